@@ -1,0 +1,52 @@
+/* The parameter tables. They alone drive the layout reader, validation and the recipe. */
+#ifndef KARST_FIELD_SCHEMA_H
+#define KARST_FIELD_SCHEMA_H
+
+#include <stdbool.h>
+
+#include "core/karst_core.h"
+
+enum {
+    KARST_PARAMS_MAX = 32,
+    KARST_RATIO_ONE = 1 << 16
+};
+
+typedef enum karst_param_unit {
+    KARST_PARAM_COUNT,  /* A whole number. */
+    KARST_PARAM_VOXELS, /* Whole voxels. */
+    KARST_PARAM_LENGTH, /* Written in voxels, kept in 1/KARST_UNIT voxel. */
+    KARST_PARAM_RATIO,  /* Written as a decimal, kept in 1/KARST_RATIO_ONE. */
+    KARST_PARAM_SWITCH, /* Written true or false, kept as 1 or 0. */
+    KARST_PARAM_CHOICE  /* Written as choices[value], for min <= value <= max. */
+} karst_param_unit;
+
+typedef struct karst_param {
+    const char *name;
+    karst_param_unit unit;
+    int32_t min, max, fallback;
+    const char *help;
+    const char *const *choices;
+    /* Set on parameters added after their table's first release. Recipes leave them out at the
+     * default, which must be neutral, so that old layouts keep their terrain id. */
+    bool omitted_at_default;
+} karst_param;
+
+typedef struct karst_schema {
+    const char *name;
+    const char *help;
+    const karst_param *params;
+    int32_t param_count;
+} karst_schema;
+
+/* Decimals as table constants, rounded to nearest as the layout reader rounds them. */
+#define KARST_LENGTH(voxels) ((voxels)*KARST_UNIT)
+#define KARST_PERCENT(percent) (((percent)*KARST_RATIO_ONE + 50) / 100)
+
+/* The keys at the top of a layout, and those that every strate has beside its archetype's. */
+const karst_schema *karst_world_schema(void);
+const karst_schema *karst_strate_schema(void);
+
+/* The archetypes in turn; NULL past the last. */
+const karst_schema *karst_archetype_schema(int32_t index);
+
+#endif

@@ -1,0 +1,40 @@
+/* Little-endian loads and stores, at any alignment and on any host. */
+#ifndef KARST_MATH_BYTES_H
+#define KARST_MATH_BYTES_H
+
+#include <stdint.h>
+
+static inline uint16_t karst_load16(const uint8_t *at)
+{
+    return (uint16_t)(at[0] | at[1] << 8);
+}
+
+static inline uint32_t karst_load32(const uint8_t *at)
+{
+    return karst_load16(at) | (uint32_t)karst_load16(at + 2) << 16;
+}
+
+static inline uint64_t karst_load64(const uint8_t *at)
+{
+    return karst_load32(at) | (uint64_t)karst_load32(at + 4) << 32;
+}
+
+static inline void karst_store16(uint8_t *at, uint16_t value)
+{
+    at[0] = (uint8_t)value;
+    at[1] = (uint8_t)(value >> 8);
+}
+
+static inline void karst_store32(uint8_t *at, uint32_t value)
+{
+    karst_store16(at, (uint16_t)value);
+    karst_store16(at + 2, (uint16_t)(value >> 16));
+}
+
+static inline void karst_store64(uint8_t *at, uint64_t value)
+{
+    karst_store32(at, (uint32_t)value);
+    karst_store32(at + 4, (uint32_t)(value >> 32));
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* Layouts as people write them, in YAML or JSON, compiled to recipes. */
+#ifndef KARST_PROTO_LAYOUT_H
+#define KARST_PROTO_LAYOUT_H
+
+#include "proto/buffer.h"
+#include "proto/problem.h"
+
+#define KARST_DEFAULT_PRESET "surface"
+
+enum {
+    KARST_LAYOUT_MAX = 256 << 10 /* Bytes of text. */
+};
+
+/* Appends the recipe to `recipe`. A message starts with "FILE_NAME:LINE:COLUMN: ". */
+karst_status karst_layout_compile(const char *file_name, const void *text, size_t size,
+                                  karst_buffer *recipe, karst_problem *problem);
+
+/* The same for a preset. An unknown name gives KARST_ERR_BAD_LAYOUT and the nearest name. */
+karst_status karst_preset_compile(const char *name, karst_buffer *recipe, karst_problem *problem);
+
+/* The presets in turn; NULL past the last. */
+const char *karst_preset_name(size_t index);
+
+#endif

@@ -1,0 +1,36 @@
+#include "proto/terrain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/math/bytes.h"
+
+karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recipe_size,
+                                 karst_problem *problem)
+{
+    size_t plan_size = karst_plan_size(recipe, recipe_size);
+    if (plan_size == 0) {
+        karst_fail(problem, KARST_ERR_BAD_LAYOUT,
+                   "the recipe is damaged, or was written by a newer version of Karst");
+        return NULL;
+    }
+    size_t identity_size = sizeof seed + recipe_size;
+    karst_terrain *terrain = malloc(sizeof *terrain + identity_size + plan_size);
+    if (!terrain) {
+        karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the world's plan");
+        return NULL;
+    }
+    uint8_t *identity = (uint8_t *)(terrain + 1);
+    karst_store64(identity, seed);
+    terrain->seed = seed;
+    terrain->recipe = memcpy(identity + sizeof seed, recipe, recipe_size);
+    terrain->recipe_size = recipe_size;
+    karst_hash(identity, identity_size, terrain->id);
+    karst_status status = karst_plan_init(identity + identity_size, plan_size, seed, recipe,
+                                          recipe_size, &terrain->plan);
+    if (status == KARST_OK)
+        return terrain;
+    karst_fail(problem, status, "%s", karst_status_text(status));
+    free(terrain);
+    return NULL;
+}

@@ -1,0 +1,20 @@
+/* A seed and a recipe, with their plan and id. Immutable, so threads may share one. */
+#ifndef KARST_PROTO_TERRAIN_H
+#define KARST_PROTO_TERRAIN_H
+
+#include "proto/hash.h"
+#include "proto/problem.h"
+
+typedef struct karst_terrain {
+    uint64_t seed;
+    uint8_t id[KARST_HASH_SIZE];
+    const karst_plan *plan;
+    const uint8_t *recipe;
+    size_t recipe_size;
+} karst_terrain;
+
+/* Copies the recipe. The result is one allocation, released with free(). NULL on failure. */
+karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recipe_size,
+                                 karst_problem *problem);
+
+#endif

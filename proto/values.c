@@ -1,0 +1,146 @@
+#include "proto/values.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+static bool made_of(const char *text, const char *allowed)
+{
+    return text[0] && !text[strspn(text, allowed)];
+}
+
+karst_status karst_parse_integer(const char *what, const char *text, int64_t min, int64_t max,
+                                 int64_t *value, karst_problem *problem)
+{
+    errno = 0;
+    int64_t parsed = strtoll(text, NULL, 10);
+    if (!made_of(text + (text[0] == '-'), DIGITS) || errno || parsed < min || parsed > max)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%.64s'",
+                          what, min, max, text);
+    *value = parsed;
+    return KARST_OK;
+}
+
+karst_status karst_parse_unsigned(const char *what, const char *text, uint64_t *value,
+                                  karst_problem *problem)
+{
+    errno = 0;
+    uint64_t parsed = strtoull(text, NULL, 10);
+    if (!made_of(text, DIGITS) || errno)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "%s must be a whole number from 0 to %" PRIu64 ", not '%.64s'", what,
+                          UINT64_MAX, text);
+    *value = parsed;
+    return KARST_OK;
+}
+
+karst_status karst_parse_address(const char *what, const char *text, karst_address *address,
+                                 karst_problem *problem)
+{
+    const char *colon = strrchr(text, ':');
+    const char *host = text;
+    size_t length = colon ? (size_t)(colon - text) : 0;
+    bool bracketed = length > 2 && text[0] == '[' && colon[-1] == ']';
+    if (bracketed) {
+        host++;
+        length -= 2;
+    }
+    int64_t port = 0;
+    if (length == 0 || length >= sizeof address->host ||
+        strcspn(host, bracketed ? "/" : "/:") < length ||
+        karst_parse_integer(what, colon + 1, 0, UINT16_MAX, &port, problem) != KARST_OK)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "%s must be HOST:PORT with a port up to 65535, as in 127.0.0.1:7700, "
+                          "not '%.64s'",
+                          what, text);
+    memcpy(address->host, host, length);
+    address->host[length] = '\0';
+    address->port = (uint16_t)port;
+    return KARST_OK;
+}
+
+static bool find_faces(const char *name, size_t length, uint32_t *mask)
+{
+    static const struct {
+        const char *name;
+        uint32_t mask;
+    } known[] = {
+        {"x-low", 1 << KARST_FACE_X_LOW}, {"x-high", 1 << KARST_FACE_X_HIGH},
+        {"y-low", 1 << KARST_FACE_Y_LOW}, {"y-high", 1 << KARST_FACE_Y_HIGH},
+        {"z-low", 1 << KARST_FACE_Z_LOW}, {"z-high", 1 << KARST_FACE_Z_HIGH},
+        {"all", KARST_SKIRTS_ALL},        {"none", 0},
+    };
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        if (strlen(known[i].name) == length && memcmp(known[i].name, name, length) == 0) {
+            *mask |= known[i].mask;
+            return true;
+        }
+    }
+    return false;
+}
+
+karst_status karst_parse_faces(const char *what, const char *text, uint32_t *mask,
+                               karst_problem *problem)
+{
+    *mask = 0;
+    for (const char *name = text;; name++) {
+        size_t length = strcspn(name, ",");
+        if (!find_faces(name, length, mask))
+            return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                              "%s must be all, none or a list of x-low, x-high, y-low, y-high, "
+                              "z-low and z-high with commas between, not '%.64s'",
+                              what, text);
+        name += length;
+        if (!*name)
+            return KARST_OK;
+    }
+}
+
+karst_status karst_check_world_name(const char *name, karst_problem *problem)
+{
+    if (strlen(name) <= KARST_WORLD_NAME_MAX && made_of(name, LETTERS DIGITS "-_.") &&
+        strchr(LETTERS DIGITS, name[0]))
+        return KARST_OK;
+    return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                      "'%.80s' cannot name a world: use 1 to %d ASCII letters, digits, '-', '_' "
+                      "and '.', starting with a letter or digit",
+                      name, KARST_WORLD_NAME_MAX);
+}
+
+karst_status karst_check_tile(karst_tile_key key, karst_problem *problem)
+{
+    if (karst_tile_check(key) == KARST_OK)
+        return KARST_OK;
+    if (key.lod < 0 || key.lod > KARST_LOD_MAX)
+        return karst_fail(problem, KARST_ERR_OUT_OF_RANGE, "there is no LOD %d: they run 0 to %d",
+                          key.lod, KARST_LOD_MAX);
+    int32_t limit = karst_tile_limit(key.lod);
+    return karst_fail(problem, KARST_ERR_OUT_OF_RANGE,
+                      "tile (%d, %d, %d) is outside the world: at LOD %d indices run from %d to %d",
+                      key.x, key.y, key.z, key.lod, -limit, limit - 1);
+}
+
+karst_status karst_isa_from_environment(karst_isa *isa, karst_problem *problem)
+{
+    const char *name = getenv("KARST_ISA");
+    *isa = karst_isa_best();
+    if (!name || !name[0])
+        return KARST_OK;
+    for (karst_isa named = 0; named < KARST_ISA_COUNT; named++) {
+        if (strcmp(name, karst_isa_name(named)) != 0)
+            continue;
+        if (!karst_isa_available(named))
+            return karst_fail(problem, KARST_ERR_UNSUPPORTED,
+                              "KARST_ISA is %s, which this processor or build lacks", name);
+        *isa = named;
+        return KARST_OK;
+    }
+    return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                      "KARST_ISA must be baseline, avx2, avx512 or neon, not '%.64s'", name);
+}
