@@ -1,0 +1,23 @@
+/* Tiles as Wavefront OBJ: Y up, metres, one group per tile, an sRGB colour after each position. */
+#ifndef KARST_PROTO_EXPORT_OBJ_H
+#define KARST_PROTO_EXPORT_OBJ_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "proto/export/palette.h"
+
+typedef struct karst_obj {
+    FILE *file;
+    const karst_palette *palette;
+    double zero[3];
+    uint64_t vertex_count;
+} karst_obj;
+
+/* Borrows the file and the palette. Positions are measured from the corner of tile `anchor`, or
+ * from the world's origin if that is NULL. Both calls give false, with errno, if a write fails. */
+bool karst_obj_begin(karst_obj *obj, FILE *file, const karst_palette *palette,
+                     const karst_tile_key *anchor);
+bool karst_obj_add(karst_obj *obj, karst_tile_key key, const karst_mesh *mesh);
+
+#endif
