@@ -47,7 +47,13 @@ $(BUILD)/gen/fingerprint.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/pr
 	@mkdir -p $(@D)
 	@echo "#define KARST_FINGERPRINT UINT64_C(0x$$(cat $^ | sha256sum | cut -c1-16))" > $@
 
+# The folder is a prerequisite so that removing a preset counts as a change.
+$(BUILD)/gen/presets.inc: proto/layout/embed_presets.sh $(sort $(wildcard proto/presets/*.yaml)) proto/presets
+	@mkdir -p $(@D)
+	$< $(filter %.yaml,$^) > $@
+
 $(BUILD)/obj/core/mesh/triangles.o: $(BUILD)/gen/cube_cases.h
+$(BUILD)/obj/proto/layout/presets.o: $(BUILD)/gen/presets.inc
 $(BUILD)/obj/core/about.o: $(BUILD)/gen/fingerprint.h
 
 # Objects. The core needs no system header, and leans on the vectoriser.

@@ -11,7 +11,8 @@ enum {
     KARST_LAYOUT_MAX = 256 << 10 /* Bytes of text. */
 };
 
-/* Appends the recipe to `recipe`. A message starts with "FILE_NAME:LINE:COLUMN: ". */
+/* Appends the recipe to `recipe`. Fails with KARST_ERR_BAD_LAYOUT or KARST_ERR_TOO_LARGE, and a
+ * message that starts with "FILE_NAME:LINE:COLUMN: ", or with KARST_ERR_NO_MEMORY. */
 karst_status karst_layout_compile(const char *file_name, const void *text, size_t size,
                                   karst_buffer *recipe, karst_problem *problem);
 
@@ -20,5 +21,6 @@ karst_status karst_preset_compile(const char *name, karst_buffer *recipe, karst_
 
 /* The presets in turn; NULL past the last. */
 const char *karst_preset_name(size_t index);
+const char *karst_preset_description(size_t index); /* One line. */
 
 #endif

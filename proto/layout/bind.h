@@ -1,0 +1,36 @@
+/* Binds the mappings and lists of a document to parameter tables. Nothing here knows what a layout
+ * holds, so a new list of tables takes only a function that reads one element.
+ *
+ * `what` names a mapping in messages, as in "a layout". */
+#ifndef KARST_PROTO_BIND_H
+#define KARST_PROTO_BIND_H
+
+#include "core/field/recipe.h"
+#include "proto/layout/document.h"
+
+/* Sets the values that `mapping` gives in `nodes`, whose tables share its keys. The caller reads
+ * the entries named by `own_keys`; any other key is refused. Both arrays end with NULL. */
+karst_status karst_bind_nodes(const karst_document *document, const karst_item *mapping,
+                              const char *what, const char *const *own_keys,
+                              karst_node *const *nodes);
+
+/* Finds an entry that must be there. */
+karst_status karst_bind_required(const karst_document *document, const karst_item *mapping,
+                                 const char *what, const char *key, const karst_entry **entry);
+
+/* Checks that the value is a list of `min` to `max` mappings. */
+karst_status karst_bind_list(const karst_document *document, const karst_entry *entry, size_t min,
+                             size_t max);
+
+/* The tables of one kind in turn, with NULL past the last, as karst_archetype_schema gives them. */
+typedef const karst_schema *karst_schema_source(int32_t index);
+
+/* Starts `node`, at its defaults, from the table that the value names. */
+karst_status karst_bind_schema(const karst_document *document, const karst_entry *entry,
+                               karst_schema_source *source, karst_node *node);
+
+/* Copies a value that is valid by karst_name_valid. */
+karst_status karst_bind_name(const karst_document *document, const karst_entry *entry,
+                             char name[KARST_NAME_SIZE]);
+
+#endif

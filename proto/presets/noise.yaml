@@ -1,0 +1,4 @@
+# Plain 3D noise at all heights: the benchmark field.
+endless: true
+strates:
+  - archetype: noise

@@ -1,0 +1,3 @@
+# Continents, mountains and beaches under an open sky.
+strates:
+  - archetype: surface
