@@ -41,4 +41,14 @@ size_t karst_recipe_write(const karst_layout *layout, void *recipe, size_t capac
 /* Any bytes are safe: all but a canonical recipe of a valid layout give KARST_ERR_BAD_LAYOUT. */
 karst_status karst_recipe_read(const void *recipe, size_t size, karst_layout *layout);
 
+/* The same one strate at a time, for callers without room for a layout. */
+typedef struct karst_recipe_reader {
+    const char *at, *end; /* Equal after the last strate. */
+    int32_t strate_count;
+    char names[KARST_STRATES_MAX][KARST_NAME_SIZE];
+} karst_recipe_reader;
+
+bool karst_recipe_open(karst_recipe_reader *in, const void *recipe, size_t size, karst_node *world);
+bool karst_recipe_next(karst_recipe_reader *in, karst_layout_strate *strate);
+
 #endif

@@ -2,39 +2,49 @@
 #ifndef KARST_MATH_BYTES_H
 #define KARST_MATH_BYTES_H
 
-#include <stdint.h>
+#include <string.h>
 
-static inline uint16_t karst_load16(const uint8_t *at)
+#include "core/math/platform.h"
+
+KARST_INLINE uint16_t karst_load16(const uint8_t *at)
 {
     return (uint16_t)(at[0] | at[1] << 8);
 }
 
-static inline uint32_t karst_load32(const uint8_t *at)
+KARST_INLINE uint32_t karst_load32(const uint8_t *at)
 {
     return karst_load16(at) | (uint32_t)karst_load16(at + 2) << 16;
 }
 
-static inline uint64_t karst_load64(const uint8_t *at)
+KARST_INLINE uint64_t karst_load64(const uint8_t *at)
 {
-    return karst_load32(at) | (uint64_t)karst_load32(at + 4) << 32;
+    if (KARST_BIG_ENDIAN)
+        return karst_load32(at) | (uint64_t)karst_load32(at + 4) << 32;
+    uint64_t value; /* In one piece, which the vectoriser needs. */
+    memcpy(&value, at, sizeof value);
+    return value;
 }
 
-static inline void karst_store16(uint8_t *at, uint16_t value)
+KARST_INLINE void karst_store16(uint8_t *at, uint16_t value)
 {
     at[0] = (uint8_t)value;
     at[1] = (uint8_t)(value >> 8);
 }
 
-static inline void karst_store32(uint8_t *at, uint32_t value)
+KARST_INLINE void karst_store32(uint8_t *at, uint32_t value)
 {
     karst_store16(at, (uint16_t)value);
     karst_store16(at + 2, (uint16_t)(value >> 16));
 }
 
-static inline void karst_store64(uint8_t *at, uint64_t value)
+KARST_INLINE void karst_store64(uint8_t *at, uint64_t value)
 {
-    karst_store32(at, (uint32_t)value);
-    karst_store32(at + 4, (uint32_t)(value >> 32));
+    if (KARST_BIG_ENDIAN) {
+        karst_store32(at, (uint32_t)value);
+        karst_store32(at + 4, (uint32_t)(value >> 32));
+    } else {
+        memcpy(at, &value, sizeof value);
+    }
 }
 
 #endif

@@ -1,0 +1,51 @@
+#include "core/math/grid.h"
+
+karst_grid karst_grid_take(karst_scratch *scratch, const karst_box *box)
+{
+    int32_t stride = karst_whole_vectors(box->size[0] * box->size[1]);
+    return (karst_grid){*box, stride, KARST_TAKE(scratch, int16_t, stride * box->size[2])};
+}
+
+KARST_VECTORIZED(fill, (int16_t * samples, int32_t count, int16_t value), (samples, count, value))
+{
+    for (int32_t i = 0; i < count; i++)
+        samples[i] = value;
+}
+
+void karst_grid_fill(karst_isa isa, const karst_grid *grid, int32_t value)
+{
+    fill[isa](grid->samples, grid->stride * grid->box.size[2], (int16_t)value);
+}
+
+KARST_INLINE int16_t clamp16(int16_t value, int16_t low, int16_t high)
+{
+    int16_t raised = (int16_t)(value > low ? value : low);
+    return (int16_t)(raised < high ? raised : high);
+}
+
+KARST_VECTORIZED(clamp, (int16_t * samples, int32_t count, int16_t low, int16_t high),
+                 (samples, count, low, high))
+{
+    for (int32_t i = 0; i < count; i++)
+        samples[i] = clamp16(samples[i], low, high);
+}
+
+void karst_grid_clamp(karst_isa isa, const karst_grid *grid, int32_t low, int32_t high)
+{
+    clamp[isa](grid->samples, grid->stride * grid->box.size[2], (int16_t)low, (int16_t)high);
+}
+
+KARST_VECTORIZED(to_brick, (const karst_grid *grid, int16_t *restrict brick), (grid, brick))
+{
+    int32_t count = grid->box.size[0] * grid->box.size[1];
+    for (int32_t z = 0; z < grid->box.size[2]; z++, brick += count) {
+        const int16_t *restrict slice = karst_grid_slice(grid, z);
+        for (int32_t i = 0; i < count; i++)
+            brick[i] = clamp16(slice[i], -KARST_BRICK_LIMIT, KARST_BRICK_LIMIT);
+    }
+}
+
+void karst_grid_to_brick(karst_isa isa, const karst_grid *grid, int16_t *brick)
+{
+    to_brick[isa](grid, brick);
+}

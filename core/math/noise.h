@@ -1,0 +1,103 @@
+/* Fractal noise. A value depends on the noise, the LOD and the place, never on the box asked for.
+ *
+ * An octave of gradient noise has a standard deviation near a quarter of its amplitude, and a slope
+ * near amplitude / wavelength. */
+#ifndef KARST_MATH_NOISE_H
+#define KARST_MATH_NOISE_H
+
+#include "core/math/grid.h"
+
+enum {
+    KARST_OCTAVES_MAX = 6,
+    KARST_WAVELENGTH_MIN = 2 * KARST_UNIT,
+    /* 3D noise is 16 bits wide, which longer waves would show as rough normals. */
+    KARST_WAVELENGTH_MAX_3D = 128 * KARST_UNIT,
+    KARST_WAVELENGTH_MAX_2D = 4096 * KARST_UNIT
+};
+
+typedef enum karst_noise_style {
+    KARST_NOISE_FBM,
+    KARST_NOISE_RIDGED,  /* Each octave is a fifth of its amplitude minus its magnitude. */
+    KARST_NOISE_CELLULAR /* Squared distance to the nearest of scattered points. 3D only. */
+} karst_noise_style;
+
+typedef struct karst_octave {
+    uint32_t frequency; /* Lattice cells per voxel, Q32. */
+    int32_t wavelength; /* 1/256 voxel. */
+    int32_t amplitude;  /* 1/256 voxel. In 3D under 128 voxels. */
+    uint32_t offset[3]; /* A fraction of a lattice cell, Q32. */
+    uint32_t salt[3];
+} karst_octave;
+
+typedef struct karst_noise {
+    karst_noise_style style;
+    int32_t octave_count;
+    karst_octave octaves[KARST_OCTAVES_MAX];
+} karst_noise;
+
+typedef struct karst_noise_def {
+    karst_noise_style style;
+    int32_t octaves;
+    int32_t wavelength, amplitude; /* Of the first octave. */
+    int32_t gain;                  /* Q16; 0 stands for one half. */
+} karst_noise_def;
+
+/* Octaves under KARST_WAVELENGTH_MIN are left out. */
+karst_noise karst_noise_make(uint64_t salt, karst_noise_def def);
+
+/* How many octaves show at a LOD: above 0, the first and those of 4 cells or more. */
+int32_t karst_noise_octaves_at(const karst_noise *noise, int32_t lod);
+
+KARST_INLINE int32_t karst_ridge_lift(int32_t amplitude)
+{
+    return amplitude / 5;
+}
+
+/* ---- On the lattice, in 3D ---- */
+
+/* Sets the grid to the noise, or adds the noise to it, in 1/256 cell. Sums saturate. */
+void karst_noise3_set(karst_scratch *scratch, const karst_noise *noise, const karst_grid *grid);
+void karst_noise3_add(karst_scratch *scratch, const karst_noise *noise, const karst_grid *grid);
+
+/* Holds everywhere. */
+karst_interval karst_noise3_bound(const karst_noise *noise, int32_t lod);
+
+/* ---- At any points, in 2D ---- */
+
+/* Places on the XY plane: whole voxels and 1/256 voxel, x then y. */
+typedef struct karst_points {
+    int32_t count;
+    int32_t *voxel[2];
+    int32_t *fraction[2];
+} karst_points;
+
+/* The columns of a box and `apron` more on every side, x fastest, then repeats of the last up to a
+ * whole number of vectors. */
+karst_points karst_points_of_box(karst_scratch *scratch, const karst_box *box, int32_t apron);
+
+/* The points, each moved by a noise per axis. */
+karst_points karst_points_warped(karst_scratch *scratch, const karst_points *points,
+                                 const karst_noise warp[2], int32_t lod);
+
+/* One value per point, in the amplitude's unit, taken from the scratch. */
+int32_t *karst_noise2(karst_scratch *scratch, const karst_noise *noise, int32_t lod,
+                      const karst_points *points);
+
+/* Part of the XY plane, in whole voxels. */
+typedef struct karst_area {
+    karst_interval span[2];
+} karst_area;
+
+KARST_INLINE karst_area karst_area_of_box(const karst_box *box)
+{
+    return (karst_area){{karst_box_span(box, 0), karst_box_span(box, 1)}};
+}
+
+karst_interval karst_noise2_bound(karst_isa isa, const karst_noise *noise, int32_t lod,
+                                  const karst_area *area);
+
+/* Holds wherever karst_points_warped can take a point of the area. */
+karst_area karst_area_warped(karst_isa isa, const karst_area *area, const karst_noise warp[2],
+                             int32_t lod);
+
+#endif

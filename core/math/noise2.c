@@ -1,0 +1,202 @@
+/* Gradient noise at any points of the plane. Warped points do not factor by axis, so each is
+ * computed whole, 32 bits wide. */
+#include "core/math/noise.h"
+
+/* A phase is a place in an octave's lattice: 12 bits of cell, 20 of fraction. It wraps, so each
+ * octave repeats after 4096 cells, at a distance that no other octave shares. */
+enum {
+    PHASE_BITS = 20,
+    CELL_MASK = 4095,
+    PROBES = 6,      /* Along each axis, to bound an octave. */
+    PROBE_LANES = 48 /* PROBES squared, in whole vectors. */
+};
+
+KARST_INLINE uint32_t phase_per_voxel(const karst_octave *octave)
+{
+    return octave->frequency >> (32 - PHASE_BITS);
+}
+
+KARST_INLINE uint32_t phase_of(uint32_t step, uint32_t offset, int32_t voxel, int32_t fraction)
+{
+    return (uint32_t)voxel * step + (((uint32_t)fraction * step) >> 8) + offset;
+}
+
+/* A corner's gradient times the way from that corner, Q15. Both halves of the hash serve. */
+KARST_INLINE int32_t corner_slope(uint32_t corner, int32_t dx, int32_t dy)
+{
+    uint32_t hash = (corner ^ corner >> 15) * 0xbb67ae85U;
+    hash ^= hash >> 16;
+    return ((((int32_t)hash >> 17) * dx + ((int32_t)(hash << 16) >> 17) * dy) + 8192) >> 14;
+}
+
+KARST_INLINE int32_t blend(int32_t from, int32_t to, int32_t weight)
+{
+    return from + ((((to - from) >> 1) * weight + 8192) >> 14);
+}
+
+/* Q15, within 1 either way but for a few units of rounding. */
+KARST_INLINE int32_t gradient_noise(uint32_t x, uint32_t y, uint32_t x_salt, uint32_t y_salt)
+{
+    uint32_t west = ((x >> PHASE_BITS) ^ x_salt) * 0x6a09e667U;
+    uint32_t east = ((((x >> PHASE_BITS) + 1) & CELL_MASK) ^ x_salt) * 0x6a09e667U;
+    uint32_t south = ((y >> PHASE_BITS) ^ y_salt) * 0x3c6ef373U;
+    uint32_t north = ((((y >> PHASE_BITS) + 1) & CELL_MASK) ^ y_salt) * 0x3c6ef373U;
+    int32_t dx = (int32_t)(x >> (PHASE_BITS - 15)) & (KARST_Q15 - 1);
+    int32_t dy = (int32_t)(y >> (PHASE_BITS - 15)) & (KARST_Q15 - 1);
+    int32_t across = karst_fade(dx);
+    int32_t near = blend(corner_slope(west ^ south, dx, dy),
+                         corner_slope(east ^ south, dx - KARST_Q15, dy), across);
+    int32_t far = blend(corner_slope(west ^ north, dx, dy - KARST_Q15),
+                        corner_slope(east ^ north, dx - KARST_Q15, dy - KARST_Q15), across);
+    return blend(near, far, karst_fade(dy));
+}
+
+KARST_VECTORIZED(add_octave,
+                 (const karst_octave *octave, bool ridged, const karst_points *points,
+                  int32_t *restrict values),
+                 (octave, ridged, points, values))
+{
+    const karst_octave own = *octave;
+    const karst_points at = *points;
+    uint32_t step = phase_per_voxel(&own);
+    int32_t lift = ridged ? karst_ridge_lift(own.amplitude) : 0;
+    int32_t sign_mask = ridged ? -1 : 0;
+    for (int32_t i = 0; i < at.count; i++) {
+        uint32_t x = phase_of(step, own.offset[0], at.voxel[0][i], at.fraction[0][i]);
+        uint32_t y = phase_of(step, own.offset[1], at.voxel[1][i], at.fraction[1][i]);
+        int32_t unit = gradient_noise(x, y, own.salt[0], own.salt[1]);
+        unit -= 2 * (karst_max(unit, 0) & sign_mask);
+        values[i] += lift + karst_scale(own.amplitude, unit);
+    }
+}
+
+int32_t *karst_noise2(karst_scratch *scratch, const karst_noise *noise, int32_t lod,
+                      const karst_points *points)
+{
+    int32_t *values = KARST_TAKE(scratch, int32_t, points->count);
+    for (int32_t i = 0; i < points->count; i++)
+        values[i] = 0;
+    for (int32_t i = 0; i < karst_noise_octaves_at(noise, lod); i++)
+        add_octave[scratch->isa](&noise->octaves[i], noise->style == KARST_NOISE_RIDGED, points,
+                                 values);
+    return values;
+}
+
+karst_points karst_points_of_box(karst_scratch *scratch, const karst_box *box, int32_t apron)
+{
+    int32_t width = box->size[0] + 2 * apron;
+    int32_t depth = box->size[1] + 2 * apron;
+    int32_t count = karst_whole_vectors(width * depth);
+    int32_t *restrict xs = KARST_TAKE(scratch, int32_t, count);
+    int32_t *restrict ys = KARST_TAKE(scratch, int32_t, count);
+    int32_t *restrict zeros = KARST_TAKE(scratch, int32_t, count);
+    for (int32_t y = 0; y < depth; y++) {
+        for (int32_t x = 0; x < width; x++) {
+            xs[y * width + x] = karst_box_voxel(box, 0, x - apron);
+            ys[y * width + x] = karst_box_voxel(box, 1, y - apron);
+        }
+    }
+    for (int32_t i = width * depth; i < count; i++) {
+        xs[i] = xs[i - 1];
+        ys[i] = ys[i - 1];
+    }
+    for (int32_t i = 0; i < count; i++)
+        zeros[i] = 0;
+    scratch->columns_computed += (uint32_t)(width * depth);
+    return (karst_points){count, {xs, ys}, {zeros, zeros}};
+}
+
+karst_points karst_points_warped(karst_scratch *scratch, const karst_points *points,
+                                 const karst_noise warp[2], int32_t lod)
+{
+    karst_points moved = {.count = points->count};
+    for (int axis = 0; axis < 2; axis++) {
+        int32_t *restrict shift = karst_noise2(scratch, &warp[axis], lod, points);
+        int32_t *restrict voxel = KARST_TAKE(scratch, int32_t, moved.count);
+        for (int32_t i = 0; i < moved.count; i++) {
+            int32_t fine = shift[i] + points->fraction[axis][i];
+            voxel[i] = points->voxel[axis][i] + (fine >> 8);
+            shift[i] = fine & (KARST_UNIT - 1);
+        }
+        moved.voxel[axis] = voxel;
+        moved.fraction[axis] = shift;
+    }
+    return moved;
+}
+
+/* The least and greatest noise on a lattice of probes. */
+KARST_VECTORIZED(probe_octave,
+                 (const karst_octave *octave, const uint32_t start[2], const uint32_t step[2],
+                  karst_interval *seen),
+                 (octave, start, step, seen))
+{
+    int32_t low = INT32_MAX;
+    int32_t high = INT32_MIN;
+    for (uint32_t i = 0; i < PROBE_LANES; i++) {
+        uint32_t row = i / PROBES;
+        uint32_t x = start[0] + (i - row * PROBES) * step[0];
+        uint32_t y = start[1] + (row < PROBES ? row : 0) * step[1];
+        int32_t unit = gradient_noise(x, y, octave->salt[0], octave->salt[1]);
+        low = karst_min(low, unit);
+        high = karst_max(high, unit);
+    }
+    *seen = (karst_interval){low, high};
+}
+
+/* Between probes h apart, a function strays from their range by at most h^2 / 8 times its second
+ * derivative along each axis, and this noise's is under 12. */
+static karst_interval bound_unit(karst_isa isa, const karst_octave *octave, const karst_area *area)
+{
+    enum {
+        ROUNDING = 32,
+        WHOLE = KARST_Q15 + ROUNDING
+    };
+    uint32_t start[2];
+    uint32_t step[2];
+    int32_t margin = 2 * ROUNDING;
+    for (int axis = 0; axis < 2; axis++) {
+        karst_interval span = area->span[axis];
+        uint64_t width = (uint64_t)((int64_t)span.high - span.low) * phase_per_voxel(octave);
+        if (width > 2 << PHASE_BITS) /* The probes would learn nothing. */
+            return (karst_interval){-WHOLE, WHOLE};
+        start[axis] = phase_of(phase_per_voxel(octave), octave->offset[axis], span.low, 0);
+        step[axis] = (uint32_t)width / (PROBES - 1) + 1;
+        int32_t gap = (int32_t)(step[axis] >> (PHASE_BITS - 15)) + 1;
+        margin += (gap * gap >> 15) * 12 / 8;
+    }
+    karst_interval seen;
+    probe_octave[isa](octave, start, step, &seen);
+    return (karst_interval){karst_max(seen.low - margin, -WHOLE),
+                            karst_min(seen.high + margin, WHOLE)};
+}
+
+karst_interval karst_noise2_bound(karst_isa isa, const karst_noise *noise, int32_t lod,
+                                  const karst_area *area)
+{
+    karst_interval sum = {0, 0};
+    for (int32_t i = 0; i < karst_noise_octaves_at(noise, lod); i++) {
+        int32_t amplitude = noise->octaves[i].amplitude;
+        karst_interval unit = bound_unit(isa, &noise->octaves[i], area);
+        int32_t lift = 0;
+        if (noise->style == KARST_NOISE_RIDGED) {
+            lift = karst_ridge_lift(amplitude);
+            unit = (karst_interval){karst_min(unit.low, -unit.high),
+                                    karst_min(karst_min(unit.high, -unit.low), 0)};
+        }
+        sum.low += lift + karst_scale(amplitude, unit.low);
+        sum.high += lift + karst_scale(amplitude, unit.high);
+    }
+    return sum;
+}
+
+karst_area karst_area_warped(karst_isa isa, const karst_area *area, const karst_noise warp[2],
+                             int32_t lod)
+{
+    karst_area moved = *area;
+    for (int axis = 0; axis < 2; axis++) {
+        karst_interval shift = karst_noise2_bound(isa, &warp[axis], lod, area);
+        moved.span[axis].low += shift.low >> 8;
+        moved.span[axis].high += (shift.high >> 8) + 1;
+    }
+    return moved;
+}

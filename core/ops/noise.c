@@ -1,0 +1,75 @@
+/* Plain 3D noise at zero: the benchmark field. */
+#include "core/math/noise.h"
+#include "core/field/op.h"
+
+enum {
+    WAVELENGTH,
+    OCTAVES,
+    GAIN,
+    STYLE
+};
+
+static const char *const styles[] = {"fbm", "ridged", "cellular"};
+
+static const karst_param params[] = {
+    [WAVELENGTH] = {"wavelength", KARST_PARAM_LENGTH, KARST_LENGTH(4), KARST_WAVELENGTH_MAX_3D,
+                    KARST_LENGTH(64), .help = "Lattice spacing of the first octave."},
+    [OCTAVES] =
+        {"octaves", KARST_PARAM_COUNT, 1, KARST_OCTAVES_MAX, 4,
+         .help = "Layers of detail, each about half as long. Those under 2 voxels are left out."},
+    [GAIN] = {"gain", KARST_PARAM_RATIO, KARST_PERCENT(10), KARST_PERCENT(80), KARST_PERCENT(50),
+              .help = "Each octave's strength against the one before."},
+    [STYLE] = {"style", KARST_PARAM_CHOICE, 0, KARST_COUNT_OF(styles) - 1, KARST_NOISE_FBM,
+               .help = "Rolling masses, winding sheets of air, or clustered balls.",
+               .choices = styles},
+};
+
+/* The octaves' slopes are independent, so their squares add. Returns their sum in Q12, as a
+ * multiple of the first one's. */
+static int32_t combined_slope(const karst_noise *noise)
+{
+    const karst_octave *first = &noise->octaves[0];
+    int32_t sum = 0;
+    for (int32_t i = 0; i < noise->octave_count; i++) {
+        const karst_octave *octave = &noise->octaves[i];
+        int32_t slope = (int32_t)((int64_t)octave->amplitude * first->wavelength * 1024 /
+                                  ((int64_t)octave->wavelength * first->amplitude));
+        sum += slope * slope;
+    }
+    return karst_sqrt(sum) * 4;
+}
+
+static bool prepare(void *state, const int32_t *values, const karst_site *site)
+{
+    karst_noise_def def = {.style = (karst_noise_style)values[STYLE],
+                           .octaves = values[OCTAVES],
+                           .wavelength = values[WAVELENGTH],
+                           .amplitude = values[WAVELENGTH],
+                           .gain = values[GAIN]};
+    karst_noise *noise = state;
+    *noise = karst_noise_make(site->salt, def);
+    def.amplitude = karst_min(def.amplitude * 4096 / combined_slope(noise), INT16_MAX);
+    *noise = karst_noise_make(site->salt, def);
+    return false;
+}
+
+static karst_interval bound(const void *state, karst_isa isa, const karst_box *box)
+{
+    (void)isa;
+    return karst_noise3_bound(state, box->lod);
+}
+
+static const void *eval(const void *state, karst_scratch *scratch, const karst_grid *grid)
+{
+    karst_noise3_set(scratch, state, grid);
+    return NULL;
+}
+
+const karst_op karst_op_noise = {
+    .schema = {"noise", "Plain 3D noise: rock and air in equal parts, in every direction.", params,
+               KARST_COUNT_OF(params)},
+    .state_size = sizeof(karst_noise),
+    .prepare = prepare,
+    .bound = bound,
+    .eval = eval,
+};

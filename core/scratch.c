@@ -1,0 +1,22 @@
+#include "core/scratch.h"
+
+enum {
+    HEADER_SIZE = 2 * KARST_ALIGNMENT
+};
+_Static_assert(sizeof(karst_scratch) <= HEADER_SIZE, "the header must fit");
+
+size_t karst_scratch_size(void)
+{
+    return (size_t)KARST_ALIGNMENT + HEADER_SIZE + KARST_PACKED_MAX + KARST_ARENA_SIZE;
+}
+
+karst_scratch *karst_scratch_init(void *memory, size_t size, karst_isa isa)
+{
+    if (!memory || size < karst_scratch_size() || !karst_isa_available(isa))
+        return NULL;
+    uint8_t *start = karst_align(memory);
+    karst_scratch *scratch = (karst_scratch *)start;
+    *scratch = (karst_scratch){
+        .isa = isa, .packed = start + HEADER_SIZE, .arena = start + HEADER_SIZE + KARST_PACKED_MAX};
+    return scratch;
+}
