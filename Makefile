@@ -43,7 +43,7 @@ $(BUILD)/gen/cube_cases.h: core/mesh/make_cases.c
 	$(CC) -std=c11 $(WARNINGS) -O1 -o $(BUILD)/make_cases $<
 	$(BUILD)/make_cases > $@
 
-$(BUILD)/gen/fingerprint.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/product*.[ch] proto/export/*.[ch]))
+$(BUILD)/gen/fingerprint.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/product*.[ch] proto/buffers.[ch] proto/export/*.[ch]))
 	@mkdir -p $(@D)
 	@echo "#define KARST_FINGERPRINT UINT64_C(0x$$(cat $^ | sha256sum | cut -c1-16))" > $@
 
@@ -52,8 +52,9 @@ $(BUILD)/gen/presets.inc: proto/layout/embed_presets.sh $(sort $(wildcard proto/
 	@mkdir -p $(@D)
 	$< $(filter %.yaml,$^) > $@
 
-$(BUILD)/obj/core/mesh/triangles.o: $(BUILD)/gen/cube_cases.h
+$(BUILD)/obj/core/mesh/lattice.o: $(BUILD)/gen/cube_cases.h
 $(BUILD)/obj/proto/layout/presets.o: $(BUILD)/gen/presets.inc
+$(BUILD)/obj/proto/product_predictor.o: override CFLAGS += -O3
 $(BUILD)/obj/core/about.o: $(BUILD)/gen/fingerprint.h
 
 # Objects. The core needs no system header, and leans on the vectoriser.

@@ -8,7 +8,7 @@
 
 /* Every product is at most this long once decompressed. */
 enum {
-    KARST_PRODUCT_MAX = 4 << 20
+    KARST_PRODUCT_MAX = 6 << 20
 };
 
 typedef struct karst_bytes {

@@ -105,11 +105,12 @@ static void stack_strates(karst_recipe_reader *in, const karst_node *world, uint
 static karst_bands find_bands(const karst_strate *strates, size_t count, int32_t lod,
                               karst_band *bands)
 {
+    int32_t seal = karst_max(SEAL, 1 << lod);
     int32_t found = 0;
     for (const karst_strate *strate = strates; strate < strates + count; strate++)
         if ((int64_t)strate->top - strate->bottom >= LEAST_OPEN_CELLS << lod)
             bands[found++] =
-                (karst_band){strate, strate->bottom, strate->top - karst_max(SEAL, 1 << lod)};
+                (karst_band){strate, strate->bottom, strate->top - seal, strate->bottom - seal};
     return (karst_bands){bands, found};
 }
 

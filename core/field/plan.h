@@ -13,10 +13,12 @@ typedef struct karst_strate {
     int32_t bottom, top; /* Voxels; it holds bottom <= z < top. */
 } karst_strate;
 
-/* The heights that a strate keeps open at one LOD. All between bands is bedrock. */
+/* The heights that a strate keeps open at one LOD. All between bands is solid. */
 typedef struct karst_band {
     const karst_strate *strate;
     int32_t floor, ceiling; /* Voxels; it holds floor <= z < ceiling. */
+    int32_t
+        reach; /* The strate is sampled down to here, so that its ground continues in the seal. */
 } karst_band;
 
 typedef struct karst_bands {

@@ -47,4 +47,15 @@ KARST_INLINE void karst_store64(uint8_t *at, uint64_t value)
     }
 }
 
+/* Copies 16-bit values from the host's byte order to little-endian, or back. */
+KARST_INLINE void karst_copy16(void *to, const void *from, size_t count)
+{
+    if (!KARST_BIG_ENDIAN) {
+        memcpy(to, from, 2 * count);
+        return;
+    }
+    for (size_t i = 0; i < 2 * count; i++)
+        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i ^ 1];
+}
+
 #endif

@@ -23,29 +23,19 @@ KARST_INLINE int16_t clamp16(int16_t value, int16_t low, int16_t high)
     return (int16_t)(raised < high ? raised : high);
 }
 
-KARST_VECTORIZED(clamp, (int16_t * samples, int32_t count, int16_t low, int16_t high),
-                 (samples, count, low, high))
+KARST_VECTORIZED(copy_clamped,
+                 (const int16_t *restrict from, int32_t count, int16_t low, int16_t high,
+                  int16_t *restrict to),
+                 (from, count, low, high, to))
 {
     for (int32_t i = 0; i < count; i++)
-        samples[i] = clamp16(samples[i], low, high);
+        to[i] = clamp16(from[i], low, high);
 }
 
-void karst_grid_clamp(karst_isa isa, const karst_grid *grid, int32_t low, int32_t high)
-{
-    clamp[isa](grid->samples, grid->stride * grid->box.size[2], (int16_t)low, (int16_t)high);
-}
-
-KARST_VECTORIZED(to_brick, (const karst_grid *grid, int16_t *restrict brick), (grid, brick))
+void karst_grid_export(karst_isa isa, const karst_grid *grid, int32_t z, karst_interval limits,
+                       int16_t *samples)
 {
     int32_t count = grid->box.size[0] * grid->box.size[1];
-    for (int32_t z = 0; z < grid->box.size[2]; z++, brick += count) {
-        const int16_t *restrict slice = karst_grid_slice(grid, z);
-        for (int32_t i = 0; i < count; i++)
-            brick[i] = clamp16(slice[i], -KARST_BRICK_LIMIT, KARST_BRICK_LIMIT);
-    }
-}
-
-void karst_grid_to_brick(karst_isa isa, const karst_grid *grid, int16_t *brick)
-{
-    to_brick[isa](grid, brick);
+    copy_clamped[isa](karst_grid_slice(grid, z), count, (int16_t)limits.low, (int16_t)limits.high,
+                      samples + (ptrdiff_t)z * count);
 }

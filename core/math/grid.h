@@ -68,10 +68,8 @@ karst_grid karst_grid_take(karst_scratch *scratch, const karst_box *box);
 
 void karst_grid_fill(karst_isa isa, const karst_grid *grid, int32_t value);
 
-/* Clamps every sample. */
-void karst_grid_clamp(karst_isa isa, const karst_grid *grid, int32_t low, int32_t high);
-
-/* Writes the samples without padding, clamped as a brick's are. */
-void karst_grid_to_brick(karst_isa isa, const karst_grid *grid, int16_t *brick);
+/* Writes one slice, clamped, to its place among samples without padding. */
+void karst_grid_export(karst_isa isa, const karst_grid *grid, int32_t z, karst_interval limits,
+                       int16_t *samples);
 
 #endif

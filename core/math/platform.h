@@ -16,6 +16,13 @@ _Static_assert((int16_t)0xffff == -1, "narrowing must wrap");
 #define KARST_INLINE static inline
 #endif
 
+/* Before a short loop that should become one vector operation, not be unrolled into scalars. */
+#if defined(__GNUC__)
+#define KARST_KEEP_LOOP _Pragma("GCC unroll 1")
+#else
+#define KARST_KEEP_LOOP
+#endif
+
 #if defined(__GNUC__) && (defined(__x86_64__) || defined(__i386__))
 #define KARST_X86 1
 #define KARST_FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))

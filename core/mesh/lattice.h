@@ -1,0 +1,78 @@
+/* A tile's 33 x 33 x 33 signs as one long row of bits, x fastest. A step along any axis is a shift,
+ * so crossed edges and cells are found 64 at a time, and later work follows the surface alone. */
+#ifndef KARST_MESH_LATTICE_H
+#define KARST_MESH_LATTICE_H
+
+#include "core/math/bytes.h"
+#include "core/scratch.h"
+
+enum {
+    KARST_POINTS_SIDE = KARST_TILE_CELLS + 1,
+    KARST_POINTS_SLICE = KARST_POINTS_SIDE * KARST_POINTS_SIDE,
+    KARST_POINTS = KARST_POINTS_SLICE * KARST_POINTS_SIDE,
+    KARST_BIT_WORDS = 568,   /* KARST_POINTS bits, in whole vectors. */
+    KARST_BITS_MARGIN = 192, /* Zero bytes before and after, so that shifts need no checks. */
+    KARST_EDGES_MAX = 3 * KARST_TILE_CELLS * KARST_POINTS_SLICE,
+    KARST_LIST_SLACK = 64 /* Entries past the end of a list that may be written and read. */
+};
+
+KARST_INLINE int32_t karst_point_step(int axis)
+{
+    static const int32_t steps[3] = {1, KARST_POINTS_SIDE, KARST_POINTS_SLICE};
+    return steps[axis];
+}
+
+KARST_INLINE bool karst_bit(const uint8_t *bits, uint32_t index)
+{
+    return bits[index / 8] >> index % 8 & 1;
+}
+
+/* Bits 64 * word + shift onward. */
+KARST_INLINE uint64_t karst_bits_shifted(const uint8_t *bits, int32_t word, int32_t shift)
+{
+    const uint8_t *at = bits + (ptrdiff_t)word * 8 + (shift >> 3);
+    return karst_load64(at) >> (shift & 7) | karst_load64(at + 1) << (8 - (shift & 7));
+}
+
+/* A row of zero bits, with its margins. */
+uint8_t *karst_bits_take(karst_scratch *scratch);
+
+/* Appends the positions of the set bits in KARST_BIT_WORDS words, and returns how many. */
+int32_t karst_list_bits(karst_isa isa, const uint64_t *words, uint16_t *list);
+
+/* The crossed edges, which are the mesh's vertices in their order: those along x, then y, then z.
+ */
+typedef struct karst_edges {
+    uint16_t *points; /* Where each starts. */
+    int32_t first[4]; /* Of each axis; the last is their count. */
+} karst_edges;
+
+karst_edges karst_find_edges(karst_scratch *scratch, const uint8_t *signs);
+
+/* The cells that hold surface, by their lowest corner. */
+typedef struct karst_cells {
+    uint16_t *points;
+    int32_t count;
+} karst_cells;
+
+karst_cells karst_find_cells(karst_scratch *scratch, const uint8_t *signs);
+
+enum {
+    KARST_CELL_INDICES = 16 /* Room that one cell's triangles need. */
+};
+
+/* Marches the cubes and returns the number of indices. `vertex_of` holds each crossed edge's vertex
+ * at 3 * point + axis. */
+uint32_t karst_march(karst_isa isa, const uint8_t *signs, karst_cells cells,
+                     const uint32_t *vertex_of, uint32_t *indices);
+
+/* Splits a point's index into x, y and z. The multiplications are exact divisions by 33. */
+KARST_INLINE void karst_point_place(int32_t point, int32_t place[3])
+{
+    int32_t row = (int32_t)((uint32_t)point * 63551 >> 21);
+    place[2] = (row * 1986) >> 16;
+    place[1] = row - place[2] * KARST_POINTS_SIDE;
+    place[0] = point - row * KARST_POINTS_SIDE;
+}
+
+#endif

@@ -1,0 +1,223 @@
+/* From a brick to the packed tile. */
+#include "core/math/kernels.h"
+#include "core/mesh/lattice.h"
+#include "core/mesh/packed.h"
+
+enum {
+    BATCH = 256, /* Vertices at a time, so that what is gathered stays in the first-level cache. */
+    BRICK_ROW = KARST_BRICK_SIDE,
+    BRICK_SLICE = KARST_BRICK_SIDE * KARST_BRICK_SIDE
+};
+
+void karst_pack_empty(karst_scratch *scratch, karst_tile_state state, uint8_t filler,
+                      karst_packed *packed)
+{
+    uint8_t *bytes = scratch->packed;
+    bytes[0] = KARST_PACKED_VERSION;
+    bytes[KARST_PACKED_STATE] = (uint8_t)state;
+    memset(bytes + KARST_PACKED_CAPS, filler, KARST_FACES);
+    uint32_t size = state == KARST_TILE_AIR ? KARST_PACKED_CAPS : KARST_PACKED_RUN_COUNT;
+    *packed = (karst_packed){bytes, size, state, {size, size, size, size}};
+}
+
+KARST_VECTORIZED(mark_changes, (const uint8_t *restrict signs, uint64_t *restrict changes),
+                 (signs, changes))
+{
+    for (int32_t i = 0; i < KARST_BIT_WORDS; i++)
+        changes[i] = karst_load64(signs + (ptrdiff_t)i * 8) ^ karst_bits_shifted(signs, i, -1);
+    changes[KARST_POINTS / 64] &= (UINT64_C(1) << KARST_POINTS % 64) - 1;
+}
+
+/* Writes how many signs stay the same before each change, and returns the number of bytes. */
+static uint32_t write_runs(karst_scratch *scratch, const uint8_t *signs, uint8_t *runs)
+{
+    size_t mark = scratch->used;
+    uint64_t *changes = KARST_TAKE(scratch, uint64_t, KARST_BIT_WORDS);
+    uint16_t *points = KARST_TAKE(scratch, uint16_t, KARST_POINTS + KARST_LIST_SLACK);
+    mark_changes[scratch->isa](signs, changes);
+    int32_t count = karst_list_bits(scratch->isa, changes, points);
+    uint8_t *end = runs;
+    for (int32_t i = 0, next = 0; i < count; next = points[i++] + 1) {
+        int32_t run = points[i] - next;
+        for (; run >= KARST_LONG_RUN; run -= KARST_LONG_RUN)
+            *end++ = KARST_LONG_RUN;
+        *end++ = (uint8_t)run;
+    }
+    scratch->used = mark;
+    return (uint32_t)(end - runs);
+}
+
+/* What a batch of edges reads from the brick. Index 0 is an edge's start and 1 its end. */
+typedef struct edge_samples {
+    int32_t offset[BATCH];
+    int16_t density[2][BATCH];
+    int16_t beyond[2][BATCH];  /* The next sample along the edge's line. */
+    int16_t rise[2][2][BATCH]; /* Central differences along the two axes after the edge's. */
+} edge_samples;
+
+/* One entry per vertex, with KARST_LIST_SLACK more. */
+typedef struct vertex_fields {
+    uint8_t *crossing;
+    uint8_t *normal[2];
+    uint16_t *solid_offset; /* Of the edge's solid end in the brick. */
+    uint8_t *faces;         /* The mask of the tile's faces that the vertex lies in. */
+} vertex_fields;
+
+KARST_INLINE int32_t brick_step(int axis)
+{
+    static const int32_t steps[3] = {1, BRICK_ROW, BRICK_SLICE};
+    return steps[axis % 3];
+}
+
+KARST_INLINE void locate(const uint16_t *restrict points, int32_t count, int axis,
+                         int32_t *restrict offsets, uint8_t *restrict faces)
+{
+    for (int32_t i = 0; i < count; i++) {
+        int32_t place[3];
+        karst_point_place(points[i], place);
+        offsets[i] = (place[2] + 1) * BRICK_SLICE + (place[1] + 1) * BRICK_ROW + place[0] + 1;
+        int32_t mask = 0;
+        for (int a = 0; a < 3; a++)
+            if (a != axis)
+                mask |= ((place[a] == 0) | (place[a] == KARST_TILE_CELLS) << 1) << 2 * a;
+        faces[i] = (uint8_t)mask;
+    }
+}
+
+KARST_INLINE void gather(const int16_t *restrict brick, int32_t count, int axis,
+                         edge_samples *restrict edges)
+{
+    int32_t along = brick_step(axis);
+    for (int32_t i = 0; i < count; i++) {
+        for (int end = 0; end < 2; end++) {
+            const int16_t *at = brick + edges->offset[i] + (end ? along : 0);
+            edges->density[end][i] = at[0];
+            edges->beyond[end][i] = at[end ? along : -along];
+            for (int k = 0; k < 2; k++)
+                edges->rise[end][k][i] =
+                    (int16_t)(at[brick_step(axis + 1 + k)] - at[-brick_step(axis + 1 + k)]);
+        }
+    }
+}
+
+KARST_INLINE int32_t with_sign_of(int32_t magnitude, int32_t sign)
+{
+    return sign < 0 ? -magnitude : magnitude;
+}
+
+/* A normal is kept as its two parts across the edge. The part along it follows from their sum, and
+ * points to the edge's air end. */
+KARST_INLINE void measure(const edge_samples *restrict edges, int32_t count, int axis,
+                          uint8_t *restrict crossing, uint8_t *restrict normal_u,
+                          uint8_t *restrict normal_v, uint16_t *restrict solid_offset)
+{
+    for (int32_t i = 0; i < count; i++) {
+        int32_t start = edges->density[0][i];
+        int32_t end = edges->density[1][i];
+        int32_t span = karst_max(karst_abs(start) + karst_abs(end), 1);
+        int32_t t = karst_clamp(karst_divide(karst_abs(start) * KARST_UNIT + span / 2, span),
+                                KARST_CROSSING_MIN, KARST_UNIT - KARST_CROSSING_MIN);
+        int32_t rest = KARST_UNIT - t;
+        int32_t along = (edges->beyond[0][i] - end) * rest + (start - edges->beyond[1][i]) * t;
+        int32_t u = (edges->rise[0][0][i] * rest + edges->rise[1][0][i] * t) >> 2;
+        int32_t v = (edges->rise[0][1][i] * rest + edges->rise[1][1][i] * t) >> 2;
+        int32_t sum = karst_max(with_sign_of(along, start) >> 2, 1) + karst_abs(u) + karst_abs(v);
+        int32_t u_part = karst_divide(karst_abs(u) * KARST_NORMAL_SUM + sum / 2, sum);
+        int32_t v_part = karst_divide(karst_abs(v) * KARST_NORMAL_SUM + sum / 2, sum);
+        crossing[i] = (uint8_t)t;
+        normal_u[i] = (uint8_t)with_sign_of(u_part, u);
+        normal_v[i] = (uint8_t)with_sign_of(karst_min(v_part, KARST_NORMAL_SUM - u_part), v);
+        solid_offset[i] = (uint16_t)(edges->offset[i] + (start < 0 ? 0 : brick_step(axis)));
+    }
+}
+
+/* Batches run over into the next axis's entries, which are written afterwards. */
+KARST_INLINE void measure_axis(const int16_t *brick, const karst_edges *edges, int axis,
+                               const vertex_fields *out, edge_samples *batch)
+{
+    for (int32_t at = edges->first[axis]; at < edges->first[axis + 1]; at += BATCH) {
+        int32_t count = karst_min(BATCH, (edges->first[axis + 1] - at + 63) & -64);
+        locate(edges->points + at, count, axis, batch->offset, out->faces + at);
+        gather(brick, karst_min(count, edges->first[axis + 1] - at), axis, batch);
+        measure(batch, count, axis, out->crossing + at, out->normal[0] + at, out->normal[1] + at,
+                out->solid_offset + at);
+    }
+}
+
+KARST_VECTORIZED(measure_edges,
+                 (const int16_t *brick, const karst_edges *edges, const vertex_fields *out),
+                 (brick, edges, out))
+{
+    _Alignas(KARST_ALIGNMENT) edge_samples batch = {0};
+    measure_axis(brick, edges, 0, out, &batch);
+    measure_axis(brick, edges, 1, out, &batch);
+    measure_axis(brick, edges, 2, out, &batch);
+}
+
+KARST_VECTORIZED(write_steps,
+                 (const uint8_t *restrict values, int32_t count, uint8_t *restrict steps),
+                 (values, count, steps))
+{
+    steps[0] = values[0];
+    for (int32_t i = 1; i < count; i++)
+        steps[i] = (uint8_t)(values[i] - values[i - 1]);
+}
+
+/* Each face's cap is the commonest material along its contour, which hides a seam best. */
+static void choose_caps(const uint8_t *faces, const uint8_t *materials, int32_t count,
+                        uint8_t *caps)
+{
+    uint16_t votes[KARST_FACES][256] = {{0}};
+    for (int32_t i = 0; i < count; i++) {
+        for (uint32_t mask = faces[i]; mask; mask &= mask - 1) {
+            int face = karst_lowest_bit(mask);
+            if (++votes[face][materials[i]] > votes[face][caps[face]])
+                caps[face] = materials[i];
+        }
+    }
+}
+
+/* Returns the section's size: one byte if all vertices agree. */
+static uint32_t write_materials(const karst_painter *painter, const vertex_fields *fields,
+                                int32_t count, uint8_t *materials, uint8_t *caps)
+{
+    painter->paint(painter->context, fields->solid_offset, count, materials);
+    bool uniform = memcmp(materials, materials + 1, (size_t)count - 1) == 0;
+    if (!uniform || materials[0] != painter->filler)
+        choose_caps(fields->faces, materials, count, caps);
+    return uniform ? 1 : (uint32_t)count;
+}
+
+void karst_pack(karst_scratch *scratch, const int16_t *brick, const karst_painter *painter,
+                karst_packed *packed)
+{
+    uint8_t *signs = karst_bits_take(scratch);
+    karst_kernels_for(scratch->isa)->brick_signs(brick, signs);
+    karst_edges edges = karst_find_edges(scratch, signs);
+    int32_t count = edges.first[3];
+    if (count == 0) {
+        karst_pack_empty(scratch, signs[0] ? KARST_TILE_SOLID : KARST_TILE_AIR, painter->filler,
+                         packed);
+        return;
+    }
+    karst_pack_empty(scratch, KARST_TILE_SURFACE, painter->filler, packed);
+    uint8_t *bytes = scratch->packed;
+    uint32_t *ends = packed->section_ends;
+    uint32_t run_count = write_runs(scratch, signs, bytes + KARST_PACKED_RUNS);
+    karst_store16(bytes + KARST_PACKED_RUN_COUNT, (uint16_t)run_count);
+    ends[0] = KARST_PACKED_RUNS + run_count;
+    ends[1] = ends[0] + (uint32_t)count;
+    ends[2] = ends[1] + 2 * (uint32_t)count;
+
+    vertex_fields fields = {.crossing = bytes + ends[0]};
+    fields.normal[0] = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
+    fields.normal[1] = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
+    fields.solid_offset = KARST_TAKE(scratch, uint16_t, count + KARST_LIST_SLACK);
+    fields.faces = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
+    measure_edges[scratch->isa](brick, &edges, &fields);
+    write_steps[scratch->isa](fields.normal[0], count, bytes + ends[1]);
+    write_steps[scratch->isa](fields.normal[1], count, bytes + ends[1] + count);
+    ends[3] = ends[2] +
+              write_materials(painter, &fields, count, bytes + ends[2], bytes + KARST_PACKED_CAPS);
+    packed->size = ends[3];
+}

@@ -1,0 +1,35 @@
+/* The packed tile. docs/formats.md gives its bytes. */
+#ifndef KARST_MESH_PACKED_H
+#define KARST_MESH_PACKED_H
+
+#include "core/math/fixed.h"
+#include "core/scratch.h"
+
+enum {
+    KARST_PACKED_VERSION = 1,
+    /* Offsets in the header. An air tile ends at the caps, a solid one after them. */
+    KARST_PACKED_STATE = 1,
+    KARST_PACKED_CAPS = 2,
+    KARST_PACKED_RUN_COUNT = KARST_PACKED_CAPS + KARST_FACES,
+    KARST_PACKED_RUNS = KARST_PACKED_RUN_COUNT + 2,
+
+    KARST_LONG_RUN = 255,   /* That many equal signs, with more of them to come. */
+    KARST_CROSSING_MIN = 5, /* From either end of an edge, so that no triangle is a sliver. */
+    KARST_NORMAL_SUM = 127  /* Of the magnitudes of a normal's three parts. */
+};
+
+/* Gives the materials of solid samples, by their offsets in the brick. */
+typedef struct karst_painter {
+    void (*paint)(const void *context, const uint16_t *offsets, int32_t count, uint8_t *materials);
+    const void *context;
+    uint8_t filler; /* The cap of a face that the surface does not reach. */
+} karst_painter;
+
+void karst_pack(karst_scratch *scratch, const int16_t *brick, const karst_painter *painter,
+                karst_packed *packed);
+
+/* What karst_pack gives for a brick that is all air or all solid. */
+void karst_pack_empty(karst_scratch *scratch, karst_tile_state state, uint8_t filler,
+                      karst_packed *packed);
+
+#endif

@@ -1,0 +1,174 @@
+/* Tiles: from a key to bricks and packed bytes. */
+#include <string.h>
+
+#include "core/field/field.h"
+#include "core/mesh/packed.h"
+
+int32_t karst_tile_limit(int32_t lod)
+{
+    return KARST_WORLD_EDGE / KARST_TILE_CELLS >> karst_clamp(lod, 0, KARST_LOD_MAX);
+}
+
+karst_status karst_tile_check(karst_tile_key key)
+{
+    int32_t limit = karst_tile_limit(key.lod);
+    bool inside = key.lod >= 0 && key.lod <= KARST_LOD_MAX &&
+                  karst_min(key.x, karst_min(key.y, key.z)) >= -limit &&
+                  karst_max(key.x, karst_max(key.y, key.z)) < limit;
+    return inside ? KARST_OK : KARST_ERR_OUT_OF_RANGE;
+}
+
+/* Lattice points 0 to 32, and `apron` more on every side. */
+static karst_box box_of_tile(karst_tile_key key, int32_t apron)
+{
+    int32_t side = KARST_TILE_CELLS + 1 + 2 * apron;
+    return (karst_box){key.lod,
+                       {key.x * KARST_TILE_CELLS - apron, key.y * KARST_TILE_CELLS - apron,
+                        key.z * KARST_TILE_CELLS - apron},
+                       {side, side, side}};
+}
+
+static karst_interval bound_tile(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
+                                 int32_t apron, uint32_t flags)
+{
+    scratch->used = 0;
+    if (flags & KARST_NO_PROOFS)
+        return (karst_interval){-KARST_BRICK_LIMIT, KARST_BRICK_LIMIT};
+    karst_box box = box_of_tile(key, apron);
+    return karst_field_bound(plan, scratch->isa, &box);
+}
+
+static karst_tile_state state_of_bound(karst_interval bound)
+{
+    if (bound.low >= 0)
+        return KARST_TILE_AIR;
+    return bound.high < 0 ? KARST_TILE_SOLID : KARST_TILE_UNKNOWN;
+}
+
+karst_tile_state karst_tile_prove(const karst_plan *plan, karst_scratch *scratch,
+                                  karst_tile_key key)
+{
+    if (karst_tile_check(key) != KARST_OK)
+        return KARST_TILE_UNKNOWN;
+    return state_of_bound(bound_tile(plan, scratch, key, 0, 0));
+}
+
+static const karst_sampled *sample_tile(const karst_plan *plan, karst_scratch *scratch,
+                                        karst_tile_key key, int16_t *brick)
+{
+    karst_box box = box_of_tile(key, 1);
+    karst_sampled *sampled = KARST_TAKE(scratch, karst_sampled, 1);
+    karst_field_sample(plan, scratch, &box, brick, sampled);
+    return sampled;
+}
+
+karst_status karst_tile_density(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
+                                uint32_t flags, int16_t *brick)
+{
+    if (karst_tile_check(key) != KARST_OK)
+        return KARST_ERR_OUT_OF_RANGE;
+    karst_interval bound = bound_tile(plan, scratch, key, 1, flags);
+    if (bound.low != bound.high) {
+        sample_tile(plan, scratch, key, brick);
+        return KARST_OK;
+    }
+    for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++)
+        brick[i] = (int16_t)bound.low;
+    return KARST_OK;
+}
+
+static void paint_brick(const karst_sampled *sampled, karst_scratch *scratch, uint8_t *brick)
+{
+    uint16_t *offsets = KARST_TAKE(scratch, uint16_t, KARST_BRICK_SAMPLES);
+    uint8_t *materials = KARST_TAKE(scratch, uint8_t, KARST_BRICK_SAMPLES);
+    int32_t count = 0;
+    for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++) {
+        offsets[count] = (uint16_t)i;
+        count += sampled->density[i] < 0;
+    }
+    karst_field_paint(sampled, offsets, count, materials);
+    for (int32_t i = 0; i < count; i++)
+        brick[offsets[i]] = materials[i];
+}
+
+karst_status karst_tile_materials(const karst_plan *plan, karst_scratch *scratch,
+                                  karst_tile_key key, uint32_t flags, uint8_t *brick,
+                                  karst_tile_state *state)
+{
+    if (karst_tile_check(key) != KARST_OK)
+        return KARST_ERR_OUT_OF_RANGE;
+    memset(brick, KARST_MATERIAL_NONE, KARST_BRICK_SAMPLES);
+    karst_tile_state found = state_of_bound(bound_tile(plan, scratch, key, 1, flags));
+    if (found != KARST_TILE_AIR) {
+        int16_t *density = KARST_TAKE(scratch, int16_t, KARST_BRICK_SAMPLES);
+        paint_brick(sample_tile(plan, scratch, key, density), scratch, brick);
+        found = karst_brick_state(density);
+    }
+    if (state)
+        *state = found;
+    return KARST_OK;
+}
+
+static void paint_from_field(const void *sampled, const uint16_t *offsets, int32_t count,
+                             uint8_t *materials)
+{
+    karst_field_paint(sampled, offsets, count, materials);
+}
+
+karst_status karst_tile_pack(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
+                             uint32_t flags, karst_packed *packed)
+{
+    if (karst_tile_check(key) != KARST_OK)
+        return KARST_ERR_OUT_OF_RANGE;
+    karst_tile_state proven = state_of_bound(bound_tile(plan, scratch, key, 0, flags));
+    if (proven != KARST_TILE_UNKNOWN) {
+        karst_pack_empty(scratch, proven, KARST_MATERIAL_ROCK, packed);
+        return KARST_OK;
+    }
+    int16_t *density = KARST_TAKE(scratch, int16_t, KARST_BRICK_SAMPLES);
+    karst_painter painter = {paint_from_field, sample_tile(plan, scratch, key, density),
+                             KARST_MATERIAL_ROCK};
+    karst_pack(scratch, density, &painter, packed);
+    return KARST_OK;
+}
+
+static void paint_from_brick(const void *brick, const uint16_t *offsets, int32_t count,
+                             uint8_t *materials)
+{
+    if (!brick) {
+        memset(materials, KARST_MATERIAL_ROCK, (size_t)count);
+        return;
+    }
+    for (int32_t i = 0; i < count; i++)
+        materials[i] = (uint8_t)karst_max(((const uint8_t *)brick)[offsets[i]], 1);
+}
+
+void karst_brick_pack(karst_scratch *scratch, const int16_t *density, const uint8_t *materials,
+                      karst_packed *packed)
+{
+    scratch->used = 0;
+    karst_painter painter = {paint_from_brick, materials, KARST_MATERIAL_ROCK};
+    karst_pack(scratch, density, &painter, packed);
+}
+
+karst_tile_state karst_brick_state(const int16_t *density)
+{
+    int any = 0;
+    int all = -1;
+    for (int32_t z = 1; z < KARST_BRICK_SIDE - 1; z++) {
+        for (int32_t y = 1; y < KARST_BRICK_SIDE - 1; y++) {
+            const int16_t *row = &density[(z * KARST_BRICK_SIDE + y) * KARST_BRICK_SIDE + 1];
+            int16_t row_any = row[KARST_TILE_CELLS];
+            int16_t row_all = row_any;
+            for (int32_t x = 0; x < KARST_TILE_CELLS; x++) {
+                row_any = (int16_t)(row_any | row[x]);
+                row_all = (int16_t)(row_all & row[x]);
+            }
+            any |= row_any;
+            all &= row_all;
+        }
+        if (any < 0 && all >= 0)
+            return KARST_TILE_SURFACE;
+    }
+    return any < 0 ? KARST_TILE_SOLID : KARST_TILE_AIR;
+}

@@ -1,0 +1,225 @@
+#include "proto/product.h"
+
+#include <stdlib.h>
+#include <zstd.h>
+
+#include "core/math/bytes.h"
+#include "proto/buffer.h"
+#include "proto/buffers.h"
+#include "proto/product_predictor.h"
+
+enum {
+    LEVEL = 1,
+    /* A section this short does not earn its own entropy tables. */
+    LEAST_SECTION = 128
+};
+
+struct karst_codec {
+    karst_isa isa;
+    karst_scratch *scratch;
+    void *scratch_memory;
+    ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
+    karst_buffer made, frame, opened; /* The results of make, seal and open. */
+    uint16_t work[2 * KARST_BRICK_SAMPLES];
+    uint8_t residuals[KARST_BRICK_BYTES];
+};
+
+karst_codec *karst_codec_new(karst_isa isa)
+{
+    karst_codec *codec = calloc(1, sizeof *codec);
+    if (!codec)
+        return NULL;
+    codec->isa = isa;
+    codec->scratch_memory = malloc(karst_scratch_size());
+    codec->scratch = karst_scratch_init(codec->scratch_memory, karst_scratch_size(), isa);
+    codec->compressor = ZSTD_createCCtx();
+    codec->decompressor = ZSTD_createDCtx();
+    if (sodium_init() < 0 || !codec->scratch || !codec->compressor || !codec->decompressor) {
+        karst_codec_free(codec);
+        return NULL;
+    }
+    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_compressionLevel, LEVEL);
+    return codec;
+}
+
+void karst_codec_free(karst_codec *codec)
+{
+    if (!codec)
+        return;
+    karst_buffer_free(&codec->made);
+    karst_buffer_free(&codec->frame);
+    karst_buffer_free(&codec->opened);
+    ZSTD_freeCCtx(codec->compressor);
+    ZSTD_freeDCtx(codec->decompressor);
+    free(codec->scratch_memory);
+    free(codec);
+}
+
+karst_scratch *karst_codec_scratch(karst_codec *codec)
+{
+    return codec->scratch;
+}
+
+/* ---- Making ---- */
+
+static karst_status make_packed(karst_codec *codec, const karst_plan *plan, karst_tile_key key,
+                                karst_plain *plain)
+{
+    karst_packed packed;
+    karst_status status = karst_tile_pack(plan, codec->scratch, key, 0, &packed);
+    if (status != KARST_OK)
+        return status;
+    plain->state = packed.state;
+    plain->content = (karst_bytes){packed.bytes, packed.size};
+    memcpy(plain->section_ends, packed.section_ends, sizeof plain->section_ends);
+    return KARST_OK;
+}
+
+static uint8_t *take_content(karst_codec *codec, size_t size, karst_plain *plain)
+{
+    uint8_t *bytes = karst_buffer_reserve(&codec->made, size);
+    plain->content = (karst_bytes){bytes, size};
+    return bytes;
+}
+
+static karst_status make_buffers(karst_codec *codec, const karst_plan *plan, karst_tile_key key,
+                                 karst_plain *plain)
+{
+    karst_packed packed;
+    karst_mesh mesh;
+    karst_status status = karst_tile_pack(plan, codec->scratch, key, 0, &packed);
+    if (status == KARST_OK)
+        status =
+            karst_tile_mesh(codec->scratch, packed.bytes, packed.size, KARST_SKIRTS_ALL, &mesh);
+    if (status != KARST_OK)
+        return status;
+    uint8_t *bytes = take_content(codec, karst_buffers_size(&mesh), plain);
+    if (!bytes)
+        return KARST_ERR_NO_MEMORY;
+    plain->state = packed.state;
+    karst_buffers_write(&mesh, bytes);
+    return KARST_OK;
+}
+
+static karst_status make_density(karst_codec *codec, const karst_plan *plan, karst_tile_key key,
+                                 karst_plain *plain)
+{
+    int16_t *brick = (int16_t *)codec->work;
+    karst_status status = karst_tile_density(plan, codec->scratch, key, 0, brick);
+    if (status != KARST_OK)
+        return status;
+    uint8_t *bytes = take_content(codec, KARST_BRICK_BYTES, plain);
+    if (!bytes)
+        return KARST_ERR_NO_MEMORY;
+    plain->state = karst_brick_state(brick);
+    karst_copy16(bytes, brick, KARST_BRICK_SAMPLES);
+    return KARST_OK;
+}
+
+static karst_status make_materials(karst_codec *codec, const karst_plan *plan, karst_tile_key key,
+                                   karst_plain *plain)
+{
+    uint8_t *bytes = take_content(codec, KARST_BRICK_SAMPLES, plain);
+    if (!bytes)
+        return KARST_ERR_NO_MEMORY;
+    return karst_tile_materials(plan, codec->scratch, key, 0, bytes, &plain->state);
+}
+
+karst_status karst_product_make(karst_codec *codec, const karst_plan *plan, karst_tile_key key,
+                                Karst__V1__Product product, karst_plain *plain)
+{
+    *plain = (karst_plain){.product = product};
+    switch (product) {
+    case KARST__V1__PRODUCT__PRODUCT_PACKED:
+        return make_packed(codec, plan, key, plain);
+    case KARST__V1__PRODUCT__PRODUCT_BUFFERS:
+        return make_buffers(codec, plan, key, plain);
+    case KARST__V1__PRODUCT__PRODUCT_DENSITY:
+    case KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED:
+        return make_density(codec, plan, key, plain);
+    case KARST__V1__PRODUCT__PRODUCT_MATERIALS:
+        return make_materials(codec, plan, key, plain);
+    default:
+        return KARST_ERR_UNSUPPORTED;
+    }
+}
+
+/* ---- Sealing ---- */
+
+/* One frame, with a new block at each of the `cuts`; unused ones are 0. */
+static karst_status compress(karst_codec *codec, karst_bytes content,
+                             const uint32_t cuts[KARST_PACKED_SECTIONS], karst_bytes *frame)
+{
+    size_t capacity = ZSTD_compressBound(content.size) + (size_t)KARST_PACKED_SECTIONS * 8;
+    ZSTD_outBuffer out = {karst_buffer_reserve(&codec->frame, capacity), capacity, 0};
+    ZSTD_inBuffer in = {content.bytes, 0, 0};
+    if (!out.dst)
+        return KARST_ERR_NO_MEMORY;
+    ZSTD_CCtx_reset(codec->compressor, ZSTD_reset_session_only);
+    ZSTD_CCtx_setPledgedSrcSize(codec->compressor, content.size);
+    size_t pending = 0;
+    for (int i = 0; i < KARST_PACKED_SECTIONS && pending == 0; i++) {
+        if (cuts[i] >= in.pos + LEAST_SECTION && cuts[i] + LEAST_SECTION <= content.size) {
+            in.size = cuts[i];
+            pending = ZSTD_compressStream2(codec->compressor, &out, &in, ZSTD_e_flush);
+        }
+    }
+    in.size = content.size;
+    /* The output has room for anything, so zstd can only lack memory of its own. */
+    if (pending != 0 || ZSTD_compressStream2(codec->compressor, &out, &in, ZSTD_e_end) != 0)
+        return KARST_ERR_NO_MEMORY;
+    *frame = (karst_bytes){out.dst, out.pos};
+    return KARST_OK;
+}
+
+karst_status karst_product_seal(karst_codec *codec, const karst_plain *plain, karst_sealed *sealed)
+{
+    sealed->state = plain->state;
+    sealed->plain_size = (uint32_t)plain->content.size;
+    karst_hash(plain->content.bytes, plain->content.size, sealed->hash);
+    if (plain->product != KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED)
+        return compress(codec, plain->content, plain->section_ends, &sealed->frame);
+    static const uint32_t between_planes[KARST_PACKED_SECTIONS] = {KARST_BRICK_SAMPLES};
+    karst_predictor_apply(codec->isa, plain->content.bytes, codec->work, codec->residuals);
+    return compress(codec, (karst_bytes){codec->residuals, KARST_BRICK_BYTES}, between_planes,
+                    &sealed->frame);
+}
+
+/* ---- Opening ---- */
+
+static bool size_fits(Karst__V1__Product product, uint32_t size)
+{
+    switch (product) {
+    case KARST__V1__PRODUCT__PRODUCT_DENSITY:
+    case KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED:
+        return size == KARST_BRICK_BYTES;
+    case KARST__V1__PRODUCT__PRODUCT_MATERIALS:
+        return size == KARST_BRICK_SAMPLES;
+    default:
+        return size <= KARST_PRODUCT_MAX;
+    }
+}
+
+karst_status karst_product_open(karst_codec *codec, Karst__V1__Product product,
+                                const karst_sealed *sealed, karst_bytes *content)
+{
+    size_t size = sealed->plain_size;
+    if (!size_fits(product, sealed->plain_size))
+        return KARST_ERR_BAD_TILE;
+    uint8_t *bytes = karst_buffer_reserve(&codec->opened, size);
+    if (!bytes)
+        return KARST_ERR_NO_MEMORY;
+    bool predicted = product == KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED;
+    if (ZSTD_decompressDCtx(codec->decompressor, predicted ? codec->residuals : bytes, size,
+                            sealed->frame.bytes, sealed->frame.size) != size)
+        return KARST_ERR_BAD_TILE;
+    if (predicted)
+        karst_predictor_undo(codec->isa, codec->residuals, codec->work, bytes);
+    uint8_t hash[KARST_HASH_SIZE];
+    karst_hash(bytes, size, hash);
+    if (memcmp(hash, sealed->hash, sizeof hash) != 0)
+        return KARST_ERR_BAD_TILE;
+    *content = (karst_bytes){bytes, size};
+    return KARST_OK;
+}
