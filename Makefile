@@ -1,36 +1,76 @@
-# `make` builds the C parts into $(BUILD). README.md lists the other targets.
+# `make` builds the C parts into $(BUILD), and `make help` lists the other targets. Those that need
+# more than a compiler install it first, through deploy/setup.sh, and then build on every core.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+# The core leans on the vectoriser. These come after CFLAGS.
+CORE_CFLAGS ?= -O3 -fno-math-errno
 PYTHON ?= /usr/bin/python3
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
 
+# The number in the shared libraries' names. It changes only if a public function does.
+ABI := 0
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wformat=2 -Wundef
-KARST_CFLAGS := -std=c11 $(WARNINGS) -fPIC -fvisibility=hidden -I. -I$(BUILD)/gen -MMD -MP
+KARST_CFLAGS := -std=c11 $(WARNINGS) -fPIC -fvisibility=hidden -I. -I$(BUILD)/gen
+# Outside the core there is POSIX, and the public headers find each other as when installed.
+HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib
 WIRE_PACKAGES := libprotobuf-c libzstd libsodium
 TOOL_PACKAGES := $(WIRE_PACKAGES) yaml-0.1 jansson
 SERVER_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3 libwebsockets
-libs = $(shell pkg-config --libs $(1)) -lm -pthread
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-CORE_SOURCES := $(filter-out core/mesh/make_cases.c,$(wildcard core/*.c core/*/*.c))
-CORE := $(call objects,$(CORE_SOURCES))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+compile = $(CC) $(KARST_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(if $(1),$(shell pkg-config --libs $(1)) -pthread) -lm
+# For $(MAKE) within a recipe. A -j of the user's own is kept.
+PARALLEL = --no-print-directory --output-sync $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+CORE := $(call objects,$(filter-out core/mesh/make_cases.c,$(wildcard core/*.c core/*/*.c)))
 WIRE := $(call objects,$(wildcard proto/*.c)) $(BUILD)/obj/proto/karst.pb-c.o
 TOOLS := $(call objects,$(wildcard proto/*/*.c))
 CLIENT := $(call objects,$(wildcard client-lib/*.c))
 CLI := $(call objects,$(wildcard client-lib/cli/*.c))
 SERVER := $(call objects,$(wildcard server/*.c server/*/*.c))
-TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+EXAMPLES := $(patsubst client-lib/%.c,$(BUILD)/%,$(wildcard client-lib/examples/*.c))
+LIBRARIES := $(foreach name,karst karst-core,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
+GENERATED := $(addprefix $(BUILD)/gen/,proto/karst.pb-c.h cube_cases.h fingerprint.h presets.inc)
 
-.PHONY: all clean
+.PHONY: all run install uninstall clean help
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/karstd $(BUILD)/karst $(BUILD)/libkarst.a $(BUILD)/libkarst.so
+all: $(BUILD)/karstd $(BUILD)/karst $(LIBRARIES) $(EXAMPLES) ## Build programs and libraries
 
-clean:
+run: ## Set up, build and start karstd; ARGS='--workers 4' passes flags
+	@deploy/setup.sh build
+	@$(MAKE) -s $(PARALLEL) all
+	exec $(BUILD)/karstd $(ARGS)
+
+install: all ## Copy programs, libraries and headers to DESTDIR and PREFIX (/usr/local)
+uninstall: ## Remove them again
+install uninstall:
+	@PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" DESTDIR="$(DESTDIR)" BUILD=$(BUILD) ABI=$(ABI) \
+		WIRE_PACKAGES='$(WIRE_PACKAGES)' deploy/install.sh $@
+
+clean: ## Remove all that was built
 	rm -rf $(BUILD)
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
+		awk -F '|' '{ printf "make %-11s %s\n", $$1, $$2 }'
+
+# Every object depends on this record of the compiler and its flags, which is rewritten when they
+# change.
+
+export KARST_SETTINGS := $(strip $(CC) $(KARST_CFLAGS) $(HOSTED_CFLAGS) $(CPPFLAGS) $(CFLAGS) \
+	$(CORE_CFLAGS) $(LDFLAGS))
+ifneq ($(KARST_SETTINGS),$(file <$(BUILD)/settings))
+.PHONY: $(BUILD)/settings
+endif
+$(BUILD)/settings:
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$KARST_SETTINGS" > $@
 
 # Generated code.
 
@@ -43,7 +83,9 @@ $(BUILD)/gen/cube_cases.h: core/mesh/make_cases.c
 	$(CC) -std=c11 $(WARNINGS) -O1 -o $(BUILD)/make_cases $<
 	$(BUILD)/make_cases > $@
 
-$(BUILD)/gen/fingerprint.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/product*.[ch] proto/buffers.[ch] proto/export/*.[ch]))
+# All the code that decides a cached tile's bytes.
+$(BUILD)/gen/fingerprint.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/product*.[ch] \
+		proto/buffers.[ch] proto/convention.[ch] proto/export/*.[ch]))
 	@mkdir -p $(@D)
 	@echo "#define KARST_FINGERPRINT UINT64_C(0x$$(cat $^ | sha256sum | cut -c1-16))" > $@
 
@@ -53,45 +95,54 @@ $(BUILD)/gen/presets.inc: proto/layout/embed_presets.sh $(sort $(wildcard proto/
 	$< $(filter %.yaml,$^) > $@
 
 $(BUILD)/obj/core/mesh/lattice.o: $(BUILD)/gen/cube_cases.h
-$(BUILD)/obj/proto/layout/presets.o: $(BUILD)/gen/presets.inc
-$(BUILD)/obj/proto/product_predictor.o: override CFLAGS += -O3
 $(BUILD)/obj/core/about.o: $(BUILD)/gen/fingerprint.h
+$(BUILD)/obj/proto/layout/presets.o: $(BUILD)/gen/presets.inc
 
-# Objects. The core needs no system header, and leans on the vectoriser.
+# Objects.
 
-$(BUILD)/obj/core/%.o: core/%.c
+$(BUILD)/obj/core/%.o: core/%.c $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(CC) $(KARST_CFLAGS) $(CPPFLAGS) $(CFLAGS) -O3 -fno-math-errno -c -o $@ $<
+	$(compile) $(CORE_CFLAGS)
 
-$(BUILD)/obj/proto/karst.pb-c.o: $(BUILD)/gen/proto/karst.pb-c.c
+$(BUILD)/obj/proto/product_predictor.o: private HOSTED_CFLAGS += $(CORE_CFLAGS)
+
+# protobuf-c's asserts would make libkarst print and abort.
+$(BUILD)/obj/proto/karst.pb-c.o: $(BUILD)/gen/proto/karst.pb-c.c $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(CC) $(KARST_CFLAGS) $(CPPFLAGS) $(CFLAGS) -w -c -o $@ $<
+	$(compile) -w -DNDEBUG
 
-$(BUILD)/obj/%.o: %.c | $(BUILD)/gen/proto/karst.pb-c.h
+$(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(BUILD)/gen/proto/karst.pb-c.h
 	@mkdir -p $(@D)
-	$(CC) $(KARST_CFLAGS) -D_POSIX_C_SOURCE=200809L $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	$(compile) $(HOSTED_CFLAGS)
 
-# Libraries and programs.
+# Libraries and programs. libkarst holds the core too, so a game links one or the other.
 
 $(BUILD)/libkarst-core.a: $(CORE)
 $(BUILD)/libkarst.a: $(CLIENT) $(WIRE) $(CORE)
 $(BUILD)/obj/shared.a: $(TOOLS) $(CLIENT) $(WIRE) $(CORE)
-$(BUILD)/obj/test-support.a: $(TEST_SUPPORT) $(filter-out %/main.o,$(SERVER))
 $(BUILD)/%.a:
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/libkarst.so: $(CLIENT) $(WIRE) $(CORE)
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libs,$(WIRE_PACKAGES))
+$(BUILD)/libkarst-core.so.$(ABI): $(CORE)
+	$(call link) -shared -Wl,-soname,$(@F)
+
+$(BUILD)/libkarst.so.$(ABI): $(CLIENT) $(WIRE) $(CORE)
+	$(call link,$(WIRE_PACKAGES)) -shared -Wl,-soname,$(@F)
+
+$(BUILD)/%.so: $(BUILD)/%.so.$(ABI)
+	ln -sf $(<F) $@
 
 $(BUILD)/karstd: $(SERVER) $(BUILD)/obj/shared.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libs,$(SERVER_PACKAGES))
+	$(call link,$(SERVER_PACKAGES))
 
 $(BUILD)/karst: $(CLI) $(BUILD)/obj/shared.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libs,$(TOOL_PACKAGES))
+	$(call link,$(TOOL_PACKAGES))
 
-$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/obj/test-support.a $(BUILD)/obj/shared.a
+$(BUILD)/examples/%: $(BUILD)/obj/client-lib/examples/%.o $(BUILD)/libkarst.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libs,$(SERVER_PACKAGES) cmocka)
+	$(call link,$(WIRE_PACKAGES))
+
+include tests/tests.mk tests/lint.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,77 @@
+#!/bin/sh
+# `make install` and `make uninstall`. Both go through the one list at the end of this file.
+set -eu
+cd "$(dirname "$0")/.."
+
+action=${1:?run this through make install or make uninstall}
+: "${PREFIX:?}" "${BUILD:?}" "${ABI:?}" "${WIRE_PACKAGES:?}" "${LIBDIR:=$PREFIX/lib}" "${DESTDIR:=}"
+version=$(sed -n 's/^#define KARST_VERSION "\(.*\)"/\1/p' core/karst_core.h)
+
+for folder in "$PREFIX" "$LIBDIR"; do
+    if [ "$folder" = "${folder#/}" ]; then
+        echo "PREFIX and LIBDIR must be absolute, as in \$HOME/.local, not '$folder'" >&2
+        exit 2
+    fi
+done
+
+# place PATH COMMAND...: runs the command with the staged path as its last argument.
+place() {
+    path=$DESTDIR$1
+    shift
+    echo "$action $path"
+    if [ "$action" = install ]; then
+        mkdir -p "$(dirname "$path")"
+        "$@" "$path"
+    else
+        rm -f "$path"
+    fi
+}
+
+escaped() {
+    printf %s "$1" | sed "s/[ #'\"\\\\]/\\\\&/g"
+}
+
+# write_pc NAME DESCRIPTION PACKAGES LIBRARIES PATH
+write_pc() {
+    case $LIBDIR in
+    "$PREFIX"/*) libdir="\${prefix}$(escaped "${LIBDIR#"$PREFIX"}")" ;;
+    *) libdir=$(escaped "$LIBDIR") ;;
+    esac
+    cat >"$5" <<EOF
+prefix=$(escaped "$PREFIX")
+includedir=\${prefix}/include
+libdir=$libdir
+
+Name: $1
+Description: $2
+Version: $version
+Requires.private: $3
+Cflags: -I\${includedir}
+Libs: -L\${libdir} -l$1
+Libs.private: $4
+EOF
+}
+
+# library NAME DESCRIPTION PACKAGES LIBRARIES
+library() {
+    place "$LIBDIR/lib$1.a" install -m 644 "$BUILD/lib$1.a"
+    place "$LIBDIR/lib$1.so.$ABI" install -m 644 "$BUILD/lib$1.so.$ABI"
+    place "$LIBDIR/lib$1.so" ln -sf "lib$1.so.$ABI"
+    place "$LIBDIR/pkgconfig/$1.pc" write_pc "$@"
+}
+
+umask 022
+place "$PREFIX/bin/karstd" install -m 755 "$BUILD/karstd"
+place "$PREFIX/bin/karst" install -m 755 "$BUILD/karst"
+place "$PREFIX/include/karst.h" install -m 644 client-lib/karst.h
+place "$PREFIX/include/karst_core.h" install -m 644 core/karst_core.h
+place "$PREFIX/share/karst/karst.proto" install -m 644 proto/karst.proto
+library karst "Client of the Karst voxel tile server" "$WIRE_PACKAGES" "-lm -pthread"
+library karst-core "Deterministic integer voxel terrain" "" -lm
+
+if [ "$action" = uninstall ] && [ -d "$DESTDIR$PREFIX/share/karst" ]; then
+    rmdir --ignore-fail-on-non-empty "$DESTDIR$PREFIX/share/karst"
+fi
+if [ "$action" = install ] && [ -z "$DESTDIR" ]; then
+    echo "For programs to find the shared libraries, run ldconfig or set LD_LIBRARY_PATH=$LIBDIR"
+fi

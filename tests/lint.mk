@@ -1,0 +1,47 @@
+# `make lint` runs every check and reports all that fail. `make lint/server/main.c` checks one file.
+
+SOURCE_FOLDERS := $(wildcard core proto client-lib server tests deploy)
+sources = $(sort $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
+FORMATTED := $(call sources,*.[ch]) $(call sources,*.cpp)
+# Only `make bench` installs the headers that the peers' wrappers need.
+C_CHECKS := $(addprefix lint/,$(filter-out tests/bench/peers/%,$(filter %.c,$(FORMATTED))))
+OTHER_CHECKS := lint/format lint/includes lint/flake8 lint/mypy lint/shell
+# All Python but the tests and their helpers.
+TYPED = $(filter-out tests/%,$(call sources,*.py)) $(wildcard tests/bench/*.py tests/tools/*.py)
+
+.PHONY: lint format $(C_CHECKS) $(OTHER_CHECKS)
+
+lint: ## Check format, clang-tidy, warnings of gcc and clang, Python and shell
+	@deploy/setup.sh build lint
+	@$(MAKE) -s $(PARALLEL) --keep-going $(OTHER_CHECKS) $(C_CHECKS)
+	@echo "lint found nothing"
+
+format: ## Format the C sources in place
+	@clang-format -i $(FORMATTED)
+
+lint_flags = $(KARST_CFLAGS) $(if $(filter core/%,$*),,$(HOSTED_CFLAGS)) -Werror
+
+# gcc finds some faults only while it optimises.
+$(C_CHECKS): lint/%: % | $(GENERATED)
+	gcc $(lint_flags) -O2 $(if $(filter core/%,$*),$(CORE_CFLAGS)) -S -o /dev/null $<
+	clang $(lint_flags) -fsyntax-only $<
+	clang-tidy --quiet $< -- $(lint_flags) -fno-caret-diagnostics
+
+lint/format:
+	clang-format --dry-run -Werror $(FORMATTED)
+
+# Includes point one way: server and client-lib, then proto, then core.
+lint/includes:
+	! grep -rnE '#include "(proto|client-lib|server|tests)/' core
+	! grep -rnE '#include "(client-lib|server|tests)/' proto
+	! grep -rnE '#include "(server|tests)/' client-lib
+	! grep -rnE '#include "(client-lib|tests)/' server
+
+lint/flake8:
+	$(PYTHON) -m flake8 $(call sources,*.py)
+
+lint/mypy:
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(TYPED)
+
+lint/shell:
+	shellcheck .ci/run $(call sources,*.sh)

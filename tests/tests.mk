@@ -1,0 +1,47 @@
+# The tests. PYTEST_ARGS='-k cache' narrows the Python ones.
+
+TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+SUITES := tests/e2e tests/setup
+
+.PHONY: test test-full test-asan test-tsan test-programs unit-tests docs $(UNIT_TESTS:=.run)
+
+test: ## Set up, build and run the tests
+	@deploy/setup.sh build test
+	@$(MAKE) -s $(PARALLEL) test-programs
+	@$(MAKE) -s $(PARALLEL) --keep-going unit-tests
+	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest $(SUITES) $(PYTEST_ARGS)
+
+test-full: export KARST_TEST_FULL := 1
+test-full: test ## The same with large counts
+
+# Sanitizers write their reports to files, so that one from any process fails the run, even from a
+# server whose exit status no test looks at. Clang's UBSan does that beside ASan, and gcc's does not.
+test-asan: SANITIZERS := address,undefined
+test-tsan: SANITIZERS := thread
+test-asan: ## The tests under AddressSanitizer and UndefinedBehaviorSanitizer
+test-tsan: ## The tests under ThreadSanitizer
+test-asan test-tsan: test-%:
+	@deploy/setup.sh sanitize
+	@tests/tools/sanitized.sh $(BUILD)/$*/reports \
+		$(MAKE) --no-print-directory test BUILD=$(BUILD)/$* SUITES=tests/e2e CC=clang CORE_CFLAGS= \
+		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
+
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+
+unit-tests: $(UNIT_TESTS:=.run)
+
+# A unit test's output is shown only if it fails.
+$(UNIT_TESTS:=.run): %.run: %
+	@if $< > $<.log 2>&1; then echo "passed $(<F)"; else cat $<.log; echo "FAILED $<"; exit 1; fi
+
+$(BUILD)/obj/test-support.a: $(TEST_SUPPORT) $(filter-out %/main.o,$(SERVER))
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/obj/test-support.a $(BUILD)/obj/shared.a
+	@mkdir -p $(@D)
+	$(call link,$(SERVER_PACKAGES) cmocka)
+
+docs: $(BUILD)/tests/tools/layout_reference ## Rewrite the generated tables of docs/layouts.md
+	$< > $(BUILD)/layout_reference.md
+	$(PYTHON) tests/tools/splice.py docs/layouts.md $(BUILD)/layout_reference.md
