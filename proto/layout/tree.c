@@ -25,7 +25,9 @@ typedef struct builder {
     int deepest; /* The greatest depth within the item being read. */
 } builder;
 
-static karst_status read_item(builder *b, const karst_item **item);
+static const karst_item NOTHING = {.kind = KARST_ITEM_NULL, .text = ""};
+
+static karst_status read_item(builder *b, const karst_item **result);
 
 static karst_place here(const builder *b)
 {
@@ -303,7 +305,7 @@ static karst_status read_item(builder *b, const karst_item **result)
 static karst_status read_root(builder *b)
 {
     karst_place start = here(b);
-    const karst_item *root = NULL;
+    const karst_item *root = &NOTHING;
     karst_status status = karst_events_next(&b->events);
     if (status == KARST_OK)
         status = read_item(b, &root);
