@@ -143,6 +143,6 @@ $(BUILD)/examples/%: $(BUILD)/obj/client-lib/examples/%.o $(BUILD)/libkarst.a
 	@mkdir -p $(@D)
 	$(call link,$(WIRE_PACKAGES))
 
-include tests/tests.mk tests/lint.mk
+include tests/tests.mk tests/lint.mk tests/bench/bench.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

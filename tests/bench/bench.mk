@@ -1,0 +1,33 @@
+# The benchmark. docs/performance.md gives its method.
+
+BENCH := $(BUILD)/tests/bench
+BENCH_OBJECTS := $(call objects,$(wildcard tests/bench/native/*.c tests/bench/peers/*.c)) \
+	$(patsubst %.cpp,$(BUILD)/obj/%.o,$(wildcard tests/bench/peers/*.cpp))
+
+.PHONY: bench bench-docs
+
+bench: ## Measure Karst beside its peers; ONLY='noise mesh' runs some of the groups
+	@BUILD=$(BUILD) deploy/setup.sh build bench
+	@$(MAKE) -s $(PARALLEL) $(BUILD)/karstd $(BENCH)/load $(BENCH)/stages.so
+	@$(PYTHON) tests/bench/run.py $(BUILD) $(ONLY)
+
+bench-docs: ## Put the figures of the last `make bench` into docs/performance.md
+	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json > $(BUILD)/bench.md
+	$(PYTHON) tests/tools/splice.py docs/performance.md $(BUILD)/bench.md
+
+# The yardstick's flags are part of its definition. In ISO mode gcc would fuse no multiply and add.
+$(BUILD)/obj/tests/bench/peers/stb.o: tests/bench/peers/stb.c tests/bench/native/bench.h
+	@mkdir -p $(@D)
+	gcc -O3 -march=native -fPIC -fvisibility=hidden -Wall -Wextra -I. -c -o $@ $<
+
+$(BUILD)/obj/%.o: %.cpp $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -O2 -fPIC -fvisibility=hidden -Wall -Wextra -I. -MMD -MP -c -o $@ $<
+
+$(BENCH)/stages.so: $(BENCH_OBJECTS) $(BUILD)/obj/shared.a
+	@mkdir -p $(@D)
+	$(call link,$(TOOL_PACKAGES)) -shared -ldraco -lmeshoptimizer -lstdc++
+
+$(BENCH)/load: $(BUILD)/obj/tests/bench/load.o $(BUILD)/obj/shared.a
+	@mkdir -p $(@D)
+	$(call link,$(WIRE_PACKAGES))

@@ -1,0 +1,244 @@
+"""The rows. To add some, write a function that yields them and mark it with @group."""
+
+import itertools
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Callable, Iterator, Mapping, Sequence
+
+import servers
+from measure import Contestant, Row, Sample, interleave, require
+from servers import Served, Server
+from stages import PRESET, SEED, Key, Stages
+
+ROUNDS = 9
+CLIENTS = 32
+PACKED, BUFFERS, DENSITY = 1, 2, 3  # Of Product in karst.proto.
+
+
+@dataclass
+class Bench:
+    build: Path
+    stages: Stages
+    microseconds: dict[str, float] = field(default_factory=dict)  # Of CPU for a tile, by stage.
+
+    def race(self, *native: str, rounds: int = ROUNDS, **others: Contestant) -> list[Sample]:
+        """Interleaves stages of stages.so and others, and gives their medians in that order."""
+        medians = interleave({name: self.stages.native(name) for name in native} | others, rounds)
+        self.microseconds |= {name: sample.microseconds for name, sample in medians.items()}
+        return list(medians.values())
+
+
+Group = Callable[[Bench], Iterator[Row]]
+GROUPS: dict[str, Group] = {}
+
+
+def group(function: Group) -> Group:
+    GROUPS[function.__name__] = function
+    return function
+
+
+def faster(title: str, karst: Sample, name: str, peer: Sample, least: float | None = None) -> Row:
+    target = ("≥", least) if least else None
+    return Row(title, "µs", karst.microseconds, name, peer.microseconds, True, target)
+
+
+# ---- Within one process ----
+
+
+@group
+def noise(bench: Bench) -> Iterator[Row]:
+    karst, stb = bench.race("karst_density", "stb_perlin")
+    yield faster("4-octave noise over 35³", karst, "stb_perlin", stb, 60)
+
+
+@group
+def mesh(bench: Bench) -> Iterator[Row]:
+    _, karst, *peers = bench.race(
+        "karst_pack",
+        "karst_pack_and_mesh",
+        vtk_int16=bench.stages.flying_edges(floats=False),
+        vtk_float=bench.stages.flying_edges(floats=True),
+    )
+    vtk = min(peers, key=lambda sample: sample.microseconds)
+    # The two join the corners of an ambiguous face differently.
+    require(abs(vtk.amount / karst.amount - 1) < 0.01, "VTK and Karst mesh different surfaces")
+    yield faster("Brick to positions, normals and indices", karst, "VTK Flying Edges", vtk, 3)
+
+
+def choose_draco_speed(stages: Stages) -> int:
+    """Leaves Draco at the speed that gives its smallest files; of equal ones, the fastest."""
+
+    def size_at(speed: int) -> float:
+        stages.library.bench_draco_set_speed(speed)
+        return stages.native("draco_encode")().amount
+
+    best = min(range(10, -1, -1), key=size_at)
+    stages.library.bench_draco_set_speed(best)
+    return best
+
+
+@group
+def packed(bench: Bench) -> Iterator[Row]:
+    bench.stages.native("draco_prepare")()
+    bench.stages.native("meshopt_prepare")()
+    draco = f"Draco, speed {choose_draco_speed(bench.stages)}"
+    meshopt = "meshoptimizer + zstd"
+    seal, draco_in, quickest, smallest, _, decode, draco_out, meshopt_out = bench.race(
+        *("karst_seal", "draco_encode", "meshopt_encode", "meshopt_reorder_and_encode"),
+        *("karst_open", "karst_open_and_mesh", "draco_decode", "meshopt_decode"),
+        rounds=7,
+    )
+    require(draco_out.amount == decode.amount, "Draco lost triangles")
+    size = "Packed tile after zstd"
+    yield Row(size, "B", seal.amount, draco, draco_in.amount, target=("≤", 0.75))
+    yield Row(size, "B", seal.amount, meshopt, smallest.amount)
+    yield faster("Packed tile, decoded", decode, draco, draco_out, 10)
+    yield faster("Packed tile, decoded", decode, meshopt, meshopt_out)
+    yield faster("Packed tile, compressed", seal, meshopt, quickest)
+
+
+@group
+def bricks(bench: Bench) -> Iterator[Row]:
+    seal, plain_seal, opened, plain_opened = bench.race(
+        "predicted_brick_seal", "plain_brick_seal", "predicted_brick_open", "plain_brick_open"
+    )
+    peer = "plain zstd"
+    yield Row("Predicted brick", "B", seal.amount, peer, plain_seal.amount, target=("<", 1))
+    yield faster("Predicted brick, compressed", seal, peer, plain_seal)
+    yield faster("Predicted brick, decoded", opened, peer, plain_opened)
+
+
+# ---- Through a socket ----
+
+
+def batches(world: str, keys: Sequence[Key], size: int, product: int = PACKED) -> list[str]:
+    """Requests for load.c, of `size` tiles each."""
+    words = [" ".join(map(str, key)) for key in keys]
+    return [f"{world} {product} {' '.join(words[i:][:size])}" for i in range(0, len(keys), size)]
+
+
+def create_world(server: Server) -> str:
+    server.http("PUT", f"/v1/worlds/bench?seed={SEED}&preset={PRESET}")
+    return "bench"
+
+
+def create_twin(server: Server, number: int) -> str:
+    """A world with the preset's very tiles, under a terrain id of its own: so none is cached.
+
+    The preset's one strate fills all heights, wherever its top is said to be.
+    """
+    layout = (Path(__file__).parents[2] / f"proto/presets/{PRESET}.yaml").read_text()
+    server.http("PUT", f"/v1/worlds/twin{number}?seed={SEED}", f"{layout}top: {number}\n")
+    return f"twin{number}"
+
+
+def serving(server: Server, load: Callable[[], Served]) -> Contestant:
+    """Its amount is tiles a second, and its time is the server's CPU."""
+
+    def turn() -> Sample:
+        start = server.cpu_seconds()
+        served = load()
+        seconds = server.cpu_seconds() - start
+        return Sample(seconds * 1e6 / served.tiles, served.tiles / served.seconds)
+
+    return turn
+
+
+def stage_times(metrics: Mapping[str, float]) -> dict[str, float]:
+    """What karstd's own metrics say of each generated tile."""
+    return {
+        f"karstd_cold_{stage}": metrics[f'stage_seconds_sum{{stage="{stage}"}}']
+        * (1e6 / metrics["tiles_generated_total"])
+        for stage in ("cache_read", "make", "seal", "cache_write", "send")
+    }
+
+
+@group
+def cold(bench: Bench) -> Iterator[Row]:
+    twins = 8  # In each turn.
+    keys = bench.stages.keys
+    tile_size = bench.stages.native("karst_seal")().amount
+    numbers = itertools.count()
+    with servers.karstd(bench.build, one_cpu=True) as server:
+
+        def turn() -> Sample:
+            worlds = [create_twin(server, next(numbers)) for _ in range(twins)]
+            requests = [line for world in worlds for line in batches(world, keys, 64)]
+            written = server.metrics()["disk_cache_writes_total"] + twins * len(keys)
+
+            def load_and_flush() -> Served:
+                served = servers.tcp_load(bench.build, server, requests, 2, None)
+                require(served.size / served.tiles == tile_size, "karstd sent other tiles")
+                servers.wait_until(
+                    lambda: server.metrics()["disk_cache_writes_total"] == written,
+                    "every tile to be written to cache.db",
+                )
+                return served
+
+            return serving(server, load_and_flush)()
+
+        _, stb, karst = bench.race("karst_make", "stb_perlin", karstd_cold=turn)
+        bench.microseconds |= stage_times(server.metrics())
+    title = "Server CPU for a cold tile"
+    yield Row(title, "µs", karst.microseconds, "yardstick", stb.microseconds, target=("≤", 0.06))
+
+
+@group
+def cached(bench: Bench) -> Iterator[Row]:
+    keys = bench.stages.keys
+    with ExitStack() as running:
+        karstd = running.enter_context(servers.karstd(bench.build, one_cpu=True))
+        world = create_world(karstd)
+        paths = ["/v1/worlds/{}/tiles/{}/{}/{}/{}.tile".format(world, *key) for key in keys]
+        files = {path: karstd.http("GET", path) for path in paths}
+        tile_size = sum(map(len, files.values())) / len(files)
+        require(tile_size == bench.stages.native("karst_seal")().amount, "HTTP gave other tiles")
+
+        def over_http(server: Server) -> Contestant:
+            return serving(server, lambda: servers.http_load(server, paths, CLIENTS, 1))
+
+        def over_tcp(connections: int) -> Contestant:
+            lines = batches(world, keys, CLIENTS // connections)
+            return serving(
+                karstd, lambda: servers.tcp_load(bench.build, karstd, lines, connections, 1)
+            )
+
+        def from_nginx(sendfile: bool) -> Contestant:
+            return over_http(running.enter_context(servers.nginx(bench.build, files, sendfile)))
+
+        tcp, batched, http, *peers = bench.race(
+            rounds=7,
+            karstd_cached_tcp=over_tcp(CLIENTS),
+            karstd_cached_tcp_batched=over_tcp(2),
+            karstd_cached_http=over_http(karstd),
+            nginx_write=from_nginx(sendfile=False),
+            nginx_sendfile=from_nginx(sendfile=True),
+        )
+        require(karstd.metrics()["tiles_generated_total"] == len(keys), "tiles were not cached")
+    nginx = max(sample.amount for sample in peers)
+    yield Row("Cached tiles over TCP", "/s", tcp.amount, "nginx", nginx, target=("≥", 1))
+    yield Row("Cached tiles over TCP, in batches", "/s", batched.amount, "nginx", nginx)
+    yield Row("Cached tiles over HTTP", "/s", http.amount, "nginx", nginx, target=("≥", 0.3))
+
+
+@group
+def memory(bench: Bench) -> Iterator[Row]:
+    with servers.karstd(bench.build, one_cpu=False) as server:
+        time.sleep(1)
+        yield Row("Memory when idle", "MiB", server.memory_mib("VmRSS"), target=("<", 20))
+
+    cap = 64
+    with servers.karstd(bench.build, "--memory-cache-mb", str(cap), one_cpu=False) as server:
+        world = create_world(server)
+        keys = [(0, *place) for place in itertools.product(range(32), repeat=3)]
+        requests = batches(world, keys, 64)
+        for product in BUFFERS, DENSITY:
+            requests += batches(world, keys[::8], 64, product)
+        # By their first tiles, which mixes the products.
+        requests.sort(key=lambda line: line.split()[2:6])
+        served = servers.tcp_load(bench.build, server, requests, CLIENTS, None)
+        require(served.size > 2 * cap << 20, "the load did not turn the cache over")
+        title = f"Peak memory, {CLIENTS} busy clients, {cap} MiB cache"
+        yield Row(title, "MiB", server.memory_mib("VmHWM"), target=("<", cap + 40))

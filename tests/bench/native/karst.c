@@ -1,0 +1,205 @@
+/* The tiles that every stage works on, and Karst's own stages. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/layout/layout.h"
+#include "proto/product.h"
+#include "proto/terrain.h"
+#include "proto/values.h"
+#include "tests/bench/native/bench.h"
+
+typedef struct product {
+    karst_plain plain;
+    karst_sealed sealed;
+} product;
+
+static karst_isa isa;
+static karst_codec *codec;
+static karst_scratch *scratch;
+static karst_terrain *terrain;
+static size_t tile_count;
+static bench_tile tiles[BENCH_TILES_MAX];
+static product packed[BENCH_TILES_MAX], bricks[BENCH_TILES_MAX], predicted[BENCH_TILES_MAX];
+
+/* ---- Inputs ---- */
+
+static void *keep(const void *bytes, size_t size)
+{
+    void *copy = malloc(size);
+    if (!copy)
+        abort();
+    return memcpy(copy, bytes, size);
+}
+
+static bool keep_product(karst_tile_key key, Karst__V1__Product kind, product *kept)
+{
+    if (karst_product_make(codec, terrain->plan, key, kind, &kept->plain) != KARST_OK ||
+        karst_product_seal(codec, &kept->plain, &kept->sealed) != KARST_OK)
+        return false;
+    kept->plain.content.bytes = keep(kept->plain.content.bytes, kept->plain.content.size);
+    kept->sealed.frame.bytes = keep(kept->sealed.frame.bytes, kept->sealed.frame.size);
+    return true;
+}
+
+static bool keep_mesh(karst_bytes content, karst_mesh *mesh)
+{
+    if (karst_tile_mesh(scratch, content.bytes, content.size, 0, mesh) != KARST_OK)
+        return false;
+    size_t vertices = mesh->vertex_count;
+    mesh->positions = keep(mesh->positions, 3 * vertices * sizeof *mesh->positions);
+    mesh->normals = keep(mesh->normals, 3 * vertices * sizeof *mesh->normals);
+    mesh->materials = keep(mesh->materials, vertices);
+    mesh->indices = keep(mesh->indices, mesh->index_count * sizeof *mesh->indices);
+    return true;
+}
+
+/* False unless the tile has a surface. */
+static bool keep_tile(size_t i, karst_tile_key key)
+{
+    tiles[i].index = i;
+    tiles[i].key = key;
+    return karst_tile_density(terrain->plan, scratch, key, 0, tiles[i].density) == KARST_OK &&
+           karst_brick_state(tiles[i].density) == KARST_TILE_SURFACE &&
+           keep_product(key, KARST__V1__PRODUCT__PRODUCT_PACKED, &packed[i]) &&
+           keep_product(key, KARST__V1__PRODUCT__PRODUCT_DENSITY, &bricks[i]) &&
+           keep_product(key, KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED, &predicted[i]) &&
+           keep_mesh(packed[i].plain.content, &tiles[i].mesh);
+}
+
+const char *bench_open(const char *preset, uint64_t seed, const karst_tile_key *keys, size_t count)
+{
+    static karst_problem problem;
+    if (count > BENCH_TILES_MAX)
+        return "there are too many tiles";
+    karst_buffer recipe = {0};
+    if (karst_isa_from_environment(&isa, &problem) == KARST_OK &&
+        karst_preset_compile(preset, &recipe, &problem) == KARST_OK)
+        terrain = karst_terrain_new(seed, recipe.bytes, recipe.size, &problem);
+    karst_buffer_free(&recipe);
+    if (!terrain)
+        return problem.message;
+    codec = karst_codec_new(isa);
+    if (!codec)
+        return karst_status_text(KARST_ERR_NO_MEMORY);
+    scratch = karst_codec_scratch(codec);
+    for (tile_count = 0; tile_count < count; tile_count++) {
+        karst_tile_key key = keys[tile_count];
+        if (!keep_tile(tile_count, key)) {
+            karst_fail(&problem, KARST_ERR_BAD_REQUEST, "tile %d %d %d %d has no surface", key.lod,
+                       key.x, key.y, key.z);
+            return problem.message;
+        }
+    }
+    return NULL;
+}
+
+const char *bench_isa(void)
+{
+    return karst_isa_name(isa);
+}
+
+size_t bench_run(bench_stage *stage)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < tile_count; i++) {
+        size_t made = stage(&tiles[i]);
+        if (made == 0)
+            return 0;
+        total += made;
+    }
+    return total;
+}
+
+void bench_copy_lattice(size_t index, int16_t *points)
+{
+    for (size_t z = 1; z <= BENCH_POINTS; z++) {
+        for (size_t y = 1; y <= BENCH_POINTS; y++, points += BENCH_POINTS)
+            memcpy(points, &tiles[index].density[(z * KARST_BRICK_SIDE + y) * KARST_BRICK_SIDE + 1],
+                   BENCH_POINTS * sizeof *points);
+    }
+}
+
+/* ---- Stages ---- */
+
+static size_t triangles_of(const void *bytes, size_t size)
+{
+    karst_mesh mesh;
+    return karst_tile_mesh(scratch, bytes, size, 0, &mesh) == KARST_OK ? mesh.index_count / 3 : 0;
+}
+
+static size_t seal(const product *kept)
+{
+    karst_sealed sealed;
+    return karst_product_seal(codec, &kept->plain, &sealed) == KARST_OK ? sealed.frame.size : 0;
+}
+
+static karst_bytes open_sealed(const product *kept)
+{
+    karst_bytes content;
+    karst_status status = karst_product_open(codec, kept->plain.product, &kept->sealed, &content);
+    return status == KARST_OK ? content : (karst_bytes){0};
+}
+
+BENCH_STAGE(karst_density)
+{
+    static int16_t brick[KARST_BRICK_SAMPLES];
+    karst_status status = karst_tile_density(terrain->plan, scratch, tile->key, 0, brick);
+    return status == KARST_OK ? sizeof brick : 0;
+}
+
+BENCH_STAGE(karst_pack)
+{
+    karst_packed result;
+    karst_brick_pack(scratch, tile->density, NULL, &result);
+    return result.size;
+}
+
+BENCH_STAGE(karst_pack_and_mesh)
+{
+    karst_packed result;
+    karst_brick_pack(scratch, tile->density, NULL, &result);
+    return triangles_of(result.bytes, result.size);
+}
+
+BENCH_STAGE(karst_make)
+{
+    karst_packed result;
+    karst_status status = karst_tile_pack(terrain->plan, scratch, tile->key, 0, &result);
+    return status == KARST_OK ? result.size : 0;
+}
+
+BENCH_STAGE(karst_seal)
+{
+    return seal(&packed[tile->index]);
+}
+
+BENCH_STAGE(karst_open)
+{
+    return open_sealed(&packed[tile->index]).size;
+}
+
+BENCH_STAGE(karst_open_and_mesh)
+{
+    karst_bytes content = open_sealed(&packed[tile->index]);
+    return triangles_of(content.bytes, content.size);
+}
+
+BENCH_STAGE(plain_brick_seal)
+{
+    return seal(&bricks[tile->index]);
+}
+
+BENCH_STAGE(plain_brick_open)
+{
+    return open_sealed(&bricks[tile->index]).size;
+}
+
+BENCH_STAGE(predicted_brick_seal)
+{
+    return seal(&predicted[tile->index]);
+}
+
+BENCH_STAGE(predicted_brick_open)
+{
+    return open_sealed(&predicted[tile->index]).size;
+}

@@ -1,0 +1,62 @@
+"""run.py BUILD [GROUP]...: measures, prints the tables, and writes BUILD/bench.json."""
+
+import json
+import os
+import platform
+import re
+import signal
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from groups import GROUPS, Bench
+from measure import BenchError, require
+from report import Results, render
+from stages import Stages
+
+
+def describe_machine(isa: str) -> Results:
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return {
+        "processor": models[0] if models else platform.machine(),
+        "cores": len(os.sched_getaffinity(0)),
+        "isa": isa,
+        "system": platform.freedesktop_os_release()["PRETTY_NAME"],
+    }
+
+
+def measure(build: Path, names: list[str]) -> Results:
+    for name in names:
+        require(name in GROUPS, f"there is no group '{name}'; there are {', '.join(GROUPS)}")
+    stages = Stages(build)
+    bench = Bench(build, stages)
+    rows = []
+    for name in names:
+        print(f"measuring: {name}", file=sys.stderr)
+        for row in GROUPS[name](bench):
+            rows.append({"group": name, **asdict(row), "result": row.result, "met": row.met})
+    triangles = stages.native("karst_open_and_mesh")().amount
+    return {
+        "complete": set(names) == set(GROUPS),
+        "machine": describe_machine(stages.isa),
+        "tiles": {"count": len(stages.keys), "mean_triangles": triangles},
+        "rows": rows,
+        "stage_microseconds": bench.microseconds,
+    }
+
+
+def main() -> None:
+    # Ending by an exception stops the servers.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    build = Path(sys.argv[1]).resolve()
+    try:
+        results = measure(build, list(dict.fromkeys(sys.argv[2:] or GROUPS)))
+    except BenchError as error:
+        sys.exit(f"bench: {error}")
+    path = Path(sys.argv[1], "bench.json")
+    path.write_text(json.dumps(results, indent=2, ensure_ascii=False) + "\n", "utf-8")
+    print(f"\n{render(results)}\nThe same as JSON: {path}")
+
+
+if __name__ == "__main__":
+    main()
