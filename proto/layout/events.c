@@ -69,7 +69,10 @@ static karst_status fail_syntax(const karst_events *events)
 {
     const yaml_parser_t *parser = &events->parser;
     karst_place place = karst_place_of(parser->problem_mark);
-    if (parser->error == YAML_SCANNER_ERROR && parser->buffer.pointer[0] == '\t')
+    int next = parser->error == YAML_SCANNER_ERROR ? parser->buffer.pointer[0] : 0;
+    if (next == '`')
+        return karst_document_fail(events->document, place, "remove the Markdown backticks");
+    if (next == '\t')
         return karst_document_fail(events->document, karst_place_of(parser->mark),
                                    "YAML allows no tab here: indent with spaces");
     if (!parser->context)

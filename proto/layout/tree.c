@@ -114,6 +114,16 @@ static bool spells_null(const char *text)
            strcmp(text, "Null") == 0 || strcmp(text, "NULL") == 0;
 }
 
+/* YAML takes these for ordinary text, and then stumbles somewhere else. */
+static const char *slip_in(const char *plain)
+{
+    if (strstr(plain, "\xc2\xa0"))
+        return "this holds a no-break space: type a plain space in its place";
+    if (strncmp(plain, "// ", 3) == 0 || strstr(plain, " // ") || strncmp(plain, "/* ", 3) == 0)
+        return "comments start with '#', also in JSON";
+    return NULL;
+}
+
 static karst_status read_scalar(builder *b, karst_item *item)
 {
     const yaml_event_t *event = &b->events.event;
@@ -124,6 +134,8 @@ static karst_status read_scalar(builder *b, karst_item *item)
     if (strlen(text) != event->data.scalar.length)
         return karst_document_fail(b->document, item->place, "this text holds a NUL character");
     item->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    if (!item->quoted && slip_in(text))
+        return karst_document_fail(b->document, item->place, "%s", slip_in(text));
     item->kind = !item->quoted && spells_null(text) ? KARST_ITEM_NULL : KARST_ITEM_SCALAR;
     item->text = keep_text(b, text);
     return item->text ? KARST_OK : KARST_ERR_NO_MEMORY;

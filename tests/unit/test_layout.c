@@ -136,7 +136,8 @@ static void spelling_does_not_matter(void **state)
         "  - &first {archetype: noise, octaves: &n 3, gain: 0.25, style: fbm}\n"
         "  - {style: ridged, <<: *first, octaves: *n}\n---\n",
 
-        "top: -40\nendless: TRUE\nstrates:\n  - &a {archetype: noise, octaves: 3, gain: 0.25}\n"
+        "top: -40\nendless: TRUE\nstrates:\n"
+        "  - &a {archetype: noise, octaves: 3, gain: 0.25}\n"
         "  - <<: [{style: ridged}, {style: fbm}, *a]",
     };
     for (size_t i = 0; i < COUNT(spellings); i++)
@@ -291,6 +292,10 @@ static void faults_name_place_cause_and_cure(void **state)
         {"strates: *nowhere", ":1:10: the alias '*nowhere' needs an anchor"},
         {"strates: &loop [*loop]", ":1:17: the alias '*loop'"},
         {NOISE "gain: 0.5\n---\ntop: 0", ":4:1: a second document starts here"},
+        {"top:\u00a0-5\nstrates: []", ":1:1: this holds a no-break space"},
+        {"{\n  // Why.\n  \"top\": 0}", ":2:3: comments start with '#'"},
+        {"top: 0 // Why.", ":1:6: comments start with '#'"},
+        {"```yaml\ntop: 0\n```", ":1:1: remove the Markdown backticks"},
         {"", "f.yaml:1:1: the layout is empty"},
         {"\xef\xbb\xbf# Only a comment.\n---\n", "the layout is empty"},
         {"strates:\n\t- archetype: noise", ":2:1: YAML allows no tab here"},
