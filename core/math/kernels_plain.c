@@ -1,61 +1,25 @@
-/* The kernels in plain C: the twin that defines what the intrinsics must do. */
-#include <string.h>
-
+/* The kernels in plain C: the twin that defines what the intrinsics must do. It has one lane, and
+ * leaves the rest to the vectoriser. */
 #include "core/math/kernels.h"
 
 #define LANES_INLINE KARST_INLINE
 #define LANES_FUNCTION static
 
 enum {
-    LANES = 8
+    LANES = 1
 };
 
-typedef struct lanes {
-    int16_t at[LANES];
-} lanes;
+typedef int16_t lanes;
 
-#define RETURN_EACH(expression)               \
-    lanes result;                             \
-    for (int i = 0; i < LANES; i++)           \
-        result.at[i] = (int16_t)(expression); \
-    return result
-
-LANES_INLINE lanes lanes_load(const int16_t *from)
-{
-    RETURN_EACH(from[i]);
-}
-LANES_INLINE void lanes_store(int16_t *to, lanes a)
-{
-    memcpy(to, a.at, sizeof a.at);
-}
-LANES_INLINE lanes lanes_of(int16_t value)
-{
-    RETURN_EACH(value);
-}
-LANES_INLINE lanes lanes_xor(lanes a, lanes b)
-{
-    RETURN_EACH(a.at[i] ^ b.at[i]);
-}
-LANES_INLINE lanes lanes_high_byte(lanes a)
-{
-    RETURN_EACH((uint16_t)a.at[i] >> 8);
-}
-LANES_INLINE lanes lanes_wrapping_multiply(lanes a, lanes b)
-{
-    RETURN_EACH(a.at[i] * b.at[i]);
-}
-LANES_INLINE lanes lanes_scale(lanes a, lanes b)
-{
-    RETURN_EACH(karst_multiply16(a.at[i], b.at[i]));
-}
-LANES_INLINE lanes lanes_add(lanes a, lanes b)
-{
-    RETURN_EACH(karst_saturate16(a.at[i] + b.at[i]));
-}
-LANES_INLINE lanes lanes_negative_magnitude(lanes a)
-{
-    RETURN_EACH(-karst_abs(a.at[i]));
-}
+#define lanes_load(from) (*(from))
+#define lanes_store(to, a) (*(to) = (int16_t)(a))
+#define lanes_of(value) ((lanes)(value))
+#define lanes_xor(a, b) ((lanes)((a) ^ (b)))
+#define lanes_high_byte(a) ((lanes)((uint16_t)(a) >> 8))
+#define lanes_wrapping_multiply(a, b) ((lanes)((a) * (b)))
+#define lanes_scale karst_multiply16
+#define lanes_add(a, b) karst_saturate16((a) + (b))
+#define lanes_negative_magnitude(a) ((lanes)-karst_abs(a))
 
 LANES_INLINE uint32_t negative_bits32(const int16_t *from)
 {

@@ -5,54 +5,63 @@
 uint8_t *karst_bits_take(karst_scratch *scratch)
 {
     enum {
-        SIZE = KARST_BIT_WORDS * 8 + 2 * KARST_BITS_MARGIN
+        SIZE = KARST_BIT_BYTES + 2 * KARST_BITS_MARGIN
     };
     uint8_t *bits = memset(KARST_TAKE(scratch, uint8_t, SIZE), 0, SIZE);
     return bits + KARST_BITS_MARGIN;
 }
 
-/* A loop per word would end at a different count each time, and the processor would guess wrong.
- * So empty words are dropped without a branch, and the others write four positions at a time. */
-KARST_VECTORIZED(list_bits, (const uint64_t *words, uint16_t *list, int32_t *count),
-                 (words, list, count))
+/* Writes eight positions whatever the byte holds, and returns the end of those that count. */
+KARST_INLINE uint16_t *list_byte(uint8_t byte, int32_t base, uint16_t *restrict list)
 {
-    uint16_t busy[KARST_BIT_WORDS];
-    int32_t busy_count = 0;
+    KARST_KEEP_LOOP
+    for (int k = 0; k < 8; k++)
+        list[k] = (uint16_t)((uint16_t)base + byte_bits[byte][k]);
+    return list + byte_bit_counts[byte];
+}
+
+/* A loop over each word's bits would end at a different count each time, and the processor would
+ * guess wrong. So a table lists a byte's bits at once: first to find the bytes that are not empty,
+ * then within those. */
+KARST_VECTORIZED(list_bits, (const uint8_t *restrict bits, uint16_t *restrict list, int32_t *count),
+                 (bits, list, count))
+{
+    const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f);
+    uint8_t busy_masks[KARST_BIT_WORDS];
     for (int32_t i = 0; i < KARST_BIT_WORDS; i++) {
-        busy[busy_count] = (uint16_t)i;
-        busy_count += words[i] != 0;
+        uint64_t word = karst_word(bits, i);
+        uint64_t busy = (((word & low_bits) + low_bits) | word) & ~low_bits;
+        busy |= busy << 7;
+        busy |= busy << 14;
+        busy_masks[i] = (uint8_t)((busy | busy << 28) >> 56);
     }
+    uint16_t busy_bytes[KARST_BIT_BYTES];
+    uint16_t *busy_end = busy_bytes;
+    for (int32_t i = 0; i < KARST_BIT_WORDS; i++)
+        busy_end = list_byte(busy_masks[i], i * 8, busy_end);
     uint16_t *end = list;
-    for (int32_t i = 0; i < busy_count; i++) {
-        uint64_t word = words[busy[i]];
-        int32_t base = busy[i] * 64;
-        uint16_t *at = end;
-        end += karst_count_bits(word);
-        do {
-            for (int k = 0; k < 4; k++, word &= word - 1)
-                *at++ = (uint16_t)(base + karst_lowest_bit(word));
-        } while (word);
-    }
+    for (const uint16_t *at = busy_bytes; at < busy_end; at++)
+        end = list_byte(bits[*at], *at * 8, end);
     *count = (int32_t)(end - list);
 }
 
-int32_t karst_list_bits(karst_isa isa, const uint64_t *words, uint16_t *list)
+int32_t karst_list_bits(karst_isa isa, const uint8_t *bits, uint16_t *list)
 {
     int32_t count = 0;
-    list_bits[isa](words, list, &count);
+    list_bits[isa](bits, list, &count);
     memset(list + count, 0, KARST_LIST_SLACK * sizeof *list);
     return count;
 }
 
-KARST_VECTORIZED(mark_edges, (const uint8_t *restrict signs, uint64_t *restrict crossed),
+KARST_VECTORIZED(mark_edges, (const uint8_t *restrict signs, uint8_t *restrict crossed),
                  (signs, crossed))
 {
     for (int32_t i = 0; i < KARST_BIT_WORDS; i++) {
-        uint64_t here = karst_load64(signs + (ptrdiff_t)i * 8);
+        uint64_t here = karst_word(signs, i);
         for (int axis = 0; axis < 3; axis++)
-            crossed[axis * KARST_BIT_WORDS + i] =
-                (here ^ karst_bits_shifted(signs, i, karst_point_step(axis))) &
-                inner_points[axis][i];
+            karst_set_word(crossed, axis * KARST_BIT_WORDS + i,
+                           (here ^ karst_bits_shifted(signs, i, karst_point_step(axis))) &
+                               inner_points[axis][i]);
     }
 }
 
@@ -60,36 +69,37 @@ karst_edges karst_find_edges(karst_scratch *scratch, const uint8_t *signs)
 {
     size_t start = scratch->used;
     karst_edges edges = {KARST_TAKE(scratch, uint16_t, KARST_EDGES_MAX + KARST_LIST_SLACK), {0}};
-    uint64_t *crossed = KARST_TAKE(scratch, uint64_t, 3 * KARST_BIT_WORDS);
+    uint8_t *crossed = KARST_TAKE(scratch, uint8_t, 3 * KARST_BIT_BYTES);
     mark_edges[scratch->isa](signs, crossed);
     for (int axis = 0; axis < 3; axis++)
         edges.first[axis + 1] =
             edges.first[axis] + karst_list_bits(scratch->isa,
-                                                crossed + (ptrdiff_t)axis * KARST_BIT_WORDS,
+                                                crossed + (ptrdiff_t)axis * KARST_BIT_BYTES,
                                                 edges.points + edges.first[axis]);
     scratch->used = start; /* Keep only what the list needs. */
     edges.points = KARST_TAKE(scratch, uint16_t, edges.first[3] + KARST_LIST_SLACK);
     return edges;
 }
 
-KARST_VECTORIZED(mark_cells, (const uint8_t *restrict signs, uint64_t *restrict mixed),
+KARST_VECTORIZED(mark_cells, (const uint8_t *restrict signs, uint8_t *restrict mixed),
                  (signs, mixed))
 {
     for (int32_t i = 0; i < KARST_BIT_WORDS; i++) {
-        uint64_t here = karst_load64(signs + (ptrdiff_t)i * 8);
+        uint64_t here = karst_word(signs, i);
         uint64_t differs = 0;
         for (int corner = 1; corner < 8; corner++)
             differs |=
                 here ^ karst_bits_shifted(signs, i,
                                           (corner & 1) + (corner >> 1 & 1) * KARST_POINTS_SIDE +
                                               (corner >> 2) * KARST_POINTS_SLICE);
-        mixed[i] = differs & inner_points[0][i] & inner_points[1][i] & inner_points[2][i];
+        karst_set_word(mixed, i,
+                       differs & inner_points[0][i] & inner_points[1][i] & inner_points[2][i]);
     }
 }
 
 karst_cells karst_find_cells(karst_scratch *scratch, const uint8_t *signs)
 {
-    uint64_t *mixed = KARST_TAKE(scratch, uint64_t, KARST_BIT_WORDS);
+    uint8_t *mixed = KARST_TAKE(scratch, uint8_t, KARST_BIT_BYTES);
     uint16_t *points = KARST_TAKE(scratch, uint16_t, KARST_POINTS);
     mark_cells[scratch->isa](signs, mixed);
     return (karst_cells){points, karst_list_bits(scratch->isa, mixed, points)};

@@ -10,7 +10,8 @@ enum {
     KARST_POINTS_SIDE = KARST_TILE_CELLS + 1,
     KARST_POINTS_SLICE = KARST_POINTS_SIDE * KARST_POINTS_SIDE,
     KARST_POINTS = KARST_POINTS_SLICE * KARST_POINTS_SIDE,
-    KARST_BIT_WORDS = 568,   /* KARST_POINTS bits, in whole vectors. */
+    KARST_BIT_WORDS = 576, /* KARST_POINTS bits, in whole vectors. */
+    KARST_BIT_BYTES = 8 * KARST_BIT_WORDS,
     KARST_BITS_MARGIN = 192, /* Zero bytes before and after, so that shifts need no checks. */
     KARST_EDGES_MAX = 3 * KARST_TILE_CELLS * KARST_POINTS_SLICE,
     KARST_LIST_SLACK = 64 /* Entries past the end of a list that may be written and read. */
@@ -27,6 +28,16 @@ KARST_INLINE bool karst_bit(const uint8_t *bits, uint32_t index)
     return bits[index / 8] >> index % 8 & 1;
 }
 
+KARST_INLINE uint64_t karst_word(const uint8_t *bits, int32_t word)
+{
+    return karst_load64(bits + (ptrdiff_t)word * 8);
+}
+
+KARST_INLINE void karst_set_word(uint8_t *bits, int32_t word, uint64_t value)
+{
+    karst_store64(bits + (ptrdiff_t)word * 8, value);
+}
+
 /* Bits 64 * word + shift onward. */
 KARST_INLINE uint64_t karst_bits_shifted(const uint8_t *bits, int32_t word, int32_t shift)
 {
@@ -37,8 +48,8 @@ KARST_INLINE uint64_t karst_bits_shifted(const uint8_t *bits, int32_t word, int3
 /* A row of zero bits, with its margins. */
 uint8_t *karst_bits_take(karst_scratch *scratch);
 
-/* Appends the positions of the set bits in KARST_BIT_WORDS words, and returns how many. */
-int32_t karst_list_bits(karst_isa isa, const uint64_t *words, uint16_t *list);
+/* Appends the positions of a row's set bits, and returns how many. */
+int32_t karst_list_bits(karst_isa isa, const uint8_t *bits, uint16_t *list);
 
 /* The crossed edges, which are the mesh's vertices in their order: those along x, then y, then z.
  */

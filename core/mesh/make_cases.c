@@ -175,6 +175,27 @@ static void print_inner_points(void)
     printf("};\n");
 }
 
+static void print_byte_bits(void)
+{
+    int counts[256] = {0};
+    printf("/* The positions of each byte's set bits, and their number. */\n"
+           "static const uint16_t byte_bits[256][8] = {\n    {0},\n");
+    for (int byte = 1; byte < 256; byte++) {
+        printf("    {");
+        for (int bit = 0; bit < 8; bit++) {
+            if (byte >> bit & 1) {
+                printf("%d, ", bit);
+                counts[byte]++;
+            }
+        }
+        printf("},\n");
+    }
+    printf("};\nstatic const uint8_t byte_bit_counts[256] = {");
+    for (int byte = 0; byte < 256; byte++)
+        printf("%d, ", counts[byte]);
+    printf("};\n");
+}
+
 int main(void)
 {
     if (!print_cases()) {
@@ -182,5 +203,6 @@ int main(void)
         return EXIT_FAILURE;
     }
     print_inner_points();
+    print_byte_bits();
     return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

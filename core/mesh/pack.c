@@ -20,19 +20,19 @@ void karst_pack_empty(karst_scratch *scratch, karst_tile_state state, uint8_t fi
     *packed = (karst_packed){bytes, size, state, {size, size, size, size}};
 }
 
-KARST_VECTORIZED(mark_changes, (const uint8_t *restrict signs, uint64_t *restrict changes),
+KARST_VECTORIZED(mark_changes, (const uint8_t *restrict signs, uint8_t *restrict changes),
                  (signs, changes))
 {
     for (int32_t i = 0; i < KARST_BIT_WORDS; i++)
-        changes[i] = karst_load64(signs + (ptrdiff_t)i * 8) ^ karst_bits_shifted(signs, i, -1);
-    changes[KARST_POINTS / 64] &= (UINT64_C(1) << KARST_POINTS % 64) - 1;
+        karst_set_word(changes, i, karst_word(signs, i) ^ karst_bits_shifted(signs, i, -1));
+    changes[KARST_POINTS / 8] &= (1 << KARST_POINTS % 8) - 1;
 }
 
 /* Writes how many signs stay the same before each change, and returns the number of bytes. */
 static uint32_t write_runs(karst_scratch *scratch, const uint8_t *signs, uint8_t *runs)
 {
     size_t mark = scratch->used;
-    uint64_t *changes = KARST_TAKE(scratch, uint64_t, KARST_BIT_WORDS);
+    uint8_t *changes = KARST_TAKE(scratch, uint8_t, KARST_BIT_BYTES);
     uint16_t *points = KARST_TAKE(scratch, uint16_t, KARST_POINTS + KARST_LIST_SLACK);
     mark_changes[scratch->isa](signs, changes);
     int32_t count = karst_list_bits(scratch->isa, changes, points);
