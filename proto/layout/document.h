@@ -14,7 +14,8 @@ enum {
     KARST_DOCUMENT_ITEMS_MAX = 1 << 16,
     KARST_DOCUMENT_KEYS_MAX = 128, /* Of one mapping. */
     KARST_DOCUMENT_ANCHORS_MAX = 1024,
-    KARST_DOCUMENT_SCALAR_MAX = 4096 /* Bytes. */
+    KARST_DOCUMENT_KEY_MAX = 128, /* Bytes, as is the next. */
+    KARST_DOCUMENT_SCALAR_MAX = 4096
 };
 
 typedef struct karst_place {

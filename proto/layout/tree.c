@@ -196,8 +196,9 @@ static karst_status rejoin(builder *b, karst_entry *entry, const char *rest)
 
 static karst_status add_pair(builder *b, karst_item *mapping, karst_entry entry)
 {
-    if (entry.key->kind != KARST_ITEM_SCALAR)
-        return karst_document_fail(b->document, entry.key->place, "a key must be a name, not %s",
+    if (entry.key->kind != KARST_ITEM_SCALAR || strlen(entry.key->text) > KARST_DOCUMENT_KEY_MAX)
+        return karst_document_fail(b->document, entry.key->place,
+                                   "a key must be a short name, not %s",
                                    karst_item_phrase(entry.key).text);
     if (mapping->count > 0 && split_at_comma(mapping->entries[mapping->count - 1].value, entry))
         return rejoin(b, &mapping->entries[mapping->count - 1], entry.key->text);

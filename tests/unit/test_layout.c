@@ -286,7 +286,7 @@ static void faults_name_place_cause_and_cure(void **state)
         {NOISE "name: \"\\e[2J\\n\"", "not '?[2J?'"},
         {NOISE "name: noise-2\n  - archetype: noise", ":4:5: strates 1 and 2 are both called"},
         {NOISE "gain: 0.5\n    'gain': 0.5", ":4:5: the key 'gain' appears twice", "on line 3"},
-        {"? [a]\n: 1", ":1:3: a key must be a name, not a list"},
+        {"? [a]\n: 1", ":1:3: a key must be a short name, not a list"},
         {"<<: 3", ":1:5: '<<' merges a mapping"},
         {"strates: !include more.yaml", ":1:10: the tag '!include' is not supported"},
         {"strates: *nowhere", ":1:10: the alias '*nowhere' needs an anchor"},
@@ -345,6 +345,7 @@ static void costly_shapes_are_refused(void **state)
     expect_refusal(repeated("[", "0,", 70000, "]"), "more than 65536 keys and values");
     expect_refusal(repeated("", "k#: 1\n", 20000, ""), "more than 128 keys");
     expect_refusal(repeated("", "- &a# 1\n", 20000, ""), "more than 1024 anchors");
+    expect_refusal(repeated("", "k", 129, ": 1"), "a key must be a short name, not 'kkk");
     expect_refusal(repeated("top: ", "1", 5000, ""), ":1:6: this text is longer than 4096 bytes");
     expect_refusal(repeated("{top: 1", ",1", 30000, "}"), "f.yaml:1:");
     expect_refusal(repeated("", "%TAG !#! t\n", 15000, "---\n"), "too many %TAG lines");
