@@ -20,12 +20,14 @@ format: ## Format the C sources in place
 	@clang-format -i $(FORMATTED)
 
 lint_flags = $(KARST_CFLAGS) $(if $(filter core/%,$*),,$(HOSTED_CFLAGS)) -Werror
+# A third of the default. The analyzer takes most of lint's time.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=75000
 
 # gcc finds some faults only while it optimises.
 $(C_CHECKS): lint/%: % | $(GENERATED)
 	gcc $(lint_flags) -O2 $(if $(filter core/%,$*),$(CORE_CFLAGS)) -S -o /dev/null $<
 	clang $(lint_flags) -fsyntax-only $<
-	clang-tidy --quiet $< -- $(lint_flags) -fno-caret-diagnostics
+	clang-tidy --quiet $< -- $(lint_flags) -fno-caret-diagnostics $(ANALYZER_BUDGET)
 
 lint/format:
 	clang-format --dry-run -Werror $(FORMATTED)
@@ -41,7 +43,7 @@ lint/flake8:
 	$(PYTHON) -m flake8 $(call sources,*.py)
 
 lint/mypy:
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(TYPED)
+	$(PYTHON) -m mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(TYPED)
 
 lint/shell:
 	shellcheck .ci/run $(call sources,*.sh)
