@@ -151,7 +151,7 @@ def stage_times(metrics: Mapping[str, float]) -> dict[str, float]:
     return {
         f"karstd_cold_{stage}": metrics[f'stage_seconds_sum{{stage="{stage}"}}']
         * (1e6 / metrics["tiles_generated_total"])
-        for stage in ("cache_read", "make", "seal", "cache_write", "send")
+        for stage in ("make", "seal", "cache_write", "send")
     }
 
 

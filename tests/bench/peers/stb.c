@@ -1,5 +1,5 @@
 /* The yardstick: stb_perlin's fBm, 4 octaves from a spacing of 64, over a brick. It is compiled
- * here from Debian's header so that it is inlined and tuned for this processor. */
+ * here from Debian's header so that it is tuned for this processor. */
 #define STB_PERLIN_IMPLEMENTATION
 #include <stb/stb_perlin.h>
 
