@@ -8,7 +8,7 @@
 
 enum {
     KARST_ALIGNMENT = 64, /* The widest vector, and a cache line. */
-    KARST_ARENA_SIZE = 6 << 20
+    KARST_ARENA_SIZE = 12 << 20
 };
 
 struct karst_scratch {

@@ -4,6 +4,10 @@
 #include "core/field/field.h"
 #include "core/mesh/packed.h"
 
+enum {
+    SLICE = KARST_BRICK_SIDE * KARST_BRICK_SIDE
+};
+
 int32_t karst_tile_limit(int32_t lod)
 {
     return KARST_WORLD_EDGE / KARST_TILE_CELLS >> karst_clamp(lod, 0, KARST_LOD_MAX);
@@ -35,7 +39,7 @@ static karst_interval bound_tile(const karst_plan *plan, karst_scratch *scratch,
     if (flags & KARST_NO_PROOFS)
         return (karst_interval){-KARST_BRICK_LIMIT, KARST_BRICK_LIMIT};
     karst_box box = box_of_tile(key, apron);
-    return karst_field_bound(plan, scratch->isa, &box);
+    return karst_field_bound(plan, scratch, &box);
 }
 
 static karst_tile_state state_of_bound(karst_interval bound)
@@ -53,12 +57,13 @@ karst_tile_state karst_tile_prove(const karst_plan *plan, karst_scratch *scratch
     return state_of_bound(bound_tile(plan, scratch, key, 0, 0));
 }
 
-static const karst_sampled *sample_tile(const karst_plan *plan, karst_scratch *scratch,
-                                        karst_tile_key key, int16_t *brick)
+/* The density is the scratch's too. */
+static const karst_sampled *sample_for_paint(const karst_plan *plan, karst_scratch *scratch,
+                                             karst_box box)
 {
-    karst_box box = box_of_tile(key, 1);
     karst_sampled *sampled = KARST_TAKE(scratch, karst_sampled, 1);
-    karst_field_sample(plan, scratch, &box, brick, sampled);
+    int16_t *density = KARST_TAKE(scratch, int16_t, box.size[0] * box.size[1] * box.size[2]);
+    karst_field_sample(plan, scratch, &box, density, sampled);
     return sampled;
 }
 
@@ -69,7 +74,8 @@ karst_status karst_tile_density(const karst_plan *plan, karst_scratch *scratch, 
         return KARST_ERR_OUT_OF_RANGE;
     karst_interval bound = bound_tile(plan, scratch, key, 1, flags);
     if (bound.low != bound.high) {
-        sample_tile(plan, scratch, key, brick);
+        karst_box box = box_of_tile(key, 1);
+        karst_field_sample(plan, scratch, &box, brick, NULL);
         return KARST_OK;
     }
     for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++)
@@ -77,18 +83,19 @@ karst_status karst_tile_density(const karst_plan *plan, karst_scratch *scratch, 
     return KARST_OK;
 }
 
+/* `sampled` has a slice more than the brick at each end. */
 static void paint_brick(const karst_sampled *sampled, karst_scratch *scratch, uint8_t *brick)
 {
     uint16_t *offsets = KARST_TAKE(scratch, uint16_t, KARST_BRICK_SAMPLES);
     uint8_t *materials = KARST_TAKE(scratch, uint8_t, KARST_BRICK_SAMPLES);
     int32_t count = 0;
-    for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++) {
+    for (int32_t i = SLICE; i < SLICE + KARST_BRICK_SAMPLES; i++) {
         offsets[count] = (uint16_t)i;
         count += sampled->density[i] < 0;
     }
     karst_field_paint(sampled, offsets, count, materials);
     for (int32_t i = 0; i < count; i++)
-        brick[offsets[i]] = materials[i];
+        brick[offsets[i] - SLICE] = materials[i];
 }
 
 karst_status karst_tile_materials(const karst_plan *plan, karst_scratch *scratch,
@@ -100,9 +107,10 @@ karst_status karst_tile_materials(const karst_plan *plan, karst_scratch *scratch
     memset(brick, KARST_MATERIAL_NONE, KARST_BRICK_SAMPLES);
     karst_tile_state found = state_of_bound(bound_tile(plan, scratch, key, 1, flags));
     if (found != KARST_TILE_AIR) {
-        int16_t *density = KARST_TAKE(scratch, int16_t, KARST_BRICK_SAMPLES);
-        paint_brick(sample_tile(plan, scratch, key, density), scratch, brick);
-        found = karst_brick_state(density);
+        const karst_sampled *sampled = sample_for_paint(
+            plan, scratch, karst_box_slices(box_of_tile(key, 1), -1, KARST_SLICES_MAX));
+        paint_brick(sampled, scratch, brick);
+        found = karst_brick_state(sampled->density + SLICE);
     }
     if (state)
         *state = found;
@@ -120,15 +128,16 @@ karst_status karst_tile_pack(const karst_plan *plan, karst_scratch *scratch, kar
 {
     if (karst_tile_check(key) != KARST_OK)
         return KARST_ERR_OUT_OF_RANGE;
+    karst_box box = box_of_tile(key, 1);
+    uint8_t rock = karst_field_rock(plan, key.lod, karst_box_voxel(&box, 2, KARST_BRICK_SIDE / 2));
     karst_tile_state proven = state_of_bound(bound_tile(plan, scratch, key, 0, flags));
     if (proven != KARST_TILE_UNKNOWN) {
-        karst_pack_empty(scratch, proven, KARST_MATERIAL_ROCK, packed);
+        karst_pack_empty(scratch, proven, rock, packed);
         return KARST_OK;
     }
-    int16_t *density = KARST_TAKE(scratch, int16_t, KARST_BRICK_SAMPLES);
-    karst_painter painter = {paint_from_field, sample_tile(plan, scratch, key, density),
-                             KARST_MATERIAL_ROCK};
-    karst_pack(scratch, density, &painter, packed);
+    const karst_sampled *sampled = sample_for_paint(plan, scratch, box);
+    karst_pack(scratch, sampled->density, &(karst_painter){paint_from_field, sampled, rock},
+               packed);
     return KARST_OK;
 }
 

@@ -1,6 +1,6 @@
 #include "core/field/field.h"
 
-#include <string.h>
+#include "core/field/borders.h"
 
 /* The first band, from the top, that reaches down to `z` or further; `count` if none does. */
 static int32_t first_band_down_to(const karst_bands *bands, int32_t z)
@@ -17,26 +17,40 @@ static int32_t first_band_down_to(const karst_bands *bands, int32_t z)
     return low;
 }
 
-static int32_t find_layers(const karst_plan *plan, const karst_box *box, karst_layer *layers)
+uint8_t karst_field_rock(const karst_plan *plan, int32_t lod, int32_t z)
+{
+    const karst_bands *bands = &plan->bands[lod];
+    int32_t at = first_band_down_to(bands, z);
+    return at < bands->count && z < bands->at[at].ceiling ? bands->at[at].strate->rock
+                                                          : KARST_MATERIAL_ROCK;
+}
+
+/* How many of the box's slices lie under a height. */
+static int32_t slices_under(const karst_box *box, int32_t z)
+{
+    int64_t count = (((int64_t)z - 1) >> box->lod) + 1 - box->origin[2];
+    return karst_max(karst_narrow(count, box->size[2]), 0);
+}
+
+static int32_t find_layers(const karst_plan *plan, karst_scratch *scratch, const karst_box *box,
+                           karst_layer *layers)
 {
     const karst_bands *bands = &plan->bands[box->lod];
+    karst_interval span = karst_box_span(box, 2);
     int32_t count = 0;
-    for (int32_t slice = 0; slice < box->size[2];) {
-        int32_t z = karst_box_voxel(box, 2, slice);
-        int32_t next = first_band_down_to(bands, z);
-        bool inside = next < bands->count && z < bands->at[next].ceiling;
-        int32_t below = next + inside;
-        karst_layer layer = {.first = slice,
-                             .above = below > 0 ? &bands->at[below - 1] : NULL,
-                             .below = below < bands->count ? &bands->at[below] : NULL,
-                             .inside = inside};
-        int32_t end = KARST_ENDLESS;
-        if (layer.above)
-            end = inside ? layer.above->ceiling : layer.above->reach;
-        while (slice < box->size[2] && karst_box_voxel(box, 2, slice) < end)
-            slice++;
-        layer.count = slice - layer.first;
-        layers[count++] = layer;
+    for (int32_t i = first_band_down_to(bands, span.high);
+         i < bands->count && bands->at[i].ceiling > span.low; i++) {
+        const karst_band *band = &bands->at[i];
+        int32_t first = slices_under(box, band->reach);
+        assert(count < KARST_LAYERS_MAX);
+        layers[count++] = (karst_layer){
+            band,
+            first,
+            {.scratch = scratch,
+             .strate = band->strate,
+             .box = karst_box_slices(*box, first, slices_under(box, band->ceiling) - first),
+             .margin = karst_min(KARST_BRICK_LIMIT + (band->strate->sway >> box->lod), KARST_FAR),
+             .limit = KARST_FAR}};
     }
     return count;
 }
@@ -49,130 +63,130 @@ static int32_t above_boundary(int32_t z, int32_t boundary, int32_t lod)
     return karst_narrow(distance, KARST_BRICK_LIMIT);
 }
 
-/* The densities that the seals leave to a slice. Rock between bands is its `high`. */
-static karst_interval seal_limits(const karst_layer *layer, const karst_box *box, int32_t slice)
+/* The densities that the seals leave to a slice at or under a band, which is NULL above the first.
+ * Where no band is, the density is `high`. */
+static karst_interval seal_limits(const karst_bands *bands, const karst_band *band, int32_t z,
+                                  int32_t lod)
 {
-    int32_t z = karst_box_voxel(box, 2, slice);
+    const karst_band *below = band ? band + 1 : bands->at;
     karst_interval limits = {-KARST_BRICK_LIMIT, -KARST_BRICK_LIMIT};
-    if (layer->below)
-        limits.low = karst_min(-above_boundary(z, layer->below->ceiling, box->lod), -1);
-    if (layer->above)
-        limits.high = karst_min(above_boundary(z, layer->above->floor, box->lod),
-                                -above_boundary(z, layer->above->ceiling, box->lod));
+    if (below < bands->at + bands->count && below->strate->above.depth == 0)
+        limits.low = karst_min(-above_boundary(z, below->ceiling, lod), -1);
+    if (band)
+        limits.high =
+            karst_min(above_boundary(z, band->floor, lod), -above_boundary(z, band->ceiling, lod));
     limits.high = karst_max(limits.high, limits.low);
     return limits;
 }
 
-static karst_interval bound_layer(const karst_layer *layer, karst_isa isa, const karst_box *box)
+static int32_t between_bands(const karst_bands *bands, int32_t z, int32_t lod)
 {
-    karst_interval open = {KARST_FAR, KARST_FAR};
-    if (layer->inside) {
-        const karst_strate *strate = layer->above->strate;
-        karst_box part = karst_box_slices(*box, layer->first, layer->count);
-        open = strate->archetype->bound(strate->state, isa, &part);
-    }
-    karst_interval bound = {INT32_MAX, INT32_MIN};
-    for (int32_t slice = layer->first; slice < layer->first + layer->count; slice++) {
-        karst_interval limits = seal_limits(layer, box, slice);
-        bound = karst_interval_hull(
-            bound, (karst_interval){karst_clamp(open.low, limits.low, limits.high),
-                                    karst_clamp(open.high, limits.low, limits.high)});
-    }
-    return bound;
+    int32_t below = first_band_down_to(bands, z);
+    return seal_limits(bands, below > 0 ? &bands->at[below - 1] : NULL, z, lod).high;
 }
 
-karst_interval karst_field_bound(const karst_plan *plan, karst_isa isa, const karst_box *box)
+static void draw_strate(const karst_plan *plan, karst_canvas *canvas)
 {
-    karst_layer layers[KARST_BOX_MAX];
-    int32_t count = find_layers(plan, box, layers);
-    karst_interval bound = {INT32_MAX, INT32_MIN};
+    const karst_strate *strate = canvas->strate;
+    for (const karst_stage *stage = strate->stages; stage < strate->stages + strate->stage_count;
+         stage++) {
+        karst_canvas_warp(canvas, NULL);
+        if (stage->op->eval)
+            (canvas->grid ? stage->op->eval : stage->op->bound)(stage->state, canvas);
+    }
+    karst_close_borders(plan, canvas);
+}
+
+/* What cuts through seals. It sees density after the clamp. */
+static karst_canvas canvas_over_stack(karst_scratch *scratch, const karst_box *box)
+{
+    return (karst_canvas){.scratch = scratch,
+                          .box = *box,
+                          .margin = KARST_BRICK_LIMIT + (KARST_STAMP_BLEND_MAX >> box->lod) / 4,
+                          .limit = KARST_BRICK_LIMIT};
+}
+
+static void draw_over_stack(const karst_plan *plan, karst_canvas *canvas)
+{
+    for (int32_t i = 0; i < plan->stamp_count; i++)
+        karst_stamp_draw(&plan->stamps[i], canvas);
+}
+
+karst_interval karst_field_bound(const karst_plan *plan, karst_scratch *scratch,
+                                 const karst_box *box)
+{
+    const karst_bands *bands = &plan->bands[box->lod];
+    size_t mark = scratch->used;
+    karst_layer *layers = KARST_TAKE(scratch, karst_layer, KARST_LAYERS_MAX);
+    int32_t count = find_layers(plan, scratch, box, layers);
     for (int32_t i = 0; i < count; i++)
-        bound = karst_interval_hull(bound, bound_layer(&layers[i], isa, box));
-    return bound;
+        draw_strate(plan, &layers[i].canvas);
+
+    karst_canvas whole = canvas_over_stack(scratch, box);
+    whole.bound = (karst_interval){INT32_MAX, INT32_MIN};
+    for (int32_t slice = 0; slice < box->size[2]; slice++) {
+        int32_t z = karst_box_voxel(box, 2, slice);
+        karst_interval here = {INT32_MIN, INT32_MIN};
+        for (const karst_layer *layer = layers; layer < layers + count; layer++) {
+            if (z < layer->band->reach || z >= layer->band->ceiling)
+                continue;
+            karst_interval limits = seal_limits(bands, layer->band, z, box->lod);
+            here = karst_interval_max(
+                here, karst_interval_clamp(layer->canvas.bound, limits.low, limits.high));
+        }
+        if (here.high == INT32_MIN)
+            here.low = here.high = between_bands(bands, z, box->lod);
+        whole.bound = karst_interval_hull(whole.bound, here);
+    }
+    draw_over_stack(plan, &whole);
+    scratch->used = mark;
+    return whole.bound;
 }
 
-static void sample_layer(karst_layer *layer, karst_scratch *scratch, const karst_grid *grid,
-                         int16_t *density)
+/* `written` has a bit for each slice of `whole` that holds density already. */
+static void sample_layer(const karst_plan *plan, karst_layer *layer, const karst_grid *whole,
+                         uint64_t *written)
 {
-    karst_grid part = karst_grid_slices(grid, layer->first, layer->count);
-    if (layer->inside) {
-        const karst_strate *strate = layer->above->strate;
-        layer->notes = strate->archetype->eval(strate->state, scratch, &part);
-    } else {
-        karst_grid_fill(scratch->isa, &part, KARST_FAR);
+    karst_canvas *canvas = &layer->canvas;
+    karst_grid grid = karst_grid_take(canvas->scratch, &canvas->box);
+    canvas->grid = &grid;
+    draw_strate(plan, canvas);
+    canvas->grid = NULL;
+    for (int32_t z = 0; z < grid.box.size[2]; z++) {
+        int32_t slice = layer->first + z;
+        karst_interval limits = seal_limits(&plan->bands[grid.box.lod], layer->band,
+                                            karst_box_voxel(&grid.box, 2, z), grid.box.lod);
+        karst_grid_export(canvas->scratch->isa, &grid, z, limits, *written >> slice & 1,
+                          karst_grid_slice(whole, slice));
+        *written |= UINT64_C(1) << slice;
     }
-    for (int32_t slice = layer->first; slice < layer->first + layer->count; slice++)
-        karst_grid_export(scratch->isa, grid, slice, seal_limits(layer, &grid->box, slice),
-                          density);
 }
 
 void karst_field_sample(const karst_plan *plan, karst_scratch *scratch, const karst_box *box,
                         int16_t *density, karst_sampled *sampled)
 {
-    karst_grid grid = karst_grid_take(scratch, box);
+    bool wants_materials = sampled != NULL;
+    if (!sampled)
+        sampled = KARST_TAKE(scratch, karst_sampled, 1);
+    karst_grid grid = {*box, box->size[0] * box->size[1], density};
     sampled->box = *box;
     sampled->density = density;
-    sampled->layer_count = find_layers(plan, box, sampled->layers);
-    for (int32_t i = 0; i < sampled->layer_count; i++)
-        sample_layer(&sampled->layers[i], scratch, &grid, density);
-}
-
-enum {
-    PAINT_BATCH = 512,
-    /* Further out a seal is thinner than a cell, and would show through the ground above it. */
-    LAST_SEAL_LOD = 2
-};
-
-/* How many of a layer's lowest slices are its band's seal. */
-static int32_t sealed_slices(const karst_layer *layer, const karst_box *box)
-{
-    int32_t count = 0;
-    while (layer->inside && box->lod <= LAST_SEAL_LOD && count < layer->count &&
-           karst_box_voxel(box, 2, layer->first + count) < layer->above->floor)
-        count++;
-    return count;
-}
-
-static void paint_batch(const karst_sampled *sampled, const karst_layer *layer,
-                        const uint16_t *offsets, int32_t count, uint8_t *materials)
-{
-    uint32_t area = (uint32_t)(sampled->box.size[0] * sampled->box.size[1]);
-    uint64_t inverse_area = (UINT64_C(1) << 32) / area + 1;
-    uint16_t source[PAINT_BATCH];
-    uint16_t columns[PAINT_BATCH];
-    uint8_t slices[PAINT_BATCH];
-    int16_t density[PAINT_BATCH];
-    karst_samples samples = {0, columns, slices, density};
-    for (int32_t i = 0; i < count; i++) {
-        uint32_t slice = (uint32_t)(offsets[i] * inverse_area >> 32);
-        source[samples.count] = (uint16_t)i;
-        columns[samples.count] = (uint16_t)(offsets[i] - slice * area);
-        slices[samples.count] = (uint8_t)(slice - (uint32_t)layer->first);
-        density[samples.count] = sampled->density[offsets[i]];
-        samples.count += slice - (uint32_t)layer->first < (uint32_t)layer->count;
-    }
-    uint8_t painted[PAINT_BATCH];
-    memset(painted, KARST_MATERIAL_ROCK, sizeof painted);
-    const karst_strate *strate = layer->above->strate;
-    karst_box part = karst_box_slices(sampled->box, layer->first, layer->count);
-    if (strate->archetype->paint)
-        strate->archetype->paint(strate->state, layer->notes, &part, &samples, painted);
-    int32_t sealed = sealed_slices(layer, &sampled->box);
-    for (int32_t i = 0; i < samples.count; i++)
-        materials[source[i]] = slices[i] < sealed ? KARST_MATERIAL_BEDROCK : painted[i];
-}
-
-void karst_field_paint(const karst_sampled *sampled, const uint16_t *offsets, int32_t count,
-                       uint8_t *materials)
-{
-    memset(materials, KARST_MATERIAL_ROCK, (size_t)count);
+    sampled->layer_count = find_layers(plan, scratch, box, sampled->layers);
+    uint64_t written = 0;
     for (int32_t i = 0; i < sampled->layer_count; i++) {
-        const karst_layer *layer = &sampled->layers[i];
-        if (!layer->inside ||
-            (!layer->above->strate->archetype->paint && sealed_slices(layer, &sampled->box) == 0))
-            continue;
-        for (int32_t at = 0; at < count; at += PAINT_BATCH)
-            paint_batch(sampled, layer, offsets + at, karst_min(count - at, PAINT_BATCH),
-                        materials + at);
+        sampled->layers[i].canvas.wants_materials = wants_materials;
+        sample_layer(plan, &sampled->layers[i], &grid, &written);
     }
+    for (int32_t z = 0; z < box->size[2]; z++) {
+        karst_grid slice = karst_grid_slices(&grid, z, 1);
+        if (!(written >> z & 1))
+            karst_grid_fill(
+                scratch->isa, &slice,
+                between_bands(&plan->bands[box->lod], karst_box_voxel(box, 2, z), box->lod));
+    }
+    karst_canvas whole = canvas_over_stack(scratch, box);
+    whole.grid = &grid;
+    whole.wants_materials = wants_materials;
+    draw_over_stack(plan, &whole);
+    sampled->tint = whole.tint;
 }

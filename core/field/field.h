@@ -4,32 +4,41 @@
 
 #include "core/field/plan.h"
 
-/* Slices of a box that lie in one band, or between two. */
+enum {
+    KARST_LAYERS_MAX = 16 /* A band is at least 3 cells high, so no box meets more. */
+};
+
+/* The slices of a box that lie in one band. */
 typedef struct karst_layer {
-    int32_t first, count;
-    const karst_band *above; /* The band that holds them, or else the next one up; may be NULL. */
-    const karst_band *below; /* The next band down; may be NULL. */
-    bool inside;             /* Whether `above` holds them. */
-    const void *notes;
+    const karst_band *band;
+    int32_t first;
+    karst_canvas canvas; /* Its box is those slices. Its samples are gone. */
 } karst_layer;
 
-/* What sampling a box leaves behind for painting it. Its notes live in the scratch. */
+/* What sampling a box leaves behind for painting it. It points into the scratch. */
 typedef struct karst_sampled {
     karst_box box;
     const int16_t *density;
+    const uint8_t *tint; /* From what is drawn over the whole stack; may be NULL. */
     int32_t layer_count;
-    karst_layer layers[KARST_BOX_MAX];
+    karst_layer layers[KARST_LAYERS_MAX]; /* Top to bottom. */
 } karst_sampled;
 
-/* Holds every sample in the box. */
-karst_interval karst_field_bound(const karst_plan *plan, karst_isa isa, const karst_box *box);
+/* Holds every sample in the box. It leaves the scratch as it was. */
+karst_interval karst_field_bound(const karst_plan *plan, karst_scratch *scratch,
+                                 const karst_box *box);
 
-/* Fills `density` without padding, x fastest, clamped as a brick is. */
+/* Fills `density` without padding, x fastest, clamped as a brick is. `sampled` is NULL if no
+ * materials are wanted. */
 void karst_field_sample(const karst_plan *plan, karst_scratch *scratch, const karst_box *box,
                         int16_t *density, karst_sampled *sampled);
 
-/* The materials of the solid samples at `offsets` in the density. */
+/* The materials of the solid samples at `offsets` in the density. None may lie in the box's first
+ * or last slice, since a floor is known by the samples above and below it. */
 void karst_field_paint(const karst_sampled *sampled, const uint16_t *offsets, int32_t count,
                        uint8_t *materials);
+
+/* The rock of the strate at a height, without sampling. */
+uint8_t karst_field_rock(const karst_plan *plan, int32_t lod, int32_t z);
 
 #endif

@@ -1,18 +1,49 @@
-/* An op makes the density of one strate. It is one file in core/ops/, and one line in its list. */
+/* A strate is an archetype followed by modifiers. Each such op is one file in core/ops/, and one
+ * line in the list there. */
 #ifndef KARST_FIELD_OP_H
 #define KARST_FIELD_OP_H
 
-#include "core/field/palette.h"
-#include "core/field/schema.h"
-#include "core/math/grid.h"
+#include "core/field/canvas.h"
+#include "core/field/recipe.h"
 
-/* Where an op stands. */
-typedef struct karst_site {
-    uint64_t salt;       /* From the seed, the strate's name and the op's name. */
-    int32_t bottom, top; /* Of the strate, in voxels. */
-} karst_site;
+typedef struct karst_op karst_op;
 
-/* Solid samples of a grid that need a material. */
+/* An op, and its own part of the plan. */
+typedef struct karst_stage {
+    const karst_op *op;
+    const void *state;
+} karst_stage;
+
+typedef struct karst_lines {
+    const karst_line *at;
+    int32_t count;
+} karst_lines;
+
+/* How a strate ends at its top or bottom. With a depth of 0 that is a seal. */
+typedef struct karst_border {
+    int32_t depth;   /* Whole voxels that each strate reaches into the other. */
+    int32_t closing; /* The length over which a hollow pinches out. */
+    karst_noise fingers;
+} karst_border;
+
+typedef struct karst_strate {
+    /* The archetype's `prepare` sets `open_sky`, `water` (or it stays dry) and `landing`. All its
+     * hollows must be connected to the air just above the landing, at x = y = 0. */
+    karst_strate_info info;
+    int32_t index;
+    uint64_t salt;
+    int64_t low, high;   /* The heights between which ops may lay out features, in 1/256 voxel. */
+    uint8_t rock, cover; /* The archetype's `prepare` sets each that is still 0, or leaves it. */
+    /* Each op's `prepare` adds how far its blends and its noise can move a surface, in 1/256 voxel.
+     * Shapes reach that much further, and cost more. */
+    int32_t sway;
+    karst_border above, below;
+    karst_lines lines[KARST_LINE_KINDS]; /* Its own lines of the recipe. */
+    int32_t stage_count; /* All are there, though not prepared, when `prepare` runs. */
+    karst_stage stages[1 + KARST_MODIFIERS_MAX];
+} karst_strate;
+
+/* Solid samples of a box that need a material. */
 typedef struct karst_samples {
     int32_t count;
     const uint16_t *column; /* x + y * size[0]. */
@@ -20,24 +51,34 @@ typedef struct karst_samples {
     const int16_t *density;
 } karst_samples;
 
-/* `state` is the op's own part of the plan. Nothing may depend on the box but through its points.
- */
-typedef struct karst_op {
-    karst_schema schema;
-    size_t state_size;
-    /* Turns valid parameters into state. Returns true if there is open sky above. */
-    bool (*prepare)(void *state, const int32_t *values, const karst_site *site);
-    /* Holds every sample that `eval` would give in the box. A wrong one is a hole in the world. */
-    karst_interval (*bound)(const void *state, karst_isa isa, const karst_box *box);
-    /* Sets every sample. May return notes for `paint`, kept in the scratch. */
-    const void *(*eval)(const void *state, karst_scratch *scratch, const karst_grid *grid);
-    /* Without it, all is rock. */
-    void (*paint)(const void *state, const void *notes, const karst_box *box,
-                  const karst_samples *samples, uint8_t *materials);
-} karst_op;
+/* What an archetype offers to modifiers, and what a modifier needs. */
+enum {
+    KARST_HAS_GROUND = 1,
+    KARST_HAS_WALLS = 2,
+    KARST_HAS_ROOMS = 4
+};
 
-/* The archetypes in turn; NULL past the last. */
-const karst_op *karst_archetype(int32_t index);
+/* A sample may depend on the plan, the LOD and its own place, and never on the box around it. */
+struct karst_op {
+    karst_schema schema;
+    uint32_t traits;
+    size_t state_size;
+    /* Turns valid parameters into state, which starts zeroed. `salt` comes from the seed and the
+     * names of the strate and the op. The strate stays where it is for the life of the plan. */
+    void (*prepare)(void *state, const int32_t *values, uint64_t salt, karst_strate *strate);
+    /* `bound` changes the canvas's interval so that it holds whatever `eval` would make of its
+     * samples. A wrong one is a hole in the world. An archetype sets them; a modifier changes them,
+     * or has neither and is called by its archetype through `hooks`. */
+    void (*bound)(const void *state, karst_canvas *canvas);
+    void (*eval)(const void *state, karst_canvas *canvas);
+    const void *hooks; /* Of a type that goes with the traits. */
+    /* Of archetypes, and optional. `materials` holds the strate's rock and cover on entry. */
+    void (*paint)(const void *state, const karst_canvas *canvas, const karst_samples *samples,
+                  uint8_t *materials);
+    /* Optional: see karst_describe, and karst_report_feature. */
+    void (*describe)(const void *state, const karst_strate *strate, const karst_region *region,
+                     const karst_observer *observer);
+};
 
 /* The op whose table this is. */
 KARST_INLINE const karst_op *karst_op_of(const karst_schema *schema)
@@ -45,12 +86,27 @@ KARST_INLINE const karst_op *karst_op_of(const karst_schema *schema)
     return (const karst_op *)schema;
 }
 
-#define KARST_COUNT_OF(array) ((int32_t)(sizeof(array) / sizeof *(array)))
-
 /* The height at a ratio of the strate, in 1/256 voxel. */
-KARST_INLINE int64_t karst_site_level(const karst_site *site, int32_t ratio)
+KARST_INLINE int64_t karst_strate_level(const karst_strate *strate, int32_t ratio)
 {
-    return (int64_t)site->bottom * KARST_UNIT + (int64_t)(site->top - site->bottom) * ratio / 256;
+    return (int64_t)strate->info.bottom * KARST_UNIT +
+           (int64_t)(strate->info.top - strate->info.bottom) * ratio / 256;
 }
+
+/* The row of an archetype's table for its water level. */
+#define KARST_WATER_PARAM(percent)                                                             \
+    {                                                                                          \
+        "water", KARST_PARAM_RATIO, 0, KARST_RATIO_ONE, KARST_PERCENT(percent),                \
+            .help = "Water level as a share of the height, or 0 for none. Water is not solid." \
+    }
+
+KARST_INLINE void karst_strate_flood(karst_strate *strate, int32_t ratio)
+{
+    strate->info.water = ratio ? karst_strate_level(strate, ratio) : KARST_DRY;
+}
+
+/* Passes the feature on if its influence meets the region. */
+void karst_report_feature(const karst_observer *observer, int32_t strate,
+                          const karst_region *region, const karst_feature *feature);
 
 #endif

@@ -1,46 +1,10 @@
 /* From seed and recipe to plan. */
 #include "core/field/plan.h"
 
-#include "core/field/recipe.h"
+#include <string.h>
+
+#include "core/field/settings.h"
 #include "core/math/hash.h"
-
-enum {
-    SEAL = 4,            /* Voxels of bedrock under a boundary. */
-    LEAST_OPEN_CELLS = 4 /* A lower closed strate is solid at that LOD. */
-};
-
-enum {
-    WORLD_TOP,
-    WORLD_ENDLESS
-};
-
-const karst_schema *karst_world_schema(void)
-{
-    static const karst_param params[] = {
-        [WORLD_TOP] = {"top", KARST_PARAM_VOXELS, -(1 << 24), 1 << 24, 128,
-                       .help = "The height at which the first strate starts."},
-        [WORLD_ENDLESS] = {"endless", KARST_PARAM_SWITCH, 0, 1, 0,
-                           .help = "The first strate has no ceiling, and the last no floor."},
-    };
-    static const karst_schema schema = {"world", "The whole stack of strates.", params,
-                                        KARST_COUNT_OF(params)};
-    return &schema;
-}
-
-enum {
-    STRATE_HEIGHT
-};
-
-const karst_schema *karst_strate_schema(void)
-{
-    static const karst_param params[] = {
-        [STRATE_HEIGHT] = {"height", KARST_PARAM_VOXELS, 32, 8192, 256,
-                           .help = "From its top to the next strate's, with its seal."},
-    };
-    static const karst_schema schema = {"strate", "One horizontal layer of the world.", params,
-                                        KARST_COUNT_OF(params)};
-    return &schema;
-}
 
 static size_t aligned(size_t size)
 {
@@ -54,91 +18,120 @@ static void *take(uint8_t **memory, size_t size)
     return taken;
 }
 
-/* Returns the plan's size, or 0. */
-static size_t measure(const void *recipe, size_t recipe_size, size_t *strate_count)
+typedef struct plan_sizes {
+    size_t lines, strates, stamps, bands, total; /* Bytes. `total` is 0 for a bad recipe. */
+} plan_sizes;
+
+static plan_sizes measure(const void *recipe, size_t recipe_size)
 {
     karst_recipe_reader in;
-    karst_node world;
-    if (!karst_recipe_open(&in, recipe, recipe_size, &world))
-        return 0;
-    size_t size = KARST_ALIGNMENT + aligned(sizeof(karst_plan));
-    do {
-        karst_layout_strate strate;
-        if (!karst_recipe_next(&in, &strate))
-            return 0;
-        size += aligned(karst_op_of(strate.archetype.schema)->state_size);
-    } while (in.at < in.end);
-    *strate_count = (size_t)in.strate_count;
-    return size + aligned(*strate_count * sizeof(karst_strate)) +
-           aligned(*strate_count * sizeof(karst_band)) * (KARST_LOD_MAX + 1);
+    karst_line line;
+    size_t states = 0;
+    karst_recipe_open(&in, recipe, recipe_size);
+    while (karst_recipe_next(&in, &line))
+        if (!karst_line_rules[line.kind].schema)
+            states += aligned(karst_op_of(line.node.schema)->state_size);
+    size_t strate_count = (size_t)in.counts[KARST_LINE_STRATE];
+    plan_sizes sizes = {aligned((size_t)in.line_count * sizeof line),
+                        aligned(strate_count * sizeof(karst_strate)),
+                        aligned((size_t)in.counts[KARST_LINE_STAMP] * sizeof(karst_stamp)),
+                        aligned(strate_count * sizeof(karst_band)), 0};
+    if (karst_recipe_done(&in))
+        sizes.total = KARST_ALIGNMENT + aligned(sizeof(karst_plan)) + sizes.lines + sizes.strates +
+                      sizes.stamps + sizes.bands * (KARST_LOD_MAX + 1) + states;
+    return sizes;
 }
 
 size_t karst_plan_size(const void *recipe, size_t recipe_size)
 {
-    size_t strate_count = 0;
-    return measure(recipe, recipe_size, &strate_count);
+    return measure(recipe, recipe_size).total;
 }
 
-static void stack_strates(karst_recipe_reader *in, const karst_node *world, uint64_t seed,
-                          karst_strate *strates, uint8_t **memory)
+static void read_lines(karst_plan *plan, const void *recipe, size_t recipe_size, karst_line *lines)
 {
-    int32_t top = world->values[WORLD_TOP];
-    bool endless = world->values[WORLD_ENDLESS];
-    karst_layout_strate written;
-    for (karst_strate *strate = strates; karst_recipe_next(in, &written); strate++) {
-        const karst_op *op = karst_op_of(written.archetype.schema);
-        karst_site site = {karst_salt_text(karst_salt_text(seed, written.name), op->schema.name),
-                           top - written.settings.values[STRATE_HEIGHT], top};
-        void *state = take(memory, op->state_size);
-        bool open_sky = op->prepare(state, written.archetype.values, &site);
-        *strate = (karst_strate){op, state, site.bottom, site.top};
-        if (strate == strates && (open_sky || endless))
-            strate->top = KARST_ENDLESS;
-        if (in->at == in->end && endless)
-            strate->bottom = -KARST_ENDLESS;
-        top = site.bottom;
+    karst_recipe_reader in;
+    karst_line line;
+    karst_recipe_open(&in, recipe, recipe_size);
+    for (; karst_recipe_next(&in, &line); lines++) {
+        *lines = line;
+        plan->strate_count += line.kind == KARST_LINE_STRATE;
+        if (line.kind == KARST_LINE_STAMP)
+            plan->stamps[plan->stamp_count++] = karst_stamp_make(line.node.values);
+        if (line.kind < KARST_LINE_STRATE)
+            continue;
+        karst_lines *own = &plan->strates[plan->strate_count - 1].lines[line.kind];
+        if (own->count++ == 0)
+            own->at = lines;
     }
+    plan->palette = in.palette;
 }
 
-/* A seal is at least a cell thick, so that it always holds a lattice point. It grows downward,
- * which keeps it out of the ground above. */
-static karst_bands find_bands(const karst_strate *strates, size_t count, int32_t lod,
-                              karst_band *bands)
+/* An op that a strate has twice gets a salt of its own each time. */
+static uint64_t stage_salt(const karst_strate *strate, int32_t index)
 {
-    int32_t seal = karst_max(SEAL, 1 << lod);
-    int32_t found = 0;
-    for (const karst_strate *strate = strates; strate < strates + count; strate++)
-        if ((int64_t)strate->top - strate->bottom >= LEAST_OPEN_CELLS << lod)
-            bands[found++] =
-                (karst_band){strate, strate->bottom, strate->top - seal, strate->bottom - seal};
-    return (karst_bands){bands, found};
+    const karst_op *op = strate->stages[index].op;
+    uint64_t earlier = 0;
+    for (int32_t i = 0; i < index; i++)
+        earlier += strate->stages[i].op == op;
+    return karst_salt(karst_salt_text(strate->salt, op->schema.name), earlier);
+}
+
+static void prepare_strate(karst_strate *strate, uint8_t **memory)
+{
+    const karst_line *ops = strate->lines[KARST_LINE_ARCHETYPE].at; /* The modifiers follow it. */
+    const char *archetype = ops->node.schema->name;
+    memcpy(strate->info.name, strate->lines[KARST_LINE_STRATE].at->name, KARST_NAME_SIZE);
+    memcpy(strate->info.archetype, archetype, strlen(archetype) + 1);
+    strate->info.water = KARST_DRY;
+    strate->info.landing = karst_strate_level(strate, KARST_RATIO_ONE / 2);
+    strate->rock = (uint8_t)karst_strate_settings(strate)[KARST_STRATE_ROCK];
+    strate->cover = (uint8_t)karst_strate_settings(strate)[KARST_STRATE_COVER];
+    strate->stage_count = 1 + strate->lines[KARST_LINE_MODIFIER].count;
+    void *states[1 + KARST_MODIFIERS_MAX];
+    for (int32_t i = 0; i < strate->stage_count; i++) {
+        const karst_op *op = karst_op_of(ops[i].node.schema);
+        states[i] = take(memory, op->state_size);
+        strate->stages[i] = (karst_stage){op, states[i]};
+    }
+    for (int32_t i = 0; i < strate->stage_count; i++)
+        strate->stages[i].op->prepare(states[i], ops[i].node.values, stage_salt(strate, i), strate);
+    strate->rock = strate->rock ? strate->rock : KARST_MATERIAL_ROCK;
+    strate->info.open_sky = strate->info.open_sky && strate->index == 0;
 }
 
 karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const void *recipe,
                              size_t recipe_size, const karst_plan **plan)
 {
-    size_t count = 0;
-    size_t needed = measure(recipe, recipe_size, &count);
-    karst_recipe_reader in;
-    karst_node world;
-    if (needed == 0 || !karst_recipe_open(&in, recipe, recipe_size, &world))
+    plan_sizes sizes = measure(recipe, recipe_size);
+    if (sizes.total == 0)
         return KARST_ERR_BAD_LAYOUT;
-    if (!memory || size < needed)
+    if (!memory || size < sizes.total)
         return KARST_ERR_NO_MEMORY;
-    uint8_t *rest = karst_align(memory);
+    uint8_t *rest = karst_align(memset(memory, 0, sizes.total));
     karst_plan *made = take(&rest, sizeof *made);
-    karst_strate *strates = take(&rest, count * sizeof *strates);
-    stack_strates(&in, &world, seed, strates, &rest);
+    karst_line *lines = take(&rest, sizes.lines);
+    made->strates = take(&rest, sizes.strates);
+    made->stamps = take(&rest, sizes.stamps);
+    read_lines(made, recipe, recipe_size, lines);
+    const int32_t *world = lines[0].node.values;
+    made->radius = world[KARST_WORLD_RADIUS];
+    made->endless = world[KARST_WORLD_ENDLESS];
+    karst_stack_strates(made, seed, world);
+    for (int32_t i = 0; i < made->strate_count; i++)
+        prepare_strate(&made->strates[i], &rest);
     for (int32_t lod = 0; lod <= KARST_LOD_MAX; lod++)
-        made->bands[lod] = find_bands(strates, count, lod, take(&rest, count * sizeof(karst_band)));
+        made->bands[lod] = karst_find_bands(made, lod, take(&rest, sizes.bands));
     *plan = made;
     return KARST_OK;
 }
 
 const karst_material *karst_plan_material(const karst_plan *plan, uint32_t id)
 {
-#define MATERIAL(id, name, color) {name, color},
-    static const karst_material palette[] = {KARST_PALETTE(MATERIAL)};
-    (void)plan;
-    return id > KARST_MATERIAL_NONE && id < KARST_MATERIAL_END ? &palette[id - 1] : NULL;
+    return id > KARST_MATERIAL_NONE && id < (uint32_t)plan->palette.end ? &plan->palette.at[id]
+                                                                        : NULL;
+}
+
+const karst_strate_info *karst_plan_strate(const karst_plan *plan, int32_t index)
+{
+    return index >= 0 && index < plan->strate_count ? &plan->strates[index].info : NULL;
 }

@@ -3,20 +3,16 @@
 #define KARST_FIELD_PLAN_H
 
 #include "core/field/op.h"
+#include "core/field/stamps.h"
 
 /* Stands for a floor or ceiling that is not there: beyond the world, in voxels. */
 #define KARST_ENDLESS (KARST_WORLD_EDGE + KARST_WORLD_EDGE / 2)
 
-typedef struct karst_strate {
-    const karst_op *archetype;
-    const void *state;
-    int32_t bottom, top; /* Voxels; it holds bottom <= z < top. */
-} karst_strate;
-
-/* The heights that a strate keeps open at one LOD. All between bands is solid. */
+/* The heights that a strate keeps open at one LOD, in voxels. All between bands is solid. Bands
+ * overlap where they have no seal. */
 typedef struct karst_band {
     const karst_strate *strate;
-    int32_t floor, ceiling; /* Voxels; it holds floor <= z < ceiling. */
+    int32_t floor, ceiling; /* It holds floor <= z < ceiling. */
     int32_t
         reach; /* The strate is sampled down to here, so that its ground continues in the seal. */
 } karst_band;
@@ -27,7 +23,24 @@ typedef struct karst_bands {
 } karst_bands;
 
 struct karst_plan {
+    int32_t radius; /* Voxels, or 0. */
+    bool endless;
+    int32_t strate_count, stamp_count;
+    karst_strate *strates; /* Top to bottom. */
+    karst_stamp *stamps;
     karst_bands bands[KARST_LOD_MAX + 1];
+    karst_palette palette;
 };
+
+/* Puts the strates, whose lines are set, in their order and at their heights. */
+void karst_stack_strates(karst_plan *plan, uint64_t seed, const int32_t *world_values);
+
+/* `bands` has room for one per strate. The strates are prepared. */
+karst_bands karst_find_bands(const karst_plan *plan, int32_t lod, karst_band *bands);
+
+KARST_INLINE const int32_t *karst_strate_settings(const karst_strate *strate)
+{
+    return strate->lines[KARST_LINE_STRATE].at->node.values;
+}
 
 #endif

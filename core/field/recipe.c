@@ -2,9 +2,20 @@
 
 #include <string.h>
 
-#include "core/field/op.h"
+#include "core/field/settings.h"
+#include "core/field/stamps.h"
 
 #define FIRST_LINE "karst-recipe 1\n"
+
+const karst_line_rule karst_line_rules[KARST_LINE_KINDS] = {
+    [KARST_LINE_WORLD] = {"world", NULL, &karst_world_schema, false, 1},
+    [KARST_LINE_MATERIAL] = {"material", "materials", &karst_material_schema, true,
+                             KARST_MATERIAL_MAX + 1 - KARST_MATERIAL_END},
+    [KARST_LINE_STAMP] = {"stamp", "stamps", &karst_stamp_schema, false, 64},
+    [KARST_LINE_STRATE] = {"strate", "strates", &karst_strate_schema, true, KARST_STRATES_MAX},
+    [KARST_LINE_ARCHETYPE] = {"archetype", NULL, NULL, false, 1},
+    [KARST_LINE_MODIFIER] = {"modifier", "modifiers", NULL, false, KARST_MODIFIERS_MAX},
+};
 
 karst_node karst_node_default(const karst_schema *schema)
 {
@@ -25,7 +36,7 @@ bool karst_name_valid(const char *name, size_t length)
         if (!is_digit(name[i]) && (name[i] < 'a' || name[i] > 'z') && name[i] != '-' &&
             name[i] != '_')
             return false;
-    return length > 0 && length < KARST_NAME_SIZE;
+    return length > 0 && length < KARST_NAME_SIZE && (length != 4 || memcmp(name, "auto", 4) != 0);
 }
 
 /* ---- Writing ---- */
@@ -61,10 +72,15 @@ static void put_number(writer *out, int64_t number)
         put_char(out, (char)('0' + number / power % 10));
 }
 
-static void put_line(writer *out, const char *start, const char *name, const karst_node *node)
+static void put_line(writer *out, const karst_line *line)
 {
-    put_text(out, start);
-    put_text(out, name);
+    const karst_line_rule *rule = &karst_line_rules[line->kind];
+    const karst_node *node = &line->node;
+    put_text(out, rule->word);
+    if (rule->named || !rule->schema) {
+        put_char(out, ' ');
+        put_text(out, rule->named ? line->name : node->schema->name);
+    }
     for (int32_t i = 0; i < node->schema->param_count; i++) {
         const karst_param *param = &node->schema->params[i];
         if (param->omitted_at_default && node->values[i] == param->fallback)
@@ -80,12 +96,9 @@ static void put_line(writer *out, const char *start, const char *name, const kar
 size_t karst_recipe_write(const karst_layout *layout, void *recipe, size_t capacity)
 {
     writer out = {recipe, capacity, 0};
-    put_line(&out, FIRST_LINE, "world", &layout->world);
-    for (int32_t i = 0; i < layout->strate_count; i++) {
-        const karst_layout_strate *strate = &layout->strates[i];
-        put_line(&out, "strate ", strate->name, &strate->settings);
-        put_line(&out, "archetype ", strate->archetype.schema->name, &strate->archetype);
-    }
+    put_text(&out, FIRST_LINE);
+    for (int32_t i = 0; i < layout->line_count; i++)
+        put_line(&out, &layout->lines[i]);
     return out.size;
 }
 
@@ -111,7 +124,8 @@ static bool take_number(karst_recipe_reader *in, const karst_param *param, int32
         return false;
     number = negative ? -number : number;
     *value = karst_narrow(number, INT32_MAX);
-    return number >= param->min && number <= param->max;
+    return number >= param->min && number <= param->max &&
+           (param->unit != KARST_PARAM_MATERIAL || number < in->palette.end);
 }
 
 static bool take_param(karst_recipe_reader *in, const karst_param *param, int32_t *value)
@@ -130,67 +144,129 @@ static bool take_node(karst_recipe_reader *in, const karst_schema *schema, karst
     for (int32_t i = 0; i < schema->param_count; i++)
         if (!take_param(in, &schema->params[i], &node->values[i]))
             return false;
-    return take_text(in, "\n");
+    return take_text(in, "\n") && !(schema->check && schema->check(node->values, in->height));
 }
 
 static bool take_name(karst_recipe_reader *in, char name[KARST_NAME_SIZE])
 {
+    if (!take_text(in, " "))
+        return false;
     const char *start = in->at;
     while (in->at < in->end && *in->at != ' ' && *in->at != '\n')
         in->at++;
     size_t length = (size_t)(in->at - start);
     if (!karst_name_valid(start, length))
         return false;
-    memset(name, 0, KARST_NAME_SIZE);
     memcpy(name, start, length);
     return true;
 }
 
-static bool take_archetype(karst_recipe_reader *in, karst_node *node)
+static const karst_schema *take_op(karst_recipe_reader *in, karst_line_kind kind)
 {
-    char name[KARST_NAME_SIZE];
-    if (!take_text(in, "archetype ") || !take_name(in, name))
+    char name[KARST_NAME_SIZE] = "";
+    if (!take_name(in, name))
+        return NULL;
+    for (int32_t i = 0;; i++) {
+        const karst_schema *schema = kind == KARST_LINE_ARCHETYPE
+                                         ? karst_archetype_schema(i)
+                                         : karst_modifier_schema(in->archetype, i);
+        if (!schema || strcmp(schema->name, name) == 0)
+            return schema;
+    }
+}
+
+static bool may_follow(const karst_recipe_reader *in, karst_line_kind kind)
+{
+    if (in->line_count == 0)
+        return kind == KARST_LINE_WORLD;
+    if (in->last_kind == KARST_LINE_STRATE)
+        return kind == KARST_LINE_ARCHETYPE;
+    if (kind == KARST_LINE_STRATE)
+        return true;
+    return kind >= in->last_kind &&
+           (kind > KARST_LINE_STRATE) == (in->last_kind > KARST_LINE_STRATE);
+}
+
+static bool take_kind(karst_recipe_reader *in, karst_line_kind *kind)
+{
+    const char *start = in->at;
+    int found = 0;
+    while (found < KARST_LINE_KINDS && !take_text(in, karst_line_rules[found].word))
+        found++;
+    *kind = (karst_line_kind)found;
+    if (found == KARST_LINE_KINDS || !may_follow(in, *kind) || in->line_count == KARST_LINES_MAX)
         return false;
-    for (int32_t i = 0; karst_archetype_schema(i); i++)
-        if (strcmp(karst_archetype_schema(i)->name, name) == 0)
-            return take_node(in, karst_archetype_schema(i), node);
+    for (int inner = KARST_LINE_STRATE + 1; found == KARST_LINE_STRATE && inner < KARST_LINE_KINDS;
+         inner++)
+        in->counts[inner] = 0;
+    if (in->counts[found] == 0)
+        in->kind_starts[found] = start;
+    return in->counts[found]++ < karst_line_rules[found].max;
+}
+
+/* Whether an earlier line begins as the one at `start` does, up to the end of its name. */
+static bool name_repeats(const karst_recipe_reader *in, karst_line_kind kind, const char *start)
+{
+    size_t length = (size_t)(in->at - start);
+    for (const char *line = in->kind_starts[kind]; line < start;
+         line = (const char *)memchr(line, '\n', (size_t)(start - line)) + 1)
+        if (memcmp(line, start, length) == 0 && (line[length] == ' ' || line[length] == '\n'))
+            return true;
     return false;
 }
 
-bool karst_recipe_open(karst_recipe_reader *in, const void *recipe, size_t size, karst_node *world)
+static bool take_line(karst_recipe_reader *in, karst_line *line)
 {
-    if (!recipe || size > KARST_RECIPE_MAX)
+    const char *start = in->at;
+    *line = (karst_line){0};
+    if (!take_kind(in, &line->kind))
         return false;
-    in->at = recipe;
-    in->end = in->at + size;
-    in->strate_count = 0;
-    return take_text(in, FIRST_LINE "world") && take_node(in, karst_world_schema(), world);
+    const karst_line_rule *rule = &karst_line_rules[line->kind];
+    if (rule->named && (!take_name(in, line->name) || name_repeats(in, line->kind, start)))
+        return false;
+    const karst_schema *schema = rule->schema ? rule->schema : take_op(in, line->kind);
+    return schema && take_node(in, schema, &line->node);
 }
 
-bool karst_recipe_next(karst_recipe_reader *in, karst_layout_strate *strate)
+void karst_recipe_open(karst_recipe_reader *in, const void *recipe, size_t size)
 {
-    if (in->strate_count == KARST_STRATES_MAX || !take_text(in, "strate ") ||
-        !take_name(in, strate->name))
+    *in = (karst_recipe_reader){.at = recipe ? recipe : ""};
+    in->end = in->at + (recipe && size <= KARST_RECIPE_MAX ? size : 0);
+    if (!take_text(in, FIRST_LINE))
+        in->end = in->at;
+    karst_palette_start(&in->palette);
+}
+
+bool karst_recipe_next(karst_recipe_reader *in, karst_line *line)
+{
+    const char *start = in->at;
+    if (!take_line(in, line)) {
+        in->at = start;
         return false;
-    for (int32_t i = 0; i < in->strate_count; i++)
-        if (strcmp(in->names[i], strate->name) == 0)
-            return false;
-    memcpy(in->names[in->strate_count++], strate->name, KARST_NAME_SIZE);
-    return take_node(in, karst_strate_schema(), &strate->settings) &&
-           take_archetype(in, &strate->archetype);
+    }
+    in->line_count++;
+    in->last_kind = line->kind;
+    if (line->kind == KARST_LINE_MATERIAL)
+        karst_palette_set(&in->palette, line->name, line->node.values[0]);
+    else if (line->kind == KARST_LINE_STRATE)
+        in->height = line->node.values[KARST_STRATE_HEIGHT];
+    else if (line->kind == KARST_LINE_ARCHETYPE)
+        in->archetype = line->node.schema;
+    return true;
+}
+
+bool karst_recipe_done(const karst_recipe_reader *in)
+{
+    return in->at == in->end && in->last_kind > KARST_LINE_STRATE;
 }
 
 karst_status karst_recipe_read(const void *recipe, size_t size, karst_layout *layout)
 {
     karst_recipe_reader in;
-    if (!karst_recipe_open(&in, recipe, size, &layout->world))
-        return KARST_ERR_BAD_LAYOUT;
-    do {
-        karst_layout_strate strate;
-        if (!karst_recipe_next(&in, &strate))
-            return KARST_ERR_BAD_LAYOUT;
-        layout->strates[in.strate_count - 1] = strate;
-    } while (in.at < in.end);
-    layout->strate_count = in.strate_count;
-    return KARST_OK;
+    karst_line line;
+    karst_recipe_open(&in, recipe, size);
+    layout->line_count = 0;
+    while (karst_recipe_next(&in, &line))
+        layout->lines[layout->line_count++] = line;
+    return karst_recipe_done(&in) ? KARST_OK : KARST_ERR_BAD_LAYOUT;
 }

@@ -12,12 +12,14 @@ enum {
 };
 
 typedef enum karst_param_unit {
-    KARST_PARAM_COUNT,  /* A whole number. */
-    KARST_PARAM_VOXELS, /* Whole voxels. */
-    KARST_PARAM_LENGTH, /* Written in voxels, kept in 1/KARST_UNIT voxel. */
-    KARST_PARAM_RATIO,  /* Written as a decimal, kept in 1/KARST_RATIO_ONE. */
-    KARST_PARAM_SWITCH, /* Written true or false, kept as 1 or 0. */
-    KARST_PARAM_CHOICE  /* Written as choices[value], for min <= value <= max. */
+    KARST_PARAM_COUNT,    /* A whole number. */
+    KARST_PARAM_VOXELS,   /* Whole voxels. */
+    KARST_PARAM_LENGTH,   /* Written in voxels, kept in 1/KARST_UNIT voxel. */
+    KARST_PARAM_RATIO,    /* Written as a decimal, kept in 1/KARST_RATIO_ONE. */
+    KARST_PARAM_SWITCH,   /* Written true or false, kept as 1 or 0. */
+    KARST_PARAM_CHOICE,   /* Written as choices[value], for min <= value <= max. */
+    KARST_PARAM_MATERIAL, /* Written as a name of the palette. With a min of 0 it may be "auto". */
+    KARST_PARAM_COLOR     /* Written as six hexadecimal digits. */
 } karst_param_unit;
 
 typedef struct karst_param {
@@ -36,17 +38,22 @@ typedef struct karst_schema {
     const char *help;
     const karst_param *params;
     int32_t param_count;
+    /* May be NULL. Refuses values that are each in range but make no sense together, or would cost
+     * too much, with a static message that names the parameters; otherwise returns NULL. `height`
+     * is the strate's, in voxels, or 0 outside one. */
+    const char *(*check)(const int32_t *values, int32_t height);
 } karst_schema;
 
 /* Decimals as table constants, rounded to nearest as the layout reader rounds them. */
 #define KARST_LENGTH(voxels) ((voxels)*KARST_UNIT)
 #define KARST_PERCENT(percent) (((percent)*KARST_RATIO_ONE + 50) / 100)
 
-/* The keys at the top of a layout, and those that every strate has beside its archetype's. */
-const karst_schema *karst_world_schema(void);
-const karst_schema *karst_strate_schema(void);
+#define KARST_COUNT_OF(array) ((int32_t)(sizeof(array) / sizeof *(array)))
 
 /* The archetypes in turn; NULL past the last. */
 const karst_schema *karst_archetype_schema(int32_t index);
+
+/* The modifiers that suit an archetype, in turn; NULL past the last. */
+const karst_schema *karst_modifier_schema(const karst_schema *archetype, int32_t index);
 
 #endif

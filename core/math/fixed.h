@@ -41,11 +41,10 @@ KARST_INLINE int16_t karst_saturate16(int32_t value)
     return (int16_t)karst_clamp(value, INT16_MIN, INT16_MAX);
 }
 
-/* The rounding 16-bit multiply of every vector unit. One factor must not be INT16_MIN, where they
- * differ. */
-KARST_INLINE int16_t karst_multiply16(int16_t a, int16_t b)
+KARST_INLINE int16_t karst_clamp16(int16_t value, int16_t low, int16_t high)
 {
-    return (int16_t)((((a * b) >> 14) + 1) >> 1);
+    int16_t raised = (int16_t)(value > low ? value : low);
+    return (int16_t)(raised < high ? raised : high);
 }
 
 /* floor(value * factor / 2^15) without leaving 32 bits, for |factor| <= 2^16. */
@@ -95,6 +94,16 @@ KARST_INLINE karst_interval karst_interval_add(karst_interval a, karst_interval 
 KARST_INLINE karst_interval karst_interval_min(karst_interval a, karst_interval b)
 {
     return (karst_interval){karst_min(a.low, b.low), karst_min(a.high, b.high)};
+}
+
+KARST_INLINE karst_interval karst_interval_max(karst_interval a, karst_interval b)
+{
+    return (karst_interval){karst_max(a.low, b.low), karst_max(a.high, b.high)};
+}
+
+KARST_INLINE karst_interval karst_interval_clamp(karst_interval a, int32_t low, int32_t high)
+{
+    return (karst_interval){karst_clamp(a.low, low, high), karst_clamp(a.high, low, high)};
 }
 
 KARST_INLINE karst_interval karst_interval_hull(karst_interval a, karst_interval b)

@@ -6,9 +6,10 @@
 #include "core/scratch.h"
 
 enum {
-    KARST_BOX_MAX = KARST_BRICK_SIDE, /* Points along an axis. */
-    KARST_LANES_MAX = 32,             /* 16-bit lanes in the widest vector. */
-    KARST_SLICE_MAX = 1248,           /* The stride of the largest box. */
+    KARST_BOX_MAX = KARST_BRICK_SIDE,     /* Points along an axis. */
+    KARST_SLICES_MAX = KARST_BOX_MAX + 2, /* Along z there may be one more at each end. */
+    KARST_LANES_MAX = 32,                 /* 16-bit lanes in the widest vector. */
+    KARST_SLICE_MAX = 1248,               /* The stride of the largest box. */
     /* Ops keep density within 64 cells, so that the sum of two still fits 16 bits. */
     KARST_FAR = 64 * KARST_UNIT - 1
 };
@@ -17,7 +18,7 @@ enum {
 typedef struct karst_box {
     int32_t lod;
     int32_t origin[3];
-    int32_t size[3]; /* 1 to KARST_BOX_MAX. */
+    int32_t size[3]; /* At least 1. */
 } karst_box;
 
 /* Density in 1/256 cell, x fastest. Each z slice is padded to whole vectors, so that loops over it
@@ -68,8 +69,11 @@ karst_grid karst_grid_take(karst_scratch *scratch, const karst_box *box);
 
 void karst_grid_fill(karst_isa isa, const karst_grid *grid, int32_t value);
 
-/* Writes one slice, clamped, to its place among samples without padding. */
+/* Brings every sample within KARST_FAR. */
+void karst_grid_clamp(karst_isa isa, const karst_grid *grid);
+
+/* Writes one slice, clamped and without padding. With `merge`, air that is there already stays. */
 void karst_grid_export(karst_isa isa, const karst_grid *grid, int32_t z, karst_interval limits,
-                       int16_t *samples);
+                       bool merge, int16_t *slice);
 
 #endif

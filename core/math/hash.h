@@ -34,4 +34,23 @@ KARST_INLINE uint64_t karst_salt_text(uint64_t salt, const char *text)
     return karst_salt(salt, 0);
 }
 
+/* The `index`th random number of a salt, from `low` to `high`. Each roll names its own index, so
+ * none depends on the order of the others. */
+KARST_INLINE int32_t karst_roll(uint64_t salt, uint32_t index, int32_t low, int32_t high)
+{
+    uint64_t bits = karst_mix64(salt + (index + UINT64_C(1)) * UINT64_C(0x510e527fade682d1)) >> 32;
+    return (int32_t)(low + (int64_t)(bits * (uint64_t)((int64_t)high - low + 1) >> 32));
+}
+
+/* `chance` is Q16. */
+KARST_INLINE bool karst_happens(uint64_t salt, uint32_t index, int32_t chance)
+{
+    return karst_roll(salt, index, 0, 65535) < chance;
+}
+
+KARST_INLINE uint64_t karst_salt_pair(uint64_t salt, int32_t a, int32_t b)
+{
+    return karst_salt(salt, (uint64_t)(uint32_t)a << 32 | (uint32_t)b);
+}
+
 #endif

@@ -17,9 +17,24 @@ typedef int16_t lanes;
 #define lanes_xor(a, b) ((lanes)((a) ^ (b)))
 #define lanes_high_byte(a) ((lanes)((uint16_t)(a) >> 8))
 #define lanes_wrapping_multiply(a, b) ((lanes)((a) * (b)))
-#define lanes_scale karst_multiply16
-#define lanes_add(a, b) karst_saturate16((a) + (b))
 #define lanes_negative_magnitude(a) ((lanes)-karst_abs(a))
+
+/* (a * b + 2^14) >> 15, from the product's halves so that the vectoriser keeps to 16 bits. One
+ * factor must not be INT16_MIN, where the vector units differ. */
+LANES_INLINE lanes lanes_scale(lanes a, lanes b)
+{
+    int16_t high = (int16_t)((a * b) >> 16);
+    uint16_t low = (uint16_t)((uint32_t)(uint16_t)a * (uint16_t)b);
+    return (lanes)(high * 2 + (((low >> 14) + 1) >> 1));
+}
+
+/* Saturates. */
+LANES_INLINE lanes lanes_add(lanes a, lanes b)
+{
+    int16_t least = (int16_t)(INT16_MIN - karst_clamp16(a, INT16_MIN, 0));
+    int16_t most = (int16_t)(INT16_MAX - karst_clamp16(a, 0, INT16_MAX));
+    return (lanes)(a + karst_clamp16(b, least, most));
+}
 
 LANES_INLINE uint32_t negative_bits32(const int16_t *from)
 {

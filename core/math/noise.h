@@ -83,6 +83,9 @@ karst_points karst_points_warped(karst_scratch *scratch, const karst_points *poi
 int32_t *karst_noise2(karst_scratch *scratch, const karst_noise *noise, int32_t lod,
                       const karst_points *points);
 
+/* The same at one place, given in 1/256 voxel. */
+int32_t karst_noise2_at(const karst_noise *noise, int32_t lod, int64_t x, int64_t y);
+
 /* Part of the XY plane, in whole voxels. */
 typedef struct karst_area {
     karst_interval span[2];

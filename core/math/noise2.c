@@ -82,6 +82,18 @@ int32_t *karst_noise2(karst_scratch *scratch, const karst_noise *noise, int32_t 
     return values;
 }
 
+int32_t karst_noise2_at(const karst_noise *noise, int32_t lod, int64_t x, int64_t y)
+{
+    int32_t parts[4] = {(int32_t)(x >> 8), (int32_t)(y >> 8), (int32_t)(x & 255),
+                        (int32_t)(y & 255)};
+    karst_points point = {1, {&parts[0], &parts[1]}, {&parts[2], &parts[3]}};
+    int32_t value = 0;
+    for (int32_t i = 0; i < karst_noise_octaves_at(noise, lod); i++)
+        add_octave[KARST_ISA_BASELINE](&noise->octaves[i], noise->style == KARST_NOISE_RIDGED,
+                                       &point, &value);
+    return value;
+}
+
 karst_points karst_points_of_box(karst_scratch *scratch, const karst_box *box, int32_t apron)
 {
     int32_t width = box->size[0] + 2 * apron;

@@ -39,7 +39,7 @@ static int32_t combined_slope(const karst_noise *noise)
     return karst_sqrt(sum) * 4;
 }
 
-static bool prepare(void *state, const int32_t *values, const karst_site *site)
+static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
 {
     karst_noise_def def = {.style = (karst_noise_style)values[STYLE],
                            .octaves = values[OCTAVES],
@@ -47,27 +47,30 @@ static bool prepare(void *state, const int32_t *values, const karst_site *site)
                            .amplitude = values[WAVELENGTH],
                            .gain = values[GAIN]};
     karst_noise *noise = state;
-    *noise = karst_noise_make(site->salt, def);
+    *noise = karst_noise_make(salt, def);
     def.amplitude = karst_min(def.amplitude * 4096 / combined_slope(noise), INT16_MAX);
-    *noise = karst_noise_make(site->salt, def);
-    return false;
+    *noise = karst_noise_make(salt, def);
+    (void)strate;
 }
 
-static karst_interval bound(const void *state, karst_isa isa, const karst_box *box)
+static void bound(const void *state, karst_canvas *canvas)
 {
-    (void)isa;
-    return karst_noise3_bound(state, box->lod);
+    canvas->bound =
+        karst_interval_clamp(karst_noise3_bound(state, canvas->box.lod), -KARST_FAR, KARST_FAR);
 }
 
-static const void *eval(const void *state, karst_scratch *scratch, const karst_grid *grid)
+static void eval(const void *state, karst_canvas *canvas)
 {
-    karst_noise3_set(scratch, state, grid);
-    return NULL;
+    karst_noise3_set(canvas->scratch, state, canvas->grid);
+    /* With nothing to add to it, the brick's own clamp is enough. */
+    if (canvas->strate->stage_count > 1)
+        karst_grid_clamp(canvas->scratch->isa, canvas->grid);
 }
 
 const karst_op karst_op_noise = {
     .schema = {"noise", "Plain 3D noise: rock and air in equal parts, in every direction.", params,
-               KARST_COUNT_OF(params)},
+               KARST_COUNT_OF(params), NULL},
+    .traits = KARST_HAS_WALLS,
     .state_size = sizeof(karst_noise),
     .prepare = prepare,
     .bound = bound,

@@ -1,24 +1,43 @@
-/* The list of ops. */
+/* The list of ops. Modifiers may share a name if no archetype suits both. */
 #include "core/field/op.h"
 
-#define ARCHETYPES(X) X(surface) X(noise)
+// clang-format off
+#define ARCHETYPES(X) \
+    X(surface) \
+    /* Caves. */ \
+    /* Halls. */ \
+    /* Islands. */ \
+    X(noise)
+
+#define MODIFIERS(X) \
+    /* Ground. */ \
+    /* Cave walls. */ \
+    /* Rooms. */ \
+    /* Any strate. */
+// clang-format on
 
 #define DECLARE(name) extern const karst_op karst_op_##name;
 #define ADDRESS(name) &karst_op_##name,
 
 ARCHETYPES(DECLARE)
+MODIFIERS(DECLARE)
 
-const karst_op *karst_archetype(int32_t index)
+static const karst_schema *find_op(const karst_op *const *ops, uint32_t offered, int32_t index)
 {
-    static const karst_op *const archetypes[] = {ARCHETYPES(ADDRESS) NULL};
-    int32_t at = 0;
-    while (at != index && archetypes[at])
-        at++;
-    return archetypes[at];
+    for (; *ops; ops++)
+        if (((*ops)->traits & ~offered) == 0 && index-- == 0)
+            return &(*ops)->schema;
+    return NULL;
 }
 
 const karst_schema *karst_archetype_schema(int32_t index)
 {
-    const karst_op *op = karst_archetype(index);
-    return op ? &op->schema : NULL;
+    static const karst_op *const archetypes[] = {ARCHETYPES(ADDRESS) NULL};
+    return find_op(archetypes, UINT32_MAX, index);
+}
+
+const karst_schema *karst_modifier_schema(const karst_schema *archetype, int32_t index)
+{
+    static const karst_op *const modifiers[] = {MODIFIERS(ADDRESS) NULL};
+    return find_op(modifiers, karst_op_of(archetype)->traits, index);
 }

@@ -43,10 +43,7 @@ static const karst_param params[] = {
                 .help = "Height of small bumps, at most."},
     [DETAIL_WAVELENGTH] = {"detail_wavelength", WAVELENGTHS, KARST_LENGTH(25),
                            .help = "Spacing of small bumps."},
-    [WATER] =
-        {"water", KARST_PARAM_RATIO, 0, KARST_RATIO_ONE, KARST_PERCENT(46),
-         .help =
-             "Water level, as a share of the strate's height. It shapes beaches and is not solid."},
+    [WATER] = KARST_WATER_PARAM(46),
     [BEACH] = {"beach", KARST_PARAM_LENGTH, 0, KARST_LENGTH(128), KARST_LENGTH(12),
                .help = "Ground within this height of the water is eased onto it."},
     [SNOW] = {"snow", KARST_PARAM_LENGTH, 0, KARST_LENGTH(8192), KARST_LENGTH(72),
@@ -95,17 +92,18 @@ static void prepare_noises(surface *land, const int32_t *values, uint64_t salt)
     land->mountain_base = peaks * 5 / 8;
 }
 
-static bool prepare(void *state, const int32_t *values, const karst_site *site)
+static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
 {
     surface *land = state;
-    land->ground = karst_site_level(site, values[GROUND]);
-    land->cap = karst_site_level(site, values[CAP]) - values[ELEVATION] / 6;
-    land->water = (int32_t)(karst_site_level(site, values[WATER]) - land->ground);
+    land->ground = karst_strate_level(strate, values[GROUND]);
+    land->cap = karst_strate_level(strate, values[CAP]) - values[ELEVATION] / 6;
+    land->water = (int32_t)(karst_strate_level(strate, values[WATER]) - land->ground);
     land->beach = karst_max(values[BEACH], 1);
     land->snow = values[SNOW];
     land->capped = values[SKY_CAP];
-    prepare_noises(land, values, site->salt);
-    return !land->capped;
+    prepare_noises(land, values, salt);
+    strate->info.open_sky = !land->capped;
+    karst_strate_flood(strate, values[WATER]);
 }
 
 /* How much of the mountains stands, Q15. It rises with the relief, but for a unit of rounding. */
@@ -159,9 +157,8 @@ static karst_interval bound_ground(const surface *land, karst_isa isa, int32_t l
                             ease_to_water(height.high, land->water, land->beach) + ROUNDING};
 }
 
-static karst_interval bound(const void *state, karst_isa isa, const karst_box *box)
+static karst_interval bound_box(const surface *land, karst_isa isa, const karst_box *box)
 {
-    const surface *land = state;
     karst_area area = karst_area_of_box(box);
     karst_area warped = karst_area_warped(isa, &area, land->warp, box->lod);
     karst_interval density = karst_heights_bound(box, land->ground, KARST_FLOOR,
@@ -172,6 +169,11 @@ static karst_interval bound(const void *state, karst_isa isa, const karst_box *b
     karst_interval hanging = karst_noise2_bound(isa, &land->hanging, box->lod, &warped);
     karst_interval cap = {swells.low - hanging.high, swells.high - hanging.low};
     return karst_interval_min(density, karst_heights_bound(box, land->cap, KARST_ROOF, cap));
+}
+
+static void bound(const void *state, karst_canvas *canvas)
+{
+    canvas->bound = bound_box(state, canvas->scratch->isa, &canvas->box);
 }
 
 KARST_VECTORIZED(choose_cover,
@@ -204,8 +206,10 @@ static karst_heights cap_heights(const surface *land, karst_scratch *scratch, co
     return karst_heights_make(scratch, box, land->cap, KARST_ROOF, height);
 }
 
-static const void *eval(const void *state, karst_scratch *scratch, const karst_grid *grid)
+static void eval(const void *state, karst_canvas *canvas)
 {
+    karst_scratch *scratch = canvas->scratch;
+    const karst_grid *grid = canvas->grid;
     const surface *land = state;
     const karst_box *box = &grid->box;
     karst_points points = karst_points_of_box(scratch, box, 1);
@@ -226,14 +230,15 @@ static const void *eval(const void *state, karst_scratch *scratch, const karst_g
         notes->cap = cap_heights(land, scratch, box, &points, &warped);
         karst_heights_unite(scratch->isa, &notes->cap, grid);
     }
-    return notes;
+    canvas->notes = notes;
 }
 
-static void paint(const void *state, const void *kept, const karst_box *box,
-                  const karst_samples *samples, uint8_t *materials)
+static void paint(const void *state, const karst_canvas *canvas, const karst_samples *samples,
+                  uint8_t *materials)
 {
     const surface *land = state;
-    const surface_notes *notes = kept;
+    const surface_notes *notes = canvas->notes;
+    const karst_box *box = &canvas->box;
     /* The cover is as deep as a cell, so that it shows at every LOD. */
     int32_t cover_depth = KARST_UNIT * 3 / 2;
     int32_t soil_depth = karst_max(cover_depth, KARST_BRICK_LIMIT >> box->lod);
@@ -254,7 +259,8 @@ static void paint(const void *state, const void *kept, const karst_box *box,
 
 const karst_op karst_op_surface = {
     .schema = {"surface", "Open country with continents, mountains and beaches.", params,
-               KARST_COUNT_OF(params)},
+               KARST_COUNT_OF(params), NULL},
+    .traits = KARST_HAS_GROUND,
     .state_size = sizeof(surface),
     .prepare = prepare,
     .bound = bound,

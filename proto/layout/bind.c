@@ -120,18 +120,25 @@ karst_status karst_bind_list(const karst_document *document, const karst_entry *
     return KARST_OK;
 }
 
-karst_status karst_bind_schema(const karst_document *document, const karst_entry *entry,
-                               karst_schema_source *source, karst_node *node)
+karst_status karst_bind_op(const karst_document *document, const karst_entry *entry,
+                           const karst_schema *host, karst_node *node)
 {
     search s = {.nearest = karst_suggest_for(entry->value->text)};
-    for (int32_t i = 0; source(i); i++) {
-        if (offer(&s, source(i)->name)) {
-            *node = karst_node_default(source(i));
+    for (int32_t i = 0;; i++) {
+        const karst_schema *op = host ? karst_modifier_schema(host, i) : karst_archetype_schema(i);
+        if (!op)
+            break;
+        if (offer(&s, op->name)) {
+            *node = karst_node_default(op);
             return KARST_OK;
         }
     }
-    char allowed[sizeof "one of " + sizeof s.offered.text];
-    (void)snprintf(allowed, sizeof allowed, "one of %s", s.offered.text);
+    char allowed[64 + sizeof s.offered.text];
+    if (host)
+        (void)snprintf(allowed, sizeof allowed, "one that suits %s: %s", host->name,
+                       s.offered.text);
+    else
+        (void)snprintf(allowed, sizeof allowed, "one of %s", s.offered.text);
     return karst_entry_refuse(document, entry, allowed, s.nearest.hint);
 }
 
@@ -142,7 +149,8 @@ karst_status karst_bind_name(const karst_document *document, const karst_entry *
     size_t length = strlen(text);
     _Static_assert(KARST_NAME_SIZE == 32, "the message gives the length");
     if (entry->value->kind != KARST_ITEM_SCALAR || !karst_name_valid(text, length))
-        return karst_entry_refuse(document, entry, "1 to 31 of a-z, 0-9, '-' and '_'", "");
+        return karst_entry_refuse(document, entry, "1 to 31 of a-z, 0-9, '-' and '_'",
+                                  strcmp(text, "auto") == 0 ? "; that word is reserved" : "");
     memcpy(name, text, length + 1);
     return KARST_OK;
 }

@@ -22,12 +22,10 @@ karst_status karst_bind_required(const karst_document *document, const karst_ite
 karst_status karst_bind_list(const karst_document *document, const karst_entry *entry, size_t min,
                              size_t max);
 
-/* The tables of one kind in turn, with NULL past the last, as karst_archetype_schema gives them. */
-typedef const karst_schema *karst_schema_source(int32_t index);
-
-/* Starts `node`, at its defaults, from the table that the value names. */
-karst_status karst_bind_schema(const karst_document *document, const karst_entry *entry,
-                               karst_schema_source *source, karst_node *node);
+/* Starts `node`, at its defaults, from the op that the value names: a modifier that suits `host`,
+ * or an archetype if that is NULL. */
+karst_status karst_bind_op(const karst_document *document, const karst_entry *entry,
+                           const karst_schema *host, karst_node *node);
 
 /* Copies a value that is valid by karst_name_valid. */
 karst_status karst_bind_name(const karst_document *document, const karst_entry *entry,

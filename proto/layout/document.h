@@ -51,6 +51,7 @@ typedef struct karst_document {
     karst_problem *problem;
     const karst_item *root; /* NULL for a file with nothing but comments. */
     struct karst_document_block *blocks;
+    const struct karst_palette *palette; /* The materials that its values may name, if any do. */
 } karst_document;
 
 /* Reads UTF-8, or UTF-16 with a byte order mark. Free the document after a failure too. */

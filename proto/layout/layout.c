@@ -3,76 +3,183 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/field/settings.h"
 #include "proto/layout/bind.h"
 
 static const karst_place FILE_START = {1, 1};
 
-/* Strates with a name of their own count too, so that naming one renames no other. */
-static void name_by_occurrence(karst_layout *layout, int32_t index)
+/* A layout on its way from a document. */
+typedef struct reader {
+    const karst_document *document;
+    karst_layout *layout;
+    karst_palette *palette;
+    const karst_schema *archetype; /* Of the strate that is being read. */
+    int32_t height;
+} reader;
+
+static karst_status add_line(reader *in, const karst_item *mapping, karst_line_kind kind,
+                             karst_line **line)
 {
-    karst_layout_strate *strate = &layout->strates[index];
-    const karst_schema *archetype = strate->archetype.schema;
+    if (in->layout->line_count == KARST_LINES_MAX)
+        return karst_document_fail(
+            in->document, mapping->place,
+            "a layout may have at most %d entries in all its lists, where a strate counts as two",
+            KARST_LINES_MAX - 1);
+    *line = &in->layout->lines[in->layout->line_count++];
+    (*line)->kind = kind;
+    if (karst_line_rules[kind].schema)
+        (*line)->node = karst_node_default(karst_line_rules[kind].schema);
+    return KARST_OK;
+}
+
+static karst_status check_node(const reader *in, const karst_item *mapping, const karst_node *node)
+{
+    const char *fault = node->schema->check ? node->schema->check(node->values, in->height) : NULL;
+    return fault ? karst_document_fail(in->document, mapping->place, "in this %s, %s",
+                                       node->schema->name, fault)
+                 : KARST_OK;
+}
+
+/* Binds the mapping of `line`, and of the archetype after it if it is a strate. */
+static karst_status bind_line(reader *in, const karst_item *mapping, const char *what,
+                              karst_line *line)
+{
+    const karst_line_rule *rule = &karst_line_rules[line->kind];
+    bool strate = line->kind == KARST_LINE_STRATE;
+    const char *own_keys[KARST_LINE_KINDS + 2] = {NULL};
+    size_t count = 0;
+    if (strate || !rule->schema)
+        own_keys[count++] = karst_line_rules[line->kind + strate].word;
+    if (rule->named)
+        own_keys[count++] = "name";
+    for (int kind = (int)line->kind + 1; kind < KARST_LINE_KINDS; kind++)
+        if (karst_line_rules[kind].list &&
+            (strate || (line->kind == KARST_LINE_WORLD && kind <= KARST_LINE_STRATE)))
+            own_keys[count++] = karst_line_rules[kind].list;
+    karst_node *nodes[] = {&line->node, strate ? &line[1].node : NULL, NULL};
+    karst_status status = karst_bind_nodes(in->document, mapping, what, own_keys, nodes);
+    if (strate)
+        in->height = line->node.values[KARST_STRATE_HEIGHT];
+    for (karst_node **node = nodes; status == KARST_OK && *node; node++)
+        status = check_node(in, mapping, *node);
+    return status;
+}
+
+/* Starts an archetype's or modifier's line from the op that the mapping names. */
+static karst_status choose_op(reader *in, const karst_item *mapping, const char *what,
+                              karst_line *line)
+{
+    const karst_entry *entry = NULL;
+    karst_status status =
+        karst_bind_required(in->document, mapping, what, karst_line_rules[line->kind].word, &entry);
+    const karst_schema *host = line->kind == KARST_LINE_MODIFIER ? in->archetype : NULL;
+    return status == KARST_OK ? karst_bind_op(in->document, entry, host, &line->node) : status;
+}
+
+/* Strates with a name of their own count too, so that naming one renames no other. */
+static void name_by_occurrence(const karst_layout *layout, karst_line *strate)
+{
+    const karst_schema *archetype = strate[1].node.schema;
     int occurrence = 1;
-    for (int32_t i = 0; i < index; i++)
-        occurrence += layout->strates[i].archetype.schema == archetype;
+    for (const karst_line *line = layout->lines; line < strate; line++)
+        occurrence += line->node.schema == archetype;
     if (occurrence == 1)
         (void)snprintf(strate->name, sizeof strate->name, "%s", archetype->name);
     else
         (void)snprintf(strate->name, sizeof strate->name, "%s-%d", archetype->name, occurrence);
 }
 
-static karst_status name_strate(const karst_document *document, const karst_item *list,
-                                karst_layout *layout, int32_t index)
+static karst_status refuse_repeated_name(const reader *in, const karst_entry *list, size_t index,
+                                         const karst_line *line, karst_place place)
 {
-    const karst_item *mapping = list->entries[index].value;
-    const karst_entry *given = karst_item_find(mapping, "name");
-    char *name = layout->strates[index].name;
-    name_by_occurrence(layout, index);
-    karst_status status = given ? karst_bind_name(document, given, name) : KARST_OK;
-    for (int32_t i = 0; status == KARST_OK && i < index; i++) {
-        if (strcmp(layout->strates[i].name, name) == 0)
-            status =
-                karst_document_fail(document, given ? given->value->place : mapping->place,
-                                    "strates %d and %d are both called '%s': give each its "
-                                    "own 'name' (the first is on line %zu)",
-                                    i + 1, index + 1, name, list->entries[i].value->place.line);
+    for (size_t earlier = index, back = 1; earlier > 0; back++) {
+        const karst_line *other = line - back;
+        if (other->kind != line->kind)
+            continue;
+        if (strcmp(other->name, line->name) == 0)
+            return karst_document_fail(in->document, place,
+                                       "%s %zu and %zu are both called '%s': give each its own "
+                                       "'name' (the first is on line %zu)",
+                                       list->key->text, earlier, index + 1, line->name,
+                                       list->value->entries[earlier - 1].value->place.line);
+        earlier--;
     }
+    return KARST_OK;
+}
+
+static karst_status name_line(reader *in, const karst_entry *list, size_t index, const char *what,
+                              karst_line *line)
+{
+    const karst_item *mapping = list->value->entries[index].value;
+    const karst_entry *given = karst_item_find(mapping, "name");
+    karst_status status = KARST_OK;
+    if (line->kind == KARST_LINE_STRATE)
+        name_by_occurrence(in->layout, line);
+    else
+        status = karst_bind_required(in->document, mapping, what, "name", &given);
+    if (status == KARST_OK && given)
+        status = karst_bind_name(in->document, given, line->name);
+    if (status == KARST_OK)
+        status = refuse_repeated_name(in, list, index, line,
+                                      given ? given->value->place : mapping->place);
     return status;
 }
 
-static karst_status read_strate(const karst_document *document, const karst_item *mapping,
-                                karst_layout_strate *strate)
+static karst_status read_element(reader *in, const karst_entry *list, size_t index,
+                                 karst_line_kind kind)
 {
-    const karst_entry *archetype = NULL;
-    karst_status status =
-        karst_bind_required(document, mapping, "a strate", "archetype", &archetype);
-    if (status == KARST_OK)
-        status = karst_bind_schema(document, archetype, karst_archetype_schema, &strate->archetype);
+    const karst_item *mapping = list->value->entries[index].value;
+    char what[96];
+    (void)snprintf(what, sizeof what, "a %s", karst_line_rules[kind].word);
+    karst_line *line = NULL;
+    karst_status status = add_line(in, mapping, kind, &line);
+    karst_line *op = karst_line_rules[kind].schema ? NULL : line;
+    if (status == KARST_OK && kind == KARST_LINE_STRATE)
+        status = add_line(in, mapping, KARST_LINE_ARCHETYPE, &op);
+    if (status == KARST_OK && op)
+        status = choose_op(in, mapping, what, op);
     if (status != KARST_OK)
         return status;
-
-    char what[64];
-    (void)snprintf(what, sizeof what, "a strate of archetype %s", strate->archetype.schema->name);
-    strate->settings = karst_node_default(karst_strate_schema());
-    return karst_bind_nodes(document, mapping, what, (const char *[]){"archetype", "name", NULL},
-                            (karst_node *[]){&strate->settings, &strate->archetype, NULL});
+    if (op)
+        (void)snprintf(what, sizeof what,
+                       op == line ? "the modifier %s" : "a strate of archetype %s",
+                       op->node.schema->name);
+    if (op && op != line)
+        in->archetype = op->node.schema;
+    status = bind_line(in, mapping, what, line);
+    if (status == KARST_OK && karst_line_rules[kind].named)
+        status = name_line(in, list, index, what, line);
+    if (status == KARST_OK && kind == KARST_LINE_MATERIAL)
+        karst_palette_set(in->palette, line->name, line->node.values[0]);
+    return status;
 }
 
-static karst_status read_strates(const karst_document *document, const karst_entry *entry,
-                                 karst_layout *layout)
+/* Reads a list that may be left out or empty. */
+static karst_status read_list(reader *in, const karst_item *owner, karst_line_kind kind)
 {
-    const karst_item *list = entry->value;
-    karst_status status = karst_bind_list(document, entry, 1, KARST_STRATES_MAX);
-    layout->strate_count = (int32_t)list->count;
-    for (int32_t i = 0; status == KARST_OK && i < layout->strate_count; i++) {
-        status = read_strate(document, list->entries[i].value, &layout->strates[i]);
-        if (status == KARST_OK)
-            status = name_strate(document, list, layout, i);
+    const karst_line_rule *rule = &karst_line_rules[kind];
+    const karst_entry *list = rule->list ? karst_item_find(owner, rule->list) : NULL;
+    if (!list || list->value->kind == KARST_ITEM_NULL)
+        return KARST_OK;
+    karst_status status = karst_bind_list(in->document, list, 0, (size_t)rule->max);
+    for (size_t i = 0; status == KARST_OK && i < list->value->count; i++)
+        status = read_element(in, list, i, kind);
+    return status;
+}
+
+static karst_status read_strates(reader *in, const karst_entry *list)
+{
+    karst_status status = karst_bind_list(in->document, list, 1, KARST_STRATES_MAX);
+    for (size_t i = 0; status == KARST_OK && i < list->value->count; i++) {
+        status = read_element(in, list, i, KARST_LINE_STRATE);
+        for (int kind = KARST_LINE_STRATE + 1; status == KARST_OK && kind < KARST_LINE_KINDS;
+             kind++)
+            status = read_list(in, list->value->entries[i].value, (karst_line_kind)kind);
     }
     return status;
 }
 
-static karst_status read_layout(const karst_document *document, karst_layout *layout)
+static karst_status read_layout(karst_document *document, karst_layout *layout)
 {
     const karst_item *root = document->root;
     if (!root)
@@ -83,14 +190,23 @@ static karst_status read_layout(const karst_document *document, karst_layout *la
         return karst_document_fail(document, root->place,
                                    "a layout must be a mapping with the key 'strates', not %s",
                                    karst_item_phrase(root).text);
-    layout->world = karst_node_default(karst_world_schema());
+    karst_palette palette;
+    karst_palette_start(&palette);
+    reader in = {.document = document, .layout = layout, .palette = &palette};
+    document->palette = &palette;
+    karst_line *world = NULL;
     const karst_entry *strates = NULL;
-    karst_status status =
-        karst_bind_nodes(document, root, "a layout", (const char *[]){"strates", NULL},
-                         (karst_node *[]){&layout->world, NULL});
+    karst_status status = add_line(&in, root, KARST_LINE_WORLD, &world);
+    if (status == KARST_OK)
+        status = bind_line(&in, root, "a layout", world);
+    for (int kind = KARST_LINE_WORLD + 1; status == KARST_OK && kind < KARST_LINE_STRATE; kind++)
+        status = read_list(&in, root, (karst_line_kind)kind);
     if (status == KARST_OK)
         status = karst_bind_required(document, root, "a layout", "strates", &strates);
-    return status == KARST_OK ? read_strates(document, strates, layout) : status;
+    if (status == KARST_OK)
+        status = read_strates(&in, strates);
+    document->palette = NULL;
+    return status;
 }
 
 static karst_status write_recipe(const karst_document *document, const karst_layout *layout,

@@ -1,6 +1,7 @@
 #include "proto/layout/param.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "proto/layout/decimal.h"
@@ -13,13 +14,18 @@ static int32_t scale_of(const karst_param *param)
     return param->unit == KARST_PARAM_RATIO ? KARST_RATIO_ONE : 1;
 }
 
-karst_phrase karst_param_spell(const karst_param *param, int32_t value)
+karst_phrase karst_param_spell(const karst_param *param, int32_t value,
+                               const karst_palette *palette)
 {
     karst_phrase phrase = {""};
     if (param->unit == KARST_PARAM_SWITCH)
         karst_phrase_list(&phrase, value ? "true" : "false");
     else if (param->unit == KARST_PARAM_CHOICE)
         karst_phrase_list(&phrase, param->choices[value]);
+    else if (param->unit == KARST_PARAM_MATERIAL)
+        karst_phrase_list(&phrase, palette->at[value].name);
+    else if (param->unit == KARST_PARAM_COLOR)
+        (void)snprintf(phrase.text, sizeof phrase.text, "\"#%06x\"", (unsigned)value);
     else
         karst_phrase_list(&phrase, karst_decimal_format(value, scale_of(param)).text);
     return phrase;
@@ -29,6 +35,10 @@ karst_phrase karst_param_allowed(const karst_param *param)
 {
     if (param->unit == KARST_PARAM_SWITCH)
         return (karst_phrase){"true or false"};
+    if (param->unit == KARST_PARAM_COLOR)
+        return (karst_phrase){"a colour in quotes, such as \"#7d7871\""};
+    if (param->unit == KARST_PARAM_MATERIAL)
+        return param->min ? (karst_phrase){"a material"} : (karst_phrase){"a material or auto"};
     karst_phrase allowed;
     if (param->unit == KARST_PARAM_CHOICE) {
         karst_phrase choices = {""};
@@ -121,6 +131,30 @@ static karst_status read_choice(const karst_document *document, const karst_para
     return karst_entry_refuse(document, entry, karst_param_allowed(param).text, nearest.hint);
 }
 
+static karst_status read_material(const karst_document *document, const karst_param *param,
+                                  const karst_entry *entry, int32_t *value)
+{
+    const karst_palette *palette = document->palette;
+    *value = karst_palette_find(palette, entry->value->text);
+    if (*value >= param->min && *value < palette->end)
+        return KARST_OK;
+    karst_suggestion nearest = karst_suggest_for(entry->value->text);
+    for (int32_t id = param->min; id < palette->end; id++)
+        karst_suggest_offer(&nearest, palette->at[id].name);
+    return karst_entry_refuse(document, entry, karst_param_allowed(param).text,
+                              nearest.name ? nearest.hint : "; add a new one under 'materials'");
+}
+
+static karst_status read_color(const karst_document *document, const karst_param *param,
+                               const karst_entry *entry, int32_t *value)
+{
+    const char *digits = entry->value->text + (entry->value->text[0] == '#');
+    if (strspn(digits, "0123456789abcdefABCDEF") != 6 || digits[6])
+        return karst_entry_refuse(document, entry, karst_param_allowed(param).text, "");
+    *value = (int32_t)strtol(digits, NULL, 16);
+    return KARST_OK;
+}
+
 karst_status karst_param_read(const karst_document *document, const karst_param *param,
                               const karst_entry *entry, int32_t *value)
 {
@@ -128,5 +162,9 @@ karst_status karst_param_read(const karst_document *document, const karst_param 
         return read_switch(document, param, entry, value);
     if (param->unit == KARST_PARAM_CHOICE)
         return read_choice(document, param, entry, value);
+    if (param->unit == KARST_PARAM_MATERIAL)
+        return read_material(document, param, entry, value);
+    if (param->unit == KARST_PARAM_COLOR)
+        return read_color(document, param, entry, value);
     return read_number(document, param, entry, value);
 }

@@ -2,6 +2,7 @@
 #ifndef KARST_PROTO_PARAM_H
 #define KARST_PROTO_PARAM_H
 
+#include "core/field/palette.h"
 #include "core/field/schema.h"
 #include "proto/layout/document.h"
 
@@ -9,7 +10,8 @@ karst_status karst_param_read(const karst_document *document, const karst_param 
                               const karst_entry *entry, int32_t *value);
 
 /* A value as it is written in a layout, such as "0.5" or "true". */
-karst_phrase karst_param_spell(const karst_param *param, int32_t value);
+karst_phrase karst_param_spell(const karst_param *param, int32_t value,
+                               const karst_palette *palette);
 
 /* What may be written, such as "a whole number from 1 to 8". */
 karst_phrase karst_param_allowed(const karst_param *param);

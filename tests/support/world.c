@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/field/settings.h"
 #include "core/math/hash.h"
 #include "proto/layout/layout.h"
 
@@ -91,31 +92,79 @@ karst_terrain *terrain_of_layout(const karst_layout *layout, uint64_t seed)
 static karst_node random_node(uint64_t *state, const karst_schema *schema)
 {
     karst_node node = karst_node_default(schema);
-    int32_t one_in = random_between(state, 1, 6);
+    int32_t one_in = random_between(state, 1, 8);
     for (int32_t i = 0; i < schema->param_count; i++) {
         const karst_param *param = &schema->params[i];
-        int32_t choices[] = {param->min, param->max, random_between(state, param->min, param->max)};
+        int32_t max = param->unit == KARST_PARAM_MATERIAL ? KARST_MATERIAL_END - 1 : param->max;
+        int32_t choices[] = {param->min, max, random_between(state, param->min, max)};
         if (random_between(state, 1, one_in) == 1)
             node.values[i] = choices[random_between(state, 0, 2)];
     }
     return node;
 }
 
-karst_layout *random_layout(uint64_t *state)
+/* False if the table takes nothing that was tried, as in a strate that is too low for it. */
+static bool add_line(uint64_t *state, karst_layout *layout, karst_line_kind kind,
+                     const karst_schema *schema, int32_t height)
+{
+    karst_line *line = &layout->lines[layout->line_count];
+    *line = (karst_line){.kind = kind};
+    (void)snprintf(line->name, sizeof line->name, "name-%d", layout->line_count);
+    for (int32_t attempt = 0; attempt < 50; attempt++) {
+        line->node = random_node(state, schema);
+        if (!schema->check || !schema->check(line->node.values, height)) {
+            layout->line_count++;
+            return true;
+        }
+    }
+    return false;
+}
+
+static const karst_schema *random_op(uint64_t *state, const karst_schema *host)
+{
+    int32_t count = 0;
+    while (host ? karst_modifier_schema(host, count) : karst_archetype_schema(count))
+        count++;
+    int32_t index = random_between(state, 0, karst_max(count - 1, 0));
+    return host ? karst_modifier_schema(host, index) : karst_archetype_schema(index);
+}
+
+static void add_strate(uint64_t *state, karst_layout *layout, const karst_schema *archetype)
+{
+    int32_t first = layout->line_count;
+    int32_t height = 0;
+    do {
+        layout->line_count = first;
+        assert_true(add_line(state, layout, KARST_LINE_STRATE, &karst_strate_schema, 0));
+        height = layout->lines[first].node.values[KARST_STRATE_HEIGHT];
+    } while (!add_line(state, layout, KARST_LINE_ARCHETYPE, archetype, height));
+    for (int kind = KARST_LINE_MODIFIER; kind < KARST_LINE_KINDS; kind++) {
+        for (int32_t count = random_between(state, -1, 3); count > 0; count--) {
+            const karst_schema *schema = karst_line_rules[kind].schema;
+            schema = schema ? schema : random_op(state, archetype);
+            if (schema)
+                add_line(state, layout, (karst_line_kind)kind, schema, height);
+        }
+    }
+}
+
+karst_layout *random_layout_of(uint64_t *state, const karst_schema *archetype)
 {
     static karst_layout layout;
-    int32_t archetypes = 0;
-    while (karst_archetype_schema(archetypes))
-        archetypes++;
-    layout.world = random_node(state, karst_world_schema());
-    layout.world.values[0] = random_between(state, 0, 400); /* Its top. */
-    layout.strate_count = random_between(state, 1, 4);
-    for (int32_t i = 0; i < layout.strate_count; i++) {
-        karst_layout_strate *strate = &layout.strates[i];
-        (void)snprintf(strate->name, sizeof strate->name, "strate-%d", i);
-        strate->settings = random_node(state, karst_strate_schema());
-        strate->archetype =
-            random_node(state, karst_archetype_schema(random_between(state, 0, archetypes - 1)));
-    }
+    layout.line_count = 0;
+    assert_true(add_line(state, &layout, KARST_LINE_WORLD, &karst_world_schema, 0));
+    for (int kind = KARST_LINE_WORLD + 1; kind < KARST_LINE_STRATE; kind++)
+        for (int32_t count = random_between(state, -2, 2); count > 0; count--)
+            add_line(state, &layout, (karst_line_kind)kind, karst_line_rules[kind].schema, 0);
+    const int32_t *first = layout.lines[layout.line_count].node.values;
+    for (int32_t count = archetype ? 1 : random_between(state, 1, 4); count > 0; count--)
+        add_strate(state, &layout, archetype ? archetype : random_op(state, NULL));
+    layout.lines[0].node.values[KARST_WORLD_TOP] =
+        archetype ? first[KARST_STRATE_HEIGHT] / 2 : random_between(state, 0, 400);
     return &layout;
+}
+
+karst_layout *random_layout(uint64_t *state)
+{
+    return random_layout_of(state, NULL);
 }

@@ -35,4 +35,7 @@ karst_terrain *terrain_of_layout(const karst_layout *layout, uint64_t seed);
  * lives until the next call. */
 karst_layout *random_layout(uint64_t *state);
 
+/* The same with one strate, whose middle is at z = 0. */
+karst_layout *random_layout_of(uint64_t *state, const karst_schema *archetype);
+
 #endif

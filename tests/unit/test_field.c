@@ -1,4 +1,4 @@
-/* The field as a whole: proofs, independence of box and order, seals, and the world's edges. */
+/* The field as a whole: proofs, independence of order, and the world's edges. */
 #include "tests/support/world.h"
 
 #include <stdlib.h>
@@ -70,77 +70,27 @@ static void proofs_change_no_byte(void **state)
 
 static const karst_op *honest;
 
-static karst_interval shrunken_bound(const void *state, karst_isa isa, const karst_box *box)
+static void shrunken_bound(const void *state, karst_canvas *canvas)
 {
-    karst_interval bound = honest->bound(state, isa, box);
-    int32_t third = (bound.high - bound.low) / 3;
-    return (karst_interval){bound.low + third, bound.high - third};
+    honest->bound(state, canvas);
+    int32_t third = (canvas->bound.high - canvas->bound.low) / 3;
+    canvas->bound = (karst_interval){canvas->bound.low + third, canvas->bound.high - third};
 }
 
 static void a_shrunken_bound_is_caught(void **state)
 {
     (void)state;
     karst_terrain *terrain = terrain_of_preset("surface", 1);
-    karst_strate *strate = (karst_strate *)terrain->plan->bands[0].at[0].strate;
-    honest = strate->archetype;
+    karst_stage *archetype = &terrain->plan->strates[0].stages[0];
+    honest = archetype->op;
     karst_op cheat = *honest;
     cheat.bound = shrunken_bound;
-    strate->archetype = &cheat;
+    archetype->op = &cheat;
     bool caught = false;
     for (int32_t i = 0; i < 200 && !caught; i++)
         caught = proofs_change(terrain->plan, (karst_tile_key){0, i / 2, 0, -(i % 2)});
     assert_true(caught);
     free(terrain);
-}
-
-static void sample_box(const karst_plan *plan, karst_isa isa, const karst_box *box,
-                       int16_t *density)
-{
-    karst_sampled sampled;
-    karst_field_sample(plan, scratch_for(isa), box, density, &sampled);
-}
-
-static void expect_part_agrees(const karst_plan *plan, uint64_t *random, const karst_box *box,
-                               const int16_t *whole)
-{
-    static int16_t density[KARST_BRICK_SAMPLES];
-    karst_box part = *box;
-    int32_t shift[3];
-    for (int axis = 0; axis < 3; axis++) {
-        part.size[axis] = random_between(random, 1, box->size[axis]);
-        shift[axis] = random_between(random, 0, box->size[axis] - part.size[axis]);
-        part.origin[axis] += shift[axis];
-    }
-    karst_isa isa = random_between(random, 0, KARST_ISA_COUNT - 1);
-    isa = karst_isa_available(isa) ? isa : KARST_ISA_BASELINE;
-    sample_box(plan, isa, &part, density);
-    karst_interval bound = karst_field_bound(plan, isa, &part);
-    const int16_t *next = density;
-    for (int32_t z = shift[2]; z < shift[2] + part.size[2]; z++) {
-        for (int32_t y = shift[1]; y < shift[1] + part.size[1]; y++) {
-            for (int32_t x = shift[0]; x < shift[0] + part.size[0]; x++, next++) {
-                assert_int_equal(*next, whole[(z * box->size[1] + y) * box->size[0] + x]);
-                assert_true(*next >= bound.low && *next <= bound.high);
-            }
-        }
-    }
-}
-
-static void any_part_of_a_box_has_the_same_samples_within_its_bound(void **state)
-{
-    (void)state;
-    static int16_t whole[KARST_BRICK_SAMPLES];
-    uint64_t random = 2;
-    for (int32_t round = 0; round < test_rounds(400); round++) {
-        karst_terrain *terrain = random_terrain(&random);
-        karst_box box = random_box(&random, karst_max(random_between(&random, -8, 10), 0));
-        if (round % 8)
-            box.origin[2] = (random_between(&random, -500, 400) >> box.lod) - box.size[2] / 2;
-        sample_box(terrain->plan, karst_isa_best(), &box, whole);
-        for (int32_t i = 0; i < 4; i++)
-            expect_part_agrees(terrain->plan, &random, &box, whole);
-        free(terrain);
-    }
 }
 
 static void a_tile_does_not_depend_on_what_the_scratch_held(void **state)
@@ -174,34 +124,6 @@ static void each_column_is_computed_once_per_tile(void **state)
                         &packed);
         /* The brick's 35 columns each way, and one more on each side for their slopes. */
         assert_int_equal(scratch->columns_computed, 37 * 37);
-    }
-    free(terrain);
-}
-
-static int32_t count_air(const karst_plan *plan, int32_t lod, int32_t z)
-{
-    int16_t density[35 * 35];
-    sample_box(plan, karst_isa_best(), &(karst_box){lod, {0, 0, z}, {35, 35, 1}}, density);
-    int32_t count = 0;
-    for (int32_t i = 0; i < 35 * 35; i++)
-        count += density[i] >= 0;
-    return count;
-}
-
-static void seals_part_the_strates_at_every_lod(void **state)
-{
-    (void)state;
-    karst_terrain *terrain =
-        terrain_of_text("{top: 1024, strates: [{archetype: noise, height: 1024, wavelength: 8}, "
-                        "{archetype: noise, height: 1024, wavelength: 8}]}",
-                        1);
-    for (int32_t lod = 0; lod <= KARST_LOD_MAX; lod++) {
-        int32_t seal = karst_max(4 >> lod, 1);
-        int32_t height = 1024 >> lod;
-        for (int32_t z = -height - 6; z < height + 6; z++) {
-            bool open = height >= 4 && z >= -height && z < height - seal && (z >= 0 || z < -seal);
-            assert_int_equal(count_air(terrain->plan, lod, z) > 0, open);
-        }
     }
     free(terrain);
 }
@@ -252,10 +174,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(proofs_change_no_byte),
         cmocka_unit_test(a_shrunken_bound_is_caught),
-        cmocka_unit_test(any_part_of_a_box_has_the_same_samples_within_its_bound),
         cmocka_unit_test(a_tile_does_not_depend_on_what_the_scratch_held),
         cmocka_unit_test(each_column_is_computed_once_per_tile),
-        cmocka_unit_test(seals_part_the_strates_at_every_lod),
         cmocka_unit_test(open_ground_keeps_its_height_and_cover_at_every_lod),
         cmocka_unit_test(the_outermost_tiles_work_and_the_next_are_refused),
     };

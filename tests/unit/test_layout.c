@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "core/field/recipe.h"
+#include "core/field/settings.h"
 #include "proto/layout/layout.h"
 #include "proto/layout/param.h"
 
@@ -179,29 +180,41 @@ static void strates_are_named_by_occurrence(void **state)
     expect_valid("strates: [{archetype: noise}, {archetype: surface}, "
                  "{archetype: noise, name: deep}, {archetype: noise}]");
     const char *names[] = {"noise", "surface", "deep", "noise-3"};
-    assert_int_equal(layout.strate_count, COUNT(names));
+    assert_int_equal(layout.line_count, 1 + 2 * COUNT(names));
     for (size_t i = 0; i < COUNT(names); i++)
-        assert_string_equal(layout.strates[i].name, names[i]);
+        assert_string_equal(layout.lines[1 + 2 * i].name, names[i]);
 }
 
-/* `where` is a layout up to the place for one more key, whose value then lands in `node`. */
-static void check_table(const karst_schema *schema, const char *where, const karst_node *node)
+/* Expects a value in range to land in `node`, unless the table's own check has a reason. */
+static void expect_stored(const char *text, const karst_node *node, const karst_schema *schema,
+                          int32_t index, int32_t value)
 {
+    if (compile(text, strlen(text)) == KARST_OK) {
+        assert_ptr_equal(node->schema, schema);
+        assert_int_equal(node->values[index], value);
+        return;
+    }
+    assert_int_not_equal(value, schema->params[index].fallback);
+    expect_message(": in this ");
+}
+
+/* `where` is a layout up to the place for one more key, whose value then lands in that line. */
+static void check_table(const karst_schema *schema, const char *where, int32_t line)
+{
+    karst_palette palette;
+    karst_palette_start(&palette);
     for (int32_t i = 0; i < schema->param_count; i++) {
         const karst_param *param = &schema->params[i];
-        bool numeric = param->unit != KARST_PARAM_SWITCH && param->unit != KARST_PARAM_CHOICE;
-        int32_t values[] = {param->min, param->fallback, param->max, param->min - 1,
-                            param->max + 1};
-        for (size_t v = 0; v < (numeric ? COUNT(values) : 3); v++) {
+        int32_t max = param->unit == KARST_PARAM_MATERIAL ? palette.end - 1 : param->max;
+        int32_t values[] = {param->min, param->fallback, max, param->min - 1, max + 1};
+        for (size_t v = 0; v < (param->unit <= KARST_PARAM_RATIO ? COUNT(values) : 3); v++) {
             char text[512];
             (void)snprintf(text, sizeof text, "%s%s: %s", where, param->name,
-                           karst_param_spell(param, values[v]).text);
-            if (v >= 3) {
+                           karst_param_spell(param, values[v], &palette).text);
+            if (v >= 3)
                 expect_refusal(text, karst_param_allowed(param).text);
-                continue;
-            }
-            expect_valid(text);
-            assert_int_equal(node->values[i], values[v]);
+            else
+                expect_stored(text, &layout.lines[line].node, schema, i, values[v]);
         }
     }
 }
@@ -210,13 +223,29 @@ static void check_table(const karst_schema *schema, const char *where, const kar
 static void every_parameter_takes_its_whole_range_and_no_more(void **state)
 {
     (void)state;
-    check_table(karst_world_schema(), "strates: [{archetype: noise}]\n", &layout.world);
+    char where[128];
+    check_table(&karst_world_schema, "strates: [{archetype: noise}]\n", 0);
+    for (int kind = KARST_LINE_WORLD + 1; kind < KARST_LINE_KINDS; kind++) {
+        const karst_line_rule *rule = &karst_line_rules[kind];
+        const char *indent = kind > KARST_LINE_STRATE ? "  " : "";
+        if (!rule->schema || kind == KARST_LINE_STRATE)
+            continue;
+        (void)snprintf(where, sizeof where, "strates:\n- archetype: noise\n%s%s:\n  - %s\n    ",
+                       indent, rule->list, rule->named ? "name: a" : "");
+        check_table(rule->schema, where, kind > KARST_LINE_STRATE ? 3 : 1);
+    }
     for (int32_t i = 0; karst_archetype_schema(i); i++) {
-        char where[128];
-        (void)snprintf(where, sizeof where, "strates:\n- name: a\n  archetype: %s\n  ",
-                       karst_archetype_schema(i)->name);
-        check_table(karst_strate_schema(), where, &layout.strates[0].settings);
-        check_table(karst_archetype_schema(i), where, &layout.strates[0].archetype);
+        const karst_schema *host = karst_archetype_schema(i);
+        int length =
+            snprintf(where, sizeof where, "strates:\n- name: a\n  archetype: %s\n  ", host->name);
+        check_table(&karst_strate_schema, where, 1);
+        check_table(host, where, 2);
+        for (int32_t k = 0; karst_modifier_schema(host, k); k++) {
+            (void)snprintf(where + length, sizeof where - (size_t)length,
+                           "modifiers:\n  - modifier: %s\n    ",
+                           karst_modifier_schema(host, k)->name);
+            check_table(karst_modifier_schema(host, k), where, 3);
+        }
     }
 }
 
@@ -268,13 +297,21 @@ static void faults_name_place_cause_and_cure(void **state)
         {"endless: 1", "must be true or false, not '1'"},
         {NOISE "octavs: 3", ":3:5: a strate of archetype noise has no key 'octavs'; did you mean "
                             "'octaves'?"},
-        {NOISE "sky_cap: true", "its keys are archetype, name, height, ", "octaves"},
-        {"seed: 7", ":1:1: a layout has no key 'seed'; its keys are strates, "},
+        {NOISE "sky_cap: true", "its keys are archetype, name, ", "height"},
+        {"seed: 7", ":1:1: a layout has no key 'seed'; its keys are ", "strates, "},
         {"strata: []", "did you mean 'strates'?"},
         {"strates: [{archtype: noise}]", ":1:12:", "did you mean 'archetype'?"},
         {"strates: [{archetype:noise}]", ":1:12:", "put a space after the colon"},
         {"strates: [{archetype: Noise}]", ":1:23: 'archetype' must be one of ", "mean 'noise'?"},
         {"strates: [{height: 64}]", ":1:11: a strate needs the key 'archetype'"},
+        {NOISE "rock: basalz", ":3:11: 'rock' must be a material or auto", "mean 'basalt'?"},
+        {NOISE "rock: cheese", "add a new one under 'materials'"},
+        {"materials:\n- name: a\n  color: #ff0000", ":3:3: 'color' must be a colour in quotes"},
+        {"materials: [{color: '#ff0000'}]", "a material needs the key 'name'"},
+        {"materials: [{name: a}, {name: a}]", "materials 1 and 2 are both called 'a'"},
+        {"materials: [{name: auto}]", "that word is reserved"},
+        {"stamps: [{op: paint}]", ":1:10: in this stamp, 'op: paint' needs a 'material'"},
+        {NOISE "modifiers: [{modifier: x}]", "'modifier' must be one that suits noise: "},
         {"top: 0", ":1:1: a layout needs the key 'strates'"},
         {"strates: []", "'strates' must have 1 to 256 entries, not 0"},
         {"strates:\n  archetype: noise", ":2:3: 'strates' must be a list", "with '- '"},
@@ -326,7 +363,7 @@ static void limits_are_exact(void **state)
     (void)state;
     const char *first = "strates: [&a {archetype: surface}";
     expect_valid(repeated(first, ", *a", KARST_STRATES_MAX - 1, "]"));
-    assert_string_equal(layout.strates[KARST_STRATES_MAX - 1].name, "surface-256");
+    assert_string_equal(layout.lines[2 * KARST_STRATES_MAX - 1].name, "surface-256");
     expect_refusal(repeated(first, ", *a", KARST_STRATES_MAX, "]"), "1 to 256 entries, not 257");
 
     const char *padded = repeated(SAMPLE, "\n", KARST_LAYOUT_MAX, "");

@@ -45,19 +45,22 @@ static void values_out_of_range_and_repeated_names_are_refused(void **state)
     (void)state;
     static uint8_t recipe[1 << 16];
     uint64_t random = 2;
-    karst_layout *layout = random_layout(&random);
-    karst_node *node = &layout->strates[0].archetype;
+    karst_layout *layout = random_layout_of(&random, karst_archetype_schema(0));
+    karst_line *strate = layout->lines;
+    while (strate->kind != KARST_LINE_STRATE)
+        strate++;
+    karst_node *node = &strate[1].node;
     for (int32_t i = 0; i < 2 * node->schema->param_count; i++) {
         const karst_param *param = &node->schema->params[i / 2];
-        *node = karst_node_default(node->schema);
+        int32_t kept = node->values[i / 2];
         node->values[i / 2] = i % 2 ? param->max + 1 : param->min - 1;
         assert_false(taken_as_canonical(recipe, karst_recipe_write(layout, recipe, sizeof recipe)));
+        node->values[i / 2] = kept;
     }
-    *node = karst_node_default(node->schema);
-    layout->strate_count = 2;
-    layout->strates[1] = layout->strates[0];
+    karst_line *second = memcpy(&layout->lines[layout->line_count], strate, 2 * sizeof *strate);
+    layout->line_count += 2;
     assert_false(taken_as_canonical(recipe, karst_recipe_write(layout, recipe, sizeof recipe)));
-    layout->strates[1].name[0] = 'x';
+    second->name[0] = 'x';
     assert_true(taken_as_canonical(recipe, karst_recipe_write(layout, recipe, sizeof recipe)));
 }
 

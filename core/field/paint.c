@@ -1,0 +1,123 @@
+/* Materials, worked out only for the samples that need one. Later steps win: the strate's rock and
+ * cover, the archetype's own, its shapes', the seal, and what is drawn over the stack. */
+#include <string.h>
+
+#include "core/field/borders.h"
+#include "core/field/field.h"
+
+enum {
+    BATCH = 512,
+    /* Further out a seal is thinner than a cell, and would show through the ground above it. */
+    LAST_SEAL_LOD = 2,
+    COVER_DEPTH = KARST_UNIT * 3 / 2, /* In 1/256 cell, so that it shows at every LOD. */
+    COVER_RISE =
+        KARST_UNIT * 5 / 4 /* Of density over two cells upward: slopes to about 50 degrees. */
+};
+
+/* The samples of one batch that lie in one layer. */
+typedef struct batch {
+    karst_samples samples;
+    uint16_t source[BATCH], column[BATCH], offset[BATCH];
+    uint8_t slice[BATCH], material[BATCH];
+    int16_t density[BATCH];
+} batch;
+
+static void collect(const karst_sampled *sampled, const karst_layer *layer, const uint16_t *offsets,
+                    int32_t count, batch *into)
+{
+    uint32_t area = (uint32_t)(sampled->box.size[0] * sampled->box.size[1]);
+    uint64_t inverse_area = (UINT64_C(1) << 32) / area + 1;
+    uint32_t first = (uint32_t)layer->first;
+    uint32_t slices = (uint32_t)layer->canvas.box.size[2];
+    int32_t kept = 0;
+    for (int32_t i = 0; i < count; i++) {
+        uint32_t slice = (uint32_t)(offsets[i] * inverse_area >> 32);
+        into->source[kept] = (uint16_t)i;
+        into->offset[kept] = offsets[i];
+        into->column[kept] = (uint16_t)(offsets[i] - slice * area);
+        into->slice[kept] = (uint8_t)(slice - first);
+        into->density[kept] = sampled->density[offsets[i]];
+        kept += slice - first < slices;
+    }
+    into->samples = (karst_samples){kept, into->column, into->slice, into->density};
+}
+
+static void paint_strate(const karst_sampled *sampled, const karst_layer *layer, batch *at)
+{
+    const karst_canvas *canvas = &layer->canvas;
+    const karst_strate *strate = canvas->strate;
+    int32_t area = sampled->box.size[0] * sampled->box.size[1];
+    uint8_t cover = strate->cover ? strate->cover : strate->rock;
+    for (int32_t i = 0; i < at->samples.count; i++) {
+        const int16_t *here = &sampled->density[at->offset[i]];
+        bool floor = (*here > -COVER_DEPTH) & (here[area] - here[-area] >= COVER_RISE);
+        at->material[i] = floor ? cover : strate->rock;
+    }
+    const karst_stage *archetype = &strate->stages[0];
+    if (archetype->op->paint)
+        archetype->op->paint(archetype->state, canvas, &at->samples, at->material);
+    for (int32_t i = 0; canvas->tint && i < at->samples.count; i++) {
+        uint8_t tint = canvas->tint[at->slice[i] * karst_whole_vectors(area) + at->column[i]];
+        at->material[i] = tint ? tint : at->material[i];
+    }
+}
+
+static bool has_seal(const karst_layer *layer)
+{
+    const karst_box *box = &layer->canvas.box;
+    return box->lod <= LAST_SEAL_LOD && karst_box_voxel(box, 2, 0) < layer->band->floor;
+}
+
+/* Where two strates overlap, the lower one is painted last and keeps to its side of the boundary.
+ */
+static bool belongs_above(const karst_canvas *canvas, int32_t column, int32_t z)
+{
+    const karst_strate *strate = canvas->strate;
+    const karst_box *box = &canvas->box;
+    if (strate->above.depth == 0 || z < strate->info.top - strate->above.depth)
+        return false;
+    int32_t lift =
+        karst_border_lift(&strate->above, box->lod, karst_box_voxel(box, 0, column % box->size[0]),
+                          karst_box_voxel(box, 1, column / box->size[0]));
+    return (z - strate->info.top) * KARST_UNIT >= lift;
+}
+
+static void paint_batch(const karst_sampled *sampled, const karst_layer *layer,
+                        const uint16_t *offsets, int32_t count, uint8_t *materials)
+{
+    batch at;
+    collect(sampled, layer, offsets, count, &at);
+    paint_strate(sampled, layer, &at);
+    bool sealed = has_seal(layer);
+    for (int32_t i = 0; i < at.samples.count; i++) {
+        int32_t z = karst_box_voxel(&layer->canvas.box, 2, at.slice[i]);
+        if (!belongs_above(&layer->canvas, at.column[i], z))
+            materials[at.source[i]] =
+                sealed && z < layer->band->floor ? KARST_MATERIAL_BEDROCK : at.material[i];
+    }
+}
+
+/* Whether the box is all of one strate's rock, as the benchmark field's are. */
+static bool is_plain(const karst_sampled *sampled)
+{
+    const karst_layer *layer = sampled->layers;
+    if (sampled->layer_count != 1 || layer->canvas.box.size[2] != sampled->box.size[2])
+        return false;
+    const karst_strate *strate = layer->canvas.strate;
+    return !strate->cover && !strate->stages[0].op->paint && !layer->canvas.tint &&
+           !has_seal(layer) && strate->above.depth == 0;
+}
+
+void karst_field_paint(const karst_sampled *sampled, const uint16_t *offsets, int32_t count,
+                       uint8_t *materials)
+{
+    bool plain = is_plain(sampled);
+    memset(materials, plain ? sampled->layers->canvas.strate->rock : KARST_MATERIAL_ROCK,
+           (size_t)count);
+    for (int32_t i = 0; !plain && i < sampled->layer_count; i++)
+        for (int32_t at = 0; at < count; at += BATCH)
+            paint_batch(sampled, &sampled->layers[i], offsets + at, karst_min(count - at, BATCH),
+                        materials + at);
+    for (int32_t i = 0; sampled->tint && i < count; i++)
+        materials[i] = sampled->tint[offsets[i]] ? sampled->tint[offsets[i]] : materials[i];
+}

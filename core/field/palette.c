@@ -1,0 +1,27 @@
+#include "core/field/palette.h"
+
+#include <string.h>
+
+void karst_palette_start(karst_palette *palette)
+{
+#define MATERIAL(id, name, color) {name, color},
+    static const karst_material known[] = {{"auto", 0}, KARST_PALETTE(MATERIAL)};
+    memcpy(palette->at, known, sizeof known);
+    palette->end = KARST_MATERIAL_END;
+}
+
+int32_t karst_palette_find(const karst_palette *palette, const char *name)
+{
+    int32_t id = 0;
+    while (id < palette->end && strcmp(palette->at[id].name, name) != 0)
+        id++;
+    return id;
+}
+
+void karst_palette_set(karst_palette *palette, const char name[KARST_NAME_SIZE], int32_t color)
+{
+    int32_t id = karst_palette_find(palette, name);
+    palette->end += id == palette->end;
+    memcpy(palette->at[id].name, name, KARST_NAME_SIZE);
+    palette->at[id].color = (uint32_t)color;
+}

@@ -1,0 +1,72 @@
+#include "core/field/settings.h"
+
+#include "core/field/palette.h"
+
+static const karst_param world_params[] = {
+    [KARST_WORLD_TOP] = {"top", KARST_PARAM_VOXELS, -(1 << 24), 1 << 24, 128,
+                         .help = "The height at which the first strate starts."},
+    [KARST_WORLD_ENDLESS] = {"endless", KARST_PARAM_SWITCH, 0, 1, 0,
+                             .help = "The first strate has no ceiling, and the last no floor."},
+    [KARST_WORLD_RADIUS] =
+        {"radius", KARST_PARAM_VOXELS, 0, 1 << 21, 0,
+         .help = "Unless 0, all is rock beyond it. The last 64 voxels ramp into that."},
+    [KARST_WORLD_DEAL] = {"deal", KARST_PARAM_COUNT, 0, 256, 0,
+                          .help = "Unless 0, how many of the strates in the pool are used."},
+};
+
+static const char *check_world(const int32_t *values, int32_t height)
+{
+    (void)height;
+    if (values[KARST_WORLD_RADIUS] > 0 && values[KARST_WORLD_RADIUS] < 4 * KARST_RIM)
+        return "'radius' must be 0, or at least 256 to leave room for the passages";
+    return NULL;
+}
+
+const karst_schema karst_world_schema = {"world", "The whole stack of strates.", world_params,
+                                         KARST_COUNT_OF(world_params), check_world};
+
+static const char *const transitions[] = {"hard", "gradient", "interleaved"};
+
+static const karst_param strate_params[] = {
+    [KARST_STRATE_HEIGHT] = {"height", KARST_PARAM_VOXELS, 32, 8192, 256,
+                             .help = "From its top to its bottom, with its seal."},
+    [KARST_STRATE_POOL] =
+        {"pool", KARST_PARAM_SWITCH, 0, 1, 0,
+         .help = "The strates of the pool swap places in an order that the seed deals."},
+    [KARST_STRATE_GAP] = {"gap", KARST_PARAM_VOXELS, 0, 8192, 0,
+                          .help = "Solid rock between it and the next strate."},
+    [KARST_STRATE_TRANSITION] = {"transition", KARST_PARAM_CHOICE, 0,
+                                 KARST_COUNT_OF(transitions) - 1, KARST_HARD,
+                                 .help = "To the next strate: a seal, hollows that fade into each "
+                                         "other, or a boundary warped into fingers.",
+                                 .choices = transitions},
+    [KARST_STRATE_TRANSITION_DEPTH] =
+        {"transition_depth", KARST_PARAM_VOXELS, 16, 256, 48,
+         .help =
+             "How far each reaches into the other without a seal, up to half the lower height."},
+    [KARST_STRATE_ROCK] = {"rock", KARST_PARAM_MATERIAL, 0, KARST_MATERIAL_MAX, 0,
+                           .help = "What it is made of. `auto` leaves that to the archetype."},
+    [KARST_STRATE_COVER] = {"cover", KARST_PARAM_MATERIAL, 0, KARST_MATERIAL_MAX, 0,
+                            .help =
+                                "What lies on its floors. `auto` leaves that to the archetype."},
+};
+
+static const char *check_strate(const int32_t *values, int32_t height)
+{
+    (void)height;
+    if (values[KARST_STRATE_GAP] > 0 && values[KARST_STRATE_TRANSITION] != KARST_HARD)
+        return "a 'gap' needs the 'transition' to be hard";
+    return NULL;
+}
+
+const karst_schema karst_strate_schema = {"strate", "One horizontal layer of the world.",
+                                          strate_params, KARST_COUNT_OF(strate_params),
+                                          check_strate};
+
+static const karst_param material_params[] = {
+    {"color", KARST_PARAM_COLOR, 0, 0xffffff, 0x808080, .help = "Its colour in sRGB."},
+};
+
+const karst_schema karst_material_schema = {"material",
+                                            "A new material, or a new colour for one that exists.",
+                                            material_params, KARST_COUNT_OF(material_params), NULL};

@@ -1,0 +1,37 @@
+/* The tables of the world as a whole, of every strate, and of a material. */
+#ifndef KARST_FIELD_SETTINGS_H
+#define KARST_FIELD_SETTINGS_H
+
+#include "core/field/schema.h"
+
+extern const karst_schema karst_world_schema, karst_strate_schema, karst_material_schema;
+
+enum {
+    KARST_WORLD_TOP,
+    KARST_WORLD_ENDLESS,
+    KARST_WORLD_RADIUS,
+    KARST_WORLD_DEAL
+};
+
+enum {
+    KARST_STRATE_HEIGHT,
+    KARST_STRATE_POOL,
+    KARST_STRATE_GAP,
+    KARST_STRATE_TRANSITION,
+    KARST_STRATE_TRANSITION_DEPTH,
+    KARST_STRATE_ROCK,
+    KARST_STRATE_COVER
+};
+
+enum {
+    KARST_HARD,
+    KARST_GRADIENT,
+    KARST_INTERLEAVED
+};
+
+enum {
+    KARST_SEAL = 4, /* Voxels of bedrock under a hard boundary. */
+    KARST_RIM = 64  /* Voxels over which the world's radius closes. */
+};
+
+#endif

@@ -1,0 +1,78 @@
+/* libkarst-core: what a world holds besides its ground. Places are in 1/256 voxel. */
+#ifndef KARST_WORLD_H
+#define KARST_WORLD_H
+
+#include "karst_core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct karst_point {
+    int64_t x, y, z;
+} karst_point;
+
+/* Whole voxels, both ends included. */
+typedef struct karst_region {
+    int32_t low[3], high[3];
+} karst_region;
+
+/* ---- Strates ---- */
+
+#define KARST_DRY INT64_MIN /* The water level of a strate without water. */
+
+typedef struct karst_strate_info {
+    char name[KARST_NAME_SIZE];
+    char archetype[KARST_NAME_SIZE];
+    int32_t bottom, top; /* Whole voxels; it holds bottom <= z < top. */
+    int32_t open_sky;    /* If so, it goes on above `top`. */
+    int32_t sealed;      /* Whether a seal parts it from the next strate down. */
+    int64_t water;
+    int64_t landing; /* The height of the floor at the origin. */
+} karst_strate_info;
+
+/* The strates from the top down; NULL past the last. */
+KARST_API const karst_strate_info *karst_plan_strate(const karst_plan *plan, int32_t index);
+
+/* ---- Features ---- */
+
+/* A room, a shaft, an island, a tunnel, a passage. Ids depend on the seed, the strate's name and
+ * the place alone. */
+typedef struct karst_feature {
+    uint64_t id;
+    const char *kind;
+    karst_point center;     /* Of a hollow, a point in its air. */
+    karst_region influence; /* At LOD 0 it changes no sample outside. */
+    uint64_t from, to;      /* The features that it links, or 0. */
+} karst_feature;
+
+/* A line on the ground along which a player can walk. */
+typedef struct karst_route {
+    uint64_t id;
+    const char *kind;
+    const karst_point *points;
+    int32_t point_count;
+} karst_route;
+
+/* What the callbacks are given lasts until they return. Either may be NULL. */
+typedef struct karst_observer {
+    void *context;
+    void (*feature)(void *context, int32_t strate, const karst_feature *feature);
+    void (*route)(void *context, int32_t strate, const karst_route *route);
+} karst_observer;
+
+enum {
+    KARST_DESCRIBE_SPAN = 4096 /* Voxels along x and y. */
+};
+
+/* Reports, once each and in a fixed order, the features whose influence meets the region and the
+ * routes that may pass through it. Fails with KARST_ERR_OUT_OF_RANGE for a region that is empty or
+ * leaves the world, and with KARST_ERR_TOO_LARGE for one wider than KARST_DESCRIBE_SPAN. */
+KARST_API karst_status karst_describe(const karst_plan *plan, const karst_region *region,
+                                      const karst_observer *observer);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,93 @@
+/* Shapes: distance functions with a hull that bounds them. Lengths are in 1/256 voxel, and no
+ * shape reaches more than 8192 voxels from its anchor. */
+#ifndef KARST_MATH_SHAPE_H
+#define KARST_MATH_SHAPE_H
+
+#include "core/math/space.h"
+
+enum {
+    /* In a run's units, a shape and all that it influences lie within KARST_RUN_REACH of the
+     * anchor along any line, and positions are clamped to KARST_RUN_LIMIT: three squares fit. */
+    KARST_RUN_REACH = 24000,
+    KARST_RUN_LIMIT = 26000
+};
+
+/* Positions from a shape's anchor, turned into its frame. A length of the shape is brought into
+ * their unit by `>> scale`. `count` is a whole number of vectors. */
+typedef struct karst_run {
+    int32_t count, scale;
+    const int32_t *x, *y, *z;
+} karst_run;
+
+typedef struct karst_shape karst_shape;
+
+/* Gives distances in the run's unit, negative inside. */
+typedef void karst_distance_function(const karst_shape *shape, const karst_run *run,
+                                     int32_t *distances);
+
+typedef struct karst_capsule_def {
+    karst_point ends[2];
+    int32_t radii[2];
+    /* Unless 0, a floor this far under the axis, level across it. For grades up to 1. */
+    int32_t floor;
+} karst_capsule_def;
+
+typedef struct karst_ellipsoid_def {
+    karst_point center;
+    int32_t radii[3]; /* None more than 8 times another. */
+    int32_t yaw;
+    int32_t floor; /* Unless 0, a level floor this far under the centre. */
+} karst_ellipsoid_def;
+
+/* A rounded rectangle drawn out along z: a box, a cylinder, a cone, a pyramid, a ramp. The rates
+ * are Q15, within 1 either way. Give a `slope`, or `taper` and `lean`, but not both. */
+typedef struct karst_prism_def {
+    karst_point center;
+    int32_t half[3];
+    int32_t yaw;
+    int32_t corner;  /* Radius of the upright edges, at most the smaller of half[0] and half[1]. */
+    int32_t edge;    /* Radius of the top and bottom edges. */
+    int32_t taper;   /* How fast the sides close in, going up. */
+    int32_t lean[2]; /* How fast the outline moves along its own x and y, going up. */
+    int32_t slope;   /* How fast top and bottom rise along its own x. */
+} karst_prism_def;
+
+/* An op makes a shape of its own by filling in all of this. */
+struct karst_shape {
+    karst_distance_function *const *distance; /* One per instruction set: KARST_VECTORIZED. */
+    karst_point anchor;
+    int32_t yaw;
+    /* The shape lies within `half` of the anchor along the world's axes, and within `radius` of the
+     * segment from anchor - axis to anchor + axis. Its distance is nowhere under -radius, and
+     * outside it is at least the distance to either of these hulls divided by `stretch` (Q8). */
+    int32_t half[3], axis[3], radius, stretch;
+    union {
+        struct {
+            int32_t radii[2], floor;
+        } capsule;
+        karst_ellipsoid_def ellipsoid;
+        karst_prism_def prism;
+        const void *own;
+    } as;
+};
+
+karst_shape karst_capsule(karst_capsule_def def);
+karst_shape karst_sphere(karst_point center, int32_t radius);
+karst_shape karst_ellipsoid(karst_ellipsoid_def def);
+karst_shape karst_prism(karst_prism_def def);
+
+/* The distance is at least this anywhere within `half` of `center`, but for the run's rounding. */
+int64_t karst_shape_least(const karst_shape *shape, karst_point center, karst_point half);
+
+/* The length of a vector whose parts are within KARST_RUN_LIMIT. */
+KARST_INLINE int32_t karst_run_length(int32_t x, int32_t y, int32_t z)
+{
+    return karst_sqrt(x * x + y * y + z * z);
+}
+
+KARST_INLINE int32_t karst_run_clamp(int32_t part)
+{
+    return karst_clamp(part, -KARST_RUN_LIMIT, KARST_RUN_LIMIT);
+}
+
+#endif

@@ -1,0 +1,37 @@
+#include "core/math/space.h"
+
+int64_t karst_sqrt64(uint64_t square)
+{
+    int shift = 0;
+    while (square >> 2 * shift >= 1U << 30)
+        shift++;
+    uint64_t root = (uint64_t)karst_sqrt((int32_t)(square >> 2 * shift)) << shift;
+    while (shift-- > 0) {
+        uint64_t larger = root | UINT64_C(1) << shift;
+        root = larger * larger <= square ? larger : root;
+    }
+    return (int64_t)root;
+}
+
+int32_t karst_angle_of(int64_t x, int64_t y)
+{
+    if (x == 0 && y == 0)
+        return 0;
+    int32_t angle = y < 0 || (y == 0 && x < 0) ? KARST_TURN / 2 : 0;
+    for (int32_t step = KARST_TURN / 4; step > 0; step /= 2)
+        if (y * karst_cosine(angle + step) >= x * karst_sine(angle + step))
+            angle += step;
+    return angle;
+}
+
+karst_region karst_region_around(karst_point a, karst_point b, int64_t reach)
+{
+    karst_region region;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t from = karst_part(a, axis);
+        int64_t to = karst_part(b, axis);
+        region.low[axis] = karst_narrow(((from < to ? from : to) - reach) >> 8, INT32_MAX);
+        region.high[axis] = karst_narrow((((from < to ? to : from) + reach) >> 8) + 1, INT32_MAX);
+    }
+    return region;
+}

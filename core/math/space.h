@@ -1,0 +1,101 @@
+/* Points, angles and regions for placing features. Lengths are in 1/256 voxel. */
+#ifndef KARST_MATH_SPACE_H
+#define KARST_MATH_SPACE_H
+
+#include "core/karst_world.h"
+#include "core/math/fixed.h"
+
+enum {
+    KARST_TURN = 1 << 16 /* Angles run anticlockwise from x, and wrap. */
+};
+
+/* Q15, within 4 units. */
+KARST_INLINE int32_t karst_sine(int32_t angle)
+{
+    int32_t centred = (int16_t)(angle & (KARST_TURN - 1));
+    int32_t quarter = KARST_TURN / 4 - karst_abs(karst_abs(centred) - KARST_TURN / 4); /* Q14 */
+    int32_t square = (quarter * quarter) >> 13;
+    int32_t slope = 21166 - ((square * (2605 - ((square * 143) >> 15))) >> 15);
+    slope = 51472 - ((square * slope) >> 15);
+    int32_t magnitude = karst_min((quarter * slope) >> 14, KARST_Q15);
+    return centred < 0 ? -magnitude : magnitude;
+}
+
+KARST_INLINE int32_t karst_cosine(int32_t angle)
+{
+    return karst_sine(angle + KARST_TURN / 4);
+}
+
+/* floor(sqrt(square)). */
+int64_t karst_sqrt64(uint64_t square);
+
+/* The angle of (x, y), within 3 units; 0 for the origin. Both must be within 2^40. */
+int32_t karst_angle_of(int64_t x, int64_t y);
+
+KARST_INLINE karst_point karst_plus(karst_point a, karst_point b)
+{
+    return (karst_point){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+KARST_INLINE karst_point karst_minus(karst_point a, karst_point b)
+{
+    return (karst_point){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+KARST_INLINE karst_point karst_raised(karst_point point, int64_t rise)
+{
+    return (karst_point){point.x, point.y, point.z + rise};
+}
+
+/* The point `part / whole` of the way from `a` to `b`. */
+KARST_INLINE karst_point karst_between(karst_point a, karst_point b, int64_t part, int64_t whole)
+{
+    return (karst_point){a.x + (b.x - a.x) * part / whole, a.y + (b.y - a.y) * part / whole,
+                         a.z + (b.z - a.z) * part / whole};
+}
+
+/* A level step from a point. */
+KARST_INLINE karst_point karst_toward(karst_point from, int32_t angle, int64_t length)
+{
+    return (karst_point){from.x + ((length * karst_cosine(angle)) >> 15),
+                         from.y + ((length * karst_sine(angle)) >> 15), from.z};
+}
+
+/* These three take ways, not places: each part must be within 2^30. */
+KARST_INLINE int64_t karst_dot(karst_point a, karst_point b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+KARST_INLINE int64_t karst_length(karst_point way)
+{
+    return karst_sqrt64((uint64_t)karst_dot(way, way));
+}
+
+KARST_INLINE int64_t karst_level_length(karst_point way)
+{
+    return karst_length((karst_point){way.x, way.y, 0});
+}
+
+KARST_INLINE int64_t karst_part(karst_point point, int axis)
+{
+    return (const int64_t[]){point.x, point.y, point.z}[axis];
+}
+
+KARST_INLINE int32_t karst_floor_divide(int32_t value, int32_t divisor)
+{
+    return value / divisor - (value % divisor < 0);
+}
+
+/* The whole voxels that hold everything within `reach` of the box between two points. */
+karst_region karst_region_around(karst_point a, karst_point b, int64_t reach);
+
+KARST_INLINE bool karst_regions_meet(const karst_region *a, const karst_region *b)
+{
+    bool meet = true;
+    for (int axis = 0; axis < 3; axis++)
+        meet &= a->low[axis] <= b->high[axis] && b->low[axis] <= a->high[axis];
+    return meet;
+}
+
+#endif
