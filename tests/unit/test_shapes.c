@@ -73,7 +73,7 @@ static void shapes_keep_to_their_hulls_and_bounds(void **state)
         karst_shape shape =
             random_shape(&random, 1024 << random_between(&random, 0, round % 8 ? 2 : 8) << lod / 2);
         karst_warp bent =
-            karst_warp_make(random_bits(&random), 60 * KARST_UNIT, 12 * KARST_UNIT, round);
+            karst_warp_make(random_bits(&random), 60 * KARST_UNIT, 12 * KARST_UNIT, round % 4096);
         const karst_warp *warp = round % 3 ? NULL : &bent;
         karst_box box = {lod, {-17, -17, -17}, {35, 35, 35}};
         karst_grid grid;
