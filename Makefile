@@ -3,8 +3,9 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-# The core leans on the vectoriser. These come after CFLAGS.
-CORE_CFLAGS ?= -O3 -fno-math-errno
+# These come after CFLAGS. The core leans on the vectoriser, and must never print or abort within a
+# game, so its asserts are on only in the sanitizers' builds.
+CORE_CFLAGS ?= -O3 -fno-math-errno -DNDEBUG
 PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
