@@ -71,6 +71,31 @@ enum {
 KARST_API karst_status karst_describe(const karst_plan *plan, const karst_region *region,
                                       const karst_observer *observer);
 
+/* ---- Props ---- */
+
+/* Something for a game to put on the ground: a tree, a mushroom, a ruin. */
+typedef struct karst_prop {
+    uint64_t id;          /* Depends on the seed, the names of strate and kind, and the place. */
+    const char *kind;     /* Its name in the layout. It lives in the plan. */
+    karst_point position; /* A vertex of the LOD 0 mesh. */
+    int32_t strate;
+    int32_t scale;     /* 65536 is its natural size. */
+    int16_t normal[3]; /* Of the ground there, of length about 32767. */
+    uint16_t yaw;      /* About the normal; 65536 would be a whole turn. */
+} karst_prop;
+
+enum {
+    KARST_PROPS_TILES = 4096 /* LOD 0 tiles that one region may touch: 512 voxels cubed. */
+};
+
+/* Finds the props whose position lies in a voxel of the region, in a fixed order. However space is
+ * split into regions, the props are the same. The first `capacity` are written, and `count` is the
+ * number of all. Fails with KARST_ERR_OUT_OF_RANGE for a region that is empty or leaves the world,
+ * and with KARST_ERR_TOO_LARGE for one over KARST_PROPS_TILES. */
+KARST_API karst_status karst_props(const karst_plan *plan, karst_scratch *scratch,
+                                   const karst_region *region, karst_prop *props, uint32_t capacity,
+                                   uint32_t *count);
+
 #ifdef __cplusplus
 }
 #endif

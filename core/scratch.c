@@ -16,7 +16,9 @@ karst_scratch *karst_scratch_init(void *memory, size_t size, karst_isa isa)
         return NULL;
     uint8_t *start = karst_align(memory);
     karst_scratch *scratch = (karst_scratch *)start;
-    *scratch = (karst_scratch){
-        .isa = isa, .packed = start + HEADER_SIZE, .arena = start + HEADER_SIZE + KARST_PACKED_MAX};
+    *scratch = (karst_scratch){.isa = isa,
+                               .packed = start + HEADER_SIZE,
+                               .arena = start + HEADER_SIZE + KARST_PACKED_MAX,
+                               .capacity = KARST_ARENA_SIZE};
     return scratch;
 }

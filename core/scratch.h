@@ -15,6 +15,7 @@ struct karst_scratch {
     karst_isa isa;
     uint8_t *packed; /* KARST_PACKED_MAX bytes outside the arena, so that they can be meshed. */
     uint8_t *arena;
+    size_t capacity;
     size_t used;               /* Setting it back to an earlier value frees what was taken since. */
     uint64_t columns_computed; /* Counts work on the XY plane, for tests. */
 };
@@ -24,7 +25,7 @@ KARST_INLINE void *karst_take_bytes(karst_scratch *scratch, size_t size)
 {
     uint8_t *memory = scratch->arena + scratch->used;
     scratch->used += (size + KARST_ALIGNMENT - 1) & ~(size_t)(KARST_ALIGNMENT - 1);
-    assert(scratch->used <= KARST_ARENA_SIZE);
+    assert(scratch->used <= scratch->capacity);
     return memory;
 }
 

@@ -30,6 +30,14 @@ karst_region karst_canvas_region(const karst_canvas *canvas, int32_t stretch)
     return region;
 }
 
+uint8_t *karst_canvas_tint(karst_canvas *canvas)
+{
+    size_t size = (size_t)canvas->grid->stride * (size_t)canvas->box.size[2];
+    if (!canvas->tint)
+        canvas->tint = memset(KARST_TAKE(canvas->scratch, uint8_t, size), 0, size);
+    return canvas->tint;
+}
+
 /* How one shape lies on the canvas. Lengths are in 1/256 cell. */
 typedef struct stroke {
     const karst_shape *shape;
@@ -159,10 +167,8 @@ static void sample_stroke(karst_canvas *canvas, const stroke *s)
     const karst_grid *grid = canvas->grid;
     karst_scratch *scratch = canvas->scratch;
     const karst_places *places = karst_canvas_places(canvas);
-    if (s->material && !canvas->tint) {
-        size_t size = (size_t)grid->stride * (size_t)grid->box.size[2];
-        canvas->tint = memset(KARST_TAKE(scratch, uint8_t, size), 0, size);
-    }
+    if (s->material)
+        karst_canvas_tint(canvas);
     size_t mark = scratch->used;
     run_memory *memory = KARST_TAKE(scratch, run_memory, 1);
     int32_t first = s->first[1] * grid->box.size[0] & -KARST_LANES_MAX;

@@ -43,6 +43,7 @@ typedef struct karst_canvas {
     const karst_grid *grid; /* NULL while bounding. */
     karst_interval bound;   /* Only while bounding. */
     const void *notes;      /* The archetype's own, for its `paint`. */
+    const uint8_t *biome;   /* Each column's, once materials are wanted of a strate that has any. */
 
     /* Shapes change nothing further than this from their surface: the brick's clamp, and as far as
      * the strate's ops can move a surface. In 1/256 cell. */
@@ -81,6 +82,9 @@ void karst_build(karst_canvas *canvas, const karst_shape *shape, int32_t blend, 
 
 /* Changes the material inside the shape, and nothing else. */
 void karst_tint(karst_canvas *canvas, const karst_shape *shape, uint8_t material);
+
+/* The canvas's `tint`, taken from the scratch if it has none yet. */
+uint8_t *karst_canvas_tint(karst_canvas *canvas);
 
 /* Adds noise, cut off at `depth` either way. It is left out where its wavelength is under 3 cells.
  */

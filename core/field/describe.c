@@ -10,10 +10,8 @@ void karst_report_feature(const karst_observer *observer, int32_t strate,
 
 static karst_status check_region(const karst_region *region)
 {
-    for (int axis = 0; axis < 3; axis++)
-        if (region->low[axis] > region->high[axis] || region->low[axis] < -KARST_WORLD_EDGE ||
-            region->high[axis] > KARST_WORLD_EDGE)
-            return KARST_ERR_OUT_OF_RANGE;
+    if (!karst_region_valid(region))
+        return KARST_ERR_OUT_OF_RANGE;
     for (int axis = 0; axis < 2; axis++)
         if ((int64_t)region->high[axis] - region->low[axis] > KARST_DESCRIBE_SPAN)
             return KARST_ERR_TOO_LARGE;

@@ -152,6 +152,11 @@ static void sample_layer(const karst_plan *plan, karst_layer *layer, const karst
     canvas->grid = &grid;
     draw_strate(plan, canvas);
     canvas->grid = NULL;
+    if (canvas->wants_materials && canvas->strate->biomes.count > 0 && !canvas->biome) {
+        karst_points points = karst_points_of_box(canvas->scratch, &grid.box, 0);
+        canvas->biome =
+            karst_map_biomes(&canvas->strate->biomes, canvas->scratch, grid.box.lod, &points).biome;
+    }
     for (int32_t z = 0; z < grid.box.size[2]; z++) {
         int32_t slice = layer->first + z;
         karst_interval limits = seal_limits(&plan->bands[grid.box.lod], layer->band,

@@ -3,6 +3,7 @@
 #ifndef KARST_FIELD_OP_H
 #define KARST_FIELD_OP_H
 
+#include "core/field/biomes.h"
 #include "core/field/canvas.h"
 #include "core/field/recipe.h"
 
@@ -38,6 +39,7 @@ typedef struct karst_strate {
      * Shapes reach that much further, and cost more. */
     int32_t sway;
     karst_border above, below;
+    karst_biomes biomes;
     karst_lines lines[KARST_LINE_KINDS]; /* Its own lines of the recipe. */
     int32_t stage_count; /* All are there, though not prepared, when `prepare` runs. */
     karst_stage stages[1 + KARST_MODIFIERS_MAX];
@@ -104,6 +106,14 @@ KARST_INLINE void karst_strate_flood(karst_strate *strate, int32_t ratio)
 {
     strate->info.water = ratio ? karst_strate_level(strate, ratio) : KARST_DRY;
 }
+
+/* What the rock is, and what lies on its floors. */
+typedef struct karst_skin {
+    uint8_t rock, cover;
+} karst_skin;
+
+/* Of each biome; a strate without any has its own first. */
+void karst_strate_skins(const karst_strate *strate, karst_skin skins[KARST_BIOMES_MAX]);
 
 /* Passes the feature on if its influence meets the region. */
 void karst_report_feature(const karst_observer *observer, int32_t strate,

@@ -42,16 +42,30 @@ static void collect(const karst_sampled *sampled, const karst_layer *layer, cons
     into->samples = (karst_samples){kept, into->column, into->slice, into->density};
 }
 
+void karst_strate_skins(const karst_strate *strate, karst_skin skins[KARST_BIOMES_MAX])
+{
+    for (int32_t i = 0; i < KARST_BIOMES_MAX; i++) {
+        const karst_biomes *biomes = &strate->biomes;
+        int32_t rock = i < biomes->count ? karst_biome_value(biomes, i, KARST_BIOME_ROCK) : 0;
+        int32_t cover = i < biomes->count ? karst_biome_value(biomes, i, KARST_BIOME_COVER) : 0;
+        rock = rock ? rock : strate->rock;
+        cover = cover ? cover : strate->cover;
+        skins[i] = (karst_skin){(uint8_t)rock, (uint8_t)(cover ? cover : rock)};
+    }
+}
+
 static void paint_strate(const karst_sampled *sampled, const karst_layer *layer, batch *at)
 {
     const karst_canvas *canvas = &layer->canvas;
     const karst_strate *strate = canvas->strate;
     int32_t area = sampled->box.size[0] * sampled->box.size[1];
-    uint8_t cover = strate->cover ? strate->cover : strate->rock;
+    karst_skin skins[KARST_BIOMES_MAX];
+    karst_strate_skins(strate, skins);
     for (int32_t i = 0; i < at->samples.count; i++) {
         const int16_t *here = &sampled->density[at->offset[i]];
         bool floor = (*here > -COVER_DEPTH) & (here[area] - here[-area] >= COVER_RISE);
-        at->material[i] = floor ? cover : strate->rock;
+        karst_skin skin = skins[canvas->biome ? canvas->biome[at->column[i]] : 0];
+        at->material[i] = floor ? skin.cover : skin.rock;
     }
     const karst_stage *archetype = &strate->stages[0];
     if (archetype->op->paint)
@@ -104,8 +118,8 @@ static bool is_plain(const karst_sampled *sampled)
     if (sampled->layer_count != 1 || layer->canvas.box.size[2] != sampled->box.size[2])
         return false;
     const karst_strate *strate = layer->canvas.strate;
-    return !strate->cover && !strate->stages[0].op->paint && !layer->canvas.tint &&
-           !has_seal(layer) && strate->above.depth == 0;
+    return !strate->cover && !layer->canvas.biome && !strate->stages[0].op->paint &&
+           !layer->canvas.tint && !has_seal(layer) && strate->above.depth == 0;
 }
 
 void karst_field_paint(const karst_sampled *sampled, const uint16_t *offsets, int32_t count,

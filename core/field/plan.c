@@ -86,6 +86,9 @@ static void prepare_strate(karst_strate *strate, uint8_t **memory)
     strate->info.landing = karst_strate_level(strate, KARST_RATIO_ONE / 2);
     strate->rock = (uint8_t)karst_strate_settings(strate)[KARST_STRATE_ROCK];
     strate->cover = (uint8_t)karst_strate_settings(strate)[KARST_STRATE_COVER];
+    karst_biomes_prepare(&strate->biomes, strate->lines[KARST_LINE_BIOME].at,
+                         strate->lines[KARST_LINE_BIOME].count, karst_strate_settings(strate),
+                         strate->salt);
     strate->stage_count = 1 + strate->lines[KARST_LINE_MODIFIER].count;
     void *states[1 + KARST_MODIFIERS_MAX];
     for (int32_t i = 0; i < strate->stage_count; i++) {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/field/biomes.h"
+#include "core/field/props.h"
 #include "core/field/settings.h"
 #include "core/field/stamps.h"
 
@@ -15,6 +17,8 @@ const karst_line_rule karst_line_rules[KARST_LINE_KINDS] = {
     [KARST_LINE_STRATE] = {"strate", "strates", &karst_strate_schema, true, KARST_STRATES_MAX},
     [KARST_LINE_ARCHETYPE] = {"archetype", NULL, NULL, false, 1},
     [KARST_LINE_MODIFIER] = {"modifier", "modifiers", NULL, false, KARST_MODIFIERS_MAX},
+    [KARST_LINE_BIOME] = {"biome", "biomes", &karst_biome_schema, true, KARST_BIOMES_MAX},
+    [KARST_LINE_PROP] = {"prop", "props", &karst_prop_schema, true, 32},
 };
 
 karst_node karst_node_default(const karst_schema *schema)
@@ -125,7 +129,8 @@ static bool take_number(karst_recipe_reader *in, const karst_param *param, int32
     number = negative ? -number : number;
     *value = karst_narrow(number, INT32_MAX);
     return number >= param->min && number <= param->max &&
-           (param->unit != KARST_PARAM_MATERIAL || number < in->palette.end);
+           (param->unit != KARST_PARAM_MATERIAL || number < in->palette.end) &&
+           (param->unit != KARST_PARAM_BIOME || number <= in->counts[KARST_LINE_BIOME]);
 }
 
 static bool take_param(karst_recipe_reader *in, const karst_param *param, int32_t *value)

@@ -21,6 +21,8 @@ typedef enum karst_line_kind {
     KARST_LINE_STRATE,
     KARST_LINE_ARCHETYPE,
     KARST_LINE_MODIFIER,
+    KARST_LINE_BIOME,
+    KARST_LINE_PROP,
     KARST_LINE_KINDS
 } karst_line_kind;
 

@@ -19,7 +19,8 @@ typedef enum karst_param_unit {
     KARST_PARAM_SWITCH,   /* Written true or false, kept as 1 or 0. */
     KARST_PARAM_CHOICE,   /* Written as choices[value], for min <= value <= max. */
     KARST_PARAM_MATERIAL, /* Written as a name of the palette. With a min of 0 it may be "auto". */
-    KARST_PARAM_COLOR     /* Written as six hexadecimal digits. */
+    KARST_PARAM_COLOR,    /* Written as six hexadecimal digits. */
+    KARST_PARAM_BIOME /* Written as the name of one of the strate's, kept as its number from 1. */
 } karst_param_unit;
 
 typedef struct karst_param {

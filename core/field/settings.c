@@ -33,6 +33,14 @@ static const karst_param strate_params[] = {
     [KARST_STRATE_POOL] =
         {"pool", KARST_PARAM_SWITCH, 0, 1, 0,
          .help = "The strates of the pool swap places in an order that the seed deals."},
+    [KARST_STRATE_BIOME_SIZE] = {"biome_size", KARST_PARAM_VOXELS, 128, 4096, 800,
+                                 .help = "Spacing of the cells that each hold one biome."},
+    [KARST_STRATE_BIOME_WARP] = {"biome_warp", KARST_PARAM_RATIO, 0, KARST_PERCENT(50),
+                                 KARST_PERCENT(31),
+                                 .help = "How far their borders wander, as a share of that."},
+    [KARST_STRATE_BIOME_BORDER] =
+        {"biome_border", KARST_PARAM_RATIO, KARST_PERCENT(2), KARST_PERCENT(50), KARST_PERCENT(15),
+         .help = "How far each one's ground blends into the next, as a share of it."},
     [KARST_STRATE_GAP] = {"gap", KARST_PARAM_VOXELS, 0, 8192, 0,
                           .help = "Solid rock between it and the next strate."},
     [KARST_STRATE_TRANSITION] = {"transition", KARST_PARAM_CHOICE, 0,

@@ -27,8 +27,10 @@ KARST_VECTORIZED(measure_slopes,
             flatness_of(centre[i + 1] - centre[i - 1], centre[i + row] - centre[i - row], lod);
 }
 
-/* Drops the apron and pads the end with the last value. */
-KARST_INLINE void crop(const karst_box *box, const int32_t *restrict wide, int32_t *restrict narrow)
+/* Drops the last two of each row, and pads the end with the last value. */
+KARST_VECTORIZED(crop,
+                 (const karst_box *box, const int32_t *restrict wide, int32_t *restrict narrow),
+                 (box, wide, narrow))
 {
     int32_t width = box->size[0];
     int32_t count = width * box->size[1];
@@ -39,19 +41,12 @@ KARST_INLINE void crop(const karst_box *box, const int32_t *restrict wide, int32
         narrow[i] = narrow[count - 1];
 }
 
-KARST_VECTORIZED(crop_columns,
-                 (const karst_box *box, const int32_t *wide, const int32_t *flatness,
-                  karst_heights *heights),
-                 (box, wide, flatness, heights))
+int32_t *karst_crop_columns(karst_scratch *scratch, const karst_box *box, const int32_t *wide)
 {
-    crop(box, wide + box->size[0] + 3, heights->height);
-    crop(box, flatness, heights->flatness);
-    karst_interval range = {INT32_MAX, INT32_MIN};
-    for (int32_t i = 0; i < karst_whole_vectors(box->size[0] * box->size[1]); i++) {
-        range.low = karst_min(range.low, heights->height[i]);
-        range.high = karst_max(range.high, heights->height[i]);
-    }
-    heights->range = range;
+    int32_t *narrow =
+        KARST_TAKE(scratch, int32_t, karst_whole_vectors(box->size[0] * box->size[1]));
+    crop[scratch->isa](box, wide + box->size[0] + 3, narrow);
+    return narrow;
 }
 
 karst_heights karst_heights_make(karst_scratch *scratch, const karst_box *box, int64_t base,
@@ -59,12 +54,12 @@ karst_heights karst_heights_make(karst_scratch *scratch, const karst_box *box, i
 {
     int32_t stride = karst_whole_vectors(box->size[0] * box->size[1]);
     karst_heights heights = {.base = base, .facing = facing};
-    heights.height = KARST_TAKE(scratch, int32_t, stride);
+    heights.height = karst_crop_columns(scratch, box, wide);
     heights.flatness = KARST_TAKE(scratch, int32_t, stride);
     size_t mark = scratch->used;
     int32_t *flatness = KARST_TAKE(scratch, int32_t, (box->size[0] + 2) * box->size[1]);
     measure_slopes[scratch->isa](box, wide, flatness);
-    crop_columns[scratch->isa](box, wide, flatness, &heights);
+    crop[scratch->isa](box, flatness, heights.flatness);
     scratch->used = mark;
     return heights;
 }

@@ -21,12 +21,14 @@ typedef struct karst_heights {
     karst_facing facing;
     int32_t *height;
     int32_t *flatness; /* The cosine of the slope, which turns height into distance. */
-    karst_interval range;
 } karst_heights;
 
 /* `wide` holds heights within 2^27 for karst_points_of_box with an apron of 1. */
 karst_heights karst_heights_make(karst_scratch *scratch, const karst_box *box, int64_t base,
                                  karst_facing facing, const int32_t *wide);
+
+/* Any values for those same points, without the apron and padded like a slice. */
+int32_t *karst_crop_columns(karst_scratch *scratch, const karst_box *box, const int32_t *wide);
 
 /* Sets the grid to the distance from the heights, or adds their rock to it. */
 void karst_heights_set(karst_isa isa, const karst_heights *heights, const karst_grid *grid);

@@ -5,6 +5,7 @@
 #ifndef KARST_MATH_NOISE_H
 #define KARST_MATH_NOISE_H
 
+#include "core/karst_world.h"
 #include "core/math/grid.h"
 
 enum {
@@ -74,6 +75,9 @@ typedef struct karst_points {
 /* The columns of a box and `apron` more on every side, x fastest, then repeats of the last up to a
  * whole number of vectors. */
 karst_points karst_points_of_box(karst_scratch *scratch, const karst_box *box, int32_t apron);
+
+/* Points at places in 1/256 voxel, padded in the same way. */
+karst_points karst_points_at(karst_scratch *scratch, const karst_point *places, int32_t count);
 
 /* The points, each moved by a noise per axis. */
 karst_points karst_points_warped(karst_scratch *scratch, const karst_points *points,

@@ -118,6 +118,21 @@ karst_points karst_points_of_box(karst_scratch *scratch, const karst_box *box, i
     return (karst_points){count, {xs, ys}, {zeros, zeros}};
 }
 
+karst_points karst_points_at(karst_scratch *scratch, const karst_point *places, int32_t count)
+{
+    karst_points points = {.count = karst_whole_vectors(count)};
+    for (int axis = 0; axis < 2; axis++) {
+        points.voxel[axis] = KARST_TAKE(scratch, int32_t, points.count);
+        points.fraction[axis] = KARST_TAKE(scratch, int32_t, points.count);
+        for (int32_t i = 0; i < points.count; i++) {
+            const karst_point *place = &places[karst_min(i, count - 1)];
+            points.voxel[axis][i] = (int32_t)((axis ? place->y : place->x) >> 8);
+            points.fraction[axis][i] = (int32_t)((axis ? place->y : place->x) & (KARST_UNIT - 1));
+        }
+    }
+    return points;
+}
+
 karst_points karst_points_warped(karst_scratch *scratch, const karst_points *points,
                                  const karst_noise warp[2], int32_t lod)
 {

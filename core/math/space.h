@@ -90,6 +90,16 @@ KARST_INLINE int32_t karst_floor_divide(int32_t value, int32_t divisor)
 /* The whole voxels that hold everything within `reach` of the box between two points. */
 karst_region karst_region_around(karst_point a, karst_point b, int64_t reach);
 
+/* Not empty, and within the world. */
+KARST_INLINE bool karst_region_valid(const karst_region *region)
+{
+    bool valid = true;
+    for (int axis = 0; axis < 3; axis++)
+        valid &= region->low[axis] <= region->high[axis] &&
+                 region->low[axis] >= -KARST_WORLD_EDGE && region->high[axis] <= KARST_WORLD_EDGE;
+    return valid;
+}
+
 KARST_INLINE bool karst_regions_meet(const karst_region *a, const karst_region *b)
 {
     bool meet = true;

@@ -114,9 +114,7 @@ KARST_INLINE void measure(const edge_samples *restrict edges, int32_t count, int
     for (int32_t i = 0; i < count; i++) {
         int32_t start = edges->density[0][i];
         int32_t end = edges->density[1][i];
-        int32_t span = karst_max(karst_abs(start) + karst_abs(end), 1);
-        int32_t t = karst_clamp(karst_divide(karst_abs(start) * KARST_UNIT + span / 2, span),
-                                KARST_CROSSING_MIN, KARST_UNIT - KARST_CROSSING_MIN);
+        int32_t t = karst_crossing(start, end);
         int32_t rest = KARST_UNIT - t;
         int32_t along = (edges->beyond[0][i] - end) * rest + (start - edges->beyond[1][i]) * t;
         int32_t u = (edges->rise[0][0][i] * rest + edges->rise[1][0][i] * t) >> 2;

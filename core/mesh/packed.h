@@ -18,6 +18,14 @@ enum {
     KARST_NORMAL_SUM = 127  /* Of the magnitudes of a normal's three parts. */
 };
 
+/* Where the surface crosses an edge between two densities, in 1/256 of it. */
+KARST_INLINE int32_t karst_crossing(int32_t start, int32_t end)
+{
+    int32_t span = karst_max(karst_abs(start) + karst_abs(end), 1);
+    return karst_clamp(karst_divide(karst_abs(start) * KARST_UNIT + span / 2, span),
+                       KARST_CROSSING_MIN, KARST_UNIT - KARST_CROSSING_MIN);
+}
+
 /* Gives the materials of solid samples, by their offsets in the brick. */
 typedef struct karst_painter {
     void (*paint)(const void *context, const uint16_t *offsets, int32_t count, uint8_t *materials);

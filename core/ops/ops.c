@@ -11,6 +11,7 @@
 
 #define MODIFIERS(X) \
     /* Ground. */ \
+    X(ground_cliff) X(ground_terrace) X(ground_layer_lines) X(ground_overhang) X(ground_caves) \
     /* Cave walls. */ \
     /* Rooms. */ \
     /* Any strate. */

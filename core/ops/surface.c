@@ -1,9 +1,8 @@
 /* Open country: continents, mountains where a relief map allows them, and beaches; under the sky or
  * a cap of rock. All of it is heights per column. */
-#include "core/field/op.h"
-#include "core/math/hash.h"
-#include "core/math/heights.h"
-#include "core/math/noise.h"
+#include <string.h>
+
+#include "core/ops/ground.h"
 
 enum {
     GROUND,
@@ -54,146 +53,158 @@ static const karst_param params[] = {
              .help = "Level of that roof, as a share of the strate's height."},
 };
 
-/* Heights are in 1/256 voxel above `ground`; the cap's are above `cap`. */
 typedef struct surface {
-    int64_t ground, cap;
-    int32_t water, beach, snow;
-    int32_t mountain_base; /* Lifts the valleys between ridges to about 0. */
+    karst_ground ground;
+    int32_t snow; /* Above the mean ground. */
+    int32_t fray; /* Q15: turns the small bumps into a shift of the materials' borders. */
     bool capped;
-    karst_noise warp[2], continents, relief, mountains, detail, swells, hanging;
+    int64_t cap;
+    karst_noise swells, hanging;
 } surface;
 
-typedef struct surface_notes {
-    karst_heights ground, cap;
-    uint8_t *cover; /* Each column's topmost material. */
-} surface_notes;
+/* Of the noises that a salt leads to, the first whose value at the origin lies in a range (Q15).
+ * That depends on no parameter, and makes the origin dry and gentle without reshaping anything. */
+static uint64_t salt_for_origin(uint64_t salt, karst_noise_def def, int32_t low, int32_t high)
+{
+    def = (karst_noise_def){def.style, def.octaves, KARST_WAVELENGTH_MAX_2D, KARST_Q15, def.gain};
+    for (;; salt = karst_salt(salt, 0)) {
+        karst_noise noise = karst_noise_make(salt, def);
+        int32_t value = karst_noise2_at(&noise, 0, 0, 0);
+        if (value >= low && value <= high)
+            return salt;
+    }
+}
 
 static void prepare_noises(surface *land, const int32_t *values, uint64_t salt)
 {
-    int32_t peaks = karst_scale(values[ELEVATION], values[MOUNTAINS] / 4) * 3;
+    enum {
+        ANY = 4 * KARST_Q15
+    };
+    karst_ground *ground = &land->ground;
+    int32_t peaks = karst_scale(values[ELEVATION], values[MOUNTAINS] / 4) * 5;
     int32_t broad = values[CONTINENT_WAVELENGTH];
     int32_t ridges = values[MOUNTAIN_WAVELENGTH];
     const struct {
         karst_noise *noise;
         karst_noise_def def;
+        int32_t low, high;
     } noises[] = {
-        {&land->warp[0], {KARST_NOISE_FBM, 1, broad, values[WARP], 0}},
-        {&land->warp[1], {KARST_NOISE_FBM, 1, broad, values[WARP], 0}},
-        {&land->continents,
-         {KARST_NOISE_FBM, 3, broad, values[ELEVATION] * 5 / 8, KARST_PERCENT(40)}},
-        {&land->relief, {KARST_NOISE_FBM, 1, values[RELIEF_WAVELENGTH], KARST_Q15, 0}},
-        {&land->mountains, {KARST_NOISE_RIDGED, 4, ridges, peaks, KARST_PERCENT(45)}},
-        {&land->detail, {KARST_NOISE_FBM, 2, values[DETAIL_WAVELENGTH], values[DETAIL], 0}},
-        {&land->swells, {KARST_NOISE_FBM, 2, broad, values[ELEVATION] / 4, 0}},
-        {&land->hanging, {KARST_NOISE_RIDGED, 3, ridges / 2, values[ELEVATION] / 2, 0}},
+        {&ground->warp[0], {KARST_NOISE_FBM, 1, broad, values[WARP], 0}, -2000, 2000},
+        {&ground->warp[1], {KARST_NOISE_FBM, 1, broad, values[WARP], 0}, -2000, 2000},
+        {&ground->continents,
+         {KARST_NOISE_FBM, 3, broad, values[ELEVATION], KARST_PERCENT(35)},
+         1000,
+         3000},
+        {&ground->relief,
+         {KARST_NOISE_FBM, 1, values[RELIEF_WAVELENGTH], KARST_Q15, 0},
+         -4500,
+         -3000},
+        {&ground->mountains, {KARST_NOISE_RIDGED, 4, ridges, peaks, KARST_PERCENT(45)}, -ANY, ANY},
+        {&ground->detail,
+         {KARST_NOISE_FBM, 2, values[DETAIL_WAVELENGTH], values[DETAIL], 0},
+         -ANY,
+         ANY},
+        {&land->swells, {KARST_NOISE_FBM, 2, broad, values[ELEVATION] / 2, 0}, -ANY, ANY},
+        {&land->hanging, {KARST_NOISE_RIDGED, 3, ridges / 2, values[ELEVATION], 0}, -ANY, ANY},
     };
     for (int32_t i = 0; i < KARST_COUNT_OF(noises); i++)
-        *noises[i].noise = karst_noise_make(karst_salt(salt, (uint32_t)i), noises[i].def);
-    land->mountain_base = peaks * 5 / 8;
+        *noises[i].noise =
+            karst_noise_make(salt_for_origin(karst_salt(salt, (uint32_t)i), noises[i].def,
+                                             noises[i].low, noises[i].high),
+                             noises[i].def);
+    ground->mountain_base = peaks * 3 / 8;
 }
 
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
 {
     surface *land = state;
-    land->ground = karst_strate_level(strate, values[GROUND]);
+    karst_ground *ground = &land->ground;
+    ground->strate = strate;
+    ground->base = karst_strate_level(strate, values[GROUND]);
+    ground->water = (int32_t)(karst_strate_level(strate, values[WATER]) - ground->base);
+    ground->beach = karst_max(values[BEACH], 1);
     land->cap = karst_strate_level(strate, values[CAP]) - values[ELEVATION] / 6;
-    land->water = (int32_t)(karst_strate_level(strate, values[WATER]) - land->ground);
-    land->beach = karst_max(values[BEACH], 1);
     land->snow = values[SNOW];
+    land->fray = (KARST_Q15 << 8) / karst_max(values[DETAIL], KARST_UNIT);
     land->capped = values[SKY_CAP];
     prepare_noises(land, values, salt);
+
     strate->info.open_sky = !land->capped;
+    strate->cover = strate->cover ? strate->cover : KARST_MATERIAL_GRASS;
     karst_strate_flood(strate, values[WATER]);
-}
-
-/* How much of the mountains stands, Q15. It rises with the relief, but for a unit of rounding. */
-KARST_INLINE int32_t mountain_share(int32_t relief)
-{
-    return karst_fade(karst_clamp(relief * 2 + KARST_Q15 * 2 / 5, 0, KARST_Q15));
-}
-
-/* Flattens ground to 0.3 of its slope at the water, and leaves it alone a beach's height away. */
-KARST_INLINE int32_t ease_to_water(int32_t height, int32_t water, int32_t beach)
-{
-    int32_t above = karst_clamp(height - water, -beach, beach);
-    int32_t near = KARST_Q15 - karst_divide(karst_abs(above) << 15, beach);
-    return height - ((above * (((near * near) >> 15) * 45 >> 6)) >> 15);
-}
-
-KARST_VECTORIZED(combine_heights,
-                 (const surface *land, int32_t count, const int32_t *const parts[3],
-                  int32_t *restrict height),
-                 (land, count, parts, height))
-{
-    const int32_t *restrict relief = parts[0];
-    const int32_t *restrict mountains = parts[1];
-    const int32_t *restrict detail = parts[2];
-    int32_t base = land->mountain_base;
-    int32_t water = land->water;
-    int32_t beach = land->beach;
-    for (int32_t i = 0; i < count; i++) {
-        int32_t peak = karst_scale(mountains[i] + base, mountain_share(relief[i]));
-        height[i] = ease_to_water(height[i] + peak + detail[i], water, beach);
-    }
-}
-
-static karst_interval bound_ground(const surface *land, karst_isa isa, int32_t lod,
-                                   const karst_area *area, const karst_area *warped)
-{
-    enum {
-        ROUNDING = 8 /* The curves above rise only to within a few units. */
-    };
-    karst_interval relief = karst_noise2_bound(isa, &land->relief, lod, warped);
-    karst_interval share = {karst_max(mountain_share(relief.low) - ROUNDING, 0),
-                            mountain_share(relief.high) + ROUNDING};
-    karst_interval peak =
-        karst_interval_add(karst_noise2_bound(isa, &land->mountains, lod, warped),
-                           (karst_interval){land->mountain_base, land->mountain_base});
-    karst_interval height =
-        karst_interval_add(karst_noise2_bound(isa, &land->continents, lod, warped),
-                           karst_noise2_bound(isa, &land->detail, lod, area));
-    height = karst_interval_add(height, karst_interval_scale(peak, share));
-    return (karst_interval){ease_to_water(height.low, land->water, land->beach) - ROUNDING,
-                            ease_to_water(height.high, land->water, land->beach) + ROUNDING};
-}
-
-static karst_interval bound_box(const surface *land, karst_isa isa, const karst_box *box)
-{
-    karst_area area = karst_area_of_box(box);
-    karst_area warped = karst_area_warped(isa, &area, land->warp, box->lod);
-    karst_interval density = karst_heights_bound(box, land->ground, KARST_FLOOR,
-                                                 bound_ground(land, isa, box->lod, &area, &warped));
-    if (!land->capped)
-        return density;
-    karst_interval swells = karst_noise2_bound(isa, &land->swells, box->lod, &area);
-    karst_interval hanging = karst_noise2_bound(isa, &land->hanging, box->lod, &warped);
-    karst_interval cap = {swells.low - hanging.high, swells.high - hanging.low};
-    return karst_interval_min(density, karst_heights_bound(box, land->cap, KARST_ROOF, cap));
+    karst_point origin = {0, 0, 0};
+    karst_ground_survey(ground, KARST_ISA_BASELINE, &origin, 1);
+    ground->stage_count = strate->stage_count;
+    int64_t ceiling = strate->high - (int64_t)KARST_LENGTH(20);
+    int64_t landing =
+        origin.z > ceiling && (land->capped || strate->index > 0) ? ceiling : origin.z;
+    strate->info.landing = landing > strate->low ? landing : strate->low;
 }
 
 static void bound(const void *state, karst_canvas *canvas)
 {
-    canvas->bound = bound_box(state, canvas->scratch->isa, &canvas->box);
+    const surface *land = state;
+    const karst_box *box = &canvas->box;
+    karst_isa isa = canvas->scratch->isa;
+    karst_area area = karst_area_of_box(box);
+    karst_area warped = karst_area_warped(isa, &area, land->ground.warp, box->lod);
+    canvas->bound =
+        karst_heights_bound(box, land->ground.base, KARST_FLOOR,
+                            karst_ground_bound(&land->ground, isa, box->lod, &area, &warped));
+    if (!land->capped)
+        return;
+    karst_interval swells = karst_noise2_bound(isa, &land->swells, box->lod, &area);
+    karst_interval hanging = karst_noise2_bound(isa, &land->hanging, box->lod, &warped);
+    karst_interval cap = {swells.low - hanging.high, swells.high - hanging.low};
+    canvas->bound =
+        karst_interval_min(canvas->bound, karst_heights_bound(box, land->cap, KARST_ROOF, cap));
 }
 
+/* Stand for the materials of a column's biome. */
+enum {
+    OWN_ROCK = KARST_MATERIAL_ROCK,
+    OWN_COVER = KARST_MATERIAL_GRASS
+};
+
 KARST_VECTORIZED(choose_cover,
-                 (const surface *land, const karst_heights *ground, int32_t count,
-                  uint8_t *restrict cover),
-                 (land, ground, count, cover))
+                 (const surface *land, const karst_heights *ground, const int32_t *restrict detail,
+                  int32_t count, uint8_t *restrict cover),
+                 (land, ground, detail, count, cover))
 {
     const int32_t *restrict height = ground->height;
     const int32_t *restrict flatness = ground->flatness;
-    int32_t shore = land->water + land->beach / 8;
+    int32_t shore = land->ground.water + land->ground.beach / 10;
     int32_t snow = land->snow;
+    int32_t fray = land->fray;
     for (int32_t i = 0; i < count; i++) {
-        int32_t material = height[i] < shore ? KARST_MATERIAL_SAND : KARST_MATERIAL_GRASS;
-        /* Grass gives way on ever gentler slopes toward the snow line. */
-        int32_t bare = KARST_LEVEL * 7 / 10 + karst_max(height[i] - snow + 8192, 0) / 8;
-        material = flatness[i] < bare ? KARST_MATERIAL_ROCK : material;
-        bool snowy = (height[i] - snow) / 4 + flatness[i] > KARST_LEVEL * 8 / 10;
-        cover[i] =
-            (uint8_t)(snowy & (flatness[i] > KARST_LEVEL / 2) ? KARST_MATERIAL_SNOW : material);
+        int32_t bump = (detail[i] * fray) >> 15; /* Mostly within 128. */
+        int32_t over_snow = height[i] - snow - bump * 24;
+        int32_t material = height[i] + bump * 2 < shore ? KARST_MATERIAL_SAND : OWN_COVER;
+        /* The cover gives way on ever gentler slopes toward the snow line. */
+        int32_t bare = KARST_LEVEL * 72 / 100 + karst_max(over_snow + 8192, 0) / 8;
+        material = flatness[i] < bare ? OWN_ROCK : material;
+        bool snowy =
+            (over_snow / 4 + flatness[i] > KARST_LEVEL * 8 / 10) & (flatness[i] > KARST_LEVEL / 2);
+        cover[i] = (uint8_t)(snowy ? KARST_MATERIAL_SNOW : material);
     }
+}
+
+static void note_materials(const surface *land, karst_canvas *canvas,
+                           const karst_ground_columns *columns, karst_surface_notes *notes)
+{
+    karst_scratch *scratch = canvas->scratch;
+    const karst_box *box = &canvas->box;
+    notes->cover = KARST_TAKE(scratch, uint8_t, canvas->grid->stride);
+    choose_cover[scratch->isa](land, &notes->ground,
+                               karst_crop_columns(scratch, box, columns->detail),
+                               canvas->grid->stride, notes->cover);
+    if (!columns->biome)
+        return;
+    uint8_t *biome = KARST_TAKE(scratch, uint8_t, canvas->grid->stride);
+    size_t width = (size_t)box->size[0];
+    for (size_t y = 0; y < (size_t)box->size[1]; y++)
+        memcpy(biome + y * width, columns->biome + (y + 1) * (width + 2) + 1, width);
+    canvas->biome = biome;
 }
 
 static karst_heights cap_heights(const surface *land, karst_scratch *scratch, const karst_box *box,
@@ -208,52 +219,58 @@ static karst_heights cap_heights(const surface *land, karst_scratch *scratch, co
 
 static void eval(const void *state, karst_canvas *canvas)
 {
-    karst_scratch *scratch = canvas->scratch;
-    const karst_grid *grid = canvas->grid;
     const surface *land = state;
-    const karst_box *box = &grid->box;
+    karst_scratch *scratch = canvas->scratch;
+    const karst_box *box = &canvas->box;
     karst_points points = karst_points_of_box(scratch, box, 1);
-    karst_points warped = karst_points_warped(scratch, &points, land->warp, box->lod);
-    int32_t *height = karst_noise2(scratch, &land->continents, box->lod, &warped);
-    const int32_t *parts[3];
-    parts[0] = karst_noise2(scratch, &land->relief, box->lod, &warped);
-    parts[1] = karst_noise2(scratch, &land->mountains, box->lod, &warped);
-    parts[2] = karst_noise2(scratch, &land->detail, box->lod, &points);
-    combine_heights[scratch->isa](land, points.count, parts, height);
-
-    surface_notes *notes = KARST_TAKE(scratch, surface_notes, 1);
-    notes->ground = karst_heights_make(scratch, box, land->ground, KARST_FLOOR, height);
-    notes->cover = KARST_TAKE(scratch, uint8_t, grid->stride);
-    choose_cover[scratch->isa](land, &notes->ground, grid->stride, notes->cover);
-    karst_heights_set(scratch->isa, &notes->ground, grid);
-    if (land->capped) {
-        notes->cap = cap_heights(land, scratch, box, &points, &warped);
-        karst_heights_unite(scratch->isa, &notes->cap, grid);
-    }
+    karst_ground_columns columns = karst_ground_at(&land->ground, scratch, box->lod, &points);
+    karst_surface_notes *notes = KARST_TAKE(scratch, karst_surface_notes, 1);
     canvas->notes = notes;
+    notes->ground =
+        karst_heights_make(scratch, box, land->ground.base, KARST_FLOOR, columns.height);
+    karst_heights_set(scratch->isa, &notes->ground, canvas->grid);
+    if (canvas->wants_materials)
+        note_materials(land, canvas, &columns, notes);
+    if (land->capped) {
+        notes->cap = cap_heights(land, scratch, box, &points, &columns.warped);
+        karst_heights_unite(scratch->isa, &notes->cap, canvas->grid);
+    }
+}
+
+/* `depth` is under the ground's own surface, in 1/256 cell. */
+static uint8_t material_of(karst_skin skin, uint8_t cover, int32_t depth, int32_t lod)
+{
+    enum {
+        COVER_DEPTH = KARST_UNIT * 3 / 2 /* As deep as a cell, so that it shows at every LOD. */
+    };
+    if (cover == OWN_ROCK || depth >= karst_max(COVER_DEPTH, KARST_BRICK_LIMIT >> lod))
+        return skin.rock;
+    if (cover != OWN_COVER)
+        return cover;
+    return depth < COVER_DEPTH ? skin.cover : KARST_MATERIAL_SOIL;
 }
 
 static void paint(const void *state, const karst_canvas *canvas, const karst_samples *samples,
                   uint8_t *materials)
 {
     const surface *land = state;
-    const surface_notes *notes = canvas->notes;
+    const karst_surface_notes *notes = canvas->notes;
     const karst_box *box = &canvas->box;
-    /* The cover is as deep as a cell, so that it shows at every LOD. */
-    int32_t cover_depth = KARST_UNIT * 3 / 2;
-    int32_t soil_depth = karst_max(cover_depth, KARST_BRICK_LIMIT >> box->lod);
+    karst_skin skins[KARST_BIOMES_MAX];
+    karst_strate_skins(canvas->strate, skins);
     for (int32_t i = 0; i < samples->count; i++) {
         int32_t column = samples->column[i];
-        int32_t depth = -samples->density[i];
-        uint8_t material = notes->cover[column];
-        if (depth >= soil_depth)
-            material = KARST_MATERIAL_ROCK;
-        else if (depth >= cover_depth && material == KARST_MATERIAL_GRASS)
-            material = KARST_MATERIAL_SOIL;
+        int32_t z = karst_height_of_slice(box, samples->slice[i], land->ground.base);
+        int32_t under =
+            karst_clamp((notes->ground.height[column] - z) >> box->lod, -KARST_FAR, KARST_FAR);
+        int32_t depth = (under * notes->ground.flatness[column]) >> 12;
         if (land->capped &&
             karst_height_of_slice(box, samples->slice[i], land->cap) > notes->cap.height[column])
-            material = KARST_MATERIAL_SKY_CAP;
-        materials[i] = material;
+            materials[i] = KARST_MATERIAL_SKY_CAP;
+        else if (depth >=
+                 0) /* What modifiers build above the ground keeps the strate's own look. */
+            materials[i] = material_of(skins[canvas->biome ? canvas->biome[column] : 0],
+                                       notes->cover[column], depth, box->lod);
     }
 }
 

@@ -10,7 +10,7 @@ static const karst_place FILE_START = {1, 1};
 
 /* A layout on its way from a document. */
 typedef struct reader {
-    const karst_document *document;
+    karst_document *document;
     karst_layout *layout;
     karst_palette *palette;
     const karst_schema *archetype; /* Of the strate that is being read. */
@@ -151,6 +151,10 @@ static karst_status read_element(reader *in, const karst_entry *list, size_t ind
         status = name_line(in, list, index, what, line);
     if (status == KARST_OK && kind == KARST_LINE_MATERIAL)
         karst_palette_set(in->palette, line->name, line->node.values[0]);
+    if (kind == KARST_LINE_STRATE)
+        in->document->biome_count = 0;
+    if (kind == KARST_LINE_BIOME && in->document->biome_count++ == 0)
+        in->document->biomes = line;
     return status;
 }
 

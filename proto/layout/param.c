@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/field/recipe.h"
 #include "proto/layout/decimal.h"
 #include "proto/layout/suggest.h"
 
@@ -24,6 +25,8 @@ karst_phrase karst_param_spell(const karst_param *param, int32_t value,
         karst_phrase_list(&phrase, param->choices[value]);
     else if (param->unit == KARST_PARAM_MATERIAL)
         karst_phrase_list(&phrase, palette->at[value].name);
+    else if (param->unit == KARST_PARAM_BIOME && value == 0)
+        karst_phrase_list(&phrase, "auto");
     else if (param->unit == KARST_PARAM_COLOR)
         (void)snprintf(phrase.text, sizeof phrase.text, "\"#%06x\"", (unsigned)value);
     else
@@ -35,6 +38,8 @@ karst_phrase karst_param_allowed(const karst_param *param)
 {
     if (param->unit == KARST_PARAM_SWITCH)
         return (karst_phrase){"true or false"};
+    if (param->unit == KARST_PARAM_BIOME)
+        return (karst_phrase){"a biome of this strate, or auto"};
     if (param->unit == KARST_PARAM_COLOR)
         return (karst_phrase){"a colour in quotes, such as \"#7d7871\""};
     if (param->unit == KARST_PARAM_MATERIAL)
@@ -145,6 +150,19 @@ static karst_status read_material(const karst_document *document, const karst_pa
                               nearest.name ? nearest.hint : "; add a new one under 'materials'");
 }
 
+static karst_status read_biome(const karst_document *document, const karst_param *param,
+                               const karst_entry *entry, int32_t *value)
+{
+    karst_suggestion nearest = karst_suggest_for(entry->value->text);
+    for (*value = 0; *value <= document->biome_count; ++*value) {
+        const char *name = *value ? document->biomes[*value - 1].name : "auto";
+        if (strcmp(entry->value->text, name) == 0)
+            return KARST_OK;
+        karst_suggest_offer(&nearest, name);
+    }
+    return karst_entry_refuse(document, entry, karst_param_allowed(param).text, nearest.hint);
+}
+
 static karst_status read_color(const karst_document *document, const karst_param *param,
                                const karst_entry *entry, int32_t *value)
 {
@@ -166,5 +184,7 @@ karst_status karst_param_read(const karst_document *document, const karst_param 
         return read_material(document, param, entry, value);
     if (param->unit == KARST_PARAM_COLOR)
         return read_color(document, param, entry, value);
+    if (param->unit == KARST_PARAM_BIOME)
+        return read_biome(document, param, entry, value);
     return read_number(document, param, entry, value);
 }

@@ -9,7 +9,8 @@
 karst_status karst_param_read(const karst_document *document, const karst_param *param,
                               const karst_entry *entry, int32_t *value);
 
-/* A value as it is written in a layout, such as "0.5" or "true". */
+/* A value as it is written in a layout, such as "0.5" or "true". The name of a biome is the
+ * caller's to find: only "auto" is spelled here. */
 karst_phrase karst_param_spell(const karst_param *param, int32_t value,
                                const karst_palette *palette);
 

@@ -96,6 +96,7 @@ static karst_node random_node(uint64_t *state, const karst_schema *schema)
     for (int32_t i = 0; i < schema->param_count; i++) {
         const karst_param *param = &schema->params[i];
         int32_t max = param->unit == KARST_PARAM_MATERIAL ? KARST_MATERIAL_END - 1 : param->max;
+        max = param->unit == KARST_PARAM_BIOME ? 0 : max;
         int32_t choices[] = {param->min, max, random_between(state, param->min, max)};
         if (random_between(state, 1, one_in) == 1)
             node.values[i] = choices[random_between(state, 0, 2)];

@@ -206,6 +206,7 @@ static void check_table(const karst_schema *schema, const char *where, int32_t l
     for (int32_t i = 0; i < schema->param_count; i++) {
         const karst_param *param = &schema->params[i];
         int32_t max = param->unit == KARST_PARAM_MATERIAL ? palette.end - 1 : param->max;
+        max = param->unit == KARST_PARAM_BIOME ? 0 : max;
         int32_t values[] = {param->min, param->fallback, max, param->min - 1, max + 1};
         for (size_t v = 0; v < (param->unit <= KARST_PARAM_RATIO ? COUNT(values) : 3); v++) {
             char text[512];
@@ -309,6 +310,7 @@ static void faults_name_place_cause_and_cure(void **state)
         {"materials:\n- name: a\n  color: #ff0000", ":3:3: 'color' must be a colour in quotes"},
         {"materials: [{color: '#ff0000'}]", "a material needs the key 'name'"},
         {"materials: [{name: a}, {name: a}]", "materials 1 and 2 are both called 'a'"},
+        {NOISE "biomes: [{name: fen}]\n    props: [{name: reed, biome: fem}]", "mean 'fen'?"},
         {"materials: [{name: auto}]", "that word is reserved"},
         {"stamps: [{op: paint}]", ":1:10: in this stamp, 'op: paint' needs a 'material'"},
         {NOISE "modifiers: [{modifier: x}]", "'modifier' must be one that suits noise: "},

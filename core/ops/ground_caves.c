@@ -1,0 +1,251 @@
+/* Caves in mountains: a chamber under high ground, walkable tunnels from it to one or two mouths in
+ * the slopes around, and side chambers where there is rock enough above them. */
+#include "core/ops/ground.h"
+
+enum {
+    SPACING,
+    DENSITY,
+    EXTENT,
+    ROOM_RADIUS,
+    TUNNEL_RADIUS
+};
+
+static const karst_param params[] = {
+    [SPACING] = {"spacing", KARST_PARAM_VOXELS, 64, 4096, 192,
+                 .help = "Of the places that are tried."},
+    [DENSITY] = {"density", KARST_PARAM_RATIO, 0, KARST_RATIO_ONE, KARST_PERCENT(90),
+                 .help = "The share of those under high ground that get a cave."},
+    [EXTENT] = {"extent", KARST_PARAM_LENGTH, KARST_LENGTH(32), KARST_LENGTH(192), KARST_LENGTH(96),
+                .help = "From the main chamber to the furthest mouth."},
+    [ROOM_RADIUS] = {"room_radius", KARST_PARAM_LENGTH, KARST_LENGTH(8), KARST_LENGTH(48),
+                     KARST_LENGTH(20), .help = "Of the main chamber."},
+    [TUNNEL_RADIUS] = {"tunnel_radius", KARST_PARAM_LENGTH, KARST_LENGTH(5), KARST_LENGTH(16),
+                       KARST_LENGTH(7), .help = "Of the tunnels. Mouths are wider."},
+};
+
+static const char *check(const int32_t *values, int32_t height)
+{
+    (void)height;
+    if (values[EXTENT] > values[SPACING] * KARST_UNIT)
+        return "'extent' must be at most 'spacing'";
+    return values[ROOM_RADIUS] > values[EXTENT] / 2
+               ? "'room_radius' must be at most half of 'extent'"
+               : NULL;
+}
+
+enum {
+    BLEND = 4 * KARST_UNIT,
+    WARP = 5 * KARST_UNIT,
+    STRETCH = 430, /* Of a chamber. */
+    WAYS = 10,
+    RINGS = 3,
+    BRANCHES_MAX = 4,
+    ROLL_ANGLE = 8,
+    ROLL_BEND
+};
+
+typedef struct caves {
+    karst_site_grid sites;
+    int32_t extent, room, tunnel;
+    karst_warp warp;
+} caves;
+
+/* All places are on the floor. */
+typedef struct cave {
+    karst_point chamber;
+    int32_t branch_count, mouth_count; /* The mouths come first. */
+    karst_point ends[BRANCHES_MAX];
+} cave;
+
+static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
+{
+    *(caves *)state = (caves){{salt, values[SPACING], values[DENSITY], false, 0},
+                              values[EXTENT],
+                              values[ROOM_RADIUS],
+                              values[TUNNEL_RADIUS],
+                              karst_warp_make(salt, 18 * KARST_UNIT, WARP, WARP / 3)};
+    strate->sway += BLEND;
+}
+
+/* The ground above a site, and on rings around it. */
+typedef struct survey {
+    karst_point at[1 + WAYS * RINGS];
+    int64_t lowest; /* No floor is lower: the water, or the strate's own floor. */
+} survey;
+
+static const karst_point *ring_point(const survey *land, int32_t way, int32_t ring)
+{
+    return &land->at[1 + way % WAYS * RINGS + ring];
+}
+
+/* The first dry place along a way that is as low as `z`, or NULL. */
+static const karst_point *opening(const survey *land, int32_t way, int64_t z)
+{
+    for (int32_t ring = 0; ring < RINGS; ring++)
+        if (ring_point(land, way, ring)->z <= z)
+            return ring_point(land, way, ring)->z >= land->lowest ? ring_point(land, way, ring)
+                                                                  : NULL;
+    return NULL;
+}
+
+static void add_branches(const caves *all, const survey *land, int32_t first_way, cave *made)
+{
+    for (int32_t way = first_way + WAYS / 2 - 1;
+         way <= first_way + WAYS / 2 + 1 && made->mouth_count < 2; way++) {
+        const karst_point *mouth = opening(land, way, made->chamber.z + all->extent / 10);
+        if (mouth && (made->chamber.z - mouth->z) * 4 <=
+                         karst_level_length(karst_minus(*mouth, made->chamber)))
+            made->ends[made->mouth_count++] = *mouth;
+    }
+    made->branch_count = made->mouth_count;
+    for (int32_t way = first_way + 2;
+         way <= first_way + WAYS - 2 && made->branch_count < BRANCHES_MAX; way += 3) {
+        karst_point end = *ring_point(land, way, 0);
+        if (end.z < made->chamber.z + all->room + 2 * WARP)
+            continue;
+        end.z = made->chamber.z - all->extent / 16;
+        made->ends[made->branch_count++] = end;
+    }
+}
+
+static bool plan_cave(const caves *all, const karst_strate *strate, karst_isa isa,
+                      const karst_site *site, cave *made)
+{
+    survey land = {{site->place},
+                   (strate->low > strate->info.water ? strate->low : strate->info.water) +
+                       2 * WARP};
+    int32_t turn = karst_roll(site->id, ROLL_ANGLE, 0, KARST_TURN);
+    for (int32_t i = 0; i < WAYS * RINGS; i++)
+        land.at[1 + i] = karst_toward(site->place, turn + i / RINGS * KARST_TURN / WAYS,
+                                      all->extent * (2 + i % RINGS) / (RINGS + 1));
+    karst_ground_survey(karst_ground_of(strate), isa, land.at, KARST_COUNT_OF(land.at));
+    for (int32_t way = 0; way < WAYS; way++) {
+        const karst_point *mouth = opening(&land, way, land.at[0].z - all->room * 3 / 2 - WARP);
+        if (!mouth)
+            continue;
+        *made = (cave){{site->place.x, site->place.y, mouth->z - WARP / 2}, 1, 1, {*mouth}};
+        add_branches(all, &land, way, made);
+        return true;
+    }
+    return false;
+}
+
+static void carve_chamber(karst_canvas *canvas, karst_point floor, int32_t radius, int32_t yaw)
+{
+    karst_shape room =
+        karst_ellipsoid((karst_ellipsoid_def){karst_raised(floor, radius / 3),
+                                              {radius * 5 / 4, radius, radius * 3 / 4},
+                                              yaw,
+                                              radius / 3});
+    karst_carve(canvas, &room, BLEND, 0);
+}
+
+/* Two stretches with a bend between them. */
+static void carve_tunnel(karst_canvas *canvas, karst_point from, karst_point to, int32_t bend,
+                         const int32_t radii[2])
+{
+    int32_t floor = radii[0] * 3 / 5;
+    karst_point way = karst_minus(to, from);
+    karst_point middle = karst_plus(karst_between(from, to, 1, 2),
+                                    (karst_point){way.y * bend / 100, -way.x * bend / 100, floor});
+    karst_shape inner = karst_capsule(
+        (karst_capsule_def){{karst_raised(from, floor), middle}, {radii[0], radii[0]}, floor});
+    karst_shape outer = karst_capsule(
+        (karst_capsule_def){{middle, karst_raised(to, floor)}, {radii[0], radii[1]}, floor});
+    karst_carve(canvas, &inner, BLEND, 0);
+    karst_carve(canvas, &outer, BLEND / 2, 0);
+}
+
+typedef struct visit {
+    const caves *all;
+    const karst_strate *strate;
+    karst_canvas *canvas;
+    const karst_region *region;
+    const karst_observer *observer;
+} visit;
+
+static void draw_site(void *context, const karst_site *site)
+{
+    const visit *on = context;
+    const caves *all = on->all;
+    cave made;
+    if (!plan_cave(all, on->strate, on->canvas->scratch->isa, site, &made))
+        return;
+    carve_chamber(on->canvas, made.chamber, all->room,
+                  karst_roll(site->id, ROLL_ANGLE, 0, KARST_TURN));
+    for (int32_t i = 0; i < made.branch_count; i++) {
+        int32_t bend = karst_roll(site->id, ROLL_BEND + (uint32_t)i, -22, 22);
+        bool mouth = i < made.mouth_count;
+        carve_tunnel(on->canvas, made.chamber, made.ends[i], bend,
+                     (const int32_t[]){all->tunnel, mouth ? all->tunnel * 3 / 2 : all->tunnel});
+        if (!mouth)
+            carve_chamber(on->canvas, made.ends[i], all->room * 2 / 3, bend * 1000);
+    }
+}
+
+static int32_t reach_of(const caves *all)
+{
+    return all->extent + karst_max(all->tunnel * 3 / 2, all->room * 5 / 4 - all->extent / 2);
+}
+
+static void draw(const void *state, karst_canvas *canvas)
+{
+    const caves *all = state;
+    if (!karst_canvas_shows(canvas, all->tunnel * 2))
+        return;
+    karst_canvas_warp(canvas, &all->warp);
+    karst_region region = karst_canvas_region(canvas, STRETCH);
+    visit on = {all, canvas->strate, canvas, NULL, NULL};
+    karst_visit_sites(&all->sites, &region, reach_of(all),
+                      &(karst_site_visitor){&on, draw_site, NULL});
+}
+
+static int32_t influence_of(const visit *on)
+{
+    return reach_of(on->all) + WARP +
+           (KARST_BRICK_LIMIT + on->strate->sway + KARST_UNIT) * STRETCH / 256;
+}
+
+static void describe_site(void *context, const karst_site *site)
+{
+    const visit *on = context;
+    cave made;
+    if (!plan_cave(on->all, on->strate, KARST_ISA_BASELINE, site, &made))
+        return;
+    karst_feature chamber = {site->id,
+                             "cave",
+                             karst_raised(made.chamber, on->all->room / 3),
+                             karst_region_around(made.chamber, made.chamber, influence_of(on)),
+                             0,
+                             0};
+    karst_report_feature(on->observer, on->strate->index, on->region, &chamber);
+    for (int32_t i = 0; i < made.mouth_count; i++) {
+        karst_feature mouth = {karst_salt(site->id, (uint32_t)i),
+                               "cave_mouth",
+                               karst_raised(made.ends[i], on->all->tunnel * 3 / 5),
+                               chamber.influence,
+                               0,
+                               0};
+        karst_report_feature(on->observer, on->strate->index, on->region, &mouth);
+    }
+}
+
+static void describe(const void *state, const karst_strate *strate, const karst_region *region,
+                     const karst_observer *observer)
+{
+    visit on = {state, strate, NULL, region, observer};
+    karst_visit_sites(&on.all->sites, region, influence_of(&on),
+                      &(karst_site_visitor){&on, describe_site, NULL});
+}
+
+const karst_op karst_op_ground_caves = {
+    .schema = {"caves",
+               "Hollows small systems of chambers into the mountains, with mouths in their slopes.",
+               params, KARST_COUNT_OF(params), check},
+    .traits = KARST_HAS_GROUND,
+    .state_size = sizeof(caves),
+    .prepare = prepare,
+    .bound = draw,
+    .eval = draw,
+    .describe = describe,
+};
