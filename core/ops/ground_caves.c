@@ -70,7 +70,7 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
 /* The ground above a site, and on rings around it. */
 typedef struct survey {
     karst_point at[1 + WAYS * RINGS];
-    int64_t lowest; /* No floor is lower: the water, or the strate's own floor. */
+    int64_t lowest; /* For a mouth. */
 } survey;
 
 static const karst_point *ring_point(const survey *land, int32_t way, int32_t ring)
@@ -108,17 +108,25 @@ static void add_branches(const caves *all, const survey *land, int32_t first_way
     }
 }
 
+/* No chamber's floor is lower than the water, or than the strate's own floor. */
+static int64_t lowest_mouth(const karst_strate *strate)
+{
+    return (strate->low > strate->info.water ? strate->low : strate->info.water) +
+           (int64_t)2 * WARP;
+}
+
 static bool plan_cave(const caves *all, const karst_strate *strate, karst_isa isa,
                       const karst_site *site, cave *made)
 {
-    survey land = {{site->place},
-                   (strate->low > strate->info.water ? strate->low : strate->info.water) +
-                       2 * WARP};
+    const karst_ground *ground = karst_ground_of(strate);
+    if (karst_noise2_at(&ground->relief, 0, site->place.x, site->place.y) < 0)
+        return false; /* Not in the mountains, and that is quick to tell. */
+    survey land = {{site->place}, lowest_mouth(strate)};
     int32_t turn = karst_roll(site->id, ROLL_ANGLE, 0, KARST_TURN);
     for (int32_t i = 0; i < WAYS * RINGS; i++)
         land.at[1 + i] = karst_toward(site->place, turn + i / RINGS * KARST_TURN / WAYS,
                                       all->extent * (2 + i % RINGS) / (RINGS + 1));
-    karst_ground_survey(karst_ground_of(strate), isa, land.at, KARST_COUNT_OF(land.at));
+    karst_ground_survey(ground, isa, land.at, KARST_COUNT_OF(land.at));
     for (int32_t way = 0; way < WAYS; way++) {
         const karst_point *mouth = opening(&land, way, land.at[0].z - all->room * 3 / 2 - WARP);
         if (!mouth)
@@ -195,9 +203,22 @@ static void draw(const void *state, karst_canvas *canvas)
         return;
     karst_canvas_warp(canvas, &all->warp);
     karst_region region = karst_canvas_region(canvas, STRETCH);
+    /* Surveying is most of the cost, and is of no use under the deepest branch. */
+    if ((int64_t)region.high[2] * KARST_UNIT <
+        lowest_mouth(canvas->strate) - all->extent / 16 - all->room - all->tunnel)
+        return;
     visit on = {all, canvas->strate, canvas, NULL, NULL};
     karst_visit_sites(&all->sites, &region, reach_of(all),
                       &(karst_site_visitor){&on, draw_site, NULL});
+}
+
+/* In open air, hollows can only make the density larger. */
+static void bound(const void *state, karst_canvas *canvas)
+{
+    if (canvas->bound.low >= 0)
+        canvas->bound.high = KARST_FAR;
+    else
+        draw(state, canvas);
 }
 
 static int32_t influence_of(const visit *on)
@@ -245,7 +266,7 @@ const karst_op karst_op_ground_caves = {
     .traits = KARST_HAS_GROUND,
     .state_size = sizeof(caves),
     .prepare = prepare,
-    .bound = draw,
+    .bound = bound,
     .eval = draw,
     .describe = describe,
 };

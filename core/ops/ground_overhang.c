@@ -29,8 +29,9 @@ static const char *check(const int32_t *values, int32_t height)
 }
 
 enum {
-    BLEND = 3 * KARST_UNIT,
-    ROLL_SIZE = 8
+    BLEND = 5 * KARST_UNIT,
+    ROLL_SIZE = 8,
+    ROLL_WIDTH
 };
 
 typedef struct overhangs {
@@ -41,11 +42,11 @@ typedef struct overhangs {
 
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
 {
-    *(overhangs *)state =
-        (overhangs){{salt, values[SPACING], values[DENSITY], false, 0},
-                    values[REACH],
-                    values[HEIGHT],
-                    karst_warp_make(salt, values[REACH], values[REACH] / 4, values[REACH] / 10)};
+    *(overhangs *)state = (overhangs){
+        {salt, values[SPACING], values[DENSITY], false, 0},
+        values[REACH],
+        values[HEIGHT],
+        karst_warp_make(salt, values[REACH] * 3 / 4, values[REACH] / 3, values[REACH] / 6)};
     strate->sway += BLEND;
 }
 
@@ -71,13 +72,13 @@ static void draw_site(void *context, const karst_site *site)
     int32_t downhill = karst_angle_of(fall.x, fall.y);
     karst_shape block = karst_prism((karst_prism_def){
         karst_raised(karst_toward(around[0], downhill, -reach / 3), -half_height * 3 / 4),
-        {reach, reach * 3 / 4, half_height},
+        {reach, reach * karst_roll(site->id, ROLL_WIDTH, 10, 18) / 10, half_height},
         downhill,
-        .corner = reach / 2,
+        .corner = reach * 3 / 4,
         .edge = reach / 8,
         .taper = -KARST_Q15 / 6,
         .lean = {karst_min(KARST_Q15 / 3 * reach / half_height, KARST_Q15)}});
-    karst_build(on->canvas, &block, BLEND, 0);
+    karst_build(on->canvas, &block, BLEND, on->canvas->strate->rock);
 }
 
 static void draw(const void *state, karst_canvas *canvas)
@@ -87,7 +88,7 @@ static void draw(const void *state, karst_canvas *canvas)
         return;
     karst_canvas_warp(canvas, &all->warp);
     karst_region region = karst_canvas_region(canvas, 364);
-    karst_visit_sites(&all->sites, &region, all->reach * 2 + all->height / 8,
+    karst_visit_sites(&all->sites, &region, all->reach * 3 + all->height / 8,
                       &(karst_site_visitor){&(drawing){all, canvas}, draw_site, NULL});
 }
 

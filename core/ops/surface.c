@@ -28,15 +28,16 @@ static const karst_param params[] = {
                 .help = "Mean ground level, as a share of the strate's height."},
     [ELEVATION] = {"elevation", KARST_PARAM_LENGTH, 0, KARST_LENGTH(1024), KARST_LENGTH(80),
                    .help = "From the deepest basins to the highest uplands, without mountains."},
-    [CONTINENT_WAVELENGTH] = {"continent_wavelength", WAVELENGTHS, KARST_LENGTH(167),
+    [CONTINENT_WAVELENGTH] = {"continent_wavelength", WAVELENGTHS, KARST_LENGTH(330),
                               .help = "Spacing of uplands and basins."},
-    [WARP] = {"warp", KARST_PARAM_LENGTH, 0, KARST_LENGTH(512), KARST_LENGTH(48),
+    [WARP] = {"warp", KARST_PARAM_LENGTH, 0, KARST_LENGTH(512), KARST_LENGTH(70),
               .help = "How far coasts and ridges are bent sideways, at most."},
     [MOUNTAINS] = {"mountains", KARST_PARAM_RATIO, 0, 2 * KARST_RATIO_ONE, KARST_PERCENT(50),
-                   .help = "Strength of the mountains. At 0.5 they add about the elevation."},
-    [MOUNTAIN_WAVELENGTH] = {"mountain_wavelength", WAVELENGTHS, KARST_LENGTH(120),
+                   .help =
+                       "Strength of the mountains. At 0.5 peaks add about twice the elevation."},
+    [MOUNTAIN_WAVELENGTH] = {"mountain_wavelength", WAVELENGTHS, KARST_LENGTH(250),
                              .help = "Spacing of ridges."},
-    [RELIEF_WAVELENGTH] = {"relief_wavelength", WAVELENGTHS, KARST_LENGTH(667),
+    [RELIEF_WAVELENGTH] = {"relief_wavelength", WAVELENGTHS, KARST_LENGTH(900),
                            .help = "Spacing of mountain ranges and lowlands."},
     [DETAIL] = {"detail", KARST_PARAM_LENGTH, 0, KARST_LENGTH(64), KARST_LENGTH(3),
                 .help = "Height of small bumps, at most."},
@@ -45,7 +46,7 @@ static const karst_param params[] = {
     [WATER] = KARST_WATER_PARAM(46),
     [BEACH] = {"beach", KARST_PARAM_LENGTH, 0, KARST_LENGTH(128), KARST_LENGTH(12),
                .help = "Ground within this height of the water is eased onto it."},
-    [SNOW] = {"snow", KARST_PARAM_LENGTH, 0, KARST_LENGTH(8192), KARST_LENGTH(72),
+    [SNOW] = {"snow", KARST_PARAM_LENGTH, 0, KARST_LENGTH(8192), KARST_LENGTH(100),
               .help = "Height of the snow line above the mean ground."},
     [SKY_CAP] = {"sky_cap", KARST_PARAM_SWITCH, 0, 1, 0,
                  .help = "A roof of rock with swells and hanging ridges, in place of the sky."},
@@ -81,7 +82,7 @@ static void prepare_noises(surface *land, const int32_t *values, uint64_t salt)
         ANY = 4 * KARST_Q15
     };
     karst_ground *ground = &land->ground;
-    int32_t peaks = karst_scale(values[ELEVATION], values[MOUNTAINS] / 4) * 5;
+    int32_t peaks = karst_scale(values[ELEVATION], values[MOUNTAINS] / 4) * 9;
     int32_t broad = values[CONTINENT_WAVELENGTH];
     int32_t ridges = values[MOUNTAIN_WAVELENGTH];
     const struct {
@@ -105,7 +106,7 @@ static void prepare_noises(surface *land, const int32_t *values, uint64_t salt)
          -ANY,
          ANY},
         {&land->swells, {KARST_NOISE_FBM, 2, broad, values[ELEVATION] / 2, 0}, -ANY, ANY},
-        {&land->hanging, {KARST_NOISE_RIDGED, 3, ridges / 2, values[ELEVATION], 0}, -ANY, ANY},
+        {&land->hanging, {KARST_NOISE_RIDGED, 3, ridges / 3, values[ELEVATION], 0}, -ANY, ANY},
     };
     for (int32_t i = 0; i < KARST_COUNT_OF(noises); i++)
         *noises[i].noise =

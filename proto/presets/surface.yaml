@@ -2,23 +2,22 @@
 strates:
   - archetype: surface
     modifiers:
-      - modifier: cliff
       - modifier: caves
     biomes:
       - {name: meadow}
-      - {name: highland, relief: 0.8, moisture: 0.6, lift: 10, mountains: 1.4}
+      - {name: highland, relief: 0.8, moisture: 0.6, lift: 10, mountains: 1.3}
       - name: steppe
         moisture: 0.15
         rock: sandstone
         cover: dry_grass
-        lift: 8
-        mountains: 0.7
+        lift: 6
+        mountains: 0.6
       - name: fen
         relief: 0.15
         moisture: 0.7
         cover: moss
-        lift: -10
-        mountains: 0.3
+        lift: -12
+        mountains: 0.2
         detail: 0.6
     props:
       - {name: oak, biome: meadow, material: grass, spacing: 40, density: 0.4, max_slope: 25}
