@@ -1,0 +1,12 @@
+/* What karstd prints once it is serving. */
+#ifndef KARSTD_BANNER_H
+#define KARSTD_BANNER_H
+
+#include "server/service.h"
+
+/* The addresses, and commands to try. `program` is karstd's argv[0]; karst is taken to be beside
+ * it. */
+void karstd_print_banner(const karstd_service *service, const karst_address *tcp,
+                         const karst_address *http, const char *program);
+
+#endif

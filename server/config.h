@@ -1,0 +1,32 @@
+/* The server's settings. The table in config.c gives the meaning, range and default of each. */
+#ifndef KARSTD_CONFIG_H
+#define KARSTD_CONFIG_H
+
+#include <stdbool.h>
+
+#include "proto/values.h"
+
+enum {
+    KARSTD_PATH_SIZE = 1024
+};
+
+typedef struct karstd_config {
+    char data[KARSTD_PATH_SIZE];
+    karst_address listen, http;
+    uint32_t workers;
+    uint32_t memory_cache_mb, disk_cache_mb, disk_queue_mb;
+    uint32_t max_worlds, max_connections;
+    uint32_t request_kb, layout_kb, header_kb, send_kb;
+    uint32_t batch_tiles, tiles_in_flight, tiles_at_once;
+    uint32_t hello_seconds, http_seconds;
+    karst_isa isa;
+    bool wants_help, wants_version;
+} karstd_config;
+
+/* Defaults, then the file that --config names, then the environment, then flags. */
+karst_status karstd_config_read(karstd_config *config, int argc, char **argv,
+                                karst_problem *problem);
+
+void karstd_config_print_help(void);
+
+#endif

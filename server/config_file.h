@@ -1,0 +1,14 @@
+/* A YAML file of `key: value` lines. */
+#ifndef KARSTD_CONFIG_FILE_H
+#define KARSTD_CONFIG_FILE_H
+
+#include "proto/problem.h"
+
+typedef karst_status karstd_take_pair(void *context, const char *key, const char *value,
+                                      karst_problem *problem);
+
+/* Gives each pair to `take`. Any problem, its own too, gains the prefix "PATH:LINE:COLUMN: ". */
+karst_status karstd_config_file_read(const char *path, karstd_take_pair *take, void *context,
+                                     karst_problem *problem);
+
+#endif

@@ -1,0 +1,117 @@
+#include "server/http/routes.h"
+
+#include <string.h>
+
+#include "server/base/process.h"
+
+enum {
+    PARTS_MAX = 5,
+    READ = KARSTD_GET | KARSTD_HEAD
+};
+
+static const char PAGE[] =
+    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>Karst</title>\n"
+    "<h1>karstd " KARST_VERSION "</h1>\n<p>This server makes voxel terrain tiles.\n<ul>\n"
+    "<li><a href=\"v1/worlds\">/v1/worlds</a> lists the worlds.\n"
+    "<li><code>PUT /v1/worlds/{name}?seed=7</code> creates one.\n"
+    "<li><code>/v1/worlds/{name}/tiles/{lod}/{x}/{y}/{z}.glb</code> is a tile as glTF.\n"
+    "<li><a href=\"metrics\">/metrics</a>, <a href=\"healthz\">/healthz</a> and "
+    "<a href=\"readyz\">/readyz</a> are for monitoring.\n</ul>\n</html>\n";
+
+static karst_status get_page(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    (void)parts;
+    (void)problem;
+    karstd_append(&exchange->content, PAGE, sizeof PAGE - 1);
+    karstd_respond(exchange, 200, "text/html; charset=utf-8");
+    return KARST_OK;
+}
+
+/* The loop runs only between start-up and shutdown, so a server that answers is also ready. */
+static karst_status get_health(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    (void)parts;
+    (void)problem;
+    karstd_print(&exchange->content, "ok\n");
+    karstd_respond(exchange, 200, "text/plain; charset=utf-8");
+    return KARST_OK;
+}
+
+static karst_status get_metrics(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    (void)parts;
+    (void)problem;
+    const karstd_service *service = exchange->service;
+    karstd_metrics_print(service->metrics, service->config->isa, &exchange->content);
+    karstd_respond(exchange, 200, "text/plain; version=0.0.4; charset=utf-8");
+    return KARST_OK;
+}
+
+static const struct route {
+    const char *pattern; /* A star is one segment of the path. */
+    unsigned methods;
+    karstd_handler *handle;
+} routes[] = {
+    {"/v1/worlds/*/tiles/*/*/*/*", READ, karstd_http_get_tile},
+    {"/v1/worlds/*", READ, karstd_http_get_world},
+    {"/v1/worlds/*", KARSTD_PUT, karstd_http_put_world},
+    {"/v1/worlds/*", KARSTD_DELETE, karstd_http_delete_world},
+    {"/v1/worlds", READ, karstd_http_list_worlds},
+    {"/healthz", READ, get_health},
+    {"/readyz", READ, get_health},
+    {"/metrics", READ, get_metrics},
+    {"/", READ, get_page},
+};
+
+/* Notes where each star's segment starts. A final slash on the path is let pass. */
+static bool matches(const char *pattern, char *path, char *parts[PARTS_MAX])
+{
+    for (; *pattern; pattern++) {
+        size_t length = *pattern == '*' ? strcspn(path, "/") : *pattern == *path;
+        if (length == 0)
+            return false;
+        if (*pattern == '*')
+            *parts++ = path;
+        path += length;
+    }
+    return !path[path[0] == '/'];
+}
+
+static void refuse(karstd_exchange *exchange, unsigned allowed)
+{
+    const char *path = (const char *)exchange->path.bytes;
+    karst_problem problem;
+    if (!allowed) {
+        karst_fail(&problem, KARST_ERR_UNSUPPORTED,
+                   "there is no route '%.200s'; tiles are at "
+                   "/v1/worlds/{name}/tiles/{lod}/{x}/{y}/{z}.{tile|glb|brick}",
+                   path);
+        karstd_respond_problem(exchange, 404, &problem);
+        return;
+    }
+    const char *methods = allowed == READ ? "GET, HEAD" : "GET, HEAD, PUT, DELETE";
+    karst_fail(&problem, KARST_ERR_UNSUPPORTED, "'%.200s' takes only %s", path, methods);
+    karstd_print(&exchange->headers, "Allow: %s\r\n", methods);
+    karstd_respond_problem(exchange, 405, &problem);
+}
+
+void karstd_route(karstd_exchange *exchange)
+{
+    unsigned allowed = 0;
+    for (const struct route *route = routes; route < routes + sizeof routes / sizeof *routes;
+         route++) {
+        char *parts[PARTS_MAX] = {0};
+        if (!matches(route->pattern, (char *)exchange->path.bytes, parts))
+            continue;
+        allowed |= route->methods;
+        if (!(route->methods & exchange->method))
+            continue;
+        for (size_t i = 0; i < PARTS_MAX && parts[i]; i++)
+            parts[i][strcspn(parts[i], "/")] = '\0';
+        karst_problem problem;
+        if (route->handle(exchange, parts, &problem) != KARST_OK)
+            karstd_respond_problem(exchange, 0, &problem);
+        return;
+    }
+    refuse(exchange, allowed);
+}

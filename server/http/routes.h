@@ -1,0 +1,18 @@
+/* The HTTP routes. */
+#ifndef KARSTD_HTTP_ROUTES_H
+#define KARSTD_HTTP_ROUTES_H
+
+#include "server/http/exchange.h"
+
+/* Responds to a whole request, at once or through its `ready`. */
+void karstd_route(karstd_exchange *exchange);
+
+/* `parts` are what the stars of the route's pattern matched. A handler that returns a failure has
+ * not responded. */
+typedef karst_status karstd_handler(karstd_exchange *exchange, char **parts,
+                                    karst_problem *problem);
+
+karstd_handler karstd_http_list_worlds, karstd_http_get_world, karstd_http_put_world,
+    karstd_http_delete_world, karstd_http_get_tile;
+
+#endif

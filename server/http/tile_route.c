@@ -1,0 +1,129 @@
+#include "server/http/routes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "server/base/process.h"
+#include "server/http/headers.h"
+
+enum {
+    PART_WORLD,
+    PART_LOD,
+    PART_X,
+    PART_Y,
+    PART_Z
+};
+
+static void respond_tile(karstd_exchange *exchange, karstd_tile *tile)
+{
+    const karstd_tile_head *head = &tile->head;
+    bool compressed = !head->id.form.uncompressed;
+    char tag[KARST_HASH_TEXT_SIZE];
+    karst_hash_text(head->hash, tag);
+    /* The tag is of the content. It is weak on zstd, whose bytes may differ for equal content. */
+    karstd_print(&exchange->headers,
+                 "ETag: %s\"%s\"\r\nKarst-Revision: %" PRIu64 "\r\nKarst-Tile: %s\r\n"
+                 "Cache-Control: no-cache\r\nVary: Accept-Encoding\r\n",
+                 compressed ? "W/" : "", tag, exchange->request.world->revision,
+                 karst_tile_state_name(head->state));
+    if (karstd_lists_etag((const char *)exchange->if_none_match.bytes, tag)) {
+        karstd_count(exchange->service->metrics, KARSTD_TILES_UNCHANGED, 1);
+        exchange->status = 304;
+    } else if (head->plain_size == 0) {
+        exchange->status = 204;
+    } else {
+        bool glb = head->id.form.product == KARSTD_PRODUCT_GLB;
+        karstd_print(&exchange->headers, "Content-Type: %s\r\n%s",
+                     glb ? "model/gltf-binary" : "application/octet-stream",
+                     compressed ? "Content-Encoding: zstd\r\n" : "");
+        exchange->status = 200;
+        exchange->tile = karstd_tile_retain(tile);
+    }
+}
+
+static void deliver(karstd_tile_request *request, karstd_tile *tile, karst_status status)
+{
+    karstd_exchange *exchange = KARSTD_OWNER(request, karstd_exchange, request);
+    if (tile) {
+        respond_tile(exchange, tile);
+    } else {
+        karst_problem problem;
+        karstd_explain_missing_tile(request->world, status, &problem);
+        karstd_respond_problem(exchange, 0, &problem);
+    }
+    karstd_watch_stop(&exchange->watch);
+    exchange->ready(exchange);
+}
+
+static void on_world_deleted(karstd_watch *watch)
+{
+    karstd_exchange *exchange = KARSTD_OWNER(watch, karstd_exchange, watch);
+    karstd_count(exchange->service->metrics, KARSTD_TILES_CANCELLED, 1);
+    karstd_tiles_withdraw(exchange->service->tiles, &exchange->request);
+    deliver(&exchange->request, NULL, KARST_ERR_NO_WORLD);
+}
+
+/* Cuts the extension off `name`. */
+static karst_status read_form(char *name, const char *skirts, karstd_form *form,
+                              karst_problem *problem)
+{
+    char *dot = strrchr(name, '.');
+    if (dot && strcmp(dot, ".tile") == 0)
+        form->product = KARST__V1__PRODUCT__PRODUCT_PACKED;
+    else if (dot && strcmp(dot, ".brick") == 0)
+        form->product = KARST__V1__PRODUCT__PRODUCT_DENSITY;
+    else if (dot && strcmp(dot, ".glb") == 0)
+        form->product = KARSTD_PRODUCT_GLB;
+    else
+        return karst_fail(problem, KARST_ERR_UNSUPPORTED,
+                          "'%.64s' must end in .tile, .glb or .brick", name);
+    *dot = '\0';
+    if (!skirts)
+        return KARST_OK;
+    if (form->product != KARSTD_PRODUCT_GLB)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "only a .glb takes skirts");
+    uint32_t mask = 0;
+    karst_status status = karst_parse_faces("skirts", skirts, &mask, problem);
+    form->skirts = (uint16_t)mask;
+    return status;
+}
+
+static karst_status read_key(char **parts, karst_tile_key *key, karst_problem *problem)
+{
+    static const char *const names[] = {
+        [PART_LOD] = "lod", [PART_X] = "x", [PART_Y] = "y", [PART_Z] = "z"};
+    int64_t values[PART_Z + 1] = {0};
+    for (int part = PART_LOD; part <= PART_Z; part++) {
+        if (karst_parse_integer(names[part], parts[part], INT32_MIN, INT32_MAX, &values[part],
+                                problem) != KARST_OK)
+            return problem->status;
+    }
+    *key = (karst_tile_key){(int32_t)values[PART_LOD], (int32_t)values[PART_X],
+                            (int32_t)values[PART_Y], (int32_t)values[PART_Z]};
+    return karst_check_tile(*key, problem);
+}
+
+karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    static const char *const names[] = {"min_revision", "skirts", NULL};
+    const char *values[2] = {0};
+    karstd_tile_request *request = &exchange->request;
+    karstd_client_init(&exchange->client);
+    *request = (karstd_tile_request){
+        .want = {.client = &exchange->client, .priority = KARSTD_NORMAL},
+        .form.uncompressed = !karstd_accepts_zstd((const char *)exchange->accept_encoding.bytes),
+        .deliver = deliver};
+    if (karstd_read_query(exchange, names, values, problem) != KARST_OK ||
+        read_form(parts[PART_Z], values[1], &request->form, problem) != KARST_OK ||
+        read_key(parts, &request->key, problem) != KARST_OK)
+        return problem->status;
+    request->world = karstd_read_world(exchange, parts[PART_WORLD], values[0], problem);
+    if (!request->world)
+        return problem->status;
+    karstd_tile *tile = karstd_tiles_get(exchange->service->tiles, request);
+    if (tile)
+        respond_tile(exchange, tile);
+    else
+        karstd_watch_start(&exchange->watch, request->world, on_world_deleted);
+    return KARST_OK;
+}

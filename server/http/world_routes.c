@@ -1,0 +1,111 @@
+#include "server/http/routes.h"
+
+#include <inttypes.h>
+
+#include "proto/layout/layout.h"
+#include "server/base/process.h"
+
+static json_t *summary_of(const karstd_world *world)
+{
+    char id[KARST_HASH_TEXT_SIZE];
+    char terrain_id[KARST_HASH_TEXT_SIZE];
+    return json_pack(
+        "{ss ss so ss sI so}", "name", world->name, "id", karst_hash_text(world->id, id), "seed",
+        json_sprintf("%" PRIu64, world->terrain->seed), "terrain_id",
+        karst_hash_text(world->terrain->id, terrain_id), "revision", (json_int_t)world->revision,
+        "digest", json_sprintf("%016" PRIx64, world->digest));
+}
+
+static void respond_world(karstd_exchange *exchange, int status, const karstd_world *world)
+{
+    json_t *palette = json_array();
+    const karst_material *material = NULL;
+    for (uint32_t id = 1; (material = karst_plan_material(world->terrain->plan, id)); id++)
+        json_array_append_new(palette,
+                              json_pack("{si ss so}", "id", (int)id, "name", material->name,
+                                        "color", json_sprintf("#%06x", material->color)));
+    json_t *whole = summary_of(world);
+    json_object_set_new(whole, "palette", palette);
+    karstd_respond_json(exchange, status, whole);
+}
+
+static karst_status check_no_query(const karstd_exchange *exchange, karst_problem *problem)
+{
+    const char *unused = NULL;
+    return karstd_read_query(exchange, (const char *const[]){NULL}, &unused, problem);
+}
+
+karst_status karstd_http_list_worlds(karstd_exchange *exchange, char **parts,
+                                     karst_problem *problem)
+{
+    (void)parts;
+    if (check_no_query(exchange, problem) != KARST_OK)
+        return problem->status;
+    size_t count = 0;
+    karstd_world *const *worlds = karstd_worlds_list(exchange->service->worlds, &count);
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, summary_of(worlds[i]));
+    karstd_respond_json(exchange, 200, json_pack("{so}", "worlds", list));
+    return KARST_OK;
+}
+
+karst_status karstd_http_get_world(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    static const char *const names[] = {"min_revision", NULL};
+    const char *min_revision = NULL;
+    if (karstd_read_query(exchange, names, &min_revision, problem) != KARST_OK)
+        return problem->status;
+    const karstd_world *world = karstd_read_world(exchange, parts[0], min_revision, problem);
+    if (!world)
+        return problem->status;
+    respond_world(exchange, 200, world);
+    return KARST_OK;
+}
+
+static void on_changed(void *owner, const karstd_outcome *outcome)
+{
+    karstd_exchange *exchange = owner;
+    exchange->change = NULL;
+    if (outcome->problem.status != KARST_OK)
+        karstd_respond_problem(exchange, 0, &outcome->problem);
+    else if (outcome->world)
+        respond_world(exchange, outcome->created ? 201 : 200, outcome->world);
+    else
+        exchange->status = 204;
+    exchange->ready(exchange);
+}
+
+karst_status karstd_http_put_world(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    static const char *const names[] = {"seed", "preset", NULL};
+    const char *values[2] = {0};
+    if (karstd_read_query(exchange, names, values, problem) != KARST_OK)
+        return problem->status;
+    karstd_world_def def = {.name = parts[0],
+                            .preset = values[1],
+                            .layout_name = "layout",
+                            .layout = exchange->body.bytes,
+                            .layout_size = exchange->body.size};
+    if (!values[0])
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a world needs a seed, as in ?seed=7");
+    if (karst_parse_unsigned("seed", values[0], &def.seed, problem) != KARST_OK)
+        return problem->status;
+    if (def.preset && def.layout_size > 0)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "give a preset or a layout in the body, not both");
+    if (!def.preset && def.layout_size == 0)
+        def.preset = KARST_DEFAULT_PRESET;
+    exchange->change = karstd_worlds_create(exchange->service->worlds, &def, on_changed, exchange);
+    return KARST_OK;
+}
+
+karst_status karstd_http_delete_world(karstd_exchange *exchange, char **parts,
+                                      karst_problem *problem)
+{
+    if (check_no_query(exchange, problem) != KARST_OK)
+        return problem->status;
+    exchange->change =
+        karstd_worlds_delete(exchange->service->worlds, parts[0], on_changed, exchange);
+    return KARST_OK;
+}

@@ -1,0 +1,26 @@
+/* Frames on their way to a client. Tiles' bytes are referred to, not copied. */
+#ifndef KARSTD_SESSION_OUTPUT_H
+#define KARSTD_SESSION_OUTPUT_H
+
+#include <uv.h>
+
+#include "proto/buffer.h"
+#include "server/tiles/tile.h"
+
+/* A zeroed output is empty. */
+typedef struct karstd_output {
+    karst_buffer text;    /* Everything but the tiles' bytes. */
+    karst_buffer splices; /* Where in `text` each tile belongs. */
+    size_t size;          /* Of both together. */
+} karstd_output;
+
+/* Appends one frame. `tile` is the tile whose bytes the reply points to, or NULL. */
+void karstd_output_add(karstd_output *output, const Karst__V1__Reply *reply, karstd_tile *tile);
+
+/* Appends uv_buf_t runs that make up the whole stream, and last until the output changes. */
+void karstd_output_gather(const karstd_output *output, karst_buffer *runs);
+
+/* Releases everything, and leaves the output empty. */
+void karstd_output_free(karstd_output *output);
+
+#endif

@@ -1,0 +1,135 @@
+#include "server/session/replies.h"
+
+#include "proto/frame.h"
+#include "server/base/process.h"
+
+/* protobuf-c's messages have no const, but packing only reads them: hence the casts. */
+
+#define REPLY(request_id, CASE, field, body)                                             \
+    (&(Karst__V1__Reply){.base = PROTOBUF_C_MESSAGE_INIT(&karst__v1__reply__descriptor), \
+                         .id = (request_id),                                             \
+                         .body_case = KARST__V1__REPLY__BODY_##CASE,                     \
+                         .field = (body)})
+
+enum {
+    MATERIALS_MAX = 255
+};
+
+static ProtobufCBinaryData binary(const uint8_t *bytes, size_t size)
+{
+    return (ProtobufCBinaryData){.len = size, .data = (uint8_t *)bytes};
+}
+
+static Karst__V1__Error error_of(const karst_problem *problem)
+{
+    Karst__V1__Error error = KARST__V1__ERROR__INIT;
+    error.code = (Karst__V1__ErrorCode)problem->status;
+    error.message = (char *)problem->message;
+    return error;
+}
+
+void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem *problem)
+{
+    Karst__V1__Error error = error_of(problem);
+    karstd_output_add(output, REPLY(id, ERROR, error, &error), NULL);
+}
+
+void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_config *config)
+{
+    Karst__V1__Limits limits = KARST__V1__LIMITS__INIT;
+    limits.request_bytes = config->request_kb << 10;
+    limits.reply_bytes = KARST_REPLY_MAX;
+    limits.batch_tiles = config->batch_tiles;
+    limits.tiles_in_flight = config->tiles_in_flight;
+    limits.layout_bytes = config->layout_kb << 10;
+    Karst__V1__Welcome welcome = KARST__V1__WELCOME__INIT;
+    welcome.version = KARST_PROTOCOL_VERSION;
+    welcome.server = "karstd " KARST_VERSION;
+    welcome.limits = &limits;
+    karstd_output_add(output, REPLY(id, WELCOME, welcome, &welcome), NULL);
+}
+
+void karstd_reply_pong(karstd_output *output, uint64_t id)
+{
+    Karst__V1__Pong pong = KARST__V1__PONG__INIT;
+    karstd_output_add(output, REPLY(id, PONG, pong, &pong), NULL);
+}
+
+void karstd_reply_done(karstd_output *output, uint64_t id)
+{
+    Karst__V1__Done done = KARST__V1__DONE__INIT;
+    karstd_output_add(output, REPLY(id, DONE, done, &done), NULL);
+}
+
+static Karst__V1__World summary_of(const karstd_world *world)
+{
+    Karst__V1__World summary = KARST__V1__WORLD__INIT;
+    summary.name = (char *)world->name;
+    summary.id = binary(world->id, sizeof world->id);
+    summary.seed = world->terrain->seed;
+    summary.terrain_id = binary(world->terrain->id, sizeof world->terrain->id);
+    summary.revision = world->revision;
+    summary.digest = world->digest;
+    return summary;
+}
+
+void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created)
+{
+    Karst__V1__Material materials[MATERIALS_MAX];
+    Karst__V1__Material *palette[MATERIALS_MAX];
+    Karst__V1__World whole = summary_of(world);
+    whole.created = created;
+    whole.recipe = binary(world->terrain->recipe, world->terrain->recipe_size);
+    whole.palette = palette;
+    for (uint32_t i = 0; i < MATERIALS_MAX; i++) {
+        const karst_material *material = karst_plan_material(world->terrain->plan, i + 1);
+        if (!material)
+            break;
+        karst__v1__material__init(&materials[i]);
+        materials[i].id = i + 1;
+        materials[i].name = (char *)material->name;
+        materials[i].color = material->color;
+        palette[whole.n_palette++] = &materials[i];
+    }
+    karstd_output_add(output, REPLY(id, WORLD, world, &whole), NULL);
+}
+
+void karstd_reply_worlds(karstd_output *output, uint64_t id, karstd_world *const *worlds,
+                         size_t count)
+{
+    Karst__V1__World *summaries = karstd_alloc((count + 1) * sizeof *summaries);
+    Karst__V1__WorldList list = KARST__V1__WORLD_LIST__INIT;
+    list.worlds = karstd_alloc((count + 1) * sizeof(Karst__V1__World *));
+    list.n_worlds = count;
+    for (size_t i = 0; i < count; i++) {
+        summaries[i] = summary_of(worlds[i]);
+        list.worlds[i] = &summaries[i];
+    }
+    karstd_output_add(output, REPLY(id, WORLDS, worlds, &list), NULL);
+    free(list.worlds);
+    free(summaries);
+}
+
+void karstd_reply_tile(karstd_output *output, uint64_t id, const karstd_answer *answer)
+{
+    Karst__V1__Error error;
+    Karst__V1__Tile message = KARST__V1__TILE__INIT;
+    message.index = answer->index;
+    message.lod = (uint32_t)answer->key.lod;
+    message.x = answer->key.x;
+    message.y = answer->key.y;
+    message.z = answer->key.z;
+    karstd_tile *tile = answer->tile;
+    if (tile) {
+        message.state = (Karst__V1__TileState)tile->head.state;
+        message.revision = answer->revision;
+        message.hash = binary(tile->head.hash, sizeof tile->head.hash);
+        message.unchanged = answer->unchanged;
+        message.size = tile->head.plain_size;
+        message.data = binary(tile->bytes, answer->unchanged ? 0 : tile->size);
+    } else {
+        error = error_of(answer->problem);
+        message.error = &error;
+    }
+    karstd_output_add(output, REPLY(id, TILE, tile, &message), tile);
+}

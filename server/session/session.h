@@ -1,0 +1,38 @@
+/* One client's conversation in karst.proto's messages, whatever carries them. The transport gives
+ * it requests while it is listening, and takes output whenever the client has room for more. */
+#ifndef KARSTD_SESSION_SESSION_H
+#define KARSTD_SESSION_SESSION_H
+
+#include "server/session/batches.h"
+
+typedef struct karstd_session {
+    karstd_service *service;
+    karstd_batches batches;
+    karstd_output replies; /* All but tiles, which they overtake. */
+    karstd_change *change; /* The world change that later requests wait for, if any. */
+    uint64_t change_id;
+    bool greeted;
+    bool ended; /* The transport is to close once it has sent what is left. */
+} karstd_session;
+
+/* `wake` says that there may be output, or that the session listens again. It must do no more than
+ * take note, since it is called from deep inside the session. */
+void karstd_session_init(karstd_session *session, karstd_service *service,
+                         void (*wake)(void *context), void *context);
+
+/* Cancels all that the client waits for. */
+void karstd_session_free(karstd_session *session);
+
+/* False while a world change is under way, or too many replies are unread. */
+bool karstd_session_listening(const karstd_session *session);
+
+/* Handles one packed Request. */
+void karstd_session_receive(karstd_session *session, const uint8_t *body, size_t size);
+
+/* Cancels everything, and makes `reason` the last reply. Only the first call counts. */
+void karstd_session_end(karstd_session *session, const karst_problem *reason);
+
+/* The next frames, of about `budget` bytes at most. The caller frees them. */
+karstd_output karstd_session_take_output(karstd_session *session, size_t budget);
+
+#endif

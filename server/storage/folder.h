@@ -1,0 +1,17 @@
+/* The data folder. */
+#ifndef KARSTD_STORAGE_FOLDER_H
+#define KARSTD_STORAGE_FOLDER_H
+
+#include "server/config.h"
+
+typedef struct karstd_path {
+    char text[KARSTD_PATH_SIZE + 32];
+} karstd_path;
+
+karstd_path karstd_path_in(const char *folder, const char *name);
+
+/* Creates the folder and its parents if need be, and keeps other servers out of it until the
+ * descriptor `lock` is closed. */
+karst_status karstd_folder_claim(const char *folder, int *lock, karst_problem *problem);
+
+#endif

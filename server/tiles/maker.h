@@ -1,0 +1,21 @@
+/* What one worker does to come by a tile. */
+#ifndef KARSTD_TILES_MAKER_H
+#define KARSTD_TILES_MAKER_H
+
+#include "server/storage/disk_cache.h"
+
+typedef struct karstd_maker {
+    karst_codec *codec;
+    karstd_disk_cache *disk; /* NULL if there is none. */
+    karstd_metrics *metrics;
+} karstd_maker;
+
+/* Reads a compressed tile from the disk cache, or else generates it and offers it to that cache. */
+karst_status karstd_maker_obtain(const karstd_maker *maker, const karst_plan *plan,
+                                 const karstd_tile_id *id, karstd_tile **tile);
+
+/* The uncompressed twin of a tile. */
+karst_status karstd_maker_decompress(const karstd_maker *maker, const karstd_tile *compressed,
+                                     karstd_tile **tile);
+
+#endif

@@ -1,0 +1,79 @@
+/* Which tile is made next.
+ *
+ * A want is one client's wish for a tile, and a job is the work that all equal wants share. Wants
+ * are queued rather than jobs, so a job starts as early as any of its clients deserves, and stays
+ * for as long as any of them does. Within a priority clients take turns.
+ *
+ * This is only the bookkeeping: it has no threads or locks, and allocates no job. */
+#ifndef KARSTD_TILES_SCHEDULER_H
+#define KARSTD_TILES_SCHEDULER_H
+
+#include "server/tiles/tile.h"
+
+typedef enum karstd_priority {
+    KARSTD_URGENT,
+    KARSTD_NORMAL,
+    KARSTD_BACKGROUND,
+    KARSTD_PRIORITIES
+} karstd_priority;
+
+enum {
+    /* Normal work gets a turn after this many urgent jobs, so that a client which calls
+     * everything urgent cannot starve the others. */
+    KARSTD_URGENT_STREAK = 7
+};
+
+/* One client's place in the queues. */
+typedef struct karstd_client {
+    struct karstd_queue {
+        karstd_link turn, wants;
+    } queues[KARSTD_PRIORITIES];
+} karstd_client;
+
+typedef struct karstd_job {
+    karstd_tile_id id;
+    karstd_node by_id;
+    karstd_link wants;
+    bool started;
+    bool urgent; /* Started for an urgent want. */
+} karstd_job;
+
+typedef struct karstd_want {
+    karstd_client *client;
+    karstd_priority priority;
+    karstd_job *job; /* NULL unless the want is waiting. */
+    karstd_link in_job, in_queue;
+} karstd_want;
+
+typedef struct karstd_scheduler {
+    karstd_table jobs;
+    karstd_link turns[KARSTD_PRIORITIES];
+    size_t waiting_jobs;
+    unsigned urgent_streak;
+} karstd_scheduler;
+
+void karstd_client_init(karstd_client *client);
+
+void karstd_scheduler_init(karstd_scheduler *scheduler);
+void karstd_scheduler_free(karstd_scheduler *scheduler);
+
+/* The job, waiting or started, that makes this tile; or NULL. */
+karstd_job *karstd_scheduler_find(const karstd_scheduler *scheduler, const karstd_tile_id *id);
+
+/* Enters a job of which only `id` is set. A want must join it before the next is started. */
+void karstd_scheduler_add(karstd_scheduler *scheduler, karstd_job *job);
+
+/* `want` has its client and priority set. */
+void karstd_scheduler_join(karstd_scheduler *scheduler, karstd_job *job, karstd_want *want);
+
+/* True if that leaves the want's job unwanted and not started, in which case it is removed. */
+bool karstd_scheduler_leave(karstd_scheduler *scheduler, karstd_want *want);
+
+/* Marks the next job as started and returns it; NULL if none waits. */
+karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler);
+
+/* Forgets a started job. Its wants stay with it until karstd_job_pop takes them. */
+void karstd_scheduler_finish(karstd_scheduler *scheduler, karstd_job *job);
+karstd_want *karstd_job_pop(karstd_job *job);
+
+#endif

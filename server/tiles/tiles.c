@@ -1,0 +1,246 @@
+#include "server/tiles/tiles.h"
+
+#include <string.h>
+
+#include "server/base/process.h"
+#include "server/tiles/maker.h"
+#include "server/tiles/memory_cache.h"
+
+/* Waking the loop and writing to a socket cost about a third as much as making a tile. So while
+ * more work waits, finished tiles gather until there are this many, or for this long. */
+enum {
+    GATHER_TILES = 24,
+    GATHER_NANOSECONDS = 2000000
+};
+
+typedef struct task {
+    karstd_job job;
+    karstd_world *world; /* Retained, for its plan. */
+    karstd_tile *source; /* Retained, if the task is to decompress it. */
+    uint64_t queued_at;
+    karstd_link finished;
+    karstd_tile *tile;
+    karst_status status;
+} task;
+
+typedef struct worker {
+    karstd_tiles *tiles;
+    karstd_maker maker;
+    uv_thread_t thread;
+} worker;
+
+struct karstd_tiles {
+    karstd_metrics *metrics;
+    karstd_memory_cache memory;
+    uv_async_t wake_loop;
+    uv_cond_t wake_worker;
+
+    uv_mutex_t lock; /* Guards this group. A started job's wants are the loop's alone. */
+    karstd_scheduler scheduler;
+    karstd_link finished;
+    unsigned gathered;
+    uint64_t woke_at;
+    bool stopping;
+
+    unsigned worker_count;
+    worker workers[];
+};
+
+/* ---- On a worker ---- */
+
+static void run(const karstd_maker *maker, task *work)
+{
+    karstd_time_stage(maker->metrics, KARSTD_STAGE_QUEUE_WAIT, work->queued_at);
+    work->status = work->source ? karstd_maker_decompress(maker, work->source, &work->tile)
+                                : karstd_maker_obtain(maker, work->world->terrain->plan,
+                                                      &work->job.id, &work->tile);
+}
+
+/* With the lock held. */
+static bool should_wake_loop(karstd_tiles *tiles, bool at_once)
+{
+    uint64_t now = uv_hrtime();
+    if (tiles->gathered == 0 ||
+        (!at_once && tiles->gathered < GATHER_TILES && now - tiles->woke_at < GATHER_NANOSECONDS))
+        return false;
+    tiles->gathered = 0;
+    tiles->woke_at = now;
+    return true;
+}
+
+/* Hands in `done`, if any, and waits for the next task. NULL when it is time to stop. */
+static task *exchange_tasks(karstd_tiles *tiles, task *done)
+{
+    uv_mutex_lock(&tiles->lock);
+    if (done) {
+        karstd_list_append(&tiles->finished, &done->finished);
+        tiles->gathered++;
+    }
+    karstd_job *job = karstd_scheduler_start(&tiles->scheduler);
+    bool wake = should_wake_loop(tiles, !job || (done && done->job.urgent));
+    uv_mutex_unlock(&tiles->lock);
+    if (wake)
+        uv_async_send(&tiles->wake_loop);
+    if (!job) {
+        uv_mutex_lock(&tiles->lock);
+        while (!(job = karstd_scheduler_start(&tiles->scheduler)) && !tiles->stopping)
+            uv_cond_wait(&tiles->wake_worker, &tiles->lock);
+        uv_mutex_unlock(&tiles->lock);
+    }
+    return job ? KARSTD_OWNER(job, task, job) : NULL;
+}
+
+static void work_until_stopped(void *context)
+{
+    worker *self = context;
+    for (task *work = NULL; (work = exchange_tasks(self->tiles, work));)
+        run(&self->maker, work);
+}
+
+/* ---- On the loop ---- */
+
+static karstd_tile_id id_of(const karstd_tile_request *request)
+{
+    karstd_tile_id id = {
+        .fingerprint = karst_core_fingerprint(), .key = request->key, .form = request->form};
+    memcpy(id.terrain, request->world->terrain->id, sizeof id.terrain);
+    return id;
+}
+
+static void free_task(karstd_tiles *tiles, task *work)
+{
+    karstd_count(tiles->metrics, KARSTD_JOBS, -1);
+    karstd_world_release(work->world);
+    karstd_tile_release(work->source);
+    karstd_tile_release(work->tile);
+    free(work);
+}
+
+/* Makes the request wait for the compressed tile or, given that as `source`, for its twin. */
+static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_tile *source)
+{
+    karstd_tile_id id = id_of(request);
+    id.form.uncompressed = source != NULL;
+    uv_mutex_lock(&tiles->lock);
+    karstd_job *job = karstd_scheduler_find(&tiles->scheduler, &id);
+    bool merged = job != NULL;
+    if (!merged) {
+        task *work = karstd_must(malloc(sizeof *work));
+        *work = (task){.job.id = id,
+                       .world = karstd_world_retain(request->world),
+                       .source = source ? karstd_tile_retain(source) : NULL,
+                       .queued_at = uv_hrtime()};
+        job = &work->job;
+        karstd_scheduler_add(&tiles->scheduler, job);
+    }
+    karstd_scheduler_join(&tiles->scheduler, job, &request->want);
+    uv_mutex_unlock(&tiles->lock);
+    if (!merged)
+        uv_cond_signal(&tiles->wake_worker);
+    karstd_count(tiles->metrics, merged ? KARSTD_TILES_MERGED : KARSTD_JOBS, 1);
+}
+
+static void finish(karstd_tiles *tiles, task *work)
+{
+    uv_mutex_lock(&tiles->lock);
+    karstd_scheduler_finish(&tiles->scheduler, &work->job);
+    uv_mutex_unlock(&tiles->lock);
+    if (work->tile)
+        karstd_memory_cache_add(&tiles->memory, work->tile);
+    for (karstd_want *want; (want = karstd_job_pop(&work->job));) {
+        karstd_tile_request *request = KARSTD_OWNER(want, karstd_tile_request, want);
+        if (work->tile && request->form.uncompressed && !work->source)
+            enqueue(tiles, request, work->tile);
+        else
+            request->deliver(request, work->tile, work->status);
+    }
+    free_task(tiles, work);
+}
+
+static void finish_all(uv_async_t *handle)
+{
+    karstd_tiles *tiles = handle->data;
+    karstd_link finished;
+    uv_mutex_lock(&tiles->lock);
+    karstd_list_move(&tiles->finished, &finished);
+    tiles->gathered = 0;
+    uv_mutex_unlock(&tiles->lock);
+    for (karstd_link *link; (link = karstd_list_pop(&finished));)
+        finish(tiles, KARSTD_OWNER(link, task, finished));
+}
+
+karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request)
+{
+    karstd_count(tiles->metrics, KARSTD_TILES_REQUESTED, 1);
+    karstd_tile_id id = id_of(request);
+    karstd_tile *tile = karstd_memory_cache_find(&tiles->memory, &id);
+    karstd_tile *source = NULL;
+    if (!tile && id.form.uncompressed) {
+        id.form.uncompressed = 0;
+        source = karstd_memory_cache_find(&tiles->memory, &id);
+    }
+    if (tile || source)
+        karstd_count(tiles->metrics, KARSTD_MEMORY_HITS, 1);
+    if (!tile)
+        enqueue(tiles, request, source);
+    return tile;
+}
+
+void karstd_tiles_withdraw(karstd_tiles *tiles, karstd_tile_request *request)
+{
+    karstd_job *job = request->want.job;
+    if (!job)
+        return;
+    uv_mutex_lock(&tiles->lock);
+    bool unwanted = karstd_scheduler_leave(&tiles->scheduler, &request->want);
+    uv_mutex_unlock(&tiles->lock);
+    if (unwanted)
+        free_task(tiles, KARSTD_OWNER(job, task, job));
+}
+
+karst_status karstd_explain_missing_tile(const karstd_world *world, karst_status status,
+                                         karst_problem *problem)
+{
+    if (status == KARST_ERR_NO_WORLD)
+        return karst_fail(problem, status, "the world '%s' was deleted", world->name);
+    return karst_fail(problem, status, "%s", karst_status_text(status));
+}
+
+karstd_tiles *karstd_tiles_start(uv_loop_t *loop, const karstd_config *config,
+                                 karstd_disk_cache *disk, karstd_metrics *metrics)
+{
+    karstd_tiles *tiles = karstd_alloc(sizeof *tiles + config->workers * sizeof(worker));
+    tiles->metrics = metrics;
+    tiles->worker_count = config->workers;
+    karstd_memory_cache_init(&tiles->memory, (size_t)config->memory_cache_mb << 20, metrics);
+    karstd_scheduler_init(&tiles->scheduler);
+    karstd_link_init(&tiles->finished);
+    karstd_must_succeed(uv_mutex_init(&tiles->lock));
+    karstd_must_succeed(uv_cond_init(&tiles->wake_worker));
+    karstd_must_succeed(uv_async_init(loop, &tiles->wake_loop, finish_all));
+    tiles->wake_loop.data = tiles;
+    for (worker *each = tiles->workers; each < tiles->workers + tiles->worker_count; each++) {
+        each->tiles = tiles;
+        each->maker = (karstd_maker){karstd_must(karst_codec_new(config->isa)), disk, metrics};
+        karstd_must_succeed(uv_thread_create(&each->thread, work_until_stopped, each));
+    }
+    return tiles;
+}
+
+void karstd_tiles_stop(karstd_tiles *tiles)
+{
+    uv_mutex_lock(&tiles->lock);
+    tiles->stopping = true;
+    uv_mutex_unlock(&tiles->lock);
+    uv_cond_broadcast(&tiles->wake_worker);
+    for (worker *each = tiles->workers; each < tiles->workers + tiles->worker_count; each++) {
+        uv_thread_join(&each->thread);
+        karst_codec_free(each->maker.codec);
+    }
+    finish_all(&tiles->wake_loop);
+    karstd_scheduler_free(&tiles->scheduler);
+    karstd_memory_cache_free(&tiles->memory);
+    uv_cond_destroy(&tiles->wake_worker);
+    uv_mutex_destroy(&tiles->lock);
+    uv_close((uv_handle_t *)&tiles->wake_loop, karstd_free_handle_data);
+}

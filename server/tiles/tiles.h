@@ -1,0 +1,41 @@
+/* Tiles on request: from memory at once, or later from a pool of workers. Loop thread only. */
+#ifndef KARSTD_TILES_TILES_H
+#define KARSTD_TILES_TILES_H
+
+#include <uv.h>
+
+#include "server/config.h"
+#include "server/storage/disk_cache.h"
+#include "server/tiles/scheduler.h"
+#include "server/worlds/world.h"
+
+typedef struct karstd_tiles karstd_tiles;
+
+typedef struct karstd_tile_request {
+    karstd_want want; /* The caller sets its client and priority. */
+    karstd_world *world;
+    karst_tile_key key; /* Inside the world. */
+    karstd_form form;
+    /* `tile` is NULL on failure, and otherwise must be retained to outlast the call. */
+    void (*deliver)(struct karstd_tile_request *request, karstd_tile *tile, karst_status status);
+} karstd_tile_request;
+
+/* Starts the workers. `disk` may be NULL. */
+karstd_tiles *karstd_tiles_start(uv_loop_t *loop, const karstd_config *config,
+                                 karstd_disk_cache *disk, karstd_metrics *metrics);
+
+/* Joins the workers, once every request is delivered or withdrawn. The loop frees the rest. */
+void karstd_tiles_stop(karstd_tiles *tiles);
+
+/* Returns the tile if it is in memory; retain it to keep it. Otherwise returns NULL, and the
+ * request and its world must stay in place until it is delivered or withdrawn. */
+karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request);
+
+/* Gives up a request, and its job if nobody else wants that. Harmless if it is not waiting. */
+void karstd_tiles_withdraw(karstd_tiles *tiles, karstd_tile_request *request);
+
+/* Puts into words why a tile that was asked of `world` will not come. Returns `status`. */
+karst_status karstd_explain_missing_tile(const karstd_world *world, karst_status status,
+                                         karst_problem *problem);
+
+#endif

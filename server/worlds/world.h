@@ -1,0 +1,64 @@
+/* One world. Once the loop has it, only the loop's thread touches anything but its terrain. */
+#ifndef KARSTD_WORLDS_WORLD_H
+#define KARSTD_WORLDS_WORLD_H
+
+#include "proto/buffer.h"
+#include "proto/terrain.h"
+#include "proto/values.h"
+#include "server/base/list.h"
+
+enum {
+    KARSTD_WORLD_ID_SIZE = 16
+};
+
+typedef struct karstd_world {
+    char name[KARST_WORLD_NAME_MAX + 1];
+    uint8_t id[KARSTD_WORLD_ID_SIZE];
+    karst_terrain *terrain;
+    uint64_t revision, digest;
+    size_t references;
+    karstd_link watches;
+} karstd_world;
+
+/* A world as a client describes it, not yet checked. */
+typedef struct karstd_world_def {
+    const char *name;
+    uint64_t seed;
+    const char *preset; /* NULL to use the layout. */
+    const char *layout_name;
+    const void *layout;
+    size_t layout_size;
+} karstd_world_def;
+
+/* Takes over `terrain`. The caller has the one reference. */
+karstd_world *karstd_world_new(const char *name, const uint8_t id[KARSTD_WORLD_ID_SIZE],
+                               karst_terrain *terrain);
+
+/* Compiles the layout, which may take a while, and draws an id. NULL on failure. */
+karstd_world *karstd_world_build(const karstd_world_def *def, karst_problem *problem);
+
+karstd_world *karstd_world_retain(karstd_world *world);
+void karstd_world_release(karstd_world *world);
+
+/* Releases each of a buffer of karstd_world pointers, and frees the buffer. */
+void karstd_world_release_all(karst_buffer *worlds);
+
+/* Keeps a world in memory for someone who waits on it, and tells them if it is deleted. */
+typedef struct karstd_watch {
+    karstd_world *world; /* NULL when not watching. */
+    void (*deleted)(struct karstd_watch *watch);
+    karstd_link link;
+} karstd_watch;
+
+void karstd_watch_start(karstd_watch *watch, karstd_world *world,
+                        void (*deleted)(karstd_watch *watch));
+
+/* Harmless when not watching. */
+void karstd_watch_stop(karstd_watch *watch);
+
+void karstd_world_announce_deletion(karstd_world *world);
+
+/* Fails with KARST_ERR_NO_WORLD, or with what is wrong with the name. */
+karst_status karstd_no_world(const char *name, karst_problem *problem);
+
+#endif

@@ -1,0 +1,50 @@
+/* The worlds that exist. Reads are answered from memory. Changes are compiled and stored on a
+ * thread of their own, in order, and are seen only once they are on disk. Loop thread only. */
+#ifndef KARSTD_WORLDS_WORLDS_H
+#define KARSTD_WORLDS_WORLDS_H
+
+#include <uv.h>
+
+#include "server/base/metrics.h"
+#include "server/config.h"
+#include "server/worlds/world.h"
+
+#define KARSTD_DEMO_WORLD "demo"
+
+typedef struct karstd_worlds karstd_worlds;
+
+/* NULL on failure. */
+karstd_worlds *karstd_worlds_open(uv_loop_t *loop, const karstd_config *config,
+                                  karstd_metrics *metrics, karst_problem *problem);
+
+/* Every change has been abandoned. Those not yet begun are dropped. The loop frees the rest. */
+void karstd_worlds_close(karstd_worlds *worlds);
+
+/* In order of name. They last until the loop's next turn, unless retained. */
+karstd_world *const *karstd_worlds_list(const karstd_worlds *worlds, size_t *count);
+
+/* NULL if there is no such world, or it has not reached `min_revision`. */
+karstd_world *karstd_worlds_find(const karstd_worlds *worlds, const char *name,
+                                 uint64_t min_revision, karst_problem *problem);
+
+typedef struct karstd_outcome {
+    karst_problem problem;     /* Its status is KARST_OK if the change was made. */
+    const karstd_world *world; /* NULL after a deletion or a failure. */
+    bool created;              /* False if an equal world existed. */
+} karstd_outcome;
+
+/* A change under way. It ends with one call of its `done`, never before it has been returned. */
+typedef struct karstd_change karstd_change;
+typedef void karstd_change_done(void *owner, const karstd_outcome *outcome);
+
+/* Copies `def`. */
+karstd_change *karstd_worlds_create(karstd_worlds *worlds, const karstd_world_def *def,
+                                    karstd_change_done *done, void *owner);
+
+karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
+                                    karstd_change_done *done, void *owner);
+
+/* The owner is leaving: `done` is not called. The change is dropped, unless it has begun. */
+void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change);
+
+#endif
