@@ -1,0 +1,61 @@
+#include "client-lib/cli/remote.h"
+
+#include "proto/values.h"
+
+#define DEFAULT_TIMEOUT "30"
+
+const cli_flag cli_server_flag = {"--server", NULL, "HOST:PORT",
+                                  "the server (default " KARST_DEFAULT_ADDRESS ")"};
+const cli_flag cli_timeout_flag = {"--timeout", NULL, "SECONDS",
+                                   "how long to wait for an answer (default " DEFAULT_TIMEOUT ")"};
+
+enum {
+    TIMEOUT_MAX = 24 * 60 * 60
+};
+
+karst_status cli_remote_open(cli_call *call, cli_remote *remote)
+{
+    *remote = (cli_remote){0};
+    const char *timeout = cli_value(call, &cli_timeout_flag);
+    int64_t seconds;
+    if (karst_parse_integer(cli_timeout_flag.name, timeout ? timeout : DEFAULT_TIMEOUT, 1,
+                            TIMEOUT_MAX, &seconds, &call->problem) != KARST_OK)
+        return call->problem.status;
+    remote->timeout_ms = (uint32_t)seconds * 1000;
+    karst_client_def def = {.size = sizeof def,
+                            .timeout_ms = remote->timeout_ms,
+                            .address = cli_value(call, &cli_server_flag),
+                            .name = "karst " KARST_VERSION};
+    karst_status status = karst_client_new(&def, &remote->client);
+    if (status != KARST_OK)
+        return karst_fail(&call->problem, status, "%s", karst_status_text(status));
+    return KARST_OK;
+}
+
+karst_status cli_remote_check(cli_call *call, const cli_remote *remote, karst_status status)
+{
+    if (status != KARST_OK)
+        karst_fail(&call->problem, status, "%s", karst_client_message(remote->client));
+    return status;
+}
+
+karst_status cli_remote_await(cli_call *call, const cli_remote *remote, karst_request_id request,
+                              const karst_event **event)
+{
+    return cli_remote_check(call, remote,
+                            karst_client_await(remote->client, request, remote->timeout_ms, event));
+}
+
+karst_status cli_remote_open_world(cli_call *call, const cli_remote *remote, const char *name,
+                                   const karst_world_info **world)
+{
+    karst_request_id request;
+    const karst_event *event;
+    karst_status status =
+        cli_remote_check(call, remote, karst_client_open_world(remote->client, name, &request));
+    if (status == KARST_OK)
+        status = cli_remote_await(call, remote, request, &event);
+    if (status == KARST_OK)
+        *world = event->worlds[0];
+    return status;
+}

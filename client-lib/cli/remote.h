@@ -1,0 +1,28 @@
+/* The server that a command talks to. */
+#ifndef KARST_CLI_REMOTE_H
+#define KARST_CLI_REMOTE_H
+
+#include "client-lib/cli/command.h"
+#include "client-lib/karst.h"
+
+extern const cli_flag cli_server_flag, cli_timeout_flag;
+
+typedef struct cli_remote {
+    karst_client *client; /* The caller frees it, also after a failure. */
+    uint32_t timeout_ms;
+} cli_remote;
+
+karst_status cli_remote_open(cli_call *call, cli_remote *remote);
+
+/* Passes on the status of a libkarst request, with its message. */
+karst_status cli_remote_check(cli_call *call, const cli_remote *remote, karst_status status);
+
+/* Waits for the next event of a request. */
+karst_status cli_remote_await(cli_call *call, const cli_remote *remote, karst_request_id request,
+                              const karst_event **event);
+
+/* The result lives until the client's next event. */
+karst_status cli_remote_open_world(cli_call *call, const cli_remote *remote, const char *name,
+                                   const karst_world_info **world);
+
+#endif

@@ -1,0 +1,123 @@
+#include "client-lib/cli/report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+karst_status cli_no_memory(cli_call *call)
+{
+    return karst_fail(&call->problem, KARST_ERR_NO_MEMORY, "%s",
+                      karst_status_text(KARST_ERR_NO_MEMORY));
+}
+
+karst_status cli_print_json(cli_call *call, json_t *value)
+{
+    char *text = json_dumps(value, 0);
+    json_decref(value);
+    if (!text)
+        return cli_no_memory(call);
+    printf("%s\n", text);
+    free(text);
+    return KARST_OK;
+}
+
+static void print_scalar(const char *before, const json_t *value)
+{
+    if (json_is_string(value))
+        printf("%s%s", before, json_string_value(value));
+    else if (json_is_integer(value))
+        printf("%s%" JSON_INTEGER_FORMAT, before, json_integer_value(value));
+    else
+        printf("%s%s", before, json_is_true(value) ? "yes" : "no");
+}
+
+/* Numbers stand side by side, and objects on a line each. */
+static void print_array(const json_t *array)
+{
+    size_t index;
+    json_t *item;
+    json_array_foreach (array, index, item) {
+        if (!json_is_object(item)) {
+            print_scalar(index ? " " : "", item);
+            continue;
+        }
+        const char *before = index ? "\n                  " : "", *name;
+        json_t *member;
+        json_object_foreach (item, name, member) {
+            print_scalar(before, member);
+            before = " ";
+        }
+    }
+}
+
+karst_status cli_print_record(cli_call *call, json_t *record)
+{
+    if (call->json || !record)
+        return cli_print_json(call, record);
+    const char *name;
+    json_t *value;
+    json_object_foreach (record, name, value) {
+        printf("%-18s", name);
+        if (json_is_array(value))
+            print_array(value);
+        else
+            print_scalar("", value);
+        printf("\n");
+    }
+    json_decref(record);
+    return KARST_OK;
+}
+
+json_t *cli_json_hash(const uint8_t hash[KARST_HASH_SIZE])
+{
+    char text[KARST_HASH_TEXT_SIZE];
+    return json_string(karst_hash_text(hash, text));
+}
+
+json_t *cli_json_seed(uint64_t seed)
+{
+    return json_sprintf("%" PRIu64, seed);
+}
+
+json_t *cli_json_text(const char *text)
+{
+    char *copy = strdup(text);
+    if (copy)
+        karst_text_tame(copy);
+    json_t *string = json_string(copy);
+    free(copy);
+    return string;
+}
+
+json_t *cli_json_append(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+cli_progress cli_progress_begin(const char *label, uint64_t total)
+{
+    return (cli_progress){label, total, -1, label && isatty(STDERR_FILENO)};
+}
+
+void cli_progress_show(cli_progress *progress, uint64_t done)
+{
+    static const char full[] = "#########################";
+    int width = (int)sizeof full - 1;
+    int percent = (int)(done * 100 / progress->total);
+    if (!progress->visible || percent == progress->percent)
+        return;
+    progress->percent = percent;
+    (void)fprintf(stderr, "\r%s [%-*.*s] %3d%% of %" PRIu64 " tiles", progress->label, width,
+                  width * percent / 100, full, percent, progress->total);
+}
+
+void cli_progress_end(const cli_progress *progress)
+{
+    if (progress->percent >= 0)
+        (void)fputs("\r\033[K", stderr);
+}

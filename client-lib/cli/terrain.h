@@ -1,0 +1,24 @@
+/* A terrain as the command line names it: a seed, with a preset or a layout file. */
+#ifndef KARST_CLI_TERRAIN_H
+#define KARST_CLI_TERRAIN_H
+
+#include "client-lib/cli/command.h"
+#include "proto/buffer.h"
+#include "proto/terrain.h"
+
+extern const cli_flag cli_seed_flag, cli_preset_flag, cli_layout_flag;
+
+typedef struct cli_terrain_choice {
+    uint64_t seed;
+    const char *preset;      /* Or NULL. */
+    const char *layout_name; /* Or NULL. At most one of the two is set. */
+    karst_buffer layout;     /* The caller frees it, also after a failure. */
+} cli_terrain_choice;
+
+/* Reads --seed, --preset, and the layout at `path`, which may be NULL or "-". */
+karst_status cli_terrain_choose(cli_call *call, const char *path, cli_terrain_choice *choice);
+
+/* The same, compiled. Released with free(); NULL on failure. */
+karst_terrain *cli_terrain_new(cli_call *call, const char *path);
+
+#endif

@@ -1,0 +1,185 @@
+/* karst world */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "client-lib/cli/remote.h"
+#include "client-lib/cli/report.h"
+#include "client-lib/cli/terrain.h"
+
+/* Takes both references, and gives NULL if either is NULL. */
+static json_t *with(json_t *record, const char *name, json_t *value)
+{
+    if (json_object_set_new(record, name, value) == 0)
+        return record;
+    json_decref(record);
+    return NULL;
+}
+
+static json_t *describe(const karst_world_info *world)
+{
+    return json_pack("{ss so so so sI so}", "name", world->name, "id", cli_json_hash(world->id),
+                     "seed", cli_json_seed(world->seed), "terrain_id",
+                     cli_json_hash(world->terrain_id), "revision", (json_int_t)world->revision,
+                     "digest", json_sprintf("%016" PRIx64, world->digest));
+}
+
+static json_t *describe_palette(const karst_world_info *world)
+{
+    json_t *palette = json_array();
+    for (uint32_t id = 1; id < world->palette_count; id++) {
+        const karst_material *material = &world->palette[id];
+        palette = cli_json_append(palette,
+                                  json_pack("{si ss so}", "id", (int)id, "name", material->name,
+                                            "color", json_sprintf("#%06x", material->color)));
+    }
+    return palette;
+}
+
+static karst_status create(cli_call *call, const cli_remote *remote)
+{
+    cli_terrain_choice choice;
+    karst_request_id request;
+    karst_status status = cli_terrain_choose(call, cli_value(call, &cli_layout_flag), &choice);
+    karst_create_world_def def = {.size = sizeof def,
+                                  .name = call->arguments[0],
+                                  .seed = choice.seed,
+                                  .preset = choice.preset,
+                                  .layout = choice.layout.bytes,
+                                  .layout_size = (uint32_t)choice.layout.size,
+                                  .layout_name = choice.layout_name};
+    if (status == KARST_OK)
+        status = cli_remote_check(call, remote,
+                                  karst_client_create_world(remote->client, &def, &request));
+    karst_buffer_free(&choice.layout);
+    const karst_event *event;
+    if (status != KARST_OK || cli_remote_await(call, remote, request, &event) != KARST_OK)
+        return call->problem.status;
+    const karst_world_info *world = event->worlds[0];
+    return cli_print_record(call, with(describe(world), "created", json_boolean(world->created)));
+}
+
+static karst_status show(cli_call *call, const cli_remote *remote)
+{
+    const karst_world_info *world;
+    if (cli_remote_open_world(call, remote, call->arguments[0], &world) != KARST_OK)
+        return call->problem.status;
+    return cli_print_record(call, with(describe(world), "palette", describe_palette(world)));
+}
+
+static void print_table(const karst_world_info *const *worlds, uint32_t count)
+{
+    int width = (int)strlen("NAME");
+    for (uint32_t i = 0; i < count; i++) {
+        if ((int)strlen(worlds[i]->name) > width)
+            width = (int)strlen(worlds[i]->name);
+    }
+    printf("%-*s  %-20s  %-32s  REVISION\n", width, "NAME", "SEED", "TERRAIN ID");
+    for (uint32_t i = 0; i < count; i++) {
+        char id[KARST_HASH_TEXT_SIZE];
+        printf("%-*s  %-20" PRIu64 "  %s  %" PRIu64 "\n", width, worlds[i]->name, worlds[i]->seed,
+               karst_hash_text(worlds[i]->terrain_id, id), worlds[i]->revision);
+    }
+}
+
+static karst_status list(cli_call *call, const cli_remote *remote)
+{
+    karst_request_id request;
+    const karst_event *event;
+    karst_status asked = karst_client_list_worlds(remote->client, &request);
+    if (cli_remote_check(call, remote, asked) != KARST_OK ||
+        cli_remote_await(call, remote, request, &event) != KARST_OK)
+        return call->problem.status;
+    if (!call->json) {
+        print_table(event->worlds, event->world_count);
+        return KARST_OK;
+    }
+    json_t *worlds = json_array();
+    for (uint32_t i = 0; i < event->world_count; i++)
+        worlds = cli_json_append(worlds, describe(event->worlds[i]));
+    return cli_print_json(call, json_pack("{so}", "worlds", worlds));
+}
+
+static karst_status erase(cli_call *call, const cli_remote *remote)
+{
+    karst_request_id request;
+    karst_status asked = karst_client_delete_world(remote->client, call->arguments[0], &request);
+    if (cli_remote_check(call, remote, asked) != KARST_OK ||
+        cli_remote_await(call, remote, request, NULL) != KARST_OK)
+        return call->problem.status;
+    return cli_print_record(call, json_pack("{ss}", "deleted", call->arguments[0]));
+}
+
+static karst_status on_server(cli_call *call, karst_status (*act)(cli_call *, const cli_remote *))
+{
+    cli_remote remote;
+    karst_status status = cli_remote_open(call, &remote);
+    if (status == KARST_OK)
+        status = act(call, &remote);
+    karst_client_free(remote.client);
+    return status;
+}
+
+static karst_status run_create(cli_call *call)
+{
+    return on_server(call, create);
+}
+
+static karst_status run_list(cli_call *call)
+{
+    return on_server(call, list);
+}
+
+static karst_status run_show(cli_call *call)
+{
+    return on_server(call, show);
+}
+
+static karst_status run_delete(cli_call *call)
+{
+    return on_server(call, erase);
+}
+
+const cli_command cli_world_create = {
+    .name = "world create",
+    .arguments = "NAME",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Create a world from a seed and a layout",
+    .details = "Creating the same world again is no error, and another of that name is kept.\n\n"
+               "  karst world create hills --seed 7 --layout hills.yaml\n",
+    .flags = {&cli_seed_flag, &cli_preset_flag, &cli_layout_flag, &cli_server_flag,
+              &cli_timeout_flag},
+    .run = run_create,
+};
+
+const cli_command cli_world_list = {
+    .name = "world list",
+    .arguments = "",
+    .summary = "List the server's worlds",
+    .details = "  karst world list --json\n",
+    .flags = {&cli_server_flag, &cli_timeout_flag},
+    .run = run_list,
+};
+
+const cli_command cli_world_show = {
+    .name = "world show",
+    .arguments = "NAME",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Show a world's seed, ids, revision and palette",
+    .details = "  karst world show demo\n",
+    .flags = {&cli_server_flag, &cli_timeout_flag},
+    .run = run_show,
+};
+
+const cli_command cli_world_delete = {
+    .name = "world delete",
+    .arguments = "NAME",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Delete a world for good",
+    .details = "  karst world delete hills\n",
+    .flags = {&cli_server_flag, &cli_timeout_flag},
+    .run = run_delete,
+};

@@ -1,0 +1,145 @@
+/* The inside of a karst_client.
+ *
+ * A *call* is a request as the user made it. It goes to the server as *flights*: one, or as many as
+ * the server's limits cut its tiles into. A call is always in one of the client's lists, and moves
+ * from `waiting` through `sent` to `ended`.
+ *
+ * A call that ends early (cancelled, refused, or cut off) lets go of its flights, whose answers are
+ * then only counted. Its remaining events are made from the call itself as they are asked for, so
+ * they need no memory and cannot be lost.
+ */
+#ifndef KARST_CLIENT_CLIENT_H
+#define KARST_CLIENT_CLIENT_H
+
+#include "client-lib/link.h"
+
+/* A ring with its head as one of the links. A link is the first member of what it links. */
+typedef struct karst_ring {
+    struct karst_ring *next, *previous;
+} karst_ring;
+
+static inline void karst_ring_init(karst_ring *link)
+{
+    link->next = link->previous = link;
+}
+
+static inline void karst_ring_leave(karst_ring *link)
+{
+    link->previous->next = link->next;
+    link->next->previous = link->previous;
+    karst_ring_init(link);
+}
+
+static inline void karst_ring_move_last(karst_ring *head, karst_ring *link)
+{
+    karst_ring_leave(link);
+    *link = (karst_ring){head, head->previous};
+    head->previous->next = link;
+    head->previous = link;
+}
+
+/* What a call and a held tile start with. */
+typedef struct karst_entry {
+    karst_ring ring;
+    karst_request_id request;
+} karst_entry;
+
+/* The first entry of a request, or of any request for 0. NULL if there is none. */
+karst_entry *karst_entry_find(karst_ring *list, karst_request_id request);
+
+/* The lists of a client's calls. Those that wait are served in this order. */
+enum {
+    KARST_WAITING_PLAIN, /* Not for tiles. */
+    KARST_WAITING_URGENT,
+    KARST_WAITING_NORMAL,
+    KARST_WAITING_BACKGROUND,
+    KARST_CALLS_SENT,
+    KARST_CALLS_ENDED,
+    KARST_CALL_LISTS
+};
+
+typedef struct karst_call {
+    karst_entry entry;
+    Karst__V1__Reply__BodyCase answer; /* The reply that ends a flight well. */
+    uint32_t flights;
+    bool ended;
+    karst_problem outcome;
+
+    karst_buffer frame;        /* Of a plain call, until it is sent. */
+    karst_world_info **worlds; /* One allocation, with all that it points to. */
+    uint32_t world_count;
+
+    karst_get_tiles_def tiles; /* Points into the call's own allocation. */
+    uint8_t *answered;         /* For each tile, 1 once it has an event. */
+    uint32_t sent;             /* Tiles before this one have had a flight. */
+    uint32_t settled;          /* Tiles before this one are all answered. */
+} karst_call;
+
+typedef struct karst_flight {
+    uint64_t id;
+    karst_call *call; /* NULL once the call has ended. */
+    uint32_t first, count;
+    uint32_t open; /* Tiles not yet answered. */
+} karst_flight;
+
+/* A tile that has arrived, until its event has been seen. */
+typedef struct karst_held_tile {
+    karst_entry entry;
+    uint32_t index;
+    karst_status status;
+    karst_tile_data tile;
+    char payload[]; /* The tile's bytes, or the message of its failure. */
+} karst_held_tile;
+
+enum {
+    KARST_FLIGHTS_MAX = 64
+};
+
+struct karst_client {
+    karst_link link;
+    bool told_connected, told_lost;
+    karst_problem refusal;
+
+    karst_ring calls[KARST_CALL_LISTS];
+    karst_ring held;
+    karst_flight flights[KARST_FLIGHTS_MAX];
+    uint32_t flight_count, tiles_in_flight;
+
+    /* The last event, and what it points to. */
+    karst_event event;
+    karst_tile_data failed_tile;
+    karst_held_tile *shown_tile;
+    karst_call *shown_call;
+};
+
+/* A call with `extra` zeroed bytes after it, in no list. NULL, with a refusal, without memory. */
+karst_call *karst_call_new(karst_client *client, uint64_t extra, karst_request_id *request);
+void karst_call_free(karst_call *call);
+karst_call *karst_call_find(karst_client *client, karst_request_id request);
+
+/* Ends a call with the outcome that it holds, and tells the server to stop work on it. */
+void karst_call_end(karst_client *client, karst_call *call);
+
+/* Turns waiting calls into flights, as far as the server's limits allow. */
+void karst_calls_send(karst_client *client);
+
+/* Settles what a reply answers. One that breaks the protocol loses the link. */
+void karst_reply_take(karst_client *client, const Karst__V1__Reply *reply);
+
+/* Copies worlds from a reply into a call. */
+karst_status karst_worlds_keep(karst_call *call, Karst__V1__World *const *worlds, size_t count,
+                               karst_problem *problem);
+
+/* Density travels in its predicted form. */
+static inline Karst__V1__Product karst_wire_product(karst_tile_product product)
+{
+    return product == KARST_PRODUCT_DENSITY ? KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED
+                                            : (Karst__V1__Product)product;
+}
+
+static inline bool karst_is_product(karst_tile_product product)
+{
+    return product >= KARST_PRODUCT_PACKED && product <= KARST_PRODUCT_MATERIALS;
+}
+
+#endif

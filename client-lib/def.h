@@ -1,0 +1,12 @@
+/* Structs that start with their size, from callers built against any version of karst.h. */
+#ifndef KARST_CLIENT_DEF_H
+#define KARST_CLIENT_DEF_H
+
+#include "proto/problem.h"
+
+/* Copies the caller's struct into ours. Fields that it lacks are zero, and so is all of it for
+ * NULL. Fields that we lack must be zero, since ignoring one could give a wrong result. */
+karst_status karst_def_read(const void *theirs, void *ours, size_t our_size,
+                            karst_problem *problem);
+
+#endif

@@ -1,0 +1,277 @@
+/* libkarst: the client of karstd.
+ *
+ * A karst_client is one connection. Requests return at once, and their results come back as events
+ * from karst_client_poll, which never blocks. A karst_decoder turns the tiles in those events into
+ * meshes and bricks. Each client and each decoder is used by one thread at a time; they share
+ * nothing, so tiles can be decoded on other threads while the frame loop polls.
+ *
+ * The library never prints, exits or touches signals, and copies whatever it keeps.
+ *
+ * A struct that you fill in starts with its own size, and zero is the default for every other
+ * field: `karst_mesh_def def = {.size = sizeof def};`. A struct that the library hands out may grow
+ * at its end, so it comes by pointer.
+ */
+#ifndef KARST_H
+#define KARST_H
+
+#include "karst_core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KARST_DEFAULT_ADDRESS "127.0.0.1:7700"
+
+enum {
+    KARST_ID_SIZE = 16 /* Of tile hashes, terrain ids and world ids. */
+};
+
+/* ---- Engine conventions ---- */
+
+/* Axes, units and winding. A function that is given another number fails with
+ * KARST_ERR_BAD_REQUEST. */
+typedef int32_t karst_convention;
+enum {
+    KARST_CONVENTION_KARST,  /* (x, y, z) in voxels. */
+    KARST_CONVENTION_GLTF,   /* (x, z, -y) in metres. For three.js too. */
+    KARST_CONVENTION_GODOT,  /* (x, z, -y) in metres. */
+    KARST_CONVENTION_UNITY,  /* (x, z, y) in metres. */
+    KARST_CONVENTION_UNREAL  /* (x, -y, z) in centimetres. */
+};
+
+/* Between Karst's voxels and the engine's space. Directions keep their length. The two arrays may
+ * be the same one. */
+KARST_API karst_status karst_position_to_engine(karst_convention convention, const double karst[3],
+                                                double engine[3]);
+KARST_API karst_status karst_position_from_engine(karst_convention convention,
+                                                  const double engine[3], double karst[3]);
+KARST_API karst_status karst_direction_to_engine(karst_convention convention, const double karst[3],
+                                                 double engine[3]);
+KARST_API karst_status karst_direction_from_engine(karst_convention convention,
+                                                   const double engine[3], double karst[3]);
+
+/* The tile that holds a position in the engine's space. KARST_ERR_OUT_OF_RANGE outside the world
+ * and for NaN. */
+KARST_API karst_status karst_tile_at(karst_convention convention, const double position[3],
+                                     int32_t lod, karst_tile_key *key);
+
+/* ---- What the server sends ---- */
+
+typedef struct karst_world_info {
+    const char *name;
+    uint8_t id[KARST_ID_SIZE]; /* Tells this world from an earlier or later one of its name. */
+    uint8_t terrain_id[KARST_ID_SIZE]; /* Equal ids, equal ground. */
+    uint64_t seed;
+    uint64_t revision;
+    uint64_t digest;
+    /* A list has neither of these. */
+    const uint8_t *recipe;         /* For karst_plan_init. */
+    const karst_material *palette; /* By material id; entry 0 is blank. */
+    uint32_t recipe_size;
+    uint32_t palette_count;
+    uint32_t created; /* 1 if this very request made the world. */
+} karst_world_info;
+
+/* The numbers are those of Product in karst.proto. */
+typedef int32_t karst_tile_product;
+enum {
+    KARST_PRODUCT_PACKED = 1, /* A mesh, in its smallest form. */
+    KARST_PRODUCT_BUFFERS,    /* The same mesh as plain buffers: larger, and no faster. */
+    KARST_PRODUCT_DENSITY,
+    KARST_PRODUCT_MATERIALS
+};
+
+/* A tile as it travelled: compressed, and not yet checked. To keep tiles in a cache of your own,
+ * store these fields and fill the struct in again. */
+typedef struct karst_tile_data {
+    uint32_t size;
+    karst_tile_product product;
+    karst_tile_key key;
+    karst_tile_state state;
+    uint32_t unchanged; /* 1 if the hash is the one you named, and then there are no bytes. */
+    uint64_t revision;
+    uint8_t hash[KARST_ID_SIZE];
+    const uint8_t *bytes;
+    uint32_t byte_count;
+    uint32_t plain_byte_count; /* Once decompressed. */
+} karst_tile_data;
+
+/* A copy that outlives its event and its client, for another thread or a later frame. */
+KARST_API karst_status karst_tile_data_copy(const karst_tile_data *tile, karst_tile_data **copy);
+KARST_API void karst_tile_data_free(karst_tile_data *copy);
+
+/* Names a request in its events. Never 0, and never used twice by one client. */
+typedef uint64_t karst_request_id;
+
+/* Skip the types that you do not know. */
+typedef int32_t karst_event_type;
+enum {
+    /* The server said welcome, and `message` is its name. Requests need not wait for this. */
+    KARST_EVENT_CONNECTED = 1,
+    /* The connection failed or was lost. Every open or later request ends with the same status. */
+    KARST_EVENT_DISCONNECTED,
+    /* Exactly one for each tile that was requested, whatever happens. */
+    KARST_EVENT_TILE,
+    /* Exactly one for each request, after its tiles. A request for tiles ends with KARST_OK when
+     * the server answered each of them, even with an error. */
+    KARST_EVENT_DONE
+};
+
+/* An event and all that it points to live until the next poll, wait or await of its client. */
+typedef struct karst_event {
+    karst_event_type type;
+    karst_status status;
+    karst_request_id request;
+    const char *message; /* Never NULL. After a failure it names the cause, in one line of UTF-8. */
+    const karst_tile_data *tile; /* TILE. After a failure, only its key and product are set. */
+    /* DONE: the world that was created or opened, or all of them by name. */
+    const karst_world_info *const *worlds;
+    uint32_t world_count;
+    uint32_t tile_index; /* TILE: the place of its key in the request. */
+} karst_event;
+
+/* ---- The connection ---- */
+
+typedef struct karst_client karst_client;
+
+typedef struct karst_client_def {
+    uint32_t size;
+    /* The connection fails with KARST_ERR_TIMEOUT when the server is silent for this long, though
+     * pinged. Time in which you do not poll hardly counts. The default is 10 seconds. */
+    uint32_t timeout_ms;
+    const char *address; /* "HOST:PORT" or "[IPV6]:PORT". The default is KARST_DEFAULT_ADDRESS. */
+    const char *name;    /* Your program's, for the server's log. */
+} karst_client_def;
+
+/* Starts to connect. `def` may be NULL. An address that is malformed, unknown or unreachable is
+ * reported by KARST_EVENT_DISCONNECTED. A host name is looked up on a short-lived thread. */
+KARST_API karst_status karst_client_new(const karst_client_def *def, karst_client **client);
+
+/* Closes the connection and forgets the open requests, without blocking. NULL is fine. */
+KARST_API void karst_client_free(karst_client *client);
+
+/* Why the last request was refused or the last await failed. Never NULL. */
+KARST_API const char *karst_client_message(const karst_client *client);
+
+/* Sends and receives a bounded amount and gives the next event, or NULL if none is ready. Call it
+ * each frame until it gives NULL or your time is spent; what you leave waits in the socket. */
+KARST_API const karst_event *karst_client_poll(karst_client *client);
+
+/* Like poll, but sleeps until there is an event. NULL after the time-out, and at once if the
+ * connection is lost and no request is open. */
+KARST_API const karst_event *karst_client_wait(karst_client *client, uint32_t timeout_ms);
+
+/* Sleeps until the next event of one request, and returns that event's status. Other events are
+ * kept for later. If none comes in time, `*event` is NULL, the status is KARST_ERR_TIMEOUT and the
+ * request goes on. `event` may be NULL. */
+KARST_API karst_status karst_client_await(karst_client *client, karst_request_id request,
+                                          uint32_t timeout_ms, const karst_event **event);
+
+/* ---- Requests ----
+ *
+ * Each gives KARST_OK and an id, or is refused with no event: for a bad argument or lack of memory.
+ * `request` may be NULL. Requests overtake each other, so wait for a world to be created before
+ * you ask for its tiles. */
+
+KARST_API karst_status karst_client_ping(karst_client *client, karst_request_id *request);
+
+typedef struct karst_create_world_def {
+    uint32_t size;
+    uint32_t layout_size;
+    const char *name;
+    uint64_t seed;
+    /* A preset, or the text of a YAML or JSON layout, or neither for the default preset. */
+    const char *preset;
+    const void *layout;
+    const char *layout_name; /* The file's, for messages. */
+} karst_create_world_def;
+
+/* Creating the same world again is no error. */
+KARST_API karst_status karst_client_create_world(karst_client *client,
+                                                 const karst_create_world_def *def,
+                                                 karst_request_id *request);
+KARST_API karst_status karst_client_open_world(karst_client *client, const char *name,
+                                               karst_request_id *request);
+KARST_API karst_status karst_client_list_worlds(karst_client *client, karst_request_id *request);
+KARST_API karst_status karst_client_delete_world(karst_client *client, const char *name,
+                                                 karst_request_id *request);
+
+/* The numbers are those of Priority in karst.proto. */
+typedef int32_t karst_tile_priority;
+enum {
+    KARST_TILES_NORMAL,
+    KARST_TILES_URGENT,    /* Ground underfoot: it overtakes the rest. */
+    KARST_TILES_BACKGROUND /* Only when nothing else waits. */
+};
+
+typedef struct karst_get_tiles_def {
+    uint32_t size;
+    uint32_t count; /* Any number: they are split and paced by the server's limits. */
+    const char *world;
+    const karst_tile_key *keys; /* Started in this order, and answered as they finish. */
+    /* NULL, or KARST_ID_SIZE bytes for each key: the hash of the copy you hold, or zeros. */
+    const uint8_t *known_hashes;
+    karst_tile_product product; /* The default is KARST_PRODUCT_PACKED. */
+    karst_tile_priority priority;
+    uint64_t min_revision; /* Fails with KARST_ERR_UNAVAILABLE if the world is older. */
+} karst_get_tiles_def;
+
+KARST_API karst_status karst_client_get_tiles(karst_client *client, const karst_get_tiles_def *def,
+                                              karst_request_id *request);
+
+/* Ends a request, and each of its tiles that has not arrived, with KARST_ERR_CANCELLED. The events
+ * do not wait for the server, which may still create or delete a world that it was asked to.
+ * Cancelling a request that has ended does nothing. */
+KARST_API void karst_client_cancel(karst_client *client, karst_request_id request);
+
+/* ---- Decoding ----
+ *
+ * Each function checks the tile's hash: damaged bytes give KARST_ERR_BAD_TILE. A tile of another
+ * product, or an unchanged one, gives KARST_ERR_BAD_REQUEST. A result lives in the decoder until
+ * the decoder's next use. */
+
+typedef struct karst_decoder karst_decoder;
+
+/* `isa` is karst_isa_best() unless you are comparing them. */
+KARST_API karst_status karst_decoder_new(karst_isa isa, karst_decoder **decoder);
+KARST_API void karst_decoder_free(karst_decoder *decoder);
+
+typedef struct karst_mesh_def {
+    uint32_t size;
+    karst_convention convention;
+    /* Bits `1 << KARST_FACE_...`. Faces go by Karst's axes in every convention, as keys do. */
+    uint32_t skirt_mask;
+} karst_mesh_def;
+
+/* A triangle list, wound so that the engine takes the side in the air for the front. The surface's
+ * vertices and indices come first, then each skirt's. */
+typedef struct karst_engine_mesh {
+    double origin[3];         /* Where to place the mesh. */
+    const float *positions;   /* x, y, z from `origin`. */
+    const float *normals;     /* x, y, z of length 1. */
+    const uint8_t *materials; /* One id for each vertex. */
+    const uint32_t *indices;
+    uint32_t vertex_count, index_count;
+    uint32_t surface_vertex_count, surface_index_count;
+    karst_range skirts[KARST_FACES]; /* Into `indices`. */
+} karst_engine_mesh;
+
+/* Of KARST_PRODUCT_PACKED or KARST_PRODUCT_BUFFERS. `def` may be NULL. */
+KARST_API karst_status karst_decode_mesh(karst_decoder *decoder, const karst_tile_data *tile,
+                                         const karst_mesh_def *def, const karst_engine_mesh **mesh);
+
+/* KARST_BRICK_SAMPLES values in Karst's axes, x fastest: densities in 1/256 cell, or material ids. */
+KARST_API karst_status karst_decode_density(karst_decoder *decoder, const karst_tile_data *tile,
+                                            const int16_t **density);
+KARST_API karst_status karst_decode_materials(karst_decoder *decoder, const karst_tile_data *tile,
+                                              const uint8_t **materials);
+
+/* The canonical bytes of any product, which are what its hash covers. */
+KARST_API karst_status karst_decode_bytes(karst_decoder *decoder, const karst_tile_data *tile,
+                                          const uint8_t **bytes, uint32_t *size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

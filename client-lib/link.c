@@ -1,0 +1,252 @@
+#include "client-lib/link.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_TIMEOUT_MS = 10000,
+    HELLO_ID = 1,
+    TRANSFER_MAX = 256 << 10, /* Bytes sent, and bytes received, in one exchange. */
+    LOCAL_STATUSES = 100,     /* Statuses from here on never come from a server. */
+    /* Unpacking takes many times the bytes of a message with small fields, such as a palette. */
+    ARENA_FACTOR = 32,
+    ARENA_MIN = 64 << 10,
+    ARENA_MAX = 64 << 20
+};
+
+void karst_link_lose(karst_link *link, karst_status status, const char *reason)
+{
+    if (link->loss.status != KARST_OK)
+        return;
+    karst_fail(&link->loss, status, "%s %s: %s",
+               link->welcomed ? "lost the connection to" : "cannot connect to", link->address,
+               reason);
+    if (link->socket)
+        karst_socket_close(link->socket);
+    link->socket = NULL;
+}
+
+static void lose_for_memory(karst_link *link)
+{
+    karst_link_lose(link, KARST_ERR_NO_MEMORY, karst_status_text(KARST_ERR_NO_MEMORY));
+}
+
+void karst_link_send(karst_link *link, const Karst__V1__Request *request)
+{
+    if (!karst_frame_append(&link->out, &request->base))
+        lose_for_memory(link);
+}
+
+static void greet(karst_link *link, const char *name)
+{
+    char client[128];
+    (void)snprintf(client, sizeof client, "%s", name ? name : "libkarst " KARST_VERSION);
+    karst_text_tame(client);
+    Karst__V1__Hello hello = KARST__V1__HELLO__INIT;
+    hello.min_version = hello.max_version = KARST_PROTOCOL_VERSION;
+    hello.client = client;
+    Karst__V1__Request request = KARST__V1__REQUEST__INIT;
+    request.id = link->last_id = HELLO_ID;
+    request.body_case = KARST__V1__REQUEST__BODY_HELLO;
+    request.hello = &hello;
+    if (!karst_buffer_append(&link->out, KARST_PREAMBLE, KARST_PREAMBLE_SIZE))
+        lose_for_memory(link);
+    karst_link_send(link, &request);
+}
+
+void karst_link_open(karst_link *link, const karst_client_def *def)
+{
+    const char *text = def->address ? def->address : KARST_DEFAULT_ADDRESS;
+    (void)snprintf(link->address, sizeof link->address, "%s", text);
+    link->timeout_ms = def->timeout_ms ? def->timeout_ms : DEFAULT_TIMEOUT_MS;
+    link->last_tick = karst_system_now();
+    karst_address address;
+    if (karst_parse_address("the server's address", text, &address, &link->loss) != KARST_OK)
+        return;
+    karst_problem problem;
+    link->socket = karst_socket_open(&address, &problem);
+    if (link->socket)
+        greet(link, def->name);
+    else
+        karst_link_lose(link, problem.status, problem.message);
+}
+
+void karst_link_free(karst_link *link)
+{
+    if (link->socket)
+        karst_socket_close(link->socket);
+    karst_buffer_free(&link->out);
+    karst_buffer_free(&link->in);
+    free(link->arena.memory);
+}
+
+/* ---- The time-out ---- */
+
+/* The longest that one gap between polls counts, so that a loading screen or a breakpoint in the
+ * game is not blamed on the server. */
+static uint64_t tick_max(const karst_link *link)
+{
+    return link->timeout_ms / 8 + 1;
+}
+
+static void ping(karst_link *link)
+{
+    Karst__V1__Ping body = KARST__V1__PING__INIT;
+    Karst__V1__Request request = KARST__V1__REQUEST__INIT;
+    request.id = ++link->last_id | KARST_ID_UNHEEDED;
+    request.body_case = KARST__V1__REQUEST__BODY_PING;
+    request.ping = &body;
+    karst_link_send(link, &request);
+    link->pinged = true;
+}
+
+static void count_silence(karst_link *link, bool heard)
+{
+    uint64_t now = karst_system_now();
+    uint64_t gap = now - link->last_tick;
+    link->last_tick = now;
+    link->silent_ms += gap < tick_max(link) ? gap : tick_max(link);
+    if (heard) {
+        link->silent_ms = 0;
+        link->pinged = false;
+    } else if (link->silent_ms >= link->timeout_ms) {
+        char reason[64];
+        (void)snprintf(reason, sizeof reason, "no answer for %u ms", link->timeout_ms);
+        karst_link_lose(link, KARST_ERR_TIMEOUT, reason);
+    } else if (link->welcomed && !link->pinged && link->silent_ms >= link->timeout_ms / 2) {
+        ping(link);
+    }
+}
+
+void karst_link_sleep(karst_link *link, uint64_t timeout_ms)
+{
+    if (link->socket)
+        karst_socket_sleep(link->socket, link->out.size > 0,
+                           (uint32_t)(timeout_ms < tick_max(link) ? timeout_ms : tick_max(link)));
+}
+
+/* ---- Bytes ---- */
+
+static karst_status find_frame(const karst_link *link, size_t *size, karst_problem *problem)
+{
+    *size = 0;
+    if (!link->socket || link->in_start == link->in.size)
+        return KARST_OK;
+    return karst_frame_find(link->in.bytes + link->in_start, link->in.size - link->in_start,
+                            KARST_REPLY_MAX, size, problem);
+}
+
+bool karst_link_has_frame(const karst_link *link)
+{
+    size_t size;
+    karst_problem problem;
+    return find_frame(link, &size, &problem) != KARST_OK || size > 0;
+}
+
+static karst_status transfer(karst_link *link, size_t *received, karst_problem *problem)
+{
+    if (link->out.size > 0) {
+        size_t size = link->out.size < TRANSFER_MAX ? link->out.size : TRANSFER_MAX;
+        karst_buffer_consume(&link->out, karst_socket_send(link->socket, link->out.bytes, size));
+    }
+    if (karst_link_has_frame(link))
+        return KARST_OK;
+    karst_buffer_consume(&link->in, link->in_start);
+    link->in_start = 0;
+    uint8_t *room = karst_buffer_reserve(&link->in, TRANSFER_MAX);
+    if (!room)
+        return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a reply");
+    karst_status status = karst_socket_receive(link->socket, room, TRANSFER_MAX, received, problem);
+    link->in.size += *received;
+    return status;
+}
+
+void karst_link_exchange(karst_link *link)
+{
+    if (!link->socket)
+        return;
+    karst_problem problem;
+    size_t received = 0;
+    karst_status status = KARST_OK;
+    if (!link->connected)
+        status = karst_socket_connect(link->socket, &link->connected, &problem);
+    if (link->connected)
+        status = transfer(link, &received, &problem);
+    if (status != KARST_OK)
+        karst_link_lose(link, status, problem.message);
+    else
+        count_silence(link, received > 0 || karst_link_has_frame(link));
+}
+
+/* ---- Replies ---- */
+
+void karst_link_error(const Karst__V1__Error *error, karst_problem *problem)
+{
+    karst_status status = (karst_status)error->code;
+    if (status <= KARST_OK || status >= LOCAL_STATUSES)
+        status = KARST_ERR_INTERNAL;
+    karst_fail(problem, status, "%s",
+               error->message[0] ? error->message : karst_status_text(status));
+}
+
+static const Karst__V1__Reply *unpack(karst_link *link, karst_problem *problem)
+{
+    size_t size;
+    if (find_frame(link, &size, problem) != KARST_OK)
+        return NULL;
+    size_t wanted = ARENA_MIN + size * ARENA_FACTOR;
+    if (wanted > ARENA_MAX)
+        wanted = ARENA_MAX;
+    if (link->arena.capacity < wanted) {
+        free(link->arena.memory);
+        link->arena = (karst_message_arena){.memory = malloc(wanted), .capacity = wanted};
+    }
+    if (!link->arena.memory) {
+        karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory to unpack a reply");
+        return NULL;
+    }
+    const uint8_t *body = link->in.bytes + link->in_start + KARST_FRAME_HEADER;
+    link->in_start += size;
+    return (const Karst__V1__Reply *)karst_message_unpack(
+        &link->arena, &karst__v1__reply__descriptor, body, size - KARST_FRAME_HEADER, problem);
+}
+
+static karst_status take_welcome(karst_link *link, const Karst__V1__Reply *reply,
+                                 karst_problem *problem)
+{
+    if (reply && reply->body_case == KARST__V1__REPLY__BODY_ERROR) {
+        karst_link_error(reply->error, problem);
+        return problem->status;
+    }
+    if (!reply || reply->id != HELLO_ID || reply->body_case != KARST__V1__REPLY__BODY_WELCOME)
+        return karst_fail(problem, KARST_ERR_BAD_FRAME,
+                          "it does not speak Karst's protocol; is that the HTTP port?");
+    if (reply->welcome->version != KARST_PROTOCOL_VERSION)
+        return karst_fail(problem, KARST_ERR_VERSION,
+                          "it speaks protocol version %u, and this client speaks %d",
+                          reply->welcome->version, KARST_PROTOCOL_VERSION);
+    const Karst__V1__Limits *limits = reply->welcome->limits;
+    if (!limits || !limits->request_bytes || !limits->batch_tiles || !limits->tiles_in_flight)
+        return karst_fail(problem, KARST_ERR_BAD_FRAME, "its welcome lacks a limit");
+    link->limits = *limits;
+    (void)snprintf(link->server, sizeof link->server, "%s", reply->welcome->server);
+    karst_text_tame(link->server);
+    link->welcomed = true;
+    return KARST_OK;
+}
+
+const Karst__V1__Reply *karst_link_read(karst_link *link)
+{
+    karst_problem problem;
+    const Karst__V1__Reply *reply = unpack(link, &problem);
+    if (!link->welcomed) {
+        if (take_welcome(link, reply, &problem) == KARST_OK)
+            return NULL;
+    } else if (reply && reply->id == 0 && reply->body_case == KARST__V1__REPLY__BODY_ERROR) {
+        karst_link_error(reply->error, &problem);
+    } else if (reply) {
+        return reply->id == 0 || reply->id & KARST_ID_UNHEEDED ? NULL : reply;
+    }
+    karst_link_lose(link, problem.status, problem.message);
+    return NULL;
+}

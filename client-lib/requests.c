@@ -1,0 +1,161 @@
+/* The public requests: each checks its arguments and queues a call. */
+#include <string.h>
+
+#include "client-lib/client.h"
+#include "client-lib/def.h"
+
+static karst_status check_world(karst_client *client, const char *name)
+{
+    return karst_check_world_name(name ? name : "", &client->refusal);
+}
+
+static karst_status queue_plain(karst_client *client, Karst__V1__Request *message,
+                                Karst__V1__Reply__BodyCase answer, karst_request_id *request)
+{
+    karst_call *call = karst_call_new(client, 0, request);
+    if (!call)
+        return client->refusal.status;
+    call->answer = answer;
+    message->id = call->entry.request;
+    if (!karst_frame_append(&call->frame, &message->base)) {
+        karst_call_free(call);
+        return karst_fail(&client->refusal, KARST_ERR_NO_MEMORY, "no memory to pack the request");
+    }
+    karst_ring_move_last(&client->calls[KARST_WAITING_PLAIN], &call->entry.ring);
+    return KARST_OK;
+}
+
+karst_status karst_client_ping(karst_client *client, karst_request_id *request)
+{
+    Karst__V1__Ping ping = KARST__V1__PING__INIT;
+    Karst__V1__Request message = KARST__V1__REQUEST__INIT;
+    message.body_case = KARST__V1__REQUEST__BODY_PING;
+    message.ping = &ping;
+    return queue_plain(client, &message, KARST__V1__REPLY__BODY_PONG, request);
+}
+
+karst_status karst_client_create_world(karst_client *client, const karst_create_world_def *def,
+                                       karst_request_id *request)
+{
+    karst_create_world_def world;
+    if (karst_def_read(def, &world, sizeof world, &client->refusal) != KARST_OK ||
+        check_world(client, world.name) != KARST_OK)
+        return client->refusal.status;
+    if (world.preset && world.layout)
+        return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST,
+                          "a world has a preset or a layout, not both");
+    if (world.layout_size > 0 && !world.layout)
+        return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the layout is NULL");
+    Karst__V1__CreateWorld create = KARST__V1__CREATE_WORLD__INIT;
+    create.name = (char *)world.name;
+    create.seed = world.seed;
+    if (world.preset) {
+        create.terrain_case = KARST__V1__CREATE_WORLD__TERRAIN_PRESET;
+        create.preset = (char *)world.preset;
+    } else if (world.layout) {
+        create.terrain_case = KARST__V1__CREATE_WORLD__TERRAIN_LAYOUT;
+        create.layout = (ProtobufCBinaryData){world.layout_size, (uint8_t *)world.layout};
+    }
+    if (world.layout_name)
+        create.layout_name = (char *)world.layout_name;
+    Karst__V1__Request message = KARST__V1__REQUEST__INIT;
+    message.body_case = KARST__V1__REQUEST__BODY_CREATE_WORLD;
+    message.create_world = &create;
+    return queue_plain(client, &message, KARST__V1__REPLY__BODY_WORLD, request);
+}
+
+karst_status karst_client_open_world(karst_client *client, const char *name,
+                                     karst_request_id *request)
+{
+    if (check_world(client, name) != KARST_OK)
+        return client->refusal.status;
+    Karst__V1__OpenWorld open = KARST__V1__OPEN_WORLD__INIT;
+    open.name = (char *)name;
+    Karst__V1__Request message = KARST__V1__REQUEST__INIT;
+    message.body_case = KARST__V1__REQUEST__BODY_OPEN_WORLD;
+    message.open_world = &open;
+    return queue_plain(client, &message, KARST__V1__REPLY__BODY_WORLD, request);
+}
+
+karst_status karst_client_list_worlds(karst_client *client, karst_request_id *request)
+{
+    Karst__V1__ListWorlds list = KARST__V1__LIST_WORLDS__INIT;
+    Karst__V1__Request message = KARST__V1__REQUEST__INIT;
+    message.body_case = KARST__V1__REQUEST__BODY_LIST_WORLDS;
+    message.list_worlds = &list;
+    return queue_plain(client, &message, KARST__V1__REPLY__BODY_WORLDS, request);
+}
+
+karst_status karst_client_delete_world(karst_client *client, const char *name,
+                                       karst_request_id *request)
+{
+    if (check_world(client, name) != KARST_OK)
+        return client->refusal.status;
+    Karst__V1__DeleteWorld deletion = KARST__V1__DELETE_WORLD__INIT;
+    deletion.name = (char *)name;
+    Karst__V1__Request message = KARST__V1__REQUEST__INIT;
+    message.body_case = KARST__V1__REQUEST__BODY_DELETE_WORLD;
+    message.delete_world = &deletion;
+    return queue_plain(client, &message, KARST__V1__REPLY__BODY_DONE, request);
+}
+
+/* ---- Tiles ---- */
+
+static karst_status read_tiles_def(karst_client *client, const karst_get_tiles_def *def,
+                                   karst_get_tiles_def *tiles)
+{
+    karst_problem *refusal = &client->refusal;
+    if (karst_def_read(def, tiles, sizeof *tiles, refusal) != KARST_OK ||
+        check_world(client, tiles->world) != KARST_OK)
+        return refusal->status;
+    if (tiles->product == 0)
+        tiles->product = KARST_PRODUCT_PACKED;
+    if (!karst_is_product(tiles->product))
+        return karst_fail(refusal, KARST_ERR_BAD_REQUEST, "there is no product %d", tiles->product);
+    if (tiles->priority < KARST_TILES_NORMAL || tiles->priority > KARST_TILES_BACKGROUND)
+        return karst_fail(refusal, KARST_ERR_BAD_REQUEST, "there is no priority %d",
+                          tiles->priority);
+    if (tiles->count > 0 && !tiles->keys)
+        return karst_fail(refusal, KARST_ERR_BAD_REQUEST, "the keys are NULL");
+    return KARST_OK;
+}
+
+/* Copies to `*room` and moves that past the copy. NULL for no bytes. */
+static const void *keep(uint8_t **room, const void *bytes, uint64_t size)
+{
+    if (size == 0)
+        return NULL;
+    const void *copy = memcpy(*room, bytes, (size_t)size);
+    *room += size;
+    return copy;
+}
+
+karst_status karst_client_get_tiles(karst_client *client, const karst_get_tiles_def *def,
+                                    karst_request_id *request)
+{
+    static const int lists[] = {[KARST_TILES_NORMAL] = KARST_WAITING_NORMAL,
+                                [KARST_TILES_URGENT] = KARST_WAITING_URGENT,
+                                [KARST_TILES_BACKGROUND] = KARST_WAITING_BACKGROUND};
+    karst_get_tiles_def tiles;
+    if (read_tiles_def(client, def, &tiles) != KARST_OK)
+        return client->refusal.status;
+    uint64_t keys_size = (uint64_t)tiles.count * sizeof *tiles.keys;
+    uint64_t hashes_size = tiles.known_hashes ? (uint64_t)tiles.count * KARST_ID_SIZE : 0;
+    uint64_t name_size = strlen(tiles.world) + 1;
+    karst_call *call =
+        karst_call_new(client, keys_size + hashes_size + name_size + tiles.count, request);
+    if (!call)
+        return client->refusal.status;
+    uint8_t *room = (uint8_t *)(call + 1);
+    tiles.keys = keep(&room, tiles.keys, keys_size);
+    tiles.known_hashes = keep(&room, tiles.known_hashes, hashes_size);
+    tiles.world = keep(&room, tiles.world, name_size);
+    call->answered = room;
+    call->tiles = tiles;
+    call->answer = KARST__V1__REPLY__BODY_DONE;
+    if (tiles.count == 0)
+        karst_call_end(client, call);
+    else
+        karst_ring_move_last(&client->calls[lists[tiles.priority]], &call->entry.ring);
+    return KARST_OK;
+}
