@@ -32,11 +32,11 @@ enum {
  * KARST_ERR_BAD_REQUEST. */
 typedef int32_t karst_convention;
 enum {
-    KARST_CONVENTION_KARST,  /* (x, y, z) in voxels. */
-    KARST_CONVENTION_GLTF,   /* (x, z, -y) in metres. For three.js too. */
-    KARST_CONVENTION_GODOT,  /* (x, z, -y) in metres. */
-    KARST_CONVENTION_UNITY,  /* (x, z, y) in metres. */
-    KARST_CONVENTION_UNREAL  /* (x, -y, z) in centimetres. */
+    KARST_CONVENTION_KARST, /* (x, y, z) in voxels. */
+    KARST_CONVENTION_GLTF,  /* (x, z, -y) in metres. For three.js too. */
+    KARST_CONVENTION_GODOT, /* (x, z, -y) in metres. */
+    KARST_CONVENTION_UNITY, /* (x, z, y) in metres. */
+    KARST_CONVENTION_UNREAL /* (x, -y, z) in centimetres. */
 };
 
 /* Between Karst's voxels and the engine's space. Directions keep their length. The two arrays may
@@ -76,7 +76,7 @@ typedef struct karst_world_info {
 typedef int32_t karst_tile_product;
 enum {
     KARST_PRODUCT_PACKED = 1, /* A mesh, in its smallest form. */
-    KARST_PRODUCT_BUFFERS,    /* The same mesh as plain buffers: larger, and no faster. */
+    KARST_PRODUCT_BUFFERS,    /* The same mesh as plain buffers, for karst_decode_bytes. */
     KARST_PRODUCT_DENSITY,
     KARST_PRODUCT_MATERIALS
 };
@@ -256,11 +256,11 @@ typedef struct karst_engine_mesh {
     karst_range skirts[KARST_FACES]; /* Into `indices`. */
 } karst_engine_mesh;
 
-/* Of KARST_PRODUCT_PACKED or KARST_PRODUCT_BUFFERS. `def` may be NULL. */
+/* Of KARST_PRODUCT_PACKED. `def` may be NULL. */
 KARST_API karst_status karst_decode_mesh(karst_decoder *decoder, const karst_tile_data *tile,
                                          const karst_mesh_def *def, const karst_engine_mesh **mesh);
 
-/* KARST_BRICK_SAMPLES values in Karst's axes, x fastest: densities in 1/256 cell, or material ids. */
+/* KARST_BRICK_SAMPLES densities in 1/256 cell, or material ids: in Karst's axes, x fastest. */
 KARST_API karst_status karst_decode_density(karst_decoder *decoder, const karst_tile_data *tile,
                                             const int16_t **density);
 KARST_API karst_status karst_decode_materials(karst_decoder *decoder, const karst_tile_data *tile,

@@ -32,8 +32,8 @@ typedef struct karst_message_arena {
     bool ran_out;
 } karst_message_arena;
 
-/* Unpacks a frame's body. The message lives until the arena's next use. NULL with
- * KARST_ERR_BAD_FRAME or KARST_ERR_TOO_LARGE. */
+/* Unpacks a frame's body. The message lives until the arena's next use. A NUL in a string
+ * becomes '?'. NULL with KARST_ERR_BAD_FRAME or KARST_ERR_TOO_LARGE. */
 ProtobufCMessage *karst_message_unpack(karst_message_arena *arena,
                                        const ProtobufCMessageDescriptor *type, const uint8_t *body,
                                        size_t size, karst_problem *problem);

@@ -7,6 +7,7 @@
 #include <uv.h>
 
 #include "proto/layout/layout.h"
+#include "proto/layout/suggest.h"
 #include "server/config_file.h"
 
 typedef enum setting_kind {
@@ -105,27 +106,32 @@ static karst_status apply(karstd_config *config, const setting *row, const char 
     return status;
 }
 
-/* What the command line and the file say, before the two are ranked. */
+static karst_status unknown(const char *noun, const char *typed, karst_problem *problem)
+{
+    spelling flags[SETTING_COUNT];
+    karst_suggestion nearest = karst_suggest_for(typed);
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        flags[i] = flag_of(&settings[i]);
+        karst_suggest_offer(&nearest, typed[0] == '-' ? flags[i].text : settings[i].key);
+    }
+    return karst_fail(problem, KARST_ERR_BAD_REQUEST, "there is no %s '%.64s'%s", noun, typed,
+                      nearest.name ? nearest.hint : "; karstd --help lists them");
+}
+
+/* What the command line says, which is applied last. */
 typedef struct sources {
     karstd_config *config;
     const char *file, *flags[SETTING_COUNT];
-    bool in_file[SETTING_COUNT];
 } sources;
 
-static karst_status take_from_file(void *context, const char *key, const char *value,
+static karst_status take_from_file(void *config, const char *key, const char *value,
                                    karst_problem *problem)
 {
-    sources *given = context;
     for (size_t i = 0; i < SETTING_COUNT; i++) {
-        if (strcmp(key, settings[i].key) != 0)
-            continue;
-        if (given->in_file[i])
-            return karst_fail(problem, KARST_ERR_BAD_REQUEST, "%s is set twice", key);
-        given->in_file[i] = true;
-        return apply(given->config, &settings[i], key, value, problem);
+        if (strcmp(key, settings[i].key) == 0)
+            return apply(config, &settings[i], key, value, problem);
     }
-    return karst_fail(problem, KARST_ERR_BAD_REQUEST,
-                      "there is no setting '%.64s'; karstd --help lists them", key);
+    return unknown("setting", key, problem);
 }
 
 static bool names(const char *argument, const char *flag)
@@ -155,8 +161,7 @@ static karst_status read_arguments(sources *given, int argc, char **argv, karst_
         else if (strcmp(argument, "--version") == 0)
             given->config->wants_version = true;
         else if (!slot)
-            return karst_fail(problem, KARST_ERR_BAD_REQUEST,
-                              "there is no option '%.64s'; karstd --help lists them", argument);
+            return unknown("option", argument, problem);
         else if (equals)
             *slot = equals + 1;
         else if (i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0)
@@ -188,7 +193,7 @@ karst_status karstd_config_read(karstd_config *config, int argc, char **argv,
     for (size_t i = 0; i < SETTING_COUNT && status == KARST_OK; i++)
         status = apply(config, &settings[i], settings[i].key, settings[i].fallback, problem);
     if (status == KARST_OK && given.file)
-        status = karstd_config_file_read(given.file, take_from_file, &given, problem);
+        status = karstd_config_file_read(given.file, take_from_file, config, problem);
     for (size_t i = 0; i < SETTING_COUNT && status == KARST_OK; i++)
         status = apply_override(&given, i, problem);
     if (status != KARST_OK)

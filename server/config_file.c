@@ -1,63 +1,30 @@
 #include "server/config_file.h"
 
 #include <errno.h>
-#include <stdbool.h>
-#include <yaml.h>
+#include <string.h>
 
+#include "proto/layout/document.h"
 #include "server/base/process.h"
 
-typedef struct reader {
-    karstd_take_pair *take;
-    void *context;
-    yaml_mark_t place; /* Of whatever is being read. */
-    karst_problem problem;
-} reader;
+enum {
+    FILE_MAX = 64 << 10
+};
 
-static const char *text_of(const yaml_node_t *node)
+static karst_status take_pairs(const karst_document *document, karstd_take_pair *take,
+                               void *context)
 {
-    if (node->type != YAML_SCALAR_NODE)
-        return NULL;
-    const char *text = (const char *)node->data.scalar.value;
-    return strlen(text) == node->data.scalar.length ? text : NULL;
-}
-
-static karst_status read_pairs(reader *file, yaml_document_t *document)
-{
-    const yaml_node_t *root = yaml_document_get_root_node(document);
-    if (!root || (text_of(root) && !text_of(root)[0]))
+    const karst_item *root = document->root;
+    if (!root || root->kind == KARST_ITEM_NULL)
         return KARST_OK;
-    file->place = root->start_mark;
-    if (root->type != YAML_MAPPING_NODE)
-        return karst_fail(&file->problem, KARST_ERR_BAD_REQUEST,
-                          "expected lines such as 'workers: 4'");
-    for (const yaml_node_pair_t *pair = root->data.mapping.pairs.start;
-         pair < root->data.mapping.pairs.top; pair++) {
-        const yaml_node_t *key = yaml_document_get_node(document, pair->key);
-        const char *value = text_of(yaml_document_get_node(document, pair->value));
-        file->place = key->start_mark;
-        if (!text_of(key) || !value)
-            return karst_fail(&file->problem, KARST_ERR_BAD_REQUEST,
-                              "a setting is one name and one plain value, such as 'workers: 4'");
-        if (file->take(file->context, text_of(key), value, &file->problem) != KARST_OK)
-            return file->problem.status;
-    }
-    return KARST_OK;
-}
-
-static karst_status read_documents(reader *file, yaml_parser_t *parser)
-{
-    for (bool more = true; more;) {
-        yaml_document_t document;
-        if (!yaml_parser_load(parser, &document)) {
-            file->place = parser->problem_mark;
-            return karst_fail(&file->problem, KARST_ERR_BAD_REQUEST, "not readable as YAML: %s",
-                              parser->problem ? parser->problem : "out of memory");
-        }
-        more = yaml_document_get_root_node(&document) != NULL;
-        karst_status status = read_pairs(file, &document);
-        yaml_document_delete(&document);
-        if (status != KARST_OK)
-            return status;
+    if (root->kind != KARST_ITEM_MAPPING)
+        return karst_document_fail(document, root->place, "expected lines such as 'workers: 4'");
+    for (const karst_entry *pair = root->entries; pair < root->entries + root->count; pair++) {
+        if (pair->value->kind != KARST_ITEM_SCALAR)
+            return karst_document_fail(document, pair->key->place, "%s needs one value, not %s",
+                                       pair->key->text, karst_item_phrase(pair->value).text);
+        karst_problem problem;
+        if (take(context, pair->key->text, pair->value->text, &problem) != KARST_OK)
+            return karst_document_fail(document, pair->key->place, "%s", problem.message);
     }
     return KARST_OK;
 }
@@ -65,19 +32,22 @@ static karst_status read_documents(reader *file, yaml_parser_t *parser)
 karst_status karstd_config_file_read(const char *path, karstd_take_pair *take, void *context,
                                      karst_problem *problem)
 {
+    char text[FILE_MAX + 1];
     FILE *stream = fopen(path, "rb");
-    if (!stream)
-        return karst_fail(problem, KARST_ERR_STORAGE, "cannot read %s: %s", path, strerror(errno));
-    reader file = {.take = take, .context = context};
-    yaml_parser_t parser;
-    if (!yaml_parser_initialize(&parser))
-        karstd_out_of("memory");
-    yaml_parser_set_input_file(&parser, stream);
-    karst_status status = read_documents(&file, &parser);
-    yaml_parser_delete(&parser);
-    (void)fclose(stream);
+    size_t size = stream ? fread(text, 1, sizeof text, stream) : 0;
+    karst_status status = KARST_OK;
+    if (!stream || ferror(stream))
+        status =
+            karst_fail(problem, KARST_ERR_STORAGE, "cannot read %s: %s", path, strerror(errno));
+    else if (size > FILE_MAX)
+        status = karst_fail(problem, KARST_ERR_TOO_LARGE, "%s is over %d bytes", path, FILE_MAX);
+    if (stream)
+        (void)fclose(stream);
+    karst_document document = {.file_name = path, .problem = problem};
     if (status == KARST_OK)
-        return status;
-    return karst_fail(problem, status, "%s:%zu:%zu: %s", path, file.place.line + 1,
-                      file.place.column + 1, file.problem.message);
+        status = karst_document_read(&document, text, size);
+    if (status == KARST_OK)
+        status = take_pairs(&document, take, context);
+    karst_document_free(&document);
+    return status;
 }

@@ -12,8 +12,8 @@
 
 enum {
     EXIT_USAGE = 2,
-    ARENA_BYTES_PER_REQUEST_BYTE =
-        8,                 /* Room for the largest batch; only what is used is touched. */
+    /* Room for the largest batch; only what is used is touched. */
+    ARENA_BYTES_PER_REQUEST_BYTE = 8,
     SPARE_DESCRIPTORS = 64 /* For files, the loop, and connections being refused. */
 };
 

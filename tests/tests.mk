@@ -28,7 +28,11 @@ test-asan test-tsan: test-%:
 		$(MAKE) --no-print-directory test BUILD=$(BUILD)/$* SUITES=tests/e2e CC=clang CORE_CFLAGS= \
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
 
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py
+
+$(BUILD)/gen/python/karst_pb2.py: proto/karst.proto
+	@mkdir -p $(@D)
+	protoc -I proto --python_out=$(@D) $<
 
 unit-tests: $(UNIT_TESTS:=.run)
 

@@ -107,8 +107,8 @@ static karst_status write_region(cli_call *call, job *work)
     work->model = (cli_model){.output = &work->output,
                               .anchor = &work->middle,
                               .local = cli_value(call, &local_flag) != NULL};
-    cli_walk walk = {KARST_PRODUCT_PACKED, work->region.count, "Exporting", work, region_key,
-                     add_tile};
+    cli_walk walk = {
+        KARST_PRODUCT_PACKED, work->region.count, "Exporting", work, region_key, add_tile};
     if (cli_model_begin(&work->model, &work->source.palette) != KARST_OK ||
         cli_source_walk(&work->source, &walk) != KARST_OK ||
         cli_model_finish(&work->model) != KARST_OK)
@@ -163,7 +163,7 @@ const cli_command cli_export = {
     .details = "The region is in voxels of 25 cm with Z up, and is rounded out to whole tiles.\n"
                "The file is in metres with Y up.\n\n" CLI_SOURCE_HELP "\n"
                "  karst export demo -o demo.glb\n"
-               "  karst export --seed 7 --from -512,-512,-128 --to 512,512,256 --lod 2 -o far.obj\n",
+               "  karst export --seed 7 --from -512,-512,-128 --to 512,512,256 --lod 2 -o a.obj\n",
     .flags = {&output_flag, &cli_from_flag, &cli_to_flag, &cli_lod_flag, &skirts_flag, &local_flag,
               CLI_SOURCE_FLAGS},
     .run = run,

@@ -50,10 +50,9 @@ static karst_status run(int argc, char **argv, cli_call *call)
 static void report_failure(cli_call *call)
 {
     karst_problem problem = call->problem;
-    if (!call->json ||
-        cli_print_json(call, json_pack("{s{ss ss}}", "error", "code",
-                                       karst_status_code(problem.status), "message",
-                                       problem.message)) != KARST_OK)
+    if (!call->json || cli_print_json(call, json_pack("{s{ss ss}}", "error", "code",
+                                                      karst_status_code(problem.status), "message",
+                                                      problem.message)) != KARST_OK)
         (void)fprintf(stderr, "karst: %s\n", problem.message);
 }
 

@@ -38,14 +38,16 @@ static void print_array(const json_t *array)
 {
     size_t index;
     json_t *item;
-    json_array_foreach (array, index, item) {
+    json_array_foreach(array, index, item)
+    {
         if (!json_is_object(item)) {
             print_scalar(index ? " " : "", item);
             continue;
         }
         const char *before = index ? "\n                  " : "", *name;
         json_t *member;
-        json_object_foreach (item, name, member) {
+        json_object_foreach(item, name, member)
+        {
             print_scalar(before, member);
             before = " ";
         }
@@ -58,7 +60,8 @@ karst_status cli_print_record(cli_call *call, json_t *record)
         return cli_print_json(call, record);
     const char *name;
     json_t *value;
-    json_object_foreach (record, name, value) {
+    json_object_foreach(record, name, value)
+    {
         printf("%-18s", name);
         if (json_is_array(value))
             print_array(value);

@@ -29,9 +29,9 @@ static json_t *describe_palette(const karst_world_info *world)
     json_t *palette = json_array();
     for (uint32_t id = 1; id < world->palette_count; id++) {
         const karst_material *material = &world->palette[id];
-        palette = cli_json_append(palette,
-                                  json_pack("{si ss so}", "id", (int)id, "name", material->name,
-                                            "color", json_sprintf("#%06x", material->color)));
+        palette =
+            cli_json_append(palette, json_pack("{si ss so}", "id", (int)id, "name", material->name,
+                                               "color", json_sprintf("#%06x", material->color)));
     }
     return palette;
 }

@@ -125,6 +125,7 @@ static void add_candidate(void *context, const karst_site *site)
 static void find_candidates(const karst_biomes *biomes, karst_isa isa, int32_t lod,
                             const karst_area *area, candidates *found)
 {
+    found->area = *area;
     found->count = 0;
     found->present = 1;
     if (biomes->count == 1 || biomes->sites.spacing < LEAST_CELLS << lod)

@@ -90,7 +90,7 @@ static void prepare_strate(karst_strate *strate, uint8_t **memory)
                          strate->lines[KARST_LINE_BIOME].count, karst_strate_settings(strate),
                          strate->salt);
     strate->stage_count = 1 + strate->lines[KARST_LINE_MODIFIER].count;
-    void *states[1 + KARST_MODIFIERS_MAX];
+    void *states[1 + KARST_MODIFIERS_MAX] = {NULL};
     for (int32_t i = 0; i < strate->stage_count; i++) {
         const karst_op *op = karst_op_of(ops[i].node.schema);
         states[i] = take(memory, op->state_size);

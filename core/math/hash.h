@@ -50,7 +50,7 @@ KARST_INLINE bool karst_happens(uint64_t salt, uint32_t index, int32_t chance)
 
 KARST_INLINE uint64_t karst_salt_pair(uint64_t salt, int32_t a, int32_t b)
 {
-    return karst_salt(salt, (uint64_t)(uint32_t)a << 32 | (uint32_t)b);
+    return karst_salt(salt, (uint32_t)a * (UINT64_C(1) << 32) + (uint32_t)b);
 }
 
 #endif

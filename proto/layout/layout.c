@@ -20,11 +20,13 @@ typedef struct reader {
 static karst_status add_line(reader *in, const karst_item *mapping, karst_line_kind kind,
                              karst_line **line)
 {
-    if (in->layout->line_count == KARST_LINES_MAX)
-        return karst_document_fail(
+    if (in->layout->line_count == KARST_LINES_MAX) {
+        karst_document_fail(
             in->document, mapping->place,
             "a layout may have at most %d entries in all its lists, where a strate counts as two",
             KARST_LINES_MAX - 1);
+        return KARST_ERR_BAD_LAYOUT;
+    }
     *line = &in->layout->lines[in->layout->line_count++];
     (*line)->kind = kind;
     if (karst_line_rules[kind].schema)

@@ -9,35 +9,31 @@
 #include "server/storage/folder.h"
 #include "server/storage/sql.h"
 
-#define PAGE_BYTES 32768
-#define APPLICATION_ID 1263686467 /* "KRSC" */
-#define FORMAT_VERSION 1
-#define QUOTED(text) #text
-#define SQL_NUMBER(number) QUOTED(number)
-
 enum {
+    PAGE_BYTES = 32768,
+    APPLICATION_ID = 0x4b525343, /* "KRSC" */
+    FORMAT_VERSION = 1,
     TAG_SIZE = 4,
     /* The capacity allows one row for this many bytes, which bounds the index's memory. */
     BYTES_PER_ROW = 2048
 };
 
-static const char SETTINGS[] =
-    "PRAGMA page_size = " SQL_NUMBER(PAGE_BYTES) ";"
-                                                 "PRAGMA locking_mode = EXCLUSIVE;"
-                                                 "PRAGMA journal_mode = PERSIST;"
-                                                 "PRAGMA synchronous = OFF;"
-                                                 "PRAGMA secure_delete = OFF;"
-                                                 "PRAGMA cache_size = -2048;";
+#define SETTINGS                       \
+    "PRAGMA page_size = %d;"           \
+    "PRAGMA locking_mode = EXCLUSIVE;" \
+    "PRAGMA journal_mode = PERSIST;"   \
+    "PRAGMA synchronous = OFF;"        \
+    "PRAGMA secure_delete = OFF;"      \
+    "PRAGMA cache_size = -2048;"
 
 /* A batch lists the tags of the rows from `first` on, so that opening reads no tile. */
-static const char SCHEMA[] =
-    "BEGIN;"
-    "CREATE TABLE tiles(row INTEGER PRIMARY KEY, checksum, tile);"
-    "CREATE TABLE batches(first INTEGER PRIMARY KEY, tags);"
-    "PRAGMA application_id = " SQL_NUMBER(APPLICATION_ID) ";"
-                                                          "PRAGMA user_version = " SQL_NUMBER(
-                                                              FORMAT_VERSION) ";"
-                                                                              "COMMIT;";
+#define SCHEMA                                                     \
+    "BEGIN;"                                                       \
+    "CREATE TABLE tiles(row INTEGER PRIMARY KEY, checksum, tile);" \
+    "CREATE TABLE batches(first INTEGER PRIMARY KEY, tags);"       \
+    "PRAGMA application_id = %d;"                                  \
+    "PRAGMA user_version = %d;"                                    \
+    "COMMIT;"
 
 enum {
     READ_TILE,
@@ -165,17 +161,18 @@ static int load_index(karstd_cache_file *file)
 
 static int check_format(sqlite3 *db)
 {
-    int64_t tables = 0;
-    int64_t ours = 0;
+    int64_t tables = 0, application = 0, version = 0;
     int result = karstd_sql_integer(db, "SELECT count(*) FROM sqlite_schema", &tables);
-    if (result == SQLITE_OK && tables == 0)
-        result = karstd_sql_run(db, SCHEMA);
+    if (result == SQLITE_OK && tables == 0) {
+        char schema[sizeof SCHEMA + 16];
+        (void)snprintf(schema, sizeof schema, SCHEMA, APPLICATION_ID, FORMAT_VERSION);
+        result = karstd_sql_run(db, schema);
+    }
     if (result == SQLITE_OK)
-        result = karstd_sql_integer(
-            db,
-            "SELECT 1 FROM pragma_application_id, pragma_user_version WHERE application_id "
-            "= " SQL_NUMBER(APPLICATION_ID) " AND user_version = " SQL_NUMBER(FORMAT_VERSION),
-            &ours);
+        result = karstd_sql_integer(db, "PRAGMA application_id", &application);
+    if (result == SQLITE_OK)
+        result = karstd_sql_integer(db, "PRAGMA user_version", &version);
+    bool ours = application == APPLICATION_ID && version == FORMAT_VERSION;
     return result == SQLITE_OK && !ours ? SQLITE_NOTADB : result;
 }
 
@@ -183,8 +180,10 @@ static int open_database(karstd_cache_file *file)
 {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     int result = sqlite3_open_v2(file->path.text, &file->db, flags, NULL);
+    char settings[sizeof SETTINGS + 8];
+    (void)snprintf(settings, sizeof settings, SETTINGS, PAGE_BYTES);
     if (result == SQLITE_OK)
-        result = karstd_sql_run(file->db, SETTINGS);
+        result = karstd_sql_run(file->db, settings);
     if (result == SQLITE_OK)
         result = check_format(file->db);
     for (int i = 0; i < STATEMENT_COUNT && result == SQLITE_OK; i++)

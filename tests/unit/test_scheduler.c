@@ -1,0 +1,110 @@
+/* Which tile is made next. */
+#include "tests/support/world.h"
+
+#include "server/tiles/scheduler.h"
+
+enum {
+    MOST = 32
+};
+
+static struct fixture {
+    karstd_scheduler scheduler;
+    karstd_client clients[2];
+    karstd_job jobs[MOST];
+    karstd_want wants[MOST];
+    int want_count;
+} f;
+
+static int set_up(void **state)
+{
+    (void)state;
+    f = (struct fixture){0};
+    karstd_scheduler_init(&f.scheduler);
+    karstd_client_init(&f.clients[0]);
+    karstd_client_init(&f.clients[1]);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    karstd_scheduler_free(&f.scheduler);
+    return 0;
+}
+
+/* Tiles are named by letters. */
+static karstd_want *want(int client, karstd_priority priority, char tile)
+{
+    karstd_job *job = &f.jobs[tile - 'a'];
+    job->id.key.x = (uint8_t)tile;
+    if (!karstd_scheduler_find(&f.scheduler, &job->id))
+        karstd_scheduler_add(&f.scheduler, job);
+    karstd_want *added = &f.wants[f.want_count++];
+    *added = (karstd_want){.client = &f.clients[client], .priority = priority};
+    karstd_scheduler_join(&f.scheduler, job, added);
+    return added;
+}
+
+static void want_all(int client, karstd_priority priority, const char *tiles)
+{
+    for (; *tiles; tiles++)
+        want(client, priority, *tiles);
+}
+
+static void expect_order(const char *expected)
+{
+    char order[MOST + 1] = {0};
+    int count = 0;
+    for (const karstd_job *job; (job = karstd_scheduler_start(&f.scheduler));)
+        order[count++] = (char)job->id.key.x;
+    assert_string_equal(order, expected);
+}
+
+static void priorities_come_first_and_clients_take_turns(void **state)
+{
+    (void)state;
+    want_all(0, KARSTD_BACKGROUND, "z");
+    want_all(0, KARSTD_NORMAL, "abcd");
+    want_all(1, KARSTD_NORMAL, "mn");
+    want_all(1, KARSTD_URGENT, "u");
+    expect_order("uambncdz");
+}
+
+static void urgent_work_cannot_starve_the_rest(void **state)
+{
+    (void)state;
+    want_all(0, KARSTD_URGENT, "abcdefghi");
+    want_all(1, KARSTD_NORMAL, "z");
+    expect_order("abcdefgzhi");
+}
+
+static void a_shared_job_starts_once_and_as_early_as_any_client_deserves(void **state)
+{
+    (void)state;
+    want_all(0, KARSTD_NORMAL, "abc");
+    want_all(1, KARSTD_URGENT, "c");
+    expect_order("cab");
+}
+
+static void a_job_stays_for_as_long_as_anybody_wants_it(void **state)
+{
+    (void)state;
+    karstd_want *shared = want(0, KARSTD_URGENT, 'a');
+    karstd_want *alone = want(0, KARSTD_NORMAL, 'b');
+    want_all(1, KARSTD_NORMAL, "ca");
+    assert_false(karstd_scheduler_leave(&f.scheduler, shared));
+    assert_true(karstd_scheduler_leave(&f.scheduler, alone));
+    expect_order("ca");
+}
+
+int main(void)
+{
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+    const struct CMUnitTest tests[] = {
+        TEST(priorities_come_first_and_clients_take_turns),
+        TEST(urgent_work_cannot_starve_the_rest),
+        TEST(a_shared_job_starts_once_and_as_early_as_any_client_deserves),
+        TEST(a_job_stays_for_as_long_as_anybody_wants_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
