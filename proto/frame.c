@@ -64,8 +64,8 @@ static void expose_nuls_in_string(char *text)
 static void expose_nuls(ProtobufCMessage *message)
 {
     const ProtobufCMessageDescriptor *type = message->descriptor;
-    for (const ProtobufCFieldDescriptor *field = type->fields;
-         field < type->fields + type->n_fields; field++) {
+    for (unsigned index = 0; index < type->n_fields; index++) {
+        const ProtobufCFieldDescriptor *field = &type->fields[index];
         if (field->type != PROTOBUF_C_TYPE_STRING && field->type != PROTOBUF_C_TYPE_MESSAGE)
             continue;
         const void *quantifier = (char *)message + field->quantifier_offset;

@@ -85,8 +85,8 @@ static void add_cut_square(skirt *face, const uint64_t *rows, int32_t u, int32_t
 static void add_rectangle(skirt *face, uint64_t *whole, int32_t v)
 {
     int32_t u = karst_lowest_bit(whole[v]);
-    int32_t width = karst_lowest_bit(~(whole[v] >> u));
-    uint64_t run = ((UINT64_C(1) << (width & 63)) - 1) << u;
+    uint64_t run = whole[v] & ~(whole[v] + (whole[v] & (0 - whole[v])));
+    int32_t width = karst_count_bits(run);
     int32_t end = v;
     for (; end < KARST_TILE_CELLS && (whole[end] & run) == run; end++)
         whole[end] &= ~run;
