@@ -13,7 +13,7 @@ JOBS ?= $(shell nproc)
 # The number in the shared libraries' names. It changes only if a public function does.
 ABI := 0
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
-	-Wmissing-prototypes -Wvla -Wformat=2 -Wundef
+	-Wmissing-prototypes -Wvla -Wformat=2 -Wundef -Wno-missing-field-initializers
 KARST_CFLAGS := -std=c11 $(WARNINGS) -fPIC -fvisibility=hidden -I. -I$(BUILD)/gen
 # Outside the core there is POSIX, and the public headers find each other as when installed.
 HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib

@@ -22,23 +22,13 @@ karst_status karst_tile_check(karst_tile_key key)
     return inside ? KARST_OK : KARST_ERR_OUT_OF_RANGE;
 }
 
-/* Lattice points 0 to 32, and `apron` more on every side. */
-static karst_box box_of_tile(karst_tile_key key, int32_t apron)
-{
-    int32_t side = KARST_TILE_CELLS + 1 + 2 * apron;
-    return (karst_box){key.lod,
-                       {key.x * KARST_TILE_CELLS - apron, key.y * KARST_TILE_CELLS - apron,
-                        key.z * KARST_TILE_CELLS - apron},
-                       {side, side, side}};
-}
-
 static karst_interval bound_tile(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
                                  int32_t apron, uint32_t flags)
 {
     scratch->used = 0;
     if (flags & KARST_NO_PROOFS)
         return (karst_interval){-KARST_BRICK_LIMIT, KARST_BRICK_LIMIT};
-    karst_box box = box_of_tile(key, apron);
+    karst_box box = karst_box_of_tile(key, apron);
     return karst_field_bound(plan, scratch, &box);
 }
 
@@ -74,7 +64,7 @@ karst_status karst_tile_density(const karst_plan *plan, karst_scratch *scratch, 
         return KARST_ERR_OUT_OF_RANGE;
     karst_interval bound = bound_tile(plan, scratch, key, 1, flags);
     if (bound.low != bound.high) {
-        karst_box box = box_of_tile(key, 1);
+        karst_box box = karst_box_of_tile(key, 1);
         karst_field_sample(plan, scratch, &box, brick, NULL);
         return KARST_OK;
     }
@@ -108,7 +98,7 @@ karst_status karst_tile_materials(const karst_plan *plan, karst_scratch *scratch
     karst_tile_state found = state_of_bound(bound_tile(plan, scratch, key, 1, flags));
     if (found != KARST_TILE_AIR) {
         const karst_sampled *sampled = sample_for_paint(
-            plan, scratch, karst_box_slices(box_of_tile(key, 1), -1, KARST_SLICES_MAX));
+            plan, scratch, karst_box_slices(karst_box_of_tile(key, 1), -1, KARST_BRICK_SIDE + 2));
         paint_brick(sampled, scratch, brick);
         found = karst_brick_state(sampled->density + SLICE);
     }
@@ -128,7 +118,7 @@ karst_status karst_tile_pack(const karst_plan *plan, karst_scratch *scratch, kar
 {
     if (karst_tile_check(key) != KARST_OK)
         return KARST_ERR_OUT_OF_RANGE;
-    karst_box box = box_of_tile(key, 1);
+    karst_box box = karst_box_of_tile(key, 1);
     uint8_t rock = karst_field_rock(plan, key.lod, karst_box_voxel(&box, 2, KARST_BRICK_SIDE / 2));
     karst_tile_state proven = state_of_bound(bound_tile(plan, scratch, key, 0, flags));
     if (proven != KARST_TILE_UNKNOWN) {

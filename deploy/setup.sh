@@ -15,7 +15,7 @@ packages_of() {
     build)
         echo gcc libc6-dev make pkg-config protobuf-c-compiler libprotobuf-c-dev libzstd-dev \
             libsodium-dev libyaml-dev libjansson-dev libuv1-dev libsqlite3-dev libwebsockets-dev \
-            libwebsockets-evlib-uv
+            libwebsockets-evlib-uv libpng-dev
         ;;
     test)
         echo g++ libcmocka-dev protobuf-compiler python3 python3-pytest python3-protobuf \

@@ -234,6 +234,36 @@ void karst_tint(karst_canvas *canvas, const karst_shape *shape, uint8_t material
     draw(canvas, (stroke){.shape = shape, .material = material});
 }
 
+KARST_VECTORIZED(measure_rise, (const karst_grid *grid, int16_t *restrict rise), (grid, rise))
+{
+    const int16_t *restrict samples = grid->samples;
+    int32_t stride = grid->stride;
+    int32_t end = stride * (grid->box.size[2] - 1);
+    for (int32_t i = 0; i < stride; i++)
+        rise[i] = rise[end + i] = 0;
+    for (int32_t i = stride; i < end; i++)
+        rise[i] =
+            karst_clamp16((int16_t)((int16_t)(samples[i + stride] - samples[i - stride]) >> 1),
+                          -KARST_UNIT, KARST_UNIT);
+}
+
+const int16_t *karst_canvas_rise(karst_canvas *canvas)
+{
+    if (!canvas->rise) {
+        int16_t *rise = karst_grid_take(canvas->scratch, &canvas->box).samples;
+        measure_rise[canvas->scratch->isa](canvas->grid, rise);
+        canvas->rise = rise;
+    }
+    return canvas->rise;
+}
+
+void karst_canvas_loosen(karst_canvas *canvas, int32_t least, int32_t most)
+{
+    karst_interval change = {-(-least >> canvas->box.lod) - 1, (most >> canvas->box.lod) + 1};
+    canvas->bound =
+        karst_interval_clamp(karst_interval_add(canvas->bound, change), -KARST_FAR, KARST_FAR);
+}
+
 KARST_VECTORIZED(add_cut_off,
                  (const int16_t *restrict noise, int32_t count, int16_t depth,
                   int16_t *restrict samples),

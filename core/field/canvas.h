@@ -52,6 +52,8 @@ typedef struct karst_canvas {
     bool wants_materials;
     uint8_t *tint; /* Materials given by shapes, laid out as the samples; NULL or 0 for none. */
 
+    const int16_t *rise; /* NULL until karst_canvas_rise. */
+
     const karst_warp *warp;
     bool shift_known;
     karst_interval shift[3]; /* Of the warp within this box, in 1/256 voxel. */
@@ -85,6 +87,13 @@ void karst_tint(karst_canvas *canvas, const karst_shape *shape, uint8_t material
 
 /* The canvas's `tint`, taken from the scratch if it has none yet. */
 uint8_t *karst_canvas_tint(karst_canvas *canvas);
+
+/* How fast density rises upward, laid out as the samples: 256 on floors, 0 on walls and -256 on
+ * ceilings. It is that of the samples at the first call. The strate must have an apron. */
+const int16_t *karst_canvas_rise(karst_canvas *canvas);
+
+/* Widens the bound by what an op may add to any sample, in 1/256 voxel. */
+void karst_canvas_loosen(karst_canvas *canvas, int32_t least, int32_t most);
 
 /* Adds noise, cut off at `depth` either way. It is left out where its wavelength is under 3 cells.
  */

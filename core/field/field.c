@@ -1,6 +1,7 @@
 #include "core/field/field.h"
 
 #include "core/field/borders.h"
+#include "core/field/spine.h"
 
 /* The first band, from the top, that reaches down to `z` or further; `count` if none does. */
 static int32_t first_band_down_to(const karst_bands *bands, int32_t z)
@@ -94,6 +95,9 @@ static void draw_strate(const karst_plan *plan, karst_canvas *canvas)
         if (stage->op->eval)
             (canvas->grid ? stage->op->eval : stage->op->bound)(stage->state, canvas);
     }
+    karst_canvas_warp(canvas, NULL);
+    if (strate->stages->op->finish)
+        strate->stages->op->finish(strate->stages->state, canvas);
     karst_close_borders(plan, canvas);
 }
 
@@ -108,6 +112,7 @@ static karst_canvas canvas_over_stack(karst_scratch *scratch, const karst_box *b
 
 static void draw_over_stack(const karst_plan *plan, karst_canvas *canvas)
 {
+    karst_draw_spine(plan, canvas);
     for (int32_t i = 0; i < plan->stamp_count; i++)
         karst_stamp_draw(&plan->stamps[i], canvas);
 }
@@ -143,15 +148,28 @@ karst_interval karst_field_bound(const karst_plan *plan, karst_scratch *scratch,
     return whole.bound;
 }
 
+/* Draws with the strate's apron, and cuts that off again. */
+static karst_grid sample_strate(const karst_plan *plan, karst_canvas *canvas)
+{
+    int32_t apron = canvas->strate->apron;
+    int32_t slices = canvas->box.size[2];
+    canvas->box = karst_box_slices(canvas->box, -apron, slices + 2 * apron);
+    karst_grid grid = karst_grid_take(canvas->scratch, &canvas->box);
+    canvas->grid = &grid;
+    draw_strate(plan, canvas);
+    canvas->grid = NULL;
+    canvas->box = karst_box_slices(canvas->box, apron, slices);
+    if (canvas->tint)
+        canvas->tint += (ptrdiff_t)apron * grid.stride;
+    return karst_grid_slices(&grid, apron, slices);
+}
+
 /* `written` has a bit for each slice of `whole` that holds density already. */
 static void sample_layer(const karst_plan *plan, karst_layer *layer, const karst_grid *whole,
                          uint64_t *written)
 {
     karst_canvas *canvas = &layer->canvas;
-    karst_grid grid = karst_grid_take(canvas->scratch, &canvas->box);
-    canvas->grid = &grid;
-    draw_strate(plan, canvas);
-    canvas->grid = NULL;
+    karst_grid grid = sample_strate(plan, canvas);
     if (canvas->wants_materials && canvas->strate->biomes.count > 0 && !canvas->biome) {
         karst_points points = karst_points_of_box(canvas->scratch, &grid.box, 0);
         canvas->biome =

@@ -5,9 +5,14 @@
 
 #include "core/field/biomes.h"
 #include "core/field/canvas.h"
+#include "core/field/passages.h"
 #include "core/field/recipe.h"
 
 typedef struct karst_op karst_op;
+
+enum {
+    KARST_LEAST_DROP = 28 /* Voxels from one landing to the next. */
+};
 
 /* An op, and its own part of the plan. */
 typedef struct karst_stage {
@@ -38,7 +43,12 @@ typedef struct karst_strate {
     /* Each op's `prepare` adds how far its blends and its noise can move a surface, in 1/256 voxel.
      * Shapes reach that much further, and cost more. */
     int32_t sway;
+    int32_t apron; /* 1 if an op needs karst_canvas_rise, which takes a slice more at each end. */
+    int32_t world_radius; /* Voxels, or 0. */
     karst_border above, below;
+    int32_t landing_radius; /* 0 for none. */
+    int32_t free_heading;   /* From the origin, a right angle or more away from both passages. */
+    karst_passage passage;  /* To the next strate down. */
     karst_biomes biomes;
     karst_lines lines[KARST_LINE_KINDS]; /* Its own lines of the recipe. */
     int32_t stage_count; /* All are there, though not prepared, when `prepare` runs. */
@@ -52,6 +62,13 @@ typedef struct karst_samples {
     const uint8_t *slice;
     const int16_t *density;
 } karst_samples;
+
+/* What an op's `describe` works with. */
+typedef struct karst_inquiry {
+    const karst_strate *strate;
+    const karst_region *region;
+    const karst_observer *observer;
+} karst_inquiry;
 
 /* What an archetype offers to modifiers, and what a modifier needs. */
 enum {
@@ -73,13 +90,14 @@ struct karst_op {
      * or has neither and is called by its archetype through `hooks`. */
     void (*bound)(const void *state, karst_canvas *canvas);
     void (*eval)(const void *state, karst_canvas *canvas);
+    /* Of archetypes, and optional: drawn after the modifiers, for bounds and samples alike. */
+    void (*finish)(const void *state, karst_canvas *canvas);
     const void *hooks; /* Of a type that goes with the traits. */
     /* Of archetypes, and optional. `materials` holds the strate's rock and cover on entry. */
     void (*paint)(const void *state, const karst_canvas *canvas, const karst_samples *samples,
                   uint8_t *materials);
     /* Optional: see karst_describe, and karst_report_feature. */
-    void (*describe)(const void *state, const karst_strate *strate, const karst_region *region,
-                     const karst_observer *observer);
+    void (*describe)(const void *state, const karst_inquiry *inquiry);
 };
 
 /* The op whose table this is. */
@@ -93,6 +111,22 @@ KARST_INLINE int64_t karst_strate_level(const karst_strate *strate, int32_t rati
 {
     return (int64_t)strate->info.bottom * KARST_UNIT +
            (int64_t)(strate->info.top - strate->info.bottom) * ratio / 256;
+}
+
+/* The nearest height to `z` at which a landing leaves room for itself and for both passages. */
+KARST_INLINE int64_t karst_landing_near(const karst_strate *strate, int64_t z)
+{
+    int64_t lowest = (int64_t)strate->info.bottom * KARST_UNIT;
+    int64_t highest = (int64_t)(strate->info.top - KARST_LEAST_DROP) * KARST_UNIT;
+    bool open = strate->info.open_sky && strate->index == 0;
+    return karst_max64(open ? z : karst_min64(z, highest), lowest);
+}
+
+/* Gives the strate the archetype's materials, unless the layout has chosen. */
+KARST_INLINE void karst_strate_dress(karst_strate *strate, uint8_t rock, uint8_t cover)
+{
+    strate->rock = strate->rock ? strate->rock : rock;
+    strate->cover = strate->cover ? strate->cover : cover;
 }
 
 /* The row of an archetype's table for its water level. */
@@ -115,8 +149,16 @@ typedef struct karst_skin {
 /* Of each biome; a strate without any has its own first. */
 void karst_strate_skins(const karst_strate *strate, karst_skin skins[KARST_BIOMES_MAX]);
 
+/* How far beyond its hull a shape of the strate changes samples at LOD 0, without a warp. */
+KARST_INLINE int32_t karst_strate_reach(const karst_strate *strate, int32_t stretch)
+{
+    return (KARST_BRICK_LIMIT + strate->sway + KARST_UNIT) / 256 * stretch + stretch;
+}
+
 /* Passes the feature on if its influence meets the region. */
-void karst_report_feature(const karst_observer *observer, int32_t strate,
-                          const karst_region *region, const karst_feature *feature);
+void karst_report_feature(const karst_inquiry *inquiry, const karst_feature *feature);
+
+/* Passes the route on if the box around its points meets the region. */
+void karst_report_route(const karst_inquiry *inquiry, const karst_route *route);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/field/settings.h"
+#include "core/field/spine.h"
 #include "core/math/hash.h"
 
 static size_t aligned(size_t size)
@@ -83,7 +84,8 @@ static void prepare_strate(karst_strate *strate, uint8_t **memory)
     memcpy(strate->info.name, strate->lines[KARST_LINE_STRATE].at->name, KARST_NAME_SIZE);
     memcpy(strate->info.archetype, archetype, strlen(archetype) + 1);
     strate->info.water = KARST_DRY;
-    strate->info.landing = karst_strate_level(strate, KARST_RATIO_ONE / 2);
+    strate->info.landing =
+        karst_landing_near(strate, karst_strate_level(strate, KARST_RATIO_ONE / 2));
     strate->rock = (uint8_t)karst_strate_settings(strate)[KARST_STRATE_ROCK];
     strate->cover = (uint8_t)karst_strate_settings(strate)[KARST_STRATE_COVER];
     karst_biomes_prepare(&strate->biomes, strate->lines[KARST_LINE_BIOME].at,
@@ -120,8 +122,10 @@ karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const voi
     made->radius = world[KARST_WORLD_RADIUS];
     made->endless = world[KARST_WORLD_ENDLESS];
     karst_stack_strates(made, seed, world);
+    karst_aim_passages(made);
     for (int32_t i = 0; i < made->strate_count; i++)
         prepare_strate(&made->strates[i], &rest);
+    karst_lay_passages(made);
     for (int32_t lod = 0; lod <= KARST_LOD_MAX; lod++)
         made->bands[lod] = karst_find_bands(made, lod, take(&rest, sizes.bands));
     *plan = made;

@@ -1,6 +1,7 @@
 #include "core/field/settings.h"
 
 #include "core/field/palette.h"
+#include "core/field/passages.h"
 
 static const karst_param world_params[] = {
     [KARST_WORLD_TOP] = {"top", KARST_PARAM_VOXELS, -(1 << 24), 1 << 24, 128,
@@ -26,6 +27,9 @@ const karst_schema karst_world_schema = {"world", "The whole stack of strates.",
                                          KARST_COUNT_OF(world_params), check_world};
 
 static const char *const transitions[] = {"hard", "gradient", "interleaved"};
+
+static const char *const passages[] = {"none",    "ramp",  "worm", "spiral",
+                                       "cascade", "shaft", "crack"};
 
 static const karst_param strate_params[] = {
     [KARST_STRATE_HEIGHT] = {"height", KARST_PARAM_VOXELS, 32, 8192, 256,
@@ -57,6 +61,26 @@ static const karst_param strate_params[] = {
     [KARST_STRATE_COVER] = {"cover", KARST_PARAM_MATERIAL, 0, KARST_MATERIAL_MAX, 0,
                             .help =
                                 "What lies on its floors. `auto` leaves that to the archetype."},
+    [KARST_STRATE_LANDING] = {"landing", KARST_PARAM_LENGTH, 0, KARST_LENGTH(32), KARST_LENGTH(14),
+                              .help = "Radius of the flat floor at its origin, or 0 for none. "
+                                      "Where a passage ends it is at least 12."},
+    [KARST_STRATE_SPINE_SHAFT] =
+        {"spine_shaft", KARST_PARAM_LENGTH, 0, KARST_LENGTH(16), 0,
+         .help = "Unless 0, the radius of a shaft from its landing straight down to the next."},
+    [KARST_STRATE_PASSAGE] =
+        {"passage", KARST_PARAM_CHOICE, 0, KARST_COUNT_OF(passages) - 1, KARST_PASSAGE_RAMP,
+         .help = "The way from its landing to the next one down. A ramp is always walkable.",
+         .choices = passages},
+    [KARST_STRATE_PASSAGE_RADIUS] = {"passage_radius", KARST_PARAM_LENGTH, KARST_LENGTH(6),
+                                     KARST_LENGTH(10), KARST_LENGTH(15) / 2,
+                                     .help = "Its mouths are a fifth wider."},
+    [KARST_STRATE_SPIRAL_RADIUS] = {"spiral_radius", KARST_PARAM_LENGTH, KARST_LENGTH(16),
+                                    KARST_LENGTH(64), KARST_LENGTH(24),
+                                    .help = "Of a `spiral` passage."},
+    [KARST_STRATE_SPIRAL_TURNS] = {"spiral_turns", KARST_PARAM_COUNT, 1, 16, 2,
+                                   .help = "Of a `spiral` passage."},
+    [KARST_STRATE_CASCADE_LEDGES] = {"cascade_ledges", KARST_PARAM_COUNT, 1, 32, 4,
+                                     .help = "Of a `cascade` passage."},
 };
 
 static const char *check_strate(const int32_t *values, int32_t height)
@@ -64,6 +88,8 @@ static const char *check_strate(const int32_t *values, int32_t height)
     (void)height;
     if (values[KARST_STRATE_GAP] > 0 && values[KARST_STRATE_TRANSITION] != KARST_HARD)
         return "a 'gap' needs the 'transition' to be hard";
+    if (values[KARST_STRATE_SPINE_SHAFT] > values[KARST_STRATE_LANDING] / 2)
+        return "'spine_shaft' must be at most half of 'landing', to leave room to stand";
     return NULL;
 }
 

@@ -65,6 +65,7 @@ void karst_stack_strates(karst_plan *plan, uint64_t seed, const int32_t *world_v
         if (i + 1 < plan->strate_count)
             strate->below = strate[1].above = border_between(strate, &strate[1]);
         strate->index = i;
+        strate->world_radius = plan->radius;
         strate->info.top = top;
         strate->info.bottom = top - settings[KARST_STRATE_HEIGHT];
         strate->info.sealed = strate->below.depth == 0;

@@ -23,6 +23,16 @@ KARST_INLINE int32_t karst_clamp(int32_t value, int32_t low, int32_t high)
     return karst_min(karst_max(value, low), high);
 }
 
+KARST_INLINE int64_t karst_min64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+KARST_INLINE int64_t karst_max64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 KARST_INLINE int32_t karst_abs(int32_t value)
 {
     return value < 0 ? -value : value;

@@ -6,10 +6,11 @@
 #include "core/scratch.h"
 
 enum {
-    KARST_BOX_MAX = KARST_BRICK_SIDE,     /* Points along an axis. */
-    KARST_SLICES_MAX = KARST_BOX_MAX + 2, /* Along z there may be one more at each end. */
-    KARST_LANES_MAX = 32,                 /* 16-bit lanes in the widest vector. */
-    KARST_SLICE_MAX = 1248,               /* The stride of the largest box. */
+    KARST_BOX_MAX = KARST_BRICK_SIDE, /* Points along an axis. */
+    /* Along z there may be one more at each end for painting, and one for a strate's apron. */
+    KARST_SLICES_MAX = KARST_BOX_MAX + 4,
+    KARST_LANES_MAX = 32,   /* 16-bit lanes in the widest vector. */
+    KARST_SLICE_MAX = 1248, /* The stride of the largest box. */
     /* Ops keep density within 64 cells, so that the sum of two still fits 16 bits. */
     KARST_FAR = 64 * KARST_UNIT - 1
 };
@@ -44,6 +45,16 @@ KARST_INLINE karst_interval karst_box_span(const karst_box *box, int axis)
 {
     return (karst_interval){karst_box_voxel(box, axis, 0),
                             karst_box_voxel(box, axis, box->size[axis] - 1)};
+}
+
+/* Lattice points 0 to 32, and `apron` more on every side. */
+KARST_INLINE karst_box karst_box_of_tile(karst_tile_key key, int32_t apron)
+{
+    int32_t side = KARST_TILE_CELLS + 1 + 2 * apron;
+    return (karst_box){key.lod,
+                       {key.x * KARST_TILE_CELLS - apron, key.y * KARST_TILE_CELLS - apron,
+                        key.z * KARST_TILE_CELLS - apron},
+                       {side, side, side}};
 }
 
 KARST_INLINE karst_box karst_box_slices(karst_box box, int32_t first, int32_t count)

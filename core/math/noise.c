@@ -32,6 +32,17 @@ karst_noise karst_noise_make(uint64_t salt, karst_noise_def def)
     return noise;
 }
 
+karst_noise karst_noise_at_home(uint64_t salt, karst_noise_def def, karst_interval range)
+{
+    karst_noise_def unit = {def.style, def.octaves, KARST_WAVELENGTH_MAX_2D, KARST_Q15, def.gain};
+    for (;; salt = karst_salt(salt, 0)) {
+        karst_noise noise = karst_noise_make(salt, unit);
+        int32_t value = karst_noise2_at(&noise, 0, 0, 0);
+        if (value >= range.low && value <= range.high)
+            return karst_noise_make(salt, def);
+    }
+}
+
 int32_t karst_noise_octaves_at(const karst_noise *noise, int32_t lod)
 {
     int32_t count = noise->octave_count;

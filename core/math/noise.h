@@ -46,6 +46,10 @@ typedef struct karst_noise_def {
 /* Octaves under KARST_WAVELENGTH_MIN are left out. */
 karst_noise karst_noise_make(uint64_t salt, karst_noise_def def);
 
+/* Of the 2D noises that a salt leads to, the first whose value at the origin lies in a range (Q15
+ * of the amplitude). That depends on no length, and tames the origin without reshaping anything. */
+karst_noise karst_noise_at_home(uint64_t salt, karst_noise_def def, karst_interval range);
+
 /* How many octaves show at a LOD: above 0, the first and those of 4 cells or more. */
 int32_t karst_noise_octaves_at(const karst_noise *noise, int32_t lod);
 
@@ -86,6 +90,9 @@ karst_points karst_points_warped(karst_scratch *scratch, const karst_points *poi
 /* One value per point, in the amplitude's unit, taken from the scratch. */
 int32_t *karst_noise2(karst_scratch *scratch, const karst_noise *noise, int32_t lod,
                       const karst_points *points);
+
+void karst_noise2_add(karst_isa isa, const karst_noise *noise, int32_t lod,
+                      const karst_points *points, int32_t *values);
 
 /* The same at one place, given in 1/256 voxel. */
 int32_t karst_noise2_at(const karst_noise *noise, int32_t lod, int64_t x, int64_t y);

@@ -70,15 +70,20 @@ KARST_VECTORIZED(add_octave,
     }
 }
 
+void karst_noise2_add(karst_isa isa, const karst_noise *noise, int32_t lod,
+                      const karst_points *points, int32_t *values)
+{
+    for (int32_t i = 0; i < karst_noise_octaves_at(noise, lod); i++)
+        add_octave[isa](&noise->octaves[i], noise->style == KARST_NOISE_RIDGED, points, values);
+}
+
 int32_t *karst_noise2(karst_scratch *scratch, const karst_noise *noise, int32_t lod,
                       const karst_points *points)
 {
     int32_t *values = KARST_TAKE(scratch, int32_t, points->count);
     for (int32_t i = 0; i < points->count; i++)
         values[i] = 0;
-    for (int32_t i = 0; i < karst_noise_octaves_at(noise, lod); i++)
-        add_octave[scratch->isa](&noise->octaves[i], noise->style == KARST_NOISE_RIDGED, points,
-                                 values);
+    karst_noise2_add(scratch->isa, noise, lod, points, values);
     return values;
 }
 

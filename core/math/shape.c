@@ -48,8 +48,7 @@ KARST_VECTORIZED(capsule_distance,
                                          karst_run_clamp(y - ((along * c.direction[1]) >> 15)),
                                          karst_run_clamp(z - ((along * c.direction[2]) >> 15))) -
                         c.radius - ((along * c.widening) >> 15);
-        int32_t axis_z =
-            karst_clamp((x * c.grade[0] + y * c.grade[1]) >> 15, -half_rise, half_rise);
+        int32_t axis_z = karst_max((x * c.grade[0] + y * c.grade[1]) >> 15, -half_rise);
         distances[i] = karst_max(round, axis_z - c.floor - z);
     }
 }
@@ -167,8 +166,7 @@ static void fit_prism_hull(karst_shape *shape, const karst_prism_def *def, int32
         axis = (karst_point){def->half[0] + flare + karst_abs(shift[0]), 0, rise};
         shape->radius = lying;
     }
-    karst_point turned = karst_toward(karst_toward((karst_point){0, 0, axis.z}, def->yaw, axis.x),
-                                      def->yaw + KARST_TURN / 4, axis.y);
+    karst_point turned = karst_offset((karst_point){0, 0, axis.z}, def->yaw, axis.x, axis.y);
     for (int a = 0; a < 3; a++)
         shape->axis[a] = (int32_t)karst_part(turned, a);
 }
@@ -193,6 +191,37 @@ karst_shape karst_prism(karst_prism_def def)
     /* Side and end meet in a maximum, which is up to sqrt(2) short of the distance. */
     shape.stretch = 364 + karst_abs(def.slope) / 100;
     return shape;
+}
+
+/* ---- Hoops ---- */
+
+KARST_VECTORIZED(hoop_distance,
+                 (const karst_shape *shape, const karst_run *run, int32_t *restrict distances),
+                 (shape, run, distances))
+{
+    const karst_hoop_def def = shape->as.hoop;
+    const int32_t *restrict x = run->x;
+    const int32_t *restrict across = def.upright ? run->z : run->y;
+    const int32_t *restrict off_plane = def.upright ? run->y : run->z;
+    int32_t squeeze = (int32_t)((int64_t)def.radii[1] * KARST_Q15 / def.radii[0]);
+    int32_t radius = def.radii[1] >> run->scale;
+    int32_t tube = def.tube >> run->scale;
+    for (int32_t i = 0, count = run->count; i < count; i++) {
+        int32_t out = karst_run_length((x[i] * squeeze) >> 15, across[i], 0) - radius;
+        distances[i] = karst_run_length(karst_run_clamp(out), off_plane[i], 0) - tube;
+    }
+}
+
+karst_shape karst_hoop(karst_hoop_def def)
+{
+    int32_t outer = def.radii[0] + (int32_t)((int64_t)def.tube * def.radii[0] / def.radii[1]) + 1;
+    return (karst_shape){.distance = hoop_distance,
+                         .anchor = def.center,
+                         .yaw = def.yaw,
+                         .half = {outer, outer, def.tube + (def.upright ? def.radii[1] : 0)},
+                         .radius = outer,
+                         .stretch = def.radii[0] * 256 / def.radii[1] + 1,
+                         .as.hoop = def};
 }
 
 /* ---- Bounds ---- */

@@ -28,7 +28,8 @@ typedef void karst_distance_function(const karst_shape *shape, const karst_run *
 typedef struct karst_capsule_def {
     karst_point ends[2];
     int32_t radii[2];
-    /* Unless 0, a floor this far under the axis, level across it. For grades up to 1. */
+    /* Unless 0, a floor this far under the axis, level across it, for grades up to 1.
+     * Past the upper end it goes on rising, so that it cuts no step into the stretch before. */
     int32_t floor;
 } karst_capsule_def;
 
@@ -52,6 +53,14 @@ typedef struct karst_prism_def {
     int32_t slope;   /* How fast top and bottom rise along its own x. */
 } karst_prism_def;
 
+/* A tube around an ellipse that lies level, or stands upright along its own x. */
+typedef struct karst_hoop_def {
+    karst_point center;
+    int32_t radii[2]; /* Along its own x, which is the longer, and across that. */
+    int32_t tube, yaw;
+    bool upright;
+} karst_hoop_def;
+
 /* An op makes a shape of its own by filling in all of this. */
 struct karst_shape {
     karst_distance_function *const *distance; /* One per instruction set: KARST_VECTORIZED. */
@@ -67,6 +76,7 @@ struct karst_shape {
         } capsule;
         karst_ellipsoid_def ellipsoid;
         karst_prism_def prism;
+        karst_hoop_def hoop;
         const void *own;
     } as;
 };
@@ -75,6 +85,7 @@ karst_shape karst_capsule(karst_capsule_def def);
 karst_shape karst_sphere(karst_point center, int32_t radius);
 karst_shape karst_ellipsoid(karst_ellipsoid_def def);
 karst_shape karst_prism(karst_prism_def def);
+karst_shape karst_hoop(karst_hoop_def def);
 
 /* The distance is at least this anywhere within `half` of `center`, but for the run's rounding. */
 int64_t karst_shape_least(const karst_shape *shape, karst_point center, karst_point half);

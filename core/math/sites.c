@@ -55,8 +55,7 @@ typedef struct walk {
 
 static bool is_near(const walk *over, karst_point a, karst_point b)
 {
-    karst_region ends = karst_region_around(a, b, 0);
-    return karst_regions_meet(&ends, &over->near);
+    return karst_region_near(&over->near, a, b, 0);
 }
 
 static void offer_link(const walk *over, const karst_site *from, const karst_site *to, bool loop)

@@ -61,10 +61,22 @@ KARST_INLINE karst_point karst_toward(karst_point from, int32_t angle, int64_t l
                          from.y + ((length * karst_sine(angle)) >> 15), from.z};
 }
 
-/* These three take ways, not places: each part must be within 2^30. */
+/* A point `along` a heading from another, and `aside` to the left of that. */
+KARST_INLINE karst_point karst_offset(karst_point from, int32_t heading, int64_t along,
+                                      int64_t aside)
+{
+    return karst_toward(karst_toward(from, heading, along), heading + KARST_TURN / 4, aside);
+}
+
+/* These four take ways, not places: each part must be within 2^30. */
 KARST_INLINE int64_t karst_dot(karst_point a, karst_point b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+KARST_INLINE karst_point karst_cross(karst_point a, karst_point b)
+{
+    return (karst_point){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
 KARST_INLINE int64_t karst_length(karst_point way)
@@ -90,6 +102,15 @@ KARST_INLINE int32_t karst_floor_divide(int32_t value, int32_t divisor)
 /* The whole voxels that hold everything within `reach` of the box between two points. */
 karst_region karst_region_around(karst_point a, karst_point b, int64_t reach);
 
+KARST_INLINE karst_region karst_region_hull(karst_region a, karst_region b)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        a.low[axis] = karst_min(a.low[axis], b.low[axis]);
+        a.high[axis] = karst_max(a.high[axis], b.high[axis]);
+    }
+    return a;
+}
+
 /* Not empty, and within the world. */
 KARST_INLINE bool karst_region_valid(const karst_region *region)
 {
@@ -106,6 +127,19 @@ KARST_INLINE bool karst_regions_meet(const karst_region *a, const karst_region *
     for (int axis = 0; axis < 3; axis++)
         meet &= a->low[axis] <= b->high[axis] && b->low[axis] <= a->high[axis];
     return meet;
+}
+
+/* Whether anything within `reach` of the box between two points lies in the region. */
+KARST_INLINE bool karst_region_near(const karst_region *region, karst_point a, karst_point b,
+                                    int64_t reach)
+{
+    bool near = true;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t from = karst_part(a, axis), to = karst_part(b, axis);
+        near &= (karst_min64(from, to) - reach) >> 8 <= region->high[axis] &&
+                (karst_max64(from, to) + reach) >> 8 >= (int64_t)region->low[axis] - 1;
+    }
+    return near;
 }
 
 #endif

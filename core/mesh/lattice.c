@@ -143,3 +143,14 @@ uint32_t karst_march(karst_isa isa, const uint8_t *signs, karst_cells cells,
     }
     return count;
 }
+
+int32_t karst_cube_edges(uint32_t solid, uint8_t edges[KARST_CELL_INDICES])
+{
+    const uint16_t *row = cube_cases[solid];
+    for (int32_t i = 0; i < row[KARST_CELL_INDICES - 1]; i++) {
+        int32_t place[3];
+        karst_point_place(row[i] / 3, place);
+        edges[i] = (uint8_t)(3 * (place[0] + 2 * place[1] + 4 * place[2]) + row[i] % 3);
+    }
+    return row[KARST_CELL_INDICES - 1];
+}

@@ -77,6 +77,10 @@ enum {
 uint32_t karst_march(karst_isa isa, const uint8_t *signs, karst_cells cells,
                      const uint32_t *vertex_of, uint32_t *indices);
 
+/* One cell's triangles, for a bit per solid corner, as 3 * corner + axis. Returns how many indices.
+ */
+int32_t karst_cube_edges(uint32_t solid, uint8_t edges[KARST_CELL_INDICES]);
+
 /* Splits a point's index into x, y and z. The multiplications are exact divisions by 33. */
 KARST_INLINE void karst_point_place(int32_t point, int32_t place[3])
 {

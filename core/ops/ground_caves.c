@@ -168,8 +168,7 @@ typedef struct visit {
     const caves *all;
     const karst_strate *strate;
     karst_canvas *canvas;
-    const karst_region *region;
-    const karst_observer *observer;
+    const karst_inquiry *inquiry;
 } visit;
 
 static void draw_site(void *context, const karst_site *site)
@@ -207,7 +206,7 @@ static void draw(const void *state, karst_canvas *canvas)
     if ((int64_t)region.high[2] * KARST_UNIT <
         lowest_mouth(canvas->strate) - all->extent / 16 - all->room - all->tunnel)
         return;
-    visit on = {all, canvas->strate, canvas, NULL, NULL};
+    visit on = {all, canvas->strate, canvas, NULL};
     karst_visit_sites(&all->sites, &region, reach_of(all),
                       &(karst_site_visitor){&on, draw_site, NULL});
 }
@@ -223,8 +222,7 @@ static void bound(const void *state, karst_canvas *canvas)
 
 static int32_t influence_of(const visit *on)
 {
-    return reach_of(on->all) + WARP +
-           (KARST_BRICK_LIMIT + on->strate->sway + KARST_UNIT) * STRETCH / 256;
+    return reach_of(on->all) + WARP + karst_strate_reach(on->strate, STRETCH);
 }
 
 static void describe_site(void *context, const karst_site *site)
@@ -239,7 +237,7 @@ static void describe_site(void *context, const karst_site *site)
                              karst_region_around(made.chamber, made.chamber, influence_of(on)),
                              0,
                              0};
-    karst_report_feature(on->observer, on->strate->index, on->region, &chamber);
+    karst_report_feature(on->inquiry, &chamber);
     for (int32_t i = 0; i < made.mouth_count; i++) {
         karst_feature mouth = {karst_salt(site->id, (uint32_t)i),
                                "cave_mouth",
@@ -247,15 +245,14 @@ static void describe_site(void *context, const karst_site *site)
                                chamber.influence,
                                0,
                                0};
-        karst_report_feature(on->observer, on->strate->index, on->region, &mouth);
+        karst_report_feature(on->inquiry, &mouth);
     }
 }
 
-static void describe(const void *state, const karst_strate *strate, const karst_region *region,
-                     const karst_observer *observer)
+static void describe(const void *state, const karst_inquiry *inquiry)
 {
-    visit on = {state, strate, NULL, region, observer};
-    karst_visit_sites(&on.all->sites, region, influence_of(&on),
+    visit on = {state, inquiry->strate, NULL, inquiry};
+    karst_visit_sites(&on.all->sites, inquiry->region, influence_of(&on),
                       &(karst_site_visitor){&on, describe_site, NULL});
 }
 

@@ -1,5 +1,6 @@
 /* Beds of rock on steep ground: every other one is worn back, and may be of its own material. */
 #include "core/ops/ground.h"
+#include "core/ops/walls.h"
 
 enum {
     SPACING,
@@ -48,15 +49,6 @@ static void bound(const void *state, karst_canvas *canvas)
             karst_min(canvas->bound.high + (rock->depth >> canvas->box.lod), KARST_FAR);
 }
 
-/* Q15: 1 in the middle of the softest beds, and 0 in the hard ones. */
-static int32_t softness_at(const beds *rock, int32_t z)
-{
-    int32_t bed = karst_floor_divide(z, rock->spacing);
-    int32_t wave =
-        (KARST_Q15 - karst_cosine((z - bed * rock->spacing) * KARST_TURN / rock->spacing)) / 2;
-    return karst_scale(wave, karst_roll(rock->salt, (uint32_t)bed, KARST_Q15 * 2 / 5, KARST_Q15));
-}
-
 /* From 0 on slopes under 36 degrees to 1024 on those over 56. */
 KARST_INLINE int32_t steepness(int32_t flatness)
 {
@@ -88,7 +80,8 @@ static void eval(const void *state, karst_canvas *canvas)
     const karst_grid *grid = canvas->grid;
     const int32_t *flatness = ((const karst_surface_notes *)canvas->notes)->ground.flatness;
     for (int32_t z = 0; shows(rock, canvas) && z < grid->box.size[2]; z++) {
-        int32_t softness = softness_at(rock, karst_box_voxel(&grid->box, 2, z));
+        int32_t softness =
+            karst_bed_wave(rock->salt, rock->spacing, karst_box_voxel(&grid->box, 2, z));
         wear_slice[canvas->scratch->isa](flatness, grid->stride,
                                          karst_scale(rock->depth, softness) >> grid->box.lod,
                                          karst_grid_slice(grid, z));

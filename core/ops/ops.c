@@ -3,18 +3,14 @@
 
 // clang-format off
 #define ARCHETYPES(X) \
-    X(surface) \
-    /* Caves. */ \
-    /* Halls. */ \
-    /* Islands. */ \
-    X(noise)
+    X(surface) X(tunnels) X(underwater) X(plain) X(crystal) X(maze) X(shafts) X(islands) X(noise)
 
 #define MODIFIERS(X) \
-    /* Ground. */ \
     X(ground_cliff) X(ground_terrace) X(ground_layer_lines) X(ground_overhang) X(ground_caves) \
-    /* Cave walls. */ \
-    /* Rooms. */ \
-    /* Any strate. */
+    X(wall_terrace) X(wall_layer_lines) X(wall_ribbing) X(wall_overhang) X(wall_cliff) \
+    X(wall_scallop) \
+    X(room_arch) X(room_column) X(room_pit) X(room_chimney) X(room_dome) X(room_pinch) \
+    X(chasm) X(bridge) X(ridge) X(ore)
 // clang-format on
 
 #define DECLARE(name) extern const karst_op karst_op_##name;

@@ -63,19 +63,6 @@ typedef struct surface {
     karst_noise swells, hanging;
 } surface;
 
-/* Of the noises that a salt leads to, the first whose value at the origin lies in a range (Q15).
- * That depends on no parameter, and makes the origin dry and gentle without reshaping anything. */
-static uint64_t salt_for_origin(uint64_t salt, karst_noise_def def, int32_t low, int32_t high)
-{
-    def = (karst_noise_def){def.style, def.octaves, KARST_WAVELENGTH_MAX_2D, KARST_Q15, def.gain};
-    for (;; salt = karst_salt(salt, 0)) {
-        karst_noise noise = karst_noise_make(salt, def);
-        int32_t value = karst_noise2_at(&noise, 0, 0, 0);
-        if (value >= low && value <= high)
-            return salt;
-    }
-}
-
 static void prepare_noises(surface *land, const int32_t *values, uint64_t salt)
 {
     enum {
@@ -109,10 +96,8 @@ static void prepare_noises(surface *land, const int32_t *values, uint64_t salt)
         {&land->hanging, {KARST_NOISE_RIDGED, 3, ridges / 3, values[ELEVATION], 0}, -ANY, ANY},
     };
     for (int32_t i = 0; i < KARST_COUNT_OF(noises); i++)
-        *noises[i].noise =
-            karst_noise_make(salt_for_origin(karst_salt(salt, (uint32_t)i), noises[i].def,
-                                             noises[i].low, noises[i].high),
-                             noises[i].def);
+        *noises[i].noise = karst_noise_at_home(karst_salt(salt, (uint32_t)i), noises[i].def,
+                                               (karst_interval){noises[i].low, noises[i].high});
     ground->mountain_base = peaks * 3 / 8;
 }
 
@@ -131,15 +116,12 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
     prepare_noises(land, values, salt);
 
     strate->info.open_sky = !land->capped;
-    strate->cover = strate->cover ? strate->cover : KARST_MATERIAL_GRASS;
+    karst_strate_dress(strate, KARST_MATERIAL_ROCK, KARST_MATERIAL_GRASS);
     karst_strate_flood(strate, values[WATER]);
     karst_point origin = {0, 0, 0};
     karst_ground_survey(ground, KARST_ISA_BASELINE, &origin, 1);
     ground->stage_count = strate->stage_count;
-    int64_t ceiling = strate->high - (int64_t)KARST_LENGTH(20);
-    int64_t landing =
-        origin.z > ceiling && (land->capped || strate->index > 0) ? ceiling : origin.z;
-    strate->info.landing = landing > strate->low ? landing : strate->low;
+    strate->info.landing = karst_landing_near(strate, origin.z);
 }
 
 static void bound(const void *state, karst_canvas *canvas)

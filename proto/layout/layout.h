@@ -5,7 +5,7 @@
 #include "proto/buffer.h"
 #include "proto/problem.h"
 
-#define KARST_DEFAULT_PRESET "surface"
+#define KARST_DEFAULT_PRESET "depths"
 
 enum {
     KARST_LAYOUT_MAX = 256 << 10 /* Bytes of text. */

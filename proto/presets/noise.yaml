@@ -2,3 +2,4 @@
 endless: true
 strates:
   - archetype: noise
+    landing: 0

@@ -141,7 +141,8 @@ static void caves_lie_under_the_ground_and_open_to_the_sky(void **state)
 static void biomes_blend_heights_smoothly_and_switch_materials(void **state)
 {
     (void)state;
-    karst_terrain *terrain = surface_with("elevation: 0, detail: 0, water: 0, " TWO_BIOMES, 3);
+    karst_terrain *terrain =
+        surface_with("landing: 0, elevation: 0, detail: 0, water: 0, " TWO_BIOMES, 3);
     int32_t counts[2] = {0};
     double before = 0;
     double here = 0;

@@ -263,7 +263,7 @@ static void presets_compile_and_are_described(void **state)
     assert_null(karst_preset_description(count));
     assert_int_equal(karst_preset_compile(KARST_DEFAULT_PRESET, &recipe, &problem), KARST_OK);
 
-    expect_valid("{endless: true, strates: [{archetype: noise}]}");
+    expect_valid("{endless: true, strates: [{archetype: noise, landing: 0}]}");
     size_t size = recipe.size;
     assert_int_equal(karst_preset_compile("noise", &recipe, &problem), KARST_OK);
     assert_int_equal(recipe.size, 2 * size);

@@ -49,7 +49,7 @@ static void borders_of_equal_lods_match_exactly(void **state)
     static border sides[2];
     uint64_t random = 1;
     size_t compared = 0;
-    for (int32_t round = 0; round < test_rounds(120); round++) {
+    for (int32_t round = 0; round < test_rounds(360); round++) {
         const karst_layout *layout = random_layout(&random);
         karst_terrain *terrain = terrain_of_layout(layout, random_bits(&random));
         karst_tile_key key = {.lod = round % (KARST_LOD_MAX + 1)};

@@ -1,0 +1,67 @@
+/* Rooms, and the modifiers that add something to some of them. */
+#ifndef KARST_OPS_ROOMS_H
+#define KARST_OPS_ROOMS_H
+
+#include "core/field/op.h"
+
+typedef struct karst_room {
+    uint64_t id;
+    karst_point floor;           /* Its middle. */
+    int32_t radius, length, yaw; /* `length` is the larger radius, along the yaw. */
+    int32_t height;
+} karst_room;
+
+enum {
+    /* A fitting stays within this of its room's hull, and this much more above and below. */
+    KARST_FITTING_REACH = 16 * KARST_UNIT,
+    KARST_FITTING_LENGTH_MAX = 96 * KARST_UNIT,
+    KARST_FITTING_BLEND = 5 * KARST_UNIT
+};
+
+/* Every such modifier's table starts with these rows, and may have a length as its fourth. */
+// clang-format off
+#define KARST_FITTING_PARAMS(percent, least, most, what) \
+    {"chance", KARST_PARAM_RATIO, 0, KARST_RATIO_ONE, KARST_PERCENT(percent), \
+     .help = "The share of rooms that have one. The hub has none."}, \
+    {"min_radius", KARST_PARAM_LENGTH, KARST_LENGTH(2), KARST_LENGTH(48), KARST_LENGTH(least), \
+     .help = what " Small rooms make it smaller still."}, \
+    {"max_radius", KARST_PARAM_LENGTH, KARST_LENGTH(2), KARST_LENGTH(48), KARST_LENGTH(most), \
+     .help = what}
+// clang-format on
+
+/* One fitting as it was rolled for a room. */
+typedef struct karst_fitting {
+    uint64_t id; /* Rolls 0 and 1 are taken. */
+    int32_t radius, length;
+} karst_fitting;
+
+typedef struct karst_room_hooks {
+    bool before_tunnels; /* Then tunnels cut through it. */
+    void (*draw)(karst_canvas *canvas, const karst_room *room, const karst_fitting *fitting);
+} karst_room_hooks;
+
+typedef struct karst_fittings {
+    uint64_t salt;
+    int32_t chance, radius[2], length;
+} karst_fittings;
+
+const char *karst_fittings_check(const int32_t *values, int32_t height);
+void karst_fittings_prepare(void *state, const int32_t *values, uint64_t salt,
+                            karst_strate *strate);
+
+#define KARST_ROOM_OP(name, help, params, room_hooks)                                 \
+    {                                                                                 \
+        .schema = {name, help, params, KARST_COUNT_OF(params), karst_fittings_check}, \
+        .traits = KARST_HAS_ROOMS, .state_size = sizeof(karst_fittings),              \
+        .prepare = karst_fittings_prepare, .hooks = &(room_hooks)                     \
+    }
+
+/* Whether the strate has any for this pass. */
+bool karst_has_fittings(const karst_strate *strate, bool before_tunnels);
+
+void karst_draw_fittings(karst_canvas *canvas, const karst_room *room, bool before_tunnels);
+
+/* A place on the floor, halfway to the wall. Fittings of different thirds never meet. */
+karst_point karst_room_third(const karst_room *room, int32_t third);
+
+#endif

@@ -1,0 +1,44 @@
+/* The small bumps that an archetype's `finish` adds to all its rock. */
+#ifndef KARST_OPS_ROUGHNESS_H
+#define KARST_OPS_ROUGHNESS_H
+
+#include "core/field/op.h"
+
+enum {
+    KARST_ROUGH_FBM,
+    KARST_ROUGH_RIDGED,
+    KARST_ROUGH_CELLULAR,
+    KARST_ROUGH_MIXED
+};
+
+extern const char *const karst_roughness_styles[];
+
+/* Three rows of a table. */
+// clang-format off
+#define KARST_ROUGHNESS_PARAMS(depth, wavelength, style) \
+    {"roughness", KARST_PARAM_LENGTH, 0, KARST_LENGTH(8), KARST_LENGTH(depth), \
+     .help = "Height of the bumps on its rock, at most."}, \
+    {"roughness_wavelength", KARST_PARAM_LENGTH, KARST_LENGTH(6), KARST_LENGTH(64), \
+     KARST_LENGTH(wavelength), .help = "Spacing of those bumps."}, \
+    {"roughness_style", KARST_PARAM_CHOICE, 0, KARST_ROUGH_MIXED, style, \
+     .help = "Lumps, creases, bowls, or lumps and creases.", .choices = karst_roughness_styles}
+// clang-format on
+
+enum {
+    KARST_ROUGHNESS_ROWS = 3
+};
+
+typedef struct karst_roughness {
+    karst_noise noises[2];
+    int32_t depths[2];
+} karst_roughness;
+
+/* `values` points at the first of the three rows. `narrowest` is the radius of the tightest hollow
+ * that must stay open, or 0. */
+const char *karst_roughness_check(const int32_t *values, int32_t narrowest);
+karst_roughness karst_roughness_make(const int32_t *values, uint64_t salt, karst_strate *strate);
+
+/* A `finish` for ops whose state starts with their roughness. */
+void karst_roughness_draw(const void *state, karst_canvas *canvas);
+
+#endif

@@ -1,0 +1,207 @@
+/* Upright capsules against the mesh. Triangles are counted from the middle of the lower cap, so the
+ * capsule's axis runs up from the origin. */
+#include "core/query/probe.h"
+
+enum {
+    SKIN = 2,         /* A capsule that is no deeper in rock than this is only touching it. */
+    CELL_REACH = 224, /* From a cell's middle to its corners. */
+    STRIDE = 2 * KARST_UNIT
+};
+
+static const karst_point ORIGIN = {0, 0, 0};
+
+/* A point of a triangle, and the way from there to the axis. */
+typedef struct approach {
+    karst_point point, way;
+    int64_t square;
+} approach;
+
+static karst_point nearest_on_axis(karst_point point, int32_t span)
+{
+    return (karst_point){0, 0, karst_max64(karst_min64(point.z, span), 0)};
+}
+
+static void consider(approach *best, karst_point point, int32_t span)
+{
+    karst_point way = karst_minus(nearest_on_axis(point, span), point);
+    if (karst_dot(way, way) < best->square)
+        *best = (approach){point, way, karst_dot(way, way)};
+}
+
+static karst_point along_edge(karst_point from, karst_point to, int64_t part, int64_t whole)
+{
+    return part <= 0 ? from : karst_between(from, to, karst_min64(part, whole), whole);
+}
+
+/* The edge's nearest point to the whole line, and then to the axis's nearest point to that. */
+static void consider_edge(approach *best, karst_point from, karst_point to, int32_t span)
+{
+    karst_point edge = karst_minus(to, from);
+    karst_point beside =
+        along_edge(from, to, -from.x * edge.x - from.y * edge.y, edge.x * edge.x + edge.y * edge.y);
+    karst_point way = karst_minus(nearest_on_axis(beside, span), from);
+    consider(best, along_edge(from, to, karst_dot(way, edge), karst_dot(edge, edge)), span);
+}
+
+static void consider_face(approach *best, const karst_triangle *triangle, karst_point normal,
+                          karst_point center, int32_t span)
+{
+    for (int i = 0; i < 3; i++) {
+        karst_point from = triangle->corners[i];
+        karst_point edge = karst_minus(triangle->corners[(i + 1) % 3], from);
+        if (karst_dot(karst_cross(edge, karst_minus(center, from)), normal) < 0)
+            return;
+    }
+    int64_t height = karst_dot(karst_minus(center, triangle->corners[0]), normal);
+    consider(best,
+             karst_minus(center, karst_between(ORIGIN, normal, height, karst_dot(normal, normal))),
+             span);
+}
+
+/* With the axis moved by `shift`. An axis that pierces a triangle passes within half a voxel of an
+ * edge, and no capsule is thinner than that. */
+static approach approach_of(karst_triangle triangle, karst_point shift, int32_t span)
+{
+    approach best = {.square = INT64_MAX};
+    for (int i = 0; i < 3; i++)
+        triangle.corners[i] = karst_minus(triangle.corners[i], shift);
+    for (int i = 0; i < 3; i++)
+        consider_edge(&best, triangle.corners[i], triangle.corners[(i + 1) % 3], span);
+    karst_point normal = karst_triangle_normal(&triangle);
+    consider_face(&best, &triangle, normal, ORIGIN, span);
+    consider_face(&best, &triangle, normal, (karst_point){0, 0, span}, span);
+    best.point = karst_plus(best.point, shift);
+    return best;
+}
+
+typedef struct search {
+    karst_point center; /* Of the lower cap. */
+    int32_t radius, span;
+    approach nearest;
+    /* Of a sweep. */
+    karst_point way;
+    int64_t length, done, stop;
+} search;
+
+static search search_for(const karst_body *body)
+{
+    return (search){karst_raised(body->foot, body->radius), body->radius,
+                    body->height - 2 * body->radius, .nearest.square = INT64_MAX};
+}
+
+static bool is_near(const search *in, const karst_cell *cell, karst_point shift, int32_t slack)
+{
+    karst_point middle = {(int64_t)cell->voxel[0] * KARST_UNIT + KARST_UNIT / 2,
+                          (int64_t)cell->voxel[1] * KARST_UNIT + KARST_UNIT / 2,
+                          (int64_t)cell->voxel[2] * KARST_UNIT + KARST_UNIT / 2};
+    middle = karst_minus(middle, karst_plus(in->center, shift));
+    karst_point way = karst_minus(middle, nearest_on_axis(middle, in->span));
+    int64_t reach = in->radius + CELL_REACH + slack;
+    return karst_dot(way, way) <= reach * reach;
+}
+
+static void visit_around(karst_probe *probe, search *in, karst_point shift, int32_t slack,
+                         void (*visit)(void *context, const karst_cell *cell))
+{
+    karst_point center = karst_plus(in->center, shift);
+    karst_region cells =
+        karst_region_around(center, karst_raised(center, in->span), in->radius + slack);
+    for (int axis = 0; axis < 3; axis++)
+        cells.high[axis]--;
+    karst_probe_cells(probe, &cells, in->center, visit, in);
+}
+
+static void find_nearest(void *context, const karst_cell *cell)
+{
+    search *in = context;
+    for (int32_t i = 0; is_near(in, cell, ORIGIN, 0) && i < cell->count; i++) {
+        approach found = approach_of(cell->triangles[i], ORIGIN, in->span);
+        if (found.square < in->nearest.square)
+            in->nearest = found;
+    }
+}
+
+karst_contact karst_overlap(karst_probe *probe, const karst_body *body)
+{
+    search in = search_for(body);
+    if (karst_is_in_rock(probe, in.center))
+        return (karst_contact){true, body->radius, in.center};
+    visit_around(probe, &in, ORIGIN, 0, find_nearest);
+    int64_t depth = body->radius - karst_sqrt64((uint64_t)in.nearest.square);
+    if (depth <= SKIN)
+        return (karst_contact){false, 0, body->foot};
+    return (karst_contact){true, (int32_t)depth, karst_plus(in.center, in.nearest.point),
+                           in.nearest.way};
+}
+
+/* How far the capsule gets before the triangle is within `reach` of its axis, or `limit` if that is
+ * less. The distance between two convex shapes is convex along a line, so its tangent never
+ * overshoots. */
+static int64_t advance(const search *in, const karst_triangle *triangle, int32_t reach,
+                       int64_t limit, approach *last)
+{
+    int64_t done = karst_max64(in->done - STRIDE, 0);
+    while (done < limit) {
+        *last = approach_of(*triangle, karst_between(ORIGIN, in->way, done, in->length), in->span);
+        int64_t distance = karst_sqrt64((uint64_t)last->square);
+        int64_t closing = -karst_dot(last->way, in->way);
+        if (distance <= reach)
+            return done;
+        if (closing <= 0)
+            break;
+        done += karst_max64((distance - reach) * distance * in->length / closing, 1);
+    }
+    return limit;
+}
+
+/* Only a triangle that the capsule would sink into stops it, and then a little short of touching.
+ */
+static void find_stop(void *context, const karst_cell *cell)
+{
+    search *in = context;
+    karst_point middle = karst_between(ORIGIN, in->way, in->done + STRIDE / 2, in->length);
+    for (int32_t i = 0; is_near(in, cell, middle, STRIDE / 2) && i < cell->count; i++) {
+        approach found;
+        int64_t end = karst_min64(in->done + STRIDE, in->length) + 1;
+        if (advance(in, &cell->triangles[i], in->radius - SKIN - 1, end, &found) == end)
+            continue;
+        int64_t stop = advance(in, &cell->triangles[i], in->radius, end, &found);
+        if (stop < in->stop) {
+            in->stop = stop;
+            in->nearest = found;
+        }
+    }
+}
+
+karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point way)
+{
+    karst_contact start = karst_overlap(probe, body);
+    if (start.hit) {
+        start.distance = 0;
+        return start;
+    }
+    search in = search_for(body);
+    in.way = way;
+    in.length = karst_length(way);
+    in.stop = INT64_MAX;
+    for (; in.done < in.length && in.done <= karst_min64(in.stop, in.length) + SKIN;
+         in.done += STRIDE)
+        visit_around(probe, &in, karst_between(ORIGIN, way, in.done + STRIDE / 2, in.length),
+                     STRIDE / 2, find_stop);
+    if (in.stop == INT64_MAX)
+        return (karst_contact){false, (int32_t)in.length};
+    return (karst_contact){true, (int32_t)in.stop, karst_plus(in.center, in.nearest.point),
+                           in.nearest.way};
+}
+
+bool karst_is_supported(karst_probe *probe, const karst_body *body, int32_t depth)
+{
+    int32_t found = 0;
+    for (int32_t i = 0; i < 5 && found < 3; i++)
+        found +=
+            karst_cast_ray(
+                probe, karst_toward(body->foot, i * KARST_TURN / 4, i ? body->radius * 7 / 10 : 0),
+                (karst_point){0, 0, -depth})
+                .hit;
+    return found >= 3;
+}

@@ -1,0 +1,102 @@
+/* The LOD 0 mesh around a query, made cell by cell from blocks of samples that are kept for a
+ * while.
+ */
+#ifndef KARST_QUERY_PROBE_H
+#define KARST_QUERY_PROBE_H
+
+#include "core/field/field.h"
+#include "core/karst_query.h"
+
+enum {
+    KARST_BLOCK_CELLS = 16,
+    KARST_BLOCK_SIDE = KARST_BLOCK_CELLS + 1,
+    KARST_CELL_TRIANGLES = 5
+};
+
+typedef struct karst_block {
+    int32_t at[3];
+    karst_tile_state state; /* Unknown for an empty slot. Only a surface has its samples. */
+    int16_t samples[KARST_BLOCK_SIDE * KARST_BLOCK_SIDE * KARST_BLOCK_SIDE];
+} karst_block;
+
+typedef struct karst_probe {
+    const karst_plan *plan;
+    karst_scratch *scratch;
+    karst_block *blocks;
+} karst_probe;
+
+/* Empties the scratch, and keeps the blocks in it. */
+karst_probe karst_probe_start(const karst_plan *plan, karst_scratch *scratch);
+
+/* The block of a voxel. It lasts until the probe's next use. Outside the world all is air. */
+const karst_block *karst_probe_block(karst_probe *probe, const int32_t voxel[3]);
+
+KARST_INLINE const int16_t *karst_block_sample(const karst_block *block, const int32_t voxel[3])
+{
+    enum {
+        MASK = KARST_BLOCK_CELLS - 1
+    };
+    return &block->samples[((voxel[2] & MASK) * KARST_BLOCK_SIDE + (voxel[1] & MASK)) *
+                               KARST_BLOCK_SIDE +
+                           (voxel[0] & MASK)];
+}
+
+typedef struct karst_triangle {
+    karst_point corners[3];
+} karst_triangle;
+
+typedef struct karst_cell {
+    int32_t voxel[3];
+    bool solid; /* Its lowest corner. */
+    int32_t count;
+    karst_triangle triangles[KARST_CELL_TRIANGLES];
+} karst_cell;
+
+/* Fills in the cell whose `voxel` is set, with its triangles counted from `origin`. */
+void karst_probe_cell(karst_probe *probe, karst_point origin, karst_cell *cell);
+
+/* Visits the cells of a region that have triangles. */
+void karst_probe_cells(karst_probe *probe, const karst_region *region, karst_point origin,
+                       void (*visit)(void *context, const karst_cell *cell), void *context);
+
+/* Points into the air. Its length is twice the area. */
+KARST_INLINE karst_point karst_triangle_normal(const karst_triangle *triangle)
+{
+    return karst_cross(karst_minus(triangle->corners[1], triangle->corners[0]),
+                       karst_minus(triangle->corners[2], triangle->corners[0]));
+}
+
+/* A way of the same direction and the given length; 0 for a way of 0. */
+karst_point karst_with_length(karst_point way, int32_t length);
+
+/* Where a query met rock. The place is in the world's space. */
+typedef struct karst_contact {
+    bool hit;
+    int32_t distance;
+    karst_point place, normal; /* The normal has any length. */
+} karst_contact;
+
+/* ---- rays.c ---- */
+
+bool karst_is_in_rock(karst_probe *probe, karst_point place);
+karst_contact karst_cast_ray(karst_probe *probe, karst_point from, karst_point way);
+
+/* ---- capsules.c ---- */
+
+typedef struct karst_body {
+    karst_point foot;
+    int32_t radius, height;
+} karst_body;
+
+karst_contact karst_overlap(karst_probe *probe, const karst_body *body);
+karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point way);
+
+/* Whether three of five probes find ground within `depth` under the foot. */
+bool karst_is_supported(karst_probe *probe, const karst_body *body, int32_t depth);
+
+/* ---- spawn.c ---- */
+
+/* Moves the body to the place found. */
+karst_contact karst_find_spawn(karst_probe *probe, karst_body *body, int32_t distance);
+
+#endif

@@ -1,0 +1,72 @@
+/* Rays against the mesh. Which side of an edge a ray passes is exact, so none slips through. */
+#include "core/query/probe.h"
+
+/* A ray from the origin of its triangles. */
+typedef struct cast {
+    karst_point way;
+    int64_t length;
+    bool both_sides;
+    karst_contact nearest; /* Its place is not set. */
+    int64_t fine;          /* Its distance, times 16. */
+} cast;
+
+static void try_triangle(cast *ray, const karst_triangle *triangle)
+{
+    karst_point normal = karst_triangle_normal(triangle);
+    int64_t approach = karst_dot(normal, ray->way);
+    if (approach == 0 || (approach > 0 && !ray->both_sides))
+        return;
+    int64_t facing = approach < 0 ? -1 : 1;
+    for (int i = 0; i < 3; i++) {
+        karst_point from = triangle->corners[i];
+        karst_point edge = karst_minus(triangle->corners[(i + 1) % 3], from);
+        if (karst_dot(ray->way, karst_cross(from, edge)) * facing < 0)
+            return;
+    }
+    int64_t height = karst_dot(normal, triangle->corners[0]) * facing;
+    if (height < 0 || height > approach * facing)
+        return;
+    int64_t fine = height * ray->length * 16 / (approach * facing);
+    if (!ray->nearest.hit || fine < ray->fine) {
+        ray->nearest = (karst_contact){true, (int32_t)(fine / 16), .normal = normal};
+        ray->fine = fine;
+    }
+}
+
+static void try_cell(void *context, const karst_cell *cell)
+{
+    for (int32_t i = 0; i < cell->count; i++)
+        try_triangle(context, &cell->triangles[i]);
+}
+
+/* The first surface on the way to the cell's corner tells, or else that corner does. */
+bool karst_is_in_rock(karst_probe *probe, karst_point place)
+{
+    karst_cell cell = {{(int32_t)(place.x >> 8), (int32_t)(place.y >> 8), (int32_t)(place.z >> 8)}};
+    karst_probe_cell(probe, place, &cell);
+    cast ray = {{-(place.x & 255), -(place.y & 255), -(place.z & 255)}, KARST_Q15, true};
+    try_cell(&ray, &cell);
+    return ray.nearest.hit ? ray.fine > 0 && karst_dot(ray.nearest.normal, ray.way) > 0
+                           : cell.solid;
+}
+
+karst_contact karst_cast_ray(karst_probe *probe, karst_point from, karst_point way)
+{
+    if (karst_is_in_rock(probe, from))
+        return (karst_contact){true, 0, from};
+    cast ray = {way, karst_length(way)};
+    karst_point end = karst_plus(from, way);
+    for (int64_t done = 0; done < ray.length && !(ray.nearest.hit && ray.nearest.distance < done);
+         done += KARST_UNIT) {
+        karst_region cells = karst_region_around(
+            karst_between(from, end, done, ray.length),
+            karst_between(from, end, karst_min64(done + KARST_UNIT, ray.length), ray.length), 2);
+        for (int axis = 0; axis < 3; axis++)
+            cells.high[axis]--;
+        karst_probe_cells(probe, &cells, from, try_cell, &ray);
+    }
+    if (!ray.nearest.hit)
+        return (karst_contact){false, (int32_t)ray.length, end};
+    ray.nearest.place = karst_between(from, end, ray.fine, ray.length * 16);
+    return ray.nearest;
+}

@@ -1,0 +1,124 @@
+/* Looks for a place to stand, in shells of blocks from the inside out. Every second column of the
+ * lattice is tried. */
+#include "core/query/probe.h"
+
+enum {
+    WALKABLE = 23571, /* Q15: the cosine of 44 degrees. */
+    COLUMN_STEP = 2,
+    FLOORS_MAX = 512 /* A block has 64 such columns, each with at most 8 floors. */
+};
+
+typedef struct hunt {
+    karst_probe *probe;
+    karst_body body; /* At the place asked for. */
+    int64_t least;   /* The squared distance to beat. */
+    karst_point foot;
+    karst_contact ground;
+} hunt;
+
+static bool is_dry(const karst_plan *plan, int64_t z)
+{
+    const karst_strate *strate = plan->strates;
+    while (strate->index + 1 < plan->strate_count && z < (int64_t)strate[1].info.top * KARST_UNIT)
+        strate++;
+    return z >= strate->info.water;
+}
+
+static int64_t square_to(const hunt *on, karst_point place)
+{
+    karst_point way = karst_minus(place, on->body.foot);
+    return karst_dot(way, way);
+}
+
+/* Lets the capsule down onto the ground from a step above the air over it. */
+static void try_floor(hunt *on, karst_point air)
+{
+    karst_body body = on->body;
+    body.foot = karst_raised(air, body.radius / 2 + KARST_UNIT / 2);
+    karst_contact ground =
+        karst_sweep(on->probe, &body, (karst_point){0, 0, -body.radius / 2 - 2 * KARST_UNIT});
+    body.foot.z -= ground.distance;
+    if (ground.hit && ground.distance > 0 &&
+        karst_with_length(ground.normal, KARST_Q15).z >= WALKABLE &&
+        is_dry(on->probe->plan, ground.place.z) && square_to(on, body.foot) <= on->least &&
+        karst_is_supported(on->probe, &body, KARST_PLAYER_STEP)) {
+        on->least = square_to(on, body.foot) - 1;
+        on->foot = body.foot;
+        on->ground = ground;
+    }
+}
+
+static bool may_beat(const hunt *on, karst_point place, int32_t slack)
+{
+    int64_t distance = karst_max64(karst_length(karst_minus(place, on->body.foot)) - slack, 0);
+    return distance * distance <= on->least;
+}
+
+/* Where density hardly rises upward there is a wall, and trying it would be a waste. */
+static void search_block(hunt *on, const int32_t corner[3])
+{
+    enum {
+        ABOVE = KARST_BLOCK_SIDE * KARST_BLOCK_SIDE,
+        COLUMNS = KARST_BLOCK_CELLS / COLUMN_STEP
+    };
+    const karst_block *block = karst_probe_block(on->probe, corner);
+    karst_point floors[FLOORS_MAX];
+    int32_t count = 0;
+    for (int32_t i = 0;
+         block->state == KARST_TILE_SURFACE && i < COLUMNS * COLUMNS * KARST_BLOCK_CELLS; i++) {
+        int32_t at[3] = {corner[0] + i % COLUMNS * COLUMN_STEP,
+                         corner[1] + i / COLUMNS % COLUMNS * COLUMN_STEP,
+                         corner[2] + i / COLUMNS / COLUMNS};
+        const int16_t *sample = karst_block_sample(block, at);
+        if (sample[0] < 0 && sample[ABOVE] >= 0 && sample[ABOVE] - sample[0] >= KARST_UNIT / 3)
+            floors[count++] =
+                (karst_point){(int64_t)at[0] * KARST_UNIT, (int64_t)at[1] * KARST_UNIT,
+                              (int64_t)(at[2] + 1) * KARST_UNIT};
+    }
+    for (int32_t i = 0; i < count; i++)
+        if (may_beat(on, floors[i], KARST_UNIT + on->body.radius / 2) &&
+            is_dry(on->probe->plan, floors[i].z))
+            try_floor(on, floors[i]);
+}
+
+static void search_shell(hunt *on, int32_t shell)
+{
+    enum {
+        HALF = KARST_BLOCK_CELLS * KARST_UNIT / 2,
+        SLACK = HALF * 2 + KARST_CAPSULE_RADIUS_MAX / 2
+    };
+    for (int32_t z = -shell; z <= shell; z++) {
+        for (int32_t y = -shell; y <= shell; y++) {
+            bool whole_row = karst_abs(z) == shell || karst_abs(y) == shell;
+            for (int32_t x = -shell; x <= shell; x += whole_row ? 1 : 2 * shell) {
+                const int32_t steps[3] = {x, y, z};
+                int32_t corner[3];
+                for (int axis = 0; axis < 3; axis++)
+                    corner[axis] =
+                        ((int32_t)(karst_part(on->body.foot, axis) >> 12) + steps[axis]) *
+                        KARST_BLOCK_CELLS;
+                karst_point middle = {(int64_t)corner[0] * KARST_UNIT + HALF,
+                                      (int64_t)corner[1] * KARST_UNIT + HALF,
+                                      (int64_t)corner[2] * KARST_UNIT + HALF};
+                if (may_beat(on, middle, SLACK))
+                    search_block(on, corner);
+            }
+        }
+    }
+}
+
+karst_contact karst_find_spawn(karst_probe *probe, karst_body *body, int32_t distance)
+{
+    hunt on = {probe, *body, (int64_t)distance * distance};
+    for (int32_t shell = 0;; shell++) {
+        int64_t gap = karst_max((shell - 1) * KARST_BLOCK_CELLS * KARST_UNIT - body->radius, 0);
+        if (gap * gap > on.least)
+            break;
+        search_shell(&on, shell);
+    }
+    if (on.ground.hit) {
+        on.ground.distance = (int32_t)karst_length(karst_minus(on.foot, body->foot));
+        body->foot = on.foot;
+    }
+    return on.ground;
+}
