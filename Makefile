@@ -31,7 +31,7 @@ CORE := $(call objects,$(filter-out core/mesh/make_cases.c,$(wildcard core/*.c c
 WIRE := $(call objects,$(wildcard proto/*.c)) $(BUILD)/obj/proto/karst.pb-c.o
 TOOLS := $(call objects,$(wildcard proto/*/*.c))
 CLIENT := $(call objects,$(wildcard client-lib/*.c))
-CLI := $(call objects,$(wildcard client-lib/cli/*.c))
+CLI := $(call objects,$(wildcard client-lib/cli/*.c client-lib/cli/*/*.c))
 SERVER := $(call objects,$(wildcard server/*.c server/*/*.c))
 EXAMPLES := $(patsubst client-lib/%.c,$(BUILD)/%,$(wildcard client-lib/examples/*.c))
 LIBRARIES := $(foreach name,karst karst-core,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
@@ -138,7 +138,7 @@ $(BUILD)/karstd: $(SERVER) $(BUILD)/obj/shared.a
 	$(call link,$(SERVER_PACKAGES))
 
 $(BUILD)/karst: $(CLI) $(BUILD)/obj/shared.a
-	$(call link,$(TOOL_PACKAGES))
+	$(call link,$(TOOL_PACKAGES) libpng)
 
 $(BUILD)/examples/%: $(BUILD)/obj/client-lib/examples/%.o $(BUILD)/libkarst.a
 	@mkdir -p $(@D)

@@ -50,8 +50,14 @@ void karst_call_free(karst_call *call)
     if (!call)
         return;
     karst_buffer_free(&call->frame);
-    free((void *)call->worlds);
+    free(call->result_memory);
     free(call);
+}
+
+void *karst_call_take(karst_call *call, size_t size)
+{
+    call->result_memory = calloc(1, size + 1);
+    return call->result_memory;
 }
 
 static void send_cancel(karst_link *link, uint64_t flight_id)

@@ -99,8 +99,12 @@ static const karst_event *show_ending(karst_client *client, karst_call *call)
                                                 .key = call->tiles.keys[event->tile_index]};
         return event;
     }
-    event->worlds = (const karst_world_info *const *)call->worlds;
-    event->world_count = call->world_count;
+    if (call->outcome.status == KARST_OK) {
+        *event = call->results;
+        event->type = KARST_EVENT_DONE;
+        event->request = call->entry.request;
+        event->message = "";
+    }
     karst_ring_leave(&call->entry.ring);
     client->shown_call = call;
     return event;

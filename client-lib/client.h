@@ -65,9 +65,9 @@ typedef struct karst_call {
     bool ended;
     karst_problem outcome;
 
-    karst_buffer frame;        /* Of a plain call, until it is sent. */
-    karst_world_info **worlds; /* One allocation, with all that it points to. */
-    uint32_t world_count;
+    karst_buffer frame;  /* Of a plain call, until it is sent. */
+    karst_event results; /* What its last event is to carry. */
+    void *result_memory; /* All that those point to. */
 
     karst_get_tiles_def tiles; /* Points into the call's own allocation. */
     uint8_t *answered;         /* For each tile, 1 once it has an event. */
@@ -117,6 +117,19 @@ karst_call *karst_call_new(karst_client *client, uint64_t extra, karst_request_i
 void karst_call_free(karst_call *call);
 karst_call *karst_call_find(karst_client *client, karst_request_id request);
 
+/* Zeroed memory for a call's results, once. NULL without memory. */
+void *karst_call_take(karst_call *call, size_t size);
+
+#define KARST_REQUEST(CASE, field, body)                                                     \
+    (&(Karst__V1__Request){.base = PROTOBUF_C_MESSAGE_INIT(&karst__v1__request__descriptor), \
+                           .body_case = KARST__V1__REQUEST__BODY_##CASE,                     \
+                           .field = (body)})
+
+/* Makes a call of one message, which ends with a reply of the kind `answer`. */
+karst_status karst_call_queue(karst_client *client, Karst__V1__Request *message,
+                              Karst__V1__Reply__BodyCase answer, karst_request_id *request);
+karst_status karst_call_check_world(karst_client *client, const char *name);
+
 /* Ends a call with the outcome that it holds, and tells the server to stop work on it. */
 void karst_call_end(karst_client *client, karst_call *call);
 
@@ -129,6 +142,11 @@ void karst_reply_take(karst_client *client, const Karst__V1__Reply *reply);
 /* Copies worlds from a reply into a call. */
 karst_status karst_worlds_keep(karst_call *call, Karst__V1__World *const *worlds, size_t count,
                                karst_problem *problem);
+
+/* The same for other replies. False without memory. */
+bool karst_answers_keep(karst_call *call, const Karst__V1__Answers *reply);
+bool karst_props_keep(karst_call *call, const Karst__V1__Props *reply);
+bool karst_manifest_keep(karst_call *call, const Karst__V1__Manifest *reply);
 
 /* Density travels in its predicted form. */
 static inline Karst__V1__Product karst_wire_product(karst_tile_product product)

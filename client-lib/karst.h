@@ -14,7 +14,7 @@
 #ifndef KARST_H
 #define KARST_H
 
-#include "karst_core.h"
+#include "karst_query.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -70,6 +70,8 @@ typedef struct karst_world_info {
     uint32_t recipe_size;
     uint32_t palette_count;
     uint32_t created; /* 1 if this very request made the world. */
+    uint32_t strate_count;
+    const karst_strate_info *strates; /* From the top down. A list has none. */
 } karst_world_info;
 
 /* The numbers are those of Product in karst.proto. */
@@ -128,6 +130,12 @@ typedef struct karst_event {
     const karst_world_info *const *worlds;
     uint32_t world_count;
     uint32_t tile_index; /* TILE: the place of its key in the request. */
+    /* DONE: what was asked for, and the world's revision that it is true of. */
+    uint64_t revision;
+    const karst_answer *answers;
+    const karst_prop *props;
+    const char *manifest; /* Canonical JSON. */
+    uint32_t answer_count, prop_count;
 } karst_event;
 
 /* ---- The connection ---- */
@@ -218,6 +226,30 @@ typedef struct karst_get_tiles_def {
 
 KARST_API karst_status karst_client_get_tiles(karst_client *client, const karst_get_tiles_def *def,
                                               karst_request_id *request);
+
+typedef struct karst_query_def {
+    uint32_t size;
+    uint32_t count; /* At most 4096. */
+    const char *world;
+    const karst_query *queries;
+    uint64_t min_revision;
+} karst_query_def;
+
+/* Ends with one answer for each query. karst_query.h explains both. */
+KARST_API karst_status karst_client_query(karst_client *client, const karst_query_def *def,
+                                          karst_request_id *request);
+
+typedef struct karst_region_def {
+    uint32_t size;
+    karst_region region; /* See karst_props and karst_describe for its limits. */
+    const char *world;
+    uint64_t min_revision;
+} karst_region_def;
+
+KARST_API karst_status karst_client_get_props(karst_client *client, const karst_region_def *def,
+                                              karst_request_id *request);
+KARST_API karst_status karst_client_get_manifest(karst_client *client, const karst_region_def *def,
+                                                 karst_request_id *request);
 
 /* Ends a request, and each of its tiles that has not arrived, with KARST_ERR_CANCELLED. The events
  * do not wait for the server, which may still create or delete a world that it was asked to.

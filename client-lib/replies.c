@@ -99,6 +99,20 @@ static karst_status take_tile(karst_client *client, karst_flight *flight,
     return flight->call ? hold_tile(client, flight, tile, problem) : KARST_OK;
 }
 
+static bool keep_results(karst_call *call, const Karst__V1__Reply *reply)
+{
+    switch (reply->body_case) {
+    case KARST__V1__REPLY__BODY_ANSWERS:
+        return karst_answers_keep(call, reply->answers);
+    case KARST__V1__REPLY__BODY_PROPS:
+        return karst_props_keep(call, reply->props);
+    case KARST__V1__REPLY__BODY_MANIFEST:
+        return karst_manifest_keep(call, reply->manifest);
+    default:
+        return true;
+    }
+}
+
 static karst_status take_result(const karst_flight *flight, const Karst__V1__Reply *reply,
                                 karst_problem *problem)
 {
@@ -115,6 +129,8 @@ static karst_status take_result(const karst_flight *flight, const Karst__V1__Rep
         return karst_worlds_keep(call, &reply->world, 1, problem);
     if (reply->body_case == KARST__V1__REPLY__BODY_WORLDS)
         return karst_worlds_keep(call, reply->worlds->worlds, reply->worlds->n_worlds, problem);
+    if (!keep_results(call, reply))
+        return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a reply");
     return KARST_OK;
 }
 

@@ -4,13 +4,13 @@
 #include "client-lib/client.h"
 #include "client-lib/def.h"
 
-static karst_status check_world(karst_client *client, const char *name)
+karst_status karst_call_check_world(karst_client *client, const char *name)
 {
     return karst_check_world_name(name ? name : "", &client->refusal);
 }
 
-static karst_status queue_plain(karst_client *client, Karst__V1__Request *message,
-                                Karst__V1__Reply__BodyCase answer, karst_request_id *request)
+karst_status karst_call_queue(karst_client *client, Karst__V1__Request *message,
+                              Karst__V1__Reply__BodyCase answer, karst_request_id *request)
 {
     karst_call *call = karst_call_new(client, 0, request);
     if (!call)
@@ -28,10 +28,8 @@ static karst_status queue_plain(karst_client *client, Karst__V1__Request *messag
 karst_status karst_client_ping(karst_client *client, karst_request_id *request)
 {
     Karst__V1__Ping ping = KARST__V1__PING__INIT;
-    Karst__V1__Request message = KARST__V1__REQUEST__INIT;
-    message.body_case = KARST__V1__REQUEST__BODY_PING;
-    message.ping = &ping;
-    return queue_plain(client, &message, KARST__V1__REPLY__BODY_PONG, request);
+    return karst_call_queue(client, KARST_REQUEST(PING, ping, &ping), KARST__V1__REPLY__BODY_PONG,
+                            request);
 }
 
 karst_status karst_client_create_world(karst_client *client, const karst_create_world_def *def,
@@ -39,7 +37,7 @@ karst_status karst_client_create_world(karst_client *client, const karst_create_
 {
     karst_create_world_def world;
     if (karst_def_read(def, &world, sizeof world, &client->refusal) != KARST_OK ||
-        check_world(client, world.name) != KARST_OK)
+        karst_call_check_world(client, world.name) != KARST_OK)
         return client->refusal.status;
     if (world.preset && world.layout)
         return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST,
@@ -58,45 +56,37 @@ karst_status karst_client_create_world(karst_client *client, const karst_create_
     }
     if (world.layout_name)
         create.layout_name = (char *)world.layout_name;
-    Karst__V1__Request message = KARST__V1__REQUEST__INIT;
-    message.body_case = KARST__V1__REQUEST__BODY_CREATE_WORLD;
-    message.create_world = &create;
-    return queue_plain(client, &message, KARST__V1__REPLY__BODY_WORLD, request);
+    return karst_call_queue(client, KARST_REQUEST(CREATE_WORLD, create_world, &create),
+                            KARST__V1__REPLY__BODY_WORLD, request);
 }
 
 karst_status karst_client_open_world(karst_client *client, const char *name,
                                      karst_request_id *request)
 {
-    if (check_world(client, name) != KARST_OK)
+    if (karst_call_check_world(client, name) != KARST_OK)
         return client->refusal.status;
     Karst__V1__OpenWorld open = KARST__V1__OPEN_WORLD__INIT;
     open.name = (char *)name;
-    Karst__V1__Request message = KARST__V1__REQUEST__INIT;
-    message.body_case = KARST__V1__REQUEST__BODY_OPEN_WORLD;
-    message.open_world = &open;
-    return queue_plain(client, &message, KARST__V1__REPLY__BODY_WORLD, request);
+    return karst_call_queue(client, KARST_REQUEST(OPEN_WORLD, open_world, &open),
+                            KARST__V1__REPLY__BODY_WORLD, request);
 }
 
 karst_status karst_client_list_worlds(karst_client *client, karst_request_id *request)
 {
     Karst__V1__ListWorlds list = KARST__V1__LIST_WORLDS__INIT;
-    Karst__V1__Request message = KARST__V1__REQUEST__INIT;
-    message.body_case = KARST__V1__REQUEST__BODY_LIST_WORLDS;
-    message.list_worlds = &list;
-    return queue_plain(client, &message, KARST__V1__REPLY__BODY_WORLDS, request);
+    return karst_call_queue(client, KARST_REQUEST(LIST_WORLDS, list_worlds, &list),
+                            KARST__V1__REPLY__BODY_WORLDS, request);
 }
 
 karst_status karst_client_delete_world(karst_client *client, const char *name,
                                        karst_request_id *request)
 {
-    if (check_world(client, name) != KARST_OK)
+    if (karst_call_check_world(client, name) != KARST_OK)
         return client->refusal.status;
     Karst__V1__DeleteWorld deletion = KARST__V1__DELETE_WORLD__INIT;
     deletion.name = (char *)name;
-    Karst__V1__Request message = KARST__V1__REQUEST__INIT;
-    message.body_case = KARST__V1__REQUEST__BODY_DELETE_WORLD;
-    message.delete_world = &deletion;
-    return queue_plain(client, &message, KARST__V1__REPLY__BODY_DONE, request);
+    return karst_call_queue(client, KARST_REQUEST(DELETE_WORLD, delete_world, &deletion),
+                            KARST__V1__REPLY__BODY_DONE, request);
 }
 
 /* ---- Tiles ---- */
@@ -106,7 +96,7 @@ static karst_status read_tiles_def(karst_client *client, const karst_get_tiles_d
 {
     karst_problem *refusal = &client->refusal;
     if (karst_def_read(def, tiles, sizeof *tiles, refusal) != KARST_OK ||
-        check_world(client, tiles->world) != KARST_OK)
+        karst_call_check_world(client, tiles->world) != KARST_OK)
         return refusal->status;
     if (tiles->product == 0)
         tiles->product = KARST_PRODUCT_PACKED;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client-lib/client.h"
+#include "proto/messages.h"
 
 enum {
     COLOR_MASK = 0xffffff
@@ -36,11 +37,12 @@ static size_t aligned(size_t size)
     return (size + alignof(karst_world_info) - 1) & ~(alignof(karst_world_info) - 1);
 }
 
-/* A world is laid out as its info, palette, recipe and name. */
+/* A world is laid out as its info, strates, palette, recipe and name. */
 static size_t world_size(const Karst__V1__World *world)
 {
-    return aligned(sizeof(karst_world_info) + palette_count(world) * sizeof(karst_material) +
-                   world->recipe.len + strlen(world->name) + 1);
+    return aligned(sizeof(karst_world_info) + world->n_strates * sizeof(karst_strate_info) +
+                   palette_count(world) * sizeof(karst_material) + world->recipe.len +
+                   strlen(world->name) + 1);
 }
 
 static karst_world_info *copy_world(const Karst__V1__World *world, void *zeroed)
@@ -54,7 +56,12 @@ static karst_world_info *copy_world(const Karst__V1__World *world, void *zeroed)
                                .created = world->created != 0};
     memcpy(info->id, world->id.data, KARST_ID_SIZE);
     memcpy(info->terrain_id, world->terrain_id.data, KARST_ID_SIZE);
-    karst_material *palette = (karst_material *)(info + 1);
+    karst_strate_info *strates = (karst_strate_info *)(info + 1);
+    for (; info->strate_count < world->n_strates; info->strate_count++) {
+        strates[info->strate_count] = karst_strate_of_message(world->strates[info->strate_count]);
+        info->strates = strates;
+    }
+    karst_material *palette = (karst_material *)(strates + info->strate_count);
     for (size_t i = 0; i < world->n_palette; i++) {
         karst_material *material = &palette[world->palette[i]->id];
         (void)snprintf(material->name, sizeof material->name, "%s", world->palette[i]->name);
@@ -82,13 +89,13 @@ karst_status karst_worlds_keep(karst_call *call, Karst__V1__World *const *worlds
             return karst_fail(problem, KARST_ERR_BAD_FRAME, "the server sent a malformed world");
         size += world_size(worlds[i]);
     }
-    uint8_t *room = calloc(1, size);
+    uint8_t *room = karst_call_take(call, size);
     if (!room)
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the worlds");
-    call->worlds = (karst_world_info **)room;
-    call->world_count = (uint32_t)count;
+    const karst_world_info **list = (void *)room;
+    call->results = (karst_event){.worlds = list, .world_count = (uint32_t)count};
     room += pointers_size;
     for (size_t i = 0; i < count; room += world_size(worlds[i++]))
-        call->worlds[i] = copy_world(worlds[i], room);
+        list[i] = copy_world(worlds[i], room);
     return KARST_OK;
 }

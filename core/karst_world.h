@@ -34,6 +34,9 @@ typedef struct karst_strate_info {
 /* The strates from the top down; NULL past the last. */
 KARST_API const karst_strate_info *karst_plan_strate(const karst_plan *plan, int32_t index);
 
+/* The index of the strate that a height belongs to. A gap counts to the strate above it. */
+KARST_API int32_t karst_plan_strate_at(const karst_plan *plan, int64_t z);
+
 /* ---- Features ---- */
 
 /* A room, a shaft, an island, a tunnel, a passage. Ids depend on the seed, the strate's name and

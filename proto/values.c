@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -100,6 +101,50 @@ karst_status karst_parse_faces(const char *what, const char *text, uint32_t *mas
         if (!*name)
             return KARST_OK;
     }
+}
+
+static karst_status parse_corner(const char *what, const char *text, int64_t corner[3],
+                                 karst_problem *problem)
+{
+    const char *at = text;
+    for (int axis = 0; axis < 3; axis++) {
+        char number[24], part[24];
+        at += strspn(at, " ");
+        size_t length = strcspn(at, ",");
+        if ((at[length] == ',') != (axis < 2) || length >= sizeof number)
+            return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                              "%s must be X,Y,Z in whole voxels, as in -64,0,32, not '%.64s'", what,
+                              text);
+        (void)snprintf(number, sizeof number, "%.*s", (int)length, at);
+        (void)snprintf(part, sizeof part, "%c of %s", 'X' + axis, what);
+        if (karst_parse_integer(part, number, -KARST_WORLD_EDGE, KARST_WORLD_EDGE, &corner[axis],
+                                problem) != KARST_OK)
+            return problem->status;
+        at += length + 1;
+    }
+    return KARST_OK;
+}
+
+karst_status karst_parse_region(const char *const what[2], const char *const corners[2],
+                                karst_region *region, karst_problem *problem)
+{
+    if (!corners[0] || !corners[1])
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "a region needs both %s and %s, each as X,Y,Z", what[0], what[1]);
+    int64_t from[3] = {0}, to[3] = {0};
+    if (parse_corner(what[0], corners[0], from, problem) != KARST_OK ||
+        parse_corner(what[1], corners[1], to, problem) != KARST_OK)
+        return problem->status;
+    for (int axis = 0; axis < 3; axis++) {
+        if (from[axis] == to[axis])
+            return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                              "the region is empty: %s and %s have the same %c", what[0], what[1],
+                              'X' + axis);
+        bool rising = from[axis] < to[axis];
+        region->low[axis] = (int32_t)(rising ? from : to)[axis];
+        region->high[axis] = (int32_t)(rising ? to : from)[axis] - 1;
+    }
+    return KARST_OK;
 }
 
 karst_status karst_check_world_name(const char *name, karst_problem *problem)

@@ -3,6 +3,7 @@
 #ifndef KARST_PROTO_VALUES_H
 #define KARST_PROTO_VALUES_H
 
+#include "core/karst_world.h"
 #include "proto/problem.h"
 
 enum {
@@ -29,6 +30,10 @@ karst_status karst_parse_address(const char *what, const char *text, karst_addre
 /* A skirt mask from "all", "none" or a list such as "x-low,z-high". */
 karst_status karst_parse_faces(const char *what, const char *text, uint32_t *mask,
                                karst_problem *problem);
+
+/* The voxels between two corners "X,Y,Z", without those of the higher one. Both must be given. */
+karst_status karst_parse_region(const char *const what[2], const char *const corners[2],
+                                karst_region *region, karst_problem *problem);
 
 karst_status karst_check_world_name(const char *name, karst_problem *problem);
 

@@ -15,7 +15,7 @@ typedef struct cli_flag {
 
 enum {
     CLI_ARGUMENTS_MAX = 8,
-    CLI_FLAGS_MAX = 16
+    CLI_FLAGS_MAX = 24
 };
 
 typedef struct cli_call cli_call;
@@ -57,6 +57,7 @@ const char *cli_verb(const cli_command *command, const char *group);
 extern const cli_flag cli_json_flag, cli_help_flag, cli_version_flag;
 
 extern const cli_command cli_world_create, cli_world_list, cli_world_show, cli_world_delete,
-    cli_layout_check, cli_tile, cli_export;
+    cli_layout_check, cli_layout_show, cli_tile, cli_export, cli_render, cli_query, cli_props,
+    cli_manifest, cli_audit;
 
 #endif

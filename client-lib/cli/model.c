@@ -1,6 +1,6 @@
 #include "client-lib/cli/model.h"
 
-karst_status cli_model_begin(cli_model *model, const karst_palette *palette)
+karst_status cli_model_begin(cli_model *model, const karst_colors *palette)
 {
     const cli_output *output = model->output;
     if (cli_has_extension(output->name, ".obj"))

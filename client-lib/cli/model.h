@@ -19,7 +19,7 @@ typedef struct cli_model {
 
 /* The caller sets the first three fields, zeroes the rest, and frees the model after a failure
  * too. The output's extension picks the format. */
-karst_status cli_model_begin(cli_model *model, const karst_palette *palette);
+karst_status cli_model_begin(cli_model *model, const karst_colors *palette);
 karst_status cli_model_add(cli_model *model, karst_tile_key key, const karst_mesh *mesh);
 karst_status cli_model_finish(cli_model *model);
 void cli_model_free(cli_model *model);

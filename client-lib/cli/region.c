@@ -1,8 +1,6 @@
 #include "client-lib/cli/region.h"
 
-#include <stdio.h>
-#include <string.h>
-
+#include "client-lib/cli/numbers.h"
 #include "proto/values.h"
 
 #define DEFAULT_FROM "-128,-128,-128"
@@ -18,47 +16,23 @@ enum {
     REGION_TILES_MAX = 1 << 20
 };
 
-static karst_status read_corner(cli_call *call, const char *flag, const char *text,
-                                int64_t corner[3])
+karst_status cli_voxels_read(cli_call *call, karst_region *voxels)
 {
-    const char *at = text;
-    for (int axis = 0; axis < 3; axis++) {
-        char number[24], what[24];
-        at += strspn(at, " ");
-        size_t length = strcspn(at, ",");
-        if ((at[length] == ',') != (axis < 2) || length >= sizeof number)
-            return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
-                              "%s must be X,Y,Z in whole voxels, as in -64,0,32, not '%.64s'", flag,
-                              text);
-        (void)snprintf(number, sizeof number, "%.*s", (int)length, at);
-        (void)snprintf(what, sizeof what, "%c of %s", 'X' + axis, flag);
-        if (karst_parse_integer(what, number, -KARST_WORLD_EDGE, KARST_WORLD_EDGE, &corner[axis],
-                                &call->problem) != KARST_OK)
-            return call->problem.status;
-        at += length + 1;
-    }
-    return KARST_OK;
+    const char *corners[2] = {cli_value(call, &cli_from_flag), cli_value(call, &cli_to_flag)};
+    return karst_parse_region((const char *[]){cli_from_flag.name, cli_to_flag.name},
+                              corners[0] || corners[1] ? corners
+                                                       : (const char *[]){DEFAULT_FROM, DEFAULT_TO},
+                              voxels, &call->problem);
 }
 
-/* Divides toward minus infinity, by way of a distance from the world's edge. */
-static int32_t tile_of(int64_t voxel, int32_t lod)
-{
-    return (int32_t)((voxel + KARST_WORLD_EDGE) / (KARST_TILE_CELLS << lod)) -
-           karst_tile_limit(lod);
-}
-
-static karst_status cover(cli_call *call, const int64_t from[3], const int64_t to[3],
-                          cli_region *region)
+karst_status cli_region_cover(cli_call *call, const karst_region *voxels, int32_t lod,
+                              cli_region *region)
 {
     double count = 1;
+    region->lod = lod;
     for (int axis = 0; axis < 3; axis++) {
-        if (from[axis] == to[axis])
-            return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
-                              "the region is empty: --from and --to have the same %c", 'X' + axis);
-        bool rising = from[axis] < to[axis];
-        int32_t last = tile_of((rising ? to : from)[axis] - 1, region->lod);
-        region->first[axis] = tile_of((rising ? from : to)[axis], region->lod);
-        region->tiles[axis] = last - region->first[axis] + 1;
+        region->first[axis] = voxels->low[axis] >> (lod + 5);
+        region->tiles[axis] = (voxels->high[axis] >> (lod + 5)) - region->first[axis] + 1;
         count *= region->tiles[axis];
     }
     if (count > REGION_TILES_MAX)
@@ -72,18 +46,12 @@ static karst_status cover(cli_call *call, const int64_t from[3], const int64_t t
 
 karst_status cli_region_read(cli_call *call, cli_region *region)
 {
-    const char *from = cli_value(call, &cli_from_flag), *to = cli_value(call, &cli_to_flag);
-    const char *lod = cli_value(call, &cli_lod_flag);
-    if (!from != !to)
-        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "--from and --to go together");
-    int64_t level, corners[2][3] = {{0}};
-    if (karst_parse_integer(cli_lod_flag.name, lod ? lod : "0", 0, KARST_LOD_MAX, &level,
-                            &call->problem) != KARST_OK ||
-        read_corner(call, cli_from_flag.name, from ? from : DEFAULT_FROM, corners[0]) != KARST_OK ||
-        read_corner(call, cli_to_flag.name, to ? to : DEFAULT_TO, corners[1]) != KARST_OK)
+    int64_t lod = 0;
+    karst_region voxels = {0};
+    if (cli_integer(call, &cli_lod_flag, 0, KARST_LOD_MAX, &lod) != KARST_OK ||
+        cli_voxels_read(call, &voxels) != KARST_OK)
         return call->problem.status;
-    region->lod = (int32_t)level;
-    return cover(call, corners[0], corners[1], region);
+    return cli_region_cover(call, &voxels, (int32_t)lod, region);
 }
 
 karst_tile_key cli_region_key(const cli_region *region, uint32_t index)

@@ -3,6 +3,7 @@
 #define KARST_CLI_REGION_H
 
 #include "client-lib/cli/command.h"
+#include "core/karst_world.h"
 
 extern const cli_flag cli_from_flag, cli_to_flag, cli_lod_flag;
 
@@ -12,7 +13,13 @@ typedef struct cli_region {
     uint32_t count;
 } cli_region;
 
-/* The tiles that cover the voxels from --from to --to. */
+/* The voxels from --from to --to. */
+karst_status cli_voxels_read(cli_call *call, karst_region *voxels);
+
+karst_status cli_region_cover(cli_call *call, const karst_region *voxels, int32_t lod,
+                              cli_region *region);
+
+/* Both: the tiles of --lod that cover those voxels. */
 karst_status cli_region_read(cli_call *call, cli_region *region);
 
 /* The tiles in turn, x fastest. */

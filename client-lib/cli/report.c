@@ -14,13 +14,12 @@ karst_status cli_no_memory(cli_call *call)
 
 karst_status cli_print_json(cli_call *call, json_t *value)
 {
-    char *text = json_dumps(value, 0);
-    json_decref(value);
-    if (!text)
-        return cli_no_memory(call);
-    printf("%s\n", text);
-    free(text);
-    return KARST_OK;
+    karst_buffer text = {0};
+    bool printed = karst_json_print(value, false, &text);
+    if (printed)
+        (void)fwrite(text.bytes, 1, text.size, stdout);
+    karst_buffer_free(&text);
+    return printed ? KARST_OK : cli_no_memory(call);
 }
 
 static void print_scalar(const char *before, const json_t *value)
@@ -29,28 +28,38 @@ static void print_scalar(const char *before, const json_t *value)
         printf("%s%s", before, json_string_value(value));
     else if (json_is_integer(value))
         printf("%s%" JSON_INTEGER_FORMAT, before, json_integer_value(value));
+    else if (json_is_real(value))
+        printf("%s%.15g", before, json_real_value(value));
+    else if (json_is_null(value))
+        printf("%s-", before);
     else
         printf("%s%s", before, json_is_true(value) ? "yes" : "no");
+}
+
+/* All on one line. A list within it is joined by commas, as a place is typed. */
+static void print_members(const char *before, json_t *object)
+{
+    const char *name;
+    json_t *member;
+    json_object_foreach(object, name, member)
+    {
+        for (size_t i = 0; i < json_array_size(member); i++)
+            print_scalar(i ? "," : before, json_array_get(member, i));
+        if (!json_is_array(member))
+            print_scalar(before, member);
+        before = " ";
+    }
 }
 
 /* Numbers stand side by side, and objects on a line each. */
 static void print_array(const json_t *array)
 {
-    size_t index;
-    json_t *item;
-    json_array_foreach(array, index, item)
-    {
-        if (!json_is_object(item)) {
-            print_scalar(index ? " " : "", item);
-            continue;
-        }
-        const char *before = index ? "\n                  " : "", *name;
-        json_t *member;
-        json_object_foreach(item, name, member)
-        {
-            print_scalar(before, member);
-            before = " ";
-        }
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        json_t *item = json_array_get(array, i);
+        if (json_is_object(item))
+            print_members(i ? "\n                  " : "", item);
+        else
+            print_scalar(i ? " " : "", item);
     }
 }
 
@@ -65,23 +74,14 @@ karst_status cli_print_record(cli_call *call, json_t *record)
         printf("%-18s", name);
         if (json_is_array(value))
             print_array(value);
+        else if (json_is_object(value))
+            print_members("", value);
         else
             print_scalar("", value);
         printf("\n");
     }
     json_decref(record);
     return KARST_OK;
-}
-
-json_t *cli_json_hash(const uint8_t hash[KARST_HASH_SIZE])
-{
-    char text[KARST_HASH_TEXT_SIZE];
-    return json_string(karst_hash_text(hash, text));
-}
-
-json_t *cli_json_seed(uint64_t seed)
-{
-    return json_sprintf("%" PRIu64, seed);
 }
 
 json_t *cli_json_text(const char *text)
@@ -92,14 +92,6 @@ json_t *cli_json_text(const char *text)
     json_t *string = json_string(copy);
     free(copy);
     return string;
-}
-
-json_t *cli_json_append(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
 }
 
 cli_progress cli_progress_begin(const char *label, uint64_t total)

@@ -2,10 +2,8 @@
 #ifndef KARST_CLI_REPORT_H
 #define KARST_CLI_REPORT_H
 
-#include <jansson.h>
-
 #include "client-lib/cli/command.h"
-#include "proto/hash.h"
+#include "proto/json/write.h"
 
 /* Both take the reference, and fail for NULL, which is how jansson runs out of memory. */
 karst_status cli_print_json(cli_call *call, json_t *value);
@@ -13,16 +11,8 @@ karst_status cli_print_json(cli_call *call, json_t *value);
 /* An object as JSON, or as one "name  value" line for each member, so that both say the same. */
 karst_status cli_print_record(cli_call *call, json_t *record);
 
-json_t *cli_json_hash(const uint8_t hash[KARST_HASH_SIZE]);
-
-/* A string, since many readers of JSON round numbers past 2^53. */
-json_t *cli_json_seed(uint64_t seed);
-
 /* A file's name, which need not be UTF-8. */
 json_t *cli_json_text(const char *text);
-
-/* Takes both references, and gives the array, or NULL if either is NULL. */
-json_t *cli_json_append(json_t *array, json_t *item);
 
 karst_status cli_no_memory(cli_call *call);
 

@@ -24,11 +24,12 @@ static karst_status open_offline(cli_call *call, cli_source *source)
     source->terrain = cli_terrain_new(call, layout);
     if (!source->terrain)
         return call->problem.status;
-    karst_palette_of_plan(source->terrain->plan, &source->palette);
+    karst_colors_of_plan(source->terrain->plan, &source->palette);
     return KARST_OK;
 }
 
-static karst_status open_online(cli_call *call, karst_isa isa, cli_source *source)
+static karst_status open_online(cli_call *call, karst_isa isa, bool with_terrain,
+                                cli_source *source)
 {
     if (cli_value(call, &cli_seed_flag) || cli_value(call, &cli_preset_flag) ||
         cli_value(call, &cli_layout_flag))
@@ -44,10 +45,14 @@ static karst_status open_online(cli_call *call, karst_isa isa, cli_source *sourc
         return call->problem.status;
     for (uint32_t id = 0; id < world->palette_count; id++)
         source->palette.colors[id] = world->palette[id].color;
-    return KARST_OK;
+    if (with_terrain)
+        source->terrain =
+            karst_terrain_new(world->seed, world->recipe, world->recipe_size, &call->problem);
+    return with_terrain && !source->terrain ? call->problem.status : KARST_OK;
 }
 
-karst_status cli_source_open(cli_call *call, const char *world, cli_source *source)
+static karst_status open_source(cli_call *call, const char *world, bool with_terrain,
+                                cli_source *source)
 {
     *source = (cli_source){.call = call, .world = world};
     karst_isa isa;
@@ -56,7 +61,17 @@ karst_status cli_source_open(cli_call *call, const char *world, cli_source *sour
     source->codec = karst_codec_new(isa);
     if (!source->codec)
         return cli_no_memory(call);
-    return world ? open_online(call, isa, source) : open_offline(call, source);
+    return world ? open_online(call, isa, with_terrain, source) : open_offline(call, source);
+}
+
+karst_status cli_source_open(cli_call *call, const char *world, cli_source *source)
+{
+    return open_source(call, world, false, source);
+}
+
+karst_status cli_source_open_terrain(cli_call *call, const char *world, cli_source *source)
+{
+    return open_source(call, world, true, source);
 }
 
 void cli_source_close(cli_source *source)
@@ -176,8 +191,8 @@ static karst_status walk_online(cli_source *source, const cli_walk *walk, cli_pr
 karst_status cli_source_walk(cli_source *source, const cli_walk *walk)
 {
     cli_progress progress = cli_progress_begin(walk->label, walk->count);
-    karst_status status = source->terrain ? walk_offline(source, walk, &progress)
-                                          : walk_online(source, walk, &progress);
+    karst_status status = !source->world ? walk_offline(source, walk, &progress)
+                                         : walk_online(source, walk, &progress);
     cli_progress_end(&progress);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "client-lib/cli/remote.h"
 #include "client-lib/cli/terrain.h"
-#include "proto/export/palette.h"
+#include "proto/export/colors.h"
 #include "proto/product.h"
 
 #define CLI_SOURCE_FLAGS \
@@ -16,16 +16,18 @@
 
 typedef struct cli_source {
     cli_call *call;
-    karst_palette palette;
+    karst_colors palette;
     karst_codec *codec;
-    karst_terrain *terrain; /* Offline; otherwise the rest is set. */
-    const char *world;
+    karst_terrain *terrain; /* Set offline, and by cli_source_open_terrain. */
+    const char *world;      /* NULL offline; otherwise the rest is set. */
     cli_remote remote;
     karst_decoder *decoder;
 } cli_source;
 
 /* `world` is NULL for offline. Close the source after a failure too. */
 karst_status cli_source_open(cli_call *call, const char *world, cli_source *source);
+/* The same, with the world's terrain built here too, which needs a recipe that this build knows. */
+karst_status cli_source_open_terrain(cli_call *call, const char *world, cli_source *source);
 void cli_source_close(cli_source *source);
 
 /* A checked tile, which lives until its visit ends. */
@@ -37,7 +39,7 @@ typedef struct cli_fetched {
 } cli_fetched;
 
 typedef struct cli_walk {
-    karst_tile_product product; /* KARST_PRODUCT_PACKED or KARST_PRODUCT_DENSITY. */
+    karst_tile_product product; /* Any but KARST_PRODUCT_BUFFERS. */
     uint32_t count;
     const char *label; /* Of the progress bar; NULL for none. */
     void *context;

@@ -14,24 +14,27 @@ const cli_flag cli_preset_flag = {"--preset", NULL, "NAME",
 const cli_flag cli_layout_flag = {"--layout", NULL, "FILE",
                                   "a layout in YAML or JSON; - is standard input"};
 
-static karst_status read_layout(cli_call *call, const char *path, cli_terrain_choice *choice)
+const char *cli_file_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "stdin" : path;
+}
+
+karst_status cli_read_file(cli_call *call, const char *path, size_t limit, karst_buffer *content)
 {
     bool piped = strcmp(path, "-") == 0;
-    choice->layout_name = piped ? "stdin" : path;
-    uint8_t *text = karst_buffer_reserve(&choice->layout, KARST_LAYOUT_MAX + 1);
+    uint8_t *text = karst_buffer_reserve(content, limit + 1);
     if (!text)
         return cli_no_memory(call);
     FILE *file = piped ? stdin : fopen(path, "rb");
     if (file)
-        choice->layout.size = fread(text, 1, KARST_LAYOUT_MAX + 1, file);
+        content->size = fread(text, 1, limit + 1, file);
     karst_status status = KARST_OK;
     if (!file || ferror(file))
         status = karst_fail(&call->problem, KARST_ERR_STORAGE, "cannot read %s: %s",
-                            choice->layout_name, strerror(errno));
-    else if (choice->layout.size > KARST_LAYOUT_MAX)
+                            cli_file_name(path), strerror(errno));
+    else if (content->size > limit)
         status = karst_fail(&call->problem, KARST_ERR_TOO_LARGE,
-                            "%s is over %d bytes, the limit for a layout", choice->layout_name,
-                            KARST_LAYOUT_MAX);
+                            "%s is over the limit of %zu bytes", cli_file_name(path), limit);
     if (file && !piped)
         (void)fclose(file);
     return status;
@@ -47,7 +50,10 @@ karst_status cli_terrain_choose(cli_call *call, const char *path, cli_terrain_ch
     if (choice->preset && path)
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
                           "give --preset or a layout file, not both");
-    return path ? read_layout(call, path, choice) : KARST_OK;
+    if (!path)
+        return KARST_OK;
+    choice->layout_name = cli_file_name(path);
+    return cli_read_file(call, path, KARST_LAYOUT_MAX, &choice->layout);
 }
 
 karst_terrain *cli_terrain_new(cli_call *call, const char *path)

@@ -15,6 +15,10 @@ typedef struct cli_terrain_choice {
     karst_buffer layout;     /* The caller frees it, also after a failure. */
 } cli_terrain_choice;
 
+/* Reads a whole file, or standard input for "-", into an empty buffer that the caller frees. */
+karst_status cli_read_file(cli_call *call, const char *path, size_t limit, karst_buffer *content);
+const char *cli_file_name(const char *path); /* For messages. */
+
 /* Reads --seed, --preset, and the layout at `path`, which may be NULL or "-". */
 karst_status cli_terrain_choose(cli_call *call, const char *path, cli_terrain_choice *choice);
 

@@ -89,7 +89,7 @@ static json_t *summarise(const job *work, const cli_fetched *tile, const karst_m
     return json_pack("{si s[iii] s[iii] ss sI so sI so* so* so*}", "lod", key.lod, "tile", key.x,
                      key.y, key.z, "first_voxel", key.x * side, key.y * side, key.z * side, "state",
                      karst_tile_state_name(tile->state), "revision", (json_int_t)tile->revision,
-                     "hash", cli_json_hash(hash), work->brick ? "brick_bytes" : "packed_bytes",
+                     "hash", karst_json_hash(hash), work->brick ? "brick_bytes" : "packed_bytes",
                      (json_int_t)tile->content.size, "vertices",
                      work->brick ? NULL : json_integer(mesh->vertex_count), "triangles",
                      work->brick ? NULL : json_integer(mesh->index_count / 3), "file",

@@ -7,33 +7,21 @@
 #include "client-lib/cli/report.h"
 #include "client-lib/cli/terrain.h"
 
-/* Takes both references, and gives NULL if either is NULL. */
-static json_t *with(json_t *record, const char *name, json_t *value)
-{
-    if (json_object_set_new(record, name, value) == 0)
-        return record;
-    json_decref(record);
-    return NULL;
-}
-
 static json_t *describe(const karst_world_info *world)
 {
-    return json_pack("{ss so so so sI so}", "name", world->name, "id", cli_json_hash(world->id),
-                     "seed", cli_json_seed(world->seed), "terrain_id",
-                     cli_json_hash(world->terrain_id), "revision", (json_int_t)world->revision,
-                     "digest", json_sprintf("%016" PRIx64, world->digest));
+    return karst_json_world(&(karst_world_summary){world->name, world->id, world->terrain_id,
+                                                   world->seed, world->revision, world->digest});
 }
 
-static json_t *describe_palette(const karst_world_info *world)
+static json_t *describe_whole(const karst_world_info *world)
 {
-    json_t *palette = json_array();
-    for (uint32_t id = 1; id < world->palette_count; id++) {
-        const karst_material *material = &world->palette[id];
-        palette =
-            cli_json_append(palette, json_pack("{si ss so}", "id", (int)id, "name", material->name,
-                                               "color", json_sprintf("#%06x", material->color)));
-    }
-    return palette;
+    json_t *palette = json_array(), *strates = json_array();
+    for (uint32_t id = 1; id < world->palette_count; id++)
+        palette = karst_json_append(palette, karst_json_material(id, &world->palette[id]));
+    for (uint32_t i = 0; i < world->strate_count; i++)
+        strates = karst_json_append(strates, karst_json_strate(&world->strates[i]));
+    return karst_json_with(karst_json_with(describe(world), "palette", palette), "strates",
+                           strates);
 }
 
 static karst_status create(cli_call *call, const cli_remote *remote)
@@ -56,7 +44,8 @@ static karst_status create(cli_call *call, const cli_remote *remote)
     if (status != KARST_OK || cli_remote_await(call, remote, request, &event) != KARST_OK)
         return call->problem.status;
     const karst_world_info *world = event->worlds[0];
-    return cli_print_record(call, with(describe(world), "created", json_boolean(world->created)));
+    return cli_print_record(
+        call, karst_json_with(describe(world), "created", json_boolean(world->created)));
 }
 
 static karst_status show(cli_call *call, const cli_remote *remote)
@@ -64,7 +53,7 @@ static karst_status show(cli_call *call, const cli_remote *remote)
     const karst_world_info *world;
     if (cli_remote_open_world(call, remote, call->arguments[0], &world) != KARST_OK)
         return call->problem.status;
-    return cli_print_record(call, with(describe(world), "palette", describe_palette(world)));
+    return cli_print_record(call, describe_whole(world));
 }
 
 static void print_table(const karst_world_info *const *worlds, uint32_t count)
@@ -96,7 +85,7 @@ static karst_status list(cli_call *call, const cli_remote *remote)
     }
     json_t *worlds = json_array();
     for (uint32_t i = 0; i < event->world_count; i++)
-        worlds = cli_json_append(worlds, describe(event->worlds[i]));
+        worlds = karst_json_append(worlds, describe(event->worlds[i]));
     return cli_print_json(call, json_pack("{so}", "worlds", worlds));
 }
 
@@ -167,7 +156,7 @@ const cli_command cli_world_show = {
     .arguments = "NAME",
     .least_arguments = 1,
     .most_arguments = 1,
-    .summary = "Show a world's seed, ids, revision and palette",
+    .summary = "Show a world's seed, ids, revision, palette and strates",
     .details = "  karst world show demo\n",
     .flags = {&cli_server_flag, &cli_timeout_flag},
     .run = run_show,

@@ -142,3 +142,12 @@ const karst_strate_info *karst_plan_strate(const karst_plan *plan, int32_t index
 {
     return index >= 0 && index < plan->strate_count ? &plan->strates[index].info : NULL;
 }
+
+int32_t karst_plan_strate_at(const karst_plan *plan, int64_t z)
+{
+    int32_t index = 0;
+    while (index + 1 < plan->strate_count &&
+           z < (int64_t)plan->strates[index + 1].info.top * KARST_UNIT)
+        index++;
+    return index;
+}

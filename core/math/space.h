@@ -111,6 +111,15 @@ KARST_INLINE karst_region karst_region_hull(karst_region a, karst_region b)
     return a;
 }
 
+KARST_INLINE bool karst_point_in_world(karst_point place)
+{
+    const int64_t edge = (int64_t)KARST_WORLD_EDGE * KARST_UNIT;
+    bool inside = true;
+    for (int axis = 0; axis < 3; axis++)
+        inside &= karst_part(place, axis) >= -edge && karst_part(place, axis) < edge;
+    return inside;
+}
+
 /* Not empty, and within the world. */
 KARST_INLINE bool karst_region_valid(const karst_region *region)
 {

@@ -18,21 +18,12 @@ static int32_t distance_of(const karst_query *query)
     return query->distance ? query->distance : USUAL_DISTANCE;
 }
 
-static bool is_in_world(karst_point place)
-{
-    const int64_t edge = (int64_t)KARST_WORLD_EDGE * KARST_UNIT;
-    bool inside = true;
-    for (int axis = 0; axis < 3; axis++)
-        inside &= karst_part(place, axis) >= -edge && karst_part(place, axis) < edge;
-    return inside;
-}
-
 const char *karst_query_fault(const karst_query *query)
 {
     karst_query_kind kind = query->kind;
     karst_body body = body_of(query);
     bool moves = kind == KARST_QUERY_RAY || kind == KARST_QUERY_SWEEP;
-    if (!is_in_world(query->position))
+    if (!karst_point_in_world(query->position))
         return "the position is outside the world, which ends 1073741824 voxels from the origin";
     if (kind < KARST_QUERY_POINT || kind > KARST_QUERY_SPAWN || query->reserved)
         return "the kind must be point, ray, overlap, sweep or spawn";
@@ -177,8 +168,8 @@ karst_status karst_query_run(const karst_plan *plan, karst_scratch *scratch,
 {
     for (uint32_t i = 0; i < count; i++)
         if (karst_query_fault(&queries[i]))
-            return is_in_world(queries[i].position) ? KARST_ERR_BAD_REQUEST
-                                                    : KARST_ERR_OUT_OF_RANGE;
+            return karst_point_in_world(queries[i].position) ? KARST_ERR_BAD_REQUEST
+                                                             : KARST_ERR_OUT_OF_RANGE;
     karst_probe probe = karst_probe_start(plan, scratch);
     for (uint32_t i = 0; i < count; i++)
         answers[i] = answer_of(&probe, &queries[i]);

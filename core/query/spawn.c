@@ -18,10 +18,7 @@ typedef struct hunt {
 
 static bool is_dry(const karst_plan *plan, int64_t z)
 {
-    const karst_strate *strate = plan->strates;
-    while (strate->index + 1 < plan->strate_count && z < (int64_t)strate[1].info.top * KARST_UNIT)
-        strate++;
-    return z >= strate->info.water;
+    return z >= plan->strates[karst_plan_strate_at(plan, z)].info.water;
 }
 
 static int64_t square_to(const hunt *on, karst_point place)

@@ -81,12 +81,12 @@ size_t karst_glb_mesh_size(const karst_mesh *mesh)
            padded(mesh->index_count * index_size(mesh->vertex_count));
 }
 
-void karst_glb_init(karst_glb *glb, const karst_palette *palette)
+void karst_glb_init(karst_glb *glb, const karst_colors *palette)
 {
     *glb = (karst_glb){0};
     for (int id = 0; id < KARST_PALETTE_SIZE; id++) {
         for (int channel = 0; channel < 3; channel++) {
-            double srgb = karst_palette_channel(palette, (uint8_t)id, channel);
+            double srgb = karst_colors_channel(palette, (uint8_t)id, channel);
             double linear = srgb <= 0.04045 ? srgb / 12.92 : pow((srgb + 0.055) / 1.055, 2.4);
             glb->linear[id][channel] = (uint16_t)lround(linear * UINT16_MAX);
         }
@@ -364,8 +364,8 @@ karst_status karst_glb_head(const karst_glb *glb, const karst_tile_key *anchor, 
 karst_status karst_glb_of_tile(const karst_plan *plan, karst_tile_key key, const karst_mesh *mesh,
                                karst_buffer *glb, karst_problem *problem)
 {
-    karst_palette palette;
-    karst_palette_of_plan(plan, &palette);
+    karst_colors palette;
+    karst_colors_of_plan(plan, &palette);
     karst_glb writer;
     karst_glb_init(&writer, &palette);
     karst_buffer binary = {0};

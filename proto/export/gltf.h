@@ -3,7 +3,7 @@
 #define KARST_PROTO_EXPORT_GLTF_H
 
 #include "proto/buffer.h"
-#include "proto/export/palette.h"
+#include "proto/export/colors.h"
 #include "proto/problem.h"
 
 /* Appends a whole .glb of one mesh, which has at least one triangle. `plan` gives the palette. */
@@ -20,7 +20,7 @@ typedef struct karst_glb {
     uint64_t binary_size;
 } karst_glb;
 
-void karst_glb_init(karst_glb *glb, const karst_palette *palette);
+void karst_glb_init(karst_glb *glb, const karst_colors *palette);
 void karst_glb_free(karst_glb *glb);
 
 /* The bytes that karst_glb_add appends for this mesh. */

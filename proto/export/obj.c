@@ -6,7 +6,7 @@
 
 static const karst_axes *const axes = &karst_conventions[KARST_AXES_GLTF];
 
-bool karst_obj_begin(karst_obj *obj, FILE *file, const karst_palette *palette,
+bool karst_obj_begin(karst_obj *obj, FILE *file, const karst_colors *palette,
                      const karst_tile_key *anchor)
 {
     *obj = (karst_obj){.file = file, .palette = palette};
@@ -25,9 +25,9 @@ static bool put_vertex(const karst_obj *obj, const double origin[3], int32_t lod
     uint8_t id = mesh->materials[v];
     return fprintf(obj->file, "v %.17g %.17g %.17g %.3f %.3f %.3f\nvn %.4f %.4f %.4f\n",
                    origin[0] + at[0], origin[1] + at[1], origin[2] + at[2],
-                   karst_palette_channel(obj->palette, id, 0),
-                   karst_palette_channel(obj->palette, id, 1),
-                   karst_palette_channel(obj->palette, id, 2), normal[0], normal[1], normal[2]) > 0;
+                   karst_colors_channel(obj->palette, id, 0),
+                   karst_colors_channel(obj->palette, id, 1),
+                   karst_colors_channel(obj->palette, id, 2), normal[0], normal[1], normal[2]) > 0;
 }
 
 #define CORNER " %" PRIu64 "//%" PRIu64

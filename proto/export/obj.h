@@ -5,18 +5,18 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "proto/export/palette.h"
+#include "proto/export/colors.h"
 
 typedef struct karst_obj {
     FILE *file;
-    const karst_palette *palette;
+    const karst_colors *palette;
     double zero[3];
     uint64_t vertex_count;
 } karst_obj;
 
 /* Borrows the file and the palette. Positions are measured from the corner of tile `anchor`, or
  * from the world's origin if that is NULL. Both calls give false, with errno, if a write fails. */
-bool karst_obj_begin(karst_obj *obj, FILE *file, const karst_palette *palette,
+bool karst_obj_begin(karst_obj *obj, FILE *file, const karst_colors *palette,
                      const karst_tile_key *anchor);
 bool karst_obj_add(karst_obj *obj, karst_tile_key key, const karst_mesh *mesh);
 

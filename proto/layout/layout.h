@@ -19,6 +19,10 @@ karst_status karst_layout_compile(const char *file_name, const void *text, size_
 /* The same for a preset. An unknown name gives KARST_ERR_BAD_LAYOUT and the nearest name. */
 karst_status karst_preset_compile(const char *name, karst_buffer *recipe, karst_problem *problem);
 
+/* Appends commented YAML that compiles to this recipe. A `brief` one leaves the defaults out. */
+karst_status karst_layout_show(const void *recipe, size_t recipe_size, bool brief,
+                               karst_buffer *text, karst_problem *problem);
+
 /* The presets in turn; NULL past the last. */
 const char *karst_preset_name(size_t index);
 const char *karst_preset_description(size_t index); /* One line. */

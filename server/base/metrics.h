@@ -43,6 +43,7 @@
     X(SEAL, "seal")               \
     X(DECOMPRESS, "decompress")   \
     X(CACHE_WRITE, "cache_write") \
+    X(ERRAND, "errand")           \
     X(SEND, "send")               \
     X(WORLD_CHANGE, "world_change")
 

@@ -45,10 +45,8 @@ void karstd_respond(karstd_exchange *exchange, int status, const char *content_t
 
 void karstd_respond_json(karstd_exchange *exchange, int status, json_t *value)
 {
-    char *text = karstd_must(json_dumps(value, 0));
-    karstd_print(&exchange->content, "%s\n", text);
-    free(text);
-    json_decref(value);
+    if (!karst_json_print(value, false, &exchange->content))
+        karstd_out_of("memory");
     karstd_respond(exchange, status, "application/json");
 }
 
@@ -80,6 +78,45 @@ void karstd_respond_problem(karstd_exchange *exchange, int status, const karst_p
     karstd_respond_json(exchange, status ? status : http_status_of(problem->status),
                         json_pack("{s{ssss}}", "error", "code", karst_status_code(problem->status),
                                   "message", problem->message));
+}
+
+static void on_world_deleted(karstd_watch *watch)
+{
+    karstd_exchange *exchange = KARSTD_OWNER(watch, karstd_exchange, watch);
+    karstd_count(exchange->service->metrics, KARSTD_TILES_CANCELLED, 1);
+    karstd_tiles_withdraw(exchange->service->tiles, &exchange->request);
+    karstd_explain_missing_tile(watch->world, KARST_ERR_NO_WORLD, &exchange->problem);
+    exchange->request.deliver(&exchange->request, NULL, KARST_ERR_NO_WORLD);
+}
+
+void karstd_exchange_watch(karstd_exchange *exchange)
+{
+    karstd_watch_start(&exchange->watch, exchange->request.world, on_world_deleted);
+}
+
+static void deliver_json(karstd_tile_request *request, karstd_tile *reply, karst_status status)
+{
+    karstd_exchange *exchange = KARSTD_OWNER(request, karstd_exchange, request);
+    if (status == KARST_OK) {
+        exchange->tile = karstd_tile_retain(reply);
+        karstd_respond(exchange, 200, "application/json");
+    } else {
+        karstd_respond_problem(exchange, 0, &exchange->problem);
+    }
+    karstd_watch_stop(&exchange->watch);
+    exchange->ready(exchange);
+}
+
+void karstd_respond_by_errand(karstd_exchange *exchange, karstd_world *world, karstd_errand *errand)
+{
+    karstd_client_init(&exchange->client);
+    exchange->request =
+        (karstd_tile_request){.want = {.client = &exchange->client, .priority = KARSTD_URGENT},
+                              .world = world,
+                              .deliver = deliver_json,
+                              .problem = &exchange->problem};
+    karstd_exchange_watch(exchange);
+    karstd_tiles_run(exchange->service->tiles, &exchange->request, errand);
 }
 
 static karst_status unknown_parameter(const char *pair, const char *const *names,

@@ -2,8 +2,7 @@
 #ifndef KARSTD_HTTP_EXCHANGE_H
 #define KARSTD_HTTP_EXCHANGE_H
 
-#include <jansson.h>
-
+#include "proto/json/write.h"
 #include "server/service.h"
 
 /* Bits, so that a route can list those that it takes. */
@@ -12,7 +11,8 @@ enum {
     KARSTD_HEAD = 2,
     KARSTD_PUT = 4,
     KARSTD_DELETE = 8,
-    KARSTD_OTHER_METHOD = 16
+    KARSTD_POST = 16,
+    KARSTD_OTHER_METHOD = 32
 };
 
 typedef struct karstd_exchange {
@@ -29,6 +29,7 @@ typedef struct karstd_exchange {
     karstd_client client;
     karstd_tile_request request;
     karstd_watch watch;
+    karst_problem problem;
 
     /* The response. */
     int status;           /* 0 until there is one. */
@@ -49,6 +50,13 @@ void karstd_respond_json(karstd_exchange *exchange, int status, json_t *value);
 
 /* With `status` 0, the problem's code chooses one. */
 void karstd_respond_problem(karstd_exchange *exchange, int status, const karst_problem *problem);
+
+/* Takes over an errand whose reply is JSON, and responds once that has run. */
+void karstd_respond_by_errand(karstd_exchange *exchange, karstd_world *world,
+                              karstd_errand *errand);
+
+/* Delivers a failure to the exchange's request if its world is deleted before it is answered. */
+void karstd_exchange_watch(karstd_exchange *exchange);
 
 /* Finds the value of each of `names`, a list that ends in NULL, or leaves it NULL. Fails for a
  * parameter that is repeated or not on the list. */

@@ -185,6 +185,8 @@ static unsigned method_of(int method)
         return KARSTD_HEAD;
     case LWSHUMETH_PUT:
         return KARSTD_PUT;
+    case LWSHUMETH_POST:
+        return KARSTD_POST;
     case LWSHUMETH_DELETE:
         return KARSTD_DELETE;
     default:

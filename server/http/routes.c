@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/layout/document.h"
 #include "server/base/process.h"
 
 enum {
@@ -53,6 +54,9 @@ static const struct route {
     karstd_handler *handle;
 } routes[] = {
     {"/v1/worlds/*/tiles/*/*/*/*", READ, karstd_http_get_tile},
+    {"/v1/worlds/*/queries", KARSTD_POST, karstd_http_post_queries},
+    {"/v1/worlds/*/props", READ, karstd_http_get_props},
+    {"/v1/worlds/*/manifest", READ, karstd_http_get_manifest},
     {"/v1/worlds/*", READ, karstd_http_get_world},
     {"/v1/worlds/*", KARSTD_PUT, karstd_http_put_world},
     {"/v1/worlds/*", KARSTD_DELETE, karstd_http_delete_world},
@@ -89,9 +93,14 @@ static void refuse(karstd_exchange *exchange, unsigned allowed)
         karstd_respond_problem(exchange, 404, &problem);
         return;
     }
-    const char *methods = allowed == READ ? "GET, HEAD" : "GET, HEAD, PUT, DELETE";
-    karst_fail(&problem, KARST_ERR_UNSUPPORTED, "'%.200s' takes only %s", path, methods);
-    karstd_print(&exchange->headers, "Allow: %s\r\n", methods);
+    static const char *const names[] = {"GET", "HEAD", "PUT", "DELETE", "POST"};
+    karst_phrase methods = {""};
+    for (unsigned bit = 0; bit < sizeof names / sizeof *names; bit++) {
+        if (allowed >> bit & 1)
+            karst_phrase_list(&methods, names[bit]);
+    }
+    karst_fail(&problem, KARST_ERR_UNSUPPORTED, "'%.200s' takes only %s", path, methods.text);
+    karstd_print(&exchange->headers, "Allow: %s\r\n", methods.text);
     karstd_respond_problem(exchange, 405, &problem);
 }
 

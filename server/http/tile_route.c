@@ -55,14 +55,6 @@ static void deliver(karstd_tile_request *request, karstd_tile *tile, karst_statu
     exchange->ready(exchange);
 }
 
-static void on_world_deleted(karstd_watch *watch)
-{
-    karstd_exchange *exchange = KARSTD_OWNER(watch, karstd_exchange, watch);
-    karstd_count(exchange->service->metrics, KARSTD_TILES_CANCELLED, 1);
-    karstd_tiles_withdraw(exchange->service->tiles, &exchange->request);
-    deliver(&exchange->request, NULL, KARST_ERR_NO_WORLD);
-}
-
 /* Cuts the extension off `name`. */
 static karst_status read_form(char *name, const char *skirts, karstd_form *form,
                               karst_problem *problem)
@@ -124,6 +116,6 @@ karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst
     if (tile)
         respond_tile(exchange, tile);
     else
-        karstd_watch_start(&exchange->watch, request->world, on_world_deleted);
+        karstd_exchange_watch(exchange);
     return KARST_OK;
 }

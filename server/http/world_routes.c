@@ -1,32 +1,19 @@
 #include "server/http/routes.h"
 
-#include <inttypes.h>
-
 #include "proto/layout/layout.h"
 #include "server/base/process.h"
 
 static json_t *summary_of(const karstd_world *world)
 {
-    char id[KARST_HASH_TEXT_SIZE];
-    char terrain_id[KARST_HASH_TEXT_SIZE];
-    return json_pack(
-        "{ss ss so ss sI so}", "name", world->name, "id", karst_hash_text(world->id, id), "seed",
-        json_sprintf("%" PRIu64, world->terrain->seed), "terrain_id",
-        karst_hash_text(world->terrain->id, terrain_id), "revision", (json_int_t)world->revision,
-        "digest", json_sprintf("%016" PRIx64, world->digest));
+    return karst_json_world(&(karst_world_summary){world->name, world->id, world->terrain->id,
+                                                   world->terrain->seed, world->revision,
+                                                   world->digest});
 }
 
 static void respond_world(karstd_exchange *exchange, int status, const karstd_world *world)
 {
-    json_t *palette = json_array();
-    const karst_material *material = NULL;
-    for (uint32_t id = 1; (material = karst_plan_material(world->terrain->plan, id)); id++)
-        json_array_append_new(palette,
-                              json_pack("{si ss so}", "id", (int)id, "name", material->name,
-                                        "color", json_sprintf("#%06x", material->color)));
-    json_t *whole = summary_of(world);
-    json_object_set_new(whole, "palette", palette);
-    karstd_respond_json(exchange, status, whole);
+    karstd_respond_json(exchange, status,
+                        karst_json_with_plan(summary_of(world), world->terrain->plan));
 }
 
 static karst_status check_no_query(const karstd_exchange *exchange, karst_problem *problem)

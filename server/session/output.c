@@ -41,6 +41,12 @@ void karstd_output_add(karstd_output *output, const Karst__V1__Reply *reply, kar
     output->size += KARST_FRAME_HEADER + size;
 }
 
+void karstd_output_add_frame(karstd_output *output, karstd_tile *frame)
+{
+    take_piece(&(packer){{take_piece}, output, frame}.base, frame->size, frame->bytes);
+    output->size += frame->size;
+}
+
 static void add_run(karst_buffer *runs, uint8_t *bytes, size_t size)
 {
     uv_buf_t run = uv_buf_init((char *)bytes, (unsigned)size);

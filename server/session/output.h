@@ -17,6 +17,9 @@ typedef struct karstd_output {
 /* Appends one frame. `tile` is the tile whose bytes the reply points to, or NULL. */
 void karstd_output_add(karstd_output *output, const Karst__V1__Reply *reply, karstd_tile *tile);
 
+/* Appends a frame that a worker has made: the bytes of `frame`. */
+void karstd_output_add_frame(karstd_output *output, karstd_tile *frame);
+
 /* Appends uv_buf_t runs that make up the whole stream, and last until the output changes. */
 void karstd_output_gather(const karstd_output *output, karst_buffer *runs);
 

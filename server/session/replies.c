@@ -1,15 +1,8 @@
 #include "server/session/replies.h"
 
 #include "proto/frame.h"
+#include "proto/messages.h"
 #include "server/base/process.h"
-
-/* protobuf-c's messages have no const, but packing only reads them: hence the casts. */
-
-#define REPLY(request_id, CASE, field, body)                                             \
-    (&(Karst__V1__Reply){.base = PROTOBUF_C_MESSAGE_INIT(&karst__v1__reply__descriptor), \
-                         .id = (request_id),                                             \
-                         .body_case = KARST__V1__REPLY__BODY_##CASE,                     \
-                         .field = (body)})
 
 enum {
     MATERIALS_MAX = 255
@@ -28,10 +21,16 @@ static Karst__V1__Error error_of(const karst_problem *problem)
     return error;
 }
 
+void karstd_frame(karst_buffer *frame, const Karst__V1__Reply *reply)
+{
+    if (!karst_frame_append(frame, &reply->base))
+        karstd_out_of("memory");
+}
+
 void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem *problem)
 {
     Karst__V1__Error error = error_of(problem);
-    karstd_output_add(output, REPLY(id, ERROR, error, &error), NULL);
+    karstd_output_add(output, KARSTD_REPLY(id, ERROR, error, &error), NULL);
 }
 
 void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_config *config)
@@ -42,23 +41,25 @@ void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_confi
     limits.batch_tiles = config->batch_tiles;
     limits.tiles_in_flight = config->tiles_in_flight;
     limits.layout_bytes = config->layout_kb << 10;
+    limits.requests_in_flight = config->requests_in_flight;
+    limits.query_work = config->query_work;
     Karst__V1__Welcome welcome = KARST__V1__WELCOME__INIT;
     welcome.version = KARST_PROTOCOL_VERSION;
     welcome.server = "karstd " KARST_VERSION;
     welcome.limits = &limits;
-    karstd_output_add(output, REPLY(id, WELCOME, welcome, &welcome), NULL);
+    karstd_output_add(output, KARSTD_REPLY(id, WELCOME, welcome, &welcome), NULL);
 }
 
 void karstd_reply_pong(karstd_output *output, uint64_t id)
 {
     Karst__V1__Pong pong = KARST__V1__PONG__INIT;
-    karstd_output_add(output, REPLY(id, PONG, pong, &pong), NULL);
+    karstd_output_add(output, KARSTD_REPLY(id, PONG, pong, &pong), NULL);
 }
 
 void karstd_reply_done(karstd_output *output, uint64_t id)
 {
     Karst__V1__Done done = KARST__V1__DONE__INIT;
-    karstd_output_add(output, REPLY(id, DONE, done, &done), NULL);
+    karstd_output_add(output, KARSTD_REPLY(id, DONE, done, &done), NULL);
 }
 
 static Karst__V1__World summary_of(const karstd_world *world)
@@ -91,7 +92,17 @@ void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *
         materials[i].color = material->color;
         palette[whole.n_palette++] = &materials[i];
     }
-    karstd_output_add(output, REPLY(id, WORLD, world, &whole), NULL);
+    karst_buffer strates = {0};
+    for (const karst_strate_info *strate;
+         (strate = karst_plan_strate(world->terrain->plan, (int32_t)whole.n_strates));
+         whole.n_strates++)
+        karstd_append(&strates, strate, sizeof *strate);
+    whole.strates =
+        karstd_must(karst_message_list(&karst__v1__strate__descriptor, karst_strate_to_message,
+                                       strates.bytes, sizeof(karst_strate_info), whole.n_strates));
+    karstd_output_add(output, KARSTD_REPLY(id, WORLD, world, &whole), NULL);
+    free((void *)whole.strates);
+    karst_buffer_free(&strates);
 }
 
 void karstd_reply_worlds(karstd_output *output, uint64_t id, karstd_world *const *worlds,
@@ -105,7 +116,7 @@ void karstd_reply_worlds(karstd_output *output, uint64_t id, karstd_world *const
         summaries[i] = summary_of(worlds[i]);
         list.worlds[i] = &summaries[i];
     }
-    karstd_output_add(output, REPLY(id, WORLDS, worlds, &list), NULL);
+    karstd_output_add(output, KARSTD_REPLY(id, WORLDS, worlds, &list), NULL);
     free(list.worlds);
     free(summaries);
 }
@@ -131,5 +142,5 @@ void karstd_reply_tile(karstd_output *output, uint64_t id, const karstd_answer *
         error = error_of(answer->problem);
         message.error = &error;
     }
-    karstd_output_add(output, REPLY(id, TILE, tile, &message), tile);
+    karstd_output_add(output, KARSTD_REPLY(id, TILE, tile, &message), tile);
 }

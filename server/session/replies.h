@@ -6,6 +6,16 @@
 #include "server/session/output.h"
 #include "server/worlds/world.h"
 
+/* protobuf-c's messages have no const, but packing only reads them: hence the casts around this. */
+#define KARSTD_REPLY(request_id, CASE, field, body)                                      \
+    (&(Karst__V1__Reply){.base = PROTOBUF_C_MESSAGE_INIT(&karst__v1__reply__descriptor), \
+                         .id = (request_id),                                             \
+                         .body_case = KARST__V1__REPLY__BODY_##CASE,                     \
+                         .field = (body)})
+
+/* Appends one frame, on any thread. */
+void karstd_frame(karst_buffer *frame, const Karst__V1__Reply *reply);
+
 void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem *problem);
 void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_config *config);
 void karstd_reply_pong(karstd_output *output, uint64_t id);

@@ -4,6 +4,7 @@
 
 #include "proto/layout/layout.h"
 #include "server/session/replies.h"
+#include "server/session/surveys.h"
 
 static void wake_transport(const karstd_session *session)
 {
@@ -15,6 +16,7 @@ void karstd_session_init(karstd_session *session, karstd_service *service,
 {
     *session = (karstd_session){.service = service};
     karstd_batches_init(&session->batches, service, wake, context);
+    karstd_calls_init(&session->calls, &session->batches, &session->replies);
 }
 
 static void abandon_change(karstd_session *session)
@@ -27,6 +29,7 @@ static void abandon_change(karstd_session *session)
 void karstd_session_free(karstd_session *session)
 {
     abandon_change(session);
+    karstd_calls_drop(&session->calls);
     karstd_batches_free(&session->batches);
     karstd_output_free(&session->replies);
 }
@@ -45,6 +48,7 @@ void karstd_session_end(karstd_session *session, const karst_problem *reason)
     if (reason->status != KARST_ERR_LIMIT && reason->status != KARST_ERR_UNAVAILABLE)
         karstd_count(session->service->metrics, KARSTD_PROTOCOL_ERRORS, 1);
     abandon_change(session);
+    karstd_calls_drop(&session->calls);
     karstd_batches_drop(&session->batches);
     karstd_reply_error(&session->replies, 0, reason);
     wake_transport(session);
@@ -54,6 +58,7 @@ karstd_output karstd_session_take_output(karstd_session *session, size_t budget)
 {
     karstd_output output = session->replies;
     session->replies = (karstd_output){0};
+    karstd_calls_start(&session->calls);
     karstd_batches_fill(&session->batches, &output, budget);
     return output;
 }
@@ -113,6 +118,16 @@ static karst_status get_tiles(karstd_session *session, uint64_t id,
     return status;
 }
 
+static void cancel(karstd_session *session, uint64_t id)
+{
+    karstd_call *call = karstd_calls_find(&session->calls, id);
+    karst_problem problem;
+    karst_fail(&problem, KARST_ERR_CANCELLED, "%s", karst_status_text(KARST_ERR_CANCELLED));
+    if (call)
+        karstd_call_end(call, &problem);
+    karstd_batches_cancel(&session->batches, id);
+}
+
 static karst_status dispatch(karstd_session *session, const Karst__V1__Request *request,
                              karst_problem *problem)
 {
@@ -139,9 +154,13 @@ static karst_status dispatch(karstd_session *session, const Karst__V1__Request *
     case KARST__V1__REQUEST__BODY_GET_TILES:
         return get_tiles(session, request->id, request->get_tiles, problem);
     case KARST__V1__REQUEST__BODY_CANCEL:
-        karstd_batches_cancel(&session->batches, request->cancel->request_id);
+        cancel(session, request->cancel->request_id);
         karstd_reply_done(&session->replies, request->id);
         return KARST_OK;
+    case KARST__V1__REQUEST__BODY_RUN_QUERIES:
+    case KARST__V1__REQUEST__BODY_GET_PROPS:
+    case KARST__V1__REQUEST__BODY_GET_MANIFEST:
+        return karstd_calls_survey(&session->calls, request, problem);
     default:
         return karst_fail(problem, KARST_ERR_UNSUPPORTED,
                           "the request is empty, or of a kind that this server does not know");
@@ -171,7 +190,8 @@ static karst_status handle(karstd_session *session, const Karst__V1__Request *re
         return karst_fail(problem, KARST_ERR_BAD_FRAME, "a request needs an id other than 0");
     if (!session->greeted)
         return greet(session, request, problem);
-    if (karstd_batches_has(&session->batches, request->id))
+    if (karstd_batches_has(&session->batches, request->id) ||
+        karstd_calls_find(&session->calls, request->id))
         return karst_fail(problem, KARST_ERR_BAD_FRAME,
                           "the id %" PRIu64 " belongs to a request that is still in flight",
                           request->id);

@@ -3,11 +3,12 @@
 #ifndef KARSTD_SESSION_SESSION_H
 #define KARSTD_SESSION_SESSION_H
 
-#include "server/session/batches.h"
+#include "server/session/calls.h"
 
 typedef struct karstd_session {
     karstd_service *service;
     karstd_batches batches;
+    karstd_calls calls;
     karstd_output replies; /* All but tiles, which they overtake. */
     karstd_change *change; /* The world change that later requests wait for, if any. */
     uint64_t change_id;

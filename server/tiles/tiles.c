@@ -13,10 +13,17 @@ enum {
     GATHER_NANOSECONDS = 2000000
 };
 
+struct errand_state {
+    karstd_errand *errand;
+    uint64_t revision;
+    karst_problem problem;
+};
+
 typedef struct task {
     karstd_job job;
-    karstd_world *world; /* Retained, for its plan. */
-    karstd_tile *source; /* Retained, if the task is to decompress it. */
+    karstd_world *world;         /* Retained, for its plan. */
+    karstd_tile *source;         /* Retained, if the task is to decompress it. */
+    struct errand_state *errand; /* If the task is no tile. */
     uint64_t queued_at;
     karstd_link finished;
     karstd_tile *tile;
@@ -32,6 +39,7 @@ typedef struct worker {
 struct karstd_tiles {
     karstd_metrics *metrics;
     karstd_memory_cache memory;
+    uint64_t errands_begun;
     uv_async_t wake_loop;
     uv_cond_t wake_worker;
 
@@ -48,12 +56,32 @@ struct karstd_tiles {
 
 /* ---- On a worker ---- */
 
+static karst_status run_errand(const karstd_maker *maker, task *work)
+{
+    uint64_t start = uv_hrtime();
+    struct errand_state *state = work->errand;
+    karstd_errand_view view = {work->world->terrain, state->revision,
+                               karst_codec_scratch(maker->codec)};
+    karst_buffer reply = {0};
+    karst_status status = state->errand->run(state->errand, &view, &reply, &state->problem);
+    if (status == KARST_OK)
+        work->tile =
+            karstd_tile_new(&(karstd_tile_head){0}, (karst_bytes){reply.bytes, reply.size});
+    karst_buffer_free(&reply);
+    karstd_time_stage(maker->metrics, KARSTD_STAGE_ERRAND, start);
+    return status;
+}
+
 static void run(const karstd_maker *maker, task *work)
 {
     karstd_time_stage(maker->metrics, KARSTD_STAGE_QUEUE_WAIT, work->queued_at);
-    work->status = work->source ? karstd_maker_decompress(maker, work->source, &work->tile)
-                                : karstd_maker_obtain(maker, work->world->terrain->plan,
-                                                      &work->job.id, &work->tile);
+    if (work->errand)
+        work->status = run_errand(maker, work);
+    else if (work->source)
+        work->status = karstd_maker_decompress(maker, work->source, &work->tile);
+    else
+        work->status =
+            karstd_maker_obtain(maker, work->world->terrain->plan, &work->job.id, &work->tile);
 }
 
 /* With the lock held. */
@@ -113,6 +141,9 @@ static void free_task(karstd_tiles *tiles, task *work)
     karstd_world_release(work->world);
     karstd_tile_release(work->source);
     karstd_tile_release(work->tile);
+    if (work->errand)
+        work->errand->errand->release(work->errand->errand);
+    free(work->errand);
     free(work);
 }
 
@@ -145,10 +176,12 @@ static void finish(karstd_tiles *tiles, task *work)
     uv_mutex_lock(&tiles->lock);
     karstd_scheduler_finish(&tiles->scheduler, &work->job);
     uv_mutex_unlock(&tiles->lock);
-    if (work->tile)
+    if (work->tile && !work->errand)
         karstd_memory_cache_add(&tiles->memory, work->tile);
     for (karstd_want *want; (want = karstd_job_pop(&work->job));) {
         karstd_tile_request *request = KARSTD_OWNER(want, karstd_tile_request, want);
+        if (work->errand)
+            *request->problem = work->errand->problem;
         if (work->tile && request->form.uncompressed && !work->source)
             enqueue(tiles, request, work->tile);
         else
@@ -184,6 +217,23 @@ karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request)
     if (!tile)
         enqueue(tiles, request, source);
     return tile;
+}
+
+/* No tile has a product of 0, so no errand is merged with one, or with another errand. */
+void karstd_tiles_run(karstd_tiles *tiles, karstd_tile_request *request, karstd_errand *errand)
+{
+    task *work = karstd_must(malloc(sizeof *work));
+    *work = (task){.job.id.fingerprint = ++tiles->errands_begun,
+                   .world = karstd_world_retain(request->world),
+                   .errand = karstd_alloc(sizeof *work->errand),
+                   .queued_at = uv_hrtime()};
+    *work->errand = (struct errand_state){errand, request->world->revision};
+    uv_mutex_lock(&tiles->lock);
+    karstd_scheduler_add(&tiles->scheduler, &work->job);
+    karstd_scheduler_join(&tiles->scheduler, &work->job, &request->want);
+    uv_mutex_unlock(&tiles->lock);
+    uv_cond_signal(&tiles->wake_worker);
+    karstd_count(tiles->metrics, KARSTD_JOBS, 1);
 }
 
 void karstd_tiles_withdraw(karstd_tiles *tiles, karstd_tile_request *request)

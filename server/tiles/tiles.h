@@ -6,6 +6,7 @@
 
 #include "server/config.h"
 #include "server/storage/disk_cache.h"
+#include "server/tiles/errand.h"
 #include "server/tiles/scheduler.h"
 #include "server/worlds/world.h"
 
@@ -18,6 +19,7 @@ typedef struct karstd_tile_request {
     karstd_form form;
     /* `tile` is NULL on failure, and otherwise must be retained to outlast the call. */
     void (*deliver)(struct karstd_tile_request *request, karstd_tile *tile, karst_status status);
+    karst_problem *problem; /* Of an errand: filled in before a failure is delivered. */
 } karstd_tile_request;
 
 /* Starts the workers. `disk` may be NULL. */
@@ -30,6 +32,9 @@ void karstd_tiles_stop(karstd_tiles *tiles);
 /* Returns the tile if it is in memory; retain it to keep it. Otherwise returns NULL, and the
  * request and its world must stay in place until it is delivered or withdrawn. */
 karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request);
+
+/* Takes over an errand, whose reply is delivered as a tile would be. Key and form are not used. */
+void karstd_tiles_run(karstd_tiles *tiles, karstd_tile_request *request, karstd_errand *errand);
 
 /* Gives up a request, and its job if nobody else wants that. Harmless if it is not waiting. */
 void karstd_tiles_withdraw(karstd_tiles *tiles, karstd_tile_request *request);

@@ -1,0 +1,108 @@
+#include "proto/json/write.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+json_t *karst_json_append(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+json_t *karst_json_with(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static int take_text(const char *piece, size_t size, void *text)
+{
+    return karst_buffer_append(text, piece, size) ? 0 : -1;
+}
+
+/* 15 digits tell 1/256 voxel apart at the world's edge, and do not show that 0.1 is inexact. */
+bool karst_json_print(json_t *value, bool canonical, karst_buffer *text)
+{
+    size_t flags = JSON_REAL_PRECISION(15) | (canonical ? JSON_SORT_KEYS | JSON_COMPACT : 0);
+    bool printed = value && json_dump_callback(value, take_text, text, flags) == 0;
+    json_decref(value);
+    return printed && karst_buffer_append(text, "\n", 1);
+}
+
+json_t *karst_json_hash(const uint8_t hash[KARST_HASH_SIZE])
+{
+    char text[KARST_HASH_TEXT_SIZE];
+    return json_string(karst_hash_text(hash, text));
+}
+
+json_t *karst_json_seed(uint64_t seed)
+{
+    return json_sprintf("%" PRIu64, seed);
+}
+
+json_t *karst_json_id(uint64_t id)
+{
+    return json_sprintf("%016" PRIx64, id);
+}
+
+json_t *karst_json_length(int64_t length)
+{
+    return length % KARST_UNIT ? json_real((double)length / KARST_UNIT)
+                               : json_integer(length / KARST_UNIT);
+}
+
+json_t *karst_json_point(karst_point point)
+{
+    return json_pack("[ooo]", karst_json_length(point.x), karst_json_length(point.y),
+                     karst_json_length(point.z));
+}
+
+json_t *karst_json_ratio(int64_t part, int64_t whole)
+{
+    return json_real((double)llround((double)part / (double)whole * 1e4) / 1e4);
+}
+
+json_t *karst_json_region(const karst_region *region)
+{
+    const int32_t *low = region->low, *high = region->high;
+    return json_pack("{s[iii] s[III]}", "from", low[0], low[1], low[2], "to",
+                     (json_int_t)high[0] + 1, (json_int_t)high[1] + 1, (json_int_t)high[2] + 1);
+}
+
+json_t *karst_json_world(const karst_world_summary *world)
+{
+    return json_pack("{ss so so so sI so}", "name", world->name, "id", karst_json_hash(world->id),
+                     "seed", karst_json_seed(world->seed), "terrain_id",
+                     karst_json_hash(world->terrain_id), "revision", (json_int_t)world->revision,
+                     "digest", karst_json_id(world->digest));
+}
+
+json_t *karst_json_material(uint32_t id, const karst_material *material)
+{
+    return json_pack("{si ss so}", "id", (int)id, "name", material->name, "color",
+                     json_sprintf("#%06x", material->color));
+}
+
+json_t *karst_json_strate(const karst_strate_info *strate)
+{
+    return json_pack("{ss ss si si so so sb sb}", "name", strate->name, "archetype",
+                     strate->archetype, "top", strate->top, "bottom", strate->bottom, "landing",
+                     karst_json_length(strate->landing), "water",
+                     strate->water == KARST_DRY ? json_null() : karst_json_length(strate->water),
+                     "open_sky", strate->open_sky, "sealed", strate->sealed);
+}
+
+json_t *karst_json_with_plan(json_t *object, const karst_plan *plan)
+{
+    json_t *palette = json_array(), *strates = json_array();
+    for (uint32_t id = 1; karst_plan_material(plan, id); id++)
+        palette =
+            karst_json_append(palette, karst_json_material(id, karst_plan_material(plan, id)));
+    for (int32_t i = 0; karst_plan_strate(plan, i); i++)
+        strates = karst_json_append(strates, karst_json_strate(karst_plan_strate(plan, i)));
+    return karst_json_with(karst_json_with(object, "palette", palette), "strates", strates);
+}

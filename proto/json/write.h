@@ -1,0 +1,50 @@
+/* The JSON that the HTTP routes and the karst command share. Lengths are in voxels.
+ *
+ * A function that takes a json_t takes over its reference. NULL stands for a lack of memory, and
+ * passes through all of them. */
+#ifndef KARST_PROTO_JSON_WRITE_H
+#define KARST_PROTO_JSON_WRITE_H
+
+#include <jansson.h>
+
+#include "core/karst_world.h"
+#include "proto/buffer.h"
+#include "proto/hash.h"
+
+json_t *karst_json_append(json_t *array, json_t *item);
+json_t *karst_json_with(json_t *object, const char *key, json_t *value);
+
+/* Appends one line. The canonical form has sorted keys and no spaces. False without memory. */
+bool karst_json_print(json_t *value, bool canonical, karst_buffer *text);
+
+json_t *karst_json_hash(const uint8_t hash[KARST_HASH_SIZE]);
+
+/* Both are strings, since many readers of JSON round numbers past 2^53. */
+json_t *karst_json_seed(uint64_t seed);
+json_t *karst_json_id(uint64_t id); /* 16 hexadecimal digits. */
+
+/* From 1/256 voxel. */
+json_t *karst_json_length(int64_t length);
+json_t *karst_json_point(karst_point point);
+
+/* `part` over `whole`, to four places. */
+json_t *karst_json_ratio(int64_t part, int64_t whole);
+
+/* {"from": [...], "to": [...]}, where `to` is the first voxel beyond it. */
+json_t *karst_json_region(const karst_region *region);
+
+/* What every answer about a world holds. */
+typedef struct karst_world_summary {
+    const char *name;
+    const uint8_t *id, *terrain_id;
+    uint64_t seed, revision, digest;
+} karst_world_summary;
+
+json_t *karst_json_world(const karst_world_summary *world);
+json_t *karst_json_material(uint32_t id, const karst_material *material);
+json_t *karst_json_strate(const karst_strate_info *strate);
+
+/* Adds "palette" and "strates". */
+json_t *karst_json_with_plan(json_t *object, const karst_plan *plan);
+
+#endif

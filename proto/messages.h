@@ -1,0 +1,26 @@
+/* The core's structs as messages of karst.proto, and back. A message borrows its struct's texts. */
+#ifndef KARST_PROTO_MESSAGES_H
+#define KARST_PROTO_MESSAGES_H
+
+#include "core/karst_query.h"
+#include "proto/karst.pb-c.h"
+
+/* Fills in the message at `message` from the struct at `item`. */
+typedef void karst_to_message(const void *item, void *message);
+karst_to_message karst_query_to_message, karst_answer_to_message, karst_prop_to_message,
+    karst_strate_to_message;
+
+/* A repeated field for `count` structs, as one allocation for free(). NULL without memory. */
+void *karst_message_list(const ProtobufCMessageDescriptor *type, karst_to_message *convert,
+                         const void *items, size_t item_size, size_t count);
+
+Karst__V1__Region karst_region_to_message(const karst_region *region);
+
+/* Nothing is checked. A region that was left out is empty. */
+karst_region karst_region_of_message(const Karst__V1__Region *message);
+karst_query karst_query_of_message(const Karst__V1__Query *message);
+karst_answer karst_answer_of_message(const Karst__V1__Answer *message);
+karst_prop karst_prop_of_message(const Karst__V1__Prop *message);
+karst_strate_info karst_strate_of_message(const Karst__V1__Strate *message);
+
+#endif

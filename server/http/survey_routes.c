@@ -1,0 +1,78 @@
+/* Queries, props and manifests. A worker reads the body, too. */
+#include "server/http/routes.h"
+
+#include "proto/survey/survey.h"
+#include "server/base/process.h"
+
+typedef struct survey_errand {
+    karstd_errand errand;
+    karst_survey survey;
+    karst_buffer body;
+    uint32_t work_limit;
+} survey_errand;
+
+static karst_status run(karstd_errand *errand, const karstd_errand_view *view, karst_buffer *text,
+                        karst_problem *problem)
+{
+    survey_errand *asked = KARSTD_OWNER(errand, survey_errand, errand);
+    karst_survey *survey = &asked->survey;
+    const karst_plan *plan = view->terrain->plan;
+    if ((survey->kind == KARST_SURVEY_QUERIES &&
+         karst_survey_read_queries("body", asked->body.bytes, asked->body.size, survey, problem) !=
+             KARST_OK) ||
+        karst_survey_check(survey, plan, asked->work_limit, problem) != KARST_OK ||
+        karst_survey_run(survey, view->terrain, view->scratch, problem) != KARST_OK)
+        return problem->status;
+    if (survey->kind == KARST_SURVEY_MANIFEST)
+        karstd_append(text, survey->result.bytes, survey->result.size);
+    else if (!karst_json_print(karst_json_survey(survey, plan, view->revision), false, text))
+        karstd_out_of("memory");
+    return KARST_OK;
+}
+
+static void release(karstd_errand *errand)
+{
+    survey_errand *asked = KARSTD_OWNER(errand, survey_errand, errand);
+    karst_survey_free(&asked->survey);
+    karst_buffer_free(&asked->body);
+    free(asked);
+}
+
+static karst_status start(karstd_exchange *exchange, const char *name, karst_survey_kind kind,
+                          karst_problem *problem)
+{
+    const char *names[] = {"min_revision", kind == KARST_SURVEY_QUERIES ? NULL : "from", "to",
+                           NULL};
+    const char *values[3] = {0};
+    karst_survey survey = {.kind = kind};
+    if (karstd_read_query(exchange, names, values, problem) != KARST_OK ||
+        (names[1] &&
+         karst_parse_region(&names[1], &values[1], &survey.region, problem) != KARST_OK))
+        return problem->status;
+    karstd_world *world = karstd_read_world(exchange, name, values[0], problem);
+    if (!world)
+        return problem->status;
+    survey_errand *asked = karstd_alloc(sizeof *asked);
+    *asked = (survey_errand){
+        {run, release}, survey, exchange->body, exchange->service->config->query_work};
+    exchange->body = (karst_buffer){0};
+    karstd_respond_by_errand(exchange, world, &asked->errand);
+    return KARST_OK;
+}
+
+karst_status karstd_http_post_queries(karstd_exchange *exchange, char **parts,
+                                      karst_problem *problem)
+{
+    return start(exchange, parts[0], KARST_SURVEY_QUERIES, problem);
+}
+
+karst_status karstd_http_get_props(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    return start(exchange, parts[0], KARST_SURVEY_PROPS, problem);
+}
+
+karst_status karstd_http_get_manifest(karstd_exchange *exchange, char **parts,
+                                      karst_problem *problem)
+{
+    return start(exchange, parts[0], KARST_SURVEY_MANIFEST, problem);
+}
