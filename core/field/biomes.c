@@ -122,6 +122,22 @@ static void add_candidate(void *context, const karst_site *site)
         0};
 }
 
+/* No point of the region is further from its nearest site. That is always within 1.21 spacings. */
+static int64_t nearest_within(const karst_biomes *biomes, const karst_region *region)
+{
+    int32_t spacing = biomes->sites.spacing;
+    karst_site site;
+    karst_site_at(&biomes->sites, karst_floor_divide(region->low[0] + spacing / 2, spacing),
+                  karst_floor_divide(region->low[1] + spacing / 2, spacing), &site);
+    int64_t way[2];
+    for (int axis = 0; axis < 2; axis++)
+        way[axis] =
+            karst_max64(karst_part(site.place, axis) - (int64_t)region->low[axis] * KARST_UNIT,
+                        (int64_t)region->high[axis] * KARST_UNIT - karst_part(site.place, axis));
+    return karst_min64(karst_length((karst_point){way[0], way[1], 0}) + 1,
+                       spacing * KARST_UNIT * 121 / 100);
+}
+
 static void find_candidates(const karst_biomes *biomes, karst_isa isa, int32_t lod,
                             const karst_area *area, candidates *found)
 {
@@ -133,9 +149,8 @@ static void find_candidates(const karst_biomes *biomes, karst_isa isa, int32_t l
     found->area = karst_area_warped(isa, area, biomes->warp, lod);
     const karst_interval *span = found->area.span;
     karst_region region = {{span[0].low, span[1].low, 0}, {span[0].high, span[1].high, 0}};
-    /* The nearest site is within 1.21 spacings. */
-    int64_t nearest = biomes->sites.spacing * KARST_UNIT * 121 / 100;
-    int32_t reach = (int32_t)karst_sqrt64((uint64_t)(nearest * nearest + biomes->border));
+    int64_t nearest = nearest_within(biomes, &region);
+    int32_t reach = (int32_t)karst_sqrt64((uint64_t)(nearest * nearest + biomes->border)) + 1;
     karst_visit_sites(&biomes->sites, &region, reach,
                       &(karst_site_visitor){found, add_candidate, NULL});
     struct candidate closest = found->at[0];

@@ -117,6 +117,15 @@ static void draw_over_stack(const karst_plan *plan, karst_canvas *canvas)
         karst_stamp_draw(&plan->stamps[i], canvas);
 }
 
+/* Whether the box lies in one band, beyond the reach of its seals. */
+static bool is_clear_of_seals(const karst_box *box, const karst_layer *layers, int32_t count)
+{
+    karst_interval span = karst_box_span(box, 2);
+    return count == 1 &&
+           above_boundary(span.low, layers->band->floor, box->lod) == KARST_BRICK_LIMIT &&
+           above_boundary(span.high, layers->band->ceiling, box->lod) == -KARST_BRICK_LIMIT;
+}
+
 karst_interval karst_field_bound(const karst_plan *plan, karst_scratch *scratch,
                                  const karst_box *box)
 {
@@ -129,7 +138,8 @@ karst_interval karst_field_bound(const karst_plan *plan, karst_scratch *scratch,
 
     karst_canvas whole = canvas_over_stack(scratch, box);
     whole.bound = (karst_interval){INT32_MAX, INT32_MIN};
-    for (int32_t slice = 0; slice < box->size[2]; slice++) {
+    int32_t slices = is_clear_of_seals(box, layers, count) ? 1 : box->size[2];
+    for (int32_t slice = 0; slice < slices; slice++) {
         int32_t z = karst_box_voxel(box, 2, slice);
         karst_interval here = {INT32_MIN, INT32_MIN};
         for (const karst_layer *layer = layers; layer < layers + count; layer++) {

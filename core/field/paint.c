@@ -61,9 +61,11 @@ static void paint_strate(const karst_sampled *sampled, const karst_layer *layer,
     int32_t area = sampled->box.size[0] * sampled->box.size[1];
     karst_skin skins[KARST_BIOMES_MAX];
     karst_strate_skins(strate, skins);
+    bool coarse = canvas->box.lod > 1; /* Then the sample below may be past a thin body. */
     for (int32_t i = 0; i < at->samples.count; i++) {
         const int16_t *here = &sampled->density[at->offset[i]];
-        bool floor = (*here > -COVER_DEPTH) & (here[area] - here[-area] >= COVER_RISE);
+        int32_t rise = coarse ? 2 * (here[area] - *here) : here[area] - here[-area];
+        bool floor = (*here > -COVER_DEPTH) & (rise >= COVER_RISE);
         karst_skin skin = skins[canvas->biome ? canvas->biome[at->column[i]] : 0];
         at->material[i] = floor ? skin.cover : skin.rock;
     }
@@ -79,7 +81,9 @@ static void paint_strate(const karst_sampled *sampled, const karst_layer *layer,
 static bool has_seal(const karst_layer *layer)
 {
     const karst_box *box = &layer->canvas.box;
-    return box->lod <= LAST_SEAL_LOD && karst_box_voxel(box, 2, 0) < layer->band->floor;
+    bool has_ground = layer->canvas.strate->stages->op->traits & KARST_HAS_GROUND;
+    return (box->lod <= LAST_SEAL_LOD || !has_ground) &&
+           karst_box_voxel(box, 2, 0) < layer->band->floor;
 }
 
 /* Where two strates overlap, the lower one is painted last and keeps to its side of the boundary.

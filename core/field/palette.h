@@ -14,7 +14,7 @@
     X(SNOW, "snow", 0xf0f4f8)           \
     X(SKY_CAP, "sky_cap", 0x5d6578)     \
     X(GRAVEL, "gravel", 0x8f8678)       \
-    X(CLAY, "clay", 0xa86f4c)           \
+    X(CLAY, "clay", 0x96724f)           \
     X(MOSS, "moss", 0x46693c)           \
     X(DRY_GRASS, "dry_grass", 0xa69f52) \
     X(LIMESTONE, "limestone", 0xb8ad94) \

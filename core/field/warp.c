@@ -71,7 +71,7 @@ const karst_interval *karst_canvas_shift(karst_canvas *canvas)
 }
 
 enum {
-    ROW_LANES = 64 /* A row is written whole vectors at a time, and the next overwrites the rest. */
+    ROW_LANES = 40 /* A row is written whole vectors at a time, and the next overwrites the rest. */
 };
 
 /* `shifts` is the noise on plane_across(box, axis). */

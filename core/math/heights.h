@@ -5,8 +5,8 @@
 #include "core/math/grid.h"
 
 enum {
-    KARST_LEVEL = 1 << 12,            /* The flatness of level ground. */
-    KARST_STEEPEST = KARST_LEVEL / 16 /* Steeper ground is treated as this. */
+    KARST_LEVEL = 1 << 12, /* The flatness of level ground. */
+    KARST_STEEPEST = KARST_LEVEL / 16
 };
 
 /* A floor, with rock below it, or a roof, with rock above. */
@@ -15,17 +15,23 @@ typedef enum karst_facing {
     KARST_ROOF = -1
 } karst_facing;
 
-/* One entry per column of a grid, padded like its slices. */
-typedef struct karst_heights {
+typedef struct karst_side {
     int64_t base; /* The z that heights count from. Both are in 1/256 voxel. */
     karst_facing facing;
+    /* The least flatness, KARST_STEEPEST or more. The higher it is, the closer are the bounds. */
+    int32_t steepest;
+} karst_side;
+
+/* One entry per column of a grid, padded like its slices. */
+typedef struct karst_heights {
+    karst_side side;
     int32_t *height;
     int32_t *flatness; /* The cosine of the slope, which turns height into distance. */
 } karst_heights;
 
 /* `wide` holds heights within 2^27 for karst_points_of_box with an apron of 1. */
-karst_heights karst_heights_make(karst_scratch *scratch, const karst_box *box, int64_t base,
-                                 karst_facing facing, const int32_t *wide);
+karst_heights karst_heights_make(karst_scratch *scratch, const karst_box *box, karst_side side,
+                                 const int32_t *wide);
 
 /* Any values for those same points, without the apron and padded like a slice. */
 int32_t *karst_crop_columns(karst_scratch *scratch, const karst_box *box, const int32_t *wide);
@@ -35,8 +41,7 @@ void karst_heights_set(karst_isa isa, const karst_heights *heights, const karst_
 void karst_heights_unite(karst_isa isa, const karst_heights *heights, const karst_grid *grid);
 
 /* Bounds that distance in a box, for any heights in `range`. */
-karst_interval karst_heights_bound(const karst_box *box, int64_t base, karst_facing facing,
-                                   karst_interval range);
+karst_interval karst_heights_bound(const karst_box *box, karst_side side, karst_interval range);
 
 /* A slice's z, counted as heights are. */
 KARST_INLINE int32_t karst_height_of_slice(const karst_box *box, int32_t z, int64_t base)

@@ -20,7 +20,7 @@ static int32_t trunk_of(const karst_site_grid *grid, int32_t x, int32_t y)
     return x == 0 && y == 0 ? 0 : karst_roll(block_salt(grid, x, y), ROLL_TRUNK, 0, 3);
 }
 
-static karst_site make_site(const karst_site_grid *grid, int32_t x, int32_t y)
+KARST_INLINE karst_site make_site(const karst_site_grid *grid, int32_t x, int32_t y)
 {
     karst_site site = {.id = karst_salt_pair(grid->salt, x, y),
                        .cell = {x, y},
@@ -38,13 +38,18 @@ static karst_site trunk_site(const karst_site_grid *grid, int32_t x, int32_t y)
     return make_site(grid, 2 * x + trunk % 2, 2 * y + trunk / 2);
 }
 
-bool karst_site_at(const karst_site_grid *grid, int32_t x, int32_t y, karst_site *site)
+KARST_INLINE bool find_site(const karst_site_grid *grid, int32_t x, int32_t y, karst_site *site)
 {
     *site = make_site(grid, x, y);
     if (!grid->linked)
         return karst_happens(site->id, ROLL_PRESENT, grid->density);
     return karst_happens(site->id, ROLL_PRESENT, (4 * grid->density - 65536 + 2) / 3) ||
            trunk_of(grid, x >> 1, y >> 1) == (x & 1) + 2 * (y & 1);
+}
+
+bool karst_site_at(const karst_site_grid *grid, int32_t x, int32_t y, karst_site *site)
+{
+    return find_site(grid, x, y, site);
 }
 
 typedef struct walk {
@@ -108,7 +113,7 @@ void karst_visit_sites(const karst_site_grid *grid, const karst_region *region, 
     for (int32_t y = low[1]; visitor->site && y <= high[1]; y++) {
         for (int32_t x = low[0]; x <= high[0]; x++) {
             karst_site site;
-            if (karst_site_at(grid, x, y, &site) && is_near(&over, site.place, site.place))
+            if (find_site(grid, x, y, &site) && is_near(&over, site.place, site.place))
                 visitor->site(visitor->context, &site);
         }
     }

@@ -71,6 +71,7 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
         .spike_material = (uint8_t)values[SPIKE_MATERIAL],
         .cluster_material = (uint8_t)values[CLUSTER_MATERIAL]};
     karst_hall_prepare(&all->hall, values, salt, strate);
+    all->hall.spiked = true;
     karst_strate_dress(strate, KARST_MATERIAL_BASALT, KARST_MATERIAL_SLATE);
 }
 

@@ -1,9 +1,14 @@
 #include "core/ops/ground.h"
 
+KARST_INLINE int32_t mountain_gate(int32_t relief)
+{
+    return karst_clamp(relief * 2 + KARST_Q15 * 2 / 5, 0, KARST_Q15);
+}
+
 /* How much of the mountains stands, Q15. It rises with the relief, but for a unit of rounding. */
 KARST_INLINE int32_t mountain_share(int32_t relief)
 {
-    return karst_fade(karst_clamp(relief * 2 + KARST_Q15 * 2 / 5, 0, KARST_Q15));
+    return karst_fade(mountain_gate(relief));
 }
 
 /* Flattens ground to 0.3 of its slope at the water, and leaves it alone a beach's height away. */
@@ -113,11 +118,13 @@ karst_interval karst_ground_bound(const karst_ground *ground, karst_isa isa, int
     karst_interval relief = karst_noise2_bound(isa, &ground->relief, lod, warped);
     karst_interval share = {karst_max(mountain_share(relief.low) - ROUNDING, 0),
                             mountain_share(relief.high) + ROUNDING};
-    karst_interval peak =
-        karst_interval_add(karst_noise2_bound(isa, &ground->mountains, lod, warped),
-                           (karst_interval){ground->mountain_base, ground->mountain_base});
-    height = karst_interval_add(height, scale_by_biomes(biomes, present, KARST_BIOME_MOUNTAINS,
-                                                        karst_interval_scale(peak, share)));
+    if (mountain_gate(relief.high) > 0) { /* Otherwise their share is exactly 0. */
+        karst_interval peak =
+            karst_interval_add(karst_noise2_bound(isa, &ground->mountains, lod, warped),
+                               (karst_interval){ground->mountain_base, ground->mountain_base});
+        height = karst_interval_add(height, scale_by_biomes(biomes, present, KARST_BIOME_MOUNTAINS,
+                                                            karst_interval_scale(peak, share)));
+    }
     for (const karst_stage *stage = strate->stages + 1;
          stage < strate->stages + ground->stage_count; stage++)
         if (hooks_of(stage))

@@ -211,10 +211,10 @@ static void draw(const void *state, karst_canvas *canvas)
                       &(karst_site_visitor){&on, draw_site, NULL});
 }
 
-/* In open air, hollows can only make the density larger. */
+/* Where there may be air already, surveying would prove nothing. */
 static void bound(const void *state, karst_canvas *canvas)
 {
-    if (canvas->bound.low >= 0)
+    if (canvas->bound.high >= 0)
         canvas->bound.high = KARST_FAR;
     else
         draw(state, canvas);

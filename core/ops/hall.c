@@ -50,21 +50,29 @@ int32_t *karst_hall_heights(const karst_hall_side *side, karst_canvas *canvas,
     return height;
 }
 
+static karst_side side_of(const karst_hall *hall, karst_facing facing)
+{
+    return facing == KARST_FLOOR ? (karst_side){hall->floor.level, facing, KARST_LEVEL / 2}
+                                 : (karst_side){hall->roof.level, facing,
+                                                hall->spiked ? KARST_STEEPEST : KARST_LEVEL / 2};
+}
+
 void karst_hall_sample(const karst_hall *hall, karst_canvas *canvas, const int32_t *floor,
                        const int32_t *roof)
 {
     karst_scratch *scratch = canvas->scratch;
     karst_heights below =
-        karst_heights_make(scratch, &canvas->box, hall->floor.level, KARST_FLOOR, floor);
+        karst_heights_make(scratch, &canvas->box, side_of(hall, KARST_FLOOR), floor);
     karst_heights above =
-        karst_heights_make(scratch, &canvas->box, hall->roof.level, KARST_ROOF, roof);
+        karst_heights_make(scratch, &canvas->box, side_of(hall, KARST_ROOF), roof);
     karst_heights_set(scratch->isa, &below, canvas->grid);
     karst_heights_unite(scratch->isa, &above, canvas->grid);
 }
 
-static karst_interval bound_side(const karst_hall_side *side, const karst_canvas *canvas,
+static karst_interval bound_side(const karst_hall *hall, const karst_canvas *canvas,
                                  karst_facing facing, int32_t hanging)
 {
+    const karst_hall_side *side = facing == KARST_FLOOR ? &hall->floor : &hall->roof;
     karst_isa isa = canvas->scratch->isa;
     const karst_box *box = &canvas->box;
     karst_area area = karst_area_of_box(box);
@@ -72,11 +80,11 @@ static karst_interval bound_side(const karst_hall_side *side, const karst_canvas
         karst_interval_add(karst_noise2_bound(isa, &side->swells, box->lod, &area),
                            karst_noise2_bound(isa, &side->bumps, box->lod, &area));
     range.low -= hanging;
-    return karst_heights_bound(box, side->level, facing, range);
+    return karst_heights_bound(box, side_of(hall, facing), range);
 }
 
 void karst_hall_bound(const karst_hall *hall, karst_canvas *canvas, int32_t hanging)
 {
-    canvas->bound = karst_interval_min(bound_side(&hall->floor, canvas, KARST_FLOOR, 0),
-                                       bound_side(&hall->roof, canvas, KARST_ROOF, hanging));
+    canvas->bound = karst_interval_min(bound_side(hall, canvas, KARST_FLOOR, 0),
+                                       bound_side(hall, canvas, KARST_ROOF, hanging));
 }

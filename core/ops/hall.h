@@ -44,6 +44,7 @@ typedef struct karst_hall_side {
 typedef struct karst_hall {
     karst_hall_side floor, roof;
     int32_t play; /* Neither side strays further from its level. */
+    bool spiked;  /* Then its roof is steep in places. */
 } karst_hall;
 
 /* `hanging` is how far anything reaches down from the roof. */

@@ -185,8 +185,7 @@ void karst_visit_clusters(const karst_island_planner *planner, const karst_regio
     cluster.count = fits_world(planner, &cluster) ? cluster.count : 1;
     visit(context, &cluster);
     int32_t width = planner->cells.spacing;
-    /* Outliers may lie a spacing outside their cell. */
-    int32_t around = reach / KARST_UNIT + 2 + (planner->scattered ? 0 : planner->spacing);
+    int32_t around = reach / KARST_UNIT + 2;
     karst_interval span[2];
     for (int axis = 0; axis < 2; axis++)
         span[axis] =

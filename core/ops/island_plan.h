@@ -39,8 +39,14 @@ typedef struct karst_island_planner {
 
 void karst_island_planner_prepare(karst_island_planner *planner, const karst_strate *strate);
 
-/* Visits, in a fixed order, at least the clusters that have an island's middle within `reach` of
- * the region in XY. */
+/* How far outside its cell the middle of an island without a bridge may lie. */
+KARST_INLINE int32_t karst_outlier_reach(const karst_island_planner *planner)
+{
+    return planner->scattered ? 0 : planner->spacing * KARST_UNIT;
+}
+
+/* Visits, in a fixed order, the home cluster and those whose cell is within `reach` of the region
+ * in XY. */
 void karst_visit_clusters(const karst_island_planner *planner, const karst_region *region,
                           int32_t reach, void (*visit)(void *context, const karst_cluster *cluster),
                           void *context);

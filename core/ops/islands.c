@@ -107,7 +107,7 @@ typedef struct visit {
     const islands *all;
     karst_canvas *canvas;
     karst_region region;
-    bool carving;
+    bool carving, has_route;
     const karst_inquiry *inquiry;
 } visit;
 
@@ -170,7 +170,9 @@ static void draw(const void *state, karst_canvas *canvas)
     karst_canvas_start(canvas, false);
     visit on = {all, canvas, karst_canvas_region(canvas, KARST_ISLAND_STRETCH)};
     if (karst_canvas_shows(canvas, all->planner.radius[1]))
-        karst_visit_clusters(&all->planner, &on.region, widest_spread(all), build_islands, &on);
+        karst_visit_clusters(&all->planner, &on.region,
+                             widest_spread(all) + karst_outlier_reach(&all->planner), build_islands,
+                             &on);
 }
 
 /* A level corridor stops short of a bridge that climbs, or its end would cut a step into that. */
@@ -187,13 +189,14 @@ static void carve_stretch(karst_canvas *canvas, const karst_point *points, int32
 
 static void lay_route(void *context, const karst_cluster *cluster)
 {
-    const visit *on = context;
+    visit *on = context;
     bool near = false;
     for (int32_t i = 1; i < KARST_ROUTE_ISLANDS && cluster->count > 1; i++)
         near |= karst_region_near(&on->region, cluster->islands[i - 1].top, cluster->islands[i].top,
                                   2 * HEADROOM);
     if (!near)
         return;
+    on->has_route = true;
     karst_point points[KARST_CLUSTER_POINTS];
     karst_cluster_route(cluster, points);
     for (int32_t i = 0; i + 1 < KARST_CLUSTER_POINTS; i++) {
@@ -217,7 +220,8 @@ static void finish(const void *state, karst_canvas *canvas)
     visit on = {all, canvas, karst_canvas_region(canvas, KARST_DECK_STRETCH)};
     karst_visit_clusters(&all->planner, &on.region, 2 * HEADROOM, lay_route, &on);
     on.carving = true;
-    karst_visit_clusters(&all->planner, &on.region, 2 * HEADROOM, lay_route, &on);
+    if (on.has_route)
+        karst_visit_clusters(&all->planner, &on.region, 2 * HEADROOM, lay_route, &on);
 }
 
 static void describe_cluster(void *context, const karst_cluster *cluster)
@@ -254,7 +258,7 @@ static void describe(const void *state, const karst_inquiry *inquiry)
 {
     visit on = {state, .inquiry = inquiry};
     karst_visit_clusters(&on.all->planner, inquiry->region,
-                         widest_spread(on.all) +
+                         widest_spread(on.all) + karst_outlier_reach(&on.all->planner) +
                              2 * karst_strate_reach(inquiry->strate, KARST_ISLAND_STRETCH),
                          describe_cluster, &on);
 }

@@ -124,6 +124,16 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
     strate->info.landing = karst_landing_near(strate, origin.z);
 }
 
+static karst_side floor_of(const surface *land)
+{
+    return (karst_side){land->ground.base, KARST_FLOOR, KARST_STEEPEST};
+}
+
+static karst_side roof_of(const surface *land)
+{
+    return (karst_side){land->cap, KARST_ROOF, KARST_STEEPEST};
+}
+
 static void bound(const void *state, karst_canvas *canvas)
 {
     const surface *land = state;
@@ -131,16 +141,14 @@ static void bound(const void *state, karst_canvas *canvas)
     karst_isa isa = canvas->scratch->isa;
     karst_area area = karst_area_of_box(box);
     karst_area warped = karst_area_warped(isa, &area, land->ground.warp, box->lod);
-    canvas->bound =
-        karst_heights_bound(box, land->ground.base, KARST_FLOOR,
-                            karst_ground_bound(&land->ground, isa, box->lod, &area, &warped));
+    canvas->bound = karst_heights_bound(
+        box, floor_of(land), karst_ground_bound(&land->ground, isa, box->lod, &area, &warped));
     if (!land->capped)
         return;
     karst_interval swells = karst_noise2_bound(isa, &land->swells, box->lod, &area);
     karst_interval hanging = karst_noise2_bound(isa, &land->hanging, box->lod, &warped);
     karst_interval cap = {swells.low - hanging.high, swells.high - hanging.low};
-    canvas->bound =
-        karst_interval_min(canvas->bound, karst_heights_bound(box, land->cap, KARST_ROOF, cap));
+    canvas->bound = karst_interval_min(canvas->bound, karst_heights_bound(box, roof_of(land), cap));
 }
 
 /* Stand for the materials of a column's biome. */
@@ -197,7 +205,7 @@ static karst_heights cap_heights(const surface *land, karst_scratch *scratch, co
     const int32_t *hanging = karst_noise2(scratch, &land->hanging, box->lod, warped);
     for (int32_t i = 0; i < points->count; i++)
         height[i] -= hanging[i];
-    return karst_heights_make(scratch, box, land->cap, KARST_ROOF, height);
+    return karst_heights_make(scratch, box, roof_of(land), height);
 }
 
 static void eval(const void *state, karst_canvas *canvas)
@@ -209,8 +217,7 @@ static void eval(const void *state, karst_canvas *canvas)
     karst_ground_columns columns = karst_ground_at(&land->ground, scratch, box->lod, &points);
     karst_surface_notes *notes = KARST_TAKE(scratch, karst_surface_notes, 1);
     canvas->notes = notes;
-    notes->ground =
-        karst_heights_make(scratch, box, land->ground.base, KARST_FLOOR, columns.height);
+    notes->ground = karst_heights_make(scratch, box, floor_of(land), columns.height);
     karst_heights_set(scratch->isa, &notes->ground, canvas->grid);
     if (canvas->wants_materials)
         note_materials(land, canvas, &columns, notes);

@@ -9,6 +9,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+import terrain  # noqa: F401 (it adds its groups)
 from groups import GROUPS, Bench
 from measure import BenchError, require
 from report import Results, render

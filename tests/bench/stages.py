@@ -54,6 +54,17 @@ class Stages:
         stage = getattr(self.library, f"bench_{name}")
         return self._timed(name, lambda: int(self.library.bench_run(stage)))
 
+    def yardstick(self) -> Contestant:
+        """A short turn of it, for races with many contestants."""
+        count = 8
+
+        def turn() -> Sample:
+            start = time.process_time()
+            self.library.bench_run_some(self.library.bench_stb_perlin, ctypes.c_size_t(count))
+            return Sample((time.process_time() - start) * 1e6 / count, count)
+
+        return turn
+
     def _image(self, index: int, floats: bool) -> vtkImageData:
         points = vtkShortArray()
         points.SetNumberOfValues(POINTS**3)

@@ -140,30 +140,57 @@ static int32_t index_of_point(const flood *filled, karst_point point)
     return index_of(filled, around.low[0], around.low[1], around.low[2]);
 }
 
-flood flood_from(const karst_plan *plan, karst_region region, karst_point start)
+static flood map_region(const karst_plan *plan, karst_region region)
 {
     flood filled = {.region = region};
-    int32_t steps[3] = {1, side_of(&filled, 0), side_of(&filled, 0) * side_of(&filled, 1)};
-    filled.voxels = calloc((size_t)steps[2], (size_t)side_of(&filled, 2));
+    filled.voxels = calloc((size_t)side_of(&filled, 0) * (size_t)side_of(&filled, 1),
+                           (size_t)side_of(&filled, 2));
     for (int32_t z = region.low[2]; z <= region.high[2]; z += KARST_BOX_MAX)
         for (int32_t y = region.low[1]; y <= region.high[1]; y += KARST_BOX_MAX)
             for (int32_t x = region.low[0]; x <= region.high[0]; x += KARST_BOX_MAX)
                 mark_air(plan, (karst_box){.origin = {x, y, z}}, &filled);
-    int32_t *queue = malloc((size_t)(filled.air_count + 1) * sizeof *queue);
-    queue[0] = index_of_point(&filled, start);
-    assert_int_equal(filled.voxels[queue[0]], AIR);
-    filled.voxels[queue[filled.reached_count++]] = REACHED;
-    for (int64_t next = 0; next < filled.reached_count; next++) {
+    return filled;
+}
+
+static int32_t volume_of(const flood *filled)
+{
+    return side_of(filled, 0) * side_of(filled, 1) * side_of(filled, 2);
+}
+
+/* Reaches all that is joined to `start` and of its kind. */
+static void spread(flood *filled, int32_t start)
+{
+    int32_t steps[3] = {1, side_of(filled, 0), side_of(filled, 0) * side_of(filled, 1)};
+    int32_t volume = volume_of(filled), *queue = malloc((size_t)volume * sizeof *queue);
+    uint8_t kind = filled->voxels[start];
+    queue[filled->reached_count++] = start;
+    filled->voxels[start] = REACHED;
+    for (int64_t next = 0; next < filled->reached_count; next++) {
         for (int way = 0; way < 6; way++) {
             int32_t neighbour = queue[next] + (way % 2 ? 1 : -1) * steps[way / 2];
-            if (filled.voxels[neighbour] == AIR) {
-                filled.voxels[neighbour] = REACHED;
-                queue[filled.reached_count++] = neighbour;
+            if (neighbour >= 0 && neighbour < volume && filled->voxels[neighbour] == kind) {
+                filled->voxels[neighbour] = REACHED;
+                queue[filled->reached_count++] = neighbour;
             }
         }
     }
     free(queue);
+}
+
+flood flood_from(const karst_plan *plan, karst_region region, karst_point start)
+{
+    flood filled = map_region(plan, region);
+    assert_int_equal(filled.voxels[index_of_point(&filled, start)], AIR);
+    spread(&filled, index_of_point(&filled, start));
     return filled;
+}
+
+int64_t floating_rock(const karst_plan *plan, karst_region region)
+{
+    flood filled = map_region(plan, region);
+    spread(&filled, 0);
+    free(filled.voxels);
+    return volume_of(&filled) - filled.air_count - filled.reached_count;
 }
 
 bool flood_reaches(const flood *filled, karst_point point)

@@ -26,4 +26,7 @@ typedef struct flood {
 flood flood_from(const karst_plan *plan, karst_region region, karst_point start);
 bool flood_reaches(const flood *filled, karst_point point); /* Points are in 1/256 voxel. */
 
+/* The voxels of rock that are not joined to the outside of a region. */
+int64_t floating_rock(const karst_plan *plan, karst_region region);
+
 #endif

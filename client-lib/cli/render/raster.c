@@ -125,7 +125,7 @@ static void draw_dot(const render_frame *frame, vec in_view)
         RADIUS = 3
     };
     const render_camera *camera = &frame->camera;
-    if (!camera->parallel && in_view.z < camera->near)
+    if (in_view.z > camera->far || in_view.z < (camera->parallel ? -camera->far : camera->near))
         return;
     vec at = render_project(camera, in_view);
     for (int y = sample_from(at.y - RADIUS, camera->height);

@@ -51,7 +51,7 @@ static float openness(const render_frame *frame, int x, int y, vec place, vec no
 static vec light_outdoors(vec normal, float open)
 {
     vec sky = vec_mix((vec){0.16F, 0.14F, 0.12F}, (vec){0.34F, 0.42F, 0.56F}, normal.z / 2 + 0.5F);
-    float sun = unit_clamp(vec_dot(normal, vec_unit((vec){-0.35F, 0.7F, 0.62F})));
+    float sun = unit_clamp(vec_dot(normal, vec_unit((vec){-0.75F, -0.25F, 0.6F})) * 0.85F + 0.15F);
     return vec_add(vec_times(sky, open),
                    vec_times((vec){1.15F, 1.03F, 0.84F}, sun * (0.5F + open / 2)));
 }
@@ -64,9 +64,9 @@ static vec light_indoors(const render_camera *camera, vec place, vec normal, flo
         camera->parallel ? vec_minus(lamp, vec_times(camera->forward, 9)) : vec_minus(lamp, place);
     float glow =
         unit_clamp(vec_dot(normal, vec_unit(way))) * 0.95F / (1 + vec_dot(way, way) / 22000);
-    float above = 0.5F + 0.4F * normal.z + 0.15F * normal.y;
+    float above = 0.75F + 0.45F * normal.z + 0.25F * normal.y;
     return vec_times(vec_add(vec_times((vec){1, 0.88F, 0.7F}, glow),
-                             vec_times((vec){0.42F, 0.5F, 0.62F}, above + 0.1F)),
+                             vec_times((vec){0.42F, 0.5F, 0.62F}, above)),
                      open);
 }
 
@@ -147,7 +147,7 @@ static vec color_of_sample(const lighting *in, int x, int y)
     if (camera->parallel && strate->open_sky)
         return color;
     vec fog = through_water(air, wet > 0.99F ? 1e4F : 0, strate->open_sky);
-    return vec_mix(color, fog, strate->open_sky ? far * sqrtf(far) : far);
+    return vec_mix(color, fog, strate->open_sky ? far * sqrtf(far) : far * far * (3 - 2 * far));
 }
 
 void render_shade(const render_frame *frame, const karst_plan *plan, bool grid, uint8_t *pixels)

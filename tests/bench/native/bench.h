@@ -41,6 +41,7 @@ BENCH_API const char *bench_isa(void);
 
 /* Runs a stage on every tile and adds up its results. 0 if it failed on any. */
 BENCH_API size_t bench_run(bench_stage *stage);
+BENCH_API size_t bench_run_some(bench_stage *stage, size_t count);
 
 /* Copies the densities of lattice points 0 to 32, which are all that a mesh spans. */
 BENCH_API void bench_copy_lattice(size_t index, int16_t *points);

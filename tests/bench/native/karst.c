@@ -100,8 +100,13 @@ const char *bench_isa(void)
 
 size_t bench_run(bench_stage *stage)
 {
+    return bench_run_some(stage, tile_count);
+}
+
+size_t bench_run_some(bench_stage *stage, size_t count)
+{
     size_t total = 0;
-    for (size_t i = 0; i < tile_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         size_t made = stage(&tiles[i]);
         if (made == 0)
             return 0;

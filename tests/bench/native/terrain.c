@@ -1,0 +1,129 @@
+#include "tests/bench/native/terrain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/math/fixed.h"
+#include "core/math/hash.h"
+#include "proto/layout/layout.h"
+#include "proto/product.h"
+#include "proto/terrain.h"
+#include "proto/values.h"
+
+enum {
+    SURFACES_MAX = 512,
+    PROOFS_TIMED = 2048,
+    SPREAD = 256 /* Tiles each way along x and y. */
+};
+
+struct bench_sample {
+    karst_terrain *terrain;
+    size_t drawn_count, surface_count, proven_count;
+    karst_tile_key drawn[PROOFS_TIMED], surfaces[SURFACES_MAX];
+};
+
+static karst_codec *codec;
+
+static bench_sample *open_layout(const char *layout, const bench_sample *like)
+{
+    karst_problem problem;
+    karst_buffer recipe = {0};
+    karst_isa isa;
+    if (!codec && karst_isa_from_environment(&isa, &problem) == KARST_OK)
+        codec = karst_codec_new(isa);
+    bench_sample *sample = codec ? calloc(1, sizeof *sample) : NULL;
+    if (!sample)
+        return NULL;
+    *sample = like ? *like : *sample;
+    karst_status status = karst_layout_compile("bench", layout, strlen(layout), &recipe, &problem);
+    sample->terrain =
+        status == KARST_OK ? karst_terrain_new(1, recipe.bytes, recipe.size, &problem) : NULL;
+    karst_buffer_free(&recipe);
+    if (sample->terrain)
+        return sample;
+    free(sample);
+    return NULL;
+}
+
+static karst_tile_state state_of(const bench_sample *sample, karst_tile_key key)
+{
+    karst_packed packed = {0};
+    karst_tile_pack(sample->terrain->plan, karst_codec_scratch(codec), key, 0, &packed);
+    return packed.state;
+}
+
+static karst_tile_key draw_key(int32_t lod, int32_t center, karst_interval heights, uint64_t salt)
+{
+    return (karst_tile_key){
+        lod, (center >> lod) + karst_roll(salt, 0, -SPREAD, SPREAD - 1),
+        (center >> lod) + karst_roll(salt, 1, -SPREAD, SPREAD - 1),
+        karst_roll(salt, 2, heights.low >> (lod + 5), heights.high >> (lod + 5))};
+}
+
+/* Under an open sky the ground may rise above the strate's top, or stay under it. */
+static karst_interval heights_of(const bench_sample *sample, int32_t center)
+{
+    const karst_plan *plan = sample->terrain->plan;
+    const karst_strate_info *first = karst_plan_strate(plan, 0);
+    karst_interval heights = {
+        karst_plan_strate(plan, karst_plan_strate_at(plan, INT64_MIN))->bottom, first->top - 1};
+    karst_interval sky = {first->bottom, 2 * first->top - first->bottom};
+    heights.high = first->open_sky ? first->bottom : heights.high;
+    for (uint64_t i = 0; first->open_sky && i < 4096; i++) {
+        karst_tile_key key = draw_key(0, center, sky, karst_salt(1, i));
+        if (key.z * KARST_TILE_CELLS > heights.high && state_of(sample, key) != KARST_TILE_AIR)
+            heights.high = key.z * KARST_TILE_CELLS;
+    }
+    return heights;
+}
+
+bench_sample *bench_sample_draw(const char *layout, int32_t lod, int32_t center, int32_t wanted)
+{
+    bench_sample *sample = wanted <= SURFACES_MAX ? open_layout(layout, NULL) : NULL;
+    if (!sample)
+        return NULL;
+    karst_interval heights = heights_of(sample, center);
+    for (; sample->surface_count < (size_t)wanted &&
+           sample->drawn_count < (size_t)100 * (size_t)wanted;
+         sample->drawn_count++) {
+        karst_tile_key key = draw_key(lod, center, heights, karst_salt(2, sample->drawn_count));
+        if (sample->drawn_count < PROOFS_TIMED)
+            sample->drawn[sample->drawn_count] = key;
+        if (karst_tile_prove(sample->terrain->plan, karst_codec_scratch(codec), key))
+            sample->proven_count++;
+        else if (state_of(sample, key) == KARST_TILE_SURFACE)
+            sample->surfaces[sample->surface_count++] = key;
+    }
+    return sample;
+}
+
+bench_sample *bench_sample_twin(const bench_sample *sample, const char *layout)
+{
+    return open_layout(layout, sample);
+}
+
+double bench_sample_proven(const bench_sample *sample)
+{
+    return (double)sample->proven_count / (double)(sample->drawn_count - sample->surface_count);
+}
+
+size_t bench_sample_make(const bench_sample *sample)
+{
+    size_t made = 0;
+    for (size_t i = 0; i < sample->surface_count; i++) {
+        karst_plain plain;
+        karst_sealed sealed;
+        made += karst_product_make(codec, sample->terrain->plan, sample->surfaces[i],
+                                   KARST__V1__PRODUCT__PRODUCT_PACKED, &plain) == KARST_OK &&
+                karst_product_seal(codec, &plain, &sealed) == KARST_OK;
+    }
+    return made;
+}
+
+size_t bench_sample_prove(const bench_sample *sample)
+{
+    size_t count = sample->drawn_count < PROOFS_TIMED ? sample->drawn_count : PROOFS_TIMED;
+    for (size_t i = 0; i < count; i++)
+        karst_tile_prove(sample->terrain->plan, karst_codec_scratch(codec), sample->drawn[i]);
+    return count;
+}

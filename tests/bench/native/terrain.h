@@ -1,0 +1,26 @@
+/* Samples of the tiles of any layout, for terrain.py. */
+#ifndef KARST_BENCH_TERRAIN_H
+#define KARST_BENCH_TERRAIN_H
+
+#include "tests/bench/native/bench.h"
+
+typedef struct bench_sample bench_sample;
+
+/* Draws tiles of one LOD from within the strates and under the highest ground, around tile
+ * (center, center) of LOD 0, until `wanted` have a surface or a hundred times as many were tried.
+ * NULL on failure. It lives as long as the process. */
+BENCH_API bench_sample *bench_sample_draw(const char *layout, int32_t lod, int32_t center,
+                                          int32_t wanted);
+
+/* The same tiles in another layout. */
+BENCH_API bench_sample *bench_sample_twin(const bench_sample *sample, const char *layout);
+
+/* Of the tiles drawn that have no surface, the share that is proven so. */
+BENCH_API double bench_sample_proven(const bench_sample *sample);
+
+/* Make and seal each tile that has a surface, and try to prove each tile that was drawn. Both
+ * return the number of tiles. */
+BENCH_API size_t bench_sample_make(const bench_sample *sample);
+BENCH_API size_t bench_sample_prove(const bench_sample *sample);
+
+#endif

@@ -1,0 +1,86 @@
+"""The rows about whole presets: what a tile costs, and how many need no sampling."""
+
+import ctypes
+import time
+from pathlib import Path
+from typing import Iterator
+
+from groups import Bench, group
+from measure import Contestant, Row, Sample, interleave, require
+
+PRESETS = {
+    path.stem: path.read_text()
+    for path in sorted((Path(__file__).parents[2] / "proto/presets").glob("*.yaml"))
+}
+LODS = range(11)
+EDGE = (1 << 25) - 256  # The middle of a sample that reaches the last tile of LOD 0.
+
+
+class Tiles:
+    """A seeded sample of one layout's tiles at one LOD."""
+
+    def __init__(self, bench: Bench, handle: int | None) -> None:
+        require(bool(handle), "a layout cannot be sampled")
+        self.library = bench.stages.library
+        self.handle = ctypes.c_void_p(handle)
+
+    @classmethod
+    def draw(cls, bench: Bench, layout: str, lod: int, count: int, center: int = 0) -> "Tiles":
+        draw = bench.stages.library.bench_sample_draw
+        draw.restype = ctypes.c_void_p
+        return cls(bench, draw(layout.encode(), lod, center, count))
+
+    def twin(self, bench: Bench, layout: str) -> "Tiles":
+        self.library.bench_sample_twin.restype = ctypes.c_void_p
+        return Tiles(bench, self.library.bench_sample_twin(self.handle, layout.encode()))
+
+    def proven(self) -> float:
+        self.library.bench_sample_proven.restype = ctypes.c_double
+        return float(self.library.bench_sample_proven(self.handle))
+
+    def timed(self, stage: str = "make") -> Contestant:
+        """Its amount is the number of tiles."""
+
+        def turn() -> Sample:
+            start = time.process_time()
+            count = getattr(self.library, f"bench_sample_{stage}")(self.handle)
+            return Sample((time.process_time() - start) * 1e6 / max(count, 1), count)
+
+        return turn
+
+
+def preset_rows(bench: Bench, name: str) -> Iterator[Row]:
+    samples = [Tiles.draw(bench, PRESETS[name], lod, 64 if lod else 384) for lod in LODS]
+    turns = {str(lod): samples[lod].timed() for lod in LODS}
+    turns |= {"proof": samples[0].timed("prove"), "yardstick": bench.stages.yardstick()}
+    times = {stage: each.microseconds for stage, each in interleave(turns, 7).items()}
+    most = 0.08 if name == "surface" else 0.25
+    worst = max(LODS[1:], key=lambda lod: times[str(lod)])
+    for lod, title, limit in (0, "", most), (worst, ", the costliest other", 2 * most):
+        yield Row(f"`{name}`: a tile at LOD {lod}{title}", "µs", times[str(lod)], "yardstick",
+                  times["yardstick"], target=("≤", limit))
+    if name != "noise":
+        yield Row(f"`{name}`: empty tiles proven", "%", 100 * samples[0].proven(), target=("≥", 80))
+    yield Row(f"`{name}`: a proof", "µs", times["proof"], "a tile", times["0"], target=("≤", 0.03))
+
+
+@group
+def presets(bench: Bench) -> Iterator[Row]:
+    for name in PRESETS:
+        yield from preset_rows(bench, name)
+
+
+@group
+def scaling(bench: Bench) -> Iterator[Row]:
+    layout = PRESETS["depths"]
+    kinds = [name for name in PRESETS if name not in ("depths", "noise")]
+    home = Tiles.draw(bench, layout, 0, 512)
+    turns = {
+        "home": home.timed(),
+        "deep": home.twin(bench, layout + "".join(f"  - archetype: {k}\n" for k in kinds) * 9).timed(),
+        "edge": Tiles.draw(bench, layout, 0, 512, EDGE).timed(),
+    }
+    times = {name: each.microseconds for name, each in interleave(turns, 9).items()}
+    for name, title in ("deep", "with 80 strates"), ("edge", "at the world's edge"):
+        yield Row(f"`depths`: a tile {title}", "µs", times[name], "with 8, near the origin",
+                  times["home"], target=("≤", 1.2))
