@@ -19,7 +19,7 @@ packages_of() {
         ;;
     test)
         echo g++ libcmocka-dev protobuf-compiler python3 python3-pytest python3-protobuf \
-            python3-zstandard python3-numpy
+            python3-zstandard python3-numpy python3-pil
         # Many have their Node.js from elsewhere, and Debian's would replace it.
         command -v node >/dev/null || echo nodejs
         command -v npm >/dev/null || echo npm ca-certificates

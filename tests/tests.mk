@@ -5,7 +5,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 SUITES := tests/e2e tests/setup
 
-.PHONY: test test-full test-asan test-tsan test-programs unit-tests docs $(UNIT_TESTS:=.run)
+.PHONY: test test-full test-asan test-tsan test-programs unit-tests docs gallery $(UNIT_TESTS:=.run)
 
 test: ## Set up, build and run the tests
 	@deploy/setup.sh build test
@@ -46,6 +46,9 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/obj/test-support.a $(BUILD)/ob
 	@mkdir -p $(@D)
 	$(call link,$(SERVER_PACKAGES) cmocka)
 
-docs: $(BUILD)/tests/tools/layout_reference ## Rewrite the generated tables of docs/layouts.md
+docs: $(BUILD)/tests/tools/layout_reference ## Rewrite the generated tables of docs/layout-reference.md
 	$< > $(BUILD)/layout_reference.md
-	$(PYTHON) tests/tools/splice.py docs/layouts.md $(BUILD)/layout_reference.md
+	$(PYTHON) tests/tools/splice.py docs/layout-reference.md $(BUILD)/layout_reference.md
+
+gallery: $(BUILD)/karst ## Draw the pictures of docs/gallery.md
+	tests/tools/gallery.sh $<

@@ -213,7 +213,7 @@ static void finish(const void *state, karst_canvas *canvas)
 {
     const islands *all = state;
     karst_roughness_draw(&all->roughness, canvas);
-    if (all->planner.scattered || !karst_canvas_shows(canvas, KARST_DECK_THICKNESS))
+    if (all->planner.scattered || !karst_canvas_shows(canvas, KARST_DECK_HALF_WIDTH))
         return;
     /* Nothing moves a surface after this, so the clamp is all that these shapes need reach. */
     canvas->margin = KARST_BRICK_LIMIT + KARST_UNIT;

@@ -173,6 +173,22 @@ static void find_stop(void *context, const karst_cell *cell)
     }
 }
 
+/* Rounding can leave the capsule a unit too deep, and its next sweep would then not move at all. */
+static karst_contact back_off(karst_probe *probe, const karst_body *body, karst_point way,
+                              karst_contact end)
+{
+    for (int32_t back = 1; end.distance > 0; back *= 2) {
+        karst_body moved = *body;
+        moved.foot =
+            karst_plus(body->foot, karst_between(ORIGIN, way, end.distance, karst_length(way)));
+        karst_contact deep = karst_overlap(probe, &moved);
+        if (!deep.hit)
+            break;
+        end = (karst_contact){true, karst_max(end.distance - back, 0), deep.place, deep.normal};
+    }
+    return end;
+}
+
 karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point way)
 {
     karst_contact start = karst_overlap(probe, body);
@@ -188,10 +204,9 @@ karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_poin
          in.done += STRIDE)
         visit_around(probe, &in, karst_between(ORIGIN, way, in.done + STRIDE / 2, in.length),
                      STRIDE / 2, find_stop);
-    if (in.stop == INT64_MAX)
-        return (karst_contact){false, (int32_t)in.length};
-    return (karst_contact){true, (int32_t)in.stop, karst_plus(in.center, in.nearest.point),
-                           in.nearest.way};
+    karst_contact end = {in.stop != INT64_MAX, (int32_t)karst_min64(in.stop, in.length),
+                         karst_plus(in.center, in.nearest.point), in.nearest.way};
+    return back_off(probe, body, way, end);
 }
 
 bool karst_is_supported(karst_probe *probe, const karst_body *body, int32_t depth)

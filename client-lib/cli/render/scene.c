@@ -30,7 +30,7 @@ static bool is_fine_enough(const scene *all, int32_t lod, vec middle)
     float width = (float)(1 << lod) * camera->scale;
     if (all->lod >= 0 || lod == 0)
         return lod <= all->lod || lod == 0;
-    return camera->parallel ? width <= CELL_SAMPLES : width <= CELL_SAMPLES * distance;
+    return camera->parallel ? width <= CELL_SAMPLES / 2.0F : width <= CELL_SAMPLES * distance;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each LOD.

@@ -1,0 +1,63 @@
+"""karst render draws what is there."""
+
+import numpy
+import pytest
+from harness import karst, karst_json
+from PIL import Image
+
+FLAT = """
+materials: [{name: red, color: "#ff0000"}]
+stamps: [{op: fill, x: 40, y: 80, z: 30, radius: 16, material: red}]
+strates: [{archetype: surface, elevation: 0, detail: 0, water: 0}]
+"""
+
+
+@pytest.fixture
+def render(tmp_path):
+    def render_one(*flags, **options):
+        path = tmp_path / "picture.png"
+        karst_json("render", "-o", path, "--width", 160, "--height", 120, *flags, **options)
+        return numpy.asarray(Image.open(path)).astype(int)
+
+    return render_one
+
+
+def red_middle(picture):
+    rows, columns = numpy.nonzero(picture[..., 0] > 3 * picture[..., 1] + 40)
+    return columns.mean() + 0.5, rows.mean() + 0.5
+
+
+@pytest.mark.parametrize("flags, expected", [
+    (["--view", "map", "--span", 320], (100, 20)),
+    (["--view", "section", "--span", 320, "--at", "0,80,0"], (100, 45)),
+    (["--at", "40,0,30"], (80, 60)),
+    (["--at", "140,80,30", "--yaw", 180], (80, 60)),
+])
+def test_a_sphere_appears_where_it_is(render, flags, expected):
+    assert red_middle(render(*flags, "--layout", "-", input=FLAT)) == pytest.approx(expected, abs=1)
+
+
+def test_sky_is_above_and_grass_below(render):
+    picture = render("--layout", "-", "--yaw", 270, "--at", "0,-50,6", input=FLAT)
+    assert picture[5].mean(0).argmax() == 2 and picture[-5].mean(0).argmax() == 1
+
+
+def test_a_server_gives_the_same_picture_and_overlays_add_to_it(render, server):
+    view = ["--strate", "islands", "--view", "map", "--at", "0,0,100", "--span", 600]
+    plain = render(*view, "--seed", 1)
+    assert (render("demo", "--server", server.address, *view) == plain).all()
+    for overlay in "--grid", "--routes":
+        assert 0.002 < (render(*view, "--seed", 1, overlay) != plain).any(2).mean() < 0.5
+
+
+@pytest.mark.parametrize("flags, cause", [
+    (["--view", "mop"], "did you mean 'map'"),
+    (["--strate", "maez"], "did you mean 'maze'"),
+    (["--at", "1,2"], "three numbers"),
+    (["--width", 99999], "4096"),
+    (["--lod", 0, "--distance", 60000], "--lod"),
+])
+def test_bad_flags_leave_no_file(tmp_path, flags, cause):
+    result = karst("render", "--seed", 1, "-o", tmp_path / "a.png", *flags)
+    assert result.returncode != 0 and cause in result.stderr
+    assert not list(tmp_path.iterdir())
