@@ -46,6 +46,9 @@ extern "C" {
     X(NO_MEMORY, 13, "no_memory", "there is not enough memory")                       \
     X(UNSUPPORTED, 14, "unsupported", "the route, message or feature is not known")   \
     X(INTERNAL, 15, "internal", "something that should not fail has failed")          \
+    X(CONFLICT, 16, "conflict", "the world is not at the expected revision")          \
+    X(ID_REUSED, 17, "id_reused", "an edit with other strokes has that id")           \
+    X(DIVERGED, 18, "diverged", "the copy does not match the world's history")        \
     X(BAD_TILE, 100, "bad_tile", "the tile's bytes are damaged")                      \
     X(CONNECTION, 101, "connection", "the connection could not be made, or was lost") \
     X(TIMEOUT, 102, "timeout", "no answer came in time")
@@ -148,7 +151,8 @@ enum {
 
 typedef struct karst_material {
     char name[KARST_NAME_SIZE];
-    uint32_t color; /* sRGB, 0xRRGGBB. */
+    uint32_t color;          /* sRGB, 0xRRGGBB. */
+    uint32_t indestructible; /* 1 if no stroke but a restore changes it. */
 } karst_material;
 
 /* Material ids run from 1 without gaps; 0 is no material. NULL for 0 and past the last. */

@@ -154,8 +154,10 @@ karst_interval karst_field_bound(const karst_plan *plan, karst_scratch *scratch,
         whole.bound = karst_interval_hull(whole.bound, here);
     }
     draw_over_stack(plan, &whole);
+    karst_overlay *edits = KARST_TAKE(scratch, karst_overlay, 1);
+    karst_overlay_find(edits, plan->diff, box);
     scratch->used = mark;
-    return whole.bound;
+    return karst_overlay_bound(edits, whole.bound);
 }
 
 /* Draws with the strate's apron, and cuts that off again. */
@@ -195,6 +197,18 @@ static void sample_layer(const karst_plan *plan, karst_layer *layer, const karst
     }
 }
 
+/* By way of a copy, since the caller's samples have no room around them. */
+static void lay_edits(karst_scratch *scratch, karst_sampled *sampled, int16_t *density)
+{
+    const int32_t *size = sampled->box.size;
+    size_t count = (size_t)size[0] * (size_t)size[1] * (size_t)size[2];
+    int16_t *edited =
+        KARST_TAKE(scratch, int16_t, count + (size_t)2 * KARST_EDIT_SIDE) + KARST_EDIT_SIDE;
+    memcpy(edited, sampled->generated, count * sizeof *density);
+    karst_overlay_density(scratch->isa, &sampled->edits, edited);
+    memcpy(density, edited, count * sizeof *density);
+}
+
 void karst_field_sample(const karst_plan *plan, karst_scratch *scratch, const karst_box *box,
                         int16_t *density, karst_sampled *sampled)
 {
@@ -202,6 +216,10 @@ void karst_field_sample(const karst_plan *plan, karst_scratch *scratch, const ka
     if (!sampled)
         sampled = KARST_TAKE(scratch, karst_sampled, 1);
     karst_grid grid = {*box, box->size[0] * box->size[1], density};
+    karst_overlay_find(&sampled->edits, plan->diff, box);
+    if (sampled->edits.planes)
+        grid.samples = KARST_TAKE(scratch, int16_t, grid.stride * box->size[2]);
+    sampled->generated = grid.samples;
     sampled->box = *box;
     sampled->density = density;
     sampled->layer_count = find_layers(plan, scratch, box, sampled->layers);
@@ -222,4 +240,6 @@ void karst_field_sample(const karst_plan *plan, karst_scratch *scratch, const ka
     whole.wants_materials = wants_materials;
     draw_over_stack(plan, &whole);
     sampled->tint = whole.tint;
+    if (sampled->edits.planes)
+        lay_edits(scratch, sampled, density);
 }

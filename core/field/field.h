@@ -2,6 +2,7 @@
 #ifndef KARST_FIELD_FIELD_H
 #define KARST_FIELD_FIELD_H
 
+#include "core/diff/overlay.h"
 #include "core/field/plan.h"
 
 enum {
@@ -19,6 +20,9 @@ typedef struct karst_layer {
 typedef struct karst_sampled {
     karst_box box;
     const int16_t *density;
+    const int16_t
+        *generated; /* Before edits. It decides materials, so that digging grows no grass. */
+    karst_overlay edits;
     const uint8_t *tint; /* From what is drawn over the whole stack; may be NULL. */
     int32_t layer_count;
     karst_layer layers[KARST_LAYERS_MAX]; /* Top to bottom. */
@@ -33,7 +37,7 @@ karst_interval karst_field_bound(const karst_plan *plan, karst_scratch *scratch,
 void karst_field_sample(const karst_plan *plan, karst_scratch *scratch, const karst_box *box,
                         int16_t *density, karst_sampled *sampled);
 
-/* The materials of the solid samples at `offsets` in the density. None may lie in the box's first
+/* The materials of the samples at `offsets` in the density. None may lie in the box's first
  * or last slice, since a floor is known by the samples above and below it. */
 void karst_field_paint(const karst_sampled *sampled, const uint16_t *offsets, int32_t count,
                        uint8_t *materials);

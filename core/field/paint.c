@@ -36,7 +36,7 @@ static void collect(const karst_sampled *sampled, const karst_layer *layer, cons
         into->offset[kept] = offsets[i];
         into->column[kept] = (uint16_t)(offsets[i] - slice * area);
         into->slice[kept] = (uint8_t)(slice - first);
-        into->density[kept] = sampled->density[offsets[i]];
+        into->density[kept] = sampled->generated[offsets[i]];
         kept += slice - first < slices;
     }
     into->samples = (karst_samples){kept, into->column, into->slice, into->density};
@@ -63,7 +63,7 @@ static void paint_strate(const karst_sampled *sampled, const karst_layer *layer,
     karst_strate_skins(strate, skins);
     bool coarse = canvas->box.lod > 1; /* Then the sample below may be past a thin body. */
     for (int32_t i = 0; i < at->samples.count; i++) {
-        const int16_t *here = &sampled->density[at->offset[i]];
+        const int16_t *here = &sampled->generated[at->offset[i]];
         int32_t rise = coarse ? 2 * (here[area] - *here) : here[area] - here[-area];
         bool floor = (*here > -COVER_DEPTH) & (rise >= COVER_RISE);
         karst_skin skin = skins[canvas->biome ? canvas->biome[at->column[i]] : 0];
@@ -138,4 +138,5 @@ void karst_field_paint(const karst_sampled *sampled, const uint16_t *offsets, in
                         materials + at);
     for (int32_t i = 0; sampled->tint && i < count; i++)
         materials[i] = sampled->tint[offsets[i]] ? sampled->tint[offsets[i]] : materials[i];
+    karst_overlay_materials(&sampled->edits, offsets, count, materials);
 }

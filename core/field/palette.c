@@ -18,10 +18,13 @@ int32_t karst_palette_find(const karst_palette *palette, const char *name)
     return id;
 }
 
-void karst_palette_set(karst_palette *palette, const char name[KARST_NAME_SIZE], int32_t color)
+void karst_palette_set(karst_palette *palette, const char name[KARST_NAME_SIZE],
+                       const int32_t *values)
 {
     int32_t id = karst_palette_find(palette, name);
+    if (id == palette->end || values[0] != KARST_MATERIAL_GREY)
+        palette->at[id].color = (uint32_t)values[0];
     palette->end += id == palette->end;
     memcpy(palette->at[id].name, name, KARST_NAME_SIZE);
-    palette->at[id].color = (uint32_t)color;
+    palette->at[id].indestructible = (uint32_t)values[1];
 }

@@ -51,7 +51,12 @@ void karst_palette_start(karst_palette *palette);
 /* The id, or `end` if there is none of that name. */
 int32_t karst_palette_find(const karst_palette *palette, const char *name);
 
-/* Recolours the material of that name, or adds one. There must be room. */
-void karst_palette_set(karst_palette *palette, const char name[KARST_NAME_SIZE], int32_t color);
+enum {
+    KARST_MATERIAL_GREY = 0x808080 /* The default colour. */
+};
+
+/* Changes the material of that name, or adds one, from its table's values. There must be room. */
+void karst_palette_set(karst_palette *palette, const char name[KARST_NAME_SIZE],
+                       const int32_t *values);
 
 #endif

@@ -38,8 +38,9 @@ static plan_sizes measure(const void *recipe, size_t recipe_size)
                         aligned((size_t)in.counts[KARST_LINE_STAMP] * sizeof(karst_stamp)),
                         aligned(strate_count * sizeof(karst_band)), 0};
     if (karst_recipe_done(&in))
-        sizes.total = KARST_ALIGNMENT + aligned(sizeof(karst_plan)) + sizes.lines + sizes.strates +
-                      sizes.stamps + sizes.bands * (KARST_LOD_MAX + 1) + states;
+        sizes.total = KARST_ALIGNMENT + aligned(sizeof(karst_plan)) +
+                      aligned(sizeof(karst_palette)) + sizes.lines + sizes.strates + sizes.stamps +
+                      sizes.bands * (KARST_LOD_MAX + 1) + states;
     return sizes;
 }
 
@@ -48,7 +49,8 @@ size_t karst_plan_size(const void *recipe, size_t recipe_size)
     return measure(recipe, recipe_size).total;
 }
 
-static void read_lines(karst_plan *plan, const void *recipe, size_t recipe_size, karst_line *lines)
+static void read_lines(karst_plan *plan, const void *recipe, size_t recipe_size, karst_line *lines,
+                       karst_palette *palette)
 {
     karst_recipe_reader in;
     karst_line line;
@@ -64,7 +66,8 @@ static void read_lines(karst_plan *plan, const void *recipe, size_t recipe_size,
         if (own->count++ == 0)
             own->at = lines;
     }
-    plan->palette = in.palette;
+    *palette = in.palette;
+    plan->palette = palette;
 }
 
 /* An op that a strate has twice gets a salt of its own each time. */
@@ -117,7 +120,7 @@ karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const voi
     karst_line *lines = take(&rest, sizes.lines);
     made->strates = take(&rest, sizes.strates);
     made->stamps = take(&rest, sizes.stamps);
-    read_lines(made, recipe, recipe_size, lines);
+    read_lines(made, recipe, recipe_size, lines, take(&rest, sizeof(karst_palette)));
     const int32_t *world = lines[0].node.values;
     made->radius = world[KARST_WORLD_RADIUS];
     made->endless = world[KARST_WORLD_ENDLESS];
@@ -134,8 +137,8 @@ karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const voi
 
 const karst_material *karst_plan_material(const karst_plan *plan, uint32_t id)
 {
-    return id > KARST_MATERIAL_NONE && id < (uint32_t)plan->palette.end ? &plan->palette.at[id]
-                                                                        : NULL;
+    return id > KARST_MATERIAL_NONE && id < (uint32_t)plan->palette->end ? &plan->palette->at[id]
+                                                                         : NULL;
 }
 
 const karst_strate_info *karst_plan_strate(const karst_plan *plan, int32_t index)

@@ -29,8 +29,17 @@ struct karst_plan {
     karst_strate *strates; /* Top to bottom. */
     karst_stamp *stamps;
     karst_bands bands[KARST_LOD_MAX + 1];
-    karst_palette palette;
+    const karst_palette *palette;
+    const struct karst_diff *diff; /* NULL without edits. */
 };
+
+/* A view of a plan that sees these edits, or none. It lasts as long as the plan and the diff. */
+KARST_INLINE karst_plan karst_plan_with(const karst_plan *plan, const struct karst_diff *diff)
+{
+    karst_plan view = *plan;
+    view.diff = diff;
+    return view;
+}
 
 /* Puts the strates, whose lines are set, in their order and at their heights. */
 void karst_stack_strates(karst_plan *plan, uint64_t seed, const int32_t *world_values);

@@ -80,7 +80,8 @@ const karst_schema karst_prop_schema = {
 
 /* The search of one tile, whose brick is sampled when the first line needs it. */
 typedef struct search {
-    const karst_plan *plan;
+    const karst_plan *plan; /* Without edits: they remove props, and make none. */
+    const karst_diff *diff;
     karst_scratch *scratch;
     karst_box box;
     karst_sampled *sampled;
@@ -146,12 +147,25 @@ static bool footing_suits(const search *in, const karst_prop *prop, const int16_
     return material == values[MATERIAL];
 }
 
+static bool has_flipped(const search *in, const int32_t voxel[3], int axis, int32_t step,
+                        int32_t generated)
+{
+    int32_t at[3] = {voxel[0], voxel[1], voxel[2]};
+    at[axis] += step;
+    karst_brick_key key = {0, karst_brick_of(at[0]), karst_brick_of(at[1]), karst_brick_of(at[2])};
+    const karst_edit_brick *brick = in->diff ? in->diff->find(in->diff->context, key) : NULL;
+    return (karst_edited_density(brick, karst_edit_index(at[0], at[1], at[2]), generated) < 0) !=
+           (generated < 0);
+}
+
 static void try_edge(search *in, uint64_t line_id, const int32_t voxel[3], int axis)
 {
     const int32_t *values = in->kind->node.values;
     const int16_t *start = sample_at(in, voxel);
     const int16_t *end = start + steps[axis];
     if ((*start < 0) == (*end < 0) || (values[ON] != WALL && (*start < 0) != (values[ON] == FLOOR)))
+        return;
+    if (has_flipped(in, voxel, axis, 0, *start) || has_flipped(in, voxel, axis, 1, *end))
         return;
     int32_t crossing = karst_crossing(*start, *end);
     int64_t place[3];
@@ -265,11 +279,10 @@ karst_status karst_props(const karst_plan *plan, karst_scratch *scratch, const k
         if (tiles > KARST_PROPS_TILES)
             return KARST_ERR_TOO_LARGE;
     }
-    search in = {plan,
-                 scratch,
-                 {0, {0}, {KARST_BRICK_SIDE, KARST_BRICK_SIDE, KARST_BRICK_SIDE}},
-                 .props = props,
-                 .capacity = capacity};
+    karst_plan unedited = karst_plan_with(plan, NULL);
+    search in = {&unedited,      plan->diff,
+                 scratch,        {0, {0}, {KARST_BRICK_SIDE, KARST_BRICK_SIDE, KARST_BRICK_SIDE}},
+                 .props = props, .capacity = capacity};
     for (int32_t z = low[2]; z <= high[2]; z++)
         for (int32_t y = low[1]; y <= high[1]; y++)
             for (int32_t x = low[0]; x <= high[0]; x++)

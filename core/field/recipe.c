@@ -252,7 +252,7 @@ bool karst_recipe_next(karst_recipe_reader *in, karst_line *line)
     in->line_count++;
     in->last_kind = line->kind;
     if (line->kind == KARST_LINE_MATERIAL)
-        karst_palette_set(&in->palette, line->name, line->node.values[0]);
+        karst_palette_set(&in->palette, line->name, line->node.values);
     else if (line->kind == KARST_LINE_STRATE)
         in->height = line->node.values[KARST_STRATE_HEIGHT];
     else if (line->kind == KARST_LINE_ARCHETYPE)

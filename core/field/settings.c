@@ -98,9 +98,11 @@ const karst_schema karst_strate_schema = {"strate", "One horizontal layer of the
                                           check_strate};
 
 static const karst_param material_params[] = {
-    {"color", KARST_PARAM_COLOR, 0, 0xffffff, 0x808080, .help = "Its colour in sRGB."},
+    {"color", KARST_PARAM_COLOR, 0, 0xffffff, KARST_MATERIAL_GREY,
+     .help = "Its colour in sRGB. A built-in material keeps its own at this default."},
+    {"indestructible", KARST_PARAM_SWITCH, 0, 1, 0, .help = "No edit but a restore changes it."},
 };
 
 const karst_schema karst_material_schema = {"material",
-                                            "A new material, or a new colour for one that exists.",
+                                            "A new material, or new settings for one that exists.",
                                             material_params, KARST_COUNT_OF(material_params), NULL};

@@ -71,6 +71,6 @@ void karst_caverns_prepare(void *state, const int32_t *values, uint64_t salt, ka
 void karst_caverns_draw(const void *state, karst_canvas *canvas);
 void karst_caverns_describe(const void *state, const karst_inquiry *inquiry);
 
-karst_room karst_cavern_room(const karst_caverns *caverns, const karst_site *site);
+karst_room karst_cavern_room(const karst_caverns *all, const karst_site *site);
 
 #endif

@@ -24,7 +24,7 @@ enum {
     {"chance", KARST_PARAM_RATIO, 0, KARST_RATIO_ONE, KARST_PERCENT(percent), \
      .help = "The share of rooms that have one. The hub has none."}, \
     {"min_radius", KARST_PARAM_LENGTH, KARST_LENGTH(2), KARST_LENGTH(48), KARST_LENGTH(least), \
-     .help = what " Small rooms make it smaller still."}, \
+     .help = what /* NOLINT: joined texts */ " Small rooms make it smaller still."}, \
     {"max_radius", KARST_PARAM_LENGTH, KARST_LENGTH(2), KARST_LENGTH(48), KARST_LENGTH(most), \
      .help = what}
 // clang-format on

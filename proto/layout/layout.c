@@ -152,7 +152,7 @@ static karst_status read_element(reader *in, const karst_entry *list, size_t ind
     if (status == KARST_OK && karst_line_rules[kind].named)
         status = name_line(in, list, index, what, line);
     if (status == KARST_OK && kind == KARST_LINE_MATERIAL)
-        karst_palette_set(in->palette, line->name, line->node.values[0]);
+        karst_palette_set(in->palette, line->name, line->node.values);
     if (kind == KARST_LINE_STRATE)
         in->document->biome_count = 0;
     if (kind == KARST_LINE_BIOME && in->document->biome_count++ == 0)

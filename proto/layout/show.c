@@ -107,7 +107,7 @@ static void put_layout(writer *out, const karst_layout *layout)
         if (line->kind != KARST_LINE_ARCHETYPE)
             put_line(out, line);
         if (line->kind == KARST_LINE_MATERIAL)
-            karst_palette_set(&out->palette, line->name, line->node.values[0]);
+            karst_palette_set(&out->palette, line->name, line->node.values);
     }
 }
 

@@ -47,11 +47,12 @@ void karstd_output_add_frame(karstd_output *output, karstd_tile *frame)
     output->size += frame->size;
 }
 
-static void add_run(karst_buffer *runs, uint8_t *bytes, size_t size)
+static void add_run(karst_buffer *runs, uint8_t *bytes, size_t first, size_t end)
 {
-    uv_buf_t run = uv_buf_init((char *)bytes, (unsigned)size);
-    if (size > 0)
-        karstd_append(runs, &run, sizeof run);
+    if (first == end)
+        return;
+    uv_buf_t run = uv_buf_init((char *)bytes + first, (unsigned)(end - first));
+    karstd_append(runs, &run, sizeof run);
 }
 
 void karstd_output_gather(const karstd_output *output, karst_buffer *runs)
@@ -59,11 +60,11 @@ void karstd_output_gather(const karstd_output *output, karst_buffer *runs)
     const splice *splices = (const void *)output->splices.bytes;
     size_t offset = 0;
     for (size_t i = 0; i < output->splices.size / sizeof *splices; i++) {
-        add_run(runs, output->text.bytes + offset, splices[i].offset - offset);
-        add_run(runs, splices[i].tile->bytes, splices[i].tile->size);
+        add_run(runs, output->text.bytes, offset, splices[i].offset);
+        add_run(runs, splices[i].tile->bytes, 0, splices[i].tile->size);
         offset = splices[i].offset;
     }
-    add_run(runs, output->text.bytes + offset, output->text.size - offset);
+    add_run(runs, output->text.bytes, offset, output->text.size);
 }
 
 void karstd_output_free(karstd_output *output)

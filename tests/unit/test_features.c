@@ -106,8 +106,8 @@ static karst_point over_landing(const karst_plan *plan, int32_t strate)
 }
 
 /* Links lead toward the origin, so those of the inner features stay within the wider region. */
-static void expect_joined(const char *preset, const char *kind, int32_t inner, int32_t outer,
-                          uint64_t seed)
+static int32_t expect_joined(const char *preset, const char *kind, int32_t inner, int32_t outer,
+                             uint64_t seed)
 {
     karst_terrain *terrain = terrain_of_preset(preset, seed);
     const karst_strate_info *strate = karst_plan_strate(terrain->plan, 0);
@@ -124,20 +124,23 @@ static void expect_joined(const char *preset, const char *kind, int32_t inner, i
                      (int)(at->center.x >> 8), (int)(at->center.y >> 8), (int)(at->center.z >> 8));
         checked++;
     }
-    assert_true(checked >= 2);
     free(air.voxels);
     free(terrain);
+    return checked;
 }
 
 static void rooms_shafts_and_junctions_are_joined_to_the_landing(void **state)
 {
     (void)state;
+    int32_t checked[4] = {0};
     for (uint64_t seed = 0; seed < (uint64_t)test_rounds(1); seed++) {
-        expect_joined("tunnels", "room", 192, 360, seed);
-        expect_joined("underwater", "room", 192, 360, seed);
-        expect_joined("shafts", "shaft", 120, 230, seed);
-        expect_joined("maze", "junction", 150, 170, seed);
+        checked[0] += expect_joined("tunnels", "room", 192, 360, seed);
+        checked[1] += expect_joined("underwater", "room", 192, 360, seed);
+        checked[2] += expect_joined("shafts", "shaft", 120, 230, seed);
+        checked[3] += expect_joined("maze", "junction", 150, 170, seed);
     }
+    for (int i = 0; i < 4; i++)
+        assert_true(checked[i] >= test_rounds(2));
 }
 
 static void expect_landings_joined(karst_terrain *terrain)

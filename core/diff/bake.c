@@ -1,0 +1,307 @@
+#include "core/diff/bake.h"
+
+#include "core/diff/overlay.h"
+#include "core/diff/rules.h"
+#include "core/diff/stroke.h"
+#include "core/field/canvas.h"
+
+enum {
+    SIDE = KARST_EDIT_SIDE,
+    CHUNK = 2 * SIDE, /* A stroke is worked through in cubes of this many lattice points. */
+    LIMIT = KARST_BRICK_LIMIT,
+    FALLOFF_MAX = 60 * KARST_UNIT /* So that it lies within KARST_FAR. */
+};
+
+/* One stroke at one LOD. Boxes here may be larger than a grid, and are in lattice points. */
+typedef struct baking {
+    const karst_plan *plan;
+    karst_scratch *scratch;
+    const karst_oven *oven;
+    const karst_stroke *stroke;
+    karst_shape shape;
+    bool has_rules, spared[256];
+    bool counting, changed;
+    karst_outcome *outcome;
+    karst_box inside, reach; /* Around the shape, and around all that it changes. */
+} baking;
+
+static bool is_empty(const karst_box *box)
+{
+    return box->size[0] <= 0 || box->size[1] <= 0 || box->size[2] <= 0;
+}
+
+static karst_box overlap(karst_box a, const karst_box *b)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        int32_t end = karst_min(a.origin[axis] + a.size[axis], b->origin[axis] + b->size[axis]);
+        a.origin[axis] = karst_max(a.origin[axis], b->origin[axis]);
+        a.size[axis] = end - a.origin[axis];
+    }
+    return a;
+}
+
+/* The lattice points within `margin` (in 1/256 cell) of the shape's own box. */
+static karst_box box_around(const karst_shape *shape, int32_t lod, int32_t margin)
+{
+    karst_box box = {lod};
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t middle = karst_part(shape->anchor, axis) >> lod,
+                half = (shape->half[axis] >> lod) + margin;
+        box.origin[axis] = (int32_t)((middle - half + KARST_UNIT - 1) >> 8);
+        box.size[axis] = (int32_t)((middle + half) >> 8) - box.origin[axis] + 1;
+    }
+    return box;
+}
+
+/* Calls `visit` with cubes that start at a brick's corner, until it returns true. */
+static bool any_chunk(baking *on, const karst_box *over,
+                      bool (*visit)(baking *on, const karst_box *chunk))
+{
+    karst_box chunk = {over->lod, {0}, {CHUNK, CHUNK, CHUNK}};
+    int32_t first[3], end[3], *at = chunk.origin;
+    for (int axis = 0; axis < 3; axis++) {
+        first[axis] = karst_brick_start(karst_brick_of(over->origin[axis]));
+        end[axis] = over->origin[axis] + over->size[axis];
+    }
+    for (at[2] = first[2]; at[2] < end[2]; at[2] += CHUNK) {
+        for (at[1] = first[1]; at[1] < end[1]; at[1] += CHUNK) {
+            for (at[0] = first[0]; at[0] < end[0]; at[0] += CHUNK) {
+                on->scratch->used = 0;
+                if (visit(on, &chunk))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* How deep inside the shape each sample lies, from -LIMIT up. False if all are at that end. */
+static bool measure_depths(const baking *on, const karst_box *box, karst_grid *depths)
+{
+    karst_canvas canvas = {.scratch = on->scratch,
+                           .box = *box,
+                           .bound = {-LIMIT, -LIMIT},
+                           .margin = LIMIT,
+                           .limit = KARST_FAR};
+    karst_carve(&canvas, &on->shape, 0, 0);
+    if (canvas.bound.high == -LIMIT)
+        return false;
+    *depths = karst_grid_take(on->scratch, box);
+    karst_grid_fill(on->scratch->isa, depths, -LIMIT);
+    canvas.grid = depths;
+    karst_carve(&canvas, &on->shape, 0, 0);
+    return true;
+}
+
+static bool holds_point(baking *on, const karst_box *chunk)
+{
+    karst_box box = overlap(*chunk, &on->inside);
+    karst_grid depths;
+    if (!measure_depths(on, &box, &depths))
+        return false;
+    for (int32_t z = 0; z < box.size[2]; z++)
+        for (int32_t i = 0; i < box.size[0] * box.size[1]; i++)
+            if (karst_grid_slice(&depths, z)[i] >= 0)
+                return true;
+    return false;
+}
+
+/* ---- One brick ---- */
+
+/* The rows of a draft that a stroke works on. A plane that it lacks has a row of defaults, which
+ * the stroke leaves as it is, with a step of 0. */
+typedef struct rows {
+    int16_t *at[KARST_PLANES];
+    int32_t step[KARST_PLANES];
+    int32_t op, material, strength, falloff; /* The last two in 1/256 cell. */
+} rows;
+
+KARST_INLINE int16_t sculpted(int32_t depth, const rows *with)
+{
+    int32_t share =
+        karst_fade(karst_divide(karst_clamp(depth, 0, with->falloff) << 15, with->falloff));
+    int32_t amount = (share * karst_abs(with->strength) + KARST_Q15 / 2) >> 15;
+    return (int16_t)(with->strength > 0 ? -amount : amount);
+}
+
+/* With `op` a constant, most of this folds away. */
+KARST_INLINE void bake_row(const rows *with, int32_t op, const int16_t *restrict depths,
+                           int16_t *restrict add, int16_t *restrict low, int16_t *restrict high,
+                           int16_t *restrict coat)
+{
+    KARST_KEEP_LOOP
+    for (int x = 0; x < SIDE; x++) {
+        int16_t depth = karst_clamp16(depths[x], -LIMIT, LIMIT), shift = 0;
+        int16_t least = (int16_t)(op == KARST_DIG ? depth : -LIMIT),
+                most = (int16_t)(op == KARST_FILL ? -depth : LIMIT);
+        if (op == KARST_SCULPT)
+            shift = sculpted(depths[x], with);
+        bool reset = op == KARST_RESTORE && depth >= 0;
+        low[x] = (int16_t)(reset ? -LIMIT : karst_clamp16((int16_t)(low[x] + shift), least, most));
+        high[x] = (int16_t)(reset ? LIMIT : karst_clamp16((int16_t)(high[x] + shift), least, most));
+        add[x] = (int16_t)(reset || low[x] == high[x] ? 0 : add[x] + shift);
+        if (op != KARST_DIG && op != KARST_SCULPT)
+            coat[x] = (int16_t)(depth >= 0 ? with->material : coat[x]);
+    }
+}
+
+KARST_INLINE void bake_rows_as(const rows *with, int32_t op, const karst_box *piece,
+                               const karst_grid *depths)
+{
+    const karst_box *box = &depths->box;
+    for (int32_t z = piece->origin[2]; z < piece->origin[2] + piece->size[2]; z++) {
+        for (int32_t y = piece->origin[1]; y < piece->origin[1] + piece->size[1]; y++) {
+            ptrdiff_t row = karst_edit_index(8, y, z) / SIDE;
+            const int16_t *own =
+                karst_grid_slice(depths, z - box->origin[2]) +
+                (ptrdiff_t)(y - box->origin[1]) * box->size[0] +
+                (karst_brick_start(karst_brick_of(piece->origin[0])) - box->origin[0]);
+            bake_row(with, op, own, with->at[0] + row * with->step[0],
+                     with->at[1] + row * with->step[1], with->at[2] + row * with->step[2],
+                     with->at[3] + row * with->step[3]);
+        }
+    }
+}
+
+KARST_VECTORIZED(bake_rows, (const rows *shared, const karst_box *piece, const karst_grid *depths),
+                 (shared, piece, depths))
+{
+    const rows with = *shared;
+    if (with.op == KARST_DIG)
+        bake_rows_as(&with, KARST_DIG, piece, depths);
+    else if (with.op == KARST_FILL)
+        bake_rows_as(&with, KARST_FILL, piece, depths);
+    else if (with.op == KARST_SCULPT)
+        bake_rows_as(&with, KARST_SCULPT, piece, depths);
+    else if (with.op == KARST_PAINT)
+        bake_rows_as(&with, KARST_PAINT, piece, depths);
+    else
+        bake_rows_as(&with, KARST_RESTORE, piece, depths);
+}
+
+static const karst_edit_brick *bake_brick(const baking *on, karst_brick_key key,
+                                          const karst_edit_brick *before, const karst_box *piece,
+                                          const karst_grid *depths, karst_edit_brick *draft)
+{
+    static const uint8_t needed[] = {[KARST_DIG] = 1 << KARST_LOW,
+                                     [KARST_FILL] = 1 << KARST_HIGH | 1 << KARST_COAT,
+                                     [KARST_SCULPT] =
+                                         1 << KARST_ADD | 1 << KARST_LOW | 1 << KARST_HIGH,
+                                     [KARST_PAINT] = 1 << KARST_COAT,
+                                     [KARST_RESTORE] = 0};
+    const karst_stroke *stroke = on->stroke;
+    karst_brick_open(on->scratch->isa, draft, before, needed[stroke->op]);
+    rows with = {.op = stroke->op,
+                 .material = (int32_t)stroke->material,
+                 .strength = stroke->strength / (1 << key.lod),
+                 .falloff =
+                     karst_max(karst_min(karst_stroke_depth(stroke), FALLOFF_MAX) >> key.lod, 1)};
+    int16_t defaults[KARST_PLANES][SIDE];
+    for (int plane = 0; plane < KARST_PLANES; plane++) {
+        const int16_t *own = karst_brick_plane(draft, plane);
+        for (int x = 0; x < SIDE; x++)
+            defaults[plane][x] = karst_plane_default(plane);
+        with.at[plane] = own ? draft->samples + (own - draft->samples) : defaults[plane];
+        with.step[plane] = own ? SIDE : 0;
+    }
+    bake_rows[on->scratch->isa](&with, piece, depths);
+    return karst_brick_finish(on->scratch->isa, draft, key);
+}
+
+/* ---- One chunk ---- */
+
+typedef struct chunk_work {
+    karst_grid depths;
+    karst_box bedded; /* What the bedding must hold; it is taken when first needed. */
+    karst_bedding bedding;
+    karst_edit_brick *draft;
+} chunk_work;
+
+static const karst_bedding *bedding_of(const baking *on, chunk_work *work)
+{
+    if (!work->bedding.density)
+        work->bedding = karst_bedding_take(on->plan, on->scratch, work->bedded);
+    return &work->bedding;
+}
+
+static void bake_piece(baking *on, chunk_work *work, karst_brick_key key, const karst_box *piece)
+{
+    const karst_oven *oven = on->oven;
+    const karst_stroke *stroke = on->stroke;
+    const karst_edit_brick *before = oven->diff.find(oven->diff.context, key);
+    if (!before && stroke->op == KARST_RESTORE)
+        return;
+    if (on->has_rules)
+        karst_protect(bedding_of(on, work), before, piece, on->spared,
+                      stroke->op == KARST_DIG || stroke->strength < 0, &work->depths);
+    const karst_edit_brick *after = bake_brick(on, key, before, piece, &work->depths, work->draft);
+    if ((before ? before->sum : 0) == (after ? after->sum : 0))
+        return;
+    karst_box counted = overlap(*piece, &on->inside);
+    if (on->counting && key.lod == 0 && !is_empty(&counted))
+        karst_count_yield(bedding_of(on, work), before, after, &counted, on->outcome);
+    oven->put(oven->diff.context, key, after);
+    on->changed = true;
+}
+
+static bool bake_chunk(baking *on, const karst_box *chunk)
+{
+    karst_box box = overlap(*chunk, &on->reach);
+    chunk_work work = {.bedded = on->has_rules ? box : overlap(box, &on->inside),
+                       .draft = karst_brick_take(on->scratch)};
+    /* Depths are wanted for whole rows of bricks. */
+    box.size[0] =
+        karst_brick_start(karst_brick_of(box.origin[0] + box.size[0] - 1) + 1) - chunk->origin[0];
+    box.origin[0] = chunk->origin[0];
+    for (int32_t i = 0; i < 8; i++) {
+        karst_box brick = {chunk->lod, {0}, {SIDE, SIDE, SIDE}};
+        for (int axis = 0; axis < 3; axis++)
+            brick.origin[axis] = chunk->origin[axis] + (i >> axis & 1) * SIDE;
+        karst_brick_key key = {brick.lod, karst_brick_of(brick.origin[0]),
+                               karst_brick_of(brick.origin[1]), karst_brick_of(brick.origin[2])};
+        karst_box piece = overlap(brick, &on->reach);
+        if (is_empty(&piece) || (on->oven->wants && !on->oven->wants(on->oven->diff.context, key)))
+            continue;
+        if (!work.depths.samples && !measure_depths(on, &box, &work.depths))
+            break;
+        bake_piece(on, &work, key, &piece);
+    }
+    return false;
+}
+
+static void bake_stroke(baking *on)
+{
+    enum {
+        ROUNDING = 32 /* Of distances and hulls, in 1/256 cell. */
+    };
+    karst_stroke_op op = on->stroke->op;
+    int32_t band = op == KARST_DIG || op == KARST_FILL ? LIMIT * on->shape.stretch / 256 : 0;
+    for (int32_t lod = 0; lod <= KARST_LOD_MAX; lod++) {
+        on->inside = box_around(&on->shape, lod, ROUNDING);
+        on->reach = box_around(&on->shape, lod, band + ROUNDING);
+        if (!is_empty(&on->inside) && any_chunk(on, &on->inside, holds_point))
+            any_chunk(on, &on->reach, bake_chunk);
+    }
+}
+
+void karst_bake(const karst_plan *plan, karst_scratch *scratch, const karst_oven *oven,
+                const karst_stroke *strokes, uint32_t count, bool counting, karst_outcome *outcome)
+{
+    memset(outcome, 0, sizeof *outcome);
+    for (uint32_t i = 0; i < count; i++) {
+        baking on = {plan,
+                     scratch,
+                     oven,
+                     &strokes[i],
+                     karst_shape_of_stroke(&strokes[i]),
+                     .counting = counting,
+                     .outcome = outcome};
+        on.has_rules = karst_find_protected(plan, on.stroke, on.spared);
+        bake_stroke(&on);
+        if (!on.changed)
+            continue;
+        karst_region own = karst_stroke_region(on.stroke);
+        outcome->changed = outcome->has_changed ? karst_region_hull(outcome->changed, own) : own;
+        outcome->has_changed = 1;
+    }
+}

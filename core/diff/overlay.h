@@ -1,0 +1,48 @@
+/* The edit bricks that meet one box, laid over its generated samples. */
+#ifndef KARST_DIFF_OVERLAY_H
+#define KARST_DIFF_OVERLAY_H
+
+#include "core/diff/brick.h"
+
+typedef struct karst_overlay {
+    karst_box box;
+    int32_t first[3], count[3];                /* Of the bricks. */
+    const karst_edit_brick *bricks[4 * 4 * 4]; /* x fastest. */
+    uint32_t planes;                           /* That any of them has. 0 if the box has no edit. */
+} karst_overlay;
+
+/* `diff` may be NULL. */
+void karst_overlay_find(karst_overlay *overlay, const karst_diff *diff, const karst_box *box);
+
+/* Bounds the edited samples, given a bound of the generated ones. */
+karst_interval karst_overlay_bound(const karst_overlay *overlay, karst_interval generated);
+
+/* `density` has no padding, but KARST_EDIT_SIDE samples of room before it and after it. */
+void karst_overlay_density(karst_isa isa, const karst_overlay *overlay, int16_t *density);
+
+/* Changes the materials of the samples at `offsets` that were filled or painted. */
+void karst_overlay_materials(const karst_overlay *overlay, const uint16_t *offsets, int32_t count,
+                             uint8_t *materials);
+
+/* One sample of a brick, which may be NULL. */
+KARST_INLINE int32_t karst_edit_value(const karst_edit_brick *brick, int plane, int32_t index)
+{
+    const int16_t *values = karst_brick_plane(brick, plane);
+    return values ? values[index] : karst_plane_default(plane);
+}
+
+KARST_INLINE int32_t karst_edited_density(const karst_edit_brick *brick, int32_t index,
+                                          int32_t generated)
+{
+    return karst_clamp(generated + karst_edit_value(brick, KARST_ADD, index),
+                       karst_edit_value(brick, KARST_LOW, index),
+                       karst_edit_value(brick, KARST_HIGH, index));
+}
+
+/* The index of a lattice point in its brick. */
+KARST_INLINE int32_t karst_edit_index(int32_t x, int32_t y, int32_t z)
+{
+    return ((x + 8) & 15) | ((y + 8) & 15) << 4 | ((z + 8) & 15) << 8;
+}
+
+#endif

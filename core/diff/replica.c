@@ -1,0 +1,308 @@
+/* A replica's life, its edits and its predictions. */
+#include "core/diff/replica.h"
+
+#include "core/diff/bake.h"
+#include "core/diff/stroke.h"
+
+enum {
+    PREDICTIONS_MAX = 256
+};
+
+static const karst_edit_brick *find_confirmed(void *context, karst_brick_key key)
+{
+    const karst_zone *zone =
+        karst_zones_find(&((const karst_replica *)context)->confirmed, karst_zone_of(key));
+    return zone && zone->bricks ? zone->bricks[karst_slot_of(key)] : NULL;
+}
+
+static const karst_edit_brick *find_predicted(void *context, karst_brick_key key)
+{
+    const karst_zone *zone =
+        karst_zones_find(&((const karst_replica *)context)->predicted, karst_zone_of(key));
+    return zone && zone->set >> karst_slot_of(key) & 1 ? zone->bricks[karst_slot_of(key)]
+                                                       : find_confirmed(context, key);
+}
+
+karst_status karst_replica_new(const karst_replica_def *def, karst_replica **replica)
+{
+    *replica = NULL;
+    if (!def || def->size < sizeof *def || !def->plan || !def->allocate || !def->release)
+        return KARST_ERR_BAD_REQUEST;
+    karst_replica *made = def->allocate(def->context, sizeof *made);
+    if (!made)
+        return KARST_ERR_NO_MEMORY;
+    *made = (karst_replica){
+        *def, karst_plan_with(def->plan, &made->diff), {made, find_predicted}, .whole = true};
+    *replica = made;
+    return KARST_OK;
+}
+
+/* All of them for the tag 0. */
+static void forget_predictions(karst_replica *replica, uint64_t tag)
+{
+    for (karst_prediction **link = &replica->predictions; *link;) {
+        karst_prediction *at = *link;
+        if (tag && at->tag != tag) {
+            link = &at->next;
+            continue;
+        }
+        *link = at->next;
+        karst_replica_give(replica, at);
+    }
+}
+
+void karst_replica_reset(karst_replica *replica, uint64_t revision)
+{
+    karst_zones_clear(replica, &replica->confirmed);
+    karst_zones_clear(replica, &replica->predicted);
+    forget_predictions(replica, 0);
+    replica->revision = revision;
+    replica->whole = replica->failed = false;
+}
+
+void karst_replica_free(karst_replica *replica)
+{
+    if (!replica)
+        return;
+    karst_replica_reset(replica, 0);
+    karst_replica_give(replica, replica->out.bytes);
+    karst_replica_give(replica, replica);
+}
+
+const karst_plan *karst_replica_plan(const karst_replica *replica)
+{
+    return &replica->plan;
+}
+
+uint64_t karst_replica_revision(const karst_replica *replica)
+{
+    return replica->revision;
+}
+
+uint64_t karst_replica_digest(const karst_replica *replica)
+{
+    return replica->confirmed.sum;
+}
+
+int32_t karst_replica_holds(const karst_replica *replica, karst_zone_key zone)
+{
+    return replica->whole || karst_zones_find(&replica->confirmed, zone);
+}
+
+int32_t karst_replica_covers(const karst_replica *replica, karst_tile_key tile)
+{
+    bool covered = karst_tile_check(tile) == KARST_OK;
+    for (int32_t i = 0; covered && !replica->whole && i < 8; i++) {
+        karst_brick_key corner = {tile.lod, 2 * (tile.x + (i & 1)), 2 * (tile.y + (i >> 1 & 1)),
+                                  2 * (tile.z + (i >> 2))};
+        const karst_zone *zone = karst_zones_find(&replica->confirmed, karst_zone_of(corner));
+        covered = zone && zone->as_of <= replica->revision;
+    }
+    return covered;
+}
+
+void karst_replica_drop(karst_replica *replica, karst_zone_key zone)
+{
+    if (replica->whole)
+        return;
+    karst_zones_remove(replica, &replica->confirmed, zone);
+    karst_zones_remove(replica, &replica->predicted, zone);
+}
+
+/* ---- Predictions ---- */
+
+static void put_predicted(void *context, karst_brick_key key, const karst_edit_brick *brick)
+{
+    karst_zones_put(context, &((karst_replica *)context)->predicted, key, brick);
+}
+
+static void bake_prediction(karst_replica *replica, karst_scratch *scratch,
+                            const karst_prediction *own, karst_outcome *outcome)
+{
+    karst_outcome unwanted;
+    karst_bake(&replica->plan, scratch, &(karst_oven){replica->diff, put_predicted, NULL},
+               own->strokes, own->count, outcome != NULL, outcome ? outcome : &unwanted);
+}
+
+static karst_status reset_if_failed(karst_replica *replica, karst_status status)
+{
+    if (!replica->failed)
+        return status;
+    karst_replica_reset(replica, replica->revision);
+    return KARST_ERR_NO_MEMORY;
+}
+
+karst_status karst_replica_conclude(karst_replica *replica, karst_scratch *scratch,
+                                    karst_status status)
+{
+    karst_zones_clear(replica, &replica->predicted);
+    for (const karst_prediction *at = replica->predictions; at && !replica->failed; at = at->next)
+        bake_prediction(replica, scratch, at, NULL);
+    return reset_if_failed(replica, status);
+}
+
+karst_status karst_replica_predict(karst_replica *replica, karst_scratch *scratch, uint64_t tag,
+                                   const karst_stroke *strokes, uint32_t count,
+                                   karst_outcome *outcome)
+{
+    karst_status status =
+        tag && count ? karst_strokes_check(&replica->plan, strokes, count) : KARST_ERR_BAD_REQUEST;
+    karst_prediction **end = &replica->predictions;
+    for (int32_t before = 1; *end; end = &(*end)->next)
+        status = before++ == PREDICTIONS_MAX ? KARST_ERR_LIMIT : status;
+    if (status != KARST_OK)
+        return status;
+    *end = replica->def.allocate(replica->def.context, sizeof **end + count * sizeof *strokes);
+    if (!*end)
+        return KARST_ERR_NO_MEMORY;
+    **end = (karst_prediction){NULL, tag, count};
+    memcpy((*end)->strokes, strokes, count * sizeof *strokes);
+    bake_prediction(replica, scratch, *end, outcome);
+    return reset_if_failed(replica, KARST_OK);
+}
+
+karst_status karst_replica_settle(karst_replica *replica, karst_scratch *scratch, uint64_t tag)
+{
+    if (tag)
+        forget_predictions(replica, tag);
+    return karst_replica_conclude(replica, scratch, KARST_OK);
+}
+
+/* ---- Edits ---- */
+
+static void put_confirmed(void *context, karst_brick_key key, const karst_edit_brick *brick)
+{
+    karst_replica *replica = context;
+    karst_zones_put(replica, &replica->confirmed, key, brick);
+    /* While an edit is baked, the table of predictions notes the zones that it changes. */
+    karst_zones_add(replica, &replica->predicted, karst_zone_of(key));
+}
+
+static bool wants_confirmed(void *context, karst_brick_key key)
+{
+    const karst_replica *replica = context;
+    const karst_zone *zone = karst_zones_find(&replica->confirmed, karst_zone_of(key));
+    return zone ? zone->as_of < replica->revision : replica->whole;
+}
+
+static void bake_next(karst_replica *replica, karst_scratch *scratch, const karst_stroke *strokes,
+                      uint32_t count, karst_outcome *outcome)
+{
+    karst_outcome unwanted;
+    karst_zones_clear(replica, &replica->predicted);
+    replica->revision++;
+    karst_bake(&replica->plan, scratch,
+               &(karst_oven){{replica, find_confirmed}, put_confirmed, wants_confirmed}, strokes,
+               count, outcome != NULL, outcome ? outcome : &unwanted);
+}
+
+/* Reads the sender's sums, and with a replica drops the zones that differ. Returns whether any did.
+ */
+static bool compare_zones(karst_reader *in, karst_replica *replica)
+{
+    bool differs = false;
+    while (in->left > 0 && !in->bad) {
+        karst_zone_key key = karst_zone_key_read(in);
+        uint64_t sum = karst_get_sum(in);
+        const karst_zone *zone = replica ? karst_zones_find(&replica->confirmed, key) : NULL;
+        if (zone && zone->as_of < replica->revision && zone->sum != sum) {
+            karst_replica_drop(replica, key);
+            differs = true;
+        }
+    }
+    return differs;
+}
+
+/* `in` stands at the strokes, which it has room for. */
+static karst_status apply_strokes(karst_replica *replica, karst_scratch *scratch, karst_reader *in,
+                                  karst_stroke *strokes, uint32_t count, karst_outcome *outcome)
+{
+    for (uint32_t i = 0; i < count; i++)
+        strokes[i] = karst_stroke_read(in);
+    karst_reader rest = *in;
+    compare_zones(&rest, NULL);
+    if (rest.bad || karst_strokes_check(&replica->plan, strokes, count) != KARST_OK)
+        return KARST_ERR_BAD_REQUEST;
+    bake_next(replica, scratch, strokes, count, outcome);
+    return compare_zones(in, replica) ? KARST_ERR_DIVERGED : KARST_OK;
+}
+
+karst_status karst_replica_apply(karst_replica *replica, karst_scratch *scratch, const void *edit,
+                                 size_t size, uint64_t tag, karst_outcome *outcome)
+{
+    karst_reader in = {edit, size, false};
+    if (karst_get_unsigned(&in, UINT64_MAX) != KARST_EDIT_VERSION)
+        return in.bad ? KARST_ERR_BAD_REQUEST : KARST_ERR_VERSION;
+    uint64_t revision = karst_get_unsigned(&in, UINT64_MAX), digest = karst_get_sum(&in);
+    uint32_t count = (uint32_t)karst_get_unsigned(&in, KARST_STROKES_MAX);
+    if (in.bad || revision != replica->revision + 1)
+        return in.bad ? KARST_ERR_BAD_REQUEST : KARST_ERR_CONFLICT;
+    karst_stroke *strokes = karst_replica_take(replica, (count + 1) * sizeof *strokes);
+    karst_status status = strokes ? apply_strokes(replica, scratch, &in, strokes, count, outcome)
+                                  : KARST_ERR_NO_MEMORY;
+    karst_replica_give(replica, strokes);
+    if (status == KARST_ERR_BAD_REQUEST)
+        return status;
+    replica->revision = revision;
+    if (replica->whole && !replica->failed &&
+        (status != KARST_OK || replica->confirmed.sum != digest)) {
+        karst_replica_reset(replica, revision);
+        return KARST_ERR_DIVERGED;
+    }
+    if (tag)
+        forget_predictions(replica, tag);
+    return karst_replica_conclude(replica, scratch, status);
+}
+
+karst_status karst_replica_write(karst_replica *replica,
+                                 void (*write)(const void *context, karst_writer *out),
+                                 const void *context, const uint8_t **bytes, size_t *size)
+{
+    karst_writer *out = &replica->out;
+    out->size = 0;
+    write(context, out);
+    if (out->size > out->capacity) {
+        karst_replica_give(replica, out->bytes);
+        uint8_t *room = replica->def.allocate(replica->def.context, out->size);
+        *out = (karst_writer){room, room ? out->size : 0, 0};
+        write(context, out);
+    }
+    *bytes = out->bytes;
+    *size = out->bytes ? out->size : 0;
+    return out->bytes ? KARST_OK : KARST_ERR_NO_MEMORY;
+}
+
+typedef struct commit {
+    const karst_replica *replica;
+    const karst_stroke *strokes;
+    uint32_t count;
+} commit;
+
+static void write_commit(const void *context, karst_writer *out)
+{
+    const commit *made = context;
+    const karst_replica *replica = made->replica;
+    karst_edit_begin(out, replica->revision, replica->confirmed.sum, made->strokes, made->count);
+    for (size_t i = 0; i < replica->predicted.bucket_count; i++) {
+        for (const karst_zone *changed = replica->predicted.buckets[i]; changed;
+             changed = changed->next) {
+            karst_zone_key_write(out, changed->key);
+            karst_put_sum(out, karst_zones_find(&replica->confirmed, changed->key)->sum);
+        }
+    }
+}
+
+karst_status karst_replica_commit(karst_replica *replica, karst_scratch *scratch,
+                                  const karst_stroke *strokes, uint32_t count,
+                                  karst_outcome *outcome, const uint8_t **edit, size_t *size)
+{
+    karst_status status = replica->whole ? karst_strokes_check(&replica->plan, strokes, count)
+                                         : KARST_ERR_UNAVAILABLE;
+    if (status != KARST_OK)
+        return status;
+    bake_next(replica, scratch, strokes, count, outcome);
+    replica->failed = replica->failed ||
+                      karst_replica_write(replica, write_commit, &(commit){replica, strokes, count},
+                                          edit, size) != KARST_OK;
+    return karst_replica_conclude(replica, scratch, KARST_OK);
+}

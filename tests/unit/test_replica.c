@@ -1,0 +1,215 @@
+/* Replicas that follow an authority by its byte strings. */
+#include "tests/support/edits.h"
+
+#include <stdlib.h>
+
+/* The tile at the origin, and the eight zones that hold it. */
+static const karst_tile_key TILE = {0, 0, 0, 0};
+static const karst_zone_key ZONES[] = {{0, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 1, 1, 0},
+                                       {0, 0, 0, 1}, {0, 1, 0, 1}, {0, 0, 1, 1}, {0, 1, 1, 1}};
+
+static struct {
+    karst_terrain *terrain;
+    karst_replica *host, *peer;
+    karst_buffer edit, snapshot;
+    uint64_t random;
+} the;
+
+static int set_up(void **state)
+{
+    (void)state;
+    the.terrain = terrain_of_text(
+        "{materials: [{name: soil, indestructible: true}], strates: [{archetype: surface}]}", 1);
+    the.host = replica_of(the.terrain);
+    the.peer = replica_of(the.terrain);
+    the.random = 1;
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    karst_replica_free(the.host);
+    karst_replica_free(the.peer);
+    karst_buffer_free(&the.edit);
+    karst_buffer_free(&the.snapshot);
+    free(the.terrain);
+    return 0;
+}
+
+static void host_edits(void)
+{
+    karst_stroke stroke = random_stroke(&the.random, (karst_point){2048, 2048, 0}, 50, 14);
+    stroke.affects[0] = (uint8_t)(random_between(&the.random, -4, 7) & 14);
+    commit_stroke(the.host, stroke, &the.edit);
+}
+
+static karst_status peer_applies(uint64_t tag)
+{
+    return karst_replica_apply(the.peer, best_scratch(), the.edit.bytes, the.edit.size, tag, NULL);
+}
+
+static void host_snapshots(const karst_zone_key *zones)
+{
+    const uint8_t *bytes;
+    size_t size;
+    assert_int_equal(karst_replica_snapshot(the.host, best_scratch(), zones, 8, &bytes, &size),
+                     KARST_OK);
+    the.snapshot.size = 0;
+    assert_true(karst_buffer_append(&the.snapshot, bytes, size));
+}
+
+static karst_status peer_loads(void)
+{
+    return karst_replica_load(the.peer, best_scratch(), the.snapshot.bytes, the.snapshot.size);
+}
+
+static bool tiles_agree(void)
+{
+    return tile_sum(karst_replica_plan(the.peer), TILE, 0) ==
+           tile_sum(karst_replica_plan(the.host), TILE, 0);
+}
+
+static void follow(int32_t edits)
+{
+    for (int32_t i = 0; i < edits; i++) {
+        host_edits();
+        assert_int_equal(peer_applies(0), KARST_OK);
+    }
+    assert_true(tiles_agree());
+    assert_int_not_equal(tile_sum(karst_replica_plan(the.peer), TILE, 0),
+                         tile_sum(the.terrain->plan, TILE, 0));
+}
+
+static void a_late_joiner_reaches_the_same_digest_on_any_instruction_set(void **state)
+{
+    (void)state;
+    for (int32_t i = 0; i < 30; i++)
+        host_edits();
+    assert_int_equal(peer_applies(0), KARST_ERR_CONFLICT);
+    host_snapshots(NULL);
+    assert_int_equal(peer_loads(), KARST_OK);
+    follow(test_rounds(20));
+    for (karst_isa isa = 0; isa < 4 * KARST_ISA_COUNT; isa++) {
+        if (!karst_isa_available(isa / 4))
+            continue;
+        host_edits();
+        assert_int_equal(karst_replica_apply(the.peer, scratch_for(isa / 4), the.edit.bytes,
+                                             the.edit.size, 0, NULL),
+                         KARST_OK);
+    }
+    assert_int_equal(karst_replica_digest(the.peer), karst_replica_digest(the.host));
+}
+
+static void a_few_zones_suffice_even_from_ahead(void **state)
+{
+    (void)state;
+    karst_replica_reset(the.peer, 0);
+    assert_false(karst_replica_covers(the.peer, TILE));
+    commit_stroke(
+        the.host,
+        (karst_stroke){.op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 3000, .strength = 700},
+        &the.edit);
+    host_snapshots(ZONES);
+    assert_int_equal(peer_loads(), KARST_OK);
+    assert_false(karst_replica_covers(the.peer, TILE));
+    assert_int_equal(peer_applies(0), KARST_OK);
+    assert_true(karst_replica_covers(the.peer, TILE) && tiles_agree());
+    follow(test_rounds(60));
+    assert_false(karst_replica_holds(the.peer, (karst_zone_key){0, -1, 0, 0}));
+    assert_int_equal(peer_loads(), KARST_ERR_CONFLICT);
+}
+
+static void drift_is_noticed_and_mended_by_a_snapshot(void **state)
+{
+    (void)state;
+    commit_stroke(the.peer, sphere_stroke(KARST_FILL, 0, 0, 30, 5), NULL);
+    const uint8_t *bytes;
+    size_t size;
+    karst_replica_snapshot(the.peer, best_scratch(), ZONES, 8, &bytes, &size);
+    assert_true(karst_buffer_append(&the.snapshot, bytes, size));
+    commit_stroke(the.host, sphere_stroke(KARST_FILL, 0, 0, 30, 6), NULL);
+    commit_stroke(the.host, sphere_stroke(KARST_DIG, 0, 0, 30, 3), &the.edit);
+    assert_int_equal(peer_applies(0), KARST_ERR_DIVERGED);
+
+    karst_replica_reset(the.peer, 1);
+    assert_int_equal(peer_loads(), KARST_OK);
+    assert_int_equal(peer_applies(0), KARST_ERR_DIVERGED);
+    assert_false(karst_replica_covers(the.peer, TILE));
+    host_snapshots(ZONES);
+    assert_int_equal(peer_loads(), KARST_OK);
+    follow(10);
+}
+
+static void predictions_show_until_confirmed_or_refused(void **state)
+{
+    (void)state;
+    karst_stroke mine = {{2048, 2048, 0},
+                         .op = KARST_SCULPT,
+                         .shape = KARST_SPHERE,
+                         .radius = 2500,
+                         .strength = 600};
+    karst_stroke refused = sphere_stroke(KARST_FILL, 20, 20, 20, 5);
+    assert_int_equal(karst_replica_predict(the.peer, best_scratch(), 1, &mine, 1, NULL), KARST_OK);
+    assert_int_equal(karst_replica_predict(the.peer, best_scratch(), 2, &refused, 1, NULL),
+                     KARST_OK);
+    assert_false(tiles_agree());
+    commit_stroke(the.host, sphere_stroke(KARST_DIG, 8, 8, 0, 5), &the.edit);
+    assert_int_equal(peer_applies(0), KARST_OK);
+    assert_int_equal(karst_replica_settle(the.peer, best_scratch(), 2), KARST_OK);
+    commit_stroke(the.host, mine, &the.edit);
+    assert_true(tiles_agree());
+    assert_int_not_equal(karst_replica_digest(the.peer), karst_replica_digest(the.host));
+    assert_int_equal(peer_applies(1), KARST_OK);
+    assert_true(tiles_agree());
+}
+
+static void damaged_bytes_never_pass_for_good_ones(void **state)
+{
+    (void)state;
+    follow(25);
+    host_snapshots(ZONES);
+    for (int32_t round = 0; round < test_rounds(60); round++) {
+        uint8_t *byte =
+            &the.snapshot.bytes[random_between(&the.random, 3, (int32_t)the.snapshot.size - 60)];
+        *byte ^= 4;
+        assert_int_equal(peer_loads(), KARST_ERR_BAD_REQUEST);
+        *byte ^= 4;
+    }
+    host_edits();
+    size_t whole = the.edit.size;
+    for (the.edit.size = 0; the.edit.size < 24; the.edit.size++)
+        assert_int_equal(peer_applies(0), KARST_ERR_BAD_REQUEST);
+    the.edit.size = whole;
+    assert_int_equal(peer_applies(0), KARST_OK);
+    assert_true(tiles_agree());
+}
+
+static void running_out_of_memory_forgets_zones_rather_than_edits(void **state)
+{
+    (void)state;
+    for (int64_t allowed = 0; allowed < 12; allowed++) {
+        host_snapshots(NULL);
+        assert_int_equal(peer_loads(), KARST_OK);
+        commit_stroke(the.host, sphere_stroke(KARST_FILL, 9 * allowed, 0, 40, 6), &the.edit);
+        allocations_left = allowed;
+        assert_int_equal(peer_applies(0), KARST_ERR_NO_MEMORY);
+        assert_false(karst_replica_covers(the.peer, TILE));
+        assert_int_equal(karst_replica_revision(the.peer), karst_replica_revision(the.host));
+    }
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_late_joiner_reaches_the_same_digest_on_any_instruction_set),
+        TEST(a_few_zones_suffice_even_from_ahead),
+        TEST(drift_is_noticed_and_mended_by_a_snapshot),
+        TEST(predictions_show_until_confirmed_or_refused),
+        TEST(damaged_bytes_never_pass_for_good_ones),
+        TEST(running_out_of_memory_forgets_zones_rather_than_edits),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
