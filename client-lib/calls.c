@@ -78,7 +78,8 @@ void karst_call_end(karst_client *client, karst_call *call)
         if (flight->call != call)
             continue;
         flight->call = NULL;
-        if (flight->open > 0 && client->link.socket)
+        if ((flight->open > 0 || call->answer == KARST__V1__REPLY__BODY_EDITS) &&
+            client->link.socket)
             send_cancel(&client->link, flight->id);
     }
     call->ended = true;

@@ -147,6 +147,10 @@ karst_status karst_worlds_keep(karst_call *call, Karst__V1__World *const *worlds
 bool karst_answers_keep(karst_call *call, const Karst__V1__Answers *reply);
 bool karst_props_keep(karst_call *call, const Karst__V1__Props *reply);
 bool karst_manifest_keep(karst_call *call, const Karst__V1__Manifest *reply);
+bool karst_edited_keep(karst_call *call, const Karst__V1__Edited *reply);
+bool karst_edits_keep(karst_call *call, const Karst__V1__Edits *reply);
+karst_status karst_zones_keep(karst_call *call, const Karst__V1__Zones *reply,
+                              karst_problem *problem);
 
 /* Density travels in its predicted form. */
 static inline Karst__V1__Product karst_wire_product(karst_tile_product product)

@@ -14,7 +14,7 @@
 #ifndef KARST_H
 #define KARST_H
 
-#include "karst_query.h"
+#include "karst_edit.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -72,6 +72,8 @@ typedef struct karst_world_info {
     uint32_t created; /* 1 if this very request made the world. */
     uint32_t strate_count;
     const karst_strate_info *strates; /* From the top down. A list has none. */
+    uint8_t chain[KARST_ID_SIZE];     /* A hash of all its edits; zeros with none. */
+    uint32_t temporary;
 } karst_world_info;
 
 /* The numbers are those of Product in karst.proto. */
@@ -136,6 +138,13 @@ typedef struct karst_event {
     const karst_prop *props;
     const char *manifest; /* Canonical JSON. */
     uint32_t answer_count, prop_count;
+    /* DONE: the edit that was made, or a page of history. */
+    const karst_edit_record *const *records;
+    uint32_t record_count;
+    uint32_t repeated; /* 1 if the edit's id was known, and this is its first reply again. */
+    /* DONE: the first `zone_count` of the zones asked for, for karst_replica_load. */
+    const uint8_t *snapshot;
+    uint32_t snapshot_size, zone_count;
 } karst_event;
 
 /* ---- The connection ---- */
@@ -192,12 +201,26 @@ typedef struct karst_create_world_def {
     const char *preset;
     const void *layout;
     const char *layout_name; /* The file's, for messages. */
+    const void *recipe;      /* Another world's, in place of a preset or a layout. */
+    uint32_t recipe_size;
+    uint32_t temporary; /* 1 to have it deleted when this connection ends. */
 } karst_create_world_def;
+
+typedef struct karst_fork_world_def {
+    uint32_t size;
+    uint32_t has_revision; /* 0 forks the source as it is now. */
+    const char *name, *source;
+    uint64_t revision;
+    uint32_t temporary, reserved;
+} karst_fork_world_def;
 
 /* Creating the same world again is no error. */
 KARST_API karst_status karst_client_create_world(karst_client *client,
                                                  const karst_create_world_def *def,
                                                  karst_request_id *request);
+KARST_API karst_status karst_client_fork_world(karst_client *client,
+                                               const karst_fork_world_def *def,
+                                               karst_request_id *request);
 KARST_API karst_status karst_client_open_world(karst_client *client, const char *name,
                                                karst_request_id *request);
 KARST_API karst_status karst_client_list_worlds(karst_client *client, karst_request_id *request);
@@ -251,8 +274,51 @@ KARST_API karst_status karst_client_get_props(karst_client *client, const karst_
 KARST_API karst_status karst_client_get_manifest(karst_client *client, const karst_region_def *def,
                                                  karst_request_id *request);
 
+/* Edit in karst.proto explains the fields. */
+typedef struct karst_edit_def {
+    uint32_t size;
+    uint32_t count;
+    const char *world;
+    const karst_stroke *strokes;
+    const char *id, *actor;
+    uint64_t expected_revision;
+    uint32_t has_expected_revision, dry_run;
+    uint64_t time_ms;
+    const uint8_t *world_id;
+} karst_edit_def;
+
+/* Ends with one record, once the edit is on disk. One client's edits are made in the order given.
+ * If the connection is lost first, send it again with the same id. */
+KARST_API karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
+                                         karst_request_id *request);
+
+/* GetEdits in karst.proto explains the fields. */
+typedef struct karst_get_edits_def {
+    uint32_t size;
+    uint32_t limit;
+    const char *world;
+    uint64_t after_revision;
+    const uint8_t *world_id, *chain; /* NULL, or KARST_ID_SIZE bytes. */
+    uint32_t wait, reserved;
+} karst_get_edits_def;
+
+KARST_API karst_status karst_client_get_edits(karst_client *client, const karst_get_edits_def *def,
+                                              karst_request_id *request);
+
+typedef struct karst_get_zones_def {
+    uint32_t size;
+    uint32_t count; /* At most 4096. */
+    const char *world;
+    const karst_zone_key *zones;
+    uint64_t min_revision;
+    const uint8_t *world_id;
+} karst_get_zones_def;
+
+KARST_API karst_status karst_client_get_zones(karst_client *client, const karst_get_zones_def *def,
+                                              karst_request_id *request);
+
 /* Ends a request, and each of its tiles that has not arrived, with KARST_ERR_CANCELLED. The events
- * do not wait for the server, which may still create or delete a world that it was asked to.
+ * do not wait for the server, which may still make a change that it was asked to.
  * Cancelling a request that has ended does nothing. */
 KARST_API void karst_client_cancel(karst_client *client, karst_request_id request);
 

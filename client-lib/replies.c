@@ -108,6 +108,10 @@ static bool keep_results(karst_call *call, const Karst__V1__Reply *reply)
         return karst_props_keep(call, reply->props);
     case KARST__V1__REPLY__BODY_MANIFEST:
         return karst_manifest_keep(call, reply->manifest);
+    case KARST__V1__REPLY__BODY_EDITED:
+        return karst_edited_keep(call, reply->edited);
+    case KARST__V1__REPLY__BODY_EDITS:
+        return karst_edits_keep(call, reply->edits);
     default:
         return true;
     }
@@ -129,6 +133,10 @@ static karst_status take_result(const karst_flight *flight, const Karst__V1__Rep
         return karst_worlds_keep(call, &reply->world, 1, problem);
     if (reply->body_case == KARST__V1__REPLY__BODY_WORLDS)
         return karst_worlds_keep(call, reply->worlds->worlds, reply->worlds->n_worlds, problem);
+    if (reply->body_case == KARST__V1__REPLY__BODY_ZONES)
+        return karst_zones_keep(call, reply->zones, problem);
+    if (reply->body_case == KARST__V1__REPLY__BODY_EDITED && !reply->edited->record)
+        return violation(problem, "an edit without its record");
     if (!keep_results(call, reply))
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a reply");
     return KARST_OK;

@@ -39,9 +39,9 @@ karst_status karst_client_create_world(karst_client *client, const karst_create_
     if (karst_def_read(def, &world, sizeof world, &client->refusal) != KARST_OK ||
         karst_call_check_world(client, world.name) != KARST_OK)
         return client->refusal.status;
-    if (world.preset && world.layout)
+    if (!!world.preset + !!world.layout + !!world.recipe > 1)
         return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST,
-                          "a world has a preset or a layout, not both");
+                          "a world has only one of a preset, a layout and a recipe");
     if (world.layout_size > 0 && !world.layout)
         return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the layout is NULL");
     Karst__V1__CreateWorld create = KARST__V1__CREATE_WORLD__INIT;
@@ -53,10 +53,33 @@ karst_status karst_client_create_world(karst_client *client, const karst_create_
     } else if (world.layout) {
         create.terrain_case = KARST__V1__CREATE_WORLD__TERRAIN_LAYOUT;
         create.layout = (ProtobufCBinaryData){world.layout_size, (uint8_t *)world.layout};
+    } else if (world.recipe) {
+        create.terrain_case = KARST__V1__CREATE_WORLD__TERRAIN_RECIPE;
+        create.recipe = (ProtobufCBinaryData){world.recipe_size, (uint8_t *)world.recipe};
     }
+    create.temporary = world.temporary != 0;
     if (world.layout_name)
         create.layout_name = (char *)world.layout_name;
     return karst_call_queue(client, KARST_REQUEST(CREATE_WORLD, create_world, &create),
+                            KARST__V1__REPLY__BODY_WORLD, request);
+}
+
+karst_status karst_client_fork_world(karst_client *client, const karst_fork_world_def *def,
+                                     karst_request_id *request)
+{
+    karst_fork_world_def world;
+    if (karst_def_read(def, &world, sizeof world, &client->refusal) != KARST_OK ||
+        karst_call_check_world(client, world.name) != KARST_OK ||
+        karst_call_check_world(client, world.source) != KARST_OK)
+        return client->refusal.status;
+    Karst__V1__ForkWorld body = KARST__V1__FORK_WORLD__INIT;
+    body.name = (char *)world.name;
+    body.source = (char *)world.source;
+    body.at_case = world.has_revision ? KARST__V1__FORK_WORLD__AT_REVISION
+                                      : KARST__V1__FORK_WORLD__AT__NOT_SET;
+    body.revision = world.revision;
+    body.temporary = world.temporary != 0;
+    return karst_call_queue(client, KARST_REQUEST(FORK_WORLD, fork_world, &body),
                             KARST__V1__REPLY__BODY_WORLD, request);
 }
 

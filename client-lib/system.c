@@ -1,6 +1,7 @@
 #include "client-lib/system.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -174,4 +175,9 @@ void karst_socket_sleep(karst_socket *sock, bool sending, uint32_t timeout_ms)
         timeout_ms = LOOKUP_NAP_MS;
     struct pollfd wanted = {.fd = sock->descriptor, .events = sending ? POLLIN | POLLOUT : POLLIN};
     (void)poll(&wanted, 1, (int)timeout_ms);
+}
+
+void karst_system_sleep(uint32_t milliseconds)
+{
+    (void)poll(NULL, 0, milliseconds > INT_MAX ? INT_MAX : (int)milliseconds);
 }

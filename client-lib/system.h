@@ -1,4 +1,4 @@
-/* All that libkarst asks of the operating system. Only karst_socket_sleep blocks. */
+/* All that libkarst asks of the operating system. Only the two that sleep block. */
 #ifndef KARST_CLIENT_SYSTEM_H
 #define KARST_CLIENT_SYSTEM_H
 
@@ -8,6 +8,8 @@
 
 /* Milliseconds since some moment; it never goes back. */
 uint64_t karst_system_now(void);
+
+void karst_system_sleep(uint32_t milliseconds);
 
 /* An outgoing TCP connection, from the name lookup on. */
 typedef struct karst_socket karst_socket;

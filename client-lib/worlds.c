@@ -53,7 +53,10 @@ static karst_world_info *copy_world(const Karst__V1__World *world, void *zeroed)
                                .digest = world->digest,
                                .recipe_size = (uint32_t)world->recipe.len,
                                .palette_count = palette_count(world),
-                               .created = world->created != 0};
+                               .created = world->created != 0,
+                               .temporary = world->temporary != 0};
+    if (world->chain.len == KARST_ID_SIZE)
+        memcpy(info->chain, world->chain.data, KARST_ID_SIZE);
     memcpy(info->id, world->id.data, KARST_ID_SIZE);
     memcpy(info->terrain_id, world->terrain_id.data, KARST_ID_SIZE);
     karst_strate_info *strates = (karst_strate_info *)(info + 1);
@@ -67,6 +70,7 @@ static karst_world_info *copy_world(const Karst__V1__World *world, void *zeroed)
         (void)snprintf(material->name, sizeof material->name, "%s", world->palette[i]->name);
         karst_text_tame(material->name);
         material->color = world->palette[i]->color & COLOR_MASK;
+        material->indestructible = world->palette[i]->indestructible != 0;
         info->palette = palette;
     }
     uint8_t *recipe = (uint8_t *)(palette + info->palette_count);

@@ -72,6 +72,29 @@ typedef struct karst_outcome {
     uint32_t removed[256], added[256];
 } karst_outcome;
 
+/* ---- A server's history ---- */
+
+enum {
+    KARST_LABEL_MAX = 128 /* Bytes of an edit's id, and of its actor. */
+};
+
+typedef struct karst_yield {
+    uint32_t material, removed, added;
+} karst_yield;
+
+typedef struct karst_edit_record {
+    uint64_t revision, digest; /* The world's, after it. */
+    uint64_t time_ms;          /* Since 1970, UTC. */
+    uint8_t chain[16];         /* A hash of the whole history up to it. */
+    const char *id, *actor;
+    const karst_stroke *strokes;
+    const karst_yield *yields; /* As in karst_outcome, for the materials that changed. */
+    const uint8_t *bytes;      /* For karst_replica_apply. */
+    uint32_t stroke_count, yield_count, byte_count;
+    uint32_t has_changed;
+    karst_region changed;
+} karst_edit_record;
+
 /* ---- Replicas ---- */
 
 /* A plan and its edits. It has no transport: edits and snapshots are byte strings, and any bytes

@@ -2,13 +2,13 @@
 #ifndef KARST_PROTO_MESSAGES_H
 #define KARST_PROTO_MESSAGES_H
 
-#include "core/karst_query.h"
+#include "core/karst_edit.h"
 #include "proto/karst.pb-c.h"
 
 /* Fills in the message at `message` from the struct at `item`. */
 typedef void karst_to_message(const void *item, void *message);
 karst_to_message karst_query_to_message, karst_answer_to_message, karst_prop_to_message,
-    karst_strate_to_message;
+    karst_strate_to_message, karst_stroke_to_message, karst_yield_to_message, karst_zone_to_message;
 
 /* A repeated field for `count` structs, as one allocation for free(). NULL without memory. */
 void *karst_message_list(const ProtobufCMessageDescriptor *type, karst_to_message *convert,
@@ -22,5 +22,12 @@ karst_query karst_query_of_message(const Karst__V1__Query *message);
 karst_answer karst_answer_of_message(const Karst__V1__Answer *message);
 karst_prop karst_prop_of_message(const Karst__V1__Prop *message);
 karst_strate_info karst_strate_of_message(const Karst__V1__Strate *message);
+
+karst_stroke karst_stroke_of_message(const Karst__V1__Stroke *message);
+karst_zone_key karst_zone_of_message(const Karst__V1__ZoneSum *message);
+
+/* A record is copied whole, into that many bytes of memory. The size is a multiple of 8. */
+size_t karst_record_size(const Karst__V1__EditRecord *message);
+karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message, void *memory);
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <uv.h>
 
+#include "core/karst_edit.h"
 #include "proto/layout/layout.h"
 #include "proto/layout/suggest.h"
 #include "server/config_file.h"
@@ -60,6 +61,11 @@ static const setting settings[] = {
      "Requests other than for tiles that one connection may have unanswered."},
     {FIELD(query_work), NUMBER, 1, 1 << 24, "65536",
      "Blocks of 16 voxels cubed that one request for queries, props or a manifest may sample."},
+    {FIELD(edit_volume), NUMBER, 1, KARST_EDIT_VOLUME_MAX, "4000000",
+     "Voxels within 12 of the shapes of one edit. A sphere of radius 64 has 1.8 million."},
+    {FIELD(edit_queue), NUMBER, KARST_STROKES_MAX, 1 << 24, "65536",
+     "Strokes that may wait for the disk, from all clients."},
+    {FIELD(edit_cache_mb), NUMBER, 1, 1 << 20, "128", "MiB of edit bricks kept in memory."},
     {FIELD(hello_seconds), NUMBER, 1, 3600, "10", "Seconds that a TCP client has to say hello."},
     {FIELD(http_seconds), NUMBER, 1, 3600, "60",
      "Seconds that an HTTP client may idle, or take to send or read."},

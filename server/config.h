@@ -19,6 +19,7 @@ typedef struct karstd_config {
     uint32_t request_kb, layout_kb, header_kb, send_kb;
     uint32_t batch_tiles, tiles_in_flight, tiles_at_once;
     uint32_t requests_in_flight, query_work;
+    uint32_t edit_volume, edit_queue, edit_cache_mb;
     uint32_t hello_seconds, http_seconds;
     karst_isa isa;
     bool wants_help, wants_version;

@@ -1,5 +1,6 @@
 #include "client-lib/cli/remote.h"
 
+#include "client-lib/cli/report.h"
 #include "proto/values.h"
 
 #define DEFAULT_TIMEOUT "30"
@@ -58,4 +59,32 @@ karst_status cli_remote_open_world(cli_call *call, const cli_remote *remote, con
     if (status == KARST_OK)
         *world = event->worlds[0];
     return status;
+}
+
+karst_status cli_remote_run(cli_call *call, karst_status (*act)(cli_call *, const cli_remote *))
+{
+    cli_remote remote;
+    karst_status status = cli_remote_open(call, &remote);
+    if (status == KARST_OK)
+        status = act(call, &remote);
+    karst_client_free(remote.client);
+    return status;
+}
+
+json_t *cli_json_world(const karst_world_info *world)
+{
+    return karst_json_world(&(karst_world_summary){world->name, world->id, world->terrain_id,
+                                                   world->chain, world->seed, world->revision,
+                                                   world->digest, world->temporary != 0});
+}
+
+karst_status cli_remote_report_world(cli_call *call, const cli_remote *remote,
+                                     karst_request_id request)
+{
+    const karst_event *event;
+    if (cli_remote_await(call, remote, request, &event) != KARST_OK)
+        return call->problem.status;
+    const karst_world_info *world = event->worlds[0];
+    return cli_print_record(
+        call, karst_json_with(cli_json_world(world), "created", json_boolean(world->created)));
 }

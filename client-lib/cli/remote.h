@@ -4,6 +4,7 @@
 
 #include "client-lib/cli/command.h"
 #include "client-lib/karst.h"
+#include "proto/json/write.h"
 
 extern const cli_flag cli_server_flag, cli_timeout_flag;
 
@@ -13,6 +14,9 @@ typedef struct cli_remote {
 } cli_remote;
 
 karst_status cli_remote_open(cli_call *call, cli_remote *remote);
+
+/* Connects, acts and disconnects. */
+karst_status cli_remote_run(cli_call *call, karst_status (*act)(cli_call *, const cli_remote *));
 
 /* Passes on the status of a libkarst request, with its message. */
 karst_status cli_remote_check(cli_call *call, const cli_remote *remote, karst_status status);
@@ -24,5 +28,11 @@ karst_status cli_remote_await(cli_call *call, const cli_remote *remote, karst_re
 /* The result lives until the client's next event. */
 karst_status cli_remote_open_world(cli_call *call, const cli_remote *remote, const char *name,
                                    const karst_world_info **world);
+
+json_t *cli_json_world(const karst_world_info *world);
+
+/* Waits for a world to be made, and prints it. */
+karst_status cli_remote_report_world(cli_call *call, const cli_remote *remote,
+                                     karst_request_id request);
 
 #endif

@@ -3,15 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "client-lib/cli/numbers.h"
 #include "client-lib/cli/remote.h"
 #include "client-lib/cli/report.h"
 #include "client-lib/cli/terrain.h"
-
-static json_t *describe(const karst_world_info *world)
-{
-    return karst_json_world(&(karst_world_summary){world->name, world->id, world->terrain_id,
-                                                   world->seed, world->revision, world->digest});
-}
 
 static json_t *describe_whole(const karst_world_info *world)
 {
@@ -20,7 +15,7 @@ static json_t *describe_whole(const karst_world_info *world)
         palette = karst_json_append(palette, karst_json_material(id, &world->palette[id]));
     for (uint32_t i = 0; i < world->strate_count; i++)
         strates = karst_json_append(strates, karst_json_strate(&world->strates[i]));
-    return karst_json_with(karst_json_with(describe(world), "palette", palette), "strates",
+    return karst_json_with(karst_json_with(cli_json_world(world), "palette", palette), "strates",
                            strates);
 }
 
@@ -40,12 +35,24 @@ static karst_status create(cli_call *call, const cli_remote *remote)
         status = cli_remote_check(call, remote,
                                   karst_client_create_world(remote->client, &def, &request));
     karst_buffer_free(&choice.layout);
-    const karst_event *event;
-    if (status != KARST_OK || cli_remote_await(call, remote, request, &event) != KARST_OK)
+    return status == KARST_OK ? cli_remote_report_world(call, remote, request) : status;
+}
+
+static const cli_flag revision_flag = {"--revision", NULL, "N",
+                                       "the last edit to keep (default: all)"};
+
+static karst_status fork_world(cli_call *call, const cli_remote *remote)
+{
+    int64_t revision = -1;
+    karst_request_id request;
+    if (cli_integer(call, &revision_flag, 0, INT64_MAX, &revision) != KARST_OK)
         return call->problem.status;
-    const karst_world_info *world = event->worlds[0];
-    return cli_print_record(
-        call, karst_json_with(describe(world), "created", json_boolean(world->created)));
+    karst_fork_world_def def = {sizeof def, revision >= 0, call->arguments[1], call->arguments[0],
+                                (uint64_t)revision};
+    if (cli_remote_check(call, remote, karst_client_fork_world(remote->client, &def, &request)) !=
+        KARST_OK)
+        return call->problem.status;
+    return cli_remote_report_world(call, remote, request);
 }
 
 static karst_status show(cli_call *call, const cli_remote *remote)
@@ -85,7 +92,7 @@ static karst_status list(cli_call *call, const cli_remote *remote)
     }
     json_t *worlds = json_array();
     for (uint32_t i = 0; i < event->world_count; i++)
-        worlds = karst_json_append(worlds, describe(event->worlds[i]));
+        worlds = karst_json_append(worlds, cli_json_world(event->worlds[i]));
     return cli_print_json(call, json_pack("{so}", "worlds", worlds));
 }
 
@@ -99,34 +106,29 @@ static karst_status erase(cli_call *call, const cli_remote *remote)
     return cli_print_record(call, json_pack("{ss}", "deleted", call->arguments[0]));
 }
 
-static karst_status on_server(cli_call *call, karst_status (*act)(cli_call *, const cli_remote *))
+static karst_status run_fork(cli_call *call)
 {
-    cli_remote remote;
-    karst_status status = cli_remote_open(call, &remote);
-    if (status == KARST_OK)
-        status = act(call, &remote);
-    karst_client_free(remote.client);
-    return status;
+    return cli_remote_run(call, fork_world);
 }
 
 static karst_status run_create(cli_call *call)
 {
-    return on_server(call, create);
+    return cli_remote_run(call, create);
 }
 
 static karst_status run_list(cli_call *call)
 {
-    return on_server(call, list);
+    return cli_remote_run(call, list);
 }
 
 static karst_status run_show(cli_call *call)
 {
-    return on_server(call, show);
+    return cli_remote_run(call, show);
 }
 
 static karst_status run_delete(cli_call *call)
 {
-    return on_server(call, erase);
+    return cli_remote_run(call, erase);
 }
 
 const cli_command cli_world_create = {
@@ -171,4 +173,17 @@ const cli_command cli_world_delete = {
     .details = "  karst world delete hills\n",
     .flags = {&cli_server_flag, &cli_timeout_flag},
     .run = run_delete,
+};
+
+const cli_command cli_world_fork = {
+    .name = "world fork",
+    .arguments = "SOURCE NAME",
+    .least_arguments = 2,
+    .most_arguments = 2,
+    .summary = "Copy a world, as it is or as it was",
+    .details = "The copy has the source's terrain and history, and goes its own way from there.\n\n"
+               "  karst world fork arena match-17\n"
+               "  karst world fork town town-repaired --revision 5120\n",
+    .flags = {&revision_flag, &cli_server_flag, &cli_timeout_flag},
+    .run = run_fork,
 };

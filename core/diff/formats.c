@@ -77,15 +77,12 @@ karst_zone_key karst_zone_at(karst_point place, int32_t lod)
     return karst_zone_of((karst_brick_key){lod, bricks[0], bricks[1], bricks[2]});
 }
 
-void karst_edit_begin(karst_writer *out, uint64_t revision, uint64_t digest,
-                      const karst_stroke *strokes, uint32_t count)
+void karst_edit_begin(karst_writer *out, uint64_t revision, uint64_t digest, uint32_t count)
 {
     karst_put_unsigned(out, KARST_EDIT_VERSION);
     karst_put_unsigned(out, revision);
     karst_put_sum(out, digest);
     karst_put_unsigned(out, count);
-    for (uint32_t i = 0; i < count; i++)
-        karst_stroke_write(out, &strokes[i]);
 }
 
 void karst_snapshot_begin(karst_writer *out, uint64_t revision, bool whole)

@@ -282,7 +282,9 @@ static void write_commit(const void *context, karst_writer *out)
 {
     const commit *made = context;
     const karst_replica *replica = made->replica;
-    karst_edit_begin(out, replica->revision, replica->confirmed.sum, made->strokes, made->count);
+    karst_edit_begin(out, replica->revision, replica->confirmed.sum, made->count);
+    for (uint32_t i = 0; i < made->count; i++)
+        karst_stroke_write(out, &made->strokes[i]);
     for (size_t i = 0; i < replica->predicted.bucket_count; i++) {
         for (const karst_zone *changed = replica->predicted.buckets[i]; changed;
              changed = changed->next) {

@@ -1,6 +1,8 @@
 #include "proto/json/fields.h"
 
+#include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/field/recipe.h"
@@ -76,18 +78,34 @@ karst_fields karst_fields_open(const karst_document *document, const karst_item 
     return in;
 }
 
+/* JSON escapes a letter past U+FFFF as two halves, which YAML does not allow. NULL if there are
+ * none. */
+static char *without_surrogates(const char *text, size_t size)
+{
+    bool any = false;
+    for (size_t i = 0; i + 2 < size; i++)
+        any |= text[i] == '\\' && text[i + 1] == 'u' && (text[i + 2] | 0x20) == 'd';
+    json_t *value = any ? json_loadb(text, size, JSON_REJECT_DUPLICATES, NULL) : NULL;
+    char *plain = json_dumps(value, 0);
+    json_decref(value);
+    return plain;
+}
+
 karst_fields karst_fields_of_text(karst_document *document, const void *text, size_t size,
                                   const char *what, const char *const *keys)
 {
     document->problem->status = KARST_OK;
-    karst_document_read(document, size ? text : "", size);
+    char *plain = without_surrogates(text, size);
+    karst_document_read(document, plain ? plain : size ? text : "", plain ? strlen(plain) : size);
+    free(plain);
     blame_request(document);
     return karst_fields_open(document, document->root, what, keys);
 }
 
 static const karst_entry *entry_of(const karst_fields *in, const char *key)
 {
-    return karst_fields_failed(in) ? NULL : karst_item_find(in->mapping, key);
+    const karst_entry *entry = karst_fields_failed(in) ? NULL : karst_item_find(in->mapping, key);
+    return entry && entry->value->kind != KARST_ITEM_NULL ? entry : NULL;
 }
 
 bool karst_fields_has(const karst_fields *in, const char *key)
@@ -149,13 +167,18 @@ void karst_fields_unsigned(const karst_fields *in, const char *key, uint64_t *va
         refuse(in, entry, "a whole number from 0", "");
 }
 
+void karst_fields_param(const karst_fields *in, const karst_entry *entry, const karst_param *param,
+                        int32_t *value)
+{
+    if (entry && !karst_fields_failed(in))
+        karst_param_read(in->document, param, entry, value);
+    blame_request(in->document);
+}
+
 void karst_fields_switch(const karst_fields *in, const char *key, bool *value)
 {
-    const karst_entry *entry = entry_of(in, key);
     int32_t read = *value;
-    if (entry)
-        karst_param_read(in->document, &(karst_param){key, KARST_PARAM_SWITCH}, entry, &read);
-    blame_request(in->document);
+    karst_fields_param(in, entry_of(in, key), &(karst_param){key, KARST_PARAM_SWITCH}, &read);
     *value = read != 0;
 }
 

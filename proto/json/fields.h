@@ -2,10 +2,11 @@
  * and kept in 1/256 voxel.
  *
  * After the first fault every call does nothing, so a caller looks at the document's problem once,
- * at the end. A key that is left out leaves its value as it was. */
+ * at the end. A key that is left out, or null, leaves its value as it was. */
 #ifndef KARST_PROTO_JSON_FIELDS_H
 #define KARST_PROTO_JSON_FIELDS_H
 
+#include "core/field/schema.h"
 #include "core/karst_world.h"
 #include "proto/layout/document.h"
 
@@ -41,6 +42,10 @@ void karst_fields_triple(const karst_fields *in, const char *key, int32_t scale,
 
 void karst_fields_unsigned(const karst_fields *in, const char *key, uint64_t *value);
 void karst_fields_switch(const karst_fields *in, const char *key, bool *value);
+
+/* Any entry, read as a layout would read it. */
+void karst_fields_param(const karst_fields *in, const karst_entry *entry, const karst_param *param,
+                        int32_t *value);
 
 /* The text lives in the document. */
 void karst_fields_text(const karst_fields *in, const char *key, const char **text);

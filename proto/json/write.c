@@ -75,16 +75,18 @@ json_t *karst_json_region(const karst_region *region)
 
 json_t *karst_json_world(const karst_world_summary *world)
 {
-    return json_pack("{ss so so so sI so}", "name", world->name, "id", karst_json_hash(world->id),
-                     "seed", karst_json_seed(world->seed), "terrain_id",
+    return json_pack("{ss so so so sI so so sb}", "name", world->name, "id",
+                     karst_json_hash(world->id), "seed", karst_json_seed(world->seed), "terrain_id",
                      karst_json_hash(world->terrain_id), "revision", (json_int_t)world->revision,
-                     "digest", karst_json_id(world->digest));
+                     "digest", karst_json_id(world->digest), "chain", karst_json_hash(world->chain),
+                     "temporary", world->temporary);
 }
 
 json_t *karst_json_material(uint32_t id, const karst_material *material)
 {
-    return json_pack("{si ss so}", "id", (int)id, "name", material->name, "color",
-                     json_sprintf("#%06x", material->color));
+    return json_pack("{si ss so sb}", "id", (int)id, "name", material->name, "color",
+                     json_sprintf("#%06x", material->color), "indestructible",
+                     (int)material->indestructible);
 }
 
 json_t *karst_json_strate(const karst_strate_info *strate)

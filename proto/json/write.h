@@ -36,8 +36,9 @@ json_t *karst_json_region(const karst_region *region);
 /* What every answer about a world holds. */
 typedef struct karst_world_summary {
     const char *name;
-    const uint8_t *id, *terrain_id;
+    const uint8_t *id, *terrain_id, *chain;
     uint64_t seed, revision, digest;
+    bool temporary;
 } karst_world_summary;
 
 json_t *karst_json_world(const karst_world_summary *world);

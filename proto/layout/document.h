@@ -52,7 +52,8 @@ typedef struct karst_document {
     const karst_item *root; /* NULL for a file with nothing but comments. */
     struct karst_document_block *blocks;
     const struct karst_palette *palette; /* The materials that its values may name, if any do. */
-    const struct karst_line *biomes;     /* Those of the strate that is being read. */
+    bool has_fixed_palette;
+    const struct karst_line *biomes; /* Those of the strate that is being read. */
     int32_t biome_count;
 } karst_document;
 

@@ -147,7 +147,9 @@ static karst_status read_material(const karst_document *document, const karst_pa
     for (int32_t id = param->min; id < palette->end; id++)
         karst_suggest_offer(&nearest, palette->at[id].name);
     return karst_entry_refuse(document, entry, karst_param_allowed(param).text,
-                              nearest.name ? nearest.hint : "; add a new one under 'materials'");
+                              nearest.name || document->has_fixed_palette
+                                  ? nearest.hint
+                                  : "; add a new one under 'materials'");
 }
 
 static karst_status read_biome(const karst_document *document, const karst_param *param,

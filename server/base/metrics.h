@@ -22,6 +22,12 @@
     X(TILES_MERGED, "tiles_merged_total", "Tile requests that joined an equal one.")             \
     X(TILES_CANCELLED, "tiles_cancelled_total", "Tile requests given up before their answer.")   \
     X(TILES_UNCHANGED, "tiles_unchanged_total", "Tiles not sent because the client had them.")   \
+    X(EDITS, "edits_total", "Edits committed.")                                                  \
+    X(EDIT_CACHE_BYTES, "edit_cache_bytes", "Bytes of edit bricks and their indexes in memory.") \
+    X(EDIT_CACHE_READS, "edit_cache_reads_total",                                                \
+      "Edit bricks and indexes read from the database.")                                         \
+    X(STORE_ERRORS, "store_errors_total",                                                        \
+      "Failed or damaged reads and writes of the worlds' database.")                             \
     X(JOBS, "jobs", "Tiles waiting for a worker, or with one.")                                  \
     X(MEMORY_HITS, "memory_cache_hits_total", "Tiles found in memory.")                          \
     X(MEMORY_EVICTIONS, "memory_cache_evictions_total", "Tiles dropped from memory for room.")   \
@@ -44,6 +50,9 @@
     X(DECOMPRESS, "decompress")   \
     X(CACHE_WRITE, "cache_write") \
     X(ERRAND, "errand")           \
+    X(BAKE, "bake")               \
+    X(COMMIT, "commit")           \
+    X(CHECKPOINT, "checkpoint")   \
     X(SEND, "send")               \
     X(WORLD_CHANGE, "world_change")
 

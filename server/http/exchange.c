@@ -61,6 +61,9 @@ static int http_status_of(karst_status status)
     case KARST_ERR_UNSUPPORTED:
         return 404;
     case KARST_ERR_WORLD_EXISTS:
+    case KARST_ERR_CONFLICT:
+    case KARST_ERR_ID_REUSED:
+    case KARST_ERR_DIVERGED:
         return 409;
     case KARST_ERR_TOO_LARGE:
         return 413;
@@ -151,6 +154,12 @@ karst_status karstd_read_query(const karstd_exchange *exchange, const char *cons
         values[i] = pair + length + (pair[length] == '=');
     }
     return KARST_OK;
+}
+
+karst_status karstd_check_no_query(const karstd_exchange *exchange, karst_problem *problem)
+{
+    const char *unused = NULL;
+    return karstd_read_query(exchange, (const char *const[]){NULL}, &unused, problem);
 }
 
 karstd_world *karstd_read_world(const karstd_exchange *exchange, const char *name,

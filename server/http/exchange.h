@@ -63,6 +63,8 @@ void karstd_exchange_watch(karstd_exchange *exchange);
 karst_status karstd_read_query(const karstd_exchange *exchange, const char *const *names,
                                const char **values, karst_problem *problem);
 
+karst_status karstd_check_no_query(const karstd_exchange *exchange, karst_problem *problem);
+
 /* The world, if it has reached `min_revision`, which is a parameter's value or NULL. */
 karstd_world *karstd_read_world(const karstd_exchange *exchange, const char *name,
                                 const char *min_revision, karst_problem *problem);

@@ -54,6 +54,8 @@ static const struct route {
     karstd_handler *handle;
 } routes[] = {
     {"/v1/worlds/*/tiles/*/*/*/*", READ, karstd_http_get_tile},
+    {"/v1/worlds/*/edits", KARSTD_POST, karstd_http_post_edit},
+    {"/v1/worlds/*/edits", READ, karstd_http_get_edits},
     {"/v1/worlds/*/queries", KARSTD_POST, karstd_http_post_queries},
     {"/v1/worlds/*/props", READ, karstd_http_get_props},
     {"/v1/worlds/*/manifest", READ, karstd_http_get_manifest},

@@ -14,6 +14,6 @@ typedef karst_status karstd_handler(karstd_exchange *exchange, char **parts,
 
 karstd_handler karstd_http_list_worlds, karstd_http_get_world, karstd_http_put_world,
     karstd_http_delete_world, karstd_http_get_tile, karstd_http_post_queries, karstd_http_get_props,
-    karstd_http_get_manifest;
+    karstd_http_get_manifest, karstd_http_post_edit, karstd_http_get_edits;
 
 #endif

@@ -21,7 +21,8 @@ static karst_status run(karstd_errand *errand, const karstd_errand_view *view, k
          karst_survey_read_queries("body", asked->body.bytes, asked->body.size, survey, problem) !=
              KARST_OK) ||
         karst_survey_check(survey, plan, asked->work_limit, problem) != KARST_OK ||
-        karst_survey_run(survey, view->terrain, view->scratch, problem) != KARST_OK)
+        karst_survey_run(survey, view->terrain, karst_codec_scratch(view->codec), problem) !=
+            KARST_OK)
         return problem->status;
     if (survey->kind == KARST_SURVEY_MANIFEST)
         karstd_append(text, survey->result.bytes, survey->result.size);

@@ -24,7 +24,7 @@ static void respond_tile(karstd_exchange *exchange, karstd_tile *tile)
     karstd_print(&exchange->headers,
                  "ETag: %s\"%s\"\r\nKarst-Revision: %" PRIu64 "\r\nKarst-Tile: %s\r\n"
                  "Cache-Control: no-cache\r\nVary: Accept-Encoding\r\n",
-                 compressed ? "W/" : "", tag, exchange->request.world->revision,
+                 compressed ? "W/" : "", tag, exchange->request.revision,
                  karst_tile_state_name(head->state));
     if (karstd_lists_etag((const char *)exchange->if_none_match.bytes, tag)) {
         karstd_count(exchange->service->metrics, KARSTD_TILES_UNCHANGED, 1);

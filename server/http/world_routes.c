@@ -5,9 +5,9 @@
 
 static json_t *summary_of(const karstd_world *world)
 {
-    return karst_json_world(&(karst_world_summary){world->name, world->id, world->terrain->id,
-                                                   world->terrain->seed, world->revision,
-                                                   world->digest});
+    return karst_json_world(&(karst_world_summary){
+        world->name, world->id, world->terrain->id, world->head.chain, world->terrain->seed,
+        world->head.revision, world->head.digest, world->temporary});
 }
 
 static void respond_world(karstd_exchange *exchange, int status, const karstd_world *world)
@@ -16,17 +16,11 @@ static void respond_world(karstd_exchange *exchange, int status, const karstd_wo
                         karst_json_with_plan(summary_of(world), world->terrain->plan));
 }
 
-static karst_status check_no_query(const karstd_exchange *exchange, karst_problem *problem)
-{
-    const char *unused = NULL;
-    return karstd_read_query(exchange, (const char *const[]){NULL}, &unused, problem);
-}
-
 karst_status karstd_http_list_worlds(karstd_exchange *exchange, char **parts,
                                      karst_problem *problem)
 {
     (void)parts;
-    if (check_no_query(exchange, problem) != KARST_OK)
+    if (karstd_check_no_query(exchange, problem) != KARST_OK)
         return problem->status;
     size_t count = 0;
     karstd_world *const *worlds = karstd_worlds_list(exchange->service->worlds, &count);
@@ -63,12 +57,30 @@ static void on_changed(void *owner, const karstd_outcome *outcome)
     exchange->ready(exchange);
 }
 
+/* `values` are those of seed, preset, fork and revision. */
+static karst_status fork_world(karstd_exchange *exchange, const char *name,
+                               const char *const *values, karst_problem *problem)
+{
+    karstd_world_def def = {.name = name, .source = values[2], .has_revision = values[3] != NULL};
+    if (values[0] || values[1] || !def.source || exchange->body.size > 0)
+        return karst_fail(
+            problem, KARST_ERR_BAD_REQUEST,
+            "a fork takes ?fork=WORLD and perhaps &revision=N, and no seed, preset or layout");
+    if (def.has_revision &&
+        karst_parse_unsigned("revision", values[3], &def.revision, problem) != KARST_OK)
+        return problem->status;
+    exchange->change = karstd_worlds_create(exchange->service->worlds, &def, on_changed, exchange);
+    return KARST_OK;
+}
+
 karst_status karstd_http_put_world(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
-    static const char *const names[] = {"seed", "preset", NULL};
-    const char *values[2] = {0};
+    static const char *const names[] = {"seed", "preset", "fork", "revision", NULL};
+    const char *values[4] = {0};
     if (karstd_read_query(exchange, names, values, problem) != KARST_OK)
         return problem->status;
+    if (values[2] || values[3])
+        return fork_world(exchange, parts[0], values, problem);
     karstd_world_def def = {.name = parts[0],
                             .preset = values[1],
                             .layout_name = "layout",
@@ -90,7 +102,7 @@ karst_status karstd_http_put_world(karstd_exchange *exchange, char **parts, kars
 karst_status karstd_http_delete_world(karstd_exchange *exchange, char **parts,
                                       karst_problem *problem)
 {
-    if (check_no_query(exchange, problem) != KARST_OK)
+    if (karstd_check_no_query(exchange, problem) != KARST_OK)
         return problem->status;
     exchange->change =
         karstd_worlds_delete(exchange->service->worlds, parts[0], on_changed, exchange);

@@ -84,15 +84,12 @@ static void count_cancelled(const batch *of)
 /* ---- Answering ---- */
 
 /* Answers with `tile`, or else with `problem`. The batch is freed after its last entry. */
-static void answer(batch *of, uint32_t index, karstd_tile *tile, const karst_problem *problem,
-                   karstd_output *output)
+static void answer(batch *of, uint32_t index, karstd_tile *tile, uint64_t revision,
+                   const karst_problem *problem, karstd_output *output)
 {
     const entry *asked = &of->entries[index];
-    karstd_answer reply = {.index = index,
-                           .key = asked->key,
-                           .tile = tile,
-                           .revision = of->watch.world->revision,
-                           .problem = problem};
+    karstd_answer reply = {
+        .index = index, .key = asked->key, .tile = tile, .revision = revision, .problem = problem};
     reply.unchanged = tile && asked->known_size == KARST_HASH_SIZE &&
                       memcmp(asked->known_hash, tile->head.hash, KARST_HASH_SIZE) == 0;
     if (reply.unchanged)
@@ -110,12 +107,13 @@ static void answer_slot(slot *ready, karstd_output *output)
     batch *of = ready->batch;
     uint32_t index = ready->index;
     karstd_tile *tile = ready->tile;
+    uint64_t revision = ready->request.revision;
     karst_problem problem;
     if (!tile)
         karstd_explain_missing_tile(of->watch.world, ready->status, &problem);
     ready->tile = NULL;
     free_slot(ready);
-    answer(of, index, tile, &problem, output);
+    answer(of, index, tile, revision, &problem, output);
     karstd_tile_release(tile);
 }
 
@@ -150,7 +148,7 @@ static void start_entry(batch *of, karstd_output *output)
         karstd_link_remove(&of->in_lane);
     karst_problem problem;
     if (check_entry(of, &of->entries[index], &problem) != KARST_OK) {
-        answer(of, index, NULL, &problem, output);
+        answer(of, index, NULL, 0, &problem, output);
         return;
     }
     slot *started = karstd_must(malloc(sizeof *started));
@@ -164,7 +162,7 @@ static void start_entry(batch *of, karstd_output *output)
     karstd_tile *tile = karstd_tiles_get(of->owner->service->tiles, &started->request);
     if (tile) {
         free(started);
-        answer(of, index, tile, NULL, output);
+        answer(of, index, tile, of->watch.world->head.revision, NULL, output);
         return;
     }
     karstd_link_init(&started->in_ready);

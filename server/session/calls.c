@@ -16,6 +16,9 @@ static void free_call(karstd_call *call)
     karstd_tiles_withdraw(calls->batches->service->tiles, &call->request);
     if (call->errand)
         call->errand->release(call->errand);
+    if (call->change)
+        karstd_worlds_abandon(calls->batches->service->worlds, call->change);
+    karstd_link_remove(&call->follower.link);
     karstd_link_remove(&call->in_all);
     karstd_link_remove(&call->in_unstarted);
     karstd_watch_stop(&call->watch);
@@ -70,6 +73,7 @@ karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *wo
     call->owner = calls;
     call->id = id;
     karstd_link_init(&call->in_unstarted);
+    karstd_link_init(&call->follower.link);
     karstd_list_append(&calls->all, &call->in_all);
     karstd_watch_start(&call->watch, world, on_world_deleted);
     calls->count++;

@@ -16,6 +16,8 @@ typedef struct karstd_call {
     uint64_t id;
     karstd_link in_all, in_unstarted;
     karstd_watch watch;
+    karstd_follower follower;
+    karstd_change *change; /* An edit that is under way. */
     karstd_errand *errand; /* Until it is started. */
     bool running;
     karstd_tile_request request;

@@ -43,6 +43,7 @@ void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_confi
     limits.layout_bytes = config->layout_kb << 10;
     limits.requests_in_flight = config->requests_in_flight;
     limits.query_work = config->query_work;
+    limits.edit_volume = config->edit_volume;
     Karst__V1__Welcome welcome = KARST__V1__WELCOME__INIT;
     welcome.version = KARST_PROTOCOL_VERSION;
     welcome.server = "karstd " KARST_VERSION;
@@ -69,8 +70,10 @@ static Karst__V1__World summary_of(const karstd_world *world)
     summary.id = binary(world->id, sizeof world->id);
     summary.seed = world->terrain->seed;
     summary.terrain_id = binary(world->terrain->id, sizeof world->terrain->id);
-    summary.revision = world->revision;
-    summary.digest = world->digest;
+    summary.revision = world->head.revision;
+    summary.digest = world->head.digest;
+    summary.chain = binary(world->head.chain, sizeof world->head.chain);
+    summary.temporary = world->temporary;
     return summary;
 }
 
@@ -90,6 +93,7 @@ void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *
         materials[i].id = i + 1;
         materials[i].name = (char *)material->name;
         materials[i].color = material->color;
+        materials[i].indestructible = material->indestructible != 0;
         palette[whole.n_palette++] = &materials[i];
     }
     karst_buffer strates = {0};

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "proto/layout/layout.h"
+#include "server/base/process.h"
+#include "server/session/edits.h"
 #include "server/session/replies.h"
 #include "server/session/surveys.h"
 
@@ -30,6 +32,10 @@ void karstd_session_free(karstd_session *session)
 {
     abandon_change(session);
     karstd_calls_drop(&session->calls);
+    karstd_world **temporaries = (void *)session->temporaries.bytes;
+    for (size_t i = 0; i < session->temporaries.size / sizeof(karstd_world *); i++)
+        karstd_worlds_discard(session->service->worlds, temporaries[i]);
+    karstd_world_release_all(&session->temporaries);
     karstd_batches_free(&session->batches);
     karstd_output_free(&session->replies);
 }
@@ -65,10 +71,29 @@ karstd_output karstd_session_take_output(karstd_session *session, size_t budget)
 
 /* ---- Requests. Each handler replies or arranges to, unless it returns a failure. ---- */
 
+/* Those that were deleted meanwhile are let go, so that the list stays within max_worlds. */
+static void own_temporary(karstd_session *session, karstd_world *world)
+{
+    karstd_world **all = (void *)session->temporaries.bytes;
+    size_t kept = 0;
+    for (size_t i = 0; i < session->temporaries.size / sizeof(karstd_world *); i++) {
+        karst_problem unused;
+        if (karstd_worlds_find(session->service->worlds, all[i]->name, 0, &unused) == all[i])
+            all[kept++] = all[i];
+        else
+            karstd_world_release(all[i]);
+    }
+    session->temporaries.size = kept * sizeof(karstd_world *);
+    karstd_world_retain(world);
+    karstd_append(&session->temporaries, &world, sizeof(karstd_world *));
+}
+
 static void on_changed(void *owner, const karstd_outcome *outcome)
 {
     karstd_session *session = owner;
     session->change = NULL;
+    if (outcome->created && outcome->world->temporary)
+        own_temporary(session, outcome->world);
     if (outcome->problem.status != KARST_OK)
         karstd_reply_error(&session->replies, session->change_id, &outcome->problem);
     else if (outcome->world)
@@ -80,15 +105,30 @@ static void on_changed(void *owner, const karstd_outcome *outcome)
 
 static void create_world(karstd_session *session, const Karst__V1__CreateWorld *request)
 {
-    karstd_world_def def = {.name = request->name, .seed = request->seed};
+    karstd_world_def def = {
+        .name = request->name, .seed = request->seed, .temporary = request->temporary};
     if (request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_LAYOUT) {
         def.layout_name = request->layout_name[0] ? request->layout_name : "layout";
         def.layout = request->layout.data;
         def.layout_size = request->layout.len;
+    } else if (request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_RECIPE) {
+        def.is_recipe = true;
+        def.layout = request->recipe.data;
+        def.layout_size = request->recipe.len;
     } else {
         bool named = request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_PRESET;
         def.preset = named ? request->preset : KARST_DEFAULT_PRESET;
     }
+    session->change = karstd_worlds_create(session->service->worlds, &def, on_changed, session);
+}
+
+static void fork_world(karstd_session *session, const Karst__V1__ForkWorld *request)
+{
+    karstd_world_def def = {.name = request->name,
+                            .source = request->source,
+                            .temporary = request->temporary,
+                            .has_revision = request->at_case == KARST__V1__FORK_WORLD__AT_REVISION,
+                            .revision = request->revision};
     session->change = karstd_worlds_create(session->service->worlds, &def, on_changed, session);
 }
 
@@ -123,7 +163,7 @@ static void cancel(karstd_session *session, uint64_t id)
     karstd_call *call = karstd_calls_find(&session->calls, id);
     karst_problem problem;
     karst_fail(&problem, KARST_ERR_CANCELLED, "%s", karst_status_text(KARST_ERR_CANCELLED));
-    if (call)
+    if (call && !call->change)
         karstd_call_end(call, &problem);
     karstd_batches_cancel(&session->batches, id);
 }
@@ -161,6 +201,16 @@ static karst_status dispatch(karstd_session *session, const Karst__V1__Request *
     case KARST__V1__REQUEST__BODY_GET_PROPS:
     case KARST__V1__REQUEST__BODY_GET_MANIFEST:
         return karstd_calls_survey(&session->calls, request, problem);
+    case KARST__V1__REQUEST__BODY_EDIT:
+        return karstd_calls_edit(&session->calls, request->id, request->edit, problem);
+    case KARST__V1__REQUEST__BODY_GET_EDITS:
+        return karstd_calls_get_edits(&session->calls, request->id, request->get_edits, problem);
+    case KARST__V1__REQUEST__BODY_GET_ZONES:
+        return karstd_calls_get_zones(&session->calls, request->id, request->get_zones, problem);
+    case KARST__V1__REQUEST__BODY_FORK_WORLD:
+        session->change_id = request->id;
+        fork_world(session, request->fork_world);
+        return KARST_OK;
     default:
         return karst_fail(problem, KARST_ERR_UNSUPPORTED,
                           "the request is empty, or of a kind that this server does not know");

@@ -12,6 +12,7 @@ typedef struct karstd_session {
     karstd_output replies; /* All but tiles, which they overtake. */
     karstd_change *change; /* The world change that later requests wait for, if any. */
     uint64_t change_id;
+    karst_buffer temporaries; /* Of retained karstd_world pointers: those that end with it. */
     bool greeted;
     bool ended; /* The transport is to close once it has sent what is left. */
 } karstd_session;

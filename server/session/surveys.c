@@ -41,7 +41,8 @@ static karst_status run(karstd_errand *errand, const karstd_errand_view *view, k
 {
     survey_errand *asked = KARSTD_OWNER(errand, survey_errand, errand);
     karst_survey *survey = &asked->survey;
-    if (karst_survey_run(survey, view->terrain, view->scratch, problem) != KARST_OK)
+    if (karst_survey_run(survey, view->terrain, karst_codec_scratch(view->codec), problem) !=
+        KARST_OK)
         return problem->status;
     if (survey->kind == KARST_SURVEY_QUERIES) {
         frame_answers(asked, view->revision, frame);

@@ -1,26 +1,24 @@
-/* worlds.db. A change is on disk when its call returns. One thread at a time may use a store. */
+/* The worlds' own rows. A change is on disk when its call returns. */
 #ifndef KARSTD_STORAGE_WORLD_STORE_H
 #define KARSTD_STORAGE_WORLD_STORE_H
 
+#include "server/storage/db.h"
 #include "server/worlds/world.h"
 
-typedef struct karstd_world_store karstd_world_store;
+/* Appends every world as a karstd_world pointer, each still without its edits. */
+karst_status karstd_store_load_worlds(karstd_db *db, karst_buffer *worlds, karst_problem *problem);
 
-/* A new store starts with the world `first`. A file that is foreign, newer or damaged is refused,
- * and left as it is. NULL on failure. */
-karstd_world_store *karstd_world_store_open(const char *folder, const karstd_world_def *first,
-                                            karst_problem *problem);
-void karstd_world_store_close(karstd_world_store *store);
+/* Within the caller's transaction: a world without edits. `def` says what it came from. */
+karst_status karstd_store_insert_world(karstd_db *db, const karstd_world *world,
+                                       const karstd_world_def *def, karst_problem *problem);
 
-/* Moves the worlds that opening found to the caller, as karstd_world pointers in order of name. */
-karst_buffer karstd_world_store_take_worlds(karstd_world_store *store);
+/* Within the same: gives it the first `revision` edits of another, and the checkpoint if that is
+ * among them. */
+karst_status karstd_store_copy_edits(karstd_db *db, const karstd_world *world,
+                                     const karstd_world *source, uint64_t revision,
+                                     karst_problem *problem);
 
-/* `*world` is the new world, or NULL if an equal one exists already. */
-karst_status karstd_world_store_create(karstd_world_store *store, const karstd_world_def *def,
-                                       uint32_t max_worlds, karstd_world **world,
-                                       karst_problem *problem);
-
-karst_status karstd_world_store_delete(karstd_world_store *store, const char *name,
+karst_status karstd_store_delete_world(karstd_db *db, const karstd_world *world,
                                        karst_problem *problem);
 
 #endif

@@ -6,12 +6,14 @@
 #include "proto/buffer.h"
 #include "proto/product.h"
 #include "proto/terrain.h"
+#include "server/edits/cursor.h"
 
 /* The world as an errand finds it. */
 typedef struct karstd_errand_view {
-    const karst_terrain *terrain;
+    const karst_terrain *terrain; /* Its plan has the edits. */
     uint64_t revision;
-    karst_scratch *scratch;
+    karstd_cursor *cursor;
+    karst_codec *codec;
 } karstd_errand_view;
 
 typedef struct karstd_errand karstd_errand;

@@ -48,7 +48,8 @@ static karst_status seal(karst_codec *codec, const karstd_tile_id *id, const kar
 }
 
 static karst_status generate(const karstd_maker *maker, const karst_plan *plan,
-                             const karstd_tile_id *id, karstd_tile **tile)
+                             const karstd_tile_id *id, const karst_status *reading,
+                             karstd_tile **tile)
 {
     uint64_t start = uv_hrtime();
     karst_buffer glb = {0};
@@ -57,6 +58,7 @@ static karst_status generate(const karstd_maker *maker, const karst_plan *plan,
         id->form.product == KARSTD_PRODUCT_GLB
             ? make_glb(maker->codec, plan, id, &glb, &plain)
             : karst_product_make(maker->codec, plan, id->key, wire_product(id->form), &plain);
+    status = *reading == KARST_OK ? status : *reading;
     uint64_t made = karstd_time_stage(maker->metrics, KARSTD_STAGE_MAKE, start);
     if (status == KARST_OK)
         status = seal(maker->codec, id, &plain, tile);
@@ -71,10 +73,13 @@ static karst_status generate(const karstd_maker *maker, const karst_plan *plan,
 }
 
 karst_status karstd_maker_obtain(const karstd_maker *maker, const karst_plan *plan,
-                                 const karstd_tile_id *id, karstd_tile **tile)
+                                 const karstd_tile_id *id, const karst_status *reading,
+                                 karstd_tile **tile)
 {
+    if (*reading != KARST_OK)
+        return *reading;
     *tile = maker->disk ? karstd_disk_cache_read(maker->disk, id) : NULL;
-    return *tile ? KARST_OK : generate(maker, plan, id, tile);
+    return *tile ? KARST_OK : generate(maker, plan, id, reading, tile);
 }
 
 karst_status karstd_maker_decompress(const karstd_maker *maker, const karstd_tile *compressed,

@@ -10,9 +10,12 @@ typedef struct karstd_maker {
     karstd_metrics *metrics;
 } karstd_maker;
 
-/* Reads a compressed tile from the disk cache, or else generates it and offers it to that cache. */
+/* Reads a compressed tile from the disk cache, or else generates it and offers it to that cache.
+ * Nothing comes of it if `*reading` says, before or after, that the plan's edits could not be read.
+ */
 karst_status karstd_maker_obtain(const karstd_maker *maker, const karst_plan *plan,
-                                 const karstd_tile_id *id, karstd_tile **tile);
+                                 const karstd_tile_id *id, const karst_status *reading,
+                                 karstd_tile **tile);
 
 /* The uncompressed twin of a tile. */
 karst_status karstd_maker_decompress(const karstd_maker *maker, const karstd_tile *compressed,

@@ -21,7 +21,7 @@ typedef struct karstd_form {
 /* All that a tile's bytes depend on, so nothing cached is ever stale. It has no padding. */
 typedef struct karstd_tile_id {
     uint64_t fingerprint;
-    uint8_t terrain[KARST_HASH_SIZE];
+    uint8_t ground[KARST_HASH_SIZE]; /* The terrain id, or a hash of that and the tile's edits. */
     karst_tile_key key;
     karstd_form form;
 } karstd_tile_id;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/field/plan.h"
 #include "server/base/process.h"
 #include "server/tiles/maker.h"
 #include "server/tiles/memory_cache.h"
@@ -13,26 +14,22 @@ enum {
     GATHER_NANOSECONDS = 2000000
 };
 
-struct errand_state {
-    karstd_errand *errand;
-    uint64_t revision;
-    karst_problem problem;
-};
-
 typedef struct task {
     karstd_job job;
-    karstd_world *world;         /* Retained, for its plan. */
-    karstd_tile *source;         /* Retained, if the task is to decompress it. */
-    struct errand_state *errand; /* If the task is no tile. */
+    karstd_world *world;   /* Retained, for its plan. */
+    karstd_tile *source;   /* Retained, if the task is to decompress it. */
+    karstd_errand *errand; /* If the task is no tile. */
     uint64_t queued_at;
     karstd_link finished;
     karstd_tile *tile;
-    karst_status status;
+    uint64_t revision;
+    karst_problem *failure; /* NULL if all went well. */
 } task;
 
 typedef struct worker {
     karstd_tiles *tiles;
     karstd_maker maker;
+    karstd_shelf shelf;
     uv_thread_t thread;
 } worker;
 
@@ -56,14 +53,12 @@ struct karstd_tiles {
 
 /* ---- On a worker ---- */
 
-static karst_status run_errand(const karstd_maker *maker, task *work)
+static karst_status run_errand(const karstd_maker *maker, task *work,
+                               const karstd_errand_view *view, karst_problem *problem)
 {
     uint64_t start = uv_hrtime();
-    struct errand_state *state = work->errand;
-    karstd_errand_view view = {work->world->terrain, state->revision,
-                               karst_codec_scratch(maker->codec)};
     karst_buffer reply = {0};
-    karst_status status = state->errand->run(state->errand, &view, &reply, &state->problem);
+    karst_status status = work->errand->run(work->errand, view, &reply, problem);
     if (status == KARST_OK)
         work->tile =
             karstd_tile_new(&(karstd_tile_head){0}, (karst_bytes){reply.bytes, reply.size});
@@ -72,16 +67,62 @@ static karst_status run_errand(const karstd_maker *maker, task *work)
     return status;
 }
 
-static void run(const karstd_maker *maker, task *work)
+/* The world may have moved on since the job was named, so the tile is named afresh. */
+static karst_status run_tile(const karstd_maker *maker, task *work, const karstd_errand_view *view,
+                             karst_problem *problem)
 {
+    karstd_tile_id id = work->job.id;
+    memcpy(id.ground, view->terrain->id, sizeof id.ground);
+    karstd_cursor_identify(view->cursor, id.key, id.ground);
+    bool edited = memcmp(id.ground, view->terrain->id, sizeof id.ground) != 0;
+    karst_status status =
+        karstd_maker_obtain(maker, edited ? view->terrain->plan : work->world->terrain->plan, &id,
+                            &view->cursor->status, &work->tile);
+    return status == KARST_OK ? KARST_OK
+                              : karst_fail(problem, status, "%s", karst_status_text(status));
+}
+
+static karst_status run_in_world(worker *self, task *work, karst_problem *problem)
+{
+    karstd_world *world = work->world;
+    karst_problem unreadable;
+    karstd_reader reader;
+    karstd_cursor cursor;
+    karstd_reader_start(&world->versions, &reader);
+    karstd_cursor_open(&cursor, world->versions.parts, &self->shelf, world->number, reader.digest,
+                       &unreadable);
+    karst_plan plan = karst_plan_with(world->terrain->plan, reader.digest ? &cursor.diff : NULL);
+    karst_terrain terrain = *world->terrain;
+    terrain.plan = &plan;
+    karstd_errand_view view = {&terrain, reader.revision, &cursor, self->maker.codec};
+    karst_status status =
+        (work->errand ? run_errand : run_tile)(&self->maker, work, &view, problem);
+    work->revision = reader.revision;
+    if (karstd_cursor_close(&cursor) != KARST_OK) {
+        *problem = unreadable;
+        status = problem->status;
+    }
+    karstd_reader_stop(&world->versions, &reader);
+    return status;
+}
+
+static void run(worker *self, task *work)
+{
+    const karstd_maker *maker = &self->maker;
     karstd_time_stage(maker->metrics, KARSTD_STAGE_QUEUE_WAIT, work->queued_at);
-    if (work->errand)
-        work->status = run_errand(maker, work);
-    else if (work->source)
-        work->status = karstd_maker_decompress(maker, work->source, &work->tile);
+    karst_problem problem;
+    if (!work->source)
+        problem.status = run_in_world(self, work, &problem);
+    else if (karstd_maker_decompress(maker, work->source, &work->tile) == KARST_OK)
+        problem.status = KARST_OK;
     else
-        work->status =
-            karstd_maker_obtain(maker, work->world->terrain->plan, &work->job.id, &work->tile);
+        karst_fail(&problem, KARST_ERR_INTERNAL, "a cached tile does not decompress");
+    if (problem.status == KARST_OK)
+        return;
+    karstd_count(maker->metrics, KARSTD_STORE_ERRORS, problem.status == KARST_ERR_STORAGE);
+    karstd_tile_release(work->tile);
+    work->tile = NULL;
+    work->failure = memcpy(karstd_alloc(sizeof problem), &problem, sizeof problem);
 }
 
 /* With the lock held. */
@@ -122,16 +163,30 @@ static void work_until_stopped(void *context)
 {
     worker *self = context;
     for (task *work = NULL; (work = exchange_tasks(self->tiles, work));)
-        run(&self->maker, work);
+        run(self, work);
 }
 
 /* ---- On the loop ---- */
 
-static karstd_tile_id id_of(const karstd_tile_request *request)
+/* Where the edits' indexes are not in memory, the id stands for whatever the tile is at this
+ * revision of this world. No cache has that, and a worker finds the true one. */
+static karstd_tile_id id_of(karstd_tile_request *request)
 {
+    const karstd_world *world = request->world;
     karstd_tile_id id = {
         .fingerprint = karst_core_fingerprint(), .key = request->key, .form = request->form};
-    memcpy(id.terrain, request->world->terrain->id, sizeof id.terrain);
+    memcpy(id.ground, world->terrain->id, sizeof id.ground);
+    request->revision = world->head.revision;
+    if (world->head.digest == 0)
+        return id;
+    karstd_cursor cursor;
+    karstd_cursor_open(&cursor, world->versions.parts, NULL, world->number, world->head.digest,
+                       NULL);
+    karstd_cursor_identify(&cursor, id.key, id.ground);
+    if (karstd_cursor_close(&cursor) != KARST_OK) {
+        karst_store64(id.ground, world->number);
+        karst_store64(id.ground + 8, world->head.revision);
+    }
     return id;
 }
 
@@ -142,15 +197,15 @@ static void free_task(karstd_tiles *tiles, task *work)
     karstd_tile_release(work->source);
     karstd_tile_release(work->tile);
     if (work->errand)
-        work->errand->errand->release(work->errand->errand);
-    free(work->errand);
+        work->errand->release(work->errand);
+    free(work->failure);
     free(work);
 }
 
 /* Makes the request wait for the compressed tile or, given that as `source`, for its twin. */
-static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_tile *source)
+static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_tile_id id,
+                    karstd_tile *source)
 {
-    karstd_tile_id id = id_of(request);
     id.form.uncompressed = source != NULL;
     uv_mutex_lock(&tiles->lock);
     karstd_job *job = karstd_scheduler_find(&tiles->scheduler, &id);
@@ -171,22 +226,39 @@ static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_ti
     karstd_count(tiles->metrics, merged ? KARSTD_TILES_MERGED : KARSTD_JOBS, 1);
 }
 
+/* A job is shared by all who named the same content, in any world, but runs in one world and at
+ * that world's latest revision. So what it made may be another tile than a request named. */
+static void settle(karstd_tiles *tiles, const task *work, karstd_tile_request *request)
+{
+    bool own_world = work->world == request->world;
+    bool as_named =
+        work->tile && memcmp(&work->tile->head.id, &work->job.id, sizeof work->job.id) == 0;
+    if (!as_named && !work->source && (!own_world || work->revision < request->revision)) {
+        karstd_tile *tile = karstd_tiles_get(tiles, request);
+        if (tile)
+            request->deliver(request, tile, KARST_OK);
+        return;
+    }
+    if (own_world && work->revision > request->revision)
+        request->revision = work->revision;
+    if (work->failure && request->problem)
+        *request->problem = *work->failure;
+    if (work->tile && request->form.uncompressed && !work->source)
+        enqueue(tiles, request, work->tile->head.id, work->tile);
+    else
+        request->deliver(request, work->tile, work->failure ? work->failure->status : KARST_OK);
+}
+
 static void finish(karstd_tiles *tiles, task *work)
 {
     uv_mutex_lock(&tiles->lock);
     karstd_scheduler_finish(&tiles->scheduler, &work->job);
     uv_mutex_unlock(&tiles->lock);
-    if (work->tile && !work->errand)
+    if (work->tile && !work->errand &&
+        !karstd_memory_cache_find(&tiles->memory, &work->tile->head.id))
         karstd_memory_cache_add(&tiles->memory, work->tile);
-    for (karstd_want *want; (want = karstd_job_pop(&work->job));) {
-        karstd_tile_request *request = KARSTD_OWNER(want, karstd_tile_request, want);
-        if (work->errand)
-            *request->problem = work->errand->problem;
-        if (work->tile && request->form.uncompressed && !work->source)
-            enqueue(tiles, request, work->tile);
-        else
-            request->deliver(request, work->tile, work->status);
-    }
+    for (karstd_want *want; (want = karstd_job_pop(&work->job));)
+        settle(tiles, work, KARSTD_OWNER(want, karstd_tile_request, want));
     free_task(tiles, work);
 }
 
@@ -215,7 +287,7 @@ karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request)
     if (tile || source)
         karstd_count(tiles->metrics, KARSTD_MEMORY_HITS, 1);
     if (!tile)
-        enqueue(tiles, request, source);
+        enqueue(tiles, request, id, source);
     return tile;
 }
 
@@ -225,9 +297,8 @@ void karstd_tiles_run(karstd_tiles *tiles, karstd_tile_request *request, karstd_
     task *work = karstd_must(malloc(sizeof *work));
     *work = (task){.job.id.fingerprint = ++tiles->errands_begun,
                    .world = karstd_world_retain(request->world),
-                   .errand = karstd_alloc(sizeof *work->errand),
+                   .errand = errand,
                    .queued_at = uv_hrtime()};
-    *work->errand = (struct errand_state){errand, request->world->revision};
     uv_mutex_lock(&tiles->lock);
     karstd_scheduler_add(&tiles->scheduler, &work->job);
     karstd_scheduler_join(&tiles->scheduler, &work->job, &request->want);
@@ -253,6 +324,9 @@ karst_status karstd_explain_missing_tile(const karstd_world *world, karst_status
 {
     if (status == KARST_ERR_NO_WORLD)
         return karst_fail(problem, status, "the world '%s' was deleted", world->name);
+    if (status == KARST_ERR_STORAGE)
+        return karst_fail(problem, status,
+                          "the edits of this tile cannot be read from the database");
     return karst_fail(problem, status, "%s", karst_status_text(status));
 }
 
@@ -272,6 +346,7 @@ karstd_tiles *karstd_tiles_start(uv_loop_t *loop, const karstd_config *config,
     for (worker *each = tiles->workers; each < tiles->workers + tiles->worker_count; each++) {
         each->tiles = tiles;
         each->maker = (karstd_maker){karstd_must(karst_codec_new(config->isa)), disk, metrics};
+        each->shelf = (karstd_shelf){karstd_db_reader(config), config->isa};
         karstd_must_succeed(uv_thread_create(&each->thread, work_until_stopped, each));
     }
     return tiles;
@@ -286,6 +361,7 @@ void karstd_tiles_stop(karstd_tiles *tiles)
     for (worker *each = tiles->workers; each < tiles->workers + tiles->worker_count; each++) {
         uv_thread_join(&each->thread);
         karst_codec_free(each->maker.codec);
+        karstd_shelf_free(&each->shelf);
     }
     finish_all(&tiles->wake_loop);
     karstd_scheduler_free(&tiles->scheduler);

@@ -19,7 +19,8 @@ typedef struct karstd_tile_request {
     karstd_form form;
     /* `tile` is NULL on failure, and otherwise must be retained to outlast the call. */
     void (*deliver)(struct karstd_tile_request *request, karstd_tile *tile, karst_status status);
-    karst_problem *problem; /* Of an errand: filled in before a failure is delivered. */
+    karst_problem *problem; /* Unless NULL, filled in before a failure is delivered. */
+    uint64_t revision;      /* Set with the tile: the latest that it is known to be true of. */
 } karstd_tile_request;
 
 /* Starts the workers. `disk` may be NULL. */

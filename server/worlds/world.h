@@ -1,11 +1,13 @@
-/* One world. Once the loop has it, only the loop's thread touches anything but its terrain. */
+/* One world. Once the loop has it, only the loop's thread touches anything that changes, unless
+ * said otherwise. */
 #ifndef KARSTD_WORLDS_WORLD_H
 #define KARSTD_WORLDS_WORLD_H
 
 #include "proto/buffer.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
-#include "server/base/list.h"
+#include "server/edits/parts.h"
+#include "server/edits/record.h"
 
 enum {
     KARSTD_WORLD_ID_SIZE = 16
@@ -15,7 +17,15 @@ typedef struct karstd_world {
     char name[KARST_WORLD_NAME_MAX + 1];
     uint8_t id[KARSTD_WORLD_ID_SIZE];
     karst_terrain *terrain;
-    uint64_t revision, digest;
+    uint64_t number; /* Stands for it in the database. */
+    bool temporary;
+
+    karstd_head head;
+    karstd_records recent; /* The last few edits, for those who follow. */
+    karstd_link followers;
+    karstd_versions versions;      /* For any thread. */
+    struct karstd_edit_lane *lane; /* The keeper's. NULL once the world is deleted. */
+
     size_t references;
     karstd_link watches;
 } karstd_world;
@@ -28,6 +38,11 @@ typedef struct karstd_world_def {
     const char *layout_name;
     const void *layout;
     size_t layout_size;
+    bool is_recipe; /* The layout is compiled already. */
+    bool temporary;
+    const char *source; /* Unless NULL, the world to fork, in place of seed and layout. */
+    bool has_revision;
+    uint64_t revision;
 } karstd_world_def;
 
 /* Takes over `terrain`. The caller has the one reference. */
@@ -57,6 +72,22 @@ void karstd_watch_start(karstd_watch *watch, karstd_world *world,
 void karstd_watch_stop(karstd_watch *watch);
 
 void karstd_world_announce_deletion(karstd_world *world);
+
+/* Hears of each new revision, until its link is removed. Its owner must watch the world too. */
+typedef struct karstd_follower {
+    karstd_link link;
+    void (*advanced)(struct karstd_follower *follower); /* May remove its own link. */
+} karstd_follower;
+
+void karstd_follow(karstd_follower *follower, karstd_world *world,
+                   void (*advanced)(karstd_follower *follower));
+
+/* Takes over records that are on disk, and lets readers and followers see them. */
+void karstd_world_advance(karstd_world *world, karstd_records *records);
+
+/* Fails with KARST_ERR_DIVERGED unless `id` is empty or the world's. */
+karst_status karstd_world_check_id(const karstd_world *world, const uint8_t *id, size_t size,
+                                   karst_problem *problem);
 
 /* Fails with KARST_ERR_NO_WORLD, or with what is wrong with the name. */
 karst_status karstd_no_world(const char *name, karst_problem *problem);

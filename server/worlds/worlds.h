@@ -28,9 +28,11 @@ karstd_world *karstd_worlds_find(const karstd_worlds *worlds, const char *name,
                                  uint64_t min_revision, karst_problem *problem);
 
 typedef struct karstd_outcome {
-    karst_problem problem;     /* Its status is KARST_OK if the change was made. */
-    const karstd_world *world; /* NULL after a deletion or a failure. */
-    bool created;              /* False if an equal world existed. */
+    karst_problem problem; /* Its status is KARST_OK if the change was made. */
+    karstd_world *world;   /* NULL after a deletion or a failure. */
+    bool created;          /* False if an equal world existed. */
+    karstd_record *record; /* Of an edit. */
+    bool repeated, dry_run;
 } karstd_outcome;
 
 /* A change under way. It ends with one call of its `done`, never before it has been returned. */
@@ -43,6 +45,14 @@ karstd_change *karstd_worlds_create(karstd_worlds *worlds, const karstd_world_de
 
 karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
                                     karstd_change_done *done, void *owner);
+
+/* Deletes this very world, if it is still there, and tells no one. */
+void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world);
+
+/* Checks an edit and takes over its strokes. NULL if it is refused. */
+karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
+                                  karst_edit_request *edit, karstd_change_done *done, void *owner,
+                                  karst_problem *problem);
 
 /* The owner is leaving: `done` is not called. The change is dropped, unless it has begun. */
 void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change);

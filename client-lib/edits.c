@@ -1,0 +1,134 @@
+/* Edits, history and zones: the requests, and their replies copied into a call. */
+#include <stdlib.h>
+#include <zstd.h>
+
+#include "client-lib/client.h"
+#include "client-lib/def.h"
+#include "proto/messages.h"
+
+enum {
+    SNAPSHOT_MAX = 16 << 20
+};
+
+static ProtobufCBinaryData id_or_none(const uint8_t *id)
+{
+    return (ProtobufCBinaryData){id ? KARST_ID_SIZE : 0, (uint8_t *)id};
+}
+
+karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
+                               karst_request_id *request)
+{
+    karst_edit_def edit;
+    if (karst_def_read(def, &edit, sizeof edit, &client->refusal) != KARST_OK ||
+        karst_call_check_world(client, edit.world) != KARST_OK)
+        return client->refusal.status;
+    if (edit.count > 0 && !edit.strokes)
+        return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the strokes are NULL");
+    Karst__V1__Edit body = KARST__V1__EDIT__INIT;
+    body.world = (char *)edit.world;
+    body.id = (char *)(edit.id ? edit.id : "");
+    body.actor = (char *)(edit.actor ? edit.actor : "");
+    if (edit.has_expected_revision)
+        body.condition_case = KARST__V1__EDIT__CONDITION_EXPECTED_REVISION;
+    body.expected_revision = edit.expected_revision;
+    body.dry_run = edit.dry_run != 0;
+    body.time_ms = edit.time_ms;
+    body.world_id = id_or_none(edit.world_id);
+    body.n_strokes = edit.count;
+    body.strokes = karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
+                                      edit.strokes, sizeof *edit.strokes, edit.count);
+    if (!body.strokes)
+        return karst_fail(&client->refusal, KARST_ERR_NO_MEMORY, "no memory for the strokes");
+    karst_status status = karst_call_queue(client, KARST_REQUEST(EDIT, edit, &body),
+                                           KARST__V1__REPLY__BODY_EDITED, request);
+    free((void *)body.strokes);
+    return status;
+}
+
+karst_status karst_client_get_edits(karst_client *client, const karst_get_edits_def *def,
+                                    karst_request_id *request)
+{
+    karst_get_edits_def page;
+    if (karst_def_read(def, &page, sizeof page, &client->refusal) != KARST_OK ||
+        karst_call_check_world(client, page.world) != KARST_OK)
+        return client->refusal.status;
+    Karst__V1__GetEdits body = KARST__V1__GET_EDITS__INIT;
+    body.world = (char *)page.world;
+    body.after_revision = page.after_revision;
+    body.limit = page.limit;
+    body.wait = page.wait != 0;
+    body.world_id = id_or_none(page.world_id);
+    body.chain = id_or_none(page.chain);
+    return karst_call_queue(client, KARST_REQUEST(GET_EDITS, get_edits, &body),
+                            KARST__V1__REPLY__BODY_EDITS, request);
+}
+
+karst_status karst_client_get_zones(karst_client *client, const karst_get_zones_def *def,
+                                    karst_request_id *request)
+{
+    karst_get_zones_def zones;
+    if (karst_def_read(def, &zones, sizeof zones, &client->refusal) != KARST_OK ||
+        karst_call_check_world(client, zones.world) != KARST_OK)
+        return client->refusal.status;
+    if (zones.count > 0 && !zones.zones)
+        return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the zones are NULL");
+    Karst__V1__GetZones body = KARST__V1__GET_ZONES__INIT;
+    body.world = (char *)zones.world;
+    body.min_revision = zones.min_revision;
+    body.world_id = id_or_none(zones.world_id);
+    body.n_zones = zones.count;
+    body.zones = karst_message_list(&karst__v1__zone_sum__descriptor, karst_zone_to_message,
+                                    zones.zones, sizeof *zones.zones, zones.count);
+    if (!body.zones)
+        return karst_fail(&client->refusal, KARST_ERR_NO_MEMORY, "no memory for the zones");
+    karst_status status = karst_call_queue(client, KARST_REQUEST(GET_ZONES, get_zones, &body),
+                                           KARST__V1__REPLY__BODY_ZONES, request);
+    free((void *)body.zones);
+    return status;
+}
+
+static bool keep_records(karst_call *call, Karst__V1__EditRecord *const *records, size_t count)
+{
+    size_t list_size = count * sizeof(uint64_t), size = list_size; /* Keeps the records aligned. */
+    for (size_t i = 0; i < count; i++)
+        size += karst_record_size(records[i]);
+    uint8_t *room = karst_call_take(call, size);
+    if (!room)
+        return false;
+    const karst_edit_record **list = (void *)room;
+    room += list_size;
+    for (size_t i = 0; i < count; room += karst_record_size(records[i++]))
+        list[i] = karst_record_of_message(records[i], room);
+    call->results.records = list;
+    call->results.record_count = (uint32_t)count;
+    return true;
+}
+
+bool karst_edited_keep(karst_call *call, const Karst__V1__Edited *reply)
+{
+    call->results =
+        (karst_event){.revision = reply->record->revision, .repeated = reply->repeated != 0};
+    return keep_records(call, &reply->record, 1);
+}
+
+bool karst_edits_keep(karst_call *call, const Karst__V1__Edits *reply)
+{
+    call->results.revision = reply->revision;
+    return keep_records(call, reply->edits, reply->n_edits);
+}
+
+karst_status karst_zones_keep(karst_call *call, const Karst__V1__Zones *reply,
+                              karst_problem *problem)
+{
+    uint8_t *snapshot = reply->size <= SNAPSHOT_MAX ? karst_call_take(call, reply->size) : NULL;
+    if (!snapshot)
+        return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a snapshot of %u bytes",
+                          reply->size);
+    if (ZSTD_decompress(snapshot, reply->size, reply->data.data, reply->data.len) != reply->size)
+        return karst_fail(problem, KARST_ERR_BAD_FRAME, "the server sent a damaged snapshot");
+    call->results = (karst_event){.revision = reply->revision,
+                                  .snapshot = snapshot,
+                                  .snapshot_size = reply->size,
+                                  .zone_count = reply->count};
+    return KARST_OK;
+}

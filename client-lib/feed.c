@@ -1,0 +1,459 @@
+/* A feed opens its world, follows the edits with one waiting request, and loads zones beside that.
+ */
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client-lib/def.h"
+#include "client-lib/focus.h"
+#include "client-lib/karst_feed.h"
+#include "client-lib/redial.h"
+#include "client-lib/system.h"
+#include "proto/terrain.h"
+#include "proto/values.h"
+
+enum {
+    RADIUS_DEFAULT = 2,
+    RADIUS_MAX = 8,
+    FOCUS_MAX = 1024,
+    ZONES_PER_REQUEST = 256,
+    ID_SIZE = 64
+};
+
+/* An edit of our own that the server has yet to settle. */
+typedef struct own_edit {
+    struct own_edit *next;
+    uint64_t tag;
+    karst_request_id request;
+    char id[ID_SIZE];
+    uint8_t world_id[KARST_ID_SIZE];
+    karst_outcome predicted;
+    uint32_t count;
+    karst_stroke strokes[];
+} own_edit;
+
+struct karst_feed {
+    karst_redial line;
+    char world[KARST_WORLD_NAME_MAX + 1], actor[KARST_LABEL_MAX + 1];
+    karst_focus focus;
+    karst_problem refusal, news;
+    karst_feed_event event;
+
+    void *scratch_memory;
+    karst_scratch *scratch;
+    karst_terrain *terrain;
+    karst_replica *replica;
+    uint8_t world_id[KARST_ID_SIZE], chain[KARST_ID_SIZE];
+    bool following; /* On this connection. */
+    bool has_diverged;
+
+    karst_request_id opening, listening, loading;
+    const karst_event *page; /* The client's last event, while its records are being applied. */
+    uint32_t next_record;
+    bool may_lack_zones, has_loaded, has_drifted;
+    uint64_t loaded_revision; /* Zones count as loaded once the replica has come this far. */
+
+    own_edit *own;
+    uint64_t last_tag, id_prefix[2];
+};
+
+static karst_status set_up(karst_feed *feed, const karst_feed_def *def)
+{
+    karst_feed_def settings;
+    karst_problem *problem = &feed->refusal;
+    if (karst_def_read(def, &settings, sizeof settings, problem) != KARST_OK ||
+        karst_check_world_name(settings.world ? settings.world : "", problem) != KARST_OK ||
+        karst_redial_init(&feed->line, settings.client, problem) != KARST_OK)
+        return problem->status;
+    const char *actor = settings.actor ? settings.actor : "";
+    if (settings.radius > RADIUS_MAX || settings.coarsest_lod > KARST_LOD_MAX ||
+        strlen(actor) > KARST_LABEL_MAX)
+        return KARST_ERR_BAD_REQUEST;
+    (void)snprintf(feed->world, sizeof feed->world, "%s", settings.world);
+    (void)snprintf(feed->actor, sizeof feed->actor, "%s", actor);
+    feed->focus.radius = settings.radius ? (int32_t)settings.radius : RADIUS_DEFAULT;
+    feed->focus.coarsest_lod = (int32_t)settings.coarsest_lod;
+    randombytes_buf(feed->id_prefix, sizeof feed->id_prefix);
+    feed->scratch_memory = malloc(karst_scratch_size());
+    feed->scratch =
+        karst_scratch_init(feed->scratch_memory, karst_scratch_size(), karst_isa_best());
+    return feed->scratch ? KARST_OK : KARST_ERR_NO_MEMORY;
+}
+
+karst_status karst_feed_new(const karst_feed_def *def, karst_feed **feed)
+{
+    *feed = calloc(1, sizeof **feed);
+    karst_status status = *feed ? set_up(*feed, def) : KARST_ERR_NO_MEMORY;
+    if (status != KARST_OK) {
+        karst_feed_free(*feed);
+        *feed = NULL;
+    }
+    return status;
+}
+
+void karst_feed_free(karst_feed *feed)
+{
+    if (!feed)
+        return;
+    for (own_edit *edit = feed->own, *next; edit; edit = next) {
+        next = edit->next;
+        free(edit);
+    }
+    karst_redial_free(&feed->line);
+    karst_focus_free(&feed->focus);
+    karst_replica_free(feed->replica);
+    free(feed->terrain);
+    free(feed->scratch_memory);
+    free(feed);
+}
+
+const char *karst_feed_message(const karst_feed *feed)
+{
+    return feed->refusal.message;
+}
+
+const karst_replica *karst_feed_replica(const karst_feed *feed)
+{
+    return feed->replica;
+}
+
+karst_status karst_feed_focus(karst_feed *feed, const karst_point *places, uint32_t count)
+{
+    if (count > FOCUS_MAX)
+        return karst_fail(&feed->refusal, KARST_ERR_TOO_LARGE, "%u places are over the limit of %d",
+                          count, FOCUS_MAX);
+    for (uint32_t i = 0; i < count; i++) {
+        const double voxels[3] = {(double)places[i].x / KARST_UNIT,
+                                  (double)places[i].y / KARST_UNIT,
+                                  (double)places[i].z / KARST_UNIT};
+        if (karst_tile_at(KARST_CONVENTION_KARST, voxels, 0, &(karst_tile_key){0}) != KARST_OK)
+            return karst_fail(&feed->refusal, KARST_ERR_OUT_OF_RANGE,
+                              "place %u is outside the world", i + 1);
+    }
+    if (!karst_focus_set(&feed->focus, places, count))
+        return karst_fail(&feed->refusal, KARST_ERR_NO_MEMORY, "no memory for the places");
+    return KARST_OK;
+}
+
+/* ---- Events ---- */
+
+static karst_feed_event *tell(karst_feed *feed, karst_feed_event_type type, karst_status status,
+                              const char *message)
+{
+    karst_fail(&feed->news, status, "%s", message);
+    feed->event = (karst_feed_event){type, status, feed->news.message};
+    return &feed->event;
+}
+
+static const karst_feed_event *lose(karst_feed *feed, karst_status status, const char *message)
+{
+    const karst_feed_event *event =
+        tell(feed, KARST_FEED_LOST, status, message ? message : karst_status_text(status));
+    karst_redial_hang_up(&feed->line);
+    feed->following = false;
+    feed->opening = feed->listening = feed->loading = 0;
+    feed->page = NULL;
+    return event;
+}
+
+static void widen(karst_feed_event *event, uint32_t has_changed, const karst_region *region)
+{
+    for (int axis = 0; axis < 3 && has_changed; axis++) {
+        if (!event->has_changed || region->low[axis] < event->changed.low[axis])
+            event->changed.low[axis] = region->low[axis];
+        if (!event->has_changed || region->high[axis] > event->changed.high[axis])
+            event->changed.high[axis] = region->high[axis];
+    }
+    event->has_changed |= has_changed;
+}
+
+/* ---- Our own edits ---- */
+
+static karst_status send_own(karst_feed *feed, own_edit *edit)
+{
+    karst_edit_def def = {sizeof def,
+                          edit->count,
+                          feed->world,
+                          edit->strokes,
+                          edit->id,
+                          feed->actor,
+                          .world_id = edit->world_id};
+    return karst_client_edit(feed->line.client, &def, &edit->request);
+}
+
+karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint32_t count,
+                             uint64_t *tag, karst_outcome *predicted)
+{
+    if (!feed->replica)
+        return karst_fail(&feed->refusal, KARST_ERR_UNAVAILABLE, "the world is not open yet");
+    if (count == 0 || count > KARST_STROKES_MAX)
+        return karst_fail(&feed->refusal, KARST_ERR_BAD_REQUEST, "an edit has 1 to %d strokes",
+                          KARST_STROKES_MAX);
+    karst_status status = KARST_OK;
+    for (uint32_t i = 0; i < count; i++) {
+        const char *fault = karst_stroke_fault(feed->terrain->plan, &strokes[i], &status);
+        if (fault)
+            return karst_fail(&feed->refusal, status, "stroke %u: %s", i + 1, fault);
+    }
+    own_edit *edit = calloc(1, sizeof *edit + count * sizeof *strokes), **last = &feed->own;
+    if (!edit)
+        return karst_fail(&feed->refusal, KARST_ERR_NO_MEMORY, "no memory for the edit");
+    edit->tag = ++feed->last_tag;
+    edit->count = count;
+    memcpy(edit->strokes, strokes, count * sizeof *strokes);
+    memcpy(edit->world_id, feed->world_id, KARST_ID_SIZE);
+    (void)snprintf(edit->id, sizeof edit->id, "%016" PRIx64 "%016" PRIx64 "-%" PRIu64,
+                   feed->id_prefix[0], feed->id_prefix[1], edit->tag);
+    status = karst_replica_predict(feed->replica, feed->scratch, edit->tag, strokes, count,
+                                   &edit->predicted);
+    if (status == KARST_OK && feed->following && (status = send_own(feed, edit)) != KARST_OK)
+        (void)karst_replica_settle(feed->replica, feed->scratch, edit->tag);
+    if (status != KARST_OK) {
+        free(edit);
+        return karst_fail(&feed->refusal, status, "the edit was not taken: %s",
+                          karst_status_text(status));
+    }
+    while (*last)
+        last = &(*last)->next;
+    *last = edit;
+    if (tag)
+        *tag = edit->tag;
+    if (predicted)
+        *predicted = edit->predicted;
+    return KARST_OK;
+}
+
+/* Takes the edit at `place` off the list, and makes the event its last. */
+static void conclude(own_edit **place, karst_feed_event *event)
+{
+    own_edit *edit = *place;
+    event->tag = edit->tag;
+    widen(event, edit->predicted.has_changed, &edit->predicted.changed);
+    *place = edit->next;
+    free(edit);
+}
+
+static bool is_passing(karst_status status)
+{
+    return status == KARST_ERR_UNAVAILABLE || status == KARST_ERR_BAD_FRAME ||
+           status >= KARST_ERR_CONNECTION;
+}
+
+static const karst_feed_event *on_edited(karst_feed *feed, const karst_event *reply)
+{
+    own_edit **place = &feed->own;
+    while (*place && (*place)->request != reply->request)
+        place = &(*place)->next;
+    /* An accepted edit is settled by the stream, unless the replica started from beyond it. */
+    if (!*place ||
+        (reply->status == KARST_OK && reply->revision > karst_replica_revision(feed->replica)))
+        return NULL;
+    if (is_passing(reply->status))
+        return lose(feed, reply->status, reply->message);
+    (void)karst_replica_settle(feed->replica, feed->scratch, (*place)->tag);
+    karst_feed_event *event =
+        tell(feed, reply->status == KARST_OK ? KARST_FEED_EDIT : KARST_FEED_REFUSED, reply->status,
+             reply->message);
+    event->record = reply->status == KARST_OK ? reply->records[0] : NULL;
+    conclude(place, event);
+    return event;
+}
+
+/* ---- Following ---- */
+
+static karst_status follow(karst_feed *feed)
+{
+    karst_status status = KARST_OK;
+    for (own_edit *edit = feed->own; edit && status == KARST_OK; edit = edit->next)
+        status = send_own(feed, edit);
+    feed->following = feed->may_lack_zones = true;
+    return status;
+}
+
+static void *allocate(void *context, size_t size)
+{
+    (void)context;
+    return malloc(size);
+}
+
+static void release(void *context, void *memory)
+{
+    (void)context;
+    free(memory);
+}
+
+static const karst_feed_event *start_afresh(karst_feed *feed, const karst_world_info *world)
+{
+    karst_problem problem;
+    karst_replica *replica = NULL;
+    karst_terrain *terrain =
+        karst_terrain_new(world->seed, world->recipe, world->recipe_size, &problem);
+    if (!terrain)
+        return lose(feed, problem.status, problem.message);
+    karst_replica_def def = {sizeof def, terrain->plan, NULL, allocate, release};
+    if (karst_replica_new(&def, &replica) != KARST_OK) {
+        free(terrain);
+        return lose(feed, KARST_ERR_NO_MEMORY, NULL);
+    }
+    karst_replica_free(feed->replica);
+    free(feed->terrain);
+    feed->replica = replica;
+    feed->terrain = terrain;
+    karst_replica_reset(replica, world->revision);
+    memcpy(feed->world_id, world->id, KARST_ID_SIZE);
+    memcpy(feed->chain, world->chain, KARST_ID_SIZE);
+    feed->has_loaded = feed->has_drifted = feed->has_diverged = false;
+    feed->loaded_revision = 0;
+    /* A failure to send shows on the next connection, which sends them all again. */
+    if (follow(feed) != KARST_OK)
+        (void)lose(feed, KARST_ERR_NO_MEMORY, NULL);
+    return tell(feed, KARST_FEED_OPENED, KARST_OK, "");
+}
+
+static const karst_feed_event *apply_next(karst_feed *feed)
+{
+    const karst_edit_record *record = feed->page->records[feed->next_record++];
+    if (feed->next_record == feed->page->record_count)
+        feed->page = NULL;
+    own_edit **place = &feed->own;
+    while (*place && strcmp((*place)->id, record->id) != 0)
+        place = &(*place)->next;
+    karst_status status = karst_replica_apply(feed->replica, feed->scratch, record->bytes,
+                                              record->byte_count, *place ? (*place)->tag : 0, NULL);
+    if (karst_replica_revision(feed->replica) != record->revision)
+        return lose(feed, status == KARST_OK ? KARST_ERR_BAD_FRAME : status,
+                    "the server sent an edit that cannot be applied");
+    memcpy(feed->chain, record->chain, KARST_ID_SIZE);
+    feed->has_drifted = status != KARST_OK;
+    karst_feed_event *event = tell(feed, KARST_FEED_EDIT, KARST_OK, "");
+    event->record = record;
+    widen(event, record->has_changed, &record->changed);
+    if (*place)
+        conclude(place, event);
+    return event;
+}
+
+static const karst_feed_event *on_reply(karst_feed *feed, const karst_event *reply)
+{
+    bool opened = reply->request == feed->opening, loaded = reply->request == feed->loading;
+    if (!opened && !loaded && reply->request != feed->listening)
+        return on_edited(feed, reply);
+    *(opened ? &feed->opening : loaded ? &feed->loading : &feed->listening) = 0;
+    feed->has_diverged |= reply->status == KARST_ERR_DIVERGED;
+    if (reply->status != KARST_OK)
+        return lose(feed, reply->status, reply->message);
+    if (opened) {
+        const karst_world_info *world = reply->worlds[0];
+        karst_redial_succeed(&feed->line);
+        /* The chain vouches for zones only as far as the replica's own revision. */
+        if (!feed->replica || feed->has_diverged ||
+            memcmp(world->id, feed->world_id, KARST_ID_SIZE) != 0 ||
+            feed->loaded_revision > karst_replica_revision(feed->replica))
+            return start_afresh(feed, world);
+        return follow(feed) == KARST_OK ? NULL : lose(feed, KARST_ERR_NO_MEMORY, NULL);
+    }
+    if (!loaded) {
+        feed->page = reply->record_count > 0 ? reply : NULL;
+        feed->next_record = 0;
+        return NULL;
+    }
+    karst_status status =
+        karst_replica_load(feed->replica, feed->scratch, reply->snapshot, reply->snapshot_size);
+    feed->loaded_revision = reply->revision;
+    feed->has_loaded = true;
+    return status == KARST_OK ? NULL : lose(feed, status, "a snapshot could not be loaded");
+}
+
+static karst_status ask_for_zones(karst_feed *feed)
+{
+    feed->may_lack_zones |= feed->focus.moved;
+    if (!karst_focus_update(&feed->focus, feed->replica))
+        return KARST_ERR_NO_MEMORY;
+    karst_zone_key zones[ZONES_PER_REQUEST];
+    uint32_t missing = feed->may_lack_zones ? karst_focus_missing(&feed->focus, feed->replica,
+                                                                  zones, ZONES_PER_REQUEST)
+                                            : 0;
+    feed->may_lack_zones = missing > 0;
+    karst_get_zones_def def = {sizeof def,
+                               missing < ZONES_PER_REQUEST ? missing : ZONES_PER_REQUEST,
+                               feed->world,
+                               zones,
+                               karst_replica_revision(feed->replica),
+                               feed->world_id};
+    return missing ? karst_client_get_zones(feed->line.client, &def, &feed->loading) : KARST_OK;
+}
+
+static karst_status ask(karst_feed *feed)
+{
+    karst_client *client = feed->line.client;
+    if (!feed->following)
+        return feed->opening ? KARST_OK
+                             : karst_client_open_world(client, feed->world, &feed->opening);
+    karst_get_edits_def def = {
+        sizeof def,     0,           feed->world, karst_replica_revision(feed->replica),
+        feed->world_id, feed->chain, .wait = 1};
+    karst_status status =
+        feed->listening ? KARST_OK : karst_client_get_edits(client, &def, &feed->listening);
+    /* More zones wait for the replica to catch up with the last, so that edits get their turn. */
+    return status != KARST_OK || feed->loading || feed->has_loaded ? status : ask_for_zones(feed);
+}
+
+static const karst_feed_event *owed_event(karst_feed *feed)
+{
+    if (feed->has_drifted) {
+        feed->has_drifted = false;
+        feed->may_lack_zones = true;
+        return tell(feed, KARST_FEED_DRIFT, KARST_ERR_DIVERGED,
+                    karst_status_text(KARST_ERR_DIVERGED));
+    }
+    if (feed->page)
+        return apply_next(feed);
+    if (!feed->has_loaded || karst_replica_revision(feed->replica) < feed->loaded_revision)
+        return NULL;
+    feed->has_loaded = false;
+    if (!karst_focus_update(&feed->focus, feed->replica))
+        return lose(feed, KARST_ERR_NO_MEMORY, NULL);
+    karst_feed_event *event = tell(feed, KARST_FEED_LOADED, KARST_OK, "");
+    event->missing = karst_focus_missing(&feed->focus, feed->replica, NULL, 0);
+    return event;
+}
+
+/* A snapshot must not be older than the replica, so edits are left unread while one is awaited. */
+static const karst_event *next_reply(karst_feed *feed, uint32_t timeout_ms)
+{
+    const karst_event *reply = NULL;
+    if (!feed->loading)
+        return karst_client_wait(feed->line.client, timeout_ms);
+    (void)karst_client_await(feed->line.client, feed->loading, timeout_ms, &reply);
+    return reply;
+}
+
+const karst_feed_event *karst_feed_wait(karst_feed *feed, uint32_t timeout_ms)
+{
+    uint64_t deadline = karst_system_now() + timeout_ms;
+    const karst_feed_event *event;
+    while (!(event = owed_event(feed))) {
+        uint64_t now = karst_system_now();
+        uint32_t left = now < deadline ? (uint32_t)(deadline - now) : 0;
+        if (!feed->line.client && !karst_redial_try(&feed->line, left))
+            return NULL;
+        karst_status status = ask(feed);
+        if (status != KARST_OK)
+            return lose(feed, status, NULL);
+        const karst_event *reply = next_reply(feed, left);
+        if (!reply)
+            return NULL;
+        if (reply->type == KARST_EVENT_DISCONNECTED)
+            return lose(feed, reply->status, reply->message);
+        if (reply->type == KARST_EVENT_DONE && (event = on_reply(feed, reply)))
+            break;
+    }
+    return event;
+}
+
+const karst_feed_event *karst_feed_poll(karst_feed *feed)
+{
+    return karst_feed_wait(feed, 0);
+}

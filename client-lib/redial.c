@@ -1,0 +1,61 @@
+#include "client-lib/redial.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client-lib/def.h"
+#include "client-lib/system.h"
+
+enum {
+    PAUSE_MIN_MS = 50,
+    PAUSE_MAX_MS = 5000
+};
+
+static bool own_text(const char **text)
+{
+    return !*text || (*text = strdup(*text)) != NULL;
+}
+
+karst_status karst_redial_init(karst_redial *redial, const karst_client_def *def,
+                               karst_problem *problem)
+{
+    karst_client_def copy;
+    *redial = (karst_redial){0};
+    if (karst_def_read(def, &copy, sizeof copy, problem) != KARST_OK)
+        return problem->status;
+    copy.size = sizeof copy;
+    bool owned = own_text(&copy.address) & own_text(&copy.name);
+    redial->def = copy;
+    return owned ? KARST_OK : karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a client");
+}
+
+void karst_redial_free(karst_redial *redial)
+{
+    karst_client_free(redial->client);
+    free((void *)redial->def.address);
+    free((void *)redial->def.name);
+}
+
+void karst_redial_hang_up(karst_redial *redial)
+{
+    karst_client_free(redial->client);
+    redial->client = NULL;
+    uint32_t pause = redial->pause_ms ? 2 * redial->pause_ms : PAUSE_MIN_MS;
+    redial->pause_ms = pause < PAUSE_MAX_MS ? pause : PAUSE_MAX_MS;
+    /* By chance, so that the clients of a restarted server do not all return at once. */
+    redial->next_try =
+        karst_system_now() + redial->pause_ms / 2 + randombytes_uniform(redial->pause_ms / 2);
+}
+
+bool karst_redial_try(karst_redial *redial, uint32_t timeout_ms)
+{
+    uint64_t now = karst_system_now(), left = redial->next_try > now ? redial->next_try - now : 0;
+    if (left > 0 && timeout_ms > 0)
+        karst_system_sleep(left < timeout_ms ? (uint32_t)left : timeout_ms);
+    if (left > timeout_ms)
+        return false;
+    if (karst_client_new(&redial->def, &redial->client) != KARST_OK)
+        karst_redial_hang_up(redial);
+    return redial->client != NULL;
+}

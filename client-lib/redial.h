@@ -1,0 +1,34 @@
+/* A client that is made anew after each loss, after a pause that grows while the losses go on. */
+#ifndef KARST_CLIENT_REDIAL_H
+#define KARST_CLIENT_REDIAL_H
+
+#include <stdbool.h>
+
+#include "client-lib/karst.h"
+#include "proto/problem.h"
+
+typedef struct karst_redial {
+    karst_client *client; /* NULL during a pause. */
+    karst_client_def def; /* Owns its texts. */
+    uint64_t next_try;
+    uint32_t pause_ms;
+} karst_redial;
+
+/* Free it after a failure too. */
+karst_status karst_redial_init(karst_redial *redial, const karst_client_def *def,
+                               karst_problem *problem);
+void karst_redial_free(karst_redial *redial);
+
+/* During a pause: sleeps for up to that long, and tells whether there is a new client. */
+bool karst_redial_try(karst_redial *redial, uint32_t timeout_ms);
+
+/* Frees the client, and with it its last event. */
+void karst_redial_hang_up(karst_redial *redial);
+
+/* The client has proved to work, so the next pause is short again. */
+static inline void karst_redial_succeed(karst_redial *redial)
+{
+    redial->pause_ms = 0;
+}
+
+#endif

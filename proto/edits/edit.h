@@ -1,0 +1,51 @@
+/* An edit as it is asked for, and edits as JSON. The server and the karst command share both. */
+#ifndef KARST_PROTO_EDITS_EDIT_H
+#define KARST_PROTO_EDITS_EDIT_H
+
+#include "core/karst_edit.h"
+#include "proto/json/write.h"
+#include "proto/problem.h"
+
+/* A zeroed one is empty. The owner frees `strokes`. */
+typedef struct karst_edit_request {
+    char id[KARST_LABEL_MAX + 1], actor[KARST_LABEL_MAX + 1]; /* Either may be empty. */
+    uint64_t expected_revision, time_ms;
+    bool has_expected, dry_run;
+    karst_buffer strokes; /* Of karst_stroke. */
+} karst_edit_request;
+
+static inline uint32_t karst_edit_count(const karst_edit_request *edit)
+{
+    return (uint32_t)(edit->strokes.size / sizeof(karst_stroke));
+}
+
+static inline const karst_stroke *karst_edit_strokes(const karst_edit_request *edit)
+{
+    return (const void *)edit->strokes.bytes;
+}
+
+/* Checks and copies an id or an actor. NULL is empty. */
+karst_status karst_edit_label(const char *what, const char *text, char label[KARST_LABEL_MAX + 1],
+                              karst_problem *problem);
+
+/* Checks every stroke, and the sum of their karst_stroke_volume. */
+karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *plan,
+                              uint64_t volume_limit, karst_problem *problem);
+
+/* ---- text.c. Materials are named as in the plan. ---- */
+
+/* From KARST_DIG and KARST_SPHERE on, and ending with NULL. */
+extern const char *const karst_stroke_ops[], *const karst_stroke_shapes[];
+
+karst_status karst_edit_read(const char *file_name, const void *text, size_t size,
+                             const karst_plan *plan, karst_edit_request *edit,
+                             karst_problem *problem);
+
+/* Its revision, digest, chain, changed box and volumes. */
+json_t *karst_json_edited(const karst_edit_record *record, bool dry_run, bool repeated,
+                          const karst_plan *plan);
+
+/* The same with its id, actor, time and strokes. */
+json_t *karst_json_record(const karst_edit_record *record, const karst_plan *plan);
+
+#endif

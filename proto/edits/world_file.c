@@ -1,0 +1,140 @@
+#include "proto/edits/world_file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char MAGIC[8] = "KARSTWF\1"; /* The last byte is the format's version. */
+
+enum {
+    CHUNK = 1 << 16,
+    MESSAGE_MAX = 1 << 20,
+    ARENA_BYTES = 4 << 20
+};
+
+void karst_world_file_free(karst_world_file *file)
+{
+    ZSTD_freeCCtx(file->packer);
+    ZSTD_freeDCtx(file->unpacker);
+    karst_buffer_free(&file->plain);
+    karst_buffer_free(&file->packed);
+    free(file->arena.memory);
+}
+
+static karst_status no_memory(const karst_world_file *file, karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for %s", file->name);
+}
+
+static karst_status put(const karst_world_file *file, const void *bytes, size_t size,
+                        karst_problem *problem)
+{
+    if (fwrite(bytes, 1, size, file->file) == size)
+        return KARST_OK;
+    return karst_fail(problem, KARST_ERR_STORAGE, "cannot write %s: %s", file->name,
+                      strerror(errno));
+}
+
+karst_status karst_world_file_write(karst_world_file *file, const ProtobufCMessage *message,
+                                    karst_problem *problem)
+{
+    if (!file->packer) {
+        file->packer = ZSTD_createCCtx();
+        if (!file->packer || !karst_buffer_reserve(&file->packed, CHUNK))
+            return no_memory(file, problem);
+        ZSTD_CCtx_setParameter(file->packer, ZSTD_c_checksumFlag, 1);
+        if (put(file, MAGIC, sizeof MAGIC, problem) != KARST_OK)
+            return problem->status;
+    }
+    file->plain.size = 0;
+    if (message && !karst_frame_append(&file->plain, message))
+        return no_memory(file, problem);
+    ZSTD_inBuffer in = {file->plain.bytes, file->plain.size, 0};
+    for (size_t left = 1; message ? in.pos < in.size : left > 0;) {
+        ZSTD_outBuffer out = {file->packed.bytes, CHUNK, 0};
+        left =
+            ZSTD_compressStream2(file->packer, &out, &in, message ? ZSTD_e_continue : ZSTD_e_end);
+        if (ZSTD_isError(left))
+            return no_memory(file, problem);
+        if (put(file, out.dst, out.pos, problem) != KARST_OK)
+            return problem->status;
+    }
+    return KARST_OK;
+}
+
+static karst_status damaged(const karst_world_file *file, const char *how, karst_problem *problem)
+{
+    if (ferror(file->file))
+        return karst_fail(problem, KARST_ERR_STORAGE, "cannot read %s: %s", file->name,
+                          strerror(errno));
+    return karst_fail(problem, KARST_ERR_STORAGE, "%s %s", file->name, how);
+}
+
+static karst_status begin_reading(karst_world_file *file, karst_problem *problem)
+{
+    char magic[sizeof MAGIC];
+    if (fread(magic, sizeof magic, 1, file->file) != 1 ||
+        memcmp(magic, MAGIC, sizeof magic - 1) != 0)
+        return damaged(file, "is not a world file of Karst", problem);
+    if (memcmp(magic, MAGIC, sizeof magic) != 0)
+        return karst_fail(problem, KARST_ERR_VERSION, "%s is from a newer Karst", file->name);
+    file->unpacker = ZSTD_createDCtx();
+    file->arena = (karst_message_arena){malloc(ARENA_BYTES), ARENA_BYTES};
+    return file->unpacker && file->arena.memory && karst_buffer_reserve(&file->packed, CHUNK)
+               ? KARST_OK
+               : no_memory(file, problem);
+}
+
+static karst_status unpack_more(karst_world_file *file, karst_problem *problem)
+{
+    karst_buffer_consume(&file->plain, file->taken);
+    file->taken = 0;
+    if (file->packed.size == 0)
+        file->packed.size = fread(file->packed.bytes, 1, CHUNK, file->file);
+    ZSTD_inBuffer in = {file->packed.bytes, file->packed.size, 0};
+    ZSTD_outBuffer out = {karst_buffer_reserve(&file->plain, CHUNK), CHUNK, 0};
+    if (!out.dst)
+        return no_memory(file, problem);
+    size_t left = ZSTD_decompressStream(file->unpacker, &out, &in);
+    if (ZSTD_isError(left))
+        return damaged(file, "is damaged", problem);
+    file->at_end = left == 0;
+    file->plain.size += out.pos;
+    karst_buffer_consume(&file->packed, in.pos);
+    return in.pos > 0 || out.pos > 0 ? KARST_OK : damaged(file, "is cut short", problem);
+}
+
+void *karst_world_file_read(karst_world_file *file, const ProtobufCMessageDescriptor *type,
+                            karst_problem *problem)
+{
+    if (!file->unpacker &&
+        (begin_reading(file, problem) != KARST_OK || unpack_more(file, problem) != KARST_OK))
+        return NULL;
+    size_t size = 0;
+    while (karst_frame_find(file->plain.bytes + file->taken, file->plain.size - file->taken,
+                            MESSAGE_MAX, &size, problem) == KARST_OK &&
+           size == 0) {
+        if (unpack_more(file, problem) != KARST_OK)
+            return NULL;
+    }
+    void *message = size
+                        ? karst_message_unpack(&file->arena, type,
+                                               file->plain.bytes + file->taken + KARST_FRAME_HEADER,
+                                               size - KARST_FRAME_HEADER, problem)
+                        : NULL;
+    file->taken += size;
+    if (!message)
+        damaged(file, "is damaged", problem);
+    return message;
+}
+
+karst_status karst_world_file_finish(karst_world_file *file, karst_problem *problem)
+{
+    while (!file->at_end && file->taken == file->plain.size) {
+        if (unpack_more(file, problem) != KARST_OK)
+            return problem->status;
+    }
+    if (file->taken < file->plain.size || file->packed.size > 0 || fgetc(file->file) != EOF)
+        return damaged(file, "goes on after its last edit", problem);
+    return KARST_OK;
+}

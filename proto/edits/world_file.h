@@ -1,0 +1,36 @@
+/* A world as one file: 8 bytes of magic, then a zstd stream of protobuf frames. The first is a
+ * World, and one Edit follows for each of its revisions. */
+#ifndef KARST_PROTO_EDITS_WORLD_FILE_H
+#define KARST_PROTO_EDITS_WORLD_FILE_H
+
+#include <stdio.h>
+#include <zstd.h>
+
+#include "proto/frame.h"
+
+/* The owner sets `file` and `name` and zeroes the rest. The file stays the owner's. */
+typedef struct karst_world_file {
+    FILE *file;
+    const char *name;
+    ZSTD_CCtx *packer;
+    ZSTD_DCtx *unpacker;
+    karst_buffer plain, packed;
+    size_t taken; /* Of `plain`. */
+    bool at_end;  /* Of a zstd frame, whose checksum was right. */
+    karst_message_arena arena;
+} karst_world_file;
+
+void karst_world_file_free(karst_world_file *file);
+
+/* NULL ends the file. */
+karst_status karst_world_file_write(karst_world_file *file, const ProtobufCMessage *message,
+                                    karst_problem *problem);
+
+/* The next message, which lives until the next call. NULL on failure. Any bytes are safe. */
+void *karst_world_file_read(karst_world_file *file, const ProtobufCMessageDescriptor *type,
+                            karst_problem *problem);
+
+/* Fails unless the file ends here, whole. */
+karst_status karst_world_file_finish(karst_world_file *file, karst_problem *problem);
+
+#endif

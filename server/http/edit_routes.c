@@ -1,0 +1,88 @@
+/* Editing a world, and listing its history. */
+#include "server/http/routes.h"
+
+#include "server/base/process.h"
+#include "server/storage/edit_store.h"
+
+static void on_edited(void *owner, const karstd_outcome *outcome)
+{
+    karstd_exchange *exchange = owner;
+    exchange->change = NULL;
+    if (outcome->problem.status == KARST_OK) {
+        karst_edit_record *record = karstd_record_open(outcome->record);
+        karstd_respond_json(exchange, 200,
+                            karst_json_edited(record, outcome->dry_run, outcome->repeated,
+                                              outcome->world->terrain->plan));
+        free(record);
+    } else {
+        karstd_respond_problem(exchange, 0, &outcome->problem);
+    }
+    exchange->ready(exchange);
+}
+
+karst_status karstd_http_post_edit(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    if (karstd_check_no_query(exchange, problem) != KARST_OK)
+        return problem->status;
+    karstd_world *world = karstd_read_world(exchange, parts[0], NULL, problem);
+    karst_edit_request edit = {0};
+    if (world && karst_edit_read("body", exchange->body.bytes, exchange->body.size,
+                                 world->terrain->plan, &edit, problem) == KARST_OK)
+        exchange->change = karstd_worlds_edit(exchange->service->worlds, world, &edit, on_edited,
+                                              exchange, problem);
+    karst_buffer_free(&edit.strokes);
+    return exchange->change ? KARST_OK : problem->status;
+}
+
+typedef struct history_errand {
+    karstd_errand errand;
+    uint64_t after, limit;
+} history_errand;
+
+static karst_status list_history(karstd_errand *errand, const karstd_errand_view *view,
+                                 karst_buffer *text, karst_problem *problem)
+{
+    const history_errand *asked = KARSTD_OWNER(errand, history_errand, errand);
+    uint64_t after = asked->after < view->revision ? asked->after : view->revision;
+    uint64_t last = view->revision - after < asked->limit ? view->revision : after + asked->limit;
+    karstd_records records = {0};
+    karst_status status = karstd_store_read_records(view->cursor->shelf->db, view->cursor->world,
+                                                    after + 1, last, &records, problem);
+    json_t *list = json_array();
+    for (size_t i = 0; i < karstd_records_count(&records); i++) {
+        karst_edit_record *record = karstd_record_open(karstd_records_at(&records, i));
+        list = karst_json_append(list, karst_json_record(record, view->terrain->plan));
+        free(record);
+    }
+    karstd_records_free(&records);
+    if (!karst_json_print(
+            json_pack("{sI so}", "revision", (json_int_t)view->revision, "edits", list), false,
+            text))
+        karstd_out_of("memory");
+    return status;
+}
+
+static void release(karstd_errand *errand)
+{
+    free(errand);
+}
+
+karst_status karstd_http_get_edits(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    static const char *const names[] = {"min_revision", "after", "limit", NULL};
+    const char *values[3] = {0};
+    uint64_t after = 0;
+    int64_t limit = 100;
+    if (karstd_read_query(exchange, names, values, problem) != KARST_OK ||
+        (values[1] && karst_parse_unsigned(names[1], values[1], &after, problem) != KARST_OK) ||
+        (values[2] &&
+         karst_parse_integer(names[2], values[2], 1, 1000, &limit, problem) != KARST_OK))
+        return problem->status;
+    karstd_world *world = karstd_read_world(exchange, parts[0], values[0], problem);
+    if (!world)
+        return problem->status;
+    history_errand *asked = karstd_alloc(sizeof *asked);
+    *asked = (history_errand){{list_history, release}, after, (uint64_t)limit};
+    karstd_respond_by_errand(exchange, world, &asked->errand);
+    return KARST_OK;
+}

@@ -1,0 +1,30 @@
+/* The edit log, which is the truth, and the head that says how far it and its checkpoint go. */
+#ifndef KARSTD_STORAGE_EDIT_STORE_H
+#define KARSTD_STORAGE_EDIT_STORE_H
+
+#include "server/edits/record.h"
+#include "server/storage/db.h"
+
+typedef struct karstd_stored_head {
+    uint64_t revision;
+    uint64_t checkpoint, digest; /* The revision that the stored parts are of, and their sum. */
+} karstd_stored_head;
+
+karst_status karstd_store_read_head(karstd_db *db, uint64_t world, karstd_stored_head *head,
+                                    karst_problem *problem);
+
+/* Within the caller's transaction. The records follow each other, and KARST_ERR_CONFLICT says that
+ * the first does not follow the stored head. */
+karst_status karstd_store_append(karstd_db *db, uint64_t world, const karstd_records *records,
+                                 karst_problem *problem);
+
+/* Appends the records from `first` to `last`, all of which must be there. It stops early after
+ * about a MiB. */
+karst_status karstd_store_read_records(karstd_db *db, uint64_t world, uint64_t first, uint64_t last,
+                                       karstd_records *records, karst_problem *problem);
+
+/* A new reference in `*record`, or NULL if no edit has that id. */
+karst_status karstd_store_find_record(karstd_db *db, uint64_t world, const char *id,
+                                      karstd_record **record, karst_problem *problem);
+
+#endif
