@@ -63,9 +63,8 @@ library() {
 umask 022
 place "$PREFIX/bin/karstd" install -m 755 "$BUILD/karstd"
 place "$PREFIX/bin/karst" install -m 755 "$BUILD/karst"
-place "$PREFIX/include/karst.h" install -m 644 client-lib/karst.h
-for header in core/karst_*.h; do
-    place "$PREFIX/include/${header#core/}" install -m 644 "$header"
+for header in core/karst_*.h client-lib/karst*.h; do
+    place "$PREFIX/include/${header#*/}" install -m 644 "$header"
 done
 place "$PREFIX/share/karst/karst.proto" install -m 644 proto/karst.proto
 library karst "Client of the Karst voxel tile server" "$WIRE_PACKAGES" "-lm -pthread"

@@ -28,7 +28,11 @@ test-asan test-tsan: test-%:
 		$(MAKE) --no-print-directory test BUILD=$(BUILD)/$* SUITES=tests/e2e CC=clang CORE_CFLAGS= \
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
 
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so
+
+$(BUILD)/tests/faults.so: tests/shims/faults.c
+	@mkdir -p $(@D)
+	$(CC) $(WARNINGS) -O1 -shared -fPIC -o $@ $<
 
 $(BUILD)/gen/python/karst_pb2.py: proto/karst.proto
 	@mkdir -p $(@D)

@@ -85,7 +85,8 @@ static char *without_surrogates(const char *text, size_t size)
     bool any = false;
     for (size_t i = 0; i + 2 < size; i++)
         any |= text[i] == '\\' && text[i + 1] == 'u' && (text[i + 2] | 0x20) == 'd';
-    json_t *value = any ? json_loadb(text, size, JSON_REJECT_DUPLICATES, NULL) : NULL;
+    size_t mark = any && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    json_t *value = any ? json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, NULL) : NULL;
     char *plain = json_dumps(value, 0);
     json_decref(value);
     return plain;

@@ -8,7 +8,7 @@ BENCH_OBJECTS := $(call objects,$(wildcard tests/bench/native/*.c tests/bench/pe
 
 bench: ## Measure Karst beside its peers; ONLY='noise mesh' runs some of the groups
 	@BUILD=$(BUILD) deploy/setup.sh build bench
-	@$(MAKE) -s $(PARALLEL) $(BUILD)/karstd $(BENCH)/load $(BENCH)/stages.so
+	@$(MAKE) -s $(PARALLEL) $(BUILD)/karstd $(BENCH)/load $(BENCH)/dig $(BENCH)/stages.so $(BUILD)/tests/faults.so
 	@$(PYTHON) tests/bench/run.py $(BUILD) $(ONLY)
 
 bench-docs: ## Put the figures of the last `make bench` into docs/performance.md
@@ -28,6 +28,6 @@ $(BENCH)/stages.so: $(BENCH_OBJECTS) $(BUILD)/obj/shared.a
 	@mkdir -p $(@D)
 	$(call link,$(TOOL_PACKAGES)) -shared -ldraco -lmeshoptimizer -lstdc++
 
-$(BENCH)/load: $(BUILD)/obj/tests/bench/load.o $(BUILD)/obj/shared.a
+$(BENCH)/load $(BENCH)/dig: $(BENCH)/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/shared.a
 	@mkdir -p $(@D)
 	$(call link,$(WIRE_PACKAGES))

@@ -9,6 +9,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+import digging  # noqa: F401 (it adds its groups)
 import terrain  # noqa: F401 (it adds its groups)
 from groups import GROUPS, Bench
 from measure import BenchError, require

@@ -89,7 +89,7 @@ def wait_until(condition: Callable[[], bool], what: str) -> None:
     deadline = time.monotonic() + PATIENCE
     while not condition():
         require(time.monotonic() < deadline, f"gave up waiting for {what}")
-        time.sleep(0.1)
+        time.sleep(0.01)
 
 
 @contextmanager
@@ -108,11 +108,13 @@ def _running(command: Sequence[str | Path], log: Path, ready: Callable[[], bool]
 
 
 @contextmanager
-def karstd(build: Path, *flags: str, one_cpu: bool) -> Iterator[Server]:
+def karstd(
+    build: Path, *flags: str, one_cpu: bool, variables: Sequence[str] = ()
+) -> Iterator[Server]:
     # In the build folder, since /tmp may be memory and the cache is to be written to a disk.
     with tempfile.TemporaryDirectory(dir=build) as folder:
         log = Path(folder, "log")
-        command = [str(build / "karstd"), "--data", f"{folder}/data", *flags]
+        command = ["env", f"KARST_DATA={folder}/data", *variables, str(build / "karstd"), *flags]
         command += ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
         if one_cpu:
             command = [*SERVER_CPU, *command, "--workers", "1"]
@@ -144,9 +146,9 @@ def nginx(build: Path, files: Mapping[str, bytes], sendfile: bool) -> Iterator[S
             yield Server(pid, port)
 
 
-def _last_line(command: Sequence[str], given: str = "") -> list[str]:
+def last_line(command: Sequence[str], given: str = "", patience: int = 2 * PATIENCE) -> list[str]:
     result = subprocess.run(
-        [*LOAD_CPU, *command], input=given, capture_output=True, text=True, timeout=2 * PATIENCE
+        [*LOAD_CPU, *command], input=given, capture_output=True, text=True, timeout=patience
     )
     require(result.returncode == 0, f"{command[0]} failed: {result.stderr}")
     return result.stdout.splitlines()[-1].split()
@@ -158,7 +160,7 @@ def tcp_load(
     """Sends the requests (see load.c) over and over for `seconds`, or else each once."""
     count = 1_000_000 * seconds if seconds else len(requests)
     limits = map(str, (server.tcp_port, connections, count, seconds or PATIENCE))
-    tiles, size, took = _last_line([str(build / "tests/bench/load"), *limits], "\n".join(requests))
+    tiles, size, took = last_line([str(build / "tests/bench/load"), *limits], "\n".join(requests))
     return Served(int(tiles), int(size), float(took))
 
 
@@ -166,6 +168,6 @@ def http_load(server: Server, paths: Sequence[str], connections: int, seconds: i
     command = ["wrk", "--threads=1", f"--connections={connections}", f"--duration={seconds}"]
     command += ["--script", str(Path(__file__).with_name("paths.lua"))]
     command += [f"http://127.0.0.1:{server.http_port}", "--", *paths]
-    tiles, size, took, errors = _last_line(command)
+    tiles, size, took, errors = last_line(command)
     require(errors == "0", f"wrk saw {errors} errors")
     return Served(int(tiles), int(size), float(took))

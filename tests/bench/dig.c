@@ -1,0 +1,117 @@
+/* dig PORT WORLD TASK COUNT
+ *
+ * Edits on a karstd at 127.0.0.1, with 64 in flight. Prints the seconds taken. The tasks:
+ *     heap     COUNT strokes in tile (0, 0, 0): the same 100 digs and fills, over and over.
+ *     single   COUNT digs of radius 4 on fresh ground, each an edit with an id.
+ *     scatter  The same digs, 64 to an edit.
+ *     join     COUNT times, loads a new replica of the region at the origin. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "client-lib/karst_feed.h"
+#include "core/math/hash.h"
+
+enum {
+    IN_FLIGHT = 64,
+    BATCH = 64,
+    PATIENCE_MS = 60000,
+    /* The field has a dig somewhere in each cube of this side: 16 deep, 256 wide, as long as
+     * needed. */
+    SPACING = 16,
+    FIELD_START = 4096
+};
+
+static int64_t jitter(uint64_t number, uint32_t axis, int32_t voxels)
+{
+    return karst_roll(karst_mix64(number), axis, 0, voxels * KARST_UNIT - 1);
+}
+
+static karst_stroke stroke_of(uint32_t number, bool heap)
+{
+    karst_stroke stroke = {.op = KARST_DIG, .shape = KARST_SPHERE, .radius = 4 * KARST_UNIT};
+    if (heap) {
+        number %= 100;
+        stroke.op = number % 2 ? KARST_DIG : KARST_FILL;
+        stroke.center =
+            (karst_point){jitter(number, 0, 32), jitter(number, 1, 32), jitter(number, 2, 32)};
+        return stroke;
+    }
+    int64_t step = (int64_t)SPACING * KARST_UNIT, column = number / 16;
+    stroke.center =
+        (karst_point){(FIELD_START / SPACING + column % 256) * step + jitter(number, 0, SPACING),
+                      column / 256 * step + jitter(number, 1, SPACING),
+                      ((int64_t)(number % 16) - 8) * step + jitter(number, 2, SPACING)};
+    return stroke;
+}
+
+static bool send_edit(karst_client *client, const char *world, uint32_t first, uint32_t count,
+                      bool heap)
+{
+    karst_stroke strokes[BATCH];
+    char id[32];
+    for (uint32_t i = 0; i < count; i++)
+        strokes[i] = stroke_of(first + i, heap);
+    (void)snprintf(id, sizeof id, "dig-%08u", first);
+    karst_edit_def def = {sizeof def, count, world, strokes, id, "bench"};
+    return karst_client_edit(client, &def, NULL) == KARST_OK;
+}
+
+static bool edit(const karst_client_def *def, const char *world, const char *task, uint32_t count)
+{
+    karst_client *client = NULL;
+    uint32_t batch = strcmp(task, "single") == 0 ? 1 : BATCH, open = 0;
+    bool well = karst_client_new(def, &client) == KARST_OK;
+    for (uint32_t sent = 0; well && (sent < count || open > 0);) {
+        if (sent < count && open < IN_FLIGHT) {
+            uint32_t next = count - sent < batch ? count - sent : batch;
+            well = send_edit(client, world, sent, next, strcmp(task, "heap") == 0);
+            sent += next;
+            open++;
+            continue;
+        }
+        const karst_event *event = karst_client_wait(client, PATIENCE_MS);
+        well = event && event->status == KARST_OK;
+        open -= well && event->type == KARST_EVENT_DONE;
+        if (!well)
+            (void)fprintf(stderr, "%s\n", event ? event->message : "no answer");
+    }
+    karst_client_free(client);
+    return well;
+}
+
+static bool join(const karst_client_def *client, const char *world)
+{
+    karst_feed *feed = NULL;
+    karst_feed_def def = {sizeof def, .client = client, .world = world, .coarsest_lod = 3};
+    bool well = karst_feed_new(&def, &feed) == KARST_OK &&
+                karst_feed_focus(feed, &(karst_point){0}, 1) == KARST_OK;
+    for (bool whole = false; well && !whole;) {
+        const karst_feed_event *event = karst_feed_wait(feed, PATIENCE_MS);
+        well = event && event->status == KARST_OK;
+        whole = well && event->type == KARST_FEED_LOADED && event->missing == 0;
+    }
+    karst_feed_free(feed);
+    return well;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 5)
+        return 2;
+    char address[32];
+    (void)snprintf(address, sizeof address, "127.0.0.1:%.5s", argv[1]);
+    karst_client_def def = {sizeof def, PATIENCE_MS, address};
+    uint32_t count = (uint32_t)strtoul(argv[4], NULL, 10);
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    bool joining = strcmp(argv[3], "join") == 0,
+         well = joining || edit(&def, argv[2], argv[3], count);
+    for (uint32_t i = 0; joining && well && i < count; i++)
+        well = join(&def, argv[2]);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    printf("%f\n",
+           (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9);
+    return !well;
+}

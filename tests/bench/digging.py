@@ -1,0 +1,107 @@
+"""The rows about edits."""
+
+import itertools
+import tempfile
+import time
+from pathlib import Path
+from typing import Iterator, Sequence
+
+import servers
+from groups import Bench, batches, group, serving
+from measure import Contestant, Row, Sample, interleave
+from servers import Server
+from stages import PRESET, SEED, Key
+
+UNCACHED = ("--memory-cache-mb", "0", "--disk-cache-mb", "0")
+MILLION = 1 << 20
+FIELD = (4096, 0, -128), (8192, 4096, 128)  # Where dig.c scatters that many, in voxels.
+
+
+def create(server: Server, name: str) -> str:
+    server.http("PUT", f"/v1/worlds/{name}?seed={SEED}&preset={PRESET}")
+    return name
+
+
+def dig(bench: Bench, server: Server, world: str, task: str, count: int) -> float:
+    """Runs dig.c, and gives its seconds."""
+    command = [bench.build / "tests/bench/dig", server.tcp_port, world, task, count]
+    return float(servers.last_line([str(word) for word in command], patience=600)[0])
+
+
+def remesh(bench: Bench, server: Server, world: str, keys: Sequence[Key]) -> Contestant:
+    requests = batches(world, keys, 1) * (256 // len(keys))
+    return serving(server, lambda: servers.tcp_load(bench.build, server, requests, 1, None))
+
+
+def single_digs(bench: Bench, server: Server) -> Contestant:
+    numbers, count = itertools.count(), 4000
+
+    def turn() -> Sample:
+        world = create(server, f"single-{next(numbers)}")
+        start = server.cpu_seconds()
+        seconds = dig(bench, server, world, "single", count)
+        return Sample((server.cpu_seconds() - start) * 1e6 / count, count / seconds)
+
+    return turn
+
+
+@group
+def edits(bench: Bench) -> Iterator[Row]:
+    with servers.karstd(bench.build, *UNCACHED, one_cpu=True) as server:
+        turns = {}
+        for count in 0, 100, 100_000:
+            dig(bench, server, create(server, f"heap-{count}"), "heap", count)
+            turns[str(count)] = remesh(bench, server, f"heap-{count}", [(0, 0, 0, 0)])
+        undug, few, many = (each.microseconds for each in interleave(turns, 9).values())
+        yield Row("Remeshing after 100,000 strokes", "µs", many, "after 100", few,
+                  target=("≤", 1.2))
+        yield Row("Remeshing a dug tile", "µs", few, "undug", undug, target=("≤", 1.3))
+        turns = {"dig": single_digs(bench, server), "yardstick": bench.stages.yardstick()}
+        one, yardstick = interleave(turns, 7).values()
+        yield Row("Server CPU for a radius 4 dig", "µs", one.microseconds, "yardstick",
+                  yardstick.microseconds, target=("≤", 0.1))
+        yield Row("Edits acknowledged, 64 in flight", "/s", one.amount)
+    with tempfile.TemporaryDirectory() as faults:
+        Path(faults, "slow_sync").touch()
+        shim = [f"LD_PRELOAD={bench.build.resolve()}/tests/faults.so", f"FAULT_FOLDER={faults}"]
+        with servers.karstd(bench.build, one_cpu=True, variables=shim) as server:
+            rate = single_digs(bench, server)().amount
+    yield Row("Edits in 5 ms, with 5 ms added to each sync", "", rate * 0.005, target=("≥", 10))
+
+
+def field_keys(lod: int) -> list[Key]:
+    """Up to 64 tiles spread over the field, at the height of its middle."""
+    (left, front, _), (right, back, _) = FIELD
+    places = itertools.product(range(left, right, 512), range(front, back, 512))
+    return sorted({(lod, x >> (5 + lod), y >> (5 + lod), 0) for x, y in places})
+
+
+def joining(bench: Bench, server: Server, world: str) -> Contestant:
+    return lambda: Sample(dig(bench, server, world, "join", 20) * 1e6 / 20, 1)
+
+
+@group
+def million(bench: Bench) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory(dir=bench.build) as data:
+        with servers.karstd(bench.build, "--data", data, one_cpu=False) as server:
+            seconds = dig(bench, server, create(server, "dug"), "scatter", MILLION)
+            create(server, "undug")
+            yield Row("A million scattered digs", "s", seconds)
+            yield Row("Peak memory while digging them", "MiB", server.memory_mib("VmHWM"))
+        size = sum(file.stat().st_size for file in Path(data).glob("worlds.db*"))
+        yield Row("Disk for them", "MiB", size / 2**20)
+        start = time.monotonic()
+        with servers.karstd(bench.build, "--data", data, *UNCACHED, one_cpu=True) as server:
+            yield Row("Restart after a kill", "ms", (time.monotonic() - start) * 1000)
+            yield Row("Memory after the restart", "MiB", server.memory_mib("VmRSS"))
+            pairs = {}
+            for lod in range(11):
+                turns = {w: remesh(bench, server, w, field_keys(lod)) for w in ("dug", "undug")}
+                pairs[lod] = [each.microseconds for each in interleave(turns, 5).values()]
+            lod = max(pairs, key=lambda each: pairs[each][0] / pairs[each][1])
+            yield Row(f"A tile among them at LOD {lod}, the worst", "µs", pairs[lod][0], "undug",
+                      pairs[lod][1], target=("≤", 2))
+            turns = {world: joining(bench, server, world) for world in ("dug", "undug")}
+            dug, undug = (each.microseconds for each in interleave(turns, 9).values())
+            yield Row("Joining a region away from them", "µs", dug, "with none", undug,
+                      target=("≤", 1.5))

@@ -1,0 +1,74 @@
+"""Strokes and edits for tests, in voxels, and a disk that fails on demand."""
+
+import os
+import random
+
+from harness import BUILD, pb
+
+UNIT = 256
+
+
+def stroke(at, radius=4, op=pb.OP_DIG, **more):
+    x, y, z = (round(part * UNIT) for part in at)
+    return pb.Stroke(**{"op": op, "shape": pb.SHAPE_SPHERE, "x": x, "y": y, "z": z,
+                        "radius": round(radius * UNIT), **more})
+
+
+def any_stroke(chance: random.Random, reach=40):
+    made = stroke([chance.uniform(-reach, reach) for _ in range(3)], chance.uniform(2, 9),
+                  chance.choice([pb.OP_DIG] * 3 + [pb.OP_FILL, pb.OP_SCULPT, pb.OP_PAINT,
+                                                   pb.OP_RESTORE]))
+    made.material = 2 if made.op in (pb.OP_FILL, pb.OP_PAINT) else 0
+    made.strength = chance.choice([-400, 300]) if made.op == pb.OP_SCULPT else 0
+    made.shape = chance.choice([pb.SHAPE_SPHERE, pb.SHAPE_BOX, pb.SHAPE_CAPSULE])
+    if made.shape == pb.SHAPE_BOX:
+        made.size_x, made.size_y, made.size_z = (chance.randrange(512, 5000) for _ in range(3))
+        made.radius, made.yaw = 0, chance.randrange(65536)
+    if made.shape == pb.SHAPE_CAPSULE:
+        made.end_x, made.end_y, made.end_z = made.x + 3000, made.y - 2000, made.z + 900
+    return made
+
+
+def try_edit(link, world, *strokes, **options):
+    return link.call(edit=pb.Edit(world=world, strokes=strokes, **options))
+
+
+def edit(link, world, *strokes, **options):
+    reply = try_edit(link, world, *strokes, **options)
+    assert reply.HasField("edited"), reply
+    return reply.edited.record
+
+
+def edit_all(link, world, strokes):
+    """One edit for each stroke, many in flight."""
+    records = []
+    for first in range(0, len(strokes), 64):
+        sent = [link.send(edit=pb.Edit(world=world, strokes=[each]))
+                for each in strokes[first:first + 64]]
+        records += [link.receive().edited.record for _ in sent]
+    assert all(record.revision for record in records)
+    return records
+
+
+def history(link, world):
+    records = []
+    while page := link.call(
+            get_edits=pb.GetEdits(world=world, after_revision=len(records))).edits.edits:
+        records += page
+    return records
+
+
+def head(link, world):
+    opened = link.call(open_world=pb.OpenWorld(name=world)).world
+    return opened.revision, opened.digest, opened.chain
+
+
+def removed(record):
+    return sum(each.removed for each in record.yields)
+
+
+def faulty(folder):
+    """The environment of a server whose disk obeys the files in `folder`: see faults.c."""
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return {**os.environ, "LD_PRELOAD": str(BUILD / "tests/faults.so"),
+            "FAULT_FOLDER": str(folder), "ASAN_OPTIONS": sanitizer}

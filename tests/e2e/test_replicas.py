@@ -1,0 +1,109 @@
+"""Feeds keep replicas equal to the server."""
+
+import json
+import random
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from digging import any_stroke, edit, edit_all, head, history, removed, stroke
+from harness import BUILD, PATIENCE, cube, run
+
+
+@pytest.fixture
+def join():
+    """Starts tests/tools/peer.c, and gives a function that sends it one command."""
+    peers = []
+
+    def join_one(server):
+        peer = subprocess.Popen([BUILD / "tests/tools/peer", server.address, "demo"], text=True,
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        peers.append(peer)
+
+        def command(*words):
+            print(*words, file=peer.stdin, flush=True)
+            return json.loads(peer.stdout.readline())
+
+        command("until", 0)
+        return command
+
+    yield join_one
+    for peer in peers:
+        peer.communicate(timeout=PATIENCE)
+        assert peer.returncode == 0
+
+
+def test_a_replica_makes_the_servers_tiles(start, join):
+    server, chance = start(), random.Random(6)
+    link = server.link()
+    edit_all(link, "demo", [any_stroke(chance) for _ in range(60)])
+    peer = join(server)
+    edit_all(link, "demo", [any_stroke(chance) for _ in range(60)])
+    assert peer("until", 120)["digest"] == head(link, "demo")[1]
+    keys = cube(4) + [key for lod in range(1, 11) for key in cube(2, lod)]
+    assert [peer("tile", *key) for key in keys] == [h.hex() for h in link.hashes("demo", keys)]
+
+    far = (0, 62, 0, -1)
+    edit(link, "demo", stroke((2000, 10, -10), 9))
+    assert peer("tile", *far) == "uncovered"
+    peer("focus", 2000, 0, 0)
+    assert peer("until", 121)["drift"] == 0
+    assert peer("tile", *far) == link.hashes("demo", [far])[0].hex()
+    assert peer("tile", 0, 0, 0, 0) == "uncovered"
+
+
+def test_eight_peers_dig_drop_and_join_late_and_reach_one_digest(start, join):
+    server, chance = start(), random.Random(7)
+    peers, digs = [join(server) for _ in range(5)], 0
+    for _ in range(3):
+        for peer in peers * 8:
+            peer("dig", *(chance.randint(-25, 25) for _ in range(3)), chance.randint(2, 6))
+            digs += 1
+        server.kill()
+        server = start("--listen", server.address)
+        peers.append(join(server))
+    for peer in peers:
+        peer("until", 0)
+    ends, link = [peer("until", digs) for peer in peers], server.link()
+    assert {(end["revision"], end["digest"]) for end in ends} == {head(link, "demo")[:2]}
+    assert {(end["opened"], end["refused"], end["drift"]) for end in ends} == {(1, 0, 0)}
+    assert sum(end["mined"] for end in ends) == sum(map(removed, history(link, "demo"))) > 0
+
+
+def test_a_restore_forces_a_resync(start, join, tmp_path):
+    server = start()
+    edit(server.link(), "demo", stroke((10, 0, -5)))
+    server.stop()
+    shutil.copytree(tmp_path / "data", tmp_path / "backup")
+    server = start()
+    peer = join(server)
+    peer("dig", -10, 0, -5, 5)
+    assert peer("until", 2)["opened"] == 1
+    server.stop()
+    link = start("--listen", server.address, data="backup").link()
+    edit_all(link, "demo", [stroke((0, 20, -5)), stroke((0, -20, -5))])
+    end = peer("until", 3)
+    assert (end["opened"], end["digest"]) == (2, head(link, "demo")[1])
+
+
+def test_a_prediction_shows_at_once_and_a_refusal_takes_it_back(start, join):
+    server = start("--edit-volume", 30000)
+    peer, key = join(server), (0, 0, 0, -1)
+    before = peer("tile", *key)
+    server.kill()
+    assert peer("dig", 16, 16, -16, 12) > 1000
+    assert peer("tile", *key) != before
+    start("--listen", server.address, "--edit-volume", 30000)
+    assert peer("until", 0)["refused"] == 1
+    assert peer("tile", *key) == before
+
+
+def test_the_example_credits_what_the_server_counted(start):
+    server = start()
+    result = run(BUILD / "examples/game_server", server.address)
+    assert result.returncode == 0, result.stderr
+    credits = re.findall(r"player (\d) mined (\d+) ", result.stdout)
+    assert {player for player, _ in credits} == set("1234")
+    assert sum(int(n) for _, n in credits) == sum(map(removed, history(server.link(), "demo")))
