@@ -33,6 +33,8 @@ enum {
 
 static const setting settings[] = {
     {FIELD(data), FOLDER, 0, 0, "./karst-data", "The folder for worlds.db and cache.db."},
+    {FIELD(viewer), FOLDER, 0, 0, "viewer",
+     "The viewer's files. A relative path starts at karstd's own folder."},
     {FIELD(listen), ADDRESS, 0, 0, "127.0.0.1:7700",
      "The TCP protocol's address. Port 0 picks a free one."},
     {FIELD(http), ADDRESS, 0, 0, "127.0.0.1:7701", "The HTTP address. Port 0 picks a free one."},
@@ -66,6 +68,9 @@ static const setting settings[] = {
     {FIELD(edit_queue), NUMBER, KARST_STROKES_MAX, 1 << 24, "65536",
      "Strokes that may wait for the disk, from all clients."},
     {FIELD(edit_cache_mb), NUMBER, 1, 1 << 20, "128", "MiB of edit bricks kept in memory."},
+    {FIELD(max_views), NUMBER, 0, 64, "8", "Views that one connection may have open."},
+    {FIELD(view_tiles), NUMBER, 1024, 1 << 16, "16384",
+     "Tiles in one view, air too. Detail is held back beyond that."},
     {FIELD(hello_seconds), NUMBER, 1, 3600, "10", "Seconds that a TCP client has to say hello."},
     {FIELD(http_seconds), NUMBER, 1, 3600, "60",
      "Seconds that an HTTP client may idle, or take to send or read."},

@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct karstd_config {
-    char data[KARSTD_PATH_SIZE];
+    char data[KARSTD_PATH_SIZE], viewer[KARSTD_PATH_SIZE];
     karst_address listen, http;
     uint32_t workers;
     uint32_t memory_cache_mb, disk_cache_mb, disk_queue_mb;
@@ -20,6 +20,7 @@ typedef struct karstd_config {
     uint32_t batch_tiles, tiles_in_flight, tiles_at_once;
     uint32_t requests_in_flight, query_work;
     uint32_t edit_volume, edit_queue, edit_cache_mb;
+    uint32_t max_views, view_tiles;
     uint32_t hello_seconds, http_seconds;
     karst_isa isa;
     bool wants_help, wants_version;

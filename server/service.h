@@ -6,6 +6,10 @@
 #include "server/tiles/tiles.h"
 #include "server/worlds/worlds.h"
 
+enum {
+    KARSTD_VIEWER_FILES = 4
+};
+
 typedef struct karstd_service {
     uv_loop_t *loop;
     const karstd_config *config;
@@ -13,6 +17,7 @@ typedef struct karstd_service {
     karstd_worlds *worlds;
     karstd_tiles *tiles;
     karst_message_arena arena; /* Holds the one request that is being handled. */
+    karst_buffer viewer[KARSTD_VIEWER_FILES];
 } karstd_service;
 
 /* Whether to serve a new connection that makes `count` on its port. */

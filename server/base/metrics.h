@@ -22,6 +22,7 @@
     X(TILES_MERGED, "tiles_merged_total", "Tile requests that joined an equal one.")             \
     X(TILES_CANCELLED, "tiles_cancelled_total", "Tile requests given up before their answer.")   \
     X(TILES_UNCHANGED, "tiles_unchanged_total", "Tiles not sent because the client had them.")   \
+    X(VIEWS, "views", "Open views.")                                                             \
     X(EDITS, "edits_total", "Edits committed.")                                                  \
     X(EDIT_CACHE_BYTES, "edit_cache_bytes", "Bytes of edit bricks and their indexes in memory.") \
     X(EDIT_CACHE_READS, "edit_cache_reads_total",                                                \
@@ -50,6 +51,7 @@
     X(DECOMPRESS, "decompress")   \
     X(CACHE_WRITE, "cache_write") \
     X(ERRAND, "errand")           \
+    X(SELECT, "select")           \
     X(BAKE, "bake")               \
     X(COMMIT, "commit")           \
     X(CHECKPOINT, "checkpoint")   \

@@ -35,6 +35,8 @@ static karstd_record *pack(const Karst__V1__EditRecord *message, const karstd_he
     karst_store64(record->stored, checksum_of(record->stored, record->stored_size));
     record->id = memcpy(record->stored + record->stored_size, message->id, id_size);
     record->head = *head;
+    record->has_changed = message->changed != NULL;
+    record->changed = karst_region_of_message(message->changed);
     atomic_init(&record->references, 1);
     return record;
 }

@@ -3,11 +3,12 @@
 #include <inttypes.h>
 #include <libwebsockets.h>
 #include <string.h>
-
+#include <strings.h>
 #include <unistd.h>
 
 #include "server/base/process.h"
 #include "server/http/routes.h"
+#include "server/http/socket.h"
 
 enum {
     SERVICE_BUFFER_BYTES = 64 << 10,
@@ -40,6 +41,7 @@ typedef struct connection {
     struct lws *socket;
     karstd_link link;
     karstd_exchange exchange;
+    karstd_socket *upgraded; /* Once it is a WebSocket. */
     phase phase;
     size_t place; /* Among the connections, when it was accepted. */
     size_t sent;  /* Of the content. */
@@ -297,7 +299,19 @@ static void free_connection(connection *client)
     karstd_link_remove(&client->link);
     karstd_gauge(http->service->metrics, KARSTD_HTTP_CONNECTIONS, --http->count);
     karstd_exchange_free(&client->exchange);
+    if (client->upgraded)
+        karstd_socket_free(client->upgraded);
     free(client);
+}
+
+static int confirm_upgrade(struct lws *socket, const char *protocol)
+{
+    char *path = NULL;
+    int length = 0;
+    bool is_get = lws_http_get_uri_and_method(socket, &path, &length) == LWSHUMETH_GET;
+    return is_get && strcmp(path, "/v1/socket") == 0 && strcasecmp(protocol, "websocket") == 0
+               ? KEEP
+               : CLOSE;
 }
 
 static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *bytes,
@@ -305,7 +319,7 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
 {
     (void)user;
     if (reason == LWS_CALLBACK_HTTP_CONFIRM_UPGRADE)
-        return CLOSE;
+        return confirm_upgrade(socket, bytes);
     connection *client = socket ? lws_get_opaque_user_data(socket) : NULL;
     if (!client)
         return reason == LWS_CALLBACK_HTTP ? CLOSE : KEEP;
@@ -322,6 +336,16 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
         return client->phase == LINGERING ? CLOSE : KEEP;
     case LWS_CALLBACK_HTTP_WRITEABLE:
         return client->exchange.status ? send_response(client) : KEEP;
+    case LWS_CALLBACK_ESTABLISHED:
+        client->upgraded =
+            karstd_socket_open(client->http->service, socket, client->place, &client->http->wire);
+        return KEEP;
+    case LWS_CALLBACK_RECEIVE:
+        karstd_socket_receive(client->upgraded, bytes, size);
+        return KEEP;
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+        return karstd_socket_write(client->upgraded) ? KEEP : CLOSE;
+    case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_CLOSED_HTTP:
     case LWS_CALLBACK_WSI_DESTROY:
         free_connection(client);
@@ -397,6 +421,7 @@ karstd_http *karstd_http_start(karstd_service *service, karstd_listener *listene
         return NULL;
     }
     http->host = karstd_must(lws_create_vhost(http->context, &info));
+    karstd_viewer_load(service);
     listener->accept = accept_connection;
     listener->context = http;
     return http;
@@ -413,6 +438,8 @@ void karstd_http_free(karstd_http *http)
 {
     if (http->context)
         lws_context_destroy(http->context);
+    for (int i = 0; i < KARSTD_VIEWER_FILES; i++)
+        karst_buffer_free(&http->service->viewer[i]);
     karst_buffer_free(&http->wire);
     free(http);
 }

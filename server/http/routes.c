@@ -10,24 +10,6 @@ enum {
     READ = KARSTD_GET | KARSTD_HEAD
 };
 
-static const char PAGE[] =
-    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>Karst</title>\n"
-    "<h1>karstd " KARST_VERSION "</h1>\n<p>This server makes voxel terrain tiles.\n<ul>\n"
-    "<li><a href=\"v1/worlds\">/v1/worlds</a> lists the worlds.\n"
-    "<li><code>PUT /v1/worlds/{name}?seed=7</code> creates one.\n"
-    "<li><code>/v1/worlds/{name}/tiles/{lod}/{x}/{y}/{z}.glb</code> is a tile as glTF.\n"
-    "<li><a href=\"metrics\">/metrics</a>, <a href=\"healthz\">/healthz</a> and "
-    "<a href=\"readyz\">/readyz</a> are for monitoring.\n</ul>\n</html>\n";
-
-static karst_status get_page(karstd_exchange *exchange, char **parts, karst_problem *problem)
-{
-    (void)parts;
-    (void)problem;
-    karstd_append(&exchange->content, PAGE, sizeof PAGE - 1);
-    karstd_respond(exchange, 200, "text/html; charset=utf-8");
-    return KARST_OK;
-}
-
 /* The loop runs only between start-up and shutdown, so a server that answers is also ready. */
 static karst_status get_health(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
@@ -66,7 +48,8 @@ static const struct route {
     {"/healthz", READ, get_health},
     {"/readyz", READ, get_health},
     {"/metrics", READ, get_metrics},
-    {"/", READ, get_page},
+    {"/viewer/*", READ, karstd_http_get_viewer},
+    {"/", READ, karstd_http_get_viewer},
 };
 
 /* Notes where each star's segment starts. A final slash on the path is let pass. */

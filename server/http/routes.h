@@ -16,4 +16,9 @@ karstd_handler karstd_http_list_worlds, karstd_http_get_world, karstd_http_put_w
     karstd_http_delete_world, karstd_http_get_tile, karstd_http_post_queries, karstd_http_get_props,
     karstd_http_get_manifest, karstd_http_post_edit, karstd_http_get_edits;
 
+karstd_handler karstd_http_get_viewer;
+
+/* Reads the viewer's files into the service. */
+void karstd_viewer_load(karstd_service *service);
+
 #endif

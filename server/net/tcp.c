@@ -122,24 +122,14 @@ static karst_status check_preamble(const uint8_t *bytes, size_t size, karst_prob
 /* Handles the preamble or a frame, and returns its size; 0 if it is incomplete or bad. */
 static size_t handle_one(connection *client, const uint8_t *bytes, size_t size)
 {
+    if (client->has_preamble)
+        return karstd_session_take_frame(&client->session, bytes, size);
     karst_problem problem;
-    size_t limit = (size_t)client->tcp->service->config->request_kb << 10;
-    size_t frame_size = 0;
-    karst_status status = client->has_preamble
-                              ? karst_frame_find(bytes, size, limit, &frame_size, &problem)
-                              : check_preamble(bytes, size, &problem);
-    if (status != KARST_OK) {
+    if (check_preamble(bytes, size, &problem) == KARST_OK)
+        client->has_preamble = size >= KARST_PREAMBLE_SIZE;
+    else
         karstd_session_end(&client->session, &problem);
-        return 0;
-    }
-    if (!client->has_preamble && size >= KARST_PREAMBLE_SIZE) {
-        client->has_preamble = true;
-        return KARST_PREAMBLE_SIZE;
-    }
-    if (frame_size > 0)
-        karstd_session_receive(&client->session, bytes + KARST_FRAME_HEADER,
-                               frame_size - KARST_FRAME_HEADER);
-    return frame_size;
+    return client->has_preamble ? KARST_PREAMBLE_SIZE : 0;
 }
 
 static void handle_input(connection *client)

@@ -2,12 +2,14 @@
 
 #include "server/base/process.h"
 #include "server/session/replies.h"
+#include "server/views/view.h"
 
 void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_output *replies)
 {
     *calls = (karstd_calls){.batches = batches, .replies = replies};
     karstd_link_init(&calls->all);
     karstd_link_init(&calls->unstarted);
+    karstd_link_init(&calls->views);
 }
 
 static void free_call(karstd_call *call)
@@ -18,6 +20,11 @@ static void free_call(karstd_call *call)
         call->errand->release(call->errand);
     if (call->change)
         karstd_worlds_abandon(calls->batches->service->worlds, call->change);
+    if (call->view) {
+        karstd_view_free(call->view);
+        karstd_link_remove(&call->in_views);
+        calls->view_count--;
+    }
     karstd_link_remove(&call->follower.link);
     karstd_link_remove(&call->in_all);
     karstd_link_remove(&call->in_unstarted);

@@ -7,14 +7,15 @@
 typedef struct karstd_calls {
     karstd_batches *batches; /* Whose client and wake they share. */
     karstd_output *replies;
-    karstd_link all, unstarted;
-    size_t count, running;
+    karstd_link all, unstarted, views;
+    size_t count, running, view_count;
 } karstd_calls;
 
 typedef struct karstd_call {
     karstd_calls *owner;
     uint64_t id;
-    karstd_link in_all, in_unstarted;
+    karstd_link in_all, in_unstarted, in_views;
+    struct karstd_view *view;
     karstd_watch watch;
     karstd_follower follower;
     karstd_change *change; /* An edit that is under way. */

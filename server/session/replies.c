@@ -135,7 +135,10 @@ void karstd_reply_tile(karstd_output *output, uint64_t id, const karstd_answer *
     message.y = answer->key.y;
     message.z = answer->key.z;
     karstd_tile *tile = answer->tile;
-    if (tile) {
+    if (answer->bare) {
+        message.state = (Karst__V1__TileState)tile->head.state;
+    } else if (tile) {
+        message.skirts = answer->skirts;
         message.state = (Karst__V1__TileState)tile->head.state;
         message.revision = answer->revision;
         message.hash = binary(tile->head.hash, sizeof tile->head.hash);

@@ -33,6 +33,8 @@ typedef struct karstd_answer {
     uint64_t revision;
     bool unchanged;
     const karst_problem *problem;
+    uint32_t skirts;
+    bool bare; /* Only the state is sent. */
 } karstd_answer;
 
 void karstd_reply_tile(karstd_output *output, uint64_t id, const karstd_answer *answer);

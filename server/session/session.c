@@ -7,6 +7,7 @@
 #include "server/session/edits.h"
 #include "server/session/replies.h"
 #include "server/session/surveys.h"
+#include "server/session/views.h"
 
 static void wake_transport(const karstd_session *session)
 {
@@ -65,6 +66,7 @@ karstd_output karstd_session_take_output(karstd_session *session, size_t budget)
     karstd_output output = session->replies;
     session->replies = (karstd_output){0};
     karstd_calls_start(&session->calls);
+    karstd_calls_fill_views(&session->calls, &output, budget);
     karstd_batches_fill(&session->batches, &output, budget);
     return output;
 }
@@ -207,6 +209,11 @@ static karst_status dispatch(karstd_session *session, const Karst__V1__Request *
         return karstd_calls_get_edits(&session->calls, request->id, request->get_edits, problem);
     case KARST__V1__REQUEST__BODY_GET_ZONES:
         return karstd_calls_get_zones(&session->calls, request->id, request->get_zones, problem);
+    case KARST__V1__REQUEST__BODY_OPEN_VIEW:
+        return karstd_calls_open_view(&session->calls, request->id, request->open_view, problem);
+    case KARST__V1__REQUEST__BODY_UPDATE_VIEW:
+        return karstd_calls_update_view(&session->calls, request->id, request->update_view,
+                                        problem);
     case KARST__V1__REQUEST__BODY_FORK_WORLD:
         session->change_id = request->id;
         fork_world(session, request->fork_world);
@@ -250,7 +257,7 @@ static karst_status handle(karstd_session *session, const Karst__V1__Request *re
     return KARST_OK;
 }
 
-void karstd_session_receive(karstd_session *session, const uint8_t *body, size_t size)
+static void receive(karstd_session *session, const uint8_t *body, size_t size)
 {
     karstd_count(session->service->metrics, KARSTD_REQUESTS, 1);
     karst_problem problem;
@@ -259,4 +266,18 @@ void karstd_session_receive(karstd_session *session, const uint8_t *body, size_t
     if (!message || handle(session, (const Karst__V1__Request *)message, &problem) != KARST_OK)
         karstd_session_end(session, &problem);
     wake_transport(session);
+}
+
+size_t karstd_session_take_frame(karstd_session *session, const uint8_t *bytes, size_t size)
+{
+    karst_problem problem;
+    size_t frame_size = 0;
+    if (karst_frame_find(bytes, size, (size_t)session->service->config->request_kb << 10,
+                         &frame_size, &problem) != KARST_OK) {
+        karstd_session_end(session, &problem);
+        return 0;
+    }
+    if (frame_size > 0)
+        receive(session, bytes + KARST_FRAME_HEADER, frame_size - KARST_FRAME_HEADER);
+    return frame_size;
 }

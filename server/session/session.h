@@ -28,8 +28,8 @@ void karstd_session_free(karstd_session *session);
 /* False while a world change is under way, or too many replies are unread. */
 bool karstd_session_listening(const karstd_session *session);
 
-/* Handles one packed Request. */
-void karstd_session_receive(karstd_session *session, const uint8_t *body, size_t size);
+/* Handles the first frame of a stream, and returns its size; 0 if it is incomplete or bad. */
+size_t karstd_session_take_frame(karstd_session *session, const uint8_t *bytes, size_t size);
 
 /* Cancels everything, and makes `reason` the last reply. Only the first call counts. */
 void karstd_session_end(karstd_session *session, const karst_problem *reason);

@@ -20,6 +20,8 @@ typedef struct task {
     karstd_tile *source;   /* Retained, if the task is to decompress it. */
     karstd_errand *errand; /* If the task is no tile. */
     uint64_t queued_at;
+    karstd_reader reader;
+    bool pinned; /* Its reader was started when it was queued. */
     karstd_link finished;
     karstd_tile *tile;
     uint64_t revision;
@@ -86,23 +88,25 @@ static karst_status run_in_world(worker *self, task *work, karst_problem *proble
 {
     karstd_world *world = work->world;
     karst_problem unreadable;
-    karstd_reader reader;
+    const karstd_reader *reader = &work->reader;
     karstd_cursor cursor;
-    karstd_reader_start(&world->versions, &reader);
-    karstd_cursor_open(&cursor, world->versions.parts, &self->shelf, world->number, reader.digest,
+    if (!work->pinned)
+        karstd_reader_start(&world->versions, &work->reader);
+    karstd_cursor_open(&cursor, world->versions.parts, &self->shelf, world->number, reader->digest,
                        &unreadable);
-    karst_plan plan = karst_plan_with(world->terrain->plan, reader.digest ? &cursor.diff : NULL);
+    karst_plan plan = karst_plan_with(world->terrain->plan, reader->digest ? &cursor.diff : NULL);
     karst_terrain terrain = *world->terrain;
     terrain.plan = &plan;
-    karstd_errand_view view = {&terrain, reader.revision, &cursor, self->maker.codec};
+    karstd_errand_view view = {&terrain, reader->revision, &cursor, self->maker.codec};
     karst_status status =
         (work->errand ? run_errand : run_tile)(&self->maker, work, &view, problem);
-    work->revision = reader.revision;
+    work->revision = reader->revision;
     if (karstd_cursor_close(&cursor) != KARST_OK) {
         *problem = unreadable;
         status = problem->status;
     }
-    karstd_reader_stop(&world->versions, &reader);
+    karstd_reader_stop(&world->versions, &work->reader);
+    work->pinned = false;
     return status;
 }
 
@@ -193,6 +197,8 @@ static karstd_tile_id id_of(karstd_tile_request *request)
 static void free_task(karstd_tiles *tiles, task *work)
 {
     karstd_count(tiles->metrics, KARSTD_JOBS, -1);
+    if (work->pinned)
+        karstd_reader_stop(&work->world->versions, &work->reader);
     karstd_world_release(work->world);
     karstd_tile_release(work->source);
     karstd_tile_release(work->tile);
@@ -216,6 +222,9 @@ static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_ti
                        .world = karstd_world_retain(request->world),
                        .source = source ? karstd_tile_retain(source) : NULL,
                        .queued_at = uv_hrtime()};
+        work->pinned = request->pinned && !source;
+        if (work->pinned)
+            karstd_reader_start(&work->world->versions, &work->reader);
         job = &work->job;
         karstd_scheduler_add(&tiles->scheduler, job);
     }

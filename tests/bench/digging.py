@@ -49,13 +49,15 @@ def single_digs(bench: Bench, server: Server) -> Contestant:
 def edits(bench: Bench) -> Iterator[Row]:
     with servers.karstd(bench.build, *UNCACHED, one_cpu=True) as server:
         turns = {}
-        for count in 0, 100, 100_000:
+        for count in 0, 8, 100, 100_000:
             dig(bench, server, create(server, f"heap-{count}"), "heap", count)
             turns[str(count)] = remesh(bench, server, f"heap-{count}", [(0, 0, 0, 0)])
-        undug, few, many = (each.microseconds for each in interleave(turns, 9).values())
+        undug, dug, few, many = (each.microseconds for each in interleave(turns, 9).values())
         yield Row("Remeshing after 100,000 strokes", "µs", many, "after 100", few,
                   target=("≤", 1.2))
-        yield Row("Remeshing a dug tile", "µs", few, "undug", undug, target=("≤", 1.3))
+        yield Row("Remeshing after 8 strokes", "µs", dug, "undug", undug, target=("≤", 1.3))
+        yield Row("Remeshing after 100, with more surface", "µs", few, "undug", undug,
+                  target=("≤", 1.3))
         turns = {"dig": single_digs(bench, server), "yardstick": bench.stages.yardstick()}
         one, yardstick = interleave(turns, 7).values()
         yield Row("Server CPU for a radius 4 dig", "µs", one.microseconds, "yardstick",

@@ -1,0 +1,21 @@
+/* Sessions over WebSocket. Each binary message holds whole frames. */
+#ifndef KARSTD_HTTP_SOCKET_H
+#define KARSTD_HTTP_SOCKET_H
+
+#include <libwebsockets.h>
+
+#include "server/session/session.h"
+
+typedef struct karstd_socket karstd_socket;
+
+/* `place` is its number among the port's connections. `wire` is a buffer that all of them share. */
+karstd_socket *karstd_socket_open(karstd_service *service, struct lws *socket, size_t place,
+                                  karst_buffer *wire);
+void karstd_socket_free(karstd_socket *client);
+
+void karstd_socket_receive(karstd_socket *client, const void *bytes, size_t size);
+
+/* False when the connection is to close. */
+bool karstd_socket_write(karstd_socket *client);
+
+#endif
