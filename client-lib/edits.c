@@ -87,7 +87,7 @@ karst_status karst_client_get_zones(karst_client *client, const karst_get_zones_
     return status;
 }
 
-static bool keep_records(karst_call *call, Karst__V1__EditRecord *const *records, size_t count)
+bool karst_records_keep(karst_call *call, Karst__V1__EditRecord *const *records, size_t count)
 {
     size_t list_size = count * sizeof(uint64_t), size = list_size; /* Keeps the records aligned. */
     for (size_t i = 0; i < count; i++)
@@ -108,13 +108,13 @@ bool karst_edited_keep(karst_call *call, const Karst__V1__Edited *reply)
 {
     call->results =
         (karst_event){.revision = reply->record->revision, .repeated = reply->repeated != 0};
-    return keep_records(call, &reply->record, 1);
+    return karst_records_keep(call, &reply->record, 1);
 }
 
 bool karst_edits_keep(karst_call *call, const Karst__V1__Edits *reply)
 {
     call->results.revision = reply->revision;
-    return keep_records(call, reply->edits, reply->n_edits);
+    return karst_records_keep(call, reply->edits, reply->n_edits);
 }
 
 karst_status karst_zones_keep(karst_call *call, const Karst__V1__Zones *reply,

@@ -15,9 +15,9 @@ static karst_status refocus(karstd_view *view, uint64_t id, const Karst__V1__Cam
 {
     bool moved = true;
     karst_status status =
-        camera ? karstd_sight_aim(&view->sight, camera, view->world->terrain->plan, &moved, problem)
-               : karstd_sight_anchor(&view->sight, anchors, view->host->service->config->view_tiles,
-                                     problem);
+        camera ? karst_sight_aim(&view->sight, camera, view->world->terrain->plan, &moved, problem)
+               : karst_sight_anchor(&view->sight, anchors, view->host->service->config->view_tiles,
+                                    problem);
     if (status != KARST_OK)
         return status;
     if (moved)

@@ -89,15 +89,15 @@ static bool shows_any(const karstd_spot *spot) /* NOLINT(misc-no-recursion): as 
 }
 
 static void visit(karstd_view *view, karstd_spot *spot, karst_tile_key key,
-                  karstd_near near) /* NOLINT(misc-no-recursion) */
+                  karst_near near) /* NOLINT(misc-no-recursion) */
 {
-    karstd_verdict verdict =
-        karstd_sight_judge(&view->sight, key, spot->shown, spot->children != NULL, &near);
+    karst_verdict verdict =
+        karst_sight_judge(&view->sight, key, spot->shown, spot->children != NULL, &near);
     karstd_step step = {key, verdict.weight, KARSTD_FILL, verdict.underfoot};
-    bool finer = verdict.wish == KARSTD_TOO_COARSE;
-    if (verdict.wish == KARSTD_OUT_OF_REACH || (!finer && spot->children && !shows_any(spot)))
+    bool finer = verdict.wish == KARST_TOO_COARSE;
+    if (verdict.wish == KARST_OUT_OF_REACH || (!finer && spot->children && !shows_any(spot)))
         karstd_tree_clear(&view->tree, spot, key);
-    if (verdict.wish == KARSTD_OUT_OF_REACH || (spot->shown && !finer))
+    if (verdict.wish == KARST_OUT_OF_REACH || (spot->shown && !finer))
         return;
     /* A view that asks for far too much is not laid out whole before its detail is lowered. */
     bool is_bloated = view->sight.has_camera &&
@@ -123,9 +123,9 @@ void karstd_view_select_under(karstd_view *view, karst_tile_key key)
     for (int child = 0; spot && spot->children && child < 8; child++) {
         karst_tile_key under = karstd_child_key(key, child);
         /* A batch cannot drop what it adds, so that is left to the next selection. */
-        if (karstd_sight_judge(&view->sight, under, true, false, &KARSTD_NEAR_ALL).wish !=
-            KARSTD_OUT_OF_REACH)
-            visit(view, &spot->children[child], under, KARSTD_NEAR_ALL);
+        if (karst_sight_judge(&view->sight, under, true, false, &KARST_NEAR_ALL).wish !=
+            KARST_OUT_OF_REACH)
+            visit(view, &spot->children[child], under, KARST_NEAR_ALL);
         else
             view->needs_selection |= spot->children[child].shown;
     }
@@ -136,7 +136,7 @@ static void plant_roots(karstd_view *view)
     karstd_tree_prune(&view->tree);
     for (uint32_t i = 0; i < (view->sight.has_camera ? 1 : view->sight.box_count); i++) {
         karst_tile_key low, high, key;
-        karstd_sight_roots(&view->sight, i, &low, &high);
+        karst_sight_roots(&view->sight, i, &low, &high);
         for (key = low; key.z <= high.z; key.z++)
             for (key.y = low.y; key.y <= high.y; key.y++)
                 for (key.x = low.x; key.x <= high.x; key.x++)
@@ -155,13 +155,15 @@ static void select_all(karstd_view *view)
     }
     plant_roots(view);
     for (size_t i = 0; i < view->tree.root_count; i++)
-        visit(view, &view->tree.roots[i].spot, view->tree.roots[i].key, KARSTD_NEAR_ALL);
+        visit(view, &view->tree.roots[i].spot, view->tree.roots[i].key, KARST_NEAR_ALL);
     for (karstd_link *link = view->swaps.next, *next; link != &view->swaps; link = next) {
         next = link->next;
         if (!KARSTD_OWNER(link, karstd_swap, link)->wanted)
             karstd_swap_free(KARSTD_OWNER(link, karstd_swap, link));
     }
-    karstd_time_stage(view->host->service->metrics, KARSTD_STAGE_SELECT, start);
+    view->selections++;
+    view->selection_nanoseconds +=
+        karstd_time_stage(view->host->service->metrics, KARSTD_STAGE_SELECT, start) - start;
 }
 
 /* Over the budget only merges go on, and when none is left the detail is lowered for more. */
@@ -188,21 +190,21 @@ void karstd_view_relax(karstd_view *view)
 }
 
 static void report(const karstd_view *view, const karstd_spot *spot, karst_tile_key key,
-                   karstd_near near, karst_buffer *tiles) /* NOLINT(misc-no-recursion) */
+                   karst_near near, karst_buffer *tiles) /* NOLINT(misc-no-recursion) */
 {
     static const Karst__V1__TileReason reasons[] = {
-        [KARSTD_OUT_OF_REACH] = KARST__V1__TILE_REASON__REASON_UNSELECTED,
-        [KARSTD_FINE] = KARST__V1__TILE_REASON__REASON_SHOWN,
-        [KARSTD_HELD_BACK] = KARST__V1__TILE_REASON__REASON_BUDGET,
-        [KARSTD_HIDDEN] = KARST__V1__TILE_REASON__REASON_HIDDEN,
-        [KARSTD_TOO_COARSE] = KARST__V1__TILE_REASON__REASON_WAITING};
-    karstd_verdict verdict =
-        karstd_sight_judge(&view->sight, key, spot->shown, spot->children != NULL, &near);
+        [KARST_OUT_OF_REACH] = KARST__V1__TILE_REASON__REASON_UNSELECTED,
+        [KARST_FINE] = KARST__V1__TILE_REASON__REASON_SHOWN,
+        [KARST_HELD_BACK] = KARST__V1__TILE_REASON__REASON_BUDGET,
+        [KARST_HIDDEN] = KARST__V1__TILE_REASON__REASON_HIDDEN,
+        [KARST_TOO_COARSE] = KARST__V1__TILE_REASON__REASON_WAITING};
+    karst_verdict verdict =
+        karst_sight_judge(&view->sight, key, spot->shown, spot->children != NULL, &near);
     for (int child = 0; spot->children && child < 8; child++)
         report(view, &spot->children[child], karstd_child_key(key, child), near, tiles);
-    bool is_empty = !spot->shown && verdict.wish != KARSTD_OUT_OF_REACH;
+    bool is_empty = !spot->shown && verdict.wish != KARST_OUT_OF_REACH;
     int32_t entry[5] = {key.lod, key.x, key.y, key.z,
-                        (int32_t)reasons[is_empty ? KARSTD_TOO_COARSE : verdict.wish]};
+                        (int32_t)reasons[is_empty ? KARST_TOO_COARSE : verdict.wish]};
     if (!spot->children)
         karstd_append(tiles, entry, sizeof entry);
 }
@@ -210,5 +212,5 @@ static void report(const karstd_view *view, const karstd_spot *spot, karst_tile_
 void karstd_view_report(const karstd_view *view, karst_buffer *tiles)
 {
     for (size_t i = 0; i < view->tree.root_count; i++)
-        report(view, &view->tree.roots[i].spot, view->tree.roots[i].key, KARSTD_NEAR_ALL, tiles);
+        report(view, &view->tree.roots[i].spot, view->tree.roots[i].key, KARST_NEAR_ALL, tiles);
 }

@@ -135,9 +135,8 @@ static void add_step(karstd_view *view, karstd_step step)
     uint32_t count = step.kind != KARSTD_SPLIT;
     for (int child = 0; step.kind == KARSTD_SPLIT && child < 8; child++) {
         keys[count] = karstd_child_key(step.key, child);
-        count +=
-            karstd_sight_judge(&view->sight, keys[count], false, false, &KARSTD_NEAR_ALL).wish !=
-            KARSTD_OUT_OF_REACH;
+        count += karst_sight_judge(&view->sight, keys[count], false, false, &KARST_NEAR_ALL).wish !=
+                 KARST_OUT_OF_REACH;
     }
     karstd_spot *spot = karstd_tree_find(&view->tree, step.key);
     if (!spot)

@@ -33,7 +33,7 @@ void karstd_view_free(karstd_view *view)
     karstd_records_free(&view->round.events);
     karstd_records_free(&view->later.events);
     karstd_tree_free(&view->tree);
-    karstd_sight_free(&view->sight);
+    karst_sight_free(&view->sight);
     karst_buffer_free(&view->steps);
     free(view);
 }
@@ -71,7 +71,7 @@ void karstd_view_hear(karstd_view *view)
             continue;
         add_change(&view->later, &record->changed);
         if (view->event_radius > 0 && karstd_records_count(&view->later.events) < EVENTS_MAX &&
-            karstd_sight_is_near(&view->sight, &record->changed, view->event_radius))
+            karst_sight_is_near(&view->sight, &record->changed, view->event_radius))
             karstd_records_add(&view->later.events, karstd_record_retain(record));
     }
     view->heard_head = view->world->head;
@@ -94,7 +94,7 @@ karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *h
         if (!spot || spot->shown || spot->children)
             return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                               "held tile %zu overlaps another, or is outside the world", i + 1);
-        if (view->tree.leaves > limit || view->tree.root_count > 8 * KARSTD_ANCHORS_MAX)
+        if (view->tree.leaves > limit || view->tree.root_count > 8 * KARST_ANCHORS_MAX)
             return karst_fail(problem, KARST_ERR_TOO_LARGE,
                               "the held tiles are over the limit (view_tiles)");
         karstd_tree_show(&view->tree, spot, held->hashes[i], held->sizes[i]);
@@ -134,7 +134,7 @@ static void apply(karstd_view *view, karstd_swap *swap)
         karstd_tree_show(tree, leaf, hash, hash ? head->plain_size : 0);
         if (head->state == KARST_TILE_SURFACE &&
             memcmp(head->id.ground, view->world->terrain->id, KARST_HASH_SIZE) != 0)
-            view->needs_selection |= karstd_sight_note_edited(&view->sight, fetch->request.key);
+            view->needs_selection |= karst_sight_note_edited(&view->sight, fetch->request.key);
     }
 }
 
@@ -214,6 +214,8 @@ static bool end_batch(karstd_view *view, const karstd_records *events, size_t st
     describe_progress(view, &batch);
     bool is_news = bytes > 0 || view->told_focus != view->focus ||
                    view->told_ready != batch.ready || view->told_complete != (batch.waiting == 0);
+    batch.selections = view->selections;
+    batch.selection_nanoseconds = view->selection_nanoseconds;
     batch.bytes = (uint32_t)bytes;
     batch.clamped = view->sight.was_clamped ? &view->sight.camera : NULL;
     if (is_news)

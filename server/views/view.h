@@ -7,8 +7,8 @@
 #ifndef KARSTD_VIEWS_VIEW_H
 #define KARSTD_VIEWS_VIEW_H
 
+#include "proto/views/sight.h"
 #include "server/session/batches.h"
-#include "server/views/sight.h"
 #include "server/views/tree.h"
 
 typedef enum karstd_step_kind {
@@ -60,13 +60,15 @@ typedef struct karstd_view {
     karstd_batches *host; /* Whose client and wake it shares. */
     karstd_world *world;
     uint64_t id, focus;
-    karstd_sight sight;
+    karst_sight sight;
     karstd_tree tree;
     double event_radius;
     karst_problem failure;
 
     karst_buffer steps; /* A heap of karstd_step, the most pressing first. */
     bool needs_selection, is_thrifty;
+    uint32_t selections;
+    uint64_t selection_nanoseconds;
     karstd_link swaps;
     uint32_t swap_count, fetch_count;
 

@@ -1,4 +1,4 @@
-#include "server/views/sight.h"
+#include "proto/views/sight.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,6 @@
 
 #include "core/field/plan.h"
 #include "core/field/settings.h"
-#include "server/base/process.h"
 
 #define DEGREE (3.14159265358979323846 / 180)
 #define SLACK 1.15 /* Of distances, before what is there is given up. */
@@ -23,10 +22,10 @@ enum {
     OUTSIDE_FACTOR = 4
 };
 
-static karstd_box box_of(karst_tile_key key)
+static karst_bounds box_of(karst_tile_key key)
 {
     double side = KARST_TILE_CELLS << key.lod, x = key.x * side, y = key.y * side, z = key.z * side;
-    return (karstd_box){{x, y, z}, {x + side, y + side, z + side}};
+    return (karst_bounds){{x, y, z}, {x + side, y + side, z + side}};
 }
 
 static double greater(double a, double b)
@@ -34,7 +33,7 @@ static double greater(double a, double b)
     return a > b ? a : b;
 }
 
-static double squared_distance(const karstd_box *box, const double point[3])
+static double squared_distance(const karst_bounds *box, const double point[3])
 {
     double sum = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -45,7 +44,7 @@ static double squared_distance(const karstd_box *box, const double point[3])
     return sum;
 }
 
-static bool meet(const karstd_box *a, const karstd_box *b, double margin)
+static bool meet(const karst_bounds *a, const karst_bounds *b, double margin)
 {
     bool all = true;
     for (int axis = 0; axis < 3; axis++)
@@ -85,7 +84,7 @@ static bool clamp_camera(Karst__V1__Camera *camera)
     return clamped;
 }
 
-static void lay_frustum(karstd_sight *sight)
+static void lay_frustum(karst_sight *sight)
 {
     const double *forward = sight->forward;
     double level = hypot(forward[0], forward[1]);
@@ -104,9 +103,9 @@ static void lay_frustum(karstd_sight *sight)
 }
 
 /* Passages and the spine's shaft both start at the origin. */
-static void add_mouth(karstd_sight *sight, const karst_strate *upper, double height)
+static void add_mouth(karst_sight *sight, const karst_strate *upper, double height)
 {
-    karstd_box mouth = {{0, 0, height - PAST_HOLE}, {0, 0, height + PAST_HOLE}};
+    karst_bounds mouth = {{0, 0, height - PAST_HOLE}, {0, 0, height + PAST_HOLE}};
     for (int axis = 0; axis < 2 && upper->passage.style != KARST_PASSAGE_NONE; axis++) {
         mouth.low[axis] = fmin(upper->passage.course.low[axis], 0);
         mouth.high[axis] = fmax(upper->passage.course.high[axis], 0);
@@ -115,7 +114,7 @@ static void add_mouth(karstd_sight *sight, const karst_strate *upper, double hei
         sight->boxes[sight->box_count++] = mouth;
 }
 
-static void find_seals(karstd_sight *sight, const karst_plan *plan)
+static void find_seals(karst_sight *sight, const karst_plan *plan)
 {
     int32_t first = karst_plan_strate_at(plan, (int64_t)(sight->eye[2] * KARST_UNIT)), last = first;
     const karst_strate *strates = plan->strates;
@@ -126,7 +125,7 @@ static void find_seals(karstd_sight *sight, const karst_plan *plan)
     double low =
         last + 1 < plan->strate_count ? (double)strates[last].info.bottom - KARST_SEAL : -HUGE_VAL;
     double high = first > 0 ? (double)strates[first].info.top : HUGE_VAL;
-    karstd_box holes[KARSTD_HOLES_MAX];
+    karst_bounds holes[KARST_HOLES_MAX];
     uint32_t hole_count = low == sight->open_low && high == sight->open_high
                               ? sight->box_count - sight->mouth_count
                               : 0;
@@ -145,7 +144,7 @@ static void find_seals(karstd_sight *sight, const karst_plan *plan)
     }
 }
 
-static bool is_alike(const karstd_sight *a, const karstd_sight *b)
+static bool is_alike(const karst_sight *a, const karst_sight *b)
 {
     double shift = 0, alignment = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -159,8 +158,8 @@ static bool is_alike(const karstd_sight *a, const karstd_sight *b)
            a->was_clamped == b->was_clamped;
 }
 
-karst_status karstd_sight_aim(karstd_sight *sight, const Karst__V1__Camera *camera,
-                              const karst_plan *plan, bool *moved, karst_problem *problem)
+karst_status karst_sight_aim(karst_sight *sight, const Karst__V1__Camera *camera,
+                             const karst_plan *plan, bool *moved, karst_problem *problem)
 {
     const double way[3] = {camera->forward_x, camera->forward_y, camera->forward_z};
     const double velocity[3] = {camera->velocity_x, camera->velocity_y, camera->velocity_z};
@@ -174,7 +173,7 @@ karst_status karstd_sight_aim(karstd_sight *sight, const Karst__V1__Camera *came
         return karst_fail(problem, KARST_ERR_OUT_OF_RANGE, "the camera is outside the world");
     if (length == 0)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "the camera's direction is zero");
-    karstd_sight next = *sight;
+    karst_sight next = *sight;
     next.camera = *camera;
     next.camera.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&karst__v1__camera__descriptor);
     next.was_clamped = clamp_camera(&next.camera);
@@ -191,7 +190,9 @@ karst_status karstd_sight_aim(karstd_sight *sight, const Karst__V1__Camera *came
     if (!sight->has_camera || next.camera.budget_bytes != sight->camera.budget_bytes)
         next.detail = 1;
     if (!next.boxes)
-        next.boxes = karstd_alloc((2 + KARSTD_HOLES_MAX) * sizeof *next.boxes);
+        next.boxes = calloc(2 + KARST_HOLES_MAX, sizeof *next.boxes);
+    if (!next.boxes)
+        return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a camera");
     next.has_camera = true;
     *sight = next;
     lay_frustum(sight);
@@ -199,24 +200,24 @@ karst_status karstd_sight_aim(karstd_sight *sight, const Karst__V1__Camera *came
     return KARST_OK;
 }
 
-bool karstd_sight_note_edited(karstd_sight *sight, karst_tile_key key)
+bool karst_sight_note_edited(karst_sight *sight, karst_tile_key key)
 {
-    karstd_box box = box_of(key);
+    karst_bounds box = box_of(key);
     bool at_floor = box.low[2] < sight->open_low + KARST_SEAL && box.high[2] > sight->open_low;
     bool at_ceiling = box.low[2] < sight->open_high && box.high[2] > sight->open_high - KARST_SEAL;
     double distance = squared_distance(&box, sight->eye);
     if (!sight->has_camera || key.lod > HOLE_LOD_MAX || !(at_floor || at_ceiling) ||
         distance > HOLE_RANGE * HOLE_RANGE)
         return false;
-    karstd_box *holes = sight->boxes + sight->mouth_count, *furthest = holes;
+    karst_bounds *holes = sight->boxes + sight->mouth_count, *furthest = holes;
     uint32_t count = sight->box_count - sight->mouth_count;
-    for (karstd_box *hole = holes; hole < holes + count; hole++) {
+    for (karst_bounds *hole = holes; hole < holes + count; hole++) {
         if (meet(hole, &box, 0))
             return false;
         if (squared_distance(hole, sight->eye) > squared_distance(furthest, sight->eye))
             furthest = hole;
     }
-    if (count < KARSTD_HOLES_MAX)
+    if (count < KARST_HOLES_MAX)
         furthest = &sight->boxes[sight->box_count++];
     else if (squared_distance(furthest, sight->eye) <= distance)
         return false;
@@ -226,16 +227,16 @@ bool karstd_sight_note_edited(karstd_sight *sight, karst_tile_key key)
 
 /* ---- Anchors ---- */
 
-static karstd_box box_of_anchor(const Karst__V1__Anchor *anchor)
+static karst_bounds box_of_anchor(const Karst__V1__Anchor *anchor)
 {
     float radius = anchor->radius;
     limit(&radius, UNDERFOOT, 1, 256, &(bool){false});
-    return (karstd_box){{anchor->x - radius, anchor->y - radius, anchor->z - radius},
-                        {anchor->x + radius, anchor->y + radius, anchor->z + radius}};
+    return (karst_bounds){{anchor->x - radius, anchor->y - radius, anchor->z - radius},
+                          {anchor->x + radius, anchor->y + radius, anchor->z + radius}};
 }
 
-karst_status karstd_sight_anchor(karstd_sight *sight, const Karst__V1__Anchors *anchors,
-                                 uint32_t tile_limit, karst_problem *problem)
+karst_status karst_sight_anchor(karst_sight *sight, const Karst__V1__Anchors *anchors,
+                                uint32_t tile_limit, karst_problem *problem)
 {
     double tiles = 0;
     for (size_t i = 0; i < anchors->n_anchors; i++) {
@@ -245,31 +246,33 @@ karst_status karstd_sight_anchor(karstd_sight *sight, const Karst__V1__Anchors *
             return karst_fail(problem, KARST_ERR_OUT_OF_RANGE,
                               "anchor %zu is outside the world, or its radius is not 0 to 256",
                               i + 1);
-        karstd_box box = box_of_anchor(anchor);
+        karst_bounds box = box_of_anchor(anchor);
         tiles += pow(ceil((box.high[0] - box.low[0]) / KARST_TILE_CELLS) + 1, 3);
     }
-    if (anchors->n_anchors > KARSTD_ANCHORS_MAX || tiles > tile_limit)
+    if (anchors->n_anchors > KARST_ANCHORS_MAX || tiles > tile_limit)
         return karst_fail(
             problem, KARST_ERR_TOO_LARGE,
             "%zu anchors of up to %.0f tiles are over the limit of %d, with %u tiles (view_tiles)",
-            anchors->n_anchors, tiles, KARSTD_ANCHORS_MAX, tile_limit);
-    free(sight->boxes);
-    sight->boxes = karstd_alloc((anchors->n_anchors + 1) * sizeof *sight->boxes);
+            anchors->n_anchors, tiles, KARST_ANCHORS_MAX, tile_limit);
+    karst_bounds *boxes = realloc(sight->boxes, (anchors->n_anchors + 1) * sizeof *boxes);
+    if (!boxes)
+        return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the anchors");
+    sight->boxes = boxes;
     for (sight->box_count = 0; sight->box_count < anchors->n_anchors; sight->box_count++)
         sight->boxes[sight->box_count] = box_of_anchor(anchors->anchors[sight->box_count]);
     sight->detail = 1;
     return KARST_OK;
 }
 
-void karstd_sight_free(karstd_sight *sight)
+void karst_sight_free(karst_sight *sight)
 {
     free(sight->boxes);
 }
 
 /* ---- Judging ---- */
 
-void karstd_sight_roots(const karstd_sight *sight, uint32_t anchor, karst_tile_key *low,
-                        karst_tile_key *high)
+void karst_sight_roots(const karst_sight *sight, uint32_t anchor, karst_tile_key *low,
+                       karst_tile_key *high)
 {
     int32_t ends[2][3], limit = karst_tile_limit(KARST_LOD_MAX);
     double side = KARST_TILE_CELLS << KARST_LOD_MAX, range = sight->camera.distance + AHEAD_MAX;
@@ -284,8 +287,8 @@ void karstd_sight_roots(const karstd_sight *sight, uint32_t anchor, karst_tile_k
 }
 
 /* Clears the bits of the boxes that are further than the margin, and tells whether any is left. */
-static bool narrow(const karstd_sight *sight, const karstd_box *box, double margin,
-                   karstd_near *near)
+static bool narrow(const karst_sight *sight, const karst_bounds *box, double margin,
+                   karst_near *near)
 {
     bool any = false;
     for (uint32_t word = 0; word * 64 < sight->box_count; word++) {
@@ -299,7 +302,7 @@ static bool narrow(const karstd_sight *sight, const karstd_box *box, double marg
     return any;
 }
 
-static bool is_in_frustum(const karstd_sight *sight, const karstd_box *box, double margin)
+static bool is_in_frustum(const karst_sight *sight, const karst_bounds *box, double margin)
 {
     bool inside = true;
     for (int i = 0; i < 4; i++) {
@@ -313,20 +316,20 @@ static bool is_in_frustum(const karstd_sight *sight, const karstd_box *box, doub
     return inside;
 }
 
-karstd_verdict karstd_sight_judge(const karstd_sight *sight, karst_tile_key key, bool shown,
-                                  bool split, karstd_near *near)
+karst_verdict karst_sight_judge(const karst_sight *sight, karst_tile_key key, bool shown,
+                                bool split, karst_near *near)
 {
-    karstd_box box = box_of(key);
+    karst_bounds box = box_of(key);
     if (!sight->has_camera) {
         bool wanted = narrow(sight, &box, shown || split ? UNDERFOOT / 4 : 0, near);
-        return (karstd_verdict){!wanted   ? KARSTD_OUT_OF_REACH
-                                : key.lod ? KARSTD_TOO_COARSE
-                                          : KARSTD_FINE,
-                                true, 1};
+        return (karst_verdict){!wanted   ? KARST_OUT_OF_REACH
+                               : key.lod ? KARST_TOO_COARSE
+                                         : KARST_FINE,
+                               true, 1};
     }
     double from_eye = squared_distance(&box, sight->eye), slack = split ? SLACK : 1,
            cell = 1 << key.lod;
-    karstd_box swept = box;
+    karst_bounds swept = box;
     for (int axis = 0; axis < 3; axis++) {
         swept.low[axis] -= greater(sight->ahead[axis], 0);
         swept.high[axis] += greater(-sight->ahead[axis], 0);
@@ -334,8 +337,8 @@ karstd_verdict karstd_sight_judge(const karstd_sight *sight, karst_tile_key key,
     double distance = sqrt(squared_distance(&swept, sight->eye)),
            reach = cell * sight->reach * slack;
     if (distance > sight->camera.distance * (shown ? SLACK : slack))
-        return (karstd_verdict){KARSTD_OUT_OF_REACH};
-    karstd_verdict verdict = {KARSTD_FINE, from_eye < UNDERFOOT * UNDERFOOT};
+        return (karst_verdict){KARST_OUT_OF_REACH};
+    karst_verdict verdict = {KARST_FINE, from_eye < UNDERFOOT * UNDERFOOT};
     if (shown && (key.lod == 0 || (distance >= reach && !verdict.underfoot)))
         return verdict;
     bool faced = distance < sight->camera.rear_radius * slack ||
@@ -346,18 +349,18 @@ karstd_verdict karstd_sight_judge(const karstd_sight *sight, karst_tile_key key,
         (float)(cell / (distance + cell) * (faced ? 1 : 1.0 / 8) * (hidden ? 1.0 / 16 : 1));
     reach /= faced ? 1 : OUTSIDE_FACTOR;
     if (key.lod > 0 && from_eye < UNDERFOOT * UNDERFOOT * slack * slack)
-        verdict.wish = KARSTD_TOO_COARSE;
+        verdict.wish = KARST_TOO_COARSE;
     else if (key.lod > 0 && distance < reach)
-        verdict.wish = hidden                             ? KARSTD_HIDDEN
-                       : distance < reach * sight->detail ? KARSTD_TOO_COARSE
-                                                          : KARSTD_HELD_BACK;
+        verdict.wish = hidden                             ? KARST_HIDDEN
+                       : distance < reach * sight->detail ? KARST_TOO_COARSE
+                                                          : KARST_HELD_BACK;
     return verdict;
 }
 
-bool karstd_sight_is_near(const karstd_sight *sight, const karst_region *region, double radius)
+bool karst_sight_is_near(const karst_sight *sight, const karst_region *region, double radius)
 {
-    karstd_box box = {{region->low[0], region->low[1], region->low[2]},
-                      {region->high[0] + 1.0, region->high[1] + 1.0, region->high[2] + 1.0}};
+    karst_bounds box = {{region->low[0], region->low[1], region->low[2]},
+                        {region->high[0] + 1.0, region->high[1] + 1.0, region->high[2] + 1.0}};
     return sight->has_camera ? squared_distance(&box, sight->eye) <= radius * radius
-                             : narrow(sight, &box, radius, &KARSTD_NEAR_ALL);
+                             : narrow(sight, &box, radius, &KARST_NEAR_ALL);
 }

@@ -1,0 +1,64 @@
+/* The parts of karst load. Times are in seconds from the start of the run. */
+#ifndef KARST_CLI_LOAD_H
+#define KARST_CLI_LOAD_H
+
+#include "client-lib/cli/source.h"
+#include "client-lib/karst_stream.h"
+#include "proto/views/sight.h"
+
+typedef struct cli_route {
+    double speed;  /* Metres a second. */
+    double height; /* Of the eye over the ground where it starts, in voxels. */
+    double digs;   /* A second, for each client. */
+    double turn_seconds, jump_seconds, bytes_per_second; /* 0 for never, or no limit. */
+    bool is_together, rejoins;
+} cli_route;
+
+/* Samples for percentiles. Each is a buffer of doubles. */
+typedef enum cli_series {
+    CLI_POP_IN,
+    CLI_TO_READY,
+    CLI_TO_COMPLETE,
+    CLI_EDIT_TO_TILE,
+    CLI_WAITING,
+    CLI_SERIES
+} cli_series;
+
+typedef struct cli_run {
+    cli_source source;
+    cli_route route;
+    karst_client_def client;
+    karst_camera camera; /* All but its pose. */
+    double rate;         /* Updates a second. */
+    uint64_t seed;
+    double now;
+
+    karst_buffer series[CLI_SERIES];
+    uint64_t tiles, bytes, digs, losses, probes, holes, underfoot_missing, selections,
+        selection_nanoseconds;
+} cli_run;
+
+enum {
+    CLI_SIGHTS = 128
+};
+
+typedef struct cli_player {
+    karst_stream *stream;
+    uint64_t salt;
+    double start[3], heading, eye[3];
+    double joined, next_update, next_read;
+    uint64_t first_focus, jumps, selections, selection_nanoseconds;
+    bool was_ready, was_complete;
+    /* Its last cameras, without looking ahead: they tell since when a tile was wanted. */
+    struct cli_sighting {
+        karst_sight sight;
+        double time;
+    } sightings[CLI_SIGHTS];
+    uint32_t sighting_count, waiting;
+} cli_player;
+
+/* Moves it if that is due, and takes what has come. `*busy` is set if anything had. */
+karst_status cli_player_step(cli_run *run, cli_player *player, bool *busy);
+void cli_player_free(cli_player *player);
+
+#endif

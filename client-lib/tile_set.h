@@ -1,0 +1,42 @@
+/* The tiles that a stream shows, by key. A zeroed set is empty. */
+#ifndef KARST_CLIENT_TILE_SET_H
+#define KARST_CLIENT_TILE_SET_H
+
+#include <stdbool.h>
+
+#include "client-lib/karst_stream.h"
+#include "proto/karst.pb-c.h"
+
+typedef struct karst_set_tile {
+    karst_shown_tile shown;
+    struct karst_set_tile *next;
+    uint64_t batch; /* The number of the one that brought it. */
+    uint8_t bytes[];
+} karst_set_tile;
+
+typedef struct karst_tile_set {
+    karst_set_tile **buckets;
+    size_t bucket_count, count;
+} karst_tile_set;
+
+void karst_tile_set_free(karst_tile_set *set);
+
+/* Released with free(). NULL without memory, or for a tile that is malformed. */
+karst_set_tile *karst_set_tile_new(const Karst__V1__Tile *tile);
+
+/* Makes room for that many more, so that putting cannot fail. False without memory. */
+bool karst_tile_set_reserve(karst_tile_set *set, size_t extra);
+
+/* Takes over the tile, and frees any other of its key. */
+void karst_tile_set_put(karst_tile_set *set, karst_set_tile *tile);
+
+/* False if there was none. */
+bool karst_tile_set_drop(karst_tile_set *set, karst_tile_key key);
+
+karst_set_tile *karst_tile_set_find(const karst_tile_set *set, karst_tile_key key);
+karst_set_tile *karst_tile_set_next(const karst_tile_set *set, const karst_set_tile *tile);
+
+/* Fills in the lists, in one allocation that the caller frees. NULL without memory. */
+void *karst_tile_set_describe(const karst_tile_set *set, Karst__V1__HeldTiles *held);
+
+#endif
