@@ -46,6 +46,7 @@ all: $(BUILD)/karstd $(BUILD)/karst $(LIBRARIES) $(EXAMPLES) ## Build programs a
 run: ## Set up, build and start karstd; ARGS='--workers 4' passes flags
 	@deploy/setup.sh build
 	@$(MAKE) -s $(PARALLEL) all
+	@$(MAKE) -s viewer || echo "The viewer could not be built, so karstd starts without it."
 	exec $(BUILD)/karstd $(ARGS)
 
 install: all ## Copy programs, libraries and headers to DESTDIR and PREFIX (/usr/local)
@@ -55,7 +56,7 @@ install uninstall:
 		WIRE_PACKAGES='$(WIRE_PACKAGES)' deploy/install.sh $@
 
 clean: ## Remove all that was built
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(JS)/dist $(JS)/src/gen
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
@@ -144,6 +145,6 @@ $(BUILD)/examples/%: $(BUILD)/obj/client-lib/examples/%.o $(BUILD)/libkarst.a
 	@mkdir -p $(@D)
 	$(call link,$(WIRE_PACKAGES))
 
-include tests/tests.mk tests/lint.mk tests/bench/bench.mk
+include client-lib/js/js.mk tests/tests.mk tests/lint.mk tests/bench/bench.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -67,11 +67,16 @@ for header in core/karst_*.h client-lib/karst*.h; do
     place "$PREFIX/include/${header#*/}" install -m 644 "$header"
 done
 place "$PREFIX/share/karst/karst.proto" install -m 644 proto/karst.proto
+for file in index.html viewer.js viewer.css karst.wasm; do
+    if [ "$action" = uninstall ] || [ -f "$BUILD/viewer/$file" ]; then
+        place "$PREFIX/share/karst/viewer/$file" install -m 644 "$BUILD/viewer/$file"
+    fi
+done
 library karst "Client of the Karst voxel tile server" "$WIRE_PACKAGES" "-lm -pthread"
 library karst-core "Deterministic integer voxel terrain" "" -lm
 
 if [ "$action" = uninstall ] && [ -d "$DESTDIR$PREFIX/share/karst" ]; then
-    rmdir --ignore-fail-on-non-empty "$DESTDIR$PREFIX/share/karst"
+    find "$DESTDIR$PREFIX/share/karst" -type d -empty -delete
 fi
 if [ "$action" = install ] && [ -z "$DESTDIR" ]; then
     echo "For programs to find the shared libraries, run ldconfig or set LD_LIBRARY_PATH=$LIBDIR"

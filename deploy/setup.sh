@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing of the groups named: build, test, sanitize, lint, bench.
+# Installs what is missing of the groups named: build, web, test, sanitize, lint, bench.
 #
 # Only apt-get runs as root, and it is printed first. No package here starts a service. Everything
 # else lands in the checkout, and belongs to whoever runs this.
@@ -17,12 +17,16 @@ packages_of() {
             libsodium-dev libyaml-dev libjansson-dev libuv1-dev libsqlite3-dev libwebsockets-dev \
             libwebsockets-evlib-uv libpng-dev
         ;;
-    test)
-        echo g++ libcmocka-dev protobuf-compiler python3 python3-pytest python3-protobuf \
-            python3-zstandard python3-numpy python3-pil
+    web)
+        echo clang lld wasi-libc libclang-rt-dev-wasm32 protobuf-compiler
         # Many have their Node.js from elsewhere, and Debian's would replace it.
         command -v node >/dev/null || echo nodejs
         command -v npm >/dev/null || echo npm ca-certificates
+        ;;
+    test)
+        echo g++ libcmocka-dev protobuf-compiler python3 python3-pytest python3-protobuf \
+            python3-zstandard python3-numpy python3-pil mono-mcs mono-runtime
+        command -v chromium >/dev/null || echo chromium
         ;;
     sanitize)
         echo clang libclang-rt-dev llvm
@@ -36,7 +40,7 @@ packages_of() {
         echo libpcre2-8-0 libssl3 # For nginx: see unpack_nginx.
         ;;
     *)
-        say "$0: there is no group '$1': use build, test, sanitize, lint or bench"
+        say "$0: there is no group '$1': use build, web, test, sanitize, lint or bench"
         exit 2
         ;;
     esac
@@ -68,14 +72,12 @@ apt_install() {
     }
 }
 
-# Khronos's validator, at the version in the lock file.
-install_gltf_validator() (
-    cd tests/gltf
-    cmp -s package-lock.json node_modules/installed-lock.json && exit
-    say "Running in tests/gltf: npm ci"
+install_node_packages() {
+    cmp -s package-lock.json node_modules/installed-lock.json && return
+    say "Running: npm ci"
     npm ci --ignore-scripts --no-audit --no-fund
     cp package-lock.json node_modules/installed-lock.json
-)
+}
 
 # Installing nginx would enable a web server on port 80 and start it. The benchmark needs only the
 # program, so Debian's package is unpacked into the build folder.
@@ -94,7 +96,7 @@ unpack_nginx() (
 )
 
 if [ $# = 0 ]; then
-    say "usage: $0 build|test|sanitize|lint|bench..."
+    say "usage: $0 build|web|test|sanitize|lint|bench..."
     exit 2
 fi
 
@@ -110,7 +112,7 @@ fi
 
 for group in "$@"; do
     case $group in
-    test) install_gltf_validator ;;
+    web) install_node_packages ;;
     bench) unpack_nginx ;;
     esac
 done

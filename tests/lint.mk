@@ -5,14 +5,14 @@ sources = $(sort $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -na
 FORMATTED := $(call sources,*.[ch]) $(call sources,*.cpp)
 # Only `make bench` installs the headers that the peers' wrappers need.
 C_CHECKS := $(addprefix lint/,$(filter-out tests/bench/peers/%,$(filter %.c,$(FORMATTED))))
-OTHER_CHECKS := lint/format lint/includes lint/flake8 lint/mypy lint/shell
+OTHER_CHECKS := lint/format lint/includes lint/flake8 lint/mypy lint/shell lint/typescript
 # All Python but the tests and their helpers.
 TYPED = $(filter-out tests/%,$(call sources,*.py)) $(wildcard tests/bench/*.py tests/tools/*.py)
 
 .PHONY: lint format $(C_CHECKS) $(OTHER_CHECKS)
 
-lint: ## Check format, clang-tidy, warnings of gcc and clang, Python and shell
-	@deploy/setup.sh build lint
+lint: ## Check format, clang-tidy, warnings of gcc and clang, Python, TypeScript and shell
+	@deploy/setup.sh build web lint
 	@$(MAKE) -s $(PARALLEL) --keep-going $(OTHER_CHECKS) $(C_CHECKS)
 	@echo "lint found nothing"
 
@@ -47,3 +47,7 @@ lint/mypy:
 
 lint/shell:
 	shellcheck .ci/run $(call sources,*.sh)
+
+lint/typescript: $(JS)/dist/index.js
+	$(NPM_BIN)/tsc -p server/viewer
+	$(NPM_BIN)/eslint --max-warnings 0 .

@@ -8,7 +8,7 @@ SUITES := tests/e2e tests/setup
 .PHONY: test test-full test-asan test-tsan test-programs unit-tests docs gallery $(UNIT_TESTS:=.run)
 
 test: ## Set up, build and run the tests
-	@deploy/setup.sh build test
+	@deploy/setup.sh build web test
 	@$(MAKE) -s $(PARALLEL) test-programs
 	@$(MAKE) -s $(PARALLEL) --keep-going unit-tests
 	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest $(SUITES) $(PYTEST_ARGS)
@@ -28,7 +28,8 @@ test-asan test-tsan: test-%:
 		$(MAKE) --no-print-directory test BUILD=$(BUILD)/$* SUITES=tests/e2e CC=clang CORE_CFLAGS= \
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
 
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so \
+	$(BUILD)/viewer/viewer.js
 
 $(BUILD)/tests/faults.so: tests/shims/faults.c
 	@mkdir -p $(@D)

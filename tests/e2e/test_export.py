@@ -11,7 +11,7 @@ REGION = ["--from", "-64,-32,-32", "--to", "32,32,32"]
 
 
 def validated_triangles(path):
-    result = run("node", ROOT / "tests/gltf/validate.js", path)
+    result = run("node", ROOT / "tests/tools/validate_gltf.js", path)
     assert result.returncode == 0, result.stderr
     report = json.loads(result.stdout)
     assert report["issues"]["numErrors"] == report["issues"]["numWarnings"] == 0, report

@@ -15,10 +15,10 @@ class Machine:
         self.bin = folder / "bin"
         self.root = folder / "a checkout"
         self.log = folder / "log"
-        for path in self.bin, self.root / "deploy", self.root / "tests/gltf":
+        for path in self.bin, self.root / "deploy":
             path.mkdir(parents=True)
         shutil.copy(SCRIPT, self.root / "deploy")
-        (self.root / "tests/gltf/package-lock.json").write_text("1")
+        (self.root / "package-lock.json").write_text("1")
         for tool in "dirname sed sort grep xargs echo cmp cp mkdir rm".split():
             (self.bin / tool).symlink_to(shutil.which(tool))
         self.stand_in("id", "echo 1000")
@@ -105,14 +105,14 @@ def test_elsewhere_than_debian_it_lists_the_needs_and_goes_on(machine):
 
 
 def test_a_node_from_elsewhere_is_kept_and_npm_follows_the_lock_file(machine):
-    assert {"nodejs", "npm"} <= set(machine.wanted("test"))
+    assert {"nodejs", "npm"} <= set(machine.wanted("web"))
     machine.stand_in("node", "")
     machine.recorder("npm", "mkdir -p node_modules")
-    assert not {"nodejs", "npm"} & set(machine.wanted("test"))
-    machine.has_all_but(["test"])
-    assert machine.setup("test")[1] == []
-    (machine.root / "tests/gltf/package-lock.json").write_text("2")
-    assert [command[:6] for command in machine.setup("test")[1]] == ["npm ci"]
+    assert not {"nodejs", "npm"} & set(machine.wanted("web"))
+    machine.has_all_but(["web"])
+    assert machine.setup("web")[1] == []
+    (machine.root / "package-lock.json").write_text("2")
+    assert [command[:6] for command in machine.setup("web")[1]] == ["npm ci"]
 
 
 def test_only_the_benchmark_installs_peers_and_nginx_is_no_service(machine):

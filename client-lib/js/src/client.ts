@@ -1,0 +1,170 @@
+import { create, fromBinary, toBinary, type DescMessage, type MessageInitShape } from "@bufbuild/protobuf";
+import { KarstError } from "./error.js";
+import * as pb from "./gen/karst_pb.js";
+
+/** A message's fields, any of which may be left out. karst.proto explains them. */
+export type Init<Schema extends DescMessage> = MessageInitShape<Schema>;
+
+type Body = Init<typeof pb.RequestSchema>["body"];
+type Answer = pb.Reply["body"];
+type Kind = NonNullable<Answer["case"]>;
+type Value<K extends Kind> = Extract<Answer, { case: K }>["value"];
+
+export interface ClientOptions {
+  /** Such as "ws://127.0.0.1:7701/v1/socket". */
+  url: string;
+  /** Where there is no global one, as before Node 22: the class of the package `ws`. */
+  WebSocket?: new (url: string) => unknown;
+}
+
+interface Pending {
+  resolve(answer: Answer): void;
+  reject(error: KarstError): void;
+  onPart?: (part: Answer) => void;
+}
+
+const LENGTH_BYTES = 4;
+const HELLO_MS = 10000;
+
+/** One connection. Once it is lost, every request fails with the reason. */
+export class Client {
+  /** Settles, with the reason, when the connection has ended. */
+  readonly closed: Promise<KarstError>;
+  welcome = create(pb.WelcomeSchema);
+
+  private readonly pending = new Map<bigint, Pending>();
+  private lastId = 0n;
+  private loss?: KarstError;
+  private announce?: (loss: KarstError) => void;
+
+  private constructor(private readonly socket: WebSocket) {
+    this.closed = new Promise((resolve) => (this.announce = resolve));
+    socket.binaryType = "arraybuffer";
+    socket.onmessage = (event: MessageEvent<ArrayBuffer>) => this.receive(event.data);
+    socket.onerror = socket.onclose = () =>
+      this.end(new KarstError("connection", `the connection to ${socket.url} failed or was lost`));
+  }
+
+  static async connect(options: ClientOptions): Promise<Client> {
+    const socket = new (options.WebSocket ?? WebSocket)(options.url) as WebSocket;
+    const client = new Client(socket);
+    const late = new KarstError("timeout", `${options.url} did not answer in time`);
+    const timer = setTimeout(() => client.end(late), HELLO_MS);
+    try {
+      await Promise.race([new Promise((resolve) => (socket.onopen = resolve)), client.closed]);
+      const value = { minVersion: 1, maxVersion: 1, client: "karst-client" };
+      client.welcome = await client.call({ case: "hello", value }, "welcome");
+      return client;
+    } catch (error) {
+      client.close();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  close(): void {
+    this.end(new KarstError("cancelled", "the client was closed"));
+  }
+
+  /** Any request. `onPart` gets the tiles and batches that come before its last reply. */
+  send(body: Body, onPart?: (part: Answer) => void): { id: bigint; ended: Promise<Answer> } {
+    const id = ++this.lastId;
+    const ended = new Promise<Answer>((resolve, reject) => {
+      if (this.loss) throw this.loss;
+      const bytes = toBinary(pb.RequestSchema, create(pb.RequestSchema, { id, body }));
+      const limit = this.welcome.limits?.requestBytes ?? Infinity;
+      if (bytes.length > limit)
+        throw new KarstError("too_large", `the request has ${bytes.length} bytes; the limit is ${limit}`);
+      const frame = new Uint8Array(LENGTH_BYTES + bytes.length);
+      new DataView(frame.buffer).setUint32(0, bytes.length, true);
+      frame.set(bytes, LENGTH_BYTES);
+      this.pending.set(id, { resolve, reject, onPart });
+      this.socket.send(frame);
+    });
+    return { id, ended };
+  }
+
+  async call<K extends Kind>(body: Body, kind: K, onPart?: (part: Answer) => void): Promise<Value<K>> {
+    const answer = await this.send(body, onPart).ended;
+    if (answer.case !== kind) throw new KarstError("bad_frame", `the reply is not a ${kind}`);
+    return answer.value as Value<K>;
+  }
+
+  createWorld(value: Init<typeof pb.CreateWorldSchema>): Promise<pb.World> {
+    return this.call({ case: "createWorld", value }, "world");
+  }
+
+  forkWorld(value: Init<typeof pb.ForkWorldSchema>): Promise<pb.World> {
+    return this.call({ case: "forkWorld", value }, "world");
+  }
+
+  openWorld(name: string): Promise<pb.World> {
+    return this.call({ case: "openWorld", value: { name } }, "world");
+  }
+
+  async listWorlds(): Promise<pb.World[]> {
+    return (await this.call({ case: "listWorlds", value: {} }, "worlds")).worlds;
+  }
+
+  async deleteWorld(name: string): Promise<void> {
+    await this.call({ case: "deleteWorld", value: { name } }, "done");
+  }
+
+  /** In the order asked for. A tile that failed has its `error` set. */
+  async getTiles(value: Init<typeof pb.GetTilesSchema>): Promise<pb.Tile[]> {
+    const tiles: pb.Tile[] = [];
+    await this.call({ case: "getTiles", value }, "done", (part) => {
+      if (part.case === "tile") tiles.push(part.value);
+    });
+    return tiles.sort((a, b) => a.index - b.index);
+  }
+
+  edit(value: Init<typeof pb.EditSchema>): Promise<pb.Edited> {
+    return this.call({ case: "edit", value }, "edited");
+  }
+
+  getEdits(value: Init<typeof pb.GetEditsSchema>): Promise<pb.Edits> {
+    return this.call({ case: "getEdits", value }, "edits");
+  }
+
+  runQueries(value: Init<typeof pb.RunQueriesSchema>): Promise<pb.Answers> {
+    return this.call({ case: "runQueries", value }, "answers");
+  }
+
+  getProps(value: Init<typeof pb.InRegionSchema>): Promise<pb.Props> {
+    return this.call({ case: "getProps", value }, "props");
+  }
+
+  private receive(message: ArrayBuffer): void {
+    for (let at = 0; at < message.byteLength && !this.loss; ) {
+      let reply: pb.Reply;
+      try {
+        const size = new DataView(message).getUint32(at, true);
+        reply = fromBinary(pb.ReplySchema, new Uint8Array(message, at + LENGTH_BYTES, size));
+        at += LENGTH_BYTES + size;
+      } catch {
+        return this.end(new KarstError("bad_frame", "the server does not follow the protocol"));
+      }
+      this.deliver(reply);
+    }
+  }
+
+  private deliver({ id, body }: pb.Reply): void {
+    const pending = this.pending.get(id);
+    if (body.case === "tile" || body.case === "batch") return pending?.onPart?.(body);
+    this.pending.delete(id);
+    if (body.case !== "error") pending?.resolve(body);
+    else if (id === 0n) this.end(KarstError.fromWire(body.value));
+    else pending?.reject(KarstError.fromWire(body.value));
+  }
+
+  private end(loss: KarstError): void {
+    if (this.loss) return;
+    this.loss = loss;
+    this.socket.close();
+    for (const pending of this.pending.values()) pending.reject(loss);
+    this.pending.clear();
+    this.announce?.(loss);
+  }
+}

@@ -1,0 +1,89 @@
+import { blake2b } from "@noble/hashes/blake2b";
+import { decompress } from "fzstd";
+import { KarstError } from "./error.js";
+import type { Tile } from "./gen/karst_pb.js";
+
+/** In Karst's axes, with Z up. Anticlockwise triangles face the air. */
+export interface Mesh {
+  /** x, y, z from the tile's corner, 0 to 8192. */
+  positions: Uint16Array;
+  /** x, y, z of length 32767. */
+  normals: Int16Array;
+  materials: Uint8Array;
+  indices: Uint32Array;
+  /** The skirts' indices follow this many. */
+  surfaceIndexCount: number;
+  /** In voxels, a vertex is at `origin + position * scale`. */
+  origin: [number, number, number];
+  scale: number;
+}
+
+/** karst_core.h explains these. Pointers are offsets into `memory`. */
+interface Core {
+  memory: WebAssembly.Memory;
+  malloc(size: number): number;
+  karst_scratch_size(): number;
+  karst_scratch_init(memory: number, size: number, isa: number): number;
+  karst_tile_mesh(scratch: number, packed: number, size: number, skirts: number, mesh: number): number;
+}
+
+const PACKED_MAX = 1 << 19;
+const PRODUCT_MAX = 16 << 20;
+const MESH_WORDS = 20;
+
+/** Checks tiles, and rebuilds meshes with the same code as every other client. */
+export class Decoder {
+  private readonly scratch: number;
+  private readonly input: number;
+  private readonly result: number;
+
+  private constructor(private readonly core: Core) {
+    const size = core.karst_scratch_size();
+    this.scratch = core.karst_scratch_init(core.malloc(size), size, 0);
+    this.input = core.malloc(PACKED_MAX);
+    this.result = core.malloc(4 * MESH_WORDS);
+  }
+
+  /** From the bytes of this package's karst.wasm. */
+  static async load(wasm: BufferSource): Promise<Decoder> {
+    const { instance } = await WebAssembly.instantiate(wasm);
+    return new Decoder(instance.exports as unknown as Core);
+  }
+
+  /** A tile's uncompressed bytes. Throws "bad_tile" unless they match its hash. */
+  static content(tile: Tile): Uint8Array {
+    const damaged = (): KarstError =>
+      new KarstError("bad_tile", `tile (${tile.x}, ${tile.y}, ${tile.z}) at LOD ${tile.lod} is damaged`);
+    if (tile.size > PRODUCT_MAX) throw damaged();
+    let content: Uint8Array;
+    try {
+      content = decompress(tile.data, new Uint8Array(tile.size));
+    } catch {
+      throw damaged();
+    }
+    if (blake2b(content, { dkLen: 16 }).some((byte, i) => byte !== tile.hash[i])) throw damaged();
+    return content;
+  }
+
+  /** Of a packed tile, by default with the skirts that its view asks for. The arrays are yours. */
+  mesh(tile: Tile, skirts = tile.skirts): Mesh {
+    const content = Decoder.content(tile);
+    const { buffer } = this.core.memory;
+    const fits = content.length <= PACKED_MAX;
+    if (fits) new Uint8Array(buffer).set(content, this.input);
+    if (!fits || this.core.karst_tile_mesh(this.scratch, this.input, content.length, skirts, this.result))
+      throw new KarstError("bad_tile", "the tile is not a packed one");
+    const [positions, normals, materials, indices, vertexCount, indexCount, , surfaceIndexCount] =
+      new Uint32Array(buffer, this.result, MESH_WORDS);
+    const side = 32 * 2 ** tile.lod;
+    return {
+      positions: new Uint16Array(buffer, positions, 3 * vertexCount).slice(),
+      normals: new Int16Array(buffer, normals, 3 * vertexCount).slice(),
+      materials: new Uint8Array(buffer, materials, vertexCount).slice(),
+      indices: new Uint32Array(buffer, indices, indexCount).slice(),
+      surfaceIndexCount,
+      origin: [tile.x * side, tile.y * side, tile.z * side],
+      scale: side / 8192,
+    };
+  }
+}

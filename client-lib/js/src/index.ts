@@ -1,0 +1,5 @@
+export { Client, type ClientOptions, type Init } from "./client.js";
+export { Decoder, type Mesh } from "./decoder.js";
+export { KarstError } from "./error.js";
+export * as pb from "./gen/karst_pb.js";
+export { TileStream, tileName, type StreamEvent, type StreamOptions } from "./stream.js";

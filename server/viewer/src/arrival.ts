@@ -1,0 +1,23 @@
+// Where a jump to a strate ends.
+import { pb, type Client } from "karst-client";
+import type { Pose } from "./link.js";
+import { EYE_HEIGHT } from "./player.js";
+
+const UNIT = 256;
+const WAYS = 16;
+const OVERLOOK = 70; // Voxels above the ground, under an open sky.
+
+/** On the strate's landing, facing the longest view. */
+export async function arrive(client: Client, world: string, strate: pb.Strate): Promise<Pose> {
+  const z = Number(strate.landing) / UNIT + (strate.openSky ? OVERLOOK : EYE_HEIGHT + 0.5);
+  const yaws = Array.from({ length: WAYS }, (_, i) => (2 * Math.PI * i) / WAYS);
+  const queries = yaws.map((yaw) => ({
+    kind: pb.QueryKind.QUERY_RAY,
+    z: BigInt(Math.round(z * UNIT)),
+    directionX: Math.round(1000 * Math.cos(yaw)),
+    directionY: Math.round(1000 * Math.sin(yaw)),
+    distance: 256 * UNIT,
+  }));
+  const views = (await client.runQueries({ world, queries })).answers.map((answer) => answer.distance);
+  return { at: [0, 0, z], yaw: yaws[views.indexOf(Math.max(...views))], pitch: strate.openSky ? -0.15 : 0 };
+}

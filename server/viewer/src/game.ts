@@ -1,0 +1,182 @@
+// One world at a time: its stream, and all that is drawn of it.
+import { TileStream, type ClientOptions, type Decoder, type pb, type StreamEvent, type StreamOptions } from "karst-client";
+import * as THREE from "three";
+import { arrive } from "./arrival.js";
+import { Atmosphere, strateAt } from "./atmosphere.js";
+import { Culling } from "./culling.js";
+import { Ground } from "./ground.js";
+import type { Link, Source } from "./link.js";
+import { button, choose, element, onKey, randomName, report, showState, toast } from "./page.js";
+import { Player } from "./player.js";
+import { Props } from "./props.js";
+import { TOOL_REACH, Tools } from "./tools.js";
+
+const REAR_RADIUS = 128; // Voxels, like the next.
+const EVENT_RADIUS = 1024;
+const BUDGET_BYTES = 400n << 20n;
+const UP = new THREE.Vector3(0, 0, 1);
+const PASSING_FAULTS = ["connection", "timeout", "unavailable"];
+
+function wanted(source: Source): StreamOptions["world"] {
+  if ("world" in source) return source.world;
+  const terrain = source.layout
+    ? ({ case: "layout", value: new TextEncoder().encode(source.layout) } as const)
+    : ({ case: "preset", value: source.preset ?? "depths" } as const);
+  return { name: randomName("preview"), seed: source.seed, terrain, layoutName: "layout", temporary: true };
+}
+
+export class Game {
+  readonly scene = new THREE.Scene();
+  readonly camera = new THREE.PerspectiveCamera(60, 1, 0.4);
+
+  private readonly atmosphere = new Atmosphere();
+  private readonly culling = new Culling();
+  private readonly props = new Props(this.atmosphere.solid);
+  private readonly ground: Ground;
+  private readonly player: Player;
+  private readonly tools: Tools;
+
+  private link?: Link;
+  private stream?: TileStream;
+  private world?: pb.World;
+  private batch?: pb.Batch;
+  private receivedBytes = 0;
+  private isPlaced = false;
+  private isCovered = false;
+  private lastLook = "";
+
+  constructor(
+    private readonly server: ClientOptions,
+    decoder: Decoder,
+    private readonly canvas: HTMLCanvasElement,
+  ) {
+    this.ground = new Ground(decoder, this.atmosphere.solid);
+    this.player = new Player(this.ground);
+    this.tools = new Tools(canvas);
+    this.scene.add(this.atmosphere.group, this.ground.group, this.props.group, this.culling.group, this.tools.brush);
+    this.camera.up.copy(UP);
+    element("freeze").onclick = () => this.toggleFreeze();
+    onKey((code) => {
+      if (code === "KeyV") this.toggleFreeze();
+      if (code === "KeyL") this.atmosphere.isLampOn = !this.atmosphere.isLampOn;
+    });
+  }
+
+  /** What a link to this very view would hold. */
+  get here(): Link | undefined {
+    return this.link && { ...this.link, pose: this.isPlaced ? this.player.pose : undefined };
+  }
+
+  open(link: Link): void {
+    this.stream?.close();
+    this.ground.clear();
+    if (this.culling.isFrozen) this.toggleFreeze();
+    this.link = link;
+    this.world = this.batch = undefined;
+    this.lastLook = "";
+    this.receivedBytes = 0;
+    this.isPlaced = link.pose !== undefined;
+    this.player.pose = link.pose ?? { at: [0, 0, 100], yaw: 0, pitch: 0 };
+    this.camera.far = 4 * link.distance;
+    showState("connecting", this.server.url);
+    const onEvent = (event: StreamEvent): void => this.take(event);
+    this.stream = new TileStream({ ...this.server, world: wanted(link.source), eventRadius: EVENT_RADIUS, onEvent });
+    this.look();
+  }
+
+  /** For each frame. */
+  advance(seconds: number): void {
+    const { world, player, link } = this;
+    if (!world || !link) return;
+    const strate = world.strates[strateAt(world, player.eye.z)];
+    player.update(seconds, this.hasGround(), strate.hasWater ? Number(strate.water) / 256 : -Infinity);
+    this.camera.position.copy(player.eye);
+    this.camera.lookAt(player.forward.add(player.eye));
+    this.atmosphere.update(world, player.eye, this.isCovered, link.distance, seconds);
+    this.tools.update(this.ground.cast(player.eye, player.forward, TOOL_REACH), this.stream?.client, world.name);
+  }
+
+  /** Several times a second. */
+  look(): void {
+    if (!this.link || this.culling.isFrozen) return;
+    const { eye, forward, velocity } = this.player;
+    const [velocityX, velocityY, velocityZ] = velocity.toArray().map(Math.round);
+    const camera = {
+      ...{ x: eye.x, y: eye.y, z: eye.z, forwardX: forward.x, forwardY: forward.y, forwardZ: forward.z },
+      ...{ velocityX, velocityY, velocityZ, lookAhead: true, fov: this.camera.fov, aspect: this.camera.aspect },
+      ...{ screenHeight: this.canvas.clientHeight, pixelError: this.link.pixels, distance: this.link.distance },
+    };
+    const look = Object.values(camera).map((value) => Number(value).toFixed(2)).join();
+    if (look !== this.lastLook) this.stream?.look({ ...camera, rearRadius: REAR_RADIUS, budgetBytes: BUDGET_BYTES });
+    this.lastLook = look;
+  }
+
+  /** About twice a second. Gives the live figures. */
+  survey(): Record<string, string> {
+    const { world, stream, batch, link, player } = this;
+    if (!world || !stream || !link) return {};
+    const strate = strateAt(world, player.eye.z);
+    choose(element("strates"), strate);
+    const title = "world" in link.source ? world.name : `Preview of seed ${world.seed}`;
+    element("where").textContent = `${title} · ${player.eye.toArray().map(Math.round).join(", ")}`;
+    this.isCovered = this.ground.cast(player.eye, UP, 400) !== undefined;
+    if (stream.client && batch?.ready)
+      this.props.fetch(stream.client, world.name, player.eye, world.strates[strate].openSky).catch(report);
+    if (this.culling.isFrozen) this.culling.refresh(stream).catch(report);
+    document.body.ariaBusy = String(!batch || batch.waiting > 0 || !this.props.isComplete);
+    return {
+      Tiles: stream.tiles.size.toLocaleString("en"),
+      Waiting: String(batch?.waiting ?? "–"),
+      Triangles: this.ground.triangles.toLocaleString("en"),
+      Received: `${(this.receivedBytes / 1e6).toFixed(1)} MB`,
+      Detail: `${Math.round(100 * (batch?.detail ?? 1))}%`,
+      Revision: String(batch?.revision ?? world.revision),
+    };
+  }
+
+  private hasGround(): boolean {
+    const feet = this.player.eye.clone().addScaledVector(UP, -10);
+    return this.stream?.tiles.has(`0,${feet.divideScalar(32).floor().toArray().join()}`) ?? false;
+  }
+
+  private toggleFreeze(): void {
+    this.look();
+    this.culling.toggle(this.camera, REAR_RADIUS, this.link?.distance ?? 0);
+  }
+
+  private take(event: StreamEvent): void {
+    if (event.type === "opened") this.enter(event.world);
+    if (event.type === "refused") toast(event.error.message);
+    if (event.type === "lost") {
+      const isPassing = PASSING_FAULTS.includes(event.error.code);
+      showState(isPassing ? "lost" : "refused", `${event.error.message}. ${isPassing ? "Trying again." : "Choose another under World."}`);
+    }
+    if (event.type !== "batch") return;
+    this.ground.swap(event);
+    this.batch = event.batch;
+    this.receivedBytes += event.batch.bytes;
+    for (const { changed } of event.batch.edits) if (changed) this.props.touch(changed);
+    if (event.batch.ready && this.isPlaced && document.body.dataset.state !== "playing") showState("playing");
+  }
+
+  private enter(world: pb.World): void {
+    this.world = world;
+    this.props.clear();
+    this.atmosphere.setPalette(world.palette);
+    this.tools.setPalette(world.palette);
+    element("strates").replaceChildren(...world.strates.map((strate) => button(strate.name, () => this.jump(strate))));
+    showState("loading");
+    if (!this.isPlaced) this.jump(world.strates[0]);
+  }
+
+  private jump(strate: pb.Strate): void {
+    const { world, stream } = this;
+    if (!world || !stream?.client) return;
+    arrive(stream.client, world.name, strate).then((pose) => {
+      this.player.pose = pose;
+      this.isPlaced = true;
+      this.props.isComplete = false;
+      this.lastLook = "";
+    }, report);
+  }
+}

@@ -1,0 +1,85 @@
+// The stream's tiles as meshes, which the player also aims at and stands on.
+import { pb, tileName, type Decoder, type StreamEvent } from "karst-client";
+import * as THREE from "three";
+
+const TILE = 32;
+
+export class Ground {
+  readonly group = new THREE.Group();
+  triangles = 0;
+  private readonly meshes = new Map<string, THREE.Mesh>();
+
+  constructor(
+    private readonly decoder: Decoder,
+    private readonly material: THREE.Material,
+  ) {}
+
+  swap({ drops, adds, reskirted }: Extract<StreamEvent, { type: "batch" }>): void {
+    for (const name of drops) this.drop(name);
+    for (const tile of [...adds, ...reskirted]) this.put(tile);
+  }
+
+  clear(): void {
+    for (const name of this.meshes.keys()) this.drop(name);
+  }
+
+  /** Where a ray first meets the ground within that distance. */
+  cast(from: THREE.Vector3, way: THREE.Vector3, distance: number): THREE.Vector3 | undefined {
+    return new THREE.Raycaster(from, way, 0, distance).intersectObjects(this.group.children, false).at(0)?.point;
+  }
+
+  /** Those of LOD 0, without skirts, that may touch the box. */
+  trianglesIn(box: THREE.Box3): THREE.Triangle[] {
+    const [low, high] = [box.min, box.max].map((corner) => corner.clone().divideScalar(TILE).floor());
+    const found: THREE.Triangle[] = [];
+    for (let z = low.z; z <= high.z; z++)
+      for (let y = low.y; y <= high.y; y++)
+        for (let x = low.x; x <= high.x; x++) {
+          const mesh = this.meshes.get(tileName({ lod: 0, x, y, z }));
+          if (mesh) collect(mesh, box, found);
+        }
+    return found;
+  }
+
+  private drop(name: string): void {
+    const mesh = this.meshes.get(name);
+    if (!mesh) return;
+    this.triangles -= (mesh.geometry.index?.count ?? 0) / 3;
+    mesh.removeFromParent().geometry.dispose();
+    this.meshes.delete(name);
+  }
+
+  private put(tile: pb.Tile): void {
+    this.drop(tileName(tile));
+    if (tile.state === pb.TileState.TILE_AIR || (tile.state === pb.TileState.TILE_SOLID && !tile.skirts)) return;
+    const { positions, normals, materials, indices, surfaceIndexCount, origin, scale } = this.decoder.mesh(tile);
+    const geometry = new THREE.BufferGeometry()
+      .setAttribute("position", new THREE.BufferAttribute(positions, 3))
+      .setAttribute("normal", new THREE.BufferAttribute(normals, 3, true))
+      .setAttribute("material", new THREE.BufferAttribute(materials, 1))
+      .setIndex(new THREE.BufferAttribute(indices, 1));
+    geometry.boundingBox = new THREE.Box3(new THREE.Vector3(), new THREE.Vector3().setScalar(8192));
+    geometry.boundingSphere = geometry.boundingBox.getBoundingSphere(new THREE.Sphere());
+    const mesh = new THREE.Mesh(geometry, this.material);
+    mesh.userData.surfaceIndexCount = surfaceIndexCount;
+    mesh.position.fromArray(origin);
+    mesh.scale.setScalar(scale);
+    mesh.updateMatrixWorld();
+    mesh.matrixAutoUpdate = mesh.matrixWorldAutoUpdate = false;
+    this.group.add(mesh);
+    this.meshes.set(tileName(tile), mesh);
+    this.triangles += indices.length / 3;
+  }
+}
+
+function collect(mesh: THREE.Mesh, box: THREE.Box3, found: THREE.Triangle[]): void {
+  const { position } = mesh.geometry.attributes;
+  const indices = mesh.geometry.index?.array ?? [];
+  // No triangle is larger than a cell, so its first corner tells.
+  const reach = box.clone().expandByScalar(1);
+  const corner = (i: number, into = new THREE.Vector3()): THREE.Vector3 =>
+    into.fromBufferAttribute(position, indices[i]).multiply(mesh.scale).add(mesh.position);
+  const first = new THREE.Vector3();
+  for (let i = 0; i < (mesh.userData.surfaceIndexCount as number); i += 3)
+    if (reach.containsPoint(corner(i, first))) found.push(new THREE.Triangle(corner(i), corner(i + 1), corner(i + 2)));
+}

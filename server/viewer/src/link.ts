@@ -1,0 +1,61 @@
+// The address's fragment, which holds all that it takes to see the same thing.
+
+/** A world of the server, or the makings of a preview. */
+export type Source = { world: string } | { seed: bigint; preset?: string; layout?: string };
+
+export interface Pose {
+  at: number[];
+  /** Radians: anticlockwise from x, and up from level. */
+  yaw: number;
+  pitch: number;
+}
+
+export interface Link {
+  source: Source;
+  pose?: Pose;
+  pixels: number;
+  distance: number;
+}
+
+export function parseSeed(text: string): bigint {
+  if (!/^\d+$/.test(text.trim()) || BigInt(text) >= 2n ** 64n)
+    throw new Error("A seed is a whole number from 0 to 18446744073709551615.");
+  return BigInt(text);
+}
+
+async function pack(text: string): Promise<string> {
+  const packed = new Response(new Blob([text]).stream().pipeThrough(new CompressionStream("deflate")));
+  return btoa(String.fromCharCode(...new Uint8Array(await packed.arrayBuffer())));
+}
+
+async function unpack(text: string): Promise<string> {
+  try {
+    const packed = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]);
+    return await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).text();
+  } catch {
+    throw new Error("The layout in this link is damaged or cut short.");
+  }
+}
+
+export async function readLink(): Promise<Link> {
+  const fields = Object.fromEntries(new URLSearchParams(location.hash.slice(1))) as Partial<Record<string, string>>;
+  const { world = "demo", seed, preset, layout } = fields;
+  const at = fields.at?.split(",").map(Number) ?? [];
+  const isPose = at.length === 5 && at.every(Number.isFinite);
+  return {
+    source: (seed ?? preset ?? layout) ? { seed: parseSeed(seed ?? "1"), preset, layout: layout && (await unpack(layout)) } : { world },
+    pose: isPose ? { at: at.slice(0, 3), yaw: at[3], pitch: at[4] } : undefined,
+    pixels: Number(fields.pixels) || 8,
+    distance: Math.min(Math.max(Number(fields.distance) || 8000, 64), 65536),
+  };
+}
+
+export async function writeLink({ source, pose, pixels, distance }: Link): Promise<string> {
+  const fields = new URLSearchParams("world" in source ? source : { seed: String(source.seed) });
+  if ("seed" in source && source.layout) fields.set("layout", await pack(source.layout));
+  else if ("seed" in source && source.preset) fields.set("preset", source.preset);
+  if (pixels !== 8) fields.set("pixels", String(pixels));
+  if (distance !== 8000) fields.set("distance", String(distance));
+  const at = pose && [...pose.at, pose.yaw, pose.pitch].map((value) => +value.toFixed(2)).join();
+  return `#${fields.toString()}${at ? `&at=${at}` : ""}`;
+}

@@ -1,0 +1,103 @@
+// Choosing a world, and the layout editor. The server is the only judge of a layout.
+import type { Client } from "karst-client";
+import { parseSeed, type Source } from "./link.js";
+import { element, make, messageOf, randomName } from "./page.js";
+
+/** Filled in by build.js. */
+declare const PRESETS: Record<string, { brief: string; explained: string }>;
+
+const CHECK_AFTER_MS = 600;
+
+export class Panel {
+  private readonly layout = element<HTMLTextAreaElement>("layout");
+  private readonly preset = element<HTMLSelectElement>("preset");
+  private readonly seed = element<HTMLInputElement>("seed");
+  private readonly worlds = element<HTMLSelectElement>("worlds");
+  private readonly explained = element<HTMLInputElement>("explained");
+  private timer = 0;
+
+  constructor(
+    private readonly connect: () => Promise<Client>,
+    private readonly open: (source: Source) => void,
+  ) {
+    this.preset.append(...Object.keys(PRESETS).map((name) => new Option(name, name, name === "depths", name === "depths")));
+    this.preset.onchange = this.explained.onchange = () => this.loadPreset();
+    this.worlds.onchange = () => this.worlds.value && open({ world: this.worlds.value });
+    this.layout.onscroll = () => (element("lines").scrollTop = this.layout.scrollTop);
+    this.layout.oninput = () => {
+      this.mark("");
+      clearTimeout(this.timer);
+      this.timer = window.setTimeout(() => this.attempt((client) => this.check(client)), CHECK_AFTER_MS);
+    };
+    element("preview").onclick = () => this.attempt(async (client) => open(await this.check(client)));
+    element("keep").onclick = () => this.attempt((client) => this.keep(client));
+    element("open-panel").onclick = () => this.show();
+    element("close-panel").onclick = () => (element("panel").hidden = true);
+    this.loadPreset();
+  }
+
+  /** Fills the form from a link. */
+  adopt(source: Source): void {
+    if ("world" in source) return;
+    this.seed.value = String(source.seed);
+    if (source.preset && Object.hasOwn(PRESETS, source.preset)) this.preset.value = source.preset;
+    this.layout.value = source.layout ?? this.presetText();
+    this.mark("");
+  }
+
+  private show(): void {
+    element("panel").hidden = false;
+    this.attempt(async (client) => {
+      const kept = (await client.listWorlds()).filter((world) => !world.temporary);
+      this.worlds.replaceChildren(new Option("Choose…", ""), ...kept.map(({ name }) => new Option(name)));
+    });
+  }
+
+  private presetText(): string {
+    return PRESETS[this.preset.value][this.explained.checked ? "explained" : "brief"];
+  }
+
+  private loadPreset(): void {
+    this.layout.value = this.presetText();
+    this.mark("");
+  }
+
+  /** On a connection of its own, which takes its temporary worlds with it. */
+  private attempt(action: (client: Client) => Promise<unknown>): void {
+    clearTimeout(this.timer);
+    const text = this.layout.value;
+    this.connect()
+      .then((client) => action(client).finally(() => client.close()))
+      .then(() => "", messageOf)
+      .then((fault) => text === this.layout.value && this.mark(fault), reportError);
+  }
+
+  private create(client: Client, name: string, temporary: boolean): Promise<unknown> {
+    const terrain = { case: "layout", value: new TextEncoder().encode(this.layout.value) } as const;
+    return client.createWorld({ name, seed: parseSeed(this.seed.value), terrain, layoutName: "layout", temporary });
+  }
+
+  private async check(client: Client): Promise<Source> {
+    const seed = parseSeed(this.seed.value);
+    const layout = this.layout.value;
+    const source = layout === this.presetText() ? { seed, preset: this.preset.value } : { seed, layout };
+    await this.create(client, randomName("check"), true);
+    return source;
+  }
+
+  private async keep(client: Client): Promise<void> {
+    const world = element<HTMLInputElement>("name").value.trim();
+    await this.create(client, world, false);
+    this.open({ world });
+  }
+
+  /** Numbers the lines, and marks the one that a fault names. */
+  private mark(fault: string): void {
+    const faulty = Number(/^layout:(\d+):/.exec(fault)?.[1]);
+    const numbers = this.layout.value.split("\n").map((_, i) => make("div", String(i + 1)));
+    element("lines").replaceChildren(...numbers);
+    element("lines").scrollTop = this.layout.scrollTop;
+    element("fault").textContent = fault.replace(/^layout:(\d+):(\d+):/, "Line $1, column $2:");
+    if (faulty <= numbers.length) numbers[faulty - 1].className = "faulty";
+  }
+}

@@ -1,0 +1,112 @@
+// Flying, and walking with the capsule for which Karst's routes are made. Units are voxels.
+import * as THREE from "three";
+import type { Ground } from "./ground.js";
+import type { Pose } from "./link.js";
+import { element, onKey } from "./page.js";
+
+export const EYE_HEIGHT = 6.4;
+const RADIUS = 1.36;
+const HEIGHT = 7.04;
+const GRAVITY = 60;
+const LEAST_FLOOR = 0.6; // The upward share of the normal of ground that one can stand on.
+const WORLD_EDGE = 2 ** 30 - 1;
+
+export class Player {
+  readonly eye = new THREE.Vector3();
+  readonly velocity = new THREE.Vector3();
+  isWalking = false;
+  private yaw = 0;
+  private pitch = 0;
+  private isStanding = false;
+  private readonly held = new Set<string>();
+
+  constructor(private readonly ground: Ground) {
+    const toggle = (): void => {
+      this.isWalking = !this.isWalking;
+      element("mode").textContent = this.isWalking ? "Walking" : "Flying";
+    };
+    element("mode").onclick = toggle;
+    onKey((code) => (code === "KeyF" ? toggle() : this.held.add(code)));
+    addEventListener("keyup", (event) => this.held.delete(event.code));
+    addEventListener("blur", () => this.held.clear());
+    addEventListener("mousemove", (event) => {
+      if (document.pointerLockElement) this.turn(-event.movementX / 450, -event.movementY / 450);
+    });
+  }
+
+  get pose(): Pose {
+    return { at: this.eye.toArray(), yaw: this.yaw, pitch: this.pitch };
+  }
+
+  set pose({ at, yaw, pitch }: Pose) {
+    this.eye.fromArray(at).clampScalar(-WORLD_EDGE, WORLD_EDGE);
+    this.velocity.set(0, 0, 0);
+    this.turn(yaw - this.yaw, pitch - this.pitch);
+  }
+
+  get forward(): THREE.Vector3 {
+    const level = Math.cos(this.pitch);
+    return new THREE.Vector3(Math.cos(this.yaw) * level, Math.sin(this.yaw) * level, Math.sin(this.pitch));
+  }
+
+  /** A walker waits while the ground underfoot is not there. */
+  update(seconds: number, hasGround: boolean, waterLevel: number): void {
+    this.turn(2 * seconds * this.axis("ArrowLeft", "ArrowRight"), 2 * seconds * this.axis("ArrowUp", "ArrowDown"));
+    const ahead = this.isWalking ? this.forward.setZ(0).normalize() : this.forward;
+    const right = new THREE.Vector3(Math.sin(this.yaw), -Math.cos(this.yaw), 0);
+    const wish = ahead.multiplyScalar(this.axis("KeyW", "KeyS")).addScaledVector(right, this.axis("KeyD", "KeyA"));
+    const isFast = this.held.has("ShiftLeft") || this.held.has("ShiftRight");
+    const swims = this.eye.z - 2 < waterLevel;
+    if (!this.isWalking || swims) wish.z += this.axis("Space", "KeyC");
+    wish.setLength(this.isWalking ? (isFast ? 32 : 16) : isFast ? 320 : 56);
+    if (this.isWalking && !swims) wish.z = this.velocity.z;
+    this.velocity.lerp(wish, 1 - Math.exp(-10 * seconds));
+    if (!this.isWalking) this.eye.addScaledVector(this.velocity, seconds);
+    else if (hasGround) this.walk(Math.min(seconds, 0.1), swims ? 0 : GRAVITY);
+    this.eye.clampScalar(-WORLD_EDGE, WORLD_EDGE);
+  }
+
+  private axis(more: string, less: string): number {
+    return Number(this.held.has(more)) - Number(this.held.has(less));
+  }
+
+  private turn(yaw: number, pitch: number): void {
+    this.yaw = (this.yaw + yaw) % (2 * Math.PI);
+    this.pitch = THREE.MathUtils.clamp(this.pitch + pitch, -1.55, 1.55);
+  }
+
+  private walk(seconds: number, gravity: number): void {
+    if (this.isStanding && this.held.has("Space")) this.velocity.z = 24;
+    this.velocity.z = Math.max(this.velocity.z - gravity * seconds, -120);
+    const way = this.velocity.length() * seconds;
+    const box = new THREE.Box3(this.eye.clone().setZ(this.eye.z - EYE_HEIGHT), this.eye.clone());
+    const triangles = this.ground.trianglesIn(box.expandByScalar(RADIUS + way + 0.5));
+    // In steps too short to pass through a surface.
+    const steps = Math.max(1, Math.ceil((2 * way) / RADIUS));
+    this.isStanding = false;
+    for (let step = 0; step < steps; step++) {
+      this.eye.addScaledVector(this.velocity, seconds / steps);
+      for (const height of [HEIGHT - RADIUS, HEIGHT / 2, RADIUS]) this.pushOut(height, triangles);
+    }
+  }
+
+  /** For one of the spheres that stand in for the capsule. */
+  private pushOut(height: number, triangles: THREE.Triangle[]): void {
+    const center = new THREE.Vector3();
+    const away = new THREE.Vector3();
+    for (const triangle of triangles) {
+      center.copy(this.eye).z += height - EYE_HEIGHT;
+      const depth = RADIUS - away.subVectors(center, triangle.closestPointToPoint(center, away)).length();
+      if (!(depth > 0)) continue;
+      if (away.normalize().z > LEAST_FLOOR) {
+        // Straight up, so that nobody slides down a hill by standing on it.
+        this.eye.z += depth / away.z;
+        this.velocity.z = Math.max(this.velocity.z, 0);
+        this.isStanding = true;
+      } else {
+        this.eye.addScaledVector(away, depth);
+        this.velocity.addScaledVector(away, Math.max(0, -this.velocity.dot(away)));
+      }
+    }
+  }
+}
