@@ -10,6 +10,8 @@ export default typescript.config(
     files: ["**/*.ts"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
-    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+    },
   },
 );

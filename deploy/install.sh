@@ -61,7 +61,9 @@ library() {
 }
 
 umask 022
-place "$PREFIX/bin/karstd" install -m 755 "$BUILD/karstd"
+# karstd finds the viewer beside itself.
+place "$PREFIX/libexec/karst/karstd" install -m 755 "$BUILD/karstd"
+place "$PREFIX/bin/karstd" ln -sf ../libexec/karst/karstd
 place "$PREFIX/bin/karst" install -m 755 "$BUILD/karst"
 for header in core/karst_*.h client-lib/karst*.h; do
     place "$PREFIX/include/${header#*/}" install -m 644 "$header"
@@ -69,15 +71,17 @@ done
 place "$PREFIX/share/karst/karst.proto" install -m 644 proto/karst.proto
 for file in index.html viewer.js viewer.css karst.wasm; do
     if [ "$action" = uninstall ] || [ -f "$BUILD/viewer/$file" ]; then
-        place "$PREFIX/share/karst/viewer/$file" install -m 644 "$BUILD/viewer/$file"
+        place "$PREFIX/libexec/karst/viewer/$file" install -m 644 "$BUILD/viewer/$file"
     fi
 done
 library karst "Client of the Karst voxel tile server" "$WIRE_PACKAGES" "-lm -pthread"
 library karst-core "Deterministic integer voxel terrain" "" -lm
 
-if [ "$action" = uninstall ] && [ -d "$DESTDIR$PREFIX/share/karst" ]; then
-    find "$DESTDIR$PREFIX/share/karst" -type d -empty -delete
-fi
+for folder in "$DESTDIR$PREFIX/share/karst" "$DESTDIR$PREFIX/libexec/karst"; do
+    if [ "$action" = uninstall ] && [ -d "$folder" ]; then
+        find "$folder" -type d -empty -delete
+    fi
+done
 if [ "$action" = install ] && [ -z "$DESTDIR" ]; then
     echo "For programs to find the shared libraries, run ldconfig or set LD_LIBRARY_PATH=$LIBDIR"
 fi

@@ -62,6 +62,8 @@ void karstd_print_banner(const karstd_service *service, const karst_address *tcp
     print_karst(program, "tile ", world, " 0 0 0 0", server.text);
     print_karst(program, "export ", world, " -o demo.glb", server.text);
     printf("  curl 'http://%s/v1/worlds/%s'\n\n", reachable(*http).text, world);
+    if (service->viewer[0].size > 0)
+        printf("Open http://%s/#world=%s to fly and dig.\n", reachable(*http).text, world);
     printf("Ready. Ctrl-C stops the server.\n");
     (void)fflush(stdout);
 }

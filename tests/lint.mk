@@ -16,8 +16,9 @@ lint: ## Check format, clang-tidy, warnings of gcc and clang, Python, TypeScript
 	@$(MAKE) -s $(PARALLEL) --keep-going $(OTHER_CHECKS) $(C_CHECKS)
 	@echo "lint found nothing"
 
-format: ## Format the C sources in place
+format: ## Format the C, JavaScript and TypeScript sources in place
 	@clang-format -i $(FORMATTED)
+	@$(NPM_BIN)/prettier --log-level warn --write "**/*.{js,ts}"
 
 lint_flags = $(KARST_CFLAGS) $(if $(filter core/%,$*),,$(HOSTED_CFLAGS)) -Werror
 # A third of the default. The analyzer takes most of lint's time.
@@ -50,4 +51,5 @@ lint/shell:
 
 lint/typescript: $(JS)/dist/index.js
 	$(NPM_BIN)/tsc -p server/viewer
+	$(NPM_BIN)/prettier --log-level warn --check "**/*.{js,ts}"
 	$(NPM_BIN)/eslint --max-warnings 0 .

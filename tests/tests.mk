@@ -4,14 +4,16 @@ TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 SUITES := tests/e2e tests/setup
+WEB_TESTS := $(wildcard tests/web/*.test.js)
 
-.PHONY: test test-full test-asan test-tsan test-programs unit-tests docs gallery $(UNIT_TESTS:=.run)
+.PHONY: test test-full test-asan test-tsan test-programs unit-tests docs gallery screenshots $(UNIT_TESTS:=.run)
 
 test: ## Set up, build and run the tests
 	@deploy/setup.sh build web test
 	@$(MAKE) -s $(PARALLEL) test-programs
 	@$(MAKE) -s $(PARALLEL) --keep-going unit-tests
 	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest $(SUITES) $(PYTEST_ARGS)
+	KARST_BUILD="$(abspath $(BUILD))" node --test $(WEB_TESTS)
 
 test-full: export KARST_TEST_FULL := 1
 test-full: test ## The same with large counts
@@ -23,9 +25,11 @@ test-tsan: SANITIZERS := thread
 test-asan: ## The tests under AddressSanitizer and UndefinedBehaviorSanitizer
 test-tsan: ## The tests under ThreadSanitizer
 test-asan test-tsan: test-%:
-	@deploy/setup.sh sanitize
+	@deploy/setup.sh build sanitize
+	@$(MAKE) -s $(PARALLEL) $(BUILD)/libkarst.so
 	@tests/tools/sanitized.sh $(BUILD)/$*/reports \
 		$(MAKE) --no-print-directory test BUILD=$(BUILD)/$* SUITES=tests/e2e CC=clang CORE_CFLAGS= \
+		WEB_TESTS=tests/web/client.test.js \
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so \
@@ -57,3 +61,6 @@ docs: $(BUILD)/tests/tools/layout_reference ## Rewrite the generated tables of d
 
 gallery: $(BUILD)/karst ## Draw the pictures of docs/gallery.md
 	tests/tools/gallery.sh $<
+
+screenshots: viewer all ## Take the viewer's pictures of docs/viewer.md, which is slow without a GPU
+	KARST_BUILD=$(BUILD) node tests/tools/screenshots.js docs/viewer

@@ -96,7 +96,7 @@ json_t *cli_json_text(const char *text)
 
 cli_progress cli_progress_begin(const char *label, uint64_t total)
 {
-    return (cli_progress){label, total, -1, label && isatty(STDERR_FILENO)};
+    return (cli_progress){label, total, -1, label && isatty(STDERR_FILENO), "tiles"};
 }
 
 void cli_progress_show(cli_progress *progress, uint64_t done)
@@ -107,8 +107,8 @@ void cli_progress_show(cli_progress *progress, uint64_t done)
     if (!progress->visible || percent == progress->percent)
         return;
     progress->percent = percent;
-    (void)fprintf(stderr, "\r%s [%-*.*s] %3d%% of %" PRIu64 " tiles", progress->label, width,
-                  width * percent / 100, full, percent, progress->total);
+    (void)fprintf(stderr, "\r%s [%-*.*s] %3d%% of %" PRIu64 " %s", progress->label, width,
+                  width * percent / 100, full, percent, progress->total, progress->unit);
 }
 
 void cli_progress_end(const cli_progress *progress)

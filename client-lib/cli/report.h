@@ -22,6 +22,7 @@ typedef struct cli_progress {
     uint64_t total;
     int percent; /* As last drawn; -1 before that. */
     bool visible;
+    const char *unit;
 } cli_progress;
 
 cli_progress cli_progress_begin(const char *label, uint64_t total);

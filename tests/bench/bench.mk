@@ -1,6 +1,7 @@
 # The benchmark. docs/performance.md gives its method.
 
 BENCH := $(BUILD)/tests/bench
+BENCH_CLIENTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 BENCH_OBJECTS := $(call objects,$(wildcard tests/bench/native/*.c tests/bench/peers/*.c)) \
 	$(patsubst %.cpp,$(BUILD)/obj/%.o,$(wildcard tests/bench/peers/*.cpp))
 
@@ -8,7 +9,8 @@ BENCH_OBJECTS := $(call objects,$(wildcard tests/bench/native/*.c tests/bench/pe
 
 bench: ## Measure Karst beside its peers; ONLY='noise mesh' runs some of the groups
 	@BUILD=$(BUILD) deploy/setup.sh build bench
-	@$(MAKE) -s $(PARALLEL) $(BUILD)/karstd $(BENCH)/load $(BENCH)/dig $(BENCH)/stages.so $(BUILD)/tests/faults.so
+	@$(MAKE) -s $(PARALLEL) $(BUILD)/karstd $(BUILD)/karst $(BENCH_CLIENTS) $(BENCH)/stages.so \
+		$(BUILD)/tests/faults.so
 	@$(PYTHON) tests/bench/run.py $(BUILD) $(ONLY)
 
 bench-docs: ## Put the figures of the last `make bench` into docs/performance.md
@@ -28,6 +30,6 @@ $(BENCH)/stages.so: $(BENCH_OBJECTS) $(BUILD)/obj/shared.a
 	@mkdir -p $(@D)
 	$(call link,$(TOOL_PACKAGES)) -shared -ldraco -lmeshoptimizer -lstdc++
 
-$(BENCH)/load $(BENCH)/dig: $(BENCH)/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/shared.a
+$(BENCH_CLIENTS): $(BENCH)/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/shared.a
 	@mkdir -p $(@D)
 	$(call link,$(WIRE_PACKAGES))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import digging  # noqa: F401 (it adds its groups)
 import terrain  # noqa: F401 (it adds its groups)
+import views  # noqa: F401 (it adds its groups)
 from groups import GROUPS, Bench
 from measure import BenchError, require
 from report import Results, render

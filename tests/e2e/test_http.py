@@ -115,3 +115,11 @@ def test_metrics_time_each_stage(start):
         assert server.metric(f'stage_seconds_count{{stage="{stage}"}}') == 1
         assert server.metric(f'stage_seconds_bucket{{stage="{stage}",le="+Inf"}}') == 1
         assert server.metric(f'stage_seconds_sum{{stage="{stage}"}}') > 0
+
+
+def test_the_viewer_is_served_or_else_a_page_that_says_how_to_get_it(start, tmp_path):
+    whole, bare = start(), start("--viewer", tmp_path, data="bare")
+    assert b"<canvas" in whole.http("GET", "/").body and "fly and dig" in whole.banner
+    assert whole.http("GET", "/viewer/karst.wasm").headers["Content-Type"] == "application/wasm"
+    assert whole.http("GET", "/viewer/karstd").status == 404
+    assert b"make viewer" in bare.http("GET", "/").body

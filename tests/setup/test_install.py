@@ -16,10 +16,11 @@ ROOT = Path(__file__).resolve().parents[2]
 ENVIRONMENT = {"PATH": os.environ["PATH"]}
 
 CORE_HEADERS = sorted(path.name for path in (ROOT / "core").glob("karst_*.h"))
-HEADERS = ["karst.h", *CORE_HEADERS]
+HEADERS = [*sorted(path.name for path in (ROOT / "client-lib").glob("karst*.h")), *CORE_HEADERS]
 FILES = {
     "bin/karst",
     "bin/karstd",
+    "libexec/karst/karstd",
     *(f"include/{header}" for header in HEADERS),
     "share/karst/karst.proto",
     *(f"lib/lib{name}.{end}" for name in ("karst", "karst-core") for end in ("a", "so", "so.0")),
@@ -156,8 +157,7 @@ def test_the_programs_run_and_know_an_added_preset(built, server):
 
 @pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
 def test_the_c_example_builds_with_pkg_config(built, server, tmp_path, static):
-    (example,) = (ROOT / "client-lib/examples").glob("*.c")
-    source = Path(shutil.copy(example, tmp_path))
+    source = Path(shutil.copy(ROOT / "client-lib/examples/fetch_tiles.c", tmp_path))
     assert re.search(r"[1-9]\d* triangles", build_and_run(built, source, "karst", static, server))
 
 

@@ -2,4 +2,6 @@
 import { readFileSync } from "node:fs";
 import validator from "gltf-validator";
 
-console.log(JSON.stringify(await validator.validateBytes(new Uint8Array(readFileSync(process.argv[2])))));
+console.log(
+  JSON.stringify(await validator.validateBytes(new Uint8Array(readFileSync(process.argv[2])))),
+);

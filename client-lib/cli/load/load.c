@@ -23,6 +23,8 @@ static const cli_flag rate_flag = {"--rate", NULL, "N", "camera updates a second
 static const cli_flag pixels_flag = {"--pixels", NULL, "N", "the pixel error at 1080p (default 8)"};
 static const cli_flag distance_flag = {"--distance", NULL, "N", "in voxels (default 8000)"};
 static const cli_flag ahead_flag = {"--look-ahead", NULL, NULL, "along the velocity"};
+static const cli_flag strate_flag = {"--strate", NULL, "N",
+                                     "to start in, from the top (default 0)"};
 static const cli_flag seed_flag = {"--route-seed", NULL, "N", "of places and headings (default 0)"};
 
 static const char *const ROUTE_NAMES[] = {"walk", "fly",  "teleport", "crowd",
@@ -42,7 +44,7 @@ enum {
 
 typedef struct load {
     cli_run run;
-    int64_t clients, groups;
+    int64_t clients, groups, strate;
     double seconds, digs;
     cli_player *players;
     uint64_t digs_sent;
@@ -84,7 +86,7 @@ static karst_status read_flags(cli_call *call, load *self)
     return KARST_OK;
 }
 
-/* On the first strate's ground. */
+/* On the ground under an open sky, and else at the height of the strate's landing. */
 static void place_player(const load *self, int64_t number, cli_player *player)
 {
     const cli_run *run = &self->run;
@@ -99,14 +101,15 @@ static void place_player(const load *self, int64_t number, cli_player *player)
         player->start[axis] =
             (double)(grid[axis] * GROUP_SPACING + karst_roll(salt, 1 + axis, -2000, 2000) +
                      karst_roll(player->salt, 1 + axis, -16, 16));
-    const karst_strate_info *strate = karst_plan_strate(plan, 0);
+    const karst_strate_info *strate = karst_plan_strate(plan, (int32_t)self->strate);
     player->start[2] = strate->open_sky ? strate->top : (double)strate->landing / KARST_UNIT;
     karst_query down = {.kind = KARST_QUERY_RAY,
                         .position = cli_point(player->start),
                         .direction = {0, 0, -1},
                         .distance = 1024 * KARST_UNIT};
     karst_answer ground = {0};
-    if (karst_query_run(plan, karst_codec_scratch(run->source.codec), &down, 1, &ground) ==
+    if (strate->open_sky &&
+        karst_query_run(plan, karst_codec_scratch(run->source.codec), &down, 1, &ground) ==
             KARST_OK &&
         ground.hit)
         player->start[2] = (double)ground.position.z / KARST_UNIT;
@@ -142,10 +145,15 @@ static karst_status dig(load *self)
 static karst_status play(load *self)
 {
     cli_run *run = &self->run;
+    int32_t last =
+        karst_plan_strate_at(run->source.terrain->plan, -KARST_WORLD_EDGE * (int64_t)KARST_UNIT);
+    if (cli_integer(run->source.call, &strate_flag, 0, last, &self->strate) != KARST_OK)
+        return run->source.call->problem.status;
     for (int64_t i = 0; i < self->clients; i++)
         place_player(self, i, &self->players[i]);
     double start = seconds_by(CLOCK_MONOTONIC);
     cli_progress progress = cli_progress_begin("load", (uint64_t)(self->seconds * 1000));
+    progress.unit = "ms";
     karst_status status = KARST_OK;
     while (status == KARST_OK && run->now < self->seconds) {
         bool busy = false;
@@ -184,6 +192,23 @@ static json_t *percentiles(karst_buffer *series)
                      tenths(values[count * 99 / 100]), "max", tenths(values[count - 1]));
 }
 
+static void print_table(json_t *series)
+{
+    static const char *const columns[] = {"count", "p50", "p90", "p99", "max"};
+    const char *name;
+    json_t *row;
+    printf("%-18s%-10s%-10s%-10s%-10s%s\n", "", columns[0], columns[1], columns[2], columns[3],
+           columns[4]);
+    json_object_foreach(series, name, row)
+    {
+        printf("%-18s", name);
+        for (size_t i = 0; i < json_object_size(row); i++)
+            printf("%-10.9g", json_number_value(json_object_get(row, columns[i])));
+        printf("\n");
+    }
+    printf("\n");
+}
+
 static karst_status report(cli_call *call, cli_run *run)
 {
     static const char *const names[CLI_SERIES] = {"pop_in_ms", "to_ready_ms", "to_complete_ms",
@@ -191,6 +216,10 @@ static karst_status report(cli_call *call, cli_run *run)
     json_t *result = json_object();
     for (int i = 0; i < CLI_SERIES; i++)
         result = karst_json_with(result, names[i], percentiles(&run->series[i]));
+    if (!call->json) {
+        print_table(result);
+        json_object_clear(result);
+    }
     const struct {
         const char *name;
         uint64_t count;
@@ -245,7 +274,7 @@ const cli_command cli_load = {
         "  karst load demo --route fly --look-ahead\n"
         "  karst load scratch --clients 200 --groups 20 --pixels 16 --digs 100 --seconds 60\n",
     .flags = {&route_flag, &clients_flag, &groups_flag, &seconds_flag, &speed_flag, &digs_flag,
-              &rate_flag, &pixels_flag, &distance_flag, &ahead_flag, &seed_flag, &cli_server_flag,
-              &cli_timeout_flag},
+              &rate_flag, &pixels_flag, &distance_flag, &ahead_flag, &strate_flag, &seed_flag,
+              &cli_server_flag, &cli_timeout_flag},
     .run = run_load,
 };

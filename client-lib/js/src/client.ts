@@ -1,4 +1,10 @@
-import { create, fromBinary, toBinary, type DescMessage, type MessageInitShape } from "@bufbuild/protobuf";
+import {
+  create,
+  fromBinary,
+  toBinary,
+  type DescMessage,
+  type MessageInitShape,
+} from "@bufbuild/protobuf";
 import { KarstError } from "./error.js";
 import * as pb from "./gen/karst_pb.js";
 
@@ -75,7 +81,10 @@ export class Client {
       const bytes = toBinary(pb.RequestSchema, create(pb.RequestSchema, { id, body }));
       const limit = this.welcome.limits?.requestBytes ?? Infinity;
       if (bytes.length > limit)
-        throw new KarstError("too_large", `the request has ${bytes.length} bytes; the limit is ${limit}`);
+        throw new KarstError(
+          "too_large",
+          `the request has ${bytes.length} bytes; the limit is ${limit}`,
+        );
       const frame = new Uint8Array(LENGTH_BYTES + bytes.length);
       new DataView(frame.buffer).setUint32(0, bytes.length, true);
       frame.set(bytes, LENGTH_BYTES);
@@ -85,7 +94,11 @@ export class Client {
     return { id, ended };
   }
 
-  async call<K extends Kind>(body: Body, kind: K, onPart?: (part: Answer) => void): Promise<Value<K>> {
+  async call<K extends Kind>(
+    body: Body,
+    kind: K,
+    onPart?: (part: Answer) => void,
+  ): Promise<Value<K>> {
     const answer = await this.send(body, onPart).ended;
     if (answer.case !== kind) throw new KarstError("bad_frame", `the reply is not a ${kind}`);
     return answer.value as Value<K>;

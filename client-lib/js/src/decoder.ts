@@ -24,7 +24,13 @@ interface Core {
   malloc(size: number): number;
   karst_scratch_size(): number;
   karst_scratch_init(memory: number, size: number, isa: number): number;
-  karst_tile_mesh(scratch: number, packed: number, size: number, skirts: number, mesh: number): number;
+  karst_tile_mesh(
+    scratch: number,
+    packed: number,
+    size: number,
+    skirts: number,
+    mesh: number,
+  ): number;
 }
 
 const PACKED_MAX = 1 << 19;
@@ -53,7 +59,10 @@ export class Decoder {
   /** A tile's uncompressed bytes. Throws "bad_tile" unless they match its hash. */
   static content(tile: Tile): Uint8Array {
     const damaged = (): KarstError =>
-      new KarstError("bad_tile", `tile (${tile.x}, ${tile.y}, ${tile.z}) at LOD ${tile.lod} is damaged`);
+      new KarstError(
+        "bad_tile",
+        `tile (${tile.x}, ${tile.y}, ${tile.z}) at LOD ${tile.lod} is damaged`,
+      );
     if (tile.size > PRODUCT_MAX) throw damaged();
     let content: Uint8Array;
     try {
@@ -71,7 +80,10 @@ export class Decoder {
     const { buffer } = this.core.memory;
     const fits = content.length <= PACKED_MAX;
     if (fits) new Uint8Array(buffer).set(content, this.input);
-    if (!fits || this.core.karst_tile_mesh(this.scratch, this.input, content.length, skirts, this.result))
+    if (
+      !fits ||
+      this.core.karst_tile_mesh(this.scratch, this.input, content.length, skirts, this.result)
+    )
       throw new KarstError("bad_tile", "the tile is not a packed one");
     const [positions, normals, materials, indices, vertexCount, indexCount, , surfaceIndexCount] =
       new Uint32Array(buffer, this.result, MESH_WORDS);

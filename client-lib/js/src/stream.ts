@@ -113,14 +113,25 @@ export class TileStream {
 
   private async watch(client: Client): Promise<void> {
     const { world: wanted, eventRadius } = this.options;
-    const world = await (typeof wanted === "string" ? client.openWorld(wanted) : client.createWorld(wanted));
+    const world = await (typeof wanted === "string"
+      ? client.openWorld(wanted)
+      : client.createWorld(wanted));
     this.options.onEvent({ type: "opened", world });
-    const value = { world: world.name, focus: (this.sentFocus = this.focus), eventRadius, held: this.held() };
+    const value = {
+      world: world.name,
+      focus: (this.sentFocus = this.focus),
+      eventRadius,
+      held: this.held(),
+    };
     let staged: pb.Tile[] = [];
     const { id, ended } = client.send({ case: "openView", value }, (part) => {
       // A copy, or one tile would keep its whole message alive.
       if (part.case === "tile")
-        staged.push({ ...part.value, data: part.value.data.slice(), hash: part.value.hash.slice() });
+        staged.push({
+          ...part.value,
+          data: part.value.data.slice(),
+          hash: part.value.hash.slice(),
+        });
       if (part.case !== "batch") return;
       this.shown = { terrainId: world.terrainId, digest: part.value.digest };
       this.retryMs = FIRST_RETRY_MS;
@@ -128,7 +139,8 @@ export class TileStream {
       staged = [];
       const credit = { view: id, credit: part.value.bytes };
       // A loss is reported through the view itself.
-      if (credit.credit) client.send({ case: "updateView", value: credit }).ended.catch(() => undefined);
+      if (credit.credit)
+        client.send({ case: "updateView", value: credit }).ended.catch(() => undefined);
       this.options.onEvent(event);
     });
     this.view = id;
@@ -140,7 +152,9 @@ export class TileStream {
     return {
       ...this.shown,
       keys: tiles.flatMap((tile) => [tile.lod, tile.x, tile.y, tile.z]),
-      hashes: tiles.map(({ hash }) => (hash.length < 8 ? 0n : new DataView(hash.buffer).getBigUint64(0, true))),
+      hashes: tiles.map(({ hash }) =>
+        hash.length < 8 ? 0n : new DataView(hash.buffer).getBigUint64(0, true),
+      ),
       sizes: tiles.map((tile) => tile.size),
       skirts: Uint8Array.from(tiles, (tile) => tile.skirts),
     };
@@ -149,7 +163,8 @@ export class TileStream {
   private swapIn(adds: pb.Tile[], batch: pb.Batch): StreamEvent {
     const drops: string[] = [];
     const reskirted: pb.Tile[] = [];
-    for (let i = 0; i + 4 <= batch.drops.length; i += 4) drops.push(batch.drops.slice(i, i + 4).join());
+    for (let i = 0; i + 4 <= batch.drops.length; i += 4)
+      drops.push(batch.drops.slice(i, i + 4).join());
     for (const name of drops) this.tiles.delete(name);
     for (const tile of adds) this.tiles.set(tileName(tile), tile);
     for (let i = 0; i + 5 <= batch.skirts.length; i += 5) {

@@ -10,7 +10,8 @@ const OVERLOOK = 70; // Voxels above the ground, under an open sky.
 /** On the strate's landing, facing the longest view. */
 export async function arrive(client: Client, world: string, strate: pb.Strate): Promise<Pose> {
   const z = Number(strate.landing) / UNIT + (strate.openSky ? OVERLOOK : EYE_HEIGHT + 0.5);
-  const yaws = Array.from({ length: WAYS }, (_, i) => (2 * Math.PI * i) / WAYS);
+  // Between the lattice's directions: software rasterisers drop meshes with vertices right beside the eye.
+  const yaws = Array.from({ length: WAYS }, (_, i) => (2 * Math.PI * (i + 0.1)) / WAYS);
   const queries = yaws.map((yaw) => ({
     kind: pb.QueryKind.QUERY_RAY,
     z: BigInt(Math.round(z * UNIT)),
@@ -18,6 +19,30 @@ export async function arrive(client: Client, world: string, strate: pb.Strate): 
     directionY: Math.round(1000 * Math.sin(yaw)),
     distance: 256 * UNIT,
   }));
-  const views = (await client.runQueries({ world, queries })).answers.map((answer) => answer.distance);
-  return { at: [0, 0, z], yaw: yaws[views.indexOf(Math.max(...views))], pitch: strate.openSky ? -0.15 : 0 };
+  const views = (await client.runQueries({ world, queries })).answers.map(
+    (answer) => answer.distance,
+  );
+  return {
+    at: [0, 0, z],
+    yaw: yaws[views.indexOf(Math.max(...views))],
+    pitch: strate.openSky ? -0.15 : 0,
+  };
+}
+
+/** Where to stand instead, if the eye is in rock and there is room near by. */
+export async function wayOut(
+  client: Client,
+  world: string,
+  eye: number[],
+): Promise<number[] | undefined> {
+  const [x, y, z] = eye.map((value) => BigInt(Math.round(value * UNIT)));
+  const queries = [pb.QueryKind.QUERY_POINT, pb.QueryKind.QUERY_SPAWN].map((kind) => ({
+    kind,
+    x,
+    y,
+    z,
+  }));
+  const [rock, room] = (await client.runQueries({ world, queries })).answers;
+  if (!rock.hit || !room.hit) return undefined;
+  return [Number(room.x) / UNIT, Number(room.y) / UNIT, Number(room.z) / UNIT + EYE_HEIGHT];
 }

@@ -5,14 +5,31 @@ import * as shaders from "./shaders.js";
 
 /** sRGB of the light in a closed strate. Its fog is a darker shade. */
 const CAVE_LIGHTS: Partial<Record<string, number>> = {
-  plain: 0x86a8a0,
-  maze: 0x8a7c70,
-  crystal: 0x9a8cd0,
-  shafts: 0x8ba392,
+  plain: 0x78a0a0,
+  maze: 0x565060,
+  crystal: 0x8a7cc8,
+  shafts: 0x5c7a70,
   islands: 0xdbe6ff,
-  underwater: 0x6fb0c4,
+  underwater: 0x5c9cb4,
 };
-const GLOWS: Partial<Record<string, number>> = { crystal: 0.45, amethyst: 0.45, gold: 0.25 };
+const GLOWS: Partial<Record<string, number>> = { crystal: 0.25, amethyst: 0.35, gold: 0.25 };
+
+/** The fog leaves a third of the light at its reach, and next to none at this many times that. */
+const FOG_DEPTHS = 3;
+
+function isDayAt(strate: pb.Strate, z: number): boolean {
+  return strate.openSky || z > strate.top;
+}
+
+function caveReach(strate: pb.Strate): number {
+  return strate.archetype === "islands" ? 900 : 420;
+}
+
+/** In voxels. Beyond it there is only fog, so nothing need be sent or drawn. */
+export function sightAt(world: pb.World, z: number): number {
+  const strate = world.strates[strateAt(world, z)];
+  return isDayAt(strate, z) ? Infinity : FOG_DEPTHS * caveReach(strate);
+}
 
 export function strateAt(world: pb.World, z: number): number {
   return Math.max(0, world.strates.filter((strate) => z < strate.top).length - 1);
@@ -22,10 +39,14 @@ export class Atmosphere {
   readonly group = new THREE.Group();
   readonly solid: THREE.ShaderMaterial;
   isLampOn = true;
+  /** Thins the fog, to show where the tiles end. */
+  isClear = false;
 
   private readonly colors = new Float32Array(4 * 256);
   private readonly uniforms = {
-    palette: { value: new THREE.DataTexture(this.colors, 256, 1, THREE.RGBAFormat, THREE.FloatType) },
+    palette: {
+      value: new THREE.DataTexture(this.colors, 256, 1, THREE.RGBAFormat, THREE.FloatType),
+    },
     eye: { value: new THREE.Vector3() },
     fogColor: { value: new THREE.Color() },
     caveLight: { value: new THREE.Color() },
@@ -38,18 +59,28 @@ export class Atmosphere {
   private readonly water: THREE.Mesh;
 
   constructor() {
-    const material = (vertexShader: string, fragmentShader: string, more = {}): THREE.ShaderMaterial =>
+    const material = (
+      vertexShader: string,
+      fragmentShader: string,
+      more = {},
+    ): THREE.ShaderMaterial =>
       new THREE.ShaderMaterial({ uniforms: this.uniforms, vertexShader, fragmentShader, ...more });
     this.solid = material(shaders.SOLID_VERTEX, shaders.SOLID_FRAGMENT);
     this.sky = new THREE.Mesh(
       new THREE.BoxGeometry(8, 8, 8),
-      material(shaders.PLAIN_VERTEX, shaders.SKY_FRAGMENT, { side: THREE.BackSide, depthWrite: false }),
+      material(shaders.PLAIN_VERTEX, shaders.SKY_FRAGMENT, {
+        side: THREE.BackSide,
+        depthWrite: false,
+      }),
     );
     this.sky.renderOrder = -1;
     // In rings, since one huge triangle interpolates too coarsely near the eye.
     this.water = new THREE.Mesh(
       new THREE.RingGeometry(0, 1, 32, 32),
-      material(shaders.PLAIN_VERTEX, shaders.WATER_FRAGMENT, { side: THREE.DoubleSide, transparent: true }),
+      material(shaders.PLAIN_VERTEX, shaders.WATER_FRAGMENT, {
+        side: THREE.DoubleSide,
+        transparent: true,
+      }),
     );
     this.group.add(this.sky, this.water);
   }
@@ -61,26 +92,37 @@ export class Atmosphere {
   }
 
   /** `isCovered` tells whether there is rock overhead. Changes take about half a second. */
-  update(world: pb.World, eye: THREE.Vector3, isCovered: boolean, distance: number, seconds: number): void {
+  update(
+    world: pb.World,
+    eye: THREE.Vector3,
+    isCovered: boolean,
+    distance: number,
+    seconds: number,
+  ): void {
     const strate = world.strates[strateAt(world, eye.z)];
     const level = Number(strate.water) / 256;
     const isWet = strate.hasWater && eye.z < level;
-    const isDay = strate.openSky || eye.z > strate.top;
-    const light = new THREE.Color(CAVE_LIGHTS[strate.archetype] ?? 0x857f7a);
+    const isDay = isDayAt(strate, eye.z);
+    const light = new THREE.Color(CAVE_LIGHTS[strate.archetype] ?? 0x58586a);
     const isBright = strate.archetype === "islands";
     const fog = isWet
       ? new THREE.Color(0x0f4558)
       : isDay && !isCovered
         ? new THREE.Color(0xcfe2ff)
         : light.clone().multiplyScalar(isBright ? 0.5 : 0.1);
-    const reach = isWet ? 170 : isDay ? distance / 1.7 : Math.min(isBright ? 900 : 420, distance / 1.7);
+    const reach = isWet
+      ? 170
+      : isDay
+        ? distance / 1.7
+        : Math.min(caveReach(strate), distance / 1.7);
 
     const { uniforms } = this;
     const share = 1 - Math.exp(-5 * seconds);
-    const ease = (uniform: { value: number }, goal: number): number => (uniform.value += share * (goal - uniform.value));
+    const ease = (uniform: { value: number }, goal: number): number =>
+      (uniform.value += share * (goal - uniform.value));
     ease(uniforms.daylight, !isDay ? 0 : isCovered || isWet ? 0.15 : 1);
     ease(uniforms.lamp, this.isLampOn && (isCovered || !isDay) ? 1 : 0);
-    ease(uniforms.fogDensity, 1 / reach);
+    ease(uniforms.fogDensity, (this.isClear ? 0.15 : 1) / reach);
     uniforms.fogColor.value.lerp(fog, share);
     uniforms.caveLight.value.lerp(light, share);
     uniforms.time.value = (uniforms.time.value + seconds) % shaders.NOISE_PERIOD;

@@ -10,10 +10,14 @@ const STATES = [
   { reason: pb.TileReason.REASON_HIDDEN, name: "Hidden", color: "#b79aff" },
   { reason: pb.TileReason.REASON_UNSELECTED, name: "Not selected", color: "#a9b4c0" },
 ];
-const CUBE = new THREE.EdgesGeometry(new THREE.BoxGeometry().translate(0.5, 0.5, 0.5)).attributes.position.array;
+const CUBE = new THREE.EdgesGeometry(new THREE.BoxGeometry().translate(0.5, 0.5, 0.5)).attributes
+  .position.array;
 
 function lines(color: THREE.ColorRepresentation, opacity: number): THREE.LineSegments {
-  return new THREE.LineSegments(new THREE.BufferGeometry(), new THREE.LineBasicMaterial({ color, opacity, transparent: true }));
+  return new THREE.LineSegments(
+    new THREE.BufferGeometry(),
+    new THREE.LineBasicMaterial({ color, opacity, transparent: true }),
+  );
 }
 
 function reshape(target: THREE.LineSegments, geometry: THREE.BufferGeometry): void {
@@ -26,7 +30,11 @@ export class Culling {
   readonly group = new THREE.Group();
   private readonly frustum = lines(0xffffff, 1);
   private readonly spheres = [lines(0x5cd0ff, 0.8), lines(0x5cd0ff, 0.5)];
-  private readonly layers = STATES.map((state) => ({ ...state, boxes: lines(state.color, 0.55), label: make("span") }));
+  private readonly layers = STATES.map((state) => ({
+    ...state,
+    boxes: lines(state.color, 0.55),
+    label: make("span"),
+  }));
 
   constructor() {
     this.group.visible = false;
@@ -49,15 +57,28 @@ export class Culling {
     element("freeze").ariaPressed = String(this.isFrozen);
     this.group.position.copy(camera.position);
     const up = Math.tan(THREE.MathUtils.degToRad(camera.fov / 2));
-    const corners = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, y]) => new THREE.Vector3(x * up * camera.aspect, y * up, -1));
+    const corners = [
+      [-1, -1],
+      [1, -1],
+      [1, 1],
+      [-1, 1],
+    ].map(([x, y]) => new THREE.Vector3(x * up * camera.aspect, y * up, -1));
     const points = corners.flatMap((corner, i) => [
       new THREE.Vector3(),
       corner.clone().setLength(distance),
-      ...[rearRadius, distance].flatMap((length) => [corner, corners[(i + 1) % 4]].map((end) => end.clone().setLength(length))),
+      ...[rearRadius, distance].flatMap((length) =>
+        [corner, corners[(i + 1) % 4]].map((end) => end.clone().setLength(length)),
+      ),
     ]);
-    reshape(this.frustum, new THREE.BufferGeometry().setFromPoints(points).applyQuaternion(camera.quaternion));
+    reshape(
+      this.frustum,
+      new THREE.BufferGeometry().setFromPoints(points).applyQuaternion(camera.quaternion),
+    );
     [rearRadius, distance].forEach((radius, i) =>
-      reshape(this.spheres[i], new THREE.EdgesGeometry(new THREE.SphereGeometry(radius, 24, 12).rotateX(Math.PI / 2))),
+      reshape(
+        this.spheres[i],
+        new THREE.EdgesGeometry(new THREE.SphereGeometry(radius, 24, 12).rotateX(Math.PI / 2)),
+      ),
     );
     for (const { boxes } of this.layers) reshape(boxes, new THREE.BufferGeometry());
   }
@@ -78,7 +99,13 @@ export class Culling {
           CUBE.forEach((step, k) => ends.push((at[k % 3] + step) * (32 << lod) - eye[k % 3]));
       }
       label.textContent = ` ${name}: ${count}`;
-      reshape(boxes, new THREE.BufferGeometry().setAttribute("position", new THREE.Float32BufferAttribute(ends, 3)));
+      reshape(
+        boxes,
+        new THREE.BufferGeometry().setAttribute(
+          "position",
+          new THREE.Float32BufferAttribute(ends, 3),
+        ),
+      );
     }
   }
 }

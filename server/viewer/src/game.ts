@@ -1,8 +1,15 @@
 // One world at a time: its stream, and all that is drawn of it.
-import { TileStream, type ClientOptions, type Decoder, type pb, type StreamEvent, type StreamOptions } from "karst-client";
+import {
+  TileStream,
+  type ClientOptions,
+  type Decoder,
+  type pb,
+  type StreamEvent,
+  type StreamOptions,
+} from "karst-client";
 import * as THREE from "three";
-import { arrive } from "./arrival.js";
-import { Atmosphere, strateAt } from "./atmosphere.js";
+import { arrive, wayOut } from "./arrival.js";
+import { Atmosphere, sightAt, strateAt } from "./atmosphere.js";
 import { Culling } from "./culling.js";
 import { Ground } from "./ground.js";
 import type { Link, Source } from "./link.js";
@@ -22,7 +29,13 @@ function wanted(source: Source): StreamOptions["world"] {
   const terrain = source.layout
     ? ({ case: "layout", value: new TextEncoder().encode(source.layout) } as const)
     : ({ case: "preset", value: source.preset ?? "depths" } as const);
-  return { name: randomName("preview"), seed: source.seed, terrain, layoutName: "layout", temporary: true };
+  return {
+    name: randomName("preview"),
+    seed: source.seed,
+    terrain,
+    layoutName: "layout",
+    temporary: true,
+  };
 }
 
 export class Game {
@@ -53,10 +66,18 @@ export class Game {
     this.ground = new Ground(decoder, this.atmosphere.solid);
     this.player = new Player(this.ground);
     this.tools = new Tools(canvas);
-    this.scene.add(this.atmosphere.group, this.ground.group, this.props.group, this.culling.group, this.tools.brush);
+    this.scene.add(
+      this.atmosphere.group,
+      this.ground.group,
+      this.props.group,
+      this.culling.group,
+      this.tools.brush,
+    );
     this.camera.up.copy(UP);
     element("freeze").onclick = () => this.toggleFreeze();
+    element("mode").onclick = () => void this.toggleWalking().catch(report);
     onKey((code) => {
+      if (code === "KeyF") this.toggleWalking().catch(report);
       if (code === "KeyV") this.toggleFreeze();
       if (code === "KeyL") this.atmosphere.isLampOn = !this.atmosphere.isLampOn;
     });
@@ -80,7 +101,12 @@ export class Game {
     this.camera.far = 4 * link.distance;
     showState("connecting", this.server.url);
     const onEvent = (event: StreamEvent): void => this.take(event);
-    this.stream = new TileStream({ ...this.server, world: wanted(link.source), eventRadius: EVENT_RADIUS, onEvent });
+    this.stream = new TileStream({
+      ...this.server,
+      world: wanted(link.source),
+      eventRadius: EVENT_RADIUS,
+      onEvent,
+    });
     this.look();
   }
 
@@ -89,11 +115,19 @@ export class Game {
     const { world, player, link } = this;
     if (!world || !link) return;
     const strate = world.strates[strateAt(world, player.eye.z)];
-    player.update(seconds, this.hasGround(), strate.hasWater ? Number(strate.water) / 256 : -Infinity);
+    player.update(
+      seconds,
+      this.hasGround(),
+      strate.hasWater ? Number(strate.water) / 256 : -Infinity,
+    );
     this.camera.position.copy(player.eye);
     this.camera.lookAt(player.forward.add(player.eye));
     this.atmosphere.update(world, player.eye, this.isCovered, link.distance, seconds);
-    this.tools.update(this.ground.cast(player.eye, player.forward, TOOL_REACH), this.stream?.client, world.name);
+    this.tools.update(
+      this.ground.cast(player.eye, player.forward, TOOL_REACH),
+      this.stream?.client,
+      world.name,
+    );
   }
 
   /** Several times a second. */
@@ -102,12 +136,33 @@ export class Game {
     const { eye, forward, velocity } = this.player;
     const [velocityX, velocityY, velocityZ] = velocity.toArray().map(Math.round);
     const camera = {
-      ...{ x: eye.x, y: eye.y, z: eye.z, forwardX: forward.x, forwardY: forward.y, forwardZ: forward.z },
-      ...{ velocityX, velocityY, velocityZ, lookAhead: true, fov: this.camera.fov, aspect: this.camera.aspect },
-      ...{ screenHeight: this.canvas.clientHeight, pixelError: this.link.pixels, distance: this.link.distance },
+      ...{
+        x: eye.x,
+        y: eye.y,
+        z: eye.z,
+        forwardX: forward.x,
+        forwardY: forward.y,
+        forwardZ: forward.z,
+      },
+      ...{
+        velocityX,
+        velocityY,
+        velocityZ,
+        lookAhead: true,
+        fov: this.camera.fov,
+        aspect: this.camera.aspect,
+      },
+      ...{
+        screenHeight: this.canvas.clientHeight,
+        pixelError: this.link.pixels,
+        distance: this.sight,
+      },
     };
-    const look = Object.values(camera).map((value) => Number(value).toFixed(2)).join();
-    if (look !== this.lastLook) this.stream?.look({ ...camera, rearRadius: REAR_RADIUS, budgetBytes: BUDGET_BYTES });
+    const look = Object.values(camera)
+      .map((value) => Number(value).toFixed(2))
+      .join();
+    if (look !== this.lastLook)
+      this.stream?.look({ ...camera, rearRadius: REAR_RADIUS, budgetBytes: BUDGET_BYTES });
     this.lastLook = look;
   }
 
@@ -121,7 +176,9 @@ export class Game {
     element("where").textContent = `${title} · ${player.eye.toArray().map(Math.round).join(", ")}`;
     this.isCovered = this.ground.cast(player.eye, UP, 400) !== undefined;
     if (stream.client && batch?.ready)
-      this.props.fetch(stream.client, world.name, player.eye, world.strates[strate].openSky).catch(report);
+      this.props
+        .fetch(stream.client, world.name, player.eye, world.strates[strate].openSky)
+        .catch(report);
     if (this.culling.isFrozen) this.culling.refresh(stream).catch(report);
     document.body.ariaBusy = String(!batch || batch.waiting > 0 || !this.props.isComplete);
     return {
@@ -134,14 +191,32 @@ export class Game {
     };
   }
 
+  private get sight(): number {
+    return Math.min(
+      this.link?.distance ?? 0,
+      this.world ? sightAt(this.world, this.player.eye.z) : Infinity,
+    );
+  }
+
   private hasGround(): boolean {
     const feet = this.player.eye.clone().addScaledVector(UP, -10);
     return this.stream?.tiles.has(`0,${feet.divideScalar(32).floor().toArray().join()}`) ?? false;
   }
 
+  private async toggleWalking(): Promise<void> {
+    const { player, world, stream } = this;
+    if (!player.isWalking && world && stream?.client) {
+      const at = await wayOut(stream.client, world.name, player.pose.at);
+      if (at) player.pose = { ...player.pose, at };
+    }
+    player.isWalking = !player.isWalking;
+    element("mode").textContent = player.isWalking ? "Walking" : "Flying";
+  }
+
   private toggleFreeze(): void {
     this.look();
-    this.culling.toggle(this.camera, REAR_RADIUS, this.link?.distance ?? 0);
+    this.culling.toggle(this.camera, REAR_RADIUS, this.sight);
+    this.atmosphere.isClear = this.culling.isFrozen;
   }
 
   private take(event: StreamEvent): void {
@@ -149,14 +224,18 @@ export class Game {
     if (event.type === "refused") toast(event.error.message);
     if (event.type === "lost") {
       const isPassing = PASSING_FAULTS.includes(event.error.code);
-      showState(isPassing ? "lost" : "refused", `${event.error.message}. ${isPassing ? "Trying again." : "Choose another under World."}`);
+      showState(
+        isPassing ? "lost" : "refused",
+        `${event.error.message}. ${isPassing ? "Trying again." : "Choose another under World."}`,
+      );
     }
     if (event.type !== "batch") return;
     this.ground.swap(event);
     this.batch = event.batch;
     this.receivedBytes += event.batch.bytes;
     for (const { changed } of event.batch.edits) if (changed) this.props.touch(changed);
-    if (event.batch.ready && this.isPlaced && document.body.dataset.state !== "playing") showState("playing");
+    if (event.batch.ready && this.isPlaced && document.body.dataset.state !== "playing")
+      showState("playing");
   }
 
   private enter(world: pb.World): void {
@@ -164,7 +243,9 @@ export class Game {
     this.props.clear();
     this.atmosphere.setPalette(world.palette);
     this.tools.setPalette(world.palette);
-    element("strates").replaceChildren(...world.strates.map((strate) => button(strate.name, () => this.jump(strate))));
+    element("strates").replaceChildren(
+      ...world.strates.map((strate) => button(strate.name, () => this.jump(strate))),
+    );
     showState("loading");
     if (!this.isPlaced) this.jump(world.strates[0]);
   }

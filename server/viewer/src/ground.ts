@@ -25,12 +25,16 @@ export class Ground {
 
   /** Where a ray first meets the ground within that distance. */
   cast(from: THREE.Vector3, way: THREE.Vector3, distance: number): THREE.Vector3 | undefined {
-    return new THREE.Raycaster(from, way, 0, distance).intersectObjects(this.group.children, false).at(0)?.point;
+    return new THREE.Raycaster(from, way, 0, distance)
+      .intersectObjects(this.group.children, false)
+      .at(0)?.point;
   }
 
   /** Those of LOD 0, without skirts, that may touch the box. */
   trianglesIn(box: THREE.Box3): THREE.Triangle[] {
-    const [low, high] = [box.min, box.max].map((corner) => corner.clone().divideScalar(TILE).floor());
+    const [low, high] = [box.min, box.max].map((corner) =>
+      corner.clone().divideScalar(TILE).floor(),
+    );
     const found: THREE.Triangle[] = [];
     for (let z = low.z; z <= high.z; z++)
       for (let y = low.y; y <= high.y; y++)
@@ -51,8 +55,13 @@ export class Ground {
 
   private put(tile: pb.Tile): void {
     this.drop(tileName(tile));
-    if (tile.state === pb.TileState.TILE_AIR || (tile.state === pb.TileState.TILE_SOLID && !tile.skirts)) return;
-    const { positions, normals, materials, indices, surfaceIndexCount, origin, scale } = this.decoder.mesh(tile);
+    if (
+      tile.state === pb.TileState.TILE_AIR ||
+      (tile.state === pb.TileState.TILE_SOLID && !tile.skirts)
+    )
+      return;
+    const { positions, normals, materials, indices, surfaceIndexCount, origin, scale } =
+      this.decoder.mesh(tile);
     const geometry = new THREE.BufferGeometry()
       .setAttribute("position", new THREE.BufferAttribute(positions, 3))
       .setAttribute("normal", new THREE.BufferAttribute(normals, 3, true))
@@ -81,5 +90,6 @@ function collect(mesh: THREE.Mesh, box: THREE.Box3, found: THREE.Triangle[]): vo
     into.fromBufferAttribute(position, indices[i]).multiply(mesh.scale).add(mesh.position);
   const first = new THREE.Vector3();
   for (let i = 0; i < (mesh.userData.surfaceIndexCount as number); i += 3)
-    if (reach.containsPoint(corner(i, first))) found.push(new THREE.Triangle(corner(i), corner(i + 1), corner(i + 2)));
+    if (reach.containsPoint(corner(i, first)))
+      found.push(new THREE.Triangle(corner(i), corner(i + 1), corner(i + 2)));
 }

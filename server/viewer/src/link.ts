@@ -24,26 +24,35 @@ export function parseSeed(text: string): bigint {
 }
 
 async function pack(text: string): Promise<string> {
-  const packed = new Response(new Blob([text]).stream().pipeThrough(new CompressionStream("deflate")));
+  const packed = new Response(
+    new Blob([text]).stream().pipeThrough(new CompressionStream("deflate")),
+  );
   return btoa(String.fromCharCode(...new Uint8Array(await packed.arrayBuffer())));
 }
 
 async function unpack(text: string): Promise<string> {
   try {
     const packed = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]);
-    return await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).text();
+    return await new Response(
+      packed.stream().pipeThrough(new DecompressionStream("deflate")),
+    ).text();
   } catch {
     throw new Error("The layout in this link is damaged or cut short.");
   }
 }
 
 export async function readLink(): Promise<Link> {
-  const fields = Object.fromEntries(new URLSearchParams(location.hash.slice(1))) as Partial<Record<string, string>>;
+  const fields = Object.fromEntries(new URLSearchParams(location.hash.slice(1))) as Partial<
+    Record<string, string>
+  >;
   const { world = "demo", seed, preset, layout } = fields;
   const at = fields.at?.split(",").map(Number) ?? [];
   const isPose = at.length === 5 && at.every(Number.isFinite);
   return {
-    source: (seed ?? preset ?? layout) ? { seed: parseSeed(seed ?? "1"), preset, layout: layout && (await unpack(layout)) } : { world },
+    source:
+      (seed ?? preset ?? layout)
+        ? { seed: parseSeed(seed ?? "1"), preset, layout: layout && (await unpack(layout)) }
+        : { world },
     pose: isPose ? { at: at.slice(0, 3), yaw: at[3], pitch: at[4] } : undefined,
     pixels: Number(fields.pixels) || 8,
     distance: Math.min(Math.max(Number(fields.distance) || 8000, 64), 65536),

@@ -30,7 +30,10 @@ function draw(game: Game, canvas: HTMLCanvasElement): void {
     renderer.render(game.scene, game.camera);
   });
   setInterval(() => game.look(), LOOK_MS);
-  setInterval(() => showFigures({ "Frames a second": (1 / frameSeconds).toFixed(0), ...game.survey() }), SURVEY_MS);
+  setInterval(
+    () => showFigures({ "Frames a second": (1 / frameSeconds).toFixed(0), ...game.survey() }),
+    SURVEY_MS,
+  );
 }
 
 async function start(): Promise<void> {
@@ -58,7 +61,10 @@ async function start(): Promise<void> {
   element("share").onclick = () =>
     publish()
       .then(() => navigator.clipboard.writeText(location.href))
-      .then(() => toast("Link copied"), () => toast("Copy the link from the address bar"));
+      .then(
+        () => toast("Link copied"),
+        () => toast("Copy the link from the address bar"),
+      );
   await follow();
 }
 

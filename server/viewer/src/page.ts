@@ -4,7 +4,10 @@ export function element<T extends HTMLElement = HTMLElement>(id: string): T {
   return document.getElementById(id) as T;
 }
 
-export function make<K extends keyof HTMLElementTagNameMap>(tag: K, text = ""): HTMLElementTagNameMap[K] {
+export function make<K extends keyof HTMLElementTagNameMap>(
+  tag: K,
+  text = "",
+): HTMLElementTagNameMap[K] {
   return Object.assign(document.createElement(tag), { textContent: text });
 }
 
@@ -49,14 +52,23 @@ export function report(error: unknown): void {
 }
 
 export function showFigures(figures: Record<string, string>): void {
-  const rows = Object.entries(figures).flatMap(([name, value]) => [make("dt", name), make("dd", value)]);
+  const rows = Object.entries(figures).flatMap(([name, value]) => [
+    make("dt", name),
+    make("dd", value),
+  ]);
   element("figures").replaceChildren(...rows);
 }
 
 /** Not while the user types. */
 export function onKey(action: (code: string) => void): void {
   addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || element("panel").contains(event.target as Node)) return;
+    if (
+      event.ctrlKey ||
+      event.metaKey ||
+      event.altKey ||
+      element("panel").contains(event.target as Node)
+    )
+      return;
     if (event.code === "Space" || event.code.startsWith("Arrow")) event.preventDefault();
     if (!event.repeat) action(event.code);
   });

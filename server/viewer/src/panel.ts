@@ -20,16 +20,24 @@ export class Panel {
     private readonly connect: () => Promise<Client>,
     private readonly open: (source: Source) => void,
   ) {
-    this.preset.append(...Object.keys(PRESETS).map((name) => new Option(name, name, name === "depths", name === "depths")));
+    this.preset.append(
+      ...Object.keys(PRESETS).map(
+        (name) => new Option(name, name, name === "depths", name === "depths"),
+      ),
+    );
     this.preset.onchange = this.explained.onchange = () => this.loadPreset();
     this.worlds.onchange = () => this.worlds.value && open({ world: this.worlds.value });
     this.layout.onscroll = () => (element("lines").scrollTop = this.layout.scrollTop);
     this.layout.oninput = () => {
       this.mark("");
       clearTimeout(this.timer);
-      this.timer = window.setTimeout(() => this.attempt((client) => this.check(client)), CHECK_AFTER_MS);
+      this.timer = window.setTimeout(
+        () => this.attempt((client) => this.check(client)),
+        CHECK_AFTER_MS,
+      );
     };
-    element("preview").onclick = () => this.attempt(async (client) => open(await this.check(client)));
+    element("preview").onclick = () =>
+      this.attempt(async (client) => open(await this.check(client)));
     element("keep").onclick = () => this.attempt((client) => this.keep(client));
     element("open-panel").onclick = () => this.show();
     element("close-panel").onclick = () => (element("panel").hidden = true);
@@ -49,7 +57,10 @@ export class Panel {
     element("panel").hidden = false;
     this.attempt(async (client) => {
       const kept = (await client.listWorlds()).filter((world) => !world.temporary);
-      this.worlds.replaceChildren(new Option("Choose…", ""), ...kept.map(({ name }) => new Option(name)));
+      this.worlds.replaceChildren(
+        new Option("Choose…", ""),
+        ...kept.map(({ name }) => new Option(name)),
+      );
     });
   }
 
@@ -74,13 +85,20 @@ export class Panel {
 
   private create(client: Client, name: string, temporary: boolean): Promise<unknown> {
     const terrain = { case: "layout", value: new TextEncoder().encode(this.layout.value) } as const;
-    return client.createWorld({ name, seed: parseSeed(this.seed.value), terrain, layoutName: "layout", temporary });
+    return client.createWorld({
+      name,
+      seed: parseSeed(this.seed.value),
+      terrain,
+      layoutName: "layout",
+      temporary,
+    });
   }
 
   private async check(client: Client): Promise<Source> {
     const seed = parseSeed(this.seed.value);
     const layout = this.layout.value;
-    const source = layout === this.presetText() ? { seed, preset: this.preset.value } : { seed, layout };
+    const source =
+      layout === this.presetText() ? { seed, preset: this.preset.value } : { seed, layout };
     await this.create(client, randomName("check"), true);
     return source;
   }

@@ -2,7 +2,7 @@
 import * as THREE from "three";
 import type { Ground } from "./ground.js";
 import type { Pose } from "./link.js";
-import { element, onKey } from "./page.js";
+import { onKey } from "./page.js";
 
 export const EYE_HEIGHT = 6.4;
 const RADIUS = 1.36;
@@ -21,12 +21,7 @@ export class Player {
   private readonly held = new Set<string>();
 
   constructor(private readonly ground: Ground) {
-    const toggle = (): void => {
-      this.isWalking = !this.isWalking;
-      element("mode").textContent = this.isWalking ? "Walking" : "Flying";
-    };
-    element("mode").onclick = toggle;
-    onKey((code) => (code === "KeyF" ? toggle() : this.held.add(code)));
+    onKey((code) => this.held.add(code));
     addEventListener("keyup", (event) => this.held.delete(event.code));
     addEventListener("blur", () => this.held.clear());
     addEventListener("mousemove", (event) => {
@@ -46,15 +41,24 @@ export class Player {
 
   get forward(): THREE.Vector3 {
     const level = Math.cos(this.pitch);
-    return new THREE.Vector3(Math.cos(this.yaw) * level, Math.sin(this.yaw) * level, Math.sin(this.pitch));
+    return new THREE.Vector3(
+      Math.cos(this.yaw) * level,
+      Math.sin(this.yaw) * level,
+      Math.sin(this.pitch),
+    );
   }
 
   /** A walker waits while the ground underfoot is not there. */
   update(seconds: number, hasGround: boolean, waterLevel: number): void {
-    this.turn(2 * seconds * this.axis("ArrowLeft", "ArrowRight"), 2 * seconds * this.axis("ArrowUp", "ArrowDown"));
+    this.turn(
+      2 * seconds * this.axis("ArrowLeft", "ArrowRight"),
+      2 * seconds * this.axis("ArrowUp", "ArrowDown"),
+    );
     const ahead = this.isWalking ? this.forward.setZ(0).normalize() : this.forward;
     const right = new THREE.Vector3(Math.sin(this.yaw), -Math.cos(this.yaw), 0);
-    const wish = ahead.multiplyScalar(this.axis("KeyW", "KeyS")).addScaledVector(right, this.axis("KeyD", "KeyA"));
+    const wish = ahead
+      .multiplyScalar(this.axis("KeyW", "KeyS"))
+      .addScaledVector(right, this.axis("KeyD", "KeyA"));
     const isFast = this.held.has("ShiftLeft") || this.held.has("ShiftRight");
     const swims = this.eye.z - 2 < waterLevel;
     if (!this.isWalking || swims) wish.z += this.axis("Space", "KeyC");
@@ -96,7 +100,8 @@ export class Player {
     const away = new THREE.Vector3();
     for (const triangle of triangles) {
       center.copy(this.eye).z += height - EYE_HEIGHT;
-      const depth = RADIUS - away.subVectors(center, triangle.closestPointToPoint(center, away)).length();
+      const depth =
+        RADIUS - away.subVectors(center, triangle.closestPointToPoint(center, away)).length();
       if (!(depth > 0)) continue;
       if (away.normalize().z > LEAST_FLOOR) {
         // Straight up, so that nobody slides down a hill by standing on it.

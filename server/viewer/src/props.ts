@@ -11,7 +11,9 @@ function stepsWithin(reach: number): THREE.Vector3[] {
   for (let z = -1; z <= 1; z++)
     for (let y = -reach; y <= reach; y++)
       for (let x = -reach; x <= reach; x++) steps.push(new THREE.Vector3(x, y, z));
-  return steps.filter((step) => step.length() <= reach + 0.5).sort((a, b) => a.length() - b.length());
+  return steps
+    .filter((step) => step.length() <= reach + 0.5)
+    .sort((a, b) => a.length() - b.length());
 }
 
 const STEPS = { open: stepsWithin(6), closed: stepsWithin(2) };
@@ -35,8 +37,12 @@ export class Props {
   /** Has the cells around an edit fetched again. */
   touch(region: pb.Region): void {
     const low = new THREE.Vector3(region.lowX, region.lowY, region.lowZ).subScalar(CELL);
-    const box = new THREE.Box3(low, new THREE.Vector3(region.highX, region.highY, region.highZ)).expandByScalar(8);
-    for (const cell of this.cells.values()) if (box.containsPoint(cell.position)) this.stale.add(cell);
+    const box = new THREE.Box3(
+      low,
+      new THREE.Vector3(region.highX, region.highY, region.highZ),
+    ).expandByScalar(8);
+    for (const cell of this.cells.values())
+      if (box.containsPoint(cell.position)) this.stale.add(cell);
   }
 
   /** Goes on until all cells are there. `eye` may move meanwhile. */
@@ -56,19 +62,30 @@ export class Props {
   }
 
   private missing(eye: THREE.Vector3, isOpen: boolean): THREE.Vector3[] {
-    for (const [name, cell] of this.cells) if (cell.position.distanceTo(eye) > 9 * CELL) this.drop(name, cell);
+    for (const [name, cell] of this.cells)
+      if (cell.position.distanceTo(eye) > 9 * CELL) this.drop(name, cell);
     const here = eye.clone().divideScalar(CELL).floor();
     return STEPS[isOpen ? "open" : "closed"]
       .map((step) => step.clone().add(here).multiplyScalar(CELL))
       .filter((corner) => {
         const cell = this.cells.get(corner.toArray().join());
-        return (!cell || this.stale.has(cell)) && corner.toArray().every((value) => value >= -(2 ** 30) && value < 2 ** 30);
+        return (
+          (!cell || this.stale.has(cell)) &&
+          corner.toArray().every((value) => value >= -(2 ** 30) && value < 2 ** 30)
+        );
       });
   }
 
   private async fetchCell(client: Client, world: string, corner: THREE.Vector3): Promise<void> {
     const { x, y, z } = corner;
-    const region = { lowX: x, lowY: y, lowZ: z, highX: x + CELL - 1, highY: y + CELL - 1, highZ: z + CELL - 1 };
+    const region = {
+      lowX: x,
+      lowY: y,
+      lowZ: z,
+      highX: x + CELL - 1,
+      highY: y + CELL - 1,
+      highZ: z + CELL - 1,
+    };
     const { cells } = this;
     const { props } = await client.getProps({ world, region });
     if (cells !== this.cells) return;
@@ -78,7 +95,12 @@ export class Props {
     const cell = new THREE.Group();
     cell.position.copy(corner);
     for (const kind of new Set(props.map((prop) => prop.kind)))
-      cell.add(this.instances(props.filter((prop) => prop.kind === kind), corner));
+      cell.add(
+        this.instances(
+          props.filter((prop) => prop.kind === kind),
+          corner,
+        ),
+      );
     cells.set(name, cell);
     this.group.add(cell);
   }
@@ -88,12 +110,17 @@ export class Props {
     this.models.set(props[0].kind, model);
     const mesh = new THREE.InstancedMesh(model.geometry, this.material, props.length);
     props.forEach((prop, i) => {
-      const place = new THREE.Vector3(Number(prop.x), Number(prop.y), Number(prop.z)).divideScalar(256).sub(corner);
+      const place = new THREE.Vector3(Number(prop.x), Number(prop.y), Number(prop.z))
+        .divideScalar(256)
+        .sub(corner);
       const axis = new THREE.Vector3(prop.normalX, prop.normalY, prop.normalZ).normalize();
       if (model.isUpright) axis.set(0, 0, axis.z < 0 ? -1 : 1);
       const yaw = new THREE.Quaternion().setFromAxisAngle(UP, (2 * Math.PI * prop.yaw) / 65536);
       const turn = new THREE.Quaternion().setFromUnitVectors(UP, axis).multiply(yaw);
-      mesh.setMatrixAt(i, new THREE.Matrix4().compose(place, turn, new THREE.Vector3().setScalar(prop.scale / 65536)));
+      mesh.setMatrixAt(
+        i,
+        new THREE.Matrix4().compose(place, turn, new THREE.Vector3().setScalar(prop.scale / 65536)),
+      );
     });
     return mesh;
   }

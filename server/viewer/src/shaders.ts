@@ -80,9 +80,9 @@ void main() {
   vec3 light = daylight * (mix(vec3(0.13, 0.12, 0.1), vec3(0.36, 0.46, 0.64), 0.5 + 0.5 * n.z)
                            + 1.55 * SUNLIGHT * max(dot(n, SUN), 0.0));
   light += (1.0 - daylight) * caveLight * (0.72 + 0.34 * n.z + 0.3 * dot(n, SUN));
-  float beam = 0.35 + 0.65 * smoothstep(0.6, 0.97, (mat3(viewMatrix) * back).z);
-  light += lamp * vec3(2.6, 2.0, 1.3) * beam * (0.15 + 0.85 * max(dot(n, back), 0.0)) / (1.0 + range * range / 1800.0);
-  gl_FragColor = vec4(displayed(fogged(color * (light + 1.6 * albedo.a), offset)), 1.0);
+  float beam = 0.14 + 0.86 * smoothstep(0.68, 0.98, (mat3(viewMatrix) * back).z);
+  light += lamp * vec3(1.7, 1.25, 0.75) * beam * (0.1 + 0.9 * max(dot(n, back), 0.0)) / (1.0 + range * range / 1800.0);
+  gl_FragColor = vec4(displayed(fogged(color * (light + 1.6 * albedo.a * (0.7 + 0.5 * dot(n, SUN))), offset)), 1.0);
 }`;
 
 export const PLAIN_VERTEX = /* glsl */ `

@@ -16,7 +16,12 @@ const VOXELS_PER_CUBIC_METRE = 64;
 export class Tools {
   readonly brush = new THREE.Mesh(
     new THREE.SphereGeometry(1, 24, 16),
-    new THREE.MeshBasicMaterial({ color: 0xf0b955, transparent: true, opacity: 0.12, depthWrite: false }),
+    new THREE.MeshBasicMaterial({
+      color: 0xf0b955,
+      transparent: true,
+      opacity: 0.12,
+      depthWrite: false,
+    }),
   );
   private readonly radius = element<HTMLInputElement>("radius");
   private readonly material = element<HTMLSelectElement>("material");
@@ -27,24 +32,33 @@ export class Tools {
   private nextUse = 0;
 
   constructor(canvas: HTMLCanvasElement) {
-    element("tools").append(...TOOLS.map(({ name }, i) => button(`${i + 1} ${name}`, () => this.pick(i))));
+    element("tools").append(
+      ...TOOLS.map(({ name }, i) => button(`${i + 1} ${name}`, () => this.pick(i))),
+    );
     this.pick(0);
     const press = (): boolean => (this.isHeld = this.wasPressed = true);
     onKey((code) => {
       if (/^Digit[1-4]$/.test(code)) this.pick(Number(code.at(-1)) - 1);
       if (code === "KeyE") press();
     });
-    canvas.onmousedown = () => (document.pointerLockElement ? press() : canvas.requestPointerLock().catch(report));
+    canvas.onmousedown = () =>
+      document.pointerLockElement ? press() : canvas.requestPointerLock().catch(report);
     for (const type of ["mouseup", "blur"]) addEventListener(type, () => (this.isHeld = false));
     addEventListener("keyup", (event) => (this.isHeld &&= event.code !== "KeyE"));
-    canvas.addEventListener("wheel", (event) => (this.radius.valueAsNumber -= Math.sign(event.deltaY)), { passive: true });
+    canvas.addEventListener(
+      "wheel",
+      (event) => (this.radius.valueAsNumber -= Math.sign(event.deltaY)),
+      { passive: true },
+    );
     this.material.onchange = () => this.showSwatch();
   }
 
   setPalette(palette: pb.Material[]): void {
     const chosen = this.material.selectedOptions.item(0)?.text ?? "sandstone";
     this.palette = palette;
-    this.material.replaceChildren(...palette.map(({ id, name }) => new Option(name, String(id), false, name === chosen)));
+    this.material.replaceChildren(
+      ...palette.map(({ id, name }) => new Option(name, String(id), false, name === chosen)),
+    );
     this.showSwatch();
   }
 
@@ -66,16 +80,34 @@ export class Tools {
   }
 
   private showSwatch(): void {
-    element("swatch").style.background = new THREE.Color(this.palette[this.material.selectedIndex].color).getStyle();
+    element("swatch").style.background = new THREE.Color(
+      this.palette[this.material.selectedIndex].color,
+    ).getStyle();
   }
 
   private async use(aim: THREE.Vector3, client: Client, world: string): Promise<void> {
     const { op } = TOOLS[this.tool];
     const [x, y, z] = aim.toArray().map((value) => BigInt(Math.round(256 * value)));
-    const material = op === pb.StrokeOp.OP_FILL || op === pb.StrokeOp.OP_PAINT ? Number(this.material.value) : 0;
-    const stroke = { op, shape: pb.StrokeShape.SHAPE_SPHERE, x, y, z, radius: 256 * this.radius.valueAsNumber, material };
-    const { record } = await client.edit({ world, id: randomName("viewer"), actor: "viewer", strokes: [stroke] });
-    const mined = (record?.yields ?? []).filter(({ removed }) => removed > 0 && op === pb.StrokeOp.OP_DIG);
+    const material =
+      op === pb.StrokeOp.OP_FILL || op === pb.StrokeOp.OP_PAINT ? Number(this.material.value) : 0;
+    const stroke = {
+      op,
+      shape: pb.StrokeShape.SHAPE_SPHERE,
+      x,
+      y,
+      z,
+      radius: 256 * this.radius.valueAsNumber,
+      material,
+    };
+    const { record } = await client.edit({
+      world,
+      id: randomName("viewer"),
+      actor: "viewer",
+      strokes: [stroke],
+    });
+    const mined = (record?.yields ?? []).filter(
+      ({ removed }) => removed > 0 && op === pb.StrokeOp.OP_DIG,
+    );
     const line = ({ material, removed }: pb.Yield): string =>
       `+${(removed / VOXELS_PER_CUBIC_METRE).toFixed(1)} m³ ${this.palette[material - 1].name}`;
     toast(record?.changed ? mined.map(line).join(" · ") : "Nothing changed");

@@ -1,0 +1,91 @@
+/* join PORT PID WORLD STRATE: opens one view at the defaults, standing on that strate's landing.
+ *
+ * Prints the microseconds of CPU that process PID took until it was ready and until it was
+ * complete, then its tiles, triangles and bytes. */
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "client-lib/karst_stream.h"
+
+enum {
+    EYE_HEIGHT = 7,
+    PATIENCE_MS = 60000
+};
+
+static double microseconds(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec * 1e6 + (double)time.tv_nsec / 1e3;
+}
+
+static bool find_landing(const karst_client_def *def, const char *world, long strate, double *z)
+{
+    karst_client *client = NULL;
+    const karst_event *event = NULL;
+    uint64_t request = 0;
+    bool found = karst_client_new(def, &client) == KARST_OK &&
+                 karst_client_open_world(client, world, &request) == KARST_OK &&
+                 karst_client_await(client, request, PATIENCE_MS, &event) == KARST_OK &&
+                 event->worlds;
+    if (found)
+        *z = (double)event->worlds[0]->strates[strate].landing / KARST_UNIT;
+    karst_client_free(client);
+    return found;
+}
+
+static void print_totals(const karst_stream *stream, uint64_t bytes)
+{
+    karst_decoder *decoder = NULL;
+    unsigned tiles = 0, triangles = 0;
+    karst_decoder_new(karst_isa_best(), &decoder);
+    for (const karst_shown_tile *tile = NULL; (tile = karst_stream_next(stream, tile)); tiles++) {
+        const karst_engine_mesh *mesh = NULL;
+        karst_mesh_def def = {sizeof def};
+        if (tile->data.state == KARST_TILE_SURFACE &&
+            karst_decode_mesh(decoder, &tile->data, &def, &mesh) == KARST_OK)
+            triangles += mesh->index_count / 3;
+    }
+    printf("%u %u %llu\n", tiles, triangles, (unsigned long long)bytes);
+    karst_decoder_free(decoder);
+}
+
+static bool watch(karst_stream *stream, clockid_t clock)
+{
+    double start = microseconds(clock), ready = 0;
+    uint64_t bytes = 0;
+    for (;;) {
+        const karst_stream_event *event = karst_stream_wait(stream, PATIENCE_MS);
+        if (!event || event->status != KARST_OK)
+            return false;
+        bytes += event->bytes;
+        if (event->ready && ready == 0)
+            ready = microseconds(clock) - start;
+        if (event->type == KARST_STREAM_BATCH && event->waiting == 0)
+            break;
+    }
+    printf("%f %f ", ready, microseconds(clock) - start);
+    print_totals(stream, bytes);
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    clockid_t clock = 0;
+    if (argc != 5 || clock_getcpuclockid((pid_t)strtol(argv[2], NULL, 10), &clock) != 0)
+        return 2;
+    char address[32];
+    (void)snprintf(address, sizeof address, "127.0.0.1:%s", argv[1]);
+    karst_client_def client = {sizeof client, .address = address};
+    karst_stream_def def = {sizeof def, .client = &client, .world = argv[3]};
+    karst_camera camera = {sizeof camera, .forward = {1, 0, 0}};
+    karst_stream *stream = NULL;
+    bool done = find_landing(&client, argv[3], strtol(argv[4], NULL, 10), &camera.position[2]);
+    camera.position[2] += EYE_HEIGHT;
+    done = done && karst_stream_new(&def, &stream) == KARST_OK &&
+           karst_stream_look(stream, &camera, NULL) == KARST_OK && watch(stream, clock);
+    karst_stream_free(stream);
+    return !done;
+}

@@ -1,0 +1,108 @@
+"""The rows about views. All use the demo world, which is `depths`."""
+
+import json
+import socket
+import subprocess
+from contextlib import ExitStack
+from statistics import median
+from typing import Any, Iterator
+
+import servers
+from groups import Bench, group
+from measure import Row, require
+from servers import Server
+
+PLACES = {"the spawn point": 0, "inside tunnels": 1}  # By strate.
+GREETING = b"KARST\1\0\0" + b"\x08\0\0\0" + b"\x08\x01\x12\x04\x08\x01\x10\x01"
+
+
+def yardstick(bench: Bench) -> float:
+    turn = bench.stages.yardstick()
+    return median(turn().microseconds for _ in range(9))
+
+
+def load(bench: Bench, server: Server, flags: str) -> Any:
+    """The report of `karst load`."""
+    command = [str(bench.build / "karst"), "load", "demo", "--json", *flags.split()]
+    command += ["--server", f"127.0.0.1:{server.tcp_port}"]
+    result = subprocess.run([*servers.LOAD_CPU, *command], capture_output=True, timeout=300)
+    require(result.returncode == 0, f"karst load failed: {result.stdout!r}")
+    report = json.loads(result.stdout)
+    require(report["losses"] == 0, "a client lost its connection")
+    return report
+
+
+def cold_join(bench: Bench, strate: int) -> list[float]:
+    """What join.c prints, and then the yardstick."""
+    with servers.karstd(bench.build, one_cpu=True) as server:
+        command = [bench.build / "tests/bench/join", server.tcp_port, server.pid, "demo", strate]
+        return [*map(float, servers.last_line([str(word) for word in command])), yardstick(bench)]
+
+
+@group
+def joins(bench: Bench) -> Iterator[Row]:
+    for place, strate in PLACES.items():
+        turns = [cold_join(bench, strate) for _ in range(7)]
+        ready, complete, tiles, triangles, size, stick = map(median, zip(*turns))
+        yield Row(f"Cold join to ready, {place}", "µs", ready, "yardstick", stick,
+                  target=("≤", 10))
+        yield Row(f"Cold join to complete, {place}", "µs", complete, "yardstick", stick,
+                  target=("≤", 150))
+        yield Row("Its tiles, air too", "", tiles)
+        yield Row("Its triangles", "", triangles)
+        yield Row("Its bytes", "MB", size / 1e6)
+
+
+@group
+def flight(bench: Bench) -> Iterator[Row]:
+    for place, strate in PLACES.items():
+        for name, flag in ("off", ""), ("on", "--look-ahead"):
+            with servers.karstd(bench.build, one_cpu=True) as server:
+                seen = load(bench, server, f"--route fly --seconds 11 --strate {strate} {flag}")
+            require(seen["probes"] > 0, "the view was never complete")
+            yield Row(f"Holes at 50 m/s, {place}, look-ahead {name}", "", seen["holes"],
+                      target=("≤", 0))
+            for share in "p50", "p99":
+                yield Row(f"Its pop-in, {share}", "ms", seen["pop_in_ms"][share])
+        yield Row("Selection for one of its updates", "µs", seen["selection_us"], "yardstick",
+                  yardstick(bench), target=("≤", 0.05))
+
+
+@group
+def crowd(bench: Bench) -> Iterator[Row]:
+    with servers.karstd(bench.build, one_cpu=True) as server:
+        seen = load(bench, server, "--clients 200 --groups 20 --pixels 16 --digs 100 --seconds 60")
+        require(seen["to_ready_ms"]["count"] == 200, "some clients were never ready")
+        yield Row("200 clients digging: ground underfoot missing", "", seen["underfoot_missing"],
+                  target=("≤", 0))
+        for share in "p50", "p99":
+            yield Row(f"Their edit to tile, {share}", "ms", seen["edit_to_tile_ms"][share])
+        yield Row("Server CPU for their 60 s", "s", server.cpu_seconds())
+        yield Row("The load generator's CPU", "s", seen["own_cpu_seconds"])
+
+    def runners_cpu(seconds: int) -> float:
+        with servers.karstd(bench.build, one_cpu=True) as server:
+            load(bench, server, f"--clients 8 --speed 8 --pixels 16 --seconds {seconds}")
+            return server.cpu_seconds()
+
+    # The difference of two runs leaves their joins out.
+    yield Row("Lone runners at 8 m/s that one processor sustains", "",
+              8 * 15 / (runners_cpu(20) - runners_cpu(5)))
+
+
+@group
+def sessions(bench: Bench) -> Iterator[Row]:
+    with servers.karstd(bench.build, one_cpu=True) as server, ExitStack() as links:
+        before = server.memory_mib("VmRSS")
+        for _ in range(500):
+            link = links.enter_context(socket.create_connection(("127.0.0.1", server.tcp_port)))
+            link.sendall(GREETING)
+            require(b"karstd" in link.recv(4096), "the server did not welcome a client")
+        yield Row("Server memory for an idle connection", "KiB",
+                  (server.memory_mib("VmRSS") - before) * 1024 / 500, target=("≤", 32))
+        load(bench, server, "--route crowd --speed 0 --clients 10 --seconds 3")
+        before = server.memory_mib("VmRSS")
+        seen = load(bench, server, "--route crowd --speed 0 --clients 100 --seconds 12")
+        require(seen["to_complete_ms"]["count"] == 100, "some views were never complete")
+        yield Row("Server memory for a view, at its peak", "KiB",
+                  (server.memory_mib("VmHWM") - before) * 1024 / 100, target=("≤", 512))

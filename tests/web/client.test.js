@@ -1,0 +1,138 @@
+// The JavaScript client in Node, and with it karstd's WebSocket.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { Client, Decoder, pb, TileStream } from "karst-client";
+import WebSocket from "ws";
+import { BUILD, Server, until } from "./harness.js";
+
+const server = await new Server().start();
+const options = { url: server.url, WebSocket };
+const decoder = await Decoder.load(readFileSync("client-lib/js/dist/karst.wasm"));
+const CAMERA = { forwardX: 1, pixelError: 48, distance: 500 };
+const DIG = { op: pb.StrokeOp.OP_DIG, shape: pb.StrokeShape.SHAPE_SPHERE, z: -2560n, radius: 2048 };
+
+test("the client", async (context) => {
+  const client = await Client.connect(options);
+  const check = (name, body) => context.test(name, body);
+
+  await check("rebuilds the same mesh as the native code", async () => {
+    await client.createWorld({
+      name: "noise",
+      seed: 2n ** 64n - 1n,
+      terrain: { case: "preset", value: "noise" },
+    });
+    const [tile] = await client.getTiles({
+      world: "noise",
+      product: pb.Product.PACKED,
+      tiles: [{ lod: 1, x: -1 }],
+    });
+    const flags = [
+      "tile",
+      "1",
+      "-1",
+      "0",
+      "0",
+      "--seed",
+      "18446744073709551615",
+      "--preset",
+      "noise",
+      "--json",
+    ];
+    const native = JSON.parse(execFileSync(join(BUILD, "karst"), flags));
+    const mesh = decoder.mesh(tile, 0);
+    assert.deepEqual(
+      [mesh.indices.length / 3, mesh.materials.length],
+      [native.triangles, native.vertices],
+    );
+    assert.deepEqual(mesh.origin, [-64, 0, 0]);
+    assert.ok(decoder.mesh(tile, 63).indices.length > mesh.indices.length);
+    tile.hash[0] ^= 1;
+    assert.throws(() => decoder.mesh(tile), { code: "bad_tile" });
+  });
+
+  await check("takes many large replies", async () => {
+    const tiles = Array.from({ length: 200 }, (_, x) => ({ x }));
+    const bricks = await client.getTiles({ world: "noise", product: pb.Product.DENSITY, tiles });
+    assert.deepEqual(
+      bricks.map((tile) => [tile.x, Decoder.content(tile).length]),
+      tiles.map(({ x }) => [x, 2 * 35 ** 3]),
+    );
+  });
+
+  await check("names the cause of a refusal, and goes on", async () => {
+    await assert.rejects(client.openWorld("nowhere"), { code: "no_world" });
+    await assert.rejects(client.openWorld("x".repeat(1 << 20)), { code: "too_large" });
+    assert.equal((await client.openWorld("demo")).name, "demo");
+  });
+
+  await check("fails what is open when it closes", async () => {
+    const waiting = client.getEdits({ world: "noise", wait: true });
+    client.close();
+    await assert.rejects(waiting, { code: "cancelled" });
+  });
+});
+
+test("a stream shows digs, and resumes without fetching anything twice", async (context) => {
+  const events = [];
+  const stream = new TileStream({
+    ...options,
+    world: "demo",
+    eventRadius: 64,
+    onEvent: (event) => events.push(event),
+  });
+  context.after(() => stream.close());
+  const settled = (revision) =>
+    until(() => events.at(-1)?.batch?.waiting === 0 && events.at(-1).batch.revision === revision);
+  stream.look(CAMERA);
+  await settled(0n);
+  const before = stream.tiles.get("0,0,0,-1").hash;
+  await stream.client.edit({ world: "demo", actor: "<b>", strokes: [DIG] });
+  await settled(1n);
+  assert.notDeepEqual(stream.tiles.get("0,0,0,-1").hash, before);
+  assert.deepEqual(
+    events.flatMap((event) => event.batch?.edits ?? []).map(({ actor }) => actor),
+    ["<b>"],
+  );
+
+  await server.stop();
+  await until(() => events.at(-1).type === "lost");
+  events.length = 0;
+  await server.start();
+  await settled(1n);
+  assert.deepEqual(
+    events.flatMap((event) => event.adds ?? []),
+    [],
+  );
+  stream.look({ ...CAMERA, forwardX: 0 });
+  await until(() => events.at(-1).type === "refused");
+});
+
+async function exchange(...messages) {
+  const socket = new WebSocket(server.url);
+  await once(socket, "open");
+  for (const message of messages) socket.send(message);
+  const [reply] = await once(socket, "message");
+  socket.terminate();
+  return fromBinary(pb.ReplySchema, reply.subarray(4)).body;
+}
+
+test("the socket joins a frame's pieces, and refuses text and huge frames", async () => {
+  const hello = { id: 1n, body: { case: "hello", value: { minVersion: 1, maxVersion: 1 } } };
+  const bytes = toBinary(pb.RequestSchema, create(pb.RequestSchema, hello));
+  assert.equal(
+    (await exchange(Uint8Array.of(bytes.length, 0), Uint8Array.of(0, 0), bytes)).case,
+    "welcome",
+  );
+  assert.match((await exchange("hello")).value.message, /binary/);
+  assert.equal(
+    (await exchange(Uint8Array.of(255, 255, 255, 127))).value.code,
+    pb.ErrorCode.ERROR_TOO_LARGE,
+  );
+});
+
+after(() => server.remove());

@@ -1,0 +1,107 @@
+// The viewer in headless Chromium. It renders in software, so views are small.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { complete, launch, openTab, Server, until } from "./harness.js";
+
+const VIEWPORT = { width: 400, height: 300 };
+const SMALL = "pixels=40&distance=200";
+const LOOKING_DOWN = `world=demo&${SMALL}&at=60,60,24,0.3,-1.5`;
+
+function state(tab, name) {
+  return tab.waitForSelector(`body[data-state="${name}"]`, { state: "attached" });
+}
+
+/** The mean red, green and blue of the canvas's middle, taken just after a frame is drawn. */
+function middleColor(tab) {
+  return tab.evaluate(async () => {
+    await new Promise(requestAnimationFrame);
+    const scene = document.getElementById("scene");
+    const pen = new OffscreenCanvas(16, 16).getContext("2d");
+    pen.drawImage(scene, 8 - scene.width / 2, 8 - scene.height / 2);
+    const { data } = pen.getImageData(0, 0, 16, 16);
+    return [0, 1, 2].map((channel) =>
+      data.reduce((sum, value, i) => sum + (i % 4 === channel ? value / 256 : 0), 0),
+    );
+  });
+}
+
+async function isGrass(tab) {
+  const [red, green, blue] = await middleColor(tab);
+  return green > red + 15 && green > blue + 15;
+}
+
+async function height(tab) {
+  return Number((await tab.textContent("#where")).split(", ").at(-1));
+}
+
+test("the viewer", async (context) => {
+  const server = await new Server().start();
+  const browser = await launch();
+  context.after(() => browser.close().then(() => server.remove()));
+  const check = (name, fragment, body) =>
+    context.test(name, async () => {
+      const tab = await openTab(browser, server, fragment, VIEWPORT);
+      await body(tab).finally(() => tab.close());
+    });
+
+  await check("draws terrain, and shows a dig from another tab", LOOKING_DOWN, async (tab) => {
+    await complete(tab);
+    await until(() => isGrass(tab));
+    const other = await openTab(browser, server, LOOKING_DOWN, VIEWPORT);
+    await complete(other);
+    await other.keyboard.press("e");
+    await until(async () => /m³/.test(await other.textContent("#toast")));
+    await other.close();
+    await until(async () => !(await isGrass(tab)));
+    assert.deepEqual([...tab.faults, ...other.faults], []);
+  });
+
+  await check(
+    "walks out of rock onto the ground, jumps to a strate and freezes",
+    `world=demo&${SMALL}&at=0,0,4,0.3,1`,
+    async (tab) => {
+      await complete(tab);
+      await tab.keyboard.press("f");
+      await until(async () => (await height(tab)) > 6);
+      const standing = await height(tab);
+      await tab.waitForTimeout(1500);
+      assert.ok(Math.abs((await height(tab)) - standing) <= 1);
+      const { strates } = await (await fetch(`http://${server.host}/v1/worlds/demo`)).json();
+      await tab.dispatchEvent("#strates button:nth-child(2)", "click");
+      await until(async () => (await height(tab)) < strates[1].top);
+      await tab.keyboard.press("v");
+      await until(async () => /Shown: [1-9]/.test(await tab.textContent("#legend")));
+      assert.deepEqual(tab.faults, []);
+    },
+  );
+
+  await check(
+    "marks a layout's fault, and shares a preview by its link",
+    `world=demo&${SMALL}`,
+    async (tab) => {
+      await tab.dispatchEvent("#open-panel", "click");
+      await tab.fill("#layout", "strates:\n  - archetype: <i>maze</i>\n");
+      await tab.waitForSelector("#lines .faulty", { state: "attached" });
+      assert.match(await tab.textContent("#fault"), /^Line 2, column \d+:.*<i>maze/);
+      await tab.fill("#layout", "strates:\n  - {archetype: maze, name: mine}\n");
+      await tab.dispatchEvent("#preview", "click");
+      await until(() => tab.url().includes("layout="));
+      await tab.reload();
+      await complete(tab);
+      assert.deepEqual(await tab.locator("#strates button").allTextContents(), ["mine"]);
+    },
+  );
+
+  await check("says why it was refused", "world=nowhere", async (tab) => {
+    await state(tab, "refused");
+    assert.match(await tab.textContent("#notice"), /nowhere/);
+  });
+
+  await check("says that the server is lost, and comes back", LOOKING_DOWN, async (tab) => {
+    await complete(tab);
+    await server.stop();
+    await state(tab, "lost");
+    await server.start();
+    await state(tab, "playing");
+  });
+});
