@@ -25,7 +25,8 @@ karst_status karst_redial_init(karst_redial *redial, const karst_client_def *def
     if (karst_def_read(def, &copy, sizeof copy, problem) != KARST_OK)
         return problem->status;
     copy.size = sizeof copy;
-    bool owned = own_text(&copy.address) & own_text(&copy.name);
+    bool owned = own_text(&copy.address);
+    owned = own_text(&copy.name) && owned;
     redial->def = copy;
     return owned ? KARST_OK : karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a client");
 }

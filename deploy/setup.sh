@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs what is missing of the groups named: build, web, test, sanitize, lint, bench.
+# Installs what is missing of the groups named: build, web, test, sanitize, cross, matrix, lint,
+# bench.
 #
 # Only apt-get runs as root, and it is printed first. No package here starts a service. Everything
 # else lands in the checkout, and belongs to whoever runs this.
@@ -31,6 +32,14 @@ packages_of() {
     sanitize)
         echo clang libclang-rt-dev llvm
         ;;
+    cross)
+        echo clang lld wasi-libc libclang-rt-dev-wasm32 gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+            qemu-user cmake mingw-w64-x86-64-dev
+        ;;
+    matrix)
+        echo gcc-i686-linux-gnu libc6-dev-i386-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross \
+            gcc-mingw-w64-x86-64-win32 wine wine64 xz-utils
+        ;;
     lint)
         echo clang clang-format clang-tidy shellcheck libcmocka-dev python3 python3-flake8 \
             python3-mypy
@@ -40,7 +49,8 @@ packages_of() {
         echo libpcre2-8-0 libssl3 # For nginx: see unpack_nginx.
         ;;
     *)
-        say "$0: there is no group '$1': use build, web, test, sanitize, lint or bench"
+        say "$0: there is no group '$1': use build, web, test, sanitize, cross, matrix," \
+            "lint or bench"
         exit 2
         ;;
     esac
@@ -96,7 +106,7 @@ unpack_nginx() (
 )
 
 if [ $# = 0 ]; then
-    say "usage: $0 build|web|test|sanitize|lint|bench..."
+    say "usage: $0 build|web|test|sanitize|cross|matrix|lint|bench..."
     exit 2
 fi
 

@@ -18,9 +18,9 @@ KARST_VECTORIZED(difference,
         a[i] = (uint16_t)(samples[i] - usual);
     for (int32_t i = 0; i < COUNT; i++)
         b[i] = (uint16_t)(a[i] - a[i - SLICE]);
-    for (uint16_t i = 0; i < COUNT; i++)
+    for (uint16_t i = 0; i < (uint16_t)COUNT; i++)
         a[i] = (uint16_t)(b[i] - (b[i - SIDE] & ((i & (SLICE - SIDE)) ? 0xffff : 0)));
-    for (uint16_t i = 0; i < COUNT; i++) {
+    for (uint16_t i = 0; i < (uint16_t)COUNT; i++) {
         int16_t step = (int16_t)(a[i] - (a[i - 1] & ((i & (SIDE - 1)) ? 0xffff : 0)));
         b[i] = (uint16_t)((uint16_t)step << 1 ^ (uint16_t)(step >> 15));
     }

@@ -64,7 +64,7 @@ KARST_INLINE void lay_row(const brick_rows *rows, int32_t row, int16_t *restrict
     KARST_KEEP_LOOP
     for (int16_t x = 0; x < KARST_EDIT_SIDE; x++) {
         int16_t edited = karst_clamp16((int16_t)(samples[x] + add[x]), low[x], high[x]);
-        samples[x] = (int16_t)((x >= first) & (x < end) ? edited : samples[x]);
+        samples[x] = (int16_t)(((x >= first) & (x < end)) ? edited : samples[x]);
     }
 }
 

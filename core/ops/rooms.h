@@ -26,7 +26,7 @@ enum {
     {"min_radius", KARST_PARAM_LENGTH, KARST_LENGTH(2), KARST_LENGTH(48), KARST_LENGTH(least), \
      .help = what /* NOLINT: joined texts */ " Small rooms make it smaller still."}, \
     {"max_radius", KARST_PARAM_LENGTH, KARST_LENGTH(2), KARST_LENGTH(48), KARST_LENGTH(most), \
-     .help = what}
+     .help = (what)}
 // clang-format on
 
 /* One fitting as it was rolled for a room. */

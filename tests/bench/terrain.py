@@ -77,7 +77,8 @@ def scaling(bench: Bench) -> Iterator[Row]:
     home = Tiles.draw(bench, layout, 0, 512)
     turns = {
         "home": home.timed(),
-        "deep": home.twin(bench, layout + "".join(f"  - archetype: {k}\n" for k in kinds) * 9).timed(),
+        "deep": home.twin(
+            bench, layout + "".join(f"  - archetype: {k}\n" for k in kinds) * 9).timed(),
         "edge": Tiles.draw(bench, layout, 0, 512, EDGE).timed(),
     }
     times = {name: each.microseconds for name, each in interleave(turns, 9).items()}

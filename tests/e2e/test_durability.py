@@ -55,7 +55,8 @@ def test_a_failing_disk_refuses_edits_and_serves_tiles(start, tmp_path, fault):
     before = link.hashes("demo", cube(2))
     (tmp_path / fault).touch()
     error = try_edit(link, "demo", stroke((-20, 0, -4)), id="retried").error
-    assert error.code == pb.ERROR_STORAGE and ("full" if fault == "full" else "I/O") in error.message
+    assert error.code == pb.ERROR_STORAGE
+    assert ("full" if fault == "full" else "I/O") in error.message
     assert link.hashes("demo", cube(2)) == before and link.hashes("demo", cube(4, 1))
     assert head(link, "demo")[0] == 1 and server.metric("store_errors_total") > 0
     (tmp_path / fault).unlink()
@@ -140,7 +141,8 @@ def test_a_world_moves_as_one_file(start, tmp_path):
     link, chance, file = source.link(), random.Random(5), tmp_path / "demo.karst"
     edit(link, "demo", stroke((0, 0, -3)), id="first", actor="Zoë")
     edit_all(link, "demo", [any_stroke(chance) for _ in range(300)])
-    assert karst_json("world", "export", "demo", file, "--server", source.address)["revision"] == 301
+    exported = karst_json("world", "export", "demo", file, "--server", source.address)
+    assert exported["revision"] == 301
 
     def bring(name):
         return karst("world", "import", file, name, "--server", target.address)

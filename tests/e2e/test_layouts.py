@@ -46,7 +46,8 @@ def test_a_worlds_layout_is_shown_with_comments(server):
     ("archetype: tunnels, spacing: 48", ["max_room_radius", "spacing"]),
     ("archetype: tunnels, spacing: 96, worm_reach: 128", ["worm_reach", "spacing"]),
     ("archetype: shafts, spacing: 40, max_radius: 40", ["max_radius", "spacing"]),
-    ("archetype: plain, modifiers: [{modifier: chasm, spacing: 64, radius: 90}]", ["radius", "spacing"]),
+    ("archetype: plain, modifiers: [{modifier: chasm, spacing: 64, radius: 90}]",
+     ["radius", "spacing"]),
 ])
 def test_a_costly_layout_is_refused_by_its_parameters(strate, names):
     result = karst("layout", "check", "-", input=f"strates: [{{{strate}}}]")

@@ -70,7 +70,8 @@ def test_a_stream_outlives_its_server_and_fetches_nothing_twice(start):
 
 def test_the_csharp_example_streams_and_digs(start, tmp_path):
     program = tmp_path / "StreamView.exe"
-    built = run("mcs", "-warnaserror", f"-out:{program}", ROOT / "client-lib/examples/StreamView.cs")
+    source = ROOT / "client-lib/examples/StreamView.cs"
+    built = run("mcs", "-warnaserror", f"-out:{program}", source)
     assert built.returncode == 0, built.stdout + built.stderr
     # Mono cannot load a sanitizer's build, and the plain one is in the folder above.
     folder = BUILD.parent if BUILD.name in ("asan", "tsan") else BUILD

@@ -77,7 +77,8 @@ def test_props_agree_everywhere(server):
     assert {"oak", "stalactite"} <= {prop["kind"] for prop in props}
     assert by_command(server, "props", *REGION)["props"] == props
     wire = server.link().call(get_props=WIRE_REGION).props.props
-    assert [(f"{p.id:016x}", p.z / 256) for p in wire] == [(p["id"], p["position"][2]) for p in props]
+    assert [(f"{p.id:016x}", p.z / 256) for p in wire] == [
+        (p["id"], p["position"][2]) for p in props]
 
 
 def test_the_manifest_is_canonical_and_the_same_everywhere(server):
@@ -87,9 +88,11 @@ def test_the_manifest_is_canonical_and_the_same_everywhere(server):
     assert server.link().call(get_manifest=WIRE_REGION).manifest.json == text
     assert by_command(server, "manifest", *REGION) == manifest
     assert manifest["strates"] == server.json("GET", "/v1/worlds/demo")["strates"]
-    assert manifest["strates"] == karst_json("world", "show", "demo", "--server", server.address)["strates"]
+    shown = karst_json("world", "show", "demo", "--server", server.address)
+    assert manifest["strates"] == shown["strates"]
     kinds = {feature["id"]: feature["kind"] for feature in manifest["features"]}
-    linked = {kinds.get(end) for feature in manifest["features"] for end in feature.get("links", [])}
+    linked = {kinds.get(end) for feature in manifest["features"]
+              for end in feature.get("links", [])}
     assert {"hub", "room", "landing"} <= linked
     assert {route["kind"] for route in manifest["routes"]} == {"ramp"}
 
@@ -98,7 +101,8 @@ def test_waiting_surveys_end_when_cancelled_or_their_world_goes(start):
     link = start("--workers", 1).link()
     link.create("doomed", preset="islands")
     slow = pb.RunQueries(world="doomed", queries=[
-        pb.Query(kind=pb.QUERY_RAY, y=i * 4096, z=115 * 256, direction_x=1, distance=1 << 20) for i in range(100)])
+        pb.Query(kind=pb.QUERY_RAY, y=i * 4096, z=115 * 256, direction_x=1, distance=1 << 20)
+        for i in range(100)])
     asked = [link.send(run_queries=slow) for _ in range(40)]
     others = [link.send(cancel=pb.Cancel(request_id=asked[-1])),
               link.send(delete_world=pb.DeleteWorld(name="doomed"))]

@@ -16,7 +16,8 @@ UNCACHED = ("--memory-cache-mb", 0, "--disk-cache-mb", 0)
 
 def corners(key, eye):
     side = 32 << key[0]
-    return numpy.array(list(itertools.product(*[(n * side, (n + 1) * side) for n in key[1:]]))) - eye
+    ends = [(n * side, (n + 1) * side) for n in key[1:]]
+    return numpy.array(list(itertools.product(*ends))) - eye
 
 
 def distance(key, eye):
