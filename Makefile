@@ -35,7 +35,7 @@ CLI := $(call objects,$(wildcard client-lib/cli/*.c client-lib/cli/*/*.c))
 SERVER := $(call objects,$(wildcard server/*.c server/*/*.c))
 EXAMPLES := $(patsubst client-lib/%.c,$(BUILD)/%,$(wildcard client-lib/examples/*.c))
 LIBRARIES := $(foreach name,karst karst-core,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
-GENERATED := $(addprefix $(BUILD)/gen/,proto/karst.pb-c.h cube_cases.h fingerprint.h presets.inc)
+GENERATED := $(addprefix $(BUILD)/gen/,proto/karst.pb-c.h cube_cases.h source_hash.h presets.inc)
 
 .PHONY: all run install uninstall clean help
 .SECONDARY:
@@ -86,10 +86,10 @@ $(BUILD)/gen/cube_cases.h: core/mesh/make_cases.c
 	$(BUILD)/make_cases > $@
 
 # All the code that decides a cached tile's bytes.
-$(BUILD)/gen/fingerprint.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/product*.[ch] \
+$(BUILD)/gen/source_hash.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/product*.[ch] \
 		proto/buffers.[ch] proto/convention.[ch] proto/export/*.[ch]))
 	@mkdir -p $(@D)
-	@echo "#define KARST_FINGERPRINT UINT64_C(0x$$(cat $^ | sha256sum | cut -c1-16))" > $@
+	@echo "#define KARSTD_SOURCE_HASH UINT64_C(0x$$(cat $^ | sha256sum | cut -c1-16))" > $@
 
 # The folder is a prerequisite so that removing a preset counts as a change.
 $(BUILD)/gen/presets.inc: proto/layout/embed_presets.sh $(sort $(wildcard proto/presets/*.yaml)) proto/presets
@@ -97,7 +97,7 @@ $(BUILD)/gen/presets.inc: proto/layout/embed_presets.sh $(sort $(wildcard proto/
 	$< $(filter %.yaml,$^) > $@
 
 $(BUILD)/obj/core/mesh/lattice.o: $(BUILD)/gen/cube_cases.h
-$(BUILD)/obj/core/about.o: $(BUILD)/gen/fingerprint.h
+$(BUILD)/obj/server/tiles/tiles.o: $(BUILD)/gen/source_hash.h
 $(BUILD)/obj/proto/layout/presets.o: $(BUILD)/gen/presets.inc
 
 # Objects.

@@ -76,6 +76,8 @@ static karst_status set_up(karst_feed *feed, const karst_feed_def *def)
     feed->focus.radius = settings.radius ? (int32_t)settings.radius : RADIUS_DEFAULT;
     feed->focus.coarsest_lod = (int32_t)settings.coarsest_lod;
     randombytes_buf(feed->id_prefix, sizeof feed->id_prefix);
+    if (karst_own_fingerprint(karst_isa_best(), &feed->line.def.fingerprint) != KARST_OK)
+        return KARST_ERR_NO_MEMORY;
     feed->scratch_memory = malloc(karst_scratch_size());
     feed->scratch =
         karst_scratch_init(feed->scratch_memory, karst_scratch_size(), karst_isa_best());

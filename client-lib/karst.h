@@ -14,6 +14,7 @@
 #ifndef KARST_H
 #define KARST_H
 
+#include "karst_check.h"
 #include "karst_edit.h"
 
 #ifdef __cplusplus
@@ -158,6 +159,9 @@ typedef struct karst_client_def {
     uint32_t timeout_ms;
     const char *address; /* "HOST:PORT" or "[IPV6]:PORT". The default is KARST_DEFAULT_ADDRESS. */
     const char *name;    /* Your program's, for the server's log. */
+    /* If you regenerate terrain, your karst_core_fingerprint. The connection then fails with
+     * KARST_ERR_DIVERGED unless the server's core agrees. A feed sets it by itself. */
+    uint64_t fingerprint;
 } karst_client_def;
 
 /* Starts to connect. `def` may be NULL. An address that is malformed, unknown or unreachable is
@@ -245,6 +249,8 @@ typedef struct karst_get_tiles_def {
     karst_tile_product product; /* The default is KARST_PRODUCT_PACKED. */
     karst_tile_priority priority;
     uint64_t min_revision; /* Fails with KARST_ERR_UNAVAILABLE if the world is older. */
+    uint32_t fresh;        /* 1 to have them made anew, past the server's caches. */
+    uint32_t reserved;
 } karst_get_tiles_def;
 
 KARST_API karst_status karst_client_get_tiles(karst_client *client, const karst_get_tiles_def *def,

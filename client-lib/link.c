@@ -37,14 +37,15 @@ void karst_link_send(karst_link *link, const Karst__V1__Request *request)
         lose_for_memory(link);
 }
 
-static void greet(karst_link *link, const char *name)
+static void greet(karst_link *link, const karst_client_def *def)
 {
     char client[128];
-    (void)snprintf(client, sizeof client, "%s", name ? name : "libkarst " KARST_VERSION);
+    (void)snprintf(client, sizeof client, "%s", def->name ? def->name : "libkarst " KARST_VERSION);
     karst_text_tame(client);
     Karst__V1__Hello hello = KARST__V1__HELLO__INIT;
     hello.min_version = hello.max_version = KARST_PROTOCOL_VERSION;
     hello.client = client;
+    hello.fingerprint = def->fingerprint;
     Karst__V1__Request request = KARST__V1__REQUEST__INIT;
     request.id = link->last_id = HELLO_ID;
     request.body_case = KARST__V1__REQUEST__BODY_HELLO;
@@ -66,7 +67,7 @@ void karst_link_open(karst_link *link, const karst_client_def *def)
     karst_problem problem;
     link->socket = karst_socket_open(&address, &problem);
     if (link->socket)
-        greet(link, def->name);
+        greet(link, def);
     else
         karst_link_lose(link, problem.status, problem.message);
 }

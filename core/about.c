@@ -1,8 +1,6 @@
 /* Names, and what this build can do. */
 #include "core/math/platform.h"
 
-#include "fingerprint.h"
-
 const char *karst_status_code(karst_status status)
 {
     switch (status) {
@@ -50,9 +48,4 @@ karst_isa karst_isa_best(void)
     while (!karst_processor_has(isa))
         isa--;
     return isa;
-}
-
-uint64_t karst_core_fingerprint(void)
-{
-    return KARST_FINGERPRINT;
 }

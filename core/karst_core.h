@@ -117,9 +117,6 @@ KARST_API const char *karst_isa_name(karst_isa isa);
 KARST_API int32_t karst_isa_available(karst_isa isa);
 KARST_API karst_isa karst_isa_best(void);
 
-/* Changes whenever the code that makes tiles does, so that it can key a cache. */
-KARST_API uint64_t karst_core_fingerprint(void);
-
 /* ---- Scratch ---- */
 
 /* One thread's working memory. It carries nothing from one call to the next, except that a result

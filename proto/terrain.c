@@ -34,3 +34,11 @@ karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recip
     free(terrain);
     return NULL;
 }
+
+karst_status karst_own_fingerprint(karst_isa isa, uint64_t *fingerprint)
+{
+    void *memory = malloc(karst_check_size());
+    karst_status status = karst_core_fingerprint(memory, karst_check_size(), isa, fingerprint);
+    free(memory);
+    return status;
+}

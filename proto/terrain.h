@@ -2,6 +2,7 @@
 #ifndef KARST_PROTO_TERRAIN_H
 #define KARST_PROTO_TERRAIN_H
 
+#include "core/karst_check.h"
 #include "proto/hash.h"
 #include "proto/problem.h"
 
@@ -16,5 +17,8 @@ typedef struct karst_terrain {
 /* Copies the recipe. The result is one allocation, released with free(). NULL on failure. */
 karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recipe_size,
                                  karst_problem *problem);
+
+/* karst_core_fingerprint, in memory of its own. */
+karst_status karst_own_fingerprint(karst_isa isa, uint64_t *fingerprint);
 
 #endif

@@ -87,6 +87,19 @@ static void watch_signals(server *self)
     }
 }
 
+/* A build that makes other ground would bake it into edits, for ever. */
+static karst_status check_core(karst_isa isa, karst_problem *problem)
+{
+    uint64_t fingerprint = 0;
+    if (karst_own_fingerprint(isa, &fingerprint) != KARST_OK)
+        karstd_out_of("memory");
+    if (fingerprint == KARST_FINGERPRINT)
+        return KARST_OK;
+    return karst_fail(problem, KARST_ERR_DIVERGED,
+                      "this build makes wrong terrain with %s; `karst verify` tells where",
+                      karst_isa_name(isa));
+}
+
 static karst_status start(server *self, karst_problem *problem)
 {
     const karstd_config *config = &self->config;
@@ -95,7 +108,8 @@ static karst_status start(server *self, karst_problem *problem)
     *service = (karstd_service){.loop = loop, .config = config, .metrics = &self->metrics};
     service->arena.capacity = ((size_t)config->request_kb << 10) * ARENA_BYTES_PER_REQUEST_BYTE;
     service->arena.memory = karstd_must(malloc(service->arena.capacity));
-    if (karstd_folder_claim(config->data, &self->folder_lock, problem) != KARST_OK ||
+    if (check_core(config->isa, problem) != KARST_OK ||
+        karstd_folder_claim(config->data, &self->folder_lock, problem) != KARST_OK ||
         karstd_listen(&self->tcp_listener, loop, "--listen", &config->listen, problem) !=
             KARST_OK ||
         karstd_listen(&self->http_listener, loop, "--http", &config->http, problem) != KARST_OK)

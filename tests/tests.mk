@@ -6,7 +6,7 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 SUITES := tests/e2e tests/setup
 WEB_TESTS := $(wildcard tests/web/*.test.js)
 
-.PHONY: test test-full test-asan test-tsan test-programs unit-tests docs gallery screenshots $(UNIT_TESTS:=.run)
+.PHONY: test test-full test-asan test-tsan test-programs unit-tests docs goldens gallery screenshots $(UNIT_TESTS:=.run)
 
 test: ## Set up, build and run the tests
 	@deploy/setup.sh build web test
@@ -58,6 +58,10 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/obj/test-support.a $(BUILD)/ob
 docs: $(BUILD)/tests/tools/layout_reference ## Rewrite the generated tables of docs/layout-reference.md
 	$< > $(BUILD)/layout_reference.md
 	$(PYTHON) tests/tools/splice.py docs/layout-reference.md $(BUILD)/layout_reference.md
+
+goldens: $(BUILD)/tests/tools/goldens ## Add the golden hashes of the corpus's new cases
+	$< > $(BUILD)/goldens.inc
+	cat $(BUILD)/goldens.inc >> core/check/goldens.inc
 
 gallery: $(BUILD)/karst ## Draw the pictures of docs/gallery.md
 	tests/tools/gallery.sh $<

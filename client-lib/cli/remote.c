@@ -16,6 +16,11 @@ enum {
 
 karst_status cli_remote_open(cli_call *call, cli_remote *remote)
 {
+    return cli_remote_open_at(call, cli_value(call, &cli_server_flag), remote);
+}
+
+karst_status cli_remote_open_at(cli_call *call, const char *address, cli_remote *remote)
+{
     *remote = (cli_remote){0};
     const char *timeout = cli_value(call, &cli_timeout_flag);
     int64_t seconds;
@@ -25,7 +30,7 @@ karst_status cli_remote_open(cli_call *call, cli_remote *remote)
     remote->timeout_ms = (uint32_t)seconds * 1000;
     karst_client_def def = {.size = sizeof def,
                             .timeout_ms = remote->timeout_ms,
-                            .address = cli_value(call, &cli_server_flag),
+                            .address = address,
                             .name = "karst " KARST_VERSION};
     karst_status status = karst_client_new(&def, &remote->client);
     if (status != KARST_OK)

@@ -15,6 +15,9 @@ typedef struct cli_remote {
 
 karst_status cli_remote_open(cli_call *call, cli_remote *remote);
 
+/* The same with another address than that of --server. */
+karst_status cli_remote_open_at(cli_call *call, const char *address, cli_remote *remote);
+
 /* Connects, acts and disconnects. */
 karst_status cli_remote_run(cli_call *call, karst_status (*act)(cli_call *, const cli_remote *));
 

@@ -19,7 +19,7 @@ $(JS)/src/gen/karst_pb.ts: proto/karst.proto
 $(JS)/dist/index.js: $(wildcard $(JS)/src/*.ts) $(JS)/src/gen/karst_pb.ts
 	$(NPM_BIN)/tsc -p $(JS)
 
-$(BUILD)/obj/wasm/%.o: %.c | $(BUILD)/gen/cube_cases.h $(BUILD)/gen/fingerprint.h
+$(BUILD)/obj/wasm/%.o: %.c | $(BUILD)/gen/cube_cases.h
 	@mkdir -p $(@D)
 	clang $(WASM_CFLAGS) -MMD -MP -c -o $@ $<
 

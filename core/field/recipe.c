@@ -171,13 +171,7 @@ static const karst_schema *take_op(karst_recipe_reader *in, karst_line_kind kind
     char name[KARST_NAME_SIZE] = "";
     if (!take_name(in, name))
         return NULL;
-    for (int32_t i = 0;; i++) {
-        const karst_schema *schema = kind == KARST_LINE_ARCHETYPE
-                                         ? karst_archetype_schema(i)
-                                         : karst_modifier_schema(in->archetype, i);
-        if (!schema || strcmp(schema->name, name) == 0)
-            return schema;
-    }
+    return karst_op_named(kind == KARST_LINE_MODIFIER ? in->archetype : NULL, name);
 }
 
 static bool may_follow(const karst_recipe_reader *in, karst_line_kind kind)

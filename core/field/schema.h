@@ -57,4 +57,7 @@ const karst_schema *karst_archetype_schema(int32_t index);
 /* The modifiers that suit an archetype, in turn; NULL past the last. */
 const karst_schema *karst_modifier_schema(const karst_schema *archetype, int32_t index);
 
+/* An archetype or, given one, a modifier that suits it. NULL if there is none of that name. */
+const karst_schema *karst_op_named(const karst_schema *archetype, const char *name);
+
 #endif

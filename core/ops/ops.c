@@ -1,4 +1,6 @@
 /* The list of ops. Modifiers may share a name if no archetype suits both. */
+#include <string.h>
+
 #include "core/field/op.h"
 
 // clang-format off
@@ -37,4 +39,14 @@ const karst_schema *karst_modifier_schema(const karst_schema *archetype, int32_t
 {
     static const karst_op *const modifiers[] = {MODIFIERS(ADDRESS) NULL};
     return find_op(modifiers, karst_op_of(archetype)->traits, index);
+}
+
+const karst_schema *karst_op_named(const karst_schema *archetype, const char *name)
+{
+    for (int32_t i = 0;; i++) {
+        const karst_schema *schema =
+            archetype ? karst_modifier_schema(archetype, i) : karst_archetype_schema(i);
+        if (!schema || strcmp(schema->name, name) == 0)
+            return schema;
+    }
 }

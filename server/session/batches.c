@@ -26,6 +26,7 @@ typedef struct batch {
     karstd_watch watch;
     karstd_priority priority;
     uint16_t product;
+    bool fresh;
     karst_status refusal; /* Once set, the answer to every entry that is still open. */
     uint32_t count, started, answered;
     entry entries[];
@@ -156,6 +157,7 @@ static void start_entry(batch *of, karstd_output *output)
                                   .world = of->watch.world,
                                   .key = of->entries[index].key,
                                   .form.product = of->product,
+                                  .fresh = of->fresh,
                                   .deliver = deliver},
                       .batch = of,
                       .index = index};
@@ -297,6 +299,7 @@ karst_status karstd_batches_add(karstd_batches *batches, uint64_t id,
     added->id = id;
     added->priority = priorities[request->priority];
     added->product = (uint16_t)request->product;
+    added->fresh = request->fresh;
     added->count = (uint32_t)request->n_tiles;
     for (uint32_t i = 0; i < added->count; i++)
         copy_entry(&added->entries[i], request->tiles[i]);

@@ -48,6 +48,7 @@ void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_confi
     welcome.version = KARST_PROTOCOL_VERSION;
     welcome.server = "karstd " KARST_VERSION;
     welcome.limits = &limits;
+    welcome.fingerprint = KARST_FINGERPRINT; /* The server does not start with another. */
     karstd_output_add(output, KARSTD_REPLY(id, WELCOME, welcome, &welcome), NULL);
 }
 

@@ -234,6 +234,12 @@ static karst_status greet(karstd_session *session, const Karst__V1__Request *req
         return karst_fail(problem, KARST_ERR_VERSION,
                           "the client speaks protocol versions %u to %u, and this server only %d",
                           hello->min_version, hello->max_version, KARST_PROTOCOL_VERSION);
+    if (hello->fingerprint != 0 && hello->fingerprint != KARST_FINGERPRINT)
+        return karst_fail(problem, KARST_ERR_DIVERGED,
+                          "the client's core has the fingerprint %016" PRIx64 " and the server's "
+                          "%016" PRIx64
+                          ", so it would make other ground; run karst_self_test there",
+                          hello->fingerprint, KARST_FINGERPRINT);
     session->greeted = true;
     karstd_reply_welcome(&session->replies, request->id, session->service->config);
     return KARST_OK;

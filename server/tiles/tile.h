@@ -20,7 +20,8 @@ typedef struct karstd_form {
 
 /* All that a tile's bytes depend on, so nothing cached is ever stale. It has no padding. */
 typedef struct karstd_tile_id {
-    uint64_t fingerprint;
+    uint64_t source_hash; /* Of the code that makes tiles. A job that is not to be shared has a
+                           * number of its own here. */
     uint8_t ground[KARST_HASH_SIZE]; /* The terrain id, or a hash of that and the tile's edits. */
     karst_tile_key key;
     karstd_form form;

@@ -7,6 +7,8 @@
 #include "server/tiles/maker.h"
 #include "server/tiles/memory_cache.h"
 
+#include "source_hash.h"
+
 /* Waking the loop and writing to a socket cost about a third as much as making a tile. So while
  * more work waits, finished tiles gather until there are this many, or for this long. */
 enum {
@@ -22,6 +24,7 @@ typedef struct task {
     uint64_t queued_at;
     karstd_reader reader;
     bool pinned; /* Its reader was started when it was queued. */
+    bool fresh;
     karstd_link finished;
     karstd_tile *tile;
     uint64_t revision;
@@ -38,7 +41,7 @@ typedef struct worker {
 struct karstd_tiles {
     karstd_metrics *metrics;
     karstd_memory_cache memory;
-    uint64_t errands_begun;
+    uint64_t unshared_jobs;
     uv_async_t wake_loop;
     uv_cond_t wake_worker;
 
@@ -77,8 +80,10 @@ static karst_status run_tile(const karstd_maker *maker, task *work, const karstd
     memcpy(id.ground, view->terrain->id, sizeof id.ground);
     karstd_cursor_identify(view->cursor, id.key, id.ground);
     bool edited = memcmp(id.ground, view->terrain->id, sizeof id.ground) != 0;
+    karstd_maker own = *maker;
+    own.disk = work->fresh ? NULL : own.disk;
     karst_status status =
-        karstd_maker_obtain(maker, edited ? view->terrain->plan : work->world->terrain->plan, &id,
+        karstd_maker_obtain(&own, edited ? view->terrain->plan : work->world->terrain->plan, &id,
                             &view->cursor->status, &work->tile);
     return status == KARST_OK ? KARST_OK
                               : karst_fail(problem, status, "%s", karst_status_text(status));
@@ -178,7 +183,7 @@ static karstd_tile_id id_of(karstd_tile_request *request)
 {
     const karstd_world *world = request->world;
     karstd_tile_id id = {
-        .fingerprint = karst_core_fingerprint(), .key = request->key, .form = request->form};
+        .source_hash = KARSTD_SOURCE_HASH, .key = request->key, .form = request->form};
     memcpy(id.ground, world->terrain->id, sizeof id.ground);
     request->revision = world->head.revision;
     if (world->head.digest == 0)
@@ -221,6 +226,7 @@ static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_ti
         *work = (task){.job.id = id,
                        .world = karstd_world_retain(request->world),
                        .source = source ? karstd_tile_retain(source) : NULL,
+                       .fresh = request->fresh,
                        .queued_at = uv_hrtime()};
         work->pinned = request->pinned && !source;
         if (work->pinned)
@@ -263,7 +269,7 @@ static void finish(karstd_tiles *tiles, task *work)
     uv_mutex_lock(&tiles->lock);
     karstd_scheduler_finish(&tiles->scheduler, &work->job);
     uv_mutex_unlock(&tiles->lock);
-    if (work->tile && !work->errand &&
+    if (work->tile && !work->errand && !work->fresh &&
         !karstd_memory_cache_find(&tiles->memory, &work->tile->head.id))
         karstd_memory_cache_add(&tiles->memory, work->tile);
     for (karstd_want *want; (want = karstd_job_pop(&work->job));)
@@ -287,6 +293,8 @@ karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request)
 {
     karstd_count(tiles->metrics, KARSTD_TILES_REQUESTED, 1);
     karstd_tile_id id = id_of(request);
+    if (request->fresh)
+        id.source_hash = ++tiles->unshared_jobs;
     karstd_tile *tile = karstd_memory_cache_find(&tiles->memory, &id);
     karstd_tile *source = NULL;
     if (!tile && id.form.uncompressed) {
@@ -304,7 +312,7 @@ karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request)
 void karstd_tiles_run(karstd_tiles *tiles, karstd_tile_request *request, karstd_errand *errand)
 {
     task *work = karstd_must(malloc(sizeof *work));
-    *work = (task){.job.id.fingerprint = ++tiles->errands_begun,
+    *work = (task){.job.id.source_hash = ++tiles->unshared_jobs,
                    .world = karstd_world_retain(request->world),
                    .errand = errand,
                    .queued_at = uv_hrtime()};

@@ -18,6 +18,7 @@ typedef struct karstd_tile_request {
     karst_tile_key key; /* Inside the world. */
     karstd_form form;
     bool pinned; /* To be made at the present revision, even if the world moves on meanwhile. */
+    bool fresh;  /* To be made for this request alone, past the caches. */
     /* `tile` is NULL on failure, and otherwise must be retained to outlast the call. */
     void (*deliver)(struct karstd_tile_request *request, karstd_tile *tile, karst_status status);
     karst_problem *problem; /* Unless NULL, filled in before a failure is delivered. */

@@ -1,0 +1,148 @@
+/* The corpus's worlds. One that is released never changes: add another, and run `make goldens`. */
+#include "core/check/corpus.h"
+
+#define VOXELS(count) ((int64_t)(count)*KARST_UNIT)
+#define FAR VOXELS(KARST_WORLD_EDGE - 20)
+
+// clang-format off
+static const karst_stroke one_dig[] = {
+    {{2100, 1900, 2300}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1500},
+};
+
+/* Every op with every shape, overlapping. */
+static const karst_stroke brushes[] = {
+    {{100, -200, 50}, .op = KARST_FILL, .shape = KARST_BOX, .size = {9000, 7000, 5000},
+     .yaw = 9000, .material = KARST_MATERIAL_CLAY},
+    {{1800, 300, 2000}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1700},
+    {{-4000, -900, 0}, {3000, 700, -1200}, .op = KARST_DIG, .shape = KARST_CAPSULE, .radius = 700},
+    {{-1500, 1500, 2500}, .op = KARST_DIG, .shape = KARST_BOX, .size = {2000, 900, 3000},
+     .yaw = 51000},
+    {{-3000, -3000, 3000}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 1300},
+    {{500, -2500, 2500}, {900, -2000, 7000}, .op = KARST_FILL, .shape = KARST_CAPSULE,
+     .radius = 500, .material = KARST_MATERIAL_GOLD},
+    {{0, -1000, 2500}, .op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 2500, .strength = 700},
+    {{2500, -2500, 2400}, .op = KARST_SCULPT, .shape = KARST_BOX, .size = {3000, 3000, 2000},
+     .yaw = 16384, .strength = -900},
+    {{-3500, 0, 2500}, {-2000, 2500, 2600}, .op = KARST_SCULPT, .shape = KARST_CAPSULE,
+     .radius = 1100, .strength = 2048},
+    {{1000, 2000, 2300}, .op = KARST_PAINT, .shape = KARST_SPHERE, .radius = 1500,
+     .material = KARST_MATERIAL_SNOW},
+    {{-2000, -2000, -2400}, .op = KARST_PAINT, .shape = KARST_BOX, .size = {3000, 3000, 3000},
+     .yaw = 3000, .material = KARST_MATERIAL_MOSS},
+    {{0, 0, -2500}, {4000, 0, -2500}, .op = KARST_PAINT, .shape = KARST_CAPSULE, .radius = 800,
+     .material = KARST_MATERIAL_ICE},
+    {{3000, 2500, 0}, .op = KARST_RESTORE, .shape = KARST_SPHERE, .radius = 1400},
+    {{-3500, -3500, -1000}, .op = KARST_RESTORE, .shape = KARST_BOX, .size = {1500, 4000, 2500},
+     .yaw = 60000},
+    {{-1000, 3000, -2000}, {1500, 3200, 500}, .op = KARST_RESTORE, .shape = KARST_CAPSULE,
+     .radius = 600},
+};
+
+/* A game's rules, and the world's far corners. */
+static const karst_stroke rules[] = {
+    {{0, 0, 0}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 3000},
+    {{1000, 0, 0}, .op = KARST_PAINT, .shape = KARST_BOX, .size = {1000, 8000, 8000},
+     .material = KARST_MATERIAL_BEDROCK},
+    {{0, 1500, 0}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 2000},
+    {{0, -2000, 0}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 4000,
+     .affects = {[KARST_MATERIAL_IRON / 8] = 1 << KARST_MATERIAL_IRON % 8}},
+    {{FAR, FAR, FAR}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 2500,
+     .material = KARST_MATERIAL_SAND},
+    {{FAR, FAR, FAR + 2000}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1500},
+    {{-FAR, -FAR, -FAR}, .op = KARST_FILL, .shape = KARST_BOX, .size = {3000, 3000, 3000},
+     .yaw = 5000, .material = KARST_MATERIAL_SLATE},
+};
+
+#define EDIT(strokes) strokes, KARST_COUNT_OF(strokes)
+
+const karst_case karst_cases[] = {
+    {"surface", 1,
+     "world\n"
+     "strate land\n"
+     "archetype surface\n"
+     "modifier caves\n"
+     "biome meadow\n"
+     "biome highland relief=80 moisture=60 lift=10 mountains=130\n"
+     "biome steppe moisture=15 rock=sandstone cover=dry_grass lift=6 detail=60\n"
+     "prop oak biome=1 material=grass spacing=10 max_slope=25\n"
+     "prop boulder spacing=16 water=either min_scale=50 max_scale=200"},
+    {"tunnels", 2,
+     "world\n"
+     "strate caves\n"
+     "archetype tunnels\n"
+     "modifier dome\nmodifier pit\nmodifier chimney\nmodifier column\nmodifier arch\n"
+     "modifier pinch\nmodifier ore\n"
+     "biome dry\n"
+     "biome damp moisture=70 cover=moss\n"
+     "prop stalactite on=ceiling spacing=10"},
+    {"underwater", 3,
+     "world\nstrate sea\narchetype underwater\nprop anemone on=wall water=wet spacing=8"},
+    {"plain", 0, "world\nstrate hall\narchetype plain\nmodifier layer_lines"},
+    {"crystal", UINT64_MAX, "world\nstrate geode\narchetype crystal"},
+    {"maze", UINT64_C(1) << 63, "world\nstrate maze\narchetype maze"},
+    {"shafts", UINT32_MAX, "world\nstrate wells\narchetype shafts"},
+    {"islands", UINT64_C(1) << 32, "world\nstrate sky\narchetype islands water=4"},
+    {"noise", INT64_MAX, "world endless=1\nstrate all landing=0\narchetype noise"},
+    {"dug", 4, "world endless=1\nstrate all landing=0\narchetype noise wavelength=24 octaves=2",
+     EDIT(one_dig)},
+    {"brushes", 5, "world endless=1\nstrate all landing=0\narchetype noise wavelength=32",
+     EDIT(brushes)},
+    {"rules", 6,
+     "world endless=1\n"
+     "material bedrock indestructible=1\n"
+     "strate all landing=0\n"
+     "archetype noise style=ridged gain=70\n"
+     "modifier ore spacing=16 radius=3",
+     EDIT(rules)},
+    {"cliffs", 7,
+     "world top=-16776000\n"
+     "strate land height=512\n"
+     "archetype surface elevation=160 mountains=100 snow=60 sky_cap=1\n"
+     "modifier cliff\nmodifier terrace\nmodifier layer_lines\nmodifier overhang\n"
+     "modifier chasm\nmodifier bridge\nmodifier ridge\nmodifier ore material=gold depth=1"},
+    {"walls", 8,
+     "world top=16777216\n"
+     "strate caves rock=slate cover=gravel\n"
+     "archetype tunnels roughness_style=mixed\n"
+     "modifier terrace\nmodifier ribbing\nmodifier overhang\nmodifier cliff\nmodifier scallop"},
+    {"scattered", 9,
+     "world radius=400\n"
+     "strate sky\narchetype islands arrangement=scattered roughness_style=ridged\n"
+     "strate foam height=128\narchetype noise style=cellular wavelength=32 octaves=2"},
+    {"passages", 10,
+     "world\n"
+     "strate a height=160 passage=worm gap=16\narchetype plain\n"
+     "strate b height=128 passage=spiral\narchetype maze\n"
+     "strate c height=192 passage=cascade\narchetype crystal\n"
+     "strate d height=128 passage=shaft\narchetype shafts\n"
+     "strate e height=128 passage=crack\narchetype tunnels\n"
+     "strate f height=160 passage=none spine_shaft=5\narchetype plain\n"
+     "strate g height=128 passage=ramp\narchetype underwater\n"
+     "strate h height=160\narchetype plain water=30"},
+    {"transitions", 11,
+     "world deal=2\n"
+     "strate a transition=gradient\narchetype surface\n"
+     "strate b height=128 transition=interleaved\narchetype noise\n"
+     "strate c height=128\narchetype maze\n"
+     "strate d height=192 pool=1\narchetype plain\n"
+     "strate e height=192 pool=1\narchetype crystal\n"
+     "strate f height=128 pool=1\narchetype shafts"},
+    {"stamps", 12,
+     "world endless=1\n"
+     "material brick color=11162931\n"
+     "stamp op=fill shape=box x=8 length=40 width=20 height=12 yaw=3000 blend=2 material=brick\n"
+     "stamp op=dig shape=cylinder x=4 y=2 radius=5 height=30 material=marble\n"
+     "stamp op=paint shape=sphere x=20 y=8 z=6 radius=7 material=gold\n"
+     "stamp op=fill shape=capsule x=4194000 y=-4194000 z=90 length=60 yaw=-7000\n"
+     "strate all landing=0\n"
+     "archetype noise wavelength=128 octaves=6"},
+};
+// clang-format on
+
+const int32_t karst_case_count = KARST_COUNT_OF(karst_cases);
+
+const karst_golden karst_goldens[] = {
+#include "core/check/goldens.inc"
+};
+
+const int32_t karst_golden_count = KARST_COUNT_OF(karst_goldens);

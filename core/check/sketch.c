@@ -1,0 +1,100 @@
+/* From a case's sketch to its layout. Sketches are the corpus's own, and never a user's. */
+#include <string.h>
+
+#include "core/check/corpus.h"
+
+typedef struct sketch_reader {
+    const char *at;
+    char word[KARST_NAME_SIZE];
+    const karst_schema *archetype;
+    karst_palette palette;
+} sketch_reader;
+
+/* False at the end of a line. */
+static bool next_word(sketch_reader *in)
+{
+    in->at += strspn(in->at, " =");
+    size_t length = strcspn(in->at, " =\n");
+    memset(in->word, 0, sizeof in->word);
+    memcpy(in->word, in->at, length < sizeof in->word ? length : sizeof in->word - 1);
+    in->at += length;
+    return length > 0;
+}
+
+static int32_t number_of(const char *word)
+{
+    int32_t number = 0;
+    for (const char *digit = word + (*word == '-'); *digit; digit++)
+        number = number * 10 + (*digit - '0');
+    return *word == '-' ? -number : number;
+}
+
+/* A name that is not known gives a value out of range, which the recipe's reader refuses. */
+static int32_t value_of(const sketch_reader *in, const karst_param *param)
+{
+    int32_t choice = 0;
+    switch (param->unit) {
+    case KARST_PARAM_LENGTH:
+        return KARST_LENGTH(number_of(in->word));
+    case KARST_PARAM_RATIO:
+        return (int32_t)KARST_PERCENT((int64_t)number_of(in->word));
+    case KARST_PARAM_MATERIAL:
+        return karst_palette_find(&in->palette, in->word);
+    case KARST_PARAM_CHOICE:
+        while (choice <= param->max && strcmp(param->choices[choice], in->word) != 0)
+            choice++;
+        return choice;
+    default:
+        return number_of(in->word);
+    }
+}
+
+static bool read_values(sketch_reader *in, karst_node *node)
+{
+    const karst_schema *schema = node->schema;
+    while (next_word(in)) {
+        int32_t index = 0;
+        while (index < schema->param_count && strcmp(schema->params[index].name, in->word) != 0)
+            index++;
+        if (index == schema->param_count || !next_word(in))
+            return false;
+        node->values[index] = value_of(in, &schema->params[index]);
+    }
+    return true;
+}
+
+static bool read_line(sketch_reader *in, karst_line *line)
+{
+    int kind = 0;
+    while (kind < KARST_LINE_KINDS && strcmp(karst_line_rules[kind].word, in->word) != 0)
+        kind++;
+    if (kind == KARST_LINE_KINDS)
+        return false;
+    const karst_line_rule *rule = &karst_line_rules[kind];
+    *line = (karst_line){.kind = (karst_line_kind)kind};
+    if ((rule->named || !rule->schema) && next_word(in))
+        memcpy(line->name, in->word, sizeof line->name);
+    const karst_schema *schema =
+        rule->schema ? rule->schema
+                     : karst_op_named(kind == KARST_LINE_MODIFIER ? in->archetype : NULL, in->word);
+    if (!schema)
+        return false;
+    line->node = karst_node_default(schema);
+    return read_values(in, &line->node);
+}
+
+bool karst_sketch_read(const char *sketch, karst_layout *layout)
+{
+    sketch_reader in = {.at = sketch};
+    karst_palette_start(&in.palette);
+    for (layout->line_count = 0; next_word(&in); in.at += *in.at == '\n') {
+        karst_line *line = &layout->lines[layout->line_count++];
+        if (!read_line(&in, line))
+            return false;
+        if (line->kind == KARST_LINE_ARCHETYPE)
+            in.archetype = line->node.schema;
+        if (line->kind == KARST_LINE_MATERIAL)
+            karst_palette_set(&in.palette, line->name, line->node.values);
+    }
+    return true;
+}

@@ -1,0 +1,240 @@
+#include "core/check/values.h"
+
+#include "core/math/fixed.h"
+#include "core/math/hash.h"
+
+const char *const karst_check_stage_names[KARST_CHECK_STAGES] = {
+    "density", "materials", "packed", "mesh", "queries", "props", "features"};
+
+static void put(karst_values *values, int32_t value)
+{
+    if (values->count < KARST_VALUES_MAX)
+        values->at[values->count++] = value;
+}
+
+static void put_wide(karst_values *values, uint64_t value)
+{
+    put(values, (int32_t)(uint32_t)value);
+    put(values, (int32_t)(uint32_t)(value >> 32));
+}
+
+static void put_point(karst_values *values, karst_point point)
+{
+    put_wide(values, (uint64_t)point.x);
+    put_wide(values, (uint64_t)point.y);
+    put_wide(values, (uint64_t)point.z);
+}
+
+static void put_name(karst_values *values, const char *name)
+{
+    put(values, (int32_t)(uint32_t)karst_salt_text(0, name));
+}
+
+void karst_values_of_density(const int16_t *density, karst_values *values)
+{
+    for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++)
+        values->at[i] = density[i];
+    values->count = KARST_BRICK_SAMPLES;
+}
+
+void karst_values_of_bytes(const uint8_t *bytes, uint32_t size, karst_values *values)
+{
+    values->count = 0;
+    for (uint32_t i = 0; i < size; i++)
+        put(values, bytes[i]);
+}
+
+static void values_of_mesh(const karst_mesh *mesh, karst_values *values)
+{
+    values->count = 0;
+    for (uint32_t i = 0; i < 3 * mesh->vertex_count; i++) {
+        put(values, mesh->positions[i]);
+        put(values, mesh->normals[i]);
+    }
+    for (uint32_t i = 0; i < mesh->vertex_count; i++)
+        put(values, mesh->materials[i]);
+    for (uint32_t i = 0; i < mesh->index_count; i++)
+        put(values, (int32_t)mesh->indices[i]);
+    for (int face = 0; face < KARST_FACES; face++)
+        put(values, (int32_t)mesh->skirts[face].count);
+}
+
+void karst_values_of_answers(const karst_answer *answers, karst_values *values)
+{
+    values->count = 0;
+    for (const karst_answer *each = answers; each < answers + KARST_CHECK_QUERY_COUNT; each++) {
+        put(values, each->hit);
+        put_point(values, each->position);
+        put(values, each->distance);
+        put(values, each->density);
+        put(values, (int32_t)each->material);
+        for (int axis = 0; axis < 3; axis++)
+            put(values, each->normal[axis]);
+    }
+}
+
+void karst_values_of_props(const karst_prop *props, uint32_t count, karst_values *values)
+{
+    values->count = 0;
+    for (uint32_t i = 0; i < count && i < KARST_CHECK_PROPS_MAX; i++) {
+        put_wide(values, props[i].id);
+        put_name(values, props[i].kind);
+        put_point(values, props[i].position);
+        put(values, props[i].strate);
+        put(values, props[i].scale);
+        put(values, props[i].yaw);
+        for (int axis = 0; axis < 3; axis++)
+            put(values, props[i].normal[axis]);
+    }
+}
+
+static void put_feature(void *values, int32_t strate, const karst_feature *feature)
+{
+    put(values, strate);
+    put_wide(values, feature->id);
+    put_name(values, feature->kind);
+    put_point(values, feature->center);
+    for (int axis = 0; axis < 3; axis++) {
+        put(values, feature->influence.low[axis]);
+        put(values, feature->influence.high[axis]);
+    }
+    put_wide(values, feature->from);
+    put_wide(values, feature->to);
+}
+
+static void put_route(void *values, int32_t strate, const karst_route *route)
+{
+    put(values, strate);
+    put_wide(values, route->id);
+    put_name(values, route->kind);
+    for (int32_t i = 0; i < route->point_count; i++)
+        put_point(values, route->points[i]);
+}
+
+/* The LOD 0 tile at the middle of this one. */
+karst_region karst_check_region(karst_tile_key key)
+{
+    const int32_t index[3] = {key.x, key.y, key.z};
+    karst_region region;
+    for (int axis = 0; axis < 3; axis++) {
+        region.low[axis] = (index[axis] * (1 << key.lod) + (1 << key.lod) / 2) * KARST_TILE_CELLS;
+        region.high[axis] = region.low[axis] + KARST_TILE_CELLS - 1;
+    }
+    return region;
+}
+
+void karst_check_queries(karst_tile_key key, karst_query queries[KARST_CHECK_QUERY_COUNT])
+{
+    karst_region region = karst_check_region(key);
+    uint64_t tile_salt = karst_salt_pair(karst_salt_pair(0, key.lod, key.x), key.y, key.z);
+    for (int32_t i = 0; i < KARST_CHECK_QUERY_COUNT; i++) {
+        uint64_t salt = karst_salt(tile_salt, (uint32_t)i);
+        karst_query *query = &queries[i];
+        *query = (karst_query){.kind = KARST_QUERY_POINT + i % KARST_QUERY_SPAWN,
+                               .distance = 16 * KARST_UNIT};
+        int64_t place[3];
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            place[axis] = (int64_t)region.low[axis] * KARST_UNIT +
+                          karst_roll(salt, axis, 0, KARST_TILE_CELLS * KARST_UNIT - 1);
+            query->direction[axis] = karst_roll(salt, 3 + axis, -999, 999) | 1;
+        }
+        query->position = (karst_point){place[0], place[1], place[2]};
+    }
+}
+
+static karst_status make_tile(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
+                              bool meshed, karst_values *values)
+{
+    karst_packed packed;
+    karst_mesh mesh;
+    karst_status status = karst_tile_pack(plan, scratch, key, 0, &packed);
+    if (status == KARST_OK && meshed)
+        status = karst_tile_mesh(scratch, packed.bytes, packed.size, KARST_SKIRTS_ALL, &mesh);
+    if (status == KARST_OK && meshed)
+        values_of_mesh(&mesh, values);
+    else if (status == KARST_OK)
+        karst_values_of_bytes(packed.bytes, packed.size, values);
+    return status;
+}
+
+static karst_status make_answers(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
+                                 karst_values *values)
+{
+    karst_query queries[KARST_CHECK_QUERY_COUNT];
+    karst_answer answers[KARST_CHECK_QUERY_COUNT];
+    karst_check_queries(key, queries);
+    karst_status status = karst_query_run(plan, scratch, queries, KARST_CHECK_QUERY_COUNT, answers);
+    if (status == KARST_OK)
+        karst_values_of_answers(answers, values);
+    return status;
+}
+
+karst_status karst_values_make(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
+                               karst_check_stage stage, karst_values *values)
+{
+    karst_status status = karst_tile_check(key);
+    if (status != KARST_OK)
+        return status;
+    karst_region region = karst_check_region(key);
+    uint32_t count = 0;
+    values->count = 0;
+    switch (stage) {
+    case KARST_CHECK_DENSITY:
+        status = karst_tile_density(plan, scratch, key, 0, values->density);
+        karst_values_of_density(values->density, values);
+        return status;
+    case KARST_CHECK_MATERIALS:
+        status = karst_tile_materials(plan, scratch, key, 0, (uint8_t *)values->density, NULL);
+        karst_values_of_bytes((uint8_t *)values->density, KARST_BRICK_SAMPLES, values);
+        return status;
+    case KARST_CHECK_PACKED:
+    case KARST_CHECK_MESH:
+        return make_tile(plan, scratch, key, stage == KARST_CHECK_MESH, values);
+    case KARST_CHECK_QUERIES:
+        return make_answers(plan, scratch, key, values);
+    case KARST_CHECK_PROPS:
+        status = karst_props(plan, scratch, &region, values->props, KARST_CHECK_PROPS_MAX, &count);
+        karst_values_of_props(values->props, count, values);
+        return status;
+    default:
+        return karst_describe(plan, &region, &(karst_observer){values, put_feature, put_route});
+    }
+}
+
+/* The hash is a sum of the values, each times an odd weight of its own. So if one alone is wrong,
+ * the hash is off by that value's weight times its error, which tells both. */
+
+static uint64_t weight_at(int32_t index)
+{
+    return karst_mix64((uint64_t)index + 1) | 1;
+}
+
+uint64_t karst_values_hash(const karst_values *values)
+{
+    uint64_t sum = karst_salt(0, (uint32_t)values->count);
+    for (int32_t i = 0; i < values->count; i++)
+        sum += weight_at(i) * (uint64_t)(int64_t)values->at[i];
+    return sum;
+}
+
+/* Modulo 2^64. An odd number is its own inverse to 3 bits, and each step doubles that. */
+static uint64_t inverse_of(uint64_t odd)
+{
+    uint64_t inverse = odd;
+    for (int step = 0; step < 5; step++)
+        inverse *= 2 - odd * inverse;
+    return inverse;
+}
+
+int32_t karst_values_locate(const karst_values *values, uint64_t hash, int32_t *expected)
+{
+    uint64_t gap = hash - karst_values_hash(values);
+    for (int32_t i = 0; gap != 0 && i < values->count; i++) {
+        uint64_t right = (uint64_t)(int64_t)values->at[i] + gap * inverse_of(weight_at(i));
+        if (right + (UINT64_C(1) << 31) <= UINT32_MAX) {
+            *expected = (int32_t)(uint32_t)right;
+            return i;
+        }
+    }
+    return -1;
+}
