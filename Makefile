@@ -35,9 +35,10 @@ CLI := $(call objects,$(wildcard client-lib/cli/*.c client-lib/cli/*/*.c))
 SERVER := $(call objects,$(wildcard server/*.c server/*/*.c))
 EXAMPLES := $(patsubst client-lib/%.c,$(BUILD)/%,$(wildcard client-lib/examples/*.c))
 LIBRARIES := $(foreach name,karst karst-core,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
+AMALGAM := $(BUILD)/amalgam
 GENERATED := $(addprefix $(BUILD)/gen/,proto/karst.pb-c.h cube_cases.h source_hash.h presets.inc)
 
-.PHONY: all run install uninstall clean help
+.PHONY: all run amalgam install uninstall clean help
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -48,6 +49,8 @@ run: ## Set up, build and start karstd; ARGS='--workers 4' passes flags
 	@$(MAKE) -s $(PARALLEL) all
 	@$(MAKE) -s viewer || echo "The viewer could not be built, so karstd starts without it."
 	exec $(BUILD)/karstd $(ARGS)
+
+amalgam: $(AMALGAM)/karst_core.c ## Write the core as one .c and one .h file, in build/amalgam
 
 install: all ## Copy programs, libraries and headers to DESTDIR and PREFIX (/usr/local)
 uninstall: ## Remove them again
@@ -95,6 +98,10 @@ $(BUILD)/gen/source_hash.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/pr
 $(BUILD)/gen/presets.inc: proto/layout/embed_presets.sh $(sort $(wildcard proto/presets/*.yaml)) proto/presets
 	@mkdir -p $(@D)
 	$< $(filter %.yaml,$^) > $@
+
+$(AMALGAM)/karst_core.c $(AMALGAM)/karst_core.h &: deploy/amalgamate.py $(BUILD)/gen/cube_cases.h \
+		$(wildcard core/*.[ch] core/*/*.[ch] core/*/*.inc)
+	$(PYTHON) $< $(BUILD)/gen $(AMALGAM)
 
 $(BUILD)/obj/core/mesh/lattice.o: $(BUILD)/gen/cube_cases.h
 $(BUILD)/obj/server/tiles/tiles.o: $(BUILD)/gen/source_hash.h
@@ -145,6 +152,7 @@ $(BUILD)/examples/%: $(BUILD)/obj/client-lib/examples/%.o $(BUILD)/libkarst.a
 	@mkdir -p $(@D)
 	$(call link,$(WIRE_PACKAGES))
 
-include client-lib/js/js.mk tests/tests.mk tests/lint.mk tests/bench/bench.mk
+include client-lib/js/js.mk tests/tests.mk tests/lint.mk tests/bench/bench.mk \
+	tests/determinism/determinism.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

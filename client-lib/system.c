@@ -1,19 +1,15 @@
 #include "client-lib/system.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <time.h>
-#include <unistd.h>
+
+#ifdef _WIN32
+#include "client-lib/system_windows.h"
+#else
+#include "client-lib/system_posix.h"
+#endif
 
 enum {
     LOOKUP_NAP_MS = 2,
@@ -22,37 +18,36 @@ enum {
 
 /* A lookup cannot be interrupted, so its thread shares the socket and the last owner frees it. */
 struct karst_socket {
-    atomic_int owners;
-    atomic_bool looked_up; /* Hands the next two fields from the thread to the client. */
+    os_counter owners;
+    os_counter looked_up; /* Hands the next two fields from the thread to the client. */
     int lookup_error;
     struct addrinfo *found;
     karst_address address;
     const struct addrinfo *attempt;
     uint64_t attempt_began;
-    int descriptor;
+    os_socket descriptor;
 };
 
 uint64_t karst_system_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+    return os_now();
 }
 
 static karst_status fail_with(int error, karst_problem *problem)
 {
     char reason[128] = "";
-    (void)strerror_r(error, reason, sizeof reason);
+    os_explain(error, reason, sizeof reason);
     return karst_fail(problem, KARST_ERR_CONNECTION, "%s", reason);
 }
 
 static void release(karst_socket *sock)
 {
-    if (atomic_fetch_sub(&sock->owners, 1) > 1)
+    if (os_add(&sock->owners, -1) > 0)
         return;
     if (sock->found)
         freeaddrinfo(sock->found);
     free(sock);
+    os_leave_network();
 }
 
 static int look_up(karst_socket *sock, int flags)
@@ -63,45 +58,42 @@ static int look_up(karst_socket *sock, int flags)
     return getaddrinfo(sock->address.host, port, &hints, &sock->found);
 }
 
-static void *look_up_name(void *argument)
+static OS_THREAD(look_up_name, argument)
 {
     karst_socket *sock = argument;
     sock->lookup_error = look_up(sock, 0);
-    sock->looked_up = true;
+    (void)os_add(&sock->looked_up, 1);
     release(sock);
-    return NULL;
+    return 0;
 }
 
 karst_socket *karst_socket_open(const karst_address *address, karst_problem *problem)
 {
     karst_socket *sock = calloc(1, sizeof *sock);
-    if (!sock) {
-        fail_with(ENOMEM, problem);
-        return NULL;
-    }
-    sock->address = *address;
-    sock->descriptor = -1;
-    bool numeric = look_up(sock, AI_NUMERICHOST) == 0;
-    atomic_init(&sock->looked_up, numeric);
-    atomic_init(&sock->owners, numeric ? 1 : 2);
-    if (numeric)
-        return sock;
-    pthread_t thread;
-    int error = pthread_create(&thread, NULL, look_up_name, sock);
+    int error = sock ? os_enter_network() : OS_NO_MEMORY;
     if (error) {
         free(sock);
         fail_with(error, problem);
         return NULL;
     }
-    pthread_detach(thread);
-    return sock;
+    sock->address = *address;
+    sock->descriptor = OS_NO_SOCKET;
+    bool numeric = look_up(sock, AI_NUMERICHOST) == 0;
+    sock->looked_up = numeric;
+    sock->owners = numeric ? 1 : 2;
+    if (numeric || (error = os_start_thread(look_up_name, sock)) == 0)
+        return sock;
+    sock->owners = 1;
+    release(sock);
+    fail_with(error, problem);
+    return NULL;
 }
 
 static void end_attempt(karst_socket *sock)
 {
-    if (sock->descriptor >= 0)
-        close(sock->descriptor);
-    sock->descriptor = -1;
+    if (sock->descriptor != OS_NO_SOCKET)
+        os_close(sock->descriptor);
+    sock->descriptor = OS_NO_SOCKET;
 }
 
 void karst_socket_close(karst_socket *sock)
@@ -110,42 +102,46 @@ void karst_socket_close(karst_socket *sock)
     release(sock);
 }
 
-/* Both give 0 when connected, and otherwise an errno, which is EINPROGRESS while there is hope. */
+/* Both give 0 when connected, and otherwise an error, which is OS_CONNECTING while there is hope.
+ */
 static int begin_attempt(karst_socket *sock)
 {
     const struct addrinfo *to = sock->attempt;
+    const int on = 1;
     sock->attempt_began = karst_system_now();
-    sock->descriptor = socket(to->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (sock->descriptor < 0)
-        return errno;
-    (void)setsockopt(sock->descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    return connect(sock->descriptor, to->ai_addr, to->ai_addrlen) == 0 ? 0 : errno;
+    sock->descriptor = os_open(to->ai_family);
+    if (sock->descriptor == OS_NO_SOCKET)
+        return os_error();
+    (void)setsockopt(sock->descriptor, IPPROTO_TCP, TCP_NODELAY, (const char *)&on, sizeof on);
+    return connect(sock->descriptor, to->ai_addr, (socklen_t)to->ai_addrlen) == 0 ? 0 : os_error();
 }
 
 static int check_attempt(const karst_socket *sock)
 {
-    if (poll(&(struct pollfd){.fd = sock->descriptor, .events = POLLOUT}, 1, 0) <= 0) {
+    if (!os_wait(sock->descriptor, false, true, 0)) {
         bool overdue = karst_system_now() - sock->attempt_began > ATTEMPT_MS;
-        return overdue && sock->attempt->ai_next ? ETIMEDOUT : EINPROGRESS;
+        return overdue && sock->attempt->ai_next ? OS_TIMED_OUT : OS_CONNECTING;
     }
     int error = 0;
     socklen_t size = sizeof error;
-    return getsockopt(sock->descriptor, SOL_SOCKET, SO_ERROR, &error, &size) == 0 ? error : errno;
+    return getsockopt(sock->descriptor, SOL_SOCKET, SO_ERROR, (char *)&error, &size) == 0
+               ? error
+               : os_error();
 }
 
 karst_status karst_socket_connect(karst_socket *sock, bool *connected, karst_problem *problem)
 {
     *connected = false;
-    if (!sock->looked_up)
+    if (os_add(&sock->looked_up, 0) == 0)
         return KARST_OK;
     if (sock->lookup_error)
         return karst_fail(problem, KARST_ERR_CONNECTION, "%s", gai_strerror(sock->lookup_error));
     if (!sock->attempt)
         sock->attempt = sock->found;
     for (;; sock->attempt = sock->attempt->ai_next) {
-        int error = sock->descriptor < 0 ? begin_attempt(sock) : check_attempt(sock);
+        int error = sock->descriptor == OS_NO_SOCKET ? begin_attempt(sock) : check_attempt(sock);
         *connected = error == 0;
-        if (error == 0 || error == EINPROGRESS)
+        if (error == 0 || error == OS_CONNECTING)
             return KARST_OK;
         end_attempt(sock);
         if (!sock->attempt->ai_next)
@@ -155,29 +151,34 @@ karst_status karst_socket_connect(karst_socket *sock, bool *connected, karst_pro
 
 size_t karst_socket_send(karst_socket *sock, const void *bytes, size_t size)
 {
-    ssize_t sent = send(sock->descriptor, bytes, size, MSG_NOSIGNAL);
+    int64_t sent = send(sock->descriptor, bytes, OS_SIZE(size), OS_NO_SIGNAL);
     return sent > 0 ? (size_t)sent : 0;
 }
 
 karst_status karst_socket_receive(karst_socket *sock, void *bytes, size_t capacity,
                                   size_t *received, karst_problem *problem)
 {
-    ssize_t count = recv(sock->descriptor, bytes, capacity, 0);
+    int64_t count = recv(sock->descriptor, bytes, OS_SIZE(capacity), 0);
     *received = count > 0 ? (size_t)count : 0;
     if (count == 0)
         return karst_fail(problem, KARST_ERR_CONNECTION, "the server closed it");
-    return count > 0 || errno == EAGAIN || errno == EINTR ? KARST_OK : fail_with(errno, problem);
+    return count > 0 || os_try_again(os_error()) ? KARST_OK : fail_with(os_error(), problem);
+}
+
+static int capped(uint32_t milliseconds)
+{
+    return milliseconds > INT_MAX ? INT_MAX : (int)milliseconds;
 }
 
 void karst_socket_sleep(karst_socket *sock, bool sending, uint32_t timeout_ms)
 {
-    if (sock->descriptor < 0 && timeout_ms > LOOKUP_NAP_MS)
-        timeout_ms = LOOKUP_NAP_MS;
-    struct pollfd wanted = {.fd = sock->descriptor, .events = sending ? POLLIN | POLLOUT : POLLIN};
-    (void)poll(&wanted, 1, (int)timeout_ms);
+    if (sock->descriptor == OS_NO_SOCKET)
+        karst_system_sleep(timeout_ms < LOOKUP_NAP_MS ? timeout_ms : LOOKUP_NAP_MS);
+    else
+        (void)os_wait(sock->descriptor, true, sending, capped(timeout_ms));
 }
 
 void karst_system_sleep(uint32_t milliseconds)
 {
-    (void)poll(NULL, 0, milliseconds > INT_MAX ? INT_MAX : (int)milliseconds);
+    os_sleep(capped(milliseconds));
 }

@@ -1,4 +1,7 @@
-/* All that libkarst asks of the operating system. Only the two that sleep block. */
+/* All that libkarst asks of the operating system. Only the two that sleep block.
+ *
+ * system.c is written for BSD sockets. Where systems differ it uses the names of system_posix.h or
+ * system_windows.h. */
 #ifndef KARST_CLIENT_SYSTEM_H
 #define KARST_CLIENT_SYSTEM_H
 

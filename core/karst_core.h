@@ -48,7 +48,7 @@ extern "C" {
     X(INTERNAL, 15, "internal", "something that should not fail has failed")          \
     X(CONFLICT, 16, "conflict", "the world is not at the expected revision")          \
     X(ID_REUSED, 17, "id_reused", "an edit with other strokes has that id")           \
-    X(DIVERGED, 18, "diverged", "the copy does not match the world's history")        \
+    X(DIVERGED, 18, "diverged", "the copy does not match the original")               \
     X(BAD_TILE, 100, "bad_tile", "the tile's bytes are damaged")                      \
     X(CONNECTION, 101, "connection", "the connection could not be made, or was lost") \
     X(TIMEOUT, 102, "timeout", "no answer came in time")

@@ -34,11 +34,11 @@ packages_of() {
         ;;
     cross)
         echo clang lld wasi-libc libclang-rt-dev-wasm32 gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
-            qemu-user cmake mingw-w64-x86-64-dev
+            qemu-user python3
         ;;
     matrix)
         echo gcc-i686-linux-gnu libc6-dev-i386-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross \
-            gcc-mingw-w64-x86-64-win32 wine wine64 xz-utils
+            gcc-mingw-w64-x86-64-win32 wine wine64 cmake xz-utils
         ;;
     lint)
         echo clang clang-format clang-tidy shellcheck libcmocka-dev python3 python3-flake8 \

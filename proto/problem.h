@@ -4,7 +4,7 @@
 
 #include "core/karst_core.h"
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(_WIN32) /* There gcc checks against a printf older than C99. */
 #define KARST_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #else
 #define KARST_PRINTF(format_at, first_at)

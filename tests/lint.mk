@@ -7,7 +7,8 @@ FORMATTED := $(call sources,*.[ch]) $(call sources,*.cpp)
 C_CHECKS := $(addprefix lint/,$(filter-out tests/bench/peers/%,$(filter %.c,$(FORMATTED))))
 OTHER_CHECKS := lint/format lint/includes lint/flake8 lint/mypy lint/shell lint/typescript
 # All Python but the tests and their helpers.
-TYPED = $(filter-out tests/%,$(call sources,*.py)) $(wildcard tests/bench/*.py tests/tools/*.py)
+TYPED = $(filter-out tests/%,$(call sources,*.py)) $(wildcard tests/bench/*.py tests/tools/*.py \
+	tests/determinism/*.py)
 
 .PHONY: lint format $(C_CHECKS) $(OTHER_CHECKS)
 

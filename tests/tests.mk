@@ -3,6 +3,7 @@
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+FAULTY := $(addprefix $(BUILD)/tests/faulty/,karst karstd game_server)
 SUITES := tests/e2e tests/setup
 WEB_TESTS := $(wildcard tests/web/*.test.js)
 
@@ -16,7 +17,8 @@ test: ## Set up, build and run the tests
 	KARST_BUILD="$(abspath $(BUILD))" node --test $(WEB_TESTS)
 
 test-full: export KARST_TEST_FULL := 1
-test-full: test ## The same with large counts
+test-full: test ## The same with large counts, and then `make determinism`
+	@$(MAKE) --no-print-directory determinism
 
 # Sanitizers write their reports to files, so that one from any process fails the run, even from a
 # server whose exit status no test looks at. Clang's UBSan does that beside ASan, and gcc's does not.
@@ -33,7 +35,14 @@ test-asan test-tsan: test-%:
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so \
-	$(BUILD)/viewer/viewer.js
+	$(BUILD)/viewer/viewer.js $(FAULTY)
+
+$(BUILD)/tests/faulty/karst: $(CLI)
+$(BUILD)/tests/faulty/karstd: $(SERVER)
+$(BUILD)/tests/faulty/game_server: $(BUILD)/obj/client-lib/examples/game_server.o
+$(FAULTY): $(BUILD)/obj/tests/shims/one_bit.o $(TOOLS) $(CLIENT) $(WIRE) $(CORE)
+	@mkdir -p $(@D)
+	$(call link,$(SERVER_PACKAGES) libpng) -Wl,--wrap=karst_tile_density
 
 $(BUILD)/tests/faults.so: tests/shims/faults.c
 	@mkdir -p $(@D)

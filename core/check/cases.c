@@ -122,7 +122,7 @@ const karst_case karst_cases[] = {
     {"transitions", 11,
      "world deal=2\n"
      "strate a transition=gradient\narchetype surface\n"
-     "strate b height=128 transition=interleaved\narchetype noise\n"
+     "strate b height=128 transition=interleaved\narchetype noise wavelength=128 octaves=6\n"
      "strate c height=128\narchetype maze\n"
      "strate d height=192 pool=1\narchetype plain\n"
      "strate e height=192 pool=1\narchetype crystal\n"
@@ -132,10 +132,10 @@ const karst_case karst_cases[] = {
      "material brick color=11162931\n"
      "stamp op=fill shape=box x=8 length=40 width=20 height=12 yaw=3000 blend=2 material=brick\n"
      "stamp op=dig shape=cylinder x=4 y=2 radius=5 height=30 material=marble\n"
-     "stamp op=paint shape=sphere x=20 y=8 z=6 radius=7 material=gold\n"
+     "stamp op=paint shape=sphere x=18 y=4 z=4 radius=12 material=gold\n"
      "stamp op=fill shape=capsule x=4194000 y=-4194000 z=90 length=60 yaw=-7000\n"
      "strate all landing=0\n"
-     "archetype noise wavelength=128 octaves=6"},
+     "archetype noise wavelength=24 octaves=3"},
 };
 // clang-format on
 

@@ -1,7 +1,7 @@
 #include "core/math/kernels.h"
 
 #if KARST_X86
-#include <immintrin.h>
+#include "core/math/x86.h"
 
 #define LANES_INLINE KARST_FOR_AVX2 KARST_INLINE
 #define LANES_FUNCTION KARST_FOR_AVX2 static

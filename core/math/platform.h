@@ -10,20 +10,27 @@
 _Static_assert(-5 >> 1 == -3, "right shifts must round toward minus infinity");
 _Static_assert((int16_t)0xffff == -1, "narrowing must wrap");
 
-#if defined(__GNUC__)
+/* For its MSVC target clang has the same extensions, but does not say so. */
+#if defined(__GNUC__) || defined(__clang__)
+#define KARST_GNU 1
+#else
+#define KARST_GNU 0
+#endif
+
+#if KARST_GNU
 #define KARST_INLINE static inline __attribute__((always_inline))
 #else
 #define KARST_INLINE static inline
 #endif
 
 /* Before a short loop that should become one vector operation, not be unrolled into scalars. */
-#if defined(__GNUC__)
+#if KARST_GNU
 #define KARST_KEEP_LOOP _Pragma("GCC unroll 1")
 #else
 #define KARST_KEEP_LOOP
 #endif
 
-#if defined(__GNUC__) && (defined(__x86_64__) || defined(__i386__))
+#if KARST_GNU && (defined(__x86_64__) || defined(__i386__))
 #define KARST_X86 1
 #define KARST_FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define KARST_FOR_AVX512 \
@@ -32,7 +39,7 @@ _Static_assert((int16_t)0xffff == -1, "narrowing must wrap");
 #define KARST_X86 0
 #endif
 
-#if defined(__aarch64__) && defined(__AARCH64EL__)
+#if KARST_GNU && defined(__AARCH64EL__)
 #define KARST_NEON 1
 #else
 #define KARST_NEON 0
@@ -78,23 +85,43 @@ _Static_assert((int16_t)0xffff == -1, "narrowing must wrap");
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
 
+#if KARST_X86
+#include <cpuid.h>
+
+/* The best that both processor and system support. __builtin_cpu_supports would need a run-time
+ * library that MSVC's linker does not bring. */
+KARST_INLINE karst_isa karst_x86_level(void)
+{
+    enum {
+        SAVES_YMM = 0x06,
+        SAVES_ZMM = 0xe6
+    };
+    const unsigned avx2 = bit_AVX2 | bit_BMI | bit_BMI2;
+    const unsigned avx512 = bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL;
+    unsigned a, b, c, d, saved;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) ||
+        !__get_cpuid_count(7, 0, &a, &b, &c, &d))
+        return KARST_ISA_BASELINE;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    if ((b & avx2) != avx2 || (saved & SAVES_YMM) != SAVES_YMM)
+        return KARST_ISA_BASELINE;
+    return (b & avx512) == avx512 && (saved & SAVES_ZMM) == SAVES_ZMM ? KARST_ISA_AVX512
+                                                                      : KARST_ISA_AVX2;
+}
+#endif
+
 KARST_INLINE bool karst_processor_has(karst_isa isa)
 {
 #if KARST_X86
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-                __builtin_cpu_supports("bmi2");
-    if (isa == KARST_ISA_AVX2)
-        return avx2;
-    if (isa == KARST_ISA_AVX512)
-        return avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-               __builtin_cpu_supports("avx512vl");
+    if (isa == KARST_ISA_AVX2 || isa == KARST_ISA_AVX512)
+        return isa <= karst_x86_level();
 #endif
     return isa == KARST_ISA_BASELINE || (KARST_NEON && isa == KARST_ISA_NEON);
 }
 
 KARST_INLINE int karst_count_bits(uint64_t bits)
 {
-#if defined(__GNUC__)
+#if KARST_GNU
     return __builtin_popcountll(bits);
 #else
     int count = 0;
@@ -107,7 +134,7 @@ KARST_INLINE int karst_count_bits(uint64_t bits)
 /* The position of the lowest set bit; 64 if there is none. */
 KARST_INLINE int karst_lowest_bit(uint64_t bits)
 {
-#if defined(__GNUC__)
+#if KARST_GNU
     return bits ? __builtin_ctzll(bits) : 64;
 #else
     return karst_count_bits(~bits & (bits - 1));

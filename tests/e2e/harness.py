@@ -139,10 +139,10 @@ class Link:
 
 
 class Server:
-    def __init__(self, data, *flags, **options):
+    def __init__(self, data, *flags, program=BUILD / "karstd", **options):
         self.data = data
         self.links = []
-        command = [BUILD / "karstd", "--data", data, *ANY_PORTS, *map(str, flags)]
+        command = [program, "--data", data, *ANY_PORTS, *map(str, flags)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
         self.banner = "".join(
             itertools.takewhile(lambda line: not line.startswith("Ready"), self.process.stdout))

@@ -10,8 +10,7 @@ const OVERLOOK = 70; // Voxels above the ground, under an open sky.
 /** On the strate's landing, facing the longest view. */
 export async function arrive(client: Client, world: string, strate: pb.Strate): Promise<Pose> {
   const z = Number(strate.landing) / UNIT + (strate.openSky ? OVERLOOK : EYE_HEIGHT + 0.5);
-  // Between the lattice's directions: software rasterisers drop meshes with vertices right beside the eye.
-  const yaws = Array.from({ length: WAYS }, (_, i) => (2 * Math.PI * (i + 0.1)) / WAYS);
+  const yaws = Array.from({ length: WAYS }, (_, i) => (2 * Math.PI * i) / WAYS);
   const queries = yaws.map((yaw) => ({
     kind: pb.QueryKind.QUERY_RAY,
     z: BigInt(Math.round(z * UNIT)),
@@ -23,7 +22,8 @@ export async function arrive(client: Client, world: string, strate: pb.Strate): 
     (answer) => answer.distance,
   );
   return {
-    at: [0, 0, z],
+    // Off the lattice: software rasterisers misdraw triangles with a corner in the eye's own plane.
+    at: [0.3, 0.2, z],
     yaw: yaws[views.indexOf(Math.max(...views))],
     pitch: strate.openSky ? -0.15 : 0,
   };

@@ -1,0 +1,58 @@
+/* The POSIX half of system.c. Errors are errno's numbers, and 0 is none. */
+#ifndef KARST_CLIENT_SYSTEM_POSIX_H
+#define KARST_CLIENT_SYSTEM_POSIX_H
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef int os_socket;
+typedef atomic_int os_counter;
+
+#define OS_NO_SOCKET (-1)
+#define OS_NO_MEMORY ENOMEM
+#define OS_CONNECTING EINPROGRESS
+#define OS_TIMED_OUT ETIMEDOUT
+#define OS_NO_SIGNAL MSG_NOSIGNAL
+#define OS_SIZE(size) (size)
+#define OS_THREAD(name, argument) void *name(void *argument) // NOLINT: a declaration.
+
+#define os_add(counter, step) (atomic_fetch_add(counter, step) + (step))
+#define os_error() errno
+#define os_try_again(error) ((error) == EAGAIN || (error) == EINTR)
+#define os_explain(error, text, size) (void)strerror_r(error, text, size)
+#define os_enter_network() 0
+#define os_leave_network() (void)0
+#define os_open(family) socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
+#define os_close close
+#define os_sleep(milliseconds) (void)poll(NULL, 0, milliseconds)
+
+static inline uint64_t os_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static inline int os_start_thread(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, run, argument);
+    return error ? error : pthread_detach(thread);
+}
+
+/* Whether the socket became ready, or failed. */
+static inline bool os_wait(os_socket sock, bool to_read, bool to_write, int milliseconds)
+{
+    struct pollfd wanted = {sock, (short)((to_read ? POLLIN : 0) | (to_write ? POLLOUT : 0))};
+    return poll(&wanted, 1, milliseconds) > 0;
+}
+
+#endif

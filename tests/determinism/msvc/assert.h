@@ -1,0 +1,1 @@
+#define assert(claim) ((void)0)

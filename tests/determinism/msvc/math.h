@@ -1,0 +1,2 @@
+double sqrt(double value);
+float sqrtf(float value);

@@ -1,0 +1,169 @@
+/* The corpus passes, and would notice a change to anything that the core can do. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/check/corpus.h"
+#include "core/field/settings.h"
+#include "tests/support/world.h"
+
+static void *memory;
+static karst_checker *checker;
+
+static int set_up(void **state)
+{
+    (void)state;
+    memory = malloc(karst_check_size());
+    return karst_checker_init(memory, karst_check_size(), karst_isa_best(), &checker);
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    free(memory);
+    return 0;
+}
+
+static void passes_in_dirty_memory(void **state)
+{
+    (void)state;
+    size_t size = karst_check_size();
+    uint8_t *dirty = memset(malloc(size + 1), 0xa5, size + 1);
+    const karst_self_test_result *result;
+    uint64_t fingerprint;
+    assert_int_equal(karst_self_test(dirty + 1, size, karst_isa_best(), &result), KARST_OK);
+    assert_int_equal(result->checked, karst_golden_count * KARST_CHECK_STAGES);
+    assert_int_equal(karst_core_fingerprint(dirty, size, KARST_ISA_BASELINE, &fingerprint),
+                     KARST_OK);
+    assert_int_equal(fingerprint, KARST_FINGERPRINT);
+    assert_int_equal(karst_self_test(dirty, size - 1, 0, NULL), KARST_ERR_NO_MEMORY);
+    assert_int_equal(karst_self_test(dirty, size, KARST_ISA_COUNT, NULL), KARST_ERR_UNSUPPORTED);
+    free(dirty);
+}
+
+static bool a_golden_fails(int32_t index)
+{
+    static const karst_check_stage stages[] = {KARST_CHECK_PACKED, KARST_CHECK_PROPS};
+    for (int32_t i = 0; i < karst_golden_count * 2; i++) {
+        const karst_golden *golden = &karst_goldens[i / 2];
+        if (golden->case_index != index)
+            continue;
+        assert_int_equal(karst_values_make(checker->plan, checker->scratch, golden->key,
+                                           stages[i % 2], &checker->values),
+                         KARST_OK);
+        if (karst_values_hash(&checker->values) != golden->hashes[stages[i % 2]])
+            return true;
+    }
+    return false;
+}
+
+static void every_line_and_stroke_counts(void **state)
+{
+    (void)state;
+    for (int32_t i = 0; i < karst_case_count; i++) {
+        const karst_case *world = &karst_cases[i];
+        karst_layout *layout = &checker->layout;
+        for (int32_t gone = 0;
+             karst_sketch_read(world->sketch, layout) && gone < layout->line_count; gone++) {
+            karst_line *line = &layout->lines[gone];
+            memmove(line, line + 1, (size_t)(--layout->line_count - gone) * sizeof *line);
+            if (karst_checker_build(checker, world) == KARST_OK && !a_golden_fails(i))
+                fail_msg("no golden of '%s' needs its line %d", world->name, gone + 1);
+        }
+        for (uint32_t gone = 0; gone < world->stroke_count; gone++) {
+            karst_stroke others[32];
+            karst_case less = {world->name, world->seed, world->sketch, others};
+            for (uint32_t j = 0; j < world->stroke_count; j++)
+                if (j != gone)
+                    others[less.stroke_count++] = world->strokes[j];
+            assert_int_equal(karst_checker_load(checker, &less), KARST_OK);
+            if (!a_golden_fails(i))
+                fail_msg("no golden of '%s' needs its stroke %u", world->name, gone + 1);
+        }
+    }
+}
+
+/* `param` is -1 for any use of the table. */
+static bool is_used(const karst_schema *schema, int32_t param, int32_t value)
+{
+    const karst_layout *layout = &checker->layout;
+    for (int32_t i = 0; i < karst_case_count; i++) {
+        assert_true(karst_sketch_read(karst_cases[i].sketch, &checker->layout));
+        for (const karst_line *line = layout->lines; line < layout->lines + layout->line_count;
+             line++)
+            if (line->node.schema == schema && (param < 0 || line->node.values[param] == value))
+                return true;
+    }
+    return false;
+}
+
+static void it_has_every_op_and_choice(void **state)
+{
+    (void)state;
+    const karst_schema *archetype, *modifier;
+    for (int32_t i = 0; (archetype = karst_archetype_schema(i)); i++) {
+        assert_true(is_used(archetype, -1, 0));
+        for (int32_t j = 0; (modifier = karst_modifier_schema(archetype, j)); j++)
+            if (!is_used(modifier, -1, 0))
+                fail_msg("no case has the modifier '%s' of '%s'", modifier->name, archetype->name);
+    }
+    for (int kind = 0; kind < KARST_LINE_KINDS; kind++) {
+        const karst_schema *schema = karst_line_rules[kind].schema;
+        for (int32_t i = 0; schema && i < schema->param_count; i++)
+            for (int32_t value = 0; schema->params[i].choices && value <= schema->params[i].max;
+                 value++)
+                if (!is_used(schema, i, value))
+                    fail_msg("no case has '%s'", schema->params[i].choices[value]);
+    }
+}
+
+static void it_has_every_brush_lod_and_corner(void **state)
+{
+    (void)state;
+    uint32_t brushes = 0, lods = 0, corners = 0;
+    for (int32_t i = 0; i < karst_case_count; i++)
+        for (uint32_t j = 0; j < karst_cases[i].stroke_count; j++)
+            brushes |= 1U << ((karst_cases[i].strokes[j].op - 1) * KARST_CAPSULE +
+                              karst_cases[i].strokes[j].shape - 1);
+    for (int32_t i = 0; i < karst_golden_count; i++) {
+        karst_tile_key key = karst_goldens[i].key;
+        lods |= 1U << key.lod;
+        if (karst_min(karst_abs(key.x), karst_abs(key.y)) >= karst_tile_limit(0) - 1)
+            corners |= 1U << ((key.x > 0) + 2 * (key.y > 0));
+    }
+    assert_int_equal(brushes, (1 << KARST_RESTORE * KARST_CAPSULE) - 1);
+    assert_int_equal(lods, (2 << KARST_LOD_MAX) - 1);
+    assert_int_equal(corners, 15);
+    assert_int_equal(karst_goldens[karst_golden_count - 1].case_index, karst_case_count - 1);
+}
+
+static void a_hash_locates_one_wrong_value(void **state)
+{
+    (void)state;
+    karst_values *values = &checker->values;
+    uint64_t random = 6;
+    for (int32_t round = 0; round < test_rounds(20); round++) {
+        values->count = random_between(&random, 2, 5000);
+        for (int32_t i = 0; i < values->count; i++)
+            values->at[i] = (int32_t)random_bits(&random);
+        uint64_t hash = karst_values_hash(values);
+        int32_t at = random_between(&random, 1, values->count - 1), right = values->at[at], found;
+        assert_int_equal(karst_values_locate(values, hash, &found), -1);
+        values->at[at] ^= (int32_t)(1U << round % 32);
+        assert_int_equal(karst_values_locate(values, hash, &found), at);
+        assert_int_equal(found, right);
+        values->at[0] ^= 1;
+        assert_int_equal(karst_values_locate(values, hash, &found), -1);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(passes_in_dirty_memory),
+        cmocka_unit_test(every_line_and_stroke_counts),
+        cmocka_unit_test(it_has_every_op_and_choice),
+        cmocka_unit_test(it_has_every_brush_lod_and_corner),
+        cmocka_unit_test(a_hash_locates_one_wrong_value),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
