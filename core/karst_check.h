@@ -37,7 +37,7 @@ KARST_API karst_status karst_self_test(void *memory, size_t size, karst_isa isa,
 KARST_API karst_status karst_core_fingerprint(void *memory, size_t size, karst_isa isa,
                                               uint64_t *fingerprint);
 
-#define KARST_FINGERPRINT UINT64_C(0xe1c5d14f0bfb93ed)
+#define KARST_FINGERPRINT UINT64_C(0xe6616dd150895606)
 
 #ifdef __cplusplus
 }

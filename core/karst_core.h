@@ -233,6 +233,10 @@ typedef struct karst_mesh {
 KARST_API karst_status karst_tile_mesh(karst_scratch *scratch, const void *packed, size_t size,
                                        uint32_t skirt_mask, karst_mesh *mesh);
 
+/* The mesh that karst_brick_pack and karst_tile_mesh would give, sooner. */
+KARST_API void karst_brick_mesh(karst_scratch *scratch, const int16_t *density,
+                                const uint8_t *materials, uint32_t skirt_mask, karst_mesh *mesh);
+
 #ifdef __cplusplus
 }
 #endif

@@ -150,6 +150,16 @@ void karst_brick_pack(karst_scratch *scratch, const int16_t *density, const uint
     karst_pack(scratch, density, &painter, packed);
 }
 
+void karst_brick_mesh(karst_scratch *scratch, const int16_t *density, const uint8_t *materials,
+                      uint32_t skirt_mask, karst_mesh *mesh)
+{
+    scratch->used = 0;
+    *mesh = (karst_mesh){0};
+    karst_painter painter = {paint_from_brick, materials, KARST_MATERIAL_ROCK};
+    karst_surface surface = karst_find_surface(scratch, density, &painter);
+    (void)karst_mesh_surface(scratch, &surface, skirt_mask, mesh);
+}
+
 karst_tile_state karst_brick_state(const int16_t *density)
 {
     int any = 0;

@@ -42,7 +42,7 @@ uint8_t *karst_canvas_tint(karst_canvas *canvas)
 typedef struct stroke {
     const karst_shape *shape;
     int32_t sign; /* 1 carves, -1 builds, 0 only tints. */
-    int32_t blend, inverse_blend;
+    int32_t blend;
     int32_t tint_within; /* The material goes where the distance is under this. */
     uint8_t material;
     int32_t coarsen;   /* A large shape works in a unit that is 2^coarsen larger. */
@@ -50,11 +50,28 @@ typedef struct stroke {
     int32_t first[3], end[3];
 } stroke;
 
-/* A maximum that rises by up to a quarter of the blend where the two are near each other. */
-KARST_INLINE int32_t smooth_max(int32_t a, int32_t b, int32_t blend, int32_t inverse_blend)
+/* A blend's width, and how to divide by it in 16 bits: `boost` brings it near their top. */
+typedef struct joint {
+    int16_t width, boost, inverse;
+} joint;
+
+static joint joint_of(int32_t blend)
 {
-    int32_t near = karst_max(blend - karst_abs(a - b), 0);
-    return karst_max(a, b) + ((((near * inverse_blend) >> 7) * near) >> 17);
+    int32_t boost = 1;
+    while (blend > 0 && blend * boost <= INT16_MAX / 2)
+        boost *= 2;
+    return (joint){(int16_t)blend, (int16_t)boost,
+                   karst_saturate16((1 << 29) / karst_max(blend * boost, 1))};
+}
+
+/* A maximum that rises by up to a quarter of the blend where the two are near each other. Their
+ * difference must fit 16 bits. */
+KARST_INLINE int16_t smooth_max(int16_t a, int16_t b, joint blend)
+{
+    int16_t gap = karst_max16((int16_t)(a - b), (int16_t)(b - a));
+    int16_t near = karst_max16((int16_t)(blend.width - gap), 0);
+    int16_t share = karst_high_product((int16_t)(near * blend.boost), blend.inverse); /* Q13 */
+    return (int16_t)(karst_max16(a, b) + karst_high_product(near, (int16_t)(2 * share)));
 }
 
 /* Finds the samples that the shape can change, and returns the least distance there. */
@@ -99,15 +116,28 @@ static int32_t place_stroke(karst_canvas *canvas, stroke *s)
 static void bound_stroke(karst_canvas *canvas, const stroke *s, int32_t least)
 {
     int32_t *side = s->sign > 0 ? &canvas->bound.high : &canvas->bound.low;
-    int32_t most = smooth_max(*side * s->sign, -least, s->blend, s->inverse_blend) + 1;
+    int32_t most = smooth_max((int16_t)(*side * s->sign),
+                              (int16_t)karst_narrow(-least, KARST_FAR + 1), joint_of(s->blend)) +
+                   1;
     *side = karst_min(most, canvas->limit) * s->sign;
 }
 
 /* Working memory for the part of one slice that a shape can reach. */
 typedef struct run_memory {
-    int32_t part[3][KARST_SLICE_MAX];
-    int32_t distances[KARST_SLICE_MAX];
+    int16_t part[3][KARST_SLICE_MAX];
+    int16_t distances[KARST_SLICE_MAX];
 } run_memory;
+
+/* Clamping before the sum keeps all in 16 bits. */
+KARST_INLINE void offset_places(const int16_t *restrict from, int32_t offset, int32_t count,
+                                int16_t *restrict to)
+{
+    offset = karst_narrow(offset, KARST_RUN_LIMIT + INT16_MAX);
+    int16_t low = karst_saturate16(-KARST_RUN_LIMIT - offset);
+    int16_t high = karst_saturate16(KARST_RUN_LIMIT - offset);
+    for (int32_t i = 0; i < count; i++)
+        to[i] = (int16_t)(karst_clamp16(from[i], low, high) + (int16_t)offset);
+}
 
 KARST_VECTORIZED(locate_run,
                  (const karst_places *places, const stroke *s, int32_t z, int32_t first,
@@ -115,12 +145,15 @@ KARST_VECTORIZED(locate_run,
                  (places, s, z, first, count, run))
 {
     int32_t coarsen = s->coarsen;
+    count &= -KARST_LANES_MAX; /* It is whole vectors; now the compiler knows. */
     for (int axis = 0; axis < 3; axis++) {
         const int16_t *restrict from =
             places->part[axis] + (ptrdiff_t)z * places->stride[axis] + first;
         int32_t offset = s->offset[axis] + (axis == 2 ? z * KARST_UNIT : 0);
-        for (int32_t i = 0; i < count; i++)
-            run->part[axis][i] = karst_run_clamp((from[i] + offset) >> coarsen);
+        if (coarsen == 0)
+            offset_places(from, offset, count, run->part[axis]);
+        for (int32_t i = 0; coarsen > 0 && i < count; i++)
+            run->part[axis][i] = (int16_t)karst_run_clamp((from[i] + offset) >> coarsen);
     }
     if (s->shape->yaw == 0)
         return;
@@ -129,34 +162,37 @@ KARST_VECTORIZED(locate_run,
     for (int32_t i = 0; i < count; i++) {
         int32_t x = run->part[0][i];
         int32_t y = run->part[1][i];
-        run->part[0][i] = karst_run_clamp((x * cosine + y * sine) >> 15);
-        run->part[1][i] = karst_run_clamp((y * cosine - x * sine) >> 15);
+        run->part[0][i] = (int16_t)karst_run_clamp((x * cosine + y * sine) >> 15);
+        run->part[1][i] = (int16_t)karst_run_clamp((y * cosine - x * sine) >> 15);
     }
 }
 
 KARST_VECTORIZED(combine_run,
-                 (const karst_canvas *canvas, const stroke *shared,
-                  const int32_t *restrict distances, int32_t count, int16_t *restrict samples),
-                 (canvas, shared, distances, count, samples))
+                 (const karst_canvas *canvas, const stroke *s, const joint *shared,
+                  const int16_t *restrict distances, int32_t count, int16_t *restrict samples),
+                 (canvas, s, shared, distances, count, samples))
 {
-    const stroke s = *shared;
-    int32_t margin = canvas->margin;
-    int32_t limit = canvas->limit;
-    int32_t flip = s.sign >> 1; /* (v ^ flip) - flip is v * sign. */
+    const joint blend = *shared;
+    int16_t margin = (int16_t)canvas->margin;
+    int16_t limit = (int16_t)canvas->limit;
+    int16_t sign = (int16_t)s->sign;
+    int16_t unit = (int16_t)(1 << s->coarsen);
+    int16_t far = (int16_t)((KARST_FAR + 1) >> s->coarsen);
     for (int32_t i = 0; i < count; i++) {
-        int32_t distance = karst_clamp(distances[i], -KARST_FAR, KARST_FAR) * (1 << s.coarsen);
-        int32_t old = (samples[i] ^ flip) - flip;
-        int32_t joined = karst_min(smooth_max(old, -distance, s.blend, s.inverse_blend), limit);
-        samples[i] = (int16_t)(((distance < margin ? joined : old) ^ flip) - flip);
+        int16_t distance = (int16_t)(karst_clamp16(distances[i], (int16_t)-far, far) * unit);
+        int16_t old = (int16_t)(samples[i] * sign);
+        int16_t joined =
+            karst_clamp16(smooth_max(old, (int16_t)-distance, blend), INT16_MIN, limit);
+        samples[i] = (int16_t)((distance < margin ? joined : old) * sign);
     }
 }
 
 KARST_VECTORIZED(tint_run,
-                 (const stroke *s, const int32_t *restrict distances, int32_t count,
+                 (const stroke *s, const int16_t *restrict distances, int32_t count,
                   uint8_t *restrict tint),
                  (s, distances, count, tint))
 {
-    int32_t within = s->tint_within >> s->coarsen;
+    int16_t within = (int16_t)(s->tint_within >> s->coarsen);
     uint8_t material = s->material;
     for (int32_t i = 0; i < count; i++)
         tint[i] = distances[i] < within ? material : tint[i];
@@ -176,11 +212,12 @@ static void sample_stroke(karst_canvas *canvas, const stroke *s)
     karst_run run = {end - first, grid->box.lod + s->coarsen, memory->part[0], memory->part[1],
                      memory->part[2]};
     int32_t count = karst_min(end, grid->stride) - first;
+    joint blend = joint_of(s->blend);
     for (int32_t z = s->first[2]; z < s->end[2]; z++) {
         locate_run[scratch->isa](places, s, z, first, run.count, memory);
         s->shape->distance[scratch->isa](s->shape, &run, memory->distances);
         if (s->sign)
-            combine_run[scratch->isa](canvas, s, memory->distances, count,
+            combine_run[scratch->isa](canvas, s, &blend, memory->distances, count,
                                       karst_grid_slice(grid, z) + first);
         if (s->material)
             tint_run[scratch->isa](s, memory->distances, count,
@@ -198,7 +235,6 @@ static void draw(karst_canvas *canvas, stroke s)
     if (least >= canvas->margin || s.first[1] >= s.end[1] || s.first[2] >= s.end[2])
         return;
     s.blend >>= canvas->box.lod;
-    s.inverse_blend = s.blend ? (1 << 22) / s.blend : 0;
     if (canvas->grid)
         sample_stroke(canvas, &s);
     else

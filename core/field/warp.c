@@ -83,14 +83,19 @@ KARST_VECTORIZED(spread_places,
     int32_t width = box->size[0];
     int32_t depth = box->size[1];
     int32_t stride = karst_whole_vectors(width * depth);
+    int16_t steps[ROW_LANES];
+    for (int32_t x = 0; x < ROW_LANES; x++)
+        steps[x] = (int16_t)(x * KARST_UNIT);
+    /* A row is one that all share, or that of its y or z, plus a constant. */
     for (int32_t z = 0; z < slices; z++) {
         for (int32_t y = 0; y < depth; y++) {
-            int16_t *row = places + (ptrdiff_t)z * stride + (ptrdiff_t)y * width;
-            const int16_t *along = shifts + (ptrdiff_t)(axis == 1 ? z : y) * width;
-            int16_t base = (int16_t)(axis == 1 ? y * KARST_UNIT : 0);
-            for (int16_t x = 0; x < ROW_LANES && axis == 0; x++)
-                row[x] = (int16_t)(x * KARST_UNIT + shifts[z * depth + y]);
-            for (int32_t x = 0; x < ROW_LANES && axis != 0; x++)
+            int16_t *restrict row = places + (ptrdiff_t)z * stride + (ptrdiff_t)y * width;
+            const int16_t *restrict along =
+                axis == 0 ? steps : shifts + (ptrdiff_t)(axis == 1 ? z : y) * width;
+            int16_t base =
+                (int16_t)(axis == 0 ? shifts[z * depth + y] : (axis == 1) * y * KARST_UNIT);
+            KARST_KEEP_LOOP
+            for (int32_t x = 0; x < ROW_LANES; x++)
                 row[x] = (int16_t)(base + along[x]);
         }
     }

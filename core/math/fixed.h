@@ -57,6 +57,23 @@ KARST_INLINE int16_t karst_clamp16(int16_t value, int16_t low, int16_t high)
     return (int16_t)(raised < high ? raised : high);
 }
 
+KARST_INLINE int16_t karst_max16(int16_t a, int16_t b)
+{
+    return (int16_t)(a > b ? a : b);
+}
+
+/* floor(a * b / 2^16), and a * b / 2^15 to the nearest. Vector units have both for 16-bit lanes,
+ * and compilers know them in just these words. */
+KARST_INLINE int16_t karst_high_product(int16_t a, int16_t b)
+{
+    return (int16_t)((a * b) >> 16);
+}
+
+KARST_INLINE int16_t karst_scale16(int16_t a, int16_t b)
+{
+    return (int16_t)((((a * b) >> 14) + 1) >> 1);
+}
+
 /* floor(value * factor / 2^15) without leaving 32 bits, for |factor| <= 2^16. */
 KARST_INLINE int32_t karst_scale(int32_t value, int32_t factor)
 {

@@ -1,5 +1,7 @@
 /* Gradient noise at any points of the plane. Warped points do not factor by axis, so each is
  * computed whole, 32 bits wide. */
+#include <string.h>
+
 #include "core/math/noise.h"
 
 /* A phase is a place in an octave's lattice: 12 bits of cell, 20 of fraction. It wraps, so each
@@ -81,8 +83,7 @@ int32_t *karst_noise2(karst_scratch *scratch, const karst_noise *noise, int32_t 
                       const karst_points *points)
 {
     int32_t *values = KARST_TAKE(scratch, int32_t, points->count);
-    for (int32_t i = 0; i < points->count; i++)
-        values[i] = 0;
+    memset(values, 0, sizeof *values * (size_t)points->count);
     karst_noise2_add(scratch->isa, noise, lod, points, values);
     return values;
 }
@@ -99,26 +100,30 @@ int32_t karst_noise2_at(const karst_noise *noise, int32_t lod, int64_t x, int64_
     return value;
 }
 
+KARST_VECTORIZED(count_up, (int32_t first, int32_t step, int32_t count, int32_t *restrict values),
+                 (first, step, count, values))
+{
+    for (int32_t i = 0; i < count; i++)
+        values[i] = first + i * step;
+}
+
 karst_points karst_points_of_box(karst_scratch *scratch, const karst_box *box, int32_t apron)
 {
     int32_t width = box->size[0] + 2 * apron;
     int32_t depth = box->size[1] + 2 * apron;
     int32_t count = karst_whole_vectors(width * depth);
-    int32_t *restrict xs = KARST_TAKE(scratch, int32_t, count);
-    int32_t *restrict ys = KARST_TAKE(scratch, int32_t, count);
-    int32_t *restrict zeros = KARST_TAKE(scratch, int32_t, count);
+    int32_t *xs = KARST_TAKE(scratch, int32_t, count);
+    int32_t *ys = KARST_TAKE(scratch, int32_t, count);
+    int32_t *zeros = memset(KARST_TAKE(scratch, int32_t, count), 0, sizeof *zeros * (size_t)count);
     for (int32_t y = 0; y < depth; y++) {
-        for (int32_t x = 0; x < width; x++) {
-            xs[y * width + x] = karst_box_voxel(box, 0, x - apron);
-            ys[y * width + x] = karst_box_voxel(box, 1, y - apron);
-        }
+        ptrdiff_t row = (ptrdiff_t)y * width;
+        count_up[scratch->isa](karst_box_voxel(box, 0, -apron), 1 << box->lod, width, xs + row);
+        count_up[scratch->isa](karst_box_voxel(box, 1, y - apron), 0, width, ys + row);
     }
     for (int32_t i = width * depth; i < count; i++) {
         xs[i] = xs[i - 1];
         ys[i] = ys[i - 1];
     }
-    for (int32_t i = 0; i < count; i++)
-        zeros[i] = 0;
     scratch->columns_computed += (uint32_t)(width * depth);
     return (karst_points){count, {xs, ys}, {zeros, zeros}};
 }
@@ -138,20 +143,28 @@ karst_points karst_points_at(karst_scratch *scratch, const karst_point *places, 
     return points;
 }
 
+/* `shifts` become the new fractions. */
+KARST_VECTORIZED(shift_points,
+                 (const karst_points *points, int axis, int32_t *restrict shifts,
+                  int32_t *restrict voxels),
+                 (points, axis, shifts, voxels))
+{
+    const karst_points from = *points;
+    for (int32_t i = 0; i < from.count; i++) {
+        int32_t fine = shifts[i] + from.fraction[axis][i];
+        voxels[i] = from.voxel[axis][i] + (fine >> 8);
+        shifts[i] = fine & (KARST_UNIT - 1);
+    }
+}
+
 karst_points karst_points_warped(karst_scratch *scratch, const karst_points *points,
                                  const karst_noise warp[2], int32_t lod)
 {
     karst_points moved = {.count = points->count};
     for (int axis = 0; axis < 2; axis++) {
-        int32_t *restrict shift = karst_noise2(scratch, &warp[axis], lod, points);
-        int32_t *restrict voxel = KARST_TAKE(scratch, int32_t, moved.count);
-        for (int32_t i = 0; i < moved.count; i++) {
-            int32_t fine = shift[i] + points->fraction[axis][i];
-            voxel[i] = points->voxel[axis][i] + (fine >> 8);
-            shift[i] = fine & (KARST_UNIT - 1);
-        }
-        moved.voxel[axis] = voxel;
-        moved.fraction[axis] = shift;
+        moved.fraction[axis] = karst_noise2(scratch, &warp[axis], lod, points);
+        moved.voxel[axis] = KARST_TAKE(scratch, int32_t, moved.count);
+        shift_points[scratch->isa](points, axis, moved.fraction[axis], moved.voxel[axis]);
     }
     return moved;
 }

@@ -9,8 +9,13 @@ static int32_t hypotenuse(int32_t a, int32_t b)
 
 /* What a capsule's loop needs, in the run's unit. Directions and rates are Q15. */
 typedef struct capsule_terms {
-    int32_t direction[3], half_length, radius, widening, floor, grade[2];
+    int16_t direction[3], half_length, radius, widening, floor, grade[2], half_rise;
 } capsule_terms;
+
+static int16_t rate_of(int64_t rise, int64_t run)
+{
+    return (int16_t)karst_narrow(rise * KARST_Q15 / run, INT16_MAX);
+}
 
 static capsule_terms capsule_terms_of(const karst_shape *shape, int32_t scale)
 {
@@ -18,39 +23,52 @@ static capsule_terms capsule_terms_of(const karst_shape *shape, int32_t scale)
     const int32_t *radii = shape->as.capsule.radii;
     int64_t half_length = karst_length(axis) + 1;
     int64_t level_square = axis.x * axis.x + axis.y * axis.y + 1;
-    capsule_terms terms = {
-        .half_length = (int32_t)((half_length - 1) >> scale),
-        .radius = (radii[0] + radii[1]) >> (scale + 1),
-        .widening = karst_narrow((int64_t)(radii[1] - radii[0]) * 16384 / half_length, KARST_Q15),
-        .floor = shape->as.capsule.floor ? shape->as.capsule.floor >> scale : 1 << 20};
-    for (int a = 0; a < 3; a++)
-        terms.direction[a] = (int32_t)((int64_t)shape->axis[a] * KARST_Q15 / half_length);
-    for (int a = 0; a < 2; a++)
-        terms.grade[a] =
-            karst_narrow(shape->axis[a] * axis.z * KARST_Q15 / level_square, KARST_Q15);
-    return terms;
+    return (capsule_terms){
+        .direction = {rate_of(axis.x, half_length), rate_of(axis.y, half_length),
+                      rate_of(axis.z, half_length)},
+        .half_length = (int16_t)((half_length - 1) >> scale),
+        .radius = (int16_t)((radii[0] + radii[1]) >> (scale + 1)),
+        .widening = rate_of(radii[1] - radii[0], 2 * half_length),
+        .floor = karst_saturate16(shape->as.capsule.floor >> scale),
+        .grade = {rate_of(axis.x * axis.z, level_square), rate_of(axis.y * axis.z, level_square)},
+        .half_rise = (int16_t)(karst_abs(shape->axis[2]) >> scale)};
+}
+
+/* Most of a cave's time goes here, so all but the root keeps to 16 bits. Far from the capsule the
+ * floor's terms may wrap, which can only raise a distance that is too large to matter. */
+KARST_INLINE void capsule_run(const capsule_terms c, const karst_run at, bool has_floor,
+                              int16_t *restrict distances)
+{
+    int16_t end = (int16_t)(c.half_length / 2);
+    for (int32_t i = 0; i < at.count; i++) {
+        int16_t x = at.x[i], y = at.y[i], z = at.z[i];
+        int16_t half_along = (int16_t)(karst_high_product(x, c.direction[0]) +
+                                       karst_high_product(y, c.direction[1]) +
+                                       karst_high_product(z, c.direction[2]) + 1);
+        int16_t along = (int16_t)(2 * karst_clamp16(half_along, (int16_t)-end, end));
+        int32_t length = karst_run_length((int16_t)(x - karst_scale16(along, c.direction[0])),
+                                          (int16_t)(y - karst_scale16(along, c.direction[1])),
+                                          (int16_t)(z - karst_scale16(along, c.direction[2])));
+        int16_t radius = (int16_t)(c.radius + karst_scale16(along, c.widening));
+        /* Rounding can take a cone's tip a little under 0. */
+        int16_t round = (int16_t)((int16_t)karst_min(length, INT16_MAX - 8) - radius);
+        int16_t axis_z =
+            karst_max16((int16_t)(karst_scale16(x, c.grade[0]) + karst_scale16(y, c.grade[1])),
+                        (int16_t)-c.half_rise);
+        int16_t under = karst_max16((int16_t)(axis_z - z), (int16_t)(c.floor - INT16_MAX));
+        distances[i] =
+            (int16_t)(has_floor ? karst_max16(round, (int16_t)(under - c.floor)) : round);
+    }
 }
 
 KARST_VECTORIZED(capsule_distance,
-                 (const karst_shape *shape, const karst_run *run, int32_t *restrict distances),
+                 (const karst_shape *shape, const karst_run *run, int16_t *restrict distances),
                  (shape, run, distances))
 {
-    const capsule_terms c = capsule_terms_of(shape, run->scale);
-    const karst_run at = *run;
-    int32_t half_rise = karst_abs(shape->axis[2]) >> at.scale;
-    for (int32_t i = 0; i < at.count; i++) {
-        int32_t x = at.x[i];
-        int32_t y = at.y[i];
-        int32_t z = at.z[i];
-        int32_t along = (x * c.direction[0] + y * c.direction[1] + z * c.direction[2]) >> 15;
-        along = karst_clamp(along, -c.half_length, c.half_length);
-        int32_t round = karst_run_length(karst_run_clamp(x - ((along * c.direction[0]) >> 15)),
-                                         karst_run_clamp(y - ((along * c.direction[1]) >> 15)),
-                                         karst_run_clamp(z - ((along * c.direction[2]) >> 15))) -
-                        c.radius - ((along * c.widening) >> 15);
-        int32_t axis_z = karst_max((x * c.grade[0] + y * c.grade[1]) >> 15, -half_rise);
-        distances[i] = karst_max(round, axis_z - c.floor - z);
-    }
+    if (shape->as.capsule.floor)
+        capsule_run(capsule_terms_of(shape, run->scale), *run, true, distances);
+    else
+        capsule_run(capsule_terms_of(shape, run->scale), *run, false, distances);
 }
 
 karst_shape karst_capsule(karst_capsule_def def)
@@ -80,7 +98,7 @@ static int32_t least_radius(const karst_ellipsoid_def *def)
 }
 
 KARST_VECTORIZED(ellipsoid_distance,
-                 (const karst_shape *shape, const karst_run *run, int32_t *restrict distances),
+                 (const karst_shape *shape, const karst_run *run, int16_t *restrict distances),
                  (shape, run, distances))
 {
     const karst_ellipsoid_def *def = &shape->as.ellipsoid;
@@ -94,7 +112,7 @@ KARST_VECTORIZED(ellipsoid_distance,
     for (int32_t i = 0; i < at.count; i++) {
         int32_t round = karst_run_length((at.x[i] * squeeze[0]) >> 15, (at.y[i] * squeeze[1]) >> 15,
                                          (at.z[i] * squeeze[2]) >> 15);
-        distances[i] = karst_max(round - radius, -floor - at.z[i]);
+        distances[i] = karst_saturate16(karst_max(round - radius, -floor - at.z[i]));
     }
 }
 
@@ -130,7 +148,7 @@ KARST_INLINE int32_t round_corner(int32_t a, int32_t b, int32_t radius)
 }
 
 KARST_INLINE void prism_run(const karst_prism_def p, const karst_run at, bool soft_edge,
-                            int32_t *restrict distances)
+                            int16_t *restrict distances)
 {
     for (int32_t i = 0; i < at.count; i++) {
         int32_t z = at.z[i];
@@ -139,13 +157,13 @@ KARST_INLINE void prism_run(const karst_prism_def p, const karst_run at, bool so
         int32_t y = karst_abs(at.y[i] - ((within * p.lean[1]) >> 15)) - (p.half[1] >> at.scale);
         int32_t side = round_corner(x, y, p.corner >> at.scale) + ((within * p.taper) >> 15);
         int32_t end = karst_abs(z - ((at.x[i] * p.slope) >> 15)) - (p.half[2] >> at.scale);
-        distances[i] =
-            soft_edge ? round_corner(side, end, p.edge >> at.scale) : karst_max(side, end);
+        distances[i] = karst_saturate16(soft_edge ? round_corner(side, end, p.edge >> at.scale)
+                                                  : karst_max(side, end));
     }
 }
 
 KARST_VECTORIZED(prism_distance,
-                 (const karst_shape *shape, const karst_run *run, int32_t *restrict distances),
+                 (const karst_shape *shape, const karst_run *run, int16_t *restrict distances),
                  (shape, run, distances))
 {
     if (shape->as.prism.edge)
@@ -196,19 +214,20 @@ karst_shape karst_prism(karst_prism_def def)
 /* ---- Hoops ---- */
 
 KARST_VECTORIZED(hoop_distance,
-                 (const karst_shape *shape, const karst_run *run, int32_t *restrict distances),
+                 (const karst_shape *shape, const karst_run *run, int16_t *restrict distances),
                  (shape, run, distances))
 {
     const karst_hoop_def def = shape->as.hoop;
-    const int32_t *restrict x = run->x;
-    const int32_t *restrict across = def.upright ? run->z : run->y;
-    const int32_t *restrict off_plane = def.upright ? run->y : run->z;
+    const int16_t *restrict x = run->x;
+    const int16_t *restrict across = def.upright ? run->z : run->y;
+    const int16_t *restrict off_plane = def.upright ? run->y : run->z;
     int32_t squeeze = (int32_t)((int64_t)def.radii[1] * KARST_Q15 / def.radii[0]);
     int32_t radius = def.radii[1] >> run->scale;
     int32_t tube = def.tube >> run->scale;
     for (int32_t i = 0, count = run->count; i < count; i++) {
         int32_t out = karst_run_length((x[i] * squeeze) >> 15, across[i], 0) - radius;
-        distances[i] = karst_run_length(karst_run_clamp(out), off_plane[i], 0) - tube;
+        distances[i] =
+            karst_saturate16(karst_run_length(karst_run_clamp(out), off_plane[i], 0) - tube);
     }
 }
 

@@ -7,23 +7,24 @@
 
 enum {
     /* In a run's units, a shape and all that it influences lie within KARST_RUN_REACH of the
-     * anchor along any line, and positions are clamped to KARST_RUN_LIMIT: three squares fit. */
-    KARST_RUN_REACH = 24000,
-    KARST_RUN_LIMIT = 26000
+     * anchor along any line, and positions are clamped to KARST_RUN_LIMIT: three squares fit 32
+     * bits, and each part of the way to a line through the anchor fits 16. */
+    KARST_RUN_REACH = 22000,
+    KARST_RUN_LIMIT = 23900
 };
 
 /* Positions from a shape's anchor, turned into its frame. A length of the shape is brought into
  * their unit by `>> scale`. `count` is a whole number of vectors. */
 typedef struct karst_run {
     int32_t count, scale;
-    const int32_t *x, *y, *z;
+    const int16_t *x, *y, *z;
 } karst_run;
 
 typedef struct karst_shape karst_shape;
 
-/* Gives distances in the run's unit, negative inside. */
+/* Gives distances in the run's unit, negative inside, and saturated. */
 typedef void karst_distance_function(const karst_shape *shape, const karst_run *run,
-                                     int32_t *distances);
+                                     int16_t *distances);
 
 typedef struct karst_capsule_def {
     karst_point ends[2];

@@ -186,36 +186,63 @@ static uint32_t write_materials(const karst_painter *painter, const vertex_field
     return uniform ? 1 : (uint32_t)count;
 }
 
-void karst_pack(karst_scratch *scratch, const int16_t *brick, const karst_painter *painter,
-                karst_packed *packed)
+/* Writes the header, and finds the signs and edges. */
+static karst_surface begin_surface(karst_scratch *scratch, const int16_t *brick,
+                                   const karst_painter *painter, karst_packed *packed)
 {
     uint8_t *signs = karst_bits_take(scratch);
     karst_kernels_for(scratch->isa)->brick_signs(brick, signs);
-    karst_edges edges = karst_find_edges(scratch, signs);
-    int32_t count = edges.first[3];
-    if (count == 0) {
-        karst_pack_empty(scratch, signs[0] ? KARST_TILE_SOLID : KARST_TILE_AIR, painter->filler,
-                         packed);
-        return;
-    }
-    karst_pack_empty(scratch, KARST_TILE_SURFACE, painter->filler, packed);
-    uint8_t *bytes = scratch->packed;
-    uint32_t *ends = packed->section_ends;
-    uint32_t run_count = write_runs(scratch, signs, bytes + KARST_PACKED_RUNS);
-    karst_store16(bytes + KARST_PACKED_RUN_COUNT, (uint16_t)run_count);
-    ends[0] = KARST_PACKED_RUNS + run_count;
-    ends[1] = ends[0] + (uint32_t)count;
-    ends[2] = ends[1] + 2 * (uint32_t)count;
+    karst_surface surface = {signs, karst_find_edges(scratch, signs), scratch->packed};
+    karst_tile_state whole = signs[0] ? KARST_TILE_SOLID : KARST_TILE_AIR;
+    karst_pack_empty(scratch, surface.edges.first[3] > 0 ? KARST_TILE_SURFACE : whole,
+                     painter->filler, packed);
+    return surface;
+}
 
-    vertex_fields fields = {.crossing = bytes + ends[0]};
+/* Writes crossings, normals and materials at `bytes`, and returns their size. */
+static uint32_t write_vertices(karst_scratch *scratch, const int16_t *brick,
+                               const karst_painter *painter, const karst_edges *edges,
+                               uint8_t *bytes)
+{
+    int32_t count = edges->first[3];
+    vertex_fields fields = {.crossing = bytes};
     fields.normal[0] = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
     fields.normal[1] = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
     fields.solid_offset = KARST_TAKE(scratch, uint16_t, count + KARST_LIST_SLACK);
     fields.faces = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
-    measure_edges[scratch->isa](brick, &edges, &fields);
-    write_steps[scratch->isa](fields.normal[0], count, bytes + ends[1]);
-    write_steps[scratch->isa](fields.normal[1], count, bytes + ends[1] + count);
-    ends[3] = ends[2] +
-              write_materials(painter, &fields, count, bytes + ends[2], bytes + KARST_PACKED_CAPS);
+    measure_edges[scratch->isa](brick, edges, &fields);
+    write_steps[scratch->isa](fields.normal[0], count, bytes + count);
+    write_steps[scratch->isa](fields.normal[1], count, bytes + (ptrdiff_t)2 * count);
+    return 3 * (uint32_t)count + write_materials(painter, &fields, count,
+                                                 bytes + (ptrdiff_t)3 * count,
+                                                 scratch->packed + KARST_PACKED_CAPS);
+}
+
+void karst_pack(karst_scratch *scratch, const int16_t *brick, const karst_painter *painter,
+                karst_packed *packed)
+{
+    karst_surface surface = begin_surface(scratch, brick, painter, packed);
+    if (packed->state != KARST_TILE_SURFACE)
+        return;
+    uint8_t *bytes = scratch->packed;
+    uint32_t *ends = packed->section_ends;
+    uint32_t run_count = write_runs(scratch, surface.signs, bytes + KARST_PACKED_RUNS);
+    karst_store16(bytes + KARST_PACKED_RUN_COUNT, (uint16_t)run_count);
+    ends[0] = KARST_PACKED_RUNS + run_count;
+    ends[1] = ends[0] + (uint32_t)surface.edges.first[3];
+    ends[2] = ends[1] + 2 * (uint32_t)surface.edges.first[3];
+    ends[3] = ends[0] + write_vertices(scratch, brick, painter, &surface.edges, bytes + ends[0]);
     packed->size = ends[3];
+}
+
+karst_surface karst_find_surface(karst_scratch *scratch, const int16_t *brick,
+                                 const karst_painter *painter)
+{
+    karst_packed packed;
+    karst_surface surface = begin_surface(scratch, brick, painter, &packed);
+    uint8_t *vertices = scratch->packed + KARST_PACKED_RUNS;
+    surface.vertices = vertices;
+    if (packed.state == KARST_TILE_SURFACE)
+        surface.vertices_size = write_vertices(scratch, brick, painter, &surface.edges, vertices);
+    return surface;
 }

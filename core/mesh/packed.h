@@ -3,7 +3,7 @@
 #define KARST_MESH_PACKED_H
 
 #include "core/math/fixed.h"
-#include "core/scratch.h"
+#include "core/mesh/lattice.h"
 
 enum {
     KARST_PACKED_VERSION = 1,
@@ -35,6 +35,22 @@ typedef struct karst_painter {
 
 void karst_pack(karst_scratch *scratch, const int16_t *brick, const karst_painter *painter,
                 karst_packed *packed);
+
+/* What lies between a brick and its mesh: the packed tile's header and vertices, with its signs and
+ * edges as they are. */
+typedef struct karst_surface {
+    const uint8_t *signs;
+    karst_edges edges;
+    const uint8_t *header, *vertices;
+    size_t vertices_size;
+} karst_surface;
+
+karst_surface karst_find_surface(karst_scratch *scratch, const int16_t *brick,
+                                 const karst_painter *painter);
+
+/* False if the vertices are not valid. */
+bool karst_mesh_surface(karst_scratch *scratch, const karst_surface *surface, uint32_t skirt_mask,
+                        karst_mesh *mesh);
 
 /* What karst_pack gives for a brick that is all air or all solid. */
 void karst_pack_empty(karst_scratch *scratch, karst_tile_state state, uint8_t filler,

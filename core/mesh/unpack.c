@@ -164,67 +164,40 @@ static bool find_sections(const uint8_t *bytes, size_t size, size_t count, verte
     return !memchr(found->materials, 0, size - 3 * count);
 }
 
-static bool read_surface(karst_scratch *scratch, const uint8_t *bytes, size_t size, uint8_t *signs,
-                         karst_builder *mesh)
+static bool build_surface(karst_scratch *scratch, const karst_surface *surface, karst_builder *mesh)
 {
-    if (size < KARST_PACKED_RUNS)
-        return false;
-    size_t runs_end = (size_t)KARST_PACKED_RUNS + karst_load16(bytes + KARST_PACKED_RUN_COUNT);
-    if (size < runs_end ||
-        !read_runs(bytes + KARST_PACKED_RUNS, runs_end - KARST_PACKED_RUNS, signs))
-        return false;
-    karst_edges edges = karst_find_edges(scratch, signs);
-    mesh->vertex_count = (uint32_t)edges.first[3];
+    mesh->vertex_count = (uint32_t)surface->edges.first[3];
     vertex_bytes sections;
-    if (!find_sections(bytes + runs_end, size - runs_end, mesh->vertex_count, &sections))
+    if (!find_sections(surface->vertices, surface->vertices_size, mesh->vertex_count, &sections))
         return false;
-    karst_cells cells = karst_find_cells(scratch, signs);
-    take_buffers(scratch, edges.first[3], cells.count, mesh);
-    vertex_reader reader = {.edges = &edges, .bytes = &sections, .mesh = mesh};
+    karst_cells cells = karst_find_cells(scratch, mesh->signs);
+    take_buffers(scratch, surface->edges.first[3], cells.count, mesh);
+    vertex_reader reader = {.edges = &surface->edges, .bytes = &sections, .mesh = mesh};
     read_vertices[scratch->isa](&reader);
     if (sections.one_material)
         memset(mesh->materials, sections.materials[0], mesh->vertex_count);
     else
         memcpy(mesh->materials, sections.materials, mesh->vertex_count);
-    mesh->index_count = karst_march(scratch->isa, signs, cells, mesh->vertex_of, mesh->indices);
+    mesh->index_count =
+        karst_march(scratch->isa, mesh->signs, cells, mesh->vertex_of, mesh->indices);
     return !reader.damaged;
 }
 
-static bool read_tile(karst_scratch *scratch, const uint8_t *bytes, size_t size,
-                      karst_builder *mesh)
+bool karst_mesh_surface(karst_scratch *scratch, const karst_surface *surface, uint32_t skirt_mask,
+                        karst_mesh *mesh)
 {
-    uint8_t *signs = karst_bits_take(scratch);
-    mesh->signs = signs;
-    if (size < KARST_PACKED_CAPS || bytes[0] != KARST_PACKED_VERSION)
+    karst_tile_state state = surface->header[KARST_PACKED_STATE];
+    karst_builder built = {.signs = surface->signs};
+    if (state != KARST_TILE_SURFACE)
+        take_buffers(scratch, 0, 0, &built);
+    else if (!build_surface(scratch, surface, &built))
         return false;
-    karst_tile_state state = bytes[KARST_PACKED_STATE];
-    if (state != KARST_TILE_AIR &&
-        (size < KARST_PACKED_RUN_COUNT || memchr(bytes + KARST_PACKED_CAPS, 0, KARST_FACES)))
-        return false;
-    if (state == KARST_TILE_SURFACE)
-        return read_surface(scratch, bytes, size, signs, mesh);
-    take_buffers(scratch, 0, 0, mesh);
-    if (state == KARST_TILE_AIR)
-        return size == KARST_PACKED_CAPS;
-    memset(signs, 0xff, KARST_POINTS / 8 + 1);
-    return state == KARST_TILE_SOLID && size == KARST_PACKED_RUN_COUNT;
-}
-
-karst_status karst_tile_mesh(karst_scratch *scratch, const void *packed, size_t size,
-                             uint32_t skirt_mask, karst_mesh *mesh)
-{
-    const uint8_t *bytes = packed;
-    karst_builder built = {0};
-    scratch->used = 0;
-    *mesh = (karst_mesh){0};
-    if (!read_tile(scratch, bytes, size, &built))
-        return KARST_ERR_BAD_TILE;
     mesh->surface_vertex_count = built.vertex_count;
     mesh->surface_index_count = built.index_count;
     for (int face = 0; face < KARST_FACES; face++) {
         uint32_t first = built.index_count;
-        if (skirt_mask >> face & 1 && bytes[KARST_PACKED_STATE] != KARST_TILE_AIR)
-            karst_add_skirt(&built, face, bytes[KARST_PACKED_CAPS + face]);
+        if (skirt_mask >> face & 1 && state != KARST_TILE_AIR)
+            karst_add_skirt(&built, face, surface->header[KARST_PACKED_CAPS + face]);
         mesh->skirts[face] = (karst_range){first, built.index_count - first};
     }
     mesh->positions = built.positions;
@@ -233,5 +206,45 @@ karst_status karst_tile_mesh(karst_scratch *scratch, const void *packed, size_t 
     mesh->indices = built.indices;
     mesh->vertex_count = built.vertex_count;
     mesh->index_count = built.index_count;
-    return KARST_OK;
+    return true;
+}
+
+static bool read_tile(karst_scratch *scratch, const uint8_t *bytes, size_t size,
+                      karst_surface *surface)
+{
+    uint8_t *signs = karst_bits_take(scratch);
+    *surface = (karst_surface){.signs = signs, .header = bytes};
+    if (size < KARST_PACKED_CAPS || bytes[0] != KARST_PACKED_VERSION)
+        return false;
+    karst_tile_state state = bytes[KARST_PACKED_STATE];
+    if (state == KARST_TILE_AIR)
+        return size == KARST_PACKED_CAPS;
+    if (size < KARST_PACKED_RUN_COUNT || memchr(bytes + KARST_PACKED_CAPS, 0, KARST_FACES))
+        return false;
+    if (state != KARST_TILE_SURFACE) {
+        memset(signs, 0xff, KARST_POINTS / 8 + 1);
+        return state == KARST_TILE_SOLID && size == KARST_PACKED_RUN_COUNT;
+    }
+    if (size < KARST_PACKED_RUNS)
+        return false;
+    size_t runs_end = (size_t)KARST_PACKED_RUNS + karst_load16(bytes + KARST_PACKED_RUN_COUNT);
+    if (size < runs_end ||
+        !read_runs(bytes + KARST_PACKED_RUNS, runs_end - KARST_PACKED_RUNS, signs))
+        return false;
+    surface->edges = karst_find_edges(scratch, signs);
+    surface->vertices = bytes + runs_end;
+    surface->vertices_size = size - runs_end;
+    return true;
+}
+
+karst_status karst_tile_mesh(karst_scratch *scratch, const void *packed, size_t size,
+                             uint32_t skirt_mask, karst_mesh *mesh)
+{
+    karst_surface surface;
+    scratch->used = 0;
+    *mesh = (karst_mesh){0};
+    return read_tile(scratch, packed, size, &surface) &&
+                   karst_mesh_surface(scratch, &surface, skirt_mask, mesh)
+               ? KARST_OK
+               : KARST_ERR_BAD_TILE;
 }

@@ -193,7 +193,7 @@ typedef struct prism {
 } prism;
 
 KARST_VECTORIZED(prism_distance,
-                 (const karst_shape *shape, const karst_run *run, int32_t *restrict distances),
+                 (const karst_shape *shape, const karst_run *run, int16_t *restrict distances),
                  (shape, run, distances))
 {
     const prism p = *(const prism *)shape->as.own;
@@ -207,7 +207,8 @@ KARST_VECTORIZED(prism_distance,
             (at.x[i] * p.axes[1][0] + at.y[i] * p.axes[1][1]) >> 15,
             (at.x[i] * p.axes[2][0] + at.y[i] * p.axes[2][1] + at.z[i] * p.axes[2][2]) >> 15);
         int32_t point = (out * 205 + (along - half_length) * 154) >> 8;
-        distances[i] = karst_max(karst_max(out - radius, point), -along - half_length);
+        distances[i] =
+            karst_saturate16(karst_max(karst_max(out - radius, point), -along - half_length));
     }
 }
 

@@ -66,7 +66,7 @@ KARST_INLINE int32_t contour(const section *at, int32_t x, int32_t y, int32_t ou
 
 /* Without a warp, a run lies at one height. */
 KARST_VECTORIZED(island_distance,
-                 (const karst_shape *shape, const karst_run *run, int32_t *restrict distances),
+                 (const karst_shape *shape, const karst_run *run, int16_t *restrict distances),
                  (shape, run, distances))
 {
     const karst_run from = *run;
@@ -79,7 +79,7 @@ KARST_VECTORIZED(island_distance,
         int32_t top = at.above + ((((part * part) >> 12) * at.droop) >> 12);
         int32_t near = karst_max(at.rounding - karst_abs(top - side), 0);
         int32_t rim = karst_max(top, side) + ((near * near * at.inverse_rounding) >> 18);
-        distances[i] = karst_max(karst_max(rim, out - at.outer), least);
+        distances[i] = karst_saturate16(karst_max(karst_max(rim, out - at.outer), least));
     }
 }
 

@@ -50,21 +50,21 @@ def faster(title: str, karst: Sample, name: str, peer: Sample, least: float | No
 @group
 def noise(bench: Bench) -> Iterator[Row]:
     karst, stb = bench.race("karst_density", "stb_perlin")
-    yield faster("4-octave noise over 35³", karst, "stb_perlin", stb, 60)
+    yield faster("4-octave noise over 35³", karst, "stb_perlin", stb, 100)
 
 
 @group
 def mesh(bench: Bench) -> Iterator[Row]:
     _, karst, *peers = bench.race(
         "karst_pack",
-        "karst_pack_and_mesh",
+        "karst_mesh",
         vtk_int16=bench.stages.flying_edges(floats=False),
         vtk_float=bench.stages.flying_edges(floats=True),
     )
     vtk = min(peers, key=lambda sample: sample.microseconds)
     # The two join the corners of an ambiguous face differently.
     require(abs(vtk.amount / karst.amount - 1) < 0.01, "VTK and Karst mesh different surfaces")
-    yield faster("Brick to positions, normals and indices", karst, "VTK Flying Edges", vtk, 3)
+    yield faster("Brick to positions, normals and indices", karst, "VTK Flying Edges", vtk, 5)
 
 
 def choose_draco_speed(stages: Stages) -> int:
@@ -182,7 +182,7 @@ def cold(bench: Bench) -> Iterator[Row]:
         _, stb, karst = bench.race("karst_make", "stb_perlin", karstd_cold=turn)
         bench.microseconds |= stage_times(server.metrics())
     title = "Server CPU for a cold tile"
-    yield Row(title, "µs", karst.microseconds, "yardstick", stb.microseconds, target=("≤", 0.06))
+    yield Row(title, "µs", karst.microseconds, "yardstick", stb.microseconds, target=("≤", 0.045))
 
 
 @group

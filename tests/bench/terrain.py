@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Iterator
 
-from groups import Bench, group
+from groups import Bench, faster, group
 from measure import Contestant, Row, Sample, interleave, require
 
 PRESETS = {
@@ -48,15 +48,26 @@ class Tiles:
 
         return turn
 
+    def shared(self, with_second: bool) -> Contestant:
+        """By the clock."""
+
+        def turn() -> Sample:
+            start = time.perf_counter()
+            count = self.library.bench_sample_share(self.handle, with_second)
+            require(count > 0, "a worker could not be started")
+            return Sample((time.perf_counter() - start) * 1e6 / count, count)
+
+        return turn
+
 
 def preset_rows(bench: Bench, name: str) -> Iterator[Row]:
     samples = [Tiles.draw(bench, PRESETS[name], lod, 64 if lod else 384) for lod in LODS]
     turns = {str(lod): samples[lod].timed() for lod in LODS}
     turns |= {"proof": samples[0].timed("prove"), "yardstick": bench.stages.yardstick()}
     times = {stage: each.microseconds for stage, each in interleave(turns, 7).items()}
-    most = 0.08 if name == "surface" else 0.25
+    most, most_afar = (0.06, 0.16) if name == "surface" else (0.15, 0.5)
     worst = max(LODS[1:], key=lambda lod: times[str(lod)])
-    for lod, title, limit in (0, "", most), (worst, ", the costliest other", 2 * most):
+    for lod, title, limit in (0, "", most), (worst, ", the costliest other", most_afar):
         yield Row(f"`{name}`: a tile at LOD {lod}{title}", "µs", times[str(lod)], "yardstick",
                   times["yardstick"], target=("≤", limit))
     if name != "noise":
@@ -85,3 +96,10 @@ def scaling(bench: Bench) -> Iterator[Row]:
     for name, title in ("deep", "with 80 strates"), ("edge", "at the world's edge"):
         yield Row(f"`depths`: a tile {title}", "µs", times[name], "with 8, near the origin",
                   times["home"], target=("≤", 1.2))
+
+
+@group
+def workers(bench: Bench) -> Iterator[Row]:
+    tiles = Tiles.draw(bench, PRESETS["depths"], 0, 512)
+    one, two = interleave({"one": tiles.shared(False), "two": tiles.shared(True)}, 9).values()
+    yield faster("`depths`: a tile with two workers", two, "one worker", one, 1.85)

@@ -118,7 +118,16 @@ static void expect_cave_open_to_the_sky(void *context, int32_t strate, const kar
     region.low[2] = (int32_t)(center.z >> 8) - 30;
     region.high[2] = (int32_t)ground + 10;
     flood air = flood_from(seen->terrain->plan, region, center);
-    assert_true(air.reached_count > 300000); /* Far more than a cave holds. */
+    int32_t open_columns = 0;
+    for (int32_t y = region.low[1]; y <= region.high[1]; y += 8) {
+        for (int32_t x = region.low[0]; x <= region.high[0]; x += 8) {
+            int32_t z = (int32_t)height_at(seen->terrain, x, y) + 4;
+            karst_point sky = {(int64_t)x * KARST_UNIT, (int64_t)y * KARST_UNIT,
+                               (int64_t)z * KARST_UNIT};
+            open_columns += z > region.low[2] && z < region.high[2] && flood_reaches(&air, sky);
+        }
+    }
+    assert_true(open_columns > 20);
     free(air.voxels);
 }
 

@@ -31,13 +31,28 @@ static void fill_plane(const int32_t normal[3], int32_t level)
                     normal[0] * x + normal[1] * y + normal[2] * z - level, -1024, 1024);
 }
 
+static uint64_t sum_of(const karst_mesh *mesh)
+{
+    uint64_t sum = mesh->surface_index_count;
+    for (uint32_t i = 0; i < 3 * mesh->vertex_count; i++)
+        sum = (sum * 65599 + mesh->positions[i]) * 65599 + (uint16_t)mesh->normals[i] +
+              ((uint64_t)mesh->materials[i / 3] << 32);
+    for (uint32_t i = 0; i < mesh->index_count; i++)
+        sum = sum * 65599 + mesh->indices[i];
+    return sum;
+}
+
+/* By both ways, which must agree. */
 static karst_mesh mesh_brick(karst_scratch *scratch, uint32_t skirts)
 {
     karst_packed packed;
     karst_mesh mesh;
+    karst_brick_mesh(scratch, brick, NULL, skirts, &mesh);
+    uint64_t direct = sum_of(&mesh);
     karst_brick_pack(scratch, brick, NULL, &packed);
     assert_int_equal(packed.state, karst_brick_state(brick));
     assert_int_equal(karst_tile_mesh(scratch, packed.bytes, packed.size, skirts, &mesh), KARST_OK);
+    assert_int_equal(sum_of(&mesh), direct);
     return mesh;
 }
 

@@ -159,11 +159,11 @@ BENCH_STAGE(karst_pack)
     return result.size;
 }
 
-BENCH_STAGE(karst_pack_and_mesh)
+BENCH_STAGE(karst_mesh)
 {
-    karst_packed result;
-    karst_brick_pack(scratch, tile->density, NULL, &result);
-    return triangles_of(result.bytes, result.size);
+    karst_mesh mesh;
+    karst_brick_mesh(scratch, tile->density, NULL, 0, &mesh);
+    return mesh.index_count / 3;
 }
 
 BENCH_STAGE(karst_make)

@@ -1,5 +1,7 @@
 #include "tests/bench/native/terrain.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +15,7 @@
 enum {
     SURFACES_MAX = 512,
     PROOFS_TIMED = 2048,
+    SHARED_PASSES = 4,
     SPREAD = 256 /* Tiles each way along x and y. */
 };
 
@@ -22,13 +25,13 @@ struct bench_sample {
     karst_tile_key drawn[PROOFS_TIMED], surfaces[SURFACES_MAX];
 };
 
+static karst_isa isa;
 static karst_codec *codec;
 
 static bench_sample *open_layout(const char *layout, const bench_sample *like)
 {
     karst_problem problem;
     karst_buffer recipe = {0};
-    karst_isa isa;
     if (!codec && karst_isa_from_environment(&isa, &problem) == KARST_OK)
         codec = karst_codec_new(isa);
     bench_sample *sample = codec ? calloc(1, sizeof *sample) : NULL;
@@ -107,17 +110,53 @@ double bench_sample_proven(const bench_sample *sample)
     return (double)sample->proven_count / (double)(sample->drawn_count - sample->surface_count);
 }
 
+static bool make_tile(const bench_sample *sample, karst_codec *own, size_t index)
+{
+    karst_plain plain;
+    karst_sealed sealed;
+    return karst_product_make(own, sample->terrain->plan, sample->surfaces[index],
+                              KARST__V1__PRODUCT__PRODUCT_PACKED, &plain) == KARST_OK &&
+           karst_product_seal(own, &plain, &sealed) == KARST_OK;
+}
+
 size_t bench_sample_make(const bench_sample *sample)
 {
     size_t made = 0;
-    for (size_t i = 0; i < sample->surface_count; i++) {
-        karst_plain plain;
-        karst_sealed sealed;
-        made += karst_product_make(codec, sample->terrain->plan, sample->surfaces[i],
-                                   KARST__V1__PRODUCT__PRODUCT_PACKED, &plain) == KARST_OK &&
-                karst_product_seal(codec, &plain, &sealed) == KARST_OK;
-    }
+    for (size_t i = 0; i < sample->surface_count; i++)
+        made += make_tile(sample, codec, i);
     return made;
+}
+
+typedef struct worker {
+    const bench_sample *sample;
+    atomic_size_t *next;
+    karst_codec *codec;
+    size_t made;
+} worker;
+
+static void *work(void *context)
+{
+    worker *self = context;
+    size_t count = self->sample->surface_count;
+    for (size_t i; (i = atomic_fetch_add(self->next, 1)) < SHARED_PASSES * count;)
+        self->made += make_tile(self->sample, self->codec, i % count);
+    return NULL;
+}
+
+size_t bench_sample_share(const bench_sample *sample, bool with_second)
+{
+    static karst_codec *second_codec;
+    if (!second_codec)
+        second_codec = karst_codec_new(isa);
+    atomic_size_t next = 0;
+    worker first = {sample, &next, codec}, second = {sample, &next, second_codec};
+    pthread_t thread;
+    if (with_second && (!second_codec || pthread_create(&thread, NULL, work, &second) != 0))
+        return 0;
+    work(&first);
+    if (with_second)
+        pthread_join(thread, NULL);
+    return first.made + second.made;
 }
 
 size_t bench_sample_prove(const bench_sample *sample)

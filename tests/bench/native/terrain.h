@@ -2,6 +2,8 @@
 #ifndef KARST_BENCH_TERRAIN_H
 #define KARST_BENCH_TERRAIN_H
 
+#include <stdbool.h>
+
 #include "tests/bench/native/bench.h"
 
 typedef struct bench_sample bench_sample;
@@ -22,5 +24,8 @@ BENCH_API double bench_sample_proven(const bench_sample *sample);
  * return the number of tiles. */
 BENCH_API size_t bench_sample_make(const bench_sample *sample);
 BENCH_API size_t bench_sample_prove(const bench_sample *sample);
+
+/* Makes them a few times over, on one thread or shared between two. */
+BENCH_API size_t bench_sample_share(const bench_sample *sample, bool with_second);
 
 #endif
