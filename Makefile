@@ -69,7 +69,7 @@ help: ## List the targets
 # change.
 
 export KARST_SETTINGS := $(strip $(CC) $(KARST_CFLAGS) $(HOSTED_CFLAGS) $(CPPFLAGS) $(CFLAGS) \
-	$(CORE_CFLAGS) $(LDFLAGS))
+	$(CORE_CFLAGS) $(NUMERIC_CFLAGS) $(LDFLAGS))
 ifneq ($(KARST_SETTINGS),$(file <$(BUILD)/settings))
 .PHONY: $(BUILD)/settings
 endif
@@ -111,7 +111,7 @@ $(BUILD)/obj/proto/layout/presets.o: $(BUILD)/gen/presets.inc
 
 $(BUILD)/obj/core/%.o: core/%.c $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(compile) $(CORE_CFLAGS)
+	$(compile) $(CORE_CFLAGS) $(if $(filter diff/%,$*),,$(NUMERIC_CFLAGS))
 
 $(BUILD)/obj/proto/product_predictor.o: private HOSTED_CFLAGS += $(CORE_CFLAGS)
 

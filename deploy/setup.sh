@@ -25,8 +25,8 @@ packages_of() {
         command -v npm >/dev/null || echo npm ca-certificates
         ;;
     test)
-        echo g++ libcmocka-dev protobuf-compiler python3 python3-pytest python3-protobuf \
-            python3-zstandard python3-numpy python3-pil mono-mcs mono-runtime
+        echo g++ libcmocka-dev protobuf-compiler python3 python3-pytest python3-pytest-xdist \
+            python3-protobuf python3-zstandard python3-numpy python3-pil mono-mcs mono-runtime
         command -v chromium >/dev/null || echo chromium
         ;;
     sanitize)

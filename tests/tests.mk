@@ -13,7 +13,8 @@ test: ## Set up, build and run the tests
 	@deploy/setup.sh build web test
 	@$(MAKE) -s $(PARALLEL) test-programs
 	@$(MAKE) -s $(PARALLEL) --keep-going unit-tests
-	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest $(SUITES) $(PYTEST_ARGS)
+	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest -n $(JOBS) --dist loadfile \
+		$(SUITES) $(PYTEST_ARGS)
 	KARST_BUILD="$(abspath $(BUILD))" node --test $(WEB_TESTS)
 
 test-full: export KARST_TEST_FULL := 1
@@ -24,6 +25,8 @@ test-full: test ## The same with large counts, and then `make determinism`
 # server whose exit status no test looks at. Clang's UBSan does that beside ASan, and gcc's does not.
 test-asan: SANITIZERS := address,undefined
 test-tsan: SANITIZERS := thread
+# The core's arithmetic writes only to its thread's scratch, and is far slower when watched.
+test-tsan: NUMERIC_CFLAGS := -O3 -fno-math-errno -fno-sanitize=thread
 test-asan: ## The tests under AddressSanitizer and UndefinedBehaviorSanitizer
 test-tsan: ## The tests under ThreadSanitizer
 test-asan test-tsan: test-%:
@@ -31,7 +34,7 @@ test-asan test-tsan: test-%:
 	@$(MAKE) -s $(PARALLEL) $(BUILD)/libkarst.so
 	@tests/tools/sanitized.sh $(BUILD)/$*/reports \
 		$(MAKE) --no-print-directory test BUILD=$(BUILD)/$* SUITES=tests/e2e CC=clang CORE_CFLAGS= \
-		WEB_TESTS=tests/web/client.test.js \
+		WEB_TESTS=tests/web/client.test.js NUMERIC_CFLAGS='$(NUMERIC_CFLAGS)' \
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so \

@@ -49,9 +49,9 @@ static int32_t value_of(const sketch_reader *in, const karst_param *param)
     }
 }
 
-static bool read_values(sketch_reader *in, karst_node *node)
+static bool read_values(sketch_reader *in, const karst_schema *schema, karst_node *node)
 {
-    const karst_schema *schema = node->schema;
+    *node = karst_node_default(schema);
     while (next_word(in)) {
         int32_t index = 0;
         while (index < schema->param_count && strcmp(schema->params[index].name, in->word) != 0)
@@ -77,10 +77,7 @@ static bool read_line(sketch_reader *in, karst_line *line)
     const karst_schema *schema =
         rule->schema ? rule->schema
                      : karst_op_named(kind == KARST_LINE_MODIFIER ? in->archetype : NULL, in->word);
-    if (!schema)
-        return false;
-    line->node = karst_node_default(schema);
-    return read_values(in, &line->node);
+    return schema && read_values(in, schema, &line->node);
 }
 
 bool karst_sketch_read(const char *sketch, karst_layout *layout)

@@ -62,7 +62,7 @@ KARST_INLINE void lay_row(const brick_rows *rows, int32_t row, int16_t *restrict
     const int16_t *restrict high = rows->at[KARST_HIGH] + (ptrdiff_t)row * rows->step[KARST_HIGH];
     int16_t first = (int16_t)rows->first[0], end = (int16_t)rows->end[0];
     KARST_KEEP_LOOP
-    for (int16_t x = 0; x < KARST_EDIT_SIDE; x++) {
+    for (int16_t x = 0; x < (int16_t)KARST_EDIT_SIDE; x++) {
         int16_t edited = karst_clamp16((int16_t)(samples[x] + add[x]), low[x], high[x]);
         samples[x] = (int16_t)(((x >= first) & (x < end)) ? edited : samples[x]);
     }

@@ -125,7 +125,8 @@ def coverage() -> list[Row]:
         if source.name != "make_cases.c":
             run("gcc -O0 -DNDEBUG --coverage -I. -c", f"-I{BUILD}/gen", source, "-o",
                 folder / f"{source.parent.name}-{source.stem}.o")
-    run(f"gcc --coverage -Icore {SELF_TEST}", *folder.glob("*.o"), "-lm", "-o", folder / "self_test")
+    run(f"gcc --coverage -Icore {SELF_TEST}", *folder.glob("*.o"), "-lm",
+        "-o", folder / "self_test")
     run("", folder / "self_test")
     subprocess.run(["gcov", "--json-format", *folder.glob("*.gcda")], cwd=folder, check=True,
                    capture_output=True)

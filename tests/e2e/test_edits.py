@@ -158,7 +158,8 @@ def test_edits_over_http(server, world):
     assert [(each["actor"], each["strokes"][0]["yaw"]) for each in listed] == [(actor, 90)]
     for number in "NaN", "Infinity", "1e999", ".inf":
         bad = '{"strokes": [{"op": "dig", "center": [0, 0, %s], "radius": 2}]}' % number
-        assert "center" in server.json("POST", path, bad, 400)["error"]["message"]
+        cause = "leaves the world" if number == "1e999" else "center"
+        assert cause in server.json("POST", path, bad, 400)["error"]["message"]
     server.json("POST", path, json.dumps({"expected_revision": 0, "strokes": [dig]}), 409)
 
 

@@ -14,7 +14,7 @@ def karstd(tmp_path, *flags, **options):
 
 def test_what_the_banner_suggests_works(start, tmp_path):
     commands = [shlex.split(line) for line in start().banner.split("Try:")[1].splitlines()]
-    commands = [words for words in commands if words and words[0] != "curl"]
+    commands = [words for words in commands if words and words[0] not in ("curl", "Open")]
     assert len(commands) >= 3
     for words in commands:
         result = run(*words, cwd=tmp_path)

@@ -25,9 +25,9 @@ typedef struct server_side {
 static karst_status await(server_side *self, karst_status status, const karst_request_id *request,
                           const karst_event **event)
 {
-    if (cli_remote_check(self->base.call, &self->remote, status) != KARST_OK)
-        return status;
-    return cli_remote_await(self->base.call, &self->remote, *request, event);
+    status = cli_remote_check(self->base.call, &self->remote, status);
+    return status == KARST_OK ? cli_remote_await(self->base.call, &self->remote, *request, event)
+                              : status;
 }
 
 static karst_status create_case(server_side *self, const verify_suite *suite)
