@@ -14,7 +14,7 @@ test: ## Set up, build and run the tests
 	@$(MAKE) -s $(PARALLEL) test-programs
 	@$(MAKE) -s $(PARALLEL) --keep-going unit-tests
 	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest -n $(JOBS) --dist loadfile \
-		$(SUITES) $(PYTEST_ARGS)
+		-m '$(PYTEST_MARKS)' $(SUITES) $(PYTEST_ARGS)
 	KARST_BUILD="$(abspath $(BUILD))" node --test $(WEB_TESTS)
 
 test-full: export KARST_TEST_FULL := 1
@@ -34,6 +34,7 @@ test-asan test-tsan: test-%:
 	@$(MAKE) -s $(PARALLEL) $(BUILD)/libkarst.so
 	@tests/tools/sanitized.sh $(BUILD)/$*/reports \
 		$(MAKE) --no-print-directory test BUILD=$(BUILD)/$* SUITES=tests/e2e CC=clang CORE_CFLAGS= \
+		PYTEST_MARKS='not heavy' \
 		WEB_TESTS=tests/web/client.test.js NUMERIC_CFLAGS='$(NUMERIC_CFLAGS)' \
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
 

@@ -72,6 +72,7 @@ def test_too_much_work_is_refused_by_name(server):
     assert server.http("GET", "/v1/worlds/demo/queries").headers["Allow"] == "POST"
 
 
+@pytest.mark.heavy
 def test_props_agree_everywhere(server):
     props = server.json("GET", f"/v1/worlds/demo/props{IN_REGION}")["props"]
     assert {"oak", "stalactite"} <= {prop["kind"] for prop in props}

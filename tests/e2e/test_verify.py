@@ -40,6 +40,7 @@ def report(tmp_path_factory):
     return path
 
 
+@pytest.mark.heavy
 def test_this_build_against_the_corpus(report):
     assert karst_json("verify")["results"] == 7 * len(KEYS)
     by_hash = assert_found(run(FAULTY / "karst", "verify", env=FAULT))
@@ -47,6 +48,7 @@ def test_this_build_against_the_corpus(report):
     assert by_hash["the corpus"] == by_report[f"'{report}'"]
 
 
+@pytest.mark.heavy
 def test_a_server_is_checked_past_its_caches(start):
     server = start("--workers", "8")
     link = server.link()
@@ -84,6 +86,7 @@ def test_two_servers_compare_a_dug_world(start):
     assert_found(compare(servers[2]), key, "demo")
 
 
+@pytest.mark.heavy
 def test_two_reports(report, tmp_path):
     bad = tmp_path / "bad.report"
     assert run(FAULTY / "karst", "verify", "--save", bad, env=FAULT).returncode == 0
