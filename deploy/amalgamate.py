@@ -46,8 +46,8 @@ def uses(text: str) -> Iterator[re.Match[str]]:
     for i, token in enumerate(tokens, 2):
         word, before, after = words[i], words[i - 1], words[i + 1]
         if word in ("{", "["):
-            brackets.append("members" if word == "{" and {"struct", "union"} & {before, words[i - 2]}
-                            else word)
+            is_record = word == "{" and {"struct", "union"} & {before, words[i - 2]}
+            brackets.append("members" if is_record else word)
         elif word in ("}", "]"):
             brackets.pop()
         declares_member = brackets[-1] == "members" and (

@@ -6,7 +6,7 @@ X86 = ("baseline", "avx2", "avx512")
 MINGW = "x86_64-w64-mingw32-gcc"
 WASM = "clang --target=wasm32-wasi -O3"
 WASM_LINK = "clang --target=wasm32-wasi -Wl,-z,stack-size=1048576,--stack-first"
-NODE = "node --no-warnings --experimental-wasi-unstable-preview1 tests/determinism/run_wasm.js"
+NODE = "node tests/determinism/run_wasm.js"
 
 
 @dataclass(frozen=True)

@@ -198,5 +198,6 @@ def test_libkarst_cannot_print_exit_or_touch_signals(built):
 def test_the_core_imports_only_memory_string_and_square_root_functions(built):
     imported = symbols(built, "karst-core", "--undefined-only")
     # What the toolchain adds starts with an underscore.
-    allowed = re.compile(r"mem(cpy|move|set|cmp|chr)|str(len|n?cmp|chr|c?spn)|sqrtf?|_(?!_assert).*")
+    allowed = re.compile(
+        r"mem(cpy|move|set|cmp|chr)|str(len|n?cmp|chr|c?spn)|sqrtf?|_(?!_assert).*")
     assert [name for name in imported if not allowed.fullmatch(name)] == []

@@ -79,6 +79,7 @@ test("the viewer", async (context) => {
     "marks a layout's fault, and shares a preview by its link",
     `world=demo&${SMALL}`,
     async (tab) => {
+      await complete(tab);
       await tab.dispatchEvent("#open-panel", "click");
       await tab.fill("#layout", "strates:\n  - archetype: <i>maze</i>\n");
       await tab.waitForSelector("#lines .faulty", { state: "attached" });
