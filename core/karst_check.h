@@ -32,7 +32,7 @@ typedef struct karst_self_test_result {
 KARST_API karst_status karst_self_test(void *memory, size_t size, karst_isa isa,
                                        const karst_self_test_result **result);
 
-/* Makes a small, fixed part of the corpus, in milliseconds, and hashes it. Every sound build of
+/* Makes a small, fixed part of the corpus, in about 25 ms, and hashes it. Every sound build of
  * every version gives KARST_FINGERPRINT. Peers that regenerate terrain compare theirs first. */
 KARST_API karst_status karst_core_fingerprint(void *memory, size_t size, karst_isa isa,
                                               uint64_t *fingerprint);
