@@ -1,7 +1,8 @@
 # The tests. PYTEST_ARGS='-k cache' narrows the Python ones.
 
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_NAMES := $(patsubst tests/unit/test_%.c,%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(UNIT_NAMES:%=$(BUILD)/tests/unit/test_%)
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 FAULTY := $(addprefix $(BUILD)/tests/faulty/,karst karstd game_server)
 SUITES := tests/e2e tests/setup
@@ -27,6 +28,9 @@ test-asan: SANITIZERS := address,undefined
 test-tsan: SANITIZERS := thread
 # The core's arithmetic writes only to its thread's scratch, and is far slower when watched.
 test-tsan: NUMERIC_CFLAGS := -O3 -fno-math-errno -fno-sanitize=thread
+# It has nothing to find in tests that run on one thread, or that mostly keep one command busy.
+test-tsan: NARROWING := UNIT_NAMES='client scheduler' \
+	PYTEST_ARGS="-k 'not (test_verify or test_render or test_export or moves_as_one_file)'"
 test-asan: ## The tests under AddressSanitizer and UndefinedBehaviorSanitizer
 test-tsan: ## The tests under ThreadSanitizer
 test-asan test-tsan: test-%:
@@ -35,6 +39,7 @@ test-asan test-tsan: test-%:
 	@tests/tools/sanitized.sh $(BUILD)/$*/reports \
 		$(MAKE) --no-print-directory test BUILD=$(BUILD)/$* SUITES=tests/e2e CC=clang CORE_CFLAGS= \
 		PYTEST_MARKS='not heavy' \
+		$(NARROWING) \
 		WEB_TESTS=tests/web/client.test.js NUMERIC_CFLAGS='$(NUMERIC_CFLAGS)' \
 		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
 
