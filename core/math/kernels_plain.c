@@ -23,7 +23,7 @@ typedef int16_t lanes;
  * factor must not be INT16_MIN, where the vector units differ. */
 LANES_INLINE lanes lanes_scale(lanes a, lanes b)
 {
-    int16_t high = (int16_t)((a * b) >> 16);
+    int16_t high = karst_high_product(a, b);
     uint16_t low = (uint16_t)((uint32_t)(uint16_t)a * (uint16_t)b);
     return (lanes)(high * 2 + (((low >> 14) + 1) >> 1));
 }

@@ -1,5 +1,4 @@
 /* karst verify */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,11 +80,6 @@ static karst_status compare(verifier *self, int32_t index, karst_check_stage sta
 
 /* ---- This build ---- */
 
-static json_t *json_hash(uint64_t hash)
-{
-    return json_sprintf("%016" PRIx64, hash);
-}
-
 static karst_status run_self_test(verifier *self)
 {
     const karst_self_test_result *result = NULL;
@@ -96,8 +90,8 @@ static karst_status run_self_test(verifier *self)
             json_pack("{sb ss ss si si so so so}", "passed", 1, "compared",
                       "this build and the corpus", "isa", karst_isa_name(self->isa), "tiles",
                       karst_golden_count, "results", (int)result->checked, "density",
-                      json_hash(result->density_hash), "mesh", json_hash(result->mesh_hash),
-                      "query", json_hash(result->query_hash)));
+                      karst_json_id(result->density_hash), "mesh", karst_json_id(result->mesh_hash),
+                      "query", karst_json_id(result->query_hash)));
     difference found = {
         result->world, result->stage, result->tile, result->sample, {"this build", "the corpus"}};
     (void)snprintf(found.values[0], sizeof found.values[0], "%d", result->found);
