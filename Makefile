@@ -19,7 +19,7 @@ KARST_CFLAGS := -std=c11 $(WARNINGS) -fPIC -fvisibility=hidden -I. -I$(BUILD)/ge
 HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib
 WIRE_PACKAGES := libprotobuf-c libzstd libsodium
 TOOL_PACKAGES := $(WIRE_PACKAGES) yaml-0.1 jansson
-SERVER_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3 libwebsockets
+SERVER_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3 libwebsockets openssl
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 compile = $(CC) $(KARST_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -111,7 +111,7 @@ $(BUILD)/obj/proto/layout/presets.o: $(BUILD)/gen/presets.inc
 
 $(BUILD)/obj/core/%.o: core/%.c $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(compile) $(CORE_CFLAGS) $(if $(filter diff/%,$*),,$(NUMERIC_CFLAGS))
+	$(compile) $(CORE_CFLAGS) $(if $(filter $(WATCHED),$*),,$(NUMERIC_CFLAGS))
 
 $(BUILD)/obj/proto/product_predictor.o: private HOSTED_CFLAGS += $(CORE_CFLAGS)
 

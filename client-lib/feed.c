@@ -1,6 +1,5 @@
 /* A feed opens its world, follows the edits with one waiting request, and loads zones beside that.
  */
-#include <inttypes.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,8 +17,7 @@ enum {
     RADIUS_DEFAULT = 2,
     RADIUS_MAX = 8,
     FOCUS_MAX = 1024,
-    ZONES_PER_REQUEST = 256,
-    ID_SIZE = 64
+    ZONES_PER_REQUEST = 256
 };
 
 /* An edit of our own that the server has yet to settle. */
@@ -27,7 +25,7 @@ typedef struct own_edit {
     struct own_edit *next;
     uint64_t tag;
     karst_request_id request;
-    char id[ID_SIZE];
+    char id[KARST_HASH_TEXT_SIZE];
     uint8_t world_id[KARST_ID_SIZE];
     karst_outcome predicted;
     uint32_t count;
@@ -56,7 +54,7 @@ struct karst_feed {
     uint64_t loaded_revision; /* Zones count as loaded once the replica has come this far. */
 
     own_edit *own;
-    uint64_t last_tag, id_prefix[2];
+    uint64_t last_tag;
 };
 
 static karst_status set_up(karst_feed *feed, const karst_feed_def *def)
@@ -75,7 +73,6 @@ static karst_status set_up(karst_feed *feed, const karst_feed_def *def)
     (void)snprintf(feed->actor, sizeof feed->actor, "%s", actor);
     feed->focus.radius = settings.radius ? (int32_t)settings.radius : RADIUS_DEFAULT;
     feed->focus.coarsest_lod = (int32_t)settings.coarsest_lod;
-    randombytes_buf(feed->id_prefix, sizeof feed->id_prefix);
     if (karst_own_fingerprint(karst_isa_best(), &feed->line.def.fingerprint) != KARST_OK)
         return KARST_ERR_NO_MEMORY;
     feed->scratch_memory = malloc(karst_scratch_size());
@@ -109,6 +106,11 @@ void karst_feed_free(karst_feed *feed)
     free(feed->terrain);
     free(feed->scratch_memory);
     free(feed);
+}
+
+karst_status karst_feed_set_token(karst_feed *feed, const char *token)
+{
+    return karst_redial_set_token(&feed->line, token);
 }
 
 const char *karst_feed_message(const karst_feed *feed)
@@ -206,8 +208,9 @@ karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint
     edit->count = count;
     memcpy(edit->strokes, strokes, count * sizeof *strokes);
     memcpy(edit->world_id, feed->world_id, KARST_ID_SIZE);
-    (void)snprintf(edit->id, sizeof edit->id, "%016" PRIx64 "%016" PRIx64 "-%" PRIu64,
-                   feed->id_prefix[0], feed->id_prefix[1], edit->tag);
+    uint8_t id[KARST_HASH_SIZE]; /* Random, since whoever guessed it could use it up first. */
+    randombytes_buf(id, sizeof id);
+    karst_hash_text(id, edit->id);
     status = karst_replica_predict(feed->replica, feed->scratch, edit->tag, strokes, count,
                                    &edit->predicted);
     if (status == KARST_OK && feed->following && (status = send_own(feed, edit)) != KARST_OK)
@@ -237,12 +240,6 @@ static void conclude(own_edit **place, karst_feed_event *event)
     free(edit);
 }
 
-static bool is_passing(karst_status status)
-{
-    return status == KARST_ERR_UNAVAILABLE || status == KARST_ERR_BAD_FRAME ||
-           status >= KARST_ERR_CONNECTION;
-}
-
 static const karst_feed_event *on_edited(karst_feed *feed, const karst_event *reply)
 {
     own_edit **place = &feed->own;
@@ -252,7 +249,7 @@ static const karst_feed_event *on_edited(karst_feed *feed, const karst_event *re
     if (!*place ||
         (reply->status == KARST_OK && reply->revision > karst_replica_revision(feed->replica)))
         return NULL;
-    if (is_passing(reply->status))
+    if (karst_is_passing(reply->status))
         return lose(feed, reply->status, reply->message);
     (void)karst_replica_settle(feed->replica, feed->scratch, (*place)->tag);
     karst_feed_event *event =
@@ -290,6 +287,8 @@ static const karst_feed_event *start_afresh(karst_feed *feed, const karst_world_
 {
     karst_problem problem;
     karst_replica *replica = NULL;
+    if (world->withheld)
+        return lose(feed, KARST_ERR_FORBIDDEN, "a feed needs a token with the right 'replicate'");
     karst_terrain *terrain =
         karst_terrain_new(world->seed, world->recipe, world->recipe_size, &problem);
     if (!terrain)

@@ -75,6 +75,7 @@ typedef struct karst_world_info {
     const karst_strate_info *strates; /* From the top down. A list has none. */
     uint8_t chain[KARST_ID_SIZE];     /* A hash of all its edits; zeros with none. */
     uint32_t temporary;
+    uint32_t withheld; /* 1 if the token may not replicate. There is then no seed or recipe. */
 } karst_world_info;
 
 /* The numbers are those of Product in karst.proto. */
@@ -162,6 +163,10 @@ typedef struct karst_client_def {
     /* If you regenerate terrain, your karst_core_fingerprint. The connection then fails with
      * KARST_ERR_DIVERGED unless the server's core agrees. A feed sets it by itself. */
     uint64_t fingerprint;
+    const char *token; /* From your backend, for a server that has keys. */
+    /* The server's public key, as 64 hexadecimal digits. With it the connection is encrypted, and
+     * nothing is sent to a server that cannot prove that it holds the private one. */
+    const char *server_key;
 } karst_client_def;
 
 /* Starts to connect. `def` may be NULL. An address that is malformed, unknown or unreachable is

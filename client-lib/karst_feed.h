@@ -25,6 +25,9 @@ typedef struct karst_feed_def {
 KARST_API karst_status karst_feed_new(const karst_feed_def *def, karst_feed **feed);
 KARST_API void karst_feed_free(karst_feed *feed);
 
+/* A newer token. When the old one expires the feed connects again with this, and resumes. */
+KARST_API karst_status karst_feed_set_token(karst_feed *feed, const char *token);
+
 /* Why the last call failed. Never NULL. */
 KARST_API const char *karst_feed_message(const karst_feed *feed);
 

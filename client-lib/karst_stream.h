@@ -25,6 +25,9 @@ typedef struct karst_stream_def {
 KARST_API karst_status karst_stream_new(const karst_stream_def *def, karst_stream **stream);
 KARST_API void karst_stream_free(karst_stream *stream);
 
+/* A newer token. When the old one expires the stream connects again with this, and resumes. */
+KARST_API karst_status karst_stream_set_token(karst_stream *stream, const char *token);
+
 /* Camera in karst.proto explains the fields. */
 typedef struct karst_camera {
     uint32_t size;

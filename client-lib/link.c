@@ -1,7 +1,9 @@
 #include "client-lib/link.h"
 
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     DEFAULT_TIMEOUT_MS = 10000,
@@ -46,13 +48,34 @@ static void greet(karst_link *link, const karst_client_def *def)
     hello.min_version = hello.max_version = KARST_PROTOCOL_VERSION;
     hello.client = client;
     hello.fingerprint = def->fingerprint;
+    if (def->token)
+        hello.token = (ProtobufCBinaryData){strlen(def->token), (uint8_t *)def->token};
     Karst__V1__Request request = KARST__V1__REQUEST__INIT;
     request.id = link->last_id = HELLO_ID;
     request.body_case = KARST__V1__REQUEST__BODY_HELLO;
     request.hello = &hello;
-    if (!karst_buffer_append(&link->out, KARST_PREAMBLE, KARST_PREAMBLE_SIZE))
+    if (!link->is_encrypted &&
+        !karst_buffer_append(&link->out, KARST_PREAMBLE, KARST_PREAMBLE_SIZE))
         lose_for_memory(link);
     karst_link_send(link, &request);
+}
+
+static karst_status start_handshake(karst_link *link, const char *server_key)
+{
+    uint8_t key[KARST_KEY_SIZE], call[KARST_HANDSHAKE_SIZE];
+    size_t size = 0;
+    link->is_encrypted = true;
+    if (sodium_init() < 0 ||
+        sodium_hex2bin(key, sizeof key, server_key, strlen(server_key), " \r\n", &size, NULL) !=
+            0 ||
+        size != sizeof key || !karst_cipher_call(&link->cipher, key, call))
+        return karst_fail(
+            &link->loss, KARST_ERR_BAD_REQUEST,
+            "the server's key must be the 64 hexadecimal digits of `karst keygen --tcp`");
+    if (!karst_buffer_append(&link->sealed_out, KARST_CIPHER_PREAMBLE, KARST_PREAMBLE_SIZE) ||
+        !karst_buffer_append(&link->sealed_out, call, sizeof call))
+        lose_for_memory(link);
+    return link->loss.status;
 }
 
 void karst_link_open(karst_link *link, const karst_client_def *def)
@@ -62,7 +85,8 @@ void karst_link_open(karst_link *link, const karst_client_def *def)
     link->timeout_ms = def->timeout_ms ? def->timeout_ms : DEFAULT_TIMEOUT_MS;
     link->last_tick = karst_system_now();
     karst_address address;
-    if (karst_parse_address("the server's address", text, &address, &link->loss) != KARST_OK)
+    if (karst_parse_address("the server's address", text, &address, &link->loss) != KARST_OK ||
+        (def->server_key && start_handshake(link, def->server_key) != KARST_OK))
         return;
     karst_problem problem;
     link->socket = karst_socket_open(&address, &problem);
@@ -78,6 +102,9 @@ void karst_link_free(karst_link *link)
         karst_socket_close(link->socket);
     karst_buffer_free(&link->out);
     karst_buffer_free(&link->in);
+    karst_buffer_free(&link->sealed_out);
+    karst_buffer_free(&link->sealed_in);
+    sodium_memzero(&link->cipher, sizeof link->cipher);
     free(link->arena.memory);
 }
 
@@ -121,8 +148,10 @@ static void count_silence(karst_link *link, bool heard)
 
 void karst_link_sleep(karst_link *link, uint64_t timeout_ms)
 {
+    bool is_held_back = link->is_encrypted && !link->cipher.is_established;
     if (link->socket)
-        karst_socket_sleep(link->socket, link->out.size > 0,
+        karst_socket_sleep(link->socket,
+                           link->sealed_out.size > 0 || (link->out.size > 0 && !is_held_back),
                            (uint32_t)(timeout_ms < tick_max(link) ? timeout_ms : tick_max(link)));
 }
 
@@ -144,22 +173,56 @@ bool karst_link_has_frame(const karst_link *link)
     return find_frame(link, &size, &problem) != KARST_OK || size > 0;
 }
 
+static size_t within_transfer(size_t size)
+{
+    return size < TRANSFER_MAX ? size : TRANSFER_MAX;
+}
+
+static karst_status send_some(karst_link *link, karst_problem *problem)
+{
+    if (link->cipher.is_established && link->sealed_out.size == 0) {
+        size_t size = within_transfer(link->out.size);
+        if (!karst_cipher_seal(&link->cipher, link->out.bytes, size, &link->sealed_out))
+            return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory to encrypt a request");
+        karst_buffer_consume(&link->out, size);
+    }
+    karst_buffer *out = link->is_encrypted ? &link->sealed_out : &link->out;
+    if (out->size > 0)
+        karst_buffer_consume(
+            out, karst_socket_send(link->socket, out->bytes, within_transfer(out->size)));
+    return KARST_OK;
+}
+
+/* A server that cannot answer the handshake says why in plain text, which anyone could forge. */
+static karst_status decrypt(karst_link *link, karst_problem *problem)
+{
+    karst_buffer *sealed = &link->sealed_in;
+    if (!link->cipher.is_established) {
+        if (sealed->size < KARST_HANDSHAKE_SIZE)
+            return KARST_OK;
+        if (!karst_cipher_finish(&link->cipher, sealed->bytes))
+            return karst_fail(problem, KARST_ERR_UNAUTHORIZED,
+                              "it does not hold the pinned key, or does not encrypt");
+        karst_buffer_consume(sealed, KARST_HANDSHAKE_SIZE);
+    }
+    return karst_cipher_open(&link->cipher, sealed, &link->in, problem);
+}
+
 static karst_status transfer(karst_link *link, size_t *received, karst_problem *problem)
 {
-    if (link->out.size > 0) {
-        size_t size = link->out.size < TRANSFER_MAX ? link->out.size : TRANSFER_MAX;
-        karst_buffer_consume(&link->out, karst_socket_send(link->socket, link->out.bytes, size));
-    }
+    if (send_some(link, problem) != KARST_OK)
+        return problem->status;
     if (karst_link_has_frame(link))
         return KARST_OK;
     karst_buffer_consume(&link->in, link->in_start);
     link->in_start = 0;
-    uint8_t *room = karst_buffer_reserve(&link->in, TRANSFER_MAX);
+    karst_buffer *in = link->is_encrypted ? &link->sealed_in : &link->in;
+    uint8_t *room = karst_buffer_reserve(in, TRANSFER_MAX);
     if (!room)
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a reply");
     karst_status status = karst_socket_receive(link->socket, room, TRANSFER_MAX, received, problem);
-    link->in.size += *received;
-    return status;
+    in->size += *received;
+    return status == KARST_OK && link->is_encrypted ? decrypt(link, problem) : status;
 }
 
 void karst_link_exchange(karst_link *link)

@@ -4,6 +4,7 @@
 
 #include "client-lib/karst.h"
 #include "client-lib/system.h"
+#include "proto/cipher.h"
 #include "proto/frame.h"
 
 /* Set in the id of a request whose answer nobody needs. */
@@ -19,6 +20,9 @@ typedef struct karst_link {
     uint64_t last_id;
     karst_buffer out, in;
     size_t in_start; /* Of the first frame that has not been read. */
+    bool is_encrypted;
+    karst_cipher cipher;
+    karst_buffer sealed_out, sealed_in; /* If so, these are what the socket carries. */
     karst_message_arena arena;
     uint32_t timeout_ms;
     uint64_t silent_ms, last_tick;

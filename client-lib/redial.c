@@ -27,6 +27,8 @@ karst_status karst_redial_init(karst_redial *redial, const karst_client_def *def
     copy.size = sizeof copy;
     bool owned = own_text(&copy.address);
     owned = own_text(&copy.name) && owned;
+    owned = own_text(&copy.token) && owned;
+    owned = own_text(&copy.server_key) && owned;
     redial->def = copy;
     return owned ? KARST_OK : karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a client");
 }
@@ -36,6 +38,18 @@ void karst_redial_free(karst_redial *redial)
     karst_client_free(redial->client);
     free((void *)redial->def.address);
     free((void *)redial->def.name);
+    free((void *)redial->def.token);
+    free((void *)redial->def.server_key);
+}
+
+karst_status karst_redial_set_token(karst_redial *redial, const char *token)
+{
+    if (!own_text(&token))
+        return KARST_ERR_NO_MEMORY;
+    free((void *)redial->def.token);
+    redial->def.token = token;
+    redial->next_try = 0;
+    return KARST_OK;
 }
 
 void karst_redial_hang_up(karst_redial *redial)

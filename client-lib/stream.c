@@ -99,6 +99,11 @@ void karst_stream_free(karst_stream *stream)
     free(stream);
 }
 
+karst_status karst_stream_set_token(karst_stream *stream, const char *token)
+{
+    return karst_redial_set_token(&stream->line, token);
+}
+
 static karst_status refocus(karst_stream *stream, bool has_camera, uint64_t *focus)
 {
     stream->has_camera = has_camera;

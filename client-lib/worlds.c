@@ -54,7 +54,8 @@ static karst_world_info *copy_world(const Karst__V1__World *world, void *zeroed)
                                .recipe_size = (uint32_t)world->recipe.len,
                                .palette_count = palette_count(world),
                                .created = world->created != 0,
-                               .temporary = world->temporary != 0};
+                               .temporary = world->temporary != 0,
+                               .withheld = world->withheld != 0};
     if (world->chain.len == KARST_ID_SIZE)
         memcpy(info->chain, world->chain.data, KARST_ID_SIZE);
     memcpy(info->id, world->id.data, KARST_ID_SIZE);

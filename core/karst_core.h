@@ -49,6 +49,8 @@ extern "C" {
     X(CONFLICT, 16, "conflict", "the world is not at the expected revision")          \
     X(ID_REUSED, 17, "id_reused", "an edit with other strokes has that id")           \
     X(DIVERGED, 18, "diverged", "the copy does not match the original")               \
+    X(UNAUTHORIZED, 19, "unauthorized", "the token is missing, invalid or expired")   \
+    X(FORBIDDEN, 20, "forbidden", "the token does not allow this")                    \
     X(BAD_TILE, 100, "bad_tile", "the tile's bytes are damaged")                      \
     X(CONNECTION, 101, "connection", "the connection could not be made, or was lost") \
     X(TIMEOUT, 102, "timeout", "no answer came in time")

@@ -147,6 +147,22 @@ karst_status karst_parse_region(const char *const what[2], const char *const cor
     return KARST_OK;
 }
 
+size_t karst_list_next(const char **list)
+{
+    *list += strspn(*list, ", ");
+    return strcspn(*list, ", ");
+}
+
+bool karst_list_has(const char *list, const char *text)
+{
+    for (size_t length; (length = karst_list_next(&list)); list += length) {
+        bool is_prefix = list[length - 1] == '*';
+        if (strncmp(list, text, length - is_prefix) == 0 && (is_prefix || !text[length]))
+            return true;
+    }
+    return false;
+}
+
 karst_status karst_check_world_name(const char *name, karst_problem *problem)
 {
     if (strlen(name) <= KARST_WORLD_NAME_MAX && made_of(name, LETTERS DIGITS "-_.") &&

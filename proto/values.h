@@ -3,6 +3,8 @@
 #ifndef KARST_PROTO_VALUES_H
 #define KARST_PROTO_VALUES_H
 
+#include <stdbool.h>
+
 #include "core/karst_world.h"
 #include "proto/problem.h"
 
@@ -34,6 +36,13 @@ karst_status karst_parse_faces(const char *what, const char *text, uint32_t *mas
 /* The voxels between two corners "X,Y,Z", without those of the higher one. Both must be given. */
 karst_status karst_parse_region(const char *const what[2], const char *const corners[2],
                                 karst_region *region, karst_problem *problem);
+
+/* Lists have commas or spaces between their items. This moves `*list` to its next item, and gives
+ * that item's length; 0 at the end. */
+size_t karst_list_next(const char **list);
+
+/* An item that ends in '*' stands for all that start as it does. */
+bool karst_list_has(const char *list, const char *text);
 
 karst_status karst_check_world_name(const char *name, karst_problem *problem);
 

@@ -40,15 +40,10 @@ static void print_karst(const char *program, const char *command, const char *wo
     printf("\n");
 }
 
-void karstd_print_banner(const karstd_service *service, const karst_address *tcp,
-                         const karst_address *http, const char *program)
+static void print_suggestions(const karstd_service *service, const karst_address *tcp,
+                              const karst_address *http, const char *program)
 {
-    const karstd_config *config = service->config;
-    printf("karstd %s (%s, workers: %u), data in %s\n", KARST_VERSION, karst_isa_name(config->isa),
-           config->workers, config->data);
-    printf("  tcp   %s\n", karstd_address_print(tcp).text);
-    printf("  http  http://%s/\n\nTry:\n", karstd_address_print(http).text);
-
+    printf("\nTry:\n");
     size_t count = 0;
     karst_problem problem;
     karstd_world *const *worlds = karstd_worlds_list(service->worlds, &count);
@@ -64,6 +59,21 @@ void karstd_print_banner(const karstd_service *service, const karst_address *tcp
     printf("  curl 'http://%s/v1/worlds/%s'\n\n", reachable(*http).text, world);
     if (service->viewer[0].size > 0)
         printf("Open http://%s/#world=%s to fly and dig.\n", reachable(*http).text, world);
+}
+
+void karstd_print_banner(const karstd_service *service, const karst_address *tcp,
+                         const karst_address *http, const char *program)
+{
+    const karstd_config *config = service->config;
+    printf("karstd %s (%s, workers: %u), data in %s\n", KARST_VERSION, karst_isa_name(config->isa),
+           config->workers, config->data);
+    printf("  tcp   %s\n", karstd_address_print(tcp).text);
+    printf("  http  %s://%s/\n", config->tls_cert[0] ? "https" : "http",
+           karstd_address_print(http).text);
+    if (config->tcp_key[0])
+        printf("  key   %s\n", karst_key_pin(service->guard.tcp_keys.keys[0]).text);
+    if (!config->token_keys[0] && !config->tcp_key[0] && !config->tls_cert[0])
+        print_suggestions(service, tcp, http, program);
     printf("Ready. Ctrl-C stops the server.\n");
     (void)fflush(stdout);
 }

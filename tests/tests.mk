@@ -8,7 +8,7 @@ FAULTY := $(addprefix $(BUILD)/tests/faulty/,karst karstd game_server)
 SUITES := tests/e2e tests/setup
 WEB_TESTS := $(wildcard tests/web/*.test.js)
 
-.PHONY: test test-full test-asan test-tsan test-programs unit-tests docs goldens gallery screenshots $(UNIT_TESTS:=.run)
+.PHONY: fuzz fuzzers test test-full test-asan test-tsan test-programs unit-tests docs goldens gallery screenshots $(UNIT_TESTS:=.run)
 
 test: ## Set up, build and run the tests
 	@deploy/setup.sh build web test
@@ -24,24 +24,48 @@ test-full: test ## The same with large counts, and then `make determinism`
 
 # Sanitizers write their reports to files, so that one from any process fails the run, even from a
 # server whose exit status no test looks at. Clang's UBSan does that beside ASan, and gcc's does not.
-test-asan: SANITIZERS := address,undefined
+# The fuzzers share that build. They need no guidance through the core's arithmetic, only through the
+# files in WATCHED, which read bytes.
+test-asan fuzz: SANITIZED := asan
+test-asan fuzz: SANITIZERS := address,undefined,fuzzer-no-link
+test-asan fuzz: NUMERIC_CFLAGS := -fno-sanitize=fuzzer-no-link
+test-asan fuzz: WATCHED := field/recipe field/plan mesh/unpack diff/formats diff/replica \
+	diff/snapshot diff/brick_bytes
+test-tsan: SANITIZED := tsan
 test-tsan: SANITIZERS := thread
 # The core's arithmetic writes only to its thread's scratch, and is far slower when watched.
 test-tsan: NUMERIC_CFLAGS := -O3 -fno-math-errno -fno-sanitize=thread
+test-tsan: WATCHED := diff/%
 # It has nothing to find in tests that run on one thread, or that mostly keep one command busy.
 test-tsan: NARROWING := UNIT_NAMES='client scheduler' \
-	PYTEST_ARGS="-k 'not (test_verify or test_render or test_export or moves_as_one_file)'"
+	PYTEST_ARGS="-k 'not (test_verify or test_render or test_export or test_access or moves_as_one)'"
+SANITIZED_BUILD = --no-print-directory BUILD=$(BUILD)/$(SANITIZED) CC=clang CORE_CFLAGS= \
+	NUMERIC_CFLAGS='$(NUMERIC_CFLAGS)' WATCHED='$(WATCHED)' \
+	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
+
 test-asan: ## The tests under AddressSanitizer and UndefinedBehaviorSanitizer
 test-tsan: ## The tests under ThreadSanitizer
-test-asan test-tsan: test-%:
+test-asan test-tsan:
 	@deploy/setup.sh build sanitize
 	@$(MAKE) -s $(PARALLEL) $(BUILD)/libkarst.so
-	@tests/tools/sanitized.sh $(BUILD)/$*/reports \
-		$(MAKE) --no-print-directory test BUILD=$(BUILD)/$* SUITES=tests/e2e CC=clang CORE_CFLAGS= \
-		PYTEST_MARKS='not heavy' \
-		$(NARROWING) \
-		WEB_TESTS=tests/web/client.test.js NUMERIC_CFLAGS='$(NUMERIC_CFLAGS)' \
-		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
+	@tests/tools/sanitized.sh $(BUILD)/$(SANITIZED)/reports $(MAKE) $(SANITIZED_BUILD) test \
+		SUITES=tests/e2e PYTEST_MARKS='not heavy' WEB_TESTS=tests/web/client.test.js $(NARROWING)
+
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+FUZZ_SECONDS ?= 2
+
+fuzz: ## Run each fuzzer for FUZZ_SECONDS; what breaks one is saved in build/asan/findings
+	@deploy/setup.sh build web test sanitize
+	@$(MAKE) -s $(PARALLEL) $(SANITIZED_BUILD) fuzzers
+	KARST_BUILD="$(abspath $(BUILD))/asan" KARST_FUZZ_SECONDS=$(FUZZ_SECONDS) \
+		$(PYTHON) -m pytest -n $(JOBS) tests/fuzz $(PYTEST_ARGS)
+
+fuzzers: $(FUZZERS) $(BUILD)/karstd $(BUILD)/karst $(BUILD)/gen/python/karst_pb2.py
+
+$(BUILD)/tests/fuzz/replies: WRAPS := -Wl,--wrap=karst_own_fingerprint
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/test-support.a $(BUILD)/obj/shared.a
+	@mkdir -p $(@D)
+	$(call link,$(SERVER_PACKAGES)) -fsanitize=fuzzer $(WRAPS)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so \
 	$(BUILD)/viewer/viewer.js $(FAULTY)

@@ -127,7 +127,7 @@ static karst_status read_batch(cli_call *call, const char *path, const karst_pla
 static karst_status send_edit(cli_source *source, karst_edit_request *edit)
 {
     cli_call *call = source->call;
-    const karst_plan *plan = source->terrain->plan;
+    const karst_plan *plan = cli_source_legend(source);
     const char *path = cli_value(call, &batch_flag), *id = cli_value(call, &id_flag),
                *actor = cli_value(call, &actor_flag);
     int64_t expected = -1;
@@ -145,9 +145,9 @@ static karst_status send_edit(cli_source *source, karst_edit_request *edit)
                           edit->dry_run || cli_value(call, &dry_run_flag)};
     karst_request_id request = 0;
     const karst_event *event;
-    if (cli_remote_check(call, &source->remote,
-                         karst_client_edit(source->remote.client, &def, &request)) != KARST_OK ||
-        cli_remote_await(call, &source->remote, request, &event) != KARST_OK)
+    if (cli_remote_ask(call, &source->remote,
+                       karst_client_edit(source->remote.client, &def, &request), &request,
+                       &event) != KARST_OK)
         return call->problem.status;
     return cli_print_record(
         call, karst_json_edited(event->records[0], def.dry_run, event->repeated, plan));
@@ -157,7 +157,7 @@ static karst_status run_edit(cli_call *call)
 {
     cli_source source;
     karst_edit_request edit = {0};
-    karst_status status = cli_source_open_terrain(call, call->arguments[0], &source);
+    karst_status status = cli_source_open(call, call->arguments[0], &source);
     if (status == KARST_OK)
         status = send_edit(&source, &edit);
     karst_buffer_free(&edit.strokes);
@@ -189,16 +189,15 @@ static karst_status list_history(cli_source *source, int64_t after, int64_t limi
     if (!call->json)
         printf("REVISION  %-24s  STROKES  FIRST STROKE, AND ACTOR\n", "TIME");
     while (!page || (def.limit > 0 && page->record_count > 0)) {
-        if (cli_remote_check(call, &source->remote,
-                             karst_client_get_edits(source->remote.client, &def, &request)) !=
-                KARST_OK ||
-            cli_remote_await(call, &source->remote, request, &page) != KARST_OK) {
+        if (cli_remote_ask(call, &source->remote,
+                           karst_client_get_edits(source->remote.client, &def, &request), &request,
+                           &page) != KARST_OK) {
             json_decref(edits);
             return call->problem.status;
         }
         for (uint32_t i = 0; i < page->record_count && def.limit > 0;
              i++, def.limit--, def.after_revision++) {
-            json_t *described = karst_json_record(page->records[i], source->terrain->plan);
+            json_t *described = karst_json_record(page->records[i], cli_source_legend(source));
             if (call->json)
                 edits = karst_json_append(edits, described);
             else
@@ -222,7 +221,7 @@ static karst_status run_history(cli_call *call)
         cli_integer(call, &limit_flag, 1, LIMIT_MAX, &limit) != KARST_OK)
         return call->problem.status;
     cli_source source;
-    karst_status status = cli_source_open_terrain(call, call->arguments[0], &source);
+    karst_status status = cli_source_open(call, call->arguments[0], &source);
     if (status == KARST_OK)
         status = list_history(&source, after, limit);
     cli_source_close(&source);
@@ -243,7 +242,7 @@ const cli_command cli_edit = {
     /* Those before --batch describe one stroke. */
     .flags = {&op_flag, &at_flag, &radius_flag, &end_flag, &box_flag, &yaw_flag, &strength_flag,
               &material_flag, &affects_flag, &batch_flag, &id_flag, &actor_flag, &expect_flag,
-              &dry_run_flag, &cli_server_flag, &cli_timeout_flag},
+              &dry_run_flag, CLI_REMOTE_FLAGS},
     .run = run_edit,
 };
 
@@ -255,6 +254,6 @@ const cli_command cli_world_history = {
     .summary = "List a world's edits",
     .details = "With --json each has its strokes and its yield.\n\n"
                "  karst world history demo --after 100 --limit 20\n",
-    .flags = {&after_flag, &limit_flag, &cli_server_flag, &cli_timeout_flag},
+    .flags = {&after_flag, &limit_flag, CLI_REMOTE_FLAGS},
     .run = run_history,
 };

@@ -59,7 +59,7 @@ const cli_command cli_layout_show = {
     .details = "The text gives the same terrain id, so it is a start for a layout of your own.\n\n"
                "  karst layout show --preset islands > mine.yaml\n"
                "  karst layout show demo --brief\n",
-    .flags = {&brief_flag, &cli_preset_flag, &cli_layout_flag, &cli_server_flag, &cli_timeout_flag},
+    .flags = {&brief_flag, &cli_preset_flag, &cli_layout_flag, CLI_REMOTE_FLAGS},
     .run = show,
 };
 

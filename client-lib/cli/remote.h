@@ -6,11 +6,13 @@
 #include "client-lib/karst.h"
 #include "proto/json/write.h"
 
-extern const cli_flag cli_server_flag, cli_timeout_flag;
+extern const cli_flag cli_server_flag, cli_timeout_flag, cli_token_flag, cli_server_key_flag;
+
+#define CLI_REMOTE_FLAGS &cli_server_flag, &cli_timeout_flag, &cli_token_flag, &cli_server_key_flag
 
 typedef struct cli_remote {
     karst_client *client; /* The caller frees it, also after a failure. */
-    uint32_t timeout_ms;
+    karst_client_def def; /* For more connections like it. */
 } cli_remote;
 
 karst_status cli_remote_open(cli_call *call, cli_remote *remote);
@@ -27,6 +29,13 @@ karst_status cli_remote_check(cli_call *call, const cli_remote *remote, karst_st
 /* Waits for the next event of a request. */
 karst_status cli_remote_await(cli_call *call, const cli_remote *remote, karst_request_id request,
                               const karst_event **event);
+
+/* Both: `status` is that of the call that sets `*request`. */
+karst_status cli_remote_ask(cli_call *call, const cli_remote *remote, karst_status status,
+                            const karst_request_id *request, const karst_event **event);
+
+/* Fails if the world came without its seed and recipe. */
+karst_status cli_check_replicable(cli_call *call, const karst_world_info *world);
 
 /* The result lives until the client's next event. */
 karst_status cli_remote_open_world(cli_call *call, const cli_remote *remote, const char *name,

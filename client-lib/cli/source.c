@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client-lib/cli/legend.h"
 #include "client-lib/cli/report.h"
 #include "proto/values.h"
 
@@ -43,9 +44,12 @@ static karst_status open_online(cli_call *call, karst_isa isa, bool with_terrain
     if (cli_remote_open(call, &source->remote) != KARST_OK ||
         cli_remote_open_world(call, &source->remote, source->world, &world) != KARST_OK)
         return call->problem.status;
+    source->legend = cli_legend_new(world);
+    if (!source->legend)
+        return cli_no_memory(call);
     for (uint32_t id = 0; id < world->palette_count; id++)
         source->palette.colors[id] = world->palette[id].color;
-    if (with_terrain)
+    if (with_terrain && cli_check_replicable(call, world) == KARST_OK)
         source->terrain =
             karst_terrain_new(world->seed, world->recipe, world->recipe_size, &call->problem);
     return with_terrain && !source->terrain ? call->problem.status : KARST_OK;
@@ -81,6 +85,7 @@ void cli_source_close(cli_source *source)
     if (source->codec)
         karst_codec_free(source->codec);
     free(source->terrain);
+    free(source->legend);
 }
 
 static karst_status tile_failed(cli_source *source, karst_tile_key key, karst_status status)

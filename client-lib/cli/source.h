@@ -7,8 +7,7 @@
 #include "proto/export/colors.h"
 #include "proto/product.h"
 
-#define CLI_SOURCE_FLAGS \
-    &cli_server_flag, &cli_timeout_flag, &cli_seed_flag, &cli_preset_flag, &cli_layout_flag
+#define CLI_SOURCE_FLAGS CLI_REMOTE_FLAGS, &cli_seed_flag, &cli_preset_flag, &cli_layout_flag
 
 #define CLI_SOURCE_HELP                                                                    \
     "WORLD is a world on the server. Without it, --seed and --preset or --layout name a\n" \
@@ -19,6 +18,7 @@ typedef struct cli_source {
     karst_colors palette;
     karst_codec *codec;
     karst_terrain *terrain; /* Set offline, and by cli_source_open_terrain. */
+    karst_plan *legend;     /* Set online. */
     const char *world;      /* NULL offline; otherwise the rest is set. */
     cli_remote remote;
     karst_decoder *decoder;
@@ -26,9 +26,15 @@ typedef struct cli_source {
 
 /* `world` is NULL for offline. Close the source after a failure too. */
 karst_status cli_source_open(cli_call *call, const char *world, cli_source *source);
-/* The same, with the world's terrain built here too, which needs a recipe that this build knows. */
+/* The same, with the world's terrain built here too, which needs the right to replicate. */
 karst_status cli_source_open_terrain(cli_call *call, const char *world, cli_source *source);
 void cli_source_close(cli_source *source);
+
+/* For the names of materials and strates. */
+static inline const karst_plan *cli_source_legend(const cli_source *source)
+{
+    return source->legend ? source->legend : source->terrain->plan;
+}
 
 /* A checked tile, which lives until its visit ends. */
 typedef struct cli_fetched {

@@ -43,8 +43,8 @@ static karst_status run_online(cli_source *source, karst_survey *survey, uint64_
     cli_call *call = source->call;
     karst_request_id request = 0;
     const karst_event *event;
-    if (cli_remote_check(call, &source->remote, ask_server(source, survey, &request)) != KARST_OK ||
-        cli_remote_await(call, &source->remote, request, &event) != KARST_OK)
+    if (cli_remote_ask(call, &source->remote, ask_server(source, survey, &request), &request,
+                       &event) != KARST_OK)
         return call->problem.status;
     *revision = event->revision;
     karst_buffer *result = &survey->result;
@@ -77,15 +77,15 @@ static karst_status run_survey(cli_call *call, karst_status status, karst_survey
     cli_source source = {0};
     uint64_t revision = 0;
     if (status == KARST_OK)
-        status = cli_source_open_terrain(call, call->arguments[0], &source);
-    if (status == KARST_OK)
+        status = cli_source_open(call, call->arguments[0], &source);
+    if (status == KARST_OK && !source.world)
         status = karst_survey_check(survey, source.terrain->plan, UINT64_MAX, &call->problem);
     if (status == KARST_OK)
         status = source.world ? run_online(&source, survey, &revision)
                               : karst_survey_run(survey, source.terrain,
                                                  karst_codec_scratch(source.codec), &call->problem);
     if (status == KARST_OK)
-        status = print(call, survey, source.terrain->plan, revision);
+        status = print(call, survey, cli_source_legend(&source), revision);
     cli_source_close(&source);
     karst_survey_free(survey);
     return status;

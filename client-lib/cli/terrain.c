@@ -1,10 +1,8 @@
 #include "client-lib/cli/terrain.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "client-lib/cli/report.h"
+#include "proto/files/read.h"
 #include "proto/layout/layout.h"
 #include "proto/values.h"
 
@@ -21,23 +19,9 @@ const char *cli_file_name(const char *path)
 
 karst_status cli_read_file(cli_call *call, const char *path, size_t limit, karst_buffer *content)
 {
-    bool piped = strcmp(path, "-") == 0;
-    uint8_t *text = karst_buffer_reserve(content, limit + 1);
-    if (!text)
-        return cli_no_memory(call);
-    FILE *file = piped ? stdin : fopen(path, "rb");
-    if (file)
-        content->size = fread(text, 1, limit + 1, file);
-    karst_status status = KARST_OK;
-    if (!file || ferror(file))
-        status = karst_fail(&call->problem, KARST_ERR_STORAGE, "cannot read %s: %s",
-                            cli_file_name(path), strerror(errno));
-    else if (content->size > limit)
-        status = karst_fail(&call->problem, KARST_ERR_TOO_LARGE,
-                            "%s is over the limit of %zu bytes", cli_file_name(path), limit);
-    if (file && !piped)
-        (void)fclose(file);
-    return status;
+    if (strcmp(path, "-") == 0)
+        return karst_file_read_open(stdin, cli_file_name(path), limit, content, &call->problem);
+    return karst_file_read(path, limit, content, &call->problem);
 }
 
 karst_status cli_terrain_choose(cli_call *call, const char *path, cli_terrain_choice *choice)

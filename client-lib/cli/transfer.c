@@ -42,9 +42,8 @@ static karst_status write_edits(cli_call *call, const cli_remote *remote, karst_
     while (def.after_revision < world->revision && call->problem.status == KARST_OK) {
         karst_request_id request = 0;
         const karst_event *page;
-        if (cli_remote_check(call, remote,
-                             karst_client_get_edits(remote->client, &def, &request)) != KARST_OK ||
-            cli_remote_await(call, remote, request, &page) != KARST_OK)
+        if (cli_remote_ask(call, remote, karst_client_get_edits(remote->client, &def, &request),
+                           &request, &page) != KARST_OK)
             break;
         if (page->record_count == 0)
             karst_fail(&call->problem, KARST_ERR_DIVERGED, "the world's history ends early");
@@ -62,7 +61,8 @@ static karst_status write_world(cli_call *call, const cli_remote *remote, cli_ou
                                 karst_world_file *file)
 {
     const karst_world_info *opened;
-    if (cli_remote_open_world(call, remote, call->arguments[0], &opened) != KARST_OK)
+    if (cli_remote_open_world(call, remote, call->arguments[0], &opened) != KARST_OK ||
+        cli_check_replicable(call, opened) != KARST_OK)
         return call->problem.status;
     karst_world_info world = *opened;
     Karst__V1__World head = KARST__V1__WORLD__INIT;
@@ -127,11 +127,9 @@ static karst_status create_draft(import *job)
                                   .recipe_size = (uint32_t)head->recipe.len,
                                   .temporary = 1};
     karst_request_id request = 0;
-    if (cli_remote_check(call, job->remote,
-                         karst_client_create_world(job->remote->client, &def, &request)) !=
-        KARST_OK)
-        return call->problem.status;
-    return cli_remote_await(call, job->remote, request, NULL);
+    return cli_remote_ask(call, job->remote,
+                          karst_client_create_world(job->remote->client, &def, &request), &request,
+                          NULL);
 }
 
 static karst_status send_edit(import *job, uint64_t revision, karst_request_id *request)
@@ -225,7 +223,7 @@ const cli_command cli_world_export = {
     .summary = "Save a world and its history as one file",
     .details = "The world may be in use: the file holds it as it was when the export began.\n\n"
                "  karst world export demo demo.karst\n",
-    .flags = {&cli_server_flag, &cli_timeout_flag},
+    .flags = {CLI_REMOTE_FLAGS},
     .run = run_export,
 };
 
@@ -237,6 +235,6 @@ const cli_command cli_world_import = {
     .summary = "Make a world from an exported file",
     .details = "It appears whole or not at all, and never replaces another.\n\n"
                "  karst world import demo.karst demo-again\n",
-    .flags = {&cli_server_flag, &cli_timeout_flag},
+    .flags = {CLI_REMOTE_FLAGS},
     .run = run_import,
 };

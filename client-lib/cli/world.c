@@ -73,7 +73,10 @@ static void print_table(const karst_world_info *const *worlds, uint32_t count)
     printf("%-*s  %-20s  %-32s  REVISION\n", width, "NAME", "SEED", "TERRAIN ID");
     for (uint32_t i = 0; i < count; i++) {
         char id[KARST_HASH_TEXT_SIZE];
-        printf("%-*s  %-20" PRIu64 "  %s  %" PRIu64 "\n", width, worlds[i]->name, worlds[i]->seed,
+        char seed[24] = "withheld";
+        if (!worlds[i]->withheld)
+            (void)snprintf(seed, sizeof seed, "%" PRIu64, worlds[i]->seed);
+        printf("%-*s  %-20s  %s  %" PRIu64 "\n", width, worlds[i]->name, seed,
                karst_hash_text(worlds[i]->terrain_id, id), worlds[i]->revision);
     }
 }
@@ -83,8 +86,7 @@ static karst_status list(cli_call *call, const cli_remote *remote)
     karst_request_id request;
     const karst_event *event;
     karst_status asked = karst_client_list_worlds(remote->client, &request);
-    if (cli_remote_check(call, remote, asked) != KARST_OK ||
-        cli_remote_await(call, remote, request, &event) != KARST_OK)
+    if (cli_remote_ask(call, remote, asked, &request, &event) != KARST_OK)
         return call->problem.status;
     if (!call->json) {
         print_table(event->worlds, event->world_count);
@@ -100,8 +102,7 @@ static karst_status erase(cli_call *call, const cli_remote *remote)
 {
     karst_request_id request;
     karst_status asked = karst_client_delete_world(remote->client, call->arguments[0], &request);
-    if (cli_remote_check(call, remote, asked) != KARST_OK ||
-        cli_remote_await(call, remote, request, NULL) != KARST_OK)
+    if (cli_remote_ask(call, remote, asked, &request, NULL) != KARST_OK)
         return call->problem.status;
     return cli_print_record(call, json_pack("{ss}", "deleted", call->arguments[0]));
 }
@@ -139,8 +140,7 @@ const cli_command cli_world_create = {
     .summary = "Create a world from a seed and a layout",
     .details = "Creating the same world again is no error, and another of that name is kept.\n\n"
                "  karst world create hills --seed 7 --layout hills.yaml\n",
-    .flags = {&cli_seed_flag, &cli_preset_flag, &cli_layout_flag, &cli_server_flag,
-              &cli_timeout_flag},
+    .flags = {&cli_seed_flag, &cli_preset_flag, &cli_layout_flag, CLI_REMOTE_FLAGS},
     .run = run_create,
 };
 
@@ -149,7 +149,7 @@ const cli_command cli_world_list = {
     .arguments = "",
     .summary = "List the server's worlds",
     .details = "  karst world list --json\n",
-    .flags = {&cli_server_flag, &cli_timeout_flag},
+    .flags = {CLI_REMOTE_FLAGS},
     .run = run_list,
 };
 
@@ -160,7 +160,7 @@ const cli_command cli_world_show = {
     .most_arguments = 1,
     .summary = "Show a world's seed, ids, revision, palette and strates",
     .details = "  karst world show demo\n",
-    .flags = {&cli_server_flag, &cli_timeout_flag},
+    .flags = {CLI_REMOTE_FLAGS},
     .run = run_show,
 };
 
@@ -171,7 +171,7 @@ const cli_command cli_world_delete = {
     .most_arguments = 1,
     .summary = "Delete a world for good",
     .details = "  karst world delete hills\n",
-    .flags = {&cli_server_flag, &cli_timeout_flag},
+    .flags = {CLI_REMOTE_FLAGS},
     .run = run_delete,
 };
 
@@ -184,6 +184,6 @@ const cli_command cli_world_fork = {
     .details = "The copy has the source's terrain and history, and goes its own way from there.\n\n"
                "  karst world fork arena match-17\n"
                "  karst world fork town town-repaired --revision 5120\n",
-    .flags = {&revision_flag, &cli_server_flag, &cli_timeout_flag},
+    .flags = {&revision_flag, CLI_REMOTE_FLAGS},
     .run = run_fork,
 };

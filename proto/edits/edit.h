@@ -28,9 +28,9 @@ static inline const karst_stroke *karst_edit_strokes(const karst_edit_request *e
 karst_status karst_edit_label(const char *what, const char *text, char label[KARST_LABEL_MAX + 1],
                               karst_problem *problem);
 
-/* Checks every stroke, and the sum of their karst_stroke_volume. */
+/* Checks every stroke, and `*volume`, the sum of their karst_stroke_volume. */
 karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *plan,
-                              uint64_t volume_limit, karst_problem *problem);
+                              uint64_t volume_limit, uint64_t *volume, karst_problem *problem);
 
 /* ---- text.c. Materials are named as in the plan. ---- */
 

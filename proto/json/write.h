@@ -39,6 +39,7 @@ typedef struct karst_world_summary {
     const uint8_t *id, *terrain_id, *chain;
     uint64_t seed, revision, digest;
     bool temporary;
+    bool withheld; /* Its seed is left out. */
 } karst_world_summary;
 
 json_t *karst_json_world(const karst_world_summary *world);

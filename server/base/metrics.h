@@ -8,38 +8,41 @@
 #include "proto/buffer.h"
 
 /* X(NAME, "name", "help"). A name that ends in _total is a counter, and any other a gauge. */
-#define KARSTD_METRICS(X)                                                                        \
-    X(WORLDS, "worlds", "Worlds that exist.")                                                    \
-    X(TCP_CONNECTIONS, "tcp_connections", "Open TCP protocol connections.")                      \
-    X(HTTP_CONNECTIONS, "http_connections", "Open HTTP connections.")                            \
-    X(CONNECTIONS_REFUSED, "connections_refused_total", "Connections over the limit.")           \
-    X(PROTOCOL_ERRORS, "protocol_errors_total", "Connections closed for breaking the protocol.") \
-    X(REQUESTS, "requests_total", "Protocol requests read.")                                     \
-    X(HTTP_REQUESTS, "http_requests_total", "HTTP requests read.")                               \
-    X(SENT_BYTES, "sent_bytes_total", "Bytes of replies, over both protocols.")                  \
-    X(TILES_REQUESTED, "tiles_requested_total", "Tiles looked for in the caches.")               \
-    X(TILES_GENERATED, "tiles_generated_total", "Tiles made from their terrain.")                \
-    X(TILES_MERGED, "tiles_merged_total", "Tile requests that joined an equal one.")             \
-    X(TILES_CANCELLED, "tiles_cancelled_total", "Tile requests given up before their answer.")   \
-    X(TILES_UNCHANGED, "tiles_unchanged_total", "Tiles not sent because the client had them.")   \
-    X(VIEWS, "views", "Open views.")                                                             \
-    X(EDITS, "edits_total", "Edits committed.")                                                  \
-    X(EDIT_CACHE_BYTES, "edit_cache_bytes", "Bytes of edit bricks and their indexes in memory.") \
-    X(EDIT_CACHE_READS, "edit_cache_reads_total",                                                \
-      "Edit bricks and indexes read from the database.")                                         \
-    X(STORE_ERRORS, "store_errors_total",                                                        \
-      "Failed or damaged reads and writes of the worlds' database.")                             \
-    X(JOBS, "jobs", "Tiles waiting for a worker, or with one.")                                  \
-    X(MEMORY_HITS, "memory_cache_hits_total", "Tiles found in memory.")                          \
-    X(MEMORY_EVICTIONS, "memory_cache_evictions_total", "Tiles dropped from memory for room.")   \
-    X(MEMORY_BYTES, "memory_cache_bytes", "Bytes in the memory cache.")                          \
-    X(DISK_HITS, "disk_cache_hits_total", "Tiles found in cache.db.")                            \
-    X(DISK_WRITES, "disk_cache_writes_total", "Tiles written to cache.db.")                      \
-    X(DISK_DROPS, "disk_cache_drops_total",                                                      \
-      "Tiles not written: too large, or the queue was full.")                                    \
-    X(DISK_EVICTIONS, "disk_cache_evictions_total", "Tiles dropped from cache.db for room.")     \
-    X(DISK_ERRORS, "disk_cache_errors_total",                                                    \
-      "Damaged rows or files, and failed reads or writes.")                                      \
+#define KARSTD_METRICS(X)                                                                          \
+    X(WORLDS, "worlds", "Worlds that exist.")                                                      \
+    X(TCP_CONNECTIONS, "tcp_connections", "Open TCP protocol connections.")                        \
+    X(HTTP_CONNECTIONS, "http_connections", "Open HTTP connections.")                              \
+    X(CONNECTIONS_REFUSED, "connections_refused_total", "Connections over a limit.")               \
+    X(DENIED, "denied_total", "Requests refused for want of a token or a right.")                  \
+    X(THROTTLED, "throttled_total", "Requests refused for their client's budget.")                 \
+    X(RELOAD_ERRORS, "reload_errors_total", "SIGHUPs after which old keys or certificates stood.") \
+    X(PROTOCOL_ERRORS, "protocol_errors_total", "Connections closed for breaking the protocol.")   \
+    X(REQUESTS, "requests_total", "Protocol requests read.")                                       \
+    X(HTTP_REQUESTS, "http_requests_total", "HTTP requests read.")                                 \
+    X(SENT_BYTES, "sent_bytes_total", "Bytes of replies, over both protocols.")                    \
+    X(TILES_REQUESTED, "tiles_requested_total", "Tiles looked for in the caches.")                 \
+    X(TILES_GENERATED, "tiles_generated_total", "Tiles made from their terrain.")                  \
+    X(TILES_MERGED, "tiles_merged_total", "Tile requests that joined an equal one.")               \
+    X(TILES_CANCELLED, "tiles_cancelled_total", "Tile requests given up before their answer.")     \
+    X(TILES_UNCHANGED, "tiles_unchanged_total", "Tiles not sent because the client had them.")     \
+    X(VIEWS, "views", "Open views.")                                                               \
+    X(EDITS, "edits_total", "Edits committed.")                                                    \
+    X(EDIT_CACHE_BYTES, "edit_cache_bytes", "Bytes of edit bricks and their indexes in memory.")   \
+    X(EDIT_CACHE_READS, "edit_cache_reads_total",                                                  \
+      "Edit bricks and indexes read from the database.")                                           \
+    X(STORE_ERRORS, "store_errors_total",                                                          \
+      "Failed or damaged reads and writes of the worlds' database.")                               \
+    X(JOBS, "jobs", "Tiles waiting for a worker, or with one.")                                    \
+    X(MEMORY_HITS, "memory_cache_hits_total", "Tiles found in memory.")                            \
+    X(MEMORY_EVICTIONS, "memory_cache_evictions_total", "Tiles dropped from memory for room.")     \
+    X(MEMORY_BYTES, "memory_cache_bytes", "Bytes in the memory cache.")                            \
+    X(DISK_HITS, "disk_cache_hits_total", "Tiles found in cache.db.")                              \
+    X(DISK_WRITES, "disk_cache_writes_total", "Tiles written to cache.db.")                        \
+    X(DISK_DROPS, "disk_cache_drops_total",                                                        \
+      "Tiles not written: too large, or the queue was full.")                                      \
+    X(DISK_EVICTIONS, "disk_cache_evictions_total", "Tiles dropped from cache.db for room.")       \
+    X(DISK_ERRORS, "disk_cache_errors_total",                                                      \
+      "Damaged rows or files, and failed reads or writes.")                                        \
     X(DISK_BYTES, "disk_cache_bytes", "Bytes of cache.db in use.")
 
 /* X(NAME, "label") */

@@ -4,20 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void karstd_log(const char *format, ...)
-{
-    char line[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    karst_text_tame(line);
-    (void)fprintf(stderr, "karstd: %s\n", line);
-}
-
 void karstd_out_of(const char *resource)
 {
-    karstd_log("out of %s", resource);
+    char message[64];
+    (void)snprintf(message, sizeof message, "out of %s", resource);
+    karstd_log_now(message);
     abort();
 }
 

@@ -1,4 +1,4 @@
-/* The log, and what the server cannot go on without.
+/* What the server cannot go on without.
  *
  * Every allocation is bounded by a setting, so running out of memory or threads ends the process.
  * Nothing acknowledged is lost by that. */
@@ -8,10 +8,7 @@
 #include <uv.h>
 
 #include "proto/buffer.h"
-#include "proto/problem.h"
-
-/* One line on standard error. It may block, so the running loop does not call it. */
-void karstd_log(const char *format, ...) KARST_PRINTF(1, 2);
+#include "server/base/log.h"
 
 _Noreturn void karstd_out_of(const char *resource);
 

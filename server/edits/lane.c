@@ -25,7 +25,7 @@ static karst_status read_checkpoint(karstd_workshop *shop, uint64_t world,
     if (status != KARST_OK)
         return status;
     if (head->digest != stored->digest)
-        return karstd_damaged(problem, "a checkpoint disagrees with the log");
+        return karstd_damaged(shop->shelf.db, problem, "a checkpoint disagrees with the log");
     karstd_cursor cursor;
     karstd_cursor_open(&cursor, shop->parts, &shop->shelf, world, head->digest, problem);
     karstd_cursor_sum(&cursor, karstd_place_of_brick((karst_brick_key){0}));
@@ -113,7 +113,8 @@ static karst_status replay_one(karstd_edit_lane *lane, karstd_record *record,
         return status;
     if (digest != record->head.digest) {
         karstd_changes_clear(&lane->shop->draft, false);
-        return karstd_damaged(problem, "an edit does not give its digest again");
+        return karstd_damaged(lane->shop->shelf.db, problem,
+                              "an edit does not give its digest again");
     }
     join_group(lane, record);
     return KARST_OK;
@@ -202,7 +203,8 @@ karst_status karstd_lane_edit(karstd_edit_lane *lane, const karst_edit_request *
              problem) != KARST_OK)
         return problem->status;
     next.revision++;
-    karstd_chain_extend(next.chain, edit);
+    karstd_chain_extend(next.chain, edit->id, edit->actor, karst_edit_strokes(edit),
+                        karst_edit_count(edit));
     *record = describe_draft(lane, edit, edit->dry_run ? &lane->head : &next, &outcome);
     if (edit->dry_run)
         karstd_changes_clear(&lane->shop->draft, false);

@@ -44,6 +44,16 @@ karstd_place karstd_place_above(karstd_place place, uint32_t *slot)
     return (karstd_place){KARSTD_ROOT_LEVEL};
 }
 
+karstd_place karstd_place_below(karstd_place place, uint32_t slot)
+{
+    if (place.level == KARSTD_ROOT_LEVEL)
+        return (karstd_place){KARSTD_ROOT_LEVEL - 1, (uint16_t)slot};
+    int bits = BITS[--place.level];
+    for (int axis = 0; axis < 3; axis++, slot >>= bits)
+        place.at[axis] = place.at[axis] << bits | (slot & ((1U << bits) - 1));
+    return place;
+}
+
 size_t karstd_child_search(const karstd_child *children, size_t count, uint32_t slot)
 {
     size_t low = 0;

@@ -29,6 +29,7 @@ karst_brick_key karstd_brick_of_place(karstd_place place); /* Of a higher part, 
 
 /* Sets the place's number among its parent's children. */
 karstd_place karstd_place_above(karstd_place place, uint32_t *slot);
+karstd_place karstd_place_below(karstd_place place, uint32_t slot);
 
 /* An index is an array of these, by slot. */
 typedef struct karstd_child {

@@ -131,17 +131,18 @@ karst_edit_record *karstd_record_open(const karstd_record *record)
     return opened;
 }
 
-void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const karst_edit_request *edit)
+void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
+                         const karst_stroke *strokes, uint32_t count)
 {
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, KARST_HASH_SIZE);
     crypto_generichash_update(&state, chain, KARST_HASH_SIZE);
-    crypto_generichash_update(&state, (const uint8_t *)edit->id, strlen(edit->id) + 1);
-    crypto_generichash_update(&state, (const uint8_t *)edit->actor, strlen(edit->actor) + 1);
-    for (uint32_t i = 0; i < karst_edit_count(edit); i++) {
+    crypto_generichash_update(&state, (const uint8_t *)id, strlen(id) + 1);
+    crypto_generichash_update(&state, (const uint8_t *)actor, strlen(actor) + 1);
+    for (uint32_t i = 0; i < count; i++) {
         uint8_t bytes[KARST_STROKE_BYTES_MAX];
         karst_writer out = {bytes, sizeof bytes, 0};
-        karst_stroke_write(&out, &karst_edit_strokes(edit)[i]);
+        karst_stroke_write(&out, &strokes[i]);
         crypto_generichash_update(&state, bytes, out.size);
     }
     crypto_generichash_final(&state, chain, KARST_HASH_SIZE);

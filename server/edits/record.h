@@ -40,7 +40,8 @@ ProtobufCMessageUnknownField karstd_record_field(const karstd_record *record, ui
 karst_edit_record *karstd_record_open(const karstd_record *record);
 
 /* The hash that follows `chain` with this edit. */
-void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const karst_edit_request *edit);
+void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
+                         const karst_stroke *strokes, uint32_t count);
 
 /* A list, which holds a reference to each. A zeroed one is empty. */
 typedef struct karstd_records {

@@ -17,7 +17,9 @@ void karstd_exchange_reset(karstd_exchange *exchange)
     karstd_watch_stop(&exchange->watch);
     karstd_tile_release(exchange->tile);
     exchange->tile = NULL;
+    karstd_caller_free(&exchange->caller);
     exchange->status = 0;
+    exchange->host.size = exchange->origin.size = exchange->authorization.size = 0;
     exchange->path.size = exchange->query.size = exchange->headers.size = 0;
     exchange->accept_encoding.size = exchange->if_none_match.size = 0;
     karst_buffer_free(&exchange->body);
@@ -32,6 +34,16 @@ void karstd_exchange_free(karstd_exchange *exchange)
     karst_buffer_free(&exchange->accept_encoding);
     karst_buffer_free(&exchange->if_none_match);
     karst_buffer_free(&exchange->headers);
+    karst_buffer_free(&exchange->host);
+    karst_buffer_free(&exchange->origin);
+    karst_buffer_free(&exchange->authorization);
+    karstd_seat_leave(&exchange->seat);
+}
+
+karstd_client *karstd_exchange_client(karstd_exchange *exchange)
+{
+    karstd_client_init(&exchange->client);
+    return exchange->caller.account ? &exchange->caller.account->client : &exchange->client;
 }
 
 void karstd_respond(karstd_exchange *exchange, int status, const char *content_type)
@@ -57,6 +69,10 @@ static int http_status_of(karst_status status)
     case KARST_ERR_OUT_OF_RANGE:
     case KARST_ERR_BAD_LAYOUT:
         return 400;
+    case KARST_ERR_UNAUTHORIZED:
+        return 401;
+    case KARST_ERR_FORBIDDEN:
+        return 403;
     case KARST_ERR_NO_WORLD:
     case KARST_ERR_UNSUPPORTED:
         return 404;
@@ -78,6 +94,11 @@ static int http_status_of(karst_status status)
 
 void karstd_respond_problem(karstd_exchange *exchange, int status, const karst_problem *problem)
 {
+    if (karstd_retry_seconds(problem->status))
+        karstd_print(&exchange->headers, "Retry-After: %u\r\n",
+                     karstd_retry_seconds(problem->status));
+    if (problem->status == KARST_ERR_UNAUTHORIZED)
+        karstd_print(&exchange->headers, "WWW-Authenticate: Bearer\r\n");
     karstd_respond_json(exchange, status ? status : http_status_of(problem->status),
                         json_pack("{s{ssss}}", "error", "code", karst_status_code(problem->status),
                                   "message", problem->message));
@@ -112,12 +133,11 @@ static void deliver_json(karstd_tile_request *request, karstd_tile *reply, karst
 
 void karstd_respond_by_errand(karstd_exchange *exchange, karstd_world *world, karstd_errand *errand)
 {
-    karstd_client_init(&exchange->client);
-    exchange->request =
-        (karstd_tile_request){.want = {.client = &exchange->client, .priority = KARSTD_URGENT},
-                              .world = world,
-                              .deliver = deliver_json,
-                              .problem = &exchange->problem};
+    exchange->request = (karstd_tile_request){
+        .want = {.client = karstd_exchange_client(exchange), .priority = KARSTD_URGENT},
+        .world = world,
+        .deliver = deliver_json,
+        .problem = &exchange->problem};
     karstd_exchange_watch(exchange);
     karstd_tiles_run(exchange->service->tiles, &exchange->request, errand);
 }

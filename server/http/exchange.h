@@ -3,7 +3,7 @@
 #define KARSTD_HTTP_EXCHANGE_H
 
 #include "proto/json/write.h"
-#include "server/service.h"
+#include "server/net/seat.h"
 
 /* Bits, so that a route can list those that it takes. */
 enum {
@@ -12,17 +12,26 @@ enum {
     KARSTD_PUT = 4,
     KARSTD_DELETE = 8,
     KARSTD_POST = 16,
-    KARSTD_OTHER_METHOD = 32
+    KARSTD_OPTIONS = 32,
+    KARSTD_OTHER_METHOD = 64
+};
+
+enum {
+    KARSTD_PARTS_MAX = 5
 };
 
 typedef struct karstd_exchange {
     karstd_service *service;
-    /* Called when a response is set after karstd_route has returned. */
+    karstd_seat seat;
+    /* Called when a response is set after karstd_route_run has returned. */
     void (*ready)(struct karstd_exchange *exchange);
 
     /* The request. Each text ends in a NUL; the query is a run of decoded "name=value" texts. */
     unsigned method;
-    karst_buffer path, query, accept_encoding, if_none_match, body;
+    karst_buffer path, query, host, origin, authorization, accept_encoding, if_none_match, body;
+    const struct karstd_route *route;
+    char *parts[KARSTD_PARTS_MAX]; /* Of the path: what the stars of the route's pattern matched. */
+    karstd_caller caller;
 
     /* What it waits for. */
     karstd_change *change;
@@ -41,6 +50,9 @@ typedef struct karstd_exchange {
 /* Gives up what the exchange waits for, and makes it ready for the next request. */
 void karstd_exchange_reset(karstd_exchange *exchange);
 void karstd_exchange_free(karstd_exchange *exchange);
+
+/* Its place in the queues for workers. */
+karstd_client *karstd_exchange_client(karstd_exchange *exchange);
 
 /* Responds with what is in `content`. */
 void karstd_respond(karstd_exchange *exchange, int status, const char *content_type);

@@ -1,14 +1,15 @@
 #include "server/http/http.h"
 
-#include <inttypes.h>
 #include <libwebsockets.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "server/base/process.h"
+#include "server/http/origin.h"
+#include "server/http/request.h"
 #include "server/http/routes.h"
 #include "server/http/socket.h"
+#include "server/http/tls.h"
 
 enum {
     SERVICE_BUFFER_BYTES = 64 << 10,
@@ -24,7 +25,7 @@ struct karstd_http {
     struct lws_context *context; /* The library clears it once it is gone. */
     struct lws_vhost *host;
     karstd_link connections;
-    size_t count;
+    SSL_CTX *tls;      /* The library's, or NULL. */
     karst_buffer wire; /* The piece of a response that is being written. */
 };
 
@@ -43,9 +44,8 @@ typedef struct connection {
     karstd_exchange exchange;
     karstd_socket *upgraded; /* Once it is a WebSocket. */
     phase phase;
-    size_t place; /* Among the connections, when it was accepted. */
-    size_t sent;  /* Of the content. */
-    bool last;    /* Where this request ends is not known, so none can follow it. */
+    size_t sent; /* Of the content. */
+    bool last;   /* Where this request ends is not known, so none can follow it. */
 } connection;
 
 static void set_deadline(const connection *client, uint32_t seconds)
@@ -67,11 +67,14 @@ static const char *reason_of(int status)
         {204, "No Content"},
         {304, "Not Modified"},
         {400, "Bad Request"},
+        {401, "Unauthorized"},
+        {403, "Forbidden"},
         {404, "Not Found"},
         {405, "Method Not Allowed"},
         {409, "Conflict"},
         {411, "Length Required"},
         {413, "Content Too Large"},
+        {415, "Unsupported Media Type"},
         {429, "Too Many Requests"},
         {503, "Service Unavailable"},
     };
@@ -135,6 +138,7 @@ static int send_response(connection *client)
         content = (karst_bytes){exchange->tile->bytes, exchange->tile->size};
     karst_buffer *wire = start_piece(client->http);
     if (client->phase != SENDING) {
+        client->last |= exchange->service->phase != KARSTD_SERVING;
         print_head(client, content.size, wire);
         client->sent = exchange->method == KARSTD_HEAD ? content.size : 0;
         client->phase = SENDING;
@@ -163,85 +167,6 @@ static void on_ready(karstd_exchange *exchange)
 
 /* ---- Requests ---- */
 
-/* Appends the header's value, or one `fragment` of it if that is not negative, and a NUL. */
-static const char *copy_header(struct lws *socket, enum lws_token_indexes header, int fragment,
-                               karst_buffer *text)
-{
-    int length = fragment < 0 ? lws_hdr_total_length(socket, header)
-                              : lws_hdr_fragment_length(socket, header, fragment);
-    char *copy = karstd_must(karst_buffer_reserve(text, (size_t)length + 2));
-    int copied = fragment < 0 ? lws_hdr_copy(socket, copy, length + 2, header)
-                              : lws_hdr_copy_fragment(socket, copy, length + 2, header, fragment);
-    if (copied <= 0)
-        copy[0] = '\0';
-    text->size += strlen(copy) + 1;
-    return copy;
-}
-
-static unsigned method_of(int method)
-{
-    switch (method) {
-    case LWSHUMETH_GET:
-        return KARSTD_GET;
-    case LWSHUMETH_HEAD:
-        return KARSTD_HEAD;
-    case LWSHUMETH_PUT:
-        return KARSTD_PUT;
-    case LWSHUMETH_POST:
-        return KARSTD_POST;
-    case LWSHUMETH_DELETE:
-        return KARSTD_DELETE;
-    default:
-        return KARSTD_OTHER_METHOD;
-    }
-}
-
-static void read_head(connection *client)
-{
-    struct lws *socket = client->socket;
-    karstd_exchange *exchange = &client->exchange;
-    char *path = NULL;
-    int length = 0;
-    int method = lws_http_get_uri_and_method(socket, &path, &length);
-    exchange->method = method_of(method);
-    karstd_append(&exchange->path, path, (size_t)length);
-    karstd_append(&exchange->path, "", 1);
-    int query_length = lws_hdr_total_length(socket, WSI_TOKEN_HTTP_URI_ARGS);
-    for (int i = 0; i < query_length && exchange->query.size < (size_t)query_length; i++)
-        copy_header(socket, WSI_TOKEN_HTTP_URI_ARGS, i, &exchange->query);
-    copy_header(socket, WSI_TOKEN_HTTP_ACCEPT_ENCODING, -1, &exchange->accept_encoding);
-    copy_header(socket, WSI_TOKEN_HTTP_IF_NONE_MATCH, -1, &exchange->if_none_match);
-    /* Given no length, the library takes all that follows these methods for their body. */
-    client->last =
-        (method == LWSHUMETH_PUT || method == LWSHUMETH_POST || method == LWSHUMETH_PATCH) &&
-        lws_hdr_total_length(socket, WSI_TOKEN_HTTP_CONTENT_LENGTH) == 0;
-}
-
-static karst_status read_body_size(const connection *client, uint64_t *size, karst_problem *problem)
-{
-    karst_buffer text = {0};
-    karst_status status = KARST_OK;
-    if (lws_hdr_total_length(client->socket, WSI_TOKEN_HTTP_CONTENT_LENGTH) > 0)
-        status = karst_parse_unsigned(
-            "Content-Length", copy_header(client->socket, WSI_TOKEN_HTTP_CONTENT_LENGTH, -1, &text),
-            size, problem);
-    karst_buffer_free(&text);
-    uint32_t limit_kb = client->http->service->config->layout_kb;
-    if (status == KARST_OK && *size > (uint64_t)limit_kb << 10)
-        return karst_fail(problem, KARST_ERR_TOO_LARGE,
-                          "a body of %" PRIu64 " bytes is over the limit of %u KiB (layout_kb)",
-                          *size, limit_kb);
-    return status;
-}
-
-/* Answers without reading the body. */
-static int refuse(connection *client, int status, const karst_problem *problem)
-{
-    client->last = true;
-    karstd_respond_problem(&client->exchange, status, problem);
-    return send_response(client);
-}
-
 static int await_body(connection *client)
 {
     client->phase = READING_BODY;
@@ -254,7 +179,7 @@ static int await_body(connection *client)
 static void route(connection *client)
 {
     client->phase = WAITING;
-    karstd_route(&client->exchange);
+    karstd_route_run(&client->exchange);
     if (!client->exchange.status)
         set_deadline(client, 0);
 }
@@ -265,17 +190,19 @@ static int on_request(connection *client)
     if (client->phase != IDLE)
         return CLOSE;
     karstd_count(service->metrics, KARSTD_HTTP_REQUESTS, 1);
-    read_head(client);
+    karstd_exchange *exchange = &client->exchange;
+    client->last = !karstd_request_read(client->socket, exchange);
     karst_problem problem;
     uint64_t body_size = 0;
-    if (lws_hdr_total_length(client->socket, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0) {
-        karst_fail(&problem, KARST_ERR_UNSUPPORTED,
-                   "a body needs a Content-Length; chunked bodies are not read");
-        return refuse(client, 411, &problem);
+    if (karstd_seat_check(&exchange->seat, &problem) != KARST_OK ||
+        (service->phase == KARSTD_DRAINING && karstd_shutting_down(&problem) != KARST_OK))
+        karstd_respond_problem(exchange, 0, &problem);
+    bool is_readable =
+        !exchange->status && karstd_request_body_size(client->socket, exchange, &body_size);
+    if (!is_readable || !karstd_route_admit(exchange)) {
+        client->last |= !is_readable || body_size > 0;
+        return send_response(client);
     }
-    if (karstd_admit(service, client->place, &problem) != KARST_OK ||
-        read_body_size(client, &body_size, &problem) != KARST_OK)
-        return refuse(client, 0, &problem);
     if (body_size > 0)
         return await_body(client);
     route(client);
@@ -294,35 +221,46 @@ static void on_body_complete(connection *client)
 /* The library may hold the socket a little longer, but says nothing more about it to us. */
 static void free_connection(connection *client)
 {
-    karstd_http *http = client->http;
     lws_set_opaque_user_data(client->socket, NULL);
     karstd_link_remove(&client->link);
-    karstd_gauge(http->service->metrics, KARSTD_HTTP_CONNECTIONS, --http->count);
-    karstd_exchange_free(&client->exchange);
     if (client->upgraded)
         karstd_socket_free(client->upgraded);
+    karstd_exchange_free(&client->exchange);
     free(client);
 }
 
-static int confirm_upgrade(struct lws *socket, const char *protocol)
+static int confirm_upgrade(connection *client, const char *protocol)
 {
-    char *path = NULL;
-    int length = 0;
-    bool is_get = lws_http_get_uri_and_method(socket, &path, &length) == LWSHUMETH_GET;
-    return is_get && strcmp(path, "/v1/socket") == 0 && strcasecmp(protocol, "websocket") == 0
-               ? KEEP
-               : CLOSE;
+    karstd_exchange *exchange = &client->exchange;
+    karstd_request_read(client->socket, exchange);
+    karst_problem problem;
+    bool is_ours = exchange->method == KARSTD_GET &&
+                   strcmp((const char *)exchange->path.bytes, "/v1/socket") == 0 &&
+                   strcasecmp(protocol, "websocket") == 0;
+    bool is_foreign =
+        karstd_check_origin(exchange->service->config, (const char *)exchange->host.bytes,
+                            (const char *)exchange->origin.bytes, &problem) != KARST_OK;
+    if (is_foreign) {
+        client->last = true;
+        karstd_respond_problem(exchange, 0, &problem);
+        (void)send_response(client);
+    }
+    karstd_exchange_reset(exchange);
+    return is_ours && !is_foreign ? KEEP : CLOSE;
 }
 
 static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *bytes,
                     size_t size)
 {
-    (void)user;
-    if (reason == LWS_CALLBACK_HTTP_CONFIRM_UPGRADE)
-        return confirm_upgrade(socket, bytes);
+    if (reason == LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS) {
+        karstd_http *http = lws_context_user(lws_get_context(socket));
+        http->tls = user;
+        return KEEP;
+    }
     connection *client = socket ? lws_get_opaque_user_data(socket) : NULL;
     if (!client)
-        return reason == LWS_CALLBACK_HTTP ? CLOSE : KEEP;
+        return reason == LWS_CALLBACK_HTTP || reason == LWS_CALLBACK_HTTP_CONFIRM_UPGRADE ? CLOSE
+                                                                                          : KEEP;
     switch (reason) {
     case LWS_CALLBACK_HTTP:
         return on_request(client);
@@ -336,9 +274,10 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
         return client->phase == LINGERING ? CLOSE : KEEP;
     case LWS_CALLBACK_HTTP_WRITEABLE:
         return client->exchange.status ? send_response(client) : KEEP;
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        return confirm_upgrade(client, bytes);
     case LWS_CALLBACK_ESTABLISHED:
-        client->upgraded =
-            karstd_socket_open(client->http->service, socket, client->place, &client->http->wire);
+        client->upgraded = karstd_socket_open(&client->exchange.seat, socket, &client->http->wire);
         return KEEP;
     case LWS_CALLBACK_RECEIVE:
         karstd_socket_receive(client->upgraded, bytes, size);
@@ -355,37 +294,26 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
     }
 }
 
-/* A descriptor of its own for the library to close, or -1. */
-static int accept_descriptor(uv_stream_t *listener)
-{
-    uv_tcp_t *accepted = karstd_alloc(sizeof *accepted);
-    karstd_must_succeed(uv_tcp_init(listener->loop, accepted));
-    accepted->data = accepted;
-    uv_os_fd_t descriptor = -1;
-    if (uv_accept(listener, (uv_stream_t *)accepted) == 0 && uv_tcp_nodelay(accepted, 1) == 0 &&
-        uv_fileno((uv_handle_t *)accepted, &descriptor) == 0)
-        descriptor = dup(descriptor);
-    uv_close((uv_handle_t *)accepted, karstd_free_handle_data);
-    return descriptor;
-}
-
-static void accept_connection(void *context, uv_stream_t *listener)
+static void accept_connection(void *context, int descriptor)
 {
     karstd_http *http = context;
-    int descriptor = accept_descriptor(listener);
-    struct lws *socket = descriptor < 0 ? NULL : lws_adopt_socket_vhost(http->host, descriptor);
-    if (!socket)
+    karstd_seat seat;
+    if (!karstd_seat_take(&seat, http->service, KARSTD_HTTP_CONNECTIONS, descriptor))
         return;
+    struct lws *socket = lws_adopt_socket_vhost(http->host, descriptor);
+    if (!socket) {
+        karstd_seat_leave(&seat);
+        return;
+    }
     connection *client = karstd_alloc(sizeof *client);
     client->http = http;
     client->socket = socket;
     client->exchange.service = http->service;
     client->exchange.ready = on_ready;
-    client->place = ++http->count;
+    client->exchange.seat = seat;
     karstd_list_append(&http->connections, &client->link);
-    karstd_gauge(http->service->metrics, KARSTD_HTTP_CONNECTIONS, http->count);
     lws_set_opaque_user_data(socket, client);
-    if (client->place > http->service->config->max_connections)
+    if (seat.verdict != KARSTD_SEATED)
         set_deadline(client, LINGER_SECONDS);
 }
 
@@ -395,23 +323,32 @@ karstd_http *karstd_http_start(karstd_service *service, karstd_listener *listene
     static const struct lws_protocols protocols[] = {
         {.name = "http", .callback = on_event, .tx_packet_size = WRITE_BYTES}, {0}};
     const karstd_config *config = service->config;
+    bool has_tls = config->tls_cert[0] != '\0';
+    if (has_tls && karstd_tls_load(config, NULL, problem) != KARST_OK)
+        return NULL;
     karstd_http *http = karstd_alloc(sizeof *http);
     http->service = service;
     karstd_link_init(&http->connections);
-    struct lws_context_creation_info info = {.port = CONTEXT_PORT_NO_LISTEN_SERVER,
-                                             .protocols = protocols,
-                                             .options = LWS_SERVER_OPTION_LIBUV |
-                                                        LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
-                                                        LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
-                                             .foreign_loops = (void *[]){service->loop},
-                                             .pcontext = &http->context,
-                                             .pt_serv_buf_size = SERVICE_BUFFER_BYTES,
-                                             .max_http_header_data2 = config->header_kb << 10,
-                                             .keepalive_timeout = (int)config->http_seconds,
-                                             .timeout_secs = config->http_seconds,
-                                             .timeout_secs_ah_idle = config->http_seconds,
-                                             .gid = -1,
-                                             .uid = -1};
+    struct lws_context_creation_info info = {
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = protocols,
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN |
+                   (has_tls ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
+        .ssl_cert_filepath = has_tls ? config->tls_cert : NULL,
+        .ssl_private_key_filepath = has_tls ? config->tls_key : NULL,
+        .ssl_options_set = SSL_OP_NO_TLSv1 | SSL_OP_NO_TLSv1_1 | SSL_OP_NO_RENEGOTIATION,
+        .alpn = "http/1.1",
+        .user = http,
+        .foreign_loops = (void *[]){service->loop},
+        .pcontext = &http->context,
+        .pt_serv_buf_size = SERVICE_BUFFER_BYTES,
+        .max_http_header_data2 = config->header_kb << 10,
+        .keepalive_timeout = (int)config->http_seconds,
+        .timeout_secs = config->http_seconds,
+        .timeout_secs_ah_idle = config->http_seconds,
+        .gid = -1,
+        .uid = -1};
     lws_set_log_level(0, NULL);
     http->context = lws_create_context(&info);
     if (!http->context) {
@@ -425,6 +362,23 @@ karstd_http *karstd_http_start(karstd_service *service, karstd_listener *listene
     listener->accept = accept_connection;
     listener->context = http;
     return http;
+}
+
+karst_status karstd_http_reload(const karstd_http *http, karst_problem *problem)
+{
+    return http->tls ? karstd_tls_load(http->service->config, http->tls, problem) : KARST_OK;
+}
+
+bool karstd_http_is_busy(const karstd_http *http)
+{
+    for (karstd_link *link = http->connections.next; link != &http->connections;
+         link = link->next) {
+        const connection *client = KARSTD_OWNER(link, connection, link);
+        if (client->upgraded ? karstd_socket_is_busy(client->upgraded)
+                             : client->phase != IDLE && client->phase != LINGERING)
+            return true;
+    }
+    return false;
 }
 
 void karstd_http_stop(karstd_http *http)

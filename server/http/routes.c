@@ -1,16 +1,16 @@
 #include "server/http/routes.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "proto/layout/document.h"
 #include "server/base/process.h"
+#include "server/http/origin.h"
 
 enum {
-    PARTS_MAX = 5,
     READ = KARSTD_GET | KARSTD_HEAD
 };
 
-/* The loop runs only between start-up and shutdown, so a server that answers is also ready. */
 static karst_status get_health(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
     (void)parts;
@@ -18,6 +18,14 @@ static karst_status get_health(karstd_exchange *exchange, char **parts, karst_pr
     karstd_print(&exchange->content, "ok\n");
     karstd_respond(exchange, 200, "text/plain; charset=utf-8");
     return KARST_OK;
+}
+
+/* The loop does not run before start-up is over, so only a server that is leaving is not ready. */
+static karst_status get_readiness(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    if (exchange->service->phase != KARSTD_SERVING)
+        return karstd_shutting_down(problem);
+    return get_health(exchange, parts, problem);
 }
 
 static karst_status get_metrics(karstd_exchange *exchange, char **parts, karst_problem *problem)
@@ -30,30 +38,32 @@ static karst_status get_metrics(karstd_exchange *exchange, char **parts, karst_p
     return KARST_OK;
 }
 
-static const struct route {
+static const struct karstd_route {
     const char *pattern; /* A star is one segment of the path. */
     unsigned methods;
     karstd_handler *handle;
+    karst_rights right; /* Over the world that the first star names, or else over the server. */
+    bool is_open;       /* No token is looked at. */
 } routes[] = {
-    {"/v1/worlds/*/tiles/*/*/*/*", READ, karstd_http_get_tile},
-    {"/v1/worlds/*/edits", KARSTD_POST, karstd_http_post_edit},
-    {"/v1/worlds/*/edits", READ, karstd_http_get_edits},
-    {"/v1/worlds/*/queries", KARSTD_POST, karstd_http_post_queries},
-    {"/v1/worlds/*/props", READ, karstd_http_get_props},
-    {"/v1/worlds/*/manifest", READ, karstd_http_get_manifest},
-    {"/v1/worlds/*", READ, karstd_http_get_world},
-    {"/v1/worlds/*", KARSTD_PUT, karstd_http_put_world},
-    {"/v1/worlds/*", KARSTD_DELETE, karstd_http_delete_world},
-    {"/v1/worlds", READ, karstd_http_list_worlds},
-    {"/healthz", READ, get_health},
-    {"/readyz", READ, get_health},
-    {"/metrics", READ, get_metrics},
-    {"/viewer/*", READ, karstd_http_get_viewer},
-    {"/", READ, karstd_http_get_viewer},
+    {"/v1/worlds/*/tiles/*/*/*/*", READ, karstd_http_get_tile, KARST_MAY_READ},
+    {"/v1/worlds/*/edits", KARSTD_POST, karstd_http_post_edit, KARST_MAY_EDIT},
+    {"/v1/worlds/*/edits", READ, karstd_http_get_edits, KARST_MAY_READ},
+    {"/v1/worlds/*/queries", KARSTD_POST, karstd_http_post_queries, KARST_MAY_READ},
+    {"/v1/worlds/*/props", READ, karstd_http_get_props, KARST_MAY_READ},
+    {"/v1/worlds/*/manifest", READ, karstd_http_get_manifest, KARST_MAY_READ},
+    {"/v1/worlds/*", READ, karstd_http_get_world, KARST_MAY_READ},
+    {"/v1/worlds/*", KARSTD_PUT, karstd_http_put_world, KARST_MAY_ADMIN},
+    {"/v1/worlds/*", KARSTD_DELETE, karstd_http_delete_world, KARST_MAY_ADMIN},
+    {"/v1/worlds", READ, karstd_http_list_worlds, KARST_NO_RIGHT},
+    {"/metrics", READ, get_metrics, KARST_MAY_ADMIN},
+    {"/healthz", READ, get_health, .is_open = true},
+    {"/readyz", READ, get_readiness, .is_open = true},
+    {"/viewer/*", READ, karstd_http_get_viewer, .is_open = true},
+    {"/", READ, karstd_http_get_viewer, .is_open = true},
 };
 
 /* Notes where each star's segment starts. A final slash on the path is let pass. */
-static bool matches(const char *pattern, char *path, char *parts[PARTS_MAX])
+static bool matches(const char *pattern, char *path, char **parts)
 {
     for (; *pattern; pattern++) {
         size_t length = *pattern == '*' ? strcspn(path, "/") : *pattern == *path;
@@ -66,7 +76,8 @@ static bool matches(const char *pattern, char *path, char *parts[PARTS_MAX])
     return !path[path[0] == '/'];
 }
 
-static void refuse(karstd_exchange *exchange, unsigned allowed)
+/* For a request that has no route. */
+static void respond_with_methods(karstd_exchange *exchange, unsigned allowed)
 {
     const char *path = (const char *)exchange->path.bytes;
     karst_problem problem;
@@ -84,28 +95,93 @@ static void refuse(karstd_exchange *exchange, unsigned allowed)
         if (allowed >> bit & 1)
             karst_phrase_list(&methods, names[bit]);
     }
+    if (exchange->method == KARSTD_OPTIONS) {
+        karstd_print(&exchange->headers,
+                     "Allow: %s\r\nAccess-Control-Allow-Methods: %s\r\n"
+                     "Access-Control-Allow-Headers: Authorization, Content-Type, If-None-Match\r\n"
+                     "Access-Control-Max-Age: 7200\r\n",
+                     methods.text, methods.text);
+        exchange->status = 204;
+        return;
+    }
     karst_fail(&problem, KARST_ERR_UNSUPPORTED, "'%.200s' takes only %s", path, methods.text);
     karstd_print(&exchange->headers, "Allow: %s\r\n", methods.text);
     karstd_respond_problem(exchange, 405, &problem);
 }
 
-void karstd_route(karstd_exchange *exchange)
+static bool find_route(karstd_exchange *exchange)
 {
     unsigned allowed = 0;
-    for (const struct route *route = routes; route < routes + sizeof routes / sizeof *routes;
-         route++) {
-        char *parts[PARTS_MAX] = {0};
-        if (!matches(route->pattern, (char *)exchange->path.bytes, parts))
+    char **parts = exchange->parts;
+    for (size_t i = 0; i < sizeof routes / sizeof *routes; i++) {
+        memset((void *)parts, 0, sizeof exchange->parts);
+        if (!matches(routes[i].pattern, (char *)exchange->path.bytes, parts))
             continue;
-        allowed |= route->methods;
-        if (!(route->methods & exchange->method))
+        allowed |= routes[i].methods;
+        if (!(routes[i].methods & exchange->method))
             continue;
-        for (size_t i = 0; i < PARTS_MAX && parts[i]; i++)
-            parts[i][strcspn(parts[i], "/")] = '\0';
-        karst_problem problem;
-        if (route->handle(exchange, parts, &problem) != KARST_OK)
-            karstd_respond_problem(exchange, 0, &problem);
-        return;
+        for (size_t part = 0; part < KARSTD_PARTS_MAX && parts[part]; part++)
+            parts[part][strcspn(parts[part], "/")] = '\0';
+        exchange->route = &routes[i];
+        return true;
     }
-    refuse(exchange, allowed);
+    respond_with_methods(exchange, allowed);
+    return false;
+}
+
+static void print_cors(karstd_exchange *exchange)
+{
+    const karstd_config *config = exchange->service->config;
+    char *origin = (char *)exchange->origin.bytes;
+    karst_text_tame(origin);
+    if (config->cors_origins[0])
+        karstd_print(&exchange->headers, "Vary: Origin\r\n");
+    if (karstd_origin_is_welcome(config, origin))
+        karstd_print(
+            &exchange->headers,
+            "Access-Control-Allow-Origin: %s\r\n"
+            "Access-Control-Expose-Headers: ETag, Karst-Revision, Karst-Tile, Retry-After\r\n",
+            origin);
+}
+
+static karst_status permit(karstd_exchange *exchange, karst_problem *problem)
+{
+    static const char scheme[] = "Bearer ";
+    karstd_guard *guard = &exchange->service->guard;
+    const char *header = (const char *)exchange->authorization.bytes;
+    const char *token =
+        strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme) : "";
+    token += strspn(token, " ");
+    if (karstd_guard_identify(guard, token, strlen(token), exchange->seat.address,
+                              &exchange->caller, problem) != KARST_OK)
+        return problem->status;
+    return karstd_guard_permit(guard, &exchange->caller, exchange->route->right, exchange->parts[0],
+                               problem);
+}
+
+bool karstd_route_admit(karstd_exchange *exchange)
+{
+    karst_problem problem;
+    karst_status status =
+        karstd_check_origin(exchange->service->config, (const char *)exchange->host.bytes,
+                            (const char *)exchange->origin.bytes, &problem);
+    print_cors(exchange);
+    if (status == KARST_OK && !find_route(exchange))
+        return false;
+    if (status == KARST_OK && !exchange->route->is_open)
+        status = permit(exchange, &problem);
+    if (status != KARST_OK)
+        karstd_respond_problem(exchange, 0, &problem);
+    return status == KARST_OK;
+}
+
+void karstd_route_run(karstd_exchange *exchange)
+{
+    karstd_account *account = exchange->caller.account;
+    uint64_t start = account ? uv_hrtime() : 0;
+    karst_problem problem;
+    if (exchange->route->handle(exchange, exchange->parts, &problem) != KARST_OK)
+        karstd_respond_problem(exchange, 0, &problem);
+    if (account)
+        karstd_account_charge(account, KARSTD_WORK, uv_hrtime() - start);
 }

@@ -4,8 +4,12 @@
 
 #include "server/http/exchange.h"
 
-/* Responds to a whole request, at once or through its `ready`. */
-void karstd_route(karstd_exchange *exchange);
+/* Finds a request's route and checks the caller's right to it, before any body is read. If it
+ * returns false it has responded. */
+bool karstd_route_admit(karstd_exchange *exchange);
+
+/* Responds to a whole request that was admitted, at once or through its `ready`. */
+void karstd_route_run(karstd_exchange *exchange);
 
 /* `parts` are what the stars of the route's pattern matched. A handler that returns a failure has
  * not responded. */

@@ -8,14 +8,16 @@
 
 typedef struct karstd_socket karstd_socket;
 
-/* `place` is its number among the port's connections. `wire` is a buffer that all of them share. */
-karstd_socket *karstd_socket_open(karstd_service *service, struct lws *socket, size_t place,
-                                  karst_buffer *wire);
+/* The seat outlasts it. `wire` is a buffer that all of them share. */
+karstd_socket *karstd_socket_open(const karstd_seat *seat, struct lws *socket, karst_buffer *wire);
 void karstd_socket_free(karstd_socket *client);
 
 void karstd_socket_receive(karstd_socket *client, const void *bytes, size_t size);
 
 /* False when the connection is to close. */
 bool karstd_socket_write(karstd_socket *client);
+
+/* Until its session has ended, and the last reply is written. */
+bool karstd_socket_is_busy(const karstd_socket *client);
 
 #endif

@@ -14,6 +14,21 @@ enum {
     PART_Z
 };
 
+/* Any tile may be dug at any time, so a cache has to ask again, and the ETag makes that cheap. */
+static void print_cache_control(karstd_exchange *exchange)
+{
+    const karstd_service *service = exchange->service;
+    uint32_t seconds = service->config->edge_seconds;
+    if (!karstd_guard_allows(&service->guard, &(karstd_caller){0}, KARST_MAY_READ,
+                             exchange->request.world->name))
+        karstd_print(&exchange->headers, "Cache-Control: private, no-cache\r\n");
+    else if (seconds > 0)
+        karstd_print(&exchange->headers, "Cache-Control: public, max-age=0, s-maxage=%u\r\n",
+                     seconds);
+    else
+        karstd_print(&exchange->headers, "Cache-Control: no-cache\r\n");
+}
+
 static void respond_tile(karstd_exchange *exchange, karstd_tile *tile)
 {
     const karstd_tile_head *head = &tile->head;
@@ -23,9 +38,10 @@ static void respond_tile(karstd_exchange *exchange, karstd_tile *tile)
     /* The tag is of the content. It is weak on zstd, whose bytes may differ for equal content. */
     karstd_print(&exchange->headers,
                  "ETag: %s\"%s\"\r\nKarst-Revision: %" PRIu64 "\r\nKarst-Tile: %s\r\n"
-                 "Cache-Control: no-cache\r\nVary: Accept-Encoding\r\n",
+                 "Vary: Accept-Encoding\r\n",
                  compressed ? "W/" : "", tag, exchange->request.revision,
                  karst_tile_state_name(head->state));
+    print_cache_control(exchange);
     if (karstd_lists_etag((const char *)exchange->if_none_match.bytes, tag)) {
         karstd_count(exchange->service->metrics, KARSTD_TILES_UNCHANGED, 1);
         exchange->status = 304;
@@ -100,9 +116,8 @@ karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst
     static const char *const names[] = {"min_revision", "skirts", NULL};
     const char *values[2] = {0};
     karstd_tile_request *request = &exchange->request;
-    karstd_client_init(&exchange->client);
     *request = (karstd_tile_request){
-        .want = {.client = &exchange->client, .priority = KARSTD_NORMAL},
+        .want = {.client = karstd_exchange_client(exchange), .priority = KARSTD_NORMAL},
         .form.uncompressed = !karstd_accepts_zstd((const char *)exchange->accept_encoding.bytes),
         .deliver = deliver};
     if (karstd_read_query(exchange, names, values, problem) != KARST_OK ||

@@ -1,7 +1,7 @@
 /* The viewer's files. They are few and small, so they are read once, at start-up. */
-#include <stdio.h>
 #include <string.h>
 
+#include "proto/files/read.h"
 #include "server/base/process.h"
 #include "server/http/routes.h"
 
@@ -23,19 +23,6 @@ static const struct file {
                                 {"viewer.css", "text/css; charset=utf-8"},
                                 {"karst.wasm", "application/wasm"}};
 
-static void read_whole(const char *path, karst_buffer *content)
-{
-    enum {
-        CHUNK = 1 << 16
-    };
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return;
-    while (!feof(file) && !ferror(file))
-        content->size += fread(karstd_must(karst_buffer_reserve(content, CHUNK)), 1, CHUNK, file);
-    (void)fclose(file);
-}
-
 void karstd_viewer_load(karstd_service *service)
 {
     const char *folder = service->config->viewer;
@@ -45,7 +32,9 @@ void karstd_viewer_load(karstd_service *service)
     for (int i = 0; i < KARSTD_VIEWER_FILES; i++) {
         karst_buffer path = {0};
         karstd_print(&path, "%s%s/%s", program, folder, FILES[i].name);
-        read_whole((const char *)path.bytes, &service->viewer[i]);
+        if (karst_file_read((const char *)path.bytes, SIZE_MAX, &service->viewer[i],
+                            &(karst_problem){0}) != KARST_OK)
+            karst_buffer_free(&service->viewer[i]);
         karst_buffer_free(&path);
     }
 }

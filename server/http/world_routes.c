@@ -3,17 +3,18 @@
 #include "proto/layout/layout.h"
 #include "server/base/process.h"
 
-static json_t *summary_of(const karstd_world *world)
+static json_t *summary_of(const karstd_exchange *exchange, const karstd_world *world)
 {
     return karst_json_world(&(karst_world_summary){
         world->name, world->id, world->terrain->id, world->head.chain, world->terrain->seed,
-        world->head.revision, world->head.digest, world->temporary});
+        world->head.revision, world->head.digest, world->temporary,
+        karstd_service_withholds(exchange->service, &exchange->caller, world)});
 }
 
 static void respond_world(karstd_exchange *exchange, int status, const karstd_world *world)
 {
     karstd_respond_json(exchange, status,
-                        karst_json_with_plan(summary_of(world), world->terrain->plan));
+                        karst_json_with_plan(summary_of(exchange, world), world->terrain->plan));
 }
 
 karst_status karstd_http_list_worlds(karstd_exchange *exchange, char **parts,
@@ -25,8 +26,11 @@ karst_status karstd_http_list_worlds(karstd_exchange *exchange, char **parts,
     size_t count = 0;
     karstd_world *const *worlds = karstd_worlds_list(exchange->service->worlds, &count);
     json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, summary_of(worlds[i]));
+    for (size_t i = 0; i < count; i++) {
+        if (karstd_guard_allows(&exchange->service->guard, &exchange->caller, KARST_MAY_READ,
+                                worlds[i]->name))
+            json_array_append_new(list, summary_of(exchange, worlds[i]));
+    }
     karstd_respond_json(exchange, 200, json_pack("{so}", "worlds", list));
     return KARST_OK;
 }
@@ -66,8 +70,10 @@ static karst_status fork_world(karstd_exchange *exchange, const char *name,
         return karst_fail(
             problem, KARST_ERR_BAD_REQUEST,
             "a fork takes ?fork=WORLD and perhaps &revision=N, and no seed, preset or layout");
-    if (def.has_revision &&
-        karst_parse_unsigned("revision", values[3], &def.revision, problem) != KARST_OK)
+    if (karstd_guard_permit(&exchange->service->guard, &exchange->caller, KARST_MAY_ADMIN,
+                            def.source, problem) != KARST_OK ||
+        (def.has_revision &&
+         karst_parse_unsigned("revision", values[3], &def.revision, problem) != KARST_OK))
         return problem->status;
     exchange->change = karstd_worlds_create(exchange->service->worlds, &def, on_changed, exchange);
     return KARST_OK;

@@ -1,9 +1,19 @@
+#define _GNU_SOURCE /* NOLINT: for accept4. */
 #include "server/net/listener.h"
 
+#include <errno.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "server/base/process.h"
+
+enum {
+    ACCEPTS_PER_TURN = 64,
+    PAUSE_MILLISECONDS = 100,
+    KEEPALIVE_SECONDS = 60
+};
 
 karstd_address_text karstd_address_print(const karst_address *address)
 {
@@ -13,61 +23,98 @@ karstd_address_text karstd_address_print(const karst_address *address)
     return printed;
 }
 
-static void on_connection(uv_stream_t *socket, int status)
+bool karstd_is_loopback(const char *host)
 {
-    const karstd_listener *listener = socket->data;
-    if (status == 0)
+    return strncmp(host, "127.", 4) == 0 || strcmp(host, "::1") == 0;
+}
+
+static void set_option(int socket, int level, int name, int value)
+{
+    (void)setsockopt(socket, level, name, &value, sizeof value);
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events);
+
+static void resume(uv_timer_t *timer)
+{
+    karstd_listener *listener = timer->data;
+    uv_poll_start(&listener->poll, UV_READABLE, on_readable);
+}
+
+/* Not uv_listen, which spins for good once it has run out of descriptors and lost its spare. */
+static void on_readable(uv_poll_t *poll, int status, int events)
+{
+    (void)status;
+    (void)events;
+    karstd_listener *listener = poll->data;
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        int socket = accept4(listener->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (socket < 0 && errno != EAGAIN && errno != ECONNABORTED) {
+            uv_poll_stop(poll);
+            uv_timer_start(&listener->pause, resume, PAUSE_MILLISECONDS, 0);
+        }
+        if (socket < 0)
+            return;
+        set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+        set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+        set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_SECONDS);
         listener->accept(listener->context, socket);
+    }
 }
 
-static int bind_to(uv_tcp_t *socket, const karst_address *address)
-{
-    char port[8];
-    (void)snprintf(port, sizeof port, "%u", address->port);
-    uv_getaddrinfo_t lookup;
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int result = uv_getaddrinfo(socket->loop, &lookup, NULL, address->host, port, &hints);
-    if (result != 0)
-        return result;
-    result = uv_tcp_bind(socket, lookup.addrinfo->ai_addr, 0);
-    uv_freeaddrinfo(lookup.addrinfo);
-    return result;
-}
-
-static int read_address(const uv_tcp_t *socket, karst_address *address)
+/* Gives 0 or an error of libuv's. */
+static int open_socket(karstd_listener *listener, const struct addrinfo *place)
 {
     union {
         struct sockaddr any;
         struct sockaddr_in v4;
         struct sockaddr_in6 v6;
-    } name;
-    int size = sizeof name;
-    int result = uv_tcp_getsockname(socket, &name.any, &size);
-    if (result != 0)
-        return result;
-    address->port = ntohs(name.any.sa_family == AF_INET ? name.v4.sin_port : name.v6.sin6_port);
-    return uv_ip_name(&name.any, address->host, sizeof address->host);
+    } name = {0};
+    int own = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (own < 0)
+        return uv_translate_sys_error(errno);
+    set_option(own, SOL_SOCKET, SO_REUSEADDR, 1);
+    if (bind(own, place->ai_addr, place->ai_addrlen) != 0 || listen(own, SOMAXCONN) != 0 ||
+        getsockname(own, &name.any, &(socklen_t){sizeof name}) != 0) {
+        int error = uv_translate_sys_error(errno);
+        close(own);
+        return error;
+    }
+    listener->socket = own;
+    listener->bound.port =
+        ntohs(name.any.sa_family == AF_INET ? name.v4.sin_port : name.v6.sin6_port);
+    return uv_ip_name(&name.any, listener->bound.host, sizeof listener->bound.host);
 }
 
 karst_status karstd_listen(karstd_listener *listener, uv_loop_t *loop, const char *flag,
                            const karst_address *address, karst_problem *problem)
 {
-    karstd_must_succeed(uv_tcp_init(loop, &listener->socket));
-    listener->socket.data = listener;
-    int result = bind_to(&listener->socket, address);
+    char port[8];
+    (void)snprintf(port, sizeof port, "%u", address->port);
+    uv_getaddrinfo_t lookup = {0};
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    int result = uv_getaddrinfo(loop, &lookup, NULL, address->host, port, &hints);
     if (result == 0)
-        result = uv_listen((uv_stream_t *)&listener->socket, SOMAXCONN, on_connection);
-    if (result == 0)
-        result = read_address(&listener->socket, &listener->bound);
-    if (result == 0)
-        return KARST_OK;
-    return karst_fail(problem, KARST_ERR_CONNECTION,
-                      "cannot listen on %s: %s; choose another address with %s HOST:PORT",
-                      karstd_address_print(address).text, uv_strerror(result), flag);
+        result = open_socket(listener, lookup.addrinfo);
+    uv_freeaddrinfo(lookup.addrinfo);
+    if (result != 0)
+        return karst_fail(problem, KARST_ERR_CONNECTION,
+                          "cannot listen on %s: %s; choose another address with %s HOST:PORT",
+                          karstd_address_print(address).text, uv_strerror(result), flag);
+    karstd_must_succeed(uv_poll_init_socket(loop, &listener->poll, listener->socket));
+    karstd_must_succeed(uv_timer_init(loop, &listener->pause));
+    listener->poll.data = listener->pause.data = listener;
+    listener->is_open = true;
+    resume(&listener->pause);
+    return KARST_OK;
 }
 
 void karstd_listener_close(karstd_listener *listener)
 {
-    if (listener->socket.data)
-        uv_close((uv_handle_t *)&listener->socket, NULL);
+    if (!listener->is_open)
+        return;
+    listener->is_open = false;
+    uv_close((uv_handle_t *)&listener->poll, NULL);
+    uv_close((uv_handle_t *)&listener->pause, NULL);
+    close(listener->socket);
 }

@@ -7,19 +7,25 @@
 #include "proto/values.h"
 
 typedef struct karstd_listener {
-    uv_tcp_t socket;
+    bool is_open;
+    int socket;
+    uv_poll_t poll;
+    uv_timer_t pause; /* While there is no descriptor to be had, connections wait in the kernel. */
     karst_address bound; /* A numeric host, and the real port. */
-    /* To be set before the loop runs. It must call uv_accept on `socket`. */
-    void (*accept)(void *context, uv_stream_t *socket);
+    /* To be set before the loop runs. It takes over `socket`, which does not block. */
+    void (*accept)(void *context, int socket);
     void *context;
 } karstd_listener;
 
-/* `flag` names the setting in messages. The listener is to be closed even after a failure. */
+/* `flag` names the setting in messages. */
 karst_status karstd_listen(karstd_listener *listener, uv_loop_t *loop, const char *flag,
                            const karst_address *address, karst_problem *problem);
 
-/* Harmless for a zeroed listener. */
+/* Harmless for a zeroed or closed listener. */
 void karstd_listener_close(karstd_listener *listener);
+
+/* Of a numeric host. */
+bool karstd_is_loopback(const char *host);
 
 typedef struct karstd_address_text {
     char text[sizeof(karst_address) + 8];

@@ -1,9 +1,9 @@
 #include "server/net/tcp.h"
 
 #include <netinet/tcp.h>
-#include <string.h>
 
 #include "server/base/process.h"
+#include "server/net/opening.h"
 #include "server/session/session.h"
 
 enum {
@@ -14,19 +14,23 @@ enum {
     SMALL_WRITE_BYTES = 16 << 10,
     /* Closing with input unread resets the connection, which can destroy the last reply. */
     LINGER_MILLISECONDS = 2000,
-    KEEPALIVE_SECONDS = 60
+    OPENING_MILLISECONDS = 1000
 };
 
 struct karstd_tcp {
     karstd_service *service;
     karstd_link connections;
     karstd_link woken;
-    size_t count;
     uv_prepare_t
         before_sleep; /* Serves the woken, so that one write carries a whole turn's work. */
-    karst_buffer runs;
+    karst_buffer runs, plain;
     char read_buffer[READ_BYTES];
 };
+
+typedef struct encryption {
+    karst_cipher cipher;
+    karst_buffer received; /* Of a record that is not whole yet. */
+} encryption;
 
 typedef struct connection {
     karstd_tcp *tcp;
@@ -35,11 +39,13 @@ typedef struct connection {
     uv_timer_t deadline; /* For the hello, and then for lingering. */
     uv_write_t write;
     uv_shutdown_t shutdown;
+    karstd_seat seat;
     karstd_session session;
+    encryption *encrypted; /* NULL on a plain connection. */
     karst_buffer input;    /* Read, but not yet handled. */
     karstd_output sending; /* Empty unless a write is under way. */
     size_t write_budget;
-    bool has_preamble, reading, lingering, shut, closed;
+    bool is_open, reading, lingering, shut, closed;
 } connection;
 
 static uv_stream_t *stream_of(connection *client)
@@ -60,6 +66,11 @@ static void on_socket_closed(uv_handle_t *socket)
 {
     connection *client = socket->data;
     karst_buffer_free(&client->input);
+    if (client->encrypted) {
+        karst_buffer_free(&client->encrypted->received);
+        sodium_memzero(client->encrypted, sizeof *client->encrypted);
+    }
+    free(client->encrypted);
     uv_close((uv_handle_t *)&client->deadline, karstd_free_handle_data);
 }
 
@@ -70,8 +81,8 @@ static void close_connection(connection *client)
     client->closed = true;
     karstd_link_remove(&client->in_all);
     karstd_link_remove(&client->in_woken);
-    karstd_gauge(client->tcp->service->metrics, KARSTD_TCP_CONNECTIONS, --client->tcp->count);
     karstd_session_free(&client->session);
+    karstd_seat_leave(&client->seat);
     uv_timer_stop(&client->deadline);
     uv_close((uv_handle_t *)&client->socket, on_socket_closed);
 }
@@ -83,8 +94,9 @@ static void on_deadline(uv_timer_t *timer)
         close_connection(client);
     } else if (!client->session.greeted) {
         karst_problem problem;
-        karst_fail(&problem, KARST_ERR_BAD_FRAME, "no hello came within %u s (hello_seconds)",
-                   client->tcp->service->config->hello_seconds);
+        if (karstd_seat_check(&client->seat, &problem) == KARST_OK)
+            karst_fail(&problem, KARST_ERR_BAD_FRAME, "no hello came within %u s (hello_seconds)",
+                       client->tcp->service->config->hello_seconds);
         karstd_session_end(&client->session, &problem);
     }
 }
@@ -103,46 +115,47 @@ static void linger(connection *client)
 
 /* ---- Reading ---- */
 
-/* Judges as much of the preamble as there is, so that a stray client hears at once. */
-static karst_status check_preamble(const uint8_t *bytes, size_t size, karst_problem *problem)
+/* Nothing has been written before, so the socket has room for the handshake's answer. */
+static karst_status open_connection(connection *client, karst_problem *problem)
 {
-    size_t magic_size = strcspn(KARST_PREAMBLE, "\1");
-    if (memcmp(bytes, KARST_PREAMBLE, size < magic_size ? size : magic_size) != 0)
-        return karst_fail(problem, KARST_ERR_BAD_FRAME,
-                          "this port speaks the Karst protocol, which starts with 'KARST'; "
-                          "HTTP has a port of its own");
-    if (size < KARST_PREAMBLE_SIZE || memcmp(bytes, KARST_PREAMBLE, KARST_PREAMBLE_SIZE) == 0)
+    karstd_opening opening;
+    if (karstd_opening_read(client->input.bytes, client->input.size,
+                            &client->tcp->service->guard.tcp_keys, &opening, problem) != KARST_OK)
+        return problem->status;
+    if (opening.size == 0)
         return KARST_OK;
-    return karst_fail(problem, KARST_ERR_VERSION,
-                      "the preamble ends in the bytes %u, %u, %u; this server knows only 1, 0, 0 "
-                      "(framing version 1, plain)",
-                      bytes[magic_size], bytes[magic_size + 1], bytes[magic_size + 2]);
+    client->is_open = true;
+    karst_buffer_consume(&client->input, opening.size);
+    if (opening.is_encrypted) {
+        client->encrypted = karstd_alloc(sizeof *client->encrypted);
+        *client->encrypted = (encryption){opening.cipher, client->input};
+        client->input = (karst_buffer){0};
+        uv_buf_t answer = uv_buf_init((char *)opening.answer, sizeof opening.answer);
+        (void)uv_try_write(stream_of(client), &answer, 1);
+    }
+    return karstd_seat_check(&client->seat, problem);
 }
 
-/* Handles the preamble or a frame, and returns its size; 0 if it is incomplete or bad. */
-static size_t handle_one(connection *client, const uint8_t *bytes, size_t size)
+static karst_buffer *received_by(connection *client)
 {
-    if (client->has_preamble)
-        return karstd_session_take_frame(&client->session, bytes, size);
-    karst_problem problem;
-    if (check_preamble(bytes, size, &problem) == KARST_OK)
-        client->has_preamble = size >= KARST_PREAMBLE_SIZE;
-    else
-        karstd_session_end(&client->session, &problem);
-    return client->has_preamble ? KARST_PREAMBLE_SIZE : 0;
+    return client->encrypted ? &client->encrypted->received : &client->input;
 }
 
 static void handle_input(connection *client)
 {
-    karst_buffer *input = &client->input;
-    size_t used = 0;
-    for (size_t size = 1;
-         size > 0 && used < input->size && karstd_session_listening(&client->session); used += size)
-        size = handle_one(client, input->bytes + used, input->size - used);
-    if (used == input->size || client->session.ended)
-        karst_buffer_free(input);
-    else
-        karst_buffer_consume(input, used);
+    karst_problem problem;
+    karst_status status = KARST_OK;
+    if (!client->is_open && !client->session.ended && client->input.size > 0)
+        status = open_connection(client, &problem);
+    if (status == KARST_OK && client->encrypted && !client->session.ended)
+        status = karst_cipher_open(&client->encrypted->cipher, received_by(client), &client->input,
+                                   &problem);
+    if (status != KARST_OK)
+        karstd_session_end(&client->session, &problem);
+    if (client->is_open)
+        karstd_session_take_input(&client->session, &client->input);
+    if (client->session.ended || received_by(client)->size == 0)
+        karst_buffer_free(received_by(client));
 }
 
 static void lend_buffer(uv_handle_t *socket, size_t suggested, uv_buf_t *buffer)
@@ -159,7 +172,7 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
         close_connection(client);
         return;
     }
-    karstd_append(&client->input, buffer->base, (size_t)size);
+    karstd_append(received_by(client), buffer->base, (size_t)size);
     wake(client);
     /* One buffer a turn, so that a client with much to say does not hold up the others. */
     if (size == READ_BYTES) {
@@ -204,11 +217,27 @@ static void adapt_budget(connection *client)
         client->write_budget = most;
 }
 
+/* Records are cut now, and not when replies are queued, so that replies can overtake tiles. */
+static karstd_output take_output(connection *client)
+{
+    karstd_output output = karstd_session_take_output(&client->session, client->write_budget);
+    if (!client->encrypted)
+        return output;
+    karst_buffer *plain = &client->tcp->plain;
+    plain->size = 0;
+    karstd_output_copy(&output, plain);
+    karstd_output_free(&output);
+    if (!karst_cipher_seal(&client->encrypted->cipher, plain->bytes, plain->size, &output.text))
+        karstd_out_of("memory");
+    output.size = output.text.size;
+    return output;
+}
+
 static void send_output(connection *client)
 {
     if (client->sending.size > 0)
         return;
-    client->sending = karstd_session_take_output(&client->session, client->write_budget);
+    client->sending = take_output(client);
     if (client->sending.size == 0)
         return;
     uint64_t start = uv_hrtime();
@@ -249,20 +278,13 @@ static void serve_woken(uv_prepare_t *handle)
         serve(KARSTD_OWNER(tcp->woken.next, connection, in_woken));
 }
 
-static void tune_socket(uv_tcp_t *socket)
-{
-    uv_os_fd_t descriptor = -1;
-    int unsent = KERNEL_UNSENT_BYTES;
-    uv_tcp_nodelay(socket, 1);
-    uv_tcp_keepalive(socket, 1, KEEPALIVE_SECONDS);
-    uv_fileno((uv_handle_t *)socket, &descriptor);
-    setsockopt(descriptor, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent, sizeof unsent);
-}
-
-static void accept_connection(void *context, uv_stream_t *listener)
+static void accept_connection(void *context, int socket)
 {
     karstd_tcp *tcp = context;
     karstd_service *service = tcp->service;
+    karstd_seat seat;
+    if (!karstd_seat_take(&seat, service, KARSTD_TCP_CONNECTIONS, socket))
+        return;
     connection *client = karstd_alloc(sizeof *client);
     client->tcp = tcp;
     client->write_budget = SMALL_WRITE_BYTES;
@@ -271,19 +293,17 @@ static void accept_connection(void *context, uv_stream_t *listener)
     client->socket.data = client->deadline.data = client;
     karstd_link_init(&client->in_woken);
     karstd_list_append(&tcp->connections, &client->in_all);
-    karstd_gauge(service->metrics, KARSTD_TCP_CONNECTIONS, ++tcp->count);
-    karstd_session_init(&client->session, service, wake, client);
-    if (uv_accept(listener, stream_of(client)) != 0) {
-        close_connection(client);
-        return;
-    }
-    tune_socket(&client->socket);
-    uv_timer_start(&client->deadline, on_deadline, service->config->hello_seconds * UINT64_C(1000),
+    client->seat = seat;
+    karstd_session_init(&client->session, &client->seat, wake, client);
+    karstd_must_succeed(uv_tcp_open(&client->socket, socket));
+    setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){KERNEL_UNSENT_BYTES}, sizeof(int));
+    /* A refusal waits a little for the opening, which tells whether to encrypt it. */
+    uv_timer_start(&client->deadline, on_deadline,
+                   client->seat.verdict == KARSTD_SEATED
+                       ? service->config->hello_seconds * UINT64_C(1000)
+                       : OPENING_MILLISECONDS,
                    0);
     wake(client);
-    karst_problem problem;
-    if (karstd_admit(service, tcp->count, &problem) != KARST_OK)
-        karstd_session_end(&client->session, &problem);
 }
 
 karstd_tcp *karstd_tcp_start(karstd_service *service, karstd_listener *listener)
@@ -300,16 +320,32 @@ karstd_tcp *karstd_tcp_start(karstd_service *service, karstd_listener *listener)
     return tcp;
 }
 
+bool karstd_tcp_is_busy(const karstd_tcp *tcp)
+{
+    for (karstd_link *link = tcp->connections.next; link != &tcp->connections; link = link->next) {
+        const connection *client = KARSTD_OWNER(link, connection, in_all);
+        if (!client->shut || client->sending.size > 0)
+            return true;
+    }
+    return false;
+}
+
 void karstd_tcp_stop(karstd_tcp *tcp)
 {
     karst_problem goodbye;
-    karst_fail(&goodbye, KARST_ERR_UNAVAILABLE, "the server is shutting down");
+    karstd_shutting_down(&goodbye);
     for (karstd_link *link; (link = karstd_list_pop(&tcp->connections));) {
         connection *client = KARSTD_OWNER(link, connection, in_all);
         karstd_session_end(&client->session, &goodbye);
-        send_output(client);
+        karstd_output last = take_output(client);
+        tcp->plain.size = 0;
+        karstd_output_copy(&last, &tcp->plain);
+        karstd_output_free(&last);
+        uv_buf_t bytes = uv_buf_init((char *)tcp->plain.bytes, (unsigned)tcp->plain.size);
+        (void)uv_try_write(stream_of(client), &bytes, 1);
         close_connection(client);
     }
     karst_buffer_free(&tcp->runs);
+    karst_buffer_free(&tcp->plain);
     uv_close((uv_handle_t *)&tcp->before_sleep, karstd_free_handle_data);
 }

@@ -135,6 +135,8 @@ static karst_status check_entry(const batch *of, const entry *asked, karst_probl
 {
     if (of->refusal)
         return karstd_explain_missing_tile(of->watch.world, of->refusal, problem);
+    if (karstd_account_check(of->owner->caller.account, KARSTD_WORK, problem) != KARST_OK)
+        return problem->status;
     if (asked->known_size != 0 && asked->known_size != KARST_HASH_SIZE)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                           "known_hash must be empty or have %d bytes, not %u", KARST_HASH_SIZE,
@@ -153,7 +155,7 @@ static void start_entry(batch *of, karstd_output *output)
         return;
     }
     slot *started = karstd_must(malloc(sizeof *started));
-    *started = (slot){.request = {.want = {.client = &of->owner->client, .priority = of->priority},
+    *started = (slot){.request = {.want = {.client = of->owner->client, .priority = of->priority},
                                   .world = of->watch.world,
                                   .key = of->entries[index].key,
                                   .form.product = of->product,
@@ -321,7 +323,7 @@ void karstd_batches_init(karstd_batches *batches, karstd_service *service,
                          void (*wake)(void *context), void *context)
 {
     *batches = (karstd_batches){.service = service, .wake = wake, .context = context};
-    karstd_client_init(&batches->client);
+    karstd_client_init(batches->client = &batches->own_client);
     karstd_table_init(&batches->by_id, sizeof(uint64_t));
     karstd_link_init(&batches->all);
     for (int priority = 0; priority < KARSTD_PRIORITIES; priority++) {
@@ -334,4 +336,5 @@ void karstd_batches_free(karstd_batches *batches)
 {
     karstd_batches_drop(batches);
     karstd_table_free(&batches->by_id);
+    karstd_caller_free(&batches->caller);
 }

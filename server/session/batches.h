@@ -13,7 +13,8 @@ typedef struct karstd_batches {
     karstd_service *service;
     void (*wake)(void *context); /* There is something new to fill an output with. */
     void *context;
-    karstd_client client;
+    karstd_caller caller;
+    karstd_client *client, own_client; /* The first is the second, or the account's. */
     karstd_table by_id;
     karstd_link all;
     size_t in_flight; /* Entries not yet answered. */

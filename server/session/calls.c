@@ -40,6 +40,15 @@ void karstd_calls_drop(karstd_calls *calls)
         free_call(KARSTD_OWNER(link, karstd_call, in_all));
 }
 
+bool karstd_calls_are_busy(const karstd_calls *calls)
+{
+    for (karstd_link *link = calls->all.next; link != &calls->all; link = link->next) {
+        if (karstd_link_alone(&KARSTD_OWNER(link, karstd_call, in_all)->follower.link))
+            return true;
+    }
+    return false;
+}
+
 karstd_call *karstd_calls_find(const karstd_calls *calls, uint64_t id)
 {
     for (karstd_link *link = calls->all.next; link != &calls->all; link = link->next) {
@@ -110,7 +119,7 @@ void karstd_calls_start(karstd_calls *calls)
         karstd_call *call =
             KARSTD_OWNER(karstd_list_pop(&calls->unstarted), karstd_call, in_unstarted);
         call->request = (karstd_tile_request){
-            .want = {.client = &calls->batches->client, .priority = KARSTD_URGENT},
+            .want = {.client = calls->batches->client, .priority = KARSTD_URGENT},
             .world = call->watch.world,
             .deliver = deliver,
             .problem = &call->problem};

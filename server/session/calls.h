@@ -30,6 +30,9 @@ void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_outp
 /* Forgets every call, without answering. */
 void karstd_calls_drop(karstd_calls *calls);
 
+/* Whether any will end by itself, as views and requests that wait for edits do not. */
+bool karstd_calls_are_busy(const karstd_calls *calls);
+
 karstd_call *karstd_calls_find(const karstd_calls *calls, uint64_t id);
 
 /* A call about a world, which ends with an error if that is deleted. NULL if there are too many. */

@@ -61,7 +61,8 @@ karst_status karstd_calls_edit(karstd_calls *calls, uint64_t id, const Karst__V1
         read_edit(request, &edit, problem) == KARST_OK)
         call = karstd_calls_add(calls, id, world, problem);
     if (call)
-        call->change = karstd_worlds_edit(worlds, world, &edit, on_edited, call, problem);
+        call->change = karstd_service_edit(calls->batches->service, &calls->batches->caller, world,
+                                           &edit, on_edited, call, problem);
     karst_buffer_free(&edit.strokes);
     if (call && !call->change)
         karstd_call_end(call, problem);

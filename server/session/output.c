@@ -67,6 +67,16 @@ void karstd_output_gather(const karstd_output *output, karst_buffer *runs)
     add_run(runs, output->text.bytes, offset, output->text.size);
 }
 
+void karstd_output_copy(const karstd_output *output, karst_buffer *bytes)
+{
+    karst_buffer gathered = {0};
+    karstd_output_gather(output, &gathered);
+    const uv_buf_t *runs = (const void *)gathered.bytes;
+    for (size_t i = 0; i < gathered.size / sizeof *runs; i++)
+        karstd_append(bytes, runs[i].base, runs[i].len);
+    karst_buffer_free(&gathered);
+}
+
 void karstd_output_free(karstd_output *output)
 {
     const splice *splices = (const void *)output->splices.bytes;

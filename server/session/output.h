@@ -23,6 +23,9 @@ void karstd_output_add_frame(karstd_output *output, karstd_tile *frame);
 /* Appends uv_buf_t runs that make up the whole stream, and last until the output changes. */
 void karstd_output_gather(const karstd_output *output, karst_buffer *runs);
 
+/* Appends the whole stream. */
+void karstd_output_copy(const karstd_output *output, karst_buffer *bytes);
+
 /* Releases everything, and leaves the output empty. */
 void karstd_output_free(karstd_output *output);
 

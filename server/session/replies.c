@@ -18,6 +18,7 @@ static Karst__V1__Error error_of(const karst_problem *problem)
     Karst__V1__Error error = KARST__V1__ERROR__INIT;
     error.code = (Karst__V1__ErrorCode)problem->status;
     error.message = (char *)problem->message;
+    error.retry_after_ms = 1000 * karstd_retry_seconds(problem->status);
     return error;
 }
 
@@ -64,12 +65,13 @@ void karstd_reply_done(karstd_output *output, uint64_t id)
     karstd_output_add(output, KARSTD_REPLY(id, DONE, done, &done), NULL);
 }
 
-static Karst__V1__World summary_of(const karstd_world *world)
+static Karst__V1__World summary_of(const karstd_world *world, bool withheld)
 {
     Karst__V1__World summary = KARST__V1__WORLD__INIT;
     summary.name = (char *)world->name;
     summary.id = binary(world->id, sizeof world->id);
-    summary.seed = world->terrain->seed;
+    summary.withheld = withheld;
+    summary.seed = withheld ? 0 : world->terrain->seed;
     summary.terrain_id = binary(world->terrain->id, sizeof world->terrain->id);
     summary.revision = world->head.revision;
     summary.digest = world->head.digest;
@@ -78,13 +80,14 @@ static Karst__V1__World summary_of(const karstd_world *world)
     return summary;
 }
 
-void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created)
+void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created,
+                        bool withheld)
 {
     Karst__V1__Material materials[MATERIALS_MAX];
     Karst__V1__Material *palette[MATERIALS_MAX];
-    Karst__V1__World whole = summary_of(world);
+    Karst__V1__World whole = summary_of(world, withheld);
     whole.created = created;
-    whole.recipe = binary(world->terrain->recipe, world->terrain->recipe_size);
+    whole.recipe = binary(world->terrain->recipe, withheld ? 0 : world->terrain->recipe_size);
     whole.palette = palette;
     for (uint32_t i = 0; i < MATERIALS_MAX; i++) {
         const karst_material *material = karst_plan_material(world->terrain->plan, i + 1);
@@ -110,16 +113,18 @@ void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *
     karst_buffer_free(&strates);
 }
 
-void karstd_reply_worlds(karstd_output *output, uint64_t id, karstd_world *const *worlds,
-                         size_t count)
+void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_service *service,
+                         const karstd_caller *caller)
 {
+    size_t count = 0;
+    karstd_world *const *worlds = karstd_worlds_list(service->worlds, &count);
     Karst__V1__World *summaries = karstd_alloc((count + 1) * sizeof *summaries);
     Karst__V1__WorldList list = KARST__V1__WORLD_LIST__INIT;
     list.worlds = karstd_alloc((count + 1) * sizeof(Karst__V1__World *));
-    list.n_worlds = count;
     for (size_t i = 0; i < count; i++) {
-        summaries[i] = summary_of(worlds[i]);
-        list.worlds[i] = &summaries[i];
+        summaries[i] = summary_of(worlds[i], karstd_service_withholds(service, caller, worlds[i]));
+        if (karstd_guard_allows(&service->guard, caller, KARST_MAY_READ, worlds[i]->name))
+            list.worlds[list.n_worlds++] = &summaries[i];
     }
     karstd_output_add(output, KARSTD_REPLY(id, WORLDS, worlds, &list), NULL);
     free(list.worlds);

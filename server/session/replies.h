@@ -2,9 +2,8 @@
 #ifndef KARSTD_SESSION_REPLIES_H
 #define KARSTD_SESSION_REPLIES_H
 
-#include "server/config.h"
+#include "server/service.h"
 #include "server/session/output.h"
-#include "server/worlds/world.h"
 
 /* protobuf-c's messages have no const, but packing only reads them: hence the casts around this. */
 #define KARSTD_REPLY(request_id, CASE, field, body)                                      \
@@ -20,10 +19,12 @@ void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem 
 void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_config *config);
 void karstd_reply_pong(karstd_output *output, uint64_t id);
 void karstd_reply_done(karstd_output *output, uint64_t id);
-void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world,
-                        bool created);
-void karstd_reply_worlds(karstd_output *output, uint64_t id, karstd_world *const *worlds,
-                         size_t count);
+void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created,
+                        bool withheld);
+
+/* Those that the caller may read. */
+void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_service *service,
+                         const karstd_caller *caller);
 
 /* The answer to one entry of a batch: a tile, or else a problem. */
 typedef struct karstd_answer {

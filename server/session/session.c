@@ -2,22 +2,22 @@
 
 #include <inttypes.h>
 
-#include "proto/layout/layout.h"
 #include "server/base/process.h"
-#include "server/session/edits.h"
+#include "server/session/dispatch.h"
+#include "server/session/needs.h"
 #include "server/session/replies.h"
-#include "server/session/surveys.h"
 #include "server/session/views.h"
 
-static void wake_transport(const karstd_session *session)
-{
-    session->batches.wake(session->batches.context);
-}
+enum {
+    HELLO_MAX = 16 << 10 /* Bytes. Nobody holds more of our memory before showing a token. */
+};
 
-void karstd_session_init(karstd_session *session, karstd_service *service,
+void karstd_session_init(karstd_session *session, const karstd_seat *seat,
                          void (*wake)(void *context), void *context)
 {
-    *session = (karstd_session){.service = service};
+    karstd_service *service = seat->service;
+    *session = (karstd_session){service, seat, .active_at = uv_now(service->loop)};
+    karstd_list_append(&service->sessions, &session->in_service);
     karstd_batches_init(&session->batches, service, wake, context);
     karstd_calls_init(&session->calls, &session->batches, &session->replies);
 }
@@ -31,6 +31,7 @@ static void abandon_change(karstd_session *session)
 
 void karstd_session_free(karstd_session *session)
 {
+    karstd_link_remove(&session->in_service);
     abandon_change(session);
     karstd_calls_drop(&session->calls);
     karstd_world **temporaries = (void *)session->temporaries.bytes;
@@ -43,7 +44,7 @@ void karstd_session_free(karstd_session *session)
 
 bool karstd_session_listening(const karstd_session *session)
 {
-    return !session->ended && !session->change &&
+    return !session->ended && !session->change && session->service->phase != KARSTD_DRAINING &&
            session->replies.size < (size_t)session->service->config->send_kb << 10;
 }
 
@@ -52,177 +53,69 @@ void karstd_session_end(karstd_session *session, const karst_problem *reason)
     if (session->ended)
         return;
     session->ended = true;
-    if (reason->status != KARST_ERR_LIMIT && reason->status != KARST_ERR_UNAVAILABLE)
+    karstd_log(KARSTD_DEBUG, "ended the session of '%s' from %s: %s",
+               karstd_caller_subject(&session->batches.caller), session->seat->peer,
+               reason->message);
+    if (!karstd_retry_seconds(reason->status) && reason->status != KARST_ERR_UNAUTHORIZED)
         karstd_count(session->service->metrics, KARSTD_PROTOCOL_ERRORS, 1);
     abandon_change(session);
     karstd_calls_drop(&session->calls);
     karstd_batches_drop(&session->batches);
     karstd_reply_error(&session->replies, 0, reason);
-    wake_transport(session);
+    karstd_session_wake(session);
+}
+
+/* The loop's time counts as the workers' does. */
+static uint64_t start_charging(const karstd_session *session)
+{
+    return session->batches.caller.account ? uv_hrtime() : 0;
+}
+
+static void stop_charging(const karstd_session *session, uint64_t start)
+{
+    if (start)
+        karstd_account_charge(session->batches.caller.account, KARSTD_WORK, uv_hrtime() - start);
 }
 
 karstd_output karstd_session_take_output(karstd_session *session, size_t budget)
 {
+    uint64_t start = start_charging(session);
     karstd_output output = session->replies;
     session->replies = (karstd_output){0};
     karstd_calls_start(&session->calls);
     karstd_calls_fill_views(&session->calls, &output, budget);
     karstd_batches_fill(&session->batches, &output, budget);
+    if (output.size > 0)
+        session->active_at = uv_now(session->service->loop);
+    stop_charging(session, start);
     return output;
 }
 
-/* ---- Requests. Each handler replies or arranges to, unless it returns a failure. ---- */
-
-/* Those that were deleted meanwhile are let go, so that the list stays within max_worlds. */
-static void own_temporary(karstd_session *session, karstd_world *world)
+static karst_status review(const karstd_session *session, karst_problem *reason)
 {
-    karstd_world **all = (void *)session->temporaries.bytes;
-    size_t kept = 0;
-    for (size_t i = 0; i < session->temporaries.size / sizeof(karstd_world *); i++) {
-        karst_problem unused;
-        if (karstd_worlds_find(session->service->worlds, all[i]->name, 0, &unused) == all[i])
-            all[kept++] = all[i];
-        else
-            karstd_world_release(all[i]);
-    }
-    session->temporaries.size = kept * sizeof(karstd_world *);
-    karstd_world_retain(world);
-    karstd_append(&session->temporaries, &world, sizeof(karstd_world *));
+    const karstd_service *service = session->service;
+    uint32_t idle_seconds = service->config->idle_seconds;
+    if (uv_now(service->loop) - session->active_at > idle_seconds * UINT64_C(1000))
+        return karst_fail(reason, KARST_ERR_LIMIT,
+                          "nothing was sent or read for %u s (idle_seconds)", idle_seconds);
+    if (service->phase == KARSTD_DRAINING && !session->change && session->batches.in_flight == 0 &&
+        !karstd_calls_are_busy(&session->calls))
+        return karstd_shutting_down(reason);
+    return karstd_guard_review(&service->guard, &session->batches.caller, reason);
 }
 
-static void on_changed(void *owner, const karstd_outcome *outcome)
+void karstd_sessions_review(karstd_service *service)
 {
-    karstd_session *session = owner;
-    session->change = NULL;
-    if (outcome->created && outcome->world->temporary)
-        own_temporary(session, outcome->world);
-    if (outcome->problem.status != KARST_OK)
-        karstd_reply_error(&session->replies, session->change_id, &outcome->problem);
-    else if (outcome->world)
-        karstd_reply_world(&session->replies, session->change_id, outcome->world, outcome->created);
-    else
-        karstd_reply_done(&session->replies, session->change_id);
-    wake_transport(session);
-}
-
-static void create_world(karstd_session *session, const Karst__V1__CreateWorld *request)
-{
-    karstd_world_def def = {
-        .name = request->name, .seed = request->seed, .temporary = request->temporary};
-    if (request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_LAYOUT) {
-        def.layout_name = request->layout_name[0] ? request->layout_name : "layout";
-        def.layout = request->layout.data;
-        def.layout_size = request->layout.len;
-    } else if (request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_RECIPE) {
-        def.is_recipe = true;
-        def.layout = request->recipe.data;
-        def.layout_size = request->recipe.len;
-    } else {
-        bool named = request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_PRESET;
-        def.preset = named ? request->preset : KARST_DEFAULT_PRESET;
-    }
-    session->change = karstd_worlds_create(session->service->worlds, &def, on_changed, session);
-}
-
-static void fork_world(karstd_session *session, const Karst__V1__ForkWorld *request)
-{
-    karstd_world_def def = {.name = request->name,
-                            .source = request->source,
-                            .temporary = request->temporary,
-                            .has_revision = request->at_case == KARST__V1__FORK_WORLD__AT_REVISION,
-                            .revision = request->revision};
-    session->change = karstd_worlds_create(session->service->worlds, &def, on_changed, session);
-}
-
-static karst_status open_world(karstd_session *session, uint64_t id, const char *name,
-                               karst_problem *problem)
-{
-    const karstd_world *world = karstd_worlds_find(session->service->worlds, name, 0, problem);
-    if (!world)
-        return problem->status;
-    karstd_reply_world(&session->replies, id, world, false);
-    return KARST_OK;
-}
-
-static void list_worlds(karstd_session *session, uint64_t id)
-{
-    size_t count = 0;
-    karstd_world *const *worlds = karstd_worlds_list(session->service->worlds, &count);
-    karstd_reply_worlds(&session->replies, id, worlds, count);
-}
-
-static karst_status get_tiles(karstd_session *session, uint64_t id,
-                              const Karst__V1__GetTiles *request, karst_problem *problem)
-{
-    karst_status status = karstd_batches_add(&session->batches, id, request, problem);
-    if (status == KARST_OK && request->n_tiles == 0)
-        karstd_reply_done(&session->replies, id);
-    return status;
-}
-
-static void cancel(karstd_session *session, uint64_t id)
-{
-    karstd_call *call = karstd_calls_find(&session->calls, id);
-    karst_problem problem;
-    karst_fail(&problem, KARST_ERR_CANCELLED, "%s", karst_status_text(KARST_ERR_CANCELLED));
-    if (call && !call->change)
-        karstd_call_end(call, &problem);
-    karstd_batches_cancel(&session->batches, id);
-}
-
-static karst_status dispatch(karstd_session *session, const Karst__V1__Request *request,
-                             karst_problem *problem)
-{
-    switch (request->body_case) {
-    case KARST__V1__REQUEST__BODY_HELLO:
-        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "this connection has had its hello");
-    case KARST__V1__REQUEST__BODY_PING:
-        karstd_reply_pong(&session->replies, request->id);
-        return KARST_OK;
-    case KARST__V1__REQUEST__BODY_CREATE_WORLD:
-        session->change_id = request->id;
-        create_world(session, request->create_world);
-        return KARST_OK;
-    case KARST__V1__REQUEST__BODY_OPEN_WORLD:
-        return open_world(session, request->id, request->open_world->name, problem);
-    case KARST__V1__REQUEST__BODY_LIST_WORLDS:
-        list_worlds(session, request->id);
-        return KARST_OK;
-    case KARST__V1__REQUEST__BODY_DELETE_WORLD:
-        session->change_id = request->id;
-        session->change = karstd_worlds_delete(session->service->worlds,
-                                               request->delete_world->name, on_changed, session);
-        return KARST_OK;
-    case KARST__V1__REQUEST__BODY_GET_TILES:
-        return get_tiles(session, request->id, request->get_tiles, problem);
-    case KARST__V1__REQUEST__BODY_CANCEL:
-        cancel(session, request->cancel->request_id);
-        karstd_reply_done(&session->replies, request->id);
-        return KARST_OK;
-    case KARST__V1__REQUEST__BODY_RUN_QUERIES:
-    case KARST__V1__REQUEST__BODY_GET_PROPS:
-    case KARST__V1__REQUEST__BODY_GET_MANIFEST:
-        return karstd_calls_survey(&session->calls, request, problem);
-    case KARST__V1__REQUEST__BODY_EDIT:
-        return karstd_calls_edit(&session->calls, request->id, request->edit, problem);
-    case KARST__V1__REQUEST__BODY_GET_EDITS:
-        return karstd_calls_get_edits(&session->calls, request->id, request->get_edits, problem);
-    case KARST__V1__REQUEST__BODY_GET_ZONES:
-        return karstd_calls_get_zones(&session->calls, request->id, request->get_zones, problem);
-    case KARST__V1__REQUEST__BODY_OPEN_VIEW:
-        return karstd_calls_open_view(&session->calls, request->id, request->open_view, problem);
-    case KARST__V1__REQUEST__BODY_UPDATE_VIEW:
-        return karstd_calls_update_view(&session->calls, request->id, request->update_view,
-                                        problem);
-    case KARST__V1__REQUEST__BODY_FORK_WORLD:
-        session->change_id = request->id;
-        fork_world(session, request->fork_world);
-        return KARST_OK;
-    default:
-        return karst_fail(problem, KARST_ERR_UNSUPPORTED,
-                          "the request is empty, or of a kind that this server does not know");
+    for (karstd_link *link = service->sessions.next; link != &service->sessions;
+         link = link->next) {
+        karstd_session *session = KARSTD_OWNER(link, karstd_session, in_service);
+        karst_problem reason;
+        if (!session->ended && review(session, &reason) != KARST_OK)
+            karstd_session_end(session, &reason);
     }
 }
+
+/* ---- Requests ---- */
 
 static karst_status greet(karstd_session *session, const Karst__V1__Request *request,
                           karst_problem *problem)
@@ -240,9 +133,27 @@ static karst_status greet(karstd_session *session, const Karst__V1__Request *req
                           "%016" PRIx64
                           ", so it would make other ground; run karst_self_test there",
                           hello->fingerprint, KARST_FINGERPRINT);
+    karstd_caller *caller = &session->batches.caller;
+    if (karstd_guard_identify(&session->service->guard, hello->token.data, hello->token.len,
+                              session->seat->address, caller, problem) != KARST_OK)
+        return problem->status;
+    if (caller->account)
+        session->batches.client = &caller->account->client;
+    karstd_log(KARSTD_DEBUG, "a session of '%s' from %s, with %.100s",
+               karstd_caller_subject(caller), session->seat->peer, hello->client);
     session->greeted = true;
     karstd_reply_welcome(&session->replies, request->id, session->service->config);
     return KARST_OK;
+}
+
+static karst_status permit(const karstd_session *session, karstd_need need, karst_problem *problem)
+{
+    const karstd_guard *guard = &session->service->guard;
+    const karstd_caller *caller = &session->batches.caller;
+    if (need.target &&
+        karstd_guard_permit(guard, caller, need.right, need.target, problem) != KARST_OK)
+        return problem->status;
+    return karstd_guard_permit(guard, caller, need.right, need.world, problem);
 }
 
 /* Fails if the connection cannot go on. */
@@ -258,32 +169,63 @@ static karst_status handle(karstd_session *session, const Karst__V1__Request *re
         return karst_fail(problem, KARST_ERR_BAD_FRAME,
                           "the id %" PRIu64 " belongs to a request that is still in flight",
                           request->id);
-    if (dispatch(session, request, problem) != KARST_OK)
+    if (karstd_guard_review(&session->service->guard, &session->batches.caller, problem) !=
+        KARST_OK)
+        return problem->status;
+    if (permit(session, karstd_need_of(request), problem) != KARST_OK ||
+        karstd_session_dispatch(session, request, problem) != KARST_OK)
         karstd_reply_error(&session->replies, request->id, problem);
     return KARST_OK;
 }
 
-static void receive(karstd_session *session, const uint8_t *body, size_t size)
+static karst_status name_limit(karst_problem *problem, const char *name)
 {
-    karstd_count(session->service->metrics, KARSTD_REQUESTS, 1);
-    karst_problem problem;
-    const ProtobufCMessage *message = karst_message_unpack(
-        &session->service->arena, &karst__v1__request__descriptor, body, size, &problem);
-    if (!message || handle(session, (const Karst__V1__Request *)message, &problem) != KARST_OK)
-        karstd_session_end(session, &problem);
-    wake_transport(session);
+    karst_problem cause = *problem;
+    return karst_fail(problem, cause.status, "%s (%s)", cause.message, name);
 }
 
-size_t karstd_session_take_frame(karstd_session *session, const uint8_t *bytes, size_t size)
+static karst_status receive(karstd_session *session, const uint8_t *body, size_t size,
+                            karst_problem *problem)
+{
+    karstd_service *service = session->service;
+    karstd_count(service->metrics, KARSTD_REQUESTS, 1);
+    session->active_at = uv_now(service->loop);
+    karstd_session_wake(session);
+    const ProtobufCMessage *message =
+        karst_message_unpack(&service->arena, &karst__v1__request__descriptor, body, size, problem);
+    if (message)
+        return handle(session, (const Karst__V1__Request *)message, problem);
+    return service->arena.ran_out ? name_limit(problem, "arena_kb") : problem->status;
+}
+
+/* Handles the first frame of a stream, and returns its size; 0 if it is incomplete or bad. */
+static size_t take_frame(karstd_session *session, const uint8_t *bytes, size_t size)
 {
     karst_problem problem;
     size_t frame_size = 0;
-    if (karst_frame_find(bytes, size, (size_t)session->service->config->request_kb << 10,
-                         &frame_size, &problem) != KARST_OK) {
+    size_t limit =
+        session->greeted ? (size_t)session->service->config->request_kb << 10 : HELLO_MAX;
+    karst_status status = karst_frame_find(bytes, size, limit, &frame_size, &problem);
+    if (status != KARST_OK)
+        name_limit(&problem, session->greeted ? "request_kb" : "for a hello");
+    else if (frame_size > 0)
+        status =
+            receive(session, bytes + KARST_FRAME_HEADER, frame_size - KARST_FRAME_HEADER, &problem);
+    if (status != KARST_OK)
         karstd_session_end(session, &problem);
-        return 0;
-    }
-    if (frame_size > 0)
-        receive(session, bytes + KARST_FRAME_HEADER, frame_size - KARST_FRAME_HEADER);
     return frame_size;
+}
+
+void karstd_session_take_input(karstd_session *session, karst_buffer *input)
+{
+    uint64_t start = start_charging(session);
+    size_t used = 0;
+    for (size_t size = 1; size > 0 && used < input->size && karstd_session_listening(session);
+         used += size)
+        size = take_frame(session, input->bytes + used, input->size - used);
+    if (used == input->size || session->ended)
+        karst_buffer_free(input);
+    else
+        karst_buffer_consume(input, used);
+    stop_charging(session, start);
 }

@@ -3,10 +3,14 @@
 #ifndef KARSTD_SESSION_SESSION_H
 #define KARSTD_SESSION_SESSION_H
 
+#include "server/net/seat.h"
 #include "server/session/calls.h"
 
 typedef struct karstd_session {
     karstd_service *service;
+    const karstd_seat *seat;
+    karstd_link in_service;
+    uint64_t active_at; /* By uv_now: its last request, or the last reply that it had room for. */
     karstd_batches batches;
     karstd_calls calls;
     karstd_output replies; /* All but tiles, which they overtake. */
@@ -19,22 +23,30 @@ typedef struct karstd_session {
 
 /* `wake` says that there may be output, or that the session listens again. It must do no more than
  * take note, since it is called from deep inside the session. */
-void karstd_session_init(karstd_session *session, karstd_service *service,
+void karstd_session_init(karstd_session *session, const karstd_seat *seat,
                          void (*wake)(void *context), void *context);
+
+static inline void karstd_session_wake(const karstd_session *session)
+{
+    session->batches.wake(session->batches.context);
+}
 
 /* Cancels all that the client waits for. */
 void karstd_session_free(karstd_session *session);
 
-/* False while a world change is under way, or too many replies are unread. */
+/* False while a world change is under way, too many replies are unread, or the server drains. */
 bool karstd_session_listening(const karstd_session *session);
 
-/* Handles the first frame of a stream, and returns its size; 0 if it is incomplete or bad. */
-size_t karstd_session_take_frame(karstd_session *session, const uint8_t *bytes, size_t size);
+/* Handles whole frames for as long as it listens, and takes them off `input`. */
+void karstd_session_take_input(karstd_session *session, karst_buffer *input);
 
 /* Cancels everything, and makes `reason` the last reply. Only the first call counts. */
 void karstd_session_end(karstd_session *session, const karst_problem *reason);
 
 /* The next frames, of about `budget` bytes at most. The caller frees them. */
 karstd_output karstd_session_take_output(karstd_session *session, size_t budget);
+
+/* Ends the sessions whose time is up: for their token, for idling, or since the server drains. */
+void karstd_sessions_review(karstd_service *service);
 
 #endif

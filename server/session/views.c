@@ -106,7 +106,9 @@ void karstd_calls_fill_views(karstd_calls *calls, karstd_output *output, size_t 
     for (size_t turns = calls->view_count; turns > 0 && output->size < budget; turns--) {
         karstd_call *call = KARSTD_OWNER(karstd_list_pop(&calls->views), karstd_call, in_views);
         karstd_list_append(&calls->views, &call->in_views);
-        karstd_view_fill(call->view, output, budget);
+        if (karstd_account_check(calls->batches->caller.account, KARSTD_WORK,
+                                 &call->view->failure) == KARST_OK)
+            karstd_view_fill(call->view, output, budget);
         if (call->view->failure.status != KARST_OK)
             karstd_call_end(call, &call->view->failure);
     }

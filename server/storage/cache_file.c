@@ -208,14 +208,14 @@ static void close_database(karstd_cache_file *file)
 
 static void start_afresh(karstd_cache_file *file, const char *reason)
 {
-    karstd_log("starting %s afresh: %s", file->path.text, reason);
+    karstd_log(KARSTD_WARNING, "starting %s afresh: %s", file->path.text, reason);
     close_database(file);
     unlink(file->journal_path.text);
     unlink(file->path.text);
     int result = open_database(file);
     if (result == SQLITE_OK)
         return;
-    karstd_log("going on without %s: %s", file->path.text, sqlite3_errstr(result));
+    karstd_log(KARSTD_WARNING, "going on without %s: %s", file->path.text, sqlite3_errstr(result));
     close_database(file);
 }
 
@@ -229,7 +229,8 @@ static void recover(karstd_cache_file *file, int result)
         return;
     }
     if (!file->failing)
-        karstd_log("cannot use %s for now: %s", file->path.text, sqlite3_errstr(result));
+        karstd_log(KARSTD_WARNING, "cannot use %s for now: %s", file->path.text,
+                   sqlite3_errstr(result));
     file->failing = true;
     karstd_sql_run(file->db, "ROLLBACK");
 }

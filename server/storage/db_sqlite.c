@@ -1,12 +1,9 @@
-/* worlds.db. */
-#include "server/storage/db.h"
+#include "server/storage/db_sqlite.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "server/base/process.h"
-#include "server/storage/folder.h"
 #include "server/storage/sql.h"
 
 /* Step n takes the file from format n to n + 1, and a new file runs them all. A released step never
@@ -33,8 +30,8 @@ enum {
     STATEMENTS_MAX = 48
 };
 
-struct karstd_db {
-    karstd_path path;
+typedef struct file {
+    karstd_db base;
     sqlite3 *handle;
     struct prepared {
         const char *sql;
@@ -43,20 +40,22 @@ struct karstd_db {
     sqlite3_stmt *running;
     int result;
     karstd_value row[KARSTD_COLUMNS_MAX];
-};
+    char path[];
+} file;
 
-static karst_status failure(const karstd_db *db, karst_problem *problem)
+static karst_status failure(const file *db, karst_problem *problem)
 {
-    return karst_fail(problem, KARST_ERR_STORAGE, "worlds.db: %s",
-                      db->handle ? sqlite3_errmsg(db->handle) : "it cannot be opened");
+    return karst_fail(problem, KARST_ERR_STORAGE, "%s: %s", db->base.name,
+                      db->handle ? sqlite3_errmsg(db->handle)
+                                 : "it is missing, or cannot be opened");
 }
 
 /* ---- Statements ---- */
 
-static void connect_reader(karstd_db *db)
+static void connect_reader(file *db)
 {
-    if (sqlite3_open_v2(db->path.text, &db->handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
-                        NULL) != SQLITE_OK) {
+    if (sqlite3_open_v2(db->path, &db->handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) !=
+        SQLITE_OK) {
         sqlite3_close(db->handle);
         db->handle = NULL;
         return;
@@ -65,7 +64,7 @@ static void connect_reader(karstd_db *db)
     karstd_sql_run(db->handle, "PRAGMA cache_size = -512");
 }
 
-static sqlite3_stmt *prepare(karstd_db *db, const char *sql)
+static sqlite3_stmt *prepare(file *db, const char *sql)
 {
     if (!db->handle)
         connect_reader(db);
@@ -81,8 +80,9 @@ static sqlite3_stmt *prepare(karstd_db *db, const char *sql)
     return at->statement;
 }
 
-const karstd_value *karstd_db_first(karstd_db *db, const char *sql, const karstd_value *values)
+static const karstd_value *first(karstd_db *base, const char *sql, const karstd_value *values)
 {
+    file *db = (file *)base;
     sqlite3_stmt *statement = db->running = prepare(db, sql);
     db->result = statement ? SQLITE_ROW : SQLITE_ERROR;
     for (int i = 1; statement && values->kind != KARSTD_IS_END; i++, values++) {
@@ -93,7 +93,7 @@ const karstd_value *karstd_db_first(karstd_db *db, const char *sql, const karstd
         else
             sqlite3_bind_blob64(statement, i, values->bytes, values->size, SQLITE_STATIC);
     }
-    return karstd_db_next(db);
+    return karstd_db_next(base);
 }
 
 static karstd_value column_of(sqlite3_stmt *row, int column)
@@ -107,8 +107,9 @@ static karstd_value column_of(sqlite3_stmt *row, int column)
     return karstd_bytes(bytes, (size_t)sqlite3_column_bytes(row, column));
 }
 
-const karstd_value *karstd_db_next(karstd_db *db)
+static const karstd_value *next(karstd_db *base)
 {
+    file *db = (file *)base;
     if (db->result == SQLITE_ROW)
         db->result = sqlite3_step(db->running);
     if (db->result != SQLITE_ROW)
@@ -118,18 +119,26 @@ const karstd_value *karstd_db_next(karstd_db *db)
     return db->row;
 }
 
-karst_status karstd_db_end(karstd_db *db, karst_problem *problem)
+static karst_status end(karstd_db *base, karst_problem *problem)
 {
+    const file *db = (file *)base;
     bool failed = db->result != SQLITE_ROW && db->result != SQLITE_DONE;
     if (db->running && sqlite3_reset(db->running) != SQLITE_OK)
         failed = true;
     return failed ? failure(db, problem) : KARST_OK;
 }
 
+static karst_status execute(karstd_db *db, const char *sql, const karstd_value *values,
+                            karst_problem *problem)
+{
+    first(db, sql, values);
+    return end(db, problem);
+}
+
 /* ---- Opening ---- */
 
 /* One transaction, so that a failure leaves the file in its old format. */
-static karst_status migrate(const karstd_db *db, int64_t from, karst_problem *problem)
+static karst_status migrate(const file *db, int64_t from, karst_problem *problem)
 {
     char stamp[96];
     sqlite3_snprintf(sizeof stamp, stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
@@ -143,71 +152,70 @@ static karst_status migrate(const karstd_db *db, int64_t from, karst_problem *pr
     return KARST_OK;
 }
 
-static karst_status check_format(const karstd_db *db, bool *is_new, karst_problem *problem)
+/* `*version` is 0 for a new file. One of over `whole_bytes` is checked only in part. */
+static karst_status check_format(const file *db, int64_t whole_bytes, int64_t *version,
+                                 karst_problem *problem)
 {
-    int64_t tables = 0, application = 0, version = 0, size = 0, faults = 0;
+    int64_t tables = 0, application = 0, size = 0, faults = 0;
     sqlite3 *handle = db->handle;
     if (karstd_sql_integer(handle, "SELECT count(*) FROM sqlite_schema", &tables) != SQLITE_OK ||
         karstd_sql_integer(handle, "PRAGMA application_id", &application) != SQLITE_OK ||
-        karstd_sql_integer(handle, "PRAGMA user_version", &version) != SQLITE_OK ||
+        karstd_sql_integer(handle, "PRAGMA user_version", version) != SQLITE_OK ||
         karstd_sql_integer(handle,
                            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
-                           &size) != SQLITE_OK ||
-        karstd_sql_run(handle, "PRAGMA synchronous = FULL") != SQLITE_OK)
+                           &size) != SQLITE_OK)
         return failure(db, problem);
-    *is_new = tables == 0 && application == 0 && version == 0;
-    if (*is_new)
-        return migrate(db, 0, problem);
+    if (tables == 0 && application == 0 && *version == 0)
+        return KARST_OK;
     if (application != APPLICATION_ID)
-        return karst_fail(problem, KARST_ERR_STORAGE, "worlds.db is another program's database");
-    if (version < 1 || version > FORMAT_VERSION)
-        return karst_fail(problem, KARST_ERR_VERSION,
-                          "worlds.db has format %" PRId64
-                          " and this karstd reads up to format %d; run a newer karstd",
-                          version, FORMAT_VERSION);
+        return karst_fail(problem, KARST_ERR_STORAGE, "%s is another program's database",
+                          db->base.name);
+    if (karstd_db_check_version(&db->base, *version, FORMAT_VERSION, problem) != KARST_OK)
+        return problem->status;
     const char *check =
-        size <= CHECKED_BYTES
+        size <= whole_bytes
             ? "SELECT count(*) FROM pragma_integrity_check WHERE integrity_check != 'ok'"
             : "SELECT count(*) FROM pragma_integrity_check('worlds') WHERE integrity_check != 'ok'";
     if (karstd_sql_integer(handle, check, &faults) != SQLITE_OK || faults > 0)
-        return karstd_damaged(problem, "it fails SQLite's check");
-    return version < FORMAT_VERSION ? migrate(db, version, problem) : KARST_OK;
+        return karstd_damaged(&db->base, problem, "it fails SQLite's check");
+    return KARST_OK;
 }
 
-karstd_db *karstd_db_reader(const karstd_config *config)
+static karst_status inspect(karstd_db *db, karst_problem *problem)
 {
-    karstd_db *db = karstd_alloc(sizeof *db);
-    db->path = karstd_path_in(config->data, "worlds.db");
-    return db;
+    int64_t version = 0;
+    if (check_format((file *)db, INT64_MAX, &version, problem) != KARST_OK)
+        return problem->status;
+    return version ? KARST_OK : karstd_damaged(db, problem, "it is empty");
 }
 
-static karst_status open_writer(karstd_db *db, const char *folder, bool *is_new,
-                                karst_problem *problem)
+static karst_status claim(karstd_db *base, bool *is_new, karst_problem *problem)
 {
-    int has_log = access(karstd_path_in(folder, "worlds.db-wal").text, F_OK) == 0;
-    if (sqlite3_open_v2(db->path.text, &db->handle,
+    file *db = (file *)base;
+    char *log = karstd_must(sqlite3_mprintf("%s-wal", db->path));
+    int has_log = access(log, F_OK) == 0;
+    sqlite3_free(log);
+    if (sqlite3_open_v2(db->path, &db->handle,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK)
         return failure(db, problem);
     if (sqlite3_db_readonly(db->handle, "main"))
-        return karst_fail(problem, KARST_ERR_STORAGE, "worlds.db is not writable");
+        return karst_fail(problem, KARST_ERR_STORAGE, "%s is not writable", base->name);
     sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
     /* Closing would fold a log that was left behind into a file that is about to be refused. */
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, NULL);
-    return check_format(db, is_new, problem);
+    int64_t version = 0;
+    if (check_format(db, CHECKED_BYTES, &version, problem) != KARST_OK)
+        return problem->status;
+    if (karstd_sql_run(db->handle, "PRAGMA synchronous = FULL") != SQLITE_OK)
+        return failure(db, problem);
+    *is_new = version == 0;
+    return version < FORMAT_VERSION ? migrate(db, version, problem) : KARST_OK;
 }
 
-karstd_db *karstd_db_open(const karstd_config *config, bool *is_new, karst_problem *problem)
+static karst_status accept_contents(karstd_db *base, karst_problem *problem)
 {
-    karstd_db *db = karstd_db_reader(config);
-    if (open_writer(db, config->data, is_new, problem) == KARST_OK)
-        return db;
-    karstd_db_close(db);
-    return NULL;
-}
-
-karst_status karstd_db_accept(karstd_db *db, karst_problem *problem)
-{
+    const file *db = (file *)base;
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     return karstd_sql_run(db->handle, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = "
                                       "33554432; PRAGMA secure_delete = 0") == SQLITE_OK
@@ -215,10 +223,22 @@ karst_status karstd_db_accept(karstd_db *db, karst_problem *problem)
                : failure(db, problem);
 }
 
-void karstd_db_close(karstd_db *db)
+static void close_file(karstd_db *base)
 {
+    file *db = (file *)base;
     for (struct prepared *at = db->prepared; at < db->prepared + STATEMENTS_MAX; at++)
         sqlite3_finalize(at->statement);
     sqlite3_close(db->handle);
     free(db);
+}
+
+karstd_db *karstd_sqlite_reader(const char *path)
+{
+    static const karstd_driver driver = {claim, accept_contents, inspect,   first, next,
+                                         end,   execute,         close_file};
+    file *db = karstd_alloc(sizeof *db + strlen(path) + 1);
+    memcpy(db->path, path, strlen(path) + 1);
+    const char *slash = strrchr(db->path, '/');
+    db->base = (karstd_db){&driver, slash ? slash + 1 : db->path};
+    return &db->base;
 }

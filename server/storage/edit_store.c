@@ -16,7 +16,7 @@ karst_status karstd_store_read_head(karstd_db *db, uint64_t world, karstd_stored
         return problem->status;
     return row && head->checkpoint <= head->revision
                ? KARST_OK
-               : karstd_damaged(problem, "a world has no head");
+               : karstd_damaged(db, problem, "a world has no head");
 }
 
 karst_status karstd_store_append(karstd_db *db, uint64_t world, const karstd_records *records,
@@ -61,7 +61,7 @@ karst_status karstd_store_read_records(karstd_db *db, uint64_t world, uint64_t f
         return problem->status;
     return first > last || bytes >= PAGE_BYTES
                ? KARST_OK
-               : karstd_damaged(problem, "an edit is missing or altered");
+               : karstd_damaged(db, problem, "an edit is missing or altered");
 }
 
 karst_status karstd_store_find_record(karstd_db *db, uint64_t world, const char *id,
@@ -73,5 +73,5 @@ karst_status karstd_store_find_record(karstd_db *db, uint64_t world, const char 
     *record = row ? karstd_record_of_stored(row[0].bytes, row[0].size, row[1].number) : NULL;
     if (karstd_db_end(db, problem) != KARST_OK)
         return problem->status;
-    return row && !*record ? karstd_damaged(problem, "an edit is altered") : KARST_OK;
+    return row && !*record ? karstd_damaged(db, problem, "an edit is altered") : KARST_OK;
 }

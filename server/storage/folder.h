@@ -5,7 +5,7 @@
 #include "server/config.h"
 
 typedef struct karstd_path {
-    char text[KARSTD_PATH_SIZE + 32];
+    char text[KARSTD_PATH_SIZE + 64];
 } karstd_path;
 
 karstd_path karstd_path_in(const char *folder, const char *name);

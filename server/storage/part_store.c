@@ -78,7 +78,7 @@ karstd_part *karstd_shelf_read(karstd_shelf *shelf, karstd_parts *parts, const k
         return NULL;
     if (sum == id->sum)
         return karstd_parts_add(parts, id, shelf->work.bytes, shelf->work.size);
-    karstd_damaged(problem, "an edit brick is missing or altered");
+    karstd_damaged(shelf->db, problem, "an edit brick is missing or altered");
     return NULL;
 }
 

@@ -2,7 +2,7 @@
 
 #include "server/base/process.h"
 
-static karst_status load_world(const karstd_value *row, karst_buffer *worlds,
+static karst_status load_world(const karstd_db *db, const karstd_value *row, karst_buffer *worlds,
                                karst_problem *problem)
 {
     enum {
@@ -24,8 +24,8 @@ static karst_status load_world(const karstd_value *row, karst_buffer *worlds,
     if (!world || memcmp(row[TERRAIN_ID].bytes, terrain->id, KARST_HASH_SIZE) != 0 ||
         world->number != row[NUMBER].number) {
         karstd_world_release(world);
-        return karst_fail(problem, KARST_ERR_STORAGE, "worlds.db cannot give the world '%.64s': %s",
-                          name, cause.message);
+        return karst_fail(problem, KARST_ERR_STORAGE, "%s cannot give the world '%.64s': %s",
+                          db->name, name, cause.message);
     }
     world->temporary = row[TEMPORARY].number == 1;
     karstd_append(worlds, &world, sizeof(karstd_world *));
@@ -35,11 +35,11 @@ static karst_status load_world(const karstd_value *row, karst_buffer *worlds,
 karst_status karstd_store_load_worlds(karstd_db *db, karst_buffer *worlds, karst_problem *problem)
 {
     karst_status status = KARST_OK;
-    const karstd_value *row =
-        KARSTD_SELECT(db, "SELECT name, id, seed, recipe, terrain_id, world, transient FROM worlds",
-                      {KARSTD_IS_END});
+    const karstd_value *row = KARSTD_SELECT(
+        db, "SELECT name, id, seed, recipe, terrain_id, world, transient FROM worlds ORDER BY name",
+        {KARSTD_IS_END});
     for (; row && status == KARST_OK; row = karstd_db_next(db))
-        status = load_world(row, worlds, problem);
+        status = load_world(db, row, worlds, problem);
     return karstd_db_end(db, problem) == KARST_OK ? status : problem->status;
 }
 

@@ -2,15 +2,16 @@
 
 void karstd_client_init(karstd_client *client)
 {
+    *client = (karstd_client){0};
     for (int priority = 0; priority < KARSTD_PRIORITIES; priority++) {
         karstd_link_init(&client->queues[priority].turn);
         karstd_link_init(&client->queues[priority].wants);
     }
 }
 
-void karstd_scheduler_init(karstd_scheduler *scheduler)
+void karstd_scheduler_init(karstd_scheduler *scheduler, unsigned workers)
 {
-    *scheduler = (karstd_scheduler){0};
+    *scheduler = (karstd_scheduler){.long_jobs_max = (workers + 1) / 2};
     karstd_table_init(&scheduler->jobs, sizeof(karstd_tile_id));
     for (int priority = 0; priority < KARSTD_PRIORITIES; priority++)
         karstd_link_init(&scheduler->turns[priority]);
@@ -81,21 +82,45 @@ static karstd_priority next_priority(karstd_scheduler *scheduler)
     return KARSTD_NORMAL;
 }
 
+/* The job of the first client that may start one. That client goes to the back. */
+static karstd_job *take_turn(const karstd_scheduler *scheduler, karstd_link *turns)
+{
+    for (karstd_link *turn = turns->next; turn != turns; turn = turn->next) {
+        const struct karstd_queue *queue = KARSTD_OWNER(turn, struct karstd_queue, turn);
+        karstd_job *job = KARSTD_OWNER(queue->wants.next, karstd_want, in_queue)->job;
+        if (job->long_for && job->long_for->long_jobs >= scheduler->long_jobs_max)
+            continue;
+        karstd_link_remove(turn);
+        karstd_list_append(turns, turn);
+        return job;
+    }
+    return NULL;
+}
+
 karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler)
 {
     if (scheduler->waiting_jobs == 0)
         return NULL;
     karstd_priority priority = next_priority(scheduler);
-    karstd_link *turn = karstd_list_pop(&scheduler->turns[priority]);
-    karstd_list_append(&scheduler->turns[priority], turn);
-    struct karstd_queue *queue = KARSTD_OWNER(turn, struct karstd_queue, turn);
-    karstd_job *job = KARSTD_OWNER(queue->wants.next, karstd_want, in_queue)->job;
+    karstd_job *job = take_turn(scheduler, &scheduler->turns[priority]);
+    for (karstd_priority other = 0; !job && other < KARSTD_PRIORITIES; other++)
+        job = take_turn(scheduler, &scheduler->turns[priority = other]);
+    if (!job)
+        return NULL;
+    if (job->long_for)
+        job->long_for->long_jobs++;
     for (karstd_link *link = job->wants.next; link != &job->wants; link = link->next)
         unqueue(KARSTD_OWNER(link, karstd_want, in_job));
     job->started = true;
     job->urgent = priority == KARSTD_URGENT;
     scheduler->waiting_jobs--;
     return job;
+}
+
+void karstd_job_stop(karstd_job *job)
+{
+    if (job->long_for)
+        job->long_for->long_jobs--;
 }
 
 void karstd_scheduler_finish(karstd_scheduler *scheduler, karstd_job *job)

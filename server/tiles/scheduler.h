@@ -28,6 +28,9 @@ typedef struct karstd_client {
     struct karstd_queue {
         karstd_link turn, wants;
     } queues[KARSTD_PRIORITIES];
+    unsigned long_jobs;    /* That are running. */
+    uint64_t urgent_until; /* The loop's: how far ahead its urgent work has been paid for. */
+    struct karstd_account *account; /* The loop's: that it is a part of, or NULL. */
 } karstd_client;
 
 typedef struct karstd_job {
@@ -35,7 +38,8 @@ typedef struct karstd_job {
     karstd_node by_id;
     karstd_link wants;
     bool started;
-    bool urgent; /* Started for an urgent want. */
+    bool urgent;             /* Started for an urgent want. */
+    karstd_client *long_for; /* Unless NULL, it may take long, and this client outlasts it. */
 } karstd_job;
 
 typedef struct karstd_want {
@@ -50,17 +54,19 @@ typedef struct karstd_scheduler {
     karstd_link turns[KARSTD_PRIORITIES];
     size_t waiting_jobs;
     unsigned urgent_streak;
+    unsigned long_jobs_max; /* For one client, so that it cannot hold every worker for long. */
 } karstd_scheduler;
 
 void karstd_client_init(karstd_client *client);
 
-void karstd_scheduler_init(karstd_scheduler *scheduler);
+void karstd_scheduler_init(karstd_scheduler *scheduler, unsigned workers);
 void karstd_scheduler_free(karstd_scheduler *scheduler);
 
 /* The job, waiting or started, that makes this tile; or NULL. */
 karstd_job *karstd_scheduler_find(const karstd_scheduler *scheduler, const karstd_tile_id *id);
 
-/* Enters a job of which only `id` is set. A want must join it before the next is started. */
+/* Enters a job of which only `id` and `long_for` are set. A want must join it before the next is
+ * started. */
 void karstd_scheduler_add(karstd_scheduler *scheduler, karstd_job *job);
 
 /* `want` has its client and priority set. */
@@ -69,8 +75,11 @@ void karstd_scheduler_join(karstd_scheduler *scheduler, karstd_job *job, karstd_
 /* True if that leaves the want's job unwanted and not started, in which case it is removed. */
 bool karstd_scheduler_leave(karstd_scheduler *scheduler, karstd_want *want);
 
-/* Marks the next job as started and returns it; NULL if none waits. */
+/* Marks the next job as started and returns it; NULL if none can start. */
 karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler);
+
+/* Its worker is done with it. */
+void karstd_job_stop(karstd_job *job);
 
 /* Forgets a started job. Its wants stay with it until karstd_job_pop takes them. */
 void karstd_scheduler_finish(karstd_scheduler *scheduler, karstd_job *job);

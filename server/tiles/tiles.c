@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/field/plan.h"
+#include "server/access/accounts.h"
 #include "server/base/process.h"
 #include "server/tiles/maker.h"
 #include "server/tiles/memory_cache.h"
@@ -16,12 +17,19 @@ enum {
     GATHER_NANOSECONDS = 2000000
 };
 
+/* A client has 500 urgent jobs at once, and as many each second. Further ones are normal. */
+enum {
+    URGENT_PRICE_NANOSECONDS = 2000000,
+    URGENT_CREDIT_NANOSECONDS = 1000000000
+};
+
 typedef struct task {
     karstd_job job;
     karstd_world *world;   /* Retained, for its plan. */
     karstd_tile *source;   /* Retained, if the task is to decompress it. */
     karstd_errand *errand; /* If the task is no tile. */
-    uint64_t queued_at;
+    karstd_account *payer; /* Retained: who asked first, and pays even after leaving. */
+    uint64_t queued_at, nanoseconds;
     karstd_reader reader;
     bool pinned; /* Its reader was started when it was queued. */
     bool fresh;
@@ -118,7 +126,7 @@ static karst_status run_in_world(worker *self, task *work, karst_problem *proble
 static void run(worker *self, task *work)
 {
     const karstd_maker *maker = &self->maker;
-    karstd_time_stage(maker->metrics, KARSTD_STAGE_QUEUE_WAIT, work->queued_at);
+    uint64_t start = karstd_time_stage(maker->metrics, KARSTD_STAGE_QUEUE_WAIT, work->queued_at);
     karst_problem problem;
     if (!work->source)
         problem.status = run_in_world(self, work, &problem);
@@ -126,6 +134,7 @@ static void run(worker *self, task *work)
         problem.status = KARST_OK;
     else
         karst_fail(&problem, KARST_ERR_INTERNAL, "a cached tile does not decompress");
+    work->nanoseconds = work->payer ? uv_hrtime() - start : 0;
     if (problem.status == KARST_OK)
         return;
     karstd_count(maker->metrics, KARSTD_STORE_ERRORS, problem.status == KARST_ERR_STORAGE);
@@ -149,14 +158,18 @@ static bool should_wake_loop(karstd_tiles *tiles, bool at_once)
 /* Hands in `done`, if any, and waits for the next task. NULL when it is time to stop. */
 static task *exchange_tasks(karstd_tiles *tiles, task *done)
 {
+    bool done_was_long = done && done->job.long_for;
     uv_mutex_lock(&tiles->lock);
     if (done) {
+        karstd_job_stop(&done->job);
         karstd_list_append(&tiles->finished, &done->finished);
         tiles->gathered++;
     }
     karstd_job *job = karstd_scheduler_start(&tiles->scheduler);
     bool wake = should_wake_loop(tiles, !job || (done && done->job.urgent));
     uv_mutex_unlock(&tiles->lock);
+    if (done_was_long) /* Its client's next one may have been passed over. */
+        uv_cond_signal(&tiles->wake_worker);
     if (wake)
         uv_async_send(&tiles->wake_loop);
     if (!job) {
@@ -204,6 +217,8 @@ static void free_task(karstd_tiles *tiles, task *work)
     karstd_count(tiles->metrics, KARSTD_JOBS, -1);
     if (work->pinned)
         karstd_reader_stop(&work->world->versions, &work->reader);
+    karstd_account_charge(work->payer, KARSTD_WORK, work->nanoseconds);
+    karstd_account_release(work->payer);
     karstd_world_release(work->world);
     karstd_tile_release(work->source);
     karstd_tile_release(work->tile);
@@ -213,11 +228,23 @@ static void free_task(karstd_tiles *tiles, task *work)
     free(work);
 }
 
+static void ration_urgency(karstd_want *want)
+{
+    if (want->priority != KARSTD_URGENT)
+        return;
+    uint64_t now = uv_hrtime(), *until = &want->client->urgent_until;
+    if (*until > now + URGENT_CREDIT_NANOSECONDS)
+        want->priority = KARSTD_NORMAL;
+    else
+        *until = (*until > now ? *until : now) + URGENT_PRICE_NANOSECONDS;
+}
+
 /* Makes the request wait for the compressed tile or, given that as `source`, for its twin. */
 static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_tile_id id,
                     karstd_tile *source)
 {
     id.form.uncompressed = source != NULL;
+    ration_urgency(&request->want);
     uv_mutex_lock(&tiles->lock);
     karstd_job *job = karstd_scheduler_find(&tiles->scheduler, &id);
     bool merged = job != NULL;
@@ -227,6 +254,7 @@ static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_ti
                        .world = karstd_world_retain(request->world),
                        .source = source ? karstd_tile_retain(source) : NULL,
                        .fresh = request->fresh,
+                       .payer = karstd_account_retain(request->want.client->account),
                        .queued_at = uv_hrtime()};
         work->pinned = request->pinned && !source;
         if (work->pinned)
@@ -311,8 +339,12 @@ karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request)
 /* No tile has a product of 0, so no errand is merged with one, or with another errand. */
 void karstd_tiles_run(karstd_tiles *tiles, karstd_tile_request *request, karstd_errand *errand)
 {
+    karstd_client *client = request->want.client;
     task *work = karstd_must(malloc(sizeof *work));
-    *work = (task){.job.id.source_hash = ++tiles->unshared_jobs,
+    ration_urgency(&request->want);
+    *work = (task){.job = {.id.source_hash = ++tiles->unshared_jobs,
+                           .long_for = client->account ? client : NULL},
+                   .payer = karstd_account_retain(client->account),
                    .world = karstd_world_retain(request->world),
                    .errand = errand,
                    .queued_at = uv_hrtime()};
@@ -354,7 +386,7 @@ karstd_tiles *karstd_tiles_start(uv_loop_t *loop, const karstd_config *config,
     tiles->metrics = metrics;
     tiles->worker_count = config->workers;
     karstd_memory_cache_init(&tiles->memory, (size_t)config->memory_cache_mb << 20, metrics);
-    karstd_scheduler_init(&tiles->scheduler);
+    karstd_scheduler_init(&tiles->scheduler, config->workers);
     karstd_link_init(&tiles->finished);
     karstd_must_succeed(uv_mutex_init(&tiles->lock));
     karstd_must_succeed(uv_cond_init(&tiles->wake_worker));
@@ -363,7 +395,7 @@ karstd_tiles *karstd_tiles_start(uv_loop_t *loop, const karstd_config *config,
     for (worker *each = tiles->workers; each < tiles->workers + tiles->worker_count; each++) {
         each->tiles = tiles;
         each->maker = (karstd_maker){karstd_must(karst_codec_new(config->isa)), disk, metrics};
-        each->shelf = (karstd_shelf){karstd_db_reader(config), config->isa};
+        each->shelf = (karstd_shelf){karstd_db_reader(config, metrics), config->isa};
         karstd_must_succeed(uv_thread_create(&each->thread, work_until_stopped, each));
     }
     return tiles;

@@ -48,7 +48,7 @@ static karstd_swap *add_swap(karstd_view *view, karstd_step step, const karst_ti
     karstd_swap *swap = karstd_alloc(sizeof *swap + count * sizeof *swap->fetches);
     *swap = (karstd_swap){view, .step = step, .count = count, .missing = count};
     for (uint32_t i = 0; i < count; i++)
-        swap->fetches[i] = (karstd_fetch){{.want.client = &view->host->client,
+        swap->fetches[i] = (karstd_fetch){{.want.client = view->host->client,
                                            .world = view->world,
                                            .key = keys[i],
                                            .form = {KARST__V1__PRODUCT__PRODUCT_PACKED},

@@ -78,7 +78,7 @@ void karstd_keeper_complain(karstd_keeper *keeper, const karst_problem *problem)
 {
     karstd_count(keeper->metrics, KARSTD_STORE_ERRORS, 1);
     if (strcmp(problem->message, keeper->last_failure.message) != 0)
-        karstd_log("%s", problem->message);
+        karstd_log(KARSTD_ERROR, "%s", problem->message);
     keeper->last_failure = *problem;
 }
 
@@ -124,8 +124,9 @@ karst_status karstd_keeper_open(karstd_keeper *keeper, const karstd_config *conf
     karstd_must_succeed(uv_cond_init(&keeper->wake));
     bool is_new = false;
     karst_problem cause;
-    keeper->shop.shelf.db = karstd_db_open(config, &is_new, &cause);
-    if (keeper->shop.shelf.db && karstd_keeper_load(keeper, is_new, worlds, &cause) == KARST_OK)
+    karstd_db *db = keeper->shop.shelf.db = karstd_db_reader(config, NULL);
+    if (db->driver->claim(db, &is_new, &cause) == KARST_OK &&
+        karstd_keeper_load(keeper, is_new, worlds, &cause) == KARST_OK)
         return KARST_OK;
     return karst_fail(problem, cause.status,
                       "cannot use the data folder %s, which is unchanged: %s", config->data,

@@ -31,7 +31,7 @@ static karst_status catch_up(karstd_keeper *keeper, karstd_edit_lane *lane, uint
     karstd_world *world = lane->world;
     while (lane->head.revision < last) {
         if (karstd_keeper_is_closing(keeper))
-            return karst_fail(problem, KARST_ERR_UNAVAILABLE, "the server is shutting down");
+            return karstd_shutting_down(problem);
         if (karstd_lane_replay(lane, last, problem) != KARST_OK)
             return problem->status;
         karstd_records baked = karstd_lane_keep_group(lane);
@@ -214,7 +214,7 @@ karst_status karstd_keeper_load(karstd_keeper *keeper, bool is_new, karst_buffer
             return karst_fail(problem, cause.status, "the world '%s' cannot be read: %s",
                               all[i]->name, cause.message);
     }
-    karst_status status = karstd_db_accept(db, problem);
+    karst_status status = db->driver->accept(db, problem);
     for (size_t i = 0; i < count; i++) {
         if (!all[i]->temporary) {
             all[kept++] = all[i];

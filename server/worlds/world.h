@@ -89,6 +89,11 @@ void karstd_world_advance(karstd_world *world, karstd_records *records);
 karst_status karstd_world_check_id(const karstd_world *world, const uint8_t *id, size_t size,
                                    karst_problem *problem);
 
+static inline karst_status karstd_shutting_down(karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_UNAVAILABLE, "the server is shutting down");
+}
+
 /* Fails with KARST_ERR_NO_WORLD, or with what is wrong with the name. */
 karst_status karstd_no_world(const char *name, karst_problem *problem);
 

@@ -92,6 +92,10 @@ static void update_list(karstd_worlds *worlds, karstd_change *change)
 {
     size_t place = 0;
     karstd_world *listed = search(worlds, change->def.name, &place);
+    const karstd_world *changed = change->kind == KARSTD_DELETE ? listed : change->created;
+    if (changed)
+        karstd_log(changed->temporary ? KARSTD_DEBUG : KARSTD_INFO, "%s the world '%s'",
+                   change->created ? "created" : "deleted", changed->name);
     if (change->kind == KARSTD_DELETE) {
         delist(worlds, place);
         return;
@@ -194,9 +198,6 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
                                   karst_edit_request *edit, karstd_change_done *done, void *owner,
                                   karst_problem *problem)
 {
-    if (karst_edit_check(edit, world->terrain->plan, worlds->config->edit_volume, problem) !=
-        KARST_OK)
-        return NULL;
     karstd_change *change = new_change(KARSTD_EDIT, &(karstd_world_def){0}, done, owner);
     uv_timeval64_t now = {0};
     uv_gettimeofday(&now);

@@ -49,7 +49,7 @@ karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
 /* Deletes this very world, if it is still there, and tells no one. */
 void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world);
 
-/* Checks an edit and takes over its strokes. NULL if it is refused. */
+/* Takes over the strokes of an edit that has passed karst_edit_check. NULL if it is refused. */
 karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
                                   karst_edit_request *edit, karstd_change_done *done, void *owner,
                                   karst_problem *problem);

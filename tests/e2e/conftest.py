@@ -2,6 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 from harness import Server  # noqa: E402
+from securing import Signer  # noqa: E402
 
 
 @pytest.fixture
@@ -15,7 +16,24 @@ def start(tmp_path):
 
     yield start_one
     for server in servers:
+        server.hang_up()
         server.stop()
+
+
+@pytest.fixture
+def signer(tmp_path):
+    return Signer(tmp_path / "tokens")
+
+
+@pytest.fixture
+def start_guarded(start, signer):
+    """Like `start`, for servers that want the signer's tokens."""
+    def start_one(*flags, **options):
+        server = start("--token-keys", signer.public, *flags, **options)
+        server.admin = signer.header(rights=["admin"], worlds=[])
+        return server
+
+    return start_one
 
 
 @pytest.fixture(scope="module")

@@ -80,13 +80,20 @@ def read_frame(stream):
 class Link:
     """One TCP connection, in karst.proto's messages."""
 
-    def __init__(self, port, greet=True):
-        self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE)
+    def __init__(self, port, greet=True, token="", source="127.0.0.1"):
+        self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE, (source, 0))
         self.stream = self.socket.makefile("rb")
         self.ids = itertools.count(1)
         if greet:
             self.socket.sendall(PREAMBLE)
-            self.greeting = self.call(hello=pb.Hello(min_version=1, max_version=1))
+            self.greet(token)
+
+    def greet(self, token=""):
+        self.send(hello=pb.Hello(min_version=1, max_version=1, token=token.encode()))
+        self.greeting = self.receive()
+
+    def write(self, data):
+        self.socket.sendall(data)
 
     def close(self):
         self.stream.close()
@@ -94,7 +101,7 @@ class Link:
 
     def send(self, **body):
         request = pb.Request(**{"id": next(self.ids), **body})
-        self.socket.sendall(frame(request))
+        self.write(frame(request))
         return request.id
 
     def receive(self):
@@ -142,6 +149,7 @@ class Server:
     def __init__(self, data, *flags, program=BUILD / "karstd", **options):
         self.data = data
         self.links = []
+        self.admin = {}  # The headers that /metrics needs.
         command = [program, "--data", data, *ANY_PORTS, *map(str, flags)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
         self.banner = "".join(
@@ -150,8 +158,8 @@ class Server:
         self.port, self.http_port = map(int, ports)
         self.address = f"127.0.0.1:{self.port}"
 
-    def link(self, greet=True):
-        self.links.append(Link(self.port, greet))
+    def link(self, greet=True, **options):
+        self.links.append(Link(self.port, greet, **options))
         return self.links[-1]
 
     def http(self, method, path, body=None, **headers):
@@ -171,7 +179,7 @@ class Server:
         return json.loads(response.body)
 
     def metric(self, name):
-        text = self.http("GET", "/metrics").body.decode()
+        text = self.http("GET", "/metrics", **self.admin).body.decode()
         return float(re.search(rf"^karst_{re.escape(name)} (.*)$", text, re.M)[1])
 
     def kill(self):
@@ -185,5 +193,8 @@ class Server:
                 assert self.process.wait(PATIENCE) == 0
             finally:
                 self.kill()
+        self.hang_up()
+
+    def hang_up(self):
         for link in self.links:
             link.close()

@@ -93,7 +93,7 @@ def test_a_client_that_stops_reading_holds_nothing_up(start):
 
 
 def test_shutdown_with_work_in_flight_is_clean(start):
-    server = start("--workers", 4)
+    server = start("--workers", 4, "--drain-seconds", 0)
     for link in (with_noise(server), server.link()):
         link.ask("noise", MANY, pb.PRODUCT_DENSITY)
         assert link.receive().tile.hash

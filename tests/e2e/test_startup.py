@@ -80,7 +80,7 @@ def test_a_data_folder_has_one_server(start, tmp_path):
 
 def test_the_manual_lists_every_setting_and_metric(server):
     page = (ROOT / "docs/operations.md").read_text()
-    settings = re.findall(r"^  --\S+ \S+, (\w+), \w+\n +(.*)\n +Default (\S+?)[,.](?: |$)",
+    settings = re.findall(r"^  --\S+(?: \S+)?, (\w+), \w+\n +(.*)\n +Default (\S+?)(?:, |\.$)",
                           run(BUILD / "karstd", "--help").stdout, re.M)
     assert len(settings) > 15
     assert re.findall(r"^\| `(\w+)` \| `(.+?)` \| (.*) \|$", page, re.M) == [

@@ -19,7 +19,7 @@ static int set_up(void **state)
 {
     (void)state;
     f = (struct fixture){0};
-    karstd_scheduler_init(&f.scheduler);
+    karstd_scheduler_init(&f.scheduler, 2);
     karstd_client_init(&f.clients[0]);
     karstd_client_init(&f.clients[1]);
     return 0;

@@ -12,7 +12,8 @@
 #include "core/math/hash.h"
 
 static const cli_flag route_flag = {
-    "--route", NULL, "ROUTE", "walk, fly, teleport, crowd, dig, slow or storm (default walk)"};
+    "--route", NULL, "ROUTE",
+    "walk, fly, teleport, crowd, dig, slow, storm or mixed (default walk)"};
 static const cli_flag clients_flag = {"--clients", NULL, "N", "at most 2000 (default 1)"};
 static const cli_flag groups_flag = {"--groups", NULL, "N",
                                      "far-apart places to start from (default: by route)"};
@@ -26,9 +27,11 @@ static const cli_flag ahead_flag = {"--look-ahead", NULL, NULL, "along the veloc
 static const cli_flag strate_flag = {"--strate", NULL, "N",
                                      "to start in, from the top (default 0)"};
 static const cli_flag seed_flag = {"--route-seed", NULL, "N", "of places and headings (default 0)"};
+static const cli_flag check_flag = {"--check", NULL, NULL,
+                                    "at the end, look for lost digs and wrong tiles"};
 
-static const char *const ROUTE_NAMES[] = {"walk", "fly",  "teleport", "crowd",
-                                          "dig",  "slow", "storm",    NULL};
+static const char *const ROUTE_NAMES[] = {"walk", "fly",   "teleport", "crowd", "dig",
+                                          "slow", "storm", "mixed",    NULL};
 static const cli_route ROUTES[] = {{1.5, 7},
                                    {50, 80, .turn_seconds = 5},
                                    {1.5, 7, .jump_seconds = 2},
@@ -38,41 +41,48 @@ static const cli_route ROUTES[] = {{1.5, 7},
                                    {0, 7, .is_together = true, .rejoins = true}};
 
 enum {
-    GROUP_SPACING = 30000, /* Voxels. */
-    DIGS_IN_FLIGHT = 256
+    GROUP_SPACING = 30000,                 /* Voxels. */
+    MIXED = sizeof ROUTES / sizeof *ROUTES /* Each route in turn. */
 };
 
 typedef struct load {
     cli_run run;
     int64_t clients, groups, strate;
-    double seconds, digs;
+    int route;
+    double seconds, digs, speed; /* The last is negative for each route's own. */
     cli_player *players;
-    uint64_t digs_sent;
+    cli_digger digger;
     char name[32];
 } load;
 
-static double seconds_by(clockid_t clock)
+static double seconds_now(void)
 {
     struct timespec time;
-    clock_gettime(clock, &time);
+    clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static cli_route route_of(const load *self, int64_t number)
+{
+    cli_route route = ROUTES[self->route == MIXED ? number % MIXED : self->route];
+    route.speed = self->speed < 0 ? route.speed : self->speed;
+    return route;
 }
 
 static karst_status read_flags(cli_call *call, load *self)
 {
     cli_run *run = &self->run;
-    int route = 0;
     int64_t seed = 0;
-    if (cli_choice(call, &route_flag, ROUTE_NAMES, &route) != KARST_OK ||
+    if (cli_choice(call, &route_flag, ROUTE_NAMES, &self->route) != KARST_OK ||
         cli_integer(call, &clients_flag, 1, 2000, &self->clients) != KARST_OK)
         return call->problem.status;
-    run->route = ROUTES[route];
-    self->groups = run->route.is_together ? 1 : self->clients;
-    self->digs = run->route.digs * (double)self->clients;
+    self->groups = self->route != MIXED && ROUTES[self->route].is_together ? 1 : self->clients;
+    for (int64_t i = 0; i < self->clients; i++)
+        self->digs += route_of(self, i).digs;
     run->camera = (karst_camera){sizeof run->camera, cli_value(call, &ahead_flag) != NULL};
     if (cli_integer(call, &groups_flag, 1, self->clients, &self->groups) != KARST_OK ||
         cli_real(call, &seconds_flag, 0.1, 3600, &self->seconds) != KARST_OK ||
-        cli_real(call, &speed_flag, 0, 1000, &run->route.speed) != KARST_OK ||
+        cli_real(call, &speed_flag, 0, 1000, &self->speed) != KARST_OK ||
         cli_real(call, &digs_flag, 0, 100000, &self->digs) != KARST_OK ||
         cli_real(call, &rate_flag, 0.1, 240, &run->rate) != KARST_OK ||
         cli_real(call, &pixels_flag, 1, 1000, &run->camera.pixel_error) != KARST_OK ||
@@ -81,8 +91,6 @@ static karst_status read_flags(cli_call *call, load *self)
         return call->problem.status;
     run->seed = (uint64_t)seed;
     (void)snprintf(self->name, sizeof self->name, "karst load %08x", randombytes_random());
-    run->client = (karst_client_def){
-        sizeof run->client, .address = cli_value(call, &cli_server_flag), .name = self->name};
     return KARST_OK;
 }
 
@@ -93,6 +101,7 @@ static void place_player(const load *self, int64_t number, cli_player *player)
     const karst_plan *plan = run->source.terrain->plan;
     int64_t group = number % self->groups;
     uint64_t salt = karst_salt(run->seed, (uint64_t)group);
+    player->route = route_of(self, number);
     player->salt = karst_salt(salt, (uint64_t)number);
     player->heading =
         karst_roll(salt, 0, 0, 6283) / 1000.0 + karst_roll(player->salt, 0, -300, 300) / 1000.0;
@@ -113,33 +122,25 @@ static void place_player(const load *self, int64_t number, cli_player *player)
             KARST_OK &&
         ground.hit)
         player->start[2] = (double)ground.position.z / KARST_UNIT;
-    player->start[2] += run->route.height;
+    player->start[2] += player->route.height;
 }
 
-static karst_status dig(load *self)
+static karst_status step(load *self, double start)
 {
     cli_run *run = &self->run;
-    karst_client *client = run->source.remote.client;
-    while ((double)self->digs_sent < run->now * self->digs &&
-           self->digs_sent - run->digs < DIGS_IN_FLIGHT) {
-        const cli_player *player = &self->players[self->digs_sent++ % (uint64_t)self->clients];
-        karst_stroke stroke = {cli_point(player->eye), .op = KARST_DIG, .shape = KARST_SPHERE,
-                               .radius = 4 * KARST_UNIT};
-        stroke.center.z -= (int64_t)(run->route.height * KARST_UNIT);
-        char id[80];
-        (void)snprintf(id, sizeof id, "%.6f %llu %s", run->now, (unsigned long long)self->digs_sent,
-                       self->name);
-        karst_edit_def def = {sizeof def, 1, run->source.world, &stroke, id, self->name};
-        if (karst_client_edit(client, &def, NULL) != KARST_OK)
-            return cli_no_memory(run->source.call);
+    bool busy = false;
+    karst_status status = KARST_OK;
+    for (int64_t i = 0; i < self->clients && status == KARST_OK; i++) {
+        run->now = run->is_settling ? run->now : seconds_now() - start;
+        status = cli_player_step(run, &self->players[i], &busy);
     }
-    for (const karst_event *event; self->digs > 0 && (event = karst_client_poll(client));) {
-        if (event->status != KARST_OK)
-            return karst_fail(&run->source.call->problem, event->status, "a dig failed: %s",
-                              event->message);
-        run->digs += event->type == KARST_EVENT_DONE;
-    }
-    return KARST_OK;
+    cli_digger *digger = &self->digger;
+    for (bool added = !run->is_settling; added && (double)digger->count < run->now * self->digs;)
+        added =
+            cli_digger_add(run, digger, &self->players[digger->count % (uint64_t)self->clients]);
+    if (!busy)
+        karst_system_sleep(1);
+    return status == KARST_OK ? cli_digger_step(run, digger) : status;
 }
 
 static karst_status play(load *self)
@@ -151,98 +152,78 @@ static karst_status play(load *self)
         return run->source.call->problem.status;
     for (int64_t i = 0; i < self->clients; i++)
         place_player(self, i, &self->players[i]);
-    double start = seconds_by(CLOCK_MONOTONIC);
+    double start = seconds_now();
     cli_progress progress = cli_progress_begin("load", (uint64_t)(self->seconds * 1000));
     progress.unit = "ms";
     karst_status status = KARST_OK;
     while (status == KARST_OK && run->now < self->seconds) {
-        bool busy = false;
-        for (int64_t i = 0; i < self->clients && status == KARST_OK; i++) {
-            run->now = seconds_by(CLOCK_MONOTONIC) - start;
-            status = cli_player_step(run, &self->players[i], &busy);
-        }
-        status = status == KARST_OK ? dig(self) : status;
+        status = step(self, start);
         cli_progress_show(&progress, (uint64_t)(fmin(run->now, self->seconds) * 1000));
-        if (!busy)
-            karst_system_sleep(1);
     }
     cli_progress_end(&progress);
     return status;
 }
 
-static int by_value(const void *a, const void *b)
+/* A batch comes only with news, so a client that is behind looks again to be told the revision. */
+static bool is_settled(load *self)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static json_t *tenths(double value)
-{
-    return karst_json_ratio(llround(value * 10), 10);
-}
-
-static json_t *percentiles(karst_buffer *series)
-{
-    double *values = (void *)series->bytes;
-    size_t count = series->size / sizeof *values;
-    if (count == 0)
-        return json_pack("{si}", "count", 0);
-    qsort(values, count, sizeof *values, by_value);
-    return json_pack("{sI so so so so}", "count", (json_int_t)count, "p50",
-                     tenths(values[count / 2]), "p90", tenths(values[count * 9 / 10]), "p99",
-                     tenths(values[count * 99 / 100]), "max", tenths(values[count - 1]));
-}
-
-static void print_table(json_t *series)
-{
-    static const char *const columns[] = {"count", "p50", "p90", "p99", "max"};
-    const char *name;
-    json_t *row;
-    printf("%-18s%-10s%-10s%-10s%-10s%s\n", "", columns[0], columns[1], columns[2], columns[3],
-           columns[4]);
-    json_object_foreach(series, name, row)
-    {
-        printf("%-18s", name);
-        for (size_t i = 0; i < json_object_size(row); i++)
-            printf("%-10.9g", json_number_value(json_object_get(row, columns[i])));
-        printf("\n");
+    uint64_t revision = self->digger.last_revision;
+    bool settled = self->run.digs == self->digger.count;
+    for (cli_player *player = self->players; player < self->players + self->clients; player++) {
+        settled &= player->is_current && player->revision >= revision;
+        player->next_read = 0;
+        if (player->is_current && player->revision < revision)
+            player->next_update = 0;
     }
-    printf("\n");
+    return settled;
 }
 
-static karst_status report(cli_call *call, cli_run *run)
+static karst_status settle(load *self)
 {
-    static const char *const names[CLI_SERIES] = {"pop_in_ms", "to_ready_ms", "to_complete_ms",
-                                                  "edit_to_tile_ms", "tiles_missing"};
-    json_t *result = json_object();
-    for (int i = 0; i < CLI_SERIES; i++)
-        result = karst_json_with(result, names[i], percentiles(&run->series[i]));
-    if (!call->json) {
-        print_table(result);
-        json_object_clear(result);
+    cli_run *run = &self->run;
+    uint64_t deadline = karst_system_now() + run->client.timeout_ms;
+    karst_status status = KARST_OK;
+    run->is_settling = true;
+    while (status == KARST_OK && !is_settled(self)) {
+        if (karst_system_now() > deadline)
+            return karst_fail(&run->source.call->problem, KARST_ERR_TIMEOUT,
+                              "the clients' digs and views were not complete within --timeout");
+        status = step(self, 0);
     }
-    const struct {
-        const char *name;
-        uint64_t count;
-    } counts[] = {{"tiles", run->tiles},
-                  {"bytes", run->bytes},
-                  {"digs", run->digs},
-                  {"losses", run->losses},
-                  {"probes", run->probes},
-                  {"holes", run->holes},
-                  {"underfoot_missing", run->underfoot_missing},
-                  {"selections", run->selections}};
-    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
-        result = karst_json_with(result, counts[i].name, json_integer((json_int_t)counts[i].count));
-    result = karst_json_with(
-        result, "selection_us",
-        tenths((double)run->selection_nanoseconds / 1000 / fmax((double)run->selections, 1)));
-    return cli_print_record(call, karst_json_with(result, "own_cpu_seconds",
-                                                  tenths(seconds_by(CLOCK_PROCESS_CPUTIME_ID))));
+    return status;
+}
+
+static karst_status check(load *self)
+{
+    cli_run *run = &self->run;
+    karst_client_free(run->source.remote.client); /* Its server may have gone since. */
+    run->source.remote.client = NULL;
+    if (settle(self) != KARST_OK ||
+        cli_remote_open(run->source.call, &run->source.remote) != KARST_OK ||
+        cli_check_digs(run, &self->digger) != KARST_OK)
+        return run->source.call->problem.status;
+    karst_status status = KARST_OK;
+    for (int64_t i = 0; i < self->clients && status == KARST_OK; i++)
+        status = cli_check_tiles(run, &self->players[i]);
+    return status;
+}
+
+static karst_status connect_and_play(cli_call *call, load *self)
+{
+    cli_run *run = &self->run;
+    if (cli_source_open_terrain(call, call->arguments[0], &run->source) != KARST_OK)
+        return call->problem.status;
+    run->client = run->source.remote.def;
+    run->client.name = self->name;
+    if (karst_redial_init(&self->digger.line, &run->client, &call->problem) != KARST_OK ||
+        play(self) != KARST_OK)
+        return call->problem.status;
+    return cli_value(call, &check_flag) ? check(self) : KARST_OK;
 }
 
 static karst_status run_load(cli_call *call)
 {
-    load self = {{.rate = 5}, .clients = 1, .seconds = 10};
+    load self = {{.rate = 5}, .clients = 1, .seconds = 10, .speed = -1};
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
@@ -251,13 +232,13 @@ static karst_status run_load(cli_call *call)
     self.players = calloc((size_t)self.clients, sizeof *self.players);
     if (!self.players)
         return cli_no_memory(call);
-    if (cli_source_open_terrain(call, call->arguments[0], &self.run.source) == KARST_OK &&
-        play(&self) == KARST_OK)
-        report(call, &self.run);
+    if (connect_and_play(call, &self) == KARST_OK)
+        cli_load_report(call, &self.run);
     for (int64_t i = 0; i < self.clients; i++)
         cli_player_free(&self.players[i]);
     for (int i = 0; i < CLI_SERIES; i++)
         karst_buffer_free(&self.run.series[i]);
+    karst_redial_free(&self.digger.line);
     cli_source_close(&self.run.source);
     free(self.players);
     return call->problem.status;
@@ -275,6 +256,6 @@ const cli_command cli_load = {
         "  karst load scratch --clients 200 --groups 20 --pixels 16 --digs 100 --seconds 60\n",
     .flags = {&route_flag, &clients_flag, &groups_flag, &seconds_flag, &speed_flag, &digs_flag,
               &rate_flag, &pixels_flag, &distance_flag, &ahead_flag, &strate_flag, &seed_flag,
-              &cli_server_flag, &cli_timeout_flag},
+              &check_flag, CLI_REMOTE_FLAGS},
     .run = run_load,
 };

@@ -1,7 +1,5 @@
 /* One client of a load test: where it goes, and what it measures. */
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "client-lib/camera.h"
 #include "client-lib/cli/load/load.h"
@@ -36,7 +34,7 @@ static karst_status join(cli_run *run, cli_player *player)
     start_over(run, player);
     player->selections = player->selection_nanoseconds = 0;
     player->next_update = run->now;
-    karst_stream_def def = {sizeof def, run->route.bytes_per_second > 0 ? SLOW_WINDOW : 0,
+    karst_stream_def def = {sizeof def, player->route.bytes_per_second > 0 ? SLOW_WINDOW : 0,
                             &run->client, run->source.world, EVENT_RADIUS};
     return karst_stream_new(&def, &player->stream) == KARST_OK ? KARST_OK
                                                                : cli_no_memory(run->source.call);
@@ -70,7 +68,7 @@ static void probe(cli_run *run, const cli_player *player, double distance)
 
 static karst_status move(cli_run *run, cli_player *player)
 {
-    const cli_route *route = &run->route;
+    const cli_route *route = &player->route;
     uint64_t jumps = route->jump_seconds > 0 ? (uint64_t)(run->now / route->jump_seconds) : 0;
     if (jumps != player->jumps)
         start_over(run, player);
@@ -87,8 +85,11 @@ static karst_status move(cli_run *run, cli_player *player)
     }
     uint64_t focus = 0;
     karst_stream_look(player->stream, &camera, &focus);
+    player->last_focus = focus;
+    player->is_current = false;
     player->first_focus = player->first_focus ? player->first_focus : focus;
-    player->next_update = fmax(player->next_update + 1 / run->rate, run->now);
+    player->next_update =
+        run->is_settling ? INFINITY : fmax(player->next_update + 1 / run->rate, run->now);
 
     karst_sight sight =
         player->sightings[(player->sighting_count + CLI_SIGHTS - 1) % CLI_SIGHTS].sight;
@@ -160,9 +161,9 @@ static karst_status take_batch(cli_run *run, cli_player *player, const karst_str
 {
     karst_status status = take_tiles(run, player, batch);
     for (uint32_t i = 0; i < batch->edit_count; i++) {
-        /* This run's own digs have their time in their id. */
-        if (strcmp(batch->edits[i]->actor, run->client.name) == 0)
-            record(run, CLI_EDIT_TO_TILE, 1000 * (run->now - strtod(batch->edits[i]->id, NULL)));
+        double sent_at = 0;
+        if (cli_read_dig_id(run, batch->edits[i]->id, &sent_at, &(uint64_t){0}))
+            record(run, CLI_EDIT_TO_TILE, 1000 * (run->now - sent_at));
     }
     bool is_current = batch->focus >= player->first_focus;
     if (is_current && batch->ready && !player->was_ready)
@@ -172,6 +173,8 @@ static karst_status take_batch(cli_run *run, cli_player *player, const karst_str
     player->was_ready |= is_current && batch->ready;
     player->was_complete |= is_current && batch->waiting == 0;
     player->waiting = batch->waiting;
+    player->revision = batch->revision;
+    player->is_current = batch->focus == player->last_focus && batch->waiting == 0;
     run->bytes += batch->bytes;
     if (batch->selections >= player->selections) {
         run->selections += batch->selections - player->selections;
@@ -179,16 +182,17 @@ static karst_status take_batch(cli_run *run, cli_player *player, const karst_str
     }
     player->selections = batch->selections;
     player->selection_nanoseconds = batch->selection_nanoseconds;
-    if (run->route.bytes_per_second > 0)
-        player->next_read = run->now + batch->bytes / run->route.bytes_per_second;
+    if (player->route.bytes_per_second > 0 && !run->is_settling)
+        player->next_read = run->now + batch->bytes / player->route.bytes_per_second;
     return status;
 }
 
 karst_status cli_player_step(cli_run *run, cli_player *player, bool *busy)
 {
-    karst_status status = !player->stream || (run->route.rejoins && player->was_complete)
-                              ? join(run, player)
-                              : KARST_OK;
+    karst_status status =
+        !player->stream || (player->route.rejoins && player->was_complete && !run->is_settling)
+            ? join(run, player)
+            : KARST_OK;
     if (status == KARST_OK && run->now >= player->next_update) {
         if (player->was_complete)
             record(run, CLI_WAITING, player->waiting);

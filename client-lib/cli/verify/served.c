@@ -21,15 +21,6 @@ typedef struct server_side {
     karst_tile_data *tiles[TILE_STAGES][VERIFY_TILES_MAX];
 } server_side;
 
-/* Passes on the status of a request, and waits for its first event. */
-static karst_status await(server_side *self, karst_status status, const karst_request_id *request,
-                          const karst_event **event)
-{
-    status = cli_remote_check(self->base.call, &self->remote, status);
-    return status == KARST_OK ? cli_remote_await(self->base.call, &self->remote, *request, event)
-                              : status;
-}
-
 static karst_status create_case(server_side *self, const verify_suite *suite)
 {
     const karst_case *world = suite->from_corpus;
@@ -45,9 +36,11 @@ static karst_status create_case(server_side *self, const verify_suite *suite)
     karst_client *client = self->remote.client;
     karst_request_id request;
     karst_status status =
-        await(self, karst_client_create_world(client, &def, &request), &request, NULL);
+        cli_remote_ask(self->base.call, &self->remote,
+                       karst_client_create_world(client, &def, &request), &request, NULL);
     if (status == KARST_OK && edit.count > 0)
-        status = await(self, karst_client_edit(client, &edit, &request), &request, NULL);
+        status = cli_remote_ask(self->base.call, &self->remote,
+                                karst_client_edit(client, &edit, &request), &request, NULL);
     return status;
 }
 
@@ -81,7 +74,8 @@ static karst_status get_tiles(server_side *self, const verify_suite *suite, int 
     karst_request_id request;
     const karst_event *event;
     karst_status status = karst_client_get_tiles(self->remote.client, &def, &request);
-    while ((status = await(self, status, &request, &event)) == KARST_OK &&
+    while ((status = cli_remote_ask(self->base.call, &self->remote, status, &request, &event)) ==
+               KARST_OK &&
            event->type == KARST_EVENT_TILE)
         if (karst_tile_data_copy(event->tile, &self->tiles[stage][order[event->tile_index]]))
             return cli_no_memory(self->base.call);
@@ -139,7 +133,8 @@ static karst_status survey(server_side *self, const verify_suite *suite, karst_t
     karst_status status = stage == KARST_CHECK_QUERIES
                               ? karst_client_query(self->remote.client, &asked, &request)
                               : karst_client_get_props(self->remote.client, &region, &request);
-    if ((status = await(self, status, &request, &event)) != KARST_OK)
+    if ((status = cli_remote_ask(self->base.call, &self->remote, status, &request, &event)) !=
+        KARST_OK)
         return status;
     if (stage == KARST_CHECK_QUERIES)
         karst_values_of_answers(event->answers, values);
@@ -210,8 +205,9 @@ karst_status verify_pick_tiles(verify_side *server, verify_suite *suite)
                                world->revision > RECENT_EDITS ? world->revision - RECENT_EDITS : 0};
     karst_request_id request;
     const karst_event *event;
-    status =
-        await(self, karst_client_get_edits(self->remote.client, &def, &request), &request, &event);
+    status = cli_remote_ask(self->base.call, &self->remote,
+                            karst_client_get_edits(self->remote.client, &def, &request), &request,
+                            &event);
     for (uint32_t i = 0; status == KARST_OK && i < event->record_count; i++) {
         karst_point place = event->records[i]->strokes[0].center;
         pick_at(suite, place.x / KARST_UNIT, place.y / KARST_UNIT, place.z / KARST_UNIT);

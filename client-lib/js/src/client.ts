@@ -19,6 +19,8 @@ type Value<K extends Kind> = Extract<Answer, { case: K }>["value"];
 export interface ClientOptions {
   /** Such as "ws://127.0.0.1:7701/v1/socket". */
   url: string;
+  /** From your backend, for a server that has keys. A function is called for each connection. */
+  token?: string | (() => string | Promise<string>);
   /** Where there is no global one, as before Node 22: the class of the package `ws`. */
   WebSocket?: new (url: string) => unknown;
 }
@@ -31,6 +33,7 @@ interface Pending {
 
 const LENGTH_BYTES = 4;
 const HELLO_MS = 10000;
+const PING_MS = 30000; // The server ends a session that stays silent.
 
 /** One connection. Once it is lost, every request fails with the reason. */
 export class Client {
@@ -52,14 +55,25 @@ export class Client {
   }
 
   static async connect(options: ClientOptions): Promise<Client> {
+    const { token = "" } = options;
+    const tokenText = typeof token === "string" ? token : await token();
     const socket = new (options.WebSocket ?? WebSocket)(options.url) as WebSocket;
     const client = new Client(socket);
     const late = new KarstError("timeout", `${options.url} did not answer in time`);
     const timer = setTimeout(() => client.end(late), HELLO_MS);
     try {
       await Promise.race([new Promise((resolve) => (socket.onopen = resolve)), client.closed]);
-      const value = { minVersion: 1, maxVersion: 1, client: "karst-client" };
+      const value = {
+        minVersion: 1,
+        maxVersion: 1,
+        client: "karst-client",
+        token: new TextEncoder().encode(tokenText),
+      };
       client.welcome = await client.call({ case: "hello", value }, "welcome");
+      const ping = (): void =>
+        void client.send({ case: "ping", value: {} }).ended.catch(() => undefined);
+      const pinger = setInterval(ping, PING_MS);
+      void client.closed.then(() => clearInterval(pinger));
       return client;
     } catch (error) {
       client.close();
@@ -112,8 +126,8 @@ export class Client {
     return this.call({ case: "forkWorld", value }, "world");
   }
 
-  openWorld(name: string): Promise<pb.World> {
-    return this.call({ case: "openWorld", value: { name } }, "world");
+  openWorld(name: string, minRevision = 0n): Promise<pb.World> {
+    return this.call({ case: "openWorld", value: { name, minRevision } }, "world");
   }
 
   async listWorlds(): Promise<pb.World[]> {

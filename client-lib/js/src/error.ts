@@ -7,13 +7,15 @@ export class KarstError extends Error {
   constructor(
     readonly code: string,
     message: string,
+    /** Unless 0, the same request may succeed after this long. */
+    readonly retryAfterMs = 0,
   ) {
     super(message);
   }
 
-  static fromWire({ code, message }: WireError): KarstError {
+  static fromWire({ code, message, retryAfterMs }: WireError): KarstError {
     const name = (ErrorCode[code] as string | undefined) ?? "unknown";
-    return new KarstError(name.replace("ERROR_", "").toLowerCase(), message);
+    return new KarstError(name.replace("ERROR_", "").toLowerCase(), message, retryAfterMs);
   }
 
   static from(cause: unknown): KarstError {

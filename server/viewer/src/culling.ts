@@ -1,5 +1,5 @@
 // The frozen culling camera: what the server has chosen, drawn for a viewer that has flown on.
-import { pb, type TileStream } from "karst-client";
+import { pb, tileName, type TileStream } from "karst-client";
 import * as THREE from "three";
 import { element, make } from "./page.js";
 
@@ -94,7 +94,9 @@ export class Culling {
         if (report[i + 4] !== Number(reason)) continue;
         count++;
         const [lod, ...at] = report.slice(i, i + 4);
-        const isEmpty = stream.tiles.get([lod, ...at].join())?.state !== pb.TileState.TILE_SURFACE;
+        const isEmpty =
+          stream.tiles.get(tileName({ lod, x: at[0], y: at[1], z: at[2] }))?.state !==
+          pb.TileState.TILE_SURFACE;
         if (reason !== pb.TileReason.REASON_SHOWN || !isEmpty)
           CUBE.forEach((step, k) => ends.push((at[k % 3] + step) * (32 << lod) - eye[k % 3]));
       }

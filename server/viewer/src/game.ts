@@ -1,18 +1,18 @@
 // One world at a time: its stream, and all that is drawn of it.
 import {
   TileStream,
+  tileName,
   type ClientOptions,
   type Decoder,
   type pb,
   type StreamEvent,
-  type StreamOptions,
 } from "karst-client";
 import * as THREE from "three";
 import { arrive, wayOut } from "./arrival.js";
 import { Atmosphere, sightAt, strateAt } from "./atmosphere.js";
 import { Culling } from "./culling.js";
 import { Ground } from "./ground.js";
-import type { Link, Source } from "./link.js";
+import { worldOf, type Link } from "./link.js";
 import { button, choose, element, onKey, randomName, report, showState, toast } from "./page.js";
 import { Player } from "./player.js";
 import { Props } from "./props.js";
@@ -22,20 +22,11 @@ const REAR_RADIUS = 128; // Voxels, like the next.
 const EVENT_RADIUS = 1024;
 const BUDGET_BYTES = 400n << 20n;
 const UP = new THREE.Vector3(0, 0, 1);
-const PASSING_FAULTS = ["connection", "timeout", "unavailable"];
+const PASSING_FAULTS = ["connection", "timeout", "unavailable", "limit"];
 
-function wanted(source: Source): StreamOptions["world"] {
-  if ("world" in source) return source.world;
-  const terrain = source.layout
-    ? ({ case: "layout", value: new TextEncoder().encode(source.layout) } as const)
-    : ({ case: "preset", value: source.preset ?? "depths" } as const);
-  return {
-    name: randomName("preview"),
-    seed: source.seed,
-    terrain,
-    layoutName: "layout",
-    temporary: true,
-  };
+function adviceFor(code: string): string {
+  if (PASSING_FAULTS.includes(code)) return "Trying again.";
+  return code === "unauthorized" ? "Add &token=… to the address." : "Choose another under World.";
 }
 
 export class Game {
@@ -103,7 +94,10 @@ export class Game {
     const onEvent = (event: StreamEvent): void => this.take(event);
     this.stream = new TileStream({
       ...this.server,
-      world: wanted(link.source),
+      world:
+        "world" in link.source
+          ? link.source.world
+          : worldOf(link.source, randomName("preview"), true),
       eventRadius: EVENT_RADIUS,
       onEvent,
     });
@@ -200,7 +194,8 @@ export class Game {
 
   private hasGround(): boolean {
     const feet = this.player.eye.clone().addScaledVector(UP, -10);
-    return this.stream?.tiles.has(`0,${feet.divideScalar(32).floor().toArray().join()}`) ?? false;
+    const { x, y, z } = feet.divideScalar(32).floor();
+    return this.stream?.tiles.has(tileName({ lod: 0, x, y, z })) ?? false;
   }
 
   private async toggleWalking(): Promise<void> {
@@ -226,7 +221,7 @@ export class Game {
       const isPassing = PASSING_FAULTS.includes(event.error.code);
       showState(
         isPassing ? "lost" : "refused",
-        `${event.error.message}. ${isPassing ? "Trying again." : "Choose another under World."}`,
+        `${event.error.message}. ${adviceFor(event.error.code)}`,
       );
     }
     if (event.type !== "batch") return;

@@ -1,7 +1,27 @@
 // The address's fragment, which holds all that it takes to see the same thing.
 
+import type { Init, pb } from "karst-client";
+
 /** A world of the server, or the makings of a preview. */
-export type Source = { world: string } | { seed: bigint; preset?: string; layout?: string };
+export type Source = { world: string } | Makings;
+
+export interface Makings {
+  seed: bigint;
+  preset?: string;
+  layout?: string;
+}
+
+export function worldOf(
+  { seed, preset = "depths", layout }: Makings,
+  name: string,
+  temporary: boolean,
+): Init<typeof pb.CreateWorldSchema> {
+  const terrain =
+    layout === undefined
+      ? ({ case: "preset", value: preset } as const)
+      : ({ case: "layout", value: new TextEncoder().encode(layout) } as const);
+  return { name, seed, terrain, layoutName: "layout", temporary };
+}
 
 export interface Pose {
   at: number[];
@@ -39,6 +59,18 @@ async function unpack(text: string): Promise<string> {
   } catch {
     throw new Error("The layout in this link is damaged or cut short.");
   }
+}
+
+/** A token in the address moves to this tab's storage, so that no copied link has it. */
+export function readToken(): string {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const given = fields.get("token");
+  if (given !== null) {
+    sessionStorage.setItem("token", given);
+    fields.delete("token");
+    history.replaceState(null, "", `#${fields.toString()}`);
+  }
+  return sessionStorage.getItem("token") ?? "";
 }
 
 export async function readLink(): Promise<Link> {

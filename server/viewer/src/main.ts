@@ -2,7 +2,7 @@
 import { Client, Decoder } from "karst-client";
 import * as THREE from "three";
 import { Game } from "./game.js";
-import { readLink, writeLink } from "./link.js";
+import { readLink, readToken, writeLink } from "./link.js";
 import { element, messageOf, report, showFigures, showState, toast } from "./page.js";
 import { Panel } from "./panel.js";
 
@@ -37,7 +37,10 @@ function draw(game: Game, canvas: HTMLCanvasElement): void {
 }
 
 async function start(): Promise<void> {
-  const server = { url: new URL("v1/socket", location.href.replace(/^http/, "ws")).href };
+  const server = {
+    url: new URL("v1/socket", location.href.replace(/^http/, "ws")).href,
+    token: readToken,
+  };
   const decoder = await Decoder.load(await (await fetch("viewer/karst.wasm")).arrayBuffer());
   const canvas = element<HTMLCanvasElement>("scene");
   const game = new Game(server, decoder, canvas);
@@ -48,6 +51,7 @@ async function start(): Promise<void> {
     (source) => game.open({ pixels: 8, distance: 8000, ...game.here, source, pose: undefined }),
   );
   const follow = async (): Promise<void> => {
+    readToken();
     const link = await readLink();
     panel.adopt(link.source);
     game.open(link);

@@ -1,6 +1,6 @@
 // Choosing a world, and the layout editor. The server is the only judge of a layout.
 import type { Client } from "karst-client";
-import { parseSeed, type Source } from "./link.js";
+import { parseSeed, worldOf, type Source } from "./link.js";
 import { element, make, messageOf, randomName } from "./page.js";
 
 /** Filled in by build.js. */
@@ -84,14 +84,8 @@ export class Panel {
   }
 
   private create(client: Client, name: string, temporary: boolean): Promise<unknown> {
-    const terrain = { case: "layout", value: new TextEncoder().encode(this.layout.value) } as const;
-    return client.createWorld({
-      name,
-      seed: parseSeed(this.seed.value),
-      terrain,
-      layoutName: "layout",
-      temporary,
-    });
+    const makings = { seed: parseSeed(this.seed.value), layout: this.layout.value };
+    return client.createWorld(worldOf(makings, name, temporary));
   }
 
   private async check(client: Client): Promise<Source> {

@@ -1,0 +1,48 @@
+/* What is counted for one client, or one address, across its connections. Loop thread only. */
+#ifndef KARSTD_ACCESS_ACCOUNTS_H
+#define KARSTD_ACCESS_ACCOUNTS_H
+
+#include "server/base/metrics.h"
+#include "server/config.h"
+#include "server/tiles/scheduler.h"
+
+typedef enum karstd_budget {
+    KARSTD_WORK,   /* In nanoseconds. */
+    KARSTD_VOLUME, /* Of edits, in voxels. */
+    KARSTD_BUDGETS
+} karstd_budget;
+
+typedef struct karstd_accounts {
+    const karstd_config *config;
+    karstd_metrics *metrics;
+    karstd_table by_key;
+    karstd_link unused; /* Kept while they owe, or reconnecting would be a way to start afresh. */
+} karstd_accounts;
+
+typedef struct karstd_account {
+    karstd_accounts *owner;
+    uint8_t key[KARST_HASH_SIZE];
+    karstd_node by_key;
+    karstd_link in_unused;
+    size_t references, connections;
+    uint64_t paid_at[KARSTD_BUDGETS]; /* By uv_hrtime: when each will be whole again. */
+    karstd_client client;             /* So that more connections do not give more turns. */
+} karstd_account;
+
+void karstd_accounts_init(karstd_accounts *accounts, const karstd_config *config,
+                          karstd_metrics *metrics);
+void karstd_accounts_free(karstd_accounts *accounts);
+
+/* A new reference. Accounts of different kinds are apart, whatever their names. */
+karstd_account *karstd_account_open(karstd_accounts *accounts, char kind, const char *name);
+
+/* For all of these NULL is fine, and stands for a client without budgets. */
+karstd_account *karstd_account_retain(karstd_account *account);
+void karstd_account_release(karstd_account *account);
+void karstd_account_charge(karstd_account *account, karstd_budget budget, uint64_t amount);
+
+/* KARST_ERR_LIMIT while a whole minute's allowance is spent. It comes back evenly. */
+karst_status karstd_account_check(const karstd_account *account, karstd_budget budget,
+                                  karst_problem *problem);
+
+#endif

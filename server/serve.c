@@ -1,0 +1,237 @@
+#include "server/serve.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "server/banner.h"
+#include "server/base/process.h"
+#include "server/http/http.h"
+#include "server/net/tcp.h"
+#include "server/session/session.h"
+#include "server/storage/folder.h"
+
+enum {
+    /* For files and the loop, for connections being refused, and for each worker's database. */
+    SPARE_DESCRIPTORS = 32 + KARSTD_REFUSALS_MAX,
+    WORKER_DESCRIPTORS = 2,
+    REVIEW_MILLISECONDS = 500,
+    DRAIN_REVIEW_MILLISECONDS = 5
+};
+
+static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+
+typedef struct server {
+    karstd_metrics metrics;
+    uv_loop_t loop;
+    uv_signal_t signals[sizeof SIGNALS / sizeof *SIGNALS];
+    uv_timer_t review;
+    uint64_t phase_ends_at; /* By uv_now, once it is leaving. */
+    int folder_lock;
+    karstd_listener tcp_listener, http_listener;
+    karstd_disk_cache *disk;
+    karstd_service service;
+    karstd_tcp *tcp;
+    karstd_http *http;
+} server;
+
+/* ---- Stopping ---- */
+
+/* Clients go first, so that nothing is wanted any more of the parts behind them. */
+static void stop(server *self)
+{
+    karstd_listener_close(&self->tcp_listener);
+    karstd_listener_close(&self->http_listener);
+    if (self->tcp)
+        karstd_tcp_stop(self->tcp);
+    if (self->http)
+        karstd_http_stop(self->http);
+    if (self->service.tiles)
+        karstd_tiles_stop(self->service.tiles);
+    if (self->disk)
+        karstd_disk_cache_close(self->disk);
+    if (self->service.worlds)
+        karstd_worlds_close(self->service.worlds);
+    uv_close((uv_handle_t *)&self->review, NULL);
+    for (size_t i = 0; i < sizeof self->signals / sizeof *self->signals; i++) {
+        uv_close((uv_handle_t *)&self->signals[i], NULL);
+        (void)signal(SIGNALS[i], SIG_IGN);
+    }
+}
+
+static void enter(server *self, karstd_phase phase, uint32_t seconds)
+{
+    self->service.phase = phase;
+    self->phase_ends_at = uv_now(&self->loop) + seconds * UINT64_C(1000);
+}
+
+static void review(uv_timer_t *timer)
+{
+    server *self = timer->data;
+    karstd_service *service = &self->service;
+    if (service->phase == KARSTD_UNREADY && uv_now(&self->loop) >= self->phase_ends_at) {
+        enter(self, KARSTD_DRAINING, service->config->drain_seconds);
+        karstd_listener_close(&self->tcp_listener);
+        karstd_listener_close(&self->http_listener);
+        uv_timer_start(timer, review, 1, DRAIN_REVIEW_MILLISECONDS);
+    }
+    karstd_sessions_review(service);
+    if (service->phase != KARSTD_DRAINING)
+        return;
+    bool is_busy = karstd_tcp_is_busy(self->tcp) || karstd_http_is_busy(self->http);
+    if (is_busy && uv_now(&self->loop) < self->phase_ends_at)
+        return;
+    if (is_busy)
+        karstd_log(KARSTD_WARNING, "giving up the requests that are left (drain_seconds)");
+    stop(self);
+}
+
+/* ---- Signals ---- */
+
+static void reload(server *self)
+{
+    karst_problem problem;
+    if (karstd_guard_load(&self->service.guard, &problem) == KARST_OK &&
+        karstd_http_reload(self->http, &problem) == KARST_OK) {
+        karstd_log(KARSTD_INFO, "reloaded; keys for tokens: %zu",
+                   self->service.guard.token_keys.count);
+    } else {
+        karstd_count(&self->metrics, KARSTD_RELOAD_ERRORS, 1);
+        karstd_log(KARSTD_ERROR, "%s; the old one stays in use", problem.message);
+    }
+    karstd_sessions_review(&self->service);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    server *self = handle->data;
+    if (number == SIGHUP) {
+        reload(self);
+    } else if (self->service.phase != KARSTD_SERVING) {
+        stop(self);
+    } else {
+        karstd_log(KARSTD_INFO, "draining; another signal stops at once");
+        enter(self, KARSTD_UNREADY, number == SIGTERM ? self->service.config->unready_seconds : 0);
+        uv_timer_start(&self->review, review, 0, REVIEW_MILLISECONDS);
+    }
+}
+
+static void watch_signals(server *self)
+{
+    for (size_t i = 0; i < sizeof self->signals / sizeof *self->signals; i++) {
+        karstd_must_succeed(uv_signal_init(&self->loop, &self->signals[i]));
+        self->signals[i].data = self;
+        karstd_must_succeed(uv_signal_start(&self->signals[i], on_signal, SIGNALS[i]));
+    }
+    karstd_must_succeed(uv_timer_init(&self->loop, &self->review));
+    self->review.data = self;
+    uv_timer_start(&self->review, review, REVIEW_MILLISECONDS, REVIEW_MILLISECONDS);
+}
+
+/* ---- Starting ---- */
+
+/* Takes the descriptors that max_connections needs, or lowers that to what there is. */
+static void fit_descriptors(karstd_config *config)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    rlim_t spare = SPARE_DESCRIPTORS + WORKER_DESCRIPTORS * config->workers;
+    rlim_t needed = (rlim_t)2 * config->max_connections + spare;
+    /* libwebsockets sizes its tables by the limit, so one that is too high is lowered too. */
+    limit.rlim_cur = needed < limit.rlim_max ? needed : limit.rlim_max;
+    if (setrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == needed)
+        return;
+    config->max_connections =
+        limit.rlim_cur > spare + 2 ? (uint32_t)(limit.rlim_cur - spare) / 2 : 1;
+    karstd_log(KARSTD_WARNING, "max_connections is %u, to fit the limit on open files",
+               config->max_connections);
+}
+
+/* A build that makes other ground would bake it into edits, for ever. */
+static karst_status check_core(karst_isa isa, karst_problem *problem)
+{
+    uint64_t fingerprint = 0;
+    if (karst_own_fingerprint(isa, &fingerprint) != KARST_OK)
+        karstd_out_of("memory");
+    if (fingerprint == KARST_FINGERPRINT)
+        return KARST_OK;
+    return karst_fail(problem, KARST_ERR_DIVERGED,
+                      "this build makes wrong terrain with %s; `karst verify` tells where",
+                      karst_isa_name(isa));
+}
+
+static karst_status listen_safely(server *self, karstd_listener *listener, karst_problem *problem)
+{
+    const karstd_config *config = self->service.config;
+    bool is_tcp = listener == &self->tcp_listener;
+    const char *flag = is_tcp ? "--listen" : "--http";
+    if (karstd_listen(listener, &self->loop, flag, is_tcp ? &config->listen : &config->http,
+                      problem) != KARST_OK)
+        return problem->status;
+    if (karstd_is_loopback(listener->bound.host))
+        return KARST_OK;
+    if (!config->token_keys[0] && !config->insecure)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "%s %s is beyond loopback, and anyone there could delete every world; "
+                          "give --token-keys, or --insecure on a network that you trust",
+                          flag, listener->bound.host);
+    if (config->token_keys[0] && !(is_tcp ? config->tcp_key : config->tls_cert)[0])
+        karstd_log(KARSTD_WARNING, "tokens reach %s unencrypted; set %s", flag,
+                   is_tcp ? "tcp_key" : "tls_cert, unless a proxy ends TLS");
+    return KARST_OK;
+}
+
+static karst_status start(server *self, karst_problem *problem)
+{
+    uv_loop_t *loop = &self->loop;
+    karstd_service *service = &self->service;
+    const karstd_config *config = service->config;
+    if (karstd_guard_load(&service->guard, problem) != KARST_OK ||
+        check_core(config->isa, problem) != KARST_OK ||
+        karstd_folder_claim(config->data, &self->folder_lock, problem) != KARST_OK ||
+        listen_safely(self, &self->tcp_listener, problem) != KARST_OK ||
+        listen_safely(self, &self->http_listener, problem) != KARST_OK)
+        return problem->status;
+    service->worlds = karstd_worlds_open(loop, config, &self->metrics, problem);
+    if (!service->worlds)
+        return problem->status;
+    self->disk = karstd_disk_cache_open(config, &self->metrics);
+    service->tiles = karstd_tiles_start(loop, config, self->disk, &self->metrics);
+    self->tcp = karstd_tcp_start(service, &self->tcp_listener);
+    self->http = karstd_http_start(service, &self->http_listener, problem);
+    return self->http ? KARST_OK : problem->status;
+}
+
+/* A collector of JSON takes standard output too, so the banner is then left out. */
+static void announce(const server *self, const char *program)
+{
+    const karst_address *tcp = &self->tcp_listener.bound, *http = &self->http_listener.bound;
+    if (self->service.config->log_format == KARSTD_LOG_JSON)
+        karstd_log(KARSTD_INFO, "karstd %s is ready: TCP on %s, HTTP on %s", KARST_VERSION,
+                   karstd_address_print(tcp).text, karstd_address_print(http).text);
+    else
+        karstd_print_banner(&self->service, tcp, http, program);
+}
+
+karst_status karstd_serve(karstd_config *config, const char *program, karst_problem *problem)
+{
+    server self = {.folder_lock = -1};
+    fit_descriptors(config);
+    karstd_must_succeed(uv_loop_init(&self.loop));
+    karstd_service_init(&self.service, &self.loop, config, &self.metrics);
+    watch_signals(&self);
+    karst_status status = start(&self, problem);
+    if (status == KARST_OK)
+        announce(&self, program);
+    else
+        stop(&self);
+    uv_run(&self.loop, UV_RUN_DEFAULT);
+    if (self.http)
+        karstd_http_free(self.http);
+    uv_loop_close(&self.loop);
+    karstd_service_free(&self.service);
+    if (self.folder_lock >= 0)
+        close(self.folder_lock);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* Edits and queries as JSON or YAML. */
+#include "proto/edits/edit.h"
+#include "proto/survey/survey.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    karst_problem problem;
+    karst_edit_request edit = {0};
+    if (karst_edit_read("fuzz", bytes, size, fuzz_plan(), &edit, &problem) == KARST_OK)
+        karst_edit_check(&edit, fuzz_plan(), KARST_EDIT_VOLUME_MAX, &(uint64_t){0}, &problem);
+    karst_buffer_free(&edit.strokes);
+    karst_survey survey = {0};
+    if (karst_survey_read_queries("fuzz", bytes, size, &survey, &problem) == KARST_OK &&
+        karst_survey_check(&survey, fuzz_plan(), 256, &problem) == KARST_OK)
+        karst_survey_run(&survey, &(karst_terrain){.plan = fuzz_plan()},
+                         karst_codec_scratch(fuzz_codec()), &problem);
+    karst_survey_free(&survey);
+    return 0;
+}

@@ -1,0 +1,134 @@
+"""Runs each libFuzzer target for KARST_FUZZ_SECONDS, from seeds that a real server gives."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+import zstandard
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
+from digging import edit, stroke  # noqa: E402
+from harness import (BUILD, PREAMBLE, ROOT, Server, content_of, frame, karst_json,  # noqa: E402
+                     pb, run)
+from securing import NOISE_PREAMBLE, Signer, record  # noqa: E402
+
+SECONDS = int(os.environ.get("KARST_FUZZ_SECONDS", 2))
+TARGETS = sorted(path.stem for path in Path(__file__).parent.glob("*.c"))
+HELLO = {"hello": pb.Hello(min_version=1, max_version=1)}
+STREAM_ID = 1 << 32
+TINY = pb.Camera(forward_x=1, pixel_error=500, distance=64)
+
+
+def requests(world):
+    """In the order of the client in replies.c."""
+    region = pb.InRegion(world=world, region=pb.Region(high_x=9, high_y=9, high_z=9))
+    ray = pb.Query(kind=pb.QUERY_RAY, direction_z=-1, distance=999)
+    return [
+        {"open_world": pb.OpenWorld(name=world)}, {"list_worlds": pb.ListWorlds()},
+        {"run_queries": pb.RunQueries(world=world, queries=[ray])},
+        {"get_props": region}, {"get_manifest": region},
+        {"edit": pb.Edit(world=world, id="a", strokes=[stroke((9, 9, 9), 2)])},
+        {"get_edits": pb.GetEdits(world=world)},
+        {"get_zones": pb.GetZones(world=world, zones=[pb.ZoneSum()])},
+        {"get_tiles": pb.GetTiles(world=world, product=1, tiles=[pb.TileWant(), pb.TileWant(x=1)])},
+    ]
+
+
+def conversation(*bodies):
+    return b"".join(frame(pb.Request(id=n, **body)) for n, body in enumerate([HELLO, *bodies], 1))
+
+
+def as_reply(reply, number):
+    reply.id = number
+    return frame(reply)
+
+
+def reply_seeds(link):
+    welcome = frame(link.greeting)
+    opened = link.call(open_world=pb.OpenWorld(name="w"))
+    answers = [link.until_end(link.send(**body)) for body in requests("w")]
+    yield b"\0" + welcome + b"".join(
+        as_reply(reply, n) for n, each in zip([*range(2, 10), 11], answers) for reply in each)
+    yield b"\2" + welcome + b"".join(map(as_reply, [opened, *answers[7], *answers[6]], [2, 4, 3]))
+    link.send(open_view=pb.OpenView(world="w", anchors=pb.Anchors(anchors=[pb.Anchor(radius=1)])))
+    view = [link.receive()]
+    while not view[-1].batch.ready:
+        view.append(link.receive())
+    view[-1].batch.MergeFrom(pb.Batch(drops=[0, 0, 0, 0], skirts=[0, -1, 0, 0, 5],
+                                      edits=answers[6][0].edits.edits))
+    yield b"\1" + welcome + as_reply(opened, STREAM_ID) + b"".join(
+        as_reply(reply, STREAM_ID + 1) for reply in view)
+
+
+@pytest.fixture(scope="module")
+def seeds(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("seeds")
+    server, signer = Server(folder / "data"), Signer(folder / "tokens")
+    link = server.link()
+    presets = sorted((ROOT / "proto/presets").glob("*.yaml"))
+    recipes = [link.create(path.stem, preset=path.stem).recipe for path in presets]
+    link.create("w", preset="noise")
+    dug = edit(link, "w", stroke((9, 9, 9), 3, pb.OP_FILL, material=2))
+    karst_json("world", "export", "w", folder / "w.karst", "--server", server.address)
+    file = (folder / "w.karst").read_bytes()
+    held = pb.HeldTiles(keys=[0, 0, 0, 0], hashes=[5], sizes=[9], skirts=b"\1")
+    yield {
+        "frames": [PREAMBLE + conversation(), NOISE_PREAMBLE + record(bytes(range(48)))],
+        "requests": [conversation(body) for body in requests("demo")] + [
+            conversation({"open_view": pb.OpenView(world="demo", camera=TINY, held=held)},
+                         {"update_view": pb.UpdateView(view=2, camera=TINY, report=True)},
+                         {"cancel": pb.Cancel(request_id=2)}),
+            conversation({"open_view": pb.OpenView(
+                world="demo", anchors=pb.Anchors(anchors=[pb.Anchor(x=1, radius=1)]))}),
+            conversation({"create_world": pb.CreateWorld(name="a", preset="noise", temporary=True)},
+                         {"fork_world": pb.ForkWorld(name="b", source="a", revision=0)},
+                         {"delete_world": pb.DeleteWorld(name="b")})],
+        "replies": list(reply_seeds(server.link())),
+        "layouts": [path.read_bytes() for path in presets] + [
+            b'{"strates": [&a {"archetype": "noise"}, {<<: *a, name: b}]}'],
+        "recipes": recipes,
+        "bodies": [b'{"id": "a", "strokes": [{"op": "fill", "shape": "box", "center": [0, 1, 2.5], '
+                   b'"size": [1, 2, 3], "yaw": 30, "affects": [sand]}]}',
+                   b'{"queries": [{"kind": "sweep", "at": [0, 0, 9], "direction": [0, 0, -1]}]}'],
+        "values": [b"zstd;q=0.5, *", b'W/"00ff", "a"', b"[::1]:7700", b"x-low,z-high", b"1,-2,3"],
+        "tiles": [content_of(tile) for tile in link.tiles("noise", [(0, 0, 0, 0), (0, 0, 0, 9)])] +
+                 [link.tiles("noise", [(0, 0, 0, 9)], pb.PRODUCT_DENSITY_PREDICTED)[0].data],
+        "snapshots": [content_of(link.call(**requests("w")[7]).zones), replica_edit(dug)],
+        "world_files": [file, zstandard.ZstdDecompressor().decompress(file[8:], 1 << 20)],
+        "tokens": [signer.token().encode(), signer.public.read_bytes(), json.dumps(
+            {"sub": "a", "aud": ["karst"], "exp": 999, "nbf": 1, "worlds": ["a", "b*"],
+             "rights": ["edit"]}).encode()],
+    }
+    server.stop()
+
+
+def replica_edit(dug):
+    """As docs/formats.md gives it."""
+    def signed(*values):
+        for value in (abs(each) * 2 - (each < 0) for each in values):
+            while value > 127:
+                yield value & 127 | 128
+                value >>= 7
+            yield value
+
+    made = dug.strokes[0]
+    return bytes([1, 1, *dug.digest.to_bytes(8, "little"), 1, *signed(
+        made.op, made.shape, made.radius, 0, 0, 0, 0, 0, made.material, made.x, made.y, made.z,
+        0, 0, 0), 0])
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_no_input_breaks_it(seeds, tmp_path, target):
+    corpus, found = tmp_path / "corpus", BUILD / "findings"
+    for folder in corpus, found:
+        folder.mkdir(exist_ok=True)
+    for number, seed in enumerate(seeds[target]):
+        (corpus / str(number)).write_bytes(seed)
+    result = run(BUILD / "tests/fuzz" / target, corpus, f"-max_total_time={SECONDS}", "-seed=1",
+                 "-timeout=30", f"-artifact_prefix={found}/{target}-", "-print_final_stats=1",
+                 cwd=tmp_path, timeout=SECONDS + 120, errors="replace",
+                 env={"UBSAN_OPTIONS": "print_stacktrace=1", "PATH": os.environ["PATH"]})
+    assert result.returncode == 0, result.stderr[-6000:]
+    print(next(line for line in result.stderr.splitlines() if "DONE" in line))

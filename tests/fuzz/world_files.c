@@ -1,0 +1,42 @@
+/* A world file as it is, and one whose zstd stream holds the input. */
+#include "proto/edits/world_file.h"
+#include "proto/messages.h"
+#include "tests/fuzz/fuzz.h"
+
+enum {
+    EDITS_MAX = 1000
+};
+
+static void read_all(const void *bytes, size_t size)
+{
+    karst_problem problem;
+    karst_world_file file = {fmemopen((void *)bytes, size, "rb"), "fuzz"};
+    const Karst__V1__World *world =
+        karst_world_file_read(&file, &karst__v1__world__descriptor, &problem);
+    uint64_t left = world ? world->revision % EDITS_MAX : 1;
+    for (; world && left > 0; left--) {
+        const Karst__V1__Edit *edit =
+            karst_world_file_read(&file, &karst__v1__edit__descriptor, &problem);
+        if (!edit)
+            break;
+        for (size_t i = 0; i < edit->n_strokes; i++)
+            karst_stroke_of_message(edit->strokes[i]);
+    }
+    if (left == 0)
+        karst_world_file_finish(&file, &problem);
+    karst_world_file_free(&file);
+    (void)fclose(file.file);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    static const char magic[8] = "KARSTWF\1";
+    size_t room = ZSTD_compressBound(size);
+    char *file = malloc(sizeof magic + room);
+    assert(file);
+    memcpy(file, magic, sizeof magic);
+    read_all(file, sizeof magic + ZSTD_compress(file + sizeof magic, room, bytes, size, 1));
+    free(file);
+    read_all(bytes, size);
+    return 0;
+}
