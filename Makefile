@@ -16,10 +16,11 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wformat=2 -Wundef -Wno-missing-field-initializers
 KARST_CFLAGS := -std=c11 $(WARNINGS) -fPIC -fvisibility=hidden -I. -I$(BUILD)/gen
 # Outside the core there is POSIX, and the public headers find each other as when installed.
-HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib
+HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags-only-I libpq))
 WIRE_PACKAGES := libprotobuf-c libzstd libsodium
 TOOL_PACKAGES := $(WIRE_PACKAGES) yaml-0.1 jansson
-SERVER_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3 libwebsockets openssl
+SERVER_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3 libwebsockets openssl libpq
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 compile = $(CC) $(KARST_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -38,7 +39,7 @@ LIBRARIES := $(foreach name,karst karst-core,$(BUILD)/lib$(name).a $(BUILD)/lib$
 AMALGAM := $(BUILD)/amalgam
 GENERATED := $(addprefix $(BUILD)/gen/,proto/karst.pb-c.h cube_cases.h source_hash.h presets.inc)
 
-.PHONY: all run amalgam install uninstall clean help
+.PHONY: all run cluster deb dist amalgam install uninstall clean help
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -49,6 +50,23 @@ run: ## Set up, build and start karstd; ARGS='--workers 4' passes flags
 	@$(MAKE) -s $(PARALLEL) all
 	@$(MAKE) -s viewer || echo "The viewer could not be built, so karstd starts without it."
 	exec $(BUILD)/karstd $(ARGS)
+
+cluster: ## Set up, build and start PostgreSQL, three nodes and HAProxy on loopback
+	@deploy/setup.sh build cluster
+	@$(MAKE) -s $(PARALLEL) all
+	@$(MAKE) -s viewer || echo "The viewer could not be built, so the nodes start without it."
+	exec $(PYTHON) deploy/cluster.py $(BUILD) $(ARGS)
+
+deb: ## Set up, build and write a Debian package to build/dist
+	@deploy/setup.sh build web package
+	@$(MAKE) -s $(PARALLEL) all $(BUILD)/viewer/viewer.js
+	@rm -rf $(BUILD)/stage
+	@$(MAKE) -s install DESTDIR=$(BUILD)/stage PREFIX=/usr LIBDIR=/usr/lib/$$($(CC) -dumpmachine) >/dev/null
+	@deploy/package.sh $(BUILD)/stage $(BUILD)/dist
+
+dist: VERSION = $(shell sed -n 's/^.define KARST_VERSION "\(.*\)"/\1/p' core/karst_core.h)
+dist: deb ## The same, and the last commit's source beside it
+	git archive --prefix=karst-$(VERSION)/ -o $(BUILD)/dist/karst-$(VERSION).tar.gz HEAD
 
 amalgam: $(AMALGAM)/karst_core.c ## Write the core as one .c and one .h file, in build/amalgam
 

@@ -110,11 +110,18 @@ void karst_link_free(karst_link *link)
 
 /* ---- The time-out ---- */
 
+/* Of whichever end gives up on a silent peer first. */
+static uint64_t patience_ms(const karst_link *link)
+{
+    uint64_t servers = link->limits.idle_seconds * UINT64_C(1000);
+    return servers > 0 && servers < link->timeout_ms ? servers : link->timeout_ms;
+}
+
 /* The longest that one gap between polls counts, so that a loading screen or a breakpoint in the
  * game is not blamed on the server. */
 static uint64_t tick_max(const karst_link *link)
 {
-    return link->timeout_ms / 8 + 1;
+    return patience_ms(link) / 8 + 1;
 }
 
 static void ping(karst_link *link)
@@ -141,7 +148,7 @@ static void count_silence(karst_link *link, bool heard)
         char reason[64];
         (void)snprintf(reason, sizeof reason, "no answer for %u ms", link->timeout_ms);
         karst_link_lose(link, KARST_ERR_TIMEOUT, reason);
-    } else if (link->welcomed && !link->pinged && link->silent_ms >= link->timeout_ms / 2) {
+    } else if (link->welcomed && !link->pinged && link->silent_ms >= patience_ms(link) / 2) {
         ping(link);
     }
 }

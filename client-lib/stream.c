@@ -36,6 +36,9 @@ struct karst_stream {
     karst_tile_set tiles;
     uint8_t terrain_id[KARST_ID_SIZE], shown_terrain_id[KARST_ID_SIZE];
     uint64_t shown_digest, batches;
+    /* No node may show it this world as it was before. */
+    uint8_t world_id[KARST_ID_SIZE], floor_world_id[KARST_ID_SIZE];
+    uint64_t floor;
     karst_buffer staged; /* Of karst_set_tile pointers, for the next batch. */
 
     /* The last event, and what it points to. */
@@ -188,6 +191,9 @@ static void open_view(karst_stream *stream, karst_link *link)
     view.window_bytes = stream->window_bytes;
     view.event_radius = (float)stream->event_radius;
     view.held = &held;
+    view.min_revision = stream->floor;
+    view.world_id =
+        (ProtobufCBinaryData){stream->floor ? KARST_ID_SIZE : 0, stream->floor_world_id};
     stream->view = WORLD_ID + (stream->sent_focus = stream->focus);
     send_as(link, WORLD_ID, KARST_REQUEST(OPEN_WORLD, open_world, &world));
     send_as(link, stream->view, KARST_REQUEST(OPEN_VIEW, open_view, &view));
@@ -233,6 +239,8 @@ static const karst_stream_event *lose(karst_stream *stream, karst_status status,
     karst_redial_hang_up(&stream->line);
     forget_staged(stream);
     stream->view = stream->credit = 0;
+    if (status == KARST_ERR_DIVERGED) /* That history is gone from every node. */
+        stream->floor = 0;
     stream->is_awaiting = false;
     return event;
 }
@@ -299,6 +307,8 @@ static const karst_stream_event *swap_in(karst_stream *stream, const Karst__V1__
                                   batch->clamped ? &stream->clamped : NULL};
     stream->credit += batch->bytes;
     stream->shown_digest = batch->digest;
+    stream->floor = batch->revision;
+    memcpy(stream->floor_world_id, stream->world_id, KARST_ID_SIZE);
     memcpy(stream->shown_terrain_id, stream->terrain_id, KARST_ID_SIZE);
     karst_redial_succeed(&stream->line);
     return event;
@@ -335,6 +345,7 @@ static const karst_stream_event *on_reply(karst_stream *stream, const Karst__V1_
             return lose(stream, problem.status, problem.message);
         tell(stream, KARST_STREAM_OPENED, KARST_OK, "")->world = stream->results.results.worlds[0];
         memcpy(stream->terrain_id, stream->event.world->terrain_id, KARST_ID_SIZE);
+        memcpy(stream->world_id, stream->event.world->id, KARST_ID_SIZE);
         return &stream->event;
     default:
         return NULL;

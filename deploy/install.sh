@@ -31,13 +31,13 @@ escaped() {
     printf %s "$1" | sed "s/[ #'\"\\\\]/\\\\&/g"
 }
 
-# write_pc NAME DESCRIPTION PACKAGES LIBRARIES PATH
+# write_pc NAME DESCRIPTION LIBRARIES PATH
 write_pc() {
     case $LIBDIR in
     "$PREFIX"/*) libdir="\${prefix}$(escaped "${LIBDIR#"$PREFIX"}")" ;;
     *) libdir=$(escaped "$LIBDIR") ;;
     esac
-    cat >"$5" <<EOF
+    cat >"$4" <<EOF
 prefix=$(escaped "$PREFIX")
 includedir=\${prefix}/include
 libdir=$libdir
@@ -45,14 +45,13 @@ libdir=$libdir
 Name: $1
 Description: $2
 Version: $version
-Requires.private: $3
 Cflags: -I\${includedir}
 Libs: -L\${libdir} -l$1
-Libs.private: $4
+Libs.private: $3
 EOF
 }
 
-# library NAME DESCRIPTION PACKAGES LIBRARIES
+# library NAME DESCRIPTION LIBRARIES
 library() {
     place "$LIBDIR/lib$1.a" install -m 644 "$BUILD/lib$1.a"
     place "$LIBDIR/lib$1.so.$ABI" install -m 644 "$BUILD/lib$1.so.$ABI"
@@ -74,8 +73,11 @@ for file in index.html viewer.js viewer.css karst.wasm; do
         place "$PREFIX/libexec/karst/viewer/$file" install -m 644 "$BUILD/viewer/$file"
     fi
 done
-library karst "Client of the Karst voxel tile server" "$WIRE_PACKAGES" "-lm -pthread"
-library karst-core "Deterministic integer voxel terrain" "" -lm
+# Only a static link needs the libraries under libkarst, so their own .pc files are not required.
+# shellcheck disable=SC2086 # It is a list of names.
+library karst "Client of the Karst voxel tile server" \
+    "$(pkg-config --static --libs $WIRE_PACKAGES) -lm -pthread"
+library karst-core "Deterministic integer voxel terrain" -lm
 
 for folder in "$DESTDIR$PREFIX/share/karst" "$DESTDIR$PREFIX/libexec/karst"; do
     if [ "$action" = uninstall ] && [ -d "$folder" ]; then

@@ -1,11 +1,12 @@
 #!/bin/sh
-# Installs what is missing of the groups named: build, web, test, sanitize, cross, matrix, lint,
-# bench.
+# Installs what is missing of the groups named, which GROUP_NAMES lists.
 #
 # Only apt-get runs as root, and it is printed first. No package here starts a service. Everything
 # else lands in the checkout, and belongs to whoever runs this.
 set -eu
 cd "$(dirname "$0")/.."
+
+GROUP_NAMES="build, web, cluster, package, image, test, sanitize, cross, matrix, lint or bench"
 
 say() {
     printf '%s\n' "$@" >&2
@@ -16,7 +17,7 @@ packages_of() {
     build)
         echo gcc libc6-dev make pkg-config protobuf-c-compiler libprotobuf-c-dev libzstd-dev \
             libsodium-dev libyaml-dev libjansson-dev libuv1-dev libsqlite3-dev libwebsockets-dev \
-            libwebsockets-evlib-uv libpng-dev
+            libwebsockets-evlib-uv libpng-dev libssl-dev libpq-dev
         ;;
     web)
         echo clang lld wasi-libc libclang-rt-dev-wasm32 protobuf-compiler
@@ -24,9 +25,22 @@ packages_of() {
         command -v node >/dev/null || echo nodejs
         command -v npm >/dev/null || echo npm ca-certificates
         ;;
+    cluster)
+        # The libraries of the servers that are unpacked.
+        echo python3 tzdata libpq5 libicu72 libxml2 libldap-2.5-0 libgssapi-krb5-2 liblua5.3-0 \
+            libopentracing-c-wrapper0 libpcre2-8-0 libssl3
+        ;;
+    image)
+        echo buildah debootstrap
+        ;;
+    package)
+        echo dpkg-dev
+        ;;
     test)
         echo g++ libcmocka-dev protobuf-compiler python3 python3-pytest python3-pytest-xdist \
-            python3-protobuf python3-zstandard python3-numpy python3-pil mono-mcs mono-runtime
+            python3-protobuf python3-zstandard python3-numpy python3-pil mono-mcs mono-runtime \
+            python3-dissononce python3-cryptography python3-psycopg2 python3-yaml openssl curl git \
+            dpkg-dev systemd docker-compose
         command -v chromium >/dev/null || echo chromium
         ;;
     sanitize)
@@ -46,11 +60,9 @@ packages_of() {
         ;;
     bench)
         echo g++ python3 libstb-dev python3-vtk9 libdraco-dev libmeshoptimizer-dev wrk
-        echo libpcre2-8-0 libssl3 # For nginx: see unpack_nginx.
         ;;
     *)
-        say "$0: there is no group '$1': use build, web, test, sanitize, cross, matrix," \
-            "lint or bench"
+        say "$0: there is no group '$1': use $GROUP_NAMES"
         exit 2
         ;;
     esac
@@ -89,24 +101,26 @@ install_node_packages() {
     cp package-lock.json node_modules/installed-lock.json
 }
 
-# Installing nginx would enable a web server on port 80 and start it. The benchmark needs only the
-# program, so Debian's package is unpacked into the build folder.
-unpack_nginx() (
-    folder=${BUILD:-build}/nginx
-    [ -x "$folder/usr/sbin/nginx" ] && exit
-    mkdir -p "$folder"
-    cd "$folder"
-    say "Running in $folder: apt-get download nginx"
-    apt-get download nginx || {
-        say "nginx could not be fetched. Run 'apt-get update' as root, then try again."
+# Installing these would start servers, or replace the system's own. Only their programs are needed,
+# so Debian's packages are unpacked into the build folder.
+unpack() (
+    folder=build/unpacked/$1
+    [ -d "$folder" ] && exit
+    rm -rf "$folder.part"
+    mkdir -p "$folder.part"
+    cd "$folder.part"
+    say "Running in $folder: apt-get download $1"
+    apt-get download "$1" || {
+        say "$1 could not be fetched. Run 'apt-get update' as root, then try again."
         exit 1
     }
-    dpkg-deb --extract nginx_*.deb .
-    rm nginx_*.deb
+    dpkg-deb --extract ./*.deb .
+    rm ./*.deb
+    mv "$PWD" "../$1"
 )
 
 if [ $# = 0 ]; then
-    say "usage: $0 build|web|test|sanitize|cross|matrix|lint|bench..."
+    say "usage: $0 GROUP..., each of $GROUP_NAMES"
     exit 2
 fi
 
@@ -123,6 +137,7 @@ fi
 for group in "$@"; do
     case $group in
     web) install_node_packages ;;
-    bench) unpack_nginx ;;
+    cluster) for package in postgresql-15 haproxy nginx; do unpack $package; done ;;
+    test) unpack prometheus ;;
     esac
 done

@@ -20,7 +20,7 @@ enum {
 typedef struct karstd_config {
     karstd_setting_text data, database, viewer;
     karst_address listen, http;
-    uint32_t workers;
+    uint32_t workers, database_seconds;
     karstd_setting_text token_keys, audience, public_worlds, tcp_key, tls_cert, tls_key;
     uint32_t insecure;
     karstd_setting_text hosts, cors_origins, proxies;

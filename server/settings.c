@@ -13,6 +13,10 @@ static const char *const LOG_FORMATS[] = {"text", "json", NULL};
 
 const karstd_setting karstd_settings[] = {
     {FIELD(data), KARSTD_FOLDER, 0, 0, "./karst-data", "The folder for worlds.db and cache.db."},
+    {FIELD(database), KARSTD_TEXT, 0, 0, "",
+     "A postgres:// URL, for worlds that several nodes share. There is then no worlds.db."},
+    {FIELD(database_seconds), KARSTD_NUMBER, 2, 3600, "10",
+     "Seconds of silence after which PostgreSQL counts as away."},
     {FIELD(viewer), KARSTD_FOLDER, 0, 0, "viewer",
      "The viewer's files. A relative path starts at karstd's own folder."},
     {FIELD(listen), KARSTD_ADDRESS, 0, 0, "127.0.0.1:7700",

@@ -8,10 +8,10 @@ FAULTY := $(addprefix $(BUILD)/tests/faulty/,karst karstd game_server)
 SUITES := tests/e2e tests/setup
 WEB_TESTS := $(wildcard tests/web/*.test.js)
 
-.PHONY: fuzz fuzzers test test-full test-asan test-tsan test-programs unit-tests docs goldens gallery screenshots $(UNIT_TESTS:=.run)
+.PHONY: test-image fuzz fuzzers test test-full test-asan test-tsan test-programs unit-tests docs goldens gallery screenshots $(UNIT_TESTS:=.run)
 
 test: ## Set up, build and run the tests
-	@deploy/setup.sh build web test
+	@deploy/setup.sh build web cluster test
 	@$(MAKE) -s $(PARALLEL) test-programs
 	@$(MAKE) -s $(PARALLEL) --keep-going unit-tests
 	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest -n $(JOBS) --dist loadfile \
@@ -51,11 +51,15 @@ test-asan test-tsan:
 	@tests/tools/sanitized.sh $(BUILD)/$(SANITIZED)/reports $(MAKE) $(SANITIZED_BUILD) test \
 		SUITES=tests/e2e PYTEST_MARKS='not heavy' WEB_TESTS=tests/web/client.test.js $(NARROWING)
 
+test-image: ## As root: build the container image without an engine, and try it
+	@deploy/setup.sh image
+	tests/tools/image.sh $(ARGS)
+
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 FUZZ_SECONDS ?= 2
 
 fuzz: ## Run each fuzzer for FUZZ_SECONDS; what breaks one is saved in build/asan/findings
-	@deploy/setup.sh build web test sanitize
+	@deploy/setup.sh build web cluster test sanitize
 	@$(MAKE) -s $(PARALLEL) $(SANITIZED_BUILD) fuzzers
 	KARST_BUILD="$(abspath $(BUILD))/asan" KARST_FUZZ_SECONDS=$(FUZZ_SECONDS) \
 		$(PYTHON) -m pytest -n $(JOBS) tests/fuzz $(PYTEST_ARGS)

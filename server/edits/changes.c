@@ -70,6 +70,7 @@ void karstd_changes_merge(karstd_changes *earlier, karstd_changes *later)
         if (swap->before)
             karstd_parts_release(earlier->parts, &swap->before, 1);
         replace_after(earlier, first, swap->after);
+        first->revision = swap->revision;
         free(swap);
     }
 }
@@ -81,6 +82,7 @@ void karstd_changes_retire(karstd_changes *changes, karstd_versions *versions, u
         karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
         karstd_append(&held, &swap->before, sizeof(karstd_part *));
         swap->before = NULL;
+        swap->revision = revision;
     }
     karstd_versions_retire(versions, revision, (void *)held.bytes,
                            held.size / sizeof(karstd_part *));

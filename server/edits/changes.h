@@ -10,6 +10,7 @@ typedef struct karstd_swap {
     karstd_node by_place;
     karstd_link link;
     karstd_part *before, *after; /* Both are held, and either may be NULL. */
+    uint64_t revision;           /* Once kept: none after this has changed the place. */
     karst_buffer children;       /* Of an index that is being made. */
 } karstd_swap;
 

@@ -15,15 +15,9 @@ static karst_status read_checkpoint(karstd_workshop *shop, uint64_t world,
                                     const karstd_stored_head *stored, karstd_head *head,
                                     karst_problem *problem)
 {
-    karstd_records last = {0};
-    karst_status status = stored->checkpoint
-                              ? karstd_store_read_records(shop->shelf.db, world, stored->checkpoint,
-                                                          stored->checkpoint, &last, problem)
-                              : KARST_OK;
-    *head = karstd_records_count(&last) ? karstd_records_at(&last, 0)->head : (karstd_head){0};
-    karstd_records_free(&last);
-    if (status != KARST_OK)
-        return status;
+    if (karstd_store_read_head_at(shop->shelf.db, world, stored->checkpoint, head, problem) !=
+        KARST_OK)
+        return problem->status;
     if (head->digest != stored->digest)
         return karstd_damaged(shop->shelf.db, problem, "a checkpoint disagrees with the log");
     karstd_cursor cursor;
@@ -37,12 +31,17 @@ karstd_edit_lane *karstd_lane_open(karstd_workshop *shop, karstd_world *world, u
 {
     karstd_stored_head stored = {0};
     karstd_head head = {0};
+    uint32_t connection = shop->shelf.db->connections;
     if (karstd_store_read_head(shop->shelf.db, world->number, &stored, problem) != KARST_OK ||
         read_checkpoint(shop, world->number, &stored, &head, problem) != KARST_OK)
         return NULL;
     karstd_edit_lane *lane = karstd_alloc(sizeof *lane);
-    *lane = (karstd_edit_lane){shop, world, .head = head, .stored_head = head,
-                               .checkpoint = stored.checkpoint};
+    *lane = (karstd_edit_lane){shop,
+                               world,
+                               .head = head,
+                               .stored_head = head,
+                               .checkpoint = stored.checkpoint,
+                               .checked_on = connection};
     karstd_link_init(&lane->in_keeper);
     karstd_link_init(&lane->in_round);
     karstd_changes_init(&lane->grouped, shop->parts);
@@ -108,6 +107,8 @@ static karst_status replay_one(karstd_edit_lane *lane, karstd_record *record,
     uint64_t digest = 0;
     karst_status status =
         bake(lane, edit->strokes, edit->stroke_count, false, &outcome, &digest, problem);
+    record->has_changed = edit->has_changed;
+    record->changed = edit->changed;
     free(edit);
     if (status != KARST_OK)
         return status;
@@ -234,17 +235,37 @@ void karstd_lane_drop_group(karstd_edit_lane *lane)
     karstd_records_free(&lane->group);
 }
 
+/* Locks the world, and finds the revision up to which some node has stored its parts. */
+static karst_status share_checkpoint(const karstd_edit_lane *lane, uint64_t *stored_up_to,
+                                     karst_problem *problem)
+{
+    karstd_db *db = lane->shop->shelf.db;
+    karstd_stored_head stored = {0};
+    karst_status status = karstd_store_lock_head(db, lane->world->number, true, &stored, problem);
+    *stored_up_to = stored.checkpoint;
+    if (status != KARST_OK && status != KARST_ERR_NO_WORLD)
+        return status;
+    if (status != KARST_OK || lane->is_stale || lane->checked_on != db->connections ||
+        stored.checkpoint > lane->head.revision)
+        return karst_fail(problem, KARST_ERR_CONFLICT, "the world has changed meanwhile");
+    return KARST_OK;
+}
+
 karst_status karstd_lane_checkpoint(karstd_edit_lane *lane, karst_problem *problem)
 {
     karstd_workshop *shop = lane->shop;
     uint64_t start = uv_hrtime(), world = lane->world->number;
     karst_status status = karstd_db_begin(shop->shelf.db, problem);
+    uint64_t stored_up_to = lane->checkpoint;
+    if (status == KARST_OK && shop->shelf.db->is_shared)
+        status = share_checkpoint(lane, &stored_up_to, problem);
     const karstd_link *swaps = &lane->unsaved.swaps;
     for (const karstd_link *link = swaps->next; link != swaps && status == KARST_OK;
          link = link->next) {
         const karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
-        status = karstd_shelf_write(&shop->shelf, shop->scratch, world, swap->place, swap->after,
-                                    problem);
+        if (swap->revision > stored_up_to)
+            status = karstd_shelf_write(&shop->shelf, shop->scratch, world, swap->place,
+                                        swap->after, problem);
     }
     if (status == KARST_OK)
         status =

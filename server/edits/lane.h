@@ -25,6 +25,11 @@ typedef struct karstd_edit_lane {
     karstd_changes grouped, unsaved;
     uint64_t checkpoint;
     uint64_t replay_nanoseconds; /* About what a restart would spend on the edits after it. */
+
+    /* With a shared database. */
+    uint32_t checked_on; /* The connection on which its history was last found to be there. */
+    bool is_stale;       /* It cannot follow the database, and is to be opened anew. */
+    bool is_unwanted;    /* A temporary world that could not be deleted yet. */
 } karstd_edit_lane;
 
 /* A lane at its world's checkpoint. `*last` is the revision that it has to catch up to. NULL on
@@ -45,7 +50,7 @@ karst_status karstd_lane_edit(karstd_edit_lane *lane, const karst_edit_request *
 karstd_records karstd_lane_keep_group(karstd_edit_lane *lane);
 void karstd_lane_drop_group(karstd_edit_lane *lane);
 
-/* With no group. */
+/* With no group. KARST_ERR_CONFLICT says that it must first catch up with the other nodes. */
 karst_status karstd_lane_checkpoint(karstd_edit_lane *lane, karst_problem *problem);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct karstd_record {
     atomic_uint references;
     karstd_head head; /* After this edit. */
     const char *id;   /* Empty in one that was read back. */
-    bool has_changed; /* Neither this nor the next is set in one that was read back. */
+    bool has_changed; /* Neither this nor the next is set in one read back, until replayed. */
     karst_region changed;
     size_t stored_size;
     uint8_t stored[]; /* A checksum, the head, and the EditRecord with its length before it. */

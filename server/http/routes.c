@@ -1,5 +1,6 @@
 #include "server/http/routes.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -175,7 +176,7 @@ bool karstd_route_admit(karstd_exchange *exchange)
     return status == KARST_OK;
 }
 
-void karstd_route_run(karstd_exchange *exchange)
+static void handle(karstd_exchange *exchange)
 {
     karstd_account *account = exchange->caller.account;
     uint64_t start = account ? uv_hrtime() : 0;
@@ -184,4 +185,42 @@ void karstd_route_run(karstd_exchange *exchange)
         karstd_respond_problem(exchange, 0, &problem);
     if (account)
         karstd_account_charge(account, KARSTD_WORK, uv_hrtime() - start);
+}
+
+static void on_refreshed(void *owner, const karstd_outcome *outcome)
+{
+    karstd_exchange *exchange = owner;
+    exchange->change = NULL;
+    if (outcome->problem.status == KARST_OK)
+        handle(exchange);
+    else
+        karstd_respond_problem(exchange, 0, &outcome->problem);
+    if (exchange->status)
+        exchange->ready(exchange);
+}
+
+/* The handler judges it, so a bad one is 0 here. */
+static uint64_t min_revision_of(const karstd_exchange *exchange)
+{
+    static const char name[] = "min_revision=";
+    for (size_t at = 0; at < exchange->query.size;) {
+        const char *pair = (const char *)exchange->query.bytes + at;
+        if (strncmp(pair, name, strlen(name)) == 0)
+            return strtoull(pair + strlen(name), NULL, 10);
+        at += strlen(pair) + 1;
+    }
+    return 0;
+}
+
+void karstd_route_run(karstd_exchange *exchange)
+{
+    karst_rights right = exchange->route->right;
+    karst_problem problem;
+    if ((right == KARST_MAY_READ || right == KARST_MAY_EDIT) &&
+        karstd_worlds_refresh(exchange->service->worlds, exchange->parts[0],
+                              min_revision_of(exchange), on_refreshed, exchange, &exchange->change,
+                              &problem) != KARST_OK)
+        karstd_respond_problem(exchange, 0, &problem);
+    else if (!exchange->change)
+        handle(exchange);
 }

@@ -14,8 +14,9 @@ static void own_temporary(karstd_session *session, karstd_world *world)
     karstd_world **all = (void *)session->temporaries.bytes;
     size_t kept = 0;
     for (size_t i = 0; i < session->temporaries.size / sizeof(karstd_world *); i++) {
-        karst_problem unused;
-        if (karstd_worlds_find(session->service->worlds, all[i]->name, 0, &unused) == all[i])
+        const karstd_world *listed =
+            karstd_worlds_find(session->service->worlds, all[i]->name, 0, &(karst_problem){0});
+        if (listed && listed->number == all[i]->number)
             all[kept++] = all[i];
         else
             karstd_world_release(all[i]);

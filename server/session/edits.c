@@ -1,7 +1,5 @@
 #include "server/session/edits.h"
 
-#include <inttypes.h>
-
 #include "core/diff/formats.h"
 #include "proto/messages.h"
 #include "server/base/process.h"
@@ -79,14 +77,6 @@ typedef struct history_errand {
     uint8_t chain[KARST_HASH_SIZE];
 } history_errand;
 
-static karst_status diverged(uint64_t after, karst_problem *problem)
-{
-    return karst_fail(problem, KARST_ERR_DIVERGED,
-                      "this world has no such revision %" PRIu64
-                      "; it may have been restored, so start afresh",
-                      after);
-}
-
 /* `records` starts with the client's own last one, unless that is revision 0. */
 static karst_status frame_history(const history_errand *asked, const karstd_records *records,
                                   size_t first, uint64_t head, karst_buffer *frame,
@@ -100,7 +90,7 @@ static karst_status frame_history(const history_errand *asked, const karstd_reco
         if (record->head.revision > asked->after)
             fields[body.base.n_unknown_fields++] = karstd_record_field(record, RECORD_TAG);
         else if (asked->has_chain && memcmp(record->head.chain, asked->chain, KARST_HASH_SIZE) != 0)
-            return diverged(asked->after, problem);
+            return karstd_no_revision(asked->after, problem);
     }
     karstd_frame(frame, KARSTD_REPLY(asked->id, EDITS, edits, &body));
     return KARST_OK;
@@ -168,7 +158,7 @@ karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
     bool at_head = request->after_revision == world->head.revision;
     if (request->after_revision > world->head.revision ||
         (at_head && chain_size && memcmp(request->chain.data, world->head.chain, chain_size) != 0))
-        return diverged(request->after_revision, problem);
+        return karstd_no_revision(request->after_revision, problem);
     karstd_call *call = karstd_calls_add(calls, id, world, problem);
     if (!call)
         return problem->status;

@@ -45,6 +45,7 @@ void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_confi
     limits.requests_in_flight = config->requests_in_flight;
     limits.query_work = config->query_work;
     limits.edit_volume = config->edit_volume;
+    limits.idle_seconds = config->idle_seconds;
     Karst__V1__Welcome welcome = KARST__V1__WELCOME__INIT;
     welcome.version = KARST_PROTOCOL_VERSION;
     welcome.server = "karstd " KARST_VERSION;

@@ -7,6 +7,7 @@
 #include "server/session/needs.h"
 #include "server/session/replies.h"
 #include "server/session/views.h"
+#include "server/storage/db.h"
 
 enum {
     HELLO_MAX = 16 << 10 /* Bytes. Nobody holds more of our memory before showing a token. */
@@ -156,9 +157,35 @@ static karst_status permit(const karstd_session *session, karstd_need need, kars
     return karstd_guard_permit(guard, caller, need.right, need.world, problem);
 }
 
+static void on_refreshed(void *owner, const karstd_outcome *outcome)
+{
+    karstd_session *session = owner;
+    session->change = NULL;
+    session->refresh =
+        outcome->problem.status == KARST_OK ? KARSTD_REFRESHED : KARSTD_REFRESH_FAILED;
+    karstd_session_wake(session);
+}
+
+/* `*is_put_off` is set if the request is to be given again once the session listens. */
+static karst_status serve(karstd_session *session, const Karst__V1__Request *request,
+                          bool *is_put_off, karst_problem *problem)
+{
+    karstd_need need = karstd_need_of(request);
+    if (permit(session, need, problem) != KARST_OK)
+        return problem->status;
+    if (session->refresh == KARSTD_REFRESH_FAILED)
+        return karstd_database_away(problem);
+    if (need.world && session->refresh == KARSTD_UNREFRESHED &&
+        karstd_worlds_refresh(session->service->worlds, need.world, need.min_revision, on_refreshed,
+                              session, &session->change, problem) != KARST_OK)
+        return problem->status;
+    *is_put_off = session->change != NULL;
+    return *is_put_off ? KARST_OK : karstd_session_dispatch(session, request, problem);
+}
+
 /* Fails if the connection cannot go on. */
 static karst_status handle(karstd_session *session, const Karst__V1__Request *request,
-                           karst_problem *problem)
+                           bool *is_put_off, karst_problem *problem)
 {
     if (request->id == 0)
         return karst_fail(problem, KARST_ERR_BAD_FRAME, "a request needs an id other than 0");
@@ -172,9 +199,9 @@ static karst_status handle(karstd_session *session, const Karst__V1__Request *re
     if (karstd_guard_review(&session->service->guard, &session->batches.caller, problem) !=
         KARST_OK)
         return problem->status;
-    if (permit(session, karstd_need_of(request), problem) != KARST_OK ||
-        karstd_session_dispatch(session, request, problem) != KARST_OK)
+    if (serve(session, request, is_put_off, problem) != KARST_OK)
         karstd_reply_error(&session->replies, request->id, problem);
+    session->refresh = KARSTD_UNREFRESHED;
     return KARST_OK;
 }
 
@@ -185,35 +212,36 @@ static karst_status name_limit(karst_problem *problem, const char *name)
 }
 
 static karst_status receive(karstd_session *session, const uint8_t *body, size_t size,
-                            karst_problem *problem)
+                            bool *is_put_off, karst_problem *problem)
 {
     karstd_service *service = session->service;
-    karstd_count(service->metrics, KARSTD_REQUESTS, 1);
+    karstd_count(service->metrics, KARSTD_REQUESTS, session->refresh == KARSTD_UNREFRESHED);
     session->active_at = uv_now(service->loop);
     karstd_session_wake(session);
     const ProtobufCMessage *message =
         karst_message_unpack(&service->arena, &karst__v1__request__descriptor, body, size, problem);
     if (message)
-        return handle(session, (const Karst__V1__Request *)message, problem);
+        return handle(session, (const Karst__V1__Request *)message, is_put_off, problem);
     return service->arena.ran_out ? name_limit(problem, "arena_kb") : problem->status;
 }
 
-/* Handles the first frame of a stream, and returns its size; 0 if it is incomplete or bad. */
+/* Handles the first frame of a stream, and returns its size; 0 if it is incomplete or put off. */
 static size_t take_frame(karstd_session *session, const uint8_t *bytes, size_t size)
 {
     karst_problem problem;
     size_t frame_size = 0;
+    bool is_put_off = false;
     size_t limit =
         session->greeted ? (size_t)session->service->config->request_kb << 10 : HELLO_MAX;
     karst_status status = karst_frame_find(bytes, size, limit, &frame_size, &problem);
     if (status != KARST_OK)
         name_limit(&problem, session->greeted ? "request_kb" : "for a hello");
     else if (frame_size > 0)
-        status =
-            receive(session, bytes + KARST_FRAME_HEADER, frame_size - KARST_FRAME_HEADER, &problem);
+        status = receive(session, bytes + KARST_FRAME_HEADER, frame_size - KARST_FRAME_HEADER,
+                         &is_put_off, &problem);
     if (status != KARST_OK)
         karstd_session_end(session, &problem);
-    return frame_size;
+    return is_put_off ? 0 : frame_size;
 }
 
 void karstd_session_take_input(karstd_session *session, karst_buffer *input)

@@ -14,9 +14,14 @@ typedef struct karstd_session {
     karstd_batches batches;
     karstd_calls calls;
     karstd_output replies; /* All but tiles, which they overtake. */
-    karstd_change *change; /* The world change that later requests wait for, if any. */
+    karstd_change *change; /* The world change, or refresh, that later requests wait for, if any. */
     uint64_t change_id;
     karst_buffer temporaries; /* Of retained karstd_world pointers: those that end with it. */
+    enum {
+        KARSTD_UNREFRESHED,
+        KARSTD_REFRESHED, /* The first frame of its input has waited for the other nodes. */
+        KARSTD_REFRESH_FAILED
+    } refresh;
     bool greeted;
     bool ended; /* The transport is to close once it has sent what is left. */
 } karstd_session;

@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 
+#include "server/storage/db_postgres.h"
 #include "server/storage/db_sqlite.h"
 #include "server/storage/folder.h"
 
 karstd_db *karstd_db_reader(const karstd_config *config, const karstd_metrics *metrics)
 {
-    (void)metrics;
+    if (config->database[0])
+        return karstd_postgres_reader(config, metrics);
     return karstd_sqlite_reader(karstd_path_in(config->data, KARSTD_WORLDS_FILE).text);
 }
 

@@ -58,7 +58,7 @@ typedef struct karstd_driver {
      * refused, and left as it is. A new one has its tables in a transaction that is still open, and
      * `*is_new` set. */
     karst_status (*claim)(karstd_db *db, bool *is_new, karst_problem *problem);
-    /* After that, once what it holds has proved sound. */
+    /* After that, once what it holds has proved sound. May be NULL. */
     karst_status (*accept)(karstd_db *db, karst_problem *problem);
     /* Checks its format, and all else that the database can check by itself. */
     karst_status (*inspect)(karstd_db *db, karst_problem *problem);
@@ -130,6 +130,11 @@ karst_status karstd_db_conclude(karstd_db *db, karst_status status, karst_proble
 
 karst_status karstd_db_check_version(const karstd_db *db, int64_t version, int newest,
                                      karst_problem *problem);
+static inline karst_status karstd_database_away(karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_UNAVAILABLE, "the database is away; try again");
+}
+
 karst_status karstd_damaged(const karstd_db *db, karst_problem *problem, const char *what);
 
 #endif

@@ -11,7 +11,7 @@
 static const char *const MIGRATIONS[] = {
     "CREATE TABLE worlds(name TEXT NOT NULL PRIMARY KEY, id BLOB NOT NULL, seed INTEGER NOT NULL,"
     " recipe BLOB NOT NULL, terrain_id BLOB NOT NULL, preset TEXT, layout BLOB,"
-    " world INTEGER NOT NULL UNIQUE, transient INTEGER NOT NULL);"
+    " world INTEGER NOT NULL UNIQUE, owner INTEGER NOT NULL);"
     "CREATE TABLE heads(world INTEGER PRIMARY KEY, revision INTEGER NOT NULL,"
     " checkpoint INTEGER NOT NULL, digest INTEGER NOT NULL);"
     "CREATE TABLE edits(world INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT,"

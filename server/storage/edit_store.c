@@ -4,19 +4,48 @@ enum {
     PAGE_BYTES = 1 << 20
 };
 
-karst_status karstd_store_read_head(karstd_db *db, uint64_t world, karstd_stored_head *head,
-                                    karst_problem *problem)
+#define HEAD "SELECT revision, checkpoint, digest FROM "
+
+static karst_status read_head(karstd_db *db, const char *sql, uint64_t world,
+                              karstd_stored_head *head, karst_problem *problem)
 {
-    const karstd_value *row =
-        KARSTD_SELECT(db, "SELECT revision, checkpoint, digest FROM heads WHERE world = $1",
-                      karstd_number(world));
-    if (row)
+    const karstd_value *row = KARSTD_SELECT(db, sql, karstd_number(world));
+    bool is_sound = row && row->kind == KARSTD_IS_NUMBER && row[1].number <= row[0].number;
+    if (is_sound)
         *head = (karstd_stored_head){row[0].number, row[1].number, row[2].number};
     if (karstd_db_end(db, problem) != KARST_OK)
         return problem->status;
-    return row && head->checkpoint <= head->revision
-               ? KARST_OK
-               : karstd_damaged(db, problem, "a world has no head");
+    if (!row)
+        return karst_fail(problem, KARST_ERR_NO_WORLD, "the world was deleted");
+    return is_sound ? KARST_OK : karstd_damaged(db, problem, "a world has no head");
+}
+
+karst_status karstd_store_read_head(karstd_db *db, uint64_t world, karstd_stored_head *head,
+                                    karst_problem *problem)
+{
+    return read_head(db, HEAD "worlds LEFT JOIN heads USING (world) WHERE world = $1", world, head,
+                     problem);
+}
+
+karst_status karstd_store_lock_head(karstd_db *db, uint64_t world, bool waits,
+                                    karstd_stored_head *head, karst_problem *problem)
+{
+    return read_head(db,
+                     waits ? HEAD "heads WHERE world = $1 FOR UPDATE"
+                           : HEAD "heads WHERE world = $1 FOR UPDATE SKIP LOCKED",
+                     world, head, problem);
+}
+
+karst_status karstd_store_read_head_at(karstd_db *db, uint64_t world, uint64_t revision,
+                                       karstd_head *head, karst_problem *problem)
+{
+    karstd_records one = {0};
+    karst_status status =
+        revision ? karstd_store_read_records(db, world, revision, revision, &one, problem)
+                 : KARST_OK;
+    *head = karstd_records_count(&one) ? karstd_records_at(&one, 0)->head : (karstd_head){0};
+    karstd_records_free(&one);
+    return status;
 }
 
 karst_status karstd_store_append(karstd_db *db, uint64_t world, const karstd_records *records,

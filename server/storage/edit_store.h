@@ -10,8 +10,19 @@ typedef struct karstd_stored_head {
     uint64_t checkpoint, digest; /* The revision that the stored parts are of, and their sum. */
 } karstd_stored_head;
 
+/* KARST_ERR_NO_WORLD if the world has been deleted. */
 karst_status karstd_store_read_head(karstd_db *db, uint64_t world, karstd_stored_head *head,
                                     karst_problem *problem);
+
+/* The same in a shared database, which then lets no other node write to the world until the
+ * caller's transaction ends. Unless it `waits`, a world that is locked already counts as deleted.
+ */
+karst_status karstd_store_lock_head(karstd_db *db, uint64_t world, bool waits,
+                                    karstd_stored_head *head, karst_problem *problem);
+
+/* Where the history stood at a revision that it has. */
+karst_status karstd_store_read_head_at(karstd_db *db, uint64_t world, uint64_t revision,
+                                       karstd_head *head, karst_problem *problem);
 
 /* Within the caller's transaction. The records follow each other, and KARST_ERR_CONFLICT says that
  * the first does not follow the stored head. */

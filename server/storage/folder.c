@@ -1,11 +1,17 @@
+#define _XOPEN_SOURCE 700 /* NOLINT: for realpath. */
 #include "server/storage/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "core/math/bytes.h"
+#include "proto/hash.h"
 
 karstd_path karstd_path_in(const char *folder, const char *name)
 {
@@ -48,4 +54,18 @@ karst_status karstd_folder_claim(const char *folder, int *lock, karst_problem *p
                       "another karstd (process %d) is using the data folder %s; stop it, or name "
                       "another folder with --data",
                       (int)whole.l_pid, folder);
+}
+
+uint64_t karstd_folder_node(const char *folder)
+{
+    struct {
+        char host[HOST_NAME_MAX + 1], path[PATH_MAX];
+    } place = {"", ""};
+    uint8_t hash[KARST_HASH_SIZE];
+    (void)gethostname(place.host, sizeof place.host);
+    char *path = realpath(folder, NULL);
+    (void)snprintf(place.path, sizeof place.path, "%s", path ? path : folder);
+    free(path);
+    karst_hash(&place, sizeof place, hash);
+    return karst_load64(hash) | 1;
 }

@@ -14,4 +14,7 @@ karstd_path karstd_path_in(const char *folder, const char *name);
  * descriptor `lock` is closed. */
 karst_status karstd_folder_claim(const char *folder, int *lock, karst_problem *problem);
 
+/* Not 0, and the same each time that this machine serves this folder. */
+uint64_t karstd_folder_node(const char *folder);
+
 #endif

@@ -65,20 +65,36 @@ static uint64_t decode(karstd_shelf *shelf, karstd_place place, const karstd_val
     return in.bad ? 0 : sum;
 }
 
+/* Whether any of the rows that the query gives for the place has the part's sum. */
+static bool find(karstd_shelf *shelf, const char *sql, const karstd_part_id *id)
+{
+    place_key key = key_of(id->place);
+    const karstd_value *row = KARSTD_SELECT(shelf->db, sql, karstd_number(id->world),
+                                            karstd_bytes(key.bytes, PLACE_BYTES));
+    while (row && decode(shelf, id->place, row) != id->sum)
+        row = karstd_db_next(shelf->db);
+    return row != NULL;
+}
+
 karstd_part *karstd_shelf_read(karstd_shelf *shelf, karstd_parts *parts, const karstd_part_id *id,
                                karst_problem *problem)
 {
-    place_key key = key_of(id->place);
-    const karstd_value *row =
-        KARSTD_SELECT(shelf->db, "SELECT content FROM parts WHERE world = $1 AND place = $2",
-                      karstd_number(id->world), karstd_bytes(key.bytes, PLACE_BYTES));
-    uint64_t sum = row ? decode(shelf, id->place, row) : 0;
+    karstd_db *db = shelf->db;
     karstd_count(parts->metrics, KARSTD_EDIT_CACHE_READS, 1);
-    if (karstd_db_end(shelf->db, problem) != KARST_OK)
-        return NULL;
-    if (sum == id->sum)
+    bool found = find(shelf, "SELECT content FROM parts WHERE world = $1 AND place = $2", id);
+    karst_status status = karstd_db_end(db, problem);
+    /* Another node may have written a checkpoint that is ahead of this one. */
+    if (status == KARST_OK && !found && db->is_shared) {
+        found = find(
+            shelf,
+            "SELECT content FROM old_parts WHERE world = $1 AND place = $2 ORDER BY replaced DESC",
+            id);
+        status = karstd_db_end(db, problem);
+    }
+    if (status == KARST_OK && found)
         return karstd_parts_add(parts, id, shelf->work.bytes, shelf->work.size);
-    karstd_damaged(shelf->db, problem, "an edit brick is missing or altered");
+    if (status == KARST_OK)
+        karstd_damaged(db, problem, "an edit brick is missing or altered");
     return NULL;
 }
 

@@ -12,7 +12,7 @@ static karst_status load_world(const karstd_db *db, const karstd_value *row, kar
         RECIPE,
         TERRAIN_ID,
         NUMBER,
-        TEMPORARY
+        OWNER
     };
     const char *name = row[NAME].kind == KARSTD_IS_TEXT ? row[NAME].bytes : "";
     karst_problem cause = {.message = "its row is damaged; restore a backup"};
@@ -27,20 +27,38 @@ static karst_status load_world(const karstd_db *db, const karstd_value *row, kar
         return karst_fail(problem, KARST_ERR_STORAGE, "%s cannot give the world '%.64s': %s",
                           db->name, name, cause.message);
     }
-    world->temporary = row[TEMPORARY].number == 1;
+    world->owner = row[OWNER].number;
+    world->temporary = world->owner != 0;
     karstd_append(worlds, &world, sizeof(karstd_world *));
     return KARST_OK;
 }
 
-karst_status karstd_store_load_worlds(karstd_db *db, karst_buffer *worlds, karst_problem *problem)
+#define WORLDS "SELECT name, id, seed, recipe, terrain_id, world, owner FROM worlds"
+
+static karst_status load_rows(karstd_db *db, const karstd_value *row, karst_buffer *worlds,
+                              karst_problem *problem)
 {
     karst_status status = KARST_OK;
-    const karstd_value *row = KARSTD_SELECT(
-        db, "SELECT name, id, seed, recipe, terrain_id, world, transient FROM worlds ORDER BY name",
-        {KARSTD_IS_END});
     for (; row && status == KARST_OK; row = karstd_db_next(db))
         status = load_world(db, row, worlds, problem);
     return karstd_db_end(db, problem) == KARST_OK ? status : problem->status;
+}
+
+karst_status karstd_store_load_worlds(karstd_db *db, karst_buffer *worlds, karst_problem *problem)
+{
+    return load_rows(db, KARSTD_SELECT(db, WORLDS " ORDER BY name", {KARSTD_IS_END}), worlds,
+                     problem);
+}
+
+karst_status karstd_store_load_world(karstd_db *db, uint64_t number, karstd_world **world,
+                                     karst_problem *problem)
+{
+    karst_buffer found = {0};
+    karst_status status = load_rows(
+        db, KARSTD_SELECT(db, WORLDS " WHERE world = $1", karstd_number(number)), &found, problem);
+    *world = found.size ? *(karstd_world **)(void *)found.bytes : NULL;
+    karst_buffer_free(&found);
+    return status;
 }
 
 /* The recipe is the truth. The preset or layout that it came from is kept for people. */
@@ -55,7 +73,7 @@ karst_status karstd_store_insert_world(karstd_db *db, const karstd_world *world,
             karstd_number(terrain->seed), karstd_bytes(terrain->recipe, terrain->recipe_size),
             karstd_bytes(terrain->id, sizeof terrain->id), karstd_text(def->preset),
             karstd_bytes(written ? def->layout : NULL, def->layout_size),
-            karstd_number(world->number), karstd_number(world->temporary)) != KARST_OK)
+            karstd_number(world->number), karstd_number(world->owner)) != KARST_OK)
         return problem->status;
     return KARSTD_EXECUTE(db, problem, "INSERT INTO heads VALUES ($1, 0, 0, 0)",
                           karstd_number(world->number));
@@ -83,14 +101,16 @@ karst_status karstd_store_copy_edits(karstd_db *db, const karstd_world *world,
                           karstd_number(revision), karstd_number(world->number));
 }
 
-karst_status karstd_store_delete_world(karstd_db *db, const karstd_world *world,
-                                       karst_problem *problem)
+karst_status karstd_store_delete_world(karstd_db *db, uint64_t world, karst_problem *problem)
 {
     static const char *const steps[] = {
         "DELETE FROM worlds WHERE world = $1", "DELETE FROM heads WHERE world = $1",
         "DELETE FROM edits WHERE world = $1", "DELETE FROM parts WHERE world = $1"};
     karst_status status = karstd_db_begin(db, problem);
     for (size_t i = 0; i < sizeof steps / sizeof *steps && status == KARST_OK; i++)
-        status = KARSTD_EXECUTE(db, problem, steps[i], karstd_number(world->number));
-    return karstd_db_conclude(db, status, problem);
+        status = KARSTD_EXECUTE(db, problem, steps[i], karstd_number(world));
+    db->is_patient = true;
+    status = karstd_db_conclude(db, status, problem);
+    db->is_patient = false;
+    return status;
 }

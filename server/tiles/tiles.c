@@ -5,6 +5,7 @@
 #include "core/field/plan.h"
 #include "server/access/accounts.h"
 #include "server/base/process.h"
+#include "server/storage/edit_store.h"
 #include "server/tiles/maker.h"
 #include "server/tiles/memory_cache.h"
 
@@ -97,6 +98,18 @@ static karst_status run_tile(const karstd_maker *maker, task *work, const karstd
                               : karst_fail(problem, status, "%s", karst_status_text(status));
 }
 
+/* What another node has replaced or deleted is no damage. */
+static void excuse(karstd_db *db, const karstd_world *world, uint64_t revision,
+                   karst_problem *problem)
+{
+    karstd_stored_head stored = {0};
+    karst_problem unused;
+    if (db->is_shared && problem->status == KARST_ERR_STORAGE &&
+        (karstd_store_read_head(db, world->number, &stored, &unused) == KARST_ERR_NO_WORLD ||
+         stored.checkpoint > revision))
+        karstd_world_reloading(world, problem);
+}
+
 static karst_status run_in_world(worker *self, task *work, karst_problem *problem)
 {
     karstd_world *world = work->world;
@@ -116,6 +129,7 @@ static karst_status run_in_world(worker *self, task *work, karst_problem *proble
     work->revision = reader->revision;
     if (karstd_cursor_close(&cursor) != KARST_OK) {
         *problem = unreadable;
+        excuse(self->shelf.db, world, reader->revision, problem);
         status = problem->status;
     }
     karstd_reader_stop(&world->versions, &work->reader);
@@ -372,8 +386,8 @@ karst_status karstd_explain_missing_tile(const karstd_world *world, karst_status
                                          karst_problem *problem)
 {
     if (status == KARST_ERR_NO_WORLD)
-        return karst_fail(problem, status, "the world '%s' was deleted", world->name);
-    if (status == KARST_ERR_STORAGE)
+        return karstd_world_gone(world, problem);
+    if (status == KARST_ERR_STORAGE || status == KARST_ERR_UNAVAILABLE)
         return karst_fail(problem, status,
                           "the edits of this tile cannot be read from the database");
     return karst_fail(problem, status, "%s", karst_status_text(status));

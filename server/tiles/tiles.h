@@ -42,7 +42,7 @@ void karstd_tiles_run(karstd_tiles *tiles, karstd_tile_request *request, karstd_
 /* Gives up a request, and its job if nobody else wants that. Harmless if it is not waiting. */
 void karstd_tiles_withdraw(karstd_tiles *tiles, karstd_tile_request *request);
 
-/* Puts into words why a tile that was asked of `world` will not come. Returns `status`. */
+/* Puts into words why a tile that was asked of `world` will not come. */
 karst_status karstd_explain_missing_tile(const karstd_world *world, karst_status status,
                                          karst_problem *problem);
 

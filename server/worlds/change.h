@@ -8,13 +8,15 @@ typedef enum karstd_change_kind {
     KARSTD_CREATE,
     KARSTD_DELETE,
     KARSTD_EDIT,
-    KARSTD_ADVANCE /* From the keeper: these records are on disk. It comes before their replies. */
+    KARSTD_REFRESH, /* It is done once all that other nodes had written before is known here. */
+    KARSTD_ADVANCE  /* From the keeper: these records are on disk. It comes before their replies. */
 } karstd_change_kind;
 
 struct karstd_change {
     karstd_link link; /* With `begun`, under the keeper's lock. */
     bool begun;
     karstd_change_kind kind;
+    bool is_foreign;      /* From the keeper: another node made or deleted the world. */
     karstd_world_def def; /* Points into `copies`. Of a deletion, the name. */
     /* An edit's, and a deletion's if only that very one is meant: retained. An advance's: not. */
     karstd_world *world;

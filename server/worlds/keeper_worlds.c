@@ -7,7 +7,7 @@
 #include "server/base/process.h"
 #include "server/storage/world_store.h"
 
-static karstd_edit_lane *lane_named(const karstd_keeper *keeper, const char *name)
+karstd_edit_lane *karstd_keeper_lane_named(const karstd_keeper *keeper, const char *name)
 {
     for (karstd_link *link = keeper->lanes.next; link != &keeper->lanes; link = link->next) {
         karstd_edit_lane *lane = KARSTD_OWNER(link, karstd_edit_lane, in_keeper);
@@ -17,7 +17,17 @@ static karstd_edit_lane *lane_named(const karstd_keeper *keeper, const char *nam
     return NULL;
 }
 
-static void close_lane(karstd_keeper *keeper, karstd_edit_lane *lane)
+karstd_edit_lane *karstd_keeper_lane_numbered(const karstd_keeper *keeper, uint64_t number)
+{
+    for (karstd_link *link = keeper->lanes.next; link != &keeper->lanes; link = link->next) {
+        karstd_edit_lane *lane = KARSTD_OWNER(link, karstd_edit_lane, in_keeper);
+        if (lane->world->number == number)
+            return lane;
+    }
+    return NULL;
+}
+
+void karstd_keeper_close_lane(karstd_keeper *keeper, karstd_edit_lane *lane)
 {
     karstd_lane_free(lane);
     keeper->lane_count--;
@@ -31,7 +41,7 @@ static karst_status catch_up(karstd_keeper *keeper, karstd_edit_lane *lane, uint
     karstd_world *world = lane->world;
     while (lane->head.revision < last) {
         if (karstd_keeper_is_closing(keeper))
-            return karstd_shutting_down(problem);
+            return karst_fail(problem, KARST_ERR_CANCELLED, "the server is shutting down");
         if (karstd_lane_replay(lane, last, problem) != KARST_OK)
             return problem->status;
         karstd_records baked = karstd_lane_keep_group(lane);
@@ -46,7 +56,8 @@ static karst_status catch_up(karstd_keeper *keeper, karstd_edit_lane *lane, uint
     return KARST_OK;
 }
 
-static karst_status open_lane(karstd_keeper *keeper, karstd_world *world, karst_problem *problem)
+karst_status karstd_keeper_open_lane(karstd_keeper *keeper, karstd_world *world,
+                                     karst_problem *problem)
 {
     uint64_t last = 0;
     karstd_edit_lane *lane = karstd_lane_open(&keeper->shop, world, &last, problem);
@@ -56,7 +67,7 @@ static karst_status open_lane(karstd_keeper *keeper, karstd_world *world, karst_
     keeper->lane_count++;
     if (catch_up(keeper, lane, last, problem) == KARST_OK)
         return KARST_OK;
-    close_lane(keeper, lane);
+    karstd_keeper_close_lane(keeper, lane);
     return problem->status;
 }
 
@@ -75,22 +86,20 @@ static karstd_world *build(const karstd_keeper *keeper, const karstd_world_def *
     }
     if (!def->source)
         return karstd_world_build(def, problem);
-    const karstd_edit_lane *source = lane_named(keeper, def->source);
-    karstd_records last = {0};
+    const karstd_edit_lane *source = karstd_keeper_lane_named(keeper, def->source);
     if (!source)
         karstd_no_world(def->source, problem);
     else if (def->has_revision && def->revision > source->head.revision)
         karst_fail(problem, KARST_ERR_BAD_REQUEST,
                    "the world '%s' is at revision %" PRIu64 ", and has no revision %" PRIu64,
                    def->source, source->head.revision, def->revision);
-    else if (def->has_revision && def->revision > 0)
-        karstd_store_read_records(keeper->shop.shelf.db, source->world->number, def->revision,
-                                  def->revision, &last, problem);
+    else if (def->has_revision)
+        karstd_store_read_head_at(keeper->shop.shelf.db, source->world->number, def->revision, head,
+                                  problem);
+    else
+        *head = source->head;
     if (!source || problem->status != KARST_OK)
         return NULL;
-    *head = def->has_revision ? *head : source->head;
-    *head = karstd_records_count(&last) ? karstd_records_at(&last, 0)->head : *head;
-    karstd_records_free(&last);
     const karst_terrain *terrain = source->world->terrain;
     return karstd_world_build(&(karstd_world_def){.name = def->name,
                                                   .seed = terrain->seed,
@@ -132,17 +141,21 @@ static karst_status store_world(karstd_keeper *keeper, karstd_world *world,
         return karst_fail(problem, KARST_ERR_LIMIT,
                           "the server has its limit of %u worlds (max_worlds); delete one first",
                           keeper->config->max_worlds);
-    karst_status status = karstd_db_begin(db, problem);
+    world->owner = world->temporary ? keeper->node : 0;
+    karst_status status = karstd_db_begin_snapshot(db, problem);
+    db->is_patient = revision > 0;
     if (status == KARST_OK)
         status = karstd_store_insert_world(db, world, def, problem);
     if (status == KARST_OK && revision > 0)
-        status = karstd_store_copy_edits(db, world, lane_named(keeper, def->source)->world,
-                                         revision, problem);
-    if (karstd_db_conclude(db, status, problem) != KARST_OK ||
-        open_lane(keeper, world, problem) == KARST_OK)
+        status = karstd_store_copy_edits(
+            db, world, karstd_keeper_lane_named(keeper, def->source)->world, revision, problem);
+    status = karstd_db_conclude(db, status, problem);
+    db->is_patient = false;
+    if (status != KARST_OK || karstd_keeper_open_lane(keeper, world, problem) == KARST_OK)
         return problem->status;
     karst_problem unused;
-    karstd_store_delete_world(db, world, &unused);
+    if (!db->is_shared) /* Otherwise it may be in use on another node already. */
+        karstd_store_delete_world(db, world->number, &unused);
     return problem->status;
 }
 
@@ -153,7 +166,7 @@ static void create_world(karstd_keeper *keeper, karstd_change *change)
     karstd_world *world = build(keeper, &change->def, &head, problem);
     if (!world)
         return;
-    const karstd_edit_lane *twin = lane_named(keeper, world->name);
+    const karstd_edit_lane *twin = karstd_keeper_lane_named(keeper, world->name);
     if (twin)
         check_twin(twin, world, change->def.source ? &head : NULL, problem);
     if (!twin && store_world(keeper, world, &change->def, head.revision, problem) == KARST_OK)
@@ -165,25 +178,42 @@ static void create_world(karstd_keeper *keeper, karstd_change *change)
 static void delete_world(karstd_keeper *keeper, karstd_change *change)
 {
     karst_problem *problem = &change->outcome.problem;
-    karstd_edit_lane *lane =
-        change->world ? change->world->lane : lane_named(keeper, change->def.name);
+    karstd_edit_lane *lane = change->world
+                                 ? karstd_keeper_lane_numbered(keeper, change->world->number)
+                                 : karstd_keeper_lane_named(keeper, change->def.name);
     if (!lane)
         karstd_no_world(change->def.name, problem);
-    else if (karstd_store_delete_world(keeper->shop.shelf.db, lane->world, problem) == KARST_OK)
-        close_lane(keeper, lane);
+    else if (karstd_store_delete_world(keeper->shop.shelf.db, lane->world->number, problem) ==
+             KARST_OK)
+        karstd_keeper_close_lane(keeper, lane);
+}
+
+/* A conflict says that another node has just taken the name, which the next survey finds. */
+static void change_latest(karstd_keeper *keeper, karstd_change *change)
+{
+    karst_problem *problem = &change->outcome.problem;
+    for (int turn = 0; turn == 0 || (turn < 3 && problem->status == KARST_ERR_CONFLICT); turn++) {
+        if (karstd_keeper_is_away(keeper))
+            karstd_database_away(problem);
+        else if ((problem->status = karstd_keeper_survey(keeper, problem)) == KARST_OK)
+            (change->kind == KARSTD_DELETE ? delete_world : create_world)(keeper, change);
+    }
 }
 
 void karstd_keeper_change_world(karstd_keeper *keeper, karstd_change *change)
 {
     uint64_t start = uv_hrtime();
-    (change->kind == KARSTD_DELETE ? delete_world : create_world)(keeper, change);
-    if (change->outcome.problem.status == KARST_ERR_STORAGE)
-        karstd_keeper_complain(keeper, &change->outcome.problem);
+    const karst_problem *problem = &change->outcome.problem;
+    change_latest(keeper, change);
+    if (problem->status == KARST_ERR_STORAGE || problem->status == KARST_ERR_UNAVAILABLE) {
+        karstd_keeper_complain(keeper, problem);
+        karstd_edit_lane *lane =
+            change->world ? karstd_keeper_lane_numbered(keeper, change->world->number) : NULL;
+        if (lane)
+            lane->is_unwanted = true;
+    }
     karstd_time_stage(keeper->metrics, KARSTD_STAGE_WORLD_CHANGE, start);
-    karstd_link finished;
-    karstd_link_init(&finished);
-    karstd_list_append(&finished, &change->link);
-    karstd_keeper_finish(keeper, &finished);
+    karstd_keeper_finish_one(keeper, change);
 }
 
 /* ---- Loading ---- */
@@ -199,28 +229,48 @@ static karst_status add_demo(karstd_db *db, karst_problem *problem)
     return karstd_db_conclude(db, status, problem);
 }
 
+/* A temporary world of this node has lost its connection. Those of other nodes have not. */
+static bool is_left_over(const karstd_keeper *keeper, const karstd_world *world)
+{
+    return world->temporary && (!keeper->shop.shelf.db->is_shared || world->owner == keeper->node);
+}
+
+static karst_status open_lanes(karstd_keeper *keeper, const karst_buffer *worlds,
+                               karst_problem *problem)
+{
+    karstd_world *const *all = (const void *)worlds->bytes;
+    for (size_t i = 0; i < worlds->size / sizeof(karstd_world *); i++) {
+        karst_problem cause;
+        karstd_stored_head head;
+        /* Another node may delete it meanwhile. */
+        if (!is_left_over(keeper, all[i]) &&
+            karstd_keeper_open_lane(keeper, all[i], &cause) != KARST_OK &&
+            karstd_store_read_head(keeper->shop.shelf.db, all[i]->number, &head, problem) !=
+                KARST_ERR_NO_WORLD)
+            return karst_fail(problem, cause.status, "the world '%s' cannot be read: %s",
+                              all[i]->name, cause.message);
+    }
+    return KARST_OK;
+}
+
 karst_status karstd_keeper_load(karstd_keeper *keeper, bool is_new, karst_buffer *worlds,
                                 karst_problem *problem)
 {
     karstd_db *db = keeper->shop.shelf.db;
     if ((is_new && add_demo(db, problem) != KARST_OK) ||
-        karstd_store_load_worlds(db, worlds, problem) != KARST_OK)
+        karstd_store_load_worlds(db, worlds, problem) != KARST_OK ||
+        open_lanes(keeper, worlds, problem) != KARST_OK)
         return problem->status;
+    karst_status status = db->driver->accept ? db->driver->accept(db, problem) : KARST_OK;
     karstd_world **all = (void *)worlds->bytes;
-    size_t count = worlds->size / sizeof(karstd_world *), kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        karst_problem cause;
-        if (!all[i]->temporary && open_lane(keeper, all[i], &cause) != KARST_OK)
-            return karst_fail(problem, cause.status, "the world '%s' cannot be read: %s",
-                              all[i]->name, cause.message);
-    }
-    karst_status status = db->driver->accept(db, problem);
-    for (size_t i = 0; i < count; i++) {
-        if (!all[i]->temporary) {
+    size_t kept = 0;
+    for (size_t i = 0; i < worlds->size / sizeof(karstd_world *); i++) {
+        if (all[i]->lane) {
             all[kept++] = all[i];
             continue;
         }
-        status = status == KARST_OK ? karstd_store_delete_world(db, all[i], problem) : status;
+        if (status == KARST_OK && is_left_over(keeper, all[i]))
+            status = karstd_store_delete_world(db, all[i]->number, problem);
         karstd_world_release(all[i]);
     }
     worlds->size = kept * sizeof(karstd_world *);

@@ -1,5 +1,6 @@
 #include "server/worlds/world.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "proto/layout/layout.h"
@@ -144,4 +145,25 @@ karst_status karstd_no_world(const char *name, karst_problem *problem)
     if (karst_check_world_name(name, problem) != KARST_OK)
         return problem->status;
     return karst_fail(problem, KARST_ERR_NO_WORLD, "there is no world named '%s'", name);
+}
+
+karst_status karstd_world_reloading(const karstd_world *world, karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_UNAVAILABLE, "this node is loading '%s' anew; try again",
+                      world->name);
+}
+
+karst_status karstd_world_gone(const karstd_world *world, karst_problem *problem)
+{
+    if (world->was_stale)
+        return karstd_world_reloading(world, problem);
+    return karst_fail(problem, KARST_ERR_NO_WORLD, "the world '%s' was deleted", world->name);
+}
+
+karst_status karstd_no_revision(uint64_t revision, karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_DIVERGED,
+                      "this world has no such revision %" PRIu64
+                      "; it may have been restored, so start afresh",
+                      revision);
 }

@@ -19,6 +19,8 @@ typedef struct karstd_world {
     karst_terrain *terrain;
     uint64_t number; /* Stands for it in the database. */
     bool temporary;
+    uint64_t owner; /* Of a temporary one, the node whose connection it ends with; or 0. */
+    bool was_stale; /* Set by the keeper before it has the loop drop it, to load it anew. */
 
     karstd_head head;
     karstd_records recent; /* The last few edits, for those who follow. */
@@ -93,6 +95,14 @@ static inline karst_status karstd_shutting_down(karst_problem *problem)
 {
     return karst_fail(problem, KARST_ERR_UNAVAILABLE, "the server is shutting down");
 }
+
+/* For a client that knows a history which this world does not have. */
+karst_status karstd_no_revision(uint64_t revision, karst_problem *problem);
+
+karst_status karstd_world_reloading(const karstd_world *world, karst_problem *problem);
+
+/* Why a world that was listed is no longer. */
+karst_status karstd_world_gone(const karstd_world *world, karst_problem *problem);
 
 /* Fails with KARST_ERR_NO_WORLD, or with what is wrong with the name. */
 karst_status karstd_no_world(const char *name, karst_problem *problem);

@@ -93,7 +93,7 @@ static void update_list(karstd_worlds *worlds, karstd_change *change)
     size_t place = 0;
     karstd_world *listed = search(worlds, change->def.name, &place);
     const karstd_world *changed = change->kind == KARSTD_DELETE ? listed : change->created;
-    if (changed)
+    if (changed && !change->is_foreign)
         karstd_log(changed->temporary ? KARSTD_DEBUG : KARSTD_INFO, "%s the world '%s'",
                    change->created ? "created" : "deleted", changed->name);
     if (change->kind == KARSTD_DELETE) {
@@ -104,7 +104,7 @@ static void update_list(karstd_worlds *worlds, karstd_change *change)
     change->outcome.world = change->created ? change->created : listed;
     if (change->created)
         enlist(worlds, place, change->created);
-    if (change->created && change->created->temporary && !change->done)
+    if (change->created && change->created->temporary && !change->done && !change->is_foreign)
         karstd_worlds_discard(worlds, change->created);
 }
 
@@ -116,7 +116,7 @@ static void publish(karstd_worlds *worlds, karstd_change *change)
     } else if (change->kind == KARSTD_EDIT) {
         change->outcome.world = change->world;
         change->outcome.dry_run = change->edit.dry_run;
-    } else if (change->outcome.problem.status == KARST_OK) {
+    } else if (change->kind != KARSTD_REFRESH && change->outcome.problem.status == KARST_OK) {
         update_list(worlds, change);
     }
     if (change->done)
@@ -183,6 +183,20 @@ karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
     return change;
 }
 
+karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint64_t min_revision,
+                                   karstd_change_done *done, void *owner, karstd_change **change,
+                                   karst_problem *problem)
+{
+    if (!worlds->config->database[0] || karstd_worlds_find(worlds, name, min_revision, problem) ||
+        problem->status == KARST_ERR_BAD_REQUEST)
+        return KARST_OK;
+    if (karstd_keeper_is_away(&worlds->keeper))
+        return karstd_database_away(problem);
+    *change = new_change(KARSTD_REFRESH, &(karstd_world_def){0}, done, owner);
+    karstd_keeper_submit(&worlds->keeper, *change);
+    return KARST_OK;
+}
+
 /* What is left at shutdown goes at the next start. */
 void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world)
 {
@@ -198,6 +212,10 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
                                   karst_edit_request *edit, karstd_change_done *done, void *owner,
                                   karst_problem *problem)
 {
+    if (karstd_keeper_is_away(&worlds->keeper)) {
+        karstd_database_away(problem);
+        return NULL;
+    }
     karstd_change *change = new_change(KARSTD_EDIT, &(karstd_world_def){0}, done, owner);
     uv_timeval64_t now = {0};
     uv_gettimeofday(&now);

@@ -46,6 +46,12 @@ karstd_change *karstd_worlds_create(karstd_worlds *worlds, const karstd_world_de
 karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
                                     karstd_change_done *done, void *owner);
 
+/* Another node may have made a world, or a revision, that this one has yet to hear of. If that may
+ * be, this sets `*change`, which is done once karstd_worlds_find can be believed. */
+karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint64_t min_revision,
+                                   karstd_change_done *done, void *owner, karstd_change **change,
+                                   karst_problem *problem);
+
 /* Deletes this very world, if it is still there, and tells no one. */
 void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world);
 

@@ -8,10 +8,10 @@ BENCH_OBJECTS := $(call objects,$(wildcard tests/bench/native/*.c tests/bench/pe
 .PHONY: bench bench-docs
 
 bench: ## Measure Karst beside its peers; ONLY='noise mesh' runs some of the groups
-	@BUILD=$(BUILD) deploy/setup.sh build bench
+	@deploy/setup.sh build cluster bench
 	@$(MAKE) -s $(PARALLEL) $(BUILD)/karstd $(BUILD)/karst $(BENCH_CLIENTS) $(BENCH)/stages.so \
 		$(BUILD)/tests/faults.so
-	@$(PYTHON) tests/bench/run.py $(BUILD) $(ONLY)
+	@PYTHONPATH=deploy $(PYTHON) tests/bench/run.py $(BUILD) $(ONLY)
 
 bench-docs: ## Put the figures of the last `make bench` into docs/performance.md
 	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json > $(BUILD)/bench.md

@@ -13,6 +13,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Callable, Iterator, Mapping, Sequence
 
+from cluster import UNPACKED
 from measure import require
 
 PATIENCE = 60  # Seconds.
@@ -139,7 +140,7 @@ def nginx(build: Path, files: Mapping[str, bytes], sendfile: bool) -> Iterator[S
             file.write_bytes(content)
         config = NGINX_CONFIG.format(port=port, sendfile="on" if sendfile else "off")
         (folder / "nginx.conf").write_text(config)
-        command = [*SERVER_CPU, str(build / "nginx/usr/sbin/nginx")]
+        command = [*SERVER_CPU, str(UNPACKED / "nginx/usr/sbin/nginx")]
         command += ["-p", name, "-c", "nginx.conf", "-e", "stderr"]
         # It writes its pid file once it listens.
         with _running(command, folder / "log", (folder / "nginx.pid").exists) as pid:

@@ -50,7 +50,8 @@ def edit_all(link, world, strokes):
     return records
 
 
-def history(link, world):
+def history(link, world, at_least=0):
+    link.call(open_world=pb.OpenWorld(name=world, min_revision=at_least))
     records = []
     while page := link.call(
             get_edits=pb.GetEdits(world=world, after_revision=len(records))).edits.edits:

@@ -145,22 +145,9 @@ class Link:
         return hashes
 
 
-class Server:
-    def __init__(self, data, *flags, program=BUILD / "karstd", **options):
-        self.data = data
-        self.links = []
-        self.admin = {}  # The headers that /metrics needs.
-        command = [program, "--data", data, *ANY_PORTS, *map(str, flags)]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
-        self.banner = "".join(
-            itertools.takewhile(lambda line: not line.startswith("Ready"), self.process.stdout))
-        ports = re.findall(r"^  (?:tcp|http) .*:(\d+)/?$", self.banner, re.M)
-        self.port, self.http_port = map(int, ports)
-        self.address = f"127.0.0.1:{self.port}"
-
-    def link(self, greet=True, **options):
-        self.links.append(Link(self.port, greet, **options))
-        return self.links[-1]
+class Web:
+    def __init__(self, port):
+        self.http_port = port
 
     def http(self, method, path, body=None, **headers):
         """The response, with its bytes in `body`. An underscore in a header's name is a dash."""
@@ -177,6 +164,24 @@ class Server:
         assert response.status == status, response.body
         assert response.headers["Content-Type"] == "application/json"
         return json.loads(response.body)
+
+
+class Server(Web):
+    def __init__(self, data, *flags, program=BUILD / "karstd", **options):
+        self.data = data
+        self.links = []
+        self.admin = {}  # The headers that /metrics needs.
+        command = [program, "--data", data, *ANY_PORTS, *map(str, flags)]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
+        self.banner = "".join(
+            itertools.takewhile(lambda line: not line.startswith("Ready"), self.process.stdout))
+        ports = re.findall(r"^  (?:tcp|http) .*:(\d+)/?$", self.banner, re.M)
+        self.port, self.http_port = map(int, ports)
+        self.address = f"127.0.0.1:{self.port}"
+
+    def link(self, greet=True, **options):
+        self.links.append(Link(self.port, greet, **options))
+        return self.links[-1]
 
     def metric(self, name):
         text = self.http("GET", "/metrics", **self.admin).body.decode()

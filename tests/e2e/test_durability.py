@@ -31,6 +31,7 @@ def dig_until_killed(server, chance, unanswered, acknowledged):
                 acknowledged.append(reply.edited.record)
 
 
+@pytest.mark.any_store
 def test_acknowledged_edits_survive_kills_and_retries_apply_once(start):
     chance, unanswered, acknowledged = random.Random(3), {}, []
     for _ in range(200 if FULL else 6):
@@ -75,6 +76,7 @@ def test_edits_in_flight_share_a_sync(start, tmp_path):
     assert server.metric('stage_seconds_count{stage="commit"}') < 128
 
 
+@pytest.mark.any_store
 def test_bricks_are_paged_under_the_cap(start):
     chance = random.Random(4)
     strokes = [any_stroke(chance, 250) for _ in range(1500 if FULL else 400)]
@@ -124,6 +126,7 @@ def test_a_damaged_store_gives_a_refusal_and_never_undug_ground(start, tmp_path,
     assert any(tile.error.code for tile in tiles) and server.metric("store_errors_total") > 0
 
 
+@pytest.mark.any_store
 def test_a_temporary_world_ends_with_its_connection_or_its_server(start):
     server = start()
     first, second = server.link(), server.link()
@@ -136,6 +139,7 @@ def test_a_temporary_world_ends_with_its_connection_or_its_server(start):
     assert start().metric("worlds") == 1
 
 
+@pytest.mark.any_store
 def test_a_world_moves_as_one_file(start, tmp_path):
     source, target = start(), start(data="target")
     link, chance, file = source.link(), random.Random(5), tmp_path / "demo.karst"

@@ -10,6 +10,8 @@ import pytest
 from digging import UNIT, any_stroke, edit, edit_all, head, history, removed, stroke, try_edit
 from harness import cube, karst, karst_json, pb
 
+pytestmark = pytest.mark.any_store
+
 ROCK = (0, 0, -5000)
 SKY = (0, 0, 5000)
 names = (f"w{number}" for number in itertools.count())

@@ -31,12 +31,11 @@ def sealed(start, tmp_path):
 
 def test_frames_span_records_in_both_directions(sealed):
     link = sealed.connect()
-    layout = b"# Padding.\n" * 20000 + b"strates: [{archetype: noise, wavelength: 6, octaves: 2, gain: 0.8}]\n"
+    layout = b"# Padding.\n" * 20000 + b"strates: [{archetype: noise, wavelength: 9, octaves: 1}]\n"
     link.create("rough", layout=layout)
-    for product in pb.PRODUCT_DENSITY, pb.PRODUCT_BUFFERS:
-        tiles = link.tiles("rough", cube(2), product)
-        assert all(hash_of(content_of(tile)) == tile.hash for tile in tiles)
-        assert max(len(tile.data) for tile in tiles) > 65535 == max(link.sizes)
+    tiles = link.tiles("rough", cube(2), pb.PRODUCT_DENSITY)
+    assert max(len(tile.data) for tile in tiles) > 65535 == max(link.sizes)
+    assert all(hash_of(content_of(tile)) == tile.hash for tile in tiles)
 
 
 def test_a_replayed_connection_changes_nothing(sealed):

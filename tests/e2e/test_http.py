@@ -8,6 +8,8 @@ import pytest
 import zstandard
 from harness import PATIENCE, content_of, hash_of, pb
 
+pytestmark = pytest.mark.any_store
+
 TILE = "/v1/worlds/noise/tiles/0/0/0/0"
 
 

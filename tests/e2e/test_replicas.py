@@ -11,6 +11,8 @@ import pytest
 from digging import any_stroke, edit, edit_all, head, history, removed, stroke
 from harness import BUILD, PATIENCE, cube, run
 
+pytestmark = pytest.mark.any_store
+
 
 @pytest.fixture
 def join():

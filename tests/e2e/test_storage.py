@@ -25,6 +25,7 @@ def execute(path, statement):
         database.execute(statement)
 
 
+@pytest.mark.any_store
 def test_acknowledged_changes_survive_a_kill(start):
     server = start()
     link = server.link()
@@ -111,6 +112,7 @@ def test_exploring_fills_neither_memory_nor_disk(start):
     assert server.metric("disk_cache_errors_total") == 0
 
 
+@pytest.mark.any_store
 def test_worlds_over_the_limit_are_refused(start):
     link = start("--max-worlds", 2).link()
     link.create("second")

@@ -11,6 +11,8 @@ from digging import any_stroke, edit, stroke
 from harness import FULL, pb, wait_until
 from watching import Watcher, ancestors, camera
 
+pytestmark = pytest.mark.any_store
+
 UNCACHED = ("--memory-cache-mb", 0, "--disk-cache-mb", 0)
 
 

@@ -42,9 +42,8 @@ static inline char *fuzz_text(const uint8_t *bytes, size_t size)
 /* Reads every byte, so that AddressSanitizer sees a pointer or a count that is wrong. */
 static inline void fuzz_touch(const void *bytes, size_t size)
 {
-    static volatile uint8_t sum;
     for (size_t i = 0; i < size; i++)
-        sum += ((const uint8_t *)bytes)[i];
+        (void)((const volatile uint8_t *)bytes)[i];
 }
 
 #endif

@@ -1,4 +1,5 @@
 /* A recipe that the core takes makes tiles. */
+#include "core/karst_world.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

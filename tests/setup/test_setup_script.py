@@ -19,7 +19,7 @@ class Machine:
             path.mkdir(parents=True)
         shutil.copy(SCRIPT, self.root / "deploy")
         (self.root / "package-lock.json").write_text("1")
-        for tool in "dirname sed sort grep xargs echo cmp cp mkdir rm".split():
+        for tool in "dirname sed sort grep xargs echo cmp cp mkdir rm mv".split():
             (self.bin / tool).symlink_to(shutil.which(tool))
         self.stand_in("id", "echo 1000")
         self.stand_in("dpkg-query", "echo installed base-files")
@@ -115,9 +115,17 @@ def test_a_node_from_elsewhere_is_kept_and_npm_follows_the_lock_file(machine):
     assert [command[:6] for command in machine.setup("web")[1]] == ["npm ci"]
 
 
-def test_only_the_benchmark_installs_peers_and_nginx_is_no_service(machine):
+def test_only_the_benchmark_installs_peers(machine):
     peers = {"libstb-dev", "python3-vtk9", "libdraco-dev", "libmeshoptimizer-dev", "wrk"}
     assert not peers & set(machine.wanted("build", "test", "sanitize", "lint"))
     assert peers <= set(machine.wanted("bench"))
-    commands = machine.setup("bench")[1]
-    assert [command for command in commands if "nginx" in command] == ["apt-get download nginx"]
+
+
+def test_servers_are_unpacked_once_and_never_installed(machine):
+    machine.recorder("apt-get", ": > fetched.deb")
+    machine.stand_in("dpkg-deb", "")
+    servers = ["postgresql-15", "haproxy", "nginx"]
+    commands = machine.setup("cluster")[1]
+    assert commands[2:] == [f"apt-get download {name}" for name in servers]
+    assert not set(servers) & set(commands[1].split())
+    assert machine.setup("cluster")[1][2:] == []

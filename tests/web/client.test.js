@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { Client, Decoder, pb, TileStream } from "karst-client";
+import { importPKCS8, SignJWT } from "jose";
 import WebSocket from "ws";
 import { BUILD, Server, until } from "./harness.js";
 
@@ -133,6 +134,53 @@ test("the socket joins a frame's pieces, and refuses text and huge frames", asyn
     (await exchange(Uint8Array.of(255, 255, 255, 127))).value.code,
     pb.ErrorCode.ERROR_TOO_LARGE,
   );
+});
+
+test("with jose's tokens, over TLS, a stream outlives each token and an idle limit", async (context) => {
+  const guarded = new Server();
+  const [stem, certificate, key] = ["tokens", "tls.crt", "tls.key"].map((name) =>
+    join(guarded.data, name),
+  );
+  execFileSync(join(BUILD, "karst"), ["keygen", stem]);
+  const making = "req -x509 -newkey ed25519 -nodes -subj /CN=k -addext subjectAltName=IP:127.0.0.1";
+  execFileSync("openssl", [...making.split(" "), "-out", certificate, "-keyout", key], {
+    stdio: "ignore",
+  });
+  await guarded.start(
+    ...["--token-keys", `${stem}.pub`, "--idle-seconds", "1"],
+    ...["--tls-cert", certificate, "--tls-key", key],
+  );
+  const signingKey = await importPKCS8(readFileSync(`${stem}.key`, "utf8"), "EdDSA");
+  const secure = {
+    url: guarded.url.replace("ws", "wss"),
+    WebSocket: class extends WebSocket {
+      constructor(url) {
+        super(url, { ca: readFileSync(certificate) });
+      }
+    },
+  };
+  const token = () =>
+    new SignJWT({ worlds: ["demo"], rights: ["edit"] })
+      .setProtectedHeader({ alg: "EdDSA" })
+      .setSubject("player-17")
+      .setAudience("karst")
+      .setExpirationTime("3s")
+      .sign(signingKey);
+  const events = [];
+  const stream = new TileStream({
+    ...secure,
+    token,
+    world: "demo",
+    onEvent: (event) => events.push(event),
+  });
+  context.after(() => (stream.close(), guarded.remove()));
+  await assert.rejects(Client.connect(secure), { code: "unauthorized" });
+  stream.look(CAMERA);
+  await until(() => events.some(({ error }) => error) && events.at(-1).batch?.ready);
+  assert.match(events.find(({ error }) => error).error.message, /expired/);
+  assert.ok(events[0].world.withheld);
+  const { record } = await stream.client.edit({ world: "demo", actor: "other", strokes: [DIG] });
+  assert.equal(record.actor, "player-17");
 });
 
 after(() => server.remove());

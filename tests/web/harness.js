@@ -20,7 +20,7 @@ export class Server {
     const words = ["--data", this.data, "--listen", "127.0.0.1:0", "--http", this.host, ...flags];
     this.process = spawn(join(BUILD, "karstd"), words, { stdio: ["ignore", "pipe", "inherit"] });
     for await (const line of createInterface(this.process.stdout)) {
-      this.host = /^ {2}http +http:\/\/(.*)\//.exec(line)?.[1] ?? this.host;
+      this.host = /^ {2}http +https?:\/\/(.*)\//.exec(line)?.[1] ?? this.host;
       if (line.startsWith("Ready")) return this;
     }
     throw new Error("karstd did not start");

@@ -33,7 +33,6 @@ interface Pending {
 
 const LENGTH_BYTES = 4;
 const HELLO_MS = 10000;
-const PING_MS = 30000; // The server ends a session that stays silent.
 
 /** One connection. Once it is lost, every request fails with the reason. */
 export class Client {
@@ -72,7 +71,7 @@ export class Client {
       client.welcome = await client.call({ case: "hello", value }, "welcome");
       const ping = (): void =>
         void client.send({ case: "ping", value: {} }).ended.catch(() => undefined);
-      const pinger = setInterval(ping, PING_MS);
+      const pinger = setInterval(ping, (1000 * (client.welcome.limits?.idleSeconds || 300)) / 3);
       void client.closed.then(() => clearInterval(pinger));
       return client;
     } catch (error) {

@@ -42,6 +42,8 @@ export class TileStream {
   private isAwaiting = false;
   private view = 0n;
   private shown: { terrainId?: Uint8Array; digest?: bigint } = {};
+  /** No node may show it this world as it was before. */
+  private floor?: { worldId: Uint8Array; minRevision: bigint };
   private retryMs = FIRST_RETRY_MS;
   private timer?: ReturnType<typeof setTimeout>;
   private isClosed = false;
@@ -103,6 +105,7 @@ export class TileStream {
     this.client?.close();
     this.client = undefined;
     this.view = 0n;
+    if (error.code === "diverged") this.floor = undefined;
     if (this.isClosed) return;
     // At random, so that a server's clients do not all come back at once.
     const retryMs = this.retryMs * (0.5 + Math.random() / 2);
@@ -122,6 +125,7 @@ export class TileStream {
       focus: (this.sentFocus = this.focus),
       eventRadius,
       held: this.held(),
+      ...(this.floor?.worldId.join() === world.id.join() && this.floor),
     };
     let staged: pb.Tile[] = [];
     const { id, ended } = client.send({ case: "openView", value }, (part) => {
@@ -134,6 +138,7 @@ export class TileStream {
         });
       if (part.case !== "batch") return;
       this.shown = { terrainId: world.terrainId, digest: part.value.digest };
+      this.floor = { worldId: world.id, minRevision: part.value.revision };
       this.retryMs = FIRST_RETRY_MS;
       const event = this.swapIn(staged, part.value);
       staged = [];

@@ -1,0 +1,178 @@
+"""Three nodes behind the real HAProxy and nginx, with the files of deploy/."""
+
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import pytest
+from clustering import cluster, new_database
+from digging import any_stroke, edit, head, history, stroke, try_edit
+from google.protobuf.message import DecodeError
+from harness import BUILD, FULL, PATIENCE, ROOT, Link, Web, karst_json, pb, wait_until
+
+
+@pytest.fixture
+def nodes(start, postgres):
+    """Their list has `restart(index)`, and `proxy`."""
+    flags = ["--database", new_database(postgres), "--edit-cache-mb", 8]
+
+    class Nodes(list):
+        def restart(self, index):
+            old = self[index]
+            self[index] = start(*flags, "--listen", old.address, "--http",
+                                f"127.0.0.1:{old.http_port}", data=old.data.name)
+
+    started = Nodes(start(*flags, data=name) for name in "abc")
+    ports = [(node.port, node.http_port) for node in started]
+    with closing(cluster.Proxy(started[0].data, ports)) as started.proxy:
+        yield started
+
+
+def keep_digging(port, name, done):
+    """As a game would: each edit is sent, under one id, until it is acknowledged."""
+    chance, acknowledged, strokes = random.Random(name), [], None
+    while strokes or not done.is_set():
+        with suppress(OSError, DecodeError, AttributeError), closing(Link(port)) as link:
+            while strokes or not done.is_set():
+                strokes = strokes or [any_stroke(chance, 24)]
+                link.send(edit=pb.Edit(world="demo", id=f"{name}-{len(acknowledged)}",
+                                       strokes=strokes))
+                reply = link.receive()
+                assert reply.error.code in (0, pb.ERROR_UNAVAILABLE), reply
+                if reply.error.code:
+                    break
+                acknowledged.append(reply.edited.record)
+                strokes = None
+                time.sleep(0.02)
+        time.sleep(0.05)
+    return acknowledged
+
+
+def test_no_edit_is_lost_or_doubled_while_nodes_and_the_database_fail(nodes, postgres, start):
+    done, front = threading.Event(), nodes.proxy.tcp_port
+
+    def all_dig_again():
+        before = [node.metric("edits_total") + node.metric("edits_followed_total") for node in nodes]
+        wait_until(lambda: all(node.metric("edits_total") + node.metric("edits_followed_total") >
+                               count + 8 for node, count in zip(nodes, before)))
+
+    with ThreadPoolExecutor(8) as pool:
+        diggers = [pool.submit(keep_digging, front, name, done) for name in "abcdefgh"]
+        try:
+            for turn in range(24 if FULL else 3):
+                all_dig_again()
+                nodes[turn % 3].stop() if turn % 4 == 2 else nodes[turn % 3].kill()
+                nodes.restart(turn % 3)
+                if turn % 3 == 1:
+                    all_dig_again()
+                    postgres.stop(crash=turn % 2 == 1)
+                    postgres.start()
+            all_dig_again()
+        finally:
+            done.set()
+    each = [digger.result() for digger in diggers]
+    records = sorted((record for own in each for record in own), key=lambda one: one.revision)
+    assert all(each)
+    for node in nodes:
+        assert history(node.link(), "demo", len(records)) == records
+        assert node.metric("store_errors_total") == 0
+    for other in nodes[1:]:
+        karst_json("verify", "--server", nodes[0].address, "--other", other.address, "--world", "demo")
+    alone = start(data="alone").link()
+    for record in records:
+        again = edit(alone, "demo", *record.strokes)
+        assert (again.digest, again.yields) == (record.digest, record.yields)
+
+
+def test_streams_resume_on_other_nodes(nodes):
+    command = [BUILD / "karst", "load", "demo", "--route", "dig", "--clients", "8", "--groups", "1",
+               "--seconds", "3", "--pixels", "200", "--distance", "100", "--check", "--json",
+               "--server", f"127.0.0.1:{nodes.proxy.tcp_port}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as load:
+        for node in nodes[:2]:
+            wait_until(lambda: node.metric("views") > 0 and node.metric("sent_bytes_total") > 9999)
+            node.kill()
+        seen = json.loads(load.communicate(timeout=2 * PATIENCE)[0])
+    assert load.returncode == 0 and seen["losses"] > 1 and seen["checked_tiles"] > 8, seen
+    assert head(nodes[2].link(), "demo")[0] == seen["digs"]
+
+
+def test_tiles_are_spread_over_the_nodes_and_each_is_made_once(nodes):
+    web = Web(nodes.proxy.http_port)
+    for query in "", "?min_revision=0":
+        for x in range(90):
+            assert web.http("GET", f"/v1/worlds/demo/tiles/0/{x}/0/0.tile{query}").status == 200
+    made = [node.metric("tiles_generated_total") for node in nodes]
+    assert sum(made) == 90 and min(made) > 9
+    upgrade = web.http("GET", "/v1/socket", Connection="Upgrade", Upgrade="websocket",
+                       Sec_WebSocket_Version="13", Sec_WebSocket_Key="A" * 22 + "==")
+    assert upgrade.status == 101
+    nodes[0].kill()
+    for x in range(90):
+        assert web.http("GET", f"/v1/worlds/demo/tiles/0/{x}/0/0.tile").status == 200
+
+
+@pytest.fixture
+def edge(start_guarded, tmp_path):
+    server, port = start_guarded("--public-worlds", "demo", "--edge-seconds", 1), cluster.free_port()
+    site = (ROOT / "deploy/nginx.conf").read_text()
+    for theirs, ours in [("/var/cache/nginx/karst", "cache"), ("8080", f"127.0.0.1:{port}"),
+                         ("haproxy:7701", f"127.0.0.1:{server.http_port}")]:
+        site = site.replace(theirs, ours)
+    temporary = "".join(f"{kind}_temp_path temp;"
+                        for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (tmp_path / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid pid; {'user root;' * (os.geteuid() == 0)} events {{}}"
+        f"http {{ access_log off; {temporary} {site} }}")
+    command = [cluster.UNPACKED / "nginx/usr/sbin/nginx", "-p", tmp_path, "-c", "nginx.conf",
+               "-e", "log"]
+    with subprocess.Popen(command) as nginx:
+        try:
+            cluster.await_start(nginx, lambda: cluster.answers(port), tmp_path / "log")
+            yield server, Web(port)
+        finally:
+            nginx.kill()
+
+
+def test_the_edge_keeps_public_tiles_briefly_and_private_ones_never(edge, signer):
+    server, web = edge
+    link = server.link(token=signer.token(rights=["admin"]))
+    link.create("secret")
+
+    def get(world="demo", query="", **headers):
+        return web.http("GET", f"/v1/worlds/{world}/tiles/0/0/0/-1.tile{query}", **headers)
+
+    undug = get().body
+    wait_until(lambda: get().headers["Karst-Edge"] == "HIT")
+    assert get(Accept_Encoding="zstd").headers["Content-Encoding"] == "zstd"
+    assert get().body == undug
+    wait_until(lambda: get().headers["Karst-Edge"] == "REVALIDATED")
+    assert try_edit(link, "demo", stroke((9, 9, -9))).HasField("edited")
+    dug = get(query="?min_revision=1").body
+    assert dug != undug
+    wait_until(lambda: get().body == dug)
+    assert [get("secret", **signer.header()).headers["Karst-Edge"] for _ in range(2)] == ["MISS"] * 2
+    assert get("secret").status == 401
+
+
+def test_make_cluster_serves_until_it_is_stopped():
+    variables = {**os.environ, "CLUSTER_TCP_PORT": "0", "CLUSTER_HTTP_PORT": "0"}
+    command = [sys.executable, ROOT / "deploy/cluster.py", BUILD]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as running:
+        try:
+            banner = "".join(running.stdout.readline() for _ in range(6))
+            front = re.search(r"HAProxy +(\S+)", banner)[1]
+            assert karst_json("edit", "demo", "--at", "0,0,0", "--radius", 2, "--server",
+                              front)["revision"] == 1
+        finally:
+            running.terminate()
+    assert running.returncode == 0
+    assert not any(os.path.exists(f"/proc/{pid}") for pid in re.findall(r"process (\d+)", banner))
+    assert not os.path.exists(re.search(r"host=(\S+)", banner)[1])
