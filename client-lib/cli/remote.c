@@ -8,7 +8,7 @@
 #define DEFAULT_TIMEOUT "30"
 
 const cli_flag cli_server_flag = {"--server", NULL, "HOST:PORT",
-                                  "the server (default " KARST_DEFAULT_ADDRESS ")"};
+                                  "or KARST_SERVER (default " KARST_DEFAULT_ADDRESS ")"};
 const cli_flag cli_timeout_flag = {"--timeout", NULL, "SECONDS",
                                    "how long to wait for an answer (default " DEFAULT_TIMEOUT ")"};
 const cli_flag cli_token_flag = {"--token", NULL, "JWT",
@@ -28,7 +28,8 @@ static const char *flag_or_variable(const cli_call *call, const cli_flag *flag, 
 
 karst_status cli_remote_open(cli_call *call, cli_remote *remote)
 {
-    return cli_remote_open_at(call, cli_value(call, &cli_server_flag), remote);
+    return cli_remote_open_at(call, flag_or_variable(call, &cli_server_flag, "KARST_SERVER"),
+                              remote);
 }
 
 karst_status cli_remote_open_at(cli_call *call, const char *address, cli_remote *remote)

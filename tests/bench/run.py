@@ -10,6 +10,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 import digging  # noqa: F401 (it adds its groups)
+import nodes  # noqa: F401 (it adds its groups)
+import players  # noqa: F401 (it adds its groups)
 import terrain  # noqa: F401 (it adds its groups)
 import views  # noqa: F401 (it adds its groups)
 from groups import GROUPS, Bench

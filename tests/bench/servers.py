@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Callable, Iterator, Mapping, Sequence
@@ -60,6 +60,7 @@ class Server:
     pid: int
     http_port: int
     tcp_port: int = 0
+    headers: dict[str, str] = field(default_factory=lambda: {"Accept-Encoding": "zstd"})
 
     def cpu_seconds(self) -> float:
         """User and system time of all its threads."""
@@ -68,14 +69,14 @@ class Server:
         require(not failure, "the server has ended")
         return time.clock_gettime(clock.value)
 
-    def memory_mib(self, field: str) -> float:
+    def memory_mib(self, kind: str) -> float:
         """VmRSS is what is resident now, and VmHWM the most that ever was."""
         status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) / 1024
+        return int(re.findall(rf"{kind}:\s*(\d+) kB", status)[0]) / 1024
 
     def http(self, method: str, path: str, body: str | None = None) -> bytes:
         with closing(HTTPConnection("127.0.0.1", self.http_port, timeout=PATIENCE)) as connection:
-            connection.request(method, path, body, {"Accept-Encoding": "zstd"})
+            connection.request(method, path, body, self.headers)
             reply = connection.getresponse()
             content = reply.read()
         require(reply.status < 300, f"{method} {path}: {reply.status} {content!r}")

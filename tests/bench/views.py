@@ -21,15 +21,19 @@ def yardstick(bench: Bench) -> float:
     return median(turn().microseconds for _ in range(9))
 
 
-def load(bench: Bench, server: Server, flags: str) -> Any:
-    """The report of `karst load`."""
+def report(bench: Bench, server: Server, flags: str) -> Any:
+    """Of `karst load`."""
     command = [str(bench.build / "karst"), "load", "demo", "--json", *flags.split()]
     command += ["--server", f"127.0.0.1:{server.tcp_port}"]
     result = subprocess.run([*servers.LOAD_CPU, *command], capture_output=True, timeout=300)
     require(result.returncode == 0, f"karst load failed: {result.stdout!r}")
-    report = json.loads(result.stdout)
-    require(report["losses"] == 0, "a client lost its connection")
-    return report
+    return json.loads(result.stdout)
+
+
+def load(bench: Bench, server: Server, flags: str) -> Any:
+    seen = report(bench, server, flags)
+    require(seen["losses"] == 0, "a client lost its connection")
+    return seen
 
 
 def cold_join(bench: Bench, strate: int) -> list[float]:
@@ -79,15 +83,6 @@ def crowd(bench: Bench) -> Iterator[Row]:
             yield Row(f"Their edit to tile, {share}", "ms", seen["edit_to_tile_ms"][share])
         yield Row("Server CPU for their 60 s", "s", server.cpu_seconds())
         yield Row("The load generator's CPU", "s", seen["own_cpu_seconds"])
-
-    def runners_cpu(seconds: int) -> float:
-        with servers.karstd(bench.build, one_cpu=True) as server:
-            load(bench, server, f"--clients 8 --speed 8 --pixels 16 --seconds {seconds}")
-            return server.cpu_seconds()
-
-    # The difference of two runs leaves their joins out.
-    yield Row("Lone runners at 8 m/s that one processor sustains", "",
-              8 * 15 / (runners_cpu(20) - runners_cpu(5)))
 
 
 @group

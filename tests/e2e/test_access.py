@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import socket
 import time
 
 import pytest
@@ -267,6 +268,11 @@ def test_keygen_keeps_its_key_private_and_replaces_none(signer):
 def test_without_keys_it_stays_on_loopback(tmp_path, flag):
     result = run(BUILD / "karstd", "--data", tmp_path, *ANY_PORTS, flag, "0.0.0.0:0")
     assert result.returncode == 2 and "--insecure" in result.stderr
+    # With the flag it tries. The port is taken, so that no test listens to the network.
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = run(BUILD / "karstd", "--data", tmp_path, *ANY_PORTS, flag,
+                     f"0.0.0.0:{taken.getsockname()[1]}", "--insecure")
+    assert result.returncode == 1 and "in use" in result.stderr
 
 
 UPGRADE = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13",

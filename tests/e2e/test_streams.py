@@ -1,13 +1,16 @@
-"""libkarst's streams, through `karst load` and the C# example."""
+"""libkarst's streams, through `karst load`, tests/tools/watcher.c and the C# example."""
 
 import json
 import os
 import re
 import subprocess
+import time
+from contextlib import contextmanager
 
 import pytest
 
-from harness import BUILD, PATIENCE, ROOT, karst, karst_json, run, wait_until
+from digging import edit, stroke
+from harness import BUILD, PATIENCE, ROOT, karst, karst_json, pb, run, wait_until
 
 SMALL = ("--pixels", 64, "--distance", 300)
 
@@ -66,6 +69,54 @@ def test_a_stream_outlives_its_server_and_fetches_nothing_twice(start):
         wait_until(lambda: again.metric("views") == 1)
         seen = json.loads(client.communicate(timeout=PATIENCE)[0])
     assert seen["losses"] > 0 and seen["tiles"] == whole["tiles"]
+
+
+@contextmanager
+def watcher(server):
+    """Gives a function that takes a revision, and perhaps a new token first."""
+    command = [BUILD / "tests/tools/watcher", server.address, "demo"]
+    with subprocess.Popen(command, text=True, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
+        def losses_until(revision, token=None):
+            if token:
+                print("token", token, file=process.stdin)
+            print("until", revision, file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        yield losses_until
+    assert process.returncode == 0
+
+
+def test_streams_and_feeds_go_on_with_a_new_token(start_guarded, signer):
+    server = start_guarded()
+    with watcher(server) as losses_until:
+        losses_until(0, signer.token(rights=["replicate"], exp=time.time() + 4))
+        wait_until(lambda: server.metric("tcp_connections") == 0)
+        edit(server.link(token=signer.token(rights=["edit"])), "demo", stroke((0, 0, -8)))
+        assert losses_until(1, signer.token(rights=["replicate"])) == [pb.ERROR_UNAUTHORIZED]
+
+
+def test_a_stream_is_told_before_it_is_shown_a_restored_world(start, tmp_path):
+    server = start()
+    assert run(BUILD / "karstd", "backup", tmp_path / "old", "--data", server.data).returncode == 0
+    with watcher(server) as losses_until:
+        edit(server.link(), "demo", stroke((0, 0, -8)))
+        assert losses_until(1) == []
+        server.stop()
+        run(BUILD / "karstd", "restore", tmp_path / "old", "--data", server.data)
+        start("--listen", server.address)
+        assert losses_until(0)[-1] == pb.ERROR_DIVERGED
+
+
+def test_a_checked_load_finds_lost_digs(start):
+    server = start()
+    command = [BUILD / "karst", "load", "demo", *SMALL, "--route", "dig", "--digs", 20, "--check",
+               "--seconds", 4, "--server", server.address]
+    with subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True) as load:
+        wait_until(lambda: server.metric("edits_total") >= 3)
+        server.stop()
+        start("--listen", server.address, data="forgetful")
+        assert "is lost" in load.communicate(timeout=PATIENCE)[1] and load.returncode == 1
 
 
 def test_the_csharp_example_streams_and_digs(start, tmp_path):

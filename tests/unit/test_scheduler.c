@@ -97,6 +97,17 @@ static void a_job_stays_for_as_long_as_anybody_wants_it(void **state)
     expect_order("ca");
 }
 
+static void one_clients_long_jobs_take_at_most_half_of_the_workers(void **state)
+{
+    (void)state;
+    f.jobs[0].long_for = f.jobs[1].long_for = &f.clients[0];
+    want_all(0, KARSTD_NORMAL, "ab");
+    want_all(1, KARSTD_NORMAL, "mn");
+    expect_order("amn");
+    karstd_job_stop(&f.jobs[0]);
+    expect_order("b");
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -105,6 +116,7 @@ int main(void)
         TEST(urgent_work_cannot_starve_the_rest),
         TEST(a_shared_job_starts_once_and_as_early_as_any_client_deserves),
         TEST(a_job_stays_for_as_long_as_anybody_wants_it),
+        TEST(one_clients_long_jobs_take_at_most_half_of_the_workers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
-import { Client, Decoder, pb, TileStream } from "karst-client";
+import { Client, Decoder, pb, TileStream, tileName } from "karst-client";
 import { importPKCS8, SignJWT } from "jose";
 import WebSocket from "ws";
 import { BUILD, Server, until } from "./harness.js";
@@ -134,6 +134,58 @@ test("the socket joins a frame's pieces, and refuses text and huge frames", asyn
     (await exchange(Uint8Array.of(255, 255, 255, 127))).value.code,
     pb.ErrorCode.ERROR_TOO_LARGE,
   );
+});
+
+/** Runs the page's example with these names in scope, and gives the value of `result`. */
+function runExample(page, scope, result) {
+  const [, text] = /```js\nimport .*\n([^]*?)```/.exec(readFileSync(`docs/${page}.md`, "utf8"));
+  const body = `${text.replace("127.0.0.1:7701", server.host)}; return ${result};`;
+  return new (async () => {}).constructor(...Object.keys(scope), body)(...Object.values(scope));
+}
+
+test("the manual's stream gathers meshes", async (context) => {
+  globalThis.WebSocket = WebSocket;
+  const wasmBytes = readFileSync("client-lib/js/dist/karst.wasm");
+  const scope = { Decoder, pb, TileStream, tileName, wasmBytes };
+  const { stream, meshes } = await runExample("clients", scope, "{ stream, meshes }");
+  context.after(() => stream.close());
+  await until(() => [...meshes.values()].some((mesh) => mesh.indices.length > 0));
+});
+
+test("the manual's token opens a guarded server", async (context) => {
+  const guarded = new Server();
+  const stem = join(guarded.data, "tokens");
+  execFileSync(join(BUILD, "karst"), ["keygen", stem]);
+  await guarded.start("--token-keys", `${stem}.pub`);
+  context.after(() => guarded.remove());
+  const scope = { importPKCS8, SignJWT, privatePem: readFileSync(`${stem}.key`, "utf8") };
+  const headers = { authorization: `Bearer ${await runExample("security", scope, "token")}` };
+  assert.equal((await fetch(`http://${guarded.host}/v1/worlds/demo`, { headers })).status, 200);
+});
+
+test("a stream is told before it is shown a restored world", async (context) => {
+  const restored = await new Server().start();
+  const karstd = (verb) =>
+    execFileSync(join(BUILD, "karstd"), [
+      verb,
+      join(restored.data, "old"),
+      "--data",
+      restored.data,
+    ]);
+  karstd("backup");
+  const events = [];
+  const onEvent = (event) => events.push(event);
+  const stream = new TileStream({ url: restored.url, WebSocket, world: "demo", onEvent });
+  context.after(() => (stream.close(), restored.remove()));
+  stream.look(CAMERA);
+  await until(() => events.at(-1)?.batch);
+  await stream.client.edit({ world: "demo", strokes: [DIG] });
+  await until(() => events.at(-1).batch?.revision === 1n);
+  await restored.stop();
+  karstd("restore");
+  await restored.start();
+  await until(() => events.at(-1).batch?.revision === 0n);
+  assert.equal(events.findLast(({ error }) => error).error.code, "diverged");
 });
 
 test("with jose's tokens, over TLS, a stream outlives each token and an idle limit", async (context) => {

@@ -1,7 +1,9 @@
 // The viewer in headless Chromium. It renders in software, so views are small.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { test } from "node:test";
-import { complete, launch, openTab, Server, until } from "./harness.js";
+import { BUILD, complete, launch, openTab, Server, until } from "./harness.js";
 
 const VIEWPORT = { width: 400, height: 300 };
 const SMALL = "pixels=40&distance=200";
@@ -104,5 +106,21 @@ test("the viewer", async (context) => {
     await state(tab, "lost");
     await server.start();
     await state(tab, "playing");
+  });
+
+  const stem = join(server.data, "tokens");
+  const karst = (...words) => execFileSync(join(BUILD, "karst"), words, { encoding: "utf8" });
+  karst("keygen", stem);
+  await server.stop();
+  await server.start("--token-keys", `${stem}.pub`);
+  await check("asks for a token, and keeps it out of the address", LOOKING_DOWN, async (tab) => {
+    await state(tab, "refused");
+    assert.match(await tab.textContent("#notice"), /token=/);
+    await tab.goto(`${tab.url()}&token=${karst("token", "ana", "--key", `${stem}.key`).trim()}`);
+    await complete(tab);
+    assert.doesNotMatch(tab.url(), /token/);
+    await tab.reload();
+    await complete(tab);
+    await until(() => isGrass(tab));
   });
 });

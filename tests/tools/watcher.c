@@ -1,0 +1,65 @@
+/* watcher ADDRESS WORLD: a stream and a feed at the origin, driven by lines on standard input.
+ *
+ *     token JWT        Gives both a new token.
+ *     until REVISION   Runs until both show exactly that one. Prints why the stream was lost on the
+ *                      way, as a list of statuses.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client-lib/karst_feed.h"
+#include "client-lib/karst_stream.h"
+
+enum {
+    STEP_MS = 10,
+    STEPS_MAX = 6000
+};
+
+static int run_until(karst_stream *stream, karst_feed *feed, uint64_t revision)
+{
+    int shown = 0, replicated = 0, losses = 0;
+    printf("[");
+    for (int step = 0; step < STEPS_MAX && !(shown && replicated); step++) {
+        const karst_stream_event *event = karst_stream_wait(stream, STEP_MS);
+        if (event && event->type == KARST_STREAM_BATCH)
+            shown = event->revision == revision;
+        if (event && event->type == KARST_STREAM_LOST)
+            printf("%s%d", losses++ ? ", " : "", event->status);
+        (void)karst_feed_poll(feed);
+        const karst_replica *replica = karst_feed_replica(feed);
+        replicated = replica && karst_replica_revision(replica) == revision;
+    }
+    printf("]\n");
+    return fflush(stdout) != 0 || !shown || !replicated;
+}
+
+static int obey(karst_stream *stream, karst_feed *feed, char *line)
+{
+    line[strcspn(line, "\n")] = 0;
+    const char *word = line + strlen("token ");
+    if (line[0] == 'u')
+        return run_until(stream, feed, strtoull(word, NULL, 10));
+    return karst_stream_set_token(stream, word) != KARST_OK ||
+           karst_feed_set_token(feed, word) != KARST_OK;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    karst_client_def client = {sizeof client, .address = argv[1]};
+    karst_stream_def stream_def = {sizeof stream_def, .client = &client, .world = argv[2]};
+    karst_feed_def feed_def = {sizeof feed_def, .client = &client, .world = argv[2]};
+    karst_stream *stream = NULL;
+    karst_feed *feed = NULL;
+    int failed = karst_stream_new(&stream_def, &stream) != KARST_OK ||
+                 karst_stream_anchor(stream, &(karst_anchor){.radius = 16}, 1, NULL) != KARST_OK ||
+                 karst_feed_new(&feed_def, &feed) != KARST_OK ||
+                 karst_feed_focus(feed, &(karst_point){0}, 1) != KARST_OK;
+    for (char line[1024]; !failed && fgets(line, sizeof line, stdin);)
+        failed = obey(stream, feed, line);
+    karst_stream_free(stream);
+    karst_feed_free(feed);
+    return failed;
+}
