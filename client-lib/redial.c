@@ -52,8 +52,17 @@ karst_status karst_redial_set_token(karst_redial *redial, const char *token)
     return KARST_OK;
 }
 
+void karst_redial_succeed(karst_redial *redial)
+{
+    if (!redial->working_since)
+        redial->working_since = karst_system_now();
+}
+
 void karst_redial_hang_up(karst_redial *redial)
 {
+    if (redial->working_since && karst_system_now() - redial->working_since >= redial->pause_ms)
+        redial->pause_ms = 0;
+    redial->working_since = 0;
     karst_client_free(redial->client);
     redial->client = NULL;
     uint32_t pause = redial->pause_ms ? 2 * redial->pause_ms : PAUSE_MIN_MS;

@@ -11,6 +11,7 @@ typedef struct karst_redial {
     karst_client *client; /* NULL during a pause. */
     karst_client_def def; /* Owns its texts. */
     uint64_t next_try;
+    uint64_t working_since; /* 0 until this client has succeeded. */
     uint32_t pause_ms;
 } karst_redial;
 
@@ -35,10 +36,7 @@ static inline bool karst_is_passing(karst_status status)
 /* Frees the client, and with it its last event. */
 void karst_redial_hang_up(karst_redial *redial);
 
-/* The client has proved to work, so the next pause is short again. */
-static inline void karst_redial_succeed(karst_redial *redial)
-{
-    redial->pause_ms = 0;
-}
+/* The client works. If it goes on for as long as the last pause, the next is short again. */
+void karst_redial_succeed(karst_redial *redial);
 
 #endif

@@ -237,10 +237,10 @@ static karst_status read_zones(karstd_errand *errand, const karstd_errand_view *
 karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
                                     const Karst__V1__GetZones *request, karst_problem *problem)
 {
-    karstd_world *world = karstd_worlds_find(calls->batches->service->worlds, request->world,
-                                             request->min_revision, problem);
-    if (!world || karstd_world_check_id(world, request->world_id.data, request->world_id.len,
-                                        problem) != KARST_OK)
+    karstd_world *world = karstd_worlds_find_known(calls->batches->service->worlds, request->world,
+                                                   request->world_id.data, request->world_id.len,
+                                                   request->min_revision, problem);
+    if (!world)
         return problem->status;
     if (request->n_zones > ZONES_MAX)
         return karst_fail(problem, KARST_ERR_TOO_LARGE, "%zu zones are over the limit of %d",

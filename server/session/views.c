@@ -37,13 +37,10 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
 {
     const karstd_service *service = calls->batches->service;
     karstd_world *world =
-        karstd_worlds_find(service->worlds, request->world,
-                           request->world_id.len ? 0 : request->min_revision, problem);
-    if (!world || karstd_world_check_id(world, request->world_id.data, request->world_id.len,
-                                        problem) != KARST_OK)
+        karstd_worlds_find_known(service->worlds, request->world, request->world_id.data,
+                                 request->world_id.len, request->min_revision, problem);
+    if (!world)
         return problem->status;
-    if (request->min_revision > world->head.revision)
-        return karstd_no_revision(request->min_revision, problem);
     if (request->focus_case == KARST__V1__OPEN_VIEW__FOCUS__NOT_SET)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a view needs a camera or anchors");
     if (calls->view_count >= service->config->max_views)

@@ -58,6 +58,19 @@ karstd_world *karstd_worlds_find(const karstd_worlds *worlds, const char *name,
     return NULL;
 }
 
+karstd_world *karstd_worlds_find_known(const karstd_worlds *worlds, const char *name,
+                                       const uint8_t *id, size_t id_size, uint64_t min_revision,
+                                       karst_problem *problem)
+{
+    karstd_world *world = karstd_worlds_find(worlds, name, id_size ? 0 : min_revision, problem);
+    if (!world || karstd_world_check_id(world, id, id_size, problem) != KARST_OK)
+        return NULL;
+    if (world->head.revision >= min_revision)
+        return world;
+    karstd_no_revision(min_revision, problem);
+    return NULL;
+}
+
 static void enlist(karstd_worlds *worlds, size_t place, karstd_world *world)
 {
     size_t count = worlds->sorted.size / sizeof(karstd_world *);

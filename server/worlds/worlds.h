@@ -27,6 +27,12 @@ karstd_world *const *karstd_worlds_list(const karstd_worlds *worlds, size_t *cou
 karstd_world *karstd_worlds_find(const karstd_worlds *worlds, const char *name,
                                  uint64_t min_revision, karst_problem *problem);
 
+/* The same, for a client that may have seen that revision of the world with this id. Waiting would
+ * not help it, so it is told that it has diverged. */
+karstd_world *karstd_worlds_find_known(const karstd_worlds *worlds, const char *name,
+                                       const uint8_t *id, size_t id_size, uint64_t min_revision,
+                                       karst_problem *problem);
+
 typedef struct karstd_outcome {
     karst_problem problem; /* Its status is KARST_OK if the change was made. */
     karstd_world *world;   /* NULL after a deletion or a failure. */

@@ -11,8 +11,6 @@ import pytest
 from digging import any_stroke, edit, edit_all, head, history, removed, stroke
 from harness import BUILD, PATIENCE, cube, run
 
-pytestmark = pytest.mark.any_store
-
 
 @pytest.fixture
 def join():
@@ -37,6 +35,7 @@ def join():
         assert peer.returncode == 0
 
 
+@pytest.mark.any_store
 def test_a_replica_makes_the_servers_tiles(start, join):
     server, chance = start(), random.Random(6)
     link = server.link()
@@ -56,6 +55,7 @@ def test_a_replica_makes_the_servers_tiles(start, join):
     assert peer("tile", 0, 0, 0, 0) == "uncovered"
 
 
+@pytest.mark.any_store
 def test_eight_peers_dig_drop_and_join_late_and_reach_one_digest(start, join):
     server, chance = start(), random.Random(7)
     peers, digs = [join(server) for _ in range(5)], 0
@@ -87,9 +87,10 @@ def test_a_restore_forces_a_resync(start, join, tmp_path):
     link = start("--listen", server.address, data="backup").link()
     edit_all(link, "demo", [stroke((0, 20, -5)), stroke((0, -20, -5))])
     end = peer("until", 3)
-    assert (end["opened"], end["digest"]) == (2, head(link, "demo")[1])
+    assert (end["opened"], end["revision"], end["digest"]) == (2, *head(link, "demo")[:2])
 
 
+@pytest.mark.any_store
 def test_a_prediction_shows_at_once_and_a_refusal_takes_it_back(start, join):
     server = start("--edit-volume", 30000)
     peer, key = join(server), (0, 0, 0, -1)
@@ -102,6 +103,7 @@ def test_a_prediction_shows_at_once_and_a_refusal_takes_it_back(start, join):
     assert peer("tile", *key) == before
 
 
+@pytest.mark.any_store
 def test_the_example_credits_what_the_server_counted(start):
     server = start()
     result = run(BUILD / "examples/game_server", server.address)

@@ -108,6 +108,19 @@ def test_a_stream_is_told_before_it_is_shown_a_restored_world(start, tmp_path):
         assert losses_until(0)[-1] == pb.ERROR_DIVERGED
 
 
+def test_a_feed_that_is_refused_again_and_again_slows_down(start_guarded, signer):
+    server = start_guarded()
+    command = [BUILD / "tests/tools/watcher", server.address, "demo"]
+    with subprocess.Popen(command, text=True, stdin=subprocess.PIPE) as process:
+        try:
+            print(f"token {signer.token(rights=['read'])}\nuntil 0", file=process.stdin, flush=True)
+            wait_until(lambda: server.metric("requests_total") > 2)
+            time.sleep(1.5)
+            assert server.metric("requests_total") < 30
+        finally:
+            process.kill()
+
+
 def test_a_checked_load_finds_lost_digs(start):
     server = start()
     command = [BUILD / "karst", "load", "demo", *SMALL, "--route", "dig", "--digs", 20, "--check",

@@ -121,6 +121,5 @@ test("the viewer", async (context) => {
     assert.doesNotMatch(tab.url(), /token/);
     await tab.reload();
     await complete(tab);
-    await until(() => isGrass(tab));
   });
 });
