@@ -124,7 +124,8 @@ class Proxy:
             ports |= {f"KARST_NODE{number}_TCP": tcp, f"KARST_NODE{number}_HTTP": http}
         variables = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
         variables["KARST_PROXY_CONNECTIONS"] = "400"  # It fits the usual limit on open files.
-        command = [UNPACKED / "haproxy/usr/sbin/haproxy", "-db", "-f", ROOT / "deploy/haproxy.cfg"]
+        command = [f"{UNPACKED}/haproxy/usr/sbin/haproxy", "-db", "-f",
+                   f"{ROOT}/deploy/haproxy.cfg"]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(command, env=variables, stderr=log,
                                             start_new_session=True)

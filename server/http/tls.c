@@ -29,7 +29,7 @@ karst_status karstd_tls_load(const karstd_config *config, SSL_CTX *context, kars
         status = unusable(config->tls_key, "tls_key", problem);
     else if (context && SSL_CTX_use_cert_and_key(context, SSL_CTX_get0_certificate(trial),
                                                  SSL_CTX_get0_privatekey(trial), chain, 1) != 1)
-        status = unusable(config->tls_cert, "tls_cert", problem);
+        status = unusable(config->tls_cert, "tls_cert with its tls_key", problem);
     SSL_CTX_free(trial);
     return status;
 }

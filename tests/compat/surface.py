@@ -28,7 +28,8 @@ def fields():
     layouts = clang("-fsyntax-only", "-Xclang", "-fdump-record-layouts-complete")
     return [f"field {name} {offset} {member}"
             for name, body in re.findall(r"0 \| struct (karst_\w+)\n(.*?)\n\n", layouts, re.S)
-            for offset, member in re.findall(r"(\d+) \|   (\S.*)", body) if "reserved" not in member]
+            for offset, member in re.findall(r"(\d+) \|   (\S.*)", body)
+            if "reserved" not in member]
 
 
 def constants():
@@ -38,7 +39,8 @@ def constants():
     prints = "".join(f'printf("constant {name} %d\\n", {name});' for name in names
                      if name != "KARST_ISA_COUNT")
     with tempfile.TemporaryDirectory() as folder:
-        clang("-o", Path(folder, "a"), source=f"{INCLUDES}#include <stdio.h>\nint main(){{{prints}}}")
+        clang("-o", Path(folder, "a"),
+              source=f"{INCLUDES}#include <stdio.h>\nint main(){{{prints}}}")
         return run(Path(folder, "a")).stdout.splitlines()
 
 
@@ -53,10 +55,12 @@ def messages():
 
 def flags():
     yield from (f"karstd {flag}"
-                for flag in re.findall(r"^  (--[\w-]+)", run(BUILD / "karstd", "--help").stdout, re.M))
+                for flag in re.findall(r"^  (--[\w-]+)",
+                                       run(BUILD / "karstd", "--help").stdout, re.M))
     for command in re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", karst("--help").stdout, re.M):
         own = karst(*command.split(), "--help").stdout.split("Flags:")[1]
-        yield from (f"karst {command} {flag}" for flag in re.findall(r"^  (?:-\w, )?(--\S+)", own, re.M))
+        yield from (f"karst {command} {flag}"
+                    for flag in re.findall(r"^  (?:-\w, )?(--\S+)", own, re.M))
 
 
 def surface():

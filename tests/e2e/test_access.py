@@ -112,7 +112,8 @@ def test_the_tables_have_every_route_and_message():
     assert len(table) > 10
     for pattern, methods in table:
         wanted = re.compile(pattern.replace("*", "[^/?]+") + r"(\?.*)?")
-        assert any(wanted.fullmatch(path) and method == methods.replace("READ", "GET").split("_")[-1]
+        assert any(wanted.fullmatch(path) and
+                   method == methods.replace("READ", "GET").split("_")[-1]
                    for method, path, _, _ in ROUTES), pattern
 
 
@@ -195,7 +196,8 @@ def test_only_an_admin_names_an_edits_actor_and_time(guarded, right, actor):
 
 def test_expiry_ends_a_live_session(guarded):
     claims = {"exp": int(time.time()) + 2}
-    header, link = guarded.signer.header(**claims), guarded.link(token=guarded.signer.token(**claims))
+    header = guarded.signer.header(**claims)
+    link = guarded.link(token=guarded.signer.token(**claims))
     assert link.greeting.HasField("welcome")
     assert guarded.http("GET", "/v1/worlds", **header).status == 200
     last = link.receive()
@@ -219,7 +221,8 @@ def test_keys_are_rotated_by_sighup(start_guarded, signer, tmp_path):
         reload(broken)
         wait_until(lambda: server.metric("reload_errors_total") == count)
     assert old.call(ping=pb.Ping()).HasField("pong")
-    assert [server.http("GET", "/v1/worlds", **each).status for each in (old_header, {})] == [200, 401]
+    assert server.http("GET", "/v1/worlds", **old_header).status == 200
+    assert server.http("GET", "/v1/worlds").status == 401
     reload(newer.public.read_text())
     assert "withdrawn" in old.receive().error.message
     assert server.http("GET", "/v1/worlds", **old_header).status == 401
@@ -243,7 +246,8 @@ def test_karst_token_mints_what_the_server_takes(guarded):
     def mint(*flags):
         return karst("token", "ana", "--key", guarded.signer.private, *flags)
 
-    variables = {**os.environ, "KARST_TOKEN": mint("--worlds", "x, demo", "--rights", "edit").stdout}
+    variables = {**os.environ,
+                 "KARST_TOKEN": mint("--worlds", "x, demo", "--rights", "edit").stdout}
     karst_json("edit", "demo", "--at", "0,0,900", "--radius", 1, "--server", guarded.address,
                env=variables)
     assert karst_json("query", "demo", "--kind", "point", "--at", "0,0,-90", "--server",

@@ -59,7 +59,8 @@ def test_no_edit_is_lost_or_doubled_while_nodes_and_the_database_fail(nodes, pos
     done, front = threading.Event(), nodes.proxy.tcp_port
 
     def all_dig_again():
-        before = [node.metric("edits_total") + node.metric("edits_followed_total") for node in nodes]
+        before = [node.metric("edits_total") + node.metric("edits_followed_total")
+                  for node in nodes]
         wait_until(lambda: all(node.metric("edits_total") + node.metric("edits_followed_total") >
                                count + 8 for node, count in zip(nodes, before)))
 
@@ -84,7 +85,8 @@ def test_no_edit_is_lost_or_doubled_while_nodes_and_the_database_fail(nodes, pos
         assert history(node.link(), "demo", len(records)) == records
         assert node.metric("store_errors_total") == 0
     for other in nodes[1:]:
-        karst_json("verify", "--server", nodes[0].address, "--other", other.address, "--world", "demo")
+        karst_json("verify", "--server", nodes[0].address, "--other", other.address,
+                   "--world", "demo")
     alone = start(data="alone").link()
     for record in records:
         again = edit(alone, "demo", *record.strokes)
@@ -121,7 +123,8 @@ def test_tiles_are_spread_over_the_nodes_and_each_is_made_once(nodes):
 
 @pytest.fixture
 def edge(start_guarded, tmp_path):
-    server, port = start_guarded("--public-worlds", "demo", "--edge-seconds", 1), cluster.free_port()
+    server = start_guarded("--public-worlds", "demo", "--edge-seconds", 1)
+    port = cluster.free_port()
     site = (ROOT / "deploy/nginx.conf").read_text()
     for theirs, ours in [("/var/cache/nginx/karst", "cache"), ("8080", f"127.0.0.1:{port}"),
                          ("haproxy:7701", f"127.0.0.1:{server.http_port}")]:
@@ -158,7 +161,8 @@ def test_the_edge_keeps_public_tiles_briefly_and_private_ones_never(edge, signer
     dug = get(query="?min_revision=1").body
     assert dug != undug
     wait_until(lambda: get().body == dug)
-    assert [get("secret", **signer.header()).headers["Karst-Edge"] for _ in range(2)] == ["MISS"] * 2
+    for _ in range(2):
+        assert get("secret", **signer.header()).headers["Karst-Edge"] == "MISS"
     assert get("secret").status == 401
 
 

@@ -106,7 +106,8 @@ def test_a_node_that_has_heard_nothing_still_answers_rightly(node, url):
     third = edit(here, "new", stroke((9, 9, 9)))
     assert other.http("GET", "/v1/worlds/new/tiles/0/0/0/0.tile?min_revision=3").headers[
         "Karst-Revision"] == "3"
-    resumed = pb.GetEdits(world="new", after_revision=4, chain=edit(here, "new", *first.strokes).chain)
+    resumed = pb.GetEdits(world="new", after_revision=4,
+                          chain=edit(here, "new", *first.strokes).chain)
     assert there.call(get_edits=resumed).edits.revision == third.revision + 1
     assert there.call(create_world=pb.CreateWorld(name="new")).error.code == pb.ERROR_WORLD_EXISTS
     assert other.http("GET", "/v1/worlds/new?min_revision=5").status == 503
@@ -145,8 +146,8 @@ def test_a_restored_database_is_followed_back(node, url):
     lost = edit(link, "demo", stroke((-9, -9, -9)))
     with frozen(server.process.pid):
         sql(url, "DELETE FROM edits WHERE revision = 2; UPDATE heads SET revision = 1; SELECT "
-                 "pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'karstd' "
-                 "AND datname = current_database()")
+                 "pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = "
+                 "'karstd' AND datname = current_database()")
         other = node("b").link()
         anew = edit(other, "demo", stroke((0, 0, 900)))
     wait_until(lambda: server.metric("world_reloads_total") == 1)
@@ -198,8 +199,8 @@ def test_a_commit_whose_answer_is_lost_is_found_again(node, url):
     server = node("a", "--database-seconds", 2)
     link = server.link()
     sql(url, "CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS "
-             "'BEGIN PERFORM pg_sleep(2.5); RETURN NULL; END'; CREATE CONSTRAINT TRIGGER slow AFTER "
-             "INSERT ON edits INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION slow()")
+             "'BEGIN PERFORM pg_sleep(2.5); RETURN NULL; END'; CREATE CONSTRAINT TRIGGER slow "
+             "AFTER INSERT ON edits INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION slow()")
     assert try_edit(link, "demo", stroke((0, 0, -9)), id="a").error.code == pb.ERROR_UNAVAILABLE
     wait_until(lambda: server.metric("edits_followed_total") == 1)
     again = try_edit(link, "demo", stroke((0, 0, -9)), id="a").edited
@@ -228,7 +229,8 @@ def test_a_temporary_world_outlives_other_nodes_starts_but_not_its_own_node(node
     wait_until(lambda: len(sql(url, "SELECT FROM nodes")) == 2)
     owner.kill()
     other.stop()
-    sql(url, "UPDATE nodes SET seen = seen - interval '1 day' WHERE node IN (SELECT owner FROM worlds)")
+    sql(url, "UPDATE nodes SET seen = seen - interval '1 day' "
+             "WHERE node IN (SELECT owner FROM worlds)")
     other = node("b")
     wait_until(lambda: other.metric("worlds") == 1)
 
@@ -243,7 +245,7 @@ def test_a_world_moves_from_sqlite_to_postgres(node, start, tmp_path):
     assert there.hashes("moved", cube(4)) == source.link().hashes("demo", cube(4))
 
 
-def test_a_database_that_cannot_be_used_is_named_without_its_password(postgres, url, node, tmp_path):
+def test_an_unusable_database_is_named_without_its_password(postgres, url, node, tmp_path):
     node("a").stop()
     sql(url, "UPDATE karst_format SET version = 99")
     foreign = new_database(postgres)

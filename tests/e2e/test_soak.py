@@ -14,10 +14,11 @@ def test_no_tile_is_wrong_and_no_edit_is_lost(start_guarded, signer, tmp_path):
     pin = karst_json("keygen", tmp_path / "tcp", "--tcp")["server_key"]
     flags = ["--tcp-key", tmp_path / "tcp.key", "--memory-cache-mb", 16, "--edit-cache-mb", 8]
     server = start_guarded(*flags)
-    command = [BUILD / "karst", "load", "demo", "--route", "mixed", "--clients", CLIENTS, "--groups",
-               CLIENTS // 7, "--seconds", SECONDS, "--digs", 100, "--pixels", 200, "--distance",
-               100, "--rate", 1, "--check", "--json", "--timeout", 2 * PATIENCE, "--server",
-               server.address, "--server-key", pin, "--token", signer.token(rights=["admin"])]
+    command = [BUILD / "karst", "load", "demo", "--route", "mixed", "--clients", CLIENTS,
+               "--groups", CLIENTS // 7, "--seconds", SECONDS, "--digs", 100, "--pixels", 200,
+               "--distance", 100, "--rate", 1, "--check", "--json", "--timeout", 2 * PATIENCE,
+               "--server", server.address, "--server-key", pin,
+               "--token", signer.token(rights=["admin"])]
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as load:
         try:
             for turn in range(RESTARTS):

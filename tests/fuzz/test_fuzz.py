@@ -93,8 +93,8 @@ def seeds(tmp_path_factory):
                    b'"size": [1, 2, 3], "yaw": 30, "affects": [sand]}]}',
                    b'{"queries": [{"kind": "sweep", "at": [0, 0, 9], "direction": [0, 0, -1]}]}'],
         "values": [b"zstd;q=0.5, *", b'W/"00ff", "a"', b"[::1]:7700", b"x-low,z-high", b"1,-2,3"],
-        "tiles": [content_of(tile) for tile in link.tiles("noise", [(0, 0, 0, 0), (0, 0, 0, 9)])] +
-                 [link.tiles("noise", [(0, 0, 0, 9)], pb.PRODUCT_DENSITY_PREDICTED)[0].data],
+        "tiles": [*map(content_of, link.tiles("noise", [(0, 0, 0, 0), (0, 0, 0, 9)])),
+                  link.tiles("noise", [(0, 0, 0, 9)], pb.PRODUCT_DENSITY_PREDICTED)[0].data],
         "snapshots": [content_of(link.call(**requests("w")[7]).zones), replica_edit(dug)],
         "world_files": [file, zstandard.ZstdDecompressor().decompress(file[8:], 1 << 20)],
         "tokens": [signer.token().encode(), signer.public.read_bytes(), json.dumps(

@@ -30,7 +30,8 @@ def run(*command, cwd=ROOT, given=None, **variables):
 @contextmanager
 def serving(program, folder, *flags):
     """Gives its TCP address, and a function that gets a path."""
-    command = [program, *flags, "--data", "data", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+    command = [program, *flags, "--data", "data",
+               "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
             _, tcp, http = (process.stdout.readline().split()[1] for _ in range(3))
@@ -101,7 +102,8 @@ def settings():
 
 @pytest.mark.parametrize("name", ["compose.yaml", "cluster.yaml"])
 def test_a_compose_file_is_valid_and_names_real_settings(name):
-    printed = run("/usr/bin/docker-compose", "-f", f"docker/{name}", "config", POSTGRES_PASSWORD="x")
+    printed = run("/usr/bin/docker-compose", "-f", f"docker/{name}", "config",
+                  POSTGRES_PASSWORD="x")
     known = settings() | set(re.findall(r"KARST_\w+", (ROOT / "deploy/haproxy.cfg").read_text()))
     assert "KARST_TOKEN_KEYS" in printed and set(re.findall(r"KARST_\w+", printed)) <= known
 
