@@ -52,6 +52,7 @@ static void stop(server *self)
         karstd_disk_cache_close(self->disk);
     if (self->service.worlds)
         karstd_worlds_close(self->service.worlds);
+    karstd_turns_close(&self->service.turns);
     uv_close((uv_handle_t *)&self->review, NULL);
     for (size_t i = 0; i < sizeof self->signals / sizeof *self->signals; i++) {
         uv_close((uv_handle_t *)&self->signals[i], NULL);

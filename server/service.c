@@ -10,6 +10,7 @@ void karstd_service_init(karstd_service *service, uv_loop_t *loop, const karstd_
     *service = (karstd_service){loop, config, metrics};
     karstd_guard_init(&service->guard, config, metrics);
     karstd_link_init(&service->sessions);
+    karstd_turns_init(&service->turns, loop);
     service->arena.capacity = (size_t)config->arena_kb << 10;
     service->arena.memory = karstd_must(malloc(service->arena.capacity));
 }

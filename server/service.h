@@ -4,6 +4,7 @@
 
 #include "proto/frame.h"
 #include "server/access/guard.h"
+#include "server/access/turns.h"
 #include "server/tiles/tiles.h"
 #include "server/worlds/worlds.h"
 
@@ -26,12 +27,13 @@ typedef struct karstd_service {
     karstd_worlds *worlds;
     karstd_tiles *tiles;
     karstd_link sessions;
+    karstd_turns turns;
     size_t refusals;           /* Connections that are being told that there is no room. */
     karst_message_arena arena; /* Holds the one request that is being handled. */
     karst_buffer viewer[KARSTD_VIEWER_FILES];
 } karstd_service;
 
-/* The owner adds `worlds` and `tiles`, and stops them before this is freed. */
+/* The owner adds `worlds` and `tiles`, and stops them and closes `turns` before this is freed. */
 void karstd_service_init(karstd_service *service, uv_loop_t *loop, const karstd_config *config,
                          karstd_metrics *metrics);
 void karstd_service_free(karstd_service *service);

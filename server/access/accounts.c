@@ -82,6 +82,11 @@ void karstd_account_charge(karstd_account *account, karstd_budget budget, uint64
     *paid_at = now + (uint64_t)(debt < LONGEST_DEBT ? debt : LONGEST_DEBT);
 }
 
+bool karstd_account_is_lavish(const karstd_account *account)
+{
+    return account && account->paid_at[KARSTD_WORK] > uv_hrtime() + (uint64_t)(MINUTE / 10);
+}
+
 karst_status karstd_account_check(const karstd_account *account, karstd_budget budget,
                                   karst_problem *problem)
 {

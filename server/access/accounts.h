@@ -26,6 +26,7 @@ typedef struct karstd_account {
     karstd_link in_unused;
     size_t references, connections;
     uint64_t paid_at[KARSTD_BUDGETS]; /* By uv_hrtime: when each will be whole again. */
+    uint64_t turn_nanoseconds;        /* Of the loop, since it last gave way to the others. */
     karstd_client client;             /* So that more connections do not give more turns. */
 } karstd_account;
 
@@ -40,6 +41,9 @@ karstd_account *karstd_account_open(karstd_accounts *accounts, char kind, const 
 karstd_account *karstd_account_retain(karstd_account *account);
 void karstd_account_release(karstd_account *account);
 void karstd_account_charge(karstd_account *account, karstd_budget budget, uint64_t amount);
+
+/* Whether it owes more work than a tenth of a minute's allowance, which a cold join does not. */
+bool karstd_account_is_lavish(const karstd_account *account);
 
 /* KARST_ERR_LIMIT while a whole minute's allowance is spent. It comes back evenly. */
 karst_status karstd_account_check(const karstd_account *account, karstd_budget budget,

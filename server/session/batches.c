@@ -260,7 +260,7 @@ static karst_status check_request(const karstd_batches *batches, const Karst__V1
     if (!karst_product_known(request->product))
         return karst_fail(problem, KARST_ERR_UNSUPPORTED, "this server has no product %d",
                           (int)request->product);
-    if ((uint32_t)request->priority >= KARSTD_PRIORITIES)
+    if ((uint32_t)request->priority > KARST__V1__PRIORITY__PRIORITY_BACKGROUND)
         return karst_fail(problem, KARST_ERR_UNSUPPORTED, "this server has no priority %d",
                           (int)request->priority);
     if (request->n_tiles > config->batch_tiles)
@@ -286,7 +286,7 @@ static void copy_entry(entry *copy, const Karst__V1__TileWant *want)
 karst_status karstd_batches_add(karstd_batches *batches, uint64_t id,
                                 const Karst__V1__GetTiles *request, karst_problem *problem)
 {
-    static const karstd_priority priorities[KARSTD_PRIORITIES] = {
+    static const karstd_priority priorities[] = {
         [KARST__V1__PRIORITY__PRIORITY_NORMAL] = KARSTD_NORMAL,
         [KARST__V1__PRIORITY__PRIORITY_URGENT] = KARSTD_URGENT,
         [KARST__V1__PRIORITY__PRIORITY_BACKGROUND] = KARSTD_BACKGROUND};

@@ -17,7 +17,9 @@ void karstd_session_init(karstd_session *session, const karstd_seat *seat,
                          void (*wake)(void *context), void *context)
 {
     karstd_service *service = seat->service;
-    *session = (karstd_session){service, seat, .active_at = uv_now(service->loop)};
+    *session = (karstd_session){service, seat, .waiter = {.wake = wake, .context = context},
+                                .active_at = uv_now(service->loop)};
+    karstd_link_init(&session->waiter.link);
     karstd_list_append(&service->sessions, &session->in_service);
     karstd_batches_init(&session->batches, service, wake, context);
     karstd_calls_init(&session->calls, &session->batches, &session->replies);
@@ -33,6 +35,7 @@ static void abandon_change(karstd_session *session)
 void karstd_session_free(karstd_session *session)
 {
     karstd_link_remove(&session->in_service);
+    karstd_link_remove(&session->waiter.link);
     abandon_change(session);
     karstd_calls_drop(&session->calls);
     karstd_world **temporaries = (void *)session->temporaries.bytes;
@@ -74,8 +77,12 @@ static uint64_t start_charging(const karstd_session *session)
 
 static void stop_charging(const karstd_session *session, uint64_t start)
 {
-    if (start)
-        karstd_account_charge(session->batches.caller.account, KARSTD_WORK, uv_hrtime() - start);
+    if (!start)
+        return;
+    karstd_account *account = session->batches.caller.account;
+    uint64_t spent = uv_hrtime() - start;
+    karstd_account_charge(account, KARSTD_WORK, spent);
+    account->turn_nanoseconds += spent;
 }
 
 karstd_output karstd_session_take_output(karstd_session *session, size_t budget)
@@ -83,9 +90,12 @@ karstd_output karstd_session_take_output(karstd_session *session, size_t budget)
     uint64_t start = start_charging(session);
     karstd_output output = session->replies;
     session->replies = (karstd_output){0};
-    karstd_calls_start(&session->calls);
-    karstd_calls_fill_views(&session->calls, &output, budget);
-    karstd_batches_fill(&session->batches, &output, budget);
+    if (karstd_turn_take(&session->service->turns, session->batches.caller.account,
+                         &session->waiter)) {
+        karstd_calls_start(&session->calls);
+        karstd_calls_fill_views(&session->calls, &output, budget);
+        karstd_batches_fill(&session->batches, &output, budget);
+    }
     if (output.size > 0)
         session->active_at = uv_now(session->service->loop);
     stop_charging(session, start);

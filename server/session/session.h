@@ -10,6 +10,7 @@ typedef struct karstd_session {
     karstd_service *service;
     const karstd_seat *seat;
     karstd_link in_service;
+    karstd_waiter waiter;
     uint64_t active_at; /* By uv_now: its last request, or the last reply that it had room for. */
     karstd_batches batches;
     karstd_calls calls;

@@ -74,8 +74,13 @@ bool karstd_scheduler_leave(karstd_scheduler *scheduler, karstd_want *want)
 static karstd_priority next_priority(karstd_scheduler *scheduler)
 {
     bool urgent = !karstd_link_alone(&scheduler->turns[KARSTD_URGENT]);
+    if (!karstd_link_alone(&scheduler->turns[KARSTD_LAVISH]) &&
+        scheduler->modest_streak++ == KARSTD_MODEST_STREAK) {
+        scheduler->modest_streak = 0;
+        return KARSTD_LAVISH;
+    }
     if (karstd_link_alone(&scheduler->turns[KARSTD_NORMAL]))
-        return urgent ? KARSTD_URGENT : KARSTD_BACKGROUND;
+        return KARSTD_URGENT;
     if (urgent && scheduler->urgent_streak++ < KARSTD_URGENT_STREAK)
         return KARSTD_URGENT;
     scheduler->urgent_streak = 0;
@@ -83,8 +88,11 @@ static karstd_priority next_priority(karstd_scheduler *scheduler)
 }
 
 /* The job of the first client that may start one. That client goes to the back. */
-static karstd_job *take_turn(const karstd_scheduler *scheduler, karstd_link *turns)
+static karstd_job *take_turn(karstd_scheduler *scheduler, karstd_priority priority)
 {
+    karstd_link *turns = &scheduler->turns[priority];
+    if (priority == KARSTD_LAVISH && scheduler->lavish_jobs >= scheduler->long_jobs_max)
+        return NULL;
     for (karstd_link *turn = turns->next; turn != turns; turn = turn->next) {
         const struct karstd_queue *queue = KARSTD_OWNER(turn, struct karstd_queue, turn);
         karstd_job *job = KARSTD_OWNER(queue->wants.next, karstd_want, in_queue)->job;
@@ -102,9 +110,9 @@ karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler)
     if (scheduler->waiting_jobs == 0)
         return NULL;
     karstd_priority priority = next_priority(scheduler);
-    karstd_job *job = take_turn(scheduler, &scheduler->turns[priority]);
+    karstd_job *job = take_turn(scheduler, priority);
     for (karstd_priority other = 0; !job && other < KARSTD_PRIORITIES; other++)
-        job = take_turn(scheduler, &scheduler->turns[priority = other]);
+        job = take_turn(scheduler, priority = other);
     if (!job)
         return NULL;
     if (job->long_for)
@@ -113,12 +121,15 @@ karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler)
         unqueue(KARSTD_OWNER(link, karstd_want, in_job));
     job->started = true;
     job->urgent = priority == KARSTD_URGENT;
+    job->lavish = priority == KARSTD_LAVISH;
+    scheduler->lavish_jobs += job->lavish;
     scheduler->waiting_jobs--;
     return job;
 }
 
-void karstd_job_stop(karstd_job *job)
+void karstd_scheduler_stop(karstd_scheduler *scheduler, karstd_job *job)
 {
+    scheduler->lavish_jobs -= job->lavish;
     if (job->long_for)
         job->long_for->long_jobs--;
 }

@@ -13,6 +13,7 @@
 typedef enum karstd_priority {
     KARSTD_URGENT,
     KARSTD_NORMAL,
+    KARSTD_LAVISH, /* Of a client that has lately had far more than a player needs. */
     KARSTD_BACKGROUND,
     KARSTD_PRIORITIES
 } karstd_priority;
@@ -20,7 +21,9 @@ typedef enum karstd_priority {
 enum {
     /* Normal work gets a turn after this many urgent jobs, so that a client which calls
      * everything urgent cannot starve the others. */
-    KARSTD_URGENT_STREAK = 7
+    KARSTD_URGENT_STREAK = 7,
+    /* And lavish work after this many of either. */
+    KARSTD_MODEST_STREAK = 127
 };
 
 /* One client's place in the queues. */
@@ -39,6 +42,7 @@ typedef struct karstd_job {
     karstd_link wants;
     bool started;
     bool urgent;             /* Started for an urgent want. */
+    bool lavish;             /* And for a lavish one. */
     karstd_client *long_for; /* Unless NULL, it may take long, and this client outlasts it. */
 } karstd_job;
 
@@ -53,7 +57,8 @@ typedef struct karstd_scheduler {
     karstd_table jobs;
     karstd_link turns[KARSTD_PRIORITIES];
     size_t waiting_jobs;
-    unsigned urgent_streak;
+    unsigned urgent_streak, modest_streak;
+    unsigned lavish_jobs;   /* That are running. They too are held to long_jobs_max. */
     unsigned long_jobs_max; /* For one client, so that it cannot hold every worker for long. */
 } karstd_scheduler;
 
@@ -79,7 +84,7 @@ bool karstd_scheduler_leave(karstd_scheduler *scheduler, karstd_want *want);
 karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler);
 
 /* Its worker is done with it. */
-void karstd_job_stop(karstd_job *job);
+void karstd_scheduler_stop(karstd_scheduler *scheduler, karstd_job *job);
 
 /* Forgets a started job. Its wants stay with it until karstd_job_pop takes them. */
 void karstd_scheduler_finish(karstd_scheduler *scheduler, karstd_job *job);

@@ -172,10 +172,10 @@ static bool should_wake_loop(karstd_tiles *tiles, bool at_once)
 /* Hands in `done`, if any, and waits for the next task. NULL when it is time to stop. */
 static task *exchange_tasks(karstd_tiles *tiles, task *done)
 {
-    bool done_was_long = done && done->job.long_for;
+    bool done_was_long = done && (done->job.long_for || done->job.lavish);
     uv_mutex_lock(&tiles->lock);
     if (done) {
-        karstd_job_stop(&done->job);
+        karstd_scheduler_stop(&tiles->scheduler, &done->job);
         karstd_list_append(&tiles->finished, &done->finished);
         tiles->gathered++;
     }
@@ -244,6 +244,8 @@ static void free_task(karstd_tiles *tiles, task *work)
 
 static void ration_urgency(karstd_want *want)
 {
+    if (want->priority < KARSTD_LAVISH && karstd_account_is_lavish(want->client->account))
+        want->priority = KARSTD_LAVISH;
     if (want->priority != KARSTD_URGENT)
         return;
     uint64_t now = uv_hrtime(), *until = &want->client->urgent_until;

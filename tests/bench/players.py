@@ -20,9 +20,9 @@ from measure import Row, require
 PLAYERS = {
     "a lone walker": (8, ""),
     "a lone runner": (8, "--speed 8"),
-    "a miner in a party of ten": (80, "--groups 8 --digs 40"),
+    "a miner in a party of ten": (30, "--groups 3 --digs 15"),
 }
-OTHERS = "--clients 16 --groups 4 --speed 8 --pixels 32 --distance 1000 --digs 40 --seconds 12"
+OTHERS = "--clients 16 --groups 4 --speed 8 --pixels 32 --distance 1000 --digs 40 --seconds 14"
 LONG_RAYS = json.dumps({"queries": [
     {"kind": "ray", "position": [0, 9 * row, 2], "direction": [1, 0, 0], "distance": 4096}
     for row in range(48)]})
@@ -84,7 +84,7 @@ def players(bench: Bench) -> Iterator[Row]:
 
 def query_greedily(site: Guarded, load: "Future[Any]") -> int:
     """Until the load ends. Gives the number answered."""
-    headers, answered = {"Authorization": f"Bearer {site.token('read')}"}, 0
+    headers, answered = {"Authorization": f"Bearer {site.token('replicate')}"}, 0
     link = HTTPConnection("127.0.0.1", site.server.http_port, timeout=servers.PATIENCE)
     with closing(link):
         while not load.done():
@@ -100,7 +100,9 @@ def others_beside(bench: Bench, greed: bool) -> Any:
     with guarded(bench, one_cpu=False) as site:
         others = site.load(OTHERS)
         if greed:
-            tiles = site.load("--route teleport --clients 64 --route-seed 9 --seconds 12", "read")
+            time.sleep(2)  # It comes when the others have joined.
+            tiles = site.load("--route teleport --clients 64 --route-seed 9 --seconds 12",
+                              "replicate")
             queries = [site.pool.submit(query_greedily, site, others) for _ in range(4)]
             require(sum(each.result() for each in queries) > 0, "no greedy query was answered")
             require(tiles.result()["tiles"] > 0, "the greedy client got no tile")

@@ -123,6 +123,7 @@ def creation(**fields):
     (batch(product=0), pb.ERROR_BAD_REQUEST, "product"),
     (batch(product=-5), pb.ERROR_UNSUPPORTED, "product -5"),
     (batch(priority=-1), pb.ERROR_UNSUPPORTED, "priority"),
+    (batch(priority=3), pb.ERROR_UNSUPPORTED, "priority"),
     (batch(min_revision=1), pb.ERROR_UNAVAILABLE, "revision"),
     (batch(tiles=[pb.TileWant()] * 4097), pb.ERROR_TOO_LARGE, "4096"),
     (creation(name=""), pb.ERROR_BAD_REQUEST, "name"),
