@@ -31,6 +31,8 @@ test-asan fuzz: SANITIZERS := address,undefined,fuzzer-no-link
 test-asan fuzz: NUMERIC_CFLAGS := -fno-sanitize=fuzzer-no-link
 test-asan fuzz: WATCHED := field/recipe field/plan mesh/unpack diff/formats diff/replica \
 	diff/snapshot diff/brick_bytes
+# test_nodes.py and test_cluster.py take PostgreSQL's driver through both sanitizers.
+test-asan: NARROWING := PYTEST_ARGS="-k 'not [postgres'"
 test-tsan: SANITIZED := tsan
 test-tsan: SANITIZERS := thread
 # The core's arithmetic writes only to its thread's scratch, and is far slower when watched.
@@ -38,7 +40,8 @@ test-tsan: NUMERIC_CFLAGS := -O3 -fno-math-errno -fno-sanitize=thread
 test-tsan: WATCHED := diff/%
 # It has nothing to find in tests that run on one thread, or that mostly keep one command busy.
 test-tsan: NARROWING := UNIT_NAMES='client scheduler' \
-	PYTEST_ARGS="-k 'not (test_verify or test_render or test_export or test_access or moves_as_one)'"
+	PYTEST_ARGS="-k 'not (test_verify or test_render or test_export or test_access or moves_as_one \
+	or test_compatibility or test_layouts or test_cli or test_encryption or [postgres)'"
 SANITIZED_BUILD = --no-print-directory BUILD=$(BUILD)/$(SANITIZED) CC=clang CORE_CFLAGS= \
 	NUMERIC_CFLAGS='$(NUMERIC_CFLAGS)' WATCHED='$(WATCHED)' \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'

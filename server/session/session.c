@@ -123,6 +123,7 @@ void karstd_sessions_review(karstd_service *service)
         karst_problem reason;
         if (!session->ended && review(session, &reason) != KARST_OK)
             karstd_session_end(session, &reason);
+        karstd_calls_review_views(&session->calls);
     }
 }
 

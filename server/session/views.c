@@ -113,3 +113,9 @@ void karstd_calls_fill_views(karstd_calls *calls, karstd_output *output, size_t 
             karstd_call_end(call, &call->view->failure);
     }
 }
+
+void karstd_calls_review_views(karstd_calls *calls)
+{
+    for (karstd_link *link = calls->views.next; link != &calls->views; link = link->next)
+        karstd_swaps_review(KARSTD_OWNER(link, karstd_call, in_views)->view);
+}

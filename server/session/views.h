@@ -12,4 +12,7 @@ karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
 /* Gives each view a turn at the output. */
 void karstd_calls_fill_views(karstd_calls *calls, karstd_output *output, size_t budget);
 
+/* Fails the views that cost too much to keep waiting. */
+void karstd_calls_review_views(karstd_calls *calls);
+
 #endif

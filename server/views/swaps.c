@@ -3,7 +3,8 @@
 #include "server/views/view.h"
 
 enum {
-    URGENT_ROUND_MAX = 128 /* Tiles. A larger round takes its turn with other clients' views. */
+    URGENT_ROUND_MAX = 128, /* Tiles. A larger round takes its turn with other clients' views. */
+    LONG_WAIT_SECONDS = 5
 };
 
 static void deliver(karstd_tile_request *request, karstd_tile *tile, karst_status status)
@@ -65,6 +66,7 @@ static void run(karstd_swap *swap, bool in_round)
 {
     withdraw(swap);
     swap->state = in_round ? KARSTD_IN_ROUND : KARSTD_RUNNING;
+    swap->run_at = uv_now(swap->view->host->service->loop);
     bool urgent = swap->step.underfoot || (in_round && swap->count <= URGENT_ROUND_MAX);
     for (karstd_fetch *fetch = swap->fetches; fetch < swap->fetches + swap->count; fetch++) {
         fetch->request.want.priority = urgent ? KARSTD_URGENT : KARSTD_NORMAL;
@@ -162,5 +164,26 @@ void karstd_swaps_start(karstd_view *view)
         if (swap->state == KARSTD_DEFERRED && !reaches(&view->round, swap->step.key) &&
             !reaches(&view->later, swap->step.key))
             run(swap, false);
+    }
+}
+
+void karstd_swaps_review(karstd_view *view)
+{
+    const karstd_service *service = view->host->service;
+    /* A cache that is merely full stands at its cap. */
+    if (service->metrics->values[KARSTD_EDIT_CACHE_BYTES] <=
+        (int64_t)service->config->edit_cache_mb * (3 << 19))
+        return;
+    for (const karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
+        const karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
+        if (swap->state == KARSTD_DEFERRED || swap->missing == 0 ||
+            uv_now(service->loop) - swap->run_at < LONG_WAIT_SECONDS * UINT64_C(1000))
+            continue;
+        karst_fail(&view->failure, KARST_ERR_LIMIT,
+                   "the workers are over %d s behind, and this view's revision does not fit in "
+                   "memory (edit_cache_mb)",
+                   LONG_WAIT_SECONDS);
+        view->host->wake(view->host->context);
+        return;
     }
 }

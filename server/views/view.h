@@ -42,6 +42,7 @@ typedef struct karstd_swap {
     } state;
     bool wanted; /* By the last selection. */
     uint32_t count, missing;
+    uint64_t run_at; /* By uv_now. */
     karstd_fetch fetches[];
 } karstd_swap;
 
@@ -126,6 +127,10 @@ void karstd_swap_free(karstd_swap *swap);
 
 /* Starts a round if edits wait, and then as many steps as may run at once. */
 void karstd_swaps_start(karstd_view *view);
+
+/* A tile that waits for a worker keeps its revision, and so all that was replaced since, in memory.
+ * This fails the view if it has waited long while that memory is short. */
+void karstd_swaps_review(karstd_view *view);
 
 /* Whether a round is under way, and all of its tiles are there. */
 bool karstd_round_is_finished(const karstd_view *view);

@@ -6,7 +6,9 @@ import resource
 import socket
 from contextlib import ExitStack
 
-from digging import edit, stroke, try_edit
+import pytest
+
+from digging import edit, edit_all, stroke, try_edit
 from harness import PATIENCE, cube, frame, pb, wait_until
 
 
@@ -86,6 +88,24 @@ def test_a_clients_work_has_a_budget_that_outlasts_its_connection(start_guarded,
 
 def limited_to(soft, hard):
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))}
+
+
+@pytest.mark.heavy
+def test_a_view_that_waits_does_not_keep_old_edits_in_memory_for_ever(start):
+    server = start("--workers", 1, "--edit-cache-mb", 1, "--query-work", 1 << 24)
+    hog, viewer = server.link(), server.link()
+    rays = [pb.Query(kind=pb.QUERY_RAY, y=row, z=20000, direction_x=1, distance=4096 * 256)
+            for row in range(4096)]
+    for _ in range(60):
+        hog.send(run_queries=pb.RunQueries(world="demo", queries=rays))
+    viewer.send(open_view=pb.OpenView(world="demo", camera=pb.Camera(forward_x=1)))
+    wait_until(lambda: server.metric("views") == 1)
+    edit_all(server.link(), "demo", [stroke((90000 + 9 * i, 0, -8), 6) for i in range(600)])
+    while not (reply := viewer.receive()).HasField("error"):
+        pass
+    assert reply.error.code == pb.ERROR_LIMIT and "edit_cache_mb" in reply.error.message
+    hog.close()
+    wait_until(lambda: server.metric("edit_cache_bytes") <= 1 << 20)
 
 
 def test_the_soft_limit_on_descriptors_is_raised(start):
