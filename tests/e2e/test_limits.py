@@ -93,10 +93,10 @@ def limited_to(soft, hard):
 @pytest.mark.heavy
 def test_a_view_that_waits_does_not_keep_old_edits_in_memory_for_ever(start):
     server = start("--workers", 1, "--edit-cache-mb", 1, "--query-work", 1 << 24)
-    hog, viewer = server.link(), server.link()
+    hogs, viewer = [server.link() for _ in range(60)], server.link()
     rays = [pb.Query(kind=pb.QUERY_RAY, y=row, z=20000, direction_x=1, distance=4096 * 256)
             for row in range(4096)]
-    for _ in range(60):
+    for hog in hogs:
         hog.send(run_queries=pb.RunQueries(world="demo", queries=rays))
     viewer.send(open_view=pb.OpenView(world="demo", camera=pb.Camera(forward_x=1)))
     wait_until(lambda: server.metric("views") == 1)
@@ -104,7 +104,7 @@ def test_a_view_that_waits_does_not_keep_old_edits_in_memory_for_ever(start):
     while not (reply := viewer.receive()).HasField("error"):
         pass
     assert reply.error.code == pb.ERROR_LIMIT and "edit_cache_mb" in reply.error.message
-    hog.close()
+    server.hang_up()
     wait_until(lambda: server.metric("edit_cache_bytes") <= 1 << 20)
 
 
