@@ -13,9 +13,11 @@ bench: ## Measure Karst beside its peers; ONLY='noise mesh' runs some of the gro
 		$(BUILD)/tests/faults.so
 	@PYTHONPATH=deploy $(PYTHON) tests/bench/run.py $(BUILD) $(ONLY)
 
-bench-docs: ## Put the figures of the last `make bench` into docs/performance.md
+bench-docs: ## Put the figures of the last `make bench` into docs/performance.md and capacity.md
 	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json > $(BUILD)/bench.md
 	$(PYTHON) tests/tools/splice.py docs/performance.md $(BUILD)/bench.md
+	$(PYTHON) tests/bench/capacity.py $(BUILD)/bench.json > $(BUILD)/capacity.md
+	$(PYTHON) tests/tools/splice.py docs/capacity.md $(BUILD)/capacity.md
 
 # The yardstick's flags are part of its definition. In ISO mode gcc would fuse no multiply and add.
 $(BUILD)/obj/tests/bench/peers/stb.o: tests/bench/peers/stb.c tests/bench/native/bench.h

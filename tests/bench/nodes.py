@@ -45,7 +45,7 @@ def postgres(bench: Bench) -> Iterator[Row]:
 
 
 def hit_rate(port: int, behind: Sequence[Server]) -> float:
-    """In percent, for tiles drawn evenly from a set of about 2.4 times one node's cache."""
+    """In percent, for tiles drawn evenly from a set of about twice one node's cache."""
     world = create(behind[0], "hits")
     paths = [f"/v1/worlds/{world}/tiles/0/{x}/{y}/{z}.tile"
              for x, y, z in itertools.product(range(24), range(24), (-1, 0))]

@@ -79,7 +79,7 @@ def players(bench: Bench) -> Iterator[Row]:
             joins = load.result()["to_complete_ms"]
         require(joins["count"] == count and joins["max"] < 1000 * joining, f"slow joins: {joins}")
         yield Row(f"Server CPU for {name}", "ms/s", cpu * 1000)
-        yield Row("Bytes sent to one", "kB/s", size / 1000)
+        yield Row(f"Bytes sent to {name}", "kB/s", size / 1000)
 
 
 def query_greedily(site: Guarded, load: "Future[Any]") -> int:

@@ -1,0 +1,44 @@
+"""capacity.py BENCH.JSON: prints the table of docs/capacity.md, which explains its assumptions."""
+
+import json
+import math
+import sys
+from pathlib import Path
+
+SHARES = {"a lone walker": 0.4, "a lone runner": 0.1, "a miner in a party of ten": 0.5}
+DIGS_A_SECOND = 0.5 * SHARES["a miner in a party of ten"]
+SECONDS_BETWEEN_JOINS = 1800
+HEADROOM = 0.6  # The share of a processor, or of a measured rate, that is planned for.
+
+
+def needs(measured: dict[str, float], players: int) -> dict[str, float]:
+    joins, digs = players / SECONDS_BETWEEN_JOINS, players * DIGS_A_SECOND
+    cpu = joins * measured["Cold join to complete, the spawn point"] / 1e6
+    size = joins * measured["Its bytes"] * 1e6
+    for name, share in SHARES.items():
+        cpu += players * share * measured[f"Server CPU for {name}"] / 1e3
+        size += players * share * measured[f"Bytes sent to {name}"] * 1e3
+    return {
+        "Processors": math.ceil(cpu / HEADROOM),
+        "Gbit/s sent": size * 8 / 1e9,
+        "Edits a second": digs,
+        "Processors that each node would spend on following them":
+            digs * measured["Every other node's CPU for each"] / 1e6,
+        "Databases, at the measured rate of edits":
+            math.ceil(digs / measured["Edits acknowledged on PostgreSQL"] / HEADROOM),
+        "GiB stored in an hour, if every dig is on fresh ground":
+            digs * 3600 * measured["Disk for them"] / 2**20 / 1024,
+    }
+
+
+def main() -> None:
+    rows = json.loads(Path(sys.argv[1]).read_text("utf-8"))["rows"]
+    measured = {row["title"]: row["karst"] for row in reversed(rows)}  # The first of each title.
+    few, many = needs(measured, 1000), needs(measured, 100_000)
+    print("| By arithmetic | 1,000 players | 100,000 players |\n|---|---|---|")
+    for name in few:
+        print(f"| {name} |", *(f"{float(f'{each[name]:.2g}'):,g} |" for each in (few, many)))
+
+
+if __name__ == "__main__":
+    main()
