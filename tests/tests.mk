@@ -41,7 +41,7 @@ test-tsan: WATCHED := diff/%
 # It has nothing to find in tests that run on one thread, or that mostly keep one command busy.
 test-tsan: NARROWING := UNIT_NAMES='client scheduler' \
 	PYTEST_ARGS="-k 'not (test_verify or test_render or test_export or test_access or moves_as_one \
-	or test_compatibility or test_layouts or test_cli or test_encryption or [postgres)'"
+	or test_compatibility or test_layouts or test_cli or test_encryption or test_streams or [postgres)'"
 SANITIZED_BUILD = --no-print-directory BUILD=$(BUILD)/$(SANITIZED) CC=clang CORE_CFLAGS= \
 	NUMERIC_CFLAGS='$(NUMERIC_CFLAGS)' WATCHED='$(WATCHED)' \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
