@@ -160,7 +160,8 @@ void karstd_keeper_checkpoint(karstd_keeper *keeper, bool all)
             continue;
         }
         karstd_keeper_complain(keeper, &problem);
-        keeper->next_checkpoint_at = uv_hrtime() + RETRY_NANOSECONDS;
+        if (!karstd_keeper_is_away(keeper)) /* Or else it is due as soon as the database is back. */
+            keeper->next_checkpoint_at = uv_hrtime() + RETRY_NANOSECONDS;
         return;
     }
 }

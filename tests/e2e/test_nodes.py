@@ -207,6 +207,19 @@ def test_a_commit_whose_answer_is_lost_is_found_again(node, url):
     assert again.repeated and removed(again.record) > 0
 
 
+def test_a_checkpoint_that_is_cut_off_is_no_storage_error(node, url):
+    server = node("a", "--edit-cache-mb", 1)
+    link = server.link()
+    sql(url, "CREATE SEQUENCE tries; CREATE FUNCTION cut() RETURNS trigger LANGUAGE plpgsql AS $$ "
+             "BEGIN IF nextval('tries') = 1 THEN PERFORM pg_terminate_backend(pg_backend_pid()); "
+             "END IF; RETURN NULL; END $$; "
+             "CREATE TRIGGER cut AFTER INSERT ON parts EXECUTE FUNCTION cut()")
+    edit(link, "demo", stroke((0, 0, -60), 56))
+    wait_until(lambda: sql(url, "SELECT is_called FROM tries") == [(True,)])
+    wait_until(lambda: try_edit(link, "demo", stroke((0, 90, -9)), id="a").HasField("edited"))
+    assert server.metric("store_errors_total") == 0
+
+
 def test_a_node_that_hangs_with_a_lock_loses_it(node, url):
     hung, other = node("a", "--database-seconds", 2), node("b").link()
     with closing(psycopg2.connect(url)) as holder:
