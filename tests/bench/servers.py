@@ -3,7 +3,6 @@
 import ctypes
 import os
 import re
-import socket
 import subprocess
 import tempfile
 import time
@@ -13,7 +12,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Callable, Iterator, Mapping, Sequence
 
-from cluster import UNPACKED
+from cluster import UNPACKED, free_port
 from measure import require
 
 PATIENCE = 60  # Seconds.
@@ -131,8 +130,7 @@ def karstd(
 @contextmanager
 def nginx(build: Path, files: Mapping[str, bytes], sendfile: bool) -> Iterator[Server]:
     """One worker that serves `files` by their paths."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory(dir=build) as name:
         folder = Path(name)
         for path, content in files.items():
