@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "proto/edits/edit.h"
@@ -116,14 +117,63 @@ static karst_status check_use(const json_t *body, const char *audience, double n
 
 /* ---- Verifying ---- */
 
+/* Gives the UTF-16 unit that a \uXXXX escape at `text` stands for, or -1 if none is there. */
+static long escaped_unit(const char *text)
+{
+    char digits[5] = "";
+    if (strncmp(text, "\\u", 2) != 0 || strspn(text + 2, "0123456789abcdefABCDEF") < 4)
+        return -1;
+    return strtol(memcpy(digits, text + 2, 4), NULL, 16);
+}
+
+/* Turns a NUL or half a surrogate pair into U+0001, and gives the length of the escape. */
+static size_t mask_escape(char *text)
+{
+    long unit = escaped_unit(text);
+    if ((unit & ~0x3ffL) == 0xd800 && (escaped_unit(text + 6) & ~0x3ffL) == 0xdc00)
+        return 12;
+    if (unit == 0 || (unit & ~0x7ffL) == 0xd800)
+        memcpy(text + 2, (char[]){'0', '0', '0', '1'}, 4);
+    return text[1] ? 2 : 1;
+}
+
+/* Turns a number that no double can hold into null, and gives its length, which is then over 4. */
+static size_t mask_number(char *text)
+{
+    size_t length = strspn(text, "0123456789+-.eE");
+    json_error_t error;
+    json_t *number = json_loadb(text, length, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &error);
+    if (!number && json_error_code(&error) == json_error_numeric_overflow &&
+        (size_t)error.position == length)
+        memcpy(memset(text, ' ', length), (char[]){'n', 'u', 'l', 'l'}, 4);
+    json_decref(number);
+    return length;
+}
+
+/* jansson refuses some valid JSON, which a minter may put in claims that mean nothing to Karst.
+ * Each such value becomes one that jansson takes and that no claim of Karst's allows. */
+static void mask_unreadable(char *text)
+{
+    for (bool in_string = false; *text;) {
+        if (in_string && *text == '\\')
+            text += mask_escape(text);
+        else if (!in_string && (*text == '-' || isdigit((unsigned char)*text)))
+            text += mask_number(text);
+        else
+            in_string ^= *text++ == '"';
+    }
+}
+
 static json_t *decode_object(const char *text, const char *end)
 {
-    char bytes[KARST_TOKEN_MAX];
+    char bytes[KARST_TOKEN_MAX + 1];
     size_t size = 0;
-    if (sodium_base642bin((uint8_t *)bytes, sizeof bytes, text, (size_t)(end - text), NULL, &size,
-                          NULL, BASE64) != 0)
+    if (sodium_base642bin((uint8_t *)bytes, KARST_TOKEN_MAX, text, (size_t)(end - text), NULL,
+                          &size, NULL, BASE64) != 0)
         return NULL;
-    return json_loadb(bytes, size, JSON_REJECT_DUPLICATES, NULL);
+    bytes[size] = '\0';
+    mask_unreadable(bytes);
+    return json_loadb(bytes, size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, NULL);
 }
 
 /* RFC 8037 calls the algorithm EdDSA, and newer libraries Ed25519. */

@@ -7,6 +7,7 @@ import re
 import signal
 import socket
 import time
+from contextlib import closing
 
 import pytest
 from digging import edit, stroke
@@ -92,6 +93,15 @@ def bad_tokens(server):
         ("expiry", good(exp=None)),
         ("not valid yet", good(nbf=time.time() + 999)),
         ("subject", good(sub="line\nbreak")),
+        ("subject", good(sub="ana\0")),
+        ("subject", good(sub="ana\ud83d")),
+        ("audience", good(aud="karst\0")),
+        ("Ed25519", good(head={"alg": "EdDSA\0"})),
+        ("rights", good(rights=["admin\0"])),
+        ("worlds", good(worlds=["demo\0"])),
+        ("expiry", good(exp=10**400)),
+        ("expiry", good(exp=None, **{"exp\0": time.time() + 999})),
+        ("not valid yet", good(nbf=10**400)),
         ("subject", good(sub=None)),
         ("rights", good(rights="admin")),
         ("rights", good(rights=["root"])),
@@ -240,6 +250,29 @@ def test_public_worlds_are_read_without_a_token_and_cached_in_public(start_guard
     assert [server.http("GET", f"/v1/worlds/{name}/tiles/0/0/0/0.tile", **signer.header())
             .headers["Cache-Control"] for name in ("lobby", "demo")] == [
         "public, max-age=0, s-maxage=5", "private, no-cache"]
+
+
+@pytest.mark.parametrize("extra, status", [
+    *((f'"x": {value}', 200) for value in [
+        2**64 - 1, -2**63 - 1, "9" * 400, "1e999", "[-1.5E+999,1e-999]", r'"a\u0000b"',
+        r'"\ud83d"', r'"\uDE00\ud83d\ud83d\ude00"', r'{"\u0000": "\\", "\"": 1e999}',
+        "[" * 300 + "]" * 300]),
+    (r'"sub\u0000": "bo"', 200),
+    *((f'"x": {value}', 401) for value in ["1e999e", "01", "NaN", r'"\u00"', '"\\'])],
+    ids=lambda value: str(value)[:24])
+def test_json_that_karst_does_not_read_need_only_be_valid(guarded, extra, status):
+    subject = r"1e999 \u0000 🙂"
+    claims = {"sub": subject, "aud": "karst", "exp": 2**64, "worlds": ["*"], "rights": ["edit"]}
+
+    def extended(part):
+        return f"{{{extra}, {json.dumps(part)[1:]}".encode()
+
+    for token in (guarded.signer.sign(extended(claims)),
+                  guarded.signer.sign(claims, extended({"alg": "EdDSA"}))):
+        assert guarded.http("GET", "/v1/worlds", Authorization=f"Bearer {token}").status == status
+        if status == 200:
+            with closing(guarded.link(token=token)) as link:
+                assert edit(link, "demo", stroke((0, 0, 900))).actor == subject
 
 
 def test_karst_token_mints_what_the_server_takes(guarded):
