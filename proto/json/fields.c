@@ -1,8 +1,6 @@
 #include "proto/json/fields.h"
 
-#include <jansson.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/field/recipe.h"
@@ -78,27 +76,11 @@ karst_fields karst_fields_open(const karst_document *document, const karst_item 
     return in;
 }
 
-/* JSON escapes a letter past U+FFFF as two halves, which YAML does not allow. NULL if there are
- * none. */
-static char *without_surrogates(const char *text, size_t size)
-{
-    bool any = false;
-    for (size_t i = 0; i + 2 < size; i++)
-        any |= text[i] == '\\' && text[i + 1] == 'u' && (text[i + 2] | 0x20) == 'd';
-    size_t mark = any && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    json_t *value = any ? json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, NULL) : NULL;
-    char *plain = json_dumps(value, 0);
-    json_decref(value);
-    return plain;
-}
-
 karst_fields karst_fields_of_text(karst_document *document, const void *text, size_t size,
                                   const char *what, const char *const *keys)
 {
     document->problem->status = KARST_OK;
-    char *plain = without_surrogates(text, size);
-    karst_document_read(document, plain ? plain : size ? text : "", plain ? strlen(plain) : size);
-    free(plain);
+    karst_document_read(document, size ? text : "", size);
     blame_request(document);
     return karst_fields_open(document, document->root, what, keys);
 }

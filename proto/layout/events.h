@@ -1,4 +1,5 @@
-/* libyaml's stream of events, with its failures put into words that help. */
+/* libyaml's stream of events, with JSON's surrogate pairs, and with its failures put into words
+ * that help. */
 #ifndef KARST_PROTO_EVENTS_H
 #define KARST_PROTO_EVENTS_H
 
@@ -6,13 +7,19 @@
 
 #include "proto/layout/document.h"
 
+/* One parser, and how far it has read. events.c says why there may be two. */
+typedef struct karst_yaml_reader {
+    const uint8_t *text;
+    size_t size, fed;
+    uint8_t shift; /* What it adds to the 'd' of each "\ud". */
+    yaml_parser_t parser;
+} karst_yaml_reader;
+
 /* Must not move between open and close. */
 typedef struct karst_events {
     karst_document *document;
-    const uint8_t *text;
-    size_t size, fed;
-    yaml_parser_t parser;
-    yaml_event_t event; /* The current one. */
+    karst_yaml_reader reader, twin; /* The twin is all zero unless the text holds a "\ud". */
+    yaml_event_t event;             /* The current one. */
 } karst_events;
 
 /* Close after a failure too. */

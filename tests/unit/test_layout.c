@@ -323,6 +323,13 @@ static void faults_name_place_cause_and_cure(void **state)
         {NOISE "name: null", "not nothing"},
         {NOISE "name: \"a\\0b\"", ":3:11: this text holds a NUL"},
         {NOISE "name: \"\\e[2J\\n\"", "not '?[2J?'"},
+        {NOISE "name: \"\\ud83d\\ude00\"", ":3:11: 'name' must be", "not '\U0001F600'"},
+        {"{\"a\": \"\\ud83d\\ude00\", \"a\": 1}", ":1:23: the key 'a' appears twice"},
+        {"{\"a\": \"\\ud83d\\ude00\", @}", ":1:23: not valid YAML or JSON"},
+        {NOISE "name: \"a\\ud83d\"", ":3:11: this text holds \\ud83d, which is half of a"},
+        {NOISE "name: \"\\ud83d \\ude00\"", ":3:11: this text holds \\ud83d"},
+        {NOISE "name: \"\\ud83d\\ud83d\\ude00\"", ":3:11: this text holds \\ud83d"},
+        {NOISE "name: \"\\uDE00\\uDE00\"", ":3:11: this text holds \\ude00"},
         {NOISE "name: noise-2\n  - archetype: noise", ":4:5: strates 1 and 2 are both called"},
         {NOISE "gain: 0.5\n    'gain': 0.5", ":4:5: the key 'gain' appears twice", "on line 3"},
         {"? [a]\n: 1", ":1:3: a key must be a short name, not a list"},
@@ -351,6 +358,45 @@ static void faults_name_place_cause_and_cure(void **state)
     static const char lone_surrogate[] = "\xff\xfe#\0\n\0#\0\0\xdc";
     assert_int_equal(compile(lone_surrogate, sizeof lone_surrogate - 1), KARST_ERR_BAD_LAYOUT);
     expect_message(":2:2: this is not plain text");
+}
+
+static void expect_scalar(const void *text, size_t size, const char *expected)
+{
+    karst_document document = {"f.yaml", &problem};
+    if (karst_document_read(&document, text, size) != KARST_OK)
+        fail_msg("%s", problem.message);
+    assert_string_equal(document.root->text, expected);
+    karst_document_free(&document);
+}
+
+static void only_a_real_surrogate_pair_becomes_a_character(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"\"a\\ud83d\\ude00b\"", "a\U0001F600b"},
+        {"\"\\uD800\\uDC00\\uDBFF\\uDFFF\"", "\U00010000\U0010FFFF"},
+        {"\"\\ud7ff\\uD55C\\ue83d\\uf83d def\"", "\ud7ff\ud55c\ue83d\uf83d def"},
+        {"\"\\\\ud83d\\\\uDE00\"", "\\ud83d\\uDE00"},
+        {"\"\\\\\\ud83d\\ude00\"", "\\\U0001F600"},
+        {"'\"\\ud83d\\ude00\"'", "\"\\ud83d\\ude00\""},
+        {"a \"\\ud83d\\ude00\" \\ud", "a \"\\ud83d\\ude00\" \\ud"},
+        {"|- # \\ud83d\n \"\\ud83d\\ude00\"", "\"\\ud83d\\ude00\""},
+        {"# \"\\ud83d\n\"\\ud83d\\ude00\"", "\U0001F600"}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        size_t length = strlen(cases[i][0]);
+        expect_scalar(cases[i][0], length, cases[i][1]);
+        for (size_t low = 0; low < 2; low++) { /* UTF-16, in both byte orders. */
+            uint8_t wide[128] = {low ? 0xfe : 0xff, low ? 0xff : 0xfe};
+            for (size_t at = 0; at < length; at++)
+                wide[2 + 2 * at + low] = (uint8_t)cases[i][0][at];
+            expect_scalar(wide, 2 + 2 * length, cases[i][1]);
+        }
+    }
+    /* libyaml takes its input 16 KiB at a time, so one of these is cut at each place. */
+    for (int padding = 16370; padding < 16385; padding++) {
+        const char *text = repeated("", " ", padding, "\"\\ud83d\\ude00\"");
+        expect_scalar(text, strlen(text), "\U0001F600");
+    }
 }
 
 static void a_long_path_leaves_room_for_the_cause(void **state)
@@ -419,6 +465,7 @@ int main(void)
         cmocka_unit_test(every_parameter_takes_its_whole_range_and_no_more),
         cmocka_unit_test(presets_compile_and_are_described),
         cmocka_unit_test(faults_name_place_cause_and_cure),
+        cmocka_unit_test(only_a_real_surrogate_pair_becomes_a_character),
         cmocka_unit_test(a_long_path_leaves_room_for_the_cause),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(costly_shapes_are_refused),
