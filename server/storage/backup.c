@@ -28,15 +28,15 @@ static karst_status sync_path(const char *path, karst_problem *problem)
 }
 
 /* Copies one moment of a database to a new file in `folder`, which only its owner may read. */
-static karst_status copy(const char *source, const char *folder, karstd_path *draft,
-                         karst_problem *problem)
+static karst_status copy(const karstd_config *config, const char *source, const char *folder,
+                         karstd_path *draft, karst_problem *problem)
 {
     *draft = karstd_path_in(folder, ".karst-XXXXXX");
     int file = mkstemp(draft->text);
     if (check_call(file >= 0, folder, problem) != KARST_OK)
         return problem->status;
     close(file);
-    karstd_db *db = karstd_sqlite_reader(source);
+    karstd_db *db = karstd_sqlite_reader(source, config->data);
     karst_status status = KARSTD_EXECUTE(db, problem, "VACUUM INTO $1", karstd_text(draft->text));
     karstd_db_close(db);
     return status == KARST_OK ? sync_path(draft->text, problem) : status;
@@ -59,8 +59,8 @@ karst_status karstd_back_up(const karstd_config *config, const char *file, karst
         return karst_fail(problem, KARST_ERR_STORAGE, "%s exists; a backup replaces nothing", file);
     const char *folder = dirname(name);
     karstd_path draft;
-    if (copy(karstd_path_in(config->data, KARSTD_WORLDS_FILE).text, folder, &draft, problem) !=
-            KARST_OK ||
+    if (copy(config, karstd_path_in(config->data, KARSTD_WORLDS_FILE).text, folder, &draft,
+             problem) != KARST_OK ||
         check_call(rename(draft.text, file) == 0, file, problem) != KARST_OK) {
         unlink(draft.text);
         return problem->status;
@@ -93,10 +93,12 @@ static karst_status set_aside(const char *folder, karst_problem *problem)
     return KARST_OK;
 }
 
-static karst_status replace(const char *folder, const char *file, karst_problem *problem)
+static karst_status replace(const karstd_config *config, const char *file, karst_problem *problem)
 {
+    const char *folder = config->data;
     karstd_path draft, target = karstd_path_in(folder, KARSTD_WORLDS_FILE);
-    if (copy(file, folder, &draft, problem) == KARST_OK && set_aside(folder, problem) == KARST_OK &&
+    if (copy(config, file, folder, &draft, problem) == KARST_OK &&
+        set_aside(folder, problem) == KARST_OK &&
         check_call(rename(draft.text, target.text) == 0, target.text, problem) == KARST_OK)
         return sync_path(folder, problem);
     unlink(draft.text);
@@ -112,7 +114,7 @@ karst_status karstd_restore(const karstd_config *config, const char *file, karst
     if (status == KARST_OK)
         status = karstd_check(config, file, problem);
     if (status == KARST_OK)
-        status = replace(config->data, file, problem);
+        status = replace(config, file, problem);
     if (lock >= 0)
         close(lock);
     return status;

@@ -55,12 +55,13 @@ static const char *const STATEMENTS[STATEMENT_COUNT] = {
 };
 
 struct karstd_cache_file {
-    karstd_path path, journal_path;
+    karstd_path folder, path, journal_path;
     int64_t capacity;
     karstd_metrics *metrics;
 
     uv_mutex_t db_lock; /* Guards this group, and is taken before `index_lock`. */
     sqlite3 *db;        /* NULL while the cache is bypassed. */
+    sqlite3_vfs *vfs;
     sqlite3_stmt *statements[STATEMENT_COUNT];
     int64_t first_row, next_row, used_bytes;
     bool failing; /* The last write failed too, and was logged. */
@@ -178,8 +179,8 @@ static int check_format(sqlite3 *db)
 
 static int open_database(karstd_cache_file *file)
 {
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    int result = sqlite3_open_v2(file->path.text, &file->db, flags, NULL);
+    int result = karstd_sql_open(file->path.text, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+                                 file->folder.text, &file->db, &file->vfs);
     char settings[sizeof SETTINGS + 8];
     (void)snprintf(settings, sizeof settings, SETTINGS, PAGE_BYTES);
     if (result == SQLITE_OK)
@@ -199,8 +200,7 @@ static void close_database(karstd_cache_file *file)
         sqlite3_finalize(file->statements[i]);
         file->statements[i] = NULL;
     }
-    sqlite3_close(file->db);
-    file->db = NULL;
+    karstd_sql_close(&file->db, &file->vfs);
     uv_mutex_lock(&file->index_lock);
     karstd_cache_index_clear(&file->index);
     uv_mutex_unlock(&file->index_lock);
@@ -239,6 +239,7 @@ karstd_cache_file *karstd_cache_file_open(const char *folder, uint64_t capacity,
                                           karstd_metrics *metrics)
 {
     karstd_cache_file *file = karstd_alloc(sizeof *file);
+    file->folder = karstd_path_in(folder, ".");
     file->path = karstd_path_in(folder, "cache.db");
     file->journal_path = karstd_path_in(folder, "cache.db-journal");
     file->capacity = (int64_t)capacity;

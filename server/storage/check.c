@@ -103,7 +103,8 @@ static karst_status check_worlds(karstd_shelf *shelf, const karst_buffer *list,
 
 karst_status karstd_check(const karstd_config *config, const char *file, karst_problem *problem)
 {
-    karstd_shelf shelf = {file ? karstd_sqlite_reader(file) : karstd_db_reader(config, NULL),
+    karstd_shelf shelf = {file ? karstd_sqlite_reader(file, config->data)
+                               : karstd_db_reader(config, NULL),
                           config->isa};
     karst_buffer worlds = {0};
     shelf.db->is_patient = true;

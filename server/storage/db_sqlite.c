@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "server/base/process.h"
+#include "server/storage/folder.h"
 #include "server/storage/sql.h"
 
 /* Step n takes the file from format n to n + 1, and a new file runs them all. A released step never
@@ -33,6 +34,8 @@ enum {
 typedef struct file {
     karstd_db base;
     sqlite3 *handle;
+    sqlite3_vfs *vfs;
+    karstd_path folder; /* For temporary files. */
     struct prepared {
         const char *sql;
         sqlite3_stmt *statement;
@@ -54,10 +57,9 @@ static karst_status failure(const file *db, karst_problem *problem)
 
 static void connect_reader(file *db)
 {
-    if (sqlite3_open_v2(db->path, &db->handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) !=
+    if (karstd_sql_open(db->path, SQLITE_OPEN_READONLY, db->folder.text, &db->handle, &db->vfs) !=
         SQLITE_OK) {
-        sqlite3_close(db->handle);
-        db->handle = NULL;
+        karstd_sql_close(&db->handle, &db->vfs);
         return;
     }
     sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
@@ -195,9 +197,8 @@ static karst_status claim(karstd_db *base, bool *is_new, karst_problem *problem)
     char *log = karstd_must(sqlite3_mprintf("%s-wal", db->path));
     int has_log = access(log, F_OK) == 0;
     sqlite3_free(log);
-    if (sqlite3_open_v2(db->path, &db->handle,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
-                        NULL) != SQLITE_OK)
+    if (karstd_sql_open(db->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, db->folder.text,
+                        &db->handle, &db->vfs) != SQLITE_OK)
         return failure(db, problem);
     if (sqlite3_db_readonly(db->handle, "main"))
         return karst_fail(problem, KARST_ERR_STORAGE, "%s is not writable", base->name);
@@ -228,16 +229,17 @@ static void close_file(karstd_db *base)
     file *db = (file *)base;
     for (struct prepared *at = db->prepared; at < db->prepared + STATEMENTS_MAX; at++)
         sqlite3_finalize(at->statement);
-    sqlite3_close(db->handle);
+    karstd_sql_close(&db->handle, &db->vfs);
     free(db);
 }
 
-karstd_db *karstd_sqlite_reader(const char *path)
+karstd_db *karstd_sqlite_reader(const char *path, const char *folder)
 {
     static const karstd_driver driver = {claim, accept_contents, inspect,   first, next,
                                          end,   execute,         close_file};
     file *db = karstd_alloc(sizeof *db + strlen(path) + 1);
     memcpy(db->path, path, strlen(path) + 1);
+    db->folder = karstd_path_in(folder, ".");
     const char *slash = strrchr(db->path, '/');
     db->base = (karstd_db){&driver, slash ? slash + 1 : db->path};
     return &db->base;

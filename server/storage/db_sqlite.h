@@ -6,7 +6,7 @@
 
 #define KARSTD_WORLDS_FILE "worlds.db"
 
-/* As karstd_db_reader, for any such file. */
-karstd_db *karstd_sqlite_reader(const char *path);
+/* As karstd_db_reader, for any such file. Its temporary files lie in `folder`. */
+karstd_db *karstd_sqlite_reader(const char *path, const char *folder);
 
 #endif

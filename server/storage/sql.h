@@ -1,9 +1,18 @@
-/* The two shapes of SQLite call that both databases need. Each returns SQLite's result code. */
+/* The SQLite calls that both databases need. An int is SQLite's result code. */
 #ifndef KARSTD_STORAGE_SQL_H
 #define KARSTD_STORAGE_SQL_H
 
 #include <sqlite3.h>
+#include <stddef.h>
 #include <stdint.h>
+
+/* Opens a connection for one thread at a time, whose temporary files lie in `folder`. `*vfs`
+ * belongs to the connection. Close it after a failure too. */
+int karstd_sql_open(const char *path, int flags, const char *folder, sqlite3 **db,
+                    sqlite3_vfs **vfs);
+
+/* Its statements must be finalized. Both pointers become NULL, and may be so already. */
+void karstd_sql_close(sqlite3 **db, sqlite3_vfs **vfs);
 
 /* Runs statements whose rows, if any, do not matter. */
 static inline int karstd_sql_run(sqlite3 *db, const char *sql)

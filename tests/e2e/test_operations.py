@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import random
 import re
 import signal
@@ -121,6 +122,30 @@ def test_a_backup_taken_while_digging_restores_to_one_exact_revision(start, tmp_
     (kept,) = server.data.glob("replaced-*")
     assert kept.name in restored.stdout
     assert f"demo: sound at revision {len(records)}," in karstd("check", "--data", kept).stdout
+
+
+def test_temporary_files_stay_in_the_data_folder(start, tmp_path):
+    """SQLite unlinks them at once, so they show only in the time at which their folder changed."""
+    elsewhere, file = tmp_path / "temporary", tmp_path / "copy.db"
+    elsewhere.mkdir()
+    os.utime(elsewhere, (0, 0))
+    variables = {**os.environ, "SQLITE_TMPDIR": str(elsewhere), "TMPDIR": str(elsewhere)}
+    server, chance = start(env=variables), random.Random(4)
+    edit_all(server.link(), "demo", [any_stroke(chance, 250) for _ in range(300)])
+    server.stop()  # This writes the bricks, which are too many for SQLite to fork in memory.
+    server = start("--disk-cache-mb", 0, env=variables)
+    link = server.link()
+    edit(link, "demo", stroke((0, 0, 0)))
+    before = set(server.data.iterdir())
+    os.utime(server.data, (0, 0))
+    assert link.call(fork_world=pb.ForkWorld(name="copy", source="demo")).HasField("world")
+    assert head(link, "copy") == head(link, "demo")
+    assert elsewhere.stat().st_mtime == 0 < server.data.stat().st_mtime
+    assert set(server.data.iterdir()) == before
+    server.stop()
+    for words in ["backup", file], ["restore", file], ["check"]:
+        assert karstd(*words, "--data", server.data, env=variables).returncode == 0
+    assert elsewhere.stat().st_mtime == 0
 
 
 @pytest.mark.parametrize("damage", [
