@@ -323,13 +323,6 @@ static void faults_name_place_cause_and_cure(void **state)
         {NOISE "name: null", "not nothing"},
         {NOISE "name: \"a\\0b\"", ":3:11: this text holds a NUL"},
         {NOISE "name: \"\\e[2J\\n\"", "not '?[2J?'"},
-        {NOISE "name: \"\\ud83d\\ude00\"", ":3:11: 'name' must be", "not '\U0001F600'"},
-        {"{\"a\": \"\\ud83d\\ude00\", \"a\": 1}", ":1:23: the key 'a' appears twice"},
-        {"{\"a\": \"\\ud83d\\ude00\", @}", ":1:23: not valid YAML or JSON"},
-        {NOISE "name: \"a\\ud83d\"", ":3:11: this text holds \\ud83d, which is half of a"},
-        {NOISE "name: \"\\ud83d \\ude00\"", ":3:11: this text holds \\ud83d"},
-        {NOISE "name: \"\\ud83d\\ud83d\\ude00\"", ":3:11: this text holds \\ud83d"},
-        {NOISE "name: \"\\uDE00\\uDE00\"", ":3:11: this text holds \\ude00"},
         {NOISE "name: noise-2\n  - archetype: noise", ":4:5: strates 1 and 2 are both called"},
         {NOISE "gain: 0.5\n    'gain': 0.5", ":4:5: the key 'gain' appears twice", "on line 3"},
         {"? [a]\n: 1", ":1:3: a key must be a short name, not a list"},
@@ -399,6 +392,20 @@ static void only_a_real_surrogate_pair_becomes_a_character(void **state)
     }
 }
 
+static void faults_near_surrogates_keep_their_place(void **state)
+{
+    (void)state;
+    expect_refusal(NOISE "name: \"\\ud83d\\ude00\"", ":3:11: 'name' must be");
+    expect_message("not '\U0001F600'");
+    expect_refusal("{\"a\": \"\\ud83d\\ude00\", \"a\": 1}", ":1:23: the key 'a' appears twice");
+    expect_refusal("{\"a\": \"\\ud83d\\ude00\", @}", ":1:23: not valid YAML or JSON");
+    expect_refusal(NOISE "name: \"a\\ud83d\"",
+                   ":3:11: this text holds \\ud83d, which is half of a");
+    expect_refusal(NOISE "name: \"\\ud83d \\ude00\"", ":3:11: this text holds \\ud83d");
+    expect_refusal(NOISE "name: \"\\ud83d\\ud83d\\ude00\"", ":3:11: this text holds \\ud83d");
+    expect_refusal(NOISE "name: \"\\uDE00\\uDE00\"", ":3:11: this text holds \\ude00");
+}
+
 static void a_long_path_leaves_room_for_the_cause(void **state)
 {
     (void)state;
@@ -466,6 +473,7 @@ int main(void)
         cmocka_unit_test(presets_compile_and_are_described),
         cmocka_unit_test(faults_name_place_cause_and_cure),
         cmocka_unit_test(only_a_real_surrogate_pair_becomes_a_character),
+        cmocka_unit_test(faults_near_surrogates_keep_their_place),
         cmocka_unit_test(a_long_path_leaves_room_for_the_cause),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(costly_shapes_are_refused),
