@@ -24,15 +24,19 @@ SERVER_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3 libwebsockets openssl libpq
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 compile = $(CC) $(KARST_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
-link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(if $(1),$(shell pkg-config --libs $(1)) -pthread) -lm
+link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.a,$^) $(filter %.a,$^) \
+	$(if $(1),$(shell pkg-config --libs $(1)) -pthread) -lm
 # For $(MAKE) within a recipe. A -j of the user's own is kept.
 PARALLEL = --no-print-directory --output-sync $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 CORE := $(call objects,$(filter-out core/mesh/make_cases.c,$(wildcard core/*.c core/*/*.c)))
-WIRE := $(call objects,$(wildcard proto/*.c)) $(BUILD)/obj/proto/karst.pb-c.o
-TOOLS := $(call objects,$(wildcard proto/*/*.c))
+# libkarst takes only the parts of base/ and proto/ that need no more than WIRE_PACKAGES.
+WIRE := $(call objects,base/buffer.c base/problem.c $(wildcard proto/*.c)) \
+	$(BUILD)/obj/proto/karst.pb-c.o
+RUNTIME := $(filter-out $(WIRE), \
+	$(call objects,$(wildcard base/*.c proto/*/*.c runtime/*.c runtime/*/*.c)))
 CLIENT := $(call objects,$(wildcard client-lib/*.c))
-CLI := $(call objects,$(wildcard client-lib/cli/*.c client-lib/cli/*/*.c))
+CLI := $(call objects,$(wildcard tools/cli/*.c tools/cli/*/*.c))
 SERVER := $(call objects,$(wildcard server/*.c server/*/*.c))
 EXAMPLES := $(patsubst client-lib/%.c,$(BUILD)/%,$(wildcard client-lib/examples/*.c))
 LIBRARIES := $(foreach name,karst karst-core,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
@@ -113,7 +117,8 @@ $(BUILD)/gen/source_hash.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/pr
 	@echo "#define KARSTD_SOURCE_HASH UINT64_C(0x$$(cat $^ | sha256sum | cut -c1-16))" > $@
 
 # The folder is a prerequisite so that removing a preset counts as a change.
-$(BUILD)/gen/presets.inc: proto/layout/embed_presets.sh $(sort $(wildcard proto/presets/*.yaml)) proto/presets
+$(BUILD)/gen/presets.inc: runtime/layout/embed_presets.sh $(sort $(wildcard runtime/layout/presets/*.yaml)) \
+		runtime/layout/presets/.
 	@mkdir -p $(@D)
 	$< $(filter %.yaml,$^) > $@
 
@@ -122,8 +127,8 @@ $(AMALGAM)/karst_core.c $(AMALGAM)/karst_core.h &: deploy/amalgamate.py $(BUILD)
 	$(PYTHON) $< $(BUILD)/gen $(AMALGAM)
 
 $(BUILD)/obj/core/mesh/lattice.o: $(BUILD)/gen/cube_cases.h
-$(BUILD)/obj/server/tiles/tiles.o: $(BUILD)/gen/source_hash.h
-$(BUILD)/obj/proto/layout/presets.o: $(BUILD)/gen/presets.inc
+$(BUILD)/obj/runtime/worlds/tiles.o: $(BUILD)/gen/source_hash.h
+$(BUILD)/obj/runtime/layout/presets.o: $(BUILD)/gen/presets.inc
 
 # Objects.
 
@@ -146,7 +151,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(BUILD)/gen/proto/karst.pb-c.h
 
 $(BUILD)/libkarst-core.a: $(CORE)
 $(BUILD)/libkarst.a: $(CLIENT) $(WIRE) $(CORE)
-$(BUILD)/obj/shared.a: $(TOOLS) $(CLIENT) $(WIRE) $(CORE)
+$(BUILD)/obj/shared.a: $(RUNTIME) $(CLIENT) $(WIRE) $(CORE)
 $(BUILD)/%.a:
 	rm -f $@
 	$(AR) qcs $@ $^

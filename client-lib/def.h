@@ -2,7 +2,7 @@
 #ifndef KARST_CLIENT_DEF_H
 #define KARST_CLIENT_DEF_H
 
-#include "proto/problem.h"
+#include "base/problem.h"
 
 /* Copies the caller's struct into ours. Fields that it lacks are zero, and so is all of it for
  * NULL. Fields that we lack must be zero, since ignoring one could give a wrong result. */

@@ -2,8 +2,8 @@
 #ifndef KARST_CLIENT_FOCUS_H
 #define KARST_CLIENT_FOCUS_H
 
+#include "base/buffer.h"
 #include "core/karst_edit.h"
-#include "proto/buffer.h"
 
 typedef struct karst_focus {
     int32_t radius, coarsest_lod;

@@ -189,7 +189,7 @@ static karst_status send_some(karst_link *link, karst_problem *problem)
 {
     if (link->cipher.is_established && link->sealed_out.size == 0) {
         size_t size = within_transfer(link->out.size);
-        if (!karst_cipher_seal(&link->cipher, link->out.bytes, size, &link->sealed_out))
+        if (!karst_cipher_encrypt(&link->cipher, link->out.bytes, size, &link->sealed_out))
             return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory to encrypt a request");
         karst_buffer_consume(&link->out, size);
     }
@@ -212,7 +212,7 @@ static karst_status decrypt(karst_link *link, karst_problem *problem)
                               "it does not hold the pinned key, or does not encrypt");
         karst_buffer_consume(sealed, KARST_HANDSHAKE_SIZE);
     }
-    return karst_cipher_open(&link->cipher, sealed, &link->in, problem);
+    return karst_cipher_decrypt(&link->cipher, sealed, &link->in, problem);
 }
 
 static karst_status transfer(karst_link *link, size_t *received, karst_problem *problem)

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
+#include "base/problem.h"
 #include "client-lib/karst.h"
-#include "proto/problem.h"
 
 typedef struct karst_redial {
     karst_client *client; /* NULL during a pause. */

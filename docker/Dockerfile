@@ -6,7 +6,7 @@ ENV DEBIAN_FRONTEND=noninteractive
 WORKDIR /src
 COPY package.json package-lock.json .npmrc ./
 COPY client-lib/js/package.json client-lib/js/
-COPY server/viewer/package.json server/viewer/
+COPY tools/viewer/package.json tools/viewer/
 COPY deploy/setup.sh deploy/
 RUN deploy/setup.sh build web package
 COPY . .

@@ -142,8 +142,8 @@ static const uint8_t *next_nonce(struct karst_cipher_half *half, uint8_t nonce[N
     return nonce;
 }
 
-bool karst_cipher_seal(karst_cipher *cipher, const uint8_t *bytes, size_t size,
-                       karst_buffer *records)
+bool karst_cipher_encrypt(karst_cipher *cipher, const uint8_t *bytes, size_t size,
+                          karst_buffer *records)
 {
     for (size_t at = 0; at < size; at += PLAIN_MAX) {
         size_t piece = size - at < PLAIN_MAX ? size - at : PLAIN_MAX;
@@ -160,8 +160,8 @@ bool karst_cipher_seal(karst_cipher *cipher, const uint8_t *bytes, size_t size,
     return true;
 }
 
-karst_status karst_cipher_open(karst_cipher *cipher, karst_buffer *records, karst_buffer *plain,
-                               karst_problem *problem)
+karst_status karst_cipher_decrypt(karst_cipher *cipher, karst_buffer *records, karst_buffer *plain,
+                                  karst_problem *problem)
 {
     size_t at = 0;
     while (records->size - at >= LENGTH_SIZE) {

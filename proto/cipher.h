@@ -5,8 +5,8 @@
 #ifndef KARST_PROTO_CIPHER_H
 #define KARST_PROTO_CIPHER_H
 
-#include "proto/buffer.h"
-#include "proto/problem.h"
+#include "base/buffer.h"
+#include "base/problem.h"
 
 #define KARST_CIPHER_PREAMBLE "KARST\1\1" /* KARST_PREAMBLE with mode 1. */
 
@@ -37,12 +37,12 @@ bool karst_cipher_answer(karst_cipher *cipher, const uint8_t secret[KARST_KEY_SI
 bool karst_cipher_finish(karst_cipher *cipher, const uint8_t answer[KARST_HANDSHAKE_SIZE]);
 
 /* Appends bytes as one or more records. False without memory. */
-bool karst_cipher_seal(karst_cipher *cipher, const uint8_t *bytes, size_t size,
-                       karst_buffer *records);
+bool karst_cipher_encrypt(karst_cipher *cipher, const uint8_t *bytes, size_t size,
+                          karst_buffer *records);
 
 /* Takes the whole records from the start of `records`, and appends what they hold to `plain`. One
  * that was altered, repeated or moved is KARST_ERR_BAD_FRAME, and the connection must then end. */
-karst_status karst_cipher_open(karst_cipher *cipher, karst_buffer *records, karst_buffer *plain,
-                               karst_problem *problem);
+karst_status karst_cipher_decrypt(karst_cipher *cipher, karst_buffer *records, karst_buffer *plain,
+                                  karst_problem *problem);
 
 #endif

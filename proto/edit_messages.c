@@ -1,9 +1,9 @@
 /* The part of messages.h that is about edits. */
 #include <stdio.h>
 
+#include "base/problem.h"
 #include "core/diff/formats.h"
 #include "proto/messages.h"
-#include "proto/problem.h"
 
 void karst_stroke_to_message(const void *item, void *message)
 {

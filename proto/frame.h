@@ -2,9 +2,9 @@
 #ifndef KARST_PROTO_FRAME_H
 #define KARST_PROTO_FRAME_H
 
-#include "proto/buffer.h"
+#include "base/buffer.h"
+#include "base/problem.h"
 #include "proto/karst.pb-c.h"
-#include "proto/problem.h"
 
 #define KARST_PREAMBLE "KARST\1\0" /* With its NUL: magic, framing version, mode, zero. */
 

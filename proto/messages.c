@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "proto/problem.h"
+#include "base/problem.h"
 
 void *karst_message_list(const ProtobufCMessageDescriptor *type, karst_to_message *convert,
                          const void *items, size_t item_size, size_t count)

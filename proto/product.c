@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <zstd.h>
 
+#include "base/buffer.h"
 #include "core/math/bytes.h"
-#include "proto/buffer.h"
 #include "proto/buffers.h"
 #include "proto/product_predictor.h"
 

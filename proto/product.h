@@ -2,9 +2,9 @@
 #ifndef KARST_PROTO_PRODUCT_H
 #define KARST_PROTO_PRODUCT_H
 
-#include "proto/hash.h"
+#include "base/hash.h"
+#include "base/problem.h"
 #include "proto/karst.pb-c.h"
-#include "proto/problem.h"
 
 /* Every product is at most this long once decompressed. */
 enum {

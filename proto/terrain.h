@@ -2,9 +2,9 @@
 #ifndef KARST_PROTO_TERRAIN_H
 #define KARST_PROTO_TERRAIN_H
 
+#include "base/hash.h"
+#include "base/problem.h"
 #include "core/karst_check.h"
-#include "proto/hash.h"
-#include "proto/problem.h"
 
 typedef struct karst_terrain {
     uint64_t seed;

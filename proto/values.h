@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
+#include "base/problem.h"
 #include "core/karst_world.h"
-#include "proto/problem.h"
 
 enum {
     KARST_WORLD_NAME_MAX = 64

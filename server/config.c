@@ -7,8 +7,8 @@
 #include <strings.h>
 #include <uv.h>
 
-#include "proto/layout/document.h"
-#include "proto/layout/suggest.h"
+#include "runtime/layout/document.h"
+#include "runtime/layout/suggest.h"
 #include "server/config_file.h"
 #include "server/settings.h"
 

@@ -1,8 +1,8 @@
 #include "server/config_file.h"
 
-#include "proto/files/read.h"
-#include "proto/layout/document.h"
-#include "server/base/process.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "runtime/layout/document.h"
 
 enum {
     FILE_MAX = 64 << 10

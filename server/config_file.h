@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "proto/problem.h"
+#include "base/problem.h"
 
 /* A list's items come with commas between them. */
 typedef karst_status karstd_take_pair(void *context, const char *key, const char *value,

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "server/base/process.h"
+#include "base/process.h"
+#include "server/backup.h"
+#include "server/check.h"
 #include "server/serve.h"
-#include "server/storage/backup.h"
-#include "server/storage/check.h"
 
 enum {
     EXIT_USAGE = 2

@@ -4,12 +4,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/process.h"
+#include "runtime/session/session.h"
+#include "runtime/store/folder.h"
 #include "server/banner.h"
-#include "server/base/process.h"
 #include "server/http/http.h"
 #include "server/net/tcp.h"
-#include "server/session/session.h"
-#include "server/storage/folder.h"
 
 enum {
     /* For files and the loop, for connections being refused, and for each worker's database. */

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "server/base/process.h"
+#include "base/process.h"
 
 void karstd_service_init(karstd_service *service, uv_loop_t *loop, const karstd_config *config,
                          karstd_metrics *metrics)

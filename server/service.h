@@ -3,10 +3,10 @@
 #define KARSTD_SERVICE_H
 
 #include "proto/frame.h"
-#include "server/access/guard.h"
-#include "server/access/turns.h"
-#include "server/tiles/tiles.h"
-#include "server/worlds/worlds.h"
+#include "runtime/jobs/turns.h"
+#include "runtime/worlds/tiles.h"
+#include "runtime/worlds/worlds.h"
+#include "server/guard.h"
 
 enum {
     KARSTD_VIEWER_FILES = 4

@@ -2,9 +2,9 @@
 
 #include <assert.h>
 
+#include "base/log.h"
 #include "proto/access/token.h"
-#include "proto/layout/layout.h"
-#include "server/base/log.h"
+#include "runtime/layout/layout.h"
 
 #define FIELD(name) #name, offsetof(karstd_config, name)
 

@@ -1,6 +1,6 @@
 # `make lint` runs every check and reports all that fail. `make lint/server/main.c` checks one file.
 
-SOURCE_FOLDERS := $(wildcard core proto client-lib server tests deploy)
+SOURCE_FOLDERS := $(wildcard core base proto runtime server client-lib tools tests deploy)
 sources = $(sort $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
 FORMATTED := $(call sources,*.[ch]) $(call sources,*.cpp)
 # Only `make bench` installs the headers that the peers' wrappers need.
@@ -36,10 +36,10 @@ lint/format:
 
 # Includes point one way: server and client-lib, then proto, then core.
 lint/includes:
-	! grep -rnE '#include "(proto|client-lib|server|tests)/' core
-	! grep -rnE '#include "(client-lib|server|tests)/' proto
-	! grep -rnE '#include "(server|tests)/' client-lib
-	! grep -rnE '#include "(client-lib|tests)/' server
+	! grep -rnE '#include "(base|proto|runtime|client-lib|server|tools|tests)/' core
+	! grep -rnE '#include "(client-lib|server|tools|tests)/' base proto
+	! grep -rnE '#include "(server|tools|tests)/' client-lib
+	! grep -rnE '#include "(client-lib|tools|tests)/' runtime server
 
 lint/flake8:
 	$(PYTHON) -m flake8 $(call sources,*.py)
@@ -51,6 +51,6 @@ lint/shell:
 	shellcheck .ci/run $(call sources,*.sh)
 
 lint/typescript: $(JS)/dist/index.js
-	$(NPM_BIN)/tsc -p server/viewer
+	$(NPM_BIN)/tsc -p tools/viewer
 	$(NPM_BIN)/prettier --log-level warn --check "**/*.{js,ts}"
 	$(NPM_BIN)/eslint --max-warnings 0 .

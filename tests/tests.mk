@@ -80,7 +80,7 @@ test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py 
 $(BUILD)/tests/faulty/karst: $(CLI)
 $(BUILD)/tests/faulty/karstd: $(SERVER)
 $(BUILD)/tests/faulty/game_server: $(BUILD)/obj/client-lib/examples/game_server.o
-$(FAULTY): $(BUILD)/obj/tests/shims/one_bit.o $(TOOLS) $(CLIENT) $(WIRE) $(CORE)
+$(FAULTY): $(BUILD)/obj/tests/shims/one_bit.o $(BUILD)/obj/shared.a
 	@mkdir -p $(@D)
 	$(call link,$(SERVER_PACKAGES) libpng) -Wl,--wrap=karst_tile_density
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "proto/files/read.h"
+#include "base/files.h"
 
 #define BEGIN "-----BEGIN "
 

@@ -2,9 +2,9 @@
 #ifndef KARST_PROTO_EDITS_EDIT_H
 #define KARST_PROTO_EDITS_EDIT_H
 
+#include "base/problem.h"
 #include "core/karst_edit.h"
 #include "proto/json/write.h"
-#include "proto/problem.h"
 
 /* A zeroed one is empty. The owner frees `strokes`. */
 typedef struct karst_edit_request {

@@ -4,8 +4,8 @@
 #include "core/diff/stroke.h"
 #include "core/field/plan.h"
 #include "proto/edits/edit.h"
-#include "proto/json/fields.h"
-#include "proto/layout/param.h"
+#include "runtime/layout/fields.h"
+#include "runtime/layout/param.h"
 
 const char *const karst_stroke_ops[] = {"dig", "fill", "sculpt", "paint", "restore", NULL};
 const char *const karst_stroke_shapes[] = {"sphere", "box", "capsule", NULL};

@@ -2,9 +2,9 @@
 #ifndef KARST_PROTO_EXPORT_GLTF_H
 #define KARST_PROTO_EXPORT_GLTF_H
 
-#include "proto/buffer.h"
+#include "base/buffer.h"
+#include "base/problem.h"
 #include "proto/export/colors.h"
-#include "proto/problem.h"
 
 /* Appends a whole .glb of one mesh, which has at least one triangle. `plan` gives the palette. */
 karst_status karst_glb_of_tile(const karst_plan *plan, karst_tile_key key, const karst_mesh *mesh,

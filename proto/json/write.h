@@ -7,9 +7,9 @@
 
 #include <jansson.h>
 
+#include "base/buffer.h"
+#include "base/hash.h"
 #include "core/karst_world.h"
-#include "proto/buffer.h"
-#include "proto/hash.h"
 
 json_t *karst_json_append(json_t *array, json_t *item);
 json_t *karst_json_with(json_t *object, const char *key, json_t *value);

@@ -1,7 +1,7 @@
 /* Surveys as people write and read them. */
 #include "core/math/space.h"
-#include "proto/json/fields.h"
 #include "proto/survey/survey.h"
+#include "runtime/layout/fields.h"
 
 enum {
     DIRECTION_SCALE = 1 << 16,

@@ -1,8 +1,8 @@
 /* Editing a world, and listing its history. */
 #include "server/http/routes.h"
 
-#include "server/base/process.h"
-#include "server/storage/edit_store.h"
+#include "base/process.h"
+#include "runtime/store/edit_store.h"
 
 static void on_edited(void *owner, const karstd_outcome *outcome)
 {

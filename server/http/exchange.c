@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "server/base/process.h"
+#include "base/process.h"
 
 void karstd_exchange_reset(karstd_exchange *exchange)
 {
@@ -37,7 +37,7 @@ void karstd_exchange_free(karstd_exchange *exchange)
     karst_buffer_free(&exchange->host);
     karst_buffer_free(&exchange->origin);
     karst_buffer_free(&exchange->authorization);
-    karstd_seat_leave(&exchange->seat);
+    karstd_slot_leave(&exchange->slot);
 }
 
 karstd_client *karstd_exchange_client(karstd_exchange *exchange)

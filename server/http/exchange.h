@@ -3,7 +3,7 @@
 #define KARSTD_HTTP_EXCHANGE_H
 
 #include "proto/json/write.h"
-#include "server/net/seat.h"
+#include "server/net/slot.h"
 
 /* Bits, so that a route can list those that it takes. */
 enum {
@@ -22,7 +22,7 @@ enum {
 
 typedef struct karstd_exchange {
     karstd_service *service;
-    karstd_seat seat;
+    karstd_slot slot;
     /* Called when a response is set after karstd_route_run has returned. */
     void (*ready)(struct karstd_exchange *exchange);
 

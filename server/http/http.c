@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "server/base/process.h"
+#include "base/process.h"
 #include "server/http/origin.h"
 #include "server/http/request.h"
 #include "server/http/routes.h"
@@ -194,7 +194,7 @@ static int on_request(connection *client)
     client->last = !karstd_request_read(client->socket, exchange);
     karst_problem problem;
     uint64_t body_size = 0;
-    if (karstd_seat_check(&exchange->seat, &problem) != KARST_OK ||
+    if (karstd_slot_check(&exchange->slot, &problem) != KARST_OK ||
         (service->phase == KARSTD_DRAINING && karstd_shutting_down(&problem) != KARST_OK))
         karstd_respond_problem(exchange, 0, &problem);
     bool is_readable =
@@ -277,7 +277,7 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return confirm_upgrade(client, bytes);
     case LWS_CALLBACK_ESTABLISHED:
-        client->upgraded = karstd_socket_open(&client->exchange.seat, socket, &client->http->wire);
+        client->upgraded = karstd_socket_open(&client->exchange.slot, socket, &client->http->wire);
         return KEEP;
     case LWS_CALLBACK_RECEIVE:
         karstd_socket_receive(client->upgraded, bytes, size);
@@ -297,12 +297,12 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
 static void accept_connection(void *context, int descriptor)
 {
     karstd_http *http = context;
-    karstd_seat seat;
-    if (!karstd_seat_take(&seat, http->service, KARSTD_HTTP_CONNECTIONS, descriptor))
+    karstd_slot slot;
+    if (!karstd_slot_take(&slot, http->service, KARSTD_HTTP_CONNECTIONS, descriptor))
         return;
     struct lws *socket = lws_adopt_socket_vhost(http->host, descriptor);
     if (!socket) {
-        karstd_seat_leave(&seat);
+        karstd_slot_leave(&slot);
         return;
     }
     connection *client = karstd_alloc(sizeof *client);
@@ -310,10 +310,10 @@ static void accept_connection(void *context, int descriptor)
     client->socket = socket;
     client->exchange.service = http->service;
     client->exchange.ready = on_ready;
-    client->exchange.seat = seat;
+    client->exchange.slot = slot;
     karstd_list_append(&http->connections, &client->link);
     lws_set_opaque_user_data(socket, client);
-    if (seat.verdict != KARSTD_SEATED)
+    if (slot.verdict != KARSTD_ADMITTED)
         set_deadline(client, LINGER_SECONDS);
 }
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "server/base/process.h"
+#include "base/process.h"
 
 /* Appends the header's value, or one `fragment` of it if that is not negative, and a NUL. */
 static const char *copy_header(struct lws *socket, enum lws_token_indexes header, int fragment,

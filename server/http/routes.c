@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "proto/layout/document.h"
-#include "server/base/process.h"
+#include "base/process.h"
+#include "runtime/layout/document.h"
 #include "server/http/origin.h"
 
 enum {
@@ -153,7 +153,7 @@ static karst_status permit(karstd_exchange *exchange, karst_problem *problem)
     const char *token =
         strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme) : "";
     token += strspn(token, " ");
-    if (karstd_guard_identify(guard, token, strlen(token), exchange->seat.address,
+    if (karstd_guard_identify(guard, token, strlen(token), exchange->slot.address,
                               &exchange->caller, problem) != KARST_OK)
         return problem->status;
     return karstd_guard_permit(guard, &exchange->caller, exchange->route->right, exchange->parts[0],

@@ -2,7 +2,7 @@
 
 #include <netinet/tcp.h>
 
-#include "server/base/process.h"
+#include "base/process.h"
 
 enum {
     /* As on TCP: what has gone to the kernel can no longer be overtaken. */
@@ -29,16 +29,16 @@ static void wake(void *context)
     client->lingering = client->session.ended;
 }
 
-karstd_socket *karstd_socket_open(const karstd_seat *seat, struct lws *socket, karst_buffer *wire)
+karstd_socket *karstd_socket_open(const karstd_slot *slot, struct lws *socket, karst_buffer *wire)
 {
     karstd_socket *client = karstd_alloc(sizeof *client);
     *client = (karstd_socket){socket, .wire = wire, .has_deadline = true};
-    karstd_session_init(&client->session, seat, wake, client);
+    karstd_session_init(&client->session, slot, wake, client);
     setsockopt(lws_get_socket_fd(socket), IPPROTO_TCP, TCP_NOTSENT_LOWAT,
                &(int){KERNEL_UNSENT_BYTES}, sizeof(int));
-    lws_set_timeout(socket, PENDING_TIMEOUT_USER_OK, (int)seat->service->config->hello_seconds);
+    lws_set_timeout(socket, PENDING_TIMEOUT_USER_OK, (int)slot->service->config->hello_seconds);
     karst_problem problem;
-    if (karstd_seat_check(seat, &problem) != KARST_OK)
+    if (karstd_slot_check(slot, &problem) != KARST_OK)
         karstd_session_end(&client->session, &problem);
     return client;
 }

@@ -4,12 +4,12 @@
 
 #include <libwebsockets.h>
 
-#include "server/session/session.h"
+#include "runtime/session/session.h"
 
 typedef struct karstd_socket karstd_socket;
 
-/* The seat outlasts it. `wire` is a buffer that all of them share. */
-karstd_socket *karstd_socket_open(const karstd_seat *seat, struct lws *socket, karst_buffer *wire);
+/* The slot outlasts it. `wire` is a buffer that all of them share. */
+karstd_socket *karstd_socket_open(const karstd_slot *slot, struct lws *socket, karst_buffer *wire);
 void karstd_socket_free(karstd_socket *client);
 
 void karstd_socket_receive(karstd_socket *client, const void *bytes, size_t size);

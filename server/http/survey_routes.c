@@ -1,8 +1,8 @@
 /* Queries, props and manifests. A worker reads the body, too. */
 #include "server/http/routes.h"
 
+#include "base/process.h"
 #include "proto/survey/survey.h"
-#include "server/base/process.h"
 
 typedef struct survey_errand {
     karstd_errand errand;

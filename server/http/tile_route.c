@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "server/base/process.h"
+#include "base/process.h"
 #include "server/http/headers.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <openssl/err.h>
 #include <string.h>
 
-#include "server/base/process.h"
+#include "base/process.h"
 
 static karst_status unusable(const char *path, const char *setting, karst_problem *problem)
 {

@@ -1,8 +1,8 @@
 /* The viewer's files. They are few and small, so they are read once, at start-up. */
 #include <string.h>
 
-#include "proto/files/read.h"
-#include "server/base/process.h"
+#include "base/files.h"
+#include "base/process.h"
 #include "server/http/routes.h"
 
 static const char WITHOUT_VIEWER[] =

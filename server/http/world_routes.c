@@ -1,7 +1,7 @@
 #include "server/http/routes.h"
 
-#include "proto/layout/layout.h"
-#include "server/base/process.h"
+#include "base/process.h"
+#include "runtime/layout/layout.h"
 
 static json_t *summary_of(const karstd_exchange *exchange, const karstd_world *world)
 {

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "server/base/process.h"
+#include "base/process.h"
 
 enum {
     ACCEPTS_PER_TURN = 64,

@@ -2,9 +2,9 @@
 
 #include <netinet/tcp.h>
 
-#include "server/base/process.h"
+#include "base/process.h"
+#include "runtime/session/session.h"
 #include "server/net/opening.h"
-#include "server/session/session.h"
 
 enum {
     READ_BYTES = 64 << 10,
@@ -39,7 +39,7 @@ typedef struct connection {
     uv_timer_t deadline; /* For the hello, and then for lingering. */
     uv_write_t write;
     uv_shutdown_t shutdown;
-    karstd_seat seat;
+    karstd_slot slot;
     karstd_session session;
     encryption *encrypted; /* NULL on a plain connection. */
     karst_buffer input;    /* Read, but not yet handled. */
@@ -82,7 +82,7 @@ static void close_connection(connection *client)
     karstd_link_remove(&client->in_all);
     karstd_link_remove(&client->in_woken);
     karstd_session_free(&client->session);
-    karstd_seat_leave(&client->seat);
+    karstd_slot_leave(&client->slot);
     uv_timer_stop(&client->deadline);
     uv_close((uv_handle_t *)&client->socket, on_socket_closed);
 }
@@ -94,7 +94,7 @@ static void on_deadline(uv_timer_t *timer)
         close_connection(client);
     } else if (!client->session.greeted) {
         karst_problem problem;
-        if (karstd_seat_check(&client->seat, &problem) == KARST_OK)
+        if (karstd_slot_check(&client->slot, &problem) == KARST_OK)
             karst_fail(&problem, KARST_ERR_BAD_FRAME, "no hello came within %u s (hello_seconds)",
                        client->tcp->service->config->hello_seconds);
         karstd_session_end(&client->session, &problem);
@@ -133,7 +133,7 @@ static karst_status open_connection(connection *client, karst_problem *problem)
         uv_buf_t answer = uv_buf_init((char *)opening.answer, sizeof opening.answer);
         (void)uv_try_write(stream_of(client), &answer, 1);
     }
-    return karstd_seat_check(&client->seat, problem);
+    return karstd_slot_check(&client->slot, problem);
 }
 
 static karst_buffer *received_by(connection *client)
@@ -148,8 +148,8 @@ static void handle_input(connection *client)
     if (!client->is_open && !client->session.ended && client->input.size > 0)
         status = open_connection(client, &problem);
     if (status == KARST_OK && client->encrypted && !client->session.ended)
-        status = karst_cipher_open(&client->encrypted->cipher, received_by(client), &client->input,
-                                   &problem);
+        status = karst_cipher_decrypt(&client->encrypted->cipher, received_by(client),
+                                      &client->input, &problem);
     if (status != KARST_OK)
         karstd_session_end(&client->session, &problem);
     if (client->is_open)
@@ -227,7 +227,7 @@ static karstd_output take_output(connection *client)
     plain->size = 0;
     karstd_output_copy(&output, plain);
     karstd_output_free(&output);
-    if (!karst_cipher_seal(&client->encrypted->cipher, plain->bytes, plain->size, &output.text))
+    if (!karst_cipher_encrypt(&client->encrypted->cipher, plain->bytes, plain->size, &output.text))
         karstd_out_of("memory");
     output.size = output.text.size;
     return output;
@@ -282,8 +282,8 @@ static void accept_connection(void *context, int socket)
 {
     karstd_tcp *tcp = context;
     karstd_service *service = tcp->service;
-    karstd_seat seat;
-    if (!karstd_seat_take(&seat, service, KARSTD_TCP_CONNECTIONS, socket))
+    karstd_slot slot;
+    if (!karstd_slot_take(&slot, service, KARSTD_TCP_CONNECTIONS, socket))
         return;
     connection *client = karstd_alloc(sizeof *client);
     client->tcp = tcp;
@@ -293,13 +293,13 @@ static void accept_connection(void *context, int socket)
     client->socket.data = client->deadline.data = client;
     karstd_link_init(&client->in_woken);
     karstd_list_append(&tcp->connections, &client->in_all);
-    client->seat = seat;
-    karstd_session_init(&client->session, &client->seat, wake, client);
+    client->slot = slot;
+    karstd_session_init(&client->session, &client->slot, wake, client);
     karstd_must_succeed(uv_tcp_open(&client->socket, socket));
     setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){KERNEL_UNSENT_BYTES}, sizeof(int));
     /* A refusal waits a little for the opening, which tells whether to encrypt it. */
     uv_timer_start(&client->deadline, on_deadline,
-                   client->seat.verdict == KARSTD_SEATED
+                   client->slot.verdict == KARSTD_ADMITTED
                        ? service->config->hello_seconds * UINT64_C(1000)
                        : OPENING_MILLISECONDS,
                    0);

@@ -129,7 +129,7 @@ def create_twin(server: Server, number: int) -> str:
 
     The preset's one strate fills all heights, wherever its top is said to be.
     """
-    layout = (Path(__file__).parents[2] / f"proto/presets/{PRESET}.yaml").read_text()
+    layout = (Path(__file__).parents[2] / f"runtime/layout/presets/{PRESET}.yaml").read_text()
     server.http("PUT", f"/v1/worlds/twin{number}?seed={SEED}", f"{layout}top: {number}\n")
     return f"twin{number}"
 

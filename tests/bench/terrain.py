@@ -10,7 +10,7 @@ from measure import Contestant, Row, Sample, interleave, require
 
 PRESETS = {
     path.stem: path.read_text()
-    for path in sorted((Path(__file__).parents[2] / "proto/presets").glob("*.yaml"))
+    for path in sorted((Path(__file__).parents[2] / "runtime/layout/presets").glob("*.yaml"))
 }
 LODS = range(11)
 EDGE = (1 << 25) - 256  # The middle of a sample that reaches the last tile of LOD 0.

@@ -6,7 +6,7 @@ import pytest
 from harness import BUILD, ROOT, karst, karst_json, run
 
 PAGE = (ROOT / "docs/layout-reference.md").read_text("utf-8")
-PRESETS = sorted(path.stem for path in (ROOT / "proto/presets").glob("*.yaml"))
+PRESETS = sorted(path.stem for path in (ROOT / "runtime/layout/presets").glob("*.yaml"))
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/layouts.md").read_text("utf-8"), re.S)
 
 
@@ -30,7 +30,7 @@ def test_what_is_shown_gives_the_same_terrain(brief):
     odd_names = """{materials: [{name: "null"}], stamps: [{}], strates: [
         {archetype: noise, name: "1e3", rock: "null", biomes: [{name: "no"}],
          props: [{name: "007", biome: "no"}]}]}"""
-    presets = [(ROOT / f"proto/presets/{name}.yaml").read_text() for name in PRESETS]
+    presets = [(ROOT / f"runtime/layout/presets/{name}.yaml").read_text() for name in PRESETS]
     for layout in [*presets, *EXAMPLES, odd_names]:
         shown = karst("layout", "show", "--layout", "-", *brief, input=layout).stdout
         assert terrain_id(shown) == terrain_id(layout)

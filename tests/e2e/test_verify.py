@@ -131,4 +131,4 @@ def test_presets_never_change():
     """Equal recipes give equal ground, which the corpus vouches for."""
     pinned = dict(line.split() for line in (ROOT / "tests/e2e/presets.txt").open())
     assert pinned == {path.stem: karst_json("layout", "check", path, "--seed", "1")["terrain_id"]
-                      for path in (ROOT / "proto/presets").glob("*.yaml")}
+                      for path in (ROOT / "runtime/layout/presets").glob("*.yaml")}

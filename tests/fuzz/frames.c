@@ -18,9 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     /* What was sealed comes out, and nothing that follows it does. */
     karst_cipher cipher = {.is_established = true};
     karst_buffer records = {0}, plain = {0};
-    karst_cipher_seal(&cipher, bytes, size, &records);
+    karst_cipher_encrypt(&cipher, bytes, size, &records);
     karst_buffer_append(&records, bytes, size);
-    karst_cipher_open(&cipher, &records, &plain, &problem);
+    karst_cipher_decrypt(&cipher, &records, &plain, &problem);
     assert(plain.size == size && (size == 0 || memcmp(plain.bytes, bytes, size) == 0));
     karst_buffer_free(&records);
     karst_buffer_free(&plain);

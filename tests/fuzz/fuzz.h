@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/layout/layout.h"
 #include "proto/product.h"
 #include "proto/terrain.h"
+#include "runtime/layout/layout.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

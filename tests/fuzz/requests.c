@@ -1,6 +1,6 @@
 /* A session's frames, on a whole server without its sockets. */
-#include "server/base/process.h"
-#include "server/session/session.h"
+#include "base/process.h"
+#include "runtime/session/session.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {
@@ -57,10 +57,10 @@ static void read_output(karstd_session *session)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     karstd_service *service = start();
-    karstd_seat seat = {service, KARSTD_TCP_CONNECTIONS, KARSTD_SEATED};
+    karstd_slot slot = {service, KARSTD_TCP_CONNECTIONS, KARSTD_ADMITTED};
     karstd_session session;
     karst_buffer input = {0};
-    karstd_session_init(&session, &seat, wake, NULL);
+    karstd_session_init(&session, &slot, wake, NULL);
     karstd_append(&input, bytes, size);
     for (int turn = 0; turn < TURNS && !session.ended; turn++) {
         karstd_session_take_input(&session, &input);

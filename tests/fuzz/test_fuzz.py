@@ -67,7 +67,7 @@ def seeds(tmp_path_factory):
     folder = tmp_path_factory.mktemp("seeds")
     server, signer = Server(folder / "data"), Signer(folder / "tokens")
     link = server.link()
-    presets = sorted((ROOT / "proto/presets").glob("*.yaml"))
+    presets = sorted((ROOT / "runtime/layout/presets").glob("*.yaml"))
     recipes = [link.create(path.stem, preset=path.stem).recipe for path in presets]
     link.create("w", preset="noise")
     dug = edit(link, "w", stroke((9, 9, 9), 3, pb.OP_FILL, material=2))

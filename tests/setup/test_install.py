@@ -70,7 +70,8 @@ def built(tmp_path_factory):
     """What make did while the checkout was there."""
     folder = tmp_path_factory.mktemp("install")
     checkout, stage, prefix = folder / "my karst", folder / "a stage", folder / "opt/my tools"
-    for name in "core", "proto", "client-lib", "server", "deploy", "tests":
+    for name in "core", "base", "proto", "runtime", "server", "client-lib", "tools", "deploy", \
+            "tests":
         shutil.copytree(ROOT / name, checkout / name, ignore=shutil.ignore_patterns("node_modules"))
     shutil.copy(ROOT / "Makefile", checkout)
 
@@ -82,7 +83,8 @@ def built(tmp_path_factory):
         return set(re.findall(r" -c -o build/obj/(\S+)\.o", make(*arguments)))
 
     seen = SimpleNamespace(prefix=prefix, first=compiled(), again=compiled())
-    (checkout / "proto/presets/added.yaml").write_text("# New.\nstrates: [{archetype: noise}]\n")
+    preset = checkout / "runtime/layout/presets/added.yaml"
+    preset.write_text("# New.\nstrates: [{archetype: noise}]\n")
     seen.for_a_preset = compiled()
 
     places = f"PREFIX={prefix}", f"DESTDIR={stage}"
@@ -139,7 +141,7 @@ def declared_in(built, headers):
 def test_make_rebuilds_what_changed_and_no_more(built):
     assert "server/main" in built.first
     assert built.again == set()
-    assert built.for_a_preset == {"proto/layout/presets"}
+    assert built.for_a_preset == {"runtime/layout/presets"}
     assert built.for_new_flags == built.first
 
 

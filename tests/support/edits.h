@@ -4,8 +4,8 @@
 
 #include "tests/support/probe.h"
 
+#include "base/buffer.h"
 #include "core/karst_edit.h"
-#include "proto/buffer.h"
 
 /* Allocations that succeed before one fails; negative for never. */
 extern int64_t allocations_left;

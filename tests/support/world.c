@@ -6,7 +6,7 @@
 
 #include "core/field/settings.h"
 #include "core/math/hash.h"
-#include "proto/layout/layout.h"
+#include "runtime/layout/layout.h"
 
 int32_t test_rounds(int32_t quick)
 {

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "core/field/recipe.h"
-#include "proto/layout/layout.h"
-#include "proto/layout/param.h"
+#include "runtime/layout/layout.h"
+#include "runtime/layout/param.h"
 
 static karst_palette palette;
 

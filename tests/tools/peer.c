@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "client-lib/karst_feed.h"
-#include "proto/hash.h"
 
 typedef struct peer {
     karst_feed *feed;

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "proto/layout/decimal.h"
+#include "runtime/layout/decimal.h"
 
 static void expect(const char *text, int32_t scale, int64_t value, bool exact)
 {

@@ -10,8 +10,8 @@
 
 #include "core/field/recipe.h"
 #include "core/field/settings.h"
-#include "proto/layout/layout.h"
-#include "proto/layout/param.h"
+#include "runtime/layout/layout.h"
+#include "runtime/layout/param.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define NOISE "strates:\n  - archetype: noise\n    "

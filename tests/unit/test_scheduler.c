@@ -1,7 +1,7 @@
 /* Which tile is made next. */
 #include "tests/support/world.h"
 
-#include "server/tiles/scheduler.h"
+#include "runtime/jobs/scheduler.h"
 
 enum {
     MOST = 32

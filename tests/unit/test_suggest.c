@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "proto/layout/suggest.h"
+#include "runtime/layout/suggest.h"
 
 static karst_suggestion suggest(const char *typed)
 {

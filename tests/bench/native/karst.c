@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/layout/layout.h"
 #include "proto/product.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
+#include "runtime/layout/layout.h"
 #include "tests/bench/native/bench.h"
 
 typedef struct product {

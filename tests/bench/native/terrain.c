@@ -7,10 +7,10 @@
 
 #include "core/math/fixed.h"
 #include "core/math/hash.h"
-#include "proto/layout/layout.h"
 #include "proto/product.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
+#include "runtime/layout/layout.h"
 
 enum {
     SURFACES_MAX = 512,

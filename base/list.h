@@ -1,0 +1,66 @@
+/* Circular lists whose links live inside their members. A list's head is a link too. */
+#ifndef KARST_BASE_LIST_H
+#define KARST_BASE_LIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The struct of `type` in which `pointer` is the field `member`. */
+#define KARSTD_OWNER(pointer, type, member) \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+typedef struct karstd_link {
+    struct karstd_link *next, *previous;
+} karstd_link;
+
+static inline void karstd_link_init(karstd_link *link)
+{
+    link->next = link->previous = link;
+}
+
+/* True of an empty list, and of a link that is in none. */
+static inline bool karstd_link_alone(const karstd_link *link)
+{
+    return link->next == link;
+}
+
+/* Harmless for a link that is in no list. */
+static inline void karstd_link_remove(karstd_link *link)
+{
+    link->previous->next = link->next;
+    link->next->previous = link->previous;
+    karstd_link_init(link);
+}
+
+static inline void karstd_list_append(karstd_link *list, karstd_link *link)
+{
+    *link = (karstd_link){.next = list, .previous = list->previous};
+    list->previous->next = link;
+    list->previous = link;
+}
+
+static inline void karstd_list_prepend(karstd_link *list, karstd_link *link)
+{
+    karstd_list_append(list->next, link);
+}
+
+/* Removes and returns the first link; NULL if there is none. */
+static inline karstd_link *karstd_list_pop(karstd_link *list)
+{
+    karstd_link *first = list->next;
+    if (first == list)
+        return NULL;
+    list->next = first->next;
+    first->next->previous = list;
+    karstd_link_init(first);
+    return first;
+}
+
+/* Makes `to` a list of all that was in `from`, which is left empty. */
+static inline void karstd_list_move(karstd_link *from, karstd_link *to)
+{
+    karstd_list_append(from, to);
+    karstd_link_remove(from);
+}
+
+#endif

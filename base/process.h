@@ -1,0 +1,41 @@
+/* What the server cannot go on without.
+ *
+ * Every allocation is bounded by a setting, so running out of memory or threads ends the process.
+ * Nothing acknowledged is lost by that. */
+#ifndef KARST_BASE_PROCESS_H
+#define KARST_BASE_PROCESS_H
+
+#include <uv.h>
+
+#include "base/buffer.h"
+#include "base/log.h"
+
+_Noreturn void karstd_out_of(const char *resource);
+
+/* Returns `memory`, the result of an allocation, unless it is NULL. */
+static inline void *karstd_must(void *memory)
+{
+    if (!memory)
+        karstd_out_of("memory");
+    return memory;
+}
+
+/* Takes the result of a libuv call that fails only for want of a system resource. */
+static inline void karstd_must_succeed(int result)
+{
+    if (result != 0)
+        karstd_out_of("threads, memory or file descriptors");
+}
+
+/* Zeroed memory, released with free(). */
+void *karstd_alloc(size_t size);
+
+/* A close callback for a handle that lives in the allocation that its `data` points to. */
+void karstd_free_handle_data(uv_handle_t *handle);
+
+void karstd_append(karst_buffer *buffer, const void *bytes, size_t size);
+
+/* Appends text. A NUL follows it, which the buffer's size does not count. */
+void karstd_print(karst_buffer *buffer, const char *format, ...) KARST_PRINTF(2, 3);
+
+#endif

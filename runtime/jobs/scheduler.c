@@ -1,0 +1,150 @@
+#include "runtime/jobs/scheduler.h"
+
+void karstd_client_init(karstd_client *client)
+{
+    *client = (karstd_client){0};
+    for (int priority = 0; priority < KARSTD_PRIORITIES; priority++) {
+        karstd_link_init(&client->queues[priority].turn);
+        karstd_link_init(&client->queues[priority].wants);
+    }
+}
+
+void karstd_scheduler_init(karstd_scheduler *scheduler, unsigned workers)
+{
+    *scheduler = (karstd_scheduler){.long_jobs_max = (workers + 1) / 2};
+    karstd_table_init(&scheduler->jobs, sizeof(karstd_tile_id));
+    for (int priority = 0; priority < KARSTD_PRIORITIES; priority++)
+        karstd_link_init(&scheduler->turns[priority]);
+}
+
+void karstd_scheduler_free(karstd_scheduler *scheduler)
+{
+    karstd_table_free(&scheduler->jobs);
+}
+
+karstd_job *karstd_scheduler_find(const karstd_scheduler *scheduler, const karstd_tile_id *id)
+{
+    karstd_entry *node = karstd_table_find(&scheduler->jobs, id);
+    return node ? KARSTD_OWNER(node, karstd_job, by_id) : NULL;
+}
+
+void karstd_scheduler_add(karstd_scheduler *scheduler, karstd_job *job)
+{
+    job->started = false;
+    karstd_link_init(&job->wants);
+    karstd_table_add(&scheduler->jobs, &job->by_id, &job->id);
+    scheduler->waiting_jobs++;
+}
+
+void karstd_scheduler_join(karstd_scheduler *scheduler, karstd_job *job, karstd_want *want)
+{
+    want->job = job;
+    karstd_list_append(&job->wants, &want->in_job);
+    if (job->started)
+        return;
+    struct karstd_queue *queue = &want->client->queues[want->priority];
+    if (karstd_link_alone(&queue->wants))
+        karstd_list_append(&scheduler->turns[want->priority], &queue->turn);
+    karstd_list_append(&queue->wants, &want->in_queue);
+}
+
+static void unqueue(karstd_want *want)
+{
+    struct karstd_queue *queue = &want->client->queues[want->priority];
+    karstd_link_remove(&want->in_queue);
+    if (karstd_link_alone(&queue->wants))
+        karstd_link_remove(&queue->turn);
+}
+
+bool karstd_scheduler_leave(karstd_scheduler *scheduler, karstd_want *want)
+{
+    karstd_job *job = want->job;
+    want->job = NULL;
+    karstd_link_remove(&want->in_job);
+    if (job->started)
+        return false;
+    unqueue(want);
+    if (!karstd_link_alone(&job->wants))
+        return false;
+    karstd_table_remove(&scheduler->jobs, &job->by_id);
+    scheduler->waiting_jobs--;
+    return true;
+}
+
+static karstd_priority next_priority(karstd_scheduler *scheduler)
+{
+    bool urgent = !karstd_link_alone(&scheduler->turns[KARSTD_URGENT]);
+    if (!karstd_link_alone(&scheduler->turns[KARSTD_LAVISH]) &&
+        scheduler->modest_streak++ == KARSTD_MODEST_STREAK) {
+        scheduler->modest_streak = 0;
+        return KARSTD_LAVISH;
+    }
+    if (karstd_link_alone(&scheduler->turns[KARSTD_NORMAL]))
+        return KARSTD_URGENT;
+    if (urgent && scheduler->urgent_streak++ < KARSTD_URGENT_STREAK)
+        return KARSTD_URGENT;
+    scheduler->urgent_streak = 0;
+    return KARSTD_NORMAL;
+}
+
+/* The job of the first client that may start one. That client goes to the back. */
+static karstd_job *take_turn(karstd_scheduler *scheduler, karstd_priority priority)
+{
+    karstd_link *turns = &scheduler->turns[priority];
+    if (priority == KARSTD_LAVISH && scheduler->lavish_jobs >= scheduler->long_jobs_max)
+        return NULL;
+    for (karstd_link *turn = turns->next; turn != turns; turn = turn->next) {
+        const struct karstd_queue *queue = KARSTD_OWNER(turn, struct karstd_queue, turn);
+        karstd_job *job = KARSTD_OWNER(queue->wants.next, karstd_want, in_queue)->job;
+        if (job->long_for && job->long_for->long_jobs >= scheduler->long_jobs_max)
+            continue;
+        karstd_link_remove(turn);
+        karstd_list_append(turns, turn);
+        return job;
+    }
+    return NULL;
+}
+
+karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler)
+{
+    if (scheduler->waiting_jobs == 0)
+        return NULL;
+    karstd_priority priority = next_priority(scheduler);
+    karstd_job *job = take_turn(scheduler, priority);
+    for (karstd_priority other = 0; !job && other < KARSTD_PRIORITIES; other++)
+        job = take_turn(scheduler, priority = other);
+    if (!job)
+        return NULL;
+    if (job->long_for)
+        job->long_for->long_jobs++;
+    for (karstd_link *link = job->wants.next; link != &job->wants; link = link->next)
+        unqueue(KARSTD_OWNER(link, karstd_want, in_job));
+    job->started = true;
+    job->urgent = priority == KARSTD_URGENT;
+    job->lavish = priority == KARSTD_LAVISH;
+    scheduler->lavish_jobs += job->lavish;
+    scheduler->waiting_jobs--;
+    return job;
+}
+
+void karstd_scheduler_stop(karstd_scheduler *scheduler, karstd_job *job)
+{
+    scheduler->lavish_jobs -= job->lavish;
+    if (job->long_for)
+        job->long_for->long_jobs--;
+}
+
+void karstd_scheduler_finish(karstd_scheduler *scheduler, karstd_job *job)
+{
+    karstd_table_remove(&scheduler->jobs, &job->by_id);
+}
+
+karstd_want *karstd_job_pop(karstd_job *job)
+{
+    karstd_link *link = karstd_list_pop(&job->wants);
+    if (!link)
+        return NULL;
+    karstd_want *want = KARSTD_OWNER(link, karstd_want, in_job);
+    want->job = NULL;
+    return want;
+}

@@ -1,0 +1,30 @@
+/* Turns on the loop, so that one client's many connections cannot hold up everyone else. */
+#ifndef KARST_RUNTIME_JOBS_TURNS_H
+#define KARST_RUNTIME_JOBS_TURNS_H
+
+#include <uv.h>
+
+#include "runtime/jobs/accounts.h"
+
+typedef struct karstd_turns {
+    struct karstd_line {
+        karstd_link waiters;
+        uv_timer_t timer;
+    } modest, lavish;
+} karstd_turns;
+
+/* Its owner starts `link` alone, and removes it before it goes. */
+typedef struct karstd_waiter {
+    karstd_link link;
+    karstd_account *account;
+    void (*wake)(void *context);
+    void *context;
+} karstd_waiter;
+
+void karstd_turns_init(karstd_turns *turns, uv_loop_t *loop);
+void karstd_turns_close(karstd_turns *turns);
+
+/* Whether the account, which may be NULL, may go on. If not, the waiter is woken when it may. */
+bool karstd_turn_take(karstd_turns *turns, karstd_account *account, karstd_waiter *waiter);
+
+#endif

@@ -1,0 +1,247 @@
+#include "runtime/layout/layout.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/field/settings.h"
+#include "runtime/layout/bind.h"
+
+static const karst_place FILE_START = {1, 1};
+
+/* A layout on its way from a document. */
+typedef struct reader {
+    karst_document *document;
+    karst_layout *layout;
+    karst_palette *palette;
+    const karst_schema *archetype; /* Of the strate that is being read. */
+    int32_t height;
+} reader;
+
+static karst_status add_line(reader *in, const karst_item *mapping, karst_line_kind kind,
+                             karst_line **line)
+{
+    if (in->layout->line_count == KARST_LINES_MAX) {
+        karst_document_fail(
+            in->document, mapping->place,
+            "a layout may have at most %d entries in all its lists, where a strate counts as two",
+            KARST_LINES_MAX - 1);
+        return KARST_ERR_BAD_LAYOUT;
+    }
+    *line = &in->layout->lines[in->layout->line_count++];
+    (*line)->kind = kind;
+    if (karst_line_rules[kind].schema)
+        (*line)->node = karst_node_default(karst_line_rules[kind].schema);
+    return KARST_OK;
+}
+
+static karst_status check_node(const reader *in, const karst_item *mapping, const karst_node *node)
+{
+    const char *fault = node->schema->check ? node->schema->check(node->values, in->height) : NULL;
+    return fault ? karst_document_fail(in->document, mapping->place, "in this %s, %s",
+                                       node->schema->name, fault)
+                 : KARST_OK;
+}
+
+/* Binds the mapping of `line`, and of the archetype after it if it is a strate. */
+static karst_status bind_line(reader *in, const karst_item *mapping, const char *what,
+                              karst_line *line)
+{
+    const karst_line_rule *rule = &karst_line_rules[line->kind];
+    bool strate = line->kind == KARST_LINE_STRATE;
+    const char *own_keys[KARST_LINE_KINDS + 2] = {NULL};
+    size_t count = 0;
+    if (strate || !rule->schema)
+        own_keys[count++] = karst_line_rules[line->kind + strate].word;
+    if (rule->named)
+        own_keys[count++] = "name";
+    for (int kind = (int)line->kind + 1; kind < KARST_LINE_KINDS; kind++)
+        if (karst_line_rules[kind].list &&
+            (strate || (line->kind == KARST_LINE_WORLD && kind <= KARST_LINE_STRATE)))
+            own_keys[count++] = karst_line_rules[kind].list;
+    karst_node *nodes[] = {&line->node, strate ? &line[1].node : NULL, NULL};
+    karst_status status = karst_bind_nodes(in->document, mapping, what, own_keys, nodes);
+    if (strate)
+        in->height = line->node.values[KARST_STRATE_HEIGHT];
+    for (karst_node **node = nodes; status == KARST_OK && *node; node++)
+        status = check_node(in, mapping, *node);
+    return status;
+}
+
+/* Starts an archetype's or modifier's line from the op that the mapping names. */
+static karst_status choose_op(reader *in, const karst_item *mapping, const char *what,
+                              karst_line *line)
+{
+    const karst_entry *entry = NULL;
+    karst_status status =
+        karst_bind_required(in->document, mapping, what, karst_line_rules[line->kind].word, &entry);
+    const karst_schema *host = line->kind == KARST_LINE_MODIFIER ? in->archetype : NULL;
+    return status == KARST_OK ? karst_bind_op(in->document, entry, host, &line->node) : status;
+}
+
+/* Strates with a name of their own count too, so that naming one renames no other. */
+static void name_by_occurrence(const karst_layout *layout, karst_line *strate)
+{
+    const karst_schema *archetype = strate[1].node.schema;
+    int occurrence = 1;
+    for (const karst_line *line = layout->lines; line < strate; line++)
+        occurrence += line->node.schema == archetype;
+    if (occurrence == 1)
+        (void)snprintf(strate->name, sizeof strate->name, "%s", archetype->name);
+    else
+        (void)snprintf(strate->name, sizeof strate->name, "%s-%d", archetype->name, occurrence);
+}
+
+static karst_status refuse_repeated_name(const reader *in, const karst_entry *list, size_t index,
+                                         const karst_line *line, karst_place place)
+{
+    for (size_t earlier = index, back = 1; earlier > 0; back++) {
+        const karst_line *other = line - back;
+        if (other->kind != line->kind)
+            continue;
+        if (strcmp(other->name, line->name) == 0)
+            return karst_document_fail(in->document, place,
+                                       "%s %zu and %zu are both called '%s': give each its own "
+                                       "'name' (the first is on line %zu)",
+                                       list->key->text, earlier, index + 1, line->name,
+                                       list->value->entries[earlier - 1].value->place.line);
+        earlier--;
+    }
+    return KARST_OK;
+}
+
+static karst_status name_line(reader *in, const karst_entry *list, size_t index, const char *what,
+                              karst_line *line)
+{
+    const karst_item *mapping = list->value->entries[index].value;
+    const karst_entry *given = karst_item_find(mapping, "name");
+    karst_status status = KARST_OK;
+    if (line->kind == KARST_LINE_STRATE)
+        name_by_occurrence(in->layout, line);
+    else
+        status = karst_bind_required(in->document, mapping, what, "name", &given);
+    if (status == KARST_OK && given)
+        status = karst_bind_name(in->document, given, line->name);
+    if (status == KARST_OK)
+        status = refuse_repeated_name(in, list, index, line,
+                                      given ? given->value->place : mapping->place);
+    return status;
+}
+
+static karst_status read_element(reader *in, const karst_entry *list, size_t index,
+                                 karst_line_kind kind)
+{
+    const karst_item *mapping = list->value->entries[index].value;
+    char what[96];
+    (void)snprintf(what, sizeof what, "a %s", karst_line_rules[kind].word);
+    karst_line *line = NULL;
+    karst_status status = add_line(in, mapping, kind, &line);
+    karst_line *op = karst_line_rules[kind].schema ? NULL : line;
+    if (status == KARST_OK && kind == KARST_LINE_STRATE)
+        status = add_line(in, mapping, KARST_LINE_ARCHETYPE, &op);
+    if (status == KARST_OK && op)
+        status = choose_op(in, mapping, what, op);
+    if (status != KARST_OK)
+        return status;
+    if (op)
+        (void)snprintf(what, sizeof what,
+                       op == line ? "the modifier %s" : "a strate of archetype %s",
+                       op->node.schema->name);
+    if (op && op != line)
+        in->archetype = op->node.schema;
+    status = bind_line(in, mapping, what, line);
+    if (status == KARST_OK && karst_line_rules[kind].named)
+        status = name_line(in, list, index, what, line);
+    if (status == KARST_OK && kind == KARST_LINE_MATERIAL)
+        karst_palette_set(in->palette, line->name, line->node.values);
+    if (kind == KARST_LINE_STRATE)
+        in->document->biome_count = 0;
+    if (kind == KARST_LINE_BIOME && in->document->biome_count++ == 0)
+        in->document->biomes = line;
+    return status;
+}
+
+/* Reads a list that may be left out or empty. */
+static karst_status read_list(reader *in, const karst_item *owner, karst_line_kind kind)
+{
+    const karst_line_rule *rule = &karst_line_rules[kind];
+    const karst_entry *list = rule->list ? karst_item_find(owner, rule->list) : NULL;
+    if (!list || list->value->kind == KARST_ITEM_NULL)
+        return KARST_OK;
+    karst_status status = karst_bind_list(in->document, list, 0, (size_t)rule->max);
+    for (size_t i = 0; status == KARST_OK && i < list->value->count; i++)
+        status = read_element(in, list, i, kind);
+    return status;
+}
+
+static karst_status read_strates(reader *in, const karst_entry *list)
+{
+    karst_status status = karst_bind_list(in->document, list, 1, KARST_STRATES_MAX);
+    for (size_t i = 0; status == KARST_OK && i < list->value->count; i++) {
+        status = read_element(in, list, i, KARST_LINE_STRATE);
+        for (int kind = KARST_LINE_STRATE + 1; status == KARST_OK && kind < KARST_LINE_KINDS;
+             kind++)
+            status = read_list(in, list->value->entries[i].value, (karst_line_kind)kind);
+    }
+    return status;
+}
+
+static karst_status read_layout(karst_document *document, karst_layout *layout)
+{
+    const karst_item *root = document->root;
+    if (!root)
+        return karst_document_fail(document, FILE_START,
+                                   "the layout is empty; the least it needs is 'strates: "
+                                   "[{archetype: surface}]'");
+    if (root->kind != KARST_ITEM_MAPPING)
+        return karst_document_fail(document, root->place,
+                                   "a layout must be a mapping with the key 'strates', not %s",
+                                   karst_item_phrase(root).text);
+    karst_palette palette;
+    karst_palette_start(&palette);
+    reader in = {.document = document, .layout = layout, .palette = &palette};
+    document->palette = &palette;
+    karst_line *world = NULL;
+    const karst_entry *strates = NULL;
+    karst_status status = add_line(&in, root, KARST_LINE_WORLD, &world);
+    if (status == KARST_OK)
+        status = bind_line(&in, root, "a layout", world);
+    for (int kind = KARST_LINE_WORLD + 1; status == KARST_OK && kind < KARST_LINE_STRATE; kind++)
+        status = read_list(&in, root, (karst_line_kind)kind);
+    if (status == KARST_OK)
+        status = karst_bind_required(document, root, "a layout", "strates", &strates);
+    if (status == KARST_OK)
+        status = read_strates(&in, strates);
+    document->palette = NULL;
+    return status;
+}
+
+static karst_status write_recipe(const karst_document *document, const karst_layout *layout,
+                                 karst_buffer *recipe)
+{
+    size_t size = karst_recipe_write(layout, NULL, 0);
+    uint8_t *bytes = karst_buffer_reserve(recipe, size);
+    if (!bytes)
+        return karst_fail(document->problem, KARST_ERR_NO_MEMORY, "no memory for the recipe");
+    recipe->size += karst_recipe_write(layout, bytes, size);
+    return KARST_OK;
+}
+
+karst_status karst_layout_compile(const char *file_name, const void *text, size_t size,
+                                  karst_buffer *recipe, karst_problem *problem)
+{
+    karst_document document = {.file_name = file_name, .problem = problem};
+    if (size > KARST_LAYOUT_MAX) {
+        karst_document_fail(&document, FILE_START, "a layout may have at most %d KiB",
+                            KARST_LAYOUT_MAX >> 10);
+        problem->status = KARST_ERR_TOO_LARGE;
+        return problem->status;
+    }
+    karst_layout *layout = karst_document_allocate(&document, sizeof *layout);
+    karst_status status = layout ? karst_document_read(&document, text, size) : KARST_ERR_NO_MEMORY;
+    if (status == KARST_OK)
+        status = read_layout(&document, layout);
+    if (status == KARST_OK)
+        status = write_recipe(&document, layout, recipe);
+    karst_document_free(&document);
+    return status;
+}

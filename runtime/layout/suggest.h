@@ -1,0 +1,23 @@
+/* Finds the name that a mistyped one was probably meant to be.
+ *
+ *     karst_suggestion nearest = karst_suggest_for(typed);
+ *     for (...)
+ *         karst_suggest_offer(&nearest, names[i]);
+ *     karst_fail(problem, status, "unknown key '%s'%s", typed, nearest.hint);
+ */
+#ifndef KARST_RUNTIME_LAYOUT_SUGGEST_H
+#define KARST_RUNTIME_LAYOUT_SUGGEST_H
+
+typedef struct karst_suggestion {
+    const char *typed; /* Borrowed, as `name` is. */
+    const char *name;  /* The nearest so far; NULL while none is near enough to be a typo. */
+    int distance;
+    char hint[96]; /* "; did you mean 'NAME'?", or empty, to end a message with. */
+} karst_suggestion;
+
+karst_suggestion karst_suggest_for(const char *typed);
+
+/* Case is ignored, and '-', '_' and ' ' are alike. Of equally near names the first one stays. */
+void karst_suggest_offer(karst_suggestion *suggestion, const char *name);
+
+#endif

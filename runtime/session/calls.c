@@ -1,0 +1,131 @@
+#include "runtime/session/calls.h"
+
+#include "base/process.h"
+#include "runtime/session/replies.h"
+#include "runtime/views/view.h"
+
+void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_output *replies)
+{
+    *calls = (karstd_calls){.batches = batches, .replies = replies};
+    karstd_link_init(&calls->all);
+    karstd_link_init(&calls->unstarted);
+    karstd_link_init(&calls->views);
+}
+
+static void free_call(karstd_call *call)
+{
+    karstd_calls *calls = call->owner;
+    karstd_tiles_withdraw(calls->batches->service->tiles, &call->request);
+    if (call->errand)
+        call->errand->release(call->errand);
+    if (call->change)
+        karstd_worlds_abandon(calls->batches->service->worlds, call->change);
+    if (call->view) {
+        karstd_view_free(call->view);
+        karstd_link_remove(&call->in_views);
+        calls->view_count--;
+    }
+    karstd_link_remove(&call->follower.link);
+    karstd_link_remove(&call->in_all);
+    karstd_link_remove(&call->in_unstarted);
+    karstd_watch_stop(&call->watch);
+    calls->count--;
+    calls->running -= call->running;
+    free(call);
+}
+
+void karstd_calls_drop(karstd_calls *calls)
+{
+    for (karstd_link *link; (link = karstd_list_pop(&calls->all));)
+        free_call(KARSTD_OWNER(link, karstd_call, in_all));
+}
+
+bool karstd_calls_are_busy(const karstd_calls *calls)
+{
+    for (karstd_link *link = calls->all.next; link != &calls->all; link = link->next) {
+        if (karstd_link_alone(&KARSTD_OWNER(link, karstd_call, in_all)->follower.link))
+            return true;
+    }
+    return false;
+}
+
+karstd_call *karstd_calls_find(const karstd_calls *calls, uint64_t id)
+{
+    for (karstd_link *link = calls->all.next; link != &calls->all; link = link->next) {
+        karstd_call *call = KARSTD_OWNER(link, karstd_call, in_all);
+        if (call->id == id)
+            return call;
+    }
+    return NULL;
+}
+
+void karstd_call_end(karstd_call *call, const karst_problem *problem)
+{
+    const karstd_batches *batches = call->owner->batches;
+    if (problem)
+        karstd_reply_error(call->owner->replies, call->id, problem);
+    free_call(call);
+    batches->wake(batches->context);
+}
+
+static void on_world_deleted(karstd_watch *watch)
+{
+    karstd_call *call = KARSTD_OWNER(watch, karstd_call, watch);
+    karstd_explain_missing_tile(watch->world, KARST_ERR_NO_WORLD, &call->problem);
+    karstd_call_end(call, &call->problem);
+}
+
+karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *world,
+                              karst_problem *problem)
+{
+    uint32_t limit = calls->batches->service->config->requests_in_flight;
+    if (calls->count >= limit) {
+        karst_fail(problem, KARST_ERR_LIMIT,
+                   "this connection has its limit of %u unanswered requests (requests_in_flight)",
+                   limit);
+        return NULL;
+    }
+    karstd_call *call = karstd_alloc(sizeof *call);
+    call->owner = calls;
+    call->id = id;
+    karstd_link_init(&call->in_unstarted);
+    karstd_link_init(&call->follower.link);
+    karstd_list_append(&calls->all, &call->in_all);
+    karstd_watch_start(&call->watch, world, on_world_deleted);
+    calls->count++;
+    return call;
+}
+
+void karstd_call_run(karstd_call *call, karstd_errand *errand)
+{
+    const karstd_batches *batches = call->owner->batches;
+    call->errand = errand;
+    karstd_list_append(&call->owner->unstarted, &call->in_unstarted);
+    batches->wake(batches->context);
+}
+
+static void deliver(karstd_tile_request *request, karstd_tile *reply, karst_status status)
+{
+    karstd_call *call = KARSTD_OWNER(request, karstd_call, request);
+    if (reply)
+        karstd_output_add_frame(call->owner->replies, reply);
+    karstd_call_end(call, status == KARST_OK ? NULL : &call->problem);
+}
+
+void karstd_calls_start(karstd_calls *calls)
+{
+    const karstd_service *service = calls->batches->service;
+    while (calls->running <= service->config->workers && !karstd_link_alone(&calls->unstarted)) {
+        karstd_call *call =
+            KARSTD_OWNER(karstd_list_pop(&calls->unstarted), karstd_call, in_unstarted);
+        call->request = (karstd_tile_request){
+            .want = {.client = calls->batches->client, .priority = KARSTD_URGENT},
+            .world = call->watch.world,
+            .deliver = deliver,
+            .problem = &call->problem};
+        call->running = true;
+        calls->running++;
+        karstd_tiles_run(service->tiles, &call->request, call->errand);
+        call->errand = NULL;
+    }
+}

@@ -1,0 +1,51 @@
+/* One session's requests that are not for tiles and cannot be answered at once. */
+#ifndef KARST_RUNTIME_SESSION_CALLS_H
+#define KARST_RUNTIME_SESSION_CALLS_H
+
+#include "runtime/session/batches.h"
+
+typedef struct karstd_calls {
+    karstd_batches *batches; /* Whose client and wake they share. */
+    karstd_output *replies;
+    karstd_link all, unstarted, views;
+    size_t count, running, view_count;
+} karstd_calls;
+
+typedef struct karstd_call {
+    karstd_calls *owner;
+    uint64_t id;
+    karstd_link in_all, in_unstarted, in_views;
+    struct karstd_view *view;
+    karstd_watch watch;
+    karstd_follower follower;
+    karstd_change *change; /* An edit that is under way. */
+    karstd_errand *errand; /* Until it is started. */
+    bool running;
+    karstd_tile_request request;
+    karst_problem problem;
+} karstd_call;
+
+void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_output *replies);
+
+/* Forgets every call, without answering. */
+void karstd_calls_drop(karstd_calls *calls);
+
+/* Whether any will end by itself, as views and requests that wait for edits do not. */
+bool karstd_calls_are_busy(const karstd_calls *calls);
+
+karstd_call *karstd_calls_find(const karstd_calls *calls, uint64_t id);
+
+/* A call about a world, which ends with an error if that is deleted. NULL if there are too many. */
+karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *world,
+                              karst_problem *problem);
+
+/* Takes over the errand, whose reply is a whole frame that ends the call. */
+void karstd_call_run(karstd_call *call, karstd_errand *errand);
+
+/* Ends and frees a call: with an error, or with NULL once it has been answered. */
+void karstd_call_end(karstd_call *call, const karst_problem *problem);
+
+/* Starts a few errands. As with tiles, that happens only while the client keeps reading. */
+void karstd_calls_start(karstd_calls *calls);
+
+#endif

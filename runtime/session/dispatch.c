@@ -1,0 +1,159 @@
+/* Each handler replies or arranges to, unless it returns a failure. */
+#include "runtime/session/dispatch.h"
+
+#include "base/process.h"
+#include "runtime/layout/layout.h"
+#include "runtime/session/edits.h"
+#include "runtime/session/replies.h"
+#include "runtime/session/surveys.h"
+#include "runtime/session/views.h"
+
+/* Those that were deleted meanwhile are let go, so that the list stays within max_worlds. */
+static void own_temporary(karstd_session *session, karstd_world *world)
+{
+    karstd_world **all = (void *)session->temporaries.bytes;
+    size_t kept = 0;
+    for (size_t i = 0; i < session->temporaries.size / sizeof(karstd_world *); i++) {
+        const karstd_world *listed =
+            karstd_worlds_find(session->service->worlds, all[i]->name, 0, &(karst_problem){0});
+        if (listed && listed->number == all[i]->number)
+            all[kept++] = all[i];
+        else
+            karstd_world_release(all[i]);
+    }
+    session->temporaries.size = kept * sizeof(karstd_world *);
+    karstd_world_retain(world);
+    karstd_append(&session->temporaries, &world, sizeof(karstd_world *));
+}
+
+static void on_changed(void *owner, const karstd_outcome *outcome)
+{
+    karstd_session *session = owner;
+    session->change = NULL;
+    if (outcome->created && outcome->world->temporary)
+        own_temporary(session, outcome->world);
+    if (outcome->problem.status != KARST_OK)
+        karstd_reply_error(&session->replies, session->change_id, &outcome->problem);
+    else if (outcome->world)
+        karstd_reply_world(&session->replies, session->change_id, outcome->world, outcome->created,
+                           false);
+    else
+        karstd_reply_done(&session->replies, session->change_id);
+    karstd_session_wake(session);
+}
+
+static void create_world(karstd_session *session, const Karst__V1__CreateWorld *request)
+{
+    karstd_world_def def = {
+        .name = request->name, .seed = request->seed, .temporary = request->temporary};
+    if (request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_LAYOUT) {
+        def.layout_name = request->layout_name[0] ? request->layout_name : "layout";
+        def.layout = request->layout.data;
+        def.layout_size = request->layout.len;
+    } else if (request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_RECIPE) {
+        def.is_recipe = true;
+        def.layout = request->recipe.data;
+        def.layout_size = request->recipe.len;
+    } else {
+        bool named = request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_PRESET;
+        def.preset = named ? request->preset : KARST_DEFAULT_PRESET;
+    }
+    session->change = karstd_worlds_create(session->service->worlds, &def, on_changed, session);
+}
+
+static void fork_world(karstd_session *session, const Karst__V1__ForkWorld *request)
+{
+    karstd_world_def def = {.name = request->name,
+                            .source = request->source,
+                            .temporary = request->temporary,
+                            .has_revision = request->at_case == KARST__V1__FORK_WORLD__AT_REVISION,
+                            .revision = request->revision};
+    session->change = karstd_worlds_create(session->service->worlds, &def, on_changed, session);
+}
+
+static karst_status open_world(karstd_session *session, uint64_t id,
+                               const Karst__V1__OpenWorld *request, karst_problem *problem)
+{
+    const karstd_service *service = session->service;
+    const karstd_world *world =
+        karstd_worlds_find(service->worlds, request->name, request->min_revision, problem);
+    if (!world)
+        return problem->status;
+    karstd_reply_world(&session->replies, id, world, false,
+                       karstd_service_withholds(service, &session->batches.caller, world));
+    return KARST_OK;
+}
+
+static karst_status get_tiles(karstd_session *session, uint64_t id,
+                              const Karst__V1__GetTiles *request, karst_problem *problem)
+{
+    karst_status status = karstd_batches_add(&session->batches, id, request, problem);
+    if (status == KARST_OK && request->n_tiles == 0)
+        karstd_reply_done(&session->replies, id);
+    return status;
+}
+
+static void cancel(karstd_session *session, uint64_t id)
+{
+    karstd_call *call = karstd_calls_find(&session->calls, id);
+    karst_problem problem;
+    karst_fail(&problem, KARST_ERR_CANCELLED, "%s", karst_status_text(KARST_ERR_CANCELLED));
+    if (call && !call->change)
+        karstd_call_end(call, &problem);
+    karstd_batches_cancel(&session->batches, id);
+}
+
+karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__Request *request,
+                                     karst_problem *problem)
+{
+    switch (request->body_case) {
+    case KARST__V1__REQUEST__BODY_HELLO:
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "this connection has had its hello");
+    case KARST__V1__REQUEST__BODY_PING:
+        karstd_reply_pong(&session->replies, request->id);
+        return KARST_OK;
+    case KARST__V1__REQUEST__BODY_CREATE_WORLD:
+        session->change_id = request->id;
+        create_world(session, request->create_world);
+        return KARST_OK;
+    case KARST__V1__REQUEST__BODY_OPEN_WORLD:
+        return open_world(session, request->id, request->open_world, problem);
+    case KARST__V1__REQUEST__BODY_LIST_WORLDS:
+        karstd_reply_worlds(&session->replies, request->id, session->service,
+                            &session->batches.caller);
+        return KARST_OK;
+    case KARST__V1__REQUEST__BODY_DELETE_WORLD:
+        session->change_id = request->id;
+        session->change = karstd_worlds_delete(session->service->worlds,
+                                               request->delete_world->name, on_changed, session);
+        return KARST_OK;
+    case KARST__V1__REQUEST__BODY_GET_TILES:
+        return get_tiles(session, request->id, request->get_tiles, problem);
+    case KARST__V1__REQUEST__BODY_CANCEL:
+        cancel(session, request->cancel->request_id);
+        karstd_reply_done(&session->replies, request->id);
+        return KARST_OK;
+    case KARST__V1__REQUEST__BODY_RUN_QUERIES:
+    case KARST__V1__REQUEST__BODY_GET_PROPS:
+    case KARST__V1__REQUEST__BODY_GET_MANIFEST:
+        return karstd_calls_survey(&session->calls, request, problem);
+    case KARST__V1__REQUEST__BODY_EDIT:
+        return karstd_calls_edit(&session->calls, request->id, request->edit, problem);
+    case KARST__V1__REQUEST__BODY_GET_EDITS:
+        return karstd_calls_get_edits(&session->calls, request->id, request->get_edits, problem);
+    case KARST__V1__REQUEST__BODY_GET_ZONES:
+        return karstd_calls_get_zones(&session->calls, request->id, request->get_zones, problem);
+    case KARST__V1__REQUEST__BODY_OPEN_VIEW:
+        return karstd_calls_open_view(&session->calls, request->id, request->open_view, problem);
+    case KARST__V1__REQUEST__BODY_UPDATE_VIEW:
+        return karstd_calls_update_view(&session->calls, request->id, request->update_view,
+                                        problem);
+    case KARST__V1__REQUEST__BODY_FORK_WORLD:
+        session->change_id = request->id;
+        fork_world(session, request->fork_world);
+        return KARST_OK;
+    default:
+        return karst_fail(problem, KARST_ERR_UNSUPPORTED,
+                          "the request is empty, or of a kind that this server does not know");
+    }
+}

@@ -1,0 +1,88 @@
+#include "runtime/session/output.h"
+
+#include "base/process.h"
+#include "core/math/bytes.h"
+#include "proto/frame.h"
+
+enum {
+    COPY_BELOW = 512 /* Bytes. For fewer, a copy is cheaper than two more runs in the write. */
+};
+
+typedef struct splice {
+    size_t offset;
+    karstd_tile *tile; /* Retained. */
+} splice;
+
+typedef struct packer {
+    ProtobufCBuffer base;
+    karstd_output *output;
+    karstd_tile *tile;
+} packer;
+
+static void take_piece(ProtobufCBuffer *base, size_t size, const uint8_t *bytes)
+{
+    const packer *self = KARSTD_OWNER(base, packer, base);
+    karstd_output *output = self->output;
+    if (size >= COPY_BELOW && self->tile && bytes == self->tile->bytes) {
+        splice added = {output->text.size, karstd_tile_retain(self->tile)};
+        karstd_append(&output->splices, &added, sizeof added);
+    } else {
+        karstd_append(&output->text, bytes, size);
+    }
+}
+
+void karstd_output_add(karstd_output *output, const Karst__V1__Reply *reply, karstd_tile *tile)
+{
+    size_t header_at = output->text.size;
+    karstd_append(&output->text, (uint8_t[KARST_FRAME_HEADER]){0}, KARST_FRAME_HEADER);
+    packer pieces = {{take_piece}, output, tile};
+    size_t size = protobuf_c_message_pack_to_buffer(&reply->base, &pieces.base);
+    karst_store32(output->text.bytes + header_at, (uint32_t)size);
+    output->size += KARST_FRAME_HEADER + size;
+}
+
+void karstd_output_add_frame(karstd_output *output, karstd_tile *frame)
+{
+    take_piece(&(packer){{take_piece}, output, frame}.base, frame->size, frame->bytes);
+    output->size += frame->size;
+}
+
+static void add_run(karst_buffer *runs, uint8_t *bytes, size_t first, size_t end)
+{
+    if (first == end)
+        return;
+    uv_buf_t run = uv_buf_init((char *)bytes + first, (unsigned)(end - first));
+    karstd_append(runs, &run, sizeof run);
+}
+
+void karstd_output_gather(const karstd_output *output, karst_buffer *runs)
+{
+    const splice *splices = (const void *)output->splices.bytes;
+    size_t offset = 0;
+    for (size_t i = 0; i < output->splices.size / sizeof *splices; i++) {
+        add_run(runs, output->text.bytes, offset, splices[i].offset);
+        add_run(runs, splices[i].tile->bytes, 0, splices[i].tile->size);
+        offset = splices[i].offset;
+    }
+    add_run(runs, output->text.bytes, offset, output->text.size);
+}
+
+void karstd_output_copy(const karstd_output *output, karst_buffer *bytes)
+{
+    karst_buffer gathered = {0};
+    karstd_output_gather(output, &gathered);
+    const uv_buf_t *runs = (const void *)gathered.bytes;
+    for (size_t i = 0; i < gathered.size / sizeof *runs; i++)
+        karstd_append(bytes, runs[i].base, runs[i].len);
+    karst_buffer_free(&gathered);
+}
+
+void karstd_output_free(karstd_output *output)
+{
+    const splice *splices = (const void *)output->splices.bytes;
+    for (size_t i = 0; i < output->splices.size / sizeof *splices; i++)
+        karstd_tile_release(splices[i].tile);
+    karst_buffer_free(&output->splices);
+    karst_buffer_free(&output->text);
+    output->size = 0;
+}

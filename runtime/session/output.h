@@ -1,0 +1,32 @@
+/* Frames on their way to a client. Tiles' bytes are referred to, not copied. */
+#ifndef KARST_RUNTIME_SESSION_OUTPUT_H
+#define KARST_RUNTIME_SESSION_OUTPUT_H
+
+#include <uv.h>
+
+#include "base/buffer.h"
+#include "runtime/store/tile.h"
+
+/* A zeroed output is empty. */
+typedef struct karstd_output {
+    karst_buffer text;    /* Everything but the tiles' bytes. */
+    karst_buffer splices; /* Where in `text` each tile belongs. */
+    size_t size;          /* Of both together. */
+} karstd_output;
+
+/* Appends one frame. `tile` is the tile whose bytes the reply points to, or NULL. */
+void karstd_output_add(karstd_output *output, const Karst__V1__Reply *reply, karstd_tile *tile);
+
+/* Appends a frame that a worker has made: the bytes of `frame`. */
+void karstd_output_add_frame(karstd_output *output, karstd_tile *frame);
+
+/* Appends uv_buf_t runs that make up the whole stream, and last until the output changes. */
+void karstd_output_gather(const karstd_output *output, karst_buffer *runs);
+
+/* Appends the whole stream. */
+void karstd_output_copy(const karstd_output *output, karst_buffer *bytes);
+
+/* Releases everything, and leaves the output empty. */
+void karstd_output_free(karstd_output *output);
+
+#endif

@@ -1,0 +1,43 @@
+/* Each kind of reply, built from the server's own types and added to an output. */
+#ifndef KARST_RUNTIME_SESSION_REPLIES_H
+#define KARST_RUNTIME_SESSION_REPLIES_H
+
+#include "runtime/session/output.h"
+#include "server/service.h"
+
+/* protobuf-c's messages have no const, but packing only reads them: hence the casts around this. */
+#define KARSTD_REPLY(request_id, CASE, field, body)                                      \
+    (&(Karst__V1__Reply){.base = PROTOBUF_C_MESSAGE_INIT(&karst__v1__reply__descriptor), \
+                         .id = (request_id),                                             \
+                         .body_case = KARST__V1__REPLY__BODY_##CASE,                     \
+                         .field = (body)})
+
+/* Appends one frame, on any thread. */
+void karstd_frame(karst_buffer *frame, const Karst__V1__Reply *reply);
+
+void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem *problem);
+void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_config *config);
+void karstd_reply_pong(karstd_output *output, uint64_t id);
+void karstd_reply_done(karstd_output *output, uint64_t id);
+void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created,
+                        bool withheld);
+
+/* Those that the caller may read. */
+void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_service *service,
+                         const karstd_caller *caller);
+
+/* The answer to one entry of a batch: a tile, or else a problem. */
+typedef struct karstd_answer {
+    uint32_t index;
+    karst_tile_key key;
+    karstd_tile *tile;
+    uint64_t revision;
+    bool unchanged;
+    const karst_problem *problem;
+    uint32_t skirts;
+    bool bare; /* Only the state is sent. */
+} karstd_answer;
+
+void karstd_reply_tile(karstd_output *output, uint64_t id, const karstd_answer *answer);
+
+#endif

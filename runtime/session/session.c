@@ -1,0 +1,270 @@
+#include "runtime/session/session.h"
+
+#include <inttypes.h>
+
+#include "base/process.h"
+#include "runtime/session/dispatch.h"
+#include "runtime/session/needs.h"
+#include "runtime/session/replies.h"
+#include "runtime/session/views.h"
+#include "runtime/store/db.h"
+
+enum {
+    HELLO_MAX = 16 << 10 /* Bytes. Nobody holds more of our memory before showing a token. */
+};
+
+void karstd_session_init(karstd_session *session, const karstd_slot *slot,
+                         void (*wake)(void *context), void *context)
+{
+    karstd_service *service = slot->service;
+    *session = (karstd_session){service, slot, .waiter = {.wake = wake, .context = context},
+                                .active_at = uv_now(service->loop)};
+    karstd_link_init(&session->waiter.link);
+    karstd_list_append(&service->sessions, &session->in_service);
+    karstd_batches_init(&session->batches, service, wake, context);
+    karstd_calls_init(&session->calls, &session->batches, &session->replies);
+}
+
+static void abandon_change(karstd_session *session)
+{
+    if (session->change)
+        karstd_worlds_abandon(session->service->worlds, session->change);
+    session->change = NULL;
+}
+
+void karstd_session_free(karstd_session *session)
+{
+    karstd_link_remove(&session->in_service);
+    karstd_link_remove(&session->waiter.link);
+    abandon_change(session);
+    karstd_calls_drop(&session->calls);
+    karstd_world **temporaries = (void *)session->temporaries.bytes;
+    for (size_t i = 0; i < session->temporaries.size / sizeof(karstd_world *); i++)
+        karstd_worlds_discard(session->service->worlds, temporaries[i]);
+    karstd_world_release_all(&session->temporaries);
+    karstd_batches_free(&session->batches);
+    karstd_output_free(&session->replies);
+}
+
+bool karstd_session_listening(const karstd_session *session)
+{
+    return !session->ended && !session->change && session->service->phase != KARSTD_DRAINING &&
+           session->replies.size < (size_t)session->service->config->send_kb << 10;
+}
+
+void karstd_session_end(karstd_session *session, const karst_problem *reason)
+{
+    if (session->ended)
+        return;
+    session->ended = true;
+    karstd_log(KARSTD_DEBUG, "ended the session of '%s' from %s: %s",
+               karstd_caller_subject(&session->batches.caller), session->slot->peer,
+               reason->message);
+    if (!karstd_retry_seconds(reason->status) && reason->status != KARST_ERR_UNAUTHORIZED)
+        karstd_count(session->service->metrics, KARSTD_PROTOCOL_ERRORS, 1);
+    abandon_change(session);
+    karstd_calls_drop(&session->calls);
+    karstd_batches_drop(&session->batches);
+    karstd_reply_error(&session->replies, 0, reason);
+    karstd_session_wake(session);
+}
+
+/* The loop's time counts as the workers' does. */
+static uint64_t start_charging(const karstd_session *session)
+{
+    return session->batches.caller.account ? uv_hrtime() : 0;
+}
+
+static void stop_charging(const karstd_session *session, uint64_t start)
+{
+    if (!start)
+        return;
+    karstd_account *account = session->batches.caller.account;
+    uint64_t spent = uv_hrtime() - start;
+    karstd_account_charge(account, KARSTD_WORK, spent);
+    account->turn_nanoseconds += spent;
+}
+
+karstd_output karstd_session_take_output(karstd_session *session, size_t budget)
+{
+    uint64_t start = start_charging(session);
+    karstd_output output = session->replies;
+    session->replies = (karstd_output){0};
+    if (karstd_turn_take(&session->service->turns, session->batches.caller.account,
+                         &session->waiter)) {
+        karstd_calls_start(&session->calls);
+        karstd_calls_fill_views(&session->calls, &output, budget);
+        karstd_batches_fill(&session->batches, &output, budget);
+    }
+    if (output.size > 0)
+        session->active_at = uv_now(session->service->loop);
+    stop_charging(session, start);
+    return output;
+}
+
+static karst_status review(const karstd_session *session, karst_problem *reason)
+{
+    const karstd_service *service = session->service;
+    uint32_t idle_seconds = service->config->idle_seconds;
+    if (uv_now(service->loop) - session->active_at > idle_seconds * UINT64_C(1000))
+        return karst_fail(reason, KARST_ERR_LIMIT,
+                          "nothing was sent or read for %u s (idle_seconds)", idle_seconds);
+    if (service->phase == KARSTD_DRAINING && !session->change && session->batches.in_flight == 0 &&
+        !karstd_calls_are_busy(&session->calls))
+        return karstd_shutting_down(reason);
+    return karstd_guard_review(&service->guard, &session->batches.caller, reason);
+}
+
+void karstd_sessions_review(karstd_service *service)
+{
+    for (karstd_link *link = service->sessions.next; link != &service->sessions;
+         link = link->next) {
+        karstd_session *session = KARSTD_OWNER(link, karstd_session, in_service);
+        karst_problem reason;
+        if (!session->ended && review(session, &reason) != KARST_OK)
+            karstd_session_end(session, &reason);
+        karstd_calls_review_views(&session->calls);
+    }
+}
+
+/* ---- Requests ---- */
+
+static karst_status greet(karstd_session *session, const Karst__V1__Request *request,
+                          karst_problem *problem)
+{
+    if (request->body_case != KARST__V1__REQUEST__BODY_HELLO)
+        return karst_fail(problem, KARST_ERR_BAD_FRAME, "the first request must be a hello");
+    const Karst__V1__Hello *hello = request->hello;
+    if (hello->min_version > KARST_PROTOCOL_VERSION || hello->max_version < KARST_PROTOCOL_VERSION)
+        return karst_fail(problem, KARST_ERR_VERSION,
+                          "the client speaks protocol versions %u to %u, and this server only %d",
+                          hello->min_version, hello->max_version, KARST_PROTOCOL_VERSION);
+    if (hello->fingerprint != 0 && hello->fingerprint != KARST_FINGERPRINT)
+        return karst_fail(problem, KARST_ERR_DIVERGED,
+                          "the client's core has the fingerprint %016" PRIx64 " and the server's "
+                          "%016" PRIx64
+                          ", so it would make other ground; run karst_self_test there",
+                          hello->fingerprint, KARST_FINGERPRINT);
+    karstd_caller *caller = &session->batches.caller;
+    if (karstd_guard_identify(&session->service->guard, hello->token.data, hello->token.len,
+                              session->slot->address, caller, problem) != KARST_OK)
+        return problem->status;
+    if (caller->account)
+        session->batches.client = &caller->account->client;
+    karstd_log(KARSTD_DEBUG, "a session of '%s' from %s, with %.100s",
+               karstd_caller_subject(caller), session->slot->peer, hello->client);
+    session->greeted = true;
+    karstd_reply_welcome(&session->replies, request->id, session->service->config);
+    return KARST_OK;
+}
+
+static karst_status permit(const karstd_session *session, karstd_need need, karst_problem *problem)
+{
+    const karstd_guard *guard = &session->service->guard;
+    const karstd_caller *caller = &session->batches.caller;
+    if (need.target &&
+        karstd_guard_permit(guard, caller, need.right, need.target, problem) != KARST_OK)
+        return problem->status;
+    return karstd_guard_permit(guard, caller, need.right, need.world, problem);
+}
+
+static void on_refreshed(void *owner, const karstd_outcome *outcome)
+{
+    karstd_session *session = owner;
+    session->change = NULL;
+    session->refresh =
+        outcome->problem.status == KARST_OK ? KARSTD_REFRESHED : KARSTD_REFRESH_FAILED;
+    karstd_session_wake(session);
+}
+
+/* `*is_put_off` is set if the request is to be given again once the session listens. */
+static karst_status serve(karstd_session *session, const Karst__V1__Request *request,
+                          bool *is_put_off, karst_problem *problem)
+{
+    karstd_need need = karstd_need_of(request);
+    if (permit(session, need, problem) != KARST_OK)
+        return problem->status;
+    if (session->refresh == KARSTD_REFRESH_FAILED)
+        return karstd_database_down(problem);
+    if (need.world && session->refresh == KARSTD_UNREFRESHED &&
+        karstd_worlds_refresh(session->service->worlds, need.world, need.min_revision, on_refreshed,
+                              session, &session->change, problem) != KARST_OK)
+        return problem->status;
+    *is_put_off = session->change != NULL;
+    return *is_put_off ? KARST_OK : karstd_session_dispatch(session, request, problem);
+}
+
+/* Fails if the connection cannot go on. */
+static karst_status handle(karstd_session *session, const Karst__V1__Request *request,
+                           bool *is_put_off, karst_problem *problem)
+{
+    if (request->id == 0)
+        return karst_fail(problem, KARST_ERR_BAD_FRAME, "a request needs an id other than 0");
+    if (!session->greeted)
+        return greet(session, request, problem);
+    if (karstd_batches_has(&session->batches, request->id) ||
+        karstd_calls_find(&session->calls, request->id))
+        return karst_fail(problem, KARST_ERR_BAD_FRAME,
+                          "the id %" PRIu64 " belongs to a request that is still in flight",
+                          request->id);
+    if (karstd_guard_review(&session->service->guard, &session->batches.caller, problem) !=
+        KARST_OK)
+        return problem->status;
+    if (serve(session, request, is_put_off, problem) != KARST_OK)
+        karstd_reply_error(&session->replies, request->id, problem);
+    session->refresh = KARSTD_UNREFRESHED;
+    return KARST_OK;
+}
+
+static karst_status name_limit(karst_problem *problem, const char *name)
+{
+    karst_problem cause = *problem;
+    return karst_fail(problem, cause.status, "%s (%s)", cause.message, name);
+}
+
+static karst_status receive(karstd_session *session, const uint8_t *body, size_t size,
+                            bool *is_put_off, karst_problem *problem)
+{
+    karstd_service *service = session->service;
+    karstd_count(service->metrics, KARSTD_REQUESTS, session->refresh == KARSTD_UNREFRESHED);
+    session->active_at = uv_now(service->loop);
+    karstd_session_wake(session);
+    const ProtobufCMessage *message =
+        karst_message_unpack(&service->arena, &karst__v1__request__descriptor, body, size, problem);
+    if (message)
+        return handle(session, (const Karst__V1__Request *)message, is_put_off, problem);
+    return service->arena.ran_out ? name_limit(problem, "arena_kb") : problem->status;
+}
+
+/* Handles the first frame of a stream, and returns its size; 0 if it is incomplete or put off. */
+static size_t take_frame(karstd_session *session, const uint8_t *bytes, size_t size)
+{
+    karst_problem problem;
+    size_t frame_size = 0;
+    bool is_put_off = false;
+    size_t limit =
+        session->greeted ? (size_t)session->service->config->request_kb << 10 : HELLO_MAX;
+    karst_status status = karst_frame_find(bytes, size, limit, &frame_size, &problem);
+    if (status != KARST_OK)
+        name_limit(&problem, session->greeted ? "request_kb" : "for a hello");
+    else if (frame_size > 0)
+        status = receive(session, bytes + KARST_FRAME_HEADER, frame_size - KARST_FRAME_HEADER,
+                         &is_put_off, &problem);
+    if (status != KARST_OK)
+        karstd_session_end(session, &problem);
+    return is_put_off ? 0 : frame_size;
+}
+
+void karstd_session_take_input(karstd_session *session, karst_buffer *input)
+{
+    uint64_t start = start_charging(session);
+    size_t used = 0;
+    for (size_t size = 1; size > 0 && used < input->size && karstd_session_listening(session);
+         used += size)
+        size = take_frame(session, input->bytes + used, input->size - used);
+    if (used == input->size || session->ended)
+        karst_buffer_free(input);
+    else
+        karst_buffer_consume(input, used);
+    stop_charging(session, start);
+}

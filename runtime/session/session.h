@@ -1,0 +1,58 @@
+/* One client's conversation in karst.proto's messages, whatever carries them. The transport gives
+ * it requests while it is listening, and takes output whenever the client has room for more. */
+#ifndef KARST_RUNTIME_SESSION_SESSION_H
+#define KARST_RUNTIME_SESSION_SESSION_H
+
+#include "runtime/session/calls.h"
+#include "server/net/slot.h"
+
+typedef struct karstd_session {
+    karstd_service *service;
+    const karstd_slot *slot;
+    karstd_link in_service;
+    karstd_waiter waiter;
+    uint64_t active_at; /* By uv_now: its last request, or the last reply that it had room for. */
+    karstd_batches batches;
+    karstd_calls calls;
+    karstd_output replies; /* All but tiles, which they overtake. */
+    karstd_change *change; /* The world change, or refresh, that later requests wait for, if any. */
+    uint64_t change_id;
+    karst_buffer temporaries; /* Of retained karstd_world pointers: those that end with it. */
+    enum {
+        KARSTD_UNREFRESHED,
+        KARSTD_REFRESHED, /* The first frame of its input has waited for the other nodes. */
+        KARSTD_REFRESH_FAILED
+    } refresh;
+    bool greeted;
+    bool ended; /* The transport is to close once it has sent what is left. */
+} karstd_session;
+
+/* `wake` says that there may be output, or that the session listens again. It must do no more than
+ * take note, since it is called from deep inside the session. */
+void karstd_session_init(karstd_session *session, const karstd_slot *slot,
+                         void (*wake)(void *context), void *context);
+
+static inline void karstd_session_wake(const karstd_session *session)
+{
+    session->batches.wake(session->batches.context);
+}
+
+/* Cancels all that the client waits for. */
+void karstd_session_free(karstd_session *session);
+
+/* False while a world change is under way, too many replies are unread, or the server drains. */
+bool karstd_session_listening(const karstd_session *session);
+
+/* Handles whole frames for as long as it listens, and takes them off `input`. */
+void karstd_session_take_input(karstd_session *session, karst_buffer *input);
+
+/* Cancels everything, and makes `reason` the last reply. Only the first call counts. */
+void karstd_session_end(karstd_session *session, const karst_problem *reason);
+
+/* The next frames, of about `budget` bytes at most. The caller frees them. */
+karstd_output karstd_session_take_output(karstd_session *session, size_t budget);
+
+/* Ends the sessions whose time is up: for their token, for idling, or since the server drains. */
+void karstd_sessions_review(karstd_service *service);
+
+#endif

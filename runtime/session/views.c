@@ -1,0 +1,122 @@
+#include "runtime/session/views.h"
+
+#include <inttypes.h>
+
+#include "runtime/session/replies.h"
+#include "runtime/views/view.h"
+
+enum {
+    WINDOW_DEFAULT = 256 << 10
+};
+
+/* At most one of the two is given. */
+static karst_status refocus(karstd_view *view, uint64_t id, const Karst__V1__Camera *camera,
+                            const Karst__V1__Anchors *anchors, karst_problem *problem)
+{
+    bool moved = true;
+    karst_status status =
+        camera
+            ? karst_lod_rules_aim(&view->sight, camera, view->world->terrain->plan, &moved, problem)
+            : karst_lod_rules_anchor(&view->sight, anchors, view->host->service->config->view_tiles,
+                                     problem);
+    if (status != KARST_OK)
+        return status;
+    if (moved)
+        karstd_view_relax(view);
+    view->needs_selection |= moved;
+    view->focus = id;
+    return KARST_OK;
+}
+
+static void on_advanced(karstd_follower *follower)
+{
+    karstd_view_hear(KARSTD_OWNER(follower, karstd_call, follower)->view);
+}
+
+karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
+                                    const Karst__V1__OpenView *request, karst_problem *problem)
+{
+    const karstd_service *service = calls->batches->service;
+    karstd_world *world =
+        karstd_worlds_find_known(service->worlds, request->world, request->world_id.data,
+                                 request->world_id.len, request->min_revision, problem);
+    if (!world)
+        return problem->status;
+    if (request->focus_case == KARST__V1__OPEN_VIEW__FOCUS__NOT_SET)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a view needs a camera or anchors");
+    if (calls->view_count >= service->config->max_views)
+        return karst_fail(problem, KARST_ERR_LIMIT,
+                          "this connection has its limit of %u views (max_views)",
+                          service->config->max_views);
+    karstd_call *call = karstd_calls_add(calls, id, world, problem);
+    if (!call)
+        return problem->status;
+    karstd_view *view = call->view = karstd_view_new(calls->batches, world, id);
+    view->window = request->window_bytes ? request->window_bytes : WINDOW_DEFAULT;
+    view->event_radius = request->event_radius;
+    karstd_list_append(&calls->views, &call->in_views);
+    calls->view_count++;
+    karstd_follow(&call->follower, world, on_advanced);
+    bool has_camera = request->focus_case == KARST__V1__OPEN_VIEW__FOCUS_CAMERA;
+    if (refocus(view, id, has_camera ? request->camera : NULL, has_camera ? NULL : request->anchors,
+                problem) != KARST_OK ||
+        (request->held && karstd_view_resume(view, request->held, problem) != KARST_OK))
+        karstd_call_end(call, problem);
+    return KARST_OK;
+}
+
+static void reply_report(karstd_output *output, uint64_t id, karstd_view *view)
+{
+    karst_buffer tiles = {0};
+    karstd_view_select(view);
+    karstd_view_report(view, &tiles);
+    Karst__V1__ViewReport report = KARST__V1__VIEW_REPORT__INIT;
+    report.n_tiles = tiles.size / sizeof(int32_t);
+    report.tiles = (void *)tiles.bytes;
+    karstd_output_add(output, KARSTD_REPLY(id, REPORT, report, &report), NULL);
+    karst_buffer_free(&tiles);
+}
+
+karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
+                                      const Karst__V1__UpdateView *request, karst_problem *problem)
+{
+    const karstd_call *call = karstd_calls_find(calls, request->view);
+    if (!call || !call->view)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "request %" PRIu64 " is no open view",
+                          request->view);
+    karstd_view *view = call->view;
+    view->unpaid -= request->credit < view->unpaid ? request->credit : view->unpaid;
+    bool has_camera = request->focus_case == KARST__V1__UPDATE_VIEW__FOCUS_CAMERA;
+    if (request->focus_case != KARST__V1__UPDATE_VIEW__FOCUS__NOT_SET) {
+        if (has_camera != view->sight.has_camera)
+            return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                              "a view cannot change between a camera and anchors");
+        if (refocus(view, id, has_camera ? request->camera : NULL,
+                    has_camera ? NULL : request->anchors, problem) != KARST_OK)
+            return problem->status;
+    }
+    if (request->report)
+        reply_report(calls->replies, id, view);
+    else
+        karstd_reply_done(calls->replies, id);
+    return KARST_OK;
+}
+
+void karstd_calls_fill_views(karstd_calls *calls, karstd_output *output, size_t budget)
+{
+    for (size_t turns = calls->view_count; turns > 0 && output->size < budget; turns--) {
+        karstd_call *call = KARSTD_OWNER(karstd_list_pop(&calls->views), karstd_call, in_views);
+        karstd_list_append(&calls->views, &call->in_views);
+        if (karstd_account_check(calls->batches->caller.account, KARSTD_WORK,
+                                 &call->view->failure) == KARST_OK)
+            karstd_view_fill(call->view, output, budget);
+        if (call->view->failure.status != KARST_OK)
+            karstd_call_end(call, &call->view->failure);
+    }
+}
+
+void karstd_calls_review_views(karstd_calls *calls)
+{
+    for (karstd_link *link = calls->views.next; link != &calls->views; link = link->next)
+        karstd_swaps_review(KARSTD_OWNER(link, karstd_call, in_views)->view);
+}

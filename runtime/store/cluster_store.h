@@ -1,0 +1,14 @@
+/* What nodes that share a database keep there about each other. */
+#ifndef KARST_RUNTIME_STORE_CLUSTER_STORE_H
+#define KARST_RUNTIME_STORE_CLUSTER_STORE_H
+
+#include "runtime/store/db.h"
+
+/* Appends a karstd_notice for every world. */
+karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *notices, karst_problem *problem);
+
+/* To be called every few seconds. It says that `node` lives, drops the old parts that no node
+ * should need any more, and deletes a temporary world whose node has long been gone. */
+karst_status karstd_store_tidy(karstd_db *db, uint64_t node, karst_problem *problem);
+
+#endif

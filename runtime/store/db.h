@@ -1,0 +1,140 @@
+/* One connection to the database that holds the worlds. One thread at a time uses it, and one
+ * statement at a time:
+ *
+ *     for (const karstd_value *row = KARSTD_SELECT(db, sql, values...); row;
+ *          row = karstd_db_next(db))
+ *         ...
+ *     status = karstd_db_end(db, problem);
+ *
+ * The SQL is a string constant, and its parameters $1, $2 and so on first appear in that order. */
+#ifndef KARST_RUNTIME_STORE_DB_H
+#define KARST_RUNTIME_STORE_DB_H
+
+#include <string.h>
+
+#include "base/metrics.h"
+#include "server/config.h"
+
+typedef enum karstd_value_kind {
+    KARSTD_IS_END,
+    KARSTD_IS_NULL,
+    KARSTD_IS_NUMBER,
+    KARSTD_IS_TEXT,
+    KARSTD_IS_BYTES
+} karstd_value_kind;
+
+/* It is borrowed until the statement's next step. Text from a row ends in a NUL. */
+typedef struct karstd_value {
+    karstd_value_kind kind;
+    uint64_t number;
+    const void *bytes;
+    size_t size;
+} karstd_value;
+
+enum {
+    KARSTD_COLUMNS_MAX = 12
+};
+
+static inline karstd_value karstd_number(uint64_t number)
+{
+    return (karstd_value){KARSTD_IS_NUMBER, number};
+}
+
+/* Both give SQL's NULL for NULL. */
+static inline karstd_value karstd_text(const char *text)
+{
+    return (karstd_value){text ? KARSTD_IS_TEXT : KARSTD_IS_NULL, 0, text, text ? strlen(text) : 0};
+}
+
+static inline karstd_value karstd_bytes(const void *bytes, size_t size)
+{
+    return (karstd_value){bytes ? KARSTD_IS_BYTES : KARSTD_IS_NULL, 0, bytes, size};
+}
+
+typedef struct karstd_db karstd_db;
+
+typedef struct karstd_driver {
+    /* Makes a new connection the one that writes. A database that is foreign, newer or damaged is
+     * refused, and left as it is. A new one has its tables in a transaction that is still open, and
+     * `*is_new` set. */
+    karst_status (*claim)(karstd_db *db, bool *is_new, karst_problem *problem);
+    /* After that, once what it holds has proved sound. May be NULL. */
+    karst_status (*accept)(karstd_db *db, karst_problem *problem);
+    /* Checks its format, and all else that the database can check by itself. */
+    karst_status (*inspect)(karstd_db *db, karst_problem *problem);
+
+    /* Starts a statement and gives its first row, or NULL. `values` ends with KARSTD_IS_END. */
+    const karstd_value *(*first)(karstd_db *db, const char *sql, const karstd_value *values);
+    const karstd_value *(*next)(karstd_db *db);
+    /* Ends the statement, and tells whether it failed. Clients may read the message. */
+    karst_status (*end)(karstd_db *db, karst_problem *problem);
+    /* A whole statement whose rows do not matter. Within a transaction it need not be waited for,
+     * so its failure may come from a later one. */
+    karst_status (*execute)(karstd_db *db, const char *sql, const karstd_value *values,
+                            karst_problem *problem);
+    void (*close)(karstd_db *db);
+} karstd_driver;
+
+struct karstd_db {
+    const karstd_driver *driver;
+    const char *name; /* For messages. */
+    bool is_shared;   /* Other nodes write to it too, and it can go away and come back. */
+    bool is_patient;  /* The user's to set, for statements that take as long as a world is large. */
+    uint32_t connections; /* So far. Between two, the database may have been restored. */
+};
+
+/* A connection that only reads, unless it is claimed. It connects when it is first used. Given
+ * `metrics`, it does not try while they say that the database is away. */
+karstd_db *karstd_db_reader(const karstd_config *config, const karstd_metrics *metrics);
+
+static inline void karstd_db_close(karstd_db *db)
+{
+    db->driver->close(db);
+}
+
+static inline const karstd_value *karstd_db_next(karstd_db *db)
+{
+    return db->driver->next(db);
+}
+
+static inline karst_status karstd_db_end(karstd_db *db, karst_problem *problem)
+{
+    return db->driver->end(db, problem);
+}
+
+#define KARSTD_VALUES(...) ((const karstd_value[]){__VA_ARGS__, {KARSTD_IS_END}})
+#define KARSTD_SELECT(db, sql, ...) (db)->driver->first(db, sql, KARSTD_VALUES(__VA_ARGS__))
+#define KARSTD_EXECUTE(db, problem, sql, ...) \
+    (db)->driver->execute(db, sql, KARSTD_VALUES(__VA_ARGS__), problem)
+
+/* The same, and always waited for. */
+#define KARSTD_RUN(db, problem, sql, ...) \
+    (KARSTD_SELECT(db, sql, __VA_ARGS__), karstd_db_end(db, problem))
+
+static inline karst_status karstd_db_begin(karstd_db *db, karst_problem *problem)
+{
+    return KARSTD_RUN(db, problem, "BEGIN", {KARSTD_IS_END});
+}
+
+/* A transaction whose statements all see one moment. In SQLite every one does. */
+static inline karst_status karstd_db_begin_snapshot(karstd_db *db, karst_problem *problem)
+{
+    return KARSTD_RUN(db, problem,
+                      db->is_shared ? "BEGIN ISOLATION LEVEL REPEATABLE READ" : "BEGIN",
+                      {KARSTD_IS_END});
+}
+
+/* Commits if `status` is KARST_OK, and otherwise rolls back. When it returns KARST_OK all is on
+ * disk. */
+karst_status karstd_db_conclude(karstd_db *db, karst_status status, karst_problem *problem);
+
+karst_status karstd_db_check_version(const karstd_db *db, int64_t version, int newest,
+                                     karst_problem *problem);
+static inline karst_status karstd_database_down(karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_UNAVAILABLE, "the database is away; try again");
+}
+
+karst_status karstd_damaged(const karstd_db *db, karst_problem *problem, const char *what);
+
+#endif

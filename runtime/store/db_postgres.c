@@ -1,0 +1,223 @@
+#include "runtime/store/db_postgres.h"
+
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "runtime/store/postgres_link.h"
+
+/* The tables of worlds.db, and what several nodes need beside them. docs/formats.md explains both.
+ */
+static const char *const FORMAT_1[] = {
+    "CREATE TABLE karst_format AS SELECT 0::bigint AS version",
+    "CREATE TABLE worlds(name text PRIMARY KEY, id bytea NOT NULL, seed bigint NOT NULL,"
+    " recipe bytea NOT NULL, terrain_id bytea NOT NULL, preset text, layout bytea,"
+    " world bigint NOT NULL UNIQUE, owner bigint NOT NULL)",
+    "CREATE TABLE heads(world bigint PRIMARY KEY, revision bigint NOT NULL,"
+    " checkpoint bigint NOT NULL, digest bigint NOT NULL)",
+    "CREATE TABLE edits(world bigint, revision bigint, id text, record bytea NOT NULL,"
+    " PRIMARY KEY (world, revision))",
+    "CREATE UNIQUE INDEX edits_by_id ON edits(world, id) WHERE id IS NOT NULL",
+    "CREATE TABLE parts(world bigint, place bytea, content bytea NOT NULL,"
+    " PRIMARY KEY (world, place))",
+    "CREATE UNLOGGED TABLE old_parts(world bigint NOT NULL, place bytea NOT NULL,"
+    " content bytea NOT NULL, replaced timestamptz NOT NULL DEFAULT now())",
+    "CREATE INDEX old_parts_by_place ON old_parts(world, place)",
+    "CREATE INDEX old_parts_by_age ON old_parts(replaced)",
+    /* It is compressed already. */
+    "ALTER TABLE parts ALTER content SET STORAGE EXTERNAL",
+    "ALTER TABLE old_parts ALTER content SET STORAGE EXTERNAL",
+    "CREATE TABLE nodes(node bigint PRIMARY KEY, seen timestamptz NOT NULL)",
+    "CREATE FUNCTION karst_keep_part() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+    " INSERT INTO old_parts SELECT OLD.world, OLD.place, OLD.content FROM heads"
+    " WHERE world = OLD.world; RETURN NULL; END $$",
+    "CREATE TRIGGER keep AFTER UPDATE OR DELETE ON parts FOR EACH ROW"
+    " EXECUTE FUNCTION karst_keep_part()",
+    "CREATE FUNCTION karst_announce() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+    " PERFORM pg_notify('karst', CASE TG_OP WHEN 'UPDATE' THEN NEW.world || ' ' || NEW.revision"
+    " ELSE '' END); RETURN NULL; END $$",
+    "CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF revision ON heads FOR EACH ROW"
+    " EXECUTE FUNCTION karst_announce()",
+    NULL};
+
+/* Step n takes the database from format n to n + 1. A released step never changes. */
+static const char *const *const MIGRATIONS[] = {FORMAT_1};
+
+enum {
+    FORMAT_VERSION = sizeof MIGRATIONS / sizeof *MIGRATIONS,
+    UNREAD_MAX = 256,
+    BYTEA_TYPE = 17,
+    TEXT_TYPE = 25
+};
+
+typedef struct connection {
+    karstd_db base;
+    const karstd_metrics *metrics;
+    karstd_postgres_link link;
+    /* If the link is lost meanwhile, every statement fails until the rollback, so that none commits
+     * by itself. */
+    bool in_transaction;
+    PGresult *rows; /* NULL after a failure. */
+    int next_row;
+    karstd_value row[KARSTD_COLUMNS_MAX];
+} connection;
+
+/* ---- Statements ---- */
+
+static bool is_open(connection *db)
+{
+    if (db->link.handle || db->in_transaction)
+        return db->link.handle != NULL;
+    if (db->metrics && db->metrics->values[KARSTD_DATABASE_AWAY]) {
+        karstd_database_down(&db->link.failure);
+        return false;
+    }
+    db->base.connections++;
+    return karstd_postgres_connect(&db->link);
+}
+
+static PGresult *run(connection *db, const char *sql, const karstd_value *values)
+{
+    if (!is_open(db) || !karstd_postgres_send(&db->link, sql, values))
+        return NULL;
+    return karstd_postgres_wait(&db->link, db->base.is_patient);
+}
+
+static karstd_value column_of(const PGresult *rows, int row, int column)
+{
+    const char *bytes = PQgetisnull(rows, row, column) ? NULL : PQgetvalue(rows, row, column);
+    size_t size = (size_t)PQgetlength(rows, row, column);
+    if (!bytes || PQftype(rows, column) == BYTEA_TYPE)
+        return karstd_bytes(bytes, size);
+    if (PQftype(rows, column) == TEXT_TYPE)
+        return karstd_text(bytes);
+    uint64_t number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | (uint8_t)bytes[i];
+    return karstd_number(number);
+}
+
+static const karstd_value *next(karstd_db *base)
+{
+    connection *db = (connection *)base;
+    if (!db->rows || db->next_row == PQntuples(db->rows))
+        return NULL;
+    for (int column = 0; column < PQnfields(db->rows); column++)
+        db->row[column] = column_of(db->rows, db->next_row, column);
+    db->next_row++;
+    return db->row;
+}
+
+/* A link may have died while it lay idle. What is run outside a transaction can be run twice. */
+static const karstd_value *first(karstd_db *base, const char *sql, const karstd_value *values)
+{
+    connection *db = (connection *)base;
+    bool was_idle = db->link.handle && !db->in_transaction;
+    db->rows = run(db, sql, values);
+    if (!db->rows && was_idle && !db->link.timed_out &&
+        db->link.failure.status == KARST_ERR_UNAVAILABLE)
+        db->rows = run(db, sql, values);
+    if (db->rows)
+        db->in_transaction = PQtransactionStatus(db->link.handle) != PQTRANS_IDLE;
+    else if (strcmp(sql, "ROLLBACK") == 0)
+        db->in_transaction = false;
+    db->next_row = 0;
+    return next(base);
+}
+
+static karst_status failure(const connection *db, karst_problem *problem)
+{
+    *problem = db->link.failure;
+    return problem->status;
+}
+
+static karst_status end(karstd_db *base, karst_problem *problem)
+{
+    connection *db = (connection *)base;
+    karst_status status = db->rows ? KARST_OK : failure(db, problem);
+    PQclear(db->rows);
+    db->rows = NULL;
+    return status;
+}
+
+static karst_status execute(karstd_db *base, const char *sql, const karstd_value *values,
+                            karst_problem *problem)
+{
+    connection *db = (connection *)base;
+    if (db->in_transaction && db->link.unread < UNREAD_MAX)
+        return is_open(db) && karstd_postgres_send(&db->link, sql, values) ? KARST_OK
+                                                                           : failure(db, problem);
+    first(base, sql, values);
+    return end(base, problem);
+}
+
+/* ---- Opening ---- */
+
+static karst_status read_number(karstd_db *db, const char *sql, uint64_t *number,
+                                karst_problem *problem)
+{
+    const karstd_value *row = KARSTD_SELECT(db, sql, {KARSTD_IS_END});
+    *number = row ? row->number : 0;
+    return end(db, problem);
+}
+
+/* `*version` is 0 for a database without our tables. */
+static karst_status read_format(karstd_db *db, uint64_t *version, karst_problem *problem)
+{
+    if (read_number(db, "SELECT to_regclass('karst_format') IS NOT NULL", version, problem) !=
+        KARST_OK)
+        return problem->status;
+    if (*version == 0)
+        return KARST_OK;
+    if (read_number(db, "SELECT version FROM karst_format", version, problem) != KARST_OK)
+        return problem->status;
+    return karstd_db_check_version(db, (int64_t)*version, FORMAT_VERSION, problem);
+}
+
+static karst_status inspect(karstd_db *db, karst_problem *problem)
+{
+    uint64_t version = 0;
+    if (read_format(db, &version, problem) != KARST_OK)
+        return problem->status;
+    return version ? KARST_OK : karstd_damaged(db, problem, "it is empty");
+}
+
+static karst_status migrate(karstd_db *db, uint64_t from, karst_problem *problem)
+{
+    for (uint64_t step = from; step < FORMAT_VERSION; step++) {
+        for (const char *const *sql = MIGRATIONS[step]; *sql; sql++) {
+            if (KARSTD_RUN(db, problem, *sql, {KARSTD_IS_END}) != KARST_OK)
+                return problem->status;
+        }
+    }
+    return KARSTD_RUN(db, problem, "UPDATE karst_format SET version = $1",
+                      karstd_number(FORMAT_VERSION));
+}
+
+/* Nodes that start together take turns. The lock's number spells KRSW. */
+static karst_status claim(karstd_db *db, bool *is_new, karst_problem *problem)
+{
+    uint64_t version = 0;
+    if (karstd_db_begin(db, problem) != KARST_OK ||
+        KARSTD_RUN(db, problem, "SELECT pg_advisory_xact_lock(1263686487)", {KARSTD_IS_END}) !=
+            KARST_OK ||
+        read_format(db, &version, problem) != KARST_OK ||
+        (version < FORMAT_VERSION && migrate(db, version, problem) != KARST_OK))
+        return problem->status;
+    *is_new = version == 0;
+    return *is_new ? KARST_OK : karstd_db_conclude(db, KARST_OK, problem);
+}
+
+static void close_connection(karstd_db *base)
+{
+    karstd_postgres_close(&((connection *)base)->link);
+    free(base);
+}
+
+karstd_db *karstd_postgres_reader(const karstd_config *config, const karstd_metrics *metrics)
+{
+    static const karstd_driver driver = {claim, NULL, inspect, first,
+                                         next,  end,  execute, close_connection};
+    connection *db = karstd_alloc(sizeof *db);
+    *db = (connection){{&driver, "the database", .is_shared = true}, metrics, {config}};
+    return &db->base;
+}

@@ -1,0 +1,246 @@
+#include "runtime/store/db_sqlite.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "runtime/store/folder.h"
+#include "runtime/store/sql.h"
+
+/* Step n takes the file from format n to n + 1, and a new file runs them all. A released step never
+ * changes. docs/formats.md explains the columns. */
+static const char *const MIGRATIONS[] = {
+    "CREATE TABLE worlds(name TEXT NOT NULL PRIMARY KEY, id BLOB NOT NULL, seed INTEGER NOT NULL,"
+    " recipe BLOB NOT NULL, terrain_id BLOB NOT NULL, preset TEXT, layout BLOB,"
+    " world INTEGER NOT NULL UNIQUE, owner INTEGER NOT NULL);"
+    "CREATE TABLE heads(world INTEGER PRIMARY KEY, revision INTEGER NOT NULL,"
+    " checkpoint INTEGER NOT NULL, digest INTEGER NOT NULL);"
+    "CREATE TABLE edits(world INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT,"
+    " record BLOB NOT NULL, PRIMARY KEY (world, revision)) WITHOUT ROWID;"
+    "CREATE UNIQUE INDEX edits_by_id ON edits(world, id) WHERE id IS NOT NULL;"
+    "CREATE TABLE parts(world INTEGER NOT NULL, place BLOB NOT NULL, content BLOB NOT NULL,"
+    " PRIMARY KEY (world, place));"};
+
+enum {
+    APPLICATION_ID = 0x4b525357, /* "KRSW" */
+    FORMAT_VERSION = sizeof MIGRATIONS / sizeof *MIGRATIONS,
+    BUSY_MILLISECONDS = 2000, /* For an operator's sqlite3 to let go. */
+    /* Only a file up to this size is checked whole, so that starting takes no longer as it grows.
+     * Every row that matters has a checksum, which is checked when it is read. */
+    CHECKED_BYTES = 8 << 20,
+    STATEMENTS_MAX = 48
+};
+
+typedef struct file {
+    karstd_db base;
+    sqlite3 *handle;
+    sqlite3_vfs *vfs;
+    karstd_path folder; /* For temporary files. */
+    struct prepared {
+        const char *sql;
+        sqlite3_stmt *statement;
+    } prepared[STATEMENTS_MAX];
+    sqlite3_stmt *running;
+    int result;
+    karstd_value row[KARSTD_COLUMNS_MAX];
+    char path[];
+} file;
+
+static karst_status failure(const file *db, karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_STORAGE, "%s: %s", db->base.name,
+                      db->handle ? sqlite3_errmsg(db->handle)
+                                 : "it is missing, or cannot be opened");
+}
+
+/* ---- Statements ---- */
+
+static void connect_reader(file *db)
+{
+    if (karstd_sql_open(db->path, SQLITE_OPEN_READONLY, db->folder.text, &db->handle, &db->vfs) !=
+        SQLITE_OK) {
+        karstd_sql_close(&db->handle, &db->vfs);
+        return;
+    }
+    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
+    karstd_sql_run(db->handle, "PRAGMA cache_size = -512");
+}
+
+static sqlite3_stmt *prepare(file *db, const char *sql)
+{
+    if (!db->handle)
+        connect_reader(db);
+    struct prepared *at = db->prepared;
+    while (at->sql && at->sql != sql) {
+        if (++at == db->prepared + STATEMENTS_MAX)
+            karstd_out_of("room for SQL statements");
+    }
+    if (!at->sql && db->handle &&
+        sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &at->statement, NULL) ==
+            SQLITE_OK)
+        at->sql = sql;
+    return at->statement;
+}
+
+static const karstd_value *first(karstd_db *base, const char *sql, const karstd_value *values)
+{
+    file *db = (file *)base;
+    sqlite3_stmt *statement = db->running = prepare(db, sql);
+    db->result = statement ? SQLITE_ROW : SQLITE_ERROR;
+    for (int i = 1; statement && values->kind != KARSTD_IS_END; i++, values++) {
+        if (values->kind == KARSTD_IS_NUMBER)
+            sqlite3_bind_int64(statement, i, (int64_t)values->number);
+        else if (values->kind == KARSTD_IS_TEXT)
+            sqlite3_bind_text(statement, i, values->bytes, (int)values->size, SQLITE_STATIC);
+        else
+            sqlite3_bind_blob64(statement, i, values->bytes, values->size, SQLITE_STATIC);
+    }
+    return karstd_db_next(base);
+}
+
+static karstd_value column_of(sqlite3_stmt *row, int column)
+{
+    int type = sqlite3_column_type(row, column);
+    if (type == SQLITE_INTEGER)
+        return karstd_number((uint64_t)sqlite3_column_int64(row, column));
+    if (type == SQLITE_TEXT)
+        return karstd_text((const char *)sqlite3_column_text(row, column));
+    const void *bytes = sqlite3_column_blob(row, column);
+    return karstd_bytes(bytes, (size_t)sqlite3_column_bytes(row, column));
+}
+
+static const karstd_value *next(karstd_db *base)
+{
+    file *db = (file *)base;
+    if (db->result == SQLITE_ROW)
+        db->result = sqlite3_step(db->running);
+    if (db->result != SQLITE_ROW)
+        return NULL;
+    for (int column = 0; column < sqlite3_column_count(db->running); column++)
+        db->row[column] = column_of(db->running, column);
+    return db->row;
+}
+
+static karst_status end(karstd_db *base, karst_problem *problem)
+{
+    const file *db = (file *)base;
+    bool failed = db->result != SQLITE_ROW && db->result != SQLITE_DONE;
+    if (db->running && sqlite3_reset(db->running) != SQLITE_OK)
+        failed = true;
+    return failed ? failure(db, problem) : KARST_OK;
+}
+
+static karst_status execute(karstd_db *db, const char *sql, const karstd_value *values,
+                            karst_problem *problem)
+{
+    first(db, sql, values);
+    return end(db, problem);
+}
+
+/* ---- Opening ---- */
+
+/* One transaction, so that a failure leaves the file in its old format. */
+static karst_status migrate(const file *db, int64_t from, karst_problem *problem)
+{
+    char stamp[96];
+    sqlite3_snprintf(sizeof stamp, stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                     APPLICATION_ID, FORMAT_VERSION);
+    int result = karstd_sql_run(db->handle, "BEGIN IMMEDIATE");
+    for (int64_t step = from; step < FORMAT_VERSION && result == SQLITE_OK; step++)
+        result = karstd_sql_run(db->handle, MIGRATIONS[step]);
+    if (result != SQLITE_OK || karstd_sql_run(db->handle, stamp) != SQLITE_OK ||
+        (from > 0 && karstd_sql_run(db->handle, "COMMIT") != SQLITE_OK))
+        return failure(db, problem);
+    return KARST_OK;
+}
+
+/* `*version` is 0 for a new file. One of over `whole_bytes` is checked only in part. */
+static karst_status check_format(const file *db, int64_t whole_bytes, int64_t *version,
+                                 karst_problem *problem)
+{
+    int64_t tables = 0, application = 0, size = 0, faults = 0;
+    sqlite3 *handle = db->handle;
+    if (karstd_sql_integer(handle, "SELECT count(*) FROM sqlite_schema", &tables) != SQLITE_OK ||
+        karstd_sql_integer(handle, "PRAGMA application_id", &application) != SQLITE_OK ||
+        karstd_sql_integer(handle, "PRAGMA user_version", version) != SQLITE_OK ||
+        karstd_sql_integer(handle,
+                           "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+                           &size) != SQLITE_OK)
+        return failure(db, problem);
+    if (tables == 0 && application == 0 && *version == 0)
+        return KARST_OK;
+    if (application != APPLICATION_ID)
+        return karst_fail(problem, KARST_ERR_STORAGE, "%s is another program's database",
+                          db->base.name);
+    if (karstd_db_check_version(&db->base, *version, FORMAT_VERSION, problem) != KARST_OK)
+        return problem->status;
+    const char *check =
+        size <= whole_bytes
+            ? "SELECT count(*) FROM pragma_integrity_check WHERE integrity_check != 'ok'"
+            : "SELECT count(*) FROM pragma_integrity_check('worlds') WHERE integrity_check != 'ok'";
+    if (karstd_sql_integer(handle, check, &faults) != SQLITE_OK || faults > 0)
+        return karstd_damaged(&db->base, problem, "it fails SQLite's check");
+    return KARST_OK;
+}
+
+static karst_status inspect(karstd_db *db, karst_problem *problem)
+{
+    int64_t version = 0;
+    if (check_format((file *)db, INT64_MAX, &version, problem) != KARST_OK)
+        return problem->status;
+    return version ? KARST_OK : karstd_damaged(db, problem, "it is empty");
+}
+
+static karst_status claim(karstd_db *base, bool *is_new, karst_problem *problem)
+{
+    file *db = (file *)base;
+    char *log = karstd_must(sqlite3_mprintf("%s-wal", db->path));
+    int has_log = access(log, F_OK) == 0;
+    sqlite3_free(log);
+    if (karstd_sql_open(db->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, db->folder.text,
+                        &db->handle, &db->vfs) != SQLITE_OK)
+        return failure(db, problem);
+    if (sqlite3_db_readonly(db->handle, "main"))
+        return karst_fail(problem, KARST_ERR_STORAGE, "%s is not writable", base->name);
+    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
+    /* Closing would fold a log that was left behind into a file that is about to be refused. */
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, NULL);
+    int64_t version = 0;
+    if (check_format(db, CHECKED_BYTES, &version, problem) != KARST_OK)
+        return problem->status;
+    if (karstd_sql_run(db->handle, "PRAGMA synchronous = FULL") != SQLITE_OK)
+        return failure(db, problem);
+    *is_new = version == 0;
+    return version < FORMAT_VERSION ? migrate(db, version, problem) : KARST_OK;
+}
+
+static karst_status accept_contents(karstd_db *base, karst_problem *problem)
+{
+    const file *db = (file *)base;
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    return karstd_sql_run(db->handle, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = "
+                                      "33554432; PRAGMA secure_delete = 0") == SQLITE_OK
+               ? KARST_OK
+               : failure(db, problem);
+}
+
+static void close_file(karstd_db *base)
+{
+    file *db = (file *)base;
+    for (struct prepared *at = db->prepared; at < db->prepared + STATEMENTS_MAX; at++)
+        sqlite3_finalize(at->statement);
+    karstd_sql_close(&db->handle, &db->vfs);
+    free(db);
+}
+
+karstd_db *karstd_sqlite_reader(const char *path, const char *folder)
+{
+    static const karstd_driver driver = {claim, accept_contents, inspect,   first, next,
+                                         end,   execute,         close_file};
+    file *db = karstd_alloc(sizeof *db + strlen(path) + 1);
+    memcpy(db->path, path, strlen(path) + 1);
+    db->folder = karstd_path_in(folder, ".");
+    const char *slash = strrchr(db->path, '/');
+    db->base = (karstd_db){&driver, slash ? slash + 1 : db->path};
+    return &db->base;
+}

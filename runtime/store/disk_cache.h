@@ -1,0 +1,23 @@
+/* cache.db behind a bounded queue, with a thread that writes the queue out in batches. */
+#ifndef KARST_RUNTIME_STORE_DISK_CACHE_H
+#define KARST_RUNTIME_STORE_DISK_CACHE_H
+
+#include "base/metrics.h"
+#include "runtime/store/tile.h"
+#include "server/config.h"
+
+typedef struct karstd_disk_cache karstd_disk_cache;
+
+/* NULL if the configuration asks for no disk cache. A file that cannot be used is bypassed. */
+karstd_disk_cache *karstd_disk_cache_open(const karstd_config *config, karstd_metrics *metrics);
+
+/* Writes what is queued first. */
+void karstd_disk_cache_close(karstd_disk_cache *cache);
+
+/* A new reference, or NULL. It may wait for the disk. Any thread may call it. */
+karstd_tile *karstd_disk_cache_read(karstd_disk_cache *cache, const karstd_tile_id *id);
+
+/* Queues the tile if there is room, and never waits for the disk. Any thread may call it. */
+void karstd_disk_cache_offer(karstd_disk_cache *cache, karstd_tile *tile);
+
+#endif

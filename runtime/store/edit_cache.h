@@ -1,0 +1,111 @@
+/* A world's edits are a tree of *parts*: edit bricks at level 0, and above them indexes that list
+ * their children's sums. A part's own sum is the total of those, so the root's is the world's
+ * digest, and every part that is read can be checked against its parent.
+ *
+ * Parts never change. An edit makes new ones from the brick up to the root, so a digest names one
+ * revision of the whole tree. This cache holds them by place and sum, for all threads. */
+#ifndef KARST_RUNTIME_STORE_EDIT_CACHE_H
+#define KARST_RUNTIME_STORE_EDIT_CACHE_H
+
+#include <uv.h>
+
+#include "base/list.h"
+#include "base/metrics.h"
+#include "base/table.h"
+#include "core/diff/brick.h"
+
+enum {
+    KARSTD_ZONE_LEVEL = 1,
+    KARSTD_ROOT_LEVEL = 7 /* Its children are the LODs. */
+};
+
+typedef struct karstd_place {
+    uint16_t level, lod;
+    uint32_t at[3];
+} karstd_place;
+
+karstd_place karstd_place_of_brick(karst_brick_key key);
+karst_brick_key karstd_brick_of_place(karstd_place place); /* Of a higher part, its first. */
+
+/* Sets the place's number among its parent's children. */
+karstd_place karstd_place_above(karstd_place place, uint32_t *slot);
+karstd_place karstd_place_below(karstd_place place, uint32_t slot);
+
+/* An index is an array of these, by slot. */
+typedef struct karstd_child {
+    uint64_t sum, slot;
+} karstd_child;
+
+/* Where a slot is, or would be. */
+size_t karstd_child_search(const karstd_child *children, size_t count, uint32_t slot);
+
+typedef struct karstd_part_id {
+    uint64_t world, sum;
+    karstd_place place;
+} karstd_part_id;
+
+typedef struct karstd_part {
+    karstd_part_id id;
+    karstd_entry in_cache;
+    karstd_link by_use;
+    uint32_t holds, size;
+    uint64_t content[]; /* A karst_edit_brick, or karstd_child entries. */
+} karstd_part;
+
+static inline uint64_t karstd_part_sum(const karstd_part *part)
+{
+    return part ? part->id.sum : 0;
+}
+
+static inline const karst_edit_brick *karstd_part_brick(const karstd_part *part)
+{
+    return part ? (const void *)part->content : NULL;
+}
+
+typedef struct karstd_parts {
+    uv_mutex_t lock; /* Also guards each world's karstd_versions. */
+    karstd_table by_id;
+    karstd_link unheld; /* The longest unused first. Only these can be dropped. */
+    size_t bytes, capacity;
+    karstd_metrics *metrics;
+} karstd_parts;
+
+void karstd_parts_init(karstd_parts *parts, size_t capacity, karstd_metrics *metrics);
+void karstd_parts_free(karstd_parts *parts);
+
+/* Both give a part that is held for the caller. Adding copies, unless the part is there already. */
+karstd_part *karstd_parts_find(karstd_parts *parts, const karstd_part_id *id);
+karstd_part *karstd_parts_add(karstd_parts *parts, const karstd_part_id *id, const void *content,
+                              size_t size);
+void karstd_parts_release(karstd_parts *parts, karstd_part *const *held,
+                          size_t count); /* Any may be NULL. */
+
+/* The same for parts that are not likely to be wanted again, which are freed if no one else holds
+ * them. */
+void karstd_parts_discard(karstd_parts *parts, karstd_part *const *held, size_t count);
+
+/* The database keeps one version of each place. So a part that an edit has replaced stays in memory
+ * for as long as anyone reads a revision from before that edit. */
+typedef struct karstd_versions {
+    karstd_parts *parts;
+    uint64_t revision, digest;    /* Where a new reader starts. */
+    karstd_link readers, retired; /* Both from the oldest. */
+} karstd_versions;
+
+typedef struct karstd_reader {
+    karstd_link link;
+    uint64_t revision, digest;
+} karstd_reader;
+
+void karstd_versions_init(karstd_versions *versions);
+void karstd_versions_free(karstd_versions *versions);
+
+/* Takes over parts that no revision from `revision` on has. */
+void karstd_versions_retire(karstd_versions *versions, uint64_t revision, karstd_part *const *held,
+                            size_t count);
+void karstd_versions_publish(karstd_versions *versions, uint64_t revision, uint64_t digest);
+
+void karstd_reader_start(karstd_versions *versions, karstd_reader *reader);
+void karstd_reader_stop(karstd_versions *versions, karstd_reader *reader);
+
+#endif

@@ -1,0 +1,24 @@
+/* The most recently used tiles, up to a number of bytes. For one thread. */
+#ifndef KARST_RUNTIME_STORE_MEMORY_CACHE_H
+#define KARST_RUNTIME_STORE_MEMORY_CACHE_H
+
+#include "base/metrics.h"
+#include "runtime/store/tile.h"
+
+typedef struct karstd_memory_cache {
+    karstd_table by_id;
+    karstd_link by_use; /* The longest unused first. */
+    size_t bytes, capacity;
+    karstd_metrics *metrics;
+} karstd_memory_cache;
+
+void karstd_memory_cache_init(karstd_memory_cache *cache, size_t capacity, karstd_metrics *metrics);
+void karstd_memory_cache_free(karstd_memory_cache *cache);
+
+/* The tile, which is the cache's until retained, or NULL. */
+karstd_tile *karstd_memory_cache_find(karstd_memory_cache *cache, const karstd_tile_id *id);
+
+/* Takes a reference of its own, if the tile fits at all. The id is not in the cache yet. */
+void karstd_memory_cache_add(karstd_memory_cache *cache, karstd_tile *tile);
+
+#endif

@@ -1,0 +1,38 @@
+/* One connection to PostgreSQL, in pipeline mode, on which no wait is endless.
+ *
+ * Any failure closes it, which rolls back and leaves no state to repair. The cause goes to the log,
+ * since it names hosts and users; `failure` is fit for clients. */
+#ifndef KARST_RUNTIME_STORE_POSTGRES_LINK_H
+#define KARST_RUNTIME_STORE_POSTGRES_LINK_H
+
+#include <libpq-fe.h>
+
+#include "runtime/store/db.h"
+
+enum {
+    KARSTD_POSTGRES_STATEMENTS = 64
+};
+
+/* The owner sets `config`, and zeroes the rest. */
+typedef struct karstd_postgres_link {
+    const karstd_config *config;
+    PGconn *handle; /* NULL while closed. */
+    const char *prepared[KARSTD_POSTGRES_STATEMENTS];
+    int unread; /* Statements sent since the last wait. */
+    karst_problem failure;
+    bool timed_out, has_complained;
+} karstd_postgres_link;
+
+bool karstd_postgres_connect(karstd_postgres_link *link);
+void karstd_postgres_close(karstd_postgres_link *link);
+
+/* Queues a statement on an open link. */
+bool karstd_postgres_send(karstd_postgres_link *link, const char *sql, const karstd_value *values);
+
+/* Waits for all that was sent, and gives the last one's rows for PQclear. NULL if any failed. */
+PGresult *karstd_postgres_wait(karstd_postgres_link *link, bool is_patient);
+
+/* Waits that long for input, and reads it. */
+bool karstd_postgres_read(karstd_postgres_link *link, int milliseconds);
+
+#endif

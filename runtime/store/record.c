@@ -1,0 +1,167 @@
+#include "runtime/store/record.h"
+
+#include "base/process.h"
+#include "core/diff/formats.h"
+#include "proto/messages.h"
+
+/* Offsets in the stored bytes. */
+enum {
+    REVISION_AT = 8,
+    DIGEST_AT = REVISION_AT + 8,
+    CHAIN_AT = DIGEST_AT + 8,
+    FIELD_AT = CHAIN_AT + KARST_HASH_SIZE,
+    LENGTH_MAX = 5
+};
+
+static uint64_t checksum_of(const uint8_t *stored, size_t size)
+{
+    uint8_t hash[KARST_HASH_SIZE];
+    karst_hash(stored + REVISION_AT, size - REVISION_AT, hash);
+    return karst_load64(hash);
+}
+
+static karstd_record *pack(const Karst__V1__EditRecord *message, const karstd_head *head)
+{
+    size_t size = protobuf_c_message_get_packed_size(&message->base),
+           id_size = strlen(message->id) + 1;
+    karstd_record *record = karstd_alloc(sizeof *record + FIELD_AT + LENGTH_MAX + size + id_size);
+    karst_writer out = {record->stored, FIELD_AT + LENGTH_MAX, REVISION_AT};
+    karst_put_sum(&out, head->revision);
+    karst_put_sum(&out, head->digest);
+    karst_put_bytes(&out, head->chain, sizeof head->chain);
+    karst_put_unsigned(&out, size);
+    record->stored_size =
+        out.size + protobuf_c_message_pack(&message->base, record->stored + out.size);
+    karst_store64(record->stored, checksum_of(record->stored, record->stored_size));
+    record->id = memcpy(record->stored + record->stored_size, message->id, id_size);
+    record->head = *head;
+    record->has_changed = message->changed != NULL;
+    record->changed = karst_region_of_message(message->changed);
+    atomic_init(&record->references, 1);
+    return record;
+}
+
+static void copy_zone(const void *item, void *message)
+{
+    *(Karst__V1__ZoneSum *)message = *(const Karst__V1__ZoneSum *)item;
+}
+
+karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_head *head,
+                                 const karst_outcome *outcome, const karst_buffer *zones)
+{
+    karst_yield yields[256];
+    Karst__V1__Region changed = karst_region_to_message(&outcome->changed);
+    Karst__V1__EditRecord message = KARST__V1__EDIT_RECORD__INIT;
+    for (uint32_t id = 1; id < 256; id++) {
+        if (outcome->removed[id] || outcome->added[id])
+            yields[message.n_yields++] =
+                (karst_yield){id, outcome->removed[id], outcome->added[id]};
+    }
+    message.revision = head->revision;
+    message.digest = head->digest;
+    message.chain = (ProtobufCBinaryData){sizeof head->chain, (uint8_t *)head->chain};
+    message.id = (char *)edit->id;
+    message.actor = (char *)edit->actor;
+    message.time_ms = edit->time_ms;
+    message.changed = outcome->has_changed ? &changed : NULL;
+    message.n_strokes = karst_edit_count(edit);
+    message.n_zones = zones->size / sizeof(Karst__V1__ZoneSum);
+    message.strokes = karstd_must(karst_message_list(&karst__v1__stroke__descriptor,
+                                                     karst_stroke_to_message, edit->strokes.bytes,
+                                                     sizeof(karst_stroke), message.n_strokes));
+    message.yields =
+        karstd_must(karst_message_list(&karst__v1__yield__descriptor, karst_yield_to_message,
+                                       yields, sizeof *yields, message.n_yields));
+    message.zones =
+        karstd_must(karst_message_list(&karst__v1__zone_sum__descriptor, copy_zone, zones->bytes,
+                                       sizeof(Karst__V1__ZoneSum), message.n_zones));
+    karstd_record *record = pack(&message, head);
+    free((void *)message.strokes);
+    free((void *)message.yields);
+    free((void *)message.zones);
+    return record;
+}
+
+karstd_record *karstd_record_of_stored(const void *stored, size_t size, uint64_t revision)
+{
+    const uint8_t *bytes = stored;
+    if (size <= FIELD_AT || karst_load64(bytes) != checksum_of(bytes, size) ||
+        karst_load64(bytes + REVISION_AT) != revision)
+        return NULL;
+    karstd_record *record = karstd_alloc(sizeof *record + size);
+    atomic_init(&record->references, 1);
+    record->head = (karstd_head){revision, karst_load64(bytes + DIGEST_AT)};
+    memcpy(record->head.chain, bytes + CHAIN_AT, KARST_HASH_SIZE);
+    record->id = "";
+    record->stored_size = size;
+    memcpy(record->stored, bytes, size);
+    return record;
+}
+
+karstd_record *karstd_record_retain(karstd_record *record)
+{
+    atomic_fetch_add_explicit(&record->references, 1, memory_order_relaxed);
+    return record;
+}
+
+void karstd_record_release(karstd_record *record)
+{
+    if (record && atomic_fetch_sub_explicit(&record->references, 1, memory_order_acq_rel) == 1)
+        free(record);
+}
+
+/* protobuf-c writes the fields that it does not know as they are, length and all. */
+ProtobufCMessageUnknownField karstd_record_field(const karstd_record *record, uint32_t tag)
+{
+    return (ProtobufCMessageUnknownField){tag, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
+                                          record->stored_size - FIELD_AT,
+                                          (uint8_t *)record->stored + FIELD_AT};
+}
+
+/* The checksum has held, so only memory can fail. */
+karst_edit_record *karstd_record_open(const karstd_record *record)
+{
+    karst_reader in = {record->stored + FIELD_AT, record->stored_size - FIELD_AT, false};
+    karst_get_unsigned(&in, SIZE_MAX);
+    Karst__V1__EditRecord *message =
+        karstd_must(karst__v1__edit_record__unpack(NULL, in.left, in.at));
+    karst_edit_record *opened =
+        karst_record_of_message(message, karstd_alloc(karst_record_size(message)));
+    karst__v1__edit_record__free_unpacked(message, NULL);
+    return opened;
+}
+
+void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
+                         const karst_stroke *strokes, uint32_t count)
+{
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, KARST_HASH_SIZE);
+    crypto_generichash_update(&state, chain, KARST_HASH_SIZE);
+    crypto_generichash_update(&state, (const uint8_t *)id, strlen(id) + 1);
+    crypto_generichash_update(&state, (const uint8_t *)actor, strlen(actor) + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        uint8_t bytes[KARST_STROKE_BYTES_MAX];
+        karst_writer out = {bytes, sizeof bytes, 0};
+        karst_stroke_write(&out, &strokes[i]);
+        crypto_generichash_update(&state, bytes, out.size);
+    }
+    crypto_generichash_final(&state, chain, KARST_HASH_SIZE);
+}
+
+void karstd_records_add(karstd_records *records, karstd_record *record)
+{
+    karstd_append(&records->pointers, &record, sizeof(karstd_record *));
+}
+
+void karstd_records_drop_first(karstd_records *records, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        karstd_record_release(karstd_records_at(records, i));
+    karst_buffer_consume(&records->pointers, count * sizeof(karstd_record *));
+}
+
+void karstd_records_free(karstd_records *records)
+{
+    karstd_records_drop_first(records, karstd_records_count(records));
+    karst_buffer_free(&records->pointers);
+}

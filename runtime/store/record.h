@@ -1,0 +1,66 @@
+/* One entry of the edit log, packed once. It never changes, and any thread may share it. */
+#ifndef KARST_RUNTIME_STORE_RECORD_H
+#define KARST_RUNTIME_STORE_RECORD_H
+
+#include <stdatomic.h>
+
+#include "proto/edits/edit.h"
+#include "proto/karst.pb-c.h"
+
+/* Where a world's history stands. All is zero before the first edit. */
+typedef struct karstd_head {
+    uint64_t revision, digest;
+    uint8_t chain[KARST_HASH_SIZE];
+} karstd_head;
+
+typedef struct karstd_record {
+    atomic_uint references;
+    karstd_head head; /* After this edit. */
+    const char *id;   /* Empty in one that was read back. */
+    bool has_changed; /* Neither this nor the next is set in one read back, until replayed. */
+    karst_region changed;
+    size_t stored_size;
+    uint8_t stored[]; /* A checksum, the head, and the EditRecord with its length before it. */
+} karstd_record;
+
+/* `zones` are Karst__V1__ZoneSum messages. The caller has the one reference. */
+karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_head *head,
+                                 const karst_outcome *outcome, const karst_buffer *zones);
+
+/* NULL unless the bytes are sound, and of that revision. */
+karstd_record *karstd_record_of_stored(const void *stored, size_t size, uint64_t revision);
+
+karstd_record *karstd_record_retain(karstd_record *record);
+void karstd_record_release(karstd_record *record); /* NULL is fine. */
+
+/* The record as field `tag` of a message, without unpacking it. */
+ProtobufCMessageUnknownField karstd_record_field(const karstd_record *record, uint32_t tag);
+
+/* Released with free(). */
+karst_edit_record *karstd_record_open(const karstd_record *record);
+
+/* The hash that follows `chain` with this edit. */
+void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
+                         const karst_stroke *strokes, uint32_t count);
+
+/* A list, which holds a reference to each. A zeroed one is empty. */
+typedef struct karstd_records {
+    karst_buffer pointers;
+} karstd_records;
+
+static inline size_t karstd_records_count(const karstd_records *records)
+{
+    return records->pointers.size / sizeof(karstd_record *);
+}
+
+static inline karstd_record *karstd_records_at(const karstd_records *records, size_t index)
+{
+    return ((karstd_record *const *)(const void *)records->pointers.bytes)[index];
+}
+
+/* Takes over the reference. */
+void karstd_records_add(karstd_records *records, karstd_record *record);
+void karstd_records_drop_first(karstd_records *records, size_t count);
+void karstd_records_free(karstd_records *records);
+
+#endif

@@ -1,0 +1,56 @@
+/* A finished tile. It never changes, and the caches and every connection share one copy. */
+#ifndef KARST_RUNTIME_STORE_TILE_H
+#define KARST_RUNTIME_STORE_TILE_H
+
+#include <stdatomic.h>
+
+#include "base/list.h"
+#include "base/table.h"
+#include "proto/product.h"
+
+enum {
+    KARSTD_PRODUCT_GLB = 0x8000 /* Beside the protocol's own products. */
+};
+
+typedef struct karstd_form {
+    uint16_t product;
+    uint16_t skirts;       /* Of a .glb. */
+    uint32_t uncompressed; /* 1 for the content itself, 0 for a zstd frame. */
+} karstd_form;
+
+/* All that a tile's bytes depend on, so nothing cached is ever stale. It has no padding. */
+typedef struct karstd_tile_id {
+    uint64_t source_hash; /* Of the code that makes tiles. A job that is not to be shared has a
+                           * number of its own here. */
+    uint8_t ground[KARST_HASH_SIZE]; /* The terrain id, or a hash of that and the tile's edits. */
+    karst_tile_key key;
+    karstd_form form;
+} karstd_tile_id;
+
+typedef struct karstd_tile_head {
+    karstd_tile_id id;
+    uint8_t hash[KARST_HASH_SIZE];
+    uint32_t plain_size;
+    karst_tile_state state;
+} karstd_tile_head;
+
+typedef struct karstd_tile {
+    atomic_uint references;
+    uint32_t size;         /* Of `bytes`. */
+    karstd_entry in_cache; /* The memory cache's, like `by_use`. */
+    karstd_link by_use;
+    karstd_tile_head head; /* With `bytes`, which follow without a gap, a row of cache.db. */
+    uint8_t bytes[];
+} karstd_tile;
+
+/* Copies both. The caller has the one reference. */
+karstd_tile *karstd_tile_new(const karstd_tile_head *head, karst_bytes bytes);
+
+/* Any thread may call these two. Releasing NULL does nothing. */
+karstd_tile *karstd_tile_retain(karstd_tile *tile);
+void karstd_tile_release(karstd_tile *tile);
+
+/* The heap memory that the tile takes up. */
+size_t karstd_tile_footprint(const karstd_tile *tile);
+
+#endif

@@ -1,0 +1,149 @@
+#include "runtime/store/tree_store.h"
+
+#include "base/process.h"
+
+enum {
+    PLACE_BYTES = 14,
+    CHILD_BYTES_MAX = 12,
+    PLAIN_MAX = 4 << 20 /* Holds an index of 64 cubed. */
+};
+
+typedef struct place_key {
+    uint8_t bytes[PLACE_BYTES];
+} place_key;
+
+/* Big-endian, so that neighbours are stored near each other. */
+static place_key key_of(karstd_place place)
+{
+    place_key key = {{(uint8_t)place.level, (uint8_t)place.lod}};
+    for (int i = 0; i < 12; i++)
+        key.bytes[2 + i] = (uint8_t)(place.at[i % 3] >> (24 - i / 3 * 8));
+    return key;
+}
+
+static uint8_t *room_in(karst_buffer *buffer, size_t size)
+{
+    buffer->size = 0;
+    return karstd_must(karst_buffer_reserve(buffer, size));
+}
+
+void karstd_shelf_free(karstd_shelf *shelf)
+{
+    if (shelf->db)
+        karstd_db_close(shelf->db);
+    ZSTD_freeCCtx(shelf->compressor);
+    ZSTD_freeDCtx(shelf->decompressor);
+    karst_buffer_free(&shelf->plain);
+    karst_buffer_free(&shelf->work);
+}
+
+/* Leaves the content in `work`, and returns its sum; 0 for bad bytes. */
+static uint64_t decode(karstd_shelf *shelf, karstd_place place, const karstd_value *frame)
+{
+    unsigned long long size = ZSTD_getFrameContentSize(frame->bytes, frame->size);
+    if (!shelf->decompressor)
+        shelf->decompressor = karstd_must(ZSTD_createDCtx());
+    if (size == 0 || size > PLAIN_MAX ||
+        ZSTD_decompressDCtx(shelf->decompressor, room_in(&shelf->plain, (size_t)size), (size_t)size,
+                            frame->bytes, frame->size) != size)
+        return 0;
+    karst_reader in = {shelf->plain.bytes, (size_t)size, false};
+    void *draft = room_in(&shelf->work, karst_brick_size((1U << KARST_PLANES) - 1));
+    if (place.level == 0) {
+        const karst_edit_brick *brick =
+            karst_brick_read(shelf->isa, &in, karstd_brick_of_place(place), draft);
+        shelf->work.size = brick ? karst_brick_size(brick->planes) : 0;
+        return brick ? brick->sum : 0;
+    }
+    uint64_t sum = 0;
+    while (in.left > 0 && !in.bad) {
+        karstd_child child = {.slot = karst_get_unsigned(&in, UINT32_MAX)};
+        child.sum = karst_get_sum(&in);
+        sum += child.sum;
+        karstd_append(&shelf->work, &child, sizeof child);
+    }
+    return in.bad ? 0 : sum;
+}
+
+/* Whether any of the rows that the query gives for the place has the part's sum. */
+static bool find(karstd_shelf *shelf, const char *sql, const karstd_part_id *id)
+{
+    place_key key = key_of(id->place);
+    const karstd_value *row = KARSTD_SELECT(shelf->db, sql, karstd_number(id->world),
+                                            karstd_bytes(key.bytes, PLACE_BYTES));
+    while (row && decode(shelf, id->place, row) != id->sum)
+        row = karstd_db_next(shelf->db);
+    return row != NULL;
+}
+
+karstd_part *karstd_shelf_read(karstd_shelf *shelf, karstd_parts *parts, const karstd_part_id *id,
+                               karst_problem *problem)
+{
+    karstd_db *db = shelf->db;
+    karstd_count(parts->metrics, KARSTD_EDIT_CACHE_READS, 1);
+    bool found = find(shelf, "SELECT content FROM parts WHERE world = $1 AND place = $2", id);
+    karst_status status = karstd_db_end(db, problem);
+    /* Another node may have written a checkpoint that is ahead of this one. */
+    if (status == KARST_OK && !found && db->is_shared) {
+        found = find(
+            shelf,
+            "SELECT content FROM old_parts WHERE world = $1 AND place = $2 ORDER BY replaced DESC",
+            id);
+        status = karstd_db_end(db, problem);
+    }
+    if (status == KARST_OK && found)
+        return karstd_parts_add(parts, id, shelf->work.bytes, shelf->work.size);
+    if (status == KARST_OK)
+        karstd_damaged(db, problem, "an edit brick is missing or altered");
+    return NULL;
+}
+
+static size_t encode(karstd_shelf *shelf, karst_scratch *scratch, const karstd_part *part)
+{
+    const karstd_child *children = (const void *)part->content;
+    size_t count = part->id.place.level ? part->size / sizeof *children : 0;
+    size_t capacity = KARST_BRICK_BYTES_MAX + count * CHILD_BYTES_MAX;
+    karst_writer out = {room_in(&shelf->plain, capacity), capacity, 0};
+    if (part->id.place.level == 0)
+        karst_brick_write(scratch, karstd_part_brick(part), &out);
+    for (size_t i = 0; i < count; i++) {
+        karst_put_unsigned(&out, children[i].slot);
+        karst_put_sum(&out, children[i].sum);
+    }
+    if (!shelf->compressor) {
+        shelf->compressor = karstd_must(ZSTD_createCCtx());
+        ZSTD_CCtx_setParameter(shelf->compressor, ZSTD_c_compressionLevel, 1);
+        ZSTD_CCtx_setParameter(shelf->compressor, ZSTD_c_checksumFlag,
+                               1); /* Sums do not cover slots. */
+    }
+    capacity = ZSTD_compressBound(out.size);
+    size_t size = ZSTD_compress2(shelf->compressor, room_in(&shelf->work, capacity), capacity,
+                                 out.bytes, out.size);
+    if (ZSTD_isError(size))
+        karstd_out_of("memory");
+    return size;
+}
+
+karst_status karstd_shelf_write(karstd_shelf *shelf, karst_scratch *scratch, uint64_t world,
+                                karstd_place place, const karstd_part *part, karst_problem *problem)
+{
+    place_key key = key_of(place);
+    if (!part)
+        return KARSTD_EXECUTE(shelf->db, problem,
+                              "DELETE FROM parts WHERE world = $1 AND place = $2",
+                              karstd_number(world), karstd_bytes(key.bytes, PLACE_BYTES));
+    size_t size = encode(shelf, scratch, part);
+    return KARSTD_EXECUTE(shelf->db, problem,
+                          "INSERT INTO parts VALUES ($1, $2, $3) ON CONFLICT (world, place) DO "
+                          "UPDATE SET content = excluded.content",
+                          karstd_number(world), karstd_bytes(key.bytes, PLACE_BYTES),
+                          karstd_bytes(shelf->work.bytes, size));
+}
+
+karst_status karstd_shelf_mark(const karstd_shelf *shelf, uint64_t world, uint64_t revision,
+                               uint64_t digest, karst_problem *problem)
+{
+    return KARSTD_EXECUTE(shelf->db, problem,
+                          "UPDATE heads SET checkpoint = $1, digest = $2 WHERE world = $3",
+                          karstd_number(revision), karstd_number(digest), karstd_number(world));
+}

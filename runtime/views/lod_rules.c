@@ -1,0 +1,367 @@
+#include "runtime/views/lod_rules.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/field/plan.h"
+#include "core/field/settings.h"
+
+#define DEGREE (3.14159265358979323846 / 180)
+#define SLACK 1.15 /* Of distances, before what is there is given up. */
+
+/* Voxels, unless said otherwise. */
+enum {
+    UNDERFOOT = 32,
+    THROUGH_SEAL = 96, /* So near to the eye, no seal hides anything. */
+    PAST_HOLE = 48,    /* How far around a mouth or a hole is seen. */
+    HOLE_RANGE = 640,  /* From further away, nothing is seen through one. */
+    HOLE_LOD_MAX = 2,
+    REACH_MAX = 320, /* Cells. */
+    AHEAD_MAX = 512,
+    OUTSIDE_FACTOR = 4
+};
+
+static karst_bounds box_of(karst_tile_key key)
+{
+    double side = KARST_TILE_CELLS << key.lod, x = key.x * side, y = key.y * side, z = key.z * side;
+    return (karst_bounds){{x, y, z}, {x + side, y + side, z + side}};
+}
+
+static double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static double squared_distance(const karst_bounds *box, const double point[3])
+{
+    double sum = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double gap =
+            greater(greater(box->low[axis] - point[axis], point[axis] - box->high[axis]), 0);
+        sum += gap * gap;
+    }
+    return sum;
+}
+
+static bool meet(const karst_bounds *a, const karst_bounds *b, double margin)
+{
+    bool all = true;
+    for (int axis = 0; axis < 3; axis++)
+        all &= (a->low[axis] < b->high[axis] + margin) & (b->low[axis] < a->high[axis] + margin);
+    return all;
+}
+
+static bool is_in_world(double x, double y, double z)
+{
+    return fabs(x) <= KARST_WORLD_EDGE && fabs(y) <= KARST_WORLD_EDGE &&
+           fabs(z) <= KARST_WORLD_EDGE;
+}
+
+/* ---- Cameras ---- */
+
+static void limit(float *value, double usual, double least, double most, bool *clamped)
+{
+    float given = *value == 0 ? (float)fmin(usual, most) : *value;
+    *value = fminf(fmaxf(given, (float)least), (float)most);
+    *clamped |= *value != given;
+}
+
+static double focal_length(const Karst__V1__Camera *camera)
+{
+    return camera->screen_height / 2 / tan(camera->fov / 2 * DEGREE);
+}
+
+static bool clamp_camera(Karst__V1__Camera *camera)
+{
+    bool clamped = false;
+    limit(&camera->fov, 60, 10, 150, &clamped);
+    limit(&camera->aspect, 16.0 / 9, 0.1, 10, &clamped);
+    limit(&camera->screen_height, 1080, 1, 16384, &clamped);
+    limit(&camera->pixel_error, 8, focal_length(camera) / REACH_MAX, 16384, &clamped);
+    limit(&camera->distance, 8000, 64, 65536, &clamped);
+    limit(&camera->rear_radius, 128, 1, camera->distance, &clamped);
+    return clamped;
+}
+
+static void lay_frustum(karst_lod_rules *sight)
+{
+    const double *forward = sight->forward;
+    double level = hypot(forward[0], forward[1]);
+    double right[3] = {level > 1e-9 ? forward[1] / level : 1,
+                       level > 1e-9 ? -forward[0] / level : 0, 0};
+    double up[3] = {right[1] * forward[2], -right[0] * forward[2],
+                    right[0] * forward[1] - right[1] * forward[0]};
+    double rise = tan(sight->camera.fov / 2 * DEGREE);
+    for (int i = 0; i < 4; i++) {
+        double slope = i < 2 ? rise : rise * sight->camera.aspect;
+        for (int axis = 0; axis < 3; axis++)
+            sight->planes[i][axis] =
+                (forward[axis] * slope + (i % 2 ? 1 : -1) * (i < 2 ? up : right)[axis]) /
+                hypot(slope, 1);
+    }
+}
+
+/* Passages and the spine's shaft both start at the origin. */
+static void add_mouth(karst_lod_rules *sight, const karst_strate *upper, double height)
+{
+    karst_bounds mouth = {{0, 0, height - PAST_HOLE}, {0, 0, height + PAST_HOLE}};
+    for (int axis = 0; axis < 2 && upper->passage.style != KARST_PASSAGE_NONE; axis++) {
+        mouth.low[axis] = fmin(upper->passage.course.low[axis], 0);
+        mouth.high[axis] = fmax(upper->passage.course.high[axis], 0);
+    }
+    if (squared_distance(&mouth, sight->eye) < HOLE_RANGE * HOLE_RANGE)
+        sight->boxes[sight->box_count++] = mouth;
+}
+
+static void find_seals(karst_lod_rules *sight, const karst_plan *plan)
+{
+    int32_t first = karst_plan_strate_at(plan, (int64_t)(sight->eye[2] * KARST_UNIT)), last = first;
+    const karst_strate *strates = plan->strates;
+    while (first > 0 && !strates[first - 1].info.sealed)
+        first--;
+    while (last + 1 < plan->strate_count && !strates[last].info.sealed)
+        last++;
+    double low =
+        last + 1 < plan->strate_count ? (double)strates[last].info.bottom - KARST_SEAL : -HUGE_VAL;
+    double high = first > 0 ? (double)strates[first].info.top : HUGE_VAL;
+    karst_bounds holes[KARST_HOLES_MAX];
+    uint32_t hole_count = low == sight->open_low && high == sight->open_high
+                              ? sight->box_count - sight->mouth_count
+                              : 0;
+    memcpy(holes, sight->boxes + sight->mouth_count, hole_count * sizeof *holes);
+    sight->open_low = low;
+    sight->open_high = high;
+    sight->box_count = 0;
+    if (last + 1 < plan->strate_count)
+        add_mouth(sight, &strates[last], low);
+    if (first > 0)
+        add_mouth(sight, &strates[first - 1], high);
+    sight->mouth_count = sight->box_count;
+    for (uint32_t i = 0; i < hole_count; i++) {
+        if (squared_distance(&holes[i], sight->eye) < HOLE_RANGE * HOLE_RANGE * SLACK)
+            sight->boxes[sight->box_count++] = holes[i];
+    }
+}
+
+static bool is_alike(const karst_lod_rules *a, const karst_lod_rules *b)
+{
+    double shift = 0, alignment = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        shift += pow(a->eye[axis] - b->eye[axis], 2) + pow(a->ahead[axis] - b->ahead[axis], 2);
+        alignment += a->forward[axis] * b->forward[axis];
+    }
+    const Karst__V1__Camera *x = &a->camera, *y = &b->camera;
+    return shift < 1 && alignment > cos(DEGREE) && a->reach == b->reach && x->fov == y->fov &&
+           x->aspect == y->aspect && x->distance == y->distance &&
+           x->rear_radius == y->rear_radius && x->budget_bytes == y->budget_bytes &&
+           a->was_clamped == b->was_clamped;
+}
+
+karst_status karst_lod_rules_aim(karst_lod_rules *sight, const Karst__V1__Camera *camera,
+                                 const karst_plan *plan, bool *moved, karst_problem *problem)
+{
+    const double way[3] = {camera->forward_x, camera->forward_y, camera->forward_z};
+    const double velocity[3] = {camera->velocity_x, camera->velocity_y, camera->velocity_z};
+    double length = hypot(hypot(way[0], way[1]), way[2]),
+           speed = hypot(hypot(velocity[0], velocity[1]), velocity[2]);
+    if (!isfinite(camera->x + camera->y + camera->z + length + speed + camera->fov +
+                  camera->aspect + camera->screen_height + camera->pixel_error + camera->distance +
+                  camera->rear_radius))
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a number of the camera is not finite");
+    if (!is_in_world(camera->x, camera->y, camera->z))
+        return karst_fail(problem, KARST_ERR_OUT_OF_RANGE, "the camera is outside the world");
+    if (length == 0)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "the camera's direction is zero");
+    karst_lod_rules next = *sight;
+    next.camera = *camera;
+    next.camera.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&karst__v1__camera__descriptor);
+    next.was_clamped = clamp_camera(&next.camera);
+    next.reach = focal_length(&next.camera) / next.camera.pixel_error;
+    memcpy(next.eye, (double[3]){camera->x, camera->y, camera->z}, sizeof next.eye);
+    for (int axis = 0; axis < 3; axis++) {
+        next.forward[axis] = way[axis] / length;
+        next.ahead[axis] =
+            camera->look_ahead ? velocity[axis] * AHEAD_MAX / fmax(speed, AHEAD_MAX) : 0;
+    }
+    *moved = !sight->has_camera || !is_alike(sight, &next);
+    if (!*moved)
+        return KARST_OK;
+    if (!sight->has_camera || next.camera.budget_bytes != sight->camera.budget_bytes)
+        next.detail = 1;
+    if (!next.boxes)
+        next.boxes = calloc(2 + KARST_HOLES_MAX, sizeof *next.boxes);
+    if (!next.boxes)
+        return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a camera");
+    next.has_camera = true;
+    *sight = next;
+    lay_frustum(sight);
+    find_seals(sight, plan);
+    return KARST_OK;
+}
+
+bool karst_lod_rules_note_edited(karst_lod_rules *sight, karst_tile_key key)
+{
+    karst_bounds box = box_of(key);
+    bool at_floor = box.low[2] < sight->open_low + KARST_SEAL && box.high[2] > sight->open_low;
+    bool at_ceiling = box.low[2] < sight->open_high && box.high[2] > sight->open_high - KARST_SEAL;
+    double distance = squared_distance(&box, sight->eye);
+    if (!sight->has_camera || key.lod > HOLE_LOD_MAX || !(at_floor || at_ceiling) ||
+        distance > HOLE_RANGE * HOLE_RANGE)
+        return false;
+    karst_bounds *holes = sight->boxes + sight->mouth_count, *furthest = holes;
+    uint32_t count = sight->box_count - sight->mouth_count;
+    for (karst_bounds *hole = holes; hole < holes + count; hole++) {
+        if (meet(hole, &box, 0))
+            return false;
+        if (squared_distance(hole, sight->eye) > squared_distance(furthest, sight->eye))
+            furthest = hole;
+    }
+    if (count < KARST_HOLES_MAX)
+        furthest = &sight->boxes[sight->box_count++];
+    else if (squared_distance(furthest, sight->eye) <= distance)
+        return false;
+    *furthest = box;
+    return true;
+}
+
+/* ---- Anchors ---- */
+
+static karst_bounds box_of_anchor(const Karst__V1__Anchor *anchor)
+{
+    float radius = anchor->radius;
+    limit(&radius, UNDERFOOT, 1, 256, &(bool){false});
+    return (karst_bounds){{anchor->x - radius, anchor->y - radius, anchor->z - radius},
+                          {anchor->x + radius, anchor->y + radius, anchor->z + radius}};
+}
+
+karst_status karst_lod_rules_anchor(karst_lod_rules *sight, const Karst__V1__Anchors *anchors,
+                                    uint32_t tile_limit, karst_problem *problem)
+{
+    double tiles = 0;
+    for (size_t i = 0; i < anchors->n_anchors; i++) {
+        const Karst__V1__Anchor *anchor = anchors->anchors[i];
+        if (!is_in_world(anchor->x, anchor->y, anchor->z) ||
+            !(anchor->radius >= 0 && anchor->radius <= 256))
+            return karst_fail(problem, KARST_ERR_OUT_OF_RANGE,
+                              "anchor %zu is outside the world, or its radius is not 0 to 256",
+                              i + 1);
+        karst_bounds box = box_of_anchor(anchor);
+        tiles += pow(ceil((box.high[0] - box.low[0]) / KARST_TILE_CELLS) + 1, 3);
+    }
+    if (anchors->n_anchors > KARST_ANCHORS_MAX || tiles > tile_limit)
+        return karst_fail(
+            problem, KARST_ERR_TOO_LARGE,
+            "%zu anchors of up to %.0f tiles are over the limit of %d, with %u tiles (view_tiles)",
+            anchors->n_anchors, tiles, KARST_ANCHORS_MAX, tile_limit);
+    karst_bounds *boxes = realloc(sight->boxes, (anchors->n_anchors + 1) * sizeof *boxes);
+    if (!boxes)
+        return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the anchors");
+    sight->boxes = boxes;
+    for (sight->box_count = 0; sight->box_count < anchors->n_anchors; sight->box_count++)
+        sight->boxes[sight->box_count] = box_of_anchor(anchors->anchors[sight->box_count]);
+    sight->detail = 1;
+    return KARST_OK;
+}
+
+void karst_lod_rules_free(karst_lod_rules *sight)
+{
+    free(sight->boxes);
+}
+
+/* ---- Judging ---- */
+
+void karst_lod_rules_roots(const karst_lod_rules *sight, uint32_t anchor, karst_tile_key *low,
+                           karst_tile_key *high)
+{
+    int32_t ends[2][3], limit = karst_tile_limit(KARST_LOD_MAX);
+    double side = KARST_TILE_CELLS << KARST_LOD_MAX, range = sight->camera.distance + AHEAD_MAX;
+    for (int axis = 0; axis < 3; axis++) {
+        double from = sight->has_camera ? sight->eye[axis] - range : sight->boxes[anchor].low[axis];
+        double to = sight->has_camera ? sight->eye[axis] + range : sight->boxes[anchor].high[axis];
+        ends[0][axis] = (int32_t)fmax(floor(from / side), -limit);
+        ends[1][axis] = (int32_t)fmin(floor(to / side), limit - 1);
+    }
+    *low = (karst_tile_key){KARST_LOD_MAX, ends[0][0], ends[0][1], ends[0][2]};
+    *high = (karst_tile_key){KARST_LOD_MAX, ends[1][0], ends[1][1], ends[1][2]};
+}
+
+/* Clears the bits of the boxes that are further than the margin, and tells whether any is left. */
+static bool narrow(const karst_lod_rules *sight, const karst_bounds *box, double margin,
+                   karst_near *near)
+{
+    bool any = false;
+    for (uint32_t word = 0; word * 64 < sight->box_count; word++) {
+        for (uint64_t rest = near->bits[word]; rest; rest &= rest - 1) {
+            uint32_t bit = (uint32_t)karst_lowest_bit(rest), index = word * 64 + bit;
+            if (index >= sight->box_count || !meet(&sight->boxes[index], box, margin))
+                near->bits[word] &= ~(UINT64_C(1) << bit);
+        }
+        any |= near->bits[word] != 0;
+    }
+    return any;
+}
+
+static bool is_in_frustum(const karst_lod_rules *sight, const karst_bounds *box, double margin)
+{
+    bool inside = true;
+    for (int i = 0; i < 4; i++) {
+        const double *plane = sight->planes[i];
+        double height = margin;
+        for (int axis = 0; axis < 3; axis++)
+            height += greater(plane[axis] * (box->low[axis] - sight->eye[axis]),
+                              plane[axis] * (box->high[axis] - sight->eye[axis]));
+        inside &= height >= 0;
+    }
+    return inside;
+}
+
+karst_verdict karst_lod_rules_judge(const karst_lod_rules *sight, karst_tile_key key, bool shown,
+                                    bool split, karst_near *near)
+{
+    karst_bounds box = box_of(key);
+    if (!sight->has_camera) {
+        bool wanted = narrow(sight, &box, shown || split ? UNDERFOOT / 4 : 0, near);
+        return (karst_verdict){!wanted   ? KARST_OUT_OF_REACH
+                               : key.lod ? KARST_TOO_COARSE
+                                         : KARST_FINE,
+                               true, 1};
+    }
+    double from_eye = squared_distance(&box, sight->eye), slack = split ? SLACK : 1,
+           cell = 1 << key.lod;
+    karst_bounds swept = box;
+    for (int axis = 0; axis < 3; axis++) {
+        swept.low[axis] -= greater(sight->ahead[axis], 0);
+        swept.high[axis] += greater(-sight->ahead[axis], 0);
+    }
+    double distance = sqrt(squared_distance(&swept, sight->eye)),
+           reach = cell * sight->reach * slack;
+    if (distance > sight->camera.distance * (shown ? SLACK : slack))
+        return (karst_verdict){KARST_OUT_OF_REACH};
+    karst_verdict verdict = {KARST_FINE, from_eye < UNDERFOOT * UNDERFOOT};
+    if (shown && (key.lod == 0 || (distance >= reach && !verdict.underfoot)))
+        return verdict;
+    bool faced = distance < sight->camera.rear_radius * slack ||
+                 is_in_frustum(sight, &swept, distance * (slack - 1));
+    bool hidden = (box.high[2] <= sight->open_low || box.low[2] >= sight->open_high) &&
+                  distance >= THROUGH_SEAL * slack && !narrow(sight, &box, PAST_HOLE, near);
+    verdict.weight =
+        (float)(cell / (distance + cell) * (faced ? 1 : 1.0 / 8) * (hidden ? 1.0 / 16 : 1));
+    reach /= faced ? 1 : OUTSIDE_FACTOR;
+    if (key.lod > 0 && from_eye < UNDERFOOT * UNDERFOOT * slack * slack)
+        verdict.wish = KARST_TOO_COARSE;
+    else if (key.lod > 0 && distance < reach)
+        verdict.wish = hidden                             ? KARST_HIDDEN
+                       : distance < reach * sight->detail ? KARST_TOO_COARSE
+                                                          : KARST_HELD_BACK;
+    return verdict;
+}
+
+bool karst_lod_rules_is_near(const karst_lod_rules *sight, const karst_region *region,
+                             double radius)
+{
+    karst_bounds box = {{region->low[0], region->low[1], region->low[2]},
+                        {region->high[0] + 1.0, region->high[1] + 1.0, region->high[2] + 1.0}};
+    return sight->has_camera ? squared_distance(&box, sight->eye) <= radius * radius
+                             : narrow(sight, &box, radius, &KARST_NEAR_ALL);
+}

@@ -1,0 +1,79 @@
+/* The rules of a view: how fine each part of space is to be. docs/views.md states them. */
+#ifndef KARST_RUNTIME_VIEWS_LOD_RULES_H
+#define KARST_RUNTIME_VIEWS_LOD_RULES_H
+
+#include <stdbool.h>
+
+#include "base/problem.h"
+#include "core/karst_world.h"
+#include "proto/karst.pb-c.h"
+
+enum {
+    KARST_ANCHORS_MAX = 256,
+    KARST_HOLES_MAX = 30
+};
+
+/* Voxels. */
+typedef struct karst_bounds {
+    double low[3], high[3];
+} karst_bounds;
+
+typedef struct karst_lod_rules {
+    bool has_camera, was_clamped;
+    Karst__V1__Camera camera; /* Without defaults, and within its limits. */
+    double eye[3], forward[3];
+    double ahead[3];     /* From the eye to where it will be. */
+    double planes[4][3]; /* The frustum's, pointing in. */
+    double reach;        /* A cell is too large within this many of its own sizes. */
+    double detail;       /* Scales that, to keep within the budget. */
+
+    double open_low, open_high; /* The heights that no seal parts from the eye. */
+    /* Where to see through a seal: up to two passage mouths, and then dug holes. Without a camera,
+     * the anchors. */
+    karst_bounds *boxes;
+    uint32_t mouth_count, box_count;
+} karst_lod_rules;
+
+/* A bit for each box that may matter to a tile. Its children need look at no other. */
+typedef struct karst_near {
+    uint64_t bits[KARST_ANCHORS_MAX / 64];
+} karst_near;
+
+#define KARST_NEAR_ALL ((karst_near){{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX}})
+
+typedef struct karst_verdict {
+    enum {
+        KARST_OUT_OF_REACH,
+        KARST_FINE,
+        KARST_HELD_BACK,
+        KARST_HIDDEN,
+        KARST_TOO_COARSE
+    } wish;
+    bool underfoot;
+    float weight; /* Its contribution to the screen. */
+} karst_verdict;
+
+/* Starts from a zeroed sight, and leaves it as it was on failure. `*moved` tells whether the choice
+ * of tiles may change: a camera that has hardly moved is ignored. */
+karst_status karst_lod_rules_aim(karst_lod_rules *sight, const Karst__V1__Camera *camera,
+                                 const karst_plan *plan, bool *moved, karst_problem *problem);
+karst_status karst_lod_rules_anchor(karst_lod_rules *sight, const Karst__V1__Anchors *anchors,
+                                    uint32_t tile_limit, karst_problem *problem);
+void karst_lod_rules_free(karst_lod_rules *sight);
+
+/* The LOD 10 tiles that may be in reach of the camera, or of one anchor. */
+void karst_lod_rules_roots(const karst_lod_rules *sight, uint32_t anchor, karst_tile_key *low,
+                           karst_tile_key *high);
+
+/* What is there already gets some slack: a tile that is `shown` stays in reach for longer, and one
+ * that is `split` stays so. */
+karst_verdict karst_lod_rules_judge(const karst_lod_rules *sight, karst_tile_key key, bool shown,
+                                    bool split, karst_near *near);
+
+/* An edited tile with a surface. True if it may be a new hole in a seal. */
+bool karst_lod_rules_note_edited(karst_lod_rules *sight, karst_tile_key key);
+
+bool karst_lod_rules_is_near(const karst_lod_rules *sight, const karst_region *region,
+                             double radius);
+
+#endif

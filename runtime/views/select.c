@@ -1,0 +1,216 @@
+/* Which steps a view needs, and in which order. */
+#include "base/process.h"
+#include "runtime/views/view.h"
+
+#define DETAIL_STEP 0.85
+#define DETAIL_LEAST 0.01
+#define MERGE_WEIGHT 0.002F /* After what is on screen, and before most that is not. */
+
+enum {
+    MESH_BYTES_PER_BYTE = 12
+};
+
+static bool goes_before(const karstd_step *a, const karstd_step *b)
+{
+    return a->underfoot != b->underfoot ? a->underfoot : a->weight > b->weight;
+}
+
+static void push_step(karstd_view *view, karstd_step step)
+{
+    size_t at = view->steps.size / sizeof step;
+    karstd_append(&view->steps, &step, sizeof step);
+    karstd_step *heap = (void *)view->steps.bytes;
+    for (; at > 0 && goes_before(&step, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = step;
+}
+
+const karstd_step *karstd_view_next_step(const karstd_view *view)
+{
+    return view->steps.size ? (const void *)view->steps.bytes : NULL;
+}
+
+void karstd_view_pop_step(karstd_view *view)
+{
+    karstd_step *heap = (void *)view->steps.bytes;
+    view->steps.size -= sizeof *heap;
+    size_t count = view->steps.size / sizeof *heap, at = 0;
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && goes_before(&heap[child + 1], &heap[child]);
+        if (!goes_before(&heap[child], &heap[count]))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = heap[count];
+    if (count == 0)
+        karst_buffer_free(&view->steps);
+}
+
+/* The share of the budget, or of the server's limit, that is used. */
+static double load_of(const karstd_view *view)
+{
+    if (!view->sight.has_camera)
+        return 0;
+    double tiles = (double)view->tree.leaves / view->host->service->config->view_tiles;
+    uint64_t budget = view->sight.camera.budget_bytes;
+    double bytes = budget ? (double)view->tree.size * MESH_BYTES_PER_BYTE / (double)budget : 0;
+    return tiles > bytes ? tiles : bytes;
+}
+
+bool karstd_view_is_over_budget(const karstd_view *view)
+{
+    return load_of(view) > 1 && view->sight.detail > DETAIL_LEAST;
+}
+
+static void want(karstd_view *view, const karstd_spot *spot, karstd_step step)
+{
+    if (view->is_thrifty && step.kind != KARSTD_MERGE && !step.underfoot)
+        return;
+    for (karstd_link *link = view->swaps.next; spot->busy && link != &view->swaps;
+         link = link->next) {
+        karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
+        if (swap->step.kind == step.kind &&
+            memcmp(&swap->step.key, &step.key, sizeof step.key) == 0 &&
+            swap->step.underfoot >= step.underfoot) {
+            swap->wanted = true;
+            return;
+        }
+    }
+    push_step(view, step);
+}
+
+static bool shows_any(const karstd_spot *spot) /* NOLINT(misc-no-recursion): as deep as the LODs. */
+{
+    for (int child = 0; spot->children && child < 8; child++) {
+        if (shows_any(&spot->children[child]))
+            return true;
+    }
+    return spot->shown;
+}
+
+static void visit(karstd_view *view, karstd_spot *spot, karst_tile_key key,
+                  karst_near near) /* NOLINT(misc-no-recursion) */
+{
+    karst_verdict verdict =
+        karst_lod_rules_judge(&view->sight, key, spot->shown, spot->children != NULL, &near);
+    karstd_step step = {key, verdict.weight, KARSTD_FILL, verdict.underfoot};
+    bool finer = verdict.wish == KARST_TOO_COARSE;
+    if (verdict.wish == KARST_OUT_OF_REACH || (!finer && spot->children && !shows_any(spot)))
+        karstd_tree_clear(&view->tree, spot, key);
+    if (verdict.wish == KARST_OUT_OF_REACH || (spot->shown && !finer))
+        return;
+    /* A view that asks for far too much is not laid out whole before its detail is lowered. */
+    bool is_bloated = view->sight.has_camera &&
+                      view->tree.leaves > 2 * view->host->service->config->view_tiles &&
+                      !verdict.underfoot;
+    if (finer && !spot->shown && !spot->children && !is_bloated)
+        karstd_tree_split(&view->tree, spot, key);
+    if (finer && spot->children) {
+        for (int child = 0; child < 8; child++)
+            visit(view, &spot->children[child], karstd_child_key(key, child), near);
+        return;
+    }
+    if (spot->shown)
+        step.kind = KARSTD_SPLIT;
+    else if (spot->children)
+        step = (karstd_step){key, MERGE_WEIGHT, KARSTD_MERGE};
+    want(view, spot, step);
+}
+
+void karstd_view_select_under(karstd_view *view, karst_tile_key key)
+{
+    karstd_spot *spot = karstd_tree_find(&view->tree, key);
+    for (int child = 0; spot && spot->children && child < 8; child++) {
+        karst_tile_key under = karstd_child_key(key, child);
+        /* A batch cannot drop what it adds, so that is left to the next selection. */
+        if (karst_lod_rules_judge(&view->sight, under, true, false, &KARST_NEAR_ALL).wish !=
+            KARST_OUT_OF_REACH)
+            visit(view, &spot->children[child], under, KARST_NEAR_ALL);
+        else
+            view->needs_selection |= spot->children[child].shown;
+    }
+}
+
+static void plant_roots(karstd_view *view)
+{
+    karstd_tree_prune(&view->tree);
+    for (uint32_t i = 0; i < (view->sight.has_camera ? 1 : view->sight.box_count); i++) {
+        karst_tile_key low, high, key;
+        karst_lod_rules_roots(&view->sight, i, &low, &high);
+        for (key = low; key.z <= high.z; key.z++)
+            for (key.y = low.y; key.y <= high.y; key.y++)
+                for (key.x = low.x; key.x <= high.x; key.x++)
+                    karstd_tree_reach(&view->tree, key);
+    }
+}
+
+static void select_all(karstd_view *view)
+{
+    uint64_t start = uv_hrtime();
+    view->needs_selection = false;
+    view->steps.size = 0;
+    for (karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
+        karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
+        swap->wanted = swap->step.kind == KARSTD_REFRESH;
+    }
+    plant_roots(view);
+    for (size_t i = 0; i < view->tree.root_count; i++)
+        visit(view, &view->tree.roots[i].spot, view->tree.roots[i].key, KARST_NEAR_ALL);
+    for (karstd_link *link = view->swaps.next, *next; link != &view->swaps; link = next) {
+        next = link->next;
+        if (!KARSTD_OWNER(link, karstd_swap, link)->wanted)
+            karstd_swap_free(KARSTD_OWNER(link, karstd_swap, link));
+    }
+    view->selections++;
+    view->selection_nanoseconds +=
+        karstd_time_stage(view->host->service->metrics, KARSTD_STAGE_SELECT, start) - start;
+}
+
+/* Over the budget only merges go on, and when none is left the detail is lowered for more. */
+void karstd_view_select(karstd_view *view)
+{
+    for (;;) {
+        bool thrifty = karstd_view_is_over_budget(view);
+        if (thrifty && view->is_thrifty && !view->needs_selection && view->steps.size == 0 &&
+            view->swap_count == 0)
+            view->sight.detail *= DETAIL_STEP;
+        else if (thrifty == view->is_thrifty && !view->needs_selection)
+            return;
+        view->is_thrifty = thrifty;
+        select_all(view);
+    }
+}
+
+void karstd_view_relax(karstd_view *view)
+{
+    if (view->sight.detail < 1 && view->told_complete &&
+        load_of(view) < DETAIL_STEP * DETAIL_STEP * DETAIL_STEP)
+        view->sight.detail =
+            view->sight.detail < DETAIL_STEP ? view->sight.detail / DETAIL_STEP : 1;
+}
+
+static void report(const karstd_view *view, const karstd_spot *spot, karst_tile_key key,
+                   karst_near near, karst_buffer *tiles) /* NOLINT(misc-no-recursion) */
+{
+    static const Karst__V1__TileReason reasons[] = {
+        [KARST_OUT_OF_REACH] = KARST__V1__TILE_REASON__REASON_UNSELECTED,
+        [KARST_FINE] = KARST__V1__TILE_REASON__REASON_SHOWN,
+        [KARST_HELD_BACK] = KARST__V1__TILE_REASON__REASON_BUDGET,
+        [KARST_HIDDEN] = KARST__V1__TILE_REASON__REASON_HIDDEN,
+        [KARST_TOO_COARSE] = KARST__V1__TILE_REASON__REASON_WAITING};
+    karst_verdict verdict =
+        karst_lod_rules_judge(&view->sight, key, spot->shown, spot->children != NULL, &near);
+    for (int child = 0; spot->children && child < 8; child++)
+        report(view, &spot->children[child], karstd_child_key(key, child), near, tiles);
+    bool is_empty = !spot->shown && verdict.wish != KARST_OUT_OF_REACH;
+    int32_t entry[5] = {key.lod, key.x, key.y, key.z,
+                        (int32_t)reasons[is_empty ? KARST_TOO_COARSE : verdict.wish]};
+    if (!spot->children)
+        karstd_append(tiles, entry, sizeof entry);
+}
+
+void karstd_view_report(const karstd_view *view, karst_buffer *tiles)
+{
+    for (size_t i = 0; i < view->tree.root_count; i++)
+        report(view, &view->tree.roots[i].spot, view->tree.roots[i].key, KARST_NEAR_ALL, tiles);
+}

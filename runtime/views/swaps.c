@@ -1,0 +1,190 @@
+/* Fetching the tiles of swaps and rounds. */
+#include "base/process.h"
+#include "runtime/views/view.h"
+
+enum {
+    URGENT_ROUND_MAX = 128, /* Tiles. A larger round takes its turn with other clients' views. */
+    LONG_WAIT_SECONDS = 5
+};
+
+static void deliver(karstd_tile_request *request, karstd_tile *tile, karst_status status)
+{
+    karstd_fetch *fetch = KARSTD_OWNER(request, karstd_fetch, request);
+    karstd_view *view = fetch->swap->view;
+    if (tile)
+        fetch->tile = karstd_tile_retain(tile);
+    else
+        karstd_explain_missing_tile(view->world, status, &view->failure);
+    if (--fetch->swap->missing == 0 || !tile)
+        view->host->wake(view->host->context);
+}
+
+static void withdraw(karstd_swap *swap)
+{
+    for (karstd_fetch *fetch = swap->fetches; fetch < swap->fetches + swap->count; fetch++) {
+        karstd_tiles_withdraw(swap->view->host->service->tiles, &fetch->request);
+        karstd_tile_release(fetch->tile);
+        fetch->tile = NULL;
+    }
+    swap->missing = swap->count;
+}
+
+void karstd_swap_free(karstd_swap *swap)
+{
+    karstd_view *view = swap->view;
+    karstd_spot *spot =
+        swap->step.kind == KARSTD_REFRESH ? NULL : karstd_tree_find(&view->tree, swap->step.key);
+    if (spot)
+        spot->busy = false;
+    withdraw(swap);
+    karstd_link_remove(&swap->link);
+    view->swap_count--;
+    view->fetch_count -= swap->count;
+    free(swap);
+}
+
+static karstd_swap *add_swap(karstd_view *view, karstd_step step, const karst_tile_key *keys,
+                             uint32_t count)
+{
+    karstd_swap *swap = karstd_alloc(sizeof *swap + count * sizeof *swap->fetches);
+    *swap = (karstd_swap){view, .step = step, .count = count, .missing = count};
+    for (uint32_t i = 0; i < count; i++)
+        swap->fetches[i] = (karstd_fetch){{.want.client = view->host->client,
+                                           .world = view->world,
+                                           .key = keys[i],
+                                           .form = {KARST__V1__PRODUCT__PRODUCT_PACKED},
+                                           .pinned = true,
+                                           .deliver = deliver},
+                                          swap};
+    karstd_list_append(&view->swaps, &swap->link);
+    view->swap_count++;
+    view->fetch_count += count;
+    return swap;
+}
+
+static void run(karstd_swap *swap, bool in_round)
+{
+    withdraw(swap);
+    swap->state = in_round ? KARSTD_IN_ROUND : KARSTD_RUNNING;
+    swap->run_at = uv_now(swap->view->host->service->loop);
+    bool urgent = swap->step.underfoot || (in_round && swap->count <= URGENT_ROUND_MAX);
+    for (karstd_fetch *fetch = swap->fetches; fetch < swap->fetches + swap->count; fetch++) {
+        fetch->request.want.priority = urgent ? KARSTD_URGENT : KARSTD_NORMAL;
+        karstd_tile *tile = karstd_tiles_get(swap->view->host->service->tiles, &fetch->request);
+        fetch->tile = tile ? karstd_tile_retain(tile) : NULL;
+        swap->missing -= tile != NULL;
+    }
+}
+
+/* Reaching a tile's descendant means reaching the tile too. */
+static bool reaches(const karstd_news *news, karst_tile_key key)
+{
+    for (uint32_t i = 0; i < news->box_count; i++) {
+        karst_tile_key low, high;
+        karst_tiles_reached(&news->boxes[i], key.lod, &low, &high);
+        if (key.x >= low.x && key.x <= high.x && key.y >= low.y && key.y <= high.y &&
+            key.z >= low.z && key.z <= high.z)
+            return true;
+    }
+    return false;
+}
+
+static void list_reached(const karstd_news *news, const karstd_spot *spot, karst_tile_key key,
+                         karst_buffer *keys) /* NOLINT(misc-no-recursion): as deep as the LODs. */
+{
+    if ((!spot->shown && !spot->children) || !reaches(news, key))
+        return;
+    if (spot->shown)
+        karstd_append(keys, &key, sizeof key);
+    for (int child = 0; spot->children && child < 8; child++)
+        list_reached(news, &spot->children[child], karstd_child_key(key, child), keys);
+}
+
+static void start_round(karstd_view *view)
+{
+    view->round = view->later;
+    view->later = (karstd_news){0};
+    view->round_head = view->heard_head;
+    view->in_round = true;
+    for (karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
+        karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
+        if (reaches(&view->round, swap->step.key))
+            run(swap, true);
+    }
+    karst_buffer keys = {0};
+    for (size_t i = 0; i < view->tree.root_count; i++)
+        list_reached(&view->round, &view->tree.roots[i].spot, view->tree.roots[i].key, &keys);
+    if (keys.size > 0)
+        run(add_swap(view, (karstd_step){.kind = KARSTD_REFRESH}, (const void *)keys.bytes,
+                     (uint32_t)(keys.size / sizeof(karst_tile_key))),
+            true);
+    karst_buffer_free(&keys);
+}
+
+bool karstd_round_is_finished(const karstd_view *view)
+{
+    for (const karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
+        const karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
+        if (swap->state == KARSTD_IN_ROUND && swap->missing > 0)
+            return false;
+    }
+    return view->in_round;
+}
+
+static void add_step(karstd_view *view, karstd_step step)
+{
+    karst_tile_key keys[8] = {step.key};
+    uint32_t count = step.kind != KARSTD_SPLIT;
+    for (int child = 0; step.kind == KARSTD_SPLIT && child < 8; child++) {
+        keys[count] = karstd_child_key(step.key, child);
+        count +=
+            karst_lod_rules_judge(&view->sight, keys[count], false, false, &KARST_NEAR_ALL).wish !=
+            KARST_OUT_OF_REACH;
+    }
+    karstd_spot *spot = karstd_tree_find(&view->tree, step.key);
+    if (!spot)
+        return;
+    spot->busy = true;
+    add_swap(view, step, keys, count);
+}
+
+void karstd_swaps_start(karstd_view *view)
+{
+    uint32_t limit = view->host->service->config->tiles_at_once;
+    /* Ground underfoot has room of its own, so that it waits behind nothing. */
+    for (const karstd_step *step; (step = karstd_view_next_step(view)) &&
+                                  view->fetch_count < limit * (step->underfoot ? 2 : 1);) {
+        add_step(view, *step);
+        karstd_view_pop_step(view);
+    }
+    if (!view->in_round &&
+        (view->later.box_count > 0 || view->heard_head.revision > view->shown_head.revision))
+        start_round(view);
+    for (karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
+        karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
+        if (swap->state == KARSTD_DEFERRED && !reaches(&view->round, swap->step.key) &&
+            !reaches(&view->later, swap->step.key))
+            run(swap, false);
+    }
+}
+
+void karstd_swaps_review(karstd_view *view)
+{
+    const karstd_service *service = view->host->service;
+    /* A cache that is merely full stands at its cap. */
+    if (service->metrics->values[KARSTD_EDIT_CACHE_BYTES] <=
+        (int64_t)service->config->edit_cache_mb * (3 << 19))
+        return;
+    for (const karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
+        const karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
+        if (swap->state == KARSTD_DEFERRED || swap->missing == 0 ||
+            uv_now(service->loop) - swap->run_at < LONG_WAIT_SECONDS * UINT64_C(1000))
+            continue;
+        karst_fail(&view->failure, KARST_ERR_LIMIT,
+                   "the workers are over %d s behind, and this view's revision does not fit in "
+                   "memory (edit_cache_mb)",
+                   LONG_WAIT_SECONDS);
+        view->host->wake(view->host->context);
+        return;
+    }
+}

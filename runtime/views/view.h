@@ -1,0 +1,138 @@
+/* A view keeps one client supplied with the tiles around its camera or anchors.
+ *
+ * Selection compares the tree of shown tiles with the rules, and queues a *step* wherever they
+ * differ. A started step is a *swap*: its tiles are fetched, and it changes the tree only once all
+ * are there. Edits come in *rounds*. A round fetches every shown tile that its edits reach, and
+ * again every swap that they reach, all at one revision, and is shown whole. */
+#ifndef KARST_RUNTIME_VIEWS_VIEW_H
+#define KARST_RUNTIME_VIEWS_VIEW_H
+
+#include "runtime/session/batches.h"
+#include "runtime/views/lod_rules.h"
+#include "runtime/views/tree.h"
+
+typedef enum karstd_step_kind {
+    KARSTD_FILL,  /* An empty leaf. */
+    KARSTD_SPLIT, /* A shown tile, into its children. */
+    KARSTD_MERGE, /* All under a tile, into that tile. */
+    KARSTD_REFRESH
+} karstd_step_kind;
+
+typedef struct karstd_step {
+    karst_tile_key key;
+    float weight;
+    uint8_t kind;
+    bool underfoot;
+} karstd_step;
+
+typedef struct karstd_fetch {
+    karstd_tile_request request;
+    struct karstd_swap *swap;
+    karstd_tile *tile; /* Retained. */
+} karstd_fetch;
+
+typedef struct karstd_swap {
+    struct karstd_view *view;
+    karstd_link link;
+    karstd_step step;
+    enum {
+        KARSTD_DEFERRED, /* Until the edits that reach it have had their round. */
+        KARSTD_RUNNING,
+        KARSTD_IN_ROUND
+    } state;
+    bool wanted; /* By the last selection. */
+    uint32_t count, missing;
+    uint64_t run_at; /* By uv_now. */
+    karstd_fetch fetches[];
+} karstd_swap;
+
+enum {
+    KARSTD_CHANGES_MAX = 32
+};
+
+/* Edits that the client has yet to see. Past the limit, boxes are joined. */
+typedef struct karstd_news {
+    karst_region boxes[KARSTD_CHANGES_MAX];
+    uint32_t box_count;
+    karstd_records events;
+} karstd_news;
+
+typedef struct karstd_view {
+    karstd_batches *host; /* Whose client and wake it shares. */
+    karstd_world *world;
+    uint64_t id, focus;
+    karst_lod_rules sight;
+    karstd_tree tree;
+    double event_radius;
+    karst_problem failure;
+
+    karst_buffer steps; /* A heap of karstd_step, the most pressing first. */
+    bool needs_selection, is_thrifty;
+    uint32_t selections;
+    uint64_t selection_nanoseconds;
+    karstd_link swaps;
+    uint32_t swap_count, fetch_count;
+
+    karstd_head shown_head, round_head, heard_head;
+    karstd_news round, later;
+    bool in_round;
+    bool is_unchecked; /* The client's own tiles, until the first round. */
+
+    uint64_t window, unpaid;
+    /* As the last batch told. */
+    uint64_t told_focus;
+    bool told_ready, told_complete;
+} karstd_view;
+
+/* ---- view.c ---- */
+
+/* The caller sets its sight. */
+karstd_view *karstd_view_new(karstd_batches *host, karstd_world *world, uint64_t id);
+void karstd_view_free(karstd_view *view);
+
+/* Starts from the tiles that the client holds. */
+karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *held,
+                                karst_problem *problem);
+
+/* The world has new edits. */
+void karstd_view_hear(karstd_view *view);
+
+/* Adds batches until the output has `budget` bytes or all must wait. Look at `failure` afterwards.
+ */
+void karstd_view_fill(karstd_view *view, karstd_output *output, size_t budget);
+
+/* ---- select.c ---- */
+
+/* Selects if that is due: after a move, or to keep within the budget. */
+void karstd_view_select(karstd_view *view);
+
+/* Queues the steps under a tile that was just swapped. */
+void karstd_view_select_under(karstd_view *view, karst_tile_key key);
+
+bool karstd_view_is_over_budget(const karstd_view *view);
+
+/* Gives back detail that the budget has room for again. */
+void karstd_view_relax(karstd_view *view);
+
+/* NULL if there is none. */
+const karstd_step *karstd_view_next_step(const karstd_view *view);
+void karstd_view_pop_step(karstd_view *view);
+
+/* Appends five int32_t for each leaf, as in ViewReport. */
+void karstd_view_report(const karstd_view *view, karst_buffer *tiles);
+
+/* ---- swaps.c ---- */
+
+void karstd_swap_free(karstd_swap *swap);
+
+/* Starts a round if edits wait, and then as many steps as may run at once. */
+void karstd_swaps_start(karstd_view *view);
+
+/* A tile that waits for a worker keeps its revision, and so all that was replaced since, in memory.
+ * This fails the view if it has waited long while that memory is short. */
+void karstd_swaps_review(karstd_view *view);
+
+/* Whether a round is under way, and all of its tiles are there. */
+bool karstd_round_is_finished(const karstd_view *view);
+
+#endif

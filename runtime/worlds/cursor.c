@@ -1,0 +1,104 @@
+#include "runtime/worlds/cursor.h"
+
+static karstd_part *fetch(karstd_cursor *cursor, karstd_place place, uint64_t sum)
+{
+    if (sum == 0 || cursor->status != KARST_OK)
+        return NULL;
+    karstd_part_id id = {cursor->world, sum, place};
+    karstd_part *part = karstd_parts_find(cursor->parts, &id);
+    if (!part && cursor->shelf)
+        part = karstd_shelf_read(cursor->shelf, cursor->parts, &id, cursor->problem);
+    if (!part)
+        cursor->status = cursor->shelf ? cursor->problem->status : KARST_ERR_UNAVAILABLE;
+    return part;
+}
+
+static uint64_t child_sum(const karstd_part *index, uint32_t slot)
+{
+    const karstd_child *children = (const void *)index->content;
+    size_t count = index->size / sizeof *children, at = karstd_child_search(children, count, slot);
+    return at < count && children[at].slot == slot ? children[at].sum : 0;
+}
+
+/* Climbs to the first index that is at hand, and descends from there. */
+uint64_t karstd_cursor_sum(karstd_cursor *cursor, karstd_place place)
+{
+    karstd_place path[KARSTD_ROOT_LEVEL + 1];
+    uint32_t slots[KARSTD_ROOT_LEVEL + 1];
+    uint64_t sum = cursor->digest;
+    int level = place.level;
+    for (path[level] = place; sum && level < KARSTD_ROOT_LEVEL; level++) {
+        path[level + 1] = karstd_place_above(path[level], &slots[level]);
+        const karstd_part *above = cursor->indexes[level + 1];
+        if (above && memcmp(&above->id.place, &path[level + 1], sizeof place) == 0) {
+            sum = child_sum(above, slots[level]);
+            break;
+        }
+    }
+    for (; sum && level > place.level; level--) {
+        karstd_part *index = fetch(cursor, path[level], sum);
+        if (cursor->indexes[level])
+            karstd_parts_release(cursor->parts, &cursor->indexes[level], 1);
+        cursor->indexes[level] = index;
+        sum = index ? child_sum(index, slots[level - 1]) : 0;
+    }
+    return sum;
+}
+
+karstd_part *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place)
+{
+    return fetch(cursor, place, karstd_cursor_sum(cursor, place));
+}
+
+static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
+{
+    karstd_cursor *cursor = context;
+    karstd_part *part = karstd_cursor_hold(cursor, karstd_place_of_brick(key));
+    if (!part)
+        return NULL;
+    karstd_part **slot = &cursor->bricks[cursor->bricks_found % KARSTD_CURSOR_BRICKS];
+    if (cursor->bricks_found++ >= KARSTD_CURSOR_BRICKS)
+        karstd_parts_release(cursor->parts, slot, 1);
+    *slot = part;
+    return karstd_part_brick(part);
+}
+
+void karstd_cursor_open(karstd_cursor *cursor, karstd_parts *parts, karstd_shelf *shelf,
+                        uint64_t world, uint64_t digest, karst_problem *problem)
+{
+    *cursor =
+        (karstd_cursor){{cursor, find_brick}, parts, shelf, world, digest, .problem = problem};
+}
+
+karst_status karstd_cursor_close(karstd_cursor *cursor)
+{
+    if (cursor->digest)
+        karstd_parts_release(cursor->parts, cursor->indexes, KARSTD_ROOT_LEVEL + 1);
+    if (cursor->bricks_found)
+        karstd_parts_release(cursor->parts, cursor->bricks, KARSTD_CURSOR_BRICKS);
+    return cursor->status;
+}
+
+/* Sums are not made to resist forgery, so the key also names the world: no world can spoil
+ * another's tiles. */
+void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile,
+                            uint8_t ground[KARST_HASH_SIZE])
+{
+    enum {
+        BRICKS = 27
+    };
+    uint8_t text[8 * (BRICKS + 1) + KARST_HASH_SIZE];
+    uint64_t any = 0;
+    for (int32_t i = 0; cursor->digest && i < BRICKS; i++) {
+        karst_brick_key key = {tile.lod, 2 * tile.x + i % 3, 2 * tile.y + i / 3 % 3,
+                               2 * tile.z + i / 9};
+        uint64_t sum = karstd_cursor_sum(cursor, karstd_place_of_brick(key));
+        karst_store64(text + (ptrdiff_t)8 * i, sum);
+        any |= sum;
+    }
+    if (!any)
+        return;
+    karst_store64(text + (ptrdiff_t)8 * BRICKS, cursor->world);
+    memcpy(text + sizeof text - KARST_HASH_SIZE, ground, KARST_HASH_SIZE);
+    karst_hash(text, sizeof text, ground);
+}

@@ -1,0 +1,44 @@
+/* Reads one revision of a world's tree, on one thread. */
+#ifndef KARST_RUNTIME_WORLDS_CURSOR_H
+#define KARST_RUNTIME_WORLDS_CURSOR_H
+
+#include "base/hash.h"
+#include "runtime/store/tree_store.h"
+
+enum {
+    KARSTD_CURSOR_BRICKS = 72 /* More than the core needs to last. */
+};
+
+typedef struct karstd_cursor {
+    karst_diff diff; /* For the core. */
+    karstd_parts *parts;
+    karstd_shelf
+        *shelf; /* NULL to fail with KARST_ERR_UNAVAILABLE rather than wait for the disk. */
+    uint64_t world, digest;
+    karstd_part *indexes[KARSTD_ROOT_LEVEL + 1]; /* The last one seen at each level. */
+    karstd_part *bricks[KARSTD_CURSOR_BRICKS];
+    size_t bricks_found;
+    /* After a failure parts seem to be missing, so whatever was made of them must be thrown away.
+     */
+    karst_problem *problem;
+    karst_status status;
+} karstd_cursor;
+
+/* The cursor must then stay where it is. */
+void karstd_cursor_open(karstd_cursor *cursor, karstd_parts *parts, karstd_shelf *shelf,
+                        uint64_t world, uint64_t digest, karst_problem *problem);
+
+/* Returns its status. */
+karst_status karstd_cursor_close(karstd_cursor *cursor);
+
+/* 0 where there is no edit. */
+uint64_t karstd_cursor_sum(karstd_cursor *cursor, karstd_place place);
+
+/* Held for the caller, or NULL. */
+karstd_part *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place);
+
+/* Mixes the tile's edits, if it has any, into what was its terrain's id. */
+void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile,
+                            uint8_t ground[KARST_HASH_SIZE]);
+
+#endif

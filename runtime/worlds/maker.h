@@ -1,0 +1,24 @@
+/* What one worker does to come by a tile. */
+#ifndef KARST_RUNTIME_WORLDS_MAKER_H
+#define KARST_RUNTIME_WORLDS_MAKER_H
+
+#include "runtime/store/disk_cache.h"
+
+typedef struct karstd_maker {
+    karst_codec *codec;
+    karstd_disk_cache *disk; /* NULL if there is none. */
+    karstd_metrics *metrics;
+} karstd_maker;
+
+/* Reads a compressed tile from the disk cache, or else generates it and offers it to that cache.
+ * Nothing comes of it if `*reading` says, before or after, that the plan's edits could not be read.
+ */
+karst_status karstd_maker_obtain(const karstd_maker *maker, const karst_plan *plan,
+                                 const karstd_tile_id *id, const karst_status *reading,
+                                 karstd_tile **tile);
+
+/* The uncompressed twin of a tile. */
+karst_status karstd_maker_decompress(const karstd_maker *maker, const karstd_tile *compressed,
+                                     karstd_tile **tile);
+
+#endif

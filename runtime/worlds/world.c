@@ -1,0 +1,169 @@
+#include "runtime/worlds/world.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/process.h"
+#include "runtime/layout/layout.h"
+
+karstd_world *karstd_world_new(const char *name, const uint8_t id[KARSTD_WORLD_ID_SIZE],
+                               karst_terrain *terrain)
+{
+    karstd_world *world = karstd_alloc(sizeof *world);
+    memcpy(world->name, name, strnlen(name, KARST_WORLD_NAME_MAX));
+    memcpy(world->id, id, sizeof world->id);
+    world->terrain = terrain;
+    world->references = 1;
+    world->number = karst_load64(id) >> 16;
+    karstd_link_init(&world->watches);
+    karstd_link_init(&world->followers);
+    karstd_versions_init(&world->versions);
+    return world;
+}
+
+karstd_world *karstd_world_build(const karstd_world_def *def, karst_problem *problem)
+{
+    if (karst_check_world_name(def->name, problem) != KARST_OK)
+        return NULL;
+    karst_buffer recipe = {0};
+    karst_status status = KARST_OK;
+    if (def->is_recipe)
+        karstd_append(&recipe, def->layout, def->layout_size);
+    else if (def->preset)
+        status = karst_preset_compile(def->preset, &recipe, problem);
+    else
+        status =
+            karst_layout_compile(def->layout_name, def->layout, def->layout_size, &recipe, problem);
+    karst_terrain *terrain =
+        status == KARST_OK
+            ? karst_terrain_new(def->seed, recipe.size ? recipe.bytes : (const uint8_t *)"",
+                                recipe.size, problem)
+            : NULL;
+    karst_buffer_free(&recipe);
+    if (!terrain)
+        return NULL;
+    uint8_t id[KARSTD_WORLD_ID_SIZE];
+    randombytes_buf(id, sizeof id);
+    karstd_world *world = karstd_world_new(def->name, id, terrain);
+    world->temporary = def->temporary;
+    return world;
+}
+
+karstd_world *karstd_world_retain(karstd_world *world)
+{
+    world->references++;
+    return world;
+}
+
+void karstd_world_release(karstd_world *world)
+{
+    if (!world || --world->references > 0)
+        return;
+    karstd_records_free(&world->recent);
+    karstd_versions_free(&world->versions);
+    free(world->terrain);
+    free(world);
+}
+
+void karstd_world_release_all(karst_buffer *worlds)
+{
+    karstd_world **all = (void *)worlds->bytes;
+    for (size_t i = 0; i < worlds->size / sizeof(karstd_world *); i++)
+        karstd_world_release(all[i]);
+    karst_buffer_free(worlds);
+}
+
+void karstd_watch_start(karstd_watch *watch, karstd_world *world,
+                        void (*deleted)(karstd_watch *watch))
+{
+    watch->world = karstd_world_retain(world);
+    watch->deleted = deleted;
+    karstd_list_append(&world->watches, &watch->link);
+}
+
+void karstd_watch_stop(karstd_watch *watch)
+{
+    if (!watch->world)
+        return;
+    karstd_link_remove(&watch->link);
+    karstd_world_release(watch->world);
+    watch->world = NULL;
+}
+
+void karstd_world_announce_deletion(karstd_world *world)
+{
+    for (karstd_link *link; (link = karstd_list_pop(&world->watches));) {
+        karstd_watch *watch = KARSTD_OWNER(link, karstd_watch, link);
+        watch->deleted(watch);
+    }
+}
+
+void karstd_follow(karstd_follower *follower, karstd_world *world,
+                   void (*advanced)(karstd_follower *follower))
+{
+    follower->advanced = advanced;
+    karstd_list_append(&world->followers, &follower->link);
+}
+
+static void forget_old_edits(karstd_records *recent)
+{
+    enum {
+        RECENT_EDITS = 256,
+        RECENT_BYTES = 128 << 10
+    };
+    size_t count = karstd_records_count(recent), kept = 0, bytes = 0;
+    for (; kept < count && kept < RECENT_EDITS && bytes < RECENT_BYTES; kept++)
+        bytes += karstd_records_at(recent, count - 1 - kept)->stored_size;
+    karstd_records_drop_first(recent, count - kept);
+}
+
+void karstd_world_advance(karstd_world *world, karstd_records *records)
+{
+    karstd_append(&world->recent.pointers, records->pointers.bytes, records->pointers.size);
+    karst_buffer_free(&records->pointers);
+    world->head = karstd_records_at(&world->recent, karstd_records_count(&world->recent) - 1)->head;
+    karstd_versions_publish(&world->versions, world->head.revision, world->head.digest);
+    for (karstd_link *link = world->followers.next, *next; link != &world->followers; link = next) {
+        next = link->next;
+        KARSTD_OWNER(link, karstd_follower, link)
+            ->advanced(KARSTD_OWNER(link, karstd_follower, link));
+    }
+    forget_old_edits(&world->recent);
+}
+
+karst_status karstd_world_check_id(const karstd_world *world, const uint8_t *id, size_t size,
+                                   karst_problem *problem)
+{
+    if (size == 0 || (size == sizeof world->id && memcmp(id, world->id, size) == 0))
+        return KARST_OK;
+    return karst_fail(problem, KARST_ERR_DIVERGED,
+                      "'%s' is now another world than the one with that id", world->name);
+}
+
+karst_status karstd_no_world(const char *name, karst_problem *problem)
+{
+    if (karst_check_world_name(name, problem) != KARST_OK)
+        return problem->status;
+    return karst_fail(problem, KARST_ERR_NO_WORLD, "there is no world named '%s'", name);
+}
+
+karst_status karstd_world_reloading(const karstd_world *world, karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_UNAVAILABLE, "this node is loading '%s' anew; try again",
+                      world->name);
+}
+
+karst_status karstd_world_gone(const karstd_world *world, karst_problem *problem)
+{
+    if (world->was_stale)
+        return karstd_world_reloading(world, problem);
+    return karst_fail(problem, KARST_ERR_NO_WORLD, "the world '%s' was deleted", world->name);
+}
+
+karst_status karstd_no_revision(uint64_t revision, karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_DIVERGED,
+                      "this world has no such revision %" PRIu64
+                      "; it may have been restored, so start afresh",
+                      revision);
+}

@@ -1,0 +1,298 @@
+#include "runtime/worlds/worlds.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/process.h"
+#include "runtime/worlds/writer.h"
+
+struct karstd_worlds {
+    const karstd_config *config;
+    karstd_metrics *metrics;
+    karst_buffer sorted; /* Of karstd_world pointers. */
+    karstd_parts parts;
+    karstd_keeper keeper;
+    uv_async_t wake_loop;
+    bool closing;
+};
+
+karstd_world *const *karstd_worlds_list(const karstd_worlds *worlds, size_t *count)
+{
+    *count = worlds->sorted.size / sizeof(karstd_world *);
+    return (const void *)worlds->sorted.bytes;
+}
+
+/* The world, or NULL. `*place` is where it is or would be in the list. */
+static karstd_world *search(const karstd_worlds *worlds, const char *name, size_t *place)
+{
+    size_t end = 0;
+    karstd_world *const *all = karstd_worlds_list(worlds, &end);
+    for (*place = 0; *place < end;) {
+        size_t middle = *place + (end - *place) / 2;
+        int order = strcmp(name, all[middle]->name);
+        if (order == 0) {
+            *place = middle;
+            return all[middle];
+        }
+        if (order < 0)
+            end = middle;
+        else
+            *place = middle + 1;
+    }
+    return NULL;
+}
+
+karstd_world *karstd_worlds_find(const karstd_worlds *worlds, const char *name,
+                                 uint64_t min_revision, karst_problem *problem)
+{
+    size_t place = 0;
+    karstd_world *world = search(worlds, name, &place);
+    if (world && world->head.revision >= min_revision)
+        return world;
+    if (world)
+        karst_fail(problem, KARST_ERR_UNAVAILABLE,
+                   "the world '%s' is at revision %" PRIu64 ", before min_revision %" PRIu64, name,
+                   world->head.revision, min_revision);
+    else
+        karstd_no_world(name, problem);
+    return NULL;
+}
+
+karstd_world *karstd_worlds_find_known(const karstd_worlds *worlds, const char *name,
+                                       const uint8_t *id, size_t id_size, uint64_t min_revision,
+                                       karst_problem *problem)
+{
+    karstd_world *world = karstd_worlds_find(worlds, name, id_size ? 0 : min_revision, problem);
+    if (!world || karstd_world_check_id(world, id, id_size, problem) != KARST_OK)
+        return NULL;
+    if (world->head.revision >= min_revision)
+        return world;
+    karstd_no_revision(min_revision, problem);
+    return NULL;
+}
+
+static void enlist(karstd_worlds *worlds, size_t place, karstd_world *world)
+{
+    size_t count = worlds->sorted.size / sizeof(karstd_world *);
+    karstd_append(&worlds->sorted, &world, sizeof(karstd_world *));
+    karstd_world **all = (void *)worlds->sorted.bytes;
+    memmove(all + place + 1, all + place, (count - place) * sizeof(karstd_world *));
+    all[place] = world;
+    karstd_count(worlds->metrics, KARSTD_WORLDS, 1);
+}
+
+static void delist(karstd_worlds *worlds, size_t place)
+{
+    karstd_world **all = (void *)worlds->sorted.bytes;
+    karstd_world *world = all[place];
+    worlds->sorted.size -= sizeof(karstd_world *);
+    memmove(all + place, all + place + 1, worlds->sorted.size - place * sizeof(karstd_world *));
+    karstd_count(worlds->metrics, KARSTD_WORLDS, -1);
+    karstd_world_announce_deletion(world);
+    karstd_world_release(world);
+}
+
+static void free_change(karstd_change *change)
+{
+    karstd_world_release(change->world);
+    karstd_record_release(change->outcome.record);
+    karst_buffer_free(&change->edit.strokes);
+    free(change);
+}
+
+/* Changes arrive in the order in which they were stored, so the list follows the database. */
+static void update_list(karstd_worlds *worlds, karstd_change *change)
+{
+    size_t place = 0;
+    karstd_world *listed = search(worlds, change->def.name, &place);
+    const karstd_world *changed = change->kind == KARSTD_DELETE ? listed : change->created;
+    if (changed && !change->is_foreign)
+        karstd_log(changed->temporary ? KARSTD_DEBUG : KARSTD_INFO, "%s the world '%s'",
+                   change->created ? "created" : "deleted", changed->name);
+    if (change->kind == KARSTD_DELETE) {
+        delist(worlds, place);
+        return;
+    }
+    change->outcome.created = change->created != NULL;
+    change->outcome.world = change->created ? change->created : listed;
+    if (change->created)
+        enlist(worlds, place, change->created);
+    if (change->created && change->created->temporary && !change->done && !change->is_foreign)
+        karstd_worlds_discard(worlds, change->created);
+}
+
+static void publish(karstd_worlds *worlds, karstd_change *change)
+{
+    if (change->kind == KARSTD_ADVANCE) {
+        karstd_world_advance(change->world, &change->records);
+        change->world = NULL;
+    } else if (change->kind == KARSTD_EDIT) {
+        change->outcome.world = change->world;
+        change->outcome.dry_run = change->edit.dry_run;
+    } else if (change->kind != KARSTD_REFRESH && change->outcome.problem.status == KARST_OK) {
+        update_list(worlds, change);
+    }
+    if (change->done)
+        change->done(change->owner, &change->outcome);
+    free_change(change);
+}
+
+static void publish_all(uv_async_t *handle)
+{
+    karstd_worlds *worlds = handle->data;
+    karstd_link finished;
+    karstd_keeper_collect(&worlds->keeper, &finished);
+    for (karstd_link *link; (link = karstd_list_pop(&finished));)
+        publish(worlds, KARSTD_OWNER(link, karstd_change, link));
+}
+
+static size_t size_of_text(const char *text)
+{
+    return text ? strlen(text) + 1 : 0;
+}
+
+/* Copies to `*space`, and moves that on. NULL stays NULL. */
+static const char *keep(char **space, const void *bytes, size_t size)
+{
+    if (!bytes)
+        return NULL;
+    *space += size;
+    return memcpy(*space - size, bytes, size);
+}
+
+static karstd_change *new_change(karstd_change_kind kind, const karstd_world_def *def,
+                                 karstd_change_done *done, void *owner)
+{
+    karstd_change *change =
+        karstd_alloc(sizeof *change + size_of_text(def->name) + size_of_text(def->preset) +
+                     size_of_text(def->layout_name) + size_of_text(def->source) + def->layout_size);
+    char *space = change->copies;
+    change->def = *def;
+    change->def.name = keep(&space, def->name, size_of_text(def->name));
+    change->def.preset = keep(&space, def->preset, size_of_text(def->preset));
+    change->def.source = keep(&space, def->source, size_of_text(def->source));
+    change->def.layout_name = keep(&space, def->layout_name, size_of_text(def->layout_name));
+    change->def.layout = keep(&space, def->layout ? def->layout : "", def->layout_size);
+    change->kind = kind;
+    change->done = done;
+    change->owner = owner;
+    return change;
+}
+
+karstd_change *karstd_worlds_create(karstd_worlds *worlds, const karstd_world_def *def,
+                                    karstd_change_done *done, void *owner)
+{
+    karstd_change *change = new_change(KARSTD_CREATE, def, done, owner);
+    karstd_keeper_submit(&worlds->keeper, change);
+    return change;
+}
+
+karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
+                                    karstd_change_done *done, void *owner)
+{
+    karstd_change *change =
+        new_change(KARSTD_DELETE, &(karstd_world_def){.name = name}, done, owner);
+    karstd_keeper_submit(&worlds->keeper, change);
+    return change;
+}
+
+karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint64_t min_revision,
+                                   karstd_change_done *done, void *owner, karstd_change **change,
+                                   karst_problem *problem)
+{
+    if (!worlds->config->database[0] || karstd_worlds_find(worlds, name, min_revision, problem) ||
+        problem->status == KARST_ERR_BAD_REQUEST)
+        return KARST_OK;
+    if (karstd_keeper_is_away(&worlds->keeper))
+        return karstd_database_down(problem);
+    *change = new_change(KARSTD_REFRESH, &(karstd_world_def){0}, done, owner);
+    karstd_keeper_submit(&worlds->keeper, *change);
+    return KARST_OK;
+}
+
+/* What is left at shutdown goes at the next start. */
+void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world)
+{
+    if (worlds->closing)
+        return;
+    karstd_change *change =
+        new_change(KARSTD_DELETE, &(karstd_world_def){.name = world->name}, NULL, NULL);
+    change->world = karstd_world_retain(world);
+    karstd_keeper_submit(&worlds->keeper, change);
+}
+
+karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
+                                  karst_edit_request *edit, karstd_change_done *done, void *owner,
+                                  karst_problem *problem)
+{
+    if (karstd_keeper_is_away(&worlds->keeper)) {
+        karstd_database_down(problem);
+        return NULL;
+    }
+    karstd_change *change = new_change(KARSTD_EDIT, &(karstd_world_def){0}, done, owner);
+    uv_timeval64_t now = {0};
+    uv_gettimeofday(&now);
+    change->world = karstd_world_retain(world);
+    change->edit = *edit;
+    change->edit.time_ms =
+        edit->time_ms ? edit->time_ms : (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_usec / 1000;
+    edit->strokes = (karst_buffer){0};
+    if (karstd_keeper_submit(&worlds->keeper, change))
+        return change;
+    free_change(change);
+    karst_fail(problem, KARST_ERR_LIMIT,
+               "the server has its limit of %u strokes waiting (edit_queue)",
+               worlds->config->edit_queue);
+    return NULL;
+}
+
+void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change)
+{
+    change->done = NULL;
+    if (karstd_keeper_withdraw(&worlds->keeper, change))
+        free_change(change);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(karstd_world *const *)a)->name, (*(karstd_world *const *)b)->name);
+}
+
+static void free_contents(karstd_worlds *worlds)
+{
+    karstd_keeper_free(&worlds->keeper);
+    karstd_world_release_all(&worlds->sorted);
+    karstd_parts_free(&worlds->parts);
+}
+
+karstd_worlds *karstd_worlds_open(uv_loop_t *loop, const karstd_config *config,
+                                  karstd_metrics *metrics, karst_problem *problem)
+{
+    karstd_worlds *worlds = karstd_alloc(sizeof *worlds);
+    worlds->config = config;
+    worlds->metrics = metrics;
+    karstd_parts_init(&worlds->parts, (size_t)config->edit_cache_mb << 20, metrics);
+    if (karstd_keeper_open(&worlds->keeper, config, &worlds->parts, &worlds->sorted, problem) !=
+        KARST_OK) {
+        free_contents(worlds);
+        free(worlds);
+        return NULL;
+    }
+    size_t count = worlds->sorted.size / sizeof(karstd_world *);
+    if (count > 0)
+        qsort(worlds->sorted.bytes, count, sizeof(karstd_world *), by_name);
+    karstd_gauge(metrics, KARSTD_WORLDS, count);
+    karstd_must_succeed(uv_async_init(loop, &worlds->wake_loop, publish_all));
+    worlds->wake_loop.data = worlds;
+    karstd_keeper_start(&worlds->keeper, &worlds->wake_loop);
+    return worlds;
+}
+
+void karstd_worlds_close(karstd_worlds *worlds)
+{
+    worlds->closing = true;
+    karstd_keeper_stop(&worlds->keeper);
+    publish_all(&worlds->wake_loop);
+    free_contents(worlds);
+    uv_close((uv_handle_t *)&worlds->wake_loop, karstd_free_handle_data);
+}

@@ -1,0 +1,72 @@
+/* The worlds that exist. Reads are answered from memory. Changes are compiled and stored on a
+ * thread of their own, in order, and are seen only once they are on disk. Loop thread only. */
+#ifndef KARST_RUNTIME_WORLDS_WORLDS_H
+#define KARST_RUNTIME_WORLDS_WORLDS_H
+
+#include <uv.h>
+
+#include "base/metrics.h"
+#include "runtime/worlds/world.h"
+#include "server/config.h"
+
+#define KARSTD_DEMO_WORLD "demo"
+
+typedef struct karstd_worlds karstd_worlds;
+
+/* NULL on failure. */
+karstd_worlds *karstd_worlds_open(uv_loop_t *loop, const karstd_config *config,
+                                  karstd_metrics *metrics, karst_problem *problem);
+
+/* Every change has been abandoned. Those not yet begun are dropped. The loop frees the rest. */
+void karstd_worlds_close(karstd_worlds *worlds);
+
+/* In order of name. They last until the loop's next turn, unless retained. */
+karstd_world *const *karstd_worlds_list(const karstd_worlds *worlds, size_t *count);
+
+/* NULL if there is no such world, or it has not reached `min_revision`. */
+karstd_world *karstd_worlds_find(const karstd_worlds *worlds, const char *name,
+                                 uint64_t min_revision, karst_problem *problem);
+
+/* The same, for a client that may have seen that revision of the world with this id. Waiting would
+ * not help it, so it is told that it has diverged. */
+karstd_world *karstd_worlds_find_known(const karstd_worlds *worlds, const char *name,
+                                       const uint8_t *id, size_t id_size, uint64_t min_revision,
+                                       karst_problem *problem);
+
+typedef struct karstd_outcome {
+    karst_problem problem; /* Its status is KARST_OK if the change was made. */
+    karstd_world *world;   /* NULL after a deletion or a failure. */
+    bool created;          /* False if an equal world existed. */
+    karstd_record *record; /* Of an edit. */
+    bool repeated, dry_run;
+} karstd_outcome;
+
+/* A change under way. It ends with one call of its `done`, never before it has been returned. */
+typedef struct karstd_change karstd_change;
+typedef void karstd_change_done(void *owner, const karstd_outcome *outcome);
+
+/* Copies `def`. */
+karstd_change *karstd_worlds_create(karstd_worlds *worlds, const karstd_world_def *def,
+                                    karstd_change_done *done, void *owner);
+
+karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
+                                    karstd_change_done *done, void *owner);
+
+/* Another node may have made a world, or a revision, that this one has yet to hear of. If that may
+ * be, this sets `*change`, which is done once karstd_worlds_find can be believed. */
+karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint64_t min_revision,
+                                   karstd_change_done *done, void *owner, karstd_change **change,
+                                   karst_problem *problem);
+
+/* Deletes this very world, if it is still there, and tells no one. */
+void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world);
+
+/* Takes over the strokes of an edit that has passed karst_edit_check. NULL if it is refused. */
+karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
+                                  karst_edit_request *edit, karstd_change_done *done, void *owner,
+                                  karst_problem *problem);
+
+/* The owner is leaving: `done` is not called. The change is dropped, unless it has begun. */
+void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change);
+
+#endif

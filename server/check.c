@@ -1,0 +1,121 @@
+#include "server/check.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/process.h"
+#include "runtime/store/db_sqlite.h"
+#include "runtime/store/edit_store.h"
+#include "runtime/store/tree_store.h"
+#include "runtime/store/world_store.h"
+
+enum {
+    PAGE_EDITS = 256
+};
+
+static bool extends_chain(const karstd_record *record, karstd_head *head)
+{
+    karst_edit_record *opened = karstd_record_open(record);
+    karstd_chain_extend(head->chain, opened->id, opened->actor, opened->strokes,
+                        opened->stroke_count);
+    free(opened);
+    head->revision++;
+    head->digest = record->head.digest;
+    return memcmp(head->chain, record->head.chain, sizeof head->chain) == 0;
+}
+
+/* Moves `head` on to the revision `last`. */
+static karst_status check_log(karstd_db *db, uint64_t world, uint64_t last, karstd_head *head,
+                              karst_problem *problem)
+{
+    karst_status status = KARST_OK;
+    while (status == KARST_OK && head->revision < last) {
+        karstd_records page = {0};
+        uint64_t end = last - head->revision < PAGE_EDITS ? last : head->revision + PAGE_EDITS;
+        status = karstd_store_read_records(db, world, head->revision + 1, end, &page, problem);
+        for (size_t i = 0; status == KARST_OK && i < karstd_records_count(&page); i++) {
+            if (!extends_chain(karstd_records_at(&page, i), head))
+                status = karstd_damaged(db, problem, "an edit does not follow the one before");
+        }
+        karstd_records_free(&page);
+    }
+    return status;
+}
+
+/* Reading a part checks it against its sum. */
+static karst_status check_tree(karstd_shelf *shelf, karstd_parts *parts, karstd_part_id id,
+                               karst_problem *problem)
+{
+    karstd_part *part = karstd_shelf_read(shelf, parts, &id, problem);
+    if (!part)
+        return problem->status;
+    const karstd_child *children = (const void *)part->content;
+    size_t count = id.place.level > 0 ? part->size / sizeof *children : 0;
+    karst_status status = KARST_OK;
+    for (size_t i = 0; i < count && status == KARST_OK; i++)
+        status =
+            check_tree(shelf, parts,
+                       (karstd_part_id){id.world, children[i].sum,
+                                        karstd_place_below(id.place, (uint32_t)children[i].slot)},
+                       problem);
+    karstd_parts_discard(parts, &part, 1);
+    return status;
+}
+
+static karst_status check_world(karstd_shelf *shelf, karstd_parts *parts, uint64_t world,
+                                karstd_head *head, karst_problem *problem)
+{
+    karstd_stored_head stored = {0};
+    if (karstd_store_read_head(shelf->db, world, &stored, problem) != KARST_OK ||
+        check_log(shelf->db, world, stored.checkpoint, head, problem) != KARST_OK)
+        return problem->status;
+    if (head->digest != stored.digest)
+        return karstd_damaged(shelf->db, problem, "a checkpoint disagrees with the log");
+    if (check_log(shelf->db, world, stored.revision, head, problem) != KARST_OK)
+        return problem->status;
+    karstd_part_id root = {world, stored.digest, {KARSTD_ROOT_LEVEL}};
+    return root.sum ? check_tree(shelf, parts, root, problem) : KARST_OK;
+}
+
+static karst_status check_worlds(karstd_shelf *shelf, const karst_buffer *list,
+                                 karst_problem *problem)
+{
+    karstd_metrics metrics = {0};
+    karstd_parts parts;
+    karstd_parts_init(&parts, 0, &metrics);
+    karstd_world *const *worlds = (const void *)list->bytes;
+    size_t count = list->size / sizeof(karstd_world *), faults = 0;
+    for (size_t i = 0; i < count; i++) {
+        karstd_head head = {0};
+        bool is_sound = check_world(shelf, &parts, worlds[i]->number, &head, problem) == KARST_OK;
+        if (is_sound)
+            printf("%s: sound at revision %" PRIu64 ", digest %016" PRIx64 "\n", worlds[i]->name,
+                   head.revision, head.digest);
+        else
+            printf("%s: %s\n", worlds[i]->name, problem->message);
+        faults += !is_sound;
+    }
+    karstd_parts_free(&parts);
+    return faults == 0 ? KARST_OK
+                       : karst_fail(problem, KARST_ERR_STORAGE, "%zu of %zu worlds are damaged",
+                                    faults, count);
+}
+
+karst_status karstd_check(const karstd_config *config, const char *file, karst_problem *problem)
+{
+    karstd_shelf shelf = {file ? karstd_sqlite_reader(file, config->data)
+                               : karstd_db_reader(config, NULL),
+                          config->isa};
+    karst_buffer worlds = {0};
+    shelf.db->is_patient = true;
+    karst_status status = karstd_db_begin_snapshot(shelf.db, problem);
+    if (status == KARST_OK)
+        status = shelf.db->driver->inspect(shelf.db, problem);
+    if (status == KARST_OK)
+        status = karstd_store_load_worlds(shelf.db, &worlds, problem);
+    if (status == KARST_OK)
+        status = check_worlds(&shelf, &worlds, problem);
+    karstd_world_release_all(&worlds);
+    karstd_shelf_free(&shelf);
+    return status;
+}

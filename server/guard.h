@@ -1,0 +1,61 @@
+/* Who is asking, and whether they may. Loop thread only. */
+#ifndef KARST_SERVER_GUARD_H
+#define KARST_SERVER_GUARD_H
+
+#include "proto/access/token.h"
+#include "runtime/jobs/accounts.h"
+
+/* A token that has been verified, or what stands in for one. */
+typedef struct karstd_grant karstd_grant;
+
+enum {
+    KARSTD_KNOWN_TOKENS = 4096
+};
+
+typedef struct karstd_guard {
+    const karstd_config *config;
+    karstd_metrics *metrics;
+    karst_keys token_keys, tcp_keys; /* Without the first, everyone is an admin. */
+    karstd_accounts accounts;
+    /* By a hash of the token. HTTP sends it with each request, and its signature takes as long to
+     * check as five cached tiles take to send. */
+    karstd_grant *known[KARSTD_KNOWN_TOKENS];
+} karstd_guard;
+
+void karstd_guard_init(karstd_guard *guard, const karstd_config *config, karstd_metrics *metrics);
+void karstd_guard_free(karstd_guard *guard);
+
+/* Reads both key files. After a failure the old keys stand. */
+karst_status karstd_guard_load(karstd_guard *guard, karst_problem *problem);
+
+/* A zeroed caller has no token, and no budgets. */
+typedef struct karstd_caller {
+    karstd_grant *grant;     /* Retained. */
+    karstd_account *account; /* Retained. NULL for an admin. */
+} karstd_caller;
+
+/* Fills in a zeroed caller. One without a token uses the account of its address, which may be NULL.
+ */
+karst_status karstd_guard_identify(karstd_guard *guard, const void *token, size_t size,
+                                   karstd_account *address, karstd_caller *caller,
+                                   karst_problem *problem);
+
+/* Leaves it zeroed. */
+void karstd_caller_free(karstd_caller *caller);
+
+/* Empty without a token. */
+const char *karstd_caller_subject(const karstd_caller *caller);
+
+/* Fails once the caller's token has expired, or its key is gone. */
+karst_status karstd_guard_review(const karstd_guard *guard, const karstd_caller *caller,
+                                 karst_problem *problem);
+
+/* `world` is NULL for a right over the server itself. */
+bool karstd_guard_allows(const karstd_guard *guard, const karstd_caller *caller, karst_rights right,
+                         const char *world);
+
+/* The one check that every route and message passes: the right, and then the budget for work. */
+karst_status karstd_guard_permit(const karstd_guard *guard, const karstd_caller *caller,
+                                 karst_rights right, const char *world, karst_problem *problem);
+
+#endif

@@ -1,0 +1,64 @@
+/* What a command of `karst` is, and what it is given. A new one is a file and a row in main.c. */
+#ifndef KARST_TOOLS_CLI_COMMAND_H
+#define KARST_TOOLS_CLI_COMMAND_H
+
+#include <stdbool.h>
+
+#include "base/problem.h"
+
+typedef struct cli_flag {
+    const char *name;  /* "--output". Flags of one name agree on whether they take a value. */
+    const char *brief; /* "-o", or NULL. */
+    const char *value; /* "FILE", or NULL for a switch. */
+    const char *help;
+} cli_flag;
+
+enum {
+    CLI_ARGUMENTS_MAX = 8,
+    CLI_FLAGS_MAX = 24
+};
+
+typedef struct cli_call cli_call;
+
+typedef struct cli_command {
+    const char *name;      /* One word or two: "tile", "world create". */
+    const char *arguments; /* As the usage line shows them. */
+    int least_arguments, most_arguments;
+    const char *summary;
+    const char *details;                  /* Whole lines. */
+    const cli_flag *flags[CLI_FLAGS_MAX]; /* Besides those that every command has. */
+    /* Prints the result. A failure is left in the call's problem, which main reports. */
+    karst_status (*run)(cli_call *call);
+} cli_command;
+
+struct cli_call {
+    const cli_command *command;
+    const char *arguments[CLI_ARGUMENTS_MAX];
+    int argument_count;
+    const char *values[CLI_FLAGS_MAX]; /* By the command's flags. */
+    bool json, help, version;
+    const char *group; /* The first word, if it was given without its second. */
+    karst_problem problem;
+};
+
+/* A flag's value, "" for a switch, or NULL if it was not given. */
+const char *cli_value(const cli_call *call, const cli_flag *flag);
+
+/* Fills a zeroed call from the command line. The table ends with NULL. Without a command, the call
+ * asks for help or the version. */
+karst_status cli_parse(const cli_command *const *table, int argc, char **argv, cli_call *call);
+
+/* For the call's command, or else for its group or the whole table. */
+void cli_print_help(const cli_command *const *table, const cli_call *call);
+
+/* The second word of a command in this group, or NULL if it is not in it. */
+const char *cli_verb(const cli_command *command, const char *group);
+
+extern const cli_flag cli_json_flag, cli_help_flag, cli_version_flag;
+
+extern const cli_command cli_world_create, cli_world_list, cli_world_show, cli_world_delete,
+    cli_layout_check, cli_layout_show, cli_tile, cli_export, cli_render, cli_query, cli_props,
+    cli_manifest, cli_audit, cli_load, cli_edit, cli_world_fork, cli_world_history,
+    cli_world_export, cli_world_import, cli_verify, cli_pregen, cli_keygen, cli_token;
+
+#endif

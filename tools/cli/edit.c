@@ -1,0 +1,259 @@
+/* karst edit and karst world history */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/edits/edit.h"
+#include "tools/cli/numbers.h"
+#include "tools/cli/report.h"
+#include "tools/cli/source.h"
+
+static const cli_flag op_flag = {"--op", NULL, "OP",
+                                 "dig, fill, sculpt, paint or restore (default dig)"};
+static const cli_flag at_flag = {"--at", NULL, "X,Y,Z", "the centre, or one end of a capsule"};
+static const cli_flag radius_flag = {"--radius", NULL, "N", "of a sphere or a capsule (default 4)"};
+static const cli_flag end_flag = {"--end", NULL, "X,Y,Z", "makes it a capsule that ends here"};
+static const cli_flag box_flag = {"--box", NULL, "X,Y,Z", "makes it a box with these sides"};
+static const cli_flag yaw_flag = {"--yaw", NULL, "DEGREES", "turns the box"};
+static const cli_flag strength_flag = {"--strength", NULL, "N",
+                                       "of sculpting, -8 to 8 (default 1)"};
+static const cli_flag material_flag = {"--material", NULL, "NAME", "to fill or paint with"};
+static const cli_flag affects_flag = {"--affects", NULL, "NAME,...",
+                                      "changes only these materials"};
+static const cli_flag batch_flag = {"--batch", NULL, "FILE",
+                                    "many strokes, as YAML or JSON; - is standard input"};
+static const cli_flag id_flag = {"--id", NULL, "TEXT", "makes it safe to run again"};
+static const cli_flag actor_flag = {"--actor", NULL, "TEXT", "who did it, for the history"};
+static const cli_flag expect_flag = {"--expected-revision", NULL, "N",
+                                     "refuse unless the world is at it"};
+static const cli_flag dry_run_flag = {"--dry-run", NULL, NULL, "only tell what it would do"};
+static const cli_flag after_flag = {"--after", NULL, "REVISION",
+                                    "start after this one (default 0)"};
+static const cli_flag limit_flag = {"--limit", NULL, "N", "list at most this many (default 100)"};
+
+enum {
+    BATCH_BYTES_MAX = 4 << 20,
+    RADIUS_DEFAULT = 4,
+    LIMIT_DEFAULT = 100,
+    LIMIT_MAX = 100000
+};
+
+static karst_status find_material(cli_call *call, const karst_plan *plan, const char *name,
+                                  size_t length, uint32_t *id)
+{
+    for (*id = 1; karst_plan_material(plan, *id); ++*id) {
+        const char *known = karst_plan_material(plan, *id)->name;
+        if (strlen(known) == length && memcmp(known, name, length) == 0)
+            return KARST_OK;
+    }
+    return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                      "this world has no material '%.*s'; 'karst world show' lists its palette",
+                      (int)(length < KARST_NAME_SIZE ? length : KARST_NAME_SIZE), name);
+}
+
+static karst_status read_materials(cli_call *call, const karst_plan *plan, karst_stroke *stroke)
+{
+    const char *name = cli_value(call, &material_flag);
+    if (!name && stroke->op == KARST_PAINT)
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "paint needs a --material");
+    if (name && strcmp(name, "auto") != 0 &&
+        find_material(call, plan, name, strlen(name), &stroke->material) != KARST_OK)
+        return call->problem.status;
+    for (name = cli_value(call, &affects_flag); name;
+         name = strchr(name, ',') ? strchr(name, ',') + 1 : NULL) {
+        uint32_t id;
+        if (find_material(call, plan, name, strcspn(name, ","), &id) != KARST_OK)
+            return call->problem.status;
+        stroke->affects[id / 8] |= (uint8_t)(1 << id % 8);
+    }
+    return KARST_OK;
+}
+
+static int32_t length_of(double voxels)
+{
+    return (int32_t)fmax(fmin((double)cli_fine(voxels), INT32_MAX), INT32_MIN);
+}
+
+static karst_status read_stroke(cli_call *call, const karst_plan *plan, karst_edit_request *edit)
+{
+    bool is_box = cli_value(call, &box_flag) != NULL;
+    double at[3] = {0}, end[3] = {0}, box[3] = {0}, radius = is_box ? 0 : RADIUS_DEFAULT, yaw = 0;
+    int op = 0;
+    if (!cli_value(call, &at_flag))
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "give --at X,Y,Z or --batch FILE");
+    if (cli_choice(call, &op_flag, karst_stroke_ops, &op) != KARST_OK)
+        return call->problem.status;
+    double strength = KARST_DIG + op == KARST_SCULPT;
+    if (cli_triple(call, &at_flag, at) != KARST_OK ||
+        cli_triple(call, &end_flag, end) != KARST_OK ||
+        cli_triple(call, &box_flag, box) != KARST_OK ||
+        cli_real(call, &radius_flag, 0, KARST_WORLD_EDGE, &radius) != KARST_OK ||
+        cli_real(call, &yaw_flag, -3600, 3600, &yaw) != KARST_OK ||
+        cli_real(call, &strength_flag, -8, 8, &strength) != KARST_OK)
+        return call->problem.status;
+    karst_stroke stroke = {cli_point(at),
+                           cli_point(end),
+                           KARST_DIG + op,
+                           cli_value(call, &end_flag) ? KARST_CAPSULE : KARST_SPHERE,
+                           length_of(radius),
+                           {length_of(box[0]), length_of(box[1]), length_of(box[2])},
+                           (uint16_t)lround(yaw / 360 * (UINT16_MAX + 1)),
+                           length_of(strength)};
+    stroke.shape = is_box ? KARST_BOX : stroke.shape;
+    if (read_materials(call, plan, &stroke) != KARST_OK)
+        return call->problem.status;
+    return karst_buffer_append(&edit->strokes, &stroke, sizeof stroke) ? KARST_OK
+                                                                       : cli_no_memory(call);
+}
+
+static karst_status read_batch(cli_call *call, const char *path, const karst_plan *plan,
+                               karst_edit_request *edit)
+{
+    for (const cli_flag *const *flag = call->command->flags; *flag != &batch_flag; flag++) {
+        if (cli_value(call, *flag))
+            return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "give --batch or %s, not both",
+                              (*flag)->name);
+    }
+    karst_buffer text = {0};
+    karst_status status = cli_read_file(call, path, BATCH_BYTES_MAX, &text);
+    if (status == KARST_OK)
+        status =
+            karst_edit_read(cli_file_name(path), text.bytes, text.size, plan, edit, &call->problem);
+    karst_buffer_free(&text);
+    return status;
+}
+
+static karst_status send_edit(cli_source *source, karst_edit_request *edit)
+{
+    cli_call *call = source->call;
+    const karst_plan *plan = cli_source_legend(source);
+    const char *path = cli_value(call, &batch_flag), *id = cli_value(call, &id_flag),
+               *actor = cli_value(call, &actor_flag);
+    int64_t expected = -1;
+    if ((path ? read_batch(call, path, plan, edit) : read_stroke(call, plan, edit)) != KARST_OK ||
+        cli_integer(call, &expect_flag, 0, INT64_MAX, &expected) != KARST_OK)
+        return call->problem.status;
+    karst_edit_def def = {sizeof def,
+                          karst_edit_count(edit),
+                          source->world,
+                          karst_edit_strokes(edit),
+                          id ? id : edit->id,
+                          actor ? actor : edit->actor,
+                          expected >= 0 ? (uint64_t)expected : edit->expected_revision,
+                          expected >= 0 || edit->has_expected,
+                          edit->dry_run || cli_value(call, &dry_run_flag)};
+    karst_request_id request = 0;
+    const karst_event *event;
+    if (cli_remote_ask(call, &source->remote,
+                       karst_client_edit(source->remote.client, &def, &request), &request,
+                       &event) != KARST_OK)
+        return call->problem.status;
+    return cli_print_record(
+        call, karst_json_edited(event->records[0], def.dry_run, event->repeated, plan));
+}
+
+static karst_status run_edit(cli_call *call)
+{
+    cli_source source;
+    karst_edit_request edit = {0};
+    karst_status status = cli_source_open(call, call->arguments[0], &source);
+    if (status == KARST_OK)
+        status = send_edit(&source, &edit);
+    karst_buffer_free(&edit.strokes);
+    cli_source_close(&source);
+    return status;
+}
+
+/* ---- History ---- */
+
+static void print_line(const karst_edit_record *record, json_t *described)
+{
+    const json_t *first = json_array_get(json_object_get(described, "strokes"), 0);
+    const char *op = json_string_value(json_object_get(first, "op")),
+               *time = json_string_value(json_object_get(described, "time"));
+    karst_point at = record->stroke_count ? record->strokes[0].center : (karst_point){0};
+    printf("%8" PRIu64 "  %s  %7u  %-7s at %" PRId64 ",%" PRId64 ",%" PRId64 "  %s\n",
+           record->revision, time ? time : "", record->stroke_count, op ? op : "",
+           at.x / KARST_UNIT, at.y / KARST_UNIT, at.z / KARST_UNIT, record->actor);
+    json_decref(described);
+}
+
+static karst_status list_history(cli_source *source, int64_t after, int64_t limit)
+{
+    cli_call *call = source->call;
+    json_t *edits = json_array();
+    karst_get_edits_def def = {sizeof def, (uint32_t)limit, source->world, (uint64_t)after};
+    const karst_event *page = NULL;
+    karst_request_id request = 0;
+    if (!call->json)
+        printf("REVISION  %-24s  STROKES  FIRST STROKE, AND ACTOR\n", "TIME");
+    while (!page || (def.limit > 0 && page->record_count > 0)) {
+        if (cli_remote_ask(call, &source->remote,
+                           karst_client_get_edits(source->remote.client, &def, &request), &request,
+                           &page) != KARST_OK) {
+            json_decref(edits);
+            return call->problem.status;
+        }
+        for (uint32_t i = 0; i < page->record_count && def.limit > 0;
+             i++, def.limit--, def.after_revision++) {
+            json_t *described = karst_json_record(page->records[i], cli_source_legend(source));
+            if (call->json)
+                edits = karst_json_append(edits, described);
+            else
+                print_line(page->records[i], described);
+        }
+    }
+    if (call->json)
+        return cli_print_json(
+            call, json_pack("{sI so}", "revision", (json_int_t)page->revision, "edits", edits));
+    if (def.after_revision < page->revision)
+        printf("%" PRIu64 " more; go on with --after %" PRIu64 "\n",
+               page->revision - def.after_revision, def.after_revision);
+    json_decref(edits);
+    return KARST_OK;
+}
+
+static karst_status run_history(cli_call *call)
+{
+    int64_t after = 0, limit = LIMIT_DEFAULT;
+    if (cli_integer(call, &after_flag, 0, INT64_MAX, &after) != KARST_OK ||
+        cli_integer(call, &limit_flag, 1, LIMIT_MAX, &limit) != KARST_OK)
+        return call->problem.status;
+    cli_source source;
+    karst_status status = cli_source_open(call, call->arguments[0], &source);
+    if (status == KARST_OK)
+        status = list_history(&source, after, limit);
+    cli_source_close(&source);
+    return status;
+}
+
+const cli_command cli_edit = {
+    .name = "edit",
+    .arguments = "WORLD",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Dig, fill, sculpt, paint or restore",
+    .details =
+        "Lengths are in voxels of 25 cm, with Z up. It prints the new revision, the changed box,\n"
+        "and the voxels removed and added by material.\n\n"
+        "  karst edit demo --at 40,0,0 --radius 6\n"
+        "  karst edit demo --op fill --at 0,30,10 --box 40,6,2 --yaw 30 --material rock\n",
+    /* Those before --batch describe one stroke. */
+    .flags = {&op_flag, &at_flag, &radius_flag, &end_flag, &box_flag, &yaw_flag, &strength_flag,
+              &material_flag, &affects_flag, &batch_flag, &id_flag, &actor_flag, &expect_flag,
+              &dry_run_flag, CLI_REMOTE_FLAGS},
+    .run = run_edit,
+};
+
+const cli_command cli_world_history = {
+    .name = "world history",
+    .arguments = "NAME",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "List a world's edits",
+    .details = "With --json each has its strokes and its yield.\n\n"
+               "  karst world history demo --after 100 --limit 20\n",
+    .flags = {&after_flag, &limit_flag, CLI_REMOTE_FLAGS},
+    .run = run_history,
+};

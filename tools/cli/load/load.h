@@ -1,0 +1,104 @@
+/* The parts of karst load. Times are in seconds from the start of the run. */
+#ifndef KARST_TOOLS_CLI_LOAD_LOAD_H
+#define KARST_TOOLS_CLI_LOAD_LOAD_H
+
+#include "client-lib/karst_stream.h"
+#include "client-lib/redial.h"
+#include "runtime/views/lod_rules.h"
+#include "tools/cli/source.h"
+
+typedef struct cli_route {
+    double speed;  /* Metres a second. */
+    double height; /* Of the eye over the ground where it starts, in voxels. */
+    double digs;   /* A second, for each client. */
+    double turn_seconds, jump_seconds, bytes_per_second; /* 0 for never, or no limit. */
+    bool is_together, rejoins;
+} cli_route;
+
+/* Samples for percentiles. Each is a buffer of doubles. */
+typedef enum cli_series {
+    CLI_POP_IN,
+    CLI_TO_READY,
+    CLI_TO_COMPLETE,
+    CLI_EDIT_TO_TILE,
+    CLI_WAITING,
+    CLI_SERIES
+} cli_series;
+
+typedef struct cli_run {
+    cli_source source;
+    karst_client_def client;
+    karst_camera camera; /* All but its pose. */
+    double rate;         /* Updates a second. */
+    uint64_t seed;
+    double now;
+    bool is_settling; /* Time stands still, and every client reads all that it is sent. */
+
+    karst_buffer series[CLI_SERIES];
+    uint64_t tiles, bytes, digs, losses, probes, holes, underfoot_missing, selections,
+        selection_nanoseconds, checked_tiles;
+} cli_run;
+
+enum {
+    CLI_SIGHTS = 128
+};
+
+typedef struct cli_player {
+    cli_route route;
+    karst_stream *stream;
+    uint64_t salt;
+    double start[3], heading, eye[3];
+    double joined, next_update, next_read;
+    uint64_t first_focus, jumps, selections, selection_nanoseconds;
+    bool was_ready, was_complete;
+    uint64_t last_focus, revision;
+    bool is_current; /* Its last batch was about its last focus, and left nothing waiting. */
+    /* Its last cameras, without looking ahead: they tell since when a tile was wanted. */
+    struct cli_sighting {
+        karst_lod_rules sight;
+        double time;
+    } sightings[CLI_SIGHTS];
+    uint32_t sighting_count, waiting;
+} cli_player;
+
+/* Moves it if that is due, and takes what has come. `*busy` is set if anything had. */
+karst_status cli_player_step(cli_run *run, cli_player *player, bool *busy);
+void cli_player_free(cli_player *player);
+
+/* ---- digger.c ---- */
+
+enum {
+    CLI_DIGS_IN_FLIGHT = 256
+};
+
+typedef struct cli_dig {
+    karst_stroke stroke;
+    karst_request_id request;
+    char id[80]; /* Its time, its number and the run's name. Empty once acknowledged. */
+} cli_dig;
+
+typedef struct cli_digger {
+    karst_redial line;
+    uint64_t count, next_to_send;
+    uint64_t first_revision, last_revision; /* Of those acknowledged. */
+    cli_dig digs[CLI_DIGS_IN_FLIGHT];       /* By number, in a ring. */
+} cli_digger;
+
+/* A dig under the player's feet. False while too many are unanswered. */
+bool cli_digger_add(const cli_run *run, cli_digger *digger, const cli_player *player);
+karst_status cli_digger_step(cli_run *run, cli_digger *digger);
+
+/* False for an edit that is not this run's. */
+bool cli_read_dig_id(const cli_run *run, const char *id, double *time, uint64_t *number);
+
+/* ---- check.c ---- */
+
+/* That the history has each dig once. */
+karst_status cli_check_digs(cli_run *run, const cli_digger *digger);
+karst_status cli_check_tiles(cli_run *run, const cli_player *player);
+
+/* ---- figures.c ---- */
+
+karst_status cli_load_report(cli_call *call, cli_run *run);
+
+#endif

@@ -1,0 +1,27 @@
+/* A .glb or .obj file that tiles are added to, one at a time. */
+#ifndef KARST_TOOLS_CLI_MODEL_H
+#define KARST_TOOLS_CLI_MODEL_H
+
+#include "proto/export/gltf.h"
+#include "proto/export/obj.h"
+#include "tools/cli/output.h"
+
+typedef struct cli_model {
+    const cli_output *output;
+    const karst_tile_key *anchor; /* These two are karst_glb_head's. */
+    bool local;
+    uint64_t tiles, vertices, triangles;
+    FILE *spool; /* A .glb's tiles, until its head is known. NULL for an .obj. */
+    karst_buffer bytes;
+    karst_glb glb;
+    karst_obj obj;
+} cli_model;
+
+/* The caller sets the first three fields, zeroes the rest, and frees the model after a failure
+ * too. The output's extension picks the format. */
+karst_status cli_model_begin(cli_model *model, const karst_colors *palette);
+karst_status cli_model_add(cli_model *model, karst_tile_key key, const karst_mesh *mesh);
+karst_status cli_model_finish(cli_model *model);
+void cli_model_free(cli_model *model);
+
+#endif

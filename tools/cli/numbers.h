@@ -1,0 +1,31 @@
+/* Numbers given to flags. Each function leaves its value as it was if the flag was not given. */
+#ifndef KARST_TOOLS_CLI_NUMBERS_H
+#define KARST_TOOLS_CLI_NUMBERS_H
+
+#include <math.h>
+
+#include "core/karst_world.h"
+#include "tools/cli/command.h"
+
+karst_status cli_integer(cli_call *call, const cli_flag *flag, int64_t min, int64_t max,
+                         int64_t *value);
+karst_status cli_real(cli_call *call, const cli_flag *flag, double min, double max, double *value);
+
+/* "X,Y,Z", each within the world's edge. */
+karst_status cli_triple(cli_call *call, const cli_flag *flag, double value[3]);
+
+/* The place in `names`, a list that ends with NULL. */
+karst_status cli_choice(cli_call *call, const cli_flag *flag, const char *const *names, int *index);
+
+/* From voxels to 1/256 voxel. */
+static inline int64_t cli_fine(double voxels)
+{
+    return llround(voxels * KARST_UNIT);
+}
+
+static inline karst_point cli_point(const double voxels[3])
+{
+    return (karst_point){cli_fine(voxels[0]), cli_fine(voxels[1]), cli_fine(voxels[2])};
+}
+
+#endif

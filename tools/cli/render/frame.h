@@ -1,0 +1,61 @@
+/* What the camera sees at each sample, before any light. */
+#ifndef KARST_TOOLS_CLI_RENDER_FRAME_H
+#define KARST_TOOLS_CLI_RENDER_FRAME_H
+
+#include "tools/cli/render/camera.h"
+#include "tools/cli/source.h"
+
+typedef enum render_kind {
+    RENDER_NOTHING,
+    RENDER_SURFACE,
+    RENDER_CUT, /* Rock in the plane at which a parallel view starts. */
+    RENDER_ROUTE
+} render_kind;
+
+typedef struct render_sample {
+    float depth;
+    int8_t normal[3];
+    uint8_t color[3]; /* sRGB. */
+    uint8_t kind, lod;
+} render_sample;
+
+typedef struct render_frame {
+    render_camera camera;
+    render_sample *samples; /* Zeroed at first. */
+} render_frame;
+
+static inline render_sample *render_sample_at(const render_frame *frame, int x, int y)
+{
+    return &frame->samples[(size_t)y * (size_t)frame->camera.width + (size_t)x];
+}
+
+/* ---- raster.c ---- */
+
+void render_mesh(const render_frame *frame, karst_tile_key key, const karst_mesh *mesh,
+                 const karst_colors *colors);
+
+/* Places are in the world's voxels. A parallel view shows routes through rock. */
+void render_route(const render_frame *frame, const karst_route *route);
+
+/* ---- cut.c: call these two in this order, once the meshes are in ---- */
+
+void render_cut_density(const render_frame *frame, karst_tile_key key, const uint8_t *brick);
+void render_cut_materials(const render_frame *frame, karst_tile_key key, const uint8_t *brick,
+                          const karst_colors *colors);
+
+/* ---- scene.c ---- */
+
+/* Draws all tiles in view. With a `lod` of -1 they get coarser with distance. */
+karst_status render_scene(const render_frame *frame, cli_source *source, int32_t lod,
+                          uint32_t *tiles);
+
+/* ---- shade.c ---- */
+
+enum {
+    RENDER_OVERSAMPLING = 2 /* Samples to a pixel, along each side. */
+};
+
+/* Lights the frame into pixels of three bytes. `grid` adds the borders of tiles. */
+void render_shade(const render_frame *frame, const karst_plan *plan, bool grid, uint8_t *pixels);
+
+#endif

@@ -1,0 +1,203 @@
+#include "tools/cli/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/values.h"
+#include "tools/cli/legend.h"
+#include "tools/cli/report.h"
+
+/* A server is asked for the next chunk of tiles before the last is visited, so it never idles. */
+enum {
+    CHUNK = 256
+};
+
+static karst_status open_offline(cli_call *call, cli_source *source)
+{
+    const char *layout = cli_value(call, &cli_layout_flag);
+    if (!cli_value(call, &cli_seed_flag) && !cli_value(call, &cli_preset_flag) && !layout)
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                          "name a WORLD, or give --seed to work offline; usage: karst %s %s",
+                          call->command->name, call->command->arguments);
+    if (cli_value(call, &cli_server_flag))
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                          "--server goes with a WORLD; a seed and a layout work offline");
+    source->terrain = cli_terrain_new(call, layout);
+    if (!source->terrain)
+        return call->problem.status;
+    karst_colors_of_plan(source->terrain->plan, &source->palette);
+    return KARST_OK;
+}
+
+static karst_status open_online(cli_call *call, karst_isa isa, bool with_terrain,
+                                cli_source *source)
+{
+    if (cli_value(call, &cli_seed_flag) || cli_value(call, &cli_preset_flag) ||
+        cli_value(call, &cli_layout_flag))
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                          "world '%.64s' has its own seed and layout; leave out either its name or "
+                          "--seed, --preset and --layout",
+                          source->world);
+    if (karst_decoder_new(isa, &source->decoder) != KARST_OK)
+        return cli_no_memory(call);
+    const karst_world_info *world;
+    if (cli_remote_open(call, &source->remote) != KARST_OK ||
+        cli_remote_open_world(call, &source->remote, source->world, &world) != KARST_OK)
+        return call->problem.status;
+    source->legend = cli_legend_new(world);
+    if (!source->legend)
+        return cli_no_memory(call);
+    for (uint32_t id = 0; id < world->palette_count; id++)
+        source->palette.colors[id] = world->palette[id].color;
+    if (with_terrain && cli_check_replicable(call, world) == KARST_OK)
+        source->terrain =
+            karst_terrain_new(world->seed, world->recipe, world->recipe_size, &call->problem);
+    return with_terrain && !source->terrain ? call->problem.status : KARST_OK;
+}
+
+static karst_status open_source(cli_call *call, const char *world, bool with_terrain,
+                                cli_source *source)
+{
+    *source = (cli_source){.call = call, .world = world};
+    karst_isa isa;
+    if (karst_isa_from_environment(&isa, &call->problem) != KARST_OK)
+        return call->problem.status;
+    source->codec = karst_codec_new(isa);
+    if (!source->codec)
+        return cli_no_memory(call);
+    return world ? open_online(call, isa, with_terrain, source) : open_offline(call, source);
+}
+
+karst_status cli_source_open(cli_call *call, const char *world, cli_source *source)
+{
+    return open_source(call, world, false, source);
+}
+
+karst_status cli_source_open_terrain(cli_call *call, const char *world, cli_source *source)
+{
+    return open_source(call, world, true, source);
+}
+
+void cli_source_close(cli_source *source)
+{
+    karst_client_free(source->remote.client);
+    karst_decoder_free(source->decoder);
+    if (source->codec)
+        karst_codec_free(source->codec);
+    free(source->terrain);
+    free(source->legend);
+}
+
+static karst_status tile_failed(cli_source *source, karst_tile_key key, karst_status status)
+{
+    return karst_fail(&source->call->problem, status, "tile (%d, %d, %d) at LOD %d: %s", key.x,
+                      key.y, key.z, key.lod, karst_status_text(status));
+}
+
+karst_status cli_source_mesh(cli_source *source, const cli_fetched *tile, uint32_t skirt_mask,
+                             karst_mesh *mesh)
+{
+    karst_status status = karst_tile_mesh(karst_codec_scratch(source->codec), tile->content.bytes,
+                                          tile->content.size, skirt_mask, mesh);
+    return status == KARST_OK ? KARST_OK : tile_failed(source, tile->key, status);
+}
+
+karst_status cli_skirt_mask(cli_call *call, const cli_flag *flag, uint32_t *mask)
+{
+    const char *faces = cli_value(call, flag);
+    return karst_parse_faces(flag->name, faces ? faces : "none", mask, &call->problem);
+}
+
+/* ---- Offline ---- */
+
+static karst_status walk_offline(cli_source *source, const cli_walk *walk, cli_progress *progress)
+{
+    for (uint32_t i = 0; i < walk->count; i++) {
+        karst_tile_key key = walk->key_at(walk->context, i);
+        karst_plain plain;
+        karst_status status = karst_product_make(source->codec, source->terrain->plan, key,
+                                                 (Karst__V1__Product)walk->product, &plain);
+        if (status != KARST_OK)
+            return tile_failed(source, key, status);
+        status = walk->visit(walk->context, &(cli_fetched){key, plain.state, 0, plain.content});
+        if (status != KARST_OK)
+            return status;
+        cli_progress_show(progress, i + 1);
+    }
+    return KARST_OK;
+}
+
+/* ---- From a server ---- */
+
+static karst_status ask(cli_source *source, const cli_walk *walk, uint32_t first,
+                        karst_request_id *request)
+{
+    karst_tile_key keys[CHUNK];
+    karst_get_tiles_def def = {
+        .size = sizeof def, .world = source->world, .keys = keys, .product = walk->product};
+    for (; def.count < CHUNK && first + def.count < walk->count; def.count++)
+        keys[def.count] = walk->key_at(walk->context, first + def.count);
+    return cli_remote_check(source->call, &source->remote,
+                            karst_client_get_tiles(source->remote.client, &def, request));
+}
+
+static karst_status visit_arrived(cli_source *source, const cli_walk *walk,
+                                  const karst_tile_data *tile)
+{
+    const uint8_t *bytes;
+    uint32_t size;
+    karst_status status = karst_decode_bytes(source->decoder, tile, &bytes, &size);
+    if (status != KARST_OK)
+        return tile_failed(source, tile->key, status);
+    return walk->visit(walk->context,
+                       &(cli_fetched){tile->key, tile->state, tile->revision, {bytes, size}});
+}
+
+/* A tile that overtakes an earlier one waits for it, still compressed. */
+static karst_status visit_chunk(cli_source *source, const cli_walk *walk, karst_request_id request,
+                                uint32_t first, cli_progress *progress)
+{
+    karst_tile_data *arrived[CHUNK] = {0};
+    uint32_t next = 0;
+    const karst_event *event;
+    karst_status status;
+    while ((status = cli_remote_await(source->call, &source->remote, request, &event)) ==
+               KARST_OK &&
+           event->type == KARST_EVENT_TILE) {
+        if (karst_tile_data_copy(event->tile, &arrived[event->tile_index]) != KARST_OK)
+            status = cli_no_memory(source->call);
+        for (; status == KARST_OK && next < CHUNK && arrived[next]; next++) {
+            status = visit_arrived(source, walk, arrived[next]);
+            karst_tile_data_free(arrived[next]);
+            cli_progress_show(progress, first + next + 1);
+        }
+        if (status != KARST_OK)
+            break;
+    }
+    for (; next < CHUNK; next++)
+        karst_tile_data_free(arrived[next]);
+    return status;
+}
+
+static karst_status walk_online(cli_source *source, const cli_walk *walk, cli_progress *progress)
+{
+    karst_request_id ahead = 0;
+    karst_status status = ask(source, walk, 0, &ahead);
+    for (uint32_t first = 0; status == KARST_OK && first < walk->count; first += CHUNK) {
+        karst_request_id current = ahead;
+        if (first + CHUNK < walk->count)
+            status = ask(source, walk, first + CHUNK, &ahead);
+        if (status == KARST_OK)
+            status = visit_chunk(source, walk, current, first, progress);
+    }
+    return status;
+}
+
+karst_status cli_source_walk(cli_source *source, const cli_walk *walk)
+{
+    cli_progress progress = cli_progress_begin(walk->label, walk->count);
+    karst_status status = !source->world ? walk_offline(source, walk, &progress)
+                                         : walk_online(source, walk, &progress);
+    cli_progress_end(&progress);
+    return status;
+}

@@ -1,0 +1,66 @@
+/* Tiles in a fixed order, from a server's world or generated here. Both give the same bytes. */
+#ifndef KARST_TOOLS_CLI_SOURCE_H
+#define KARST_TOOLS_CLI_SOURCE_H
+
+#include "proto/export/colors.h"
+#include "proto/product.h"
+#include "tools/cli/remote.h"
+#include "tools/cli/terrain.h"
+
+#define CLI_SOURCE_FLAGS CLI_REMOTE_FLAGS, &cli_seed_flag, &cli_preset_flag, &cli_layout_flag
+
+#define CLI_SOURCE_HELP                                                                    \
+    "WORLD is a world on the server. Without it, --seed and --preset or --layout name a\n" \
+    "terrain to generate here, with the same result.\n"
+
+typedef struct cli_source {
+    cli_call *call;
+    karst_colors palette;
+    karst_codec *codec;
+    karst_terrain *terrain; /* Set offline, and by cli_source_open_terrain. */
+    karst_plan *legend;     /* Set online. */
+    const char *world;      /* NULL offline; otherwise the rest is set. */
+    cli_remote remote;
+    karst_decoder *decoder;
+} cli_source;
+
+/* `world` is NULL for offline. Close the source after a failure too. */
+karst_status cli_source_open(cli_call *call, const char *world, cli_source *source);
+/* The same, with the world's terrain built here too, which needs the right to replicate. */
+karst_status cli_source_open_terrain(cli_call *call, const char *world, cli_source *source);
+void cli_source_close(cli_source *source);
+
+/* For the names of materials and strates. */
+static inline const karst_plan *cli_source_legend(const cli_source *source)
+{
+    return source->legend ? source->legend : source->terrain->plan;
+}
+
+/* A checked tile, which lives until its visit ends. */
+typedef struct cli_fetched {
+    karst_tile_key key;
+    karst_tile_state state;
+    uint64_t revision;
+    karst_bytes content;
+} cli_fetched;
+
+typedef struct cli_walk {
+    karst_tile_product product; /* Any but KARST_PRODUCT_BUFFERS. */
+    uint32_t count;
+    const char *label; /* Of the progress bar; NULL for none. */
+    void *context;
+    karst_tile_key (*key_at)(const void *context, uint32_t index);
+    karst_status (*visit)(void *context, const cli_fetched *tile);
+} cli_walk;
+
+/* Visits the tiles in order, holding a bounded number, until one fails. */
+karst_status cli_source_walk(cli_source *source, const cli_walk *walk);
+
+/* The mesh of a packed tile, which lives as long as the tile. */
+karst_status cli_source_mesh(cli_source *source, const cli_fetched *tile, uint32_t skirt_mask,
+                             karst_mesh *mesh);
+
+/* Reads --skirts or its like; no flag is no faces. */
+karst_status cli_skirt_mask(cli_call *call, const cli_flag *flag, uint32_t *mask);
+
+#endif

@@ -1,0 +1,60 @@
+#include "tools/cli/terrain.h"
+
+#include <string.h>
+
+#include "base/files.h"
+#include "proto/values.h"
+#include "runtime/layout/layout.h"
+
+const cli_flag cli_seed_flag = {"--seed", NULL, "N", "the seed, 0 to 2^64 - 1 (default 0)"};
+const cli_flag cli_preset_flag = {"--preset", NULL, "NAME",
+                                  "a built-in layout (default " KARST_DEFAULT_PRESET ")"};
+const cli_flag cli_layout_flag = {"--layout", NULL, "FILE",
+                                  "a layout in YAML or JSON; - is standard input"};
+
+const char *cli_file_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "stdin" : path;
+}
+
+karst_status cli_read_file(cli_call *call, const char *path, size_t limit, karst_buffer *content)
+{
+    if (strcmp(path, "-") == 0)
+        return karst_file_read_open(stdin, cli_file_name(path), limit, content, &call->problem);
+    return karst_file_read(path, limit, content, &call->problem);
+}
+
+karst_status cli_terrain_choose(cli_call *call, const char *path, cli_terrain_choice *choice)
+{
+    *choice = (cli_terrain_choice){.preset = cli_value(call, &cli_preset_flag)};
+    const char *seed = cli_value(call, &cli_seed_flag);
+    if (seed &&
+        karst_parse_unsigned(cli_seed_flag.name, seed, &choice->seed, &call->problem) != KARST_OK)
+        return call->problem.status;
+    if (choice->preset && path)
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                          "give --preset or a layout file, not both");
+    if (!path)
+        return KARST_OK;
+    choice->layout_name = cli_file_name(path);
+    return cli_read_file(call, path, KARST_LAYOUT_MAX, &choice->layout);
+}
+
+karst_terrain *cli_terrain_new(cli_call *call, const char *path)
+{
+    cli_terrain_choice choice;
+    karst_buffer recipe = {0};
+    karst_status status = cli_terrain_choose(call, path, &choice);
+    if (status == KARST_OK && path)
+        status = karst_layout_compile(choice.layout_name, choice.layout.bytes, choice.layout.size,
+                                      &recipe, &call->problem);
+    else if (status == KARST_OK)
+        status = karst_preset_compile(choice.preset ? choice.preset : KARST_DEFAULT_PRESET, &recipe,
+                                      &call->problem);
+    karst_terrain *terrain = NULL;
+    if (status == KARST_OK)
+        terrain = karst_terrain_new(choice.seed, recipe.bytes, recipe.size, &call->problem);
+    karst_buffer_free(&recipe);
+    karst_buffer_free(&choice.layout);
+    return terrain;
+}

@@ -1,0 +1,149 @@
+/* karst tile */
+#include "proto/values.h"
+#include "tools/cli/model.h"
+#include "tools/cli/report.h"
+#include "tools/cli/source.h"
+
+static const cli_flag output_flag = {"--output", "-o", "FILE",
+                                     "save it as .tile, .glb, .obj or .brick"};
+static const cli_flag skirts_flag = {"--skirts", NULL, "FACES",
+                                     "cap these faces: all, or a list such as x-low,z-high"};
+
+enum {
+    KEY_WORDS = 4
+};
+
+typedef struct job {
+    karst_tile_key key;
+    uint32_t skirt_mask;
+    const char *path; /* Or NULL. */
+    bool brick, model;
+    cli_source source;
+    cli_output output;
+    json_t *summary;
+} job;
+
+static karst_status read_key(cli_call *call, karst_tile_key *key)
+{
+    static const char *const names[KEY_WORDS] = {"LOD", "X", "Y", "Z"};
+    const char *const *words = call->arguments + call->argument_count - KEY_WORDS;
+    int64_t numbers[KEY_WORDS];
+    for (int i = 0; i < KEY_WORDS; i++) {
+        if (karst_parse_integer(names[i], words[i], i ? INT32_MIN : 0,
+                                i ? INT32_MAX : KARST_LOD_MAX, &numbers[i],
+                                &call->problem) != KARST_OK)
+            return call->problem.status;
+    }
+    *key = (karst_tile_key){(int32_t)numbers[0], (int32_t)numbers[1], (int32_t)numbers[2],
+                            (int32_t)numbers[3]};
+    return karst_check_tile(*key, &call->problem);
+}
+
+static karst_status read_job(cli_call *call, job *work)
+{
+    if (read_key(call, &work->key) != KARST_OK ||
+        cli_skirt_mask(call, &skirts_flag, &work->skirt_mask) != KARST_OK)
+        return call->problem.status;
+    work->path = cli_value(call, &output_flag);
+    if (!work->path)
+        return KARST_OK;
+    work->brick = cli_has_extension(work->path, ".brick");
+    work->model = cli_has_extension(work->path, ".glb") || cli_has_extension(work->path, ".obj");
+    if (!work->brick && !work->model && !cli_has_extension(work->path, ".tile"))
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                          "the output must end in .tile, .glb, .obj or .brick, unlike '%.400s'",
+                          work->path);
+    if (work->skirt_mask && !work->model)
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                          "--skirts is for .glb and .obj; the other forms hold no triangles");
+    return KARST_OK;
+}
+
+static karst_tile_key key_at(const void *context, uint32_t index)
+{
+    (void)index;
+    return ((const job *)context)->key;
+}
+
+static karst_status save(job *work, const cli_fetched *tile, const karst_mesh *mesh)
+{
+    cli_output *output = &work->output;
+    if (!work->model)
+        return cli_output_write(output, output->file, tile->content.bytes, tile->content.size);
+    cli_model model = {.output = output};
+    karst_status status = cli_model_begin(&model, &work->source.palette);
+    if (status == KARST_OK)
+        status = cli_model_add(&model, tile->key, mesh);
+    if (status == KARST_OK)
+        status = cli_model_finish(&model);
+    cli_model_free(&model);
+    return status;
+}
+
+static json_t *summarise(const job *work, const cli_fetched *tile, const karst_mesh *mesh)
+{
+    uint8_t hash[KARST_HASH_SIZE];
+    karst_hash(tile->content.bytes, tile->content.size, hash);
+    karst_tile_key key = tile->key;
+    int side = KARST_TILE_CELLS << key.lod;
+    return json_pack("{si s[iii] s[iii] ss sI so sI so* so* so*}", "lod", key.lod, "tile", key.x,
+                     key.y, key.z, "first_voxel", key.x * side, key.y * side, key.z * side, "state",
+                     karst_tile_state_name(tile->state), "revision", (json_int_t)tile->revision,
+                     "hash", karst_json_hash(hash), work->brick ? "brick_bytes" : "packed_bytes",
+                     (json_int_t)tile->content.size, "vertices",
+                     work->brick ? NULL : json_integer(mesh->vertex_count), "triangles",
+                     work->brick ? NULL : json_integer(mesh->index_count / 3), "file",
+                     work->path ? cli_json_text(work->path) : NULL);
+}
+
+static karst_status visit(void *context, const cli_fetched *tile)
+{
+    job *work = context;
+    karst_mesh mesh = {0};
+    karst_status status =
+        work->brick ? KARST_OK : cli_source_mesh(&work->source, tile, work->skirt_mask, &mesh);
+    if (status != KARST_OK)
+        return status;
+    work->summary = summarise(work, tile, &mesh);
+    return work->path ? save(work, tile, &mesh) : KARST_OK;
+}
+
+static karst_status run(cli_call *call)
+{
+    job work = {0};
+    const char *world = call->argument_count > KEY_WORDS ? call->arguments[0] : NULL;
+    karst_status status = read_job(call, &work);
+    if (status == KARST_OK)
+        status = cli_source_open(call, world, &work.source);
+    if (status == KARST_OK && work.path)
+        status = cli_output_open(call, work.path, &work.output);
+    cli_walk walk = {.product = work.brick ? KARST_PRODUCT_DENSITY : KARST_PRODUCT_PACKED,
+                     .count = 1,
+                     .context = &work,
+                     .key_at = key_at,
+                     .visit = visit};
+    if (status == KARST_OK)
+        status = cli_source_walk(&work.source, &walk);
+    if (status == KARST_OK && work.path)
+        status = cli_output_commit(&work.output);
+    if (status == KARST_OK)
+        status = cli_print_record(call, json_incref(work.summary));
+    json_decref(work.summary);
+    cli_output_close(&work.output);
+    cli_source_close(&work.source);
+    return status;
+}
+
+const cli_command cli_tile = {
+    .name = "tile",
+    .arguments = "[WORLD] LOD X Y Z",
+    .least_arguments = KEY_WORDS,
+    .most_arguments = KEY_WORDS + 1,
+    .summary = "Describe one tile, or save it",
+    .details = "The tile has 32 cells of 2^LOD voxels along each axis, and starts at voxel\n"
+               "(X, Y, Z) * 32 * 2^LOD. Z is up.\n\n" CLI_SOURCE_HELP "\n"
+               "  karst tile demo 0 0 0 -1\n"
+               "  karst tile 2 0 0 -1 --seed 7 --preset noise -o tile.glb\n",
+    .flags = {&output_flag, &skirts_flag, CLI_SOURCE_FLAGS},
+    .run = run,
+};

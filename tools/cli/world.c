@@ -1,0 +1,189 @@
+/* karst world */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tools/cli/numbers.h"
+#include "tools/cli/remote.h"
+#include "tools/cli/report.h"
+#include "tools/cli/terrain.h"
+
+static json_t *describe_whole(const karst_world_info *world)
+{
+    json_t *palette = json_array(), *strates = json_array();
+    for (uint32_t id = 1; id < world->palette_count; id++)
+        palette = karst_json_append(palette, karst_json_material(id, &world->palette[id]));
+    for (uint32_t i = 0; i < world->strate_count; i++)
+        strates = karst_json_append(strates, karst_json_strate(&world->strates[i]));
+    return karst_json_with(karst_json_with(cli_json_world(world), "palette", palette), "strates",
+                           strates);
+}
+
+static karst_status create(cli_call *call, const cli_remote *remote)
+{
+    cli_terrain_choice choice;
+    karst_request_id request;
+    karst_status status = cli_terrain_choose(call, cli_value(call, &cli_layout_flag), &choice);
+    karst_create_world_def def = {.size = sizeof def,
+                                  .name = call->arguments[0],
+                                  .seed = choice.seed,
+                                  .preset = choice.preset,
+                                  .layout = choice.layout.bytes,
+                                  .layout_size = (uint32_t)choice.layout.size,
+                                  .layout_name = choice.layout_name};
+    if (status == KARST_OK)
+        status = cli_remote_check(call, remote,
+                                  karst_client_create_world(remote->client, &def, &request));
+    karst_buffer_free(&choice.layout);
+    return status == KARST_OK ? cli_remote_report_world(call, remote, request) : status;
+}
+
+static const cli_flag revision_flag = {"--revision", NULL, "N",
+                                       "the last edit to keep (default: all)"};
+
+static karst_status fork_world(cli_call *call, const cli_remote *remote)
+{
+    int64_t revision = -1;
+    karst_request_id request;
+    if (cli_integer(call, &revision_flag, 0, INT64_MAX, &revision) != KARST_OK)
+        return call->problem.status;
+    karst_fork_world_def def = {sizeof def, revision >= 0, call->arguments[1], call->arguments[0],
+                                (uint64_t)revision};
+    if (cli_remote_check(call, remote, karst_client_fork_world(remote->client, &def, &request)) !=
+        KARST_OK)
+        return call->problem.status;
+    return cli_remote_report_world(call, remote, request);
+}
+
+static karst_status show(cli_call *call, const cli_remote *remote)
+{
+    const karst_world_info *world;
+    if (cli_remote_open_world(call, remote, call->arguments[0], &world) != KARST_OK)
+        return call->problem.status;
+    return cli_print_record(call, describe_whole(world));
+}
+
+static void print_table(const karst_world_info *const *worlds, uint32_t count)
+{
+    int width = (int)strlen("NAME");
+    for (uint32_t i = 0; i < count; i++) {
+        if ((int)strlen(worlds[i]->name) > width)
+            width = (int)strlen(worlds[i]->name);
+    }
+    printf("%-*s  %-20s  %-32s  REVISION\n", width, "NAME", "SEED", "TERRAIN ID");
+    for (uint32_t i = 0; i < count; i++) {
+        char id[KARST_HASH_TEXT_SIZE];
+        char seed[24] = "withheld";
+        if (!worlds[i]->withheld)
+            (void)snprintf(seed, sizeof seed, "%" PRIu64, worlds[i]->seed);
+        printf("%-*s  %-20s  %s  %" PRIu64 "\n", width, worlds[i]->name, seed,
+               karst_hash_text(worlds[i]->terrain_id, id), worlds[i]->revision);
+    }
+}
+
+static karst_status list(cli_call *call, const cli_remote *remote)
+{
+    karst_request_id request;
+    const karst_event *event;
+    karst_status asked = karst_client_list_worlds(remote->client, &request);
+    if (cli_remote_ask(call, remote, asked, &request, &event) != KARST_OK)
+        return call->problem.status;
+    if (!call->json) {
+        print_table(event->worlds, event->world_count);
+        return KARST_OK;
+    }
+    json_t *worlds = json_array();
+    for (uint32_t i = 0; i < event->world_count; i++)
+        worlds = karst_json_append(worlds, cli_json_world(event->worlds[i]));
+    return cli_print_json(call, json_pack("{so}", "worlds", worlds));
+}
+
+static karst_status erase(cli_call *call, const cli_remote *remote)
+{
+    karst_request_id request;
+    karst_status asked = karst_client_delete_world(remote->client, call->arguments[0], &request);
+    if (cli_remote_ask(call, remote, asked, &request, NULL) != KARST_OK)
+        return call->problem.status;
+    return cli_print_record(call, json_pack("{ss}", "deleted", call->arguments[0]));
+}
+
+static karst_status run_fork(cli_call *call)
+{
+    return cli_remote_run(call, fork_world);
+}
+
+static karst_status run_create(cli_call *call)
+{
+    return cli_remote_run(call, create);
+}
+
+static karst_status run_list(cli_call *call)
+{
+    return cli_remote_run(call, list);
+}
+
+static karst_status run_show(cli_call *call)
+{
+    return cli_remote_run(call, show);
+}
+
+static karst_status run_delete(cli_call *call)
+{
+    return cli_remote_run(call, erase);
+}
+
+const cli_command cli_world_create = {
+    .name = "world create",
+    .arguments = "NAME",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Create a world from a seed and a layout",
+    .details = "Creating the same world again is no error, and another of that name is kept.\n\n"
+               "  karst world create hills --seed 7 --layout hills.yaml\n",
+    .flags = {&cli_seed_flag, &cli_preset_flag, &cli_layout_flag, CLI_REMOTE_FLAGS},
+    .run = run_create,
+};
+
+const cli_command cli_world_list = {
+    .name = "world list",
+    .arguments = "",
+    .summary = "List the server's worlds",
+    .details = "  karst world list --json\n",
+    .flags = {CLI_REMOTE_FLAGS},
+    .run = run_list,
+};
+
+const cli_command cli_world_show = {
+    .name = "world show",
+    .arguments = "NAME",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Show a world's seed, ids, revision, palette and strates",
+    .details = "  karst world show demo\n",
+    .flags = {CLI_REMOTE_FLAGS},
+    .run = run_show,
+};
+
+const cli_command cli_world_delete = {
+    .name = "world delete",
+    .arguments = "NAME",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Delete a world for good",
+    .details = "  karst world delete hills\n",
+    .flags = {CLI_REMOTE_FLAGS},
+    .run = run_delete,
+};
+
+const cli_command cli_world_fork = {
+    .name = "world fork",
+    .arguments = "SOURCE NAME",
+    .least_arguments = 2,
+    .most_arguments = 2,
+    .summary = "Copy a world, as it is or as it was",
+    .details = "The copy has the source's terrain and history, and goes its own way from there.\n\n"
+               "  karst world fork arena match-17\n"
+               "  karst world fork town town-repaired --revision 5120\n",
+    .flags = {&revision_flag, CLI_REMOTE_FLAGS},
+    .run = run_fork,
+};
