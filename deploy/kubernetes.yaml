@@ -55,9 +55,11 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 2
-          # On TCP, since a node with all its max_connections refuses HTTP and is not dead.
+          # The kernel would accept a TCP probe for a stuck loop, but only the loop answers /healthz.
+          # It gives 200 even when the port is at max_connections, so a full node is not restarted.
           livenessProbe:
-            tcpSocket: {port: tcp}
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

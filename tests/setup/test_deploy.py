@@ -1,5 +1,6 @@
 """The files of deploy/ and docker/, each with its own tool, and the packages."""
 
+import configparser
 import os
 import re
 import shlex
@@ -86,6 +87,17 @@ def test_the_unit_is_sound_and_hardened(tmp_path):
     run("systemd-analyze", "security", "--offline=true", "--threshold=15", unit)
 
 
+def test_the_unit_keeps_trying_while_the_database_is_away(tmp_path):
+    unit = configparser.ConfigParser(strict=False, interpolation=None)
+    unit.read(ROOT / "deploy/karstd.service")
+    assert (unit["Unit"]["StartLimitIntervalSec"], unit["Service"]["Restart"]) == (
+        "0", "on-failure")
+    command = [BUILD / "karstd", "--data", tmp_path, "--database", f"postgres:///?host={tmp_path}",
+               "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+    status = subprocess.run(command, capture_output=True, timeout=60).returncode
+    assert str(status) not in ["0", *unit["Service"]["RestartPreventExitStatus"].split()]
+
+
 def test_the_alerts_fire_and_name_metrics_that_exist(tmp_path):
     run(PROMTOOL, "check", "rules", "deploy/alerts.yml")
     run(PROMTOOL, "test", "rules", "tests/setup/alerts_test.yml")
@@ -108,7 +120,7 @@ def test_a_compose_file_is_valid_and_names_real_settings(name):
     assert "KARST_TOKEN_KEYS" in printed and set(re.findall(r"KARST_\w+", printed)) <= known
 
 
-def test_the_image_and_the_manifest_agree_with_karstd():
+def test_the_image_and_the_manifest_agree_with_karstd(tmp_path):
     image, manifest = ((ROOT / name).read_text()
                        for name in ("docker/Dockerfile", "deploy/kubernetes.yaml"))
     assert set(re.findall(r"KARST_\w+", image + manifest)) <= settings()
@@ -118,6 +130,10 @@ def test_the_image_and_the_manifest_agree_with_karstd():
     assert f"USER {template['spec']['securityContext']['runAsUser']}\n" in image
     assert container["image"] == "karst:" + run(BUILD / "karstd", "--version").split()[1]
     ports = {port["name"]: port["containerPort"] for port in container["ports"]}
+    assert container["livenessProbe"]["httpGet"] == {"path": "/healthz", "port": "http"}
+    with serving(BUILD / "karstd", tmp_path) as (_, get):
+        for probe in "startupProbe", "readinessProbe", "livenessProbe":
+            assert get(container[probe]["httpGet"]["path"].lstrip("/"))
     for service in services:
         assert service["spec"]["selector"] == template["metadata"]["labels"]
         assert f"0.0.0.0:{ports[service['spec']['ports'][0]['targetPort']]}" in image
