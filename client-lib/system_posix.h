@@ -1,8 +1,10 @@
-/* The POSIX half of system.c. Errors are errno's numbers, and 0 is none. */
+/* The POSIX half of system.c. Errors are errno's numbers, and 0 is none. It keeps to what
+ * POSIX.1-2008 and macOS both have, which tests/setup/test_portability.py lists. */
 #ifndef KARST_CLIENT_SYSTEM_POSIX_H
 #define KARST_CLIENT_SYSTEM_POSIX_H
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -30,7 +32,6 @@ typedef atomic_int os_counter;
 #define os_explain(error, text, size) (void)strerror_r(error, text, size)
 #define os_enter_network() 0
 #define os_leave_network() (void)0
-#define os_open(family) socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
 #define os_close close
 #define os_sleep(milliseconds) (void)poll(NULL, 0, milliseconds)
 
@@ -39,6 +40,18 @@ static inline uint64_t os_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+/* The socket never blocks, and programs that the game starts do not inherit it. Setting those
+ * flags cannot fail on a new socket. */
+static inline os_socket os_open(int family)
+{
+    os_socket sock = socket(family, SOCK_STREAM, 0);
+    if (sock != OS_NO_SOCKET) {
+        (void)fcntl(sock, F_SETFD, FD_CLOEXEC);
+        (void)fcntl(sock, F_SETFL, O_NONBLOCK);
+    }
+    return sock;
 }
 
 static inline int os_start_thread(void *(*run)(void *), void *argument)
