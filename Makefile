@@ -17,7 +17,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 KARST_CFLAGS := -std=c11 $(WARNINGS) -fPIC -fvisibility=hidden -I. -I$(BUILD)/gen
 # Outside the core there is POSIX, and the public headers find each other as when installed.
 HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags-only-I libpq))
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libpq 2>/dev/null))
 WIRE_PACKAGES := libprotobuf-c libzstd libsodium
 TOOL_PACKAGES := $(WIRE_PACKAGES) yaml-0.1 jansson
 SERVER_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3 libwebsockets openssl libpq
@@ -43,9 +43,14 @@ LIBRARIES := $(foreach name,karst karst-core,$(BUILD)/lib$(name).a $(BUILD)/lib$
 AMALGAM := $(BUILD)/amalgam
 GENERATED := $(addprefix $(BUILD)/gen/,proto/karst.pb-c.h cube_cases.h source_hash.h presets.inc)
 
-.PHONY: all run cluster deb dist amalgam install uninstall clean help
+.PHONY: default all run cluster deb dist amalgam install uninstall clean help
 .SECONDARY:
 .DELETE_ON_ERROR:
+
+# Plain `make` installs nothing, and builds with whatever tools and libraries it finds. Only if that
+# fails does it ask which of Debian's packages are missing.
+default:
+	@$(MAKE) --no-print-directory all || { deploy/setup.sh --advise build; exit 1; }
 
 all: $(BUILD)/karstd $(BUILD)/karst $(LIBRARIES) $(EXAMPLES) ## Build programs and libraries
 
@@ -74,7 +79,7 @@ dist: deb ## The same, and the last commit's source beside it
 
 amalgam: $(AMALGAM)/karst_core.c ## Write the core as one .c and one .h file, in build/amalgam
 
-install: all ## Copy programs, libraries and headers to DESTDIR and PREFIX (/usr/local)
+install: default ## Copy programs, libraries and headers to DESTDIR and PREFIX (/usr/local)
 uninstall: ## Remove them again
 install uninstall:
 	@PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" DESTDIR="$(DESTDIR)" BUILD=$(BUILD) ABI=$(ABI) \

@@ -56,14 +56,14 @@ class Postgres:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="karst-postgres-"))
         self.log = self.folder / "log"
-        tree = UNPACKED / "postgresql-15"
+        tree = min(UNPACKED.glob("postgresql*"))
         # PostgreSQL refuses to run as root, and another user may not reach the checkout.
         self.user = "nobody" if os.geteuid() == 0 else None
         if self.user:
             tree = shutil.copytree(tree, self.folder / "programs",
                                    ignore=shutil.ignore_patterns("bitcode", "doc", "locale", "man"))
             shutil.chown(self.folder, self.user)
-        self.programs = tree / "usr/lib/postgresql/15/bin"
+        (self.programs,) = tree.glob("usr/lib/postgresql/*/bin")
         initdb = [str(self.programs / "initdb"), "data", "--username=karst", "--auth=trust",
                   "--no-locale", "--encoding=UTF8", "--no-sync"]
         subprocess.run(initdb, cwd=self.folder, user=self.user, check=True,

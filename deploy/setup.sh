@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs what is missing of the groups named, which GROUP_NAMES lists.
+# Installs what is missing of the groups named, which GROUP_NAMES lists. With --advise before
+# them it installs nothing, and only names the command for the packages that are missing.
 #
 # Only apt-get runs as root, and it is printed first. No package here starts a service. Everything
 # else lands in the checkout, and belongs to whoever runs this.
@@ -26,9 +27,7 @@ packages_of() {
         command -v npm >/dev/null || echo npm ca-certificates
         ;;
     cluster)
-        # The libraries of the servers that are unpacked.
-        echo python3 tzdata libpq5 libicu72 libxml2 libldap-2.5-0 libgssapi-krb5-2 liblua5.3-0 \
-            libopentracing-c-wrapper0 libpcre2-8-0 libssl3
+        echo python3 tzdata
         ;;
     image)
         echo buildah debootstrap
@@ -80,6 +79,11 @@ apt_install() {
     [ "$(id -u)" = 0 ] || sudo="sudo "
     update="apt-get update"
     install="apt-get install -y --no-install-recommends $*"
+    if $only_advise; then
+        say "Karst needs packages that are missing. Run this, then try again:" \
+            "    $sudo$update && $sudo$install"
+        return
+    fi
     if [ -n "$sudo" ] && ! command -v sudo >/dev/null; then
         say "Karst needs packages that are missing, and there is no sudo here." \
             "Run this as root, then try again:" "    $update && $install"
@@ -94,6 +98,12 @@ apt_install() {
     }
 }
 
+# shellcheck disable=SC2086 # This is a list of package names.
+install_missing() {
+    missing=$(missing_of "$@")
+    [ -z "$missing" ] || apt_install $missing
+}
+
 install_node_packages() {
     cmp -s package-lock.json node_modules/installed-lock.json && return
     say "Running: npm ci"
@@ -102,42 +112,60 @@ install_node_packages() {
 }
 
 # Installing these would start servers, or replace the system's own. Only their programs are needed,
-# so Debian's packages are unpacked into the build folder.
+# so Debian's packages are unpacked into the build folder. In some releases the programs are in a
+# package that the named one depends on, and the second argument is a pattern for its name.
 unpack() (
     folder=build/unpacked/$1
-    [ -d "$folder" ] && exit
-    rm -rf "$folder.part"
+    [ -f "$folder/libraries" ] && exit
+    package=${2:+$(apt-cache depends "$1" | sed -n "s/^ *Depends: \($2\)$/\1/p")}
+    package=${package:-$1}
+    rm -rf "$folder" "$folder.part"
     mkdir -p "$folder.part"
     cd "$folder.part"
-    say "Running in $folder: apt-get download $1"
-    apt-get download "$1" || {
-        say "$1 could not be fetched. Run 'apt-get update' as root, then try again."
+    say "Running in $folder: apt-get download $package"
+    apt-get download "$package" || {
+        say "$package could not be fetched. Run 'apt-get update' as root, then try again."
         exit 1
     }
     dpkg-deb --extract ./*.deb .
+    # The names of its libraries differ between releases, so the package is asked for them. LLVM is
+    # only for PostgreSQL's JIT, which karstd turns off.
+    dpkg-deb --field ./*.deb Depends | tr , '\n' |
+        sed -n '/libllvm/d; s/^ *\(z\?lib[^ :]*\).*/\1/p' >libraries
     rm ./*.deb
     mv "$PWD" "../$1"
 )
 
+only_advise=false
+if [ "${1-}" = --advise ]; then
+    only_advise=true
+    shift
+fi
 if [ $# = 0 ]; then
-    say "usage: $0 GROUP..., each of $GROUP_NAMES"
+    say "usage: $0 [--advise] GROUP..., each of $GROUP_NAMES"
     exit 2
 fi
 
 wanted=$(for group in "$@"; do packages_of "$group"; done)
 # shellcheck disable=SC2086 # These are lists of package names.
 if command -v dpkg-query >/dev/null; then
-    missing=$(missing_of $wanted)
-    [ -z "$missing" ] || apt_install $missing
+    install_missing $wanted
 else
     say "This is not Debian, so no package is installed for you. Debian's names for what is needed:" \
         "    $(printf '%s ' $wanted)"
 fi
+$only_advise && exit
 
+# shellcheck disable=SC2046 # The files hold lists of package names.
 for group in "$@"; do
     case $group in
     web) install_node_packages ;;
-    cluster) for package in postgresql-15 haproxy nginx; do unpack $package; done ;;
-    test) unpack prometheus ;;
+    cluster)
+        unpack postgresql 'postgresql-[0-9]*'
+        unpack haproxy
+        unpack nginx
+        install_missing $(cd build/unpacked && cat postgresql/libraries haproxy/libraries nginx/libraries)
+        ;;
+    test) unpack prometheus promtool ;;
     esac
 done

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-SCRIPT = Path(__file__).resolve().parents[2] / "deploy/setup.sh"
+ROOT = Path(__file__).resolve().parents[2]
+SCRIPT = ROOT / "deploy/setup.sh"
 INSTALL = "apt-get install -y --no-install-recommends"
 
 
@@ -19,7 +20,7 @@ class Machine:
             path.mkdir(parents=True)
         shutil.copy(SCRIPT, self.root / "deploy")
         (self.root / "package-lock.json").write_text("1")
-        for tool in "dirname sed sort grep xargs echo cmp cp mkdir rm mv".split():
+        for tool in "dirname sed sort grep xargs echo cmp cp mkdir rm mv cat tr".split():
             (self.bin / tool).symlink_to(shutil.which(tool))
         self.stand_in("id", "echo 1000")
         self.stand_in("dpkg-query", "echo installed base-files")
@@ -121,11 +122,42 @@ def test_only_the_benchmark_installs_peers(machine):
     assert peers <= set(machine.wanted("bench"))
 
 
-def test_servers_are_unpacked_once_and_never_installed(machine):
+@pytest.mark.parametrize("postgres, icu", [("postgresql-15", "libicu72"),
+                                           ("postgresql-17", "libicu76")])
+def test_servers_are_unpacked_once_and_only_their_libraries_installed(machine, postgres, icu):
+    machine.stand_in("dpkg-query", "echo installed python3; echo installed tzdata")
     machine.recorder("apt-get", ": > fetched.deb")
+    machine.stand_in("apt-cache", f"echo '  Depends: {postgres}'; echo '  Depends: postgresql-x'")
+    machine.stand_in("dpkg-deb", f"echo 'locales | locales-all, postgresql-common, {icu} (>= 1), "
+                                 "libllvm14, zlib1g, libssl3 | other'")
+    install = ["sudo apt-get update", f"sudo {INSTALL} {icu} libssl3 zlib1g"]
+    assert machine.setup("cluster")[1] == [
+        *(f"apt-get download {name}" for name in (postgres, "haproxy", "nginx")), *install]
+    assert machine.setup("cluster")[1] == install
+
+
+@pytest.mark.parametrize("dependency, package", [("libc6", "prometheus"), ("promtool", "promtool")])
+def test_promtool_comes_from_the_package_that_has_it(machine, dependency, package):
+    machine.recorder("apt-get", ": > fetched.deb")
+    machine.stand_in("apt-cache", f"echo '  Depends: {dependency}'")
     machine.stand_in("dpkg-deb", "")
-    servers = ["postgresql-15", "haproxy", "nginx"]
-    commands = machine.setup("cluster")[1]
-    assert commands[2:] == [f"apt-get download {name}" for name in servers]
-    assert not set(servers) & set(commands[1].split())
-    assert machine.setup("cluster")[1][2:] == []
+    assert machine.setup("test")[1][2:] == [f"apt-get download {package}"]
+
+
+@pytest.mark.parametrize("goal", [[], ["install"]])
+def test_make_names_the_command_for_what_is_missing_and_runs_none(machine, tmp_path, goal):
+    machine.has_all_but(["build"], "protobuf-c-compiler", "libzstd-dev")
+    machine.log.write_text("")
+    for tool in "make", "find", "awk", "nproc":
+        (machine.bin / tool).symlink_to(shutil.which(tool))
+
+    def make(*goals):
+        return subprocess.run(["make", f"BUILD={tmp_path}/build", *goals], cwd=ROOT, text=True,
+                              env={"PATH": str(machine.bin)}, capture_output=True)
+
+    failed = make(*goal)
+    assert failed.returncode != 0 and machine.log.read_text() == ""
+    assert failed.stderr.splitlines()[-2] == (
+        f"    sudo apt-get update && sudo {INSTALL} libzstd-dev protobuf-c-compiler")
+    helped = make("help")
+    assert (helped.returncode, helped.stderr) == (0, "") and "make run" in helped.stdout
