@@ -122,7 +122,8 @@ KARST_API karst_isa karst_isa_best(void);
 /* ---- Scratch ---- */
 
 /* One thread's working memory. It carries nothing from one call to the next, except that a result
- * may live in it until the next call. Most of it is touched only by the most intricate tiles. */
+ * may live in it until the next call. Most of it is touched only by the most intricate tiles.
+ * A call that would need more for its plan fails with KARST_ERR_NO_MEMORY. */
 typedef struct karst_scratch karst_scratch;
 
 KARST_API size_t karst_scratch_size(void);

@@ -8,7 +8,10 @@
 
 enum {
     KARST_ALIGNMENT = 64, /* The widest vector, and a cache line. */
-    KARST_ARENA_SIZE = 12 << 20
+    /* Work on a plan takes at most this many bytes between two calls of karst_scratch_has_room.
+     * Meshing has no plan, and its worst case fits the arena. */
+    KARST_SCRATCH_STEP = 1 << 20,
+    KARST_ARENA_SIZE = (12 << 20) + KARST_SCRATCH_STEP
 };
 
 struct karst_scratch {
@@ -18,9 +21,30 @@ struct karst_scratch {
     size_t capacity;
     size_t used;               /* Setting it back to an earlier value frees what was taken since. */
     uint64_t columns_computed; /* Counts work on the XY plane, for tests. */
+    bool exhausted; /* The public call that is under way has run out of room, and must fail. */
 };
 
-/* Aligned, and not cleared. Every caller's worst case is a constant, so it cannot run out. */
+/* Every public function that takes a scratch starts with this. */
+KARST_INLINE void karst_scratch_begin(karst_scratch *scratch)
+{
+    scratch->used = 0;
+    scratch->exhausted = false;
+}
+
+/* Each loop whose length depends on the plan asks this before a step that takes memory, and stops
+ * if it is false. So the many callers of karst_take_bytes need no check of their own. */
+KARST_INLINE bool karst_scratch_has_room(karst_scratch *scratch)
+{
+    scratch->exhausted |= scratch->used + KARST_SCRATCH_STEP > scratch->capacity;
+    return !scratch->exhausted;
+}
+
+KARST_INLINE karst_status karst_scratch_status(const karst_scratch *scratch)
+{
+    return scratch->exhausted ? KARST_ERR_NO_MEMORY : KARST_OK;
+}
+
+/* The memory is aligned, and is not cleared. */
 KARST_INLINE void *karst_take_bytes(karst_scratch *scratch, size_t size)
 {
     uint8_t *memory = scratch->arena + scratch->used;

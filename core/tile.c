@@ -25,7 +25,7 @@ karst_status karst_tile_check(karst_tile_key key)
 static karst_interval bound_tile(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
                                  int32_t apron, uint32_t flags)
 {
-    scratch->used = 0;
+    karst_scratch_begin(scratch);
     if (flags & KARST_NO_PROOFS)
         return (karst_interval){-KARST_BRICK_LIMIT, KARST_BRICK_LIMIT};
     karst_box box = karst_box_of_tile(key, apron);
@@ -66,7 +66,7 @@ karst_status karst_tile_density(const karst_plan *plan, karst_scratch *scratch, 
     if (bound.low != bound.high) {
         karst_box box = karst_box_of_tile(key, 1);
         karst_field_sample(plan, scratch, &box, brick, NULL);
-        return KARST_OK;
+        return karst_scratch_status(scratch);
     }
     for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++)
         brick[i] = (int16_t)bound.low;
@@ -104,7 +104,7 @@ karst_status karst_tile_materials(const karst_plan *plan, karst_scratch *scratch
     }
     if (state)
         *state = found;
-    return KARST_OK;
+    return karst_scratch_status(scratch);
 }
 
 static void paint_from_field(const void *sampled, const uint16_t *offsets, int32_t count,
@@ -128,7 +128,7 @@ karst_status karst_tile_pack(const karst_plan *plan, karst_scratch *scratch, kar
     const karst_sampled *sampled = sample_for_paint(plan, scratch, box);
     karst_pack(scratch, sampled->density, &(karst_painter){paint_from_field, sampled, rock},
                packed);
-    return KARST_OK;
+    return karst_scratch_status(scratch);
 }
 
 static void paint_from_brick(const void *brick, const uint16_t *offsets, int32_t count,
@@ -145,7 +145,7 @@ static void paint_from_brick(const void *brick, const uint16_t *offsets, int32_t
 void karst_brick_pack(karst_scratch *scratch, const int16_t *density, const uint8_t *materials,
                       karst_packed *packed)
 {
-    scratch->used = 0;
+    karst_scratch_begin(scratch);
     karst_painter painter = {paint_from_brick, materials, KARST_MATERIAL_ROCK};
     karst_pack(scratch, density, &painter, packed);
 }
@@ -153,7 +153,7 @@ void karst_brick_pack(karst_scratch *scratch, const int16_t *density, const uint
 void karst_brick_mesh(karst_scratch *scratch, const int16_t *density, const uint8_t *materials,
                       uint32_t skirt_mask, karst_mesh *mesh)
 {
-    scratch->used = 0;
+    karst_scratch_begin(scratch);
     *mesh = (karst_mesh){0};
     karst_painter painter = {paint_from_brick, materials, KARST_MATERIAL_ROCK};
     karst_surface surface = karst_find_surface(scratch, density, &painter);

@@ -284,11 +284,13 @@ static void bake_stroke(baking *on)
     }
 }
 
-void karst_bake(const karst_plan *plan, karst_scratch *scratch, const karst_oven *oven,
-                const karst_stroke *strokes, uint32_t count, bool counting, karst_outcome *outcome)
+karst_status karst_bake(const karst_plan *plan, karst_scratch *scratch, const karst_oven *oven,
+                        const karst_stroke *strokes, uint32_t count, bool counting,
+                        karst_outcome *outcome)
 {
     memset(outcome, 0, sizeof *outcome);
-    for (uint32_t i = 0; i < count; i++) {
+    karst_scratch_begin(scratch);
+    for (uint32_t i = 0; i < count && !scratch->exhausted; i++) {
         baking on = {plan,
                      scratch,
                      oven,
@@ -304,4 +306,5 @@ void karst_bake(const karst_plan *plan, karst_scratch *scratch, const karst_oven
         outcome->changed = outcome->has_changed ? karst_region_hull(outcome->changed, own) : own;
         outcome->has_changed = 1;
     }
+    return karst_scratch_status(scratch);
 }

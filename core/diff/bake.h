@@ -16,8 +16,10 @@ typedef struct karst_oven {
 } karst_oven;
 
 /* Takes valid strokes, and sets `outcome`. Without `counting` its volumes stay 0, which spares the
- * sampling of the ground unless there are rules to apply. */
-void karst_bake(const karst_plan *plan, karst_scratch *scratch, const karst_oven *oven,
-                const karst_stroke *strokes, uint32_t count, bool counting, karst_outcome *outcome);
+ * sampling of the ground unless there are rules to apply. After KARST_ERR_NO_MEMORY the bricks that
+ * were put hold only a part of the edit, and must be thrown away. */
+karst_status karst_bake(const karst_plan *plan, karst_scratch *scratch, const karst_oven *oven,
+                        const karst_stroke *strokes, uint32_t count, bool counting,
+                        karst_outcome *outcome);
 
 #endif

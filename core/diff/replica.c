@@ -120,8 +120,10 @@ static void bake_prediction(karst_replica *replica, karst_scratch *scratch,
                             const karst_prediction *own, karst_outcome *outcome)
 {
     karst_outcome unwanted;
-    karst_bake(&replica->plan, scratch, &(karst_oven){replica->diff, put_predicted, NULL},
-               own->strokes, own->count, outcome != NULL, outcome ? outcome : &unwanted);
+    if (karst_bake(&replica->plan, scratch, &(karst_oven){replica->diff, put_predicted, NULL},
+                   own->strokes, own->count, outcome != NULL,
+                   outcome ? outcome : &unwanted) != KARST_OK)
+        replica->failed = true;
 }
 
 static karst_status reset_if_failed(karst_replica *replica, karst_status status)
@@ -191,9 +193,10 @@ static void bake_next(karst_replica *replica, karst_scratch *scratch, const kars
     karst_outcome unwanted;
     karst_zones_clear(replica, &replica->predicted);
     replica->revision++;
-    karst_bake(&replica->plan, scratch,
-               &(karst_oven){{replica, find_confirmed}, put_confirmed, wants_confirmed}, strokes,
-               count, outcome != NULL, outcome ? outcome : &unwanted);
+    if (karst_bake(&replica->plan, scratch,
+                   &(karst_oven){{replica, find_confirmed}, put_confirmed, wants_confirmed},
+                   strokes, count, outcome != NULL, outcome ? outcome : &unwanted) != KARST_OK)
+        replica->failed = true;
 }
 
 /* Reads the sender's sums, and with a replica drops the zones that differ. Returns whether any did.

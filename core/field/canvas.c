@@ -202,6 +202,8 @@ static void sample_stroke(karst_canvas *canvas, const stroke *s)
 {
     const karst_grid *grid = canvas->grid;
     karst_scratch *scratch = canvas->scratch;
+    if (!karst_scratch_has_room(scratch))
+        return;
     const karst_places *places = karst_canvas_places(canvas);
     if (s->material)
         karst_canvas_tint(canvas);

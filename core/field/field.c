@@ -91,10 +91,14 @@ static void draw_strate(const karst_plan *plan, karst_canvas *canvas)
     const karst_strate *strate = canvas->strate;
     for (const karst_stage *stage = strate->stages; stage < strate->stages + strate->stage_count;
          stage++) {
+        if (!karst_scratch_has_room(canvas->scratch))
+            return;
         karst_canvas_warp(canvas, NULL);
         if (stage->op->eval)
             (canvas->grid ? stage->op->eval : stage->op->bound)(stage->state, canvas);
     }
+    if (!karst_scratch_has_room(canvas->scratch))
+        return;
     karst_canvas_warp(canvas, NULL);
     if (strate->stages->op->finish)
         strate->stages->op->finish(strate->stages->state, canvas);
@@ -157,7 +161,8 @@ karst_interval karst_field_bound(const karst_plan *plan, karst_scratch *scratch,
     karst_overlay *edits = KARST_TAKE(scratch, karst_overlay, 1);
     karst_overlay_find(edits, plan->diff, box);
     scratch->used = mark;
-    return karst_overlay_bound(edits, whole.bound);
+    return scratch->exhausted ? (karst_interval){-KARST_BRICK_LIMIT, KARST_BRICK_LIMIT}
+                              : karst_overlay_bound(edits, whole.bound);
 }
 
 /* Draws with the strate's apron, and cuts that off again. */
@@ -182,6 +187,8 @@ static void sample_layer(const karst_plan *plan, karst_layer *layer, const karst
 {
     karst_canvas *canvas = &layer->canvas;
     karst_grid grid = sample_strate(plan, canvas);
+    if (!karst_scratch_has_room(canvas->scratch))
+        return;
     if (canvas->wants_materials && canvas->strate->biomes.count > 0 && !canvas->biome) {
         karst_points points = karst_points_of_box(canvas->scratch, &grid.box, 0);
         canvas->biome =
@@ -209,12 +216,10 @@ static void lay_edits(karst_scratch *scratch, karst_sampled *sampled, int16_t *d
     memcpy(density, edited, count * sizeof *density);
 }
 
-void karst_field_sample(const karst_plan *plan, karst_scratch *scratch, const karst_box *box,
-                        int16_t *density, karst_sampled *sampled)
+/* It returns false if the scratch ran out, and the samples are then incomplete. */
+static bool sample_box(const karst_plan *plan, karst_scratch *scratch, const karst_box *box,
+                       int16_t *density, karst_sampled *sampled, bool wants_materials)
 {
-    bool wants_materials = sampled != NULL;
-    if (!sampled)
-        sampled = KARST_TAKE(scratch, karst_sampled, 1);
     karst_grid grid = {*box, box->size[0] * box->size[1], density};
     karst_overlay_find(&sampled->edits, plan->diff, box);
     if (sampled->edits.planes)
@@ -227,6 +232,8 @@ void karst_field_sample(const karst_plan *plan, karst_scratch *scratch, const ka
     for (int32_t i = 0; i < sampled->layer_count; i++) {
         sampled->layers[i].canvas.wants_materials = wants_materials;
         sample_layer(plan, &sampled->layers[i], &grid, &written);
+        if (scratch->exhausted)
+            return false;
     }
     for (int32_t z = 0; z < box->size[2]; z++) {
         karst_grid slice = karst_grid_slices(&grid, z, 1);
@@ -242,4 +249,20 @@ void karst_field_sample(const karst_plan *plan, karst_scratch *scratch, const ka
     sampled->tint = whole.tint;
     if (sampled->edits.planes)
         lay_edits(scratch, sampled, density);
+    return karst_scratch_has_room(scratch);
+}
+
+void karst_field_sample(const karst_plan *plan, karst_scratch *scratch, const karst_box *box,
+                        int16_t *density, karst_sampled *sampled)
+{
+    bool wants_materials = sampled != NULL;
+    if (!sampled)
+        sampled = KARST_TAKE(scratch, karst_sampled, 1);
+    size_t mark = scratch->used;
+    if (sample_box(plan, scratch, box, density, sampled, wants_materials))
+        return;
+    scratch->used = mark;
+    *sampled = (karst_sampled){*box, density, density};
+    for (int32_t i = 0; i < box->size[0] * box->size[1] * box->size[2]; i++)
+        density[i] = KARST_BRICK_LIMIT;
 }

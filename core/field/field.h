@@ -28,7 +28,10 @@ typedef struct karst_sampled {
     karst_layer layers[KARST_LAYERS_MAX]; /* Top to bottom. */
 } karst_sampled;
 
-/* Holds every sample in the box. It leaves the scratch as it was. */
+/* If the scratch runs out, the next two functions mark it as exhausted and give a result that is
+ * safe to go on with: the widest bound, and a box of air. The public call then fails at its end. */
+
+/* The interval holds every sample in the box. The scratch is left as it was. */
 karst_interval karst_field_bound(const karst_plan *plan, karst_scratch *scratch,
                                  const karst_box *box);
 

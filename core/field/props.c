@@ -283,10 +283,11 @@ karst_status karst_props(const karst_plan *plan, karst_scratch *scratch, const k
     search in = {&unedited,      plan->diff,
                  scratch,        {0, {0}, {KARST_BRICK_SIDE, KARST_BRICK_SIDE, KARST_BRICK_SIDE}},
                  .props = props, .capacity = capacity};
+    karst_scratch_begin(scratch);
     for (int32_t z = low[2]; z <= high[2]; z++)
         for (int32_t y = low[1]; y <= high[1]; y++)
-            for (int32_t x = low[0]; x <= high[0]; x++)
+            for (int32_t x = low[0]; x <= high[0] && !scratch->exhausted; x++)
                 search_tile(&in, region, (karst_tile_key){0, x, y, z});
-    *count = in.count;
-    return KARST_OK;
+    *count = scratch->exhausted ? 0 : in.count;
+    return karst_scratch_status(scratch);
 }

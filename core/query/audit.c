@@ -8,6 +8,8 @@ enum {
     STRETCH_MAX = 1 << 28
 };
 
+static const char NO_ROOM[] = "the plan needs more working memory than the scratch has";
+
 static const char *audit_stretch(karst_probe *probe, karst_point from, karst_point to,
                                  karst_point *place)
 {
@@ -41,16 +43,18 @@ const char *karst_audit_route(const karst_plan *plan, karst_scratch *scratch,
     const char *fault = NULL;
     for (int32_t i = 1; i < route->point_count && !fault; i++)
         fault = audit_stretch(&probe, route->points[i - 1], route->points[i], place);
-    return fault;
+    return scratch->exhausted ? NO_ROOM : fault;
 }
 
 static const char *audit_box(const karst_plan *plan, karst_scratch *scratch, karst_box box,
                              karst_point *place)
 {
-    scratch->used = 0;
+    karst_scratch_begin(scratch);
     karst_interval bound = karst_field_bound(plan, scratch, &box);
     int16_t *density = KARST_TAKE(scratch, int16_t, KARST_BRICK_SAMPLES);
     karst_field_sample(plan, scratch, &box, density, NULL);
+    if (scratch->exhausted)
+        return NO_ROOM;
     int32_t side = box.size[0];
     for (int32_t i = 0; i < side * side * side; i++) {
         if (density[i] >= bound.low && density[i] <= bound.high)

@@ -9,7 +9,7 @@ enum {
 
 karst_probe karst_probe_start(const karst_plan *plan, karst_scratch *scratch)
 {
-    scratch->used = 0;
+    karst_scratch_begin(scratch);
     karst_probe probe = {plan, scratch, KARST_TAKE(scratch, karst_block, SLOTS)};
     for (int32_t i = 0; i < SLOTS; i++)
         probe.blocks[i].state = KARST_TILE_UNKNOWN;

@@ -158,8 +158,13 @@ uint64_t karstd_changes_bake(karstd_changes *changes, karstd_cursor *cursor, con
                              bool counting, karst_outcome *outcome)
 {
     draft on = {changes, cursor};
-    karst_bake(plan, scratch, &(karst_oven){{&on, find_brick}, put_brick, NULL}, strokes, count,
-               counting, outcome);
+    karst_status status =
+        karst_bake(plan, scratch, &(karst_oven){{&on, find_brick}, put_brick, NULL}, strokes, count,
+                   counting, outcome);
+    if (status != KARST_OK && cursor->status == KARST_OK)
+        cursor->status =
+            karst_fail(cursor->problem, status,
+                       "the world's layout needs more working memory than an edit has");
     /* Parents join the end of the list, so each is reached after all its children. */
     for (karstd_link *link = changes->swaps.next; link != &changes->swaps; link = link->next) {
         karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
