@@ -37,6 +37,27 @@ def test_a_tile_is_the_same_from_a_server_offline_and_over_http(server, tmp_path
         path.unlink()
 
 
+def test_amounts_have_their_materials_and_tables_have_headings(server, tmp_path):
+    def rows(*words):
+        printed = karst(*words, "--server", server.address).stdout
+        return [re.split(r"  +", line.strip()) for line in printed.splitlines()]
+
+    dig = ["edit", "demo", "--at", "40,0,-10", "--radius", 20, "--dry-run"]
+    removed = karst_json(*dig, "--server", server.address)["removed"]
+    assert len(removed) > 1
+    assert ["removed", *(f"{name} {amount}" for name, amount in removed.items())] in rows(*dig)
+    assert ["added", "-"] in rows(*dig)
+    assert ["changed", "from 20,-20,-30", "to 62,22,12"] in rows(*dig)
+
+    batch = tmp_path / "batch.yaml"
+    batch.write_text("queries: [{kind: point, position: [0, 0, 120]}]")
+    assert rows("query", "demo", "--batch", batch)[1:] == [
+        ["answers", "HIT", "POSITION", "DISTANCE", "NORMAL", "MATERIAL", "DENSITY"],
+        ["no", "0,0,120", "0", "0,0,0", "-", "4"]]
+    headings = {row[0]: row[1:3] for row in rows("world", "show", "demo")}
+    assert (headings["palette"], headings["strates"]) == (["ID", "NAME"], ["NAME", "ARCHETYPE"])
+
+
 def test_every_command_has_help_and_is_in_the_manual():
     commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", karst("--help").stdout, re.M)
     assert {"world create", "layout check", "tile", "export"} < set(commands)

@@ -1,5 +1,6 @@
 #include "tools/cli/report.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,44 +23,85 @@ karst_status cli_print_json(cli_call *call, json_t *value)
     return printed ? KARST_OK : cli_no_memory(call);
 }
 
-static void print_scalar(const char *before, const json_t *value)
+enum {
+    NAME_WIDTH = 18, /* Of the column of a record's names. */
+    COLUMNS_MAX = 16
+};
+
+/* These two write to `out`, or only measure if that is NULL. They return the width. */
+static int put_text(FILE *out, const char *text)
 {
-    if (json_is_string(value))
-        printf("%s%s", before, json_string_value(value));
-    else if (json_is_integer(value))
-        printf("%s%" JSON_INTEGER_FORMAT, before, json_integer_value(value));
-    else if (json_is_real(value))
-        printf("%s%.15g", before, json_real_value(value));
-    else if (json_is_null(value))
-        printf("%s-", before);
-    else
-        printf("%s%s", before, json_is_true(value) ? "yes" : "no");
+    if (out)
+        (void)fputs(text, out);
+    return (int)strlen(text);
 }
 
-/* All on one line. A list within it is joined by commas, as a place is typed. */
-static void print_members(const char *before, json_t *object)
+static int put_scalar(FILE *out, const json_t *value)
 {
-    const char *name;
+    char number[32];
+    if (json_is_integer(value))
+        (void)snprintf(number, sizeof number, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else
+        (void)snprintf(number, sizeof number, "%.15g", json_real_value(value));
+    return put_text(out, json_is_string(value)    ? json_string_value(value)
+                         : json_is_number(value)  ? number
+                         : json_is_boolean(value) ? (json_is_true(value) ? "yes" : "no")
+                                                  : "-");
+}
+
+static int put_list(FILE *out, const json_t *value, const char *separator)
+{
+    int width = json_is_array(value) ? 0 : put_scalar(out, value);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        width += put_text(out, i ? separator : "");
+        width += put_scalar(out, json_array_get(value, i));
+    }
+    return width;
+}
+
+/* Each value follows its name. A list is joined by commas, as a place is typed. */
+static void print_members(json_t *object)
+{
+    const char *name, *before = "";
     json_t *member;
     json_object_foreach(object, name, member)
     {
-        for (size_t i = 0; i < json_array_size(member); i++)
-            print_scalar(i ? "," : before, json_array_get(member, i));
-        if (!json_is_array(member))
-            print_scalar(before, member);
-        before = " ";
+        printf("%s%s ", before, name);
+        put_list(stdout, member, ",");
+        before = "  ";
     }
+    printf("%s", *before ? "" : "-");
 }
 
-/* Numbers stand side by side, and objects on a line each. */
-static void print_array(const json_t *array)
+/* The names of the first row's members are the headings. */
+static void print_table(const json_t *rows)
 {
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        json_t *item = json_array_get(array, i);
-        if (json_is_object(item))
-            print_members(i ? "\n                  " : "", item);
-        else
-            print_scalar(i ? " " : "", item);
+    const char *names[COLUMNS_MAX];
+    int widths[COLUMNS_MAX], count = 0;
+    json_t *first = json_array_get(rows, 0);
+    for (void *at = json_object_iter(first); at && count < COLUMNS_MAX;
+         at = json_object_iter_next(first, at), count++) {
+        names[count] = json_object_iter_key(at);
+        widths[count] = (int)strlen(names[count]);
+        for (size_t row = 0; row < json_array_size(rows); row++) {
+            int width =
+                put_list(NULL, json_object_get(json_array_get(rows, row), names[count]), ",");
+            widths[count] = width > widths[count] ? width : widths[count];
+        }
+    }
+    for (int i = 0, gap = 0; i < count; i++) {
+        printf("%*s", gap, "");
+        for (const char *letter = names[i]; *letter; letter++)
+            putchar(*letter == '_' ? ' ' : toupper((unsigned char)*letter));
+        gap = widths[i] + 2 - (int)strlen(names[i]);
+    }
+    for (size_t row = 0; row < json_array_size(rows); row++) {
+        printf("\n");
+        for (int i = 0, gap = NAME_WIDTH; i < count; i++) {
+            printf("%*s", gap, "");
+            gap = widths[i] + 2 -
+                  put_list(stdout, json_object_get(json_array_get(rows, row), names[i]), ",");
+        }
     }
 }
 
@@ -71,13 +113,13 @@ karst_status cli_print_record(cli_call *call, json_t *record)
     json_t *value;
     json_object_foreach(record, name, value)
     {
-        printf("%-18s", name);
-        if (json_is_array(value))
-            print_array(value);
+        printf("%-*s", NAME_WIDTH, name);
+        if (json_is_object(json_array_get(value, 0)))
+            print_table(value);
         else if (json_is_object(value))
-            print_members("", value);
+            print_members(value);
         else
-            print_scalar("", value);
+            put_list(stdout, value, " ");
         printf("\n");
     }
     json_decref(record);

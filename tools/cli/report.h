@@ -8,7 +8,8 @@
 /* Both take the reference, and fail for NULL, which is how jansson runs out of memory. */
 karst_status cli_print_json(cli_call *call, json_t *value);
 
-/* An object as JSON, or as one "name  value" line for each member, so that both say the same. */
+/* An object as JSON, or as one "name  value" line for each member, so that both say the same.
+ * A member that is a list of objects is printed as a table with headings. */
 karst_status cli_print_record(cli_call *call, json_t *record);
 
 /* A file's name, which need not be UTF-8. */

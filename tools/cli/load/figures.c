@@ -33,8 +33,7 @@ static void print_table(json_t *series)
     static const char *const columns[] = {"count", "p50", "p90", "p99", "max"};
     const char *name;
     json_t *row;
-    printf("%-18s%-10s%-10s%-10s%-10s%s\n", "", columns[0], columns[1], columns[2], columns[3],
-           columns[4]);
+    printf("%-18s%-10s%-10s%-10s%-10s%s\n", "MEASURE", "COUNT", "P50", "P90", "P99", "MAX");
     json_object_foreach(series, name, row)
     {
         printf("%-18s", name);
