@@ -45,7 +45,8 @@ static void greet(karst_link *link, const karst_client_def *def)
     (void)snprintf(client, sizeof client, "%s", def->name ? def->name : "libkarst " KARST_VERSION);
     karst_text_tame(client);
     Karst__V1__Hello hello = KARST__V1__HELLO__INIT;
-    hello.min_version = hello.max_version = KARST_PROTOCOL_VERSION;
+    hello.min_version = KARST_PROTOCOL_OLDEST;
+    hello.max_version = KARST_PROTOCOL_VERSION;
     hello.client = client;
     hello.fingerprint = def->fingerprint;
     if (def->token)
@@ -292,10 +293,11 @@ static karst_status take_welcome(karst_link *link, const Karst__V1__Reply *reply
     if (!reply || reply->id != HELLO_ID || reply->body_case != KARST__V1__REPLY__BODY_WELCOME)
         return karst_fail(problem, KARST_ERR_BAD_FRAME,
                           "it does not speak Karst's protocol; is that the HTTP port?");
-    if (reply->welcome->version != KARST_PROTOCOL_VERSION)
+    if (reply->welcome->version < KARST_PROTOCOL_OLDEST ||
+        reply->welcome->version > KARST_PROTOCOL_VERSION)
         return karst_fail(problem, KARST_ERR_VERSION,
-                          "it speaks protocol version %u, and this client speaks %d",
-                          reply->welcome->version, KARST_PROTOCOL_VERSION);
+                          "it speaks protocol version %u, and this client speaks %d to %d",
+                          reply->welcome->version, KARST_PROTOCOL_OLDEST, KARST_PROTOCOL_VERSION);
     const Karst__V1__Limits *limits = reply->welcome->limits;
     if (!limits || !limits->request_bytes || !limits->batch_tiles || !limits->tiles_in_flight)
         return karst_fail(problem, KARST_ERR_BAD_FRAME, "its welcome lacks a limit");

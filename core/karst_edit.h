@@ -141,7 +141,8 @@ KARST_API void karst_replica_reset(karst_replica *replica, uint64_t revision);
 KARST_API void karst_replica_drop(karst_replica *replica, karst_zone_key zone);
 
 /* Takes the zones of a snapshot. One from ahead of the replica is fine, and one from behind it is
- * KARST_ERR_CONFLICT. A snapshot of a whole world replaces everything, and sets the revision. */
+ * KARST_ERR_CONFLICT. A snapshot of a whole world replaces everything, and sets the revision.
+ * One of another seed or layout is KARST_ERR_DIVERGED, and nothing is done. */
 KARST_API karst_status karst_replica_load(karst_replica *replica, karst_scratch *scratch,
                                           const void *snapshot, size_t size);
 

@@ -9,7 +9,10 @@
 #define KARST_PREAMBLE "KARST\1\0" /* With its NUL: magic, framing version, mode, zero. */
 
 enum {
-    KARST_PROTOCOL_VERSION = 1,
+    /* These are the oldest and the newest that this build speaks. Hello in karst.proto lists them.
+     */
+    KARST_PROTOCOL_OLDEST = 1,
+    KARST_PROTOCOL_VERSION = 2,
     KARST_PREAMBLE_SIZE = 8,
     KARST_FRAME_HEADER = 4,
     KARST_REPLY_MAX = 8 << 20 /* Bytes; holds the plain buffers of the worst tile. */

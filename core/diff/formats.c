@@ -1,6 +1,7 @@
 #include "core/diff/formats.h"
 
 #include "core/diff/stroke.h"
+#include "core/field/plan.h"
 
 static void write_point(karst_writer *out, karst_point point)
 {
@@ -85,9 +86,12 @@ void karst_edit_begin(karst_writer *out, uint64_t revision, uint64_t digest, uin
     karst_put_unsigned(out, count);
 }
 
-void karst_snapshot_begin(karst_writer *out, uint64_t revision, bool whole)
+void karst_snapshot_begin(karst_writer *out, uint32_t version, const karst_plan *plan,
+                          uint64_t revision, bool whole)
 {
-    karst_put_unsigned(out, KARST_SNAPSHOT_VERSION);
+    karst_put_unsigned(out, version);
+    if (version > 1)
+        karst_put_sum(out, plan->terrain_sum);
     karst_put_unsigned(out, revision);
     karst_put_unsigned(out, whole);
 }

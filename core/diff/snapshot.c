@@ -30,8 +30,11 @@ karst_status karst_replica_load(karst_replica *replica, karst_scratch *scratch,
                                 const void *snapshot, size_t size)
 {
     karst_reader in = {snapshot, size, false};
-    if (karst_get_unsigned(&in, UINT64_MAX) != KARST_SNAPSHOT_VERSION)
+    uint64_t version = karst_get_unsigned(&in, UINT64_MAX);
+    if (version < 1 || version > KARST_SNAPSHOT_VERSION)
         return in.bad ? KARST_ERR_BAD_REQUEST : KARST_ERR_VERSION;
+    if (version > 1 && karst_get_sum(&in) != replica->plan.terrain_sum)
+        return in.bad ? KARST_ERR_BAD_REQUEST : KARST_ERR_DIVERGED;
     uint64_t revision = karst_get_unsigned(&in, UINT64_MAX);
     bool whole = karst_get_unsigned(&in, 1);
     karst_reader trial = in;
@@ -72,7 +75,8 @@ static void write_snapshot(const void *context, karst_writer *out)
 {
     const choice *of = context;
     const karst_zones *all = &of->replica->confirmed;
-    karst_snapshot_begin(out, of->replica->revision, !of->zones);
+    karst_snapshot_begin(out, KARST_SNAPSHOT_VERSION, &of->replica->plan, of->replica->revision,
+                         !of->zones);
     for (uint32_t i = 0; of->zones && i < of->count; i++)
         write_zone(of, of->zones[i], out);
     for (size_t i = 0; !of->zones && i < all->bucket_count; i++)

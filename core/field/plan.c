@@ -107,6 +107,14 @@ static void prepare_strate(karst_strate *strate, uint8_t **memory)
     strate->info.open_sky = strate->info.open_sky && strate->index == 0;
 }
 
+/* Snapshots store this value, so it must never change. */
+static uint64_t terrain_sum_of(uint64_t seed, const uint8_t *recipe, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        seed = karst_salt(seed, recipe[i]);
+    return seed;
+}
+
 karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const void *recipe,
                              size_t recipe_size, const karst_plan **plan)
 {
@@ -122,6 +130,7 @@ karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const voi
     made->stamps = take(&rest, sizes.stamps);
     read_lines(made, recipe, recipe_size, lines, take(&rest, sizeof(karst_palette)));
     const int32_t *world = lines[0].node.values;
+    made->terrain_sum = terrain_sum_of(seed, recipe, recipe_size);
     made->radius = world[KARST_WORLD_RADIUS];
     made->endless = world[KARST_WORLD_ENDLESS];
     karst_stack_strates(made, seed, world);

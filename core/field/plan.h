@@ -23,7 +23,8 @@ typedef struct karst_bands {
 } karst_bands;
 
 struct karst_plan {
-    int32_t radius; /* Voxels, or 0. */
+    uint64_t terrain_sum; /* A checksum of the seed and the recipe, which snapshots carry. */
+    int32_t radius;       /* Voxels, or 0. */
     bool endless;
     int32_t strate_count, stamp_count;
     karst_strate *strates; /* Top to bottom. */

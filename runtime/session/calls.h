@@ -7,6 +7,7 @@
 typedef struct karstd_calls {
     karstd_batches *batches; /* Whose client and wake they share. */
     karstd_output *replies;
+    uint32_t protocol; /* The version that the hello agreed on. */
     karstd_link all, unstarted, views;
     size_t count, running, view_count;
 } karstd_calls;

@@ -185,6 +185,7 @@ typedef struct zones_errand {
     karstd_errand errand;
     uint64_t id;
     size_t count;
+    uint32_t snapshot_version;
     karst_zone_key zones[];
 } zones_errand;
 
@@ -215,7 +216,7 @@ static karst_status read_zones(karstd_errand *errand, const karstd_errand_view *
     const zones_errand *asked = KARSTD_OWNER(errand, zones_errand, errand);
     uint8_t head[32];
     karst_writer out = {head, sizeof head, 0};
-    karst_snapshot_begin(&out, view->revision, false);
+    karst_snapshot_begin(&out, asked->snapshot_version, view->terrain->plan, view->revision, false);
     karst_buffer snapshot = {0};
     karstd_append(&snapshot, head, out.size);
     Karst__V1__Zones body = KARST__V1__ZONES__INIT;
@@ -254,7 +255,10 @@ karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
     if (!call)
         return problem->status;
     zones_errand *asked = karstd_alloc(sizeof *asked + request->n_zones * sizeof(karst_zone_key));
-    *asked = (zones_errand){{read_zones, free_errand}, id, request->n_zones};
+    *asked = (zones_errand){{read_zones, free_errand},
+                            id,
+                            request->n_zones,
+                            calls->protocol == 1 ? 1 : KARST_SNAPSHOT_VERSION};
     for (size_t i = 0; i < asked->count; i++)
         asked->zones[i] = karst_zone_of_message(request->zones[i]);
     karstd_call_run(call, &asked->errand);

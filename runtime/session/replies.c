@@ -34,7 +34,8 @@ void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem 
     karstd_output_add(output, KARSTD_REPLY(id, ERROR, error, &error), NULL);
 }
 
-void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_config *config)
+void karstd_reply_welcome(karstd_output *output, uint64_t id, uint32_t protocol,
+                          const karstd_config *config)
 {
     Karst__V1__Limits limits = KARST__V1__LIMITS__INIT;
     limits.request_bytes = config->request_kb << 10;
@@ -47,7 +48,7 @@ void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_confi
     limits.edit_volume = config->edit_volume;
     limits.idle_seconds = config->idle_seconds;
     Karst__V1__Welcome welcome = KARST__V1__WELCOME__INIT;
-    welcome.version = KARST_PROTOCOL_VERSION;
+    welcome.version = protocol;
     welcome.server = "karstd " KARST_VERSION;
     welcome.limits = &limits;
     welcome.fingerprint = KARST_FINGERPRINT; /* The server does not start with another. */

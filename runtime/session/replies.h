@@ -16,7 +16,8 @@
 void karstd_frame(karst_buffer *frame, const Karst__V1__Reply *reply);
 
 void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem *problem);
-void karstd_reply_welcome(karstd_output *output, uint64_t id, const karstd_config *config);
+void karstd_reply_welcome(karstd_output *output, uint64_t id, uint32_t protocol,
+                          const karstd_config *config);
 void karstd_reply_pong(karstd_output *output, uint64_t id);
 void karstd_reply_done(karstd_output *output, uint64_t id);
 void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created,

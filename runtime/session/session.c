@@ -135,10 +135,11 @@ static karst_status greet(karstd_session *session, const Karst__V1__Request *req
     if (request->body_case != KARST__V1__REQUEST__BODY_HELLO)
         return karst_fail(problem, KARST_ERR_BAD_FRAME, "the first request must be a hello");
     const Karst__V1__Hello *hello = request->hello;
-    if (hello->min_version > KARST_PROTOCOL_VERSION || hello->max_version < KARST_PROTOCOL_VERSION)
+    if (hello->min_version > KARST_PROTOCOL_VERSION || hello->max_version < KARST_PROTOCOL_OLDEST)
         return karst_fail(problem, KARST_ERR_VERSION,
-                          "the client speaks protocol versions %u to %u, and this server only %d",
-                          hello->min_version, hello->max_version, KARST_PROTOCOL_VERSION);
+                          "the client speaks protocol versions %u to %u, and this server %d to %d",
+                          hello->min_version, hello->max_version, KARST_PROTOCOL_OLDEST,
+                          KARST_PROTOCOL_VERSION);
     if (hello->fingerprint != 0 && hello->fingerprint != KARST_FINGERPRINT)
         return karst_fail(problem, KARST_ERR_DIVERGED,
                           "the client's core has the fingerprint %016" PRIx64 " and the server's "
@@ -154,7 +155,10 @@ static karst_status greet(karstd_session *session, const Karst__V1__Request *req
     karstd_log(KARSTD_DEBUG, "a session of '%s' from %s, with %.100s",
                karstd_caller_subject(caller), session->slot->peer, hello->client);
     session->greeted = true;
-    karstd_reply_welcome(&session->replies, request->id, session->service->config);
+    session->calls.protocol =
+        hello->max_version < KARST_PROTOCOL_VERSION ? hello->max_version : KARST_PROTOCOL_VERSION;
+    karstd_reply_welcome(&session->replies, request->id, session->calls.protocol,
+                         session->service->config);
     return KARST_OK;
 }
 

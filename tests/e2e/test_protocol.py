@@ -14,7 +14,7 @@ def test_hello_gives_version_and_limits(server):
     link = server.link(greet=False)
     link.socket.sendall(PREAMBLE)
     welcome = link.call(hello=pb.Hello(min_version=1, max_version=9)).welcome
-    assert (welcome.version, welcome.server.split()[0]) == (1, "karstd")
+    assert (welcome.version, welcome.server.split()[0]) == (2, "karstd")
     assert (welcome.limits.batch_tiles, welcome.limits.request_bytes) == (4096, 512 << 10)
     assert link.call(ping=pb.Ping()).HasField("pong")
 
@@ -149,7 +149,7 @@ def test_a_bad_request_is_refused_and_the_connection_goes_on(server, body, code,
     (b"GET / HTTP/1.1\r\n\r\n", pb.ERROR_BAD_FRAME),
     (b"KARST\2\0\0", pb.ERROR_VERSION),
     (PREAMBLE + frame(pb.Request(id=1, ping=pb.Ping())), pb.ERROR_BAD_FRAME),
-    (PREAMBLE + frame(pb.Request(id=1, hello=pb.Hello(min_version=2, max_version=3))),
+    (PREAMBLE + frame(pb.Request(id=1, hello=pb.Hello(min_version=3, max_version=4))),
      pb.ERROR_VERSION),
     (PREAMBLE + HELLO + struct.pack("<I", (512 << 10) + 1), pb.ERROR_TOO_LARGE),
     (PREAMBLE + HELLO + b"\xff" * 4, pb.ERROR_TOO_LARGE),

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from digging import any_stroke, edit, edit_all, head, history, removed, stroke
-from harness import BUILD, PATIENCE, cube, run
+from harness import BUILD, PATIENCE, PREAMBLE, content_of, cube, pb, run
 
 
 @pytest.fixture
@@ -33,6 +33,24 @@ def join():
     for peer in peers:
         peer.communicate(timeout=PATIENCE)
         assert peer.returncode == 0
+
+
+def test_snapshots_name_their_terrain_from_protocol_2_on(start):
+    server = start()
+    edit(server.link(), "demo", stroke((0, 0, 0)))
+    server.link().create("other", seed=7, layout=b"{strates: [{archetype: noise}]}")
+
+    def snapshot(protocol, world):
+        link = server.link(greet=False)
+        link.write(PREAMBLE)
+        hello = pb.Hello(min_version=1, max_version=protocol)
+        assert link.call(hello=hello).welcome.version == protocol
+        return content_of(link.call(get_zones=pb.GetZones(world=world, zones=[pb.ZoneSum()])).zones)
+
+    old, new = snapshot(1, "demo"), snapshot(2, "demo")
+    assert (old[0], new[0], old[1:]) == (1, 2, new[9:]) and len(old) > 100
+    # Games save snapshots, so the sum of a terrain must never change.
+    assert snapshot(2, "other")[1:9].hex() == "435a0abd786a9cef" != new[1:9].hex()
 
 
 @pytest.mark.any_store

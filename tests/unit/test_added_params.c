@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "proto/layout/layout.h"
+#include "runtime/layout/layout.h"
 
 #define karst_op_noise released_noise
 #include "core/ops/noise.c" // NOLINT(bugprone-suspicious-include)

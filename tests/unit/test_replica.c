@@ -171,7 +171,7 @@ static void damaged_bytes_never_pass_for_good_ones(void **state)
     host_snapshots(ZONES);
     for (int32_t round = 0; round < test_rounds(60); round++) {
         uint8_t *byte =
-            &the.snapshot.bytes[random_between(&the.random, 3, (int32_t)the.snapshot.size - 60)];
+            &the.snapshot.bytes[random_between(&the.random, 11, (int32_t)the.snapshot.size - 60)];
         *byte ^= 4;
         assert_int_equal(peer_loads(), KARST_ERR_BAD_REQUEST);
         *byte ^= 4;
@@ -183,6 +183,42 @@ static void damaged_bytes_never_pass_for_good_ones(void **state)
     the.edit.size = whole;
     assert_int_equal(peer_applies(0), KARST_OK);
     assert_true(tiles_agree());
+}
+
+static void a_snapshot_of_other_terrain_is_refused(void **state)
+{
+    (void)state;
+    karst_terrain *others[] = {
+        karst_terrain_new(2, the.terrain->recipe, the.terrain->recipe_size, &(karst_problem){0}),
+        terrain_of_text("{strates: [{archetype: surface}]}", 1)};
+    follow(10);
+    for (int i = 0; i < 4; i++) {
+        karst_replica *other = replica_of(others[i / 2]);
+        host_snapshots(i % 2 ? ZONES : NULL);
+        assert_int_equal(
+            karst_replica_load(other, best_scratch(), the.snapshot.bytes, the.snapshot.size),
+            KARST_ERR_DIVERGED);
+        assert_true(karst_replica_revision(other) == 0 && karst_replica_digest(other) == 0);
+        karst_replica_free(other);
+    }
+    free(others[0]);
+    free(others[1]);
+}
+
+static void a_snapshot_of_version_1_loads(void **state)
+{
+    (void)state;
+    for (int32_t i = 0; i < 10; i++)
+        host_edits();
+    host_snapshots(NULL);
+    uint8_t *old = the.snapshot.bytes + 8; /* It is the same without the terrain's sum. */
+    *old = 1;
+    assert_int_equal(karst_replica_load(the.peer, best_scratch(), old, the.snapshot.size - 8),
+                     KARST_OK);
+    follow(5);
+    *old = 3;
+    assert_int_equal(karst_replica_load(the.peer, best_scratch(), old, the.snapshot.size - 8),
+                     KARST_ERR_VERSION);
 }
 
 static void running_out_of_memory_forgets_zones_rather_than_edits(void **state)
@@ -209,6 +245,8 @@ int main(void)
         TEST(drift_is_noticed_and_mended_by_a_snapshot),
         TEST(predictions_show_until_confirmed_or_refused),
         TEST(damaged_bytes_never_pass_for_good_ones),
+        TEST(a_snapshot_of_other_terrain_is_refused),
+        TEST(a_snapshot_of_version_1_loads),
         TEST(running_out_of_memory_forgets_zones_rather_than_edits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
