@@ -20,7 +20,8 @@ HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libpq 2>/dev/null))
 WIRE_PACKAGES := libprotobuf-c libzstd libsodium
 TOOL_PACKAGES := $(WIRE_PACKAGES) yaml-0.1 jansson
-SERVER_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3 libwebsockets openssl libpq
+RUNTIME_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3
+SERVER_PACKAGES := $(RUNTIME_PACKAGES) libwebsockets openssl libpq
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 compile = $(CC) $(KARST_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -33,11 +34,12 @@ CORE := $(call objects,$(filter-out core/mesh/make_cases.c,$(wildcard core/*.c c
 # libkarst takes only the parts of base/ and proto/ that need no more than WIRE_PACKAGES.
 WIRE := $(call objects,base/buffer.c base/problem.c $(wildcard proto/*.c)) \
 	$(BUILD)/obj/proto/karst.pb-c.o
-RUNTIME := $(filter-out $(WIRE), \
+POSTGRES := $(call objects,$(wildcard runtime/store/postgres*.c))
+RUNTIME := $(filter-out $(WIRE) $(POSTGRES), \
 	$(call objects,$(wildcard base/*.c proto/*/*.c runtime/*.c runtime/*/*.c)))
 CLIENT := $(call objects,$(wildcard client-lib/*.c))
 CLI := $(call objects,$(wildcard tools/cli/*.c tools/cli/*/*.c))
-SERVER := $(call objects,$(wildcard server/*.c server/*/*.c))
+SERVER := $(call objects,$(wildcard server/*.c server/*/*.c)) $(POSTGRES)
 EXAMPLES := $(patsubst client-lib/%.c,$(BUILD)/%,$(wildcard client-lib/examples/*.c))
 LIBRARIES := $(foreach name,karst karst-core,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
 AMALGAM := $(BUILD)/amalgam

@@ -1,8 +1,8 @@
-/* The log: one line for each entry, on standard error. Any thread may write to it. */
+/* A log whose entries go to a callback, so that the program decides where they are written. */
 #ifndef KARST_BASE_LOG_H
 #define KARST_BASE_LOG_H
 
-#include <stdbool.h>
+#include <stdarg.h>
 
 #include "base/problem.h"
 
@@ -10,20 +10,25 @@ typedef enum karstd_level {
     KARSTD_ERROR,
     KARSTD_WARNING,
     KARSTD_INFO,
-    KARSTD_DEBUG /* All that a client can cause at will. */
+    KARSTD_DEBUG /* Whatever a client can cause at will is logged at this level. */
 } karstd_level;
 
-extern const char *const karstd_level_names[]; /* Ends with NULL. */
+enum {
+    KARSTD_LOG_MESSAGE_SIZE = 1024 /* A longer message is cut to this many bytes, with its NUL. */
+};
 
-/* Between these two a thread does the writing, so that a reader who falls behind holds nobody up.
- * Entries that it has no room for are dropped, and counted in the next. */
-void karstd_log_start(karstd_level most, bool as_json);
-void karstd_log_stop(void);
+/* A zeroed logger drops every entry. */
+typedef struct karstd_logger {
+    /* Any thread may call this, and several at once. The message is one line of valid UTF-8. */
+    void (*write)(void *context, karstd_level level, const char *message);
+    void *context;
+    karstd_level most; /* Entries that are more detailed than this are dropped. */
+} karstd_logger;
 
-/* Control characters and stray bytes in the message become '?'. */
-void karstd_log(karstd_level level, const char *format, ...) KARST_PRINTF(2, 3);
-
-/* An error, written before this returns: for last words. */
-void karstd_log_now(const char *message);
+/* Formats an entry and passes it on. Control characters and stray bytes become '?'. */
+void karstd_log_to(const karstd_logger *logger, karstd_level level, const char *format, ...)
+    KARST_PRINTF(3, 4);
+void karstd_log_list(const karstd_logger *logger, karstd_level level, const char *format,
+                     va_list arguments) KARST_PRINTF(3, 0);
 
 #endif

@@ -4,14 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void karstd_out_of(const char *resource)
-{
-    char message[64];
-    (void)snprintf(message, sizeof message, "out of %s", resource);
-    karstd_log_now(message);
-    abort();
-}
-
 void *karstd_alloc(size_t size)
 {
     return karstd_must(calloc(1, size));

@@ -8,7 +8,7 @@
 #include <uv.h>
 
 #include "base/buffer.h"
-#include "base/log.h"
+#include "base/problem.h"
 
 _Noreturn void karstd_out_of(const char *resource);
 

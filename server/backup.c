@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "runtime/store/db_sqlite.h"
 #include "runtime/store/folder.h"
+#include "runtime/store/sqlite.h"
 #include "server/check.h"
 
 static karst_status check_call(bool succeeded, const char *path, karst_problem *problem)
@@ -109,13 +109,12 @@ karst_status karstd_restore(const karstd_config *config, const char *file, karst
 {
     if (config->database[0])
         return refuse_postgres(problem);
-    int lock = -1;
+    uv_file lock = -1;
     karst_status status = karstd_folder_claim(config->data, &lock, problem);
     if (status == KARST_OK)
         status = karstd_check(config, file, problem);
     if (status == KARST_OK)
         status = replace(config, file, problem);
-    if (lock >= 0)
-        close(lock);
+    karstd_folder_release(lock);
     return status;
 }

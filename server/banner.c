@@ -46,9 +46,9 @@ static void print_suggestions(const karstd_service *service, const karst_address
     printf("\nTry:\n");
     size_t count = 0;
     karst_problem problem;
-    karstd_world *const *worlds = karstd_worlds_list(service->worlds, &count);
+    karstd_world *const *worlds = karstd_worlds_list(service->runtime.worlds, &count);
     const char *world = KARSTD_DEMO_WORLD;
-    if (count > 0 && !karstd_worlds_find(service->worlds, world, 0, &problem))
+    if (count > 0 && !karstd_worlds_find(service->runtime.worlds, world, 0, &problem))
         world = worlds[0]->name;
     karstd_address_text server = reachable(*tcp);
     if (count == 0)
@@ -65,8 +65,8 @@ void karstd_print_banner(const karstd_service *service, const karst_address *tcp
                          const karst_address *http, const char *program)
 {
     const karstd_config *config = service->config;
-    printf("karstd %s (%s, workers: %u), data in %s\n", KARST_VERSION, karst_isa_name(config->isa),
-           config->workers, config->data);
+    printf("karstd %s (%s, workers: %u), data in %s\n", KARST_VERSION,
+           karst_isa_name(config->runtime.isa), config->runtime.workers, config->data);
     printf("  tcp   %s\n", karstd_address_print(tcp).text);
     printf("  http  %s://%s/\n", config->tls_cert[0] ? "https" : "http",
            karstd_address_print(http).text);

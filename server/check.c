@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/process.h"
-#include "runtime/store/db_sqlite.h"
 #include "runtime/store/edit_store.h"
+#include "runtime/store/sqlite.h"
 #include "runtime/store/tree_store.h"
 #include "runtime/store/world_store.h"
 
@@ -103,9 +103,10 @@ static karst_status check_worlds(karstd_shelf *shelf, const karst_buffer *list,
 
 karst_status karstd_check(const karstd_config *config, const char *file, karst_problem *problem)
 {
+    karstd_database *database = karstd_config_database(config);
     karstd_shelf shelf = {file ? karstd_sqlite_reader(file, config->data)
-                               : karstd_db_reader(config, NULL),
-                          config->isa};
+                               : database->connect(database, false),
+                          config->runtime.isa};
     karst_buffer worlds = {0};
     shelf.db->is_patient = true;
     karst_status status = karstd_db_begin_snapshot(shelf.db, problem);
@@ -117,5 +118,6 @@ karst_status karstd_check(const karstd_config *config, const char *file, karst_p
         status = check_worlds(&shelf, &worlds, problem);
     karstd_world_release_all(&worlds);
     karstd_shelf_free(&shelf);
+    database->close(database);
     return status;
 }

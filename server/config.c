@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <uv.h>
 
 #include "runtime/layout/document.h"
 #include "runtime/layout/suggest.h"
+#include "runtime/store/postgres.h"
+#include "runtime/store/sqlite.h"
 #include "server/config_file.h"
 #include "server/settings.h"
 
@@ -84,8 +85,9 @@ static karst_status unknown(const char *noun, const char *argument, karst_proble
     spelling flags[KARSTD_SETTINGS_MAX];
     karst_suggestion nearest = karst_suggest_for(typed);
     for (size_t i = 0; i < karstd_setting_count; i++) {
-        flags[i] = flag_of(&karstd_settings[i]);
-        karst_suggest_offer(&nearest, typed[0] == '-' ? flags[i].text : karstd_settings[i].key);
+        flags[i] = flag_of(&karstd_setting_table[i]);
+        karst_suggest_offer(&nearest,
+                            typed[0] == '-' ? flags[i].text : karstd_setting_table[i].key);
     }
     return karst_fail(problem, KARST_ERR_BAD_REQUEST, "there is no %s '%.64s'%s", noun, typed,
                       nearest.name ? nearest.hint : "; karstd --help lists them");
@@ -100,8 +102,8 @@ typedef struct sources {
 static karst_status take_from_file(void *config, const char *key, const char *value, bool is_list,
                                    karst_problem *problem)
 {
-    for (const karstd_setting *row = karstd_settings; row < karstd_settings + karstd_setting_count;
-         row++) {
+    for (const karstd_setting *row = karstd_setting_table;
+         row < karstd_setting_table + karstd_setting_count; row++) {
         if (strcmp(key, row->key) != 0)
             continue;
         if (is_list && row->kind != KARSTD_LIST)
@@ -122,7 +124,7 @@ static bool names(const char *argument, const char *flag)
 static const char **value_slot(sources *given, const char *argument)
 {
     for (size_t i = 0; i < karstd_setting_count; i++) {
-        if (names(argument, flag_of(&karstd_settings[i]).text))
+        if (names(argument, flag_of(&karstd_setting_table[i]).text))
             return &given->flags[i];
     }
     return names(argument, "--config") ? &given->file : NULL;
@@ -136,7 +138,7 @@ static karst_status read_arguments(sources *given, int argc, char **argv, karst_
         const char **slot = value_slot(given, argument);
         const char **words = given->config->words;
         bool is_switch = slot && slot != &given->file &&
-                         karstd_settings[slot - given->flags].kind == KARSTD_SWITCH;
+                         karstd_setting_table[slot - given->flags].kind == KARSTD_SWITCH;
         if (argument[0] != '-' && !words[1])
             words[words[0] != NULL] = argument;
         else if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)
@@ -159,7 +161,7 @@ static karst_status read_arguments(sources *given, int argc, char **argv, karst_
 
 static karst_status apply_override(const sources *given, size_t index, karst_problem *problem)
 {
-    const karstd_setting *row = &karstd_settings[index];
+    const karstd_setting *row = &karstd_setting_table[index];
     if (given->flags[index])
         return apply(given->config, row, flag_of(row).text, given->flags[index], problem);
     spelling variable = variable_of(row);
@@ -176,23 +178,20 @@ karst_status karstd_config_read(karstd_config *config, int argc, char **argv,
     if (config->wants_help || config->wants_version)
         return KARST_OK;
     for (size_t i = 0; i < karstd_setting_count && status == KARST_OK; i++)
-        status = apply(config, &karstd_settings[i], karstd_settings[i].key,
-                       karstd_settings[i].fallback, problem);
+        status = apply(config, &karstd_setting_table[i], karstd_setting_table[i].key,
+                       karstd_setting_table[i].fallback, problem);
     if (status == KARST_OK && given.file)
         status = karstd_config_file_read(given.file, take_from_file, config, problem);
     for (size_t i = 0; i < karstd_setting_count && status == KARST_OK; i++)
         status = apply_override(&given, i, problem);
     if (status != KARST_OK)
         return status;
-    if (config->workers == 0)
-        config->workers = uv_available_parallelism();
-    if (config->workers > KARSTD_WORKERS_MAX)
-        config->workers = KARSTD_WORKERS_MAX;
-    if (config->batch_tiles > config->tiles_in_flight)
-        config->batch_tiles = config->tiles_in_flight;
+
     if (!config->tls_cert[0] != !config->tls_key[0])
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "tls_cert and tls_key go together");
-    return karst_isa_from_environment(&config->isa, problem);
+    if (karst_isa_from_environment(&config->runtime.isa, problem) != KARST_OK)
+        return problem->status;
+    return karstd_settings_resolve(&config->runtime, problem);
 }
 
 void karstd_config_print_help(void)
@@ -213,8 +212,8 @@ void karstd_config_print_help(void)
         "  --version      Print the version.\n\n"
         "Settings, as flag, key in the file and environment variable. A flag beats a variable,\n"
         "which beats the file. KARST_ISA=baseline|avx2|avx512|neon forces an instruction set.\n");
-    for (const karstd_setting *row = karstd_settings; row < karstd_settings + karstd_setting_count;
-         row++) {
+    for (const karstd_setting *row = karstd_setting_table;
+         row < karstd_setting_table + karstd_setting_count; row++) {
         printf("\n  %s%s, %s, %s\n      %s\n      Default %s", flag_of(row).text,
                placeholders[row->kind], row->key, variable_of(row).text, row->help,
                row->fallback[0] ? row->fallback : "none");
@@ -224,4 +223,13 @@ void karstd_config_print_help(void)
             printf(", of %s", words_of(row).text);
         printf(".\n");
     }
+}
+
+karstd_database *karstd_config_database(const karstd_config *config)
+{
+    if (config->database[0])
+        return karstd_postgres_database(config->database, config->database_seconds,
+                                        karstd_stderr_logger());
+    return karstd_sqlite_database(karstd_path_in(config->data, KARSTD_WORLDS_FILE).text,
+                                  config->data);
 }

@@ -5,10 +5,10 @@
 #include <stdbool.h>
 
 #include "proto/values.h"
-
-enum {
-    KARSTD_PATH_SIZE = 1024 /* Of every setting that is text. */
-};
+#include "runtime/env/settings.h"
+#include "runtime/store/db.h"
+#include "runtime/store/folder.h"
+#include "server/log.h"
 
 typedef char karstd_setting_text[KARSTD_PATH_SIZE];
 
@@ -18,23 +18,16 @@ enum {
 };
 
 typedef struct karstd_config {
+    karstd_settings runtime;
     karstd_setting_text data, database, viewer;
     karst_address listen, http;
-    uint32_t workers, database_seconds;
+    uint32_t database_seconds;
     karstd_setting_text token_keys, audience, public_worlds, tcp_key, tls_cert, tls_key;
     uint32_t insecure;
     karstd_setting_text hosts, cors_origins, proxies;
     uint32_t log_format, log_level, unready_seconds, drain_seconds, edge_seconds;
-    uint32_t memory_cache_mb, disk_cache_mb, disk_queue_mb;
-    uint32_t max_worlds, max_connections, address_connections;
-    uint32_t request_kb, arena_kb, layout_kb, header_kb, send_kb;
-    uint32_t batch_tiles, tiles_in_flight, tiles_at_once;
-    uint32_t requests_in_flight, query_work;
-    uint32_t edit_volume, edit_queue, edit_cache_mb;
-    uint32_t client_work_ms, client_edit_volume;
-    uint32_t max_views, view_tiles;
-    uint32_t hello_seconds, idle_seconds, http_seconds;
-    karst_isa isa;
+    uint32_t max_connections, address_connections, header_kb;
+    uint32_t hello_seconds, http_seconds;
     bool wants_help, wants_version;
     const char *words[2]; /* A command and its file, if the command line has them. */
 } karstd_config;
@@ -44,5 +37,9 @@ karst_status karstd_config_read(karstd_config *config, int argc, char **argv,
                                 karst_problem *problem);
 
 void karstd_config_print_help(void);
+
+/* Returns the database that the settings name, which the caller closes. It connects to nothing yet.
+ */
+karstd_database *karstd_config_database(const karstd_config *config);
 
 #endif

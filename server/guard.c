@@ -29,16 +29,9 @@ static void forget_tokens(karstd_guard *guard)
     }
 }
 
-void karstd_guard_init(karstd_guard *guard, const karstd_config *config, karstd_metrics *metrics)
-{
-    *guard = (karstd_guard){config, metrics};
-    karstd_accounts_init(&guard->accounts, config, metrics);
-}
-
 void karstd_guard_free(karstd_guard *guard)
 {
     forget_tokens(guard);
-    karstd_accounts_free(&guard->accounts);
 }
 
 karst_status karstd_guard_load(karstd_guard *guard, karst_problem *problem)
@@ -119,8 +112,9 @@ karst_status karstd_guard_identify(karstd_guard *guard, const void *token, size_
         karstd_caller_free(caller);
         return refuse(guard, problem);
     }
+    caller->subject = caller->grant->subject;
     if (caller->grant->rights != KARST_MAY_ADMIN)
-        caller->account = karstd_account_open(&guard->accounts, 's', caller->grant->subject);
+        caller->account = karstd_account_open(guard->accounts, 's', caller->grant->subject);
     return KARST_OK;
 }
 
@@ -129,11 +123,6 @@ void karstd_caller_free(karstd_caller *caller)
     release(caller->grant);
     karstd_account_release(caller->account);
     *caller = (karstd_caller){0};
-}
-
-const char *karstd_caller_subject(const karstd_caller *caller)
-{
-    return caller->grant ? caller->grant->subject : "";
 }
 
 karst_status karstd_guard_review(const karstd_guard *guard, const karstd_caller *caller,
@@ -183,4 +172,39 @@ karst_status karstd_guard_permit(const karstd_guard *guard, const karstd_caller 
         karst_fail(problem, KARST_ERR_FORBIDDEN, "this needs a token with the right '%s'",
                    karst_right_name(right));
     return refuse(guard, problem);
+}
+
+/* ---- The interface that sessions use. It is the guard's first field. ---- */
+
+static karst_status identify(karstd_access *access, const void *token, size_t size,
+                             karstd_account *address, karstd_caller *caller, karst_problem *problem)
+{
+    return karstd_guard_identify((karstd_guard *)access, token, size, address, caller, problem);
+}
+
+static karst_status review(const karstd_access *access, const karstd_caller *caller,
+                           karst_problem *problem)
+{
+    return karstd_guard_review((const karstd_guard *)access, caller, problem);
+}
+
+static bool allows(const karstd_access *access, const karstd_caller *caller, karst_rights right,
+                   const char *world)
+{
+    return karstd_guard_allows((const karstd_guard *)access, caller, right, world);
+}
+
+static karst_status permit(const karstd_access *access, const karstd_caller *caller,
+                           karst_rights right, const char *world, karst_problem *problem)
+{
+    return karstd_guard_permit((const karstd_guard *)access, caller, right, world, problem);
+}
+
+void karstd_guard_init(karstd_guard *guard, const karstd_config *config, karstd_metrics *metrics,
+                       karstd_accounts *accounts)
+{
+    *guard = (karstd_guard){{identify, review, allows, permit, karstd_caller_free},
+                            config,
+                            metrics,
+                            .accounts = accounts};
 }

@@ -2,10 +2,10 @@
 #ifndef KARST_SERVER_GUARD_H
 #define KARST_SERVER_GUARD_H
 
-#include "proto/access/token.h"
-#include "runtime/jobs/accounts.h"
+#include "runtime/access.h"
+#include "server/config.h"
 
-/* A token that has been verified, or what stands in for one. */
+/* A grant is a token that has been verified. */
 typedef struct karstd_grant karstd_grant;
 
 enum {
@@ -13,26 +13,22 @@ enum {
 };
 
 typedef struct karstd_guard {
+    karstd_access access; /* The runtime's sessions ask through this. */
     const karstd_config *config;
     karstd_metrics *metrics;
     karst_keys token_keys, tcp_keys; /* Without the first, everyone is an admin. */
-    karstd_accounts accounts;
+    karstd_accounts *accounts;
     /* By a hash of the token. HTTP sends it with each request, and its signature takes as long to
      * check as five cached tiles take to send. */
     karstd_grant *known[KARSTD_KNOWN_TOKENS];
 } karstd_guard;
 
-void karstd_guard_init(karstd_guard *guard, const karstd_config *config, karstd_metrics *metrics);
+void karstd_guard_init(karstd_guard *guard, const karstd_config *config, karstd_metrics *metrics,
+                       karstd_accounts *accounts);
 void karstd_guard_free(karstd_guard *guard);
 
 /* Reads both key files. After a failure the old keys stand. */
 karst_status karstd_guard_load(karstd_guard *guard, karst_problem *problem);
-
-/* A zeroed caller has no token, and no budgets. */
-typedef struct karstd_caller {
-    karstd_grant *grant;     /* Retained. */
-    karstd_account *account; /* Retained. NULL for an admin. */
-} karstd_caller;
 
 /* Fills in a zeroed caller. One without a token uses the account of its address, which may be NULL.
  */
@@ -42,9 +38,6 @@ karst_status karstd_guard_identify(karstd_guard *guard, const void *token, size_
 
 /* Leaves it zeroed. */
 void karstd_caller_free(karstd_caller *caller);
-
-/* Empty without a token. */
-const char *karstd_caller_subject(const karstd_caller *caller);
 
 /* Fails once the caller's token has expired, or its key is gone. */
 karst_status karstd_guard_review(const karstd_guard *guard, const karstd_caller *caller,

@@ -6,9 +6,9 @@
 
 #include "base/process.h"
 #include "runtime/session/session.h"
-#include "runtime/store/folder.h"
 #include "server/banner.h"
 #include "server/http/http.h"
+#include "server/net/slot.h"
 #include "server/net/tcp.h"
 
 enum {
@@ -22,14 +22,14 @@ enum {
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 
 typedef struct server {
-    karstd_metrics metrics;
+
     uv_loop_t loop;
     uv_signal_t signals[sizeof SIGNALS / sizeof *SIGNALS];
     uv_timer_t review;
     uint64_t phase_ends_at; /* By uv_now, once it is leaving. */
-    int folder_lock;
+    bool has_runtime;
     karstd_listener tcp_listener, http_listener;
-    karstd_disk_cache *disk;
+
     karstd_service service;
     karstd_tcp *tcp;
     karstd_http *http;
@@ -46,13 +46,8 @@ static void stop(server *self)
         karstd_tcp_stop(self->tcp);
     if (self->http)
         karstd_http_stop(self->http);
-    if (self->service.tiles)
-        karstd_tiles_stop(self->service.tiles);
-    if (self->disk)
-        karstd_disk_cache_close(self->disk);
-    if (self->service.worlds)
-        karstd_worlds_close(self->service.worlds);
-    karstd_turns_close(&self->service.turns);
+    if (self->has_runtime)
+        karstd_runtime_close(&self->service.runtime);
     uv_close((uv_handle_t *)&self->review, NULL);
     for (size_t i = 0; i < sizeof self->signals / sizeof *self->signals; i++) {
         uv_close((uv_handle_t *)&self->signals[i], NULL);
@@ -63,6 +58,7 @@ static void stop(server *self)
 static void enter(server *self, karstd_phase phase, uint32_t seconds)
 {
     self->service.phase = phase;
+    self->service.runtime.is_draining = phase == KARSTD_DRAINING;
     self->phase_ends_at = uv_now(&self->loop) + seconds * UINT64_C(1000);
 }
 
@@ -76,7 +72,7 @@ static void review(uv_timer_t *timer)
         karstd_listener_close(&self->http_listener);
         uv_timer_start(timer, review, 1, DRAIN_REVIEW_MILLISECONDS);
     }
-    karstd_sessions_review(service);
+    karstd_sessions_review(&service->runtime);
     if (service->phase != KARSTD_DRAINING)
         return;
     bool is_busy = karstd_tcp_is_busy(self->tcp) || karstd_http_is_busy(self->http);
@@ -97,10 +93,10 @@ static void reload(server *self)
         karstd_log(KARSTD_INFO, "reloaded; keys for tokens: %zu",
                    self->service.guard.token_keys.count);
     } else {
-        karstd_count(&self->metrics, KARSTD_RELOAD_ERRORS, 1);
+        karstd_count(self->service.metrics, KARSTD_RELOAD_ERRORS, 1);
         karstd_log(KARSTD_ERROR, "%s; the old one stays in use", problem.message);
     }
-    karstd_sessions_review(&self->service);
+    karstd_sessions_review(&self->service.runtime);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -137,7 +133,7 @@ static void fit_descriptors(karstd_config *config)
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return;
-    rlim_t spare = SPARE_DESCRIPTORS + WORKER_DESCRIPTORS * config->workers;
+    rlim_t spare = SPARE_DESCRIPTORS + WORKER_DESCRIPTORS * config->runtime.workers;
     rlim_t needed = (rlim_t)2 * config->max_connections + spare;
     /* libwebsockets sizes its tables by the limit, so one that is too high is lowered too. */
     limit.rlim_cur = needed < limit.rlim_max ? needed : limit.rlim_max;
@@ -147,19 +143,6 @@ static void fit_descriptors(karstd_config *config)
         limit.rlim_cur > spare + 2 ? (uint32_t)(limit.rlim_cur - spare) / 2 : 1;
     karstd_log(KARSTD_WARNING, "max_connections is %u, to fit the limit on open files",
                config->max_connections);
-}
-
-/* A build that makes other ground would bake it into edits, for ever. */
-static karst_status check_core(karst_isa isa, karst_problem *problem)
-{
-    uint64_t fingerprint = 0;
-    if (karst_own_fingerprint(isa, &fingerprint) != KARST_OK)
-        karstd_out_of("memory");
-    if (fingerprint == KARST_FINGERPRINT)
-        return KARST_OK;
-    return karst_fail(problem, KARST_ERR_DIVERGED,
-                      "this build makes wrong terrain with %s; `karst verify` tells where",
-                      karst_isa_name(isa));
 }
 
 static karst_status listen_safely(server *self, karstd_listener *listener, karst_problem *problem)
@@ -183,22 +166,35 @@ static karst_status listen_safely(server *self, karstd_listener *listener, karst
     return KARST_OK;
 }
 
+static karst_status open_runtime(server *self, karst_problem *problem)
+{
+    const karstd_config *config = self->service.config;
+    karstd_runtime_def def = karstd_runtime_def_default();
+    def.settings = config->runtime;
+    def.logger = *karstd_stderr_logger();
+    def.folder = config->data;
+    def.database = karstd_config_database(config);
+    def.access = &self->service.guard.access;
+    def.flushes_on_close = true;
+    self->has_runtime =
+        karstd_runtime_open(&self->service.runtime, &self->loop, &def, problem) == KARST_OK;
+    if (self->has_runtime)
+        return KARST_OK;
+    karst_problem cause = *problem;
+    return cause.status != KARST_ERR_CONFLICT
+               ? cause.status
+               : karst_fail(problem, cause.status,
+                            "%s; stop it, or name another folder with --data", cause.message);
+}
+
 static karst_status start(server *self, karst_problem *problem)
 {
-    uv_loop_t *loop = &self->loop;
     karstd_service *service = &self->service;
-    const karstd_config *config = service->config;
     if (karstd_guard_load(&service->guard, problem) != KARST_OK ||
-        check_core(config->isa, problem) != KARST_OK ||
-        karstd_folder_claim(config->data, &self->folder_lock, problem) != KARST_OK ||
         listen_safely(self, &self->tcp_listener, problem) != KARST_OK ||
-        listen_safely(self, &self->http_listener, problem) != KARST_OK)
+        listen_safely(self, &self->http_listener, problem) != KARST_OK ||
+        open_runtime(self, problem) != KARST_OK)
         return problem->status;
-    service->worlds = karstd_worlds_open(loop, config, &self->metrics, problem);
-    if (!service->worlds)
-        return problem->status;
-    self->disk = karstd_disk_cache_open(config, &self->metrics);
-    service->tiles = karstd_tiles_start(loop, config, self->disk, &self->metrics);
     self->tcp = karstd_tcp_start(service, &self->tcp_listener);
     self->http = karstd_http_start(service, &self->http_listener, problem);
     return self->http ? KARST_OK : problem->status;
@@ -217,10 +213,11 @@ static void announce(const server *self, const char *program)
 
 karst_status karstd_serve(karstd_config *config, const char *program, karst_problem *problem)
 {
-    server self = {.folder_lock = -1};
+    server self = {.service = {&self.loop, config, &self.service.runtime.env.metrics}};
     fit_descriptors(config);
     karstd_must_succeed(uv_loop_init(&self.loop));
-    karstd_service_init(&self.service, &self.loop, config, &self.metrics);
+    karstd_guard_init(&self.service.guard, config, self.service.metrics,
+                      &self.service.runtime.accounts);
     watch_signals(&self);
     karst_status status = start(&self, problem);
     if (status == KARST_OK)
@@ -231,8 +228,6 @@ karst_status karstd_serve(karstd_config *config, const char *program, karst_prob
     if (self.http)
         karstd_http_free(self.http);
     uv_loop_close(&self.loop);
-    karstd_service_free(&self.service);
-    if (self.folder_lock >= 0)
-        close(self.folder_lock);
+    karstd_guard_free(&self.service.guard);
     return status;
 }

@@ -2,16 +2,16 @@
 
 #include <assert.h>
 
-#include "base/log.h"
 #include "proto/access/token.h"
-#include "runtime/layout/layout.h"
 
 #define FIELD(name) #name, offsetof(karstd_config, name)
+#define RUNTIME_ROW(name, min, max, fallback, help) \
+    {#name, offsetof(karstd_config, runtime.name), KARSTD_NUMBER, min, max, #fallback, help},
 
 static const char *const SWITCH_WORDS[] = {"false", "true", NULL};
 static const char *const LOG_FORMATS[] = {"text", "json", NULL};
 
-const karstd_setting karstd_settings[] = {
+const karstd_setting karstd_setting_table[] = {
     {FIELD(data), KARSTD_FOLDER, 0, 0, "./karst-data", "The folder for worlds.db and cache.db."},
     {FIELD(database), KARSTD_TEXT, 0, 0, "",
      "A postgres:// URL, for worlds that several nodes share. There is then no worlds.db."},
@@ -23,8 +23,6 @@ const karstd_setting karstd_settings[] = {
      "The TCP protocol's address. Port 0 picks a free one."},
     {FIELD(http), KARSTD_ADDRESS, 0, 0, "127.0.0.1:7701",
      "The HTTP address. Port 0 picks a free one."},
-    {FIELD(workers), KARSTD_NUMBER, 0, KARSTD_WORKERS_MAX, "0",
-     "Threads that make tiles. 0 is one per CPU."},
     {FIELD(token_keys), KARSTD_FILE_NAME, 0, 0, "",
      "The public keys that tokens are signed for. Without them everyone is an admin."},
     {FIELD(audience), KARSTD_TEXT, 0, 0, KARST_DEFAULT_AUDIENCE, "What a token's aud must name."},
@@ -52,53 +50,17 @@ const karstd_setting karstd_settings[] = {
      "Seconds after those for requests that are under way to finish."},
     {FIELD(edge_seconds), KARSTD_NUMBER, 0, 86400, "0",
      "Seconds for which a shared cache may serve a public tile without asking."},
-    {FIELD(memory_cache_mb), KARSTD_NUMBER, 0, 1 << 20, "256",
-     "MiB of tiles kept in memory. 0 keeps none."},
-    {FIELD(disk_cache_mb), KARSTD_NUMBER, 0, 1 << 20, "1024",
-     "MiB that cache.db may grow to. 0 uses no cache.db."},
-    {FIELD(disk_queue_mb), KARSTD_NUMBER, 1, 1024, "8",
-     "MiB of tiles waiting for cache.db. More are not written."},
-    {FIELD(max_worlds), KARSTD_NUMBER, 1, 32768, "1024", "Worlds that may exist."},
     {FIELD(max_connections), KARSTD_NUMBER, 1, 1 << 20, "4096",
      "Open connections on each of the two ports."},
     {FIELD(address_connections), KARSTD_NUMBER, 1, 1 << 20, "256",
      "Open connections from one address, or one /64 of IPv6."},
-    {FIELD(request_kb), KARSTD_NUMBER, 320, 16384, "512", "KiB in one request frame."},
-    {FIELD(arena_kb), KARSTD_NUMBER, 512, 1 << 20, "4096",
-     "KiB that one request may take once unpacked."},
-    {FIELD(layout_kb), KARSTD_NUMBER, 1, KARST_LAYOUT_MAX >> 10, "256",
-     "KiB in a layout, and so in an HTTP body."},
     {FIELD(header_kb), KARSTD_NUMBER, 2, 32, "8", "KiB of headers in one HTTP request."},
-    {FIELD(send_kb), KARSTD_NUMBER, 16, 4096, "256",
-     "KiB of replies gathered for one write to a TCP client."},
-    {FIELD(batch_tiles), KARSTD_NUMBER, 1, 8192, "4096", "Tiles in one request."},
-    {FIELD(tiles_in_flight), KARSTD_NUMBER, 1, 1 << 20, "16384",
-     "Tiles that one connection may have unanswered."},
-    {FIELD(tiles_at_once), KARSTD_NUMBER, 1, 4096, "64",
-     "Tiles made ahead of a client's reading, per priority."},
-    {FIELD(requests_in_flight), KARSTD_NUMBER, 64, 4096, "256",
-     "Requests other than for tiles that one connection may have unanswered."},
-    {FIELD(query_work), KARSTD_NUMBER, 1, 1 << 24, "65536",
-     "Blocks of 16 voxels cubed that one request for queries, props or a manifest may sample."},
-    {FIELD(edit_volume), KARSTD_NUMBER, 1, KARST_EDIT_VOLUME_MAX, "4000000",
-     "Voxels within 12 of the shapes of one edit. A sphere of radius 64 has 1.8 million."},
-    {FIELD(edit_queue), KARSTD_NUMBER, KARST_STROKES_MAX, 1 << 24, "65536",
-     "Strokes that may wait for the disk, from all clients."},
-    {FIELD(edit_cache_mb), KARSTD_NUMBER, 1, 1 << 20, "128", "MiB of edit bricks kept in memory."},
-    {FIELD(client_work_ms), KARSTD_NUMBER, 1, UINT32_MAX, "20000",
-     "Milliseconds of the server's work that one client may cause in a minute."},
-    {FIELD(client_edit_volume), KARSTD_NUMBER, 1, UINT32_MAX, "200000000",
-     "Voxels, as edit_volume counts them, that one client may edit in a minute."},
-    {FIELD(max_views), KARSTD_NUMBER, 0, 64, "8", "Views that one connection may have open."},
-    {FIELD(view_tiles), KARSTD_NUMBER, 1024, 1 << 16, "16384",
-     "Tiles in one view, air too. Detail is held back beyond that."},
     {FIELD(hello_seconds), KARSTD_NUMBER, 1, 3600, "10",
      "Seconds that a session has for its handshake and hello."},
-    {FIELD(idle_seconds), KARSTD_NUMBER, 1, 86400, "300",
-     "Seconds that a session may neither send a request nor read a reply."},
     {FIELD(http_seconds), KARSTD_NUMBER, 1, 3600, "60",
      "Seconds that an HTTP client may idle, or take to send or read."},
-};
+    KARSTD_SETTINGS(RUNTIME_ROW)};
 
-const size_t karstd_setting_count = sizeof karstd_settings / sizeof *karstd_settings;
-static_assert(sizeof karstd_settings / sizeof *karstd_settings <= KARSTD_SETTINGS_MAX, "too many");
+const size_t karstd_setting_count = sizeof karstd_setting_table / sizeof *karstd_setting_table;
+static_assert(sizeof karstd_setting_table / sizeof *karstd_setting_table <= KARSTD_SETTINGS_MAX,
+              "too many");

@@ -25,11 +25,10 @@ typedef struct karstd_setting {
 } karstd_setting;
 
 enum {
-    KARSTD_SETTINGS_MAX = 64,
-    KARSTD_WORKERS_MAX = 256
+    KARSTD_SETTINGS_MAX = 64
 };
 
-extern const karstd_setting karstd_settings[];
+extern const karstd_setting karstd_setting_table[];
 extern const size_t karstd_setting_count;
 
 #endif

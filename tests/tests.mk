@@ -39,7 +39,7 @@ test-tsan: SANITIZERS := thread
 test-tsan: NUMERIC_CFLAGS := -O3 -fno-math-errno -fno-sanitize=thread
 test-tsan: WATCHED := diff/%
 # It has nothing to find in tests that run on one thread, or that mostly keep one command busy.
-test-tsan: NARROWING := UNIT_NAMES='client scheduler' \
+test-tsan: NARROWING := UNIT_NAMES='client scheduler runtime' \
 	PYTEST_ARGS="-k 'not (test_verify or test_render or test_export or test_access or moves_as_one \
 	or test_compatibility or test_layouts or test_cli or test_encryption or test_streams or [postgres)'"
 SANITIZED_BUILD = --no-print-directory BUILD=$(BUILD)/$(SANITIZED) CC=clang CORE_CFLAGS= \
@@ -99,6 +99,12 @@ $(UNIT_TESTS:=.run): %.run: %
 	@if $< > $<.log 2>&1; then echo "passed $(<F)"; else cat $<.log; echo "FAILED $<"; exit 1; fi
 
 $(BUILD)/obj/test-support.a: $(TEST_SUPPORT) $(filter-out %/main.o,$(SERVER))
+
+# This test links every object of the runtime, to show that they need nothing of karstd's.
+$(BUILD)/tests/unit/test_runtime: $(BUILD)/obj/tests/unit/test_runtime.o $(RUNTIME) $(WIRE) $(CORE) \
+		$(TEST_SUPPORT) $(CLIENT)
+	@mkdir -p $(@D)
+	$(call link,$(RUNTIME_PACKAGES) cmocka)
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/obj/test-support.a $(BUILD)/obj/shared.a
 	@mkdir -p $(@D)

@@ -7,10 +7,9 @@
 #define MINUTE 60e9
 #define LONGEST_DEBT (5 * MINUTE)
 
-void karstd_accounts_init(karstd_accounts *accounts, const karstd_config *config,
-                          karstd_metrics *metrics)
+void karstd_accounts_init(karstd_accounts *accounts, karstd_env *env)
 {
-    *accounts = (karstd_accounts){config, metrics};
+    *accounts = (karstd_accounts){env};
     karstd_table_init(&accounts->by_key, KARST_HASH_SIZE);
     karstd_link_init(&accounts->unused);
 }
@@ -31,6 +30,7 @@ void karstd_accounts_free(karstd_accounts *accounts)
 {
     forget_paid(accounts, UINT64_MAX);
     karstd_table_free(&accounts->by_key);
+    accounts->is_closed = true;
 }
 
 karstd_account *karstd_account_open(karstd_accounts *accounts, char kind, const char *name)
@@ -64,6 +64,10 @@ void karstd_account_release(karstd_account *account)
 {
     if (!account || --account->references > 0)
         return;
+    if (account->owner->is_closed) {
+        free(account);
+        return;
+    }
     bool was_charged = account->paid_at[KARSTD_WORK] || account->paid_at[KARSTD_VOLUME];
     (was_charged ? karstd_list_append : karstd_list_prepend)(&account->owner->unused,
                                                              &account->in_unused);
@@ -73,9 +77,9 @@ void karstd_account_charge(karstd_account *account, karstd_budget budget, uint64
 {
     if (!account)
         return;
-    const karstd_config *config = account->owner->config;
+    const karstd_settings *settings = &account->owner->env->settings;
     double allowance =
-        budget == KARSTD_WORK ? config->client_work_ms * 1e6 : config->client_edit_volume;
+        budget == KARSTD_WORK ? settings->client_work_ms * 1e6 : settings->client_edit_volume;
     uint64_t now = uv_hrtime(), *paid_at = &account->paid_at[budget];
     double debt =
         (double)(*paid_at > now ? *paid_at - now : 0) + (double)amount / allowance * MINUTE;
@@ -92,13 +96,13 @@ karst_status karstd_account_check(const karstd_account *account, karstd_budget b
 {
     if (!account || account->paid_at[budget] < uv_hrtime() + (uint64_t)MINUTE)
         return KARST_OK;
-    const karstd_config *config = account->owner->config;
-    karstd_count(account->owner->metrics, KARSTD_THROTTLED, 1);
+    const karstd_settings *settings = &account->owner->env->settings;
+    karstd_count(&account->owner->env->metrics, KARSTD_THROTTLED, 1);
     if (budget == KARSTD_WORK)
         return karst_fail(problem, KARST_ERR_LIMIT,
                           "this client has had its %u ms of work a minute (client_work_ms)",
-                          config->client_work_ms);
+                          settings->client_work_ms);
     return karst_fail(problem, KARST_ERR_LIMIT,
                       "this client has edited its %u voxels a minute (client_edit_volume)",
-                      config->client_edit_volume);
+                      settings->client_edit_volume);
 }

@@ -2,9 +2,8 @@
 #ifndef KARST_RUNTIME_JOBS_ACCOUNTS_H
 #define KARST_RUNTIME_JOBS_ACCOUNTS_H
 
-#include "base/metrics.h"
+#include "runtime/env/env.h"
 #include "runtime/jobs/scheduler.h"
-#include "server/config.h"
 
 typedef enum karstd_budget {
     KARSTD_WORK,   /* In nanoseconds. */
@@ -13,8 +12,8 @@ typedef enum karstd_budget {
 } karstd_budget;
 
 typedef struct karstd_accounts {
-    const karstd_config *config;
-    karstd_metrics *metrics;
+    karstd_env *env;
+    bool is_closed;
     karstd_table by_key;
     karstd_link unused; /* Kept while they owe, or reconnecting would be a way to start afresh. */
 } karstd_accounts;
@@ -30,8 +29,9 @@ typedef struct karstd_account {
     karstd_client client;             /* So that more connections do not give more turns. */
 } karstd_account;
 
-void karstd_accounts_init(karstd_accounts *accounts, const karstd_config *config,
-                          karstd_metrics *metrics);
+void karstd_accounts_init(karstd_accounts *accounts, karstd_env *env);
+
+/* An account that is still retained stays valid, and is freed by its last release. */
 void karstd_accounts_free(karstd_accounts *accounts);
 
 /* A new reference. Accounts of different kinds are apart, whatever their names. */

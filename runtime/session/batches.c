@@ -55,7 +55,7 @@ static size_t weight_of(const batch *of)
 static void free_slot(slot *gone)
 {
     batch *of = gone->batch;
-    karstd_tiles_withdraw(of->owner->service->tiles, &gone->request);
+    karstd_tiles_withdraw(of->owner->runtime->tiles, &gone->request);
     karstd_link_remove(&gone->in_batch);
     karstd_link_remove(&gone->in_ready);
     lane_of(of)->started--;
@@ -79,7 +79,8 @@ static void free_batch(batch *gone)
 static void count_cancelled(const batch *of)
 {
     if (!of->refusal)
-        karstd_count(of->owner->service->metrics, KARSTD_TILES_CANCELLED, of->count - of->answered);
+        karstd_count(&of->owner->runtime->env.metrics, KARSTD_TILES_CANCELLED,
+                     of->count - of->answered);
 }
 
 /* ---- Answering ---- */
@@ -94,7 +95,7 @@ static void answer(batch *of, uint32_t index, karstd_tile *tile, uint64_t revisi
     reply.unchanged = tile && asked->known_size == KARST_HASH_SIZE &&
                       memcmp(asked->known_hash, tile->head.hash, KARST_HASH_SIZE) == 0;
     if (reply.unchanged)
-        karstd_count(of->owner->service->metrics, KARSTD_TILES_UNCHANGED, 1);
+        karstd_count(&of->owner->runtime->env.metrics, KARSTD_TILES_UNCHANGED, 1);
     karstd_reply_tile(output, of->id, &reply);
     of->owner->in_flight--;
     if (++of->answered < of->count)
@@ -163,7 +164,7 @@ static void start_entry(batch *of, karstd_output *output)
                                   .deliver = deliver},
                       .batch = of,
                       .index = index};
-    karstd_tile *tile = karstd_tiles_get(of->owner->service->tiles, &started->request);
+    karstd_tile *tile = karstd_tiles_get(of->owner->runtime->tiles, &started->request);
     if (tile) {
         free(started);
         answer(of, index, tile, of->watch.world->head.revision, NULL, output);
@@ -178,9 +179,9 @@ static void start_entry(batch *of, karstd_output *output)
 /* However small the window, one client alone can keep every worker busy. */
 static bool may_start(const batch *of)
 {
-    const karstd_config *config = of->owner->service->config;
-    return of->refusal || lane_of(of)->weight < config->tiles_at_once ||
-           lane_of(of)->started < (size_t)2 * config->workers;
+    const karstd_settings *settings = &of->owner->runtime->env.settings;
+    return of->refusal || lane_of(of)->weight < settings->tiles_at_once ||
+           lane_of(of)->started < (size_t)2 * settings->workers;
 }
 
 /* Answers or starts one entry. False if all must wait. */
@@ -218,7 +219,7 @@ static void refuse(batch *of, karst_status refusal)
     of->refusal = refusal;
     for (karstd_link *link = of->slots.next; link != &of->slots; link = link->next) {
         karstd_tile_request *request = &KARSTD_OWNER(link, slot, in_batch)->request;
-        karstd_tiles_withdraw(of->owner->service->tiles, request);
+        karstd_tiles_withdraw(of->owner->runtime->tiles, request);
         deliver(request, NULL, refusal);
     }
     if (of->started < of->count) {
@@ -254,7 +255,7 @@ void karstd_batches_drop(karstd_batches *batches)
 static karst_status check_request(const karstd_batches *batches, const Karst__V1__GetTiles *request,
                                   karst_problem *problem)
 {
-    const karstd_config *config = batches->service->config;
+    const karstd_settings *settings = &batches->runtime->env.settings;
     if (request->product == KARST__V1__PRODUCT__PRODUCT_UNSET)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "the request names no product");
     if (!karst_product_known(request->product))
@@ -263,15 +264,15 @@ static karst_status check_request(const karstd_batches *batches, const Karst__V1
     if ((uint32_t)request->priority > KARST__V1__PRIORITY__PRIORITY_BACKGROUND)
         return karst_fail(problem, KARST_ERR_UNSUPPORTED, "this server has no priority %d",
                           (int)request->priority);
-    if (request->n_tiles > config->batch_tiles)
+    if (request->n_tiles > settings->batch_tiles)
         return karst_fail(problem, KARST_ERR_TOO_LARGE,
                           "a batch of %zu tiles is over the limit of %u (batch_tiles)",
-                          request->n_tiles, config->batch_tiles);
-    if (batches->in_flight + request->n_tiles > config->tiles_in_flight)
+                          request->n_tiles, settings->batch_tiles);
+    if (batches->in_flight + request->n_tiles > settings->tiles_in_flight)
         return karst_fail(problem, KARST_ERR_LIMIT,
                           "%zu tiles on top of %zu unanswered are over the limit of %u "
                           "(tiles_in_flight)",
-                          request->n_tiles, batches->in_flight, config->tiles_in_flight);
+                          request->n_tiles, batches->in_flight, settings->tiles_in_flight);
     return KARST_OK;
 }
 
@@ -290,7 +291,7 @@ karst_status karstd_batches_add(karstd_batches *batches, uint64_t id,
         [KARST__V1__PRIORITY__PRIORITY_NORMAL] = KARSTD_NORMAL,
         [KARST__V1__PRIORITY__PRIORITY_URGENT] = KARSTD_URGENT,
         [KARST__V1__PRIORITY__PRIORITY_BACKGROUND] = KARSTD_BACKGROUND};
-    karstd_world *world = karstd_worlds_find(batches->service->worlds, request->world,
+    karstd_world *world = karstd_worlds_find(batches->runtime->worlds, request->world,
                                              request->min_revision, problem);
     if (!world || check_request(batches, request, problem) != KARST_OK)
         return problem->status;
@@ -319,10 +320,10 @@ bool karstd_batches_has(const karstd_batches *batches, uint64_t id)
     return karstd_table_find(&batches->by_id, &id) != NULL;
 }
 
-void karstd_batches_init(karstd_batches *batches, karstd_service *service,
+void karstd_batches_init(karstd_batches *batches, karstd_runtime *runtime,
                          void (*wake)(void *context), void *context)
 {
-    *batches = (karstd_batches){.service = service, .wake = wake, .context = context};
+    *batches = (karstd_batches){.runtime = runtime, .wake = wake, .context = context};
     karstd_client_init(batches->client = &batches->own_client);
     karstd_table_init(&batches->by_id, sizeof(uint64_t));
     karstd_link_init(&batches->all);
@@ -336,5 +337,6 @@ void karstd_batches_free(karstd_batches *batches)
 {
     karstd_batches_drop(batches);
     karstd_table_free(&batches->by_id);
-    karstd_caller_free(&batches->caller);
+    if (batches->runtime->access)
+        batches->runtime->access->forget(&batches->caller);
 }

@@ -6,11 +6,11 @@
 #ifndef KARST_RUNTIME_SESSION_BATCHES_H
 #define KARST_RUNTIME_SESSION_BATCHES_H
 
+#include "runtime/runtime.h"
 #include "runtime/session/output.h"
-#include "server/service.h"
 
 typedef struct karstd_batches {
-    karstd_service *service;
+    karstd_runtime *runtime;
     void (*wake)(void *context); /* There is something new to fill an output with. */
     void *context;
     karstd_caller caller;
@@ -25,7 +25,7 @@ typedef struct karstd_batches {
     } lanes[KARSTD_PRIORITIES];
 } karstd_batches;
 
-void karstd_batches_init(karstd_batches *batches, karstd_service *service,
+void karstd_batches_init(karstd_batches *batches, karstd_runtime *runtime,
                          void (*wake)(void *context), void *context);
 void karstd_batches_free(karstd_batches *batches);
 

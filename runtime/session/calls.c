@@ -15,11 +15,11 @@ void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_outp
 static void free_call(karstd_call *call)
 {
     karstd_calls *calls = call->owner;
-    karstd_tiles_withdraw(calls->batches->service->tiles, &call->request);
+    karstd_tiles_withdraw(calls->batches->runtime->tiles, &call->request);
     if (call->errand)
         call->errand->release(call->errand);
     if (call->change)
-        karstd_worlds_abandon(calls->batches->service->worlds, call->change);
+        karstd_worlds_abandon(calls->batches->runtime->worlds, call->change);
     if (call->view) {
         karstd_view_free(call->view);
         karstd_link_remove(&call->in_views);
@@ -78,7 +78,7 @@ static void on_world_deleted(karstd_watch *watch)
 karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *world,
                               karst_problem *problem)
 {
-    uint32_t limit = calls->batches->service->config->requests_in_flight;
+    uint32_t limit = calls->batches->runtime->env.settings.requests_in_flight;
     if (calls->count >= limit) {
         karst_fail(problem, KARST_ERR_LIMIT,
                    "this connection has its limit of %u unanswered requests (requests_in_flight)",
@@ -114,8 +114,9 @@ static void deliver(karstd_tile_request *request, karstd_tile *reply, karst_stat
 
 void karstd_calls_start(karstd_calls *calls)
 {
-    const karstd_service *service = calls->batches->service;
-    while (calls->running <= service->config->workers && !karstd_link_alone(&calls->unstarted)) {
+    const karstd_runtime *runtime = calls->batches->runtime;
+    while (calls->running <= runtime->env.settings.workers &&
+           !karstd_link_alone(&calls->unstarted)) {
         karstd_call *call =
             KARSTD_OWNER(karstd_list_pop(&calls->unstarted), karstd_call, in_unstarted);
         call->request = (karstd_tile_request){
@@ -125,7 +126,7 @@ void karstd_calls_start(karstd_calls *calls)
             .problem = &call->problem};
         call->running = true;
         calls->running++;
-        karstd_tiles_run(service->tiles, &call->request, call->errand);
+        karstd_tiles_run(runtime->tiles, &call->request, call->errand);
         call->errand = NULL;
     }
 }

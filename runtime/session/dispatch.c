@@ -15,7 +15,7 @@ static void own_temporary(karstd_session *session, karstd_world *world)
     size_t kept = 0;
     for (size_t i = 0; i < session->temporaries.size / sizeof(karstd_world *); i++) {
         const karstd_world *listed =
-            karstd_worlds_find(session->service->worlds, all[i]->name, 0, &(karst_problem){0});
+            karstd_worlds_find(session->runtime->worlds, all[i]->name, 0, &(karst_problem){0});
         if (listed && listed->number == all[i]->number)
             all[kept++] = all[i];
         else
@@ -58,7 +58,7 @@ static void create_world(karstd_session *session, const Karst__V1__CreateWorld *
         bool named = request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_PRESET;
         def.preset = named ? request->preset : KARST_DEFAULT_PRESET;
     }
-    session->change = karstd_worlds_create(session->service->worlds, &def, on_changed, session);
+    session->change = karstd_worlds_create(session->runtime->worlds, &def, on_changed, session);
 }
 
 static void fork_world(karstd_session *session, const Karst__V1__ForkWorld *request)
@@ -68,19 +68,19 @@ static void fork_world(karstd_session *session, const Karst__V1__ForkWorld *requ
                             .temporary = request->temporary,
                             .has_revision = request->at_case == KARST__V1__FORK_WORLD__AT_REVISION,
                             .revision = request->revision};
-    session->change = karstd_worlds_create(session->service->worlds, &def, on_changed, session);
+    session->change = karstd_worlds_create(session->runtime->worlds, &def, on_changed, session);
 }
 
 static karst_status open_world(karstd_session *session, uint64_t id,
                                const Karst__V1__OpenWorld *request, karst_problem *problem)
 {
-    const karstd_service *service = session->service;
+    const karstd_runtime *runtime = session->runtime;
     const karstd_world *world =
-        karstd_worlds_find(service->worlds, request->name, request->min_revision, problem);
+        karstd_worlds_find(runtime->worlds, request->name, request->min_revision, problem);
     if (!world)
         return problem->status;
     karstd_reply_world(&session->replies, id, world, false,
-                       karstd_service_withholds(service, &session->batches.caller, world));
+                       karstd_runtime_withholds(runtime, &session->batches.caller, world));
     return KARST_OK;
 }
 
@@ -119,12 +119,12 @@ karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__R
     case KARST__V1__REQUEST__BODY_OPEN_WORLD:
         return open_world(session, request->id, request->open_world, problem);
     case KARST__V1__REQUEST__BODY_LIST_WORLDS:
-        karstd_reply_worlds(&session->replies, request->id, session->service,
+        karstd_reply_worlds(&session->replies, request->id, session->runtime,
                             &session->batches.caller);
         return KARST_OK;
     case KARST__V1__REQUEST__BODY_DELETE_WORLD:
         session->change_id = request->id;
-        session->change = karstd_worlds_delete(session->service->worlds,
+        session->change = karstd_worlds_delete(session->runtime->worlds,
                                                request->delete_world->name, on_changed, session);
         return KARST_OK;
     case KARST__V1__REQUEST__BODY_GET_TILES:

@@ -49,7 +49,7 @@ static karst_status read_edit(const Karst__V1__Edit *request, karst_edit_request
 karst_status karstd_calls_edit(karstd_calls *calls, uint64_t id, const Karst__V1__Edit *request,
                                karst_problem *problem)
 {
-    karstd_worlds *worlds = calls->batches->service->worlds;
+    karstd_worlds *worlds = calls->batches->runtime->worlds;
     karst_edit_request edit = {0};
     karstd_world *world = karstd_worlds_find(worlds, request->world, 0, problem);
     karstd_call *call = NULL;
@@ -59,7 +59,7 @@ karst_status karstd_calls_edit(karstd_calls *calls, uint64_t id, const Karst__V1
         read_edit(request, &edit, problem) == KARST_OK)
         call = karstd_calls_add(calls, id, world, problem);
     if (call)
-        call->change = karstd_service_edit(calls->batches->service, &calls->batches->caller, world,
+        call->change = karstd_runtime_edit(calls->batches->runtime, &calls->batches->caller, world,
                                            &edit, on_edited, call, problem);
     karst_buffer_free(&edit.strokes);
     if (call && !call->change)
@@ -147,7 +147,7 @@ karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
                                     const Karst__V1__GetEdits *request, karst_problem *problem)
 {
     karstd_world *world =
-        karstd_worlds_find(calls->batches->service->worlds, request->world, 0, problem);
+        karstd_worlds_find(calls->batches->runtime->worlds, request->world, 0, problem);
     if (!world || karstd_world_check_id(world, request->world_id.data, request->world_id.len,
                                         problem) != KARST_OK)
         return problem->status;
@@ -238,7 +238,7 @@ static karst_status read_zones(karstd_errand *errand, const karstd_errand_view *
 karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
                                     const Karst__V1__GetZones *request, karst_problem *problem)
 {
-    karstd_world *world = karstd_worlds_find_known(calls->batches->service->worlds, request->world,
+    karstd_world *world = karstd_worlds_find_known(calls->batches->runtime->worlds, request->world,
                                                    request->world_id.data, request->world_id.len,
                                                    request->min_revision, problem);
     if (!world)

@@ -35,18 +35,18 @@ void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem 
 }
 
 void karstd_reply_welcome(karstd_output *output, uint64_t id, uint32_t protocol,
-                          const karstd_config *config)
+                          const karstd_settings *settings)
 {
     Karst__V1__Limits limits = KARST__V1__LIMITS__INIT;
-    limits.request_bytes = config->request_kb << 10;
+    limits.request_bytes = settings->request_kb << 10;
     limits.reply_bytes = KARST_REPLY_MAX;
-    limits.batch_tiles = config->batch_tiles;
-    limits.tiles_in_flight = config->tiles_in_flight;
-    limits.layout_bytes = config->layout_kb << 10;
-    limits.requests_in_flight = config->requests_in_flight;
-    limits.query_work = config->query_work;
-    limits.edit_volume = config->edit_volume;
-    limits.idle_seconds = config->idle_seconds;
+    limits.batch_tiles = settings->batch_tiles;
+    limits.tiles_in_flight = settings->tiles_in_flight;
+    limits.layout_bytes = settings->layout_kb << 10;
+    limits.requests_in_flight = settings->requests_in_flight;
+    limits.query_work = settings->query_work;
+    limits.edit_volume = settings->edit_volume;
+    limits.idle_seconds = settings->idle_seconds;
     Karst__V1__Welcome welcome = KARST__V1__WELCOME__INIT;
     welcome.version = protocol;
     welcome.server = "karstd " KARST_VERSION;
@@ -115,17 +115,17 @@ void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *
     karst_buffer_free(&strates);
 }
 
-void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_service *service,
+void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_runtime *runtime,
                          const karstd_caller *caller)
 {
     size_t count = 0;
-    karstd_world *const *worlds = karstd_worlds_list(service->worlds, &count);
+    karstd_world *const *worlds = karstd_worlds_list(runtime->worlds, &count);
     Karst__V1__World *summaries = karstd_alloc((count + 1) * sizeof *summaries);
     Karst__V1__WorldList list = KARST__V1__WORLD_LIST__INIT;
     list.worlds = karstd_alloc((count + 1) * sizeof(Karst__V1__World *));
     for (size_t i = 0; i < count; i++) {
-        summaries[i] = summary_of(worlds[i], karstd_service_withholds(service, caller, worlds[i]));
-        if (karstd_guard_allows(&service->guard, caller, KARST_MAY_READ, worlds[i]->name))
+        summaries[i] = summary_of(worlds[i], karstd_runtime_withholds(runtime, caller, worlds[i]));
+        if (karstd_runtime_allows(runtime, caller, KARST_MAY_READ, worlds[i]))
             list.worlds[list.n_worlds++] = &summaries[i];
     }
     karstd_output_add(output, KARSTD_REPLY(id, WORLDS, worlds, &list), NULL);

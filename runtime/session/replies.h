@@ -2,8 +2,8 @@
 #ifndef KARST_RUNTIME_SESSION_REPLIES_H
 #define KARST_RUNTIME_SESSION_REPLIES_H
 
+#include "runtime/runtime.h"
 #include "runtime/session/output.h"
-#include "server/service.h"
 
 /* protobuf-c's messages have no const, but packing only reads them: hence the casts around this. */
 #define KARSTD_REPLY(request_id, CASE, field, body)                                      \
@@ -17,14 +17,14 @@ void karstd_frame(karst_buffer *frame, const Karst__V1__Reply *reply);
 
 void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem *problem);
 void karstd_reply_welcome(karstd_output *output, uint64_t id, uint32_t protocol,
-                          const karstd_config *config);
+                          const karstd_settings *settings);
 void karstd_reply_pong(karstd_output *output, uint64_t id);
 void karstd_reply_done(karstd_output *output, uint64_t id);
 void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created,
                         bool withheld);
 
 /* Those that the caller may read. */
-void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_service *service,
+void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_runtime *runtime,
                          const karstd_caller *caller);
 
 /* The answer to one entry of a batch: a tile, or else a problem. */

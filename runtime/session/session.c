@@ -13,34 +13,45 @@ enum {
     HELLO_MAX = 16 << 10 /* Bytes. Nobody holds more of our memory before showing a token. */
 };
 
-void karstd_session_init(karstd_session *session, const karstd_slot *slot,
+void karstd_session_init(karstd_session *session, karstd_runtime *runtime, karstd_peer peer,
                          void (*wake)(void *context), void *context)
 {
-    karstd_service *service = slot->service;
-    *session = (karstd_session){service, slot, .waiter = {.wake = wake, .context = context},
-                                .active_at = uv_now(service->loop)};
+
+    *session = (karstd_session){runtime, peer, .waiter = {.wake = wake, .context = context},
+                                .active_at = uv_now(runtime->loop)};
     karstd_link_init(&session->waiter.link);
-    karstd_list_append(&service->sessions, &session->in_service);
-    karstd_batches_init(&session->batches, service, wake, context);
+    karstd_list_append(&runtime->sessions, &session->in_runtime);
+    karstd_batches_init(&session->batches, runtime, wake, context);
     karstd_calls_init(&session->calls, &session->batches, &session->replies);
+}
+
+static const char *peer_name(const karstd_session *session)
+{
+    return session->peer.name ? session->peer.name : "this process";
+}
+
+static karst_status review_caller(const karstd_session *session, karst_problem *problem)
+{
+    const karstd_access *access = session->runtime->access;
+    return access ? access->review(access, &session->batches.caller, problem) : KARST_OK;
 }
 
 static void abandon_change(karstd_session *session)
 {
     if (session->change)
-        karstd_worlds_abandon(session->service->worlds, session->change);
+        karstd_worlds_abandon(session->runtime->worlds, session->change);
     session->change = NULL;
 }
 
 void karstd_session_free(karstd_session *session)
 {
-    karstd_link_remove(&session->in_service);
+    karstd_link_remove(&session->in_runtime);
     karstd_link_remove(&session->waiter.link);
     abandon_change(session);
     karstd_calls_drop(&session->calls);
     karstd_world **temporaries = (void *)session->temporaries.bytes;
     for (size_t i = 0; i < session->temporaries.size / sizeof(karstd_world *); i++)
-        karstd_worlds_discard(session->service->worlds, temporaries[i]);
+        karstd_worlds_discard(session->runtime->worlds, temporaries[i]);
     karstd_world_release_all(&session->temporaries);
     karstd_batches_free(&session->batches);
     karstd_output_free(&session->replies);
@@ -48,8 +59,8 @@ void karstd_session_free(karstd_session *session)
 
 bool karstd_session_listening(const karstd_session *session)
 {
-    return !session->ended && !session->change && session->service->phase != KARSTD_DRAINING &&
-           session->replies.size < (size_t)session->service->config->send_kb << 10;
+    return !session->ended && !session->change && !session->runtime->is_draining &&
+           session->replies.size < (size_t)session->runtime->env.settings.send_kb << 10;
 }
 
 void karstd_session_end(karstd_session *session, const karst_problem *reason)
@@ -57,11 +68,11 @@ void karstd_session_end(karstd_session *session, const karst_problem *reason)
     if (session->ended)
         return;
     session->ended = true;
-    karstd_log(KARSTD_DEBUG, "ended the session of '%s' from %s: %s",
-               karstd_caller_subject(&session->batches.caller), session->slot->peer,
-               reason->message);
+    karstd_log_to(
+        &session->runtime->env.logger, KARSTD_DEBUG, "ended the session of '%s' from %s: %s",
+        karstd_caller_subject(&session->batches.caller), peer_name(session), reason->message);
     if (!karstd_retry_seconds(reason->status) && reason->status != KARST_ERR_UNAUTHORIZED)
-        karstd_count(session->service->metrics, KARSTD_PROTOCOL_ERRORS, 1);
+        karstd_count(&session->runtime->env.metrics, KARSTD_PROTOCOL_ERRORS, 1);
     abandon_change(session);
     karstd_calls_drop(&session->calls);
     karstd_batches_drop(&session->batches);
@@ -90,36 +101,37 @@ karstd_output karstd_session_take_output(karstd_session *session, size_t budget)
     uint64_t start = start_charging(session);
     karstd_output output = session->replies;
     session->replies = (karstd_output){0};
-    if (karstd_turn_take(&session->service->turns, session->batches.caller.account,
+    if (karstd_turn_take(&session->runtime->turns, session->batches.caller.account,
                          &session->waiter)) {
         karstd_calls_start(&session->calls);
         karstd_calls_fill_views(&session->calls, &output, budget);
         karstd_batches_fill(&session->batches, &output, budget);
     }
     if (output.size > 0)
-        session->active_at = uv_now(session->service->loop);
+        session->active_at = uv_now(session->runtime->loop);
     stop_charging(session, start);
     return output;
 }
 
 static karst_status review(const karstd_session *session, karst_problem *reason)
 {
-    const karstd_service *service = session->service;
-    uint32_t idle_seconds = service->config->idle_seconds;
-    if (uv_now(service->loop) - session->active_at > idle_seconds * UINT64_C(1000))
+    const karstd_runtime *runtime = session->runtime;
+    uint32_t idle_seconds = runtime->env.settings.idle_seconds;
+    if (session->peer.name &&
+        uv_now(runtime->loop) - session->active_at > idle_seconds * UINT64_C(1000))
         return karst_fail(reason, KARST_ERR_LIMIT,
                           "nothing was sent or read for %u s (idle_seconds)", idle_seconds);
-    if (service->phase == KARSTD_DRAINING && !session->change && session->batches.in_flight == 0 &&
+    if (runtime->is_draining && !session->change && session->batches.in_flight == 0 &&
         !karstd_calls_are_busy(&session->calls))
         return karstd_shutting_down(reason);
-    return karstd_guard_review(&service->guard, &session->batches.caller, reason);
+    return review_caller(session, reason);
 }
 
-void karstd_sessions_review(karstd_service *service)
+void karstd_sessions_review(karstd_runtime *runtime)
 {
-    for (karstd_link *link = service->sessions.next; link != &service->sessions;
+    for (karstd_link *link = runtime->sessions.next; link != &runtime->sessions;
          link = link->next) {
-        karstd_session *session = KARSTD_OWNER(link, karstd_session, in_service);
+        karstd_session *session = KARSTD_OWNER(link, karstd_session, in_runtime);
         karst_problem reason;
         if (!session->ended && review(session, &reason) != KARST_OK)
             karstd_session_end(session, &reason);
@@ -147,29 +159,32 @@ static karst_status greet(karstd_session *session, const Karst__V1__Request *req
                           ", so it would make other ground; run karst_self_test there",
                           hello->fingerprint, KARST_FINGERPRINT);
     karstd_caller *caller = &session->batches.caller;
-    if (karstd_guard_identify(&session->service->guard, hello->token.data, hello->token.len,
-                              session->slot->address, caller, problem) != KARST_OK)
+    karstd_access *access = session->runtime->access;
+    if (access && access->identify(access, hello->token.data, hello->token.len,
+                                   session->peer.account, caller, problem) != KARST_OK)
         return problem->status;
     if (caller->account)
         session->batches.client = &caller->account->client;
-    karstd_log(KARSTD_DEBUG, "a session of '%s' from %s, with %.100s",
-               karstd_caller_subject(caller), session->slot->peer, hello->client);
+    karstd_log_to(&session->runtime->env.logger, KARSTD_DEBUG,
+                  "a session of '%s' from %s, with %.100s", karstd_caller_subject(caller),
+                  peer_name(session), hello->client);
     session->greeted = true;
     session->calls.protocol =
         hello->max_version < KARST_PROTOCOL_VERSION ? hello->max_version : KARST_PROTOCOL_VERSION;
     karstd_reply_welcome(&session->replies, request->id, session->calls.protocol,
-                         session->service->config);
+                         &session->runtime->env.settings);
     return KARST_OK;
 }
 
 static karst_status permit(const karstd_session *session, karstd_need need, karst_problem *problem)
 {
-    const karstd_guard *guard = &session->service->guard;
+    const karstd_access *access = session->runtime->access;
+    if (!access)
+        return KARST_OK;
     const karstd_caller *caller = &session->batches.caller;
-    if (need.target &&
-        karstd_guard_permit(guard, caller, need.right, need.target, problem) != KARST_OK)
+    if (need.target && access->permit(access, caller, need.right, need.target, problem) != KARST_OK)
         return problem->status;
-    return karstd_guard_permit(guard, caller, need.right, need.world, problem);
+    return access->permit(access, caller, need.right, need.world, problem);
 }
 
 static void on_refreshed(void *owner, const karstd_outcome *outcome)
@@ -191,7 +206,7 @@ static karst_status serve(karstd_session *session, const Karst__V1__Request *req
     if (session->refresh == KARSTD_REFRESH_FAILED)
         return karstd_database_down(problem);
     if (need.world && session->refresh == KARSTD_UNREFRESHED &&
-        karstd_worlds_refresh(session->service->worlds, need.world, need.min_revision, on_refreshed,
+        karstd_worlds_refresh(session->runtime->worlds, need.world, need.min_revision, on_refreshed,
                               session, &session->change, problem) != KARST_OK)
         return problem->status;
     *is_put_off = session->change != NULL;
@@ -211,8 +226,7 @@ static karst_status handle(karstd_session *session, const Karst__V1__Request *re
         return karst_fail(problem, KARST_ERR_BAD_FRAME,
                           "the id %" PRIu64 " belongs to a request that is still in flight",
                           request->id);
-    if (karstd_guard_review(&session->service->guard, &session->batches.caller, problem) !=
-        KARST_OK)
+    if (review_caller(session, problem) != KARST_OK)
         return problem->status;
     if (serve(session, request, is_put_off, problem) != KARST_OK)
         karstd_reply_error(&session->replies, request->id, problem);
@@ -229,15 +243,15 @@ static karst_status name_limit(karst_problem *problem, const char *name)
 static karst_status receive(karstd_session *session, const uint8_t *body, size_t size,
                             bool *is_put_off, karst_problem *problem)
 {
-    karstd_service *service = session->service;
-    karstd_count(service->metrics, KARSTD_REQUESTS, session->refresh == KARSTD_UNREFRESHED);
-    session->active_at = uv_now(service->loop);
+    karstd_runtime *runtime = session->runtime;
+    karstd_count(&runtime->env.metrics, KARSTD_REQUESTS, session->refresh == KARSTD_UNREFRESHED);
+    session->active_at = uv_now(runtime->loop);
     karstd_session_wake(session);
     const ProtobufCMessage *message =
-        karst_message_unpack(&service->arena, &karst__v1__request__descriptor, body, size, problem);
+        karst_message_unpack(&runtime->arena, &karst__v1__request__descriptor, body, size, problem);
     if (message)
         return handle(session, (const Karst__V1__Request *)message, is_put_off, problem);
-    return service->arena.ran_out ? name_limit(problem, "arena_kb") : problem->status;
+    return runtime->arena.ran_out ? name_limit(problem, "arena_kb") : problem->status;
 }
 
 /* Handles the first frame of a stream, and returns its size; 0 if it is incomplete or put off. */
@@ -247,7 +261,7 @@ static size_t take_frame(karstd_session *session, const uint8_t *bytes, size_t s
     size_t frame_size = 0;
     bool is_put_off = false;
     size_t limit =
-        session->greeted ? (size_t)session->service->config->request_kb << 10 : HELLO_MAX;
+        session->greeted ? (size_t)session->runtime->env.settings.request_kb << 10 : HELLO_MAX;
     karst_status status = karst_frame_find(bytes, size, limit, &frame_size, &problem);
     if (status != KARST_OK)
         name_limit(&problem, session->greeted ? "request_kb" : "for a hello");

@@ -4,12 +4,17 @@
 #define KARST_RUNTIME_SESSION_SESSION_H
 
 #include "runtime/session/calls.h"
-#include "server/net/slot.h"
+
+/* What the transport knows of a client before its hello. A zeroed peer is in this process. */
+typedef struct karstd_peer {
+    const char *name;        /* This is its address, for the log. It must outlast the session. */
+    karstd_account *account; /* The transport keeps this retained for its address, or has NULL. */
+} karstd_peer;
 
 typedef struct karstd_session {
-    karstd_service *service;
-    const karstd_slot *slot;
-    karstd_link in_service;
+    karstd_runtime *runtime;
+    karstd_peer peer;
+    karstd_link in_runtime;
     karstd_waiter waiter;
     uint64_t active_at; /* By uv_now: its last request, or the last reply that it had room for. */
     karstd_batches batches;
@@ -29,7 +34,7 @@ typedef struct karstd_session {
 
 /* `wake` says that there may be output, or that the session listens again. It must do no more than
  * take note, since it is called from deep inside the session. */
-void karstd_session_init(karstd_session *session, const karstd_slot *slot,
+void karstd_session_init(karstd_session *session, karstd_runtime *runtime, karstd_peer peer,
                          void (*wake)(void *context), void *context);
 
 static inline void karstd_session_wake(const karstd_session *session)
@@ -52,7 +57,8 @@ void karstd_session_end(karstd_session *session, const karst_problem *reason);
 /* The next frames, of about `budget` bytes at most. The caller frees them. */
 karstd_output karstd_session_take_output(karstd_session *session, size_t budget);
 
-/* Ends the sessions whose time is up: for their token, for idling, or since the server drains. */
-void karstd_sessions_review(karstd_service *service);
+/* Ends the sessions whose time is up: for their token, for idling, or since the runtime drains. A
+ * client in this process may idle for ever. The embedder calls this about twice a second. */
+void karstd_sessions_review(karstd_runtime *runtime);
 
 #endif

@@ -85,13 +85,13 @@ static karstd_world *read_survey(const karstd_worlds *worlds, const Karst__V1__R
 karst_status karstd_calls_survey(karstd_calls *calls, const Karst__V1__Request *request,
                                  karst_problem *problem)
 {
-    const karstd_service *service = calls->batches->service;
+    const karstd_runtime *runtime = calls->batches->runtime;
     survey_errand *asked = karstd_alloc(sizeof *asked);
     *asked = (survey_errand){{run, release}, request->id};
-    karstd_world *world = read_survey(service->worlds, request, &asked->survey, problem);
+    karstd_world *world = read_survey(runtime->worlds, request, &asked->survey, problem);
     karstd_call *call = NULL;
     if (world && karst_survey_check(&asked->survey, world->terrain->plan,
-                                    service->config->query_work, problem) == KARST_OK)
+                                    runtime->env.settings.query_work, problem) == KARST_OK)
         call = karstd_calls_add(calls, request->id, world, problem);
     if (!call) {
         release(&asked->errand);

@@ -17,8 +17,8 @@ static karst_status refocus(karstd_view *view, uint64_t id, const Karst__V1__Cam
     karst_status status =
         camera
             ? karst_lod_rules_aim(&view->sight, camera, view->world->terrain->plan, &moved, problem)
-            : karst_lod_rules_anchor(&view->sight, anchors, view->host->service->config->view_tiles,
-                                     problem);
+            : karst_lod_rules_anchor(&view->sight, anchors,
+                                     view->host->runtime->env.settings.view_tiles, problem);
     if (status != KARST_OK)
         return status;
     if (moved)
@@ -36,18 +36,18 @@ static void on_advanced(karstd_follower *follower)
 karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
                                     const Karst__V1__OpenView *request, karst_problem *problem)
 {
-    const karstd_service *service = calls->batches->service;
+    const karstd_runtime *runtime = calls->batches->runtime;
     karstd_world *world =
-        karstd_worlds_find_known(service->worlds, request->world, request->world_id.data,
+        karstd_worlds_find_known(runtime->worlds, request->world, request->world_id.data,
                                  request->world_id.len, request->min_revision, problem);
     if (!world)
         return problem->status;
     if (request->focus_case == KARST__V1__OPEN_VIEW__FOCUS__NOT_SET)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a view needs a camera or anchors");
-    if (calls->view_count >= service->config->max_views)
+    if (calls->view_count >= runtime->env.settings.max_views)
         return karst_fail(problem, KARST_ERR_LIMIT,
                           "this connection has its limit of %u views (max_views)",
-                          service->config->max_views);
+                          runtime->env.settings.max_views);
     karstd_call *call = karstd_calls_add(calls, id, world, problem);
     if (!call)
         return problem->status;

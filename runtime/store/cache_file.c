@@ -1,7 +1,6 @@
 #include "runtime/store/cache_file.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/process.h"
 #include "core/math/bytes.h"
@@ -58,6 +57,7 @@ struct karstd_cache_file {
     karstd_path folder, path, journal_path;
     int64_t capacity;
     karstd_metrics *metrics;
+    const karstd_logger *logger;
 
     uv_mutex_t db_lock; /* Guards this group, and is taken before `index_lock`. */
     sqlite3 *db;        /* NULL while the cache is bypassed. */
@@ -208,14 +208,15 @@ static void close_database(karstd_cache_file *file)
 
 static void start_afresh(karstd_cache_file *file, const char *reason)
 {
-    karstd_log(KARSTD_WARNING, "starting %s afresh: %s", file->path.text, reason);
+    karstd_log_to(file->logger, KARSTD_WARNING, "starting %s afresh: %s", file->path.text, reason);
     close_database(file);
-    unlink(file->journal_path.text);
-    unlink(file->path.text);
+    karstd_file_remove(file->journal_path.text);
+    karstd_file_remove(file->path.text);
     int result = open_database(file);
     if (result == SQLITE_OK)
         return;
-    karstd_log(KARSTD_WARNING, "going on without %s: %s", file->path.text, sqlite3_errstr(result));
+    karstd_log_to(file->logger, KARSTD_WARNING, "going on without %s: %s", file->path.text,
+                  sqlite3_errstr(result));
     close_database(file);
 }
 
@@ -229,21 +230,21 @@ static void recover(karstd_cache_file *file, int result)
         return;
     }
     if (!file->failing)
-        karstd_log(KARSTD_WARNING, "cannot use %s for now: %s", file->path.text,
-                   sqlite3_errstr(result));
+        karstd_log_to(file->logger, KARSTD_WARNING, "cannot use %s for now: %s", file->path.text,
+                      sqlite3_errstr(result));
     file->failing = true;
     karstd_sql_run(file->db, "ROLLBACK");
 }
 
-karstd_cache_file *karstd_cache_file_open(const char *folder, uint64_t capacity,
-                                          karstd_metrics *metrics)
+karstd_cache_file *karstd_cache_file_open(const char *folder, uint64_t capacity, karstd_env *env)
 {
     karstd_cache_file *file = karstd_alloc(sizeof *file);
     file->folder = karstd_path_in(folder, ".");
     file->path = karstd_path_in(folder, "cache.db");
     file->journal_path = karstd_path_in(folder, "cache.db-journal");
     file->capacity = (int64_t)capacity;
-    file->metrics = metrics;
+    file->metrics = &env->metrics;
+    file->logger = &env->logger;
     karstd_must_succeed(uv_mutex_init(&file->db_lock));
     karstd_must_succeed(uv_mutex_init(&file->index_lock));
     int64_t pages = 0;
@@ -251,7 +252,7 @@ karstd_cache_file *karstd_cache_file_open(const char *folder, uint64_t capacity,
     if (result == SQLITE_OK)
         result = karstd_sql_integer(file->db, "PRAGMA page_count", &pages);
     if (result != SQLITE_OK) {
-        karstd_count(metrics, KARSTD_DISK_ERRORS, 1);
+        karstd_count(file->metrics, KARSTD_DISK_ERRORS, 1);
         start_afresh(file, sqlite3_errstr(result));
     } else if (pages * PAGE_BYTES > file->capacity + file->capacity / 8) {
         start_afresh(file, "it is larger than --disk-cache-mb allows");

@@ -9,13 +9,12 @@
 #ifndef KARST_RUNTIME_STORE_CACHE_FILE_H
 #define KARST_RUNTIME_STORE_CACHE_FILE_H
 
-#include "base/metrics.h"
+#include "runtime/env/env.h"
 #include "runtime/store/tile.h"
 
 typedef struct karstd_cache_file karstd_cache_file;
 
-karstd_cache_file *karstd_cache_file_open(const char *folder, uint64_t capacity,
-                                          karstd_metrics *metrics);
+karstd_cache_file *karstd_cache_file_open(const char *folder, uint64_t capacity, karstd_env *env);
 void karstd_cache_file_close(karstd_cache_file *file);
 
 /* A new reference, or NULL. */

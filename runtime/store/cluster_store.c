@@ -1,7 +1,6 @@
 #include "runtime/store/cluster_store.h"
 
 #include "base/process.h"
-#include "runtime/store/notifications.h"
 #include "runtime/store/world_store.h"
 
 #define OLD_PARTS_LIFE "interval '1 minute'"
@@ -13,8 +12,8 @@ karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *notices, karst
              db, "SELECT world, revision FROM worlds LEFT JOIN heads USING (world) ORDER BY world",
              {KARSTD_IS_END});
          row; row = karstd_db_next(db))
-        karstd_append(notices, &(karstd_notice){row[0].number, row[1].number},
-                      sizeof(karstd_notice));
+        karstd_append(notices, &(karstd_notification){row[0].number, row[1].number},
+                      sizeof(karstd_notification));
     return karstd_db_end(db, problem);
 }
 

@@ -2,9 +2,10 @@
 #ifndef KARST_RUNTIME_STORE_CLUSTER_STORE_H
 #define KARST_RUNTIME_STORE_CLUSTER_STORE_H
 
+#include "base/buffer.h"
 #include "runtime/store/db.h"
 
-/* Appends a karstd_notice for every world. */
+/* Appends a karstd_notification for every world. */
 karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *notices, karst_problem *problem);
 
 /* To be called every few seconds. It says that `node` lives, drops the old parts that no node

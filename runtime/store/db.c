@@ -2,18 +2,6 @@
 
 #include <inttypes.h>
 
-#include "runtime/store/db_postgres.h"
-#include "runtime/store/db_sqlite.h"
-#include "runtime/store/folder.h"
-
-karstd_db *karstd_db_reader(const karstd_config *config, const karstd_metrics *metrics)
-{
-    if (config->database[0])
-        return karstd_postgres_reader(config, metrics);
-    return karstd_sqlite_reader(karstd_path_in(config->data, KARSTD_WORLDS_FILE).text,
-                                config->data);
-}
-
 karst_status karstd_db_conclude(karstd_db *db, karst_status status, karst_problem *problem)
 {
     karst_problem unused;

@@ -10,10 +10,11 @@
 #ifndef KARST_RUNTIME_STORE_DB_H
 #define KARST_RUNTIME_STORE_DB_H
 
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <string.h>
 
-#include "base/metrics.h"
-#include "server/config.h"
+#include "base/problem.h"
 
 typedef enum karstd_value_kind {
     KARSTD_IS_END,
@@ -60,7 +61,8 @@ typedef struct karstd_driver {
     karst_status (*claim)(karstd_db *db, bool *is_new, karst_problem *problem);
     /* After that, once what it holds has proved sound. May be NULL. */
     karst_status (*accept)(karstd_db *db, karst_problem *problem);
-    /* Checks its format, and all else that the database can check by itself. */
+    /* Checks its format, and all else that the database can check by itself. A database in memory
+     * has no such function. */
     karst_status (*inspect)(karstd_db *db, karst_problem *problem);
 
     /* Starts a statement and gives its first row, or NULL. `values` ends with KARSTD_IS_END. */
@@ -83,9 +85,28 @@ struct karstd_db {
     uint32_t connections; /* So far. Between two, the database may have been restored. */
 };
 
-/* A connection that only reads, unless it is claimed. It connects when it is first used. Given
- * `metrics`, it does not try while they say that the database is away. */
-karstd_db *karstd_db_reader(const karstd_config *config, const karstd_metrics *metrics);
+/* A world has reached a revision. With `world` 0, anything may have happened. */
+typedef struct karstd_notification {
+    uint64_t world, revision;
+} karstd_notification;
+
+typedef void karstd_notify(void *context, karstd_notification notification);
+
+/* The place where one runtime's worlds are kept, from which each thread gets a connection. */
+typedef struct karstd_database karstd_database;
+struct karstd_database {
+    /* Returns a connection, which opens when it is first used. Only one may be claimed for writing.
+     * One that `fails_fast` does not try to open while the database is down. */
+    karstd_db *(*connect)(karstd_database *database, bool fails_fast);
+    /* Only a shared database has these two. Between them a thread of the driver's calls `notify`
+     * for what other nodes write. That is a hint to look, and may be lost. */
+    void (*listen)(karstd_database *database, karstd_notify *notify, void *context);
+    void (*stop_listening)(karstd_database *database);
+    /* Frees the database, after all of its connections have been closed. */
+    void (*close)(karstd_database *database);
+    bool is_shared;
+    atomic_bool is_down; /* The writer's thread sets this while the database cannot be reached. */
+};
 
 static inline void karstd_db_close(karstd_db *db)
 {

@@ -13,6 +13,7 @@ struct karstd_disk_cache {
     karstd_cache_file *file;
     karstd_metrics *metrics;
     size_t batch_bytes, queue_capacity, largest_tile;
+    atomic_bool drops_queue;
     uv_thread_t thread;
     uv_cond_t wake;
 
@@ -28,7 +29,8 @@ static void write_batches(karstd_disk_cache *cache, karstd_tile **tiles, size_t 
     for (size_t first = 0, end = 0; first < count;) {
         for (size_t bytes = 0; end < count && bytes < cache->batch_bytes; end++)
             bytes += karstd_tile_footprint(tiles[end]);
-        karstd_cache_file_append(cache->file, tiles + first, end - first);
+        if (!cache->drops_queue)
+            karstd_cache_file_append(cache->file, tiles + first, end - first);
         while (first < end)
             karstd_tile_release(tiles[first++]);
     }
@@ -58,15 +60,15 @@ static void write_until_closed(void *context)
         write_batches(cache, (void *)taken.bytes, taken.size / sizeof(karstd_tile *));
 }
 
-karstd_disk_cache *karstd_disk_cache_open(const karstd_config *config, karstd_metrics *metrics)
+karstd_disk_cache *karstd_disk_cache_open(const char *folder, karstd_env *env)
 {
-    size_t capacity = (size_t)config->disk_cache_mb << 20;
+    size_t capacity = (size_t)env->settings.disk_cache_mb << 20;
     if (capacity == 0)
         return NULL;
     karstd_disk_cache *cache = karstd_alloc(sizeof *cache);
-    cache->file = karstd_cache_file_open(config->data, capacity, metrics);
-    cache->metrics = metrics;
-    cache->queue_capacity = (size_t)config->disk_queue_mb << 20;
+    cache->file = karstd_cache_file_open(folder, capacity, env);
+    cache->metrics = &env->metrics;
+    cache->queue_capacity = (size_t)env->settings.disk_queue_mb << 20;
     cache->largest_tile = capacity / 8;
     cache->batch_bytes = BATCH_BYTES;
     while (cache->batch_bytes > capacity / BATCHES_AT_LEAST ||
@@ -78,8 +80,9 @@ karstd_disk_cache *karstd_disk_cache_open(const karstd_config *config, karstd_me
     return cache;
 }
 
-void karstd_disk_cache_close(karstd_disk_cache *cache)
+void karstd_disk_cache_close(karstd_disk_cache *cache, bool flushes)
 {
+    cache->drops_queue = !flushes;
     uv_mutex_lock(&cache->lock);
     cache->closing = true;
     uv_mutex_unlock(&cache->lock);

@@ -2,17 +2,16 @@
 #ifndef KARST_RUNTIME_STORE_DISK_CACHE_H
 #define KARST_RUNTIME_STORE_DISK_CACHE_H
 
-#include "base/metrics.h"
+#include "runtime/env/env.h"
 #include "runtime/store/tile.h"
-#include "server/config.h"
 
 typedef struct karstd_disk_cache karstd_disk_cache;
 
 /* NULL if the configuration asks for no disk cache. A file that cannot be used is bypassed. */
-karstd_disk_cache *karstd_disk_cache_open(const karstd_config *config, karstd_metrics *metrics);
+karstd_disk_cache *karstd_disk_cache_open(const char *folder, karstd_env *env);
 
-/* Writes what is queued first. */
-void karstd_disk_cache_close(karstd_disk_cache *cache);
+/* Joins the thread and frees the cache. The queued tiles are written only if it `flushes`. */
+void karstd_disk_cache_close(karstd_disk_cache *cache, bool flushes);
 
 /* A new reference, or NULL. It may wait for the disk. Any thread may call it. */
 karstd_tile *karstd_disk_cache_read(karstd_disk_cache *cache, const karstd_tile_id *id);

@@ -9,10 +9,11 @@
 
 #include <uv.h>
 
+#include "base/buffer.h"
 #include "base/list.h"
-#include "base/metrics.h"
 #include "base/table.h"
 #include "core/diff/brick.h"
+#include "runtime/env/metrics.h"
 
 enum {
     KARSTD_ZONE_LEVEL = 1,

@@ -1,8 +1,15 @@
-/* The data folder. */
+/* The data folder: its paths, and the lock that gives it one user at a time. */
 #ifndef KARST_RUNTIME_STORE_FOLDER_H
 #define KARST_RUNTIME_STORE_FOLDER_H
 
-#include "server/config.h"
+#include <stdbool.h>
+#include <uv.h>
+
+#include "base/problem.h"
+
+enum {
+    KARSTD_PATH_SIZE = 1024 /* A folder's path has fewer bytes than this. */
+};
 
 typedef struct karstd_path {
     char text[KARSTD_PATH_SIZE + 64];
@@ -10,11 +17,19 @@ typedef struct karstd_path {
 
 karstd_path karstd_path_in(const char *folder, const char *name);
 
-/* Creates the folder and its parents if need be, and keeps other servers out of it until the
- * descriptor `lock` is closed. */
-karst_status karstd_folder_claim(const char *folder, int *lock, karst_problem *problem);
+bool karstd_file_exists(const char *path);
 
-/* Not 0, and the same each time that this machine serves this folder. */
+/* Removes a file, if it can. */
+void karstd_file_remove(const char *path);
+
+/* Creates the folder and its parents if need be, and locks it against every other runtime, in this
+ * process or another. KARST_ERR_CONFLICT says that one has it. `*lock` is negative on failure. */
+karst_status karstd_folder_claim(const char *folder, uv_file *lock, karst_problem *problem);
+
+/* Unlocks a folder. A negative `lock` is ignored. */
+void karstd_folder_release(uv_file lock);
+
+/* Returns a number that is not 0, and is the same each time that this machine opens this folder. */
 uint64_t karstd_folder_node(const char *folder);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef KARST_RUNTIME_STORE_MEMORY_CACHE_H
 #define KARST_RUNTIME_STORE_MEMORY_CACHE_H
 
-#include "base/metrics.h"
+#include "runtime/env/metrics.h"
 #include "runtime/store/tile.h"
 
 typedef struct karstd_memory_cache {

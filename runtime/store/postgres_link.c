@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/process.h"
+#include "proto/values.h"
 
 enum {
     INT8_TYPE = 20,
@@ -44,7 +45,8 @@ static bool fail(karstd_postgres_link *link, const char *state, const char *caus
     } else {
         karstd_database_down(&link->failure);
         if (!link->has_complained)
-            karstd_log(KARSTD_WARNING, "the database: %.*s", length, cause);
+            karstd_log_to(link->config->logger, KARSTD_WARNING, "the database: %.*s", length,
+                          cause);
         link->has_complained = true;
     }
     karstd_postgres_close(link);
@@ -77,15 +79,15 @@ static void ignore_notice(void *context, const char *message)
 
 bool karstd_postgres_connect(karstd_postgres_link *link)
 {
-    const karstd_config *config = link->config;
-    if (!is_well_formed(config->database)) {
+    const karstd_postgres_config *config = link->config;
+    if (!is_well_formed(config->url)) {
         karst_fail(&link->failure, KARST_ERR_BAD_REQUEST,
                    "database must be a URL such as postgres://USER@HOST/NAME, with any '@' or '/' "
                    "in its password percent-encoded");
         return false;
     }
     char seconds[12];
-    (void)snprintf(seconds, sizeof seconds, "%u", config->database_seconds);
+    (void)snprintf(seconds, sizeof seconds, "%u", config->seconds);
     /* The URL comes last, so that it can say otherwise. */
     const char *const keys[] = {"connect_timeout",
                                 "keepalives_idle",
@@ -94,14 +96,13 @@ bool karstd_postgres_connect(karstd_postgres_link *link)
                                 "fallback_application_name",
                                 "dbname",
                                 NULL};
-    const char *const values[] = {seconds, seconds,  "read-write",
-                                  "UTF8",  "karstd", config->database};
+    const char *const values[] = {seconds, seconds, "read-write", "UTF8", "karstd", config->url};
     link->handle = karstd_must(PQconnectdbParams(keys, values, 1));
     if (PQstatus(link->handle) != CONNECTION_OK || PQsetnonblocking(link->handle, 1) != 0 ||
         !PQenterPipelineMode(link->handle))
         return lose(link);
     PQsetNoticeProcessor(link->handle, ignore_notice, NULL);
-    uint64_t idle_ms = config->database_seconds * UINT64_C(500);
+    uint64_t idle_ms = config->seconds * UINT64_C(500);
     if (karstd_postgres_send(link, SESSION, KARSTD_VALUES(karstd_number(idle_ms))))
         PQclear(karstd_postgres_wait(link, false));
     link->has_complained &= !link->handle;
@@ -147,7 +148,7 @@ bool karstd_postgres_read(karstd_postgres_link *link, int milliseconds)
 /* NULL between two statements, and after a failure. */
 static PGresult *next_result(karstd_postgres_link *link, bool is_patient)
 {
-    int patience = is_patient ? -1 : (int)link->config->database_seconds * 1000;
+    int patience = is_patient ? -1 : (int)link->config->seconds * 1000;
     while (link->handle && PQisBusy(link->handle)) {
         if (karstd_postgres_read(link, patience) && link->timed_out)
             fail(link, NULL, "no answer came in time (database_seconds)");

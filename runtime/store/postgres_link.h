@@ -7,15 +7,22 @@
 
 #include <libpq-fe.h>
 
+#include "base/log.h"
 #include "runtime/store/db.h"
 
 enum {
     KARSTD_POSTGRES_STATEMENTS = 64
 };
 
+typedef struct karstd_postgres_config {
+    const char *url;
+    uint32_t seconds; /* No wait for an answer is longer, unless it is said to be patient. */
+    const karstd_logger *logger;
+} karstd_postgres_config;
+
 /* The owner sets `config`, and zeroes the rest. */
 typedef struct karstd_postgres_link {
-    const karstd_config *config;
+    const karstd_postgres_config *config;
     PGconn *handle; /* NULL while closed. */
     const char *prepared[KARSTD_POSTGRES_STATEMENTS];
     int unread; /* Statements sent since the last wait. */

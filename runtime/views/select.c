@@ -51,7 +51,7 @@ static double load_of(const karstd_view *view)
 {
     if (!view->sight.has_camera)
         return 0;
-    double tiles = (double)view->tree.leaves / view->host->service->config->view_tiles;
+    double tiles = (double)view->tree.leaves / view->host->runtime->env.settings.view_tiles;
     uint64_t budget = view->sight.camera.budget_bytes;
     double bytes = budget ? (double)view->tree.size * MESH_BYTES_PER_BYTE / (double)budget : 0;
     return tiles > bytes ? tiles : bytes;
@@ -101,7 +101,7 @@ static void visit(karstd_view *view, karstd_spot *spot, karst_tile_key key,
         return;
     /* A view that asks for far too much is not laid out whole before its detail is lowered. */
     bool is_bloated = view->sight.has_camera &&
-                      view->tree.leaves > 2 * view->host->service->config->view_tiles &&
+                      view->tree.leaves > 2 * view->host->runtime->env.settings.view_tiles &&
                       !verdict.underfoot;
     if (finer && !spot->shown && !spot->children && !is_bloated)
         karstd_tree_split(&view->tree, spot, key);
@@ -163,7 +163,7 @@ static void select_all(karstd_view *view)
     }
     view->selections++;
     view->selection_nanoseconds +=
-        karstd_time_stage(view->host->service->metrics, KARSTD_STAGE_SELECT, start) - start;
+        karstd_time_stage(&view->host->runtime->env.metrics, KARSTD_STAGE_SELECT, start) - start;
 }
 
 /* Over the budget only merges go on, and when none is left the detail is lowered for more. */

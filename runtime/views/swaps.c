@@ -22,7 +22,7 @@ static void deliver(karstd_tile_request *request, karstd_tile *tile, karst_statu
 static void withdraw(karstd_swap *swap)
 {
     for (karstd_fetch *fetch = swap->fetches; fetch < swap->fetches + swap->count; fetch++) {
-        karstd_tiles_withdraw(swap->view->host->service->tiles, &fetch->request);
+        karstd_tiles_withdraw(swap->view->host->runtime->tiles, &fetch->request);
         karstd_tile_release(fetch->tile);
         fetch->tile = NULL;
     }
@@ -66,11 +66,11 @@ static void run(karstd_swap *swap, bool in_round)
 {
     withdraw(swap);
     swap->state = in_round ? KARSTD_IN_ROUND : KARSTD_RUNNING;
-    swap->run_at = uv_now(swap->view->host->service->loop);
+    swap->run_at = uv_now(swap->view->host->runtime->loop);
     bool urgent = swap->step.underfoot || (in_round && swap->count <= URGENT_ROUND_MAX);
     for (karstd_fetch *fetch = swap->fetches; fetch < swap->fetches + swap->count; fetch++) {
         fetch->request.want.priority = urgent ? KARSTD_URGENT : KARSTD_NORMAL;
-        karstd_tile *tile = karstd_tiles_get(swap->view->host->service->tiles, &fetch->request);
+        karstd_tile *tile = karstd_tiles_get(swap->view->host->runtime->tiles, &fetch->request);
         fetch->tile = tile ? karstd_tile_retain(tile) : NULL;
         swap->missing -= tile != NULL;
     }
@@ -150,7 +150,7 @@ static void add_step(karstd_view *view, karstd_step step)
 
 void karstd_swaps_start(karstd_view *view)
 {
-    uint32_t limit = view->host->service->config->tiles_at_once;
+    uint32_t limit = view->host->runtime->env.settings.tiles_at_once;
     /* Ground underfoot has room of its own, so that it waits behind nothing. */
     for (const karstd_step *step; (step = karstd_view_next_step(view)) &&
                                   view->fetch_count < limit * (step->underfoot ? 2 : 1);) {
@@ -170,15 +170,15 @@ void karstd_swaps_start(karstd_view *view)
 
 void karstd_swaps_review(karstd_view *view)
 {
-    const karstd_service *service = view->host->service;
+    karstd_runtime *runtime = view->host->runtime;
     /* A cache that is merely full stands at its cap. */
-    if (service->metrics->values[KARSTD_EDIT_CACHE_BYTES] <=
-        (int64_t)service->config->edit_cache_mb * (3 << 19))
+    if (runtime->env.metrics.values[KARSTD_EDIT_CACHE_BYTES] <=
+        (int64_t)runtime->env.settings.edit_cache_mb * (3 << 19))
         return;
     for (const karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
         const karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
         if (swap->state == KARSTD_DEFERRED || swap->missing == 0 ||
-            uv_now(service->loop) - swap->run_at < LONG_WAIT_SECONDS * UINT64_C(1000))
+            uv_now(runtime->loop) - swap->run_at < LONG_WAIT_SECONDS * UINT64_C(1000))
             continue;
         karst_fail(&view->failure, KARST_ERR_LIMIT,
                    "the workers are over %d s behind, and this view's revision does not fit in "

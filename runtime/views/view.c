@@ -21,7 +21,7 @@ karstd_view *karstd_view_new(karstd_batches *host, karstd_world *world, uint64_t
     view->shown_head = view->heard_head = world->head;
     view->needs_selection = true;
     karstd_link_init(&view->swaps);
-    karstd_count(host->service->metrics, KARSTD_VIEWS, 1);
+    karstd_count(&host->runtime->env.metrics, KARSTD_VIEWS, 1);
     return view;
 }
 
@@ -29,7 +29,7 @@ void karstd_view_free(karstd_view *view)
 {
     for (karstd_link *link; (link = karstd_list_pop(&view->swaps));)
         karstd_swap_free(KARSTD_OWNER(link, karstd_swap, link));
-    karstd_count(view->host->service->metrics, KARSTD_VIEWS, -1);
+    karstd_count(&view->host->runtime->env.metrics, KARSTD_VIEWS, -1);
     karstd_records_free(&view->round.events);
     karstd_records_free(&view->later.events);
     karstd_tree_free(&view->tree);
@@ -82,7 +82,7 @@ karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *h
                                 karst_problem *problem)
 {
     size_t count = held->n_hashes;
-    uint32_t limit = 3 * view->host->service->config->view_tiles;
+    uint32_t limit = 3 * view->host->runtime->env.settings.view_tiles;
     if (held->n_keys != 4 * count || held->n_sizes != count || held->skirts.len != count)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                           "the lists of held tiles differ in length");

@@ -77,7 +77,7 @@ karst_status karstd_keeper_open_lane(karstd_keeper *keeper, karstd_world *world,
 static karstd_world *build(const karstd_keeper *keeper, const karstd_world_def *def,
                            karstd_head *head, karst_problem *problem)
 {
-    uint32_t layout_kb = keeper->config->layout_kb;
+    uint32_t layout_kb = keeper->env->settings.layout_kb;
     if (!def->is_recipe && def->layout_size > (size_t)layout_kb << 10) {
         karst_fail(problem, KARST_ERR_TOO_LARGE,
                    "a layout of %zu bytes is over the limit of %u KiB (layout_kb)",
@@ -137,10 +137,10 @@ static karst_status store_world(karstd_keeper *keeper, karstd_world *world,
                                 karst_problem *problem)
 {
     karstd_db *db = keeper->shop.shelf.db;
-    if (keeper->lane_count >= keeper->config->max_worlds)
+    if (keeper->lane_count >= keeper->env->settings.max_worlds)
         return karst_fail(problem, KARST_ERR_LIMIT,
                           "the server has its limit of %u worlds (max_worlds); delete one first",
-                          keeper->config->max_worlds);
+                          keeper->env->settings.max_worlds);
     world->owner = world->temporary ? keeper->node : 0;
     karst_status status = karstd_db_begin_snapshot(db, problem);
     db->is_patient = revision > 0;
@@ -257,7 +257,9 @@ karst_status karstd_keeper_load(karstd_keeper *keeper, bool is_new, karst_buffer
                                 karst_problem *problem)
 {
     karstd_db *db = keeper->shop.shelf.db;
-    if ((is_new && add_demo(db, problem) != KARST_OK) ||
+    if ((is_new &&
+         (keeper->def.adds_demo ? add_demo(db, problem)
+                                : karstd_db_conclude(db, KARST_OK, problem)) != KARST_OK) ||
         karstd_store_load_worlds(db, worlds, problem) != KARST_OK ||
         open_lanes(keeper, worlds, problem) != KARST_OK)
         return problem->status;

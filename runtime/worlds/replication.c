@@ -113,7 +113,8 @@ static karst_status adopt(karstd_keeper *keeper, uint64_t number, karst_problem 
 
 static int by_world(const void *a, const void *b)
 {
-    uint64_t first = ((const karstd_notice *)a)->world, second = ((const karstd_notice *)b)->world;
+    uint64_t first = ((const karstd_notification *)a)->world,
+             second = ((const karstd_notification *)b)->world;
     return (first > second) - (first < second);
 }
 
@@ -127,7 +128,7 @@ static karst_status judge(karstd_keeper *keeper, karst_status status, const kars
 }
 
 static karst_status update_lane(karstd_keeper *keeper, karstd_edit_lane *lane,
-                                const karstd_notice *stored, karst_problem *problem)
+                                const karstd_notification *stored, karst_problem *problem)
 {
     karstd_db *db = keeper->shop.shelf.db;
     karst_status status = stored ? KARST_OK : KARST_ERR_NO_WORLD;
@@ -150,15 +151,15 @@ static karst_status survey(karstd_keeper *keeper, karst_problem *problem)
     karst_status status = karstd_store_list_heads(keeper->shop.shelf.db, &list, problem);
     if (status != KARST_OK)
         karstd_keeper_complain(keeper, problem);
-    const karstd_notice *heads = (const void *)list.bytes;
+    const karstd_notification *heads = (const void *)list.bytes;
     size_t count = list.size / sizeof *heads;
     bool *is_held = karstd_alloc(count + 1);
     for (karstd_link *link = keeper->lanes.next, *next;
          status == KARST_OK && link != &keeper->lanes; link = next) {
         next = link->next;
         karstd_edit_lane *lane = KARSTD_OWNER(link, karstd_edit_lane, in_keeper);
-        const karstd_notice *stored =
-            bsearch(&(karstd_notice){lane->world->number}, heads, count, sizeof *heads, by_world);
+        const karstd_notification *stored = bsearch(&(karstd_notification){lane->world->number},
+                                                    heads, count, sizeof *heads, by_world);
         status = update_lane(keeper, lane, stored, problem);
         if (stored && status != KARST_ERR_NO_WORLD)
             is_held[stored - heads] = true;
@@ -184,9 +185,10 @@ karst_status karstd_keeper_survey(karstd_keeper *keeper, karst_problem *problem)
         return problem->status;
     }
     if (karstd_keeper_is_away(keeper)) {
-        karstd_log(KARSTD_INFO, "the database is back");
+        karstd_log_to(&keeper->env->logger, KARSTD_INFO, "the database is back");
         keeper->last_failure = (karst_problem){0};
     }
+    keeper->def.database->is_down = false;
     karstd_gauge(keeper->metrics, KARSTD_DATABASE_AWAY, 0);
     karst_problem fault;
     if (now >= keeper->next_tidying_at) {
@@ -198,7 +200,7 @@ karst_status karstd_keeper_survey(karstd_keeper *keeper, karst_problem *problem)
 
 /* ---- What sets it going ---- */
 
-static void heed(karstd_keeper *keeper, karstd_notice notice)
+static void heed(karstd_keeper *keeper, karstd_notification notice)
 {
     karstd_edit_lane *lane = karstd_keeper_lane_numbered(keeper, notice.world);
     karst_problem problem;
@@ -212,8 +214,8 @@ void karstd_keeper_keep_up(karstd_keeper *keeper)
 {
     karstd_link waiting;
     karst_buffer notices = karstd_keeper_take_news(keeper, &waiting);
-    for (size_t i = 0; i < notices.size / sizeof(karstd_notice); i++)
-        heed(keeper, ((const karstd_notice *)(const void *)notices.bytes)[i]);
+    for (size_t i = 0; i < notices.size / sizeof(karstd_notification); i++)
+        heed(keeper, ((const karstd_notification *)(const void *)notices.bytes)[i]);
     karst_buffer_free(&notices);
     if (karstd_link_alone(&waiting) && uv_hrtime() < keeper->next_survey_at)
         return;

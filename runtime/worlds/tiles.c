@@ -395,14 +395,16 @@ karst_status karstd_explain_missing_tile(const karstd_world *world, karst_status
     return karst_fail(problem, status, "%s", karst_status_text(status));
 }
 
-karstd_tiles *karstd_tiles_start(uv_loop_t *loop, const karstd_config *config,
-                                 karstd_disk_cache *disk, karstd_metrics *metrics)
+karstd_tiles *karstd_tiles_start(uv_loop_t *loop, karstd_env *env, karstd_database *database,
+                                 karstd_disk_cache *disk)
 {
-    karstd_tiles *tiles = karstd_alloc(sizeof *tiles + config->workers * sizeof(worker));
+    const karstd_settings *settings = &env->settings;
+    karstd_metrics *metrics = &env->metrics;
+    karstd_tiles *tiles = karstd_alloc(sizeof *tiles + settings->workers * sizeof(worker));
     tiles->metrics = metrics;
-    tiles->worker_count = config->workers;
-    karstd_memory_cache_init(&tiles->memory, (size_t)config->memory_cache_mb << 20, metrics);
-    karstd_scheduler_init(&tiles->scheduler, config->workers);
+    tiles->worker_count = settings->workers;
+    karstd_memory_cache_init(&tiles->memory, (size_t)settings->memory_cache_mb << 20, metrics);
+    karstd_scheduler_init(&tiles->scheduler, settings->workers);
     karstd_link_init(&tiles->finished);
     karstd_must_succeed(uv_mutex_init(&tiles->lock));
     karstd_must_succeed(uv_cond_init(&tiles->wake_worker));
@@ -410,8 +412,8 @@ karstd_tiles *karstd_tiles_start(uv_loop_t *loop, const karstd_config *config,
     tiles->wake_loop.data = tiles;
     for (worker *each = tiles->workers; each < tiles->workers + tiles->worker_count; each++) {
         each->tiles = tiles;
-        each->maker = (karstd_maker){karstd_must(karst_codec_new(config->isa)), disk, metrics};
-        each->shelf = (karstd_shelf){karstd_db_reader(config, metrics), config->isa};
+        each->maker = (karstd_maker){karstd_must(karst_codec_new(settings->isa)), disk, metrics};
+        each->shelf = (karstd_shelf){database->connect(database, true), settings->isa};
         karstd_must_succeed(uv_thread_create(&each->thread, work_until_stopped, each));
     }
     return tiles;

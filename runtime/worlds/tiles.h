@@ -4,11 +4,11 @@
 
 #include <uv.h>
 
+#include "runtime/env/env.h"
 #include "runtime/jobs/scheduler.h"
 #include "runtime/store/disk_cache.h"
 #include "runtime/worlds/errand.h"
 #include "runtime/worlds/world.h"
-#include "server/config.h"
 
 typedef struct karstd_tiles karstd_tiles;
 
@@ -26,8 +26,8 @@ typedef struct karstd_tile_request {
 } karstd_tile_request;
 
 /* Starts the workers. `disk` may be NULL. */
-karstd_tiles *karstd_tiles_start(uv_loop_t *loop, const karstd_config *config,
-                                 karstd_disk_cache *disk, karstd_metrics *metrics);
+karstd_tiles *karstd_tiles_start(uv_loop_t *loop, karstd_env *env, karstd_database *database,
+                                 karstd_disk_cache *disk);
 
 /* Joins the workers, once every request is delivered or withdrawn. The loop frees the rest. */
 void karstd_tiles_stop(karstd_tiles *tiles);

@@ -1,6 +1,7 @@
 #include "runtime/worlds/world.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/process.h"
@@ -10,7 +11,7 @@ karstd_world *karstd_world_new(const char *name, const uint8_t id[KARSTD_WORLD_I
                                karst_terrain *terrain)
 {
     karstd_world *world = karstd_alloc(sizeof *world);
-    memcpy(world->name, name, strnlen(name, KARST_WORLD_NAME_MAX));
+    (void)snprintf(world->name, sizeof world->name, "%s", name);
     memcpy(world->id, id, sizeof world->id);
     world->terrain = terrain;
     world->references = 1;

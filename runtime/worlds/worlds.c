@@ -7,7 +7,7 @@
 #include "runtime/worlds/writer.h"
 
 struct karstd_worlds {
-    const karstd_config *config;
+    karstd_env *env;
     karstd_metrics *metrics;
     karst_buffer sorted; /* Of karstd_world pointers. */
     karstd_parts parts;
@@ -107,8 +107,8 @@ static void update_list(karstd_worlds *worlds, karstd_change *change)
     karstd_world *listed = search(worlds, change->def.name, &place);
     const karstd_world *changed = change->kind == KARSTD_DELETE ? listed : change->created;
     if (changed && !change->is_foreign)
-        karstd_log(changed->temporary ? KARSTD_DEBUG : KARSTD_INFO, "%s the world '%s'",
-                   change->created ? "created" : "deleted", changed->name);
+        karstd_log_to(&worlds->env->logger, changed->temporary ? KARSTD_DEBUG : KARSTD_INFO,
+                      "%s the world '%s'", change->created ? "created" : "deleted", changed->name);
     if (change->kind == KARSTD_DELETE) {
         delist(worlds, place);
         return;
@@ -200,7 +200,8 @@ karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint
                                    karstd_change_done *done, void *owner, karstd_change **change,
                                    karst_problem *problem)
 {
-    if (!worlds->config->database[0] || karstd_worlds_find(worlds, name, min_revision, problem) ||
+    if (!worlds->keeper.def.database->is_shared ||
+        karstd_worlds_find(worlds, name, min_revision, problem) ||
         problem->status == KARST_ERR_BAD_REQUEST)
         return KARST_OK;
     if (karstd_keeper_is_away(&worlds->keeper))
@@ -242,7 +243,7 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
     free_change(change);
     karst_fail(problem, KARST_ERR_LIMIT,
                "the server has its limit of %u strokes waiting (edit_queue)",
-               worlds->config->edit_queue);
+               worlds->env->settings.edit_queue);
     return NULL;
 }
 
@@ -265,14 +266,15 @@ static void free_contents(karstd_worlds *worlds)
     karstd_parts_free(&worlds->parts);
 }
 
-karstd_worlds *karstd_worlds_open(uv_loop_t *loop, const karstd_config *config,
-                                  karstd_metrics *metrics, karst_problem *problem)
+karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd_worlds_def *def,
+                                  karst_problem *problem)
 {
     karstd_worlds *worlds = karstd_alloc(sizeof *worlds);
-    worlds->config = config;
+    karstd_metrics *metrics = &env->metrics;
+    worlds->env = env;
     worlds->metrics = metrics;
-    karstd_parts_init(&worlds->parts, (size_t)config->edit_cache_mb << 20, metrics);
-    if (karstd_keeper_open(&worlds->keeper, config, &worlds->parts, &worlds->sorted, problem) !=
+    karstd_parts_init(&worlds->parts, (size_t)env->settings.edit_cache_mb << 20, metrics);
+    if (karstd_keeper_open(&worlds->keeper, env, def, &worlds->parts, &worlds->sorted, problem) !=
         KARST_OK) {
         free_contents(worlds);
         free(worlds);

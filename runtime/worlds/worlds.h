@@ -5,17 +5,24 @@
 
 #include <uv.h>
 
-#include "base/metrics.h"
+#include "runtime/env/env.h"
+#include "runtime/store/db.h"
 #include "runtime/worlds/world.h"
-#include "server/config.h"
 
 #define KARSTD_DEMO_WORLD "demo"
 
 typedef struct karstd_worlds karstd_worlds;
 
-/* NULL on failure. */
-karstd_worlds *karstd_worlds_open(uv_loop_t *loop, const karstd_config *config,
-                                  karstd_metrics *metrics, karst_problem *problem);
+typedef struct karstd_worlds_def {
+    karstd_database *database; /* It must outlast the worlds. */
+    const char *folder;    /* It names this node, and is NULL in memory. Only opening reads it. */
+    bool adds_demo;        /* A new database gets the world KARSTD_DEMO_WORLD. */
+    bool flushes_on_close; /* Closing writes checkpoints, so that opening replays no edit. */
+} karstd_worlds_def;
+
+/* Loads every world and starts the writer's thread. Returns NULL on failure. */
+karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd_worlds_def *def,
+                                  karst_problem *problem);
 
 /* Every change has been abandoned. Those not yet begun are dropped. The loop frees the rest. */
 void karstd_worlds_close(karstd_worlds *worlds);

@@ -19,7 +19,7 @@ static size_t strokes_of(const karstd_change *change)
 bool karstd_keeper_submit(karstd_keeper *keeper, karstd_change *change)
 {
     uv_mutex_lock(&keeper->lock);
-    bool fits = keeper->strokes_waiting + strokes_of(change) <= keeper->config->edit_queue;
+    bool fits = keeper->strokes_waiting + strokes_of(change) <= keeper->env->settings.edit_queue;
     if (fits) {
         keeper->strokes_waiting += strokes_of(change);
         karstd_list_append(change->kind == KARSTD_EDIT      ? &keeper->edits
@@ -81,13 +81,13 @@ void karstd_keeper_finish_one(karstd_keeper *keeper, karstd_change *change)
     karstd_keeper_finish(keeper, &finished);
 }
 
-static void hear(void *context, karstd_notice notice)
+static void hear(void *context, karstd_notification notice)
 {
     karstd_keeper *keeper = context;
     uv_mutex_lock(&keeper->lock);
     if (keeper->notices.size == NOTICES_MAX * sizeof notice) {
         keeper->notices.size = 0;
-        notice = (karstd_notice){0};
+        notice = (karstd_notification){0};
     }
     karstd_append(&keeper->notices, &notice, sizeof notice);
     uv_mutex_unlock(&keeper->lock);
@@ -119,11 +119,13 @@ void karstd_keeper_complain(karstd_keeper *keeper, const karst_problem *problem)
     bool is_away = problem->status == KARST_ERR_UNAVAILABLE;
     if (is_away && !karstd_keeper_is_away(keeper))
         keeper->next_survey_at = 0;
-    if (is_away)
+    if (is_away) {
+        keeper->def.database->is_down = true;
         karstd_gauge(keeper->metrics, KARSTD_DATABASE_AWAY, 1);
+    }
     karstd_count(keeper->metrics, KARSTD_STORE_ERRORS, !is_away);
     if (strcmp(problem->message, keeper->last_failure.message) != 0)
-        karstd_log(KARSTD_ERROR, "%s", problem->message);
+        karstd_log_to(&keeper->env->logger, KARSTD_ERROR, "%s", problem->message);
     keeper->last_failure = *problem;
 }
 
@@ -167,43 +169,46 @@ static void keep_until_closed(void *context)
             idle_at = uv_hrtime() + IDLE_NANOSECONDS;
     }
     karstd_keeper_run_edits(keeper);
-    karstd_keeper_checkpoint(keeper, true);
+    if (keeper->def.flushes_on_close)
+        karstd_keeper_checkpoint(keeper, true);
 }
 
-karst_status karstd_keeper_open(karstd_keeper *keeper, const karstd_config *config,
-                                karstd_parts *parts, karst_buffer *worlds, karst_problem *problem)
+karst_status karstd_keeper_open(karstd_keeper *keeper, karstd_env *env,
+                                const karstd_worlds_def *def, karstd_parts *parts,
+                                karst_buffer *worlds, karst_problem *problem)
 {
-    *keeper = (karstd_keeper){config, parts->metrics, .shop = {parts, {.isa = config->isa}}};
+    *keeper =
+        (karstd_keeper){env, *def, parts->metrics, .shop = {parts, {.isa = env->settings.isa}}};
     keeper->scratch_memory = karstd_must(malloc(karst_scratch_size()));
     keeper->shop.scratch =
-        karst_scratch_init(keeper->scratch_memory, karst_scratch_size(), config->isa);
+        karst_scratch_init(keeper->scratch_memory, karst_scratch_size(), env->settings.isa);
     karstd_changes_init(&keeper->shop.draft, parts);
     karstd_link_init(&keeper->lanes);
     karstd_link_init(&keeper->changes);
     karstd_link_init(&keeper->edits);
     karstd_link_init(&keeper->refreshes);
     karstd_link_init(&keeper->finished);
-    keeper->node = karstd_folder_node(config->data);
+    keeper->node = def->folder ? karstd_folder_node(def->folder) : 1;
     karstd_must_succeed(uv_mutex_init(&keeper->lock));
     karstd_must_succeed(uv_cond_init(&keeper->wake));
     bool is_new = false;
     karst_problem cause;
-    karstd_db *db = keeper->shop.shelf.db = karstd_db_reader(config, NULL);
+    karstd_db *db = keeper->shop.shelf.db = def->database->connect(def->database, false);
     if (db->driver->claim(db, &is_new, &cause) == KARST_OK &&
         karstd_keeper_load(keeper, is_new, worlds, &cause) == KARST_OK)
         return KARST_OK;
     if (db->is_shared)
         return karst_fail(problem, cause.status, "cannot use PostgreSQL: %s", cause.message);
     return karst_fail(problem, cause.status,
-                      "cannot use the data folder %s, which is unchanged: %s", config->data,
-                      cause.message);
+                      "cannot use the data folder %s, which is unchanged: %s",
+                      def->folder ? def->folder : "in memory", cause.message);
 }
 
 void karstd_keeper_start(karstd_keeper *keeper, uv_async_t *wake_loop)
 {
     keeper->wake_loop = wake_loop;
     if (keeper->shop.shelf.db->is_shared)
-        keeper->bulletin = karstd_bulletin_start(keeper->config, hear, keeper);
+        keeper->def.database->listen(keeper->def.database, hear, keeper);
     karstd_must_succeed(uv_thread_create(&keeper->thread, keep_until_closed, keeper));
 }
 
@@ -213,8 +218,8 @@ void karstd_keeper_stop(karstd_keeper *keeper)
     keeper->closing = true;
     uv_mutex_unlock(&keeper->lock);
     uv_cond_signal(&keeper->wake);
-    if (keeper->bulletin)
-        karstd_bulletin_stop(keeper->bulletin);
+    if (keeper->def.database->is_shared)
+        keeper->def.database->stop_listening(keeper->def.database);
     uv_thread_join(&keeper->thread);
     for (karstd_link *link; (link = karstd_list_pop(&keeper->changes));) {
         KARSTD_OWNER(link, karstd_change, link)->outcome.problem.status = KARST_ERR_CANCELLED;

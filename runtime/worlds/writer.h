@@ -3,12 +3,12 @@
 #ifndef KARST_RUNTIME_WORLDS_WRITER_H
 #define KARST_RUNTIME_WORLDS_WRITER_H
 
-#include "runtime/store/notifications.h"
 #include "runtime/worlds/change.h"
 #include "runtime/worlds/sequencer.h"
 
 typedef struct karstd_keeper {
-    const karstd_config *config;
+    karstd_env *env;
+    karstd_worlds_def def;
     karstd_metrics *metrics;
     uv_async_t *wake_loop;
 
@@ -22,7 +22,6 @@ typedef struct karstd_keeper {
     uint64_t node;               /* Marks its temporary worlds. */
     karstd_change *deferred;     /* An edit whose world was locked, for the next round. */
     uint64_t next_survey_at, next_tidying_at; /* By uv_hrtime, with a shared database. */
-    karstd_bulletin *bulletin;
 
     uv_thread_t thread;
     uv_cond_t wake;
@@ -37,8 +36,9 @@ typedef struct karstd_keeper {
 
 /* Opens the database, and appends its worlds as karstd_world pointers. Free it after a failure too.
  */
-karst_status karstd_keeper_open(karstd_keeper *keeper, const karstd_config *config,
-                                karstd_parts *parts, karst_buffer *worlds, karst_problem *problem);
+karst_status karstd_keeper_open(karstd_keeper *keeper, karstd_env *env,
+                                const karstd_worlds_def *def, karstd_parts *parts,
+                                karst_buffer *worlds, karst_problem *problem);
 void karstd_keeper_start(karstd_keeper *keeper, uv_async_t *wake_loop);
 
 /* Joins the thread, which first writes its checkpoints. What it had not begun is finished as
@@ -72,7 +72,7 @@ void karstd_keeper_complain(karstd_keeper *keeper, const karst_problem *problem)
 /* For any thread. */
 static inline bool karstd_keeper_is_away(const karstd_keeper *keeper)
 {
-    return keeper->metrics->values[KARSTD_DATABASE_AWAY] != 0;
+    return keeper->def.database->is_down;
 }
 
 /* ---- keeper_worlds.c ---- */

@@ -28,8 +28,8 @@ karst_status karstd_http_post_edit(karstd_exchange *exchange, char **parts, kars
     karst_edit_request edit = {0};
     if (world && karst_edit_read("body", exchange->body.bytes, exchange->body.size,
                                  world->terrain->plan, &edit, problem) == KARST_OK)
-        exchange->change = karstd_service_edit(exchange->service, &exchange->caller, world, &edit,
-                                               on_edited, exchange, problem);
+        exchange->change = karstd_runtime_edit(&exchange->service->runtime, &exchange->caller,
+                                               world, &edit, on_edited, exchange, problem);
     karst_buffer_free(&edit.strokes);
     return exchange->change ? KARST_OK : problem->status;
 }

@@ -8,11 +8,11 @@ void karstd_exchange_reset(karstd_exchange *exchange)
 {
     karstd_service *service = exchange->service;
     if (exchange->change)
-        karstd_worlds_abandon(service->worlds, exchange->change);
+        karstd_worlds_abandon(service->runtime.worlds, exchange->change);
     exchange->change = NULL;
     if (exchange->request.want.job) {
         karstd_count(service->metrics, KARSTD_TILES_CANCELLED, 1);
-        karstd_tiles_withdraw(service->tiles, &exchange->request);
+        karstd_tiles_withdraw(service->runtime.tiles, &exchange->request);
     }
     karstd_watch_stop(&exchange->watch);
     karstd_tile_release(exchange->tile);
@@ -108,7 +108,7 @@ static void on_world_deleted(karstd_watch *watch)
 {
     karstd_exchange *exchange = KARSTD_OWNER(watch, karstd_exchange, watch);
     karstd_count(exchange->service->metrics, KARSTD_TILES_CANCELLED, 1);
-    karstd_tiles_withdraw(exchange->service->tiles, &exchange->request);
+    karstd_tiles_withdraw(exchange->service->runtime.tiles, &exchange->request);
     karstd_explain_missing_tile(watch->world, KARST_ERR_NO_WORLD, &exchange->problem);
     exchange->request.deliver(&exchange->request, NULL, KARST_ERR_NO_WORLD);
 }
@@ -139,7 +139,7 @@ void karstd_respond_by_errand(karstd_exchange *exchange, karstd_world *world, ka
         .deliver = deliver_json,
         .problem = &exchange->problem};
     karstd_exchange_watch(exchange);
-    karstd_tiles_run(exchange->service->tiles, &exchange->request, errand);
+    karstd_tiles_run(exchange->service->runtime.tiles, &exchange->request, errand);
 }
 
 static karst_status unknown_parameter(const char *pair, const char *const *names,
@@ -189,5 +189,5 @@ karstd_world *karstd_read_world(const karstd_exchange *exchange, const char *nam
     if (min_revision &&
         karst_parse_unsigned("min_revision", min_revision, &revision, problem) != KARST_OK)
         return NULL;
-    return karstd_worlds_find(exchange->service->worlds, name, revision, problem);
+    return karstd_worlds_find(exchange->service->runtime.worlds, name, revision, problem);
 }

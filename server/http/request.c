@@ -90,7 +90,7 @@ bool karstd_request_body_size(struct lws *socket, karstd_exchange *exchange, uin
         karst_fail(&problem, KARST_ERR_UNSUPPORTED,
                    "a body must have no Content-Encoding; none is decompressed");
         status = 415;
-    } else if (read_length(socket, exchange->service->config->layout_kb, size, &problem) ==
+    } else if (read_length(socket, exchange->service->config->runtime.layout_kb, size, &problem) ==
                KARST_OK) {
         return true;
     }

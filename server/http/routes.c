@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "runtime/layout/document.h"
 #include "server/http/origin.h"
+#include "server/prometheus.h"
 
 enum {
     READ = KARSTD_GET | KARSTD_HEAD
@@ -34,7 +35,7 @@ static karst_status get_metrics(karstd_exchange *exchange, char **parts, karst_p
     (void)parts;
     (void)problem;
     const karstd_service *service = exchange->service;
-    karstd_metrics_print(service->metrics, service->config->isa, &exchange->content);
+    karstd_metrics_print(service->metrics, service->config->runtime.isa, &exchange->content);
     karstd_respond(exchange, 200, "text/plain; version=0.0.4; charset=utf-8");
     return KARST_OK;
 }
@@ -217,7 +218,7 @@ void karstd_route_run(karstd_exchange *exchange)
     karst_rights right = exchange->route->right;
     karst_problem problem;
     if ((right == KARST_MAY_READ || right == KARST_MAY_EDIT) &&
-        karstd_worlds_refresh(exchange->service->worlds, exchange->parts[0],
+        karstd_worlds_refresh(exchange->service->runtime.worlds, exchange->parts[0],
                               min_revision_of(exchange), on_refreshed, exchange, &exchange->change,
                               &problem) != KARST_OK)
         karstd_respond_problem(exchange, 0, &problem);

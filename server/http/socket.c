@@ -33,7 +33,8 @@ karstd_socket *karstd_socket_open(const karstd_slot *slot, struct lws *socket, k
 {
     karstd_socket *client = karstd_alloc(sizeof *client);
     *client = (karstd_socket){socket, .wire = wire, .has_deadline = true};
-    karstd_session_init(&client->session, slot, wake, client);
+    karstd_session_init(&client->session, &slot->service->runtime,
+                        (karstd_peer){slot->peer, slot->address}, wake, client);
     setsockopt(lws_get_socket_fd(socket), IPPROTO_TCP, TCP_NOTSENT_LOWAT,
                &(int){KERNEL_UNSENT_BYTES}, sizeof(int));
     lws_set_timeout(socket, PENDING_TIMEOUT_USER_OK, (int)slot->service->config->hello_seconds);
@@ -92,7 +93,7 @@ bool karstd_socket_write(karstd_socket *client)
     karstd_append(client->wire, (uint8_t[LWS_PRE]){0}, LWS_PRE);
     karstd_output_copy(&output, client->wire);
     karstd_output_free(&output);
-    karstd_count(session->service->metrics, KARSTD_SENT_BYTES, (int64_t)size);
+    karstd_count(&session->runtime->env.metrics, KARSTD_SENT_BYTES, (int64_t)size);
     wake(client);
     return lws_write(client->socket, client->wire->bytes + LWS_PRE, size, LWS_WRITE_BINARY) >= 0;
 }

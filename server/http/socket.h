@@ -5,6 +5,7 @@
 #include <libwebsockets.h>
 
 #include "runtime/session/session.h"
+#include "server/net/slot.h"
 
 typedef struct karstd_socket karstd_socket;
 

@@ -55,7 +55,7 @@ static karst_status start(karstd_exchange *exchange, const char *name, karst_sur
         return problem->status;
     survey_errand *asked = karstd_alloc(sizeof *asked);
     *asked = (survey_errand){
-        {run, release}, survey, exchange->body, exchange->service->config->query_work};
+        {run, release}, survey, exchange->body, exchange->service->config->runtime.query_work};
     exchange->body = (karst_buffer){0};
     karstd_respond_by_errand(exchange, world, &asked->errand);
     return KARST_OK;

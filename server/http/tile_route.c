@@ -127,7 +127,7 @@ karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst
     request->world = karstd_read_world(exchange, parts[PART_WORLD], values[0], problem);
     if (!request->world)
         return problem->status;
-    karstd_tile *tile = karstd_tiles_get(exchange->service->tiles, request);
+    karstd_tile *tile = karstd_tiles_get(exchange->service->runtime.tiles, request);
     if (tile)
         respond_tile(exchange, tile);
     else

@@ -8,7 +8,7 @@ static json_t *summary_of(const karstd_exchange *exchange, const karstd_world *w
     return karst_json_world(&(karst_world_summary){
         world->name, world->id, world->terrain->id, world->head.chain, world->terrain->seed,
         world->head.revision, world->head.digest, world->temporary,
-        karstd_service_withholds(exchange->service, &exchange->caller, world)});
+        karstd_runtime_withholds(&exchange->service->runtime, &exchange->caller, world)});
 }
 
 static void respond_world(karstd_exchange *exchange, int status, const karstd_world *world)
@@ -24,7 +24,7 @@ karst_status karstd_http_list_worlds(karstd_exchange *exchange, char **parts,
     if (karstd_check_no_query(exchange, problem) != KARST_OK)
         return problem->status;
     size_t count = 0;
-    karstd_world *const *worlds = karstd_worlds_list(exchange->service->worlds, &count);
+    karstd_world *const *worlds = karstd_worlds_list(exchange->service->runtime.worlds, &count);
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
         if (karstd_guard_allows(&exchange->service->guard, &exchange->caller, KARST_MAY_READ,
@@ -75,7 +75,8 @@ static karst_status fork_world(karstd_exchange *exchange, const char *name,
         (def.has_revision &&
          karst_parse_unsigned("revision", values[3], &def.revision, problem) != KARST_OK))
         return problem->status;
-    exchange->change = karstd_worlds_create(exchange->service->worlds, &def, on_changed, exchange);
+    exchange->change =
+        karstd_worlds_create(exchange->service->runtime.worlds, &def, on_changed, exchange);
     return KARST_OK;
 }
 
@@ -101,7 +102,8 @@ karst_status karstd_http_put_world(karstd_exchange *exchange, char **parts, kars
                           "give a preset or a layout in the body, not both");
     if (!def.preset && def.layout_size == 0)
         def.preset = KARST_DEFAULT_PRESET;
-    exchange->change = karstd_worlds_create(exchange->service->worlds, &def, on_changed, exchange);
+    exchange->change =
+        karstd_worlds_create(exchange->service->runtime.worlds, &def, on_changed, exchange);
     return KARST_OK;
 }
 
@@ -111,6 +113,6 @@ karst_status karstd_http_delete_world(karstd_exchange *exchange, char **parts,
     if (karstd_check_no_query(exchange, problem) != KARST_OK)
         return problem->status;
     exchange->change =
-        karstd_worlds_delete(exchange->service->worlds, parts[0], on_changed, exchange);
+        karstd_worlds_delete(exchange->service->runtime.worlds, parts[0], on_changed, exchange);
     return KARST_OK;
 }

@@ -23,7 +23,7 @@ static karstd_account *identify(karstd_slot *slot, int socket)
     }
     if (karst_list_has(slot->service->config->proxies, slot->peer))
         return NULL;
-    return karstd_account_open(&slot->service->guard.accounts, 'a',
+    return karstd_account_open(&slot->service->runtime.accounts, 'a',
                                network[0] ? network : slot->peer);
 }
 

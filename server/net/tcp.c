@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "runtime/session/session.h"
 #include "server/net/opening.h"
+#include "server/net/slot.h"
 
 enum {
     READ_BYTES = 64 << 10,
@@ -206,7 +207,7 @@ static void on_written(uv_write_t *write, int status)
 
 static void adapt_budget(connection *client)
 {
-    size_t most = (size_t)client->tcp->service->config->send_kb << 10;
+    size_t most = (size_t)client->tcp->service->config->runtime.send_kb << 10;
     if (uv_stream_get_write_queue_size(stream_of(client)) > 0)
         client->write_budget /= 2;
     else if (client->sending.size >= client->write_budget)
@@ -294,7 +295,8 @@ static void accept_connection(void *context, int socket)
     karstd_link_init(&client->in_woken);
     karstd_list_append(&tcp->connections, &client->in_all);
     client->slot = slot;
-    karstd_session_init(&client->session, &client->slot, wake, client);
+    karstd_session_init(&client->session, &service->runtime,
+                        (karstd_peer){client->slot.peer, client->slot.address}, wake, client);
     karstd_must_succeed(uv_tcp_open(&client->socket, socket));
     setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){KERNEL_UNSENT_BYTES}, sizeof(int));
     /* A refusal waits a little for the opening, which tells whether to encrypt it. */

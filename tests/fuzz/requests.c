@@ -1,4 +1,4 @@
-/* A session's frames, on a whole server without its sockets. */
+/* A session's frames, on a whole runtime in memory. */
 #include "base/process.h"
 #include "runtime/session/session.h"
 #include "tests/fuzz/fuzz.h"
@@ -7,31 +7,21 @@ enum {
     TURNS = 12
 };
 
-static karstd_service *start(void)
+static karstd_runtime *start(void)
 {
-    static char *flags[] = {"karstd",
-                            "--data=.",
-                            "--workers=1",
-                            "--max-worlds=4",
-                            "--view-tiles=1024",
-                            "--query-work=256",
-                            "--edit-cache-mb=8",
-                            "--edit-volume=200000",
-                            "--memory-cache-mb=8",
-                            "--tiles-at-once=4"};
-    static karstd_config config;
-    static karstd_metrics metrics;
-    static karstd_service service;
-    karst_problem problem;
-    if (service.worlds)
-        return &service;
-    karstd_must_succeed(sodium_init() < 0);
-    karstd_must_succeed(karstd_config_read(&config, sizeof flags / sizeof *flags, flags, &problem));
-    karstd_log_start(KARSTD_ERROR, false);
-    karstd_service_init(&service, uv_default_loop(), &config, &metrics);
-    service.worlds = karstd_must(karstd_worlds_open(service.loop, &config, &metrics, &problem));
-    service.tiles = karstd_tiles_start(service.loop, &config, NULL, &metrics);
-    return &service;
+    static karstd_runtime runtime;
+    if (runtime.worlds)
+        return &runtime;
+    karstd_runtime_def def = karstd_runtime_def_default();
+    def.settings.workers = 1;
+    def.settings.max_worlds = def.settings.tiles_at_once = 4;
+    def.settings.view_tiles = 1024;
+    def.settings.query_work = 256;
+    def.settings.edit_cache_mb = def.settings.memory_cache_mb = 8;
+    def.settings.edit_volume = 200000;
+    karstd_must_succeed(
+        karstd_runtime_open(&runtime, uv_default_loop(), &def, &(karst_problem){0}));
+    return &runtime;
 }
 
 static void wake(void *context)
@@ -56,17 +46,17 @@ static void read_output(karstd_session *session)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    karstd_service *service = start();
-    karstd_slot slot = {service, KARSTD_TCP_CONNECTIONS, KARSTD_ADMITTED};
+    karstd_runtime *runtime = start();
+
     karstd_session session;
     karst_buffer input = {0};
-    karstd_session_init(&session, &slot, wake, NULL);
+    karstd_session_init(&session, runtime, (karstd_peer){0}, wake, NULL);
     karstd_append(&input, bytes, size);
     for (int turn = 0; turn < TURNS && !session.ended; turn++) {
         karstd_session_take_input(&session, &input);
         read_output(&session);
-        bool waits = session.change || service->metrics->values[KARSTD_JOBS] > 0;
-        uv_run(service->loop, waits ? UV_RUN_ONCE : UV_RUN_NOWAIT);
+        bool waits = session.change || runtime->env.metrics.values[KARSTD_JOBS] > 0;
+        uv_run(runtime->loop, waits ? UV_RUN_ONCE : UV_RUN_NOWAIT);
     }
     karstd_session_free(&session);
     karst_buffer_free(&input);

@@ -1,7 +1,7 @@
-#include "runtime/store/db_sqlite.h"
+#include "runtime/store/sqlite.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/process.h"
 #include "runtime/store/folder.h"
@@ -31,10 +31,21 @@ enum {
     STATEMENTS_MAX = 48
 };
 
+typedef struct database {
+    karstd_database base;
+    karstd_path path, folder;
+    /* SQLite has no write-ahead log in memory, so there the connections share one handle. Each
+     * holds the lock for a whole statement or transaction, and so sees only what is committed. */
+    sqlite3 *shared_handle;
+    uv_mutex_t lock;
+} database;
+
 typedef struct file {
     karstd_db base;
     sqlite3 *handle;
     sqlite3_vfs *vfs;
+    database *memory; /* This is NULL for a file on disk. */
+    bool holds_lock;
     karstd_path folder; /* For temporary files. */
     struct prepared {
         const char *sql;
@@ -54,6 +65,21 @@ static karst_status failure(const file *db, karst_problem *problem)
 }
 
 /* ---- Statements ---- */
+
+static void take_lock(file *db)
+{
+    if (db->memory && !db->holds_lock)
+        uv_mutex_lock(&db->memory->lock);
+    db->holds_lock = db->memory != NULL;
+}
+
+static void release_lock_unless_in_transaction(file *db)
+{
+    if (!db->holds_lock || !sqlite3_get_autocommit(db->handle))
+        return;
+    db->holds_lock = false;
+    uv_mutex_unlock(&db->memory->lock);
+}
 
 static void connect_reader(file *db)
 {
@@ -85,6 +111,7 @@ static sqlite3_stmt *prepare(file *db, const char *sql)
 static const karstd_value *first(karstd_db *base, const char *sql, const karstd_value *values)
 {
     file *db = (file *)base;
+    take_lock(db);
     sqlite3_stmt *statement = db->running = prepare(db, sql);
     db->result = statement ? SQLITE_ROW : SQLITE_ERROR;
     for (int i = 1; statement && values->kind != KARSTD_IS_END; i++, values++) {
@@ -123,11 +150,13 @@ static const karstd_value *next(karstd_db *base)
 
 static karst_status end(karstd_db *base, karst_problem *problem)
 {
-    const file *db = (file *)base;
+    file *db = (file *)base;
     bool failed = db->result != SQLITE_ROW && db->result != SQLITE_DONE;
     if (db->running && sqlite3_reset(db->running) != SQLITE_OK)
         failed = true;
-    return failed ? failure(db, problem) : KARST_OK;
+    karst_status status = failed ? failure(db, problem) : KARST_OK;
+    release_lock_unless_in_transaction(db);
+    return status;
 }
 
 static karst_status execute(karstd_db *db, const char *sql, const karstd_value *values,
@@ -195,7 +224,7 @@ static karst_status claim(karstd_db *base, bool *is_new, karst_problem *problem)
 {
     file *db = (file *)base;
     char *log = karstd_must(sqlite3_mprintf("%s-wal", db->path));
-    int has_log = access(log, F_OK) == 0;
+    int has_log = karstd_file_exists(log);
     sqlite3_free(log);
     if (karstd_sql_open(db->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, db->folder.text,
                         &db->handle, &db->vfs) != SQLITE_OK)
@@ -214,6 +243,13 @@ static karst_status claim(karstd_db *base, bool *is_new, karst_problem *problem)
     return version < FORMAT_VERSION ? migrate(db, version, problem) : KARST_OK;
 }
 
+static karst_status claim_memory(karstd_db *base, bool *is_new, karst_problem *problem)
+{
+    take_lock((file *)base);
+    *is_new = true;
+    return migrate((file *)base, 0, problem);
+}
+
 static karst_status accept_contents(karstd_db *base, karst_problem *problem)
 {
     const file *db = (file *)base;
@@ -227,9 +263,13 @@ static karst_status accept_contents(karstd_db *base, karst_problem *problem)
 static void close_file(karstd_db *base)
 {
     file *db = (file *)base;
+    take_lock(db);
     for (struct prepared *at = db->prepared; at < db->prepared + STATEMENTS_MAX; at++)
         sqlite3_finalize(at->statement);
-    karstd_sql_close(&db->handle, &db->vfs);
+    if (db->memory)
+        uv_mutex_unlock(&db->memory->lock);
+    else
+        karstd_sql_close(&db->handle, &db->vfs);
     free(db);
 }
 
@@ -243,4 +283,57 @@ karstd_db *karstd_sqlite_reader(const char *path, const char *folder)
     const char *slash = strrchr(db->path, '/');
     db->base = (karstd_db){&driver, slash ? slash + 1 : db->path};
     return &db->base;
+}
+
+/* ---- Databases ---- */
+
+static karstd_db *connect_to_file(karstd_database *base, bool fails_fast)
+{
+    (void)fails_fast;
+    const database *self = (database *)base;
+    return karstd_sqlite_reader(self->path.text, self->folder.text);
+}
+
+static karstd_db *connect_to_memory(karstd_database *base, bool fails_fast)
+{
+    static const karstd_driver driver = {claim_memory, NULL, NULL,    first,
+                                         next,         end,  execute, close_file};
+    (void)fails_fast;
+    file *db = karstd_alloc(sizeof *db);
+    db->base = (karstd_db){&driver, "the database in memory"};
+    db->memory = (database *)base;
+    db->handle = db->memory->shared_handle;
+    return &db->base;
+}
+
+static void close_database(karstd_database *base)
+{
+    database *self = (database *)base;
+    if (self->shared_handle) {
+        sqlite3_close(self->shared_handle);
+        uv_mutex_destroy(&self->lock);
+    }
+    free(self);
+}
+
+karstd_database *karstd_sqlite_database(const char *path, const char *folder)
+{
+    database *self = karstd_alloc(sizeof *self);
+    self->base = (karstd_database){connect_to_file, .close = close_database};
+    (void)snprintf(self->path.text, sizeof self->path.text, "%s", path);
+    (void)snprintf(self->folder.text, sizeof self->folder.text, "%s", folder);
+    return &self->base;
+}
+
+karstd_database *karstd_memory_database(void)
+{
+    database *self = karstd_alloc(sizeof *self);
+    self->base = (karstd_database){connect_to_memory, .close = close_database};
+    karstd_must_succeed(uv_mutex_init(&self->lock));
+    if (sqlite3_open_v2(":memory:", &self->shared_handle,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
+        karstd_sql_run(self->shared_handle,
+                       "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = 0") != SQLITE_OK)
+        karstd_out_of("memory");
+    return &self->base;
 }

@@ -1,11 +1,10 @@
 /* What the server counts and times. Any thread may add to it. A zeroed struct is ready. */
-#ifndef KARST_BASE_METRICS_H
-#define KARST_BASE_METRICS_H
+#ifndef KARST_RUNTIME_ENV_METRICS_H
+#define KARST_RUNTIME_ENV_METRICS_H
 
 #include <stdatomic.h>
-
-#include "base/buffer.h"
-#include "core/karst_core.h"
+#include <stddef.h>
+#include <stdint.h>
 
 /* X(NAME, "name", "help"). A name that ends in _total is a counter, and any other a gauge. */
 #define KARSTD_METRICS(X)                                                                          \
@@ -99,7 +98,10 @@ static inline void karstd_gauge(karstd_metrics *metrics, karstd_metric metric, s
 /* Records a stage that began at `start`, by uv_hrtime, and ends now. Returns now. */
 uint64_t karstd_time_stage(karstd_metrics *metrics, karstd_stage stage, uint64_t start);
 
-/* Appends everything in Prometheus's text format. */
-void karstd_metrics_print(const karstd_metrics *metrics, karst_isa isa, karst_buffer *text);
+/* Returns the longest time that a histogram's bucket counts. */
+static inline uint64_t karstd_bucket_nanoseconds(int bucket)
+{
+    return UINT64_C(10000) << 2 * bucket;
+}
 
 #endif

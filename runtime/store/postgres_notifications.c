@@ -1,18 +1,17 @@
-#include "runtime/store/notifications.h"
+#include "runtime/store/postgres_notifications.h"
 
 #include <stdlib.h>
 
 #include "base/process.h"
-#include "runtime/store/postgres_link.h"
 
 enum {
     NAP_MILLISECONDS = 50, /* Between looks at `is_stopping`. */
     NAPS_BETWEEN_TRIES = 5
 };
 
-struct karstd_bulletin {
+struct karstd_postgres_listener {
     karstd_postgres_link link;
-    void (*heard)(void *context, karstd_notice notice);
+    karstd_notify *notify;
     void *context;
     atomic_bool is_stopping;
     uv_thread_t thread;
@@ -26,45 +25,44 @@ static bool subscribe(karstd_postgres_link *link)
     return link->handle != NULL;
 }
 
-static void listen_until_lost(karstd_bulletin *self)
+static void listen_until_lost(karstd_postgres_listener *self)
 {
     while (!self->is_stopping && karstd_postgres_read(&self->link, NAP_MILLISECONDS)) {
         for (PGnotify *note; (note = PQnotifies(self->link.handle)); PQfreemem(note)) {
             char *rest;
             uint64_t world = strtoull(note->extra, &rest, 10);
-            self->heard(self->context, (karstd_notice){world, strtoull(rest, NULL, 10)});
+            self->notify(self->context, (karstd_notification){world, strtoull(rest, NULL, 10)});
         }
     }
 }
 
 static void listen_until_stopped(void *context)
 {
-    karstd_bulletin *self = context;
+    karstd_postgres_listener *self = context;
     for (unsigned naps = 0; !self->is_stopping; naps++) {
         if (naps % NAPS_BETWEEN_TRIES > 0 || !subscribe(&self->link)) {
             uv_sleep(NAP_MILLISECONDS);
             continue;
         }
-        self->heard(self->context, (karstd_notice){0});
+        self->notify(self->context, (karstd_notification){0});
         listen_until_lost(self);
-        self->heard(self->context, (karstd_notice){0});
+        self->notify(self->context, (karstd_notification){0});
     }
 }
 
-karstd_bulletin *karstd_bulletin_start(const karstd_config *config,
-                                       void (*heard)(void *context, karstd_notice notice),
-                                       void *context)
+karstd_postgres_listener *karstd_postgres_listener_start(const karstd_postgres_config *config,
+                                                         karstd_notify *notify, void *context)
 {
-    karstd_bulletin *self = karstd_alloc(sizeof *self);
-    *self = (karstd_bulletin){{config}, heard, context};
+    karstd_postgres_listener *self = karstd_alloc(sizeof *self);
+    *self = (karstd_postgres_listener){{config}, notify, context};
     karstd_must_succeed(uv_thread_create(&self->thread, listen_until_stopped, self));
     return self;
 }
 
-void karstd_bulletin_stop(karstd_bulletin *bulletin)
+void karstd_postgres_listener_stop(karstd_postgres_listener *listener)
 {
-    bulletin->is_stopping = true;
-    uv_thread_join(&bulletin->thread);
-    karstd_postgres_close(&bulletin->link);
-    free(bulletin);
+    listener->is_stopping = true;
+    uv_thread_join(&listener->thread);
+    karstd_postgres_close(&listener->link);
+    free(listener);
 }

@@ -1,27 +1,10 @@
-#include "base/metrics.h"
+#include "server/prometheus.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <uv.h>
+#include <time.h>
 
 #include "base/process.h"
-
-static uint64_t bucket_nanoseconds(int bucket)
-{
-    return UINT64_C(10000) << 2 * bucket;
-}
-
-uint64_t karstd_time_stage(karstd_metrics *metrics, karstd_stage stage, uint64_t start)
-{
-    uint64_t now = uv_hrtime();
-    int bucket = 0;
-    while (bucket < KARSTD_TIME_BUCKETS && now - start > bucket_nanoseconds(bucket))
-        bucket++;
-    struct karstd_histogram *histogram = &metrics->stages[stage];
-    atomic_fetch_add_explicit(&histogram->nanoseconds, now - start, memory_order_relaxed);
-    atomic_fetch_add_explicit(&histogram->counts[bucket], 1, memory_order_relaxed);
-    return now;
-}
 
 static void print_heading(karst_buffer *text, const char *name, const char *type, const char *help)
 {
@@ -42,7 +25,7 @@ static void print_stage(karst_buffer *text, const char *label,
         count += histogram->counts[bucket];
         karstd_print(text, "karst_stage_seconds_bucket{stage=\"%s\",le=\"", label);
         if (bucket < KARSTD_TIME_BUCKETS)
-            karstd_print(text, "%g", (double)bucket_nanoseconds(bucket) / 1e9);
+            karstd_print(text, "%g", (double)karstd_bucket_nanoseconds(bucket) / 1e9);
         else
             karstd_print(text, "+Inf");
         karstd_print(text, "\"} %" PRIu64 "\n", count);

@@ -1,9 +1,10 @@
-#include "runtime/store/db_postgres.h"
+#include "runtime/store/postgres.h"
 
 #include <stdlib.h>
 
 #include "base/process.h"
 #include "runtime/store/postgres_link.h"
+#include "runtime/store/postgres_notifications.h"
 
 /* The tables of worlds.db, and what several nodes need beside them. docs/formats.md explains both.
  */
@@ -51,7 +52,7 @@ enum {
 
 typedef struct connection {
     karstd_db base;
-    const karstd_metrics *metrics;
+    const atomic_bool *is_down; /* This is NULL if the connection always tries to open. */
     karstd_postgres_link link;
     /* If the link is lost meanwhile, every statement fails until the rollback, so that none commits
      * by itself. */
@@ -67,7 +68,7 @@ static bool is_open(connection *db)
 {
     if (db->link.handle || db->in_transaction)
         return db->link.handle != NULL;
-    if (db->metrics && db->metrics->values[KARSTD_DATABASE_AWAY]) {
+    if (db->is_down && *db->is_down) {
         karstd_database_down(&db->link.failure);
         return false;
     }
@@ -213,11 +214,47 @@ static void close_connection(karstd_db *base)
     free(base);
 }
 
-karstd_db *karstd_postgres_reader(const karstd_config *config, const karstd_metrics *metrics)
+/* ---- The database ---- */
+
+typedef struct postgres {
+    karstd_database base;
+    karstd_postgres_config config;
+    karstd_postgres_listener *listener;
+} postgres;
+
+static karstd_db *new_connection(karstd_database *database, bool fails_fast)
 {
     static const karstd_driver driver = {claim, NULL, inspect, first,
                                          next,  end,  execute, close_connection};
     connection *db = karstd_alloc(sizeof *db);
-    *db = (connection){{&driver, "the database", .is_shared = true}, metrics, {config}};
+    *db = (connection){{&driver, "the database", .is_shared = true},
+                       fails_fast ? &database->is_down : NULL,
+                       {&((postgres *)database)->config}};
     return &db->base;
+}
+
+static void start_listening(karstd_database *database, karstd_notify *notify, void *context)
+{
+    postgres *self = (postgres *)database;
+    self->listener = karstd_postgres_listener_start(&self->config, notify, context);
+}
+
+static void stop_listening(karstd_database *database)
+{
+    karstd_postgres_listener_stop(((postgres *)database)->listener);
+}
+
+static void close_database(karstd_database *database)
+{
+    free(database);
+}
+
+karstd_database *karstd_postgres_database(const char *url, uint32_t seconds,
+                                          const karstd_logger *logger)
+{
+    postgres *self = karstd_alloc(sizeof *self);
+    *self = (postgres){
+        {new_connection, start_listening, stop_listening, close_database, .is_shared = true},
+        {url, seconds, logger}};
+    return &self->base;
 }

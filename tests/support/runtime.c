@@ -1,0 +1,159 @@
+#define _XOPEN_SOURCE 700 /* NOLINT: nftw needs this. */
+#include "tests/support/runtime.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/process.h"
+
+enum {
+    PATIENCE_MILLISECONDS = 60000
+};
+
+karstd_runtime_def small_def(void)
+{
+    karstd_runtime_def def = karstd_runtime_def_default();
+    def.settings.workers = 1;
+    def.adds_demo = false;
+    return def;
+}
+
+void runtime_open(test_runtime *test, karstd_runtime_def def)
+{
+    karst_problem problem;
+    assert_int_equal(uv_loop_init(&test->loop), 0);
+    if (karstd_runtime_open(&test->runtime, &test->loop, &def, &problem) != KARST_OK)
+        fail_msg("%s", problem.message);
+}
+
+void runtime_close(test_runtime *test)
+{
+    karstd_runtime_close(&test->runtime);
+    uv_run(&test->loop, UV_RUN_NOWAIT);
+    assert_int_equal(uv_loop_close(&test->loop), 0);
+}
+
+karst_problem runtime_refusal(karstd_runtime_def def)
+{
+    test_runtime test;
+    karst_problem problem;
+    assert_int_equal(uv_loop_init(&test.loop), 0);
+    assert_int_not_equal(karstd_runtime_open(&test.runtime, &test.loop, &def, &problem), KARST_OK);
+    assert_int_equal(uv_loop_close(&test.loop), 0);
+    return problem;
+}
+
+static void give_up(uv_timer_t *timer)
+{
+    (void)timer;
+    fail_msg("the runtime did nothing for %d ms", PATIENCE_MILLISECONDS);
+}
+
+void runtime_wait(test_runtime *test)
+{
+    uv_timer_t *timer = karstd_alloc(sizeof *timer);
+    uv_timer_init(&test->loop, timer);
+    timer->data = timer;
+    uv_update_time(&test->loop);
+    uv_timer_start(timer, give_up, PATIENCE_MILLISECONDS, 0);
+    uv_run(&test->loop, UV_RUN_ONCE);
+    uv_close((uv_handle_t *)timer, karstd_free_handle_data);
+    uv_run(&test->loop, UV_RUN_NOWAIT);
+}
+
+void on_awaited(void *owner, const karstd_outcome *outcome)
+{
+    awaited *change = owner;
+    *change = (awaited){true, *outcome};
+    change->outcome.record = NULL;
+}
+
+karstd_outcome await_change(test_runtime *test, awaited *change)
+{
+    while (!change->is_done)
+        runtime_wait(test);
+    return change->outcome;
+}
+
+karstd_world *world_create(test_runtime *test, const char *name)
+{
+    awaited change = {0};
+    karstd_worlds_create(test->runtime.worlds, &(karstd_world_def){name, 7, "noise"}, on_awaited,
+                         &change);
+    assert_int_equal(await_change(test, &change).problem.status, KARST_OK);
+    return change.outcome.world;
+}
+
+karstd_world *world_named(test_runtime *test, const char *name)
+{
+    return karstd_worlds_find(test->runtime.worlds, name, 0, &(karst_problem){0});
+}
+
+void edit_submit(test_runtime *test, karstd_world *world, karst_stroke stroke, const char *id,
+                 awaited *change)
+{
+    karst_edit_request edit = {0};
+    karst_problem problem;
+    (void)snprintf(edit.id, sizeof edit.id, "%s", id);
+    karstd_append(&edit.strokes, &stroke, sizeof stroke);
+    *change = (awaited){0};
+    if (!karstd_runtime_edit(&test->runtime, &(karstd_caller){0}, world, &edit, on_awaited, change,
+                             &problem))
+        fail_msg("%s", problem.message);
+}
+
+void dig(test_runtime *test, karstd_world *world, int x, int y, int z)
+{
+    awaited change;
+    edit_submit(test, world, sphere_stroke(KARST_DIG, x, y, z, 10), "", &change);
+    assert_int_equal(await_change(test, &change).problem.status, KARST_OK);
+}
+
+typedef struct fetch {
+    karstd_tile_request request;
+    karstd_tile *tile;
+} fetch;
+
+static void keep_tile(karstd_tile_request *request, karstd_tile *tile, karst_status status)
+{
+    assert_int_equal(status, KARST_OK);
+    KARSTD_OWNER(request, fetch, request)->tile = karstd_tile_retain(tile);
+}
+
+karstd_tile *tile_fetch(test_runtime *test, karstd_world *world, karst_tile_key key)
+{
+    karstd_client client;
+    karstd_client_init(&client);
+    fetch asked = {{.want = {.client = &client, .priority = KARSTD_NORMAL},
+                    .world = world,
+                    .key = key,
+                    .form = {KARST__V1__PRODUCT__PRODUCT_PACKED},
+                    .deliver = keep_tile}};
+    karstd_tile *cached = karstd_tiles_get(test->runtime.tiles, &asked.request);
+    while (!cached && !asked.tile)
+        runtime_wait(test);
+    return cached ? karstd_tile_retain(cached) : asked.tile;
+}
+
+karstd_path folder_create(void)
+{
+    karstd_path parent, folder;
+    assert_int_equal(uv_os_tmpdir(parent.text, &(size_t){KARSTD_PATH_SIZE}), 0);
+    folder = karstd_path_in(parent.text, "karst-test-XXXXXX");
+    assert_non_null(mkdtemp(folder.text));
+    return folder;
+}
+
+static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+void folder_remove(const karstd_path *folder)
+{
+    assert_int_equal(nftw(folder->text, remove_one, 4, FTW_DEPTH | FTW_PHYS), 0);
+}
