@@ -143,8 +143,6 @@ $(BUILD)/obj/core/%.o: core/%.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(compile) $(CORE_CFLAGS) $(if $(filter $(WATCHED),$*),,$(NUMERIC_CFLAGS))
 
-$(BUILD)/obj/proto/product_predictor.o: private HOSTED_CFLAGS += $(CORE_CFLAGS)
-
 # protobuf-c's asserts would make libkarst print and abort.
 $(BUILD)/obj/proto/karst.pb-c.o: $(BUILD)/gen/proto/karst.pb-c.c $(BUILD)/settings
 	@mkdir -p $(@D)

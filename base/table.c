@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/process.h"
-#include "core/math/bytes.h"
 
 enum {
     FIRST_BUCKET_COUNT = 16

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "client-lib/client.h"
 #include "client-lib/def.h"
 #include "client-lib/space.h"
-#include "core/math/bytes.h"
 #include "proto/product.h"
 
 struct karst_decoder {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/diff/formats.h"
+#include "core/karst_store.h"
 
 typedef struct ranked_zone {
     karst_zone_key key;
@@ -68,7 +68,7 @@ static size_t list_around(karst_zone_key center, int32_t radius, ranked_zone *zo
         /* The squared distance, in quarters of a LOD 0 zone. A zone's own size counts a little. */
         zones[count] = (ranked_zone){{center.lod, center.x + x, center.y + y, center.z + z},
                                      (4 * (x * x + y * y + z * z) + 1) << 2 * center.lod};
-        count += karst_zone_valid(zones[count].key);
+        count += karst_zone_valid(zones[count].key) != 0;
     }
     return count;
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/math/bytes.h"
-#include "core/math/hash.h"
+#include "base/bytes.h"
+#include "base/numbers.h"
 
 karst_set_tile *karst_set_tile_new(const Karst__V1__Tile *tile)
 {
@@ -31,7 +31,7 @@ karst_set_tile *karst_set_tile_new(const Karst__V1__Tile *tile)
 
 static size_t bucket_of(const karst_tile_set *set, karst_tile_key key)
 {
-    return (size_t)karst_salt_pair(karst_salt_pair(0, key.lod, key.x), key.y, key.z) &
+    return (size_t)karst_reseed_pair(karst_reseed_pair(0, key.lod, key.x), key.y, key.z) &
            (set->bucket_count - 1);
 }
 

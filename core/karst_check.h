@@ -25,6 +25,7 @@ typedef struct karst_self_test_result {
     karst_tile_key tile;
     int32_t sample; /* Its index if it alone is wrong, or else -1. */
     int32_t found, expected;
+    uint32_t tile_count; /* The corpus has this many. */
 } karst_self_test_result;
 
 /* Makes the whole conformance corpus, in about a second, and compares it with the golden hashes.

@@ -146,7 +146,8 @@ KARST_API karst_status karst_plan_init(void *memory, size_t size, uint64_t seed,
                                        size_t recipe_size, const karst_plan **plan);
 
 enum {
-    KARST_NAME_SIZE = 32 /* Of strates and materials, with the final NUL. */
+    KARST_NAME_SIZE = 32,    /* Of strates and materials, with the final NUL. */
+    KARST_MATERIAL_MAX = 255 /* No material has a higher id. */
 };
 
 typedef struct karst_material {
@@ -178,6 +179,15 @@ KARST_API karst_status karst_tile_materials(const karst_plan *plan, karst_scratc
                                             karst_tile_state *state);
 
 KARST_API karst_tile_state karst_brick_state(const int16_t *density);
+
+/* These turn a density brick into its predicted form, which compresses better, and back.
+ * docs/formats.md gives the bytes. Both forms are 2 * KARST_BRICK_SAMPLES bytes, and `brick` is
+ * little-endian. `work` has room for 2 * KARST_BRICK_SAMPLES values, and `isa` must be available.
+ */
+KARST_API void karst_density_predict(karst_isa isa, const uint8_t *brick, uint16_t *work,
+                                     uint8_t *residuals);
+KARST_API void karst_density_unpredict(karst_isa isa, const uint8_t *residuals, uint16_t *work,
+                                       uint8_t *brick);
 
 enum {
     KARST_PACKED_SECTIONS = 4

@@ -17,7 +17,18 @@ typedef struct karst_region {
     int32_t low[3], high[3];
 } karst_region;
 
+/* It gives KARST_ERR_OUT_OF_RANGE for a region that is empty or leaves the world. */
+KARST_API karst_status karst_region_check(const karst_region *region);
+
+enum {
+    KARST_TURN = 1 << 16 /* Angles run anticlockwise from x, and this is a whole turn. */
+};
+
 /* ---- Strates ---- */
+
+enum {
+    KARST_SEAL_DEPTH = 4 /* A sealed strate has this many voxels of bedrock under its bottom. */
+};
 
 #define KARST_DRY INT64_MIN /* The water level of a strate without water. */
 
@@ -36,6 +47,10 @@ KARST_API const karst_strate_info *karst_plan_strate(const karst_plan *plan, int
 
 /* The index of the strate that a height belongs to. A gap counts to the strate above it. */
 KARST_API int32_t karst_plan_strate_at(const karst_plan *plan, int64_t z);
+
+/* A region that holds the floor of the passage from a strate down to the next. It lives in the
+ * plan, and is NULL if the strate has no passage. */
+KARST_API const karst_region *karst_plan_passage(const karst_plan *plan, int32_t index);
 
 /* ---- Features ---- */
 

@@ -1,6 +1,6 @@
 #include "proto/buffers.h"
 
-#include "core/math/bytes.h"
+#include "base/bytes.h"
 
 enum {
     HEADER_SIZE = 4 * (5 + 2 * KARST_FACES),

@@ -3,7 +3,7 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "core/math/bytes.h"
+#include "base/bytes.h"
 
 enum {
     LENGTH_SIZE = 2,

@@ -1,8 +1,9 @@
 /* The part of messages.h that is about edits. */
 #include <stdio.h>
+#include <string.h>
 
 #include "base/problem.h"
-#include "core/diff/formats.h"
+#include "core/karst_store.h"
 #include "proto/messages.h"
 
 void karst_stroke_to_message(const void *item, void *message)
@@ -76,10 +77,8 @@ static void write_for_replica(const Karst__V1__EditRecord *message, karst_writer
         karst_stroke stroke = karst_stroke_of_message(message->strokes[i]);
         karst_stroke_write(out, &stroke);
     }
-    for (size_t i = 0; i < message->n_zones; i++) {
-        karst_zone_key_write(out, karst_zone_of_message(message->zones[i]));
-        karst_put_sum(out, message->zones[i]->sum);
-    }
+    for (size_t i = 0; i < message->n_zones; i++)
+        karst_zone_sum_write(out, karst_zone_of_message(message->zones[i]), message->zones[i]->sum);
 }
 
 size_t karst_record_size(const Karst__V1__EditRecord *message)

@@ -3,7 +3,7 @@
 #include <stdalign.h>
 #include <string.h>
 
-#include "core/math/bytes.h"
+#include "base/bytes.h"
 
 bool karst_frame_append(karst_buffer *out, const ProtobufCMessage *message)
 {

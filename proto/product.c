@@ -4,9 +4,8 @@
 #include <zstd.h>
 
 #include "base/buffer.h"
-#include "core/math/bytes.h"
+#include "base/bytes.h"
 #include "proto/buffers.h"
-#include "proto/product_predictor.h"
 
 enum {
     LEVEL = 1,
@@ -181,7 +180,7 @@ karst_status karst_product_seal(karst_codec *codec, const karst_plain *plain, ka
     if (plain->product != KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED)
         return compress(codec, plain->content, plain->section_ends, &sealed->frame);
     static const uint32_t between_planes[KARST_PACKED_SECTIONS] = {KARST_BRICK_SAMPLES};
-    karst_predictor_apply(codec->isa, plain->content.bytes, codec->work, codec->residuals);
+    karst_density_predict(codec->isa, plain->content.bytes, codec->work, codec->residuals);
     return compress(codec, (karst_bytes){codec->residuals, KARST_BRICK_BYTES}, between_planes,
                     &sealed->frame);
 }
@@ -215,7 +214,7 @@ karst_status karst_product_open(karst_codec *codec, Karst__V1__Product product,
                             sealed->frame.bytes, sealed->frame.size) != size)
         return KARST_ERR_BAD_TILE;
     if (predicted)
-        karst_predictor_undo(codec->isa, codec->residuals, codec->work, bytes);
+        karst_density_unpredict(codec->isa, codec->residuals, codec->work, bytes);
     uint8_t hash[KARST_HASH_SIZE];
     karst_hash(bytes, size, hash);
     if (memcmp(hash, sealed->hash, sizeof hash) != 0)

@@ -6,9 +6,9 @@
 #include "base/problem.h"
 #include "proto/karst.pb-c.h"
 
-/* Every product is at most this long once decompressed. */
 enum {
-    KARST_PRODUCT_MAX = 6 << 20
+    KARST_PRODUCT_MAX = 6 << 20, /* Every product is at most this long once decompressed. */
+    KARST_BRICK_BYTES = 2 * KARST_BRICK_SAMPLES
 };
 
 typedef struct karst_bytes {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/math/bytes.h"
+#include "base/bytes.h"
 
 karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recipe_size,
                                  karst_problem *problem)

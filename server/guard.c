@@ -3,8 +3,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/bytes.h"
 #include "base/process.h"
-#include "core/math/bytes.h"
 
 struct karstd_grant {
     size_t references;

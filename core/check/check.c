@@ -17,6 +17,7 @@ karst_status karst_checker_init(void *memory, size_t size, karst_isa isa, karst_
     if (!memory || size < karst_check_size())
         return KARST_ERR_NO_MEMORY;
     *checker = (karst_checker *)karst_align(memory);
+    (*checker)->plan = NULL;
     (*checker)->scratch = karst_scratch_init(*checker + 1, karst_scratch_size(), isa);
     return (*checker)->scratch ? KARST_OK : KARST_ERR_UNSUPPORTED;
 }
@@ -65,10 +66,38 @@ karst_status karst_checker_build(karst_checker *checker, const karst_case *world
     return status == KARST_OK && world->stroke_count > 0 ? apply_strokes(checker, world) : status;
 }
 
-karst_status karst_checker_load(karst_checker *checker, const karst_case *world)
+karst_status karst_checker_load_case(karst_checker *checker, const karst_case *world)
 {
     return karst_sketch_read(world->sketch, &checker->layout) ? karst_checker_build(checker, world)
                                                               : KARST_ERR_BAD_LAYOUT;
+}
+
+int32_t karst_corpus_world_count(void)
+{
+    return karst_case_count;
+}
+
+karst_status karst_checker_load(karst_checker *checker, int32_t index,
+                                const karst_corpus_world **world)
+{
+    if (index < 0 || index >= karst_case_count)
+        return KARST_ERR_OUT_OF_RANGE;
+    const karst_case *chosen = &karst_cases[index];
+    karst_status status = karst_checker_load_case(checker, chosen);
+    if (status != KARST_OK) {
+        checker->plan = NULL;
+        return status;
+    }
+    uint32_t count = 0;
+    for (int32_t i = 0; i < karst_golden_count && count < KARST_CASE_TILES_MAX; i++)
+        if (karst_goldens[i].case_index == index)
+            checker->tiles[count++] = karst_goldens[i].key;
+    checker->world =
+        (karst_corpus_world){chosen->name,         chosen->seed,   checker->recipe,
+                             chosen->strokes,      checker->tiles, (uint32_t)checker->recipe_size,
+                             chosen->stroke_count, count};
+    *world = &checker->world;
+    return KARST_OK;
 }
 
 static bool starts_case(const karst_golden *golden)
@@ -79,8 +108,7 @@ static bool starts_case(const karst_golden *golden)
 /* A build that is broken enough to fail outright makes no values, which no golden has. */
 static uint64_t hash_stage(karst_checker *checker, karst_tile_key key, karst_check_stage stage)
 {
-    if (checker->plan && karst_values_make(checker->plan, checker->scratch, key, stage,
-                                           &checker->values) == KARST_OK)
+    if (karst_checker_make(checker, key, stage, &checker->values) == KARST_OK)
         return karst_values_hash(&checker->values);
     checker->values.count = 0;
     return 0;
@@ -88,7 +116,7 @@ static uint64_t hash_stage(karst_checker *checker, karst_tile_key key, karst_che
 
 static void load_case(karst_checker *checker, const karst_golden *golden)
 {
-    if (karst_checker_load(checker, &karst_cases[golden->case_index]) != KARST_OK)
+    if (karst_checker_load_case(checker, &karst_cases[golden->case_index]) != KARST_OK)
         checker->plan = NULL;
 }
 
@@ -104,7 +132,7 @@ static void check_stage(karst_checker *checker, const karst_golden *golden, kars
     if (hash == golden->hashes[stage] || result->failed++ > 0)
         return;
     result->world = karst_cases[golden->case_index].name;
-    result->stage = karst_check_stage_names[stage];
+    result->stage = karst_check_stage_name(stage);
     result->tile = golden->key;
     result->sample =
         karst_values_locate(&checker->values, golden->hashes[stage], &result->expected);
@@ -118,13 +146,14 @@ karst_status karst_self_test(void *memory, size_t size, karst_isa isa,
     karst_status status = karst_checker_init(memory, size, isa, &checker);
     if (status != KARST_OK)
         return status;
-    checker->result = (karst_self_test_result){.world = "", .stage = "", .sample = -1};
+    checker->result = (karst_self_test_result){
+        .world = "", .stage = "", .sample = -1, .tile_count = (uint32_t)karst_golden_count};
     for (const karst_golden *golden = karst_goldens; golden < karst_goldens + karst_golden_count;
          golden++) {
         if (starts_case(golden))
             load_case(checker, golden);
         for (int stage = 0; stage < KARST_CHECK_STAGES; stage++)
-            check_stage(checker, golden, (karst_check_stage)stage);
+            check_stage(checker, golden, stage);
     }
     if (result)
         *result = &checker->result;
@@ -144,8 +173,7 @@ karst_status karst_core_fingerprint(void *memory, size_t size, karst_isa isa, ui
             continue;
         load_case(checker, golden);
         for (int stage = 0; stage <= KARST_CHECK_QUERIES; stage++)
-            *fingerprint = karst_salt(*fingerprint,
-                                      hash_stage(checker, golden->key, (karst_check_stage)stage));
+            *fingerprint = karst_salt(*fingerprint, hash_stage(checker, golden->key, stage));
     }
     return KARST_OK;
 }

@@ -33,25 +33,28 @@ extern const int32_t karst_golden_count;
 bool karst_sketch_read(const char *sketch, karst_layout *layout);
 
 enum {
+    KARST_CASE_TILES_MAX = 256,
     KARST_CASE_RECIPE_MAX = 1 << 16,
     KARST_CASE_POOL = 24 << 20 /* For a case's plan and edits. */
 };
 
 /* All that it takes to run cases, in karst_check_size() bytes. */
-typedef struct karst_checker {
+struct karst_checker {
     karst_scratch *scratch;
     const karst_plan *plan; /* Of the case that is loaded, with its edits. */
     karst_self_test_result result;
     size_t recipe_size, pool_used;
     karst_layout layout;
+    karst_corpus_world world;
+    karst_tile_key tiles[KARST_CASE_TILES_MAX];
     karst_values values;
+    int16_t brick[KARST_BRICK_SAMPLES]; /* Making a stage works in these two. */
+    karst_prop props[KARST_CHECK_PROPS_MAX];
     uint8_t recipe[KARST_CASE_RECIPE_MAX];
     _Alignas(KARST_ALIGNMENT) uint8_t pool[KARST_CASE_POOL];
-} karst_checker;
+};
 
-karst_status karst_checker_init(void *memory, size_t size, karst_isa isa, karst_checker **checker);
-
-karst_status karst_checker_load(karst_checker *checker, const karst_case *world);
+karst_status karst_checker_load_case(karst_checker *checker, const karst_case *world);
 
 /* The same with the checker's layout as it stands, in place of the case's. */
 karst_status karst_checker_build(karst_checker *checker, const karst_case *world);

@@ -91,7 +91,7 @@ bool karst_sketch_read(const char *sketch, karst_layout *layout)
         if (line->kind == KARST_LINE_ARCHETYPE)
             in.archetype = line->node.schema;
         if (line->kind == KARST_LINE_MATERIAL)
-            karst_palette_set(&in.palette, line->name, line->node.values);
+            karst_palette_set(&in.palette, line);
     }
     return true;
 }

@@ -1,10 +1,15 @@
 #include "core/check/values.h"
 
+#include "core/check/corpus.h"
 #include "core/math/fixed.h"
 #include "core/math/hash.h"
 
-const char *const karst_check_stage_names[KARST_CHECK_STAGES] = {
-    "density", "materials", "packed", "mesh", "queries", "props", "features"};
+const char *karst_check_stage_name(karst_check_stage stage)
+{
+    static const char *const names[KARST_CHECK_STAGES] = {"density", "materials", "packed",  "mesh",
+                                                          "queries", "props",     "features"};
+    return stage >= 0 && stage < KARST_CHECK_STAGES ? names[stage] : NULL;
+}
 
 static void put(karst_values *values, int32_t value)
 {
@@ -30,14 +35,14 @@ static void put_name(karst_values *values, const char *name)
     put(values, (int32_t)(uint32_t)karst_salt_text(0, name));
 }
 
-void karst_values_of_density(const int16_t *density, karst_values *values)
+static void values_of_density(const int16_t *density, karst_values *values)
 {
     for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++)
         values->at[i] = density[i];
     values->count = KARST_BRICK_SAMPLES;
 }
 
-void karst_values_of_bytes(const uint8_t *bytes, uint32_t size, karst_values *values)
+static void values_of_bytes(const uint8_t *bytes, uint32_t size, karst_values *values)
 {
     values->count = 0;
     for (uint32_t i = 0; i < size; i++)
@@ -59,7 +64,8 @@ static void values_of_mesh(const karst_mesh *mesh, karst_values *values)
         put(values, (int32_t)mesh->skirts[face].count);
 }
 
-void karst_values_of_answers(const karst_answer *answers, karst_values *values)
+void karst_values_of_answers(const karst_answer answers[KARST_CHECK_QUERY_COUNT],
+                             karst_values *values)
 {
     values->count = 0;
     for (const karst_answer *each = answers; each < answers + KARST_CHECK_QUERY_COUNT; each++) {
@@ -153,7 +159,7 @@ static karst_status make_tile(const karst_plan *plan, karst_scratch *scratch, ka
     if (status == KARST_OK && meshed)
         values_of_mesh(&mesh, values);
     else if (status == KARST_OK)
-        karst_values_of_bytes(packed.bytes, packed.size, values);
+        values_of_bytes(packed.bytes, packed.size, values);
     return status;
 }
 
@@ -169,9 +175,13 @@ static karst_status make_answers(const karst_plan *plan, karst_scratch *scratch,
     return status;
 }
 
-karst_status karst_values_make(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
-                               karst_check_stage stage, karst_values *values)
+karst_status karst_checker_make(karst_checker *checker, karst_tile_key key, karst_check_stage stage,
+                                karst_values *values)
 {
+    const karst_plan *plan = checker->plan;
+    karst_scratch *scratch = checker->scratch;
+    if (!plan || !karst_check_stage_name(stage))
+        return KARST_ERR_BAD_REQUEST;
     karst_status status = karst_tile_check(key);
     if (status != KARST_OK)
         return status;
@@ -180,12 +190,12 @@ karst_status karst_values_make(const karst_plan *plan, karst_scratch *scratch, k
     values->count = 0;
     switch (stage) {
     case KARST_CHECK_DENSITY:
-        status = karst_tile_density(plan, scratch, key, 0, values->density);
-        karst_values_of_density(values->density, values);
+        status = karst_tile_density(plan, scratch, key, 0, checker->brick);
+        values_of_density(checker->brick, values);
         return status;
     case KARST_CHECK_MATERIALS:
-        status = karst_tile_materials(plan, scratch, key, 0, (uint8_t *)values->density, NULL);
-        karst_values_of_bytes((uint8_t *)values->density, KARST_BRICK_SAMPLES, values);
+        status = karst_tile_materials(plan, scratch, key, 0, (uint8_t *)checker->brick, NULL);
+        values_of_bytes((uint8_t *)checker->brick, KARST_BRICK_SAMPLES, values);
         return status;
     case KARST_CHECK_PACKED:
     case KARST_CHECK_MESH:
@@ -193,8 +203,8 @@ karst_status karst_values_make(const karst_plan *plan, karst_scratch *scratch, k
     case KARST_CHECK_QUERIES:
         return make_answers(plan, scratch, key, values);
     case KARST_CHECK_PROPS:
-        status = karst_props(plan, scratch, &region, values->props, KARST_CHECK_PROPS_MAX, &count);
-        karst_values_of_props(values->props, count, values);
+        status = karst_props(plan, scratch, &region, checker->props, KARST_CHECK_PROPS_MAX, &count);
+        karst_values_of_props(checker->props, count, values);
         return status;
     default:
         return karst_describe(plan, &region, &(karst_observer){values, put_feature, put_route});

@@ -16,7 +16,7 @@ enum {
 typedef struct baking {
     const karst_plan *plan;
     karst_scratch *scratch;
-    const karst_oven *oven;
+    const karst_brick_store *store;
     const karst_stroke *stroke;
     karst_shape shape;
     bool has_rules, spared[256];
@@ -226,9 +226,9 @@ static const karst_bedding *bedding_of(const baking *on, chunk_work *work)
 
 static void bake_piece(baking *on, chunk_work *work, karst_brick_key key, const karst_box *piece)
 {
-    const karst_oven *oven = on->oven;
+    const karst_brick_store *store = on->store;
     const karst_stroke *stroke = on->stroke;
-    const karst_edit_brick *before = oven->diff.find(oven->diff.context, key);
+    const karst_edit_brick *before = store->find(store->context, key);
     if (!before && stroke->op == KARST_RESTORE)
         return;
     if (on->has_rules)
@@ -240,7 +240,7 @@ static void bake_piece(baking *on, chunk_work *work, karst_brick_key key, const 
     karst_box counted = overlap(*piece, &on->inside);
     if (on->counting && key.lod == 0 && !is_empty(&counted))
         karst_count_yield(bedding_of(on, work), before, after, &counted, on->outcome);
-    oven->put(oven->diff.context, key, after);
+    store->put(store->context, key, after);
     on->changed = true;
 }
 
@@ -260,7 +260,7 @@ static bool bake_chunk(baking *on, const karst_box *chunk)
         karst_brick_key key = {brick.lod, karst_brick_of(brick.origin[0]),
                                karst_brick_of(brick.origin[1]), karst_brick_of(brick.origin[2])};
         karst_box piece = overlap(brick, &on->reach);
-        if (is_empty(&piece) || (on->oven->wants && !on->oven->wants(on->oven->diff.context, key)))
+        if (is_empty(&piece) || (on->store->wants && !on->store->wants(on->store->context, key)))
             continue;
         if (!work.depths.samples && !measure_depths(on, &box, &work.depths))
             break;
@@ -284,16 +284,16 @@ static void bake_stroke(baking *on)
     }
 }
 
-karst_status karst_bake(const karst_plan *plan, karst_scratch *scratch, const karst_oven *oven,
-                        const karst_stroke *strokes, uint32_t count, bool counting,
-                        karst_outcome *outcome)
+karst_status karst_bake(const karst_plan *plan, karst_scratch *scratch,
+                        const karst_brick_store *store, const karst_stroke *strokes, uint32_t count,
+                        bool counting, karst_outcome *outcome)
 {
     memset(outcome, 0, sizeof *outcome);
     karst_scratch_begin(scratch);
     for (uint32_t i = 0; i < count && !scratch->exhausted; i++) {
         baking on = {plan,
                      scratch,
-                     oven,
+                     store,
                      &strokes[i],
                      karst_shape_of_stroke(&strokes[i]),
                      .counting = counting,
@@ -307,4 +307,16 @@ karst_status karst_bake(const karst_plan *plan, karst_scratch *scratch, const ka
         outcome->has_changed = 1;
     }
     return karst_scratch_status(scratch);
+}
+
+karst_status karst_store_bake(const karst_plan *plan, karst_scratch *scratch,
+                              const karst_brick_store *store, const karst_stroke *strokes,
+                              uint32_t count, uint32_t flags, karst_outcome *outcome)
+{
+    if (store->size < sizeof *store || !store->find || !store->put)
+        return KARST_ERR_BAD_REQUEST;
+    karst_status status = karst_strokes_check(plan, strokes, count);
+    return status == KARST_OK ? karst_bake(plan, scratch, store, strokes, count,
+                                           !(flags & KARST_NO_VOLUMES), outcome)
+                              : status;
 }

@@ -81,3 +81,32 @@ const karst_edit_brick *karst_brick_finish(karst_isa isa, karst_edit_brick *draf
     draft->padding = 0;
     return draft->planes ? draft : NULL;
 }
+
+karst_zone_key karst_zone_of(karst_brick_key key)
+{
+    return (karst_zone_key){key.lod, (key.x + 2) >> 2, (key.y + 2) >> 2, (key.z + 2) >> 2};
+}
+
+karst_brick_key karst_brick_in(karst_zone_key zone, int32_t slot)
+{
+    return (karst_brick_key){zone.lod, zone.x * 4 - 2 + (slot & 3),
+                             zone.y * 4 - 2 + (slot >> 2 & 3), zone.z * 4 - 2 + (slot >> 4)};
+}
+
+int32_t karst_zone_valid(karst_zone_key zone)
+{
+    int32_t limit = karst_tile_limit(zone.lod) / 2 + 1;
+    return zone.lod >= 0 && zone.lod <= KARST_LOD_MAX &&
+           karst_min(zone.x, karst_min(zone.y, zone.z)) >= -limit &&
+           karst_max(zone.x, karst_max(zone.y, zone.z)) <= limit;
+}
+
+uint64_t karst_brick_sum(const karst_edit_brick *brick)
+{
+    return brick ? brick->sum : 0;
+}
+
+size_t karst_brick_size(const karst_edit_brick *brick)
+{
+    return brick ? karst_planes_size(brick->planes) : 0;
+}

@@ -4,20 +4,16 @@
 #define KARST_DIFF_BRICK_H
 
 #include "core/diff/wire.h"
-#include "core/karst_edit.h"
 #include "core/math/grid.h"
 
 enum {
     KARST_EDIT_SIDE = 16,
     KARST_EDIT_ROWS = KARST_EDIT_SIDE * KARST_EDIT_SIDE,
-    KARST_EDIT_SAMPLES = KARST_EDIT_ROWS * KARST_EDIT_SIDE,
-    KARST_ZONE_BRICKS = 4 * 4 * 4
+    KARST_EDIT_SAMPLES = KARST_EDIT_ROWS * KARST_EDIT_SIDE
 };
 
 /* Brick b starts at lattice point 16b - 8. With that offset a tile and its apron meet three along
  * each axis, not four. */
-typedef karst_tile_key karst_brick_key;
-
 KARST_INLINE int32_t karst_brick_of(int32_t point)
 {
     return (point + KARST_EDIT_SIDE / 2) >> 4;
@@ -28,30 +24,10 @@ KARST_INLINE int32_t karst_brick_start(int32_t brick)
     return brick * KARST_EDIT_SIDE - KARST_EDIT_SIDE / 2;
 }
 
-KARST_INLINE karst_zone_key karst_zone_of(karst_brick_key key)
-{
-    return (karst_zone_key){key.lod, (key.x + 2) >> 2, (key.y + 2) >> 2, (key.z + 2) >> 2};
-}
-
-/* A brick's number in its zone, and the reverse. */
+/* This is a brick's number in its zone. */
 KARST_INLINE int32_t karst_slot_of(karst_brick_key key)
 {
     return ((key.x + 2) & 3) | ((key.y + 2) & 3) << 2 | ((key.z + 2) & 3) << 4;
-}
-
-KARST_INLINE karst_brick_key karst_brick_in(karst_zone_key zone, int32_t slot)
-{
-    return (karst_brick_key){zone.lod, zone.x * 4 - 2 + (slot & 3),
-                             zone.y * 4 - 2 + (slot >> 2 & 3), zone.z * 4 - 2 + (slot >> 4)};
-}
-
-/* Zones reach a little past the world's edge, as strokes do. */
-KARST_INLINE bool karst_zone_valid(karst_zone_key zone)
-{
-    int32_t limit = karst_tile_limit(zone.lod) / 2 + 1;
-    return zone.lod >= 0 && zone.lod <= KARST_LOD_MAX &&
-           karst_min(zone.x, karst_min(zone.y, zone.z)) >= -limit &&
-           karst_max(zone.x, karst_max(zone.y, zone.z)) <= limit;
 }
 
 enum {
@@ -68,16 +44,16 @@ KARST_INLINE int16_t karst_plane_default(int plane)
     return (int16_t)(((plane == KARST_HIGH) - (plane == KARST_LOW)) * KARST_BRICK_LIMIT);
 }
 
-typedef struct karst_edit_brick {
+struct karst_edit_brick {
     uint64_t sum; /* A checksum of its key and content, never 0. Digests add these up. */
     uint32_t
         planes; /* A bit for each that differs from its default. Only those are in `samples`. */
     int16_t least[KARST_PLANES], most[KARST_PLANES];
     uint32_t padding;
     int16_t samples[];
-} karst_edit_brick;
+};
 
-KARST_INLINE size_t karst_brick_size(uint32_t planes)
+KARST_INLINE size_t karst_planes_size(uint32_t planes)
 {
     return sizeof(karst_edit_brick) +
            (size_t)karst_count_bits(planes) * KARST_EDIT_SAMPLES * sizeof(int16_t);
@@ -95,7 +71,7 @@ KARST_INLINE const int16_t *karst_brick_plane(const karst_edit_brick *brick, int
 /* Room for a brick with every plane. */
 KARST_INLINE karst_edit_brick *karst_brick_take(karst_scratch *scratch)
 {
-    return karst_take_bytes(scratch, karst_brick_size((1U << KARST_PLANES) - 1));
+    return karst_take_bytes(scratch, karst_planes_size((1U << KARST_PLANES) - 1));
 }
 
 /* Starts a draft as a copy of `from`, which may be NULL, with at least these planes. */
@@ -106,23 +82,10 @@ void karst_brick_open(karst_isa isa, karst_edit_brick *draft, const karst_edit_b
 const karst_edit_brick *karst_brick_finish(karst_isa isa, karst_edit_brick *draft,
                                            karst_brick_key key);
 
-/* Where a plan finds its edits. */
-typedef struct karst_diff {
-    void *context;
-    /* NULL for a brick that has no edit. The result must last through the next 64 calls. */
-    const karst_edit_brick *(*find)(void *context, karst_brick_key key);
-} karst_diff;
-
 /* ---- brick_bytes.c ---- */
 
-enum {
-    KARST_BRICK_BYTES_MAX = 1 + KARST_PLANES * (KARST_EDIT_ROWS / 4 + 2 * KARST_EDIT_SAMPLES)
-};
-
-void karst_brick_write(karst_scratch *scratch, const karst_edit_brick *brick, karst_writer *out);
-
 /* Reads into a draft, and finishes it. NULL, with a fault in the reader, for bad bytes. */
-const karst_edit_brick *karst_brick_read(karst_isa isa, karst_reader *in, karst_brick_key key,
-                                         karst_edit_brick *draft);
+const karst_edit_brick *karst_brick_parse(karst_isa isa, karst_reader *in, karst_brick_key key,
+                                          karst_edit_brick *draft);
 
 #endif

@@ -38,7 +38,7 @@ KARST_VECTORIZED(split_bytes,
 
 static bool any_in_row(const uint8_t *bytes, size_t row)
 {
-    return (karst_load64(bytes + row * SIDE) | karst_load64(bytes + row * SIDE + 8)) != 0;
+    return (karst_load_le64(bytes + row * SIDE) | karst_load_le64(bytes + row * SIDE + 8)) != 0;
 }
 
 /* A mask of the rows that are not all zero, and then those. */
@@ -49,13 +49,13 @@ static void write_rows(const uint8_t *bytes, karst_writer *out)
         mask[row / 8] |= (uint8_t)(any_in_row(bytes, row) << row % 8);
     karst_put_bytes(out, mask, sizeof mask);
     for (size_t word = 0; word < KARST_EDIT_ROWS / 64; word++)
-        for (uint64_t rows = karst_load64(mask + 8 * word); rows; rows &= rows - 1)
+        for (uint64_t rows = karst_load_le64(mask + 8 * word); rows; rows &= rows - 1)
             karst_put_bytes(out, bytes + (64 * word + (size_t)karst_lowest_bit(rows)) * SIDE, SIDE);
 }
 
-void karst_brick_write(karst_scratch *scratch, const karst_edit_brick *brick, karst_writer *out)
+void karst_brick_write(karst_writer *out, karst_scratch *scratch, const karst_edit_brick *brick)
 {
-    size_t mark = scratch->used;
+    karst_scratch_begin(scratch);
     uint16_t *work[2];
     for (int i = 0; i < 2; i++)
         work[i] = (uint16_t *)memset(KARST_TAKE(scratch, uint16_t, SLICE + COUNT), 0,
@@ -72,14 +72,13 @@ void karst_brick_write(karst_scratch *scratch, const karst_edit_brick *brick, ka
         write_rows(bytes, out);
         write_rows(bytes + COUNT, out);
     }
-    scratch->used = mark;
 }
 
 static void read_rows(karst_reader *in, int shift, uint16_t *codes)
 {
     const uint8_t *mask = karst_get_bytes(in, KARST_EDIT_ROWS / 8);
     for (size_t word = 0; word < KARST_EDIT_ROWS / 64; word++) {
-        for (uint64_t rows = karst_load64(mask + 8 * word); rows; rows &= rows - 1) {
+        for (uint64_t rows = karst_load_le64(mask + 8 * word); rows; rows &= rows - 1) {
             const uint8_t *restrict bytes = karst_get_bytes(in, SIDE);
             uint16_t *restrict row = codes + (64 * word + (size_t)karst_lowest_bit(rows)) * SIDE;
             for (int x = 0; x < SIDE; x++)
@@ -113,8 +112,8 @@ static bool is_in_range(const karst_edit_brick *brick)
     return within;
 }
 
-const karst_edit_brick *karst_brick_read(karst_isa isa, karst_reader *in, karst_brick_key key,
-                                         karst_edit_brick *draft)
+const karst_edit_brick *karst_brick_parse(karst_isa isa, karst_reader *in, karst_brick_key key,
+                                          karst_edit_brick *draft)
 {
     draft->planes = (uint32_t)karst_get_unsigned(in, (1U << KARST_PLANES) - 1);
     uint16_t *values = (uint16_t *)draft->samples;
@@ -130,4 +129,20 @@ const karst_edit_brick *karst_brick_read(karst_isa isa, karst_reader *in, karst_
     const karst_edit_brick *brick = karst_brick_finish(isa, draft, key);
     in->bad |= !brick || !is_in_range(brick);
     return in->bad ? NULL : brick;
+}
+
+const karst_edit_brick *karst_brick_read(karst_isa isa, karst_brick_key key, const void *bytes,
+                                         size_t size, void *memory)
+{
+    return karst_brick_parse(isa, &(karst_reader){bytes, size, false}, key, memory);
+}
+
+size_t karst_brick_size_max(void)
+{
+    enum {
+        WRITTEN_MAX = 1 + KARST_PLANES * (KARST_EDIT_ROWS / 4 + 2 * COUNT)
+    };
+    _Static_assert(WRITTEN_MAX >= sizeof(karst_edit_brick) + sizeof(int16_t[KARST_PLANES][COUNT]),
+                   "a brick in memory must fit too");
+    return WRITTEN_MAX;
 }

@@ -52,10 +52,16 @@ karst_stroke karst_stroke_read(karst_reader *in)
     return stroke;
 }
 
-void karst_zone_key_write(karst_writer *out, karst_zone_key zone)
+static void write_zone_key(karst_writer *out, karst_zone_key zone)
 {
     karst_put_unsigned(out, (uint64_t)zone.lod);
     write_point(out, (karst_point){zone.x, zone.y, zone.z});
+}
+
+void karst_zone_sum_write(karst_writer *out, karst_zone_key zone, uint64_t sum)
+{
+    write_zone_key(out, zone);
+    karst_put_sum(out, sum);
 }
 
 karst_zone_key karst_zone_key_read(karst_reader *in)
@@ -78,22 +84,23 @@ karst_zone_key karst_zone_at(karst_point place, int32_t lod)
     return karst_zone_of((karst_brick_key){lod, bricks[0], bricks[1], bricks[2]});
 }
 
-void karst_edit_begin(karst_writer *out, uint64_t revision, uint64_t digest, uint32_t count)
+void karst_edit_begin(karst_writer *out, uint64_t revision, uint64_t digest, uint32_t stroke_count)
 {
     karst_put_unsigned(out, KARST_EDIT_VERSION);
     karst_put_unsigned(out, revision);
     karst_put_sum(out, digest);
-    karst_put_unsigned(out, count);
+    karst_put_unsigned(out, stroke_count);
 }
 
-void karst_snapshot_begin(karst_writer *out, uint32_t version, const karst_plan *plan,
-                          uint64_t revision, bool whole)
+void karst_snapshot_begin(karst_writer *out, uint32_t max_version, const karst_plan *plan,
+                          uint64_t revision, int32_t whole)
 {
+    uint32_t version = max_version < KARST_SNAPSHOT_VERSION ? 1 : KARST_SNAPSHOT_VERSION;
     karst_put_unsigned(out, version);
     if (version > 1)
         karst_put_sum(out, plan->terrain_sum);
     karst_put_unsigned(out, revision);
-    karst_put_unsigned(out, whole);
+    karst_put_unsigned(out, whole != 0);
 }
 
 void karst_snapshot_add(karst_writer *out, karst_scratch *scratch, karst_zone_key zone,
@@ -104,10 +111,10 @@ void karst_snapshot_add(karst_writer *out, karst_scratch *scratch, karst_zone_ke
         present |= (uint64_t)(bricks[slot] != NULL) << slot;
         sum += bricks[slot] ? bricks[slot]->sum : 0;
     }
-    karst_zone_key_write(out, zone);
+    write_zone_key(out, zone);
     karst_put_unsigned(out, present);
     for (uint64_t rest = present; rest; rest &= rest - 1)
-        karst_brick_write(scratch, bricks[karst_lowest_bit(rest)], out);
+        karst_brick_write(out, scratch, bricks[karst_lowest_bit(rest)]);
     if (present)
         karst_put_sum(out, sum);
 }

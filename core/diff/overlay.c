@@ -13,7 +13,7 @@ static karst_brick_key key_of(const karst_overlay *overlay, int32_t index)
                              first[2] + index / count[0] / count[1]};
 }
 
-void karst_overlay_find(karst_overlay *overlay, const karst_diff *diff, const karst_box *box)
+void karst_overlay_find(karst_overlay *overlay, const karst_brick_store *diff, const karst_box *box)
 {
     overlay->planes = 0;
     if (!diff)

@@ -12,7 +12,8 @@ typedef struct karst_overlay {
 } karst_overlay;
 
 /* `diff` may be NULL. */
-void karst_overlay_find(karst_overlay *overlay, const karst_diff *diff, const karst_box *box);
+void karst_overlay_find(karst_overlay *overlay, const karst_brick_store *diff,
+                        const karst_box *box);
 
 /* Bounds the edited samples, given a bound of the generated ones. */
 karst_interval karst_overlay_bound(const karst_overlay *overlay, karst_interval generated);

@@ -23,6 +23,11 @@ static const karst_edit_brick *find_predicted(void *context, karst_brick_key key
                                                        : find_confirmed(context, key);
 }
 
+static void put_predicted(void *context, karst_brick_key key, const karst_edit_brick *brick)
+{
+    karst_zones_put(context, &((karst_replica *)context)->predicted, key, brick);
+}
+
 karst_status karst_replica_new(const karst_replica_def *def, karst_replica **replica)
 {
     *replica = NULL;
@@ -31,8 +36,10 @@ karst_status karst_replica_new(const karst_replica_def *def, karst_replica **rep
     karst_replica *made = def->allocate(def->context, sizeof *made);
     if (!made)
         return KARST_ERR_NO_MEMORY;
-    *made = (karst_replica){
-        *def, karst_plan_with(def->plan, &made->diff), {made, find_predicted}, .whole = true};
+    *made = (karst_replica){*def,
+                            karst_plan_with(def->plan, &made->diff),
+                            {sizeof made->diff, made, find_predicted, put_predicted},
+                            .whole = true};
     *replica = made;
     return KARST_OK;
 }
@@ -111,18 +118,12 @@ void karst_replica_drop(karst_replica *replica, karst_zone_key zone)
 
 /* ---- Predictions ---- */
 
-static void put_predicted(void *context, karst_brick_key key, const karst_edit_brick *brick)
-{
-    karst_zones_put(context, &((karst_replica *)context)->predicted, key, brick);
-}
-
 static void bake_prediction(karst_replica *replica, karst_scratch *scratch,
                             const karst_prediction *own, karst_outcome *outcome)
 {
     karst_outcome unwanted;
-    if (karst_bake(&replica->plan, scratch, &(karst_oven){replica->diff, put_predicted, NULL},
-                   own->strokes, own->count, outcome != NULL,
-                   outcome ? outcome : &unwanted) != KARST_OK)
+    if (karst_bake(&replica->plan, scratch, &replica->diff, own->strokes, own->count,
+                   outcome != NULL, outcome ? outcome : &unwanted) != KARST_OK)
         replica->failed = true;
 }
 
@@ -180,7 +181,7 @@ static void put_confirmed(void *context, karst_brick_key key, const karst_edit_b
     karst_zones_add(replica, &replica->predicted, karst_zone_of(key));
 }
 
-static bool wants_confirmed(void *context, karst_brick_key key)
+static int32_t wants_confirmed(void *context, karst_brick_key key)
 {
     const karst_replica *replica = context;
     const karst_zone *zone = karst_zones_find(&replica->confirmed, karst_zone_of(key));
@@ -194,7 +195,8 @@ static void bake_next(karst_replica *replica, karst_scratch *scratch, const kars
     karst_zones_clear(replica, &replica->predicted);
     replica->revision++;
     if (karst_bake(&replica->plan, scratch,
-                   &(karst_oven){{replica, find_confirmed}, put_confirmed, wants_confirmed},
+                   &(karst_brick_store){sizeof(karst_brick_store), replica, find_confirmed,
+                                        put_confirmed, wants_confirmed},
                    strokes, count, outcome != NULL, outcome ? outcome : &unwanted) != KARST_OK)
         replica->failed = true;
 }
@@ -290,10 +292,9 @@ static void write_commit(const void *context, karst_writer *out)
         karst_stroke_write(out, &made->strokes[i]);
     for (size_t i = 0; i < replica->predicted.bucket_count; i++) {
         for (const karst_zone *changed = replica->predicted.buckets[i]; changed;
-             changed = changed->next) {
-            karst_zone_key_write(out, changed->key);
-            karst_put_sum(out, karst_zones_find(&replica->confirmed, changed->key)->sum);
-        }
+             changed = changed->next)
+            karst_zone_sum_write(out, changed->key,
+                                 karst_zones_find(&replica->confirmed, changed->key)->sum);
     }
 }
 

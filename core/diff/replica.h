@@ -32,7 +32,7 @@ typedef struct karst_prediction {
 struct karst_replica {
     karst_replica_def def;
     karst_plan plan; /* With `diff`. */
-    karst_diff diff;
+    karst_brick_store diff;
     uint64_t revision;
     bool whole;
     bool failed; /* Memory ran out in the change that is under way. */

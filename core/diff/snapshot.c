@@ -17,7 +17,7 @@ static void read_zone(karst_reader *in, karst_scratch *scratch, karst_replica *r
     }
     for (uint64_t rest = present; rest && !in->bad; rest &= rest - 1) {
         karst_brick_key at = karst_brick_in(key, karst_lowest_bit(rest));
-        const karst_edit_brick *brick = karst_brick_read(scratch->isa, in, at, draft);
+        const karst_edit_brick *brick = karst_brick_parse(scratch->isa, in, at, draft);
         sum += brick ? brick->sum : 0;
         if (replica)
             karst_zones_put(replica, &replica->confirmed, at, brick);
@@ -97,7 +97,6 @@ karst_status karst_replica_snapshot(karst_replica *replica, karst_scratch *scrat
     }
     if (!zones && !replica->whole)
         return KARST_ERR_UNAVAILABLE;
-    scratch->used = 0;
     return karst_replica_write(replica, write_snapshot, &(choice){replica, scratch, zones, count},
                                snapshot, size);
 }

@@ -3,13 +3,8 @@
 #ifndef KARST_DIFF_WIRE_H
 #define KARST_DIFF_WIRE_H
 
+#include "core/karst_store.h"
 #include "core/math/bytes.h"
-
-/* It counts all that is written, and keeps what fits. */
-typedef struct karst_writer {
-    uint8_t *bytes;
-    size_t capacity, size;
-} karst_writer;
 
 static inline void karst_put_bytes(karst_writer *out, const void *bytes, size_t size)
 {
@@ -34,7 +29,7 @@ static inline void karst_put_signed(karst_writer *out, int64_t value)
 static inline void karst_put_sum(karst_writer *out, uint64_t sum)
 {
     uint8_t bytes[8];
-    karst_store64(bytes, sum);
+    karst_store_le64(bytes, sum);
     karst_put_bytes(out, bytes, sizeof bytes);
 }
 
@@ -84,7 +79,7 @@ static inline int32_t karst_get_int32(karst_reader *in)
 
 static inline uint64_t karst_get_sum(karst_reader *in)
 {
-    return karst_load64(karst_get_bytes(in, 8));
+    return karst_load_le64(karst_get_bytes(in, 8));
 }
 
 #endif

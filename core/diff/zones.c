@@ -109,9 +109,9 @@ void karst_zones_put(karst_replica *replica, karst_zones *zones, karst_brick_key
     karst_edit_brick **slot = &zone->bricks[karst_slot_of(key)];
     uint64_t change = 0 - (*slot ? (*slot)->sum : 0);
     karst_replica_give(replica, *slot);
-    *slot = brick ? karst_replica_take(replica, karst_brick_size(brick->planes)) : NULL;
+    *slot = brick ? karst_replica_take(replica, karst_brick_size(brick)) : NULL;
     if (*slot) {
-        memcpy(*slot, brick, karst_brick_size(brick->planes));
+        memcpy(*slot, brick, karst_brick_size(brick));
         change += brick->sum;
     }
     zone->set |= UINT64_C(1) << karst_slot_of(key);

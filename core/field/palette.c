@@ -18,13 +18,15 @@ int32_t karst_palette_find(const karst_palette *palette, const char *name)
     return id;
 }
 
-void karst_palette_set(karst_palette *palette, const char name[KARST_NAME_SIZE],
-                       const int32_t *values)
+void karst_palette_set(karst_palette *palette, const karst_line *material)
 {
-    int32_t id = karst_palette_find(palette, name);
+    const int32_t *values = material->node.values;
+    int32_t id = karst_palette_find(palette, material->name);
+    if (id > KARST_MATERIAL_MAX)
+        return;
     if (id == palette->end || values[0] != KARST_MATERIAL_GREY)
         palette->at[id].color = (uint32_t)values[0];
     palette->end += id == palette->end;
-    memcpy(palette->at[id].name, name, KARST_NAME_SIZE);
+    memcpy(palette->at[id].name, material->name, KARST_NAME_SIZE);
     palette->at[id].indestructible = (uint32_t)values[1];
 }

@@ -2,7 +2,7 @@
 #ifndef KARST_FIELD_PALETTE_H
 #define KARST_FIELD_PALETTE_H
 
-#include "core/karst_core.h"
+#include "core/karst_recipe.h"
 
 /* Ids are stored in tiles, and a layout's own follow these, so a release fixes this list. */
 #define KARST_PALETTE(X)                \
@@ -37,26 +37,11 @@ enum {
 #define KARST_MATERIAL_ID(id, name, color) KARST_MATERIAL_##id,
     KARST_PALETTE(KARST_MATERIAL_ID)
 #undef KARST_MATERIAL_ID
-    KARST_MATERIAL_END,
-    KARST_MATERIAL_MAX = 255
+    KARST_MATERIAL_END
 };
-
-typedef struct karst_palette {
-    int32_t end;                               /* One past the last id. */
-    karst_material at[KARST_MATERIAL_MAX + 1]; /* By id; the name of 0 is "auto". */
-} karst_palette;
-
-void karst_palette_start(karst_palette *palette);
-
-/* The id, or `end` if there is none of that name. */
-int32_t karst_palette_find(const karst_palette *palette, const char *name);
 
 enum {
-    KARST_MATERIAL_GREY = 0x808080 /* The default colour. */
+    KARST_MATERIAL_GREY = 0x808080 /* This is the default colour. */
 };
-
-/* Changes the material of that name, or adds one, from its table's values. There must be room. */
-void karst_palette_set(karst_palette *palette, const char name[KARST_NAME_SIZE],
-                       const int32_t *values);
 
 #endif

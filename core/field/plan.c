@@ -5,6 +5,7 @@
 
 #include "core/field/settings.h"
 #include "core/field/spine.h"
+#include "core/karst_store.h"
 #include "core/math/hash.h"
 
 static size_t aligned(size_t size)
@@ -144,15 +145,36 @@ karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const voi
     return KARST_OK;
 }
 
+const karst_plan *karst_plan_with_edits(const karst_plan *plan, const karst_brick_store *store,
+                                        karst_plan_view *view)
+{
+    _Static_assert(sizeof *plan <= sizeof *view, "a plan's head must fit a view");
+    karst_plan edited = karst_plan_with(plan, store);
+    return memcpy(view, &edited, sizeof edited);
+}
+
 const karst_material *karst_plan_material(const karst_plan *plan, uint32_t id)
 {
     return id > KARST_MATERIAL_NONE && id < (uint32_t)plan->palette->end ? &plan->palette->at[id]
                                                                          : NULL;
 }
 
+const karst_palette *karst_plan_palette(const karst_plan *plan)
+{
+    return plan->palette;
+}
+
 const karst_strate_info *karst_plan_strate(const karst_plan *plan, int32_t index)
 {
     return index >= 0 && index < plan->strate_count ? &plan->strates[index].info : NULL;
+}
+
+const karst_region *karst_plan_passage(const karst_plan *plan, int32_t index)
+{
+    if (index < 0 || index + 1 >= plan->strate_count)
+        return NULL;
+    const karst_passage *passage = &plan->strates[index].passage;
+    return passage->style == KARST_PASSAGE_NONE ? NULL : &passage->course;
 }
 
 int32_t karst_plan_strate_at(const karst_plan *plan, int64_t z)

@@ -31,11 +31,12 @@ struct karst_plan {
     karst_stamp *stamps;
     karst_bands bands[KARST_LOD_MAX + 1];
     const karst_palette *palette;
-    const struct karst_diff *diff; /* NULL without edits. */
+    const struct karst_brick_store *diff; /* NULL without edits. */
 };
 
 /* A view of a plan that sees these edits, or none. It lasts as long as the plan and the diff. */
-KARST_INLINE karst_plan karst_plan_with(const karst_plan *plan, const struct karst_diff *diff)
+KARST_INLINE karst_plan karst_plan_with(const karst_plan *plan,
+                                        const struct karst_brick_store *diff)
 {
     karst_plan view = *plan;
     view.diff = diff;

@@ -81,7 +81,7 @@ const karst_schema karst_prop_schema = {
 /* The search of one tile, whose brick is sampled when the first line needs it. */
 typedef struct search {
     const karst_plan *plan; /* Without edits: they remove props, and make none. */
-    const karst_diff *diff;
+    const karst_brick_store *diff;
     karst_scratch *scratch;
     karst_box box;
     karst_sampled *sampled;

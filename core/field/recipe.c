@@ -15,11 +15,27 @@ const karst_line_rule karst_line_rules[KARST_LINE_KINDS] = {
                              KARST_MATERIAL_MAX + 1 - KARST_MATERIAL_END},
     [KARST_LINE_STAMP] = {"stamp", "stamps", &karst_stamp_schema, false, 64},
     [KARST_LINE_STRATE] = {"strate", "strates", &karst_strate_schema, true, KARST_STRATES_MAX},
-    [KARST_LINE_ARCHETYPE] = {"archetype", NULL, NULL, false, 1},
-    [KARST_LINE_MODIFIER] = {"modifier", "modifiers", NULL, false, KARST_MODIFIERS_MAX},
-    [KARST_LINE_BIOME] = {"biome", "biomes", &karst_biome_schema, true, KARST_BIOMES_MAX},
-    [KARST_LINE_PROP] = {"prop", "props", &karst_prop_schema, true, 32},
+    [KARST_LINE_ARCHETYPE] = {"archetype", NULL, NULL, false, 1, true},
+    [KARST_LINE_MODIFIER] = {"modifier", "modifiers", NULL, false, KARST_MODIFIERS_MAX, true},
+    [KARST_LINE_BIOME] = {"biome", "biomes", &karst_biome_schema, true, KARST_BIOMES_MAX, true},
+    [KARST_LINE_PROP] = {"prop", "props", &karst_prop_schema, true, 32, true},
 };
+
+const karst_line_rule *karst_line_rule_of(karst_line_kind kind)
+{
+    return kind >= 0 && kind < KARST_LINE_KINDS ? &karst_line_rules[kind] : NULL;
+}
+
+int32_t karst_recipe_lines_max(void)
+{
+    return KARST_LINES_MAX;
+}
+
+const char *karst_node_fault(const karst_node *node, const karst_node *strate)
+{
+    int32_t height = strate ? strate->values[KARST_STRATE_HEIGHT] : 0;
+    return node->schema->check ? node->schema->check(node->values, height) : NULL;
+}
 
 karst_node karst_node_default(const karst_schema *schema)
 {
@@ -34,7 +50,7 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-bool karst_name_valid(const char *name, size_t length)
+int32_t karst_name_valid(const char *name, size_t length)
 {
     for (size_t i = 0; i < length; i++)
         if (!is_digit(name[i]) && (name[i] < 'a' || name[i] > 'z') && name[i] != '-' &&
@@ -97,12 +113,13 @@ static void put_line(writer *out, const karst_line *line)
     put_char(out, '\n');
 }
 
-size_t karst_recipe_write(const karst_layout *layout, void *recipe, size_t capacity)
+size_t karst_recipe_from_lines(const karst_line *lines, int32_t count, void *recipe,
+                               size_t capacity)
 {
     writer out = {recipe, capacity, 0};
     put_text(&out, FIRST_LINE);
-    for (int32_t i = 0; i < layout->line_count; i++)
-        put_line(&out, &layout->lines[i]);
+    for (int32_t i = 0; i < count; i++)
+        put_line(&out, &lines[i]);
     return out.size;
 }
 
@@ -246,7 +263,7 @@ bool karst_recipe_next(karst_recipe_reader *in, karst_line *line)
     in->line_count++;
     in->last_kind = line->kind;
     if (line->kind == KARST_LINE_MATERIAL)
-        karst_palette_set(&in->palette, line->name, line->node.values);
+        karst_palette_set(&in->palette, line);
     else if (line->kind == KARST_LINE_STRATE)
         in->height = line->node.values[KARST_STRATE_HEIGHT];
     else if (line->kind == KARST_LINE_ARCHETYPE)
@@ -259,13 +276,14 @@ bool karst_recipe_done(const karst_recipe_reader *in)
     return in->at == in->end && in->last_kind > KARST_LINE_STRATE;
 }
 
-karst_status karst_recipe_read(const void *recipe, size_t size, karst_layout *layout)
+karst_status karst_recipe_to_lines(const void *recipe, size_t size, karst_line *lines,
+                                   int32_t capacity, int32_t *count)
 {
     karst_recipe_reader in;
     karst_line line;
     karst_recipe_open(&in, recipe, size);
-    layout->line_count = 0;
-    while (karst_recipe_next(&in, &line))
-        layout->lines[layout->line_count++] = line;
+    for (*count = 0; karst_recipe_next(&in, &line); lines[(*count)++] = line)
+        if (*count >= capacity)
+            return KARST_ERR_TOO_LARGE;
     return karst_recipe_done(&in) ? KARST_OK : KARST_ERR_BAD_LAYOUT;
 }

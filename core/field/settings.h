@@ -40,8 +40,7 @@ enum {
 };
 
 enum {
-    KARST_SEAL = 4, /* Voxels of bedrock under a hard boundary. */
-    KARST_RIM = 64  /* Voxels over which the world's radius closes. */
+    KARST_RIM = 64 /* Voxels over which the world's radius closes. */
 };
 
 #endif

@@ -70,7 +70,8 @@ void karst_stack_strates(karst_plan *plan, uint64_t seed, const int32_t *world_v
         strate->info.bottom = top - settings[KARST_STRATE_HEIGHT];
         strate->info.sealed = strate->below.depth == 0;
         strate->high =
-            (int64_t)(top + (strate->above.depth ? strate->above.depth : -KARST_SEAL)) * KARST_UNIT;
+            (int64_t)(top + (strate->above.depth ? strate->above.depth : -KARST_SEAL_DEPTH)) *
+            KARST_UNIT;
         strate->low = (int64_t)(strate->info.bottom - strate->below.depth) * KARST_UNIT;
         top = strate->info.bottom - settings[KARST_STRATE_GAP];
     }
@@ -80,7 +81,7 @@ void karst_stack_strates(karst_plan *plan, uint64_t seed, const int32_t *world_v
  * which keeps it out of the ground above. */
 karst_bands karst_find_bands(const karst_plan *plan, int32_t lod, karst_band *bands)
 {
-    int32_t seal = karst_max(KARST_SEAL, 1 << lod);
+    int32_t seal = karst_max(KARST_SEAL_DEPTH, 1 << lod);
     int32_t found = 0;
     for (int32_t i = 0; i < plan->strate_count; i++) {
         const karst_strate *strate = &plan->strates[i];

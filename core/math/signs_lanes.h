@@ -14,7 +14,7 @@ LANES_FUNCTION void brick_signs(const int16_t *brick, uint8_t *signs)
             const int16_t *row = &brick[(z * SIDE + y) * SIDE + 1];
             uint64_t bits = negative_bits32(row) | (uint64_t)(row[KARST_TILE_CELLS] < 0) << 32;
             pending |= bits << pending_count;
-            karst_store64(signs, pending);
+            karst_store_le64(signs, pending);
             pending_count += ROW_BITS;
             signs += pending_count / 8;
             pending >>= pending_count & ~7U;

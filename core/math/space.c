@@ -24,6 +24,11 @@ int32_t karst_angle_of(int64_t x, int64_t y)
     return angle;
 }
 
+karst_status karst_region_check(const karst_region *region)
+{
+    return karst_region_valid(region) ? KARST_OK : KARST_ERR_OUT_OF_RANGE;
+}
+
 karst_region karst_region_around(karst_point a, karst_point b, int64_t reach)
 {
     karst_region region;

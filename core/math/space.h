@@ -5,10 +5,6 @@
 #include "core/karst_world.h"
 #include "core/math/fixed.h"
 
-enum {
-    KARST_TURN = 1 << 16 /* Angles run anticlockwise from x, and wrap. */
-};
-
 /* Q15, within 4 units. */
 KARST_INLINE int32_t karst_sine(int32_t angle)
 {

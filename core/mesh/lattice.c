@@ -108,7 +108,7 @@ karst_cells karst_find_cells(karst_scratch *scratch, const uint8_t *signs)
 /* The signs of a point, the next along x, and the two after them along y. */
 KARST_INLINE uint32_t square_signs(const uint8_t *signs, uint32_t point)
 {
-    uint64_t bits = karst_load64(signs + point / 8) >> point % 8;
+    uint64_t bits = karst_load_le64(signs + point / 8) >> point % 8;
     return (uint32_t)((bits & 3) | (bits >> (KARST_POINTS_SIDE - 2) & 12));
 }
 

@@ -30,19 +30,19 @@ KARST_INLINE bool karst_bit(const uint8_t *bits, uint32_t index)
 
 KARST_INLINE uint64_t karst_word(const uint8_t *bits, int32_t word)
 {
-    return karst_load64(bits + (ptrdiff_t)word * 8);
+    return karst_load_le64(bits + (ptrdiff_t)word * 8);
 }
 
 KARST_INLINE void karst_set_word(uint8_t *bits, int32_t word, uint64_t value)
 {
-    karst_store64(bits + (ptrdiff_t)word * 8, value);
+    karst_store_le64(bits + (ptrdiff_t)word * 8, value);
 }
 
 /* Bits 64 * word + shift onward. */
 KARST_INLINE uint64_t karst_bits_shifted(const uint8_t *bits, int32_t word, int32_t shift)
 {
     const uint8_t *at = bits + (ptrdiff_t)word * 8 + (shift >> 3);
-    return karst_load64(at) >> (shift & 7) | karst_load64(at + 1) << (8 - (shift & 7));
+    return karst_load_le64(at) >> (shift & 7) | karst_load_le64(at + 1) << (8 - (shift & 7));
 }
 
 /* A row of zero bits, with its margins. */

@@ -227,7 +227,7 @@ void karst_pack(karst_scratch *scratch, const int16_t *brick, const karst_painte
     uint8_t *bytes = scratch->packed;
     uint32_t *ends = packed->section_ends;
     uint32_t run_count = write_runs(scratch, surface.signs, bytes + KARST_PACKED_RUNS);
-    karst_store16(bytes + KARST_PACKED_RUN_COUNT, (uint16_t)run_count);
+    karst_store_le16(bytes + KARST_PACKED_RUN_COUNT, (uint16_t)run_count);
     ends[0] = KARST_PACKED_RUNS + run_count;
     ends[1] = ends[0] + (uint32_t)surface.edges.first[3];
     ends[2] = ends[1] + 2 * (uint32_t)surface.edges.first[3];

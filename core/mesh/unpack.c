@@ -19,10 +19,10 @@ static void accumulate_changes(uint8_t *bits)
 {
     uint64_t carry = 0;
     for (uint8_t *at = bits; at <= bits + KARST_POINTS / 8; at += 8) {
-        uint64_t word = karst_load64(at);
+        uint64_t word = karst_load_le64(at);
         for (int shift = 1; shift < 64; shift *= 2)
             word ^= word << shift;
-        karst_store64(at, word ^ carry);
+        karst_store_le64(at, word ^ carry);
         carry ^= 0 - (word >> 63);
     }
 }
@@ -227,7 +227,7 @@ static bool read_tile(karst_scratch *scratch, const uint8_t *bytes, size_t size,
     }
     if (size < KARST_PACKED_RUNS)
         return false;
-    size_t runs_end = (size_t)KARST_PACKED_RUNS + karst_load16(bytes + KARST_PACKED_RUN_COUNT);
+    size_t runs_end = (size_t)KARST_PACKED_RUNS + karst_load_le16(bytes + KARST_PACKED_RUN_COUNT);
     if (size < runs_end ||
         !read_runs(bytes + KARST_PACKED_RUNS, runs_end - KARST_PACKED_RUNS, signs))
         return false;

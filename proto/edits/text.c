@@ -1,8 +1,8 @@
 /* Edits as people write and read them. */
+#include <string.h>
 #include <time.h>
 
-#include "core/diff/stroke.h"
-#include "core/field/plan.h"
+#include "base/numbers.h"
 #include "proto/edits/edit.h"
 #include "runtime/layout/fields.h"
 #include "runtime/layout/param.h"
@@ -57,9 +57,11 @@ static void read_shape(const karst_fields *in, karst_stroke *stroke)
     karst_fields_triple(in, "size", KARST_UNIT, &size);
     karst_fields_number(in, "radius", KARST_UNIT, 0, READABLE, &stroke->radius);
     karst_fields_number(in, "yaw", DEGREE, -3600, 3600, &yaw);
-    for (int axis = 0; axis < 3; axis++)
-        stroke->size[axis] = karst_narrow(karst_part(size, axis), INT32_MAX);
-    stroke->yaw = (uint32_t)karst_floor_divide(yaw + 180, 360) % KARST_TURN;
+    stroke->size[0] = karst_within(size.x, INT32_MAX);
+    stroke->size[1] = karst_within(size.y, INT32_MAX);
+    stroke->size[2] = karst_within(size.z, INT32_MAX);
+    /* Ten whole turns make it positive, so that the division rounds to nearest. */
+    stroke->yaw = (uint32_t)((yaw + 3600 * DEGREE + 180) / 360 % KARST_TURN);
 }
 
 static karst_stroke read_stroke(const karst_document *document, const karst_item *item)
@@ -91,14 +93,13 @@ static void read_label(const karst_fields *in, const char *key, char label[KARST
 }
 
 karst_status karst_edit_read(const char *file_name, const void *text, size_t size,
-                             const karst_plan *plan, karst_edit_request *edit,
-                             karst_problem *problem)
+                             karst_legend legend, karst_edit_request *edit, karst_problem *problem)
 {
     static const char *const keys[] = {"strokes",           "id",      "actor",
                                        "expected_revision", "dry_run", NULL};
     karst_document document = {.file_name = file_name,
                                .problem = problem,
-                               .palette = plan->palette,
+                               .palette = legend.palette,
                                .has_fixed_palette = true};
     karst_fields in = karst_fields_of_text(&document, text, size, "an edit", keys);
     read_label(&in, "id", edit->id);
@@ -119,9 +120,9 @@ karst_status karst_edit_read(const char *file_name, const void *text, size_t siz
 
 /* ---- Writing. A record from a server may hold anything. ---- */
 
-static const char *material_name(const karst_plan *plan, uint32_t id)
+static const char *material_name(karst_legend legend, uint32_t id)
 {
-    return karst_plan_material(plan, id) ? karst_plan_material(plan, id)->name : "auto";
+    return karst_legend_material(legend, id) ? karst_legend_material(legend, id) : "auto";
 }
 
 static json_t *with_shape(json_t *object, const karst_stroke *stroke)
@@ -137,7 +138,7 @@ static json_t *with_shape(json_t *object, const karst_stroke *stroke)
     return karst_json_with(object, "yaw", karst_json_ratio((int64_t)stroke->yaw * 360, KARST_TURN));
 }
 
-static json_t *stroke_of(const karst_stroke *stroke, const karst_plan *plan)
+static json_t *stroke_of(const karst_stroke *stroke, karst_legend legend)
 {
     bool known = stroke->op >= KARST_DIG && stroke->op <= KARST_RESTORE &&
                  stroke->shape >= KARST_SPHERE && stroke->shape <= KARST_CAPSULE;
@@ -148,28 +149,29 @@ static json_t *stroke_of(const karst_stroke *stroke, const karst_plan *plan)
     if (stroke->op == KARST_SCULPT)
         object = karst_json_with(object, "strength", karst_json_length(stroke->strength));
     if (stroke->op == KARST_FILL || stroke->op == KARST_PAINT)
-        object =
-            karst_json_with(object, "material", json_string(material_name(plan, stroke->material)));
-    if (!karst_stroke_is_choosy(stroke))
+        object = karst_json_with(object, "material",
+                                 json_string(material_name(legend, stroke->material)));
+    static const uint8_t any[sizeof stroke->affects] = {0};
+    if (memcmp(stroke->affects, any, sizeof any) == 0)
         return object;
     json_t *affects = json_array();
     for (uint32_t id = 1; id <= KARST_MATERIAL_MAX; id++) {
-        if (karst_stroke_affects(stroke, id))
-            affects = karst_json_append(affects, json_string(material_name(plan, id)));
+        if (stroke->affects[id / 8] >> id % 8 & 1)
+            affects = karst_json_append(affects, json_string(material_name(legend, id)));
     }
     return karst_json_with(object, "affects", affects);
 }
 
-static json_t *outcome_of(const karst_edit_record *record, const karst_plan *plan)
+static json_t *outcome_of(const karst_edit_record *record, karst_legend legend)
 {
     json_t *removed = json_object(), *added = json_object();
     for (uint32_t i = 0; i < record->yield_count; i++) {
         const karst_yield *yield = &record->yields[i];
         if (yield->removed)
-            removed = karst_json_with(removed, material_name(plan, yield->material),
+            removed = karst_json_with(removed, material_name(legend, yield->material),
                                       json_integer(yield->removed));
         if (yield->added)
-            added = karst_json_with(added, material_name(plan, yield->material),
+            added = karst_json_with(added, material_name(legend, yield->material),
                                     json_integer(yield->added));
     }
     return json_pack("{sI so so so so so}", "revision", (json_int_t)record->revision, "digest",
@@ -180,22 +182,22 @@ static json_t *outcome_of(const karst_edit_record *record, const karst_plan *pla
 }
 
 json_t *karst_json_edited(const karst_edit_record *record, bool dry_run, bool repeated,
-                          const karst_plan *plan)
+                          karst_legend legend)
 {
     return karst_json_with(
-        karst_json_with(outcome_of(record, plan), "dry_run", json_boolean(dry_run)), "repeated",
+        karst_json_with(outcome_of(record, legend), "dry_run", json_boolean(dry_run)), "repeated",
         json_boolean(repeated));
 }
 
-json_t *karst_json_record(const karst_edit_record *record, const karst_plan *plan)
+json_t *karst_json_record(const karst_edit_record *record, karst_legend legend)
 {
     char when[64] = "";
     struct tm parts;
     if (gmtime_r(&(time_t){(time_t)(record->time_ms / 1000)}, &parts))
         (void)strftime(when, sizeof when, "%Y-%m-%dT%H:%M:%S", &parts);
-    json_t *object = outcome_of(record, plan), *strokes = json_array();
+    json_t *object = outcome_of(record, legend), *strokes = json_array();
     for (uint32_t i = 0; i < record->stroke_count; i++)
-        strokes = karst_json_append(strokes, stroke_of(&record->strokes[i], plan));
+        strokes = karst_json_append(strokes, stroke_of(&record->strokes[i], legend));
     object = karst_json_with(object, "id", json_string(record->id));
     object = karst_json_with(object, "actor", json_string(record->actor));
     object = karst_json_with(object, "time",

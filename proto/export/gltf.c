@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/math/bytes.h"
+#include "base/bytes.h"
 #include "proto/convention.h"
 
 /* Numbers from the glTF specification. */

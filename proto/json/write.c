@@ -111,3 +111,17 @@ json_t *karst_json_with_plan(json_t *object, const karst_plan *plan)
         strates = karst_json_append(strates, karst_json_strate(karst_plan_strate(plan, i)));
     return karst_json_with(karst_json_with(object, "palette", palette), "strates", strates);
 }
+
+const char *karst_legend_material(karst_legend legend, uint32_t id)
+{
+    return id > 0 && id < (uint32_t)legend.palette->end ? legend.palette->at[id].name : NULL;
+}
+
+const char *karst_legend_strate(karst_legend legend, int32_t index)
+{
+    const karst_strate_info *strate = legend.plan ? karst_plan_strate(legend.plan, index)
+                                      : (uint32_t)index < legend.strate_count
+                                          ? &legend.strates[index]
+                                          : NULL;
+    return strate ? strate->name : NULL;
+}

@@ -9,7 +9,26 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "core/karst_recipe.h"
 #include "core/karst_world.h"
+
+/* A legend holds the names that JSON gives in place of ids. A client may have them without a plan,
+ * since the seed and the recipe can be withheld from it. */
+typedef struct karst_legend {
+    const karst_palette *palette;
+    const karst_plan *plan; /* If it is NULL, the strates are listed below. */
+    const karst_strate_info *strates;
+    uint32_t strate_count;
+} karst_legend;
+
+static inline karst_legend karst_legend_of(const karst_plan *plan)
+{
+    return (karst_legend){karst_plan_palette(plan), plan};
+}
+
+/* These give NULL for an id or an index that the world does not have, and for material 0. */
+const char *karst_legend_material(karst_legend legend, uint32_t id);
+const char *karst_legend_strate(karst_legend legend, int32_t index);
 
 json_t *karst_json_append(json_t *array, json_t *item);
 json_t *karst_json_with(json_t *object, const char *key, json_t *value);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/math/space.h"
+#include "base/numbers.h"
 
 enum {
     BLOCKS_PER_TILE = 8,
@@ -14,6 +14,13 @@ void karst_survey_free(karst_survey *survey)
 {
     karst_buffer_free(&survey->queries);
     karst_buffer_free(&survey->result);
+}
+
+static bool is_in_world(karst_point place)
+{
+    const int64_t edge = (int64_t)KARST_WORLD_EDGE * KARST_UNIT;
+    return karst_lesser(place.x, karst_lesser(place.y, place.z)) >= -edge &&
+           karst_greater(place.x, karst_greater(place.y, place.z)) < edge;
 }
 
 static karst_status weigh_queries(const karst_buffer *all, uint64_t *work, karst_problem *problem)
@@ -28,8 +35,8 @@ static karst_status weigh_queries(const karst_buffer *all, uint64_t *work, karst
         const char *fault = karst_query_fault(&queries[i]);
         if (fault)
             return karst_fail(problem,
-                              karst_point_in_world(queries[i].position) ? KARST_ERR_BAD_REQUEST
-                                                                        : KARST_ERR_OUT_OF_RANGE,
+                              is_in_world(queries[i].position) ? KARST_ERR_BAD_REQUEST
+                                                               : KARST_ERR_OUT_OF_RANGE,
                               "query %zu: %s", i + 1, fault);
         *work += karst_query_work(&queries[i]);
     }
@@ -74,7 +81,7 @@ static karst_status weigh(const karst_survey *survey, const karst_plan *plan, ui
 {
     if (survey->kind == KARST_SURVEY_QUERIES)
         return weigh_queries(&survey->queries, work, problem);
-    if (!karst_region_valid(&survey->region))
+    if (karst_region_check(&survey->region) != KARST_OK)
         return karst_fail(problem, KARST_ERR_OUT_OF_RANGE,
                           "the region is empty, or leaves the world, which ends %d voxels from "
                           "the origin",

@@ -50,10 +50,9 @@ extern const char *const karst_query_kinds[];
 karst_status karst_survey_read_queries(const char *file_name, const void *text, size_t size,
                                        karst_survey *survey, karst_problem *problem);
 
-/* Materials are named from the plan. */
-json_t *karst_json_answer(const karst_answer *answer, const karst_plan *plan);
+json_t *karst_json_answer(const karst_answer *answer, karst_legend legend);
 
 /* The result of queries or props. */
-json_t *karst_json_survey(const karst_survey *survey, const karst_plan *plan, uint64_t revision);
+json_t *karst_json_survey(const karst_survey *survey, karst_legend legend, uint64_t revision);
 
 #endif

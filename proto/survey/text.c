@@ -1,5 +1,5 @@
 /* Surveys as people write and read them. */
-#include "core/math/space.h"
+#include "base/numbers.h"
 #include "proto/survey/survey.h"
 #include "runtime/layout/fields.h"
 
@@ -14,11 +14,11 @@ static void read_direction(const karst_fields *in, int32_t direction[3])
 {
     karst_point way = {0, 0, 0};
     karst_fields_triple(in, "direction", DIRECTION_SCALE, &way);
-    int64_t longest = 0;
+    int64_t parts[3] = {way.x, way.y, way.z}, longest = 0;
     for (int axis = 0; axis < 3; axis++)
-        longest = karst_max64(longest, karst_max64(karst_part(way, axis), -karst_part(way, axis)));
+        longest = karst_greater(longest, karst_greater(parts[axis], -parts[axis]));
     for (int axis = 0; axis < 3; axis++)
-        direction[axis] = (int32_t)(karst_part(way, axis) / (longest / INT32_MAX + 1));
+        direction[axis] = (int32_t)(parts[axis] / (longest / INT32_MAX + 1));
 }
 
 /* In the core 0 stands for the default, which is not what a person who writes 0 means. */
@@ -70,28 +70,27 @@ static json_t *normal_of(int32_t x, int32_t y, int32_t z)
                      karst_json_ratio(z, INT16_MAX));
 }
 
-json_t *karst_json_answer(const karst_answer *answer, const karst_plan *plan)
+json_t *karst_json_answer(const karst_answer *answer, karst_legend legend)
 {
-    const karst_material *material = karst_plan_material(plan, answer->material);
-    return json_pack(
-        "{sb so so so ss? so}", "hit", answer->hit, "position", karst_json_point(answer->position),
-        "distance", karst_json_length(answer->distance), "normal",
-        normal_of(answer->normal[0], answer->normal[1], answer->normal[2]), "material",
-        material ? material->name : NULL, "density", karst_json_length(answer->density));
+    return json_pack("{sb so so so ss? so}", "hit", answer->hit, "position",
+                     karst_json_point(answer->position), "distance",
+                     karst_json_length(answer->distance), "normal",
+                     normal_of(answer->normal[0], answer->normal[1], answer->normal[2]), "material",
+                     karst_legend_material(legend, answer->material), "density",
+                     karst_json_length(answer->density));
 }
 
-static json_t *prop_of(const karst_prop *prop, const karst_plan *plan)
+static json_t *prop_of(const karst_prop *prop, karst_legend legend)
 {
-    const karst_strate_info *strate = karst_plan_strate(plan, prop->strate);
     return json_pack("{so ss ss? so so so so}", "id", karst_json_id(prop->id), "kind", prop->kind,
-                     "strate", strate ? strate->name : NULL, "position",
+                     "strate", karst_legend_strate(legend, prop->strate), "position",
                      karst_json_point(prop->position), "normal",
                      normal_of(prop->normal[0], prop->normal[1], prop->normal[2]), "yaw",
                      karst_json_ratio(prop->yaw * 360, KARST_TURN), "scale",
                      karst_json_ratio(prop->scale, 1 << 16));
 }
 
-json_t *karst_json_survey(const karst_survey *survey, const karst_plan *plan, uint64_t revision)
+json_t *karst_json_survey(const karst_survey *survey, karst_legend legend, uint64_t revision)
 {
     const karst_buffer *result = &survey->result;
     bool props = survey->kind == KARST_SURVEY_PROPS;
@@ -99,7 +98,8 @@ json_t *karst_json_survey(const karst_survey *survey, const karst_plan *plan, ui
     for (size_t at = 0; at < result->size;
          at += props ? sizeof(karst_prop) : sizeof(karst_answer)) {
         const void *item = result->bytes + at;
-        list = karst_json_append(list, props ? prop_of(item, plan) : karst_json_answer(item, plan));
+        list = karst_json_append(list,
+                                 props ? prop_of(item, legend) : karst_json_answer(item, legend));
     }
     return json_pack("{sI so}", "revision", (json_int_t)revision, props ? "props" : "answers",
                      list);

@@ -5,7 +5,7 @@
 #ifndef KARST_RUNTIME_LAYOUT_BIND_H
 #define KARST_RUNTIME_LAYOUT_BIND_H
 
-#include "core/field/recipe.h"
+#include "core/karst_recipe.h"
 #include "runtime/layout/document.h"
 
 /* Sets the values that `mapping` gives in `nodes`, whose tables share its keys. The caller reads

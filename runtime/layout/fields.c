@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/field/recipe.h"
 #include "proto/values.h"
 #include "runtime/layout/decimal.h"
 #include "runtime/layout/param.h"

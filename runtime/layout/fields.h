@@ -6,7 +6,7 @@
 #ifndef KARST_RUNTIME_LAYOUT_FIELDS_H
 #define KARST_RUNTIME_LAYOUT_FIELDS_H
 
-#include "core/field/schema.h"
+#include "core/karst_recipe.h"
 #include "core/karst_world.h"
 #include "runtime/layout/document.h"
 

@@ -3,40 +3,44 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/field/settings.h"
 #include "runtime/layout/bind.h"
+
+enum {
+    OWN_KEYS_MAX = 16 /* A mapping has at most this many keys that are not parameters. */
+};
 
 static const karst_place FILE_START = {1, 1};
 
 /* A layout on its way from a document. */
 typedef struct reader {
     karst_document *document;
-    karst_layout *layout;
+    karst_line *lines; /* It has room for karst_recipe_lines_max(). */
+    int32_t line_count;
     karst_palette *palette;
     const karst_schema *archetype; /* Of the strate that is being read. */
-    int32_t height;
+    const karst_node *strate;
 } reader;
 
 static karst_status add_line(reader *in, const karst_item *mapping, karst_line_kind kind,
                              karst_line **line)
 {
-    if (in->layout->line_count == KARST_LINES_MAX) {
+    if (in->line_count == karst_recipe_lines_max()) {
         karst_document_fail(
             in->document, mapping->place,
             "a layout may have at most %d entries in all its lists, where a strate counts as two",
-            KARST_LINES_MAX - 1);
+            karst_recipe_lines_max() - 1);
         return KARST_ERR_BAD_LAYOUT;
     }
-    *line = &in->layout->lines[in->layout->line_count++];
+    *line = &in->lines[in->line_count++];
     (*line)->kind = kind;
-    if (karst_line_rules[kind].schema)
-        (*line)->node = karst_node_default(karst_line_rules[kind].schema);
+    if (karst_line_rule_of(kind)->schema)
+        (*line)->node = karst_node_default(karst_line_rule_of(kind)->schema);
     return KARST_OK;
 }
 
 static karst_status check_node(const reader *in, const karst_item *mapping, const karst_node *node)
 {
-    const char *fault = node->schema->check ? node->schema->check(node->values, in->height) : NULL;
+    const char *fault = karst_node_fault(node, in->strate);
     return fault ? karst_document_fail(in->document, mapping->place, "in this %s, %s",
                                        node->schema->name, fault)
                  : KARST_OK;
@@ -46,22 +50,23 @@ static karst_status check_node(const reader *in, const karst_item *mapping, cons
 static karst_status bind_line(reader *in, const karst_item *mapping, const char *what,
                               karst_line *line)
 {
-    const karst_line_rule *rule = &karst_line_rules[line->kind];
+    const karst_line_rule *rule = karst_line_rule_of(line->kind);
     bool strate = line->kind == KARST_LINE_STRATE;
-    const char *own_keys[KARST_LINE_KINDS + 2] = {NULL};
+    const char *own_keys[OWN_KEYS_MAX + 1] = {NULL};
     size_t count = 0;
     if (strate || !rule->schema)
-        own_keys[count++] = karst_line_rules[line->kind + strate].word;
+        own_keys[count++] = karst_line_rule_of(line->kind + strate)->word;
     if (rule->named)
         own_keys[count++] = "name";
-    for (int kind = (int)line->kind + 1; kind < KARST_LINE_KINDS; kind++)
-        if (karst_line_rules[kind].list &&
-            (strate || (line->kind == KARST_LINE_WORLD && kind <= KARST_LINE_STRATE)))
-            own_keys[count++] = karst_line_rules[kind].list;
+    const karst_line_rule *inner;
+    for (karst_line_kind kind = 0; (inner = karst_line_rule_of(kind)) && count < OWN_KEYS_MAX;
+         kind++)
+        if (inner->list && line->kind == (inner->in_strate ? KARST_LINE_STRATE : KARST_LINE_WORLD))
+            own_keys[count++] = inner->list;
     karst_node *nodes[] = {&line->node, strate ? &line[1].node : NULL, NULL};
     karst_status status = karst_bind_nodes(in->document, mapping, what, own_keys, nodes);
     if (strate)
-        in->height = line->node.values[KARST_STRATE_HEIGHT];
+        in->strate = &line->node;
     for (karst_node **node = nodes; status == KARST_OK && *node; node++)
         status = check_node(in, mapping, *node);
     return status;
@@ -72,18 +77,18 @@ static karst_status choose_op(reader *in, const karst_item *mapping, const char 
                               karst_line *line)
 {
     const karst_entry *entry = NULL;
-    karst_status status =
-        karst_bind_required(in->document, mapping, what, karst_line_rules[line->kind].word, &entry);
+    karst_status status = karst_bind_required(in->document, mapping, what,
+                                              karst_line_rule_of(line->kind)->word, &entry);
     const karst_schema *host = line->kind == KARST_LINE_MODIFIER ? in->archetype : NULL;
     return status == KARST_OK ? karst_bind_op(in->document, entry, host, &line->node) : status;
 }
 
 /* Strates with a name of their own count too, so that naming one renames no other. */
-static void name_by_occurrence(const karst_layout *layout, karst_line *strate)
+static void name_by_occurrence(const karst_line *lines, karst_line *strate)
 {
     const karst_schema *archetype = strate[1].node.schema;
     int occurrence = 1;
-    for (const karst_line *line = layout->lines; line < strate; line++)
+    for (const karst_line *line = lines; line < strate; line++)
         occurrence += line->node.schema == archetype;
     if (occurrence == 1)
         (void)snprintf(strate->name, sizeof strate->name, "%s", archetype->name);
@@ -116,7 +121,7 @@ static karst_status name_line(reader *in, const karst_entry *list, size_t index,
     const karst_entry *given = karst_item_find(mapping, "name");
     karst_status status = KARST_OK;
     if (line->kind == KARST_LINE_STRATE)
-        name_by_occurrence(in->layout, line);
+        name_by_occurrence(in->lines, line);
     else
         status = karst_bind_required(in->document, mapping, what, "name", &given);
     if (status == KARST_OK && given)
@@ -132,10 +137,10 @@ static karst_status read_element(reader *in, const karst_entry *list, size_t ind
 {
     const karst_item *mapping = list->value->entries[index].value;
     char what[96];
-    (void)snprintf(what, sizeof what, "a %s", karst_line_rules[kind].word);
+    (void)snprintf(what, sizeof what, "a %s", karst_line_rule_of(kind)->word);
     karst_line *line = NULL;
     karst_status status = add_line(in, mapping, kind, &line);
-    karst_line *op = karst_line_rules[kind].schema ? NULL : line;
+    karst_line *op = karst_line_rule_of(kind)->schema ? NULL : line;
     if (status == KARST_OK && kind == KARST_LINE_STRATE)
         status = add_line(in, mapping, KARST_LINE_ARCHETYPE, &op);
     if (status == KARST_OK && op)
@@ -149,10 +154,10 @@ static karst_status read_element(reader *in, const karst_entry *list, size_t ind
     if (op && op != line)
         in->archetype = op->node.schema;
     status = bind_line(in, mapping, what, line);
-    if (status == KARST_OK && karst_line_rules[kind].named)
+    if (status == KARST_OK && karst_line_rule_of(kind)->named)
         status = name_line(in, list, index, what, line);
     if (status == KARST_OK && kind == KARST_LINE_MATERIAL)
-        karst_palette_set(in->palette, line->name, line->node.values);
+        karst_palette_set(in->palette, line);
     if (kind == KARST_LINE_STRATE)
         in->document->biome_count = 0;
     if (kind == KARST_LINE_BIOME && in->document->biome_count++ == 0)
@@ -163,7 +168,7 @@ static karst_status read_element(reader *in, const karst_entry *list, size_t ind
 /* Reads a list that may be left out or empty. */
 static karst_status read_list(reader *in, const karst_item *owner, karst_line_kind kind)
 {
-    const karst_line_rule *rule = &karst_line_rules[kind];
+    const karst_line_rule *rule = karst_line_rule_of(kind);
     const karst_entry *list = rule->list ? karst_item_find(owner, rule->list) : NULL;
     if (!list || list->value->kind == KARST_ITEM_NULL)
         return KARST_OK;
@@ -175,17 +180,18 @@ static karst_status read_list(reader *in, const karst_item *owner, karst_line_ki
 
 static karst_status read_strates(reader *in, const karst_entry *list)
 {
-    karst_status status = karst_bind_list(in->document, list, 1, KARST_STRATES_MAX);
+    karst_status status =
+        karst_bind_list(in->document, list, 1, (size_t)karst_line_rule_of(KARST_LINE_STRATE)->max);
     for (size_t i = 0; status == KARST_OK && i < list->value->count; i++) {
         status = read_element(in, list, i, KARST_LINE_STRATE);
-        for (int kind = KARST_LINE_STRATE + 1; status == KARST_OK && kind < KARST_LINE_KINDS;
-             kind++)
-            status = read_list(in, list->value->entries[i].value, (karst_line_kind)kind);
+        for (karst_line_kind kind = 0; status == KARST_OK && karst_line_rule_of(kind); kind++)
+            if (karst_line_rule_of(kind)->in_strate)
+                status = read_list(in, list->value->entries[i].value, kind);
     }
     return status;
 }
 
-static karst_status read_layout(karst_document *document, karst_layout *layout)
+static karst_status read_layout(karst_document *document, karst_line *lines, int32_t *count)
 {
     const karst_item *root = document->root;
     if (!root)
@@ -198,31 +204,33 @@ static karst_status read_layout(karst_document *document, karst_layout *layout)
                                    karst_item_phrase(root).text);
     karst_palette palette;
     karst_palette_start(&palette);
-    reader in = {.document = document, .layout = layout, .palette = &palette};
+    reader in = {.document = document, .lines = lines, .palette = &palette};
     document->palette = &palette;
     karst_line *world = NULL;
     const karst_entry *strates = NULL;
     karst_status status = add_line(&in, root, KARST_LINE_WORLD, &world);
     if (status == KARST_OK)
         status = bind_line(&in, root, "a layout", world);
-    for (int kind = KARST_LINE_WORLD + 1; status == KARST_OK && kind < KARST_LINE_STRATE; kind++)
-        status = read_list(&in, root, (karst_line_kind)kind);
+    for (karst_line_kind kind = 0; status == KARST_OK && karst_line_rule_of(kind); kind++)
+        if (kind != KARST_LINE_STRATE && !karst_line_rule_of(kind)->in_strate)
+            status = read_list(&in, root, kind);
     if (status == KARST_OK)
         status = karst_bind_required(document, root, "a layout", "strates", &strates);
     if (status == KARST_OK)
         status = read_strates(&in, strates);
     document->palette = NULL;
+    *count = in.line_count;
     return status;
 }
 
-static karst_status write_recipe(const karst_document *document, const karst_layout *layout,
-                                 karst_buffer *recipe)
+static karst_status write_recipe(const karst_document *document, const karst_line *lines,
+                                 int32_t count, karst_buffer *recipe)
 {
-    size_t size = karst_recipe_write(layout, NULL, 0);
+    size_t size = karst_recipe_from_lines(lines, count, NULL, 0);
     uint8_t *bytes = karst_buffer_reserve(recipe, size);
     if (!bytes)
         return karst_fail(document->problem, KARST_ERR_NO_MEMORY, "no memory for the recipe");
-    recipe->size += karst_recipe_write(layout, bytes, size);
+    recipe->size += karst_recipe_from_lines(lines, count, bytes, size);
     return KARST_OK;
 }
 
@@ -236,12 +244,14 @@ karst_status karst_layout_compile(const char *file_name, const void *text, size_
         problem->status = KARST_ERR_TOO_LARGE;
         return problem->status;
     }
-    karst_layout *layout = karst_document_allocate(&document, sizeof *layout);
-    karst_status status = layout ? karst_document_read(&document, text, size) : KARST_ERR_NO_MEMORY;
+    int32_t count = 0;
+    karst_line *lines =
+        karst_document_allocate(&document, (size_t)karst_recipe_lines_max() * sizeof *lines);
+    karst_status status = lines ? karst_document_read(&document, text, size) : KARST_ERR_NO_MEMORY;
     if (status == KARST_OK)
-        status = read_layout(&document, layout);
+        status = read_layout(&document, lines, &count);
     if (status == KARST_OK)
-        status = write_recipe(&document, layout, recipe);
+        status = write_recipe(&document, lines, count, recipe);
     karst_document_free(&document);
     return status;
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/field/recipe.h"
 #include "runtime/layout/decimal.h"
 #include "runtime/layout/suggest.h"
 

@@ -2,8 +2,7 @@
 #ifndef KARST_RUNTIME_LAYOUT_PARAM_H
 #define KARST_RUNTIME_LAYOUT_PARAM_H
 
-#include "core/field/palette.h"
-#include "core/field/schema.h"
+#include "core/karst_recipe.h"
 #include "runtime/layout/document.h"
 
 karst_status karst_param_read(const karst_document *document, const karst_param *param,

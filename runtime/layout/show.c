@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/field/recipe.h"
 #include "runtime/layout/layout.h"
 #include "runtime/layout/param.h"
 
@@ -17,6 +16,7 @@ typedef struct writer {
     int indent;
     bool starts_item; /* The next key gets the list's dash. */
     karst_palette palette;
+    int32_t first_own_material;
     const karst_line *biomes;
 } writer;
 
@@ -54,7 +54,7 @@ static karst_phrase spell(const writer *out, const karst_param *param, int32_t v
 {
     if (param->unit == KARST_PARAM_BIOME && value > 0)
         return quoted(out->biomes[value - 1].name);
-    if (param->unit == KARST_PARAM_MATERIAL && value >= KARST_MATERIAL_END)
+    if (param->unit == KARST_PARAM_MATERIAL && value >= out->first_own_material)
         return quoted(out->palette.at[value].name);
     return karst_param_spell(param, value, &out->palette);
 }
@@ -70,14 +70,15 @@ static void put_node(writer *out, const karst_node *node)
 
 static void put_line(writer *out, const karst_line *line)
 {
-    const karst_line_rule *rule = &karst_line_rules[line->kind];
+    const karst_line_rule *rule = karst_line_rule_of(line->kind);
     /* A strate's archetype is the next line, and its keys stand beside the strate's own. */
     const karst_line *op = line->kind == KARST_LINE_STRATE ? line + 1 : rule->schema ? NULL : line;
     size_t start = out->text->size;
     if (rule->named)
         put_key(out, "name", quoted(line->name).text, NULL);
     if (op)
-        put_key(out, karst_line_rules[op->kind].word, op->node.schema->name, op->node.schema->help);
+        put_key(out, karst_line_rule_of(op->kind)->word, op->node.schema->name,
+                op->node.schema->help);
     if (op && op != line)
         put_node(out, &op->node);
     put_node(out, &line->node);
@@ -85,15 +86,14 @@ static void put_line(writer *out, const karst_line *line)
         put(out, "%*s{}\n", out->indent, "- ");
 }
 
-static void put_layout(writer *out, const karst_layout *layout)
+static void put_layout(writer *out, const karst_line *lines, int32_t count)
 {
     karst_line_kind last = KARST_LINE_WORLD;
     bool has_strates = false;
-    for (const karst_line *line = layout->lines; line < layout->lines + layout->line_count;
-         line++) {
-        const char *list = karst_line_rules[line->kind].list;
+    for (const karst_line *line = lines; line < lines + count; line++) {
+        const char *list = karst_line_rule_of(line->kind)->list;
         bool strate = line->kind == KARST_LINE_STRATE;
-        int depth = line->kind > KARST_LINE_STRATE ? 4 : 0;
+        int depth = karst_line_rule_of(line->kind)->in_strate ? 4 : 0;
         if (line->kind == KARST_LINE_BIOME && last != line->kind)
             out->biomes = line;
         if (list && (strate ? !has_strates : line->kind != last))
@@ -107,25 +107,28 @@ static void put_layout(writer *out, const karst_layout *layout)
         if (line->kind != KARST_LINE_ARCHETYPE)
             put_line(out, line);
         if (line->kind == KARST_LINE_MATERIAL)
-            karst_palette_set(&out->palette, line->name, line->node.values);
+            karst_palette_set(&out->palette, line);
     }
 }
 
 karst_status karst_layout_show(const void *recipe, size_t recipe_size, bool brief,
                                karst_buffer *text, karst_problem *problem)
 {
-    karst_layout *layout = malloc(sizeof *layout);
-    karst_status status =
-        layout ? karst_recipe_read(recipe, recipe_size, layout) : KARST_ERR_NO_MEMORY;
+    int32_t capacity = karst_recipe_lines_max(), count = 0;
+    karst_line *lines = malloc((size_t)capacity * sizeof *lines);
+    karst_status status = lines
+                              ? karst_recipe_to_lines(recipe, recipe_size, lines, capacity, &count)
+                              : KARST_ERR_NO_MEMORY;
     writer out = {.text = text, .brief = brief};
     karst_palette_start(&out.palette);
+    out.first_own_material = out.palette.end;
     if (status == KARST_OK) {
         put(&out, "# A Karst layout. Lengths are in voxels of 25 cm. A key that is left out has "
                   "its default.\n");
-        put_layout(&out, layout);
+        put_layout(&out, lines, count);
         status = out.failed ? KARST_ERR_NO_MEMORY : KARST_OK;
     }
-    free(layout);
+    free(lines);
     return status == KARST_OK ? KARST_OK
                               : karst_fail(problem, status, "%s", karst_status_text(status));
 }

@@ -1,7 +1,7 @@
 #include "runtime/session/edits.h"
 
 #include "base/process.h"
-#include "core/diff/formats.h"
+#include "core/karst_store.h"
 #include "proto/messages.h"
 #include "runtime/session/replies.h"
 #include "runtime/store/edit_store.h"
@@ -185,7 +185,7 @@ typedef struct zones_errand {
     karstd_errand errand;
     uint64_t id;
     size_t count;
-    uint32_t snapshot_version;
+    uint32_t max_version;
     karst_zone_key zones[];
 } zones_errand;
 
@@ -203,7 +203,7 @@ static void write_zone(const karstd_errand_view *view, karst_zone_key zone, kars
     size_t capacity = FRAMING_BYTES;
     for (int32_t i = 0; any && i < KARST_ZONE_BRICKS; i++) {
         bricks[i] = cursor->diff.find(cursor, karst_brick_in(zone, i));
-        capacity += bricks[i] ? KARST_BRICK_BYTES_MAX : 0;
+        capacity += bricks[i] ? karst_brick_size_max() : 0;
     }
     karst_writer out = {karstd_must(karst_buffer_reserve(snapshot, capacity)), capacity, 0};
     karst_snapshot_add(&out, karst_codec_scratch(view->codec), zone, bricks);
@@ -216,7 +216,7 @@ static karst_status read_zones(karstd_errand *errand, const karstd_errand_view *
     const zones_errand *asked = KARSTD_OWNER(errand, zones_errand, errand);
     uint8_t head[32];
     karst_writer out = {head, sizeof head, 0};
-    karst_snapshot_begin(&out, asked->snapshot_version, view->terrain->plan, view->revision, false);
+    karst_snapshot_begin(&out, asked->max_version, view->terrain->plan, view->revision, false);
     karst_buffer snapshot = {0};
     karstd_append(&snapshot, head, out.size);
     Karst__V1__Zones body = KARST__V1__ZONES__INIT;
@@ -255,10 +255,8 @@ karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
     if (!call)
         return problem->status;
     zones_errand *asked = karstd_alloc(sizeof *asked + request->n_zones * sizeof(karst_zone_key));
-    *asked = (zones_errand){{read_zones, free_errand},
-                            id,
-                            request->n_zones,
-                            calls->protocol == 1 ? 1 : KARST_SNAPSHOT_VERSION};
+    *asked = (zones_errand){
+        {read_zones, free_errand}, id, request->n_zones, calls->protocol == 1 ? 1 : UINT32_MAX};
     for (size_t i = 0; i < asked->count; i++)
         asked->zones[i] = karst_zone_of_message(request->zones[i]);
     karstd_call_run(call, &asked->errand);

@@ -1,7 +1,7 @@
 #include "runtime/session/output.h"
 
+#include "base/bytes.h"
 #include "base/process.h"
-#include "core/math/bytes.h"
 #include "proto/frame.h"
 
 enum {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/process.h"
-#include "core/math/bytes.h"
 #include "runtime/store/cache_index.h"
 #include "runtime/store/folder.h"
 #include "runtime/store/sql.h"

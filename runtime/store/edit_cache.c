@@ -1,5 +1,7 @@
 #include "runtime/store/edit_cache.h"
 
+#include <string.h>
+
 #include "base/process.h"
 
 /* ---- Places ---- */

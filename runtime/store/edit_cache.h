@@ -12,7 +12,7 @@
 #include "base/buffer.h"
 #include "base/list.h"
 #include "base/table.h"
-#include "core/diff/brick.h"
+#include "core/karst_store.h"
 #include "runtime/env/metrics.h"
 
 enum {

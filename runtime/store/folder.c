@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/hash.h"
-#include "core/math/bytes.h"
 
 #ifdef _WIN32
 #define SEPARATORS "/\\"

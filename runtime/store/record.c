@@ -1,7 +1,8 @@
 #include "runtime/store/record.h"
 
+#include "base/bytes.h"
 #include "base/process.h"
-#include "core/diff/formats.h"
+#include "core/karst_store.h"
 #include "proto/messages.h"
 
 /* Offsets in the stored bytes. */
@@ -25,13 +26,11 @@ static karstd_record *pack(const Karst__V1__EditRecord *message, const karstd_he
     size_t size = protobuf_c_message_get_packed_size(&message->base),
            id_size = strlen(message->id) + 1;
     karstd_record *record = karstd_alloc(sizeof *record + FIELD_AT + LENGTH_MAX + size + id_size);
-    karst_writer out = {record->stored, FIELD_AT + LENGTH_MAX, REVISION_AT};
-    karst_put_sum(&out, head->revision);
-    karst_put_sum(&out, head->digest);
-    karst_put_bytes(&out, head->chain, sizeof head->chain);
-    karst_put_unsigned(&out, size);
-    record->stored_size =
-        out.size + protobuf_c_message_pack(&message->base, record->stored + out.size);
+    karst_store64(record->stored + REVISION_AT, head->revision);
+    karst_store64(record->stored + DIGEST_AT, head->digest);
+    memcpy(record->stored + CHAIN_AT, head->chain, sizeof head->chain);
+    size_t start = FIELD_AT + karst_store_varint(record->stored + FIELD_AT, size);
+    record->stored_size = start + protobuf_c_message_pack(&message->base, record->stored + start);
     karst_store64(record->stored, checksum_of(record->stored, record->stored_size));
     record->id = memcpy(record->stored + record->stored_size, message->id, id_size);
     record->head = *head;
@@ -121,10 +120,11 @@ ProtobufCMessageUnknownField karstd_record_field(const karstd_record *record, ui
 /* The checksum has held, so only memory can fail. */
 karst_edit_record *karstd_record_open(const karstd_record *record)
 {
-    karst_reader in = {record->stored + FIELD_AT, record->stored_size - FIELD_AT, false};
-    karst_get_unsigned(&in, SIZE_MAX);
-    Karst__V1__EditRecord *message =
-        karstd_must(karst__v1__edit_record__unpack(NULL, in.left, in.at));
+    uint64_t size;
+    size_t start = FIELD_AT + karst_load_varint(record->stored + FIELD_AT,
+                                                record->stored_size - FIELD_AT, &size);
+    Karst__V1__EditRecord *message = karstd_must(
+        karst__v1__edit_record__unpack(NULL, record->stored_size - start, record->stored + start));
     karst_edit_record *opened =
         karst_record_of_message(message, karstd_alloc(karst_record_size(message)));
     karst__v1__edit_record__free_unpacked(message, NULL);

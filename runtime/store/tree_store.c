@@ -1,5 +1,6 @@
 #include "runtime/store/tree_store.h"
 
+#include "base/bytes.h"
 #include "base/process.h"
 
 enum {
@@ -47,22 +48,25 @@ static uint64_t decode(karstd_shelf *shelf, karstd_place place, const karstd_val
         ZSTD_decompressDCtx(shelf->decompressor, room_in(&shelf->plain, (size_t)size), (size_t)size,
                             frame->bytes, frame->size) != size)
         return 0;
-    karst_reader in = {shelf->plain.bytes, (size_t)size, false};
-    void *draft = room_in(&shelf->work, karst_brick_size((1U << KARST_PLANES) - 1));
+    const uint8_t *at = shelf->plain.bytes, *end = at + size;
+    void *memory = room_in(&shelf->work, karst_brick_size_max());
     if (place.level == 0) {
         const karst_edit_brick *brick =
-            karst_brick_read(shelf->isa, &in, karstd_brick_of_place(place), draft);
-        shelf->work.size = brick ? karst_brick_size(brick->planes) : 0;
-        return brick ? brick->sum : 0;
+            karst_brick_read(shelf->isa, karstd_brick_of_place(place), at, (size_t)size, memory);
+        shelf->work.size = karst_brick_size(brick);
+        return karst_brick_sum(brick);
     }
     uint64_t sum = 0;
-    while (in.left > 0 && !in.bad) {
-        karstd_child child = {.slot = karst_get_unsigned(&in, UINT32_MAX)};
-        child.sum = karst_get_sum(&in);
+    for (karstd_child child; at < end; at += sizeof child.sum) {
+        size_t taken = karst_load_varint(at, (size_t)(end - at), &child.slot);
+        at += taken;
+        if (taken == 0 || child.slot > UINT32_MAX || (size_t)(end - at) < sizeof child.sum)
+            return 0;
+        child.sum = karst_load64(at);
         sum += child.sum;
         karstd_append(&shelf->work, &child, sizeof child);
     }
-    return in.bad ? 0 : sum;
+    return sum;
 }
 
 /* Whether any of the rows that the query gives for the place has the part's sum. */
@@ -102,13 +106,14 @@ static size_t encode(karstd_shelf *shelf, karst_scratch *scratch, const karstd_p
 {
     const karstd_child *children = (const void *)part->content;
     size_t count = part->id.place.level ? part->size / sizeof *children : 0;
-    size_t capacity = KARST_BRICK_BYTES_MAX + count * CHILD_BYTES_MAX;
+    size_t capacity = karst_brick_size_max() + count * CHILD_BYTES_MAX;
     karst_writer out = {room_in(&shelf->plain, capacity), capacity, 0};
     if (part->id.place.level == 0)
-        karst_brick_write(scratch, karstd_part_brick(part), &out);
+        karst_brick_write(&out, scratch, karstd_part_brick(part));
     for (size_t i = 0; i < count; i++) {
-        karst_put_unsigned(&out, children[i].slot);
-        karst_put_sum(&out, children[i].sum);
+        out.size += karst_store_varint(out.bytes + out.size, children[i].slot);
+        karst_store64(out.bytes + out.size, children[i].sum);
+        out.size += sizeof children[i].sum;
     }
     if (!shelf->compressor) {
         shelf->compressor = karstd_must(ZSTD_createCCtx());

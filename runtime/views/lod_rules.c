@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/field/plan.h"
-#include "core/field/settings.h"
+#include "core/karst_world.h"
 
 #define DEGREE (3.14159265358979323846 / 180)
 #define SLACK 1.15 /* Of distances, before what is there is given up. */
@@ -103,12 +102,12 @@ static void lay_frustum(karst_lod_rules *sight)
 }
 
 /* Passages and the spine's shaft both start at the origin. */
-static void add_mouth(karst_lod_rules *sight, const karst_strate *upper, double height)
+static void add_mouth(karst_lod_rules *sight, const karst_region *passage, double height)
 {
     karst_bounds mouth = {{0, 0, height - PAST_HOLE}, {0, 0, height + PAST_HOLE}};
-    for (int axis = 0; axis < 2 && upper->passage.style != KARST_PASSAGE_NONE; axis++) {
-        mouth.low[axis] = fmin(upper->passage.course.low[axis], 0);
-        mouth.high[axis] = fmax(upper->passage.course.high[axis], 0);
+    for (int axis = 0; axis < 2 && passage; axis++) {
+        mouth.low[axis] = fmin(passage->low[axis], 0);
+        mouth.high[axis] = fmax(passage->high[axis], 0);
     }
     if (squared_distance(&mouth, sight->eye) < HOLE_RANGE * HOLE_RANGE)
         sight->boxes[sight->box_count++] = mouth;
@@ -117,14 +116,14 @@ static void add_mouth(karst_lod_rules *sight, const karst_strate *upper, double 
 static void find_seals(karst_lod_rules *sight, const karst_plan *plan)
 {
     int32_t first = karst_plan_strate_at(plan, (int64_t)(sight->eye[2] * KARST_UNIT)), last = first;
-    const karst_strate *strates = plan->strates;
-    while (first > 0 && !strates[first - 1].info.sealed)
+    while (first > 0 && !karst_plan_strate(plan, first - 1)->sealed)
         first--;
-    while (last + 1 < plan->strate_count && !strates[last].info.sealed)
+    while (karst_plan_strate(plan, last + 1) && !karst_plan_strate(plan, last)->sealed)
         last++;
-    double low =
-        last + 1 < plan->strate_count ? (double)strates[last].info.bottom - KARST_SEAL : -HUGE_VAL;
-    double high = first > 0 ? (double)strates[first].info.top : HUGE_VAL;
+    double low = karst_plan_strate(plan, last + 1)
+                     ? (double)karst_plan_strate(plan, last)->bottom - KARST_SEAL_DEPTH
+                     : -HUGE_VAL;
+    double high = first > 0 ? (double)karst_plan_strate(plan, first)->top : HUGE_VAL;
     karst_bounds holes[KARST_HOLES_MAX];
     uint32_t hole_count = low == sight->open_low && high == sight->open_high
                               ? sight->box_count - sight->mouth_count
@@ -133,10 +132,10 @@ static void find_seals(karst_lod_rules *sight, const karst_plan *plan)
     sight->open_low = low;
     sight->open_high = high;
     sight->box_count = 0;
-    if (last + 1 < plan->strate_count)
-        add_mouth(sight, &strates[last], low);
+    if (karst_plan_strate(plan, last + 1))
+        add_mouth(sight, karst_plan_passage(plan, last), low);
     if (first > 0)
-        add_mouth(sight, &strates[first - 1], high);
+        add_mouth(sight, karst_plan_passage(plan, first - 1), high);
     sight->mouth_count = sight->box_count;
     for (uint32_t i = 0; i < hole_count; i++) {
         if (squared_distance(&holes[i], sight->eye) < HOLE_RANGE * HOLE_RANGE * SLACK)
@@ -203,8 +202,10 @@ karst_status karst_lod_rules_aim(karst_lod_rules *sight, const Karst__V1__Camera
 bool karst_lod_rules_note_edited(karst_lod_rules *sight, karst_tile_key key)
 {
     karst_bounds box = box_of(key);
-    bool at_floor = box.low[2] < sight->open_low + KARST_SEAL && box.high[2] > sight->open_low;
-    bool at_ceiling = box.low[2] < sight->open_high && box.high[2] > sight->open_high - KARST_SEAL;
+    bool at_floor =
+        box.low[2] < sight->open_low + KARST_SEAL_DEPTH && box.high[2] > sight->open_low;
+    bool at_ceiling =
+        box.low[2] < sight->open_high && box.high[2] > sight->open_high - KARST_SEAL_DEPTH;
     double distance = squared_distance(&box, sight->eye);
     if (!sight->has_camera || key.lod > HOLE_LOD_MAX || !(at_floor || at_ceiling) ||
         distance > HOLE_RANGE * HOLE_RANGE)
@@ -293,7 +294,7 @@ static bool narrow(const karst_lod_rules *sight, const karst_bounds *box, double
     bool any = false;
     for (uint32_t word = 0; word * 64 < sight->box_count; word++) {
         for (uint64_t rest = near->bits[word]; rest; rest &= rest - 1) {
-            uint32_t bit = (uint32_t)karst_lowest_bit(rest), index = word * 64 + bit;
+            uint32_t bit = (uint32_t)__builtin_ctzll(rest), index = word * 64 + bit;
             if (index >= sight->box_count || !meet(&sight->boxes[index], box, margin))
                 near->bits[word] &= ~(UINT64_C(1) << bit);
         }

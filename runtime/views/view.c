@@ -1,9 +1,9 @@
 /* A view's life, and its batches. */
 #include "runtime/views/view.h"
 
+#include "base/bytes.h"
+#include "base/numbers.h"
 #include "base/process.h"
-#include "core/math/bytes.h"
-#include "core/math/fixed.h"
 #include "runtime/session/replies.h"
 
 enum {
@@ -49,14 +49,14 @@ static void add_change(karstd_news *news, const karst_region *box)
     for (karst_region *other = news->boxes; other < news->boxes + KARSTD_CHANGES_MAX; other++) {
         int64_t growth = 0;
         for (int axis = 0; axis < 3; axis++)
-            growth += karst_max64((int64_t)other->low[axis] - box->low[axis], 0) +
-                      karst_max64((int64_t)box->high[axis] - other->high[axis], 0);
+            growth += karst_greater((int64_t)other->low[axis] - box->low[axis], 0) +
+                      karst_greater((int64_t)box->high[axis] - other->high[axis], 0);
         nearest = growth < least ? other : nearest;
-        least = karst_min64(growth, least);
+        least = karst_lesser(growth, least);
     }
     for (int axis = 0; axis < 3; axis++) {
-        nearest->low[axis] = karst_min(nearest->low[axis], box->low[axis]);
-        nearest->high[axis] = karst_max(nearest->high[axis], box->high[axis]);
+        nearest->low[axis] = (int32_t)karst_lesser(nearest->low[axis], box->low[axis]);
+        nearest->high[axis] = (int32_t)karst_greater(nearest->high[axis], box->high[axis]);
     }
 }
 
@@ -290,7 +290,7 @@ void karstd_view_fill(karstd_view *view, karstd_output *output, size_t budget)
             return;
         karstd_swaps_start(view);
         int64_t room =
-            karst_min64((int64_t)(budget - output->size), (int64_t)(view->window - view->unpaid));
+            karst_lesser((int64_t)(budget - output->size), (int64_t)(view->window - view->unpaid));
         /* Held tiles that are yet to be checked must not be told as true of this revision. */
         if ((view->is_unchecked && !karstd_round_is_finished(view)) ||
             !send_batch(view, output, (size_t)room))

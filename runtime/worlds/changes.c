@@ -1,7 +1,7 @@
 #include "runtime/worlds/changes.h"
 
 #include "base/process.h"
-#include "core/diff/bake.h"
+#include "core/karst_store.h"
 
 void karstd_changes_init(karstd_changes *changes, karstd_parts *parts)
 {
@@ -126,8 +126,8 @@ static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
 
 static void put_brick(void *context, karst_brick_key key, const karst_edit_brick *brick)
 {
-    set_content(context, swap_at(context, karstd_place_of_brick(key)), brick ? brick->sum : 0,
-                brick, brick ? karst_brick_size(brick->planes) : 0);
+    set_content(context, swap_at(context, karstd_place_of_brick(key)), karst_brick_sum(brick),
+                brick, karst_brick_size(brick));
 }
 
 static void set_child(karst_buffer *index, uint32_t slot, uint64_t sum)
@@ -158,13 +158,12 @@ uint64_t karstd_changes_bake(karstd_changes *changes, karstd_cursor *cursor, con
                              bool counting, karst_outcome *outcome)
 {
     draft on = {changes, cursor};
-    karst_status status =
-        karst_bake(plan, scratch, &(karst_oven){{&on, find_brick}, put_brick, NULL}, strokes, count,
-                   counting, outcome);
+    karst_brick_store store = {sizeof store, &on, find_brick, put_brick};
+    karst_status status = karst_store_bake(plan, scratch, &store, strokes, count,
+                                           counting ? 0 : KARST_NO_VOLUMES, outcome);
     if (status != KARST_OK && cursor->status == KARST_OK)
-        cursor->status =
-            karst_fail(cursor->problem, status,
-                       "the world's layout needs more working memory than an edit has");
+        cursor->status = karst_fail(cursor->problem, status, "the edit cannot be baked: %s",
+                                    karst_status_text(status));
     /* Parents join the end of the list, so each is reached after all its children. */
     for (karstd_link *link = changes->swaps.next; link != &changes->swaps; link = link->next) {
         karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);

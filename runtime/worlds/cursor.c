@@ -1,5 +1,7 @@
 #include "runtime/worlds/cursor.h"
 
+#include "base/bytes.h"
+
 static karstd_part *fetch(karstd_cursor *cursor, karstd_place place, uint64_t sum)
 {
     if (sum == 0 || cursor->status != KARST_OK)
@@ -66,8 +68,8 @@ static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
 void karstd_cursor_open(karstd_cursor *cursor, karstd_parts *parts, karstd_shelf *shelf,
                         uint64_t world, uint64_t digest, karst_problem *problem)
 {
-    *cursor =
-        (karstd_cursor){{cursor, find_brick}, parts, shelf, world, digest, .problem = problem};
+    *cursor = (karstd_cursor){
+        {sizeof cursor->diff, cursor, find_brick}, parts, shelf, world, digest, .problem = problem};
 }
 
 karst_status karstd_cursor_close(karstd_cursor *cursor)

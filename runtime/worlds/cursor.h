@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct karstd_cursor {
-    karst_diff diff; /* For the core. */
+    karst_brick_store diff; /* For the core. */
     karstd_parts *parts;
     karstd_shelf
         *shelf; /* NULL to fail with KARST_ERR_UNAVAILABLE rather than wait for the disk. */

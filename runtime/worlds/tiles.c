@@ -2,8 +2,9 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/process.h"
-#include "core/field/plan.h"
+#include "core/karst_store.h"
 #include "runtime/jobs/accounts.h"
 #include "runtime/store/edit_store.h"
 #include "runtime/store/memory_cache.h"
@@ -120,9 +121,10 @@ static karst_status run_in_world(worker *self, task *work, karst_problem *proble
         karstd_reader_start(&world->versions, &work->reader);
     karstd_cursor_open(&cursor, world->versions.parts, &self->shelf, world->number, reader->digest,
                        &unreadable);
-    karst_plan plan = karst_plan_with(world->terrain->plan, reader->digest ? &cursor.diff : NULL);
+    karst_plan_view edited;
     karst_terrain terrain = *world->terrain;
-    terrain.plan = &plan;
+    terrain.plan =
+        karst_plan_with_edits(terrain.plan, reader->digest ? &cursor.diff : NULL, &edited);
     karstd_errand_view view = {&terrain, reader->revision, &cursor, self->maker.codec};
     karst_status status =
         (work->errand ? run_errand : run_tile)(&self->maker, work, &view, problem);

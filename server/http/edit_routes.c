@@ -12,7 +12,7 @@ static void on_edited(void *owner, const karstd_outcome *outcome)
         karst_edit_record *record = karstd_record_open(outcome->record);
         karstd_respond_json(exchange, 200,
                             karst_json_edited(record, outcome->dry_run, outcome->repeated,
-                                              outcome->world->terrain->plan));
+                                              karst_legend_of(outcome->world->terrain->plan)));
         free(record);
     } else {
         karstd_respond_problem(exchange, 0, &outcome->problem);
@@ -27,7 +27,7 @@ karst_status karstd_http_post_edit(karstd_exchange *exchange, char **parts, kars
     karstd_world *world = karstd_read_world(exchange, parts[0], NULL, problem);
     karst_edit_request edit = {0};
     if (world && karst_edit_read("body", exchange->body.bytes, exchange->body.size,
-                                 world->terrain->plan, &edit, problem) == KARST_OK)
+                                 karst_legend_of(world->terrain->plan), &edit, problem) == KARST_OK)
         exchange->change = karstd_runtime_edit(&exchange->service->runtime, &exchange->caller,
                                                world, &edit, on_edited, exchange, problem);
     karst_buffer_free(&edit.strokes);
@@ -51,7 +51,8 @@ static karst_status list_history(karstd_errand *errand, const karstd_errand_view
     json_t *list = json_array();
     for (size_t i = 0; i < karstd_records_count(&records); i++) {
         karst_edit_record *record = karstd_record_open(karstd_records_at(&records, i));
-        list = karst_json_append(list, karst_json_record(record, view->terrain->plan));
+        list = karst_json_append(list,
+                                 karst_json_record(record, karst_legend_of(view->terrain->plan)));
         free(record);
     }
     karstd_records_free(&records);

@@ -26,7 +26,8 @@ static karst_status run(karstd_errand *errand, const karstd_errand_view *view, k
         return problem->status;
     if (survey->kind == KARST_SURVEY_MANIFEST)
         karstd_append(text, survey->result.bytes, survey->result.size);
-    else if (!karst_json_print(karst_json_survey(survey, plan, view->revision), false, text))
+    else if (!karst_json_print(karst_json_survey(survey, karst_legend_of(plan), view->revision),
+                               false, text))
         karstd_out_of("memory");
     return KARST_OK;
 }

@@ -7,7 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     karst_problem problem;
     karst_edit_request edit = {0};
-    if (karst_edit_read("fuzz", bytes, size, fuzz_plan(), &edit, &problem) == KARST_OK)
+    if (karst_edit_read("fuzz", bytes, size, karst_legend_of(fuzz_plan()), &edit, &problem) ==
+        KARST_OK)
         karst_edit_check(&edit, fuzz_plan(), KARST_EDIT_VOLUME_MAX, &(uint64_t){0}, &problem);
     karst_buffer_free(&edit.strokes);
     karst_survey survey = {0};

@@ -81,5 +81,5 @@ uint64_t tile_sum(const karst_plan *plan, karst_tile_key key, uint32_t flags)
     uint8_t hash[KARST_HASH_SIZE];
     assert_int_equal(karst_tile_pack(plan, best_scratch(), key, flags, &packed), KARST_OK);
     karst_hash(packed.bytes, packed.size, hash);
-    return karst_load64(hash);
+    return karst_load_le64(hash);
 }

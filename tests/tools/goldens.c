@@ -28,7 +28,7 @@ typedef struct choice {
 
 static uint64_t hash_of(karst_checker *checker, karst_tile_key key, karst_check_stage stage)
 {
-    if (karst_values_make(checker->plan, checker->scratch, key, stage, &checker->values))
+    if (karst_checker_make(checker, key, stage, &checker->values))
         abort();
     return karst_values_hash(&checker->values);
 }
@@ -172,7 +172,7 @@ static void keep_strokes(choice *made, const karst_case *world)
             if (j != i)
                 others[less.stroke_count++] = world->strokes[j];
         karst_region region = around(world->strokes[i].center);
-        if (karst_checker_load(made->lacking, &less) == KARST_OK)
+        if (karst_checker_load_case(made->lacking, &less) == KARST_OK)
             keep_difference(made, &region);
     }
     for (int32_t lod = 1; lod <= 3 && world->stroke_count > 1; lod++)
@@ -233,7 +233,7 @@ int main(void)
     for (int32_t i = karst_goldens[karst_golden_count - 1].case_index + 1; i < karst_case_count;
          i++) {
         made = (choice){made.whole, made.lacking, karst_salt_text(0, karst_cases[i].name)};
-        if (karst_checker_load(made.whole, &karst_cases[i]) != KARST_OK) {
+        if (karst_checker_load_case(made.whole, &karst_cases[i]) != KARST_OK) {
             (void)fprintf(stderr, "the case '%s' is not valid\n", karst_cases[i].name);
             return 1;
         }

@@ -47,8 +47,7 @@ static bool a_golden_fails(int32_t index)
         const karst_golden *golden = &karst_goldens[i / 2];
         if (golden->case_index != index)
             continue;
-        assert_int_equal(karst_values_make(checker->plan, checker->scratch, golden->key,
-                                           stages[i % 2], &checker->values),
+        assert_int_equal(karst_checker_make(checker, golden->key, stages[i % 2], &checker->values),
                          KARST_OK);
         if (karst_values_hash(&checker->values) != golden->hashes[stages[i % 2]])
             return true;
@@ -75,7 +74,7 @@ static void every_line_and_stroke_counts(void **state)
             for (uint32_t j = 0; j < world->stroke_count; j++)
                 if (j != gone)
                     others[less.stroke_count++] = world->strokes[j];
-            assert_int_equal(karst_checker_load(checker, &less), KARST_OK);
+            assert_int_equal(karst_checker_load_case(checker, &less), KARST_OK);
             if (!a_golden_fails(i))
                 fail_msg("no golden of '%s' needs its stroke %u", world->name, gone + 1);
         }

@@ -57,6 +57,11 @@ static void values_out_of_range_and_repeated_names_are_refused(void **state)
         assert_false(taken_as_canonical(recipe, karst_recipe_write(layout, recipe, sizeof recipe)));
         node->values[i / 2] = kept;
     }
+    int32_t count;
+    assert_int_equal(karst_recipe_to_lines(recipe,
+                                           karst_recipe_write(layout, recipe, sizeof recipe),
+                                           reread.lines, layout->line_count - 1, &count),
+                     KARST_ERR_TOO_LARGE);
     karst_line *second = memcpy(&layout->lines[layout->line_count], strate, 2 * sizeof *strate);
     layout->line_count += 2;
     assert_false(taken_as_canonical(recipe, karst_recipe_write(layout, recipe, sizeof recipe)));

@@ -43,14 +43,14 @@ static void every_stage_is_right_or_fails_at_any_capacity(void **state)
     for (int32_t i = 0; i < karst_golden_count; i++) {
         const karst_golden *golden = &karst_goldens[i];
         if (i == 0 || golden[-1].case_index != golden->case_index)
-            assert_int_equal(karst_checker_load(checker, &karst_cases[golden->case_index]),
+            assert_int_equal(karst_checker_load_case(checker, &karst_cases[golden->case_index]),
                              KARST_OK);
         for (int s = 0; s < KARST_COUNT_OF(STAGES); s++) {
             karst_check_stage stage = STAGES[s];
             karst_scratch *scratch =
                 scratch_of(KARST_SCRATCH_STEP + (size_t)random_between(&random, 0, 1 << 20));
-            karst_status status =
-                karst_values_make(checker->plan, scratch, golden->key, stage, &values);
+            checker->scratch = scratch;
+            karst_status status = karst_checker_make(checker, golden->key, stage, &values);
             assert_guard_is_intact(scratch);
             if (status == KARST_OK)
                 assert_int_equal(karst_values_hash(&values), golden->hashes[stage]);

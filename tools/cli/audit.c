@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/math/hash.h"
+#include "base/numbers.h"
 #include "tools/cli/numbers.h"
 #include "tools/cli/region.h"
 #include "tools/cli/report.h"
@@ -50,7 +50,7 @@ static karst_tile_key pick_tile(const karst_region *region, int32_t lod, int32_t
 {
     int32_t at[3];
     for (uint32_t axis = 0; axis < 3; axis++)
-        at[axis] = karst_roll(karst_salt_pair(0, lod, index), axis, region->low[axis],
+        at[axis] = karst_pick(karst_reseed_pair(0, lod, index), axis, region->low[axis],
                               region->high[axis]) >>
                    (lod + 5);
     return (karst_tile_key){lod, at[0], at[1], at[2]};

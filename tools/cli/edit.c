@@ -39,11 +39,11 @@ enum {
     LIMIT_MAX = 100000
 };
 
-static karst_status find_material(cli_call *call, const karst_plan *plan, const char *name,
+static karst_status find_material(cli_call *call, karst_legend legend, const char *name,
                                   size_t length, uint32_t *id)
 {
-    for (*id = 1; karst_plan_material(plan, *id); ++*id) {
-        const char *known = karst_plan_material(plan, *id)->name;
+    for (*id = 1; karst_legend_material(legend, *id); ++*id) {
+        const char *known = karst_legend_material(legend, *id);
         if (strlen(known) == length && memcmp(known, name, length) == 0)
             return KARST_OK;
     }
@@ -52,18 +52,18 @@ static karst_status find_material(cli_call *call, const karst_plan *plan, const 
                       (int)(length < KARST_NAME_SIZE ? length : KARST_NAME_SIZE), name);
 }
 
-static karst_status read_materials(cli_call *call, const karst_plan *plan, karst_stroke *stroke)
+static karst_status read_materials(cli_call *call, karst_legend legend, karst_stroke *stroke)
 {
     const char *name = cli_value(call, &material_flag);
     if (!name && stroke->op == KARST_PAINT)
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "paint needs a --material");
     if (name && strcmp(name, "auto") != 0 &&
-        find_material(call, plan, name, strlen(name), &stroke->material) != KARST_OK)
+        find_material(call, legend, name, strlen(name), &stroke->material) != KARST_OK)
         return call->problem.status;
     for (name = cli_value(call, &affects_flag); name;
          name = strchr(name, ',') ? strchr(name, ',') + 1 : NULL) {
         uint32_t id;
-        if (find_material(call, plan, name, strcspn(name, ","), &id) != KARST_OK)
+        if (find_material(call, legend, name, strcspn(name, ","), &id) != KARST_OK)
             return call->problem.status;
         stroke->affects[id / 8] |= (uint8_t)(1 << id % 8);
     }
@@ -75,7 +75,7 @@ static int32_t length_of(double voxels)
     return (int32_t)fmax(fmin((double)cli_fine(voxels), INT32_MAX), INT32_MIN);
 }
 
-static karst_status read_stroke(cli_call *call, const karst_plan *plan, karst_edit_request *edit)
+static karst_status read_stroke(cli_call *call, karst_legend legend, karst_edit_request *edit)
 {
     bool is_box = cli_value(call, &box_flag) != NULL;
     double at[3] = {0}, end[3] = {0}, box[3] = {0}, radius = is_box ? 0 : RADIUS_DEFAULT, yaw = 0;
@@ -101,13 +101,13 @@ static karst_status read_stroke(cli_call *call, const karst_plan *plan, karst_ed
                            (uint16_t)lround(yaw / 360 * (UINT16_MAX + 1)),
                            length_of(strength)};
     stroke.shape = is_box ? KARST_BOX : stroke.shape;
-    if (read_materials(call, plan, &stroke) != KARST_OK)
+    if (read_materials(call, legend, &stroke) != KARST_OK)
         return call->problem.status;
     return karst_buffer_append(&edit->strokes, &stroke, sizeof stroke) ? KARST_OK
                                                                        : cli_no_memory(call);
 }
 
-static karst_status read_batch(cli_call *call, const char *path, const karst_plan *plan,
+static karst_status read_batch(cli_call *call, const char *path, karst_legend legend,
                                karst_edit_request *edit)
 {
     for (const cli_flag *const *flag = call->command->flags; *flag != &batch_flag; flag++) {
@@ -118,8 +118,8 @@ static karst_status read_batch(cli_call *call, const char *path, const karst_pla
     karst_buffer text = {0};
     karst_status status = cli_read_file(call, path, BATCH_BYTES_MAX, &text);
     if (status == KARST_OK)
-        status =
-            karst_edit_read(cli_file_name(path), text.bytes, text.size, plan, edit, &call->problem);
+        status = karst_edit_read(cli_file_name(path), text.bytes, text.size, legend, edit,
+                                 &call->problem);
     karst_buffer_free(&text);
     return status;
 }
@@ -127,11 +127,12 @@ static karst_status read_batch(cli_call *call, const char *path, const karst_pla
 static karst_status send_edit(cli_source *source, karst_edit_request *edit)
 {
     cli_call *call = source->call;
-    const karst_plan *plan = cli_source_legend(source);
+    karst_legend legend = source->legend;
     const char *path = cli_value(call, &batch_flag), *id = cli_value(call, &id_flag),
                *actor = cli_value(call, &actor_flag);
     int64_t expected = -1;
-    if ((path ? read_batch(call, path, plan, edit) : read_stroke(call, plan, edit)) != KARST_OK ||
+    if ((path ? read_batch(call, path, legend, edit) : read_stroke(call, legend, edit)) !=
+            KARST_OK ||
         cli_integer(call, &expect_flag, 0, INT64_MAX, &expected) != KARST_OK)
         return call->problem.status;
     karst_edit_def def = {sizeof def,
@@ -150,7 +151,7 @@ static karst_status send_edit(cli_source *source, karst_edit_request *edit)
                        &event) != KARST_OK)
         return call->problem.status;
     return cli_print_record(
-        call, karst_json_edited(event->records[0], def.dry_run, event->repeated, plan));
+        call, karst_json_edited(event->records[0], def.dry_run, event->repeated, legend));
 }
 
 static karst_status run_edit(cli_call *call)
@@ -197,7 +198,7 @@ static karst_status list_history(cli_source *source, int64_t after, int64_t limi
         }
         for (uint32_t i = 0; i < page->record_count && def.limit > 0;
              i++, def.limit--, def.after_revision++) {
-            json_t *described = karst_json_record(page->records[i], cli_source_legend(source));
+            json_t *described = karst_json_record(page->records[i], source->legend);
             if (call->json)
                 edits = karst_json_append(edits, described);
             else

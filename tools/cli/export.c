@@ -1,5 +1,5 @@
 /* karst export */
-#include "core/math/bytes.h"
+#include "base/bytes.h"
 #include "tools/cli/model.h"
 #include "tools/cli/region.h"
 #include "tools/cli/report.h"

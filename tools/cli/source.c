@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "proto/values.h"
-#include "tools/cli/legend.h"
 #include "tools/cli/report.h"
 
 /* A server is asked for the next chunk of tiles before the last is visited, so it never idles. */
@@ -25,6 +24,7 @@ static karst_status open_offline(cli_call *call, cli_source *source)
     source->terrain = cli_terrain_new(call, layout);
     if (!source->terrain)
         return call->problem.status;
+    source->legend = karst_legend_of(source->terrain->plan);
     karst_colors_of_plan(source->terrain->plan, &source->palette);
     return KARST_OK;
 }
@@ -44,11 +44,17 @@ static karst_status open_online(cli_call *call, karst_isa isa, bool with_terrain
     if (cli_remote_open(call, &source->remote) != KARST_OK ||
         cli_remote_open_world(call, &source->remote, source->world, &world) != KARST_OK)
         return call->problem.status;
-    source->legend = cli_legend_new(world);
-    if (!source->legend)
+    if (!karst_buffer_append(&source->strates, world->strates,
+                             world->strate_count * sizeof *world->strates))
         return cli_no_memory(call);
-    for (uint32_t id = 0; id < world->palette_count; id++)
+    source->legend = (karst_legend){&source->materials, NULL, (const void *)source->strates.bytes,
+                                    world->strate_count};
+    karst_palette_start(&source->materials);
+    for (uint32_t id = 1; id < world->palette_count && id <= KARST_MATERIAL_MAX; id++) {
         source->palette.colors[id] = world->palette[id].color;
+        source->materials.at[id] = world->palette[id];
+        source->materials.end = (int32_t)id + 1;
+    }
     if (with_terrain && cli_check_replicable(call, world) == KARST_OK)
         source->terrain =
             karst_terrain_new(world->seed, world->recipe, world->recipe_size, &call->problem);
@@ -85,7 +91,7 @@ void cli_source_close(cli_source *source)
     if (source->codec)
         karst_codec_free(source->codec);
     free(source->terrain);
-    free(source->legend);
+    karst_buffer_free(&source->strates);
 }
 
 static karst_status tile_failed(cli_source *source, karst_tile_key key, karst_status status)

@@ -3,6 +3,7 @@
 #define KARST_TOOLS_CLI_SOURCE_H
 
 #include "proto/export/colors.h"
+#include "proto/json/write.h"
 #include "proto/product.h"
 #include "tools/cli/remote.h"
 #include "tools/cli/terrain.h"
@@ -18,8 +19,10 @@ typedef struct cli_source {
     karst_colors palette;
     karst_codec *codec;
     karst_terrain *terrain; /* Set offline, and by cli_source_open_terrain. */
-    karst_plan *legend;     /* Set online. */
-    const char *world;      /* NULL offline; otherwise the rest is set. */
+    karst_legend legend;
+    karst_palette materials; /* Online, the legend points to these two. */
+    karst_buffer strates;
+    const char *world; /* NULL offline; otherwise the rest is set. */
     cli_remote remote;
     karst_decoder *decoder;
 } cli_source;
@@ -29,12 +32,6 @@ karst_status cli_source_open(cli_call *call, const char *world, cli_source *sour
 /* The same, with the world's terrain built here too, which needs the right to replicate. */
 karst_status cli_source_open_terrain(cli_call *call, const char *world, cli_source *source);
 void cli_source_close(cli_source *source);
-
-/* For the names of materials and strates. */
-static inline const karst_plan *cli_source_legend(const cli_source *source)
-{
-    return source->legend ? source->legend : source->terrain->plan;
-}
 
 /* A checked tile, which lives until its visit ends. */
 typedef struct cli_fetched {

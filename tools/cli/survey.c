@@ -56,17 +56,18 @@ static karst_status run_online(cli_source *source, karst_survey *survey, uint64_
 }
 
 /* Without --json a list of answers or props is a table, and one answer a record. */
-static karst_status print(cli_call *call, const karst_survey *survey, const karst_plan *plan,
+static karst_status print(cli_call *call, const karst_survey *survey, karst_legend legend,
                           uint64_t revision)
 {
     if (survey->kind == KARST_SURVEY_QUERIES && !cli_value(call, &batch_flag)) {
         if (survey->result.size != sizeof(karst_answer))
             return karst_fail(&call->problem, KARST_ERR_BAD_FRAME,
                               "the server did not give one answer");
-        return cli_print_record(call, karst_json_answer((const void *)survey->result.bytes, plan));
+        return cli_print_record(call,
+                                karst_json_answer((const void *)survey->result.bytes, legend));
     }
     if (survey->kind != KARST_SURVEY_MANIFEST)
-        return cli_print_record(call, karst_json_survey(survey, plan, revision));
+        return cli_print_record(call, karst_json_survey(survey, legend, revision));
     (void)fwrite(survey->result.bytes, 1, survey->result.size, stdout);
     return KARST_OK;
 }
@@ -85,7 +86,7 @@ static karst_status run_survey(cli_call *call, karst_status status, karst_survey
                               : karst_survey_run(survey, source.terrain,
                                                  karst_codec_scratch(source.codec), &call->problem);
     if (status == KARST_OK)
-        status = print(call, survey, cli_source_legend(&source), revision);
+        status = print(call, survey, source.legend, revision);
     cli_source_close(&source);
     karst_survey_free(survey);
     return status;

@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "base/numbers.h"
 #include "client-lib/system.h"
-#include "core/math/hash.h"
 #include "tools/cli/numbers.h"
 #include "tools/cli/report.h"
 
@@ -100,16 +100,16 @@ static void place_player(const load *self, int64_t number, cli_player *player)
     const cli_run *run = &self->run;
     const karst_plan *plan = run->source.terrain->plan;
     int64_t group = number % self->groups;
-    uint64_t salt = karst_salt(run->seed, (uint64_t)group);
+    uint64_t salt = karst_reseed(run->seed, (uint64_t)group);
     player->route = route_of(self, number);
-    player->salt = karst_salt(salt, (uint64_t)number);
+    player->salt = karst_reseed(salt, (uint64_t)number);
     player->heading =
-        karst_roll(salt, 0, 0, 6283) / 1000.0 + karst_roll(player->salt, 0, -300, 300) / 1000.0;
+        karst_pick(salt, 0, 0, 6283) / 1000.0 + karst_pick(player->salt, 0, -300, 300) / 1000.0;
     int64_t row = group / 45, grid[2] = {group % 45, row};
     for (uint32_t axis = 0; axis < 2; axis++)
         player->start[axis] =
-            (double)(grid[axis] * GROUP_SPACING + karst_roll(salt, 1 + axis, -2000, 2000) +
-                     karst_roll(player->salt, 1 + axis, -16, 16));
+            (double)(grid[axis] * GROUP_SPACING + karst_pick(salt, 1 + axis, -2000, 2000) +
+                     karst_pick(player->salt, 1 + axis, -16, 16));
     const karst_strate_info *strate = karst_plan_strate(plan, (int32_t)self->strate);
     player->start[2] = strate->open_sky ? strate->top : (double)strate->landing / KARST_UNIT;
     karst_query down = {.kind = KARST_QUERY_RAY,

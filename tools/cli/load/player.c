@@ -1,8 +1,8 @@
 /* One client of a load test: where it goes, and what it measures. */
 #include <math.h>
 
+#include "base/numbers.h"
 #include "client-lib/camera.h"
-#include "core/math/hash.h"
 #include "tools/cli/load/load.h"
 #include "tools/cli/report.h"
 
@@ -58,10 +58,10 @@ static void probe(cli_run *run, const cli_player *player, double distance)
         player->was_ready &&
         !shows(player, (double[3]){player->eye[0], player->eye[1], player->eye[2] - 8}, 0);
     for (int i = 0; player->was_complete && i < PROBES; i++) {
-        uint64_t salt = karst_salt(player->salt, run->probes++);
-        double range = distance * 0.75 / sqrt(3) / (1 << karst_roll(salt, 3, 0, 6)), place[3];
+        uint64_t salt = karst_reseed(player->salt, run->probes++);
+        double range = distance * 0.75 / sqrt(3) / (1 << karst_pick(salt, 3, 0, 6)), place[3];
         for (uint32_t axis = 0; axis < 3; axis++)
-            place[axis] = player->eye[axis] + range * karst_roll(salt, axis, -1000, 1000) / 1000;
+            place[axis] = player->eye[axis] + range * karst_pick(salt, axis, -1000, 1000) / 1000;
         run->holes += !shows(player, place, KARST_LOD_MAX);
     }
 }

@@ -1,7 +1,7 @@
 /* The face of the rock where a parallel view starts, from bricks. */
 #include "tools/cli/render/frame.h"
 
-#include "core/math/bytes.h"
+#include "base/bytes.h"
 
 typedef struct cut {
     const uint8_t *brick;

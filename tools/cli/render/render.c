@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/math/space.h"
+#include "base/numbers.h"
 #include "tools/cli/numbers.h"
 #include "tools/cli/output.h"
 #include "tools/cli/render/frame.h"
@@ -108,9 +108,9 @@ static void draw_routes(job *work)
     karst_region region;
     for (int axis = 0; axis < 3; axis++) {
         region.low[axis] =
-            karst_narrow((int64_t)camera->eye[axis] - KARST_DESCRIBE_SPAN / 2, KARST_WORLD_EDGE);
+            karst_within((int64_t)camera->eye[axis] - KARST_DESCRIBE_SPAN / 2, KARST_WORLD_EDGE);
         region.high[axis] =
-            karst_narrow((int64_t)camera->eye[axis] + KARST_DESCRIBE_SPAN / 2, KARST_WORLD_EDGE);
+            karst_within((int64_t)camera->eye[axis] + KARST_DESCRIBE_SPAN / 2, KARST_WORLD_EDGE);
     }
     const karst_plan *plan = work->source.terrain->plan;
     const karst_strate_info *strate =

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "core/math/bytes.h"
+#include "base/bytes.h"
 #include "tools/cli/report.h"
 #include "tools/cli/verify/side.h"
 
@@ -29,7 +29,7 @@ static void write_label(uint8_t *label, const verify_suite *suite, int32_t index
     const int32_t numbers[] = {key.lod, key.x, key.y, key.z, (int32_t)stage};
     memset(label, 0, KARST_NAME_SIZE);
     (void)snprintf((char *)label, KARST_NAME_SIZE, "%s", suite->name);
-    for (int i = 0; i < KARST_COUNT_OF(numbers); i++)
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         karst_store32(label + KARST_NAME_SIZE + 4 * i, (uint32_t)numbers[i]);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "tools/cli/report.h"
 #include "tools/cli/verify/side.h"
 
@@ -23,14 +24,14 @@ typedef struct server_side {
 
 static karst_status create_case(server_side *self, const verify_suite *suite)
 {
-    const karst_case *world = suite->from_corpus;
+    const karst_corpus_world *world = suite->from_corpus;
     (void)snprintf(self->world, sizeof self->world, "verify-%08" PRIx32 "-%s", randombytes_random(),
                    world->name);
     karst_create_world_def def = {.size = sizeof def,
                                   .name = self->world,
                                   .seed = world->seed,
-                                  .recipe = suite->checker->recipe,
-                                  .recipe_size = (uint32_t)suite->checker->recipe_size,
+                                  .recipe = world->recipe,
+                                  .recipe_size = world->recipe_size,
                                   .temporary = 1};
     karst_edit_def edit = {sizeof edit, world->stroke_count, self->world, world->strokes};
     karst_client *client = self->remote.client;
@@ -114,10 +115,9 @@ static karst_status decode(server_side *self, const karst_tile_data *tile, karst
     if (status != KARST_OK)
         return karst_fail(&self->base.call->problem, status, "%s: %s", self->base.name,
                           karst_status_text(status));
-    if (density)
-        karst_values_of_density(density, values);
-    else
-        karst_values_of_bytes(bytes, size, values);
+    values->count = density ? KARST_BRICK_SAMPLES : (int32_t)karst_lesser(size, KARST_VALUES_MAX);
+    for (int32_t i = 0; i < values->count; i++)
+        values->at[i] = density ? density[i] : bytes[i];
     return KARST_OK;
 }
 

@@ -2,7 +2,8 @@
 #ifndef KARST_TOOLS_CLI_VERIFY_SIDE_H
 #define KARST_TOOLS_CLI_VERIFY_SIDE_H
 
-#include "core/check/corpus.h"
+#include "core/karst_check.h"
+#include "core/karst_corpus.h"
 #include "tools/cli/output.h"
 #include "tools/cli/remote.h"
 
@@ -13,7 +14,7 @@ enum {
 /* Tiles of one world: a case of the corpus, or a world that the servers have. */
 typedef struct verify_suite {
     const char *name;
-    const karst_case *from_corpus; /* If so, the checker has it loaded. */
+    const karst_corpus_world *from_corpus; /* If so, the checker has it loaded. */
     karst_checker *checker;
     uint64_t revision; /* Of the servers' world. */
     int32_t count;

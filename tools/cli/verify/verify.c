@@ -40,8 +40,8 @@ static karst_status fail_with(cli_call *call, const difference *found)
 {
     int32_t at = found->sample;
     char sample[64], detail[400] = "in more than one sample; compare reports to see the first";
-    if (strcmp(found->stage, karst_check_stage_names[KARST_CHECK_DENSITY]) == 0 ||
-        strcmp(found->stage, karst_check_stage_names[KARST_CHECK_MATERIALS]) == 0)
+    if (strcmp(found->stage, karst_check_stage_name(KARST_CHECK_DENSITY)) == 0 ||
+        strcmp(found->stage, karst_check_stage_name(KARST_CHECK_MATERIALS)) == 0)
         (void)snprintf(sample, sizeof sample, "%d, at lattice point (%d, %d, %d),", at,
                        at % KARST_BRICK_SIDE - 1, at / KARST_BRICK_SIDE % KARST_BRICK_SIDE - 1,
                        at / KARST_BRICK_SIDE / KARST_BRICK_SIDE - 1);
@@ -66,7 +66,7 @@ static karst_status compare(verifier *self, int32_t index, karst_check_stage sta
     if (at == a->count && at == b->count)
         return KARST_OK;
     difference found = {self->suite.name,
-                        karst_check_stage_names[stage],
+                        karst_check_stage_name(stage),
                         self->suite.keys[index],
                         at,
                         {self->sides[0]->name, self->sides[1]->name},
@@ -89,7 +89,7 @@ static karst_status run_self_test(verifier *self)
             self->call,
             json_pack("{sb ss ss si si so so so}", "passed", 1, "compared",
                       "this build and the corpus", "isa", karst_isa_name(self->isa), "tiles",
-                      karst_golden_count, "results", (int)result->checked, "density",
+                      (int)result->tile_count, "results", (int)result->checked, "density",
                       karst_json_id(result->density_hash), "mesh", karst_json_id(result->mesh_hash),
                       "query", karst_json_id(result->query_hash)));
     difference found = {
@@ -102,11 +102,10 @@ static karst_status run_self_test(verifier *self)
 static karst_status fetch_here(verify_side *side, const verify_suite *suite, int32_t index,
                                karst_check_stage stage, karst_values *values)
 {
-    karst_status status = karst_values_make(suite->checker->plan, suite->checker->scratch,
-                                            suite->keys[index], stage, values);
+    karst_status status = karst_checker_make(suite->checker, suite->keys[index], stage, values);
     if (status != KARST_OK)
         karst_fail(&side->call->problem, status, "this build cannot make the %s of '%s'",
-                   karst_check_stage_names[stage], suite->name);
+                   karst_check_stage_name(stage), suite->name);
     return status;
 }
 
@@ -142,26 +141,32 @@ static karst_status run_suite(verifier *self)
     for (int i = 0; status == KARST_OK && i < self->side_count; i++)
         if (self->sides[i]->begin)
             status = self->sides[i]->begin(self->sides[i], &self->suite);
-    for (int32_t i = 0; status == KARST_OK && i < self->suite.count * KARST_CHECK_STAGES; i++)
-        status =
-            run_stage(self, i / KARST_CHECK_STAGES, (karst_check_stage)(i % KARST_CHECK_STAGES));
+    for (int32_t i = 0; i < self->suite.count; i++)
+        for (karst_check_stage stage = 0; status == KARST_OK && karst_check_stage_name(stage);
+             stage++)
+            status = run_stage(self, i, stage);
     return status;
 }
 
 static karst_status run_corpus(verifier *self)
 {
-    cli_progress progress = cli_progress_begin("Verifying", (uint64_t)karst_golden_count);
+    cli_progress progress = cli_progress_begin("Verifying", (uint64_t)karst_corpus_world_count());
+    progress.unit = "worlds";
     karst_status status = KARST_OK;
-    for (int32_t row = 0, i = 0; status == KARST_OK && i < karst_case_count; i++) {
+    for (int32_t i = 0; status == KARST_OK && i < karst_corpus_world_count(); i++) {
+        const karst_corpus_world *world;
+        if ((status = karst_checker_load(self->checker, i, &world)) != KARST_OK) {
+            karst_fail(&self->call->problem, status,
+                       "this build cannot make world %d of the corpus", i + 1);
+            break;
+        }
         verify_suite *suite = &self->suite;
-        *suite = (verify_suite){karst_cases[i].name, &karst_cases[i], self->checker};
-        for (; row < karst_golden_count && karst_goldens[row].case_index == i; row++)
-            suite->keys[suite->count++] = karst_goldens[row].key;
-        if ((status = karst_checker_load(self->checker, suite->from_corpus)) != KARST_OK)
-            karst_fail(&self->call->problem, status, "this build cannot make '%s'", suite->name);
-        else
-            status = run_suite(self);
-        cli_progress_show(&progress, (uint64_t)row);
+        *suite = (verify_suite){world->name, world, self->checker};
+        for (; suite->count < VERIFY_TILES_MAX && suite->count < (int32_t)world->tile_count;
+             suite->count++)
+            suite->keys[suite->count] = world->tiles[suite->count];
+        status = run_suite(self);
+        cli_progress_show(&progress, (uint64_t)i + 1);
     }
     cli_progress_end(&progress);
     return status;

@@ -1,5 +1,5 @@
-#include "proto/product_predictor.h"
-
+/* The predicted form of a density brick. Density is smooth, so what is left after a difference
+ * along each axis is small. */
 #include "core/math/bytes.h"
 
 enum {
@@ -21,7 +21,7 @@ KARST_VECTORIZED(apply,
                  (brick, work, residuals))
 {
     uint16_t *other = work + SAMPLES;
-    karst_copy16(work, brick, SAMPLES);
+    karst_copy_le16(work, brick, SAMPLES);
     subtract_earlier(work, 1, other);
     subtract_earlier(other, ROW, work);
     subtract_earlier(work, SLICE, other);
@@ -32,7 +32,7 @@ KARST_VECTORIZED(apply,
     }
 }
 
-void karst_predictor_apply(karst_isa isa, const uint8_t *brick, uint16_t *work, uint8_t *residuals)
+void karst_density_predict(karst_isa isa, const uint8_t *brick, uint16_t *work, uint8_t *residuals)
 {
     apply[isa](brick, work, residuals);
 }
@@ -53,10 +53,11 @@ KARST_VECTORIZED(undo,
     uint16_t sum = 0;
     for (int i = 0; i < SAMPLES; i++)
         work[i] = sum = (uint16_t)(sum + work[i]);
-    karst_copy16(brick, work, SAMPLES);
+    karst_copy_le16(brick, work, SAMPLES);
 }
 
-void karst_predictor_undo(karst_isa isa, const uint8_t *residuals, uint16_t *work, uint8_t *brick)
+void karst_density_unpredict(karst_isa isa, const uint8_t *residuals, uint16_t *work,
+                             uint8_t *brick)
 {
     undo[isa](residuals, work, brick);
 }

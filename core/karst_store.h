@@ -1,0 +1,122 @@
+/* libkarst-core: edits in a store of your own, as karstd keeps them in its database.
+ *
+ * A replica holds its edits in memory, and is all that most games need. A program that pages them
+ * from disk, or shares them among revisions, keeps the *edit bricks* itself with these functions.
+ */
+#ifndef KARST_STORE_H
+#define KARST_STORE_H
+
+#include "karst_edit.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Edit bricks ---- */
+
+/* An edit brick holds all that edits have done to 16 x 16 x 16 lattice points of one LOD. It never
+ * changes and has no pointers, so memcpy may copy it to any place that is aligned to 8 bytes. */
+typedef struct karst_edit_brick karst_edit_brick;
+
+/* Brick (lod, x, y, z) starts at lattice point 16 * (x, y, z) - 8. So tile t reads bricks 2t to
+ * 2t + 2 along each axis. */
+typedef karst_tile_key karst_brick_key;
+
+/* The sum is a checksum of key and content. A zone's sum and a world's digest add up those of their
+ * bricks. Both functions give 0 for NULL, and only then. */
+KARST_API uint64_t karst_brick_sum(const karst_edit_brick *brick);
+KARST_API size_t karst_brick_size(const karst_edit_brick *brick);
+
+/* No brick takes more bytes than this, in memory or written. */
+KARST_API size_t karst_brick_size_max(void);
+
+enum {
+    KARST_ZONE_BRICKS = 4 * 4 * 4
+};
+
+/* Zones reach a little past the world's edge, as strokes do. This tells whether one exists. */
+KARST_API int32_t karst_zone_valid(karst_zone_key zone);
+
+/* These take the keys of valid zones and of their bricks. Slots run from 0 to 63, x fastest. */
+KARST_API karst_zone_key karst_zone_of(karst_brick_key brick);
+KARST_API karst_brick_key karst_brick_in(karst_zone_key zone, int32_t slot);
+
+/* ---- Reading and changing a store ---- */
+
+typedef struct karst_brick_store {
+    uint32_t size; /* Set it to the struct's own. */
+    void *context;
+    /* It gives NULL where there is no edit. The result must last through the next 64 calls. */
+    const karst_edit_brick *(*find)(void *context, karst_brick_key key);
+    /* Only baking calls these two. `put` copies a brick that has changed, which `find` must give
+     * from then on. NULL means that the place has no edit any more. Neither may use the scratch
+     * that the baking has. */
+    void (*put)(void *context, karst_brick_key key, const karst_edit_brick *brick);
+    /* Bricks for which this gives 0 are passed over. Without it, all are baked. */
+    int32_t (*wants)(void *context, karst_brick_key key);
+} karst_brick_store;
+
+/* This is the memory for karst_plan_with_edits. */
+typedef union karst_plan_view {
+    unsigned char bytes[512];
+    uint64_t alignment;
+} karst_plan_view;
+
+/* It gives a plan for tiles, queries and props that sees the store's edits, or none for NULL. The
+ * result lasts as long as all three arguments, and copies nothing large. */
+KARST_API const karst_plan *karst_plan_with_edits(const karst_plan *plan,
+                                                  const karst_brick_store *store,
+                                                  karst_plan_view *view);
+
+enum {
+    KARST_NO_VOLUMES =
+        1 /* The outcome's volumes stay 0, which mostly spares sampling the ground. */
+};
+
+/* It bakes one edit into the store, at every LOD. A stroke with a fault fails before anything is
+ * put. After KARST_ERR_NO_MEMORY the bricks that were put must be thrown away. */
+KARST_API karst_status karst_store_bake(const karst_plan *plan, karst_scratch *scratch,
+                                        const karst_brick_store *store, const karst_stroke *strokes,
+                                        uint32_t count, uint32_t flags, karst_outcome *outcome);
+
+/* ---- Bytes, as docs/formats.md gives them ---- */
+
+/* The functions below append to a writer. Its `size` counts all that was written, and the bytes are
+ * whole only if that is at most `capacity`. So a zeroed writer measures. */
+typedef struct karst_writer {
+    uint8_t *bytes;
+    size_t capacity, size;
+} karst_writer;
+
+KARST_API void karst_brick_write(karst_writer *out, karst_scratch *scratch,
+                                 const karst_edit_brick *brick);
+
+/* It rebuilds a brick in `memory`, which has karst_brick_size_max() bytes and is aligned to 8.
+ * `isa` must be available. Any bytes are safe: bad ones give NULL, or a brick with another sum. */
+KARST_API const karst_edit_brick *karst_brick_read(karst_isa isa, karst_brick_key key,
+                                                   const void *bytes, size_t size, void *memory);
+
+enum {
+    KARST_STROKE_BYTES_MAX = 9 * 5 + 6 * 10 + 33 /* karst_stroke_write appends no more. */
+};
+
+/* An edit for karst_replica_apply is its head, its strokes, and the new sum of each zone that it
+ * changed. */
+KARST_API void karst_edit_begin(karst_writer *out, uint64_t revision, uint64_t digest,
+                                uint32_t stroke_count);
+KARST_API void karst_stroke_write(karst_writer *out, const karst_stroke *stroke);
+KARST_API void karst_zone_sum_write(karst_writer *out, karst_zone_key zone, uint64_t sum);
+
+/* A snapshot for karst_replica_load is its head, and then any number of zones. It has the newest
+ * version up to `max_version`, which is 1 for readers of release 0.1.0. A `whole` one says that no
+ * other zone has an edit. A zone's bricks go by slot, with NULL where there is none. */
+KARST_API void karst_snapshot_begin(karst_writer *out, uint32_t max_version, const karst_plan *plan,
+                                    uint64_t revision, int32_t whole);
+KARST_API void karst_snapshot_add(karst_writer *out, karst_scratch *scratch, karst_zone_key zone,
+                                  const karst_edit_brick *const bricks[KARST_ZONE_BRICKS]);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
