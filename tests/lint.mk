@@ -35,7 +35,10 @@ lint/format:
 	clang-format --dry-run -Werror $(FORMATTED)
 
 # Includes point one way: server and client-lib, then proto, then core.
+# Outside the core and the tests, only its public headers are included.
 lint/includes:
+	! grep -rnE '#include "core/' --include='*.[ch]' base proto runtime client-lib server tools | \
+		grep -v '"core/karst_[a-z]*\.h"'
 	! grep -rnE '#include "(base|proto|runtime|client-lib|server|tools|tests)/' core
 	! grep -rnE '#include "(client-lib|server|tools|tests)/' base proto
 	! grep -rnE '#include "(server|tools|tests)/' client-lib

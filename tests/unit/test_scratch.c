@@ -42,6 +42,7 @@ static void every_stage_is_right_or_fails_at_any_capacity(void **state)
                      KARST_OK);
     for (int32_t i = 0; i < karst_golden_count; i++) {
         const karst_golden *golden = &karst_goldens[i];
+        checker->scratch = best_scratch();
         if (i == 0 || golden[-1].case_index != golden->case_index)
             assert_int_equal(karst_checker_load_case(checker, &karst_cases[golden->case_index]),
                              KARST_OK);
