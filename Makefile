@@ -21,12 +21,21 @@ HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib \
 WIRE_PACKAGES := libprotobuf-c libzstd libsodium
 TOOL_PACKAGES := $(WIRE_PACKAGES) yaml-0.1 jansson
 RUNTIME_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3
-SERVER_PACKAGES := $(RUNTIME_PACKAGES) libwebsockets openssl libpq
+SERVER_PACKAGES := $(RUNTIME_PACKAGES) openssl libdeflate libpq
+# Debian 13 has llhttp as a library. Debian 12 has only its sources, which are compiled from there.
+ifeq ($(shell pkg-config --exists libllhttp 2>/dev/null && echo yes),yes)
+SERVER_PACKAGES += libllhttp
+else
+LLHTTP := $(addprefix $(BUILD)/obj/llhttp/,api.o http.o llhttp.o)
+HOSTED_CFLAGS += -isystem /usr/share/include/llhttp
+endif
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 compile = $(CC) $(KARST_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 link = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.a,$^) $(filter %.a,$^) \
 	$(if $(1),$(shell pkg-config --libs $(1)) -pthread) -lm
+# wslay has no file for pkg-config.
+link_server = $(call link,$(SERVER_PACKAGES) $(1)) -lwslay
 # For $(MAKE) within a recipe. A -j of the user's own is kept.
 PARALLEL = --no-print-directory --output-sync $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
@@ -39,7 +48,7 @@ RUNTIME := $(filter-out $(WIRE) $(POSTGRES), \
 	$(call objects,$(wildcard base/*.c proto/*/*.c runtime/*.c runtime/*/*.c)))
 CLIENT := $(call objects,$(wildcard client-lib/*.c))
 CLI := $(call objects,$(wildcard tools/cli/*.c tools/cli/*/*.c))
-SERVER := $(call objects,$(wildcard server/*.c server/*/*.c)) $(POSTGRES)
+SERVER := $(call objects,$(wildcard server/*.c server/*/*.c)) $(POSTGRES) $(LLHTTP)
 EXAMPLES := $(patsubst client-lib/%.c,$(BUILD)/%,$(wildcard client-lib/examples/*.c))
 LIBRARIES := $(foreach name,karst karst-core,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
 AMALGAM := $(BUILD)/amalgam
@@ -148,6 +157,11 @@ $(BUILD)/obj/proto/karst.pb-c.o: $(BUILD)/gen/proto/karst.pb-c.c $(BUILD)/settin
 	@mkdir -p $(@D)
 	$(compile) -w -DNDEBUG
 
+# Unless it is strict, llhttp 8 takes a bare CR for the end of a header.
+$(BUILD)/obj/llhttp/%.o: /usr/share/llhttp/%.c $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(compile) $(HOSTED_CFLAGS) -w -DLLHTTP_STRICT_MODE=1
+
 $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(BUILD)/gen/proto/karst.pb-c.h
 	@mkdir -p $(@D)
 	$(compile) $(HOSTED_CFLAGS)
@@ -171,7 +185,7 @@ $(BUILD)/%.so: $(BUILD)/%.so.$(ABI)
 	ln -sf $(<F) $@
 
 $(BUILD)/karstd: $(SERVER) $(BUILD)/obj/shared.a
-	$(call link,$(SERVER_PACKAGES))
+	$(link_server)
 
 $(BUILD)/karst: $(CLI) $(BUILD)/obj/shared.a
 	$(call link,$(TOOL_PACKAGES) libpng)

@@ -20,6 +20,15 @@ void karstd_append(karst_buffer *buffer, const void *bytes, size_t size)
         karstd_out_of("memory");
 }
 
+void karstd_append_number(karst_buffer *buffer, uint64_t number)
+{
+    char digits[20], *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    karstd_append(buffer, first, (size_t)(digits + sizeof digits - first));
+}
+
 void karstd_print(karst_buffer *buffer, const char *format, ...)
 {
     for (size_t room = 256;;) {

@@ -5,6 +5,7 @@
 #ifndef KARST_BASE_PROCESS_H
 #define KARST_BASE_PROCESS_H
 
+#include <string.h>
 #include <uv.h>
 
 #include "base/buffer.h"
@@ -34,6 +35,14 @@ void *karstd_alloc(size_t size);
 void karstd_free_handle_data(uv_handle_t *handle);
 
 void karstd_append(karst_buffer *buffer, const void *bytes, size_t size);
+
+/* These two are for paths on which printf would be too slow. No NUL follows what they append. */
+static inline void karstd_append_text(karst_buffer *buffer, const char *text)
+{
+    karstd_append(buffer, text, strlen(text));
+}
+
+void karstd_append_number(karst_buffer *buffer, uint64_t number);
 
 /* Appends text. A NUL follows it, which the buffer's size does not count. */
 void karstd_print(karst_buffer *buffer, const char *format, ...) KARST_PRINTF(2, 3);

@@ -56,9 +56,9 @@ spec:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 2
           # The kernel would accept a TCP probe for a stuck loop, but only the loop answers /healthz.
-          # It gives 200 even when the port is at max_connections, so a full node is not restarted.
+          # The header gets it past max_connections, so that a node is not restarted for being full.
           livenessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: http, httpHeaders: [{name: Karst-Probe, value: liveness}]}
             timeoutSeconds: 5
           securityContext:
             allowPrivilegeEscalation: false

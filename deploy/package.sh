@@ -35,7 +35,7 @@ Maintainer: The Karst project
 Section: games
 Priority: optional
 Installed-Size: $(du -sk . | cut -f 1)
-Depends: ${libraries#shlibs:Depends=}, libwebsockets-evlib-uv, passwd
+Depends: ${libraries#shlibs:Depends=}, passwd
 Description: voxel tile server
  karstd serves smooth, diggable terrain to game engines. This package has the
  server and its viewer, the karst command, and libkarst with its headers.

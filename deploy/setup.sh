@@ -17,8 +17,13 @@ packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev make pkg-config protobuf-c-compiler libprotobuf-c-dev libzstd-dev \
-            libsodium-dev libyaml-dev libjansson-dev libuv1-dev libsqlite3-dev libwebsockets-dev \
-            libwebsockets-evlib-uv libpng-dev libssl-dev libpq-dev
+            libsodium-dev libyaml-dev libjansson-dev libuv1-dev libsqlite3-dev libwslay-dev \
+            libdeflate-dev libpng-dev libssl-dev libpq-dev
+        # Debian 12 has llhttp only as sources.
+        case $(cat /etc/debian_version 2>/dev/null) in
+        12.*) echo node-llhttp ;;
+        *) echo libllhttp-dev ;;
+        esac
         ;;
     web)
         echo clang lld wasi-libc libclang-rt-dev-wasm32 protobuf-compiler

@@ -41,7 +41,7 @@ static void print_karst(const char *program, const char *command, const char *wo
 }
 
 static void print_suggestions(const karstd_service *service, const karst_address *tcp,
-                              const karst_address *http, const char *program)
+                              const karst_address *http, bool has_viewer, const char *program)
 {
     printf("\nTry:\n");
     size_t count = 0;
@@ -57,12 +57,12 @@ static void print_suggestions(const karstd_service *service, const karst_address
     print_karst(program, "tile ", world, " 0 0 0 0", server.text);
     print_karst(program, "export ", world, " -o demo.glb", server.text);
     printf("  curl 'http://%s/v1/worlds/%s'\n\n", reachable(*http).text, world);
-    if (service->viewer[0].size > 0)
+    if (has_viewer)
         printf("Open http://%s/#world=%s to fly and dig.\n", reachable(*http).text, world);
 }
 
 void karstd_print_banner(const karstd_service *service, const karst_address *tcp,
-                         const karst_address *http, const char *program)
+                         const karst_address *http, bool has_viewer, const char *program)
 {
     const karstd_config *config = service->config;
     printf("karstd %s (%s, workers: %u), data in %s\n", KARST_VERSION,
@@ -73,7 +73,7 @@ void karstd_print_banner(const karstd_service *service, const karst_address *tcp
     if (config->tcp_key[0])
         printf("  key   %s\n", karst_key_pin(service->guard.tcp_keys.keys[0]).text);
     if (!config->token_keys[0] && !config->tcp_key[0] && !config->tls_cert[0])
-        print_suggestions(service, tcp, http, program);
+        print_suggestions(service, tcp, http, has_viewer, program);
     printf("Ready. Ctrl-C stops the server.\n");
     (void)fflush(stdout);
 }

@@ -7,6 +7,6 @@
 /* The addresses, and commands to try. `program` is karstd's argv[0]; karst is taken to be beside
  * it. */
 void karstd_print_banner(const karstd_service *service, const karst_address *tcp,
-                         const karst_address *http, const char *program);
+                         const karst_address *http, bool has_viewer, const char *program);
 
 #endif

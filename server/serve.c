@@ -8,7 +8,7 @@
 #include "runtime/session/session.h"
 #include "server/banner.h"
 #include "server/http/http.h"
-#include "server/net/slot.h"
+#include "server/net/listener.h"
 #include "server/net/tcp.h"
 
 enum {
@@ -29,10 +29,10 @@ typedef struct server {
     uint64_t phase_ends_at; /* By uv_now, once it is leaving. */
     bool has_runtime;
     karstd_listener tcp_listener, http_listener;
-
     karstd_service service;
-    karstd_tcp *tcp;
-    karstd_http *http;
+    karstd_network *network;
+    karstd_port tcp;
+    karstd_http http;
 } server;
 
 /* ---- Stopping ---- */
@@ -42,10 +42,8 @@ static void stop(server *self)
 {
     karstd_listener_close(&self->tcp_listener);
     karstd_listener_close(&self->http_listener);
-    if (self->tcp)
-        karstd_tcp_stop(self->tcp);
-    if (self->http)
-        karstd_http_stop(self->http);
+    self->service.phase = KARSTD_STOPPING;
+    karstd_network_stop(self->network);
     if (self->has_runtime)
         karstd_runtime_close(&self->service.runtime);
     uv_close((uv_handle_t *)&self->review, NULL);
@@ -75,7 +73,7 @@ static void review(uv_timer_t *timer)
     karstd_sessions_review(&service->runtime);
     if (service->phase != KARSTD_DRAINING)
         return;
-    bool is_busy = karstd_tcp_is_busy(self->tcp) || karstd_http_is_busy(self->http);
+    bool is_busy = karstd_network_is_busy(self->network);
     if (is_busy && uv_now(&self->loop) < self->phase_ends_at)
         return;
     if (is_busy)
@@ -87,9 +85,10 @@ static void review(uv_timer_t *timer)
 
 static void reload(server *self)
 {
+    karstd_tls_context *tls = self->http.port.tls;
     karst_problem problem;
     if (karstd_guard_load(&self->service.guard, &problem) == KARST_OK &&
-        karstd_http_reload(self->http, &problem) == KARST_OK) {
+        (!tls || karstd_tls_context_reload(tls, self->service.config, &problem) == KARST_OK)) {
         karstd_log(KARSTD_INFO, "reloaded; keys for tokens: %zu",
                    self->service.guard.token_keys.count);
     } else {
@@ -135,7 +134,6 @@ static void fit_descriptors(karstd_config *config)
         return;
     rlim_t spare = SPARE_DESCRIPTORS + WORKER_DESCRIPTORS * config->runtime.workers;
     rlim_t needed = (rlim_t)2 * config->max_connections + spare;
-    /* libwebsockets sizes its tables by the limit, so one that is too high is lowered too. */
     limit.rlim_cur = needed < limit.rlim_max ? needed : limit.rlim_max;
     if (setrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == needed)
         return;
@@ -150,6 +148,7 @@ static karst_status listen_safely(server *self, karstd_listener *listener, karst
     const karstd_config *config = self->service.config;
     bool is_tcp = listener == &self->tcp_listener;
     const char *flag = is_tcp ? "--listen" : "--http";
+    listener->port = is_tcp ? &self->tcp : &self->http.port;
     if (karstd_listen(listener, &self->loop, flag, is_tcp ? &config->listen : &config->http,
                       problem) != KARST_OK)
         return problem->status;
@@ -191,13 +190,12 @@ static karst_status start(server *self, karst_problem *problem)
 {
     karstd_service *service = &self->service;
     if (karstd_guard_load(&service->guard, problem) != KARST_OK ||
+        karstd_http_init(&self->http, self->network, service->config, problem) != KARST_OK ||
         listen_safely(self, &self->tcp_listener, problem) != KARST_OK ||
         listen_safely(self, &self->http_listener, problem) != KARST_OK ||
         open_runtime(self, problem) != KARST_OK)
         return problem->status;
-    self->tcp = karstd_tcp_start(service, &self->tcp_listener);
-    self->http = karstd_http_start(service, &self->http_listener, problem);
-    return self->http ? KARST_OK : problem->status;
+    return KARST_OK;
 }
 
 /* A collector of JSON takes standard output too, so the banner is then left out. */
@@ -208,7 +206,7 @@ static void announce(const server *self, const char *program)
         karstd_log(KARSTD_INFO, "karstd %s is ready: TCP on %s, HTTP on %s", KARST_VERSION,
                    karstd_address_print(tcp).text, karstd_address_print(http).text);
     else
-        karstd_print_banner(&self->service, tcp, http, program);
+        karstd_print_banner(&self->service, tcp, http, self->http.viewer.is_built, program);
 }
 
 karst_status karstd_serve(karstd_config *config, const char *program, karst_problem *problem)
@@ -218,6 +216,8 @@ karst_status karstd_serve(karstd_config *config, const char *program, karst_prob
     karstd_must_succeed(uv_loop_init(&self.loop));
     karstd_guard_init(&self.service.guard, config, self.service.metrics,
                       &self.service.runtime.accounts);
+    self.network = karstd_network_start(&self.service);
+    self.tcp = karstd_tcp_port(self.network);
     watch_signals(&self);
     karst_status status = start(&self, problem);
     if (status == KARST_OK)
@@ -225,8 +225,7 @@ karst_status karstd_serve(karstd_config *config, const char *program, karst_prob
     else
         stop(&self);
     uv_run(&self.loop, UV_RUN_DEFAULT);
-    if (self.http)
-        karstd_http_free(self.http);
+    karstd_http_free(&self.http);
     uv_loop_close(&self.loop);
     karstd_guard_free(&self.service.guard);
     return status;

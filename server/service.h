@@ -5,14 +5,11 @@
 #include "runtime/runtime.h"
 #include "server/guard.h"
 
-enum {
-    KARSTD_VIEWER_FILES = 4
-};
-
 typedef enum karstd_phase {
     KARSTD_SERVING,
-    KARSTD_UNREADY, /* As before, but /readyz tells balancers to send nobody new. */
-    KARSTD_DRAINING /* No request is taken. Those under way are finished. */
+    KARSTD_UNREADY,  /* As before, but /readyz tells balancers to send nobody new. */
+    KARSTD_DRAINING, /* No request is taken. Those under way are finished. */
+    KARSTD_STOPPING  /* Each connection has one last chance to say goodbye. */
 } karstd_phase;
 
 typedef struct karstd_service {
@@ -22,9 +19,6 @@ typedef struct karstd_service {
     karstd_phase phase;
     karstd_guard guard;
     karstd_runtime runtime;
-    size_t refusals; /* Connections that are being told that there is no room. */
-
-    karst_buffer viewer[KARSTD_VIEWER_FILES];
 } karstd_service;
 
 #endif

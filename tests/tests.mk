@@ -72,7 +72,7 @@ fuzzers: $(FUZZERS) $(BUILD)/karstd $(BUILD)/karst $(BUILD)/gen/python/karst_pb2
 $(BUILD)/tests/fuzz/replies: WRAPS := -Wl,--wrap=karst_own_fingerprint
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/test-support.a $(BUILD)/obj/shared.a
 	@mkdir -p $(@D)
-	$(call link,$(SERVER_PACKAGES)) -fsanitize=fuzzer $(WRAPS)
+	$(link_server) -fsanitize=fuzzer $(WRAPS)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so \
 	$(BUILD)/viewer/viewer.js $(FAULTY)
@@ -82,7 +82,7 @@ $(BUILD)/tests/faulty/karstd: $(SERVER)
 $(BUILD)/tests/faulty/game_server: $(BUILD)/obj/client-lib/examples/game_server.o
 $(FAULTY): $(BUILD)/obj/tests/shims/one_bit.o $(BUILD)/obj/shared.a
 	@mkdir -p $(@D)
-	$(call link,$(SERVER_PACKAGES) libpng) -Wl,--wrap=karst_tile_density
+	$(call link_server,libpng) -Wl,--wrap=karst_tile_density
 
 $(BUILD)/tests/faults.so: tests/shims/faults.c
 	@mkdir -p $(@D)
@@ -108,7 +108,7 @@ $(BUILD)/tests/unit/test_runtime: $(BUILD)/obj/tests/unit/test_runtime.o $(RUNTI
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/obj/test-support.a $(BUILD)/obj/shared.a
 	@mkdir -p $(@D)
-	$(call link,$(SERVER_PACKAGES) cmocka)
+	$(call link_server,cmocka)
 
 docs: $(BUILD)/tests/tools/layout_reference ## Rewrite the generated tables of docs/layout-reference.md
 	$< > $(BUILD)/layout_reference.md

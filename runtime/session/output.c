@@ -47,6 +47,24 @@ void karstd_output_add_frame(karstd_output *output, karstd_tile *frame)
     output->size += frame->size;
 }
 
+void karstd_output_add_bytes(karstd_output *output, const void *bytes, size_t size)
+{
+    karstd_append(&output->text, bytes, size);
+    output->size += size;
+}
+
+void karstd_output_move(karstd_output *output, karstd_output *from)
+{
+    splice *splices = (void *)from->splices.bytes;
+    for (size_t i = 0; i < from->splices.size / sizeof *splices; i++)
+        splices[i].offset += output->text.size;
+    karstd_append(&output->splices, from->splices.bytes, from->splices.size);
+    karstd_append(&output->text, from->text.bytes, from->text.size);
+    output->size += from->size;
+    from->splices.size = 0;
+    karstd_output_free(from);
+}
+
 static void add_run(karst_buffer *runs, uint8_t *bytes, size_t first, size_t end)
 {
     if (first == end)

@@ -20,6 +20,12 @@ void karstd_output_add(karstd_output *output, const Karst__V1__Reply *reply, kar
 /* Appends a frame that a worker has made: the bytes of `frame`. */
 void karstd_output_add_frame(karstd_output *output, karstd_tile *frame);
 
+/* Appends a copy of any bytes. */
+void karstd_output_add_bytes(karstd_output *output, const void *bytes, size_t size);
+
+/* Appends all of `from`, and leaves that empty. */
+void karstd_output_move(karstd_output *output, karstd_output *from);
+
 /* Appends uv_buf_t runs that make up the whole stream, and last until the output changes. */
 void karstd_output_gather(const karstd_output *output, karst_buffer *runs);
 

@@ -68,6 +68,7 @@ void karstd_session_end(karstd_session *session, const karst_problem *reason)
     if (session->ended)
         return;
     session->ended = true;
+    session->end_status = reason->status;
     karstd_log_to(
         &session->runtime->env.logger, KARSTD_DEBUG, "ended the session of '%s' from %s: %s",
         karstd_caller_subject(&session->batches.caller), peer_name(session), reason->message);

@@ -29,7 +29,8 @@ typedef struct karstd_session {
         KARSTD_REFRESH_FAILED
     } refresh;
     bool greeted;
-    bool ended; /* The transport is to close once it has sent what is left. */
+    bool ended;              /* The transport is to close once it has sent what is left. */
+    karst_status end_status; /* It tells why the session ended. */
 } karstd_session;
 
 /* `wake` says that there may be output, or that the session listens again. It must do no more than

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/buffer.h"
 #include "base/list.h"
 #include "base/table.h"
 #include "proto/product.h"
@@ -12,10 +13,21 @@ enum {
     KARSTD_PRODUCT_GLB = 0x8000 /* Beside the protocol's own products. */
 };
 
+/* Tiles are made and stored as zstd. The other encodings are made from that, and stay in memory. */
+typedef enum karstd_encoding {
+    KARSTD_ZSTD,
+    KARSTD_IDENTITY,
+    KARSTD_GZIP,
+    KARSTD_ENCODINGS
+} karstd_encoding;
+
+/* Appends the encoded content. Any thread may call it. */
+typedef void karstd_encoder(karst_bytes content, karst_buffer *encoded);
+
 typedef struct karstd_form {
     uint16_t product;
-    uint16_t skirts;       /* Of a .glb. */
-    uint32_t uncompressed; /* 1 for the content itself, 0 for a zstd frame. */
+    uint16_t skirts;   /* Of a .glb. */
+    uint32_t encoding; /* It is a karstd_encoding. */
 } karstd_form;
 
 /* All that a tile's bytes depend on, so nothing cached is ever stale. It has no padding. */

@@ -82,8 +82,9 @@ karst_status karstd_maker_obtain(const karstd_maker *maker, const karst_plan *pl
     return *tile ? KARST_OK : generate(maker, plan, id, reading, tile);
 }
 
-karst_status karstd_maker_decompress(const karstd_maker *maker, const karstd_tile *compressed,
-                                     karstd_tile **tile)
+karst_status karstd_maker_transcode(const karstd_maker *maker, const karstd_tile *compressed,
+                                    karstd_encoding encoding, karstd_encoder *encode,
+                                    karstd_tile **tile)
 {
     uint64_t start = uv_hrtime();
     karstd_tile_head head = compressed->head;
@@ -94,8 +95,12 @@ karst_status karstd_maker_decompress(const karstd_maker *maker, const karstd_til
     karst_bytes content;
     if (karst_product_open(maker->codec, wire_product(head.id.form), &sealed, &content) != KARST_OK)
         return KARST_ERR_INTERNAL;
-    head.id.form.uncompressed = 1;
-    *tile = karstd_tile_new(&head, content);
+    karst_buffer encoded = {0};
+    if (encode)
+        encode(content, &encoded);
+    head.id.form.encoding = encoding;
+    *tile = karstd_tile_new(&head, encode ? (karst_bytes){encoded.bytes, encoded.size} : content);
+    karst_buffer_free(&encoded);
     karstd_time_stage(maker->metrics, KARSTD_STAGE_DECOMPRESS, start);
     return KARST_OK;
 }

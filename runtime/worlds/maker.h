@@ -17,8 +17,9 @@ karst_status karstd_maker_obtain(const karstd_maker *maker, const karst_plan *pl
                                  const karstd_tile_id *id, const karst_status *reading,
                                  karstd_tile **tile);
 
-/* The uncompressed twin of a tile. */
-karst_status karstd_maker_decompress(const karstd_maker *maker, const karstd_tile *compressed,
-                                     karstd_tile **tile);
+/* Gives the same content as a zstd tile in another encoding. Without `encode` that is identity. */
+karst_status karstd_maker_transcode(const karstd_maker *maker, const karstd_tile *compressed,
+                                    karstd_encoding encoding, karstd_encoder *encode,
+                                    karstd_tile **tile);
 
 #endif

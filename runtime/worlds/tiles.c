@@ -27,8 +27,9 @@ enum {
 
 typedef struct task {
     karstd_job job;
-    karstd_world *world;   /* Retained, for its plan. */
-    karstd_tile *source;   /* Retained, if the task is to decompress it. */
+    karstd_world *world; /* Retained, for its plan. */
+    karstd_tile *source; /* Retained, if the task is to change its encoding. */
+    karstd_encoder *encode;
     karstd_errand *errand; /* If the task is no tile. */
     karstd_account *payer; /* Retained: who asked first, and pays even after leaving. */
     uint64_t queued_at, nanoseconds;
@@ -146,7 +147,8 @@ static void run(worker *self, task *work)
     karst_problem problem;
     if (!work->source)
         problem.status = run_in_world(self, work, &problem);
-    else if (karstd_maker_decompress(maker, work->source, &work->tile) == KARST_OK)
+    else if (karstd_maker_transcode(maker, work->source, work->job.id.form.encoding, work->encode,
+                                    &work->tile) == KARST_OK)
         problem.status = KARST_OK;
     else
         karst_fail(&problem, KARST_ERR_INTERNAL, "a cached tile does not decompress");
@@ -257,11 +259,11 @@ static void ration_urgency(karstd_want *want)
         *until = (*until > now ? *until : now) + URGENT_PRICE_NANOSECONDS;
 }
 
-/* Makes the request wait for the compressed tile or, given that as `source`, for its twin. */
+/* Makes the request wait for the zstd tile or, given that as `source`, for its own encoding. */
 static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_tile_id id,
                     karstd_tile *source)
 {
-    id.form.uncompressed = source != NULL;
+    id.form.encoding = source ? request->form.encoding : KARSTD_ZSTD;
     ration_urgency(&request->want);
     uv_mutex_lock(&tiles->lock);
     karstd_job *job = karstd_scheduler_find(&tiles->scheduler, &id);
@@ -271,6 +273,7 @@ static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_ti
         *work = (task){.job.id = id,
                        .world = karstd_world_retain(request->world),
                        .source = source ? karstd_tile_retain(source) : NULL,
+                       .encode = request->encode,
                        .fresh = request->fresh,
                        .payer = karstd_account_retain(request->want.client->account),
                        .queued_at = uv_hrtime()};
@@ -304,7 +307,7 @@ static void settle(karstd_tiles *tiles, const task *work, karstd_tile_request *r
         request->revision = work->revision;
     if (work->failure && request->problem)
         *request->problem = *work->failure;
-    if (work->tile && request->form.uncompressed && !work->source)
+    if (work->tile && request->form.encoding != KARSTD_ZSTD && !work->source)
         enqueue(tiles, request, work->tile->head.id, work->tile);
     else
         request->deliver(request, work->tile, work->failure ? work->failure->status : KARST_OK);
@@ -343,8 +346,8 @@ karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request)
         id.source_hash = ++tiles->unshared_jobs;
     karstd_tile *tile = karstd_memory_cache_find(&tiles->memory, &id);
     karstd_tile *source = NULL;
-    if (!tile && id.form.uncompressed) {
-        id.form.uncompressed = 0;
+    if (!tile && id.form.encoding != KARSTD_ZSTD) {
+        id.form.encoding = KARSTD_ZSTD;
         source = karstd_memory_cache_find(&tiles->memory, &id);
     }
     if (tile || source)

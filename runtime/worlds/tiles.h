@@ -17,6 +17,7 @@ typedef struct karstd_tile_request {
     karstd_world *world;
     karst_tile_key key; /* Inside the world. */
     karstd_form form;
+    karstd_encoder *encode; /* It makes the form's encoding, and is NULL for zstd and identity. */
     bool pinned; /* To be made at the present revision, even if the world moves on meanwhile. */
     bool fresh;  /* To be made for this request alone, past the caches. */
     /* `tile` is NULL on failure, and otherwise must be retained to outlast the call. */

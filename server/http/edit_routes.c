@@ -22,11 +22,12 @@ static void on_edited(void *owner, const karstd_outcome *outcome)
 
 karst_status karstd_http_post_edit(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
-    if (karstd_check_no_query(exchange, problem) != KARST_OK)
+    static const char *const names[] = {"world_id", NULL};
+    if (karstd_read_query(&exchange->target, names, &(const char *){0}, problem) != KARST_OK)
         return problem->status;
-    karstd_world *world = karstd_read_world(exchange, parts[0], NULL, problem);
+    karstd_world *world = karstd_read_world(exchange, parts[0], problem);
     karst_edit_request edit = {0};
-    if (world && karst_edit_read("body", exchange->body.bytes, exchange->body.size,
+    if (world && karst_edit_read("body", exchange->request.body.bytes, exchange->request.body.size,
                                  karst_legend_of(world->terrain->plan), &edit, problem) == KARST_OK)
         exchange->change = karstd_runtime_edit(&exchange->service->runtime, &exchange->caller,
                                                world, &edit, on_edited, exchange, problem);
@@ -70,16 +71,16 @@ static void release(karstd_errand *errand)
 
 karst_status karstd_http_get_edits(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
-    static const char *const names[] = {"min_revision", "after", "limit", NULL};
-    const char *values[3] = {0};
+    static const char *const names[] = {"after", "limit", KARSTD_WORLD_PARAMETERS, NULL};
+    const char *values[sizeof names / sizeof *names] = {0};
     uint64_t after = 0;
     int64_t limit = 100;
-    if (karstd_read_query(exchange, names, values, problem) != KARST_OK ||
-        (values[1] && karst_parse_unsigned(names[1], values[1], &after, problem) != KARST_OK) ||
-        (values[2] &&
-         karst_parse_integer(names[2], values[2], 1, 1000, &limit, problem) != KARST_OK))
+    if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK ||
+        (values[0] && karst_parse_unsigned(names[0], values[0], &after, problem) != KARST_OK) ||
+        (values[1] &&
+         karst_parse_integer(names[1], values[1], 1, 1000, &limit, problem) != KARST_OK))
         return problem->status;
-    karstd_world *world = karstd_read_world(exchange, parts[0], values[0], problem);
+    karstd_world *world = karstd_read_world(exchange, parts[0], problem);
     if (!world)
         return problem->status;
     history_errand *asked = karstd_alloc(sizeof *asked);

@@ -10,34 +10,19 @@ void karstd_exchange_reset(karstd_exchange *exchange)
     if (exchange->change)
         karstd_worlds_abandon(service->runtime.worlds, exchange->change);
     exchange->change = NULL;
-    if (exchange->request.want.job) {
+    if (exchange->job.want.job) {
         karstd_count(service->metrics, KARSTD_TILES_CANCELLED, 1);
-        karstd_tiles_withdraw(service->runtime.tiles, &exchange->request);
+        karstd_tiles_withdraw(service->runtime.tiles, &exchange->job);
     }
     karstd_watch_stop(&exchange->watch);
     karstd_tile_release(exchange->tile);
     exchange->tile = NULL;
     karstd_caller_free(&exchange->caller);
     exchange->status = 0;
-    exchange->host.size = exchange->origin.size = exchange->authorization.size = 0;
-    exchange->path.size = exchange->query.size = exchange->headers.size = 0;
-    exchange->accept_encoding.size = exchange->if_none_match.size = 0;
-    karst_buffer_free(&exchange->body);
-    karst_buffer_free(&exchange->content);
-}
-
-void karstd_exchange_free(karstd_exchange *exchange)
-{
-    karstd_exchange_reset(exchange);
-    karst_buffer_free(&exchange->path);
-    karst_buffer_free(&exchange->query);
-    karst_buffer_free(&exchange->accept_encoding);
-    karst_buffer_free(&exchange->if_none_match);
+    exchange->varies_by_encoding = false;
+    karstd_request_free(&exchange->request);
     karst_buffer_free(&exchange->headers);
-    karst_buffer_free(&exchange->host);
-    karst_buffer_free(&exchange->origin);
-    karst_buffer_free(&exchange->authorization);
-    karstd_slot_leave(&exchange->slot);
+    karst_buffer_free(&exchange->content);
 }
 
 karstd_client *karstd_exchange_client(karstd_exchange *exchange)
@@ -108,19 +93,19 @@ static void on_world_deleted(karstd_watch *watch)
 {
     karstd_exchange *exchange = KARSTD_OWNER(watch, karstd_exchange, watch);
     karstd_count(exchange->service->metrics, KARSTD_TILES_CANCELLED, 1);
-    karstd_tiles_withdraw(exchange->service->runtime.tiles, &exchange->request);
+    karstd_tiles_withdraw(exchange->service->runtime.tiles, &exchange->job);
     karstd_explain_missing_tile(watch->world, KARST_ERR_NO_WORLD, &exchange->problem);
-    exchange->request.deliver(&exchange->request, NULL, KARST_ERR_NO_WORLD);
+    exchange->job.deliver(&exchange->job, NULL, KARST_ERR_NO_WORLD);
 }
 
 void karstd_exchange_watch(karstd_exchange *exchange)
 {
-    karstd_watch_start(&exchange->watch, exchange->request.world, on_world_deleted);
+    karstd_watch_start(&exchange->watch, exchange->job.world, on_world_deleted);
 }
 
 static void deliver_json(karstd_tile_request *request, karstd_tile *reply, karst_status status)
 {
-    karstd_exchange *exchange = KARSTD_OWNER(request, karstd_exchange, request);
+    karstd_exchange *exchange = KARSTD_OWNER(request, karstd_exchange, job);
     if (status == KARST_OK) {
         exchange->tile = karstd_tile_retain(reply);
         karstd_respond(exchange, 200, "application/json");
@@ -133,61 +118,35 @@ static void deliver_json(karstd_tile_request *request, karstd_tile *reply, karst
 
 void karstd_respond_by_errand(karstd_exchange *exchange, karstd_world *world, karstd_errand *errand)
 {
-    exchange->request = (karstd_tile_request){
+    exchange->job = (karstd_tile_request){
         .want = {.client = karstd_exchange_client(exchange), .priority = KARSTD_URGENT},
         .world = world,
         .deliver = deliver_json,
         .problem = &exchange->problem};
     karstd_exchange_watch(exchange);
-    karstd_tiles_run(exchange->service->runtime.tiles, &exchange->request, errand);
-}
-
-static karst_status unknown_parameter(const char *pair, const char *const *names,
-                                      karst_problem *problem)
-{
-    karst_buffer known = {0};
-    karstd_print(&known, "%s", names[0] ? names[0] : "none");
-    for (size_t i = 1; names[0] && names[i]; i++)
-        karstd_print(&known, ", %s", names[i]);
-    karst_fail(problem, KARST_ERR_BAD_REQUEST, "unknown parameter '%.64s'; this route takes %s",
-               pair, (const char *)known.bytes);
-    karst_buffer_free(&known);
-    return problem->status;
-}
-
-karst_status karstd_read_query(const karstd_exchange *exchange, const char *const *names,
-                               const char **values, karst_problem *problem)
-{
-    for (size_t at = 0; at < exchange->query.size;) {
-        const char *pair = (const char *)exchange->query.bytes + at;
-        at += strlen(pair) + 1;
-        size_t length = strcspn(pair, "=");
-        size_t i = 0;
-        while (names[i] && (strlen(names[i]) != length || memcmp(names[i], pair, length) != 0))
-            i++;
-        if (!pair[0])
-            continue;
-        if (!names[i])
-            return unknown_parameter(pair, names, problem);
-        if (values[i])
-            return karst_fail(problem, KARST_ERR_BAD_REQUEST, "%s is given twice", names[i]);
-        values[i] = pair + length + (pair[length] == '=');
-    }
-    return KARST_OK;
-}
-
-karst_status karstd_check_no_query(const karstd_exchange *exchange, karst_problem *problem)
-{
-    const char *unused = NULL;
-    return karstd_read_query(exchange, (const char *const[]){NULL}, &unused, problem);
+    karstd_tiles_run(exchange->service->runtime.tiles, &exchange->job, errand);
 }
 
 karstd_world *karstd_read_world(const karstd_exchange *exchange, const char *name,
-                                const char *min_revision, karst_problem *problem)
+                                karst_problem *problem)
 {
+    const char *min_revision = karstd_target_parameter(&exchange->target, "min_revision");
+    const char *id_text = karstd_target_parameter(&exchange->target, "world_id");
     uint64_t revision = 0;
+    uint8_t id[KARSTD_WORLD_ID_SIZE];
+    size_t id_size = 0;
     if (min_revision &&
         karst_parse_unsigned("min_revision", min_revision, &revision, problem) != KARST_OK)
         return NULL;
-    return karstd_worlds_find(exchange->service->runtime.worlds, name, revision, problem);
+    if (id_text && (sodium_hex2bin(id, sizeof id, id_text, strlen(id_text), NULL, &id_size, NULL) ||
+                    id_size != sizeof id)) {
+        karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                   "world_id must be a world's id, of 32 hexadecimal digits, not '%.64s'", id_text);
+        return NULL;
+    }
+    /* The id is judged first, since waiting would not help a client that names another world. */
+    karstd_worlds *worlds = exchange->service->runtime.worlds;
+    if (id_text && !karstd_worlds_find_known(worlds, name, id, id_size, 0, problem))
+        return NULL;
+    return karstd_worlds_find(worlds, name, revision, problem);
 }

@@ -19,12 +19,24 @@ static double weight_of(const char *list, const char *coding)
     return -1;
 }
 
-bool karstd_accepts_zstd(const char *accept_encoding)
+static bool accepts(const char *accept_encoding, const char *coding)
 {
-    double zstd = weight_of(accept_encoding, "zstd");
-    if (zstd < 0)
-        zstd = weight_of(accept_encoding, "*");
-    return zstd > 0 && zstd >= weight_of(accept_encoding, "identity");
+    double weight = weight_of(accept_encoding, coding);
+    if (weight < 0)
+        weight = weight_of(accept_encoding, "*");
+    return weight > 0 && weight >= weight_of(accept_encoding, "identity");
+}
+
+karstd_encoding karstd_choose_encoding(const char *accept_encoding)
+{
+    return accepts(accept_encoding, "zstd")   ? KARSTD_ZSTD
+           : accepts(accept_encoding, "gzip") ? KARSTD_GZIP
+                                              : KARSTD_IDENTITY;
+}
+
+bool karstd_lists_token(const char *list, const char *token)
+{
+    return weight_of(list, token) > 0;
 }
 
 bool karstd_lists_etag(const char *if_none_match, const char *tag)

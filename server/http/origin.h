@@ -1,6 +1,6 @@
 /* Which pages in a browser may use the server. */
-#ifndef KARSTD_HTTP_ORIGIN_H
-#define KARSTD_HTTP_ORIGIN_H
+#ifndef KARST_SERVER_HTTP_ORIGIN_H
+#define KARST_SERVER_HTTP_ORIGIN_H
 
 #include "server/config.h"
 

@@ -6,6 +6,7 @@
 
 #include "base/process.h"
 #include "runtime/layout/document.h"
+#include "server/http/handshake.h"
 #include "server/http/origin.h"
 #include "server/prometheus.h"
 
@@ -64,7 +65,7 @@ static const struct karstd_route {
     {"/", READ, karstd_http_get_viewer, .is_open = true},
 };
 
-/* Notes where each star's segment starts. A final slash on the path is let pass. */
+/* Notes where each star's segment starts. */
 static bool matches(const char *pattern, char *path, char **parts)
 {
     for (; *pattern; pattern++) {
@@ -75,14 +76,23 @@ static bool matches(const char *pattern, char *path, char **parts)
             *parts++ = path;
         path += length;
     }
-    return !path[path[0] == '/'];
+    return !*path;
 }
 
 /* For a request that has no route. */
 static void respond_with_methods(karstd_exchange *exchange, unsigned allowed)
 {
-    const char *path = (const char *)exchange->path.bytes;
+    const char *path = exchange->target.path;
     karst_problem problem;
+    if (strcmp(path, "*") == 0)
+        allowed = READ | KARSTD_PUT | KARSTD_DELETE | KARSTD_POST;
+    if (strcmp(path, "/v1/socket") == 0) {
+        karst_fail(&problem, KARST_ERR_UNSUPPORTED,
+                   "/v1/socket takes only a WebSocket handshake; a proxy must pass on its Upgrade "
+                   "and Connection headers");
+        karstd_respond_problem(exchange, 404, &problem);
+        return;
+    }
     if (!allowed) {
         karst_fail(&problem, KARST_ERR_UNSUPPORTED,
                    "there is no route '%.200s'; tiles are at "
@@ -97,7 +107,7 @@ static void respond_with_methods(karstd_exchange *exchange, unsigned allowed)
         if (allowed >> bit & 1)
             karst_phrase_list(&methods, names[bit]);
     }
-    if (exchange->method == KARSTD_OPTIONS) {
+    if (exchange->request.method == KARSTD_OPTIONS) {
         karstd_print(&exchange->headers,
                      "Allow: %s\r\nAccess-Control-Allow-Methods: %s\r\n"
                      "Access-Control-Allow-Headers: Authorization, Content-Type, If-None-Match\r\n"
@@ -117,10 +127,10 @@ static bool find_route(karstd_exchange *exchange)
     char **parts = exchange->parts;
     for (size_t i = 0; i < sizeof routes / sizeof *routes; i++) {
         memset((void *)parts, 0, sizeof exchange->parts);
-        if (!matches(routes[i].pattern, (char *)exchange->path.bytes, parts))
+        if (!matches(routes[i].pattern, exchange->target.path, parts))
             continue;
         allowed |= routes[i].methods;
-        if (!(routes[i].methods & exchange->method))
+        if (!(routes[i].methods & exchange->request.method))
             continue;
         for (size_t part = 0; part < KARSTD_PARTS_MAX && parts[part]; part++)
             parts[part][strcspn(parts[part], "/")] = '\0';
@@ -131,50 +141,69 @@ static bool find_route(karstd_exchange *exchange)
     return false;
 }
 
-static void print_cors(karstd_exchange *exchange)
-{
-    const karstd_config *config = exchange->service->config;
-    char *origin = (char *)exchange->origin.bytes;
-    karst_text_tame(origin);
-    if (config->cors_origins[0])
-        karstd_print(&exchange->headers, "Vary: Origin\r\n");
-    if (karstd_origin_is_welcome(config, origin))
-        karstd_print(
-            &exchange->headers,
-            "Access-Control-Allow-Origin: %s\r\n"
-            "Access-Control-Expose-Headers: ETag, Karst-Revision, Karst-Tile, Retry-After\r\n",
-            origin);
-}
-
 static karst_status permit(karstd_exchange *exchange, karst_problem *problem)
 {
     static const char scheme[] = "Bearer ";
     karstd_guard *guard = &exchange->service->guard;
-    const char *header = (const char *)exchange->authorization.bytes;
-    const char *token =
-        strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme) : "";
+    const char *header = karstd_request_header(&exchange->request, KARSTD_HEADER_AUTHORIZATION);
+    const char *token = strncasecmp(header, scheme, strlen(scheme)) == 0 ? strchr(header, ' ') : "";
     token += strspn(token, " ");
-    if (karstd_guard_identify(guard, token, strlen(token), exchange->slot.address,
+    if (karstd_guard_identify(guard, token, strlen(token), exchange->slot->address,
                               &exchange->caller, problem) != KARST_OK)
         return problem->status;
     return karstd_guard_permit(guard, &exchange->caller, exchange->route->right, exchange->parts[0],
                                problem);
 }
 
+/* A node whose port is full is alive, and a probe that was refused would have it restarted. */
+static bool is_liveness_probe(const karstd_exchange *exchange)
+{
+    return exchange->request.headers[KARSTD_HEADER_PROBE].bytes &&
+           strcmp(exchange->target.path, "/healthz") == 0;
+}
+
+/* Checks all that does not depend on the route. It sets `*http_status` if the problem's code does
+ * not tell that. */
+static karst_status check_head(karstd_exchange *exchange, int *http_status, karst_problem *problem)
+{
+    const karstd_service *service = exchange->service;
+    karstd_request *request = &exchange->request;
+    karst_status status = karstd_target_read(request, &exchange->target, problem);
+    /* A page cannot read a refused handshake, so a WebSocket hears of a limit through its session.
+     */
+    bool is_exempt =
+        status == KARST_OK && (is_liveness_probe(exchange) || karstd_asks_for_websocket(exchange));
+    if ((!is_exempt && karstd_slot_check(exchange->slot, problem) != KARST_OK) ||
+        status != KARST_OK)
+        return problem->status;
+    if (service->phase == KARSTD_DRAINING)
+        return karstd_shutting_down(problem);
+    if (request->headers[KARSTD_HEADER_CONTENT_ENCODING].size > 0) {
+        *http_status = 415;
+        return karst_fail(problem, KARST_ERR_UNSUPPORTED,
+                          "a body must have no Content-Encoding; none is decompressed");
+    }
+    const char *expectation = karstd_request_header(request, KARSTD_HEADER_EXPECT);
+    if (expectation[0] && strcasecmp(expectation, "100-continue") != 0) {
+        *http_status = 417;
+        return karst_fail(problem, KARST_ERR_UNSUPPORTED, "Expect can only be 100-continue");
+    }
+    return karstd_check_origin(service->config, exchange->target.host,
+                               karstd_request_header(request, KARSTD_HEADER_ORIGIN), problem);
+}
+
 bool karstd_route_admit(karstd_exchange *exchange)
 {
     karst_problem problem;
-    karst_status status =
-        karstd_check_origin(exchange->service->config, (const char *)exchange->host.bytes,
-                            (const char *)exchange->origin.bytes, &problem);
-    print_cors(exchange);
-    if (status == KARST_OK && !find_route(exchange))
-        return false;
-    if (status == KARST_OK && !exchange->route->is_open)
+    int http_status = 0;
+    karst_status status = check_head(exchange, &http_status, &problem);
+    if (status == KARST_OK && karstd_asks_for_websocket(exchange))
+        karstd_respond_to_handshake(exchange);
+    else if (status == KARST_OK && find_route(exchange) && !exchange->route->is_open)
         status = permit(exchange, &problem);
     if (status != KARST_OK)
-        karstd_respond_problem(exchange, 0, &problem);
-    return status == KARST_OK;
+        karstd_respond_problem(exchange, http_status, &problem);
+    return !exchange->status;
 }
 
 static void handle(karstd_exchange *exchange)
@@ -200,17 +229,17 @@ static void on_refreshed(void *owner, const karstd_outcome *outcome)
         exchange->ready(exchange);
 }
 
-/* The handler judges it, so a bad one is 0 here. */
-static uint64_t min_revision_of(const karstd_exchange *exchange)
+/* Gives the revision that this node must know of before the handler judges the request. Another
+ * node may have replaced the world, so for a world_id that differs here no revision is enough. */
+static uint64_t revision_needed(const karstd_exchange *exchange)
 {
-    static const char name[] = "min_revision=";
-    for (size_t at = 0; at < exchange->query.size;) {
-        const char *pair = (const char *)exchange->query.bytes + at;
-        if (strncmp(pair, name, strlen(name)) == 0)
-            return strtoull(pair + strlen(name), NULL, 10);
-        at += strlen(pair) + 1;
-    }
-    return 0;
+    karst_problem problem;
+    if (karstd_target_parameter(&exchange->target, "world_id") &&
+        !karstd_read_world(exchange, exchange->parts[0], &problem) &&
+        problem.status == KARST_ERR_DIVERGED)
+        return UINT64_MAX;
+    const char *min_revision = karstd_target_parameter(&exchange->target, "min_revision");
+    return min_revision ? strtoull(min_revision, NULL, 10) : 0;
 }
 
 void karstd_route_run(karstd_exchange *exchange)
@@ -219,7 +248,7 @@ void karstd_route_run(karstd_exchange *exchange)
     karst_problem problem;
     if ((right == KARST_MAY_READ || right == KARST_MAY_EDIT) &&
         karstd_worlds_refresh(exchange->service->runtime.worlds, exchange->parts[0],
-                              min_revision_of(exchange), on_refreshed, exchange, &exchange->change,
+                              revision_needed(exchange), on_refreshed, exchange, &exchange->change,
                               &problem) != KARST_OK)
         karstd_respond_problem(exchange, 0, &problem);
     else if (!exchange->change)

@@ -1,11 +1,11 @@
 /* The HTTP routes. */
-#ifndef KARSTD_HTTP_ROUTES_H
-#define KARSTD_HTTP_ROUTES_H
+#ifndef KARST_SERVER_HTTP_ROUTES_H
+#define KARST_SERVER_HTTP_ROUTES_H
 
 #include "server/http/exchange.h"
 
-/* Finds a request's route and checks the caller's right to it, before any body is read. If it
- * returns false it has responded. */
+/* Judges a request by its head, before any body is read: it finds the route, and checks the
+ * caller's right to it. If it returns false it has responded. */
 bool karstd_route_admit(karstd_exchange *exchange);
 
 /* Responds to a whole request that was admitted, at once or through its `ready`. */
@@ -18,11 +18,6 @@ typedef karst_status karstd_handler(karstd_exchange *exchange, char **parts,
 
 karstd_handler karstd_http_list_worlds, karstd_http_get_world, karstd_http_put_world,
     karstd_http_delete_world, karstd_http_get_tile, karstd_http_post_queries, karstd_http_get_props,
-    karstd_http_get_manifest, karstd_http_post_edit, karstd_http_get_edits;
-
-karstd_handler karstd_http_get_viewer;
-
-/* Reads the viewer's files into the service. */
-void karstd_viewer_load(karstd_service *service);
+    karstd_http_get_manifest, karstd_http_post_edit, karstd_http_get_edits, karstd_http_get_viewer;
 
 #endif

@@ -43,21 +43,23 @@ static void release(karstd_errand *errand)
 static karst_status start(karstd_exchange *exchange, const char *name, karst_survey_kind kind,
                           karst_problem *problem)
 {
-    const char *names[] = {"min_revision", kind == KARST_SURVEY_QUERIES ? NULL : "from", "to",
-                           NULL};
-    const char *values[3] = {0};
+    const char *names[] = {KARSTD_WORLD_PARAMETERS, kind == KARST_SURVEY_QUERIES ? NULL : "from",
+                           "to", NULL};
+    const char *values[sizeof names / sizeof *names] = {0};
     karst_survey survey = {.kind = kind};
-    if (karstd_read_query(exchange, names, values, problem) != KARST_OK ||
-        (names[1] &&
-         karst_parse_region(&names[1], &values[1], &survey.region, problem) != KARST_OK))
+    if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK ||
+        (names[2] &&
+         karst_parse_region(&names[2], &values[2], &survey.region, problem) != KARST_OK))
         return problem->status;
-    karstd_world *world = karstd_read_world(exchange, name, values[0], problem);
+    karstd_world *world = karstd_read_world(exchange, name, problem);
     if (!world)
         return problem->status;
     survey_errand *asked = karstd_alloc(sizeof *asked);
-    *asked = (survey_errand){
-        {run, release}, survey, exchange->body, exchange->service->config->runtime.query_work};
-    exchange->body = (karst_buffer){0};
+    *asked = (survey_errand){{run, release},
+                             survey,
+                             exchange->request.body,
+                             exchange->service->config->runtime.query_work};
+    exchange->request.body = (karst_buffer){0};
     karstd_respond_by_errand(exchange, world, &asked->errand);
     return KARST_OK;
 }

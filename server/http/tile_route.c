@@ -1,9 +1,9 @@
 #include "server/http/routes.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/process.h"
+#include "server/http/encoding.h"
 #include "server/http/headers.h"
 
 enum {
@@ -14,44 +14,53 @@ enum {
     PART_Z
 };
 
+enum {
+    HEADER_BYTES = 256 /* A tile's own headers fit in this many. */
+};
+
 /* Any tile may be dug at any time, so a cache has to ask again, and the ETag makes that cheap. */
 static void print_cache_control(karstd_exchange *exchange)
 {
     const karstd_service *service = exchange->service;
     uint32_t seconds = service->config->edge_seconds;
     if (!karstd_guard_allows(&service->guard, &(karstd_caller){0}, KARST_MAY_READ,
-                             exchange->request.world->name))
-        karstd_print(&exchange->headers, "Cache-Control: private, no-cache\r\n");
+                             exchange->job.world->name))
+        karstd_append_text(&exchange->headers, "Cache-Control: private, no-cache\r\n");
     else if (seconds > 0)
         karstd_print(&exchange->headers, "Cache-Control: public, max-age=0, s-maxage=%u\r\n",
                      seconds);
     else
-        karstd_print(&exchange->headers, "Cache-Control: no-cache\r\n");
+        karstd_append_text(&exchange->headers, "Cache-Control: no-cache\r\n");
 }
 
 static void respond_tile(karstd_exchange *exchange, karstd_tile *tile)
 {
     const karstd_tile_head *head = &tile->head;
-    bool compressed = !head->id.form.uncompressed;
+    karst_buffer *headers = &exchange->headers;
     char tag[KARST_HASH_TEXT_SIZE];
-    karst_hash_text(head->hash, tag);
-    /* The tag is of the content. It is weak on zstd, whose bytes may differ for equal content. */
-    karstd_print(&exchange->headers,
-                 "ETag: %s\"%s\"\r\nKarst-Revision: %" PRIu64 "\r\nKarst-Tile: %s\r\n"
-                 "Vary: Accept-Encoding\r\n",
-                 compressed ? "W/" : "", tag, exchange->request.revision,
-                 karst_tile_state_name(head->state));
+    karstd_must(karst_buffer_reserve(headers, HEADER_BYTES));
+    /* The tag is of the content. It is weak when compressed, since those bytes may then differ. */
+    karstd_append_text(headers,
+                       head->id.form.encoding == KARSTD_IDENTITY ? "ETag: \"" : "ETag: W/\"");
+    karstd_append_text(headers, karst_hash_text(head->hash, tag));
+    karstd_append_text(headers, "\"\r\nKarst-Revision: ");
+    karstd_append_number(headers, exchange->job.revision);
+    karstd_append_text(headers, "\r\nKarst-Tile: ");
+    karstd_append_text(headers, karst_tile_state_name(head->state));
+    karstd_append_text(headers, "\r\n");
+    exchange->varies_by_encoding = true;
     print_cache_control(exchange);
-    if (karstd_lists_etag((const char *)exchange->if_none_match.bytes, tag)) {
+    if (karstd_lists_etag(karstd_request_header(&exchange->request, KARSTD_HEADER_IF_NONE_MATCH),
+                          tag)) {
         karstd_count(exchange->service->metrics, KARSTD_TILES_UNCHANGED, 1);
         exchange->status = 304;
     } else if (head->plain_size == 0) {
         exchange->status = 204;
     } else {
         bool glb = head->id.form.product == KARSTD_PRODUCT_GLB;
-        karstd_print(&exchange->headers, "Content-Type: %s\r\n%s",
-                     glb ? "model/gltf-binary" : "application/octet-stream",
-                     compressed ? "Content-Encoding: zstd\r\n" : "");
+        karstd_append_text(headers, glb ? "Content-Type: model/gltf-binary\r\n"
+                                        : "Content-Type: application/octet-stream\r\n");
+        karstd_append_text(headers, karstd_encoding_line(head->id.form.encoding));
         exchange->status = 200;
         exchange->tile = karstd_tile_retain(tile);
     }
@@ -59,7 +68,7 @@ static void respond_tile(karstd_exchange *exchange, karstd_tile *tile)
 
 static void deliver(karstd_tile_request *request, karstd_tile *tile, karst_status status)
 {
-    karstd_exchange *exchange = KARSTD_OWNER(request, karstd_exchange, request);
+    karstd_exchange *exchange = KARSTD_OWNER(request, karstd_exchange, job);
     if (tile) {
         respond_tile(exchange, tile);
     } else {
@@ -113,18 +122,21 @@ static karst_status read_key(char **parts, karst_tile_key *key, karst_problem *p
 
 karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
-    static const char *const names[] = {"min_revision", "skirts", NULL};
-    const char *values[2] = {0};
-    karstd_tile_request *request = &exchange->request;
+    static const char *const names[] = {"skirts", KARSTD_WORLD_PARAMETERS, NULL};
+    const char *values[sizeof names / sizeof *names] = {0};
+    karstd_encoding encoding = karstd_choose_encoding(
+        karstd_request_header(&exchange->request, KARSTD_HEADER_ACCEPT_ENCODING));
+    karstd_tile_request *request = &exchange->job;
     *request = (karstd_tile_request){
         .want = {.client = karstd_exchange_client(exchange), .priority = KARSTD_NORMAL},
-        .form.uncompressed = !karstd_accepts_zstd((const char *)exchange->accept_encoding.bytes),
+        .form.encoding = encoding,
+        .encode = encoding == KARSTD_GZIP ? karstd_encode_gzip : NULL,
         .deliver = deliver};
-    if (karstd_read_query(exchange, names, values, problem) != KARST_OK ||
-        read_form(parts[PART_Z], values[1], &request->form, problem) != KARST_OK ||
+    if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK ||
+        read_form(parts[PART_Z], values[0], &request->form, problem) != KARST_OK ||
         read_key(parts, &request->key, problem) != KARST_OK)
         return problem->status;
-    request->world = karstd_read_world(exchange, parts[PART_WORLD], values[0], problem);
+    request->world = karstd_read_world(exchange, parts[PART_WORLD], problem);
     if (!request->world)
         return problem->status;
     karstd_tile *tile = karstd_tiles_get(exchange->service->runtime.tiles, request);

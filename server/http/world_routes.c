@@ -21,7 +21,7 @@ karst_status karstd_http_list_worlds(karstd_exchange *exchange, char **parts,
                                      karst_problem *problem)
 {
     (void)parts;
-    if (karstd_check_no_query(exchange, problem) != KARST_OK)
+    if (karstd_check_no_query(&exchange->target, problem) != KARST_OK)
         return problem->status;
     size_t count = 0;
     karstd_world *const *worlds = karstd_worlds_list(exchange->service->runtime.worlds, &count);
@@ -37,11 +37,11 @@ karst_status karstd_http_list_worlds(karstd_exchange *exchange, char **parts,
 
 karst_status karstd_http_get_world(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
-    static const char *const names[] = {"min_revision", NULL};
-    const char *min_revision = NULL;
-    if (karstd_read_query(exchange, names, &min_revision, problem) != KARST_OK)
+    static const char *const names[] = {KARSTD_WORLD_PARAMETERS, NULL};
+    const char *values[sizeof names / sizeof *names] = {0};
+    if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK)
         return problem->status;
-    const karstd_world *world = karstd_read_world(exchange, parts[0], min_revision, problem);
+    const karstd_world *world = karstd_read_world(exchange, parts[0], problem);
     if (!world)
         return problem->status;
     respond_world(exchange, 200, world);
@@ -66,7 +66,7 @@ static karst_status fork_world(karstd_exchange *exchange, const char *name,
                                const char *const *values, karst_problem *problem)
 {
     karstd_world_def def = {.name = name, .source = values[2], .has_revision = values[3] != NULL};
-    if (values[0] || values[1] || !def.source || exchange->body.size > 0)
+    if (values[0] || values[1] || !def.source || exchange->request.body.size > 0)
         return karst_fail(
             problem, KARST_ERR_BAD_REQUEST,
             "a fork takes ?fork=WORLD and perhaps &revision=N, and no seed, preset or layout");
@@ -84,15 +84,15 @@ karst_status karstd_http_put_world(karstd_exchange *exchange, char **parts, kars
 {
     static const char *const names[] = {"seed", "preset", "fork", "revision", NULL};
     const char *values[4] = {0};
-    if (karstd_read_query(exchange, names, values, problem) != KARST_OK)
+    if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK)
         return problem->status;
     if (values[2] || values[3])
         return fork_world(exchange, parts[0], values, problem);
     karstd_world_def def = {.name = parts[0],
                             .preset = values[1],
                             .layout_name = "layout",
-                            .layout = exchange->body.bytes,
-                            .layout_size = exchange->body.size};
+                            .layout = exchange->request.body.bytes,
+                            .layout_size = exchange->request.body.size};
     if (!values[0])
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a world needs a seed, as in ?seed=7");
     if (karst_parse_unsigned("seed", values[0], &def.seed, problem) != KARST_OK)
@@ -110,7 +110,7 @@ karst_status karstd_http_put_world(karstd_exchange *exchange, char **parts, kars
 karst_status karstd_http_delete_world(karstd_exchange *exchange, char **parts,
                                       karst_problem *problem)
 {
-    if (karstd_check_no_query(exchange, problem) != KARST_OK)
+    if (karstd_check_no_query(&exchange->target, problem) != KARST_OK)
         return problem->status;
     exchange->change =
         karstd_worlds_delete(exchange->service->runtime.worlds, parts[0], on_changed, exchange);

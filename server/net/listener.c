@@ -8,11 +8,15 @@
 #include <unistd.h>
 
 #include "base/process.h"
+#include "server/net/connection.h"
 
 enum {
     ACCEPTS_PER_TURN = 64,
     PAUSE_MILLISECONDS = 100,
-    KEEPALIVE_SECONDS = 60
+    KEEPALIVE_SECONDS = 60,
+    /* What has gone to the kernel can no longer be overtaken or cancelled, so it is to hold little
+     * that is unsent. */
+    KERNEL_UNSENT_BYTES = 64 << 10
 };
 
 karstd_address_text karstd_address_print(const karst_address *address)
@@ -55,10 +59,7 @@ static void on_readable(uv_poll_t *poll, int status, int events)
         }
         if (socket < 0)
             return;
-        set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-        set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
-        set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_SECONDS);
-        listener->accept(listener->context, socket);
+        karstd_port_accept(listener->port, socket);
     }
 }
 
@@ -74,6 +75,11 @@ static int open_socket(karstd_listener *listener, const struct addrinfo *place)
     if (own < 0)
         return uv_translate_sys_error(errno);
     set_option(own, SOL_SOCKET, SO_REUSEADDR, 1);
+    /* Accepted sockets inherit these. */
+    set_option(own, IPPROTO_TCP, TCP_NODELAY, 1);
+    set_option(own, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(own, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_SECONDS);
+    set_option(own, IPPROTO_TCP, TCP_NOTSENT_LOWAT, KERNEL_UNSENT_BYTES);
     if (bind(own, place->ai_addr, place->ai_addrlen) != 0 || listen(own, SOMAXCONN) != 0 ||
         getsockname(own, &name.any, &(socklen_t){sizeof name}) != 0) {
         int error = uv_translate_sys_error(errno);

@@ -1,6 +1,6 @@
 /* A listening socket. Both ports use one, so that they start and fail alike. */
-#ifndef KARSTD_NET_LISTENER_H
-#define KARSTD_NET_LISTENER_H
+#ifndef KARST_SERVER_NET_LISTENER_H
+#define KARST_SERVER_NET_LISTENER_H
 
 #include <uv.h>
 
@@ -11,10 +11,8 @@ typedef struct karstd_listener {
     int socket;
     uv_poll_t poll;
     uv_timer_t pause; /* While there is no descriptor to be had, connections wait in the kernel. */
-    karst_address bound; /* A numeric host, and the real port. */
-    /* To be set before the loop runs. It takes over `socket`, which does not block. */
-    void (*accept)(void *context, int socket);
-    void *context;
+    karst_address bound;      /* A numeric host, and the real port. */
+    struct karstd_port *port; /* It takes the connections, and must be set before the loop runs. */
 } karstd_listener;
 
 /* `flag` names the setting in messages. */

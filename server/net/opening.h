@@ -1,6 +1,6 @@
 /* How a TCP connection starts: the preamble, and then the handshake if it is encrypted. */
-#ifndef KARSTD_NET_OPENING_H
-#define KARSTD_NET_OPENING_H
+#ifndef KARST_SERVER_NET_OPENING_H
+#define KARST_SERVER_NET_OPENING_H
 
 #include "proto/access/keys.h"
 

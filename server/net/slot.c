@@ -1,7 +1,6 @@
 #include "server/net/slot.h"
 
 #include <string.h>
-#include <unistd.h>
 
 /* One subscriber has a whole /64 of IPv6, so that is what is counted. */
 static karstd_account *identify(karstd_slot *slot, int socket)
@@ -27,37 +26,30 @@ static karstd_account *identify(karstd_slot *slot, int socket)
                                network[0] ? network : slot->peer);
 }
 
-bool karstd_slot_take(karstd_slot *slot, karstd_service *service, karstd_metric port, int socket)
+void karstd_slot_take(karstd_slot *slot, karstd_service *service, karstd_slots *port, int socket)
 {
     const karstd_config *config = service->config;
     *slot = (karstd_slot){service, port, KARSTD_ADMITTED};
     slot->address = identify(slot, socket);
-    if (service->metrics->values[port] >= config->max_connections)
-        slot->verdict = KARSTD_PORT_FULL;
-    else if (slot->address && slot->address->connections >= config->address_connections)
+    if (slot->address && slot->address->connections >= config->address_connections)
         slot->verdict = KARSTD_ADDRESS_FULL;
+    if (port->taken >= config->max_connections)
+        slot->verdict = KARSTD_PORT_FULL;
     if (slot->verdict != KARSTD_ADMITTED) {
         karstd_count(service->metrics, KARSTD_CONNECTIONS_REFUSED, 1);
-        if (++service->refusals <= KARSTD_REFUSALS_MAX)
-            return true;
-        karstd_slot_leave(slot);
-        close(socket);
-        return false;
+        return;
     }
-    karstd_count(service->metrics, port, 1);
+    karstd_gauge(service->metrics, port->gauge, ++port->taken);
     if (slot->address)
         slot->address->connections++;
-    return true;
 }
 
 void karstd_slot_leave(karstd_slot *slot)
 {
     if (slot->verdict == KARSTD_ADMITTED) {
-        karstd_count(slot->service->metrics, slot->port, -1);
+        karstd_gauge(slot->service->metrics, slot->port->gauge, --slot->port->taken);
         if (slot->address)
             slot->address->connections--;
-    } else {
-        slot->service->refusals--;
     }
     karstd_account_release(slot->address);
     *slot = (karstd_slot){0};

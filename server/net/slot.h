@@ -5,25 +5,31 @@
 #include "server/service.h"
 
 enum {
-    /* Connections that stay open to be told of their refusal. Each holds a descriptor, so further
-     * ones are closed without a word. */
+    /* Connections that stay open to be told of their refusal. Each holds a descriptor, so the
+     * oldest is closed without a word when there are more. */
     KARSTD_REFUSALS_MAX = 32
 };
 
+/* The connections of one port that are within the limits. */
+typedef struct karstd_slots {
+    karstd_metric gauge; /* It reports the count. */
+    uint32_t taken;
+} karstd_slots;
+
 typedef struct karstd_slot {
     karstd_service *service;
-    karstd_metric port; /* The gauge that counts the connections of its port. */
+    karstd_slots *port;
     enum {
         KARSTD_ADMITTED = 1,
         KARSTD_PORT_FULL,
         KARSTD_ADDRESS_FULL
     } verdict;
-    char peer[48];           /* Its address. */
-    karstd_account *address; /* Retained. NULL for a proxy. */
+    char peer[48];           /* The client's address, as text. */
+    karstd_account *address; /* It is retained, and is NULL for a proxy. */
 } karstd_slot;
 
-/* False, having closed the socket, if there is no room even to refuse it. */
-bool karstd_slot_take(karstd_slot *slot, karstd_service *service, karstd_metric port, int socket);
+/* Counts a new connection, or else notes in the verdict which limit it is over. */
+void karstd_slot_take(karstd_slot *slot, karstd_service *service, karstd_slots *port, int socket);
 
 void karstd_slot_leave(karstd_slot *slot);
 

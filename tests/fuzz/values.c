@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     char *text = fuzz_text(bytes, size);
     const char *const corners[] = {text, text + size / 2};
     karst_problem problem;
-    karstd_accepts_zstd(text);
+    karstd_choose_encoding(text);
     karstd_lists_etag(text, "00ff");
     karstd_check_origin(&config, text, corners[1], &problem);
     karst_list_has(text, corners[1]);

@@ -60,7 +60,7 @@ def test_the_debian_package_holds_a_working_installation(tmp_path):
     version = run(BUILD / "karstd", "--version").split()[1]
     (package,) = (BUILD / "dist").glob(f"karst_{version}_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
-    assert all(name in depends for name in ("libpq5", "libsodium23", "libwebsockets-evlib-uv"))
+    assert all(name in depends for name in ("libpq5", "libsodium23", "libwslay1"))
     run("dpkg-deb", "--extract", package, tmp_path)
     (libraries,) = (tmp_path / "usr/lib").iterdir()
     check_installation(tmp_path / "usr", libraries, tmp_path, "--config", "etc/karst/karstd.yaml")
