@@ -7,6 +7,7 @@
 enum {
     /* A client that pipelines gets this many answers before other connections are served. */
     REQUESTS_PER_TURN = 16,
+    PROBE_MILLISECONDS = 20,    /* The pause between probes starts at this, and doubles. */
     REFUSAL_MILLISECONDS = 2000 /* A connection over a limit has this long to ask. */
 };
 
@@ -27,6 +28,7 @@ typedef struct http_client {
     karstd_exchange exchange;
     phase phase;
     size_t sent_ahead; /* This many bytes of the response were sent before it was known. */
+    bool is_probe_due;
 } http_client;
 
 static void renew_deadline(const http_client *self)
@@ -101,13 +103,15 @@ static void on_ready(karstd_exchange *exchange)
 
 /* A client that has left looks like one that has only closed its sending half, until something is
  * sent to it: then the first resets the connection, which ends its work. All responses start alike,
- * so the start of this one serves. */
+ * so the first bytes of this one serve, one at a time. */
 static void probe(http_client *self, karstd_output *output)
 {
-    if (!self->connection->peer_finished || self->sent_ahead > 0)
+    if (!self->connection->peer_finished || !self->is_probe_due ||
+        !KARSTD_RESPONSE_START[self->sent_ahead])
         return;
-    self->sent_ahead = 1;
-    karstd_output_add_bytes(output, KARSTD_RESPONSE_START, self->sent_ahead);
+    self->is_probe_due = false;
+    karstd_connection_set_deadline(self->connection, PROBE_MILLISECONDS << self->sent_ahead);
+    karstd_output_add_bytes(output, &KARSTD_RESPONSE_START[self->sent_ahead++], 1);
 }
 
 /* ---- Reading ---- */
@@ -137,6 +141,7 @@ static void on_whole(http_client *self)
         return;
     }
     self->phase = WAITING;
+    self->is_probe_due = true;
     if (!self->exchange.status)
         karstd_route_run(&self->exchange);
     if (!self->exchange.status)
@@ -229,7 +234,9 @@ static bool serve(void *state, karstd_output *output, size_t budget)
 static void expire(void *state)
 {
     http_client *self = state;
-    if (self->reader.has_begun && self->connection->sending.size == 0)
+    if (self->phase == WAITING && !self->exchange.status)
+        self->is_probe_due = true;
+    else if (self->phase < WAITING && self->reader.has_begun && self->connection->sending.size == 0)
         self->phase = TIMED_OUT;
     else
         karstd_connection_abort(self->connection);

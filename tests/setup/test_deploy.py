@@ -130,7 +130,9 @@ def test_the_image_and_the_manifest_agree_with_karstd(tmp_path):
     assert f"USER {template['spec']['securityContext']['runAsUser']}\n" in image
     assert container["image"] == "karst:" + run(BUILD / "karstd", "--version").split()[1]
     ports = {port["name"]: port["containerPort"] for port in container["ports"]}
-    assert container["livenessProbe"]["httpGet"] == {"path": "/healthz", "port": "http"}
+    assert container["livenessProbe"]["httpGet"] == {
+        "path": "/healthz", "port": "http",
+        "httpHeaders": [{"name": "Karst-Probe", "value": "liveness"}]}
     with serving(BUILD / "karstd", tmp_path) as (_, get):
         for probe in "startupProbe", "readinessProbe", "livenessProbe":
             assert get(container[probe]["httpGet"]["path"].lstrip("/"))
