@@ -16,11 +16,10 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wformat=2 -Wundef -Wno-missing-field-initializers
 KARST_CFLAGS := -std=c11 $(WARNINGS) -fPIC -fvisibility=hidden -I. -I$(BUILD)/gen
 # Outside the core there is POSIX, and the public headers find each other as when installed.
-HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib \
+HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib -Iclient-lib/local \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libpq 2>/dev/null))
 WIRE_PACKAGES := libprotobuf-c libzstd libsodium
-TOOL_PACKAGES := $(WIRE_PACKAGES) yaml-0.1 jansson
-RUNTIME_PACKAGES := $(TOOL_PACKAGES) libuv sqlite3
+RUNTIME_PACKAGES := $(WIRE_PACKAGES) yaml-0.1 jansson libuv sqlite3
 SERVER_PACKAGES := $(RUNTIME_PACKAGES) openssl libdeflate libpq
 # Debian 13 has llhttp as a library. Debian 12 has only its sources, which are compiled from there.
 ifeq ($(shell pkg-config --exists libllhttp 2>/dev/null && echo yes),yes)
@@ -47,10 +46,11 @@ POSTGRES := $(call objects,$(wildcard runtime/store/postgres*.c))
 RUNTIME := $(filter-out $(WIRE) $(POSTGRES), \
 	$(call objects,$(wildcard base/*.c proto/*/*.c runtime/*.c runtime/*/*.c)))
 CLIENT := $(call objects,$(wildcard client-lib/*.c))
+LOCAL := $(call objects,$(wildcard client-lib/local/*.c))
 CLI := $(call objects,$(wildcard tools/cli/*.c tools/cli/*/*.c))
 SERVER := $(call objects,$(wildcard server/*.c server/*/*.c)) $(POSTGRES) $(LLHTTP)
 EXAMPLES := $(patsubst client-lib/%.c,$(BUILD)/%,$(wildcard client-lib/examples/*.c))
-LIBRARIES := $(foreach name,karst karst-core,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
+LIBRARIES := $(foreach name,karst karst-core karst-local,$(BUILD)/lib$(name).a $(BUILD)/lib$(name).so)
 AMALGAM := $(BUILD)/amalgam
 GENERATED := $(addprefix $(BUILD)/gen/,proto/karst.pb-c.h cube_cases.h source_hash.h presets.inc)
 
@@ -94,7 +94,7 @@ install: default ## Copy programs, libraries and headers to DESTDIR and PREFIX (
 uninstall: ## Remove them again
 install uninstall:
 	@PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" DESTDIR="$(DESTDIR)" BUILD=$(BUILD) ABI=$(ABI) \
-		WIRE_PACKAGES='$(WIRE_PACKAGES)' deploy/install.sh $@
+		WIRE_PACKAGES='$(WIRE_PACKAGES)' RUNTIME_PACKAGES='$(RUNTIME_PACKAGES)' deploy/install.sh $@
 
 clean: ## Remove all that was built
 	rm -rf $(BUILD) $(JS)/dist $(JS)/src/gen
@@ -166,11 +166,12 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/settings | $(BUILD)/gen/proto/karst.pb-c.h
 	@mkdir -p $(@D)
 	$(compile) $(HOSTED_CFLAGS)
 
-# Libraries and programs. libkarst holds the core too, so a game links one or the other.
+# Libraries and programs. libkarst holds the core too, and libkarst-local holds libkarst, so a game
+# needs only one of the three.
 
 $(BUILD)/libkarst-core.a: $(CORE)
 $(BUILD)/libkarst.a: $(CLIENT) $(WIRE) $(CORE)
-$(BUILD)/obj/shared.a: $(RUNTIME) $(CLIENT) $(WIRE) $(CORE)
+$(BUILD)/libkarst-local.a: $(LOCAL) $(RUNTIME) $(CLIENT) $(WIRE) $(CORE)
 $(BUILD)/%.a:
 	rm -f $@
 	$(AR) qcs $@ $^
@@ -181,18 +182,26 @@ $(BUILD)/libkarst-core.so.$(ABI): $(CORE)
 $(BUILD)/libkarst.so.$(ABI): $(CLIENT) $(WIRE) $(CORE)
 	$(call link,$(WIRE_PACKAGES)) -shared -Wl,-soname,$(@F)
 
+# The runtime is bound to this library's own core, even if the program loads an older libkarst first.
+$(BUILD)/libkarst-local.so.$(ABI): $(LOCAL) $(CLIENT) $(WIRE) $(CORE) $(BUILD)/libkarst-local.a
+	$(call link,$(RUNTIME_PACKAGES)) -shared -Wl,-soname,$(@F),-Bsymbolic-functions
+
 $(BUILD)/%.so: $(BUILD)/%.so.$(ABI)
 	ln -sf $(<F) $@
 
-$(BUILD)/karstd: $(SERVER) $(BUILD)/obj/shared.a
+$(BUILD)/karstd: $(SERVER) $(BUILD)/libkarst-local.a
 	$(link_server)
 
-$(BUILD)/karst: $(CLI) $(BUILD)/obj/shared.a
-	$(call link,$(TOOL_PACKAGES) libpng)
+$(BUILD)/karst: $(CLI) $(BUILD)/libkarst-local.a
+	$(call link,$(RUNTIME_PACKAGES) libpng)
 
 $(BUILD)/examples/%: $(BUILD)/obj/client-lib/examples/%.o $(BUILD)/libkarst.a
 	@mkdir -p $(@D)
 	$(call link,$(WIRE_PACKAGES))
+
+$(BUILD)/examples/single_player: $(BUILD)/obj/client-lib/examples/single_player.o $(BUILD)/libkarst-local.a
+	@mkdir -p $(@D)
+	$(call link,$(RUNTIME_PACKAGES))
 
 include client-lib/js/js.mk tests/tests.mk tests/lint.mk tests/bench/bench.mk \
 	tests/determinism/determinism.mk

@@ -152,6 +152,7 @@ typedef struct karst_event {
 /* ---- The connection ---- */
 
 typedef struct karst_client karst_client;
+typedef struct karst_local karst_local; /* See karst_local.h. */
 
 typedef struct karst_client_def {
     uint32_t size;
@@ -167,6 +168,9 @@ typedef struct karst_client_def {
     /* The server's public key, as 64 hexadecimal digits. With it the connection is encrypted, and
      * nothing is sent to a server that cannot prove that it holds the private one. */
     const char *server_key;
+    /* If this is set, the client connects to that instance in this process, and not to a server.
+     * `timeout_ms`, `address`, `token` and `server_key` are then ignored. */
+    karst_local *local;
 } karst_client_def;
 
 /* Starts to connect. `def` may be NULL. An address that is malformed, unknown or unreachable is

@@ -16,6 +16,9 @@ enum {
     ARENA_MAX = 64 << 20
 };
 
+static const karst_transport TCP = {karst_socket_connect, karst_socket_send, karst_socket_receive,
+                                    karst_socket_sleep, karst_socket_close};
+
 void karst_link_lose(karst_link *link, karst_status status, const char *reason)
 {
     if (link->loss.status != KARST_OK)
@@ -24,7 +27,7 @@ void karst_link_lose(karst_link *link, karst_status status, const char *reason)
                link->welcomed ? "lost the connection to" : "cannot connect to", link->address,
                reason);
     if (link->socket)
-        karst_socket_close(link->socket);
+        link->transport->close(link->socket);
     link->socket = NULL;
 }
 
@@ -55,7 +58,7 @@ static void greet(karst_link *link, const karst_client_def *def)
     request.id = link->last_id = HELLO_ID;
     request.body_case = KARST__V1__REQUEST__BODY_HELLO;
     request.hello = &hello;
-    if (!link->is_encrypted &&
+    if (!def->local && !link->is_encrypted &&
         !karst_buffer_append(&link->out, KARST_PREAMBLE, KARST_PREAMBLE_SIZE))
         lose_for_memory(link);
     karst_link_send(link, &request);
@@ -82,15 +85,22 @@ static karst_status start_handshake(karst_link *link, const char *server_key)
 void karst_link_open(karst_link *link, const karst_client_def *def)
 {
     const char *text = def->address ? def->address : KARST_DEFAULT_ADDRESS;
-    (void)snprintf(link->address, sizeof link->address, "%s", text);
-    link->timeout_ms = def->timeout_ms ? def->timeout_ms : DEFAULT_TIMEOUT_MS;
-    link->last_tick = karst_system_now();
-    karst_address address;
-    if (karst_parse_address("the server's address", text, &address, &link->loss) != KARST_OK ||
-        (def->server_key && start_handshake(link, def->server_key) != KARST_OK))
-        return;
+    (void)snprintf(link->address, sizeof link->address, "%s",
+                   def->local ? "the local instance" : text);
     karst_problem problem;
-    link->socket = karst_socket_open(&address, &problem);
+    if (def->local) {
+        link->transport = karst_methods_of(def->local)->transport;
+        link->socket = karst_methods_of(def->local)->open(def->local, &problem);
+    } else {
+        link->timeout_ms = def->timeout_ms ? def->timeout_ms : DEFAULT_TIMEOUT_MS;
+        link->last_tick = karst_system_now();
+        karst_address address;
+        if (karst_parse_address("the server's address", text, &address, &link->loss) != KARST_OK ||
+            (def->server_key && start_handshake(link, def->server_key) != KARST_OK))
+            return;
+        link->transport = &TCP;
+        link->socket = karst_socket_open(&address, &problem);
+    }
     if (link->socket)
         greet(link, def);
     else
@@ -100,7 +110,7 @@ void karst_link_open(karst_link *link, const karst_client_def *def)
 void karst_link_free(karst_link *link)
 {
     if (link->socket)
-        karst_socket_close(link->socket);
+        link->transport->close(link->socket);
     karst_buffer_free(&link->out);
     karst_buffer_free(&link->in);
     karst_buffer_free(&link->sealed_out);
@@ -122,7 +132,7 @@ static uint64_t patience_ms(const karst_link *link)
  * game is not blamed on the server. */
 static uint64_t tick_max(const karst_link *link)
 {
-    return patience_ms(link) / 8 + 1;
+    return link->timeout_ms ? patience_ms(link) / 8 + 1 : UINT32_MAX;
 }
 
 static void ping(karst_link *link)
@@ -158,9 +168,9 @@ void karst_link_sleep(karst_link *link, uint64_t timeout_ms)
 {
     bool is_held_back = link->is_encrypted && !link->cipher.is_established;
     if (link->socket)
-        karst_socket_sleep(link->socket,
-                           link->sealed_out.size > 0 || (link->out.size > 0 && !is_held_back),
-                           (uint32_t)(timeout_ms < tick_max(link) ? timeout_ms : tick_max(link)));
+        link->transport->sleep(
+            link->socket, link->sealed_out.size > 0 || (link->out.size > 0 && !is_held_back),
+            (uint32_t)(timeout_ms < tick_max(link) ? timeout_ms : tick_max(link)));
 }
 
 /* ---- Bytes ---- */
@@ -197,7 +207,7 @@ static karst_status send_some(karst_link *link, karst_problem *problem)
     karst_buffer *out = link->is_encrypted ? &link->sealed_out : &link->out;
     if (out->size > 0)
         karst_buffer_consume(
-            out, karst_socket_send(link->socket, out->bytes, within_transfer(out->size)));
+            out, link->transport->send(link->socket, out->bytes, within_transfer(out->size)));
     return KARST_OK;
 }
 
@@ -228,7 +238,8 @@ static karst_status transfer(karst_link *link, size_t *received, karst_problem *
     uint8_t *room = karst_buffer_reserve(in, TRANSFER_MAX);
     if (!room)
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a reply");
-    karst_status status = karst_socket_receive(link->socket, room, TRANSFER_MAX, received, problem);
+    karst_status status =
+        link->transport->receive(link->socket, room, TRANSFER_MAX, received, problem);
     in->size += *received;
     return status == KARST_OK && link->is_encrypted ? decrypt(link, problem) : status;
 }
@@ -241,12 +252,12 @@ void karst_link_exchange(karst_link *link)
     size_t received = 0;
     karst_status status = KARST_OK;
     if (!link->connected)
-        status = karst_socket_connect(link->socket, &link->connected, &problem);
+        status = link->transport->connect(link->socket, &link->connected, &problem);
     if (link->connected)
         status = transfer(link, &received, &problem);
     if (status != KARST_OK)
         karst_link_lose(link, status, problem.message);
-    else
+    else if (link->timeout_ms)
         count_silence(link, received > 0 || karst_link_has_frame(link));
 }
 

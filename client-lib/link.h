@@ -4,6 +4,7 @@
 
 #include "client-lib/karst.h"
 #include "client-lib/system.h"
+#include "client-lib/transport.h"
 #include "proto/cipher.h"
 #include "proto/frame.h"
 
@@ -11,7 +12,8 @@
 #define KARST_ID_UNHEEDED (UINT64_C(1) << 63)
 
 typedef struct karst_link {
-    karst_socket *socket; /* NULL once lost. */
+    const karst_transport *transport;
+    void *socket; /* This is the transport's connection, or NULL once that is lost. */
     karst_problem loss;
     char address[288];
     bool connected, welcomed, pinged;
@@ -24,7 +26,7 @@ typedef struct karst_link {
     karst_cipher cipher;
     karst_buffer sealed_out, sealed_in; /* If so, these are what the socket carries. */
     karst_message_arena arena;
-    uint32_t timeout_ms;
+    uint32_t timeout_ms; /* It is 0 if the link never times out. */
     uint64_t silent_ms, last_tick;
 } karst_link;
 

@@ -6,6 +6,7 @@
 
 #include "client-lib/def.h"
 #include "client-lib/system.h"
+#include "client-lib/transport.h"
 
 enum {
     PAUSE_MIN_MS = 50,
@@ -30,6 +31,8 @@ karst_status karst_redial_init(karst_redial *redial, const karst_client_def *def
     owned = own_text(&copy.token) && owned;
     owned = own_text(&copy.server_key) && owned;
     redial->def = copy;
+    if (copy.local)
+        karst_methods_of(copy.local)->retain(copy.local);
     return owned ? KARST_OK : karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a client");
 }
 
@@ -40,6 +43,8 @@ void karst_redial_free(karst_redial *redial)
     free((void *)redial->def.name);
     free((void *)redial->def.token);
     free((void *)redial->def.server_key);
+    if (redial->def.local)
+        karst_methods_of(redial->def.local)->release(redial->def.local);
 }
 
 karst_status karst_redial_set_token(karst_redial *redial, const char *token)

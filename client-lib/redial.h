@@ -9,7 +9,7 @@
 
 typedef struct karst_redial {
     karst_client *client; /* NULL during a pause. */
-    karst_client_def def; /* Owns its texts. */
+    karst_client_def def; /* It owns its texts, and a reference to its local instance. */
     uint64_t next_try;
     uint64_t working_since; /* 0 until this client has succeeded. */
     uint32_t pause_ms;

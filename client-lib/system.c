@@ -17,7 +17,7 @@ enum {
 };
 
 /* A lookup cannot be interrupted, so its thread shares the socket and the last owner frees it. */
-struct karst_socket {
+typedef struct karst_socket {
     os_counter owners;
     os_counter looked_up; /* Hands the next two fields from the thread to the client. */
     int lookup_error;
@@ -26,7 +26,7 @@ struct karst_socket {
     const struct addrinfo *attempt;
     uint64_t attempt_began;
     os_socket descriptor;
-};
+} karst_socket;
 
 uint64_t karst_system_now(void)
 {
@@ -67,7 +67,7 @@ static OS_THREAD(look_up_name, argument)
     return 0;
 }
 
-karst_socket *karst_socket_open(const karst_address *address, karst_problem *problem)
+void *karst_socket_open(const karst_address *address, karst_problem *problem)
 {
     karst_socket *sock = calloc(1, sizeof *sock);
     int error = sock ? os_enter_network() : OS_NO_MEMORY;
@@ -96,8 +96,9 @@ static void end_attempt(karst_socket *sock)
     sock->descriptor = OS_NO_SOCKET;
 }
 
-void karst_socket_close(karst_socket *sock)
+void karst_socket_close(void *connection)
 {
+    karst_socket *sock = connection;
     end_attempt(sock);
     release(sock);
 }
@@ -129,8 +130,9 @@ static int check_attempt(const karst_socket *sock)
                : os_error();
 }
 
-karst_status karst_socket_connect(karst_socket *sock, bool *connected, karst_problem *problem)
+karst_status karst_socket_connect(void *connection, bool *connected, karst_problem *problem)
 {
+    karst_socket *sock = connection;
     *connected = false;
     if (os_add(&sock->looked_up, 0) == 0)
         return KARST_OK;
@@ -149,15 +151,17 @@ karst_status karst_socket_connect(karst_socket *sock, bool *connected, karst_pro
     }
 }
 
-size_t karst_socket_send(karst_socket *sock, const void *bytes, size_t size)
+size_t karst_socket_send(void *connection, const void *bytes, size_t size)
 {
+    karst_socket *sock = connection;
     int64_t sent = send(sock->descriptor, bytes, OS_SIZE(size), OS_NO_SIGNAL);
     return sent > 0 ? (size_t)sent : 0;
 }
 
-karst_status karst_socket_receive(karst_socket *sock, void *bytes, size_t capacity,
-                                  size_t *received, karst_problem *problem)
+karst_status karst_socket_receive(void *connection, void *bytes, size_t capacity, size_t *received,
+                                  karst_problem *problem)
 {
+    karst_socket *sock = connection;
     int64_t count = recv(sock->descriptor, bytes, OS_SIZE(capacity), 0);
     *received = count > 0 ? (size_t)count : 0;
     if (count == 0)
@@ -170,8 +174,9 @@ static int capped(uint32_t milliseconds)
     return milliseconds > INT_MAX ? INT_MAX : (int)milliseconds;
 }
 
-void karst_socket_sleep(karst_socket *sock, bool sending, uint32_t timeout_ms)
+void karst_socket_sleep(void *connection, bool sending, uint32_t timeout_ms)
 {
+    karst_socket *sock = connection;
     if (sock->descriptor == OS_NO_SOCKET)
         karst_system_sleep(timeout_ms < LOOKUP_NAP_MS ? timeout_ms : LOOKUP_NAP_MS);
     else

@@ -4,7 +4,8 @@ set -eu
 cd "$(dirname "$0")/.."
 
 action=${1:?run this through make install or make uninstall}
-: "${PREFIX:?}" "${BUILD:?}" "${ABI:?}" "${WIRE_PACKAGES:?}" "${LIBDIR:=$PREFIX/lib}" "${DESTDIR:=}"
+: "${PREFIX:?}" "${BUILD:?}" "${ABI:?}" "${WIRE_PACKAGES:?}" "${RUNTIME_PACKAGES:?}"
+: "${LIBDIR:=$PREFIX/lib}" "${DESTDIR:=}"
 version=$(sed -n 's/^#define KARST_VERSION "\(.*\)"/\1/p' core/karst_core.h)
 
 for folder in "$PREFIX" "$LIBDIR"; do
@@ -64,8 +65,8 @@ umask 022
 place "$PREFIX/libexec/karst/karstd" install -m 755 "$BUILD/karstd"
 place "$PREFIX/bin/karstd" ln -sf ../libexec/karst/karstd
 place "$PREFIX/bin/karst" install -m 755 "$BUILD/karst"
-for header in core/karst_*.h client-lib/karst*.h; do
-    place "$PREFIX/include/${header#*/}" install -m 644 "$header"
+for header in core/karst_*.h client-lib/karst*.h client-lib/local/karst_local.h; do
+    place "$PREFIX/include/${header##*/}" install -m 644 "$header"
 done
 place "$PREFIX/share/karst/karst.proto" install -m 644 proto/karst.proto
 for file in index.html viewer.js viewer.css karst.wasm; do
@@ -77,6 +78,9 @@ done
 # shellcheck disable=SC2086 # It is a list of names.
 library karst "Client of the Karst voxel tile server" \
     "$(pkg-config --static --libs $WIRE_PACKAGES) -lm -pthread"
+# shellcheck disable=SC2086 # It is a list of names.
+library karst-local "Karst within a game's own process, with libkarst" \
+    "$(pkg-config --static --libs $RUNTIME_PACKAGES) -lm -pthread"
 library karst-core "Deterministic integer voxel terrain" -lm
 
 for folder in "$DESTDIR$PREFIX/share/karst" "$DESTDIR$PREFIX/libexec/karst"; do

@@ -10,11 +10,14 @@
 enum {
     LEVEL = 1,
     /* A section this short does not earn its own entropy tables. */
-    LEAST_SECTION = 128
+    LEAST_SECTION = 128,
+    RAW_FRAME_HEADER = 9,
+    BLOCK_HEADER = 3
 };
 
 struct karst_codec {
     karst_isa isa;
+    bool skips_compression;
     karst_scratch *scratch;
     void *scratch_memory;
     ZSTD_CCtx *compressor;
@@ -53,6 +56,11 @@ void karst_codec_free(karst_codec *codec)
     ZSTD_freeDCtx(codec->decompressor);
     free(codec->scratch_memory);
     free(codec);
+}
+
+void karst_codec_skip_compression(karst_codec *codec)
+{
+    codec->skips_compression = true;
 }
 
 karst_scratch *karst_codec_scratch(karst_codec *codec)
@@ -146,10 +154,39 @@ karst_status karst_product_make(karst_codec *codec, const karst_plan *plan, kars
 
 /* ---- Sealing ---- */
 
+/* Writes a zstd frame of raw blocks (RFC 8878, section 3.1.1). libzstd has no call for that. */
+static karst_status frame_raw(karst_codec *codec, karst_bytes content, karst_bytes *frame)
+{
+    size_t blocks = content.size / ZSTD_BLOCKSIZE_MAX + 1;
+    uint8_t *start = karst_buffer_reserve(&codec->frame,
+                                          RAW_FRAME_HEADER + blocks * BLOCK_HEADER + content.size);
+    if (!start)
+        return KARST_ERR_NO_MEMORY;
+    karst_store32(start, ZSTD_MAGICNUMBER);
+    start[4] = 0xa0; /* The frame is a single segment, and its size follows in four bytes. */
+    karst_store32(start + 5, (uint32_t)content.size);
+    uint8_t *at = start + RAW_FRAME_HEADER;
+    size_t left = content.size;
+    do {
+        size_t size = left < ZSTD_BLOCKSIZE_MAX ? left : ZSTD_BLOCKSIZE_MAX;
+        size_t header = size << 3 | (size == left); /* The lowest bit marks the last block. */
+        karst_store16(at, (uint16_t)header);
+        at[2] = (uint8_t)(header >> 16);
+        if (size > 0)
+            memcpy(at + BLOCK_HEADER, content.bytes + content.size - left, size);
+        at += BLOCK_HEADER + size;
+        left -= size;
+    } while (left > 0);
+    *frame = (karst_bytes){start, (size_t)(at - start)};
+    return KARST_OK;
+}
+
 /* One frame, with a new block at each of the `cuts`; unused ones are 0. */
 static karst_status compress(karst_codec *codec, karst_bytes content,
                              const uint32_t cuts[KARST_PACKED_SECTIONS], karst_bytes *frame)
 {
+    if (codec->skips_compression)
+        return frame_raw(codec, content, frame);
     size_t capacity = ZSTD_compressBound(content.size) + (size_t)KARST_PACKED_SECTIONS * 8;
     ZSTD_outBuffer out = {karst_buffer_reserve(&codec->frame, capacity), capacity, 0};
     ZSTD_inBuffer in = {content.bytes, 0, 0};

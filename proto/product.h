@@ -32,6 +32,10 @@ typedef struct karst_codec karst_codec;
 karst_codec *karst_codec_new(karst_isa isa);
 void karst_codec_free(karst_codec *codec);
 
+/* Makes the codec write frames of raw blocks, for tiles that stay in this process. They cost only a
+ * copy, and every decoder takes them. */
+void karst_codec_skip_compression(karst_codec *codec);
+
 /* For the core's own calls, such as karst_tile_mesh. karst_product_make uses it too. */
 karst_scratch *karst_codec_scratch(karst_codec *codec);
 

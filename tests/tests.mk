@@ -39,7 +39,7 @@ test-tsan: SANITIZERS := thread
 test-tsan: NUMERIC_CFLAGS := -O3 -fno-math-errno -fno-sanitize=thread
 test-tsan: WATCHED := diff/%
 # It has nothing to find in tests that run on one thread, or that mostly keep one command busy.
-test-tsan: NARROWING := UNIT_NAMES='client scheduler runtime' \
+test-tsan: NARROWING := UNIT_NAMES='client local scheduler runtime' \
 	PYTEST_ARGS="-k 'not (test_verify or test_render or test_export or test_access or moves_as_one \
 	or test_compatibility or test_layouts or test_cli or test_encryption or test_streams or [postgres)'"
 SANITIZED_BUILD = --no-print-directory BUILD=$(BUILD)/$(SANITIZED) CC=clang CORE_CFLAGS= \
@@ -70,7 +70,7 @@ fuzz: ## Run each fuzzer for FUZZ_SECONDS; what breaks one is saved in build/asa
 fuzzers: $(FUZZERS) $(BUILD)/karstd $(BUILD)/karst $(BUILD)/gen/python/karst_pb2.py
 
 $(BUILD)/tests/fuzz/replies: WRAPS := -Wl,--wrap=karst_own_fingerprint
-$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/test-support.a $(BUILD)/obj/shared.a
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/test-support.a $(BUILD)/libkarst-local.a
 	@mkdir -p $(@D)
 	$(link_server) -fsanitize=fuzzer $(WRAPS)
 
@@ -80,7 +80,7 @@ test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py 
 $(BUILD)/tests/faulty/karst: $(CLI)
 $(BUILD)/tests/faulty/karstd: $(SERVER)
 $(BUILD)/tests/faulty/game_server: $(BUILD)/obj/client-lib/examples/game_server.o
-$(FAULTY): $(BUILD)/obj/tests/shims/one_bit.o $(BUILD)/obj/shared.a
+$(FAULTY): $(BUILD)/obj/tests/shims/one_bit.o $(BUILD)/libkarst-local.a
 	@mkdir -p $(@D)
 	$(call link_server,libpng) -Wl,--wrap=karst_tile_density
 
@@ -106,7 +106,7 @@ $(BUILD)/tests/unit/test_runtime: $(BUILD)/obj/tests/unit/test_runtime.o $(RUNTI
 	@mkdir -p $(@D)
 	$(call link,$(RUNTIME_PACKAGES) cmocka)
 
-$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/obj/test-support.a $(BUILD)/obj/shared.a
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/obj/test-support.a $(BUILD)/libkarst-local.a
 	@mkdir -p $(@D)
 	$(call link_server,cmocka)
 

@@ -2,6 +2,8 @@
 #ifndef KARST_RUNTIME_ENV_SETTINGS_H
 #define KARST_RUNTIME_ENV_SETTINGS_H
 
+#include <stdbool.h>
+
 #include "base/problem.h"
 #include "core/karst_edit.h"
 
@@ -45,7 +47,8 @@ enum {
 #define KARSTD_SETTING_FIELD(name, min, max, fallback, help) uint32_t name;
 typedef struct karstd_settings {
     KARSTD_SETTINGS(KARSTD_SETTING_FIELD)
-    karst_isa isa; /* The core's kernels use this instruction set. */
+    karst_isa isa;          /* The core's kernels use this instruction set. */
+    bool skips_compression; /* Tiles are zstd frames of raw blocks. */
 } karstd_settings;
 
 /* Returns the table's defaults, with the best instruction set of this processor. */

@@ -418,6 +418,8 @@ karstd_tiles *karstd_tiles_start(uv_loop_t *loop, karstd_env *env, karstd_databa
     for (worker *each = tiles->workers; each < tiles->workers + tiles->worker_count; each++) {
         each->tiles = tiles;
         each->maker = (karstd_maker){karstd_must(karst_codec_new(settings->isa)), disk, metrics};
+        if (settings->skips_compression)
+            karst_codec_skip_compression(each->maker.codec);
         each->shelf = (karstd_shelf){database->connect(database, true), settings->isa};
         karstd_must_succeed(uv_thread_create(&each->thread, work_until_stopped, each));
     }

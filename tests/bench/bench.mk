@@ -28,10 +28,10 @@ $(BUILD)/obj/%.o: %.cpp $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -O2 -fPIC -fvisibility=hidden -Wall -Wextra -I. -MMD -MP -c -o $@ $<
 
-$(BENCH)/stages.so: $(BENCH_OBJECTS) $(BUILD)/obj/shared.a
+$(BENCH)/stages.so: $(BENCH_OBJECTS) $(BUILD)/libkarst-local.a
 	@mkdir -p $(@D)
-	$(call link,$(TOOL_PACKAGES)) -shared -ldraco -lmeshoptimizer -lstdc++
+	$(call link,$(RUNTIME_PACKAGES)) -shared -ldraco -lmeshoptimizer -lstdc++
 
-$(BENCH_CLIENTS): $(BENCH)/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/shared.a
+$(BENCH_CLIENTS): $(BENCH)/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/libkarst-local.a
 	@mkdir -p $(@D)
 	$(call link,$(WIRE_PACKAGES))

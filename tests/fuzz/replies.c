@@ -21,38 +21,38 @@ void karst_system_sleep(uint32_t milliseconds)
     (void)milliseconds;
 }
 
-karst_socket *karst_socket_open(const karst_address *address, karst_problem *problem)
+void *karst_socket_open(const karst_address *address, karst_problem *problem)
 {
     (void)address;
     (void)problem;
-    return (karst_socket *)&unread;
+    return &unread;
 }
 
-void karst_socket_close(karst_socket *sock)
+void karst_socket_close(void *connection)
 {
-    (void)sock;
+    (void)connection;
 }
 
-karst_status karst_socket_connect(karst_socket *sock, bool *connected, karst_problem *problem)
+karst_status karst_socket_connect(void *connection, bool *connected, karst_problem *problem)
 {
-    (void)sock;
+    (void)connection;
     (void)problem;
     *connected = true;
     return KARST_OK;
 }
 
-size_t karst_socket_send(karst_socket *sock, const void *bytes, size_t size)
+size_t karst_socket_send(void *connection, const void *bytes, size_t size)
 {
-    (void)sock;
+    (void)connection;
     fuzz_touch(bytes, size);
     return size;
 }
 
 /* A frame at a time, so that the client can send what the next one answers. */
-karst_status karst_socket_receive(karst_socket *sock, void *bytes, size_t capacity,
-                                  size_t *received, karst_problem *problem)
+karst_status karst_socket_receive(void *connection, void *bytes, size_t capacity, size_t *received,
+                                  karst_problem *problem)
 {
-    (void)sock;
+    (void)connection;
     size_t frame = unread.size < 2 ? unread.size : 4U + unread.bytes[0] + 256U * unread.bytes[1];
     *received = frame < unread.size ? frame : unread.size;
     *received = *received < capacity ? *received : capacity;
@@ -61,9 +61,9 @@ karst_status karst_socket_receive(karst_socket *sock, void *bytes, size_t capaci
     return *received ? KARST_OK : karst_fail(problem, KARST_ERR_CONNECTION, "the end");
 }
 
-void karst_socket_sleep(karst_socket *sock, bool sending, uint32_t timeout_ms)
+void karst_socket_sleep(void *connection, bool sending, uint32_t timeout_ms)
 {
-    (void)sock;
+    (void)connection;
     (void)sending;
     (void)timeout_ms;
 }

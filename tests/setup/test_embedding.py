@@ -24,7 +24,7 @@ def faults_of(source):
         or (row[6] == "*UND*" and UNWELCOME.fullmatch(row[0])))}
 
 
-@pytest.mark.parametrize("folder", ["base", "runtime"])
+@pytest.mark.parametrize("folder", ["base", "runtime", "client-lib/local"])
 def test_there_is_no_global_state_printing_or_signal(folder):
     found = {source.name: faults_of(source) for source in (ROOT / folder).rglob("*.c")}
     assert found

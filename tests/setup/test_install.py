@@ -17,15 +17,16 @@ ENVIRONMENT = {"PATH": os.environ["PATH"]}
 
 CORE_HEADERS = sorted(path.name for path in (ROOT / "core").glob("karst_*.h"))
 HEADERS = [*sorted(path.name for path in (ROOT / "client-lib").glob("karst*.h")), *CORE_HEADERS]
+LOCAL_HEADERS = ["karst_local.h", *HEADERS]
+LIBRARIES = {"karst": HEADERS, "karst-core": CORE_HEADERS, "karst-local": LOCAL_HEADERS}
 FILES = {
     "bin/karst",
     "bin/karstd",
     "libexec/karst/karstd",
-    *(f"include/{header}" for header in HEADERS),
+    *(f"include/{header}" for header in LOCAL_HEADERS),
     "share/karst/karst.proto",
-    *(f"lib/lib{name}.{end}" for name in ("karst", "karst-core") for end in ("a", "so", "so.0")),
-    "lib/pkgconfig/karst.pc",
-    "lib/pkgconfig/karst-core.pc",
+    *(f"lib/lib{name}.{end}" for name in LIBRARIES for end in ("a", "so", "so.0")),
+    *(f"lib/pkgconfig/{name}.pc" for name in LIBRARIES),
 }
 
 CORE_USER = """
@@ -171,30 +172,55 @@ def test_the_core_stands_alone(built, tmp_path, static):
     assert build_and_run(built, source, "karst-core", static) == f"{version} 8"
 
 
-@pytest.mark.parametrize("header", HEADERS)
+@pytest.mark.parametrize("header", LOCAL_HEADERS)
 def test_the_headers_work_in_cpp(built, tmp_path, header):
     source = tmp_path / "user.cpp"
     # Linking fails for a function that is declared outside `extern "C"`.
     uses = "".join(f"auto *use_{name} = &{name};\n" for name in declared_in(built, [header]))
     source.write_text(f"#include <{header}>\n{uses}int main() {{}}\n")
     strict = "-std=c++11 -Wall -Wextra -Wpedantic -Wold-style-cast -Werror".split()
-    flags = pkg_config(built, "--cflags", "--libs", "karst")
+    flags = pkg_config(built, "--cflags", "--libs", "karst" if header in HEADERS else "karst-local")
     run("g++", *strict, source, "-o", tmp_path / "user", *flags)
 
 
-@pytest.mark.parametrize("name, headers", [("karst", HEADERS), ("karst-core", CORE_HEADERS)])
+@pytest.mark.parametrize("name, headers", LIBRARIES.items())
 def test_the_public_functions_are_all_that_is_exported(built, name, headers):
     assert symbols(built, name, "--defined-only") == declared_in(built, headers)
 
 
-def test_libkarst_cannot_print_exit_or_touch_signals(built):
-    imported = symbols(built, "karst", "--undefined-only")
+# The runtime aborts if even a small allocation fails, as libuv does.
+@pytest.mark.parametrize("name, excused", [("karst", set()), ("karst-local", {"abort"})])
+def test_the_libraries_cannot_print_exit_or_touch_signals(built, name, excused):
+    imported = symbols(built, name, "--undefined-only") - excused
     assert "malloc" in imported
     printing = r"v?[fd]?printf|f?puts|f?putc|putchar|fwrite|perror|v?syslog|v?warnx?|stdout|stderr"
     exiting = r"(quick_|at)?[eE]xit|abort|assert_fail|v?errx?|error"
-    signals = r"(sysv_|bsd_)?signal|sigaction|sigprocmask|raise|kill|alarm"
+    signals = r"(sysv_|bsd_)?signal|sigaction|sigprocmask|raise|kill|alarm|uv_signal_.*"
     forbidden = re.compile(f"_*({printing}|{exiting}|{signals})(_chk|_unlocked)?")
     assert [name for name in imported if forbidden.fullmatch(name)] == []
+
+
+def test_the_libraries_link_only_what_they_need(built):
+    def needed(name):
+        listing = run("readelf", "--dynamic", built.prefix / f"lib/lib{name}.so")
+        return set(re.findall(r"NEEDED.*\[lib(.*?)[-.\d]*\.so", listing)) - {"c", "m"}
+
+    assert needed("karst") == {"protobuf-c", "zstd", "sodium"}
+    assert needed("karst-local") == needed("karst") | {"yaml", "jansson", "uv", "sqlite"}
+
+
+@pytest.mark.parametrize("libraries", [
+    "karst-local", "karst karst-local", "karst-local karst", "-static karst-local",
+    "-static karst karst-local", ":libkarst.a karst-local", "karst :libkarst-local.a"])
+def test_the_single_player_example_links_with_either_library_or_both(built, tmp_path, libraries):
+    flags = [name if name == "-static" else f"-l{name}" for name in libraries.split()]
+    beneath = [flag for flag in pkg_config(built, "--static", "--cflags", "--libs", "karst-local")
+               if flag != "-lkarst-local"]
+    run("gcc", ROOT / "client-lib/examples/single_player.c", "-o", tmp_path / "game", *flags,
+        *beneath)
+    # This build is not optimised, so a folder that cannot be made keeps the run short.
+    result = attempt(tmp_path / "game", "/dev/null/save", LD_LIBRARY_PATH=str(built.prefix / "lib"))
+    assert result.returncode == 1 and "cannot create the data folder" in result.stderr
 
 
 def test_the_core_imports_only_memory_string_and_square_root_functions(built):

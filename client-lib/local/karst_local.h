@@ -1,0 +1,96 @@
+/* libkarst-local: all of Karst within your own process, with no server and no socket.
+ *
+ * Open an instance, and name it as `local` in a karst_client_def. Clients, streams and feeds then
+ * work as they do with karstd. docs/local.md says when to choose this, and how to save.
+ *
+ * The library holds libkarst too. It has no global state, prints nothing and touches no signal, so
+ * any number of instances may be open at once. Its structs follow the rules of karst.h. */
+#ifndef KARST_LOCAL_H
+#define KARST_LOCAL_H
+
+#include "karst.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A function that fails writes the cause here, unless it was given NULL. This never grows. */
+typedef struct karst_local_error {
+    uint32_t line, column; /* These place a fault in a layout, from 1. Otherwise they are 0. */
+    char message[512];     /* This is one line of UTF-8, without the line and column. */
+} karst_local_error;
+
+/* ---- Instances ---- */
+
+typedef int32_t karst_log_level;
+enum {
+    KARST_LOG_ERROR = 1,
+    KARST_LOG_WARNING,
+    KARST_LOG_INFO,
+    KARST_LOG_DEBUG
+};
+
+typedef struct karst_local_def {
+    uint32_t size;
+    /* This many threads make tiles and answers. The default is one less than the CPUs, and at least
+     * one. Two more threads, which mostly sleep, serve the clients and write the edits. */
+    uint32_t workers;
+    /* The worlds are kept in this data folder, whose path is UTF-8. With NULL they are kept in
+     * memory until the instance closes, and no file is touched. */
+    const char *folder;
+    uint32_t must_exist; /* With 1, a folder that holds no worlds.db is refused, and not created. */
+    uint32_t memory_mb;  /* The caches of tiles and edits keep this many MiB. The default is 128. */
+    /* With 0, no tile is compressed or kept on disk. Otherwise the folder's cache.db may grow to
+     * this many MiB, as with karstd. That takes a thread more, and closing waits for its writes. */
+    uint32_t disk_cache_mb;
+    karst_log_level log_level; /* Finer entries are dropped. The default is KARST_LOG_WARNING. */
+    /* Any of the instance's threads may call this, and several at once, until karst_local_close
+     * returns. It must not call the instance. The message is one line of UTF-8. */
+    void (*log)(void *context, karst_log_level level, const char *message);
+    void *log_context;
+    /* This names a server whose worlds to follow. Anything but NULL is KARST_ERR_UNSUPPORTED. */
+    const karst_client_def *upstream;
+} karst_local_def;
+
+/* Locks and opens the folder, and starts the threads. `def` may be NULL. KARST_ERR_CONFLICT says
+ * that karstd or another instance has the folder, and KARST_ERR_STORAGE that it cannot be used. */
+KARST_API karst_status karst_local_open(const karst_local_def *def, karst_local **local,
+                                        karst_local_error *error);
+
+/* Drops unfinished work, joins the threads and unlocks the folder. NULL is fine. Every edit that
+ * was answered is already on disk. Clients, streams and feeds may outlive the instance, also on
+ * other threads: they lose their connection as if a server had stopped, and are freed as usual. */
+KARST_API void karst_local_close(karst_local *local);
+
+/* ---- Layouts ----
+ *
+ * These functions need no instance, and any thread may call them. */
+
+typedef struct karst_layout_def {
+    uint32_t size;
+    uint32_t text_size;
+    const void *text;   /* This is YAML or JSON, of at most 256 KiB. */
+    const char *preset; /* This stands in place of a text. With neither, the default is taken. */
+} karst_layout_def;
+
+/* The recipe is for karst_create_world_def and karst_plan_init. */
+typedef struct karst_compiled_layout {
+    const uint8_t *recipe;
+    uint32_t recipe_size;
+} karst_compiled_layout;
+
+/* Stops at the first fault, with KARST_ERR_BAD_LAYOUT and its line and column. */
+KARST_API karst_status karst_local_compile(const karst_layout_def *def,
+                                           karst_compiled_layout **layout,
+                                           karst_local_error *error);
+KARST_API void karst_compiled_layout_free(karst_compiled_layout *layout);
+
+/* These list the presets as static strings, and return NULL past the last. */
+KARST_API const char *karst_local_preset_name(uint32_t index);
+KARST_API const char *karst_local_preset_description(uint32_t index);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
