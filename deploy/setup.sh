@@ -46,6 +46,7 @@ packages_of() {
             python3-dissononce python3-cryptography python3-psycopg2 python3-yaml openssl curl git \
             dpkg-dev systemd docker-compose
         command -v chromium >/dev/null || echo chromium
+        command -v javac >/dev/null || echo default-jdk-headless
         ;;
     sanitize)
         echo clang libclang-rt-dev llvm

@@ -1,6 +1,7 @@
 """The rows. To add some, write a function that yields them and mark it with @group."""
 
 import itertools
+import socket
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -220,7 +221,42 @@ def cached(bench: Bench) -> Iterator[Row]:
     nginx = max(sample.amount for sample in peers)
     yield Row("Cached tiles over TCP", "/s", tcp.amount, "nginx", nginx, target=("≥", 1))
     yield Row("Cached tiles over TCP, in batches", "/s", batched.amount, "nginx", nginx)
-    yield Row("Cached tiles over HTTP", "/s", http.amount, "nginx", nginx, target=("≥", 0.3))
+    yield Row("Cached tiles over HTTP", "/s", http.amount, "nginx", nginx, target=("≥", 1))
+
+
+def idle_connection_kib(bench: Bench, kind: str) -> float:
+    """Resident memory for each connection that has asked once, and then stays silent."""
+    count = 900  # This fits the usual limit on open files.
+    head = b"GET /v1/worlds/demo/tiles/0/0/0/0.tile HTTP/1.1\r\nHost: localhost\r\n"
+    asked, answer = head + b"\r\n", b"200 OK"
+    if kind == "WebSocket":
+        # After the handshake comes one masked message, which holds a Hello of version 1.
+        asked = (b"GET /v1/socket HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\n"
+                 b"Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+                 b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
+                 b"\x82\x8c\0\0\0\0" b"\x08\0\0\0\x08\x01\x12\x04\x08\x01\x10\x01")
+        answer = b"\r\n\r\n\x82"
+    with ExitStack() as stack:
+        server = stack.enter_context(
+            servers.karstd(bench.build, f"--address-connections={2 * count}", one_cpu=False))
+
+        def connect() -> None:
+            link = stack.enter_context(
+                socket.create_connection(("127.0.0.1", server.http_port), servers.PATIENCE))
+            link.sendall(asked)
+            received = b""
+            while answer not in received:
+                more = link.recv(1 << 16)
+                require(bool(more), f"an idle {kind} connection was closed")
+                received += more
+
+        connect()
+        before = server.memory_mib("VmRSS")
+        for _ in range(count):
+            connect()
+        grown = server.memory_mib("VmRSS") - before
+        require(server.metrics()["http_connections"] > count, "connections did not stay open")
+    return grown * 1024 / count
 
 
 @group
@@ -228,6 +264,10 @@ def memory(bench: Bench) -> Iterator[Row]:
     with servers.karstd(bench.build, one_cpu=False) as server:
         time.sleep(1)
         yield Row("Memory when idle", "MiB", server.memory_mib("VmRSS"), target=("<", 20))
+
+    for kind in "HTTP", "WebSocket":
+        yield Row(f"An idle {kind} connection", "KiB", idle_connection_kib(bench, kind),
+                  target=("≤", 8))
 
     cap = 64
     with servers.karstd(bench.build, "--memory-cache-mb", str(cap), one_cpu=False) as server:

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytest
-from clustering import cluster, new_database
+from clustering import cluster, new_database, nginx_edge
 from digging import any_stroke, edit, head, history, stroke, try_edit
 from google.protobuf.message import DecodeError
 from harness import BUILD, FULL, PATIENCE, ROOT, Link, Web, karst_json, pb, wait_until
@@ -124,24 +124,8 @@ def test_tiles_are_spread_over_the_nodes_and_each_is_made_once(nodes):
 @pytest.fixture
 def edge(start_guarded, tmp_path):
     server = start_guarded("--public-worlds", "demo", "--edge-seconds", 1)
-    port = cluster.free_port()
-    site = (ROOT / "deploy/nginx.conf").read_text()
-    for theirs, ours in [("/var/cache/nginx/karst", "cache"), ("8080", f"127.0.0.1:{port}"),
-                         ("haproxy:7701", f"127.0.0.1:{server.http_port}")]:
-        site = site.replace(theirs, ours)
-    temporary = "".join(f"{kind}_temp_path temp;"
-                        for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (tmp_path / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid pid; {'user root;' * (os.geteuid() == 0)} events {{}}"
-        f"http {{ access_log off; {temporary} {site} }}")
-    command = [cluster.UNPACKED / "nginx/usr/sbin/nginx", "-p", tmp_path, "-c", "nginx.conf",
-               "-e", "log"]
-    with subprocess.Popen(command) as nginx:
-        try:
-            cluster.await_start(nginx, lambda: cluster.answers(port), tmp_path / "log")
-            yield server, Web(port)
-        finally:
-            nginx.kill()
+    with nginx_edge(tmp_path, server.http_port) as port:
+        yield server, Web(port)
 
 
 def test_the_edge_keeps_public_tiles_briefly_and_private_ones_never(edge, signer):
@@ -164,6 +148,23 @@ def test_the_edge_keeps_public_tiles_briefly_and_private_ones_never(edge, signer
     for _ in range(2):
         assert get("secret", **signer.header()).headers["Karst-Edge"] == "MISS"
     assert get("secret").status == 401
+
+
+def test_the_edge_gives_no_tile_of_a_deleted_world_to_a_client_that_names_the_new_one(
+        start, tmp_path):
+    server = start("--edge-seconds", 600)
+    path = "/v1/worlds/w/tiles/0/0/0/0.brick"
+    with nginx_edge(tmp_path, server.http_port) as port:
+        web = Web(port)
+        old = web.json("PUT", "/v1/worlds/w?seed=1&preset=noise", status=201)["id"]
+        stale = web.http("GET", f"{path}?world_id={old}").body
+        assert web.http("GET", path).body == stale
+        assert web.http("DELETE", "/v1/worlds/w").status == 204
+        new = web.json("PUT", "/v1/worlds/w?seed=2&preset=noise", status=201)["id"]
+        assert web.http("GET", path).body == stale
+        assert web.http("GET", f"{path}?world_id={new}").body == server.http("GET", path).body != stale
+        uncached = web.json("GET", f"{path}?min_revision=0&world_id={old}", status=409)
+        assert uncached["error"]["code"] == "diverged"
 
 
 def test_make_cluster_serves_until_it_is_stopped():

@@ -1,5 +1,6 @@
 """The HTTP routes."""
 
+import gzip
 import http.client
 import json
 import socket
@@ -7,6 +8,7 @@ import socket
 import pytest
 import zstandard
 from harness import PATIENCE, content_of, hash_of, pb
+from raw_http import DIG
 
 pytestmark = pytest.mark.any_store
 
@@ -125,3 +127,50 @@ def test_the_viewer_is_served_or_else_a_page_that_says_how_to_get_it(start, tmp_
     assert whole.http("GET", "/viewer/karst.wasm").headers["Content-Type"] == "application/wasm"
     assert whole.http("GET", "/viewer/karstd").status == 404
     assert b"make viewer" in bare.http("GET", "/").body
+
+
+DECODERS = {None: bytes, "gzip": gzip.decompress,
+            "zstd": zstandard.ZstdDecompressor().decompress}
+OFFERS = {"identity": None, "br": None, "gzip": "gzip", "GZip, deflate": "gzip", "zstd": "zstd",
+          "gzip, deflate, br, zstd": "zstd", "zstd;q=0, gzip": "gzip", "gzip;q=0": None}
+
+
+@pytest.mark.parametrize("path", [
+    *(f"/v1/worlds/noise/tiles/0/5/5/0.{kind}" for kind in ("glb", "tile", "brick")),
+    "/viewer/viewer.js"])
+def test_content_is_compressed_as_offered_and_only_once(server, path):
+    def offer_each():
+        for offer, encoding in OFFERS.items():
+            reply = server.http("GET", path, Accept_Encoding=offer)
+            assert (reply.status, reply.headers["Content-Encoding"]) == (200, encoding), offer
+            assert reply.headers.get_all("Vary") == ["Accept-Encoding"]
+            assert DECODERS[encoding](reply.body) == plain
+            assert not encoding or len(reply.body) < len(plain)
+
+    def work():
+        return [server.metric(f'stage_seconds_count{{stage="{stage}"}}')
+                for stage in ("seal", "decompress")]
+
+    generated = server.metric("tiles_generated_total")
+    plain = server.http("GET", path).body
+    offer_each()
+    before = work()
+    offer_each()
+    assert work() == before and server.metric("tiles_generated_total") <= generated + 1
+
+
+def test_every_use_of_a_world_may_name_its_id(start):
+    server = start()
+    old = server.json("PUT", "/v1/worlds/w?seed=1", status=201)["id"]
+    server.http("DELETE", "/v1/worlds/w")
+    new = server.json("PUT", "/v1/worlds/w?seed=1", status=201)["id"]
+    ray = json.dumps({"queries": [{"kind": "point", "position": [0, 0, 0]}]})
+    for path, body in [("?", None), ("/tiles/0/0/0/0.tile?", None), ("/edits?", None),
+                       ("/props?from=0,0,0&to=9,9,9&", None), ("/queries?", ray),
+                       ("/manifest?from=0,0,0&to=9,9,9&", None), ("/edits?", DIG)]:
+        method, url = "POST" if body else "GET", f"/v1/worlds/w{path}world_id="
+        assert server.json(method, url + old, body, status=409)["error"]["code"] == "diverged"
+        for malformed in "", new[:-2], new + "00", "g" * 32:
+            assert "world_id" in server.json(method, url + malformed, body, 400)["error"]["message"]
+        assert server.http(method, url + new.upper(), body).status == 200, path
+    assert server.json("GET", "/v1/worlds/w")["revision"] == 1

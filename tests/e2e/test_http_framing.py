@@ -346,7 +346,7 @@ def test_work_is_dropped_for_a_client_that_left_but_not_for_one_that_half_closed
     server = start("--workers", 1, "--query-work", 1 << 24)
     rays = json.dumps({"queries": [
         {"kind": "ray", "position": [0, row, 80], "direction": [1, 0, 0], "distance": 4096}
-        for row in range(999)]}).encode()
+        for row in range(30)]}).encode()
     places = itertools.count()
 
     def is_dropped(leave):
@@ -354,7 +354,7 @@ def test_work_is_dropped_for_a_client_that_left_but_not_for_one_that_half_closed
         before = server.metric("tiles_cancelled_total")
         with ExitStack() as stack:
             hogs = [stack.enter_context(Raw(server.http_port)).send(
-                request("/v1/worlds/demo/queries", body=rays)) for _ in range(12)]
+                request("/v1/worlds/demo/queries", body=rays)) for _ in range(8)]
             with Raw(server.http_port) as web:
                 leave(web, next(places))
             with Raw(server.http_port) as staying:

@@ -116,6 +116,17 @@ def test_a_node_that_has_heard_nothing_still_answers_rightly(node, url):
     wait_until(lambda: other.metric("worlds") == 1)
 
 
+def test_a_node_that_has_not_heard_of_a_new_world_serves_it_by_its_id(node, url):
+    here, there = node("a"), node("b")
+    old = here.json("PUT", "/v1/worlds/w?seed=1", status=201)["id"]
+    assert there.json("GET", f"/v1/worlds/w?world_id={old}")["seed"] == "1"
+    sql(url, DEAF)
+    here.http("DELETE", "/v1/worlds/w")
+    new = here.json("PUT", "/v1/worlds/w?seed=2", status=201)["id"]
+    assert there.json("GET", f"/v1/worlds/w?world_id={new}")["seed"] == "2"
+    assert there.http("GET", f"/v1/worlds/w?world_id={old}").status == 409
+
+
 @pytest.mark.parametrize("has_old_parts", [True, False])
 def test_a_node_that_falls_behind_a_checkpoint_catches_up(node, url, has_old_parts):
     chance = random.Random(1)

@@ -9,6 +9,7 @@
 #include "proto/product.h"
 #include "proto/terrain.h"
 #include "runtime/layout/layout.h"
+#include "runtime/runtime.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -29,6 +30,20 @@ static inline const karst_plan *fuzz_plan(void)
     karst_buffer_free(&recipe);
     assert(terrain);
     return terrain->plan;
+}
+
+/* Describes a runtime in memory, whose limits are so low that every input is done quickly. */
+static inline karstd_runtime_def fuzz_runtime_def(karstd_settings settings)
+{
+    karstd_runtime_def def = karstd_runtime_def_default();
+    def.settings = settings;
+    def.settings.workers = 1;
+    def.settings.max_worlds = def.settings.tiles_at_once = 4;
+    def.settings.view_tiles = 1024;
+    def.settings.query_work = 256;
+    def.settings.edit_cache_mb = def.settings.memory_cache_mb = 8;
+    def.settings.edit_volume = 200000;
+    return def;
 }
 
 /* The input with a NUL after it, for free(). */

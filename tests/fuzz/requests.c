@@ -12,13 +12,7 @@ static karstd_runtime *start(void)
     static karstd_runtime runtime;
     if (runtime.worlds)
         return &runtime;
-    karstd_runtime_def def = karstd_runtime_def_default();
-    def.settings.workers = 1;
-    def.settings.max_worlds = def.settings.tiles_at_once = 4;
-    def.settings.view_tiles = 1024;
-    def.settings.query_work = 256;
-    def.settings.edit_cache_mb = def.settings.memory_cache_mb = 8;
-    def.settings.edit_volume = 200000;
+    karstd_runtime_def def = fuzz_runtime_def(karstd_runtime_def_default().settings);
     karstd_must_succeed(
         karstd_runtime_open(&runtime, uv_default_loop(), &def, &(karst_problem){0}));
     return &runtime;

@@ -12,6 +12,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 from digging import edit, stroke  # noqa: E402
 from harness import (BUILD, PREAMBLE, ROOT, Server, content_of, frame, karst_json,  # noqa: E402
                      pb, run)
+from raw_http import (BINARY, CLOSE, CONTINUATION, DIG, EDITS, HANDSHAKE, PING,  # noqa: E402
+                      chunked, lines, request, ws_frame)
 from securing import NOISE_PREAMBLE, Signer, record  # noqa: E402
 
 SECONDS = int(os.environ.get("KARST_FUZZ_SECONDS", 2))
@@ -38,6 +40,26 @@ def requests(world):
 
 def conversation(*bodies):
     return b"".join(frame(pb.Request(id=n, **body)) for n, body in enumerate([HELLO, *bodies], 1))
+
+
+def connection_seeds():
+    world, region = "/v1/worlds/demo", "?from=0,0,0&to=9,9,9"
+    for path in ["/", "/metrics", "/v1/worlds", f"{world}?world_id={'0' * 32}&min_revision=0",
+                 f"{world}/props{region}", f"{world}/manifest{region}", f"{EDITS}?after=0&limit=1",
+                 f"http://localhost{world}/tiles/0/0/0/0.glb?skirts=all"]:
+        yield request(path, "Accept-Encoding: gzip", 'If-None-Match: "a"',
+                      "Origin: http://o.example") + request(path, method="HEAD")
+    yield request(EDITS, "Expect: 100-continue", "Authorization: Bearer a", body=DIG)
+    yield chunked(f"{world}/queries", [b'{"queries": [{"kind": "point", ', b'"position": [0, 0, 0]}]}'],
+                  trailers=["A: b"], extension=b";a=b")
+    yield (request("/v1/worlds/a?seed=1&preset=noise", method="PUT") +
+           request("/v1/worlds/a", method="DELETE") + lines("OPTIONS * HTTP/1.0"))
+    for body in requests("demo"):
+        # A mask of zeros leaves the messages readable, so that mutations of them are useful.
+        talk, clear = conversation(body), {"mask": bytes(4)}
+        yield (request("/v1/socket", *HANDSHAKE) + ws_frame(BINARY, talk[:9], False, **clear) +
+               ws_frame(PING, b"a", **clear) + ws_frame(CONTINUATION, talk[9:], **clear) +
+               ws_frame(CLOSE, b"\3\xe8bye", **clear))
 
 
 def as_reply(reply, number):
@@ -75,6 +97,7 @@ def seeds(tmp_path_factory):
     file = (folder / "w.karst").read_bytes()
     held = pb.HeldTiles(keys=[0, 0, 0, 0], hashes=[5], sizes=[9], skirts=b"\1")
     yield {
+        "connections": [piece + seed for seed in connection_seeds() for piece in (b"\0", b"\7")],
         "frames": [PREAMBLE + conversation(), NOISE_PREAMBLE + record(bytes(range(48)))],
         "requests": [conversation(body) for body in requests("demo")] + [
             conversation({"open_view": pb.OpenView(world="demo", camera=TINY, held=held)},
