@@ -162,7 +162,8 @@ def test_the_edge_gives_no_tile_of_a_deleted_world_to_a_client_that_names_the_ne
         assert web.http("DELETE", "/v1/worlds/w").status == 204
         new = web.json("PUT", "/v1/worlds/w?seed=2&preset=noise", status=201)["id"]
         assert web.http("GET", path).body == stale
-        assert web.http("GET", f"{path}?world_id={new}").body == server.http("GET", path).body != stale
+        named = web.http("GET", f"{path}?world_id={new}").body
+        assert named == server.http("GET", path).body != stale
         uncached = web.json("GET", f"{path}?min_revision=0&world_id={old}", status=409)
         assert uncached["error"]["code"] == "diverged"
 

@@ -248,7 +248,8 @@ def test_targets_and_hosts(server, first_line, host, status):
 def test_http_1_0_closes_unless_asked_not_to(server):
     with Raw(server.http_port) as web:
         kept = web.send(lines("GET /healthz HTTP/1.0", "Connection: Keep-Alive")).reply()
-        last = web.send(lines(f"POST {EDITS} HTTP/1.0", "Expect: 100-continue", LENGTH), DIG).reply()
+        web.send(lines(f"POST {EDITS} HTTP/1.0", "Expect: 100-continue", LENGTH), DIG)
+        last = web.reply()
         assert [(each.status, each["Connection"]) for each in (kept, last)] == [
             (200, "keep-alive"), (200, "close")]
         assert web.has_ended()

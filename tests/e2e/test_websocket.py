@@ -139,7 +139,8 @@ def test_a_client_that_never_reads_is_held_up_and_then_let_go(start):
 def test_the_handshake_is_checked(server, path, changes, status):
     headers = dict(enumerate(HANDSHAKE)) | changes
     with Raw(server.http_port) as web:
-        reply = web.send(request(path, *headers.values(), "Sec-WebSocket-Protocol: a, http")).reply()
+        web.send(request(path, *headers.values(), "Sec-WebSocket-Protocol: a, http"))
+        reply = web.reply()
         assert reply.status == status
         assert reply["Sec-WebSocket-Version"] == ("13" if status == 426 else None)
         assert reply["Sec-WebSocket-Protocol"] == ("http" if status == 101 else None)

@@ -50,8 +50,8 @@ def connection_seeds():
         yield request(path, "Accept-Encoding: gzip", 'If-None-Match: "a"',
                       "Origin: http://o.example") + request(path, method="HEAD")
     yield request(EDITS, "Expect: 100-continue", "Authorization: Bearer a", body=DIG)
-    yield chunked(f"{world}/queries", [b'{"queries": [{"kind": "point", ', b'"position": [0, 0, 0]}]}'],
-                  trailers=["A: b"], extension=b";a=b")
+    pieces = [b'{"queries": [{"kind": "point", ', b'"position": [0, 0, 0]}]}']
+    yield chunked(f"{world}/queries", pieces, trailers=["A: b"], extension=b";a=b")
     yield (request("/v1/worlds/a?seed=1&preset=noise", method="PUT") +
            request("/v1/worlds/a", method="DELETE") + lines("OPTIONS * HTTP/1.0"))
     for body in requests("demo"):
