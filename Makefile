@@ -40,7 +40,7 @@ PARALLEL = --no-print-directory --output-sync $(if $(filter -j%,$(MAKEFLAGS)),,-
 
 CORE := $(call objects,$(filter-out core/mesh/make_cases.c,$(wildcard core/*.c core/*/*.c)))
 # libkarst takes only the parts of base/ and proto/ that need no more than WIRE_PACKAGES.
-WIRE := $(call objects,base/buffer.c base/problem.c $(wildcard proto/*.c)) \
+WIRE := $(call objects,base/buffer.c base/problem.c base/table.c $(wildcard proto/*.c)) \
 	$(BUILD)/obj/proto/karst.pb-c.o
 POSTGRES := $(call objects,$(wildcard runtime/store/postgres*.c))
 RUNTIME := $(filter-out $(WIRE) $(POSTGRES), \

@@ -39,6 +39,13 @@ static inline void karstd_list_append(karstd_link *list, karstd_link *link)
     list->previous = link;
 }
 
+/* Takes a link out of its list, if it is in one, and appends it to `list`. */
+static inline void karstd_list_move_last(karstd_link *list, karstd_link *link)
+{
+    karstd_link_remove(link);
+    karstd_list_append(list, link);
+}
+
 static inline void karstd_list_prepend(karstd_link *list, karstd_link *link)
 {
     karstd_list_append(list->next, link);

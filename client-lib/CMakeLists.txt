@@ -28,7 +28,7 @@ add_custom_command(
 
 file(GLOB sources CONFIGURE_DEPENDS
   "${root}/core/*.c" "${root}/core/*/*.c" "${root}/base/buffer.c" "${root}/base/problem.c"
-  "${root}/proto/*.c" "${root}/client-lib/*.c")
+  "${root}/base/table.c" "${root}/proto/*.c" "${root}/client-lib/*.c")
 list(FILTER sources EXCLUDE REGEX "/make_cases\\.c$")
 add_library(karst ${sources} "${generated}/proto/karst.pb-c.c" "${generated}/cube_cases.h")
 set_target_properties(karst karst_make_cases PROPERTIES C_STANDARD 11 C_VISIBILITY_PRESET hidden)

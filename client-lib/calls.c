@@ -13,9 +13,9 @@ enum {
     ENTRY_BYTES = 48
 };
 
-karst_entry *karst_entry_find(karst_ring *list, karst_request_id request)
+karst_entry *karst_entry_find(karstd_link *list, karst_request_id request)
 {
-    for (karst_ring *at = list->next; at != list; at = at->next) {
+    for (karstd_link *at = list->next; at != list; at = at->next) {
         karst_entry *entry = (karst_entry *)at;
         if (request == 0 || entry->request == request)
             return entry;
@@ -38,7 +38,7 @@ karst_call *karst_call_new(karst_client *client, uint64_t extra, karst_request_i
         karst_fail(&client->refusal, KARST_ERR_NO_MEMORY, "no memory for the request");
         return NULL;
     }
-    karst_ring_init(&call->entry.ring);
+    karstd_link_init(&call->entry.link);
     call->entry.request = ++client->link.last_id;
     if (request)
         *request = call->entry.request;
@@ -83,7 +83,7 @@ void karst_call_end(karst_client *client, karst_call *call)
             send_cancel(&client->link, flight->id);
     }
     call->ended = true;
-    karst_ring_move_last(&client->calls[KARST_CALLS_ENDED], &call->entry.ring);
+    karstd_list_move_last(&client->calls[KARST_CALLS_ENDED], &call->entry.link);
 }
 
 void karst_client_cancel(karst_client *client, karst_request_id request)
@@ -104,7 +104,7 @@ static void add_flight(karst_client *client, karst_call *call, uint64_t id, uint
     call->flights++;
     call->sent += count;
     if (call->sent == call->tiles.count)
-        karst_ring_move_last(&client->calls[KARST_CALLS_SENT], &call->entry.ring);
+        karstd_list_move_last(&client->calls[KARST_CALLS_SENT], &call->entry.link);
 }
 
 /* A frame over the limit would cost the whole connection, so it fails here, alone. */

@@ -22,8 +22,8 @@ karst_status karst_client_new(const karst_client_def *def, karst_client **client
     if (!made)
         return KARST_ERR_NO_MEMORY;
     for (int list = 0; list < KARST_CALL_LISTS; list++)
-        karst_ring_init(&made->calls[list]);
-    karst_ring_init(&made->held);
+        karstd_link_init(&made->calls[list]);
+    karstd_link_init(&made->held);
     karst_link_open(&made->link, &settings);
     *client = made;
     return KARST_OK;
@@ -43,13 +43,13 @@ void karst_client_free(karst_client *client)
         return;
     forget_event(client);
     for (int list = 0; list < KARST_CALL_LISTS; list++) {
-        karst_ring *head = &client->calls[list];
-        for (karst_ring *at = head->next, *next; at != head; at = next) {
+        karstd_link *head = &client->calls[list];
+        for (karstd_link *at = head->next, *next; at != head; at = next) {
             next = at->next;
             karst_call_free((karst_call *)at);
         }
     }
-    for (karst_ring *at = client->held.next, *next; at != &client->held; at = next) {
+    for (karstd_link *at = client->held.next, *next; at != &client->held; at = next) {
         next = at->next;
         free(at);
     }
@@ -74,7 +74,7 @@ static karst_event *show(karst_client *client, karst_event_type type, karst_requ
 
 static const karst_event *show_held_tile(karst_client *client, karst_held_tile *held)
 {
-    karst_ring_leave(&held->entry.ring);
+    karstd_link_remove(&held->entry.link);
     client->shown_tile = held;
     karst_event *event = show(client, KARST_EVENT_TILE, held->entry.request, held->status,
                               held->status == KARST_OK ? "" : held->payload);
@@ -105,7 +105,7 @@ static const karst_event *show_ending(karst_client *client, karst_call *call)
         event->request = call->entry.request;
         event->message = "";
     }
-    karst_ring_leave(&call->entry.ring);
+    karstd_link_remove(&call->entry.link);
     client->shown_call = call;
     return event;
 }

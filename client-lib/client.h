@@ -11,41 +11,17 @@
 #ifndef KARST_CLIENT_CLIENT_H
 #define KARST_CLIENT_CLIENT_H
 
+#include "base/list.h"
 #include "client-lib/link.h"
 
-/* A ring with its head as one of the links. A link is the first member of what it links. */
-typedef struct karst_ring {
-    struct karst_ring *next, *previous;
-} karst_ring;
-
-static inline void karst_ring_init(karst_ring *link)
-{
-    link->next = link->previous = link;
-}
-
-static inline void karst_ring_leave(karst_ring *link)
-{
-    link->previous->next = link->next;
-    link->next->previous = link->previous;
-    karst_ring_init(link);
-}
-
-static inline void karst_ring_move_last(karst_ring *head, karst_ring *link)
-{
-    karst_ring_leave(link);
-    *link = (karst_ring){head, head->previous};
-    head->previous->next = link;
-    head->previous = link;
-}
-
-/* What a call and a held tile start with. */
+/* A call and a held tile both start with this, so either can be cast to its link and back. */
 typedef struct karst_entry {
-    karst_ring ring;
+    karstd_link link;
     karst_request_id request;
 } karst_entry;
 
 /* The first entry of a request, or of any request for 0. NULL if there is none. */
-karst_entry *karst_entry_find(karst_ring *list, karst_request_id request);
+karst_entry *karst_entry_find(karstd_link *list, karst_request_id request);
 
 /* The lists of a client's calls. Those that wait are served in this order. */
 enum {
@@ -100,8 +76,8 @@ struct karst_client {
     bool told_connected, told_lost;
     karst_problem refusal;
 
-    karst_ring calls[KARST_CALL_LISTS];
-    karst_ring held;
+    karstd_link calls[KARST_CALL_LISTS];
+    karstd_link held;
     karst_flight flights[KARST_FLIGHTS_MAX];
     uint32_t flight_count, tiles_in_flight;
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "client-lib/def.h"
 #include "client-lib/focus.h"
 #include "client-lib/karst_feed.h"
@@ -22,7 +23,7 @@ enum {
 
 /* An edit of our own that the server has yet to settle. */
 typedef struct own_edit {
-    struct own_edit *next;
+    karstd_link link;
     uint64_t tag;
     karst_request_id request;
     char id[KARST_HASH_TEXT_SIZE];
@@ -53,7 +54,7 @@ struct karst_feed {
     bool may_lack_zones, has_loaded, has_drifted;
     uint64_t loaded_revision; /* Zones count as loaded once the replica has come this far. */
 
-    own_edit *own;
+    karstd_link own;
     uint64_t last_tag;
 };
 
@@ -84,7 +85,10 @@ static karst_status set_up(karst_feed *feed, const karst_feed_def *def)
 karst_status karst_feed_new(const karst_feed_def *def, karst_feed **feed)
 {
     *feed = calloc(1, sizeof **feed);
-    karst_status status = *feed ? set_up(*feed, def) : KARST_ERR_NO_MEMORY;
+    if (!*feed)
+        return KARST_ERR_NO_MEMORY;
+    karstd_link_init(&(*feed)->own);
+    karst_status status = set_up(*feed, def);
     if (status != KARST_OK) {
         karst_feed_free(*feed);
         *feed = NULL;
@@ -96,10 +100,8 @@ void karst_feed_free(karst_feed *feed)
 {
     if (!feed)
         return;
-    for (own_edit *edit = feed->own, *next; edit; edit = next) {
-        next = edit->next;
-        free(edit);
-    }
+    for (karstd_link *link; (link = karstd_list_pop(&feed->own));)
+        free(KARSTD_OWNER(link, own_edit, link));
     karst_redial_free(&feed->line);
     karst_focus_free(&feed->focus);
     karst_replica_free(feed->replica);
@@ -175,6 +177,13 @@ static void widen(karst_feed_event *event, uint32_t has_changed, const karst_reg
 
 /* ---- Our own edits ---- */
 
+/* Returns the edit that follows `edit`, or the oldest for NULL. It returns NULL after the last. */
+static own_edit *next_own(karst_feed *feed, own_edit *edit)
+{
+    karstd_link *next = (edit ? &edit->link : &feed->own)->next;
+    return next == &feed->own ? NULL : KARSTD_OWNER(next, own_edit, link);
+}
+
 static karst_status send_own(karst_feed *feed, own_edit *edit)
 {
     karst_edit_def def = {sizeof def,
@@ -201,7 +210,7 @@ karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint
         if (fault)
             return karst_fail(&feed->refusal, status, "stroke %u: %s", i + 1, fault);
     }
-    own_edit *edit = calloc(1, sizeof *edit + count * sizeof *strokes), **last = &feed->own;
+    own_edit *edit = calloc(1, sizeof *edit + count * sizeof *strokes);
     if (!edit)
         return karst_fail(&feed->refusal, KARST_ERR_NO_MEMORY, "no memory for the edit");
     edit->tag = ++feed->last_tag;
@@ -220,9 +229,7 @@ karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint
         return karst_fail(&feed->refusal, status, "the edit was not taken: %s",
                           karst_status_text(status));
     }
-    while (*last)
-        last = &(*last)->next;
-    *last = edit;
+    karstd_list_append(&feed->own, &edit->link);
     if (tag)
         *tag = edit->tag;
     if (predicted)
@@ -230,33 +237,32 @@ karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint
     return KARST_OK;
 }
 
-/* Takes the edit at `place` off the list, and makes the event its last. */
-static void conclude(own_edit **place, karst_feed_event *event)
+/* Takes an edit off the list, and makes the event its last. */
+static void conclude(own_edit *edit, karst_feed_event *event)
 {
-    own_edit *edit = *place;
     event->tag = edit->tag;
     widen(event, edit->predicted.has_changed, &edit->predicted.changed);
-    *place = edit->next;
+    karstd_link_remove(&edit->link);
     free(edit);
 }
 
 static const karst_feed_event *on_edited(karst_feed *feed, const karst_event *reply)
 {
-    own_edit **place = &feed->own;
-    while (*place && (*place)->request != reply->request)
-        place = &(*place)->next;
+    own_edit *own = next_own(feed, NULL);
+    while (own && own->request != reply->request)
+        own = next_own(feed, own);
     /* An accepted edit is settled by the stream, unless the replica started from beyond it. */
-    if (!*place ||
+    if (!own ||
         (reply->status == KARST_OK && reply->revision > karst_replica_revision(feed->replica)))
         return NULL;
     if (karst_is_passing(reply->status))
         return lose(feed, reply->status, reply->message);
-    (void)karst_replica_settle(feed->replica, feed->scratch, (*place)->tag);
+    (void)karst_replica_settle(feed->replica, feed->scratch, own->tag);
     karst_feed_event *event =
         tell(feed, reply->status == KARST_OK ? KARST_FEED_EDIT : KARST_FEED_REFUSED, reply->status,
              reply->message);
     event->record = reply->status == KARST_OK ? reply->records[0] : NULL;
-    conclude(place, event);
+    conclude(own, event);
     return event;
 }
 
@@ -265,7 +271,7 @@ static const karst_feed_event *on_edited(karst_feed *feed, const karst_event *re
 static karst_status follow(karst_feed *feed)
 {
     karst_status status = KARST_OK;
-    for (own_edit *edit = feed->own; edit && status == KARST_OK; edit = edit->next)
+    for (own_edit *edit = NULL; status == KARST_OK && (edit = next_own(feed, edit));)
         status = send_own(feed, edit);
     feed->following = feed->may_lack_zones = true;
     return status;
@@ -318,11 +324,11 @@ static const karst_feed_event *apply_next(karst_feed *feed)
     const karst_edit_record *record = feed->page->records[feed->next_record++];
     if (feed->next_record == feed->page->record_count)
         feed->page = NULL;
-    own_edit **place = &feed->own;
-    while (*place && strcmp((*place)->id, record->id) != 0)
-        place = &(*place)->next;
+    own_edit *own = next_own(feed, NULL);
+    while (own && strcmp(own->id, record->id) != 0)
+        own = next_own(feed, own);
     karst_status status = karst_replica_apply(feed->replica, feed->scratch, record->bytes,
-                                              record->byte_count, *place ? (*place)->tag : 0, NULL);
+                                              record->byte_count, own ? own->tag : 0, NULL);
     if (karst_replica_revision(feed->replica) != record->revision)
         return lose(feed, status == KARST_OK ? KARST_ERR_BAD_FRAME : status,
                     "the server sent an edit that cannot be applied");
@@ -331,8 +337,8 @@ static const karst_feed_event *apply_next(karst_feed *feed)
     karst_feed_event *event = tell(feed, KARST_FEED_EDIT, KARST_OK, "");
     event->record = record;
     widen(event, record->has_changed, &record->changed);
-    if (*place)
-        conclude(place, event);
+    if (own)
+        conclude(own, event);
     return event;
 }
 

@@ -81,8 +81,7 @@ static karst_status hold_tile(karst_client *client, const karst_flight *flight,
     held->tile.size = sizeof held->tile;
     held->tile.product = call->tiles.product;
     held->tile.key = call->tiles.keys[held->index];
-    karst_ring_init(&held->entry.ring);
-    karst_ring_move_last(&client->held, &held->entry.ring);
+    karstd_list_append(&client->held, &held->entry.link);
     call->answered[held->index] = 1;
     while (call->settled < call->sent && call->answered[call->settled])
         call->settled++;

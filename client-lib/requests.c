@@ -21,7 +21,7 @@ karst_status karst_call_queue(karst_client *client, Karst__V1__Request *message,
         karst_call_free(call);
         return karst_fail(&client->refusal, KARST_ERR_NO_MEMORY, "no memory to pack the request");
     }
-    karst_ring_move_last(&client->calls[KARST_WAITING_PLAIN], &call->entry.ring);
+    karstd_list_move_last(&client->calls[KARST_WAITING_PLAIN], &call->entry.link);
     return KARST_OK;
 }
 
@@ -169,6 +169,6 @@ karst_status karst_client_get_tiles(karst_client *client, const karst_get_tiles_
     if (tiles.count == 0)
         karst_call_end(client, call);
     else
-        karst_ring_move_last(&client->calls[lists[tiles.priority]], &call->entry.ring);
+        karstd_list_move_last(&client->calls[lists[tiles.priority]], &call->entry.link);
     return KARST_OK;
 }

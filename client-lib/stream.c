@@ -256,8 +256,7 @@ static const karst_stream_event *swap_in(karst_stream *stream, const Karst__V1__
     size_t count = staged_count(stream), listed_count = 0;
     const karst_shown_tile **listed = (void *)karst_buffer_reserve(
         &stream->listed, (count + batch->n_skirts + 1) * sizeof(void *));
-    if (!listed || !karst_tile_set_reserve(&stream->tiles, count) ||
-        !karst_records_keep(&stream->results, batch->edits, batch->n_edits))
+    if (!listed || !karst_records_keep(&stream->results, batch->edits, batch->n_edits))
         return lose(stream, KARST_ERR_NO_MEMORY, "no memory for a batch");
     karst_stream_event *event = tell(stream, KARST_STREAM_BATCH, KARST_OK, "");
     for (size_t i = 0; i + 4 <= batch->n_drops; i += 4)

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/bytes.h"
-#include "base/numbers.h"
+#include "base/list.h"
 
 karst_set_tile *karst_set_tile_new(const Karst__V1__Tile *tile)
 {
@@ -29,32 +28,19 @@ karst_set_tile *karst_set_tile_new(const Karst__V1__Tile *tile)
     return made;
 }
 
-static size_t bucket_of(const karst_tile_set *set, karst_tile_key key)
+static karst_set_tile *tile_of(karstd_entry *entry)
 {
-    return (size_t)karst_reseed_pair(karst_reseed_pair(0, key.lod, key.x), key.y, key.z) &
-           (set->bucket_count - 1);
-}
-
-static karst_set_tile **place_of(const karst_tile_set *set, karst_tile_key key)
-{
-    karst_set_tile **place = &set->buckets[bucket_of(set, key)];
-    while (*place && memcmp(&(*place)->shown.data.key, &key, sizeof key) != 0)
-        place = &(*place)->next;
-    return place;
+    return entry ? KARSTD_OWNER(entry, karst_set_tile, by_key) : NULL;
 }
 
 karst_set_tile *karst_tile_set_find(const karst_tile_set *set, karst_tile_key key)
 {
-    return set->buckets ? *place_of(set, key) : NULL;
+    return tile_of(karstd_table_find(&set->table, &key));
 }
 
 karst_set_tile *karst_tile_set_next(const karst_tile_set *set, const karst_set_tile *tile)
 {
-    karst_set_tile *next = tile ? tile->next : NULL;
-    for (size_t i = tile ? bucket_of(set, tile->shown.data.key) + 1 : 0;
-         !next && i < set->bucket_count; i++)
-        next = set->buckets[i];
-    return next;
+    return tile_of(karstd_table_next(&set->table, tile ? &tile->by_key : NULL));
 }
 
 bool karst_tile_set_drop(karst_tile_set *set, karst_tile_key key)
@@ -62,8 +48,7 @@ bool karst_tile_set_drop(karst_tile_set *set, karst_tile_key key)
     karst_set_tile *tile = karst_tile_set_find(set, key);
     if (!tile)
         return false;
-    *place_of(set, key) = tile->next;
-    set->count--;
+    karstd_table_remove(&set->table, &tile->by_key);
     free(tile);
     return true;
 }
@@ -71,28 +56,8 @@ bool karst_tile_set_drop(karst_tile_set *set, karst_tile_key key)
 void karst_tile_set_put(karst_tile_set *set, karst_set_tile *tile)
 {
     tile->shown.is_update |= karst_tile_set_drop(set, tile->shown.data.key);
-    tile->next = NULL;
-    *place_of(set, tile->shown.data.key) = tile;
-    set->count++;
-}
-
-bool karst_tile_set_reserve(karst_tile_set *set, size_t extra)
-{
-    karst_tile_set grown = {.bucket_count = set->buckets ? set->bucket_count : 256};
-    while (grown.bucket_count < set->count + extra)
-        grown.bucket_count *= 2;
-    if (grown.bucket_count == set->bucket_count)
-        return true;
-    grown.buckets = calloc(grown.bucket_count, sizeof(karst_set_tile *));
-    if (!grown.buckets)
-        return false;
-    for (karst_set_tile *tile = karst_tile_set_next(set, NULL), *next; tile; tile = next) {
-        next = karst_tile_set_next(set, tile);
-        karst_tile_set_put(&grown, tile);
-    }
-    free((void *)set->buckets);
-    *set = grown;
-    return true;
+    set->table.key_size = sizeof(karst_tile_key);
+    karstd_table_add(&set->table, &tile->by_key, &tile->shown.data.key);
 }
 
 void karst_tile_set_free(karst_tile_set *set)
@@ -101,12 +66,12 @@ void karst_tile_set_free(karst_tile_set *set)
         next = karst_tile_set_next(set, tile);
         free(tile);
     }
-    free((void *)set->buckets);
+    karstd_table_free(&set->table);
 }
 
 void *karst_tile_set_describe(const karst_tile_set *set, Karst__V1__HeldTiles *held)
 {
-    size_t count = set->count, i = 0;
+    size_t count = set->table.count, i = 0;
     held->hashes =
         malloc(count * (sizeof(uint64_t) + sizeof(karst_tile_key) + sizeof(uint32_t) + 1) + 1);
     if (!held->hashes)

@@ -4,28 +4,25 @@
 
 #include <stdbool.h>
 
+#include "base/table.h"
 #include "client-lib/karst_stream.h"
 #include "proto/karst.pb-c.h"
 
 typedef struct karst_set_tile {
     karst_shown_tile shown;
-    struct karst_set_tile *next;
+    karstd_entry by_key;
     uint64_t batch; /* The number of the one that brought it. */
     uint8_t bytes[];
 } karst_set_tile;
 
 typedef struct karst_tile_set {
-    karst_set_tile **buckets;
-    size_t bucket_count, count;
+    karstd_table table;
 } karst_tile_set;
 
 void karst_tile_set_free(karst_tile_set *set);
 
 /* Released with free(). NULL without memory, or for a tile that is malformed. */
 karst_set_tile *karst_set_tile_new(const Karst__V1__Tile *tile);
-
-/* Makes room for that many more, so that putting cannot fail. False without memory. */
-bool karst_tile_set_reserve(karst_tile_set *set, size_t extra);
 
 /* Takes over the tile, and frees any other of its key. */
 void karst_tile_set_put(karst_tile_set *set, karst_set_tile *tile);

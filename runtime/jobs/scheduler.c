@@ -98,8 +98,7 @@ static karstd_job *take_turn(karstd_scheduler *scheduler, karstd_priority priori
         karstd_job *job = KARSTD_OWNER(queue->wants.next, karstd_want, in_queue)->job;
         if (job->long_for && job->long_for->long_jobs >= scheduler->long_jobs_max)
             continue;
-        karstd_link_remove(turn);
-        karstd_list_append(turns, turn);
+        karstd_list_move_last(turns, turn);
         return job;
     }
     return NULL;

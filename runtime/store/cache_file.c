@@ -131,15 +131,10 @@ static int next_batch(const karstd_cache_file *file, batch *next)
     return next->first > 0 && next->first < INT64_MAX / 2 ? SQLITE_ROW : SQLITE_CORRUPT;
 }
 
-static void update_index(karstd_cache_file *file, batch rows,
-                         void (*update)(karstd_cache_index *, uint32_t, int64_t))
+static void index_batch(karstd_cache_file *file, batch rows)
 {
     uv_mutex_lock(&file->index_lock);
-    for (int64_t i = 0; i < rows.count; i++) {
-        uint32_t tag = karst_load32(rows.tags + i * TAG_SIZE);
-        if (tag != 0)
-            update(&file->index, tag, rows.first + i);
-    }
+    karstd_cache_index_add(&file->index, rows.first, rows.tags, (uint32_t)rows.count);
     uv_mutex_unlock(&file->index_lock);
 }
 
@@ -151,7 +146,7 @@ static int load_index(karstd_cache_file *file)
     if (result == SQLITE_ROW)
         file->first_row = rows.first;
     for (; result == SQLITE_ROW; result = next_batch(file, &rows)) {
-        update_index(file, rows, karstd_cache_index_set);
+        index_batch(file, rows);
         file->next_row = rows.first + rows.count;
     }
     sqlite3_reset(file->statements[READ_BATCHES]);
@@ -247,6 +242,7 @@ karstd_cache_file *karstd_cache_file_open(const char *folder, uint64_t capacity,
     file->logger = &env->logger;
     karstd_must_succeed(uv_mutex_init(&file->db_lock));
     karstd_must_succeed(uv_mutex_init(&file->index_lock));
+    karstd_cache_index_init(&file->index);
     int64_t pages = 0;
     int result = open_database(file);
     if (result == SQLITE_OK)
@@ -330,13 +326,15 @@ static int drop_oldest_batch(karstd_cache_file *file)
 {
     batch rows = {0};
     int result = next_batch(file, &rows);
-    if (result == SQLITE_ROW)
-        update_index(file, rows, karstd_cache_index_remove);
+
     sqlite3_reset(file->statements[READ_BATCHES]);
     if (result != SQLITE_ROW || rows.count == 0)
         return result == SQLITE_IOERR ? result : SQLITE_CORRUPT;
     karstd_count(file->metrics, KARSTD_DISK_EVICTIONS, rows.count);
     file->first_row = rows.first + rows.count;
+    uv_mutex_lock(&file->index_lock);
+    karstd_cache_index_trim(&file->index, file->first_row);
+    uv_mutex_unlock(&file->index_lock);
     result = execute(file->statements[DROP_TILES], file->first_row);
     if (result == SQLITE_OK)
         result = execute(file->statements[DROP_BATCHES], file->first_row);
@@ -387,7 +385,7 @@ static int append(karstd_cache_file *file, karstd_tile *const *tiles, size_t cou
     if (result == SQLITE_OK)
         result = insert(file, tiles, rows);
     if (result == SQLITE_OK) {
-        update_index(file, rows, karstd_cache_index_set);
+        index_batch(file, rows);
         file->next_row += rows.count;
         file->failing = false;
         karstd_count(file->metrics, KARSTD_DISK_WRITES, rows.count);

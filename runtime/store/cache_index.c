@@ -3,72 +3,75 @@
 #include <stdlib.h>
 
 #include "base/process.h"
+#include "core/math/bytes.h"
 
-typedef struct karstd_index_slot slot;
+#define HIDDEN UINT32_MAX /* This is the `place` of a row whose tag a later row has taken over. */
 
-enum {
-    FIRST_SLOT_COUNT = 1024
-};
+typedef struct indexed_row {
+    karstd_entry by_tag;
+    uint32_t tag, place; /* Its place in its batch leads to the batch, and so to its number. */
+} indexed_row;
 
-/* The slot that holds `tag`, or the empty one that would. */
-static slot *probe(const karstd_cache_index *index, uint32_t tag)
+/* The rows of a batch come and go together, so they share one allocation. */
+typedef struct batch {
+    karstd_link link;
+    int64_t first;
+    uint32_t count;
+    indexed_row rows[];
+} batch;
+
+static indexed_row *find(const karstd_cache_index *index, uint32_t tag)
 {
-    size_t mask = index->slot_count - 1;
-    size_t at = tag & mask;
-    while (index->slots[at].tag != 0 && index->slots[at].tag != tag)
-        at = (at + 1) & mask;
-    return &index->slots[at];
+    karstd_entry *entry = karstd_table_find(&index->by_tag, &tag);
+    return entry ? KARSTD_OWNER(entry, indexed_row, by_tag) : NULL;
 }
 
-static void grow(karstd_cache_index *index)
+void karstd_cache_index_init(karstd_cache_index *index)
 {
-    karstd_cache_index old = *index;
-    index->slot_count = old.slot_count ? old.slot_count * 2 : FIRST_SLOT_COUNT;
-    index->slots = karstd_alloc(index->slot_count * sizeof(slot));
-    for (size_t i = 0; i < old.slot_count; i++) {
-        if (old.slots[i].tag != 0)
-            *probe(index, old.slots[i].tag) = old.slots[i];
-    }
-    free(old.slots);
-}
-
-int64_t karstd_cache_index_find(const karstd_cache_index *index, uint32_t tag)
-{
-    if (index->count == 0)
-        return 0;
-    const slot *found = probe(index, tag);
-    return found->tag ? index->last_row - ((uint32_t)index->last_row - found->row_low) : 0;
-}
-
-void karstd_cache_index_set(karstd_cache_index *index, uint32_t tag, int64_t row)
-{
-    if (index->count >= index->slot_count / 4 * 3)
-        grow(index);
-    slot *found = probe(index, tag);
-    index->count += found->tag == 0;
-    *found = (slot){tag, (uint32_t)row};
-    index->last_row = row;
-}
-
-void karstd_cache_index_remove(karstd_cache_index *index, uint32_t tag, int64_t row)
-{
-    if (karstd_cache_index_find(index, tag) != row)
-        return;
-    size_t mask = index->slot_count - 1;
-    size_t hole = (size_t)(probe(index, tag) - index->slots);
-    /* Later slots of the run move into the hole, unless that puts them before their home. */
-    for (size_t at = (hole + 1) & mask; index->slots[at].tag != 0; at = (at + 1) & mask) {
-        if (((at - index->slots[at].tag) & mask) >= ((at - hole) & mask)) {
-            index->slots[hole] = index->slots[at];
-            hole = at;
-        }
-    }
-    index->slots[hole].tag = 0;
-    index->count--;
+    karstd_table_init(&index->by_tag, sizeof(uint32_t));
+    karstd_link_init(&index->batches);
 }
 
 void karstd_cache_index_clear(karstd_cache_index *index)
 {
-    free(index->slots);
-    *index = (karstd_cache_index){0};
+    karstd_table_free(&index->by_tag);
+    for (karstd_link *link; (link = karstd_list_pop(&index->batches));)
+        free(KARSTD_OWNER(link, batch, link));
+}
+
+int64_t karstd_cache_index_find(const karstd_cache_index *index, uint32_t tag)
+{
+    indexed_row *row = find(index, tag);
+    return row ? KARSTD_OWNER(row - row->place, batch, rows)->first + row->place : 0;
+}
+
+void karstd_cache_index_add(karstd_cache_index *index, int64_t first, const uint8_t *tags,
+                            uint32_t count)
+{
+    batch *added = karstd_must(malloc(sizeof *added + count * sizeof(indexed_row)));
+    *added = (batch){.first = first, .count = count};
+    karstd_list_append(&index->batches, &added->link);
+    for (uint32_t i = 0; i < count; i++) {
+        indexed_row *row = &added->rows[i];
+        *row = (indexed_row){.tag = karst_load32(tags + i * sizeof row->tag), .place = i};
+        indexed_row *earlier = find(index, row->tag);
+        if (earlier) {
+            karstd_table_remove(&index->by_tag, &earlier->by_tag);
+            earlier->place = HIDDEN;
+        }
+        karstd_table_add(&index->by_tag, &row->by_tag, &row->tag);
+    }
+}
+
+void karstd_cache_index_trim(karstd_cache_index *index, int64_t row)
+{
+    while (!karstd_link_alone(&index->batches) &&
+           KARSTD_OWNER(index->batches.next, batch, link)->first < row) {
+        batch *gone = KARSTD_OWNER(karstd_list_pop(&index->batches), batch, link);
+        for (uint32_t i = 0; i < gone->count; i++) {
+            if (gone->rows[i].place != HIDDEN)
+                karstd_table_remove(&index->by_tag, &gone->rows[i].by_tag);
+        }
+        free(gone);
+    }
 }

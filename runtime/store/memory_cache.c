@@ -28,8 +28,7 @@ karstd_tile *karstd_memory_cache_find(karstd_memory_cache *cache, const karstd_t
     if (!node)
         return NULL;
     karstd_tile *tile = KARSTD_OWNER(node, karstd_tile, in_cache);
-    karstd_link_remove(&tile->by_use);
-    karstd_list_append(&cache->by_use, &tile->by_use);
+    karstd_list_move_last(&cache->by_use, &tile->by_use);
     return tile;
 }
 
