@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/list.h"
 
 karst_set_tile *karst_set_tile_new(const Karst__V1__Tile *tile)

@@ -43,59 +43,60 @@ static karst_status check_log(karstd_db *db, uint64_t world, uint64_t last, kars
 }
 
 /* Reading a part checks it against its sum. */
-static karst_status check_tree(karstd_shelf *shelf, karstd_parts *parts, karstd_part_id id,
-                               karst_problem *problem)
+static karst_status check_tree(karstd_tree_store *store, karstd_edit_cache *cache,
+                               karstd_edit_node_id id, karst_problem *problem)
 {
-    karstd_part *part = karstd_shelf_read(shelf, parts, &id, problem);
-    if (!part)
+    karstd_edit_node *node = karstd_tree_store_read(store, cache, &id, problem);
+    if (!node)
         return problem->status;
-    const karstd_child *children = (const void *)part->content;
-    size_t count = id.place.level > 0 ? part->size / sizeof *children : 0;
+    const karstd_child *children = (const void *)node->content;
+    size_t count = id.place.level > 0 ? node->size / sizeof *children : 0;
     karst_status status = KARST_OK;
     for (size_t i = 0; i < count && status == KARST_OK; i++)
-        status =
-            check_tree(shelf, parts,
-                       (karstd_part_id){id.world, children[i].sum,
-                                        karstd_place_below(id.place, (uint32_t)children[i].slot)},
-                       problem);
-    karstd_parts_discard(parts, &part, 1);
+        status = check_tree(
+            store, cache,
+            (karstd_edit_node_id){id.world, children[i].sum,
+                                  karstd_place_below(id.place, (uint32_t)children[i].slot)},
+            problem);
+    karstd_edit_cache_discard(cache, &node, 1);
     return status;
 }
 
-static karst_status check_world(karstd_shelf *shelf, karstd_parts *parts, uint64_t world,
+static karst_status check_world(karstd_tree_store *store, karstd_edit_cache *cache, uint64_t world,
                                 karstd_head *head, karst_problem *problem)
 {
     karstd_stored_head stored = {0};
-    if (karstd_store_read_head(shelf->db, world, &stored, problem) != KARST_OK ||
-        check_log(shelf->db, world, stored.checkpoint, head, problem) != KARST_OK)
+    if (karstd_store_read_head(store->db, world, &stored, problem) != KARST_OK ||
+        check_log(store->db, world, stored.checkpoint, head, problem) != KARST_OK)
         return problem->status;
     if (head->digest != stored.digest)
-        return karstd_damaged(shelf->db, problem, "a checkpoint disagrees with the log");
-    if (check_log(shelf->db, world, stored.revision, head, problem) != KARST_OK)
+        return karstd_damaged(store->db, problem, "a checkpoint disagrees with the log");
+    if (check_log(store->db, world, stored.revision, head, problem) != KARST_OK)
         return problem->status;
-    karstd_part_id root = {world, stored.digest, {KARSTD_ROOT_LEVEL}};
-    return root.sum ? check_tree(shelf, parts, root, problem) : KARST_OK;
+    karstd_edit_node_id root = {world, stored.digest, {KARSTD_ROOT_LEVEL}};
+    return root.sum ? check_tree(store, cache, root, problem) : KARST_OK;
 }
 
-static karst_status check_worlds(karstd_shelf *shelf, const karst_buffer *list,
+static karst_status check_worlds(karstd_tree_store *store, const karst_buffer *list,
                                  karst_problem *problem)
 {
     karstd_metrics metrics = {0};
-    karstd_parts parts;
-    karstd_parts_init(&parts, 0, &metrics);
-    karstd_world *const *worlds = (const void *)list->bytes;
-    size_t count = list->size / sizeof(karstd_world *), faults = 0;
+    karstd_edit_cache cache;
+    karstd_edit_cache_init(&cache, 0, &metrics);
+    const karstd_world_row *worlds = (const void *)list->bytes;
+    size_t count = list->size / sizeof *worlds, faults = 0;
     for (size_t i = 0; i < count; i++) {
         karstd_head head = {0};
-        bool is_sound = check_world(shelf, &parts, worlds[i]->number, &head, problem) == KARST_OK;
+        bool is_sound = check_world(store, &cache, karstd_world_number(worlds[i].id), &head,
+                                    problem) == KARST_OK;
         if (is_sound)
-            printf("%s: sound at revision %" PRIu64 ", digest %016" PRIx64 "\n", worlds[i]->name,
+            printf("%s: sound at revision %" PRIu64 ", digest %016" PRIx64 "\n", worlds[i].name,
                    head.revision, head.digest);
         else
-            printf("%s: %s\n", worlds[i]->name, problem->message);
+            printf("%s: %s\n", worlds[i].name, problem->message);
         faults += !is_sound;
     }
-    karstd_parts_free(&parts);
+    karstd_edit_cache_free(&cache);
     return faults == 0 ? KARST_OK
                        : karst_fail(problem, KARST_ERR_STORAGE, "%zu of %zu worlds are damaged",
                                     faults, count);
@@ -104,20 +105,20 @@ static karst_status check_worlds(karstd_shelf *shelf, const karst_buffer *list,
 karst_status karstd_check(const karstd_config *config, const char *file, karst_problem *problem)
 {
     karstd_database *database = karstd_config_database(config);
-    karstd_shelf shelf = {file ? karstd_sqlite_reader(file, config->data)
-                               : database->connect(database, false),
-                          config->runtime.isa};
+    karstd_tree_store store = {file ? karstd_sqlite_reader(file, config->data)
+                                    : database->connect(database, false),
+                               config->runtime.isa};
     karst_buffer worlds = {0};
-    shelf.db->is_patient = true;
-    karst_status status = karstd_db_begin_snapshot(shelf.db, problem);
+    store.db->is_patient = true;
+    karst_status status = karstd_db_begin_snapshot(store.db, problem);
     if (status == KARST_OK)
-        status = shelf.db->driver->inspect(shelf.db, problem);
+        status = store.db->driver->inspect(store.db, problem);
     if (status == KARST_OK)
-        status = karstd_store_load_worlds(shelf.db, &worlds, problem);
+        status = karstd_store_load_worlds(store.db, &worlds, problem);
     if (status == KARST_OK)
-        status = check_worlds(&shelf, &worlds, problem);
-    karstd_world_release_all(&worlds);
-    karstd_shelf_free(&shelf);
+        status = check_worlds(&store, &worlds, problem);
+    karstd_world_rows_free(&worlds);
+    karstd_tree_store_free(&store);
     database->close(database);
     return status;
 }

@@ -29,7 +29,7 @@
     X(EDITS_FOLLOWED, "edits_followed_total", "Other nodes' edits that were applied here.")        \
     X(WORLD_RELOADS, "world_reloads_total",                                                        \
       "Worlds loaded anew for being far behind, or restored.")                                     \
-    X(DATABASE_AWAY, "database_away", "1 while PostgreSQL cannot be reached.")                     \
+    X(DATABASE_DOWN, "database_away", "1 while PostgreSQL cannot be reached.")                     \
     X(EDIT_CACHE_BYTES, "edit_cache_bytes", "Bytes of edit bricks and their indexes in memory.")   \
     X(EDIT_CACHE_READS, "edit_cache_reads_total",                                                  \
       "Edit bricks and indexes read from the database.")                                           \

@@ -38,9 +38,9 @@ karstd_account *karstd_account_open(karstd_accounts *accounts, char kind, const 
     uint8_t key[KARST_HASH_SIZE];
     karst_hash(name, strlen(name), key);
     key[0] = (uint8_t)kind;
-    karstd_entry *node = karstd_table_find(&accounts->by_key, key);
-    if (node)
-        return karstd_account_retain(KARSTD_OWNER(node, karstd_account, by_key));
+    karstd_entry *found = karstd_table_find(&accounts->by_key, key);
+    if (found)
+        return karstd_account_retain(KARSTD_OWNER(found, karstd_account, by_key));
     forget_paid(accounts, uv_hrtime());
     karstd_account *account = karstd_alloc(sizeof *account);
     account->owner = accounts;
@@ -86,7 +86,7 @@ void karstd_account_charge(karstd_account *account, karstd_budget budget, uint64
     *paid_at = now + (uint64_t)(debt < LONGEST_DEBT ? debt : LONGEST_DEBT);
 }
 
-bool karstd_account_is_lavish(const karstd_account *account)
+bool karstd_account_is_heavy(const karstd_account *account)
 {
     return account && account->paid_at[KARSTD_WORK] > uv_hrtime() + (uint64_t)(MINUTE / 10);
 }

@@ -43,7 +43,7 @@ void karstd_account_release(karstd_account *account);
 void karstd_account_charge(karstd_account *account, karstd_budget budget, uint64_t amount);
 
 /* Whether it owes more work than a tenth of a minute's allowance, which a cold join does not. */
-bool karstd_account_is_lavish(const karstd_account *account);
+bool karstd_account_is_heavy(const karstd_account *account);
 
 /* KARST_ERR_LIMIT while a whole minute's allowance is spent. It comes back evenly. */
 karst_status karstd_account_check(const karstd_account *account, karstd_budget budget,

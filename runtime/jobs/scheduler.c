@@ -24,8 +24,8 @@ void karstd_scheduler_free(karstd_scheduler *scheduler)
 
 karstd_job *karstd_scheduler_find(const karstd_scheduler *scheduler, const karstd_tile_id *id)
 {
-    karstd_entry *node = karstd_table_find(&scheduler->jobs, id);
-    return node ? KARSTD_OWNER(node, karstd_job, by_id) : NULL;
+    karstd_entry *found = karstd_table_find(&scheduler->jobs, id);
+    return found ? KARSTD_OWNER(found, karstd_job, by_id) : NULL;
 }
 
 void karstd_scheduler_add(karstd_scheduler *scheduler, karstd_job *job)
@@ -74,10 +74,10 @@ bool karstd_scheduler_leave(karstd_scheduler *scheduler, karstd_want *want)
 static karstd_priority next_priority(karstd_scheduler *scheduler)
 {
     bool urgent = !karstd_link_alone(&scheduler->turns[KARSTD_URGENT]);
-    if (!karstd_link_alone(&scheduler->turns[KARSTD_LAVISH]) &&
-        scheduler->modest_streak++ == KARSTD_MODEST_STREAK) {
-        scheduler->modest_streak = 0;
-        return KARSTD_LAVISH;
+    if (!karstd_link_alone(&scheduler->turns[KARSTD_HEAVY]) &&
+        scheduler->light_streak++ == KARSTD_LIGHT_STREAK) {
+        scheduler->light_streak = 0;
+        return KARSTD_HEAVY;
     }
     if (karstd_link_alone(&scheduler->turns[KARSTD_NORMAL]))
         return KARSTD_URGENT;
@@ -91,7 +91,7 @@ static karstd_priority next_priority(karstd_scheduler *scheduler)
 static karstd_job *take_turn(karstd_scheduler *scheduler, karstd_priority priority)
 {
     karstd_link *turns = &scheduler->turns[priority];
-    if (priority == KARSTD_LAVISH && scheduler->lavish_jobs >= scheduler->long_jobs_max)
+    if (priority == KARSTD_HEAVY && scheduler->heavy_jobs >= scheduler->long_jobs_max)
         return NULL;
     for (karstd_link *turn = turns->next; turn != turns; turn = turn->next) {
         const struct karstd_queue *queue = KARSTD_OWNER(turn, struct karstd_queue, turn);
@@ -120,15 +120,15 @@ karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler)
         unqueue(KARSTD_OWNER(link, karstd_want, in_job));
     job->started = true;
     job->urgent = priority == KARSTD_URGENT;
-    job->lavish = priority == KARSTD_LAVISH;
-    scheduler->lavish_jobs += job->lavish;
+    job->heavy = priority == KARSTD_HEAVY;
+    scheduler->heavy_jobs += job->heavy;
     scheduler->waiting_jobs--;
     return job;
 }
 
 void karstd_scheduler_stop(karstd_scheduler *scheduler, karstd_job *job)
 {
-    scheduler->lavish_jobs -= job->lavish;
+    scheduler->heavy_jobs -= job->heavy;
     if (job->long_for)
         job->long_for->long_jobs--;
 }

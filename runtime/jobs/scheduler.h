@@ -13,7 +13,7 @@
 typedef enum karstd_priority {
     KARSTD_URGENT,
     KARSTD_NORMAL,
-    KARSTD_LAVISH, /* Of a client that has lately had far more than a player needs. */
+    KARSTD_HEAVY, /* Of a client that has lately had far more than a player needs. */
     KARSTD_BACKGROUND,
     KARSTD_PRIORITIES
 } karstd_priority;
@@ -22,8 +22,8 @@ enum {
     /* Normal work gets a turn after this many urgent jobs, so that a client which calls
      * everything urgent cannot starve the others. */
     KARSTD_URGENT_STREAK = 7,
-    /* And lavish work after this many of either. */
-    KARSTD_MODEST_STREAK = 127
+    /* And heavy work after this many of either. */
+    KARSTD_LIGHT_STREAK = 127
 };
 
 /* One client's place in the queues. */
@@ -42,7 +42,7 @@ typedef struct karstd_job {
     karstd_link wants;
     bool started;
     bool urgent;             /* Started for an urgent want. */
-    bool lavish;             /* And for a lavish one. */
+    bool heavy;              /* And for a heavy one. */
     karstd_client *long_for; /* Unless NULL, it may take long, and this client outlasts it. */
 } karstd_job;
 
@@ -57,8 +57,8 @@ typedef struct karstd_scheduler {
     karstd_table jobs;
     karstd_link turns[KARSTD_PRIORITIES];
     size_t waiting_jobs;
-    unsigned urgent_streak, modest_streak;
-    unsigned lavish_jobs;   /* That are running. They too are held to long_jobs_max. */
+    unsigned urgent_streak, light_streak;
+    unsigned heavy_jobs;    /* That are running. They too are held to long_jobs_max. */
     unsigned long_jobs_max; /* For one client, so that it cannot hold every worker for long. */
 } karstd_scheduler;
 

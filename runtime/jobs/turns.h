@@ -7,10 +7,10 @@
 #include "runtime/jobs/accounts.h"
 
 typedef struct karstd_turns {
-    struct karstd_line {
+    struct karstd_turn_queue {
         karstd_link waiters;
         uv_timer_t timer;
-    } modest, lavish;
+    } light, heavy;
 } karstd_turns;
 
 /* Its owner starts `link` alone, and removes it before it goes. */

@@ -9,7 +9,7 @@ enum {
     BULKY_WEIGHT = 4 /* The packed tiles that any other product counts as, in a window. */
 };
 
-typedef struct karstd_lane lane;
+typedef struct karstd_batch_queue batch_queue;
 
 typedef struct entry {
     karst_tile_key key;
@@ -21,7 +21,7 @@ typedef struct batch {
     karstd_batches *owner;
     uint64_t id;
     karstd_entry by_id;
-    karstd_link in_all, in_lane;
+    karstd_link in_all, in_queue;
     karstd_link slots;
     karstd_watch watch;
     karstd_priority priority;
@@ -42,9 +42,9 @@ typedef struct slot {
     karst_status status;
 } slot;
 
-static lane *lane_of(const batch *of)
+static batch_queue *queue_of(const batch *of)
 {
-    return &of->owner->lanes[of->priority];
+    return &of->owner->queues[of->priority];
 }
 
 static size_t weight_of(const batch *of)
@@ -58,8 +58,8 @@ static void free_slot(slot *gone)
     karstd_tiles_withdraw(of->owner->runtime->tiles, &gone->request);
     karstd_link_remove(&gone->in_batch);
     karstd_link_remove(&gone->in_ready);
-    lane_of(of)->started--;
-    lane_of(of)->weight -= weight_of(of);
+    queue_of(of)->started--;
+    queue_of(of)->weight -= weight_of(of);
     karstd_tile_release(gone->tile);
     free(gone);
 }
@@ -71,7 +71,7 @@ static void free_batch(batch *gone)
     gone->owner->in_flight -= gone->count - gone->answered;
     karstd_table_remove(&gone->owner->by_id, &gone->by_id);
     karstd_link_remove(&gone->in_all);
-    karstd_link_remove(&gone->in_lane);
+    karstd_link_remove(&gone->in_queue);
     karstd_watch_stop(&gone->watch);
     free(gone);
 }
@@ -126,7 +126,7 @@ static void deliver(karstd_tile_request *request, karstd_tile *tile, karst_statu
     waiting->tile = tile ? karstd_tile_retain(tile) : NULL;
     waiting->status = status;
     if (karstd_link_alone(&waiting->in_ready))
-        karstd_list_append(&lane_of(waiting->batch)->ready, &waiting->in_ready);
+        karstd_list_append(&queue_of(waiting->batch)->ready, &waiting->in_ready);
     waiting->batch->owner->wake(waiting->batch->owner->context);
 }
 
@@ -149,7 +149,7 @@ static void start_entry(batch *of, karstd_output *output)
 {
     uint32_t index = of->started++;
     if (of->started == of->count)
-        karstd_link_remove(&of->in_lane);
+        karstd_link_remove(&of->in_queue);
     karst_problem problem;
     if (check_entry(of, &of->entries[index], &problem) != KARST_OK) {
         answer(of, index, NULL, 0, &problem, output);
@@ -172,20 +172,20 @@ static void start_entry(batch *of, karstd_output *output)
     }
     karstd_link_init(&started->in_ready);
     karstd_list_append(&of->slots, &started->in_batch);
-    lane_of(of)->started++;
-    lane_of(of)->weight += weight_of(of);
+    queue_of(of)->started++;
+    queue_of(of)->weight += weight_of(of);
 }
 
 /* However small the window, one client alone can keep every worker busy. */
 static bool may_start(const batch *of)
 {
     const karstd_settings *settings = &of->owner->runtime->env.settings;
-    return of->refusal || lane_of(of)->weight < settings->tiles_at_once ||
-           lane_of(of)->started < (size_t)2 * settings->workers;
+    return of->refusal || queue_of(of)->weight < settings->tiles_at_once ||
+           queue_of(of)->started < (size_t)2 * settings->workers;
 }
 
 /* Answers or starts one entry. False if all must wait. */
-static bool advance(lane *queue, karstd_output *output)
+static bool advance(batch_queue *queue, karstd_output *output)
 {
     karstd_link *ready = karstd_list_pop(&queue->ready);
     if (ready) {
@@ -194,7 +194,7 @@ static bool advance(lane *queue, karstd_output *output)
     }
     if (karstd_link_alone(&queue->unstarted))
         return false;
-    batch *first = KARSTD_OWNER(queue->unstarted.next, batch, in_lane);
+    batch *first = KARSTD_OWNER(queue->unstarted.next, batch, in_queue);
     if (!may_start(first))
         return false;
     start_entry(first, output);
@@ -203,7 +203,7 @@ static bool advance(lane *queue, karstd_output *output)
 
 void karstd_batches_fill(karstd_batches *batches, karstd_output *output, size_t budget)
 {
-    for (lane *queue = batches->lanes; queue < batches->lanes + KARSTD_PRIORITIES;) {
+    for (batch_queue *queue = batches->queues; queue < batches->queues + KARSTD_PRIORITIES;) {
         if (output->size >= budget || !advance(queue, output))
             queue++;
     }
@@ -223,8 +223,8 @@ static void refuse(batch *of, karst_status refusal)
         deliver(request, NULL, refusal);
     }
     if (of->started < of->count) {
-        karstd_link_remove(&of->in_lane);
-        karstd_list_prepend(&lane_of(of)->unstarted, &of->in_lane);
+        karstd_link_remove(&of->in_queue);
+        karstd_list_prepend(&queue_of(of)->unstarted, &of->in_queue);
     }
     of->owner->wake(of->owner->context);
 }
@@ -236,9 +236,9 @@ static void on_world_deleted(karstd_watch *watch)
 
 void karstd_batches_cancel(karstd_batches *batches, uint64_t id)
 {
-    karstd_entry *node = karstd_table_find(&batches->by_id, &id);
-    if (node)
-        refuse(KARSTD_OWNER(node, batch, by_id), KARST_ERR_CANCELLED);
+    karstd_entry *found = karstd_table_find(&batches->by_id, &id);
+    if (found)
+        refuse(KARSTD_OWNER(found, batch, by_id), KARST_ERR_CANCELLED);
 }
 
 void karstd_batches_drop(karstd_batches *batches)
@@ -310,7 +310,7 @@ karst_status karstd_batches_add(karstd_batches *batches, uint64_t id,
     karstd_watch_start(&added->watch, world, on_world_deleted);
     karstd_table_add(&batches->by_id, &added->by_id, &added->id);
     karstd_list_append(&batches->all, &added->in_all);
-    karstd_list_append(&lane_of(added)->unstarted, &added->in_lane);
+    karstd_list_append(&queue_of(added)->unstarted, &added->in_queue);
     batches->in_flight += added->count;
     return KARST_OK;
 }
@@ -328,8 +328,8 @@ void karstd_batches_init(karstd_batches *batches, karstd_runtime *runtime,
     karstd_table_init(&batches->by_id, sizeof(uint64_t));
     karstd_link_init(&batches->all);
     for (int priority = 0; priority < KARSTD_PRIORITIES; priority++) {
-        karstd_link_init(&batches->lanes[priority].unstarted);
-        karstd_link_init(&batches->lanes[priority].ready);
+        karstd_link_init(&batches->queues[priority].unstarted);
+        karstd_link_init(&batches->queues[priority].ready);
     }
 }
 

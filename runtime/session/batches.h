@@ -18,11 +18,11 @@ typedef struct karstd_batches {
     karstd_table by_id;
     karstd_link all;
     size_t in_flight; /* Entries not yet answered. */
-    struct karstd_lane {
+    struct karstd_batch_queue {
         karstd_link unstarted; /* Batches with entries to start. */
         karstd_link ready;     /* Started entries that can be answered. */
         size_t started, weight;
-    } lanes[KARSTD_PRIORITIES];
+    } queues[KARSTD_PRIORITIES];
 } karstd_batches;
 
 void karstd_batches_init(karstd_batches *batches, karstd_runtime *runtime,

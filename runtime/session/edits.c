@@ -104,7 +104,7 @@ static karst_status read_history(karstd_errand *errand, const karstd_errand_view
         view->revision - asked->after < asked->limit ? view->revision : asked->after + asked->limit;
     karstd_records records = {0};
     karst_status status =
-        karstd_store_read_records(view->cursor->shelf->db, view->cursor->world,
+        karstd_store_read_records(view->cursor->store->db, view->cursor->world,
                                   asked->after ? asked->after : 1, last, &records, problem);
     if (status == KARST_OK)
         status = frame_history(asked, &records, 0, view->revision, frame, problem);

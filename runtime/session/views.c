@@ -16,9 +16,9 @@ static karst_status refocus(karstd_view *view, uint64_t id, const Karst__V1__Cam
     bool moved = true;
     karst_status status =
         camera
-            ? karst_lod_rules_aim(&view->sight, camera, view->world->terrain->plan, &moved, problem)
-            : karst_lod_rules_anchor(&view->sight, anchors,
-                                     view->host->runtime->env.settings.view_tiles, problem);
+            ? karst_lod_rules_aim(&view->rules, camera, view->world->terrain->plan, &moved, problem)
+            : karst_lod_rules_anchor(&view->rules, anchors, view->host.env->settings.view_tiles,
+                                     problem);
     if (status != KARST_OK)
         return status;
     if (moved)
@@ -30,13 +30,14 @@ static karst_status refocus(karstd_view *view, uint64_t id, const Karst__V1__Cam
 
 static void on_advanced(karstd_follower *follower)
 {
-    karstd_view_hear(KARSTD_OWNER(follower, karstd_call, follower)->view);
+    karstd_view_note_edits(KARSTD_OWNER(follower, karstd_call, follower)->view);
 }
 
 karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
                                     const Karst__V1__OpenView *request, karst_problem *problem)
 {
-    const karstd_runtime *runtime = calls->batches->runtime;
+    const karstd_batches *batches = calls->batches;
+    karstd_runtime *runtime = batches->runtime;
     karstd_world *world =
         karstd_worlds_find_known(runtime->worlds, request->world, request->world_id.data,
                                  request->world_id.len, request->min_revision, problem);
@@ -51,7 +52,9 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     karstd_call *call = karstd_calls_add(calls, id, world, problem);
     if (!call)
         return problem->status;
-    karstd_view *view = call->view = karstd_view_new(calls->batches, world, id);
+    karstd_view_host host = {runtime->loop,   &runtime->env, runtime->tiles,
+                             batches->client, batches->wake, batches->context};
+    karstd_view *view = call->view = karstd_view_new(&host, world);
     view->window = request->window_bytes ? request->window_bytes : WINDOW_DEFAULT;
     view->event_radius = request->event_radius;
     karstd_list_append(&calls->views, &call->in_views);
@@ -88,7 +91,7 @@ karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
     view->unpaid -= request->credit < view->unpaid ? request->credit : view->unpaid;
     bool has_camera = request->focus_case == KARST__V1__UPDATE_VIEW__FOCUS_CAMERA;
     if (request->focus_case != KARST__V1__UPDATE_VIEW__FOCUS__NOT_SET) {
-        if (has_camera != view->sight.has_camera)
+        if (has_camera != view->rules.has_camera)
             return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                               "a view cannot change between a camera and anchors");
         if (refocus(view, id, has_camera ? request->camera : NULL,
@@ -102,14 +105,41 @@ karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
     return KARST_OK;
 }
 
+/* This frames a view's batches as replies to the request that opened it. */
+typedef struct reply_sink {
+    karstd_view_sink base;
+    karstd_output *output;
+    uint64_t id;
+} reply_sink;
+
+static void add_tile(karstd_view_sink *base, const karstd_view_tile *tile)
+{
+    const reply_sink *sink = KARSTD_OWNER(base, reply_sink, base);
+    karstd_reply_tile(sink->output, sink->id,
+                      &(karstd_answer){.key = tile->key,
+                                       .tile = tile->tile,
+                                       .revision = tile->revision,
+                                       .skirts = tile->skirts,
+                                       .bare = tile->is_air});
+    base->size = sink->output->size;
+}
+
+static void end_batch(karstd_view_sink *base, Karst__V1__Batch *batch)
+{
+    const reply_sink *sink = KARSTD_OWNER(base, reply_sink, base);
+    karstd_output_add(sink->output, KARSTD_REPLY(sink->id, BATCH, batch, batch), NULL);
+    base->size = sink->output->size;
+}
+
 void karstd_calls_fill_views(karstd_calls *calls, karstd_output *output, size_t budget)
 {
     for (size_t turns = calls->view_count; turns > 0 && output->size < budget; turns--) {
         karstd_call *call = KARSTD_OWNER(karstd_list_pop(&calls->views), karstd_call, in_views);
         karstd_list_append(&calls->views, &call->in_views);
+        reply_sink sink = {{add_tile, end_batch, output->size}, output, call->id};
         if (karstd_account_check(calls->batches->caller.account, KARSTD_WORK,
                                  &call->view->failure) == KARST_OK)
-            karstd_view_fill(call->view, output, budget);
+            karstd_view_fill(call->view, &sink.base, budget);
         if (call->view->failure.status != KARST_OK)
             karstd_call_end(call, &call->view->failure);
     }

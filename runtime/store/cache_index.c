@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/bytes.h"
 #include "base/process.h"
-#include "core/math/bytes.h"
 
 #define HIDDEN UINT32_MAX /* This is the `place` of a row whose tag a later row has taken over. */
 

@@ -6,13 +6,13 @@
 #define OLD_PARTS_LIFE "interval '1 minute'"
 #define NODE_GRACE "interval '5 minutes'"
 
-karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *notices, karst_problem *problem)
+karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *heads, karst_problem *problem)
 {
     for (const karstd_value *row = KARSTD_SELECT(
              db, "SELECT world, revision FROM worlds LEFT JOIN heads USING (world) ORDER BY world",
              {KARSTD_IS_END});
          row; row = karstd_db_next(db))
-        karstd_append(notices, &(karstd_notification){row[0].number, row[1].number},
+        karstd_append(heads, &(karstd_notification){row[0].number, row[1].number},
                       sizeof(karstd_notification));
     return karstd_db_end(db, problem);
 }

@@ -6,7 +6,7 @@
 #include "runtime/store/db.h"
 
 /* Appends a karstd_notification for every world. */
-karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *notices, karst_problem *problem);
+karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *heads, karst_problem *problem);
 
 /* To be called every few seconds. It says that `node` lives, drops the old parts that no node
  * should need any more, and deletes a temporary world whose node has long been gone. */

@@ -71,69 +71,78 @@ size_t karstd_child_search(const karstd_child *children, size_t count, uint32_t 
 
 /* ---- The cache ---- */
 
-static size_t footprint(const karstd_part *part)
+static size_t footprint(const karstd_edit_node *node)
 {
-    return sizeof *part + part->size + 32;
+    return sizeof *node + node->size + 32;
 }
 
-static void trim(karstd_parts *parts)
+static void trim(karstd_edit_cache *cache)
 {
-    while (parts->bytes > parts->capacity && !karstd_link_alone(&parts->unheld)) {
-        karstd_part *part = KARSTD_OWNER(karstd_list_pop(&parts->unheld), karstd_part, by_use);
-        karstd_table_remove(&parts->by_id, &part->in_cache);
-        parts->bytes -= footprint(part);
-        free(part);
+    while (cache->bytes > cache->capacity && !karstd_link_alone(&cache->unheld)) {
+        karstd_edit_node *node =
+            KARSTD_OWNER(karstd_list_pop(&cache->unheld), karstd_edit_node, by_use);
+        karstd_table_remove(&cache->by_id, &node->in_cache);
+        cache->bytes -= footprint(node);
+        free(node);
     }
-    karstd_gauge(parts->metrics, KARSTD_EDIT_CACHE_BYTES, parts->bytes);
+    karstd_gauge(cache->metrics, KARSTD_EDIT_CACHE_BYTES, cache->bytes);
 }
 
-void karstd_parts_init(karstd_parts *parts, size_t capacity, karstd_metrics *metrics)
+void karstd_edit_cache_init(karstd_edit_cache *cache, size_t capacity, karstd_metrics *metrics)
 {
-    *parts = (karstd_parts){.capacity = capacity, .metrics = metrics};
-    karstd_must_succeed(uv_mutex_init(&parts->lock));
-    karstd_table_init(&parts->by_id, sizeof(karstd_part_id));
-    karstd_link_init(&parts->unheld);
+    *cache = (karstd_edit_cache){.capacity = capacity, .metrics = metrics};
+    karstd_must_succeed(uv_mutex_init(&cache->lock));
+    karstd_table_init(&cache->by_id, sizeof(karstd_edit_node_id));
+    karstd_link_init(&cache->unheld);
 }
 
-void karstd_parts_free(karstd_parts *parts)
+void karstd_edit_cache_free(karstd_edit_cache *cache)
 {
-    parts->capacity = 0;
-    trim(parts);
-    karstd_table_free(&parts->by_id);
-    uv_mutex_destroy(&parts->lock);
+    cache->capacity = 0;
+    trim(cache);
+    karstd_table_free(&cache->by_id);
+    uv_mutex_destroy(&cache->lock);
 }
 
-static karstd_part *hold(const karstd_parts *parts, const karstd_part_id *id)
+bool karstd_edit_cache_is_overfull(karstd_edit_cache *cache)
 {
-    karstd_entry *node = karstd_table_find(&parts->by_id, id);
-    karstd_part *part = node ? KARSTD_OWNER(node, karstd_part, in_cache) : NULL;
-    if (part && part->holds++ == 0)
-        karstd_link_remove(&part->by_use);
-    return part;
+    uv_mutex_lock(&cache->lock);
+    bool is_overfull = cache->bytes > cache->capacity + cache->capacity / 2;
+    uv_mutex_unlock(&cache->lock);
+    return is_overfull;
 }
 
-karstd_part *karstd_parts_find(karstd_parts *parts, const karstd_part_id *id)
+static karstd_edit_node *hold(const karstd_edit_cache *cache, const karstd_edit_node_id *id)
 {
-    uv_mutex_lock(&parts->lock);
-    karstd_part *part = hold(parts, id);
-    uv_mutex_unlock(&parts->lock);
-    return part;
+    karstd_entry *found = karstd_table_find(&cache->by_id, id);
+    karstd_edit_node *node = found ? KARSTD_OWNER(found, karstd_edit_node, in_cache) : NULL;
+    if (node && node->holds++ == 0)
+        karstd_link_remove(&node->by_use);
+    return node;
 }
 
-karstd_part *karstd_parts_add(karstd_parts *parts, const karstd_part_id *id, const void *content,
-                              size_t size)
+karstd_edit_node *karstd_edit_cache_find(karstd_edit_cache *cache, const karstd_edit_node_id *id)
 {
-    karstd_part *made = karstd_must(malloc(sizeof *made + size));
-    *made = (karstd_part){.id = *id, .holds = 1, .size = (uint32_t)size};
+    uv_mutex_lock(&cache->lock);
+    karstd_edit_node *node = hold(cache, id);
+    uv_mutex_unlock(&cache->lock);
+    return node;
+}
+
+karstd_edit_node *karstd_edit_cache_add(karstd_edit_cache *cache, const karstd_edit_node_id *id,
+                                        const void *content, size_t size)
+{
+    karstd_edit_node *made = karstd_must(malloc(sizeof *made + size));
+    *made = (karstd_edit_node){.id = *id, .holds = 1, .size = (uint32_t)size};
     memcpy(made->content, content, size);
-    uv_mutex_lock(&parts->lock);
-    karstd_part *known = hold(parts, id);
+    uv_mutex_lock(&cache->lock);
+    karstd_edit_node *known = hold(cache, id);
     if (!known) {
-        karstd_table_add(&parts->by_id, &made->in_cache, &made->id);
-        parts->bytes += footprint(made);
-        trim(parts);
+        karstd_table_add(&cache->by_id, &made->in_cache, &made->id);
+        cache->bytes += footprint(made);
+        trim(cache);
     }
-    uv_mutex_unlock(&parts->lock);
+    uv_mutex_unlock(&cache->lock);
     if (!known)
         return made;
     free(made);
@@ -141,46 +150,49 @@ karstd_part *karstd_parts_add(karstd_parts *parts, const karstd_part_id *id, con
 }
 
 /* With the lock held. */
-static void release(karstd_parts *parts, karstd_part *part, bool replaced)
+static void release(karstd_edit_cache *cache, karstd_edit_node *node, bool replaced)
 {
-    if (!part || --part->holds > 0)
+    if (!node || --node->holds > 0)
         return;
     if (!replaced) {
-        karstd_list_append(&parts->unheld, &part->by_use);
+        karstd_list_append(&cache->unheld, &node->by_use);
         return;
     }
-    karstd_table_remove(&parts->by_id, &part->in_cache);
-    parts->bytes -= footprint(part);
-    free(part);
+    karstd_table_remove(&cache->by_id, &node->in_cache);
+    cache->bytes -= footprint(node);
+    free(node);
 }
 
-static void release_all(karstd_parts *parts, karstd_part *const *held, size_t count, bool replaced)
+static void release_all(karstd_edit_cache *cache, karstd_edit_node *const *held, size_t count,
+                        bool replaced)
 {
-    uv_mutex_lock(&parts->lock);
+    uv_mutex_lock(&cache->lock);
     for (size_t i = 0; i < count; i++)
-        release(parts, held[i], replaced);
-    trim(parts);
-    uv_mutex_unlock(&parts->lock);
+        release(cache, held[i], replaced);
+    trim(cache);
+    uv_mutex_unlock(&cache->lock);
 }
 
-void karstd_parts_release(karstd_parts *parts, karstd_part *const *held, size_t count)
+void karstd_edit_cache_release(karstd_edit_cache *cache, karstd_edit_node *const *held,
+                               size_t count)
 {
-    release_all(parts, held, count, false);
+    release_all(cache, held, count, false);
 }
 
-void karstd_parts_discard(karstd_parts *parts, karstd_part *const *held, size_t count)
+void karstd_edit_cache_discard(karstd_edit_cache *cache, karstd_edit_node *const *held,
+                               size_t count)
 {
-    release_all(parts, held, count, true);
+    release_all(cache, held, count, true);
 }
 
 /* ---- Versions ---- */
 
-typedef struct retirees {
+typedef struct retired_nodes {
     karstd_link link;
     uint64_t revision;
     size_t count;
-    karstd_part *parts[];
-} retirees;
+    karstd_edit_node *nodes[];
+} retired_nodes;
 
 void karstd_versions_init(karstd_versions *versions)
 {
@@ -196,10 +208,11 @@ static void release_retired(karstd_versions *versions)
                           ? versions->revision
                           : KARSTD_OWNER(versions->readers.next, karstd_reader, link)->revision;
     while (!karstd_link_alone(&versions->retired) &&
-           KARSTD_OWNER(versions->retired.next, retirees, link)->revision <= oldest) {
-        retirees *gone = KARSTD_OWNER(karstd_list_pop(&versions->retired), retirees, link);
+           KARSTD_OWNER(versions->retired.next, retired_nodes, link)->revision <= oldest) {
+        retired_nodes *gone =
+            KARSTD_OWNER(karstd_list_pop(&versions->retired), retired_nodes, link);
         for (size_t i = 0; i < gone->count; i++)
-            release(versions->parts, gone->parts[i], true);
+            release(versions->cache, gone->nodes[i], true);
         free(gone);
     }
 }
@@ -210,40 +223,40 @@ void karstd_versions_free(karstd_versions *versions)
         karstd_versions_publish(versions, UINT64_MAX, 0);
 }
 
-void karstd_versions_retire(karstd_versions *versions, uint64_t revision, karstd_part *const *held,
-                            size_t count)
+void karstd_versions_retire(karstd_versions *versions, uint64_t revision,
+                            karstd_edit_node *const *held, size_t count)
 {
-    retirees *added = karstd_alloc(sizeof *added + count * sizeof(karstd_part *));
+    retired_nodes *added = karstd_alloc(sizeof *added + count * sizeof(karstd_edit_node *));
     added->revision = revision;
     for (; added->count < count; added->count++)
-        added->parts[added->count] = held[added->count];
-    uv_mutex_lock(&versions->parts->lock);
+        added->nodes[added->count] = held[added->count];
+    uv_mutex_lock(&versions->cache->lock);
     karstd_list_append(&versions->retired, &added->link);
-    uv_mutex_unlock(&versions->parts->lock);
+    uv_mutex_unlock(&versions->cache->lock);
 }
 
 void karstd_versions_publish(karstd_versions *versions, uint64_t revision, uint64_t digest)
 {
-    uv_mutex_lock(&versions->parts->lock);
+    uv_mutex_lock(&versions->cache->lock);
     versions->revision = revision;
     versions->digest = digest;
     release_retired(versions);
-    uv_mutex_unlock(&versions->parts->lock);
+    uv_mutex_unlock(&versions->cache->lock);
 }
 
 void karstd_reader_start(karstd_versions *versions, karstd_reader *reader)
 {
-    uv_mutex_lock(&versions->parts->lock);
+    uv_mutex_lock(&versions->cache->lock);
     reader->revision = versions->revision;
     reader->digest = versions->digest;
     karstd_list_append(&versions->readers, &reader->link);
-    uv_mutex_unlock(&versions->parts->lock);
+    uv_mutex_unlock(&versions->cache->lock);
 }
 
 void karstd_reader_stop(karstd_versions *versions, karstd_reader *reader)
 {
-    uv_mutex_lock(&versions->parts->lock);
+    uv_mutex_lock(&versions->cache->lock);
     karstd_link_remove(&reader->link);
     release_retired(versions);
-    uv_mutex_unlock(&versions->parts->lock);
+    uv_mutex_unlock(&versions->cache->lock);
 }

@@ -40,55 +40,60 @@ typedef struct karstd_child {
 /* Where a slot is, or would be. */
 size_t karstd_child_search(const karstd_child *children, size_t count, uint32_t slot);
 
-typedef struct karstd_part_id {
+typedef struct karstd_edit_node_id {
     uint64_t world, sum;
     karstd_place place;
-} karstd_part_id;
+} karstd_edit_node_id;
 
-typedef struct karstd_part {
-    karstd_part_id id;
+typedef struct karstd_edit_node {
+    karstd_edit_node_id id;
     karstd_entry in_cache;
     karstd_link by_use;
     uint32_t holds, size;
     uint64_t content[]; /* A karst_edit_brick, or karstd_child entries. */
-} karstd_part;
+} karstd_edit_node;
 
-static inline uint64_t karstd_part_sum(const karstd_part *part)
+static inline uint64_t karstd_edit_node_sum(const karstd_edit_node *node)
 {
-    return part ? part->id.sum : 0;
+    return node ? node->id.sum : 0;
 }
 
-static inline const karst_edit_brick *karstd_part_brick(const karstd_part *part)
+static inline const karst_edit_brick *karstd_edit_node_brick(const karstd_edit_node *node)
 {
-    return part ? (const void *)part->content : NULL;
+    return node ? (const void *)node->content : NULL;
 }
 
-typedef struct karstd_parts {
+typedef struct karstd_edit_cache {
     uv_mutex_t lock; /* Also guards each world's karstd_versions. */
     karstd_table by_id;
     karstd_link unheld; /* The longest unused first. Only these can be dropped. */
     size_t bytes, capacity;
     karstd_metrics *metrics;
-} karstd_parts;
+} karstd_edit_cache;
 
-void karstd_parts_init(karstd_parts *parts, size_t capacity, karstd_metrics *metrics);
-void karstd_parts_free(karstd_parts *parts);
+void karstd_edit_cache_init(karstd_edit_cache *cache, size_t capacity, karstd_metrics *metrics);
+void karstd_edit_cache_free(karstd_edit_cache *cache);
+
+/* Tells whether the nodes that are held take up half as much again as the cache's capacity. A cache
+ * that is merely full stands at its capacity. */
+bool karstd_edit_cache_is_overfull(karstd_edit_cache *cache);
 
 /* Both give a part that is held for the caller. Adding copies, unless the part is there already. */
-karstd_part *karstd_parts_find(karstd_parts *parts, const karstd_part_id *id);
-karstd_part *karstd_parts_add(karstd_parts *parts, const karstd_part_id *id, const void *content,
-                              size_t size);
-void karstd_parts_release(karstd_parts *parts, karstd_part *const *held,
-                          size_t count); /* Any may be NULL. */
+karstd_edit_node *karstd_edit_cache_find(karstd_edit_cache *cache, const karstd_edit_node_id *id);
+karstd_edit_node *karstd_edit_cache_add(karstd_edit_cache *cache, const karstd_edit_node_id *id,
+                                        const void *content, size_t size);
+void karstd_edit_cache_release(karstd_edit_cache *cache, karstd_edit_node *const *held,
+                               size_t count); /* Any may be NULL. */
 
 /* The same for parts that are not likely to be wanted again, which are freed if no one else holds
  * them. */
-void karstd_parts_discard(karstd_parts *parts, karstd_part *const *held, size_t count);
+void karstd_edit_cache_discard(karstd_edit_cache *cache, karstd_edit_node *const *held,
+                               size_t count);
 
 /* The database keeps one version of each place. So a part that an edit has replaced stays in memory
  * for as long as anyone reads a revision from before that edit. */
 typedef struct karstd_versions {
-    karstd_parts *parts;
+    karstd_edit_cache *cache;
     uint64_t revision, digest;    /* Where a new reader starts. */
     karstd_link readers, retired; /* Both from the oldest. */
 } karstd_versions;
@@ -102,8 +107,8 @@ void karstd_versions_init(karstd_versions *versions);
 void karstd_versions_free(karstd_versions *versions);
 
 /* Takes over parts that no revision from `revision` on has. */
-void karstd_versions_retire(karstd_versions *versions, uint64_t revision, karstd_part *const *held,
-                            size_t count);
+void karstd_versions_retire(karstd_versions *versions, uint64_t revision,
+                            karstd_edit_node *const *held, size_t count);
 void karstd_versions_publish(karstd_versions *versions, uint64_t revision, uint64_t digest);
 
 void karstd_reader_start(karstd_versions *versions, karstd_reader *reader);

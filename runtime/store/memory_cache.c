@@ -24,10 +24,10 @@ void karstd_memory_cache_free(karstd_memory_cache *cache)
 
 karstd_tile *karstd_memory_cache_find(karstd_memory_cache *cache, const karstd_tile_id *id)
 {
-    karstd_entry *node = karstd_table_find(&cache->by_id, id);
-    if (!node)
+    karstd_entry *found = karstd_table_find(&cache->by_id, id);
+    if (!found)
         return NULL;
-    karstd_tile *tile = KARSTD_OWNER(node, karstd_tile, in_cache);
+    karstd_tile *tile = KARSTD_OWNER(found, karstd_tile, in_cache);
     karstd_list_move_last(&cache->by_use, &tile->by_use);
     return tile;
 }

@@ -28,32 +28,32 @@ static uint8_t *room_in(karst_buffer *buffer, size_t size)
     return karstd_must(karst_buffer_reserve(buffer, size));
 }
 
-void karstd_shelf_free(karstd_shelf *shelf)
+void karstd_tree_store_free(karstd_tree_store *store)
 {
-    if (shelf->db)
-        karstd_db_close(shelf->db);
-    ZSTD_freeCCtx(shelf->compressor);
-    ZSTD_freeDCtx(shelf->decompressor);
-    karst_buffer_free(&shelf->plain);
-    karst_buffer_free(&shelf->work);
+    if (store->db)
+        karstd_db_close(store->db);
+    ZSTD_freeCCtx(store->compressor);
+    ZSTD_freeDCtx(store->decompressor);
+    karst_buffer_free(&store->plain);
+    karst_buffer_free(&store->work);
 }
 
 /* Leaves the content in `work`, and returns its sum; 0 for bad bytes. */
-static uint64_t decode(karstd_shelf *shelf, karstd_place place, const karstd_value *frame)
+static uint64_t decode(karstd_tree_store *store, karstd_place place, const karstd_value *frame)
 {
     unsigned long long size = ZSTD_getFrameContentSize(frame->bytes, frame->size);
-    if (!shelf->decompressor)
-        shelf->decompressor = karstd_must(ZSTD_createDCtx());
+    if (!store->decompressor)
+        store->decompressor = karstd_must(ZSTD_createDCtx());
     if (size == 0 || size > PLAIN_MAX ||
-        ZSTD_decompressDCtx(shelf->decompressor, room_in(&shelf->plain, (size_t)size), (size_t)size,
+        ZSTD_decompressDCtx(store->decompressor, room_in(&store->plain, (size_t)size), (size_t)size,
                             frame->bytes, frame->size) != size)
         return 0;
-    const uint8_t *at = shelf->plain.bytes, *end = at + size;
-    void *memory = room_in(&shelf->work, karst_brick_size_max());
+    const uint8_t *at = store->plain.bytes, *end = at + size;
+    void *memory = room_in(&store->work, karst_brick_size_max());
     if (place.level == 0) {
         const karst_edit_brick *brick =
-            karst_brick_read(shelf->isa, karstd_brick_of_place(place), at, (size_t)size, memory);
-        shelf->work.size = karst_brick_size(brick);
+            karst_brick_read(store->isa, karstd_brick_of_place(place), at, (size_t)size, memory);
+        store->work.size = karst_brick_size(brick);
         return karst_brick_sum(brick);
     }
     uint64_t sum = 0;
@@ -64,91 +64,92 @@ static uint64_t decode(karstd_shelf *shelf, karstd_place place, const karstd_val
             return 0;
         child.sum = karst_load64(at);
         sum += child.sum;
-        karstd_append(&shelf->work, &child, sizeof child);
+        karstd_append(&store->work, &child, sizeof child);
     }
     return sum;
 }
 
-/* Whether any of the rows that the query gives for the place has the part's sum. */
-static bool find(karstd_shelf *shelf, const char *sql, const karstd_part_id *id)
+/* Whether any of the rows that the query gives for the place has the node's sum. */
+static bool find(karstd_tree_store *store, const char *sql, const karstd_edit_node_id *id)
 {
     place_key key = key_of(id->place);
-    const karstd_value *row = KARSTD_SELECT(shelf->db, sql, karstd_number(id->world),
+    const karstd_value *row = KARSTD_SELECT(store->db, sql, karstd_number(id->world),
                                             karstd_bytes(key.bytes, PLACE_BYTES));
-    while (row && decode(shelf, id->place, row) != id->sum)
-        row = karstd_db_next(shelf->db);
+    while (row && decode(store, id->place, row) != id->sum)
+        row = karstd_db_next(store->db);
     return row != NULL;
 }
 
-karstd_part *karstd_shelf_read(karstd_shelf *shelf, karstd_parts *parts, const karstd_part_id *id,
-                               karst_problem *problem)
+karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_cache *cache,
+                                         const karstd_edit_node_id *id, karst_problem *problem)
 {
-    karstd_db *db = shelf->db;
-    karstd_count(parts->metrics, KARSTD_EDIT_CACHE_READS, 1);
-    bool found = find(shelf, "SELECT content FROM parts WHERE world = $1 AND place = $2", id);
+    karstd_db *db = store->db;
+    karstd_count(cache->metrics, KARSTD_EDIT_CACHE_READS, 1);
+    bool found = find(store, "SELECT content FROM parts WHERE world = $1 AND place = $2", id);
     karst_status status = karstd_db_end(db, problem);
     /* Another node may have written a checkpoint that is ahead of this one. */
     if (status == KARST_OK && !found && db->is_shared) {
         found = find(
-            shelf,
+            store,
             "SELECT content FROM old_parts WHERE world = $1 AND place = $2 ORDER BY replaced DESC",
             id);
         status = karstd_db_end(db, problem);
     }
     if (status == KARST_OK && found)
-        return karstd_parts_add(parts, id, shelf->work.bytes, shelf->work.size);
+        return karstd_edit_cache_add(cache, id, store->work.bytes, store->work.size);
     if (status == KARST_OK)
         karstd_damaged(db, problem, "an edit brick is missing or altered");
     return NULL;
 }
 
-static size_t encode(karstd_shelf *shelf, karst_scratch *scratch, const karstd_part *part)
+static size_t encode(karstd_tree_store *store, karst_scratch *scratch, const karstd_edit_node *node)
 {
-    const karstd_child *children = (const void *)part->content;
-    size_t count = part->id.place.level ? part->size / sizeof *children : 0;
+    const karstd_child *children = (const void *)node->content;
+    size_t count = node->id.place.level ? node->size / sizeof *children : 0;
     size_t capacity = karst_brick_size_max() + count * CHILD_BYTES_MAX;
-    karst_writer out = {room_in(&shelf->plain, capacity), capacity, 0};
-    if (part->id.place.level == 0)
-        karst_brick_write(&out, scratch, karstd_part_brick(part));
+    karst_writer out = {room_in(&store->plain, capacity), capacity, 0};
+    if (node->id.place.level == 0)
+        karst_brick_write(&out, scratch, karstd_edit_node_brick(node));
     for (size_t i = 0; i < count; i++) {
         out.size += karst_store_varint(out.bytes + out.size, children[i].slot);
         karst_store64(out.bytes + out.size, children[i].sum);
         out.size += sizeof children[i].sum;
     }
-    if (!shelf->compressor) {
-        shelf->compressor = karstd_must(ZSTD_createCCtx());
-        ZSTD_CCtx_setParameter(shelf->compressor, ZSTD_c_compressionLevel, 1);
-        ZSTD_CCtx_setParameter(shelf->compressor, ZSTD_c_checksumFlag,
+    if (!store->compressor) {
+        store->compressor = karstd_must(ZSTD_createCCtx());
+        ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_compressionLevel, 1);
+        ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_checksumFlag,
                                1); /* Sums do not cover slots. */
     }
     capacity = ZSTD_compressBound(out.size);
-    size_t size = ZSTD_compress2(shelf->compressor, room_in(&shelf->work, capacity), capacity,
+    size_t size = ZSTD_compress2(store->compressor, room_in(&store->work, capacity), capacity,
                                  out.bytes, out.size);
     if (ZSTD_isError(size))
         karstd_out_of("memory");
     return size;
 }
 
-karst_status karstd_shelf_write(karstd_shelf *shelf, karst_scratch *scratch, uint64_t world,
-                                karstd_place place, const karstd_part *part, karst_problem *problem)
+karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *scratch,
+                                     uint64_t world, karstd_place place,
+                                     const karstd_edit_node *node, karst_problem *problem)
 {
     place_key key = key_of(place);
-    if (!part)
-        return KARSTD_EXECUTE(shelf->db, problem,
+    if (!node)
+        return KARSTD_EXECUTE(store->db, problem,
                               "DELETE FROM parts WHERE world = $1 AND place = $2",
                               karstd_number(world), karstd_bytes(key.bytes, PLACE_BYTES));
-    size_t size = encode(shelf, scratch, part);
-    return KARSTD_EXECUTE(shelf->db, problem,
+    size_t size = encode(store, scratch, node);
+    return KARSTD_EXECUTE(store->db, problem,
                           "INSERT INTO parts VALUES ($1, $2, $3) ON CONFLICT (world, place) DO "
                           "UPDATE SET content = excluded.content",
                           karstd_number(world), karstd_bytes(key.bytes, PLACE_BYTES),
-                          karstd_bytes(shelf->work.bytes, size));
+                          karstd_bytes(store->work.bytes, size));
 }
 
-karst_status karstd_shelf_mark(const karstd_shelf *shelf, uint64_t world, uint64_t revision,
-                               uint64_t digest, karst_problem *problem)
+karst_status karstd_tree_store_mark(const karstd_tree_store *store, uint64_t world,
+                                    uint64_t revision, uint64_t digest, karst_problem *problem)
 {
-    return KARSTD_EXECUTE(shelf->db, problem,
+    return KARSTD_EXECUTE(store->db, problem,
                           "UPDATE heads SET checkpoint = $1, digest = $2 WHERE world = $3",
                           karstd_number(revision), karstd_number(digest), karstd_number(world));
 }

@@ -9,29 +9,29 @@
 
 /* One thread's way to the stored parts. The owner sets the first two fields, and zeroes the rest.
  */
-typedef struct karstd_shelf {
+typedef struct karstd_tree_store {
     karstd_db *db;
     karst_isa isa;
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
     karst_buffer plain, work;
-} karstd_shelf;
+} karstd_tree_store;
 
 /* Closes the connection too. */
-void karstd_shelf_free(karstd_shelf *shelf);
+void karstd_tree_store_free(karstd_tree_store *store);
 
 /* Reads a part into the cache, and holds it. NULL, with a problem, unless the row has that very
  * sum. */
-karstd_part *karstd_shelf_read(karstd_shelf *shelf, karstd_parts *parts, const karstd_part_id *id,
-                               karst_problem *problem);
+karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_cache *cache,
+                                         const karstd_edit_node_id *id, karst_problem *problem);
 
 /* Within the caller's transaction. NULL removes the row. */
-karst_status karstd_shelf_write(karstd_shelf *shelf, karst_scratch *scratch, uint64_t world,
-                                karstd_place place, const karstd_part *part,
-                                karst_problem *problem);
+karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *scratch,
+                                     uint64_t world, karstd_place place,
+                                     const karstd_edit_node *node, karst_problem *problem);
 
 /* Within the same, once all parts are written. */
-karst_status karstd_shelf_mark(const karstd_shelf *shelf, uint64_t world, uint64_t revision,
-                               uint64_t digest, karst_problem *problem);
+karst_status karstd_tree_store_mark(const karstd_tree_store *store, uint64_t world,
+                                    uint64_t revision, uint64_t digest, karst_problem *problem);
 
 #endif

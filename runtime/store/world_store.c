@@ -1,8 +1,16 @@
 #include "runtime/store/world_store.h"
 
+#include <stdlib.h>
+
+#include "base/bytes.h"
 #include "base/process.h"
 
-static karst_status load_world(const karstd_db *db, const karstd_value *row, karst_buffer *worlds,
+uint64_t karstd_world_number(const uint8_t id[KARSTD_WORLD_ID_SIZE])
+{
+    return karst_load64(id) >> 16;
+}
+
+static karst_status load_world(const karstd_db *db, const karstd_value *row, karst_buffer *rows,
                                karst_problem *problem)
 {
     enum {
@@ -20,68 +28,69 @@ static karst_status load_world(const karstd_db *db, const karstd_value *row, kar
     if (karst_check_world_name(name, problem) == KARST_OK && row[RECIPE].bytes &&
         row[ID].size == KARSTD_WORLD_ID_SIZE && row[TERRAIN_ID].size == KARST_HASH_SIZE)
         terrain = karst_terrain_new(row[SEED].number, row[RECIPE].bytes, row[RECIPE].size, &cause);
-    karstd_world *world = terrain ? karstd_world_new(name, row[ID].bytes, terrain) : NULL;
-    if (!world || memcmp(row[TERRAIN_ID].bytes, terrain->id, KARST_HASH_SIZE) != 0 ||
-        world->number != row[NUMBER].number) {
-        karstd_world_release(world);
+    if (!terrain || memcmp(row[TERRAIN_ID].bytes, terrain->id, KARST_HASH_SIZE) != 0 ||
+        karstd_world_number(row[ID].bytes) != row[NUMBER].number) {
+        free(terrain);
         return karst_fail(problem, KARST_ERR_STORAGE, "%s cannot give the world '%.64s': %s",
                           db->name, name, cause.message);
     }
-    world->owner = row[OWNER].number;
-    world->temporary = world->owner != 0;
-    karstd_append(worlds, &world, sizeof(karstd_world *));
+    karstd_world_row loaded = {.terrain = terrain, .owner = row[OWNER].number};
+    memcpy(loaded.name, name, strlen(name) + 1);
+    memcpy(loaded.id, row[ID].bytes, sizeof loaded.id);
+    karstd_append(rows, &loaded, sizeof loaded);
     return KARST_OK;
 }
 
 #define WORLDS "SELECT name, id, seed, recipe, terrain_id, world, owner FROM worlds"
 
-static karst_status load_rows(karstd_db *db, const karstd_value *row, karst_buffer *worlds,
+static karst_status load_rows(karstd_db *db, const karstd_value *row, karst_buffer *rows,
                               karst_problem *problem)
 {
     karst_status status = KARST_OK;
     for (; row && status == KARST_OK; row = karstd_db_next(db))
-        status = load_world(db, row, worlds, problem);
+        status = load_world(db, row, rows, problem);
     return karstd_db_end(db, problem) == KARST_OK ? status : problem->status;
 }
 
-karst_status karstd_store_load_worlds(karstd_db *db, karst_buffer *worlds, karst_problem *problem)
+karst_status karstd_store_load_worlds(karstd_db *db, karst_buffer *rows, karst_problem *problem)
 {
-    return load_rows(db, KARSTD_SELECT(db, WORLDS " ORDER BY name", {KARSTD_IS_END}), worlds,
+    return load_rows(db, KARSTD_SELECT(db, WORLDS " ORDER BY name", {KARSTD_IS_END}), rows,
                      problem);
 }
 
-karst_status karstd_store_load_world(karstd_db *db, uint64_t number, karstd_world **world,
+karst_status karstd_store_load_world(karstd_db *db, uint64_t number, karst_buffer *rows,
                                      karst_problem *problem)
 {
-    karst_buffer found = {0};
-    karst_status status = load_rows(
-        db, KARSTD_SELECT(db, WORLDS " WHERE world = $1", karstd_number(number)), &found, problem);
-    *world = found.size ? *(karstd_world **)(void *)found.bytes : NULL;
-    karst_buffer_free(&found);
-    return status;
+    return load_rows(db, KARSTD_SELECT(db, WORLDS " WHERE world = $1", karstd_number(number)), rows,
+                     problem);
 }
 
-/* The recipe is the truth. The preset or layout that it came from is kept for people. */
-karst_status karstd_store_insert_world(karstd_db *db, const karstd_world *world,
-                                       const karstd_world_def *def, karst_problem *problem)
+void karstd_world_rows_free(karst_buffer *rows)
 {
-    const karst_terrain *terrain = world->terrain;
-    bool written = !def->preset && !def->is_recipe && !def->source;
+    const karstd_world_row *all = (const void *)rows->bytes;
+    for (size_t i = 0; i < rows->size / sizeof *all; i++)
+        free(all[i].terrain);
+    karst_buffer_free(rows);
+}
+
+karst_status karstd_store_insert_world(karstd_db *db, const karstd_world_row *row,
+                                       const char *preset, const void *layout, size_t layout_size,
+                                       karst_problem *problem)
+{
+    const karst_terrain *terrain = row->terrain;
+    karstd_value number = karstd_number(karstd_world_number(row->id));
     if (KARSTD_EXECUTE(
             db, problem, "INSERT INTO worlds VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-            karstd_text(world->name), karstd_bytes(world->id, sizeof world->id),
+            karstd_text(row->name), karstd_bytes(row->id, sizeof row->id),
             karstd_number(terrain->seed), karstd_bytes(terrain->recipe, terrain->recipe_size),
-            karstd_bytes(terrain->id, sizeof terrain->id), karstd_text(def->preset),
-            karstd_bytes(written ? def->layout : NULL, def->layout_size),
-            karstd_number(world->number), karstd_number(world->owner)) != KARST_OK)
+            karstd_bytes(terrain->id, sizeof terrain->id), karstd_text(preset),
+            karstd_bytes(layout, layout_size), number, karstd_number(row->owner)) != KARST_OK)
         return problem->status;
-    return KARSTD_EXECUTE(db, problem, "INSERT INTO heads VALUES ($1, 0, 0, 0)",
-                          karstd_number(world->number));
+    return KARSTD_EXECUTE(db, problem, "INSERT INTO heads VALUES ($1, 0, 0, 0)", number);
 }
 
-karst_status karstd_store_copy_edits(karstd_db *db, const karstd_world *world,
-                                     const karstd_world *source, uint64_t revision,
-                                     karst_problem *problem)
+karst_status karstd_store_copy_edits(karstd_db *db, uint64_t world, uint64_t source,
+                                     uint64_t revision, karst_problem *problem)
 {
     static const char *const steps[] = {
         "INSERT INTO edits SELECT $1, revision, id, record FROM edits WHERE world = $2 AND "
@@ -93,12 +102,12 @@ karst_status karstd_store_copy_edits(karstd_db *db, const karstd_world *world,
         "UPDATE heads SET checkpoint = new.checkpoint, digest = new.digest FROM new WHERE "
         "heads.world = new.world"};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
-        if (KARSTD_EXECUTE(db, problem, steps[i], karstd_number(world->number),
-                           karstd_number(source->number), karstd_number(revision)) != KARST_OK)
+        if (KARSTD_EXECUTE(db, problem, steps[i], karstd_number(world), karstd_number(source),
+                           karstd_number(revision)) != KARST_OK)
             return problem->status;
     }
     return KARSTD_EXECUTE(db, problem, "UPDATE heads SET revision = $1 WHERE world = $2",
-                          karstd_number(revision), karstd_number(world->number));
+                          karstd_number(revision), karstd_number(world));
 }
 
 karst_status karstd_store_delete_world(karstd_db *db, uint64_t world, karst_problem *problem)

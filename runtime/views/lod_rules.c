@@ -83,39 +83,39 @@ static bool clamp_camera(Karst__V1__Camera *camera)
     return clamped;
 }
 
-static void lay_frustum(karst_lod_rules *sight)
+static void lay_frustum(karst_lod_rules *rules)
 {
-    const double *forward = sight->forward;
+    const double *forward = rules->forward;
     double level = hypot(forward[0], forward[1]);
     double right[3] = {level > 1e-9 ? forward[1] / level : 1,
                        level > 1e-9 ? -forward[0] / level : 0, 0};
     double up[3] = {right[1] * forward[2], -right[0] * forward[2],
                     right[0] * forward[1] - right[1] * forward[0]};
-    double rise = tan(sight->camera.fov / 2 * DEGREE);
+    double rise = tan(rules->camera.fov / 2 * DEGREE);
     for (int i = 0; i < 4; i++) {
-        double slope = i < 2 ? rise : rise * sight->camera.aspect;
+        double slope = i < 2 ? rise : rise * rules->camera.aspect;
         for (int axis = 0; axis < 3; axis++)
-            sight->planes[i][axis] =
+            rules->planes[i][axis] =
                 (forward[axis] * slope + (i % 2 ? 1 : -1) * (i < 2 ? up : right)[axis]) /
                 hypot(slope, 1);
     }
 }
 
 /* Passages and the spine's shaft both start at the origin. */
-static void add_mouth(karst_lod_rules *sight, const karst_region *passage, double height)
+static void add_mouth(karst_lod_rules *rules, const karst_region *passage, double height)
 {
     karst_bounds mouth = {{0, 0, height - PAST_HOLE}, {0, 0, height + PAST_HOLE}};
     for (int axis = 0; axis < 2 && passage; axis++) {
         mouth.low[axis] = fmin(passage->low[axis], 0);
         mouth.high[axis] = fmax(passage->high[axis], 0);
     }
-    if (squared_distance(&mouth, sight->eye) < HOLE_RANGE * HOLE_RANGE)
-        sight->boxes[sight->box_count++] = mouth;
+    if (squared_distance(&mouth, rules->eye) < HOLE_RANGE * HOLE_RANGE)
+        rules->boxes[rules->box_count++] = mouth;
 }
 
-static void find_seals(karst_lod_rules *sight, const karst_plan *plan)
+static void find_seals(karst_lod_rules *rules, const karst_plan *plan)
 {
-    int32_t first = karst_plan_strate_at(plan, (int64_t)(sight->eye[2] * KARST_UNIT)), last = first;
+    int32_t first = karst_plan_strate_at(plan, (int64_t)(rules->eye[2] * KARST_UNIT)), last = first;
     while (first > 0 && !karst_plan_strate(plan, first - 1)->sealed)
         first--;
     while (karst_plan_strate(plan, last + 1) && !karst_plan_strate(plan, last)->sealed)
@@ -125,21 +125,21 @@ static void find_seals(karst_lod_rules *sight, const karst_plan *plan)
                      : -HUGE_VAL;
     double high = first > 0 ? (double)karst_plan_strate(plan, first)->top : HUGE_VAL;
     karst_bounds holes[KARST_HOLES_MAX];
-    uint32_t hole_count = low == sight->open_low && high == sight->open_high
-                              ? sight->box_count - sight->mouth_count
+    uint32_t hole_count = low == rules->open_low && high == rules->open_high
+                              ? rules->box_count - rules->mouth_count
                               : 0;
-    memcpy(holes, sight->boxes + sight->mouth_count, hole_count * sizeof *holes);
-    sight->open_low = low;
-    sight->open_high = high;
-    sight->box_count = 0;
+    memcpy(holes, rules->boxes + rules->mouth_count, hole_count * sizeof *holes);
+    rules->open_low = low;
+    rules->open_high = high;
+    rules->box_count = 0;
     if (karst_plan_strate(plan, last + 1))
-        add_mouth(sight, karst_plan_passage(plan, last), low);
+        add_mouth(rules, karst_plan_passage(plan, last), low);
     if (first > 0)
-        add_mouth(sight, karst_plan_passage(plan, first - 1), high);
-    sight->mouth_count = sight->box_count;
+        add_mouth(rules, karst_plan_passage(plan, first - 1), high);
+    rules->mouth_count = rules->box_count;
     for (uint32_t i = 0; i < hole_count; i++) {
-        if (squared_distance(&holes[i], sight->eye) < HOLE_RANGE * HOLE_RANGE * SLACK)
-            sight->boxes[sight->box_count++] = holes[i];
+        if (squared_distance(&holes[i], rules->eye) < HOLE_RANGE * HOLE_RANGE * SLACK)
+            rules->boxes[rules->box_count++] = holes[i];
     }
 }
 
@@ -157,7 +157,7 @@ static bool is_alike(const karst_lod_rules *a, const karst_lod_rules *b)
            a->was_clamped == b->was_clamped;
 }
 
-karst_status karst_lod_rules_aim(karst_lod_rules *sight, const Karst__V1__Camera *camera,
+karst_status karst_lod_rules_aim(karst_lod_rules *rules, const Karst__V1__Camera *camera,
                                  const karst_plan *plan, bool *moved, karst_problem *problem)
 {
     const double way[3] = {camera->forward_x, camera->forward_y, camera->forward_z};
@@ -172,7 +172,7 @@ karst_status karst_lod_rules_aim(karst_lod_rules *sight, const Karst__V1__Camera
         return karst_fail(problem, KARST_ERR_OUT_OF_RANGE, "the camera is outside the world");
     if (length == 0)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "the camera's direction is zero");
-    karst_lod_rules next = *sight;
+    karst_lod_rules next = *rules;
     next.camera = *camera;
     next.camera.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&karst__v1__camera__descriptor);
     next.was_clamped = clamp_camera(&next.camera);
@@ -183,44 +183,44 @@ karst_status karst_lod_rules_aim(karst_lod_rules *sight, const Karst__V1__Camera
         next.ahead[axis] =
             camera->look_ahead ? velocity[axis] * AHEAD_MAX / fmax(speed, AHEAD_MAX) : 0;
     }
-    *moved = !sight->has_camera || !is_alike(sight, &next);
+    *moved = !rules->has_camera || !is_alike(rules, &next);
     if (!*moved)
         return KARST_OK;
-    if (!sight->has_camera || next.camera.budget_bytes != sight->camera.budget_bytes)
+    if (!rules->has_camera || next.camera.budget_bytes != rules->camera.budget_bytes)
         next.detail = 1;
     if (!next.boxes)
         next.boxes = calloc(2 + KARST_HOLES_MAX, sizeof *next.boxes);
     if (!next.boxes)
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a camera");
     next.has_camera = true;
-    *sight = next;
-    lay_frustum(sight);
-    find_seals(sight, plan);
+    *rules = next;
+    lay_frustum(rules);
+    find_seals(rules, plan);
     return KARST_OK;
 }
 
-bool karst_lod_rules_note_edited(karst_lod_rules *sight, karst_tile_key key)
+bool karst_lod_rules_note_edited(karst_lod_rules *rules, karst_tile_key key)
 {
     karst_bounds box = box_of(key);
     bool at_floor =
-        box.low[2] < sight->open_low + KARST_SEAL_DEPTH && box.high[2] > sight->open_low;
+        box.low[2] < rules->open_low + KARST_SEAL_DEPTH && box.high[2] > rules->open_low;
     bool at_ceiling =
-        box.low[2] < sight->open_high && box.high[2] > sight->open_high - KARST_SEAL_DEPTH;
-    double distance = squared_distance(&box, sight->eye);
-    if (!sight->has_camera || key.lod > HOLE_LOD_MAX || !(at_floor || at_ceiling) ||
+        box.low[2] < rules->open_high && box.high[2] > rules->open_high - KARST_SEAL_DEPTH;
+    double distance = squared_distance(&box, rules->eye);
+    if (!rules->has_camera || key.lod > HOLE_LOD_MAX || !(at_floor || at_ceiling) ||
         distance > HOLE_RANGE * HOLE_RANGE)
         return false;
-    karst_bounds *holes = sight->boxes + sight->mouth_count, *furthest = holes;
-    uint32_t count = sight->box_count - sight->mouth_count;
+    karst_bounds *holes = rules->boxes + rules->mouth_count, *furthest = holes;
+    uint32_t count = rules->box_count - rules->mouth_count;
     for (karst_bounds *hole = holes; hole < holes + count; hole++) {
         if (meet(hole, &box, 0))
             return false;
-        if (squared_distance(hole, sight->eye) > squared_distance(furthest, sight->eye))
+        if (squared_distance(hole, rules->eye) > squared_distance(furthest, rules->eye))
             furthest = hole;
     }
     if (count < KARST_HOLES_MAX)
-        furthest = &sight->boxes[sight->box_count++];
-    else if (squared_distance(furthest, sight->eye) <= distance)
+        furthest = &rules->boxes[rules->box_count++];
+    else if (squared_distance(furthest, rules->eye) <= distance)
         return false;
     *furthest = box;
     return true;
@@ -236,7 +236,7 @@ static karst_bounds box_of_anchor(const Karst__V1__Anchor *anchor)
                           {anchor->x + radius, anchor->y + radius, anchor->z + radius}};
 }
 
-karst_status karst_lod_rules_anchor(karst_lod_rules *sight, const Karst__V1__Anchors *anchors,
+karst_status karst_lod_rules_anchor(karst_lod_rules *rules, const Karst__V1__Anchors *anchors,
                                     uint32_t tile_limit, karst_problem *problem)
 {
     double tiles = 0;
@@ -255,31 +255,31 @@ karst_status karst_lod_rules_anchor(karst_lod_rules *sight, const Karst__V1__Anc
             problem, KARST_ERR_TOO_LARGE,
             "%zu anchors of up to %.0f tiles are over the limit of %d, with %u tiles (view_tiles)",
             anchors->n_anchors, tiles, KARST_ANCHORS_MAX, tile_limit);
-    karst_bounds *boxes = realloc(sight->boxes, (anchors->n_anchors + 1) * sizeof *boxes);
+    karst_bounds *boxes = realloc(rules->boxes, (anchors->n_anchors + 1) * sizeof *boxes);
     if (!boxes)
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the anchors");
-    sight->boxes = boxes;
-    for (sight->box_count = 0; sight->box_count < anchors->n_anchors; sight->box_count++)
-        sight->boxes[sight->box_count] = box_of_anchor(anchors->anchors[sight->box_count]);
-    sight->detail = 1;
+    rules->boxes = boxes;
+    for (rules->box_count = 0; rules->box_count < anchors->n_anchors; rules->box_count++)
+        rules->boxes[rules->box_count] = box_of_anchor(anchors->anchors[rules->box_count]);
+    rules->detail = 1;
     return KARST_OK;
 }
 
-void karst_lod_rules_free(karst_lod_rules *sight)
+void karst_lod_rules_free(karst_lod_rules *rules)
 {
-    free(sight->boxes);
+    free(rules->boxes);
 }
 
 /* ---- Judging ---- */
 
-void karst_lod_rules_roots(const karst_lod_rules *sight, uint32_t anchor, karst_tile_key *low,
+void karst_lod_rules_roots(const karst_lod_rules *rules, uint32_t anchor, karst_tile_key *low,
                            karst_tile_key *high)
 {
     int32_t ends[2][3], limit = karst_tile_limit(KARST_LOD_MAX);
-    double side = KARST_TILE_CELLS << KARST_LOD_MAX, range = sight->camera.distance + AHEAD_MAX;
+    double side = KARST_TILE_CELLS << KARST_LOD_MAX, range = rules->camera.distance + AHEAD_MAX;
     for (int axis = 0; axis < 3; axis++) {
-        double from = sight->has_camera ? sight->eye[axis] - range : sight->boxes[anchor].low[axis];
-        double to = sight->has_camera ? sight->eye[axis] + range : sight->boxes[anchor].high[axis];
+        double from = rules->has_camera ? rules->eye[axis] - range : rules->boxes[anchor].low[axis];
+        double to = rules->has_camera ? rules->eye[axis] + range : rules->boxes[anchor].high[axis];
         ends[0][axis] = (int32_t)fmax(floor(from / side), -limit);
         ends[1][axis] = (int32_t)fmin(floor(to / side), limit - 1);
     }
@@ -288,14 +288,14 @@ void karst_lod_rules_roots(const karst_lod_rules *sight, uint32_t anchor, karst_
 }
 
 /* Clears the bits of the boxes that are further than the margin, and tells whether any is left. */
-static bool narrow(const karst_lod_rules *sight, const karst_bounds *box, double margin,
+static bool narrow(const karst_lod_rules *rules, const karst_bounds *box, double margin,
                    karst_near *near)
 {
     bool any = false;
-    for (uint32_t word = 0; word * 64 < sight->box_count; word++) {
+    for (uint32_t word = 0; word * 64 < rules->box_count; word++) {
         for (uint64_t rest = near->bits[word]; rest; rest &= rest - 1) {
             uint32_t bit = (uint32_t)__builtin_ctzll(rest), index = word * 64 + bit;
-            if (index >= sight->box_count || !meet(&sight->boxes[index], box, margin))
+            if (index >= rules->box_count || !meet(&rules->boxes[index], box, margin))
                 near->bits[word] &= ~(UINT64_C(1) << bit);
         }
         any |= near->bits[word] != 0;
@@ -303,49 +303,49 @@ static bool narrow(const karst_lod_rules *sight, const karst_bounds *box, double
     return any;
 }
 
-static bool is_in_frustum(const karst_lod_rules *sight, const karst_bounds *box, double margin)
+static bool is_in_frustum(const karst_lod_rules *rules, const karst_bounds *box, double margin)
 {
     bool inside = true;
     for (int i = 0; i < 4; i++) {
-        const double *plane = sight->planes[i];
+        const double *plane = rules->planes[i];
         double height = margin;
         for (int axis = 0; axis < 3; axis++)
-            height += greater(plane[axis] * (box->low[axis] - sight->eye[axis]),
-                              plane[axis] * (box->high[axis] - sight->eye[axis]));
+            height += greater(plane[axis] * (box->low[axis] - rules->eye[axis]),
+                              plane[axis] * (box->high[axis] - rules->eye[axis]));
         inside &= height >= 0;
     }
     return inside;
 }
 
-karst_verdict karst_lod_rules_judge(const karst_lod_rules *sight, karst_tile_key key, bool shown,
+karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key key, bool shown,
                                     bool split, karst_near *near)
 {
     karst_bounds box = box_of(key);
-    if (!sight->has_camera) {
-        bool wanted = narrow(sight, &box, shown || split ? UNDERFOOT / 4 : 0, near);
+    if (!rules->has_camera) {
+        bool wanted = narrow(rules, &box, shown || split ? UNDERFOOT / 4 : 0, near);
         return (karst_verdict){!wanted   ? KARST_OUT_OF_REACH
                                : key.lod ? KARST_TOO_COARSE
                                          : KARST_FINE,
                                true, 1};
     }
-    double from_eye = squared_distance(&box, sight->eye), slack = split ? SLACK : 1,
+    double from_eye = squared_distance(&box, rules->eye), slack = split ? SLACK : 1,
            cell = 1 << key.lod;
     karst_bounds swept = box;
     for (int axis = 0; axis < 3; axis++) {
-        swept.low[axis] -= greater(sight->ahead[axis], 0);
-        swept.high[axis] += greater(-sight->ahead[axis], 0);
+        swept.low[axis] -= greater(rules->ahead[axis], 0);
+        swept.high[axis] += greater(-rules->ahead[axis], 0);
     }
-    double distance = sqrt(squared_distance(&swept, sight->eye)),
-           reach = cell * sight->reach * slack;
-    if (distance > sight->camera.distance * (shown ? SLACK : slack))
+    double distance = sqrt(squared_distance(&swept, rules->eye)),
+           reach = cell * rules->reach * slack;
+    if (distance > rules->camera.distance * (shown ? SLACK : slack))
         return (karst_verdict){KARST_OUT_OF_REACH};
     karst_verdict verdict = {KARST_FINE, from_eye < UNDERFOOT * UNDERFOOT};
     if (shown && (key.lod == 0 || (distance >= reach && !verdict.underfoot)))
         return verdict;
-    bool faced = distance < sight->camera.rear_radius * slack ||
-                 is_in_frustum(sight, &swept, distance * (slack - 1));
-    bool hidden = (box.high[2] <= sight->open_low || box.low[2] >= sight->open_high) &&
-                  distance >= THROUGH_SEAL * slack && !narrow(sight, &box, PAST_HOLE, near);
+    bool faced = distance < rules->camera.rear_radius * slack ||
+                 is_in_frustum(rules, &swept, distance * (slack - 1));
+    bool hidden = (box.high[2] <= rules->open_low || box.low[2] >= rules->open_high) &&
+                  distance >= THROUGH_SEAL * slack && !narrow(rules, &box, PAST_HOLE, near);
     verdict.weight =
         (float)(cell / (distance + cell) * (faced ? 1 : 1.0 / 8) * (hidden ? 1.0 / 16 : 1));
     reach /= faced ? 1 : OUTSIDE_FACTOR;
@@ -353,16 +353,16 @@ karst_verdict karst_lod_rules_judge(const karst_lod_rules *sight, karst_tile_key
         verdict.wish = KARST_TOO_COARSE;
     else if (key.lod > 0 && distance < reach)
         verdict.wish = hidden                             ? KARST_HIDDEN
-                       : distance < reach * sight->detail ? KARST_TOO_COARSE
+                       : distance < reach * rules->detail ? KARST_TOO_COARSE
                                                           : KARST_HELD_BACK;
     return verdict;
 }
 
-bool karst_lod_rules_is_near(const karst_lod_rules *sight, const karst_region *region,
+bool karst_lod_rules_is_near(const karst_lod_rules *rules, const karst_region *region,
                              double radius)
 {
     karst_bounds box = {{region->low[0], region->low[1], region->low[2]},
                         {region->high[0] + 1.0, region->high[1] + 1.0, region->high[2] + 1.0}};
-    return sight->has_camera ? squared_distance(&box, sight->eye) <= radius * radius
-                             : narrow(sight, &box, radius, &KARST_NEAR_ALL);
+    return rules->has_camera ? squared_distance(&box, rules->eye) <= radius * radius
+                             : narrow(rules, &box, radius, &KARST_NEAR_ALL);
 }

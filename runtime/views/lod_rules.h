@@ -55,25 +55,25 @@ typedef struct karst_verdict {
 
 /* Starts from a zeroed sight, and leaves it as it was on failure. `*moved` tells whether the choice
  * of tiles may change: a camera that has hardly moved is ignored. */
-karst_status karst_lod_rules_aim(karst_lod_rules *sight, const Karst__V1__Camera *camera,
+karst_status karst_lod_rules_aim(karst_lod_rules *rules, const Karst__V1__Camera *camera,
                                  const karst_plan *plan, bool *moved, karst_problem *problem);
-karst_status karst_lod_rules_anchor(karst_lod_rules *sight, const Karst__V1__Anchors *anchors,
+karst_status karst_lod_rules_anchor(karst_lod_rules *rules, const Karst__V1__Anchors *anchors,
                                     uint32_t tile_limit, karst_problem *problem);
-void karst_lod_rules_free(karst_lod_rules *sight);
+void karst_lod_rules_free(karst_lod_rules *rules);
 
 /* The LOD 10 tiles that may be in reach of the camera, or of one anchor. */
-void karst_lod_rules_roots(const karst_lod_rules *sight, uint32_t anchor, karst_tile_key *low,
+void karst_lod_rules_roots(const karst_lod_rules *rules, uint32_t anchor, karst_tile_key *low,
                            karst_tile_key *high);
 
 /* What is there already gets some slack: a tile that is `shown` stays in reach for longer, and one
  * that is `split` stays so. */
-karst_verdict karst_lod_rules_judge(const karst_lod_rules *sight, karst_tile_key key, bool shown,
+karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key key, bool shown,
                                     bool split, karst_near *near);
 
 /* An edited tile with a surface. True if it may be a new hole in a seal. */
-bool karst_lod_rules_note_edited(karst_lod_rules *sight, karst_tile_key key);
+bool karst_lod_rules_note_edited(karst_lod_rules *rules, karst_tile_key key);
 
-bool karst_lod_rules_is_near(const karst_lod_rules *sight, const karst_region *region,
+bool karst_lod_rules_is_near(const karst_lod_rules *rules, const karst_region *region,
                              double radius);
 
 #endif

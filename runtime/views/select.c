@@ -49,24 +49,24 @@ void karstd_view_pop_step(karstd_view *view)
 /* The share of the budget, or of the server's limit, that is used. */
 static double load_of(const karstd_view *view)
 {
-    if (!view->sight.has_camera)
+    if (!view->rules.has_camera)
         return 0;
-    double tiles = (double)view->tree.leaves / view->host->runtime->env.settings.view_tiles;
-    uint64_t budget = view->sight.camera.budget_bytes;
+    double tiles = (double)view->tree.leaves / view->host.env->settings.view_tiles;
+    uint64_t budget = view->rules.camera.budget_bytes;
     double bytes = budget ? (double)view->tree.size * MESH_BYTES_PER_BYTE / (double)budget : 0;
     return tiles > bytes ? tiles : bytes;
 }
 
 bool karstd_view_is_over_budget(const karstd_view *view)
 {
-    return load_of(view) > 1 && view->sight.detail > DETAIL_LEAST;
+    return load_of(view) > 1 && view->rules.detail > DETAIL_LEAST;
 }
 
-static void want(karstd_view *view, const karstd_spot *spot, karstd_step step)
+static void want(karstd_view *view, const karstd_tree_node *node, karstd_step step)
 {
-    if (view->is_thrifty && step.kind != KARSTD_MERGE && !step.underfoot)
+    if (view->is_shedding && step.kind != KARSTD_MERGE && !step.underfoot)
         return;
-    for (karstd_link *link = view->swaps.next; spot->busy && link != &view->swaps;
+    for (karstd_link *link = view->swaps.next; node->busy && link != &view->swaps;
          link = link->next) {
         karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
         if (swap->step.kind == step.kind &&
@@ -79,64 +79,65 @@ static void want(karstd_view *view, const karstd_spot *spot, karstd_step step)
     push_step(view, step);
 }
 
-static bool shows_any(const karstd_spot *spot) /* NOLINT(misc-no-recursion): as deep as the LODs. */
+static bool
+shows_any(const karstd_tree_node *node) /* NOLINT(misc-no-recursion): as deep as the LODs. */
 {
-    for (int child = 0; spot->children && child < 8; child++) {
-        if (shows_any(&spot->children[child]))
+    for (int child = 0; node->children && child < 8; child++) {
+        if (shows_any(&node->children[child]))
             return true;
     }
-    return spot->shown;
+    return node->shown;
 }
 
-static void visit(karstd_view *view, karstd_spot *spot, karst_tile_key key,
+static void visit(karstd_view *view, karstd_tree_node *node, karst_tile_key key,
                   karst_near near) /* NOLINT(misc-no-recursion) */
 {
     karst_verdict verdict =
-        karst_lod_rules_judge(&view->sight, key, spot->shown, spot->children != NULL, &near);
+        karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &near);
     karstd_step step = {key, verdict.weight, KARSTD_FILL, verdict.underfoot};
     bool finer = verdict.wish == KARST_TOO_COARSE;
-    if (verdict.wish == KARST_OUT_OF_REACH || (!finer && spot->children && !shows_any(spot)))
-        karstd_tree_clear(&view->tree, spot, key);
-    if (verdict.wish == KARST_OUT_OF_REACH || (spot->shown && !finer))
+    if (verdict.wish == KARST_OUT_OF_REACH || (!finer && node->children && !shows_any(node)))
+        karstd_tree_clear(&view->tree, node, key);
+    if (verdict.wish == KARST_OUT_OF_REACH || (node->shown && !finer))
         return;
     /* A view that asks for far too much is not laid out whole before its detail is lowered. */
-    bool is_bloated = view->sight.has_camera &&
-                      view->tree.leaves > 2 * view->host->runtime->env.settings.view_tiles &&
+    bool is_bloated = view->rules.has_camera &&
+                      view->tree.leaves > 2 * view->host.env->settings.view_tiles &&
                       !verdict.underfoot;
-    if (finer && !spot->shown && !spot->children && !is_bloated)
-        karstd_tree_split(&view->tree, spot, key);
-    if (finer && spot->children) {
+    if (finer && !node->shown && !node->children && !is_bloated)
+        karstd_tree_split(&view->tree, node, key);
+    if (finer && node->children) {
         for (int child = 0; child < 8; child++)
-            visit(view, &spot->children[child], karstd_child_key(key, child), near);
+            visit(view, &node->children[child], karstd_child_key(key, child), near);
         return;
     }
-    if (spot->shown)
+    if (node->shown)
         step.kind = KARSTD_SPLIT;
-    else if (spot->children)
+    else if (node->children)
         step = (karstd_step){key, MERGE_WEIGHT, KARSTD_MERGE};
-    want(view, spot, step);
+    want(view, node, step);
 }
 
 void karstd_view_select_under(karstd_view *view, karst_tile_key key)
 {
-    karstd_spot *spot = karstd_tree_find(&view->tree, key);
-    for (int child = 0; spot && spot->children && child < 8; child++) {
+    karstd_tree_node *node = karstd_tree_find(&view->tree, key);
+    for (int child = 0; node && node->children && child < 8; child++) {
         karst_tile_key under = karstd_child_key(key, child);
         /* A batch cannot drop what it adds, so that is left to the next selection. */
-        if (karst_lod_rules_judge(&view->sight, under, true, false, &KARST_NEAR_ALL).wish !=
+        if (karst_lod_rules_judge(&view->rules, under, true, false, &KARST_NEAR_ALL).wish !=
             KARST_OUT_OF_REACH)
-            visit(view, &spot->children[child], under, KARST_NEAR_ALL);
+            visit(view, &node->children[child], under, KARST_NEAR_ALL);
         else
-            view->needs_selection |= spot->children[child].shown;
+            view->needs_selection |= node->children[child].shown;
     }
 }
 
 static void plant_roots(karstd_view *view)
 {
     karstd_tree_prune(&view->tree);
-    for (uint32_t i = 0; i < (view->sight.has_camera ? 1 : view->sight.box_count); i++) {
+    for (uint32_t i = 0; i < (view->rules.has_camera ? 1 : view->rules.box_count); i++) {
         karst_tile_key low, high, key;
-        karst_lod_rules_roots(&view->sight, i, &low, &high);
+        karst_lod_rules_roots(&view->rules, i, &low, &high);
         for (key = low; key.z <= high.z; key.z++)
             for (key.y = low.y; key.y <= high.y; key.y++)
                 for (key.x = low.x; key.x <= high.x; key.x++)
@@ -155,7 +156,7 @@ static void select_all(karstd_view *view)
     }
     plant_roots(view);
     for (size_t i = 0; i < view->tree.root_count; i++)
-        visit(view, &view->tree.roots[i].spot, view->tree.roots[i].key, KARST_NEAR_ALL);
+        visit(view, &view->tree.roots[i].node, view->tree.roots[i].key, KARST_NEAR_ALL);
     for (karstd_link *link = view->swaps.next, *next; link != &view->swaps; link = next) {
         next = link->next;
         if (!KARSTD_OWNER(link, karstd_swap, link)->wanted)
@@ -163,33 +164,33 @@ static void select_all(karstd_view *view)
     }
     view->selections++;
     view->selection_nanoseconds +=
-        karstd_time_stage(&view->host->runtime->env.metrics, KARSTD_STAGE_SELECT, start) - start;
+        karstd_time_stage(&view->host.env->metrics, KARSTD_STAGE_SELECT, start) - start;
 }
 
 /* Over the budget only merges go on, and when none is left the detail is lowered for more. */
 void karstd_view_select(karstd_view *view)
 {
     for (;;) {
-        bool thrifty = karstd_view_is_over_budget(view);
-        if (thrifty && view->is_thrifty && !view->needs_selection && view->steps.size == 0 &&
+        bool must_shed = karstd_view_is_over_budget(view);
+        if (must_shed && view->is_shedding && !view->needs_selection && view->steps.size == 0 &&
             view->swap_count == 0)
-            view->sight.detail *= DETAIL_STEP;
-        else if (thrifty == view->is_thrifty && !view->needs_selection)
+            view->rules.detail *= DETAIL_STEP;
+        else if (must_shed == view->is_shedding && !view->needs_selection)
             return;
-        view->is_thrifty = thrifty;
+        view->is_shedding = must_shed;
         select_all(view);
     }
 }
 
 void karstd_view_relax(karstd_view *view)
 {
-    if (view->sight.detail < 1 && view->told_complete &&
+    if (view->rules.detail < 1 && view->told_complete &&
         load_of(view) < DETAIL_STEP * DETAIL_STEP * DETAIL_STEP)
-        view->sight.detail =
-            view->sight.detail < DETAIL_STEP ? view->sight.detail / DETAIL_STEP : 1;
+        view->rules.detail =
+            view->rules.detail < DETAIL_STEP ? view->rules.detail / DETAIL_STEP : 1;
 }
 
-static void report(const karstd_view *view, const karstd_spot *spot, karst_tile_key key,
+static void report(const karstd_view *view, const karstd_tree_node *node, karst_tile_key key,
                    karst_near near, karst_buffer *tiles) /* NOLINT(misc-no-recursion) */
 {
     static const Karst__V1__TileReason reasons[] = {
@@ -199,18 +200,18 @@ static void report(const karstd_view *view, const karstd_spot *spot, karst_tile_
         [KARST_HIDDEN] = KARST__V1__TILE_REASON__REASON_HIDDEN,
         [KARST_TOO_COARSE] = KARST__V1__TILE_REASON__REASON_WAITING};
     karst_verdict verdict =
-        karst_lod_rules_judge(&view->sight, key, spot->shown, spot->children != NULL, &near);
-    for (int child = 0; spot->children && child < 8; child++)
-        report(view, &spot->children[child], karstd_child_key(key, child), near, tiles);
-    bool is_empty = !spot->shown && verdict.wish != KARST_OUT_OF_REACH;
+        karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &near);
+    for (int child = 0; node->children && child < 8; child++)
+        report(view, &node->children[child], karstd_child_key(key, child), near, tiles);
+    bool is_empty = !node->shown && verdict.wish != KARST_OUT_OF_REACH;
     int32_t entry[5] = {key.lod, key.x, key.y, key.z,
                         (int32_t)reasons[is_empty ? KARST_TOO_COARSE : verdict.wish]};
-    if (!spot->children)
+    if (!node->children)
         karstd_append(tiles, entry, sizeof entry);
 }
 
 void karstd_view_report(const karstd_view *view, karst_buffer *tiles)
 {
     for (size_t i = 0; i < view->tree.root_count; i++)
-        report(view, &view->tree.roots[i].spot, view->tree.roots[i].key, KARST_NEAR_ALL, tiles);
+        report(view, &view->tree.roots[i].node, view->tree.roots[i].key, KARST_NEAR_ALL, tiles);
 }

@@ -16,13 +16,13 @@ static void deliver(karstd_tile_request *request, karstd_tile *tile, karst_statu
     else
         karstd_explain_missing_tile(view->world, status, &view->failure);
     if (--fetch->swap->missing == 0 || !tile)
-        view->host->wake(view->host->context);
+        view->host.wake(view->host.context);
 }
 
 static void withdraw(karstd_swap *swap)
 {
     for (karstd_fetch *fetch = swap->fetches; fetch < swap->fetches + swap->count; fetch++) {
-        karstd_tiles_withdraw(swap->view->host->runtime->tiles, &fetch->request);
+        karstd_tiles_withdraw(swap->view->host.tiles, &fetch->request);
         karstd_tile_release(fetch->tile);
         fetch->tile = NULL;
     }
@@ -32,10 +32,10 @@ static void withdraw(karstd_swap *swap)
 void karstd_swap_free(karstd_swap *swap)
 {
     karstd_view *view = swap->view;
-    karstd_spot *spot =
+    karstd_tree_node *node =
         swap->step.kind == KARSTD_REFRESH ? NULL : karstd_tree_find(&view->tree, swap->step.key);
-    if (spot)
-        spot->busy = false;
+    if (node)
+        node->busy = false;
     withdraw(swap);
     karstd_link_remove(&swap->link);
     view->swap_count--;
@@ -49,7 +49,7 @@ static karstd_swap *add_swap(karstd_view *view, karstd_step step, const karst_ti
     karstd_swap *swap = karstd_alloc(sizeof *swap + count * sizeof *swap->fetches);
     *swap = (karstd_swap){view, .step = step, .count = count, .missing = count};
     for (uint32_t i = 0; i < count; i++)
-        swap->fetches[i] = (karstd_fetch){{.want.client = view->host->client,
+        swap->fetches[i] = (karstd_fetch){{.want.client = view->host.client,
                                            .world = view->world,
                                            .key = keys[i],
                                            .form = {KARST__V1__PRODUCT__PRODUCT_PACKED},
@@ -66,22 +66,22 @@ static void run(karstd_swap *swap, bool in_round)
 {
     withdraw(swap);
     swap->state = in_round ? KARSTD_IN_ROUND : KARSTD_RUNNING;
-    swap->run_at = uv_now(swap->view->host->runtime->loop);
+    swap->run_at = uv_now(swap->view->host.loop);
     bool urgent = swap->step.underfoot || (in_round && swap->count <= URGENT_ROUND_MAX);
     for (karstd_fetch *fetch = swap->fetches; fetch < swap->fetches + swap->count; fetch++) {
         fetch->request.want.priority = urgent ? KARSTD_URGENT : KARSTD_NORMAL;
-        karstd_tile *tile = karstd_tiles_get(swap->view->host->runtime->tiles, &fetch->request);
+        karstd_tile *tile = karstd_tiles_get(swap->view->host.tiles, &fetch->request);
         fetch->tile = tile ? karstd_tile_retain(tile) : NULL;
         swap->missing -= tile != NULL;
     }
 }
 
 /* Reaching a tile's descendant means reaching the tile too. */
-static bool reaches(const karstd_news *news, karst_tile_key key)
+static bool reaches(const karstd_unseen_edits *edits, karst_tile_key key)
 {
-    for (uint32_t i = 0; i < news->box_count; i++) {
+    for (uint32_t i = 0; i < edits->box_count; i++) {
         karst_tile_key low, high;
-        karst_tiles_reached(&news->boxes[i], key.lod, &low, &high);
+        karst_tiles_reached(&edits->boxes[i], key.lod, &low, &high);
         if (key.x >= low.x && key.x <= high.x && key.y >= low.y && key.y <= high.y &&
             key.z >= low.z && key.z <= high.z)
             return true;
@@ -89,22 +89,23 @@ static bool reaches(const karstd_news *news, karst_tile_key key)
     return false;
 }
 
-static void list_reached(const karstd_news *news, const karstd_spot *spot, karst_tile_key key,
+static void list_reached(const karstd_unseen_edits *edits, const karstd_tree_node *node,
+                         karst_tile_key key,
                          karst_buffer *keys) /* NOLINT(misc-no-recursion): as deep as the LODs. */
 {
-    if ((!spot->shown && !spot->children) || !reaches(news, key))
+    if ((!node->shown && !node->children) || !reaches(edits, key))
         return;
-    if (spot->shown)
+    if (node->shown)
         karstd_append(keys, &key, sizeof key);
-    for (int child = 0; spot->children && child < 8; child++)
-        list_reached(news, &spot->children[child], karstd_child_key(key, child), keys);
+    for (int child = 0; node->children && child < 8; child++)
+        list_reached(edits, &node->children[child], karstd_child_key(key, child), keys);
 }
 
 static void start_round(karstd_view *view)
 {
     view->round = view->later;
-    view->later = (karstd_news){0};
-    view->round_head = view->heard_head;
+    view->later = (karstd_unseen_edits){0};
+    view->round_head = view->known_head;
     view->in_round = true;
     for (karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
         karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
@@ -113,7 +114,7 @@ static void start_round(karstd_view *view)
     }
     karst_buffer keys = {0};
     for (size_t i = 0; i < view->tree.root_count; i++)
-        list_reached(&view->round, &view->tree.roots[i].spot, view->tree.roots[i].key, &keys);
+        list_reached(&view->round, &view->tree.roots[i].node, view->tree.roots[i].key, &keys);
     if (keys.size > 0)
         run(add_swap(view, (karstd_step){.kind = KARSTD_REFRESH}, (const void *)keys.bytes,
                      (uint32_t)(keys.size / sizeof(karst_tile_key))),
@@ -138,19 +139,19 @@ static void add_step(karstd_view *view, karstd_step step)
     for (int child = 0; step.kind == KARSTD_SPLIT && child < 8; child++) {
         keys[count] = karstd_child_key(step.key, child);
         count +=
-            karst_lod_rules_judge(&view->sight, keys[count], false, false, &KARST_NEAR_ALL).wish !=
+            karst_lod_rules_judge(&view->rules, keys[count], false, false, &KARST_NEAR_ALL).wish !=
             KARST_OUT_OF_REACH;
     }
-    karstd_spot *spot = karstd_tree_find(&view->tree, step.key);
-    if (!spot)
+    karstd_tree_node *node = karstd_tree_find(&view->tree, step.key);
+    if (!node)
         return;
-    spot->busy = true;
+    node->busy = true;
     add_swap(view, step, keys, count);
 }
 
 void karstd_swaps_start(karstd_view *view)
 {
-    uint32_t limit = view->host->runtime->env.settings.tiles_at_once;
+    uint32_t limit = view->host.env->settings.tiles_at_once;
     /* Ground underfoot has room of its own, so that it waits behind nothing. */
     for (const karstd_step *step; (step = karstd_view_next_step(view)) &&
                                   view->fetch_count < limit * (step->underfoot ? 2 : 1);) {
@@ -158,7 +159,7 @@ void karstd_swaps_start(karstd_view *view)
         karstd_view_pop_step(view);
     }
     if (!view->in_round &&
-        (view->later.box_count > 0 || view->heard_head.revision > view->shown_head.revision))
+        (view->later.box_count > 0 || view->known_head.revision > view->shown_head.revision))
         start_round(view);
     for (karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
         karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
@@ -170,21 +171,19 @@ void karstd_swaps_start(karstd_view *view)
 
 void karstd_swaps_review(karstd_view *view)
 {
-    karstd_runtime *runtime = view->host->runtime;
-    /* A cache that is merely full stands at its cap. */
-    if (runtime->env.metrics.values[KARSTD_EDIT_CACHE_BYTES] <=
-        (int64_t)runtime->env.settings.edit_cache_mb * (3 << 19))
-        return;
+
     for (const karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
         const karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
         if (swap->state == KARSTD_DEFERRED || swap->missing == 0 ||
-            uv_now(runtime->loop) - swap->run_at < LONG_WAIT_SECONDS * UINT64_C(1000))
+            uv_now(view->host.loop) - swap->run_at < LONG_WAIT_SECONDS * UINT64_C(1000))
             continue;
+        if (!karstd_edit_cache_is_overfull(view->world->versions.cache))
+            return;
         karst_fail(&view->failure, KARST_ERR_LIMIT,
                    "the workers are over %d s behind, and this view's revision does not fit in "
                    "memory (edit_cache_mb)",
                    LONG_WAIT_SECONDS);
-        view->host->wake(view->host->context);
+        view->host.wake(view->host.context);
         return;
     }
 }

@@ -7,18 +7,18 @@
 #include "base/buffer.h"
 #include "core/karst_core.h"
 
-typedef struct karstd_spot {
-    struct karstd_spot *children; /* NULL in a leaf. */
-    uint64_t hash;                /* The start of a shown tile's; 0 for air. */
+typedef struct karstd_tree_node {
+    struct karstd_tree_node *children; /* NULL in a leaf. */
+    uint64_t hash;                     /* The start of a shown tile's; 0 for air. */
     uint32_t size;
     uint8_t skirts;
     bool shown; /* Only a leaf is. */
     bool busy;  /* A swap is under way here. */
-} karstd_spot;
+} karstd_tree_node;
 
 typedef struct karstd_root {
     karst_tile_key key;
-    karstd_spot spot;
+    karstd_tree_node node;
 } karstd_root;
 
 /* A zeroed one is empty. The buffers hold karst_tile_key, for the next batch. */
@@ -40,22 +40,22 @@ static inline karst_tile_key karstd_child_key(karst_tile_key key, int child)
 void karstd_tree_free(karstd_tree *tree);
 
 /* NULL if the tree does not go so deep there. */
-karstd_spot *karstd_tree_find(const karstd_tree *tree, karst_tile_key key);
+karstd_tree_node *karstd_tree_find(const karstd_tree *tree, karst_tile_key key);
 
 /* Adds the root and splits empty leaves as needed. NULL if a shown tile is in the way. Adding a
  * root moves the others. */
-karstd_spot *karstd_tree_reach(karstd_tree *tree, karst_tile_key key);
+karstd_tree_node *karstd_tree_reach(karstd_tree *tree, karst_tile_key key);
 
 /* Forgets the roots that are empty leaves. */
 void karstd_tree_prune(karstd_tree *tree);
 
 /* Makes it an empty leaf, and notes the tiles that go. */
-void karstd_tree_clear(karstd_tree *tree, karstd_spot *spot, karst_tile_key key);
+void karstd_tree_clear(karstd_tree *tree, karstd_tree_node *node, karst_tile_key key);
 
 /* The same, and then gives it eight empty leaves. */
-void karstd_tree_split(karstd_tree *tree, karstd_spot *spot, karst_tile_key key);
+void karstd_tree_split(karstd_tree *tree, karstd_tree_node *node, karst_tile_key key);
 
-void karstd_tree_show(karstd_tree *tree, karstd_spot *spot, uint64_t hash, uint32_t size);
+void karstd_tree_show(karstd_tree *tree, karstd_tree_node *node, uint64_t hash, uint32_t size);
 
 /* The faces that a leaf does not share with a leaf of its own LOD. */
 uint8_t karstd_tree_skirts(const karstd_tree *tree, karst_tile_key key);

@@ -4,7 +4,6 @@
 #include "base/bytes.h"
 #include "base/numbers.h"
 #include "base/process.h"
-#include "runtime/session/replies.h"
 
 enum {
     EVENTS_MAX = 256, /* Kept for a client that does not read. */
@@ -12,16 +11,16 @@ enum {
     ENTRY_BYTES = 8   /* About what a drop or a skirt takes. */
 };
 
-karstd_view *karstd_view_new(karstd_batches *host, karstd_world *world, uint64_t id)
+karstd_view *karstd_view_new(const karstd_view_host *host, karstd_world *world)
 {
     karstd_view *view = karstd_alloc(sizeof *view);
-    view->host = host;
+    view->host = *host;
     view->world = world;
-    view->id = view->focus = id;
-    view->shown_head = view->heard_head = world->head;
+
+    view->shown_head = view->known_head = world->head;
     view->needs_selection = true;
     karstd_link_init(&view->swaps);
-    karstd_count(&host->runtime->env.metrics, KARSTD_VIEWS, 1);
+    karstd_count(&host->env->metrics, KARSTD_VIEWS, 1);
     return view;
 }
 
@@ -29,24 +28,24 @@ void karstd_view_free(karstd_view *view)
 {
     for (karstd_link *link; (link = karstd_list_pop(&view->swaps));)
         karstd_swap_free(KARSTD_OWNER(link, karstd_swap, link));
-    karstd_count(&view->host->runtime->env.metrics, KARSTD_VIEWS, -1);
+    karstd_count(&view->host.env->metrics, KARSTD_VIEWS, -1);
     karstd_records_free(&view->round.events);
     karstd_records_free(&view->later.events);
     karstd_tree_free(&view->tree);
-    karst_lod_rules_free(&view->sight);
+    karst_lod_rules_free(&view->rules);
     karst_buffer_free(&view->steps);
     free(view);
 }
 
-static void add_change(karstd_news *news, const karst_region *box)
+static void add_change(karstd_unseen_edits *edits, const karst_region *box)
 {
-    if (news->box_count < KARSTD_CHANGES_MAX) {
-        news->boxes[news->box_count++] = *box;
+    if (edits->box_count < KARSTD_CHANGES_MAX) {
+        edits->boxes[edits->box_count++] = *box;
         return;
     }
-    karst_region *nearest = news->boxes;
+    karst_region *nearest = edits->boxes;
     int64_t least = INT64_MAX;
-    for (karst_region *other = news->boxes; other < news->boxes + KARSTD_CHANGES_MAX; other++) {
+    for (karst_region *other = edits->boxes; other < edits->boxes + KARSTD_CHANGES_MAX; other++) {
         int64_t growth = 0;
         for (int axis = 0; axis < 3; axis++)
             growth += karst_greater((int64_t)other->low[axis] - box->low[axis], 0) +
@@ -60,45 +59,45 @@ static void add_change(karstd_news *news, const karst_region *box)
     }
 }
 
-void karstd_view_hear(karstd_view *view)
+void karstd_view_note_edits(karstd_view *view)
 {
     const karstd_records *recent = &view->world->recent;
     size_t count = karstd_records_count(recent);
-    for (size_t i = count - (size_t)(view->world->head.revision - view->heard_head.revision);
+    for (size_t i = count - (size_t)(view->world->head.revision - view->known_head.revision);
          i < count; i++) {
         karstd_record *record = karstd_records_at(recent, i);
         if (!record->has_changed)
             continue;
         add_change(&view->later, &record->changed);
         if (view->event_radius > 0 && karstd_records_count(&view->later.events) < EVENTS_MAX &&
-            karst_lod_rules_is_near(&view->sight, &record->changed, view->event_radius))
+            karst_lod_rules_is_near(&view->rules, &record->changed, view->event_radius))
             karstd_records_add(&view->later.events, karstd_record_retain(record));
     }
-    view->heard_head = view->world->head;
-    view->host->wake(view->host->context);
+    view->known_head = view->world->head;
+    view->host.wake(view->host.context);
 }
 
 karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *held,
                                 karst_problem *problem)
 {
     size_t count = held->n_hashes;
-    uint32_t limit = 3 * view->host->runtime->env.settings.view_tiles;
+    uint32_t limit = 3 * view->host.env->settings.view_tiles;
     if (held->n_keys != 4 * count || held->n_sizes != count || held->skirts.len != count)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                           "the lists of held tiles differ in length");
     for (size_t i = 0; i < count; i++) {
         karst_tile_key key = {held->keys[4 * i], held->keys[4 * i + 1], held->keys[4 * i + 2],
                               held->keys[4 * i + 3]};
-        karstd_spot *spot =
+        karstd_tree_node *node =
             karst_tile_check(key) == KARST_OK ? karstd_tree_reach(&view->tree, key) : NULL;
-        if (!spot || spot->shown || spot->children)
+        if (!node || node->shown || node->children)
             return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                               "held tile %zu overlaps another, or is outside the world", i + 1);
         if (view->tree.leaves > limit || view->tree.root_count > 8 * KARST_ANCHORS_MAX)
             return karst_fail(problem, KARST_ERR_TOO_LARGE,
                               "the held tiles are over the limit (view_tiles)");
-        karstd_tree_show(&view->tree, spot, held->hashes[i], held->sizes[i]);
-        spot->skirts = held->skirts.data[i];
+        karstd_tree_show(&view->tree, node, held->hashes[i], held->sizes[i]);
+        node->skirts = held->skirts.data[i];
         karstd_append(&view->tree.reshaped, &key, sizeof key);
     }
     const karst_region world = {{-KARST_WORLD_EDGE, -KARST_WORLD_EDGE, -KARST_WORLD_EDGE},
@@ -119,12 +118,12 @@ static void apply(karstd_view *view, karstd_swap *swap)
 {
     karstd_tree *tree = &view->tree;
     karstd_step step = swap->step;
-    karstd_spot *spot = step.kind == KARSTD_REFRESH ? NULL : karstd_tree_find(tree, step.key);
-    if (spot)
-        (step.kind == KARSTD_SPLIT ? karstd_tree_split : karstd_tree_clear)(tree, spot, step.key);
+    karstd_tree_node *node = step.kind == KARSTD_REFRESH ? NULL : karstd_tree_find(tree, step.key);
+    if (node)
+        (step.kind == KARSTD_SPLIT ? karstd_tree_split : karstd_tree_clear)(tree, node, step.key);
     for (karstd_fetch *fetch = swap->fetches; fetch < swap->fetches + swap->count; fetch++) {
         const karstd_tile_head *head = &fetch->tile->head;
-        karstd_spot *leaf = karstd_tree_find(tree, fetch->request.key);
+        karstd_tree_node *leaf = karstd_tree_find(tree, fetch->request.key);
         uint64_t hash = head->state == KARST_TILE_AIR ? 0 : karst_load64(head->hash);
         if (!leaf || (step.kind == KARSTD_REFRESH && (!leaf->shown || leaf->hash == hash))) {
             karstd_tile_release(fetch->tile);
@@ -134,37 +133,35 @@ static void apply(karstd_view *view, karstd_swap *swap)
         karstd_tree_show(tree, leaf, hash, hash ? head->plain_size : 0);
         if (head->state == KARST_TILE_SURFACE &&
             memcmp(head->id.ground, view->world->terrain->id, KARST_HASH_SIZE) != 0)
-            view->needs_selection |= karst_lod_rules_note_edited(&view->sight, fetch->request.key);
+            view->needs_selection |= karst_lod_rules_note_edited(&view->rules, fetch->request.key);
     }
 }
 
-static void send_tiles(karstd_view *view, const karstd_swap *swap, karstd_output *output)
+static void send_tiles(karstd_view *view, const karstd_swap *swap, karstd_view_sink *sink)
 {
     for (const karstd_fetch *fetch = swap->fetches; fetch < swap->fetches + swap->count; fetch++) {
-        karstd_spot *leaf = fetch->tile ? karstd_tree_find(&view->tree, fetch->request.key) : NULL;
+        karstd_tree_node *leaf =
+            fetch->tile ? karstd_tree_find(&view->tree, fetch->request.key) : NULL;
         if (!leaf)
             continue;
-        leaf->skirts = leaf->hash && view->sight.has_camera
+        leaf->skirts = leaf->hash && view->rules.has_camera
                            ? karstd_tree_skirts(&view->tree, fetch->request.key)
                            : 0;
-        karstd_reply_tile(output, view->id,
-                          &(karstd_answer){.key = fetch->request.key,
-                                           .tile = fetch->tile,
-                                           .revision = view->shown_head.revision,
-                                           .skirts = leaf->skirts,
-                                           .bare = !leaf->hash});
+        sink->add_tile(sink,
+                       &(karstd_view_tile){fetch->request.key, fetch->tile,
+                                           view->shown_head.revision, leaf->skirts, !leaf->hash});
     }
 }
 
 static void list_skirts(karstd_view *view, karst_buffer *skirts)
 {
     const karst_tile_key *reshaped = (const void *)view->tree.reshaped.bytes;
-    for (size_t i = 0; view->sight.has_camera && i < view->tree.reshaped.size / sizeof *reshaped;
+    for (size_t i = 0; view->rules.has_camera && i < view->tree.reshaped.size / sizeof *reshaped;
          i++) {
         for (int face = 0; face <= KARST_FACES; face++) {
             karst_tile_key key =
                 face < KARST_FACES ? karstd_neighbour(reshaped[i], face) : reshaped[i];
-            karstd_spot *leaf = karstd_tree_find(&view->tree, key);
+            karstd_tree_node *leaf = karstd_tree_find(&view->tree, key);
             uint8_t mask = leaf && leaf->hash ? karstd_tree_skirts(&view->tree, key) : 0;
             if (!leaf || !leaf->hash || mask == leaf->skirts)
                 continue;
@@ -181,7 +178,7 @@ static void describe_progress(const karstd_view *view, Karst__V1__Batch *batch)
     const karstd_step *next = karstd_view_next_step(view);
     batch->ready = !view->is_unchecked && !(next && next->underfoot);
     batch->waiting = (uint32_t)(view->steps.size / sizeof *next) + view->is_unchecked +
-                     view->is_thrifty + view->needs_selection;
+                     view->is_shedding + view->needs_selection;
     for (const karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
         const karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
         batch->ready &= !swap->step.underfoot;
@@ -191,7 +188,7 @@ static void describe_progress(const karstd_view *view, Karst__V1__Batch *batch)
 
 /* `start` is the output's size before the batch's tiles. False if there is nothing to tell. */
 static bool end_batch(karstd_view *view, const karstd_records *events, size_t start,
-                      karstd_output *output)
+                      karstd_view_sink *sink)
 {
     ProtobufCMessageUnknownField fields[EVENTS_MAX];
     karst_buffer skirts = {0};
@@ -205,8 +202,8 @@ static bool end_batch(karstd_view *view, const karstd_records *events, size_t st
         skirts.size / sizeof(int32_t),
         (void *)skirts.bytes,
         .focus = view->focus,
-        .detail = (float)view->sight.detail};
-    size_t bytes = output->size - start + (batch.n_drops + batch.n_skirts) * ENTRY_BYTES / 4;
+        .detail = (float)view->rules.detail};
+    size_t bytes = sink->size - start + (batch.n_drops + batch.n_skirts) * ENTRY_BYTES / 4;
     for (unsigned i = 0; i < batch.base.n_unknown_fields; i++) {
         fields[i] = karstd_record_field(karstd_records_at(events, i), EDITS_TAG);
         bytes += fields[i].len;
@@ -217,9 +214,9 @@ static bool end_batch(karstd_view *view, const karstd_records *events, size_t st
     batch.selections = view->selections;
     batch.selection_nanoseconds = view->selection_nanoseconds;
     batch.bytes = (uint32_t)bytes;
-    batch.clamped = view->sight.was_clamped ? &view->sight.camera : NULL;
+    batch.clamped = view->rules.was_clamped ? &view->rules.camera : NULL;
     if (is_news)
-        karstd_output_add(output, KARSTD_REPLY(view->id, BATCH, batch, &batch), NULL);
+        sink->end_batch(sink, &batch);
     view->unpaid += bytes;
     view->told_focus = view->focus;
     view->told_ready = batch.ready;
@@ -250,7 +247,7 @@ static void take_finished(karstd_view *view, bool ends_round, size_t room, karst
 }
 
 /* False if there was nothing to do. */
-static bool send_batch(karstd_view *view, karstd_output *output, size_t room)
+static bool send_batch(karstd_view *view, karstd_view_sink *sink, size_t room)
 {
     karstd_link finished;
     karstd_link_init(&finished);
@@ -260,40 +257,40 @@ static bool send_batch(karstd_view *view, karstd_output *output, size_t room)
     bool progressed = ends_round || !karstd_link_alone(&finished);
     if (ends_round) {
         events = view->round.events;
-        view->round = (karstd_news){0};
+        view->round = (karstd_unseen_edits){0};
         view->shown_head = view->round_head;
         view->in_round = view->is_unchecked = false;
     }
-    size_t start = output->size;
+    size_t start = sink->size;
     for (karstd_link *link = finished.next; link != &finished; link = link->next)
         apply(view, KARSTD_OWNER(link, karstd_swap, link));
     for (karstd_link *link = finished.next; link != &finished; link = link->next)
-        send_tiles(view, KARSTD_OWNER(link, karstd_swap, link), output);
+        send_tiles(view, KARSTD_OWNER(link, karstd_swap, link), sink);
     for (karstd_link *link; (link = karstd_list_pop(&finished));) {
         karstd_step step = KARSTD_OWNER(link, karstd_swap, link)->step;
         karstd_swap_free(KARSTD_OWNER(link, karstd_swap, link));
         if (step.kind == KARSTD_SPLIT)
             karstd_view_select_under(view, step.key);
     }
-    view->needs_selection |= karstd_view_is_over_budget(view) != view->is_thrifty;
-    progressed |= end_batch(view, &events, start, output);
+    view->needs_selection |= karstd_view_is_over_budget(view) != view->is_shedding;
+    progressed |= end_batch(view, &events, start, sink);
     karstd_records_free(&events);
     return progressed;
 }
 
-void karstd_view_fill(karstd_view *view, karstd_output *output, size_t budget)
+void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget)
 {
-    while (view->failure.status == KARST_OK && output->size < budget) {
+    while (view->failure.status == KARST_OK && sink->size < budget) {
         /* Even without credit, so that work for a place that was left is dropped. */
         karstd_view_select(view);
         if (view->unpaid >= view->window)
             return;
         karstd_swaps_start(view);
         int64_t room =
-            karst_lesser((int64_t)(budget - output->size), (int64_t)(view->window - view->unpaid));
+            karst_lesser((int64_t)(budget - sink->size), (int64_t)(view->window - view->unpaid));
         /* Held tiles that are yet to be checked must not be told as true of this revision. */
         if ((view->is_unchecked && !karstd_round_is_finished(view)) ||
-            !send_batch(view, output, (size_t)room))
+            !send_batch(view, sink, (size_t)room))
             return;
     }
 }

@@ -7,9 +7,9 @@
 #ifndef KARST_RUNTIME_VIEWS_VIEW_H
 #define KARST_RUNTIME_VIEWS_VIEW_H
 
-#include "runtime/session/batches.h"
 #include "runtime/views/lod_rules.h"
 #include "runtime/views/tree.h"
+#include "runtime/worlds/tiles.h"
 
 typedef enum karstd_step_kind {
     KARSTD_FILL,  /* An empty leaf. */
@@ -51,30 +51,57 @@ enum {
 };
 
 /* Edits that the client has yet to see. Past the limit, boxes are joined. */
-typedef struct karstd_news {
+typedef struct karstd_unseen_edits {
     karst_region boxes[KARSTD_CHANGES_MAX];
     uint32_t box_count;
     karstd_records events;
-} karstd_news;
+} karstd_unseen_edits;
+
+/* What a view is given by the session that owns it. */
+typedef struct karstd_view_host {
+    uv_loop_t *loop;
+    karstd_env *env;
+    karstd_tiles *tiles;
+    karstd_client *client;
+    void (*wake)(void *context); /* The view calls this when karstd_view_fill may have work. */
+    void *context;
+} karstd_view_host;
+
+/* One tile of a batch. */
+typedef struct karstd_view_tile {
+    karst_tile_key key;
+    karstd_tile *tile;
+    uint64_t revision;
+    uint32_t skirts;
+    bool is_air; /* The client needs only its state. */
+} karstd_view_tile;
+
+/* Where a view's batches go. Each is its tiles, and then the message that ends it. */
+typedef struct karstd_view_sink karstd_view_sink;
+struct karstd_view_sink {
+    void (*add_tile)(karstd_view_sink *sink, const karstd_view_tile *tile);
+    void (*end_batch)(karstd_view_sink *sink, Karst__V1__Batch *batch);
+    size_t size; /* The two functions keep this up to date, as the bytes that are to be sent. */
+};
 
 typedef struct karstd_view {
-    karstd_batches *host; /* Whose client and wake it shares. */
+    karstd_view_host host;
     karstd_world *world;
-    uint64_t id, focus;
-    karst_lod_rules sight;
+    uint64_t focus; /* This is the id of the request that last moved it. */
+    karst_lod_rules rules;
     karstd_tree tree;
     double event_radius;
     karst_problem failure;
 
     karst_buffer steps; /* A heap of karstd_step, the most pressing first. */
-    bool needs_selection, is_thrifty;
+    bool needs_selection, is_shedding;
     uint32_t selections;
     uint64_t selection_nanoseconds;
     karstd_link swaps;
     uint32_t swap_count, fetch_count;
 
-    karstd_head shown_head, round_head, heard_head;
-    karstd_news round, later;
+    karstd_head shown_head, round_head, known_head;
+    karstd_unseen_edits round, later;
     bool in_round;
     bool is_unchecked; /* The client's own tiles, until the first round. */
 
@@ -87,7 +114,7 @@ typedef struct karstd_view {
 /* ---- view.c ---- */
 
 /* The caller sets its sight. */
-karstd_view *karstd_view_new(karstd_batches *host, karstd_world *world, uint64_t id);
+karstd_view *karstd_view_new(const karstd_view_host *host, karstd_world *world);
 void karstd_view_free(karstd_view *view);
 
 /* Starts from the tiles that the client holds. */
@@ -95,11 +122,11 @@ karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *h
                                 karst_problem *problem);
 
 /* The world has new edits. */
-void karstd_view_hear(karstd_view *view);
+void karstd_view_note_edits(karstd_view *view);
 
 /* Adds batches until the output has `budget` bytes or all must wait. Look at `failure` afterwards.
  */
-void karstd_view_fill(karstd_view *view, karstd_output *output, size_t budget);
+void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget);
 
 /* ---- select.c ---- */
 

@@ -2,20 +2,20 @@
 
 #include "base/bytes.h"
 
-static karstd_part *fetch(karstd_cursor *cursor, karstd_place place, uint64_t sum)
+static karstd_edit_node *fetch(karstd_cursor *cursor, karstd_place place, uint64_t sum)
 {
     if (sum == 0 || cursor->status != KARST_OK)
         return NULL;
-    karstd_part_id id = {cursor->world, sum, place};
-    karstd_part *part = karstd_parts_find(cursor->parts, &id);
-    if (!part && cursor->shelf)
-        part = karstd_shelf_read(cursor->shelf, cursor->parts, &id, cursor->problem);
-    if (!part)
-        cursor->status = cursor->shelf ? cursor->problem->status : KARST_ERR_UNAVAILABLE;
-    return part;
+    karstd_edit_node_id id = {cursor->world, sum, place};
+    karstd_edit_node *node = karstd_edit_cache_find(cursor->cache, &id);
+    if (!node && cursor->store)
+        node = karstd_tree_store_read(cursor->store, cursor->cache, &id, cursor->problem);
+    if (!node)
+        cursor->status = cursor->store ? cursor->problem->status : KARST_ERR_UNAVAILABLE;
+    return node;
 }
 
-static uint64_t child_sum(const karstd_part *index, uint32_t slot)
+static uint64_t child_sum(const karstd_edit_node *index, uint32_t slot)
 {
     const karstd_child *children = (const void *)index->content;
     size_t count = index->size / sizeof *children, at = karstd_child_search(children, count, slot);
@@ -31,23 +31,23 @@ uint64_t karstd_cursor_sum(karstd_cursor *cursor, karstd_place place)
     int level = place.level;
     for (path[level] = place; sum && level < KARSTD_ROOT_LEVEL; level++) {
         path[level + 1] = karstd_place_above(path[level], &slots[level]);
-        const karstd_part *above = cursor->indexes[level + 1];
+        const karstd_edit_node *above = cursor->indexes[level + 1];
         if (above && memcmp(&above->id.place, &path[level + 1], sizeof place) == 0) {
             sum = child_sum(above, slots[level]);
             break;
         }
     }
     for (; sum && level > place.level; level--) {
-        karstd_part *index = fetch(cursor, path[level], sum);
+        karstd_edit_node *index = fetch(cursor, path[level], sum);
         if (cursor->indexes[level])
-            karstd_parts_release(cursor->parts, &cursor->indexes[level], 1);
+            karstd_edit_cache_release(cursor->cache, &cursor->indexes[level], 1);
         cursor->indexes[level] = index;
         sum = index ? child_sum(index, slots[level - 1]) : 0;
     }
     return sum;
 }
 
-karstd_part *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place)
+karstd_edit_node *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place)
 {
     return fetch(cursor, place, karstd_cursor_sum(cursor, place));
 }
@@ -55,29 +55,29 @@ karstd_part *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place)
 static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
 {
     karstd_cursor *cursor = context;
-    karstd_part *part = karstd_cursor_hold(cursor, karstd_place_of_brick(key));
-    if (!part)
+    karstd_edit_node *node = karstd_cursor_hold(cursor, karstd_place_of_brick(key));
+    if (!node)
         return NULL;
-    karstd_part **slot = &cursor->bricks[cursor->bricks_found % KARSTD_CURSOR_BRICKS];
+    karstd_edit_node **slot = &cursor->bricks[cursor->bricks_found % KARSTD_CURSOR_BRICKS];
     if (cursor->bricks_found++ >= KARSTD_CURSOR_BRICKS)
-        karstd_parts_release(cursor->parts, slot, 1);
-    *slot = part;
-    return karstd_part_brick(part);
+        karstd_edit_cache_release(cursor->cache, slot, 1);
+    *slot = node;
+    return karstd_edit_node_brick(node);
 }
 
-void karstd_cursor_open(karstd_cursor *cursor, karstd_parts *parts, karstd_shelf *shelf,
+void karstd_cursor_open(karstd_cursor *cursor, karstd_edit_cache *cache, karstd_tree_store *store,
                         uint64_t world, uint64_t digest, karst_problem *problem)
 {
     *cursor = (karstd_cursor){
-        {sizeof cursor->diff, cursor, find_brick}, parts, shelf, world, digest, .problem = problem};
+        {sizeof cursor->diff, cursor, find_brick}, cache, store, world, digest, .problem = problem};
 }
 
 karst_status karstd_cursor_close(karstd_cursor *cursor)
 {
     if (cursor->digest)
-        karstd_parts_release(cursor->parts, cursor->indexes, KARSTD_ROOT_LEVEL + 1);
+        karstd_edit_cache_release(cursor->cache, cursor->indexes, KARSTD_ROOT_LEVEL + 1);
     if (cursor->bricks_found)
-        karstd_parts_release(cursor->parts, cursor->bricks, KARSTD_CURSOR_BRICKS);
+        karstd_edit_cache_release(cursor->cache, cursor->bricks, KARSTD_CURSOR_BRICKS);
     return cursor->status;
 }
 

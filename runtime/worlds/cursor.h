@@ -11,12 +11,12 @@ enum {
 
 typedef struct karstd_cursor {
     karst_brick_store diff; /* For the core. */
-    karstd_parts *parts;
-    karstd_shelf
-        *shelf; /* NULL to fail with KARST_ERR_UNAVAILABLE rather than wait for the disk. */
+    karstd_edit_cache *cache;
+    karstd_tree_store
+        *store; /* NULL to fail with KARST_ERR_UNAVAILABLE rather than wait for the disk. */
     uint64_t world, digest;
-    karstd_part *indexes[KARSTD_ROOT_LEVEL + 1]; /* The last one seen at each level. */
-    karstd_part *bricks[KARSTD_CURSOR_BRICKS];
+    karstd_edit_node *indexes[KARSTD_ROOT_LEVEL + 1]; /* The last one seen at each level. */
+    karstd_edit_node *bricks[KARSTD_CURSOR_BRICKS];
     size_t bricks_found;
     /* After a failure parts seem to be missing, so whatever was made of them must be thrown away.
      */
@@ -25,7 +25,7 @@ typedef struct karstd_cursor {
 } karstd_cursor;
 
 /* The cursor must then stay where it is. */
-void karstd_cursor_open(karstd_cursor *cursor, karstd_parts *parts, karstd_shelf *shelf,
+void karstd_cursor_open(karstd_cursor *cursor, karstd_edit_cache *cache, karstd_tree_store *store,
                         uint64_t world, uint64_t digest, karst_problem *problem);
 
 /* Returns its status. */
@@ -35,7 +35,7 @@ karst_status karstd_cursor_close(karstd_cursor *cursor);
 uint64_t karstd_cursor_sum(karstd_cursor *cursor, karstd_place place);
 
 /* Held for the caller, or NULL. */
-karstd_part *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place);
+karstd_edit_node *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place);
 
 /* Mixes the tile's edits, if it has any, into what was its terrain's id. */
 void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile,

@@ -45,7 +45,7 @@ typedef struct task {
 typedef struct worker {
     karstd_tiles *tiles;
     karstd_maker maker;
-    karstd_shelf shelf;
+    karstd_tree_store store;
     uv_thread_t thread;
 } worker;
 
@@ -120,7 +120,7 @@ static karst_status run_in_world(worker *self, task *work, karst_problem *proble
     karstd_cursor cursor;
     if (!work->pinned)
         karstd_reader_start(&world->versions, &work->reader);
-    karstd_cursor_open(&cursor, world->versions.parts, &self->shelf, world->number, reader->digest,
+    karstd_cursor_open(&cursor, world->versions.cache, &self->store, world->number, reader->digest,
                        &unreadable);
     karst_plan_view edited;
     karst_terrain terrain = *world->terrain;
@@ -132,7 +132,7 @@ static karst_status run_in_world(worker *self, task *work, karst_problem *proble
     work->revision = reader->revision;
     if (karstd_cursor_close(&cursor) != KARST_OK) {
         *problem = unreadable;
-        excuse(self->shelf.db, world, reader->revision, problem);
+        excuse(self->store.db, world, reader->revision, problem);
         status = problem->status;
     }
     karstd_reader_stop(&world->versions, &work->reader);
@@ -176,7 +176,7 @@ static bool should_wake_loop(karstd_tiles *tiles, bool at_once)
 /* Hands in `done`, if any, and waits for the next task. NULL when it is time to stop. */
 static task *exchange_tasks(karstd_tiles *tiles, task *done)
 {
-    bool done_was_long = done && (done->job.long_for || done->job.lavish);
+    bool done_was_long = done && (done->job.long_for || done->job.heavy);
     uv_mutex_lock(&tiles->lock);
     if (done) {
         karstd_scheduler_stop(&tiles->scheduler, &done->job);
@@ -220,7 +220,7 @@ static karstd_tile_id id_of(karstd_tile_request *request)
     if (world->head.digest == 0)
         return id;
     karstd_cursor cursor;
-    karstd_cursor_open(&cursor, world->versions.parts, NULL, world->number, world->head.digest,
+    karstd_cursor_open(&cursor, world->versions.cache, NULL, world->number, world->head.digest,
                        NULL);
     karstd_cursor_identify(&cursor, id.key, id.ground);
     if (karstd_cursor_close(&cursor) != KARST_OK) {
@@ -248,8 +248,8 @@ static void free_task(karstd_tiles *tiles, task *work)
 
 static void ration_urgency(karstd_want *want)
 {
-    if (want->priority < KARSTD_LAVISH && karstd_account_is_lavish(want->client->account))
-        want->priority = KARSTD_LAVISH;
+    if (want->priority < KARSTD_HEAVY && karstd_account_is_heavy(want->client->account))
+        want->priority = KARSTD_HEAVY;
     if (want->priority != KARSTD_URGENT)
         return;
     uint64_t now = uv_hrtime(), *until = &want->client->urgent_until;
@@ -420,7 +420,7 @@ karstd_tiles *karstd_tiles_start(uv_loop_t *loop, karstd_env *env, karstd_databa
         each->maker = (karstd_maker){karstd_must(karst_codec_new(settings->isa)), disk, metrics};
         if (settings->skips_compression)
             karst_codec_skip_compression(each->maker.codec);
-        each->shelf = (karstd_shelf){database->connect(database, true), settings->isa};
+        each->store = (karstd_tree_store){database->connect(database, true), settings->isa};
         karstd_must_succeed(uv_thread_create(&each->thread, work_until_stopped, each));
     }
     return tiles;
@@ -435,7 +435,7 @@ void karstd_tiles_stop(karstd_tiles *tiles)
     for (worker *each = tiles->workers; each < tiles->workers + tiles->worker_count; each++) {
         uv_thread_join(&each->thread);
         karst_codec_free(each->maker.codec);
-        karstd_shelf_free(&each->shelf);
+        karstd_tree_store_free(&each->store);
     }
     finish_all(&tiles->wake_loop);
     karstd_scheduler_free(&tiles->scheduler);

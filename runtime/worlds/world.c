@@ -8,25 +8,27 @@
 #include "base/process.h"
 #include "runtime/layout/layout.h"
 
-karstd_world *karstd_world_new(const char *name, const uint8_t id[KARSTD_WORLD_ID_SIZE],
-                               karst_terrain *terrain)
+karstd_world *karstd_world_new(karstd_world_row *row)
 {
     karstd_world *world = karstd_alloc(sizeof *world);
-    (void)snprintf(world->name, sizeof world->name, "%s", name);
-    memcpy(world->id, id, sizeof world->id);
-    world->terrain = terrain;
+    memcpy(world->name, row->name, sizeof world->name);
+    memcpy(world->id, row->id, sizeof world->id);
+    world->terrain = row->terrain;
+    row->terrain = NULL;
+    world->temporary = row->owner != 0;
     world->references = 1;
-    world->number = karst_load64(id) >> 16;
+    world->number = karstd_world_number(row->id);
     karstd_link_init(&world->watches);
     karstd_link_init(&world->followers);
     karstd_versions_init(&world->versions);
     return world;
 }
 
-karstd_world *karstd_world_build(const karstd_world_def *def, karst_problem *problem)
+karst_status karstd_world_build(const karstd_world_def *def, karstd_world_row *row,
+                                karst_problem *problem)
 {
     if (karst_check_world_name(def->name, problem) != KARST_OK)
-        return NULL;
+        return problem->status;
     karst_buffer recipe = {0};
     karst_status status = KARST_OK;
     if (def->is_recipe)
@@ -43,12 +45,11 @@ karstd_world *karstd_world_build(const karstd_world_def *def, karst_problem *pro
             : NULL;
     karst_buffer_free(&recipe);
     if (!terrain)
-        return NULL;
-    uint8_t id[KARSTD_WORLD_ID_SIZE];
-    randombytes_buf(id, sizeof id);
-    karstd_world *world = karstd_world_new(def->name, id, terrain);
-    world->temporary = def->temporary;
-    return world;
+        return problem->status;
+    *row = (karstd_world_row){.terrain = terrain};
+    (void)snprintf(row->name, sizeof row->name, "%s", def->name);
+    randombytes_buf(row->id, sizeof row->id);
+    return KARST_OK;
 }
 
 karstd_world *karstd_world_retain(karstd_world *world)

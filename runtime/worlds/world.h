@@ -8,10 +8,9 @@
 #include "proto/values.h"
 #include "runtime/store/edit_cache.h"
 #include "runtime/store/record.h"
+#include "runtime/store/world_store.h"
 
-enum {
-    KARSTD_WORLD_ID_SIZE = 16
-};
+#define KARSTD_DEMO_WORLD "demo"
 
 typedef struct karstd_world {
     char name[KARST_WORLD_NAME_MAX + 1];
@@ -19,14 +18,15 @@ typedef struct karstd_world {
     karst_terrain *terrain;
     uint64_t number; /* Stands for it in the database. */
     bool temporary;
-    uint64_t owner; /* Of a temporary one, the node whose connection it ends with; or 0. */
+
     bool was_stale; /* Set by the keeper before it has the loop drop it, to load it anew. */
 
     karstd_head head;
     karstd_records recent; /* The last few edits, for those who follow. */
     karstd_link followers;
-    karstd_versions versions;      /* For any thread. */
-    struct karstd_edit_lane *lane; /* The keeper's. NULL once the world is deleted. */
+    karstd_versions versions; /* For any thread. */
+    struct karstd_catalog_entry
+        *entry; /* This is the writer's, and NULL once the world is deleted. */
 
     size_t references;
     karstd_link watches;
@@ -47,12 +47,13 @@ typedef struct karstd_world_def {
     uint64_t revision;
 } karstd_world_def;
 
-/* Takes over `terrain`. The caller has the one reference. */
-karstd_world *karstd_world_new(const char *name, const uint8_t id[KARSTD_WORLD_ID_SIZE],
-                               karst_terrain *terrain);
+/* Takes over the row's terrain. The caller has the one reference. */
+karstd_world *karstd_world_new(karstd_world_row *row);
 
-/* Compiles the layout, which may take a while, and draws an id. NULL on failure. */
-karstd_world *karstd_world_build(const karstd_world_def *def, karst_problem *problem);
+/* Fills in the row of a new world, but for its owner. This compiles the layout, which may take a
+ * while, and draws an id. */
+karst_status karstd_world_build(const karstd_world_def *def, karstd_world_row *row,
+                                karst_problem *problem);
 
 karstd_world *karstd_world_retain(karstd_world *world);
 void karstd_world_release(karstd_world *world);

@@ -10,8 +10,10 @@ struct karstd_worlds {
     karstd_env *env;
     karstd_metrics *metrics;
     karst_buffer sorted; /* Of karstd_world pointers. */
-    karstd_parts parts;
-    karstd_keeper keeper;
+    karstd_edit_cache cache;
+    karstd_database *database;
+    karstd_write_queue queue;
+    karstd_writer *writer;
     uv_async_t wake_loop;
     bool closing;
 };
@@ -141,7 +143,7 @@ static void publish_all(uv_async_t *handle)
 {
     karstd_worlds *worlds = handle->data;
     karstd_link finished;
-    karstd_keeper_collect(&worlds->keeper, &finished);
+    karstd_write_queue_collect(&worlds->queue, &finished);
     for (karstd_link *link; (link = karstd_list_pop(&finished));)
         publish(worlds, KARSTD_OWNER(link, karstd_change, link));
 }
@@ -183,7 +185,7 @@ karstd_change *karstd_worlds_create(karstd_worlds *worlds, const karstd_world_de
                                     karstd_change_done *done, void *owner)
 {
     karstd_change *change = new_change(KARSTD_CREATE, def, done, owner);
-    karstd_keeper_submit(&worlds->keeper, change);
+    karstd_write_queue_submit(&worlds->queue, change);
     return change;
 }
 
@@ -192,7 +194,7 @@ karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
 {
     karstd_change *change =
         new_change(KARSTD_DELETE, &(karstd_world_def){.name = name}, done, owner);
-    karstd_keeper_submit(&worlds->keeper, change);
+    karstd_write_queue_submit(&worlds->queue, change);
     return change;
 }
 
@@ -200,14 +202,13 @@ karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint
                                    karstd_change_done *done, void *owner, karstd_change **change,
                                    karst_problem *problem)
 {
-    if (!worlds->keeper.def.database->is_shared ||
-        karstd_worlds_find(worlds, name, min_revision, problem) ||
+    if (!worlds->database->is_shared || karstd_worlds_find(worlds, name, min_revision, problem) ||
         problem->status == KARST_ERR_BAD_REQUEST)
         return KARST_OK;
-    if (karstd_keeper_is_away(&worlds->keeper))
+    if (worlds->database->is_down)
         return karstd_database_down(problem);
     *change = new_change(KARSTD_REFRESH, &(karstd_world_def){0}, done, owner);
-    karstd_keeper_submit(&worlds->keeper, *change);
+    karstd_write_queue_submit(&worlds->queue, *change);
     return KARST_OK;
 }
 
@@ -219,14 +220,14 @@ void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world)
     karstd_change *change =
         new_change(KARSTD_DELETE, &(karstd_world_def){.name = world->name}, NULL, NULL);
     change->world = karstd_world_retain(world);
-    karstd_keeper_submit(&worlds->keeper, change);
+    karstd_write_queue_submit(&worlds->queue, change);
 }
 
 karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
                                   karst_edit_request *edit, karstd_change_done *done, void *owner,
                                   karst_problem *problem)
 {
-    if (karstd_keeper_is_away(&worlds->keeper)) {
+    if (worlds->database->is_down) {
         karstd_database_down(problem);
         return NULL;
     }
@@ -238,7 +239,7 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
     change->edit.time_ms =
         edit->time_ms ? edit->time_ms : (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_usec / 1000;
     edit->strokes = (karst_buffer){0};
-    if (karstd_keeper_submit(&worlds->keeper, change))
+    if (karstd_write_queue_submit(&worlds->queue, change))
         return change;
     free_change(change);
     karst_fail(problem, KARST_ERR_LIMIT,
@@ -250,7 +251,7 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
 void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change)
 {
     change->done = NULL;
-    if (karstd_keeper_withdraw(&worlds->keeper, change))
+    if (karstd_write_queue_withdraw(&worlds->queue, change))
         free_change(change);
 }
 
@@ -261,9 +262,9 @@ static int by_name(const void *a, const void *b)
 
 static void free_contents(karstd_worlds *worlds)
 {
-    karstd_keeper_free(&worlds->keeper);
+    karstd_write_queue_free(&worlds->queue);
     karstd_world_release_all(&worlds->sorted);
-    karstd_parts_free(&worlds->parts);
+    karstd_edit_cache_free(&worlds->cache);
 }
 
 karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd_worlds_def *def,
@@ -273,9 +274,12 @@ karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd
     karstd_metrics *metrics = &env->metrics;
     worlds->env = env;
     worlds->metrics = metrics;
-    karstd_parts_init(&worlds->parts, (size_t)env->settings.edit_cache_mb << 20, metrics);
-    if (karstd_keeper_open(&worlds->keeper, env, def, &worlds->parts, &worlds->sorted, problem) !=
-        KARST_OK) {
+    karstd_edit_cache_init(&worlds->cache, (size_t)env->settings.edit_cache_mb << 20, metrics);
+    worlds->database = def->database;
+    karstd_write_queue_init(&worlds->queue, &worlds->wake_loop, env->settings.edit_queue);
+    worlds->writer =
+        karstd_writer_open(env, def, &worlds->cache, &worlds->queue, &worlds->sorted, problem);
+    if (!worlds->writer) {
         free_contents(worlds);
         free(worlds);
         return NULL;
@@ -286,15 +290,16 @@ karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd
     karstd_gauge(metrics, KARSTD_WORLDS, count);
     karstd_must_succeed(uv_async_init(loop, &worlds->wake_loop, publish_all));
     worlds->wake_loop.data = worlds;
-    karstd_keeper_start(&worlds->keeper, &worlds->wake_loop);
+    karstd_writer_start(worlds->writer);
     return worlds;
 }
 
 void karstd_worlds_close(karstd_worlds *worlds)
 {
     worlds->closing = true;
-    karstd_keeper_stop(&worlds->keeper);
+    karstd_writer_stop(worlds->writer);
     publish_all(&worlds->wake_loop);
+    karstd_writer_free(worlds->writer);
     free_contents(worlds);
     uv_close((uv_handle_t *)&worlds->wake_loop, karstd_free_handle_data);
 }

@@ -9,8 +9,6 @@
 #include "runtime/store/db.h"
 #include "runtime/worlds/world.h"
 
-#define KARSTD_DEMO_WORLD "demo"
-
 typedef struct karstd_worlds karstd_worlds;
 
 typedef struct karstd_worlds_def {

@@ -1,240 +1,297 @@
-/* The keeper's thread and its queues. */
 #include "runtime/worlds/writer.h"
+
+#include <stdlib.h>
 
 #include "base/process.h"
 #include "runtime/store/folder.h"
+#include "runtime/worlds/commit.h"
+#include "runtime/worlds/replication.h"
 
-/* After this long without work, checkpoints are brought up to date. */
+/* After this long without work, every checkpoint is brought up to date. */
 #define IDLE_NANOSECONDS UINT64_C(5000000000)
 
 enum {
-    NOTICES_MAX = 1024
+    /* A commit takes no more edits past either of these, so that its first does not wait for long.
+     */
+    COMMIT_EDITS = 256,
+    COMMIT_NANOSECONDS = 20000000,
+    NAME_CONFLICT_TRIES = 3
 };
 
-static size_t strokes_of(const karstd_change *change)
+struct karstd_writer {
+    karstd_write_queue *queue;
+    karstd_metrics *metrics;
+    karstd_tree_store store; /* It has the one connection that writes. */
+    void *scratch_memory;
+    karstd_health health;
+    karstd_baker baker;
+    karstd_checkpointer checkpointer;
+    karstd_catalog catalog;
+    karstd_replicator replicator;
+    karstd_change
+        *deferred; /* Another node had locked this edit's world, so it opens the next commit. */
+    bool flushes_on_close;
+    uv_thread_t thread;
+};
+
+/* ---- Edits ---- */
+
+/* Nodes that are in no checkpoint cannot be dropped from the cache, so they may fill only half. */
+static bool is_cache_half_held(const karstd_writer *writer)
 {
-    return karst_edit_count(&change->edit);
+    return writer->baker.pending_bytes + writer->checkpointer.unsaved_bytes >=
+           writer->baker.cache->capacity / 2;
 }
 
-bool karstd_keeper_submit(karstd_keeper *keeper, karstd_change *change)
+/* PostgreSQL orders the nodes of a cluster: whoever holds a world's lock catches up with the
+ * others, and then bakes on the true head. */
+static karst_status lock_and_follow(karstd_writer *writer, karstd_commit *commit,
+                                    karstd_change *change)
 {
-    uv_mutex_lock(&keeper->lock);
-    bool fits = keeper->strokes_waiting + strokes_of(change) <= keeper->env->settings.edit_queue;
-    if (fits) {
-        keeper->strokes_waiting += strokes_of(change);
-        karstd_list_append(change->kind == KARSTD_EDIT      ? &keeper->edits
-                           : change->kind == KARSTD_REFRESH ? &keeper->refreshes
-                                                            : &keeper->changes,
-                           &change->link);
+    karst_problem *problem = &change->outcome.problem;
+    if (karstd_health_is_down(&writer->health))
+        return karstd_database_down(problem);
+    karstd_stored_head stored = {0};
+    bool must_wait = false;
+    if (karstd_commit_lock(commit, change->world->number, &stored, &must_wait, problem) == KARST_OK)
+        return karstd_replicator_follow(&writer->replicator, change->world->entry, &stored,
+                                        problem);
+    if (!commit->has_begun) /* Otherwise writing the commit meets the same failure. */
+        karstd_health_fail(&writer->health, problem);
+    writer->deferred = must_wait ? change : NULL;
+    return problem->status;
+}
+
+static karst_status bake_edit(karstd_writer *writer, karstd_commit *commit, karstd_change *change)
+{
+    karstd_outcome *outcome = &change->outcome;
+    if (!change->world->entry)
+        return karstd_world_gone(change->world, &outcome->problem);
+    if (writer->checkpointer.retry_at && is_cache_half_held(writer) &&
+        !karstd_health_is_down(&writer->health))
+        return karst_fail(&outcome->problem, KARST_ERR_STORAGE, "edits wait for a checkpoint: %s",
+                          writer->health.last_failure.message);
+    karstd_sequencer *sequencer = &change->world->entry->sequencer;
+    if (!karstd_commit_has(sequencer)) {
+        if (commit->db->is_shared && lock_and_follow(writer, commit, change) != KARST_OK)
+            return outcome->problem.status;
+        karstd_commit_add(commit, sequencer);
     }
-    uv_mutex_unlock(&keeper->lock);
-    uv_cond_signal(&keeper->wake);
-    return fits;
+    return karstd_sequencer_edit(sequencer, &change->edit, &outcome->record, &outcome->repeated,
+                                 &outcome->problem);
 }
 
-bool karstd_keeper_withdraw(karstd_keeper *keeper, karstd_change *change)
+/* Bakes as many of the waiting edits as one commit takes, and moves them to the list `baked`. */
+static void bake_waiting(karstd_writer *writer, karstd_commit *commit, karstd_link *baked)
 {
-    uv_mutex_lock(&keeper->lock);
-    bool waiting = !change->begun;
-    if (waiting) {
-        karstd_link_remove(&change->link);
-        keeper->strokes_waiting -= strokes_of(change);
+    uint64_t deadline = UINT64_MAX;
+    for (int count = 0; count < COMMIT_EDITS; count++) {
+        karstd_change *change = writer->deferred
+                                    ? writer->deferred
+                                    : karstd_write_queue_take(writer->queue, &writer->queue->edits);
+        if (!change)
+            return;
+        writer->deferred = NULL;
+        change->outcome.problem.status = bake_edit(writer, commit, change);
+        if (writer->deferred)
+            return;
+        if (change->outcome.problem.status == KARST_ERR_STORAGE)
+            karstd_count(writer->metrics, KARSTD_STORE_ERRORS, 1);
+        karstd_list_append(baked, &change->link);
+        /* The time counts from after the first edit, which may have waited for a lock. */
+        if (count == 0)
+            deadline = uv_hrtime() + COMMIT_NANOSECONDS;
+        if (uv_hrtime() >= deadline || is_cache_half_held(writer))
+            return;
     }
-    uv_mutex_unlock(&keeper->lock);
-    return waiting;
 }
 
-void karstd_keeper_collect(karstd_keeper *keeper, karstd_link *finished)
+static void commit_edits(karstd_writer *writer)
 {
-    uv_mutex_lock(&keeper->lock);
-    karstd_list_move(&keeper->finished, finished);
-    uv_mutex_unlock(&keeper->lock);
-}
-
-karstd_change *karstd_keeper_take(karstd_keeper *keeper, karstd_link *queue)
-{
-    uv_mutex_lock(&keeper->lock);
-    karstd_link *link = keeper->closing ? NULL : karstd_list_pop(queue);
-    karstd_change *change = link ? KARSTD_OWNER(link, karstd_change, link) : NULL;
-    if (change) {
-        change->begun = true;
-        keeper->strokes_waiting -= strokes_of(change);
+    karstd_commit commit;
+    karstd_link changes;
+    karstd_commit_init(&commit, writer->store.db, writer->metrics);
+    karstd_link_init(&changes);
+    bake_waiting(writer, &commit, &changes);
+    karst_problem problem;
+    bool is_stored = karstd_commit_write(&commit, &problem) == KARST_OK;
+    if (!is_stored) {
+        karstd_health_fail(&writer->health, &problem);
+        /* Dry runs and refusals fail too, since they may rest on edits that are now gone. */
+        for (karstd_link *link = changes.next; link != &changes; link = link->next)
+            KARSTD_OWNER(link, karstd_change, link)->outcome.problem = problem;
     }
-    uv_mutex_unlock(&keeper->lock);
-    return change;
-}
-
-void karstd_keeper_finish(karstd_keeper *keeper, karstd_link *changes)
-{
-    uv_mutex_lock(&keeper->lock);
-    for (karstd_link *link; (link = karstd_list_pop(changes));)
-        karstd_list_append(&keeper->finished, link);
-    uv_mutex_unlock(&keeper->lock);
-    uv_async_send(keeper->wake_loop);
-}
-
-void karstd_keeper_finish_one(karstd_keeper *keeper, karstd_change *change)
-{
-    karstd_link finished;
-    karstd_link_init(&finished);
-    karstd_list_append(&finished, &change->link);
-    karstd_keeper_finish(keeper, &finished);
-}
-
-static void hear(void *context, karstd_notification notice)
-{
-    karstd_keeper *keeper = context;
-    uv_mutex_lock(&keeper->lock);
-    if (keeper->notices.size == NOTICES_MAX * sizeof notice) {
-        keeper->notices.size = 0;
-        notice = (karstd_notification){0};
+    for (karstd_sequencer *sequencer; (sequencer = karstd_commit_pop(&commit));) {
+        size_t count = is_stored ? karstd_records_count(&sequencer->pending) : 0;
+        karstd_count(writer->metrics, KARSTD_EDITS, (int64_t)count);
+        if (count == 0) {
+            karstd_sequencer_reject(sequencer);
+            continue;
+        }
+        karstd_world *world = sequencer->world;
+        karstd_list_prepend(
+            &changes, &karstd_change_advance(world, karstd_catalog_accept(world->entry))->link);
     }
-    karstd_append(&keeper->notices, &notice, sizeof notice);
-    uv_mutex_unlock(&keeper->lock);
-    uv_cond_signal(&keeper->wake);
+    if (!karstd_link_alone(&changes))
+        karstd_write_queue_finish(writer->queue, &changes);
 }
 
-karst_buffer karstd_keeper_take_news(karstd_keeper *keeper, karstd_link *refreshes)
+static void write_checkpoints(karstd_writer *writer, bool all)
 {
-    uv_mutex_lock(&keeper->lock);
-    karst_buffer notices = keeper->notices;
-    keeper->notices = (karst_buffer){0};
-    karstd_list_move(&keeper->refreshes, refreshes);
-    for (karstd_link *link = refreshes->next; link != refreshes; link = link->next)
-        KARSTD_OWNER(link, karstd_change, link)->begun = true;
-    uv_mutex_unlock(&keeper->lock);
-    return notices;
+    if (!karstd_checkpointer_write(&writer->checkpointer, all))
+        karstd_replicator_resync_soon(&writer->replicator);
 }
 
-bool karstd_keeper_is_closing(karstd_keeper *keeper)
+/* Replaying writes checkpoints only to free the cache, so that a database which is being loaded is
+ * seldom changed before all of it has proved sound. */
+static bool give_way(void *context)
 {
-    uv_mutex_lock(&keeper->lock);
-    bool closing = keeper->closing;
-    uv_mutex_unlock(&keeper->lock);
-    return closing;
+    karstd_writer *writer = context;
+    commit_edits(writer);
+    if (karstd_checkpointer_is_full(&writer->checkpointer))
+        write_checkpoints(writer, true);
+    return !karstd_write_queue_is_closing(writer->queue);
 }
 
-void karstd_keeper_complain(karstd_keeper *keeper, const karst_problem *problem)
+/* ---- Creating and deleting worlds ---- */
+
+static karst_status try_change(karstd_writer *writer, karstd_change *change, karst_problem *problem)
 {
-    bool is_away = problem->status == KARST_ERR_UNAVAILABLE;
-    if (is_away && !karstd_keeper_is_away(keeper))
-        keeper->next_survey_at = 0;
-    if (is_away) {
-        keeper->def.database->is_down = true;
-        karstd_gauge(keeper->metrics, KARSTD_DATABASE_AWAY, 1);
+    karstd_catalog *catalog = &writer->catalog;
+    if (karstd_health_is_down(&writer->health))
+        return karstd_database_down(problem);
+    if (catalog->db->is_shared &&
+        karstd_replicator_resync(&writer->replicator, problem) != KARST_OK)
+        return problem->status;
+    if (change->kind == KARSTD_CREATE)
+        return karstd_catalog_create(catalog, &change->def, &change->created, problem);
+    karstd_catalog_entry *entry = change->world
+                                      ? karstd_catalog_numbered(catalog, change->world->number)
+                                      : karstd_catalog_named(catalog, change->def.name);
+    return entry ? karstd_catalog_delete(catalog, entry, problem)
+                 : karstd_no_world(change->def.name, problem);
+}
+
+static void change_world(karstd_writer *writer, karstd_change *change)
+{
+    uint64_t start = uv_hrtime();
+    karst_problem *problem = &change->outcome.problem;
+    /* A conflict says that another node has just taken the name, which the next try finds. */
+    problem->status = KARST_ERR_CONFLICT;
+    for (int i = 0; i < NAME_CONFLICT_TRIES && problem->status == KARST_ERR_CONFLICT; i++)
+        problem->status = try_change(writer, change, problem);
+    if (problem->status == KARST_ERR_STORAGE || problem->status == KARST_ERR_UNAVAILABLE) {
+        karstd_health_fail(&writer->health, problem);
+        karstd_catalog_entry *entry =
+            change->world ? karstd_catalog_numbered(&writer->catalog, change->world->number) : NULL;
+        if (entry)
+            entry->is_unwanted = true;
     }
-    karstd_count(keeper->metrics, KARSTD_STORE_ERRORS, !is_away);
-    if (strcmp(problem->message, keeper->last_failure.message) != 0)
-        karstd_log_to(&keeper->env->logger, KARSTD_ERROR, "%s", problem->message);
-    keeper->last_failure = *problem;
+    karstd_time_stage(writer->metrics, KARSTD_STAGE_WORLD_CHANGE, start);
+    karstd_write_queue_finish_one(writer->queue, change);
 }
 
-/* With the lock held. */
-static bool has_work(const karstd_keeper *keeper)
-{
-    return keeper->closing || keeper->deferred || keeper->notices.size > 0 ||
-           !karstd_link_alone(&keeper->changes) || !karstd_link_alone(&keeper->edits) ||
-           !karstd_link_alone(&keeper->refreshes);
-}
+/* ---- The thread ---- */
 
-/* False if nothing came until then. */
-static bool wait_for_work(karstd_keeper *keeper, uint64_t until)
+static void write_until_closed(void *context)
 {
-    uv_mutex_lock(&keeper->lock);
-    for (uint64_t now; !has_work(keeper) && (now = uv_hrtime()) < until;)
-        (void)uv_cond_timedwait(&keeper->wake, &keeper->lock, until - now);
-    bool came = has_work(keeper);
-    uv_mutex_unlock(&keeper->lock);
-    return came;
-}
-
-static void keep_until_closed(void *context)
-{
-    karstd_keeper *keeper = context;
-    bool is_shared = keeper->shop.shelf.db->is_shared;
+    karstd_writer *writer = context;
+    karstd_write_queue *queue = writer->queue;
+    bool is_shared = writer->store.db->is_shared;
     uint64_t idle_at = uv_hrtime() + IDLE_NANOSECONDS;
-    while (!karstd_keeper_is_closing(keeper)) {
-        bool busy = wait_for_work(keeper, is_shared && keeper->next_survey_at < idle_at
-                                              ? keeper->next_survey_at
-                                              : idle_at);
-        bool is_idle = !busy && uv_hrtime() >= idle_at;
+    while (!karstd_write_queue_is_closing(queue)) {
+        uint64_t due = is_shared ? karstd_replicator_due(&writer->replicator) : UINT64_MAX;
+        bool is_busy =
+            writer->deferred || karstd_write_queue_wait(queue, due < idle_at ? due : idle_at);
+        bool is_idle = !is_busy && uv_hrtime() >= idle_at;
         if (is_shared)
-            karstd_keeper_keep_up(keeper);
-        karstd_keeper_run_edits(keeper);
-        karstd_change *change = karstd_keeper_take(keeper, &keeper->changes);
+            karstd_replicator_run(&writer->replicator);
+        commit_edits(writer);
+        karstd_change *change = karstd_write_queue_take(queue, &queue->world_changes);
         if (change)
-            karstd_keeper_change_world(keeper, change);
-        karstd_keeper_checkpoint(keeper, is_idle);
-        if (busy || is_idle)
+            change_world(writer, change);
+        write_checkpoints(writer, is_idle);
+        if (is_busy || is_idle)
             idle_at = uv_hrtime() + IDLE_NANOSECONDS;
     }
-    karstd_keeper_run_edits(keeper);
-    if (keeper->def.flushes_on_close)
-        karstd_keeper_checkpoint(keeper, true);
+    commit_edits(writer); /* Only a deferred edit can be left, and it has begun. */
+    if (writer->flushes_on_close)
+        write_checkpoints(writer, true);
 }
 
-karst_status karstd_keeper_open(karstd_keeper *keeper, karstd_env *env,
-                                const karstd_worlds_def *def, karstd_parts *parts,
-                                karst_buffer *worlds, karst_problem *problem)
+/* The demo world is added in the transaction that made the tables, so a database gets it once. */
+static karst_status load(karstd_writer *writer, bool adds_demo, karst_buffer *worlds,
+                         karst_problem *problem)
 {
-    *keeper =
-        (karstd_keeper){env, *def, parts->metrics, .shop = {parts, {.isa = env->settings.isa}}};
-    keeper->scratch_memory = karstd_must(malloc(karst_scratch_size()));
-    keeper->shop.scratch =
-        karst_scratch_init(keeper->scratch_memory, karst_scratch_size(), env->settings.isa);
-    karstd_changes_init(&keeper->shop.draft, parts);
-    karstd_link_init(&keeper->lanes);
-    karstd_link_init(&keeper->changes);
-    karstd_link_init(&keeper->edits);
-    karstd_link_init(&keeper->refreshes);
-    karstd_link_init(&keeper->finished);
-    keeper->node = def->folder ? karstd_folder_node(def->folder) : 1;
-    karstd_must_succeed(uv_mutex_init(&keeper->lock));
-    karstd_must_succeed(uv_cond_init(&keeper->wake));
+    karstd_db *db = writer->store.db;
     bool is_new = false;
+    karst_status status = db->driver->claim(db, &is_new, problem);
+    if (status == KARST_OK && is_new)
+        status = karstd_db_conclude(db, adds_demo ? karstd_catalog_add_demo(db, problem) : KARST_OK,
+                                    problem);
+    return status == KARST_OK ? karstd_catalog_load(&writer->catalog, worlds, problem) : status;
+}
+
+karstd_writer *karstd_writer_open(karstd_env *env, const karstd_worlds_def *def,
+                                  karstd_edit_cache *cache, karstd_write_queue *queue,
+                                  karst_buffer *worlds, karst_problem *problem)
+{
+    karstd_writer *writer = karstd_alloc(sizeof *writer);
+    karstd_db *db = def->database->connect(def->database, false);
+    *writer = (karstd_writer){queue,
+                              &env->metrics,
+                              {db, env->settings.isa},
+                              karstd_must(malloc(karst_scratch_size())),
+                              {env, def->database},
+                              .flushes_on_close = def->flushes_on_close};
+    karst_scratch *scratch =
+        karst_scratch_init(writer->scratch_memory, karst_scratch_size(), env->settings.isa);
+    writer->baker = (karstd_baker){cache, &writer->store, scratch};
+    karstd_delta_init(&writer->baker.draft, cache);
+    karstd_checkpointer_init(&writer->checkpointer, cache, &writer->store, scratch,
+                             &writer->health);
+    uint64_t node = def->folder ? karstd_folder_node(def->folder) : 1;
+    writer->catalog = (karstd_catalog){
+        &env->settings, db, &writer->baker, &writer->checkpointer, node, give_way, writer};
+    karstd_link_init(&writer->catalog.entries);
+    writer->replicator = (karstd_replicator){&writer->catalog, &writer->health, queue};
+
     karst_problem cause;
-    karstd_db *db = keeper->shop.shelf.db = def->database->connect(def->database, false);
-    if (db->driver->claim(db, &is_new, &cause) == KARST_OK &&
-        karstd_keeper_load(keeper, is_new, worlds, &cause) == KARST_OK)
-        return KARST_OK;
+    if (load(writer, def->adds_demo, worlds, &cause) == KARST_OK)
+        return writer;
     if (db->is_shared)
-        return karst_fail(problem, cause.status, "cannot use PostgreSQL: %s", cause.message);
-    return karst_fail(problem, cause.status,
-                      "cannot use the data folder %s, which is unchanged: %s",
-                      def->folder ? def->folder : "in memory", cause.message);
+        karst_fail(problem, cause.status, "cannot use PostgreSQL: %s", cause.message);
+    else if (def->folder)
+        karst_fail(problem, cause.status, "cannot use the data folder %s, which is unchanged: %s",
+                   def->folder, cause.message);
+    else
+        *problem = cause;
+    karstd_writer_free(writer);
+    return NULL;
 }
 
-void karstd_keeper_start(karstd_keeper *keeper, uv_async_t *wake_loop)
+void karstd_writer_start(karstd_writer *writer)
 {
-    keeper->wake_loop = wake_loop;
-    if (keeper->shop.shelf.db->is_shared)
-        keeper->def.database->listen(keeper->def.database, hear, keeper);
-    karstd_must_succeed(uv_thread_create(&keeper->thread, keep_until_closed, keeper));
+    karstd_database *database = writer->health.database;
+    if (database->is_shared)
+        database->listen(database, karstd_write_queue_notify, writer->queue);
+    karstd_must_succeed(uv_thread_create(&writer->thread, write_until_closed, writer));
 }
 
-void karstd_keeper_stop(karstd_keeper *keeper)
+void karstd_writer_stop(karstd_writer *writer)
 {
-    uv_mutex_lock(&keeper->lock);
-    keeper->closing = true;
-    uv_mutex_unlock(&keeper->lock);
-    uv_cond_signal(&keeper->wake);
-    if (keeper->def.database->is_shared)
-        keeper->def.database->stop_listening(keeper->def.database);
-    uv_thread_join(&keeper->thread);
-    for (karstd_link *link; (link = karstd_list_pop(&keeper->changes));) {
-        KARSTD_OWNER(link, karstd_change, link)->outcome.problem.status = KARST_ERR_CANCELLED;
-        karstd_list_append(&keeper->finished, link);
-    }
+    karstd_database *database = writer->health.database;
+    karstd_write_queue_close(writer->queue);
+    if (database->is_shared)
+        database->stop_listening(database);
+    uv_thread_join(&writer->thread);
 }
 
-void karstd_keeper_free(karstd_keeper *keeper)
+void karstd_writer_free(karstd_writer *writer)
 {
-    for (karstd_link *link; (link = karstd_list_pop(&keeper->lanes));)
-        karstd_lane_free(KARSTD_OWNER(link, karstd_edit_lane, in_keeper));
-    karstd_changes_free(&keeper->shop.draft);
-    karstd_shelf_free(&keeper->shop.shelf);
-    free(keeper->scratch_memory);
-    karst_buffer_free(&keeper->notices);
-    uv_cond_destroy(&keeper->wake);
-    uv_mutex_destroy(&keeper->lock);
+    karstd_catalog_free(&writer->catalog);
+    karstd_delta_free(&writer->baker.draft);
+    karstd_tree_store_free(&writer->store);
+    free(writer->scratch_memory);
+    free(writer);
 }

@@ -47,7 +47,7 @@ static karst_status list_history(karstd_errand *errand, const karstd_errand_view
     uint64_t after = asked->after < view->revision ? asked->after : view->revision;
     uint64_t last = view->revision - after < asked->limit ? view->revision : after + asked->limit;
     karstd_records records = {0};
-    karst_status status = karstd_store_read_records(view->cursor->shelf->db, view->cursor->world,
+    karst_status status = karstd_store_read_records(view->cursor->store->db, view->cursor->world,
                                                     after + 1, last, &records, problem);
     json_t *list = json_array();
     for (size_t i = 0; i < karstd_records_count(&records); i++) {

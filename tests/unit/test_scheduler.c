@@ -108,13 +108,13 @@ static void one_clients_long_jobs_take_at_most_half_of_the_workers(void **state)
     expect_order("b");
 }
 
-static void lavish_work_waits_for_the_rest_but_not_for_ever(void **state)
+static void heavy_work_waits_for_the_rest_but_not_for_ever(void **state)
 {
     (void)state;
-    want_all(0, KARSTD_LAVISH, "xy");
+    want_all(0, KARSTD_HEAVY, "xy");
     want_all(1, KARSTD_BACKGROUND, "z");
     want_all(1, KARSTD_NORMAL, "abcd");
-    f.scheduler.modest_streak = KARSTD_MODEST_STREAK - 2;
+    f.scheduler.light_streak = KARSTD_LIGHT_STREAK - 2;
     expect_order("abxcdz"); /* It has half of the workers at most. */
     karstd_scheduler_stop(&f.scheduler, &f.jobs['x' - 'a']);
     expect_order("y");
@@ -128,7 +128,7 @@ int main(void)
         TEST(urgent_work_cannot_starve_the_rest),
         TEST(a_shared_job_starts_once_and_as_early_as_any_client_deserves),
         TEST(a_job_stays_for_as_long_as_anybody_wants_it),
-        TEST(lavish_work_waits_for_the_rest_but_not_for_ever),
+        TEST(heavy_work_waits_for_the_rest_but_not_for_ever),
         TEST(one_clients_long_jobs_take_at_most_half_of_the_workers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

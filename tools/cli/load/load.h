@@ -40,7 +40,7 @@ typedef struct cli_run {
 } cli_run;
 
 enum {
-    CLI_SIGHTS = 128
+    CLI_CAMERAS = 128
 };
 
 typedef struct cli_player {
@@ -54,11 +54,11 @@ typedef struct cli_player {
     uint64_t last_focus, revision;
     bool is_current; /* Its last batch was about its last focus, and left nothing waiting. */
     /* Its last cameras, without looking ahead: they tell since when a tile was wanted. */
-    struct cli_sighting {
-        karst_lod_rules sight;
+    struct cli_camera {
+        karst_lod_rules rules;
         double time;
-    } sightings[CLI_SIGHTS];
-    uint32_t sighting_count, waiting;
+    } cameras[CLI_CAMERAS];
+    uint32_t camera_count, waiting;
 } cli_player;
 
 /* Moves it if that is due, and takes what has come. `*busy` is set if anything had. */

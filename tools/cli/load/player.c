@@ -91,24 +91,23 @@ static karst_status move(cli_run *run, cli_player *player)
     player->next_update =
         run->is_settling ? INFINITY : fmax(player->next_update + 1 / run->rate, run->now);
 
-    karst_lod_rules sight =
-        player->sightings[(player->sighting_count + CLI_SIGHTS - 1) % CLI_SIGHTS].sight;
+    karst_lod_rules rules =
+        player->cameras[(player->camera_count + CLI_CAMERAS - 1) % CLI_CAMERAS].rules;
     camera.look_ahead = 0;
     Karst__V1__Camera message = karst_camera_to_message(&camera);
-    karst_status status = karst_lod_rules_aim(&sight, &message, run->source.terrain->plan,
+    karst_status status = karst_lod_rules_aim(&rules, &message, run->source.terrain->plan,
                                               &(bool){false}, &run->source.call->problem);
-    player->sightings[player->sighting_count++ % CLI_SIGHTS] =
-        (struct cli_sighting){sight, run->now};
-    probe(run, player, sight.camera.distance);
+    player->cameras[player->camera_count++ % CLI_CAMERAS] = (struct cli_camera){rules, run->now};
+    probe(run, player, rules.camera.distance);
     return status;
 }
 
-static bool wants(const karst_lod_rules *sight, karst_tile_key key)
+static bool wants(const karst_lod_rules *rules, karst_tile_key key)
 {
     karst_tile_key parent = {key.lod + 1, key.x >> 1, key.y >> 1, key.z >> 1};
-    return karst_lod_rules_judge(sight, key, false, false, &KARST_NEAR_ALL).wish !=
+    return karst_lod_rules_judge(rules, key, false, false, &KARST_NEAR_ALL).wish !=
                KARST_OUT_OF_REACH &&
-           karst_lod_rules_judge(sight, parent, false, false, &KARST_NEAR_ALL).wish ==
+           karst_lod_rules_judge(rules, parent, false, false, &KARST_NEAR_ALL).wish ==
                KARST_TOO_COARSE;
 }
 
@@ -116,10 +115,10 @@ static bool wants(const karst_lod_rules *sight, karst_tile_key key)
 static double lateness(const cli_run *run, const cli_player *player, karst_tile_key key)
 {
     double since = run->now;
-    for (uint32_t back = 1; back <= player->sighting_count && back <= CLI_SIGHTS; back++) {
-        const struct cli_sighting *past =
-            &player->sightings[(player->sighting_count - back) % CLI_SIGHTS];
-        if (past->time < player->joined || !wants(&past->sight, key))
+    for (uint32_t back = 1; back <= player->camera_count && back <= CLI_CAMERAS; back++) {
+        const struct cli_camera *past =
+            &player->cameras[(player->camera_count - back) % CLI_CAMERAS];
+        if (past->time < player->joined || !wants(&past->rules, key))
             break;
         since = past->time;
     }
@@ -214,5 +213,5 @@ karst_status cli_player_step(cli_run *run, cli_player *player, bool *busy)
 void cli_player_free(cli_player *player)
 {
     karst_stream_free(player->stream);
-    karst_lod_rules_free(&player->sightings[0].sight); /* They all share one list of boxes. */
+    karst_lod_rules_free(&player->cameras[0].rules); /* They all share one list of boxes. */
 }

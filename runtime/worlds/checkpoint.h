@@ -1,0 +1,58 @@
+/* Checkpoints. The log of edits is the truth, but replaying it is slow, and the nodes that it makes
+ * cannot leave memory until they are stored. So the changed nodes are written now and then. */
+#ifndef KARST_RUNTIME_WORLDS_CHECKPOINT_H
+#define KARST_RUNTIME_WORLDS_CHECKPOINT_H
+
+#include "runtime/store/record.h"
+#include "runtime/worlds/delta.h"
+#include "runtime/worlds/health.h"
+
+/* This decides when the checkpoints of all worlds are written. */
+typedef struct karstd_checkpointer {
+    karstd_edit_cache *cache;
+    karstd_tree_store *store;
+    karst_scratch *scratch;
+    karstd_health *health;
+    karstd_link behind;   /* It lists the checkpoints whose worlds have later edits. */
+    size_t unsaved_bytes; /* Their nodes hold this much of the cache. */
+    uint64_t retry_at; /* After a failure none is tried before this, by uv_hrtime. It is else 0. */
+} karstd_checkpointer;
+
+/* One world's stored checkpoint, and what has been committed since. */
+typedef struct karstd_checkpoint {
+    karstd_checkpointer *owner;
+    karstd_link in_behind;
+    uint64_t world, revision;
+    karstd_head head; /* The next checkpoint will be of this revision. */
+    karstd_delta unsaved;
+    uint64_t replay_nanoseconds; /* A restart would spend about this long on the later edits. */
+    /* A shared database may be restored between two connections. This is the number of the one on
+     * which it was last seen to hold this history, and on no other is the checkpoint written. */
+    uint32_t checked_on;
+} karstd_checkpoint;
+
+void karstd_checkpointer_init(karstd_checkpointer *checkpointer, karstd_edit_cache *cache,
+                              karstd_tree_store *store, karst_scratch *scratch,
+                              karstd_health *health);
+
+/* Tells whether the unsaved nodes take a quarter of the cache, which makes every checkpoint due. */
+static inline bool karstd_checkpointer_is_full(const karstd_checkpointer *checkpointer)
+{
+    return checkpointer->unsaved_bytes >= checkpointer->cache->capacity / 4;
+}
+
+/* Writes the checkpoints that are due, or with `all` every one that is behind. Returns false if one
+ * was left out because this node must first catch up with a shared database. */
+bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, bool all);
+
+/* Reads and checks a world's stored checkpoint. `*last` becomes the last revision of its log. After
+ * a failure there is nothing to free. */
+karst_status karstd_checkpoint_open(karstd_checkpoint *checkpoint, karstd_checkpointer *owner,
+                                    uint64_t world, uint64_t *last, karst_problem *problem);
+void karstd_checkpoint_free(karstd_checkpoint *checkpoint);
+
+/* Takes over the nodes of committed edits, which took that long to bake and lead up to `head`. */
+void karstd_checkpoint_add(karstd_checkpoint *checkpoint, karstd_delta *delta,
+                           const karstd_head *head, uint64_t bake_nanoseconds);
+
+#endif

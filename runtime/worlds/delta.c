@@ -1,0 +1,186 @@
+#include "runtime/worlds/delta.h"
+
+#include "base/process.h"
+#include "core/karst_store.h"
+
+void karstd_delta_init(karstd_delta *delta, karstd_edit_cache *cache)
+{
+    *delta = (karstd_delta){cache};
+    karstd_table_init(&delta->by_place, sizeof(karstd_place));
+    karstd_link_init(&delta->replacements);
+}
+
+static karstd_replacement *pop(karstd_delta *delta)
+{
+    karstd_link *link = karstd_list_pop(&delta->replacements);
+    karstd_replacement *replacement = link ? KARSTD_OWNER(link, karstd_replacement, link) : NULL;
+    if (replacement) {
+        karstd_table_remove(&delta->by_place, &replacement->by_place);
+        delta->bytes -= replacement->after ? replacement->after->size : 0;
+    }
+    return replacement;
+}
+
+static void add(karstd_delta *delta, karstd_replacement *replacement)
+{
+    karstd_table_add(&delta->by_place, &replacement->by_place, &replacement->place);
+    karstd_list_append(&delta->replacements, &replacement->link);
+    delta->bytes += replacement->after ? replacement->after->size : 0;
+}
+
+static karstd_replacement *find(const karstd_delta *delta, karstd_place place)
+{
+    karstd_entry *found = karstd_table_find(&delta->by_place, &place);
+    return found ? KARSTD_OWNER(found, karstd_replacement, by_place) : NULL;
+}
+
+static void replace_after(karstd_delta *delta, karstd_replacement *replacement,
+                          karstd_edit_node *after)
+{
+    delta->bytes += after ? after->size : 0;
+    delta->bytes -= replacement->after ? replacement->after->size : 0;
+    if (replacement->after)
+        karstd_edit_cache_discard(delta->cache, &replacement->after, 1);
+    replacement->after = after;
+}
+
+void karstd_delta_clear(karstd_delta *delta, bool stored)
+{
+    for (karstd_replacement *replacement; (replacement = pop(delta));) {
+        (stored ? karstd_edit_cache_release : karstd_edit_cache_discard)(delta->cache,
+                                                                         &replacement->after, 1);
+        if (replacement->before)
+            karstd_edit_cache_release(delta->cache, &replacement->before, 1);
+        free(replacement);
+    }
+}
+
+void karstd_delta_free(karstd_delta *delta)
+{
+    karstd_delta_clear(delta, false);
+    karstd_table_free(&delta->by_place);
+}
+
+void karstd_delta_merge(karstd_delta *earlier, karstd_delta *later)
+{
+    for (karstd_replacement *replacement; (replacement = pop(later));) {
+        karstd_replacement *first = find(earlier, replacement->place);
+        if (!first) {
+            add(earlier, replacement);
+            continue;
+        }
+        if (replacement->before)
+            karstd_edit_cache_release(earlier->cache, &replacement->before, 1);
+        replace_after(earlier, first, replacement->after);
+        first->revision = replacement->revision;
+        free(replacement);
+    }
+}
+
+void karstd_delta_retire(karstd_delta *delta, karstd_versions *versions, uint64_t revision)
+{
+    karst_buffer held = {0};
+    for (karstd_link *link = delta->replacements.next; link != &delta->replacements;
+         link = link->next) {
+        karstd_replacement *replacement = KARSTD_OWNER(link, karstd_replacement, link);
+        karstd_append(&held, &replacement->before, sizeof(karstd_edit_node *));
+        replacement->before = NULL;
+        replacement->revision = revision;
+    }
+    karstd_versions_retire(versions, revision, (void *)held.bytes,
+                           held.size / sizeof(karstd_edit_node *));
+    karst_buffer_free(&held);
+}
+
+/* ---- Baking ---- */
+
+typedef struct draft {
+    karstd_delta *delta;
+    karstd_cursor *cursor;
+} draft;
+
+static karstd_replacement *replacement_at(const draft *on, karstd_place place)
+{
+    karstd_replacement *replacement = find(on->delta, place);
+    if (replacement)
+        return replacement;
+    replacement = karstd_must(malloc(sizeof *replacement));
+    *replacement = (karstd_replacement){place, .before = karstd_cursor_hold(on->cursor, place)};
+    if (place.level > 0 && replacement->before)
+        karstd_append(&replacement->children, replacement->before->content,
+                      replacement->before->size);
+    add(on->delta, replacement);
+    return replacement;
+}
+
+static void set_content(const draft *on, karstd_replacement *replacement, uint64_t sum,
+                        const void *content, size_t size)
+{
+    karstd_edit_node_id id = {on->cursor->world, sum, replacement->place};
+    replace_after(on->delta, replacement,
+                  size ? karstd_edit_cache_add(on->delta->cache, &id, content, size) : NULL);
+}
+
+static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
+{
+    const draft *on = context;
+    const karstd_replacement *replacement = find(on->delta, karstd_place_of_brick(key));
+    return replacement ? karstd_edit_node_brick(replacement->after)
+                       : on->cursor->diff.find(on->cursor, key);
+}
+
+static void put_brick(void *context, karst_brick_key key, const karst_edit_brick *brick)
+{
+    set_content(context, replacement_at(context, karstd_place_of_brick(key)),
+                karst_brick_sum(brick), brick, karst_brick_size(brick));
+}
+
+static void set_child(karst_buffer *index, uint32_t slot, uint64_t sum)
+{
+    size_t count = index->size / sizeof(karstd_child);
+    karstd_must(karst_buffer_reserve(index, sizeof(karstd_child)));
+    karstd_child *children = (void *)index->bytes;
+    size_t at = karstd_child_search(children, count, slot);
+    size_t rest = at + (at < count && children[at].slot == slot), kept = at + (sum != 0);
+    memmove(children + kept, children + rest, (count - rest) * sizeof *children);
+    if (sum)
+        children[at] = (karstd_child){sum, slot};
+    index->size = (kept + count - rest) * sizeof *children;
+}
+
+static void finish_index(const draft *on, karstd_replacement *replacement)
+{
+    const karstd_child *children = (const void *)replacement->children.bytes;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < replacement->children.size / sizeof *children; i++)
+        sum += children[i].sum;
+    set_content(on, replacement, sum, children, replacement->children.size);
+    karst_buffer_free(&replacement->children);
+}
+
+uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const karst_plan *plan,
+                           karst_scratch *scratch, const karst_stroke *strokes, uint32_t count,
+                           bool counting, karst_outcome *outcome)
+{
+    draft on = {delta, cursor};
+    karst_brick_store store = {sizeof store, &on, find_brick, put_brick};
+    karst_status status = karst_store_bake(plan, scratch, &store, strokes, count,
+                                           counting ? 0 : KARST_NO_VOLUMES, outcome);
+    if (status != KARST_OK && cursor->status == KARST_OK)
+        cursor->status = karst_fail(cursor->problem, status, "the edit cannot be baked: %s",
+                                    karst_status_text(status));
+    /* Parents join the end of the list, so each is reached after all its children. */
+    for (karstd_link *link = delta->replacements.next; link != &delta->replacements;
+         link = link->next) {
+        karstd_replacement *replacement = KARSTD_OWNER(link, karstd_replacement, link);
+        if (replacement->place.level > 0)
+            finish_index(&on, replacement);
+        if (replacement->place.level == KARSTD_ROOT_LEVEL)
+            return karstd_edit_node_sum(replacement->after);
+        uint32_t slot;
+        karstd_replacement *parent =
+            replacement_at(&on, karstd_place_above(replacement->place, &slot));
+        set_child(&parent->children, slot, karstd_edit_node_sum(replacement->after));
+    }
+    return cursor->digest;
+}

@@ -1,0 +1,169 @@
+#include "runtime/worlds/write_queue.h"
+
+#include "base/process.h"
+
+enum {
+    NOTIFICATIONS_MAX =
+        1024 /* More are replaced by one which says that anything may have happened. */
+};
+
+karstd_change *karstd_change_advance(karstd_world *world, karstd_records records)
+{
+    karstd_change *advance = karstd_alloc(sizeof *advance);
+    advance->kind = KARSTD_ADVANCE;
+    advance->world = world;
+    advance->records = records;
+    return advance;
+}
+
+void karstd_write_queue_init(karstd_write_queue *queue, uv_async_t *wake_loop, size_t stroke_limit)
+{
+    *queue = (karstd_write_queue){wake_loop, stroke_limit};
+    karstd_must_succeed(uv_mutex_init(&queue->lock));
+    karstd_must_succeed(uv_cond_init(&queue->wake_writer));
+    karstd_link_init(&queue->edits);
+    karstd_link_init(&queue->world_changes);
+    karstd_link_init(&queue->refreshes);
+    karstd_link_init(&queue->finished);
+}
+
+void karstd_write_queue_free(karstd_write_queue *queue)
+{
+    karst_buffer_free(&queue->notifications);
+    uv_cond_destroy(&queue->wake_writer);
+    uv_mutex_destroy(&queue->lock);
+}
+
+static size_t strokes_of(const karstd_change *change)
+{
+    return karst_edit_count(&change->edit);
+}
+
+bool karstd_write_queue_submit(karstd_write_queue *queue, karstd_change *change)
+{
+    uv_mutex_lock(&queue->lock);
+    bool fits = queue->strokes_waiting + strokes_of(change) <= queue->stroke_limit;
+    if (fits) {
+        queue->strokes_waiting += strokes_of(change);
+        karstd_list_append(change->kind == KARSTD_EDIT      ? &queue->edits
+                           : change->kind == KARSTD_REFRESH ? &queue->refreshes
+                                                            : &queue->world_changes,
+                           &change->link);
+    }
+    uv_mutex_unlock(&queue->lock);
+    uv_cond_signal(&queue->wake_writer);
+    return fits;
+}
+
+bool karstd_write_queue_withdraw(karstd_write_queue *queue, karstd_change *change)
+{
+    uv_mutex_lock(&queue->lock);
+    bool waiting = !change->begun;
+    if (waiting) {
+        karstd_link_remove(&change->link);
+        queue->strokes_waiting -= strokes_of(change);
+    }
+    uv_mutex_unlock(&queue->lock);
+    return waiting;
+}
+
+void karstd_write_queue_collect(karstd_write_queue *queue, karstd_link *finished)
+{
+    uv_mutex_lock(&queue->lock);
+    karstd_list_move(&queue->finished, finished);
+    uv_mutex_unlock(&queue->lock);
+}
+
+void karstd_write_queue_notify(void *context, karstd_notification notification)
+{
+    karstd_write_queue *queue = context;
+    uv_mutex_lock(&queue->lock);
+    if (queue->notifications.size == NOTIFICATIONS_MAX * sizeof notification) {
+        queue->notifications.size = 0;
+        notification = (karstd_notification){0};
+    }
+    karstd_append(&queue->notifications, &notification, sizeof notification);
+    uv_mutex_unlock(&queue->lock);
+    uv_cond_signal(&queue->wake_writer);
+}
+
+void karstd_write_queue_close(karstd_write_queue *queue)
+{
+    uv_mutex_lock(&queue->lock);
+    queue->is_closing = true;
+    for (karstd_link *link; (link = karstd_list_pop(&queue->world_changes));) {
+        KARSTD_OWNER(link, karstd_change, link)->outcome.problem.status = KARST_ERR_CANCELLED;
+        karstd_list_append(&queue->finished, link);
+    }
+    uv_mutex_unlock(&queue->lock);
+    uv_cond_signal(&queue->wake_writer);
+}
+
+/* The caller holds the lock. */
+static bool has_work(const karstd_write_queue *queue)
+{
+    return queue->is_closing || queue->notifications.size > 0 ||
+           !karstd_link_alone(&queue->world_changes) || !karstd_link_alone(&queue->edits) ||
+           !karstd_link_alone(&queue->refreshes);
+}
+
+bool karstd_write_queue_wait(karstd_write_queue *queue, uint64_t until)
+{
+    uv_mutex_lock(&queue->lock);
+    for (uint64_t now; !has_work(queue) && (now = uv_hrtime()) < until;)
+        (void)uv_cond_timedwait(&queue->wake_writer, &queue->lock, until - now);
+    bool came = has_work(queue);
+    uv_mutex_unlock(&queue->lock);
+    return came;
+}
+
+bool karstd_write_queue_is_closing(karstd_write_queue *queue)
+{
+    uv_mutex_lock(&queue->lock);
+    bool closing = queue->is_closing;
+    uv_mutex_unlock(&queue->lock);
+    return closing;
+}
+
+karstd_change *karstd_write_queue_take(karstd_write_queue *queue, karstd_link *list)
+{
+    uv_mutex_lock(&queue->lock);
+    karstd_link *link = queue->is_closing ? NULL : karstd_list_pop(list);
+    karstd_change *change = link ? KARSTD_OWNER(link, karstd_change, link) : NULL;
+    if (change) {
+        change->begun = true;
+        queue->strokes_waiting -= strokes_of(change);
+    }
+    uv_mutex_unlock(&queue->lock);
+    return change;
+}
+
+karst_buffer karstd_write_queue_take_notifications(karstd_write_queue *queue,
+                                                   karstd_link *refreshes)
+{
+    uv_mutex_lock(&queue->lock);
+    karst_buffer notifications = queue->notifications;
+    queue->notifications = (karst_buffer){0};
+    karstd_list_move(&queue->refreshes, refreshes);
+    for (karstd_link *link = refreshes->next; link != refreshes; link = link->next)
+        KARSTD_OWNER(link, karstd_change, link)->begun = true;
+    uv_mutex_unlock(&queue->lock);
+    return notifications;
+}
+
+void karstd_write_queue_finish(karstd_write_queue *queue, karstd_link *changes)
+{
+    uv_mutex_lock(&queue->lock);
+    for (karstd_link *link; (link = karstd_list_pop(changes));)
+        karstd_list_append(&queue->finished, link);
+    uv_mutex_unlock(&queue->lock);
+    uv_async_send(queue->wake_loop);
+}
+
+void karstd_write_queue_finish_one(karstd_write_queue *queue, karstd_change *change)
+{
+    karstd_link finished;
+    karstd_link_init(&finished);
+    karstd_list_append(&finished, &change->link);
+    karstd_write_queue_finish(queue, &finished);
+}
