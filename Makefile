@@ -127,8 +127,8 @@ $(BUILD)/gen/cube_cases.h: core/mesh/make_cases.c
 	$(BUILD)/make_cases > $@
 
 # All the code that decides a cached tile's bytes.
-$(BUILD)/gen/source_hash.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/product*.[ch] \
-		proto/buffers.[ch] proto/convention.[ch] proto/export/*.[ch]))
+$(BUILD)/gen/source_hash.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/codec.[ch] \
+		runtime/worlds/product*.[ch] runtime/worlds/maker.[ch] proto/convention.[ch] proto/export/*.[ch]))
 	@mkdir -p $(@D)
 	@echo "#define KARSTD_SOURCE_HASH UINT64_C(0x$$(cat $^ | sha256sum | cut -c1-16))" > $@
 

@@ -147,7 +147,7 @@ static void send_batch(karst_client *client, karst_call *call, uint32_t count)
     }
     Karst__V1__GetTiles batch = KARST__V1__GET_TILES__INIT;
     batch.world = (char *)call->tiles.world;
-    batch.product = karst_wire_product(call->tiles.product);
+    batch.product = (Karst__V1__Product)karst_wire_product(call->tiles.product);
     batch.priority = (Karst__V1__Priority)call->tiles.priority;
     batch.min_revision = call->tiles.min_revision;
     batch.fresh = call->tiles.fresh != 0;

@@ -13,6 +13,7 @@
 
 #include "base/list.h"
 #include "client-lib/link.h"
+#include "proto/codec.h"
 
 /* A call and a held tile both start with this, so either can be cast to its link and back. */
 typedef struct karst_entry {
@@ -128,17 +129,5 @@ bool karst_edited_keep(karst_call *call, const Karst__V1__Edited *reply);
 bool karst_edits_keep(karst_call *call, const Karst__V1__Edits *reply);
 karst_status karst_zones_keep(karst_call *call, const Karst__V1__Zones *reply,
                               karst_problem *problem);
-
-/* Density travels in its predicted form. */
-static inline Karst__V1__Product karst_wire_product(karst_tile_product product)
-{
-    return product == KARST_PRODUCT_DENSITY ? KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED
-                                            : (Karst__V1__Product)product;
-}
-
-static inline bool karst_is_product(karst_tile_product product)
-{
-    return product >= KARST_PRODUCT_PACKED && product <= KARST_PRODUCT_MATERIALS;
-}
 
 #endif

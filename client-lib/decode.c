@@ -6,7 +6,7 @@
 #include "client-lib/client.h"
 #include "client-lib/def.h"
 #include "client-lib/space.h"
-#include "proto/product.h"
+#include "proto/codec.h"
 
 struct karst_decoder {
     karst_codec *codec;
@@ -80,11 +80,12 @@ static karst_status open_tile(karst_decoder *decoder, const karst_tile_data *the
     if (!karst_is_product(tile->product) || !(accepted >> tile->product & 1) || tile->unchanged ||
         tile->state == KARST_TILE_UNKNOWN || karst_tile_check(tile->key) != KARST_OK)
         return KARST_ERR_BAD_REQUEST;
-    karst_sealed sealed = {.state = tile->state,
-                           .plain_size = tile->plain_byte_count,
-                           .frame = {tile->bytes, tile->byte_count}};
-    memcpy(sealed.hash, tile->hash, sizeof sealed.hash);
-    return karst_product_open(decoder->codec, karst_wire_product(tile->product), &sealed, content);
+    karst_compressed compressed = {.state = tile->state,
+                                   .plain_size = tile->plain_byte_count,
+                                   .frame = {tile->bytes, tile->byte_count}};
+    memcpy(compressed.hash, tile->hash, sizeof compressed.hash);
+    return karst_codec_decompress(decoder->codec, karst_wire_product(tile->product), &compressed,
+                                  content);
 }
 
 karst_status karst_decode_bytes(karst_decoder *decoder, const karst_tile_data *tile,

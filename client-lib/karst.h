@@ -78,15 +78,6 @@ typedef struct karst_world_info {
     uint32_t withheld; /* 1 if the token may not replicate. There is then no seed or recipe. */
 } karst_world_info;
 
-/* The numbers are those of Product in karst.proto. */
-typedef int32_t karst_tile_product;
-enum {
-    KARST_PRODUCT_PACKED = 1, /* A mesh, in its smallest form. */
-    KARST_PRODUCT_BUFFERS,    /* The same mesh as plain buffers, for karst_decode_bytes. */
-    KARST_PRODUCT_DENSITY,
-    KARST_PRODUCT_MATERIALS
-};
-
 /* A tile as it travelled: compressed, and not yet checked. To keep tiles in a cache of your own,
  * store these fields and fill the struct in again. */
 typedef struct karst_tile_data {

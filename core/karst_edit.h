@@ -12,23 +12,6 @@ extern "C" {
 
 /* ---- Strokes ---- */
 
-/* The numbers are those of StrokeOp and StrokeShape in karst.proto. */
-typedef int32_t karst_stroke_op;
-enum {
-    KARST_DIG = 1,
-    KARST_FILL,
-    KARST_SCULPT, /* Moves the surface by `strength` in the middle, and not at all at the rim. */
-    KARST_PAINT,
-    KARST_RESTORE /* Back to the generated ground. */
-};
-
-typedef int32_t karst_stroke_shape;
-enum {
-    KARST_SPHERE = 1,
-    KARST_BOX,
-    KARST_CAPSULE
-};
-
 enum {
     KARST_STROKES_MAX = 1024,                  /* In one edit. */
     KARST_STROKE_SIZE_MAX = 1024 * KARST_UNIT, /* Of a diameter, a side or a capsule's axis. */
@@ -36,7 +19,7 @@ enum {
     KARST_EDIT_VOLUME_MAX = 1 << 27 /* See karst_stroke_volume. */
 };
 
-/* What its op and shape do not use must be 0. */
+/* karst_kinds.h lists the ops and shapes. The members that they do not use must be 0. */
 typedef struct karst_stroke {
     karst_point center; /* Of a capsule, one end. */
     karst_point end;    /* Of a capsule, the other. */

@@ -5,6 +5,7 @@
 #ifndef KARST_QUERY_H
 #define KARST_QUERY_H
 
+#include "karst_kinds.h"
 #include "karst_world.h"
 
 #ifdef __cplusplus
@@ -26,24 +27,17 @@ enum {
     KARST_SPAWN_MAX = 192 * KARST_UNIT
 };
 
-/* The numbers are those of QueryKind in karst.proto. */
-typedef int32_t karst_query_kind;
-enum {
-    /* Hits if the position is in rock. */
-    KARST_QUERY_POINT = 1,
-    /* Hits the first surface along the direction, or at once from inside rock. */
-    KARST_QUERY_RAY,
-    /* Hits if the capsule is in rock. The distance is how deep, along the normal. */
-    KARST_QUERY_OVERLAP,
-    /* Moves the capsule along the direction until it touches. It slides freely along a level floor.
-     */
-    KARST_QUERY_SWEEP,
-    /* Hits the nearest place found within the distance where the capsule stands clear, supported
-     * and dry, on a slope of at most 44 degrees. */
-    KARST_QUERY_SPAWN
-};
-
-/* A capsule is upright, and its position is its lowest point. What a kind does not use is ignored.
+/* karst_kinds.h lists the kinds:
+ *
+ * - A point hits if the position is in rock.
+ * - A ray hits the first surface along the direction, or at once from inside rock.
+ * - An overlap hits if the capsule is in rock. Its distance is how deep, along the normal.
+ * - A sweep moves the capsule along the direction until it touches. It slides freely along a level
+ *   floor.
+ * - A spawn hits the nearest place found within the distance where the capsule stands clear,
+ *   supported and dry, on a slope of at most 44 degrees.
+ *
+ * A capsule is upright, and its position is its lowest point. What a kind does not use is ignored.
  */
 typedef struct karst_query {
     karst_point position;

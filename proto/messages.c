@@ -3,8 +3,11 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/problem.h"
+#include "core/karst_store.h"
+#include "proto/members.h"
 
 void *karst_message_list(const ProtobufCMessageDescriptor *type, karst_to_message *convert,
                          const void *items, size_t item_size, size_t count)
@@ -39,33 +42,94 @@ karst_region karst_region_of_message(const Karst__V1__Region *message)
                           {message->high_x, message->high_y, message->high_z}};
 }
 
+/* ---- Strokes and queries, by the tables of their members ---- */
+
+static uint32_t value_count(const karst_member *member)
+{
+    return member->type == KARST_MEMBER_POINT || member->type == KARST_MEMBER_SIZE ||
+                   member->type == KARST_MEMBER_DIRECTION
+               ? 3
+               : 1;
+}
+
+/* The fields of Stroke and Query are numbered from 1 without gaps, and each is as wide as its value
+ * in the struct. test_kinds.c checks both. */
+static void *field_in(const ProtobufCMessage *message, uint32_t number)
+{
+    return (char *)message + message->descriptor->fields[number - 1].offset;
+}
+
+static void copy_value(void *to, const void *from, const karst_member *member)
+{
+    if (member->type == KARST_MEMBER_POINT)
+        memcpy(to, from, sizeof(int64_t));
+    else
+        memcpy(to, from, sizeof(int32_t));
+}
+
+static void members_to_message(karst_members *members, const void *item, ProtobufCMessage *message)
+{
+    const karst_member *member;
+    for (int32_t index = 0; (member = members(index)); index++) {
+        uint8_t *bytes = karst_member_in(member, item);
+        if (member->type == KARST_MEMBER_MATERIALS) {
+            size_t used = member->size;
+            while (used > 0 && bytes[used - 1] == 0)
+                used--;
+            *(ProtobufCBinaryData *)field_in(message, member->field) =
+                (ProtobufCBinaryData){used, bytes};
+            continue;
+        }
+        for (uint32_t i = 0; i < value_count(member); i++, bytes += member->size / 3)
+            copy_value(field_in(message, member->field + i), bytes, member);
+    }
+}
+
+static void members_of_message(karst_members *members, const ProtobufCMessage *message, void *item)
+{
+    const karst_member *member;
+    for (int32_t index = 0; (member = members(index)); index++) {
+        uint8_t *bytes = karst_member_in(member, item);
+        if (member->type == KARST_MEMBER_MATERIALS) {
+            const ProtobufCBinaryData *mask = field_in(message, member->field);
+            /* A mask that is too long becomes one that names material 0, which no check lets pass.
+             */
+            if (mask->len > member->size)
+                bytes[0] = 1;
+            else if (mask->len > 0)
+                memcpy(bytes, mask->data, mask->len);
+            continue;
+        }
+        for (uint32_t i = 0; i < value_count(member); i++, bytes += member->size / 3)
+            copy_value(bytes, field_in(message, member->field + i), member);
+    }
+}
+
+void karst_stroke_to_message(const void *item, void *message)
+{
+    members_to_message(karst_stroke_member, item, message);
+}
+
+karst_stroke karst_stroke_of_message(const Karst__V1__Stroke *message)
+{
+    karst_stroke stroke = {0};
+    members_of_message(karst_stroke_member, &message->base, &stroke);
+    return stroke;
+}
+
 void karst_query_to_message(const void *item, void *message)
 {
-    const karst_query *from = item;
-    Karst__V1__Query *to = message;
-    *to = (Karst__V1__Query){to->base,
-                             .kind = (Karst__V1__QueryKind)from->kind,
-                             .x = from->position.x,
-                             .y = from->position.y,
-                             .z = from->position.z,
-                             .direction_x = from->direction[0],
-                             .direction_y = from->direction[1],
-                             .direction_z = from->direction[2],
-                             .distance = (uint32_t)from->distance,
-                             .radius = (uint32_t)from->radius,
-                             .height = (uint32_t)from->height};
+    members_to_message(karst_query_member, item, message);
 }
 
 karst_query karst_query_of_message(const Karst__V1__Query *message)
 {
-    return (karst_query){{message->x, message->y, message->z},
-                         {message->direction_x, message->direction_y, message->direction_z},
-                         (karst_query_kind)message->kind,
-                         (int32_t)message->distance,
-                         (int32_t)message->radius,
-                         (int32_t)message->height,
-                         0};
+    karst_query query = {0};
+    members_of_message(karst_query_member, &message->base, &query);
+    return query;
 }
+
+/* ---- Answers, props and strates ---- */
 
 void karst_answer_to_message(const void *item, void *message)
 {
@@ -155,4 +219,85 @@ karst_strate_info karst_strate_of_message(const Karst__V1__Strate *message)
     karst_text_tame(strate.name);
     karst_text_tame(strate.archetype);
     return strate;
+}
+
+/* ---- Edit records ---- */
+
+void karst_yield_to_message(const void *item, void *message)
+{
+    const karst_yield *from = item;
+    Karst__V1__Yield *to = message;
+    *to = (Karst__V1__Yield){to->base, from->material, from->removed, from->added};
+}
+
+void karst_zone_to_message(const void *item, void *message)
+{
+    const karst_zone_key *from = item;
+    Karst__V1__ZoneSum *to = message;
+    *to = (Karst__V1__ZoneSum){to->base, (uint32_t)from->lod, from->x, from->y, from->z, 0};
+}
+
+karst_zone_key karst_zone_of_message(const Karst__V1__ZoneSum *message)
+{
+    return (karst_zone_key){(int32_t)message->lod, message->x, message->y, message->z};
+}
+
+static void write_for_replica(const Karst__V1__EditRecord *message, karst_writer *out)
+{
+    karst_edit_begin(out, message->revision, message->digest, (uint32_t)message->n_strokes);
+    for (size_t i = 0; i < message->n_strokes; i++) {
+        karst_stroke stroke = karst_stroke_of_message(message->strokes[i]);
+        karst_stroke_write(out, &stroke);
+    }
+    for (size_t i = 0; i < message->n_zones; i++)
+        karst_zone_sum_write(out, karst_zone_of_message(message->zones[i]), message->zones[i]->sum);
+}
+
+size_t karst_record_size(const Karst__V1__EditRecord *message)
+{
+    karst_writer counter = {0};
+    write_for_replica(message, &counter);
+    size_t size = sizeof(karst_edit_record) + message->n_strokes * sizeof(karst_stroke) +
+                  message->n_yields * sizeof(karst_yield) + strlen(message->id) +
+                  strlen(message->actor) + 2 + counter.size;
+    return (size + 7) & ~(size_t)7;
+}
+
+static const char *keep_label(char **room, const char *text)
+{
+    char *copy = memcpy(*room, text, strlen(text) + 1);
+    *room += strlen(text) + 1;
+    karst_text_tame(copy);
+    return copy;
+}
+
+karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message, void *memory)
+{
+    karst_edit_record *record = memory;
+    karst_stroke *strokes = (karst_stroke *)(record + 1);
+    karst_yield *yields = (karst_yield *)(strokes + message->n_strokes);
+    char *room = (char *)(yields + message->n_yields);
+    *record = (karst_edit_record){message->revision,
+                                  message->digest,
+                                  message->time_ms,
+                                  .strokes = strokes,
+                                  .yields = yields,
+                                  .stroke_count = (uint32_t)message->n_strokes,
+                                  .yield_count = (uint32_t)message->n_yields,
+                                  .has_changed = message->changed != NULL,
+                                  .changed = karst_region_of_message(message->changed)};
+    if (message->chain.len == sizeof record->chain)
+        memcpy(record->chain, message->chain.data, sizeof record->chain);
+    for (size_t i = 0; i < message->n_strokes; i++)
+        strokes[i] = karst_stroke_of_message(message->strokes[i]);
+    for (size_t i = 0; i < message->n_yields; i++)
+        yields[i] = (karst_yield){message->yields[i]->material, message->yields[i]->removed,
+                                  message->yields[i]->added};
+    record->id = keep_label(&room, message->id);
+    record->actor = keep_label(&room, message->actor);
+    karst_writer out = {(uint8_t *)room, SIZE_MAX, 0};
+    write_for_replica(message, &out);
+    record->bytes = out.bytes;
+    record->byte_count = (uint32_t)out.size;
+    return record;
 }

@@ -1,8 +1,8 @@
 #include "core/diff/bake.h"
 
+#include "core/brushes/stroke.h"
 #include "core/diff/overlay.h"
 #include "core/diff/rules.h"
-#include "core/diff/stroke.h"
 #include "core/field/canvas.h"
 
 enum {
@@ -18,7 +18,9 @@ typedef struct baking {
     karst_scratch *scratch;
     const karst_brick_store *store;
     const karst_stroke *stroke;
+    const karst_brush *brush;
     karst_shape shape;
+    int32_t falloff; /* It is in 1/256 voxel. */
     bool has_rules, spared[256];
     bool counting, changed;
     karst_outcome *outcome;
@@ -108,103 +110,26 @@ static bool holds_point(baking *on, const karst_box *chunk)
 
 /* ---- One brick ---- */
 
-/* The rows of a draft that a stroke works on. A plane that it lacks has a row of defaults, which
- * the stroke leaves as it is, with a step of 0. */
-typedef struct rows {
-    int16_t *at[KARST_PLANES];
-    int32_t step[KARST_PLANES];
-    int32_t op, material, strength, falloff; /* The last two in 1/256 cell. */
-} rows;
-
-KARST_INLINE int16_t sculpted(int32_t depth, const rows *with)
-{
-    int32_t share =
-        karst_fade(karst_divide(karst_clamp(depth, 0, with->falloff) << 15, with->falloff));
-    int32_t amount = (share * karst_abs(with->strength) + KARST_Q15 / 2) >> 15;
-    return (int16_t)(with->strength > 0 ? -amount : amount);
-}
-
-/* With `op` a constant, most of this folds away. */
-KARST_INLINE void bake_row(const rows *with, int32_t op, const int16_t *restrict depths,
-                           int16_t *restrict add, int16_t *restrict low, int16_t *restrict high,
-                           int16_t *restrict coat)
-{
-    KARST_KEEP_LOOP
-    for (int x = 0; x < SIDE; x++) {
-        int16_t depth = karst_clamp16(depths[x], -LIMIT, LIMIT), shift = 0;
-        int16_t least = (int16_t)(op == KARST_DIG ? depth : -LIMIT),
-                most = (int16_t)(op == KARST_FILL ? -depth : LIMIT);
-        if (op == KARST_SCULPT)
-            shift = sculpted(depths[x], with);
-        bool reset = op == KARST_RESTORE && depth >= 0;
-        low[x] = (int16_t)(reset ? -LIMIT : karst_clamp16((int16_t)(low[x] + shift), least, most));
-        high[x] = (int16_t)(reset ? LIMIT : karst_clamp16((int16_t)(high[x] + shift), least, most));
-        add[x] = (int16_t)(reset || low[x] == high[x] ? 0 : add[x] + shift);
-        if (op != KARST_DIG && op != KARST_SCULPT)
-            coat[x] = (int16_t)(depth >= 0 ? with->material : coat[x]);
-    }
-}
-
-KARST_INLINE void bake_rows_as(const rows *with, int32_t op, const karst_box *piece,
-                               const karst_grid *depths)
-{
-    const karst_box *box = &depths->box;
-    for (int32_t z = piece->origin[2]; z < piece->origin[2] + piece->size[2]; z++) {
-        for (int32_t y = piece->origin[1]; y < piece->origin[1] + piece->size[1]; y++) {
-            ptrdiff_t row = karst_edit_index(8, y, z) / SIDE;
-            const int16_t *own =
-                karst_grid_slice(depths, z - box->origin[2]) +
-                (ptrdiff_t)(y - box->origin[1]) * box->size[0] +
-                (karst_brick_start(karst_brick_of(piece->origin[0])) - box->origin[0]);
-            bake_row(with, op, own, with->at[0] + row * with->step[0],
-                     with->at[1] + row * with->step[1], with->at[2] + row * with->step[2],
-                     with->at[3] + row * with->step[3]);
-        }
-    }
-}
-
-KARST_VECTORIZED(bake_rows, (const rows *shared, const karst_box *piece, const karst_grid *depths),
-                 (shared, piece, depths))
-{
-    const rows with = *shared;
-    if (with.op == KARST_DIG)
-        bake_rows_as(&with, KARST_DIG, piece, depths);
-    else if (with.op == KARST_FILL)
-        bake_rows_as(&with, KARST_FILL, piece, depths);
-    else if (with.op == KARST_SCULPT)
-        bake_rows_as(&with, KARST_SCULPT, piece, depths);
-    else if (with.op == KARST_PAINT)
-        bake_rows_as(&with, KARST_PAINT, piece, depths);
-    else
-        bake_rows_as(&with, KARST_RESTORE, piece, depths);
-}
-
 static const karst_edit_brick *bake_brick(const baking *on, karst_brick_key key,
                                           const karst_edit_brick *before, const karst_box *piece,
                                           const karst_grid *depths, karst_edit_brick *draft)
 {
-    static const uint8_t needed[] = {[KARST_DIG] = 1 << KARST_LOW,
-                                     [KARST_FILL] = 1 << KARST_HIGH | 1 << KARST_COAT,
-                                     [KARST_SCULPT] =
-                                         1 << KARST_ADD | 1 << KARST_LOW | 1 << KARST_HIGH,
-                                     [KARST_PAINT] = 1 << KARST_COAT,
-                                     [KARST_RESTORE] = 0};
     const karst_stroke *stroke = on->stroke;
-    karst_brick_open(on->scratch->isa, draft, before, needed[stroke->op]);
-    rows with = {.op = stroke->op,
-                 .material = (int32_t)stroke->material,
-                 .strength = stroke->strength / (1 << key.lod),
-                 .falloff =
-                     karst_max(karst_min(karst_stroke_depth(stroke), FALLOFF_MAX) >> key.lod, 1)};
+    karst_brick_open(on->scratch->isa, draft, before, on->brush->planes);
+    karst_brush_pass pass = {.piece = piece,
+                             .depths = depths,
+                             .material = (int32_t)stroke->material,
+                             .strength = stroke->strength / (1 << key.lod),
+                             .falloff = karst_max(on->falloff >> key.lod, 1)};
     int16_t defaults[KARST_PLANES][SIDE];
     for (int plane = 0; plane < KARST_PLANES; plane++) {
         const int16_t *own = karst_brick_plane(draft, plane);
         for (int x = 0; x < SIDE; x++)
             defaults[plane][x] = karst_plane_default(plane);
-        with.at[plane] = own ? draft->samples + (own - draft->samples) : defaults[plane];
-        with.step[plane] = own ? SIDE : 0;
+        pass.planes[plane] = own ? draft->samples + (own - draft->samples) : defaults[plane];
+        pass.steps[plane] = own ? SIDE : 0;
     }
-    bake_rows[on->scratch->isa](&with, piece, depths);
+    on->brush->kernel[on->scratch->isa](&pass);
     return karst_brick_finish(on->scratch->isa, draft, key);
 }
 
@@ -229,11 +154,11 @@ static void bake_piece(baking *on, chunk_work *work, karst_brick_key key, const 
     const karst_brick_store *store = on->store;
     const karst_stroke *stroke = on->stroke;
     const karst_edit_brick *before = store->find(store->context, key);
-    if (!before && stroke->op == KARST_RESTORE)
+    if (!before && on->brush->undoes_edits)
         return;
     if (on->has_rules)
         karst_protect(bedding_of(on, work), before, piece, on->spared,
-                      stroke->op == KARST_DIG || stroke->strength < 0, &work->depths);
+                      on->brush->removes_rock && on->brush->removes_rock(stroke), &work->depths);
     const karst_edit_brick *after = bake_brick(on, key, before, piece, &work->depths, work->draft);
     if ((before ? before->sum : 0) == (after ? after->sum : 0))
         return;
@@ -274,8 +199,7 @@ static void bake_stroke(baking *on)
     enum {
         ROUNDING = 32 /* Of distances and hulls, in 1/256 cell. */
     };
-    karst_stroke_op op = on->stroke->op;
-    int32_t band = op == KARST_DIG || op == KARST_FILL ? LIMIT * on->shape.stretch / 256 : 0;
+    int32_t band = on->brush->writes_distance ? LIMIT * on->shape.stretch / 256 : 0;
     for (int32_t lod = 0; lod <= KARST_LOD_MAX; lod++) {
         on->inside = box_around(&on->shape, lod, ROUNDING);
         on->reach = box_around(&on->shape, lod, band + ROUNDING);
@@ -291,11 +215,14 @@ karst_status karst_bake(const karst_plan *plan, karst_scratch *scratch,
     memset(outcome, 0, sizeof *outcome);
     karst_scratch_begin(scratch);
     for (uint32_t i = 0; i < count && !scratch->exhausted; i++) {
+        const karst_brush_shape *shape = karst_brush_shape_of(strokes[i].shape);
         baking on = {plan,
                      scratch,
                      store,
                      &strokes[i],
-                     karst_shape_of_stroke(&strokes[i]),
+                     karst_brush_of(strokes[i].op),
+                     shape->build(&strokes[i]),
+                     karst_min(shape->depth(&strokes[i]), FALLOFF_MAX),
                      .counting = counting,
                      .outcome = outcome};
         on.has_rules = karst_find_protected(plan, on.stroke, on.spared);

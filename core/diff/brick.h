@@ -24,6 +24,12 @@ KARST_INLINE int32_t karst_brick_start(int32_t brick)
     return brick * KARST_EDIT_SIDE - KARST_EDIT_SIDE / 2;
 }
 
+/* The index of a lattice point in its brick. */
+KARST_INLINE int32_t karst_edit_index(int32_t x, int32_t y, int32_t z)
+{
+    return ((x + 8) & 15) | ((y + 8) & 15) << 4 | ((z + 8) & 15) << 8;
+}
+
 /* This is a brick's number in its zone. */
 KARST_INLINE int32_t karst_slot_of(karst_brick_key key)
 {

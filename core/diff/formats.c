@@ -1,6 +1,6 @@
 #include "core/diff/formats.h"
 
-#include "core/diff/stroke.h"
+#include "core/brushes/stroke.h"
 #include "core/field/plan.h"
 
 static void write_point(karst_writer *out, karst_point point)

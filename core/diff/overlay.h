@@ -40,10 +40,4 @@ KARST_INLINE int32_t karst_edited_density(const karst_edit_brick *brick, int32_t
                        karst_edit_value(brick, KARST_HIGH, index));
 }
 
-/* The index of a lattice point in its brick. */
-KARST_INLINE int32_t karst_edit_index(int32_t x, int32_t y, int32_t z)
-{
-    return ((x + 8) & 15) | ((y + 8) & 15) << 4 | ((z + 8) & 15) << 8;
-}
-
 #endif

@@ -1,8 +1,8 @@
 /* A replica's life, its edits and its predictions. */
 #include "core/diff/replica.h"
 
+#include "core/brushes/stroke.h"
 #include "core/diff/bake.h"
-#include "core/diff/stroke.h"
 
 enum {
     PREDICTIONS_MAX = 256

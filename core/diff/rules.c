@@ -1,6 +1,6 @@
 #include "core/diff/rules.h"
 
-#include "core/diff/stroke.h"
+#include "core/brushes/stroke.h"
 #include "core/field/field.h"
 
 karst_bedding karst_bedding_take(const karst_plan *plan, karst_scratch *scratch, karst_box box)
@@ -27,13 +27,14 @@ karst_bedding karst_bedding_take(const karst_plan *plan, karst_scratch *scratch,
 
 bool karst_find_protected(const karst_plan *plan, const karst_stroke *stroke, bool spared[256])
 {
-    bool choosy = karst_stroke_is_choosy(stroke);
-    bool any = choosy;
+    const karst_brush *brush = karst_brush_of(stroke->op);
+    bool filtered = karst_stroke_has_filter(stroke);
+    bool any = filtered;
     memset(spared, 0, 256 * sizeof *spared);
-    spared[0] = choosy && stroke->op == KARST_PAINT;
+    spared[0] = filtered && brush->filters_air;
     for (uint32_t id = 1; id < (uint32_t)plan->palette->end; id++) {
-        spared[id] = (choosy && !karst_stroke_affects(stroke, id)) ||
-                     (stroke->op != KARST_RESTORE && plan->palette->at[id].indestructible);
+        spared[id] = (filtered && !karst_stroke_affects(stroke, id)) ||
+                     (!brush->undoes_edits && plan->palette->at[id].indestructible);
         any |= spared[id];
     }
     return any;

@@ -220,3 +220,52 @@ bool karst_is_supported(karst_probe *probe, const karst_body *body, int32_t dept
                 .hit;
     return found >= 3;
 }
+
+/* ---- The queries ---- */
+
+static uint32_t overlap_work(uint32_t blocks)
+{
+    (void)blocks;
+    return 8;
+}
+
+static karst_contact run_overlap(karst_probe *probe, const karst_query *query, karst_answer *answer)
+{
+    karst_body body = karst_body_of(query);
+    karst_contact contact = karst_overlap(probe, &body);
+    answer->position = contact.place;
+    return contact;
+}
+
+const karst_query_type karst_query_type_overlap = {
+    .kind = {"overlap", "Hits if the capsule is in rock, and tells how deep.",
+             KARST_TAKES_POSITION | KARST_TAKES_BODY},
+    .work = overlap_work,
+    .run = run_overlap,
+};
+
+static uint32_t sweep_work(uint32_t blocks)
+{
+    return 8 + 8 * blocks;
+}
+
+static karst_contact run_sweep(karst_probe *probe, const karst_query *query, karst_answer *answer)
+{
+    karst_body body = karst_body_of(query);
+    karst_point way = karst_query_way(query);
+    karst_contact contact = karst_sweep(probe, &body, way);
+    answer->position = karst_between(body.foot, karst_plus(body.foot, way), contact.distance,
+                                     karst_max64(karst_length(way), 1));
+    contact.distance = contact.hit ? contact.distance : query->distance;
+    return contact;
+}
+
+const karst_query_type karst_query_type_sweep = {
+    .kind = {"sweep", "Moves the capsule along the direction until it touches.",
+             KARST_TAKES_POSITION | KARST_TAKES_DIRECTION | KARST_TAKES_DISTANCE |
+                 KARST_TAKES_BODY},
+    .work = sweep_work,
+    .run = run_sweep,
+    .distance_max = KARST_SWEEP_MAX,
+    .too_far = "a sweep's distance must be from 0 to 256 voxels",
+};

@@ -94,9 +94,42 @@ karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_poin
 /* Whether three of five probes find ground within `depth` under the foot. */
 bool karst_is_supported(karst_probe *probe, const karst_body *body, int32_t depth);
 
-/* ---- spawn.c ---- */
+/* ---- Kinds of query. Each has a descriptor, and a row in the list in karst_kinds.h. ---- */
 
-/* Moves the body to the place found. */
-karst_contact karst_find_spawn(karst_probe *probe, karst_body *body, int32_t distance);
+/* These are the bits of karst_kind.takes, in the order of karst_query_member. */
+enum {
+    KARST_TAKES_POSITION = 1 << 1,
+    KARST_TAKES_DIRECTION = 1 << 2,
+    KARST_TAKES_DISTANCE = 1 << 3,
+    KARST_TAKES_BODY = 1 << 4 | 1 << 5 /* These are the capsule's radius and height. */
+};
+
+typedef struct karst_query_type {
+    karst_kind kind;
+    /* It estimates the most blocks that a query samples, whose distance spans `blocks` of them. */
+    uint32_t (*work)(uint32_t blocks);
+    /* It answers a valid query whose defaults have been filled in. The answer has its density on
+     * entry. The function sets its position, and the caller takes the rest from the contact. */
+    karst_contact (*run)(karst_probe *probe, const karst_query *query, karst_answer *answer);
+    /* A kind that takes a distance gives its limit, and the fault of a query that is over it. */
+    uint32_t distance_max;
+    const char *too_far;
+} karst_query_type;
+
+#define KARST_DECLARE_QUERY(name, ...) extern const karst_query_type karst_query_type_##name;
+KARST_QUERY_KINDS(KARST_DECLARE_QUERY)
+
+KARST_INLINE karst_body karst_body_of(const karst_query *query)
+{
+    return (karst_body){query->position, query->radius, query->height};
+}
+
+/* It gives the query's direction, at the length of its distance. */
+KARST_INLINE karst_point karst_query_way(const karst_query *query)
+{
+    const int32_t *direction = query->direction;
+    return karst_with_length((karst_point){direction[0], direction[1], direction[2]},
+                             query->distance);
+}
 
 #endif

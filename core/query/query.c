@@ -1,65 +1,98 @@
-/* From queries to answers. */
+/* This file checks queries, runs them by their kinds' descriptors, and completes the answers. */
 #include "core/query/probe.h"
 
 enum {
-    USUAL_DISTANCE = 64 * KARST_UNIT
+    DEFAULT_DISTANCE = 64 * KARST_UNIT
 };
 
-static karst_body body_of(const karst_query *query)
+/* ---- The tables ---- */
+
+#define KIND_ROW(name, constant, number) [constant] = &karst_query_type_##name,
+
+static const karst_query_type *type_of(karst_query_kind kind)
 {
-    int32_t radius = query->radius ? query->radius : KARST_PLAYER_RADIUS;
-    int64_t height =
-        query->height ? query->height : karst_max64(KARST_PLAYER_HEIGHT, 2 * (int64_t)radius);
-    return (karst_body){query->position, radius, karst_narrow(height, INT32_MAX)};
+    static const karst_query_type *const types[] = {KARST_QUERY_KINDS(KIND_ROW)};
+    return kind > 0 && kind < KARST_COUNT_OF(types) ? types[kind] : NULL;
 }
 
-static int32_t distance_of(const karst_query *query)
+/* A descriptor starts with its kind. */
+static const karst_kind *kind_of(int32_t number)
 {
-    return query->distance ? query->distance : USUAL_DISTANCE;
+    return (const karst_kind *)type_of(number);
 }
+
+#define MEMBER(name, type, ...)                                                                    \
+    {                                                                                              \
+#name, offsetof(karst_query, name), sizeof(((karst_query *)0)->name), KARST_MEMBER_##type, \
+            __VA_ARGS__                                                                            \
+    }
+
+const karst_member *karst_query_member(int32_t index)
+{
+    enum {
+        LONGEST = KARST_RAY_MAX / KARST_UNIT
+    };
+    static const karst_member members[] = {
+        MEMBER(kind, KIND, 1, "--kind", "what to ask", "point", .required = 1, .kind = kind_of),
+        MEMBER(position, POINT, 2, "--at", "the point, or the capsule's foot", "0,0,0",
+               .required = 1),
+        MEMBER(direction, DIRECTION, 5, "--direction", "of a ray or a sweep", "0,0,-1"),
+        MEMBER(distance, OPTIONAL_LENGTH, 8, "--distance", "how far to go or to look (default 64)",
+               .max = LONGEST),
+        MEMBER(radius, OPTIONAL_LENGTH, 9, "--radius", "of the capsule (default 1.36)",
+               .max = LONGEST),
+        MEMBER(height, OPTIONAL_LENGTH, 10, "--height", "of the capsule (default 7.04)",
+               .max = LONGEST)};
+    return index >= 0 && index < KARST_COUNT_OF(members) ? &members[index] : NULL;
+}
+
+/* ---- Checking ---- */
+
+static karst_query with_defaults(const karst_query *given)
+{
+    karst_query query = *given;
+    query.distance = query.distance ? query.distance : DEFAULT_DISTANCE;
+    query.radius = query.radius ? query.radius : KARST_PLAYER_RADIUS;
+    if (!query.height)
+        query.height =
+            karst_narrow(karst_max64(KARST_PLAYER_HEIGHT, 2 * (int64_t)query.radius), INT32_MAX);
+    return query;
+}
+
+#define SPACED_NAME(name, ...) " " #name
 
 const char *karst_query_fault(const karst_query *query)
 {
-    karst_query_kind kind = query->kind;
-    karst_body body = body_of(query);
-    bool moves = kind == KARST_QUERY_RAY || kind == KARST_QUERY_SWEEP;
+    const karst_query_type *type = type_of(query->kind);
     if (!karst_point_in_world(query->position))
         return "the position is outside the world, which ends 1073741824 voxels from the origin";
-    if (kind < KARST_QUERY_POINT || kind > KARST_QUERY_SPAWN || query->reserved)
-        return "the kind must be point, ray, overlap, sweep or spawn";
-    if (moves && !(query->direction[0] | query->direction[1] | query->direction[2]))
-        return "a ray or a sweep needs a direction other than 0";
-    if (kind == KARST_QUERY_RAY && (uint32_t)query->distance > KARST_RAY_MAX)
-        return "a ray's distance must be from 0 to 4096 voxels";
-    if (kind == KARST_QUERY_SWEEP && (uint32_t)query->distance > KARST_SWEEP_MAX)
-        return "a sweep's distance must be from 0 to 256 voxels";
-    if (kind == KARST_QUERY_SPAWN && (uint32_t)query->distance > KARST_SPAWN_MAX)
-        return "a spawn's distance must be from 0 to 192 voxels";
-    if (kind < KARST_QUERY_OVERLAP)
+    if (!type || query->reserved)
+        return "the kind must be one of:" KARST_QUERY_KINDS(SPACED_NAME);
+    uint32_t takes = type->kind.takes;
+    if (takes & KARST_TAKES_DIRECTION &&
+        !(query->direction[0] | query->direction[1] | query->direction[2]))
+        return "this kind needs a direction other than 0";
+    if (takes & KARST_TAKES_DISTANCE && (uint32_t)query->distance > type->distance_max)
+        return type->too_far;
+    if (!(takes & KARST_TAKES_BODY))
         return NULL;
-    if (body.radius < KARST_CAPSULE_RADIUS_MIN || body.radius > KARST_CAPSULE_RADIUS_MAX)
+    karst_query full = with_defaults(query);
+    if (full.radius < KARST_CAPSULE_RADIUS_MIN || full.radius > KARST_CAPSULE_RADIUS_MAX)
         return "the radius must be from 0.5 to 8 voxels";
-    if (body.height < 2 * body.radius || body.height > KARST_CAPSULE_HEIGHT_MAX)
+    if (full.height < 2 * full.radius || full.height > KARST_CAPSULE_HEIGHT_MAX)
         return "the height must be from twice the radius to 32 voxels";
     return NULL;
 }
 
 uint32_t karst_query_work(const karst_query *query)
 {
-    uint32_t blocks = (uint32_t)distance_of(query) / (KARST_BLOCK_CELLS * KARST_UNIT) + 1;
-    switch (query->kind) {
-    case KARST_QUERY_RAY:
-        return 2 * blocks;
-    case KARST_QUERY_OVERLAP:
-        return 8;
-    case KARST_QUERY_SWEEP:
-        return 8 + 8 * blocks;
-    case KARST_QUERY_SPAWN:
-        return 4 * (blocks + 1) * (blocks + 1) * (blocks + 1);
-    default:
-        return 1;
-    }
+    const karst_query_type *type = type_of(query->kind);
+    uint32_t blocks =
+        (uint32_t)with_defaults(query).distance / (KARST_BLOCK_CELLS * KARST_UNIT) + 1;
+    return type ? type->work(blocks) : 1;
 }
+
+/* ---- Answering ---- */
 
 /* Samples the cell of a place, with a slice more at each end for painting. */
 static const int16_t *sample_cell(const karst_probe *probe, karst_point place,
@@ -116,47 +149,14 @@ static uint8_t material_at(const karst_probe *probe, const karst_contact *contac
     return material;
 }
 
-/* Sets the answer's position. */
-static karst_contact find_contact(karst_probe *probe, const karst_query *query,
-                                  karst_point *position)
-{
-    karst_body body = body_of(query);
-    karst_point direction = {query->direction[0], query->direction[1], query->direction[2]};
-    karst_contact contact = {.place = query->position};
-    if (query->kind == KARST_QUERY_SPAWN) {
-        contact = karst_find_spawn(probe, &body, distance_of(query));
-        *position = body.foot;
-        return contact;
-    }
-    if (query->kind == KARST_QUERY_SWEEP) {
-        karst_point way = karst_with_length(direction, distance_of(query));
-        contact = karst_sweep(probe, &body, way);
-        *position = karst_between(body.foot, karst_plus(body.foot, way), contact.distance,
-                                  karst_max64(karst_length(way), 1));
-        return contact;
-    }
-    if (query->kind == KARST_QUERY_RAY)
-        contact = karst_cast_ray(probe, query->position,
-                                 karst_with_length(direction, distance_of(query)));
-    else if (query->kind == KARST_QUERY_OVERLAP)
-        contact = karst_overlap(probe, &body);
-    *position = contact.place;
-    return contact;
-}
-
 static karst_answer answer_of(karst_probe *probe, const karst_query *query)
 {
+    karst_query full = with_defaults(query);
     karst_answer answer = {.density = density_at(probe, query->position)};
-    karst_contact contact = find_contact(probe, query, &answer.position);
-    if (query->kind == KARST_QUERY_POINT) /* At the clamp, all of the cell's corners agree. */
-        contact.hit = karst_abs(answer.density) == KARST_BRICK_LIMIT
-                          ? answer.density < 0
-                          : karst_is_in_rock(probe, query->position);
+    karst_contact contact = type_of(query->kind)->run(probe, &full, &answer);
     karst_point normal = karst_with_length(contact.normal, INT16_MAX);
     answer.hit = contact.hit;
-    bool ran_out =
-        !contact.hit && (query->kind == KARST_QUERY_RAY || query->kind == KARST_QUERY_SWEEP);
-    answer.distance = ran_out ? distance_of(query) : contact.distance;
+    answer.distance = contact.distance;
     answer.material = contact.hit ? material_at(probe, &contact) : KARST_MATERIAL_NONE;
     for (int axis = 0; axis < 3; axis++)
         answer.normal[axis] = (int32_t)karst_part(normal, axis);

@@ -70,3 +70,49 @@ karst_contact karst_cast_ray(karst_probe *probe, karst_point from, karst_point w
     ray.nearest.place = karst_between(from, end, ray.fine, ray.length * 16);
     return ray.nearest;
 }
+
+/* ---- The queries ---- */
+
+static uint32_t point_work(uint32_t blocks)
+{
+    (void)blocks;
+    return 1;
+}
+
+static karst_contact run_point(karst_probe *probe, const karst_query *query, karst_answer *answer)
+{
+    answer->position = query->position;
+    /* At the clamp, all of the cell's corners have the same sign. */
+    bool hit = karst_abs(answer->density) == KARST_BRICK_LIMIT
+                   ? answer->density < 0
+                   : karst_is_in_rock(probe, query->position);
+    return (karst_contact){hit, 0, query->position};
+}
+
+const karst_query_type karst_query_type_point = {
+    .kind = {"point", "Hits if the position is in rock.", KARST_TAKES_POSITION},
+    .work = point_work,
+    .run = run_point,
+};
+
+static uint32_t ray_work(uint32_t blocks)
+{
+    return 2 * blocks;
+}
+
+static karst_contact run_ray(karst_probe *probe, const karst_query *query, karst_answer *answer)
+{
+    karst_contact contact = karst_cast_ray(probe, query->position, karst_query_way(query));
+    answer->position = contact.place;
+    contact.distance = contact.hit ? contact.distance : query->distance;
+    return contact;
+}
+
+const karst_query_type karst_query_type_ray = {
+    .kind = {"ray", "Hits the first surface along the direction, or at once from inside rock.",
+             KARST_TAKES_POSITION | KARST_TAKES_DIRECTION | KARST_TAKES_DISTANCE},
+    .work = ray_work,
+    .run = run_ray,
+    .distance_max = KARST_RAY_MAX,
+    .too_far = "a ray's distance must be from 0 to 4096 voxels",
+};

@@ -104,18 +104,31 @@ static void search_shell(hunt *on, int32_t shell)
     }
 }
 
-karst_contact karst_find_spawn(karst_probe *probe, karst_body *body, int32_t distance)
+static uint32_t spawn_work(uint32_t blocks)
 {
-    hunt on = {probe, *body, (int64_t)distance * distance};
+    return 4 * (blocks + 1) * (blocks + 1) * (blocks + 1);
+}
+
+static karst_contact run_spawn(karst_probe *probe, const karst_query *query, karst_answer *answer)
+{
+    hunt on = {probe, karst_body_of(query), (int64_t)query->distance * query->distance,
+               query->position};
     for (int32_t shell = 0;; shell++) {
-        int64_t gap = karst_max((shell - 1) * KARST_BLOCK_CELLS * KARST_UNIT - body->radius, 0);
+        int64_t gap = karst_max((shell - 1) * KARST_BLOCK_CELLS * KARST_UNIT - query->radius, 0);
         if (gap * gap > on.least)
             break;
         search_shell(&on, shell);
     }
-    if (on.ground.hit) {
-        on.ground.distance = (int32_t)karst_length(karst_minus(on.foot, body->foot));
-        body->foot = on.foot;
-    }
+    on.ground.distance = (int32_t)karst_length(karst_minus(on.foot, query->position));
+    answer->position = on.foot;
     return on.ground;
 }
+
+const karst_query_type karst_query_type_spawn = {
+    .kind = {"spawn", "Finds a near place where the capsule stands clear, supported and dry.",
+             KARST_TAKES_POSITION | KARST_TAKES_DISTANCE | KARST_TAKES_BODY},
+    .work = spawn_work,
+    .run = run_spawn,
+    .distance_max = KARST_SPAWN_MAX,
+    .too_far = "a spawn's distance must be from 0 to 192 voxels",
+};

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
+
+#include "proto/members.h"
 
 karst_status karst_edit_label(const char *what, const char *text, char label[KARST_LABEL_MAX + 1],
                               karst_problem *problem)
@@ -38,4 +41,103 @@ karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *
                       "the strokes and 12 voxels around each come to %" PRIu64
                       " voxels, and the limit is %" PRIu64 " (edit_volume)",
                       *volume, volume_limit);
+}
+
+/* ---- Writing. A record from a server may hold anything. ---- */
+
+static const char *material_name(karst_legend legend, uint32_t id)
+{
+    return karst_legend_material(legend, id) ? karst_legend_material(legend, id) : "auto";
+}
+
+static json_t *materials_of(const uint8_t *mask, karst_legend legend)
+{
+    json_t *list = json_array();
+    for (uint32_t id = 1; id <= KARST_MATERIAL_MAX; id++) {
+        if (mask[id / 8] >> id % 8 & 1)
+            list = karst_json_append(list, json_string(material_name(legend, id)));
+    }
+    return list;
+}
+
+static json_t *value_of(const karst_member *member, const void *value, karst_legend legend)
+{
+    const int32_t *numbers = value;
+    switch (member->type) {
+    case KARST_MEMBER_KIND:
+        return json_string(member->kind(*numbers) ? member->kind(*numbers)->name : "unknown");
+    case KARST_MEMBER_POINT:
+        return karst_json_point(*(const karst_point *)value);
+    case KARST_MEMBER_SIZE:
+    case KARST_MEMBER_DIRECTION:
+        return karst_json_point((karst_point){numbers[0], numbers[1], numbers[2]});
+    case KARST_MEMBER_ANGLE:
+        return karst_json_ratio((int64_t)(uint32_t)*numbers * 360, KARST_TURN);
+    case KARST_MEMBER_MATERIAL:
+        return json_string(material_name(legend, (uint32_t)*numbers));
+    case KARST_MEMBER_MATERIALS:
+        return materials_of(value, legend);
+    default:
+        return karst_json_length(*numbers);
+    }
+}
+
+/* It writes the members that are set or that the op and shape take, but for an empty list. */
+static json_t *stroke_of(const karst_stroke *stroke, karst_legend legend)
+{
+    json_t *object = json_object();
+    uint32_t takes = 0;
+    const karst_member *member;
+    for (int32_t i = 0; (member = karst_stroke_member(i)); i++) {
+        const void *value = karst_member_in(member, stroke);
+        const karst_kind *kind = member->kind ? member->kind(*(const int32_t *)value) : NULL;
+        takes |= kind ? kind->takes : 0;
+        if (member->kind || karst_member_is_set(member, stroke) ||
+            (takes >> i & 1 && member->type != KARST_MEMBER_MATERIALS))
+            object = karst_json_with(object, member->name, value_of(member, value, legend));
+    }
+    return object;
+}
+
+static json_t *outcome_of(const karst_edit_record *record, karst_legend legend)
+{
+    json_t *removed = json_object(), *added = json_object();
+    for (uint32_t i = 0; i < record->yield_count; i++) {
+        const karst_yield *yield = &record->yields[i];
+        if (yield->removed)
+            removed = karst_json_with(removed, material_name(legend, yield->material),
+                                      json_integer(yield->removed));
+        if (yield->added)
+            added = karst_json_with(added, material_name(legend, yield->material),
+                                    json_integer(yield->added));
+    }
+    return json_pack("{sI so so so so so}", "revision", (json_int_t)record->revision, "digest",
+                     karst_json_id(record->digest), "chain", karst_json_hash(record->chain),
+                     "changed",
+                     record->has_changed ? karst_json_region(&record->changed) : json_null(),
+                     "removed", removed, "added", added);
+}
+
+json_t *karst_json_edited(const karst_edit_record *record, bool dry_run, bool repeated,
+                          karst_legend legend)
+{
+    return karst_json_with(
+        karst_json_with(outcome_of(record, legend), "dry_run", json_boolean(dry_run)), "repeated",
+        json_boolean(repeated));
+}
+
+json_t *karst_json_record(const karst_edit_record *record, karst_legend legend)
+{
+    char when[64] = "";
+    struct tm parts;
+    if (gmtime_r(&(time_t){(time_t)(record->time_ms / 1000)}, &parts))
+        (void)strftime(when, sizeof when, "%Y-%m-%dT%H:%M:%S", &parts);
+    json_t *object = outcome_of(record, legend), *strokes = json_array();
+    for (uint32_t i = 0; i < record->stroke_count; i++)
+        strokes = karst_json_append(strokes, stroke_of(&record->strokes[i], legend));
+    object = karst_json_with(object, "id", json_string(record->id));
+    object = karst_json_with(object, "actor", json_string(record->actor));
+    object = karst_json_with(object, "time",
+                             json_sprintf("%s.%03dZ", when, (int)(record->time_ms % 1000)));
+    return karst_json_with(object, "strokes", strokes);
 }

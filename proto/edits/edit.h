@@ -32,14 +32,6 @@ karst_status karst_edit_label(const char *what, const char *text, char label[KAR
 karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *plan,
                               uint64_t volume_limit, uint64_t *volume, karst_problem *problem);
 
-/* ---- text.c. ---- */
-
-/* From KARST_DIG and KARST_SPHERE on, and ending with NULL. */
-extern const char *const karst_stroke_ops[], *const karst_stroke_shapes[];
-
-karst_status karst_edit_read(const char *file_name, const void *text, size_t size,
-                             karst_legend legend, karst_edit_request *edit, karst_problem *problem);
-
 /* Its revision, digest, chain, changed box and volumes. */
 json_t *karst_json_edited(const karst_edit_record *record, bool dry_run, bool repeated,
                           karst_legend legend);

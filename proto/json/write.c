@@ -112,6 +112,32 @@ json_t *karst_json_with_plan(json_t *object, const karst_plan *plan)
     return karst_json_with(karst_json_with(object, "palette", palette), "strates", strates);
 }
 
+static json_t *normal_of(int32_t x, int32_t y, int32_t z)
+{
+    return json_pack("[ooo]", karst_json_ratio(x, INT16_MAX), karst_json_ratio(y, INT16_MAX),
+                     karst_json_ratio(z, INT16_MAX));
+}
+
+json_t *karst_json_answer(const karst_answer *answer, karst_legend legend)
+{
+    return json_pack("{sb so so so ss? so}", "hit", answer->hit, "position",
+                     karst_json_point(answer->position), "distance",
+                     karst_json_length(answer->distance), "normal",
+                     normal_of(answer->normal[0], answer->normal[1], answer->normal[2]), "material",
+                     karst_legend_material(legend, answer->material), "density",
+                     karst_json_length(answer->density));
+}
+
+json_t *karst_json_prop(const karst_prop *prop, karst_legend legend)
+{
+    return json_pack("{so ss ss? so so so so}", "id", karst_json_id(prop->id), "kind", prop->kind,
+                     "strate", karst_legend_strate(legend, prop->strate), "position",
+                     karst_json_point(prop->position), "normal",
+                     normal_of(prop->normal[0], prop->normal[1], prop->normal[2]), "yaw",
+                     karst_json_ratio(prop->yaw * 360, KARST_TURN), "scale",
+                     karst_json_ratio(prop->scale, 1 << 16));
+}
+
 const char *karst_legend_material(karst_legend legend, uint32_t id)
 {
     return id > 0 && id < (uint32_t)legend.palette->end ? legend.palette->at[id].name : NULL;

@@ -9,8 +9,8 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "core/karst_query.h"
 #include "core/karst_recipe.h"
-#include "core/karst_world.h"
 
 /* A legend holds the names that JSON gives in place of ids. A client may have them without a plan,
  * since the seed and the recipe can be withheld from it. */
@@ -64,6 +64,8 @@ typedef struct karst_world_summary {
 json_t *karst_json_world(const karst_world_summary *world);
 json_t *karst_json_material(uint32_t id, const karst_material *material);
 json_t *karst_json_strate(const karst_strate_info *strate);
+json_t *karst_json_answer(const karst_answer *answer, karst_legend legend);
+json_t *karst_json_prop(const karst_prop *prop, karst_legend legend);
 
 /* Adds "palette" and "strates". */
 json_t *karst_json_with_plan(json_t *object, const karst_plan *plan);

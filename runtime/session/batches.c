@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "runtime/session/replies.h"
+#include "runtime/worlds/products.h"
 
 enum {
     BULKY_WEIGHT = 4 /* The packed tiles that any other product counts as, in a window. */
@@ -49,7 +50,7 @@ static batch_queue *queue_of(const batch *of)
 
 static size_t weight_of(const batch *of)
 {
-    return of->product == KARST__V1__PRODUCT__PRODUCT_PACKED ? 1 : BULKY_WEIGHT;
+    return karst_product_of(of->product)->is_small ? 1 : BULKY_WEIGHT;
 }
 
 static void free_slot(slot *gone)
@@ -258,7 +259,8 @@ static karst_status check_request(const karstd_batches *batches, const Karst__V1
     const karstd_settings *settings = &batches->runtime->env.settings;
     if (request->product == KARST__V1__PRODUCT__PRODUCT_UNSET)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "the request names no product");
-    if (!karst_product_known(request->product))
+    if ((uint32_t)request->product >= KARST_PRODUCT_GLB ||
+        !karst_product_of((karst_tile_product)request->product))
         return karst_fail(problem, KARST_ERR_UNSUPPORTED, "this server has no product %d",
                           (int)request->product);
     if ((uint32_t)request->priority > KARST__V1__PRIORITY__PRIORITY_BACKGROUND)

@@ -222,15 +222,15 @@ static karst_status read_zones(karstd_errand *errand, const karstd_errand_view *
     Karst__V1__Zones body = KARST__V1__ZONES__INIT;
     for (; body.count < asked->count && snapshot.size < SNAPSHOT_BYTES; body.count++)
         write_zone(view, asked->zones[body.count], &snapshot);
-    karst_sealed sealed;
-    karst_status status = karst_product_seal(
-        view->codec, &(karst_plain){.content = {snapshot.bytes, snapshot.size}}, &sealed);
+    karst_compressed compressed;
+    karst_status status = karst_codec_compress(
+        view->codec, &(karst_plain){.content = {snapshot.bytes, snapshot.size}}, &compressed);
     karst_buffer_free(&snapshot);
     if (status != KARST_OK)
         return karst_fail(problem, status, "%s", karst_status_text(status));
     body.revision = view->revision;
-    body.size = sealed.plain_size;
-    body.data = (ProtobufCBinaryData){sealed.frame.size, (uint8_t *)sealed.frame.bytes};
+    body.size = compressed.plain_size;
+    body.data = (ProtobufCBinaryData){compressed.frame.size, (uint8_t *)compressed.frame.bytes};
     karstd_frame(frame, KARSTD_REPLY(asked->id, ZONES, zones, &body));
     return KARST_OK;
 }

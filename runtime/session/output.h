@@ -5,6 +5,7 @@
 #include <uv.h>
 
 #include "base/buffer.h"
+#include "proto/karst.pb-c.h"
 #include "runtime/store/tile.h"
 
 /* A zeroed output is empty. */

@@ -7,11 +7,7 @@
 #include "base/buffer.h"
 #include "base/list.h"
 #include "base/table.h"
-#include "proto/product.h"
-
-enum {
-    KARSTD_PRODUCT_GLB = 0x8000 /* Beside the protocol's own products. */
-};
+#include "proto/codec.h"
 
 /* Tiles are made and stored as zstd. The other encodings are made from that, and stay in memory. */
 typedef enum karstd_encoding {

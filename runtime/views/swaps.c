@@ -52,7 +52,7 @@ static karstd_swap *add_swap(karstd_view *view, karstd_step step, const karst_ti
         swap->fetches[i] = (karstd_fetch){{.want.client = view->host.client,
                                            .world = view->world,
                                            .key = keys[i],
-                                           .form = {KARST__V1__PRODUCT__PRODUCT_PACKED},
+                                           .form = {KARST_PRODUCT_PACKED},
                                            .pinned = true,
                                            .deliver = deliver},
                                           swap};

@@ -4,7 +4,7 @@
 #define KARST_RUNTIME_WORLDS_ERRAND_H
 
 #include "base/buffer.h"
-#include "proto/product.h"
+#include "proto/codec.h"
 #include "proto/terrain.h"
 #include "runtime/worlds/cursor.h"
 

@@ -3,47 +3,24 @@
 #include <string.h>
 #include <uv.h>
 
-#include "proto/export/gltf.h"
+#include "runtime/worlds/products.h"
 
 enum {
     /* Air or rock that took less, as proven tiles do, costs more to store and read than to make. */
     WORTH_STORING_NANOSECONDS = 25000
 };
 
-static Karst__V1__Product wire_product(karstd_form form)
+static karst_status compress(karst_codec *codec, const karstd_tile_id *id, const karst_plain *plain,
+                             karstd_tile **tile)
 {
-    return form.product == KARSTD_PRODUCT_GLB ? KARST__V1__PRODUCT__PRODUCT_UNSET
-                                              : (Karst__V1__Product)form.product;
-}
-
-/* The content lives in `glb`, and is empty if there is nothing to draw. */
-static karst_status make_glb(karst_codec *codec, const karst_plan *plan, const karstd_tile_id *id,
-                             karst_buffer *glb, karst_plain *plain)
-{
-    karst_scratch *scratch = karst_codec_scratch(codec);
-    karst_packed packed = {0};
-    karst_mesh mesh = {0};
-    karst_problem problem;
-    karst_status status = karst_tile_pack(plan, scratch, id->key, 0, &packed);
-    if (status == KARST_OK)
-        status = karst_tile_mesh(scratch, packed.bytes, packed.size, id->form.skirts, &mesh);
-    if (status == KARST_OK && mesh.index_count > 0)
-        status = karst_glb_of_tile(plan, id->key, &mesh, glb, &problem);
-    *plain = (karst_plain){.state = packed.state,
-                           .content = {glb->size ? glb->bytes : (const uint8_t *)"", glb->size}};
-    return status;
-}
-
-static karst_status seal(karst_codec *codec, const karstd_tile_id *id, const karst_plain *plain,
-                         karstd_tile **tile)
-{
-    karst_sealed sealed;
-    karst_status status = karst_product_seal(codec, plain, &sealed);
+    karst_compressed compressed;
+    karst_status status = karst_codec_compress(codec, plain, &compressed);
     if (status != KARST_OK)
         return status;
-    karstd_tile_head head = {.id = *id, .plain_size = sealed.plain_size, .state = sealed.state};
-    memcpy(head.hash, sealed.hash, sizeof head.hash);
-    *tile = karstd_tile_new(&head, sealed.frame);
+    karstd_tile_head head = {
+        .id = *id, .plain_size = compressed.plain_size, .state = compressed.state};
+    memcpy(head.hash, compressed.hash, sizeof head.hash);
+    *tile = karstd_tile_new(&head, compressed.frame);
     return KARST_OK;
 }
 
@@ -52,17 +29,14 @@ static karst_status generate(const karstd_maker *maker, const karst_plan *plan,
                              karstd_tile **tile)
 {
     uint64_t start = uv_hrtime();
-    karst_buffer glb = {0};
     karst_plain plain;
     karst_status status =
-        id->form.product == KARSTD_PRODUCT_GLB
-            ? make_glb(maker->codec, plan, id, &glb, &plain)
-            : karst_product_make(maker->codec, plan, id->key, wire_product(id->form), &plain);
+        karst_product_make(maker->codec, id->form.product,
+                           &(karst_product_request){plan, id->key, id->form.skirts}, &plain);
     status = *reading == KARST_OK ? status : *reading;
     uint64_t made = karstd_time_stage(maker->metrics, KARSTD_STAGE_MAKE, start);
     if (status == KARST_OK)
-        status = seal(maker->codec, id, &plain, tile);
-    karst_buffer_free(&glb);
+        status = compress(maker->codec, id, &plain, tile);
     if (status != KARST_OK)
         return status;
     uint64_t cost = karstd_time_stage(maker->metrics, KARSTD_STAGE_SEAL, made) - start;
@@ -82,18 +56,18 @@ karst_status karstd_maker_obtain(const karstd_maker *maker, const karst_plan *pl
     return *tile ? KARST_OK : generate(maker, plan, id, reading, tile);
 }
 
-karst_status karstd_maker_transcode(const karstd_maker *maker, const karstd_tile *compressed,
+karst_status karstd_maker_transcode(const karstd_maker *maker, const karstd_tile *stored,
                                     karstd_encoding encoding, karstd_encoder *encode,
                                     karstd_tile **tile)
 {
     uint64_t start = uv_hrtime();
-    karstd_tile_head head = compressed->head;
-    karst_sealed sealed = {.state = head.state,
-                           .plain_size = head.plain_size,
-                           .frame = {compressed->bytes, compressed->size}};
-    memcpy(sealed.hash, head.hash, sizeof sealed.hash);
+    karstd_tile_head head = stored->head;
+    karst_compressed compressed = {
+        .state = head.state, .plain_size = head.plain_size, .frame = {stored->bytes, stored->size}};
+    memcpy(compressed.hash, head.hash, sizeof compressed.hash);
     karst_bytes content;
-    if (karst_product_open(maker->codec, wire_product(head.id.form), &sealed, &content) != KARST_OK)
+    if (karst_codec_decompress(maker->codec, head.id.form.product, &compressed, &content) !=
+        KARST_OK)
         return KARST_ERR_INTERNAL;
     karst_buffer encoded = {0};
     if (encode)

@@ -2,6 +2,7 @@
 #include "server/http/routes.h"
 
 #include "base/process.h"
+#include "runtime/layout/requests.h"
 #include "runtime/store/edit_store.h"
 
 static void on_edited(void *owner, const karstd_outcome *outcome)

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/process.h"
+#include "runtime/layout/document.h"
+#include "runtime/worlds/products.h"
 #include "server/http/encoding.h"
 #include "server/http/headers.h"
 
@@ -57,9 +59,10 @@ static void respond_tile(karstd_exchange *exchange, karstd_tile *tile)
     } else if (head->plain_size == 0) {
         exchange->status = 204;
     } else {
-        bool glb = head->id.form.product == KARSTD_PRODUCT_GLB;
-        karstd_append_text(headers, glb ? "Content-Type: model/gltf-binary\r\n"
-                                        : "Content-Type: application/octet-stream\r\n");
+        const char *type = karst_product_of(head->id.form.product)->media_type;
+        karstd_append_text(headers, "Content-Type: ");
+        karstd_append_text(headers, type ? type : "application/octet-stream");
+        karstd_append_text(headers, "\r\n");
         karstd_append_text(headers, karstd_encoding_line(head->id.form.encoding));
         exchange->status = 200;
         exchange->tile = karstd_tile_retain(tile);
@@ -85,20 +88,21 @@ static karst_status read_form(char *name, const char *skirts, karstd_form *form,
                               karst_problem *problem)
 {
     char *dot = strrchr(name, '.');
-    if (dot && strcmp(dot, ".tile") == 0)
-        form->product = KARST__V1__PRODUCT__PRODUCT_PACKED;
-    else if (dot && strcmp(dot, ".brick") == 0)
-        form->product = KARST__V1__PRODUCT__PRODUCT_DENSITY;
-    else if (dot && strcmp(dot, ".glb") == 0)
-        form->product = KARSTD_PRODUCT_GLB;
-    else
-        return karst_fail(problem, KARST_ERR_UNSUPPORTED,
-                          "'%.64s' must end in .tile, .glb or .brick", name);
+    const karst_product *product = dot ? karst_product_of_extension(dot) : NULL;
+    if (!product) {
+        karst_phrase all = {""};
+        for (int32_t i = 0; karst_product_extension(i); i++)
+            karst_phrase_list(&all, karst_product_extension(i));
+        return karst_fail(problem, KARST_ERR_UNSUPPORTED, "'%.64s' must end in one of %s", name,
+                          all.text);
+    }
+    form->product = (uint16_t)product->number;
     *dot = '\0';
     if (!skirts)
         return KARST_OK;
-    if (form->product != KARSTD_PRODUCT_GLB)
-        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "only a .glb takes skirts");
+    if (!product->takes_skirts)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a %s takes no skirts",
+                          product->extension);
     uint32_t mask = 0;
     karst_status status = karst_parse_faces("skirts", skirts, &mask, problem);
     form->skirts = (uint16_t)mask;

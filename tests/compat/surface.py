@@ -36,6 +36,7 @@ def constants():
     names = [name for body in re.findall(r"enum {(.*?)}", TEXT, re.S)
              for name in re.findall(r"^    (KARST_\w+)(?= =|,|\s*$)", body, re.M)]
     names += [f"KARST_ERR_{name}" for name in re.findall(r"^    X\((\w+), \d", TEXT, re.M)]
+    names += re.findall(r"^    X\(\w+, (KARST_\w+), \d", TEXT, re.M)
     prints = "".join(f'printf("constant {name} %d\\n", {name});' for name in names
                      if name != "KARST_ISA_COUNT")
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 /* Edits and queries as JSON or YAML. */
-#include "proto/edits/edit.h"
-#include "proto/survey/survey.h"
+#include "runtime/layout/requests.h"
+#include "runtime/worlds/lookup.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -11,11 +11,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         KARST_OK)
         karst_edit_check(&edit, fuzz_plan(), KARST_EDIT_VOLUME_MAX, &(uint64_t){0}, &problem);
     karst_buffer_free(&edit.strokes);
-    karst_survey survey = {0};
-    if (karst_survey_read_queries("fuzz", bytes, size, &survey, &problem) == KARST_OK &&
-        karst_survey_check(&survey, fuzz_plan(), 256, &problem) == KARST_OK)
-        karst_survey_run(&survey, &(karst_terrain){.plan = fuzz_plan()},
+    karst_lookup lookup = {0};
+    if (karst_queries_read("fuzz", bytes, size, &lookup.queries, &problem) == KARST_OK &&
+        karst_lookup_check(&lookup, fuzz_plan(), 256, &problem) == KARST_OK)
+        karst_lookup_run(&lookup, &(karst_terrain){.plan = fuzz_plan()},
                          karst_codec_scratch(fuzz_codec()), &problem);
-    karst_survey_free(&survey);
+    karst_lookup_free(&lookup);
     return 0;
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/product.h"
+#include "proto/codec.h"
 #include "proto/terrain.h"
 #include "runtime/layout/layout.h"
 #include "runtime/runtime.h"

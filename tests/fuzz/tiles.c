@@ -9,10 +9,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         for (uint32_t i = 0; i < mesh.index_count; i++)
             assert(mesh.indices[i] < mesh.vertex_count);
     }
-    karst_sealed sealed = {KARST_TILE_SURFACE, .plain_size = 2 * KARST_BRICK_SAMPLES,
-                           .frame = {bytes, size}};
+    karst_compressed compressed = {KARST_TILE_SURFACE, .plain_size = 2 * KARST_BRICK_SAMPLES,
+                                   .frame = {bytes, size}};
     karst_bytes content;
-    assert(karst_product_open(fuzz_codec(), KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED, &sealed,
-                              &content) == KARST_ERR_BAD_TILE);
+    assert(karst_codec_decompress(fuzz_codec(), KARST_PRODUCT_DENSITY_PREDICTED, &compressed,
+                                  &content) == KARST_ERR_BAD_TILE);
     return 0;
 }

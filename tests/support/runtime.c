@@ -128,7 +128,7 @@ karstd_tile *tile_fetch(test_runtime *test, karstd_world *world, karst_tile_key 
     fetch asked = {{.want = {.client = &client, .priority = KARSTD_NORMAL},
                     .world = world,
                     .key = key,
-                    .form = {KARST__V1__PRODUCT__PRODUCT_PACKED},
+                    .form = {KARST_PRODUCT_PACKED},
                     .deliver = keep_tile}};
     karstd_tile *cached = karstd_tiles_get(test->runtime.tiles, &asked.request);
     while (!cached && !asked.tile)

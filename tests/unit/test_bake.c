@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "core/diff/stroke.h"
+#include "core/brushes/stroke.h"
 
 enum {
     LIMIT = KARST_BRICK_LIMIT,
@@ -17,7 +17,7 @@ enum {
 static void depths_in(const karst_stroke *stroke, karst_box box, int16_t *depths)
 {
     karst_grid grid = {box, box.size[0] * box.size[1], depths};
-    karst_shape shape = karst_shape_of_stroke(stroke);
+    karst_shape shape = karst_brush_shape_of(stroke->shape)->build(stroke);
     karst_grid_fill(KARST_ISA_BASELINE, &grid, -LIMIT);
     karst_carve(&(karst_canvas){best_scratch(), .box = box, .grid = &grid, .margin = LIMIT,
                                 .limit = KARST_FAR},
@@ -51,7 +51,8 @@ typedef struct reference {
 static int32_t after_stroke(const karst_stroke *stroke, int32_t lod, int32_t depth, int32_t density,
                             int32_t generated)
 {
-    int32_t falloff = karst_max(karst_min(karst_stroke_depth(stroke), 60 * KARST_UNIT) >> lod, 1);
+    int32_t falloff = karst_max(
+        karst_min(karst_brush_shape_of(stroke->shape)->depth(stroke), 60 * KARST_UNIT) >> lod, 1);
     int32_t share = karst_fade(karst_clamp(depth, 0, falloff) * KARST_Q15 / falloff);
     int32_t amount = (share * (abs(stroke->strength) >> lod) + KARST_Q15 / 2) / KARST_Q15;
     switch (stroke->op) {

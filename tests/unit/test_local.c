@@ -8,8 +8,8 @@
 #include "client-lib/karst_feed.h"
 #include "client-lib/karst_stream.h"
 #include "client-lib/local/karst_local.h"
-#include "proto/product.h"
 #include "proto/terrain.h"
+#include "runtime/worlds/products.h"
 #include "tests/support/runtime.h"
 
 enum {
@@ -116,8 +116,9 @@ static void tiles_are_raw_frames_of_the_cores_bytes(void **state)
             karst_plain made;
             const uint8_t *bytes;
             uint32_t size;
-            assert_int_equal(karst_product_make(codec, terrain->plan, tile->key,
-                                                (Karst__V1__Product)product, &made),
+            assert_int_equal(karst_product_make(codec, product,
+                                                &(karst_product_request){terrain->plan, tile->key},
+                                                &made),
                              KARST_OK);
             assert_int_equal(karst_decode_bytes(decoder, tile, &bytes, &size), KARST_OK);
             assert_int_equal(size, made.content.size);
@@ -147,11 +148,12 @@ static void raw_frames_hold_any_number_of_blocks(void **state)
     karst_codec_skip_compression(codec);
     static const size_t sizes[] = {0, 1, BLOCK - 1, BLOCK, BLOCK + 1, sizeof content};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        karst_plain plain = {KARST__V1__PRODUCT__PRODUCT_BUFFERS, .content = {content, sizes[i]}};
-        karst_sealed sealed;
+        karst_plain plain = {KARST_PRODUCT_BUFFERS, .content = {content, sizes[i]}};
+        karst_compressed compressed;
         karst_bytes opened;
-        assert_int_equal(karst_product_seal(codec, &plain, &sealed), KARST_OK);
-        assert_int_equal(karst_product_open(codec, plain.product, &sealed, &opened), KARST_OK);
+        assert_int_equal(karst_codec_compress(codec, &plain, &compressed), KARST_OK);
+        assert_int_equal(karst_codec_decompress(codec, plain.product, &compressed, &opened),
+                         KARST_OK);
         assert_int_equal(opened.size, sizes[i]);
         assert_memory_equal(opened.bytes, content, sizes[i]);
     }

@@ -1,22 +1,24 @@
-/* Products survive sealing and opening, and damage never passes. */
+/* Products survive compression, and damage never passes. */
+#include "proto/karst.pb-c.h"
+#include "runtime/worlds/products.h"
 #include "tests/support/world.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "proto/product.h"
-
-static karst_sealed seal(karst_codec *codec, const karst_terrain *terrain, karst_tile_key key,
-                         Karst__V1__Product product, karst_plain *plain)
+static karst_compressed compress(karst_codec *codec, const karst_terrain *terrain,
+                                 karst_tile_key key, karst_tile_product product, karst_plain *plain)
 {
-    karst_sealed sealed;
-    assert_int_equal(karst_product_make(codec, terrain->plan, key, product, plain), KARST_OK);
-    assert_int_equal(karst_product_seal(codec, plain, &sealed), KARST_OK);
-    return sealed;
+    karst_compressed compressed;
+    assert_int_equal(
+        karst_product_make(codec, product, &(karst_product_request){terrain->plan, key}, plain),
+        KARST_OK);
+    assert_int_equal(karst_codec_compress(codec, plain, &compressed), KARST_OK);
+    return compressed;
 }
 
-static void every_product_opens_to_its_bytes_and_agrees_on_the_state(void **state)
+static void every_product_decompresses_to_its_bytes_and_agrees_on_the_state(void **state)
 {
     (void)state;
     uint64_t random = 1;
@@ -28,14 +30,15 @@ static void every_product_opens_to_its_bytes_and_agrees_on_the_state(void **stat
         karst_tile_key key = {round % 7, round, -round,
                               random_between(&random, -9, 9) >> round % 7};
         karst_plain plain;
-        karst_tile_state tile_state = seal(sender, terrain, key, 1, &plain).state;
-        for (Karst__V1__Product product = 1; karst_product_known(product); product++) {
-            karst_sealed sealed = seal(sender, terrain, key, product, &plain);
-            karst_bytes opened;
-            assert_int_equal(sealed.state, tile_state);
-            assert_int_equal(karst_product_open(receiver, product, &sealed, &opened), KARST_OK);
-            assert_int_equal(opened.size, plain.content.size);
-            assert_memory_equal(opened.bytes, plain.content.bytes, opened.size);
+        karst_tile_state tile_state = compress(sender, terrain, key, 1, &plain).state;
+        for (karst_tile_product product = 1; karst_product_of(product); product++) {
+            karst_compressed compressed = compress(sender, terrain, key, product, &plain);
+            karst_bytes decompressed;
+            assert_int_equal(compressed.state, tile_state);
+            assert_int_equal(karst_codec_decompress(receiver, product, &compressed, &decompressed),
+                             KARST_OK);
+            assert_int_equal(decompressed.size, plain.content.size);
+            assert_memory_equal(decompressed.bytes, plain.content.bytes, decompressed.size);
         }
         states_seen |= 1U << tile_state;
         free(terrain);
@@ -52,9 +55,9 @@ static void a_predicted_brick_is_smaller_and_has_the_same_hash(void **state)
     karst_terrain *terrain = terrain_of_preset("noise", 1);
     karst_plain plain;
     karst_tile_key key = {0, 1, 2, 3};
-    karst_sealed direct = seal(codec, terrain, key, KARST__V1__PRODUCT__PRODUCT_DENSITY, &plain);
-    karst_sealed predicted =
-        seal(codec, terrain, key, KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED, &plain);
+    karst_compressed direct = compress(codec, terrain, key, KARST_PRODUCT_DENSITY, &plain);
+    karst_compressed predicted =
+        compress(codec, terrain, key, KARST_PRODUCT_DENSITY_PREDICTED, &plain);
     assert_memory_equal(direct.hash, predicted.hash, KARST_HASH_SIZE);
     assert_true(predicted.frame.size < direct.frame.size);
     free(terrain);
@@ -66,13 +69,16 @@ static void a_changed_frame_size_or_hash_is_refused(void **state)
     (void)state;
     karst_codec *codec = karst_codec_new(karst_isa_best());
     karst_terrain *terrain = terrain_of_preset("noise", 1);
-    for (Karst__V1__Product product = 1; karst_product_known(product); product++) {
+    for (karst_tile_product product = 1; karst_product_of(product); product++) {
         karst_plain plain;
-        karst_bytes opened;
-        karst_sealed sealed = seal(codec, terrain, (karst_tile_key){0, 1, 2, 3}, product, &plain);
-        karst_sealed changed[] = {sealed, sealed, sealed, sealed, sealed, sealed};
-        uint8_t *flipped = memcpy(malloc(sealed.frame.size), sealed.frame.bytes, sealed.frame.size);
-        flipped[sealed.frame.size / 2] ^= 0x55;
+        karst_bytes decompressed;
+        karst_compressed compressed =
+            compress(codec, terrain, (karst_tile_key){0, 1, 2, 3}, product, &plain);
+        karst_compressed changed[] = {compressed, compressed, compressed,
+                                      compressed, compressed, compressed};
+        uint8_t *flipped =
+            memcpy(malloc(compressed.frame.size), compressed.frame.bytes, compressed.frame.size);
+        flipped[compressed.frame.size / 2] ^= 0x55;
         changed[0].frame.bytes = flipped;
         changed[1].frame.size--;
         changed[2].plain_size--;
@@ -80,7 +86,7 @@ static void a_changed_frame_size_or_hash_is_refused(void **state)
         changed[4].plain_size = UINT32_MAX;
         changed[5].hash[7] ^= 1;
         for (size_t i = 0; i < sizeof changed / sizeof *changed; i++)
-            assert_int_equal(karst_product_open(codec, product, &changed[i], &opened),
+            assert_int_equal(karst_codec_decompress(codec, product, &changed[i], &decompressed),
                              KARST_ERR_BAD_TILE);
         free(flipped);
     }
@@ -102,7 +108,7 @@ static void status_numbers_and_codes_are_those_of_the_protocol(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_product_opens_to_its_bytes_and_agrees_on_the_state),
+        cmocka_unit_test(every_product_decompresses_to_its_bytes_and_agrees_on_the_state),
         cmocka_unit_test(a_predicted_brick_is_smaller_and_has_the_same_hash),
         cmocka_unit_test(a_changed_frame_size_or_hash_is_refused),
         cmocka_unit_test(status_numbers_and_codes_are_those_of_the_protocol),

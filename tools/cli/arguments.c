@@ -26,11 +26,28 @@ typedef struct words {
     bool too_many;
 } words;
 
+cli_flag cli_flag_at(const cli_command *command, int slot)
+{
+    static const char *const values[] = {
+        [KARST_MEMBER_KIND] = "NAME",         [KARST_MEMBER_POINT] = "X,Y,Z",
+        [KARST_MEMBER_SIZE] = "X,Y,Z",        [KARST_MEMBER_DIRECTION] = "X,Y,Z",
+        [KARST_MEMBER_LENGTH] = "N",          [KARST_MEMBER_OPTIONAL_LENGTH] = "N",
+        [KARST_MEMBER_ANGLE] = "DEGREES",     [KARST_MEMBER_MATERIAL] = "NAME",
+        [KARST_MEMBER_MATERIALS] = "NAME,..."};
+    if (slot >= KARST_MEMBERS_MAX) {
+        const cli_flag *own = command->flags[slot - KARST_MEMBERS_MAX];
+        return own ? *own : (cli_flag){0};
+    }
+    const karst_member *member = command->members ? command->members(slot) : NULL;
+    return member ? (cli_flag){member->flag, NULL, values[member->type], member->help}
+                  : (cli_flag){0};
+}
+
 const char *cli_value(const cli_call *call, const cli_flag *flag)
 {
     for (int i = 0; i < CLI_FLAGS_MAX; i++) {
         if (call->command->flags[i] == flag)
-            return call->values[i];
+            return call->values[KARST_MEMBERS_MAX + i];
     }
     return NULL;
 }
@@ -49,21 +66,22 @@ static bool is_called(const cli_flag *flag, const char *name)
 
 static int find_flag(const cli_command *command, const char *name)
 {
-    for (int i = 0; i < CLI_FLAGS_MAX && command->flags[i]; i++) {
-        if (is_called(command->flags[i], name))
+    for (int i = 0; i < CLI_SLOTS; i++) {
+        cli_flag flag = cli_flag_at(command, i);
+        if (flag.name && is_called(&flag, name))
             return i;
     }
     return -1;
 }
 
-static const cli_flag *find_any_flag(const cli_command *const *table, const char *name)
+static cli_flag find_any_flag(const cli_command *const *table, const char *name)
 {
     for (; *table; table++) {
         int index = find_flag(*table, name);
         if (index >= 0)
-            return (*table)->flags[index];
+            return cli_flag_at(*table, index);
     }
-    return NULL;
+    return (cli_flag){0};
 }
 
 static bool looks_like_flag(const char *word)
@@ -89,8 +107,8 @@ static bool take_flag(const cli_command *const *table, const char *word, const c
     int at = line->flag_count++;
     size_t length = strcspn(word, "=");
     (void)snprintf(line->flags[at].name, sizeof line->flags[at].name, "%.*s", (int)length, word);
-    const cli_flag *flag = find_any_flag(table, line->flags[at].name);
-    bool takes_next = !word[length] && flag && flag->value && next && !looks_like_flag(next);
+    cli_flag flag = find_any_flag(table, line->flags[at].name);
+    bool takes_next = !word[length] && flag.value && next && !looks_like_flag(next);
     if (word[length] || takes_next)
         line->flags[at].value = takes_next ? next : word + length + 1;
     return takes_next;
@@ -154,8 +172,10 @@ static int find_command(const cli_command *const *table, const words *line, cli_
 static karst_status unknown_flag(const char *name, cli_call *call)
 {
     karst_suggestion nearest = karst_suggest_for(name);
-    for (int i = 0; call->command && i < CLI_FLAGS_MAX && call->command->flags[i]; i++)
-        karst_suggest_offer(&nearest, call->command->flags[i]->name);
+    for (int i = 0; call->command && i < CLI_SLOTS; i++) {
+        if (cli_flag_at(call->command, i).name)
+            karst_suggest_offer(&nearest, cli_flag_at(call->command, i).name);
+    }
     karst_suggest_offer(&nearest, cli_json_flag.name);
     karst_suggest_offer(&nearest, cli_help_flag.name);
     karst_suggest_offer(&nearest, cli_version_flag.name);
@@ -170,13 +190,13 @@ static karst_status set_flag(const char *name, const char *value, cli_call *call
     int index = call->command ? find_flag(call->command, name) : -1;
     if (index < 0)
         return unknown_flag(name, call);
-    const cli_flag *flag = call->command->flags[index];
+    cli_flag flag = cli_flag_at(call->command, index);
     if (call->values[index])
-        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "%s is given twice", flag->name);
-    if (flag->value && !value)
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "%s is given twice", flag.name);
+    if (flag.value && !value)
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "%s needs a value: %s %s", name,
-                          name, flag->value);
-    if (!flag->value && value)
+                          name, flag.value);
+    if (!flag.value && value)
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "%s is a switch, without a value",
                           name);
     call->values[index] = value ? value : "";
@@ -207,7 +227,7 @@ karst_status cli_parse(const cli_command *const *table, int argc, char **argv, c
     if (call->help || call->version)
         return KARST_OK;
     for (int i = 0; i < line.flag_count; i++) {
-        bool judged = call->command || !find_any_flag(table, line.flags[i].name);
+        bool judged = call->command || !find_any_flag(table, line.flags[i].name).name;
         if (judged && set_flag(line.flags[i].name, line.flags[i].value, call) != KARST_OK)
             return call->problem.status;
     }

@@ -5,17 +5,21 @@
 #include <stdbool.h>
 
 #include "base/problem.h"
+#include "proto/members.h"
 
 typedef struct cli_flag {
     const char *name;  /* "--output". Flags of one name agree on whether they take a value. */
     const char *brief; /* "-o", or NULL. */
     const char *value; /* "FILE", or NULL for a switch. */
     const char *help;
+    /* Unless it is NULL, this lists words that end the help, and gives NULL past the last. */
+    const char *(*choice)(int32_t index);
 } cli_flag;
 
 enum {
     CLI_ARGUMENTS_MAX = 8,
-    CLI_FLAGS_MAX = 24
+    CLI_FLAGS_MAX = 24,
+    CLI_SLOTS = KARST_MEMBERS_MAX + CLI_FLAGS_MAX
 };
 
 typedef struct cli_call cli_call;
@@ -29,17 +33,22 @@ typedef struct cli_command {
     const cli_flag *flags[CLI_FLAGS_MAX]; /* Besides those that every command has. */
     /* Prints the result. A failure is left in the call's problem, which main reports. */
     karst_status (*run)(cli_call *call);
+    karst_members *members; /* Unless it is NULL, each of these is a flag too: see members.h. */
 } cli_command;
 
 struct cli_call {
     const cli_command *command;
     const char *arguments[CLI_ARGUMENTS_MAX];
     int argument_count;
-    const char *values[CLI_FLAGS_MAX]; /* By the command's flags. */
+    const char *values[CLI_SLOTS]; /* They are indexed as in cli_flag_at. */
     bool json, help, version;
     const char *group; /* The first word, if it was given without its second. */
     karst_problem problem;
 };
+
+/* A command's slots hold the flags of its members, and from KARST_MEMBERS_MAX on its own. The flag
+ * of an empty slot has no name. */
+cli_flag cli_flag_at(const cli_command *command, int slot);
 
 /* A flag's value, "" for a switch, or NULL if it was not given. */
 const char *cli_value(const cli_call *call, const cli_flag *flag);

@@ -4,23 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/edits/edit.h"
+#include "runtime/layout/requests.h"
+#include "tools/cli/members.h"
 #include "tools/cli/numbers.h"
 #include "tools/cli/report.h"
 #include "tools/cli/source.h"
 
-static const cli_flag op_flag = {"--op", NULL, "OP",
-                                 "dig, fill, sculpt, paint or restore (default dig)"};
-static const cli_flag at_flag = {"--at", NULL, "X,Y,Z", "the centre, or one end of a capsule"};
-static const cli_flag radius_flag = {"--radius", NULL, "N", "of a sphere or a capsule (default 4)"};
-static const cli_flag end_flag = {"--end", NULL, "X,Y,Z", "makes it a capsule that ends here"};
-static const cli_flag box_flag = {"--box", NULL, "X,Y,Z", "makes it a box with these sides"};
-static const cli_flag yaw_flag = {"--yaw", NULL, "DEGREES", "turns the box"};
-static const cli_flag strength_flag = {"--strength", NULL, "N",
-                                       "of sculpting, -8 to 8 (default 1)"};
-static const cli_flag material_flag = {"--material", NULL, "NAME", "to fill or paint with"};
-static const cli_flag affects_flag = {"--affects", NULL, "NAME,...",
-                                      "changes only these materials"};
 static const cli_flag batch_flag = {"--batch", NULL, "FILE",
                                     "many strokes, as YAML or JSON; - is standard input"};
 static const cli_flag id_flag = {"--id", NULL, "TEXT", "makes it safe to run again"};
@@ -34,74 +23,14 @@ static const cli_flag limit_flag = {"--limit", NULL, "N", "list at most this man
 
 enum {
     BATCH_BYTES_MAX = 4 << 20,
-    RADIUS_DEFAULT = 4,
     LIMIT_DEFAULT = 100,
     LIMIT_MAX = 100000
 };
 
-static karst_status find_material(cli_call *call, karst_legend legend, const char *name,
-                                  size_t length, uint32_t *id)
-{
-    for (*id = 1; karst_legend_material(legend, *id); ++*id) {
-        const char *known = karst_legend_material(legend, *id);
-        if (strlen(known) == length && memcmp(known, name, length) == 0)
-            return KARST_OK;
-    }
-    return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
-                      "this world has no material '%.*s'; 'karst world show' lists its palette",
-                      (int)(length < KARST_NAME_SIZE ? length : KARST_NAME_SIZE), name);
-}
-
-static karst_status read_materials(cli_call *call, karst_legend legend, karst_stroke *stroke)
-{
-    const char *name = cli_value(call, &material_flag);
-    if (!name && stroke->op == KARST_PAINT)
-        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "paint needs a --material");
-    if (name && strcmp(name, "auto") != 0 &&
-        find_material(call, legend, name, strlen(name), &stroke->material) != KARST_OK)
-        return call->problem.status;
-    for (name = cli_value(call, &affects_flag); name;
-         name = strchr(name, ',') ? strchr(name, ',') + 1 : NULL) {
-        uint32_t id;
-        if (find_material(call, legend, name, strcspn(name, ","), &id) != KARST_OK)
-            return call->problem.status;
-        stroke->affects[id / 8] |= (uint8_t)(1 << id % 8);
-    }
-    return KARST_OK;
-}
-
-static int32_t length_of(double voxels)
-{
-    return (int32_t)fmax(fmin((double)cli_fine(voxels), INT32_MAX), INT32_MIN);
-}
-
 static karst_status read_stroke(cli_call *call, karst_legend legend, karst_edit_request *edit)
 {
-    bool is_box = cli_value(call, &box_flag) != NULL;
-    double at[3] = {0}, end[3] = {0}, box[3] = {0}, radius = is_box ? 0 : RADIUS_DEFAULT, yaw = 0;
-    int op = 0;
-    if (!cli_value(call, &at_flag))
-        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "give --at X,Y,Z or --batch FILE");
-    if (cli_choice(call, &op_flag, karst_stroke_ops, &op) != KARST_OK)
-        return call->problem.status;
-    double strength = KARST_DIG + op == KARST_SCULPT;
-    if (cli_triple(call, &at_flag, at) != KARST_OK ||
-        cli_triple(call, &end_flag, end) != KARST_OK ||
-        cli_triple(call, &box_flag, box) != KARST_OK ||
-        cli_real(call, &radius_flag, 0, KARST_WORLD_EDGE, &radius) != KARST_OK ||
-        cli_real(call, &yaw_flag, -3600, 3600, &yaw) != KARST_OK ||
-        cli_real(call, &strength_flag, -8, 8, &strength) != KARST_OK)
-        return call->problem.status;
-    karst_stroke stroke = {cli_point(at),
-                           cli_point(end),
-                           KARST_DIG + op,
-                           cli_value(call, &end_flag) ? KARST_CAPSULE : KARST_SPHERE,
-                           length_of(radius),
-                           {length_of(box[0]), length_of(box[1]), length_of(box[2])},
-                           (uint16_t)lround(yaw / 360 * (UINT16_MAX + 1)),
-                           length_of(strength)};
-    stroke.shape = is_box ? KARST_BOX : stroke.shape;
-    if (read_materials(call, legend, &stroke) != KARST_OK)
+    karst_stroke stroke = {0};
+    if (cli_members_read(call, legend, &stroke) != KARST_OK)
         return call->problem.status;
     return karst_buffer_append(&edit->strokes, &stroke, sizeof stroke) ? KARST_OK
                                                                        : cli_no_memory(call);
@@ -110,11 +39,8 @@ static karst_status read_stroke(cli_call *call, karst_legend legend, karst_edit_
 static karst_status read_batch(cli_call *call, const char *path, karst_legend legend,
                                karst_edit_request *edit)
 {
-    for (const cli_flag *const *flag = call->command->flags; *flag != &batch_flag; flag++) {
-        if (cli_value(call, *flag))
-            return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "give --batch or %s, not both",
-                              (*flag)->name);
-    }
+    if (cli_members_refuse(call, &batch_flag) != KARST_OK)
+        return call->problem.status;
     karst_buffer text = {0};
     karst_status status = cli_read_file(call, path, BATCH_BYTES_MAX, &text);
     if (status == KARST_OK)
@@ -234,16 +160,14 @@ const cli_command cli_edit = {
     .arguments = "WORLD",
     .least_arguments = 1,
     .most_arguments = 1,
-    .summary = "Dig, fill, sculpt, paint or restore",
+    .summary = "Change the ground: dig, fill, sculpt and so on",
     .details =
         "Lengths are in voxels of 25 cm, with Z up. It prints the new revision, the changed box,\n"
         "and the voxels removed and added by material.\n\n"
         "  karst edit demo --at 40,0,0 --radius 6\n"
         "  karst edit demo --op fill --at 0,30,10 --box 40,6,2 --yaw 30 --material rock\n",
-    /* Those before --batch describe one stroke. */
-    .flags = {&op_flag, &at_flag, &radius_flag, &end_flag, &box_flag, &yaw_flag, &strength_flag,
-              &material_flag, &affects_flag, &batch_flag, &id_flag, &actor_flag, &expect_flag,
-              &dry_run_flag, CLI_REMOTE_FLAGS},
+    .members = karst_stroke_member,
+    .flags = {&batch_flag, &id_flag, &actor_flag, &expect_flag, &dry_run_flag, CLI_REMOTE_FLAGS},
     .run = run_edit,
 };
 

@@ -27,19 +27,18 @@ static bool parse_real(const char *text, double min, double max, double *value)
     return *value >= min && *value <= max;
 }
 
-karst_status cli_real(cli_call *call, const cli_flag *flag, double min, double max, double *value)
+karst_status cli_parse_real(cli_call *call, const char *what, const char *text, double min,
+                            double max, double *value)
 {
-    const char *text = cli_value(call, flag);
     if (!text || parse_real(text, min, max, value))
         return KARST_OK;
     return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
-                      "%s must be a number from %.15g to %.15g, not '%.64s'", flag->name, min, max,
-                      text);
+                      "%s must be a number from %.15g to %.15g, not '%.64s'", what, min, max, text);
 }
 
-karst_status cli_triple(cli_call *call, const cli_flag *flag, double value[3])
+karst_status cli_parse_triple(cli_call *call, const char *what, const char *text, double value[3])
 {
-    const char *text = cli_value(call, flag), *at = text;
+    const char *at = text;
     for (int axis = 0; text && axis < 3; axis++) {
         char number[48];
         at += strspn(at, " ");
@@ -49,16 +48,16 @@ karst_status cli_triple(cli_call *call, const cli_flag *flag, double value[3])
             !parse_real(number, -KARST_WORLD_EDGE, KARST_WORLD_EDGE, &value[axis]))
             return karst_fail(
                 &call->problem, KARST_ERR_BAD_REQUEST,
-                "%s must be three numbers within %d either way, as in -64,0,2.5, not '%.64s'",
-                flag->name, KARST_WORLD_EDGE, text);
+                "%s must be three numbers within %d either way, as in -64,0,2.5, not '%.64s'", what,
+                KARST_WORLD_EDGE, text);
         at += length + 1;
     }
     return KARST_OK;
 }
 
-karst_status cli_choice(cli_call *call, const cli_flag *flag, const char *const *names, int *index)
+karst_status cli_parse_choice(cli_call *call, const char *what, const char *text,
+                              const char *const *names, int *index)
 {
-    const char *text = cli_value(call, flag);
     if (!text)
         return KARST_OK;
     karst_phrase all = {""};
@@ -70,5 +69,20 @@ karst_status cli_choice(cli_call *call, const cli_flag *flag, const char *const 
         karst_suggest_offer(&nearest, names[*index]);
     }
     return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "%s must be one of %s, not '%.64s'%s",
-                      flag->name, all.text, text, nearest.hint);
+                      what, all.text, text, nearest.hint);
+}
+
+karst_status cli_real(cli_call *call, const cli_flag *flag, double min, double max, double *value)
+{
+    return cli_parse_real(call, flag->name, cli_value(call, flag), min, max, value);
+}
+
+karst_status cli_triple(cli_call *call, const cli_flag *flag, double value[3])
+{
+    return cli_parse_triple(call, flag->name, cli_value(call, flag), value);
+}
+
+karst_status cli_choice(cli_call *call, const cli_flag *flag, const char *const *names, int *index)
+{
+    return cli_parse_choice(call, flag->name, cli_value(call, flag), names, index);
 }

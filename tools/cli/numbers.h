@@ -17,6 +17,13 @@ karst_status cli_triple(cli_call *call, const cli_flag *flag, double value[3]);
 /* The place in `names`, a list that ends with NULL. */
 karst_status cli_choice(cli_call *call, const cli_flag *flag, const char *const *names, int *index);
 
+/* These do the same for a text that may be NULL, which `what` names in messages. */
+karst_status cli_parse_real(cli_call *call, const char *what, const char *text, double min,
+                            double max, double *value);
+karst_status cli_parse_triple(cli_call *call, const char *what, const char *text, double value[3]);
+karst_status cli_parse_choice(cli_call *call, const char *what, const char *text,
+                              const char *const *names, int *index);
+
 /* From voxels to 1/256 voxel. */
 static inline int64_t cli_fine(double voxels)
 {

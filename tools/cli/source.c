@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/values.h"
+#include "runtime/worlds/products.h"
 #include "tools/cli/report.h"
 
 /* A server is asked for the next chunk of tiles before the last is visited, so it never idles. */
@@ -121,8 +122,9 @@ static karst_status walk_offline(cli_source *source, const cli_walk *walk, cli_p
     for (uint32_t i = 0; i < walk->count; i++) {
         karst_tile_key key = walk->key_at(walk->context, i);
         karst_plain plain;
-        karst_status status = karst_product_make(source->codec, source->terrain->plan, key,
-                                                 (Karst__V1__Product)walk->product, &plain);
+        karst_status status =
+            karst_product_make(source->codec, walk->product,
+                               &(karst_product_request){source->terrain->plan, key}, &plain);
         if (status != KARST_OK)
             return tile_failed(source, key, status);
         status = walk->visit(walk->context, &(cli_fetched){key, plain.state, 0, plain.content});

@@ -2,9 +2,9 @@
 #ifndef KARST_TOOLS_CLI_SOURCE_H
 #define KARST_TOOLS_CLI_SOURCE_H
 
+#include "proto/codec.h"
 #include "proto/export/colors.h"
 #include "proto/json/write.h"
-#include "proto/product.h"
 #include "tools/cli/remote.h"
 #include "tools/cli/terrain.h"
 

@@ -2,22 +2,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "proto/survey/survey.h"
-#include "tools/cli/numbers.h"
+#include "runtime/layout/requests.h"
+#include "runtime/worlds/lookup.h"
+#include "tools/cli/members.h"
 #include "tools/cli/region.h"
 #include "tools/cli/report.h"
 #include "tools/cli/source.h"
 
-static const cli_flag at_flag = {"--at", NULL, "X,Y,Z",
-                                 "the point, or the capsule's foot (default 0,0,0)"};
-static const cli_flag direction_flag = {"--direction", NULL, "X,Y,Z",
-                                        "of a ray or a sweep (default 0,0,-1)"};
-static const cli_flag distance_flag = {"--distance", NULL, "N",
-                                       "how far to go or to look (default 64)"};
-static const cli_flag radius_flag = {"--radius", NULL, "N", "of the capsule (default 1.36)"};
-static const cli_flag height_flag = {"--height", NULL, "N", "of the capsule (default 7.04)"};
-static const cli_flag kind_flag = {"--kind", NULL, "KIND",
-                                   "point, ray, overlap, sweep or spawn (default point)"};
 static const cli_flag batch_flag = {"--batch", NULL, "FILE",
                                     "many queries, as JSON; - is standard input"};
 
@@ -25,29 +16,29 @@ enum {
     BATCH_BYTES_MAX = 4 << 20
 };
 
-static karst_status ask_server(cli_source *source, const karst_survey *survey,
+static karst_status ask_server(cli_source *source, const karst_lookup *lookup,
                                karst_request_id *request)
 {
     karst_client *client = source->remote.client;
-    karst_region_def within = {sizeof within, survey->region, source->world};
-    karst_query_def batch = {sizeof batch, (uint32_t)(survey->queries.size / sizeof(karst_query)),
-                             source->world, (const void *)survey->queries.bytes};
-    if (survey->kind == KARST_SURVEY_QUERIES)
+    karst_region_def within = {sizeof within, lookup->region, source->world};
+    karst_query_def batch = {sizeof batch, (uint32_t)(lookup->queries.size / sizeof(karst_query)),
+                             source->world, (const void *)lookup->queries.bytes};
+    if (lookup->kind == KARST_LOOKUP_QUERIES)
         return karst_client_query(client, &batch, request);
-    return survey->kind == KARST_SURVEY_PROPS ? karst_client_get_props(client, &within, request)
+    return lookup->kind == KARST_LOOKUP_PROPS ? karst_client_get_props(client, &within, request)
                                               : karst_client_get_manifest(client, &within, request);
 }
 
-static karst_status run_online(cli_source *source, karst_survey *survey, uint64_t *revision)
+static karst_status run_online(cli_source *source, karst_lookup *lookup, uint64_t *revision)
 {
     cli_call *call = source->call;
     karst_request_id request = 0;
     const karst_event *event;
-    if (cli_remote_ask(call, &source->remote, ask_server(source, survey, &request), &request,
+    if (cli_remote_ask(call, &source->remote, ask_server(source, lookup, &request), &request,
                        &event) != KARST_OK)
         return call->problem.status;
     *revision = event->revision;
-    karst_buffer *result = &survey->result;
+    karst_buffer *result = &lookup->result;
     bool kept =
         karst_buffer_append(result, event->answers, event->answer_count * sizeof(karst_answer)) &&
         karst_buffer_append(result, event->props, event->prop_count * sizeof(karst_prop)) &&
@@ -56,106 +47,82 @@ static karst_status run_online(cli_source *source, karst_survey *survey, uint64_
 }
 
 /* Without --json a list of answers or props is a table, and one answer a record. */
-static karst_status print(cli_call *call, const karst_survey *survey, karst_legend legend,
+static karst_status print(cli_call *call, const karst_lookup *lookup, karst_legend legend,
                           uint64_t revision)
 {
-    if (survey->kind == KARST_SURVEY_QUERIES && !cli_value(call, &batch_flag)) {
-        if (survey->result.size != sizeof(karst_answer))
+    if (lookup->kind == KARST_LOOKUP_QUERIES && !cli_value(call, &batch_flag)) {
+        if (lookup->result.size != sizeof(karst_answer))
             return karst_fail(&call->problem, KARST_ERR_BAD_FRAME,
                               "the server did not give one answer");
         return cli_print_record(call,
-                                karst_json_answer((const void *)survey->result.bytes, legend));
+                                karst_json_answer((const void *)lookup->result.bytes, legend));
     }
-    if (survey->kind != KARST_SURVEY_MANIFEST)
-        return cli_print_record(call, karst_json_survey(survey, legend, revision));
-    (void)fwrite(survey->result.bytes, 1, survey->result.size, stdout);
+    if (lookup->kind != KARST_LOOKUP_MANIFEST)
+        return cli_print_record(call, karst_json_lookup(lookup, legend, revision));
+    (void)fwrite(lookup->result.bytes, 1, lookup->result.size, stdout);
     return KARST_OK;
 }
 
-/* Frees the survey. */
-static karst_status run_survey(cli_call *call, karst_status status, karst_survey *survey)
+/* Frees the lookup. */
+static karst_status run_lookup(cli_call *call, karst_status status, karst_lookup *lookup)
 {
     cli_source source = {0};
     uint64_t revision = 0;
     if (status == KARST_OK)
         status = cli_source_open(call, call->arguments[0], &source);
     if (status == KARST_OK && !source.world)
-        status = karst_survey_check(survey, source.terrain->plan, UINT64_MAX, &call->problem);
+        status = karst_lookup_check(lookup, source.terrain->plan, UINT64_MAX, &call->problem);
     if (status == KARST_OK)
-        status = source.world ? run_online(&source, survey, &revision)
-                              : karst_survey_run(survey, source.terrain,
+        status = source.world ? run_online(&source, lookup, &revision)
+                              : karst_lookup_run(lookup, source.terrain,
                                                  karst_codec_scratch(source.codec), &call->problem);
     if (status == KARST_OK)
-        status = print(call, survey, source.legend, revision);
+        status = print(call, lookup, source.legend, revision);
     cli_source_close(&source);
-    karst_survey_free(survey);
+    karst_lookup_free(lookup);
     return status;
 }
 
-static karst_status read_length(cli_call *call, const cli_flag *flag, int32_t *length)
+static karst_status read_query(cli_call *call, karst_lookup *lookup)
 {
-    double voxels = 0;
-    karst_status status =
-        cli_real(call, flag, 1.0 / KARST_UNIT, (double)KARST_RAY_MAX / KARST_UNIT, &voxels);
-    *length = status == KARST_OK ? (int32_t)cli_fine(voxels) : 0;
-    return status;
-}
-
-static karst_status read_query(cli_call *call, karst_survey *survey)
-{
-    double at[3] = {0}, way[3] = {0, 0, -1};
     karst_query query = {0};
-    int kind = 0;
-    if (cli_choice(call, &kind_flag, karst_query_kinds, &kind) != KARST_OK ||
-        cli_triple(call, &at_flag, at) != KARST_OK ||
-        cli_triple(call, &direction_flag, way) != KARST_OK ||
-        read_length(call, &distance_flag, &query.distance) != KARST_OK ||
-        read_length(call, &radius_flag, &query.radius) != KARST_OK ||
-        read_length(call, &height_flag, &query.height) != KARST_OK)
+    if (cli_members_read(call, (karst_legend){0}, &query) != KARST_OK)
         return call->problem.status;
-    query.kind = KARST_QUERY_POINT + kind;
-    query.position = cli_point(at);
-    double longest = fmax(fmax(fabs(way[0]), fabs(way[1])), fabs(way[2]));
-    for (int axis = 0; axis < 3 && longest > 0; axis++)
-        query.direction[axis] = (int32_t)lround(way[axis] / longest * (1 << 30));
-    return karst_buffer_append(&survey->queries, &query, sizeof query) ? KARST_OK
+    return karst_buffer_append(&lookup->queries, &query, sizeof query) ? KARST_OK
                                                                        : cli_no_memory(call);
 }
 
-static karst_status read_batch(cli_call *call, const char *path, karst_survey *survey)
+static karst_status read_batch(cli_call *call, const char *path, karst_lookup *lookup)
 {
-    for (const cli_flag *const *flag = call->command->flags; *flag != &batch_flag; flag++) {
-        if (cli_value(call, *flag))
-            return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "give --batch or %s, not both",
-                              (*flag)->name);
-    }
+    if (cli_members_refuse(call, &batch_flag) != KARST_OK)
+        return call->problem.status;
     karst_buffer text = {0};
     karst_status status = cli_read_file(call, path, BATCH_BYTES_MAX, &text);
     if (status == KARST_OK)
-        status = karst_survey_read_queries(cli_file_name(path), text.bytes, text.size, survey,
-                                           &call->problem);
+        status = karst_queries_read(cli_file_name(path), text.bytes, text.size, &lookup->queries,
+                                    &call->problem);
     karst_buffer_free(&text);
     return status;
 }
 
 static karst_status run_query(cli_call *call)
 {
-    karst_survey survey = {KARST_SURVEY_QUERIES};
+    karst_lookup lookup = {KARST_LOOKUP_QUERIES};
     const char *path = cli_value(call, &batch_flag);
-    return run_survey(call, path ? read_batch(call, path, &survey) : read_query(call, &survey),
-                      &survey);
+    return run_lookup(call, path ? read_batch(call, path, &lookup) : read_query(call, &lookup),
+                      &lookup);
 }
 
 static karst_status run_props(cli_call *call)
 {
-    karst_survey survey = {KARST_SURVEY_PROPS};
-    return run_survey(call, cli_voxels_read(call, &survey.region), &survey);
+    karst_lookup lookup = {KARST_LOOKUP_PROPS};
+    return run_lookup(call, cli_voxels_read(call, &lookup.region), &lookup);
 }
 
 static karst_status run_manifest(cli_call *call)
 {
-    karst_survey survey = {KARST_SURVEY_MANIFEST};
-    return run_survey(call, cli_voxels_read(call, &survey.region), &survey);
+    karst_lookup lookup = {KARST_LOOKUP_MANIFEST};
+    return run_lookup(call, cli_voxels_read(call, &lookup.region), &lookup);
 }
 
 const cli_command cli_query = {
@@ -168,9 +135,8 @@ const cli_command cli_query = {
         "\n"
         "  karst query demo --kind ray --at 100,40,60 --distance 256\n"
         "  karst query --seed 7 --preset tunnels --kind spawn --at 300,0,0 --distance 192\n",
-    /* Those before --batch describe one query. */
-    .flags = {&kind_flag, &at_flag, &direction_flag, &distance_flag, &radius_flag, &height_flag,
-              &batch_flag, CLI_SOURCE_FLAGS},
+    .members = karst_query_member,
+    .flags = {&batch_flag, CLI_SOURCE_FLAGS},
     .run = run_query,
 };
 

@@ -1,11 +1,13 @@
 /* karst tile */
 #include "proto/values.h"
+#include "runtime/layout/document.h"
+#include "runtime/worlds/products.h"
 #include "tools/cli/model.h"
 #include "tools/cli/report.h"
 #include "tools/cli/source.h"
 
-static const cli_flag output_flag = {"--output", "-o", "FILE",
-                                     "save it as .tile, .glb, .obj or .brick"};
+static const cli_flag output_flag = {"--output", "-o", "FILE", "save it as one of .obj",
+                                     karst_product_extension};
 static const cli_flag skirts_flag = {"--skirts", NULL, "FACES",
                                      "cap these faces: all, or a list such as x-low,z-high"};
 
@@ -16,8 +18,9 @@ enum {
 typedef struct job {
     karst_tile_key key;
     uint32_t skirt_mask;
-    const char *path; /* Or NULL. */
-    bool brick, model;
+    const char *path;             /* Or NULL. */
+    const karst_product *product; /* This is fetched. A model is made here, from a packed tile. */
+    bool model;
     cli_source source;
     cli_output output;
     json_t *summary;
@@ -39,20 +42,32 @@ static karst_status read_key(cli_call *call, karst_tile_key *key)
     return karst_check_tile(*key, &call->problem);
 }
 
+static karst_status find_product(cli_call *call, job *work)
+{
+    karst_phrase all = {".obj"};
+    for (int32_t i = 0; karst_product_extension(i); i++) {
+        if (cli_has_extension(work->path, karst_product_extension(i))) {
+            work->product = karst_product_of_extension(karst_product_extension(i));
+            return KARST_OK;
+        }
+        karst_phrase_list(&all, karst_product_extension(i));
+    }
+    return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                      "the output must end in one of %s, unlike '%.300s'", all.text, work->path);
+}
+
 static karst_status read_job(cli_call *call, job *work)
 {
     if (read_key(call, &work->key) != KARST_OK ||
         cli_skirt_mask(call, &skirts_flag, &work->skirt_mask) != KARST_OK)
         return call->problem.status;
+    work->product = &karst_product_packed;
     work->path = cli_value(call, &output_flag);
     if (!work->path)
         return KARST_OK;
-    work->brick = cli_has_extension(work->path, ".brick");
     work->model = cli_has_extension(work->path, ".glb") || cli_has_extension(work->path, ".obj");
-    if (!work->brick && !work->model && !cli_has_extension(work->path, ".tile"))
-        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
-                          "the output must end in .tile, .glb, .obj or .brick, unlike '%.400s'",
-                          work->path);
+    if (!work->model && find_product(call, work) != KARST_OK)
+        return call->problem.status;
     if (work->skirt_mask && !work->model)
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
                           "--skirts is for .glb and .obj; the other forms hold no triangles");
@@ -86,13 +101,16 @@ static json_t *summarise(const job *work, const cli_fetched *tile, const karst_m
     karst_hash(tile->content.bytes, tile->content.size, hash);
     karst_tile_key key = tile->key;
     int side = KARST_TILE_CELLS << key.lod;
+    bool is_mesh = work->product == &karst_product_packed;
+    char size_key[KARST_NAME_SIZE];
+    (void)snprintf(size_key, sizeof size_key, "%s_bytes",
+                   is_mesh ? "packed" : work->product->extension + 1);
     return json_pack("{si s[iii] s[iii] ss sI so sI so* so* so*}", "lod", key.lod, "tile", key.x,
                      key.y, key.z, "first_voxel", key.x * side, key.y * side, key.z * side, "state",
                      karst_tile_state_name(tile->state), "revision", (json_int_t)tile->revision,
-                     "hash", karst_json_hash(hash), work->brick ? "brick_bytes" : "packed_bytes",
-                     (json_int_t)tile->content.size, "vertices",
-                     work->brick ? NULL : json_integer(mesh->vertex_count), "triangles",
-                     work->brick ? NULL : json_integer(mesh->index_count / 3), "file",
+                     "hash", karst_json_hash(hash), size_key, (json_int_t)tile->content.size,
+                     "vertices", !is_mesh ? NULL : json_integer(mesh->vertex_count), "triangles",
+                     !is_mesh ? NULL : json_integer(mesh->index_count / 3), "file",
                      work->path ? cli_json_text(work->path) : NULL);
 }
 
@@ -100,8 +118,9 @@ static karst_status visit(void *context, const cli_fetched *tile)
 {
     job *work = context;
     karst_mesh mesh = {0};
-    karst_status status =
-        work->brick ? KARST_OK : cli_source_mesh(&work->source, tile, work->skirt_mask, &mesh);
+    karst_status status = work->product != &karst_product_packed
+                              ? KARST_OK
+                              : cli_source_mesh(&work->source, tile, work->skirt_mask, &mesh);
     if (status != KARST_OK)
         return status;
     work->summary = summarise(work, tile, &mesh);
@@ -117,7 +136,7 @@ static karst_status run(cli_call *call)
         status = cli_source_open(call, world, &work.source);
     if (status == KARST_OK && work.path)
         status = cli_output_open(call, work.path, &work.output);
-    cli_walk walk = {.product = work.brick ? KARST_PRODUCT_DENSITY : KARST_PRODUCT_PACKED,
+    cli_walk walk = {.product = work.product ? work.product->number : 0,
                      .count = 1,
                      .context = &work,
                      .key_at = key_at,

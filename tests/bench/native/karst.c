@@ -2,15 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/product.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
 #include "runtime/layout/layout.h"
+#include "runtime/worlds/products.h"
 #include "tests/bench/native/bench.h"
 
 typedef struct product {
     karst_plain plain;
-    karst_sealed sealed;
+    karst_compressed compressed;
 } product;
 
 static karst_isa isa;
@@ -31,13 +31,14 @@ static void *keep(const void *bytes, size_t size)
     return memcpy(copy, bytes, size);
 }
 
-static bool keep_product(karst_tile_key key, Karst__V1__Product kind, product *kept)
+static bool keep_product(karst_tile_key key, karst_tile_product kind, product *kept)
 {
-    if (karst_product_make(codec, terrain->plan, key, kind, &kept->plain) != KARST_OK ||
-        karst_product_seal(codec, &kept->plain, &kept->sealed) != KARST_OK)
+    if (karst_product_make(codec, kind, &(karst_product_request){terrain->plan, key},
+                           &kept->plain) != KARST_OK ||
+        karst_codec_compress(codec, &kept->plain, &kept->compressed) != KARST_OK)
         return false;
     kept->plain.content.bytes = keep(kept->plain.content.bytes, kept->plain.content.size);
-    kept->sealed.frame.bytes = keep(kept->sealed.frame.bytes, kept->sealed.frame.size);
+    kept->compressed.frame.bytes = keep(kept->compressed.frame.bytes, kept->compressed.frame.size);
     return true;
 }
 
@@ -60,9 +61,9 @@ static bool keep_tile(size_t i, karst_tile_key key)
     tiles[i].key = key;
     return karst_tile_density(terrain->plan, scratch, key, 0, tiles[i].density) == KARST_OK &&
            karst_brick_state(tiles[i].density) == KARST_TILE_SURFACE &&
-           keep_product(key, KARST__V1__PRODUCT__PRODUCT_PACKED, &packed[i]) &&
-           keep_product(key, KARST__V1__PRODUCT__PRODUCT_DENSITY, &bricks[i]) &&
-           keep_product(key, KARST__V1__PRODUCT__PRODUCT_DENSITY_PREDICTED, &predicted[i]) &&
+           keep_product(key, KARST_PRODUCT_PACKED, &packed[i]) &&
+           keep_product(key, KARST_PRODUCT_DENSITY, &bricks[i]) &&
+           keep_product(key, KARST_PRODUCT_DENSITY_PREDICTED, &predicted[i]) &&
            keep_mesh(packed[i].plain.content, &tiles[i].mesh);
 }
 
@@ -134,14 +135,17 @@ static size_t triangles_of(const void *bytes, size_t size)
 
 static size_t seal(const product *kept)
 {
-    karst_sealed sealed;
-    return karst_product_seal(codec, &kept->plain, &sealed) == KARST_OK ? sealed.frame.size : 0;
+    karst_compressed compressed;
+    return karst_codec_compress(codec, &kept->plain, &compressed) == KARST_OK
+               ? compressed.frame.size
+               : 0;
 }
 
 static karst_bytes open_sealed(const product *kept)
 {
     karst_bytes content;
-    karst_status status = karst_product_open(codec, kept->plain.product, &kept->sealed, &content);
+    karst_status status =
+        karst_codec_decompress(codec, kept->plain.product, &kept->compressed, &content);
     return status == KARST_OK ? content : (karst_bytes){0};
 }
 

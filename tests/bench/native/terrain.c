@@ -7,10 +7,10 @@
 
 #include "core/math/fixed.h"
 #include "core/math/hash.h"
-#include "proto/product.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
 #include "runtime/layout/layout.h"
+#include "runtime/worlds/products.h"
 
 enum {
     SURFACES_MAX = 512,
@@ -113,10 +113,12 @@ double bench_sample_proven(const bench_sample *sample)
 static bool make_tile(const bench_sample *sample, karst_codec *own, size_t index)
 {
     karst_plain plain;
-    karst_sealed sealed;
-    return karst_product_make(own, sample->terrain->plan, sample->surfaces[index],
-                              KARST__V1__PRODUCT__PRODUCT_PACKED, &plain) == KARST_OK &&
-           karst_product_seal(own, &plain, &sealed) == KARST_OK;
+    karst_compressed compressed;
+    return karst_product_make(
+               own, KARST_PRODUCT_PACKED,
+               &(karst_product_request){sample->terrain->plan, sample->surfaces[index]},
+               &plain) == KARST_OK &&
+           karst_codec_compress(own, &plain, &compressed) == KARST_OK;
 }
 
 size_t bench_sample_make(const bench_sample *sample)

@@ -1,0 +1,54 @@
+/* A capsule is all that lies within a radius of a segment. A sphere is one whose ends coincide. */
+#include "core/brushes/stroke.h"
+
+static karst_point other_end(const karst_stroke *stroke)
+{
+    return stroke->shape == KARST_CAPSULE ? stroke->end : stroke->center;
+}
+
+static int32_t depth(const karst_stroke *stroke)
+{
+    return stroke->radius;
+}
+
+static const char *fault(const karst_stroke *stroke)
+{
+    return stroke->radius < KARST_STROKE_DEPTH_MIN ? "the radius must be at least 0.25 voxels"
+                                                   : NULL;
+}
+
+static karst_shape build(const karst_stroke *stroke)
+{
+    return karst_capsule((karst_capsule_def){
+        {stroke->center, other_end(stroke)}, {stroke->radius, stroke->radius}, 0});
+}
+
+/* The fraction 355 / 339 is a third of pi. */
+static uint64_t volume(const karst_stroke *stroke)
+{
+    uint64_t radius = (uint64_t)stroke->radius / KARST_UNIT + KARST_CHARGED_MARGIN;
+    uint64_t length =
+        (uint64_t)karst_length(karst_minus(other_end(stroke), stroke->center)) / KARST_UNIT;
+    return radius * radius * (4 * radius + 3 * length) * 355 / 339;
+}
+
+enum {
+    OF_SPHERE = KARST_TAKES_CENTER | KARST_TAKES_RADIUS,
+    OF_CAPSULE = OF_SPHERE | KARST_TAKES_END
+};
+
+const karst_brush_shape karst_brush_shape_sphere = {
+    .kind = {"sphere", "Has a centre and a radius.", OF_SPHERE, OF_SPHERE},
+    .fault = fault,
+    .build = build,
+    .depth = depth,
+    .volume = volume,
+};
+
+const karst_brush_shape karst_brush_shape_capsule = {
+    .kind = {"capsule", "Has two ends and a radius.", OF_CAPSULE, OF_CAPSULE},
+    .fault = fault,
+    .build = build,
+    .depth = depth,
+    .volume = volume,
+};

@@ -1,0 +1,18 @@
+/* Painting sets the material inside the shape, and moves no surface. */
+#include "core/brushes/stroke.h"
+
+KARST_INLINE void paint(const karst_brush_pass *pass, int16_t depth, karst_edit_sample *sample)
+{
+    karst_sample_clamp(sample, 0, -KARST_BRICK_LIMIT, KARST_BRICK_LIMIT);
+    sample->material = (int16_t)(depth >= 0 ? pass->material : sample->material);
+}
+
+KARST_BRUSH_KERNEL(bake_paint, paint)
+
+const karst_brush karst_brush_paint = {
+    .kind = {"paint", "Changes the material.", KARST_TAKES_MATERIAL | KARST_TAKES_AFFECTS,
+             KARST_TAKES_MATERIAL},
+    .kernel = bake_paint,
+    .planes = 1 << KARST_COAT,
+    .filters_air = true,
+};

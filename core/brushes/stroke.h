@@ -1,0 +1,170 @@
+/* A stroke is a brush, which says what happens to the ground, and a shape, which says where. Each
+ * has a descriptor in this folder, and a row in a list in karst_kinds.h. */
+#ifndef KARST_BRUSHES_STROKE_H
+#define KARST_BRUSHES_STROKE_H
+
+#include "core/diff/brick.h"
+#include "core/math/shape.h"
+
+/* These are the bits of karst_kind.takes and .needs, in the order of karst_stroke_member. */
+enum {
+    KARST_TAKES_CENTER = 1 << 2,
+    KARST_TAKES_END = 1 << 3,
+    KARST_TAKES_RADIUS = 1 << 4,
+    KARST_TAKES_SIZE = 1 << 5,
+    KARST_TAKES_YAW = 1 << 6,
+    KARST_TAKES_STRENGTH = 1 << 7,
+    KARST_TAKES_MATERIAL = 1 << 8,
+    KARST_TAKES_AFFECTS = 1 << 9
+};
+
+/* ---- Shapes ---- */
+
+enum {
+    KARST_STROKE_DEPTH_MIN = KARST_UNIT / 4,
+    KARST_CHARGED_MARGIN = 12 /* This many voxels are the clamp's width and half of a brick. */
+};
+
+typedef struct karst_brush_shape {
+    karst_kind kind;
+    /* It gives a static text if a member that the shape takes is too small or malformed, and
+     * otherwise NULL. The other functions are called only for valid strokes. */
+    const char *(*fault)(const karst_stroke *stroke);
+    karst_shape (*build)(const karst_stroke *stroke);
+    /* It gives the distance from the shape's middle to its nearest surface. */
+    int32_t (*depth)(const karst_stroke *stroke);
+    /* It counts the voxels within KARST_CHARGED_MARGIN of the shape. */
+    uint64_t (*volume)(const karst_stroke *stroke);
+} karst_brush_shape;
+
+/* ---- Brushes ---- */
+
+/* This is one lattice point of an edit brick: see brick.h. */
+typedef struct karst_edit_sample {
+    int16_t add, low, high, material;
+} karst_edit_sample;
+
+/* This is the part of a brick that a kernel works on, and the stroke's values at that LOD. */
+typedef struct karst_brush_pass {
+    /* These are the brick's planes and the distance between their rows. A plane that the brick
+     * lacks is one row of defaults with a step of 0, which the kernel must leave as it is. */
+    int16_t *planes[KARST_PLANES];
+    int32_t steps[KARST_PLANES];
+    const karst_box *piece;
+    const karst_grid *depths; /* It says how deep in the shape each sample lies, in 1/256 cell. */
+    int32_t material;
+    int32_t strength, falloff; /* They are in 1/256 cell. A soft brush is at its full strength at
+                                * the depth `falloff`. */
+} karst_brush_pass;
+
+typedef void karst_brush_kernel(const karst_brush_pass *pass);
+
+typedef struct karst_brush {
+    karst_kind kind;
+    /* It may be NULL, and otherwise checks the members that the brush takes, as for a shape. */
+    const char *(*fault)(const karst_stroke *stroke);
+    karst_brush_kernel *const *kernel; /* KARST_BRUSH_KERNEL makes it. */
+    uint32_t planes; /* It has a bit for each plane that the kernel may take off its default. */
+    /* The brush writes the distance to its shape, so it changes samples outside the shape too. */
+    bool writes_distance;
+    /* It may be NULL. If it gives true, the air beside protected rock is protected too, so that the
+     * surface of that rock does not move. */
+    bool (*removes_rock)(const karst_stroke *stroke);
+    /* The brush only takes edits back. It skips unedited bricks, and ignores `indestructible`. */
+    bool undoes_edits;
+    bool filters_air; /* With a list of materials to affect, the brush leaves air alone. */
+} karst_brush;
+
+/* This shifts a sample's density, and then clamps it. */
+KARST_INLINE void karst_sample_clamp(karst_edit_sample *sample, int16_t shift, int16_t least,
+                                     int16_t most)
+{
+    sample->low = karst_clamp16((int16_t)(sample->low + shift), least, most);
+    sample->high = karst_clamp16((int16_t)(sample->high + shift), least, most);
+    sample->add = (int16_t)(sample->low == sample->high ? 0 : sample->add + shift);
+}
+
+KARST_INLINE int16_t karst_depth_clamped(int16_t depth)
+{
+    return karst_clamp16(depth, -KARST_BRICK_LIMIT, KARST_BRICK_LIMIT);
+}
+
+/* It gives the depths of the brick's row at (y, z), from the brick's first sample on. */
+KARST_INLINE const int16_t *karst_row_depths(const karst_brush_pass *pass, int32_t y, int32_t z)
+{
+    const karst_box *box = &pass->depths->box;
+    return karst_grid_slice(pass->depths, z - box->origin[2]) +
+           (ptrdiff_t)(y - box->origin[1]) * box->size[0] +
+           (karst_brick_start(karst_brick_of(pass->piece->origin[0])) - box->origin[0]);
+}
+
+/* This defines the kernel `name` for every instruction set, from an inline function
+ *
+ *     void change(const karst_brush_pass *pass, int16_t depth, karst_edit_sample *sample)
+ *
+ * that the compiler vectorises along the rows of a brick. */
+// clang-format off
+#define KARST_BRUSH_KERNEL(name, change)                                                           \
+    KARST_INLINE void name##_row(const karst_brush_pass *pass, const int16_t *restrict depths,     \
+                                 int16_t *restrict add, int16_t *restrict low,                     \
+                                 int16_t *restrict high, int16_t *restrict material)               \
+    {                                                                                              \
+        KARST_KEEP_LOOP                                                                            \
+        for (int x = 0; x < KARST_EDIT_SIDE; x++) {                                                \
+            karst_edit_sample sample = {add[x], low[x], high[x], material[x]};                     \
+            change(pass, depths[x], &sample);                                                      \
+            add[x] = sample.add;                                                                   \
+            low[x] = sample.low;                                                                   \
+            high[x] = sample.high;                                                                 \
+            material[x] = sample.material;                                                         \
+        }                                                                                          \
+    }                                                                                              \
+    KARST_VECTORIZED(name, (const karst_brush_pass *shared), (shared))                             \
+    {                                                                                              \
+        const karst_brush_pass pass = *shared;                                                     \
+        const karst_box piece = *pass.piece;                                                       \
+        for (int32_t z = piece.origin[2]; z < piece.origin[2] + piece.size[2]; z++) {              \
+            for (int32_t y = piece.origin[1]; y < piece.origin[1] + piece.size[1]; y++) {          \
+                ptrdiff_t row = karst_edit_index(8, y, z) / KARST_EDIT_SIDE;                       \
+                name##_row(&pass, karst_row_depths(&pass, y, z),                                   \
+                           pass.planes[0] + row * pass.steps[0],                                   \
+                           pass.planes[1] + row * pass.steps[1],                                   \
+                           pass.planes[2] + row * pass.steps[2],                                   \
+                           pass.planes[3] + row * pass.steps[3]);                                  \
+            }                                                                                      \
+        }                                                                                          \
+    }
+// clang-format on
+
+#define KARST_DECLARE_BRUSH(name, ...) extern const karst_brush karst_brush_##name;
+#define KARST_DECLARE_SHAPE(name, ...) extern const karst_brush_shape karst_brush_shape_##name;
+KARST_STROKE_OPS(KARST_DECLARE_BRUSH)
+KARST_STROKE_SHAPES(KARST_DECLARE_SHAPE)
+
+/* ---- Strokes ---- */
+
+/* These give NULL for a number that is not listed. */
+const karst_brush *karst_brush_of(karst_stroke_op op);
+const karst_brush_shape *karst_brush_shape_of(karst_stroke_shape shape);
+
+/* It gives the whole voxels around a valid stroke's shape. */
+karst_region karst_stroke_region(const karst_stroke *stroke);
+
+/* It checks each stroke as karst_stroke_fault does, and the core's limits on a whole edit. */
+karst_status karst_strokes_check(const karst_plan *plan, const karst_stroke *strokes,
+                                 uint32_t count);
+
+KARST_INLINE bool karst_stroke_affects(const karst_stroke *stroke, uint32_t material)
+{
+    return stroke->affects[material / 8] >> material % 8 & 1;
+}
+
+KARST_INLINE bool karst_stroke_has_filter(const karst_stroke *stroke)
+{
+    uint8_t any = 0;
+    for (size_t i = 0; i < sizeof stroke->affects; i++)
+        any |= stroke->affects[i];
+    return any != 0;
+}
+
+#endif

@@ -1,0 +1,191 @@
+#include "runtime/layout/requests.h"
+
+#include "base/numbers.h"
+#include "proto/members.h"
+#include "runtime/layout/fields.h"
+
+enum {
+    /* A length without a range of its own is read up to this many voxels, so that the core can say
+     * what its limit is. */
+    READABLE = 1 << 22,
+    DEGREE = 1 << 16,
+    DIRECTION_SCALE = 1 << 16
+};
+
+/* ---- Members, by their type. Each is known to be there. ---- */
+
+static uint32_t read_material(const karst_fields *in, const karst_entry *entry, int32_t least)
+{
+    int32_t id = 0;
+    karst_fields_param(in, entry,
+                       &(karst_param){"material", KARST_PARAM_MATERIAL, least, KARST_MATERIAL_MAX},
+                       &id);
+    return karst_fields_failed(in) ? 0 : (uint32_t)id;
+}
+
+static void read_materials(const karst_fields *in, const char *key, uint8_t *mask)
+{
+    const karst_item *list = karst_fields_list(in, key);
+    if (list && list->count == 0) {
+        karst_problem empty;
+        karst_fail(&empty, KARST_ERR_BAD_REQUEST, "'%s' lists no material; leave it out for all",
+                   key);
+        karst_fields_fail(in, empty.status, empty.message);
+    }
+    for (size_t i = 0; list && i < list->count; i++) {
+        karst_entry entry = {karst_item_find(in->mapping, key)->key, list->entries[i].value};
+        uint32_t id = read_material(in, &entry, 1);
+        mask[id / 8] |= (uint8_t)(1 << id % 8);
+    }
+}
+
+static void read_size(const karst_fields *in, const char *key, int32_t size[3])
+{
+    karst_point sides = {0, 0, 0};
+    karst_fields_triple(in, key, KARST_UNIT, &sides);
+    size[0] = karst_within(sides.x, INT32_MAX);
+    size[1] = karst_within(sides.y, INT32_MAX);
+    size[2] = karst_within(sides.z, INT32_MAX);
+}
+
+static void read_direction(const karst_fields *in, const char *key, int32_t direction[3])
+{
+    karst_point way = {0, 0, 0};
+    karst_fields_triple(in, key, DIRECTION_SCALE, &way);
+    int64_t parts[3] = {way.x, way.y, way.z}, longest = 0;
+    for (int axis = 0; axis < 3; axis++)
+        longest = karst_greater(longest, karst_greater(parts[axis], -parts[axis]));
+    for (int axis = 0; axis < 3; axis++)
+        direction[axis] = (int32_t)(parts[axis] / (longest / INT32_MAX + 1));
+}
+
+static void read_angle(const karst_fields *in, const karst_member *member, uint32_t *angle)
+{
+    int32_t degrees = 0;
+    karst_fields_number(in, member->name, DEGREE, member->min, member->max, &degrees);
+    /* Adding whole turns makes it positive, so that the division rounds to nearest. */
+    *angle = (uint32_t)((degrees + INT64_C(36000) * DEGREE + 180) / 360 % KARST_TURN);
+}
+
+static void read_length(const karst_fields *in, const karst_member *member, int32_t *length)
+{
+    karst_fields_number(in, member->name, KARST_UNIT, member->min,
+                        member->max ? member->max : READABLE, length);
+    /* A person who writes 0 does not mean the default that it stands for. */
+    if (member->type == KARST_MEMBER_OPTIONAL_LENGTH && *length == 0)
+        *length = 1;
+}
+
+static void read_value(const karst_fields *in, const karst_member *member, void *value)
+{
+    switch (member->type) {
+    case KARST_MEMBER_POINT:
+        karst_fields_triple(in, member->name, KARST_UNIT, value);
+        break;
+    case KARST_MEMBER_SIZE:
+        read_size(in, member->name, value);
+        break;
+    case KARST_MEMBER_DIRECTION:
+        read_direction(in, member->name, value);
+        break;
+    case KARST_MEMBER_ANGLE:
+        read_angle(in, member, value);
+        break;
+    case KARST_MEMBER_MATERIAL:
+        *(uint32_t *)value = read_material(in, karst_item_find(in->mapping, member->name), 0);
+        break;
+    case KARST_MEMBER_MATERIALS:
+        read_materials(in, member->name, value);
+        break;
+    default:
+        read_length(in, member, value);
+    }
+}
+
+/* ---- Strokes and queries ---- */
+
+/* A kind that is left out is the first. */
+static int32_t read_kind(const karst_fields *in, const karst_member *member)
+{
+    const char *names[KARST_KINDS_MAX + 1];
+    int32_t index = 0;
+    karst_member_names(member, names);
+    karst_fields_choice(in, member->name, names, &index);
+    return index + 1;
+}
+
+static void read_members(const karst_fields *in, karst_members *members, void *item)
+{
+    uint32_t needs = 0;
+    const karst_member *member;
+    for (int32_t i = 0; (member = members(i)); i++) {
+        if (member->required || needs >> i & 1)
+            karst_fields_require(in, member->name);
+        if (member->type == KARST_MEMBER_KIND)
+            needs |= karst_member_choose(members, member, read_kind(in, member), item)->needs;
+        else if (karst_fields_has(in, member->name))
+            read_value(in, member, karst_member_in(member, item));
+    }
+}
+
+/* It appends an item of `size` bytes for each mapping in the list under `key`. */
+static void read_list(const karst_fields *in, const char *key, const char *what,
+                      karst_members *members, size_t size, karst_buffer *items)
+{
+    const char *keys[KARST_MEMBERS_MAX + 1] = {0};
+    for (int32_t i = 0; members(i); i++)
+        keys[i] = members(i)->name;
+    karst_fields_require(in, key);
+    const karst_item *list = karst_fields_list(in, key);
+    for (size_t i = 0; list && i < list->count && !karst_fields_failed(in); i++) {
+        void *item = karst_buffer_reserve(items, size);
+        if (!item) {
+            karst_fail(in->document->problem, KARST_ERR_NO_MEMORY, "no memory for the %s", key);
+            return;
+        }
+        karst_fields own = karst_fields_open(in->document, list->entries[i].value, what, keys);
+        read_members(&own, members, memset(item, 0, size));
+        items->size += size;
+    }
+}
+
+static void read_label(const karst_fields *in, const char *key, char label[KARST_LABEL_MAX + 1])
+{
+    const char *text = NULL;
+    karst_problem problem;
+    karst_fields_text(in, key, &text);
+    if (karst_edit_label(key, text, label, &problem) != KARST_OK)
+        karst_fields_fail(in, problem.status, problem.message);
+}
+
+karst_status karst_edit_read(const char *file_name, const void *text, size_t size,
+                             karst_legend legend, karst_edit_request *edit, karst_problem *problem)
+{
+    static const char *const keys[] = {"strokes",           "id",      "actor",
+                                       "expected_revision", "dry_run", NULL};
+    karst_document document = {.file_name = file_name,
+                               .problem = problem,
+                               .palette = legend.palette,
+                               .has_fixed_palette = true};
+    karst_fields in = karst_fields_of_text(&document, text, size, "an edit", keys);
+    read_label(&in, "id", edit->id);
+    read_label(&in, "actor", edit->actor);
+    edit->has_expected = karst_fields_has(&in, "expected_revision");
+    karst_fields_unsigned(&in, "expected_revision", &edit->expected_revision);
+    karst_fields_switch(&in, "dry_run", &edit->dry_run);
+    read_list(&in, "strokes", "a stroke", karst_stroke_member, sizeof(karst_stroke),
+              &edit->strokes);
+    karst_document_free(&document);
+    return problem->status;
+}
+
+karst_status karst_queries_read(const char *file_name, const void *text, size_t size,
+                                karst_buffer *queries, karst_problem *problem)
+{
+    karst_document document = {.file_name = file_name, .problem = problem};
+    karst_fields in =
+        karst_fields_of_text(&document, text, size, "a batch", (const char *[]){"queries", NULL});
+    read_list(&in, "queries", "a query", karst_query_member, sizeof(karst_query), queries);
+    karst_document_free(&document);
+    return problem->status;
+}

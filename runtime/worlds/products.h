@@ -1,0 +1,47 @@
+/* A product is a form in which a tile is asked for. Each has one descriptor, which sessions, HTTP
+ * routes and the karst command all go by. docs/architecture.md tells how to add one. */
+#ifndef KARST_RUNTIME_WORLDS_PRODUCTS_H
+#define KARST_RUNTIME_WORLDS_PRODUCTS_H
+
+#include "proto/codec.h"
+
+enum {
+    KARST_PRODUCT_GLB = 0x8000 /* Numbers from here on are not offered over the protocol. */
+};
+
+/* This says which tile to make. */
+typedef struct karst_product_request {
+    const karst_plan *plan;
+    karst_tile_key key;
+    uint32_t skirt_mask; /* It is 0 unless the product takes skirts. */
+} karst_product_request;
+
+typedef struct karst_product {
+    karst_tile_product number;
+    const char *extension;  /* HTTP and `karst tile` know it by this. It may be NULL. */
+    const char *media_type; /* NULL stands for application/octet-stream. */
+    bool takes_skirts;
+    bool is_small; /* It is about the size of a packed tile, so more may be in flight. */
+    /* It sets the state, the content and any sections of `plain`. The content may live in the
+     * codec's scratch or in its buffer. */
+    karst_status (*make)(karst_codec *codec, const karst_product_request *request,
+                         karst_plain *plain);
+} karst_product;
+
+#define KARST_DECLARE_PRODUCT(name, ...) extern const karst_product karst_product_##name;
+KARST_TILE_PRODUCTS(KARST_DECLARE_PRODUCT)
+extern const karst_product karst_product_density_predicted, karst_product_glb;
+
+/* These give NULL if there is no such product. An extension starts with its dot. */
+const karst_product *karst_product_of(karst_tile_product number);
+const karst_product *karst_product_of_extension(const char *extension);
+
+/* It lists the products' extensions, and gives NULL past the last. */
+const char *karst_product_extension(int32_t index);
+
+/* The result lives until the codec's scratch or buffer is next used. A number that no product has
+ * gives KARST_ERR_UNSUPPORTED. */
+karst_status karst_product_make(karst_codec *codec, karst_tile_product number,
+                                const karst_product_request *request, karst_plain *plain);
+
+#endif
