@@ -15,7 +15,7 @@ static karstd_port *start(void)
     if (service.loop)
         return &http.port;
     karst_problem problem;
-    char *flags[] = {"karstd", "--cors-origins=http://o.example", "--header-kb=1", "--layout-kb=1",
+    char *flags[] = {"karstd", "--cors-origins=http://o.example", "--header-kb=2", "--layout-kb=1",
                      "--viewer=/"};
     karstd_must_succeed(karstd_config_read(&config, sizeof flags / sizeof *flags, flags, &problem));
     karstd_runtime_def def = fuzz_runtime_def(config.runtime);
