@@ -149,7 +149,7 @@ static karst_status check(const karst_local_def *def, karst_problem *problem)
     return KARST_OK;
 }
 
-static karstd_runtime_def runtime_def_of(const karst_local_def *def)
+karstd_runtime_def karst_local_runtime_def(const karst_local_def *def)
 {
     karstd_runtime_def runtime = karstd_runtime_def_default();
     runtime.folder = def->folder;
@@ -178,7 +178,7 @@ karst_status karst_local_open(const karst_local_def *def, karst_local **local,
     karst_problem problem;
     if (karst_def_read(def, &whole, sizeof whole, &problem) != KARST_OK ||
         check(&whole, &problem) != KARST_OK ||
-        karst_local_start(&whole, runtime_def_of(&whole), local, &problem) != KARST_OK)
+        karst_local_start(&whole, karst_local_runtime_def(&whole), local, &problem) != KARST_OK)
         return karst_local_report(&problem, error);
     return KARST_OK;
 }

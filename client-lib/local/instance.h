@@ -27,8 +27,9 @@ struct karst_local {
     karstd_runtime runtime;
 };
 
-/* Opens an instance on a runtime of any definition. karst_local_open calls this with the one that
- * it derives from `def`. If `def` has a log, that replaces the runtime's. */
+/* These are the two steps of karst_local_open. Between them, Karst's own programs may change the
+ * settings that a game cannot. */
+karstd_runtime_def karst_local_runtime_def(const karst_local_def *def);
 karst_status karst_local_start(const karst_local_def *def, karstd_runtime_def runtime,
                                karst_local **local, karst_problem *problem);
 

@@ -27,7 +27,7 @@ enum {
     X(tiles_at_once, 1, 4096, 64, "Tiles made ahead of a client's reading, per priority.")       \
     X(requests_in_flight, 64, 4096, 256,                                                         \
       "Requests other than for tiles that one connection may have unanswered.")                  \
-    X(query_work, 1, 1 << 24, 65536,                                                             \
+    X(query_work, 1, UINT32_MAX, 65536,                                                          \
       "Blocks of 16 voxels cubed that one request for queries, props or a manifest may sample.") \
     X(edit_volume, 1, KARST_EDIT_VOLUME_MAX, 4000000,                                            \
       "Voxels within 12 of the shapes of one edit. A sphere of radius 64 has 1.8 million.")      \

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/problem.h"
+#include "client-lib/karst.h"
 #include "proto/members.h"
 
 typedef struct cli_flag {
@@ -22,6 +23,13 @@ enum {
     CLI_SLOTS = KARST_MEMBERS_MAX + CLI_FLAGS_MAX
 };
 
+/* This says what a command may add to the folder of --data. */
+typedef enum cli_folder_use {
+    CLI_NEEDS_FOLDER,   /* The folder must exist. */
+    CLI_CREATES_FOLDER, /* The folder is created if need be. */
+    CLI_FILLS_CACHE     /* The folder must exist, and tiles are written to its cache.db. */
+} cli_folder_use;
+
 typedef struct cli_call cli_call;
 
 typedef struct cli_command {
@@ -34,6 +42,7 @@ typedef struct cli_command {
     /* Prints the result. A failure is left in the call's problem, which main reports. */
     karst_status (*run)(cli_call *call);
     karst_members *members; /* Unless it is NULL, each of these is a flag too: see members.h. */
+    cli_folder_use folder_use;
 } cli_command;
 
 struct cli_call {
@@ -42,7 +51,8 @@ struct cli_call {
     int argument_count;
     const char *values[CLI_SLOTS]; /* They are indexed as in cli_flag_at. */
     bool json, help, version;
-    const char *group; /* The first word, if it was given without its second. */
+    const char *group;  /* The first word, if it was given without its second. */
+    karst_local *local; /* cli_instance_open sets this. */
     karst_problem problem;
 };
 

@@ -42,7 +42,7 @@ static void print_command(const cli_command *command)
 static void print_table(const cli_command *const *table, const char *group)
 {
     printf("Usage: karst COMMAND [ARGUMENTS] [FLAGS]\n\n"
-           "Manages the worlds of a Karst server, and saves terrain to files.\n"
+           "Manages the worlds of a Karst server or data folder, and saves terrain to files.\n"
            "'karst COMMAND --help' tells more.\n\nCommands:\n");
     for (; *table; table++) {
         if (!group || cli_verb(*table, group))

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "client-lib/local/karst_local.h"
 #include "tools/cli/report.h"
 
 static const cli_command *const commands[] = {
@@ -67,6 +68,7 @@ int main(int argc, char **argv)
     (void)signal(SIGXFSZ, SIG_IGN);
     cli_call call = {0};
     karst_status status = run(argc, argv, &call);
+    karst_local_close(call.local);
     if (status != KARST_OK)
         report_failure(&call);
     if (fflush(stdout) == 0 && !ferror(stdout))

@@ -83,8 +83,11 @@ const cli_command cli_pregen = {
     .most_arguments = 1,
     .summary = "Fill the server's caches with a region's tiles",
     .details = "The server makes them only while no player waits. They stay for as long as\n"
-               "disk_cache_mb has room. Running it again skips what is there.\n\n"
+               "disk_cache_mb has room. Running it again skips what is there. With --data\n"
+               "it fills the folder's cache.db, for a server that is started later.\n\n"
                "  karst pregen demo --from -1024,-1024,-256 --to 1024,1024,256\n",
-    .flags = {&cli_from_flag, &cli_to_flag, &cli_lod_flag, &coarsest_flag, CLI_REMOTE_FLAGS},
+    .flags = {&cli_from_flag, &cli_to_flag, &cli_lod_flag, &coarsest_flag, CLI_REMOTE_FLAGS,
+              &cli_disk_cache_flag},
     .run = run_pregen,
+    .folder_use = CLI_FILLS_CACHE,
 };

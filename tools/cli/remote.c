@@ -10,7 +10,7 @@
 const cli_flag cli_server_flag = {"--server", NULL, "HOST:PORT",
                                   "or KARST_SERVER (default " KARST_DEFAULT_ADDRESS ")"};
 const cli_flag cli_timeout_flag = {"--timeout", NULL, "SECONDS",
-                                   "how long to wait for an answer (default " DEFAULT_TIMEOUT ")"};
+                                   "how long to wait for a server (default " DEFAULT_TIMEOUT ")"};
 const cli_flag cli_token_flag = {"--token", NULL, "JWT",
                                  "or KARST_TOKEN, which other users cannot see"};
 const cli_flag cli_server_key_flag = {"--server-key", NULL, "HEX",
@@ -28,8 +28,17 @@ static const char *flag_or_variable(const cli_call *call, const cli_flag *flag, 
 
 karst_status cli_remote_open(cli_call *call, cli_remote *remote)
 {
-    return cli_remote_open_at(call, flag_or_variable(call, &cli_server_flag, "KARST_SERVER"),
-                              remote);
+    *remote = (cli_remote){0};
+    if (cli_value(call, &cli_data_flag) && cli_value(call, &cli_server_flag))
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                          "give --data or --server, not both");
+    if (cli_value(call, &cli_data_flag))
+        return cli_remote_open_at(call, NULL, remote);
+    if (cli_value(call, &cli_disk_cache_flag))
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                          "--disk-cache-mb goes with --data; a server has its own setting");
+    const char *address = flag_or_variable(call, &cli_server_flag, "KARST_SERVER");
+    return cli_remote_open_at(call, address ? address : KARST_DEFAULT_ADDRESS, remote);
 }
 
 karst_status cli_remote_open_at(cli_call *call, const char *address, cli_remote *remote)
@@ -38,12 +47,14 @@ karst_status cli_remote_open_at(cli_call *call, const char *address, cli_remote 
     const char *timeout = cli_value(call, &cli_timeout_flag);
     int64_t seconds;
     if (karst_parse_integer(cli_timeout_flag.name, timeout ? timeout : DEFAULT_TIMEOUT, 1,
-                            TIMEOUT_MAX, &seconds, &call->problem) != KARST_OK)
+                            TIMEOUT_MAX, &seconds, &call->problem) != KARST_OK ||
+        (!address && cli_instance_open(call) != KARST_OK))
         return call->problem.status;
     remote->def = (karst_client_def){
         .size = sizeof remote->def,
         .timeout_ms = (uint32_t)seconds * 1000,
         .address = address,
+        .local = address ? NULL : call->local,
         .name = "karst " KARST_VERSION,
         .token = flag_or_variable(call, &cli_token_flag, "KARST_TOKEN"),
         .server_key = flag_or_variable(call, &cli_server_key_flag, "KARST_SERVER_KEY")};
@@ -63,8 +74,10 @@ karst_status cli_remote_check(cli_call *call, const cli_remote *remote, karst_st
 karst_status cli_remote_await(cli_call *call, const cli_remote *remote, karst_request_id request,
                               const karst_event **event)
 {
-    return cli_remote_check(
-        call, remote, karst_client_await(remote->client, request, remote->def.timeout_ms, event));
+    /* The command's own instance cannot fall silent. It can only have much to do. */
+    uint32_t timeout_ms = remote->def.local ? UINT32_MAX : remote->def.timeout_ms;
+    return cli_remote_check(call, remote,
+                            karst_client_await(remote->client, request, timeout_ms, event));
 }
 
 karst_status cli_remote_ask(cli_call *call, const cli_remote *remote, karst_status status,

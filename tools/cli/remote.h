@@ -1,23 +1,25 @@
-/* The server that a command talks to. */
+/* A command is a client: of a server, or of an instance within its own process. */
 #ifndef KARST_TOOLS_CLI_REMOTE_H
 #define KARST_TOOLS_CLI_REMOTE_H
 
 #include "client-lib/karst.h"
 #include "proto/json/write.h"
-#include "tools/cli/command.h"
+#include "tools/cli/instance.h"
 
 extern const cli_flag cli_server_flag, cli_timeout_flag, cli_token_flag, cli_server_key_flag;
 
-#define CLI_REMOTE_FLAGS &cli_server_flag, &cli_timeout_flag, &cli_token_flag, &cli_server_key_flag
+#define CLI_REMOTE_FLAGS \
+    &cli_server_flag, &cli_data_flag, &cli_timeout_flag, &cli_token_flag, &cli_server_key_flag
 
 typedef struct cli_remote {
     karst_client *client; /* The caller frees it, also after a failure. */
     karst_client_def def; /* For more connections like it. */
 } cli_remote;
 
+/* Connects to the folder of --data, or else to the server of --server. */
 karst_status cli_remote_open(cli_call *call, cli_remote *remote);
 
-/* The same with another address than that of --server. */
+/* Connects to the server at an address, or with NULL to the call's own instance. */
 karst_status cli_remote_open_at(cli_call *call, const char *address, cli_remote *remote);
 
 /* Connects, acts and disconnects. */

@@ -4,46 +4,58 @@
 #include <string.h>
 
 #include "proto/values.h"
-#include "runtime/worlds/products.h"
 #include "tools/cli/report.h"
 
-/* A server is asked for the next chunk of tiles before the last is visited, so it never idles. */
+/* The next chunk of tiles is asked for before the last is visited, so the workers never idle. */
 enum {
     CHUNK = 256
 };
 
-static karst_status open_offline(cli_call *call, cli_source *source)
+static bool has_terrain_flag(const cli_call *call)
+{
+    return cli_value(call, &cli_seed_flag) || cli_value(call, &cli_preset_flag) ||
+           cli_value(call, &cli_layout_flag);
+}
+
+/* Compiles the terrain that the flags name, and makes it a world in memory. */
+static karst_status create_from_seed(cli_call *call, cli_source *source)
 {
     const char *layout = cli_value(call, &cli_layout_flag);
-    if (!cli_value(call, &cli_seed_flag) && !cli_value(call, &cli_preset_flag) && !layout)
+    if (!has_terrain_flag(call))
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
                           "name a WORLD, or give --seed to work offline; usage: karst %s %s",
                           call->command->name, call->command->arguments);
-    if (cli_value(call, &cli_server_flag))
+    if (cli_value(call, &cli_server_flag) || cli_value(call, &cli_data_flag))
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
-                          "--server goes with a WORLD; a seed and a layout work offline");
-    source->terrain = cli_terrain_new(call, layout);
-    if (!source->terrain)
+                          "%s goes with a WORLD; a seed and a layout work offline",
+                          cli_value(call, &cli_server_flag) ? "--server" : "--data");
+    const karst_terrain *terrain = source->terrain = cli_terrain_new(call, layout);
+    if (!terrain || cli_remote_open_at(call, NULL, &source->remote) != KARST_OK)
         return call->problem.status;
-    source->legend = karst_legend_of(source->terrain->plan);
-    karst_colors_of_plan(source->terrain->plan, &source->palette);
-    return KARST_OK;
+    source->world = "offline";
+    karst_create_world_def def = {sizeof def, .name = source->world, .seed = terrain->seed,
+                                  .recipe = terrain->recipe,
+                                  .recipe_size = (uint32_t)terrain->recipe_size};
+    karst_request_id request = 0;
+    return cli_remote_ask(call, &source->remote,
+                          karst_client_create_world(source->remote.client, &def, &request),
+                          &request, NULL);
 }
 
-static karst_status open_online(cli_call *call, karst_isa isa, bool with_terrain,
-                                cli_source *source)
+static karst_status connect_to_world(cli_call *call, cli_source *source)
 {
-    if (cli_value(call, &cli_seed_flag) || cli_value(call, &cli_preset_flag) ||
-        cli_value(call, &cli_layout_flag))
+    if (has_terrain_flag(call))
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
                           "world '%.64s' has its own seed and layout; leave out either its name or "
                           "--seed, --preset and --layout",
                           source->world);
-    if (karst_decoder_new(isa, &source->decoder) != KARST_OK)
-        return cli_no_memory(call);
+    return cli_remote_open(call, &source->remote);
+}
+
+static karst_status describe_world(cli_call *call, bool with_terrain, cli_source *source)
+{
     const karst_world_info *world;
-    if (cli_remote_open(call, &source->remote) != KARST_OK ||
-        cli_remote_open_world(call, &source->remote, source->world, &world) != KARST_OK)
+    if (cli_remote_open_world(call, &source->remote, source->world, &world) != KARST_OK)
         return call->problem.status;
     if (!karst_buffer_append(&source->strates, world->strates,
                              world->strate_count * sizeof *world->strates))
@@ -56,7 +68,7 @@ static karst_status open_online(cli_call *call, karst_isa isa, bool with_terrain
         source->materials.at[id] = world->palette[id];
         source->materials.end = (int32_t)id + 1;
     }
-    if (with_terrain && cli_check_replicable(call, world) == KARST_OK)
+    if (with_terrain && !source->terrain && cli_check_replicable(call, world) == KARST_OK)
         source->terrain =
             karst_terrain_new(world->seed, world->recipe, world->recipe_size, &call->problem);
     return with_terrain && !source->terrain ? call->problem.status : KARST_OK;
@@ -70,9 +82,11 @@ static karst_status open_source(cli_call *call, const char *world, bool with_ter
     if (karst_isa_from_environment(&isa, &call->problem) != KARST_OK)
         return call->problem.status;
     source->codec = karst_codec_new(isa);
-    if (!source->codec)
+    if (!source->codec || karst_decoder_new(isa, &source->decoder) != KARST_OK)
         return cli_no_memory(call);
-    return world ? open_online(call, isa, with_terrain, source) : open_offline(call, source);
+    if ((world ? connect_to_world : create_from_seed)(call, source) != KARST_OK)
+        return call->problem.status;
+    return describe_world(call, with_terrain, source);
 }
 
 karst_status cli_source_open(cli_call *call, const char *world, cli_source *source)
@@ -114,28 +128,6 @@ karst_status cli_skirt_mask(cli_call *call, const cli_flag *flag, uint32_t *mask
     const char *faces = cli_value(call, flag);
     return karst_parse_faces(flag->name, faces ? faces : "none", mask, &call->problem);
 }
-
-/* ---- Offline ---- */
-
-static karst_status walk_offline(cli_source *source, const cli_walk *walk, cli_progress *progress)
-{
-    for (uint32_t i = 0; i < walk->count; i++) {
-        karst_tile_key key = walk->key_at(walk->context, i);
-        karst_plain plain;
-        karst_status status =
-            karst_product_make(source->codec, walk->product,
-                               &(karst_product_request){source->terrain->plan, key}, &plain);
-        if (status != KARST_OK)
-            return tile_failed(source, key, status);
-        status = walk->visit(walk->context, &(cli_fetched){key, plain.state, 0, plain.content});
-        if (status != KARST_OK)
-            return status;
-        cli_progress_show(progress, i + 1);
-    }
-    return KARST_OK;
-}
-
-/* ---- From a server ---- */
 
 static karst_status ask(cli_source *source, const cli_walk *walk, uint32_t first,
                         karst_request_id *request)
@@ -187,8 +179,9 @@ static karst_status visit_chunk(cli_source *source, const cli_walk *walk, karst_
     return status;
 }
 
-static karst_status walk_online(cli_source *source, const cli_walk *walk, cli_progress *progress)
+karst_status cli_source_walk(cli_source *source, const cli_walk *walk)
 {
+    cli_progress progress = cli_progress_begin(walk->label, walk->count);
     karst_request_id ahead = 0;
     karst_status status = ask(source, walk, 0, &ahead);
     for (uint32_t first = 0; status == KARST_OK && first < walk->count; first += CHUNK) {
@@ -196,16 +189,8 @@ static karst_status walk_online(cli_source *source, const cli_walk *walk, cli_pr
         if (first + CHUNK < walk->count)
             status = ask(source, walk, first + CHUNK, &ahead);
         if (status == KARST_OK)
-            status = visit_chunk(source, walk, current, first, progress);
+            status = visit_chunk(source, walk, current, first, &progress);
     }
-    return status;
-}
-
-karst_status cli_source_walk(cli_source *source, const cli_walk *walk)
-{
-    cli_progress progress = cli_progress_begin(walk->label, walk->count);
-    karst_status status = !source->world ? walk_offline(source, walk, &progress)
-                                         : walk_online(source, walk, &progress);
     cli_progress_end(&progress);
     return status;
 }

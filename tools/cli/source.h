@@ -1,4 +1,5 @@
-/* Tiles in a fixed order, from a server's world or generated here. Both give the same bytes. */
+/* A source gives a world's tiles in a fixed order. The world is on a server, in a data folder, or
+ * made in memory from a seed and a layout. */
 #ifndef KARST_TOOLS_CLI_SOURCE_H
 #define KARST_TOOLS_CLI_SOURCE_H
 
@@ -11,23 +12,23 @@
 #define CLI_SOURCE_FLAGS CLI_REMOTE_FLAGS, &cli_seed_flag, &cli_preset_flag, &cli_layout_flag
 
 #define CLI_SOURCE_HELP                                                                    \
-    "WORLD is a world on the server. Without it, --seed and --preset or --layout name a\n" \
-    "terrain to generate here, with the same result.\n"
+    "WORLD is a world on the server, or in the folder of --data. Without it, --seed and\n" \
+    "--preset or --layout name a terrain to generate here, with the same result.\n"
 
 typedef struct cli_source {
     cli_call *call;
     karst_colors palette;
     karst_codec *codec;
-    karst_terrain *terrain; /* Set offline, and by cli_source_open_terrain. */
+    karst_terrain *terrain; /* It may be NULL, unless cli_source_open_terrain was used. */
     karst_legend legend;
-    karst_palette materials; /* Online, the legend points to these two. */
+    karst_palette materials; /* The legend points to these two. */
     karst_buffer strates;
-    const char *world; /* NULL offline; otherwise the rest is set. */
+    const char *world;
     cli_remote remote;
     karst_decoder *decoder;
 } cli_source;
 
-/* `world` is NULL for offline. Close the source after a failure too. */
+/* With a `world` of NULL, the flags name the terrain. Close the source after a failure too. */
 karst_status cli_source_open(cli_call *call, const char *world, cli_source *source);
 /* The same, with the world's terrain built here too, which needs the right to replicate. */
 karst_status cli_source_open_terrain(cli_call *call, const char *world, cli_source *source);

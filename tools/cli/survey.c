@@ -16,8 +16,8 @@ enum {
     BATCH_BYTES_MAX = 4 << 20
 };
 
-static karst_status ask_server(cli_source *source, const karst_lookup *lookup,
-                               karst_request_id *request)
+static karst_status send_request(cli_source *source, const karst_lookup *lookup,
+                                 karst_request_id *request)
 {
     karst_client *client = source->remote.client;
     karst_region_def within = {sizeof within, lookup->region, source->world};
@@ -29,12 +29,12 @@ static karst_status ask_server(cli_source *source, const karst_lookup *lookup,
                                               : karst_client_get_manifest(client, &within, request);
 }
 
-static karst_status run_online(cli_source *source, karst_lookup *lookup, uint64_t *revision)
+static karst_status fetch_result(cli_source *source, karst_lookup *lookup, uint64_t *revision)
 {
     cli_call *call = source->call;
     karst_request_id request = 0;
     const karst_event *event;
-    if (cli_remote_ask(call, &source->remote, ask_server(source, lookup, &request), &request,
+    if (cli_remote_ask(call, &source->remote, send_request(source, lookup, &request), &request,
                        &event) != KARST_OK)
         return call->problem.status;
     *revision = event->revision;
@@ -70,12 +70,8 @@ static karst_status run_lookup(cli_call *call, karst_status status, karst_lookup
     uint64_t revision = 0;
     if (status == KARST_OK)
         status = cli_source_open(call, call->arguments[0], &source);
-    if (status == KARST_OK && !source.world)
-        status = karst_lookup_check(lookup, source.terrain->plan, UINT64_MAX, &call->problem);
     if (status == KARST_OK)
-        status = source.world ? run_online(&source, lookup, &revision)
-                              : karst_lookup_run(lookup, source.terrain,
-                                                 karst_codec_scratch(source.codec), &call->problem);
+        status = fetch_result(&source, lookup, &revision);
     if (status == KARST_OK)
         status = print(call, lookup, source.legend, revision);
     cli_source_close(&source);

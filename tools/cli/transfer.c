@@ -237,4 +237,5 @@ const cli_command cli_world_import = {
                "  karst world import demo.karst demo-again\n",
     .flags = {CLI_REMOTE_FLAGS},
     .run = run_import,
+    .folder_use = CLI_CREATES_FOLDER,
 };

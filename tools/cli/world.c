@@ -142,12 +142,13 @@ const cli_command cli_world_create = {
                "  karst world create hills --seed 7 --layout hills.yaml\n",
     .flags = {&cli_seed_flag, &cli_preset_flag, &cli_layout_flag, CLI_REMOTE_FLAGS},
     .run = run_create,
+    .folder_use = CLI_CREATES_FOLDER,
 };
 
 const cli_command cli_world_list = {
     .name = "world list",
     .arguments = "",
-    .summary = "List the server's worlds",
+    .summary = "List the worlds",
     .details = "  karst world list --json\n",
     .flags = {CLI_REMOTE_FLAGS},
     .run = run_list,

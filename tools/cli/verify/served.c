@@ -175,7 +175,8 @@ karst_status verify_open_server(cli_call *call, const cli_flag *address, verify_
     (void)snprintf(self->base.name, sizeof self->base.name, "%s", cli_value(call, address));
     if (sodium_init() < 0 || karst_decoder_new(karst_isa_best(), &self->decoder) != KARST_OK)
         return cli_no_memory(call);
-    return cli_remote_open_at(call, cli_value(call, address), &self->remote);
+    return cli_remote_open_at(call, address == &cli_data_flag ? NULL : cli_value(call, address),
+                              &self->remote);
 }
 
 static void pick_at(verify_suite *suite, int64_t x, int64_t y, int64_t z)

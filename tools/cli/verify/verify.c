@@ -207,12 +207,12 @@ static karst_status compare_sides(verifier *self, const char *world)
 
 static karst_status check_usage(cli_call *call, int named)
 {
-    bool two_servers = cli_value(call, &server_flag) && cli_value(call, &other_flag);
+    bool two_servers = named - call->argument_count == 2;
     const char *fault = NULL;
     if (named > 2)
         fault = "name at most two servers and reports in all";
     else if (cli_value(call, &world_flag) && !two_servers)
-        fault = "--world needs both --server and --other";
+        fault = "--world needs both --server and --other, or --data and one of them";
     else if (cli_value(call, &save_flag) && (named > 1 || call->argument_count > 0))
         fault = "--save takes the results of this build, or of one server";
     return fault ? karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "%s", fault) : KARST_OK;
@@ -220,11 +220,11 @@ static karst_status check_usage(cli_call *call, int named)
 
 static karst_status open_sides(verifier *self, bool with_this_build)
 {
-    const cli_flag *servers[] = {&server_flag, &other_flag};
+    const cli_flag *servers[] = {&cli_data_flag, &server_flag, &other_flag};
     cli_call *call = self->call;
     karst_status status =
         with_this_build ? open_this_build(call, &self->sides[self->side_count++]) : KARST_OK;
-    for (int i = 0; status == KARST_OK && i < 2; i++)
+    for (int i = 0; status == KARST_OK && i < 3; i++)
         if (cli_value(call, servers[i]))
             status = verify_open_server(call, servers[i], &self->sides[self->side_count++]);
     for (int i = 0; status == KARST_OK && i < call->argument_count; i++)
@@ -237,7 +237,7 @@ static karst_status verify(verifier *self)
     cli_call *call = self->call;
     const char *path = cli_value(call, &save_flag);
     int named = call->argument_count + (cli_value(call, &server_flag) != NULL) +
-                (cli_value(call, &other_flag) != NULL);
+                (cli_value(call, &other_flag) != NULL) + (cli_value(call, &cli_data_flag) != NULL);
     if (check_usage(call, named) != KARST_OK ||
         karst_isa_from_environment(&self->isa, &call->problem) != KARST_OK)
         return call->problem.status;
@@ -277,11 +277,12 @@ const cli_command cli_verify = {
     .details =
         "Alone, it checks this build against the corpus's golden hashes. One server or report\n"
         "is compared with this build, and two with each other. Servers make each tile anew.\n"
-        "It exits with 1 at the first difference, and names its tile, stage and sample.\n\n"
+        "It exits with 1 at the first difference, and names its tile, stage and sample.\n"
+        "A folder that --data names counts as a server.\n\n"
         "  karst verify --server 127.0.0.1:7700\n"
         "  karst verify --save laptop.report\n"
         "  karst verify laptop.report server.report\n",
-    .flags = {&server_flag, &other_flag, &world_flag, &save_flag, &cli_timeout_flag,
+    .flags = {&server_flag, &other_flag, &cli_data_flag, &world_flag, &save_flag, &cli_timeout_flag,
               &cli_token_flag, &cli_server_key_flag},
     .run = run,
 };
