@@ -57,7 +57,7 @@ packages_of() {
         ;;
     matrix)
         echo gcc-i686-linux-gnu libc6-dev-i386-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross \
-            gcc-mingw-w64-x86-64-win32 wine wine64 cmake xz-utils
+            gcc-mingw-w64-x86-64-win32 wine wine64 cmake xz-utils tcl
         ;;
     lint)
         echo clang clang-format clang-tidy shellcheck libcmocka-dev python3 python3-flake8 \

@@ -289,16 +289,16 @@ void karst_lod_rules_roots(const karst_lod_rules *rules, uint32_t anchor, karst_
 
 /* Clears the bits of the boxes that are further than the margin, and tells whether any is left. */
 static bool narrow(const karst_lod_rules *rules, const karst_bounds *box, double margin,
-                   karst_near *near)
+                   karst_near *nearby)
 {
     bool any = false;
     for (uint32_t word = 0; word * 64 < rules->box_count; word++) {
-        for (uint64_t rest = near->bits[word]; rest; rest &= rest - 1) {
+        for (uint64_t rest = nearby->bits[word]; rest; rest &= rest - 1) {
             uint32_t bit = (uint32_t)__builtin_ctzll(rest), index = word * 64 + bit;
             if (index >= rules->box_count || !meet(&rules->boxes[index], box, margin))
-                near->bits[word] &= ~(UINT64_C(1) << bit);
+                nearby->bits[word] &= ~(UINT64_C(1) << bit);
         }
-        any |= near->bits[word] != 0;
+        any |= nearby->bits[word] != 0;
     }
     return any;
 }
@@ -318,11 +318,11 @@ static bool is_in_frustum(const karst_lod_rules *rules, const karst_bounds *box,
 }
 
 karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key key, bool shown,
-                                    bool split, karst_near *near)
+                                    bool split, karst_near *nearby)
 {
     karst_bounds box = box_of(key);
     if (!rules->has_camera) {
-        bool wanted = narrow(rules, &box, shown || split ? UNDERFOOT / 4 : 0, near);
+        bool wanted = narrow(rules, &box, shown || split ? UNDERFOOT / 4 : 0, nearby);
         return (karst_verdict){!wanted   ? KARST_OUT_OF_REACH
                                : key.lod ? KARST_TOO_COARSE
                                          : KARST_FINE,
@@ -345,7 +345,7 @@ karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key
     bool faced = distance < rules->camera.rear_radius * slack ||
                  is_in_frustum(rules, &swept, distance * (slack - 1));
     bool hidden = (box.high[2] <= rules->open_low || box.low[2] >= rules->open_high) &&
-                  distance >= THROUGH_SEAL * slack && !narrow(rules, &box, PAST_HOLE, near);
+                  distance >= THROUGH_SEAL * slack && !narrow(rules, &box, PAST_HOLE, nearby);
     verdict.weight =
         (float)(cell / (distance + cell) * (faced ? 1 : 1.0 / 8) * (hidden ? 1.0 / 16 : 1));
     reach /= faced ? 1 : OUTSIDE_FACTOR;

@@ -68,7 +68,7 @@ void karst_lod_rules_roots(const karst_lod_rules *rules, uint32_t anchor, karst_
 /* What is there already gets some slack: a tile that is `shown` stays in reach for longer, and one
  * that is `split` stays so. */
 karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key key, bool shown,
-                                    bool split, karst_near *near);
+                                    bool split, karst_near *nearby);
 
 /* An edited tile with a surface. True if it may be a new hole in a seal. */
 bool karst_lod_rules_note_edited(karst_lod_rules *rules, karst_tile_key key);

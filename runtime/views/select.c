@@ -90,10 +90,10 @@ shows_any(const karstd_tree_node *node) /* NOLINT(misc-no-recursion): as deep as
 }
 
 static void visit(karstd_view *view, karstd_tree_node *node, karst_tile_key key,
-                  karst_near near) /* NOLINT(misc-no-recursion) */
+                  karst_near nearby) /* NOLINT(misc-no-recursion) */
 {
     karst_verdict verdict =
-        karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &near);
+        karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &nearby);
     karstd_step step = {key, verdict.weight, KARSTD_FILL, verdict.underfoot};
     bool finer = verdict.wish == KARST_TOO_COARSE;
     if (verdict.wish == KARST_OUT_OF_REACH || (!finer && node->children && !shows_any(node)))
@@ -108,7 +108,7 @@ static void visit(karstd_view *view, karstd_tree_node *node, karst_tile_key key,
         karstd_tree_split(&view->tree, node, key);
     if (finer && node->children) {
         for (int child = 0; child < 8; child++)
-            visit(view, &node->children[child], karstd_child_key(key, child), near);
+            visit(view, &node->children[child], karstd_child_key(key, child), nearby);
         return;
     }
     if (node->shown)
@@ -191,7 +191,7 @@ void karstd_view_relax(karstd_view *view)
 }
 
 static void report(const karstd_view *view, const karstd_tree_node *node, karst_tile_key key,
-                   karst_near near, karst_buffer *tiles) /* NOLINT(misc-no-recursion) */
+                   karst_near nearby, karst_buffer *tiles) /* NOLINT(misc-no-recursion) */
 {
     static const Karst__V1__TileReason reasons[] = {
         [KARST_OUT_OF_REACH] = KARST__V1__TILE_REASON__REASON_UNSELECTED,
@@ -200,9 +200,9 @@ static void report(const karstd_view *view, const karstd_tree_node *node, karst_
         [KARST_HIDDEN] = KARST__V1__TILE_REASON__REASON_HIDDEN,
         [KARST_TOO_COARSE] = KARST__V1__TILE_REASON__REASON_WAITING};
     karst_verdict verdict =
-        karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &near);
+        karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &nearby);
     for (int child = 0; node->children && child < 8; child++)
-        report(view, &node->children[child], karstd_child_key(key, child), near, tiles);
+        report(view, &node->children[child], karstd_child_key(key, child), nearby, tiles);
     bool is_empty = !node->shown && verdict.wish != KARST_OUT_OF_REACH;
     int32_t entry[5] = {key.lod, key.x, key.y, key.z,
                         (int32_t)reasons[is_empty ? KARST_TOO_COARSE : verdict.wish]};

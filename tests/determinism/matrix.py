@@ -98,13 +98,14 @@ def with_workers(count: int) -> list[Row]:
 
 
 def windows_client() -> list[Row]:
-    """karst.dll, built by CMake, against a Linux karstd. The examples must print as on Linux."""
+    """Both DLLs, built by CMake, beside a Linux karstd. The examples must print as on Linux."""
     libraries, folder = WORK / "mingw-libraries", folder_for("dll")
     run("tests/determinism/mingw_libraries.sh", libraries)
     run(f"cmake -S client-lib -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER={MINGW} "
-        "-DCMAKE_CROSSCOMPILING_EMULATOR=wine '-DCMAKE_C_FLAGS=-DSODIUM_STATIC -Wall -Werror'",
+        "-DCMAKE_CROSSCOMPILING_EMULATOR=wine -DKARST_LOCAL=ON "
+        "'-DCMAKE_C_FLAGS=-DSODIUM_STATIC -DYAML_DECLARE_STATIC -Wall -Werror'",
         f"-DCMAKE_PREFIX_PATH={libraries}", "-B", folder)
-    run("cmake --build", folder)
+    run("cmake --build", folder, "--parallel", os.cpu_count())
     for example in "fetch_tiles", "game_server":
         with karstd(2) as first, karstd(2) as second:
             expected = run("", BUILD / "examples" / example, first)
@@ -113,7 +114,21 @@ def windows_client() -> list[Row]:
             raise Failure(f"{example} printed\n{found}and not\n{expected}")
     if "refused" not in run("wine", folder / "fetch_tiles.exe", first, check=False):
         raise Failure("a refused connection was not reported")
-    return [Row("karst.dll", "passed: the examples print as on Linux")]
+    take_turns_with_a_save(folder / "single_player.exe")
+    return [Row("karst.dll", "passed: the examples print as on Linux"),
+            Row("local", "passed: it takes turns with Linux on one save")]
+
+
+def take_turns_with_a_save(windows_game: Path) -> None:
+    linux_game = BUILD / "examples/single_player"
+    with tempfile.TemporaryDirectory() as saves:
+        alone, shared = Path(saves, "alone"), Path(saves, "with a space/shared")
+        expected = [run("", linux_game, alone) for _ in range(3)]
+        found = [run("wine", windows_game, shared), run("", linux_game, shared),
+                 run("wine", windows_game, shared)]
+        run("", BUILD / "karstd", "check", "--data", shared)
+    if found != expected:
+        raise Failure(f"single_player printed {found}, and not {expected}")
 
 
 def coverage() -> list[Row]:

@@ -1,10 +1,13 @@
 #!/bin/sh
-# mingw_libraries.sh FOLDER: builds what libkarst needs for MinGW, from Debian's source packages,
-# into FOLDER/include and FOLDER/lib. apt works in that folder alone, and needs no root.
+# mingw_libraries.sh FOLDER: builds what libkarst and libkarst-local need for MinGW, from Debian's
+# source packages, into FOLDER/include and FOLDER/lib. apt works in that folder alone, and needs
+# no root.
 set -eu
+script=$(realpath "$0")
 mkdir -p "$1/lists/partial" "$1/include/protobuf-c" "$1/lib"
 cd "$1"
-[ -f finished ] && exit
+# The copy of this script marks a finished build, so that a change to it builds again.
+cmp -s "$script" finished && exit
 
 # shellcheck disable=SC2016 # These are apt's variables.
 apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
@@ -14,7 +17,7 @@ own_apt() {
         -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD" "$@"
 }
 own_apt update
-own_apt source --download-only libzstd libsodium protobuf-c
+own_apt source --download-only libzstd libsodium protobuf-c libuv1 libyaml jansson sqlite3
 
 unpack() {
     mkdir -p "$1"
@@ -44,4 +47,27 @@ unpack protobuf-c
 cp protobuf-c/protobuf-c/protobuf-c.h include/protobuf-c
 archive protobuf-c -DNDEBUG protobuf-c/protobuf-c
 
-touch finished
+unpack libuv1
+cp -r libuv1/include/* include
+rm -r libuv1/src/unix
+archive uv "-DWIN32_LEAN_AND_MEAN -D_WIN32_WINNT=0x0602 -Iinclude -Ilibuv1/src" libuv1/src
+
+# These two write a header as they are configured.
+for package in libyaml jansson; do
+    unpack $package
+    cmake -S $package -B $package/build -DCMAKE_SYSTEM_NAME=Windows \
+        -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc -DCMAKE_C_FLAGS='-O1 -w' \
+        -DBUILD_TESTING=OFF -DJANSSON_WITHOUT_TESTS=ON -DJANSSON_EXAMPLES=OFF -DJANSSON_BUILD_DOCS=OFF
+    cmake --build $package/build --parallel "$(nproc)"
+    find $package/build -name "lib${package#lib}.a" -exec cp {} lib \;
+done
+cp libyaml/include/yaml.h jansson/build/include/*.h include
+
+# SQLite's own tools join its sources into one file.
+unpack sqlite3
+mkdir -p sqlite3/joined
+(cd sqlite3 && ./configure --disable-tcl && make sqlite3.c && cp sqlite3.c joined)
+cp sqlite3/sqlite3.h include
+archive sqlite3 -DSQLITE_OMIT_LOAD_EXTENSION sqlite3/joined
+
+cp "$script" finished
