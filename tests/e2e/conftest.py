@@ -1,4 +1,5 @@
-"""Tests that are marked `any_store` run on SQLite and on PostgreSQL."""
+"""Tests that are marked `any_store` run on SQLite and on PostgreSQL. Those marked `local_too` also
+run on libkarst-local, through tests/tools/local_bridge.c, unless they are marked `karstd_only`."""
 
 import functools
 from contextlib import closing
@@ -7,13 +8,16 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 from clustering import cluster, new_database  # noqa: E402
-from harness import Server  # noqa: E402
+from harness import BRIDGE, BUILD, Server  # noqa: E402
 from securing import Signer  # noqa: E402
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("any_store") and "store" in metafunc.fixturenames:
-        metafunc.parametrize("store", ["sqlite", "postgres"], indirect=True, scope="module")
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    others = ["postgres"] * ("any_store" in marks) + ["local"] * (
+        "local_too" in marks and "karstd_only" not in marks)
+    if marks & {"any_store", "local_too"} and "backend" in metafunc.fixturenames:
+        metafunc.parametrize("backend", ["sqlite", *others], indirect=True, scope="module")
 
 
 @pytest.fixture(scope="session")
@@ -23,20 +27,31 @@ def postgres():
 
 
 @pytest.fixture(scope="module")
-def store(request):
+def backend(request):
+    return getattr(request, "param", "sqlite")
+
+
+@pytest.fixture(scope="module")
+def program(backend):
+    return BRIDGE if backend == "local" else BUILD / "karstd"
+
+
+@pytest.fixture(scope="module")
+def store(request, backend):
     """Gives the flags that name a data folder's database."""
-    if getattr(request, "param", "sqlite") == "sqlite":
+    if backend != "postgres":
         return lambda folder: []
     postgres = request.getfixturevalue("postgres")
     return functools.cache(lambda folder: ["--database", new_database(postgres)])
 
 
 @pytest.fixture
-def start(tmp_path, store):
+def start(tmp_path, store, program):
     """Starts servers, by default on one data folder. Each must shut down cleanly."""
     servers = []
 
     def start_one(*flags, data="data", **options):
+        options.setdefault("program", program)
         servers.append(Server(tmp_path / data, *store(tmp_path / data), *flags, **options))
         return servers[-1]
 
@@ -63,10 +78,10 @@ def start_guarded(start, signer):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory, store):
+def server(tmp_path_factory, store, program):
     """Shared by a module's tests. Beside `demo` it has `noise`, at seed 1."""
     folder = tmp_path_factory.mktemp("data")
-    shared = Server(folder, *store(folder))
+    shared = Server(folder, *store(folder), program=program)
     shared.link().create("noise", preset="noise")
     yield shared
     shared.stop()

@@ -17,6 +17,7 @@ import zstandard
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("KARST_BUILD", "build")
+BRIDGE = BUILD / "tests/tools/local_bridge"
 FULL = os.environ.get("KARST_TEST_FULL") == "1"
 PATIENCE = 60  # Seconds after which something is taken to hang.
 PREAMBLE = b"KARST\1\0\0"

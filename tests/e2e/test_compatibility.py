@@ -9,7 +9,8 @@ import pytest
 from clustering import new_database, sql
 from digging import head
 from google.protobuf.json_format import MessageToDict
-from harness import BUILD, PREAMBLE, ROOT, content_of, frame, karst_json, pb, read_frame, run
+from harness import (BRIDGE, BUILD, PREAMBLE, ROOT, content_of, frame, karst_json, pb, read_frame,
+                     run)
 
 sys.path.insert(0, str(ROOT / "tests/compat"))
 from record import answer_to, http_answer, is_last  # noqa: E402
@@ -51,7 +52,7 @@ def meaning(replies):
     return [MessageToDict(each, including_default_value_fields=True) for each in [*tiles, last]]
 
 
-def replay(release, server, free):
+def replay_messages(release, server, free):
     stream, link = io.BytesIO((release / "exchange.bin").read_bytes()), server.link(greet=False)
     link.write(PREAMBLE)
     while request := read_frame(stream):
@@ -60,6 +61,10 @@ def replay(release, server, free):
             then.append(pb.Reply.FromString(read_frame(stream)))
         link.write(frame(request))
         assert_holds(meaning(answer_to(link)), meaning(then), free)
+
+
+def replay(release, server, free):
+    replay_messages(release, server, free)
     for route, then in json.loads((release / "http.json").read_text()):
         assert_holds(http_answer(server, *route), then, free)
 
@@ -69,6 +74,11 @@ def test_its_data_folder_opens_and_its_exchange_replays(release, start, tmp_path
     server = start()
     replay(release, server, FREE)
     assert run(BUILD / "karstd", "check", "--data", server.data).returncode == 0
+
+
+def test_libkarst_local_opens_its_data_folder_and_says_the_same(release, start, tmp_path):
+    shutil.copytree(release / "data", tmp_path / "data")
+    replay_messages(release, start(program=BRIDGE), FREE)
 
 
 def test_its_postgres_database_opens_and_says_the_same(release, start, postgres):

@@ -10,7 +10,7 @@ import pytest
 from digging import UNIT, any_stroke, edit, edit_all, head, history, removed, stroke, try_edit
 from harness import cube, karst, karst_json, pb
 
-pytestmark = pytest.mark.any_store
+pytestmark = [pytest.mark.any_store, pytest.mark.local_too]
 
 ROCK = (0, 0, -5000)
 SKY = (0, 0, 5000)
@@ -121,6 +121,7 @@ def test_reads_during_a_burst_never_go_back(server, link, world):
         assert link.hashes(copy.name, [(0, 0, 0, 0)]) == [tile.hash]
 
 
+@pytest.mark.karstd_only
 def test_queries_and_props_see_edits(server, link, world):
     path = f"/v1/worlds/{world}"
     props = f"{path}/props?from=0,0,-200&to=96,96,200"
@@ -132,6 +133,7 @@ def test_queries_and_props_see_edits(server, link, world):
     assert answer["distance"] == pytest.approx(10, abs=0.05)
 
 
+@pytest.mark.karstd_only
 def test_rules_spare_materials(server):
     layout = "materials:\n  - {name: rock, color: '#808080', indestructible: true}\n" \
              "strates:\n  - archetype: surface\n"
@@ -148,6 +150,7 @@ def test_rules_spare_materials(server):
     assert send(op="restore", radius=12)["removed"] == {"rock": core}
 
 
+@pytest.mark.karstd_only
 def test_edits_over_http(server, world):
     path = f"/v1/worlds/{world}/edits"
     dig = {"op": "dig", "shape": "box", "center": ROCK, "size": [9, 5, 3], "yaw": 90}
@@ -176,6 +179,7 @@ def test_a_waiting_follower_hears_the_next_edit(server, link, world):
         assert follower.call(get_edits=asked).error.code == pb.ERROR_DIVERGED
 
 
+@pytest.mark.karstd_only
 def test_a_fork_has_the_past_and_its_own_future(server, link, world):
     chance = random.Random(2)
     records = edit_all(link, world, [any_stroke(chance) for _ in range(40)])

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from harness import PREAMBLE, content_of, cube, frame, hash_of, pb
 
+pytestmark = pytest.mark.local_too
+
 HELLO = frame(pb.Request(id=1, hello=pb.Hello(min_version=1, max_version=1)))
 SURFACE = (0, 0, 0, 0)  # Of the `noise` world.
 
@@ -72,6 +74,7 @@ def signs_of(packed):
     return np.logical_xor.accumulate(changes)
 
 
+@pytest.mark.karstd_only
 def test_the_predictor_is_undone_as_documented(server):
     link = server.link()
     (plain,) = link.tiles("noise", [SURFACE], pb.PRODUCT_DENSITY)
@@ -157,7 +160,9 @@ def test_a_bad_request_is_refused_and_the_connection_goes_on(server, body, code,
     (PREAMBLE + HELLO + frame(pb.Request(ping=pb.Ping())), pb.ERROR_BAD_FRAME),
     (PREAMBLE + HELLO + frame(b"\x78\x01" * (256 << 10)), pb.ERROR_TOO_LARGE),
 ], ids=["http", "framing", "no hello", "version", "long", "longest", "garbage", "no id", "bloat"])
-def test_a_broken_stream_gets_an_error_and_others_never_notice(server, stream, code):
+def test_a_broken_stream_gets_an_error_and_others_never_notice(server, backend, stream, code):
+    if backend == "local" and not stream.startswith(PREAMBLE):
+        stream, code = PREAMBLE + frame(b""), pb.ERROR_BAD_FRAME  # A channel has no preamble.
     other, link = server.link(), server.link(greet=False)
     request = other.ask("noise", cube(3))
     link.socket.sendall(stream)
@@ -166,11 +171,13 @@ def test_a_broken_stream_gets_an_error_and_others_never_notice(server, stream, c
     assert sum(bool(reply.tile.hash) for reply in other.until_end(request)) == 27
 
 
+@pytest.mark.karstd_only
 def test_a_silent_connection_is_closed(start):
     (reply,) = iter(start("--hello-seconds", 1).link(greet=False).receive, None)
     assert "hello" in reply.error.message
 
 
+@pytest.mark.karstd_only
 def test_connections_over_the_limit_are_told_so(start):
     server = start("--max-connections", 2)
     links = [server.link(), server.link()]

@@ -11,7 +11,7 @@ from digging import any_stroke, edit, stroke
 from harness import FULL, pb, wait_until
 from watching import Watcher, ancestors, camera
 
-pytestmark = pytest.mark.any_store
+pytestmark = [pytest.mark.any_store, pytest.mark.local_too]
 
 UNCACHED = ("--memory-cache-mb", 0, "--disk-cache-mb", 0)
 
