@@ -126,9 +126,10 @@ $(BUILD)/gen/cube_cases.h: core/mesh/make_cases.c
 	$(CC) -std=c11 $(WARNINGS) -O1 -o $(BUILD)/make_cases $<
 	$(BUILD)/make_cases > $@
 
-# All the code that decides a cached tile's bytes.
-$(BUILD)/gen/source_hash.h: $(sort $(wildcard core/*.[ch] core/*/*.[ch] proto/codec.[ch] \
-		runtime/worlds/product*.[ch] runtime/worlds/maker.[ch] proto/convention.[ch] proto/export/*.[ch]))
+# This hash is part of each cached tile's key. It covers every source that the runtime may include,
+# so that no list of the files that make a tile's bytes can fall out of date.
+$(BUILD)/gen/source_hash.h: $(sort $(shell find core base proto runtime -name '*.[ch]' -o \
+		-name '*.inc' -o -name '*.proto'))
 	@mkdir -p $(@D)
 	@echo "#define KARSTD_SOURCE_HASH UINT64_C(0x$$(cat $^ | sha256sum | cut -c1-16))" > $@
 

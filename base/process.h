@@ -28,7 +28,14 @@ static inline void karstd_must_succeed(int result)
         karstd_out_of("threads, memory or file descriptors");
 }
 
-/* Zeroed memory, released with free(). */
+/* Fails a request for whose data there is no memory. `what` names that data. */
+static inline karst_status karstd_no_memory(const char *what, karst_problem *problem)
+{
+    karst_fail(problem, KARST_ERR_NO_MEMORY, "there is not enough memory for %s", what);
+    return KARST_ERR_NO_MEMORY;
+}
+
+/* Returns zeroed memory, which the caller releases with free(). */
 void *karstd_alloc(size_t size);
 
 /* A close callback for a handle that lives in the allocation that its `data` points to. */

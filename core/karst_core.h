@@ -132,6 +132,13 @@ KARST_API size_t karst_scratch_size(void);
  * NULL if the memory is NULL or too small, or the instruction set is not available. */
 KARST_API karst_scratch *karst_scratch_init(void *memory, size_t size, karst_isa isa);
 
+/* Calls that sample or bake with this scratch then ask `should_stop` between their steps, on their
+ * own thread. Once it gives other than 0, they fail with KARST_ERR_CANCELLED, and leave things as
+ * after KARST_ERR_NO_MEMORY. With NULL they run to their end again. */
+typedef int32_t karst_stop_check(void *context);
+KARST_API void karst_scratch_set_stop(karst_scratch *scratch, karst_stop_check *should_stop,
+                                      void *context);
+
 /* ---- Plans ---- */
 
 /* A seed and a recipe, made ready for sampling. */

@@ -22,3 +22,9 @@ karst_scratch *karst_scratch_init(void *memory, size_t size, karst_isa isa)
                                .capacity = KARST_ARENA_SIZE};
     return scratch;
 }
+
+void karst_scratch_set_stop(karst_scratch *scratch, karst_stop_check *should_stop, void *context)
+{
+    scratch->should_stop = should_stop;
+    scratch->stop_context = context;
+}

@@ -21,26 +21,34 @@ struct karst_scratch {
     size_t capacity;
     size_t used;               /* Setting it back to an earlier value frees what was taken since. */
     uint64_t columns_computed; /* Counts work on the XY plane, for tests. */
-    bool exhausted; /* The public call that is under way has run out of room, and must fail. */
+    karst_stop_check *should_stop; /* It may be NULL. */
+    void *stop_context;
+    bool
+        exhausted; /* The public call that is under way is out of room or stopped, and must fail. */
+    bool was_stopped;
 };
 
 /* Every public function that takes a scratch starts with this. */
 KARST_INLINE void karst_scratch_begin(karst_scratch *scratch)
 {
     scratch->used = 0;
-    scratch->exhausted = false;
+    scratch->exhausted = scratch->was_stopped = false;
 }
 
 /* Each loop whose length depends on the plan asks this before a step that takes memory, and stops
  * if it is false. So the many callers of karst_take_bytes need no check of their own. */
 KARST_INLINE bool karst_scratch_has_room(karst_scratch *scratch)
 {
-    scratch->exhausted |= scratch->used + KARST_SCRATCH_STEP > scratch->capacity;
+    scratch->was_stopped |= scratch->should_stop && scratch->should_stop(scratch->stop_context);
+    scratch->exhausted |=
+        scratch->was_stopped || scratch->used + KARST_SCRATCH_STEP > scratch->capacity;
     return !scratch->exhausted;
 }
 
 KARST_INLINE karst_status karst_scratch_status(const karst_scratch *scratch)
 {
+    if (scratch->was_stopped)
+        return KARST_ERR_CANCELLED;
     return scratch->exhausted ? KARST_ERR_NO_MEMORY : KARST_OK;
 }
 

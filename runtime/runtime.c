@@ -81,7 +81,8 @@ karst_status karstd_runtime_open(karstd_runtime *runtime, uv_loop_t *loop,
     }
     karstd_env *env = &runtime->env;
     runtime->disk = def->folder ? karstd_disk_cache_open(def->folder, env) : NULL;
-    runtime->tiles = karstd_tiles_start(loop, env, runtime->database, runtime->disk);
+    karstd_workers_start(&runtime->workers, loop, env, runtime->database);
+    runtime->tiles = karstd_tiles_new(env, runtime->workers.pool, runtime->disk);
     karstd_accounts_init(&runtime->accounts, env);
     karstd_turns_init(&runtime->turns, loop);
     karstd_link_init(&runtime->sessions);
@@ -93,7 +94,8 @@ karst_status karstd_runtime_open(karstd_runtime *runtime, uv_loop_t *loop,
 /* The workers go first, since they read the worlds and write to cache.db's queue. */
 void karstd_runtime_close(karstd_runtime *runtime)
 {
-    karstd_tiles_stop(runtime->tiles);
+    karstd_workers_stop(&runtime->workers);
+    karstd_tiles_free(runtime->tiles);
     if (runtime->disk)
         karstd_disk_cache_close(runtime->disk, runtime->flushes_on_close);
     karstd_worlds_close(runtime->worlds);

@@ -38,6 +38,7 @@ typedef struct karstd_runtime {
     karstd_accounts accounts;
     karstd_turns turns;
     karstd_worlds *worlds;
+    karstd_workers workers;
     karstd_tiles *tiles;
 
     /* The embedder sets this to have sessions finish their requests, and take no more. */

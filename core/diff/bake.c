@@ -55,7 +55,8 @@ static karst_box box_around(const karst_shape *shape, int32_t lod, int32_t margi
     return box;
 }
 
-/* Calls `visit` with cubes that start at a brick's corner, until it returns true. */
+/* Calls `visit` with cubes that start at a brick's corner, until it returns true or the
+ * baking must stop. */
 static bool any_chunk(baking *on, const karst_box *over,
                       bool (*visit)(baking *on, const karst_box *chunk))
 {
@@ -69,7 +70,7 @@ static bool any_chunk(baking *on, const karst_box *over,
         for (at[1] = first[1]; at[1] < end[1]; at[1] += CHUNK) {
             for (at[0] = first[0]; at[0] < end[0]; at[0] += CHUNK) {
                 on->scratch->used = 0;
-                if (visit(on, &chunk))
+                if (!karst_scratch_has_room(on->scratch) || visit(on, &chunk))
                     return true;
             }
         }

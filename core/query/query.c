@@ -171,7 +171,7 @@ karst_status karst_query_run(const karst_plan *plan, karst_scratch *scratch,
             return karst_point_in_world(queries[i].position) ? KARST_ERR_BAD_REQUEST
                                                              : KARST_ERR_OUT_OF_RANGE;
     karst_probe probe = karst_probe_start(plan, scratch);
-    for (uint32_t i = 0; i < count && !scratch->exhausted; i++)
+    for (uint32_t i = 0; i < count && karst_scratch_has_room(scratch); i++)
         answers[i] = answer_of(&probe, &queries[i]);
     return karst_scratch_status(scratch);
 }

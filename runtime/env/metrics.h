@@ -35,7 +35,7 @@
       "Edit bricks and indexes read from the database.")                                           \
     X(STORE_ERRORS, "store_errors_total",                                                          \
       "Failed or damaged reads and writes of the worlds' database.")                               \
-    X(JOBS, "jobs", "Tiles waiting for a worker, or with one.")                                    \
+    X(JOBS, "jobs", "Tiles and other jobs that wait for a worker, or are with one.")               \
     X(MEMORY_HITS, "memory_cache_hits_total", "Tiles found in memory.")                            \
     X(MEMORY_EVICTIONS, "memory_cache_evictions_total", "Tiles dropped from memory for room.")     \
     X(MEMORY_BYTES, "memory_cache_bytes", "Bytes in the memory cache.")                            \
@@ -53,10 +53,10 @@
     X(QUEUE_WAIT, "queue_wait")   \
     X(CACHE_READ, "cache_read")   \
     X(MAKE, "make")               \
-    X(SEAL, "seal")               \
+    X(COMPRESS, "seal")           \
     X(DECOMPRESS, "decompress")   \
     X(CACHE_WRITE, "cache_write") \
-    X(ERRAND, "errand")           \
+    X(READ_JOB, "errand")         \
     X(SELECT, "select")           \
     X(BAKE, "bake")               \
     X(COMMIT, "commit")           \

@@ -2,6 +2,8 @@
 #ifndef KARST_RUNTIME_JOBS_ACCOUNTS_H
 #define KARST_RUNTIME_JOBS_ACCOUNTS_H
 
+#include "base/hash.h"
+#include "base/table.h"
 #include "runtime/env/env.h"
 #include "runtime/jobs/scheduler.h"
 

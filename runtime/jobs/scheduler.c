@@ -12,27 +12,14 @@ void karstd_client_init(karstd_client *client)
 void karstd_scheduler_init(karstd_scheduler *scheduler, unsigned workers)
 {
     *scheduler = (karstd_scheduler){.long_jobs_max = (workers + 1) / 2};
-    karstd_table_init(&scheduler->jobs, sizeof(karstd_tile_id));
     for (int priority = 0; priority < KARSTD_PRIORITIES; priority++)
         karstd_link_init(&scheduler->turns[priority]);
-}
-
-void karstd_scheduler_free(karstd_scheduler *scheduler)
-{
-    karstd_table_free(&scheduler->jobs);
-}
-
-karstd_job *karstd_scheduler_find(const karstd_scheduler *scheduler, const karstd_tile_id *id)
-{
-    karstd_entry *found = karstd_table_find(&scheduler->jobs, id);
-    return found ? KARSTD_OWNER(found, karstd_job, by_id) : NULL;
 }
 
 void karstd_scheduler_add(karstd_scheduler *scheduler, karstd_job *job)
 {
     job->started = false;
     karstd_link_init(&job->wants);
-    karstd_table_add(&scheduler->jobs, &job->by_id, &job->id);
     scheduler->waiting_jobs++;
 }
 
@@ -66,7 +53,6 @@ bool karstd_scheduler_leave(karstd_scheduler *scheduler, karstd_want *want)
     unqueue(want);
     if (!karstd_link_alone(&job->wants))
         return false;
-    karstd_table_remove(&scheduler->jobs, &job->by_id);
     scheduler->waiting_jobs--;
     return true;
 }
@@ -87,7 +73,7 @@ static karstd_priority next_priority(karstd_scheduler *scheduler)
     return KARSTD_NORMAL;
 }
 
-/* The job of the first client that may start one. That client goes to the back. */
+/* Returns the job of the first client that may start one, and sends that client to the back. */
 static karstd_job *take_turn(karstd_scheduler *scheduler, karstd_priority priority)
 {
     karstd_link *turns = &scheduler->turns[priority];
@@ -119,23 +105,17 @@ karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler)
     for (karstd_link *link = job->wants.next; link != &job->wants; link = link->next)
         unqueue(KARSTD_OWNER(link, karstd_want, in_job));
     job->started = true;
-    job->urgent = priority == KARSTD_URGENT;
-    job->heavy = priority == KARSTD_HEAVY;
-    scheduler->heavy_jobs += job->heavy;
+    job->priority = priority;
+    scheduler->heavy_jobs += priority == KARSTD_HEAVY;
     scheduler->waiting_jobs--;
     return job;
 }
 
 void karstd_scheduler_stop(karstd_scheduler *scheduler, karstd_job *job)
 {
-    scheduler->heavy_jobs -= job->heavy;
+    scheduler->heavy_jobs -= job->priority == KARSTD_HEAVY;
     if (job->long_for)
         job->long_for->long_jobs--;
-}
-
-void karstd_scheduler_finish(karstd_scheduler *scheduler, karstd_job *job)
-{
-    karstd_table_remove(&scheduler->jobs, &job->by_id);
 }
 
 karstd_want *karstd_job_pop(karstd_job *job)

@@ -1,19 +1,23 @@
-/* Which tile is made next.
+/* The scheduler decides which job a worker runs next.
  *
- * A want is one client's wish for a tile, and a job is the work that all equal wants share. Wants
- * are queued rather than jobs, so a job starts as early as any of its clients deserves, and stays
- * for as long as any of them does. Within a priority clients take turns.
+ * A *job* is any piece of work for a worker, and a *want* is one client's claim on its result.
+ * Several wants may share a job. The scheduler queues wants rather than jobs, so a job starts as
+ * early as any of its clients deserves, and stays for as long as any of them does. Within a
+ * priority, clients take turns.
  *
- * This is only the bookkeeping: it has no threads or locks, and allocates no job. */
+ * This file only keeps the books: it has no threads or locks, and allocates nothing. */
 #ifndef KARST_RUNTIME_JOBS_SCHEDULER_H
 #define KARST_RUNTIME_JOBS_SCHEDULER_H
 
-#include "runtime/store/tile.h"
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "base/list.h"
 
 typedef enum karstd_priority {
     KARSTD_URGENT,
     KARSTD_NORMAL,
-    KARSTD_HEAVY, /* Of a client that has lately had far more than a player needs. */
+    KARSTD_HEAVY, /* Its client has lately had far more work done than a player needs. */
     KARSTD_BACKGROUND,
     KARSTD_PRIORITIES
 } karstd_priority;
@@ -22,72 +26,76 @@ enum {
     /* Normal work gets a turn after this many urgent jobs, so that a client which calls
      * everything urgent cannot starve the others. */
     KARSTD_URGENT_STREAK = 7,
-    /* And heavy work after this many of either. */
+    /* Heavy work gets a turn after this many urgent or normal jobs. */
     KARSTD_LIGHT_STREAK = 127
 };
 
-/* One client's place in the queues. */
+/* This is one client's place in the queues. */
 typedef struct karstd_client {
     struct karstd_queue {
         karstd_link turn, wants;
     } queues[KARSTD_PRIORITIES];
-    unsigned long_jobs;    /* That are running. */
-    uint64_t urgent_until; /* The loop's: how far ahead its urgent work has been paid for. */
-    struct karstd_account *account; /* The loop's: that it is a part of, or NULL. */
+    unsigned long_jobs; /* This many of its long jobs are running. */
+    /* Only the loop's thread uses these two. */
+    uint64_t urgent_until;          /* Its urgent work is paid for up to this uv_hrtime. */
+    struct karstd_account *account; /* This account pays for its jobs. It may be NULL. */
 } karstd_client;
 
+/* A job lies inside the struct that holds its input and its result. Its maker sets the first two
+ * fields, and zeroes the rest. */
 typedef struct karstd_job {
-    karstd_tile_id id;
-    karstd_entry by_id;
+    const struct karstd_job_kind *kind;
+    /* Unless this is NULL, the job may take long, and counts against that client's share of the
+     * workers. The client must outlast the job. */
+    karstd_client *long_for;
+
     karstd_link wants;
     bool started;
-    bool urgent;             /* Started for an urgent want. */
-    bool heavy;              /* And for a heavy one. */
-    karstd_client *long_for; /* Unless NULL, it may take long, and this client outlasts it. */
+    karstd_priority priority; /* It was started for a want of this priority. */
+
+    /* The rest belongs to the pool. */
+    struct karstd_account *payer; /* The first client to ask pays, even after it has left. */
+    uint64_t queued_at, nanoseconds;
+    karstd_link in_finished;
+    atomic_bool is_cancelled;
 } karstd_job;
 
 typedef struct karstd_want {
     karstd_client *client;
     karstd_priority priority;
-    karstd_job *job; /* NULL unless the want is waiting. */
+    karstd_job *job; /* This is NULL unless the want is waiting. */
     karstd_link in_job, in_queue;
 } karstd_want;
 
 typedef struct karstd_scheduler {
-    karstd_table jobs;
     karstd_link turns[KARSTD_PRIORITIES];
     size_t waiting_jobs;
     unsigned urgent_streak, light_streak;
-    unsigned heavy_jobs;    /* That are running. They too are held to long_jobs_max. */
-    unsigned long_jobs_max; /* For one client, so that it cannot hold every worker for long. */
+    unsigned heavy_jobs; /* This many heavy jobs are running. */
+    /* One client's long jobs get at most this many workers, and so do all heavy jobs together. */
+    unsigned long_jobs_max;
 } karstd_scheduler;
 
 void karstd_client_init(karstd_client *client);
 
 void karstd_scheduler_init(karstd_scheduler *scheduler, unsigned workers);
-void karstd_scheduler_free(karstd_scheduler *scheduler);
 
-/* The job, waiting or started, that makes this tile; or NULL. */
-karstd_job *karstd_scheduler_find(const karstd_scheduler *scheduler, const karstd_tile_id *id);
-
-/* Enters a job of which only `id` and `long_for` are set. A want must join it before the next is
- * started. */
+/* Enters a new job. A want must join it before karstd_scheduler_start is called again. */
 void karstd_scheduler_add(karstd_scheduler *scheduler, karstd_job *job);
 
-/* `want` has its client and priority set. */
+/* The caller has set the want's client and priority. The job may have started already. */
 void karstd_scheduler_join(karstd_scheduler *scheduler, karstd_job *job, karstd_want *want);
 
-/* True if that leaves the want's job unwanted and not started, in which case it is removed. */
+/* Returns true if this leaves the job unwanted before it has started. The job is then removed. */
 bool karstd_scheduler_leave(karstd_scheduler *scheduler, karstd_want *want);
 
-/* Marks the next job as started and returns it; NULL if none can start. */
+/* Marks the next job as started and returns it, or returns NULL if none can start. */
 karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler);
 
-/* Its worker is done with it. */
+/* Notes that a worker is done with a job. The job keeps its wants. */
 void karstd_scheduler_stop(karstd_scheduler *scheduler, karstd_job *job);
 
-/* Forgets a started job. Its wants stay with it until karstd_job_pop takes them. */
-void karstd_scheduler_finish(karstd_scheduler *scheduler, karstd_job *job);
+/* Takes the next want from a job that has started, or returns NULL after the last. */
 karstd_want *karstd_job_pop(karstd_job *job);
 
 #endif

@@ -15,9 +15,9 @@ void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_outp
 static void free_call(karstd_call *call)
 {
     karstd_calls *calls = call->owner;
-    karstd_tiles_withdraw(calls->batches->runtime->tiles, &call->request);
-    if (call->errand)
-        call->errand->release(call->errand);
+    karstd_pool_withdraw(calls->batches->runtime->workers.pool, &call->request.want);
+    if (call->job)
+        call->job->free(call->job);
     if (call->change)
         karstd_worlds_abandon(calls->batches->runtime->worlds, call->change);
     if (call->view) {
@@ -70,9 +70,9 @@ void karstd_call_end(karstd_call *call, const karst_problem *problem)
 
 static void on_world_deleted(karstd_watch *watch)
 {
-    karstd_call *call = KARSTD_OWNER(watch, karstd_call, watch);
-    karstd_explain_missing_tile(watch->world, KARST_ERR_NO_WORLD, &call->problem);
-    karstd_call_end(call, &call->problem);
+    karst_problem problem;
+    karstd_world_gone(watch->world, &problem);
+    karstd_call_end(KARSTD_OWNER(watch, karstd_call, watch), &problem);
 }
 
 karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *world,
@@ -96,37 +96,52 @@ karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *wo
     return call;
 }
 
-void karstd_call_run(karstd_call *call, karstd_errand *errand)
+void karstd_call_run(karstd_call *call, karstd_read_job *job)
 {
     const karstd_batches *batches = call->owner->batches;
-    call->errand = errand;
+    call->job = job;
     karstd_list_append(&call->owner->unstarted, &call->in_unstarted);
     batches->wake(batches->context);
 }
 
-static void deliver(karstd_tile_request *request, karstd_tile *reply, karst_status status)
+karst_status karstd_calls_read(karstd_calls *calls, uint64_t id, karstd_world *world,
+                               karstd_read_job *job, karst_problem *problem)
 {
-    karstd_call *call = KARSTD_OWNER(request, karstd_call, request);
-    if (reply)
-        karstd_output_add_frame(call->owner->replies, reply);
-    karstd_call_end(call, status == KARST_OK ? NULL : &call->problem);
+    karstd_call *call = karstd_calls_add(calls, id, world, problem);
+    if (!call) {
+        job->free(job);
+        return problem->status;
+    }
+    karstd_call_run(call, job);
+    return KARST_OK;
+}
+
+void karstd_call_answer(karstd_call *call, karst_buffer *frame, const karst_problem *problem)
+{
+    karst_problem shortage;
+    if (problem->status == KARST_OK && !karstd_output_take(call->owner->replies, frame)) {
+        karstd_no_memory("the reply", &shortage);
+        problem = &shortage;
+    }
+    karstd_call_end(call, problem->status == KARST_OK ? NULL : problem);
+}
+
+static void deliver(karstd_read_request *request, karst_buffer *frame, const karst_problem *problem)
+{
+    karstd_call_answer(KARSTD_OWNER(request, karstd_call, request), frame, problem);
 }
 
 void karstd_calls_start(karstd_calls *calls)
 {
-    const karstd_runtime *runtime = calls->batches->runtime;
+    karstd_runtime *runtime = calls->batches->runtime;
     while (calls->running <= runtime->env.settings.workers &&
            !karstd_link_alone(&calls->unstarted)) {
         karstd_call *call =
             KARSTD_OWNER(karstd_list_pop(&calls->unstarted), karstd_call, in_unstarted);
-        call->request = (karstd_tile_request){
-            .want = {.client = calls->batches->client, .priority = KARSTD_URGENT},
-            .world = call->watch.world,
-            .deliver = deliver,
-            .problem = &call->problem};
+        call->request = (karstd_read_request){{calls->batches->client}, deliver};
         call->running = true;
         calls->running++;
-        karstd_tiles_run(runtime->tiles, &call->request, call->errand);
-        call->errand = NULL;
+        karstd_workers_read(&runtime->workers, call->watch.world, call->job, &call->request);
+        call->job = NULL;
     }
 }

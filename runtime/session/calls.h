@@ -20,10 +20,9 @@ typedef struct karstd_call {
     karstd_watch watch;
     karstd_follower follower;
     karstd_change *change; /* An edit that is under way. */
-    karstd_errand *errand; /* Until it is started. */
+    karstd_read_job *job;  /* The call owns this until it is submitted. */
     bool running;
-    karstd_tile_request request;
-    karst_problem problem;
+    karstd_read_request request;
 } karstd_call;
 
 void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_output *replies);
@@ -40,13 +39,20 @@ karstd_call *karstd_calls_find(const karstd_calls *calls, uint64_t id);
 karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *world,
                               karst_problem *problem);
 
-/* Takes over the errand, whose reply is a whole frame that ends the call. */
-void karstd_call_run(karstd_call *call, karstd_errand *errand);
+/* Takes over a job whose reply is a whole frame, which ends the call. */
+void karstd_call_run(karstd_call *call, karstd_read_job *job);
+
+/* Adds a call that runs a job. The job is taken over, after a failure too. */
+karst_status karstd_calls_read(karstd_calls *calls, uint64_t id, karstd_world *world,
+                               karstd_read_job *job, karst_problem *problem);
+
+/* Ends a call with a frame, whose bytes it may take over, or with the problem if that is one. */
+void karstd_call_answer(karstd_call *call, karst_buffer *frame, const karst_problem *problem);
 
 /* Ends and frees a call: with an error, or with NULL once it has been answered. */
 void karstd_call_end(karstd_call *call, const karst_problem *problem);
 
-/* Starts a few errands. As with tiles, that happens only while the client keeps reading. */
+/* Submits a few jobs. As with tiles, that happens only while the client keeps reading. */
 void karstd_calls_start(karstd_calls *calls);
 
 #endif

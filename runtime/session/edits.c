@@ -1,16 +1,16 @@
-#include "runtime/session/edits.h"
+/* This file adapts the messages that change the ground, or follow its changes. */
+#include "runtime/session/handlers.h"
 
 #include "base/process.h"
 #include "core/karst_store.h"
 #include "proto/messages.h"
 #include "runtime/session/replies.h"
-#include "runtime/store/edit_store.h"
+#include "runtime/worlds/history.h"
 
 enum {
-    PAGE_MAX = 256,           /* Edits in one reply. */
-    ZONES_MAX = 4096,         /* In one request. */
-    SNAPSHOT_BYTES = 1 << 20, /* No zone is begun after this many. */
-    RECORD_TAG = 1            /* In Edited and in Edits. */
+    PAGE_MAX = 256,   /* One reply has at most this many edits. */
+    ZONES_MAX = 4096, /* One request names at most this many zones. */
+    RECORD_TAG = 1    /* This is the field of the records, in Edited and in Edits. */
 };
 
 /* ---- Edit ---- */
@@ -35,7 +35,8 @@ static karst_status read_edit(const Karst__V1__Edit *request, karst_edit_request
 {
     for (size_t i = 0; i < request->n_strokes && i <= KARST_STROKES_MAX; i++) {
         karst_stroke stroke = karst_stroke_of_message(request->strokes[i]);
-        karstd_append(&edit->strokes, &stroke, sizeof stroke);
+        if (!karst_buffer_append(&edit->strokes, &stroke, sizeof stroke))
+            return karstd_no_memory("the strokes", problem);
     }
     edit->has_expected = request->condition_case == KARST__V1__EDIT__CONDITION_EXPECTED_REVISION;
     edit->expected_revision = edit->has_expected ? request->expected_revision : 0;
@@ -69,72 +70,25 @@ karst_status karstd_calls_edit(karstd_calls *calls, uint64_t id, const Karst__V1
 
 /* ---- GetEdits ---- */
 
-typedef struct history_errand {
-    karstd_errand errand;
-    uint64_t id, after;
-    uint32_t limit;
-    bool has_chain;
-    uint8_t chain[KARST_HASH_SIZE];
-} history_errand;
-
-/* `records` starts with the client's own last one, unless that is revision 0. */
-static karst_status frame_history(const history_errand *asked, const karstd_records *records,
-                                  size_t first, uint64_t head, karst_buffer *frame,
-                                  karst_problem *problem)
+static bool frame_history(uint64_t id, const karstd_history_page *page, karst_buffer *frame)
 {
     ProtobufCMessageUnknownField fields[PAGE_MAX];
-    Karst__V1__Edits body = {{&karst__v1__edits__descriptor, 0, fields}, .revision = head};
-    for (size_t i = first;
-         i < karstd_records_count(records) && body.base.n_unknown_fields < asked->limit; i++) {
-        const karstd_record *record = karstd_records_at(records, i);
-        if (record->head.revision > asked->after)
-            fields[body.base.n_unknown_fields++] = karstd_record_field(record, RECORD_TAG);
-        else if (asked->has_chain && memcmp(record->head.chain, asked->chain, KARST_HASH_SIZE) != 0)
-            return karstd_no_revision(asked->after, problem);
-    }
-    karstd_frame(frame, KARSTD_REPLY(asked->id, EDITS, edits, &body));
-    return KARST_OK;
+    for (size_t i = 0; i < page->count; i++)
+        fields[i] = karstd_record_field(page->records[i], RECORD_TAG);
+    Karst__V1__Edits body = {{&karst__v1__edits__descriptor, (unsigned)page->count, fields},
+                             .revision = page->revision};
+    return karst_frame_append(frame, &KARSTD_REPLY(id, EDITS, edits, &body)->base);
 }
 
-static karst_status read_history(karstd_errand *errand, const karstd_errand_view *view,
-                                 karst_buffer *frame, karst_problem *problem)
-{
-    const history_errand *asked = KARSTD_OWNER(errand, history_errand, errand);
-    uint64_t last =
-        view->revision - asked->after < asked->limit ? view->revision : asked->after + asked->limit;
-    karstd_records records = {0};
-    karst_status status =
-        karstd_store_read_records(view->cursor->store->db, view->cursor->world,
-                                  asked->after ? asked->after : 1, last, &records, problem);
-    if (status == KARST_OK)
-        status = frame_history(asked, &records, 0, view->revision, frame, problem);
-    karstd_records_free(&records);
-    return status;
-}
-
-static void free_errand(karstd_errand *errand)
-{
-    free(errand);
-}
-
-/* Answers from the world's recent edits if they reach back far enough, or else from the log. */
 static void answer_history(karstd_call *call)
 {
-    const karstd_world *world = call->watch.world;
-    const history_errand *asked = KARSTD_OWNER(call->errand, history_errand, errand);
-    size_t count = karstd_records_count(&world->recent),
-           behind = (size_t)(world->head.revision - asked->after);
-    size_t wanted = behind + (asked->has_chain && asked->after > 0);
-    if (wanted > count) {
-        karstd_call_run(call, call->errand);
-        return;
-    }
-    karstd_output *replies = call->owner->replies;
-    size_t before = replies->text.size;
-    karst_status status = frame_history(asked, &world->recent, count - wanted, world->head.revision,
-                                        &replies->text, &call->problem);
-    replies->size += replies->text.size - before;
-    karstd_call_end(call, status == KARST_OK ? NULL : &call->problem);
+    karst_buffer frame = {0};
+    karst_problem problem;
+    if (karstd_history_answer_recent(call->job, call->watch.world, &frame, &problem))
+        karstd_call_answer(call, &frame, &problem);
+    else
+        karstd_call_run(call, call->job);
+    karst_buffer_free(&frame);
 }
 
 static void on_advanced(karstd_follower *follower)
@@ -162,16 +116,13 @@ karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
     karstd_call *call = karstd_calls_add(calls, id, world, problem);
     if (!call)
         return problem->status;
-    history_errand *asked = karstd_alloc(sizeof *asked);
-    *asked =
-        (history_errand){{read_history, free_errand},
-                         id,
-                         request->after_revision,
-                         request->limit && request->limit < PAGE_MAX ? request->limit : PAGE_MAX,
-                         chain_size && !at_head};
-    if (asked->has_chain)
-        memcpy(asked->chain, request->chain.data, chain_size);
-    call->errand = &asked->errand;
+    karstd_history_def def = {request->after_revision,
+                              request->limit && request->limit < PAGE_MAX ? request->limit
+                                                                          : PAGE_MAX,
+                              chain_size && !at_head, .encode = frame_history, .tag = id};
+    if (def.has_chain)
+        memcpy(def.chain, request->chain.data, chain_size);
+    call->job = karstd_history_job_new(&def);
     if (at_head && request->wait)
         karstd_follow(&call->follower, world, on_advanced);
     else
@@ -181,58 +132,15 @@ karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
 
 /* ---- GetZones ---- */
 
-typedef struct zones_errand {
-    karstd_errand errand;
-    uint64_t id;
-    size_t count;
-    uint32_t max_version;
-    karst_zone_key zones[];
-} zones_errand;
-
-static void write_zone(const karstd_errand_view *view, karst_zone_key zone, karst_buffer *snapshot)
+static bool frame_zones(uint64_t id, const karstd_snapshot *snapshot, karst_buffer *frame)
 {
-    enum {
-        FRAMING_BYTES = 64
-    };
-    karstd_cursor *cursor = view->cursor;
-    const karst_edit_brick *bricks[KARST_ZONE_BRICKS] = {NULL};
-    uint32_t slot;
-    bool any =
-        karstd_cursor_sum(
-            cursor, karstd_place_above(karstd_place_of_brick(karst_brick_in(zone, 0)), &slot)) != 0;
-    size_t capacity = FRAMING_BYTES;
-    for (int32_t i = 0; any && i < KARST_ZONE_BRICKS; i++) {
-        bricks[i] = cursor->diff.find(cursor, karst_brick_in(zone, i));
-        capacity += bricks[i] ? karst_brick_size_max() : 0;
-    }
-    karst_writer out = {karstd_must(karst_buffer_reserve(snapshot, capacity)), capacity, 0};
-    karst_snapshot_add(&out, karst_codec_scratch(view->codec), zone, bricks);
-    snapshot->size += out.size;
-}
-
-static karst_status read_zones(karstd_errand *errand, const karstd_errand_view *view,
-                               karst_buffer *frame, karst_problem *problem)
-{
-    const zones_errand *asked = KARSTD_OWNER(errand, zones_errand, errand);
-    uint8_t head[32];
-    karst_writer out = {head, sizeof head, 0};
-    karst_snapshot_begin(&out, asked->max_version, view->terrain->plan, view->revision, false);
-    karst_buffer snapshot = {0};
-    karstd_append(&snapshot, head, out.size);
     Karst__V1__Zones body = KARST__V1__ZONES__INIT;
-    for (; body.count < asked->count && snapshot.size < SNAPSHOT_BYTES; body.count++)
-        write_zone(view, asked->zones[body.count], &snapshot);
-    karst_compressed compressed;
-    karst_status status = karst_codec_compress(
-        view->codec, &(karst_plain){.content = {snapshot.bytes, snapshot.size}}, &compressed);
-    karst_buffer_free(&snapshot);
-    if (status != KARST_OK)
-        return karst_fail(problem, status, "%s", karst_status_text(status));
-    body.revision = view->revision;
-    body.size = compressed.plain_size;
-    body.data = (ProtobufCBinaryData){compressed.frame.size, (uint8_t *)compressed.frame.bytes};
-    karstd_frame(frame, KARSTD_REPLY(asked->id, ZONES, zones, &body));
-    return KARST_OK;
+    body.revision = snapshot->revision;
+    body.count = snapshot->zone_count;
+    body.size = snapshot->plain_size;
+    body.data =
+        (ProtobufCBinaryData){snapshot->compressed.size, (uint8_t *)snapshot->compressed.bytes};
+    return karst_frame_append(frame, &KARSTD_REPLY(id, ZONES, zones, &body)->base);
 }
 
 karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
@@ -251,14 +159,13 @@ karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
             return karst_fail(problem, KARST_ERR_OUT_OF_RANGE, "zone %zu is outside the world",
                               i + 1);
     }
-    karstd_call *call = karstd_calls_add(calls, id, world, problem);
-    if (!call)
-        return problem->status;
-    zones_errand *asked = karstd_alloc(sizeof *asked + request->n_zones * sizeof(karst_zone_key));
-    *asked = (zones_errand){
-        {read_zones, free_errand}, id, request->n_zones, calls->protocol == 1 ? 1 : UINT32_MAX};
-    for (size_t i = 0; i < asked->count; i++)
-        asked->zones[i] = karst_zone_of_message(request->zones[i]);
-    karstd_call_run(call, &asked->errand);
-    return KARST_OK;
+    karstd_snapshot_def def = {{0}, calls->protocol == 1 ? 1 : UINT32_MAX, frame_zones, id};
+    size_t size = request->n_zones * sizeof(karst_zone_key);
+    karst_zone_key *zones = (void *)karst_buffer_reserve(&def.zones, size);
+    if (!zones)
+        return karstd_no_memory("the list of zones", problem);
+    for (size_t i = 0; i < request->n_zones; i++)
+        zones[i] = karst_zone_of_message(request->zones[i]);
+    def.zones.size = size;
+    return karstd_calls_read(calls, id, world, karstd_snapshot_job_new(def), problem);
 }

@@ -41,10 +41,23 @@ void karstd_output_add(karstd_output *output, const Karst__V1__Reply *reply, kar
     output->size += KARST_FRAME_HEADER + size;
 }
 
-void karstd_output_add_frame(karstd_output *output, karstd_tile *frame)
+bool karstd_output_take(karstd_output *output, karst_buffer *bytes)
 {
-    take_piece(&(packer){{take_piece}, output, frame}.base, frame->size, frame->bytes);
-    output->size += frame->size;
+    size_t size = bytes->size;
+    if (!output->text.bytes) {
+        output->text = *bytes;
+        *bytes = (karst_buffer){0};
+    } else if (!karst_buffer_append(&output->text, bytes->bytes, size)) {
+        return false;
+    }
+    output->size += size;
+    return true;
+}
+
+void karstd_output_add_tile(karstd_output *output, karstd_tile *tile)
+{
+    take_piece(&(packer){{take_piece}, output, tile}.base, tile->size, tile->bytes);
+    output->size += tile->size;
 }
 
 void karstd_output_add_bytes(karstd_output *output, const void *bytes, size_t size)

@@ -18,8 +18,11 @@ typedef struct karstd_output {
 /* Appends one frame. `tile` is the tile whose bytes the reply points to, or NULL. */
 void karstd_output_add(karstd_output *output, const Karst__V1__Reply *reply, karstd_tile *tile);
 
-/* Appends a frame that a worker has made: the bytes of `frame`. */
-void karstd_output_add_frame(karstd_output *output, karstd_tile *frame);
+/* Appends bytes, whose buffer it may take over. Without memory it returns false, and adds none. */
+bool karstd_output_take(karstd_output *output, karst_buffer *bytes);
+
+/* Appends a tile's bytes alone. */
+void karstd_output_add_tile(karstd_output *output, karstd_tile *tile);
 
 /* Appends a copy of any bytes. */
 void karstd_output_add_bytes(karstd_output *output, const void *bytes, size_t size);

@@ -22,12 +22,6 @@ static Karst__V1__Error error_of(const karst_problem *problem)
     return error;
 }
 
-void karstd_frame(karst_buffer *frame, const Karst__V1__Reply *reply)
-{
-    if (!karst_frame_append(frame, &reply->base))
-        karstd_out_of("memory");
-}
-
 void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem *problem)
 {
     Karst__V1__Error error = error_of(problem);

@@ -12,9 +12,6 @@
                          .body_case = KARST__V1__REPLY__BODY_##CASE,                     \
                          .field = (body)})
 
-/* Appends one frame, on any thread. */
-void karstd_frame(karst_buffer *frame, const Karst__V1__Reply *reply);
-
 void karstd_reply_error(karstd_output *output, uint64_t id, const karst_problem *problem);
 void karstd_reply_welcome(karstd_output *output, uint64_t id, uint32_t protocol,
                           const karstd_settings *settings);

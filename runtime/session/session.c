@@ -4,9 +4,8 @@
 
 #include "base/process.h"
 #include "runtime/session/dispatch.h"
-#include "runtime/session/needs.h"
+#include "runtime/session/handlers.h"
 #include "runtime/session/replies.h"
-#include "runtime/session/views.h"
 #include "runtime/store/db.h"
 
 enum {

@@ -1,4 +1,5 @@
-#include "runtime/session/views.h"
+/* This file adapts the messages about views to runtime/views/view.h. */
+#include "runtime/session/handlers.h"
 
 #include <inttypes.h>
 

@@ -39,7 +39,7 @@ static karst_status generate(const karstd_maker *maker, const karst_plan *plan,
         status = compress(maker->codec, id, &plain, tile);
     if (status != KARST_OK)
         return status;
-    uint64_t cost = karstd_time_stage(maker->metrics, KARSTD_STAGE_SEAL, made) - start;
+    uint64_t cost = karstd_time_stage(maker->metrics, KARSTD_STAGE_COMPRESS, made) - start;
     karstd_count(maker->metrics, KARSTD_TILES_GENERATED, 1);
     if (maker->disk && (plain.state == KARST_TILE_SURFACE || cost > WORTH_STORING_NANOSECONDS))
         karstd_disk_cache_offer(maker->disk, *tile);

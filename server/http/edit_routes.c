@@ -3,7 +3,7 @@
 
 #include "base/process.h"
 #include "runtime/layout/requests.h"
-#include "runtime/store/edit_store.h"
+#include "runtime/worlds/history.h"
 
 static void on_edited(void *owner, const karstd_outcome *outcome)
 {
@@ -36,38 +36,18 @@ karst_status karstd_http_post_edit(karstd_exchange *exchange, char **parts, kars
     return exchange->change ? KARST_OK : problem->status;
 }
 
-typedef struct history_errand {
-    karstd_errand errand;
-    uint64_t after, limit;
-} history_errand;
-
-static karst_status list_history(karstd_errand *errand, const karstd_errand_view *view,
-                                 karst_buffer *text, karst_problem *problem)
+static bool print_history(uint64_t tag, const karstd_history_page *page, karst_buffer *text)
 {
-    const history_errand *asked = KARSTD_OWNER(errand, history_errand, errand);
-    uint64_t after = asked->after < view->revision ? asked->after : view->revision;
-    uint64_t last = view->revision - after < asked->limit ? view->revision : after + asked->limit;
-    karstd_records records = {0};
-    karst_status status = karstd_store_read_records(view->cursor->store->db, view->cursor->world,
-                                                    after + 1, last, &records, problem);
+    (void)tag;
     json_t *list = json_array();
-    for (size_t i = 0; i < karstd_records_count(&records); i++) {
-        karst_edit_record *record = karstd_record_open(karstd_records_at(&records, i));
-        list = karst_json_append(list,
-                                 karst_json_record(record, karst_legend_of(view->terrain->plan)));
+    for (size_t i = 0; i < page->count; i++) {
+        karst_edit_record *record = karstd_record_open(page->records[i]);
+        list = karst_json_append(
+            list, record ? karst_json_record(record, karst_legend_of(page->plan)) : NULL);
         free(record);
     }
-    karstd_records_free(&records);
-    if (!karst_json_print(
-            json_pack("{sI so}", "revision", (json_int_t)view->revision, "edits", list), false,
-            text))
-        karstd_out_of("memory");
-    return status;
-}
-
-static void release(karstd_errand *errand)
-{
-    free(errand);
+    return karst_json_print(
+        json_pack("{sI so}", "revision", (json_int_t)page->revision, "edits", list), false, text);
 }
 
 karst_status karstd_http_get_edits(karstd_exchange *exchange, char **parts, karst_problem *problem)
@@ -84,8 +64,7 @@ karst_status karstd_http_get_edits(karstd_exchange *exchange, char **parts, kars
     karstd_world *world = karstd_read_world(exchange, parts[0], problem);
     if (!world)
         return problem->status;
-    history_errand *asked = karstd_alloc(sizeof *asked);
-    *asked = (history_errand){{list_history, release}, after, (uint64_t)limit};
-    karstd_respond_by_errand(exchange, world, &asked->errand);
+    karstd_history_def def = {after, (uint32_t)limit, .encode = print_history};
+    karstd_respond_by_job(exchange, world, karstd_history_job_new(&def));
     return KARST_OK;
 }

@@ -4,16 +4,22 @@
 
 #include "base/process.h"
 
+static void withdraw(karstd_exchange *exchange)
+{
+    karstd_runtime *runtime = &exchange->service->runtime;
+    if (exchange->job.want.job || exchange->read.want.job)
+        karstd_count(&runtime->env.metrics, KARSTD_TILES_CANCELLED, 1);
+    karstd_tiles_withdraw(runtime->tiles, &exchange->job);
+    karstd_pool_withdraw(runtime->workers.pool, &exchange->read.want);
+}
+
 void karstd_exchange_reset(karstd_exchange *exchange)
 {
     karstd_service *service = exchange->service;
     if (exchange->change)
         karstd_worlds_abandon(service->runtime.worlds, exchange->change);
     exchange->change = NULL;
-    if (exchange->job.want.job) {
-        karstd_count(service->metrics, KARSTD_TILES_CANCELLED, 1);
-        karstd_tiles_withdraw(service->runtime.tiles, &exchange->job);
-    }
+    withdraw(exchange);
     karstd_watch_stop(&exchange->watch);
     karstd_tile_release(exchange->tile);
     exchange->tile = NULL;
@@ -92,39 +98,39 @@ void karstd_respond_problem(karstd_exchange *exchange, int status, const karst_p
 static void on_world_deleted(karstd_watch *watch)
 {
     karstd_exchange *exchange = KARSTD_OWNER(watch, karstd_exchange, watch);
-    karstd_count(exchange->service->metrics, KARSTD_TILES_CANCELLED, 1);
-    karstd_tiles_withdraw(exchange->service->runtime.tiles, &exchange->job);
-    karstd_explain_missing_tile(watch->world, KARST_ERR_NO_WORLD, &exchange->problem);
-    exchange->job.deliver(&exchange->job, NULL, KARST_ERR_NO_WORLD);
+    karst_problem problem;
+    withdraw(exchange);
+    karstd_world_gone(watch->world, &problem);
+    karstd_respond_problem(exchange, 0, &problem);
+    karstd_watch_stop(watch);
+    exchange->ready(exchange);
 }
 
-void karstd_exchange_watch(karstd_exchange *exchange)
+void karstd_exchange_watch(karstd_exchange *exchange, karstd_world *world)
 {
-    karstd_watch_start(&exchange->watch, exchange->job.world, on_world_deleted);
+    karstd_watch_start(&exchange->watch, world, on_world_deleted);
 }
 
-static void deliver_json(karstd_tile_request *request, karstd_tile *reply, karst_status status)
+static void deliver_json(karstd_read_request *request, karst_buffer *reply,
+                         const karst_problem *problem)
 {
-    karstd_exchange *exchange = KARSTD_OWNER(request, karstd_exchange, job);
-    if (status == KARST_OK) {
-        exchange->tile = karstd_tile_retain(reply);
+    karstd_exchange *exchange = KARSTD_OWNER(request, karstd_exchange, read);
+    if (problem->status == KARST_OK) {
+        exchange->content = *reply;
+        *reply = (karst_buffer){0};
         karstd_respond(exchange, 200, "application/json");
     } else {
-        karstd_respond_problem(exchange, 0, &exchange->problem);
+        karstd_respond_problem(exchange, 0, problem);
     }
     karstd_watch_stop(&exchange->watch);
     exchange->ready(exchange);
 }
 
-void karstd_respond_by_errand(karstd_exchange *exchange, karstd_world *world, karstd_errand *errand)
+void karstd_respond_by_job(karstd_exchange *exchange, karstd_world *world, karstd_read_job *job)
 {
-    exchange->job = (karstd_tile_request){
-        .want = {.client = karstd_exchange_client(exchange), .priority = KARSTD_URGENT},
-        .world = world,
-        .deliver = deliver_json,
-        .problem = &exchange->problem};
-    karstd_exchange_watch(exchange);
-    karstd_tiles_run(exchange->service->runtime.tiles, &exchange->job, errand);
+    exchange->read = (karstd_read_request){{karstd_exchange_client(exchange)}, deliver_json};
+    karstd_exchange_watch(exchange, world);
+    karstd_workers_read(&exchange->service->runtime.workers, world, job, &exchange->read);
 }
 
 karstd_world *karstd_read_world(const karstd_exchange *exchange, const char *name,

@@ -27,8 +27,8 @@ typedef struct karstd_exchange {
     karstd_change *change;
     karstd_client client;
     karstd_tile_request job;
+    karstd_read_request read;
     karstd_watch watch;
-    karst_problem problem;
 
     /* The response. */
     int status;           /* 0 until there is one. */
@@ -54,12 +54,11 @@ void karstd_respond_json(karstd_exchange *exchange, int status, json_t *value);
 /* With `status` 0, the problem's code chooses one. */
 void karstd_respond_problem(karstd_exchange *exchange, int status, const karst_problem *problem);
 
-/* Takes over an errand whose reply is JSON, and responds once that has run. */
-void karstd_respond_by_errand(karstd_exchange *exchange, karstd_world *world,
-                              karstd_errand *errand);
+/* Takes over a job whose reply is JSON, and responds once that has run. */
+void karstd_respond_by_job(karstd_exchange *exchange, karstd_world *world, karstd_read_job *job);
 
-/* Delivers a failure to the exchange's job if its world is deleted before it is answered. */
-void karstd_exchange_watch(karstd_exchange *exchange);
+/* Responds with a failure if the world is deleted before the exchange's tile or job is done. */
+void karstd_exchange_watch(karstd_exchange *exchange, karstd_world *world);
 
 /* Every route that reads a world takes these parameters. */
 #define KARSTD_WORLD_PARAMETERS "min_revision", "world_id"

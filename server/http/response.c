@@ -98,7 +98,7 @@ void karstd_response_write(const karstd_exchange *exchange, karstd_date *date, s
     if (!has_content || exchange->request.method == KARSTD_HEAD)
         return;
     if (exchange->tile)
-        karstd_output_add_frame(output, exchange->tile);
+        karstd_output_add_tile(output, exchange->tile);
     else
         karstd_output_add_bytes(output, exchange->content.bytes, exchange->content.size);
 }

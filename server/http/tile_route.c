@@ -147,6 +147,6 @@ karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst
     if (tile)
         respond_tile(exchange, tile);
     else
-        karstd_exchange_watch(exchange);
+        karstd_exchange_watch(exchange, request->world);
     return KARST_OK;
 }

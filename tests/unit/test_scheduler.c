@@ -1,4 +1,4 @@
-/* Which tile is made next. */
+/* These tests check which job is run next. */
 #include "tests/support/world.h"
 
 #include "runtime/jobs/scheduler.h"
@@ -25,19 +25,11 @@ static int set_up(void **state)
     return 0;
 }
 
-static int tear_down(void **state)
+/* Jobs are named by letters. */
+static karstd_want *want(int client, karstd_priority priority, char name)
 {
-    (void)state;
-    karstd_scheduler_free(&f.scheduler);
-    return 0;
-}
-
-/* Tiles are named by letters. */
-static karstd_want *want(int client, karstd_priority priority, char tile)
-{
-    karstd_job *job = &f.jobs[tile - 'a'];
-    job->id.key.x = (uint8_t)tile;
-    if (!karstd_scheduler_find(&f.scheduler, &job->id))
+    karstd_job *job = &f.jobs[name - 'a'];
+    if (!job->wants.next)
         karstd_scheduler_add(&f.scheduler, job);
     karstd_want *added = &f.wants[f.want_count++];
     *added = (karstd_want){.client = &f.clients[client], .priority = priority};
@@ -45,10 +37,10 @@ static karstd_want *want(int client, karstd_priority priority, char tile)
     return added;
 }
 
-static void want_all(int client, karstd_priority priority, const char *tiles)
+static void want_all(int client, karstd_priority priority, const char *names)
 {
-    for (; *tiles; tiles++)
-        want(client, priority, *tiles);
+    for (; *names; names++)
+        want(client, priority, *names);
 }
 
 static void expect_order(const char *expected)
@@ -56,7 +48,7 @@ static void expect_order(const char *expected)
     char order[MOST + 1] = {0};
     int count = 0;
     for (const karstd_job *job; (job = karstd_scheduler_start(&f.scheduler));)
-        order[count++] = (char)job->id.key.x;
+        order[count++] = (char)('a' + (job - f.jobs));
     assert_string_equal(order, expected);
 }
 
@@ -122,7 +114,7 @@ static void heavy_work_waits_for_the_rest_but_not_for_ever(void **state)
 
 int main(void)
 {
-#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+#define TEST(name) cmocka_unit_test_setup(name, set_up)
     const struct CMUnitTest tests[] = {
         TEST(priorities_come_first_and_clients_take_turns),
         TEST(urgent_work_cannot_starve_the_rest),

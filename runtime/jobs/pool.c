@@ -1,0 +1,205 @@
+#include "runtime/jobs/pool.h"
+
+#include "base/process.h"
+#include "runtime/jobs/accounts.h"
+
+/* Waking the loop and writing to a socket cost about a third as much as making a tile. So while
+ * more work waits, finished jobs gather until there are this many, or for this long. */
+enum {
+    GATHER_JOBS = 24,
+    GATHER_NANOSECONDS = 2000000
+};
+
+/* A client may have 500 urgent jobs at once, and as many each second. Further ones are normal. */
+enum {
+    URGENT_PRICE_NANOSECONDS = 2000000,
+    URGENT_CREDIT_NANOSECONDS = 1000000000
+};
+
+typedef struct worker {
+    karstd_pool *pool;
+    void *context;
+    karstd_job *job; /* It is running this, unless that is NULL. The pool's lock guards it. */
+    uv_thread_t thread;
+} worker;
+
+struct karstd_pool {
+    karstd_metrics *metrics;
+    uv_async_t wake_loop;
+    uv_cond_t wake_worker;
+
+    uv_mutex_t lock; /* It guards this group. A started job's wants belong to the loop alone. */
+    karstd_scheduler scheduler;
+    karstd_link finished;
+    unsigned gathered;
+    uint64_t woke_at;
+    bool is_stopping;
+
+    unsigned worker_count;
+    worker workers[];
+};
+
+/* ---- On a worker ---- */
+
+/* The caller holds the lock. */
+static bool should_wake_loop(karstd_pool *pool, bool at_once)
+{
+    uint64_t now = uv_hrtime();
+    if (pool->gathered == 0 ||
+        (!at_once && pool->gathered < GATHER_JOBS && now - pool->woke_at < GATHER_NANOSECONDS))
+        return false;
+    pool->gathered = 0;
+    pool->woke_at = now;
+    return true;
+}
+
+/* Hands in the worker's job, if it has one, and waits for the next. Returns NULL to stop. */
+static karstd_job *exchange_jobs(worker *self)
+{
+    karstd_pool *pool = self->pool;
+    uv_mutex_lock(&pool->lock);
+    karstd_job *done = self->job;
+    bool done_was_long = done && (done->long_for || done->priority == KARSTD_HEAVY);
+    if (done) {
+        karstd_scheduler_stop(&pool->scheduler, done);
+        karstd_list_append(&pool->finished, &done->in_finished);
+        pool->gathered++;
+    }
+    karstd_job *job = self->job = karstd_scheduler_start(&pool->scheduler);
+    bool wake = should_wake_loop(pool, !job || (done && done->priority == KARSTD_URGENT));
+    uv_mutex_unlock(&pool->lock);
+    if (done_was_long) /* An idle worker may have passed over its client's next job. */
+        uv_cond_signal(&pool->wake_worker);
+    if (wake)
+        uv_async_send(&pool->wake_loop);
+    if (!job) {
+        uv_mutex_lock(&pool->lock);
+        while (!(job = self->job = karstd_scheduler_start(&pool->scheduler)) && !pool->is_stopping)
+            uv_cond_wait(&pool->wake_worker, &pool->lock);
+        uv_mutex_unlock(&pool->lock);
+    }
+    return job;
+}
+
+static void work_until_stopped(void *context)
+{
+    worker *self = context;
+    for (karstd_job *job; (job = exchange_jobs(self));) {
+        uint64_t start =
+            karstd_time_stage(self->pool->metrics, KARSTD_STAGE_QUEUE_WAIT, job->queued_at);
+        job->kind->run(job, self->context);
+        job->nanoseconds = job->payer ? uv_hrtime() - start : 0;
+    }
+}
+
+/* ---- On the loop ---- */
+
+static void free_job(karstd_pool *pool, karstd_job *job)
+{
+    karstd_count(pool->metrics, KARSTD_JOBS, -1);
+    karstd_account_charge(job->payer, KARSTD_WORK, job->nanoseconds);
+    karstd_account_release(job->payer);
+    job->kind->free(job);
+}
+
+static void finish_all(uv_async_t *handle)
+{
+    karstd_pool *pool = handle->data;
+    karstd_link finished;
+    uv_mutex_lock(&pool->lock);
+    karstd_list_move(&pool->finished, &finished);
+    pool->gathered = 0;
+    uv_mutex_unlock(&pool->lock);
+    for (karstd_link *link; (link = karstd_list_pop(&finished));) {
+        karstd_job *job = KARSTD_OWNER(link, karstd_job, in_finished);
+        job->kind->finish(job);
+        free_job(pool, job);
+    }
+}
+
+static void ration_urgency(karstd_want *want)
+{
+    if (want->priority < KARSTD_HEAVY && karstd_account_is_heavy(want->client->account))
+        want->priority = KARSTD_HEAVY;
+    if (want->priority != KARSTD_URGENT)
+        return;
+    uint64_t now = uv_hrtime(), *until = &want->client->urgent_until;
+    if (*until > now + URGENT_CREDIT_NANOSECONDS)
+        want->priority = KARSTD_NORMAL;
+    else
+        *until = (*until > now ? *until : now) + URGENT_PRICE_NANOSECONDS;
+}
+
+void karstd_pool_submit(karstd_pool *pool, karstd_job *job, karstd_want *want)
+{
+    ration_urgency(want);
+    job->payer = karstd_account_retain(want->client->account);
+    job->queued_at = uv_hrtime();
+    uv_mutex_lock(&pool->lock);
+    karstd_scheduler_add(&pool->scheduler, job);
+    karstd_scheduler_join(&pool->scheduler, job, want);
+    uv_mutex_unlock(&pool->lock);
+    uv_cond_signal(&pool->wake_worker);
+    karstd_count(pool->metrics, KARSTD_JOBS, 1);
+}
+
+void karstd_pool_join(karstd_pool *pool, karstd_job *job, karstd_want *want)
+{
+    ration_urgency(want);
+    uv_mutex_lock(&pool->lock);
+    karstd_scheduler_join(&pool->scheduler, job, want);
+    uv_mutex_unlock(&pool->lock);
+}
+
+void karstd_pool_withdraw(karstd_pool *pool, karstd_want *want)
+{
+    karstd_job *job = want->job;
+    if (!job)
+        return;
+    uv_mutex_lock(&pool->lock);
+    bool is_removed = karstd_scheduler_leave(&pool->scheduler, want);
+    uv_mutex_unlock(&pool->lock);
+    if (is_removed)
+        free_job(pool, job);
+    else if (!job->kind->is_shared)
+        job->is_cancelled = true;
+}
+
+karstd_pool *karstd_pool_start(uv_loop_t *loop, karstd_env *env, void *contexts,
+                               size_t context_size)
+{
+    unsigned count = env->settings.workers;
+    karstd_pool *pool = karstd_alloc(sizeof *pool + count * sizeof(worker));
+    pool->metrics = &env->metrics;
+    pool->worker_count = count;
+    karstd_scheduler_init(&pool->scheduler, count);
+    karstd_link_init(&pool->finished);
+    karstd_must_succeed(uv_mutex_init(&pool->lock));
+    karstd_must_succeed(uv_cond_init(&pool->wake_worker));
+    karstd_must_succeed(uv_async_init(loop, &pool->wake_loop, finish_all));
+    pool->wake_loop.data = pool;
+    for (unsigned i = 0; i < count; i++) {
+        worker *each = &pool->workers[i];
+        *each = (worker){pool, (char *)contexts + i * context_size};
+        karstd_must_succeed(uv_thread_create(&each->thread, work_until_stopped, each));
+    }
+    return pool;
+}
+
+void karstd_pool_stop(karstd_pool *pool)
+{
+    uv_mutex_lock(&pool->lock);
+    pool->is_stopping = true;
+    for (unsigned i = 0; i < pool->worker_count; i++) {
+        if (pool->workers[i].job)
+            pool->workers[i].job->is_cancelled = true;
+    }
+    uv_mutex_unlock(&pool->lock);
+    uv_cond_broadcast(&pool->wake_worker);
+    for (unsigned i = 0; i < pool->worker_count; i++)
+        uv_thread_join(&pool->workers[i].thread);
+    finish_all(&pool->wake_loop);
+    uv_cond_destroy(&pool->wake_worker);
+    uv_mutex_destroy(&pool->lock);
+    uv_close((uv_handle_t *)&pool->wake_loop, karstd_free_handle_data);
+}

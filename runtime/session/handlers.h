@@ -1,0 +1,36 @@
+/* These functions turn requests into calls. Each replies, or arranges to, unless it returns a
+ * failure, which the caller then sends. The caller has checked the client's rights. */
+#ifndef KARST_RUNTIME_SESSION_HANDLERS_H
+#define KARST_RUNTIME_SESSION_HANDLERS_H
+
+#include "runtime/session/calls.h"
+
+/* ---- queries.c ---- */
+
+/* Takes a RunQueries, GetProps or GetManifest. */
+karst_status karstd_calls_query(karstd_calls *calls, const Karst__V1__Request *request,
+                                karst_problem *problem);
+
+/* ---- edits.c ---- */
+
+karst_status karstd_calls_edit(karstd_calls *calls, uint64_t id, const Karst__V1__Edit *request,
+                               karst_problem *problem);
+karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
+                                    const Karst__V1__GetEdits *request, karst_problem *problem);
+karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
+                                    const Karst__V1__GetZones *request, karst_problem *problem);
+
+/* ---- views.c ---- */
+
+karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
+                                    const Karst__V1__OpenView *request, karst_problem *problem);
+karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
+                                      const Karst__V1__UpdateView *request, karst_problem *problem);
+
+/* Gives each view a turn at the output, until that has `budget` bytes. */
+void karstd_calls_fill_views(karstd_calls *calls, karstd_output *output, size_t budget);
+
+/* Fails the views whose waiting tiles keep too many old edits in memory. */
+void karstd_calls_review_views(karstd_calls *calls);
+
+#endif

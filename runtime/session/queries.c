@@ -1,0 +1,88 @@
+/* This file adapts the messages for queries, props and manifests to runtime/worlds/queries.h. */
+#include "runtime/session/handlers.h"
+
+#include "base/process.h"
+#include "proto/messages.h"
+#include "runtime/session/replies.h"
+#include "runtime/worlds/queries.h"
+
+static bool frame_answers(uint64_t id, const karst_lookup *answered,
+                          const karstd_revision *revision, karst_buffer *frame)
+{
+    Karst__V1__Answers body = KARST__V1__ANSWERS__INIT;
+    body.revision = revision->number;
+    body.n_answers = answered->result.size / sizeof(karst_answer);
+    body.answers = karst_message_list(&karst__v1__answer__descriptor, karst_answer_to_message,
+                                      answered->result.bytes, sizeof(karst_answer), body.n_answers);
+    bool fits =
+        body.answers && karst_frame_append(frame, &KARSTD_REPLY(id, ANSWERS, answers, &body)->base);
+    free((void *)body.answers);
+    return fits;
+}
+
+static bool frame_props(uint64_t id, const karst_lookup *answered, const karstd_revision *revision,
+                        karst_buffer *frame)
+{
+    Karst__V1__Props body = KARST__V1__PROPS__INIT;
+    body.revision = revision->number;
+    body.n_props = answered->result.size / sizeof(karst_prop);
+    body.props = karst_message_list(&karst__v1__prop__descriptor, karst_prop_to_message,
+                                    answered->result.bytes, sizeof(karst_prop), body.n_props);
+    bool fits =
+        body.props && karst_frame_append(frame, &KARSTD_REPLY(id, PROPS, props, &body)->base);
+    free((void *)body.props);
+    return fits;
+}
+
+static bool frame_manifest(uint64_t id, const karst_lookup *answered,
+                           const karstd_revision *revision, karst_buffer *frame)
+{
+    (void)revision;
+    Karst__V1__Manifest body = KARST__V1__MANIFEST__INIT;
+    body.json = (ProtobufCBinaryData){answered->result.size, answered->result.bytes};
+    return karst_frame_append(frame, &KARSTD_REPLY(id, MANIFEST, manifest, &body)->base);
+}
+
+/* Both fill in the question and its encoder, and return its world, or NULL on failure. */
+static karstd_world *read_queries(const karstd_worlds *worlds, const Karst__V1__RunQueries *batch,
+                                  karstd_query_def *def, karst_problem *problem)
+{
+    karstd_world *world = karstd_worlds_find(worlds, batch->world, batch->min_revision, problem);
+    if (!world)
+        return NULL;
+    size_t size = batch->n_queries * sizeof(karst_query);
+    karst_query *queries = (void *)karst_buffer_reserve(&def->question.queries, size);
+    if (!queries) {
+        karstd_no_memory("the queries", problem);
+        return NULL;
+    }
+    for (size_t i = 0; i < batch->n_queries; i++)
+        queries[i] = karst_query_of_message(batch->queries[i]);
+    def->question.queries.size = size;
+    def->encode = frame_answers;
+    return world;
+}
+
+static karstd_world *read_region(const karstd_worlds *worlds, const Karst__V1__Request *request,
+                                 karstd_query_def *def, karst_problem *problem)
+{
+    bool is_props = request->body_case == KARST__V1__REQUEST__BODY_GET_PROPS;
+    const Karst__V1__InRegion *within = is_props ? request->get_props : request->get_manifest;
+    def->question.kind = is_props ? KARST_LOOKUP_PROPS : KARST_LOOKUP_MANIFEST;
+    def->question.region = karst_region_of_message(within->region);
+    def->encode = is_props ? frame_props : frame_manifest;
+    return karstd_worlds_find(worlds, within->world, within->min_revision, problem);
+}
+
+karst_status karstd_calls_query(karstd_calls *calls, const Karst__V1__Request *request,
+                                karst_problem *problem)
+{
+    const karstd_runtime *runtime = calls->batches->runtime;
+    karstd_query_def def = {.tag = request->id};
+    karstd_world *world = request->body_case == KARST__V1__REQUEST__BODY_RUN_QUERIES
+                              ? read_queries(runtime->worlds, request->run_queries, &def, problem)
+                              : read_region(runtime->worlds, request, &def, problem);
+    karstd_read_job *job =
+        world ? karstd_query_job_new(def, world, &runtime->env.settings, problem) : NULL;
+    return job ? karstd_calls_read(calls, request->id, world, job, problem) : problem->status;
+}

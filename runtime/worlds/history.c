@@ -1,0 +1,149 @@
+#include "runtime/worlds/history.h"
+
+#include "base/process.h"
+#include "runtime/store/edit_store.h"
+
+enum {
+    SNAPSHOT_BYTES = 1 << 20, /* A snapshot begins no zone after this many. */
+    FRAMING_BYTES = 64        /* The head of a snapshot, or of a zone in it, takes fewer. */
+};
+
+/* ---- Pages of the log ---- */
+
+typedef struct history_job {
+    karstd_read_job base;
+    karstd_history_def def;
+} history_job;
+
+/* The client's own last edit is read too, if its chain is to be compared. */
+static bool checks_chain(const karstd_history_def *def)
+{
+    return def->has_chain && def->after > 0;
+}
+
+static karst_status encode_page(const karstd_history_def *def, karstd_history_page page,
+                                karst_buffer *reply, karst_problem *problem)
+{
+    if (checks_chain(def)) {
+        if (page.count == 0 ||
+            memcmp(page.records[0]->head.chain, def->chain, KARST_HASH_SIZE) != 0)
+            return karstd_no_revision(def->after, problem);
+        page.records++;
+        page.count--;
+    }
+    page.count = page.count < def->limit ? page.count : def->limit;
+    return def->encode(def->tag, &page, reply) ? KARST_OK : karstd_no_memory("the edits", problem);
+}
+
+static karst_status read_page(karstd_read_job *base, karstd_revision *revision, karst_buffer *reply,
+                              karst_problem *problem)
+{
+    const karstd_history_def *def = &KARSTD_OWNER(base, history_job, base)->def;
+    uint64_t head = revision->number, after = def->after < head ? def->after : head;
+    karstd_records records = {0};
+    karst_status status = karstd_store_read_records(
+        revision->worker->store.db, revision->world->number, after + !checks_chain(def),
+        head - after < def->limit ? head : after + def->limit, &records, problem);
+    karstd_history_page page = {(void *)records.pointers.bytes, karstd_records_count(&records),
+                                head, revision->terrain.plan};
+    if (status == KARST_OK)
+        status = encode_page(def, page, reply, problem);
+    karstd_records_free(&records);
+    return status;
+}
+
+bool karstd_history_answer_recent(const karstd_read_job *job, const karstd_world *world,
+                                  karst_buffer *reply, karst_problem *problem)
+{
+    const karstd_history_def *def = &KARSTD_OWNER(job, history_job, base)->def;
+    size_t count = karstd_records_count(&world->recent);
+    uint64_t wanted = world->head.revision - def->after + checks_chain(def);
+    if (def->after > world->head.revision || wanted > count)
+        return false;
+    karstd_record *const *recent = (void *)world->recent.pointers.bytes;
+    karstd_history_page page = {wanted ? recent + (count - wanted) : NULL, (size_t)wanted,
+                                world->head.revision, world->terrain->plan};
+    problem->status = encode_page(def, page, reply, problem);
+    return true;
+}
+
+static void free_history_job(karstd_read_job *base)
+{
+    free(KARSTD_OWNER(base, history_job, base));
+}
+
+karstd_read_job *karstd_history_job_new(const karstd_history_def *def)
+{
+    history_job *job = karstd_alloc(sizeof *job);
+    *job = (history_job){{read_page, free_history_job}, *def};
+    return &job->base;
+}
+
+/* ---- Snapshots of zones ---- */
+
+typedef struct snapshot_job {
+    karstd_read_job base;
+    karstd_snapshot_def def;
+} snapshot_job;
+
+/* Returns false if there is no memory. */
+static bool append_zone(karstd_revision *revision, karst_zone_key zone, karst_buffer *bytes)
+{
+    karstd_cursor *cursor = &revision->cursor;
+    const karst_edit_brick *bricks[KARST_ZONE_BRICKS] = {NULL};
+    uint32_t slot;
+    karstd_place place = karstd_place_above(karstd_place_of_brick(karst_brick_in(zone, 0)), &slot);
+    bool has_edits = karstd_cursor_sum(cursor, place) != 0;
+    size_t capacity = FRAMING_BYTES;
+    for (int32_t i = 0; has_edits && i < KARST_ZONE_BRICKS; i++) {
+        bricks[i] = cursor->diff.find(cursor, karst_brick_in(zone, i));
+        capacity += bricks[i] ? karst_brick_size_max() : 0;
+    }
+    karst_writer out = {karst_buffer_reserve(bytes, capacity), capacity, 0};
+    if (!out.bytes)
+        return false;
+    karst_snapshot_add(&out, karst_codec_scratch(revision->worker->codec), zone, bricks);
+    bytes->size += out.size;
+    return true;
+}
+
+static karst_status read_zones(karstd_read_job *base, karstd_revision *revision,
+                               karst_buffer *reply, karst_problem *problem)
+{
+    const karstd_snapshot_def *def = &KARSTD_OWNER(base, snapshot_job, base)->def;
+    const karst_zone_key *zones = (const void *)def->zones.bytes;
+    uint8_t head[FRAMING_BYTES];
+    karst_writer out = {head, sizeof head, 0};
+    karst_snapshot_begin(&out, def->max_version, revision->terrain.plan, revision->number, false);
+    karst_buffer plain = {0};
+    bool fits = karst_buffer_append(&plain, head, out.size);
+    uint32_t count = 0;
+    while (fits && count < def->zones.size / sizeof *zones && plain.size < SNAPSHOT_BYTES)
+        fits = append_zone(revision, zones[count++], &plain);
+    karst_compressed compressed;
+    karst_status status =
+        fits ? karst_codec_compress(revision->worker->codec,
+                                    &(karst_plain){.content = {plain.bytes, plain.size}},
+                                    &compressed)
+             : KARST_ERR_NO_MEMORY;
+    karst_buffer_free(&plain);
+    if (status != KARST_OK)
+        return karst_fail(problem, status, "%s", karst_status_text(status));
+    karstd_snapshot snapshot = {revision->number, count, compressed.plain_size, compressed.frame};
+    return def->encode(def->tag, &snapshot, reply) ? KARST_OK
+                                                   : karstd_no_memory("the zones", problem);
+}
+
+static void free_snapshot_job(karstd_read_job *base)
+{
+    snapshot_job *job = KARSTD_OWNER(base, snapshot_job, base);
+    karst_buffer_free(&job->def.zones);
+    free(job);
+}
+
+karstd_read_job *karstd_snapshot_job_new(karstd_snapshot_def def)
+{
+    snapshot_job *job = karstd_alloc(sizeof *job);
+    *job = (snapshot_job){{read_zones, free_snapshot_job}, def};
+    return &job->base;
+}

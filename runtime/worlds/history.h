@@ -1,0 +1,51 @@
+/* These are the read jobs that give a world's edits: as a page of its log, or as a snapshot of some
+ * zones. An adapter for messages or for HTTP gives the question, and encodes the answer. */
+#ifndef KARST_RUNTIME_WORLDS_HISTORY_H
+#define KARST_RUNTIME_WORLDS_HISTORY_H
+
+#include "runtime/worlds/workers.h"
+
+typedef struct karstd_history_page {
+    karstd_record *const *records;
+    size_t count;
+    uint64_t revision; /* The world has reached this one, which may lie past the page. */
+    const karst_plan *plan;
+} karstd_history_page;
+
+typedef struct karstd_history_def {
+    uint64_t after; /* The page starts with the revision that follows this one. */
+    uint32_t limit; /* It has at most this many edits, and fewer once it holds about a MiB. */
+    /* With `has_chain`, the job fails with KARST_ERR_DIVERGED unless the edit `after` has it. */
+    bool has_chain;
+    uint8_t chain[KARST_HASH_SIZE];
+    /* This appends the reply, on any thread. It returns false if there is no memory. */
+    bool (*encode)(uint64_t tag, const karstd_history_page *page, karst_buffer *reply);
+    uint64_t tag;
+} karstd_history_def;
+
+karstd_read_job *karstd_history_job_new(const karstd_history_def *def);
+
+/* Answers such a job at once, on the loop, if the world's recent edits reach back far enough. The
+ * problem's status then tells how that went. Returns false if the job must be submitted. */
+bool karstd_history_answer_recent(const karstd_read_job *job, const karstd_world *world,
+                                  karst_buffer *reply, karst_problem *problem);
+
+typedef struct karstd_snapshot {
+    uint64_t revision;
+    uint32_t zone_count; /* It has this many of the zones that were asked for, from the first. */
+    uint32_t plain_size;
+    karst_bytes compressed;
+} karstd_snapshot;
+
+typedef struct karstd_snapshot_def {
+    karst_buffer zones;   /* It holds valid karst_zone_key values. */
+    uint32_t max_version; /* The client reads no newer format of snapshot. */
+    /* The worker calls this to append the reply. It returns false if there is no memory. */
+    bool (*encode)(uint64_t tag, const karstd_snapshot *snapshot, karst_buffer *reply);
+    uint64_t tag;
+} karstd_snapshot_def;
+
+/* Takes over the definition's buffer. */
+karstd_read_job *karstd_snapshot_job_new(karstd_snapshot_def def);
+
+#endif

@@ -1,0 +1,57 @@
+/* This file adapts the routes for queries, props and manifests to runtime/worlds/queries.h. */
+#include "server/http/routes.h"
+
+#include "runtime/worlds/queries.h"
+
+static bool print_answers(uint64_t tag, const karst_lookup *answered,
+                          const karstd_revision *revision, karst_buffer *text)
+{
+    (void)tag;
+    if (answered->kind == KARST_LOOKUP_MANIFEST)
+        return karst_buffer_append(text, answered->result.bytes, answered->result.size);
+    return karst_json_print(
+        karst_json_lookup(answered, karst_legend_of(revision->terrain.plan), revision->number),
+        false, text);
+}
+
+static karst_status start(karstd_exchange *exchange, const char *name, karst_lookup_kind kind,
+                          karst_problem *problem)
+{
+    const char *names[] = {KARSTD_WORLD_PARAMETERS, kind == KARST_LOOKUP_QUERIES ? NULL : "from",
+                           "to", NULL};
+    const char *values[sizeof names / sizeof *names] = {0};
+    karst_lookup question = {.kind = kind};
+    if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK ||
+        (names[2] &&
+         karst_parse_region(&names[2], &values[2], &question.region, problem) != KARST_OK))
+        return problem->status;
+    karstd_world *world = karstd_read_world(exchange, name, problem);
+    if (!world)
+        return problem->status;
+    karstd_query_def def = {question, kind == KARST_LOOKUP_QUERIES, exchange->request.body,
+                            print_answers};
+    exchange->request.body = (karst_buffer){0};
+    karstd_read_job *job =
+        karstd_query_job_new(def, world, &exchange->service->runtime.env.settings, problem);
+    if (!job)
+        return problem->status;
+    karstd_respond_by_job(exchange, world, job);
+    return KARST_OK;
+}
+
+karst_status karstd_http_post_queries(karstd_exchange *exchange, char **parts,
+                                      karst_problem *problem)
+{
+    return start(exchange, parts[0], KARST_LOOKUP_QUERIES, problem);
+}
+
+karst_status karstd_http_get_props(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    return start(exchange, parts[0], KARST_LOOKUP_PROPS, problem);
+}
+
+karst_status karstd_http_get_manifest(karstd_exchange *exchange, char **parts,
+                                      karst_problem *problem)
+{
+    return start(exchange, parts[0], KARST_LOOKUP_MANIFEST, problem);
+}
