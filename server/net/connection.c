@@ -96,7 +96,7 @@ static void on_timer(uv_timer_t *timer)
     if (self->deadline == 0 || self->deadline > uv_now(self->service->loop)) {
         start_timer(self);
     } else if (self->phase == KARSTD_CONNECTION_OPEN) {
-        self->deadline = self->patience = 0;
+        self->deadline = self->renewal = 0;
         self->protocol->expire(self->state);
         karstd_connection_wake(self);
     } else {
@@ -106,9 +106,15 @@ static void on_timer(uv_timer_t *timer)
 
 void karstd_connection_set_deadline(karstd_connection *connection, uint32_t milliseconds)
 {
-    connection->patience = milliseconds;
+    connection->renewal = milliseconds;
     connection->deadline = milliseconds ? uv_now(connection->service->loop) + milliseconds : 0;
     start_timer(connection);
+}
+
+void karstd_connection_set_firm_deadline(karstd_connection *connection, uint32_t milliseconds)
+{
+    karstd_connection_set_deadline(connection, milliseconds);
+    connection->renewal = 0;
 }
 
 void karstd_connection_limit_deadline(karstd_connection *connection, uint32_t milliseconds)
@@ -178,6 +184,7 @@ static bool send_more(karstd_connection *self)
     return true;
 }
 
+/* Large writes are cheaper, so the budget grows for as long as the socket takes each one whole. */
 static void adapt_budget(karstd_connection *self, size_t written)
 {
     size_t most = (size_t)self->service->config->runtime.send_kb << 10;
@@ -213,9 +220,11 @@ static bool resume_sending(karstd_connection *self)
 {
     if (!send_more(self))
         return false;
-    if (self->sending.size == 0 || self->sent - self->sent_at_deadline >= PROGRESS_BYTES) {
+    bool has_progressed =
+        self->sending.size == 0 || self->sent - self->sent_at_deadline >= PROGRESS_BYTES;
+    if (has_progressed && self->renewal > 0) {
         self->sent_at_deadline = self->sent;
-        karstd_connection_set_deadline(self, self->patience);
+        karstd_connection_set_deadline(self, self->renewal);
     }
     return true;
 }
@@ -231,10 +240,11 @@ static void on_events(uv_poll_t *poll, int status, int events)
         karstd_connection_wake(self);
 }
 
-/* libuv reports a reset only while it waits for some event, so it always waits for urgent data,
- * which none of the protocols has. */
+/* Chooses the events to wait for. libuv reports a reset only while it waits for some event, so it
+ * always waits for urgent data, which none of the protocols has. */
 static void watch(karstd_connection *self, bool wants_input)
 {
+    /* TLS answers some input by itself, and those answers must not pile up behind unsent output. */
     bool reads = wants_input && !self->input_ended &&
                  !(self->tls && karstd_tls_has_pending(self->tls) && self->sending.size > 0);
     int events = UV_PRIORITIZED | (reads ? UV_READABLE : 0) |
@@ -247,6 +257,7 @@ static void watch(karstd_connection *self, bool wants_input)
 
 /* ---- Serving ---- */
 
+/* Ends the stream once all is sent. Returns false if the connection can close at once. */
 static bool linger(karstd_connection *self)
 {
     if (self->input_ended)
@@ -258,6 +269,7 @@ static bool linger(karstd_connection *self)
     return shutdown(self->socket, SHUT_WR) == 0;
 }
 
+/* Lets the protocol take input and give output, sends that, and moves on through the phases. */
 static void serve(karstd_connection *self)
 {
     karstd_output output = {0};

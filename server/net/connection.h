@@ -53,16 +53,16 @@ struct karstd_connection {
     uv_poll_t poll;
     uv_timer_t timer;
     uint64_t deadline, timer_due; /* They count by uv_now, and are 0 if there is none. */
-    uint32_t patience;            /* The milliseconds that the deadline was last set to. */
+    uint32_t renewal; /* A reader that catches up gets this many milliseconds afresh, unless 0. */
     karstd_tls *tls;
     karstd_output sending;
     size_t sent, sent_at_deadline; /* Both are offsets into `sending`. */
-    size_t write_budget;
+    size_t write_budget;           /* The protocol is asked for about this many bytes at a time. */
     enum {
         KARSTD_CONNECTION_OPEN,
         KARSTD_CONNECTION_FINISHING, /* The protocol has given its last output. */
         KARSTD_CONNECTION_FLUSHING,  /* All that remains is in `sending`. */
-        KARSTD_CONNECTION_LINGERING,
+        KARSTD_CONNECTION_LINGERING, /* All is sent. Input is discarded until the peer closes. */
         KARSTD_CONNECTION_CLOSED
     } phase;
 };
@@ -86,6 +86,9 @@ void karstd_connection_wake(void *connection);
 /* Replaces the deadline, or with 0 removes it. While the client is catching up with output that did
  * not fit into the socket, the time starts afresh. */
 void karstd_connection_set_deadline(karstd_connection *connection, uint32_t milliseconds);
+
+/* The same, but catching up earns no more time. */
+void karstd_connection_set_firm_deadline(karstd_connection *connection, uint32_t milliseconds);
 
 /* Moves the deadline closer, unless it is that close already. */
 void karstd_connection_limit_deadline(karstd_connection *connection, uint32_t milliseconds);

@@ -11,10 +11,12 @@ void karstd_hosted_session_init(karstd_hosted_session *hosted, karstd_connection
     karstd_session_init(&hosted->session, &connection->service->runtime,
                         (karstd_peer){connection->slot.peer, connection->slot.address},
                         karstd_connection_wake, connection);
-    karstd_connection_set_deadline(connection,
-                                   connection->slot.verdict == KARSTD_ADMITTED
-                                       ? connection->service->config->hello_seconds * 1000
-                                       : OPENING_MILLISECONDS);
+    /* The deadline is firm, since a WebSocket can have pongs to catch up with before its hello. */
+    hosted->awaits_hello = true;
+    karstd_connection_set_firm_deadline(connection,
+                                        connection->slot.verdict == KARSTD_ADMITTED
+                                            ? connection->service->config->hello_seconds * 1000
+                                            : OPENING_MILLISECONDS);
 }
 
 karstd_output karstd_hosted_session_output(karstd_hosted_session *hosted, size_t budget,
@@ -33,10 +35,13 @@ karstd_output karstd_hosted_session_output(karstd_hosted_session *hosted, size_t
     /* A session starts more work only when it is asked for output. */
     if (output.size > 0)
         karstd_connection_wake(connection);
+    /* This happens only once, so that a later deadline for closing stands. */
+    if (hosted->awaits_hello && session->greeted) {
+        hosted->awaits_hello = false;
+        karstd_connection_set_deadline(connection, 0);
+    }
     if (session->ended)
         karstd_connection_limit_deadline(connection, KARSTD_LINGER_MILLISECONDS);
-    else if (session->greeted)
-        karstd_connection_set_deadline(connection, 0);
     *is_last = session->ended && budget > 0 && session->replies.size == 0;
     if (*is_last)
         karstd_connection_finish(connection);

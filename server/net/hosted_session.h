@@ -9,6 +9,7 @@
 typedef struct karstd_hosted_session {
     karstd_connection *connection;
     karstd_session session;
+    bool awaits_hello; /* The connection still has the deadline for the hello. */
 } karstd_hosted_session;
 
 /* Starts the session, and the time that the client has for its hello. */
