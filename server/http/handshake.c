@@ -9,7 +9,7 @@
 #define BASE64 sodium_base64_VARIANT_ORIGINAL
 
 enum {
-    KEY_BYTES = 16
+    KEY_DIGITS = 22 /* A key is 16 bytes, which take this many digits of base64 and "==". */
 };
 
 bool karstd_asks_for_websocket(const karstd_exchange *exchange)
@@ -20,12 +20,12 @@ bool karstd_asks_for_websocket(const karstd_exchange *exchange)
            karstd_lists_token(karstd_request_header(request, KARSTD_HEADER_UPGRADE), "websocket");
 }
 
+/* libsodium's decoder would refuse a last digit whose spare bits are set, as in RFC 6455's own
+ * example. */
 static bool is_key(const char *text)
 {
-    uint8_t key[KEY_BYTES];
-    size_t size = 0;
-    return sodium_base642bin(key, sizeof key, text, strlen(text), NULL, &size, NULL, BASE64) == 0 &&
-           size == sizeof key;
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    return strspn(text, digits) == KEY_DIGITS && strcmp(text + KEY_DIGITS, "==") == 0;
 }
 
 static void accept_key(karstd_exchange *exchange, const char *key)
@@ -36,8 +36,7 @@ static void accept_key(karstd_exchange *exchange, const char *key)
     karstd_print(&salted, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
     karstd_must(SHA1(salted.bytes, salted.size, hash));
     karst_buffer_free(&salted);
-    karstd_print(&exchange->headers,
-                 "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n",
+    karstd_print(&exchange->headers, "Upgrade: websocket\r\nSec-WebSocket-Accept: %s\r\n",
                  sodium_bin2base64(text, sizeof text, hash, sizeof hash, BASE64));
     /* No subprotocol is needed, but clients may name this one, and then insist on hearing it. */
     if (karstd_lists_token(karstd_request_header(&exchange->request, KARSTD_HEADER_SOCKET_PROTOCOL),

@@ -7,7 +7,7 @@
 enum {
     /* A client that pipelines gets this many answers before other connections are served. */
     REQUESTS_PER_TURN = 16,
-    PROBE_MILLISECONDS = 20,    /* The pause between probes starts at this, and doubles. */
+    PROBE_MILLISECONDS = 20, /* The pause between the bytes of `probe` starts here, and doubles. */
     REFUSAL_MILLISECONDS = 2000 /* A connection over a limit has this long to ask. */
 };
 

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/process.h"
+#include "server/http/headers.h"
 
 enum {
     /* A byte of content earns this many bytes of chunk lines, so even chunks of one byte pass. */
@@ -185,6 +186,16 @@ static int check_transfer_encoding(karstd_request_reader *reader)
     return 0;
 }
 
+/* llhttp's own verdicts are not used: it misses an option that a tab follows, takes keep-alive over
+ * close in HTTP/1.0, and reads Proxy-Connection as if it were Connection. */
+static void read_connection_options(karstd_request *request)
+{
+    const char *options = karstd_request_header(request, KARSTD_HEADER_CONNECTION);
+    request->keeps_alive = !karstd_lists_token(options, "close") &&
+                           (!request->is_http_1_0 || karstd_lists_token(options, "keep-alive"));
+    request->offers_upgrade = !request->is_http_1_0 && karstd_lists_token(options, "upgrade");
+}
+
 static int on_head_end(llhttp_t *parser)
 {
     karstd_request_reader *reader = parser->data;
@@ -193,9 +204,9 @@ static int on_head_end(llhttp_t *parser)
     if (parser->http_major != 1)
         return REFUSE(reader, 505, KARST_ERR_UNSUPPORTED, "this server speaks HTTP/1.1 and 1.0");
     request->is_http_1_0 = parser->http_minor == 0;
+    read_connection_options(request);
     /* What follows a CONNECT is not HTTP. */
-    request->keeps_alive = llhttp_should_keep_alive(parser) && parser->method != HTTP_CONNECT;
-    request->offers_upgrade = parser->upgrade && !request->is_http_1_0;
+    request->keeps_alive &= parser->method != HTTP_CONNECT;
     request->has_body = parser->flags & F_CHUNKED || parser->content_length > 0;
     request->expects_continue =
         request->has_body && !request->is_http_1_0 && request->headers[KARSTD_HEADER_EXPECT].size;

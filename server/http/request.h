@@ -21,6 +21,7 @@ enum {
 /* The headers that are kept: X(NAME, "name", whether it is a list, and so may be repeated). */
 #define KARSTD_HEADERS(X)                              \
     X(HOST, "Host", false)                             \
+    X(CONNECTION, "Connection", true)                  \
     X(ACCEPT_ENCODING, "Accept-Encoding", true)        \
     X(AUTHORIZATION, "Authorization", false)           \
     X(IF_NONE_MATCH, "If-None-Match", true)            \
@@ -72,7 +73,7 @@ typedef struct karstd_request_reader {
     bool discards_body; /* The owner sets this if it has no use for the body. */
 
     bool has_target, has_head;
-    char name[24]; /* Of the header that is being read, as much as any that is kept has. */
+    char name[24]; /* This has room for the name of any header that is kept. */
     size_t name_size;
     karst_buffer *value; /* It is where that header's value goes, or NULL. */
     uint64_t body_size;

@@ -71,6 +71,16 @@ static void add_vary_and_cors(const karstd_exchange *exchange, karst_buffer *hea
             origin);
 }
 
+static const char *connection_line(const karstd_exchange *exchange, bool is_last)
+{
+    /* These two have an Upgrade header, which Connection must name (RFC 9110, section 7.8). */
+    if (exchange->status == 101 || exchange->status == 426)
+        return is_last ? "Connection: Upgrade, close\r\n" : "Connection: Upgrade\r\n";
+    if (is_last)
+        return "Connection: close\r\n";
+    return exchange->request.is_http_1_0 ? "Connection: keep-alive\r\n" : "";
+}
+
 void karstd_response_write(const karstd_exchange *exchange, karstd_date *date, size_t skipped,
                            bool is_last, karstd_output *output)
 {
@@ -83,10 +93,7 @@ void karstd_response_write(const karstd_exchange *exchange, karstd_date *date, s
     karstd_append_text(head, date_line(date));
     karstd_append(head, exchange->headers.bytes, exchange->headers.size);
     add_vary_and_cors(exchange, head);
-    if (is_last)
-        karstd_append_text(head, "Connection: close\r\n");
-    else if (exchange->request.is_http_1_0)
-        karstd_append_text(head, "Connection: keep-alive\r\n");
+    karstd_append_text(head, connection_line(exchange, is_last));
     bool has_content = status != 101 && status != 204 && status != 304;
     if (has_content) {
         karstd_append_text(head, "Content-Length: ");

@@ -52,11 +52,13 @@ static void normalize(char *path)
     *end = '\0';
 }
 
-static bool is_host(const char *text)
+static karst_status check_host(const char *host, karst_problem *problem)
 {
-    while (isalnum((unsigned char)*text) || (*text && strchr(".:-[]_~%!$&'()*+,;=", *text)))
-        text++;
-    return !*text;
+    for (const char *at = host; *at; at++) {
+        if (!isalnum((unsigned char)*at) && !strchr(".:-[]_~%!$&'()*+,;=", *at))
+            return karst_fail(problem, KARST_ERR_BAD_REQUEST, "'%.100s' is not a host", host);
+    }
+    return KARST_OK;
 }
 
 /* A whole URL, as proxies are sent, overrules the Host header. This moves its host over the scheme,
@@ -84,6 +86,8 @@ karst_status karstd_target_read(karstd_request *request, karstd_target *target,
     target->query_end = target->query;
     if (!request->is_http_1_0 && !request->headers[KARSTD_HEADER_HOST].bytes)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "HTTP/1.1 needs a Host header");
+    if (check_host(target->host, problem) != KARST_OK)
+        return problem->status;
     if (request->method == KARSTD_OPTIONS && strcmp(text, "*") == 0)
         return KARST_OK;
     if (text[0] != '/') {
@@ -93,8 +97,8 @@ karst_status karstd_target_read(karstd_request *request, karstd_target *target,
     if (!target->path)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                           "'%.100s' is neither a path nor an HTTP URL", text);
-    if (!is_host(target->host))
-        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "'%.100s' is not a host", target->host);
+    if (target->host == text && check_host(target->host, problem) != KARST_OK)
+        return problem->status;
     char *query = strchr(target->path, '?');
     if (query) {
         *query++ = '\0';

@@ -226,6 +226,7 @@ def test_no_header_hides_the_next(server):
     ("GET http://localhost", "localhost", 200),
     ("GET https://[::1]:1?", "localhost", 200),
     ("GET http://localhost:1@rebound.example/healthz", "localhost", 400),
+    ("GET http://localhost/healthz", "no host", 400),
     ("GET ftp://localhost/healthz", "localhost", 400),
     ("GET /healthz", None, 400),
     ("GET /healthz", "localhost:1/x", 400),
@@ -253,6 +254,22 @@ def test_http_1_0_closes_unless_asked_not_to(server):
         assert [(each.status, each["Connection"]) for each in (kept, last)] == [
             (200, "keep-alive"), (200, "close")]
         assert web.has_ended()
+
+
+@pytest.mark.parametrize("version, headers, answer", [
+    ("1.1", ["Connection:\tclose\t"], "close"),
+    ("1.1", ["Connection: TE", "Connection: a ,\tCLOSE\t, b"], "close"),
+    ("1.1", ["Connection: closed"], None),
+    ("1.1", ["Proxy-Connection: close"], None),
+    ("1.0", ["Connection: keep-alive\t"], "keep-alive"),
+    ("1.0", ["Connection: keep-alive, close"], "close"),
+    ("1.0", ["Proxy-Connection: keep-alive"], "close"),
+])
+def test_the_connection_header_alone_decides_on_closing(server, version, headers, answer):
+    with Raw(server.http_port) as web:
+        web.send(lines(f"GET /healthz HTTP/{version}", HOST, *headers), request())
+        assert web.reply()["Connection"] == answer
+        assert web.has_ended() if answer == "close" else web.reply().status == 200
 
 
 def test_head_has_the_headers_of_get_and_no_content(server):

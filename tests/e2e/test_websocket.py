@@ -6,8 +6,8 @@ import time
 
 import pytest
 from harness import FULL, content_of, cube, frame, hash_of, pb, wait_until
-from raw_http import (BINARY, CLOSE, CONTINUATION, HANDSHAKE, PING, PONG, TEXT, Raw, WebSocket,
-                      replies_in, request, ws_frame)
+from raw_http import (BINARY, CLOSE, CONTINUATION, DIG, EDITS, HANDSHAKE, PING, PONG, TEXT, Raw,
+                      WebSocket, replies_in, request, ws_frame)
 from securing import certify
 
 
@@ -127,8 +127,37 @@ def test_a_client_that_never_reads_is_held_up_and_then_let_go(start):
         assert server.metric("tiles_generated_total") < 2048
 
 
+def test_catching_up_with_pongs_earns_no_more_time_for_the_hello(start):
+    server, count = start("--hello-seconds", 1), 1000
+    with WebSocket(server.http_port, receive_buffer=4096).open() as web:
+        def is_ended():
+            """The pongs overfill the socket, and then all of them are read."""
+            web.send(ws_frame(PING, bytes(125)) * count)
+            time.sleep(0.05)
+            return any(web.frame()[0] == CLOSE for _ in range(count))
+
+        wait_until(is_ended)
+
+
+def test_news_for_a_client_that_has_closed_does_not_keep_its_connection(start):
+    server = start()
+    view = pb.OpenView(world="demo", anchors=pb.Anchors(anchors=[pb.Anchor(radius=8)]))
+    with greeted(server, receive_buffer=4096) as web:
+        web.send(ws_frame(BINARY, frame(pb.Request(id=2, open_view=view)) + bricks(3, cube(16))))
+        wait_until(lambda: server.metric("views") == 1
+                   and server.metric("tiles_generated_total") > 64)
+        time.sleep(0.5)  # The socket fills, so that the server cannot answer the Close.
+        web.send(ws_frame(CLOSE))
+        wait_until(lambda: server.json("POST", EDITS, DIG) and server.metric("views") == 0)
+
+
 @pytest.mark.parametrize("path, changes, status", [
     ("/v1/socket?any=1", {}, 101),
+    ("/v1/socket", {0: "Connection:\tUpgrade\t"}, 101),
+    # This key has spare bits set, as has the one in section 4.1 of RFC 6455.
+    ("/v1/socket", {3: "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAB=="}, 101),
+    ("/v1/socket", {3: "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAA!=="}, 400),
+    ("/v1/socket", {0: "Proxy-Connection: Upgrade"}, 404),
     ("/v1/socket", {2: "Sec-WebSocket-Version: 8"}, 426),
     ("/v1/socket", {3: "Sec-WebSocket-Key: c2hvcnQ="}, 400),
     ("/v1/socket", {3: "A: b"}, 400),
@@ -142,6 +171,7 @@ def test_the_handshake_is_checked(server, path, changes, status):
         web.send(request(path, *headers.values(), "Sec-WebSocket-Protocol: a, http"))
         reply = web.reply()
         assert reply.status == status
+        assert reply["Connection"] == ("Upgrade" if status in (101, 426) else None)
         assert reply["Sec-WebSocket-Version"] == ("13" if status == 426 else None)
         assert reply["Sec-WebSocket-Protocol"] == ("http" if status == 101 else None)
         assert status == 101 or web.send(request()).reply().status == 200
