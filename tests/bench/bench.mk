@@ -34,4 +34,4 @@ $(BENCH)/stages.so: $(BENCH_OBJECTS) $(BUILD)/libkarst-local.a
 
 $(BENCH_CLIENTS): $(BENCH)/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/libkarst-local.a
 	@mkdir -p $(@D)
-	$(call link,$(WIRE_PACKAGES))
+	$(call link,$(RUNTIME_PACKAGES))

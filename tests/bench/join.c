@@ -1,13 +1,17 @@
 /* join PORT PID WORLD STRATE: opens one view at the defaults, standing on that strate's landing.
+ * With a PID of 0, PORT is a data folder, which libkarst-local opens with one worker.
  *
  * Prints the microseconds of CPU that process PID took until it was ready and until it was
- * complete, then its tiles, triangles and bytes. */
+ * complete, those that this process took until it was complete, and those of then decoding every
+ * mesh. Its tiles, triangles and bytes follow. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "client-lib/karst_stream.h"
+#include "client-lib/local/karst_local.h"
 
 enum {
     EYE_HEIGHT = 7,
@@ -41,6 +45,7 @@ static void print_totals(const karst_stream *stream, uint64_t bytes)
     karst_decoder *decoder = NULL;
     unsigned tiles = 0, triangles = 0;
     karst_decoder_new(karst_isa_best(), &decoder);
+    double start = microseconds(CLOCK_THREAD_CPUTIME_ID);
     for (const karst_shown_tile *tile = NULL; (tile = karst_stream_next(stream, tile)); tiles++) {
         const karst_engine_mesh *mesh = NULL;
         karst_mesh_def def = {sizeof def};
@@ -48,13 +53,15 @@ static void print_totals(const karst_stream *stream, uint64_t bytes)
             karst_decode_mesh(decoder, &tile->data, &def, &mesh) == KARST_OK)
             triangles += mesh->index_count / 3;
     }
-    printf("%u %u %llu\n", tiles, triangles, (unsigned long long)bytes);
+    printf("%f %u %u %llu\n", microseconds(CLOCK_THREAD_CPUTIME_ID) - start, tiles, triangles,
+           (unsigned long long)bytes);
     karst_decoder_free(decoder);
 }
 
 static bool watch(karst_stream *stream, clockid_t clock)
 {
     double start = microseconds(clock), ready = 0;
+    double own_start = microseconds(CLOCK_PROCESS_CPUTIME_ID);
     uint64_t bytes = 0;
     for (;;) {
         const karst_stream_event *event = karst_stream_wait(stream, PATIENCE_MS);
@@ -66,7 +73,8 @@ static bool watch(karst_stream *stream, clockid_t clock)
         if (event->type == KARST_STREAM_BATCH && event->waiting == 0)
             break;
     }
-    printf("%f %f ", ready, microseconds(clock) - start);
+    printf("%f %f %f ", ready, microseconds(clock) - start,
+           microseconds(CLOCK_PROCESS_CPUTIME_ID) - own_start);
     print_totals(stream, bytes);
     return true;
 }
@@ -79,6 +87,9 @@ int main(int argc, char **argv)
     char address[32];
     (void)snprintf(address, sizeof address, "127.0.0.1:%s", argv[1]);
     karst_client_def client = {sizeof client, .address = address};
+    karst_local_def save = {sizeof save, .workers = 1, .folder = argv[1]};
+    if (strcmp(argv[2], "0") == 0 && karst_local_open(&save, &client.local, NULL) != KARST_OK)
+        return 1;
     karst_stream_def def = {sizeof def, .client = &client, .world = argv[3]};
     karst_camera camera = {sizeof camera, .forward = {1, 0, 0}};
     karst_stream *stream = NULL;
@@ -87,5 +98,6 @@ int main(int argc, char **argv)
     done = done && karst_stream_new(&def, &stream) == KARST_OK &&
            karst_stream_look(stream, &camera, NULL) == KARST_OK && watch(stream, clock);
     karst_stream_free(stream);
+    karst_local_close(client.local);
     return !done;
 }

@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import digging  # noqa: F401 (it adds its groups)
+import local  # noqa: F401 (it adds its groups)
 import nodes  # noqa: F401 (it adds its groups)
 import players  # noqa: F401 (it adds its groups)
 import terrain  # noqa: F401 (it adds its groups)
