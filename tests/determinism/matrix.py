@@ -114,18 +114,26 @@ def windows_client() -> list[Row]:
             raise Failure(f"{example} printed\n{found}and not\n{expected}")
     if "refused" not in run("wine", folder / "fetch_tiles.exe", first, check=False):
         raise Failure("a refused connection was not reported")
-    take_turns_with_a_save(folder / "single_player.exe")
+    take_turns_with_a_save("wine", folder / "single_player.exe")
     return [Row("karst.dll", "passed: the examples print as on Linux"),
             Row("local", "passed: it takes turns with Linux on one save")]
 
 
-def take_turns_with_a_save(windows_game: Path) -> None:
-    linux_game = BUILD / "examples/single_player"
+def static_by_cmake() -> list[Row]:
+    folder = folder_for("cmake")
+    run("cmake -S client-lib -DKARST_LOCAL=ON -DBUILD_SHARED_LIBS=OFF -B", folder)
+    run("cmake --build", folder, "--parallel", os.cpu_count())
+    take_turns_with_a_save("", folder / "single_player")
+    return [Row("static", "passed: it takes turns with Make's build on one save")]
+
+
+def take_turns_with_a_save(runner: str, game: Path) -> None:
+    usual_game = BUILD / "examples/single_player"
     with tempfile.TemporaryDirectory() as saves:
         alone, shared = Path(saves, "alone"), Path(saves, "with a space/shared")
-        expected = [run("", linux_game, alone) for _ in range(3)]
-        found = [run("wine", windows_game, shared), run("", linux_game, shared),
-                 run("wine", windows_game, shared)]
+        expected = [run("", usual_game, alone) for _ in range(3)]
+        found = [run(runner, game, shared), run("", usual_game, shared),
+                 run(runner, game, shared)]
         run("", BUILD / "karstd", "check", "--data", shared)
     if found != expected:
         raise Failure(f"single_player printed {found}, and not {expected}")
@@ -171,6 +179,7 @@ def chosen_checks(words: list[str]) -> dict[str, Callable[[], list[Row]]]:
         return checks
     checks["Windows MSVC"] = lambda: [Row("", "not run: Microsoft's compiler is not in Debian")]
     checks["Windows libkarst"] = windows_client
+    checks["libkarst-local by CMake"] = static_by_cmake
     checks.update({f"karstd --workers {n}": partial(with_workers, n) for n in (1, 8, 16)})
     checks["coverage"] = coverage
     return {name: check for name, check in checks.items()
