@@ -1,14 +1,16 @@
-/* Calls from their making to their end, and their pacing into flights. */
+/* This file creates and ends calls, and sends them as wire requests within the server's limits. */
 #include <sodium.h>
 #include <stdlib.h>
 
 #include "client-lib/client.h"
 
 enum {
-    /* Our own limits, which bound a poll's work and the tiles that a cancel comes too late for. */
+    /* The client's own limits bound a poll's work, and the tiles that a cancel comes too late
+     * for. */
     BATCH_MAX = 256,
     WINDOW_MAX = 4096,
-    /* The most that protobuf makes of a GetTiles without its entries, and of one entry. */
+    /* Protobuf takes at most this many bytes for a GetTiles without its entries, and for one
+     * entry. */
     BATCH_BYTES = 128,
     ENTRY_BYTES = 48
 };
@@ -60,12 +62,12 @@ void *karst_call_take(karst_call *call, size_t size)
     return call->result_memory;
 }
 
-static void send_cancel(karst_link *link, uint64_t flight_id)
+static void send_cancel(karst_link *link, uint64_t wire_id)
 {
     Karst__V1__Cancel cancel = KARST__V1__CANCEL__INIT;
-    cancel.request_id = flight_id;
+    cancel.request_id = wire_id;
     Karst__V1__Request request = KARST__V1__REQUEST__INIT;
-    request.id = flight_id | KARST_ID_UNHEEDED;
+    request.id = wire_id | KARST_ID_IGNORED;
     request.body_case = KARST__V1__REQUEST__BODY_CANCEL;
     request.cancel = &cancel;
     karst_link_send(link, &request);
@@ -73,14 +75,14 @@ static void send_cancel(karst_link *link, uint64_t flight_id)
 
 void karst_call_end(karst_client *client, karst_call *call)
 {
-    for (uint32_t i = 0; i < client->flight_count; i++) {
-        karst_flight *flight = &client->flights[i];
-        if (flight->call != call)
+    for (uint32_t i = 0; i < client->wire_count; i++) {
+        karst_wire_request *wire = &client->wire_requests[i];
+        if (wire->call != call)
             continue;
-        flight->call = NULL;
-        if ((flight->open > 0 || call->answer == KARST__V1__REPLY__BODY_EDITS) &&
-            client->link.socket)
-            send_cancel(&client->link, flight->id);
+        wire->call = NULL;
+        if ((wire->open > 0 || call->answer == KARST__V1__REPLY__BODY_EDITS) &&
+            client->link.connection)
+            send_cancel(&client->link, wire->id);
     }
     call->ended = true;
     karstd_list_move_last(&client->calls[KARST_CALLS_ENDED], &call->entry.link);
@@ -95,13 +97,14 @@ void karst_client_cancel(karst_client *client, karst_request_id request)
     karst_call_end(client, call);
 }
 
-/* ---- Flights ---- */
+/* ---- Wire requests ---- */
 
-static void add_flight(karst_client *client, karst_call *call, uint64_t id, uint32_t count)
+static void add_wire_request(karst_client *client, karst_call *call, uint64_t id, uint32_t count)
 {
-    client->flights[client->flight_count++] = (karst_flight){id, call, call->sent, count, count};
+    client->wire_requests[client->wire_count++] =
+        (karst_wire_request){id, call, call->sent, count, count};
     client->tiles_in_flight += count;
-    call->flights++;
+    call->open_requests++;
     call->sent += count;
     if (call->sent == call->tiles.count)
         karstd_list_move_last(&client->calls[KARST_CALLS_SENT], &call->entry.link);
@@ -118,7 +121,7 @@ static void send_plain(karst_client *client, karst_call *call)
                    link->limits.request_bytes);
         karst_call_end(client, call);
     } else if (karst_buffer_append(&link->out, call->frame.bytes, call->frame.size)) {
-        add_flight(client, call, call->entry.request, 0);
+        add_wire_request(client, call, call->entry.request, 0);
     } else {
         karst_link_lose(link, KARST_ERR_NO_MEMORY, "no memory to send a request");
     }
@@ -158,7 +161,7 @@ static void send_batch(karst_client *client, karst_call *call, uint32_t count)
     request.body_case = KARST__V1__REQUEST__BODY_GET_TILES;
     request.get_tiles = &batch;
     karst_link_send(&client->link, &request);
-    add_flight(client, call, request.id, count);
+    add_wire_request(client, call, request.id, count);
 }
 
 static uint32_t least(uint32_t a, uint32_t b)
@@ -166,16 +169,16 @@ static uint32_t least(uint32_t a, uint32_t b)
     return a < b ? a : b;
 }
 
-/* The part of a limit that a list may fill. Each priority leaves a quarter to the one above, which
- * can then go out at once however much slower work is queued. */
+/* This returns the part of a limit that a list may fill. Each priority leaves a quarter to the one
+ * above, which can then go out at once however much slower work is queued. */
 static uint32_t share(uint32_t limit, int list)
 {
     uint32_t above = list > KARST_WAITING_URGENT ? (uint32_t)(list - KARST_WAITING_URGENT) : 0;
     return limit - limit / 4 * above;
 }
 
-/* The size of a call's next batch, or 0 while there is no room for it. Batches are a fraction of
- * the window, so that the server has work while the next one travels. */
+/* This returns the size of a call's next batch, or 0 while there is no room for it. Batches are a
+ * fraction of the window, so that the server has work while the next one travels. */
 static uint32_t next_batch(const karst_client *client, const karst_call *call, int list)
 {
     const Karst__V1__Limits *limits = &client->link.limits;
@@ -191,11 +194,12 @@ static uint32_t next_batch(const karst_client *client, const karst_call *call, i
 void karst_calls_send(karst_client *client)
 {
     int list = KARST_WAITING_PLAIN;
-    for (int step = 0; step < KARST_FLIGHTS_MAX && client->link.welcomed && client->link.socket;
+    for (int step = 0;
+         step < KARST_WIRE_REQUESTS_MAX && client->link.welcomed && client->link.connection;
          step++) {
         while (list < KARST_CALLS_SENT && !karst_entry_find(&client->calls[list], 0))
             list++;
-        if (list == KARST_CALLS_SENT || client->flight_count >= share(KARST_FLIGHTS_MAX, list))
+        if (list == KARST_CALLS_SENT || client->wire_count >= share(KARST_WIRE_REQUESTS_MAX, list))
             return;
         karst_call *call = (karst_call *)client->calls[list].next;
         if (list == KARST_WAITING_PLAIN) {

@@ -1,4 +1,4 @@
-/* A karst_camera as a message, and back. Nothing is checked. */
+/* These convert a karst_camera to its message and back. They check nothing. */
 #ifndef KARST_CLIENT_CAMERA_H
 #define KARST_CLIENT_CAMERA_H
 

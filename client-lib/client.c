@@ -1,4 +1,4 @@
-/* A client's life, and the events that it gives. */
+/* This file creates and frees a client, and gives out its events. */
 #include "client-lib/client.h"
 
 #include <inttypes.h>
@@ -8,7 +8,9 @@
 
 enum {
     ANY_REQUEST = 0,
-    FRAMES_PER_POLL = 256 /* Of those that give no event, such as the tiles of a cancelled call. */
+    /* A poll reads at most this many frames that give no event, such as the tiles of a cancelled
+     * call. */
+    FRAMES_PER_POLL = 256
 };
 
 karst_status karst_client_new(const karst_client_def *def, karst_client **client)
@@ -31,10 +33,10 @@ karst_status karst_client_new(const karst_client_def *def, karst_client **client
 
 static void forget_event(karst_client *client)
 {
-    free(client->shown_tile);
-    karst_call_free(client->shown_call);
-    client->shown_tile = NULL;
-    client->shown_call = NULL;
+    free(client->emitted_tile);
+    karst_call_free(client->emitted_call);
+    client->emitted_tile = NULL;
+    client->emitted_call = NULL;
 }
 
 void karst_client_free(karst_client *client)
@@ -64,7 +66,7 @@ const char *karst_client_message(const karst_client *client)
 
 /* ---- Events ---- */
 
-static karst_event *show(karst_client *client, karst_event_type type, karst_request_id request,
+static karst_event *emit(karst_client *client, karst_event_type type, karst_request_id request,
                          karst_status status, const char *message)
 {
     client->event =
@@ -72,11 +74,11 @@ static karst_event *show(karst_client *client, karst_event_type type, karst_requ
     return &client->event;
 }
 
-static const karst_event *show_held_tile(karst_client *client, karst_held_tile *held)
+static const karst_event *emit_held_tile(karst_client *client, karst_held_tile *held)
 {
     karstd_link_remove(&held->entry.link);
-    client->shown_tile = held;
-    karst_event *event = show(client, KARST_EVENT_TILE, held->entry.request, held->status,
+    client->emitted_tile = held;
+    karst_event *event = emit(client, KARST_EVENT_TILE, held->entry.request, held->status,
                               held->status == KARST_OK ? "" : held->payload);
     event->tile = &held->tile;
     event->tile_index = held->index;
@@ -84,15 +86,15 @@ static const karst_event *show_held_tile(karst_client *client, karst_held_tile *
 }
 
 /* An ended call gives a failure for each tile that was not answered, and then its own end. */
-static const karst_event *show_ending(karst_client *client, karst_call *call)
+static const karst_event *emit_ending(karst_client *client, karst_call *call)
 {
-    karst_event *event = show(client, KARST_EVENT_DONE, call->entry.request, call->outcome.status,
+    karst_event *event = emit(client, KARST_EVENT_DONE, call->entry.request, call->outcome.status,
                               call->outcome.message);
-    while (call->settled < call->tiles.count && call->answered[call->settled])
-        call->settled++;
-    if (call->settled < call->tiles.count) {
+    while (call->first_unanswered < call->tiles.count && call->answered[call->first_unanswered])
+        call->first_unanswered++;
+    if (call->first_unanswered < call->tiles.count) {
         event->type = KARST_EVENT_TILE;
-        event->tile_index = call->settled++;
+        event->tile_index = call->first_unanswered++;
         event->tile = &client->failed_tile;
         client->failed_tile = (karst_tile_data){.size = sizeof client->failed_tile,
                                                 .product = call->tiles.product,
@@ -106,7 +108,7 @@ static const karst_event *show_ending(karst_client *client, karst_call *call)
         event->message = "";
     }
     karstd_link_remove(&call->entry.link);
-    client->shown_call = call;
+    client->emitted_call = call;
     return event;
 }
 
@@ -124,21 +126,21 @@ static karst_call *cut_off_call(karst_client *client, karst_request_id request)
 static const karst_event *ready_event(karst_client *client, karst_request_id request)
 {
     const karst_link *link = &client->link;
-    if (request == ANY_REQUEST && link->welcomed && !client->told_connected) {
-        client->told_connected = true;
-        return show(client, KARST_EVENT_CONNECTED, 0, KARST_OK, link->server);
+    if (request == ANY_REQUEST && link->welcomed && !client->reported_connected) {
+        client->reported_connected = true;
+        return emit(client, KARST_EVENT_CONNECTED, 0, KARST_OK, link->server);
     }
     karst_entry *held = karst_entry_find(&client->held, request);
     if (held)
-        return show_held_tile(client, (karst_held_tile *)held);
-    if (request == ANY_REQUEST && !link->socket && !client->told_lost) {
-        client->told_lost = true;
-        return show(client, KARST_EVENT_DISCONNECTED, 0, link->loss.status, link->loss.message);
+        return emit_held_tile(client, (karst_held_tile *)held);
+    if (request == ANY_REQUEST && !link->connection && !client->reported_lost) {
+        client->reported_lost = true;
+        return emit(client, KARST_EVENT_DISCONNECTED, 0, link->loss.status, link->loss.message);
     }
     karst_call *call = (karst_call *)karst_entry_find(&client->calls[KARST_CALLS_ENDED], request);
-    if (!call && !link->socket)
+    if (!call && !link->connection)
         call = cut_off_call(client, request);
-    return call ? show_ending(client, call) : NULL;
+    return call ? emit_ending(client, call) : NULL;
 }
 
 static const karst_event *next_event(karst_client *client, karst_request_id request)
@@ -173,7 +175,7 @@ static const karst_event *wait_for(karst_client *client, karst_request_id reques
     for (;;) {
         const karst_event *event = next_event(client, request);
         uint64_t now = karst_system_now();
-        if (event || !client->link.socket || now >= deadline)
+        if (event || !client->link.connection || now >= deadline)
             return event;
         if (!karst_link_has_frame(&client->link))
             karst_link_sleep(&client->link, deadline - now);

@@ -1,4 +1,4 @@
-/* Tiles from the form in which they travel to the form in which an engine wants them. */
+/* This file turns tiles from the form in which they travel into the form that an engine wants. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,10 +1,10 @@
-/* Structs that start with their size, from callers built against any version of karst.h. */
+/* Callers may be built against any version of karst.h, so their structs start with their size. */
 #ifndef KARST_CLIENT_DEF_H
 #define KARST_CLIENT_DEF_H
 
 #include "base/problem.h"
 
-/* Copies the caller's struct into ours. Fields that it lacks are zero, and so is all of it for
+/* This copies the caller's struct into ours. Fields that it lacks are zero, and so is all of it for
  * NULL. Fields that we lack must be zero, since ignoring one could give a wrong result. */
 karst_status karst_def_read(const void *theirs, void *ours, size_t our_size,
                             karst_problem *problem);

@@ -1,4 +1,5 @@
-/* Edits, history and zones: the requests, and their replies copied into a call. */
+/* This file makes the requests for edits, history and zones, and copies their replies into a
+ * call. */
 #include <stdlib.h>
 #include <zstd.h>
 
@@ -89,7 +90,8 @@ karst_status karst_client_get_zones(karst_client *client, const karst_get_zones_
 
 bool karst_records_keep(karst_call *call, Karst__V1__EditRecord *const *records, size_t count)
 {
-    size_t list_size = count * sizeof(uint64_t), size = list_size; /* Keeps the records aligned. */
+    /* Eight bytes for each pointer keep the records aligned. */
+    size_t list_size = count * sizeof(uint64_t), size = list_size;
     for (size_t i = 0; i < count; i++)
         size += karst_record_size(records[i]);
     uint8_t *room = karst_call_take(call, size);

@@ -9,7 +9,7 @@
 #include "client-lib/def.h"
 #include "client-lib/focus.h"
 #include "client-lib/karst_feed.h"
-#include "client-lib/redial.h"
+#include "client-lib/reconnector.h"
 #include "client-lib/system.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
@@ -21,7 +21,7 @@ enum {
     ZONES_PER_REQUEST = 256
 };
 
-/* An edit of our own that the server has yet to settle. */
+/* This is an edit of our own whose outcome the server has yet to tell. */
 typedef struct own_edit {
     karstd_link link;
     uint64_t tag;
@@ -34,10 +34,10 @@ typedef struct own_edit {
 } own_edit;
 
 struct karst_feed {
-    karst_redial line;
+    karst_reconnector reconnector;
     char world[KARST_WORLD_NAME_MAX + 1], actor[KARST_LABEL_MAX + 1];
     karst_focus focus;
-    karst_problem refusal, news;
+    karst_problem refusal, event_text;
     karst_feed_event event;
 
     void *scratch_memory;
@@ -45,11 +45,12 @@ struct karst_feed {
     karst_terrain *terrain;
     karst_replica *replica;
     uint8_t world_id[KARST_ID_SIZE], chain[KARST_ID_SIZE];
-    bool following; /* On this connection. */
+    bool following; /* The feed follows the world on its present connection. */
     bool has_diverged;
 
     karst_request_id opening, listening, loading;
-    const karst_event *page; /* The client's last event, while its records are being applied. */
+    /* This is the client's last event, while its records are being applied. */
+    const karst_event *page;
     uint32_t next_record;
     bool may_lack_zones, has_loaded, has_drifted;
     uint64_t loaded_revision; /* Zones count as loaded once the replica has come this far. */
@@ -64,7 +65,7 @@ static karst_status set_up(karst_feed *feed, const karst_feed_def *def)
     karst_problem *problem = &feed->refusal;
     if (karst_def_read(def, &settings, sizeof settings, problem) != KARST_OK ||
         karst_check_world_name(settings.world ? settings.world : "", problem) != KARST_OK ||
-        karst_redial_init(&feed->line, settings.client, problem) != KARST_OK)
+        karst_reconnector_init(&feed->reconnector, settings.client, problem) != KARST_OK)
         return problem->status;
     const char *actor = settings.actor ? settings.actor : "";
     if (settings.radius > RADIUS_MAX || settings.coarsest_lod > KARST_LOD_MAX ||
@@ -74,7 +75,7 @@ static karst_status set_up(karst_feed *feed, const karst_feed_def *def)
     (void)snprintf(feed->actor, sizeof feed->actor, "%s", actor);
     feed->focus.radius = settings.radius ? (int32_t)settings.radius : RADIUS_DEFAULT;
     feed->focus.coarsest_lod = (int32_t)settings.coarsest_lod;
-    if (karst_own_fingerprint(karst_isa_best(), &feed->line.def.fingerprint) != KARST_OK)
+    if (karst_own_fingerprint(karst_isa_best(), &feed->reconnector.def.fingerprint) != KARST_OK)
         return KARST_ERR_NO_MEMORY;
     feed->scratch_memory = malloc(karst_scratch_size());
     feed->scratch =
@@ -102,7 +103,7 @@ void karst_feed_free(karst_feed *feed)
         return;
     for (karstd_link *link; (link = karstd_list_pop(&feed->own));)
         free(KARSTD_OWNER(link, own_edit, link));
-    karst_redial_free(&feed->line);
+    karst_reconnector_free(&feed->reconnector);
     karst_focus_free(&feed->focus);
     karst_replica_free(feed->replica);
     free(feed->terrain);
@@ -112,7 +113,7 @@ void karst_feed_free(karst_feed *feed)
 
 karst_status karst_feed_set_token(karst_feed *feed, const char *token)
 {
-    return karst_redial_set_token(&feed->line, token);
+    return karst_reconnector_set_token(&feed->reconnector, token);
 }
 
 const char *karst_feed_message(const karst_feed *feed)
@@ -145,19 +146,19 @@ karst_status karst_feed_focus(karst_feed *feed, const karst_point *places, uint3
 
 /* ---- Events ---- */
 
-static karst_feed_event *tell(karst_feed *feed, karst_feed_event_type type, karst_status status,
+static karst_feed_event *emit(karst_feed *feed, karst_feed_event_type type, karst_status status,
                               const char *message)
 {
-    karst_fail(&feed->news, status, "%s", message);
-    feed->event = (karst_feed_event){type, status, feed->news.message};
+    karst_fail(&feed->event_text, status, "%s", message);
+    feed->event = (karst_feed_event){type, status, feed->event_text.message};
     return &feed->event;
 }
 
 static const karst_feed_event *lose(karst_feed *feed, karst_status status, const char *message)
 {
     const karst_feed_event *event =
-        tell(feed, KARST_FEED_LOST, status, message ? message : karst_status_text(status));
-    karst_redial_hang_up(&feed->line);
+        emit(feed, KARST_FEED_LOST, status, message ? message : karst_status_text(status));
+    karst_reconnector_disconnect(&feed->reconnector);
     feed->following = false;
     feed->opening = feed->listening = feed->loading = 0;
     feed->page = NULL;
@@ -177,7 +178,8 @@ static void widen(karst_feed_event *event, uint32_t has_changed, const karst_reg
 
 /* ---- Our own edits ---- */
 
-/* Returns the edit that follows `edit`, or the oldest for NULL. It returns NULL after the last. */
+/* This returns the edit that follows `edit`, or the oldest for NULL. It returns NULL after the
+ * last. */
 static own_edit *next_own(karst_feed *feed, own_edit *edit)
 {
     karstd_link *next = (edit ? &edit->link : &feed->own)->next;
@@ -193,7 +195,7 @@ static karst_status send_own(karst_feed *feed, own_edit *edit)
                           edit->id,
                           feed->actor,
                           .world_id = edit->world_id};
-    return karst_client_edit(feed->line.client, &def, &edit->request);
+    return karst_client_edit(feed->reconnector.client, &def, &edit->request);
 }
 
 karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint32_t count,
@@ -217,7 +219,8 @@ karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint
     edit->count = count;
     memcpy(edit->strokes, strokes, count * sizeof *strokes);
     memcpy(edit->world_id, feed->world_id, KARST_ID_SIZE);
-    uint8_t id[KARST_HASH_SIZE]; /* Random, since whoever guessed it could use it up first. */
+    /* The id is random, since whoever guessed it could use it up first. */
+    uint8_t id[KARST_HASH_SIZE];
     randombytes_buf(id, sizeof id);
     karst_hash_text(id, edit->id);
     status = karst_replica_predict(feed->replica, feed->scratch, edit->tag, strokes, count,
@@ -237,8 +240,8 @@ karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint
     return KARST_OK;
 }
 
-/* Takes an edit off the list, and makes the event its last. */
-static void conclude(own_edit *edit, karst_feed_event *event)
+/* This takes an edit off the list, and makes the event its last. */
+static void finish_own(own_edit *edit, karst_feed_event *event)
 {
     event->tag = edit->tag;
     widen(event, edit->predicted.has_changed, &edit->predicted.changed);
@@ -251,18 +254,19 @@ static const karst_feed_event *on_edited(karst_feed *feed, const karst_event *re
     own_edit *own = next_own(feed, NULL);
     while (own && own->request != reply->request)
         own = next_own(feed, own);
-    /* An accepted edit is settled by the stream, unless the replica started from beyond it. */
+    /* An accepted edit ends when the history brings it, unless the replica started from beyond
+     * it. */
     if (!own ||
         (reply->status == KARST_OK && reply->revision > karst_replica_revision(feed->replica)))
         return NULL;
-    if (karst_is_passing(reply->status))
+    if (karst_is_transient(reply->status))
         return lose(feed, reply->status, reply->message);
     (void)karst_replica_settle(feed->replica, feed->scratch, own->tag);
     karst_feed_event *event =
-        tell(feed, reply->status == KARST_OK ? KARST_FEED_EDIT : KARST_FEED_REFUSED, reply->status,
+        emit(feed, reply->status == KARST_OK ? KARST_FEED_EDIT : KARST_FEED_REFUSED, reply->status,
              reply->message);
     event->record = reply->status == KARST_OK ? reply->records[0] : NULL;
-    conclude(own, event);
+    finish_own(own, event);
     return event;
 }
 
@@ -316,7 +320,7 @@ static const karst_feed_event *start_afresh(karst_feed *feed, const karst_world_
     /* A failure to send shows on the next connection, which sends them all again. */
     if (follow(feed) != KARST_OK)
         (void)lose(feed, KARST_ERR_NO_MEMORY, NULL);
-    return tell(feed, KARST_FEED_OPENED, KARST_OK, "");
+    return emit(feed, KARST_FEED_OPENED, KARST_OK, "");
 }
 
 static const karst_feed_event *apply_next(karst_feed *feed)
@@ -334,11 +338,11 @@ static const karst_feed_event *apply_next(karst_feed *feed)
                     "the server sent an edit that cannot be applied");
     memcpy(feed->chain, record->chain, KARST_ID_SIZE);
     feed->has_drifted = status != KARST_OK;
-    karst_feed_event *event = tell(feed, KARST_FEED_EDIT, KARST_OK, "");
+    karst_feed_event *event = emit(feed, KARST_FEED_EDIT, KARST_OK, "");
     event->record = record;
     widen(event, record->has_changed, &record->changed);
     if (own)
-        conclude(own, event);
+        finish_own(own, event);
     return event;
 }
 
@@ -353,7 +357,7 @@ static const karst_feed_event *on_reply(karst_feed *feed, const karst_event *rep
         return lose(feed, reply->status, reply->message);
     if (opened) {
         const karst_world_info *world = reply->worlds[0];
-        karst_redial_succeed(&feed->line);
+        karst_reconnector_succeed(&feed->reconnector);
         /* The chain vouches for zones only as far as the replica's own revision. */
         if (!feed->replica || feed->has_diverged ||
             memcmp(world->id, feed->world_id, KARST_ID_SIZE) != 0 ||
@@ -389,12 +393,13 @@ static karst_status ask_for_zones(karst_feed *feed)
                                zones,
                                karst_replica_revision(feed->replica),
                                feed->world_id};
-    return missing ? karst_client_get_zones(feed->line.client, &def, &feed->loading) : KARST_OK;
+    return missing ? karst_client_get_zones(feed->reconnector.client, &def, &feed->loading)
+                   : KARST_OK;
 }
 
 static karst_status ask(karst_feed *feed)
 {
-    karst_client *client = feed->line.client;
+    karst_client *client = feed->reconnector.client;
     if (!feed->following)
         return feed->opening ? KARST_OK
                              : karst_client_open_world(client, feed->world, &feed->opening);
@@ -407,12 +412,12 @@ static karst_status ask(karst_feed *feed)
     return status != KARST_OK || feed->loading || feed->has_loaded ? status : ask_for_zones(feed);
 }
 
-static const karst_feed_event *owed_event(karst_feed *feed)
+static const karst_feed_event *pending_event(karst_feed *feed)
 {
     if (feed->has_drifted) {
         feed->has_drifted = false;
         feed->may_lack_zones = true;
-        return tell(feed, KARST_FEED_DRIFT, KARST_ERR_DIVERGED,
+        return emit(feed, KARST_FEED_DRIFT, KARST_ERR_DIVERGED,
                     karst_status_text(KARST_ERR_DIVERGED));
     }
     if (feed->page)
@@ -422,7 +427,7 @@ static const karst_feed_event *owed_event(karst_feed *feed)
     feed->has_loaded = false;
     if (!karst_focus_update(&feed->focus, feed->replica))
         return lose(feed, KARST_ERR_NO_MEMORY, NULL);
-    karst_feed_event *event = tell(feed, KARST_FEED_LOADED, KARST_OK, "");
+    karst_feed_event *event = emit(feed, KARST_FEED_LOADED, KARST_OK, "");
     event->missing = karst_focus_missing(&feed->focus, feed->replica, NULL, 0);
     return event;
 }
@@ -432,8 +437,8 @@ static const karst_event *next_reply(karst_feed *feed, uint32_t timeout_ms)
 {
     const karst_event *reply = NULL;
     if (!feed->loading)
-        return karst_client_wait(feed->line.client, timeout_ms);
-    (void)karst_client_await(feed->line.client, feed->loading, timeout_ms, &reply);
+        return karst_client_wait(feed->reconnector.client, timeout_ms);
+    (void)karst_client_await(feed->reconnector.client, feed->loading, timeout_ms, &reply);
     return reply;
 }
 
@@ -441,10 +446,10 @@ const karst_feed_event *karst_feed_wait(karst_feed *feed, uint32_t timeout_ms)
 {
     uint64_t deadline = karst_system_now() + timeout_ms;
     const karst_feed_event *event;
-    while (!(event = owed_event(feed))) {
+    while (!(event = pending_event(feed))) {
         uint64_t now = karst_system_now();
         uint32_t left = now < deadline ? (uint32_t)(deadline - now) : 0;
-        if (!feed->line.client && !karst_redial_try(&feed->line, left))
+        if (!feed->reconnector.client && !karst_reconnector_try(&feed->reconnector, left))
             return NULL;
         karst_status status = ask(feed);
         if (status != KARST_OK)

@@ -65,7 +65,8 @@ static size_t list_around(karst_zone_key center, int32_t radius, ranked_zone *zo
     size_t count = 0;
     for (int32_t i = 0; i < side * side * side; i++) {
         int32_t x = i % side - radius, y = i / side % side - radius, z = i / side / side - radius;
-        /* The squared distance, in quarters of a LOD 0 zone. A zone's own size counts a little. */
+        /* The rank is the squared distance, in quarters of a LOD 0 zone. A zone's own size counts a
+         * little. */
         zones[count] = (ranked_zone){{center.lod, center.x + x, center.y + y, center.z + z},
                                      (4 * (x * x + y * y + z * z) + 1) << 2 * center.lod};
         count += karst_zone_valid(zones[count].key) != 0;

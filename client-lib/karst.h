@@ -1,4 +1,4 @@
-/* libkarst: the client of karstd.
+/* libkarst is the client of karstd.
  *
  * A karst_client is one connection. Requests return at once, and their results come back as events
  * from karst_client_poll, which never blocks. A karst_decoder turns the tiles in those events into
@@ -24,24 +24,24 @@ extern "C" {
 #define KARST_DEFAULT_ADDRESS "127.0.0.1:7700"
 
 enum {
-    KARST_ID_SIZE = 16 /* Of tile hashes, terrain ids and world ids. */
+    KARST_ID_SIZE = 16 /* Tile hashes, terrain ids and world ids have this size. */
 };
 
 /* ---- Engine conventions ---- */
 
-/* Axes, units and winding. A function that is given another number fails with
+/* A convention fixes axes, units and winding. A function that is given another number fails with
  * KARST_ERR_BAD_REQUEST. */
 typedef int32_t karst_convention;
 enum {
-    KARST_CONVENTION_KARST, /* (x, y, z) in voxels. */
-    KARST_CONVENTION_GLTF,  /* (x, z, -y) in metres. For three.js too. */
-    KARST_CONVENTION_GODOT, /* (x, z, -y) in metres. */
-    KARST_CONVENTION_UNITY, /* (x, z, y) in metres. */
-    KARST_CONVENTION_UNREAL /* (x, -y, z) in centimetres. */
+    KARST_CONVENTION_KARST, /* It is (x, y, z) in voxels. */
+    KARST_CONVENTION_GLTF,  /* It is (x, z, -y) in metres, which suits three.js too. */
+    KARST_CONVENTION_GODOT, /* It is (x, z, -y) in metres. */
+    KARST_CONVENTION_UNITY, /* It is (x, z, y) in metres. */
+    KARST_CONVENTION_UNREAL /* It is (x, -y, z) in centimetres. */
 };
 
-/* Between Karst's voxels and the engine's space. Directions keep their length. The two arrays may
- * be the same one. */
+/* These convert between Karst's voxels and the engine's space. Directions keep their length. The
+ * two arrays may be the same one. */
 KARST_API karst_status karst_position_to_engine(karst_convention convention, const double karst[3],
                                                 double engine[3]);
 KARST_API karst_status karst_position_from_engine(karst_convention convention,
@@ -51,8 +51,8 @@ KARST_API karst_status karst_direction_to_engine(karst_convention convention, co
 KARST_API karst_status karst_direction_from_engine(karst_convention convention,
                                                    const double engine[3], double karst[3]);
 
-/* The tile that holds a position in the engine's space. KARST_ERR_OUT_OF_RANGE outside the world
- * and for NaN. */
+/* This finds the tile that holds a position in the engine's space. It fails with
+ * KARST_ERR_OUT_OF_RANGE outside the world and for NaN. */
 KARST_API karst_status karst_tile_at(karst_convention convention, const double position[3],
                                      int32_t lod, karst_tile_key *key);
 
@@ -60,44 +60,45 @@ KARST_API karst_status karst_tile_at(karst_convention convention, const double p
 
 typedef struct karst_world_info {
     const char *name;
-    uint8_t id[KARST_ID_SIZE]; /* Tells this world from an earlier or later one of its name. */
-    uint8_t terrain_id[KARST_ID_SIZE]; /* Equal ids, equal ground. */
+    uint8_t id[KARST_ID_SIZE]; /* This tells this world from an earlier or later one of its name. */
+    uint8_t terrain_id[KARST_ID_SIZE]; /* Worlds with equal terrain ids have equal ground. */
     uint64_t seed;
     uint64_t revision;
     uint64_t digest;
     /* A list has neither of these. */
-    const uint8_t *recipe;         /* For karst_plan_init. */
-    const karst_material *palette; /* By material id; entry 0 is blank. */
+    const uint8_t *recipe;         /* karst_plan_init takes this. */
+    const karst_material *palette; /* It is indexed by material id, and entry 0 is blank. */
     uint32_t recipe_size;
     uint32_t palette_count;
-    uint32_t created; /* 1 if this very request made the world. */
+    uint32_t created; /* It is 1 if this very request made the world. */
     uint32_t strate_count;
-    const karst_strate_info *strates; /* From the top down. A list has none. */
-    uint8_t chain[KARST_ID_SIZE];     /* A hash of all its edits; zeros with none. */
+    const karst_strate_info *strates; /* They go from the top down. A list has none. */
+    uint8_t chain[KARST_ID_SIZE];     /* This is a hash of all its edits, or zeros with none. */
     uint32_t temporary;
-    uint32_t withheld; /* 1 if the token may not replicate. There is then no seed or recipe. */
+    /* It is 1 if the token may not replicate. There is then no seed or recipe. */
+    uint32_t withheld;
 } karst_world_info;
 
-/* A tile as it travelled: compressed, and not yet checked. To keep tiles in a cache of your own,
- * store these fields and fill the struct in again. */
+/* This is a tile as it travelled: compressed, and not yet checked. To keep tiles in a cache of your
+ * own, store these fields and fill the struct in again. */
 typedef struct karst_tile_data {
     uint32_t size;
     karst_tile_product product;
     karst_tile_key key;
     karst_tile_state state;
-    uint32_t unchanged; /* 1 if the hash is the one you named, and then there are no bytes. */
+    uint32_t unchanged; /* It is 1 if the hash is the one you named, and then there are no bytes. */
     uint64_t revision;
     uint8_t hash[KARST_ID_SIZE];
     const uint8_t *bytes;
     uint32_t byte_count;
-    uint32_t plain_byte_count; /* Once decompressed. */
+    uint32_t plain_byte_count; /* The tile has this size once it is decompressed. */
 } karst_tile_data;
 
-/* A copy that outlives its event and its client, for another thread or a later frame. */
+/* The copy outlives its event and its client, for another thread or a later frame. */
 KARST_API karst_status karst_tile_data_copy(const karst_tile_data *tile, karst_tile_data **copy);
 KARST_API void karst_tile_data_free(karst_tile_data *copy);
 
-/* Names a request in its events. Never 0, and never used twice by one client. */
+/* An id names a request in its events. It is never 0, and never used twice by one client. */
 typedef uint64_t karst_request_id;
 
 /* Skip the types that you do not know. */
@@ -107,10 +108,10 @@ enum {
     KARST_EVENT_CONNECTED = 1,
     /* The connection failed or was lost. Every open or later request ends with the same status. */
     KARST_EVENT_DISCONNECTED,
-    /* Exactly one for each tile that was requested, whatever happens. */
+    /* Exactly one comes for each tile that was requested, whatever happens. */
     KARST_EVENT_TILE,
-    /* Exactly one for each request, after its tiles. A request for tiles ends with KARST_OK when
-     * the server answered each of them, even with an error. */
+    /* Exactly one comes for each request, after its tiles. A request for tiles ends with KARST_OK
+     * when the server answered each of them, even with an error. */
     KARST_EVENT_DONE
 };
 
@@ -119,23 +120,25 @@ typedef struct karst_event {
     karst_event_type type;
     karst_status status;
     karst_request_id request;
-    const char *message; /* Never NULL. After a failure it names the cause, in one line of UTF-8. */
-    const karst_tile_data *tile; /* TILE. After a failure, only its key and product are set. */
-    /* DONE: the world that was created or opened, or all of them by name. */
+    /* It is never NULL. After a failure it names the cause, in one line of UTF-8. */
+    const char *message;
+    /* TILE has this. After a failure, only its key and product are set. */
+    const karst_tile_data *tile;
+    /* DONE has the world that was created or opened, or all of them by name. */
     const karst_world_info *const *worlds;
     uint32_t world_count;
-    uint32_t tile_index; /* TILE: the place of its key in the request. */
-    /* DONE: what was asked for, and the world's revision that it is true of. */
+    uint32_t tile_index; /* TILE has the place of its key in the request. */
+    /* DONE has what was asked for, and the world's revision that it is true of. */
     uint64_t revision;
     const karst_answer *answers;
     const karst_prop *props;
-    const char *manifest; /* Canonical JSON. */
+    const char *manifest; /* It is canonical JSON. */
     uint32_t answer_count, prop_count;
-    /* DONE: the edit that was made, or a page of history. */
+    /* DONE has the edit that was made, or a page of history. */
     const karst_edit_record *const *records;
     uint32_t record_count;
-    uint32_t repeated; /* 1 if the edit's id was known, and this is its first reply again. */
-    /* DONE: the first `zone_count` of the zones asked for, for karst_replica_load. */
+    uint32_t repeated; /* It is 1 if the edit's id was known, and this is its first reply again. */
+    /* DONE has the first `zone_count` of the zones asked for, for karst_replica_load. */
     const uint8_t *snapshot;
     uint32_t snapshot_size, zone_count;
 } karst_event;
@@ -150,41 +153,44 @@ typedef struct karst_client_def {
     /* The connection fails with KARST_ERR_TIMEOUT when the server is silent for this long, though
      * pinged. Time in which you do not poll hardly counts. The default is 10 seconds. */
     uint32_t timeout_ms;
-    const char *address; /* "HOST:PORT" or "[IPV6]:PORT". The default is KARST_DEFAULT_ADDRESS. */
-    const char *name;    /* Your program's, for the server's log. */
-    /* If you regenerate terrain, your karst_core_fingerprint. The connection then fails with
-     * KARST_ERR_DIVERGED unless the server's core agrees. A feed sets it by itself. */
+    /* It is "HOST:PORT" or "[IPV6]:PORT". The default is KARST_DEFAULT_ADDRESS. */
+    const char *address;
+    const char *name; /* This names your program in the server's log. */
+    /* If you regenerate terrain, set this to your karst_core_fingerprint. The connection then fails
+     * with KARST_ERR_DIVERGED unless the server's core agrees. A feed sets it by itself. */
     uint64_t fingerprint;
-    const char *token; /* From your backend, for a server that has keys. */
-    /* The server's public key, as 64 hexadecimal digits. With it the connection is encrypted, and
-     * nothing is sent to a server that cannot prove that it holds the private one. */
+    const char *token; /* It comes from your backend, for a server that has keys. */
+    /* This is the server's public key, as 64 hexadecimal digits. With it the connection is
+     * encrypted, and nothing is sent to a server that cannot prove that it holds the private
+     * one. */
     const char *server_key;
     /* If this is set, the client connects to that instance in this process, and not to a server.
      * `timeout_ms`, `address`, `token` and `server_key` are then ignored. */
     karst_local *local;
 } karst_client_def;
 
-/* Starts to connect. `def` may be NULL. An address that is malformed, unknown or unreachable is
- * reported by KARST_EVENT_DISCONNECTED. A host name is looked up on a short-lived thread. */
+/* This starts to connect. `def` may be NULL. An address that is malformed, unknown or unreachable
+ * is reported by KARST_EVENT_DISCONNECTED. A host name is looked up on a short-lived thread. */
 KARST_API karst_status karst_client_new(const karst_client_def *def, karst_client **client);
 
-/* Closes the connection and forgets the open requests, without blocking. NULL is fine. */
+/* This closes the connection and forgets the open requests, without blocking. NULL is fine. */
 KARST_API void karst_client_free(karst_client *client);
 
-/* Why the last request was refused or the last await failed. Never NULL. */
+/* This tells why the last request was refused or the last await failed. It is never NULL. */
 KARST_API const char *karst_client_message(const karst_client *client);
 
-/* Sends and receives a bounded amount and gives the next event, or NULL if none is ready. Call it
- * each frame until it gives NULL or your time is spent; what you leave waits in the socket. */
+/* This sends and receives a bounded amount and gives the next event, or NULL if none is ready. Call
+ * it each frame until it gives NULL or your time is spent; what you leave waits in the
+ * connection. */
 KARST_API const karst_event *karst_client_poll(karst_client *client);
 
-/* Like poll, but sleeps until there is an event. NULL after the time-out, and at once if the
- * connection is lost and no request is open. */
+/* This is like poll, but sleeps until there is an event. It gives NULL after the time-out, and at
+ * once if the connection is lost and no request is open. */
 KARST_API const karst_event *karst_client_wait(karst_client *client, uint32_t timeout_ms);
 
-/* Sleeps until the next event of one request, and returns that event's status. Other events are
- * kept for later. If none comes in time, `*event` is NULL, the status is KARST_ERR_TIMEOUT and the
- * request goes on. `event` may be NULL. */
+/* This sleeps until the next event of one request, and returns that event's status. Other events
+ * are kept for later. If none comes in time, `*event` is NULL, the status is KARST_ERR_TIMEOUT and
+ * the request goes on. `event` may be NULL. */
 KARST_API karst_status karst_client_await(karst_client *client, karst_request_id request,
                                           uint32_t timeout_ms, const karst_event **event);
 
@@ -201,18 +207,18 @@ typedef struct karst_create_world_def {
     uint32_t layout_size;
     const char *name;
     uint64_t seed;
-    /* A preset, or the text of a YAML or JSON layout, or neither for the default preset. */
+    /* Give a preset, or the text of a YAML or JSON layout, or neither for the default preset. */
     const char *preset;
     const void *layout;
-    const char *layout_name; /* The file's, for messages. */
-    const void *recipe;      /* Another world's, in place of a preset or a layout. */
+    const char *layout_name; /* Messages call the layout's file by this name. */
+    const void *recipe; /* Another world's recipe may stand in place of a preset or a layout. */
     uint32_t recipe_size;
-    uint32_t temporary; /* 1 to have it deleted when this connection ends. */
+    uint32_t temporary; /* With 1, the world is deleted when this connection ends. */
 } karst_create_world_def;
 
 typedef struct karst_fork_world_def {
     uint32_t size;
-    uint32_t has_revision; /* 0 forks the source as it is now. */
+    uint32_t has_revision; /* With 0, the source is forked as it is now. */
     const char *name, *source;
     uint64_t revision;
     uint32_t temporary, reserved;
@@ -235,21 +241,22 @@ KARST_API karst_status karst_client_delete_world(karst_client *client, const cha
 typedef int32_t karst_tile_priority;
 enum {
     KARST_TILES_NORMAL,
-    KARST_TILES_URGENT,    /* Ground underfoot: it overtakes the rest. */
-    KARST_TILES_BACKGROUND /* Only when nothing else waits. */
+    KARST_TILES_URGENT,    /* These overtake the rest. They are for the ground underfoot. */
+    KARST_TILES_BACKGROUND /* These are made only when nothing else waits. */
 };
 
 typedef struct karst_get_tiles_def {
     uint32_t size;
-    uint32_t count; /* Any number: they are split and paced by the server's limits. */
+    uint32_t count; /* Any number will do: they are split and paced by the server's limits. */
     const char *world;
-    const karst_tile_key *keys; /* Started in this order, and answered as they finish. */
-    /* NULL, or KARST_ID_SIZE bytes for each key: the hash of the copy you hold, or zeros. */
+    const karst_tile_key *keys; /* They are started in this order, and answered as they finish. */
+    /* This is NULL, or has KARST_ID_SIZE bytes for each key: the hash of the copy you hold, or
+     * zeros. */
     const uint8_t *known_hashes;
     karst_tile_product product; /* The default is KARST_PRODUCT_PACKED. */
     karst_tile_priority priority;
-    uint64_t min_revision; /* Fails with KARST_ERR_UNAVAILABLE if the world is older. */
-    uint32_t fresh;        /* 1 to have them made anew, past the server's caches. */
+    uint64_t min_revision; /* The request fails with KARST_ERR_UNAVAILABLE if the world is older. */
+    uint32_t fresh;        /* With 1, the tiles are made anew, past the server's caches. */
     uint32_t reserved;
 } karst_get_tiles_def;
 
@@ -258,13 +265,13 @@ KARST_API karst_status karst_client_get_tiles(karst_client *client, const karst_
 
 typedef struct karst_query_def {
     uint32_t size;
-    uint32_t count; /* At most 4096. */
+    uint32_t count; /* It is at most 4096. */
     const char *world;
     const karst_query *queries;
     uint64_t min_revision;
 } karst_query_def;
 
-/* Ends with one answer for each query. karst_query.h explains both. */
+/* The request ends with one answer for each query. karst_query.h explains both. */
 KARST_API karst_status karst_client_query(karst_client *client, const karst_query_def *def,
                                           karst_request_id *request);
 
@@ -293,8 +300,8 @@ typedef struct karst_edit_def {
     const uint8_t *world_id;
 } karst_edit_def;
 
-/* Ends with one record, once the edit is on disk. One client's edits are made in the order given.
- * If the connection is lost first, send it again with the same id. */
+/* The request ends with one record, once the edit is on disk. One client's edits are made in the
+ * order given. If the connection is lost first, send it again with the same id. */
 KARST_API karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
                                          karst_request_id *request);
 
@@ -304,7 +311,7 @@ typedef struct karst_get_edits_def {
     uint32_t limit;
     const char *world;
     uint64_t after_revision;
-    const uint8_t *world_id, *chain; /* NULL, or KARST_ID_SIZE bytes. */
+    const uint8_t *world_id, *chain; /* Each is NULL, or has KARST_ID_SIZE bytes. */
     uint32_t wait, reserved;
 } karst_get_edits_def;
 
@@ -313,7 +320,7 @@ KARST_API karst_status karst_client_get_edits(karst_client *client, const karst_
 
 typedef struct karst_get_zones_def {
     uint32_t size;
-    uint32_t count; /* At most 4096. */
+    uint32_t count; /* It is at most 4096. */
     const char *world;
     const karst_zone_key *zones;
     uint64_t min_revision;
@@ -323,9 +330,9 @@ typedef struct karst_get_zones_def {
 KARST_API karst_status karst_client_get_zones(karst_client *client, const karst_get_zones_def *def,
                                               karst_request_id *request);
 
-/* Ends a request, and each of its tiles that has not arrived, with KARST_ERR_CANCELLED. The events
- * do not wait for the server, which may still make a change that it was asked to.
- * Cancelling a request that has ended does nothing. */
+/* This ends a request, and each of its tiles that has not arrived, with KARST_ERR_CANCELLED. The
+ * events do not wait for the server, which may still make a change that it was asked to. Cancelling
+ * a request that has ended does nothing. */
 KARST_API void karst_client_cancel(karst_client *client, karst_request_id request);
 
 /* ---- Decoding ----
@@ -343,34 +350,36 @@ KARST_API void karst_decoder_free(karst_decoder *decoder);
 typedef struct karst_mesh_def {
     uint32_t size;
     karst_convention convention;
-    /* Bits `1 << KARST_FACE_...`. Faces go by Karst's axes in every convention, as keys do. */
+    /* It has the bits `1 << KARST_FACE_...`. Faces go by Karst's axes in every convention, as keys
+     * do. */
     uint32_t skirt_mask;
 } karst_mesh_def;
 
-/* A triangle list, wound so that the engine takes the side in the air for the front. The surface's
- * vertices and indices come first, then each skirt's. */
+/* A mesh is a triangle list, wound so that the engine takes the side in the air for the front. The
+ * surface's vertices and indices come first, then each skirt's. */
 typedef struct karst_engine_mesh {
-    double origin[3];         /* Where to place the mesh. */
-    const float *positions;   /* x, y, z from `origin`. */
-    const float *normals;     /* x, y, z of length 1. */
-    const uint8_t *materials; /* One id for each vertex. */
+    double origin[3];         /* The mesh is to be placed here. */
+    const float *positions;   /* Each is x, y, z from `origin`. */
+    const float *normals;     /* Each is x, y, z of length 1. */
+    const uint8_t *materials; /* Each vertex has one id. */
     const uint32_t *indices;
     uint32_t vertex_count, index_count;
     uint32_t surface_vertex_count, surface_index_count;
-    karst_range skirts[KARST_FACES]; /* Into `indices`. */
+    karst_range skirts[KARST_FACES]; /* These are ranges of `indices`. */
 } karst_engine_mesh;
 
-/* Of KARST_PRODUCT_PACKED. `def` may be NULL. */
+/* The tile must be of KARST_PRODUCT_PACKED. `def` may be NULL. */
 KARST_API karst_status karst_decode_mesh(karst_decoder *decoder, const karst_tile_data *tile,
                                          const karst_mesh_def *def, const karst_engine_mesh **mesh);
 
-/* KARST_BRICK_SAMPLES densities in 1/256 cell, or material ids: in Karst's axes, x fastest. */
+/* These give KARST_BRICK_SAMPLES densities in 1/256 cell, or material ids, in Karst's axes with x
+ * fastest. */
 KARST_API karst_status karst_decode_density(karst_decoder *decoder, const karst_tile_data *tile,
                                             const int16_t **density);
 KARST_API karst_status karst_decode_materials(karst_decoder *decoder, const karst_tile_data *tile,
                                               const uint8_t **materials);
 
-/* The canonical bytes of any product, which are what its hash covers. */
+/* This gives the canonical bytes of any product, which are what its hash covers. */
 KARST_API karst_status karst_decode_bytes(karst_decoder *decoder, const karst_tile_data *tile,
                                           const uint8_t **bytes, uint32_t *size);
 

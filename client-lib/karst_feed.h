@@ -1,6 +1,6 @@
-/* libkarst: a replica that is kept up to date from karstd, for peers that make their own tiles.
+/* A feed keeps a replica up to date from karstd, for peers that make their own tiles.
  *
- * A feed has a connection of its own, and makes a new one when that is lost. One thread at a time
+ * It has a connection of its own, and makes a new one when that is lost. One thread at a time
  * uses it. Other threads may read its replica between that thread's calls. */
 #ifndef KARST_FEED_H
 #define KARST_FEED_H
@@ -15,33 +15,36 @@ typedef struct karst_feed karst_feed;
 
 typedef struct karst_feed_def {
     uint32_t size;
-    uint32_t radius; /* Zones each way from a focus, at each LOD: at most 8. The default is 2. */
-    const karst_client_def *client; /* May be NULL. */
+    /* It holds this many zones each way from a focus, at each LOD: at most 8. The default is 2. */
+    uint32_t radius;
+    const karst_client_def *client; /* It may be NULL. */
     const char *world;
-    const char *actor; /* Of your own edits. */
+    const char *actor; /* Your own edits are signed with this. */
     uint32_t coarsest_lod, reserved;
 } karst_feed_def;
 
 KARST_API karst_status karst_feed_new(const karst_feed_def *def, karst_feed **feed);
 KARST_API void karst_feed_free(karst_feed *feed);
 
-/* A newer token. When the old one expires the feed connects again with this, and resumes. */
+/* This sets a newer token. When the old one expires the feed connects again with it, and
+ * resumes. */
 KARST_API karst_status karst_feed_set_token(karst_feed *feed, const char *token);
 
-/* Why the last call failed. Never NULL. */
+/* This tells why the last call failed. It is never NULL. */
 KARST_API const char *karst_feed_message(const karst_feed *feed);
 
-/* NULL before KARST_FEED_OPENED, and good until the next such event. */
+/* The replica is NULL before KARST_FEED_OPENED, and good until the next such event. */
 KARST_API const karst_replica *karst_feed_replica(const karst_feed *feed);
 
-/* The places whose surroundings the replica should hold: at most 1024. Zones are loaded nearest
- * first, and dropped when left behind. It is cheap while no place crosses into another zone. */
+/* This sets the places whose surroundings the replica should hold: at most 1024. Zones are loaded
+ * nearest first, and dropped when left behind. It is cheap while no place crosses into another
+ * zone. */
 KARST_API karst_status karst_feed_focus(karst_feed *feed, const karst_point *places,
                                         uint32_t count);
 
-/* Shows strokes in the replica at once, and sends them until the server has answered. One
- * KARST_FEED_EDIT or KARST_FEED_REFUSED follows with this `tag`. `tag` and `predicted` may be NULL.
- */
+/* This shows strokes in the replica at once, and sends them until the server has answered. One
+ * KARST_FEED_EDIT or KARST_FEED_REFUSED follows with this `tag`. `tag` and `predicted` may be
+ * NULL. */
 KARST_API karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes,
                                        uint32_t count, uint64_t *tag, karst_outcome *predicted);
 
@@ -61,16 +64,17 @@ enum {
 /* It lives until the next poll or wait. */
 typedef struct karst_feed_event {
     karst_feed_event_type type;
-    karst_status status; /* Of REFUSED, DRIFT and LOST. */
+    karst_status status; /* REFUSED, DRIFT and LOST have this. */
     const char *message;
-    const karst_edit_record *record; /* EDIT. Its yields are the server's. */
-    uint64_t tag;                    /* Of your own edit; otherwise 0. */
-    uint32_t missing;                /* LOADED: zones still to come. At 0, all is there. */
+    const karst_edit_record *record; /* EDIT has this. Its yields are the server's. */
+    uint64_t tag;                    /* This is the tag of your own edit, and otherwise 0. */
+    uint32_t missing; /* LOADED counts the zones still to come. At 0, all is there. */
     uint32_t has_changed;
     karst_region changed; /* Remake the tiles that karst_tiles_reached gives for it. */
 } karst_feed_event;
 
-/* The next event, or NULL. The first never blocks; the second sleeps for up to that long. */
+/* These give the next event, or NULL. The first never blocks; the second sleeps for up to that
+ * long. */
 KARST_API const karst_feed_event *karst_feed_poll(karst_feed *feed);
 KARST_API const karst_feed_event *karst_feed_wait(karst_feed *feed, uint32_t timeout_ms);
 

@@ -1,6 +1,6 @@
-/* libkarst: the tiles around a camera or anchors, kept up to date by karstd.
+/* A stream holds the tiles around a camera or anchors, which karstd keeps up to date.
  *
- * A stream has a connection of its own. When that is lost it keeps its tiles, makes a new one, and
+ * It has a connection of its own. When that is lost it keeps its tiles, makes a new one, and
  * is sent only what has changed. One thread at a time uses it. Places are in voxels, in Karst's
  * axes: see karst_position_from_engine. docs/views.md gives the rules. */
 #ifndef KARST_STREAM_H
@@ -16,8 +16,8 @@ typedef struct karst_stream karst_stream;
 
 typedef struct karst_stream_def {
     uint32_t size;
-    uint32_t window_bytes;          /* Sent ahead of your polling. The default is 256 KiB. */
-    const karst_client_def *client; /* May be NULL. */
+    uint32_t window_bytes; /* This many are sent ahead of your polling. The default is 256 KiB. */
+    const karst_client_def *client; /* It may be NULL. */
     const char *world;
     double event_radius; /* Edits this near come as records too. */
 } karst_stream_def;
@@ -25,7 +25,8 @@ typedef struct karst_stream_def {
 KARST_API karst_status karst_stream_new(const karst_stream_def *def, karst_stream **stream);
 KARST_API void karst_stream_free(karst_stream *stream);
 
-/* A newer token. When the old one expires the stream connects again with this, and resumes. */
+/* This sets a newer token. When the old one expires the stream connects again with it, and
+ * resumes. */
 KARST_API karst_status karst_stream_set_token(karst_stream *stream, const char *token);
 
 /* Camera in karst.proto explains the fields. */
@@ -50,22 +51,23 @@ KARST_API karst_status karst_stream_anchor(karst_stream *stream, const karst_anc
 
 /* It lives until the poll or wait that drops or replaces it. */
 typedef struct karst_shown_tile {
-    karst_tile_data data; /* For karst_decode_mesh. A tile of air has no bytes and no mesh. */
+    /* karst_decode_mesh takes this. A tile of air has no bytes and no mesh. */
+    karst_tile_data data;
     uint32_t skirt_mask;
-    uint32_t is_update; /* 1 if it took the place of a tile with its key. */
+    uint32_t is_update; /* It is 1 if the tile took the place of one with its key. */
 } karst_shown_tile;
 
-/* NULL if no tile of that key is shown. */
+/* This gives NULL if no tile of that key is shown. */
 KARST_API const karst_shown_tile *karst_stream_find(const karst_stream *stream, karst_tile_key key);
 
-/* All shown tiles in no order: the first after NULL, and NULL after the last. */
+/* This gives all shown tiles in no order: the first after NULL, and NULL after the last. */
 KARST_API const karst_shown_tile *karst_stream_next(const karst_stream *stream,
                                                     const karst_shown_tile *tile);
 
 /* Skip the types that you do not know. */
 typedef int32_t karst_stream_event_type;
 enum {
-    KARST_STREAM_OPENED = 1, /* On each connection. */
+    KARST_STREAM_OPENED = 1, /* This comes on each connection. */
     KARST_STREAM_BATCH,      /* Swap all of it in within one frame: drops, adds, then skirts. */
     KARST_STREAM_REFUSED,    /* A camera or anchors were not taken. The last good ones stand. */
     KARST_STREAM_LOST        /* The connection or the view failed. The stream will try again. */
@@ -76,22 +78,23 @@ typedef struct karst_stream_event {
     karst_stream_event_type type;
     karst_status status;
     const char *message;
-    const karst_world_info *world; /* OPENED. */
+    const karst_world_info *world; /* OPENED has this. */
     const karst_tile_key *drops;
     const karst_shown_tile *const *adds;
     const karst_shown_tile *const *reskirted; /* Only their masks have changed. */
     const karst_edit_record *const *edits;
     uint32_t drop_count, add_count, reskirted_count, edit_count;
     uint64_t revision;
-    uint64_t focus; /* The one that `ready` and `waiting` are about. */
-    uint32_t ready; /* 1 if it is safe to spawn. */
+    uint64_t focus; /* `ready` and `waiting` are about this focus. */
+    uint32_t ready; /* It is 1 if it is safe to spawn. */
     uint32_t waiting, bytes, selections;
     uint64_t selection_nanoseconds;
     double detail;
-    const karst_camera *clamped; /* NULL unless a value was past the server's limits. */
+    const karst_camera *clamped; /* It is NULL unless a value was past the server's limits. */
 } karst_stream_event;
 
-/* The next event, or NULL. The first never blocks; the second sleeps for up to that long. */
+/* These give the next event, or NULL. The first never blocks; the second sleeps for up to that
+ * long. */
 KARST_API const karst_stream_event *karst_stream_poll(karst_stream *stream);
 KARST_API const karst_stream_event *karst_stream_wait(karst_stream *stream, uint32_t timeout_ms);
 

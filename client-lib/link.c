@@ -8,8 +8,9 @@
 enum {
     DEFAULT_TIMEOUT_MS = 10000,
     HELLO_ID = 1,
-    TRANSFER_MAX = 256 << 10, /* Bytes sent, and bytes received, in one exchange. */
-    LOCAL_STATUSES = 100,     /* Statuses from here on never come from a server. */
+    /* One exchange sends at most this many bytes, and receives as many. */
+    TRANSFER_MAX = 256 << 10,
+    FIRST_CLIENT_STATUS = 100, /* Statuses from here on never come from a server. */
     /* Unpacking takes many times the bytes of a message with small fields, such as a palette. */
     ARENA_FACTOR = 32,
     ARENA_MIN = 64 << 10,
@@ -26,9 +27,9 @@ void karst_link_lose(karst_link *link, karst_status status, const char *reason)
     karst_fail(&link->loss, status, "%s %s: %s",
                link->welcomed ? "lost the connection to" : "cannot connect to", link->address,
                reason);
-    if (link->socket)
-        link->transport->close(link->socket);
-    link->socket = NULL;
+    if (link->connection)
+        link->transport->close(link->connection);
+    link->connection = NULL;
 }
 
 static void lose_for_memory(karst_link *link)
@@ -76,8 +77,8 @@ static karst_status start_handshake(karst_link *link, const char *server_key)
         return karst_fail(
             &link->loss, KARST_ERR_BAD_REQUEST,
             "the server's key must be the 64 hexadecimal digits of `karst keygen --tcp`");
-    if (!karst_buffer_append(&link->sealed_out, KARST_CIPHER_PREAMBLE, KARST_PREAMBLE_SIZE) ||
-        !karst_buffer_append(&link->sealed_out, call, sizeof call))
+    if (!karst_buffer_append(&link->encrypted_out, KARST_CIPHER_PREAMBLE, KARST_PREAMBLE_SIZE) ||
+        !karst_buffer_append(&link->encrypted_out, call, sizeof call))
         lose_for_memory(link);
     return link->loss.status;
 }
@@ -90,7 +91,7 @@ void karst_link_open(karst_link *link, const karst_client_def *def)
     karst_problem problem;
     if (def->local) {
         link->transport = karst_methods_of(def->local)->transport;
-        link->socket = karst_methods_of(def->local)->open(def->local, &problem);
+        link->connection = karst_methods_of(def->local)->open(def->local, &problem);
     } else {
         link->timeout_ms = def->timeout_ms ? def->timeout_ms : DEFAULT_TIMEOUT_MS;
         link->last_tick = karst_system_now();
@@ -99,9 +100,9 @@ void karst_link_open(karst_link *link, const karst_client_def *def)
             (def->server_key && start_handshake(link, def->server_key) != KARST_OK))
             return;
         link->transport = &TCP;
-        link->socket = karst_socket_open(&address, &problem);
+        link->connection = karst_socket_open(&address, &problem);
     }
-    if (link->socket)
+    if (link->connection)
         greet(link, def);
     else
         karst_link_lose(link, problem.status, problem.message);
@@ -109,37 +110,37 @@ void karst_link_open(karst_link *link, const karst_client_def *def)
 
 void karst_link_free(karst_link *link)
 {
-    if (link->socket)
-        link->transport->close(link->socket);
+    if (link->connection)
+        link->transport->close(link->connection);
     karst_buffer_free(&link->out);
     karst_buffer_free(&link->in);
-    karst_buffer_free(&link->sealed_out);
-    karst_buffer_free(&link->sealed_in);
+    karst_buffer_free(&link->encrypted_out);
+    karst_buffer_free(&link->encrypted_in);
     sodium_memzero(&link->cipher, sizeof link->cipher);
     free(link->arena.memory);
 }
 
 /* ---- The time-out ---- */
 
-/* Of whichever end gives up on a silent peer first. */
-static uint64_t patience_ms(const karst_link *link)
+/* This returns the time-out of whichever end gives up on a silent peer first. */
+static uint64_t silence_limit_ms(const karst_link *link)
 {
     uint64_t servers = link->limits.idle_seconds * UINT64_C(1000);
     return servers > 0 && servers < link->timeout_ms ? servers : link->timeout_ms;
 }
 
-/* The longest that one gap between polls counts, so that a loading screen or a breakpoint in the
- * game is not blamed on the server. */
+/* One gap between polls counts for at most this long, so that a loading screen or a breakpoint in
+ * the game is not blamed on the server. */
 static uint64_t tick_max(const karst_link *link)
 {
-    return link->timeout_ms ? patience_ms(link) / 8 + 1 : UINT32_MAX;
+    return link->timeout_ms ? silence_limit_ms(link) / 8 + 1 : UINT32_MAX;
 }
 
 static void ping(karst_link *link)
 {
     Karst__V1__Ping body = KARST__V1__PING__INIT;
     Karst__V1__Request request = KARST__V1__REQUEST__INIT;
-    request.id = ++link->last_id | KARST_ID_UNHEEDED;
+    request.id = ++link->last_id | KARST_ID_IGNORED;
     request.body_case = KARST__V1__REQUEST__BODY_PING;
     request.ping = &body;
     karst_link_send(link, &request);
@@ -159,7 +160,7 @@ static void count_silence(karst_link *link, bool heard)
         char reason[64];
         (void)snprintf(reason, sizeof reason, "no answer for %u ms", link->timeout_ms);
         karst_link_lose(link, KARST_ERR_TIMEOUT, reason);
-    } else if (link->welcomed && !link->pinged && link->silent_ms >= patience_ms(link) / 2) {
+    } else if (link->welcomed && !link->pinged && link->silent_ms >= silence_limit_ms(link) / 2) {
         ping(link);
     }
 }
@@ -167,9 +168,9 @@ static void count_silence(karst_link *link, bool heard)
 void karst_link_sleep(karst_link *link, uint64_t timeout_ms)
 {
     bool is_held_back = link->is_encrypted && !link->cipher.is_established;
-    if (link->socket)
+    if (link->connection)
         link->transport->sleep(
-            link->socket, link->sealed_out.size > 0 || (link->out.size > 0 && !is_held_back),
+            link->connection, link->encrypted_out.size > 0 || (link->out.size > 0 && !is_held_back),
             (uint32_t)(timeout_ms < tick_max(link) ? timeout_ms : tick_max(link)));
 }
 
@@ -178,7 +179,7 @@ void karst_link_sleep(karst_link *link, uint64_t timeout_ms)
 static karst_status find_frame(const karst_link *link, size_t *size, karst_problem *problem)
 {
     *size = 0;
-    if (!link->socket || link->in_start == link->in.size)
+    if (!link->connection || link->in_start == link->in.size)
         return KARST_OK;
     return karst_frame_find(link->in.bytes + link->in_start, link->in.size - link->in_start,
                             KARST_REPLY_MAX, size, problem);
@@ -198,32 +199,32 @@ static size_t within_transfer(size_t size)
 
 static karst_status send_some(karst_link *link, karst_problem *problem)
 {
-    if (link->cipher.is_established && link->sealed_out.size == 0) {
+    if (link->cipher.is_established && link->encrypted_out.size == 0) {
         size_t size = within_transfer(link->out.size);
-        if (!karst_cipher_encrypt(&link->cipher, link->out.bytes, size, &link->sealed_out))
+        if (!karst_cipher_encrypt(&link->cipher, link->out.bytes, size, &link->encrypted_out))
             return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory to encrypt a request");
         karst_buffer_consume(&link->out, size);
     }
-    karst_buffer *out = link->is_encrypted ? &link->sealed_out : &link->out;
+    karst_buffer *out = link->is_encrypted ? &link->encrypted_out : &link->out;
     if (out->size > 0)
         karst_buffer_consume(
-            out, link->transport->send(link->socket, out->bytes, within_transfer(out->size)));
+            out, link->transport->send(link->connection, out->bytes, within_transfer(out->size)));
     return KARST_OK;
 }
 
 /* A server that cannot answer the handshake says why in plain text, which anyone could forge. */
 static karst_status decrypt(karst_link *link, karst_problem *problem)
 {
-    karst_buffer *sealed = &link->sealed_in;
+    karst_buffer *encrypted = &link->encrypted_in;
     if (!link->cipher.is_established) {
-        if (sealed->size < KARST_HANDSHAKE_SIZE)
+        if (encrypted->size < KARST_HANDSHAKE_SIZE)
             return KARST_OK;
-        if (!karst_cipher_finish(&link->cipher, sealed->bytes))
+        if (!karst_cipher_finish(&link->cipher, encrypted->bytes))
             return karst_fail(problem, KARST_ERR_UNAUTHORIZED,
                               "it does not hold the pinned key, or does not encrypt");
-        karst_buffer_consume(sealed, KARST_HANDSHAKE_SIZE);
+        karst_buffer_consume(encrypted, KARST_HANDSHAKE_SIZE);
     }
-    return karst_cipher_decrypt(&link->cipher, sealed, &link->in, problem);
+    return karst_cipher_decrypt(&link->cipher, encrypted, &link->in, problem);
 }
 
 static karst_status transfer(karst_link *link, size_t *received, karst_problem *problem)
@@ -234,25 +235,25 @@ static karst_status transfer(karst_link *link, size_t *received, karst_problem *
         return KARST_OK;
     karst_buffer_consume(&link->in, link->in_start);
     link->in_start = 0;
-    karst_buffer *in = link->is_encrypted ? &link->sealed_in : &link->in;
+    karst_buffer *in = link->is_encrypted ? &link->encrypted_in : &link->in;
     uint8_t *room = karst_buffer_reserve(in, TRANSFER_MAX);
     if (!room)
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a reply");
     karst_status status =
-        link->transport->receive(link->socket, room, TRANSFER_MAX, received, problem);
+        link->transport->receive(link->connection, room, TRANSFER_MAX, received, problem);
     in->size += *received;
     return status == KARST_OK && link->is_encrypted ? decrypt(link, problem) : status;
 }
 
 void karst_link_exchange(karst_link *link)
 {
-    if (!link->socket)
+    if (!link->connection)
         return;
     karst_problem problem;
     size_t received = 0;
     karst_status status = KARST_OK;
     if (!link->connected)
-        status = link->transport->connect(link->socket, &link->connected, &problem);
+        status = link->transport->connect(link->connection, &link->connected, &problem);
     if (link->connected)
         status = transfer(link, &received, &problem);
     if (status != KARST_OK)
@@ -266,7 +267,7 @@ void karst_link_exchange(karst_link *link)
 void karst_link_error(const Karst__V1__Error *error, karst_problem *problem)
 {
     karst_status status = (karst_status)error->code;
-    if (status <= KARST_OK || status >= LOCAL_STATUSES)
+    if (status <= KARST_OK || status >= FIRST_CLIENT_STATUS)
         status = KARST_ERR_INTERNAL;
     karst_fail(problem, status, "%s",
                error->message[0] ? error->message : karst_status_text(status));
@@ -329,7 +330,7 @@ const Karst__V1__Reply *karst_link_read(karst_link *link)
     } else if (reply && reply->id == 0 && reply->body_case == KARST__V1__REPLY__BODY_ERROR) {
         karst_link_error(reply->error, &problem);
     } else if (reply) {
-        return reply->id == 0 || reply->id & KARST_ID_UNHEEDED ? NULL : reply;
+        return reply->id == 0 || reply->id & KARST_ID_IGNORED ? NULL : reply;
     }
     karst_link_lose(link, problem.status, problem.message);
     return NULL;

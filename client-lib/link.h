@@ -1,4 +1,5 @@
-/* One connection as a stream of replies: connecting, the greeting, framing and the time-out. */
+/* A link is one connection as a stream of replies. It connects, greets, cuts frames and times
+ * out. */
 #ifndef KARST_CLIENT_LINK_H
 #define KARST_CLIENT_LINK_H
 
@@ -8,51 +9,52 @@
 #include "proto/cipher.h"
 #include "proto/frame.h"
 
-/* Set in the id of a request whose answer nobody needs. */
-#define KARST_ID_UNHEEDED (UINT64_C(1) << 63)
+/* This bit is set in the id of a request whose answer nobody needs. */
+#define KARST_ID_IGNORED (UINT64_C(1) << 63)
 
 typedef struct karst_link {
     const karst_transport *transport;
-    void *socket; /* This is the transport's connection, or NULL once that is lost. */
+    void *connection; /* This is the transport's connection, or NULL once that is lost. */
     karst_problem loss;
     char address[288];
     bool connected, welcomed, pinged;
     char server[64];
-    Karst__V1__Limits limits; /* None is 0 once welcomed. */
+    Karst__V1__Limits limits; /* None of them is 0 once the link is welcomed. */
     uint64_t last_id;
     karst_buffer out, in;
-    size_t in_start; /* Of the first frame that has not been read. */
+    size_t in_start; /* The first frame that has not been read starts here. */
     bool is_encrypted;
     karst_cipher cipher;
-    karst_buffer sealed_out, sealed_in; /* If so, these are what the socket carries. */
+    karst_buffer encrypted_out,
+        encrypted_in; /* On an encrypted link, the transport carries these. */
     karst_message_arena arena;
     uint32_t timeout_ms; /* It is 0 if the link never times out. */
     uint64_t silent_ms, last_tick;
 } karst_link;
 
-/* Starts from a zeroed link. A failure leaves it lost. */
+/* The link must be zeroed. A failure leaves it lost. */
 void karst_link_open(karst_link *link, const karst_client_def *def);
 void karst_link_free(karst_link *link);
 
-/* Closes the socket; the first reason stays. */
+/* This closes the connection. Only the first reason is kept. */
 void karst_link_lose(karst_link *link, karst_status status, const char *reason);
 
-/* Queues a request. Without memory for it the link is lost. */
+/* This queues a request. Without memory for it the link is lost. */
 void karst_link_send(karst_link *link, const Karst__V1__Request *request);
 
-/* Connects, sends and receives, as far as one system call for each will go. */
+/* This connects, sends and receives, as far as one system call for each will go. */
 void karst_link_exchange(karst_link *link);
 
-/* Whether karst_link_read has something to work on. */
+/* This tells whether karst_link_read has something to work on. */
 bool karst_link_has_frame(const karst_link *link);
 
-/* Takes one frame. NULL if it was the link's own business; otherwise a reply to a request, which
- * lives until the next read. */
+/* This takes one frame. It returns NULL if the link dealt with that itself, and otherwise a reply
+ * to a request, which lives until the next read. */
 const Karst__V1__Reply *karst_link_read(karst_link *link);
 
 void karst_link_sleep(karst_link *link, uint64_t timeout_ms);
 
-/* The server's error as a problem of ours. Its status is never KARST_OK. */
+/* This turns the server's error into a problem, whose status is never KARST_OK. */
 void karst_link_error(const Karst__V1__Error *error, karst_problem *problem);
 
 #endif

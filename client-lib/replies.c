@@ -1,4 +1,5 @@
-/* Replies to flights. Nothing in one is believed until it has been checked against its request. */
+/* This file takes in replies. Nothing in one is believed until it has been checked against its
+ * request. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,14 +17,14 @@ static bool names_key(const Karst__V1__Tile *tile, karst_tile_key key)
            tile->z == key.z;
 }
 
-static karst_status check_tile(const karst_flight *flight, const Karst__V1__Tile *tile,
+static karst_status check_tile(const karst_wire_request *wire, const Karst__V1__Tile *tile,
                                karst_problem *problem)
 {
-    const karst_get_tiles_def *asked = &flight->call->tiles;
-    size_t index = (size_t)flight->first + tile->index;
-    if (tile->index >= flight->count || !names_key(tile, asked->keys[index]))
+    const karst_get_tiles_def *asked = &wire->call->tiles;
+    size_t index = (size_t)wire->first + tile->index;
+    if (tile->index >= wire->count || !names_key(tile, asked->keys[index]))
         return violation(problem, "a tile that was not asked for");
-    if (flight->call->answered[index])
+    if (wire->call->answered[index])
         return violation(problem, "a tile twice");
     if (tile->error)
         return KARST_OK;
@@ -67,35 +68,35 @@ static karst_held_tile *copy_tile(const Karst__V1__Tile *tile)
     return held;
 }
 
-static karst_status hold_tile(karst_client *client, const karst_flight *flight,
+static karst_status hold_tile(karst_client *client, const karst_wire_request *wire,
                               const Karst__V1__Tile *tile, karst_problem *problem)
 {
-    if (check_tile(flight, tile, problem) != KARST_OK)
+    if (check_tile(wire, tile, problem) != KARST_OK)
         return problem->status;
     karst_held_tile *held = tile->error ? copy_failure(tile->error) : copy_tile(tile);
     if (!held)
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a tile");
-    karst_call *call = flight->call;
+    karst_call *call = wire->call;
     held->entry.request = call->entry.request;
-    held->index = flight->first + tile->index;
+    held->index = wire->first + tile->index;
     held->tile.size = sizeof held->tile;
     held->tile.product = call->tiles.product;
     held->tile.key = call->tiles.keys[held->index];
     karstd_list_append(&client->held, &held->entry.link);
     call->answered[held->index] = 1;
-    while (call->settled < call->sent && call->answered[call->settled])
-        call->settled++;
+    while (call->first_unanswered < call->sent && call->answered[call->first_unanswered])
+        call->first_unanswered++;
     return KARST_OK;
 }
 
-static karst_status take_tile(karst_client *client, karst_flight *flight,
+static karst_status take_tile(karst_client *client, karst_wire_request *wire,
                               const Karst__V1__Tile *tile, karst_problem *problem)
 {
-    if (flight->open == 0)
+    if (wire->open == 0)
         return violation(problem, "more tiles than were asked for");
-    flight->open--;
+    wire->open--;
     client->tiles_in_flight--;
-    return flight->call ? hold_tile(client, flight, tile, problem) : KARST_OK;
+    return wire->call ? hold_tile(client, wire, tile, problem) : KARST_OK;
 }
 
 static bool keep_results(karst_call *call, const Karst__V1__Reply *reply)
@@ -116,17 +117,17 @@ static bool keep_results(karst_call *call, const Karst__V1__Reply *reply)
     }
 }
 
-static karst_status take_result(const karst_flight *flight, const Karst__V1__Reply *reply,
+static karst_status take_result(const karst_wire_request *wire, const Karst__V1__Reply *reply,
                                 karst_problem *problem)
 {
-    karst_call *call = flight->call;
+    karst_call *call = wire->call;
     if (reply->body_case == KARST__V1__REPLY__BODY_ERROR) {
         karst_link_error(reply->error, &call->outcome);
         return KARST_OK;
     }
     if (reply->body_case != call->answer)
         return violation(problem, "the wrong kind of reply");
-    if (flight->open > 0)
+    if (wire->open > 0)
         return violation(problem, "'done' before the last tile");
     if (reply->body_case == KARST__V1__REPLY__BODY_WORLD)
         return karst_worlds_keep(call, &reply->world, 1, problem);
@@ -141,18 +142,19 @@ static karst_status take_result(const karst_flight *flight, const Karst__V1__Rep
     return KARST_OK;
 }
 
-static karst_status land(karst_client *client, karst_flight *flight, const Karst__V1__Reply *reply,
-                         karst_problem *problem)
+static karst_status finish(karst_client *client, karst_wire_request *wire,
+                           const Karst__V1__Reply *reply, karst_problem *problem)
 {
-    karst_call *call = flight->call;
-    if (call && take_result(flight, reply, problem) != KARST_OK)
+    karst_call *call = wire->call;
+    if (call && take_result(wire, reply, problem) != KARST_OK)
         return problem->status;
-    client->tiles_in_flight -= flight->open;
-    *flight = client->flights[--client->flight_count];
+    client->tiles_in_flight -= wire->open;
+    *wire = client->wire_requests[--client->wire_count];
     if (!call)
         return KARST_OK;
-    call->flights--;
-    if (call->outcome.status != KARST_OK || (call->flights == 0 && call->sent == call->tiles.count))
+    call->open_requests--;
+    if (call->outcome.status != KARST_OK ||
+        (call->open_requests == 0 && call->sent == call->tiles.count))
         karst_call_end(client, call);
     return KARST_OK;
 }
@@ -160,13 +162,13 @@ static karst_status land(karst_client *client, karst_flight *flight, const Karst
 static karst_status take(karst_client *client, const Karst__V1__Reply *reply,
                          karst_problem *problem)
 {
-    for (uint32_t i = 0; i < client->flight_count; i++) {
-        karst_flight *flight = &client->flights[i];
-        if (flight->id != reply->id)
+    for (uint32_t i = 0; i < client->wire_count; i++) {
+        karst_wire_request *wire = &client->wire_requests[i];
+        if (wire->id != reply->id)
             continue;
         if (reply->body_case == KARST__V1__REPLY__BODY_TILE)
-            return take_tile(client, flight, reply->tile, problem);
-        return land(client, flight, reply, problem);
+            return take_tile(client, wire, reply->tile, problem);
+        return finish(client, wire, reply, problem);
     }
     return karst_fail(problem, KARST_ERR_BAD_FRAME,
                       "the server answered request %" PRIu64 ", which is not open", reply->id);

@@ -1,4 +1,4 @@
-/* The public requests: each checks its arguments and queues a call. */
+/* Each public request here checks its arguments and queues a call. */
 #include <string.h>
 
 #include "client-lib/client.h"
@@ -133,7 +133,7 @@ static karst_status read_tiles_def(karst_client *client, const karst_get_tiles_d
     return KARST_OK;
 }
 
-/* Copies to `*room` and moves that past the copy. NULL for no bytes. */
+/* This copies to `*room` and moves that past the copy. It returns NULL for no bytes. */
 static const void *keep(uint8_t **room, const void *bytes, uint64_t size)
 {
     if (size == 0)

@@ -6,7 +6,7 @@
 #include "client-lib/camera.h"
 #include "client-lib/client.h"
 #include "client-lib/def.h"
-#include "client-lib/redial.h"
+#include "client-lib/reconnector.h"
 #include "client-lib/tile_set.h"
 #include "proto/messages.h"
 
@@ -20,30 +20,30 @@ enum {
 };
 
 struct karst_stream {
-    karst_redial line;
+    karst_reconnector reconnector;
     char world[KARST_WORLD_NAME_MAX + 1];
     uint32_t window_bytes;
     double event_radius;
 
     bool has_camera;
     Karst__V1__Camera camera;
-    Karst__V1__Anchors anchors; /* Owns its list. */
+    Karst__V1__Anchors anchors; /* It owns its list. */
     uint64_t focus, sent_focus;
-    uint64_t view;    /* The id of its OpenView, or 0. */
+    uint64_t view;    /* This is the id of the OpenView request, or 0. */
     bool is_awaiting; /* A focus is unanswered, so the next is held back. */
     uint32_t credit;
 
     karst_tile_set tiles;
     uint8_t terrain_id[KARST_ID_SIZE], shown_terrain_id[KARST_ID_SIZE];
     uint64_t shown_digest, batches;
-    /* No node may show it this world as it was before. */
-    uint8_t world_id[KARST_ID_SIZE], floor_world_id[KARST_ID_SIZE];
-    uint64_t floor;
-    karst_buffer staged; /* Of karst_set_tile pointers, for the next batch. */
+    /* No node may show the stream this world as it was before `min_revision`. */
+    uint8_t world_id[KARST_ID_SIZE], min_world_id[KARST_ID_SIZE];
+    uint64_t min_revision;
+    karst_buffer staged; /* It holds karst_set_tile pointers, for the next batch. */
 
-    /* The last event, and what it points to. */
+    /* This group is the last event, and what it points to. */
     karst_stream_event event;
-    karst_problem news;
+    karst_problem event_text;
     karst_call results;
     karst_buffer listed;
     karst_camera clamped;
@@ -60,7 +60,7 @@ karst_status karst_stream_new(const karst_stream_def *def, karst_stream **stream
     karst_stream *made = calloc(1, sizeof *made);
     if (!made)
         return KARST_ERR_NO_MEMORY;
-    if (karst_redial_init(&made->line, settings.client, &problem) != KARST_OK) {
+    if (karst_reconnector_init(&made->reconnector, settings.client, &problem) != KARST_OK) {
         karst_stream_free(made);
         return problem.status;
     }
@@ -94,7 +94,7 @@ void karst_stream_free(karst_stream *stream)
     if (!stream)
         return;
     forget_staged(stream);
-    karst_redial_free(&stream->line);
+    karst_reconnector_free(&stream->reconnector);
     karst_tile_set_free(&stream->tiles);
     karst_buffer_free(&stream->listed);
     free(stream->results.result_memory);
@@ -104,7 +104,7 @@ void karst_stream_free(karst_stream *stream)
 
 karst_status karst_stream_set_token(karst_stream *stream, const char *token)
 {
-    return karst_redial_set_token(&stream->line, token);
+    return karst_reconnector_set_token(&stream->reconnector, token);
 }
 
 static karst_status refocus(karst_stream *stream, bool has_camera, uint64_t *focus)
@@ -191,9 +191,9 @@ static void open_view(karst_stream *stream, karst_link *link)
     view.window_bytes = stream->window_bytes;
     view.event_radius = (float)stream->event_radius;
     view.held = &held;
-    view.min_revision = stream->floor;
+    view.min_revision = stream->min_revision;
     view.world_id =
-        (ProtobufCBinaryData){stream->floor ? KARST_ID_SIZE : 0, stream->floor_world_id};
+        (ProtobufCBinaryData){stream->min_revision ? KARST_ID_SIZE : 0, stream->min_world_id};
     stream->view = WORLD_ID + (stream->sent_focus = stream->focus);
     send_as(link, WORLD_ID, KARST_REQUEST(OPEN_WORLD, open_world, &world));
     send_as(link, stream->view, KARST_REQUEST(OPEN_VIEW, open_view, &view));
@@ -215,7 +215,7 @@ static void update_view(karst_stream *stream, karst_link *link)
         update.focus_case = KARST__V1__UPDATE_VIEW__FOCUS_ANCHORS;
         update.anchors = &stream->anchors;
     }
-    send_as(link, moves ? WORLD_ID + stream->focus : KARST_ID_UNHEEDED,
+    send_as(link, moves ? WORLD_ID + stream->focus : KARST_ID_IGNORED,
             KARST_REQUEST(UPDATE_VIEW, update_view, &update));
     stream->credit = 0;
     stream->is_awaiting |= moves;
@@ -224,23 +224,23 @@ static void update_view(karst_stream *stream, karst_link *link)
 
 /* ---- Replies ---- */
 
-static karst_stream_event *tell(karst_stream *stream, karst_stream_event_type type,
+static karst_stream_event *emit(karst_stream *stream, karst_stream_event_type type,
                                 karst_status status, const char *message)
 {
-    karst_fail(&stream->news, status, "%s", message);
-    stream->event = (karst_stream_event){type, status, stream->news.message};
+    karst_fail(&stream->event_text, status, "%s", message);
+    stream->event = (karst_stream_event){type, status, stream->event_text.message};
     return &stream->event;
 }
 
 static const karst_stream_event *lose(karst_stream *stream, karst_status status,
                                       const char *message)
 {
-    const karst_stream_event *event = tell(stream, KARST_STREAM_LOST, status, message);
-    karst_redial_hang_up(&stream->line);
+    const karst_stream_event *event = emit(stream, KARST_STREAM_LOST, status, message);
+    karst_reconnector_disconnect(&stream->reconnector);
     forget_staged(stream);
     stream->view = stream->credit = 0;
     if (status == KARST_ERR_DIVERGED) /* That history is gone from every node. */
-        stream->floor = 0;
+        stream->min_revision = 0;
     stream->is_awaiting = false;
     return event;
 }
@@ -258,10 +258,10 @@ static const karst_stream_event *swap_in(karst_stream *stream, const Karst__V1__
         &stream->listed, (count + batch->n_skirts + 1) * sizeof(void *));
     if (!listed || !karst_records_keep(&stream->results, batch->edits, batch->n_edits))
         return lose(stream, KARST_ERR_NO_MEMORY, "no memory for a batch");
-    karst_stream_event *event = tell(stream, KARST_STREAM_BATCH, KARST_OK, "");
+    karst_stream_event *event = emit(stream, KARST_STREAM_BATCH, KARST_OK, "");
     for (size_t i = 0; i + 4 <= batch->n_drops; i += 4)
         karst_tile_set_drop(&stream->tiles, key_at(batch->drops + i));
-    /* From the last, so that of two with one key none is listed and then freed. */
+    /* The last tile goes first, so that of two with one key none is listed and then freed. */
     for (size_t i = count; i-- > 0;) {
         karst_set_tile *tile = staged_tiles(stream)[i],
                        *other = karst_tile_set_find(&stream->tiles, tile->shown.data.key);
@@ -306,10 +306,10 @@ static const karst_stream_event *swap_in(karst_stream *stream, const Karst__V1__
                                   batch->clamped ? &stream->clamped : NULL};
     stream->credit += batch->bytes;
     stream->shown_digest = batch->digest;
-    stream->floor = batch->revision;
-    memcpy(stream->floor_world_id, stream->world_id, KARST_ID_SIZE);
+    stream->min_revision = batch->revision;
+    memcpy(stream->min_world_id, stream->world_id, KARST_ID_SIZE);
     memcpy(stream->shown_terrain_id, stream->terrain_id, KARST_ID_SIZE);
-    karst_redial_succeed(&stream->line);
+    karst_reconnector_succeed(&stream->reconnector);
     return event;
 }
 
@@ -337,12 +337,12 @@ static const karst_stream_event *on_reply(karst_stream *stream, const Karst__V1_
         return swap_in(stream, reply->batch);
     case KARST__V1__REPLY__BODY_ERROR:
         karst_link_error(reply->error, &problem);
-        return is_update ? tell(stream, KARST_STREAM_REFUSED, problem.status, problem.message)
+        return is_update ? emit(stream, KARST_STREAM_REFUSED, problem.status, problem.message)
                          : lose(stream, problem.status, problem.message);
     case KARST__V1__REPLY__BODY_WORLD:
         if (karst_worlds_keep(&stream->results, &reply->world, 1, &problem) != KARST_OK)
             return lose(stream, problem.status, problem.message);
-        tell(stream, KARST_STREAM_OPENED, KARST_OK, "")->world = stream->results.results.worlds[0];
+        emit(stream, KARST_STREAM_OPENED, KARST_OK, "")->world = stream->results.results.worlds[0];
         memcpy(stream->terrain_id, stream->event.world->terrain_id, KARST_ID_SIZE);
         memcpy(stream->world_id, stream->event.world->id, KARST_ID_SIZE);
         return &stream->event;
@@ -362,9 +362,9 @@ static const karst_stream_event *step(karst_stream *stream, karst_link *link)
         if (event)
             return event;
     }
-    if (link->socket && link->welcomed && stream->focus)
+    if (link->connection && link->welcomed && stream->focus)
         (stream->view ? update_view : open_view)(stream, link);
-    return link->socket ? NULL : lose(stream, link->loss.status, link->loss.message);
+    return link->connection ? NULL : lose(stream, link->loss.status, link->loss.message);
 }
 
 const karst_stream_event *karst_stream_wait(karst_stream *stream, uint32_t timeout_ms)
@@ -372,9 +372,9 @@ const karst_stream_event *karst_stream_wait(karst_stream *stream, uint32_t timeo
     free(stream->results.result_memory);
     stream->results.result_memory = NULL;
     uint64_t deadline = karst_system_now() + timeout_ms;
-    if (!stream->line.client && !karst_redial_try(&stream->line, timeout_ms))
+    if (!stream->reconnector.client && !karst_reconnector_try(&stream->reconnector, timeout_ms))
         return NULL;
-    for (karst_link *link = &stream->line.client->link;;) {
+    for (karst_link *link = &stream->reconnector.client->link;;) {
         const karst_stream_event *event = step(stream, link);
         uint64_t now = karst_system_now();
         if (event || now >= deadline)

@@ -12,14 +12,14 @@
 #endif
 
 enum {
-    LOOKUP_NAP_MS = 2,
-    ATTEMPT_MS = 2000 /* For an address that is not the host's last. */
+    LOOKUP_POLL_MS = 2,
+    ATTEMPT_MS = 2000 /* Each address of a host but the last is tried for this long. */
 };
 
 /* A lookup cannot be interrupted, so its thread shares the socket and the last owner frees it. */
 typedef struct karst_socket {
     os_counter owners;
-    os_counter looked_up; /* Hands the next two fields from the thread to the client. */
+    os_counter looked_up; /* It hands the next two fields from the thread to the client. */
     int lookup_error;
     struct addrinfo *found;
     karst_address address;
@@ -103,8 +103,8 @@ void karst_socket_close(void *connection)
     release(sock);
 }
 
-/* Both give 0 when connected, and otherwise an error, which is OS_CONNECTING while there is hope.
- */
+/* These two return 0 when connected, and otherwise an error, which is OS_CONNECTING while the
+ * attempt goes on. */
 static int begin_attempt(karst_socket *sock)
 {
     const struct addrinfo *to = sock->attempt;
@@ -178,7 +178,7 @@ void karst_socket_sleep(void *connection, bool sending, uint32_t timeout_ms)
 {
     karst_socket *sock = connection;
     if (sock->descriptor == OS_NO_SOCKET)
-        karst_system_sleep(timeout_ms < LOOKUP_NAP_MS ? timeout_ms : LOOKUP_NAP_MS);
+        karst_system_sleep(timeout_ms < LOOKUP_POLL_MS ? timeout_ms : LOOKUP_POLL_MS);
     else
         (void)os_wait(sock->descriptor, true, sending, capped(timeout_ms));
 }

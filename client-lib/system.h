@@ -1,4 +1,4 @@
-/* All that libkarst asks of the operating system. Only the two that sleep block.
+/* This is all that libkarst asks of the operating system. Only the two functions that sleep block.
  *
  * system.c is written for BSD sockets. Where systems differ it uses the names of system_posix.h or
  * system_windows.h. */
@@ -9,12 +9,12 @@
 
 #include "proto/values.h"
 
-/* Milliseconds since some moment; it never goes back. */
+/* This returns the milliseconds since some moment, and never goes back. */
 uint64_t karst_system_now(void);
 
 void karst_system_sleep(uint32_t milliseconds);
 
-/* Starts an outgoing TCP connection with its name lookup, or returns NULL with the problem. */
+/* This starts an outgoing TCP connection with its name lookup, or returns NULL with the problem. */
 void *karst_socket_open(const karst_address *address, karst_problem *problem);
 
 /* These make up TCP's karst_transport. Connecting tries each address of the host in turn. */

@@ -1,4 +1,4 @@
-/* The POSIX half of system.c. Errors are errno's numbers, and 0 is none. It keeps to what
+/* This is the POSIX half of system.c. Errors are errno's numbers, and 0 is none. It keeps to what
  * POSIX.1-2008 and macOS both have, which tests/setup/test_portability.py lists. */
 #ifndef KARST_CLIENT_SYSTEM_POSIX_H
 #define KARST_CLIENT_SYSTEM_POSIX_H
@@ -61,7 +61,7 @@ static inline int os_start_thread(void *(*run)(void *), void *argument)
     return error ? error : pthread_detach(thread);
 }
 
-/* Whether the socket became ready, or failed. */
+/* This tells whether the socket became ready, or failed. */
 static inline bool os_wait(os_socket sock, bool to_read, bool to_write, int milliseconds)
 {
     struct pollfd wanted = {sock, (short)((to_read ? POLLIN : 0) | (to_write ? POLLOUT : 0))};

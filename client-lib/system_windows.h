@@ -1,4 +1,4 @@
-/* The Windows half of system.c. Errors are the system's numbers, and 0 is none. */
+/* This is the Windows half of system.c. Errors are the system's numbers, and 0 is none. */
 #ifndef KARST_CLIENT_SYSTEM_WINDOWS_H
 #define KARST_CLIENT_SYSTEM_WINDOWS_H
 
@@ -50,7 +50,7 @@ static inline int os_start_thread(LPTHREAD_START_ROUTINE run, void *argument)
     return thread && CloseHandle(thread) ? 0 : (int)GetLastError();
 }
 
-/* Whether the socket became ready, or failed. WSAPoll can miss a refused connection. */
+/* This tells whether the socket became ready, or failed. WSAPoll can miss a refused connection. */
 static inline bool os_wait(os_socket sock, bool to_read, bool to_write, int milliseconds)
 {
     fd_set reading = {to_read, {sock}}, writing = {to_write, {sock}}, failing = {1, {sock}};

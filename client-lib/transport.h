@@ -12,14 +12,14 @@
 
 /* Only `sleep` blocks. A failure's message gives the reason alone, without the address. */
 typedef struct karst_transport {
-    /* Takes the next step toward a connection. */
+    /* This takes the next step toward a connection. */
     karst_status (*connect)(void *connection, bool *connected, karst_problem *problem);
-    /* Returns how many bytes were taken. A broken connection shows when receiving. */
+    /* This returns how many bytes were taken. A broken connection shows when receiving. */
     size_t (*send)(void *connection, const void *bytes, size_t size);
-    /* Sets `*received` to 0 if nothing is there yet. The end of the stream is a failure. */
+    /* This sets `*received` to 0 if nothing is there yet. The end of the stream is a failure. */
     karst_status (*receive)(void *connection, void *bytes, size_t capacity, size_t *received,
                             karst_problem *problem);
-    /* Returns when there may be something to do, or sooner. */
+    /* This returns when there may be something to do, or sooner. */
     void (*sleep)(void *connection, bool sending, uint32_t timeout_ms);
     void (*close)(void *connection);
 } karst_transport;
@@ -29,7 +29,8 @@ typedef struct karst_local_methods {
     /* A reference keeps the handle valid, but does not keep the instance open. */
     void (*retain)(karst_local *local);
     void (*release)(karst_local *local);
-    /* Returns a connection for `transport`, which holds a reference, or NULL with the problem. */
+    /* This returns a connection for `transport`, which holds a reference, or NULL with the
+     * problem. */
     void *(*open)(karst_local *local, karst_problem *problem);
     const karst_transport *transport;
 } karst_local_methods;

@@ -1,4 +1,4 @@
-/* Worlds from the wire, checked and copied into karst_world_info. */
+/* This file checks the worlds in a reply, and copies each into a karst_world_info. */
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>

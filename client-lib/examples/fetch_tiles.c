@@ -1,4 +1,4 @@
-/* Fetches the ground around the origin of the `demo` world, as a game's frame loop would.
+/* This fetches the ground around the origin of the `demo` world, as a game's frame loop would.
  *
  *     cc fetch_tiles.c $(pkg-config --cflags --libs karst) && ./a.out [HOST:PORT]
  */

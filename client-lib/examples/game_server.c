@@ -1,4 +1,4 @@
-/* A headless game server. It spawns players, lets each dig a shaft, and credits what they mined.
+/* This headless game server spawns players, lets each dig a shaft, and credits what they mined.
  * Its own queries run here, on a replica; karstd keeps the edits and tells what each one yielded.
  *
  *     cc game_server.c $(pkg-config --cflags --libs karst) && ./a.out [HOST:PORT [WORLD]]
@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct player {
-    uint64_t swing; /* The tag of an edit that is under way, or 0. */
+    uint64_t swing; /* This is the tag of an edit that is under way, or 0. */
     int swings;
     unsigned mined[256];
 } player;
@@ -81,7 +81,7 @@ static void hear(game *state, const karst_feed_event *event)
     }
 }
 
-/* Whether anyone has more to do. */
+/* This returns whether anyone has more to do. */
 static bool tick(game *state)
 {
     karst_feed_focus(state->feed, state->feet, PLAYERS);

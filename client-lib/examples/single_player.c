@@ -33,7 +33,7 @@ static const karst_event *answer(game *state, karst_status asked, const karst_re
     return NULL;
 }
 
-/* Drops the player onto the ground, and moves the camera there. */
+/* This drops the player onto the ground, and moves the camera there. */
 static bool fall(game *state)
 {
     karst_query down = {state->feet, {0, 0, -1}, KARST_QUERY_RAY, .distance = 1024 * KARST_UNIT};
@@ -50,7 +50,7 @@ static bool fall(game *state)
     return karst_stream_look(state->stream, &camera, NULL) == KARST_OK;
 }
 
-/* Runs frames until the ground near the player is shown, with the last dig in it. */
+/* This runs frames until the ground near the player is shown, with the last dig in it. */
 static bool draw(game *state)
 {
     for (;;) {

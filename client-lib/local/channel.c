@@ -111,7 +111,7 @@ static size_t run_count(const channel *self)
     return self->runs.size / sizeof(uv_buf_t);
 }
 
-/* Takes the waiting replies, and returns false if there are none and none will come. */
+/* This takes the waiting replies, and returns false if there are none and none will come. */
 static bool take_replies(channel *self)
 {
     karstd_output_free(&self->reading);

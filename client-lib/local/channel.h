@@ -4,14 +4,14 @@
 
 #include "client-lib/local/instance.h"
 
-/* Returns the table through which libkarst opens and uses channels. */
+/* This returns the table through which libkarst opens and uses channels. */
 const karst_local_methods *karst_channel_methods(void);
 
-/* Gives the loop's next turn to the channels that clients have opened, written to, read from or
- * closed. Only the loop's thread may call this and the next function. */
+/* This gives the loop's next turn to the channels that clients have opened, written to, read from
+ * or closed. Only the loop's thread may call this and the next function. */
 void karst_channels_take_signals(karst_local *local);
 
-/* Frees every session, and tells its client that the instance has closed. */
+/* This frees every session, and tells its client that the instance has closed. */
 void karst_channels_close(karst_local *local);
 
 #endif

@@ -36,7 +36,7 @@ karst_status karst_local_start(const karst_local_def *def, karstd_runtime_def ru
 void karst_local_retain(karst_local *local);
 void karst_local_release(karst_local *local);
 
-/* Copies a problem into the caller's error, which may be NULL, and returns its status. */
+/* This copies a problem into the caller's error, which may be NULL, and returns its status. */
 karst_status karst_local_report(const karst_problem *problem, karst_local_error *error);
 
 #endif

@@ -52,14 +52,16 @@ typedef struct karst_local_def {
     const karst_client_def *upstream;
 } karst_local_def;
 
-/* Locks and opens the folder, and starts the threads. `def` may be NULL. KARST_ERR_CONFLICT says
- * that karstd or another instance has the folder, and KARST_ERR_STORAGE that it cannot be used. */
+/* This locks and opens the folder, and starts the threads. `def` may be NULL. KARST_ERR_CONFLICT
+ * says that karstd or another instance has the folder, and KARST_ERR_STORAGE that it cannot be
+ * used. */
 KARST_API karst_status karst_local_open(const karst_local_def *def, karst_local **local,
                                         karst_local_error *error);
 
-/* Drops unfinished work, joins the threads and unlocks the folder. NULL is fine. Every edit that
- * was answered is already on disk. Clients, streams and feeds may outlive the instance, also on
- * other threads: they lose their connection as if a server had stopped, and are freed as usual. */
+/* This drops unfinished work, joins the threads and unlocks the folder. NULL is fine. Every edit
+ * that was answered is already on disk. Clients, streams and feeds may outlive the instance, also
+ * on other threads: they lose their connection as if a server had stopped, and are freed as
+ * usual. */
 KARST_API void karst_local_close(karst_local *local);
 
 /* ---- Layouts ----
@@ -79,7 +81,7 @@ typedef struct karst_compiled_layout {
     uint32_t recipe_size;
 } karst_compiled_layout;
 
-/* Stops at the first fault, with KARST_ERR_BAD_LAYOUT and its line and column. */
+/* This stops at the first fault, with KARST_ERR_BAD_LAYOUT and its line and column. */
 KARST_API karst_status karst_local_compile(const karst_layout_def *def,
                                            karst_compiled_layout **layout,
                                            karst_local_error *error);

@@ -1,4 +1,5 @@
-/* The command line. Flags may stand anywhere, and what looks like a negative number is no flag. */
+/* This file parses the command line. Flags may stand anywhere, and what looks like a negative
+ * number is no flag. */
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,7 +15,7 @@ enum {
     WORDS_MAX = 32
 };
 
-/* The command line cut into plain words and flags, before the command is known. */
+/* The command line is cut into plain words and flags before the command is known. */
 typedef struct words {
     const char *plain[WORDS_MAX];
     int plain_count;
@@ -100,7 +101,7 @@ static bool take_common_flag(const char *word, cli_call *call)
     return set != NULL;
 }
 
-/* True if the flag took `next` as its value. */
+/* This returns true if the flag took `next` as its value. */
 static bool take_flag(const cli_command *const *table, const char *word, const char *next,
                       words *line)
 {
@@ -153,7 +154,7 @@ static karst_status unknown_command(const cli_command *const *table, const words
                       nearest.hint[0] ? nearest.hint : "; 'karst --help' lists them");
 }
 
-/* The number of plain words that name the command; 0 if there is none. */
+/* This returns the number of plain words that name the command, or 0 if there is none. */
 static int find_command(const cli_command *const *table, const words *line, cli_call *call)
 {
     for (; *table && line->plain_count > 0; table++) {

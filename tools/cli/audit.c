@@ -1,4 +1,4 @@
-/* karst audit */
+/* This file is `karst audit`. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -12,7 +12,8 @@ static const cli_flag tiles_flag = {"--tiles", NULL, "N",
                                     "tiles to check the bounds of, at each LOD (default 400)"};
 
 enum {
-    USUAL_REACH = 768 /* Voxels from the origin along x and y. */
+    /* The default region reaches this many voxels from the origin along x and y. */
+    USUAL_REACH = 768
 };
 
 typedef struct audit {
@@ -45,7 +46,7 @@ static void audit_route(void *context, int32_t strate, const karst_route *route)
     on->routes++;
 }
 
-/* The same tiles on every run, spread over the region. */
+/* Every run picks the same tiles, which are spread over the region. */
 static karst_tile_key pick_tile(const karst_region *region, int32_t lod, int32_t index)
 {
     int32_t at[3];

@@ -1,4 +1,5 @@
-/* What a command of `karst` is, and what it is given. A new one is a file and a row in main.c. */
+/* This header says what a command of `karst` is, and what it is given. A new one is a file and a
+ * row in main.c. */
 #ifndef KARST_TOOLS_CLI_COMMAND_H
 #define KARST_TOOLS_CLI_COMMAND_H
 
@@ -9,9 +10,10 @@
 #include "proto/members.h"
 
 typedef struct cli_flag {
-    const char *name;  /* "--output". Flags of one name agree on whether they take a value. */
-    const char *brief; /* "-o", or NULL. */
-    const char *value; /* "FILE", or NULL for a switch. */
+    /* It reads like "--output". Flags of one name agree on whether they take a value. */
+    const char *name;
+    const char *brief; /* It reads like "-o", or is NULL. */
+    const char *value; /* It reads like "FILE", or is NULL for a switch. */
     const char *help;
     /* Unless it is NULL, this lists words that end the help, and gives NULL past the last. */
     const char *(*choice)(int32_t index);
@@ -33,13 +35,13 @@ typedef enum cli_folder_use {
 typedef struct cli_call cli_call;
 
 typedef struct cli_command {
-    const char *name;      /* One word or two: "tile", "world create". */
-    const char *arguments; /* As the usage line shows them. */
+    const char *name;      /* It has one word or two, as in "tile" and "world create". */
+    const char *arguments; /* The usage line shows them so. */
     int least_arguments, most_arguments;
     const char *summary;
-    const char *details;                  /* Whole lines. */
-    const cli_flag *flags[CLI_FLAGS_MAX]; /* Besides those that every command has. */
-    /* Prints the result. A failure is left in the call's problem, which main reports. */
+    const char *details;                  /* They are whole lines. */
+    const cli_flag *flags[CLI_FLAGS_MAX]; /* These come besides those that every command has. */
+    /* This prints the result. A failure is left in the call's problem, which main reports. */
     karst_status (*run)(cli_call *call);
     karst_members *members; /* Unless it is NULL, each of these is a flag too: see members.h. */
     cli_folder_use folder_use;
@@ -51,7 +53,7 @@ struct cli_call {
     int argument_count;
     const char *values[CLI_SLOTS]; /* They are indexed as in cli_flag_at. */
     bool json, help, version;
-    const char *group;  /* The first word, if it was given without its second. */
+    const char *group;  /* This is the first word, if it was given without its second. */
     karst_local *local; /* cli_instance_open sets this. */
     karst_problem problem;
 };
@@ -60,17 +62,17 @@ struct cli_call {
  * of an empty slot has no name. */
 cli_flag cli_flag_at(const cli_command *command, int slot);
 
-/* A flag's value, "" for a switch, or NULL if it was not given. */
+/* This returns a flag's value, "" for a switch, or NULL if it was not given. */
 const char *cli_value(const cli_call *call, const cli_flag *flag);
 
-/* Fills a zeroed call from the command line. The table ends with NULL. Without a command, the call
- * asks for help or the version. */
+/* This fills a zeroed call from the command line. The table ends with NULL. Without a command, the
+ * call asks for help or the version. */
 karst_status cli_parse(const cli_command *const *table, int argc, char **argv, cli_call *call);
 
-/* For the call's command, or else for its group or the whole table. */
+/* This prints the help of the call's command, or else of its group or the whole table. */
 void cli_print_help(const cli_command *const *table, const cli_call *call);
 
-/* The second word of a command in this group, or NULL if it is not in it. */
+/* This returns the second word of a command in this group, or NULL if it is not in it. */
 const char *cli_verb(const cli_command *command, const char *group);
 
 extern const cli_flag cli_json_flag, cli_help_flag, cli_version_flag;

@@ -1,4 +1,4 @@
-/* karst keygen and karst token */
+/* This file is `karst keygen` and `karst token`. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

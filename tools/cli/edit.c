@@ -1,4 +1,4 @@
-/* karst edit and karst world history */
+/* This file is `karst edit` and `karst world history`. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* karst export */
+/* This file is `karst export`. */
 #include "base/bytes.h"
 #include "tools/cli/model.h"
 #include "tools/cli/region.h"
@@ -52,7 +52,8 @@ static karst_status mesh_of(job *work, const cli_fetched *tile, karst_mesh *mesh
     return cli_source_mesh(&work->source, tile, mask, mesh);
 }
 
-/* One tile from each equal run of the region, at a place that no stride of the terrain matches. */
+/* This picks one tile from each equal run of the region, at a place that no stride of the terrain
+ * matches. */
 static karst_tile_key sample_key(const void *context, uint32_t index)
 {
     const cli_region *region = &((const job *)context)->region;

@@ -7,8 +7,8 @@
 
 extern const cli_flag cli_data_flag, cli_disk_cache_flag;
 
-/* Sets `call->local`, unless it is set. The instance has the folder of --data, or else is empty and
- * in memory. */
+/* This sets `call->local`, unless it is set. The instance has the folder of --data, or else is
+ * empty and in memory. */
 karst_status cli_instance_open(cli_call *call);
 
 #endif

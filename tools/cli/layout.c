@@ -1,4 +1,4 @@
-/* karst layout */
+/* This file is `karst layout check` and `karst layout show`. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -31,7 +31,7 @@ static karst_status read_materials(cli_call *call, karst_legend legend, const ch
 
 static int32_t length_of(double voxels)
 {
-    return (int32_t)fmax(fmin((double)cli_fine(voxels), INT32_MAX), INT32_MIN);
+    return (int32_t)fmax(fmin((double)cli_fixed_point(voxels), INT32_MAX), INT32_MIN);
 }
 
 static karst_status read_triple(cli_call *call, const karst_member *member, const char *text,

@@ -1,4 +1,4 @@
-/* A .glb or .obj file that tiles are added to, one at a time. */
+/* A model is a .glb or .obj file that tiles are added to, one at a time. */
 #ifndef KARST_TOOLS_CLI_MODEL_H
 #define KARST_TOOLS_CLI_MODEL_H
 
@@ -11,7 +11,7 @@ typedef struct cli_model {
     const karst_tile_key *anchor; /* These two are karst_glb_head's. */
     bool local;
     uint64_t tiles, vertices, triangles;
-    FILE *spool; /* A .glb's tiles, until its head is known. NULL for an .obj. */
+    FILE *spool; /* A .glb's tiles wait here until its head is known. It is NULL for an .obj. */
     karst_buffer bytes;
     karst_glb glb;
     karst_obj obj;

@@ -12,20 +12,20 @@
 
 #include "tools/cli/report.h"
 
-/* Global, because a signal handler removes the file. */
-static char draft[PATH_MAX];
-static volatile sig_atomic_t draft_exists;
+/* These are global, because a signal handler removes the file. */
+static char temporary_path[PATH_MAX];
+static volatile sig_atomic_t temporary_exists;
 
-static void remove_draft(void)
+static void remove_temporary(void)
 {
-    if (draft_exists)
-        unlink(draft);
-    draft_exists = 0;
+    if (temporary_exists)
+        unlink(temporary_path);
+    temporary_exists = 0;
 }
 
 static void on_interrupt(int number)
 {
-    remove_draft();
+    remove_temporary();
     (void)signal(number, SIG_DFL);
     (void)raise(number);
 }
@@ -59,7 +59,7 @@ karst_status cli_output_write(const cli_output *output, FILE *file, const void *
     return cli_output_check(output, size == 0 || fwrite(bytes, 1, size, file) == size);
 }
 
-/* A new file in the target's folder. NULL, with errno, on failure. */
+/* This creates a file in the target's folder. After a failure it returns NULL, and errno is set. */
 static FILE *create_beside(const char *target, char name[PATH_MAX])
 {
     const char *slash = strrchr(target, '/');
@@ -105,9 +105,11 @@ karst_status cli_output_open(cli_call *call, const char *path, cli_output *outpu
     if (choose_mode(output, &mode) != KARST_OK)
         return call->problem.status;
     catch_interrupts();
-    draft_exists = 1; /* Before it does, so that there is no moment in which it could be left. */
-    output->file = create_beside(output->target, draft);
-    draft_exists = output->file != NULL;
+    /* This is set before the file exists, so that there is no moment in which a signal could leave
+     * it. */
+    temporary_exists = 1;
+    output->file = create_beside(output->target, temporary_path);
+    temporary_exists = output->file != NULL;
     if (!output->file)
         return cli_output_check(output, false);
     /* Some file systems have no permissions to set. */
@@ -131,8 +133,8 @@ karst_status cli_output_commit(cli_output *output)
 {
     output->size = (uint64_t)ftello(output->file);
     bool written = fflush(output->file) == 0 && fsync(fileno(output->file)) == 0 &&
-                   rename(draft, output->target) == 0;
-    draft_exists = !written;
+                   rename(temporary_path, output->target) == 0;
+    temporary_exists = !written;
     return cli_output_check(output, written);
 }
 
@@ -140,6 +142,6 @@ void cli_output_close(cli_output *output)
 {
     if (output->file)
         (void)fclose(output->file);
-    remove_draft();
+    remove_temporary();
     free(output->target);
 }

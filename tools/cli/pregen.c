@@ -1,4 +1,4 @@
-/* karst pregen */
+/* This file is `karst pregen`. */
 #include "tools/cli/numbers.h"
 #include "tools/cli/region.h"
 #include "tools/cli/remote.h"

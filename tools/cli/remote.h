@@ -13,30 +13,30 @@ extern const cli_flag cli_server_flag, cli_timeout_flag, cli_token_flag, cli_ser
 
 typedef struct cli_remote {
     karst_client *client; /* The caller frees it, also after a failure. */
-    karst_client_def def; /* For more connections like it. */
+    karst_client_def def; /* This serves for more connections like it. */
 } cli_remote;
 
-/* Connects to the folder of --data, or else to the server of --server. */
+/* This connects to the folder of --data, or else to the server of --server. */
 karst_status cli_remote_open(cli_call *call, cli_remote *remote);
 
-/* Connects to the server at an address, or with NULL to the call's own instance. */
+/* This connects to the server at an address, or with NULL to the call's own instance. */
 karst_status cli_remote_open_at(cli_call *call, const char *address, cli_remote *remote);
 
-/* Connects, acts and disconnects. */
+/* This connects, acts and disconnects. */
 karst_status cli_remote_run(cli_call *call, karst_status (*act)(cli_call *, const cli_remote *));
 
-/* Passes on the status of a libkarst request, with its message. */
+/* This passes on the status of a libkarst request, with its message. */
 karst_status cli_remote_check(cli_call *call, const cli_remote *remote, karst_status status);
 
-/* Waits for the next event of a request. */
+/* This waits for the next event of a request. */
 karst_status cli_remote_await(cli_call *call, const cli_remote *remote, karst_request_id request,
                               const karst_event **event);
 
-/* Both: `status` is that of the call that sets `*request`. */
+/* This does both. `status` is that of the call that sets `*request`. */
 karst_status cli_remote_ask(cli_call *call, const cli_remote *remote, karst_status status,
                             const karst_request_id *request, const karst_event **event);
 
-/* Fails if the world came without its seed and recipe. */
+/* This fails if the world came without its seed and recipe. */
 karst_status cli_check_replicable(cli_call *call, const karst_world_info *world);
 
 /* The result lives until the client's next event. */
@@ -45,7 +45,7 @@ karst_status cli_remote_open_world(cli_call *call, const cli_remote *remote, con
 
 json_t *cli_json_world(const karst_world_info *world);
 
-/* Waits for a world to be made, and prints it. */
+/* This waits for a world to be made, and prints it. */
 karst_status cli_remote_report_world(cli_call *call, const cli_remote *remote,
                                      karst_request_id request);
 

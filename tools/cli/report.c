@@ -24,7 +24,7 @@ karst_status cli_print_json(cli_call *call, json_t *value)
 }
 
 enum {
-    NAME_WIDTH = 18, /* Of the column of a record's names. */
+    NAME_WIDTH = 18, /* The column of a record's names is this wide. */
     COLUMNS_MAX = 16
 };
 

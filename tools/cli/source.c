@@ -17,7 +17,7 @@ static bool has_terrain_flag(const cli_call *call)
            cli_value(call, &cli_layout_flag);
 }
 
-/* Compiles the terrain that the flags name, and makes it a world in memory. */
+/* This compiles the terrain that the flags name, and makes it a world in memory. */
 static karst_status create_from_seed(cli_call *call, cli_source *source)
 {
     const char *layout = cli_value(call, &cli_layout_flag);
@@ -153,7 +153,7 @@ static karst_status visit_arrived(cli_source *source, const cli_walk *walk,
                        &(cli_fetched){tile->key, tile->state, tile->revision, {bytes, size}});
 }
 
-/* A tile that overtakes an earlier one waits for it, still compressed. */
+/* A tile that overtakes an earlier one waits for it, not yet decoded. */
 static karst_status visit_chunk(cli_source *source, const cli_walk *walk, karst_request_id request,
                                 uint32_t first, cli_progress *progress)
 {

@@ -28,13 +28,15 @@ typedef struct cli_source {
     karst_decoder *decoder;
 } cli_source;
 
-/* With a `world` of NULL, the flags name the terrain. Close the source after a failure too. */
+/* With a `world` of NULL, the flags name the terrain. The caller closes the source after a failure
+ * too. */
 karst_status cli_source_open(cli_call *call, const char *world, cli_source *source);
-/* The same, with the world's terrain built here too, which needs the right to replicate. */
+/* This does the same, and builds the world's terrain here too, which needs the right to
+ * replicate. */
 karst_status cli_source_open_terrain(cli_call *call, const char *world, cli_source *source);
 void cli_source_close(cli_source *source);
 
-/* A checked tile, which lives until its visit ends. */
+/* This is a checked tile, which lives until its visit ends. */
 typedef struct cli_fetched {
     karst_tile_key key;
     karst_tile_state state;
@@ -43,22 +45,22 @@ typedef struct cli_fetched {
 } cli_fetched;
 
 typedef struct cli_walk {
-    karst_tile_product product; /* Any but KARST_PRODUCT_BUFFERS. */
+    karst_tile_product product; /* It may be any but KARST_PRODUCT_BUFFERS. */
     uint32_t count;
-    const char *label; /* Of the progress bar; NULL for none. */
+    const char *label; /* The progress bar shows this. With NULL there is no bar. */
     void *context;
     karst_tile_key (*key_at)(const void *context, uint32_t index);
     karst_status (*visit)(void *context, const cli_fetched *tile);
 } cli_walk;
 
-/* Visits the tiles in order, holding a bounded number, until one fails. */
+/* This visits the tiles in order, holding a bounded number, until one fails. */
 karst_status cli_source_walk(cli_source *source, const cli_walk *walk);
 
-/* The mesh of a packed tile, which lives as long as the tile. */
+/* This gives the mesh of a packed tile, which lives as long as the tile. */
 karst_status cli_source_mesh(cli_source *source, const cli_fetched *tile, uint32_t skirt_mask,
                              karst_mesh *mesh);
 
-/* Reads --skirts or its like; no flag is no faces. */
+/* This reads --skirts or its like; no flag is no faces. */
 karst_status cli_skirt_mask(cli_call *call, const cli_flag *flag, uint32_t *mask);
 
 #endif

@@ -1,4 +1,4 @@
-/* A terrain as the command line names it: a seed, with a preset or a layout file. */
+/* The command line names a terrain by a seed, with a preset or a layout file. */
 #ifndef KARST_TOOLS_CLI_TERRAIN_H
 #define KARST_TOOLS_CLI_TERRAIN_H
 
@@ -10,19 +10,22 @@ extern const cli_flag cli_seed_flag, cli_preset_flag, cli_layout_flag;
 
 typedef struct cli_terrain_choice {
     uint64_t seed;
-    const char *preset;      /* Or NULL. */
-    const char *layout_name; /* Or NULL. At most one of the two is set. */
+    const char *preset;      /* It may be NULL. */
+    const char *layout_name; /* At most one of this and `preset` is not NULL. */
     karst_buffer layout;     /* The caller frees it, also after a failure. */
 } cli_terrain_choice;
 
-/* Reads a whole file, or standard input for "-", into an empty buffer that the caller frees. */
+/* This reads a whole file, or standard input for "-", into an empty buffer that the caller
+ * frees. */
 karst_status cli_read_file(cli_call *call, const char *path, size_t limit, karst_buffer *content);
-const char *cli_file_name(const char *path); /* For messages. */
+/* This returns the name that messages give the path. */
+const char *cli_file_name(const char *path);
 
-/* Reads --seed, --preset, and the layout at `path`, which may be NULL or "-". */
+/* This reads --seed, --preset, and the layout at `path`, which may be NULL or "-". */
 karst_status cli_terrain_choose(cli_call *call, const char *path, cli_terrain_choice *choice);
 
-/* The same, compiled. Released with free(); NULL on failure. */
+/* This reads the same, and compiles it. The caller releases the terrain with free(). It is NULL
+ * after a failure. */
 karst_terrain *cli_terrain_new(cli_call *call, const char *path);
 
 #endif

@@ -1,4 +1,4 @@
-/* karst tile */
+/* This file is `karst tile`. */
 #include "proto/values.h"
 #include "runtime/layout/document.h"
 #include "runtime/worlds/products.h"
@@ -18,7 +18,7 @@ enum {
 typedef struct job {
     karst_tile_key key;
     uint32_t skirt_mask;
-    const char *path;             /* Or NULL. */
+    const char *path;             /* It is NULL if nothing is to be saved. */
     const karst_product *product; /* This is fetched. A model is made here, from a packed tile. */
     bool model;
     cli_source source;

@@ -1,4 +1,4 @@
-/* karst world export and karst world import */
+/* This file is `karst world export` and `karst world import`. */
 #include <errno.h>
 #include <inttypes.h>
 #include <sodium.h>
@@ -101,12 +101,12 @@ typedef struct import {
     cli_call *call;
     const cli_remote *remote;
     karst_world_file file;
-    char draft[64];
+    char temporary[64];
     uint64_t revision, digest;
     uint8_t chain[KARST_ID_SIZE];
 } import;
 
-static karst_status create_draft(import *job)
+static karst_status create_temporary(import *job)
 {
     cli_call *call = job->call;
     const Karst__V1__World *head =
@@ -118,10 +118,10 @@ static karst_status create_draft(import *job)
     job->revision = head->revision;
     job->digest = head->digest;
     memcpy(job->chain, head->chain.data, KARST_ID_SIZE);
-    (void)snprintf(job->draft, sizeof job->draft, "import-%08x%08x", randombytes_random(),
+    (void)snprintf(job->temporary, sizeof job->temporary, "import-%08x%08x", randombytes_random(),
                    randombytes_random());
     karst_create_world_def def = {sizeof def,
-                                  .name = job->draft,
+                                  .name = job->temporary,
                                   .seed = head->seed,
                                   .recipe = head->recipe.data,
                                   .recipe_size = (uint32_t)head->recipe.len,
@@ -144,9 +144,15 @@ static karst_status send_edit(import *job, uint64_t revision, karst_request_id *
         return cli_no_memory(call);
     for (size_t i = 0; i < edit->n_strokes; i++)
         strokes[i] = karst_stroke_of_message(edit->strokes[i]);
-    karst_edit_def def = {
-        sizeof def, (uint32_t)edit->n_strokes, job->draft, strokes, edit->id, edit->actor, revision,
-        1,          .time_ms = edit->time_ms};
+    karst_edit_def def = {sizeof def,
+                          (uint32_t)edit->n_strokes,
+                          job->temporary,
+                          strokes,
+                          edit->id,
+                          edit->actor,
+                          revision,
+                          1,
+                          .time_ms = edit->time_ms};
     karst_status status =
         cli_remote_check(call, job->remote, karst_client_edit(job->remote->client, &def, request));
     free(strokes);
@@ -172,17 +178,17 @@ static karst_status replay(import *job)
     return status == KARST_OK ? karst_world_file_finish(&job->file, &job->call->problem) : status;
 }
 
-static karst_status keep_draft(import *job)
+static karst_status keep_temporary(import *job)
 {
     cli_call *call = job->call;
     const karst_world_info *world;
-    if (cli_remote_open_world(call, job->remote, job->draft, &world) != KARST_OK)
+    if (cli_remote_open_world(call, job->remote, job->temporary, &world) != KARST_OK)
         return call->problem.status;
     if (world->digest != job->digest || memcmp(world->chain, job->chain, KARST_ID_SIZE) != 0)
         return karst_fail(&call->problem, KARST_ERR_DIVERGED,
                           "the edits of %s do not give the world that it describes",
                           job->file.name);
-    karst_fork_world_def def = {sizeof def, .name = call->arguments[1], .source = job->draft};
+    karst_fork_world_def def = {sizeof def, .name = call->arguments[1], .source = job->temporary};
     karst_request_id request = 0;
     if (cli_remote_check(call, job->remote,
                          karst_client_fork_world(job->remote->client, &def, &request)) != KARST_OK)
@@ -198,8 +204,8 @@ import job = {call, remote, { fopen(call->arguments[0], "rb"), call->arguments[0
     if (!job.file.file)
         return karst_fail(&call->problem, KARST_ERR_STORAGE, "cannot read %s: %s", job.file.name,
                           strerror(errno));
-    if (create_draft(&job) == KARST_OK && replay(&job) == KARST_OK)
-        keep_draft(&job);
+    if (create_temporary(&job) == KARST_OK && replay(&job) == KARST_OK)
+        keep_temporary(&job);
     karst_world_file_free(&job.file);
     (void)fclose(job.file.file);
     return call->problem.status;

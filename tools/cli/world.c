@@ -1,4 +1,4 @@
-/* karst world */
+/* This file is `karst world create`, `list`, `show`, `delete` and `fork`. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-/* karst load --check: what the clients hold at the end, against what the server makes anew. */
+/* `karst load --check` compares what the clients hold at the end with what the server makes
+ * anew. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +8,7 @@
 #include "tools/cli/report.h"
 
 enum {
-    SAMPLED = 16, /* One in this many of the tiles that no edit has replaced. */
+    SAMPLED = 16, /* Of the tiles that no edit has replaced, one in this many is checked. */
     TILES_MAX = 512
 };
 

@@ -1,4 +1,4 @@
-/* The run's digs, on one connection. Each is sent until it is acknowledged, as a game would. */
+/* The run's digs share one connection. Each is sent until it is acknowledged, as a game would. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +39,8 @@ static karst_status send_unsent(cli_run *run, cli_digger *digger)
         cli_dig *dig = &digger->digs[digger->next_to_send % CLI_DIGS_IN_FLIGHT];
         karst_edit_def def = {sizeof def,   1,       run->source.world,
                               &dig->stroke, dig->id, run->client.name};
-        if (is_open(dig) && karst_client_edit(digger->line.client, &def, &dig->request) != KARST_OK)
+        if (is_open(dig) &&
+            karst_client_edit(digger->reconnector.client, &def, &dig->request) != KARST_OK)
             return cli_no_memory(run->source.call);
     }
     return KARST_OK;
@@ -57,12 +58,12 @@ static void acknowledge(cli_run *run, cli_digger *digger, const karst_event *eve
         digger->first_revision = event->revision;
     if (event->revision > digger->last_revision)
         digger->last_revision = event->revision;
-    karst_redial_succeed(&digger->line);
+    karst_reconnector_succeed(&digger->reconnector);
 }
 
 static void start_over(cli_run *run, cli_digger *digger)
 {
-    karst_redial_hang_up(&digger->line);
+    karst_reconnector_disconnect(&digger->reconnector);
     digger->next_to_send =
         digger->count > CLI_DIGS_IN_FLIGHT ? digger->count - CLI_DIGS_IN_FLIGHT : 0;
     run->losses++;
@@ -70,12 +71,13 @@ static void start_over(cli_run *run, cli_digger *digger)
 
 karst_status cli_digger_step(cli_run *run, cli_digger *digger)
 {
-    if (digger->count == 0 || (!digger->line.client && !karst_redial_try(&digger->line, 0)))
+    if (digger->count == 0 ||
+        (!digger->reconnector.client && !karst_reconnector_try(&digger->reconnector, 0)))
         return KARST_OK;
     karst_status status = send_unsent(run, digger);
     for (const karst_event *event;
-         status == KARST_OK && (event = karst_client_poll(digger->line.client));) {
-        if (karst_is_passing(event->status) || event->status == KARST_ERR_LIMIT) {
+         status == KARST_OK && (event = karst_client_poll(digger->reconnector.client));) {
+        if (karst_is_transient(event->status) || event->status == KARST_ERR_LIMIT) {
             start_over(run, digger);
             break;
         }

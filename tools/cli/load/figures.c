@@ -1,4 +1,4 @@
-/* What a run reports. */
+/* This file works out what a run reports. */
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>

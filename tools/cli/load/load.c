@@ -1,4 +1,4 @@
-/* karst load */
+/* This file is `karst load`. */
 #include "tools/cli/load/load.h"
 
 #include <sodium.h>
@@ -41,15 +41,15 @@ static const cli_route ROUTES[] = {{1.5, 7},
                                    {0, 7, .is_together = true, .rejoins = true}};
 
 enum {
-    GROUP_SPACING = 30000,                 /* Voxels. */
-    MIXED = sizeof ROUTES / sizeof *ROUTES /* Each route in turn. */
+    GROUP_SPACING = 30000,                 /* Groups start this many voxels apart. */
+    MIXED = sizeof ROUTES / sizeof *ROUTES /* The clients take each route in turn. */
 };
 
 typedef struct load {
     cli_run run;
     int64_t clients, groups, strate;
     int route;
-    double seconds, digs, speed; /* The last is negative for each route's own. */
+    double seconds, digs, speed; /* A negative speed stands for each route's own. */
     cli_player *players;
     cli_digger digger;
     char name[32];
@@ -94,7 +94,8 @@ static karst_status read_flags(cli_call *call, load *self)
     return KARST_OK;
 }
 
-/* On the ground under an open sky, and else at the height of the strate's landing. */
+/* A player starts on the ground under an open sky, and else at the height of the strate's
+ * landing. */
 static void place_player(const load *self, int64_t number, cli_player *player)
 {
     const cli_run *run = &self->run;
@@ -131,11 +132,11 @@ static karst_status step(load *self, double start)
     bool busy = false;
     karst_status status = KARST_OK;
     for (int64_t i = 0; i < self->clients && status == KARST_OK; i++) {
-        run->now = run->is_settling ? run->now : seconds_now() - start;
+        run->now = run->is_draining ? run->now : seconds_now() - start;
         status = cli_player_step(run, &self->players[i], &busy);
     }
     cli_digger *digger = &self->digger;
-    for (bool added = !run->is_settling; added && (double)digger->count < run->now * self->digs;)
+    for (bool added = !run->is_draining; added && (double)digger->count < run->now * self->digs;)
         added =
             cli_digger_add(run, digger, &self->players[digger->count % (uint64_t)self->clients]);
     if (!busy)
@@ -165,26 +166,26 @@ static karst_status play(load *self)
 }
 
 /* A batch comes only with news, so a client that is behind looks again to be told the revision. */
-static bool is_settled(load *self)
+static bool is_drained(load *self)
 {
     uint64_t revision = self->digger.last_revision;
-    bool settled = self->run.digs == self->digger.count;
+    bool drained = self->run.digs == self->digger.count;
     for (cli_player *player = self->players; player < self->players + self->clients; player++) {
-        settled &= player->is_current && player->revision >= revision;
+        drained &= player->is_current && player->revision >= revision;
         player->next_read = 0;
         if (player->is_current && player->revision < revision)
             player->next_update = 0;
     }
-    return settled;
+    return drained;
 }
 
-static karst_status settle(load *self)
+static karst_status drain(load *self)
 {
     cli_run *run = &self->run;
     uint64_t deadline = karst_system_now() + run->client.timeout_ms;
     karst_status status = KARST_OK;
-    run->is_settling = true;
-    while (status == KARST_OK && !is_settled(self)) {
+    run->is_draining = true;
+    while (status == KARST_OK && !is_drained(self)) {
         if (karst_system_now() > deadline)
             return karst_fail(&run->source.call->problem, KARST_ERR_TIMEOUT,
                               "the clients' digs and views were not complete within --timeout");
@@ -198,7 +199,7 @@ static karst_status check(load *self)
     cli_run *run = &self->run;
     karst_client_free(run->source.remote.client); /* Its server may have gone since. */
     run->source.remote.client = NULL;
-    if (settle(self) != KARST_OK ||
+    if (drain(self) != KARST_OK ||
         cli_remote_open(run->source.call, &run->source.remote) != KARST_OK ||
         cli_check_digs(run, &self->digger) != KARST_OK)
         return run->source.call->problem.status;
@@ -215,7 +216,8 @@ static karst_status connect_and_play(cli_call *call, load *self)
         return call->problem.status;
     run->client = run->source.remote.def;
     run->client.name = self->name;
-    if (karst_redial_init(&self->digger.line, &run->client, &call->problem) != KARST_OK ||
+    if (karst_reconnector_init(&self->digger.reconnector, &run->client, &call->problem) !=
+            KARST_OK ||
         play(self) != KARST_OK)
         return call->problem.status;
     return cli_value(call, &check_flag) ? check(self) : KARST_OK;
@@ -238,7 +240,7 @@ static karst_status run_load(cli_call *call)
         cli_player_free(&self.players[i]);
     for (int i = 0; i < CLI_SERIES; i++)
         karst_buffer_free(&self.run.series[i]);
-    karst_redial_free(&self.digger.line);
+    karst_reconnector_free(&self.digger.reconnector);
     cli_source_close(&self.run.source);
     free(self.players);
     return call->problem.status;

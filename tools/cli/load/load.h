@@ -1,21 +1,22 @@
-/* The parts of karst load. Times are in seconds from the start of the run. */
+/* The files of `karst load` share these. Times are in seconds from the start of the run. */
 #ifndef KARST_TOOLS_CLI_LOAD_LOAD_H
 #define KARST_TOOLS_CLI_LOAD_LOAD_H
 
 #include "client-lib/karst_stream.h"
-#include "client-lib/redial.h"
+#include "client-lib/reconnector.h"
 #include "runtime/views/lod_rules.h"
 #include "tools/cli/source.h"
 
 typedef struct cli_route {
-    double speed;  /* Metres a second. */
-    double height; /* Of the eye over the ground where it starts, in voxels. */
-    double digs;   /* A second, for each client. */
-    double turn_seconds, jump_seconds, bytes_per_second; /* 0 for never, or no limit. */
+    double speed;  /* It is in metres a second. */
+    double height; /* The eye starts this many voxels over the ground. */
+    double digs;   /* Each client makes this many a second. */
+    /* For these, 0 means never, or no limit. */
+    double turn_seconds, jump_seconds, bytes_per_second;
     bool is_together, rejoins;
 } cli_route;
 
-/* Samples for percentiles. Each is a buffer of doubles. */
+/* Percentiles are taken from these series of samples. Each is a buffer of doubles. */
 typedef enum cli_series {
     CLI_POP_IN,
     CLI_TO_READY,
@@ -28,11 +29,11 @@ typedef enum cli_series {
 typedef struct cli_run {
     cli_source source;
     karst_client_def client;
-    karst_camera camera; /* All but its pose. */
-    double rate;         /* Updates a second. */
+    karst_camera camera; /* Every client has this camera, but for its pose. */
+    double rate;         /* Each client sends this many updates a second. */
     uint64_t seed;
     double now;
-    bool is_settling; /* Time stands still, and every client reads all that it is sent. */
+    bool is_draining; /* Time stands still, and every client reads all that it is sent. */
 
     karst_buffer series[CLI_SERIES];
     uint64_t tiles, bytes, digs, losses, probes, holes, underfoot_missing, selections,
@@ -53,7 +54,7 @@ typedef struct cli_player {
     bool was_ready, was_complete;
     uint64_t last_focus, revision;
     bool is_current; /* Its last batch was about its last focus, and left nothing waiting. */
-    /* Its last cameras, without looking ahead: they tell since when a tile was wanted. */
+    /* The player's last cameras, without looking ahead, tell since when a tile was wanted. */
     struct cli_camera {
         karst_lod_rules rules;
         double time;
@@ -61,7 +62,7 @@ typedef struct cli_player {
     uint32_t camera_count, waiting;
 } cli_player;
 
-/* Moves it if that is due, and takes what has come. `*busy` is set if anything had. */
+/* This moves the player if that is due, and takes what has come. `*busy` is set if anything had. */
 karst_status cli_player_step(cli_run *run, cli_player *player, bool *busy);
 void cli_player_free(cli_player *player);
 
@@ -74,26 +75,27 @@ enum {
 typedef struct cli_dig {
     karst_stroke stroke;
     karst_request_id request;
-    char id[80]; /* Its time, its number and the run's name. Empty once acknowledged. */
+    /* It holds the dig's time and number, and the run's name. It is empty once acknowledged. */
+    char id[80];
 } cli_dig;
 
 typedef struct cli_digger {
-    karst_redial line;
+    karst_reconnector reconnector;
     uint64_t count, next_to_send;
-    uint64_t first_revision, last_revision; /* Of those acknowledged. */
-    cli_dig digs[CLI_DIGS_IN_FLIGHT];       /* By number, in a ring. */
+    uint64_t first_revision, last_revision; /* The acknowledged digs span these revisions. */
+    cli_dig digs[CLI_DIGS_IN_FLIGHT];       /* They form a ring, which is indexed by number. */
 } cli_digger;
 
-/* A dig under the player's feet. False while too many are unanswered. */
+/* This adds a dig under the player's feet. It returns false while too many are unanswered. */
 bool cli_digger_add(const cli_run *run, cli_digger *digger, const cli_player *player);
 karst_status cli_digger_step(cli_run *run, cli_digger *digger);
 
-/* False for an edit that is not this run's. */
+/* This returns false for an edit that is not this run's. */
 bool cli_read_dig_id(const cli_run *run, const char *id, double *time, uint64_t *number);
 
 /* ---- check.c ---- */
 
-/* That the history has each dig once. */
+/* This checks that the history has each dig once. */
 karst_status cli_check_digs(cli_run *run, const cli_digger *digger);
 karst_status cli_check_tiles(cli_run *run, const cli_player *player);
 

@@ -1,4 +1,4 @@
-/* One client of a load test: where it goes, and what it measures. */
+/* A player is one client of a load test. This file says where it goes, and what it measures. */
 #include <math.h>
 
 #include "base/numbers.h"
@@ -8,7 +8,7 @@
 
 enum {
     VOXELS_PER_METRE = 4,
-    JUMP = 40000, /* Voxels. */
+    JUMP = 40000, /* A teleport goes this many voxels. */
     EVENT_RADIUS = 64,
     SLOW_WINDOW = 16 << 10,
     PROBES = 8,
@@ -51,7 +51,7 @@ static bool shows(const cli_player *player, const double place[3], int32_t coars
     return false;
 }
 
-/* Looks for holes all around, as far as the outermost quarter of the distance. */
+/* This looks for holes all around, as far as the outermost quarter of the distance. */
 static void probe(cli_run *run, const cli_player *player, double distance)
 {
     run->underfoot_missing +=
@@ -89,7 +89,7 @@ static karst_status move(cli_run *run, cli_player *player)
     player->is_current = false;
     player->first_focus = player->first_focus ? player->first_focus : focus;
     player->next_update =
-        run->is_settling ? INFINITY : fmax(player->next_update + 1 / run->rate, run->now);
+        run->is_draining ? INFINITY : fmax(player->next_update + 1 / run->rate, run->now);
 
     karst_lod_rules rules =
         player->cameras[(player->camera_count + CLI_CAMERAS - 1) % CLI_CAMERAS].rules;
@@ -111,7 +111,7 @@ static bool wants(const karst_lod_rules *rules, karst_tile_key key)
                KARST_TOO_COARSE;
 }
 
-/* 0 for a tile that came before it was wanted. */
+/* The lateness is 0 for a tile that came before it was wanted. */
 static double lateness(const cli_run *run, const cli_player *player, karst_tile_key key)
 {
     double since = run->now;
@@ -182,7 +182,7 @@ static karst_status take_batch(cli_run *run, cli_player *player, const karst_str
     }
     player->selections = batch->selections;
     player->selection_nanoseconds = batch->selection_nanoseconds;
-    if (player->route.bytes_per_second > 0 && !run->is_settling)
+    if (player->route.bytes_per_second > 0 && !run->is_draining)
         player->next_read = run->now + batch->bytes / player->route.bytes_per_second;
     return status;
 }
@@ -190,7 +190,7 @@ static karst_status take_batch(cli_run *run, cli_player *player, const karst_str
 karst_status cli_player_step(cli_run *run, cli_player *player, bool *busy)
 {
     karst_status status =
-        !player->stream || (player->route.rejoins && player->was_complete && !run->is_settling)
+        !player->stream || (player->route.rejoins && player->was_complete && !run->is_draining)
             ? join(run, player)
             : KARST_OK;
     if (status == KARST_OK && run->now >= player->next_update) {

@@ -1,5 +1,5 @@
-/* Where a picture is taken from. Places are in voxels from the eye, so that floats stay exact
- * anywhere in the world. */
+/* A camera says where a picture is taken from. Places are in voxels from the eye, so that floats
+ * stay exact anywhere in the world. */
 #ifndef KARST_TOOLS_CLI_RENDER_CAMERA_H
 #define KARST_TOOLS_CLI_RENDER_CAMERA_H
 
@@ -45,27 +45,27 @@ static inline vec vec_unit(vec a)
 typedef struct render_camera {
     double eye[3];
     vec right, up, forward;
-    bool parallel; /* Then the picture starts at a plane through the eye, which cuts the rock. */
-    float scale;   /* Samples per voxel: at a depth of 1, unless parallel. */
+    bool parallel; /* A parallel picture starts at a plane through the eye, which cuts the rock. */
+    float scale;   /* A voxel spans this many samples. In perspective that holds at a depth of 1. */
     float near, far;
-    int width, height; /* In samples. */
+    int width, height; /* They count samples. */
 } render_camera;
 
-/* Degrees: the yaw anticlockwise from x, and the pitch upward. */
+/* The yaw goes anticlockwise from x, and the pitch upward. Both are in degrees. */
 void render_camera_aim(render_camera *camera, double yaw, double pitch);
 
 vec render_from_eye(const render_camera *camera, double x, double y, double z);
 
-/* A place as right, up and depth. */
+/* This gives a place as right, up and depth. */
 vec render_in_view(const render_camera *camera, vec place);
 
-/* From that to samples from the top left, and depth. */
+/* This turns that into samples from the top left, and depth. */
 vec render_project(const render_camera *camera, vec in_view);
 
-/* The place that the middle of a sample shows at a depth. */
+/* This returns the place that the middle of a sample shows at a depth. */
 vec render_place_at(const render_camera *camera, int x, int y, float depth);
 
-/* Whether any of a cube may be in the picture. */
+/* This tells whether any of a cube may be in the picture. */
 bool render_may_see(const render_camera *camera, vec middle, float side);
 
 #endif

@@ -1,15 +1,16 @@
-/* The face of the rock where a parallel view starts, from bricks. */
+/* This file draws, from bricks, the face of the rock where a parallel view starts. */
 #include "tools/cli/render/frame.h"
 
 #include "base/bytes.h"
 
 typedef struct cut {
     const uint8_t *brick;
-    const karst_colors *colors; /* NULL for a brick of density. */
+    const karst_colors *colors; /* It is NULL for a brick of density. */
     uint8_t lod;
 } cut;
 
-/* A corner of the cell around a place, which is in cells from the brick's first sample. */
+/* This returns a corner of the cell around a place, which is in cells from the brick's first
+ * sample. */
 static size_t corner_of(vec place, int corner, float *weight)
 {
     const float parts[3] = {place.x, place.y, place.z};

@@ -1,4 +1,4 @@
-/* What the camera sees at each sample, before any light. */
+/* A frame holds what the camera sees at each sample, before any light. */
 #ifndef KARST_TOOLS_CLI_RENDER_FRAME_H
 #define KARST_TOOLS_CLI_RENDER_FRAME_H
 
@@ -8,20 +8,20 @@
 typedef enum render_kind {
     RENDER_NOTHING,
     RENDER_SURFACE,
-    RENDER_CUT, /* Rock in the plane at which a parallel view starts. */
+    RENDER_CUT, /* This is rock in the plane at which a parallel view starts. */
     RENDER_ROUTE
 } render_kind;
 
 typedef struct render_sample {
     float depth;
     int8_t normal[3];
-    uint8_t color[3]; /* sRGB. */
+    uint8_t color[3]; /* It is in sRGB. */
     uint8_t kind, lod;
 } render_sample;
 
 typedef struct render_frame {
     render_camera camera;
-    render_sample *samples; /* Zeroed at first. */
+    render_sample *samples; /* They are zeroed at first. */
 } render_frame;
 
 static inline render_sample *render_sample_at(const render_frame *frame, int x, int y)
@@ -45,17 +45,17 @@ void render_cut_materials(const render_frame *frame, karst_tile_key key, const u
 
 /* ---- scene.c ---- */
 
-/* Draws all tiles in view. With a `lod` of -1 they get coarser with distance. */
+/* This draws all tiles in view. With a `lod` of -1 they get coarser with distance. */
 karst_status render_scene(const render_frame *frame, cli_source *source, int32_t lod,
                           uint32_t *tiles);
 
 /* ---- shade.c ---- */
 
 enum {
-    RENDER_OVERSAMPLING = 2 /* Samples to a pixel, along each side. */
+    RENDER_OVERSAMPLING = 2 /* A pixel has this many samples along each side. */
 };
 
-/* Lights the frame into pixels of three bytes. `grid` adds the borders of tiles. */
+/* This lights the frame into pixels of three bytes. `grid` adds the borders of tiles. */
 void render_shade(const render_frame *frame, const karst_plan *plan, bool grid, uint8_t *pixels);
 
 #endif

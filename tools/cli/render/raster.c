@@ -1,8 +1,8 @@
-/* Triangles and lines into a frame. */
+/* This file draws triangles and lines into a frame. */
 #include "tools/cli/render/frame.h"
 
 typedef struct corner {
-    vec place; /* In view, and then projected. */
+    vec place; /* It is first in the camera's space, and is then projected. */
     vec normal, color;
 } corner;
 
@@ -48,7 +48,7 @@ static void put_sample(const render_frame *frame, const corner at[3], float weig
                               lod};
 }
 
-/* The first sample whose middle is at or past `place`, within 0 to `size`. */
+/* This returns the first sample whose middle is at or past `place`, within 0 to `size`. */
 static int sample_from(float place, int size)
 {
     return (int)fminf(fmaxf(ceilf(place - 0.5F), 0), (float)size);
@@ -76,7 +76,7 @@ static void fill_triangle(const render_frame *frame, corner at[3], uint8_t lod)
     }
 }
 
-/* Keeps what lies beyond the near plane, which is up to four corners. */
+/* This keeps what lies beyond the near plane, which is up to four corners. */
 static void draw_triangle(const render_frame *frame, const corner at[3], uint8_t lod)
 {
     corner kept[4];

@@ -1,4 +1,4 @@
-/* karst render */
+/* This file is `karst render`. */
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +73,8 @@ static karst_status set_camera(cli_call *call, job *work)
     if (place_eye(call, plan, camera->eye) != KARST_OK)
         return call->problem.status;
     bool outdoors =
-        karst_plan_strate(plan, karst_plan_strate_at(plan, cli_fine(camera->eye[2])))->open_sky;
+        karst_plan_strate(plan, karst_plan_strate_at(plan, cli_fixed_point(camera->eye[2])))
+            ->open_sky;
     const double distances[] = {[PERSPECTIVE] = outdoors ? 3000 : 900,
                                 [SECTION] = 160,
                                 [MAP] = outdoors ? 2 * ABOVE_THE_PEAKS : 300};
@@ -114,7 +115,7 @@ static void draw_routes(job *work)
     }
     const karst_plan *plan = work->source.terrain->plan;
     const karst_strate_info *strate =
-        karst_plan_strate(plan, karst_plan_strate_at(plan, cli_fine(camera->eye[2])));
+        karst_plan_strate(plan, karst_plan_strate_at(plan, cli_fixed_point(camera->eye[2])));
     if (work->view == MAP) {
         region.low[2] = strate->bottom;
         region.high[2] = strate->top;

@@ -1,4 +1,4 @@
-/* Chooses the tiles of a picture, fetches them and draws them. */
+/* This file chooses the tiles of a picture, fetches them and draws them. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +14,7 @@ typedef struct scene {
     const render_frame *frame;
     cli_source *source;
     int32_t lod;
-    karst_buffer keys; /* Of karst_tile_key, sorted once they are all in. */
+    karst_buffer keys; /* It holds karst_tile_key, sorted once they are all in. */
     karst_tile_product product;
 } scene;
 
@@ -65,7 +65,7 @@ static int compare_keys(const void *a, const void *b)
 static karst_status choose_all(scene *all, const render_camera *camera)
 {
     enum {
-        AROUND = 3, /* Tiles of the coarsest LOD, which hold any distance and span. */
+        AROUND = 3, /* This many tiles of the coarsest LOD each way hold any distance and span. */
         WIDTH = 2 * AROUND + 1
     };
     int32_t home[3];

@@ -1,4 +1,5 @@
-/* Light, fog and water. Colours are linear until the last step, with a gamma of 2. */
+/* This file adds light, fog and water. Colours are linear until the last step, with a gamma of
+ * 2. */
 #include "tools/cli/render/frame.h"
 
 typedef struct lighting {
@@ -18,7 +19,8 @@ static float unit_clamp(float value)
     return fminf(fmaxf(value, 0), 1);
 }
 
-/* The share of light that reaches a sample past what stands around it in the picture. */
+/* This returns the share of light that reaches a sample past what stands around it in the
+ * picture. */
 static float openness(const render_frame *frame, int x, int y, vec place, vec normal)
 {
     enum {
@@ -56,7 +58,8 @@ static vec light_outdoors(vec normal, float open)
                    vec_times((vec){1.15F, 1.03F, 0.84F}, sun * (0.5F + open / 2)));
 }
 
-/* A lamp beside the eye, and a cool glow from above that keeps far shapes readable. */
+/* Light comes from a lamp beside the eye, and from a cool glow above that keeps far shapes
+ * readable. */
 static vec light_indoors(const render_camera *camera, vec place, vec normal, float open)
 {
     vec lamp = vec_add(vec_times(camera->right, -7), vec_times(camera->up, 5));
@@ -78,7 +81,7 @@ static vec backdrop(const render_camera *camera, const karst_strate_info *strate
     return vec_mix((vec){0.66F, 0.75F, 0.86F}, (vec){0.17F, 0.36F, 0.75F}, sqrtf(height));
 }
 
-/* The share of the way from `start` to `end` that lies in the strate's water. */
+/* This returns the share of the way from `start` to `end` that lies in the strate's water. */
 static float wet_share(const lighting *in, const karst_strate_info *strate, vec start, vec end)
 {
     double eye = in->frame->camera.eye[2];

@@ -1,4 +1,4 @@
-/* Saved reports. docs/determinism.md gives their bytes. */
+/* This file writes and reads saved reports. docs/determinism.md gives their bytes. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 #define MAGIC "karst-report 1\n"
 
 enum {
-    LABEL_SIZE = KARST_NAME_SIZE + 5 * 4, /* World, tile and stage. */
+    LABEL_SIZE = KARST_NAME_SIZE + 5 * 4, /* A label names the world, the tile and the stage. */
     HEAD_SIZE = LABEL_SIZE + 4,
     PLAIN_MAX = 4 * KARST_VALUES_MAX,
     FRAME_MAX = ZSTD_COMPRESSBOUND(PLAIN_MAX),
@@ -40,7 +40,7 @@ karst_status verify_report_begin(const cli_output *output)
     return cli_output_write(output, output->file, MAGIC, strlen(MAGIC));
 }
 
-/* With a checksum, so that a damaged file is not taken for a different result. */
+/* The frame has a checksum, so that a damaged file is not taken for a different result. */
 static size_t compress(buffers *room, size_t size)
 {
     ZSTD_CCtx *context = ZSTD_createCCtx();

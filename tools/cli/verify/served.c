@@ -1,4 +1,4 @@
-/* A server as one side. The corpus's cases become temporary worlds there. */
+/* A server or a data folder is one side here. The corpus's cases become temporary worlds there. */
 #include <inttypes.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -53,8 +53,8 @@ static void forget_tiles(server_side *self)
     memset(self->tiles, 0, sizeof self->tiles);
 }
 
-/* All at once and in a new order each time, so that no result can lean on what a worker did last.
- */
+/* The tiles are asked for all at once and in a new order each time, so that no result can lean on
+ * what a worker did last. */
 static karst_status get_tiles(server_side *self, const verify_suite *suite, int stage)
 {
     static const karst_tile_product products[TILE_STAGES] = {
@@ -121,8 +121,8 @@ static karst_status decode(server_side *self, const karst_tile_data *tile, karst
     return KARST_OK;
 }
 
-static karst_status survey(server_side *self, const verify_suite *suite, karst_tile_key key,
-                           karst_check_stage stage, karst_values *values)
+static karst_status fetch_lookup(server_side *self, const verify_suite *suite, karst_tile_key key,
+                                 karst_check_stage stage, karst_values *values)
 {
     karst_query queries[KARST_CHECK_QUERY_COUNT];
     karst_check_queries(key, queries);
@@ -149,7 +149,7 @@ static karst_status fetch(verify_side *side, const verify_suite *suite, int32_t 
     server_side *self = (server_side *)side;
     values->count = -1;
     if (stage == KARST_CHECK_QUERIES || stage == KARST_CHECK_PROPS)
-        return survey(self, suite, suite->keys[index], stage, values);
+        return fetch_lookup(self, suite, suite->keys[index], stage, values);
     if (stage > KARST_CHECK_PACKED)
         return KARST_OK;
     const karst_tile_data *tile = self->tiles[stage][index];

@@ -1,4 +1,4 @@
-/* One side of a comparison: this build, a server or a saved report. */
+/* One side of a comparison is this build, a server or a saved report. */
 #ifndef KARST_TOOLS_CLI_VERIFY_SIDE_H
 #define KARST_TOOLS_CLI_VERIFY_SIDE_H
 
@@ -11,12 +11,13 @@ enum {
     VERIFY_TILES_MAX = 256
 };
 
-/* Tiles of one world: a case of the corpus, or a world that the servers have. */
+/* A suite is some tiles of one world, which is a case of the corpus or one that the servers
+ * have. */
 typedef struct verify_suite {
     const char *name;
-    const karst_corpus_world *from_corpus; /* If so, the checker has it loaded. */
+    const karst_corpus_world *from_corpus; /* If this is set, the checker has that world loaded. */
     karst_checker *checker;
-    uint64_t revision; /* Of the servers' world. */
+    uint64_t revision; /* The servers' world must be at this revision. */
     int32_t count;
     karst_tile_key keys[VERIFY_TILES_MAX];
 } verify_suite;
@@ -25,19 +26,20 @@ typedef struct verify_side verify_side;
 struct verify_side {
     cli_call *call;
     char name[160];
-    /* May be NULL. The suite stays in place while it is fetched from. */
+    /* It may be NULL. The suite stays in place while it is fetched from. */
     karst_status (*begin)(verify_side *side, const verify_suite *suite);
-    /* Sets the count to -1 if this side does not have that result. */
+    /* This sets the count to -1 if this side does not have that result. */
     karst_status (*fetch)(verify_side *side, const verify_suite *suite, int32_t index,
                           karst_check_stage stage, karst_values *values);
-    void (*release)(verify_side *side); /* May be NULL. The side itself is released with free(). */
+    /* It may be NULL. The side itself is released with free(). */
+    void (*release)(verify_side *side);
 };
 
 /* Each sets `*side` after a failure too, unless there was no memory for it. */
 karst_status verify_open_server(cli_call *call, const cli_flag *address, verify_side **side);
 karst_status verify_open_report(cli_call *call, const char *path, verify_side **side);
 
-/* Picks tiles of a server's own world: around its landings and its latest edits. */
+/* This picks tiles of a server's own world: around its landings and its latest edits. */
 karst_status verify_pick_tiles(verify_side *server, verify_suite *suite);
 
 karst_status verify_report_begin(const cli_output *output);

@@ -1,4 +1,4 @@
-/* karst verify */
+/* This file is `karst verify`. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +21,7 @@ typedef struct verifier {
     verify_side *sides[2];
     int side_count;
     karst_values values[2];
-    cli_output output; /* If there is a report to save. */
+    cli_output output; /* It is open if there is a report to save. */
     verify_suite suite;
     int64_t tiles, results;
 } verifier;
@@ -31,7 +31,7 @@ typedef struct verifier {
 typedef struct difference {
     const char *world, *stage;
     karst_tile_key tile;
-    int32_t sample; /* -1 if it is not known. */
+    int32_t sample; /* It is -1 if it is not known. */
     const char *sides[2];
     char values[2][24];
 } difference;

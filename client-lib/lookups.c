@@ -1,4 +1,5 @@
-/* Queries, props and manifests: the requests, and their replies copied into a call. */
+/* This file makes the requests for queries, props and manifests, and copies their replies into a
+ * call. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* karst query, karst props and karst manifest */
+/* This file is `karst query`, `karst props` and `karst manifest`. */
 #include <stdio.h>
 #include <string.h>
 
@@ -63,7 +63,7 @@ static karst_status print(cli_call *call, const karst_lookup *lookup, karst_lege
     return KARST_OK;
 }
 
-/* Frees the lookup. */
+/* This frees the lookup. */
 static karst_status run_lookup(cli_call *call, karst_status status, karst_lookup *lookup)
 {
     cli_source source = {0};
