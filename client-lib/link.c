@@ -73,7 +73,7 @@ static karst_status start_handshake(karst_link *link, const char *server_key)
     if (sodium_init() < 0 ||
         sodium_hex2bin(key, sizeof key, server_key, strlen(server_key), " \r\n", &size, NULL) !=
             0 ||
-        size != sizeof key || !karst_cipher_call(&link->cipher, key, call))
+        size != sizeof key || !karst_cipher_initiate(&link->cipher, key, call))
         return karst_fail(
             &link->loss, KARST_ERR_BAD_REQUEST,
             "the server's key must be the 64 hexadecimal digits of `karst keygen --tcp`");

@@ -1,4 +1,4 @@
-/* Names, and what this build can do. */
+/* This file names statuses, tile states and instruction sets, and tells what the build can do. */
 #include "core/math/platform.h"
 
 const char *karst_status_code(karst_status status)

@@ -28,8 +28,8 @@ extern "C" {
 
 /* ---- Status ---- */
 
-/* X(NAME, number, "code", "meaning"). The numbers are those of ErrorCode in karst.proto, and the
- * codes are those of HTTP errors. Numbers from 100 arise in the caller's own process. */
+/* A row is X(NAME, number, "code", "meaning"). The numbers are those of ErrorCode in karst.proto,
+ * and the codes are those of HTTP errors. Numbers from 100 arise in the caller's own process. */
 #define KARST_STATUSES(X)                                                             \
     X(BAD_REQUEST, 1, "bad_request", "a value is missing or malformed")               \
     X(OUT_OF_RANGE, 2, "out_of_range", "the place is outside the world")              \
@@ -63,29 +63,30 @@ enum {
     KARST_OK = 0
 };
 
-/* Static strings, such as "no_world" and "there is no such world". Any number is safe. */
+/* It gives static strings, such as "no_world" and "there is no such world". Any number is safe. */
 KARST_API const char *karst_status_code(karst_status status);
 KARST_API const char *karst_status_text(karst_status status);
 
 /* ---- Tiles ---- */
 
 enum {
-    KARST_UNIT = 256,           /* Fixed point: positions are in 1/256 voxel, or 1/256 cell. */
+    /* Positions are in fixed point, in 1/256 voxel or 1/256 cell. */
+    KARST_UNIT = 256,
     KARST_WORLD_EDGE = 1 << 30, /* The world spans this many voxels each way from the origin. */
     KARST_LOD_MAX = 10,
     KARST_TILE_CELLS = 32,
-    KARST_BRICK_SIDE = 35, /* Lattice indices -1 to 33, x fastest. */
+    KARST_BRICK_SIDE = 35, /* A brick has lattice indices -1 to 33, x fastest. */
     KARST_BRICK_SAMPLES = 35 * 35 * 35,
     KARST_BRICK_LIMIT = 4 * 256, /* A brick's density is clamped to 4 cells either way. */
     KARST_PACKED_MAX = 1 << 19   /* No packed tile has more bytes. */
 };
 
-/* 32 cells of 2^lod voxels along each axis, starting at voxel (x, y, z) * 32 << lod. */
+/* A tile has 32 cells of 2^lod voxels along each axis, starting at voxel (x, y, z) * 32 << lod. */
 typedef struct karst_tile_key {
     int32_t lod, x, y, z;
 } karst_tile_key;
 
-/* The signs of lattice points 0 to 32. */
+/* A tile's state sums up the signs of its lattice points 0 to 32. */
 typedef int32_t karst_tile_state;
 enum {
     KARST_TILE_UNKNOWN,
@@ -94,13 +95,14 @@ enum {
     KARST_TILE_SURFACE
 };
 
-/* "air", "solid", "surface" or "unknown". */
+/* It gives "air", "solid", "surface" or "unknown". */
 KARST_API const char *karst_tile_state_name(karst_tile_state state);
 
 /* Tile indices at a valid `lod` run from -limit to limit - 1. */
 KARST_API int32_t karst_tile_limit(int32_t lod);
 
-/* KARST_OK, or KARST_ERR_OUT_OF_RANGE for a LOD or an index that the world does not have. */
+/* It gives KARST_OK, or KARST_ERR_OUT_OF_RANGE for a LOD or an index that the world does not
+ * have. */
 KARST_API karst_status karst_tile_check(karst_tile_key key);
 
 /* ---- Instruction sets ---- */
@@ -121,15 +123,15 @@ KARST_API karst_isa karst_isa_best(void);
 
 /* ---- Scratch ---- */
 
-/* One thread's working memory. It carries nothing from one call to the next, except that a result
- * may live in it until the next call. Most of it is touched only by the most intricate tiles.
- * A call that would need more for its plan fails with KARST_ERR_NO_MEMORY. */
+/* A scratch is one thread's working memory. It carries nothing from one call to the next, except
+ * that a result may live in it until the next call. Most of it is touched only by the most
+ * intricate tiles. A call that would need more for its plan fails with KARST_ERR_NO_MEMORY. */
 typedef struct karst_scratch karst_scratch;
 
 KARST_API size_t karst_scratch_size(void);
 
-/* Lays a scratch over `memory`, which needs no alignment and stays the caller's to free.
- * NULL if the memory is NULL or too small, or the instruction set is not available. */
+/* It lays a scratch over `memory`, which needs no alignment and stays the caller's to free. It
+ * gives NULL if the memory is NULL or too small, or the instruction set is not available. */
 KARST_API karst_scratch *karst_scratch_init(void *memory, size_t size, karst_isa isa);
 
 /* Calls that sample or bake with this scratch then ask `should_stop` between their steps, on their
@@ -141,46 +143,48 @@ KARST_API void karst_scratch_set_stop(karst_scratch *scratch, karst_stop_check *
 
 /* ---- Plans ---- */
 
-/* A seed and a recipe, made ready for sampling. */
+/* A plan is a seed and a recipe, made ready for sampling. */
 typedef struct karst_plan karst_plan;
 
-/* The memory that a plan of this recipe needs, or 0 if the recipe is not valid. */
+/* It gives the memory that a plan of this recipe needs, or 0 if the recipe is not valid. */
 KARST_API size_t karst_plan_size(const void *recipe, size_t recipe_size);
 
-/* Builds a plan in `memory`, which needs no alignment, must not move, and stays the caller's to
- * free. The recipe is not kept. Fails with KARST_ERR_BAD_LAYOUT or KARST_ERR_NO_MEMORY. */
+/* It builds a plan in `memory`, which needs no alignment, must not move, and stays the caller's to
+ * free. The recipe is not kept. It fails with KARST_ERR_BAD_LAYOUT or KARST_ERR_NO_MEMORY. */
 KARST_API karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const void *recipe,
                                        size_t recipe_size, const karst_plan **plan);
 
 enum {
-    KARST_NAME_SIZE = 32,    /* Of strates and materials, with the final NUL. */
+    /* The names of strates and materials fit in this many bytes, with the final NUL. */
+    KARST_NAME_SIZE = 32,
     KARST_MATERIAL_MAX = 255 /* No material has a higher id. */
 };
 
 typedef struct karst_material {
     char name[KARST_NAME_SIZE];
-    uint32_t color;          /* sRGB, 0xRRGGBB. */
-    uint32_t indestructible; /* 1 if no stroke but a restore changes it. */
+    uint32_t color;          /* It is sRGB, as 0xRRGGBB. */
+    uint32_t indestructible; /* It is 1 if no stroke but a restore changes the material. */
 } karst_material;
 
-/* Material ids run from 1 without gaps; 0 is no material. NULL for 0 and past the last. */
+/* Material ids run from 1 without gaps; 0 is no material. It gives NULL for 0 and past the last. */
 KARST_API const karst_material *karst_plan_material(const karst_plan *plan, uint32_t id);
 
 /* ---- Generating ---- */
 
 enum {
-    KARST_NO_PROOFS = 1 /* Sample everything. Slower, with the same result: for checking. */
+    /* This flag samples everything, for checking. That is slower, with the same result. */
+    KARST_NO_PROOFS = 1
 };
 
-/* Air or solid if cheap bounds prove it, otherwise unknown. */
+/* It gives air or solid if cheap bounds prove it, otherwise unknown. */
 KARST_API karst_tile_state karst_tile_prove(const karst_plan *plan, karst_scratch *scratch,
                                             karst_tile_key key);
 
-/* Fills KARST_BRICK_SAMPLES densities, in 1/256 cell. */
+/* It fills KARST_BRICK_SAMPLES densities, in 1/256 cell. */
 KARST_API karst_status karst_tile_density(const karst_plan *plan, karst_scratch *scratch,
                                           karst_tile_key key, uint32_t flags, int16_t *brick);
 
-/* Fills KARST_BRICK_SAMPLES material ids, with 0 for air. `state` may be NULL. */
+/* It fills KARST_BRICK_SAMPLES material ids, with 0 for air. `state` may be NULL. */
 KARST_API karst_status karst_tile_materials(const karst_plan *plan, karst_scratch *scratch,
                                             karst_tile_key key, uint32_t flags, uint8_t *brick,
                                             karst_tile_state *state);
@@ -200,27 +204,27 @@ enum {
     KARST_PACKED_SECTIONS = 4
 };
 
-/* A tile's canonical bytes. They live in the scratch until its next use. */
+/* These are a tile's canonical bytes. They live in the scratch until its next use. */
 typedef struct karst_packed {
     const uint8_t *bytes;
     uint32_t size;
     karst_tile_state state;
-    /* Where signs, crossings, normals and materials end. Each has its own statistics, so a
-     * compressor does best when it starts afresh there. */
+    /* Signs, crossings, normals and materials end at these offsets. Each has its own statistics, so
+     * a compressor does best when it starts afresh there. */
     uint32_t section_ends[KARST_PACKED_SECTIONS];
 } karst_packed;
 
 KARST_API karst_status karst_tile_pack(const karst_plan *plan, karst_scratch *scratch,
                                        karst_tile_key key, uint32_t flags, karst_packed *packed);
 
-/* Packs a brick of your own, clamped to KARST_BRICK_LIMIT. Without `materials` all is material 1.
- */
+/* It packs a brick of your own, clamped to KARST_BRICK_LIMIT. Without `materials` all is material
+ * 1. */
 KARST_API void karst_brick_pack(karst_scratch *scratch, const int16_t *density,
                                 const uint8_t *materials, karst_packed *packed);
 
 /* ---- Meshes ---- */
 
-/* Bit `1 << face` of a skirt mask. */
+/* A skirt mask has bit `1 << face` for each of its faces. */
 enum {
     KARST_FACE_X_LOW,
     KARST_FACE_X_HIGH,
@@ -236,24 +240,25 @@ typedef struct karst_range {
     uint32_t first, count;
 } karst_range;
 
-/* Triangles whose cross(b - a, c - a) points into the air. The surface's vertices and indices come
- * first, then each skirt's. The buffers live in the scratch until its next use. */
+/* A mesh has triangles whose cross(b - a, c - a) points into the air. The surface's vertices and
+ * indices come first, then each skirt's. The buffers live in the scratch until its next use. */
 typedef struct karst_mesh {
-    const uint16_t *positions; /* x, y, z from the tile's corner in 1/256 cell: 0 to 8192. */
-    const int16_t *normals;    /* x, y, z of length 32767, within 0.1%. */
+    /* They are x, y, z from the tile's corner in 1/256 cell, from 0 to 8192. */
+    const uint16_t *positions;
+    const int16_t *normals; /* They are x, y, z of length 32767, within 0.1%. */
     const uint8_t *materials;
     const uint32_t *indices;
     uint32_t vertex_count, index_count;
     uint32_t surface_vertex_count, surface_index_count;
-    karst_range skirts[KARST_FACES]; /* Into `indices`. */
+    karst_range skirts[KARST_FACES]; /* They are ranges of `indices`. */
 } karst_mesh;
 
-/* Rebuilds the mesh of a packed tile, with the skirts that `skirt_mask` names. Any bytes are safe:
- * bad ones give KARST_ERR_BAD_TILE. They may be the scratch's own last karst_packed. */
+/* It rebuilds the mesh of a packed tile, with the skirts that `skirt_mask` names. Any bytes are
+ * safe: bad ones give KARST_ERR_BAD_TILE. They may be the scratch's own last karst_packed. */
 KARST_API karst_status karst_tile_mesh(karst_scratch *scratch, const void *packed, size_t size,
                                        uint32_t skirt_mask, karst_mesh *mesh);
 
-/* The mesh that karst_brick_pack and karst_tile_mesh would give, sooner. */
+/* It gives the mesh that karst_brick_pack and karst_tile_mesh would give, sooner. */
 KARST_API void karst_brick_mesh(karst_scratch *scratch, const int16_t *density,
                                 const uint8_t *materials, uint32_t skirt_mask, karst_mesh *mesh);
 

@@ -13,52 +13,56 @@ extern "C" {
 /* ---- Strokes ---- */
 
 enum {
-    KARST_STROKES_MAX = 1024,                  /* In one edit. */
-    KARST_STROKE_SIZE_MAX = 1024 * KARST_UNIT, /* Of a diameter, a side or a capsule's axis. */
+    KARST_STROKES_MAX = 1024, /* One edit has at most this many. */
+    /* This limits a diameter, a side and a capsule's axis. */
+    KARST_STROKE_SIZE_MAX = 1024 * KARST_UNIT,
     KARST_STRENGTH_MAX = 8 * KARST_UNIT,
     KARST_EDIT_VOLUME_MAX = 1 << 27 /* See karst_stroke_volume. */
 };
 
 /* karst_kinds.h lists the ops and shapes. The members that they do not use must be 0. */
 typedef struct karst_stroke {
-    karst_point center; /* Of a capsule, one end. */
-    karst_point end;    /* Of a capsule, the other. */
+    karst_point center; /* For a capsule this is one end. */
+    karst_point end;    /* This is a capsule's other end. */
     karst_stroke_op op;
     karst_stroke_shape shape;
     int32_t radius;
-    int32_t size[3];   /* A box's sides. */
-    uint32_t yaw;      /* A box's turn, anticlockwise from x. 65536 would be a whole one. */
-    int32_t strength;  /* Of sculpting. Positive adds rock. */
-    uint32_t material; /* Of a filling or paint. 0 stands for the generated one. */
+    int32_t size[3]; /* These are a box's sides. */
+    uint32_t yaw;    /* This is a box's turn, anticlockwise from x. 65536 would be a whole one. */
+    /* Sculpting moves the surface by this much in the middle. Positive adds rock. */
+    int32_t strength;
+    uint32_t material; /* A fill or a paint uses it. 0 stands for the generated one. */
     uint32_t reserved;
-    /* Bit `id % 8` of byte `id / 8` for each material that it may change; all 0 for any. */
+    /* It has bit `id % 8` of byte `id / 8` for each material that the stroke may change, or all 0
+     * for any. */
     uint8_t affects[32];
 } karst_stroke;
 
-/* NULL for a valid stroke, or else a static text that names its fault, with KARST_ERR_BAD_REQUEST,
- * KARST_ERR_OUT_OF_RANGE or KARST_ERR_TOO_LARGE in `status`. */
+/* It gives NULL for a valid stroke, or else a static text that names its fault, with
+ * KARST_ERR_BAD_REQUEST, KARST_ERR_OUT_OF_RANGE or KARST_ERR_TOO_LARGE in `status`. */
 KARST_API const char *karst_stroke_fault(const karst_plan *plan, const karst_stroke *stroke,
                                          karst_status *status);
 
-/* What a valid stroke is charged: the voxels within 12 of its shape. */
+/* It gives what a valid stroke is charged: the voxels within 12 of its shape. */
 KARST_API uint64_t karst_stroke_volume(const karst_stroke *stroke);
 
-/* The tiles of a LOD that a change of the voxels in `changed` can reach, both ends included. */
+/* It gives the tiles of a LOD that a change of the voxels in `changed` can reach, both ends
+ * included. */
 KARST_API void karst_tiles_reached(const karst_region *changed, int32_t lod, karst_tile_key *low,
                                    karst_tile_key *high);
 
-/* What an edit did. Volumes are whole voxels, by material id. A voxel that changes from one
- * material to another counts in both lists. */
+/* An outcome is what an edit did. Volumes are whole voxels, by material id. A voxel that changes
+ * from one material to another counts in both lists. */
 typedef struct karst_outcome {
     uint32_t has_changed;
-    karst_region changed; /* Holds the shapes of the strokes that changed anything. */
+    karst_region changed; /* It holds the shapes of the strokes that changed anything. */
     uint32_t removed[256], added[256];
 } karst_outcome;
 
 /* ---- A server's history ---- */
 
 enum {
-    KARST_LABEL_MAX = 128 /* Bytes of an edit's id, and of its actor. */
+    KARST_LABEL_MAX = 128 /* An edit's id and its actor each have at most this many bytes. */
 };
 
 typedef struct karst_yield {
@@ -66,13 +70,13 @@ typedef struct karst_yield {
 } karst_yield;
 
 typedef struct karst_edit_record {
-    uint64_t revision, digest; /* The world's, after it. */
-    uint64_t time_ms;          /* Since 1970, UTC. */
-    uint8_t chain[16];         /* A hash of the whole history up to it. */
+    uint64_t revision, digest; /* They are the world's, after this edit. */
+    uint64_t time_ms;          /* It counts from 1970, UTC. */
+    uint8_t chain[16];         /* This is a hash of the whole history up to it. */
     const char *id, *actor;
     const karst_stroke *strokes;
-    const karst_yield *yields; /* As in karst_outcome, for the materials that changed. */
-    const uint8_t *bytes;      /* For karst_replica_apply. */
+    const karst_yield *yields; /* They are as in karst_outcome, for the materials that changed. */
+    const uint8_t *bytes;      /* karst_replica_apply takes them. */
     uint32_t stroke_count, yield_count, byte_count;
     uint32_t has_changed;
     karst_region changed;
@@ -80,22 +84,24 @@ typedef struct karst_edit_record {
 
 /* ---- Replicas ---- */
 
-/* A plan and its edits. It has no transport: edits and snapshots are byte strings, and any bytes
- * are safe to give it. Any number of threads may read one, but none while it is changed. */
+/* A replica is a plan and its edits. It has no transport: edits and snapshots are byte strings, and
+ * any bytes are safe to give it. Any number of threads may read one, but none while it is
+ * changed. */
 typedef struct karst_replica karst_replica;
 
 /* Edits are held, and sent, by zones of 64 cells cubed. Zone (lod, x, y, z) starts at lattice
  * point 64 * (x, y, z) - 40. */
 typedef karst_tile_key karst_zone_key;
 
-/* The zone of the lattice point at or under a place in the world. */
+/* It gives the zone of the lattice point at or under a place in the world. */
 KARST_API karst_zone_key karst_zone_at(karst_point place, int32_t lod);
 
 typedef struct karst_replica_def {
     uint32_t size;
     const karst_plan *plan; /* It must outlive the replica. */
     void *context;
-    void *(*allocate)(void *context, size_t size); /* As malloc: aligned, or NULL. */
+    /* Like malloc, it gives aligned memory or NULL. */
+    void *(*allocate)(void *context, size_t size);
     void (*release)(void *context, void *memory);
 } karst_replica_def;
 
@@ -103,62 +109,66 @@ typedef struct karst_replica_def {
 KARST_API karst_status karst_replica_new(const karst_replica_def *def, karst_replica **replica);
 KARST_API void karst_replica_free(karst_replica *replica);
 
-/* For the functions that make tiles, answer queries and find props: the ground with its edits and
- * predictions. It lives as long as the replica. */
+/* It gives the ground with its edits and predictions, for the functions that make tiles, answer
+ * queries and find props. The plan lives as long as the replica. */
 KARST_API const karst_plan *karst_replica_plan(const karst_replica *replica);
 
 KARST_API uint64_t karst_replica_revision(const karst_replica *replica);
 
-/* The checksum of the zones that it holds. That of a whole replica is the world's digest. */
+/* It gives the checksum of the zones that the replica holds. That of a whole replica is the world's
+ * digest. */
 KARST_API uint64_t karst_replica_digest(const karst_replica *replica);
 
 KARST_API int32_t karst_replica_holds(const karst_replica *replica, karst_zone_key zone);
 
-/* Whether it holds all zones of a tile, at its own revision. Other tiles may lack edits. */
+/* It tells whether the replica holds all zones of a tile, at its own revision. Other tiles may lack
+ * edits. */
 KARST_API int32_t karst_replica_covers(const karst_replica *replica, karst_tile_key tile);
 
-/* Forgets every zone and prediction, and stands at `revision`, ready for snapshots. */
+/* It forgets every zone and prediction, and stands at `revision`, ready for snapshots. */
 KARST_API void karst_replica_reset(karst_replica *replica, uint64_t revision);
 
-/* Forgets one zone. It does nothing to a whole replica. */
+/* It forgets one zone. It does nothing to a whole replica. */
 KARST_API void karst_replica_drop(karst_replica *replica, karst_zone_key zone);
 
-/* Takes the zones of a snapshot. One from ahead of the replica is fine, and one from behind it is
- * KARST_ERR_CONFLICT. A snapshot of a whole world replaces everything, and sets the revision.
+/* It takes the zones of a snapshot. One from ahead of the replica is fine, and one from behind it
+ * is KARST_ERR_CONFLICT. A snapshot of a whole world replaces everything, and sets the revision.
  * One of another seed or layout is KARST_ERR_DIVERGED, and nothing is done. */
 KARST_API karst_status karst_replica_load(karst_replica *replica, karst_scratch *scratch,
                                           const void *snapshot, size_t size);
 
-/* Applies the next edit, and settles the prediction `tag` (0 for none) in the same step. Volumes
+/* It applies the next edit, and settles the prediction `tag` (0 for none) in the same step. Volumes
  * count only the zones held. `outcome` may be NULL.
  *
- * KARST_ERR_CONFLICT: its revision is not the next, and nothing was done.
- * KARST_ERR_DIVERGED: it was applied, but some zones then differed from the sender's. Those are
- * dropped, to be loaded again; a whole replica is reset, as any is after KARST_ERR_NO_MEMORY. */
+ * KARST_ERR_CONFLICT means that its revision is not the next, and nothing was done.
+ * KARST_ERR_DIVERGED means that it was applied, but some zones then differed from the sender's.
+ * Those are dropped, to be loaded again; a whole replica is reset, as any is after
+ * KARST_ERR_NO_MEMORY. */
 KARST_API karst_status karst_replica_apply(karst_replica *replica, karst_scratch *scratch,
                                            const void *edit, size_t size, uint64_t tag,
                                            karst_outcome *outcome);
 
-/* Shows strokes of your own on top of the edits, until they are settled. `tag` is yours, and not 0.
- * KARST_ERR_LIMIT with 256 unsettled. */
+/* It shows strokes of your own on top of the edits, until they are settled. `tag` is yours, and not
+ * 0. It gives KARST_ERR_LIMIT with 256 unsettled. */
 KARST_API karst_status karst_replica_predict(karst_replica *replica, karst_scratch *scratch,
                                              uint64_t tag, const karst_stroke *strokes,
                                              uint32_t count, karst_outcome *outcome);
 
-/* Takes a prediction back. */
+/* It takes a prediction back. */
 KARST_API karst_status karst_replica_settle(karst_replica *replica, karst_scratch *scratch,
                                             uint64_t tag);
 
 /* ---- For a peer that is the authority itself. Bytes live until the replica is next changed. ----
  */
 
-/* Makes strokes the next revision of a whole replica, and gives the edit for the others. */
+/* It makes strokes the next revision of a whole replica, and gives the edit for the others. */
 KARST_API karst_status karst_replica_commit(karst_replica *replica, karst_scratch *scratch,
                                             const karst_stroke *strokes, uint32_t count,
                                             karst_outcome *outcome, const uint8_t **edit,
                                             size_t *size);
 
-/* A snapshot of zones that it covers or, with `zones` NULL, of all of a whole replica. */
+/* It gives a snapshot of zones that the replica covers or, with `zones` NULL, of all of a whole
+ * replica. */
 KARST_API karst_status karst_replica_snapshot(karst_replica *replica, karst_scratch *scratch,
                                               const karst_zone_key *zones, uint32_t count,
                                               const uint8_t **snapshot, size_t *size);

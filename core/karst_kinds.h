@@ -85,15 +85,15 @@ typedef struct karst_kind {
  * 1/KARST_UNIT voxel. */
 typedef int32_t karst_member_type;
 enum {
-    KARST_MEMBER_KIND,            /* An int32_t, which people write as the name of a kind. */
-    KARST_MEMBER_POINT,           /* A karst_point. */
-    KARST_MEMBER_SIZE,            /* Three int32_t lengths. */
-    KARST_MEMBER_DIRECTION,       /* Three int32_t, of which only the ratios count. */
-    KARST_MEMBER_LENGTH,          /* An int32_t. */
-    KARST_MEMBER_OPTIONAL_LENGTH, /* An int32_t, in which 0 stands for a default. */
-    KARST_MEMBER_ANGLE,           /* A uint32_t in 1/KARST_TURN turn, written in degrees. */
-    KARST_MEMBER_MATERIAL,        /* A uint32_t id, written as a name, or as "auto" for 0. */
-    KARST_MEMBER_MATERIALS        /* A bit for each id, written as a list of names. */
+    KARST_MEMBER_KIND,            /* It is an int32_t, which people write as the name of a kind. */
+    KARST_MEMBER_POINT,           /* It is a karst_point. */
+    KARST_MEMBER_SIZE,            /* It is three int32_t lengths. */
+    KARST_MEMBER_DIRECTION,       /* It is three int32_t, of which only the ratios count. */
+    KARST_MEMBER_LENGTH,          /* It is an int32_t. */
+    KARST_MEMBER_OPTIONAL_LENGTH, /* It is an int32_t, in which 0 stands for a default. */
+    KARST_MEMBER_ANGLE,           /* It is a uint32_t in 1/KARST_TURN turn, written in degrees. */
+    KARST_MEMBER_MATERIAL,        /* It is a uint32_t id, written as a name, or as "auto" for 0. */
+    KARST_MEMBER_MATERIALS        /* It has a bit for each id, and is written as a list of names. */
 };
 
 enum {

@@ -13,10 +13,10 @@ extern "C" {
 #endif
 
 enum {
-    KARST_QUERY_TOLERANCE = 4, /* 1/64 voxel, measured at right angles to the surface. */
+    KARST_QUERY_TOLERANCE = 4, /* This is 1/64 voxel, measured at right angles to the surface. */
 
-    KARST_PLAYER_RADIUS = 348,  /* 34 cm. */
-    KARST_PLAYER_HEIGHT = 1802, /* 176 cm. */
+    KARST_PLAYER_RADIUS = 348,  /* This is 34 cm. */
+    KARST_PLAYER_HEIGHT = 1802, /* This is 176 cm. */
     KARST_PLAYER_STEP = 461,
 
     KARST_CAPSULE_RADIUS_MIN = KARST_UNIT / 2,
@@ -41,32 +41,33 @@ enum {
  */
 typedef struct karst_query {
     karst_point position;
-    int32_t direction[3]; /* Of any length but 0. */
+    int32_t direction[3]; /* It may have any length but 0. */
     karst_query_kind kind;
     int32_t distance;       /* 0 stands for 64 voxels. */
     int32_t radius, height; /* 0 stands for the player's. */
-    int32_t reserved;       /* 0. */
+    int32_t reserved;       /* It must be 0. */
 } karst_query;
 
 typedef struct karst_answer {
-    /* The ray's hit, the overlap's deepest contact, or where the capsule stands. A ray or a sweep
-     * that hits nothing gives its end. */
+    /* This is the ray's hit, the overlap's deepest contact, or where the capsule stands. A ray or a
+     * sweep that hits nothing gives its end. */
     karst_point position;
     int32_t hit;
     int32_t distance;
-    int32_t density;   /* At the query's position, interpolated, within KARST_BRICK_LIMIT. */
-    uint32_t material; /* Of the rock that was hit, or 0. */
-    int32_t normal[3]; /* Away from that rock, of length 32767; 0 from inside it. */
+    int32_t density; /* It is interpolated at the query's position, and within KARST_BRICK_LIMIT. */
+    uint32_t material; /* It is that of the rock that was hit, or 0. */
+    /* It points away from that rock with length 32767, and is 0 from inside it. */
+    int32_t normal[3];
     int32_t reserved;
 } karst_answer;
 
-/* NULL for a valid query, or else a static text that names its fault. */
+/* It gives NULL for a valid query, or else a static text that names its fault. */
 KARST_API const char *karst_query_fault(const karst_query *query);
 
-/* About the most blocks of 16 voxels cubed that a valid query samples. */
+/* It gives about the most blocks of 16 voxels cubed that a valid query samples. */
 KARST_API uint32_t karst_query_work(const karst_query *query);
 
-/* Queries near each other share their samples. Fails, before any answer, with
+/* Queries near each other share their samples. The call fails, before any answer, with
  * KARST_ERR_OUT_OF_RANGE for a position outside the world and KARST_ERR_BAD_REQUEST for another
  * fault. */
 KARST_API karst_status karst_query_run(const karst_plan *plan, karst_scratch *scratch,
@@ -75,13 +76,13 @@ KARST_API karst_status karst_query_run(const karst_plan *plan, karst_scratch *sc
 
 /* ---- Audits. Each gives NULL, or a static text that names the first fault, and its place. ---- */
 
-/* Walks the player along a route, at most half a voxel at a time and half a voxel above it. There
- * must be no rock in the capsule, ground within a step under three of five probes, and no grade of
- * 15 degrees or more. */
+/* It walks the player along a route, at most half a voxel at a time and half a voxel above it.
+ * There must be no rock in the capsule, ground within a step under three of five probes, and no
+ * grade of 15 degrees or more. */
 KARST_API const char *karst_audit_route(const karst_plan *plan, karst_scratch *scratch,
                                         const karst_route *route, karst_point *place);
 
-/* Checks that the bounds by which a tile may be skipped hold every one of its samples. */
+/* It checks that the bounds by which a tile may be skipped hold every one of its samples. */
 KARST_API const char *karst_audit_bounds(const karst_plan *plan, karst_scratch *scratch,
                                          karst_tile_key key, karst_point *place);
 

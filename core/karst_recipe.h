@@ -22,15 +22,16 @@ enum {
 /* The unit says how people write a value, and how a line keeps it. */
 typedef int32_t karst_param_unit;
 enum {
-    KARST_PARAM_COUNT,    /* A whole number. */
-    KARST_PARAM_VOXELS,   /* Whole voxels. */
-    KARST_PARAM_LENGTH,   /* Written in voxels, kept in 1/KARST_UNIT voxel. */
-    KARST_PARAM_RATIO,    /* Written as a decimal, kept in 1/KARST_RATIO_ONE. */
-    KARST_PARAM_SWITCH,   /* Written true or false, kept as 1 or 0. */
-    KARST_PARAM_CHOICE,   /* Written as choices[value], for min <= value <= max. */
-    KARST_PARAM_MATERIAL, /* Written as a name of the palette. With a min of 0 it may be "auto". */
-    KARST_PARAM_COLOR,    /* Written as six hexadecimal digits. */
-    KARST_PARAM_BIOME /* Written as the name of one of the strate's, kept as its number from 1. */
+    KARST_PARAM_COUNT,  /* It is a whole number. */
+    KARST_PARAM_VOXELS, /* It is in whole voxels. */
+    KARST_PARAM_LENGTH, /* It is written in voxels, and kept in 1/KARST_UNIT voxel. */
+    KARST_PARAM_RATIO,  /* It is written as a decimal, and kept in 1/KARST_RATIO_ONE. */
+    KARST_PARAM_SWITCH, /* It is written true or false, and kept as 1 or 0. */
+    KARST_PARAM_CHOICE, /* It is written as choices[value], for min <= value <= max. */
+    /* It is written as a name of the palette. With a min of 0 it may be "auto". */
+    KARST_PARAM_MATERIAL,
+    KARST_PARAM_COLOR, /* It is written as six hexadecimal digits. */
+    KARST_PARAM_BIOME  /* It is written as a biome's name, and kept as its number from 1. */
 };
 
 typedef struct karst_param {

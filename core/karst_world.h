@@ -12,7 +12,7 @@ typedef struct karst_point {
     int64_t x, y, z;
 } karst_point;
 
-/* Whole voxels, both ends included. */
+/* A region is in whole voxels, with both ends included. */
 typedef struct karst_region {
     int32_t low[3], high[3];
 } karst_region;
@@ -30,41 +30,42 @@ enum {
     KARST_SEAL_DEPTH = 4 /* A sealed strate has this many voxels of bedrock under its bottom. */
 };
 
-#define KARST_DRY INT64_MIN /* The water level of a strate without water. */
+#define KARST_DRY INT64_MIN /* This is the water level of a strate without water. */
 
 typedef struct karst_strate_info {
     char name[KARST_NAME_SIZE];
     char archetype[KARST_NAME_SIZE];
-    int32_t bottom, top; /* Whole voxels; it holds bottom <= z < top. */
+    int32_t bottom, top; /* The strate holds bottom <= z < top, in whole voxels. */
     int32_t open_sky;    /* If so, it goes on above `top`. */
-    int32_t sealed;      /* Whether a seal parts it from the next strate down. */
+    int32_t sealed;      /* It tells whether a seal parts the strate from the next one down. */
     int64_t water;
-    int64_t landing; /* The height of the floor at the origin. */
+    int64_t landing; /* This is the height of the floor at the origin. */
 } karst_strate_info;
 
-/* The strates from the top down; NULL past the last. */
+/* It lists the strates from the top down, and gives NULL past the last. */
 KARST_API const karst_strate_info *karst_plan_strate(const karst_plan *plan, int32_t index);
 
-/* The index of the strate that a height belongs to. A gap counts to the strate above it. */
+/* It gives the index of the strate that a height belongs to. A gap counts to the strate above
+ * it. */
 KARST_API int32_t karst_plan_strate_at(const karst_plan *plan, int64_t z);
 
-/* A region that holds the floor of the passage from a strate down to the next. It lives in the
- * plan, and is NULL if the strate has no passage. */
+/* It gives a region that holds the floor of the passage from a strate down to the next. It lives in
+ * the plan, and is NULL if the strate has no passage. */
 KARST_API const karst_region *karst_plan_passage(const karst_plan *plan, int32_t index);
 
 /* ---- Features ---- */
 
-/* A room, a shaft, an island, a tunnel, a passage. Ids depend on the seed, the strate's name and
- * the place alone. */
+/* A feature is a room, a shaft, an island, a tunnel or a passage. Ids depend on the seed, the
+ * strate's name and the place alone. */
 typedef struct karst_feature {
     uint64_t id;
     const char *kind;
-    karst_point center;     /* Of a hollow, a point in its air. */
+    karst_point center;     /* For a hollow this is a point in its air. */
     karst_region influence; /* At LOD 0 it changes no sample outside. */
-    uint64_t from, to;      /* The features that it links, or 0. */
+    uint64_t from, to;      /* These are the features that it links, or 0. */
 } karst_feature;
 
-/* A line on the ground along which a player can walk. */
+/* A route is a line on the ground along which a player can walk. */
 typedef struct karst_route {
     uint64_t id;
     const char *kind;
@@ -80,36 +81,37 @@ typedef struct karst_observer {
 } karst_observer;
 
 enum {
-    KARST_DESCRIBE_SPAN = 4096 /* Voxels along x and y. */
+    KARST_DESCRIBE_SPAN = 4096 /* A region spans at most this many voxels along x and y. */
 };
 
-/* Reports, once each and in a fixed order, the features whose influence meets the region and the
- * routes that may pass through it. Fails with KARST_ERR_OUT_OF_RANGE for a region that is empty or
- * leaves the world, and with KARST_ERR_TOO_LARGE for one wider than KARST_DESCRIBE_SPAN. */
+/* It reports, once each and in a fixed order, the features whose influence meets the region and the
+ * routes that may pass through it. It fails with KARST_ERR_OUT_OF_RANGE for a region that is empty
+ * or leaves the world, and with KARST_ERR_TOO_LARGE for one wider than KARST_DESCRIBE_SPAN. */
 KARST_API karst_status karst_describe(const karst_plan *plan, const karst_region *region,
                                       const karst_observer *observer);
 
 /* ---- Props ---- */
 
-/* Something for a game to put on the ground: a tree, a mushroom, a ruin. */
+/* A prop is something for a game to put on the ground, such as a tree or a ruin. */
 typedef struct karst_prop {
-    uint64_t id;          /* Depends on the seed, the names of strate and kind, and the place. */
-    const char *kind;     /* Its name in the layout. It lives in the plan. */
-    karst_point position; /* A vertex of the LOD 0 mesh. */
+    uint64_t id;          /* It depends on the seed, the names of strate and kind, and the place. */
+    const char *kind;     /* This is its name in the layout. It lives in the plan. */
+    karst_point position; /* This is a vertex of the LOD 0 mesh. */
     int32_t strate;
     int32_t scale;     /* 65536 is its natural size. */
-    int16_t normal[3]; /* Of the ground there, of length about 32767. */
-    uint16_t yaw;      /* About the normal; 65536 would be a whole turn. */
+    int16_t normal[3]; /* It is that of the ground there, of length about 32767. */
+    uint16_t yaw;      /* This is the turn about the normal. 65536 would be a whole one. */
 } karst_prop;
 
 enum {
-    KARST_PROPS_TILES = 4096 /* LOD 0 tiles that one region may touch: 512 voxels cubed. */
+    /* One region may touch this many LOD 0 tiles, which is 512 voxels cubed. */
+    KARST_PROPS_TILES = 4096
 };
 
-/* Finds the props whose position lies in a voxel of the region, in a fixed order. However space is
- * split into regions, the props are the same. The first `capacity` are written, and `count` is the
- * number of all. Fails with KARST_ERR_OUT_OF_RANGE for a region that is empty or leaves the world,
- * and with KARST_ERR_TOO_LARGE for one over KARST_PROPS_TILES. */
+/* It finds the props whose position lies in a voxel of the region, in a fixed order. However space
+ * is split into regions, the props are the same. The first `capacity` are written, and `count` is
+ * the number of all. It fails with KARST_ERR_OUT_OF_RANGE for a region that is empty or leaves the
+ * world, and with KARST_ERR_TOO_LARGE for one over KARST_PROPS_TILES. */
 KARST_API karst_status karst_props(const karst_plan *plan, karst_scratch *scratch,
                                    const karst_region *region, karst_prop *props, uint32_t capacity,
                                    uint32_t *count);

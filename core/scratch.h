@@ -1,4 +1,5 @@
-/* A thread's working memory: one arena, emptied at the start of each public call. */
+/* A scratch is a thread's working memory: one arena, which is emptied at the start of each public
+ * call. */
 #ifndef KARST_SCRATCH_H
 #define KARST_SCRATCH_H
 
@@ -7,7 +8,7 @@
 #include "core/math/platform.h"
 
 enum {
-    KARST_ALIGNMENT = 64, /* The widest vector, and a cache line. */
+    KARST_ALIGNMENT = 64, /* This is the size of the widest vector, and of a cache line. */
     /* Work on a plan takes at most this many bytes between two calls of karst_scratch_has_room.
      * Meshing has no plan, and its worst case fits the arena. */
     KARST_SCRATCH_STEP = 1 << 20,
@@ -16,15 +17,16 @@ enum {
 
 struct karst_scratch {
     karst_isa isa;
-    uint8_t *packed; /* KARST_PACKED_MAX bytes outside the arena, so that they can be meshed. */
+    /* These KARST_PACKED_MAX bytes lie outside the arena, so that they can be meshed. */
+    uint8_t *packed;
     uint8_t *arena;
     size_t capacity;
     size_t used;               /* Setting it back to an earlier value frees what was taken since. */
-    uint64_t columns_computed; /* Counts work on the XY plane, for tests. */
+    uint64_t columns_computed; /* It counts work on the XY plane, for tests. */
     karst_stop_check *should_stop; /* It may be NULL. */
     void *stop_context;
-    bool
-        exhausted; /* The public call that is under way is out of room or stopped, and must fail. */
+    /* The public call that is under way is out of room or stopped, and must fail. */
+    bool exhausted;
     bool was_stopped;
 };
 
@@ -64,7 +66,7 @@ KARST_INLINE void *karst_take_bytes(karst_scratch *scratch, size_t size)
 #define KARST_TAKE(scratch, type, count) \
     ((type *)karst_take_bytes(scratch, sizeof(type) * (size_t)(count)))
 
-/* The first aligned address at or after `memory`. */
+/* It gives the first aligned address at or after `memory`. */
 KARST_INLINE uint8_t *karst_align(void *memory)
 {
     return (uint8_t *)memory + ((0 - (uintptr_t)memory) & (KARST_ALIGNMENT - 1));

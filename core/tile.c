@@ -1,4 +1,4 @@
-/* Tiles: from a key to bricks and packed bytes. */
+/* This file makes a tile's bricks and packed bytes from its key. */
 #include <string.h>
 
 #include "core/field/field.h"
@@ -47,7 +47,7 @@ karst_tile_state karst_tile_prove(const karst_plan *plan, karst_scratch *scratch
     return state_of_bound(bound_tile(plan, scratch, key, 0, 0));
 }
 
-/* The density is the scratch's too. */
+/* The density lives in the scratch too. */
 static const karst_sampled *sample_for_paint(const karst_plan *plan, karst_scratch *scratch,
                                              karst_box box)
 {

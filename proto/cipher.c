@@ -34,7 +34,7 @@ static void mix_hash(karst_cipher *cipher, const void *bytes, size_t size)
     crypto_hash_sha256_final(&state, cipher->hash);
 }
 
-/* Noise's HKDF with two outputs. `first` may be the chain itself. */
+/* This is Noise's HKDF with two outputs. `first` may be the chain itself. */
 static void derive(const uint8_t chain[32], const uint8_t *input, size_t size, uint8_t first[32],
                    uint8_t second[32])
 {
@@ -48,7 +48,7 @@ static void derive(const uint8_t chain[32], const uint8_t *input, size_t size, u
     sodium_memzero(block, sizeof block);
 }
 
-/* Leaves the handshake's next key in `sending`. */
+/* It leaves the handshake's next key in `sending`. */
 static bool mix_secret(karst_cipher *cipher, const uint8_t *secret, const uint8_t *public_key)
 {
     uint8_t shared[KARST_KEY_SIZE];
@@ -61,7 +61,8 @@ static bool mix_secret(karst_cipher *cipher, const uint8_t *secret, const uint8_
 
 static void begin(karst_cipher *cipher, const uint8_t server_key[KARST_KEY_SIZE])
 {
-    static const char name[] = "Noise_NK_25519_ChaChaPoly_SHA256"; /* Exactly a hash's length. */
+    /* The name is exactly as long as a hash. */
+    static const char name[] = "Noise_NK_25519_ChaChaPoly_SHA256";
     *cipher = (karst_cipher){0};
     memcpy(cipher->hash, name, sizeof cipher->hash);
     memcpy(cipher->chain, name, sizeof cipher->chain);
@@ -108,28 +109,28 @@ static bool split(karst_cipher *cipher, uint8_t *clients_key, uint8_t *servers_k
     return true;
 }
 
-bool karst_cipher_call(karst_cipher *cipher, const uint8_t server_key[KARST_KEY_SIZE],
-                       uint8_t call[KARST_HANDSHAKE_SIZE])
+bool karst_cipher_initiate(karst_cipher *cipher, const uint8_t server_key[KARST_KEY_SIZE],
+                           uint8_t opening[KARST_HANDSHAKE_SIZE])
 {
     begin(cipher, server_key);
-    return write_message(cipher, server_key, call);
+    return write_message(cipher, server_key, opening);
 }
 
-bool karst_cipher_answer(karst_cipher *cipher, const uint8_t secret[KARST_KEY_SIZE],
-                         const uint8_t call[KARST_HANDSHAKE_SIZE],
-                         uint8_t answer[KARST_HANDSHAKE_SIZE])
+bool karst_cipher_respond(karst_cipher *cipher, const uint8_t secret[KARST_KEY_SIZE],
+                          const uint8_t opening[KARST_HANDSHAKE_SIZE],
+                          uint8_t response[KARST_HANDSHAKE_SIZE])
 {
     uint8_t own_key[KARST_KEY_SIZE];
     crypto_scalarmult_base(own_key, secret);
     begin(cipher, own_key);
-    return read_message(cipher, secret, call) &&
-           write_message(cipher, call + LENGTH_SIZE, answer) &&
+    return read_message(cipher, secret, opening) &&
+           write_message(cipher, opening + LENGTH_SIZE, response) &&
            split(cipher, cipher->receiving.key, cipher->sending.key);
 }
 
-bool karst_cipher_finish(karst_cipher *cipher, const uint8_t answer[KARST_HANDSHAKE_SIZE])
+bool karst_cipher_finish(karst_cipher *cipher, const uint8_t response[KARST_HANDSHAKE_SIZE])
 {
-    return read_message(cipher, cipher->ephemeral, answer) &&
+    return read_message(cipher, cipher->ephemeral, response) &&
            split(cipher, cipher->sending.key, cipher->receiving.key);
 }
 

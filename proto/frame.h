@@ -1,4 +1,4 @@
-/* Length-prefixed protobuf frames, as both ends read and write them. */
+/* Both ends of a connection read and write length-prefixed protobuf frames with these functions. */
 #ifndef KARST_PROTO_FRAME_H
 #define KARST_PROTO_FRAME_H
 
@@ -6,7 +6,8 @@
 #include "base/problem.h"
 #include "proto/karst.pb-c.h"
 
-#define KARST_PREAMBLE "KARST\1\0" /* With its NUL: magic, framing version, mode, zero. */
+/* With its NUL this is the magic, the framing version, the mode and a zero. */
+#define KARST_PREAMBLE "KARST\1\0"
 
 enum {
     /* These are the oldest and the newest that this build speaks. Hello in karst.proto lists them.
@@ -15,28 +16,29 @@ enum {
     KARST_PROTOCOL_VERSION = 2,
     KARST_PREAMBLE_SIZE = 8,
     KARST_FRAME_HEADER = 4,
-    KARST_REPLY_MAX = 8 << 20 /* Bytes; holds the plain buffers of the worst tile. */
+    KARST_REPLY_MAX = 8 << 20 /* This many bytes hold the plain buffers of the worst tile. */
 };
 
-/* Appends `message` as one frame. False without memory. */
+/* It appends `message` as one frame. It returns false without memory. */
 bool karst_frame_append(karst_buffer *out, const ProtobufCMessage *message);
 
-/* Looks at the start of a stream. `*frame_size` is the first frame's size with its header, or 0
- * while it is incomplete. A body over `limit` is KARST_ERR_TOO_LARGE as soon as the header is in.
- */
+/* It looks at the start of a stream. `*frame_size` is the first frame's size with its header, or 0
+ * while it is incomplete. A body over `limit` is KARST_ERR_TOO_LARGE as soon as the header is
+ * in. */
 karst_status karst_frame_find(const uint8_t *bytes, size_t size, size_t limit, size_t *frame_size,
                               karst_problem *problem);
 
-/* Memory for one unpacked message. It is fixed, because a few bytes on the wire can ask protobuf-c
- * for sixty times as many. The owner sets `memory` (from malloc) and `capacity`, and frees it. */
+/* An arena is memory for one unpacked message. It is fixed, because a few bytes on the wire can ask
+ * protobuf-c for sixty times as many. The owner sets `memory` (from malloc) and `capacity`, and
+ * frees it. */
 typedef struct karst_message_arena {
     uint8_t *memory;
     size_t capacity, used;
     bool ran_out;
 } karst_message_arena;
 
-/* Unpacks a frame's body. The message lives until the arena's next use. A NUL in a string
- * becomes '?'. NULL with KARST_ERR_BAD_FRAME or KARST_ERR_TOO_LARGE. */
+/* It unpacks a frame's body. The message lives until the arena's next use. A NUL in a string
+ * becomes '?'. It gives NULL with KARST_ERR_BAD_FRAME or KARST_ERR_TOO_LARGE. */
 ProtobufCMessage *karst_message_unpack(karst_message_arena *arena,
                                        const ProtobufCMessageDescriptor *type, const uint8_t *body,
                                        size_t size, karst_problem *problem);

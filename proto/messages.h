@@ -1,16 +1,18 @@
-/* The core's structs as messages of karst.proto, and back. A message borrows its struct's texts. */
+/* These functions turn the core's structs into messages of karst.proto, and back. A message borrows
+ * its struct's texts. */
 #ifndef KARST_PROTO_MESSAGES_H
 #define KARST_PROTO_MESSAGES_H
 
 #include "core/karst_edit.h"
 #include "proto/karst.pb-c.h"
 
-/* Fills in the message at `message` from the struct at `item`. */
+/* It fills in the message at `message` from the struct at `item`. */
 typedef void karst_to_message(const void *item, void *message);
 karst_to_message karst_query_to_message, karst_answer_to_message, karst_prop_to_message,
     karst_strate_to_message, karst_stroke_to_message, karst_yield_to_message, karst_zone_to_message;
 
-/* A repeated field for `count` structs, as one allocation for free(). NULL without memory. */
+/* It gives a repeated field for `count` structs, as one allocation for free(). That is NULL without
+ * memory. */
 void *karst_message_list(const ProtobufCMessageDescriptor *type, karst_to_message *convert,
                          const void *items, size_t item_size, size_t count);
 

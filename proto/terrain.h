@@ -1,4 +1,5 @@
-/* A seed and a recipe, with their plan and id. Immutable, so threads may share one. */
+/* A terrain is a seed and a recipe, with their plan and id. It is immutable, so threads may share
+ * one. */
 #ifndef KARST_PROTO_TERRAIN_H
 #define KARST_PROTO_TERRAIN_H
 
@@ -14,11 +15,12 @@ typedef struct karst_terrain {
     size_t recipe_size;
 } karst_terrain;
 
-/* Copies the recipe. The result is one allocation, released with free(). NULL on failure. */
+/* It copies the recipe. The result is one allocation, released with free(). It gives NULL on
+ * failure. */
 karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recipe_size,
                                  karst_problem *problem);
 
-/* karst_core_fingerprint, in memory of its own. */
+/* It runs karst_core_fingerprint in memory of its own. */
 karst_status karst_own_fingerprint(karst_isa isa, uint64_t *fingerprint);
 
 #endif

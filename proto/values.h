@@ -1,5 +1,5 @@
-/* The small values that people type and peers send. Each is checked in one place, with one message.
- * `what` names the value in that message, as in "seed" or "--workers". */
+/* These functions read the small values that people type and peers send. Each is checked in one
+ * place, with one message. `what` names the value in that message, as in "seed" or "--workers". */
 #ifndef KARST_PROTO_VALUES_H
 #define KARST_PROTO_VALUES_H
 
@@ -12,11 +12,11 @@ enum {
     KARST_WORLD_NAME_MAX = 64
 };
 
-/* Decimal digits with an optional '-', and nothing else. */
+/* It takes decimal digits with an optional '-', and nothing else. */
 karst_status karst_parse_integer(const char *what, const char *text, int64_t min, int64_t max,
                                  int64_t *value, karst_problem *problem);
 
-/* 0 to 2^64 - 1 in decimal, as seeds and revisions are. */
+/* It takes 0 to 2^64 - 1 in decimal, as seeds and revisions are. */
 karst_status karst_parse_unsigned(const char *what, const char *text, uint64_t *value,
                                   karst_problem *problem);
 
@@ -25,15 +25,16 @@ typedef struct karst_address {
     uint16_t port;
 } karst_address;
 
-/* "HOST:PORT" or "[IPV6]:PORT". The port may be 0. */
+/* It takes "HOST:PORT" or "[IPV6]:PORT". The port may be 0. */
 karst_status karst_parse_address(const char *what, const char *text, karst_address *address,
                                  karst_problem *problem);
 
-/* A skirt mask from "all", "none" or a list such as "x-low,z-high". */
+/* It makes a skirt mask from "all", "none" or a list such as "x-low,z-high". */
 karst_status karst_parse_faces(const char *what, const char *text, uint32_t *mask,
                                karst_problem *problem);
 
-/* The voxels between two corners "X,Y,Z", without those of the higher one. Both must be given. */
+/* It gives the voxels between two corners "X,Y,Z", without those of the higher one. Both must be
+ * given. */
 karst_status karst_parse_region(const char *const what[2], const char *const corners[2],
                                 karst_region *region, karst_problem *problem);
 
@@ -46,10 +47,10 @@ bool karst_list_has(const char *list, const char *text);
 
 karst_status karst_check_world_name(const char *name, karst_problem *problem);
 
-/* karst_tile_check, with a message that gives the range. */
+/* It is karst_tile_check, with a message that gives the range. */
 karst_status karst_check_tile(karst_tile_key key, karst_problem *problem);
 
-/* The instruction set that KARST_ISA names, or the best one if that is not set. */
+/* It gives the instruction set that KARST_ISA names, or the best one if that is not set. */
 karst_status karst_isa_from_environment(karst_isa *isa, karst_problem *problem);
 
 #endif

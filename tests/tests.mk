@@ -30,7 +30,7 @@ test-asan fuzz: SANITIZED := asan
 test-asan fuzz: SANITIZERS := address,undefined,fuzzer-no-link
 test-asan fuzz: NUMERIC_CFLAGS := -fno-sanitize=fuzzer-no-link
 test-asan fuzz: WATCHED := field/recipe field/plan mesh/unpack diff/formats diff/replica \
-	diff/snapshot diff/brick_bytes
+	diff/brick_bytes
 # test_nodes.py and test_cluster.py take PostgreSQL's driver through both sanitizers.
 test-asan: NARROWING := PYTEST_ARGS="-k 'not [postgres'"
 test-tsan: SANITIZED := tsan

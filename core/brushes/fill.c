@@ -14,6 +14,6 @@ const karst_brush karst_brush_fill = {
     .kind = {"fill", "Adds the shape, by default of the material that would be generated there.",
              KARST_TAKES_MATERIAL | KARST_TAKES_AFFECTS},
     .kernel = bake_fill,
-    .planes = 1 << KARST_HIGH | 1 << KARST_COAT,
+    .planes = 1 << KARST_HIGH | 1 << KARST_PAINTED,
     .writes_distance = true,
 };

@@ -13,6 +13,6 @@ const karst_brush karst_brush_paint = {
     .kind = {"paint", "Changes the material.", KARST_TAKES_MATERIAL | KARST_TAKES_AFFECTS,
              KARST_TAKES_MATERIAL},
     .kernel = bake_paint,
-    .planes = 1 << KARST_COAT,
+    .planes = 1 << KARST_PAINTED,
     .filters_air = true,
 };

@@ -107,7 +107,8 @@ static bool is_too_large(const karst_stroke *stroke)
     bool large = stroke->radius > KARST_STROKE_SIZE_MAX / 2;
     for (int i = 0; i < 3; i++)
         large |= stroke->size[i] > KARST_STROKE_SIZE_MAX ||
-                 karst_narrow(karst_part(axis, i), KARST_STROKE_SIZE_MAX) != karst_part(axis, i);
+                 karst_narrow(karst_component(axis, i), KARST_STROKE_SIZE_MAX) !=
+                     karst_component(axis, i);
     return large || karst_length(axis) > KARST_STROKE_SIZE_MAX;
 }
 

@@ -1,4 +1,5 @@
-/* The corpus's worlds. One that is released never changes: add another, and run `make goldens`. */
+/* These are the corpus's worlds. One that is released never changes: add another, and run `make
+ * goldens`. */
 #include "core/check/corpus.h"
 
 #define VOXELS(count) ((int64_t)(count)*KARST_UNIT)
@@ -9,7 +10,7 @@ static const karst_stroke one_dig[] = {
     {{2100, 1900, 2300}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1500},
 };
 
-/* Every op with every shape, overlapping. */
+/* These strokes overlap, and have every op with every shape. */
 static const karst_stroke brushes[] = {
     {{100, -200, 50}, .op = KARST_FILL, .shape = KARST_BOX, .size = {9000, 7000, 5000},
      .yaw = 9000, .material = KARST_MATERIAL_CLAY},
@@ -38,7 +39,7 @@ static const karst_stroke brushes[] = {
      .radius = 600},
 };
 
-/* A game's rules, and the world's far corners. */
+/* These strokes try protected materials, and the world's far corners. */
 static const karst_stroke rules[] = {
     {{0, 0, 0}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 3000},
     {{1000, 0, 0}, .op = KARST_PAINT, .shape = KARST_BOX, .size = {1000, 8000, 8000},

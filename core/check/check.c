@@ -1,4 +1,4 @@
-/* Runs the corpus. */
+/* This file runs the corpus. */
 #include "core/check/corpus.h"
 #include "core/math/hash.h"
 
@@ -68,8 +68,9 @@ karst_status karst_checker_build(karst_checker *checker, const karst_case *world
 
 karst_status karst_checker_load_case(karst_checker *checker, const karst_case *world)
 {
-    return karst_sketch_read(world->sketch, &checker->layout) ? karst_checker_build(checker, world)
-                                                              : KARST_ERR_BAD_LAYOUT;
+    return karst_short_recipe_read(world->short_recipe, &checker->layout)
+               ? karst_checker_build(checker, world)
+               : KARST_ERR_BAD_LAYOUT;
 }
 
 int32_t karst_corpus_world_count(void)

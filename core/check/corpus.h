@@ -1,18 +1,34 @@
-/* The conformance corpus: small worlds that between them use all that the core can do, some tiles
- * of each, and a golden hash for every stage of those tiles. It only ever grows at its end. */
+/* The conformance corpus is a list of small worlds that between them use all that the core can do,
+ * some tiles of each, and a golden hash for every stage of those tiles. It only ever grows at its
+ * end. */
 #ifndef KARST_CHECK_CORPUS_H
 #define KARST_CHECK_CORPUS_H
 
-#include "core/check/values.h"
 #include "core/field/recipe.h"
+#include "core/karst_check.h"
+#include "core/karst_corpus.h"
+#include "core/scratch.h"
+
+/* What a build makes of one tile is flattened, stage by stage, to lists of numbers. */
+
+enum {
+    KARST_CHECK_STAGES = KARST_CHECK_FEATURES + 1,
+    KARST_CHECK_PROPS_MAX = 512
+};
+
+uint64_t karst_values_hash(const karst_values *values);
+
+/* It gives the index of the one value that keeps the list from having that hash, and what that
+ * value should be. The index is -1 if more than one is wrong. */
+int32_t karst_values_locate(const karst_values *values, uint64_t hash, int32_t *expected);
 
 typedef struct karst_case {
     const char *name;
     uint64_t seed;
-    /* A recipe without its defaults, where lengths are whole voxels, ratios are percentages, and
-     * choices and materials go by name. */
-    const char *sketch;
-    const karst_stroke *strokes; /* One edit. */
+    /* A short recipe leaves out the defaults. Its lengths are whole voxels, its ratios are
+     * percentages, and its choices and materials go by name. */
+    const char *short_recipe;
+    const karst_stroke *strokes; /* They make up one edit. */
     uint32_t stroke_count;
 } karst_case;
 
@@ -25,23 +41,23 @@ typedef struct karst_golden {
 extern const karst_case karst_cases[];
 extern const int32_t karst_case_count;
 
-/* In the order of their cases. */
+/* They come in the order of their cases. */
 extern const karst_golden karst_goldens[];
 extern const int32_t karst_golden_count;
 
-/* False if the sketch names something that does not exist. */
-bool karst_sketch_read(const char *sketch, karst_layout *layout);
+/* It returns false if the short recipe names something that does not exist. */
+bool karst_short_recipe_read(const char *short_recipe, karst_layout *layout);
 
 enum {
     KARST_CASE_TILES_MAX = 256,
     KARST_CASE_RECIPE_MAX = 1 << 16,
-    KARST_CASE_POOL = 24 << 20 /* For a case's plan and edits. */
+    KARST_CASE_POOL = 24 << 20 /* This many bytes hold a case's plan and edits. */
 };
 
-/* All that it takes to run cases, in karst_check_size() bytes. */
+/* This is all that it takes to run cases, in karst_check_size() bytes. */
 struct karst_checker {
     karst_scratch *scratch;
-    const karst_plan *plan; /* Of the case that is loaded, with its edits. */
+    const karst_plan *plan; /* It is that of the loaded case, with its edits. */
     karst_self_test_result result;
     size_t recipe_size, pool_used;
     karst_layout layout;
@@ -56,7 +72,7 @@ struct karst_checker {
 
 karst_status karst_checker_load_case(karst_checker *checker, const karst_case *world);
 
-/* The same with the checker's layout as it stands, in place of the case's. */
+/* It does the same with the checker's layout as it stands, in place of the case's. */
 karst_status karst_checker_build(karst_checker *checker, const karst_case *world);
 
 #endif

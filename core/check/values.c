@@ -1,4 +1,4 @@
-#include "core/check/values.h"
+#include "core/check/corpus.h"
 
 #include "core/check/corpus.h"
 #include "core/math/fixed.h"
@@ -117,7 +117,7 @@ static void put_route(void *values, int32_t strate, const karst_route *route)
         put_point(values, route->points[i]);
 }
 
-/* The LOD 0 tile at the middle of this one. */
+/* It gives the LOD 0 tile at the middle of this one. */
 karst_region karst_check_region(karst_tile_key key)
 {
     const int32_t index[3] = {key.x, key.y, key.z};
@@ -227,7 +227,8 @@ uint64_t karst_values_hash(const karst_values *values)
     return sum;
 }
 
-/* Modulo 2^64. An odd number is its own inverse to 3 bits, and each step doubles that. */
+/* It gives the inverse modulo 2^64. An odd number is its own inverse to 3 bits, and each step
+ * doubles that. */
 static uint64_t inverse_of(uint64_t odd)
 {
     uint64_t inverse = odd;

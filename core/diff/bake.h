@@ -1,4 +1,4 @@
-/* Bakes strokes into the edit bricks of every LOD.
+/* This file bakes strokes into the edit bricks of every LOD.
  *
  * What a stroke makes of a brick depends on that brick and the generated ground alone, never on its
  * neighbours. So a replica that holds only some zones gets them right. */

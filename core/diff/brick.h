@@ -24,7 +24,7 @@ KARST_INLINE int32_t karst_brick_start(int32_t brick)
     return brick * KARST_EDIT_SIDE - KARST_EDIT_SIDE / 2;
 }
 
-/* The index of a lattice point in its brick. */
+/* It gives the index of a lattice point in its brick. */
 KARST_INLINE int32_t karst_edit_index(int32_t x, int32_t y, int32_t z)
 {
     return ((x + 8) & 15) | ((y + 8) & 15) << 4 | ((z + 8) & 15) << 8;
@@ -40,20 +40,20 @@ enum {
     KARST_ADD,
     KARST_LOW,
     KARST_HIGH,
-    KARST_COAT, /* The material, or 0 for the generated one. */
+    KARST_PAINTED, /* This is the material, or 0 for the generated one. */
     KARST_PLANES
 };
 
-/* What a plane holds where nothing was edited. */
+/* It gives what a plane holds where nothing was edited. */
 KARST_INLINE int16_t karst_plane_default(int plane)
 {
     return (int16_t)(((plane == KARST_HIGH) - (plane == KARST_LOW)) * KARST_BRICK_LIMIT);
 }
 
 struct karst_edit_brick {
-    uint64_t sum; /* A checksum of its key and content, never 0. Digests add these up. */
-    uint32_t
-        planes; /* A bit for each that differs from its default. Only those are in `samples`. */
+    uint64_t sum; /* This is a checksum of its key and content, never 0. Digests add these up. */
+    /* It has a bit for each plane that differs from its default. Only those are in `samples`. */
+    uint32_t planes;
     int16_t least[KARST_PLANES], most[KARST_PLANES];
     uint32_t padding;
     int16_t samples[];
@@ -65,7 +65,7 @@ KARST_INLINE size_t karst_planes_size(uint32_t planes)
            (size_t)karst_count_bits(planes) * KARST_EDIT_SAMPLES * sizeof(int16_t);
 }
 
-/* NULL for a plane that is at its default, as all of a NULL brick's are. */
+/* It gives NULL for a plane that is at its default, as all of a NULL brick's are. */
 KARST_INLINE const int16_t *karst_brick_plane(const karst_edit_brick *brick, int plane)
 {
     if (!brick || !(brick->planes >> plane & 1))
@@ -74,23 +74,24 @@ KARST_INLINE const int16_t *karst_brick_plane(const karst_edit_brick *brick, int
            (ptrdiff_t)karst_count_bits(brick->planes & ((1U << plane) - 1)) * KARST_EDIT_SAMPLES;
 }
 
-/* Room for a brick with every plane. */
+/* It takes room for a brick with every plane from the scratch. */
 KARST_INLINE karst_edit_brick *karst_brick_take(karst_scratch *scratch)
 {
     return karst_take_bytes(scratch, karst_planes_size((1U << KARST_PLANES) - 1));
 }
 
-/* Starts a draft as a copy of `from`, which may be NULL, with at least these planes. */
+/* It starts a draft as a copy of `from`, which may be NULL, with at least these planes. */
 void karst_brick_open(karst_isa isa, karst_edit_brick *draft, const karst_edit_brick *from,
                       uint32_t planes);
 
-/* Drops a draft's default planes and works out the rest of its head. NULL if none is left. */
+/* It drops a draft's default planes and works out the rest of its head. It gives NULL if none is
+ * left. */
 const karst_edit_brick *karst_brick_finish(karst_isa isa, karst_edit_brick *draft,
                                            karst_brick_key key);
 
 /* ---- brick_bytes.c ---- */
 
-/* Reads into a draft, and finishes it. NULL, with a fault in the reader, for bad bytes. */
+/* It reads into a draft, and finishes it. Bad bytes give NULL, and a fault in the reader. */
 const karst_edit_brick *karst_brick_parse(karst_isa isa, karst_reader *in, karst_brick_key key,
                                           karst_edit_brick *draft);
 

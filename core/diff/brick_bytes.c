@@ -1,5 +1,6 @@
-/* A brick as bytes. Each plane is differenced along z, y and x in turn, which leaves zeros wherever
- * it is flat. Two bits then tell whether a row of 16 needs no byte, one or two for each sample. */
+/* This file writes a brick as bytes, and reads it back. Each plane is differenced along z, y and x
+ * in turn, which leaves zeros wherever it is flat. Two bits then tell whether a row of 16 needs no
+ * byte, one or two for each sample. */
 #include "core/diff/brick.h"
 
 enum {
@@ -41,7 +42,7 @@ static bool any_in_row(const uint8_t *bytes, size_t row)
     return (karst_load_le64(bytes + row * SIDE) | karst_load_le64(bytes + row * SIDE + 8)) != 0;
 }
 
-/* A mask of the rows that are not all zero, and then those. */
+/* It writes a mask of the rows that are not all zero, and then those rows. */
 static void write_rows(const uint8_t *bytes, karst_writer *out)
 {
     uint8_t mask[KARST_EDIT_ROWS / 8] = {0};
@@ -106,7 +107,7 @@ static bool is_in_range(const karst_edit_brick *brick)
 {
     static const int16_t most[KARST_PLANES] = {2 * KARST_BRICK_LIMIT, KARST_BRICK_LIMIT,
                                                KARST_BRICK_LIMIT, UINT8_MAX};
-    bool within = brick->least[KARST_COAT] >= 0;
+    bool within = brick->least[KARST_PAINTED] >= 0;
     for (int plane = 0; plane < KARST_PLANES; plane++)
         within &= brick->least[plane] >= -most[plane] && brick->most[plane] <= most[plane];
     return within;

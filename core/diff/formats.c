@@ -6,15 +6,15 @@
 static void write_point(karst_writer *out, karst_point point)
 {
     for (int axis = 0; axis < 3; axis++)
-        karst_put_signed(out, karst_part(point, axis));
+        karst_put_signed(out, karst_component(point, axis));
 }
 
 static karst_point read_point(karst_reader *in)
 {
-    int64_t parts[3];
+    int64_t components[3];
     for (int axis = 0; axis < 3; axis++)
-        parts[axis] = karst_get_signed(in, INT64_MAX);
-    return (karst_point){parts[0], parts[1], parts[2]};
+        components[axis] = karst_get_signed(in, INT64_MAX);
+    return (karst_point){components[0], components[1], components[2]};
 }
 
 void karst_stroke_write(karst_writer *out, const karst_stroke *stroke)
@@ -79,8 +79,8 @@ karst_zone_key karst_zone_at(karst_point place, int32_t lod)
     lod = karst_clamp(lod, 0, KARST_LOD_MAX);
     int32_t bricks[3];
     for (int axis = 0; axis < 3; axis++)
-        bricks[axis] =
-            karst_brick_of(karst_narrow(karst_part(place, axis) >> 8, KARST_WORLD_EDGE) >> lod);
+        bricks[axis] = karst_brick_of(
+            karst_narrow(karst_component(place, axis) >> 8, KARST_WORLD_EDGE) >> lod);
     return karst_zone_of((karst_brick_key){lod, bricks[0], bricks[1], bricks[2]});
 }
 

@@ -1,4 +1,4 @@
-/* Edits and snapshots as byte strings. docs/formats.md gives their bytes. */
+/* Edits and snapshots travel as byte strings. docs/formats.md gives their bytes. */
 #ifndef KARST_DIFF_FORMATS_H
 #define KARST_DIFF_FORMATS_H
 

@@ -48,13 +48,13 @@ karst_interval karst_overlay_bound(const karst_overlay *overlay, karst_interval 
 
 /* A plane that a brick lacks is read from one row of defaults, with a step of 0. */
 typedef struct brick_rows {
-    const int16_t *at[KARST_COAT];
-    int32_t step[KARST_COAT];
-    int32_t first[3], end[3]; /* The brick's samples that lie in the box. */
-    int32_t start;            /* Where the brick's first sample would be in the box. */
+    const int16_t *at[KARST_PAINTED];
+    int32_t step[KARST_PAINTED];
+    int32_t first[3], end[3]; /* They bound the brick's samples that lie in the box. */
+    int32_t start;            /* The brick's first sample would be at this index of the box. */
 } brick_rows;
 
-/* Changes the samples from `first` to `end` of a brick's row, and writes the others back. */
+/* It changes the samples from `first` to `end` of a brick's row, and writes the others back. */
 KARST_INLINE void lay_row(const brick_rows *rows, int32_t row, int16_t *restrict samples)
 {
     const int16_t *restrict add = rows->at[KARST_ADD] + (ptrdiff_t)row * rows->step[KARST_ADD];
@@ -82,15 +82,15 @@ KARST_VECTORIZED(lay_brick, (const brick_rows *shared, const karst_box *box, int
 void karst_overlay_density(karst_isa isa, const karst_overlay *overlay, int16_t *density)
 {
     const karst_box *box = &overlay->box;
-    int16_t defaults[KARST_COAT][KARST_EDIT_SIDE];
-    for (int i = 0; i < KARST_COAT * KARST_EDIT_SIDE; i++)
+    int16_t defaults[KARST_PAINTED][KARST_EDIT_SIDE];
+    for (int i = 0; i < KARST_PAINTED * KARST_EDIT_SIDE; i++)
         defaults[i / KARST_EDIT_SIDE][i % KARST_EDIT_SIDE] =
             karst_plane_default(i / KARST_EDIT_SIDE);
     for (int32_t i = 0; i < count_of(overlay); i++) {
         if (!overlay->bricks[i])
             continue;
         brick_rows rows = {.start = 0};
-        for (int plane = 0; plane < KARST_COAT; plane++) {
+        for (int plane = 0; plane < KARST_PAINTED; plane++) {
             const int16_t *own = karst_brick_plane(overlay->bricks[i], plane);
             rows.at[plane] = own ? own : defaults[plane];
             rows.step[plane] = own ? KARST_EDIT_SIDE : 0;
@@ -111,7 +111,7 @@ void karst_overlay_materials(const karst_overlay *overlay, const uint16_t *offse
                              uint8_t *materials)
 {
     const karst_box *box = &overlay->box;
-    for (int32_t i = 0; overlay->planes >> KARST_COAT & 1 && i < count; i++) {
+    for (int32_t i = 0; overlay->planes >> KARST_PAINTED & 1 && i < count; i++) {
         int32_t row = offsets[i] / box->size[0];
         int32_t at[3] = {offsets[i] % box->size[0], row % box->size[1], row / box->size[1]},
                 index = 0;
@@ -119,8 +119,8 @@ void karst_overlay_materials(const karst_overlay *overlay, const uint16_t *offse
             at[axis] += box->origin[axis];
             index = index * overlay->count[axis] + karst_brick_of(at[axis]) - overlay->first[axis];
         }
-        int32_t coat = karst_edit_value(overlay->bricks[index], KARST_COAT,
-                                        karst_edit_index(at[0], at[1], at[2]));
-        materials[i] = coat ? (uint8_t)coat : materials[i];
+        int32_t painted = karst_edit_value(overlay->bricks[index], KARST_PAINTED,
+                                           karst_edit_index(at[0], at[1], at[2]));
+        materials[i] = painted ? (uint8_t)painted : materials[i];
     }
 }

@@ -1,4 +1,4 @@
-/* A replica's life, its edits and its predictions. */
+/* This file creates and frees replicas, and applies their edits, predictions and snapshots. */
 #include "core/diff/replica.h"
 
 #include "core/brushes/stroke.h"
@@ -44,7 +44,7 @@ karst_status karst_replica_new(const karst_replica_def *def, karst_replica **rep
     return KARST_OK;
 }
 
-/* All of them for the tag 0. */
+/* The tag 0 forgets all of them. */
 static void forget_predictions(karst_replica *replica, uint64_t tag)
 {
     for (karst_prediction **link = &replica->predictions; *link;) {
@@ -54,7 +54,7 @@ static void forget_predictions(karst_replica *replica, uint64_t tag)
             continue;
         }
         *link = at->next;
-        karst_replica_give(replica, at);
+        karst_replica_release(replica, at);
     }
 }
 
@@ -72,8 +72,8 @@ void karst_replica_free(karst_replica *replica)
     if (!replica)
         return;
     karst_replica_reset(replica, 0);
-    karst_replica_give(replica, replica->out.bytes);
-    karst_replica_give(replica, replica);
+    karst_replica_release(replica, replica->out.bytes);
+    karst_replica_release(replica, replica);
 }
 
 const karst_plan *karst_replica_plan(const karst_replica *replica)
@@ -135,8 +135,9 @@ static karst_status reset_if_failed(karst_replica *replica, karst_status status)
     return KARST_ERR_NO_MEMORY;
 }
 
-karst_status karst_replica_conclude(karst_replica *replica, karst_scratch *scratch,
-                                    karst_status status)
+/* It ends a change, by baking the predictions again over whatever has changed beneath them. */
+static karst_status finish_change(karst_replica *replica, karst_scratch *scratch,
+                                  karst_status status)
 {
     karst_zones_clear(replica, &replica->predicted);
     for (const karst_prediction *at = replica->predictions; at && !replica->failed; at = at->next)
@@ -168,7 +169,7 @@ karst_status karst_replica_settle(karst_replica *replica, karst_scratch *scratch
 {
     if (tag)
         forget_predictions(replica, tag);
-    return karst_replica_conclude(replica, scratch, KARST_OK);
+    return finish_change(replica, scratch, KARST_OK);
 }
 
 /* ---- Edits ---- */
@@ -201,8 +202,8 @@ static void bake_next(karst_replica *replica, karst_scratch *scratch, const kars
         replica->failed = true;
 }
 
-/* Reads the sender's sums, and with a replica drops the zones that differ. Returns whether any did.
- */
+/* It reads the sender's sums, and with a replica drops the zones that differ. It returns whether
+ * any did. */
 static bool compare_zones(karst_reader *in, karst_replica *replica)
 {
     bool differs = false;
@@ -242,10 +243,10 @@ karst_status karst_replica_apply(karst_replica *replica, karst_scratch *scratch,
     uint32_t count = (uint32_t)karst_get_unsigned(&in, KARST_STROKES_MAX);
     if (in.bad || revision != replica->revision + 1)
         return in.bad ? KARST_ERR_BAD_REQUEST : KARST_ERR_CONFLICT;
-    karst_stroke *strokes = karst_replica_take(replica, (count + 1) * sizeof *strokes);
+    karst_stroke *strokes = karst_replica_allocate(replica, (count + 1) * sizeof *strokes);
     karst_status status = strokes ? apply_strokes(replica, scratch, &in, strokes, count, outcome)
                                   : KARST_ERR_NO_MEMORY;
-    karst_replica_give(replica, strokes);
+    karst_replica_release(replica, strokes);
     if (status == KARST_ERR_BAD_REQUEST)
         return status;
     replica->revision = revision;
@@ -256,18 +257,19 @@ karst_status karst_replica_apply(karst_replica *replica, karst_scratch *scratch,
     }
     if (tag)
         forget_predictions(replica, tag);
-    return karst_replica_conclude(replica, scratch, status);
+    return finish_change(replica, scratch, status);
 }
 
-karst_status karst_replica_write(karst_replica *replica,
-                                 void (*write)(const void *context, karst_writer *out),
-                                 const void *context, const uint8_t **bytes, size_t *size)
+/* It runs `write` into the replica's own bytes, a second time if they had to grow. */
+static karst_status write_own_bytes(karst_replica *replica,
+                                    void (*write)(const void *context, karst_writer *out),
+                                    const void *context, const uint8_t **bytes, size_t *size)
 {
     karst_writer *out = &replica->out;
     out->size = 0;
     write(context, out);
     if (out->size > out->capacity) {
-        karst_replica_give(replica, out->bytes);
+        karst_replica_release(replica, out->bytes);
         uint8_t *room = replica->def.allocate(replica->def.context, out->size);
         *out = (karst_writer){room, room ? out->size : 0, 0};
         write(context, out);
@@ -308,7 +310,109 @@ karst_status karst_replica_commit(karst_replica *replica, karst_scratch *scratch
         return status;
     bake_next(replica, scratch, strokes, count, outcome);
     replica->failed = replica->failed ||
-                      karst_replica_write(replica, write_commit, &(commit){replica, strokes, count},
-                                          edit, size) != KARST_OK;
-    return karst_replica_conclude(replica, scratch, KARST_OK);
+                      write_own_bytes(replica, write_commit, &(commit){replica, strokes, count},
+                                      edit, size) != KARST_OK;
+    return finish_change(replica, scratch, KARST_OK);
+}
+
+/* ---- Snapshots ---- */
+
+/* Without a replica it only checks. */
+static void read_zone(karst_reader *in, karst_scratch *scratch, karst_replica *replica,
+                      uint64_t revision)
+{
+    karst_zone_key key = karst_zone_key_read(in);
+    uint64_t present = karst_get_unsigned(in, UINT64_MAX), sum = 0;
+    scratch->used = 0;
+    karst_edit_brick *draft = karst_brick_take(scratch);
+    if (replica) {
+        karst_zones_remove(replica, &replica->confirmed, key);
+        karst_zone *zone = karst_zones_add(replica, &replica->confirmed, key);
+        if (zone)
+            zone->as_of = revision;
+    }
+    for (uint64_t rest = present; rest && !in->bad; rest &= rest - 1) {
+        karst_brick_key at = karst_brick_in(key, karst_lowest_bit(rest));
+        const karst_edit_brick *brick = karst_brick_parse(scratch->isa, in, at, draft);
+        sum += brick ? brick->sum : 0;
+        if (replica)
+            karst_zones_put(replica, &replica->confirmed, at, brick);
+    }
+    if (present && karst_get_sum(in) != sum)
+        in->bad = true;
+}
+
+karst_status karst_replica_load(karst_replica *replica, karst_scratch *scratch,
+                                const void *snapshot, size_t size)
+{
+    karst_reader in = {snapshot, size, false};
+    uint64_t version = karst_get_unsigned(&in, UINT64_MAX);
+    if (version < 1 || version > KARST_SNAPSHOT_VERSION)
+        return in.bad ? KARST_ERR_BAD_REQUEST : KARST_ERR_VERSION;
+    if (version > 1 && karst_get_sum(&in) != replica->plan.terrain_sum)
+        return in.bad ? KARST_ERR_BAD_REQUEST : KARST_ERR_DIVERGED;
+    uint64_t revision = karst_get_unsigned(&in, UINT64_MAX);
+    bool whole = karst_get_unsigned(&in, 1);
+    karst_reader trial = in;
+    while (trial.left > 0 && !trial.bad)
+        read_zone(&trial, scratch, NULL, 0);
+    if (trial.bad)
+        return KARST_ERR_BAD_REQUEST;
+    /* A whole replica's digest would not hold with a zone from ahead of it. */
+    if (!whole &&
+        (revision < replica->revision || (replica->whole && revision > replica->revision)))
+        return KARST_ERR_CONFLICT;
+    if (whole) {
+        karst_zones_clear(replica, &replica->confirmed);
+        replica->revision = revision;
+        replica->whole = true;
+    }
+    while (in.left > 0 && !replica->failed)
+        read_zone(&in, scratch, replica, revision);
+    return finish_change(replica, scratch, KARST_OK);
+}
+
+typedef struct choice {
+    const karst_replica *replica;
+    karst_scratch *scratch;
+    const karst_zone_key *zones;
+    uint32_t count;
+} choice;
+
+static void write_zone(const choice *of, karst_zone_key key, karst_writer *out)
+{
+    static const karst_edit_brick *const none[KARST_ZONE_BRICKS] = {NULL};
+    const karst_zone *zone = karst_zones_find(&of->replica->confirmed, key);
+    karst_snapshot_add(out, of->scratch, key,
+                       zone && zone->bricks ? (const karst_edit_brick *const *)zone->bricks : none);
+}
+
+static void write_snapshot(const void *context, karst_writer *out)
+{
+    const choice *of = context;
+    const karst_zones *all = &of->replica->confirmed;
+    karst_snapshot_begin(out, KARST_SNAPSHOT_VERSION, &of->replica->plan, of->replica->revision,
+                         !of->zones);
+    for (uint32_t i = 0; of->zones && i < of->count; i++)
+        write_zone(of, of->zones[i], out);
+    for (size_t i = 0; !of->zones && i < all->bucket_count; i++)
+        for (const karst_zone *zone = all->buckets[i]; zone; zone = zone->next)
+            write_zone(of, zone->key, out);
+}
+
+karst_status karst_replica_snapshot(karst_replica *replica, karst_scratch *scratch,
+                                    const karst_zone_key *zones, uint32_t count,
+                                    const uint8_t **snapshot, size_t *size)
+{
+    for (uint32_t i = 0; zones && i < count; i++) {
+        const karst_zone *zone = karst_zones_find(&replica->confirmed, zones[i]);
+        if (!karst_zone_valid(zones[i]))
+            return KARST_ERR_OUT_OF_RANGE;
+        if (zone ? zone->as_of > replica->revision : !replica->whole)
+            return KARST_ERR_UNAVAILABLE;
+    }
+    if (!zones && !replica->whole)
+        return KARST_ERR_UNAVAILABLE;
+    return write_own_bytes(replica, write_snapshot, &(choice){replica, scratch, zones, count},
+                           snapshot, size);
 }

@@ -1,4 +1,4 @@
-/* The inside of a replica. */
+/* This is the inside of a replica. */
 #ifndef KARST_DIFF_REPLICA_H
 #define KARST_DIFF_REPLICA_H
 
@@ -9,9 +9,9 @@ typedef struct karst_zone {
     struct karst_zone *next;
     karst_zone_key key;
     uint64_t sum;
-    uint64_t as_of; /* The revision of its snapshot: it has that edit and all before. */
-    /* NULL while it has none. Among predictions, `set` tells which slots hide the confirmed brick.
-     */
+    uint64_t as_of; /* This is the revision of its snapshot: it has that edit and all before. */
+    /* It is NULL while the zone has no brick. Among predictions, `set` tells which slots hide the
+     * confirmed brick. */
     karst_edit_brick **bricks;
     uint64_t set;
 } karst_zone;
@@ -31,40 +31,29 @@ typedef struct karst_prediction {
 
 struct karst_replica {
     karst_replica_def def;
-    karst_plan plan; /* With `diff`. */
+    karst_plan plan; /* This plan sees `diff`. */
     karst_brick_store diff;
     uint64_t revision;
     bool whole;
     bool failed; /* Memory ran out in the change that is under way. */
     karst_zones confirmed, predicted;
-    karst_prediction *predictions; /* The oldest first. */
-    karst_writer out;              /* What commit or snapshot last gave. */
+    karst_prediction *predictions; /* The oldest comes first. */
+    karst_writer out;              /* This is what commit or snapshot last gave. */
 };
 
 /* ---- zones.c. Where memory runs out these set `failed`. ---- */
 
-void *karst_replica_take(karst_replica *replica, size_t size);
-void karst_replica_give(karst_replica *replica, void *memory); /* NULL is fine. */
+void *karst_replica_allocate(karst_replica *replica, size_t size);
+void karst_replica_release(karst_replica *replica, void *memory); /* The memory may be NULL. */
 
 karst_zone *karst_zones_find(const karst_zones *zones, karst_zone_key key);
 karst_zone *karst_zones_add(karst_replica *replica, karst_zones *zones,
-                            karst_zone_key key); /* Or finds it. */
+                            karst_zone_key key); /* It finds the zone if that exists. */
 void karst_zones_remove(karst_replica *replica, karst_zones *zones, karst_zone_key key);
 void karst_zones_clear(karst_replica *replica, karst_zones *zones);
 
-/* Copies a brick, which may be NULL, into its zone. */
+/* It copies a brick, which may be NULL, into its zone. */
 void karst_zones_put(karst_replica *replica, karst_zones *zones, karst_brick_key key,
                      const karst_edit_brick *brick);
-
-/* ---- replica.c ---- */
-
-/* Bakes the predictions again, over whatever has changed beneath them. Ends a change. */
-karst_status karst_replica_conclude(karst_replica *replica, karst_scratch *scratch,
-                                    karst_status status);
-
-/* Runs `write` into the replica's own bytes, a second time if they had to grow. */
-karst_status karst_replica_write(karst_replica *replica,
-                                 void (*write)(const void *context, karst_writer *out),
-                                 const void *context, const uint8_t **bytes, size_t *size);
 
 #endif

@@ -1,5 +1,5 @@
-/* Writing and reading the byte strings of the diff layer. Numbers are LEB128, signed ones zigzag.
- */
+/* These functions write and read the byte strings of edits. Numbers are LEB128, and signed ones are
+ * zigzag coded. */
 #ifndef KARST_DIFF_WIRE_H
 #define KARST_DIFF_WIRE_H
 
@@ -40,7 +40,7 @@ typedef struct karst_reader {
     bool bad;
 } karst_reader;
 
-/* At most 32 bytes. */
+/* `size` is at most 32. */
 static inline const uint8_t *karst_get_bytes(karst_reader *in, size_t size)
 {
     static const uint8_t zeros[32] = {0};
@@ -65,7 +65,7 @@ static inline uint64_t karst_get_unsigned(karst_reader *in, uint64_t most)
     return in->bad ? 0 : value;
 }
 
-/* From -most - 1 to most. */
+/* The result is from -most - 1 to most. */
 static inline int64_t karst_get_signed(karst_reader *in, int64_t most)
 {
     uint64_t bits = karst_get_unsigned(in, 2 * (uint64_t)most + 1);

@@ -1,15 +1,15 @@
-/* A replica's hash tables of zones. */
+/* This file has a replica's hash tables of zones. */
 #include "core/diff/replica.h"
 #include "core/math/hash.h"
 
-void *karst_replica_take(karst_replica *replica, size_t size)
+void *karst_replica_allocate(karst_replica *replica, size_t size)
 {
     void *memory = replica->def.allocate(replica->def.context, size);
     replica->failed |= !memory;
     return memory;
 }
 
-void karst_replica_give(karst_replica *replica, void *memory)
+void karst_replica_release(karst_replica *replica, void *memory)
 {
     if (memory)
         replica->def.release(replica->def.context, memory);
@@ -17,11 +17,12 @@ void karst_replica_give(karst_replica *replica, void *memory)
 
 static void *take_zeros(karst_replica *replica, size_t size)
 {
-    void *memory = karst_replica_take(replica, size);
+    void *memory = karst_replica_allocate(replica, size);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
-/* The link that points to the zone, or the NULL at the end of its bucket. There are buckets. */
+/* It gives the link that points to the zone, or the NULL at the end of its bucket. The table must
+ * have buckets. */
 static karst_zone **link_to(const karst_zones *zones, karst_zone_key key)
 {
     uint64_t hash =
@@ -53,7 +54,7 @@ static bool grow(karst_replica *replica, karst_zones *zones)
             *link_to(zones, zone->key) = zone;
         }
     }
-    karst_replica_give(replica, (void *)old.buckets);
+    karst_replica_release(replica, (void *)old.buckets);
     return true;
 }
 
@@ -78,9 +79,9 @@ static void remove_first(karst_replica *replica, karst_zones *zones, karst_zone 
     zones->count--;
     zones->sum -= zone->sum;
     for (int32_t slot = 0; zone->bricks && slot < KARST_ZONE_BRICKS; slot++)
-        karst_replica_give(replica, zone->bricks[slot]);
-    karst_replica_give(replica, (void *)zone->bricks);
-    karst_replica_give(replica, zone);
+        karst_replica_release(replica, zone->bricks[slot]);
+    karst_replica_release(replica, (void *)zone->bricks);
+    karst_replica_release(replica, zone);
 }
 
 void karst_zones_remove(karst_replica *replica, karst_zones *zones, karst_zone_key key)
@@ -94,7 +95,7 @@ void karst_zones_clear(karst_replica *replica, karst_zones *zones)
     for (size_t i = 0; i < zones->bucket_count; i++)
         while (zones->buckets[i])
             remove_first(replica, zones, &zones->buckets[i]);
-    karst_replica_give(replica, (void *)zones->buckets);
+    karst_replica_release(replica, (void *)zones->buckets);
     *zones = (karst_zones){0};
 }
 
@@ -108,8 +109,8 @@ void karst_zones_put(karst_replica *replica, karst_zones *zones, karst_brick_key
         return;
     karst_edit_brick **slot = &zone->bricks[karst_slot_of(key)];
     uint64_t change = 0 - (*slot ? (*slot)->sum : 0);
-    karst_replica_give(replica, *slot);
-    *slot = brick ? karst_replica_take(replica, karst_brick_size(brick)) : NULL;
+    karst_replica_release(replica, *slot);
+    *slot = brick ? karst_replica_allocate(replica, karst_brick_size(brick)) : NULL;
     if (*slot) {
         memcpy(*slot, brick, karst_brick_size(brick));
         change += brick->sum;

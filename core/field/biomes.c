@@ -71,16 +71,17 @@ static uint8_t biome_of(const karst_biomes *biomes, const int32_t cell[2])
         karst_point home = {
             karst_biome_value(biomes, i, KARST_BIOME_RELIEF) - KARST_RATIO_ONE / 2,
             karst_biome_value(biomes, i, KARST_BIOME_MOISTURE) - KARST_RATIO_ONE / 2, 0};
-        karst_point way = karst_minus(home, climate);
-        if (karst_dot(way, way) < least) {
-            least = karst_dot(way, way);
+        karst_point delta = karst_minus(home, climate);
+        if (karst_dot(delta, delta) < least) {
+            least = karst_dot(delta, delta);
             best = i;
         }
     }
     return (uint8_t)best;
 }
 
-/* The sites that may have a share somewhere in an area. Places count from its low corner. */
+/* These are the sites that may have a share somewhere in an area. Places count from its low
+ * corner. */
 typedef struct candidates {
     karst_area area;
     int32_t count;
@@ -97,8 +98,8 @@ static int64_t square_to_corner(const int32_t place[2], int64_t x, int64_t y)
 }
 
 /* The difference of two squared distances is linear, so the area's corners decide. */
-static bool outshone(const karst_biomes *biomes, const candidates *found,
-                     const struct candidate *site, const struct candidate *by)
+static bool is_dominated(const karst_biomes *biomes, const candidates *found,
+                         const struct candidate *site, const struct candidate *by)
 {
     for (int corner = 0; corner < 4; corner++) {
         const karst_interval *span = found->area.span;
@@ -129,12 +130,12 @@ static int64_t nearest_within(const karst_biomes *biomes, const karst_region *re
     karst_site site;
     karst_site_at(&biomes->sites, karst_floor_divide(region->low[0] + spacing / 2, spacing),
                   karst_floor_divide(region->low[1] + spacing / 2, spacing), &site);
-    int64_t way[2];
+    int64_t delta[2];
     for (int axis = 0; axis < 2; axis++)
-        way[axis] =
-            karst_max64(karst_part(site.place, axis) - (int64_t)region->low[axis] * KARST_UNIT,
-                        (int64_t)region->high[axis] * KARST_UNIT - karst_part(site.place, axis));
-    return karst_min64(karst_length((karst_point){way[0], way[1], 0}) + 1,
+        delta[axis] = karst_max64(
+            karst_component(site.place, axis) - (int64_t)region->low[axis] * KARST_UNIT,
+            (int64_t)region->high[axis] * KARST_UNIT - karst_component(site.place, axis));
+    return karst_min64(karst_length((karst_point){delta[0], delta[1], 0}) + 1,
                        spacing * KARST_UNIT * 121 / 100);
 }
 
@@ -160,7 +161,7 @@ static void find_candidates(const karst_biomes *biomes, karst_isa isa, int32_t l
     int32_t kept = 0;
     found->present = 0;
     for (int32_t i = 0; i < found->count; i++) {
-        if (outshone(biomes, found, &found->at[i], &closest))
+        if (is_dominated(biomes, found, &found->at[i], &closest))
             continue;
         found->at[kept] = found->at[i];
         found->at[kept].biome = biome_of(biomes, found->at[i].cell);
@@ -189,11 +190,11 @@ karst_interval karst_biome_range(const karst_biomes *biomes, uint32_t present, i
     return range;
 }
 
-/* Working arrays, one entry per point. */
+/* These working arrays have one entry for each point. */
 typedef struct weighing {
     int32_t count;
-    int32_t *place[2]; /* Warped, from the candidates' corner. */
-    int64_t *nearest;  /* Squared distance. */
+    int32_t *place[2]; /* They are warped, and count from the candidates' corner. */
+    int64_t *nearest;  /* This is the squared distance to the nearest site. */
     int32_t *total;
 } weighing;
 

@@ -1,5 +1,5 @@
-/* Biomes: warped Voronoi cells of the XY plane. Each cell's site has a relief and a moisture, and
- * takes the biome that is nearest to those. */
+/* Biomes are warped Voronoi cells of the XY plane. Each cell's site has a relief and a moisture,
+ * and takes the biome that is nearest to those. */
 #ifndef KARST_FIELD_BIOMES_H
 #define KARST_FIELD_BIOMES_H
 
@@ -39,12 +39,12 @@ KARST_INLINE int32_t karst_biome_value(const karst_biomes *biomes, int32_t biome
     return biomes->lines[biome].node.values[param];
 }
 
-/* The biomes at some points, in the scratch. */
+/* These are the biomes at some points, in the scratch. */
 typedef struct karst_biome_map {
     int32_t count;
-    uint8_t *biome; /* That of each point's nearest site. */
-    /* Each biome's share of each point, Q15, or NULL where it has none. All are NULL if all points
-     * have one biome alone. */
+    uint8_t *biome; /* This is the biome of each point's nearest site. */
+    /* This is each biome's share of each point in Q15, or NULL where it has none. All are NULL if
+     * all points have one biome alone. */
     int32_t *shares[KARST_BIOMES_MAX];
 } karst_biome_map;
 
@@ -53,15 +53,15 @@ typedef struct karst_biome_map {
 karst_biome_map karst_map_biomes(const karst_biomes *biomes, karst_scratch *scratch, int32_t lod,
                                  const karst_points *points);
 
-/* One parameter at each point, blended across borders. */
+/* It gives one parameter at each point, blended across borders. */
 int32_t *karst_blend_biomes(const karst_biomes *biomes, karst_scratch *scratch,
                             const karst_biome_map *map, int32_t param);
 
-/* A bit for each biome that may have a share in the area. */
+/* It gives a bit for each biome that may have a share in the area. */
 uint32_t karst_biomes_in(const karst_biomes *biomes, karst_isa isa, int32_t lod,
                          const karst_area *area);
 
-/* Bounds karst_blend_biomes where only those are present. */
+/* It bounds karst_blend_biomes where only those are present. */
 karst_interval karst_biome_range(const karst_biomes *biomes, uint32_t present, int32_t param);
 
 #endif

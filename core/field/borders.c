@@ -11,7 +11,8 @@ enum {
 /* A sample is `over` the border by its column's part plus `z_sign` times its height above `base`.
  */
 typedef struct closing {
-    int32_t length; /* Over which OPEN is taken, in 1/256 voxel; at least 8 voxels. */
+    /* OPEN is taken over this length, which is in 1/256 voxel and at least 8 voxels. */
+    int32_t length;
     int32_t z_sign;
     int64_t base;
 } closing;
@@ -84,15 +85,15 @@ static void close_boundary(karst_canvas *canvas, const karst_border *border, int
     close_samples[canvas->scratch->isa](canvas->grid, &how, columns);
 }
 
-/* How far past the start of the rim a column lies. */
+/* It gives how far past the start of the rim a column lies. */
 static int32_t over_rim(int32_t radius, int32_t x, int32_t y)
 {
     enum {
         FURTHEST = 1 << 22
     };
-    karst_point way = {(int64_t)karst_clamp(x, -FURTHEST, FURTHEST) * KARST_UNIT,
-                       (int64_t)karst_clamp(y, -FURTHEST, FURTHEST) * KARST_UNIT, 0};
-    return karst_narrow(karst_length(way) - (int64_t)(radius - KARST_RIM) * KARST_UNIT, 1 << 20);
+    karst_point delta = {(int64_t)karst_clamp(x, -FURTHEST, FURTHEST) * KARST_UNIT,
+                         (int64_t)karst_clamp(y, -FURTHEST, FURTHEST) * KARST_UNIT, 0};
+    return karst_narrow(karst_length(delta) - (int64_t)(radius - KARST_RIM) * KARST_UNIT, 1 << 20);
 }
 
 static void close_rim(karst_canvas *canvas, int32_t radius)

@@ -2,10 +2,154 @@
 
 #include <string.h>
 
-#include "core/field/warp.h"
+#include "core/math/hash.h"
+
+/* ---- Warps ---- */
+
+/* The canvas asks these of its warp. Both are worked out once, when a shape first needs them. */
+
+/* These are the two axes that an axis's shift depends on, the faster one first. */
+static const int others[3][2] = {{1, 2}, {0, 2}, {0, 1}};
+
+karst_warp karst_warp_make(uint64_t salt, int32_t wavelength, int32_t level, int32_t upright)
+{
+    karst_warp warp = {.limit = {level, level, upright}};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        assert(warp.limit[axis] <= KARST_WARP_MAX);
+        /* The noise passes two thirds of its amplitude about once in a thousand wavelengths. */
+        karst_noise_def def = {KARST_NOISE_FBM, 1, wavelength, warp.limit[axis] * 3 / 2, 0};
+        warp.along[axis] = karst_noise_make(karst_salt(salt, axis), def);
+    }
+    return warp;
+}
+
+karst_point karst_warp_apply(const karst_warp *warp, karst_point point)
+{
+    int32_t shift[3];
+    for (int axis = 0; axis < 3; axis++)
+        shift[axis] = karst_clamp(karst_noise2_at(&warp->along[axis], 0,
+                                                  karst_component(point, others[axis][0]),
+                                                  karst_component(point, others[axis][1])),
+                                  -warp->limit[axis], warp->limit[axis]);
+    return karst_plus(point, (karst_point){shift[0], shift[1], shift[2]});
+}
+
+karst_point karst_warp_undo(const karst_warp *warp, karst_point point)
+{
+    karst_point guess = point;
+    for (int step = 0; step < 6; step++)
+        guess = karst_minus(guess, karst_minus(karst_warp_apply(warp, guess), point));
+    return guess;
+}
+
+void karst_canvas_warp(karst_canvas *canvas, const karst_warp *warp)
+{
+    if (warp == canvas->warp)
+        return;
+    canvas->warp = warp;
+    canvas->shift_known = false;
+    canvas->places = (karst_places){0};
+}
+
+/* It gives a box whose x and y are the axes that `axis` depends on. */
+static karst_box plane_across(const karst_box *box, int axis)
+{
+    const int *at = others[axis];
+    return (karst_box){box->lod,
+                       {box->origin[at[0]], box->origin[at[1]], 0},
+                       {box->size[at[0]], box->size[at[1]], 1}};
+}
+
+/* It gives the range of the shift along each axis. */
+static const karst_interval *warp_shift(karst_canvas *canvas)
+{
+    const karst_warp *warp = canvas->warp;
+    for (int axis = 0; axis < 3 && !canvas->shift_known; axis++) {
+        karst_box plane = plane_across(&canvas->box, axis);
+        karst_area area = karst_area_of_box(&plane);
+        canvas->shift[axis] = (karst_interval){0, 0};
+        if (warp)
+            canvas->shift[axis] = karst_interval_clamp(
+                karst_noise2_bound(canvas->scratch->isa, &warp->along[axis], plane.lod, &area),
+                -warp->limit[axis], warp->limit[axis]);
+    }
+    canvas->shift_known = true;
+    return canvas->shift;
+}
 
 enum {
-    ROUNDING = 8, /* A distance function's error, in its run's unit. */
+    ROW_LANES = 40 /* A row is written whole vectors at a time, and the next overwrites the rest. */
+};
+
+/* `shifts` is the noise on plane_across(box, axis). */
+KARST_VECTORIZED(spread_places,
+                 (const karst_box *box, int axis, const int16_t *restrict shifts, int32_t slices,
+                  int16_t *restrict places),
+                 (box, axis, shifts, slices, places))
+{
+    int32_t width = box->size[0];
+    int32_t depth = box->size[1];
+    int32_t stride = karst_whole_vectors(width * depth);
+    int16_t steps[ROW_LANES];
+    for (int32_t x = 0; x < ROW_LANES; x++)
+        steps[x] = (int16_t)(x * KARST_UNIT);
+    /* A row is one that all share, or that of its y or z, plus a constant. */
+    for (int32_t z = 0; z < slices; z++) {
+        for (int32_t y = 0; y < depth; y++) {
+            int16_t *restrict row = places + (ptrdiff_t)z * stride + (ptrdiff_t)y * width;
+            const int16_t *restrict along =
+                axis == 0 ? steps : shifts + (ptrdiff_t)(axis == 1 ? z : y) * width;
+            int16_t base =
+                (int16_t)(axis == 0 ? shifts[z * depth + y] : (axis == 1) * y * KARST_UNIT);
+            KARST_KEEP_LOOP
+            for (int32_t x = 0; x < ROW_LANES; x++)
+                row[x] = (int16_t)(base + along[x]);
+        }
+    }
+}
+
+static const int16_t *take_shifts(karst_canvas *canvas, int axis)
+{
+    enum {
+        COUNT = KARST_BOX_MAX * KARST_SLICES_MAX + ROW_LANES
+    };
+    int16_t *shifts = KARST_TAKE(canvas->scratch, int16_t, COUNT);
+    for (int32_t i = 0; i < COUNT; i++)
+        shifts[i] = 0;
+    if (!canvas->warp)
+        return shifts;
+    karst_box plane = plane_across(&canvas->box, axis);
+    karst_points points = karst_points_of_box(canvas->scratch, &plane, 0);
+    const int32_t *noise =
+        karst_noise2(canvas->scratch, &canvas->warp->along[axis], plane.lod, &points);
+    int16_t limit = (int16_t)canvas->warp->limit[axis];
+    for (int32_t i = 0; i < points.count; i++)
+        shifts[i] =
+            (int16_t)(karst_clamp16((int16_t)noise[i], (int16_t)-limit, limit) >> plane.lod);
+    return shifts;
+}
+
+static const karst_places *sample_places(karst_canvas *canvas)
+{
+    karst_scratch *scratch = canvas->scratch;
+    const karst_box *box = &canvas->box;
+    int32_t stride = karst_whole_vectors(box->size[0] * box->size[1]);
+    for (int axis = 0; axis < 3 && !canvas->places.coordinates[2]; axis++) {
+        int32_t slices = canvas->warp && axis != 2 ? box->size[2] : 1;
+        int16_t *places = KARST_TAKE(scratch, int16_t, slices * stride + ROW_LANES);
+        size_t mark = scratch->used;
+        spread_places[scratch->isa](box, axis, take_shifts(canvas, axis), slices, places);
+        scratch->used = mark;
+        canvas->places.coordinates[axis] = places;
+        canvas->places.stride[axis] = slices > 1 ? stride : 0;
+    }
+    return &canvas->places;
+}
+
+/* ---- Drawing ---- */
+
+enum {
+    ROUNDING = 8, /* This is a distance function's error, in its run's unit. */
     LINING = KARST_UNIT * 3 / 2
 };
 
@@ -38,19 +182,19 @@ uint8_t *karst_canvas_tint(karst_canvas *canvas)
     return canvas->tint;
 }
 
-/* How one shape lies on the canvas. Lengths are in 1/256 cell. */
-typedef struct stroke {
+/* This says how one shape lies on the canvas. Lengths are in 1/256 cell. */
+typedef struct placement {
     const karst_shape *shape;
     int32_t sign; /* 1 carves, -1 builds, 0 only tints. */
     int32_t blend;
     int32_t tint_within; /* The material goes where the distance is under this. */
     uint8_t material;
     int32_t coarsen;   /* A large shape works in a unit that is 2^coarsen larger. */
-    int32_t offset[3]; /* Of the box's first sample from the anchor. */
+    int32_t offset[3]; /* The box's first sample lies this far from the anchor. */
     int32_t first[3], end[3];
-} stroke;
+} placement;
 
-/* A blend's width, and how to divide by it in 16 bits: `boost` brings it near their top. */
+/* This is a blend's width, and how to divide by it in 16 bits: `boost` brings it near their top. */
 typedef struct joint {
     int16_t width, boost, inverse;
 } joint;
@@ -70,12 +214,13 @@ KARST_INLINE int16_t smooth_max(int16_t a, int16_t b, joint blend)
 {
     int16_t gap = karst_max16((int16_t)(a - b), (int16_t)(b - a));
     int16_t near = karst_max16((int16_t)(blend.width - gap), 0);
-    int16_t share = karst_high_product((int16_t)(near * blend.boost), blend.inverse); /* Q13 */
+    /* It is Q13. */
+    int16_t share = karst_high_product((int16_t)(near * blend.boost), blend.inverse);
     return (int16_t)(karst_max16(a, b) + karst_high_product(near, (int16_t)(2 * share)));
 }
 
-/* Finds the samples that the shape can change, and returns the least distance there. */
-static int32_t place_stroke(karst_canvas *canvas, stroke *s)
+/* It finds the samples that the shape can change, and returns the least distance there. */
+static int32_t place_shape(karst_canvas *canvas, placement *s)
 {
     const karst_shape *shape = s->shape;
     const karst_box *box = &canvas->box;
@@ -90,7 +235,7 @@ static int32_t place_stroke(karst_canvas *canvas, stroke *s)
     int64_t size = (karst_length(extent) >> box->lod) + reach;
     while (size >> s->coarsen > KARST_RUN_REACH)
         s->coarsen++;
-    const karst_interval *shift = karst_canvas_shift(canvas);
+    const karst_interval *shift = warp_shift(canvas);
     int64_t middle[3];
     int64_t half[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -98,8 +243,8 @@ static int32_t place_stroke(karst_canvas *canvas, stroke *s)
         int64_t low = (int64_t)span.low * KARST_UNIT + shift[axis].low;
         half[axis] = ((int64_t)span.high * KARST_UNIT + shift[axis].high - low) / 2 + 1;
         middle[axis] = low + half[axis];
-        int64_t offset =
-            (int64_t)box->origin[axis] * KARST_UNIT - (karst_part(shape->anchor, axis) >> box->lod);
+        int64_t offset = (int64_t)box->origin[axis] * KARST_UNIT -
+                         (karst_component(shape->anchor, axis) >> box->lod);
         int64_t wide = (shape->half[axis] >> box->lod) + reach +
                        (ROUNDING << s->coarsen) * shape->stretch / 256;
         s->offset[axis] = (int32_t)offset;
@@ -113,7 +258,7 @@ static int32_t place_stroke(karst_canvas *canvas, stroke *s)
     return karst_narrow((least >> box->lod) - (ROUNDING << s->coarsen), KARST_FAR * 2);
 }
 
-static void bound_stroke(karst_canvas *canvas, const stroke *s, int32_t least)
+static void bound_shape(karst_canvas *canvas, const placement *s, int32_t least)
 {
     int32_t *side = s->sign > 0 ? &canvas->bound.high : &canvas->bound.low;
     int32_t most = smooth_max((int16_t)(*side * s->sign),
@@ -122,9 +267,9 @@ static void bound_stroke(karst_canvas *canvas, const stroke *s, int32_t least)
     *side = karst_min(most, canvas->limit) * s->sign;
 }
 
-/* Working memory for the part of one slice that a shape can reach. */
+/* This is working memory for the part of one slice that a shape can reach. */
 typedef struct run_memory {
-    int16_t part[3][KARST_SLICE_MAX];
+    int16_t coordinates[3][KARST_SLICE_MAX];
     int16_t distances[KARST_SLICE_MAX];
 } run_memory;
 
@@ -140,35 +285,36 @@ KARST_INLINE void offset_places(const int16_t *restrict from, int32_t offset, in
 }
 
 KARST_VECTORIZED(locate_run,
-                 (const karst_places *places, const stroke *s, int32_t z, int32_t first,
+                 (const karst_places *places, const placement *s, int32_t z, int32_t first,
                   int32_t count, run_memory *restrict run),
                  (places, s, z, first, count, run))
 {
     int32_t coarsen = s->coarsen;
-    count &= -KARST_LANES_MAX; /* It is whole vectors; now the compiler knows. */
+    /* The count is whole vectors already, and this tells the compiler so. */
+    count &= -KARST_LANES_MAX;
     for (int axis = 0; axis < 3; axis++) {
         const int16_t *restrict from =
-            places->part[axis] + (ptrdiff_t)z * places->stride[axis] + first;
+            places->coordinates[axis] + (ptrdiff_t)z * places->stride[axis] + first;
         int32_t offset = s->offset[axis] + (axis == 2 ? z * KARST_UNIT : 0);
         if (coarsen == 0)
-            offset_places(from, offset, count, run->part[axis]);
+            offset_places(from, offset, count, run->coordinates[axis]);
         for (int32_t i = 0; coarsen > 0 && i < count; i++)
-            run->part[axis][i] = (int16_t)karst_run_clamp((from[i] + offset) >> coarsen);
+            run->coordinates[axis][i] = (int16_t)karst_run_clamp((from[i] + offset) >> coarsen);
     }
     if (s->shape->yaw == 0)
         return;
     int32_t cosine = karst_cosine(s->shape->yaw);
     int32_t sine = karst_sine(s->shape->yaw);
     for (int32_t i = 0; i < count; i++) {
-        int32_t x = run->part[0][i];
-        int32_t y = run->part[1][i];
-        run->part[0][i] = (int16_t)karst_run_clamp((x * cosine + y * sine) >> 15);
-        run->part[1][i] = (int16_t)karst_run_clamp((y * cosine - x * sine) >> 15);
+        int32_t x = run->coordinates[0][i];
+        int32_t y = run->coordinates[1][i];
+        run->coordinates[0][i] = (int16_t)karst_run_clamp((x * cosine + y * sine) >> 15);
+        run->coordinates[1][i] = (int16_t)karst_run_clamp((y * cosine - x * sine) >> 15);
     }
 }
 
 KARST_VECTORIZED(combine_run,
-                 (const karst_canvas *canvas, const stroke *s, const joint *shared,
+                 (const karst_canvas *canvas, const placement *s, const joint *shared,
                   const int16_t *restrict distances, int32_t count, int16_t *restrict samples),
                  (canvas, s, shared, distances, count, samples))
 {
@@ -188,7 +334,7 @@ KARST_VECTORIZED(combine_run,
 }
 
 KARST_VECTORIZED(tint_run,
-                 (const stroke *s, const int16_t *restrict distances, int32_t count,
+                 (const placement *s, const int16_t *restrict distances, int32_t count,
                   uint8_t *restrict tint),
                  (s, distances, count, tint))
 {
@@ -198,21 +344,21 @@ KARST_VECTORIZED(tint_run,
         tint[i] = distances[i] < within ? material : tint[i];
 }
 
-static void sample_stroke(karst_canvas *canvas, const stroke *s)
+static void sample_shape(karst_canvas *canvas, const placement *s)
 {
     const karst_grid *grid = canvas->grid;
     karst_scratch *scratch = canvas->scratch;
     if (!karst_scratch_has_room(scratch))
         return;
-    const karst_places *places = karst_canvas_places(canvas);
+    const karst_places *places = sample_places(canvas);
     if (s->material)
         karst_canvas_tint(canvas);
     size_t mark = scratch->used;
     run_memory *memory = KARST_TAKE(scratch, run_memory, 1);
     int32_t first = s->first[1] * grid->box.size[0] & -KARST_LANES_MAX;
     int32_t end = karst_whole_vectors(s->end[1] * grid->box.size[0]);
-    karst_run run = {end - first, grid->box.lod + s->coarsen, memory->part[0], memory->part[1],
-                     memory->part[2]};
+    karst_run run = {end - first, grid->box.lod + s->coarsen, memory->coordinates[0],
+                     memory->coordinates[1], memory->coordinates[2]};
     int32_t count = karst_min(end, grid->stride) - first;
     joint blend = joint_of(s->blend);
     for (int32_t z = s->first[2]; z < s->end[2]; z++) {
@@ -228,48 +374,49 @@ static void sample_stroke(karst_canvas *canvas, const stroke *s)
     scratch->used = mark;
 }
 
-static void draw(karst_canvas *canvas, stroke s)
+static void draw(karst_canvas *canvas, placement s)
 {
     s.material = canvas->wants_materials ? s.material : 0;
     if (!s.sign && !s.material)
         return;
-    int32_t least = place_stroke(canvas, &s);
+    int32_t least = place_shape(canvas, &s);
     if (least >= canvas->margin || s.first[1] >= s.end[1] || s.first[2] >= s.end[2])
         return;
     s.blend >>= canvas->box.lod;
     if (canvas->grid)
-        sample_stroke(canvas, &s);
+        sample_shape(canvas, &s);
     else
-        bound_stroke(canvas, &s, least);
+        bound_shape(canvas, &s, least);
 }
 
-/* How far out a shape's material reaches, to cover rock that blending and roughness add. */
-static int32_t coat(const karst_canvas *canvas)
+/* It gives how far out a shape's material reaches, to cover rock that blending and roughness
+ * add. */
+static int32_t tint_reach(const karst_canvas *canvas)
 {
     return canvas->margin - KARST_BRICK_LIMIT;
 }
 
 void karst_carve(karst_canvas *canvas, const karst_shape *shape, int32_t blend, uint8_t material)
 {
-    draw(canvas, (stroke){.shape = shape,
-                          .sign = 1,
-                          .blend = blend,
-                          .material = material,
-                          .tint_within = LINING + coat(canvas) / 2});
+    draw(canvas, (placement){.shape = shape,
+                             .sign = 1,
+                             .blend = blend,
+                             .material = material,
+                             .tint_within = LINING + tint_reach(canvas) / 2});
 }
 
 void karst_build(karst_canvas *canvas, const karst_shape *shape, int32_t blend, uint8_t material)
 {
-    draw(canvas, (stroke){.shape = shape,
-                          .sign = -1,
-                          .blend = blend,
-                          .material = material,
-                          .tint_within = karst_min(coat(canvas) / 2, LINING)});
+    draw(canvas, (placement){.shape = shape,
+                             .sign = -1,
+                             .blend = blend,
+                             .material = material,
+                             .tint_within = karst_min(tint_reach(canvas) / 2, LINING)});
 }
 
 void karst_tint(karst_canvas *canvas, const karst_shape *shape, uint8_t material)
 {
-    draw(canvas, (stroke){.shape = shape, .material = material});
+    draw(canvas, (placement){.shape = shape, .material = material});
 }
 
 KARST_VECTORIZED(measure_rise, (const karst_grid *grid, int16_t *restrict rise), (grid, rise))

@@ -1,22 +1,22 @@
-/* Lists the features and routes of a region. */
+/* This file lists the features and routes of a region. */
 #include "core/field/spine.h"
 
-void karst_report_feature(const karst_inquiry *inquiry, const karst_feature *feature)
+void karst_report_feature(const karst_report *report, const karst_feature *feature)
 {
-    const karst_observer *observer = inquiry->observer;
-    if (observer->feature && karst_regions_meet(inquiry->region, &feature->influence))
-        observer->feature(observer->context, inquiry->strate->index, feature);
+    const karst_observer *observer = report->observer;
+    if (observer->feature && karst_regions_meet(report->region, &feature->influence))
+        observer->feature(observer->context, report->strate->index, feature);
 }
 
-void karst_report_route(const karst_inquiry *inquiry, const karst_route *route)
+void karst_report_route(const karst_report *report, const karst_route *route)
 {
-    const karst_observer *observer = inquiry->observer;
+    const karst_observer *observer = report->observer;
     karst_region around = karst_region_around(route->points[0], route->points[0], 0);
     for (int32_t i = 1; i < route->point_count; i++)
         around =
             karst_region_hull(around, karst_region_around(route->points[i], route->points[i], 0));
-    if (observer->route && karst_regions_meet(inquiry->region, &around))
-        observer->route(observer->context, inquiry->strate->index, route);
+    if (observer->route && karst_regions_meet(report->region, &around))
+        observer->route(observer->context, report->strate->index, route);
 }
 
 static karst_status check_region(const karst_region *region)
@@ -38,14 +38,14 @@ karst_status karst_describe(const karst_plan *plan, const karst_region *region,
     const karst_bands *bands = &plan->bands[0];
     for (const karst_band *band = bands->at; band < bands->at + bands->count; band++) {
         const karst_strate *strate = band->strate;
-        karst_inquiry inquiry = {strate, region, observer};
-        karst_describe_spine(plan, &inquiry);
+        karst_report report = {strate, region, observer};
+        karst_describe_spine(plan, &report);
         if (region->high[2] < band->reach || region->low[2] >= band->ceiling)
             continue;
         for (const karst_stage *stage = strate->stages;
              stage < strate->stages + strate->stage_count; stage++)
             if (stage->op->describe)
-                stage->op->describe(stage->state, &inquiry);
+                stage->op->describe(stage->state, &report);
     }
     return KARST_OK;
 }

@@ -3,7 +3,8 @@
 #include "core/field/borders.h"
 #include "core/field/spine.h"
 
-/* The first band, from the top, that reaches down to `z` or further; `count` if none does. */
+/* It gives the first band, from the top, that reaches down to `z` or further; `count` if none
+ * does. */
 static int32_t first_band_down_to(const karst_bands *bands, int32_t z)
 {
     int32_t low = 0;
@@ -26,7 +27,7 @@ uint8_t karst_field_rock(const karst_plan *plan, int32_t lod, int32_t z)
                                                           : KARST_MATERIAL_ROCK;
 }
 
-/* How many of the box's slices lie under a height. */
+/* It gives how many of the box's slices lie under a height. */
 static int32_t slices_under(const karst_box *box, int32_t z)
 {
     int64_t count = (((int64_t)z - 1) >> box->lod) + 1 - box->origin[2];
@@ -50,22 +51,23 @@ static int32_t find_layers(const karst_plan *plan, karst_scratch *scratch, const
             {.scratch = scratch,
              .strate = band->strate,
              .box = karst_box_slices(*box, first, slices_under(box, band->ceiling) - first),
-             .margin = karst_min(KARST_BRICK_LIMIT + (band->strate->sway >> box->lod), KARST_FAR),
+             .margin =
+                 karst_min(KARST_BRICK_LIMIT + (band->strate->displacement >> box->lod), KARST_FAR),
              .limit = KARST_FAR}};
     }
     return count;
 }
 
-/* How far `z` is above a boundary, in 1/256 cell. Boundaries lie between two voxels' heights, so
- * that no sample is on one. */
+/* It gives how far `z` is above a boundary, in 1/256 cell. Boundaries lie between two voxels'
+ * heights, so that no sample is on one. */
 static int32_t above_boundary(int32_t z, int32_t boundary, int32_t lod)
 {
     int64_t distance = (((int64_t)z - boundary) * KARST_UNIT + KARST_UNIT / 2) >> lod;
     return karst_narrow(distance, KARST_BRICK_LIMIT);
 }
 
-/* The densities that the seals leave to a slice at or under a band, which is NULL above the first.
- * Where no band is, the density is `high`. */
+/* It gives the densities that the seals leave to a slice at or under a band, which is NULL above
+ * the first. Where no band is, the density is `high`. */
 static karst_interval seal_limits(const karst_bands *bands, const karst_band *band, int32_t z,
                                   int32_t lod)
 {
@@ -105,7 +107,7 @@ static void draw_strate(const karst_plan *plan, karst_canvas *canvas)
     karst_close_borders(plan, canvas);
 }
 
-/* What cuts through seals. It sees density after the clamp. */
+/* This canvas is for what cuts through seals. It sees density after the clamp. */
 static karst_canvas canvas_over_stack(karst_scratch *scratch, const karst_box *box)
 {
     return (karst_canvas){.scratch = scratch,
@@ -121,7 +123,7 @@ static void draw_over_stack(const karst_plan *plan, karst_canvas *canvas)
         karst_stamp_draw(&plan->stamps[i], canvas);
 }
 
-/* Whether the box lies in one band, beyond the reach of its seals. */
+/* It tells whether the box lies in one band, beyond the reach of its seals. */
 static bool is_clear_of_seals(const karst_box *box, const karst_layer *layers, int32_t count)
 {
     karst_interval span = karst_box_span(box, 2);
@@ -165,7 +167,7 @@ karst_interval karst_field_bound(const karst_plan *plan, karst_scratch *scratch,
                               : karst_overlay_bound(edits, whole.bound);
 }
 
-/* Draws with the strate's apron, and cuts that off again. */
+/* It draws with the strate's apron, and cuts that off again. */
 static karst_grid sample_strate(const karst_plan *plan, karst_canvas *canvas)
 {
     int32_t apron = canvas->strate->apron;
@@ -204,7 +206,7 @@ static void sample_layer(const karst_plan *plan, karst_layer *layer, const karst
     }
 }
 
-/* By way of a copy, since the caller's samples have no room around them. */
+/* It works on a copy, since the caller's samples have no room around them. */
 static void lay_edits(karst_scratch *scratch, karst_sampled *sampled, int16_t *density)
 {
     const int32_t *size = sampled->box.size;

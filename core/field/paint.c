@@ -1,5 +1,5 @@
-/* Materials, worked out only for the samples that need one. Later steps win: the strate's rock and
- * cover, the archetype's own, its shapes', the seal, and what is drawn over the stack. */
+/* Materials are worked out only for the samples that need one. Later steps win: the strate's rock
+ * and cover, the archetype's own, its shapes', the seal, and what is drawn over the stack. */
 #include <string.h>
 
 #include "core/field/borders.h"
@@ -9,12 +9,14 @@ enum {
     BATCH = 512,
     /* Further out a seal is thinner than a cell, and would show through the ground above it. */
     LAST_SEAL_LOD = 2,
-    COVER_DEPTH = KARST_UNIT * 3 / 2, /* In 1/256 cell, so that it shows at every LOD. */
-    COVER_RISE =
-        KARST_UNIT * 5 / 4 /* Of density over two cells upward: slopes to about 50 degrees. */
+    /* It is in 1/256 cell, so that the cover shows at every LOD. */
+    COVER_DEPTH = KARST_UNIT * 3 / 2,
+    /* Density must rise this much over two cells upward, which admits slopes to about 50
+     * degrees. */
+    COVER_RISE = KARST_UNIT * 5 / 4
 };
 
-/* The samples of one batch that lie in one layer. */
+/* These are the samples of one batch that lie in one layer. */
 typedef struct batch {
     karst_samples samples;
     uint16_t source[BATCH], column[BATCH], offset[BATCH];
@@ -42,7 +44,7 @@ static void collect(const karst_sampled *sampled, const karst_layer *layer, cons
     into->samples = (karst_samples){kept, into->column, into->slice, into->density};
 }
 
-void karst_strate_skins(const karst_strate *strate, karst_skin skins[KARST_BIOMES_MAX])
+void karst_strate_materials(const karst_strate *strate, karst_material_pair pairs[KARST_BIOMES_MAX])
 {
     for (int32_t i = 0; i < KARST_BIOMES_MAX; i++) {
         const karst_biomes *biomes = &strate->biomes;
@@ -50,7 +52,7 @@ void karst_strate_skins(const karst_strate *strate, karst_skin skins[KARST_BIOME
         int32_t cover = i < biomes->count ? karst_biome_value(biomes, i, KARST_BIOME_COVER) : 0;
         rock = rock ? rock : strate->rock;
         cover = cover ? cover : strate->cover;
-        skins[i] = (karst_skin){(uint8_t)rock, (uint8_t)(cover ? cover : rock)};
+        pairs[i] = (karst_material_pair){(uint8_t)rock, (uint8_t)(cover ? cover : rock)};
     }
 }
 
@@ -59,15 +61,15 @@ static void paint_strate(const karst_sampled *sampled, const karst_layer *layer,
     const karst_canvas *canvas = &layer->canvas;
     const karst_strate *strate = canvas->strate;
     int32_t area = sampled->box.size[0] * sampled->box.size[1];
-    karst_skin skins[KARST_BIOMES_MAX];
-    karst_strate_skins(strate, skins);
+    karst_material_pair pairs[KARST_BIOMES_MAX];
+    karst_strate_materials(strate, pairs);
     bool coarse = canvas->box.lod > 1; /* Then the sample below may be past a thin body. */
     for (int32_t i = 0; i < at->samples.count; i++) {
         const int16_t *here = &sampled->generated[at->offset[i]];
         int32_t rise = coarse ? 2 * (here[area] - *here) : here[area] - here[-area];
         bool floor = (*here > -COVER_DEPTH) & (rise >= COVER_RISE);
-        karst_skin skin = skins[canvas->biome ? canvas->biome[at->column[i]] : 0];
-        at->material[i] = floor ? skin.cover : skin.rock;
+        karst_material_pair pair = pairs[canvas->biome ? canvas->biome[at->column[i]] : 0];
+        at->material[i] = floor ? pair.cover : pair.rock;
     }
     const karst_stage *archetype = &strate->stages[0];
     if (archetype->op->paint)
@@ -115,7 +117,7 @@ static void paint_batch(const karst_sampled *sampled, const karst_layer *layer,
     }
 }
 
-/* Whether the box is all of one strate's rock, as the benchmark field's are. */
+/* It tells whether the box is all of one strate's rock, as the benchmark field's are. */
 static bool is_plain(const karst_sampled *sampled)
 {
     const karst_layer *layer = sampled->layers;

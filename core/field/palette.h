@@ -1,4 +1,4 @@
-/* A world's materials: those that ops know by name, then the layout's own. */
+/* A world's materials are those that ops know by name, and then the layout's own. */
 #ifndef KARST_FIELD_PALETTE_H
 #define KARST_FIELD_PALETTE_H
 

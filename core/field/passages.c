@@ -7,32 +7,32 @@
 enum {
     LEG_MIN = 16 * KARST_UNIT,
     LEG_MAX = 112 * KARST_UNIT,
-    BEND_STEPS = 4, /* Of a hairpin. */
+    BEND_STEPS = 4, /* A hairpin has this many. */
     LOOP_POINTS = 2 * (BEND_STEPS + 1),
     TURN_STEPS = 12,
     WORM_STEP = 14 * KARST_UNIT,
     CRACK_STEP = 24 * KARST_UNIT
 };
 
-/* A place along the passage's heading and to its left, and how far it lies below the top. */
+/* A station is a place along the passage's heading and to its left, and its depth below the top. */
 typedef struct station {
     int64_t along, aside, depth;
 } station;
 
-/* ---- Ramps: two lanes, joined by a hairpin at each end, at one grade throughout ---- */
+/* ---- Ramps: two legs, joined by a hairpin at each end, at one grade throughout ---- */
 
-static int32_t lane_offset(const karst_passage *ramp)
+static int32_t leg_offset(const karst_passage *ramp)
 {
     return ramp->radius + 4 * KARST_UNIT;
 }
 
 static int32_t bend_chord(const karst_passage *ramp)
 {
-    return karst_scale(2 * lane_offset(ramp), karst_sine(KARST_TURN / 4 / BEND_STEPS));
+    return karst_scale(2 * leg_offset(ramp), karst_sine(KARST_TURN / 4 / BEND_STEPS));
 }
 
-/* The level way from the start of the first leg to a point. */
-static int64_t ramp_way(const karst_passage *ramp, int32_t index)
+/* It gives the level distance from the start of the first leg to a point. */
+static int64_t ramp_distance(const karst_passage *ramp, int32_t index)
 {
     int32_t legs = index / (BEND_STEPS + 1);
     int32_t within = index % (BEND_STEPS + 1);
@@ -43,11 +43,11 @@ static int64_t ramp_way(const karst_passage *ramp, int32_t index)
 static void lay_ramp(karst_passage *ramp)
 {
     int32_t hairpin = BEND_STEPS * bend_chord(ramp);
-    ramp->start += lane_offset(ramp);
+    ramp->start += leg_offset(ramp);
     int64_t needed = ramp->drop * KARST_Q15 / KARST_RAMP_GRADE + hairpin;
     for (int end = 0; end < 2; end++) {
         ramp->entries[end] = (int32_t)karst_length(
-            (karst_point){ramp->start - ramp->rims[end], lane_offset(ramp), 0});
+            (karst_point){ramp->start - ramp->rims[end], leg_offset(ramp), 0});
         needed -= ramp->entries[end];
     }
     ramp->repeats = (int32_t)(karst_max64(needed, 0) / (2 * (LEG_MAX + hairpin))) + 1;
@@ -57,14 +57,15 @@ static void lay_ramp(karst_passage *ramp)
 
 static station ramp_station(const karst_passage *ramp, int32_t index)
 {
-    int64_t whole = ramp->entries[0] + ramp_way(ramp, ramp->point_count - 3) + ramp->entries[1];
-    int64_t depth = ramp->drop * (ramp->entries[0] + ramp_way(ramp, index)) / whole;
+    int64_t whole =
+        ramp->entries[0] + ramp_distance(ramp, ramp->point_count - 3) + ramp->entries[1];
+    int64_t depth = ramp->drop * (ramp->entries[0] + ramp_distance(ramp, index)) / whole;
     int32_t within = index % (BEND_STEPS + 1);
     bool back = index % LOOP_POINTS > BEND_STEPS;
     int32_t angle = (back ? -KARST_TURN / 4 : KARST_TURN / 4) -
                     karst_max(within - 1, 0) * KARST_TURN / 2 / BEND_STEPS;
     karst_point pivot = {ramp->start + (back == (within == 0) ? ramp->size : 0), 0, 0};
-    karst_point at = karst_toward(pivot, angle, lane_offset(ramp));
+    karst_point at = karst_toward(pivot, angle, leg_offset(ramp));
     return (station){at.x, at.y, depth};
 }
 
@@ -77,14 +78,14 @@ static station on_circle(const karst_passage *passage, int32_t angle, int64_t de
     return (station){at.x, at.y, depth};
 }
 
-/* Two waves that never fall into step, and that die down toward both mouths. */
+/* A worm follows two waves that never fall into step, and that die down toward both mouths. */
 static station worm_station(const karst_passage *worm, int32_t index, int32_t last)
 {
-    int32_t sway = worm->size * karst_min(karst_min(index, last - index), 3) / 3;
+    int32_t amplitude = worm->size * karst_min(karst_min(index, last - index), 3) / 3;
     int32_t along = karst_sine(karst_roll(worm->id, 1, 0, KARST_TURN) + index * 8000);
     int32_t aside = karst_sine(karst_roll(worm->id, 2, 0, KARST_TURN) + index * 5900);
-    return (station){worm->start + sway + karst_scale(sway, along), karst_scale(sway, aside),
-                     worm->drop * index / last};
+    return (station){worm->start + amplitude + karst_scale(amplitude, along),
+                     karst_scale(amplitude, aside), worm->drop * index / last};
 }
 
 static station crack_station(const karst_passage *crack, int32_t index, int32_t last)
@@ -95,7 +96,7 @@ static station crack_station(const karst_passage *crack, int32_t index, int32_t 
                      karst_roll(salt, 1, -jitter, jitter), crack->drop * index / last};
 }
 
-/* Of the points between the two rims. */
+/* `index` counts the points between the two rims. */
 static station station_of(const karst_passage *passage, int32_t index)
 {
     int32_t last = passage->point_count - 3;

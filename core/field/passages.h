@@ -1,5 +1,5 @@
-/* The course of a passage: points on its floor, from the rim of one landing down to the rim of the
- * next. A deep one has thousands, so each is worked out when it is needed. */
+/* The course of a passage is a list of points on its floor, from the rim of one landing down to the
+ * rim of the next. A deep one has thousands, so each is worked out when it is needed. */
 #ifndef KARST_FIELD_PASSAGES_H
 #define KARST_FIELD_PASSAGES_H
 
@@ -16,23 +16,23 @@ enum {
 };
 
 enum {
-    KARST_PASSAGE_REACH = 216 * KARST_UNIT /* No hollow of one is further from the origin. */
+    KARST_PASSAGE_REACH = 216 * KARST_UNIT /* No hollow of a passage is further from the origin. */
 };
 
 typedef struct karst_passage {
     uint64_t id;
     int32_t style, heading, radius;
-    int32_t rims[2]; /* The radii of the upper and the lower landing. */
+    int32_t rims[2]; /* These are the radii of the upper and the lower landing. */
     int64_t top, drop;
-    karst_warp warp; /* Of the styles that look natural. */
+    karst_warp warp; /* Only the styles that look natural use it. */
 
-    /* Set by karst_passage_lay. */
+    /* karst_passage_lay sets the rest. */
     int32_t point_count;
-    int32_t start;       /* How far out along the heading it begins to wind. */
-    int32_t repeats;     /* Loops, turns or ledges. */
-    int32_t size;        /* A ramp's leg, or the radius that other styles wind on. */
-    int32_t entries[2];  /* A ramp's lengths from each rim to its legs. */
-    karst_region course; /* Holds every point. */
+    int32_t start;       /* The passage begins to wind this far out along the heading. */
+    int32_t repeats;     /* This counts its loops, turns or ledges. */
+    int32_t size;        /* This is a ramp's leg, or the radius that other styles wind on. */
+    int32_t entries[2];  /* These are a ramp's lengths from each rim to its legs. */
+    karst_region course; /* It holds every point. */
 } karst_passage;
 
 /* `settings` are the upper strate's. */

@@ -1,7 +1,7 @@
 /* Each site of a kind's grid owns a line of the LOD 0 lattice, and a prop stands wherever that line
  * crosses the surface in the right way. For floors and ceilings the line is upright; for walls each
  * site has a short level one at every spacing of height. */
-#include "core/field/props.h"
+#include "core/field/settings.h"
 
 #include "core/field/field.h"
 #include "core/mesh/packed.h"
@@ -78,14 +78,14 @@ const karst_schema karst_prop_schema = {
     "prop", "A kind of thing that stands on the ground. Karst places it; the game draws it.",
     params, KARST_COUNT_OF(params), check};
 
-/* The search of one tile, whose brick is sampled when the first line needs it. */
+/* This is the search of one tile, whose brick is sampled when the first line needs it. */
 typedef struct search {
-    const karst_plan *plan; /* Without edits: they remove props, and make none. */
+    const karst_plan *plan; /* This plan has no edits, since those only remove props. */
     const karst_brick_store *diff;
     karst_scratch *scratch;
     karst_box box;
     karst_sampled *sampled;
-    karst_region wanted; /* Of the tile, the caller's region and the strate. */
+    karst_region wanted; /* This is where the tile, the caller's region and the strate overlap. */
     const karst_strate *strate;
     const karst_line *kind;
     karst_prop *props;
@@ -182,7 +182,7 @@ static void try_edge(search *in, uint64_t line_id, const int32_t voxel[3], int a
         in->props[in->count - 1] = prop;
 }
 
-/* Tries the edges that start from `first` on along an axis, as far as they are wanted. */
+/* It tries the edges that start from `first` on along an axis, as far as they are wanted. */
 static void try_line(search *in, uint64_t id, const int32_t first[3], int axis, int32_t length)
 {
     int32_t voxel[3] = {first[0], first[1], first[2]};

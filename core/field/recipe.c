@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/field/biomes.h"
-#include "core/field/props.h"
 #include "core/field/settings.h"
 #include "core/field/stamps.h"
 
@@ -220,7 +219,7 @@ static bool take_kind(karst_recipe_reader *in, karst_line_kind *kind)
     return in->counts[found]++ < karst_line_rules[found].max;
 }
 
-/* Whether an earlier line begins as the one at `start` does, up to the end of its name. */
+/* It tells whether an earlier line begins as the one at `start` does, up to the end of its name. */
 static bool name_repeats(const karst_recipe_reader *in, karst_line_kind kind, const char *start)
 {
     size_t length = (size_t)(in->at - start);

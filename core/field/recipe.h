@@ -9,9 +9,9 @@
 enum {
     KARST_LINE_KINDS = KARST_LINE_PROP + 1,
     KARST_STRATES_MAX = 256,
-    KARST_MODIFIERS_MAX = 16, /* In one strate. */
+    KARST_MODIFIERS_MAX = 16, /* One strate may have this many. */
     KARST_LINES_MAX = 2048,
-    KARST_RECIPE_MAX = 2 << 20 /* Bytes; more than the most lines can fill. */
+    KARST_RECIPE_MAX = 2 << 20 /* This many bytes are more than the most lines can fill. */
 };
 
 extern const karst_line_rule karst_line_rules[KARST_LINE_KINDS];
@@ -38,7 +38,8 @@ typedef struct karst_recipe_reader {
     int32_t line_count;
     karst_line_kind last_kind;
     int32_t counts[KARST_LINE_KINDS];
-    const char *kind_starts[KARST_LINE_KINDS]; /* The first line that a name must differ from. */
+    /* This is the first line that a name must differ from. */
+    const char *kind_starts[KARST_LINE_KINDS];
     const karst_schema *archetype;
     int32_t height;
     karst_palette palette;
@@ -46,10 +47,10 @@ typedef struct karst_recipe_reader {
 
 void karst_recipe_open(karst_recipe_reader *in, const void *recipe, size_t size);
 
-/* False at the end, and at the first fault. */
+/* It returns false at the end, and at the first fault. */
 bool karst_recipe_next(karst_recipe_reader *in, karst_line *line);
 
-/* Whether all was read, and makes a whole layout. */
+/* It tells whether all was read, and makes a whole layout. */
 bool karst_recipe_done(const karst_recipe_reader *in);
 
 #endif

@@ -1,10 +1,12 @@
-/* The tables of the world as a whole, of every strate, and of a material. */
+/* These are the tables of the world as a whole, of a strate, of a material and of a kind of prop.
+ */
 #ifndef KARST_FIELD_SETTINGS_H
 #define KARST_FIELD_SETTINGS_H
 
 #include "core/field/schema.h"
 
-extern const karst_schema karst_world_schema, karst_strate_schema, karst_material_schema;
+extern const karst_schema karst_world_schema, karst_strate_schema, karst_material_schema,
+    karst_prop_schema;
 
 enum {
     KARST_WORLD_TOP,
@@ -40,7 +42,7 @@ enum {
 };
 
 enum {
-    KARST_RIM = 64 /* Voxels over which the world's radius closes. */
+    KARST_RIM = 64 /* The world's radius closes over this many voxels. */
 };
 
 #endif

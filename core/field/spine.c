@@ -7,8 +7,9 @@ enum {
     LEAST_LANDING = 12 * KARST_UNIT,
     DOME_MAX = 16 * KARST_UNIT,
     WARP = 3 * KARST_UNIT,
-    STRETCH = 800, /* Of a landing's slab, the flattest shape here. */
-    /* From a point of a passage or the middle of a landing to the end of its shapes. */
+    STRETCH = 800, /* This is the stretch of a landing's slab, the flattest shape here. */
+    /* No shape ends further than this from a point of a passage, or from the middle of a
+     * landing. */
     GIRTH = 34 * KARST_UNIT,
     INFLUENCE = GIRTH + 22 * KARST_UNIT,
     ROUTE_POINTS = 64
@@ -80,7 +81,7 @@ static void draw_landing(karst_canvas *canvas, const karst_strate *strate, bool 
         karst_build(canvas, &shape, 0, KARST_MATERIAL_PATH);
 }
 
-/* In lengths that keep a shape's full precision, on a grid of their own. */
+/* A fall is carved in lengths that keep a shape's full precision, on a grid of their own. */
 static void carve_fall(karst_canvas *canvas, const karst_region *region, karst_point top,
                        int64_t drop, int32_t radius)
 {
@@ -102,15 +103,15 @@ static void carve_fall(karst_canvas *canvas, const karst_region *region, karst_p
 
 static karst_shape fissure(const karst_passage *crack, karst_point from, karst_point to)
 {
-    karst_point way = karst_minus(from, to);
-    karst_point own = karst_offset((karst_point){0, 0, 0}, -crack->heading, way.x, way.y);
+    karst_point delta = karst_minus(from, to);
+    karst_point own = karst_offset((karst_point){0, 0, 0}, -crack->heading, delta.x, delta.y);
     return karst_prism((karst_prism_def){
         karst_raised(karst_between(from, to, 1, 2), 2 * KARST_UNIT),
-        {crack->radius * 2 / 5, crack->radius * 5 / 2, (int32_t)way.z / 2 + 2 * KARST_UNIT},
+        {crack->radius * 2 / 5, crack->radius * 5 / 2, (int32_t)delta.z / 2 + 2 * KARST_UNIT},
         crack->heading,
         .corner = crack->radius,
-        .lean = {karst_narrow(own.x * KARST_Q15 / way.z, KARST_Q15),
-                 karst_narrow(own.y * KARST_Q15 / way.z, KARST_Q15)}});
+        .lean = {karst_narrow(own.x * KARST_Q15 / delta.z, KARST_Q15),
+                 karst_narrow(own.y * KARST_Q15 / delta.z, KARST_Q15)}});
 }
 
 static int32_t radius_at(const karst_passage *passage, int32_t index)
@@ -135,8 +136,8 @@ static void draw_stretch(karst_canvas *canvas, const karst_region *region,
     karst_point to = karst_passage_point(passage, index + 1);
     if (!karst_region_near(region, from, to, GIRTH))
         return;
-    karst_point way = karst_minus(to, from);
-    bool floored = way.z == 0 || (is_built(passage) && -way.z <= karst_level_length(way));
+    karst_point delta = karst_minus(to, from);
+    bool floored = delta.z == 0 || (is_built(passage) && -delta.z <= karst_level_length(delta));
     int32_t radii[2] = {radius_at(passage, index), radius_at(passage, index + 1)};
     if (!carving) {
         if (floored)
@@ -146,8 +147,8 @@ static void draw_stretch(karst_canvas *canvas, const karst_region *region,
     karst_shape shape = karst_corridor(from, to, radii[0], radii[1]);
     if (!floored && passage->style == KARST_PASSAGE_CRACK) {
         shape = fissure(passage, from, to);
-    } else if (way.x == 0 && way.y == 0) {
-        carve_fall(canvas, region, from, -way.z, passage->radius);
+    } else if (delta.x == 0 && delta.y == 0) {
+        carve_fall(canvas, region, from, -delta.z, passage->radius);
         return;
     } else if (!floored) {
         shape.as.capsule.floor = 0;
@@ -155,7 +156,7 @@ static void draw_stretch(karst_canvas *canvas, const karst_region *region,
     karst_carve(canvas, &shape, 0, 0);
 }
 
-/* The first stretch that reaches down to `z`. */
+/* It gives the first stretch that reaches down to `z`. */
 static int32_t first_stretch_down_to(const karst_passage *passage, int64_t z)
 {
     int32_t low = 0;
@@ -195,7 +196,7 @@ static void draw_passage(karst_canvas *canvas, const karst_region *region,
     karst_canvas_warp(canvas, NULL);
 }
 
-/* The last strate whose landing is above `z`, or else the first. */
+/* It gives the last strate whose landing is above `z`, or else the first. */
 static int32_t strate_over(const karst_plan *plan, int64_t z)
 {
     int32_t low = 0;
@@ -242,7 +243,7 @@ static uint64_t landing_id(const karst_strate *strate)
 }
 
 /* A long ramp comes as several routes, each starting where the last ended. */
-static void describe_ramp(const karst_inquiry *inquiry, const karst_passage *ramp)
+static void describe_ramp(const karst_report *report, const karst_passage *ramp)
 {
     for (int32_t first = 0; first + 1 < ramp->point_count; first += ROUTE_POINTS - 1) {
         karst_point points[ROUTE_POINTS];
@@ -250,23 +251,23 @@ static void describe_ramp(const karst_inquiry *inquiry, const karst_passage *ram
                              karst_min(ramp->point_count - first, ROUTE_POINTS)};
         for (int32_t i = 0; i < route.point_count; i++)
             points[i] = karst_passage_point(ramp, first + i);
-        karst_report_route(inquiry, &route);
+        karst_report_route(report, &route);
     }
 }
 
-void karst_describe_spine(const karst_plan *plan, const karst_inquiry *inquiry)
+void karst_describe_spine(const karst_plan *plan, const karst_report *report)
 {
-    const karst_strate *strate = inquiry->strate;
+    const karst_strate *strate = report->strate;
     const karst_passage *passage = &strate->passage;
     karst_point landing = landing_of(strate);
     if (strate->landing_radius)
         karst_report_feature(
-            inquiry, &(karst_feature){landing_id(strate), "landing",
-                                      karst_raised(landing, strate->landing_radius / 4),
-                                      karst_region_around(landing, landing, INFLUENCE), 0, 0});
+            report, &(karst_feature){landing_id(strate), "landing",
+                                     karst_raised(landing, strate->landing_radius / 4),
+                                     karst_region_around(landing, landing, INFLUENCE), 0, 0});
     if (spine_shaft_of(plan, strate))
         karst_report_feature(
-            inquiry,
+            report,
             &(karst_feature){karst_salt_text(strate->salt, "spine_shaft"), "spine_shaft",
                              karst_raised(landing, -passage->drop / 2),
                              karst_region_around(landing, landing_of(strate + 1), INFLUENCE),
@@ -276,11 +277,11 @@ void karst_describe_spine(const karst_plan *plan, const karst_inquiry *inquiry)
     karst_point middle = karst_passage_point(passage, passage->point_count / 2);
     middle = karst_raised(middle, passage->radius / 2);
     karst_report_feature(
-        inquiry,
+        report,
         &(karst_feature){passage->id, "passage",
                          is_built(passage) ? middle : karst_warp_undo(&passage->warp, middle),
                          widened(passage->course, INFLUENCE), landing_id(strate),
                          landing_id(strate + 1)});
     if (passage->style == KARST_PASSAGE_RAMP)
-        describe_ramp(inquiry, passage);
+        describe_ramp(report, passage);
 }

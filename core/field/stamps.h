@@ -1,4 +1,4 @@
-/* Stamps: shapes that a layout puts at fixed places, over everything else. */
+/* Stamps are shapes that a layout puts at fixed places, over everything else. */
 #ifndef KARST_FIELD_STAMPS_H
 #define KARST_FIELD_STAMPS_H
 
@@ -14,7 +14,8 @@ typedef struct karst_stamp {
 } karst_stamp;
 
 enum {
-    KARST_STAMP_BLEND_MAX = 4 * KARST_UNIT /* They see density after its clamp. */
+    /* Stamps see density after its clamp, so a wider blend would not work. */
+    KARST_STAMP_BLEND_MAX = 4 * KARST_UNIT
 };
 
 karst_stamp karst_stamp_make(const int32_t *values);

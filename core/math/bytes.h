@@ -1,4 +1,4 @@
-/* Little-endian loads and stores, at any alignment and on any host. */
+/* These load and store little-endian numbers, at any alignment and on any host. */
 #ifndef KARST_MATH_BYTES_H
 #define KARST_MATH_BYTES_H
 
@@ -20,7 +20,7 @@ KARST_INLINE uint64_t karst_load_le64(const uint8_t *at)
 {
     if (KARST_BIG_ENDIAN)
         return karst_load_le32(at) | (uint64_t)karst_load_le32(at + 4) << 32;
-    uint64_t value; /* In one piece, which the vectoriser needs. */
+    uint64_t value; /* The vectoriser needs the load in one piece. */
     memcpy(&value, at, sizeof value);
     return value;
 }
@@ -47,7 +47,7 @@ KARST_INLINE void karst_store_le64(uint8_t *at, uint64_t value)
     }
 }
 
-/* Copies 16-bit values from the host's byte order to little-endian, or back. */
+/* It copies 16-bit values from the host's byte order to little-endian, or back. */
 KARST_INLINE void karst_copy_le16(void *to, const void *from, size_t count)
 {
     if (!KARST_BIG_ENDIAN) {

@@ -10,12 +10,13 @@ enum {
 };
 
 typedef struct cell_axis {
-    uint32_t first_cell; /* The one before the first sample's. */
+    uint32_t first_cell; /* This is the cell before that of the first sample. */
     int32_t cell_count;
-    int32_t places[AXIS_POINTS]; /* Of the samples, from the start of `first_cell`. */
+    /* These are the samples' places, from the start of `first_cell`. */
+    int32_t places[AXIS_POINTS];
 } cell_axis;
 
-/* The samples within a point's reach along one axis. */
+/* These are the samples within a point's reach along one axis. */
 typedef struct reach {
     int32_t first, end;
     uint16_t squares[AXIS_POINTS];
@@ -40,16 +41,16 @@ KARST_INLINE void find_reach(const cell_axis *along, int32_t point, reach *restr
     int32_t first = 0;
     int32_t end = 0;
     for (int32_t i = 0; i < AXIS_POINTS; i++) {
-        int32_t way = karst_clamp(along->places[i] - point, -CELL, CELL);
-        first += way == -CELL;
-        end += way < CELL;
-        within->squares[i] = (uint16_t)((way * way) >> 10);
+        int32_t delta = karst_clamp(along->places[i] - point, -CELL, CELL);
+        first += delta == -CELL;
+        end += delta < CELL;
+        within->squares[i] = (uint16_t)((delta * delta) >> 10);
     }
     within->first = first;
     within->end = end;
 }
 
-/* Works on whole vectors of a slice: `plane` holds the point's squared distance in XY. */
+/* It works on whole vectors of a slice: `plane` holds the point's squared distance in XY. */
 KARST_INLINE void stamp_point(const reach within[3], const karst_grid *nearest,
                               uint16_t *restrict plane)
 {

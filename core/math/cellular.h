@@ -1,12 +1,13 @@
-/* Cellular noise: one hashed point in each lattice cell, and the squared distance to the nearest.
- */
+/* Cellular noise has one hashed point in each lattice cell, and gives the squared distance to the
+ * nearest. */
 #ifndef KARST_MATH_CELLULAR_H
 #define KARST_MATH_CELLULAR_H
 
 #include "core/math/noise.h"
 
 enum {
-    KARST_CELLULAR_REACH = 1 << 14, /* A squared distance of one cell, where it is cut off. */
+    /* This is a squared distance of one cell, where it is cut off. */
+    KARST_CELLULAR_REACH = 1 << 14,
     KARST_CELLULAR_MEDIAN = 4588
 };
 

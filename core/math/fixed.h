@@ -1,4 +1,4 @@
-/* Fixed-point arithmetic. "Qn" is a number scaled by 2^n. All of it vectorises. */
+/* This is fixed-point arithmetic. "Qn" is a number scaled by 2^n. All of it vectorises. */
 #ifndef KARST_MATH_FIXED_H
 #define KARST_MATH_FIXED_H
 
@@ -38,7 +38,7 @@ KARST_INLINE int32_t karst_abs(int32_t value)
     return value < 0 ? -value : value;
 }
 
-/* Narrows to the range from -limit to limit. */
+/* It narrows to the range from -limit to limit. */
 KARST_INLINE int32_t karst_narrow(int64_t value, int32_t limit)
 {
     if (value < -limit)
@@ -62,8 +62,8 @@ KARST_INLINE int16_t karst_max16(int16_t a, int16_t b)
     return (int16_t)(a > b ? a : b);
 }
 
-/* floor(a * b / 2^16), and a * b / 2^15 to the nearest. Vector units have both for 16-bit lanes,
- * and compilers know them in just these words. */
+/* These give floor(a * b / 2^16), and a * b / 2^15 to the nearest. Vector units have both for
+ * 16-bit lanes, and compilers know them in just these words. */
 KARST_INLINE int16_t karst_high_product(int16_t a, int16_t b)
 {
     return (int16_t)((a * b) >> 16);
@@ -74,13 +74,13 @@ KARST_INLINE int16_t karst_scale16(int16_t a, int16_t b)
     return (int16_t)((((a * b) >> 14) + 1) >> 1);
 }
 
-/* floor(value * factor / 2^15) without leaving 32 bits, for |factor| <= 2^16. */
+/* It gives floor(value * factor / 2^15) without leaving 32 bits, for |factor| <= 2^16. */
 KARST_INLINE int32_t karst_scale(int32_t value, int32_t factor)
 {
     return (value >> 15) * factor + (((value & (KARST_Q15 - 1)) * factor) >> 15);
 }
 
-/* floor(sqrt(square)) for 0 <= square < 2^31 - 2^17. The float is only a first guess. */
+/* It gives floor(sqrt(square)) for 0 <= square < 2^31 - 2^17. The float is only a first guess. */
 KARST_INLINE int32_t karst_sqrt(int32_t square)
 {
     int32_t root = (int32_t)sqrtf((float)square);
@@ -88,8 +88,8 @@ KARST_INLINE int32_t karst_sqrt(int32_t square)
     return root + (rest > 2 * root) - (rest < 0);
 }
 
-/* floor(dividend / divisor) for dividend >= 0, divisor > 0, a sum under 2^31 and a quotient under
- * 2^20. Vector units have no integer division; the float is only a first guess. */
+/* It gives floor(dividend / divisor) for dividend >= 0, divisor > 0, a sum under 2^31 and a
+ * quotient under 2^20. Vector units have no integer division; the float is only a first guess. */
 KARST_INLINE int32_t karst_divide(int32_t dividend, int32_t divisor)
 {
     int32_t quotient = (int32_t)((float)dividend / (float)divisor);
@@ -97,18 +97,18 @@ KARST_INLINE int32_t karst_divide(int32_t dividend, int32_t divisor)
     return quotient + (rest >= divisor) - (rest < 0);
 }
 
-/* 6t^5 - 15t^4 + 10t^3, from 0 to 32767 for Q15 `t` from 0 to 1. Written around t = 1/2, where the
- * terms are small and little is lost to rounding. */
+/* It gives 6t^5 - 15t^4 + 10t^3, from 0 to 32767 for Q15 `t` from 0 to 1. It is written around t =
+ * 1/2, where the terms are small and little is lost to rounding. */
 KARST_INLINE int32_t karst_fade(int32_t t)
 {
     int32_t centred = t - KARST_Q15 / 2;
-    int32_t square = (centred * centred) >> 13;           /* Q17 */
-    int32_t inner = 5 * 8192 - ((6 * square) >> 4);       /* Q13 */
-    int32_t slope = 15 * 8192 - ((square * inner) >> 14); /* Q16 */
+    int32_t square = (centred * centred) >> 13;           /* It is Q17. */
+    int32_t inner = 5 * 8192 - ((6 * square) >> 4);       /* It is Q13. */
+    int32_t slope = 15 * 8192 - ((square * inner) >> 14); /* It is Q16. */
     return karst_clamp(KARST_Q15 / 2 + ((centred * slope) >> 16), 0, KARST_Q15 - 1);
 }
 
-/* All values from `low` to `high`, both included. */
+/* An interval is all values from `low` to `high`, both included. */
 typedef struct karst_interval {
     int32_t low, high;
 } karst_interval;
@@ -138,7 +138,7 @@ KARST_INLINE karst_interval karst_interval_hull(karst_interval a, karst_interval
     return (karst_interval){karst_min(a.low, b.low), karst_max(a.high, b.high)};
 }
 
-/* Bounds karst_scale for factors that are not negative. */
+/* It bounds karst_scale for factors that are not negative. */
 KARST_INLINE karst_interval karst_interval_scale(karst_interval value, karst_interval factor)
 {
     return (karst_interval){karst_scale(value.low, value.low < 0 ? factor.high : factor.low),

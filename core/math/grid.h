@@ -1,4 +1,4 @@
-/* Boxes of lattice points, and the samples on them. */
+/* This header has boxes of lattice points, and the samples on them. */
 #ifndef KARST_MATH_GRID_H
 #define KARST_MATH_GRID_H
 
@@ -6,11 +6,11 @@
 #include "core/scratch.h"
 
 enum {
-    KARST_BOX_MAX = KARST_BRICK_SIDE, /* Points along an axis. */
+    KARST_BOX_MAX = KARST_BRICK_SIDE, /* A box has at most this many points along an axis. */
     /* Along z there may be one more at each end for painting, and one for a strate's apron. */
     KARST_SLICES_MAX = KARST_BOX_MAX + 4,
-    KARST_LANES_MAX = 32,   /* 16-bit lanes in the widest vector. */
-    KARST_SLICE_MAX = 1248, /* The stride of the largest box. */
+    KARST_LANES_MAX = 32,   /* The widest vector has this many 16-bit lanes. */
+    KARST_SLICE_MAX = 1248, /* This is the stride of the largest box. */
     /* Ops keep density within 64 cells, so that the sum of two still fits 16 bits. */
     KARST_FAR = 64 * KARST_UNIT - 1
 };
@@ -19,11 +19,11 @@ enum {
 typedef struct karst_box {
     int32_t lod;
     int32_t origin[3];
-    int32_t size[3]; /* At least 1. */
+    int32_t size[3]; /* Each is at least 1. */
 } karst_box;
 
-/* Density in 1/256 cell, x fastest. Each z slice is padded to whole vectors, so that loops over it
- * need no tail. The padding holds values that mean nothing. */
+/* A grid holds density in 1/256 cell, x fastest. Each z slice is padded to whole vectors, so that
+ * loops over it need no tail. The padding holds values that mean nothing. */
 typedef struct karst_grid {
     karst_box box;
     int32_t stride;
@@ -35,7 +35,7 @@ KARST_INLINE int32_t karst_whole_vectors(int32_t count)
     return (count + KARST_LANES_MAX - 1) & -KARST_LANES_MAX;
 }
 
-/* In voxels. The apron of the outermost tile still fits 32 bits. */
+/* The result is in voxels. The apron of the outermost tile still fits 32 bits. */
 KARST_INLINE int32_t karst_box_voxel(const karst_box *box, int axis, int32_t index)
 {
     return (box->origin[axis] + index) * (1 << box->lod);
@@ -47,7 +47,7 @@ KARST_INLINE karst_interval karst_box_span(const karst_box *box, int axis)
                             karst_box_voxel(box, axis, box->size[axis] - 1)};
 }
 
-/* Lattice points 0 to 32, and `apron` more on every side. */
+/* It gives lattice points 0 to 32, and `apron` more on every side. */
 KARST_INLINE karst_box karst_box_of_tile(karst_tile_key key, int32_t apron)
 {
     int32_t side = KARST_TILE_CELLS + 1 + 2 * apron;
@@ -69,7 +69,7 @@ KARST_INLINE int16_t *karst_grid_slice(const karst_grid *grid, int32_t z)
     return grid->samples + (ptrdiff_t)z * grid->stride;
 }
 
-/* A view of some of the slices. */
+/* It gives a view of some of the slices. */
 KARST_INLINE karst_grid karst_grid_slices(const karst_grid *grid, int32_t first, int32_t count)
 {
     return (karst_grid){karst_box_slices(grid->box, first, count), grid->stride,
@@ -80,10 +80,11 @@ karst_grid karst_grid_take(karst_scratch *scratch, const karst_box *box);
 
 void karst_grid_fill(karst_isa isa, const karst_grid *grid, int32_t value);
 
-/* Brings every sample within KARST_FAR. */
+/* It brings every sample within KARST_FAR. */
 void karst_grid_clamp(karst_isa isa, const karst_grid *grid);
 
-/* Writes one slice, clamped and without padding. With `merge`, air that is there already stays. */
+/* It writes one slice, clamped and without padding. With `merge`, air that is there already
+ * stays. */
 void karst_grid_export(karst_isa isa, const karst_grid *grid, int32_t z, karst_interval limits,
                        bool merge, int16_t *slice);
 

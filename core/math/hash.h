@@ -1,4 +1,4 @@
-/* Integer hashing: the only source of randomness. */
+/* Integer hashing is the core's only source of randomness. */
 #ifndef KARST_MATH_HASH_H
 #define KARST_MATH_HASH_H
 
@@ -21,7 +21,7 @@ KARST_INLINE uint64_t karst_mix64(uint64_t bits)
     return bits ^ bits >> 31;
 }
 
-/* A new salt that depends on both, and on their order. */
+/* It gives a new salt that depends on both, and on their order. */
 KARST_INLINE uint64_t karst_salt(uint64_t salt, uint64_t value)
 {
     return karst_mix64(karst_mix64(salt + UINT64_C(0xa54ff53a5f1d36f1)) ^ value);
@@ -34,8 +34,8 @@ KARST_INLINE uint64_t karst_salt_text(uint64_t salt, const char *text)
     return karst_salt(salt, 0);
 }
 
-/* The `index`th random number of a salt, from `low` to `high`. Each roll names its own index, so
- * none depends on the order of the others. */
+/* It gives the `index`th random number of a salt, from `low` to `high`. Each roll names its own
+ * index, so none depends on the order of the others. */
 KARST_INLINE int32_t karst_roll(uint64_t salt, uint32_t index, int32_t low, int32_t high)
 {
     uint64_t bits = karst_mix64(salt + (index + UINT64_C(1)) * UINT64_C(0x510e527fade682d1)) >> 32;

@@ -1,7 +1,7 @@
 #include "core/math/heights.h"
 
 enum {
-    /* In 1/256 cell. Even at the steepest slope, a gap this wide is beyond KARST_FAR. */
+    /* It is in 1/256 cell. Even at the steepest slope, a gap this wide is beyond KARST_FAR. */
     WIDEST_GAP = (KARST_FAR + 1) * (KARST_LEVEL / KARST_STEEPEST)
 };
 
@@ -10,7 +10,7 @@ KARST_INLINE int32_t flatness_of(int32_t x_rise, int32_t y_rise, int32_t lod, in
 {
     int32_t x = karst_clamp(x_rise >> (lod + 1), -4096, 4096);
     int32_t y = karst_clamp(y_rise >> (lod + 1), -4096, 4096);
-    int32_t length = karst_sqrt((KARST_UNIT * KARST_UNIT + x * x + y * y) * 16); /* Q10 */
+    int32_t length = karst_sqrt((KARST_UNIT * KARST_UNIT + x * x + y * y) * 16); /* It is Q10. */
     return karst_max(karst_divide(KARST_LEVEL << 10, length), steepest);
 }
 
@@ -28,7 +28,7 @@ KARST_VECTORIZED(measure_slopes,
                                   lod, steepest);
 }
 
-/* Drops the last two of each row, and pads the end with the last value. */
+/* It drops the last two of each row, and pads the end with the last value. */
 KARST_VECTORIZED(crop,
                  (const karst_box *box, const int32_t *restrict wide, int32_t *restrict narrow),
                  (box, wide, narrow))
@@ -93,8 +93,8 @@ KARST_INLINE void distance_slices(const karst_heights *heights, const karst_grid
 KARST_VECTORIZED(apply, (const karst_heights *heights, const karst_grid *grid, bool unite),
                  (heights, grid, unite))
 {
-    if (!unite &&
-        heights->side.facing == KARST_FLOOR) /* The common case, with constants folded in. */
+    /* This is the common case, with constants folded in. */
+    if (!unite && heights->side.facing == KARST_FLOOR)
         distance_slices(heights, grid, KARST_FLOOR, false);
     else
         distance_slices(heights, grid, heights->side.facing, unite);

@@ -1,5 +1,5 @@
-/* The kernels in plain C: the twin that defines what the intrinsics must do. It has one lane, and
- * leaves the rest to the vectoriser. */
+/* These kernels in plain C define what the intrinsics must do. They have one lane, and leave the
+ * rest to the vectoriser. */
 #include "core/math/kernels.h"
 
 #define LANES_INLINE KARST_INLINE
@@ -19,8 +19,8 @@ typedef int16_t lanes;
 #define lanes_wrapping_multiply(a, b) ((lanes)((a) * (b)))
 #define lanes_negative_magnitude(a) ((lanes)-karst_abs(a))
 
-/* (a * b + 2^14) >> 15, from the product's halves so that the vectoriser keeps to 16 bits. One
- * factor must not be INT16_MIN, where the vector units differ. */
+/* It gives (a * b + 2^14) >> 15, from the product's halves so that the vectoriser keeps to 16 bits.
+ * One factor must not be INT16_MIN, where the vector units differ. */
 LANES_INLINE lanes lanes_scale(lanes a, lanes b)
 {
     int16_t high = karst_high_product(a, b);
@@ -28,7 +28,7 @@ LANES_INLINE lanes lanes_scale(lanes a, lanes b)
     return (lanes)(high * 2 + (((low >> 14) + 1) >> 1));
 }
 
-/* Saturates. */
+/* The sum saturates. */
 LANES_INLINE lanes lanes_add(lanes a, lanes b)
 {
     int16_t least = (int16_t)(INT16_MIN - karst_clamp16(a, INT16_MIN, 0));

@@ -25,14 +25,14 @@ karst_noise karst_noise_make(uint64_t salt, karst_noise_def def)
     for (int32_t i = 0; i < def.octaves && wavelength >= KARST_WAVELENGTH_MIN; i++) {
         noise.octaves[noise.octave_count++] =
             make_octave(karst_salt(salt, (uint32_t)i), wavelength, amplitude);
-        /* Not quite 2, so that the octaves' lattices never line up. */
+        /* The ratio is not quite 2, so that the octaves' lattices never line up. */
         wavelength = wavelength * 100 / 197;
         amplitude = karst_scale(amplitude, gain);
     }
     return noise;
 }
 
-karst_noise karst_noise_at_home(uint64_t salt, karst_noise_def def, karst_interval range)
+karst_noise karst_noise_by_origin(uint64_t salt, karst_noise_def def, karst_interval range)
 {
     karst_noise_def unit = {def.style, def.octaves, KARST_WAVELENGTH_MAX_2D, KARST_Q15, def.gain};
     for (;; salt = karst_salt(salt, 0)) {

@@ -1,5 +1,5 @@
-/* Gradient noise at any points of the plane. Warped points do not factor by axis, so each is
- * computed whole, 32 bits wide. */
+/* This file computes gradient noise at any points of the plane. Warped points do not factor by
+ * axis, so each is computed whole, 32 bits wide. */
 #include <string.h>
 
 #include "core/math/noise.h"
@@ -9,8 +9,8 @@
 enum {
     PHASE_BITS = 20,
     CELL_MASK = 4095,
-    PROBES = 6,      /* Along each axis, to bound an octave. */
-    PROBE_LANES = 48 /* PROBES squared, in whole vectors. */
+    PROBES = 6,      /* This many probes along each axis bound an octave. */
+    PROBE_LANES = 48 /* This is PROBES squared, in whole vectors. */
 };
 
 KARST_INLINE uint32_t phase_per_voxel(const karst_octave *octave)
@@ -23,7 +23,8 @@ KARST_INLINE uint32_t phase_of(uint32_t step, uint32_t offset, int32_t voxel, in
     return (uint32_t)voxel * step + (((uint32_t)fraction * step) >> 8) + offset;
 }
 
-/* A corner's gradient times the way from that corner, Q15. Both halves of the hash serve. */
+/* It gives a corner's gradient times the offset from that corner, in Q15. Both halves of the hash
+ * are used. */
 KARST_INLINE int32_t corner_slope(uint32_t corner, int32_t dx, int32_t dy)
 {
     uint32_t hash = (corner ^ corner >> 15) * 0xbb67ae85U;
@@ -36,7 +37,7 @@ KARST_INLINE int32_t blend(int32_t from, int32_t to, int32_t weight)
     return from + ((((to - from) >> 1) * weight + 8192) >> 14);
 }
 
-/* Q15, within 1 either way but for a few units of rounding. */
+/* The result is Q15, and within 1 either way but for a few units of rounding. */
 KARST_INLINE int32_t gradient_noise(uint32_t x, uint32_t y, uint32_t x_salt, uint32_t y_salt)
 {
     uint32_t west = ((x >> PHASE_BITS) ^ x_salt) * 0x6a09e667U;
@@ -90,9 +91,9 @@ int32_t *karst_noise2(karst_scratch *scratch, const karst_noise *noise, int32_t 
 
 int32_t karst_noise2_at(const karst_noise *noise, int32_t lod, int64_t x, int64_t y)
 {
-    int32_t parts[4] = {(int32_t)(x >> 8), (int32_t)(y >> 8), (int32_t)(x & 255),
-                        (int32_t)(y & 255)};
-    karst_points point = {1, {&parts[0], &parts[1]}, {&parts[2], &parts[3]}};
+    int32_t components[4] = {(int32_t)(x >> 8), (int32_t)(y >> 8), (int32_t)(x & 255),
+                             (int32_t)(y & 255)};
+    karst_points point = {1, {&components[0], &components[1]}, {&components[2], &components[3]}};
     int32_t value = 0;
     for (int32_t i = 0; i < karst_noise_octaves_at(noise, lod); i++)
         add_octave[KARST_ISA_BASELINE](&noise->octaves[i], noise->style == KARST_NOISE_RIDGED,
@@ -169,7 +170,7 @@ karst_points karst_points_warped(karst_scratch *scratch, const karst_points *poi
     return moved;
 }
 
-/* The least and greatest noise on a lattice of probes. */
+/* It gives the least and greatest noise on a lattice of probes. */
 KARST_VECTORIZED(probe_octave,
                  (const karst_octave *octave, const uint32_t start[2], const uint32_t step[2],
                   karst_interval *seen),

@@ -1,10 +1,11 @@
-/* 3D noise on a box's lattice: the per-axis tables that the kernels work from. */
+/* This file computes 3D noise on a box's lattice. It builds the tables for each axis that the
+ * kernels work from. */
 #include "core/math/cellular.h"
 #include "core/math/hash.h"
 #include "core/math/kernels.h"
 
 enum {
-    AXIS_POINTS = 48 /* KARST_BOX_MAX in whole vectors of 32-bit lanes. */
+    AXIS_POINTS = 48 /* This is KARST_BOX_MAX in whole vectors of 32-bit lanes. */
 };
 
 /* `amplitude` scales the weights; KARST_Q15 leaves them as they are. */
@@ -17,16 +18,16 @@ KARST_VECTORIZED(tabulate_axis,
     uint64_t phase = (uint64_t)(int64_t)box->origin[axis] * step + octave->offset[axis];
     uint32_t salt = octave->salt[axis];
     uint32_t cells[AXIS_POINTS];
-    int32_t ways[AXIS_POINTS];
+    int32_t deltas[AXIS_POINTS];
     for (int i = 0; i < AXIS_POINTS; i++, phase += step) {
         cells[i] = (uint32_t)(phase >> 32);
-        ways[i] = (int32_t)((uint32_t)phase >> 17);
+        deltas[i] = (int32_t)((uint32_t)phase >> 17);
     }
     for (int side = 0; side < 2; side++) {
         for (int i = 0; i < AXIS_POINTS; i++) {
-            int32_t fade = karst_fade(ways[i]);
+            int32_t fade = karst_fade(deltas[i]);
             int32_t weight = side ? fade : KARST_Q15 - 1 - fade;
-            int32_t slope = (weight * (ways[i] - side * KARST_Q15) + 16384) >> 15;
+            int32_t slope = (weight * (deltas[i] - side * KARST_Q15) + 16384) >> 15;
             uint32_t hash = karst_mix32((cells[i] + (uint32_t)side) ^ salt);
             table->value_weight[side][i] = (int16_t)((weight * amplitude + 16384) >> 15);
             table->slope_weight[side][i] = (int16_t)((slope * amplitude + 16384) >> 15);

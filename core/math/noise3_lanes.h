@@ -1,8 +1,8 @@
 /* Gradient noise on a lattice factors by axis: rows along x, then planes along y, then four
- * multiplies per sample along z. Included by each kernels_*.c after its `lanes`. */
+ * multiplies per sample along z. Each kernels_*.c includes this file after its `lanes`. */
 #include "core/math/hash.h"
 
-/* What the lattice contributes along one of its lines, blended along x. */
+/* A row is what the lattice contributes along one of its lines, blended along x. */
 typedef struct noise_row {
     lanes value, y_slope, z_slope;
 } noise_row;

@@ -1,4 +1,4 @@
-/* Everything that depends on the compiler or the processor. */
+/* This header holds everything that depends on the compiler or the processor. */
 #ifndef KARST_MATH_PLATFORM_H
 #define KARST_MATH_PLATFORM_H
 
@@ -23,7 +23,8 @@ _Static_assert((int16_t)0xffff == -1, "narrowing must wrap");
 #define KARST_INLINE static inline
 #endif
 
-/* Before a short loop that should become one vector operation, not be unrolled into scalars. */
+/* This goes before a short loop that should become one vector operation, and not be unrolled into
+ * scalars. */
 #if KARST_GNU
 #define KARST_KEEP_LOOP _Pragma("GCC unroll 1")
 #else
@@ -51,7 +52,7 @@ _Static_assert((int16_t)0xffff == -1, "narrowing must wrap");
 #define KARST_BIG_ENDIAN 0
 #endif
 
-/* Compiles the function body that follows once per instruction set, for the vectoriser:
+/* This compiles the function body that follows once per instruction set, for the vectoriser:
  *
  *     KARST_VECTORIZED(negate, (int16_t *values, int count), (values, count)) { ... }
  *     negate[isa](values, count);
@@ -88,8 +89,8 @@ _Static_assert((int16_t)0xffff == -1, "narrowing must wrap");
 #if KARST_X86
 #include <cpuid.h>
 
-/* The best that both processor and system support. __builtin_cpu_supports would need a run-time
- * library that MSVC's linker does not bring. */
+/* It gives the best instruction set that both processor and system support. __builtin_cpu_supports
+ * would need a run-time library that MSVC's linker does not bring. */
 KARST_INLINE karst_isa karst_x86_level(void)
 {
     enum {
@@ -131,7 +132,7 @@ KARST_INLINE int karst_count_bits(uint64_t bits)
 #endif
 }
 
-/* The position of the lowest set bit; 64 if there is none. */
+/* It gives the position of the lowest set bit, or 64 if there is none. */
 KARST_INLINE int karst_lowest_bit(uint64_t bits)
 {
 #if KARST_GNU

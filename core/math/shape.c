@@ -7,7 +7,7 @@ static int32_t hypotenuse(int32_t a, int32_t b)
 
 /* ---- Capsules ---- */
 
-/* What a capsule's loop needs, in the run's unit. Directions and rates are Q15. */
+/* This is what a capsule's loop needs, in the run's unit. Directions and rates are Q15. */
 typedef struct capsule_terms {
     int16_t direction[3], half_length, radius, widening, floor, grade[2], half_rise;
 } capsule_terms;
@@ -79,7 +79,7 @@ karst_shape karst_capsule(karst_capsule_def def)
                          .stretch = 256,
                          .as.capsule = {{def.radii[0], def.radii[1]}, def.floor}};
     for (int axis = 0; axis < 3; axis++) {
-        shape.axis[axis] = (int32_t)karst_part(karst_minus(def.ends[1], shape.anchor), axis);
+        shape.axis[axis] = (int32_t)karst_component(karst_minus(def.ends[1], shape.anchor), axis);
         shape.half[axis] = karst_abs(shape.axis[axis]) + shape.radius;
     }
     return shape;
@@ -137,7 +137,7 @@ karst_shape karst_ellipsoid(karst_ellipsoid_def def)
 
 /* ---- Prisms ---- */
 
-/* The distance from a rounded corner, given those from its two sides. */
+/* It gives the distance from a rounded corner, given those from its two sides. */
 KARST_INLINE int32_t round_corner(int32_t a, int32_t b, int32_t radius)
 {
     a += radius;
@@ -186,7 +186,7 @@ static void fit_prism_hull(karst_shape *shape, const karst_prism_def *def, int32
     }
     karst_point turned = karst_offset((karst_point){0, 0, axis.z}, def->yaw, axis.x, axis.y);
     for (int a = 0; a < 3; a++)
-        shape->axis[a] = (int32_t)karst_part(turned, a);
+        shape->axis[a] = (int32_t)karst_component(turned, a);
 }
 
 karst_shape karst_prism(karst_prism_def def)
@@ -263,22 +263,22 @@ static karst_point into_box(karst_point point, karst_point half)
                          clamp64(point.z, half.z)};
 }
 
-/* No more than the distance from a box around the origin to a segment: their gap along one line,
- * which a few steps back and forth between the two bring close to the best. */
+/* The result is no more than the distance from a box around the origin to a segment. It is their
+ * gap along one line, which a few steps back and forth between the two bring close to the best. */
 static int64_t segment_gap(karst_point middle, karst_point axis, karst_point half)
 {
     int64_t axis_square = karst_dot(axis, axis) / 4096 + 1;
     karst_point in_box = {0, 0, 0};
-    karst_point way = in_box;
+    karst_point delta = in_box;
     for (int step = 0; step < 3; step++) {
         int64_t along = clamp64(karst_dot(karst_minus(in_box, middle), axis) / axis_square, 4096);
         karst_point on_segment = karst_between(middle, karst_plus(middle, axis), along, 4096);
         in_box = into_box(on_segment, half);
-        way = karst_minus(on_segment, in_box);
+        delta = karst_minus(on_segment, in_box);
     }
-    int64_t gap = karst_dot(way, middle) - abs64(karst_dot(way, axis)) -
-                  karst_dot((karst_point){abs64(way.x), abs64(way.y), abs64(way.z)}, half);
-    return gap > 0 ? gap / (karst_length(way) + 1) : 0;
+    int64_t gap = karst_dot(delta, middle) - abs64(karst_dot(delta, axis)) -
+                  karst_dot((karst_point){abs64(delta.x), abs64(delta.y), abs64(delta.z)}, half);
+    return gap > 0 ? gap / (karst_length(delta) + 1) : 0;
 }
 
 int64_t karst_shape_least(const karst_shape *shape, karst_point center, karst_point half)

@@ -1,4 +1,5 @@
-/* A brick's signs as bits. Included by each kernels_*.c after its `negative_bits32`. */
+/* This kernel turns a brick's signs into bits. Each kernels_*.c includes it after its
+ * `negative_bits32`. */
 #include "core/math/bytes.h"
 
 LANES_FUNCTION void brick_signs(const int16_t *brick, uint8_t *signs)

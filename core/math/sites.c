@@ -14,7 +14,7 @@ static uint64_t block_salt(const karst_site_grid *grid, int32_t x, int32_t y)
     return karst_salt_pair(~grid->salt, x, y);
 }
 
-/* Which of a block's cells holds the trunk: x + 2y. */
+/* It tells which of a block's cells holds the trunk, as x + 2y. */
 static int32_t trunk_of(const karst_site_grid *grid, int32_t x, int32_t y)
 {
     return x == 0 && y == 0 ? 0 : karst_roll(block_salt(grid, x, y), ROLL_TRUNK, 0, 3);
@@ -55,7 +55,7 @@ bool karst_site_at(const karst_site_grid *grid, int32_t x, int32_t y, karst_site
 typedef struct walk {
     const karst_site_grid *grid;
     const karst_site_visitor *visitor;
-    karst_region near; /* The region with its reach, at all heights. */
+    karst_region near; /* This is the region widened by the reach, at all heights. */
 } walk;
 
 static bool is_near(const walk *over, karst_point a, karst_point b)

@@ -8,18 +8,19 @@
 
 typedef struct karst_site_grid {
     uint64_t salt;
-    int32_t spacing; /* Whole voxels, 8 to 4096. */
-    int32_t density; /* Q16: the share of cells with a site. At least a quarter, if linked. */
-    /* Then one cell of every 2 x 2 block holds a trunk site, which links to the trunk of the next
-     * block toward the origin, and the block's other sites link to it. The root is at the origin.
-     */
+    int32_t spacing; /* It is in whole voxels, from 8 to 4096. */
+    /* This is the share of cells with a site, in Q16. In a linked grid it is at least a quarter. */
+    int32_t density;
+    /* In a linked grid, one cell of every 2 x 2 block holds a trunk site, which links to the trunk
+     * of the next block toward the origin, and the block's other sites link to it. The root is at
+     * the origin. */
     bool linked;
-    int32_t loops; /* Q16: the chance of each other link between neighbouring trunks. */
+    int32_t loops; /* This is the chance of each other link between neighbouring trunks, in Q16. */
 } karst_site_grid;
 
 typedef struct karst_site {
-    uint64_t id;       /* Also the salt for all that is rolled about it; rolls 0 to 7 are taken. */
-    karst_point place; /* Within 15 to 85% of its cell, at z = 0. */
+    uint64_t id; /* It is also the salt for the site's random numbers, of which 0 to 7 are taken. */
+    karst_point place; /* It lies within 15 to 85% of its cell, at z = 0. */
     int32_t cell[2];
     bool root;
 } karst_site;
@@ -32,16 +33,16 @@ typedef struct karst_site_link {
 
 typedef struct karst_site_visitor {
     void *context;
-    void (*site)(void *context, const karst_site *site);      /* May be NULL. */
-    void (*link)(void *context, const karst_site_link *link); /* May be NULL. */
+    void (*site)(void *context, const karst_site *site);      /* It may be NULL. */
+    void (*link)(void *context, const karst_site_link *link); /* It may be NULL. */
 } karst_site_visitor;
 
-/* False if the cell has none. */
+/* It returns false if the cell has no site. */
 bool karst_site_at(const karst_site_grid *grid, int32_t x, int32_t y, karst_site *site);
 
-/* Visits the sites within `reach` of the region in XY, and then the links whose ends' box is. The
- * order is the same for any region. The cost grows with the number of cells, so leave out features
- * that a LOD does not show before calling this. */
+/* It visits the sites within `reach` of the region in XY, and then the links whose ends' box is.
+ * The order is the same for any region. The cost grows with the number of cells, so leave out
+ * features that a LOD does not show before calling this. */
 void karst_visit_sites(const karst_site_grid *grid, const karst_region *region, int32_t reach,
                        const karst_site_visitor *visitor);
 

@@ -33,8 +33,8 @@ karst_region karst_region_around(karst_point a, karst_point b, int64_t reach)
 {
     karst_region region;
     for (int axis = 0; axis < 3; axis++) {
-        int64_t from = karst_part(a, axis);
-        int64_t to = karst_part(b, axis);
+        int64_t from = karst_component(a, axis);
+        int64_t to = karst_component(b, axis);
         region.low[axis] = karst_narrow(((from < to ? from : to) - reach) >> 8, INT32_MAX);
         region.high[axis] = karst_narrow((((from < to ? to : from) + reach) >> 8) + 1, INT32_MAX);
     }

@@ -1,4 +1,4 @@
-/* The x86 intrinsics, whatever instruction set the file is compiled for. */
+/* This header brings in the x86 intrinsics, whatever instruction set the file is compiled for. */
 #ifndef KARST_MATH_X86_H
 #define KARST_MATH_X86_H
 

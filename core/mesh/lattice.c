@@ -11,7 +11,7 @@ uint8_t *karst_bits_take(karst_scratch *scratch)
     return bits + KARST_BITS_MARGIN;
 }
 
-/* Writes eight positions whatever the byte holds, and returns the end of those that count. */
+/* It writes eight positions whatever the byte holds, and returns the end of those that count. */
 KARST_INLINE uint16_t *list_byte(uint8_t byte, int32_t base, uint16_t *restrict list)
 {
     KARST_KEEP_LOOP
@@ -76,7 +76,7 @@ karst_edges karst_find_edges(karst_scratch *scratch, const uint8_t *signs)
             edges.first[axis] + karst_list_bits(scratch->isa,
                                                 crossed + (ptrdiff_t)axis * KARST_BIT_BYTES,
                                                 edges.points + edges.first[axis]);
-    scratch->used = start; /* Keep only what the list needs. */
+    scratch->used = start; /* Only what the list needs is kept. */
     edges.points = KARST_TAKE(scratch, uint16_t, edges.first[3] + KARST_LIST_SLACK);
     return edges;
 }
@@ -105,7 +105,7 @@ karst_cells karst_find_cells(karst_scratch *scratch, const uint8_t *signs)
     return (karst_cells){points, karst_list_bits(scratch->isa, mixed, points)};
 }
 
-/* The signs of a point, the next along x, and the two after them along y. */
+/* It gives the signs of a point, the next along x, and the two after them along y. */
 KARST_INLINE uint32_t square_signs(const uint8_t *signs, uint32_t point)
 {
     uint64_t bits = karst_load_le64(signs + point / 8) >> point % 8;

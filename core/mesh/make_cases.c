@@ -1,4 +1,4 @@
-/* Prints the mesher's tables. It is run at build time.
+/* This program prints the mesher's tables. It is run at build time.
  *
  * One rule decides every face: each run of air corners is cut off by its own segment, so two solid
  * corners that face each other stay joined. Cubes that share a face therefore agree on it. The
@@ -16,7 +16,7 @@ enum {
     LOOP_MAX = 12,
     INDICES_MAX = 15,
     FORBIDDEN = 1000,
-    POINTS = 33 /* Along each axis of a tile. */
+    POINTS = 33 /* A tile has this many along each axis. */
 };
 
 static int edge_between(int corner, int other)
@@ -31,7 +31,8 @@ static void link_face(int solid, int axis, int side, int next[EDGE_IDS])
     int u = 1 << (axis + 2 - side) % 3;
     int v = 1 << (axis + 1 + side) % 3;
     int base = side << axis;
-    int ring[4] = {base, base + u, base + u + v, base + v}; /* Anticlockwise from outside. */
+    /* They run anticlockwise, seen from outside. */
+    int ring[4] = {base, base + u, base + u + v, base + v};
     for (int last = 0; last < 4; last++) {
         int after = ring[(last + 1) % 4];
         if (solid >> ring[last] & 1 || !(solid >> after & 1))
@@ -43,7 +44,7 @@ static void link_face(int solid, int axis, int side, int next[EDGE_IDS])
     }
 }
 
-/* Twice the coordinate of an edge's middle. */
+/* It gives twice the coordinate of an edge's middle. */
 static int middle(int edge, int axis)
 {
     return edge % 3 == axis ? 1 : 2 * (edge / 3 >> axis & 1);
@@ -53,10 +54,10 @@ static int diagonal_cost(int from, int to)
 {
     int square = 0;
     for (int axis = 0; axis < 3; axis++) {
-        int way = middle(from, axis) - middle(to, axis);
-        if (way == 0 && middle(from, axis) != 1)
+        int delta = middle(from, axis) - middle(to, axis);
+        if (delta == 0 && middle(from, axis) != 1)
             return FORBIDDEN;
-        square += way * way;
+        square += delta * delta;
     }
     return square;
 }
@@ -69,8 +70,10 @@ typedef struct cube_case {
 typedef struct polygon {
     int edges[LOOP_MAX];
     int size;
-    int cost[LOOP_MAX][LOOP_MAX]; /* Of the best way to cut the part from i to j. */
-    int apex[LOOP_MAX][LOOP_MAX]; /* The third corner of the triangle on i and j in that way. */
+    /* This is the cost of the best way to cut the stretch from i to j. */
+    int cost[LOOP_MAX][LOOP_MAX];
+    /* This is the third corner of the triangle on i and j in that way. */
+    int apex[LOOP_MAX][LOOP_MAX];
 } polygon;
 
 static void find_best_cuts(polygon *loop)
@@ -134,7 +137,7 @@ static bool make_case(int solid, cube_case *cube)
     return true;
 }
 
-/* Three times the lattice index of the edge's start within a tile, plus its axis. */
+/* It gives three times the lattice index of the edge's start within a tile, plus its axis. */
 static int tile_offset(int edge)
 {
     int corner = edge / 3;

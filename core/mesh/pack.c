@@ -1,10 +1,12 @@
-/* From a brick to the packed tile. */
+/* This file turns a brick into a packed tile. */
 #include "core/math/kernels.h"
 #include "core/mesh/lattice.h"
 #include "core/mesh/packed.h"
 
 enum {
-    BATCH = 256, /* Vertices at a time, so that what is gathered stays in the first-level cache. */
+    /* This many vertices are done at a time, so that what is gathered stays in the first-level
+     * cache. */
+    BATCH = 256,
     BRICK_ROW = KARST_BRICK_SIDE,
     BRICK_SLICE = KARST_BRICK_SIDE * KARST_BRICK_SIDE
 };
@@ -28,7 +30,7 @@ KARST_VECTORIZED(mark_changes, (const uint8_t *restrict signs, uint8_t *restrict
     changes[KARST_POINTS / 8] &= (1 << KARST_POINTS % 8) - 1;
 }
 
-/* Writes how many signs stay the same before each change, and returns the number of bytes. */
+/* It writes how many signs stay the same before each change, and returns the number of bytes. */
 static uint32_t write_runs(karst_scratch *scratch, const uint8_t *signs, uint8_t *runs)
 {
     size_t mark = scratch->used;
@@ -47,20 +49,21 @@ static uint32_t write_runs(karst_scratch *scratch, const uint8_t *signs, uint8_t
     return (uint32_t)(end - runs);
 }
 
-/* What a batch of edges reads from the brick. Index 0 is an edge's start and 1 its end. */
+/* This is what a batch of edges reads from the brick. Index 0 is an edge's start and 1 its end. */
 typedef struct edge_samples {
     int32_t offset[BATCH];
     int16_t density[2][BATCH];
-    int16_t beyond[2][BATCH];  /* The next sample along the edge's line. */
-    int16_t rise[2][2][BATCH]; /* Central differences along the two axes after the edge's. */
+    int16_t beyond[2][BATCH]; /* This is the next sample along the edge's line. */
+    /* These are central differences along the two axes after the edge's. */
+    int16_t rise[2][2][BATCH];
 } edge_samples;
 
-/* One entry per vertex, with KARST_LIST_SLACK more. */
+/* The arrays have one entry for each vertex, and KARST_LIST_SLACK more. */
 typedef struct vertex_fields {
     uint8_t *crossing;
     uint8_t *normal[2];
-    uint16_t *solid_offset; /* Of the edge's solid end in the brick. */
-    uint8_t *faces;         /* The mask of the tile's faces that the vertex lies in. */
+    uint16_t *solid_offset; /* This is where the edge's solid end lies in the brick. */
+    uint8_t *faces;         /* This is the mask of the tile's faces that the vertex lies in. */
 } vertex_fields;
 
 KARST_INLINE int32_t brick_step(int axis)
@@ -105,8 +108,8 @@ KARST_INLINE int32_t with_sign_of(int32_t magnitude, int32_t sign)
     return sign < 0 ? -magnitude : magnitude;
 }
 
-/* A normal is kept as its two parts across the edge. The part along it follows from their sum, and
- * points to the edge's air end. */
+/* A normal is kept as its two components across the edge. The one along it follows from their sum,
+ * and points to the edge's air end. */
 KARST_INLINE void measure(const edge_samples *restrict edges, int32_t count, int axis,
                           uint8_t *restrict crossing, uint8_t *restrict normal_u,
                           uint8_t *restrict normal_v, uint16_t *restrict solid_offset)
@@ -120,11 +123,11 @@ KARST_INLINE void measure(const edge_samples *restrict edges, int32_t count, int
         int32_t u = (edges->rise[0][0][i] * rest + edges->rise[1][0][i] * t) >> 2;
         int32_t v = (edges->rise[0][1][i] * rest + edges->rise[1][1][i] * t) >> 2;
         int32_t sum = karst_max(with_sign_of(along, start) >> 2, 1) + karst_abs(u) + karst_abs(v);
-        int32_t u_part = karst_divide(karst_abs(u) * KARST_NORMAL_SUM + sum / 2, sum);
-        int32_t v_part = karst_divide(karst_abs(v) * KARST_NORMAL_SUM + sum / 2, sum);
+        int32_t u_size = karst_divide(karst_abs(u) * KARST_NORMAL_SUM + sum / 2, sum);
+        int32_t v_size = karst_divide(karst_abs(v) * KARST_NORMAL_SUM + sum / 2, sum);
         crossing[i] = (uint8_t)t;
-        normal_u[i] = (uint8_t)with_sign_of(u_part, u);
-        normal_v[i] = (uint8_t)with_sign_of(karst_min(v_part, KARST_NORMAL_SUM - u_part), v);
+        normal_u[i] = (uint8_t)with_sign_of(u_size, u);
+        normal_v[i] = (uint8_t)with_sign_of(karst_min(v_size, KARST_NORMAL_SUM - u_size), v);
         solid_offset[i] = (uint16_t)(edges->offset[i] + (start < 0 ? 0 : brick_step(axis)));
     }
 }
@@ -175,7 +178,7 @@ static void choose_caps(const uint8_t *faces, const uint8_t *materials, int32_t 
     }
 }
 
-/* Returns the section's size: one byte if all vertices agree. */
+/* It returns the section's size: one byte if all vertices agree. */
 static uint32_t write_materials(const karst_painter *painter, const vertex_fields *fields,
                                 int32_t count, uint8_t *materials, uint8_t *caps)
 {
@@ -186,7 +189,7 @@ static uint32_t write_materials(const karst_painter *painter, const vertex_field
     return uniform ? 1 : (uint32_t)count;
 }
 
-/* Writes the header, and finds the signs and edges. */
+/* It writes the header, and finds the signs and edges. */
 static karst_surface begin_surface(karst_scratch *scratch, const int16_t *brick,
                                    const karst_painter *painter, karst_packed *packed)
 {
@@ -199,7 +202,7 @@ static karst_surface begin_surface(karst_scratch *scratch, const int16_t *brick,
     return surface;
 }
 
-/* Writes crossings, normals and materials at `bytes`, and returns their size. */
+/* It writes crossings, normals and materials at `bytes`, and returns their size. */
 static uint32_t write_vertices(karst_scratch *scratch, const int16_t *brick,
                                const karst_painter *painter, const karst_edges *edges,
                                uint8_t *bytes)

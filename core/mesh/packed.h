@@ -1,4 +1,4 @@
-/* The packed tile. docs/formats.md gives its bytes. */
+/* These constants describe the packed tile. docs/formats.md gives its bytes. */
 #ifndef KARST_MESH_PACKED_H
 #define KARST_MESH_PACKED_H
 
@@ -7,18 +7,20 @@
 
 enum {
     KARST_PACKED_VERSION = 1,
-    /* Offsets in the header. An air tile ends at the caps, a solid one after them. */
+    /* These are offsets in the header. An air tile ends at the caps, a solid one after them. */
     KARST_PACKED_STATE = 1,
     KARST_PACKED_CAPS = 2,
     KARST_PACKED_RUN_COUNT = KARST_PACKED_CAPS + KARST_FACES,
     KARST_PACKED_RUNS = KARST_PACKED_RUN_COUNT + 2,
 
-    KARST_LONG_RUN = 255,   /* That many equal signs, with more of them to come. */
-    KARST_CROSSING_MIN = 5, /* From either end of an edge, so that no triangle is a sliver. */
-    KARST_NORMAL_SUM = 127  /* Of the magnitudes of a normal's three parts. */
+    /* A run of this length means that many equal signs, with more of them to come. */
+    KARST_LONG_RUN = 255,
+    /* A crossing stays this far from either end of an edge, so that no triangle is a sliver. */
+    KARST_CROSSING_MIN = 5,
+    KARST_NORMAL_SUM = 127 /* The magnitudes of a normal's three components add up to this. */
 };
 
-/* Where the surface crosses an edge between two densities, in 1/256 of it. */
+/* It gives where the surface crosses an edge between two densities, in 1/256 of it. */
 KARST_INLINE int32_t karst_crossing(int32_t start, int32_t end)
 {
     int32_t span = karst_max(karst_abs(start) + karst_abs(end), 1);
@@ -26,18 +28,18 @@ KARST_INLINE int32_t karst_crossing(int32_t start, int32_t end)
                        KARST_CROSSING_MIN, KARST_UNIT - KARST_CROSSING_MIN);
 }
 
-/* Gives the materials of solid samples, by their offsets in the brick. */
+/* It gives the materials of solid samples, by their offsets in the brick. */
 typedef struct karst_painter {
     void (*paint)(const void *context, const uint16_t *offsets, int32_t count, uint8_t *materials);
     const void *context;
-    uint8_t filler; /* The cap of a face that the surface does not reach. */
+    uint8_t filler; /* This is the cap of a face that the surface does not reach. */
 } karst_painter;
 
 void karst_pack(karst_scratch *scratch, const int16_t *brick, const karst_painter *painter,
                 karst_packed *packed);
 
-/* What lies between a brick and its mesh: the packed tile's header and vertices, with its signs and
- * edges as they are. */
+/* This is what lies between a brick and its mesh: the packed tile's header and vertices, with its
+ * signs and edges as they are. */
 typedef struct karst_surface {
     const uint8_t *signs;
     karst_edges edges;
@@ -48,11 +50,11 @@ typedef struct karst_surface {
 karst_surface karst_find_surface(karst_scratch *scratch, const int16_t *brick,
                                  const karst_painter *painter);
 
-/* False if the vertices are not valid. */
+/* It returns false if the vertices are not valid. */
 bool karst_mesh_surface(karst_scratch *scratch, const karst_surface *surface, uint32_t skirt_mask,
                         karst_mesh *mesh);
 
-/* What karst_pack gives for a brick that is all air or all solid. */
+/* It gives what karst_pack would for a brick that is all air or all solid. */
 void karst_pack_empty(karst_scratch *scratch, karst_tile_state state, uint8_t filler,
                       karst_packed *packed);
 

@@ -1,5 +1,5 @@
-/* The predicted form of a density brick. Density is smooth, so what is left after a difference
- * along each axis is small. */
+/* This file makes and undoes the predicted form of a density brick. Density is smooth, so what is
+ * left after a difference along each axis is small. */
 #include "core/math/bytes.h"
 
 enum {

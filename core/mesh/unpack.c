@@ -1,12 +1,164 @@
-/* From the packed tile to a mesh. The bytes may come from anywhere, and nothing trusts them. */
+/* This file turns a packed tile into a mesh. The bytes may come from anywhere, and nothing trusts
+ * them. */
+#include "core/math/fixed.h"
+#include "core/mesh/lattice.h"
 #include "core/mesh/packed.h"
-#include "core/mesh/skirts.h"
+
+/* ---- Skirts ---- */
+
+/* Skirts cap the solid part of a tile's face, which closes the seam to a tile of another LOD. */
+
+enum {
+    /* One face has at most its lattice points and edges, and four triangles in each square. */
+    SKIRT_VERTICES_MAX = 3 * KARST_POINTS_SLICE,
+    SKIRT_INDICES_MAX = 12 * KARST_TILE_CELLS * KARST_TILE_CELLS
+};
+
+/* This is a mesh that is being built, and the tile it comes from. */
+typedef struct mesh_builder {
+    const uint8_t *signs;
+    uint32_t *vertex_of; /* It holds each crossed edge's vertex, at 3 * point + axis. */
+    uint16_t *positions;
+    int16_t *normals;
+    uint8_t *materials;
+    uint32_t *indices;
+    uint32_t vertex_count, index_count;
+} mesh_builder;
+
+/* Skirts come from marching squares, with the cubes' face rule: solid corners that face each other
+ * stay joined. The contour gets the surface's own positions, and whole squares merge into
+ * rectangles. */
+
+enum {
+    AT_POINT = 2 /* A place on a face is a lattice point, or its edge along u (0) or v (1). */
+};
+
+/* u and v are the face's axes, in the order that makes cross(u, v) point out of the tile. */
+typedef struct skirt {
+    mesh_builder *mesh;
+    int axes[2], normal_axis;
+    int32_t level; /* It is 0 or 32, along the normal. */
+    uint8_t material;
+    uint32_t first_vertex;
+    /* It holds each place's vertex, counted from 1 at first_vertex. */
+    uint16_t made[KARST_POINTS_SLICE][3];
+} skirt;
+
+static uint32_t point_at(const skirt *face, int32_t u, int32_t v)
+{
+    return (uint32_t)(u * karst_point_step(face->axes[0]) + v * karst_point_step(face->axes[1]) +
+                      face->level * karst_point_step(face->normal_axis));
+}
+
+static void add_vertex(skirt *face, int32_t u, int32_t v, int place)
+{
+    mesh_builder *mesh = face->mesh;
+    size_t at = mesh->vertex_count++;
+    uint16_t *position = &mesh->positions[3 * at];
+    position[face->axes[0]] = (uint16_t)(u * KARST_UNIT);
+    position[face->axes[1]] = (uint16_t)(v * KARST_UNIT);
+    position[face->normal_axis] = (uint16_t)(face->level * KARST_UNIT);
+    if (place != AT_POINT) {
+        size_t axis = (size_t)face->axes[place];
+        size_t on_surface = mesh->vertex_of[3 * (size_t)point_at(face, u, v) + axis];
+        position[axis] = mesh->positions[3 * on_surface + axis];
+    }
+    int16_t *normal = &mesh->normals[3 * at];
+    normal[face->axes[0]] = normal[face->axes[1]] = 0;
+    normal[face->normal_axis] = face->level ? INT16_MAX : -INT16_MAX;
+    mesh->materials[at] = face->material;
+}
+
+static uint32_t vertex_at(skirt *face, int32_t u, int32_t v, int place)
+{
+    uint16_t *made = &face->made[v * KARST_POINTS_SIDE + u][place];
+    if (!*made) {
+        add_vertex(face, u, v, place);
+        *made = (uint16_t)(face->mesh->vertex_count - face->first_vertex);
+    }
+    return face->first_vertex + *made - 1;
+}
+
+/* The polygon is convex, and no three of its corners lie on a line. */
+static void add_polygon(mesh_builder *mesh, const uint32_t *corners, int count)
+{
+    for (int i = 2; i < count; i++) {
+        mesh->indices[mesh->index_count++] = corners[0];
+        mesh->indices[mesh->index_count++] = corners[i - 1];
+        mesh->indices[mesh->index_count++] = corners[i];
+    }
+}
+
+static void add_cut_square(skirt *face, const uint64_t *rows, int32_t u, int32_t v)
+{
+    static const int32_t ring[5][2] = {{0, 0}, {1, 0}, {1, 1}, {0, 1}, {0, 0}};
+    uint32_t corners[6];
+    int count = 0;
+    for (int side = 0; side < 4; side++) {
+        int32_t from[2] = {u + ring[side][0], v + ring[side][1]};
+        int32_t to[2] = {u + ring[side + 1][0], v + ring[side + 1][1]};
+        bool solid = rows[from[1]] >> from[0] & 1;
+        if (solid)
+            corners[count++] = vertex_at(face, from[0], from[1], AT_POINT);
+        if (solid != (rows[to[1]] >> to[0] & 1))
+            corners[count++] =
+                vertex_at(face, karst_min(from[0], to[0]), karst_min(from[1], to[1]), side % 2);
+    }
+    add_polygon(face->mesh, corners, count);
+}
+
+/* It takes the first run of whole squares in row `v`, and as many rows after it as hold it too. */
+static void add_rectangle(skirt *face, uint64_t *whole, int32_t v)
+{
+    int32_t u = karst_lowest_bit(whole[v]);
+    uint64_t run = whole[v] & ~(whole[v] + (whole[v] & (0 - whole[v])));
+    int32_t width = karst_count_bits(run);
+    int32_t end = v;
+    for (; end < KARST_TILE_CELLS && (whole[end] & run) == run; end++)
+        whole[end] &= ~run;
+    uint32_t corners[4];
+    corners[0] = vertex_at(face, u, v, AT_POINT);
+    corners[1] = vertex_at(face, u + width, v, AT_POINT);
+    corners[2] = vertex_at(face, u + width, end, AT_POINT);
+    corners[3] = vertex_at(face, u, end, AT_POINT);
+    add_polygon(face->mesh, corners, 4);
+}
+
+static void add_skirt(mesh_builder *mesh, int face_id, uint8_t material)
+{
+    int axis = face_id / 2;
+    int high = face_id % 2;
+    skirt face = {.mesh = mesh,
+                  .axes = {(axis + 2 - high) % 3, (axis + 1 + high) % 3},
+                  .normal_axis = axis,
+                  .level = high * KARST_TILE_CELLS,
+                  .material = material,
+                  .first_vertex = mesh->vertex_count};
+    uint64_t rows[KARST_POINTS_SIDE] = {0};
+    for (int32_t v = 0; v < KARST_POINTS_SIDE; v++)
+        for (int32_t u = 0; u < KARST_POINTS_SIDE; u++)
+            rows[v] |= (uint64_t)karst_bit(mesh->signs, point_at(&face, u, v)) << u;
+
+    uint64_t whole[KARST_TILE_CELLS];
+    for (int32_t v = 0; v < KARST_TILE_CELLS; v++) {
+        uint64_t both = rows[v] & rows[v + 1];
+        uint64_t either = rows[v] | rows[v + 1];
+        whole[v] = both & both >> 1;
+        for (uint64_t cut = (either | either >> 1) & ~whole[v] & UINT32_MAX; cut; cut &= cut - 1)
+            add_cut_square(&face, rows, karst_lowest_bit(cut), v);
+    }
+    for (int32_t v = 0; v < KARST_TILE_CELLS; v++)
+        while (whole[v])
+            add_rectangle(&face, whole, v);
+}
+
+/* ---- The surface ---- */
 
 enum {
     BATCH = 256
 };
 
-/* The sections after the signs. */
+/* These are the sections after the signs. */
 typedef struct vertex_bytes {
     const uint8_t *crossings;
     const uint8_t *normal_steps[2];
@@ -42,16 +194,17 @@ static bool read_runs(const uint8_t *runs, size_t count, uint8_t *signs)
     return true;
 }
 
-/* A batch of vertices on its way from bytes to buffers. */
+/* This is a batch of vertices on its way from bytes to buffers. */
 typedef struct vertex_batch {
     int32_t crossing[BATCH];
-    int32_t across[2][BATCH]; /* The normal's parts along the two axes after the edge's. */
+    /* These are the normal's components along the two axes after the edge's. */
+    int32_t across[2][BATCH];
     int32_t start_solid[BATCH];
     uint16_t position[3][BATCH];
     int16_t normal[3][BATCH];
 } vertex_batch;
 
-/* Returns whether a value is out of range. */
+/* It returns whether a value is out of range. */
 KARST_INLINE bool expand(const uint16_t *restrict points, int32_t count, int axis,
                          vertex_batch *restrict batch)
 {
@@ -68,8 +221,8 @@ KARST_INLINE bool expand(const uint16_t *restrict points, int32_t count, int axi
         slack |= along | (t - KARST_CROSSING_MIN) | (KARST_UNIT - KARST_CROSSING_MIN - t);
         along = batch->start_solid[i] ? along : -along;
         int32_t length =
-            karst_sqrt(karst_min(u * u + v * v + along * along, 1 << 14) << 14); /* Q7 */
-        int32_t scale = karst_divide(INT16_MAX << 15, length);                   /* Q8 */
+            karst_sqrt(karst_min(u * u + v * v + along * along, 1 << 14) << 14); /* It is Q7. */
+        int32_t scale = karst_divide(INT16_MAX << 15, length);                   /* It is Q8. */
         batch->normal[axis][i] = (int16_t)((along * scale + 128) >> 8);
         batch->normal[(axis + 1) % 3][i] = (int16_t)((u * scale + 128) >> 8);
         batch->normal[(axis + 2) % 3][i] = (int16_t)((v * scale + 128) >> 8);
@@ -91,8 +244,8 @@ KARST_INLINE void interleave(const vertex_batch *restrict batch, int32_t count,
 typedef struct vertex_reader {
     const karst_edges *edges;
     const vertex_bytes *bytes;
-    karst_builder *mesh;
-    uint8_t across[2]; /* The last normal's parts. */
+    mesh_builder *mesh;
+    uint8_t across[2]; /* These are the last normal's components. */
     bool damaged;
 } vertex_reader;
 
@@ -144,15 +297,15 @@ KARST_VECTORIZED(read_vertices, (vertex_reader * reader), (reader))
 }
 
 static void take_buffers(karst_scratch *scratch, int32_t vertices, int32_t cells,
-                         karst_builder *mesh)
+                         mesh_builder *mesh)
 {
-    vertices += KARST_FACES * KARST_SKIRT_VERTICES_MAX + KARST_LIST_SLACK;
+    vertices += KARST_FACES * SKIRT_VERTICES_MAX + KARST_LIST_SLACK;
     mesh->vertex_of = KARST_TAKE(scratch, uint32_t, 3 * KARST_POINTS);
     mesh->positions = KARST_TAKE(scratch, uint16_t, 3 * vertices);
     mesh->normals = KARST_TAKE(scratch, int16_t, 3 * vertices);
     mesh->materials = KARST_TAKE(scratch, uint8_t, vertices);
-    mesh->indices = KARST_TAKE(scratch, uint32_t,
-                               cells * KARST_CELL_INDICES + KARST_FACES * KARST_SKIRT_INDICES_MAX);
+    mesh->indices =
+        KARST_TAKE(scratch, uint32_t, cells * KARST_CELL_INDICES + KARST_FACES * SKIRT_INDICES_MAX);
 }
 
 static bool find_sections(const uint8_t *bytes, size_t size, size_t count, vertex_bytes *found)
@@ -164,7 +317,7 @@ static bool find_sections(const uint8_t *bytes, size_t size, size_t count, verte
     return !memchr(found->materials, 0, size - 3 * count);
 }
 
-static bool build_surface(karst_scratch *scratch, const karst_surface *surface, karst_builder *mesh)
+static bool build_surface(karst_scratch *scratch, const karst_surface *surface, mesh_builder *mesh)
 {
     mesh->vertex_count = (uint32_t)surface->edges.first[3];
     vertex_bytes sections;
@@ -187,7 +340,7 @@ bool karst_mesh_surface(karst_scratch *scratch, const karst_surface *surface, ui
                         karst_mesh *mesh)
 {
     karst_tile_state state = surface->header[KARST_PACKED_STATE];
-    karst_builder built = {.signs = surface->signs};
+    mesh_builder built = {.signs = surface->signs};
     if (state != KARST_TILE_SURFACE)
         take_buffers(scratch, 0, 0, &built);
     else if (!build_surface(scratch, surface, &built))
@@ -197,7 +350,7 @@ bool karst_mesh_surface(karst_scratch *scratch, const karst_surface *surface, ui
     for (int face = 0; face < KARST_FACES; face++) {
         uint32_t first = built.index_count;
         if (skirt_mask >> face & 1 && state != KARST_TILE_AIR)
-            karst_add_skirt(&built, face, surface->header[KARST_PACKED_CAPS + face]);
+            add_skirt(&built, face, surface->header[KARST_PACKED_CAPS + face]);
         mesh->skirts[face] = (karst_range){first, built.index_count - first};
     }
     mesh->positions = built.positions;

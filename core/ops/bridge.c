@@ -1,5 +1,5 @@
-/* Natural bridges: a span on two piers. The piers go down to the strate's bottom, so that a bridge
- * never floats, whatever hollow it crosses. */
+/* A natural bridge is a span on two piers. The piers go down to the strate's bottom, so that a
+ * bridge never floats, whatever hollow it crosses. */
 #include "core/ops/scatter.h"
 
 static const karst_param params[] = {
@@ -16,12 +16,13 @@ static void draw(karst_canvas *canvas, const karst_scattered *bridge)
         karst_point spring =
             karst_toward(karst_raised(crown, -radius * 5 / 2), bridge->yaw, side * 5 * radius);
         karst_point foot = {spring.x, spring.y, karst_min64(bridge->bottom, spring.z)};
-        const karst_capsule_def parts[] = {{{crown, haunch}, {radius * 3 / 5, radius * 3 / 4}, 0},
-                                           {{haunch, spring}, {radius * 3 / 4, radius}, 0},
-                                           {{spring, foot}, {radius, radius * 3 / 2}, 0}};
-        for (int32_t i = 0; i < KARST_COUNT_OF(parts); i++) {
-            karst_shape part = karst_capsule(parts[i]);
-            karst_build(canvas, &part, i == 2 ? KARST_SCATTER_BLEND : 0, 0);
+        const karst_capsule_def segments[] = {
+            {{crown, haunch}, {radius * 3 / 5, radius * 3 / 4}, 0},
+            {{haunch, spring}, {radius * 3 / 4, radius}, 0},
+            {{spring, foot}, {radius, radius * 3 / 2}, 0}};
+        for (int32_t i = 0; i < KARST_COUNT_OF(segments); i++) {
+            karst_shape segment = karst_capsule(segments[i]);
+            karst_build(canvas, &segment, i == 2 ? KARST_SCATTER_BLEND : 0, 0);
         }
     }
 }

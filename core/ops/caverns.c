@@ -5,7 +5,7 @@
 #include "core/field/walkway.h"
 
 enum {
-    STRETCH = 700, /* Of the flattest room. */
+    STRETCH = 700, /* This is the stretch of the flattest room. */
     MEANDER_MAX = 24 * KARST_UNIT,
     STRETCH_LENGTH = 36 * KARST_UNIT,
     STRETCHES_MAX = 12,
@@ -58,9 +58,9 @@ void karst_caverns_prepare(void *state, const int32_t *values, uint64_t salt, ka
     all->warp = karst_warp_make(salt, values[KARST_CAVERN_WARP_WAVELENGTH], warp, warp / 4);
     karst_noise_def levels = {KARST_NOISE_FBM, 1, spacing * 4 * KARST_UNIT, spacing * KARST_UNIT,
                               0};
-    all->levels = karst_noise_at_home(karst_salt(salt, 3), levels, (karst_interval){-200, 200});
-    strate->sway += values[KARST_CAVERN_BLEND];
-    karst_strate_flood(strate, values[KARST_CAVERN_WATER]);
+    all->levels = karst_noise_by_origin(karst_salt(salt, 3), levels, (karst_interval){-200, 200});
+    strate->displacement += values[KARST_CAVERN_BLEND];
+    karst_strate_set_water(strate, values[KARST_CAVERN_WATER]);
     all->hub = karst_warp_apply(&all->warp, (karst_point){0, 0, strate->info.landing});
     int64_t lowest = strate->low + warp / 4 + 8 * KARST_UNIT;
     int64_t highest = strate->high - warp / 4 - values[KARST_CAVERN_MAX_ROOM];
@@ -113,7 +113,7 @@ static karst_shape shape_of(const karst_caverns *all, const karst_room *room, bo
                             girth / 3});
 }
 
-/* How far all that belongs to a room reaches from its middle, on the level. */
+/* It gives how far all that belongs to a room reaches from its middle, on the level. */
 static int32_t room_reach(const karst_caverns *all, int32_t radius)
 {
     int32_t worms = all->values[KARST_CAVERN_WORMS] ? all->values[KARST_CAVERN_WORM_REACH] : 0;
@@ -132,7 +132,7 @@ typedef struct visit {
     karst_canvas *canvas;
     karst_region region;
     bool before_tunnels;
-    const karst_inquiry *inquiry;
+    const karst_report *report;
 } visit;
 
 static void carve_worm(const visit *on, const karst_room *room, uint64_t id)
@@ -192,7 +192,7 @@ static void fit_room(void *context, const karst_site *site)
 
 typedef struct tunnel {
     uint64_t id;
-    karst_point ends[2]; /* On the floors, well inside the rooms. */
+    karst_point ends[2]; /* They lie on the floors, well inside the rooms. */
     int32_t length, stretches;
 } tunnel;
 
@@ -210,18 +210,19 @@ static bool plan_tunnel(const karst_caverns *all, const karst_site_link *link, t
     return !link->loop || length <= all->values[KARST_CAVERN_LOOP_LENGTH];
 }
 
-/* It meanders in two waves, and eases out of one floor's level and into the other's. */
-static karst_point tunnel_point(const tunnel *way, int32_t index)
+/* A tunnel meanders in two waves, and eases out of one floor's level and into the other's. */
+static karst_point tunnel_point(const tunnel *course, int32_t index)
 {
-    karst_point span = karst_minus(way->ends[1], way->ends[0]);
-    int32_t most = karst_min(way->length / 10, MEANDER_MAX / 2);
-    int32_t angle = KARST_TURN / 2 * index / way->stretches;
+    karst_point span = karst_minus(course->ends[1], course->ends[0]);
+    int32_t most = karst_min(course->length / 10, MEANDER_MAX / 2);
+    int32_t angle = KARST_TURN / 2 * index / course->stretches;
     int64_t aside =
-        karst_scale(karst_roll(way->id, ROLL_MEANDER, -most, most), karst_sine(angle)) +
-        karst_scale(karst_roll(way->id, ROLL_MEANDER + 1, -most, most), karst_sine(angle * 3));
-    karst_point at = karst_between(way->ends[0], way->ends[1], index, way->stretches);
-    return (karst_point){at.x - span.y * aside / way->length, at.y + span.x * aside / way->length,
-                         way->ends[0].z + span.z * (KARST_Q15 - karst_cosine(angle)) / 65536};
+        karst_scale(karst_roll(course->id, ROLL_MEANDER, -most, most), karst_sine(angle)) +
+        karst_scale(karst_roll(course->id, ROLL_MEANDER + 1, -most, most), karst_sine(angle * 3));
+    karst_point at = karst_between(course->ends[0], course->ends[1], index, course->stretches);
+    return (karst_point){at.x - span.y * aside / course->length,
+                         at.y + span.x * aside / course->length,
+                         course->ends[0].z + span.z * (KARST_Q15 - karst_cosine(angle)) / 65536};
 }
 
 static int32_t tunnel_reach(const karst_caverns *all)
@@ -233,21 +234,21 @@ static void carve_tunnel(void *context, const karst_site_link *link)
 {
     const visit *on = context;
     const int32_t *values = on->all->values;
-    tunnel way;
-    if (!plan_tunnel(on->all, link, &way) ||
-        !karst_region_near(&on->region, way.ends[0], way.ends[1], tunnel_reach(on->all)))
+    tunnel course;
+    if (!plan_tunnel(on->all, link, &course) ||
+        !karst_region_near(&on->region, course.ends[0], course.ends[1], tunnel_reach(on->all)))
         return;
-    karst_point from = way.ends[0];
-    for (int32_t i = 0; i < way.stretches; i++) {
-        karst_point to = tunnel_point(&way, i + 1);
+    karst_point from = course.ends[0];
+    for (int32_t i = 0; i < course.stretches; i++) {
+        karst_point to = tunnel_point(&course, i + 1);
         if (karst_region_near(&on->region, from, to, 2 * values[KARST_CAVERN_MAX_TUNNEL])) {
             int32_t radii[2];
             for (int32_t end = 0; end < 2; end++)
                 radii[end] =
-                    karst_roll(way.id, ROLL_WIDTH + (uint32_t)(i + end),
+                    karst_roll(course.id, ROLL_WIDTH + (uint32_t)(i + end),
                                values[KARST_CAVERN_MIN_TUNNEL], values[KARST_CAVERN_MAX_TUNNEL]);
             karst_shape stretch = karst_corridor(from, to, radii[0], radii[1]);
-            bool mouth = i == 0 || i == way.stretches - 1;
+            bool mouth = i == 0 || i == course.stretches - 1;
             karst_carve(on->canvas, &stretch, mouth ? values[KARST_CAVERN_BLEND] : 0, 0);
         }
         from = to;
@@ -299,33 +300,33 @@ static void describe_room(void *context, const karst_site *site)
                              karst_region_around(karst_raised(room.floor, -fittings),
                                                  karst_raised(room.floor, fittings),
                                                  room_reach(all, room.radius) + fringe(all))};
-    karst_report_feature(on->inquiry, &feature);
+    karst_report_feature(on->report, &feature);
 }
 
 static void describe_tunnel(void *context, const karst_site_link *link)
 {
     const visit *on = context;
     const karst_caverns *all = on->all;
-    tunnel way;
-    if (!plan_tunnel(all, link, &way))
+    tunnel course;
+    if (!plan_tunnel(all, link, &course))
         return;
-    karst_point middle = karst_raised(tunnel_point(&way, way.stretches / 2),
+    karst_point middle = karst_raised(tunnel_point(&course, course.stretches / 2),
                                       all->values[KARST_CAVERN_MIN_TUNNEL] * 3 / 4);
     karst_feature feature = {
-        way.id,
+        course.id,
         "tunnel",
         karst_warp_undo(&all->warp, middle),
-        karst_region_around(way.ends[0], way.ends[1], tunnel_reach(all) + fringe(all)),
+        karst_region_around(course.ends[0], course.ends[1], tunnel_reach(all) + fringe(all)),
         link->from.id,
         link->to.id};
-    karst_report_feature(on->inquiry, &feature);
+    karst_report_feature(on->report, &feature);
 }
 
-void karst_caverns_describe(const void *state, const karst_inquiry *inquiry)
+void karst_caverns_describe(const void *state, const karst_report *report)
 {
     const karst_caverns *all = state;
-    visit on = {all, .inquiry = inquiry};
-    karst_visit_sites(&all->sites, inquiry->region,
+    visit on = {all, .report = report};
+    karst_visit_sites(&all->sites, report->region,
                       widest_reach(all) + tunnel_reach(all) + fringe(all),
                       &(karst_site_visitor){&on, describe_room, describe_tunnel});
 }

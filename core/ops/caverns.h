@@ -1,5 +1,5 @@
-/* Rooms on a site grid, the tunnels that link them, and worm holes that fade away from them: what
- * `tunnels` and `underwater` share. */
+/* `tunnels` and `underwater` share this: rooms on a site grid, the tunnels that link them, and worm
+ * holes that fade away from them. */
 #ifndef KARST_OPS_CAVERNS_H
 #define KARST_OPS_CAVERNS_H
 
@@ -58,10 +58,11 @@ typedef struct karst_caverns {
     int32_t values[KARST_CAVERN_ROWS];
     karst_site_grid sites;
     karst_warp warp;
-    karst_noise levels; /* Of the floors. It is smooth, so that tunnels are walkable. */
+    /* This noise gives the floors' heights. It is smooth, so that tunnels are walkable. */
+    karst_noise levels;
     karst_point hub;
-    karst_interval floors; /* Their range, from the hub's. */
-    bool round;            /* No rooms are boxes or capsules. */
+    karst_interval floors; /* This is the range of the floors' heights, counted from the hub's. */
+    bool round;            /* If it is set, no rooms are boxes or capsules. */
 } karst_caverns;
 
 const char *karst_caverns_check(const int32_t *values, int32_t height);
@@ -69,7 +70,7 @@ const char *karst_caverns_check(const int32_t *values, int32_t height);
 /* These are an op's functions, if its state starts with karst_caverns. */
 void karst_caverns_prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate);
 void karst_caverns_draw(const void *state, karst_canvas *canvas);
-void karst_caverns_describe(const void *state, const karst_inquiry *inquiry);
+void karst_caverns_describe(const void *state, const karst_report *report);
 
 karst_room karst_cavern_room(const karst_caverns *all, const karst_site *site);
 

@@ -1,4 +1,5 @@
-/* Rifts from the top of a strate to its bottom: a wide slot, with a narrower one off each end. */
+/* A chasm is a rift from the top of a strate to its bottom: a wide slot, with a narrower one off
+ * each end. */
 #include "core/ops/scatter.h"
 
 static const karst_param params[] = {
@@ -8,12 +9,12 @@ static void draw(karst_canvas *canvas, const karst_scattered *chasm)
 {
     int32_t half_height = (int32_t)((chasm->top - chasm->bottom) / 2);
     karst_point middle = {chasm->place.x, chasm->place.y, chasm->bottom + half_height};
-    for (int32_t part = -1; part <= 1; part++) {
-        int32_t bend = part ? karst_roll(chasm->id, (uint32_t)(17 + part), -5000, 5000) : 0;
-        int32_t width = chasm->size * (part ? 2 : 4) / 10;
+    for (int32_t segment = -1; segment <= 1; segment++) {
+        int32_t bend = segment ? karst_roll(chasm->id, (uint32_t)(17 + segment), -5000, 5000) : 0;
+        int32_t width = chasm->size * (segment ? 2 : 4) / 10;
         karst_point center =
-            karst_toward(karst_toward(middle, chasm->yaw, part * chasm->size * 7 / 10),
-                         chasm->yaw + bend, part * chasm->size * 7 / 10);
+            karst_toward(karst_toward(middle, chasm->yaw, segment * chasm->size * 7 / 10),
+                         chasm->yaw + bend, segment * chasm->size * 7 / 10);
         /* It is half as wide again at the top, and half as wide at the bottom. */
         karst_shape slot = karst_prism(
             (karst_prism_def){center,

@@ -1,5 +1,6 @@
-/* A hall whose roof hangs with six-sided spikes, and in which clusters of giant crystals grow. The
- * spikes are heights per column. Nothing here is blended or roughened, so that facets stay flat. */
+/* This archetype is a hall whose roof hangs with six-sided spikes, and in which clusters of giant
+ * crystals grow. The spikes are heights per column. Nothing here is blended or roughened, so that
+ * facets stay flat. */
 #include "core/ops/hall.h"
 
 enum {
@@ -72,10 +73,10 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
         .cluster_material = (uint8_t)values[CLUSTER_MATERIAL]};
     karst_hall_prepare(&all->hall, values, salt, strate);
     all->hall.spiked = true;
-    karst_strate_dress(strate, KARST_MATERIAL_BASALT, KARST_MATERIAL_SLATE);
+    karst_strate_default_materials(strate, KARST_MATERIAL_BASALT, KARST_MATERIAL_SLATE);
 }
 
-/* The distance from a hexagon's middle, measured across its sides. */
+/* It gives the distance from a hexagon's middle, measured across its sides. */
 KARST_INLINE int32_t hexagon(int32_t u, int32_t v)
 {
     return karst_max(karst_abs(u), (karst_abs(u) >> 1) + ((karst_abs(v) * SINE_60) >> 15));
@@ -85,16 +86,16 @@ typedef struct visit {
     const crystal *all;
     karst_canvas *canvas;
     const karst_points *points;
-    int32_t *hanging; /* Each column's length of spike. */
+    int32_t *hanging; /* This is each column's length of spike. */
     karst_region region;
-    const karst_inquiry *inquiry;
+    const karst_report *report;
 } visit;
 
 /* ---- Spikes ---- */
 
 typedef struct spike {
     int32_t voxel[2], fraction[2];
-    int32_t cosine, sine, length, steepness; /* The last is Q8. */
+    int32_t cosine, sine, length, steepness; /* The steepness is Q8. */
 } spike;
 
 KARST_VECTORIZED(hang_spike,
@@ -147,7 +148,7 @@ static bool shows_spikes(const crystal *all, const karst_canvas *canvas)
     return karst_canvas_shows(canvas, all->spikes.spacing * KARST_UNIT / 2);
 }
 
-/* Leaves the bare roof's heights as the canvas's notes. */
+/* It leaves the bare roof's heights as the canvas's notes. */
 static void sample_hall(const crystal *all, karst_canvas *canvas)
 {
     karst_scratch *scratch = canvas->scratch;
@@ -176,11 +177,11 @@ static void paint(const void *state, const karst_canvas *canvas, const karst_sam
     const crystal *all = state;
     const int32_t *roof = canvas->notes;
     int32_t middle = (int32_t)(all->hall.floor.level - all->hall.roof.level) / 2;
-    /* Too far off to have their shape, spikes still colour the roof. */
-    int32_t coat = shows_spikes(all, canvas) ? 0 : KARST_UNIT << canvas->box.lod;
+    /* Spikes that are too far off to have their shape still colour the roof. */
+    int32_t tint_depth = shows_spikes(all, canvas) ? 0 : KARST_UNIT << canvas->box.lod;
     for (int32_t i = 0; i < samples->count; i++) {
         int32_t z = karst_height_of_slice(&canvas->box, samples->slice[i], all->hall.roof.level);
-        if (z > middle && z < roof[samples->column[i]] + coat)
+        if (z > middle && z < roof[samples->column[i]] + tint_depth)
             materials[i] = all->spike_material;
     }
 }
@@ -188,7 +189,8 @@ static void paint(const void *state, const karst_canvas *canvas, const karst_sam
 /* ---- Giant crystals: six-sided prisms with a point ---- */
 
 typedef struct prism {
-    int32_t axes[3][3]; /* Q15: along it, and two across. */
+    /* They are Q15. The first runs along the prism, and the others across it. */
+    int32_t axes[3][3];
     int32_t half_length, radius;
 } prism;
 
@@ -257,7 +259,7 @@ static bool crowds_landing(const karst_site *site)
     return site->cell[0] == 0 && site->cell[1] == 0;
 }
 
-/* One tall crystal, and smaller ones that fan out around it. */
+/* A cluster is one tall crystal, and smaller ones that fan out around it. */
 static void grow_cluster(void *context, const karst_site *site)
 {
     const visit *on = context;
@@ -293,7 +295,7 @@ static void draw(const void *state, karst_canvas *canvas)
 
 static int32_t influence_of(const visit *on)
 {
-    return cluster_reach(on->all) + karst_strate_reach(on->inquiry->strate, STRETCH);
+    return cluster_reach(on->all) + karst_strate_reach(on->report->strate, STRETCH);
 }
 
 static void describe_cluster(void *context, const karst_site *site)
@@ -303,13 +305,13 @@ static void describe_cluster(void *context, const karst_site *site)
     karst_feature cluster = {site->id, "crystals", root,
                              karst_region_around(root, root, influence_of(on))};
     if (!crowds_landing(site))
-        karst_report_feature(on->inquiry, &cluster);
+        karst_report_feature(on->report, &cluster);
 }
 
-static void describe(const void *state, const karst_inquiry *inquiry)
+static void describe(const void *state, const karst_report *report)
 {
-    visit on = {state, .inquiry = inquiry};
-    karst_visit_sites(&on.all->clusters, inquiry->region, influence_of(&on),
+    visit on = {state, .report = report};
+    karst_visit_sites(&on.all->clusters, report->region, influence_of(&on),
                       &(karst_site_visitor){&on, describe_cluster, NULL});
 }
 

@@ -5,13 +5,15 @@ KARST_INLINE int32_t mountain_gate(int32_t relief)
     return karst_clamp(relief * 2 + KARST_Q15 * 2 / 5, 0, KARST_Q15);
 }
 
-/* How much of the mountains stands, Q15. It rises with the relief, but for a unit of rounding. */
+/* It gives how much of the mountains stands, Q15. It rises with the relief, but for a unit of
+ * rounding. */
 KARST_INLINE int32_t mountain_share(int32_t relief)
 {
     return karst_fade(mountain_gate(relief));
 }
 
-/* Flattens ground to 0.3 of its slope at the water, and leaves it alone a beach's height away. */
+/* It flattens ground to 0.3 of its slope at the water, and leaves it alone a beach's height
+ * away. */
 KARST_INLINE int32_t ease_to_water(int32_t height, int32_t water, int32_t beach)
 {
     int32_t above = karst_clamp(height - water, -beach, beach);
@@ -29,18 +31,18 @@ KARST_VECTORIZED(gate_mountains,
         peaks[i] = karst_scale(peaks[i] + base, mountain_share(relief[i]));
 }
 
-/* Adds `part`, times Q16 `factors` if there are any. */
-KARST_VECTORIZED(add_part,
-                 (int32_t count, const int32_t *restrict part, const int32_t *restrict factors,
+/* It adds `term`, times Q16 `factors` if there are any. */
+KARST_VECTORIZED(add_term,
+                 (int32_t count, const int32_t *restrict term, const int32_t *restrict factors,
                   int32_t *restrict height),
-                 (count, part, factors, height))
+                 (count, term, factors, height))
 {
     if (factors) {
         for (int32_t i = 0; i < count; i++)
-            height[i] += karst_scale(part[i], factors[i] >> 1);
+            height[i] += karst_scale(term[i], factors[i] >> 1);
     } else {
         for (int32_t i = 0; i < count; i++)
-            height[i] += part[i];
+            height[i] += term[i];
     }
 }
 
@@ -76,11 +78,11 @@ karst_ground_columns karst_ground_at(const karst_ground *ground, karst_scratch *
         at.biome = map.biome;
         factors[0] = karst_blend_biomes(&strate->biomes, scratch, &map, KARST_BIOME_MOUNTAINS);
         factors[1] = karst_blend_biomes(&strate->biomes, scratch, &map, KARST_BIOME_DETAIL);
-        add_part[isa](points->count,
+        add_term[isa](points->count,
                       karst_blend_biomes(&strate->biomes, scratch, &map, KARST_BIOME_LIFT), NULL,
                       at.height);
     }
-    add_part[isa](points->count, peaks, factors[0], at.height);
+    add_term[isa](points->count, peaks, factors[0], at.height);
     for (const karst_stage *stage = strate->stages + 1;
          stage < strate->stages + ground->stage_count; stage++) {
         size_t mark = scratch->used;
@@ -88,19 +90,19 @@ karst_ground_columns karst_ground_at(const karst_ground *ground, karst_scratch *
             hooks_of(stage)->reshape(stage->state, scratch, lod, points, at.height);
         scratch->used = mark;
     }
-    add_part[isa](points->count, at.detail, factors[1], at.height);
+    add_term[isa](points->count, at.detail, factors[1], at.height);
     make_beaches[isa](ground, points->count, at.height);
     return at;
 }
 
 static karst_interval scale_by_biomes(const karst_biomes *biomes, uint32_t present, int32_t param,
-                                      karst_interval part)
+                                      karst_interval term)
 {
     if (!present)
-        return part;
+        return term;
     karst_interval factor =
         karst_interval_clamp(karst_biome_range(biomes, present, param), 0, 2 * KARST_RATIO_ONE);
-    return karst_interval_scale(part, (karst_interval){factor.low >> 1, factor.high >> 1});
+    return karst_interval_scale(term, (karst_interval){factor.low >> 1, factor.high >> 1});
 }
 
 karst_interval karst_ground_bound(const karst_ground *ground, karst_isa isa, int32_t lod,
@@ -136,10 +138,10 @@ karst_interval karst_ground_bound(const karst_ground *ground, karst_isa isa, int
                             ease_to_water(height.high, ground->water, ground->beach) + ROUNDING};
 }
 
-void karst_ground_survey(const karst_ground *ground, karst_isa isa, karst_point *places,
-                         int32_t count)
+void karst_ground_measure(const karst_ground *ground, karst_isa isa, karst_point *places,
+                          int32_t count)
 {
-    _Alignas(KARST_ALIGNMENT) uint8_t arena[64 * KARST_SURVEY_MAX * sizeof(int32_t)];
+    _Alignas(KARST_ALIGNMENT) uint8_t arena[64 * KARST_MEASURE_MAX * sizeof(int32_t)];
     karst_scratch scratch = {.isa = isa, .arena = arena, .capacity = sizeof arena};
     karst_points points = karst_points_at(&scratch, places, count);
     const int32_t *height = karst_ground_at(ground, &scratch, 0, &points).height;

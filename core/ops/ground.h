@@ -1,5 +1,5 @@
-/* The ground of a `surface` strate as heights, and how modifiers work on it. Heights are in 1/256
- * voxel above the mean ground. */
+/* This header gives the ground of a `surface` strate as heights, and tells how modifiers work on
+ * it. Heights are in 1/256 voxel above the mean ground. */
 #ifndef KARST_OPS_GROUND_H
 #define KARST_OPS_GROUND_H
 
@@ -8,10 +8,10 @@
 
 typedef struct karst_ground {
     const karst_strate *strate;
-    int64_t base; /* The z of the mean ground. */
+    int64_t base; /* This is the z of the mean ground. */
     int32_t water, beach;
-    int32_t mountain_base; /* Lifts the valleys between ridges to about 0. */
-    int32_t stage_count;   /* Of the strate's stages, those that are prepared. */
+    int32_t mountain_base; /* It lifts the valleys between ridges to about 0. */
+    int32_t stage_count;   /* This many of the strate's stages are prepared. */
     karst_noise warp[2], continents, relief, mountains, detail;
 } karst_ground;
 
@@ -21,19 +21,20 @@ KARST_INLINE const karst_ground *karst_ground_of(const karst_strate *strate)
     return strate->stages[0].state;
 }
 
-/* The `hooks` of a modifier that reshapes heights. */
+/* These are the `hooks` of a modifier that reshapes heights. */
 typedef struct karst_ground_hooks {
     void (*reshape)(const void *state, karst_scratch *scratch, int32_t lod,
                     const karst_points *points, int32_t *height);
     karst_interval (*bound)(const void *state, int32_t lod, karst_interval height);
 } karst_ground_hooks;
 
-/* One entry per point, in the scratch. */
+/* The arrays have one entry for each point, and live in the scratch. */
 typedef struct karst_ground_columns {
     karst_points warped;
     int32_t *height;
-    const int32_t *detail; /* The small bumps, which also fray the borders between materials. */
-    const uint8_t *biome;  /* NULL without biomes. */
+    /* These are the small bumps, which also fray the borders between materials. */
+    const int32_t *detail;
+    const uint8_t *biome; /* It is NULL without biomes. */
 } karst_ground_columns;
 
 karst_ground_columns karst_ground_at(const karst_ground *ground, karst_scratch *scratch,
@@ -44,18 +45,18 @@ karst_interval karst_ground_bound(const karst_ground *ground, karst_isa isa, int
                                   const karst_area *area, const karst_area *warped);
 
 enum {
-    KARST_SURVEY_MAX = 32
+    KARST_MEASURE_MAX = 32
 };
 
-/* Sets the z of places that lie within 512 voxels of each other to the ground's at LOD 0. It needs
- * no scratch, so that planning and describing can call it. */
-void karst_ground_survey(const karst_ground *ground, karst_isa isa, karst_point *places,
-                         int32_t count);
+/* It sets the z of places that lie within 512 voxels of each other to the ground's at LOD 0. It
+ * needs no scratch, so that planning and describing can call it. */
+void karst_ground_measure(const karst_ground *ground, karst_isa isa, karst_point *places,
+                          int32_t count);
 
-/* What a surface leaves on its canvas. */
+/* This is what a surface leaves on its canvas. */
 typedef struct karst_surface_notes {
     karst_heights ground, cap;
-    uint8_t *cover; /* Each column's topmost material. */
+    uint8_t *cover; /* This is each column's topmost material. */
 } karst_surface_notes;
 
 #endif

@@ -1,5 +1,5 @@
-/* Caves in mountains: a chamber under high ground, walkable tunnels from it to one or two mouths in
- * the slopes around, and side chambers where there is rock enough above them. */
+/* A cave in the mountains is a chamber under high ground, walkable tunnels from it to one or two
+ * mouths in the slopes around, and side chambers where there is rock enough above them. */
 #include "core/ops/ground.h"
 
 enum {
@@ -36,8 +36,8 @@ static const char *check(const int32_t *values, int32_t height)
 enum {
     BLEND = 4 * KARST_UNIT,
     WARP = 5 * KARST_UNIT,
-    STRETCH = 430, /* Of a chamber. */
-    WAYS = 10,
+    STRETCH = 430, /* This is the stretch of a chamber. */
+    DIRECTIONS = 10,
     RINGS = 3,
     BRANCHES_MAX = 4,
     ROLL_ANGLE = 8,
@@ -64,43 +64,46 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
                               values[ROOM_RADIUS],
                               values[TUNNEL_RADIUS],
                               karst_warp_make(salt, 18 * KARST_UNIT, WARP, WARP / 3)};
-    strate->sway += BLEND;
+    strate->displacement += BLEND;
 }
 
-/* The ground above a site, and on rings around it. */
-typedef struct survey {
-    karst_point at[1 + WAYS * RINGS];
-    int64_t lowest; /* For a mouth. */
-} survey;
+/* These are the ground's heights above a site, and on rings around it. */
+typedef struct surroundings {
+    karst_point at[1 + DIRECTIONS * RINGS];
+    int64_t lowest; /* No mouth may be lower. */
+} surroundings;
 
-static const karst_point *ring_point(const survey *land, int32_t way, int32_t ring)
+static const karst_point *ring_point(const surroundings *land, int32_t direction, int32_t ring)
 {
-    return &land->at[1 + way % WAYS * RINGS + ring];
+    return &land->at[1 + direction % DIRECTIONS * RINGS + ring];
 }
 
-/* The first dry place along a way that is as low as `z`, or NULL. */
-static const karst_point *opening(const survey *land, int32_t way, int64_t z)
+/* It gives the first dry place in a direction that is as low as `z`, or NULL. */
+static const karst_point *opening(const surroundings *land, int32_t direction, int64_t z)
 {
     for (int32_t ring = 0; ring < RINGS; ring++)
-        if (ring_point(land, way, ring)->z <= z)
-            return ring_point(land, way, ring)->z >= land->lowest ? ring_point(land, way, ring)
-                                                                  : NULL;
+        if (ring_point(land, direction, ring)->z <= z)
+            return ring_point(land, direction, ring)->z >= land->lowest
+                       ? ring_point(land, direction, ring)
+                       : NULL;
     return NULL;
 }
 
-static void add_branches(const caves *all, const survey *land, int32_t first_way, cave *made)
+static void add_branches(const caves *all, const surroundings *land, int32_t first_direction,
+                         cave *made)
 {
-    for (int32_t way = first_way + WAYS / 2 - 1;
-         way <= first_way + WAYS / 2 + 1 && made->mouth_count < 2; way++) {
-        const karst_point *mouth = opening(land, way, made->chamber.z + all->extent / 10);
+    for (int32_t direction = first_direction + DIRECTIONS / 2 - 1;
+         direction <= first_direction + DIRECTIONS / 2 + 1 && made->mouth_count < 2; direction++) {
+        const karst_point *mouth = opening(land, direction, made->chamber.z + all->extent / 10);
         if (mouth && (made->chamber.z - mouth->z) * 4 <=
                          karst_level_length(karst_minus(*mouth, made->chamber)))
             made->ends[made->mouth_count++] = *mouth;
     }
     made->branch_count = made->mouth_count;
-    for (int32_t way = first_way + 2;
-         way <= first_way + WAYS - 2 && made->branch_count < BRANCHES_MAX; way += 3) {
-        karst_point end = *ring_point(land, way, 0);
+    for (int32_t direction = first_direction + 2;
+         direction <= first_direction + DIRECTIONS - 2 && made->branch_count < BRANCHES_MAX;
+         direction += 3) {
+        karst_point end = *ring_point(land, direction, 0);
         if (end.z < made->chamber.z + all->room + 2 * WARP)
             continue;
         end.z = made->chamber.z - all->extent / 16;
@@ -120,19 +123,20 @@ static bool plan_cave(const caves *all, const karst_strate *strate, karst_isa is
 {
     const karst_ground *ground = karst_ground_of(strate);
     if (karst_noise2_at(&ground->relief, 0, site->place.x, site->place.y) < 0)
-        return false; /* Not in the mountains, and that is quick to tell. */
-    survey land = {{site->place}, lowest_mouth(strate)};
+        return false; /* The site is not in the mountains, which is quick to tell. */
+    surroundings land = {{site->place}, lowest_mouth(strate)};
     int32_t turn = karst_roll(site->id, ROLL_ANGLE, 0, KARST_TURN);
-    for (int32_t i = 0; i < WAYS * RINGS; i++)
-        land.at[1 + i] = karst_toward(site->place, turn + i / RINGS * KARST_TURN / WAYS,
+    for (int32_t i = 0; i < DIRECTIONS * RINGS; i++)
+        land.at[1 + i] = karst_toward(site->place, turn + i / RINGS * KARST_TURN / DIRECTIONS,
                                       all->extent * (2 + i % RINGS) / (RINGS + 1));
-    karst_ground_survey(ground, isa, land.at, KARST_COUNT_OF(land.at));
-    for (int32_t way = 0; way < WAYS; way++) {
-        const karst_point *mouth = opening(&land, way, land.at[0].z - all->room * 3 / 2 - WARP);
+    karst_ground_measure(ground, isa, land.at, KARST_COUNT_OF(land.at));
+    for (int32_t direction = 0; direction < DIRECTIONS; direction++) {
+        const karst_point *mouth =
+            opening(&land, direction, land.at[0].z - all->room * 3 / 2 - WARP);
         if (!mouth)
             continue;
         *made = (cave){{site->place.x, site->place.y, mouth->z - WARP / 2}, 1, 1, {*mouth}};
-        add_branches(all, &land, way, made);
+        add_branches(all, &land, direction, made);
         return true;
     }
     return false;
@@ -148,14 +152,15 @@ static void carve_chamber(karst_canvas *canvas, karst_point floor, int32_t radiu
     karst_carve(canvas, &room, BLEND, 0);
 }
 
-/* Two stretches with a bend between them. */
+/* A tunnel is two stretches with a bend between them. */
 static void carve_tunnel(karst_canvas *canvas, karst_point from, karst_point to, int32_t bend,
                          const int32_t radii[2])
 {
     int32_t floor = radii[0] * 3 / 5;
-    karst_point way = karst_minus(to, from);
-    karst_point middle = karst_plus(karst_between(from, to, 1, 2),
-                                    (karst_point){way.y * bend / 100, -way.x * bend / 100, floor});
+    karst_point delta = karst_minus(to, from);
+    karst_point middle =
+        karst_plus(karst_between(from, to, 1, 2),
+                   (karst_point){delta.y * bend / 100, -delta.x * bend / 100, floor});
     karst_shape inner = karst_capsule(
         (karst_capsule_def){{karst_raised(from, floor), middle}, {radii[0], radii[0]}, floor});
     karst_shape outer = karst_capsule(
@@ -168,7 +173,7 @@ typedef struct visit {
     const caves *all;
     const karst_strate *strate;
     karst_canvas *canvas;
-    const karst_inquiry *inquiry;
+    const karst_report *report;
 } visit;
 
 static void draw_site(void *context, const karst_site *site)
@@ -202,7 +207,7 @@ static void draw(const void *state, karst_canvas *canvas)
         return;
     karst_canvas_warp(canvas, &all->warp);
     karst_region region = karst_canvas_region(canvas, STRETCH);
-    /* Surveying is most of the cost, and is of no use under the deepest branch. */
+    /* Measuring the ground is most of the cost, and is of no use under the deepest branch. */
     if ((int64_t)region.high[2] * KARST_UNIT <
         lowest_mouth(canvas->strate) - all->extent / 16 - all->room - all->tunnel)
         return;
@@ -211,7 +216,7 @@ static void draw(const void *state, karst_canvas *canvas)
                       &(karst_site_visitor){&on, draw_site, NULL});
 }
 
-/* Where there may be air already, surveying would prove nothing. */
+/* Where there may be air already, measuring the ground would prove nothing. */
 static void bound(const void *state, karst_canvas *canvas)
 {
     if (canvas->bound.high >= 0)
@@ -237,7 +242,7 @@ static void describe_site(void *context, const karst_site *site)
                              karst_region_around(made.chamber, made.chamber, influence_of(on)),
                              0,
                              0};
-    karst_report_feature(on->inquiry, &chamber);
+    karst_report_feature(on->report, &chamber);
     for (int32_t i = 0; i < made.mouth_count; i++) {
         karst_feature mouth = {karst_salt(site->id, (uint32_t)i),
                                "cave_mouth",
@@ -245,14 +250,14 @@ static void describe_site(void *context, const karst_site *site)
                                chamber.influence,
                                0,
                                0};
-        karst_report_feature(on->inquiry, &mouth);
+        karst_report_feature(on->report, &mouth);
     }
 }
 
-static void describe(const void *state, const karst_inquiry *inquiry)
+static void describe(const void *state, const karst_report *report)
 {
-    visit on = {state, inquiry->strate, NULL, inquiry};
-    karst_visit_sites(&on.all->sites, inquiry->region, influence_of(&on),
+    visit on = {state, report->strate, NULL, report};
+    karst_visit_sites(&on.all->sites, report->region, influence_of(&on),
                       &(karst_site_visitor){&on, describe_site, NULL});
 }
 

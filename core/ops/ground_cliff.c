@@ -1,4 +1,4 @@
-/* Cliffs: the rise of a slope gathered into a few wandering walls. */
+/* Cliffs gather the rise of a slope into a few wandering walls. */
 #include "core/ops/ground_steps.h"
 
 enum {

@@ -1,4 +1,5 @@
-/* Beds of rock on steep ground: every other one is worn back, and may be of its own material. */
+/* This modifier shows beds of rock on steep ground. Every other one is worn back, and may be of its
+ * own material. */
 #include "core/ops/ground.h"
 #include "core/ops/walls.h"
 
@@ -33,7 +34,7 @@ typedef struct beds {
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
 {
     *(beds *)state = (beds){salt, values[SPACING], values[DEPTH], (uint8_t)values[MATERIAL]};
-    strate->sway += values[DEPTH];
+    strate->displacement += values[DEPTH];
 }
 
 static bool shows(const beds *rock, const karst_canvas *canvas)
@@ -49,7 +50,7 @@ static void bound(const void *state, karst_canvas *canvas)
             karst_min(canvas->bound.high + (rock->depth >> canvas->box.lod), KARST_FAR);
 }
 
-/* From 0 on slopes under 36 degrees to 1024 on those over 56. */
+/* The result runs from 0 on slopes under 36 degrees to 1024 on those over 56. */
 KARST_INLINE int32_t steepness(int32_t flatness)
 {
     return karst_clamp(KARST_LEVEL * 81 / 100 - flatness, 0, 1024);

@@ -1,5 +1,5 @@
-/* Overhangs: where a slope is steep, the rock further up it is carried out over the drop. Each is
- * placed and rooted in the hill, since one made by a field would leave crumbs above every knoll. */
+/* Where a slope is steep, the rock further up it is carried out over the drop. Each is placed and
+ * rooted in the hill, since one made by a field would leave crumbs above every knoll. */
 #include "core/ops/ground.h"
 
 enum {
@@ -47,7 +47,7 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
         values[REACH],
         values[HEIGHT],
         karst_warp_make(salt, values[REACH] * 3 / 4, values[REACH] / 3, values[REACH] / 6)};
-    strate->sway += BLEND;
+    strate->displacement += BLEND;
 }
 
 typedef struct drawing {
@@ -55,7 +55,7 @@ typedef struct drawing {
     karst_canvas *canvas;
 } drawing;
 
-/* A leaning block, whose back and foot lie in the slope. */
+/* An overhang is a leaning block, whose back and foot lie in the slope. */
 static void draw_site(void *context, const karst_site *site)
 {
     const drawing *on = context;
@@ -65,7 +65,7 @@ static void draw_site(void *context, const karst_site *site)
     karst_point around[5] = {site->place};
     for (int32_t i = 1; i < 5; i++)
         around[i] = karst_toward(site->place, i * KARST_TURN / 4, reach);
-    karst_ground_survey(karst_ground_of(on->canvas->strate), on->canvas->scratch->isa, around, 5);
+    karst_ground_measure(karst_ground_of(on->canvas->strate), on->canvas->scratch->isa, around, 5);
     karst_point fall = {around[2].z - around[4].z, around[3].z - around[1].z, 0};
     if (karst_length(fall) < reach * 3 / 2)
         return;

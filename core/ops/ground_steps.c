@@ -11,7 +11,7 @@ KARST_VECTORIZED(cut_steps,
                  (shared, count, drift, height))
 {
     const karst_ground_steps steps = *shared;
-    int32_t sharpness = (1 << 27) / steps.riser; /* Q12 */
+    int32_t sharpness = (1 << 27) / steps.riser; /* It is Q12. */
     int32_t bias = (1 << 23) / steps.step * steps.step;
     for (int32_t i = 0; i < count; i++) {
         int32_t level = karst_max(height[i] + drift[i] + bias, 0);

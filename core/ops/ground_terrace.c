@@ -1,4 +1,4 @@
-/* Terraces: hillsides in level treads and short risers. */
+/* Terraces cut hillsides into level treads and short risers. */
 #include "core/ops/ground_steps.h"
 
 enum {

@@ -17,7 +17,8 @@ static karst_hall_side make_side(const int32_t *values, uint64_t salt, int64_t l
                               values[KARST_HALL_SWELL] * 2, 0};
     karst_noise_def small = {style, 2, values[KARST_HALL_BUMP_WAVELENGTH], bumps * 3 / 2,
                              KARST_PERCENT(35)};
-    return (karst_hall_side){level, karst_noise_at_home(salt, swells, (karst_interval){-999, 999}),
+    return (karst_hall_side){level,
+                             karst_noise_by_origin(salt, swells, (karst_interval){-999, 999}),
                              karst_noise_make(karst_salt(salt, 1), small)};
 }
 
@@ -30,9 +31,9 @@ void karst_hall_prepare(karst_hall *hall, const int32_t *values, uint64_t salt,
     hall->roof = make_side(values, karst_salt(salt, 1),
                            karst_strate_level(strate, values[KARST_HALL_CEILING]),
                            KARST_NOISE_RIDGED, values[KARST_HALL_CEILING_BUMPS]);
-    hall->play = 2 * values[KARST_HALL_SWELL] +
-                 2 * karst_max(values[KARST_HALL_FLOOR_BUMPS], values[KARST_HALL_CEILING_BUMPS]);
-    karst_strate_flood(strate, values[KARST_HALL_WATER]);
+    hall->slack = 2 * values[KARST_HALL_SWELL] +
+                  2 * karst_max(values[KARST_HALL_FLOOR_BUMPS], values[KARST_HALL_CEILING_BUMPS]);
+    karst_strate_set_water(strate, values[KARST_HALL_WATER]);
     strate->info.landing =
         karst_landing_near(strate, karst_hall_level(&hall->floor, (karst_point){0, 0, 0}));
 }

@@ -1,4 +1,4 @@
-/* One endless hall between a rolling floor and a rolling roof: what `plain` and `crystal` share. */
+/* `plain` and `crystal` share this: one endless hall between a rolling floor and a rolling roof. */
 #ifndef KARST_OPS_HALL_H
 #define KARST_OPS_HALL_H
 
@@ -43,8 +43,8 @@ typedef struct karst_hall_side {
 
 typedef struct karst_hall {
     karst_hall_side floor, roof;
-    int32_t play; /* Neither side strays further from its level. */
-    bool spiked;  /* Then its roof is steep in places. */
+    int32_t slack; /* Neither side strays further from its level. */
+    bool spiked;   /* If it is set, the roof is steep in places. */
 } karst_hall;
 
 /* `hanging` is how far anything reaches down from the roof. */
@@ -52,14 +52,14 @@ const char *karst_hall_check(const int32_t *values, int32_t height, int32_t hang
 void karst_hall_prepare(karst_hall *hall, const int32_t *values, uint64_t salt,
                         karst_strate *strate);
 
-/* The z of a side at a place, without its bumps. */
+/* It gives the z of a side at a place, without its bumps. */
 int64_t karst_hall_level(const karst_hall_side *side, karst_point place);
 
-/* A side's heights above its level, at karst_points_of_box with an apron of 1. */
+/* It gives a side's heights above its level, at karst_points_of_box with an apron of 1. */
 int32_t *karst_hall_heights(const karst_hall_side *side, karst_canvas *canvas,
                             const karst_points *points);
 
-/* Sets the canvas's samples, or its bound. */
+/* These set the canvas's samples, or its bound. */
 void karst_hall_sample(const karst_hall *hall, karst_canvas *canvas, const int32_t *floor,
                        const int32_t *roof);
 void karst_hall_bound(const karst_hall *hall, karst_canvas *canvas, int32_t hanging);

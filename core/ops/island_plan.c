@@ -5,7 +5,7 @@
 
 enum {
     CELL_SPACINGS = 4, /* A cluster's cell is this many spacings wide. */
-    LANDFALL = 62,     /* Percent of the radius from an island's middle to a bridge's end. */
+    LANDFALL = 62,     /* A bridge ends this many percent of the radius from an island's middle. */
     DEGREE = KARST_TURN / 360,
     AROUND = 2
 };
@@ -16,7 +16,7 @@ enum {
     ROLL_HEADING,
     ROLL_STEP,
     ROLL_SIDE,
-    ROLL_SHIFT /* And the next. */
+    ROLL_SHIFT /* It takes the next roll too. */
 };
 
 static karst_island make_island(const karst_island_planner *planner, uint64_t id, karst_point top)
@@ -60,7 +60,8 @@ static void add_route(const karst_island_planner *planner, karst_cluster *cluste
     }
 }
 
-/* Smaller islands without a bridge, off the second and the fourth, and well below or above. */
+/* Outliers are smaller islands without a bridge. They lie off the second and the fourth, and well
+ * below or above. */
 static void add_outliers(const karst_island_planner *planner, karst_cluster *cluster, int32_t side)
 {
     for (int32_t host = 1; host < KARST_ROUTE_ISLANDS; host += 2) {
@@ -98,10 +99,10 @@ static void plan_cluster(const karst_island_planner *planner, const karst_site *
     int64_t shift[2];
     for (int axis = 0; axis < 2; axis++) {
         int32_t width = box.high[axis] - box.low[axis];
-        int32_t play = karst_max((planner->cells.spacing - width - planner->spacing) / 2, 0);
+        int32_t slack = karst_max((planner->cells.spacing - width - planner->spacing) / 2, 0);
         shift[axis] =
             (int64_t)(site->cell[axis] * planner->cells.spacing - box.low[axis] - width / 2 +
-                      karst_roll(site->id, ROLL_SHIFT + (uint32_t)axis, -play, play)) *
+                      karst_roll(site->id, ROLL_SHIFT + (uint32_t)axis, -slack, slack)) *
             KARST_UNIT;
     }
     for (int32_t i = 0; i < KARST_ROUTE_ISLANDS; i++)
@@ -112,12 +113,13 @@ static void plan_cluster(const karst_island_planner *planner, const karst_site *
 
 static bool is_within(karst_point a, karst_point b, int64_t reach)
 {
-    karst_point way = karst_minus(a, b);
-    return way.x > -reach && way.x < reach && way.y > -reach && way.y < reach &&
-           karst_level_length(way) < reach;
+    karst_point delta = karst_minus(a, b);
+    return delta.x > -reach && delta.x < reach && delta.y > -reach && delta.y < reach &&
+           karst_level_length(delta) < reach;
 }
 
-/* Bridges keep clear of the passages and of the home route; a lone island only of the landing. */
+/* Bridges keep clear of the passages and of the route at the origin; a lone island only of the
+ * landing. */
 static bool crowds_home(const karst_island_planner *planner, const karst_cluster *cluster)
 {
     int64_t spacing = (int64_t)planner->spacing * KARST_UNIT;

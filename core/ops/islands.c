@@ -1,9 +1,125 @@
-/* Floating islands with hanging roots. Their routes are laid last of all, so that no roughness,
- * modifier or other island can block one. */
+/* This archetype has floating islands with hanging roots. Their routes are laid last of all, so
+ * that no roughness, modifier or other island can block one. */
 #include "core/field/walkway.h"
+#include "core/math/hash.h"
+#include "core/math/shape.h"
 #include "core/ops/island_plan.h"
-#include "core/ops/island_shape.h"
 #include "core/ops/roughness.h"
+
+/* ---- An island's shape ---- */
+
+/* The body of an island has a flattish top, and an underside that tapers down to a plane. Its
+ * contour is a circle and three harmonics, which twist with depth. It is drawn without a warp. */
+
+typedef struct island_body {
+    uint64_t id;
+    karst_point top;
+    int32_t radius, thickness;
+    int32_t droop; /* This is how much lower the rim is than the middle. */
+} island_body;
+
+enum {
+    STRETCH = 364,
+    SPREAD = 127 /* The contour reaches this many percent of the radius. */
+};
+
+enum {
+    HARMONICS = 3,
+    ROLL_PHASE = 16,
+    ROLL_TWIST = ROLL_PHASE + HARMONICS,
+    ROLL_STRENGTH = ROLL_TWIST + HARMONICS
+};
+
+/* This is the island at one height, in a run's unit. */
+typedef struct section {
+    int32_t radius, outer;
+    /* This Q15 factor turns a level gap into a distance from the sloping side. */
+    int32_t steepness;
+    /* These weigh the cosine and sine of 2, 3 and 5 times the angle. */
+    int32_t waves[HARMONICS][2];
+    int32_t above, below; /* These are the distances from the top's middle and from the bottom. */
+    int32_t droop, inverse_radius; /* The inverse is Q24. */
+    int32_t rounding, inverse_rounding;
+} section;
+
+static section section_at(const island_body *body, int32_t z, int32_t scale)
+{
+    static const int32_t percents[HARMONICS] = {12, 9, 5};
+    int32_t thickness = body->thickness;
+    int32_t depth =
+        (int32_t)karst_max64(karst_min64(thickness / 2 - (int64_t)z * (1 << scale), thickness), 0);
+    int32_t share = (int32_t)((int64_t)depth * KARST_Q15 / thickness);
+    /* It narrows slowly under the rim, and faster further down, to a third. */
+    int32_t narrowing = (share + karst_scale(share, share)) / 3;
+    int32_t radius = karst_scale(body->radius, KARST_Q15 - narrowing);
+    int32_t run = karst_scale(body->radius, (KARST_Q15 + 2 * share) / 3);
+    section at = {.radius = radius >> scale,
+                  .outer = body->radius / 100 * SPREAD >> scale,
+                  .steepness = (int32_t)((int64_t)thickness * KARST_Q15 /
+                                         karst_length((karst_point){run, thickness, 0})),
+                  .above = z - (thickness >> (scale + 1)),
+                  .below = -z - (thickness >> (scale + 1)),
+                  .droop = body->droop >> scale,
+                  .inverse_radius = (1 << 24) / karst_max(body->radius >> scale, 256),
+                  .rounding = karst_max(body->radius / 10 >> scale, 1)};
+    at.inverse_rounding = (1 << 16) / at.rounding;
+    for (uint32_t i = 0; i < HARMONICS; i++) {
+        int32_t most = radius / 100 * percents[i];
+        int32_t strength = karst_roll(body->id, ROLL_STRENGTH + i, most / 2, most) >> scale;
+        int32_t phase = karst_roll(body->id, ROLL_PHASE + i, 0, KARST_TURN) +
+                        karst_scale(karst_roll(body->id, ROLL_TWIST + i, -20000, 20000), share);
+        at.waves[i][0] = karst_scale(strength, karst_cosine(phase));
+        at.waves[i][1] = karst_scale(strength, karst_sine(phase));
+    }
+    return at;
+}
+
+/* Multiples of the angle come from powers of the direction, as a complex number in Q14. */
+KARST_INLINE int32_t contour(const section *at, int32_t x, int32_t y, int32_t out)
+{
+    int32_t inverse = karst_divide(1 << 28, karst_max(out, 512));
+    int32_t c1 = (x * inverse) >> 14, s1 = (y * inverse) >> 14;
+    int32_t c2 = (c1 * c1 - s1 * s1) >> 14, s2 = (c1 * s1) >> 13;
+    int32_t c3 = (c2 * c1 - s2 * s1) >> 14, s3 = (c2 * s1 + s2 * c1) >> 14;
+    int32_t c5 = (c3 * c2 - s3 * s2) >> 14, s5 = (c3 * s2 + s3 * c2) >> 14;
+    return at->radius + ((c2 * at->waves[0][0] + s2 * at->waves[0][1] + c3 * at->waves[1][0] +
+                          s3 * at->waves[1][1] + c5 * at->waves[2][0] + s5 * at->waves[2][1]) >>
+                         14);
+}
+
+/* Without a warp, a run lies at one height. */
+KARST_VECTORIZED(island_distance,
+                 (const karst_shape *shape, const karst_run *run, int16_t *restrict distances),
+                 (shape, run, distances))
+{
+    const karst_run from = *run;
+    const section at = section_at(shape->as.own, from.z[0], from.scale);
+    int32_t least = karst_max(at.below, -(shape->radius >> from.scale));
+    for (int32_t i = 0; i < from.count; i++) {
+        int32_t out = karst_run_length(from.x[i], from.y[i], 0);
+        int32_t side = ((out - contour(&at, from.x[i], from.y[i], out)) * at.steepness) >> 15;
+        int32_t share = (karst_min(out, at.outer) * at.inverse_radius) >> 12; /* It is Q12. */
+        int32_t top = at.above + ((((share * share) >> 12) * at.droop) >> 12);
+        int32_t near = karst_max(at.rounding - karst_abs(top - side), 0);
+        int32_t rim = karst_max(top, side) + ((near * near * at.inverse_rounding) >> 18);
+        distances[i] = karst_saturate16(karst_max(karst_max(rim, out - at.outer), least));
+    }
+}
+
+/* The shape refers to the body. */
+static karst_shape island_shape(const island_body *body)
+{
+    int32_t outer = body->radius / 100 * SPREAD;
+    return (karst_shape){.distance = island_distance,
+                         .anchor = karst_raised(body->top, -body->thickness / 2),
+                         .half = {outer, outer, body->thickness / 2},
+                         .axis = {0, 0, body->thickness / 2},
+                         .radius = outer,
+                         .stretch = STRETCH,
+                         .as.own = body};
+}
+
+/* ---- The archetype ---- */
 
 enum {
     ARRANGEMENT,
@@ -57,18 +173,18 @@ static const char *check(const int32_t *values, int32_t height)
 
 enum {
     ROOTS = 3,
-    HEADROOM = 6 * KARST_UNIT, /* The radius of the corridor along a route. */
+    HEADROOM = 6 * KARST_UNIT, /* This is the radius of the corridor along a route. */
     ROLL_ROOTS = 32
 };
 
 typedef struct islands {
     karst_roughness roughness;
     karst_island_planner planner;
-    int32_t thickness, droop; /* Q15 of the radius. */
+    int32_t thickness, droop; /* They are shares of the radius, in Q15. */
     int32_t blend;
 } islands;
 
-/* From an island's top to the tip of its longest root. */
+/* It gives the depth from an island's top to the tip of its longest root. */
 static int32_t depth_of(const islands *all, int32_t radius)
 {
     return karst_scale(radius, all->thickness) + radius * 4 / 5 + 2 * KARST_UNIT;
@@ -98,9 +214,9 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
         karst_min64(karst_max64(karst_strate_level(strate, KARST_PERCENT(56) - jitter), lowest),
                     all->planner.highest);
     karst_island_planner_prepare(&all->planner, strate);
-    strate->sway += values[BLEND];
-    karst_strate_flood(strate, values[WATER]);
-    karst_strate_dress(strate, KARST_MATERIAL_ROCK, KARST_MATERIAL_GRASS);
+    strate->displacement += values[BLEND];
+    karst_strate_set_water(strate, values[WATER]);
+    karst_strate_default_materials(strate, KARST_MATERIAL_ROCK, KARST_MATERIAL_GRASS);
 }
 
 typedef struct visit {
@@ -108,12 +224,12 @@ typedef struct visit {
     karst_canvas *canvas;
     karst_region region;
     bool carving, has_route;
-    const karst_inquiry *inquiry;
+    const karst_report *report;
 } visit;
 
 static int32_t spread_of(int32_t radius)
 {
-    return radius / 100 * KARST_ISLAND_SPREAD;
+    return radius / 100 * SPREAD;
 }
 
 static int32_t widest_spread(const islands *all)
@@ -121,7 +237,7 @@ static int32_t widest_spread(const islands *all)
     return spread_of(all->planner.radius[1]);
 }
 
-static void build_roots(const visit *on, const karst_island_body *body)
+static void build_roots(const visit *on, const island_body *body)
 {
     int32_t heading = karst_roll(body->id, ROLL_ROOTS, 0, KARST_TURN);
     for (int32_t i = 0; i < ROOTS; i++, heading += KARST_TURN / ROOTS) {
@@ -154,11 +270,11 @@ static void build_islands(void *context, const karst_cluster *cluster)
                                karst_raised(at->top, -depth_of(all, at->radius)), spread))
             continue;
         /* Far off it is thickened, so that it cannot slip between two slices. */
-        karst_island_body body = {at->id, at->top, at->radius,
-                                  karst_max(karst_scale(at->radius, all->thickness),
-                                            3 * KARST_UNIT / 2 << on->canvas->box.lod),
-                                  karst_scale(at->radius, all->droop)};
-        karst_shape shape = karst_island_shape(&body);
+        island_body body = {at->id, at->top, at->radius,
+                            karst_max(karst_scale(at->radius, all->thickness),
+                                      3 * KARST_UNIT / 2 << on->canvas->box.lod),
+                            karst_scale(at->radius, all->droop)};
+        karst_shape shape = island_shape(&body);
         karst_build(on->canvas, &shape, all->blend, 0);
         build_roots(on, &body);
     }
@@ -168,7 +284,7 @@ static void draw(const void *state, karst_canvas *canvas)
 {
     const islands *all = state;
     karst_canvas_start(canvas, false);
-    visit on = {all, canvas, karst_canvas_region(canvas, KARST_ISLAND_STRETCH)};
+    visit on = {all, canvas, karst_canvas_region(canvas, STRETCH)};
     if (karst_canvas_shows(canvas, all->planner.radius[1]))
         karst_visit_clusters(&all->planner, &on.region,
                              widest_spread(all) + karst_outlier_reach(&all->planner), build_islands,
@@ -179,7 +295,7 @@ static void draw(const void *state, karst_canvas *canvas)
 static void carve_stretch(karst_canvas *canvas, const karst_point *points, int32_t index)
 {
     karst_point ends[2] = {points[index], points[index + 1]};
-    int32_t end = index % 3 == 1 ? 0 : 1; /* That at the bridge. */
+    int32_t end = index % 3 == 1 ? 0 : 1; /* This is the end at the bridge. */
     if (index % 3 != 0 && points[end ? index + 2 : index - 1].z > ends[end].z)
         ends[end] = karst_between(ends[end], ends[!end], HEADROOM * 2 / 3,
                                   karst_level_length(karst_minus(ends[1], ends[0])));
@@ -227,13 +343,13 @@ static void finish(const void *state, karst_canvas *canvas)
 static void describe_cluster(void *context, const karst_cluster *cluster)
 {
     const visit *on = context;
-    int32_t fringe = karst_strate_reach(on->inquiry->strate, KARST_ISLAND_STRETCH);
+    int32_t fringe = karst_strate_reach(on->report->strate, STRETCH);
     for (const karst_island *at = cluster->islands; at < cluster->islands + cluster->count; at++) {
         karst_feature island = {
             at->id, "island", at->top,
             karst_region_around(at->top, karst_raised(at->top, -depth_of(on->all, at->radius)),
                                 spread_of(at->radius) + fringe)};
-        karst_report_feature(on->inquiry, &island);
+        karst_report_feature(on->report, &island);
     }
     if (cluster->count == 1)
         return;
@@ -248,18 +364,18 @@ static void describe_cluster(void *context, const karst_cluster *cluster)
             karst_region_around(ends[0].top, ends[1].top, 2 * HEADROOM + 2 * fringe),
             ends[0].id,
             ends[1].id};
-        karst_report_feature(on->inquiry, &bridge);
+        karst_report_feature(on->report, &bridge);
     }
-    karst_report_route(on->inquiry,
+    karst_report_route(on->report,
                        &(karst_route){cluster->id, "islands", points, KARST_CLUSTER_POINTS});
 }
 
-static void describe(const void *state, const karst_inquiry *inquiry)
+static void describe(const void *state, const karst_report *report)
 {
-    visit on = {state, .inquiry = inquiry};
-    karst_visit_clusters(&on.all->planner, inquiry->region,
+    visit on = {state, .report = report};
+    karst_visit_clusters(&on.all->planner, report->region,
                          widest_spread(on.all) + karst_outlier_reach(&on.all->planner) +
-                             2 * karst_strate_reach(inquiry->strate, KARST_ISLAND_STRETCH),
+                             2 * karst_strate_reach(report->strate, STRETCH),
                          describe_cluster, &on);
 }
 

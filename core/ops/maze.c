@@ -1,6 +1,7 @@
-/* Round corridors on a 3D lattice. Each node links one step toward the root, which joins them all,
- * and other links are hashed. A sample looks only at its own node's six links: all corridors have
- * one radius and run along an axis, so the nearest is found among squares, with one root. */
+/* A maze has round corridors on a 3D lattice. Each node links one step toward the root, which joins
+ * them all, and other links are hashed. A sample looks only at its own node's six links: all
+ * corridors have one radius and run along an axis, so the nearest is found among squares, with one
+ * root. */
 #include "core/math/heights.h"
 #include "core/ops/roughness.h"
 
@@ -46,9 +47,11 @@ typedef struct maze {
     karst_roughness roughness;
     uint64_t salt;
     int32_t cell, radius,
-        floor; /* Whole voxels, then 1/256. The floor is this far under the axis. */
+        /* The cell is in whole voxels, and the others in 1/256. The floor is this far under the
+         * axis. */
+        floor;
     int32_t levels, loops[3];
-    int64_t base; /* The z of the lowest corridors' axis. */
+    int64_t base; /* This is the z of the lowest corridors' axis. */
     karst_noise warp[2];
 } maze;
 
@@ -68,14 +71,14 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
                             0};
     for (uint32_t axis = 0; axis < 2; axis++)
         all->warp[axis] =
-            karst_noise_at_home(karst_salt(salt, axis), warp, (karst_interval){-999, 999});
+            karst_noise_by_origin(karst_salt(salt, axis), warp, (karst_interval){-999, 999});
     /* The root is on the lowest level, where the landing's floor can close no way down. */
     int64_t lowest = (int64_t)strate->info.bottom * KARST_UNIT +
                      (height * KARST_UNIT - (all->levels - 1) * cell) / 2;
     strate->info.landing = karst_landing_near(strate, lowest - all->floor);
     all->base = strate->info.landing + all->floor;
-    karst_strate_flood(strate, values[WATER]);
-    karst_strate_dress(strate, KARST_MATERIAL_MARBLE, KARST_MATERIAL_GRAVEL);
+    karst_strate_set_water(strate, values[WATER]);
+    karst_strate_default_materials(strate, KARST_MATERIAL_MARBLE, KARST_MATERIAL_GRAVEL);
 }
 
 /* ---- The graph ---- */
@@ -90,7 +93,8 @@ static uint64_t id_of(const maze *all, node of)
                            of.at[1]);
 }
 
-/* The axis along which a node steps toward the root, rarely the upright one. -1 for the root. */
+/* It gives the axis along which a node steps toward the root, rarely the upright one, or -1 for the
+ * root. */
 static int parent_axis(uint64_t id, node of)
 {
     int32_t weights[3] = {of.at[0] ? 5 : 0, of.at[1] ? 5 : 0, of.at[2] ? 1 : 0};
@@ -115,7 +119,7 @@ static bool is_linked(const maze *all, node lower, int axis)
                               : parent_axis(id_of(all, upper), upper) == axis;
 }
 
-/* Bits as for a tile's faces. */
+/* It gives a bit for each link, in the order of a tile's faces. */
 static int32_t links_of(const maze *all, node of)
 {
     int32_t links = 0;
@@ -139,19 +143,21 @@ static int32_t level_at(const maze *all, int32_t height)
 
 /* ---- Samples ---- */
 
-/* One entry per column, in 1/256 cell. */
+/* The arrays have one entry for each column. Lengths are in 1/256 cell. */
 typedef struct columns {
     int32_t count, first[2], width;
-    int32_t *slot;              /* Its node, counted from `first`. */
-    int32_t *way[2];            /* From that node. */
-    int32_t *level_square;      /* To the nearest level corridor of the level in hand. */
-    int32_t *upright_square[2]; /* To the corridor down and the one up, or UNLINKED. */
+    int32_t *slot;     /* This is the column's node, counted from `first`. */
+    int32_t *delta[2]; /* This is the column's offset from that node. */
+    /* This is the squared distance to the nearest level corridor of the current level. */
+    int32_t *level_square;
+    /* These are the squared distances to the corridor down and the one up, or UNLINKED. */
+    int32_t *upright_square[2];
 } columns;
 
 KARST_VECTORIZED(place_columns,
                  (const maze *all, const karst_points *points, int32_t lod, const columns *shared,
-                  int axis, int32_t *restrict slot, int32_t *restrict way),
-                 (all, points, lod, shared, axis, slot, way))
+                  int axis, int32_t *restrict slot, int32_t *restrict delta),
+                 (all, points, lod, shared, axis, slot, delta))
 {
     const int32_t *restrict voxel = points->voxel[axis];
     const int32_t *restrict fraction = points->fraction[axis];
@@ -160,7 +166,8 @@ KARST_VECTORIZED(place_columns,
     int32_t width = axis ? shared->width : 0;
     for (int32_t i = 0, count = shared->count; i < count; i++) {
         int32_t index = karst_divide(voxel[i] - corner, cell);
-        way[i] = ((voxel[i] - corner - index * cell - cell / 2) * KARST_UNIT + fraction[i]) >> lod;
+        delta[i] =
+            ((voxel[i] - corner - index * cell - cell / 2) * KARST_UNIT + fraction[i]) >> lod;
         slot[i] = axis ? slot[i] + index * width : index;
     }
 }
@@ -175,8 +182,8 @@ KARST_VECTORIZED(measure_level,
         level[i] = table[at.slot[i]];
     for (int32_t i = 0; i < at.count; i++) {
         int32_t links = level[i];
-        int32_t x = at.way[0][i];
-        int32_t y = at.way[1][i];
+        int32_t x = at.delta[0][i];
+        int32_t y = at.delta[1][i];
         int32_t to_node = x * x + y * y;
         int32_t along_x = (links & (x < 0 ? 1 : 2)) ? y * y : to_node;
         int32_t along_y = (links & (y < 0 ? 4 : 8)) ? x * x : to_node;
@@ -227,10 +234,10 @@ static columns take_columns(const maze *all, karst_canvas *canvas, const karst_a
                   KARST_TAKE(scratch, int32_t, points.count)};
     at.level_square = KARST_TAKE(scratch, int32_t, at.count);
     for (int axis = 0; axis < 2; axis++) {
-        at.way[axis] = KARST_TAKE(scratch, int32_t, at.count);
+        at.delta[axis] = KARST_TAKE(scratch, int32_t, at.count);
         at.upright_square[axis] = KARST_TAKE(scratch, int32_t, at.count);
         place_columns[scratch->isa](all, &points, canvas->box.lod, &at, axis, at.slot,
-                                    at.way[axis]);
+                                    at.delta[axis]);
     }
     return at;
 }
@@ -274,8 +281,8 @@ static int64_t gap_square(karst_interval span, int32_t low, int32_t high)
     return gap * gap;
 }
 
-/* The least squared distance from a box, given from a node in 1/256 voxel, to its half corridors.
- */
+/* It gives the least squared distance from a box, given from a node in 1/256 voxel, to its half
+ * corridors. */
 static int64_t least_square(const maze *all, node of, const karst_interval box[3])
 {
     int32_t half = (all->cell / 2 + 1) * KARST_UNIT;
@@ -341,33 +348,33 @@ static karst_point place_of(const maze *all, node of)
     return place;
 }
 
-static void describe_node(const maze *all, const karst_inquiry *inquiry, node of)
+static void describe_node(const maze *all, const karst_report *report, node of)
 {
     int32_t reach = all->cell * KARST_UNIT * 5 / 4;
     karst_point place = place_of(all, of);
     karst_feature junction = {id_of(all, of), "junction", place,
                               karst_region_around(place, place, reach)};
-    karst_report_feature(inquiry, &junction);
+    karst_report_feature(report, &junction);
     for (int axis = 0; axis < 3; axis++) {
         node next = of;
         next.at[axis]++;
         if (!is_linked(all, of, axis))
             continue;
         karst_point end = place_of(all, next);
-        karst_report_feature(inquiry, &(karst_feature){karst_salt(junction.id, (uint32_t)axis),
-                                                       "corridor", karst_between(place, end, 1, 2),
-                                                       karst_region_around(place, end, reach),
-                                                       junction.id, id_of(all, next)});
+        karst_report_feature(report, &(karst_feature){karst_salt(junction.id, (uint32_t)axis),
+                                                      "corridor", karst_between(place, end, 1, 2),
+                                                      karst_region_around(place, end, reach),
+                                                      junction.id, id_of(all, next)});
     }
 }
 
-static void describe(const void *state, const karst_inquiry *inquiry)
+static void describe(const void *state, const karst_report *report)
 {
     enum {
-        AROUND = 3 /* Nodes: a link, its influence and the warp. */
+        AROUND = 3 /* This many nodes cover a link, its influence and the warp. */
     };
     const maze *all = state;
-    const karst_region *region = inquiry->region;
+    const karst_region *region = report->region;
     karst_interval span[3];
     for (int axis = 0; axis < 2; axis++)
         span[axis] = (karst_interval){node_at(all, region->low[axis]) - AROUND,
@@ -380,7 +387,7 @@ static void describe(const void *state, const karst_inquiry *inquiry)
     for (int32_t z = karst_max(span[2].low, 0); z <= karst_min(span[2].high, all->levels - 1); z++)
         for (int32_t y = span[1].low; y <= span[1].high; y++)
             for (int32_t x = span[0].low; x <= span[0].high; x++)
-                describe_node(all, inquiry, (node){{x, y, z}});
+                describe_node(all, report, (node){{x, y, z}});
 }
 
 const karst_op karst_op_maze = {

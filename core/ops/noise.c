@@ -1,4 +1,4 @@
-/* Plain 3D noise at zero: the benchmark field. */
+/* This archetype is plain 3D noise, cut at zero. The benchmarks use it. */
 #include "core/math/noise.h"
 #include "core/field/op.h"
 
@@ -24,7 +24,7 @@ static const karst_param params[] = {
                .choices = styles},
 };
 
-/* The octaves' slopes are independent, so their squares add. Returns their sum in Q12, as a
+/* The octaves' slopes are independent, so their squares add. It returns their sum in Q12, as a
  * multiple of the first one's. */
 static int32_t combined_slope(const karst_noise *noise)
 {

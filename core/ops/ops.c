@@ -1,4 +1,4 @@
-/* The list of ops. Modifiers may share a name if no archetype suits both. */
+/* This file lists the ops. Modifiers may share a name if no archetype suits both. */
 #include <string.h>
 
 #include "core/field/op.h"

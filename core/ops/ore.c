@@ -1,5 +1,5 @@
-/* Veins of a material, along the lines where two noises are both near zero. They change no density.
- */
+/* Veins of a material run along the lines where two noises are both near zero. They change no
+ * density. */
 #include "core/field/op.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* One wide hall, held up by pillars that flare into floor and ceiling. */
+/* This archetype is one wide hall, held up by pillars that flare into floor and ceiling. */
 #include "core/ops/hall.h"
 #include "core/ops/roughness.h"
 
@@ -55,17 +55,17 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
                    .radius = {values[MIN_RADIUS], values[MAX_RADIUS]},
                    .warp = karst_warp_make(salt, 22 * KARST_UNIT, WARP, 0)};
     karst_hall_prepare(&all->hall, values, salt, strate);
-    strate->sway += BLEND;
-    karst_strate_dress(strate, KARST_MATERIAL_SANDSTONE, KARST_MATERIAL_MOSS);
+    strate->displacement += BLEND;
+    karst_strate_default_materials(strate, KARST_MATERIAL_SANDSTONE, KARST_MATERIAL_MOSS);
 }
 
 typedef struct visit {
     const plain *all;
     karst_canvas *canvas;
-    const karst_inquiry *inquiry;
+    const karst_report *report;
 } visit;
 
-/* Its widest radius is 3/2 of this. 0 for one that would stand in the landing. */
+/* A pillar's widest radius is 3/2 of this. It is 0 for one that would stand in the landing. */
 static int32_t radius_of(const plain *all, const karst_site *site)
 {
     int32_t radius = karst_roll(site->id, ROLL_RADIUS, all->radius[0], all->radius[1]);
@@ -80,8 +80,8 @@ static void build_pillar(void *context, const karst_site *site)
     int32_t radius = radius_of(on->all, site);
     if (!karst_canvas_shows(on->canvas, 2 * radius))
         return;
-    karst_point ends[2] = {karst_raised(site->place, hall->floor.level - hall->play),
-                           karst_raised(site->place, hall->roof.level + hall->play)};
+    karst_point ends[2] = {karst_raised(site->place, hall->floor.level - hall->slack),
+                           karst_raised(site->place, hall->roof.level + hall->slack)};
     karst_point waist =
         karst_between(ends[0], ends[1], karst_roll(site->id, ROLL_WAIST, 42, 62), 100);
     for (int end = 0; end < 2; end++) {
@@ -112,7 +112,7 @@ static void draw(const void *state, karst_canvas *canvas)
 
 static int32_t influence_of(const visit *on, int32_t radius)
 {
-    return radius * 3 / 2 + WARP + karst_strate_reach(on->inquiry->strate, 256);
+    return radius * 3 / 2 + WARP + karst_strate_reach(on->report->strate, 256);
 }
 
 static void describe_pillar(void *context, const karst_site *site)
@@ -120,18 +120,18 @@ static void describe_pillar(void *context, const karst_site *site)
     const visit *on = context;
     const karst_hall *hall = &on->all->hall;
     int32_t radius = radius_of(on->all, site);
-    karst_point foot = karst_raised(site->place, hall->floor.level - hall->play);
-    karst_point head = karst_raised(site->place, hall->roof.level + hall->play);
+    karst_point foot = karst_raised(site->place, hall->floor.level - hall->slack);
+    karst_point head = karst_raised(site->place, hall->roof.level + hall->slack);
     karst_feature pillar = {site->id, "pillar", karst_between(foot, head, 1, 2),
                             karst_region_around(foot, head, influence_of(on, radius))};
     if (radius)
-        karst_report_feature(on->inquiry, &pillar);
+        karst_report_feature(on->report, &pillar);
 }
 
-static void describe(const void *state, const karst_inquiry *inquiry)
+static void describe(const void *state, const karst_report *report)
 {
-    visit on = {state, NULL, inquiry};
-    karst_visit_sites(&on.all->pillars, inquiry->region, influence_of(&on, on.all->radius[1]),
+    visit on = {state, NULL, report};
+    karst_visit_sites(&on.all->pillars, report->region, influence_of(&on, on.all->radius[1]),
                       &(karst_site_visitor){&on, describe_pillar, NULL});
 }
 

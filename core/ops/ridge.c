@@ -1,4 +1,4 @@
-/* Fins of rock: three sharp crests in a row, on a base that goes down to the strate's bottom. */
+/* A ridge is three sharp crests in a row, on a base that goes down to the strate's bottom. */
 #include "core/ops/scatter.h"
 
 static const karst_param params[] = {KARST_SCATTER_PARAMS(
@@ -7,11 +7,12 @@ static const karst_param params[] = {KARST_SCATTER_PARAMS(
 static void draw(karst_canvas *canvas, const karst_scattered *ridge)
 {
     int32_t size = ridge->size;
-    for (int32_t part = -1; part <= 1; part++) {
+    for (int32_t segment = -1; segment <= 1; segment++) {
         int32_t height =
-            part ? karst_roll(ridge->id, (uint32_t)(17 + part), size / 2, size * 4 / 5) : size;
-        int32_t yaw = ridge->yaw + karst_roll(ridge->id, (uint32_t)(20 + part), -2500, 2500);
-        karst_point foot = karst_toward(ridge->place, ridge->yaw, part * size);
+            segment ? karst_roll(ridge->id, (uint32_t)(17 + segment), size / 2, size * 4 / 5)
+                    : size;
+        int32_t yaw = ridge->yaw + karst_roll(ridge->id, (uint32_t)(20 + segment), -2500, 2500);
+        karst_point foot = karst_toward(ridge->place, ridge->yaw, segment * size);
         /* It narrows by a third of its height, to a crest a twentieth as wide as that. */
         int32_t width = height * 13 / 60;
         karst_shape crest = karst_prism((karst_prism_def){karst_raised(foot, height / 2),

@@ -1,4 +1,4 @@
-/* An arch of rock that stands on a room's floor. */
+/* This modifier adds an arch of rock that stands on a room's floor. */
 #include "core/ops/rooms.h"
 
 static const karst_param params[] = {KARST_FITTING_PARAMS(35, 6, 12, "Of its opening.")};

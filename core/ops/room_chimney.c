@@ -1,4 +1,4 @@
-/* A chimney that narrows as it leans up from a room's ceiling. */
+/* This modifier adds a chimney that narrows as it leans up from a room's ceiling. */
 #include "core/ops/rooms.h"
 
 static const karst_param params[] = {KARST_FITTING_PARAMS(35, 4, 8, "Of its mouth."),

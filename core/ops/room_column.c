@@ -1,4 +1,4 @@
-/* A column from floor to ceiling, with a waist. */
+/* This modifier adds a column from floor to ceiling, with a waist. */
 #include "core/ops/rooms.h"
 
 static const karst_param params[] = {KARST_FITTING_PARAMS(50, 4, 8, "Of its foot.")};

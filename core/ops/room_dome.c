@@ -1,4 +1,4 @@
-/* A dome that raises the middle of a room's ceiling. */
+/* This modifier adds a dome that raises the middle of a room's ceiling. */
 #include "core/ops/rooms.h"
 
 static const karst_param params[] = {KARST_FITTING_PARAMS(35, 16, 32, "Of its vault.")};

@@ -1,4 +1,4 @@
-/* A collar of rock around a room's wall, which pinches it like an hourglass. */
+/* This modifier adds a collar of rock around a room's wall, which pinches it like an hourglass. */
 #include "core/ops/rooms.h"
 
 static const karst_param params[] = {KARST_FITTING_PARAMS(35, 4, 8, "Of the collar's rock.")};

@@ -1,4 +1,4 @@
-/* A pit in a room's floor. */
+/* This modifier adds a pit in a room's floor. */
 #include "core/ops/rooms.h"
 
 static const karst_param params[] = {KARST_FITTING_PARAMS(25, 8, 16, "Of its mouth."),

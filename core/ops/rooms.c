@@ -18,7 +18,7 @@ void karst_fittings_prepare(void *state, const int32_t *values, uint64_t salt, k
 {
     *(karst_fittings *)state = (karst_fittings){
         salt, values[CHANCE], {values[MIN_RADIUS], values[MAX_RADIUS]}, values[LENGTH]};
-    strate->sway = karst_max(strate->sway, KARST_FITTING_BLEND);
+    strate->displacement = karst_max(strate->displacement, KARST_FITTING_BLEND);
 }
 
 static const karst_room_hooks *hooks_for(const karst_stage *stage, bool before_tunnels)

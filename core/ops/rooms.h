@@ -1,4 +1,5 @@
-/* Rooms, and the modifiers that add something to some of them. */
+/* A fitting is what a modifier adds to some rooms, such as an arch or a pit. This header has rooms
+ * and fittings. */
 #ifndef KARST_OPS_ROOMS_H
 #define KARST_OPS_ROOMS_H
 
@@ -6,7 +7,7 @@
 
 typedef struct karst_room {
     uint64_t id;
-    karst_point floor;           /* Its middle. */
+    karst_point floor;           /* This is the middle of the floor. */
     int32_t radius, length, yaw; /* `length` is the larger radius, along the yaw. */
     int32_t height;
 } karst_room;
@@ -29,14 +30,14 @@ enum {
      .help = (what)}
 // clang-format on
 
-/* One fitting as it was rolled for a room. */
+/* This is one fitting as it was rolled for a room. */
 typedef struct karst_fitting {
     uint64_t id; /* Rolls 0 and 1 are taken. */
     int32_t radius, length;
 } karst_fitting;
 
 typedef struct karst_room_hooks {
-    bool before_tunnels; /* Then tunnels cut through it. */
+    bool before_tunnels; /* If it is set, tunnels cut through the fitting. */
     void (*draw)(karst_canvas *canvas, const karst_room *room, const karst_fitting *fitting);
 } karst_room_hooks;
 
@@ -56,12 +57,12 @@ void karst_fittings_prepare(void *state, const int32_t *values, uint64_t salt,
         .prepare = karst_fittings_prepare, .hooks = &(room_hooks)                     \
     }
 
-/* Whether the strate has any for this pass. */
+/* It tells whether the strate has any fittings for this pass. */
 bool karst_has_fittings(const karst_strate *strate, bool before_tunnels);
 
 void karst_draw_fittings(karst_canvas *canvas, const karst_room *room, bool before_tunnels);
 
-/* A place on the floor, halfway to the wall. Fittings of different thirds never meet. */
+/* It gives a place on the floor, halfway to the wall. Fittings of different thirds never meet. */
 karst_point karst_room_third(const karst_room *room, int32_t third);
 
 #endif

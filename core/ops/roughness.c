@@ -20,7 +20,7 @@ const char *karst_roughness_check(const int32_t *values, int32_t narrowest)
 karst_roughness karst_roughness_make(const int32_t *values, uint64_t salt, karst_strate *strate)
 {
     salt = karst_salt_text(salt, "roughness");
-    strate->sway += values[DEPTH];
+    strate->displacement += values[DEPTH];
     bool mixed = values[STYLE] == KARST_ROUGH_MIXED;
     int32_t depth = mixed ? values[DEPTH] * 3 / 5 : values[DEPTH];
     karst_noise_def def = {mixed ? KARST_NOISE_FBM : (karst_noise_style)values[STYLE],

@@ -1,4 +1,4 @@
-/* The small bumps that an archetype's `finish` adds to all its rock. */
+/* Roughness is the small bumps that an archetype's `finish` adds to all its rock. */
 #ifndef KARST_OPS_ROUGHNESS_H
 #define KARST_OPS_ROUGHNESS_H
 
@@ -13,7 +13,7 @@ enum {
 
 extern const char *const karst_roughness_styles[];
 
-/* Three rows of a table. */
+/* These are three rows of a parameter table. */
 // clang-format off
 #define KARST_ROUGHNESS_PARAMS(depth, wavelength, style) \
     {"roughness", KARST_PARAM_LENGTH, 0, KARST_LENGTH(8), KARST_LENGTH(depth), \
@@ -38,7 +38,7 @@ typedef struct karst_roughness {
 const char *karst_roughness_check(const int32_t *values, int32_t narrowest);
 karst_roughness karst_roughness_make(const int32_t *values, uint64_t salt, karst_strate *strate);
 
-/* A `finish` for ops whose state starts with their roughness. */
+/* This is a `finish` for ops whose state starts with their roughness. */
 void karst_roughness_draw(const void *state, karst_canvas *canvas);
 
 #endif

@@ -26,14 +26,14 @@ void karst_scatter_prepare(karst_scatter *scatter, const karst_scatter_kind *kin
                                {salt, values[KARST_SCATTER_SPACING], values[KARST_SCATTER_DENSITY]},
                                karst_warp_make(salt, 24 * KARST_UNIT, WARP, WARP / 2),
                                values[KARST_SCATTER_SIZE]};
-    strate->sway = karst_max(strate->sway, KARST_SCATTER_BLEND);
+    strate->displacement = karst_max(strate->displacement, KARST_SCATTER_BLEND);
 }
 
 typedef struct visit {
     const karst_scatter *all;
     const karst_strate *strate;
     karst_canvas *canvas;
-    const karst_inquiry *inquiry;
+    const karst_report *report;
 } visit;
 
 static bool place_one(const visit *on, karst_isa isa, const karst_site *site, karst_scattered *one)
@@ -49,7 +49,7 @@ static bool place_one(const visit *on, karst_isa isa, const karst_site *site, ka
     if (karst_region_near(&landing, site->place, site->place, reach_of(on->all->kind, one->size)))
         return false;
     if (strate->stages->op->traits & KARST_HAS_GROUND) {
-        karst_ground_survey(karst_ground_of(strate), isa, &one->place, 1);
+        karst_ground_measure(karst_ground_of(strate), isa, &one->place, 1);
         one->place.z = karst_max64(one->place.z, strate->low);
         one->top = karst_max64(one->top, one->place.z + 128 * KARST_UNIT);
     }
@@ -91,12 +91,12 @@ static void describe_one(void *context, const karst_site *site)
                              karst_region_around(karst_raised(site->place, one.bottom),
                                                  karst_raised(site->place, one.top),
                                                  influence_of(on))};
-    karst_report_feature(on->inquiry, &feature);
+    karst_report_feature(on->report, &feature);
 }
 
-void karst_scatter_describe(const void *state, const karst_inquiry *inquiry)
+void karst_scatter_describe(const void *state, const karst_report *report)
 {
-    visit on = {state, inquiry->strate, NULL, inquiry};
-    karst_visit_sites(&on.all->sites, inquiry->region, influence_of(&on),
+    visit on = {state, report->strate, NULL, report};
+    karst_visit_sites(&on.all->sites, report->region, influence_of(&on),
                       &(karst_site_visitor){&on, describe_one, NULL});
 }

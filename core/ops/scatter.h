@@ -1,10 +1,11 @@
-/* What the modifiers share that scatter one large feature over any strate. */
+/* The modifiers that scatter one large feature over any strate share this code. */
 #ifndef KARST_OPS_SCATTER_H
 #define KARST_OPS_SCATTER_H
 
 #include "core/field/op.h"
 
-/* Three rows of a table: the grid, and the one size from which the feature takes all others. */
+/* These are three rows of a parameter table: the grid, and the one size from which the feature
+ * takes all others. */
 // clang-format off
 #define KARST_SCATTER_PARAMS(spacing, name, least, most, usual, text) \
     {"spacing", KARST_PARAM_VOXELS, 64, 4096, spacing, .help = "Of their grid."}, \
@@ -21,17 +22,18 @@ enum {
     KARST_SCATTER_BLEND = 6 * KARST_UNIT
 };
 
-/* One of them. */
+/* This is one scattered feature. */
 typedef struct karst_scattered {
     uint64_t id;       /* Rolls under 16 are taken. */
-    karst_point place; /* On the strate's ground, or else at the height of its landing. */
+    karst_point place; /* It lies on the strate's ground, or else at the height of its landing. */
     int32_t size, yaw;
-    int64_t bottom, top; /* Beyond which the strate has no hollows. */
+    int64_t bottom, top; /* The strate has no hollows beyond these. */
 } karst_scattered;
 
 typedef struct karst_scatter_kind {
     const char *name;
-    int32_t reach; /* From its place on the level, in tenths of its size. */
+    /* A feature reaches this far from its place on the level, in tenths of its size. */
+    int32_t reach;
     void (*draw)(karst_canvas *canvas, const karst_scattered *one);
 } karst_scatter_kind;
 
@@ -42,13 +44,13 @@ typedef struct karst_scatter {
     int32_t size;
 } karst_scatter;
 
-/* For an op's `check`. */
+/* An op's `check` calls this. */
 bool karst_scatter_is_crowded(const karst_scatter_kind *kind, const int32_t *values);
 
 void karst_scatter_prepare(karst_scatter *scatter, const karst_scatter_kind *kind,
                            const int32_t *values, uint64_t salt, karst_strate *strate);
 void karst_scatter_draw(const void *state, karst_canvas *canvas);
-void karst_scatter_describe(const void *state, const karst_inquiry *inquiry);
+void karst_scatter_describe(const void *state, const karst_report *report);
 
 #define KARST_SCATTER_OP(name, help, params, check, own_prepare)       \
     {                                                                  \

@@ -1,4 +1,5 @@
-/* Wells as high as the strate, with shelves, linked by level tunnels that end on shelves. */
+/* This archetype has wells as high as the strate, with shelves of rock. They are linked by level
+ * tunnels that end on shelves. */
 #include "core/field/walkway.h"
 #include "core/ops/roughness.h"
 
@@ -48,7 +49,8 @@ enum {
     BLEND = 3 * KARST_UNIT,
     WARP = 7 * KARST_UNIT,
     SHELF_THICKNESS = 4 * KARST_UNIT,
-    SECTION = 128 * KARST_UNIT, /* Of a well: short enough to keep a shape's full precision. */
+    /* A well is carved in sections this long, which keep a shape's full precision. */
+    SECTION = 128 * KARST_UNIT,
     STRETCH = 364,
     ROLL_RADIUS = 8,
     ROLL_TWIST,
@@ -60,9 +62,10 @@ typedef struct shafts {
     karst_site_grid sites;
     karst_warp warp;
     int32_t radius[2], link_radius, shelf_spacing;
-    karst_point landing; /* As the warp sees it. Shelves count from its height. */
+    /* This is the landing as the warp sees it. Shelves count from its height. */
+    karst_point landing;
     int64_t bottom, top;
-    karst_interval shelves; /* The levels that lie well within the wells. */
+    karst_interval shelves; /* These are the levels that lie well within the wells. */
 } shafts;
 
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
@@ -81,13 +84,13 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
         (int32_t)((all->bottom - all->landing.z) / all->shelf_spacing),
         (int32_t)(karst_max64(all->top - all->landing.z - 2 * all->link_radius, 0) /
                   all->shelf_spacing)};
-    strate->sway += BLEND;
-    karst_strate_flood(strate, values[WATER]);
-    karst_strate_dress(strate, KARST_MATERIAL_ROCK, KARST_MATERIAL_MOSS);
+    strate->displacement += BLEND;
+    karst_strate_set_water(strate, values[WATER]);
+    karst_strate_default_materials(strate, KARST_MATERIAL_ROCK, KARST_MATERIAL_MOSS);
 }
 
 typedef struct well {
-    karst_point foot; /* The root's stands on the landing, whose floor would close it. */
+    karst_point foot; /* The root's well stands on the landing, whose floor would close it. */
     int32_t radius;
 } well;
 
@@ -113,7 +116,7 @@ typedef struct visit {
     const shafts *all;
     karst_canvas *canvas;
     karst_region region;
-    const karst_inquiry *inquiry;
+    const karst_report *report;
 } visit;
 
 static void carve_well(void *context, const karst_site *site)
@@ -134,7 +137,7 @@ static void carve_well(void *context, const karst_site *site)
     }
 }
 
-/* A disc set into the wall, which leaves the middle of the well open. */
+/* A shelf is a disc set into the wall, which leaves the middle of the well open. */
 static void build_shelf(const visit *on, well hole, int32_t heading, int64_t z)
 {
     int32_t radius = hole.radius * 4 / 5;
@@ -186,9 +189,9 @@ static void carve_link(void *context, const karst_site_link *link)
     link_ends ends = ends_of(on->all, link);
     if (!karst_region_near(&on->region, ends.floors[0], ends.floors[1], 2 * on->all->radius[1]))
         return;
-    karst_point way = karst_minus(ends.floors[1], ends.floors[0]);
+    karst_point delta = karst_minus(ends.floors[1], ends.floors[0]);
     for (int end = 0; end < 2 && karst_canvas_shows(on->canvas, SHELF_THICKNESS); end++)
-        build_shelf(on, ends.wells[end], karst_angle_of(way.x, way.y) + end * KARST_TURN / 2,
+        build_shelf(on, ends.wells[end], karst_angle_of(delta.x, delta.y) + end * KARST_TURN / 2,
                     ends.floors[end].z);
     karst_shape tunnel = karst_corridor(ends.floors[0], ends.floors[1], radius, radius);
     karst_carve(on->canvas, &tunnel, BLEND, 0);
@@ -214,7 +217,7 @@ static void draw(const void *state, karst_canvas *canvas)
 static int32_t influence_of(const visit *on)
 {
     return 2 * on->all->radius[1] + SHELF_THICKNESS + WARP +
-           karst_strate_reach(on->inquiry->strate, STRETCH);
+           karst_strate_reach(on->report->strate, STRETCH);
 }
 
 static void describe_well(void *context, const karst_site *site)
@@ -226,7 +229,7 @@ static void describe_well(void *context, const karst_site *site)
     karst_feature feature = {
         site->id, "shaft", karst_warp_undo(&all->warp, middle),
         karst_region_around(hole.foot, at_height(hole.foot, all->top), influence_of(on))};
-    karst_report_feature(on->inquiry, &feature);
+    karst_report_feature(on->report, &feature);
 }
 
 static void describe_link(void *context, const karst_site_link *link)
@@ -241,13 +244,13 @@ static void describe_link(void *context, const karst_site_link *link)
                              karst_region_around(ends.floors[0], ends.floors[1], influence_of(on)),
                              link->from.id,
                              link->to.id};
-    karst_report_feature(on->inquiry, &feature);
+    karst_report_feature(on->report, &feature);
 }
 
-static void describe(const void *state, const karst_inquiry *inquiry)
+static void describe(const void *state, const karst_report *report)
 {
-    visit on = {state, .inquiry = inquiry};
-    karst_visit_sites(&on.all->sites, inquiry->region, influence_of(&on) + WARP,
+    visit on = {state, .report = report};
+    karst_visit_sites(&on.all->sites, report->region, influence_of(&on) + WARP,
                       &(karst_site_visitor){&on, describe_well, describe_link});
 }
 

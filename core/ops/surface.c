@@ -1,5 +1,5 @@
-/* Open country: continents, mountains where a relief map allows them, and beaches; under the sky or
- * a cap of rock. All of it is heights per column. */
+/* This archetype is open country: continents, mountains where a relief map allows them, and
+ * beaches, under the sky or a cap of rock. All of it is heights per column. */
 #include <string.h>
 
 #include "core/ops/ground.h"
@@ -56,8 +56,9 @@ static const karst_param params[] = {
 
 typedef struct surface {
     karst_ground ground;
-    int32_t snow; /* Above the mean ground. */
-    int32_t fray; /* Q15: turns the small bumps into a shift of the materials' borders. */
+    int32_t snow; /* Snow starts this far above the mean ground. */
+    /* This Q15 factor turns the small bumps into a shift of the materials' borders. */
+    int32_t fray;
     bool capped;
     int64_t cap;
     karst_noise swells, hanging;
@@ -96,8 +97,8 @@ static void prepare_noises(surface *land, const int32_t *values, uint64_t salt)
         {&land->hanging, {KARST_NOISE_RIDGED, 3, ridges / 3, values[ELEVATION], 0}, -ANY, ANY},
     };
     for (int32_t i = 0; i < KARST_COUNT_OF(noises); i++)
-        *noises[i].noise = karst_noise_at_home(karst_salt(salt, (uint32_t)i), noises[i].def,
-                                               (karst_interval){noises[i].low, noises[i].high});
+        *noises[i].noise = karst_noise_by_origin(karst_salt(salt, (uint32_t)i), noises[i].def,
+                                                 (karst_interval){noises[i].low, noises[i].high});
     ground->mountain_base = peaks * 3 / 8;
 }
 
@@ -116,10 +117,10 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
     prepare_noises(land, values, salt);
 
     strate->info.open_sky = !land->capped;
-    karst_strate_dress(strate, KARST_MATERIAL_ROCK, KARST_MATERIAL_GRASS);
-    karst_strate_flood(strate, values[WATER]);
+    karst_strate_default_materials(strate, KARST_MATERIAL_ROCK, KARST_MATERIAL_GRASS);
+    karst_strate_set_water(strate, values[WATER]);
     karst_point origin = {0, 0, 0};
-    karst_ground_survey(ground, KARST_ISA_BASELINE, &origin, 1);
+    karst_ground_measure(ground, KARST_ISA_BASELINE, &origin, 1);
     ground->stage_count = strate->stage_count;
     strate->info.landing = karst_landing_near(strate, origin.z);
 }
@@ -151,7 +152,7 @@ static void bound(const void *state, karst_canvas *canvas)
     canvas->bound = karst_interval_min(canvas->bound, karst_heights_bound(box, roof_of(land), cap));
 }
 
-/* Stand for the materials of a column's biome. */
+/* These stand for the materials of a column's biome. */
 enum {
     OWN_ROCK = KARST_MATERIAL_ROCK,
     OWN_COVER = KARST_MATERIAL_GRASS
@@ -168,7 +169,7 @@ KARST_VECTORIZED(choose_cover,
     int32_t snow = land->snow;
     int32_t fray = land->fray;
     for (int32_t i = 0; i < count; i++) {
-        int32_t bump = (detail[i] * fray) >> 15; /* Mostly within 128. */
+        int32_t bump = (detail[i] * fray) >> 15; /* It is mostly within 128. */
         int32_t over_snow = height[i] - snow - bump * 24;
         int32_t material = height[i] + bump * 2 < shore ? KARST_MATERIAL_SAND : OWN_COVER;
         /* The cover gives way on ever gentler slopes toward the snow line. */
@@ -228,16 +229,17 @@ static void eval(const void *state, karst_canvas *canvas)
 }
 
 /* `depth` is under the ground's own surface, in 1/256 cell. */
-static uint8_t material_of(karst_skin skin, uint8_t cover, int32_t depth, int32_t lod)
+static uint8_t material_of(karst_material_pair pair, uint8_t cover, int32_t depth, int32_t lod)
 {
     enum {
-        COVER_DEPTH = KARST_UNIT * 3 / 2 /* As deep as a cell, so that it shows at every LOD. */
+        /* The cover is as deep as a cell, so that it shows at every LOD. */
+        COVER_DEPTH = KARST_UNIT * 3 / 2
     };
     if (cover == OWN_ROCK || depth >= karst_max(COVER_DEPTH, KARST_BRICK_LIMIT >> lod))
-        return skin.rock;
+        return pair.rock;
     if (cover != OWN_COVER)
         return cover;
-    return depth < COVER_DEPTH ? skin.cover : KARST_MATERIAL_SOIL;
+    return depth < COVER_DEPTH ? pair.cover : KARST_MATERIAL_SOIL;
 }
 
 static void paint(const void *state, const karst_canvas *canvas, const karst_samples *samples,
@@ -246,8 +248,8 @@ static void paint(const void *state, const karst_canvas *canvas, const karst_sam
     const surface *land = state;
     const karst_surface_notes *notes = canvas->notes;
     const karst_box *box = &canvas->box;
-    karst_skin skins[KARST_BIOMES_MAX];
-    karst_strate_skins(canvas->strate, skins);
+    karst_material_pair pairs[KARST_BIOMES_MAX];
+    karst_strate_materials(canvas->strate, pairs);
     for (int32_t i = 0; i < samples->count; i++) {
         int32_t column = samples->column[i];
         int32_t z = karst_height_of_slice(box, samples->slice[i], land->ground.base);
@@ -259,7 +261,7 @@ static void paint(const void *state, const karst_canvas *canvas, const karst_sam
             materials[i] = KARST_MATERIAL_SKY_CAP;
         else if (depth >=
                  0) /* What modifiers build above the ground keeps the strate's own look. */
-            materials[i] = material_of(skins[canvas->biome ? canvas->biome[column] : 0],
+            materials[i] = material_of(pairs[canvas->biome ? canvas->biome[column] : 0],
                                        notes->cover[column], depth, box->lod);
     }
 }

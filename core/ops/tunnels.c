@@ -1,4 +1,4 @@
-/* A dry cave system. */
+/* This archetype is a dry cave system. */
 #include "core/ops/caverns.h"
 
 static const karst_param params[] = {KARST_CAVERN_PARAMS(50, 16, 6, 4, KARST_ROUGH_FBM, 0)};
@@ -6,7 +6,7 @@ static const karst_param params[] = {KARST_CAVERN_PARAMS(50, 16, 6, 4, KARST_ROU
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
 {
     karst_caverns_prepare(state, values, salt, strate);
-    karst_strate_dress(strate, KARST_MATERIAL_LIMESTONE, KARST_MATERIAL_CLAY);
+    karst_strate_default_materials(strate, KARST_MATERIAL_LIMESTONE, KARST_MATERIAL_CLAY);
 }
 
 const karst_op karst_op_tunnels = {

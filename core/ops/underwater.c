@@ -1,4 +1,5 @@
-/* A flooded cave system: rounder, wider and pitted by the water, with coral on its floors. */
+/* This archetype is a flooded cave system: rounder, wider and pitted by the water, with coral on
+ * its floors. */
 #include "core/ops/caverns.h"
 
 static const karst_param params[] = {
@@ -21,8 +22,8 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
     karst_caverns_prepare(&all->caverns, values, salt, strate);
     all->caverns.round = true;
     all->corals = values[KARST_CAVERN_ROWS];
-    strate->sway = karst_max(strate->sway, CORAL_BLEND);
-    karst_strate_dress(strate, KARST_MATERIAL_SLATE, KARST_MATERIAL_SAND);
+    strate->displacement = karst_max(strate->displacement, CORAL_BLEND);
+    karst_strate_default_materials(strate, KARST_MATERIAL_SLATE, KARST_MATERIAL_SAND);
 }
 
 typedef struct visit {
@@ -31,7 +32,7 @@ typedef struct visit {
     karst_region region;
 } visit;
 
-/* Clubs that widen as they rise, rooted well under the floor. */
+/* Corals are clubs that widen as they rise, rooted well under the floor. */
 static void grow_corals(void *context, const karst_site *site)
 {
     const visit *on = context;

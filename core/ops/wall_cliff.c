@@ -1,5 +1,5 @@
-/* Sheer walls. Rock that is neither level nor upright is worn back, which squares off round
- * hollows. */
+/* This modifier makes sheer walls. Rock that is neither level nor upright is worn back, which
+ * squares off round hollows. */
 #include "core/ops/walls.h"
 
 static const karst_param params[] = {
@@ -11,7 +11,7 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
 {
     (void)salt;
     *(int32_t *)state = values[0];
-    karst_walls_claim(strate, values[0]);
+    karst_walls_prepare(strate, values[0]);
 }
 
 KARST_VECTORIZED(wear_slopes,

@@ -1,4 +1,4 @@
-/* Level grooves in cave walls, where soft beds of rock are worn back. */
+/* This modifier cuts level grooves in cave walls, where soft beds of rock are worn back. */
 #include "core/ops/walls.h"
 
 enum {
@@ -24,7 +24,7 @@ typedef struct grooves {
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
 {
     *(grooves *)state = (grooves){salt, values[SPACING], values[DEPTH], (uint8_t)values[MATERIAL]};
-    karst_walls_claim(strate, values[DEPTH]);
+    karst_walls_prepare(strate, values[DEPTH]);
 }
 
 KARST_VECTORIZED(tint_walls,

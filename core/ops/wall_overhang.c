@@ -1,5 +1,5 @@
-/* Shelves on cave walls. The rock under and over each is worn back, rather than the shelf built
- * out, so that none can float or close a tunnel. */
+/* This modifier leaves shelves of rock on cave walls. The rock under and over each is worn back,
+ * rather than the shelf built out, so that none can float or close a tunnel. */
 #include "core/ops/walls.h"
 
 enum {
@@ -22,10 +22,11 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
 {
     karst_noise_def def = {KARST_NOISE_FBM, 1, 40 * KARST_UNIT, 500, 0};
     *(shelves *)state = (shelves){karst_noise_make(salt, def), values[SPACING], values[DEPTH]};
-    karst_walls_claim(strate, values[DEPTH]);
+    karst_walls_prepare(strate, values[DEPTH]);
 }
 
-/* Q15. It is 0 through the shelf, deepest just above it, and closes again toward the next. */
+/* The wear is Q15. It is 0 through the shelf, deepest just above it, and closes again toward the
+ * next. */
 static int32_t wear_at(const shelves *all, int32_t z)
 {
     enum {

@@ -1,4 +1,5 @@
-/* Upright ribs on cave walls, like flowstone: the creases of a noise of x and y. */
+/* This modifier makes upright ribs on cave walls, like flowstone: the creases of a noise of x and
+ * y. */
 #include "core/ops/walls.h"
 
 enum {
@@ -22,7 +23,7 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
 {
     karst_noise_def def = {KARST_NOISE_FBM, 1, values[SPACING] * 3 / 2, 600, 0};
     *(ribs *)state = (ribs){karst_noise_make(salt, def), values[SPACING], values[DEPTH]};
-    karst_walls_claim(strate, values[DEPTH]);
+    karst_walls_prepare(strate, values[DEPTH]);
 }
 
 static void draw(const void *state, karst_canvas *canvas)

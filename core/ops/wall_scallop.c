@@ -1,4 +1,4 @@
-/* Bowls with sharp rims, as running water leaves them. */
+/* This modifier makes bowls with sharp rims, as running water leaves them. */
 #include "core/ops/roughness.h"
 
 enum {

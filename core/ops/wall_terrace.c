@@ -1,5 +1,5 @@
-/* Steps in a cave's slopes. Each sample takes about the density of the middle of its step, which
- * its own density and its rise tell. */
+/* This modifier cuts steps in a cave's slopes. Each sample takes about the density of the middle of
+ * its step, which its own density and its rise tell. */
 #include "core/ops/walls.h"
 
 enum {
@@ -15,7 +15,7 @@ static const karst_param params[] = {
 
 typedef struct steps {
     int32_t step;
-    int32_t shift; /* The most that a sample is moved up or down. */
+    int32_t shift; /* A sample is moved up or down by at most this much. */
 } steps;
 
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
@@ -23,7 +23,7 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
     (void)salt;
     int32_t shift = karst_scale((values[STEP] - 1) * KARST_UNIT / 2, values[STRENGTH] / 2);
     *(steps *)state = (steps){values[STEP], shift};
-    karst_walls_claim(strate, shift);
+    karst_walls_prepare(strate, shift);
 }
 
 /* Level floors are spared: between two steps the least bump would shatter them. */

@@ -1,10 +1,10 @@
-/* Checks of what the generator promises, on the final field. */
+/* Audits check what the generator promises, on the final field. */
 #include "core/query/probe.h"
 
 enum {
     STEP = KARST_UNIT / 2,
     CLEARANCE = KARST_UNIT / 2,
-    GRADE_LIMIT = 8780, /* Q15: the tangent of 15 degrees. */
+    GRADE_LIMIT = 8780, /* This is the tangent of 15 degrees, in Q15. */
     STRETCH_MAX = 1 << 28
 };
 
@@ -17,13 +17,13 @@ static const char *audit_stretch(karst_probe *probe, karst_point from, karst_poi
     *place = from;
     if (!karst_region_valid(&world))
         return "it leaves the world";
-    karst_point way = karst_minus(to, from);
+    karst_point delta = karst_minus(to, from);
     for (int axis = 0; axis < 3; axis++)
-        if (karst_narrow(karst_part(way, axis), STRETCH_MAX) != karst_part(way, axis))
+        if (karst_narrow(karst_component(delta, axis), STRETCH_MAX) != karst_component(delta, axis))
             return "its points are too far apart";
-    if (karst_max64(way.z, -way.z) * KARST_Q15 > karst_level_length(way) * GRADE_LIMIT)
+    if (karst_max64(delta.z, -delta.z) * KARST_Q15 > karst_level_length(delta) * GRADE_LIMIT)
         return "it is too steep";
-    int64_t steps = karst_length(way) / STEP + 1;
+    int64_t steps = karst_length(delta) / STEP + 1;
     for (int64_t step = 0; step <= steps; step++) {
         *place = karst_between(from, to, step, steps);
         karst_body body = {karst_raised(*place, CLEARANCE), KARST_PLAYER_RADIUS,

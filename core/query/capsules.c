@@ -1,18 +1,18 @@
-/* Upright capsules against the mesh. Triangles are counted from the middle of the lower cap, so the
- * capsule's axis runs up from the origin. */
+/* This file tests upright capsules against the mesh. Triangles are counted from the middle of the
+ * lower cap, so the capsule's axis runs up from the origin. */
 #include "core/query/probe.h"
 
 enum {
     SKIN = 2,         /* A capsule that is no deeper in rock than this is only touching it. */
-    CELL_REACH = 224, /* From a cell's middle to its corners. */
+    CELL_REACH = 224, /* A cell's corners are this far from its middle. */
     STRIDE = 2 * KARST_UNIT
 };
 
 static const karst_point ORIGIN = {0, 0, 0};
 
-/* A point of a triangle, and the way from there to the axis. */
+/* This is a point of a triangle, and the offset from there to the axis. */
 typedef struct approach {
-    karst_point point, way;
+    karst_point point, delta;
     int64_t square;
 } approach;
 
@@ -23,9 +23,9 @@ static karst_point nearest_on_axis(karst_point point, int32_t span)
 
 static void consider(approach *best, karst_point point, int32_t span)
 {
-    karst_point way = karst_minus(nearest_on_axis(point, span), point);
-    if (karst_dot(way, way) < best->square)
-        *best = (approach){point, way, karst_dot(way, way)};
+    karst_point delta = karst_minus(nearest_on_axis(point, span), point);
+    if (karst_dot(delta, delta) < best->square)
+        *best = (approach){point, delta, karst_dot(delta, delta)};
 }
 
 static karst_point along_edge(karst_point from, karst_point to, int64_t part, int64_t whole)
@@ -33,14 +33,15 @@ static karst_point along_edge(karst_point from, karst_point to, int64_t part, in
     return part <= 0 ? from : karst_between(from, to, karst_min64(part, whole), whole);
 }
 
-/* The edge's nearest point to the whole line, and then to the axis's nearest point to that. */
+/* It finds the edge's nearest point to the axis's whole line, and then to the axis's nearest point
+ * to that. */
 static void consider_edge(approach *best, karst_point from, karst_point to, int32_t span)
 {
     karst_point edge = karst_minus(to, from);
     karst_point beside =
         along_edge(from, to, -from.x * edge.x - from.y * edge.y, edge.x * edge.x + edge.y * edge.y);
-    karst_point way = karst_minus(nearest_on_axis(beside, span), from);
-    consider(best, along_edge(from, to, karst_dot(way, edge), karst_dot(edge, edge)), span);
+    karst_point delta = karst_minus(nearest_on_axis(beside, span), from);
+    consider(best, along_edge(from, to, karst_dot(delta, edge), karst_dot(edge, edge)), span);
 }
 
 static void consider_face(approach *best, const karst_triangle *triangle, karst_point normal,
@@ -58,8 +59,8 @@ static void consider_face(approach *best, const karst_triangle *triangle, karst_
              span);
 }
 
-/* With the axis moved by `shift`. An axis that pierces a triangle passes within half a voxel of an
- * edge, and no capsule is thinner than that. */
+/* The axis is first moved by `shift`. An axis that pierces a triangle passes within half a voxel of
+ * an edge, and no capsule is thinner than that. */
 static approach approach_of(karst_triangle triangle, karst_point shift, int32_t span)
 {
     approach best = {.square = INT64_MAX};
@@ -75,11 +76,11 @@ static approach approach_of(karst_triangle triangle, karst_point shift, int32_t 
 }
 
 typedef struct search {
-    karst_point center; /* Of the lower cap. */
+    karst_point center; /* This is the centre of the lower cap. */
     int32_t radius, span;
     approach nearest;
-    /* Of a sweep. */
-    karst_point way;
+    /* Only a sweep uses the rest. */
+    karst_point delta;
     int64_t length, done, stop;
 } search;
 
@@ -95,9 +96,9 @@ static bool is_near(const search *in, const karst_cell *cell, karst_point shift,
                           (int64_t)cell->voxel[1] * KARST_UNIT + KARST_UNIT / 2,
                           (int64_t)cell->voxel[2] * KARST_UNIT + KARST_UNIT / 2};
     middle = karst_minus(middle, karst_plus(in->center, shift));
-    karst_point way = karst_minus(middle, nearest_on_axis(middle, in->span));
+    karst_point delta = karst_minus(middle, nearest_on_axis(middle, in->span));
     int64_t reach = in->radius + CELL_REACH + slack;
-    return karst_dot(way, way) <= reach * reach;
+    return karst_dot(delta, delta) <= reach * reach;
 }
 
 static void visit_around(karst_probe *probe, search *in, karst_point shift, int32_t slack,
@@ -131,20 +132,21 @@ karst_contact karst_overlap(karst_probe *probe, const karst_body *body)
     if (depth <= SKIN)
         return (karst_contact){false, 0, body->foot};
     return (karst_contact){true, (int32_t)depth, karst_plus(in.center, in.nearest.point),
-                           in.nearest.way};
+                           in.nearest.delta};
 }
 
-/* How far the capsule gets before the triangle is within `reach` of its axis, or `limit` if that is
- * less. The distance between two convex shapes is convex along a line, so its tangent never
- * overshoots. */
+/* It gives how far the capsule gets before the triangle is within `reach` of its axis, or `limit`
+ * if that is less. The distance between two convex shapes is convex along a line, so its tangent
+ * never overshoots. */
 static int64_t advance(const search *in, const karst_triangle *triangle, int32_t reach,
                        int64_t limit, approach *last)
 {
     int64_t done = karst_max64(in->done - STRIDE, 0);
     while (done < limit) {
-        *last = approach_of(*triangle, karst_between(ORIGIN, in->way, done, in->length), in->span);
+        *last =
+            approach_of(*triangle, karst_between(ORIGIN, in->delta, done, in->length), in->span);
         int64_t distance = karst_sqrt64((uint64_t)last->square);
-        int64_t closing = -karst_dot(last->way, in->way);
+        int64_t closing = -karst_dot(last->delta, in->delta);
         if (distance <= reach)
             return done;
         if (closing <= 0)
@@ -159,7 +161,7 @@ static int64_t advance(const search *in, const karst_triangle *triangle, int32_t
 static void find_stop(void *context, const karst_cell *cell)
 {
     search *in = context;
-    karst_point middle = karst_between(ORIGIN, in->way, in->done + STRIDE / 2, in->length);
+    karst_point middle = karst_between(ORIGIN, in->delta, in->done + STRIDE / 2, in->length);
     for (int32_t i = 0; is_near(in, cell, middle, STRIDE / 2) && i < cell->count; i++) {
         approach found;
         int64_t end = karst_min64(in->done + STRIDE, in->length) + 1;
@@ -174,13 +176,13 @@ static void find_stop(void *context, const karst_cell *cell)
 }
 
 /* Rounding can leave the capsule a unit too deep, and its next sweep would then not move at all. */
-static karst_contact back_off(karst_probe *probe, const karst_body *body, karst_point way,
+static karst_contact back_off(karst_probe *probe, const karst_body *body, karst_point delta,
                               karst_contact end)
 {
     for (int32_t back = 1; end.distance > 0; back *= 2) {
         karst_body moved = *body;
         moved.foot =
-            karst_plus(body->foot, karst_between(ORIGIN, way, end.distance, karst_length(way)));
+            karst_plus(body->foot, karst_between(ORIGIN, delta, end.distance, karst_length(delta)));
         karst_contact deep = karst_overlap(probe, &moved);
         if (!deep.hit)
             break;
@@ -189,7 +191,7 @@ static karst_contact back_off(karst_probe *probe, const karst_body *body, karst_
     return end;
 }
 
-karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point way)
+karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point delta)
 {
     karst_contact start = karst_overlap(probe, body);
     if (start.hit) {
@@ -197,16 +199,16 @@ karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_poin
         return start;
     }
     search in = search_for(body);
-    in.way = way;
-    in.length = karst_length(way);
+    in.delta = delta;
+    in.length = karst_length(delta);
     in.stop = INT64_MAX;
     for (; in.done < in.length && in.done <= karst_min64(in.stop, in.length) + SKIN;
          in.done += STRIDE)
-        visit_around(probe, &in, karst_between(ORIGIN, way, in.done + STRIDE / 2, in.length),
+        visit_around(probe, &in, karst_between(ORIGIN, delta, in.done + STRIDE / 2, in.length),
                      STRIDE / 2, find_stop);
     karst_contact end = {in.stop != INT64_MAX, (int32_t)karst_min64(in.stop, in.length),
-                         karst_plus(in.center, in.nearest.point), in.nearest.way};
-    return back_off(probe, body, way, end);
+                         karst_plus(in.center, in.nearest.point), in.nearest.delta};
+    return back_off(probe, body, delta, end);
 }
 
 bool karst_is_supported(karst_probe *probe, const karst_body *body, int32_t depth)
@@ -252,10 +254,10 @@ static uint32_t sweep_work(uint32_t blocks)
 static karst_contact run_sweep(karst_probe *probe, const karst_query *query, karst_answer *answer)
 {
     karst_body body = karst_body_of(query);
-    karst_point way = karst_query_way(query);
-    karst_contact contact = karst_sweep(probe, &body, way);
-    answer->position = karst_between(body.foot, karst_plus(body.foot, way), contact.distance,
-                                     karst_max64(karst_length(way), 1));
+    karst_point delta = karst_query_delta(query);
+    karst_contact contact = karst_sweep(probe, &body, delta);
+    answer->position = karst_between(body.foot, karst_plus(body.foot, delta), contact.distance,
+                                     karst_max64(karst_length(delta), 1));
     contact.distance = contact.hit ? contact.distance : query->distance;
     return contact;
 }

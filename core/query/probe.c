@@ -93,13 +93,14 @@ void karst_probe_cells(karst_probe *probe, const karst_region *region, karst_poi
     }
 }
 
-karst_point karst_with_length(karst_point way, int32_t length)
+karst_point karst_with_length(karst_point delta, int32_t length)
 {
     int64_t longest = 0;
     for (int axis = 0; axis < 3; axis++)
-        longest = karst_max64(longest, karst_max64(karst_part(way, axis), -karst_part(way, axis)));
+        longest = karst_max64(
+            longest, karst_max64(karst_component(delta, axis), -karst_component(delta, axis)));
     if (longest == 0)
-        return way;
-    way = karst_between((karst_point){0, 0, 0}, way, 1 << 28, longest);
-    return karst_between((karst_point){0, 0, 0}, way, length, karst_length(way));
+        return delta;
+    delta = karst_between((karst_point){0, 0, 0}, delta, 1 << 28, longest);
+    return karst_between((karst_point){0, 0, 0}, delta, length, karst_length(delta));
 }

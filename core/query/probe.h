@@ -1,6 +1,5 @@
-/* The LOD 0 mesh around a query, made cell by cell from blocks of samples that are kept for a
- * while.
- */
+/* A probe gives the LOD 0 mesh around a query. It is made cell by cell from blocks of samples that
+ * are kept for a while. */
 #ifndef KARST_QUERY_PROBE_H
 #define KARST_QUERY_PROBE_H
 
@@ -15,7 +14,8 @@ enum {
 
 typedef struct karst_block {
     int32_t at[3];
-    karst_tile_state state; /* Unknown for an empty slot. Only a surface has its samples. */
+    /* It is unknown for an empty slot. Only a block with a surface has its samples. */
+    karst_tile_state state;
     int16_t samples[KARST_BLOCK_SIDE * KARST_BLOCK_SIDE * KARST_BLOCK_SIDE];
 } karst_block;
 
@@ -25,10 +25,11 @@ typedef struct karst_probe {
     karst_block *blocks;
 } karst_probe;
 
-/* Empties the scratch, and keeps the blocks in it. */
+/* It empties the scratch, and keeps the blocks in it. */
 karst_probe karst_probe_start(const karst_plan *plan, karst_scratch *scratch);
 
-/* The block of a voxel. It lasts until the probe's next use. Outside the world all is air. */
+/* It gives the block of a voxel. It lasts until the probe's next use. Outside the world all is
+ * air. */
 const karst_block *karst_probe_block(karst_probe *probe, const int32_t voxel[3]);
 
 KARST_INLINE const int16_t *karst_block_sample(const karst_block *block, const int32_t voxel[3])
@@ -47,29 +48,29 @@ typedef struct karst_triangle {
 
 typedef struct karst_cell {
     int32_t voxel[3];
-    bool solid; /* Its lowest corner. */
+    bool solid; /* It tells whether the cell's lowest corner is solid. */
     int32_t count;
     karst_triangle triangles[KARST_CELL_TRIANGLES];
 } karst_cell;
 
-/* Fills in the cell whose `voxel` is set, with its triangles counted from `origin`. */
+/* It fills in the cell whose `voxel` is set, with its triangles counted from `origin`. */
 void karst_probe_cell(karst_probe *probe, karst_point origin, karst_cell *cell);
 
-/* Visits the cells of a region that have triangles. */
+/* It visits the cells of a region that have triangles. */
 void karst_probe_cells(karst_probe *probe, const karst_region *region, karst_point origin,
                        void (*visit)(void *context, const karst_cell *cell), void *context);
 
-/* Points into the air. Its length is twice the area. */
+/* The normal points into the air. Its length is twice the area. */
 KARST_INLINE karst_point karst_triangle_normal(const karst_triangle *triangle)
 {
     return karst_cross(karst_minus(triangle->corners[1], triangle->corners[0]),
                        karst_minus(triangle->corners[2], triangle->corners[0]));
 }
 
-/* A way of the same direction and the given length; 0 for a way of 0. */
-karst_point karst_with_length(karst_point way, int32_t length);
+/* It gives a vector of the same direction and the given length, or 0 for a vector of 0. */
+karst_point karst_with_length(karst_point delta, int32_t length);
 
-/* Where a query met rock. The place is in the world's space. */
+/* This is where a query met rock. The place is in the world's space. */
 typedef struct karst_contact {
     bool hit;
     int32_t distance;
@@ -79,7 +80,7 @@ typedef struct karst_contact {
 /* ---- rays.c ---- */
 
 bool karst_is_in_rock(karst_probe *probe, karst_point place);
-karst_contact karst_cast_ray(karst_probe *probe, karst_point from, karst_point way);
+karst_contact karst_cast_ray(karst_probe *probe, karst_point from, karst_point delta);
 
 /* ---- capsules.c ---- */
 
@@ -89,9 +90,9 @@ typedef struct karst_body {
 } karst_body;
 
 karst_contact karst_overlap(karst_probe *probe, const karst_body *body);
-karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point way);
+karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point delta);
 
-/* Whether three of five probes find ground within `depth` under the foot. */
+/* It tells whether three of five probes find ground within `depth` under the foot. */
 bool karst_is_supported(karst_probe *probe, const karst_body *body, int32_t depth);
 
 /* ---- Kinds of query. Each has a descriptor, and a row in the list in karst_kinds.h. ---- */
@@ -125,7 +126,7 @@ KARST_INLINE karst_body karst_body_of(const karst_query *query)
 }
 
 /* It gives the query's direction, at the length of its distance. */
-KARST_INLINE karst_point karst_query_way(const karst_query *query)
+KARST_INLINE karst_point karst_query_delta(const karst_query *query)
 {
     const int32_t *direction = query->direction;
     return karst_with_length((karst_point){direction[0], direction[1], direction[2]},

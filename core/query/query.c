@@ -94,7 +94,7 @@ uint32_t karst_query_work(const karst_query *query)
 
 /* ---- Answering ---- */
 
-/* Samples the cell of a place, with a slice more at each end for painting. */
+/* It samples the cell of a place, with a slice more at each end for painting. */
 static const int16_t *sample_cell(const karst_probe *probe, karst_point place,
                                   karst_sampled *sampled)
 {
@@ -107,12 +107,12 @@ static const int16_t *sample_cell(const karst_probe *probe, karst_point place,
     return density + 4;
 }
 
-/* A corner's share of a place in its cell, Q24. */
+/* It gives a corner's share of a place in its cell, Q24. */
 static int64_t weight_of(karst_point place, int corner)
 {
     int64_t weight = 1;
     for (int axis = 0; axis < 3; axis++) {
-        int64_t fraction = karst_part(place, axis) & (KARST_UNIT - 1);
+        int64_t fraction = karst_component(place, axis) & (KARST_UNIT - 1);
         weight *= corner >> axis & 1 ? fraction : KARST_UNIT - fraction;
     }
     return weight;
@@ -129,7 +129,7 @@ static int32_t density_at(const karst_probe *probe, karst_point place)
     return (int32_t)(sum >> 24);
 }
 
-/* That of the nearest solid corner of the cell just under the surface. */
+/* It gives the material of the nearest solid corner of the cell just under the surface. */
 static uint8_t material_at(const karst_probe *probe, const karst_contact *contact)
 {
     size_t mark = probe->scratch->used;
@@ -159,7 +159,7 @@ static karst_answer answer_of(karst_probe *probe, const karst_query *query)
     answer.distance = contact.distance;
     answer.material = contact.hit ? material_at(probe, &contact) : KARST_MATERIAL_NONE;
     for (int axis = 0; axis < 3; axis++)
-        answer.normal[axis] = (int32_t)karst_part(normal, axis);
+        answer.normal[axis] = (int32_t)karst_component(normal, axis);
     return answer;
 }
 

@@ -1,26 +1,27 @@
-/* Rays against the mesh. Which side of an edge a ray passes is exact, so none slips through. */
+/* This file casts rays against the mesh. Which side of an edge a ray passes is exact, so none slips
+ * through. */
 #include "core/query/probe.h"
 
-/* A ray from the origin of its triangles. */
+/* This is a ray that starts at the origin of its triangles' coordinates. */
 typedef struct cast {
-    karst_point way;
+    karst_point delta;
     int64_t length;
     bool both_sides;
     karst_contact nearest; /* Its place is not set. */
-    int64_t fine;          /* Its distance, times 16. */
+    int64_t fine;          /* This is the nearest contact's distance, times 16. */
 } cast;
 
 static void try_triangle(cast *ray, const karst_triangle *triangle)
 {
     karst_point normal = karst_triangle_normal(triangle);
-    int64_t approach = karst_dot(normal, ray->way);
+    int64_t approach = karst_dot(normal, ray->delta);
     if (approach == 0 || (approach > 0 && !ray->both_sides))
         return;
     int64_t facing = approach < 0 ? -1 : 1;
     for (int i = 0; i < 3; i++) {
         karst_point from = triangle->corners[i];
         karst_point edge = karst_minus(triangle->corners[(i + 1) % 3], from);
-        if (karst_dot(ray->way, karst_cross(from, edge)) * facing < 0)
+        if (karst_dot(ray->delta, karst_cross(from, edge)) * facing < 0)
             return;
     }
     int64_t height = karst_dot(normal, triangle->corners[0]) * facing;
@@ -46,16 +47,16 @@ bool karst_is_in_rock(karst_probe *probe, karst_point place)
     karst_probe_cell(probe, place, &cell);
     cast ray = {{-(place.x & 255), -(place.y & 255), -(place.z & 255)}, KARST_Q15, true};
     try_cell(&ray, &cell);
-    return ray.nearest.hit ? ray.fine > 0 && karst_dot(ray.nearest.normal, ray.way) > 0
+    return ray.nearest.hit ? ray.fine > 0 && karst_dot(ray.nearest.normal, ray.delta) > 0
                            : cell.solid;
 }
 
-karst_contact karst_cast_ray(karst_probe *probe, karst_point from, karst_point way)
+karst_contact karst_cast_ray(karst_probe *probe, karst_point from, karst_point delta)
 {
     if (karst_is_in_rock(probe, from))
         return (karst_contact){true, 0, from};
-    cast ray = {way, karst_length(way)};
-    karst_point end = karst_plus(from, way);
+    cast ray = {delta, karst_length(delta)};
+    karst_point end = karst_plus(from, delta);
     for (int64_t done = 0; done < ray.length && !(ray.nearest.hit && ray.nearest.distance < done);
          done += KARST_UNIT) {
         karst_region cells = karst_region_around(
@@ -102,7 +103,7 @@ static uint32_t ray_work(uint32_t blocks)
 
 static karst_contact run_ray(karst_probe *probe, const karst_query *query, karst_answer *answer)
 {
-    karst_contact contact = karst_cast_ray(probe, query->position, karst_query_way(query));
+    karst_contact contact = karst_cast_ray(probe, query->position, karst_query_delta(query));
     answer->position = contact.place;
     contact.distance = contact.hit ? contact.distance : query->distance;
     return contact;

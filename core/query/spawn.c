@@ -1,34 +1,34 @@
-/* Looks for a place to stand, in shells of blocks from the inside out. Every second column of the
- * lattice is tried. */
+/* A spawn query looks for a place to stand, in shells of blocks from the inside out. Every second
+ * column of the lattice is tried. */
 #include "core/query/probe.h"
 
 enum {
-    WALKABLE = 23571, /* Q15: the cosine of 44 degrees. */
+    WALKABLE = 23571, /* This is the cosine of 44 degrees, in Q15. */
     COLUMN_STEP = 2,
     FLOORS_MAX = 512 /* A block has 64 such columns, each with at most 8 floors. */
 };
 
-typedef struct hunt {
+typedef struct spawn_search {
     karst_probe *probe;
-    karst_body body; /* At the place asked for. */
-    int64_t least;   /* The squared distance to beat. */
+    karst_body body; /* It stands at the place that was asked for. */
+    int64_t least;   /* This is the squared distance to beat. */
     karst_point foot;
     karst_contact ground;
-} hunt;
+} spawn_search;
 
 static bool is_dry(const karst_plan *plan, int64_t z)
 {
     return z >= plan->strates[karst_plan_strate_at(plan, z)].info.water;
 }
 
-static int64_t square_to(const hunt *on, karst_point place)
+static int64_t square_to(const spawn_search *on, karst_point place)
 {
-    karst_point way = karst_minus(place, on->body.foot);
-    return karst_dot(way, way);
+    karst_point delta = karst_minus(place, on->body.foot);
+    return karst_dot(delta, delta);
 }
 
-/* Lets the capsule down onto the ground from a step above the air over it. */
-static void try_floor(hunt *on, karst_point air)
+/* It lets the capsule down onto the ground from a step above the air over it. */
+static void try_floor(spawn_search *on, karst_point air)
 {
     karst_body body = on->body;
     body.foot = karst_raised(air, body.radius / 2 + KARST_UNIT / 2);
@@ -45,14 +45,14 @@ static void try_floor(hunt *on, karst_point air)
     }
 }
 
-static bool may_beat(const hunt *on, karst_point place, int32_t slack)
+static bool may_beat(const spawn_search *on, karst_point place, int32_t slack)
 {
     int64_t distance = karst_max64(karst_length(karst_minus(place, on->body.foot)) - slack, 0);
     return distance * distance <= on->least;
 }
 
 /* Where density hardly rises upward there is a wall, and trying it would be a waste. */
-static void search_block(hunt *on, const int32_t corner[3])
+static void search_block(spawn_search *on, const int32_t corner[3])
 {
     enum {
         ABOVE = KARST_BLOCK_SIDE * KARST_BLOCK_SIDE,
@@ -78,7 +78,7 @@ static void search_block(hunt *on, const int32_t corner[3])
             try_floor(on, floors[i]);
 }
 
-static void search_shell(hunt *on, int32_t shell)
+static void search_shell(spawn_search *on, int32_t shell)
 {
     enum {
         HALF = KARST_BLOCK_CELLS * KARST_UNIT / 2,
@@ -92,7 +92,7 @@ static void search_shell(hunt *on, int32_t shell)
                 int32_t corner[3];
                 for (int axis = 0; axis < 3; axis++)
                     corner[axis] =
-                        ((int32_t)(karst_part(on->body.foot, axis) >> 12) + steps[axis]) *
+                        ((int32_t)(karst_component(on->body.foot, axis) >> 12) + steps[axis]) *
                         KARST_BLOCK_CELLS;
                 karst_point middle = {(int64_t)corner[0] * KARST_UNIT + HALF,
                                       (int64_t)corner[1] * KARST_UNIT + HALF,
@@ -111,8 +111,8 @@ static uint32_t spawn_work(uint32_t blocks)
 
 static karst_contact run_spawn(karst_probe *probe, const karst_query *query, karst_answer *answer)
 {
-    hunt on = {probe, karst_body_of(query), (int64_t)query->distance * query->distance,
-               query->position};
+    spawn_search on = {probe, karst_body_of(query), (int64_t)query->distance * query->distance,
+                       query->position};
     for (int32_t shell = 0;; shell++) {
         int64_t gap = karst_max((shell - 1) * KARST_BLOCK_CELLS * KARST_UNIT - query->radius, 0);
         if (gap * gap > on.least)

@@ -33,7 +33,7 @@ static const struct kind {
                        16,
                        {0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x6e, 4, 0x22, 4, 0x20}}};
 
-/* `block` follows BEGIN. NULL unless it is whole, and of a known kind. */
+/* `block` follows BEGIN. The result is NULL unless it is whole, and of a known kind. */
 static const struct kind *decode(const char *block, uint8_t key[KARST_KEY_SIZE])
 {
     const char *body = block + strcspn(block, "\r\n"), *end = strstr(body, "-----END ");

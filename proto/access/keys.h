@@ -1,13 +1,13 @@
-/* Key files. They are PEM, as RFC 8410 lays it out, so OpenSSL and JWT libraries share them. */
+/* Key files are PEM, as RFC 8410 lays it out, so OpenSSL and JWT libraries share them. */
 #ifndef KARST_PROTO_ACCESS_KEYS_H
 #define KARST_PROTO_ACCESS_KEYS_H
 
 #include "proto/cipher.h"
 
 typedef enum karst_key_kind {
-    KARST_SIGNING_KEY,   /* Ed25519, private: mints tokens. */
-    KARST_VERIFYING_KEY, /* Ed25519, public: checks them. */
-    KARST_TCP_KEY        /* X25519, private: the server's in the Noise handshake. */
+    KARST_SIGNING_KEY,   /* This private Ed25519 key mints tokens. */
+    KARST_VERIFYING_KEY, /* This public Ed25519 key checks them. */
+    KARST_TCP_KEY        /* This private X25519 key is the server's in the Noise handshake. */
 } karst_key_kind;
 
 enum {
@@ -19,7 +19,8 @@ typedef struct karst_keys {
     uint8_t keys[KARST_KEYS_MAX][KARST_KEY_SIZE];
 } karst_keys;
 
-/* One or more blocks, all of that kind. Text between them is ignored. No message quotes a key. */
+/* The text must have one or more blocks, all of that kind. Text between them is ignored. No message
+ * quotes a key. */
 karst_status karst_keys_parse(const char *file_name, const char *text, karst_key_kind kind,
                               karst_keys *keys, karst_problem *problem);
 karst_status karst_keys_read(const char *path, karst_key_kind kind, karst_keys *keys,
@@ -31,7 +32,7 @@ typedef struct karst_key_text {
 
 karst_key_text karst_key_print(karst_key_kind kind, const uint8_t key[KARST_KEY_SIZE]);
 
-/* What clients pin: the public half of a TCP key, in hexadecimal. */
+/* It gives what clients pin: the public half of a TCP key, in hexadecimal. */
 karst_key_text karst_key_pin(const uint8_t secret[KARST_KEY_SIZE]);
 
 #endif

@@ -12,7 +12,7 @@
 #define REFUSE(problem, ...) karst_fail(problem, KARST_ERR_UNAUTHORIZED, __VA_ARGS__)
 
 enum {
-    CLOCK_SKEW_SECONDS = 60 /* By which a minter's clock may be ahead. */
+    CLOCK_SKEW_SECONDS = 60 /* A minter's clock may be ahead by this much. */
 };
 
 static const struct right {
@@ -117,7 +117,7 @@ static karst_status check_use(const json_t *body, const char *audience, double n
 
 /* ---- Verifying ---- */
 
-/* Gives the UTF-16 unit that a \uXXXX escape at `text` stands for, or -1 if none is there. */
+/* It gives the UTF-16 unit that a \uXXXX escape at `text` stands for, or -1 if none is there. */
 static long escaped_unit(const char *text)
 {
     char digits[5] = "";
@@ -126,7 +126,7 @@ static long escaped_unit(const char *text)
     return strtol(memcpy(digits, text + 2, 4), NULL, 16);
 }
 
-/* Turns a NUL or half a surrogate pair into U+0001, and gives the length of the escape. */
+/* It turns a NUL or half a surrogate pair into U+0001, and gives the length of the escape. */
 static size_t mask_escape(char *text)
 {
     long unit = escaped_unit(text);
@@ -137,7 +137,8 @@ static size_t mask_escape(char *text)
     return text[1] ? 2 : 1;
 }
 
-/* Turns a number that no double can hold into null, and gives its length, which is then over 4. */
+/* It turns a number that no double can hold into null, and gives its length, which is then over
+ * 4. */
 static size_t mask_number(char *text)
 {
     size_t length = strspn(text, "0123456789+-.eE");

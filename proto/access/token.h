@@ -1,4 +1,4 @@
-/* Tokens: JWTs signed with Ed25519, and with nothing else. docs/security.md lists the claims. */
+/* Tokens are JWTs signed with Ed25519, and with nothing else. docs/security.md lists the claims. */
 #ifndef KARST_PROTO_ACCESS_TOKEN_H
 #define KARST_PROTO_ACCESS_TOKEN_H
 
@@ -21,14 +21,14 @@ typedef enum karst_rights {
 const char *karst_right_name(karst_rights right);
 
 enum {
-    KARST_TOKEN_MAX = 4096 /* Bytes. */
+    KARST_TOKEN_MAX = 4096 /* It is in bytes. */
 };
 
 typedef struct karst_claims {
     char subject[KARST_LABEL_MAX + 1];
-    double expiry; /* Seconds since 1970, UTC. */
+    double expiry; /* It is in seconds since 1970, UTC. */
     karst_rights rights;
-    char worlds[KARST_TOKEN_MAX]; /* For karst_list_has. */
+    char worlds[KARST_TOKEN_MAX]; /* This is a list for karst_list_has. */
     uint8_t signer[KARST_KEY_SIZE];
 } karst_claims;
 
@@ -37,7 +37,7 @@ karst_status karst_token_verify(const char *token, size_t size, const karst_keys
                                 const char *audience, double now, karst_claims *claims,
                                 karst_problem *problem);
 
-/* Appends a token of these claims and a NUL, unless a server would refuse it. */
+/* It appends a token of these claims and a NUL, unless a server would refuse it. */
 karst_status karst_token_mint(const json_t *claims, const uint8_t signing_key[KARST_KEY_SIZE],
                               karst_buffer *token, karst_problem *problem);
 

@@ -1,4 +1,5 @@
-/* An edit as it is asked for, and edits as JSON. The server and the karst command share both. */
+/* This header has an edit as it is asked for, and edits as JSON. The server and the karst command
+ * share both. */
 #ifndef KARST_PROTO_EDITS_EDIT_H
 #define KARST_PROTO_EDITS_EDIT_H
 
@@ -11,7 +12,7 @@ typedef struct karst_edit_request {
     char id[KARST_LABEL_MAX + 1], actor[KARST_LABEL_MAX + 1]; /* Either may be empty. */
     uint64_t expected_revision, time_ms;
     bool has_expected, dry_run;
-    karst_buffer strokes; /* Of karst_stroke. */
+    karst_buffer strokes; /* It holds an array of karst_stroke. */
 } karst_edit_request;
 
 static inline uint32_t karst_edit_count(const karst_edit_request *edit)
@@ -24,19 +25,20 @@ static inline const karst_stroke *karst_edit_strokes(const karst_edit_request *e
     return (const void *)edit->strokes.bytes;
 }
 
-/* Checks and copies an id or an actor. NULL is empty. */
+/* It checks and copies an id or an actor. NULL is empty. */
 karst_status karst_edit_label(const char *what, const char *text, char label[KARST_LABEL_MAX + 1],
                               karst_problem *problem);
 
-/* Checks every stroke, and `*volume`, the sum of their karst_stroke_volume. */
+/* It checks every stroke, and the sum of their karst_stroke_volume, which it leaves in
+ * `*volume`. */
 karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *plan,
                               uint64_t volume_limit, uint64_t *volume, karst_problem *problem);
 
-/* Its revision, digest, chain, changed box and volumes. */
+/* It gives the record's revision, digest, chain, changed box and volumes. */
 json_t *karst_json_edited(const karst_edit_record *record, bool dry_run, bool repeated,
                           karst_legend legend);
 
-/* The same with its id, actor, time and strokes. */
+/* It gives the same with its id, actor, time and strokes. */
 json_t *karst_json_record(const karst_edit_record *record, karst_legend legend);
 
 #endif

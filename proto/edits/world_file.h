@@ -1,5 +1,5 @@
-/* A world as one file: 8 bytes of magic, then a zstd stream of protobuf frames. The first is a
- * World, and one Edit follows for each of its revisions. */
+/* A world file is 8 bytes of magic, then a zstd stream of protobuf frames. The first is a World,
+ * and one Edit follows for each of its revisions. */
 #ifndef KARST_PROTO_EDITS_WORLD_FILE_H
 #define KARST_PROTO_EDITS_WORLD_FILE_H
 
@@ -15,22 +15,23 @@ typedef struct karst_world_file {
     ZSTD_CCtx *packer;
     ZSTD_DCtx *unpacker;
     karst_buffer plain, packed;
-    size_t taken; /* Of `plain`. */
-    bool at_end;  /* Of a zstd frame, whose checksum was right. */
+    size_t taken; /* This many bytes of `plain` have been read. */
+    bool at_end;  /* It is set at the end of a zstd frame whose checksum was right. */
     karst_message_arena arena;
 } karst_world_file;
 
 void karst_world_file_free(karst_world_file *file);
 
-/* NULL ends the file. */
+/* A NULL message ends the file. */
 karst_status karst_world_file_write(karst_world_file *file, const ProtobufCMessage *message,
                                     karst_problem *problem);
 
-/* The next message, which lives until the next call. NULL on failure. Any bytes are safe. */
+/* It gives the next message, which lives until the next call. It gives NULL on failure. Any bytes
+ * are safe. */
 void *karst_world_file_read(karst_world_file *file, const ProtobufCMessageDescriptor *type,
                             karst_problem *problem);
 
-/* Fails unless the file ends here, whole. */
+/* It fails unless the file ends here, whole. */
 karst_status karst_world_file_finish(karst_world_file *file, karst_problem *problem);
 
 #endif

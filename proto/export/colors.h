@@ -1,4 +1,4 @@
-/* The colours that exported vertices are given. */
+/* These are the colours that exported vertices are given. */
 #ifndef KARST_PROTO_EXPORT_COLORS_H
 #define KARST_PROTO_EXPORT_COLORS_H
 
@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct karst_colors {
-    uint32_t colors[KARST_PALETTE_SIZE]; /* By material id: sRGB, 0xRRGGBB. */
+    uint32_t colors[KARST_PALETTE_SIZE]; /* They go by material id, and are sRGB as 0xRRGGBB. */
 } karst_colors;
 
 static inline void karst_colors_of_plan(const karst_plan *plan, karst_colors *palette)
@@ -20,7 +20,7 @@ static inline void karst_colors_of_plan(const karst_plan *plan, karst_colors *pa
     }
 }
 
-/* Channel 0, 1 or 2 (red, green, blue) of a material, from 0 to 1 and still in sRGB. */
+/* It gives channel 0, 1 or 2 (red, green, blue) of a material, from 0 to 1 and still in sRGB. */
 static inline double karst_colors_channel(const karst_colors *palette, uint8_t id, int channel)
 {
     return (palette->colors[id] >> (16 - 8 * channel) & 0xff) / 255.0;

@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 #include "proto/convention.h"
 
-/* Numbers from the glTF specification. */
+/* These are numbers from the glTF specification. */
 enum {
     FILE_HEADER = 12,
     CHUNK_HEADER = 8,
@@ -42,11 +42,11 @@ enum {
     ACCESSORS
 };
 
-typedef struct part {
+typedef struct glb_tile {
     karst_tile_key key;
     uint32_t offset, vertex_count, index_count;
     float low[3], high[3];
-} part;
+} glb_tile;
 
 static const karst_axes *const axes = &karst_conventions[KARST_AXES_GLTF];
 
@@ -95,7 +95,7 @@ void karst_glb_init(karst_glb *glb, const karst_colors *palette)
 
 void karst_glb_free(karst_glb *glb)
 {
-    karst_buffer_free(&glb->parts);
+    karst_buffer_free(&glb->tiles);
 }
 
 static void store_float(uint8_t *at, float value)
@@ -105,7 +105,8 @@ static void store_float(uint8_t *at, float value)
     karst_store32(at, bits);
 }
 
-static void store_vertices(const karst_glb *glb, const karst_mesh *mesh, part *tile, uint8_t *at)
+static void store_vertices(const karst_glb *glb, const karst_mesh *mesh, glb_tile *tile,
+                           uint8_t *at)
 {
     for (size_t v = 0; v < mesh->vertex_count; v++, at += VERTEX_SIZE) {
         float position[3], normal[3];
@@ -148,13 +149,13 @@ karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_mesh 
     uint8_t *at = karst_buffer_reserve(binary, size);
     if (!at)
         return no_memory(problem);
-    part tile = {.key = key,
-                 .offset = (uint32_t)glb->binary_size,
-                 .vertex_count = mesh->vertex_count,
-                 .index_count = mesh->index_count};
+    glb_tile tile = {.key = key,
+                     .offset = (uint32_t)glb->binary_size,
+                     .vertex_count = mesh->vertex_count,
+                     .index_count = mesh->index_count};
     store_vertices(glb, mesh, &tile, at);
     store_indices(mesh, at + (size_t)mesh->vertex_count * VERTEX_SIZE);
-    if (!karst_buffer_append(&glb->parts, &tile, sizeof tile))
+    if (!karst_buffer_append(&glb->tiles, &tile, sizeof tile))
         return no_memory(problem);
     binary->size += size;
     glb->binary_size += size;
@@ -167,9 +168,9 @@ karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_mesh 
  * written one tile at a time. */
 
 typedef struct document {
-    const part *parts;
+    const glb_tile *tiles;
     size_t count;
-    double anchor[3]; /* What the tiles' translations are measured from. */
+    double anchor[3]; /* This is what the tiles' translations are measured from. */
     karst_buffer *text;
 } document;
 
@@ -180,7 +181,7 @@ static json_t *triple(double x, double y, double z)
 
 static json_t *node_of(const document *doc, size_t index)
 {
-    karst_tile_key key = doc->parts[index].key;
+    karst_tile_key key = doc->tiles[index].key;
     double at[3];
     karst_axes_origin(axes, key, at);
     return json_pack(
@@ -204,7 +205,7 @@ static json_t *accessor(size_t view, int offset, int component, const char *type
                      "componentType", component, "type", type, "count", (json_int_t)count);
 }
 
-/* Takes both references, and gives NULL if either is NULL. */
+/* It takes both references, and gives NULL if either is NULL. */
 static json_t *merged(json_t *object, json_t *more)
 {
     if (json_object_update_new(object, more) == 0)
@@ -215,7 +216,7 @@ static json_t *merged(json_t *object, json_t *more)
 
 static json_t *accessors_of(const document *doc, size_t index)
 {
-    const part *tile = &doc->parts[index];
+    const glb_tile *tile = &doc->tiles[index];
     size_t vertices = index * VIEWS + VERTEX_VIEW;
     json_t *bounds = json_pack("{so so}", "min", triple(tile->low[0], tile->low[1], tile->low[2]),
                                "max", triple(tile->high[0], tile->high[1], tile->high[2]));
@@ -236,7 +237,7 @@ static json_t *view(json_int_t offset, json_int_t size, int target)
 
 static json_t *views_of(const document *doc, size_t index)
 {
-    const part *tile = &doc->parts[index];
+    const glb_tile *tile = &doc->tiles[index];
     json_int_t vertices = (json_int_t)tile->vertex_count * VERTEX_SIZE;
     json_int_t indices = tile->index_count * (json_int_t)index_size(tile->vertex_count);
     return json_pack("[oo]",
@@ -255,7 +256,7 @@ static bool put(const document *doc, const char *text)
     return karst_buffer_append(doc->text, text, strlen(text));
 }
 
-/* Writes what is between the brackets of an array or object, and takes the reference. */
+/* It writes what is between the brackets of an array or object, and takes the reference. */
 static bool put_members(const document *doc, json_t *value)
 {
     int failed = json_dump_callback(value, append_text, doc->text, JSON_COMPACT | JSON_EMBED);
@@ -272,7 +273,7 @@ static bool put_tiles(const document *doc, json_t *(*members_of)(const document 
     return true;
 }
 
-/* {name: [the tiles' nodes]}, or {} since glTF allows no empty array. */
+/* It gives {name: [the tiles' nodes]}, or {} since glTF allows no empty array. */
 static json_t *node_list(const document *doc, const char *name)
 {
     json_t *list = doc->count ? json_array() : NULL;
@@ -350,7 +351,8 @@ karst_status karst_glb_head(const karst_glb *glb, const karst_tile_key *anchor, 
                             karst_buffer *head, karst_problem *problem)
 {
     karst_buffer text = {0};
-    document doc = {(const part *)glb->parts.bytes, glb->parts.size / sizeof(part), {0}, &text};
+    document doc = {
+        (const glb_tile *)glb->tiles.bytes, glb->tiles.size / sizeof(glb_tile), {0}, &text};
     if (anchor)
         karst_axes_origin(axes, *anchor, doc.anchor);
     bool written = put(&doc, "{") && put_scene(&doc, anchor != NULL, local) &&

@@ -1,4 +1,5 @@
-/* Tiles as binary glTF 2.0: Y up, metres, tile-local positions with the origin in each node. */
+/* These functions write tiles as binary glTF 2.0, with Y up, metres, tile-local positions with the
+ * origin in each node. */
 #ifndef KARST_PROTO_EXPORT_GLTF_H
 #define KARST_PROTO_EXPORT_GLTF_H
 
@@ -6,33 +7,34 @@
 #include "base/problem.h"
 #include "proto/export/colors.h"
 
-/* Appends a whole .glb of one mesh, which has at least one triangle. `plan` gives the palette. */
+/* It appends a whole .glb of one mesh, which has at least one triangle. `plan` gives the
+ * palette. */
 karst_status karst_glb_of_tile(const karst_plan *plan, karst_tile_key key, const karst_mesh *mesh,
                                karst_buffer *glb, karst_problem *problem);
 
 #define KARST_GLB_MAX UINT32_MAX /* The format stores a file's length in 32 bits. */
 
-/* Writes many tiles without holding them. A file is the head followed by each tile's bytes in the
- * order they were added, but the head is known last: the caller keeps those bytes somewhere. */
+/* This writes many tiles without holding them. A file is the head followed by each tile's bytes in
+ * the order they were added, but the head is known last: the caller keeps those bytes somewhere. */
 typedef struct karst_glb {
     uint16_t linear[KARST_PALETTE_SIZE][3];
-    karst_buffer parts; /* What the head needs of each tile. */
+    karst_buffer tiles; /* This is what the head needs of each tile. */
     uint64_t binary_size;
 } karst_glb;
 
 void karst_glb_init(karst_glb *glb, const karst_colors *palette);
 void karst_glb_free(karst_glb *glb);
 
-/* The bytes that karst_glb_add appends for this mesh. */
+/* It gives the bytes that karst_glb_add appends for this mesh. */
 size_t karst_glb_mesh_size(const karst_mesh *mesh);
 
-/* Appends the tile's bytes to `binary`; a mesh without triangles has none. KARST_ERR_TOO_LARGE once
- * the tiles no longer fit in a file. */
+/* It appends the tile's bytes to `binary`; a mesh without triangles has none. It fails with
+ * KARST_ERR_TOO_LARGE once the tiles no longer fit in a file. */
 karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_mesh *mesh,
                            karst_buffer *binary, karst_problem *problem);
 
-/* Appends the head. With an `anchor`, the tiles are children of one node at that tile's corner, so
- * that their own translations are small enough for a viewer's 32-bit floats. That node stays at
+/* It appends the head. With an `anchor`, the tiles are children of one node at that tile's corner,
+ * so that their own translations are small enough for a viewer's 32-bit floats. That node stays at
  * the origin if `local` is set. Without an anchor each tile is a root. */
 karst_status karst_glb_head(const karst_glb *glb, const karst_tile_key *anchor, bool local,
                             karst_buffer *head, karst_problem *problem);

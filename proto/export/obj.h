@@ -1,4 +1,5 @@
-/* Tiles as Wavefront OBJ: Y up, metres, one group per tile, an sRGB colour after each position. */
+/* These functions write tiles as Wavefront OBJ, with Y up, metres, one group per tile, an sRGB
+ * colour after each position. */
 #ifndef KARST_PROTO_EXPORT_OBJ_H
 #define KARST_PROTO_EXPORT_OBJ_H
 
@@ -14,7 +15,7 @@ typedef struct karst_obj {
     uint64_t vertex_count;
 } karst_obj;
 
-/* Borrows the file and the palette. Positions are measured from the corner of tile `anchor`, or
+/* It borrows the file and the palette. Positions are measured from the corner of tile `anchor`, or
  * from the world's origin if that is NULL. Both calls give false, with errno, if a write fails. */
 bool karst_obj_begin(karst_obj *obj, FILE *file, const karst_colors *palette,
                      const karst_tile_key *anchor);

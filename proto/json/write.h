@@ -1,4 +1,4 @@
-/* The JSON that the HTTP routes and the karst command share. Lengths are in voxels.
+/* This is the JSON that the HTTP routes and the karst command share. Lengths are in voxels.
  *
  * A function that takes a json_t takes over its reference. NULL stands for a lack of memory, and
  * passes through all of them. */
@@ -33,32 +33,33 @@ const char *karst_legend_strate(karst_legend legend, int32_t index);
 json_t *karst_json_append(json_t *array, json_t *item);
 json_t *karst_json_with(json_t *object, const char *key, json_t *value);
 
-/* Appends one line. The canonical form has sorted keys and no spaces. False without memory. */
+/* It appends one line. The canonical form has sorted keys and no spaces. It returns false without
+ * memory. */
 bool karst_json_print(json_t *value, bool canonical, karst_buffer *text);
 
 json_t *karst_json_hash(const uint8_t hash[KARST_HASH_SIZE]);
 
 /* Both are strings, since many readers of JSON round numbers past 2^53. */
 json_t *karst_json_seed(uint64_t seed);
-json_t *karst_json_id(uint64_t id); /* 16 hexadecimal digits. */
+json_t *karst_json_id(uint64_t id); /* It has 16 hexadecimal digits. */
 
-/* From 1/256 voxel. */
+/* These take 1/256 voxel, and give voxels. */
 json_t *karst_json_length(int64_t length);
 json_t *karst_json_point(karst_point point);
 
-/* `part` over `whole`, to four places. */
+/* It gives `part` over `whole`, to four places. */
 json_t *karst_json_ratio(int64_t part, int64_t whole);
 
-/* {"from": [...], "to": [...]}, where `to` is the first voxel beyond it. */
+/* It gives {"from": [...], "to": [...]}, where `to` is the first voxel beyond it. */
 json_t *karst_json_region(const karst_region *region);
 
-/* What every answer about a world holds. */
+/* This is what every answer about a world holds. */
 typedef struct karst_world_summary {
     const char *name;
     const uint8_t *id, *terrain_id, *chain;
     uint64_t seed, revision, digest;
     bool temporary;
-    bool withheld; /* Its seed is left out. */
+    bool withheld; /* If it is set, the seed is left out. */
 } karst_world_summary;
 
 json_t *karst_json_world(const karst_world_summary *world);
@@ -67,7 +68,7 @@ json_t *karst_json_strate(const karst_strate_info *strate);
 json_t *karst_json_answer(const karst_answer *answer, karst_legend legend);
 json_t *karst_json_prop(const karst_prop *prop, karst_legend legend);
 
-/* Adds "palette" and "strates". */
+/* It adds "palette" and "strates". */
 json_t *karst_json_with_plan(json_t *object, const karst_plan *plan);
 
 #endif

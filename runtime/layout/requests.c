@@ -52,11 +52,11 @@ static void read_direction(const karst_fields *in, const char *key, int32_t dire
 {
     karst_point way = {0, 0, 0};
     karst_fields_triple(in, key, DIRECTION_SCALE, &way);
-    int64_t parts[3] = {way.x, way.y, way.z}, longest = 0;
+    int64_t components[3] = {way.x, way.y, way.z}, longest = 0;
     for (int axis = 0; axis < 3; axis++)
-        longest = karst_greater(longest, karst_greater(parts[axis], -parts[axis]));
+        longest = karst_greater(longest, karst_greater(components[axis], -components[axis]));
     for (int axis = 0; axis < 3; axis++)
-        direction[axis] = (int32_t)(parts[axis] / (longest / INT32_MAX + 1));
+        direction[axis] = (int32_t)(components[axis] / (longest / INT32_MAX + 1));
 }
 
 static void read_angle(const karst_fields *in, const karst_member *member, uint32_t *angle)

@@ -13,7 +13,7 @@ static karst_status shake_hands(const uint8_t *call, const karst_keys *keys,
                                 karstd_opening *opening, karst_problem *problem)
 {
     for (size_t i = 0; i < keys->count; i++) {
-        if (karst_cipher_answer(&opening->cipher, keys->keys[i], call, opening->answer)) {
+        if (karst_cipher_respond(&opening->cipher, keys->keys[i], call, opening->answer)) {
             opening->size = KARST_PREAMBLE_SIZE + KARST_HANDSHAKE_SIZE;
             return KARST_OK;
         }

@@ -62,7 +62,8 @@ static void every_line_and_stroke_counts(void **state)
         const karst_case *world = &karst_cases[i];
         karst_layout *layout = &checker->layout;
         for (int32_t gone = 0;
-             karst_sketch_read(world->sketch, layout) && gone < layout->line_count; gone++) {
+             karst_short_recipe_read(world->short_recipe, layout) && gone < layout->line_count;
+             gone++) {
             karst_line *line = &layout->lines[gone];
             memmove(line, line + 1, (size_t)(--layout->line_count - gone) * sizeof *line);
             if (karst_checker_build(checker, world) == KARST_OK && !a_golden_fails(i))
@@ -70,7 +71,7 @@ static void every_line_and_stroke_counts(void **state)
         }
         for (uint32_t gone = 0; gone < world->stroke_count; gone++) {
             karst_stroke others[32];
-            karst_case less = {world->name, world->seed, world->sketch, others};
+            karst_case less = {world->name, world->seed, world->short_recipe, others};
             for (uint32_t j = 0; j < world->stroke_count; j++)
                 if (j != gone)
                     others[less.stroke_count++] = world->strokes[j];
@@ -86,7 +87,7 @@ static bool is_used(const karst_schema *schema, int32_t param, int32_t value)
 {
     const karst_layout *layout = &checker->layout;
     for (int32_t i = 0; i < karst_case_count; i++) {
-        assert_true(karst_sketch_read(karst_cases[i].sketch, &checker->layout));
+        assert_true(karst_short_recipe_read(karst_cases[i].short_recipe, &checker->layout));
         for (const karst_line *line = layout->lines; line < layout->lines + layout->line_count;
              line++)
             if (line->node.schema == schema && (param < 0 || line->node.values[param] == value))

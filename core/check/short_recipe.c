@@ -1,17 +1,18 @@
-/* From a case's sketch to its layout. Sketches are the corpus's own, and never a user's. */
+/* This file turns a case's short recipe into a layout. Only the corpus has such recipes, so the
+ * input is trusted. */
 #include <string.h>
 
 #include "core/check/corpus.h"
 
-typedef struct sketch_reader {
+typedef struct short_reader {
     const char *at;
     char word[KARST_NAME_SIZE];
     const karst_schema *archetype;
     karst_palette palette;
-} sketch_reader;
+} short_reader;
 
-/* False at the end of a line. */
-static bool next_word(sketch_reader *in)
+/* It returns false at the end of a line. */
+static bool next_word(short_reader *in)
 {
     in->at += strspn(in->at, " =");
     size_t length = strcspn(in->at, " =\n");
@@ -30,7 +31,7 @@ static int32_t number_of(const char *word)
 }
 
 /* A name that is not known gives a value out of range, which the recipe's reader refuses. */
-static int32_t value_of(const sketch_reader *in, const karst_param *param)
+static int32_t value_of(const short_reader *in, const karst_param *param)
 {
     int32_t choice = 0;
     switch (param->unit) {
@@ -49,7 +50,7 @@ static int32_t value_of(const sketch_reader *in, const karst_param *param)
     }
 }
 
-static bool read_values(sketch_reader *in, const karst_schema *schema, karst_node *node)
+static bool read_values(short_reader *in, const karst_schema *schema, karst_node *node)
 {
     *node = karst_node_default(schema);
     while (next_word(in)) {
@@ -63,7 +64,7 @@ static bool read_values(sketch_reader *in, const karst_schema *schema, karst_nod
     return true;
 }
 
-static bool read_line(sketch_reader *in, karst_line *line)
+static bool read_line(short_reader *in, karst_line *line)
 {
     int kind = 0;
     while (kind < KARST_LINE_KINDS && strcmp(karst_line_rules[kind].word, in->word) != 0)
@@ -80,9 +81,9 @@ static bool read_line(sketch_reader *in, karst_line *line)
     return schema && read_values(in, schema, &line->node);
 }
 
-bool karst_sketch_read(const char *sketch, karst_layout *layout)
+bool karst_short_recipe_read(const char *short_recipe, karst_layout *layout)
 {
-    sketch_reader in = {.at = sketch};
+    short_reader in = {.at = short_recipe};
     karst_palette_start(&in.palette);
     for (layout->line_count = 0; next_word(&in); in.at += *in.at == '\n') {
         karst_line *line = &layout->lines[layout->line_count++];
