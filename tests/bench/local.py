@@ -30,7 +30,7 @@ def local(bench: Bench) -> Iterator[Row]:
             _, _, alone, own_meshing, *made = on_a_new_save(bench, "join", "0", "demo", str(strate))
             require(made[:2] == served[:2], "the local view is another than the server's")
             turns.append((alone, server + client, alone + own_meshing, server + client + meshing))
-        alone, both, meshed_alone, meshed_both = map(median, zip(*turns))
+        alone, both, meshed_alone, meshed_both = (median(values) for values in zip(*turns))
         yield Row(f"A local cold view, {place}", "µs", alone, "karstd and its client", both,
                   target=("≤", 0.7))
         yield Row("The same with every mesh decoded", "µs", meshed_alone, "karstd and its client",

@@ -47,7 +47,7 @@ def cold_join(bench: Bench, strate: int) -> list[float]:
 def joins(bench: Bench) -> Iterator[Row]:
     for place, strate in PLACES.items():
         turns = [cold_join(bench, strate) for _ in range(7)]
-        ready, complete, _, _, tiles, triangles, size, stick = map(median, zip(*turns))
+        ready, complete, _, _, tiles, triangles, size, stick = (median(v) for v in zip(*turns))
         yield Row(f"Cold join to ready, {place}", "µs", ready, "yardstick", stick,
                   target=("≤", 10))
         yield Row(f"Cold join to complete, {place}", "µs", complete, "yardstick", stick,
