@@ -50,9 +50,9 @@ static void read_size(const karst_fields *in, const char *key, int32_t size[3])
 
 static void read_direction(const karst_fields *in, const char *key, int32_t direction[3])
 {
-    karst_point way = {0, 0, 0};
-    karst_fields_triple(in, key, DIRECTION_SCALE, &way);
-    int64_t components[3] = {way.x, way.y, way.z}, longest = 0;
+    karst_point delta = {0, 0, 0};
+    karst_fields_triple(in, key, DIRECTION_SCALE, &delta);
+    int64_t components[3] = {delta.x, delta.y, delta.z}, longest = 0;
     for (int axis = 0; axis < 3; axis++)
         longest = karst_greater(longest, karst_greater(components[axis], -components[axis]));
     for (int axis = 0; axis < 3; axis++)

@@ -99,7 +99,7 @@ def test_the_manifest_is_canonical_and_the_same_everywhere(server):
 
 
 @pytest.mark.local_too
-def test_waiting_surveys_end_when_cancelled_or_their_world_goes(start):
+def test_waiting_lookups_end_when_cancelled_or_their_world_goes(start):
     link = start("--workers", 1).link()
     link.create("doomed", preset="islands")
     slow = pb.RunQueries(world="doomed", queries=[

@@ -1,4 +1,4 @@
-/* What strokes do to the ground. */
+/* These tests check what strokes do to the ground. */
 #include "tests/support/edits.h"
 
 #include <stdlib.h>
@@ -189,7 +189,7 @@ static void one_spot_is_paid_once(void **state)
     (void)state;
     karst_terrain *terrain = terrain_of_text(FLAT, 1);
     karst_replica *replica = replica_of(terrain);
-    /* The lattice points within 4 of one. */
+    /* This many lattice points lie within 4 of one. */
     assert_int_equal(commit_stroke(replica, sphere_stroke(KARST_DIG, 7, 8, -40, 4), NULL)
                          ->removed[KARST_MATERIAL_ROCK],
                      257);
@@ -280,7 +280,7 @@ static void a_stroke_shows_at_the_lods_that_it_is_large_enough_for(void **state)
     karst_terrain *terrain = terrain_of_text(FLAT, 1);
     karst_replica *replica = replica_of(terrain);
     commit_stroke(replica, sphere_stroke(KARST_FILL, 72, 72, 5000, 4),
-                  NULL); /* On the lattice of LOD 3. */
+                  NULL); /* It lies on the lattice of LOD 3. */
     for (int32_t lod = 0; lod <= KARST_LOD_MAX; lod++) {
         karst_tile_key key = {lod, 72 >> (lod + 5), 72 >> (lod + 5), 5000 >> (lod + 5)};
         assert_int_equal(tile_sum(karst_replica_plan(replica), key, 0) !=

@@ -1,4 +1,5 @@
-/* What the archetypes promise a player: that routes can be walked and hollows are joined. */
+/* These tests check what the archetypes promise a player: that routes can be walked and hollows are
+ * joined. */
 #include "tests/support/probe.h"
 
 #include <stdio.h>
@@ -197,7 +198,7 @@ static void caves_have_next_to_no_floating_crumbs(void **state)
         karst_terrain *terrain = terrain_of_preset(preset, (uint64_t)round);
         int64_t crumbs =
             floating_rock(terrain->plan, (karst_region){{-100, -100, -40}, {100, 100, 110}});
-        if (crumbs > 40) /* Of six million voxels. */
+        if (crumbs > 40) /* The region has six million voxels. */
             fail_msg("%s, seed %d: %d voxels of rock float", preset, round, (int)crumbs);
         free(terrain);
     }
@@ -219,7 +220,7 @@ static karst_tile_key any_tile(uint64_t *random)
                             random_between(random, -2, 2)};
 }
 
-/* Samples that change from rock to air, or to another material. */
+/* It counts samples that change from rock to air, or to another material. */
 static int32_t visible_change(const karst_terrain *plain, const karst_terrain *modified)
 {
     static int16_t density[KARST_BRICK_SAMPLES];

@@ -1,4 +1,4 @@
-/* The field as a whole: proofs, independence of order, and the world's edges. */
+/* These tests check the field as a whole: proofs, independence of order, and the world's edges. */
 #include "tests/support/world.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static karst_tile_key random_tile(uint64_t *random)
     return key;
 }
 
-/* Of all that the core makes of a tile. */
+/* These are hashes of all that the core makes of a tile. */
 typedef struct digest {
     uint8_t packed[KARST_HASH_SIZE], density[KARST_HASH_SIZE], materials[KARST_HASH_SIZE];
 } digest;
@@ -122,7 +122,7 @@ static void each_column_is_computed_once_per_tile(void **state)
         karst_packed packed;
         karst_tile_pack(terrain->plan, scratch, (karst_tile_key){lod, 1, 2, 0}, KARST_NO_PROOFS,
                         &packed);
-        /* The brick's 35 columns each way, and one more on each side for their slopes. */
+        /* These are the brick's 35 columns each way, and one more on each side for their slopes. */
         assert_int_equal(scratch->columns_computed, 37 * 37);
     }
     free(terrain);

@@ -1,4 +1,4 @@
-/* Fixed-point arithmetic against its definitions. */
+/* These tests check fixed-point arithmetic against its definitions. */
 #include "tests/support/world.h"
 
 #include "core/mesh/lattice.h"

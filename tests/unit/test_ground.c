@@ -1,4 +1,4 @@
-/* The surface, its modifiers and its biomes. */
+/* These tests check the surface, its modifiers and its biomes. */
 #include "tests/support/probe.h"
 
 #include <stdio.h>
@@ -14,7 +14,7 @@ static karst_terrain *surface_with(const char *keys, uint64_t seed)
     return terrain_of_text(text, seed);
 }
 
-/* In voxels. */
+/* The height is in voxels. */
 static double height_at(const karst_terrain *terrain, int32_t x, int32_t y)
 {
     karst_point place = {(int64_t)x * KARST_UNIT, (int64_t)y * KARST_UNIT, 0};
@@ -37,7 +37,7 @@ static void the_origin_is_dry_gentle_ground_for_any_seed(void **state)
     }
 }
 
-/* The share of a long line across the land whose slope is within a range. */
+/* It gives the share of a long line across the land whose slope is within a range. */
 static double share_of_slopes(const char *keys, double least, double most)
 {
     karst_terrain *terrain = surface_with(keys, 1);

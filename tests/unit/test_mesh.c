@@ -1,4 +1,4 @@
-/* Meshes of hand-made and random bricks: closed, wound outward, and without slivers. */
+/* Meshes of hand-made and random bricks are closed, wound outward, and without slivers. */
 #include "tests/support/world.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@ static void fill_brick(int32_t value)
         brick[i] = (int16_t)value;
 }
 
-/* The plane where dot(normal, p) equals `level`, in 1/256 cell. */
+/* It makes the plane where dot(normal, p) equals `level`, in 1/256 cell. */
 static void fill_plane(const int32_t normal[3], int32_t level)
 {
     for (int32_t z = -1; z < 34; z++)
@@ -42,7 +42,7 @@ static uint64_t sum_of(const karst_mesh *mesh)
     return sum;
 }
 
-/* By both ways, which must agree. */
+/* It meshes a brick directly and through its packed bytes, which must agree. */
 static karst_mesh mesh_brick(karst_scratch *scratch, uint32_t skirts)
 {
     karst_packed packed;
@@ -62,7 +62,7 @@ static const uint16_t *corner(const karst_mesh *mesh, uint32_t index)
     return &mesh->positions[3 * (size_t)mesh->indices[index]];
 }
 
-/* cross(b - a, c - a) of the triangle that starts at `index`. */
+/* It gives cross(b - a, c - a) of the triangle that starts at `index`. */
 static void cross(const karst_mesh *mesh, uint32_t index, int64_t product[3])
 {
     const uint16_t *a = corner(mesh, index);
@@ -106,7 +106,7 @@ static void expect_manifold(const karst_mesh *mesh)
     free(edges);
 }
 
-/* Returns six times the volume that surface and skirts enclose. */
+/* It returns six times the volume that surface and skirts enclose. */
 static int64_t expect_closed_without_slivers(const karst_mesh *mesh)
 {
     int64_t total[3] = {0};
@@ -147,7 +147,7 @@ static int64_t expect_sound(void)
 static void all_256_cases_are_closed_and_face_the_air(void **state)
 {
     (void)state;
-    /* Inside the tile, and in its corners, where three skirts meet. */
+    /* The cell lies inside the tile, and in its corners, where three skirts meet. */
     const int32_t places[] = {0, 7, 31};
     for (int32_t solid = 0; solid < 3 * 256; solid++) {
         int32_t at = places[solid / 256];
@@ -197,7 +197,7 @@ static void planes_through_lattice_points_leave_no_slivers(void **state)
 static void a_plane_gets_its_own_place_and_normal(void **state)
 {
     (void)state;
-    const int32_t normal[3] = {-64, 128, 128}; /* Of length 192. */
+    const int32_t normal[3] = {-64, 128, 128}; /* Its length is 192. */
     fill_plane(normal, 3000);
     karst_mesh mesh = mesh_brick(best_scratch(), 0);
     assert_true(mesh.vertex_count > 1000);
@@ -282,7 +282,7 @@ static void every_instruction_set_gives_the_same_mesh(void **state)
     }
 }
 
-/* From a heap block of the exact size, so that a sanitizer sees any read past it. */
+/* It meshes from a heap block of the exact size, so that a sanitizer sees any read past it. */
 static karst_status mesh_copy(const uint8_t *bytes, size_t size, karst_mesh *mesh)
 {
     uint8_t *copy = memcpy(malloc(size + !size), bytes, size);

@@ -1,4 +1,5 @@
-/* The noise kernels against per-sample references, their bounds, and their statistics. */
+/* These tests check the noise kernels against per-sample references, their bounds, and their
+ * statistics. */
 #include "tests/support/world.h"
 
 #include "tests/support/noise_reference.h"
@@ -98,7 +99,7 @@ static void add_sample(moments *seen, double value, double next)
     seen->step_squares += (next - value) * (next - value);
 }
 
-/* For an octave of wavelength 8, in units of its amplitude. */
+/* The moments are those of an octave of wavelength 8, in units of its amplitude. */
 static void expect_healthy(const moments *seen, double deviation)
 {
     assert_true(fabs(seen->sum / seen->count) < 0.03);

@@ -1,5 +1,5 @@
-/* What holds for every op: bounds, and independence of the box and the instruction set. An
- * archetype's name as the argument narrows it to that one and its modifiers. */
+/* These tests check what holds for every op: bounds, and independence of the box and the
+ * instruction set. An archetype's name as the argument narrows it to that one and its modifiers. */
 #include "tests/support/probe.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static karst_box box_within(uint64_t *random, const karst_strate_info *strate)
     return box;
 }
 
-/* Looks harder where there may be a surface. */
+/* It looks harder where there may be a surface. */
 static int32_t check_layout(const karst_layout *layout, uint64_t *random, int32_t boxes)
 {
     karst_terrain *terrain = terrain_of_layout(layout, random_bits(random));

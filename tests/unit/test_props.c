@@ -34,7 +34,7 @@ static uint32_t find_props(const karst_plan *plan, karst_region region, karst_pr
     return count;
 }
 
-/* Returns the material of the mesh's vertex at the prop. */
+/* It returns the material of the mesh's vertex at the prop. */
 static const char *expect_on_mesh(const karst_plan *plan, const karst_prop *prop)
 {
     karst_point at = prop->position;

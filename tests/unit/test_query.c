@@ -1,4 +1,4 @@
-/* Queries against the decoded LOD 0 mesh, by brute force in doubles. */
+/* These tests check queries against the decoded LOD 0 mesh, by brute force in doubles. */
 #include "tests/support/probe.h"
 
 #include <stdlib.h>
@@ -35,7 +35,7 @@ static double length_of(triple a)
     return sqrt(dot(a, a));
 }
 
-/* One tile with a surface. Places are in 1/256 voxel from its corner. */
+/* This is one tile with a surface. Places are in 1/256 voxel from its corner. */
 typedef struct scene {
     karst_terrain *terrain;
     karst_point corner;
@@ -103,7 +103,7 @@ static double distance_to_triangle(const triple *corners, triple place)
     return least;
 }
 
-/* From an upright segment, tried every 16 units, and at most 1024. */
+/* The distance is from an upright segment, tried every 16 units, and at most 1024. */
 static double distance_to_mesh(triple low, int32_t span)
 {
     double least = 1024;
@@ -118,7 +118,7 @@ static double distance_to_mesh(triple low, int32_t span)
     return least;
 }
 
-/* How far the player's capsule is from the mesh; negative if it sinks in. */
+/* It tells how far the player's capsule is from the mesh, which is negative if it sinks in. */
 static double clearance_at(karst_point foot)
 {
     return distance_to_mesh(local(karst_raised(foot, KARST_PLAYER_RADIUS)),

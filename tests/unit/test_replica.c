@@ -1,9 +1,9 @@
-/* Replicas that follow an authority by its byte strings. */
+/* These tests check replicas that follow an authority by its byte strings. */
 #include "tests/support/edits.h"
 
 #include <stdlib.h>
 
-/* The tile at the origin, and the eight zones that hold it. */
+/* These are the tile at the origin, and the eight zones that hold it. */
 static const karst_tile_key TILE = {0, 0, 0, 0};
 static const karst_zone_key ZONES[] = {{0, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 1, 1, 0},
                                        {0, 0, 0, 1}, {0, 1, 0, 1}, {0, 0, 1, 1}, {0, 1, 1, 1}};

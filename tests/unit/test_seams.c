@@ -1,4 +1,4 @@
-/* Where tiles meet: equal LODs match exactly, and skirts close the gap between unequal ones. */
+/* Where tiles meet, equal LODs match exactly, and skirts close the gap between unequal ones. */
 #include "tests/support/world.h"
 
 #include <stdlib.h>
@@ -27,7 +27,7 @@ static int32_t *index_of(karst_tile_key *key, int axis)
 
 typedef struct border {
     size_t count;
-    int32_t vertices[2 * 33 * 32][6]; /* Place in the face, normal and material. */
+    int32_t vertices[2 * 33 * 32][6]; /* Each has its place in the face, normal and material. */
 } border;
 
 static void read_border(const karst_mesh *mesh, size_t axis, int32_t level, border *out)
@@ -70,7 +70,7 @@ static void borders_of_equal_lods_match_exactly(void **state)
     assert_true(compared > 5000);
 }
 
-/* A tile as a client shows it, in voxels. */
+/* This is a tile as a client shows it, in voxels. */
 typedef struct piece {
     double origin[3], cell;
     int16_t brick[KARST_BRICK_SAMPLES];
@@ -78,7 +78,7 @@ typedef struct piece {
     uint32_t corner_count, surface_corner_count;
 } piece;
 
-/* One coarse tile, and the fine ones that cover its low face along `axis`. */
+/* A scene is one coarse tile, and the fine ones that cover its low face along `axis`. */
 typedef struct seam {
     int axis;
     int32_t count;
@@ -120,7 +120,7 @@ static void build_seam(seam *scene, const karst_terrain *terrain, karst_tile_key
     }
 }
 
-/* Air or solid if all corners of the cell at `point` are; unknown outside the scene. */
+/* It gives air or solid if all corners of the cell at `point` are; unknown outside the scene. */
 static karst_tile_state state_at(const seam *scene, const double point[3], const piece **found)
 {
     for (const piece *tile = scene->pieces; tile < scene->pieces + scene->count; tile++) {
@@ -150,15 +150,16 @@ static double triple(const double a[3], const double b[3], const double c[3])
            a[2] * (b[0] * c[1] - b[1] * c[0]);
 }
 
-/* Whether the segment from `start` along `way` passes into a triangle's front. */
-static bool meets_front(const piece *tile, bool skirts, const double start[3], const double way[3])
+/* It tells whether the segment from `start` along `delta` passes into a triangle's front. */
+static bool meets_front(const piece *tile, bool skirts, const double start[3],
+                        const double delta[3])
 {
     for (uint32_t i = 0; i < (skirts ? tile->corner_count : tile->surface_corner_count); i += 3) {
         double to[3][3];
         for (int k = 0; k < 9; k++)
             to[k / 3][k % 3] = tile->corners[i + (uint32_t)k / 3][k % 3] - start[k % 3];
-        double sides[3] = {triple(way, to[0], to[1]), triple(way, to[1], to[2]),
-                           triple(way, to[2], to[0])};
+        double sides[3] = {triple(delta, to[0], to[1]), triple(delta, to[1], to[2]),
+                           triple(delta, to[2], to[0])};
         if (sides[0] > 0 || sides[1] > 0 || sides[2] > 0)
             continue;
         double share = triple(to[0], to[1], to[2]) / (sides[0] + sides[1] + sides[2]);
@@ -182,13 +183,13 @@ static void cast_ray(const seam *scene, uint64_t *random, tally *count)
 {
     const piece *coarse = &scene->pieces[0];
     double start[3];
-    double way[3];
+    double delta[3];
     double end[3];
     for (int axis = 0; axis < 3; axis++) {
         double on_face = axis == scene->axis ? 0 : (random_unit(random) + 1) * 16 * coarse->cell;
-        way[axis] = random_unit(random) * 4 * coarse->cell;
-        start[axis] = coarse->origin[axis] + on_face - way[axis] / 2;
-        end[axis] = start[axis] + way[axis];
+        delta[axis] = random_unit(random) * 4 * coarse->cell;
+        start[axis] = coarse->origin[axis] + on_face - delta[axis] / 2;
+        end[axis] = start[axis] + delta[axis];
     }
     const piece *tile = NULL;
     if (state_at(scene, start, &tile) != KARST_TILE_AIR ||
@@ -201,7 +202,7 @@ static void cast_ray(const seam *scene, uint64_t *random, tally *count)
             near &= fmax(start[axis], end[axis]) >= tile->origin[axis] &&
                     fmin(start[axis], end[axis]) <= tile->origin[axis] + 32 * tile->cell;
         for (int skirts = 0; skirts < 2 && near; skirts++)
-            met[skirts] = met[skirts] || meets_front(tile, skirts, start, way);
+            met[skirts] = met[skirts] || meets_front(tile, skirts, start, delta);
     }
     assert_true(met[true]);
     count->rays++;

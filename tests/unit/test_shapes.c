@@ -1,4 +1,5 @@
-/* Shapes on a canvas: their distances, their hulls, and the geometry that places them. */
+/* These tests check shapes on a canvas: their distances, their hulls, and the geometry that places
+ * them. */
 #include "tests/support/probe.h"
 
 #include "core/math/sites.h"

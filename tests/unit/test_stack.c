@@ -1,4 +1,4 @@
-/* The stack: order, seals, open boundaries, the rim, materials and stamps. */
+/* These tests check the stack: order, seals, open boundaries, the rim, materials and stamps. */
 #include "tests/support/probe.h"
 
 #include <stdio.h>
@@ -7,7 +7,7 @@
 
 #define FINE "archetype: noise, wavelength: 8"
 
-/* In one slice, well away from what is built around the origin. */
+/* It looks at one slice, far from what is built around the origin. */
 static int32_t count_air(const karst_plan *plan, int32_t lod, int32_t z)
 {
     int16_t density[35 * 35];

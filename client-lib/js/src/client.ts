@@ -8,7 +8,7 @@ import {
 import { KarstError } from "./error.js";
 import * as pb from "./gen/karst_pb.js";
 
-/** A message's fields, any of which may be left out. karst.proto explains them. */
+/** These are a message's fields, any of which may be left out. karst.proto explains them. */
 export type Init<Schema extends DescMessage> = MessageInitShape<Schema>;
 
 type Body = Init<typeof pb.RequestSchema>["body"];
@@ -17,11 +17,14 @@ type Kind = NonNullable<Answer["case"]>;
 type Value<K extends Kind> = Extract<Answer, { case: K }>["value"];
 
 export interface ClientOptions {
-  /** Such as "ws://127.0.0.1:7701/v1/socket". */
+  /** It is like "ws://127.0.0.1:7701/v1/socket". */
   url: string;
-  /** From your backend, for a server that has keys. A function is called for each connection. */
+  /**
+   * It comes from your backend, for a server that has keys. A function is called for each
+   * connection.
+   */
   token?: string | (() => string | Promise<string>);
-  /** Where there is no global one, as before Node 22: the class of the package `ws`. */
+  /** Pass the class of the package `ws` where there is no global one, as before Node 22. */
   WebSocket?: new (url: string) => unknown;
 }
 
@@ -34,19 +37,19 @@ interface Pending {
 const LENGTH_BYTES = 4;
 const HELLO_MS = 10000;
 
-/** One connection. Once it is lost, every request fails with the reason. */
+/** A client is one connection. Once it is lost, every request fails with the reason. */
 export class Client {
-  /** Settles, with the reason, when the connection has ended. */
+  /** It resolves, with the reason, when the connection has ended. */
   readonly closed: Promise<KarstError>;
   welcome = create(pb.WelcomeSchema);
 
   private readonly pending = new Map<bigint, Pending>();
   private lastId = 0n;
-  private loss?: KarstError;
-  private announce?: (loss: KarstError) => void;
+  private failure?: KarstError;
+  private resolveClosed?: (failure: KarstError) => void;
 
   private constructor(private readonly socket: WebSocket) {
-    this.closed = new Promise((resolve) => (this.announce = resolve));
+    this.closed = new Promise((resolve) => (this.resolveClosed = resolve));
     socket.binaryType = "arraybuffer";
     socket.onmessage = (event: MessageEvent<ArrayBuffer>) => this.receive(event.data);
     socket.onerror = socket.onclose = () =>
@@ -86,11 +89,11 @@ export class Client {
     this.end(new KarstError("cancelled", "the client was closed"));
   }
 
-  /** Any request. `onPart` gets the tiles and batches that come before its last reply. */
+  /** It sends any request. `onPart` gets the tiles and batches that come before its last reply. */
   send(body: Body, onPart?: (part: Answer) => void): { id: bigint; ended: Promise<Answer> } {
     const id = ++this.lastId;
     const ended = new Promise<Answer>((resolve, reject) => {
-      if (this.loss) throw this.loss;
+      if (this.failure) throw this.failure;
       const bytes = toBinary(pb.RequestSchema, create(pb.RequestSchema, { id, body }));
       const limit = this.welcome.limits?.requestBytes ?? Infinity;
       if (bytes.length > limit)
@@ -137,7 +140,7 @@ export class Client {
     await this.call({ case: "deleteWorld", value: { name } }, "done");
   }
 
-  /** In the order asked for. A tile that failed has its `error` set. */
+  /** The tiles come in the order asked for. One that failed has its `error` set. */
   async getTiles(value: Init<typeof pb.GetTilesSchema>): Promise<pb.Tile[]> {
     const tiles: pb.Tile[] = [];
     await this.call({ case: "getTiles", value }, "done", (part) => {
@@ -163,7 +166,7 @@ export class Client {
   }
 
   private receive(message: ArrayBuffer): void {
-    for (let at = 0; at < message.byteLength && !this.loss; ) {
+    for (let at = 0; at < message.byteLength && !this.failure; ) {
       let reply: pb.Reply;
       try {
         const size = new DataView(message).getUint32(at, true);
@@ -185,12 +188,12 @@ export class Client {
     else pending?.reject(KarstError.fromWire(body.value));
   }
 
-  private end(loss: KarstError): void {
-    if (this.loss) return;
-    this.loss = loss;
+  private end(failure: KarstError): void {
+    if (this.failure) return;
+    this.failure = failure;
     this.socket.close();
-    for (const pending of this.pending.values()) pending.reject(loss);
+    for (const pending of this.pending.values()) pending.reject(failure);
     this.pending.clear();
-    this.announce?.(loss);
+    this.resolveClosed?.(failure);
   }
 }

@@ -3,11 +3,11 @@ import { decompress } from "fzstd";
 import { KarstError } from "./error.js";
 import type { Tile } from "./gen/karst_pb.js";
 
-/** In Karst's axes, with Z up. Anticlockwise triangles face the air. */
+/** A mesh is in Karst's axes, with Z up. Anticlockwise triangles face the air. */
 export interface Mesh {
-  /** x, y, z from the tile's corner, 0 to 8192. */
+  /** They are x, y, z from the tile's corner, 0 to 8192. */
   positions: Uint16Array;
-  /** x, y, z of length 32767. */
+  /** They are x, y, z of length 32767. */
   normals: Int16Array;
   materials: Uint8Array;
   indices: Uint32Array;
@@ -37,7 +37,7 @@ const PACKED_MAX = 1 << 19;
 const PRODUCT_MAX = 16 << 20;
 const MESH_WORDS = 20;
 
-/** Checks tiles, and rebuilds meshes with the same code as every other client. */
+/** A decoder checks tiles, and rebuilds meshes with the same code as every other client. */
 export class Decoder {
   private readonly scratch: number;
   private readonly input: number;
@@ -50,13 +50,13 @@ export class Decoder {
     this.result = core.malloc(4 * MESH_WORDS);
   }
 
-  /** From the bytes of this package's karst.wasm. */
+  /** It makes a decoder from the bytes of this package's karst.wasm. */
   static async load(wasm: BufferSource): Promise<Decoder> {
     const { instance } = await WebAssembly.instantiate(wasm);
     return new Decoder(instance.exports as unknown as Core);
   }
 
-  /** A tile's uncompressed bytes. Throws "bad_tile" unless they match its hash. */
+  /** It gives a tile's uncompressed bytes, and throws "bad_tile" unless they match its hash. */
   static content(tile: Tile): Uint8Array {
     const damaged = (): KarstError =>
       new KarstError(
@@ -74,7 +74,7 @@ export class Decoder {
     return content;
   }
 
-  /** Of a packed tile, by default with the skirts that its view asks for. The arrays are yours. */
+  /** It meshes a packed tile, by default with its view's skirts. The arrays are yours. */
   mesh(tile: Tile, skirts = tile.skirts): Mesh {
     const content = Decoder.content(tile);
     const { buffer } = this.core.memory;

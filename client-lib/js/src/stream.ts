@@ -3,7 +3,7 @@ import { KarstError } from "./error.js";
 import type * as pb from "./gen/karst_pb.js";
 
 export type StreamEvent =
-  /** On each connection. */
+  /** This comes on each connection. */
   | { type: "opened"; world: pb.World }
   /** Swap all of it in within one frame. An add may have the name of a tile that it replaces. */
   | { type: "batch"; drops: string[]; adds: pb.Tile[]; reskirted: pb.Tile[]; batch: pb.Batch }
@@ -13,7 +13,7 @@ export type StreamEvent =
   | { type: "lost"; error: KarstError; retryMs: number };
 
 export interface StreamOptions extends ClientOptions {
-  /** A name, or a world to create on each connection, such as a temporary one. */
+  /** It is a name, or a world to create on each connection, such as a temporary one. */
   world: string | Init<typeof pb.CreateWorldSchema>;
   /** Edits within this many voxels come in `batch.edits`. */
   eventRadius?: number;
@@ -25,16 +25,18 @@ type Focus = NonNullable<Init<typeof pb.UpdateViewSchema>["focus"]>;
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 5000;
 
-/** The key of `TileStream.tiles`: "lod,x,y,z". */
+/** It gives the key of `TileStream.tiles`: "lod,x,y,z". */
 export function tileName(tile: { lod: number; x: number; y: number; z: number }): string {
   return `${tile.lod},${tile.x},${tile.y},${tile.z}`;
 }
 
-/** The tiles around a camera or anchors, kept up to date. It connects on the first of either. */
+/**
+ * A stream keeps the tiles around a camera or anchors up to date. It connects once it has either.
+ */
 export class TileStream {
-  /** Those of air have no data. */
+  /** Tiles of air have no data. */
   readonly tiles = new Map<string, pb.Tile>();
-  /** For edits and queries, while there is a connection. */
+  /** Use it for edits and queries, while there is a connection. */
   client?: Client;
 
   private focus?: Focus;
@@ -42,8 +44,8 @@ export class TileStream {
   private isAwaiting = false;
   private view = 0n;
   private shown: { terrainId?: Uint8Array; digest?: bigint } = {};
-  /** No node may show it this world as it was before. */
-  private floor?: { worldId: Uint8Array; minRevision: bigint };
+  /** After a reconnection, no node may show an older revision of the world than this. */
+  private oldest?: { worldId: Uint8Array; minRevision: bigint };
   private retryMs = FIRST_RETRY_MS;
   private timer?: ReturnType<typeof setTimeout>;
   private isClosed = false;
@@ -59,7 +61,7 @@ export class TileStream {
     this.refocus({ case: "anchors", value: { anchors } });
   }
 
-  /** lod, x, y, z and a TileReason for each tile that the server has judged. */
+  /** It gives lod, x, y, z and a TileReason for each tile that the server has judged. */
   async report(): Promise<number[]> {
     if (!this.client || !this.view) return [];
     const value = { view: this.view, report: true };
@@ -105,9 +107,9 @@ export class TileStream {
     this.client?.close();
     this.client = undefined;
     this.view = 0n;
-    if (error.code === "diverged") this.floor = undefined;
+    if (error.code === "diverged") this.oldest = undefined;
     if (this.isClosed) return;
-    // At random, so that a server's clients do not all come back at once.
+    // The delay is random, so that a server's clients do not all come back at once.
     const retryMs = this.retryMs * (0.5 + Math.random() / 2);
     this.retryMs = Math.min(2 * this.retryMs, LAST_RETRY_MS);
     this.timer = setTimeout(() => void this.connect(), retryMs);
@@ -125,11 +127,11 @@ export class TileStream {
       focus: (this.sentFocus = this.focus),
       eventRadius,
       held: this.held(),
-      ...(this.floor?.worldId.join() === world.id.join() && this.floor),
+      ...(this.oldest?.worldId.join() === world.id.join() && this.oldest),
     };
     let staged: pb.Tile[] = [];
     const { id, ended } = client.send({ case: "openView", value }, (part) => {
-      // A copy, or one tile would keep its whole message alive.
+      // The bytes are copied, or one tile would keep its whole message alive.
       if (part.case === "tile")
         staged.push({
           ...part.value,
@@ -138,7 +140,7 @@ export class TileStream {
         });
       if (part.case !== "batch") return;
       this.shown = { terrainId: world.terrainId, digest: part.value.digest };
-      this.floor = { worldId: world.id, minRevision: part.value.revision };
+      this.oldest = { worldId: world.id, minRevision: part.value.revision };
       this.retryMs = FIRST_RETRY_MS;
       const event = this.swapIn(staged, part.value);
       staged = [];

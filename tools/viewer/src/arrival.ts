@@ -1,16 +1,16 @@
-// Where a jump to a strate ends.
+// This file finds where a jump to a strate ends.
 import { pb, type Client } from "karst-client";
 import type { Pose } from "./link.js";
 import { EYE_HEIGHT } from "./player.js";
 
 const UNIT = 256;
-const WAYS = 16;
-const OVERLOOK = 70; // Voxels above the ground, under an open sky.
+const DIRECTIONS = 16;
+const OVERLOOK = 70; // Under an open sky, the eye starts this many voxels above the ground.
 
-/** On the strate's landing, facing the longest view. */
+/** It gives a pose on the strate's landing, facing the longest view. */
 export async function arrive(client: Client, world: string, strate: pb.Strate): Promise<Pose> {
   const z = Number(strate.landing) / UNIT + (strate.openSky ? OVERLOOK : EYE_HEIGHT + 0.5);
-  const yaws = Array.from({ length: WAYS }, (_, i) => (2 * Math.PI * i) / WAYS);
+  const yaws = Array.from({ length: DIRECTIONS }, (_, i) => (2 * Math.PI * i) / DIRECTIONS);
   const queries = yaws.map((yaw) => ({
     kind: pb.QueryKind.QUERY_RAY,
     z: BigInt(Math.round(z * UNIT)),
@@ -22,15 +22,16 @@ export async function arrive(client: Client, world: string, strate: pb.Strate): 
     (answer) => answer.distance,
   );
   return {
-    // Off the lattice: software rasterisers misdraw triangles with a corner in the eye's own plane.
+    // Software rasterisers misdraw triangles with a corner in the eye's plane, so avoid the
+    // lattice.
     at: [0.3, 0.2, z],
     yaw: yaws[views.indexOf(Math.max(...views))],
     pitch: strate.openSky ? -0.15 : 0,
   };
 }
 
-/** Where to stand instead, if the eye is in rock and there is room near by. */
-export async function wayOut(
+/** It tells where to stand instead, if the eye is in rock and there is room near by. */
+export async function findOpenPlace(
   client: Client,
   world: string,
   eye: number[],

@@ -1,9 +1,9 @@
-// Light, fog, sky and water, all of which follow the strate that the eye is in.
+// Light, fog, sky and water all follow the strate that the eye is in.
 import type { pb } from "karst-client";
 import * as THREE from "three";
 import * as shaders from "./shaders.js";
 
-/** sRGB of the light in a closed strate. Its fog is a darker shade. */
+/** These are the sRGB colours of the light in a closed strate. Its fog is a darker shade. */
 const CAVE_LIGHTS: Partial<Record<string, number>> = {
   plain: 0x78a0a0,
   maze: 0x565060,
@@ -25,8 +25,8 @@ function caveReach(strate: pb.Strate): number {
   return strate.archetype === "islands" ? 900 : 420;
 }
 
-/** In voxels. Beyond it there is only fog, so nothing need be sent or drawn. */
-export function sightAt(world: pb.World, z: number): number {
+/** The distance is in voxels. Beyond it there is only fog, so nothing need be sent or drawn. */
+export function viewDistanceAt(world: pb.World, z: number): number {
   const strate = world.strates[strateAt(world, z)];
   return isDayAt(strate, z) ? Infinity : FOG_DEPTHS * caveReach(strate);
 }
@@ -39,7 +39,7 @@ export class Atmosphere {
   readonly group = new THREE.Group();
   readonly solid: THREE.ShaderMaterial;
   isLampOn = true;
-  /** Thins the fog, to show where the tiles end. */
+  /** It thins the fog, to show where the tiles end. */
   isClear = false;
 
   private readonly colors = new Float32Array(4 * 256);
@@ -74,7 +74,7 @@ export class Atmosphere {
       }),
     );
     this.sky.renderOrder = -1;
-    // In rings, since one huge triangle interpolates too coarsely near the eye.
+    // The water is made of rings, since one huge triangle interpolates too coarsely near the eye.
     this.water = new THREE.Mesh(
       new THREE.RingGeometry(0, 1, 32, 32),
       material(shaders.PLAIN_VERTEX, shaders.WATER_FRAGMENT, {

@@ -1,4 +1,4 @@
-// The frozen culling camera: what the server has chosen, drawn for a viewer that has flown on.
+// Freezing the culling camera draws the server's choice of tiles, while the viewer flies on.
 import { pb, tileName, type TileStream } from "karst-client";
 import * as THREE from "three";
 import { element, make } from "./page.js";
@@ -83,7 +83,9 @@ export class Culling {
     for (const { boxes } of this.layers) reshape(boxes, new THREE.BufferGeometry());
   }
 
-  /** Tiles that are shown but hold no surface are counted and not drawn: they would hide the rest. */
+  /**
+   * Tiles that are shown but hold no surface are counted and not drawn: they would hide the rest.
+   */
   async refresh(stream: TileStream): Promise<void> {
     const report = await stream.report();
     const eye = this.group.position.toArray();

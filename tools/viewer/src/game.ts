@@ -1,4 +1,4 @@
-// One world at a time: its stream, and all that is drawn of it.
+// A game shows one world at a time. It holds its stream, and all that is drawn of it.
 import {
   TileStream,
   tileName,
@@ -8,8 +8,8 @@ import {
   type StreamEvent,
 } from "karst-client";
 import * as THREE from "three";
-import { arrive, wayOut } from "./arrival.js";
-import { Atmosphere, sightAt, strateAt } from "./atmosphere.js";
+import { arrive, findOpenPlace } from "./arrival.js";
+import { Atmosphere, viewDistanceAt, strateAt } from "./atmosphere.js";
 import { Culling } from "./culling.js";
 import { Ground } from "./ground.js";
 import { worldOf, type Link } from "./link.js";
@@ -18,14 +18,14 @@ import { Player } from "./player.js";
 import { Props } from "./props.js";
 import { TOOL_REACH, Tools } from "./tools.js";
 
-const REAR_RADIUS = 128; // Voxels, like the next.
+const REAR_RADIUS = 128; // Both radii are in voxels.
 const EVENT_RADIUS = 1024;
 const BUDGET_BYTES = 400n << 20n;
 const UP = new THREE.Vector3(0, 0, 1);
-const PASSING_FAULTS = ["connection", "timeout", "unavailable", "limit"];
+const TRANSIENT_ERRORS = ["connection", "timeout", "unavailable", "limit"];
 
 function adviceFor(code: string): string {
-  if (PASSING_FAULTS.includes(code)) return "Trying again.";
+  if (TRANSIENT_ERRORS.includes(code)) return "Trying again.";
   return code === "unauthorized" ? "Add &token=… to the address." : "Choose another under World.";
 }
 
@@ -74,7 +74,7 @@ export class Game {
     });
   }
 
-  /** What a link to this very view would hold. */
+  /** This is what a link to this very view would hold. */
   get here(): Link | undefined {
     return this.link && { ...this.link, pose: this.isPlaced ? this.player.pose : undefined };
   }
@@ -104,7 +104,7 @@ export class Game {
     this.look();
   }
 
-  /** For each frame. */
+  /** It is called for each frame. */
   advance(seconds: number): void {
     const { world, player, link } = this;
     if (!world || !link) return;
@@ -124,7 +124,7 @@ export class Game {
     );
   }
 
-  /** Several times a second. */
+  /** It sends the camera to the server, and is called several times a second. */
   look(): void {
     if (!this.link || this.culling.isFrozen) return;
     const { eye, forward, velocity } = this.player;
@@ -149,7 +149,7 @@ export class Game {
       ...{
         screenHeight: this.canvas.clientHeight,
         pixelError: this.link.pixels,
-        distance: this.sight,
+        distance: this.viewDistance,
       },
     };
     const look = Object.values(camera)
@@ -160,8 +160,8 @@ export class Game {
     this.lastLook = look;
   }
 
-  /** About twice a second. Gives the live figures. */
-  survey(): Record<string, string> {
+  /** It updates the page and the props, about twice a second, and returns the live figures. */
+  refresh(): Record<string, string> {
     const { world, stream, batch, link, player } = this;
     if (!world || !stream || !link) return {};
     const strate = strateAt(world, player.eye.z);
@@ -185,10 +185,10 @@ export class Game {
     };
   }
 
-  private get sight(): number {
+  private get viewDistance(): number {
     return Math.min(
       this.link?.distance ?? 0,
-      this.world ? sightAt(this.world, this.player.eye.z) : Infinity,
+      this.world ? viewDistanceAt(this.world, this.player.eye.z) : Infinity,
     );
   }
 
@@ -201,7 +201,7 @@ export class Game {
   private async toggleWalking(): Promise<void> {
     const { player, world, stream } = this;
     if (!player.isWalking && world && stream?.client) {
-      const at = await wayOut(stream.client, world.name, player.pose.at);
+      const at = await findOpenPlace(stream.client, world.name, player.pose.at);
       if (at) player.pose = { ...player.pose, at };
     }
     player.isWalking = !player.isWalking;
@@ -210,7 +210,7 @@ export class Game {
 
   private toggleFreeze(): void {
     this.look();
-    this.culling.toggle(this.camera, REAR_RADIUS, this.sight);
+    this.culling.toggle(this.camera, REAR_RADIUS, this.viewDistance);
     this.atmosphere.isClear = this.culling.isFrozen;
   }
 
@@ -218,9 +218,9 @@ export class Game {
     if (event.type === "opened") this.enter(event.world);
     if (event.type === "refused") toast(event.error.message);
     if (event.type === "lost") {
-      const isPassing = PASSING_FAULTS.includes(event.error.code);
+      const isTransient = TRANSIENT_ERRORS.includes(event.error.code);
       showState(
-        isPassing ? "lost" : "refused",
+        isTransient ? "lost" : "refused",
         `${event.error.message}. ${adviceFor(event.error.code)}`,
       );
     }

@@ -1,4 +1,4 @@
-// The stream's tiles as meshes, which the player also aims at and stands on.
+// The ground holds the stream's tiles as meshes, which the player also aims at and stands on.
 import { pb, tileName, type Decoder, type StreamEvent } from "karst-client";
 import * as THREE from "three";
 
@@ -23,14 +23,14 @@ export class Ground {
     for (const name of this.meshes.keys()) this.drop(name);
   }
 
-  /** Where a ray first meets the ground within that distance. */
-  cast(from: THREE.Vector3, way: THREE.Vector3, distance: number): THREE.Vector3 | undefined {
-    return new THREE.Raycaster(from, way, 0, distance)
+  /** It tells where a ray first meets the ground within that distance. */
+  cast(from: THREE.Vector3, direction: THREE.Vector3, distance: number): THREE.Vector3 | undefined {
+    return new THREE.Raycaster(from, direction, 0, distance)
       .intersectObjects(this.group.children, false)
       .at(0)?.point;
   }
 
-  /** Those of LOD 0, without skirts, that may touch the box. */
+  /** It gives the triangles of LOD 0, without skirts, that may touch the box. */
   trianglesIn(box: THREE.Box3): THREE.Triangle[] {
     const [low, high] = [box.min, box.max].map((corner) =>
       corner.clone().divideScalar(TILE).floor(),

@@ -1,18 +1,18 @@
-// The address's fragment, which holds all that it takes to see the same thing.
+// A link is the address's fragment, which holds all that it takes to see the same thing.
 
 import type { Init, pb } from "karst-client";
 
-/** A world of the server, or the makings of a preview. */
-export type Source = { world: string } | Makings;
+/** A source is a world of the server, or the seed and layout of a preview. */
+export type Source = { world: string } | PreviewSettings;
 
-export interface Makings {
+export interface PreviewSettings {
   seed: bigint;
   preset?: string;
   layout?: string;
 }
 
 export function worldOf(
-  { seed, preset = "depths", layout }: Makings,
+  { seed, preset = "depths", layout }: PreviewSettings,
   name: string,
   temporary: boolean,
 ): Init<typeof pb.CreateWorldSchema> {
@@ -25,7 +25,7 @@ export function worldOf(
 
 export interface Pose {
   at: number[];
-  /** Radians: anticlockwise from x, and up from level. */
+  /** Both are in radians. Yaw is anticlockwise from x, and pitch is up from level. */
   yaw: number;
   pitch: number;
 }

@@ -1,4 +1,4 @@
-// The viewer's start, its clocks and its address.
+// This file starts the viewer and its timers, and keeps the page's address up to date.
 import { Client, Decoder } from "karst-client";
 import * as THREE from "three";
 import { Game } from "./game.js";
@@ -7,7 +7,7 @@ import { element, messageOf, report, showFigures, showState, toast } from "./pag
 import { Panel } from "./panel.js";
 
 const LOOK_MS = 100;
-const SURVEY_MS = 500;
+const REFRESH_MS = 500;
 
 function draw(game: Game, canvas: HTMLCanvasElement): void {
   const renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
@@ -31,8 +31,8 @@ function draw(game: Game, canvas: HTMLCanvasElement): void {
   });
   setInterval(() => game.look(), LOOK_MS);
   setInterval(
-    () => showFigures({ "Frames a second": (1 / frameSeconds).toFixed(0), ...game.survey() }),
-    SURVEY_MS,
+    () => showFigures({ "Frames a second": (1 / frameSeconds).toFixed(0), ...game.refresh() }),
+    REFRESH_MS,
   );
 }
 
@@ -61,7 +61,7 @@ async function start(): Promise<void> {
     if (hash && hash !== location.hash) history.replaceState(null, "", hash);
   };
   addEventListener("hashchange", () => void follow().catch(report));
-  setInterval(() => void publish(), 2 * SURVEY_MS);
+  setInterval(() => void publish(), 2 * REFRESH_MS);
   element("share").onclick = () =>
     publish()
       .then(() => navigator.clipboard.writeText(location.href))

@@ -1,4 +1,5 @@
-// The page's elements. Text from the server or a link only ever goes in as text.
+// These functions reach the page's elements. Text from the server or a link only ever goes in as
+// text.
 
 export function element<T extends HTMLElement = HTMLElement>(id: string): T {
   return document.getElementById(id) as T;
@@ -15,7 +16,7 @@ export function button(text: string, action: () => void): HTMLButtonElement {
   return Object.assign(make("button", text), { onclick: action });
 }
 
-/** Shows one child as the chosen one. */
+/** It shows one child as the chosen one. */
 export function choose(parent: HTMLElement, index: number): void {
   [...parent.children].forEach((child, i) => (child.ariaPressed = String(i === index)));
 }
@@ -59,7 +60,7 @@ export function showFigures(figures: Record<string, string>): void {
   element("figures").replaceChildren(...rows);
 }
 
-/** Not while the user types. */
+/** It calls `action` for each key press, unless the user is typing. */
 export function onKey(action: (code: string) => void): void {
   addEventListener("keydown", (event) => {
     if (

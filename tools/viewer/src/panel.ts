@@ -1,9 +1,9 @@
-// Choosing a world, and the layout editor. The server is the only judge of a layout.
+// The panel chooses a world and edits layouts. Only the server checks a layout.
 import type { Client } from "karst-client";
 import { parseSeed, worldOf, type Source } from "./link.js";
 import { element, make, messageOf, randomName } from "./page.js";
 
-/** Filled in by build.js. */
+/** build.js fills this in. */
 declare const PRESETS: Record<string, { brief: string; explained: string }>;
 
 const CHECK_AFTER_MS = 600;
@@ -44,7 +44,7 @@ export class Panel {
     this.loadPreset();
   }
 
-  /** Fills the form from a link. */
+  /** It fills the form from a link. */
   adopt(source: Source): void {
     if ("world" in source) return;
     this.seed.value = String(source.seed);
@@ -73,7 +73,7 @@ export class Panel {
     this.mark("");
   }
 
-  /** On a connection of its own, which takes its temporary worlds with it. */
+  /** It runs the action on a connection of its own, whose temporary worlds end with it. */
   private attempt(action: (client: Client) => Promise<unknown>): void {
     clearTimeout(this.timer);
     const text = this.layout.value;
@@ -84,8 +84,8 @@ export class Panel {
   }
 
   private create(client: Client, name: string, temporary: boolean): Promise<unknown> {
-    const makings = { seed: parseSeed(this.seed.value), layout: this.layout.value };
-    return client.createWorld(worldOf(makings, name, temporary));
+    const settings = { seed: parseSeed(this.seed.value), layout: this.layout.value };
+    return client.createWorld(worldOf(settings, name, temporary));
   }
 
   private async check(client: Client): Promise<Source> {
@@ -103,7 +103,7 @@ export class Panel {
     this.open({ world });
   }
 
-  /** Numbers the lines, and marks the one that a fault names. */
+  /** It numbers the lines, and marks the one that a fault names. */
   private mark(fault: string): void {
     const faulty = Number(/^layout:(\d+):/.exec(fault)?.[1]);
     const numbers = this.layout.value.split("\n").map((_, i) => make("div", String(i + 1)));

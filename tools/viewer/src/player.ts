@@ -1,4 +1,4 @@
-// Flying, and walking with the capsule for which Karst's routes are made. Units are voxels.
+// The player flies, or walks with the capsule for which Karst's routes are made. Units are voxels.
 import * as THREE from "three";
 import type { Ground } from "./ground.js";
 import type { Pose } from "./link.js";
@@ -8,7 +8,7 @@ export const EYE_HEIGHT = 6.4;
 const RADIUS = 1.36;
 const HEIGHT = 7.04;
 const GRAVITY = 60;
-const LEAST_FLOOR = 0.6; // The upward share of the normal of ground that one can stand on.
+const LEAST_FLOOR = 0.6; // One can stand on ground whose normal has at least this z.
 const WORLD_EDGE = 2 ** 30 - 1;
 
 export class Player {
@@ -56,15 +56,15 @@ export class Player {
     );
     const ahead = this.isWalking ? this.forward.setZ(0).normalize() : this.forward;
     const right = new THREE.Vector3(Math.sin(this.yaw), -Math.cos(this.yaw), 0);
-    const wish = ahead
+    const wanted = ahead
       .multiplyScalar(this.axis("KeyW", "KeyS"))
       .addScaledVector(right, this.axis("KeyD", "KeyA"));
     const isFast = this.held.has("ShiftLeft") || this.held.has("ShiftRight");
     const swims = this.eye.z - 2 < waterLevel;
-    if (!this.isWalking || swims) wish.z += this.axis("Space", "KeyC");
-    wish.setLength(this.isWalking ? (isFast ? 32 : 16) : isFast ? 320 : 56);
-    if (this.isWalking && !swims) wish.z = this.velocity.z;
-    this.velocity.lerp(wish, 1 - Math.exp(-10 * seconds));
+    if (!this.isWalking || swims) wanted.z += this.axis("Space", "KeyC");
+    wanted.setLength(this.isWalking ? (isFast ? 32 : 16) : isFast ? 320 : 56);
+    if (this.isWalking && !swims) wanted.z = this.velocity.z;
+    this.velocity.lerp(wanted, 1 - Math.exp(-10 * seconds));
     if (!this.isWalking) this.eye.addScaledVector(this.velocity, seconds);
     else if (hasGround) this.walk(Math.min(seconds, 0.1), swims ? 0 : GRAVITY);
     this.eye.clampScalar(-WORLD_EDGE, WORLD_EDGE);
@@ -82,11 +82,11 @@ export class Player {
   private walk(seconds: number, gravity: number): void {
     if (this.isStanding && this.held.has("Space")) this.velocity.z = 24;
     this.velocity.z = Math.max(this.velocity.z - gravity * seconds, -120);
-    const way = this.velocity.length() * seconds;
+    const travel = this.velocity.length() * seconds;
     const box = new THREE.Box3(this.eye.clone().setZ(this.eye.z - EYE_HEIGHT), this.eye.clone());
-    const triangles = this.ground.trianglesIn(box.expandByScalar(RADIUS + way + 0.5));
-    // In steps too short to pass through a surface.
-    const steps = Math.max(1, Math.ceil((2 * way) / RADIUS));
+    const triangles = this.ground.trianglesIn(box.expandByScalar(RADIUS + travel + 0.5));
+    // The player moves in steps too short to pass through a surface.
+    const steps = Math.max(1, Math.ceil((2 * travel) / RADIUS));
     this.isStanding = false;
     for (let step = 0; step < steps; step++) {
       this.eye.addScaledVector(this.velocity, seconds / steps);
@@ -94,23 +94,23 @@ export class Player {
     }
   }
 
-  /** For one of the spheres that stand in for the capsule. */
+  /** It pushes one of the spheres that stand in for the capsule out of the ground. */
   private pushOut(height: number, triangles: THREE.Triangle[]): void {
     const center = new THREE.Vector3();
-    const away = new THREE.Vector3();
+    const normal = new THREE.Vector3();
     for (const triangle of triangles) {
       center.copy(this.eye).z += height - EYE_HEIGHT;
       const depth =
-        RADIUS - away.subVectors(center, triangle.closestPointToPoint(center, away)).length();
+        RADIUS - normal.subVectors(center, triangle.closestPointToPoint(center, normal)).length();
       if (!(depth > 0)) continue;
-      if (away.normalize().z > LEAST_FLOOR) {
-        // Straight up, so that nobody slides down a hill by standing on it.
-        this.eye.z += depth / away.z;
+      if (normal.normalize().z > LEAST_FLOOR) {
+        // The push is straight up, so that nobody slides down a hill by standing on it.
+        this.eye.z += depth / normal.z;
         this.velocity.z = Math.max(this.velocity.z, 0);
         this.isStanding = true;
       } else {
-        this.eye.addScaledVector(away, depth);
-        this.velocity.addScaledVector(away, Math.max(0, -this.velocity.dot(away)));
+        this.eye.addScaledVector(normal, depth);
+        this.velocity.addScaledVector(normal, Math.max(0, -this.velocity.dot(normal)));
       }
     }
   }

@@ -1,4 +1,4 @@
-// Low-poly stand-ins for the presets' props, in voxels, growing along Z.
+// These are low-poly stand-ins for the presets' props, in voxels, growing along Z.
 import * as THREE from "three";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
 
@@ -31,7 +31,7 @@ function blob(radius: number, squash: number, z: number, color: number, glow = 0
   );
 }
 
-/** Copies that lean outward from a circle. */
+/** It makes copies that lean outward from a circle. */
 function ring(count: number, radius: number, lean: number, part: (i: number) => Part): Part[] {
   return Array.from({ length: count }, (_, i) =>
     part(i)

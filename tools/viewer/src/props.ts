@@ -1,9 +1,9 @@
-// Props, fetched in cubic cells around the eye, nearest first.
+// Props are fetched in cubic cells around the eye, nearest first.
 import type { Client, pb } from "karst-client";
 import * as THREE from "three";
 import { propModel } from "./prop_models.js";
 
-const CELL = 128; // Voxels.
+const CELL = 128; // It is in voxels.
 const UP = new THREE.Vector3(0, 0, 1);
 
 function stepsWithin(reach: number): THREE.Vector3[] {
@@ -34,7 +34,7 @@ export class Props {
     this.isComplete = false;
   }
 
-  /** Has the cells around an edit fetched again. */
+  /** It marks the cells around an edit, to be fetched again. */
   touch(region: pb.Region): void {
     const low = new THREE.Vector3(region.lowX, region.lowY, region.lowZ).subScalar(CELL);
     const box = new THREE.Box3(
@@ -45,7 +45,7 @@ export class Props {
       if (box.containsPoint(cell.position)) this.stale.add(cell);
   }
 
-  /** Goes on until all cells are there. `eye` may move meanwhile. */
+  /** It goes on until all cells are there. `eye` may move meanwhile. */
   async fetch(client: Client, world: string, eye: THREE.Vector3, isOpen: boolean): Promise<void> {
     if (this.isFetching) return;
     this.isFetching = true;

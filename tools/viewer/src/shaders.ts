@@ -27,12 +27,12 @@ float noise(vec3 place, float size) {
   return mix(line.x, line.y, f.x);
 }
 
-vec3 haze(vec3 way) {
-  return fogColor + daylight * 0.25 * SUNLIGHT * pow(max(dot(way, SUN), 0.0), 6.0);
+vec3 haze(vec3 direction) {
+  return fogColor + daylight * 0.25 * SUNLIGHT * pow(max(dot(direction, SUN), 0.0), 6.0);
 }
 
-vec3 sky(vec3 way) {
-  return mix(haze(way), vec3(0.1, 0.27, 0.72), daylight * sqrt(clamp(way.z * 1.2 - 0.03, 0.0, 1.0)));
+vec3 sky(vec3 direction) {
+  return mix(haze(direction), vec3(0.1, 0.27, 0.72), daylight * sqrt(clamp(direction.z * 1.2 - 0.03, 0.0, 1.0)));
 }
 
 vec3 fogged(vec3 color, vec3 offset) {
@@ -44,7 +44,7 @@ vec3 displayed(vec3 color) {
 }
 `;
 
-/** For the ground, with `material` ids, and for props, with a `tint` whose alpha is their glow. */
+/** This draws the ground by its `material` ids, and props by a `tint` whose alpha is their glow. */
 export const SOLID_VERTEX = /* glsl */ `
 uniform sampler2D palette;
 attribute float material;
@@ -96,20 +96,20 @@ void main() {
 export const SKY_FRAGMENT = /* glsl */ `${COMMON}
 varying vec3 offset;
 void main() {
-  vec3 way = normalize(offset), place = vec3(way.xy / (0.12 + abs(way.z)) * 220.0 + time * 2.0, 0.0);
+  vec3 direction = normalize(offset), place = vec3(direction.xy / (0.12 + abs(direction.z)) * 220.0 + time * 2.0, 0.0);
   float cloud = noise(place, 256.0) + 0.5 * noise(place + place.yzx, 128.0) + 0.22 * noise(place, 32.0);
-  vec3 color = mix(sky(way), vec3(1.7), daylight * smoothstep(0.05, 0.55, cloud) * smoothstep(0.02, 0.2, way.z));
-  color += daylight * 6.0 * SUNLIGHT * smoothstep(0.9988, 0.9996, dot(way, SUN));
+  vec3 color = mix(sky(direction), vec3(1.7), daylight * smoothstep(0.05, 0.55, cloud) * smoothstep(0.02, 0.2, direction.z));
+  color += daylight * 6.0 * SUNLIGHT * smoothstep(0.9988, 0.9996, dot(direction, SUN));
   gl_FragColor = vec4(displayed(color), 1.0);
 }`;
 
 export const WATER_FRAGMENT = /* glsl */ `${COMMON}
 varying vec3 offset;
 void main() {
-  vec3 way = normalize(offset), place = vec3(eye.xy + offset.xy, 2.0 * time);
+  vec3 direction = normalize(offset), place = vec3(eye.xy + offset.xy, 2.0 * time);
   vec2 ripple = vec2(noise(place, 4.0), noise(place.yxz + place.zzz, 8.0)) / (5.0 + length(offset) / 60.0);
-  vec3 n = normalize(vec3(ripple, 1.0)), mirrored = reflect(way, n);
-  float shine = 0.04 + 0.8 * pow(1.0 - abs(dot(way, n)), 4.0);
+  vec3 n = normalize(vec3(ripple, 1.0)), mirrored = reflect(direction, n);
+  float shine = 0.04 + 0.8 * pow(1.0 - abs(dot(direction, n)), 4.0);
   vec3 color = mix(vec3(0.01, 0.11, 0.16) * (0.45 + 0.55 * daylight + ripple.x), sky(mirrored), shine);
   color += daylight * 3.0 * SUNLIGHT * pow(max(dot(mirrored, SUN), 0.0), 200.0);
   gl_FragColor = vec4(displayed(fogged(color, offset)), mix(0.62, 1.0, max(shine, smoothstep(0.0, 3000.0, length(offset)))));

@@ -1,4 +1,4 @@
-// Digging, filling and painting where the player aims.
+// The tools dig, fill and paint where the player aims.
 import { pb, type Client } from "karst-client";
 import * as THREE from "three";
 import { button, choose, element, onKey, randomName, report, toast } from "./page.js";
@@ -9,7 +9,7 @@ const TOOLS = [
   { name: "Paint", op: pb.StrokeOp.OP_PAINT },
   { name: "Restore", op: pb.StrokeOp.OP_RESTORE },
 ];
-export const TOOL_REACH = 240; // Voxels.
+export const TOOL_REACH = 240; // It is in voxels.
 const REPEAT_MS = 160;
 const VOXELS_PER_CUBIC_METRE = 64;
 
