@@ -1,7 +1,9 @@
-/* What the server cannot go on without.
+/* These helpers say what happens when memory or threads run out.
  *
- * Every allocation is bounded by a setting, so running out of memory or threads ends the process.
- * Nothing acknowledged is lost by that. */
+ * An allocation whose size a request chooses must fail that request with karstd_no_memory. The
+ * functions that cannot fail are for all else: small structs of a fixed size, and buffers that a
+ * setting bounds. If even those cannot be had, they end the process, which loses nothing that was
+ * acknowledged. */
 #ifndef KARST_BASE_PROCESS_H
 #define KARST_BASE_PROCESS_H
 

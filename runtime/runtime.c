@@ -19,7 +19,7 @@ static karst_status check_core(karst_isa isa, karst_problem *problem)
 {
     uint64_t fingerprint = 0;
     if (karst_own_fingerprint(isa, &fingerprint) != KARST_OK)
-        karstd_out_of("memory");
+        return karstd_no_memory("the core's self-test", problem);
     if (fingerprint == KARST_FINGERPRINT)
         return KARST_OK;
     return karst_fail(problem, KARST_ERR_DIVERGED,
@@ -51,6 +51,9 @@ static karst_status open_worlds(karstd_runtime *runtime, const karstd_runtime_de
         check_core(def->settings.isa, problem) != KARST_OK ||
         (def->folder && claim_folder(runtime, def, problem) != KARST_OK))
         return problem->status;
+    runtime->arena.capacity = (size_t)runtime->env.settings.arena_kb << 10;
+    if (!(runtime->arena.memory = malloc(runtime->arena.capacity)))
+        return karstd_no_memory("requests (arena_kb)", problem);
     if (!runtime->database)
         runtime->database = karstd_memory_database();
     karstd_worlds_def worlds = {runtime->database, def->folder, def->adds_demo,
@@ -77,6 +80,7 @@ karst_status karstd_runtime_open(karstd_runtime *runtime, uv_loop_t *loop,
                                 .flushes_on_close = def->flushes_on_close};
     if (open_worlds(runtime, def, problem) != KARST_OK) {
         release_storage(runtime);
+        free(runtime->arena.memory);
         return problem->status;
     }
     karstd_env *env = &runtime->env;
@@ -86,14 +90,13 @@ karst_status karstd_runtime_open(karstd_runtime *runtime, uv_loop_t *loop,
     karstd_accounts_init(&runtime->accounts, env);
     karstd_turns_init(&runtime->turns, loop);
     karstd_link_init(&runtime->sessions);
-    runtime->arena.capacity = (size_t)env->settings.arena_kb << 10;
-    runtime->arena.memory = karstd_must(malloc(runtime->arena.capacity));
     return KARST_OK;
 }
 
 /* The workers go first, since they read the worlds and write to cache.db's queue. */
 void karstd_runtime_close(karstd_runtime *runtime)
 {
+    runtime->database->is_interrupted = !runtime->flushes_on_close;
     karstd_workers_stop(&runtime->workers);
     karstd_tiles_free(runtime->tiles);
     if (runtime->disk)

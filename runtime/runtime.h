@@ -23,7 +23,8 @@ typedef struct karstd_runtime_def {
     bool creates_folder; /* Without this, a folder that has no worlds.db is refused. */
     bool adds_demo;      /* A new database gets the world KARSTD_DEMO_WORLD. */
     /* Closing waits for checkpoints and for cache.db's queue, so that the next opening is quicker.
-     * Either way, every edit that was acknowledged is on disk. */
+     * Without this it also interrupts a long edit, fork or checkpoint. Either way, every edit that
+     * was acknowledged is on disk. */
     bool flushes_on_close;
 } karstd_runtime_def;
 

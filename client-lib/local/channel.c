@@ -209,6 +209,13 @@ static void schedule(void *context)
     uv_idle_start(&self->local->serve, serve_runnable);
 }
 
+static void run_out(channel *self)
+{
+    karst_problem reason;
+    karstd_no_memory("a message", &reason);
+    karstd_session_end(&self->session, &reason);
+}
+
 /* Requests are taken only when the session has used up the earlier ones, so they cannot pile up. */
 static void handle_requests(channel *self)
 {
@@ -221,7 +228,8 @@ static void handle_requests(channel *self)
     if (requests.size == REQUESTS_MAX)
         uv_cond_signal(&self->changed);
     uv_mutex_unlock(&self->local->lock);
-    karstd_append(&self->input, requests.bytes, requests.size);
+    if (!karst_buffer_append(&self->input, requests.bytes, requests.size))
+        run_out(self);
     karst_buffer_free(&requests);
     karstd_session_take_input(&self->session, &self->input);
 }
@@ -242,11 +250,15 @@ static void serve(channel *self)
         client_has_left ? (karstd_output){0} : karstd_session_take_output(&self->session, room);
     if (output.size > 0) {
         uv_mutex_lock(&local->lock);
-        if (self->replies.size == 0)
+        bool is_first = self->replies.size == 0;
+        if (is_first)
             self->replies = output;
-        else
-            karstd_output_move(&self->replies, &output);
+        bool is_passed = is_first || karstd_output_move(&self->replies, &output);
         uv_mutex_unlock(&local->lock);
+        if (!is_passed) {
+            karstd_output_free(&output);
+            run_out(self);
+        }
         uv_cond_signal(&self->changed);
         schedule(self); /* A session starts more work only when it is asked for output. */
     } else if (client_has_left || self->session.ended) {

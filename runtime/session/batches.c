@@ -299,7 +299,9 @@ karst_status karstd_batches_add(karstd_batches *batches, uint64_t id,
         return problem->status;
     if (request->n_tiles == 0)
         return KARST_OK;
-    batch *added = karstd_alloc(sizeof *added + request->n_tiles * sizeof(entry));
+    batch *added = calloc(1, sizeof *added + request->n_tiles * sizeof(entry));
+    if (!added)
+        return karstd_no_memory("the list of tiles", problem);
     added->owner = batches;
     added->id = id;
     added->priority = priorities[request->priority];

@@ -23,20 +23,30 @@ static void take_piece(ProtobufCBuffer *base, size_t size, const uint8_t *bytes)
 {
     const packer *self = KARSTD_OWNER(base, packer, base);
     karstd_output *output = self->output;
-    if (size >= COPY_BELOW && self->tile && bytes == self->tile->bytes) {
-        splice added = {output->text.size, karstd_tile_retain(self->tile)};
-        karstd_append(&output->splices, &added, sizeof added);
-    } else {
-        karstd_append(&output->text, bytes, size);
-    }
+    if (output->lacks_memory)
+        return;
+    splice added = {output->text.size, self->tile};
+    if (size < COPY_BELOW || !self->tile || bytes != self->tile->bytes)
+        output->lacks_memory = !karst_buffer_append(&output->text, bytes, size);
+    else if (karst_buffer_append(&output->splices, &added, sizeof added))
+        karstd_tile_retain(self->tile);
+    else
+        output->lacks_memory = true;
 }
 
 void karstd_output_add(karstd_output *output, const Karst__V1__Reply *reply, karstd_tile *tile)
 {
-    size_t header_at = output->text.size;
-    karstd_append(&output->text, (uint8_t[KARST_FRAME_HEADER]){0}, KARST_FRAME_HEADER);
+    size_t header_at = output->text.size, splices_size = output->splices.size;
     packer pieces = {{take_piece}, output, tile};
+    take_piece(&pieces.base, KARST_FRAME_HEADER, (uint8_t[KARST_FRAME_HEADER]){0});
     size_t size = protobuf_c_message_pack_to_buffer(&reply->base, &pieces.base);
+    if (output->lacks_memory) {
+        if (output->splices.size > splices_size)
+            karstd_tile_release(tile);
+        output->text.size = header_at;
+        output->splices.size = splices_size;
+        return;
+    }
     karst_store32(output->text.bytes + header_at, (uint32_t)size);
     output->size += KARST_FRAME_HEADER + size;
 }
@@ -44,6 +54,8 @@ void karstd_output_add(karstd_output *output, const Karst__V1__Reply *reply, kar
 bool karstd_output_take(karstd_output *output, karst_buffer *bytes)
 {
     size_t size = bytes->size;
+    if (output->lacks_memory)
+        return false;
     if (!output->text.bytes) {
         output->text = *bytes;
         *bytes = (karst_buffer){0};
@@ -57,6 +69,8 @@ bool karstd_output_take(karstd_output *output, karst_buffer *bytes)
 void karstd_output_add_tile(karstd_output *output, karstd_tile *tile)
 {
     take_piece(&(packer){{take_piece}, output, tile}.base, tile->size, tile->bytes);
+    if (output->lacks_memory)
+        karstd_out_of("memory");
     output->size += tile->size;
 }
 
@@ -66,8 +80,11 @@ void karstd_output_add_bytes(karstd_output *output, const void *bytes, size_t si
     output->size += size;
 }
 
-void karstd_output_move(karstd_output *output, karstd_output *from)
+bool karstd_output_move(karstd_output *output, karstd_output *from)
 {
+    if (!karst_buffer_reserve(&output->text, from->text.size) ||
+        (from->splices.size > 0 && !karst_buffer_reserve(&output->splices, from->splices.size)))
+        return false;
     splice *splices = (void *)from->splices.bytes;
     for (size_t i = 0; i < from->splices.size / sizeof *splices; i++)
         splices[i].offset += output->text.size;
@@ -76,6 +93,7 @@ void karstd_output_move(karstd_output *output, karstd_output *from)
     output->size += from->size;
     from->splices.size = 0;
     karstd_output_free(from);
+    return true;
 }
 
 static void add_run(karst_buffer *runs, uint8_t *bytes, size_t first, size_t end)
@@ -115,5 +133,5 @@ void karstd_output_free(karstd_output *output)
         karstd_tile_release(splices[i].tile);
     karst_buffer_free(&output->splices);
     karst_buffer_free(&output->text);
-    output->size = 0;
+    *output = (karstd_output){0};
 }

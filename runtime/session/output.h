@@ -12,7 +12,10 @@
 typedef struct karstd_output {
     karst_buffer text;    /* Everything but the tiles' bytes. */
     karst_buffer splices; /* Where in `text` each tile belongs. */
-    size_t size;          /* Of both together. */
+    size_t size;          /* It counts the bytes of both together. */
+    /* A frame was left out for lack of memory. All later ones are too, since the client must not
+     * take them for a whole answer. */
+    bool lacks_memory;
 } karstd_output;
 
 /* Appends one frame. `tile` is the tile whose bytes the reply points to, or NULL. */
@@ -27,8 +30,8 @@ void karstd_output_add_tile(karstd_output *output, karstd_tile *tile);
 /* Appends a copy of any bytes. */
 void karstd_output_add_bytes(karstd_output *output, const void *bytes, size_t size);
 
-/* Appends all of `from`, and leaves that empty. */
-void karstd_output_move(karstd_output *output, karstd_output *from);
+/* Appends all of `from`, and leaves that empty. Without memory it returns false, and moves none. */
+bool karstd_output_move(karstd_output *output, karstd_output *from);
 
 /* Appends uv_buf_t runs that make up the whole stream, and last until the output changes. */
 void karstd_output_gather(const karstd_output *output, karst_buffer *runs);

@@ -100,11 +100,16 @@ void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *
     for (const karst_strate_info *strate;
          (strate = karst_plan_strate(world->terrain->plan, (int32_t)whole.n_strates));
          whole.n_strates++)
-        karstd_append(&strates, strate, sizeof *strate);
+        output->lacks_memory |= !karst_buffer_append(&strates, strate, sizeof *strate);
     whole.strates =
-        karstd_must(karst_message_list(&karst__v1__strate__descriptor, karst_strate_to_message,
-                                       strates.bytes, sizeof(karst_strate_info), whole.n_strates));
-    karstd_output_add(output, KARSTD_REPLY(id, WORLD, world, &whole), NULL);
+        output->lacks_memory
+            ? NULL
+            : karst_message_list(&karst__v1__strate__descriptor, karst_strate_to_message,
+                                 strates.bytes, sizeof(karst_strate_info), whole.n_strates);
+    if (whole.strates)
+        karstd_output_add(output, KARSTD_REPLY(id, WORLD, world, &whole), NULL);
+    else
+        output->lacks_memory = true;
     free((void *)whole.strates);
     karst_buffer_free(&strates);
 }
@@ -114,10 +119,11 @@ void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_runtim
 {
     size_t count = 0;
     karstd_world *const *worlds = karstd_worlds_list(runtime->worlds, &count);
-    Karst__V1__World *summaries = karstd_alloc((count + 1) * sizeof *summaries);
+    Karst__V1__World *summaries = calloc(count + 1, sizeof *summaries);
     Karst__V1__WorldList list = KARST__V1__WORLD_LIST__INIT;
-    list.worlds = karstd_alloc((count + 1) * sizeof(Karst__V1__World *));
-    for (size_t i = 0; i < count; i++) {
+    list.worlds = calloc(count + 1, sizeof(Karst__V1__World *));
+    output->lacks_memory |= !summaries || !list.worlds;
+    for (size_t i = 0; summaries && list.worlds && i < count; i++) {
         summaries[i] = summary_of(worlds[i], karstd_runtime_withholds(runtime, caller, worlds[i]));
         if (karstd_runtime_allows(runtime, caller, KARST_MAY_READ, worlds[i]))
             list.worlds[list.n_worlds++] = &summaries[i];

@@ -58,7 +58,8 @@ void karstd_session_free(karstd_session *session)
 
 bool karstd_session_listening(const karstd_session *session)
 {
-    return !session->ended && !session->change && !session->runtime->is_draining &&
+    return !session->ended && !session->change && !session->replies.lacks_memory &&
+           !session->runtime->is_draining &&
            session->replies.size < (size_t)session->runtime->env.settings.send_kb << 10;
 }
 
@@ -71,7 +72,8 @@ void karstd_session_end(karstd_session *session, const karst_problem *reason)
     karstd_log_to(
         &session->runtime->env.logger, KARSTD_DEBUG, "ended the session of '%s' from %s: %s",
         karstd_caller_subject(&session->batches.caller), peer_name(session), reason->message);
-    if (!karstd_retry_seconds(reason->status) && reason->status != KARST_ERR_UNAUTHORIZED)
+    if (!karstd_retry_seconds(reason->status) && reason->status != KARST_ERR_UNAUTHORIZED &&
+        reason->status != KARST_ERR_NO_MEMORY)
         karstd_count(&session->runtime->env.metrics, KARSTD_PROTOCOL_ERRORS, 1);
     abandon_change(session);
     karstd_calls_drop(&session->calls);
@@ -101,11 +103,24 @@ karstd_output karstd_session_take_output(karstd_session *session, size_t budget)
     uint64_t start = start_charging(session);
     karstd_output output = session->replies;
     session->replies = (karstd_output){0};
-    if (karstd_turn_take(&session->runtime->turns, session->batches.caller.account,
+    if (!output.lacks_memory &&
+        karstd_turn_take(&session->runtime->turns, session->batches.caller.account,
                          &session->waiter)) {
         karstd_calls_start(&session->calls);
         karstd_calls_fill_views(&session->calls, &output, budget);
         karstd_batches_fill(&session->batches, &output, budget);
+    }
+    if (output.lacks_memory) {
+        karst_problem reason;
+        karstd_no_memory("a reply", &reason);
+        karstd_session_end(session, &reason);
+        output.lacks_memory = false;
+        /* A transport takes an empty output of an ended session for its last. */
+        if (output.size == 0) {
+            karstd_output_free(&output);
+            output = session->replies;
+            session->replies = (karstd_output){0};
+        }
     }
     if (output.size > 0)
         session->active_at = uv_now(session->runtime->loop);

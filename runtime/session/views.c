@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/process.h"
 #include "runtime/session/replies.h"
 #include "runtime/views/view.h"
 
@@ -69,16 +70,21 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     return KARST_OK;
 }
 
-static void reply_report(karstd_output *output, uint64_t id, karstd_view *view)
+static karst_status reply_report(karstd_output *output, uint64_t id, karstd_view *view,
+                                 karst_problem *problem)
 {
     karst_buffer tiles = {0};
     karstd_view_select(view);
-    karstd_view_report(view, &tiles);
+    if (!karstd_view_report(view, &tiles)) {
+        karst_buffer_free(&tiles);
+        return karstd_no_memory("the report", problem);
+    }
     Karst__V1__ViewReport report = KARST__V1__VIEW_REPORT__INIT;
     report.n_tiles = tiles.size / sizeof(int32_t);
     report.tiles = (void *)tiles.bytes;
     karstd_output_add(output, KARSTD_REPLY(id, REPORT, report, &report), NULL);
     karst_buffer_free(&tiles);
+    return KARST_OK;
 }
 
 karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
@@ -100,9 +106,8 @@ karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
             return problem->status;
     }
     if (request->report)
-        reply_report(calls->replies, id, view);
-    else
-        karstd_reply_done(calls->replies, id);
+        return reply_report(calls->replies, id, view, problem);
+    karstd_reply_done(calls->replies, id);
     return KARST_OK;
 }
 

@@ -106,6 +106,9 @@ struct karstd_database {
     void (*close)(karstd_database *database);
     bool is_shared;
     atomic_bool is_down; /* The writer's thread sets this while the database cannot be reached. */
+    /* A runtime that closes in a hurry sets this. Long work on the writer's thread then fails with
+     * KARST_ERR_CANCELLED, and is rolled back. */
+    atomic_bool is_interrupted;
 };
 
 static inline void karstd_db_close(karstd_db *db)

@@ -132,7 +132,9 @@ karstd_edit_node *karstd_edit_cache_find(karstd_edit_cache *cache, const karstd_
 karstd_edit_node *karstd_edit_cache_add(karstd_edit_cache *cache, const karstd_edit_node_id *id,
                                         const void *content, size_t size)
 {
-    karstd_edit_node *made = karstd_must(malloc(sizeof *made + size));
+    karstd_edit_node *made = malloc(sizeof *made + size);
+    if (!made)
+        return NULL;
     *made = (karstd_edit_node){.id = *id, .holds = 1, .size = (uint32_t)size};
     memcpy(made->content, content, size);
     uv_mutex_lock(&cache->lock);

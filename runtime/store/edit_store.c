@@ -1,5 +1,7 @@
 #include "runtime/store/edit_store.h"
 
+#include "base/process.h"
+
 enum {
     PAGE_BYTES = 1 << 20
 };
@@ -74,20 +76,26 @@ karst_status karstd_store_read_records(karstd_db *db, uint64_t world, uint64_t f
                                        karstd_records *records, karst_problem *problem)
 {
     size_t bytes = 0;
+    karst_status status = KARST_OK;
     const karstd_value *row =
         KARSTD_SELECT(db,
                       "SELECT record FROM edits WHERE world = $1 AND revision BETWEEN $2 AND $3 "
                       "ORDER BY revision",
                       karstd_number(world), karstd_number(first), karstd_number(last));
     for (; row && bytes < PAGE_BYTES; row = karstd_db_next(db), first++) {
-        karstd_record *record = karstd_record_of_stored(row->bytes, row->size, first);
-        if (!record)
+        karstd_record *record = NULL;
+        status = karst_buffer_reserve(&records->pointers, sizeof(karstd_record *))
+                     ? karstd_record_load(row->bytes, row->size, first, &record)
+                     : KARST_ERR_NO_MEMORY;
+        if (status != KARST_OK)
             break;
         bytes += row->size;
         karstd_records_add(records, record);
     }
     if (karstd_db_end(db, problem) != KARST_OK)
         return problem->status;
+    if (status == KARST_ERR_NO_MEMORY)
+        return karstd_no_memory("the edits", problem);
     return first > last || bytes >= PAGE_BYTES
                ? KARST_OK
                : karstd_damaged(db, problem, "an edit is missing or altered");
@@ -99,8 +107,12 @@ karst_status karstd_store_find_record(karstd_db *db, uint64_t world, const char 
     const karstd_value *row =
         KARSTD_SELECT(db, "SELECT record, revision FROM edits WHERE world = $1 AND id = $2",
                       karstd_number(world), karstd_text(id));
-    *record = row ? karstd_record_of_stored(row[0].bytes, row[0].size, row[1].number) : NULL;
+    *record = NULL;
+    karst_status status =
+        row ? karstd_record_load(row[0].bytes, row[0].size, row[1].number, record) : KARST_OK;
     if (karstd_db_end(db, problem) != KARST_OK)
         return problem->status;
-    return row && !*record ? karstd_damaged(db, problem, "an edit is altered") : KARST_OK;
+    if (status == KARST_ERR_NO_MEMORY)
+        return karstd_no_memory("the earlier edit", problem);
+    return status == KARST_OK ? KARST_OK : karstd_damaged(db, problem, "an edit is altered");
 }

@@ -25,7 +25,9 @@ static karstd_record *pack(const Karst__V1__EditRecord *message, const karstd_he
 {
     size_t size = protobuf_c_message_get_packed_size(&message->base),
            id_size = strlen(message->id) + 1;
-    karstd_record *record = karstd_alloc(sizeof *record + FIELD_AT + LENGTH_MAX + size + id_size);
+    karstd_record *record = calloc(1, sizeof *record + FIELD_AT + LENGTH_MAX + size + id_size);
+    if (!record)
+        return NULL;
     karst_store64(record->stored + REVISION_AT, head->revision);
     karst_store64(record->stored + DIGEST_AT, head->digest);
     memcpy(record->stored + CHAIN_AT, head->chain, sizeof head->chain);
@@ -65,36 +67,40 @@ karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_he
     message.changed = outcome->has_changed ? &changed : NULL;
     message.n_strokes = karst_edit_count(edit);
     message.n_zones = zones->size / sizeof(Karst__V1__ZoneSum);
-    message.strokes = karstd_must(karst_message_list(&karst__v1__stroke__descriptor,
-                                                     karst_stroke_to_message, edit->strokes.bytes,
-                                                     sizeof(karst_stroke), message.n_strokes));
-    message.yields =
-        karstd_must(karst_message_list(&karst__v1__yield__descriptor, karst_yield_to_message,
-                                       yields, sizeof *yields, message.n_yields));
-    message.zones =
-        karstd_must(karst_message_list(&karst__v1__zone_sum__descriptor, copy_zone, zones->bytes,
-                                       sizeof(Karst__V1__ZoneSum), message.n_zones));
-    karstd_record *record = pack(&message, head);
+    message.strokes =
+        karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
+                           edit->strokes.bytes, sizeof(karst_stroke), message.n_strokes);
+    message.yields = karst_message_list(&karst__v1__yield__descriptor, karst_yield_to_message,
+                                        yields, sizeof *yields, message.n_yields);
+    message.zones = karst_message_list(&karst__v1__zone_sum__descriptor, copy_zone, zones->bytes,
+                                       sizeof(Karst__V1__ZoneSum), message.n_zones);
+    karstd_record *record =
+        message.strokes && message.yields && message.zones ? pack(&message, head) : NULL;
     free((void *)message.strokes);
     free((void *)message.yields);
     free((void *)message.zones);
     return record;
 }
 
-karstd_record *karstd_record_of_stored(const void *stored, size_t size, uint64_t revision)
+karst_status karstd_record_load(const void *stored, size_t size, uint64_t revision,
+                                karstd_record **loaded)
 {
     const uint8_t *bytes = stored;
+    *loaded = NULL;
     if (size <= FIELD_AT || karst_load64(bytes) != checksum_of(bytes, size) ||
         karst_load64(bytes + REVISION_AT) != revision)
-        return NULL;
-    karstd_record *record = karstd_alloc(sizeof *record + size);
+        return KARST_ERR_STORAGE;
+    karstd_record *record = calloc(1, sizeof *record + size);
+    if (!record)
+        return KARST_ERR_NO_MEMORY;
     atomic_init(&record->references, 1);
     record->head = (karstd_head){revision, karst_load64(bytes + DIGEST_AT)};
     memcpy(record->head.chain, bytes + CHAIN_AT, KARST_HASH_SIZE);
     record->id = "";
     record->stored_size = size;
     memcpy(record->stored, bytes, size);
-    return record;
+    *loaded = record;
+    return KARST_OK;
 }
 
 karstd_record *karstd_record_retain(karstd_record *record)
@@ -123,10 +129,12 @@ karst_edit_record *karstd_record_open(const karstd_record *record)
     uint64_t size;
     size_t start = FIELD_AT + karst_load_varint(record->stored + FIELD_AT,
                                                 record->stored_size - FIELD_AT, &size);
-    Karst__V1__EditRecord *message = karstd_must(
-        karst__v1__edit_record__unpack(NULL, record->stored_size - start, record->stored + start));
-    karst_edit_record *opened =
-        karst_record_of_message(message, karstd_alloc(karst_record_size(message)));
+    Karst__V1__EditRecord *message =
+        karst__v1__edit_record__unpack(NULL, record->stored_size - start, record->stored + start);
+    if (!message)
+        return NULL;
+    void *memory = calloc(1, karst_record_size(message));
+    karst_edit_record *opened = memory ? karst_record_of_message(message, memory) : NULL;
     karst__v1__edit_record__free_unpacked(message, NULL);
     return opened;
 }

@@ -23,12 +23,15 @@ typedef struct karstd_record {
     uint8_t stored[]; /* A checksum, the head, and the EditRecord with its length before it. */
 } karstd_record;
 
-/* `zones` are Karst__V1__ZoneSum messages. The caller has the one reference. */
+/* `zones` holds Karst__V1__ZoneSum messages. The caller has the one reference. Returns NULL if
+ * there is no memory. */
 karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_head *head,
                                  const karst_outcome *outcome, const karst_buffer *zones);
 
-/* NULL unless the bytes are sound, and of that revision. */
-karstd_record *karstd_record_of_stored(const void *stored, size_t size, uint64_t revision);
+/* Copies a stored record. It fails with KARST_ERR_STORAGE unless the bytes are sound and of that
+ * revision, or with KARST_ERR_NO_MEMORY. */
+karst_status karstd_record_load(const void *stored, size_t size, uint64_t revision,
+                                karstd_record **loaded);
 
 karstd_record *karstd_record_retain(karstd_record *record);
 void karstd_record_release(karstd_record *record); /* NULL is fine. */
@@ -36,7 +39,7 @@ void karstd_record_release(karstd_record *record); /* NULL is fine. */
 /* The record as field `tag` of a message, without unpacking it. */
 ProtobufCMessageUnknownField karstd_record_field(const karstd_record *record, uint32_t tag);
 
-/* Released with free(). */
+/* Unpacks the record, for the caller to release with free(). Returns NULL if there is no memory. */
 karst_edit_record *karstd_record_open(const karstd_record *record);
 
 /* The hash that follows `chain` with this edit. */

@@ -28,7 +28,8 @@ enum {
     /* Only a file up to this size is checked whole, so that starting takes no longer as it grows.
      * Every row that matters has a checksum, which is checked when it is read. */
     CHECKED_BYTES = 8 << 20,
-    STATEMENTS_MAX = 48
+    STATEMENTS_MAX = 48,
+    STEPS_BETWEEN_CHECKS = 2000 /* A statement looks for an interruption this often. */
 };
 
 typedef struct database {
@@ -44,7 +45,8 @@ typedef struct file {
     karstd_db base;
     sqlite3 *handle;
     sqlite3_vfs *vfs;
-    database *memory; /* This is NULL for a file on disk. */
+    karstd_database *owner; /* This is NULL for a connection that was opened by itself. */
+    database *memory;       /* This is NULL for a file on disk. */
     bool holds_lock;
     karstd_path folder; /* For temporary files. */
     struct prepared {
@@ -59,7 +61,11 @@ typedef struct file {
 
 static karst_status failure(const file *db, karst_problem *problem)
 {
-    return karst_fail(problem, KARST_ERR_STORAGE, "%s: %s", db->base.name,
+    int code = db->handle ? sqlite3_errcode(db->handle) : SQLITE_CANTOPEN;
+    karst_status status = code == SQLITE_NOMEM       ? KARST_ERR_NO_MEMORY
+                          : code == SQLITE_INTERRUPT ? KARST_ERR_CANCELLED
+                                                     : KARST_ERR_STORAGE;
+    return karst_fail(problem, status, "%s: %s", db->base.name,
                       db->handle ? sqlite3_errmsg(db->handle)
                                  : "it is missing, or cannot be opened");
 }
@@ -168,6 +174,11 @@ static karst_status execute(karstd_db *db, const char *sql, const karstd_value *
 
 /* ---- Opening ---- */
 
+static int is_interrupted(void *owner)
+{
+    return ((karstd_database *)owner)->is_interrupted;
+}
+
 /* One transaction, so that a failure leaves the file in its old format. */
 static karst_status migrate(const file *db, int64_t from, karst_problem *problem)
 {
@@ -232,6 +243,8 @@ static karst_status claim(karstd_db *base, bool *is_new, karst_problem *problem)
     if (sqlite3_db_readonly(db->handle, "main"))
         return karst_fail(problem, KARST_ERR_STORAGE, "%s is not writable", base->name);
     sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
+    if (db->owner)
+        sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CHECKS, is_interrupted, db->owner);
     /* Closing would fold a log that was left behind into a file that is about to be refused. */
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, NULL);
     int64_t version = 0;
@@ -291,7 +304,9 @@ static karstd_db *connect_to_file(karstd_database *base, bool fails_fast)
 {
     (void)fails_fast;
     const database *self = (database *)base;
-    return karstd_sqlite_reader(self->path.text, self->folder.text);
+    karstd_db *db = karstd_sqlite_reader(self->path.text, self->folder.text);
+    ((file *)db)->owner = base;
+    return db;
 }
 
 static karstd_db *connect_to_memory(karstd_database *base, bool fails_fast)
@@ -335,5 +350,7 @@ karstd_database *karstd_memory_database(void)
         karstd_sql_run(self->shared_handle,
                        "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = 0") != SQLITE_OK)
         karstd_out_of("memory");
+    sqlite3_progress_handler(self->shared_handle, STEPS_BETWEEN_CHECKS, is_interrupted,
+                             &self->base);
     return &self->base;
 }

@@ -1,9 +1,8 @@
 #include "runtime/store/tile.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
-
-#include "base/process.h"
 
 static_assert(sizeof(karstd_tile_id) == 48, "ids are hashed and compared as bytes");
 static_assert(offsetof(karstd_tile, bytes) ==
@@ -16,7 +15,9 @@ enum {
 
 karstd_tile *karstd_tile_new(const karstd_tile_head *head, karst_bytes bytes)
 {
-    karstd_tile *tile = karstd_must(malloc(sizeof *tile + bytes.size));
+    karstd_tile *tile = malloc(sizeof *tile + bytes.size);
+    if (!tile)
+        return NULL;
     atomic_init(&tile->references, 1);
     tile->size = (uint32_t)bytes.size;
     tile->head = *head;

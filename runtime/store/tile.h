@@ -51,7 +51,7 @@ typedef struct karstd_tile {
     uint8_t bytes[];
 } karstd_tile;
 
-/* Copies both. The caller has the one reference. */
+/* Copies both, and gives the caller the one reference. Returns NULL if there is no memory. */
 karstd_tile *karstd_tile_new(const karstd_tile_head *head, karst_bytes bytes);
 
 /* Any thread may call these two. Releasing NULL does nothing. */

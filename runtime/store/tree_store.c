@@ -22,10 +22,11 @@ static place_key key_of(karstd_place place)
     return key;
 }
 
+/* Empties a buffer, and returns room for that many bytes, or NULL if there is no memory. */
 static uint8_t *room_in(karst_buffer *buffer, size_t size)
 {
     buffer->size = 0;
-    return karstd_must(karst_buffer_reserve(buffer, size));
+    return karst_buffer_reserve(buffer, size);
 }
 
 void karstd_tree_store_free(karstd_tree_store *store)
@@ -38,18 +39,23 @@ void karstd_tree_store_free(karstd_tree_store *store)
     karst_buffer_free(&store->work);
 }
 
-/* Leaves the content in `work`, and returns its sum; 0 for bad bytes. */
-static uint64_t decode(karstd_tree_store *store, karstd_place place, const karstd_value *frame)
+/* Unpacks a row into `work`, and returns its sum. It returns 0 for bad bytes, and if it has set
+ * `*lacks_memory`. */
+static uint64_t decode(karstd_tree_store *store, karstd_place place, const karstd_value *frame,
+                       bool *lacks_memory)
 {
     unsigned long long size = ZSTD_getFrameContentSize(frame->bytes, frame->size);
+    if (size == 0 || size > PLAIN_MAX)
+        return 0;
     if (!store->decompressor)
-        store->decompressor = karstd_must(ZSTD_createDCtx());
-    if (size == 0 || size > PLAIN_MAX ||
-        ZSTD_decompressDCtx(store->decompressor, room_in(&store->plain, (size_t)size), (size_t)size,
-                            frame->bytes, frame->size) != size)
+        store->decompressor = ZSTD_createDCtx();
+    /* A stored child takes more than half of the bytes that it has in memory. */
+    void *memory = room_in(&store->work, place.level ? 2 * (size_t)size : karst_brick_size_max());
+    *lacks_memory = !store->decompressor || !memory || !room_in(&store->plain, (size_t)size);
+    if (*lacks_memory || ZSTD_decompressDCtx(store->decompressor, store->plain.bytes, (size_t)size,
+                                             frame->bytes, frame->size) != size)
         return 0;
     const uint8_t *at = store->plain.bytes, *end = at + size;
-    void *memory = room_in(&store->work, karst_brick_size_max());
     if (place.level == 0) {
         const karst_edit_brick *brick =
             karst_brick_read(store->isa, karstd_brick_of_place(place), at, (size_t)size, memory);
@@ -69,45 +75,56 @@ static uint64_t decode(karstd_tree_store *store, karstd_place place, const karst
     return sum;
 }
 
-/* Whether any of the rows that the query gives for the place has the node's sum. */
-static bool find(karstd_tree_store *store, const char *sql, const karstd_edit_node_id *id)
+/* Runs a query for the rows of a place, and sets `*found` if one of them has the node's sum. */
+static karst_status find(karstd_tree_store *store, const char *sql, const karstd_edit_node_id *id,
+                         bool *found, karst_problem *problem)
 {
     place_key key = key_of(id->place);
+    bool lacks_memory = false;
     const karstd_value *row = KARSTD_SELECT(store->db, sql, karstd_number(id->world),
                                             karstd_bytes(key.bytes, PLACE_BYTES));
-    while (row && decode(store, id->place, row) != id->sum)
+    while (row && !lacks_memory && decode(store, id->place, row, &lacks_memory) != id->sum)
         row = karstd_db_next(store->db);
-    return row != NULL;
+    *found = row != NULL;
+    if (karstd_db_end(store->db, problem) != KARST_OK)
+        return problem->status;
+    return lacks_memory ? karstd_no_memory("an edit brick", problem) : KARST_OK;
 }
 
 karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_cache *cache,
                                          const karstd_edit_node_id *id, karst_problem *problem)
 {
-    karstd_db *db = store->db;
     karstd_count(cache->metrics, KARSTD_EDIT_CACHE_READS, 1);
-    bool found = find(store, "SELECT content FROM parts WHERE world = $1 AND place = $2", id);
-    karst_status status = karstd_db_end(db, problem);
-    /* Another node may have written a checkpoint that is ahead of this one. */
-    if (status == KARST_OK && !found && db->is_shared) {
-        found = find(
+    bool found = false;
+    karst_status status = find(store, "SELECT content FROM parts WHERE world = $1 AND place = $2",
+                               id, &found, problem);
+    /* Another server may have written a checkpoint that is ahead of this one. */
+    if (status == KARST_OK && !found && store->db->is_shared)
+        status = find(
             store,
             "SELECT content FROM old_parts WHERE world = $1 AND place = $2 ORDER BY replaced DESC",
-            id);
-        status = karstd_db_end(db, problem);
+            id, &found, problem);
+    if (status != KARST_OK)
+        return NULL;
+    if (!found) {
+        karstd_damaged(store->db, problem, "an edit brick is missing or altered");
+        return NULL;
     }
-    if (status == KARST_OK && found)
-        return karstd_edit_cache_add(cache, id, store->work.bytes, store->work.size);
-    if (status == KARST_OK)
-        karstd_damaged(db, problem, "an edit brick is missing or altered");
-    return NULL;
+    karstd_edit_node *node = karstd_edit_cache_add(cache, id, store->work.bytes, store->work.size);
+    if (!node)
+        karstd_no_memory("an edit brick", problem);
+    return node;
 }
 
+/* Packs a node into `work`, and returns its size, or 0 if there is no memory. */
 static size_t encode(karstd_tree_store *store, karst_scratch *scratch, const karstd_edit_node *node)
 {
     const karstd_child *children = (const void *)node->content;
     size_t count = node->id.place.level ? node->size / sizeof *children : 0;
     size_t capacity = karst_brick_size_max() + count * CHILD_BYTES_MAX;
     karst_writer out = {room_in(&store->plain, capacity), capacity, 0};
+    if (!out.bytes)
+        return 0;
     if (node->id.place.level == 0)
         karst_brick_write(&out, scratch, karstd_edit_node_brick(node));
     for (size_t i = 0; i < count; i++) {
@@ -116,17 +133,18 @@ static size_t encode(karstd_tree_store *store, karst_scratch *scratch, const kar
         out.size += sizeof children[i].sum;
     }
     if (!store->compressor) {
-        store->compressor = karstd_must(ZSTD_createCCtx());
+        if (!(store->compressor = ZSTD_createCCtx()))
+            return 0;
         ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_compressionLevel, 1);
-        ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_checksumFlag,
-                               1); /* Sums do not cover slots. */
+        /* The sums do not cover an index's slots, so zstd's own checksum must. */
+        ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_checksumFlag, 1);
     }
     capacity = ZSTD_compressBound(out.size);
-    size_t size = ZSTD_compress2(store->compressor, room_in(&store->work, capacity), capacity,
-                                 out.bytes, out.size);
-    if (ZSTD_isError(size))
-        karstd_out_of("memory");
-    return size;
+    if (!room_in(&store->work, capacity))
+        return 0;
+    size_t size =
+        ZSTD_compress2(store->compressor, store->work.bytes, capacity, out.bytes, out.size);
+    return ZSTD_isError(size) ? 0 : size;
 }
 
 karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *scratch,
@@ -139,6 +157,8 @@ karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *sc
                               "DELETE FROM parts WHERE world = $1 AND place = $2",
                               karstd_number(world), karstd_bytes(key.bytes, PLACE_BYTES));
     size_t size = encode(store, scratch, node);
+    if (size == 0)
+        return karstd_no_memory("a checkpoint", problem);
     return KARSTD_EXECUTE(store->db, problem,
                           "INSERT INTO parts VALUES ($1, $2, $3) ON CONFLICT (world, place) DO "
                           "UPDATE SET content = excluded.content",

@@ -18,7 +18,8 @@ static bool goes_before(const karstd_step *a, const karstd_step *b)
 static void push_step(karstd_view *view, karstd_step step)
 {
     size_t at = view->steps.size / sizeof step;
-    karstd_append(&view->steps, &step, sizeof step);
+    if (!karstd_tree_note(&view->tree, &view->steps, &step, sizeof step))
+        return;
     karstd_step *heap = (void *)view->steps.bytes;
     for (; at > 0 && goes_before(&step, &heap[(at - 1) / 2]); at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
@@ -170,7 +171,7 @@ static void select_all(karstd_view *view)
 /* Over the budget only merges go on, and when none is left the detail is lowered for more. */
 void karstd_view_select(karstd_view *view)
 {
-    for (;;) {
+    while (!view->tree.lacks_memory) {
         bool must_shed = karstd_view_is_over_budget(view);
         if (must_shed && view->is_shedding && !view->needs_selection && view->steps.size == 0 &&
             view->swap_count == 0)
@@ -190,7 +191,7 @@ void karstd_view_relax(karstd_view *view)
             view->rules.detail < DETAIL_STEP ? view->rules.detail / DETAIL_STEP : 1;
 }
 
-static void report(const karstd_view *view, const karstd_tree_node *node, karst_tile_key key,
+static bool report(const karstd_view *view, const karstd_tree_node *node, karst_tile_key key,
                    karst_near nearby, karst_buffer *tiles) /* NOLINT(misc-no-recursion) */
 {
     static const Karst__V1__TileReason reasons[] = {
@@ -201,17 +202,22 @@ static void report(const karstd_view *view, const karstd_tree_node *node, karst_
         [KARST_TOO_COARSE] = KARST__V1__TILE_REASON__REASON_WAITING};
     karst_verdict verdict =
         karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &nearby);
-    for (int child = 0; node->children && child < 8; child++)
-        report(view, &node->children[child], karstd_child_key(key, child), nearby, tiles);
+    for (int child = 0; node->children && child < 8; child++) {
+        if (!report(view, &node->children[child], karstd_child_key(key, child), nearby, tiles))
+            return false;
+    }
     bool is_empty = !node->shown && verdict.wish != KARST_OUT_OF_REACH;
     int32_t entry[5] = {key.lod, key.x, key.y, key.z,
                         (int32_t)reasons[is_empty ? KARST_TOO_COARSE : verdict.wish]};
-    if (!node->children)
-        karstd_append(tiles, entry, sizeof entry);
+    return node->children || karst_buffer_append(tiles, entry, sizeof entry);
 }
 
-void karstd_view_report(const karstd_view *view, karst_buffer *tiles)
+bool karstd_view_report(const karstd_view *view, karst_buffer *tiles)
 {
-    for (size_t i = 0; i < view->tree.root_count; i++)
-        report(view, &view->tree.roots[i].node, view->tree.roots[i].key, KARST_NEAR_ALL, tiles);
+    for (size_t i = 0; i < view->tree.root_count; i++) {
+        if (!report(view, &view->tree.roots[i].node, view->tree.roots[i].key, KARST_NEAR_ALL,
+                    tiles))
+            return false;
+    }
+    return true;
 }

@@ -43,10 +43,15 @@ void karstd_swap_free(karstd_swap *swap)
     free(swap);
 }
 
+/* Returns NULL if there is no memory. */
 static karstd_swap *add_swap(karstd_view *view, karstd_step step, const karst_tile_key *keys,
                              uint32_t count)
 {
-    karstd_swap *swap = karstd_alloc(sizeof *swap + count * sizeof *swap->fetches);
+    karstd_swap *swap = malloc(sizeof *swap + count * sizeof *swap->fetches);
+    if (!swap) {
+        view->tree.lacks_memory = true;
+        return NULL;
+    }
     *swap = (karstd_swap){view, .step = step, .count = count, .missing = count};
     for (uint32_t i = 0; i < count; i++)
         swap->fetches[i] = (karstd_fetch){{.want.client = view->host.client,
@@ -89,16 +94,15 @@ static bool reaches(const karstd_unseen_edits *edits, karst_tile_key key)
     return false;
 }
 
-static void list_reached(const karstd_unseen_edits *edits, const karstd_tree_node *node,
-                         karst_tile_key key,
+static void list_reached(karstd_view *view, const karstd_tree_node *node, karst_tile_key key,
                          karst_buffer *keys) /* NOLINT(misc-no-recursion): as deep as the LODs. */
 {
-    if ((!node->shown && !node->children) || !reaches(edits, key))
+    if ((!node->shown && !node->children) || !reaches(&view->round, key))
         return;
     if (node->shown)
-        karstd_append(keys, &key, sizeof key);
+        karstd_tree_note(&view->tree, keys, &key, sizeof key);
     for (int child = 0; node->children && child < 8; child++)
-        list_reached(edits, &node->children[child], karstd_child_key(key, child), keys);
+        list_reached(view, &node->children[child], karstd_child_key(key, child), keys);
 }
 
 static void start_round(karstd_view *view)
@@ -114,11 +118,12 @@ static void start_round(karstd_view *view)
     }
     karst_buffer keys = {0};
     for (size_t i = 0; i < view->tree.root_count; i++)
-        list_reached(&view->round, &view->tree.roots[i].node, view->tree.roots[i].key, &keys);
-    if (keys.size > 0)
-        run(add_swap(view, (karstd_step){.kind = KARSTD_REFRESH}, (const void *)keys.bytes,
-                     (uint32_t)(keys.size / sizeof(karst_tile_key))),
-            true);
+        list_reached(view, &view->tree.roots[i].node, view->tree.roots[i].key, &keys);
+    uint32_t count = (uint32_t)(keys.size / sizeof(karst_tile_key));
+    karstd_step step = {.kind = KARSTD_REFRESH};
+    karstd_swap *refresh = count ? add_swap(view, step, (const void *)keys.bytes, count) : NULL;
+    if (refresh)
+        run(refresh, true);
     karst_buffer_free(&keys);
 }
 
@@ -143,10 +148,8 @@ static void add_step(karstd_view *view, karstd_step step)
             KARST_OUT_OF_REACH;
     }
     karstd_tree_node *node = karstd_tree_find(&view->tree, step.key);
-    if (!node)
-        return;
-    node->busy = true;
-    add_swap(view, step, keys, count);
+    if (node && add_swap(view, step, keys, count))
+        node->busy = true;
 }
 
 void karstd_swaps_start(karstd_view *view)

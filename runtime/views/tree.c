@@ -10,7 +10,7 @@ static void clear(karstd_tree *tree, karstd_tree_node *node,
     for (int child = 0; node->children && child < 8; child++)
         clear(tree, &node->children[child], karstd_child_key(key, child));
     if (node->shown)
-        karstd_append(&tree->drops, &key, sizeof key);
+        karstd_tree_note(tree, &tree->drops, &key, sizeof key);
     tree->leaves -= node->children ? 7 : 0;
     tree->size -= node->size;
     free(node->children);
@@ -30,7 +30,7 @@ void karstd_tree_free(karstd_tree *tree)
 static void note_reshaped(karstd_tree *tree, const karstd_tree_node *node,
                           karst_tile_key key) /* NOLINT(misc-no-recursion) */
 {
-    karstd_append(&tree->reshaped, &key, sizeof key);
+    karstd_tree_note(tree, &tree->reshaped, &key, sizeof key);
     for (int child = 0; node->children && child < 8; child++)
         note_reshaped(tree, &node->children[child], karstd_child_key(key, child));
 }
@@ -94,8 +94,12 @@ karstd_tree_node *karstd_tree_reach(karstd_tree *tree, karst_tile_key key)
 {
     karstd_tree_node *node = root_of(tree, key);
     if (!node) {
-        tree->roots =
-            karstd_must(realloc(tree->roots, (tree->root_count + 1) * sizeof *tree->roots));
+        karstd_root *roots = realloc(tree->roots, (tree->root_count + 1) * sizeof *roots);
+        if (!roots) {
+            tree->lacks_memory = true;
+            return NULL;
+        }
+        tree->roots = roots;
         tree->roots[tree->root_count] = (karstd_root){ancestor(key, KARST_LOD_MAX)};
         node = &tree->roots[tree->root_count++].node;
     }

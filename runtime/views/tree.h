@@ -29,7 +29,17 @@ typedef struct karstd_tree {
     uint32_t leaves;
     karst_buffer drops;
     karst_buffer reshaped; /* Split or merged, so their neighbours' skirts may change. */
+    /* A list of the tree's or of its view's has lost an entry, so the view must fail. */
+    bool lacks_memory;
 } karstd_tree;
+
+/* Appends to such a list, and returns false if there is no memory. */
+static inline bool karstd_tree_note(karstd_tree *tree, karst_buffer *list, const void *entry,
+                                    size_t size)
+{
+    tree->lacks_memory |= !karst_buffer_append(list, entry, size);
+    return !tree->lacks_memory;
+}
 
 static inline karst_tile_key karstd_child_key(karst_tile_key key, int child)
 {

@@ -90,6 +90,8 @@ karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *h
                               held->keys[4 * i + 3]};
         karstd_tree_node *node =
             karst_tile_check(key) == KARST_OK ? karstd_tree_reach(&view->tree, key) : NULL;
+        if (view->tree.lacks_memory)
+            return karstd_no_memory("the held tiles", problem);
         if (!node || node->shown || node->children)
             return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                               "held tile %zu overlaps another, or is outside the world", i + 1);
@@ -98,7 +100,7 @@ karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *h
                               "the held tiles are over the limit (view_tiles)");
         karstd_tree_show(&view->tree, node, held->hashes[i], held->sizes[i]);
         node->skirts = held->skirts.data[i];
-        karstd_append(&view->tree.reshaped, &key, sizeof key);
+        karstd_tree_note(&view->tree, &view->tree.reshaped, &key, sizeof key);
     }
     const karst_region world = {{-KARST_WORLD_EDGE, -KARST_WORLD_EDGE, -KARST_WORLD_EDGE},
                                 {KARST_WORLD_EDGE, KARST_WORLD_EDGE, KARST_WORLD_EDGE}};
@@ -166,8 +168,8 @@ static void list_skirts(karstd_view *view, karst_buffer *skirts)
             if (!leaf || !leaf->hash || mask == leaf->skirts)
                 continue;
             leaf->skirts = mask;
-            karstd_append(skirts, (int32_t[5]){key.lod, key.x, key.y, key.z, mask},
-                          sizeof(int32_t[5]));
+            karstd_tree_note(&view->tree, skirts, (int32_t[5]){key.lod, key.x, key.y, key.z, mask},
+                             sizeof(int32_t[5]));
         }
     }
     karst_buffer_free(&view->tree.reshaped);
@@ -215,7 +217,7 @@ static bool end_batch(karstd_view *view, const karstd_records *events, size_t st
     batch.selection_nanoseconds = view->selection_nanoseconds;
     batch.bytes = (uint32_t)bytes;
     batch.clamped = view->rules.was_clamped ? &view->rules.camera : NULL;
-    if (is_news)
+    if (is_news && !view->tree.lacks_memory)
         sink->end_batch(sink, &batch);
     view->unpaid += bytes;
     view->told_focus = view->focus;
@@ -280,17 +282,19 @@ static bool send_batch(karstd_view *view, karstd_view_sink *sink, size_t room)
 
 void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget)
 {
-    while (view->failure.status == KARST_OK && sink->size < budget) {
+    while (view->failure.status == KARST_OK && !view->tree.lacks_memory && sink->size < budget) {
         /* Even without credit, so that work for a place that was left is dropped. */
         karstd_view_select(view);
         if (view->unpaid >= view->window)
-            return;
+            break;
         karstd_swaps_start(view);
         int64_t room =
             karst_lesser((int64_t)(budget - sink->size), (int64_t)(view->window - view->unpaid));
         /* Held tiles that are yet to be checked must not be told as true of this revision. */
         if ((view->is_unchecked && !karstd_round_is_finished(view)) ||
             !send_batch(view, sink, (size_t)room))
-            return;
+            break;
     }
+    if (view->tree.lacks_memory)
+        karstd_no_memory("the view", &view->failure);
 }

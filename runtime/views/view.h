@@ -145,8 +145,8 @@ void karstd_view_relax(karstd_view *view);
 const karstd_step *karstd_view_next_step(const karstd_view *view);
 void karstd_view_pop_step(karstd_view *view);
 
-/* Appends five int32_t for each leaf, as in ViewReport. */
-void karstd_view_report(const karstd_view *view, karst_buffer *tiles);
+/* Appends five int32_t for each leaf, as in ViewReport. Returns false without memory. */
+bool karstd_view_report(const karstd_view *view, karst_buffer *tiles);
 
 /* ---- swaps.c ---- */
 

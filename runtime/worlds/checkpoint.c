@@ -91,7 +91,9 @@ static karst_status write_one(karstd_checkpoint *checkpoint, karst_problem *prob
     for (const karstd_link *link = all->next; link != all && status == KARST_OK;
          link = link->next) {
         const karstd_replacement *changed = KARSTD_OWNER(link, karstd_replacement, link);
-        if (changed->revision > stored_up_to)
+        if (owner->health->database->is_interrupted)
+            status = karst_fail(problem, KARST_ERR_CANCELLED, "the runtime is closing");
+        else if (changed->revision > stored_up_to)
             status = karstd_tree_store_write(store, owner->scratch, checkpoint->world,
                                              changed->place, changed->after, problem);
     }

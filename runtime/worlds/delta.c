@@ -51,6 +51,7 @@ void karstd_delta_clear(karstd_delta *delta, bool stored)
                                                                          &replacement->after, 1);
         if (replacement->before)
             karstd_edit_cache_release(delta->cache, &replacement->before, 1);
+        karst_buffer_free(&replacement->children);
         free(replacement);
     }
 }
@@ -77,19 +78,26 @@ void karstd_delta_merge(karstd_delta *earlier, karstd_delta *later)
     }
 }
 
+/* The edits are on disk by now, so this must not fail. It therefore hands the nodes over in small
+ * groups, and no allocation grows with an edit. */
 void karstd_delta_retire(karstd_delta *delta, karstd_versions *versions, uint64_t revision)
 {
-    karst_buffer held = {0};
+    enum {
+        GROUP = 256
+    };
+    karstd_edit_node *held[GROUP];
+    size_t count = 0;
     for (karstd_link *link = delta->replacements.next; link != &delta->replacements;
          link = link->next) {
         karstd_replacement *replacement = KARSTD_OWNER(link, karstd_replacement, link);
-        karstd_append(&held, &replacement->before, sizeof(karstd_edit_node *));
+        held[count++] = replacement->before;
         replacement->before = NULL;
         replacement->revision = revision;
+        if (count == GROUP || link->next == &delta->replacements) {
+            karstd_versions_retire(versions, revision, held, count);
+            count = 0;
+        }
     }
-    karstd_versions_retire(versions, revision, (void *)held.bytes,
-                           held.size / sizeof(karstd_edit_node *));
-    karst_buffer_free(&held);
 }
 
 /* ---- Baking ---- */
@@ -99,6 +107,13 @@ typedef struct draft {
     karstd_cursor *cursor;
 } draft;
 
+/* The cursor carries the failure, which makes its caller throw the draft away. */
+static void run_out(const draft *on)
+{
+    if (on->cursor->status == KARST_OK)
+        on->cursor->status = karstd_no_memory("the edit's bricks", on->cursor->problem);
+}
+
 static karstd_replacement *replacement_at(const draft *on, karstd_place place)
 {
     karstd_replacement *replacement = find(on->delta, place);
@@ -106,9 +121,10 @@ static karstd_replacement *replacement_at(const draft *on, karstd_place place)
         return replacement;
     replacement = karstd_must(malloc(sizeof *replacement));
     *replacement = (karstd_replacement){place, .before = karstd_cursor_hold(on->cursor, place)};
-    if (place.level > 0 && replacement->before)
-        karstd_append(&replacement->children, replacement->before->content,
-                      replacement->before->size);
+    if (place.level > 0 && replacement->before &&
+        !karst_buffer_append(&replacement->children, replacement->before->content,
+                             replacement->before->size))
+        run_out(on);
     add(on->delta, replacement);
     return replacement;
 }
@@ -117,8 +133,11 @@ static void set_content(const draft *on, karstd_replacement *replacement, uint64
                         const void *content, size_t size)
 {
     karstd_edit_node_id id = {on->cursor->world, sum, replacement->place};
-    replace_after(on->delta, replacement,
-                  size ? karstd_edit_cache_add(on->delta->cache, &id, content, size) : NULL);
+    karstd_edit_node *after =
+        size ? karstd_edit_cache_add(on->delta->cache, &id, content, size) : NULL;
+    if (size && !after)
+        run_out(on);
+    replace_after(on->delta, replacement, after);
 }
 
 static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
@@ -135,10 +154,13 @@ static void put_brick(void *context, karst_brick_key key, const karst_edit_brick
                 karst_brick_sum(brick), brick, karst_brick_size(brick));
 }
 
-static void set_child(karst_buffer *index, uint32_t slot, uint64_t sum)
+static void set_child(const draft *on, karst_buffer *index, uint32_t slot, uint64_t sum)
 {
     size_t count = index->size / sizeof(karstd_child);
-    karstd_must(karst_buffer_reserve(index, sizeof(karstd_child)));
+    if (!karst_buffer_reserve(index, sizeof(karstd_child))) {
+        run_out(on);
+        return;
+    }
     karstd_child *children = (void *)index->bytes;
     size_t at = karstd_child_search(children, count, slot);
     size_t rest = at + (at < count && children[at].slot == slot), kept = at + (sum != 0);
@@ -170,8 +192,8 @@ uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const kar
         cursor->status = karst_fail(cursor->problem, status, "the edit cannot be baked: %s",
                                     karst_status_text(status));
     /* Parents join the end of the list, so each is reached after all its children. */
-    for (karstd_link *link = delta->replacements.next; link != &delta->replacements;
-         link = link->next) {
+    for (karstd_link *link = delta->replacements.next;
+         link != &delta->replacements && cursor->status == KARST_OK; link = link->next) {
         karstd_replacement *replacement = KARSTD_OWNER(link, karstd_replacement, link);
         if (replacement->place.level > 0)
             finish_index(&on, replacement);
@@ -180,7 +202,7 @@ uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const kar
         uint32_t slot;
         karstd_replacement *parent =
             replacement_at(&on, karstd_place_above(replacement->place, &slot));
-        set_child(&parent->children, slot, karstd_edit_node_sum(replacement->after));
+        set_child(&on, &parent->children, slot, karstd_edit_node_sum(replacement->after));
     }
     return cursor->digest;
 }

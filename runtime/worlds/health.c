@@ -4,6 +4,8 @@
 
 void karstd_health_fail(karstd_health *health, const karst_problem *problem)
 {
+    if (problem->status == KARST_ERR_CANCELLED)
+        return;
     if (problem->status == KARST_ERR_UNAVAILABLE) {
         health->database->is_down = true;
         karstd_gauge(&health->env->metrics, KARSTD_DATABASE_DOWN, 1);

@@ -21,7 +21,7 @@ static karst_status compress(karst_codec *codec, const karstd_tile_id *id, const
         .id = *id, .plain_size = compressed.plain_size, .state = compressed.state};
     memcpy(head.hash, compressed.hash, sizeof head.hash);
     *tile = karstd_tile_new(&head, compressed.frame);
-    return KARST_OK;
+    return *tile ? KARST_OK : KARST_ERR_NO_MEMORY;
 }
 
 static karst_status generate(const karstd_maker *maker, const karst_plan *plan,
@@ -66,9 +66,10 @@ karst_status karstd_maker_transcode(const karstd_maker *maker, const karstd_tile
         .state = head.state, .plain_size = head.plain_size, .frame = {stored->bytes, stored->size}};
     memcpy(compressed.hash, head.hash, sizeof compressed.hash);
     karst_bytes content;
-    if (karst_codec_decompress(maker->codec, head.id.form.product, &compressed, &content) !=
-        KARST_OK)
-        return KARST_ERR_INTERNAL;
+    karst_status status =
+        karst_codec_decompress(maker->codec, head.id.form.product, &compressed, &content);
+    if (status != KARST_OK)
+        return status == KARST_ERR_NO_MEMORY ? status : KARST_ERR_INTERNAL;
     karst_buffer encoded = {0};
     if (encode)
         encode(content, &encoded);
@@ -76,5 +77,5 @@ karst_status karstd_maker_transcode(const karstd_maker *maker, const karstd_tile
     *tile = karstd_tile_new(&head, encode ? (karst_bytes){encoded.bytes, encoded.size} : content);
     karst_buffer_free(&encoded);
     karstd_time_stage(maker->metrics, KARSTD_STAGE_DECOMPRESS, start);
-    return KARST_OK;
+    return *tile ? KARST_OK : KARST_ERR_NO_MEMORY;
 }

@@ -60,6 +60,8 @@ static karst_status replay_one(karstd_sequencer *sequencer, karstd_record *recor
                                karst_problem *problem)
 {
     karst_edit_record *edit = karstd_record_open(record);
+    if (!edit)
+        return karstd_no_memory("a stored edit", problem);
     karst_outcome outcome;
     uint64_t digest = 0;
     karst_status status =
@@ -111,6 +113,8 @@ static karst_status check_repeat(const karst_edit_request *edit, const karstd_re
                                  karst_problem *problem)
 {
     karst_edit_record *earlier = karstd_record_open(record);
+    if (!earlier)
+        return karstd_no_memory("the earlier edit", problem);
     bool same = earlier->stroke_count == karst_edit_count(edit) &&
                 memcmp(earlier->strokes, edit->strokes.bytes, edit->strokes.size) == 0;
     free(earlier);
@@ -120,6 +124,7 @@ static karst_status check_repeat(const karst_edit_request *edit, const karstd_re
                              edit->id, record->head.revision);
 }
 
+/* Returns NULL if there is no memory. */
 static karstd_record *describe_draft(const karstd_sequencer *sequencer,
                                      const karst_edit_request *edit, const karstd_head *head,
                                      const karst_outcome *outcome)
@@ -138,7 +143,10 @@ static karstd_record *describe_draft(const karstd_sequencer *sequencer,
                                    key.y,
                                    key.z,
                                    karstd_edit_node_sum(replacement->after)};
-        karstd_append(&zones, &zone, sizeof zone);
+        if (!karst_buffer_append(&zones, &zone, sizeof zone)) {
+            karst_buffer_free(&zones);
+            return NULL;
+        }
     }
     karstd_record *record = karstd_record_new(edit, head, outcome, &zones);
     karst_buffer_free(&zones);
@@ -167,11 +175,11 @@ karst_status karstd_sequencer_edit(karstd_sequencer *sequencer, const karst_edit
     karstd_chain_extend(next.chain, edit->id, edit->actor, karst_edit_strokes(edit),
                         karst_edit_count(edit));
     *record = describe_draft(sequencer, edit, edit->dry_run ? &sequencer->head : &next, &outcome);
-    if (edit->dry_run)
+    if (edit->dry_run || !*record)
         karstd_delta_clear(&sequencer->baker->draft, false);
     else
         make_pending(sequencer, *record);
-    return KARST_OK;
+    return *record ? KARST_OK : karstd_no_memory("the edit", problem);
 }
 
 /* ---- After the commit ---- */

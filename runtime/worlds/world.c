@@ -30,19 +30,14 @@ karst_status karstd_world_build(const karstd_world_def *def, karstd_world_row *r
     if (karst_check_world_name(def->name, problem) != KARST_OK)
         return problem->status;
     karst_buffer recipe = {0};
-    karst_status status = KARST_OK;
+    karst_terrain *terrain = NULL;
     if (def->is_recipe)
-        karstd_append(&recipe, def->layout, def->layout_size);
-    else if (def->preset)
-        status = karst_preset_compile(def->preset, &recipe, problem);
-    else
-        status =
-            karst_layout_compile(def->layout_name, def->layout, def->layout_size, &recipe, problem);
-    karst_terrain *terrain =
-        status == KARST_OK
-            ? karst_terrain_new(def->seed, recipe.size ? recipe.bytes : (const uint8_t *)"",
-                                recipe.size, problem)
-            : NULL;
+        terrain = karst_terrain_new(def->seed, def->layout_size ? def->layout : "",
+                                    def->layout_size, problem);
+    else if ((def->preset ? karst_preset_compile(def->preset, &recipe, problem)
+                          : karst_layout_compile(def->layout_name, def->layout, def->layout_size,
+                                                 &recipe, problem)) == KARST_OK)
+        terrain = karst_terrain_new(def->seed, recipe.bytes, recipe.size, problem);
     karst_buffer_free(&recipe);
     if (!terrain)
         return problem->status;

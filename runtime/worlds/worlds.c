@@ -162,40 +162,50 @@ static const char *keep(char **space, const void *bytes, size_t size)
     return memcpy(*space - size, bytes, size);
 }
 
-static karstd_change *new_change(karstd_change_kind kind, const karstd_world_def *def,
-                                 karstd_change_done *done, void *owner)
+static karstd_change *new_change(karstd_change_kind kind, karstd_change_done *done, void *owner)
+{
+    karstd_change *change = karstd_alloc(sizeof *change);
+    *change = (karstd_change){.kind = kind, .done = done, .owner = owner};
+    return change;
+}
+
+/* Submits a change with a copy of its definition. If there is no memory for that, the change is
+ * finished at once, and its owner hears of the failure as of any other. */
+static karstd_change *submit_copy(karstd_worlds *worlds, karstd_change_kind kind,
+                                  const karstd_world_def *def, karstd_change_done *done,
+                                  void *owner)
 {
     karstd_change *change =
-        karstd_alloc(sizeof *change + size_of_text(def->name) + size_of_text(def->preset) +
-                     size_of_text(def->layout_name) + size_of_text(def->source) + def->layout_size);
+        malloc(sizeof *change + size_of_text(def->name) + size_of_text(def->preset) +
+               size_of_text(def->layout_name) + size_of_text(def->source) + def->layout_size);
+    if (!change) {
+        change = new_change(kind, done, owner);
+        change->begun = true;
+        karstd_no_memory("the world's definition", &change->outcome.problem);
+        karstd_write_queue_finish_one(&worlds->queue, change);
+        return change;
+    }
+    *change = (karstd_change){.kind = kind, .def = *def, .done = done, .owner = owner};
     char *space = change->copies;
-    change->def = *def;
     change->def.name = keep(&space, def->name, size_of_text(def->name));
     change->def.preset = keep(&space, def->preset, size_of_text(def->preset));
     change->def.source = keep(&space, def->source, size_of_text(def->source));
     change->def.layout_name = keep(&space, def->layout_name, size_of_text(def->layout_name));
     change->def.layout = keep(&space, def->layout ? def->layout : "", def->layout_size);
-    change->kind = kind;
-    change->done = done;
-    change->owner = owner;
+    karstd_write_queue_submit(&worlds->queue, change);
     return change;
 }
 
 karstd_change *karstd_worlds_create(karstd_worlds *worlds, const karstd_world_def *def,
                                     karstd_change_done *done, void *owner)
 {
-    karstd_change *change = new_change(KARSTD_CREATE, def, done, owner);
-    karstd_write_queue_submit(&worlds->queue, change);
-    return change;
+    return submit_copy(worlds, KARSTD_CREATE, def, done, owner);
 }
 
 karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
                                     karstd_change_done *done, void *owner)
 {
-    karstd_change *change =
-        new_change(KARSTD_DELETE, &(karstd_world_def){.name = name}, done, owner);
-    karstd_write_queue_submit(&worlds->queue, change);
-    return change;
+    return submit_copy(worlds, KARSTD_DELETE, &(karstd_world_def){.name = name}, done, owner);
 }
 
 karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint64_t min_revision,
@@ -207,7 +217,7 @@ karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint
         return KARST_OK;
     if (worlds->database->is_down)
         return karstd_database_down(problem);
-    *change = new_change(KARSTD_REFRESH, &(karstd_world_def){0}, done, owner);
+    *change = new_change(KARSTD_REFRESH, done, owner);
     karstd_write_queue_submit(&worlds->queue, *change);
     return KARST_OK;
 }
@@ -217,9 +227,9 @@ void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world)
 {
     if (worlds->closing)
         return;
-    karstd_change *change =
-        new_change(KARSTD_DELETE, &(karstd_world_def){.name = world->name}, NULL, NULL);
+    karstd_change *change = new_change(KARSTD_DELETE, NULL, NULL);
     change->world = karstd_world_retain(world);
+    change->def.name = world->name;
     karstd_write_queue_submit(&worlds->queue, change);
 }
 
@@ -231,7 +241,7 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
         karstd_database_down(problem);
         return NULL;
     }
-    karstd_change *change = new_change(KARSTD_EDIT, &(karstd_world_def){0}, done, owner);
+    karstd_change *change = new_change(KARSTD_EDIT, done, owner);
     uv_timeval64_t now = {0};
     uv_gettimeofday(&now);
     change->world = karstd_world_retain(world);

@@ -232,6 +232,11 @@ static karst_status load(karstd_writer *writer, bool adds_demo, karst_buffer *wo
     return status == KARST_OK ? karstd_catalog_load(&writer->catalog, worlds, problem) : status;
 }
 
+static int32_t is_interrupted(void *database)
+{
+    return ((karstd_database *)database)->is_interrupted;
+}
+
 karstd_writer *karstd_writer_open(karstd_env *env, const karstd_worlds_def *def,
                                   karstd_edit_cache *cache, karstd_write_queue *queue,
                                   karst_buffer *worlds, karst_problem *problem)
@@ -246,6 +251,7 @@ karstd_writer *karstd_writer_open(karstd_env *env, const karstd_worlds_def *def,
                               .flushes_on_close = def->flushes_on_close};
     karst_scratch *scratch =
         karst_scratch_init(writer->scratch_memory, karst_scratch_size(), env->settings.isa);
+    karst_scratch_set_stop(scratch, is_interrupted, def->database);
     writer->baker = (karstd_baker){cache, &writer->store, scratch};
     karstd_delta_init(&writer->baker.draft, cache);
     karstd_checkpointer_init(&writer->checkpointer, cache, &writer->store, scratch,

@@ -10,7 +10,7 @@ static void on_edited(void *owner, const karstd_outcome *outcome)
     karstd_exchange *exchange = owner;
     exchange->change = NULL;
     if (outcome->problem.status == KARST_OK) {
-        karst_edit_record *record = karstd_record_open(outcome->record);
+        karst_edit_record *record = karstd_must(karstd_record_open(outcome->record));
         karstd_respond_json(exchange, 200,
                             karst_json_edited(record, outcome->dry_run, outcome->repeated,
                                               karst_legend_of(outcome->world->terrain->plan)));

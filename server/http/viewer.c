@@ -28,7 +28,7 @@ static const struct file {
 
 static karstd_tile *share(const void *bytes, size_t size)
 {
-    return karstd_tile_new(&(karstd_tile_head){0}, (karst_bytes){bytes, size});
+    return karstd_must(karstd_tile_new(&(karstd_tile_head){0}, (karst_bytes){bytes, size}));
 }
 
 void karstd_viewer_load(karstd_viewer *viewer, const karstd_config *config)

@@ -207,12 +207,14 @@ static bool serve(void *state, karstd_output *output, size_t budget)
     karstd_output frames = karstd_hosted_session_output(&self->hosted, budget, &is_last);
     if (frames.size > 0)
         add_header(output, WSLAY_BINARY_FRAME, frames.size);
-    karstd_output_move(output, &frames);
+    if (!karstd_output_move(output, &frames))
+        karstd_out_of("memory");
     if (is_last)
         queue_close(self, self->fault ? self->fault : close_code_of(session->end_status),
                     karst_status_code(session->end_status));
     if (budget > 0)
-        karstd_output_move(output, &self->control);
+        if (!karstd_output_move(output, &self->control))
+            karstd_out_of("memory");
     if (self->has_close)
         karstd_connection_limit_deadline(self->hosted.connection, KARSTD_LINGER_MILLISECONDS);
     if (self->has_close && budget > 0)

@@ -110,30 +110,76 @@ void dig(test_runtime *test, karstd_world *world, int x, int y, int z)
     assert_int_equal(await_change(test, &change).problem.status, KARST_OK);
 }
 
-typedef struct fetch {
-    karstd_tile_request request;
-    karstd_tile *tile;
-} fetch;
-
 static void keep_tile(karstd_tile_request *request, karstd_tile *tile, karst_status status)
 {
     assert_int_equal(status, KARST_OK);
-    KARSTD_OWNER(request, fetch, request)->tile = karstd_tile_retain(tile);
+    KARSTD_OWNER(request, awaited_tile, request)->tile = karstd_tile_retain(tile);
+}
+
+void tile_submit(test_runtime *test, karstd_world *world, karst_tile_key key, bool pinned,
+                 awaited_tile *asked)
+{
+    *asked = (awaited_tile){.request = {{&asked->client, KARSTD_NORMAL},
+                                        world,
+                                        key,
+                                        {KARST__V1__PRODUCT__PRODUCT_PACKED},
+                                        .pinned = pinned,
+                                        .deliver = keep_tile}};
+    karstd_client_init(&asked->client);
+    karstd_tile *cached = karstd_tiles_get(test->runtime.tiles, &asked->request);
+    asked->tile = cached ? karstd_tile_retain(cached) : NULL;
+}
+
+karstd_tile *await_tile(test_runtime *test, awaited_tile *asked)
+{
+    while (!asked->tile)
+        runtime_wait(test);
+    return asked->tile;
 }
 
 karstd_tile *tile_fetch(test_runtime *test, karstd_world *world, karst_tile_key key)
 {
-    karstd_client client;
-    karstd_client_init(&client);
-    fetch asked = {{.want = {.client = &client, .priority = KARSTD_NORMAL},
-                    .world = world,
-                    .key = key,
-                    .form = {KARST_PRODUCT_PACKED},
-                    .deliver = keep_tile}};
-    karstd_tile *cached = karstd_tiles_get(test->runtime.tiles, &asked.request);
-    while (!cached && !asked.tile)
+    awaited_tile asked;
+    tile_submit(test, world, key, false, &asked);
+    return await_tile(test, &asked);
+}
+
+static void hold(karstd_job *job, void *worker)
+{
+    (void)worker;
+    held_worker *held = KARSTD_OWNER(job, held_worker, job);
+    uv_sem_post(&held->is_held);
+    uv_sem_wait(&held->may_go);
+}
+
+static void finish_holding(karstd_job *job)
+{
+    assert_non_null(karstd_job_pop(job));
+}
+
+static void note_freed(karstd_job *job)
+{
+    KARSTD_OWNER(job, held_worker, job)->is_freed = true;
+}
+
+void worker_hold(test_runtime *test, held_worker *held)
+{
+    static const karstd_job_kind kind = {hold, finish_holding, note_freed};
+    *held = (held_worker){{&kind}, .want = {&held->client, KARSTD_URGENT}};
+    karstd_client_init(&held->client);
+    assert_int_equal(uv_sem_init(&held->is_held, 0), 0);
+    assert_int_equal(uv_sem_init(&held->may_go, 0), 0);
+    karstd_pool_submit(test->runtime.workers.pool, &held->job, &held->want);
+    uv_sem_wait(&held->is_held);
+}
+
+void worker_release(test_runtime *test, held_worker *held)
+{
+    uv_sem_post(&held->may_go);
+    while (!held->is_freed)
         runtime_wait(test);
-    return cached ? karstd_tile_retain(cached) : asked.tile;
+    uv_sem_destroy(&held->is_held);
+    uv_sem_destroy(&held->may_go);
 }
 
 karstd_path folder_create(void)

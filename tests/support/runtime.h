@@ -42,6 +42,27 @@ void edit_submit(test_runtime *test, karstd_world *world, karst_stroke stroke, c
 /* Digs a sphere of radius 10 at a place in whole voxels, and waits until that is committed. */
 void dig(test_runtime *test, karstd_world *world, int x, int y, int z);
 
+/* This is a request for a packed tile, which must stay in place until it is awaited. */
+typedef struct awaited_tile {
+    karstd_client client;
+    karstd_tile_request request;
+    karstd_tile *tile;
+} awaited_tile;
+void tile_submit(test_runtime *test, karstd_world *world, karst_tile_key key, bool pinned,
+                 awaited_tile *asked);
+karstd_tile *await_tile(test_runtime *test, awaited_tile *asked); /* The caller releases it. */
+
+/* Keeps a worker busy until `worker_release`, so that a test can queue jobs behind it. */
+typedef struct held_worker {
+    karstd_job job;
+    karstd_client client;
+    karstd_want want;
+    uv_sem_t is_held, may_go;
+    bool is_freed;
+} held_worker;
+void worker_hold(test_runtime *test, held_worker *held);
+void worker_release(test_runtime *test, held_worker *held);
+
 /* Returns a packed tile, which the caller releases. */
 karstd_tile *tile_fetch(test_runtime *test, karstd_world *world, karst_tile_key key);
 

@@ -1,0 +1,208 @@
+/* These tests drive a view directly, and keep the tiles that its batches add and drop. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/process.h"
+#include "runtime/views/view.h"
+#include "tests/support/session.h"
+
+enum {
+    SHOWN_MAX = 4096
+};
+
+typedef struct shown_tile {
+    karst_tile_key key;
+    uint8_t hash[KARST_HASH_SIZE];
+} shown_tile;
+
+static struct fixture {
+    test_runtime test;
+    karstd_world *world;
+    karstd_client client;
+    karstd_view *view;
+    karstd_view_sink sink;
+    shown_tile shown[SHOWN_MAX], arriving[SHOWN_MAX];
+    size_t shown_count, arriving_count, sent_count;
+    bool is_complete;
+    uint64_t revision;
+} f;
+
+static void wake(void *context)
+{
+    (void)context;
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    runtime_open(&f.test, small_def());
+    f.world = world_create(&f.test, "w");
+    f.shown_count = f.arriving_count = f.sent_count = 0;
+    karstd_client_init(&f.client);
+    karstd_runtime *runtime = &f.test.runtime;
+    f.view = karstd_view_new(
+        &(karstd_view_host){runtime->loop, &runtime->env, runtime->tiles, &f.client, wake},
+        f.world);
+    f.view->window = UINT64_MAX / 4;
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    karstd_view_free(f.view);
+    runtime_close(&f.test);
+    return 0;
+}
+
+static shown_tile *find(karst_tile_key key)
+{
+    for (size_t i = 0; i < f.shown_count; i++) {
+        if (memcmp(&f.shown[i].key, &key, sizeof key) == 0)
+            return &f.shown[i];
+    }
+    return NULL;
+}
+
+static void add_tile(karstd_view_sink *sink, const karstd_view_tile *tile)
+{
+    shown_tile *added = &f.arriving[f.arriving_count++];
+    added->key = tile->key;
+    memcpy(added->hash, tile->tile->head.hash, KARST_HASH_SIZE);
+    sink->size += tile->tile->size + 1;
+    f.sent_count++;
+}
+
+static void assert_nothing_overlaps(void)
+{
+    for (size_t i = 0; i < f.shown_count; i++) {
+        for (karst_tile_key key = f.shown[i].key; key.lod < KARST_LOD_MAX;) {
+            key = (karst_tile_key){key.lod + 1, key.x >> 1, key.y >> 1, key.z >> 1};
+            assert_null(find(key));
+        }
+    }
+}
+
+static void end_batch(karstd_view_sink *sink, Karst__V1__Batch *batch)
+{
+    (void)sink;
+    for (const int32_t *at = batch->drops; at && at < batch->drops + batch->n_drops; at += 4) {
+        shown_tile *dropped = find((karst_tile_key){at[0], at[1], at[2], at[3]});
+        assert_non_null(dropped);
+        *dropped = f.shown[--f.shown_count];
+    }
+    for (; f.arriving_count > 0; f.arriving_count--) {
+        const shown_tile *tile = &f.arriving[f.arriving_count - 1];
+        shown_tile *place = find(tile->key);
+        assert_true(f.shown_count < SHOWN_MAX);
+        *(place ? place : &f.shown[f.shown_count++]) = *tile;
+    }
+    assert_nothing_overlaps();
+    f.is_complete = batch->waiting == 0;
+    f.revision = batch->revision;
+}
+
+static void fill(void)
+{
+    f.sink = (karstd_view_sink){add_tile, end_batch};
+    karstd_view_fill(f.view, &f.sink, SIZE_MAX / 4);
+    assert_int_equal(f.view->failure.status, KARST_OK);
+}
+
+static void complete(void)
+{
+    for (f.is_complete = false, fill(); !f.is_complete || f.revision < f.world->head.revision;
+         fill())
+        runtime_wait(&f.test);
+}
+
+static void aim(double x)
+{
+    Karst__V1__Camera camera = {MESSAGE(camera), x, 16, 16, .forward_x = 1, .pixel_error = 200,
+                                .distance = 100};
+    bool moved = false;
+    assert_int_equal(karst_lod_rules_aim(&f.view->rules, &camera, f.world->terrain->plan, &moved,
+                                         &(karst_problem){0}),
+                     KARST_OK);
+    f.view->needs_selection = moved;
+    f.view->focus++;
+}
+
+static void a_moving_camera_gets_fine_ground_underfoot_and_never_an_overlap(void **state)
+{
+    (void)state;
+    aim(16);
+    complete();
+    assert_non_null(find((karst_tile_key){0, 0, 0, 0}));
+    assert_null(find((karst_tile_key){0, 9, 0, 0}));
+    aim(9 * 32 + 16);
+    complete();
+    assert_non_null(find((karst_tile_key){0, 9, 0, 0}));
+    assert_null(find((karst_tile_key){0, 0, 0, 0}));
+}
+
+static void an_edit_sends_only_what_it_changed_and_leaves_every_tile_current(void **state)
+{
+    (void)state;
+    aim(16);
+    complete();
+    f.sent_count = 0;
+    dig(&f.test, f.world, 16, 16, 16);
+    karstd_view_note_edits(f.view);
+    complete();
+    assert_in_range(f.sent_count, 1, 27);
+    for (size_t i = 0; i < f.shown_count; i++) {
+        karstd_tile *current = tile_fetch(&f.test, f.world, f.shown[i].key);
+        assert_memory_equal(current->head.hash, f.shown[i].hash, KARST_HASH_SIZE);
+        karstd_tile_release(current);
+    }
+}
+
+static void a_view_without_credit_sends_nothing(void **state)
+{
+    (void)state;
+    aim(16);
+    f.view->window = f.view->unpaid = 1000;
+    fill();
+    assert_true(f.sent_count == 0 &&
+                f.test.runtime.env.metrics.values[KARSTD_TILES_REQUESTED] == 0);
+    f.view->window = UINT64_MAX / 4;
+    complete();
+    assert_true(f.sent_count > 0);
+}
+
+static void held_tiles_may_not_overlap(void **state)
+{
+    (void)state;
+    int32_t keys[] = {1, 0, 0, 0, 0, 1, 1, 1};
+    Karst__V1__HeldTiles held = {
+        MESSAGE(held_tiles), 8, keys, 2, (uint64_t[2]){0}, 2, (uint32_t[2]){0},
+        {2, (uint8_t[2]){0}}};
+    karst_problem problem;
+    assert_int_equal(karstd_view_resume(f.view, &held, &problem), KARST_ERR_BAD_REQUEST);
+    assert_non_null(strstr(problem.message, "held tile 2 overlaps"));
+}
+
+static void a_tile_has_skirts_where_its_neighbour_has_another_lod(void **state)
+{
+    (void)state;
+    karstd_tree *tree = &f.view->tree;
+    karstd_tree_show(tree, karstd_tree_reach(tree, (karst_tile_key){0, 1, 0, 0}), 1, 10);
+    /* Its parent's other children lie toward -x, +y and +z. */
+    assert_int_equal(karstd_tree_skirts(tree, (karst_tile_key){0, 1, 0, 0}), 2 | 4 | 16);
+    karstd_tree_reach(tree, (karst_tile_key){0, 2, 0, 0});
+    assert_int_equal(karstd_tree_skirts(tree, (karst_tile_key){0, 1, 0, 0}), 4 | 16);
+}
+
+int main(void)
+{
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+    const struct CMUnitTest tests[] = {
+        TEST(a_moving_camera_gets_fine_ground_underfoot_and_never_an_overlap),
+        TEST(an_edit_sends_only_what_it_changed_and_leaves_every_tile_current),
+        TEST(a_view_without_credit_sends_nothing),
+        TEST(held_tiles_may_not_overlap),
+        TEST(a_tile_has_skirts_where_its_neighbour_has_another_lod),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
