@@ -1,4 +1,4 @@
-/* Bytes on the heap that can grow. A zeroed buffer is empty. */
+/* A buffer holds bytes on the heap, and can grow. A zeroed buffer is empty. */
 #ifndef KARST_BASE_BUFFER_H
 #define KARST_BASE_BUFFER_H
 
@@ -11,8 +11,8 @@ typedef struct karst_buffer {
     size_t size, capacity;
 } karst_buffer;
 
-/* Makes room for `extra` bytes after `size` and returns where they start; NULL without memory.
- * The caller adds what it wrote to `size`. */
+/* Makes room for `extra` bytes after `size`, and returns where they start, or NULL if there is no
+ * memory. The caller adds what it wrote to `size`. */
 uint8_t *karst_buffer_reserve(karst_buffer *buffer, size_t extra);
 
 bool karst_buffer_append(karst_buffer *buffer, const void *bytes, size_t size);

@@ -1,4 +1,4 @@
-/* Small files, read whole. */
+/* These functions read a small file whole. */
 #ifndef KARST_BASE_FILES_H
 #define KARST_BASE_FILES_H
 

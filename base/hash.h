@@ -1,4 +1,4 @@
-/* BLAKE2b-128: the hash of tiles, terrain ids and cache keys. */
+/* Tiles, terrain ids and cache keys are hashed with BLAKE2b-128. */
 #ifndef KARST_BASE_HASH_H
 #define KARST_BASE_HASH_H
 
@@ -9,7 +9,7 @@ enum {
     KARST_HASH_TEXT_SIZE = 2 * KARST_HASH_SIZE + 1
 };
 
-/* Correct before sodium_init too, which only picks faster code. */
+/* This is correct before sodium_init too, which only picks faster code. */
 static inline void karst_hash(const void *bytes, size_t size, uint8_t hash[KARST_HASH_SIZE])
 {
     crypto_generichash(hash, KARST_HASH_SIZE, bytes, size, NULL, 0);

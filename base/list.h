@@ -1,11 +1,12 @@
-/* Circular lists whose links live inside their members. A list's head is a link too. */
+/* These lists are circular, and their links live inside their members. A list's head is a link
+ * too. */
 #ifndef KARST_BASE_LIST_H
 #define KARST_BASE_LIST_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The struct of `type` in which `pointer` is the field `member`. */
+/* Gives the struct of `type` in which `pointer` is the field `member`. */
 #define KARSTD_OWNER(pointer, type, member) \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
@@ -18,13 +19,13 @@ static inline void karstd_link_init(karstd_link *link)
     link->next = link->previous = link;
 }
 
-/* True of an empty list, and of a link that is in none. */
+/* Returns true for an empty list, and for a link that is in none. */
 static inline bool karstd_link_alone(const karstd_link *link)
 {
     return link->next == link;
 }
 
-/* Harmless for a link that is in no list. */
+/* A link that is in no list stays as it is. */
 static inline void karstd_link_remove(karstd_link *link)
 {
     link->previous->next = link->next;
@@ -51,7 +52,7 @@ static inline void karstd_list_prepend(karstd_link *list, karstd_link *link)
     karstd_list_append(list->next, link);
 }
 
-/* Removes and returns the first link; NULL if there is none. */
+/* Removes and returns the first link, or returns NULL if there is none. */
 static inline karstd_link *karstd_list_pop(karstd_link *list)
 {
     karstd_link *first = list->next;

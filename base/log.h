@@ -1,4 +1,4 @@
-/* A log whose entries go to a callback, so that the program decides where they are written. */
+/* A log's entries go to a callback, so that the program decides where they are written. */
 #ifndef KARST_BASE_LOG_H
 #define KARST_BASE_LOG_H
 

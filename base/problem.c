@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* The length of the printable character that starts at `text`, or 0 if none does. */
+/* Returns the length of the printable character that starts at `text`, or 0 if none does. */
 static int printable_length(const unsigned char *text)
 {
     if (text[0] < 0x80)

@@ -1,4 +1,4 @@
-/* A failure, with a message for people that names its cause. */
+/* A problem is a failure's status, with a message for people that names its cause. */
 #ifndef KARST_BASE_PROBLEM_H
 #define KARST_BASE_PROBLEM_H
 
@@ -12,7 +12,7 @@
 
 typedef struct karst_problem {
     karst_status status;
-    char message[512]; /* Valid UTF-8 on one line, whatever users' text went into it. */
+    char message[512]; /* This is one line of valid UTF-8, whatever users' text went into it. */
 } karst_problem;
 
 /* Fills `problem` and returns `status`, for `return karst_fail(...)`. */

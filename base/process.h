@@ -40,7 +40,8 @@ static inline karst_status karstd_no_memory(const char *what, karst_problem *pro
 /* Returns zeroed memory, which the caller releases with free(). */
 void *karstd_alloc(size_t size);
 
-/* A close callback for a handle that lives in the allocation that its `data` points to. */
+/* This is the close callback for a handle that lives in the allocation that its `data` points
+ * to. */
 void karstd_free_handle_data(uv_handle_t *handle);
 
 void karstd_append(karst_buffer *buffer, const void *bytes, size_t size);

@@ -1,5 +1,5 @@
-/* A hash table whose entries and keys live inside its members, which stay their owner's to free.
- * Keys are compared as bytes. Nothing can fail: without memory to grow, its chains get longer. */
+/* This hash table's entries and keys live inside its members, which their owner frees. Keys are
+ * compared as bytes. Nothing can fail: without memory to grow, its chains get longer. */
 #ifndef KARST_BASE_TABLE_H
 #define KARST_BASE_TABLE_H
 

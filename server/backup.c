@@ -70,8 +70,8 @@ karst_status karstd_back_up(const karstd_config *config, const char *file, karst
     return karstd_check(config, file, problem);
 }
 
-/* By links, so that the data folder is never without a database. SQLite's own files must then go,
- * or it would apply them to the new one. */
+/* Links are used, so that the data folder is never without a database. SQLite's own files must then
+ * go, or it would apply them to the new one. */
 static karst_status set_aside(const char *folder, karst_problem *problem)
 {
     static const char *const names[] = {KARSTD_WORLDS_FILE, KARSTD_WORLDS_FILE "-wal",

@@ -6,7 +6,7 @@
 
 #include "server/net/listener.h"
 
-/* Where a client on this machine finds a listener, which may be bound to every address. */
+/* Returns where a client on this machine finds a listener, which may be bound to every address. */
 static karstd_address_text reachable(karst_address address)
 {
     if (strcmp(address.host, "0.0.0.0") == 0)
@@ -16,7 +16,7 @@ static karstd_address_text reachable(karst_address address)
     return karstd_address_print(&address);
 }
 
-/* Escaped for a shell. */
+/* Prints a word, escaped for a shell. */
 static void print_word(const char *text, size_t length)
 {
     for (size_t i = 0; i < length; i++) {

@@ -1,11 +1,11 @@
-/* What karstd prints once it is serving. */
+/* The banner is what karstd prints once it is serving. */
 #ifndef KARSTD_BANNER_H
 #define KARSTD_BANNER_H
 
 #include "server/service.h"
 
-/* The addresses, and commands to try. `program` is karstd's argv[0]; karst is taken to be beside
- * it. */
+/* Prints the addresses, and commands to try. `program` is karstd's argv[0], and karst is taken to
+ * be beside it. */
 void karstd_print_banner(const karstd_service *service, const karst_address *tcp,
                          const karst_address *http, bool has_viewer, const char *program);
 

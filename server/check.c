@@ -42,7 +42,7 @@ static karst_status check_log(karstd_db *db, uint64_t world, uint64_t last, kars
     return status;
 }
 
-/* Reading a part checks it against its sum. */
+/* Reading a tree node checks it against its sum. */
 static karst_status check_tree(karstd_tree_store *store, karstd_edit_cache *cache,
                                karstd_edit_node_id id, karst_problem *problem)
 {

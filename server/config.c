@@ -93,7 +93,7 @@ static karst_status unknown(const char *noun, const char *argument, karst_proble
                       nearest.name ? nearest.hint : "; karstd --help lists them");
 }
 
-/* What the command line says, which is applied last. */
+/* This holds what the command line says, which is applied last. */
 typedef struct sources {
     karstd_config *config;
     const char *file, *flags[KARSTD_SETTINGS_MAX];
@@ -120,7 +120,7 @@ static bool names(const char *argument, const char *flag)
     return length == strlen(flag) && memcmp(argument, flag, length) == 0;
 }
 
-/* Where the value of the flag in `argument` belongs; NULL if there is no such flag. */
+/* Returns where the value of the flag in `argument` belongs, or NULL if there is no such flag. */
 static const char **value_slot(sources *given, const char *argument)
 {
     for (size_t i = 0; i < karstd_setting_count; i++) {

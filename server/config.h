@@ -1,4 +1,5 @@
-/* The server's settings. The table in config.c gives the meaning, range and default of each. */
+/* These are karstd's settings. The table in settings.c gives the meaning, range and default of
+ * each. */
 #ifndef KARSTD_CONFIG_H
 #define KARSTD_CONFIG_H
 
@@ -29,17 +30,18 @@ typedef struct karstd_config {
     uint32_t max_connections, address_connections, header_kb;
     uint32_t hello_seconds, http_seconds;
     bool wants_help, wants_version;
-    const char *words[2]; /* A command and its file, if the command line has them. */
+    const char *words[2]; /* These are a command and its file, if the command line has them. */
 } karstd_config;
 
-/* Defaults, then the file that --config names, then the environment, then flags. */
+/* Applies the defaults, then the file that --config names, then the environment, and then the
+ * flags. */
 karst_status karstd_config_read(karstd_config *config, int argc, char **argv,
                                 karst_problem *problem);
 
 void karstd_config_print_help(void);
 
-/* Returns the database that the settings name, which the caller closes. It connects to nothing yet.
- */
+/* Returns the database that the settings name, which the caller closes. It connects to nothing
+ * yet. */
 karstd_database *karstd_config_database(const karstd_config *config);
 
 #endif

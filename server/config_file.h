@@ -1,4 +1,4 @@
-/* A YAML file of `key: value` lines. */
+/* A configuration file is YAML, with a `key: value` line for each setting. */
 #ifndef KARSTD_CONFIG_FILE_H
 #define KARSTD_CONFIG_FILE_H
 

@@ -58,7 +58,7 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-/* A new reference, or NULL. */
+/* Returns a new reference, or NULL. */
 static karstd_grant *grant_for(karstd_guard *guard, const void *token, size_t size,
                                karst_problem *problem)
 {

@@ -28,7 +28,7 @@ static struct {
     bool as_json, is_started;
     uv_thread_t thread;
     uv_cond_t changed;
-    uv_mutex_t lock; /* Guards this group. */
+    uv_mutex_t lock; /* It guards this group. */
     char queue[QUEUE_BYTES];
     size_t size, dropped;
     bool is_stopping, has_stopped;
@@ -53,7 +53,7 @@ static size_t format_line(karstd_level level, const char *message, char line[LIN
     return size + 1;
 }
 
-/* Not through stdio, whose lock a writer that is stuck would keep at exit. */
+/* This avoids stdio, whose lock a thread that is stuck in a write would keep at exit. */
 static void write_all(const char *text, size_t size)
 {
     for (ssize_t written = 0; size > 0 && written >= 0; text += written, size -= (size_t)written)

@@ -1,4 +1,4 @@
-/* karstd's log, which has one line for each entry on standard error. Any thread may write to it. */
+/* karstd's log has one line for each entry, on standard error. Any thread may write to it. */
 #ifndef KARST_SERVER_LOG_H
 #define KARST_SERVER_LOG_H
 

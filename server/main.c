@@ -1,4 +1,4 @@
-/* karstd's command line. */
+/* This file reads karstd's command line, and runs what that asks for. */
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* The text of /metrics. */
+/* This file writes the text of /metrics. */
 #ifndef KARST_SERVER_PROMETHEUS_H
 #define KARST_SERVER_PROMETHEUS_H
 

@@ -12,7 +12,8 @@
 #include "server/net/tcp.h"
 
 enum {
-    /* For files and the loop, for connections being refused, and for each worker's database. */
+    /* Descriptors are kept for files and the loop, for connections that are being refused, and for
+     * each worker's database. */
     SPARE_DESCRIPTORS = 32 + KARSTD_REFUSALS_MAX,
     WORKER_DESCRIPTORS = 2,
     REVIEW_MILLISECONDS = 500,
@@ -26,7 +27,7 @@ typedef struct server {
     uv_loop_t loop;
     uv_signal_t signals[sizeof SIGNALS / sizeof *SIGNALS];
     uv_timer_t review;
-    uint64_t phase_ends_at; /* By uv_now, once it is leaving. */
+    uint64_t phase_ends_at; /* Once karstd is stopping, its phase ends at this uv_now. */
     bool has_runtime;
     karstd_listener tcp_listener, http_listener;
     karstd_service service;
@@ -37,7 +38,7 @@ typedef struct server {
 
 /* ---- Stopping ---- */
 
-/* Clients go first, so that nothing is wanted any more of the parts behind them. */
+/* Clients go first, so that nothing is wanted any more of the runtime behind them. */
 static void stop(server *self)
 {
     karstd_listener_close(&self->tcp_listener);

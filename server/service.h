@@ -1,4 +1,4 @@
-/* What every transport serves from. The loop's thread alone uses it. */
+/* Every transport serves from this. Only the loop's thread uses it. */
 #ifndef KARSTD_SERVICE_H
 #define KARSTD_SERVICE_H
 
@@ -7,7 +7,7 @@
 
 typedef enum karstd_phase {
     KARSTD_SERVING,
-    KARSTD_UNREADY,  /* As before, but /readyz tells balancers to send nobody new. */
+    KARSTD_UNREADY,  /* It still serves, but /readyz tells balancers to send nobody new. */
     KARSTD_DRAINING, /* No request is taken. Those under way are finished. */
     KARSTD_STOPPING  /* Each connection has one last chance to say goodbye. */
 } karstd_phase;

@@ -1,4 +1,4 @@
-/* What every layer of one runtime is given, in place of globals. Any thread may use it. */
+/* Every layer of one runtime is given this, in place of globals. Any thread may use it. */
 #ifndef KARST_RUNTIME_ENV_ENV_H
 #define KARST_RUNTIME_ENV_ENV_H
 

@@ -1,4 +1,5 @@
-/* What the server counts and times. Any thread may add to it. A zeroed struct is ready. */
+/* Metrics report what the runtime and karstd do, and no decision may depend on them. Any thread may
+ * add to them. A zeroed struct is ready. */
 #ifndef KARST_RUNTIME_ENV_METRICS_H
 #define KARST_RUNTIME_ENV_METRICS_H
 
@@ -6,7 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* X(NAME, "name", "help"). A name that ends in _total is a counter, and any other a gauge. */
+/* Each row is X(NAME, "name", "help"). A name that ends in _total is a counter, and any other is a
+ * gauge. */
 #define KARSTD_METRICS(X)                                                                          \
     X(WORLDS, "worlds", "Worlds that exist.")                                                      \
     X(TCP_CONNECTIONS, "tcp_connections", "Open TCP protocol connections.")                        \
@@ -48,7 +50,7 @@
       "Damaged rows or files, and failed reads or writes.")                                        \
     X(DISK_BYTES, "disk_cache_bytes", "Bytes of cache.db in use.")
 
-/* X(NAME, "label") */
+/* Each row is X(NAME, "label"). Dashboards rely on the labels, so those never change. */
 #define KARSTD_STAGES(X)          \
     X(QUEUE_WAIT, "queue_wait")   \
     X(CACHE_READ, "cache_read")   \
@@ -75,7 +77,8 @@ typedef enum karstd_stage {
 } karstd_stage;
 
 enum {
-    KARSTD_TIME_BUCKETS = 10 /* Each four times as long as the last, and then one for the rest. */
+    /* Each is four times as long as the last, and one more takes the rest. */
+    KARSTD_TIME_BUCKETS = 10
 };
 
 typedef struct karstd_metrics {

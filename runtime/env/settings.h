@@ -1,4 +1,4 @@
-/* The runtime's limits and sizes. karstd offers each as a setting of the same name. */
+/* These are the runtime's limits and sizes. karstd offers each as a setting of the same name. */
 #ifndef KARST_RUNTIME_ENV_SETTINGS_H
 #define KARST_RUNTIME_ENV_SETTINGS_H
 
@@ -46,8 +46,8 @@ enum {
 
 #define KARSTD_SETTING_FIELD(name, min, max, fallback, help) uint32_t name;
 typedef struct karstd_settings {
-    KARSTD_SETTINGS(KARSTD_SETTING_FIELD)
-    karst_isa isa;          /* The core's kernels use this instruction set. */
+    /* The core's kernels use this instruction set. */
+    KARSTD_SETTINGS(KARSTD_SETTING_FIELD) karst_isa isa;
     bool skips_compression; /* Tiles are zstd frames of raw blocks. */
 } karstd_settings;
 

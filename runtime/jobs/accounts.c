@@ -59,7 +59,8 @@ karstd_account *karstd_account_retain(karstd_account *account)
     return account;
 }
 
-/* Those that owe nothing go first, so that a debtor does not keep them. */
+/* Accounts that owe nothing go to the front of the unused list, so that a debtor before them does
+ * not delay their freeing. */
 void karstd_account_release(karstd_account *account)
 {
     if (!account || --account->references > 0)

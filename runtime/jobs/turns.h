@@ -1,4 +1,5 @@
-/* Turns on the loop, so that one client's many connections cannot hold up everyone else. */
+/* Clients take turns on the loop, so that one with many connections cannot hold up everyone
+ * else. */
 #ifndef KARST_RUNTIME_JOBS_TURNS_H
 #define KARST_RUNTIME_JOBS_TURNS_H
 
@@ -13,7 +14,7 @@ typedef struct karstd_turns {
     } light, heavy;
 } karstd_turns;
 
-/* Its owner starts `link` alone, and removes it before it goes. */
+/* A waiter's owner initialises `link`, and removes it before freeing the waiter. */
 typedef struct karstd_waiter {
     karstd_link link;
     karstd_account *account;
@@ -24,7 +25,8 @@ typedef struct karstd_waiter {
 void karstd_turns_init(karstd_turns *turns, uv_loop_t *loop);
 void karstd_turns_close(karstd_turns *turns);
 
-/* Whether the account, which may be NULL, may go on. If not, the waiter is woken when it may. */
+/* Tells whether the account, which may be NULL, may go on. If not, the waiter is woken when it
+ * may. */
 bool karstd_turn_take(karstd_turns *turns, karstd_account *account, karstd_waiter *waiter);
 
 #endif

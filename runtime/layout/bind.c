@@ -53,7 +53,7 @@ static bool is_listed(const char *const *names, const char *name)
     return *names != NULL;
 }
 
-/* Where the value of the parameter of this name is kept, or NULL. */
+/* Returns where the value of the parameter of this name is kept, or NULL. */
 static int32_t *find_param(karst_node *const *nodes, const char *name, const karst_param **param)
 {
     for (; *nodes; nodes++) {

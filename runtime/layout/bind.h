@@ -1,5 +1,5 @@
-/* Binds the mappings and lists of a document to parameter tables. Nothing here knows what a layout
- * holds, so a new list of tables takes only a function that reads one element.
+/* These functions bind the mappings and lists of a document to parameter tables. They do not know
+ * what a layout holds, so a new list of tables needs only a function that reads one element.
  *
  * `what` names a mapping in messages, as in "a layout". */
 #ifndef KARST_RUNTIME_LAYOUT_BIND_H

@@ -13,7 +13,7 @@ enum {
     ZEROS_MAX = 16
 };
 
-/* The digits on both sides of the point as one row, with zeros beyond its ends. */
+/* This is the digits on both sides of the point as one row, with zeros beyond its ends. */
 typedef struct digit_row {
     const char *whole, *fraction;
     int64_t whole_count, count;
@@ -66,8 +66,8 @@ static karst_decimal scale_row(const digit_row *row, int64_t point, int64_t scal
     for (int64_t at = 0; at < point; at++)
         whole = push_digit(whole, digit_at(row, at));
 
-    /* Long multiplication from the last digit: what is carried over the point is the fraction in
-     * half units, rounded down. */
+    /* This is long multiplication from the last digit. What is carried over the point is the
+     * fraction in half units, rounded down. */
     int64_t halves = 0;
     bool exact = true;
     for (int64_t at = row->count - 1; at >= point; at--) {

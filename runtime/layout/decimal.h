@@ -1,4 +1,5 @@
-/* Decimal text to fixed point and back, in integers alone: the same on every machine and locale. */
+/* These functions turn decimal text into fixed point and back. They use integers alone, so the
+ * result is the same on every machine and in every locale. */
 #ifndef KARST_RUNTIME_LAYOUT_DECIMAL_H
 #define KARST_RUNTIME_LAYOUT_DECIMAL_H
 
@@ -6,19 +7,20 @@
 #include <stdint.h>
 
 typedef struct karst_decimal {
-    int64_t value; /* To nearest, with halves away from zero. Saturates far outside int32_t. */
-    bool exact;    /* Nothing was rounded off. */
+    /* It is rounded to nearest, with halves away from zero, and saturates far outside int32_t. */
+    int64_t value;
+    bool exact; /* Nothing was rounded off. */
 } karst_decimal;
 
-/* Reads the like of 8, -8.0, +.5 or 8e-1 in units of 1/scale, for a scale up to 2^16. False for all
- * else, and for a leading zero as in 010, which some YAML readers take for eight. */
+/* Reads the like of 8, -8.0, +.5 or 8e-1 in units of 1/scale, for a scale up to 2^16. Returns false
+ * for all else, and for a leading zero as in 010, which some YAML readers take for eight. */
 bool karst_decimal_parse(const char *text, int32_t scale, karst_decimal *decimal);
 
 typedef struct karst_decimal_text {
     char text[32];
 } karst_decimal_text;
 
-/* The decimal with the fewest places that reads back as `value`. */
+/* Returns the decimal with the fewest places that reads back as `value`. */
 karst_decimal_text karst_decimal_format(int32_t value, int32_t scale);
 
 #endif

@@ -1,4 +1,4 @@
-/* A YAML or JSON file as a tree of text, with the place of every item.
+/* A document is a YAML or JSON file as a tree of text, with the place of every item.
  *
  * The tree is capped in depth and size, also with its aliases written out, so walking it is cheap
  * whatever the file held. Aliases and merge keys are resolved, and keys are unique scalars. */
@@ -12,18 +12,18 @@
 enum {
     KARST_DOCUMENT_DEPTH_MAX = 16,
     KARST_DOCUMENT_ITEMS_MAX = 1 << 16,
-    KARST_DOCUMENT_KEYS_MAX = 128, /* Of one mapping. */
+    KARST_DOCUMENT_KEYS_MAX = 128, /* One mapping may have this many. */
     KARST_DOCUMENT_ANCHORS_MAX = 1024,
-    KARST_DOCUMENT_KEY_MAX = 128, /* Bytes, as is the next. */
+    KARST_DOCUMENT_KEY_MAX = 128, /* This limit and the next are in bytes. */
     KARST_DOCUMENT_SCALAR_MAX = 4096
 };
 
 typedef struct karst_place {
-    size_t line, column; /* From 1. Columns count characters. */
+    size_t line, column; /* Both count from 1, and columns count characters. */
 } karst_place;
 
 typedef enum karst_item_kind {
-    KARST_ITEM_NULL, /* Nothing, `~` or `null`. */
+    KARST_ITEM_NULL, /* The file has nothing there, or `~`, or `null`. */
     KARST_ITEM_SCALAR,
     KARST_ITEM_LIST,
     KARST_ITEM_MAPPING
@@ -32,7 +32,7 @@ typedef enum karst_item_kind {
 typedef struct karst_item karst_item;
 
 typedef struct karst_entry {
-    const karst_item *key; /* NULL in a list. */
+    const karst_item *key; /* This is NULL in a list. */
     const karst_item *value;
 } karst_entry;
 
@@ -40,8 +40,8 @@ struct karst_item {
     karst_item_kind kind;
     karst_place place;
     bool quoted;
-    const char *text;     /* Empty for a list or a mapping. */
-    karst_entry *entries; /* Of a list or a mapping, in the file's order. */
+    const char *text;     /* This is empty for a list or a mapping. */
+    karst_entry *entries; /* A list or a mapping has these, in the file's order. */
     size_t count;
 };
 
@@ -49,11 +49,12 @@ struct karst_item {
 typedef struct karst_document {
     const char *file_name;
     karst_problem *problem;
-    const karst_item *root; /* NULL for a file with nothing but comments. */
+    const karst_item *root; /* This is NULL for a file with nothing but comments. */
     struct karst_document_block *blocks;
-    const struct karst_palette *palette; /* The materials that its values may name, if any do. */
+    /* Its values may name these materials, unless this is NULL. */
+    const struct karst_palette *palette;
     bool has_fixed_palette;
-    const struct karst_line *biomes; /* Those of the strate that is being read. */
+    const struct karst_line *biomes; /* These belong to the strate that is being read. */
     int32_t biome_count;
 } karst_document;
 
@@ -61,21 +62,23 @@ typedef struct karst_document {
 karst_status karst_document_read(karst_document *document, const void *text, size_t size);
 void karst_document_free(karst_document *document);
 
-/* Zeroed memory that lives as long as the document. NULL, with the problem set, without memory. */
+/* Returns zeroed memory that lives as long as the document. If there is none, it sets the problem
+ * and returns NULL. */
 void *karst_document_allocate(karst_document *document, size_t size);
 
 /* Sets the problem to "FILE:LINE:COLUMN: ..." and returns KARST_ERR_BAD_LAYOUT. */
 karst_status karst_document_fail(const karst_document *document, karst_place place,
                                  const char *format, ...) KARST_PRINTF(3, 4);
 
-/* The entry of a mapping that has this key, or NULL. */
+/* Returns the entry of a mapping that has this key, or NULL. */
 const karst_entry *karst_item_find(const karst_item *mapping, const char *key);
 
 typedef struct karst_phrase {
     char text[256];
 } karst_phrase;
 
-/* For messages: "nothing", "a list", "a mapping", or the start of the text in quotes. */
+/* Describes an item for a message: "nothing", "a list", "a mapping", or its text's start in
+ * quotes. */
 karst_phrase karst_item_phrase(const karst_item *item);
 
 /* Appends a word, with ", " before all but the first. A list that does not fit ends in "...". */

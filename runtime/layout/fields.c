@@ -36,7 +36,8 @@ void karst_fields_fail(const karst_fields *in, karst_status status, const char *
     in->document->problem->status = status;
 }
 
-/* The place of `text` in `names`, or -1 with the list and the nearest name for a message. */
+/* Returns the index of `text` in `names`. Otherwise it returns -1, and gives the list and the
+ * nearest name for a message. */
 static int32_t find_name(const char *text, const char *const *names, karst_phrase *all,
                          karst_suggestion *nearest)
 {

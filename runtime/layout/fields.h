@@ -13,7 +13,7 @@
 typedef struct karst_fields {
     const karst_document *document;
     const karst_item *mapping;
-    const char *what; /* Names the mapping in messages: "a query". */
+    const char *what; /* This names the mapping in messages, as in "a query". */
 } karst_fields;
 
 /* Reads the text, and opens its root. The caller frees the document. */
@@ -32,29 +32,30 @@ void karst_fields_fail(const karst_fields *in, karst_status status, const char *
 bool karst_fields_has(const karst_fields *in, const char *key);
 void karst_fields_require(const karst_fields *in, const char *key);
 
-/* A number times `scale`, rounded, from `min` to `max` as written. */
+/* Reads a number from `min` to `max`, and stores it times `scale`, rounded. */
 void karst_fields_number(const karst_fields *in, const char *key, int32_t scale, int32_t min,
                          int32_t max, int32_t *value);
 
-/* Three numbers times `scale`. Whether they lie in the world is the caller's to check. */
+/* Reads three numbers, and stores them times `scale`. The caller checks that they lie in the
+ * world. */
 void karst_fields_triple(const karst_fields *in, const char *key, int32_t scale,
                          karst_point *value);
 
 void karst_fields_unsigned(const karst_fields *in, const char *key, uint64_t *value);
 void karst_fields_switch(const karst_fields *in, const char *key, bool *value);
 
-/* Any entry, read as a layout would read it. */
+/* Reads any entry as a layout's parameter would be read. */
 void karst_fields_param(const karst_fields *in, const karst_entry *entry, const karst_param *param,
                         int32_t *value);
 
 /* The text lives in the document. */
 void karst_fields_text(const karst_fields *in, const char *key, const char **text);
 
-/* The place in `names`, a list that ends with NULL. */
+/* Reads one of `names`, a list that ends with NULL, and stores its index. */
 void karst_fields_choice(const karst_fields *in, const char *key, const char *const *names,
                          int32_t *index);
 
-/* NULL if it is left out or is no list. */
+/* Returns NULL if the key is left out, or its value is no list. */
 const karst_item *karst_fields_list(const karst_fields *in, const char *key);
 
 #endif

@@ -11,13 +11,13 @@ enum {
 
 static const karst_place FILE_START = {1, 1};
 
-/* A layout on its way from a document. */
+/* This holds a layout while it is read from a document. */
 typedef struct reader {
     karst_document *document;
     karst_line *lines; /* It has room for karst_recipe_lines_max(). */
     int32_t line_count;
     karst_palette *palette;
-    const karst_schema *archetype; /* Of the strate that is being read. */
+    const karst_schema *archetype; /* It belongs to the strate that is being read. */
     const karst_node *strate;
 } reader;
 

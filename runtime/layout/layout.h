@@ -1,4 +1,4 @@
-/* Layouts as people write them, in YAML or JSON, compiled to recipes. */
+/* These functions compile layouts, which people write in YAML or JSON, to recipes. */
 #ifndef KARST_RUNTIME_LAYOUT_LAYOUT_H
 #define KARST_RUNTIME_LAYOUT_LAYOUT_H
 
@@ -8,7 +8,7 @@
 #define KARST_DEFAULT_PRESET "depths"
 
 enum {
-    KARST_LAYOUT_MAX = 256 << 10 /* Bytes of text. */
+    KARST_LAYOUT_MAX = 256 << 10 /* A layout's text has at most this many bytes. */
 };
 
 /* Appends the recipe to `recipe`. Fails with KARST_ERR_BAD_LAYOUT or KARST_ERR_TOO_LARGE, and a
@@ -16,15 +16,15 @@ enum {
 karst_status karst_layout_compile(const char *file_name, const void *text, size_t size,
                                   karst_buffer *recipe, karst_problem *problem);
 
-/* The same for a preset. An unknown name gives KARST_ERR_BAD_LAYOUT and the nearest name. */
+/* Compiles a preset likewise. An unknown name gives KARST_ERR_BAD_LAYOUT and the nearest name. */
 karst_status karst_preset_compile(const char *name, karst_buffer *recipe, karst_problem *problem);
 
 /* Appends commented YAML that compiles to this recipe. A `brief` one leaves the defaults out. */
 karst_status karst_layout_show(const void *recipe, size_t recipe_size, bool brief,
                                karst_buffer *text, karst_problem *problem);
 
-/* The presets in turn; NULL past the last. */
+/* Both list the presets, and return NULL past the last. */
 const char *karst_preset_name(size_t index);
-const char *karst_preset_description(size_t index); /* One line. */
+const char *karst_preset_description(size_t index); /* It is one line. */
 
 #endif

@@ -70,7 +70,7 @@ karst_status karst_entry_refuse(const karst_document *document, const karst_entr
                                karst_item_phrase(entry->value).text, advice);
 }
 
-/* How to write what is not a number. */
+/* Returns advice on how to write a text that was not read as a number. */
 static const char *number_advice(const char *text)
 {
     const char *digits = text + (text[0] == '-' || text[0] == '+');
@@ -106,7 +106,7 @@ static karst_status read_number(const karst_document *document, const karst_para
 static karst_status read_switch(const karst_document *document, const karst_param *param,
                                 const karst_entry *entry, int32_t *value)
 {
-    /* The spellings of YAML 1.1, which many tools still write. */
+    /* These are the spellings of YAML 1.1, which many tools still write. */
     static const char *const words[][2] = {{"false", "true"}, {"no", "yes"}, {"off", "on"}};
     karst_suggestion nearest = karst_suggest_for(entry->value->text);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {

@@ -1,4 +1,5 @@
-/* One parameter's value: from what people write to the integer that is kept, and back. */
+/* These functions turn one parameter's value from what people write to the integer that is kept,
+ * and back. */
 #ifndef KARST_RUNTIME_LAYOUT_PARAM_H
 #define KARST_RUNTIME_LAYOUT_PARAM_H
 
@@ -8,12 +9,12 @@
 karst_status karst_param_read(const karst_document *document, const karst_param *param,
                               const karst_entry *entry, int32_t *value);
 
-/* A value as it is written in a layout, such as "0.5" or "true". The name of a biome is the
- * caller's to find: only "auto" is spelled here. */
+/* Returns a value as it is written in a layout, such as "0.5" or "true". The caller must find the
+ * name of a biome itself: only "auto" is spelled here. */
 karst_phrase karst_param_spell(const karst_param *param, int32_t value,
                                const karst_palette *palette);
 
-/* What may be written, such as "a whole number from 1 to 8". */
+/* Describes what may be written, such as "a whole number from 1 to 8". */
 karst_phrase karst_param_allowed(const karst_param *param);
 
 /* Fails with "KEY must be ALLOWED, not VALUE", followed by `advice`. */

@@ -1,4 +1,4 @@
-/* From a recipe back to a layout that people can read and change. */
+/* This file turns a recipe back into a layout that people can read and change. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

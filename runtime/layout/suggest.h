@@ -9,10 +9,10 @@
 #define KARST_RUNTIME_LAYOUT_SUGGEST_H
 
 typedef struct karst_suggestion {
-    const char *typed; /* Borrowed, as `name` is. */
-    const char *name;  /* The nearest so far; NULL while none is near enough to be a typo. */
+    const char *typed; /* This is borrowed, as `name` is. */
+    const char *name;  /* This is the nearest so far, or NULL while none could be a typo. */
     int distance;
-    char hint[96]; /* "; did you mean 'NAME'?", or empty, to end a message with. */
+    char hint[96]; /* This ends a message. It is "; did you mean 'NAME'?", or empty. */
 } karst_suggestion;
 
 karst_suggestion karst_suggest_for(const char *typed);

@@ -10,8 +10,8 @@
 typedef struct anchor {
     const char *name;
     const karst_item *item;
-    size_t weight; /* The item and all within it, with aliases written out. */
-    int height;    /* Its levels of lists and mappings. */
+    size_t weight; /* This counts the item and all within it, with aliases written out. */
+    int height;    /* It has this many levels of lists and mappings. */
     const struct anchor *earlier;
 } anchor;
 
@@ -21,8 +21,8 @@ typedef struct builder {
     const anchor *anchors;
     size_t anchor_count;
     size_t weight;
-    int depth;   /* Lists and mappings that are open. */
-    int deepest; /* The greatest depth within the item being read. */
+    int depth;   /* This many lists and mappings are open. */
+    int deepest; /* This is the greatest depth within the item that is being read. */
 } builder;
 
 static const karst_item NOTHING = {.kind = KARST_ITEM_NULL, .text = ""};
@@ -179,7 +179,7 @@ static bool split_at_comma(const karst_item *before, karst_entry entry)
            after->place.column == before->place.column + length + 1;
 }
 
-/* Makes it "0,5" again, so that whoever reads the value sees what was typed. */
+/* Joins such a pair into "0,5" again, so that whoever reads the value sees what was typed. */
 static karst_status rejoin(builder *b, karst_entry *entry, const char *rest)
 {
     size_t size = strlen(entry->value->text) + strlen(rest) + sizeof ",";

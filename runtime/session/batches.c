@@ -7,7 +7,7 @@
 #include "runtime/worlds/products.h"
 
 enum {
-    BULKY_WEIGHT = 4 /* The packed tiles that any other product counts as, in a window. */
+    BULKY_WEIGHT = 4 /* In a window, a large product counts as this many packed tiles. */
 };
 
 typedef struct karstd_batch_queue batch_queue;
@@ -15,7 +15,7 @@ typedef struct karstd_batch_queue batch_queue;
 typedef struct entry {
     karst_tile_key key;
     uint8_t known_hash[KARST_HASH_SIZE];
-    uint32_t known_size; /* As the client sent it. */
+    uint32_t known_size; /* The client sent a hash of this size, which may be wrong. */
 } entry;
 
 typedef struct batch {
@@ -28,18 +28,18 @@ typedef struct batch {
     karstd_priority priority;
     uint16_t product;
     bool fresh;
-    karst_status refusal; /* Once set, the answer to every entry that is still open. */
+    karst_status refusal; /* Once this is set, it answers every entry that is still open. */
     uint32_t count, started, answered;
     entry entries[];
 } batch;
 
-/* An entry that had to wait for its tile. */
+/* A slot is an entry that has to wait for its tile. */
 typedef struct slot {
     karstd_tile_request request;
     batch *batch;
     uint32_t index;
     karstd_link in_batch, in_ready;
-    karstd_tile *tile; /* Retained. */
+    karstd_tile *tile; /* It is retained. */
     karst_status status;
 } slot;
 
@@ -185,7 +185,7 @@ static bool may_start(const batch *of)
            queue_of(of)->started < (size_t)2 * settings->workers;
 }
 
-/* Answers or starts one entry. False if all must wait. */
+/* Answers or starts one entry. Returns false if all must wait. */
 static bool advance(batch_queue *queue, karstd_output *output)
 {
     karstd_link *ready = karstd_list_pop(&queue->ready);

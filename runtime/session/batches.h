@@ -1,4 +1,5 @@
-/* One session's GetTiles requests, from their arrival to their `done`.
+/* A batch is one GetTiles request of a session, from its arrival to its `done`. Each of its tiles
+ * is an *entry*.
  *
  * Entries are started only while an output is being filled, which a transport does only when its
  * client has read the last one. So a client that stops reading holds one window of tiles, and
@@ -11,16 +12,16 @@
 
 typedef struct karstd_batches {
     karstd_runtime *runtime;
-    void (*wake)(void *context); /* There is something new to fill an output with. */
+    void (*wake)(void *context); /* This tells the transport that there may be more output. */
     void *context;
     karstd_caller caller;
-    karstd_client *client, own_client; /* The first is the second, or the account's. */
+    karstd_client *client, own_client; /* `client` points to `own_client`, or to the account's. */
     karstd_table by_id;
     karstd_link all;
-    size_t in_flight; /* Entries not yet answered. */
+    size_t in_flight; /* This many entries are not yet answered. */
     struct karstd_batch_queue {
-        karstd_link unstarted; /* Batches with entries to start. */
-        karstd_link ready;     /* Started entries that can be answered. */
+        karstd_link unstarted; /* These batches have entries to start. */
+        karstd_link ready;     /* These started entries can be answered. */
         size_t started, weight;
     } queues[KARSTD_PRIORITIES];
 } karstd_batches;

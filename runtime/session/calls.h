@@ -1,13 +1,13 @@
-/* One session's requests that are not for tiles and cannot be answered at once. */
+/* A call is a request of a session that is not for tiles, and cannot be answered at once. */
 #ifndef KARST_RUNTIME_SESSION_CALLS_H
 #define KARST_RUNTIME_SESSION_CALLS_H
 
 #include "runtime/session/batches.h"
 
 typedef struct karstd_calls {
-    karstd_batches *batches; /* Whose client and wake they share. */
+    karstd_batches *batches; /* The calls use its caller, its client and its `wake`. */
     karstd_output *replies;
-    uint32_t protocol; /* The version that the hello agreed on. */
+    uint32_t protocol; /* The hello agreed on this version. */
     karstd_link all, unstarted, views;
     size_t count, running, view_count;
 } karstd_calls;
@@ -19,7 +19,7 @@ typedef struct karstd_call {
     struct karstd_view *view;
     karstd_watch watch;
     karstd_follower follower;
-    karstd_change *change; /* An edit that is under way. */
+    karstd_change *change; /* This is the call's edit, while that is under way. */
     karstd_read_job *job;  /* The call owns this until it is submitted. */
     bool running;
     karstd_read_request request;
@@ -30,12 +30,13 @@ void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_outp
 /* Forgets every call, without answering. */
 void karstd_calls_drop(karstd_calls *calls);
 
-/* Whether any will end by itself, as views and requests that wait for edits do not. */
+/* Tells whether any call will end by itself. Views and requests that wait for edits will not. */
 bool karstd_calls_are_busy(const karstd_calls *calls);
 
 karstd_call *karstd_calls_find(const karstd_calls *calls, uint64_t id);
 
-/* A call about a world, which ends with an error if that is deleted. NULL if there are too many. */
+/* Adds a call about a world, which ends with an error if that is deleted. Returns NULL if the
+ * session has too many. */
 karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *world,
                               karst_problem *problem);
 

@@ -19,7 +19,8 @@ karstd_need karstd_need_of(const Karst__V1__Request *request)
     case KARST__V1__REQUEST__BODY_HELLO:
     case KARST__V1__REQUEST__BODY_PING:
     case KARST__V1__REQUEST__BODY_LIST_WORLDS: /* It lists those that the caller may read. */
-    case KARST__V1__REQUEST__BODY_CANCEL:      /* These two are about requests that have passed. */
+    /* These two are about requests that were permitted before. */
+    case KARST__V1__REQUEST__BODY_CANCEL:
     case KARST__V1__REQUEST__BODY_UPDATE_VIEW:
     case KARST__V1__REQUEST__BODY__NOT_SET:
         return (karstd_need){KARST_NO_RIGHT};
@@ -57,7 +58,8 @@ karstd_need karstd_need_of(const Karst__V1__Request *request)
 
 /* ---- Handling it ---- */
 
-/* Those that were deleted meanwhile are let go, so that the list stays within max_worlds. */
+/* Temporary worlds that were deleted meanwhile are released, so that the list stays within
+ * max_worlds. */
 static void own_temporary(karstd_session *session, karstd_world *world)
 {
     karstd_world **all = (void *)session->temporaries.bytes;

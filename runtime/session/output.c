@@ -5,12 +5,12 @@
 #include "proto/frame.h"
 
 enum {
-    COPY_BELOW = 512 /* Bytes. For fewer, a copy is cheaper than two more runs in the write. */
+    COPY_BELOW = 512 /* For fewer bytes, a copy is cheaper than two more runs in the write. */
 };
 
 typedef struct splice {
     size_t offset;
-    karstd_tile *tile; /* Retained. */
+    karstd_tile *tile; /* It is retained. */
 } splice;
 
 typedef struct packer {

@@ -1,4 +1,5 @@
-/* Frames on their way to a client. Tiles' bytes are referred to, not copied. */
+/* An output holds frames on their way to a client. It refers to tiles' bytes, and does not copy
+ * them. */
 #ifndef KARST_RUNTIME_SESSION_OUTPUT_H
 #define KARST_RUNTIME_SESSION_OUTPUT_H
 
@@ -10,8 +11,8 @@
 
 /* A zeroed output is empty. */
 typedef struct karstd_output {
-    karst_buffer text;    /* Everything but the tiles' bytes. */
-    karst_buffer splices; /* Where in `text` each tile belongs. */
+    karst_buffer text;    /* It holds everything but the tiles' bytes. */
+    karst_buffer splices; /* It tells where in `text` each tile belongs. */
     size_t size;          /* It counts the bytes of both together. */
     /* A frame was left out for lack of memory. All later ones are too, since the client must not
      * take them for a whole answer. */

@@ -45,7 +45,7 @@ void karstd_reply_welcome(karstd_output *output, uint64_t id, uint32_t protocol,
     welcome.version = protocol;
     welcome.server = "karstd " KARST_VERSION;
     welcome.limits = &limits;
-    welcome.fingerprint = KARST_FINGERPRINT; /* The server does not start with another. */
+    welcome.fingerprint = KARST_FINGERPRINT; /* A runtime does not open with another. */
     karstd_output_add(output, KARSTD_REPLY(id, WELCOME, welcome, &welcome), NULL);
 }
 

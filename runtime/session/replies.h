@@ -1,4 +1,5 @@
-/* Each kind of reply, built from the server's own types and added to an output. */
+/* These functions build each kind of reply from the runtime's own types, and add it to an
+ * output. */
 #ifndef KARST_RUNTIME_SESSION_REPLIES_H
 #define KARST_RUNTIME_SESSION_REPLIES_H
 
@@ -20,11 +21,11 @@ void karstd_reply_done(karstd_output *output, uint64_t id);
 void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created,
                         bool withheld);
 
-/* Those that the caller may read. */
+/* Lists the worlds that the caller may read. */
 void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_runtime *runtime,
                          const karstd_caller *caller);
 
-/* The answer to one entry of a batch: a tile, or else a problem. */
+/* This answers one entry of a batch, with a tile or else with a problem. */
 typedef struct karstd_answer {
     uint32_t index;
     karst_tile_key key;

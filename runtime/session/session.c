@@ -9,7 +9,9 @@
 #include "runtime/store/db.h"
 
 enum {
-    HELLO_MAX = 16 << 10 /* Bytes. Nobody holds more of our memory before showing a token. */
+    /* A hello may have this many bytes, so that a client without a token cannot hold more
+     * memory. */
+    HELLO_MAX = 16 << 10
 };
 
 void karstd_session_init(karstd_session *session, karstd_runtime *runtime, karstd_peer peer,
@@ -269,7 +271,7 @@ static karst_status receive(karstd_session *session, const uint8_t *body, size_t
     return runtime->arena.ran_out ? name_limit(problem, "arena_kb") : problem->status;
 }
 
-/* Handles the first frame of a stream, and returns its size; 0 if it is incomplete or put off. */
+/* Handles the first frame of a stream and returns its size, or 0 if it is incomplete or put off. */
 static size_t take_frame(karstd_session *session, const uint8_t *bytes, size_t size)
 {
     karst_problem problem;

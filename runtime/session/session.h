@@ -1,11 +1,13 @@
-/* One client's conversation in karst.proto's messages, whatever carries them. The transport gives
- * it requests while it is listening, and takes output whenever the client has room for more. */
+/* A session is one client's conversation in karst.proto's messages, whatever carries them. The
+ * transport gives it requests while it is listening, and takes output whenever the client has room
+ * for more. */
 #ifndef KARST_RUNTIME_SESSION_SESSION_H
 #define KARST_RUNTIME_SESSION_SESSION_H
 
 #include "runtime/session/calls.h"
 
-/* What the transport knows of a client before its hello. A zeroed peer is in this process. */
+/* This is what the transport knows of a client before its hello. A zeroed peer is in this
+ * process. */
 typedef struct karstd_peer {
     const char *name;        /* This is its address, for the log. It must outlast the session. */
     karstd_account *account; /* The transport keeps this retained for its address, or has NULL. */
@@ -16,13 +18,14 @@ typedef struct karstd_session {
     karstd_peer peer;
     karstd_link in_runtime;
     karstd_waiter waiter;
-    uint64_t active_at; /* By uv_now: its last request, or the last reply that it had room for. */
+    uint64_t active_at; /* It last sent a request, or had room for a reply, at this uv_now. */
     karstd_batches batches;
     karstd_calls calls;
-    karstd_output replies; /* All but tiles, which they overtake. */
-    karstd_change *change; /* The world change, or refresh, that later requests wait for, if any. */
+    karstd_output replies; /* This holds all replies but tiles, and is sent before those. */
+    /* Unless this is NULL, later requests wait for this change of a world, or refresh. */
+    karstd_change *change;
     uint64_t change_id;
-    karst_buffer temporaries; /* Of retained karstd_world pointers: those that end with it. */
+    karst_buffer temporaries; /* It retains the karstd_world pointers that end with the session. */
     enum {
         KARSTD_UNREFRESHED,
         KARSTD_REFRESHED, /* The first frame of its input has waited for the other nodes. */
@@ -46,7 +49,8 @@ static inline void karstd_session_wake(const karstd_session *session)
 /* Cancels all that the client waits for. */
 void karstd_session_free(karstd_session *session);
 
-/* False while a world change is under way, too many replies are unread, or the server drains. */
+/* Returns false while a world change is under way, too many replies are unread, or the runtime
+ * drains. */
 bool karstd_session_listening(const karstd_session *session);
 
 /* Handles whole frames for as long as it listens, and takes them off `input`. */
@@ -55,7 +59,7 @@ void karstd_session_take_input(karstd_session *session, karst_buffer *input);
 /* Cancels everything, and makes `reason` the last reply. Only the first call counts. */
 void karstd_session_end(karstd_session *session, const karst_problem *reason);
 
-/* The next frames, of about `budget` bytes at most. The caller frees them. */
+/* Returns the next frames, of about `budget` bytes at most. The caller frees them. */
 karstd_output karstd_session_take_output(karstd_session *session, size_t budget);
 
 /* Ends the sessions whose time is up: for their token, for idling, or since the runtime drains. A

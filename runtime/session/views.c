@@ -11,7 +11,7 @@ enum {
     WINDOW_DEFAULT = 256 << 10
 };
 
-/* At most one of the two is given. */
+/* The caller gives a camera or anchors, and NULL for the other. */
 static karst_status refocus(karstd_view *view, uint64_t id, const Karst__V1__Camera *camera,
                             const Karst__V1__Anchors *anchors, karst_problem *problem)
 {

@@ -59,14 +59,15 @@ struct karstd_cache_file {
     karstd_metrics *metrics;
     const karstd_logger *logger;
 
-    uv_mutex_t db_lock; /* Guards this group, and is taken before `index_lock`. */
-    sqlite3 *db;        /* NULL while the cache is bypassed. */
+    uv_mutex_t db_lock; /* It guards this group, and is taken before `index_lock`. */
+    sqlite3 *db;        /* This is NULL while the cache is bypassed. */
     sqlite3_vfs *vfs;
     sqlite3_stmt *statements[STATEMENT_COUNT];
     int64_t first_row, next_row, used_bytes;
     bool failing; /* The last write failed too, and was logged. */
 
-    uv_mutex_t index_lock; /* Apart, so that a miss does not wait for the disk. */
+    /* The index has its own lock, so that a miss does not wait for the disk. */
+    uv_mutex_t index_lock;
     karstd_cache_index index;
 };
 
@@ -84,7 +85,7 @@ static uint32_t tag_of(const karstd_tile_id *id)
     return tag ? tag : 1;
 }
 
-/* A tile's head and bytes, as they are stored. */
+/* Returns a tile's head and bytes, as they are stored. */
 static karst_bytes record_of(const karstd_tile *tile)
 {
     return (karst_bytes){(const uint8_t *)tile + offsetof(karstd_tile, head),
@@ -258,7 +259,7 @@ karstd_cache_file *karstd_cache_file_open(const char *folder, uint64_t capacity,
 
 void karstd_cache_file_close(karstd_cache_file *file)
 {
-    if (file->db) /* Removes the journal. */
+    if (file->db) /* Changing the mode removes the journal. */
         karstd_sql_run(file->db, "PRAGMA journal_mode = DELETE");
     close_database(file);
     uv_mutex_destroy(&file->index_lock);
@@ -268,7 +269,8 @@ void karstd_cache_file_close(karstd_cache_file *file)
 
 /* ---- Reading ---- */
 
-/* The row as it is stored, not yet checked. NULL if it is gone. */
+/* Returns the row's tile, which is not yet checked, or NULL if the row is gone or there is no
+ * memory. */
 static karstd_tile *copy_row(karstd_cache_file *file, int64_t row, int64_t *checksum)
 {
     sqlite3_stmt *query = file->statements[READ_TILE];
@@ -341,8 +343,8 @@ static int drop_oldest_batch(karstd_cache_file *file)
     return result == SQLITE_OK ? measure(file) : result;
 }
 
-/* In a transaction of its own: pages freed and refilled in one would all pass through the journal.
- */
+/* Room is made in a transaction of its own, since pages that one transaction frees and refills all
+ * pass through the journal. */
 static int make_room(karstd_cache_file *file, int64_t bytes, int64_t rows)
 {
     /* A row can waste half of its page, and both tables may need a new inner one. */

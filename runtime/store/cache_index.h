@@ -1,8 +1,7 @@
-/* Where in cache.db a tile probably is: a map in memory from 32-bit tags to rows.
+/* The index tells where in cache.db a tile probably is. It maps 32-bit tags to rows, in memory.
  *
- * It stands in for an index on disk, which would dirty a random page for each tile written and
- * cost a query for each miss. Two tiles may share a tag, and the later one then hides the earlier.
- */
+ * It stands in for an index on disk, which would dirty a random page for each tile written and cost
+ * a query for each miss. Two tiles may share a tag, and the later one then hides the earlier. */
 #ifndef KARST_RUNTIME_STORE_CACHE_INDEX_H
 #define KARST_RUNTIME_STORE_CACHE_INDEX_H
 

@@ -24,7 +24,7 @@ typedef enum karstd_value_kind {
     KARSTD_IS_BYTES
 } karstd_value_kind;
 
-/* It is borrowed until the statement's next step. Text from a row ends in a NUL. */
+/* A value is borrowed until the statement's next step. Text from a row ends in a NUL. */
 typedef struct karstd_value {
     karstd_value_kind kind;
     uint64_t number;
@@ -59,7 +59,7 @@ typedef struct karstd_driver {
      * refused, and left as it is. A new one has its tables in a transaction that is still open, and
      * `*is_new` set. */
     karst_status (*claim)(karstd_db *db, bool *is_new, karst_problem *problem);
-    /* After that, once what it holds has proved sound. May be NULL. */
+    /* This follows `claim`, once the database's contents have proved sound. It may be NULL. */
     karst_status (*accept)(karstd_db *db, karst_problem *problem);
     /* Checks its format, and all else that the database can check by itself. A database in memory
      * has no such function. */
@@ -70,8 +70,8 @@ typedef struct karstd_driver {
     const karstd_value *(*next)(karstd_db *db);
     /* Ends the statement, and tells whether it failed. Clients may read the message. */
     karst_status (*end)(karstd_db *db, karst_problem *problem);
-    /* A whole statement whose rows do not matter. Within a transaction it need not be waited for,
-     * so its failure may come from a later one. */
+    /* Runs a whole statement whose rows do not matter. Within a transaction the driver need not
+     * wait for it, so its failure may come from a later one. */
     karst_status (*execute)(karstd_db *db, const char *sql, const karstd_value *values,
                             karst_problem *problem);
     void (*close)(karstd_db *db);
@@ -79,10 +79,13 @@ typedef struct karstd_driver {
 
 struct karstd_db {
     const karstd_driver *driver;
-    const char *name; /* For messages. */
-    bool is_shared;   /* Other nodes write to it too, and it can go away and come back. */
-    bool is_patient;  /* The user's to set, for statements that take as long as a world is large. */
-    uint32_t connections; /* So far. Between two, the database may have been restored. */
+    const char *name; /* Messages call the database this. */
+    bool is_shared;   /* Other nodes write to it too, and it can go down and come back. */
+    /* The caller sets this to lift the time limit, for statements that take as long as a world is
+     * large. */
+    bool is_patient;
+    /* It has connected this many times. Between two, the database may have been restored. */
+    uint32_t connections;
 };
 
 /* A world has reached a revision. With `world` 0, anything may have happened. */
@@ -92,7 +95,7 @@ typedef struct karstd_notification {
 
 typedef void karstd_notify(void *context, karstd_notification notification);
 
-/* The place where one runtime's worlds are kept, from which each thread gets a connection. */
+/* A database is where one runtime's worlds are kept. Each thread gets a connection from it. */
 typedef struct karstd_database karstd_database;
 struct karstd_database {
     /* Returns a connection, which opens when it is first used. Only one may be claimed for writing.
@@ -131,7 +134,7 @@ static inline karst_status karstd_db_end(karstd_db *db, karst_problem *problem)
 #define KARSTD_EXECUTE(db, problem, sql, ...) \
     (db)->driver->execute(db, sql, KARSTD_VALUES(__VA_ARGS__), problem)
 
-/* The same, and always waited for. */
+/* This is like KARSTD_EXECUTE, but always waits for the statement. */
 #define KARSTD_RUN(db, problem, sql, ...) \
     (KARSTD_SELECT(db, sql, __VA_ARGS__), karstd_db_end(db, problem))
 
@@ -140,7 +143,7 @@ static inline karst_status karstd_db_begin(karstd_db *db, karst_problem *problem
     return KARSTD_RUN(db, problem, "BEGIN", {KARSTD_IS_END});
 }
 
-/* A transaction whose statements all see one moment. In SQLite every one does. */
+/* Begins a transaction whose statements all see one moment. In SQLite every one does. */
 static inline karst_status karstd_db_begin_snapshot(karstd_db *db, karst_problem *problem)
 {
     return KARSTD_RUN(db, problem,

@@ -5,8 +5,9 @@
 
 enum {
     BATCH_BYTES = 1 << 20,
-    BATCH_NANOSECONDS = 200000000, /* How long a tile waits for a batch to fill. */
-    BATCHES_AT_LEAST = 16          /* In a full cache, since a batch is also what is evicted. */
+    BATCH_NANOSECONDS = 200000000, /* A tile waits this long for a batch to fill. */
+    /* A full cache has this many batches, since a batch is also what is evicted. */
+    BATCHES_AT_LEAST = 16
 };
 
 struct karstd_disk_cache {
@@ -17,10 +18,10 @@ struct karstd_disk_cache {
     uv_thread_t thread;
     uv_cond_t wake;
 
-    uv_mutex_t lock;      /* Guards this group. */
-    karst_buffer queue;   /* Of retained karstd_tile pointers. */
-    size_t queued_bytes;  /* Of those tiles. */
-    size_t writing_bytes; /* Of the tiles that the thread has taken. */
+    uv_mutex_t lock;      /* It guards this group. */
+    karst_buffer queue;   /* It holds retained karstd_tile pointers. */
+    size_t queued_bytes;  /* The tiles in the queue take up this much. */
+    size_t writing_bytes; /* The tiles that the thread is writing take up this much. */
     bool closing;
 };
 

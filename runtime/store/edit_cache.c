@@ -6,11 +6,11 @@
 
 /* ---- Places ---- */
 
-/* Bits of each coordinate that a step up from a level takes away. */
+/* A step up from each level drops this many bits of each coordinate. */
 static const int BITS[KARSTD_ROOT_LEVEL] = {2, 4, 5, 5, 6, 6, 0};
 
-/* It puts the origin in the middle of a part at every level, and starts zones where the core does.
- */
+/* This puts the origin in the middle of a node at every level, and starts zones where the core
+ * does. */
 #define OFFSET (2U + (8U << 2) + (16U << 6) + (16U << 11) + (32U << 16) + (32U << 22))
 
 karstd_place karstd_place_of_brick(karst_brick_key key)
@@ -151,7 +151,7 @@ karstd_edit_node *karstd_edit_cache_add(karstd_edit_cache *cache, const karstd_e
     return known;
 }
 
-/* With the lock held. */
+/* The caller holds the lock. */
 static void release(karstd_edit_cache *cache, karstd_edit_node *node, bool replaced)
 {
     if (!node || --node->holds > 0)
@@ -203,7 +203,7 @@ void karstd_versions_init(karstd_versions *versions)
     karstd_link_init(&versions->retired);
 }
 
-/* With the lock held. */
+/* The caller holds the lock. */
 static void release_retired(karstd_versions *versions)
 {
     uint64_t oldest = karstd_link_alone(&versions->readers)

@@ -1,9 +1,9 @@
-/* A world's edits are a tree of *parts*: edit bricks at level 0, and above them indexes that list
- * their children's sums. A part's own sum is the total of those, so the root's is the world's
- * digest, and every part that is read can be checked against its parent.
+/* A world's edits are a tree. Its *nodes* are edit bricks at level 0, and above them indexes that
+ * list their children's sums. An index's own sum is the total of those, so the root's is the
+ * world's digest, and every node that is read can be checked against its parent.
  *
- * Parts never change. An edit makes new ones from the brick up to the root, so a digest names one
- * revision of the whole tree. This cache holds them by place and sum, for all threads. */
+ * Nodes never change. An edit makes new ones from the brick up to the root, so a digest names one
+ * revision of the whole tree. The edit cache holds nodes by place and sum, for all threads. */
 #ifndef KARST_RUNTIME_STORE_EDIT_CACHE_H
 #define KARST_RUNTIME_STORE_EDIT_CACHE_H
 
@@ -17,7 +17,7 @@
 
 enum {
     KARSTD_ZONE_LEVEL = 1,
-    KARSTD_ROOT_LEVEL = 7 /* Its children are the LODs. */
+    KARSTD_ROOT_LEVEL = 7 /* The root's children are the LODs. */
 };
 
 typedef struct karstd_place {
@@ -26,18 +26,19 @@ typedef struct karstd_place {
 } karstd_place;
 
 karstd_place karstd_place_of_brick(karst_brick_key key);
-karst_brick_key karstd_brick_of_place(karstd_place place); /* Of a higher part, its first. */
+/* For the place of an index, this returns the first brick under it. */
+karst_brick_key karstd_brick_of_place(karstd_place place);
 
-/* Sets the place's number among its parent's children. */
+/* Returns the parent's place, and sets `*slot` to this place's number among its children. */
 karstd_place karstd_place_above(karstd_place place, uint32_t *slot);
 karstd_place karstd_place_below(karstd_place place, uint32_t slot);
 
-/* An index is an array of these, by slot. */
+/* An index is an array of these, in order of slot. */
 typedef struct karstd_child {
     uint64_t sum, slot;
 } karstd_child;
 
-/* Where a slot is, or would be. */
+/* Returns where in an index a slot is, or would be. */
 size_t karstd_child_search(const karstd_child *children, size_t count, uint32_t slot);
 
 typedef struct karstd_edit_node_id {
@@ -50,7 +51,7 @@ typedef struct karstd_edit_node {
     karstd_entry in_cache;
     karstd_link by_use;
     uint32_t holds, size;
-    uint64_t content[]; /* A karst_edit_brick, or karstd_child entries. */
+    uint64_t content[]; /* This is a karst_edit_brick, or an array of karstd_child. */
 } karstd_edit_node;
 
 static inline uint64_t karstd_edit_node_sum(const karstd_edit_node *node)
@@ -64,9 +65,9 @@ static inline const karst_edit_brick *karstd_edit_node_brick(const karstd_edit_n
 }
 
 typedef struct karstd_edit_cache {
-    uv_mutex_t lock; /* Also guards each world's karstd_versions. */
+    uv_mutex_t lock; /* It also guards each world's karstd_versions. */
     karstd_table by_id;
-    karstd_link unheld; /* The longest unused first. Only these can be dropped. */
+    karstd_link unheld; /* Only these nodes can be dropped. The longest unused is first. */
     size_t bytes, capacity;
     karstd_metrics *metrics;
 } karstd_edit_cache;
@@ -78,24 +79,25 @@ void karstd_edit_cache_free(karstd_edit_cache *cache);
  * that is merely full stands at its capacity. */
 bool karstd_edit_cache_is_overfull(karstd_edit_cache *cache);
 
-/* Both give a part that is held for the caller. Adding copies, unless the part is there already. */
+/* Both return a node that is held for the caller. Finding returns NULL if it is not there. Adding
+ * copies the content unless the node is there already, and returns NULL if there is no memory. */
 karstd_edit_node *karstd_edit_cache_find(karstd_edit_cache *cache, const karstd_edit_node_id *id);
 karstd_edit_node *karstd_edit_cache_add(karstd_edit_cache *cache, const karstd_edit_node_id *id,
                                         const void *content, size_t size);
 void karstd_edit_cache_release(karstd_edit_cache *cache, karstd_edit_node *const *held,
-                               size_t count); /* Any may be NULL. */
+                               size_t count); /* Any of the nodes may be NULL. */
 
-/* The same for parts that are not likely to be wanted again, which are freed if no one else holds
+/* Releases nodes that are not likely to be wanted again. They are freed if no one else holds
  * them. */
 void karstd_edit_cache_discard(karstd_edit_cache *cache, karstd_edit_node *const *held,
                                size_t count);
 
-/* The database keeps one version of each place. So a part that an edit has replaced stays in memory
+/* The database keeps one version of each place. So a node that an edit has replaced stays in memory
  * for as long as anyone reads a revision from before that edit. */
 typedef struct karstd_versions {
     karstd_edit_cache *cache;
-    uint64_t revision, digest;    /* Where a new reader starts. */
-    karstd_link readers, retired; /* Both from the oldest. */
+    uint64_t revision, digest;    /* A new reader starts at this revision. */
+    karstd_link readers, retired; /* Both lists start with the oldest. */
 } karstd_versions;
 
 typedef struct karstd_reader {
@@ -106,7 +108,7 @@ typedef struct karstd_reader {
 void karstd_versions_init(karstd_versions *versions);
 void karstd_versions_free(karstd_versions *versions);
 
-/* Takes over parts that no revision from `revision` on has. */
+/* Takes over held nodes that no revision from `revision` on has. */
 void karstd_versions_retire(karstd_versions *versions, uint64_t revision,
                             karstd_edit_node *const *held, size_t count);
 void karstd_versions_publish(karstd_versions *versions, uint64_t revision, uint64_t digest);

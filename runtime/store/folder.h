@@ -1,4 +1,4 @@
-/* The data folder: its paths, and the lock that gives it one user at a time. */
+/* These functions give the data folder's paths, and the lock that allows it one user at a time. */
 #ifndef KARST_RUNTIME_STORE_FOLDER_H
 #define KARST_RUNTIME_STORE_FOLDER_H
 

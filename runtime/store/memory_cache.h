@@ -1,4 +1,5 @@
-/* The most recently used tiles, up to a number of bytes. For one thread. */
+/* The memory cache keeps the most recently used tiles, up to a number of bytes. It has no lock, so
+ * only one thread may use it. */
 #ifndef KARST_RUNTIME_STORE_MEMORY_CACHE_H
 #define KARST_RUNTIME_STORE_MEMORY_CACHE_H
 
@@ -7,7 +8,7 @@
 
 typedef struct karstd_memory_cache {
     karstd_table by_id;
-    karstd_link by_use; /* The longest unused first. */
+    karstd_link by_use; /* The tile that was unused longest is first. */
     size_t bytes, capacity;
     karstd_metrics *metrics;
 } karstd_memory_cache;
@@ -15,7 +16,7 @@ typedef struct karstd_memory_cache {
 void karstd_memory_cache_init(karstd_memory_cache *cache, size_t capacity, karstd_metrics *metrics);
 void karstd_memory_cache_free(karstd_memory_cache *cache);
 
-/* The tile, which is the cache's until retained, or NULL. */
+/* Returns the tile, or NULL. The caller must retain it to keep it. */
 karstd_tile *karstd_memory_cache_find(karstd_memory_cache *cache, const karstd_tile_id *id);
 
 /* Takes a reference of its own, if the tile fits at all. The id is not in the cache yet. */

@@ -6,8 +6,8 @@
 #include "runtime/store/postgres_link.h"
 #include "runtime/store/postgres_notifications.h"
 
-/* The tables of worlds.db, and what several nodes need beside them. docs/formats.md explains both.
- */
+/* These are the tables of worlds.db, and those that a cluster needs beside them. docs/formats.md
+ * explains both. */
 static const char *const FORMAT_1[] = {
     "CREATE TABLE karst_format AS SELECT 0::bigint AS version",
     "CREATE TABLE worlds(name text PRIMARY KEY, id bytea NOT NULL, seed bigint NOT NULL,"
@@ -24,7 +24,7 @@ static const char *const FORMAT_1[] = {
     " content bytea NOT NULL, replaced timestamptz NOT NULL DEFAULT now())",
     "CREATE INDEX old_parts_by_place ON old_parts(world, place)",
     "CREATE INDEX old_parts_by_age ON old_parts(replaced)",
-    /* It is compressed already. */
+    /* The content is compressed already. */
     "ALTER TABLE parts ALTER content SET STORAGE EXTERNAL",
     "ALTER TABLE old_parts ALTER content SET STORAGE EXTERNAL",
     "CREATE TABLE nodes(node bigint PRIMARY KEY, seen timestamptz NOT NULL)",
@@ -57,7 +57,7 @@ typedef struct connection {
     /* If the link is lost meanwhile, every statement fails until the rollback, so that none commits
      * by itself. */
     bool in_transaction;
-    PGresult *rows; /* NULL after a failure. */
+    PGresult *rows; /* This is NULL after a failure. */
     int next_row;
     karstd_value row[KARSTD_COLUMNS_MAX];
 } connection;

@@ -1,4 +1,4 @@
-/* The driver that keeps the worlds in PostgreSQL, for any number of nodes. Nothing in the runtime
+/* This driver keeps the worlds in PostgreSQL, for any number of nodes. Nothing in the runtime
  * refers to it, so only a program that hands it in links libpq. */
 #ifndef KARST_RUNTIME_STORE_POSTGRES_H
 #define KARST_RUNTIME_STORE_POSTGRES_H

@@ -28,7 +28,8 @@ void karstd_postgres_close(karstd_postgres_link *link)
     memset((void *)link->prepared, 0, sizeof link->prepared);
 }
 
-/* By SQLSTATE: a lost connection, a shutdown, a failed-over or crowded server, or a clash. */
+/* The SQLSTATEs that are listed mean a lost connection, a shutdown, a failed-over or crowded
+ * server, or a clash with another transaction. All of those may pass. */
 static karst_status status_of(const char *state)
 {
     if (!state || karst_list_has("08*,57*,25006,25P03,40*,53300,55P03", state))
@@ -58,8 +59,8 @@ static bool lose(karstd_postgres_link *link)
     return fail(link, NULL, PQerrorMessage(link->handle));
 }
 
-/* libpq would quote a URL that it cannot read, or the part of a password that it took for a host.
- */
+/* libpq would quote a URL that it cannot read, or the part of a password that it took for a
+ * host. */
 static bool is_well_formed(const char *url)
 {
     PQconninfoOption *options = PQconninfoParse(url, NULL);
@@ -145,7 +146,7 @@ bool karstd_postgres_read(karstd_postgres_link *link, int milliseconds)
     return (unsent >= 0 && PQconsumeInput(link->handle)) || lose(link);
 }
 
-/* NULL between two statements, and after a failure. */
+/* Returns NULL between two statements, and after a failure. */
 static PGresult *next_result(karstd_postgres_link *link, bool is_patient)
 {
     int patience = is_patient ? -1 : (int)link->config->seconds * 1000;

@@ -5,7 +5,7 @@
 #include "base/process.h"
 
 enum {
-    NAP_MILLISECONDS = 50, /* Between looks at `is_stopping`. */
+    NAP_MILLISECONDS = 50, /* The thread looks at `is_stopping` this often. */
     NAPS_BETWEEN_TRIES = 5
 };
 

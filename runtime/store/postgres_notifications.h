@@ -1,4 +1,4 @@
-/* A thread that listens for what other nodes write to PostgreSQL. */
+/* The listener is a thread that hears what other nodes write to PostgreSQL. */
 #ifndef KARST_RUNTIME_STORE_POSTGRES_NOTIFICATIONS_H
 #define KARST_RUNTIME_STORE_POSTGRES_NOTIFICATIONS_H
 

@@ -5,7 +5,7 @@
 #include "core/karst_store.h"
 #include "proto/messages.h"
 
-/* Offsets in the stored bytes. */
+/* These are offsets in the stored bytes. */
 enum {
     REVISION_AT = 8,
     DIGEST_AT = REVISION_AT + 8,

@@ -1,4 +1,5 @@
-/* One entry of the edit log, packed once. It never changes, and any thread may share it. */
+/* A record is one entry of the edit log, packed once. It never changes, and any thread may share
+ * it. */
 #ifndef KARST_RUNTIME_STORE_RECORD_H
 #define KARST_RUNTIME_STORE_RECORD_H
 
@@ -7,7 +8,7 @@
 #include "proto/edits/edit.h"
 #include "proto/karst.pb-c.h"
 
-/* Where a world's history stands. All is zero before the first edit. */
+/* A head tells where a world's history stands. It is all zero before the first edit. */
 typedef struct karstd_head {
     uint64_t revision, digest;
     uint8_t chain[KARST_HASH_SIZE];
@@ -15,12 +16,12 @@ typedef struct karstd_head {
 
 typedef struct karstd_record {
     atomic_uint references;
-    karstd_head head; /* After this edit. */
-    const char *id;   /* Empty in one that was read back. */
-    bool has_changed; /* Neither this nor the next is set in one read back, until replayed. */
+    karstd_head head; /* The history stands here after this edit. */
+    const char *id;   /* This is empty in a record that was loaded. */
+    bool has_changed; /* A loaded record gets this and `changed` only when it is replayed. */
     karst_region changed;
     size_t stored_size;
-    uint8_t stored[]; /* A checksum, the head, and the EditRecord with its length before it. */
+    uint8_t stored[]; /* It holds a checksum, the head, and the EditRecord after its length. */
 } karstd_record;
 
 /* `zones` holds Karst__V1__ZoneSum messages. The caller has the one reference. Returns NULL if
@@ -34,19 +35,19 @@ karst_status karstd_record_load(const void *stored, size_t size, uint64_t revisi
                                 karstd_record **loaded);
 
 karstd_record *karstd_record_retain(karstd_record *record);
-void karstd_record_release(karstd_record *record); /* NULL is fine. */
+void karstd_record_release(karstd_record *record); /* NULL is ignored. */
 
-/* The record as field `tag` of a message, without unpacking it. */
+/* Returns the record as field `tag` of a message, without unpacking it. */
 ProtobufCMessageUnknownField karstd_record_field(const karstd_record *record, uint32_t tag);
 
 /* Unpacks the record, for the caller to release with free(). Returns NULL if there is no memory. */
 karst_edit_record *karstd_record_open(const karstd_record *record);
 
-/* The hash that follows `chain` with this edit. */
+/* Replaces `chain`, the hash of a history, by that of the history with this edit appended. */
 void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
                          const karst_stroke *strokes, uint32_t count);
 
-/* A list, which holds a reference to each. A zeroed one is empty. */
+/* This list holds a reference to each of its records. A zeroed one is empty. */
 typedef struct karstd_records {
     karst_buffer pointers;
 } karstd_records;

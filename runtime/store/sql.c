@@ -10,7 +10,7 @@
 #include "base/process.h"
 
 enum {
-    FILE_NAME_SIZE = 40 /* For "/.karst-temporary-", 16 digits and two NULs. */
+    FILE_NAME_SIZE = 40 /* This holds "/.karst-temporary-", 16 digits and two NULs. */
 };
 
 typedef struct folder_vfs {

@@ -1,4 +1,5 @@
-/* The SQLite calls that both databases need. An int is SQLite's result code. */
+/* worlds.db and cache.db share these calls of SQLite. An int that they return is its result
+ * code. */
 #ifndef KARST_RUNTIME_STORE_SQL_H
 #define KARST_RUNTIME_STORE_SQL_H
 
@@ -11,7 +12,8 @@
 int karstd_sql_open(const char *path, int flags, const char *folder, sqlite3 **db,
                     sqlite3_vfs **vfs);
 
-/* Its statements must be finalized. Both pointers become NULL, and may be so already. */
+/* The connection's statements must be finalized. Both pointers become NULL, and may be so
+ * already. */
 void karstd_sql_close(sqlite3 **db, sqlite3_vfs **vfs);
 
 /* Runs statements whose rows, if any, do not matter. */

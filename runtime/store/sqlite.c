@@ -22,9 +22,9 @@ static const char *const MIGRATIONS[] = {
     " PRIMARY KEY (world, place));"};
 
 enum {
-    APPLICATION_ID = 0x4b525357, /* "KRSW" */
+    APPLICATION_ID = 0x4b525357, /* It spells "KRSW". */
     FORMAT_VERSION = sizeof MIGRATIONS / sizeof *MIGRATIONS,
-    BUSY_MILLISECONDS = 2000, /* For an operator's sqlite3 to let go. */
+    BUSY_MILLISECONDS = 2000, /* An operator's sqlite3 has this long to release a lock. */
     /* Only a file up to this size is checked whole, so that starting takes no longer as it grows.
      * Every row that matters has a checksum, which is checked when it is read. */
     CHECKED_BYTES = 8 << 20,
@@ -48,7 +48,7 @@ typedef struct file {
     karstd_database *owner; /* This is NULL for a connection that was opened by itself. */
     database *memory;       /* This is NULL for a file on disk. */
     bool holds_lock;
-    karstd_path folder; /* For temporary files. */
+    karstd_path folder; /* SQLite's temporary files go here. */
     struct prepared {
         const char *sql;
         sqlite3_stmt *statement;
@@ -179,7 +179,7 @@ static int is_interrupted(void *owner)
     return ((karstd_database *)owner)->is_interrupted;
 }
 
-/* One transaction, so that a failure leaves the file in its old format. */
+/* All steps are one transaction, so that a failure leaves the file in its old format. */
 static karst_status migrate(const file *db, int64_t from, karst_problem *problem)
 {
     char stamp[96];
@@ -194,7 +194,8 @@ static karst_status migrate(const file *db, int64_t from, karst_problem *problem
     return KARST_OK;
 }
 
-/* `*version` is 0 for a new file. One of over `whole_bytes` is checked only in part. */
+/* Sets `*version` to 0 for a new file. In a file of over `whole_bytes`, only `worlds` is
+ * checked. */
 static karst_status check_format(const file *db, int64_t whole_bytes, int64_t *version,
                                  karst_problem *problem)
 {

@@ -1,4 +1,4 @@
-/* The driver that keeps the worlds in SQLite, for one node. */
+/* This driver keeps the worlds in SQLite, for one runtime. */
 #ifndef KARST_RUNTIME_STORE_SQLITE_H
 #define KARST_RUNTIME_STORE_SQLITE_H
 
@@ -12,7 +12,7 @@ karstd_database *karstd_sqlite_database(const char *path, const char *folder);
 /* Keeps the worlds in memory, until the database is closed. */
 karstd_database *karstd_memory_database(void);
 
-/* Returns one connection to a file, as the first of these would. */
+/* Returns one connection to a file, as karstd_sqlite_database would give it. */
 karstd_db *karstd_sqlite_reader(const char *path, const char *folder);
 
 #endif

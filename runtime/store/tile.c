@@ -10,7 +10,8 @@ static_assert(offsetof(karstd_tile, bytes) ==
               "head and bytes are stored as one run");
 
 enum {
-    BOOKKEEPING_BYTES = 32 /* The allocator's header, and a share of a table's buckets. */
+    /* This covers the allocator's header, and a share of a table's buckets. */
+    BOOKKEEPING_BYTES = 32
 };
 
 karstd_tile *karstd_tile_new(const karstd_tile_head *head, karst_bytes bytes)

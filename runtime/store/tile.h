@@ -1,4 +1,4 @@
-/* A finished tile. It never changes, and the caches and every connection share one copy. */
+/* A finished tile never changes, and the caches and every connection share one copy. */
 #ifndef KARST_RUNTIME_STORE_TILE_H
 #define KARST_RUNTIME_STORE_TILE_H
 
@@ -22,15 +22,18 @@ typedef void karstd_encoder(karst_bytes content, karst_buffer *encoded);
 
 typedef struct karstd_form {
     uint16_t product;
-    uint16_t skirts;   /* Of a .glb. */
+    uint16_t skirts;   /* Only a product that takes skirts has any. */
     uint32_t encoding; /* It is a karstd_encoding. */
 } karstd_form;
 
-/* All that a tile's bytes depend on, so nothing cached is ever stale. It has no padding. */
+/* An id holds all that a tile's bytes depend on, so nothing cached is ever stale. It has no
+ * padding. */
 typedef struct karstd_tile_id {
-    uint64_t source_hash; /* Of the code that makes tiles. A job that is not to be shared has a
-                           * number of its own here. */
-    uint8_t ground[KARST_HASH_SIZE]; /* The terrain id, or a hash of that and the tile's edits. */
+    /* This is a hash of the runtime's source. A job that is not to be shared has a number of its
+     * own here. */
+    uint64_t source_hash;
+    /* This is the terrain id, or a hash of that and the tile's edits. */
+    uint8_t ground[KARST_HASH_SIZE];
     karst_tile_key key;
     karstd_form form;
 } karstd_tile_id;
@@ -44,10 +47,11 @@ typedef struct karstd_tile_head {
 
 typedef struct karstd_tile {
     atomic_uint references;
-    uint32_t size;         /* Of `bytes`. */
-    karstd_entry in_cache; /* The memory cache's, like `by_use`. */
+    uint32_t size;         /* This counts `bytes` alone. */
+    karstd_entry in_cache; /* This and `by_use` belong to the memory cache. */
     karstd_link by_use;
-    karstd_tile_head head; /* With `bytes`, which follow without a gap, a row of cache.db. */
+    /* This and `bytes`, which follow without a gap, are a row of cache.db. */
+    karstd_tile_head head;
     uint8_t bytes[];
 } karstd_tile;
 
@@ -58,7 +62,7 @@ karstd_tile *karstd_tile_new(const karstd_tile_head *head, karst_bytes bytes);
 karstd_tile *karstd_tile_retain(karstd_tile *tile);
 void karstd_tile_release(karstd_tile *tile);
 
-/* The heap memory that the tile takes up. */
+/* Returns the heap memory that the tile takes up. */
 size_t karstd_tile_footprint(const karstd_tile *tile);
 
 #endif

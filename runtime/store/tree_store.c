@@ -6,14 +6,15 @@
 enum {
     PLACE_BYTES = 14,
     CHILD_BYTES_MAX = 12,
-    PLAIN_MAX = 4 << 20 /* Holds an index of 64 cubed. */
+    PLAIN_MAX = 4 << 20 /* This many bytes hold an index of 64 cubed children. */
 };
 
 typedef struct place_key {
     uint8_t bytes[PLACE_BYTES];
 } place_key;
 
-/* Big-endian, so that neighbours are stored near each other. */
+/* The key is big-endian, with its axes interleaved, so that neighbours are stored near each
+ * other. */
 static place_key key_of(karstd_place place)
 {
     place_key key = {{(uint8_t)place.level, (uint8_t)place.lod}};
@@ -98,7 +99,7 @@ karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_c
     bool found = false;
     karst_status status = find(store, "SELECT content FROM parts WHERE world = $1 AND place = $2",
                                id, &found, problem);
-    /* Another server may have written a checkpoint that is ahead of this one. */
+    /* In a cluster, another karstd may have written a checkpoint that is ahead of this revision. */
     if (status == KARST_OK && !found && store->db->is_shared)
         status = find(
             store,

@@ -1,4 +1,4 @@
-/* The table `worlds`, and the statements that copy or delete all rows of a world. */
+/* These statements read and write the table `worlds`, and copy or delete all rows of a world. */
 #ifndef KARST_RUNTIME_STORE_WORLD_STORE_H
 #define KARST_RUNTIME_STORE_WORLD_STORE_H
 

@@ -7,16 +7,16 @@
 #include "core/karst_world.h"
 
 #define DEGREE (3.14159265358979323846 / 180)
-#define SLACK 1.15 /* Of distances, before what is there is given up. */
+#define SLACK 1.15 /* Distances grow by this factor before a tile that is there is given up. */
 
-/* Voxels, unless said otherwise. */
+/* These are in voxels, unless their comments say otherwise. */
 enum {
     UNDERFOOT = 32,
     THROUGH_SEAL = 96, /* So near to the eye, no seal hides anything. */
-    PAST_HOLE = 48,    /* How far around a mouth or a hole is seen. */
-    HOLE_RANGE = 640,  /* From further away, nothing is seen through one. */
+    PAST_HOLE = 48,    /* The eye sees this far around a passage's mouth or a hole. */
+    HOLE_RANGE = 640,  /* Nothing is seen through a hole that is further than this. */
     HOLE_LOD_MAX = 2,
-    REACH_MAX = 320, /* Cells. */
+    REACH_MAX = 320, /* This is in cells. */
     AHEAD_MAX = 512,
     OUTSIDE_FACTOR = 4
 };

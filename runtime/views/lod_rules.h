@@ -1,4 +1,4 @@
-/* The rules of a view: how fine each part of space is to be. docs/views.md states them. */
+/* A view's rules say how fine each region of space is to be. docs/views.md states them. */
 #ifndef KARST_RUNTIME_VIEWS_LOD_RULES_H
 #define KARST_RUNTIME_VIEWS_LOD_RULES_H
 
@@ -13,28 +13,29 @@ enum {
     KARST_HOLES_MAX = 30
 };
 
-/* Voxels. */
+/* Bounds are in voxels. */
 typedef struct karst_bounds {
     double low[3], high[3];
 } karst_bounds;
 
 typedef struct karst_lod_rules {
     bool has_camera, was_clamped;
-    Karst__V1__Camera camera; /* Without defaults, and within its limits. */
+    /* Its defaults are filled in, and its values are within their limits. */
+    Karst__V1__Camera camera;
     double eye[3], forward[3];
-    double ahead[3];     /* From the eye to where it will be. */
-    double planes[4][3]; /* The frustum's, pointing in. */
+    double ahead[3];     /* This leads from the eye to where the eye will be. */
+    double planes[4][3]; /* These are the normals of the frustum's sides, pointing in. */
     double reach;        /* A cell is too large within this many of its own sizes. */
-    double detail;       /* Scales that, to keep within the budget. */
+    double detail;       /* This scales `reach`, to keep within the budget. */
 
-    double open_low, open_high; /* The heights that no seal parts from the eye. */
-    /* Where to see through a seal: up to two passage mouths, and then dug holes. Without a camera,
-     * the anchors. */
+    double open_low, open_high; /* No seal lies between the eye and any height in this range. */
+    /* The eye sees through a seal at these boxes: up to two passage mouths, and then dug holes.
+     * Without a camera they are the anchors. */
     karst_bounds *boxes;
     uint32_t mouth_count, box_count;
 } karst_lod_rules;
 
-/* A bit for each box that may matter to a tile. Its children need look at no other. */
+/* This has a bit for each box that may matter to a tile. Its children need look at no other. */
 typedef struct karst_near {
     uint64_t bits[KARST_ANCHORS_MAX / 64];
 } karst_near;
@@ -50,18 +51,18 @@ typedef struct karst_verdict {
         KARST_TOO_COARSE
     } wish;
     bool underfoot;
-    float weight; /* Its contribution to the screen. */
+    float weight; /* This is about how much the tile contributes to the screen. */
 } karst_verdict;
 
-/* Starts from a zeroed sight, and leaves it as it was on failure. `*moved` tells whether the choice
- * of tiles may change: a camera that has hardly moved is ignored. */
+/* The rules start zeroed, and stay as they were on failure. `*moved` tells whether the choice of
+ * tiles may change: a camera that has hardly moved is ignored. */
 karst_status karst_lod_rules_aim(karst_lod_rules *rules, const Karst__V1__Camera *camera,
                                  const karst_plan *plan, bool *moved, karst_problem *problem);
 karst_status karst_lod_rules_anchor(karst_lod_rules *rules, const Karst__V1__Anchors *anchors,
                                     uint32_t tile_limit, karst_problem *problem);
 void karst_lod_rules_free(karst_lod_rules *rules);
 
-/* The LOD 10 tiles that may be in reach of the camera, or of one anchor. */
+/* Gives the range of LOD 10 tiles that may be in reach of the camera, or of one anchor. */
 void karst_lod_rules_roots(const karst_lod_rules *rules, uint32_t anchor, karst_tile_key *low,
                            karst_tile_key *high);
 
@@ -70,7 +71,7 @@ void karst_lod_rules_roots(const karst_lod_rules *rules, uint32_t anchor, karst_
 karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key key, bool shown,
                                     bool split, karst_near *nearby);
 
-/* An edited tile with a surface. True if it may be a new hole in a seal. */
+/* Notes an edited tile that has a surface. Returns true if it may be a new hole in a seal. */
 bool karst_lod_rules_note_edited(karst_lod_rules *rules, karst_tile_key key);
 
 bool karst_lod_rules_is_near(const karst_lod_rules *rules, const karst_region *region,

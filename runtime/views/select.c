@@ -1,10 +1,11 @@
-/* Which steps a view needs, and in which order. */
+/* This file chooses the steps that a view needs, and their order. */
 #include "base/process.h"
 #include "runtime/views/view.h"
 
 #define DETAIL_STEP 0.85
 #define DETAIL_LEAST 0.01
-#define MERGE_WEIGHT 0.002F /* After what is on screen, and before most that is not. */
+/* So merges come after what is on screen, and before most that is not. */
+#define MERGE_WEIGHT 0.002F
 
 enum {
     MESH_BYTES_PER_BYTE = 12
@@ -47,7 +48,7 @@ void karstd_view_pop_step(karstd_view *view)
         karst_buffer_free(&view->steps);
 }
 
-/* The share of the budget, or of the server's limit, that is used. */
+/* Returns the share that is used of the client's budget or of view_tiles, whichever is greater. */
 static double load_of(const karstd_view *view)
 {
     if (!view->rules.has_camera)
@@ -168,7 +169,8 @@ static void select_all(karstd_view *view)
         karstd_time_stage(&view->host.env->metrics, KARSTD_STAGE_SELECT, start) - start;
 }
 
-/* Over the budget only merges go on, and when none is left the detail is lowered for more. */
+/* While the view is over its budget, only merges go on. When none is left, the detail is lowered so
+ * that there are more. */
 void karstd_view_select(karstd_view *view)
 {
     while (!view->tree.lacks_memory) {

@@ -1,9 +1,9 @@
-/* Fetching the tiles of swaps and rounds. */
+/* This file fetches the tiles of swaps and rounds. */
 #include "base/process.h"
 #include "runtime/views/view.h"
 
 enum {
-    URGENT_ROUND_MAX = 128, /* Tiles. A larger round takes its turn with other clients' views. */
+    URGENT_ROUND_MAX = 128, /* A round of more tiles takes its turn with other clients' views. */
     LONG_WAIT_SECONDS = 5
 };
 
@@ -81,7 +81,7 @@ static void run(karstd_swap *swap, bool in_round)
     }
 }
 
-/* Reaching a tile's descendant means reaching the tile too. */
+/* An edit that reaches a tile's descendant reaches the tile too. */
 static bool reaches(const karstd_unseen_edits *edits, karst_tile_key key)
 {
     for (uint32_t i = 0; i < edits->box_count; i++) {

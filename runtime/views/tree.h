@@ -1,6 +1,6 @@
-/* The tiles that a client is shown. Each LOD 10 tile in reach is a root, and a tile that is split
- * has its eight children in one block, so the leaves cover space exactly once. It is changed in
- * place, and never rebuilt. */
+/* This octree holds the tiles that a client is shown. Each LOD 10 tile in reach is a root, and a
+ * tile that is split has its eight children in one block, so the leaves cover space exactly once.
+ * The tree is changed in place, and never rebuilt. */
 #ifndef KARST_RUNTIME_VIEWS_TREE_H
 #define KARST_RUNTIME_VIEWS_TREE_H
 
@@ -8,11 +8,11 @@
 #include "core/karst_core.h"
 
 typedef struct karstd_tree_node {
-    struct karstd_tree_node *children; /* NULL in a leaf. */
-    uint64_t hash;                     /* The start of a shown tile's; 0 for air. */
+    struct karstd_tree_node *children; /* This is NULL in a leaf. */
+    uint64_t hash;                     /* This starts a shown tile's hash, and is 0 for air. */
     uint32_t size;
     uint8_t skirts;
-    bool shown; /* Only a leaf is. */
+    bool shown; /* Only a leaf can be shown. */
     bool busy;  /* A swap is under way here. */
 } karstd_tree_node;
 
@@ -21,14 +21,15 @@ typedef struct karstd_root {
     karstd_tree_node node;
 } karstd_root;
 
-/* A zeroed one is empty. The buffers hold karst_tile_key, for the next batch. */
+/* A zeroed tree is empty. Its buffers hold karst_tile_key values for the next batch. */
 typedef struct karstd_tree {
     karstd_root *roots;
     size_t root_count;
-    uint64_t size; /* Of the tiles shown. */
+    uint64_t size; /* The shown tiles have this many bytes. */
     uint32_t leaves;
     karst_buffer drops;
-    karst_buffer reshaped; /* Split or merged, so their neighbours' skirts may change. */
+    /* These tiles were split or merged, so their neighbours' skirts may change. */
+    karst_buffer reshaped;
     /* A list of the tree's or of its view's has lost an entry, so the view must fail. */
     bool lacks_memory;
 } karstd_tree;
@@ -49,25 +50,25 @@ static inline karst_tile_key karstd_child_key(karst_tile_key key, int child)
 
 void karstd_tree_free(karstd_tree *tree);
 
-/* NULL if the tree does not go so deep there. */
+/* Returns NULL if the tree does not go so deep there. */
 karstd_tree_node *karstd_tree_find(const karstd_tree *tree, karst_tile_key key);
 
-/* Adds the root and splits empty leaves as needed. NULL if a shown tile is in the way. Adding a
- * root moves the others. */
+/* Returns a tile's node, after adding its root and splitting empty leaves as needed. Adding a root
+ * moves the others. Returns NULL if a shown tile is in the way, or there is no memory. */
 karstd_tree_node *karstd_tree_reach(karstd_tree *tree, karst_tile_key key);
 
 /* Forgets the roots that are empty leaves. */
 void karstd_tree_prune(karstd_tree *tree);
 
-/* Makes it an empty leaf, and notes the tiles that go. */
+/* Makes the node an empty leaf, and adds the tiles that were shown under it to `drops`. */
 void karstd_tree_clear(karstd_tree *tree, karstd_tree_node *node, karst_tile_key key);
 
-/* The same, and then gives it eight empty leaves. */
+/* Clears the node, and then gives it eight empty leaves. */
 void karstd_tree_split(karstd_tree *tree, karstd_tree_node *node, karst_tile_key key);
 
 void karstd_tree_show(karstd_tree *tree, karstd_tree_node *node, uint64_t hash, uint32_t size);
 
-/* The faces that a leaf does not share with a leaf of its own LOD. */
+/* Returns a bit for each face that a leaf does not share with a leaf of its own LOD. */
 uint8_t karstd_tree_skirts(const karstd_tree *tree, karst_tile_key key);
 
 karst_tile_key karstd_neighbour(karst_tile_key key, int face);

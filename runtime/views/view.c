@@ -1,4 +1,4 @@
-/* A view's life, and its batches. */
+/* This file starts and ends a view, and turns its finished swaps into batches. */
 #include "runtime/views/view.h"
 
 #include "base/bytes.h"
@@ -6,9 +6,9 @@
 #include "base/process.h"
 
 enum {
-    EVENTS_MAX = 256, /* Kept for a client that does not read. */
-    EDITS_TAG = 5,    /* In Batch. */
-    ENTRY_BYTES = 8   /* About what a drop or a skirt takes. */
+    EVENTS_MAX = 256, /* This many edits are kept for a client that does not read. */
+    EDITS_TAG = 5,    /* This is the field of the records in Batch. */
+    ENTRY_BYTES = 8   /* A drop or a skirt takes about this many bytes. */
 };
 
 karstd_view *karstd_view_new(const karstd_view_host *host, karstd_world *world)
@@ -188,7 +188,8 @@ static void describe_progress(const karstd_view *view, Karst__V1__Batch *batch)
     }
 }
 
-/* `start` is the output's size before the batch's tiles. False if there is nothing to tell. */
+/* `start` is the sink's size before the batch's tiles. Returns false if there is nothing to
+ * tell. */
 static bool end_batch(karstd_view *view, const karstd_records *events, size_t start,
                       karstd_view_sink *sink)
 {
@@ -228,8 +229,8 @@ static bool end_batch(karstd_view *view, const karstd_records *events, size_t st
     return is_news;
 }
 
-/* Moves the swaps that can be shown to `finished`, a refresh last. Outside a round, about `room`
- * bytes. */
+/* Moves the swaps that can be shown to `finished`, with a refresh last. Those outside a round are
+ * limited to about `room` bytes. */
 static void take_finished(karstd_view *view, bool ends_round, size_t room, karstd_link *finished)
 {
     size_t bytes = 0;
@@ -248,7 +249,7 @@ static void take_finished(karstd_view *view, bool ends_round, size_t room, karst
     }
 }
 
-/* False if there was nothing to do. */
+/* Returns false if there was nothing to do. */
 static bool send_batch(karstd_view *view, karstd_view_sink *sink, size_t room)
 {
     karstd_link finished;
@@ -283,7 +284,8 @@ static bool send_batch(karstd_view *view, karstd_view_sink *sink, size_t room)
 void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget)
 {
     while (view->failure.status == KARST_OK && !view->tree.lacks_memory && sink->size < budget) {
-        /* Even without credit, so that work for a place that was left is dropped. */
+        /* Selection runs even without credit, so that work for a place that the client has left is
+         * dropped. */
         karstd_view_select(view);
         if (view->unpaid >= view->window)
             break;

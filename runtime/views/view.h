@@ -12,9 +12,9 @@
 #include "runtime/worlds/tiles.h"
 
 typedef enum karstd_step_kind {
-    KARSTD_FILL,  /* An empty leaf. */
-    KARSTD_SPLIT, /* A shown tile, into its children. */
-    KARSTD_MERGE, /* All under a tile, into that tile. */
+    KARSTD_FILL,  /* An empty leaf gets its tile. */
+    KARSTD_SPLIT, /* A shown tile is replaced by its children. */
+    KARSTD_MERGE, /* All under a tile is replaced by that tile. */
     KARSTD_REFRESH
 } karstd_step_kind;
 
@@ -28,7 +28,7 @@ typedef struct karstd_step {
 typedef struct karstd_fetch {
     karstd_tile_request request;
     struct karstd_swap *swap;
-    karstd_tile *tile; /* Retained. */
+    karstd_tile *tile; /* It is retained. */
 } karstd_fetch;
 
 typedef struct karstd_swap {
@@ -36,13 +36,13 @@ typedef struct karstd_swap {
     karstd_link link;
     karstd_step step;
     enum {
-        KARSTD_DEFERRED, /* Until the edits that reach it have had their round. */
+        KARSTD_DEFERRED, /* It waits until the edits that reach it have had their round. */
         KARSTD_RUNNING,
         KARSTD_IN_ROUND
     } state;
-    bool wanted; /* By the last selection. */
+    bool wanted; /* The last selection still asked for it. */
     uint32_t count, missing;
-    uint64_t run_at; /* By uv_now. */
+    uint64_t run_at; /* Its tiles were asked for at this uv_now. */
     karstd_fetch fetches[];
 } karstd_swap;
 
@@ -50,14 +50,14 @@ enum {
     KARSTD_CHANGES_MAX = 32
 };
 
-/* Edits that the client has yet to see. Past the limit, boxes are joined. */
+/* These are edits that the client has yet to see. Past the limit, their boxes are joined. */
 typedef struct karstd_unseen_edits {
     karst_region boxes[KARSTD_CHANGES_MAX];
     uint32_t box_count;
     karstd_records events;
 } karstd_unseen_edits;
 
-/* What a view is given by the session that owns it. */
+/* The session that owns a view gives it these. */
 typedef struct karstd_view_host {
     uv_loop_t *loop;
     karstd_env *env;
@@ -67,7 +67,7 @@ typedef struct karstd_view_host {
     void *context;
 } karstd_view_host;
 
-/* One tile of a batch. */
+/* This is one tile of a batch. */
 typedef struct karstd_view_tile {
     karst_tile_key key;
     karstd_tile *tile;
@@ -76,7 +76,7 @@ typedef struct karstd_view_tile {
     bool is_air; /* The client needs only its state. */
 } karstd_view_tile;
 
-/* Where a view's batches go. Each is its tiles, and then the message that ends it. */
+/* A view's batches go to a sink. Each batch is its tiles, and then the message that ends it. */
 typedef struct karstd_view_sink karstd_view_sink;
 struct karstd_view_sink {
     void (*add_tile)(karstd_view_sink *sink, const karstd_view_tile *tile);
@@ -93,7 +93,7 @@ typedef struct karstd_view {
     double event_radius;
     karst_problem failure;
 
-    karst_buffer steps; /* A heap of karstd_step, the most pressing first. */
+    karst_buffer steps; /* This is a heap of karstd_step, with the most pressing first. */
     bool needs_selection, is_shedding;
     uint32_t selections;
     uint64_t selection_nanoseconds;
@@ -103,17 +103,18 @@ typedef struct karstd_view {
     karstd_head shown_head, round_head, known_head;
     karstd_unseen_edits round, later;
     bool in_round;
-    bool is_unchecked; /* The client's own tiles, until the first round. */
+    /* The tiles that the client held may be stale, until the first round ends. */
+    bool is_unchecked;
 
     uint64_t window, unpaid;
-    /* As the last batch told. */
+    /* The last batch told the client these. */
     uint64_t told_focus;
     bool told_ready, told_complete;
 } karstd_view;
 
 /* ---- view.c ---- */
 
-/* The caller sets its sight. */
+/* The caller then gives the view's rules a camera or anchors. */
 karstd_view *karstd_view_new(const karstd_view_host *host, karstd_world *world);
 void karstd_view_free(karstd_view *view);
 
@@ -121,11 +122,11 @@ void karstd_view_free(karstd_view *view);
 karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *held,
                                 karst_problem *problem);
 
-/* The world has new edits. */
+/* The owner calls this each time that the world advances. */
 void karstd_view_note_edits(karstd_view *view);
 
-/* Adds batches until the output has `budget` bytes or all must wait. Look at `failure` afterwards.
- */
+/* Adds batches until the sink has `budget` bytes, or all must wait. The caller then looks at
+ * `failure`. */
 void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget);
 
 /* ---- select.c ---- */
@@ -141,7 +142,7 @@ bool karstd_view_is_over_budget(const karstd_view *view);
 /* Gives back detail that the budget has room for again. */
 void karstd_view_relax(karstd_view *view);
 
-/* NULL if there is none. */
+/* Returns NULL if no step is queued. */
 const karstd_step *karstd_view_next_step(const karstd_view *view);
 void karstd_view_pop_step(karstd_view *view);
 
@@ -159,7 +160,7 @@ void karstd_swaps_start(karstd_view *view);
  * This fails the view if it has waited long while that memory is short. */
 void karstd_swaps_review(karstd_view *view);
 
-/* Whether a round is under way, and all of its tiles are there. */
+/* Tells whether a round is under way, and all of its tiles are there. */
 bool karstd_round_is_finished(const karstd_view *view);
 
 #endif

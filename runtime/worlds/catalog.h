@@ -1,5 +1,5 @@
-/* The worlds that the writer's thread has open, and how they are loaded, created, forked and
- * deleted. */
+/* The catalog lists the worlds that the writer's thread has open. It loads, creates, forks and
+ * deletes them. */
 #ifndef KARST_RUNTIME_WORLDS_CATALOG_H
 #define KARST_RUNTIME_WORLDS_CATALOG_H
 

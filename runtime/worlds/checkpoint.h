@@ -1,5 +1,5 @@
-/* Checkpoints. The log of edits is the truth, but replaying it is slow, and the nodes that it makes
- * cannot leave memory until they are stored. So the changed nodes are written now and then. */
+/* The log of edits is the truth, but replaying it is slow, and the tree nodes that it makes cannot
+ * leave memory until they are stored. So a *checkpoint* writes the changed ones now and then. */
 #ifndef KARST_RUNTIME_WORLDS_CHECKPOINT_H
 #define KARST_RUNTIME_WORLDS_CHECKPOINT_H
 
@@ -14,11 +14,11 @@ typedef struct karstd_checkpointer {
     karst_scratch *scratch;
     karstd_health *health;
     karstd_link behind;   /* It lists the checkpoints whose worlds have later edits. */
-    size_t unsaved_bytes; /* Their nodes hold this much of the cache. */
+    size_t unsaved_bytes; /* Their tree nodes hold this much of the cache. */
     uint64_t retry_at; /* After a failure none is tried before this, by uv_hrtime. It is else 0. */
 } karstd_checkpointer;
 
-/* One world's stored checkpoint, and what has been committed since. */
+/* This tracks one world's stored checkpoint, and what has been committed since. */
 typedef struct karstd_checkpoint {
     karstd_checkpointer *owner;
     karstd_link in_behind;
@@ -35,7 +35,8 @@ void karstd_checkpointer_init(karstd_checkpointer *checkpointer, karstd_edit_cac
                               karstd_tree_store *store, karst_scratch *scratch,
                               karstd_health *health);
 
-/* Tells whether the unsaved nodes take a quarter of the cache, which makes every checkpoint due. */
+/* Tells whether unsaved tree nodes take a quarter of the cache, which makes every checkpoint
+ * due. */
 static inline bool karstd_checkpointer_is_full(const karstd_checkpointer *checkpointer)
 {
     return checkpointer->unsaved_bytes >= checkpointer->cache->capacity / 4;
@@ -51,7 +52,7 @@ karst_status karstd_checkpoint_open(karstd_checkpoint *checkpoint, karstd_checkp
                                     uint64_t world, uint64_t *last, karst_problem *problem);
 void karstd_checkpoint_free(karstd_checkpoint *checkpoint);
 
-/* Takes over the nodes of committed edits, which took that long to bake and lead up to `head`. */
+/* Takes over the delta of committed edits, which took that long to bake and lead up to `head`. */
 void karstd_checkpoint_add(karstd_checkpoint *checkpoint, karstd_delta *delta,
                            const karstd_head *head, uint64_t bake_nanoseconds);
 

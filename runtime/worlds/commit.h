@@ -1,4 +1,4 @@
-/* A group commit: the pending edits of any number of worlds, appended to their logs in one
+/* A group commit appends the pending edits of any number of worlds to their logs, in one
  * transaction and so with one sync. */
 #ifndef KARST_RUNTIME_WORLDS_COMMIT_H
 #define KARST_RUNTIME_WORLDS_COMMIT_H

@@ -1,4 +1,4 @@
-/* Reads one revision of a world's tree, on one thread. */
+/* A cursor reads one revision of a world's tree of edits, on one thread. */
 #ifndef KARST_RUNTIME_WORLDS_CURSOR_H
 #define KARST_RUNTIME_WORLDS_CURSOR_H
 
@@ -6,20 +6,21 @@
 #include "runtime/store/tree_store.h"
 
 enum {
-    KARSTD_CURSOR_BRICKS = 72 /* More than the core needs to last. */
+    /* It holds the last bricks that it gave. The core needs 64 of them. */
+    KARSTD_CURSOR_BRICKS = 72
 };
 
 typedef struct karstd_cursor {
-    karst_brick_store diff; /* For the core. */
+    karst_brick_store diff; /* The core reads the bricks through this. */
     karstd_edit_cache *cache;
-    karstd_tree_store
-        *store; /* NULL to fail with KARST_ERR_UNAVAILABLE rather than wait for the disk. */
+    /* With NULL, the cursor fails with KARST_ERR_UNAVAILABLE rather than wait for the disk. */
+    karstd_tree_store *store;
     uint64_t world, digest;
-    karstd_edit_node *indexes[KARSTD_ROOT_LEVEL + 1]; /* The last one seen at each level. */
+    /* It holds the last one seen at each level. */
+    karstd_edit_node *indexes[KARSTD_ROOT_LEVEL + 1];
     karstd_edit_node *bricks[KARSTD_CURSOR_BRICKS];
     size_t bricks_found;
-    /* After a failure parts seem to be missing, so whatever was made of them must be thrown away.
-     */
+    /* After a failure nodes seem to be missing, so whatever was made of them must be thrown out. */
     karst_problem *problem;
     karst_status status;
 } karstd_cursor;
@@ -28,13 +29,13 @@ typedef struct karstd_cursor {
 void karstd_cursor_open(karstd_cursor *cursor, karstd_edit_cache *cache, karstd_tree_store *store,
                         uint64_t world, uint64_t digest, karst_problem *problem);
 
-/* Returns its status. */
+/* Returns the cursor's status. */
 karst_status karstd_cursor_close(karstd_cursor *cursor);
 
-/* 0 where there is no edit. */
+/* Returns the sum of the node at a place, which is 0 where there is no edit. */
 uint64_t karstd_cursor_sum(karstd_cursor *cursor, karstd_place place);
 
-/* Held for the caller, or NULL. */
+/* Returns the node at a place, held for the caller, or NULL. */
 karstd_edit_node *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place);
 
 /* Mixes the tile's edits, if it has any, into what was its terrain's id. */

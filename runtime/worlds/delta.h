@@ -1,5 +1,5 @@
-/* The parts that edits replace: of one edit as it is baked, of a group on its way to the disk, or
- * of all since the last checkpoint. */
+/* A delta lists the tree nodes that some edits replace. Those may be the one edit that is being
+ * baked, a group on its way to the disk, or all since the last checkpoint. */
 #ifndef KARST_RUNTIME_WORLDS_DELTA_H
 #define KARST_RUNTIME_WORLDS_DELTA_H
 
@@ -10,32 +10,33 @@ typedef struct karstd_replacement {
     karstd_entry by_place;
     karstd_link link;
     karstd_edit_node *before, *after; /* Both are held, and either may be NULL. */
-    uint64_t revision;                /* Once kept: none after this has changed the place. */
-    karst_buffer children;            /* Of an index that is being made. */
+    uint64_t revision;     /* Once it is committed, no later revision has changed the place. */
+    karst_buffer children; /* While an index is being made, this holds its karstd_child entries. */
 } karstd_replacement;
 
 typedef struct karstd_delta {
     karstd_edit_cache *cache;
     karstd_table by_place;
     karstd_link replacements; /* Children come before their parents. */
-    size_t bytes;             /* Of the parts `after`. */
+    size_t bytes;             /* The nodes `after` have this many bytes. */
 } karstd_delta;
 
 void karstd_delta_init(karstd_delta *delta, karstd_edit_cache *cache);
 void karstd_delta_free(karstd_delta *delta);
 
-/* Lets go of all. Parts that were `stored` stay in the cache. */
+/* Releases every node. If they were `stored`, they stay in the cache. */
 void karstd_delta_clear(karstd_delta *delta, bool stored);
 
-/* Bakes strokes over the cursor's revision into empty changes, and returns the new digest. */
+/* Bakes strokes over the cursor's revision into an empty delta, and returns the new digest. The
+ * cursor's status tells whether that failed. */
 uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const karst_plan *plan,
                            karst_scratch *scratch, const karst_stroke *strokes, uint32_t count,
                            bool counting, karst_outcome *outcome);
 
-/* Moves later changes onto earlier ones. */
+/* Moves the later delta's replacements onto the earlier one, and leaves the later one empty. */
 void karstd_delta_merge(karstd_delta *earlier, karstd_delta *later);
 
-/* Hands the parts `before` to the world's versions, as replaced by `revision`. */
+/* Hands the nodes `before` to the world's versions, as replaced by `revision`. */
 void karstd_delta_retire(karstd_delta *delta, karstd_versions *versions, uint64_t revision);
 
 #endif

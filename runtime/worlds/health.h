@@ -1,4 +1,4 @@
-/* The failures of the worlds' database, as the writer's thread meets them. */
+/* This tracks the failures of the worlds' database, as the writer's thread meets them. */
 #ifndef KARST_RUNTIME_WORLDS_HEALTH_H
 #define KARST_RUNTIME_WORLDS_HEALTH_H
 

@@ -1,4 +1,4 @@
-/* What one worker does to come by a tile. */
+/* These functions are how a worker comes by a tile. */
 #ifndef KARST_RUNTIME_WORLDS_MAKER_H
 #define KARST_RUNTIME_WORLDS_MAKER_H
 
@@ -6,13 +6,13 @@
 
 typedef struct karstd_maker {
     karst_codec *codec;
-    karstd_disk_cache *disk; /* NULL if there is none. */
+    karstd_disk_cache *disk; /* This is NULL if there is no disk cache. */
     karstd_metrics *metrics;
 } karstd_maker;
 
 /* Reads a compressed tile from the disk cache, or else generates it and offers it to that cache.
- * Nothing comes of it if `*reading` says, before or after, that the plan's edits could not be read.
- */
+ * Nothing comes of it if `*reading` says, before or after, that the plan's edits could not be
+ * read. */
 karst_status karstd_maker_obtain(const karstd_maker *maker, const karst_plan *plan,
                                  const karstd_tile_id *id, const karst_status *reading,
                                  karstd_tile **tile);

@@ -66,8 +66,8 @@ karst_status karstd_replicator_follow(karstd_replicator *replicator, karstd_cata
     return is_overtaken ? mark_stale(replicator, entry, problem) : status;
 }
 
-/* A world that is deleted while it is read looks damaged, so a fault counts only the second time.
- */
+/* A world that is deleted while it is read looks damaged, so a fault counts only the second
+ * time. */
 static karst_status follow_stored(karstd_replicator *replicator, karstd_catalog_entry *entry,
                                   karst_problem *problem)
 {
@@ -206,8 +206,8 @@ karst_status karstd_replicator_resync(karstd_replicator *replicator, karst_probl
     return status;
 }
 
-/* A database that has just gone down is tried again at once, since the failure may have been brief.
- */
+/* A database that has just gone down is tried again at once, since the failure may have been
+ * brief. */
 uint64_t karstd_replicator_due(const karstd_replicator *replicator)
 {
     bool went_down = karstd_health_is_down(replicator->health) && !replicator->knows_down;

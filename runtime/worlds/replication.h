@@ -1,6 +1,6 @@
-/* Keeping up with the other nodes of a shared database. A notification makes this node replay one
- * world's new edits. Since notifications can be lost, a *resync* compares all worlds now and then.
- */
+/* The replicator keeps up with the other nodes of a shared database. A notification makes it replay
+ * one world's new edits. Since notifications can be lost, a *resync* compares all worlds now and
+ * then. */
 #ifndef KARST_RUNTIME_WORLDS_REPLICATION_H
 #define KARST_RUNTIME_WORLDS_REPLICATION_H
 
@@ -16,8 +16,8 @@ typedef struct karstd_replicator {
     bool knows_down;             /* The last resync left the database down. */
 } karstd_replicator;
 
-/* Returns the time, by uv_hrtime, at which karstd_replicator_run has work even if nothing arrives.
- */
+/* Returns the time, by uv_hrtime, at which karstd_replicator_run has work even if nothing
+ * arrives. */
 uint64_t karstd_replicator_due(const karstd_replicator *replicator);
 
 static inline void karstd_replicator_resync_soon(karstd_replicator *replicator)
@@ -31,8 +31,8 @@ void karstd_replicator_run(karstd_replicator *replicator);
 /* Brings the list of worlds, and each of them, up to date with the database. */
 karst_status karstd_replicator_resync(karstd_replicator *replicator, karst_problem *problem);
 
-/* Bakes what other nodes have appended to one world, and tells the loop. Nothing is pending there.
- */
+/* Bakes what other nodes have appended to one world, and tells the loop. Nothing is pending
+ * there. */
 karst_status karstd_replicator_follow(karstd_replicator *replicator, karstd_catalog_entry *entry,
                                       const karstd_stored_head *stored, karst_problem *problem);
 

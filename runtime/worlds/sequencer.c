@@ -6,8 +6,8 @@
 
 enum {
     REPLAY_PAGE = 256,
-    REPLAY_NANOSECONDS =
-        20000000 /* One call takes about this long, so that other worlds' edits go on. */
+    /* One replay takes about this long, so that other worlds' edits go on. */
+    REPLAY_NANOSECONDS = 20000000
 };
 
 void karstd_sequencer_init(karstd_sequencer *sequencer, karstd_baker *baker, karstd_world *world,

@@ -1,4 +1,4 @@
-/* The order of one world's edits. A sequencer bakes each edit on top of the last, gives it the next
+/* A sequencer orders one world's edits. It bakes each on top of the last, gives it the next
  * revision, and holds it as *pending* until it is told whether that reached the disk. It reads the
  * database, and never writes to it. */
 #ifndef KARST_RUNTIME_WORLDS_SEQUENCER_H
@@ -8,14 +8,14 @@
 #include "runtime/worlds/delta.h"
 #include "runtime/worlds/world.h"
 
-/* What one thread needs to bake edits of any world. */
+/* A baker is what one thread needs to bake edits of any world. */
 typedef struct karstd_baker {
     karstd_edit_cache *cache;
     karstd_tree_store *store;
     karst_scratch *scratch;
     karstd_delta draft; /* It holds the nodes of the one edit that is being baked. */
-    size_t
-        pending_bytes; /* The pending edits of all of its sequencers hold this much of the cache. */
+    /* The pending edits of all of its sequencers hold this much of the cache. */
+    size_t pending_bytes;
 } karstd_baker;
 
 typedef struct karstd_sequencer {

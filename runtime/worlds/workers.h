@@ -73,8 +73,8 @@ struct karstd_read_job {
 
 typedef struct karstd_read_request {
     karstd_want want; /* The caller sets its client. karstd_pool_withdraw gives the request up. */
-    /* This may take over the reply's bytes. The problem's status is KARST_OK if there is a reply.
-     */
+    /* This may take over the reply's bytes. The problem's status is KARST_OK if there is a
+     * reply. */
     void (*deliver)(struct karstd_read_request *request, karst_buffer *reply,
                     const karst_problem *problem);
 } karstd_read_request;

@@ -1,5 +1,5 @@
-/* One world. Once the loop has it, only the loop's thread touches anything that changes, unless
- * said otherwise. */
+/* This is one world. Once the loop has it, only the loop's thread touches a field that changes,
+ * unless that field's comment says otherwise. */
 #ifndef KARST_RUNTIME_WORLDS_WORLD_H
 #define KARST_RUNTIME_WORLDS_WORLD_H
 
@@ -16,33 +16,35 @@ typedef struct karstd_world {
     char name[KARST_WORLD_NAME_MAX + 1];
     uint8_t id[KARSTD_WORLD_ID_SIZE];
     karst_terrain *terrain;
-    uint64_t number; /* Stands for it in the database. */
+    uint64_t number; /* This stands for the world in the database. */
     bool temporary;
 
-    bool was_stale; /* Set by the keeper before it has the loop drop it, to load it anew. */
+    /* The writer sets this before the loop drops a world that is to be loaded anew. */
+    bool was_stale;
 
     karstd_head head;
-    karstd_records recent; /* The last few edits, for those who follow. */
+    karstd_records recent; /* It holds the last few edits, for the followers. */
     karstd_link followers;
-    karstd_versions versions; /* For any thread. */
-    struct karstd_catalog_entry
-        *entry; /* This is the writer's, and NULL once the world is deleted. */
+    karstd_versions versions; /* Any thread may use this. */
+    /* This is the writer's, and NULL once the world is deleted. */
+    struct karstd_catalog_entry *entry;
 
     size_t references;
     karstd_link watches;
 } karstd_world;
 
-/* A world as a client describes it, not yet checked. */
+/* This is a world as a client describes it, which is not yet checked. */
 typedef struct karstd_world_def {
     const char *name;
     uint64_t seed;
-    const char *preset; /* NULL to use the layout. */
+    const char *preset; /* With NULL, the layout is used. */
     const char *layout_name;
     const void *layout;
     size_t layout_size;
     bool is_recipe; /* The layout is compiled already. */
     bool temporary;
-    const char *source; /* Unless NULL, the world to fork, in place of seed and layout. */
+    /* Unless this is NULL, it names a world to fork, in place of seed and layout. */
+    const char *source;
     bool has_revision;
     uint64_t revision;
 } karstd_world_def;
@@ -61,9 +63,9 @@ void karstd_world_release(karstd_world *world);
 /* Releases each of a buffer of karstd_world pointers, and frees the buffer. */
 void karstd_world_release_all(karst_buffer *worlds);
 
-/* Keeps a world in memory for someone who waits on it, and tells them if it is deleted. */
+/* A watch keeps a world in memory for someone who waits on it, and tells them if it is deleted. */
 typedef struct karstd_watch {
-    karstd_world *world; /* NULL when not watching. */
+    karstd_world *world; /* This is NULL unless the watch is started. */
     void (*deleted)(struct karstd_watch *watch);
     karstd_link link;
 } karstd_watch;
@@ -71,15 +73,16 @@ typedef struct karstd_watch {
 void karstd_watch_start(karstd_watch *watch, karstd_world *world,
                         void (*deleted)(karstd_watch *watch));
 
-/* Harmless when not watching. */
+/* A watch that is not started is ignored. */
 void karstd_watch_stop(karstd_watch *watch);
 
 void karstd_world_announce_deletion(karstd_world *world);
 
-/* Hears of each new revision, until its link is removed. Its owner must watch the world too. */
+/* A follower hears of each new revision, until its link is removed. Its owner must watch the world
+ * too. */
 typedef struct karstd_follower {
     karstd_link link;
-    void (*advanced)(struct karstd_follower *follower); /* May remove its own link. */
+    void (*advanced)(struct karstd_follower *follower); /* It may remove its own link. */
 } karstd_follower;
 
 void karstd_follow(karstd_follower *follower, karstd_world *world,
@@ -97,12 +100,12 @@ static inline karst_status karstd_shutting_down(karst_problem *problem)
     return karst_fail(problem, KARST_ERR_UNAVAILABLE, "the server is shutting down");
 }
 
-/* For a client that knows a history which this world does not have. */
+/* Fails the request of a client that knows a history which this world does not have. */
 karst_status karstd_no_revision(uint64_t revision, karst_problem *problem);
 
 karst_status karstd_world_reloading(const karstd_world *world, karst_problem *problem);
 
-/* Why a world that was listed is no longer. */
+/* Fails a request with the reason why its world is no longer listed. */
 karst_status karstd_world_gone(const karstd_world *world, karst_problem *problem);
 
 /* Fails with KARST_ERR_NO_WORLD, or with what is wrong with the name. */

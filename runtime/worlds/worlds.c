@@ -9,7 +9,7 @@
 struct karstd_worlds {
     karstd_env *env;
     karstd_metrics *metrics;
-    karst_buffer sorted; /* Of karstd_world pointers. */
+    karst_buffer sorted; /* It holds karstd_world pointers, in order of name. */
     karstd_edit_cache cache;
     karstd_database *database;
     karstd_write_queue queue;
@@ -24,7 +24,7 @@ karstd_world *const *karstd_worlds_list(const karstd_worlds *worlds, size_t *cou
     return (const void *)worlds->sorted.bytes;
 }
 
-/* The world, or NULL. `*place` is where it is or would be in the list. */
+/* Returns the world, or NULL. `*place` becomes where it is, or would be, in the list. */
 static karstd_world *search(const karstd_worlds *worlds, const char *name, size_t *place)
 {
     size_t end = 0;
@@ -222,7 +222,7 @@ karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint
     return KARST_OK;
 }
 
-/* What is left at shutdown goes at the next start. */
+/* A temporary world that is left at closing is deleted at the next opening. */
 void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world)
 {
     if (worlds->closing)

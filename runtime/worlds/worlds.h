@@ -1,5 +1,6 @@
-/* The worlds that exist. Reads are answered from memory. Changes are compiled and stored on a
- * thread of their own, in order, and are seen only once they are on disk. Loop thread only. */
+/* This is the list of worlds, as the loop sees it. Reads are answered from memory. Changes go to
+ * the writer's thread, in order, and are seen only once they are on disk. Only the loop's thread
+ * may call these functions. */
 #ifndef KARST_RUNTIME_WORLDS_WORLDS_H
 #define KARST_RUNTIME_WORLDS_WORLDS_H
 
@@ -22,35 +23,37 @@ typedef struct karstd_worlds_def {
 karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd_worlds_def *def,
                                   karst_problem *problem);
 
-/* Every change has been abandoned. Those not yet begun are dropped. The loop frees the rest. */
+/* Every change must have been abandoned. Those not yet begun are dropped. The struct is freed when
+ * the loop next runs. */
 void karstd_worlds_close(karstd_worlds *worlds);
 
-/* In order of name. They last until the loop's next turn, unless retained. */
+/* Returns the worlds in order of name. They last until the loop's next turn, unless retained. */
 karstd_world *const *karstd_worlds_list(const karstd_worlds *worlds, size_t *count);
 
-/* NULL if there is no such world, or it has not reached `min_revision`. */
+/* Returns NULL if there is no such world, or it has not reached `min_revision`. */
 karstd_world *karstd_worlds_find(const karstd_worlds *worlds, const char *name,
                                  uint64_t min_revision, karst_problem *problem);
 
-/* The same, for a client that may have seen that revision of the world with this id. Waiting would
- * not help it, so it is told that it has diverged. */
+/* Finds a world for a client that may have seen that revision of the world with this id. Waiting
+ * would not help such a client, so it is told that it has diverged. */
 karstd_world *karstd_worlds_find_known(const karstd_worlds *worlds, const char *name,
                                        const uint8_t *id, size_t id_size, uint64_t min_revision,
                                        karst_problem *problem);
 
 typedef struct karstd_outcome {
     karst_problem problem; /* Its status is KARST_OK if the change was made. */
-    karstd_world *world;   /* NULL after a deletion or a failure. */
-    bool created;          /* False if an equal world existed. */
-    karstd_record *record; /* Of an edit. */
+    karstd_world *world;   /* This is NULL after a deletion or a failure. */
+    bool created;          /* This is false if an equal world existed. */
+    karstd_record *record; /* Only an edit has this. */
     bool repeated, dry_run;
 } karstd_outcome;
 
-/* A change under way. It ends with one call of its `done`, never before it has been returned. */
+/* A change ends with one call of its `done`, never before the function that started it has
+ * returned. */
 typedef struct karstd_change karstd_change;
 typedef void karstd_change_done(void *owner, const karstd_outcome *outcome);
 
-/* Copies `def`. */
+/* Creates or forks a world. The definition is copied. */
 karstd_change *karstd_worlds_create(karstd_worlds *worlds, const karstd_world_def *def,
                                     karstd_change_done *done, void *owner);
 
@@ -66,12 +69,14 @@ karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint
 /* Deletes this very world, if it is still there, and tells no one. */
 void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world);
 
-/* Takes over the strokes of an edit that has passed karst_edit_check. NULL if it is refused. */
+/* Takes over the strokes of an edit that has passed karst_edit_check. Returns NULL if it is
+ * refused. */
 karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
                                   karst_edit_request *edit, karstd_change_done *done, void *owner,
                                   karst_problem *problem);
 
-/* The owner is leaving: `done` is not called. The change is dropped, unless it has begun. */
+/* An owner that leaves calls this, and `done` is then not called. The change is dropped, unless it
+ * has begun. */
 void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change);
 
 #endif

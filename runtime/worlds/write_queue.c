@@ -3,8 +3,8 @@
 #include "base/process.h"
 
 enum {
-    NOTIFICATIONS_MAX =
-        1024 /* More are replaced by one which says that anything may have happened. */
+    /* More are replaced by one which says that anything may have happened. */
+    NOTIFICATIONS_MAX = 1024
 };
 
 karstd_change *karstd_change_advance(karstd_world *world, karstd_records records)

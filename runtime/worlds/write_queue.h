@@ -1,4 +1,4 @@
-/* The queues that carry changes from the loop to the writer's thread, and their results back. */
+/* The write queue carries changes from the loop to the writer's thread, and their results back. */
 #ifndef KARST_RUNTIME_WORLDS_WRITE_QUEUE_H
 #define KARST_RUNTIME_WORLDS_WRITE_QUEUE_H
 
@@ -27,8 +27,8 @@ struct karstd_change {
     karstd_world *created;
     karstd_records records;
 
-    karstd_change_done
-        *done; /* Only the loop uses this. It is NULL once the change is abandoned. */
+    /* Only the loop uses this. It is NULL once the change is abandoned. */
+    karstd_change_done *done;
     void *owner;
     char copies[];
 };
@@ -72,8 +72,7 @@ karstd_notify karstd_write_queue_notify;
 /* ---- The writer calls these. ---- */
 
 /* Waits until there is work, or the queue closes. Returns false if `until`, by uv_hrtime, came
- * first.
- */
+ * first. */
 bool karstd_write_queue_wait(karstd_write_queue *queue, uint64_t until);
 bool karstd_write_queue_is_closing(karstd_write_queue *queue);
 

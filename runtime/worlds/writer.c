@@ -11,8 +11,8 @@
 #define IDLE_NANOSECONDS UINT64_C(5000000000)
 
 enum {
-    /* A commit takes no more edits past either of these, so that its first does not wait for long.
-     */
+    /* A commit takes no more edits past either of these, so that its first does not wait for
+     * long. */
     COMMIT_EDITS = 256,
     COMMIT_NANOSECONDS = 20000000,
     NAME_CONFLICT_TRIES = 3
@@ -28,15 +28,16 @@ struct karstd_writer {
     karstd_checkpointer checkpointer;
     karstd_catalog catalog;
     karstd_replicator replicator;
-    karstd_change
-        *deferred; /* Another node had locked this edit's world, so it opens the next commit. */
+    /* Another node had locked this edit's world, so it opens the next commit. */
+    karstd_change *deferred;
     bool flushes_on_close;
     uv_thread_t thread;
 };
 
 /* ---- Edits ---- */
 
-/* Nodes that are in no checkpoint cannot be dropped from the cache, so they may fill only half. */
+/* Tree nodes that are in no checkpoint cannot be dropped from the cache, so they may fill only
+ * half. */
 static bool is_cache_half_held(const karstd_writer *writer)
 {
     return writer->baker.pending_bytes + writer->checkpointer.unsaved_bytes >=

@@ -1,6 +1,6 @@
-/* The one thread that writes to the database. It takes changes from the write queue, and calls the
- * parts that do the work: a sequencer for each world, group commits, checkpoints, the catalog and,
- * with a shared database, replication. None of those knows of the writer. */
+/* The writer is the one thread that writes to the database. It takes changes from the write queue,
+ * and calls the modules that do the work: a sequencer for each world, group commits, checkpoints,
+ * the catalog and, with a shared database, the replicator. None of those knows of the writer. */
 #ifndef KARST_RUNTIME_WORLDS_WRITER_H
 #define KARST_RUNTIME_WORLDS_WRITER_H
 
