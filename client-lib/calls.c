@@ -62,17 +62,6 @@ void *karst_call_take(karst_call *call, size_t size)
     return call->result_memory;
 }
 
-static void send_cancel(karst_link *link, uint64_t wire_id)
-{
-    Karst__V1__Cancel cancel = KARST__V1__CANCEL__INIT;
-    cancel.request_id = wire_id;
-    Karst__V1__Request request = KARST__V1__REQUEST__INIT;
-    request.id = wire_id | KARST_ID_IGNORED;
-    request.body_case = KARST__V1__REQUEST__BODY_CANCEL;
-    request.cancel = &cancel;
-    karst_link_send(link, &request);
-}
-
 void karst_call_end(karst_client *client, karst_call *call)
 {
     for (uint32_t i = 0; i < client->wire_count; i++) {
@@ -82,7 +71,7 @@ void karst_call_end(karst_client *client, karst_call *call)
         wire->call = NULL;
         if ((wire->open > 0 || call->answer == KARST__V1__REPLY__BODY_EDITS) &&
             client->link.connection)
-            send_cancel(&client->link, wire->id);
+            karst_link_cancel(&client->link, wire->id);
     }
     call->ended = true;
     karstd_list_move_last(&client->calls[KARST_CALLS_ENDED], &call->entry.link);

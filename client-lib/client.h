@@ -131,4 +131,8 @@ bool karst_edits_keep(karst_call *call, const Karst__V1__Edits *reply);
 karst_status karst_zones_keep(karst_call *call, const Karst__V1__Zones *reply,
                               karst_problem *problem);
 
+/* Gives the reply's snapshot. The caller frees it, after a failure too. */
+karst_status karst_zones_decompress(const Karst__V1__Zones *reply, uint8_t **snapshot,
+                                    karst_problem *problem);
+
 #endif

@@ -119,15 +119,26 @@ bool karst_edits_keep(karst_call *call, const Karst__V1__Edits *reply)
     return karst_records_keep(call, reply->edits, reply->n_edits);
 }
 
+karst_status karst_zones_decompress(const Karst__V1__Zones *reply, uint8_t **snapshot,
+                                    karst_problem *problem)
+{
+    *snapshot = reply->size <= SNAPSHOT_MAX ? malloc(reply->size + 1) : NULL;
+    if (!*snapshot)
+        return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a snapshot of %u bytes",
+                          reply->size);
+    if (ZSTD_decompress(*snapshot, reply->size, reply->data.data, reply->data.len) != reply->size)
+        return karst_fail(problem, KARST_ERR_BAD_FRAME, "the server sent a damaged snapshot");
+    return KARST_OK;
+}
+
 karst_status karst_zones_keep(karst_call *call, const Karst__V1__Zones *reply,
                               karst_problem *problem)
 {
-    uint8_t *snapshot = reply->size <= SNAPSHOT_MAX ? karst_call_take(call, reply->size) : NULL;
-    if (!snapshot)
-        return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a snapshot of %u bytes",
-                          reply->size);
-    if (ZSTD_decompress(snapshot, reply->size, reply->data.data, reply->data.len) != reply->size)
-        return karst_fail(problem, KARST_ERR_BAD_FRAME, "the server sent a damaged snapshot");
+    uint8_t *snapshot = NULL;
+    karst_status status = karst_zones_decompress(reply, &snapshot, problem);
+    call->result_memory = snapshot;
+    if (status != KARST_OK)
+        return status;
     call->results = (karst_event){.revision = reply->revision,
                                   .snapshot = snapshot,
                                   .snapshot_size = reply->size,

@@ -43,6 +43,17 @@ void karst_link_send(karst_link *link, const Karst__V1__Request *request)
         lose_for_memory(link);
 }
 
+void karst_link_cancel(karst_link *link, uint64_t id)
+{
+    Karst__V1__Cancel cancel = KARST__V1__CANCEL__INIT;
+    cancel.request_id = id;
+    Karst__V1__Request request = KARST__V1__REQUEST__INIT;
+    request.id = id | KARST_ID_IGNORED;
+    request.body_case = KARST__V1__REQUEST__BODY_CANCEL;
+    request.cancel = &cancel;
+    karst_link_send(link, &request);
+}
+
 static void greet(karst_link *link, const karst_client_def *def)
 {
     char client[128];
@@ -165,12 +176,17 @@ static void count_silence(karst_link *link, bool heard)
     }
 }
 
-void karst_link_sleep(karst_link *link, uint64_t timeout_ms)
+bool karst_link_is_sending(const karst_link *link)
 {
     bool is_held_back = link->is_encrypted && !link->cipher.is_established;
+    return link->encrypted_out.size > 0 || (link->out.size > 0 && !is_held_back);
+}
+
+void karst_link_sleep(karst_link *link, uint64_t timeout_ms)
+{
     if (link->connection)
         link->transport->sleep(
-            link->connection, link->encrypted_out.size > 0 || (link->out.size > 0 && !is_held_back),
+            link->connection, karst_link_is_sending(link),
             (uint32_t)(timeout_ms < tick_max(link) ? timeout_ms : tick_max(link)));
 }
 

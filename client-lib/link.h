@@ -42,6 +42,12 @@ void karst_link_lose(karst_link *link, karst_status status, const char *reason);
 /* This queues a request. Without memory for it the link is lost. */
 void karst_link_send(karst_link *link, const Karst__V1__Request *request);
 
+/* Asks the server to end a request. Nothing is heard of the cancelling itself. */
+void karst_link_cancel(karst_link *link, uint64_t id);
+
+/* Tells whether bytes wait for room in the socket. */
+bool karst_link_is_sending(const karst_link *link);
+
 /* This connects, sends and receives, as far as one system call for each will go. */
 void karst_link_exchange(karst_link *link);
 

@@ -103,6 +103,11 @@ void karst_socket_close(void *connection)
     release(sock);
 }
 
+uintptr_t karst_socket_descriptor(const void *connection)
+{
+    return (uintptr_t)((const karst_socket *)connection)->descriptor;
+}
+
 /* These two return 0 when connected, and otherwise an error, which is OS_CONNECTING while the
  * attempt goes on. */
 static int begin_attempt(karst_socket *sock)

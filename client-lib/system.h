@@ -25,4 +25,7 @@ karst_status karst_socket_receive(void *connection, void *bytes, size_t capacity
 void karst_socket_sleep(void *connection, bool sending, uint32_t timeout_ms);
 void karst_socket_close(void *connection);
 
+/* Returns the system's handle of a connected socket, for an event loop to wait on. */
+uintptr_t karst_socket_descriptor(const void *connection);
+
 #endif

@@ -79,6 +79,21 @@ KARST_API karst_status karst_store_bake(const karst_plan *plan, karst_scratch *s
                                         const karst_brick_store *store, const karst_stroke *strokes,
                                         uint32_t count, uint32_t flags, karst_outcome *outcome);
 
+/* ---- Copying a replica's bricks, and following only some of a world's edits ---- */
+
+/* It gives the brick that tiles see there, predictions included, or NULL. The brick lasts until the
+ * replica is next changed. */
+KARST_API const karst_edit_brick *karst_replica_brick(const karst_replica *replica,
+                                                      karst_brick_key key);
+
+/* It returns how many zones the predictions change, and writes up to `capacity` of them. */
+KARST_API uint32_t karst_replica_predicted_zones(const karst_replica *replica,
+                                                 karst_zone_key *zones, uint32_t capacity);
+
+/* It moves a replica on to a later revision without the edits up to that. The caller must drop the
+ * zones that they changed. It does nothing to a whole replica. */
+KARST_API void karst_replica_skip(karst_replica *replica, uint64_t revision);
+
 /* ---- Bytes, as docs/formats.md gives them ---- */
 
 /* The functions below append to a writer. Its `size` counts all that was written, and the bytes are

@@ -7,6 +7,7 @@
 #include "proto/frame.h"
 #include "runtime/access.h"
 #include "runtime/jobs/turns.h"
+#include "runtime/upstream.h"
 #include "runtime/worlds/tiles.h"
 #include "runtime/worlds/worlds.h"
 
@@ -42,6 +43,8 @@ typedef struct karstd_runtime {
     karstd_workers workers;
     karstd_tiles *tiles;
 
+    /* The embedder may set this before the first session, if the runtime is in memory and empty. */
+    karstd_upstream *upstream;
     /* The embedder sets this to have sessions finish their requests, and take no more. */
     bool is_draining;
     karstd_link sessions;

@@ -2,9 +2,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "client-lib/def.h"
 #include "client-lib/local/channel.h"
+#include "client-lib/local/upstream.h"
 #include "runtime/session/session.h"
 
 enum {
@@ -24,6 +26,7 @@ void karst_local_release(karst_local *local)
     if (atomic_fetch_sub(&local->references, 1) > 1)
         return;
     uv_mutex_destroy(&local->lock);
+    free(local->new_token);
     free(local);
 }
 
@@ -45,7 +48,12 @@ static void on_wake(uv_async_t *handle)
     uv_mutex_lock(&local->lock);
     if (local->is_closing)
         uv_stop(&local->loop);
+    char *token = local->new_token;
+    local->new_token = NULL;
     uv_mutex_unlock(&local->lock);
+    if (token)
+        karst_upstream_set_token(local->upstream, token);
+    free(token);
 }
 
 static void review(uv_timer_t *timer)
@@ -83,7 +91,26 @@ static void close_loop(karst_local *local)
     uv_loop_close(&local->loop);
 }
 
-static karst_status start(karst_local *local, const karstd_runtime_def *def, karst_problem *problem)
+static void close_runtime(karst_local *local)
+{
+    if (local->upstream)
+        karst_upstream_close(local->upstream);
+    karstd_runtime_close(&local->runtime);
+}
+
+static karst_status start_thread(karst_local *local, const karst_client_def *upstream,
+                                 karst_problem *problem)
+{
+    if (upstream && !(local->upstream = karst_upstream_open(local, upstream, problem)))
+        return problem->status;
+    local->runtime.upstream = upstream ? &local->upstream->base : NULL;
+    uv_timer_start(&local->review, review, REVIEW_MILLISECONDS, REVIEW_MILLISECONDS);
+    int error = uv_thread_create(&local->thread, run_loop, local);
+    return error ? lacks_resources(error, problem) : KARST_OK;
+}
+
+static karst_status start(karst_local *local, const karstd_runtime_def *def,
+                          const karst_client_def *upstream, karst_problem *problem)
 {
     int error = uv_loop_init(&local->loop);
     if (error)
@@ -97,11 +124,9 @@ static karst_status start(karst_local *local, const karstd_runtime_def *def, kar
     local->wake_loop.data = local->serve.data = local;
     local->review.data = &local->runtime;
     if (karstd_runtime_open(&local->runtime, &local->loop, def, problem) == KARST_OK) {
-        uv_timer_start(&local->review, review, REVIEW_MILLISECONDS, REVIEW_MILLISECONDS);
-        if ((error = uv_thread_create(&local->thread, run_loop, local)) == 0)
+        if (start_thread(local, upstream, problem) == KARST_OK)
             return KARST_OK;
-        karstd_runtime_close(&local->runtime);
-        lacks_resources(error, problem);
+        close_runtime(local);
     }
     close_loop(local);
     return problem->status;
@@ -127,7 +152,7 @@ karst_status karst_local_start(const karst_local_def *def, karstd_runtime_def ru
     if (def->log)
         runtime.logger =
             (karstd_logger){write_log, &made->def, (karstd_level)(level - KARST_LOG_ERROR)};
-    if (start(made, &runtime, problem) != KARST_OK) {
+    if (start(made, &runtime, def->upstream, problem) != KARST_OK) {
         karst_local_release(made);
         return problem->status;
     }
@@ -137,9 +162,9 @@ karst_status karst_local_start(const karst_local_def *def, karstd_runtime_def ru
 
 static karst_status check(const karst_local_def *def, karst_problem *problem)
 {
-    if (def->upstream)
-        return karst_fail(problem, KARST_ERR_UNSUPPORTED,
-                          "this library cannot follow an upstream server");
+    if (def->upstream && def->folder)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "give a folder or an upstream, not both: the server keeps the edits");
     if (def->log_level < 0 || def->log_level > KARST_LOG_DEBUG)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "there is no log level %d",
                           def->log_level);
@@ -194,7 +219,34 @@ void karst_local_close(karst_local *local)
     uv_thread_join(&local->thread);
     /* The calling thread is the loop's from here on. */
     karst_channels_close(local);
-    karstd_runtime_close(&local->runtime);
+    close_runtime(local);
     close_loop(local);
     karst_local_release(local);
+}
+
+/* ---- The upstream server ---- */
+
+karst_status karst_local_upstream_status(karst_local *local, karst_local_error *error)
+{
+    uv_mutex_lock(&local->lock);
+    karst_problem status = local->upstream_status;
+    uv_mutex_unlock(&local->lock);
+    if (!local->upstream)
+        karst_fail(&status, KARST_ERR_BAD_REQUEST, "this instance has no upstream");
+    return karst_local_report(&status, error);
+}
+
+karst_status karst_local_set_token(karst_local *local, const char *token)
+{
+    if (!local->upstream || !token)
+        return KARST_ERR_BAD_REQUEST;
+    char *copy = strdup(token);
+    if (!copy)
+        return KARST_ERR_NO_MEMORY;
+    uv_mutex_lock(&local->lock);
+    free(local->new_token);
+    local->new_token = copy;
+    uv_async_send(&local->wake_loop);
+    uv_mutex_unlock(&local->lock);
+    return KARST_OK;
 }

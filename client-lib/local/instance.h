@@ -17,6 +17,8 @@ struct karst_local {
     bool is_closing;       /* Once this is set, nobody may use `wake_loop`. */
     karstd_link signalled; /* The clients of these channels have news for the loop. */
     uv_async_t wake_loop;
+    karst_problem upstream_status;
+    char *new_token; /* The loop has yet to take this for the upstream server, unless it is NULL. */
 
     /* Only the loop's thread uses the rest, while it runs. */
     uv_thread_t thread;
@@ -25,6 +27,7 @@ struct karst_local {
     uv_timer_t review;
     karstd_link channels, runnable;
     karstd_runtime runtime;
+    struct karst_upstream *upstream; /* It is NULL unless the instance is a hybrid. */
 };
 
 /* These are the two steps of karst_local_open. Between them, Karst's own programs may change the

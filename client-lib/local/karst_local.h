@@ -48,7 +48,8 @@ typedef struct karst_local_def {
      * returns. It must not call the instance. The message is one line of UTF-8. */
     void (*log)(void *context, karst_log_level level, const char *message);
     void *log_context;
-    /* This names a server whose worlds to follow. Anything but NULL is KARST_ERR_UNSUPPORTED. */
+    /* With this, the instance is a *hybrid*: the worlds are that server's, and only edits cross the
+     * network. The token needs the right to replicate. `folder` must then be NULL. */
     const karst_client_def *upstream;
 } karst_local_def;
 
@@ -63,6 +64,16 @@ KARST_API karst_status karst_local_open(const karst_local_def *def, karst_local 
  * on other threads: they lose their connection as if a server had stopped, and are freed as
  * usual. */
 KARST_API void karst_local_close(karst_local *local);
+
+/* ---- A hybrid's upstream server. Any thread may call these, until the instance is closed. ---- */
+
+/* Returns KARST_OK while the server is connected. Otherwise it returns why it is not, which is
+ * KARST_ERR_UNAVAILABLE before the first answer. The instance keeps trying either way. */
+KARST_API karst_status karst_local_upstream_status(karst_local *local, karst_local_error *error);
+
+/* Takes a newer token. When the old one expires the instance connects again with this, and resumes.
+ */
+KARST_API karst_status karst_local_set_token(karst_local *local, const char *token);
 
 /* ---- Layouts ----
  *

@@ -116,7 +116,30 @@ void karst_replica_drop(karst_replica *replica, karst_zone_key zone)
     karst_zones_remove(replica, &replica->predicted, zone);
 }
 
+void karst_replica_skip(karst_replica *replica, uint64_t revision)
+{
+    if (!replica->whole && revision > replica->revision)
+        replica->revision = revision;
+}
+
+const karst_edit_brick *karst_replica_brick(const karst_replica *replica, karst_brick_key key)
+{
+    return replica->diff.find(replica->diff.context, key);
+}
+
 /* ---- Predictions ---- */
+
+uint32_t karst_replica_predicted_zones(const karst_replica *replica, karst_zone_key *zones,
+                                       uint32_t capacity)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < replica->predicted.bucket_count; i++) {
+        for (const karst_zone *zone = replica->predicted.buckets[i]; zone && count < capacity;
+             zone = zone->next)
+            zones[count++] = zone->key;
+    }
+    return (uint32_t)replica->predicted.count;
+}
 
 static void bake_prediction(karst_replica *replica, karst_scratch *scratch,
                             const karst_prediction *own, karst_outcome *outcome)

@@ -27,6 +27,8 @@ struct karstd_pool {
     karstd_metrics *metrics;
     uv_async_t wake_loop;
     uv_cond_t wake_worker;
+    karstd_link postponed;
+    uint64_t resumed_at; /* It counts by uv_hrtime. */
 
     uv_mutex_t lock; /* It guards this group. A started job's wants belong to the loop alone. */
     karstd_scheduler scheduler;
@@ -102,6 +104,34 @@ static void free_job(karstd_pool *pool, karstd_job *job)
     job->kind->free(job);
 }
 
+static void queue_again(karstd_pool *pool, karstd_job *job)
+{
+    karstd_link wants;
+    karstd_list_move(&job->wants, &wants);
+    job->is_postponed = false;
+    job->queued_at = uv_hrtime();
+    uv_mutex_lock(&pool->lock);
+    karstd_scheduler_add(&pool->scheduler, job);
+    for (karstd_link *link; (link = karstd_list_pop(&wants));)
+        karstd_scheduler_join(&pool->scheduler, job, KARSTD_OWNER(link, karstd_want, in_job));
+    uv_mutex_unlock(&pool->lock);
+    uv_cond_signal(&pool->wake_worker);
+}
+
+void karstd_pool_postpone(karstd_pool *pool, karstd_job *job)
+{
+    job->is_postponed = !karstd_link_alone(&job->wants);
+    if (job->is_postponed)
+        karstd_list_append(&pool->postponed, &job->in_finished);
+}
+
+void karstd_pool_resume(karstd_pool *pool)
+{
+    pool->resumed_at = uv_hrtime();
+    for (karstd_link *link; (link = karstd_list_pop(&pool->postponed));)
+        queue_again(pool, KARSTD_OWNER(link, karstd_job, in_finished));
+}
+
 static void finish_all(uv_async_t *handle)
 {
     karstd_pool *pool = handle->data;
@@ -113,7 +143,12 @@ static void finish_all(uv_async_t *handle)
     for (karstd_link *link; (link = karstd_list_pop(&finished));) {
         karstd_job *job = KARSTD_OWNER(link, karstd_job, in_finished);
         job->kind->finish(job);
-        free_job(pool, job);
+        if (!job->is_postponed) {
+            free_job(pool, job);
+        } else if (job->queued_at <= pool->resumed_at) {
+            karstd_link_remove(&job->in_finished);
+            queue_again(pool, job);
+        }
     }
 }
 
@@ -159,6 +194,10 @@ void karstd_pool_withdraw(karstd_pool *pool, karstd_want *want)
     uv_mutex_lock(&pool->lock);
     bool is_removed = karstd_scheduler_leave(&pool->scheduler, want);
     uv_mutex_unlock(&pool->lock);
+    if (job->is_postponed && karstd_link_alone(&job->wants)) {
+        karstd_link_remove(&job->in_finished);
+        is_removed = true;
+    }
     if (is_removed)
         free_job(pool, job);
     else if (!job->kind->is_shared)
@@ -174,6 +213,7 @@ karstd_pool *karstd_pool_start(uv_loop_t *loop, karstd_env *env, void *contexts,
     pool->worker_count = count;
     karstd_scheduler_init(&pool->scheduler, count);
     karstd_link_init(&pool->finished);
+    karstd_link_init(&pool->postponed);
     karstd_must_succeed(uv_mutex_init(&pool->lock));
     karstd_must_succeed(uv_cond_init(&pool->wake_worker));
     karstd_must_succeed(uv_async_init(loop, &pool->wake_loop, finish_all));

@@ -39,6 +39,11 @@ void karstd_pool_submit(karstd_pool *pool, karstd_job *job, karstd_want *want);
 /* Does the same for a shared job that has been submitted, and is not yet finished. */
 void karstd_pool_join(karstd_pool *pool, karstd_job *job, karstd_want *want);
 
+/* A job's `finish` may call this, and leave its wants waiting, if the job lacked something. The job
+ * then runs again after the next karstd_pool_resume, or at once if one came since it was queued. */
+void karstd_pool_postpone(karstd_pool *pool, karstd_job *job);
+void karstd_pool_resume(karstd_pool *pool);
+
 /* Gives up a want, and its job if nobody else wants that. A want that is not waiting is ignored. */
 void karstd_pool_withdraw(karstd_pool *pool, karstd_want *want);
 

@@ -56,7 +56,8 @@ typedef struct karstd_job {
     /* The rest belongs to the pool. */
     struct karstd_account *payer; /* The first client to ask pays, even after it has left. */
     uint64_t queued_at, nanoseconds;
-    karstd_link in_finished;
+    karstd_link in_finished; /* It also links a postponed job. */
+    bool is_postponed;
     atomic_bool is_cancelled;
 } karstd_job;
 

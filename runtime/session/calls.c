@@ -20,6 +20,9 @@ static void free_call(karstd_call *call)
         call->job->free(call->job);
     if (call->change)
         karstd_worlds_abandon(calls->batches->runtime->worlds, call->change);
+    karstd_upstream *upstream = calls->batches->runtime->upstream;
+    if (call->relay.state)
+        upstream->withdraw(upstream, &call->relay);
     if (call->view) {
         karstd_view_free(call->view);
         karstd_link_remove(&call->in_views);
@@ -91,7 +94,8 @@ karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *wo
     karstd_link_init(&call->in_unstarted);
     karstd_link_init(&call->follower.link);
     karstd_list_append(&calls->all, &call->in_all);
-    karstd_watch_start(&call->watch, world, on_world_deleted);
+    if (world)
+        karstd_watch_start(&call->watch, world, on_world_deleted);
     calls->count++;
     return call;
 }
@@ -113,6 +117,32 @@ karst_status karstd_calls_read(karstd_calls *calls, uint64_t id, karstd_world *w
         return problem->status;
     }
     karstd_call_run(call, job);
+    return KARST_OK;
+}
+
+static void on_relayed(karstd_relay *relay, const Karst__V1__Reply *reply,
+                       const karst_problem *problem)
+{
+    karstd_call *call = KARSTD_OWNER(relay, karstd_call, relay);
+    if (reply) {
+        Karst__V1__Reply own = *reply;
+        own.id = call->id;
+        karstd_output_add(call->owner->replies, &own, NULL);
+    }
+    karstd_call_end(call, reply ? NULL : problem);
+}
+
+karst_status karstd_calls_relay(karstd_calls *calls, const Karst__V1__Request *request,
+                                karst_problem *problem)
+{
+    karstd_upstream *upstream = calls->batches->runtime->upstream;
+    karstd_call *call = karstd_calls_add(calls, request->id, NULL, problem);
+    if (!call)
+        return problem->status;
+    call->relay.done = on_relayed;
+    call->is_edit = request->body_case == KARST__V1__REQUEST__BODY_EDIT;
+    if (upstream->start(upstream, request, &call->relay, problem) != KARST_OK)
+        karstd_call_end(call, problem);
     return KARST_OK;
 }
 

@@ -23,6 +23,8 @@ typedef struct karstd_call {
     karstd_read_job *job;  /* The call owns this until it is submitted. */
     bool running;
     karstd_read_request request;
+    karstd_relay relay;
+    bool is_edit; /* An edit cannot be cancelled. */
 } karstd_call;
 
 void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_output *replies);
@@ -35,8 +37,8 @@ bool karstd_calls_are_busy(const karstd_calls *calls);
 
 karstd_call *karstd_calls_find(const karstd_calls *calls, uint64_t id);
 
-/* Adds a call about a world, which ends with an error if that is deleted. Returns NULL if the
- * session has too many. */
+/* Adds a call about a world, which ends with an error if that is deleted. The world may be NULL.
+ * Returns NULL if the session has too many. */
 karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *world,
                               karst_problem *problem);
 
@@ -46,6 +48,10 @@ void karstd_call_run(karstd_call *call, karstd_read_job *job);
 /* Adds a call that runs a job. The job is taken over, after a failure too. */
 karst_status karstd_calls_read(karstd_calls *calls, uint64_t id, karstd_world *world,
                                karstd_read_job *job, karst_problem *problem);
+
+/* Adds a call that the upstream server answers. */
+karst_status karstd_calls_relay(karstd_calls *calls, const Karst__V1__Request *request,
+                                karst_problem *problem);
 
 /* Ends a call with a frame, whose bytes it may take over, or with the problem if that is one. */
 void karstd_call_answer(karstd_call *call, karst_buffer *frame, const karst_problem *problem);

@@ -149,9 +149,25 @@ static void cancel(karstd_session *session, uint64_t id)
     karstd_call *call = karstd_calls_find(&session->calls, id);
     karst_problem problem;
     karst_fail(&problem, KARST_ERR_CANCELLED, "%s", karst_status_text(KARST_ERR_CANCELLED));
-    if (call && !call->change)
+    if (call && !call->is_edit)
         karstd_call_end(call, &problem);
     karstd_batches_cancel(&session->batches, id);
+}
+
+bool karstd_is_relayed(const Karst__V1__Request *request)
+{
+    switch (request->body_case) {
+    case KARST__V1__REQUEST__BODY_CREATE_WORLD:
+    case KARST__V1__REQUEST__BODY_FORK_WORLD:
+    case KARST__V1__REQUEST__BODY_DELETE_WORLD:
+    case KARST__V1__REQUEST__BODY_LIST_WORLDS:
+    case KARST__V1__REQUEST__BODY_EDIT:
+    case KARST__V1__REQUEST__BODY_GET_EDITS:
+    case KARST__V1__REQUEST__BODY_GET_ZONES:
+        return true;
+    default:
+        return false;
+    }
 }
 
 karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__Request *request,
@@ -164,7 +180,6 @@ karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__R
         karstd_reply_pong(&session->replies, request->id);
         return KARST_OK;
     case KARST__V1__REQUEST__BODY_CREATE_WORLD:
-        session->change_id = request->id;
         create_world(session, request->create_world);
         return KARST_OK;
     case KARST__V1__REQUEST__BODY_OPEN_WORLD:
@@ -174,7 +189,6 @@ karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__R
                             &session->batches.caller);
         return KARST_OK;
     case KARST__V1__REQUEST__BODY_DELETE_WORLD:
-        session->change_id = request->id;
         session->change = karstd_worlds_delete(session->runtime->worlds,
                                                request->delete_world->name, on_changed, session);
         return KARST_OK;
@@ -200,7 +214,6 @@ karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__R
         return karstd_calls_update_view(&session->calls, request->id, request->update_view,
                                         problem);
     case KARST__V1__REQUEST__BODY_FORK_WORLD:
-        session->change_id = request->id;
         fork_world(session, request->fork_world);
         return KARST_OK;
     default:

@@ -14,6 +14,9 @@ typedef struct karstd_need {
 /* A kind of request that this does not list needs an admin. */
 karstd_need karstd_need_of(const Karst__V1__Request *request);
 
+/* Tells whether a runtime with an upstream server leaves the request to that. */
+bool karstd_is_relayed(const Karst__V1__Request *request);
+
 /* Handles a request that is permitted. If this fails, the caller sends the error. */
 karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__Request *request,
                                      karst_problem *problem);

@@ -59,9 +59,11 @@ karst_status karstd_calls_edit(karstd_calls *calls, uint64_t id, const Karst__V1
             KARST_OK &&
         read_edit(request, &edit, problem) == KARST_OK)
         call = karstd_calls_add(calls, id, world, problem);
-    if (call)
+    if (call) {
+        call->is_edit = true;
         call->change = karstd_runtime_edit(calls->batches->runtime, &calls->batches->caller, world,
                                            &edit, on_edited, call, problem);
+    }
     karst_buffer_free(&edit.strokes);
     if (call && !call->change)
         karstd_call_end(call, problem);
@@ -76,7 +78,17 @@ static bool frame_history(uint64_t id, const karstd_history_page *page, karst_bu
     for (size_t i = 0; i < page->count; i++)
         fields[i] = karstd_record_field(page->records[i], RECORD_TAG);
     Karst__V1__Edits body = {{&karst__v1__edits__descriptor, (unsigned)page->count, fields},
-                             .revision = page->revision};
+                             .revision = page->revision,
+                             .n_far_zones = 4 * page->far_zone_count,
+                             .far_zones = (void *)page->far_zones};
+    Karst__V1__EditRecord skipped = KARST__V1__EDIT_RECORD__INIT;
+    if (page->last_skipped) {
+        skipped.revision = page->last_skipped->revision;
+        skipped.digest = page->last_skipped->digest;
+        skipped.chain =
+            (ProtobufCBinaryData){KARST_HASH_SIZE, (uint8_t *)page->last_skipped->chain};
+        body.last_skipped = &skipped;
+    }
     return karst_frame_append(frame, &KARSTD_REPLY(id, EDITS, edits, &body)->base);
 }
 
@@ -91,10 +103,14 @@ static void answer_history(karstd_call *call)
     karst_buffer_free(&frame);
 }
 
-static void on_advanced(karstd_follower *follower)
+static void on_advanced(karstd_follower *follower, const karstd_news *news)
 {
+    (void)news;
+    karstd_call *call = KARSTD_OWNER(follower, karstd_call, follower);
+    if (!karstd_history_is_due(call->job, call->watch.world))
+        return;
     karstd_link_remove(&follower->link);
-    answer_history(KARSTD_OWNER(follower, karstd_call, follower));
+    answer_history(call);
 }
 
 karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
@@ -113,18 +129,25 @@ karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
     if (request->after_revision > world->head.revision ||
         (at_head && chain_size && memcmp(request->chain.data, world->head.chain, chain_size) != 0))
         return karstd_no_revision(request->after_revision, problem);
+    karstd_zone_filter filter;
+    if (request->filter && karstd_zone_filter_read(request->filter, &filter, problem) != KARST_OK)
+        return problem->status;
     karstd_call *call = karstd_calls_add(calls, id, world, problem);
     if (!call)
         return problem->status;
     karstd_history_def def = {request->after_revision,
                               request->limit && request->limit < PAGE_MAX ? request->limit
                                                                           : PAGE_MAX,
-                              chain_size && !at_head, .encode = frame_history, .tag = id};
+                              chain_size && !at_head,
+                              .encode = frame_history,
+                              .tag = id,
+                              .filter = request->filter ? &filter : NULL};
     if (def.has_chain)
         memcpy(def.chain, request->chain.data, chain_size);
     call->job = karstd_history_job_new(&def);
-    if (at_head && request->wait)
-        karstd_follow(&call->follower, world, on_advanced);
+    call->follower.advanced = on_advanced;
+    if (request->wait && !karstd_history_is_due(call->job, world))
+        karstd_follow(&call->follower, world);
     else
         answer_history(call);
     return KARST_OK;

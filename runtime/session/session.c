@@ -42,6 +42,8 @@ static void abandon_change(karstd_session *session)
     if (session->change)
         karstd_worlds_abandon(session->runtime->worlds, session->change);
     session->change = NULL;
+    if (session->opening.state)
+        session->runtime->upstream->withdraw(session->runtime->upstream, &session->opening);
 }
 
 void karstd_session_free(karstd_session *session)
@@ -60,8 +62,8 @@ void karstd_session_free(karstd_session *session)
 
 bool karstd_session_listening(const karstd_session *session)
 {
-    return !session->ended && !session->change && !session->replies.lacks_memory &&
-           !session->runtime->is_draining &&
+    return !session->ended && !session->change && !session->opening.state &&
+           !session->replies.lacks_memory && !session->runtime->is_draining &&
            session->replies.size < (size_t)session->runtime->env.settings.send_kb << 10;
 }
 
@@ -204,29 +206,64 @@ static karst_status permit(const karstd_session *session, karstd_need need, kars
     return access->permit(access, caller, need.right, need.world, problem);
 }
 
+static void end_refresh(karstd_session *session, const karst_problem *problem)
+{
+    session->refresh = problem->status == KARST_OK ? KARSTD_REFRESHED : KARSTD_REFRESH_FAILED;
+    if (problem->status != KARST_OK)
+        karstd_reply_error(&session->replies, session->change_id, problem);
+    karstd_session_wake(session);
+}
+
 static void on_refreshed(void *owner, const karstd_outcome *outcome)
 {
     karstd_session *session = owner;
     session->change = NULL;
-    session->refresh =
-        outcome->problem.status == KARST_OK ? KARSTD_REFRESHED : KARSTD_REFRESH_FAILED;
-    karstd_session_wake(session);
+    end_refresh(session, &outcome->problem);
+}
+
+static void on_opened(karstd_relay *relay, const Karst__V1__Reply *reply,
+                      const karst_problem *problem)
+{
+    (void)reply;
+    end_refresh(KARSTD_OWNER(relay, karstd_session, opening), problem);
+}
+
+/* Another node, or the upstream server, may have a world or a revision that is not known here. */
+static karst_status refresh(karstd_session *session, karstd_need need, karst_problem *problem)
+{
+    karstd_runtime *runtime = session->runtime;
+    if (!runtime->upstream)
+        return karstd_worlds_refresh(runtime->worlds, need.world, need.min_revision, on_refreshed,
+                                     session, &session->change, problem);
+    if (karstd_worlds_find(runtime->worlds, need.world, need.min_revision, problem) ||
+        problem->status == KARST_ERR_BAD_REQUEST)
+        return KARST_OK;
+    Karst__V1__OpenWorld body = KARST__V1__OPEN_WORLD__INIT;
+    body.name = (char *)need.world;
+    body.min_revision = need.min_revision;
+    Karst__V1__Request request = KARST__V1__REQUEST__INIT;
+    request.body_case = KARST__V1__REQUEST__BODY_OPEN_WORLD;
+    request.open_world = &body;
+    session->opening.done = on_opened;
+    return runtime->upstream->start(runtime->upstream, &request, &session->opening, problem);
 }
 
 /* `*is_put_off` is set if the request is to be given again once the session listens. */
 static karst_status serve(karstd_session *session, const Karst__V1__Request *request,
                           bool *is_put_off, karst_problem *problem)
 {
+    if (session->refresh == KARSTD_REFRESH_FAILED)
+        return KARST_OK;
     karstd_need need = karstd_need_of(request);
     if (permit(session, need, problem) != KARST_OK)
         return problem->status;
-    if (session->refresh == KARSTD_REFRESH_FAILED)
-        return karstd_database_down(problem);
+    if (session->runtime->upstream && karstd_is_relayed(request))
+        return karstd_calls_relay(&session->calls, request, problem);
+    session->change_id = request->id;
     if (need.world && session->refresh == KARSTD_UNREFRESHED &&
-        karstd_worlds_refresh(session->runtime->worlds, need.world, need.min_revision, on_refreshed,
-                              session, &session->change, problem) != KARST_OK)
+        refresh(session, need, problem) != KARST_OK)
         return problem->status;
-    *is_put_off = session->change != NULL;
+    *is_put_off = session->change || session->opening.state;
     return *is_put_off ? KARST_OK : karstd_session_dispatch(session, request, problem);
 }
 

@@ -24,12 +24,13 @@ typedef struct karstd_session {
     karstd_output replies; /* This holds all replies but tiles, and is sent before those. */
     /* Unless this is NULL, later requests wait for this change of a world, or refresh. */
     karstd_change *change;
+    karstd_relay opening;  /* They also wait while the upstream server is asked for a world. */
     uint64_t change_id;
     karst_buffer temporaries; /* It retains the karstd_world pointers that end with the session. */
     enum {
         KARSTD_UNREFRESHED,
-        KARSTD_REFRESHED, /* The first frame of its input has waited for the other nodes. */
-        KARSTD_REFRESH_FAILED
+        KARSTD_REFRESHED,     /* The first frame of its input has waited for the other nodes. */
+        KARSTD_REFRESH_FAILED /* That frame has been answered with the failure. */
     } refresh;
     bool greeted;
     bool ended;              /* The transport is to close once it has sent what is left. */

@@ -30,9 +30,14 @@ static karst_status refocus(karstd_view *view, uint64_t id, const Karst__V1__Cam
     return KARST_OK;
 }
 
-static void on_advanced(karstd_follower *follower)
+static void on_advanced(karstd_follower *follower, const karstd_news *news)
 {
-    karstd_view_note_edits(KARSTD_OWNER(follower, karstd_call, follower)->view);
+    karstd_view_note_edits(KARSTD_OWNER(follower, karstd_call, follower)->view, news);
+}
+
+static void mark_shown(karstd_follower *follower)
+{
+    karstd_swaps_mark_shown(KARSTD_OWNER(follower, karstd_call, follower)->view);
 }
 
 karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
@@ -61,7 +66,9 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     view->event_radius = request->event_radius;
     karstd_list_append(&calls->views, &call->in_views);
     calls->view_count++;
-    karstd_follow(&call->follower, world, on_advanced);
+    call->follower.advanced = on_advanced;
+    call->follower.mark_shown = mark_shown;
+    karstd_follow(&call->follower, world);
     bool has_camera = request->focus_case == KARST__V1__OPEN_VIEW__FOCUS_CAMERA;
     if (refocus(view, id, has_camera ? request->camera : NULL, has_camera ? NULL : request->anchors,
                 problem) != KARST_OK ||

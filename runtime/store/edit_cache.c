@@ -191,7 +191,7 @@ void karstd_edit_cache_discard(karstd_edit_cache *cache, karstd_edit_node *const
 
 typedef struct retired_nodes {
     karstd_link link;
-    uint64_t revision;
+    uint64_t serial;
     size_t count;
     karstd_edit_node *nodes[];
 } retired_nodes;
@@ -206,11 +206,12 @@ void karstd_versions_init(karstd_versions *versions)
 /* The caller holds the lock. */
 static void release_retired(karstd_versions *versions)
 {
-    uint64_t oldest = karstd_link_alone(&versions->readers)
-                          ? versions->revision
-                          : KARSTD_OWNER(versions->readers.next, karstd_reader, link)->revision;
+    uint64_t oldest =
+        karstd_link_alone(&versions->readers)
+            ? versions->latest.serial
+            : KARSTD_OWNER(versions->readers.next, karstd_reader, link)->version.serial;
     while (!karstd_link_alone(&versions->retired) &&
-           KARSTD_OWNER(versions->retired.next, retired_nodes, link)->revision <= oldest) {
+           KARSTD_OWNER(versions->retired.next, retired_nodes, link)->serial <= oldest) {
         retired_nodes *gone =
             KARSTD_OWNER(karstd_list_pop(&versions->retired), retired_nodes, link);
         for (size_t i = 0; i < gone->count; i++)
@@ -222,14 +223,14 @@ static void release_retired(karstd_versions *versions)
 void karstd_versions_free(karstd_versions *versions)
 {
     if (!karstd_link_alone(&versions->retired))
-        karstd_versions_publish(versions, UINT64_MAX, 0);
+        karstd_versions_publish(versions, (karstd_version){UINT64_MAX});
 }
 
-void karstd_versions_retire(karstd_versions *versions, uint64_t revision,
+void karstd_versions_retire(karstd_versions *versions, uint64_t serial,
                             karstd_edit_node *const *held, size_t count)
 {
     retired_nodes *added = karstd_alloc(sizeof *added + count * sizeof(karstd_edit_node *));
-    added->revision = revision;
+    added->serial = serial;
     for (; added->count < count; added->count++)
         added->nodes[added->count] = held[added->count];
     uv_mutex_lock(&versions->cache->lock);
@@ -237,11 +238,10 @@ void karstd_versions_retire(karstd_versions *versions, uint64_t revision,
     uv_mutex_unlock(&versions->cache->lock);
 }
 
-void karstd_versions_publish(karstd_versions *versions, uint64_t revision, uint64_t digest)
+void karstd_versions_publish(karstd_versions *versions, karstd_version version)
 {
     uv_mutex_lock(&versions->cache->lock);
-    versions->revision = revision;
-    versions->digest = digest;
+    versions->latest = version;
     release_retired(versions);
     uv_mutex_unlock(&versions->cache->lock);
 }
@@ -249,8 +249,7 @@ void karstd_versions_publish(karstd_versions *versions, uint64_t revision, uint6
 void karstd_reader_start(karstd_versions *versions, karstd_reader *reader)
 {
     uv_mutex_lock(&versions->cache->lock);
-    reader->revision = versions->revision;
-    reader->digest = versions->digest;
+    reader->version = versions->latest;
     karstd_list_append(&versions->readers, &reader->link);
     uv_mutex_unlock(&versions->cache->lock);
 }

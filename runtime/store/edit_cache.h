@@ -92,26 +92,34 @@ void karstd_edit_cache_release(karstd_edit_cache *cache, karstd_edit_node *const
 void karstd_edit_cache_discard(karstd_edit_cache *cache, karstd_edit_node *const *held,
                                size_t count);
 
+/* This names one state of a world's tree. */
+typedef struct karstd_version {
+    /* It grows with each change of the tree. It equals the revision, except in a mirror, whose tree
+     * also changes as zones arrive and as edits are predicted. */
+    uint64_t serial;
+    uint64_t revision, digest;
+} karstd_version;
+
 /* The database keeps one version of each place. So a node that an edit has replaced stays in memory
  * for as long as anyone reads a revision from before that edit. */
 typedef struct karstd_versions {
     karstd_edit_cache *cache;
-    uint64_t revision, digest;    /* A new reader starts at this revision. */
+    karstd_version latest;        /* A new reader starts here. Only the loop changes it. */
     karstd_link readers, retired; /* Both lists start with the oldest. */
 } karstd_versions;
 
 typedef struct karstd_reader {
     karstd_link link;
-    uint64_t revision, digest;
+    karstd_version version;
 } karstd_reader;
 
 void karstd_versions_init(karstd_versions *versions);
 void karstd_versions_free(karstd_versions *versions);
 
-/* Takes over held nodes that no revision from `revision` on has. */
-void karstd_versions_retire(karstd_versions *versions, uint64_t revision,
+/* Takes over held nodes that no version from `serial` on has. */
+void karstd_versions_retire(karstd_versions *versions, uint64_t serial,
                             karstd_edit_node *const *held, size_t count);
-void karstd_versions_publish(karstd_versions *versions, uint64_t revision, uint64_t digest);
+void karstd_versions_publish(karstd_versions *versions, karstd_version version);
 
 void karstd_reader_start(karstd_versions *versions, karstd_reader *reader);
 void karstd_reader_stop(karstd_versions *versions, karstd_reader *reader);

@@ -21,7 +21,8 @@ static uint64_t checksum_of(const uint8_t *stored, size_t size)
     return karst_load64(hash);
 }
 
-static karstd_record *pack(const Karst__V1__EditRecord *message, const karstd_head *head)
+karstd_record *karstd_record_of_message(const Karst__V1__EditRecord *message,
+                                        const karstd_head *head)
 {
     size_t size = protobuf_c_message_get_packed_size(&message->base),
            id_size = strlen(message->id) + 1;
@@ -74,8 +75,9 @@ karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_he
                                         yields, sizeof *yields, message.n_yields);
     message.zones = karst_message_list(&karst__v1__zone_sum__descriptor, copy_zone, zones->bytes,
                                        sizeof(Karst__V1__ZoneSum), message.n_zones);
-    karstd_record *record =
-        message.strokes && message.yields && message.zones ? pack(&message, head) : NULL;
+    karstd_record *record = message.strokes && message.yields && message.zones
+                                ? karstd_record_of_message(&message, head)
+                                : NULL;
     free((void *)message.strokes);
     free((void *)message.yields);
     free((void *)message.zones);
@@ -111,8 +113,10 @@ karstd_record *karstd_record_retain(karstd_record *record)
 
 void karstd_record_release(karstd_record *record)
 {
-    if (record && atomic_fetch_sub_explicit(&record->references, 1, memory_order_acq_rel) == 1)
-        free(record);
+    if (!record || atomic_fetch_sub_explicit(&record->references, 1, memory_order_acq_rel) > 1)
+        return;
+    free(record->zones);
+    free(record);
 }
 
 /* protobuf-c writes the fields that it does not know as they are, length and all. */
@@ -124,19 +128,54 @@ ProtobufCMessageUnknownField karstd_record_field(const karstd_record *record, ui
 }
 
 /* The checksum has held, so only memory can fail. */
-karst_edit_record *karstd_record_open(const karstd_record *record)
+static Karst__V1__EditRecord *unpack(const karstd_record *record)
 {
     uint64_t size;
     size_t start = FIELD_AT + karst_load_varint(record->stored + FIELD_AT,
                                                 record->stored_size - FIELD_AT, &size);
-    Karst__V1__EditRecord *message =
-        karst__v1__edit_record__unpack(NULL, record->stored_size - start, record->stored + start);
+    return karst__v1__edit_record__unpack(NULL, record->stored_size - start,
+                                          record->stored + start);
+}
+
+karst_edit_record *karstd_record_open(const karstd_record *record)
+{
+    Karst__V1__EditRecord *message = unpack(record);
     if (!message)
         return NULL;
     void *memory = calloc(1, karst_record_size(message));
     karst_edit_record *opened = memory ? karst_record_of_message(message, memory) : NULL;
     karst__v1__edit_record__free_unpacked(message, NULL);
     return opened;
+}
+
+bool karstd_record_list_zones(karstd_record *record)
+{
+    Karst__V1__EditRecord *message = record->zones ? NULL : unpack(record);
+    if (!message)
+        return record->zones != NULL;
+    record->zones = calloc(message->n_zones + 1, sizeof *record->zones);
+    for (; record->zones && record->zone_count < message->n_zones; record->zone_count++)
+        record->zones[record->zone_count] =
+            karst_zone_of_message(message->zones[record->zone_count]);
+    karst__v1__edit_record__free_unpacked(message, NULL);
+    return record->zones != NULL;
+}
+
+static int compare_zones(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(karst_zone_key));
+}
+
+size_t karstd_zones_sort_unique(karst_zone_key *zones, size_t count)
+{
+    size_t kept = 0;
+    if (count > 0)
+        qsort(zones, count, sizeof *zones, compare_zones);
+    for (size_t i = 0; i < count; i++) {
+        if (kept == 0 || compare_zones(&zones[kept - 1], &zones[i]) != 0)
+            zones[kept++] = zones[i];
+    }
+    return kept;
 }
 
 void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,

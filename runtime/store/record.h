@@ -20,6 +20,8 @@ typedef struct karstd_record {
     const char *id;   /* This is empty in a record that was loaded. */
     bool has_changed; /* A loaded record gets this and `changed` only when it is replayed. */
     karst_region changed;
+    karst_zone_key *zones; /* It is NULL until karstd_record_list_zones has been called. */
+    size_t zone_count;
     size_t stored_size;
     uint8_t stored[]; /* It holds a checksum, the head, and the EditRecord after its length. */
 } karstd_record;
@@ -28,6 +30,10 @@ typedef struct karstd_record {
  * there is no memory. */
 karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_head *head,
                                  const karst_outcome *outcome, const karst_buffer *zones);
+
+/* Makes the record of another server's edit. Returns NULL if there is no memory. */
+karstd_record *karstd_record_of_message(const Karst__V1__EditRecord *message,
+                                        const karstd_head *head);
 
 /* Copies a stored record. It fails with KARST_ERR_STORAGE unless the bytes are sound and of that
  * revision, or with KARST_ERR_NO_MEMORY. */
@@ -42,6 +48,13 @@ ProtobufCMessageUnknownField karstd_record_field(const karstd_record *record, ui
 
 /* Unpacks the record, for the caller to release with free(). Returns NULL if there is no memory. */
 karst_edit_record *karstd_record_open(const karstd_record *record);
+
+/* Fills in the zones that the edit changed, unless that has been done. Only one thread may do so
+ * for a record, and read them. Returns false if there is no memory. */
+bool karstd_record_list_zones(karstd_record *record);
+
+/* Sorts zones and removes the repeated ones. Returns how many are left. */
+size_t karstd_zones_sort_unique(karst_zone_key *zones, size_t count);
 
 /* Replaces `chain`, the hash of a history, by that of the history with this edit appended. */
 void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,

@@ -86,9 +86,9 @@ static bool reaches(const karstd_unseen_edits *edits, karst_tile_key key)
 {
     for (uint32_t i = 0; i < edits->box_count; i++) {
         karst_tile_key low, high;
-        karst_tiles_reached(&edits->boxes[i], key.lod, &low, &high);
-        if (key.x >= low.x && key.x <= high.x && key.y >= low.y && key.y <= high.y &&
-            key.z >= low.z && key.z <= high.z)
+        karst_tiles_reached(&edits->boxes[i].region, key.lod, &low, &high);
+        if (key.lod >= edits->boxes[i].finest_lod && key.x >= low.x && key.x <= high.x &&
+            key.y >= low.y && key.y <= high.y && key.z >= low.z && key.z <= high.z)
             return true;
     }
     return false;
@@ -103,6 +103,26 @@ static void list_reached(karstd_view *view, const karstd_tree_node *node, karst_
         karstd_tree_note(&view->tree, keys, &key, sizeof key);
     for (int child = 0; node->children && child < 8; child++)
         list_reached(view, &node->children[child], karstd_child_key(key, child), keys);
+}
+
+static void mark_shown(karstd_blocks *blocks, const karstd_tree_node *node,
+                       karst_tile_key key) /* NOLINT(misc-no-recursion): as deep as the LODs. */
+{
+    if (node->shown)
+        karstd_blocks_use_tile(blocks, key, 0);
+    for (int child = 0; node->children && child < 8; child++)
+        mark_shown(blocks, &node->children[child], karstd_child_key(key, child));
+}
+
+void karstd_swaps_mark_shown(const karstd_view *view)
+{
+    karstd_blocks *blocks = view->world->blocks;
+    for (size_t i = 0; i < view->tree.root_count; i++)
+        mark_shown(blocks, &view->tree.roots[i].node, view->tree.roots[i].key);
+    KARSTD_EACH (karstd_swap, swap, &view->swaps, link) {
+        for (uint32_t i = 0; i < swap->count; i++)
+            karstd_blocks_use_tile(blocks, swap->fetches[i].request.key, 0);
+    }
 }
 
 static void start_round(karstd_view *view)

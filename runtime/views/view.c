@@ -37,38 +37,41 @@ void karstd_view_free(karstd_view *view)
     free(view);
 }
 
-static void add_change(karstd_unseen_edits *edits, const karst_region *box)
+static void add_change(karstd_unseen_edits *edits, karstd_changed_box changed)
 {
     if (edits->box_count < KARSTD_CHANGES_MAX) {
-        edits->boxes[edits->box_count++] = *box;
+        edits->boxes[edits->box_count++] = changed;
         return;
     }
-    karst_region *nearest = edits->boxes;
+    const karst_region *box = &changed.region;
+    karstd_changed_box *nearest = edits->boxes;
     int64_t least = INT64_MAX;
-    for (karst_region *other = edits->boxes; other < edits->boxes + KARSTD_CHANGES_MAX; other++) {
+    for (karstd_changed_box *other = edits->boxes; other < edits->boxes + KARSTD_CHANGES_MAX;
+         other++) {
         int64_t growth = 0;
         for (int axis = 0; axis < 3; axis++)
-            growth += karst_greater((int64_t)other->low[axis] - box->low[axis], 0) +
-                      karst_greater((int64_t)box->high[axis] - other->high[axis], 0);
+            growth += karst_greater((int64_t)other->region.low[axis] - box->low[axis], 0) +
+                      karst_greater((int64_t)box->high[axis] - other->region.high[axis], 0);
         nearest = growth < least ? other : nearest;
         least = karst_lesser(growth, least);
     }
+    karst_region *joined = &nearest->region;
     for (int axis = 0; axis < 3; axis++) {
-        nearest->low[axis] = (int32_t)karst_lesser(nearest->low[axis], box->low[axis]);
-        nearest->high[axis] = (int32_t)karst_greater(nearest->high[axis], box->high[axis]);
+        joined->low[axis] = (int32_t)karst_lesser(joined->low[axis], box->low[axis]);
+        joined->high[axis] = (int32_t)karst_greater(joined->high[axis], box->high[axis]);
     }
+    nearest->finest_lod = (int32_t)karst_lesser(nearest->finest_lod, changed.finest_lod);
 }
 
-void karstd_view_note_edits(karstd_view *view)
+void karstd_view_note_edits(karstd_view *view, const karstd_news *news)
 {
-    const karstd_records *recent = &view->world->recent;
-    size_t count = karstd_records_count(recent);
-    for (size_t i = count - (size_t)(view->world->head.revision - view->known_head.revision);
-         i < count; i++) {
-        karstd_record *record = karstd_records_at(recent, i);
+    for (size_t i = 0; i < news->box_count; i++)
+        add_change(&view->later, news->boxes[i]);
+    for (size_t i = 0; i < news->record_count; i++) {
+        karstd_record *record = news->records[i];
         if (!record->has_changed)
             continue;
-        add_change(&view->later, &record->changed);
+        add_change(&view->later, (karstd_changed_box){record->changed});
         if (view->event_radius > 0 && karstd_records_count(&view->later.events) < EVENTS_MAX &&
             karst_lod_rules_is_near(&view->rules, &record->changed, view->event_radius))
             karstd_records_add(&view->later.events, karstd_record_retain(record));
@@ -104,12 +107,14 @@ karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *h
     }
     const karst_region world = {{-KARST_WORLD_EDGE, -KARST_WORLD_EDGE, -KARST_WORLD_EDGE},
                                 {KARST_WORLD_EDGE, KARST_WORLD_EDGE, KARST_WORLD_EDGE}};
+    /* A mirror's digest is the server's, which says nothing of predictions. */
     view->is_unchecked =
         count > 0 &&
-        (held->digest != view->shown_head.digest || held->terrain_id.len != KARST_HASH_SIZE ||
+        (view->world->mirror || held->digest != view->shown_head.digest ||
+         held->terrain_id.len != KARST_HASH_SIZE ||
          memcmp(held->terrain_id.data, view->world->terrain->id, KARST_HASH_SIZE) != 0);
     if (view->is_unchecked)
-        add_change(&view->later, &world);
+        add_change(&view->later, (karstd_changed_box){world});
     return KARST_OK;
 }
 

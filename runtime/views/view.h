@@ -52,7 +52,7 @@ enum {
 
 /* These are edits that the client has yet to see. Past the limit, their boxes are joined. */
 typedef struct karstd_unseen_edits {
-    karst_region boxes[KARSTD_CHANGES_MAX];
+    karstd_changed_box boxes[KARSTD_CHANGES_MAX];
     uint32_t box_count;
     karstd_records events;
 } karstd_unseen_edits;
@@ -123,7 +123,7 @@ karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *h
                                 karst_problem *problem);
 
 /* The owner calls this each time that the world advances. */
-void karstd_view_note_edits(karstd_view *view);
+void karstd_view_note_edits(karstd_view *view, const karstd_news *news);
 
 /* Adds batches until the sink has `budget` bytes, or all must wait. The caller then looks at
  * `failure`. */
@@ -159,6 +159,9 @@ void karstd_swaps_start(karstd_view *view);
 /* A tile that waits for a worker keeps its revision, and so all that was replaced since, in memory.
  * This fails the view if it has waited long while that memory is short. */
 void karstd_swaps_review(karstd_view *view);
+
+/* Uses the blocks of every tile that is shown or on its way, so that a mirror keeps them. */
+void karstd_swaps_mark_shown(const karstd_view *view);
 
 /* Tells whether a round is under way, and all of its tiles are there. */
 bool karstd_round_is_finished(const karstd_view *view);

@@ -61,7 +61,7 @@ static karst_status catch_up(const karstd_catalog *catalog, karstd_catalog_entry
     karstd_world *world = sequencer->world;
     for (;;) {
         world->head = sequencer->head;
-        karstd_versions_publish(&world->versions, world->head.revision, world->head.digest);
+        karstd_versions_publish(&world->versions, karstd_version_of(&world->head));
         if (world->head.revision >= last)
             return KARST_OK;
         if (!catalog->give_way(catalog->context))

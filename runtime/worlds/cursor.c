@@ -52,9 +52,21 @@ karstd_edit_node *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place)
     return fetch(cursor, place, karstd_cursor_sum(cursor, place));
 }
 
+static void use_block(karstd_cursor *cursor, karst_brick_key key)
+{
+    karst_zone_key block = karstd_block_start(karst_zone_of(key));
+    if (cursor->has_last_block && memcmp(&block, &cursor->last_block, sizeof block) == 0)
+        return;
+    cursor->last_block = block;
+    cursor->has_last_block = true;
+    cursor->lacks_blocks |= !karstd_blocks_use(cursor->blocks, block, cursor->serial);
+}
+
 static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
 {
     karstd_cursor *cursor = context;
+    if (cursor->blocks)
+        use_block(cursor, key);
     karstd_edit_node *node = karstd_cursor_hold(cursor, karstd_place_of_brick(key));
     if (!node)
         return NULL;
@@ -91,6 +103,8 @@ void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile,
     };
     uint8_t text[8 * (BRICKS + 1) + KARST_HASH_SIZE];
     uint64_t any = 0;
+    if (cursor->blocks && !karstd_blocks_use_tile(cursor->blocks, tile, cursor->serial))
+        cursor->lacks_blocks = true;
     for (int32_t i = 0; cursor->digest && i < BRICKS; i++) {
         karst_brick_key key = {tile.lod, 2 * tile.x + i % 3, 2 * tile.y + i / 3 % 3,
                                2 * tile.z + i / 9};

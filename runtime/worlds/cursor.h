@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "runtime/store/tree_store.h"
+#include "runtime/worlds/blocks.h"
 
 enum {
     /* It holds the last bricks that it gave. The core needs 64 of them. */
@@ -23,6 +24,15 @@ typedef struct karstd_cursor {
     /* After a failure nodes seem to be missing, so whatever was made of them must be thrown out. */
     karst_problem *problem;
     karst_status status;
+
+    /* To read a mirror, the owner sets these two after opening. */
+    karstd_blocks *blocks;
+    uint64_t serial;
+    karst_zone_key last_block; /* This one was asked for last, if `has_last_block`. */
+    bool has_last_block;
+    /* Some ground that was read has yet to be loaded, and seemed undug. The blocks are now wanted.
+     */
+    bool lacks_blocks;
 } karstd_cursor;
 
 /* The cursor must then stay where it is. */

@@ -62,6 +62,17 @@ void karstd_delta_free(karstd_delta *delta)
     karstd_table_free(&delta->by_place);
 }
 
+void karstd_delta_forget_removed(karstd_delta *delta)
+{
+    KARSTD_EACH (karstd_replacement, each, &delta->replacements, link) {
+        if (each->before || each->after)
+            continue;
+        karstd_table_remove(&delta->by_place, &each->by_place);
+        karstd_link_remove(&each->link);
+        free(each);
+    }
+}
+
 void karstd_delta_merge(karstd_delta *earlier, karstd_delta *later)
 {
     for (karstd_replacement *replacement; (replacement = pop(later));) {
@@ -191,6 +202,18 @@ uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const kar
     if (status != KARST_OK && cursor->status == KARST_OK)
         cursor->status = karst_fail(cursor->problem, status, "the edit cannot be baked: %s",
                                     karst_status_text(status));
+    return karstd_delta_finish(delta, cursor);
+}
+
+void karstd_delta_put(karstd_delta *delta, karstd_cursor *cursor, karst_brick_key key,
+                      const karst_edit_brick *brick)
+{
+    put_brick(&(draft){delta, cursor}, key, brick);
+}
+
+uint64_t karstd_delta_finish(karstd_delta *delta, karstd_cursor *cursor)
+{
+    draft on = {delta, cursor};
     /* Parents join the end of the list, so each is reached after all its children. */
     for (karstd_link *link = delta->replacements.next;
          link != &delta->replacements && cursor->status == KARST_OK; link = link->next) {

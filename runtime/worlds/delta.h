@@ -33,6 +33,15 @@ uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const kar
                            karst_scratch *scratch, const karst_stroke *strokes, uint32_t count,
                            bool counting, karst_outcome *outcome);
 
+/* These two change bricks without baking. The first puts one, which may be NULL, into changes that
+ * started empty. The second follows the last, makes the indexes and returns the new digest. */
+void karstd_delta_put(karstd_delta *delta, karstd_cursor *cursor, karst_brick_key key,
+                      const karst_edit_brick *brick);
+uint64_t karstd_delta_finish(karstd_delta *delta, karstd_cursor *cursor);
+
+/* Forgets the places that have no node, either before or after. */
+void karstd_delta_forget_removed(karstd_delta *delta);
+
 /* Moves the later delta's replacements onto the earlier one, and leaves the later one empty. */
 void karstd_delta_merge(karstd_delta *earlier, karstd_delta *later);
 

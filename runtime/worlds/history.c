@@ -4,6 +4,7 @@
 #include "runtime/store/edit_store.h"
 
 enum {
+    SKIPPED_MAX = 128, /* This is half of a world's recent edits, so no follower needs the log. */
     SNAPSHOT_BYTES = 1 << 20, /* A snapshot begins no zone after this many. */
     FRAMING_BYTES = 64        /* The head of a snapshot, or of a zone in it, takes fewer. */
 };
@@ -13,12 +14,53 @@ enum {
 typedef struct history_job {
     karstd_read_job base;
     karstd_history_def def;
+    uint64_t seen; /* The filter lists no edit up to this revision. */
+    karstd_zone_filter filter[];
 } history_job;
 
 /* The client's own last edit is read too, if its chain is to be compared. */
 static bool checks_chain(const karstd_history_def *def)
 {
     return def->has_chain && def->after > 0;
+}
+
+/* Without memory to look at its zones, an edit is listed, which is always right. */
+static bool is_listed(const karstd_zone_filter *filter, karstd_record *record)
+{
+    if (!filter || !karstd_record_list_zones(record))
+        return true;
+    for (size_t i = 0; i < record->zone_count; i++) {
+        if (karstd_zone_boxes_hold(&filter->near_boxes, record->zones[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Returns false if there is no memory. */
+static bool encode_filtered(const karstd_history_def *def, karstd_history_page page,
+                            karst_buffer *reply)
+{
+    karst_buffer listed = {0}, far_zones = {0};
+    bool fits = true;
+    for (size_t i = 0; fits && i < page.count; i++) {
+        karstd_record *record = page.records[i];
+        page.last_skipped = is_listed(def->filter, record) ? NULL : &record->head;
+        if (!page.last_skipped)
+            fits = karst_buffer_append(&listed, &record, sizeof(karstd_record *));
+        for (size_t z = 0; fits && page.last_skipped && z < record->zone_count; z++) {
+            if (karstd_zone_boxes_hold(&def->filter->far_boxes, record->zones[z]))
+                fits = karst_buffer_append(&far_zones, &record->zones[z], sizeof *record->zones);
+        }
+    }
+    page.records = (void *)listed.bytes;
+    page.count = listed.size / sizeof(karstd_record *);
+    page.far_zones = (void *)far_zones.bytes;
+    page.far_zone_count =
+        karstd_zones_sort_unique((void *)far_zones.bytes, far_zones.size / sizeof *page.far_zones);
+    fits = fits && def->encode(def->tag, &page, reply);
+    karst_buffer_free(&listed);
+    karst_buffer_free(&far_zones);
+    return fits;
 }
 
 static karst_status encode_page(const karstd_history_def *def, karstd_history_page page,
@@ -32,7 +74,9 @@ static karst_status encode_page(const karstd_history_def *def, karstd_history_pa
         page.count--;
     }
     page.count = page.count < def->limit ? page.count : def->limit;
-    return def->encode(def->tag, &page, reply) ? KARST_OK : karstd_no_memory("the edits", problem);
+    bool fits =
+        def->filter ? encode_filtered(def, page, reply) : def->encode(def->tag, &page, reply);
+    return fits ? KARST_OK : karstd_no_memory("the edits", problem);
 }
 
 static karst_status read_page(karstd_read_job *base, karstd_revision *revision, karst_buffer *reply,
@@ -50,6 +94,21 @@ static karst_status read_page(karstd_read_job *base, karstd_revision *revision, 
         status = encode_page(def, page, reply, problem);
     karstd_records_free(&records);
     return status;
+}
+
+bool karstd_history_is_due(karstd_read_job *job, const karstd_world *world)
+{
+    history_job *self = KARSTD_OWNER(job, history_job, base);
+    size_t count = karstd_records_count(&world->recent);
+    uint64_t head = world->head.revision;
+    if (head - self->def.after >= SKIPPED_MAX || head - self->seen > count)
+        return true;
+    for (; self->seen < head; self->seen++) {
+        if (is_listed(self->def.filter,
+                      karstd_records_at(&world->recent, count - (size_t)(head - self->seen))))
+            return true;
+    }
+    return false;
 }
 
 bool karstd_history_answer_recent(const karstd_read_job *job, const karstd_world *world,
@@ -74,8 +133,10 @@ static void free_history_job(karstd_read_job *base)
 
 karstd_read_job *karstd_history_job_new(const karstd_history_def *def)
 {
-    history_job *job = karstd_alloc(sizeof *job);
-    *job = (history_job){{read_page, free_history_job}, *def};
+    history_job *job = karstd_alloc(sizeof *job + (def->filter ? sizeof *def->filter : 0));
+    *job = (history_job){{read_page, free_history_job}, *def, def->after};
+    if (def->filter)
+        job->def.filter = memcpy(job->filter, def->filter, sizeof *def->filter);
     return &job->base;
 }
 

@@ -4,12 +4,17 @@
 #define KARST_RUNTIME_WORLDS_HISTORY_H
 
 #include "runtime/worlds/workers.h"
+#include "runtime/worlds/zone_filter.h"
 
 typedef struct karstd_history_page {
     karstd_record *const *records;
     size_t count;
     uint64_t revision; /* The world has reached this one, which may lie past the page. */
     const karst_plan *plan;
+    /* Only a filter sets the rest, as Edits in karst.proto explains. */
+    const karstd_head *last_skipped;
+    const karst_zone_key *far_zones;
+    size_t far_zone_count;
 } karstd_history_page;
 
 typedef struct karstd_history_def {
@@ -21,9 +26,14 @@ typedef struct karstd_history_def {
     /* This appends the reply, on any thread. It returns false if there is no memory. */
     bool (*encode)(uint64_t tag, const karstd_history_page *page, karst_buffer *reply);
     uint64_t tag;
+    const karstd_zone_filter *filter; /* The job copies this, unless it is NULL. */
 } karstd_history_def;
 
 karstd_read_job *karstd_history_job_new(const karstd_history_def *def);
+
+/* Tells whether a client that waits for edits should now have that job answered. It remembers which
+ * edits it has looked at, so each call costs only the new ones. */
+bool karstd_history_is_due(karstd_read_job *job, const karstd_world *world);
 
 /* Answers such a job at once, on the loop, if the world's recent edits reach back far enough. The
  * problem's status then tells how that went. Returns false if the job must be submitted. */

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "runtime/store/memory_cache.h"
 #include "runtime/worlds/maker.h"
+#include "runtime/worlds/mirror.h"
 
 #include "source_hash.h"
 
@@ -32,7 +33,7 @@ typedef struct tile_job {
     karstd_encoder *encode;
     karstd_reader reader;
     bool is_reading; /* The reader has been started, and not yet stopped. */
-    bool fresh;
+    bool fresh, lacks_blocks;
     karstd_tile *tile;
     karst_status status;
 } tile_job;
@@ -46,6 +47,8 @@ static karst_status make(tile_job *job, const karstd_maker *maker, karstd_revisi
     karstd_tile_id id = job->id;
     memcpy(id.ground, unedited->id, sizeof id.ground);
     karstd_cursor_identify(&revision->cursor, id.key, id.ground);
+    if (revision->cursor.lacks_blocks)
+        return KARST_ERR_UNAVAILABLE;
     bool is_edited = memcmp(id.ground, unedited->id, sizeof id.ground) != 0;
     return karstd_maker_obtain(maker, is_edited ? revision->terrain.plan : unedited->plan, &id,
                                &revision->cursor.status, &job->tile);
@@ -69,6 +72,7 @@ static void run(karstd_job *base, void *context)
     job->status = karstd_revision_close(&revision, make(job, &maker, &revision), &unused);
     karstd_reader_stop(&job->world->versions, &job->reader);
     job->is_reading = false;
+    job->lacks_blocks = revision.cursor.lacks_blocks && !job->tile;
 }
 
 /* ---- On the loop ---- */
@@ -132,9 +136,9 @@ static bool must_start_again(const tile_job *job, const karstd_tile_request *req
 {
     if (job->source || (job->tile && memcmp(&job->tile->head.id, &job->id, sizeof job->id) == 0))
         return false;
-    if (request->pinned && request->revision != request->world->head.revision)
+    if (request->pinned && request->serial != request->world->versions.latest.serial)
         return false;
-    return job->world != request->world || job->reader.revision < request->revision;
+    return job->world != request->world || job->reader.version.serial < request->serial;
 }
 
 static void answer(const tile_job *job, karstd_tile_request *request)
@@ -145,8 +149,8 @@ static void answer(const tile_job *job, karstd_tile_request *request)
             request->deliver(request, tile, KARST_OK);
         return;
     }
-    if (job->world == request->world && job->reader.revision > request->revision)
-        request->revision = job->reader.revision;
+    if (job->world == request->world && job->reader.version.revision > request->revision)
+        request->revision = job->reader.version.revision;
     if (job->tile && request->form.encoding != KARSTD_ZSTD && !job->source)
         enqueue(job->tiles, request, job->tile->head.id, job->tile);
     else
@@ -157,6 +161,10 @@ static void finish(karstd_job *base)
 {
     tile_job *job = KARSTD_OWNER(base, tile_job, job);
     karstd_memory_cache *memory = &job->tiles->memory;
+    if (job->lacks_blocks) {
+        karstd_mirror_postpone(job->world->mirror, base);
+        return;
+    }
     unlist(job);
     if (job->tile && !job->fresh && !karstd_memory_cache_find(memory, &job->tile->head.id))
         karstd_memory_cache_add(memory, job->tile);
@@ -164,23 +172,26 @@ static void finish(karstd_job *base)
         answer(job, KARSTD_OWNER(want, karstd_tile_request, want));
 }
 
-/* Where the edits' indexes are not in memory, the id stands for whatever the tile is at this
- * revision of this world. No cache has such an id, and a worker finds the true one. */
+/* Where the edits' indexes are not in memory, or a mirror has yet to load them, the id stands for
+ * whatever the tile is at this revision of this world. No cache has such an id, and a worker finds
+ * the true one. */
 static karstd_tile_id id_of(const karstd_tile_request *request)
 {
     const karstd_world *world = request->world;
     karstd_tile_id id = {
         .source_hash = KARSTD_SOURCE_HASH, .key = request->key, .form = request->form};
     memcpy(id.ground, world->terrain->id, sizeof id.ground);
-    if (world->head.digest == 0)
+    karstd_version version = world->versions.latest;
+    if (version.digest == 0 && !world->blocks)
         return id;
     karstd_cursor cursor;
-    karstd_cursor_open(&cursor, world->versions.cache, NULL, world->number, world->head.digest,
-                       NULL);
+    karstd_cursor_open(&cursor, world->versions.cache, NULL, world->number, version.digest, NULL);
+    cursor.blocks = world->blocks;
+    cursor.serial = version.serial;
     karstd_cursor_identify(&cursor, id.key, id.ground);
-    if (karstd_cursor_close(&cursor) != KARST_OK) {
+    if (karstd_cursor_close(&cursor) != KARST_OK || cursor.lacks_blocks) {
         karst_store64(id.ground, world->number);
-        karst_store64(id.ground + 8, world->head.revision);
+        karst_store64(id.ground + 8, version.serial);
     }
     return id;
 }
@@ -189,6 +200,7 @@ karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request)
 {
     karstd_count(tiles->metrics, KARSTD_TILES_REQUESTED, 1);
     request->revision = request->world->head.revision;
+    request->serial = request->world->versions.latest.serial;
     karstd_tile_id id = id_of(request);
     if (request->fresh)
         id.source_hash = ++tiles->fresh_jobs;

@@ -19,6 +19,7 @@ typedef struct karstd_tile_request {
     /* `tile` is NULL on failure, and otherwise must be retained to outlast the call. */
     void (*deliver)(struct karstd_tile_request *request, karstd_tile *tile, karst_status status);
     uint64_t revision; /* This comes with the tile, as the latest that it is known to be true of. */
+    uint64_t serial;   /* The tile must be of this version of the world, or a later one. */
 } karstd_tile_request;
 
 /* `disk` may be NULL. */

@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "runtime/store/edit_store.h"
+#include "runtime/worlds/mirror.h"
 
 void karstd_workers_start(karstd_workers *workers, uv_loop_t *loop, karstd_env *env,
                           karstd_database *database)
@@ -39,14 +40,17 @@ static int32_t is_cancelled(void *job)
 void karstd_revision_open(karstd_revision *revision, karstd_worker *worker, karstd_job *job,
                           const karstd_world *world, const karstd_reader *reader)
 {
-    revision->number = reader->revision;
+    revision->number = reader->version.revision;
     revision->worker = worker;
     revision->world = world;
     karstd_cursor_open(&revision->cursor, world->versions.cache, &worker->store, world->number,
-                       reader->digest, &revision->unreadable);
+                       reader->version.digest, &revision->unreadable);
+    revision->cursor.blocks = world->blocks;
+    revision->cursor.serial = reader->version.serial;
     revision->terrain = *world->terrain;
     revision->terrain.plan = karst_plan_with_edits(
-        world->terrain->plan, reader->digest ? &revision->cursor.diff : NULL, &revision->edited);
+        world->terrain->plan,
+        reader->version.digest || world->blocks ? &revision->cursor.diff : NULL, &revision->edited);
     karst_scratch_set_stop(karst_codec_scratch(worker->codec), is_cancelled, job);
 }
 
@@ -89,6 +93,7 @@ static void run_read(karstd_job *job, void *context)
     karstd_revision_open(&revision, worker, job, read->world, &reader);
     karst_status status = read->run(read, &revision, &read->reply, &read->problem);
     read->problem.status = karstd_revision_close(&revision, status, &read->problem);
+    read->lacks_blocks = revision.cursor.lacks_blocks;
     karstd_reader_stop(&read->world->versions, &reader);
     karstd_time_stage(worker->metrics, KARSTD_STAGE_READ_JOB, start);
 }
@@ -96,6 +101,11 @@ static void run_read(karstd_job *job, void *context)
 static void finish_read(karstd_job *job)
 {
     karstd_read_job *read = KARSTD_OWNER(job, karstd_read_job, job);
+    if (read->lacks_blocks) {
+        karst_buffer_free(&read->reply);
+        karstd_mirror_postpone(read->world->mirror, job);
+        return;
+    }
     karstd_want *want = karstd_job_pop(job);
     if (!want)
         return;

@@ -67,6 +67,7 @@ struct karstd_read_job {
 
     karstd_job job;
     karstd_world *world;
+    bool lacks_blocks;
     karst_buffer reply;
     karst_problem problem;
 };

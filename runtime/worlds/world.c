@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/process.h"
 #include "runtime/layout/layout.h"
+#include "runtime/worlds/mirror.h"
 
 karstd_world *karstd_world_new(karstd_world_row *row)
 {
@@ -59,6 +60,8 @@ void karstd_world_release(karstd_world *world)
         return;
     karstd_records_free(&world->recent);
     karstd_versions_free(&world->versions);
+    if (world->mirror)
+        karstd_mirror_free(world->mirror);
     free(world->terrain);
     free(world);
 }
@@ -96,11 +99,26 @@ void karstd_world_announce_deletion(karstd_world *world)
     }
 }
 
-void karstd_follow(karstd_follower *follower, karstd_world *world,
-                   void (*advanced)(karstd_follower *follower))
+void karstd_follow(karstd_follower *follower, karstd_world *world)
 {
-    follower->advanced = advanced;
     karstd_list_append(&world->followers, &follower->link);
+}
+
+void karstd_world_mark_shown(karstd_world *world)
+{
+    KARSTD_EACH (karstd_follower, each, &world->followers, link) {
+        if (each->mark_shown)
+            each->mark_shown(each);
+    }
+}
+
+void karstd_world_publish(karstd_world *world, const karstd_head *head, karstd_version version,
+                          const karstd_news *news)
+{
+    world->head = *head;
+    karstd_versions_publish(&world->versions, version);
+    KARSTD_EACH (karstd_follower, each, &world->followers, link)
+        each->advanced(each, news);
 }
 
 static void forget_old_edits(karstd_records *recent)
@@ -118,14 +136,10 @@ static void forget_old_edits(karstd_records *recent)
 void karstd_world_advance(karstd_world *world, karstd_records *records)
 {
     karstd_append(&world->recent.pointers, records->pointers.bytes, records->pointers.size);
+    karstd_news news = {(void *)records->pointers.bytes, karstd_records_count(records)};
+    const karstd_head *head = &news.records[news.record_count - 1]->head;
+    karstd_world_publish(world, head, karstd_version_of(head), &news);
     karst_buffer_free(&records->pointers);
-    world->head = karstd_records_at(&world->recent, karstd_records_count(&world->recent) - 1)->head;
-    karstd_versions_publish(&world->versions, world->head.revision, world->head.digest);
-    for (karstd_link *link = world->followers.next, *next; link != &world->followers; link = next) {
-        next = link->next;
-        KARSTD_OWNER(link, karstd_follower, link)
-            ->advanced(KARSTD_OWNER(link, karstd_follower, link));
-    }
     forget_old_edits(&world->recent);
 }
 

@@ -28,6 +28,9 @@ typedef struct karstd_world {
     karstd_versions versions; /* Any thread may use this. */
     /* This is the writer's, and NULL once the world is deleted. */
     struct karstd_catalog_entry *entry;
+    /* A mirrored world has these two, and no entry. Any thread may use `blocks`. */
+    struct karstd_mirror *mirror;
+    struct karstd_blocks *blocks;
 
     size_t references;
     karstd_link watches;
@@ -78,15 +81,44 @@ void karstd_watch_stop(karstd_watch *watch);
 
 void karstd_world_announce_deletion(karstd_world *world);
 
-/* A follower hears of each new revision, until its link is removed. Its owner must watch the world
- * too. */
+/* The ground has changed within this region, at this LOD and perhaps the coarser ones. */
+typedef struct karstd_changed_box {
+    karst_region region;
+    int32_t finest_lod;
+} karstd_changed_box;
+
+/* This is what has happened to a world since its followers last heard. */
+typedef struct karstd_news {
+    karstd_record *const *records;
+    size_t record_count;
+    const karstd_changed_box *boxes; /* These hold the changes that no record tells of. */
+    size_t box_count;
+} karstd_news;
+
+/* A follower hears of each change, until its link is removed. Its owner must watch the world too.
+ */
 typedef struct karstd_follower {
     karstd_link link;
-    void (*advanced)(struct karstd_follower *follower); /* It may remove its own link. */
+    void (*advanced)(struct karstd_follower *follower,
+                     const karstd_news *news); /* It may remove its own link. */
+    /* Unless this is NULL, a mirror calls it before it lets go of blocks. It then uses those of the
+     * tiles that it must hear about. */
+    void (*mark_shown)(struct karstd_follower *follower);
 } karstd_follower;
 
-void karstd_follow(karstd_follower *follower, karstd_world *world,
-                   void (*advanced)(karstd_follower *follower));
+/* The caller has set the follower's functions. */
+void karstd_follow(karstd_follower *follower, karstd_world *world);
+
+void karstd_world_mark_shown(karstd_world *world);
+
+static inline karstd_version karstd_version_of(const karstd_head *head)
+{
+    return (karstd_version){head->revision, head->revision, head->digest};
+}
+
+/* Lets readers see a version of the tree, and tells the followers. */
+void karstd_world_publish(karstd_world *world, const karstd_head *head, karstd_version version,
+                          const karstd_news *news);
 
 /* Takes over records that are on disk, and lets readers and followers see them. */
 void karstd_world_advance(karstd_world *world, karstd_records *records);

@@ -94,6 +94,21 @@ static void delist(karstd_worlds *worlds, size_t place)
     karstd_world_release(world);
 }
 
+void karstd_worlds_add_mirrored(karstd_worlds *worlds, karstd_world *world)
+{
+    size_t place = 0;
+    search(worlds, world->name, &place);
+    world->versions.cache = &worlds->cache;
+    enlist(worlds, place, karstd_world_retain(world));
+}
+
+void karstd_worlds_remove_mirrored(karstd_worlds *worlds, const karstd_world *world)
+{
+    size_t place = 0;
+    search(worlds, world->name, &place);
+    delist(worlds, place);
+}
+
 static void free_change(karstd_change *change)
 {
     karstd_world_release(change->world);

@@ -66,6 +66,11 @@ karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint
                                    karstd_change_done *done, void *owner, karstd_change **change,
                                    karst_problem *problem);
 
+/* These two list and delist a world that another server keeps. No other has its name. The list
+ * takes a reference of its own, and those who watch the world hear that it is gone. */
+void karstd_worlds_add_mirrored(karstd_worlds *worlds, karstd_world *world);
+void karstd_worlds_remove_mirrored(karstd_worlds *worlds, const karstd_world *world);
+
 /* Deletes this very world, if it is still there, and tells no one. */
 void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world);
 

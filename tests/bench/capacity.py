@@ -11,13 +11,18 @@ SECONDS_BETWEEN_JOINS = 1800
 HEADROOM = 0.6  # The share of a processor, or of a measured rate, that is planned for.
 
 
-def needs(measured: dict[str, float], players: int) -> dict[str, float]:
+def needs(measured: dict[str, float], players: int, is_hybrid: bool) -> dict[str, float]:
     joins, digs = players / SECONDS_BETWEEN_JOINS, players * DIGS_A_SECOND
-    cpu = joins * measured["Cold join to complete, the spawn point"] / 1e6
-    size = joins * measured["Its bytes"] * 1e6
+    if is_hybrid:
+        cpu = joins * measured["Server CPU for a hybrid miner's first 16 s"] / 1e3
+        size = joins * measured["Bytes sent in them"] * 1e3
+    else:
+        cpu = joins * measured["Cold join to complete, the spawn point"] / 1e6
+        size = joins * measured["Its bytes"] * 1e6
+    kind = ", hybrid" * is_hybrid
     for name, share in SHARES.items():
-        cpu += players * share * measured[f"Server CPU for {name}"] / 1e3
-        size += players * share * measured[f"Bytes sent to {name}"] * 1e3
+        cpu += players * share * measured[f"Server CPU for {name}{kind}"] / 1e3
+        size += players * share * measured[f"Bytes sent to {name}{kind}"] * 1e3
     return {
         "Processors": math.ceil(cpu / HEADROOM),
         "Gbit/s sent": size * 8 / 1e9,
@@ -34,10 +39,14 @@ def needs(measured: dict[str, float], players: int) -> dict[str, float]:
 def main() -> None:
     rows = json.loads(Path(sys.argv[1]).read_text("utf-8"))["rows"]
     measured = {row["title"]: row["karst"] for row in reversed(rows)}  # The first of each title.
-    few, many = needs(measured, 1000), needs(measured, 100_000)
-    print("| By arithmetic | 1,000 players | 100,000 players |\n|---|---|---|")
-    for name in few:
-        print(f"| {name} |", *(f"{float(f'{each[name]:.2g}'):,g} |" for each in (few, many)))
+    columns = {f"{players:,} players, {'hybrid' if is_hybrid else 'sent tiles'}":
+               needs(measured, players, is_hybrid)
+               for players in (1000, 100_000) for is_hybrid in (False, True)}
+    print("| By arithmetic |", *(f"{title} |" for title in columns))
+    print("|---" * (1 + len(columns)) + "|")
+    for name in next(iter(columns.values())):
+        print(f"| {name} |",
+              *(f"{float(f'{each[name]:.2g}'):,g} |" for each in columns.values()))
 
 
 if __name__ == "__main__":

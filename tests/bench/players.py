@@ -22,6 +22,8 @@ PLAYERS = {
     "a lone runner": (8, "--speed 8"),
     "a miner in a party of ten": (30, "--groups 3 --digs 15"),
 }
+HYBRID_CLIENTS = 10  # Each makes a whole view of its own, all on one processor.
+HYBRID_FLAGS = ["", "--speed 8", "--groups 1 --digs 5"]
 OTHERS = "--clients 16 --groups 4 --speed 8 --pixels 32 --distance 1000 --digs 40 --seconds 14"
 LONG_RAYS = json.dumps({"queries": [
     {"kind": "ray", "position": [0, 9 * row, 2], "direction": [1, 0, 0], "distance": 4096}
@@ -66,20 +68,45 @@ def spent(server: servers.Server) -> tuple[float, float]:
     return server.cpu_seconds(), server.metrics()["sent_bytes_total"]
 
 
+@dataclass(frozen=True)
+class Cost:
+    """What one player costs the server."""
+
+    join_ms: float
+    join_kb: float
+    cpu_ms: float  # This and the next are for each second of play.
+    kb: float
+
+
+def cost_of(bench: Bench, count: int, flags: str) -> Cost:
+    joining, playing = 16, 15  # Seconds.
+    with guarded(bench, one_cpu=True) as site:
+        idle = spent(site.server)
+        load = site.load(f"--clients {count} {flags} --seconds {joining + playing + 1}")
+        time.sleep(joining)
+        joined = spent(site.server)
+        time.sleep(playing)
+        cpu, size = ((b - a) / playing / count for a, b in zip(joined, spent(site.server)))
+        joins = load.result()["to_complete_ms"]
+    require(joins["count"] == count and joins["max"] < 1000 * joining, f"slow joins: {joins}")
+    join_cpu, join_size = ((b - a) / count for a, b in zip(idle, joined))
+    return Cost(join_cpu * 1000, join_size / 1000, cpu * 1000, size / 1000)
+
+
 @group
 def players(bench: Bench) -> Iterator[Row]:
-    joining, playing = 16, 15  # Seconds.
-    for name, (count, flags) in PLAYERS.items():
-        with guarded(bench, one_cpu=True) as site:
-            load = site.load(f"--clients {count} {flags} --seconds {joining + playing + 1}")
-            time.sleep(joining)
-            before = spent(site.server)
-            time.sleep(playing)
-            cpu, size = ((b - a) / playing / count for a, b in zip(before, spent(site.server)))
-            joins = load.result()["to_complete_ms"]
-        require(joins["count"] == count and joins["max"] < 1000 * joining, f"slow joins: {joins}")
-        yield Row(f"Server CPU for {name}", "ms/s", cpu * 1000)
-        yield Row(f"Bytes sent to {name}", "kB/s", size / 1000)
+    for (name, (count, flags)), hybrid_flags in zip(PLAYERS.items(), HYBRID_FLAGS):
+        served = cost_of(bench, count, flags)
+        hybrid = cost_of(bench, HYBRID_CLIENTS, f"--hybrid {hybrid_flags}")
+        is_miner = "--digs" in flags
+        yield Row(f"Server CPU for {name}", "ms/s", served.cpu_ms)
+        yield Row(f"Bytes sent to {name}", "kB/s", served.kb)
+        yield Row(f"Server CPU for {name}, hybrid", "ms/s", hybrid.cpu_ms, "with tiles sent",
+                  served.cpu_ms, target=("≤", 0.1) if is_miner else None)
+        yield Row(f"Bytes sent to {name}, hybrid", "kB/s", hybrid.kb,
+                  target=("≤", 2) if is_miner else None)
+    yield Row("Server CPU for a hybrid miner's first 16 s", "ms", hybrid.join_ms)
+    yield Row("Bytes sent in them", "kB", hybrid.join_kb)
 
 
 def query_greedily(site: Guarded, load: "Future[Any]") -> int:

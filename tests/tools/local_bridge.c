@@ -1,7 +1,8 @@
 /* local_bridge FLAGS: opens an instance of libkarst-local with karstd's flags, so that the tests of
  * karstd's messages can run on the local transport.
  *
- * It prints its ports as karstd does. The bytes of each connection to the first go to a channel and
+ * With BRIDGE_UPSTREAM in its environment it is a hybrid of that server, with BRIDGE_TOKEN. It
+ * prints its ports as karstd does. The bytes of each connection to the first go to a channel and
  * back. The second answers any HTTP request with the metrics. SIGTERM closes the instance. */
 #include <arpa/inet.h>
 #include <signal.h>
@@ -138,12 +139,15 @@ int main(int argc, char **argv)
     karst_problem problem;
     karst_local *local = NULL;
     if (karstd_config_read(&config, argc, argv, &problem) == KARST_OK) {
-        karst_local_def def = {sizeof def, .folder = config.data};
+        karst_client_def server = {sizeof server, .address = getenv("BRIDGE_UPSTREAM"),
+                                   .token = getenv("BRIDGE_TOKEN")};
+        karst_local_def def = {sizeof def, .folder = server.address ? NULL : config.data,
+                               .upstream = server.address ? &server : NULL};
         karstd_runtime_def runtime = karst_local_runtime_def(&def);
         config.runtime.disk_cache_mb = runtime.settings.disk_cache_mb;
         config.runtime.skips_compression = runtime.settings.skips_compression;
         runtime.settings = config.runtime;
-        runtime.adds_demo = true;
+        runtime.adds_demo = !def.upstream;
         karst_local_start(&def, runtime, &local, &problem);
     }
     if (!local) {

@@ -1,4 +1,4 @@
-/* The run's digs share one connection. Each is sent until it is acknowledged, as a game would. */
+/* These are the run's digs. Each is sent until it is acknowledged, as a game would. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,8 +39,9 @@ static karst_status send_unsent(cli_run *run, cli_digger *digger)
         cli_dig *dig = &digger->digs[digger->next_to_send % CLI_DIGS_IN_FLIGHT];
         karst_edit_def def = {sizeof def,   1,       run->source.world,
                               &dig->stroke, dig->id, run->client.name};
-        if (is_open(dig) &&
-            karst_client_edit(digger->reconnector.client, &def, &dig->request) != KARST_OK)
+        karst_client *client =
+            digger->connections[digger->next_to_send % digger->connection_count].client;
+        if (is_open(dig) && karst_client_edit(client, &def, NULL) != KARST_OK)
             return cli_no_memory(run->source.call);
     }
     return KARST_OK;
@@ -49,7 +50,7 @@ static karst_status send_unsent(cli_run *run, cli_digger *digger)
 static void acknowledge(cli_run *run, cli_digger *digger, const karst_event *event)
 {
     for (cli_dig *dig = digger->digs; dig < digger->digs + CLI_DIGS_IN_FLIGHT; dig++) {
-        if (is_open(dig) && dig->request == event->request) {
+        if (is_open(dig) && strcmp(dig->id, event->records[0]->id) == 0) {
             dig->id[0] = '\0';
             run->digs++;
         }
@@ -58,34 +59,43 @@ static void acknowledge(cli_run *run, cli_digger *digger, const karst_event *eve
         digger->first_revision = event->revision;
     if (event->revision > digger->last_revision)
         digger->last_revision = event->revision;
-    karst_reconnector_succeed(&digger->reconnector);
 }
 
 static void start_over(cli_run *run, cli_digger *digger)
 {
-    karst_reconnector_disconnect(&digger->reconnector);
+    for (size_t i = 0; i < digger->connection_count; i++)
+        karst_reconnector_disconnect(&digger->connections[i]);
     digger->next_to_send =
         digger->count > CLI_DIGS_IN_FLIGHT ? digger->count - CLI_DIGS_IN_FLIGHT : 0;
     run->losses++;
 }
 
-karst_status cli_digger_step(cli_run *run, cli_digger *digger)
+static karst_status take_replies(cli_run *run, cli_digger *digger, karst_reconnector *connection)
 {
-    if (digger->count == 0 ||
-        (!digger->reconnector.client && !karst_reconnector_try(&digger->reconnector, 0)))
-        return KARST_OK;
-    karst_status status = send_unsent(run, digger);
     for (const karst_event *event;
-         status == KARST_OK && (event = karst_client_poll(digger->reconnector.client));) {
+         connection->client && (event = karst_client_poll(connection->client));) {
         if (karst_is_transient(event->status) || event->status == KARST_ERR_LIMIT) {
             start_over(run, digger);
-            break;
-        }
-        if (event->status != KARST_OK)
+        } else if (event->status != KARST_OK) {
             return karst_fail(&run->source.call->problem, event->status, "a dig failed: %s",
                               event->message);
-        if (event->type == KARST_EVENT_DONE)
+        } else if (event->type == KARST_EVENT_DONE) {
             acknowledge(run, digger, event);
+            karst_reconnector_succeed(connection);
+        }
     }
+    return KARST_OK;
+}
+
+karst_status cli_digger_step(cli_run *run, cli_digger *digger)
+{
+    karst_reconnector *all = digger->connections;
+    for (size_t i = 0; i < digger->connection_count; i++) {
+        if (digger->count == 0 || (!all[i].client && !karst_reconnector_try(&all[i], 0)))
+            return KARST_OK;
+    }
+    karst_status status = send_unsent(run, digger);
+    for (size_t i = 0; i < digger->connection_count && status == KARST_OK; i++)
+        status = take_replies(run, digger, &all[i]);
     return status;
 }

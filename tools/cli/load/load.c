@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "base/numbers.h"
+#include "client-lib/local/karst_local.h"
 #include "client-lib/system.h"
 #include "tools/cli/numbers.h"
 #include "tools/cli/report.h"
@@ -29,6 +30,8 @@ static const cli_flag strate_flag = {"--strate", NULL, "N",
 static const cli_flag seed_flag = {"--route-seed", NULL, "N", "of places and headings (default 0)"};
 static const cli_flag check_flag = {"--check", NULL, NULL,
                                     "at the end, look for lost digs and wrong tiles"};
+static const cli_flag hybrid_flag = {"--hybrid", NULL, NULL,
+                                     "each client makes its own tiles, and gets only edits"};
 
 static const char *const ROUTE_NAMES[] = {"walk", "fly",   "teleport", "crowd", "dig",
                                           "slow", "storm", "mixed",    NULL};
@@ -41,6 +44,7 @@ static const cli_route ROUTES[] = {{1.5, 7},
                                    {0, 7, .is_together = true, .rejoins = true}};
 
 enum {
+    HYBRID_MB = 32,                        /* A hybrid client has this much for its caches. */
     GROUP_SPACING = 30000,                 /* Groups start this many voxels apart. */
     MIXED = sizeof ROUTES / sizeof *ROUTES /* The clients take each route in turn. */
 };
@@ -209,6 +213,32 @@ static karst_status check(load *self)
     return status;
 }
 
+/* A hybrid player has an instance to itself, and its digs go through that. */
+static karst_status connect_players(cli_call *call, load *self)
+{
+    bool is_hybrid = cli_value(call, &hybrid_flag) != NULL;
+    cli_digger *digger = &self->digger;
+    digger->connections = calloc((size_t)self->clients, sizeof *digger->connections);
+    if (!digger->connections)
+        return cli_no_memory(call);
+    for (cli_player *player = self->players; player < self->players + self->clients; player++) {
+        karst_local_def own = {sizeof own, 1, .memory_mb = HYBRID_MB,
+                               .upstream = &self->run.client};
+        karst_local_error error;
+        player->client = self->run.client;
+        karst_status status =
+            is_hybrid ? karst_local_open(&own, &player->hybrid, &error) : KARST_OK;
+        if (status != KARST_OK)
+            return karst_fail(&call->problem, status, "%s", error.message);
+        player->client.local = is_hybrid ? player->hybrid : player->client.local;
+        if ((is_hybrid || player == self->players) &&
+            karst_reconnector_init(&digger->connections[digger->connection_count++],
+                                   &player->client, &call->problem) != KARST_OK)
+            return call->problem.status;
+    }
+    return KARST_OK;
+}
+
 static karst_status connect_and_play(cli_call *call, load *self)
 {
     cli_run *run = &self->run;
@@ -216,9 +246,7 @@ static karst_status connect_and_play(cli_call *call, load *self)
         return call->problem.status;
     run->client = run->source.remote.def;
     run->client.name = self->name;
-    if (karst_reconnector_init(&self->digger.reconnector, &run->client, &call->problem) !=
-            KARST_OK ||
-        play(self) != KARST_OK)
+    if (connect_players(call, self) != KARST_OK || play(self) != KARST_OK)
         return call->problem.status;
     return cli_value(call, &check_flag) ? check(self) : KARST_OK;
 }
@@ -240,7 +268,9 @@ static karst_status run_load(cli_call *call)
         cli_player_free(&self.players[i]);
     for (int i = 0; i < CLI_SERIES; i++)
         karst_buffer_free(&self.run.series[i]);
-    karst_reconnector_free(&self.digger.reconnector);
+    for (size_t i = 0; i < self.digger.connection_count; i++)
+        karst_reconnector_free(&self.digger.connections[i]);
+    free(self.digger.connections);
     cli_source_close(&self.run.source);
     free(self.players);
     return call->problem.status;
@@ -258,6 +288,6 @@ const cli_command cli_load = {
         "  karst load scratch --clients 200 --groups 20 --pixels 16 --digs 100 --seconds 60\n",
     .flags = {&route_flag, &clients_flag, &groups_flag, &seconds_flag, &speed_flag, &digs_flag,
               &rate_flag, &pixels_flag, &distance_flag, &ahead_flag, &strate_flag, &seed_flag,
-              &check_flag, CLI_REMOTE_FLAGS},
+              &check_flag, &hybrid_flag, CLI_REMOTE_FLAGS},
     .run = run_load,
 };

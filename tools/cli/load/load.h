@@ -46,6 +46,8 @@ enum {
 
 typedef struct cli_player {
     cli_route route;
+    karst_client_def client; /* It names the server, or the player's own hybrid instance. */
+    karst_local *hybrid;     /* The player owns this, unless it is NULL. */
     karst_stream *stream;
     uint64_t salt;
     double start[3], heading, eye[3];
@@ -74,13 +76,14 @@ enum {
 
 typedef struct cli_dig {
     karst_stroke stroke;
-    karst_request_id request;
     /* It holds the dig's time and number, and the run's name. It is empty once acknowledged. */
     char id[80];
 } cli_dig;
 
 typedef struct cli_digger {
-    karst_reconnector reconnector;
+    /* The digs take these connections in turn. There is one, or one for each hybrid player. */
+    karst_reconnector *connections;
+    size_t connection_count;
     uint64_t count, next_to_send;
     uint64_t first_revision, last_revision; /* The acknowledged digs span these revisions. */
     cli_dig digs[CLI_DIGS_IN_FLIGHT];       /* They form a ring, which is indexed by number. */

@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "client-lib/camera.h"
+#include "client-lib/local/karst_local.h"
 #include "tools/cli/load/load.h"
 #include "tools/cli/report.h"
 
@@ -35,7 +36,7 @@ static karst_status join(cli_run *run, cli_player *player)
     player->selections = player->selection_nanoseconds = 0;
     player->next_update = run->now;
     karst_stream_def def = {sizeof def, player->route.bytes_per_second > 0 ? SLOW_WINDOW : 0,
-                            &run->client, run->source.world, EVENT_RADIUS};
+                            &player->client, run->source.world, EVENT_RADIUS};
     return karst_stream_new(&def, &player->stream) == KARST_OK ? KARST_OK
                                                                : cli_no_memory(run->source.call);
 }
@@ -213,5 +214,6 @@ karst_status cli_player_step(cli_run *run, cli_player *player, bool *busy)
 void cli_player_free(cli_player *player)
 {
     karst_stream_free(player->stream);
+    karst_local_close(player->hybrid);
     karst_lod_rules_free(&player->cameras[0].rules); /* They all share one list of boxes. */
 }
