@@ -198,6 +198,8 @@ def test_without_its_database_a_node_serves_what_it_holds_and_recovers(node, pos
 
 def test_a_database_that_hangs_is_given_up_and_the_retry_applies_once(node, url):
     link = node("a", "--database-seconds", 2).link()
+    # This waits for the node's first tidying, in which a frozen backend would keep its locks.
+    assert link.call(open_world=pb.OpenWorld(name="none")).error.code == pb.ERROR_NO_WORLD
     backends = sql(url, "SELECT pid FROM pg_stat_activity WHERE application_name = 'karstd' AND "
                         "datname = current_database()")
     with frozen(*(pid for (pid,) in backends)):
