@@ -263,11 +263,23 @@ static void start(karstd_port *port, karstd_connection *connection)
     await_request(self);
 }
 
+/* An address that was copied from a browser ends in a slash, which no Origin header has. */
+static void warn_of_unmatchable_origins(const char *list)
+{
+    for (size_t length; (length = karst_list_next(&list)); list += length) {
+        if (list[length - 1] == '/')
+            karstd_log(KARSTD_WARNING,
+                       "no page has the origin '%.*s': leave out the last '/' (cors_origins)",
+                       (int)length, list);
+    }
+}
+
 karst_status karstd_http_init(karstd_http *http, karstd_network *network,
                               const karstd_config *config, karst_problem *problem)
 {
     *http = (karstd_http){{network, {KARSTD_HTTP_CONNECTIONS}, .start = start}};
     karstd_viewer_load(&http->viewer, config);
+    warn_of_unmatchable_origins(config->cors_origins);
     if (!config->tls_cert[0])
         return KARST_OK;
     http->port.tls = karstd_tls_context_new(config, problem);

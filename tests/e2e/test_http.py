@@ -175,3 +175,9 @@ def test_every_use_of_a_world_may_name_its_id(start):
             assert "world_id" in server.json(method, url + malformed, body, 400)["error"]["message"]
         assert server.http(method, url + new.upper(), body).status == 200, path
     assert server.json("GET", "/v1/worlds/w")["revision"] == 1
+
+
+def test_an_origin_with_a_slash_at_its_end_is_pointed_out(start, capfd):
+    start("--cors-origins", "https://a.example,https://b.example/").stop()
+    warnings = [line for line in capfd.readouterr().err.splitlines() if "cors_origins" in line]
+    assert len(warnings) == 1 and "'https://b.example/'" in warnings[0]
