@@ -6,12 +6,95 @@
 #include <string.h>
 #include <strings.h>
 
+#include "proto/access/token.h"
 #include "runtime/layout/document.h"
 #include "runtime/layout/suggest.h"
 #include "runtime/store/postgres.h"
 #include "runtime/store/sqlite.h"
 #include "server/config_file.h"
-#include "server/settings.h"
+
+/* ---- The table of settings, which flags, file keys, variables, help and the manual follow ---- */
+
+typedef enum karstd_setting_kind {
+    KARSTD_NUMBER,
+    KARSTD_ADDRESS,
+    KARSTD_CHOICE, /* The value is kept as the word's index in `words`. */
+    KARSTD_SWITCH, /* This is a choice whose flag alone means "true". */
+    KARSTD_FOLDER, /* This and the rest are text, which may be empty if the default is. */
+    KARSTD_FILE_NAME,
+    KARSTD_TEXT,
+    KARSTD_LIST /* karst_list_has reads this. It may always be empty. */
+} karstd_setting_kind;
+
+typedef struct karstd_setting {
+    const char *key; /* A file names it so. The flag and the variable are spelled from this. */
+    size_t offset;
+    karstd_setting_kind kind;
+    uint32_t min, max;
+    const char *fallback, *help;
+    const char *const *words; /* The list ends with NULL. */
+} karstd_setting;
+
+#define FIELD(name) #name, offsetof(karstd_config, name)
+#define RUNTIME_ROW(name, min, max, fallback, help) \
+    {#name, offsetof(karstd_config, runtime.name), KARSTD_NUMBER, min, max, #fallback, help},
+
+static const char *const SWITCH_WORDS[] = {"false", "true", NULL};
+static const char *const LOG_FORMATS[] = {"text", "json", NULL};
+
+static const karstd_setting SETTINGS[] = {
+    {FIELD(data), KARSTD_FOLDER, 0, 0, "./karst-data", "The folder for worlds.db and cache.db."},
+    {FIELD(database), KARSTD_TEXT, 0, 0, "",
+     "A postgres:// URL, for worlds that several nodes share. There is then no worlds.db."},
+    {FIELD(database_seconds), KARSTD_NUMBER, 2, 3600, "10",
+     "Seconds of silence after which PostgreSQL counts as down."},
+    {FIELD(viewer), KARSTD_FOLDER, 0, 0, "viewer",
+     "The viewer's files. A relative path starts at karstd's own folder."},
+    {FIELD(listen), KARSTD_ADDRESS, 0, 0, "127.0.0.1:7700",
+     "The TCP protocol's address. Port 0 picks a free one."},
+    {FIELD(http), KARSTD_ADDRESS, 0, 0, "127.0.0.1:7701",
+     "The HTTP address. Port 0 picks a free one."},
+    {FIELD(token_keys), KARSTD_FILE_NAME, 0, 0, "",
+     "The public keys that tokens are signed for. Without them everyone is an admin."},
+    {FIELD(audience), KARSTD_TEXT, 0, 0, KARST_DEFAULT_AUDIENCE, "What a token's aud must name."},
+    {FIELD(public_worlds), KARSTD_LIST, 0, 0, "", "Worlds that anyone may read, without a token."},
+    {FIELD(tcp_key), KARSTD_FILE_NAME, 0, 0, "",
+     "The private key for TCP. With it, every TCP connection is encrypted."},
+    {FIELD(tls_cert), KARSTD_FILE_NAME, 0, 0, "",
+     "The certificate chain. With it, the HTTP port speaks TLS."},
+    {FIELD(tls_key), KARSTD_FILE_NAME, 0, 0, "", "That certificate's private key."},
+    {FIELD(insecure), KARSTD_SWITCH, 0, 0, "false",
+     "Listen beyond loopback even without token_keys.", SWITCH_WORDS},
+    {FIELD(hosts), KARSTD_LIST, 0, 0, "",
+     "Names beside localhost that a server without token_keys answers to."},
+    {FIELD(cors_origins), KARSTD_LIST, 0, 0, "",
+     "Origins whose pages may use the server, as in https://play.example.com."},
+    {FIELD(proxies), KARSTD_LIST, 0, 0, "127.0.0.1,::1",
+     "Addresses that stand for many clients, and have no limits of their own."},
+    {FIELD(log_format), KARSTD_CHOICE, 0, 0, "text", "How the log on standard error is written.",
+     LOG_FORMATS},
+    {FIELD(log_level), KARSTD_CHOICE, 0, 0, "info",
+     "The least that is logged. debug adds each session.", karstd_level_names},
+    {FIELD(unready_seconds), KARSTD_NUMBER, 0, 3600, "0",
+     "Seconds after SIGTERM in which only /readyz fails, for a balancer to notice."},
+    {FIELD(drain_seconds), KARSTD_NUMBER, 0, 3600, "10",
+     "Seconds after those for requests that are under way to finish."},
+    {FIELD(edge_seconds), KARSTD_NUMBER, 0, 86400, "0",
+     "Seconds for which a shared cache may serve a public tile without asking."},
+    {FIELD(max_connections), KARSTD_NUMBER, 1, 1 << 20, "4096",
+     "Open connections on each of the two ports."},
+    {FIELD(address_connections), KARSTD_NUMBER, 1, 1 << 20, "256",
+     "Open connections from one address, or one /64 of IPv6."},
+    {FIELD(header_kb), KARSTD_NUMBER, 2, 32, "8", "KiB of headers in one HTTP request."},
+    {FIELD(hello_seconds), KARSTD_NUMBER, 1, 3600, "10",
+     "Seconds that a session has for its handshake and hello."},
+    {FIELD(http_seconds), KARSTD_NUMBER, 1, 3600, "60",
+     "Seconds that an HTTP client may idle, or take to send or read."},
+    KARSTD_SETTINGS(RUNTIME_ROW)};
+
+#define SETTING_COUNT (sizeof SETTINGS / sizeof *SETTINGS)
+
+/* ---- Reading them ---- */
 
 typedef struct spelling {
     char text[48];
@@ -82,12 +165,11 @@ static karst_status unknown(const char *noun, const char *argument, karst_proble
 {
     char typed[64];
     (void)snprintf(typed, sizeof typed, "%.*s", (int)strcspn(argument, "=:"), argument);
-    spelling flags[KARSTD_SETTINGS_MAX];
+    spelling flags[SETTING_COUNT];
     karst_suggestion nearest = karst_suggest_for(typed);
-    for (size_t i = 0; i < karstd_setting_count; i++) {
-        flags[i] = flag_of(&karstd_setting_table[i]);
-        karst_suggest_offer(&nearest,
-                            typed[0] == '-' ? flags[i].text : karstd_setting_table[i].key);
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        flags[i] = flag_of(&SETTINGS[i]);
+        karst_suggest_offer(&nearest, typed[0] == '-' ? flags[i].text : SETTINGS[i].key);
     }
     return karst_fail(problem, KARST_ERR_BAD_REQUEST, "there is no %s '%.64s'%s", noun, typed,
                       nearest.name ? nearest.hint : "; karstd --help lists them");
@@ -96,14 +178,13 @@ static karst_status unknown(const char *noun, const char *argument, karst_proble
 /* This holds what the command line says, which is applied last. */
 typedef struct sources {
     karstd_config *config;
-    const char *file, *flags[KARSTD_SETTINGS_MAX];
+    const char *file, *flags[SETTING_COUNT];
 } sources;
 
 static karst_status take_from_file(void *config, const char *key, const char *value, bool is_list,
                                    karst_problem *problem)
 {
-    for (const karstd_setting *row = karstd_setting_table;
-         row < karstd_setting_table + karstd_setting_count; row++) {
+    for (const karstd_setting *row = SETTINGS; row < SETTINGS + SETTING_COUNT; row++) {
         if (strcmp(key, row->key) != 0)
             continue;
         if (is_list && row->kind != KARSTD_LIST)
@@ -123,8 +204,8 @@ static bool names(const char *argument, const char *flag)
 /* Returns where the value of the flag in `argument` belongs, or NULL if there is no such flag. */
 static const char **value_slot(sources *given, const char *argument)
 {
-    for (size_t i = 0; i < karstd_setting_count; i++) {
-        if (names(argument, flag_of(&karstd_setting_table[i]).text))
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        if (names(argument, flag_of(&SETTINGS[i]).text))
             return &given->flags[i];
     }
     return names(argument, "--config") ? &given->file : NULL;
@@ -137,8 +218,8 @@ static karst_status read_arguments(sources *given, int argc, char **argv, karst_
         const char *equals = strchr(argument, '=');
         const char **slot = value_slot(given, argument);
         const char **words = given->config->words;
-        bool is_switch = slot && slot != &given->file &&
-                         karstd_setting_table[slot - given->flags].kind == KARSTD_SWITCH;
+        bool is_switch =
+            slot && slot != &given->file && SETTINGS[slot - given->flags].kind == KARSTD_SWITCH;
         if (argument[0] != '-' && !words[1])
             words[words[0] != NULL] = argument;
         else if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)
@@ -161,7 +242,7 @@ static karst_status read_arguments(sources *given, int argc, char **argv, karst_
 
 static karst_status apply_override(const sources *given, size_t index, karst_problem *problem)
 {
-    const karstd_setting *row = &karstd_setting_table[index];
+    const karstd_setting *row = &SETTINGS[index];
     if (given->flags[index])
         return apply(given->config, row, flag_of(row).text, given->flags[index], problem);
     spelling variable = variable_of(row);
@@ -177,12 +258,11 @@ karst_status karstd_config_read(karstd_config *config, int argc, char **argv,
     karst_status status = read_arguments(&given, argc, argv, problem);
     if (config->wants_help || config->wants_version)
         return KARST_OK;
-    for (size_t i = 0; i < karstd_setting_count && status == KARST_OK; i++)
-        status = apply(config, &karstd_setting_table[i], karstd_setting_table[i].key,
-                       karstd_setting_table[i].fallback, problem);
+    for (size_t i = 0; i < SETTING_COUNT && status == KARST_OK; i++)
+        status = apply(config, &SETTINGS[i], SETTINGS[i].key, SETTINGS[i].fallback, problem);
     if (status == KARST_OK && given.file)
         status = karstd_config_file_read(given.file, take_from_file, config, problem);
-    for (size_t i = 0; i < karstd_setting_count && status == KARST_OK; i++)
+    for (size_t i = 0; i < SETTING_COUNT && status == KARST_OK; i++)
         status = apply_override(&given, i, problem);
     if (status != KARST_OK)
         return status;
@@ -212,8 +292,7 @@ void karstd_config_print_help(void)
         "  --version      Print the version.\n\n"
         "Settings, as flag, key in the file and environment variable. A flag beats a variable,\n"
         "which beats the file. KARST_ISA=baseline|avx2|avx512|neon forces an instruction set.\n");
-    for (const karstd_setting *row = karstd_setting_table;
-         row < karstd_setting_table + karstd_setting_count; row++) {
+    for (const karstd_setting *row = SETTINGS; row < SETTINGS + SETTING_COUNT; row++) {
         printf("\n  %s%s, %s, %s\n      %s\n      Default %s", flag_of(row).text,
                placeholders[row->kind], row->key, variable_of(row).text, row->help,
                row->fallback[0] ? row->fallback : "none");

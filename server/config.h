@@ -1,4 +1,4 @@
-/* These are karstd's settings. The table in settings.c gives the meaning, range and default of
+/* These are karstd's settings. The table in config.c gives the meaning, range and default of
  * each. */
 #ifndef KARSTD_CONFIG_H
 #define KARSTD_CONFIG_H

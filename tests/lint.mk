@@ -1,4 +1,4 @@
-# `make lint` runs every check and reports all that fail. `make lint/server/main.c` checks one file.
+# `make lint` runs every check and reports all that fail. `make lint/server/log.c` checks one file.
 
 SOURCE_FOLDERS := $(wildcard core base proto runtime server client-lib tools tests deploy)
 sources = $(sort $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '$(1)' -print))
@@ -34,15 +34,8 @@ $(C_CHECKS): lint/%: % | $(GENERATED)
 lint/format:
 	clang-format --dry-run -Werror $(FORMATTED)
 
-# Includes point one way: server and client-lib, then proto, then core.
-# Outside the core and the tests, only its public headers are included.
 lint/includes:
-	! grep -rnE '#include "core/' --include='*.[ch]' base proto runtime client-lib server tools | \
-		grep -v '"core/karst_[a-z]*\.h"'
-	! grep -rnE '#include "(base|proto|runtime|client-lib|server|tools|tests)/' core
-	! grep -rnE '#include "(client-lib|server|tools|tests)/' base proto
-	! grep -rnE '#include "(server|tools|tests)/' client-lib
-	! grep -rnE '#include "(client-lib|tools|tests)/' runtime server
+	$(PYTHON) tests/tools/check_layers.py .
 
 lint/flake8:
 	$(PYTHON) -m flake8 $(call sources,*.py)

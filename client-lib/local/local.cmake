@@ -12,10 +12,10 @@ add_custom_command(
   DEPENDS "${root}/runtime/layout/embed_presets.sh" ${presets}
   WORKING_DIRECTORY "${generated}")
 
-# Cached tiles are keyed by the code that made them. This hash covers more files than the Makefile's,
+# Cached tiles are keyed by the code that made them. This hash is not worked out as the Makefile's is,
 # so a cache.db that the one build wrote is of no use to the other, and does no harm.
-file(GLOB_RECURSE hashed "${root}/core/*.[ch]" "${root}/base/*.[ch]" "${root}/proto/*.[ch]"
-  "${root}/runtime/*.[ch]")
+file(GLOB_RECURSE hashed "${root}/core/*.[ch]" "${root}/core/*.inc" "${root}/base/*.[ch]"
+  "${root}/proto/*.[ch]" "${root}/proto/*.proto" "${root}/runtime/*.[ch]")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${hashed})
 set(hash "")
 foreach(path IN LISTS hashed)

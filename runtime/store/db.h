@@ -159,7 +159,7 @@ karst_status karstd_db_check_version(const karstd_db *db, int64_t version, int n
                                      karst_problem *problem);
 static inline karst_status karstd_database_down(karst_problem *problem)
 {
-    return karst_fail(problem, KARST_ERR_UNAVAILABLE, "the database is away; try again");
+    return karst_fail(problem, KARST_ERR_UNAVAILABLE, "the database is down; try again");
 }
 
 karst_status karstd_damaged(const karstd_db *db, karst_problem *problem, const char *what);

@@ -4,7 +4,6 @@
 
 #include "base/process.h"
 #include "runtime/store/postgres_link.h"
-#include "runtime/store/postgres_notifications.h"
 
 /* These are the tables of worlds.db, and those that a cluster needs beside them. docs/formats.md
  * explains both. */
@@ -214,12 +213,60 @@ static void close_connection(karstd_db *base)
     free(base);
 }
 
+/* ---- The thread that hears what other nodes write ---- */
+
+enum {
+    NAP_MILLISECONDS = 50, /* The thread looks at `is_stopping` this often. */
+    NAPS_BETWEEN_TRIES = 5
+};
+
+typedef struct listener {
+    karstd_postgres_link link;
+    karstd_notify *notify;
+    void *context;
+    atomic_bool is_stopping;
+    uv_thread_t thread;
+} listener;
+
+static bool subscribe(karstd_postgres_link *link)
+{
+    if (karstd_postgres_connect(link) &&
+        karstd_postgres_send(link, "LISTEN karst", KARSTD_VALUES({KARSTD_IS_END})))
+        PQclear(karstd_postgres_wait(link, false));
+    return link->handle != NULL;
+}
+
+static void listen_until_lost(listener *self)
+{
+    while (!self->is_stopping && karstd_postgres_read(&self->link, NAP_MILLISECONDS)) {
+        for (PGnotify *note; (note = PQnotifies(self->link.handle)); PQfreemem(note)) {
+            char *rest;
+            uint64_t world = strtoull(note->extra, &rest, 10);
+            self->notify(self->context, (karstd_notification){world, strtoull(rest, NULL, 10)});
+        }
+    }
+}
+
+static void listen_until_stopped(void *context)
+{
+    listener *self = context;
+    for (unsigned naps = 0; !self->is_stopping; naps++) {
+        if (naps % NAPS_BETWEEN_TRIES > 0 || !subscribe(&self->link)) {
+            uv_sleep(NAP_MILLISECONDS);
+            continue;
+        }
+        self->notify(self->context, (karstd_notification){0});
+        listen_until_lost(self);
+        self->notify(self->context, (karstd_notification){0});
+    }
+}
+
 /* ---- The database ---- */
 
 typedef struct postgres {
     karstd_database base;
     karstd_postgres_config config;
-    karstd_postgres_listener *listener;
+    listener listener;
 } postgres;
 
 static karstd_db *new_connection(karstd_database *database, bool fails_fast)
@@ -236,12 +283,17 @@ static karstd_db *new_connection(karstd_database *database, bool fails_fast)
 static void start_listening(karstd_database *database, karstd_notify *notify, void *context)
 {
     postgres *self = (postgres *)database;
-    self->listener = karstd_postgres_listener_start(&self->config, notify, context);
+    self->listener = (listener){{&self->config}, notify, context};
+    karstd_must_succeed(
+        uv_thread_create(&self->listener.thread, listen_until_stopped, &self->listener));
 }
 
 static void stop_listening(karstd_database *database)
 {
-    karstd_postgres_listener_stop(((postgres *)database)->listener);
+    listener *self = &((postgres *)database)->listener;
+    self->is_stopping = true;
+    uv_thread_join(&self->thread);
+    karstd_postgres_close(&self->link);
 }
 
 static void close_database(karstd_database *database)

@@ -123,3 +123,47 @@ karst_status karstd_store_delete_world(karstd_db *db, uint64_t world, karst_prob
     db->is_patient = false;
     return status;
 }
+
+/* ---- For the nodes of a cluster ---- */
+
+#define OLD_PARTS_LIFE "interval '1 minute'"
+#define NODE_GRACE "interval '5 minutes'"
+
+karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *heads, karst_problem *problem)
+{
+    for (const karstd_value *row = KARSTD_SELECT(
+             db, "SELECT world, revision FROM worlds LEFT JOIN heads USING (world) ORDER BY world",
+             {KARSTD_IS_END});
+         row; row = karstd_db_next(db))
+        karstd_append(heads, &(karstd_notification){row[0].number, row[1].number},
+                      sizeof(karstd_notification));
+    return karstd_db_end(db, problem);
+}
+
+/* After an outage every node has been silent. So only the silence since a node's own last word
+ * counts, and a node that has been gone itself grants all others their time anew. */
+static const char *const STEPS[] = {
+    "UPDATE nodes SET seen = now() WHERE NOT EXISTS"
+    " (SELECT FROM nodes WHERE node = $1 AND seen > now() - interval '1 minute')",
+    "INSERT INTO nodes VALUES ($1, now()) ON CONFLICT (node) DO UPDATE SET seen = now()",
+    "DELETE FROM nodes WHERE node <> $1 AND seen < now() - " NODE_GRACE};
+
+karst_status karstd_store_tidy(karstd_db *db, uint64_t node, karst_problem *problem)
+{
+    for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
+        if (KARSTD_RUN(db, problem, STEPS[i], karstd_number(node)) != KARST_OK)
+            return problem->status;
+    }
+    if (KARSTD_RUN(db, problem,
+                   "DELETE FROM old_parts WHERE ctid = ANY (ARRAY (SELECT ctid FROM old_parts WHERE"
+                   " replaced < now() - " OLD_PARTS_LIFE " LIMIT 100000 FOR UPDATE SKIP LOCKED))",
+                   {KARSTD_IS_END}) != KARST_OK)
+        return problem->status;
+    const karstd_value *row = KARSTD_SELECT(
+        db, "SELECT world FROM worlds WHERE owner <> 0 AND owner NOT IN (SELECT node FROM nodes)",
+        {KARSTD_IS_END});
+    uint64_t orphan = row ? row->number : 0;
+    if (karstd_db_end(db, problem) != KARST_OK)
+        return problem->status;
+    return orphan ? karstd_store_delete_world(db, orphan, problem) : KARST_OK;
+}

@@ -45,4 +45,14 @@ karst_status karstd_store_copy_edits(karstd_db *db, uint64_t world, uint64_t sou
 /* Deletes a world in a transaction of its own, which is on disk when this returns. */
 karst_status karstd_store_delete_world(karstd_db *db, uint64_t world, karst_problem *problem);
 
+/* ---- For the nodes of a cluster, which share one database ---- */
+
+/* Appends a karstd_notification for every world. */
+karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *heads, karst_problem *problem);
+
+/* A node calls this every few seconds. It records that `node` lives, drops the rows of `old_parts`
+ * that no node should need any more, and deletes a temporary world whose node has long been
+ * gone. */
+karst_status karstd_store_tidy(karstd_db *db, uint64_t node, karst_problem *problem);
+
 #endif

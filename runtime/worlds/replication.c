@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/process.h"
-#include "runtime/store/cluster_store.h"
 
 enum {
     /* A world that is further behind the stored checkpoint is loaded anew from there. */

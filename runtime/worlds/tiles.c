@@ -5,10 +5,15 @@
 #include "base/bytes.h"
 #include "base/process.h"
 #include "runtime/store/memory_cache.h"
-#include "runtime/worlds/maker.h"
 #include "runtime/worlds/mirror.h"
+#include "runtime/worlds/products.h"
 
 #include "source_hash.h"
+
+enum {
+    /* Air or rock that took less, as proven tiles do, costs more to store and read than to make. */
+    WORTH_STORING_NANOSECONDS = 25000
+};
 
 struct karstd_tiles {
     karstd_pool *pool;
@@ -40,28 +45,87 @@ typedef struct tile_job {
 
 /* ---- On a worker ---- */
 
-/* The world may have moved on since the job was queued, so the tile's id is worked out afresh. */
-static karst_status make(tile_job *job, const karstd_maker *maker, karstd_revision *revision)
+static karst_status compress(tile_job *job, const karstd_worker *worker, const karstd_tile_id *id,
+                             const karst_plain *plain)
 {
+    karst_compressed compressed;
+    karst_status status = karst_codec_compress(worker->codec, plain, &compressed);
+    if (status != KARST_OK)
+        return status;
+    karstd_tile_head head = {
+        .id = *id, .plain_size = compressed.plain_size, .state = compressed.state};
+    memcpy(head.hash, compressed.hash, sizeof head.hash);
+    job->tile = karstd_tile_new(&head, compressed.frame);
+    return job->tile ? KARST_OK : KARST_ERR_NO_MEMORY;
+}
+
+/* Reads the tile from the disk cache, or else generates it and offers it to that cache. The world
+ * may have moved on since the job was queued, so the tile's id is worked out afresh. */
+static karst_status make(tile_job *job, karstd_revision *revision)
+{
+    const karstd_worker *worker = revision->worker;
     const karst_terrain *unedited = job->world->terrain;
+    karstd_disk_cache *disk = job->fresh ? NULL : job->tiles->disk;
     karstd_tile_id id = job->id;
     memcpy(id.ground, unedited->id, sizeof id.ground);
     karstd_cursor_identify(&revision->cursor, id.key, id.ground);
     if (revision->cursor.lacks_blocks)
         return KARST_ERR_UNAVAILABLE;
+    if (revision->cursor.status != KARST_OK)
+        return revision->cursor.status;
+    if (disk && (job->tile = karstd_disk_cache_read(disk, &id)))
+        return KARST_OK;
+
+    uint64_t start = uv_hrtime();
     bool is_edited = memcmp(id.ground, unedited->id, sizeof id.ground) != 0;
-    return karstd_maker_obtain(maker, is_edited ? revision->terrain.plan : unedited->plan, &id,
-                               &revision->cursor.status, &job->tile);
+    karst_product_request request = {is_edited ? revision->terrain.plan : unedited->plan, id.key,
+                                     id.form.skirts};
+    karst_plain plain;
+    karst_status status = karst_product_make(worker->codec, id.form.product, &request, &plain);
+    uint64_t made = karstd_time_stage(worker->metrics, KARSTD_STAGE_MAKE, start);
+    /* A brick that could not be read has passed for undug ground, which must reach no cache. */
+    if (revision->cursor.status != KARST_OK)
+        return revision->cursor.status;
+    if (status != KARST_OK || (status = compress(job, worker, &id, &plain)) != KARST_OK)
+        return status;
+    uint64_t cost = karstd_time_stage(worker->metrics, KARSTD_STAGE_COMPRESS, made) - start;
+    karstd_count(worker->metrics, KARSTD_TILES_GENERATED, 1);
+    if (disk && (plain.state == KARST_TILE_SURFACE || cost > WORTH_STORING_NANOSECONDS))
+        karstd_disk_cache_offer(disk, job->tile);
+    return KARST_OK;
 }
 
-static void run(karstd_job *base, void *context)
+/* Gives the content of the job's source in the encoding that its id names. */
+static karst_status transcode(tile_job *job, const karstd_worker *worker)
+{
+    uint64_t start = uv_hrtime();
+    karstd_tile_head head = job->source->head;
+    karst_compressed compressed = {.state = head.state,
+                                   .plain_size = head.plain_size,
+                                   .frame = {job->source->bytes, job->source->size}};
+    memcpy(compressed.hash, head.hash, sizeof compressed.hash);
+    karst_bytes content;
+    karst_status status =
+        karst_codec_decompress(worker->codec, head.id.form.product, &compressed, &content);
+    if (status != KARST_OK)
+        return status == KARST_ERR_NO_MEMORY ? status : KARST_ERR_INTERNAL;
+    karst_buffer encoded = {0};
+    if (job->encode) {
+        job->encode(content, &encoded);
+        content = (karst_bytes){encoded.bytes, encoded.size};
+    }
+    head.id.form.encoding = job->id.form.encoding;
+    job->tile = karstd_tile_new(&head, content);
+    karst_buffer_free(&encoded);
+    karstd_time_stage(worker->metrics, KARSTD_STAGE_DECOMPRESS, start);
+    return job->tile ? KARST_OK : KARST_ERR_NO_MEMORY;
+}
+
+static void run(karstd_job *base, void *worker)
 {
     tile_job *job = KARSTD_OWNER(base, tile_job, job);
-    karstd_worker *worker = context;
-    karstd_maker maker = {worker->codec, job->fresh ? NULL : job->tiles->disk, worker->metrics};
     if (job->source) {
-        job->status = karstd_maker_transcode(&maker, job->source, job->id.form.encoding,
-                                             job->encode, &job->tile);
+        job->status = transcode(job, worker);
         return;
     }
     if (!job->is_reading)
@@ -69,7 +133,7 @@ static void run(karstd_job *base, void *context)
     karstd_revision revision;
     karst_problem unused;
     karstd_revision_open(&revision, worker, base, job->world, &job->reader);
-    job->status = karstd_revision_close(&revision, make(job, &maker, &revision), &unused);
+    job->status = karstd_revision_close(&revision, make(job, &revision), &unused);
     karstd_reader_stop(&job->world->versions, &job->reader);
     job->is_reading = false;
     job->lacks_blocks = revision.cursor.lacks_blocks && !job->tile;

@@ -86,28 +86,28 @@ def packed(bench: Bench) -> Iterator[Row]:
     bench.stages.native("meshopt_prepare")()
     draco = f"Draco, speed {choose_draco_speed(bench.stages)}"
     meshopt = "meshoptimizer + zstd"
-    seal, draco_in, quickest, smallest, _, decode, draco_out, meshopt_out = bench.race(
+    packing, draco_in, quickest, smallest, _, decode, draco_out, meshopt_out = bench.race(
         *("karst_seal", "draco_encode", "meshopt_encode", "meshopt_reorder_and_encode"),
         *("karst_open", "karst_open_and_mesh", "draco_decode", "meshopt_decode"),
         rounds=7,
     )
     require(draco_out.amount == decode.amount, "Draco lost triangles")
     size = "Packed tile after zstd"
-    yield Row(size, "B", seal.amount, draco, draco_in.amount, target=("≤", 0.75))
-    yield Row(size, "B", seal.amount, meshopt, smallest.amount)
+    yield Row(size, "B", packing.amount, draco, draco_in.amount, target=("≤", 0.75))
+    yield Row(size, "B", packing.amount, meshopt, smallest.amount)
     yield faster("Packed tile, decoded", decode, draco, draco_out, 10)
     yield faster("Packed tile, decoded", decode, meshopt, meshopt_out)
-    yield faster("Packed tile, compressed", seal, meshopt, quickest)
+    yield faster("Packed tile, compressed", packing, meshopt, quickest)
 
 
 @group
 def bricks(bench: Bench) -> Iterator[Row]:
-    seal, plain_seal, opened, plain_opened = bench.race(
+    packing, plain_packing, opened, plain_opened = bench.race(
         "predicted_brick_seal", "plain_brick_seal", "predicted_brick_open", "plain_brick_open"
     )
     peer = "plain zstd"
-    yield Row("Predicted brick", "B", seal.amount, peer, plain_seal.amount, target=("<", 1))
-    yield faster("Predicted brick, compressed", seal, peer, plain_seal)
+    yield Row("Predicted brick", "B", packing.amount, peer, plain_packing.amount, target=("<", 1))
+    yield faster("Predicted brick, compressed", packing, peer, plain_packing)
     yield faster("Predicted brick, decoded", opened, peer, plain_opened)
 
 

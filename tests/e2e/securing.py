@@ -65,24 +65,24 @@ class NoiseLink(Link):
         handshake.write_message(b"", call)
         self.recording, self.sizes = NOISE_PREAMBLE + record(call), []
         self.socket.sendall(self.recording)
-        self.sealed, self.stream = self.stream, io.BufferedReader(Decrypter(self))
+        self.encrypted, self.stream = self.stream, io.BufferedReader(Decrypter(self))
         self.sending, self.receiving = handshake.read_message(self.read_record(), bytearray())
 
     def read_record(self):
-        length = self.sealed.read(2)
+        length = self.encrypted.read(2)
         self.sizes += struct.unpack(">H", length) if length else []
-        return self.sealed.read(self.sizes[-1]) if length else None
+        return self.encrypted.read(self.sizes[-1]) if length else None
 
-    def seal(self, data):
+    def encrypt(self, data):
         return record(self.sending.encrypt_with_ad(b"", data))
 
     def write(self, data):
-        sealed = b"".join(self.seal(data[at:at + 65519]) for at in range(0, len(data), 65519))
-        self.recording += sealed
-        self.socket.sendall(sealed)
+        encrypted = b"".join(self.encrypt(data[at:at + 65519]) for at in range(0, len(data), 65519))
+        self.recording += encrypted
+        self.socket.sendall(encrypted)
 
     def close(self):
-        self.sealed.close()
+        self.encrypted.close()
         super().close()
 
 
@@ -94,8 +94,8 @@ class Decrypter(io.RawIOBase):
         return True
 
     def readinto(self, room):
-        if not self.left and (sealed := self.link.read_record()):
-            self.left = self.link.receiving.decrypt_with_ad(b"", sealed)
+        if not self.left and (encrypted := self.link.read_record()):
+            self.left = self.link.receiving.decrypt_with_ad(b"", encrypted)
         given, self.left = self.left[:len(room)], self.left[len(room):]
         room[:len(given)] = given
         return len(given)

@@ -41,9 +41,9 @@ def assert_holds(now, then, free):
 def meaning(replies):
     """Apart from what is not promised: zstd's bytes, the order of tiles, and where batches end."""
     for reply in replies:
-        for sealed in reply.tile, reply.zones:
-            if sealed.data:
-                sealed.data = content_of(sealed)
+        for compressed in reply.tile, reply.zones:
+            if compressed.data:
+                compressed.data = content_of(compressed)
     tiles = sorted((reply.tile for reply in replies if reply.HasField("tile")),
                    key=lambda tile: (tile.index, tile.x, tile.y, tile.z))
     last = replies[-1]

@@ -15,7 +15,7 @@ from securing import NOISE_PREAMBLE, NoiseLink, certify, record
 
 
 @pytest.fixture
-def sealed(start, tmp_path):
+def encrypted(start, tmp_path):
     pin = karst_json("keygen", tmp_path / "tcp", "--tcp")["server_key"]
     server = start("--tcp-key", tmp_path / "tcp.key", "--max-connections", 4)
     assert pin in server.banner and pin == (tmp_path / "tcp.pub").read_text()
@@ -29,8 +29,8 @@ def sealed(start, tmp_path):
     return server
 
 
-def test_frames_span_records_in_both_directions(sealed):
-    link = sealed.connect()
+def test_frames_span_records_in_both_directions(encrypted):
+    link = encrypted.connect()
     layout = b"# Padding.\n" * 20000 + b"strates: [{archetype: noise, wavelength: 9, octaves: 1}]\n"
     link.create("rough", layout=layout)
     tiles = link.tiles("rough", cube(2), pb.PRODUCT_DENSITY)
@@ -38,14 +38,14 @@ def test_frames_span_records_in_both_directions(sealed):
     assert all(hash_of(content_of(tile)) == tile.hash for tile in tiles)
 
 
-def test_a_replayed_connection_changes_nothing(sealed):
-    link = sealed.connect()
+def test_a_replayed_connection_changes_nothing(encrypted):
+    link = encrypted.connect()
     edit(link, "demo", stroke((0, 0, -4)))
-    with socket.create_connection(("127.0.0.1", sealed.port), PATIENCE) as replay:
+    with socket.create_connection(("127.0.0.1", encrypted.port), PATIENCE) as replay:
         replay.sendall(link.recording)
         while replay.recv(4096):
             pass
-    assert head(link, "demo")[0] == 1 and sealed.metric("protocol_errors_total") == 1
+    assert head(link, "demo")[0] == 1 and encrypted.metric("protocol_errors_total") == 1
 
 
 @pytest.mark.parametrize("spoil", [
@@ -54,28 +54,28 @@ def test_a_replayed_connection_changes_nothing(sealed):
     lambda first, second: second,
     lambda first, second: record(b"short"),
 ], ids=["altered", "swapped", "dropped", "short"])
-def test_a_stream_that_was_tampered_with_is_refused(sealed, spoil):
-    link = sealed.connect()
+def test_a_stream_that_was_tampered_with_is_refused(encrypted, spoil):
+    link = encrypted.connect()
     dig = pb.Edit(world="demo", strokes=[stroke((0, 0, -4))])
-    link.socket.sendall(spoil(*(link.seal(frame(pb.Request(id=n, edit=dig))) for n in (7, 8))))
+    link.socket.sendall(spoil(*(link.encrypt(frame(pb.Request(id=n, edit=dig))) for n in (7, 8))))
     assert "altered or replayed" in link.receive().error.message
-    assert link.receive() is None and sealed.metric("edits_total") == 0
+    assert link.receive() is None and encrypted.metric("edits_total") == 0
 
 
-def test_the_wrong_kind_of_connection_is_told_so(sealed, start):
-    assert "only encrypted" in sealed.link().greeting.error.message
-    for server, words in (sealed, "not for this server's key"), (start(data="plain"), "tcp_key"):
+def test_the_wrong_kind_of_connection_is_told_so(encrypted, start):
+    assert "only encrypted" in encrypted.link().greeting.error.message
+    for server, words in (encrypted, "not for this server's key"), (start(data="plain"), "tcp_key"):
         link = server.link(greet=False)
         link.write(NOISE_PREAMBLE + record(bytes(48)))
         assert words in link.receive().error.message
 
 
-def test_a_refusal_for_room_is_encrypted_too(sealed):
-    greetings = [sealed.connect().greeting for _ in range(5)]
+def test_a_refusal_for_room_is_encrypted_too(encrypted):
+    greetings = [encrypted.connect().greeting for _ in range(5)]
     assert "max_connections" in greetings[-1].error.message
 
 
-def test_libkarst_speaks_only_to_the_pinned_key(sealed, start, tmp_path):
+def test_libkarst_speaks_only_to_the_pinned_key(encrypted, start, tmp_path):
     other = karst_json("keygen", tmp_path / "other", "--tcp")["server_key"]
 
     def export(server, pin):
@@ -83,26 +83,26 @@ def test_libkarst_speaks_only_to_the_pinned_key(sealed, start, tmp_path):
                      "--server-key", pin)
 
     plain = start(data="plain")
-    for server, pin in (sealed, other), (plain, sealed.pin):
+    for server, pin in (encrypted, other), (plain, encrypted.pin):
         assert "pinned key" in export(server, pin).stderr
-    assert "64 hexadecimal" in export(sealed, sealed.pin[2:]).stderr
-    assert sealed.metric("requests_total") == plain.metric("requests_total") == 0
-    assert export(sealed, sealed.pin).returncode == 0
+    assert "64 hexadecimal" in export(encrypted, encrypted.pin[2:]).stderr
+    assert encrypted.metric("requests_total") == plain.metric("requests_total") == 0
+    assert export(encrypted, encrypted.pin).returncode == 0
     karst_json("export", "--seed", 1, "-o", tmp_path / "made.glb")
     assert (tmp_path / "got.glb").read_bytes() == (tmp_path / "made.glb").read_bytes()
 
     with open(tmp_path / "tcp.key", "a") as keys:
         keys.write((tmp_path / "other.key").read_text())
-    sealed.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: export(sealed, other).returncode == 0)
-    assert sealed.connect().greeting.HasField("welcome")
+    encrypted.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: export(encrypted, other).returncode == 0)
+    assert encrypted.connect().greeting.HasField("welcome")
 
 
-def test_libkarst_hides_its_token_and_refuses_an_altered_reply(sealed):
+def test_libkarst_hides_its_token_and_refuses_an_altered_reply(encrypted):
     seen = []
 
     def relay(listener):
-        with listener.accept()[0] as client, closing(sealed.link(greet=False)) as server:
+        with listener.accept()[0] as client, closing(encrypted.link(greet=False)) as server:
             for flip in 0, 1:
                 seen.append(client.recv(4096))
                 server.write(seen[-1])
@@ -114,7 +114,7 @@ def test_libkarst_hides_its_token_and_refuses_an_altered_reply(sealed):
         thread = threading.Thread(target=relay, args=(listener,))
         thread.start()
         result = karst("world", "list", "--server", "%s:%d" % listener.getsockname(),
-                       "--server-key", sealed.pin, "--token", "a-secret")
+                       "--server-key", encrypted.pin, "--token", "a-secret")
         thread.join()
     assert "altered or replayed" in result.stderr and b"secret" not in b"".join(seen)
 

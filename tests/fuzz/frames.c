@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     karst_frame_find(bytes, size, KARST_REPLY_MAX, &frame_size, &problem);
     assert(frame_size <= size);
 
-    /* What was sealed comes out, and nothing that follows it does. */
+    /* What was encrypted comes out, and nothing that follows it does. */
     karst_cipher cipher = {.is_established = true};
     karst_buffer records = {0}, plain = {0};
     karst_cipher_encrypt(&cipher, bytes, size, &records);

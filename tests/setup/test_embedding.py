@@ -33,4 +33,4 @@ def test_there_is_no_global_state_printing_or_signal(folder):
 
 def test_the_servers_own_files_would_not_pass():
     assert "journal" in faults_of(ROOT / "server/log.c")
-    assert "uv_signal_init" in faults_of(ROOT / "server/serve.c")
+    assert "uv_signal_init" in faults_of(ROOT / "server/main/serve.c")

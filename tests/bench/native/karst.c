@@ -133,7 +133,7 @@ static size_t triangles_of(const void *bytes, size_t size)
     return karst_tile_mesh(scratch, bytes, size, 0, &mesh) == KARST_OK ? mesh.index_count / 3 : 0;
 }
 
-static size_t seal(const product *kept)
+static size_t compress_product(const product *kept)
 {
     karst_compressed compressed;
     return karst_codec_compress(codec, &kept->plain, &compressed) == KARST_OK
@@ -179,7 +179,7 @@ BENCH_STAGE(karst_make)
 
 BENCH_STAGE(karst_seal)
 {
-    return seal(&packed[tile->index]);
+    return compress_product(&packed[tile->index]);
 }
 
 BENCH_STAGE(karst_open)
@@ -195,7 +195,7 @@ BENCH_STAGE(karst_open_and_mesh)
 
 BENCH_STAGE(plain_brick_seal)
 {
-    return seal(&bricks[tile->index]);
+    return compress_product(&bricks[tile->index]);
 }
 
 BENCH_STAGE(plain_brick_open)
@@ -205,7 +205,7 @@ BENCH_STAGE(plain_brick_open)
 
 BENCH_STAGE(predicted_brick_seal)
 {
-    return seal(&predicted[tile->index]);
+    return compress_product(&predicted[tile->index]);
 }
 
 BENCH_STAGE(predicted_brick_open)

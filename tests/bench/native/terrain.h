@@ -20,7 +20,7 @@ BENCH_API bench_sample *bench_sample_twin(const bench_sample *sample, const char
 /* Of the tiles drawn that have no surface, the share that is proven so. */
 BENCH_API double bench_sample_proven(const bench_sample *sample);
 
-/* Make and seal each tile that has a surface, and try to prove each tile that was drawn. Both
+/* Make and compress each tile that has a surface, and try to prove each tile that was drawn. Both
  * return the number of tiles. */
 BENCH_API size_t bench_sample_make(const bench_sample *sample);
 BENCH_API size_t bench_sample_prove(const bench_sample *sample);

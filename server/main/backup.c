@@ -1,4 +1,4 @@
-#include "server/backup.h"
+#include "server/main/backup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 
 #include "runtime/store/folder.h"
 #include "runtime/store/sqlite.h"
-#include "server/check.h"
+#include "server/main/check.h"
 
 static karst_status check_call(bool succeeded, const char *path, karst_problem *problem)
 {

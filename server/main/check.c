@@ -1,4 +1,4 @@
-#include "server/check.h"
+#include "server/main/check.h"
 
 #include <inttypes.h>
 #include <stdio.h>

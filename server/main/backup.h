@@ -1,7 +1,7 @@
 /* These are `karstd backup` and `karstd restore`, for worlds.db. Both check the copy, and print its
  * worlds. */
-#ifndef KARST_SERVER_BACKUP_H
-#define KARST_SERVER_BACKUP_H
+#ifndef KARST_SERVER_MAIN_BACKUP_H
+#define KARST_SERVER_MAIN_BACKUP_H
 
 #include "server/config.h"
 

@@ -1,4 +1,4 @@
-#include "server/banner.h"
+#include "server/main/banner.h"
 
 #include <ctype.h>
 #include <stdio.h>

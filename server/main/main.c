@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/process.h"
-#include "server/backup.h"
-#include "server/check.h"
-#include "server/serve.h"
+#include "server/main/backup.h"
+#include "server/main/check.h"
+#include "server/main/serve.h"
 
 enum {
     EXIT_USAGE = 2

@@ -1,6 +1,6 @@
 /* The banner is what karstd prints once it is serving. */
-#ifndef KARSTD_BANNER_H
-#define KARSTD_BANNER_H
+#ifndef KARST_SERVER_MAIN_BANNER_H
+#define KARST_SERVER_MAIN_BANNER_H
 
 #include "server/service.h"
 

@@ -1,6 +1,6 @@
 /* This file starts the listeners and the runtime, handles signals, and stops everything again. */
-#ifndef KARSTD_SERVE_H
-#define KARSTD_SERVE_H
+#ifndef KARST_SERVER_MAIN_SERVE_H
+#define KARST_SERVER_MAIN_SERVE_H
 
 #include "server/config.h"
 

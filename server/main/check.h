@@ -1,6 +1,6 @@
 /* `karstd check` reads all that is stored, as of one moment, and changes nothing. */
-#ifndef KARST_SERVER_CHECK_H
-#define KARST_SERVER_CHECK_H
+#ifndef KARST_SERVER_MAIN_CHECK_H
+#define KARST_SERVER_MAIN_CHECK_H
 
 #include "server/config.h"
 

@@ -1,4 +1,4 @@
-#include "server/serve.h"
+#include "server/main/serve.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -6,8 +6,8 @@
 
 #include "base/process.h"
 #include "runtime/session/session.h"
-#include "server/banner.h"
 #include "server/http/http.h"
+#include "server/main/banner.h"
 #include "server/net/listener.h"
 #include "server/net/tcp.h"
 
