@@ -5,18 +5,19 @@
 /* ---- The tables ---- */
 
 #define BRUSH_ROW(name, constant, number) [constant] = &karst_brush_##name,
+#define COUNT_ROW(...) +1 // NOLINT(bugprone-macro-parentheses): it is one term of a sum.
 #define SHAPE_ROW(name, constant, number) [constant] = &karst_brush_shape_##name,
 
 const karst_brush *karst_brush_of(karst_stroke_op op)
 {
     static const karst_brush *const brushes[] = {KARST_STROKE_OPS(BRUSH_ROW)};
-    return op > 0 && op < KARST_COUNT_OF(brushes) ? brushes[op] : NULL;
+    return op > 0 && op <= KARST_STROKE_OPS(COUNT_ROW) ? brushes[op] : NULL;
 }
 
 const karst_brush_shape *karst_brush_shape_of(karst_stroke_shape shape)
 {
     static const karst_brush_shape *const shapes[] = {KARST_STROKE_SHAPES(SHAPE_ROW)};
-    return shape > 0 && shape < KARST_COUNT_OF(shapes) ? shapes[shape] : NULL;
+    return shape > 0 && shape <= KARST_STROKE_SHAPES(COUNT_ROW) ? shapes[shape] : NULL;
 }
 
 /* Both descriptors start with their kind. */

@@ -90,9 +90,10 @@ static json_t *stroke_of(const karst_stroke *stroke, karst_legend legend)
     const karst_member *member;
     for (int32_t i = 0; (member = karst_stroke_member(i)); i++) {
         const void *value = karst_member_in(member, stroke);
-        const karst_kind *kind = member->kind ? member->kind(*(const int32_t *)value) : NULL;
+        const karst_kind *kind =
+            member->type == KARST_MEMBER_KIND ? member->kind(*(const int32_t *)value) : NULL;
         takes |= kind ? kind->takes : 0;
-        if (member->kind || karst_member_is_set(member, stroke) ||
+        if (member->type == KARST_MEMBER_KIND || karst_member_is_set(member, stroke) ||
             (takes >> i & 1 && member->type != KARST_MEMBER_MATERIALS))
             object = karst_json_with(object, member->name, value_of(member, value, legend));
     }
