@@ -16,6 +16,12 @@ enum {
     URGENT_CREDIT_NANOSECONDS = 1000000000
 };
 
+/* A slice ends early only if another job waits, since the next starts with cold caches. */
+enum {
+    SLICE_NANOSECONDS = 2000000,
+    LONGEST_SLICE_NANOSECONDS = 30000000
+};
+
 typedef struct worker {
     karstd_pool *pool;
     void *context;
@@ -68,7 +74,9 @@ static karstd_job *exchange_jobs(worker *self)
         pool->gathered++;
     }
     karstd_job *job = self->job = karstd_scheduler_start(&pool->scheduler);
-    bool wake = should_wake_loop(pool, !job || (done && done->priority == KARSTD_URGENT));
+    /* The next job may take a whole slice, for which a finished slice is not to wait. */
+    bool wake = should_wake_loop(pool, !job || (done && (done->priority == KARSTD_URGENT ||
+                                                         done->nanoseconds >= SLICE_NANOSECONDS)));
     uv_mutex_unlock(&pool->lock);
     if (done_was_long) /* An idle worker may have passed over its client's next job. */
         uv_cond_signal(&pool->wake_worker);
@@ -87,11 +95,28 @@ static void work_until_stopped(void *context)
 {
     worker *self = context;
     for (karstd_job *job; (job = exchange_jobs(self));) {
-        uint64_t start =
+        job->started_at =
             karstd_time_stage(self->pool->metrics, KARSTD_STAGE_QUEUE_WAIT, job->queued_at);
+        job->slice_end = job->started_at + SLICE_NANOSECONDS;
         job->kind->run(job, self->context);
-        job->nanoseconds = job->payer ? uv_hrtime() - start : 0;
+        job->nanoseconds = uv_hrtime() - job->started_at;
     }
+}
+
+bool karstd_job_should_pause(karstd_job *job)
+{
+    if (atomic_load_explicit(&job->is_cancelled, memory_order_relaxed))
+        return true;
+    uint64_t now = uv_hrtime();
+    if (now < job->slice_end)
+        return false;
+    uv_mutex_lock(&job->pool->lock);
+    bool others_wait = job->pool->scheduler.waiting_jobs > 0;
+    uv_mutex_unlock(&job->pool->lock);
+    if (others_wait || now - job->started_at >= LONGEST_SLICE_NANOSECONDS)
+        return true;
+    job->slice_end = now + SLICE_NANOSECONDS / 4;
+    return false;
 }
 
 /* ---- On the loop ---- */
@@ -99,7 +124,6 @@ static void work_until_stopped(void *context)
 static void free_job(karstd_pool *pool, karstd_job *job)
 {
     karstd_count(pool->metrics, KARSTD_JOBS, -1);
-    karstd_account_charge(job->payer, KARSTD_WORK, job->nanoseconds);
     karstd_account_release(job->payer);
     job->kind->free(job);
 }
@@ -108,7 +132,7 @@ static void queue_again(karstd_pool *pool, karstd_job *job)
 {
     karstd_link wants;
     karstd_list_move(&job->wants, &wants);
-    job->is_postponed = false;
+    job->is_postponed = job->is_continued = false;
     job->queued_at = uv_hrtime();
     uv_mutex_lock(&pool->lock);
     karstd_scheduler_add(&pool->scheduler, job);
@@ -116,6 +140,16 @@ static void queue_again(karstd_pool *pool, karstd_job *job)
         karstd_scheduler_join(&pool->scheduler, job, KARSTD_OWNER(link, karstd_want, in_job));
     uv_mutex_unlock(&pool->lock);
     uv_cond_signal(&pool->wake_worker);
+}
+
+void karstd_job_continue(karstd_job *job)
+{
+    job->is_continued = !karstd_link_alone(&job->wants);
+    KARSTD_EACH (karstd_want, want, &job->wants, in_job) {
+        if (want->priority < KARSTD_HEAVY)
+            want->priority =
+                karstd_account_is_heavy(want->client->account) ? KARSTD_HEAVY : KARSTD_NORMAL;
+    }
 }
 
 void karstd_pool_postpone(karstd_pool *pool, karstd_job *job)
@@ -142,8 +176,11 @@ static void finish_all(uv_async_t *handle)
     uv_mutex_unlock(&pool->lock);
     for (karstd_link *link; (link = karstd_list_pop(&finished));) {
         karstd_job *job = KARSTD_OWNER(link, karstd_job, in_finished);
+        karstd_account_charge(job->payer, KARSTD_WORK, job->nanoseconds);
         job->kind->finish(job);
-        if (!job->is_postponed) {
+        if (job->is_continued) {
+            queue_again(pool, job);
+        } else if (!job->is_postponed) {
             free_job(pool, job);
         } else if (job->queued_at <= pool->resumed_at) {
             karstd_link_remove(&job->in_finished);
@@ -168,6 +205,7 @@ static void ration_urgency(karstd_want *want)
 void karstd_pool_submit(karstd_pool *pool, karstd_job *job, karstd_want *want)
 {
     ration_urgency(want);
+    job->pool = pool;
     job->payer = karstd_account_retain(want->client->account);
     job->queued_at = uv_hrtime();
     uv_mutex_lock(&pool->lock);

@@ -1,6 +1,11 @@
 /* The pool is the threads that run jobs of any kind, in the scheduler's order. It charges each
- * job's time to a payer, and hands finished jobs back to the loop. Only the loop's thread may call
- * the functions of this file. */
+ * job's time to a payer, and hands finished jobs back to the loop.
+ *
+ * A long job runs in *slices*, so that it holds up no one. Its `run` returns once
+ * karstd_job_should_pause says so, and its `finish` then calls karstd_job_continue. The next slice
+ * may run on another worker, so the job keeps all of its state in its own struct.
+ *
+ * Only the loop's thread may call the functions of this file, but for karstd_job_should_pause. */
 #ifndef KARST_RUNTIME_JOBS_POOL_H
 #define KARST_RUNTIME_JOBS_POOL_H
 
@@ -13,7 +18,8 @@ typedef struct karstd_job_kind {
     /* A worker calls this with its own context. It may give up once the job `is_cancelled`, since
      * nobody will then see the result. */
     void (*run)(karstd_job *job, void *worker);
-    /* The loop calls this after `run`. It takes each want with karstd_job_pop, and answers it. */
+    /* The loop calls this after each `run`, whose time has been charged by then. Unless the job is
+     * to run again, it takes each want with karstd_job_pop, and answers it. */
     void (*finish)(karstd_job *job);
     /* The loop calls this last, whether the job has run or not. */
     void (*free)(karstd_job *job);
@@ -38,6 +44,14 @@ void karstd_pool_submit(karstd_pool *pool, karstd_job *job, karstd_want *want);
 
 /* Does the same for a shared job that has been submitted, and is not yet finished. */
 void karstd_pool_join(karstd_pool *pool, karstd_job *job, karstd_want *want);
+
+/* A job's `run` asks this between its steps. It is true once the job is cancelled, or has had a few
+ * milliseconds while others wait, or a few tens of them in any case. It reads the clock. */
+bool karstd_job_should_pause(karstd_job *job);
+
+/* A job's `finish` may call this, and leave its wants waiting, to queue the next slice. That is not
+ * urgent, whatever the first was. If the job has no want left, it is freed instead. */
+void karstd_job_continue(karstd_job *job);
 
 /* A job's `finish` may call this, and leave its wants waiting, if the job lacked something. The job
  * then runs again after the next karstd_pool_resume, or at once if one came since it was queued. */

@@ -54,10 +54,13 @@ typedef struct karstd_job {
     karstd_priority priority; /* It was started for a want of this priority. */
 
     /* The rest belongs to the pool. */
-    struct karstd_account *payer; /* The first client to ask pays, even after it has left. */
-    uint64_t queued_at, nanoseconds;
+    struct karstd_pool *pool;
+    struct karstd_account *payer;   /* The first client to ask pays, even after it has left. */
+    uint64_t queued_at, started_at; /* They count by uv_hrtime, as does the next. */
+    uint64_t slice_end;
+    uint64_t nanoseconds;    /* The last slice took this long. */
     karstd_link in_finished; /* It also links a postponed job. */
-    bool is_postponed;
+    bool is_postponed, is_continued;
     atomic_bool is_cancelled;
 } karstd_job;
 

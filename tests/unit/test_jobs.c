@@ -49,6 +49,22 @@ static void note_freed(karstd_job *base)
 static const karstd_job_kind OWN = {run, finish, note_freed};
 static const karstd_job_kind SHARED = {run, finish, note_freed, .is_shared = true};
 
+/* This job has work for as long as anybody wants it. */
+static void run_slice(karstd_job *base, void *context)
+{
+    (void)context;
+    while (!karstd_job_should_pause(base))
+        uv_sleep(1);
+}
+
+static void go_on(karstd_job *base)
+{
+    KARSTD_OWNER(base, test_job, job)->runs++;
+    karstd_job_continue(base);
+}
+
+static const karstd_job_kind ENDLESS = {run_slice, go_on, note_freed};
+
 static int set_up(void **state)
 {
     (void)state;
@@ -126,6 +142,29 @@ static void a_shared_job_runs_on_for_later_wants_until_the_pool_stops(void **sta
     assert_int_equal(job.frees, 1);
 }
 
+static void a_long_job_gives_way_pays_as_it_runs_and_stops_when_unwanted(void **state)
+{
+    (void)state;
+    karstd_account *account = karstd_account_open(&f.accounts, 't', "eve");
+    test_job endless = {{&ENDLESS}}, brief = {{&OWN}};
+    karstd_want wants[] = {{&account->client, KARSTD_URGENT}, {&f.client, KARSTD_NORMAL}};
+    karstd_pool_submit(f.pool, &endless.job, &wants[0]);
+    while (endless.runs == 0)
+        uv_run(&f.loop, UV_RUN_ONCE);
+    assert_true(account->paid_at[KARSTD_WORK] > 0);
+    assert_int_equal(wants[0].priority, KARSTD_NORMAL);
+    karstd_pool_submit(f.pool, &brief.job, &wants[1]);
+    await_job(&brief);
+    assert_true(brief.answers == 1 && endless.frees == 0);
+    karstd_account_charge(account, KARSTD_WORK, f.env.settings.client_work_ms * UINT64_C(500000));
+    for (int runs = endless.runs; endless.runs == runs;)
+        uv_run(&f.loop, UV_RUN_ONCE);
+    assert_int_equal(wants[0].priority, KARSTD_HEAVY);
+    karstd_pool_withdraw(f.pool, &wants[0]);
+    await_job(&endless);
+    karstd_account_release(account);
+}
+
 static void a_debt_lowers_priority_then_refuses_and_survives_reconnecting(void **state)
 {
     (void)state;
@@ -182,6 +221,7 @@ int main(void)
         TEST(a_job_runs_once_for_all_its_wants_and_the_first_client_pays),
         TEST(an_unwanted_job_is_dropped_if_it_waits_and_cancelled_if_it_runs),
         TEST(a_shared_job_runs_on_for_later_wants_until_the_pool_stops),
+        TEST(a_long_job_gives_way_pays_as_it_runs_and_stops_when_unwanted),
         TEST(a_debt_lowers_priority_then_refuses_and_survives_reconnecting),
         TEST(a_client_that_has_had_its_turn_waits_for_the_next),
     };
