@@ -90,6 +90,13 @@ enum {
 KARST_API karst_status karst_describe(const karst_plan *plan, const karst_region *region,
                                       const karst_observer *observer);
 
+/* It does the same, and asks `should_stop` between its steps, with the observer's context. Once
+ * that gives other than 0 it must keep doing so, and the call soon fails with KARST_ERR_CANCELLED.
+ */
+KARST_API karst_status karst_describe_until(const karst_plan *plan, const karst_region *region,
+                                            const karst_observer *observer,
+                                            karst_stop_check *should_stop);
+
 /* ---- Props ---- */
 
 /* A prop is something for a game to put on the ground, such as a tree or a ruin. */

@@ -32,13 +32,19 @@ static karst_status check_region(const karst_region *region)
 karst_status karst_describe(const karst_plan *plan, const karst_region *region,
                             const karst_observer *observer)
 {
+    return karst_describe_until(plan, region, observer, NULL);
+}
+
+karst_status karst_describe_until(const karst_plan *plan, const karst_region *region,
+                                  const karst_observer *observer, karst_stop_check *should_stop)
+{
     karst_status status = check_region(region);
     if (status != KARST_OK)
         return status;
     const karst_bands *bands = &plan->bands[0];
     for (const karst_band *band = bands->at; band < bands->at + bands->count; band++) {
         const karst_strate *strate = band->strate;
-        karst_report report = {strate, region, observer};
+        karst_report report = {strate, region, observer, should_stop};
         karst_describe_spine(plan, &report);
         if (region->high[2] < band->reach || region->low[2] >= band->ceiling)
             continue;
@@ -46,6 +52,8 @@ karst_status karst_describe(const karst_plan *plan, const karst_region *region,
              stage < strate->stages + strate->stage_count; stage++)
             if (stage->op->describe)
                 stage->op->describe(stage->state, &report);
+        if (karst_report_is_stopped(&report))
+            return KARST_ERR_CANCELLED;
     }
     return KARST_OK;
 }

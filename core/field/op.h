@@ -71,6 +71,7 @@ typedef struct karst_report {
     const karst_strate *strate;
     const karst_region *region;
     const karst_observer *observer;
+    karst_stop_check *should_stop; /* It may be NULL. */
 } karst_report;
 
 /* These traits say what an archetype offers to modifiers, and what a modifier needs. */
@@ -159,6 +160,12 @@ void karst_strate_materials(const karst_strate *strate,
 KARST_INLINE int32_t karst_strate_reach(const karst_strate *strate, int32_t stretch)
 {
     return (KARST_BRICK_LIMIT + strate->displacement + KARST_UNIT) / 256 * stretch + stretch;
+}
+
+/* A `describe` asks this before each costly step, and leaves the step out if it is true. */
+static inline bool karst_report_is_stopped(const karst_report *report)
+{
+    return report->should_stop && report->should_stop(report->observer->context);
 }
 
 /* It passes the feature on if its influence meets the region. */

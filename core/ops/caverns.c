@@ -292,6 +292,8 @@ static int32_t fringe(const karst_caverns *all)
 static void describe_room(void *context, const karst_site *site)
 {
     const visit *on = context;
+    if (karst_report_is_stopped(on->report))
+        return;
     const karst_caverns *all = on->all;
     karst_room room = karst_cavern_room(all, site);
     int32_t fittings = all->strate->stage_count > 1 ? KARST_FITTING_LENGTH_MAX : 0;
@@ -306,6 +308,8 @@ static void describe_room(void *context, const karst_site *site)
 static void describe_tunnel(void *context, const karst_site_link *link)
 {
     const visit *on = context;
+    if (karst_report_is_stopped(on->report))
+        return;
     const karst_caverns *all = on->all;
     tunnel course;
     if (!plan_tunnel(all, link, &course))

@@ -301,6 +301,8 @@ static int32_t influence_of(const visit *on)
 static void describe_cluster(void *context, const karst_site *site)
 {
     const visit *on = context;
+    if (karst_report_is_stopped(on->report))
+        return;
     karst_point root = root_of(on->all, site);
     karst_feature cluster = {site->id, "crystals", root,
                              karst_region_around(root, root, influence_of(on))};

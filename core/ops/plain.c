@@ -118,6 +118,8 @@ static int32_t influence_of(const visit *on, int32_t radius)
 static void describe_pillar(void *context, const karst_site *site)
 {
     const visit *on = context;
+    if (karst_report_is_stopped(on->report))
+        return;
     const karst_hall *hall = &on->all->hall;
     int32_t radius = radius_of(on->all, site);
     karst_point foot = karst_raised(site->place, hall->floor.level - hall->slack);

@@ -223,6 +223,8 @@ static int32_t influence_of(const visit *on)
 static void describe_well(void *context, const karst_site *site)
 {
     const visit *on = context;
+    if (karst_report_is_stopped(on->report))
+        return;
     const shafts *all = on->all;
     well hole = well_at(all, site);
     karst_point middle = at_height(hole.foot, all->landing.z + all->shelf_spacing / 2);
@@ -235,6 +237,8 @@ static void describe_well(void *context, const karst_site *site)
 static void describe_link(void *context, const karst_site_link *link)
 {
     const visit *on = context;
+    if (karst_report_is_stopped(on->report))
+        return;
     link_ends ends = ends_of(on->all, link);
     karst_point middle = karst_raised(karst_between(ends.floors[0], ends.floors[1], 1, 2),
                                       on->all->link_radius * 3 / 4);

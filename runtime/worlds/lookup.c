@@ -115,6 +115,7 @@ typedef struct listing {
     const karst_plan *plan;
     json_t *features, *routes;
     int64_t count;
+    const atomic_bool *is_cancelled;
 } listing;
 
 static const char *strate_name(const listing *all, int32_t strate)
@@ -152,16 +153,26 @@ static void add_route(void *context, int32_t strate, const karst_route *route)
                                "strate", strate_name(all, strate), "points", points));
 }
 
-static karst_status write_manifest(const karst_terrain *terrain, const karst_region *region,
-                                   karst_buffer *text, karst_problem *problem)
+static int32_t is_pointless(void *context)
 {
-    listing all = {terrain->plan, json_array(), json_array(), 0};
-    karst_status status =
-        karst_describe(terrain->plan, region, &(karst_observer){&all, add_feature, add_route});
+    const listing *all = context;
+    return all->count > KARST_LOOKUP_FEATURES_MAX || (all->is_cancelled && *all->is_cancelled);
+}
+
+static karst_status write_manifest(const karst_terrain *terrain, karst_lookup *lookup,
+                                   karst_problem *problem)
+{
+    const karst_region *region = &lookup->region;
+    listing all = {terrain->plan, json_array(), json_array(), 0, lookup->is_cancelled};
+    karst_status status = karst_describe_until(
+        terrain->plan, region, &(karst_observer){&all, add_feature, add_route}, is_pointless);
     json_t *manifest =
         json_pack("{so so so so}", "terrain_id", karst_json_hash(terrain->id), "region",
                   karst_json_region(region), "features", all.features, "routes", all.routes);
-    if (!karst_json_print(karst_json_with_plan(manifest, terrain->plan), true, text))
+    if (status != KARST_OK)
+        json_decref(manifest);
+    else if (!karst_json_print(karst_json_with_plan(manifest, terrain->plan), true,
+                               &lookup->result))
         status = KARST_ERR_NO_MEMORY;
     if (all.count > KARST_LOOKUP_FEATURES_MAX)
         return karst_fail(problem, KARST_ERR_TOO_LARGE,
@@ -204,7 +215,7 @@ karst_status karst_lookup_run(karst_lookup *lookup, const karst_terrain *terrain
 {
     lookup->result.size = 0;
     if (lookup->kind == KARST_LOOKUP_MANIFEST)
-        return write_manifest(terrain, &lookup->region, &lookup->result, problem);
+        return write_manifest(terrain, lookup, problem);
     uint32_t props = 0;
     karst_status status = lookup->kind == KARST_LOOKUP_QUERIES
                               ? run_queries(lookup, terrain->plan, scratch)

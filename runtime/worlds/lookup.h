@@ -3,6 +3,8 @@
 #ifndef KARST_RUNTIME_WORLDS_LOOKUP_H
 #define KARST_RUNTIME_WORLDS_LOOKUP_H
 
+#include <stdatomic.h>
+
 #include "core/karst_query.h"
 #include "proto/json/write.h"
 #include "proto/terrain.h"
@@ -24,6 +26,8 @@ typedef struct karst_lookup {
     karst_region region;
     karst_buffer queries; /* It holds an array of karst_query. */
     karst_buffer result;  /* It holds an array of karst_answer or karst_prop, or the manifest. */
+    /* Unless this is NULL, another thread may set it to stop a manifest, which has no scratch. */
+    const atomic_bool *is_cancelled;
 } karst_lookup;
 
 void karst_lookup_free(karst_lookup *lookup);

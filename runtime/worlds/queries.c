@@ -14,6 +14,7 @@ static karst_status run(karstd_read_job *base, karstd_revision *revision, karst_
 {
     query_job *job = KARSTD_OWNER(base, query_job, base);
     karstd_query_def *def = &job->def;
+    def->question.is_cancelled = &base->job.is_cancelled;
     if (def->is_json && (karst_queries_read("body", def->json.bytes, def->json.size,
                                             &def->question.queries, problem) != KARST_OK ||
                          karst_lookup_check(&def->question, revision->terrain.plan, job->work_limit,

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/karst_query.h"
+#include "runtime/layout/layout.h"
 
 enum {
     FEATURES_MAX = 4096
@@ -332,6 +333,31 @@ static void ids_do_not_depend_on_the_region_or_on_other_strates(void **state)
     free(stacked);
 }
 
+static int32_t has_enough(void *context)
+{
+    return ((const listing *)context)->count >= 3;
+}
+
+/* Without the stop, most of these regions would have more features than the listing can hold. */
+static void every_preset_stops_describing_when_it_is_asked_to(void **state)
+{
+    (void)state;
+    static listing all;
+    const karst_region region = {{0, 0, -4096}, {KARST_DESCRIBE_SPAN, KARST_DESCRIBE_SPAN, 512}};
+    int stopped = 0;
+    for (size_t i = 0; karst_preset_name(i); i++) {
+        karst_terrain *terrain = terrain_of_preset(karst_preset_name(i), 1);
+        all.count = 0;
+        karst_status status = karst_describe_until(
+            terrain->plan, &region, &(karst_observer){&all, keep_feature, NULL}, has_enough);
+        assert_int_equal(status, has_enough(&all) ? KARST_ERR_CANCELLED : KARST_OK);
+        assert_in_range(all.count, 0, 400); /* A maze ends its row first. */
+        stopped += status != KARST_OK;
+        free(terrain);
+    }
+    assert_true(stopped > 5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -342,6 +368,7 @@ int main(void)
         cmocka_unit_test(without_a_passage_the_seal_holds),
         cmocka_unit_test(caves_have_next_to_no_floating_crumbs),
         cmocka_unit_test(every_modifier_shows),
+        cmocka_unit_test(every_preset_stops_describing_when_it_is_asked_to),
         cmocka_unit_test(features_change_nothing_outside_their_influence),
         cmocka_unit_test(ids_do_not_depend_on_the_region_or_on_other_strates),
     };
