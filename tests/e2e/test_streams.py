@@ -43,7 +43,7 @@ def test_every_route_runs_and_leaves_nothing_behind(server, route, shows):
 
 def test_the_report_is_a_table(server):
     text = karst("load", "demo", *SMALL, "--seconds", 0.2, "--server", server.address).stdout
-    assert text.split()[:6] == ["count", "p50", "p90", "p99", "max", "pop_in_ms"]
+    assert text.split()[:6] == ["MEASURE", "COUNT", "P50", "P90", "P99", "MAX"]
     assert re.search(r"^bytes +\d+$", text, re.M)
 
 
