@@ -179,9 +179,10 @@ static void a_replaced_node_stays_while_an_older_revision_is_read(void **state)
     karstd_reader_start(&versions, &early);
     karstd_edit_node *node = karstd_edit_cache_add(&f.cache, &INDEX, CHILDREN, sizeof CHILDREN);
     karstd_versions_retire(&versions, 1, &node, 1);
-    karstd_versions_publish(&versions, 1, 7);
+    karstd_versions_publish(&versions, (karstd_version){1, 1, 7});
     karstd_reader_start(&versions, &late);
-    assert_true(early.revision == 0 && late.revision == 1 && late.digest == 7);
+    assert_int_equal(early.version.revision, 0);
+    assert_true(late.version.revision == 1 && late.version.digest == 7);
     assert_true(karstd_edit_cache_is_overfull(&f.cache));
     karstd_reader_stop(&versions, &early);
     assert_int_equal(f.cache.bytes, 0);

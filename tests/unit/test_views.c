@@ -148,7 +148,8 @@ static void an_edit_sends_only_what_it_changed_and_leaves_every_tile_current(voi
     complete();
     f.sent_count = 0;
     dig(&f.test, f.world, 16, 16, 16);
-    karstd_view_note_edits(f.view);
+    karstd_record *record = karstd_records_at(&f.world->recent, 0);
+    karstd_view_note_edits(f.view, &(karstd_news){&record, 1});
     complete();
     assert_in_range(f.sent_count, 1, 27);
     for (size_t i = 0; i < f.shown_count; i++) {
