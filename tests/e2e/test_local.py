@@ -67,6 +67,7 @@ def test_a_game_that_is_killed_keeps_every_answered_edit(start):
     assert head(start().link(), "demo") == (5, last.digest, last.chain)
 
 
+@pytest.mark.heavy
 def test_every_command_that_reads_agrees_with_the_server_and_adds_no_file(start, tmp_path):
     def outputs(*source):
         (folder := tmp_path / source[0].strip("-").upper()).mkdir()
