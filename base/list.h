@@ -15,10 +15,12 @@ typedef struct karstd_link {
 } karstd_link;
 
 /* Runs a statement for each `type` in a list, as `each`. The statement may remove that one. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them. */
 #define KARSTD_EACH(type, each, list, member)                                                      \
     for (type *each = KARSTD_OWNER((list)->next, type, member), *each##_next;                      \
          &each->member != (list) && (each##_next = KARSTD_OWNER(each->member.next, type, member)); \
          each = each##_next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void karstd_link_init(karstd_link *link)
 {

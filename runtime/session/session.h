@@ -24,7 +24,7 @@ typedef struct karstd_session {
     karstd_output replies; /* This holds all replies but tiles, and is sent before those. */
     /* Unless this is NULL, later requests wait for this change of a world, or refresh. */
     karstd_change *change;
-    karstd_relay opening;  /* They also wait while the upstream server is asked for a world. */
+    karstd_relay opening; /* They also wait while the upstream server is asked for a world. */
     uint64_t change_id;
     karst_buffer temporaries; /* It retains the karstd_world pointers that end with the session. */
     enum {
