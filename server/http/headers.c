@@ -19,20 +19,19 @@ static double weight_of(const char *list, const char *coding)
     return -1;
 }
 
-static double weight_or_wildcard(const char *accept_encoding, const char *coding)
+static bool accepts(const char *accept_encoding, const char *coding)
 {
     double weight = weight_of(accept_encoding, coding);
-    return weight < 0 ? weight_of(accept_encoding, "*") : weight;
+    if (weight < 0)
+        weight = weight_of(accept_encoding, "*");
+    return weight > 0 && weight >= weight_of(accept_encoding, "identity");
 }
 
 karstd_encoding karstd_choose_encoding(const char *accept_encoding)
 {
-    double zstd = weight_or_wildcard(accept_encoding, "zstd");
-    double gzip = weight_or_wildcard(accept_encoding, "gzip");
-    double best = zstd >= gzip ? zstd : gzip;
-    if (!(best > 0) || best < weight_of(accept_encoding, "identity"))
-        return KARSTD_IDENTITY;
-    return zstd >= gzip ? KARSTD_ZSTD : KARSTD_GZIP;
+    return accepts(accept_encoding, "zstd")   ? KARSTD_ZSTD
+           : accepts(accept_encoding, "gzip") ? KARSTD_GZIP
+                                              : KARSTD_IDENTITY;
 }
 
 bool karstd_lists_token(const char *list, const char *token)

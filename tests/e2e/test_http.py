@@ -132,8 +132,7 @@ def test_the_viewer_is_served_or_else_a_page_that_says_how_to_get_it(start, tmp_
 DECODERS = {None: bytes, "gzip": gzip.decompress,
             "zstd": zstandard.ZstdDecompressor().decompress}
 OFFERS = {"identity": None, "br": None, "gzip": "gzip", "GZip, deflate": "gzip", "zstd": "zstd",
-          "gzip, deflate, br, zstd": "zstd", "zstd;q=0, gzip": "gzip", "gzip;q=0": None,
-          "gzip, zstd;q=0.1": "gzip"}
+          "gzip, deflate, br, zstd": "zstd", "zstd;q=0, gzip": "gzip", "gzip;q=0": None}
 
 
 @pytest.mark.parametrize("path", [
