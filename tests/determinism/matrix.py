@@ -20,7 +20,8 @@ from targets import MINGW, TARGETS, Target
 BUILD = Path(sys.argv[1]).resolve()
 WORK = BUILD / "determinism"
 SELF_TEST = "tests/determinism/self_test.c"
-ENVIRONMENT = {**os.environ, "WINEPREFIX": str(WORK / "wine"), "WINEDEBUG": "-all"}
+ENVIRONMENT = {**os.environ, "WINEPREFIX": str(WORK / "wine"), "WINEDEBUG": "-all",
+               "LC_ALL": "C.UTF-8"}
 PATIENCE = 900  # Seconds.
 
 
@@ -115,6 +116,12 @@ def windows_client() -> list[Row]:
     if "refused" not in run("wine", folder / "fetch_tiles.exe", first, check=False):
         raise Failure("a refused connection was not reported")
     take_turns_with_a_save("wine", folder / "single_player.exe")
+    run(f"{MINGW} -Icore -Iclient-lib -Iclient-lib/local tests/determinism/local_folders.c",
+        folder / "karst-local.dll", "-o", folder / "local_folders.exe")
+    with tempfile.TemporaryDirectory() as saves:
+        seen = run("wine", folder / "local_folders.exe", saves).split() + os.listdir(saves)
+    if seen != ["storage", "open", "conflict", "open", "Höhle 洞"]:
+        raise Failure(f"opening folders gave {seen}")
     return [Row("karst.dll", "passed: the examples print as on Linux"),
             Row("local", "passed: it takes turns with Linux on one save")]
 
