@@ -78,6 +78,10 @@ done
 # shellcheck disable=SC2086 # It is a list of names.
 library karst "Client of the Karst voxel tile server" \
     "$(pkg-config --static --libs $WIRE_PACKAGES) -lm -pthread"
+# libuv's archive may have a name of its own, as it has on Debian.
+if pkg-config --exists libuv-static; then
+    RUNTIME_PACKAGES=$(echo "$RUNTIME_PACKAGES" | sed s/libuv/libuv-static/)
+fi
 # shellcheck disable=SC2086 # It is a list of names.
 library karst-local "Karst within a game's own process, with libkarst" \
     "$(pkg-config --static --libs $RUNTIME_PACKAGES) -lm -pthread"
