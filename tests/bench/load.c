@@ -125,7 +125,8 @@ static void greet(connection *opened, uint16_t port)
     require(setsockopt(opened->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0);
 
     Karst__V1__Hello hello = KARST__V1__HELLO__INIT;
-    hello.min_version = hello.max_version = KARST_PROTOCOL_VERSION;
+    hello.min_version = KARST_PROTOCOL_OLDEST; /* So an older karstd can be measured too. */
+    hello.max_version = KARST_PROTOCOL_VERSION;
     Karst__V1__Request request = KARST__V1__REQUEST__INIT;
     request.id = 1;
     request.body_case = KARST__V1__REQUEST__BODY_HELLO;
