@@ -20,6 +20,9 @@ typedef struct relay {
     uint64_t tag;          /* It names the prediction of an edit. */
     uint64_t min_revision; /* This is an OpenWorld's, which the server is not told. */
     uint64_t sent_as;      /* It is the request's id on the present connection, or 0. */
+    /* It is an edit of a followed world, and so is sent on each new connection until it is
+     * answered. That goes on even while the world is loaded anew. */
+    bool is_resent;
     Karst__V1__Reply *reply;
     karst_problem failure; /* This is the answer, unless its status is KARST_OK. */
 } relay;
@@ -52,6 +55,12 @@ static void free_relay(karst_upstream *upstream, relay *self)
     karst_message_free(self->request);
     karst_message_free(self->reply);
     free(self);
+}
+
+static void predict(relay *self, karst_subscription *subscription)
+{
+    self->is_resent = true;
+    karst_subscription_predict(subscription, self->tag, self->request->edit);
 }
 
 /* A session's client cannot be given the statuses that only libkarst has. */
@@ -91,6 +100,11 @@ karst_status karst_relays_start(karstd_upstream *base, const Karst__V1__Request 
     karst_subscription *subscription = subscription_of(upstream, edit_in(request));
     if (!subscription && !upstream->reconnector.client && upstream->loss.status != KARST_OK)
         return explain_loss(upstream, problem);
+    /* The server may lack the room to unpack it, and would then end each connection it came on. */
+    if (request->body_case == KARST__V1__REQUEST__BODY_EDIT &&
+        request->edit->n_strokes > KARST_STROKES_MAX)
+        return karst_fail(problem, KARST_ERR_TOO_LARGE, "an edit has 1 to %d strokes, not %zu",
+                          KARST_STROKES_MAX, request->edit->n_strokes);
     size_t edits = 0;
     KARSTD_EACH (relay, each, &upstream->relays, link)
         edits += edit_in(each->request) != NULL;
@@ -111,7 +125,7 @@ karst_status karst_relays_start(karstd_upstream *base, const Karst__V1__Request 
     owner->state = self;
     karstd_list_append(&upstream->relays, &self->link);
     if (subscription)
-        karst_subscription_predict(subscription, self->tag, self->request->edit);
+        predict(self, subscription);
     karst_upstream_wake(upstream);
     return KARST_OK;
 }
@@ -146,6 +160,15 @@ static void send_request(karst_upstream *upstream, relay *self)
 
 /* ---- Replies ---- */
 
+/* The subscription would learn of the deletion too, but perhaps only after the client had. */
+static void stop_following(const karst_upstream *upstream, const char *deleted)
+{
+    karst_subscription *subscription = karst_subscription_find(upstream, deleted);
+    if (subscription)
+        karst_subscription_stop(subscription, true);
+}
+
+/* Takes the reply to an OpenWorld. A new subscription shows the edits that still wait. */
 static void follow(karst_upstream *upstream, relay *self, const Karst__V1__World *world)
 {
     const char *name = self->request->open_world->name;
@@ -166,7 +189,7 @@ static void follow(karst_upstream *upstream, relay *self, const Karst__V1__World
     KARSTD_EACH (relay, each, &upstream->relays, link) {
         if (subscription && !each->reply &&
             subscription_of(upstream, edit_in(each->request)) == subscription)
-            karst_subscription_predict(subscription, each->tag, each->request->edit);
+            predict(each, subscription);
     }
 }
 
@@ -177,8 +200,7 @@ static void keep_reply(karst_upstream *upstream, relay *self, const Karst__V1__R
         karst_problem refusal;
         karst_link_error(reply->error, &refusal);
         /* Later edits must not overtake this one, so all are sent again on a new connection. */
-        if (karst_is_transient(refusal.status) &&
-            subscription_of(upstream, edit_in(self->request))) {
+        if (karst_is_transient(refusal.status) && self->is_resent) {
             karst_upstream_disconnect(upstream, &refusal);
             return;
         }
@@ -188,6 +210,9 @@ static void keep_reply(karst_upstream *upstream, relay *self, const Karst__V1__R
     else if (self->request->body_case == KARST__V1__REQUEST__BODY_OPEN_WORLD &&
              reply->body_case == KARST__V1__REPLY__BODY_WORLD)
         follow(upstream, self, reply->world);
+    else if (self->request->body_case == KARST__V1__REQUEST__BODY_DELETE_WORLD &&
+             reply->body_case == KARST__V1__REPLY__BODY_DONE)
+        stop_following(upstream, self->request->delete_world->name);
     karst_upstream_wake(upstream);
 }
 
@@ -201,6 +226,8 @@ void karst_relays_take(karst_upstream *upstream, const Karst__V1__Reply *reply)
     }
 }
 
+/* Tells whether the client may have its answer. A reply that names a revision waits until readers
+ * see that. */
 static bool may_be_seen(const karst_upstream *upstream, const relay *self)
 {
     const Karst__V1__Reply *reply = self->reply;
@@ -253,8 +280,7 @@ void karst_relays_disconnect(karst_upstream *upstream)
 {
     KARSTD_EACH (relay, each, &upstream->relays, link) {
         each->sent_as = 0;
-        if (!subscription_of(upstream, edit_in(each->request)) &&
-            (!each->reply || each->min_revision > 0))
+        if (!each->is_resent && (!each->reply || each->min_revision > 0))
             explain_loss(upstream, &each->failure);
     }
     karst_relays_run(upstream);

@@ -42,16 +42,17 @@ struct karst_subscription {
     karst_buffer asked_zones;
     Karst__V1__Reply *zones, *edits;
     size_t next_edit;
+    uint64_t reported_revision; /* The server had reported this one before the round began. */
 
     uint64_t loaded_revision; /* No zone was loaded at a later one. */
     uint64_t wanted_revision; /* Somebody waits for this one. */
     uint64_t period_ends_at;  /* It counts by uv_now. */
-    uint32_t periods;
-    bool needs_news;    /* The next round must not wait. */
-    bool reloads_far;   /* The next round loads the coarse zones that have changed. */
-    bool ends_period;   /* The present round is the period's last. */
-    bool is_paused;     /* The server refused a round, so none starts in this period. */
-    bool is_unverified; /* The connection ended while zones were ahead of `head`. */
+    uint32_t periods;         /* This many have begun since the last sweep. */
+    bool needs_news;          /* The next round must not wait. */
+    bool reloads_far;         /* The next round loads the coarse zones that have changed. */
+    bool ends_period;         /* The present round is the period's last. */
+    bool is_paused;           /* The server refused a round, so none starts in this period. */
+    bool is_unverified;       /* The connection ended while zones were ahead of `head`. */
 };
 
 karst_subscription *karst_subscription_find(const karst_upstream *upstream, const char *name)
@@ -150,7 +151,7 @@ void karst_subscription_predict(karst_subscription *subscription, uint64_t tag,
 {
     karst_edit_request request = {0};
     karst_problem unused;
-    bool is_whole = edit->n_strokes <= KARST_STROKES_MAX;
+    bool is_whole = true;
     for (size_t i = 0; is_whole && i < edit->n_strokes; i++) {
         karst_stroke stroke = karst_stroke_of_message(edit->strokes[i]);
         is_whole = karst_buffer_append(&request.strokes, &stroke, sizeof stroke);
@@ -248,12 +249,13 @@ static void start_round(karst_subscription *self)
     self->is_waiting = !is_pressing;
     self->ends_period = self->needs_news;
     self->needs_news = false;
+    self->reported_revision = self->wanted_revision;
     if (count > 0)
         ask_for_zones(self, count);
     ask_for_edits(self);
 }
 
-/* ---- Applying. A failure stops the subscription. ---- */
+/* ---- Applying. Any failure here stops the subscription. ---- */
 
 static karst_status load_zones(karst_subscription *self, const Karst__V1__Zones *reply,
                                karst_problem *problem)
@@ -289,6 +291,9 @@ static karst_status apply_edits(karst_subscription *self, const Karst__V1__Edits
     uint64_t deadline = uv_hrtime() + SLICE_NANOSECONDS;
     if (page->revision > self->head.revision + BEHIND_MAX)
         return karst_fail(problem, KARST_ERR_LIMIT, "it is over %d edits behind", BEHIND_MAX);
+    /* A restore can take back only edits that had yet to arrive, which the chain does not show. */
+    if (page->revision < self->reported_revision)
+        return karstd_no_revision(self->reported_revision, problem);
     for (size_t i = 0; self->next_edit == 0 && i + 4 <= page->n_far_zones; i += 4) {
         const int32_t *key = &page->far_zones[i];
         karstd_mirror_outdate(mirror, (karst_zone_key){key[0], key[1], key[2], key[3]});
@@ -320,11 +325,19 @@ static karst_status check_reply(const Karst__V1__Reply *reply, Karst__V1__Reply_
     return problem->status;
 }
 
+/* Tells whether some zones hold edits that the chain of `head` does not vouch for. */
+static bool has_zones_ahead(const karst_subscription *self)
+{
+    return self->loaded_revision > self->head.revision;
+}
+
 static karst_status apply_round(karst_subscription *self, karst_problem *problem)
 {
     if (check_reply(self->zones, KARST__V1__REPLY__BODY_ZONES, problem) != KARST_OK ||
         check_reply(self->edits, KARST__V1__REPLY__BODY_EDITS, problem) != KARST_OK) {
-        self->is_paused = karstd_retry_seconds(problem->status) > 0;
+        /* A server that is unavailable may be loading the world from a restored database. */
+        self->is_paused = problem->status == KARST_ERR_LIMIT ||
+                          (problem->status == KARST_ERR_UNAVAILABLE && !has_zones_ahead(self));
         forget_round(self);
         return self->is_paused ? KARST_OK : problem->status;
     }
@@ -414,7 +427,7 @@ void karst_subscriptions_disconnect(karst_upstream *upstream)
     KARSTD_EACH (karst_subscription, self, &upstream->subscriptions, link) {
         forget_round(self);
         self->needs_news = true;
-        self->is_unverified = self->loaded_revision > self->head.revision;
+        self->is_unverified = has_zones_ahead(self);
     }
 }
 

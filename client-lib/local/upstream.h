@@ -66,7 +66,7 @@ void karst_relays_take(karst_upstream *upstream, const Karst__V1__Reply *reply);
 /* Sends the requests that wait, and hands over the replies that may now be seen. */
 void karst_relays_run(karst_upstream *upstream);
 
-/* The connection has ended. Edits of followed worlds wait for the next, and the rest fail. */
+/* The connection has ended. Edits that were predicted wait for the next, and the rest fail. */
 void karst_relays_disconnect(karst_upstream *upstream);
 
 void karst_relays_free(karst_upstream *upstream);
@@ -89,7 +89,7 @@ void karst_subscription_stop(karst_subscription *subscription, bool was_deleted)
 const karstd_world *karst_subscription_world(const karst_subscription *subscription);
 
 /* Shows an edit until the server's record of it arrives, or it is settled. An edit that the server
- * is sure to refuse is not shown. `id` must last until the edit is settled. */
+ * is sure to refuse is not shown. The edit must last until it is settled. */
 void karst_subscription_predict(karst_subscription *subscription, uint64_t tag,
                                 const Karst__V1__Edit *edit);
 void karst_subscription_settle(karst_subscription *subscription, uint64_t tag);

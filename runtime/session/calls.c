@@ -161,10 +161,12 @@ static void deliver(karstd_read_request *request, karst_buffer *frame, const kar
     karstd_call_answer(KARSTD_OWNER(request, karstd_call, request), frame, problem);
 }
 
+/* A job in a mirror may wait for as long as the upstream server is away. So there all jobs start,
+ * or a few such would keep back those whose ground is loaded. */
 void karstd_calls_start(karstd_calls *calls)
 {
     karstd_runtime *runtime = calls->batches->runtime;
-    while (calls->running <= runtime->env.settings.workers &&
+    while ((runtime->upstream || calls->running <= runtime->env.settings.workers) &&
            !karstd_link_alone(&calls->unstarted)) {
         karstd_call *call =
             KARSTD_OWNER(karstd_list_pop(&calls->unstarted), karstd_call, in_unstarted);

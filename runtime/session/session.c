@@ -260,6 +260,11 @@ static karst_status serve(karstd_session *session, const Karst__V1__Request *req
     if (session->runtime->upstream && karstd_is_relayed(request))
         return karstd_calls_relay(&session->calls, request, problem);
     session->change_id = request->id;
+    /* The upstream server has just said that the world exists, though it is no longer listed. */
+    if (session->runtime->upstream && session->refresh == KARSTD_REFRESHED &&
+        !karstd_worlds_find(session->runtime->worlds, need.world, 0, problem))
+        return karst_fail(problem, KARST_ERR_UNAVAILABLE, "'%s' must be loaded anew; try again",
+                          need.world);
     if (need.world && session->refresh == KARSTD_UNREFRESHED &&
         refresh(session, need, problem) != KARST_OK)
         return problem->status;

@@ -258,6 +258,11 @@ karst_status karstd_mirror_load(karstd_mirror *mirror, const void *snapshot, siz
     if (status != KARST_OK)
         return karst_fail(problem, status, "the server's snapshot cannot be loaded: %s",
                           karst_status_text(status));
+    for (size_t i = 0; i < count; i++) {
+        if (!karst_replica_holds(mirror->replica, zones[i]))
+            return karst_fail(problem, KARST_ERR_BAD_FRAME,
+                              "the server's snapshot lacks a zone that was asked for");
+    }
     karstd_append(&mirror->touched, zones, count * sizeof *zones);
     draft next;
     open_draft(&next, mirror);
@@ -339,10 +344,14 @@ karst_status karstd_mirror_apply(karstd_mirror *mirror, const Karst__V1__EditRec
         karst_zone_key zone = karst_zone_of_message(record->zones[i]);
         karstd_append(&mirror->touched, &zone, sizeof zone);
     }
-    karstd_records_add(&mirror->records, karstd_record_of_message(record, head));
+    karstd_record *kept = karstd_record_of_message(record, head);
+    if (!kept)
+        return karstd_no_memory("an edit", problem);
+    karstd_records_add(&mirror->records, kept);
     return KARST_OK;
 }
 
+/* Publishes a change of the predictions, to which the replica answered `status`. */
 static void publish_own(karstd_mirror *mirror, karst_status status)
 {
     karstd_head head = mirror->world->head;

@@ -238,7 +238,8 @@ static void finish(karstd_job *base)
 
 /* Where the edits' indexes are not in memory, or a mirror has yet to load them, the id stands for
  * whatever the tile is at this revision of this world. No cache has such an id, and a worker finds
- * the true one. */
+ * the true one. It names the world by its address, since one that is loaded anew has the same
+ * number and may repeat a serial. A job retains its world, so no other can take that address. */
 static karstd_tile_id id_of(const karstd_tile_request *request)
 {
     const karstd_world *world = request->world;
@@ -254,7 +255,7 @@ static karstd_tile_id id_of(const karstd_tile_request *request)
     cursor.serial = version.serial;
     karstd_cursor_identify(&cursor, id.key, id.ground);
     if (karstd_cursor_close(&cursor) != KARST_OK || cursor.lacks_blocks) {
-        karst_store64(id.ground, world->number);
+        karst_store64(id.ground, (uintptr_t)world);
         karst_store64(id.ground + 8, version.serial);
     }
     return id;

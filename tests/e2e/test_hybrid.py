@@ -3,23 +3,29 @@
 import os
 import random
 import select
+import shutil
 import socket
+import struct
 import threading
+import time
 from contextlib import suppress
 
 import pytest
 from digging import any_stroke, edit, edit_all, head, history, stroke, try_edit
-from harness import BRIDGE, FULL, Server, cube, karst_json, pb, wait_until
+from harness import BRIDGE, FULL, Server, cube, frame, karst_json, pb, wait_until
 from watching import Watcher, camera
 
 GROUND = (60, 60, -4)
 
 
 class Cable:
-    """Carries connections to a server until it is cut. It counts the bytes that come back."""
+    """Carries connections to a server until it is cut. It counts the bytes that come back.
+
+    Unless `alter` is None, each reply goes through it, and is lost if it returns None."""
 
     def __init__(self, port):
         self.port, self.is_cut, self.received, self.has_ended = port, False, 0, False
+        self.alter, self.unread = lambda reply: reply, {}
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self.listener.getsockname()[1]}"
         self.thread = threading.Thread(target=self.carry)
@@ -50,20 +56,31 @@ class Cable:
         with suppress(OSError):
             data = source.recv(1 << 16)
             target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            target.sendall(data)
+            target.sendall(self.altered(source, data) if is_reply and self.alter else data)
             self.received += len(data) * is_reply
             return bool(data)
         return False
+
+    def altered(self, source, data):
+        rest, replies = self.unread.get(source, b"") + data, []
+        while len(rest) >= 4 and len(rest) >= (end := 4 + struct.unpack_from("<I", rest)[0]):
+            replies.append(self.alter(pb.Reply.FromString(rest[4:end])))
+            rest = rest[end:]
+        self.unread[source] = rest
+        return b"".join(frame(reply) for reply in replies if reply is not None)
 
 
 @pytest.fixture
 def hybrid_of():
     made = []
 
-    def start_one(server, token=""):
+    def start_one(server, token="", *flags, server_key=None):
         cable = Cable(server.port)
         variables = {**os.environ, "BRIDGE_UPSTREAM": cable.address, "BRIDGE_TOKEN": token}
-        made.append((cable, Server("unused", "--workers", 2, program=BRIDGE, env=variables)))
+        if server_key:
+            cable.alter, variables["BRIDGE_SERVER_KEY"] = None, server_key
+        made.append(
+            (cable, Server("unused", "--workers", 2, *flags, program=BRIDGE, env=variables)))
         made[-1][1].cable = cable
         return made[-1][1]
 
@@ -91,10 +108,39 @@ def watch_until_true(watcher, truth, world="demo"):
         watcher.settle()
 
 
-def height(link, at=GROUND, world="demo"):
+def ray_down(at=GROUND, world="demo", **options):
     ray = pb.Query(kind=pb.QUERY_RAY, x=at[0] * 256, y=at[1] * 256, z=200 * 256, direction_z=-1,
                    distance=400 * 256)
-    return link.call(run_queries=pb.RunQueries(world=world, queries=[ray])).answers.answers[0].z
+    return pb.RunQueries(world=world, queries=[ray], **options)
+
+
+def height(link, at=GROUND, world="demo"):
+    return link.call(run_queries=ray_down(at, world)).answers.answers[0].z
+
+
+def cut(hybrid):
+    hybrid.cable.is_cut = True
+    wait_until(lambda: hybrid.metric("upstream_status") != 0)
+
+
+def without(*kinds):
+    """Alters a cable so that it loses those kinds of reply."""
+    return lambda reply: None if reply.WhichOneof("body") in kinds else reply
+
+
+def restore(start, server):
+    server.stop()
+    return start("--listen", server.address, data="backup")
+
+
+@pytest.fixture
+def backed_up(start, tmp_path):
+    """A server whose backup has one edit."""
+    server = start()
+    edit(server.link(), "demo", stroke((10, 0, -5)))
+    server.stop()
+    shutil.copytree(tmp_path / "data", tmp_path / "backup")
+    return start()
 
 
 def dig_at_surface(link, at=GROUND):
@@ -108,7 +154,8 @@ def test_it_joins_a_dug_world_and_makes_every_tile_and_answer_itself(start, hybr
     link = hybrid_of(server).link()
     watcher = Watcher(link, camera=camera(GROUND))
     watcher.settle()
-    region = pb.InRegion(world="demo", region=pb.Region(low_z=-99, high_x=140, high_y=140, high_z=99))
+    box = pb.Region(low_z=-99, high_x=140, high_y=140, high_z=99)
+    region = pb.InRegion(world="demo", region=box)
     asked = [{"get_props": region}, {"get_manifest": region},
              {"open_world": pb.OpenWorld(name="demo")}]
     own = [watcher.ask(**body) for body in asked]
@@ -160,8 +207,7 @@ def test_an_edit_shows_before_the_server_has_it(start, hybrid_of):
     anchors = pb.Anchors(anchors=[pb.Anchor(x=60, y=60, z=before / 256, radius=8)])
     watcher = Watcher(hybrid.link(), anchors=anchors, event_radius=50)
     watcher.settle()
-    hybrid.cable.is_cut = True
-    wait_until(lambda: server.metric("tcp_connections") == 1)
+    cut(hybrid)
     digger.send(edit=pb.Edit(world="demo", strokes=[dig]))
     assert watcher.settle().revision == 0
     predicted, shown = height(link), {key: tile.hash for key, tile in watcher.tiles.items()}
@@ -229,8 +275,7 @@ def test_a_world_that_is_replaced_while_it_is_away_is_opened_anew(start, hybrid_
     truth.create("w", preset="noise")
     link, digger = hybrid.link(), hybrid.link()
     old = link.hashes("w", cube(2))
-    hybrid.cable.is_cut = True
-    wait_until(lambda: server.metric("tcp_connections") == 1)
+    cut(hybrid)
     digger.send(edit=pb.Edit(world="w", strokes=[stroke((0, 0, 0))]))
     wait_until(lambda: link.hashes("w", cube(2)) != old)
     truth.call(delete_world=pb.DeleteWorld(name="w"))
@@ -240,6 +285,228 @@ def test_a_world_that_is_replaced_while_it_is_away_is_opened_anew(start, hybrid_
     wait_until(lambda: link.call(open_world=pb.OpenWorld(name="w")).world.id == new.id)
     assert link.hashes("w", cube(2)) == truth.hashes("w", cube(2))
     assert head(truth, "w")[0] == 0
+
+
+def test_a_world_that_is_restored_while_it_is_away_is_loaded_anew(start, backed_up, hybrid_of):
+    hybrid = hybrid_of(backed_up)
+    link, waiter = hybrid.link(), hybrid.link()
+    undug = height(link)
+    edit(link, "demo", dig_at_surface(link))
+    cut(hybrid)
+    link.send(edit=pb.Edit(world="demo", actor="away", strokes=[stroke((0, 0, 0))]))
+    truth = restore(start, backed_up).link()
+    edit_all(truth, "demo", [stroke((0, 20, -5)), stroke((0, -20, -5))])
+    waiter.send(run_queries=ray_down((9000, 0)))
+    hybrid.cable.is_cut = False
+    assert waiter.receive().error.code == pb.ERROR_UNAVAILABLE
+    assert link.receive().edited.record == history(truth, "demo")[3]
+    assert height(link) == undug and head(link, "demo") == head(truth, "demo")
+    assert link.hashes("demo", cube(2)) == truth.hashes("demo", cube(2))
+
+
+def test_it_does_not_wait_for_a_revision_that_a_restore_took_back(start, backed_up, hybrid_of):
+    hybrid, seen = hybrid_of(backed_up), []
+    link = hybrid.link()
+    undug = height(link)
+    hybrid.cable.alter = lambda reply: seen.append(reply) or without("edits")(reply)
+    link.send(edit=pb.Edit(world="demo", strokes=[dig_at_surface(link)]))
+    wait_until(lambda: any(reply.HasField("edited") for reply in seen))
+    restore(start, backed_up)
+    hybrid.cable.alter = without()
+    assert link.receive().edited.record.revision == 2
+    assert height(link) == undug
+
+
+def test_a_request_is_not_told_that_a_world_which_is_loaded_anew_is_missing(start, hybrid_of):
+    server = start()
+    hybrid, opened = hybrid_of(server), []
+    link = hybrid.link()
+    height(link)
+
+    def diverge_once_opened(reply):
+        opened.extend([reply] * reply.HasField("world"))
+        if not reply.HasField("edits"):
+            return reply
+        refusal = pb.Error(code=pb.ERROR_DIVERGED)
+        return pb.Reply(id=reply.id, error=refusal) if opened else pb.Reply(
+            id=reply.id, edits=pb.Edits())
+
+    hybrid.cable.alter = diverge_once_opened
+    edit(server.link(), "demo", stroke((9000, 0, 0)))
+    assert link.call(run_queries=ray_down(min_revision=1)).error.code == pb.ERROR_UNAVAILABLE
+
+
+def test_zones_ahead_of_its_edits_are_not_trusted_once_the_server_has_reloaded(start, hybrid_of):
+    hybrid = hybrid_of(start())
+
+    def pretend(reply):
+        if reply.HasField("zones"):
+            reply.zones.revision += 1
+        return reply
+
+    hybrid.cable.alter = pretend
+    height(hybrid.link())
+    refusal = pb.Error(code=pb.ERROR_UNAVAILABLE)
+    hybrid.cable.alter = lambda reply: pb.Reply(id=reply.id, error=refusal)
+    assert hybrid.link().call(run_queries=ray_down((9000, 0))).error.code == pb.ERROR_UNAVAILABLE
+
+
+def test_an_edit_waits_for_the_server_even_while_its_world_is_loaded_anew(start, hybrid_of):
+    server = start()
+    hybrid = hybrid_of(server)
+    link = hybrid.link()
+    dig = dig_at_surface(link)
+    refusal = pb.Error(code=pb.ERROR_DIVERGED)
+    hybrid.cable.alter = lambda reply: None if reply.HasField("edited") else pb.Reply(
+        id=reply.id, error=refusal)
+    link.send(edit=pb.Edit(world="demo", strokes=[dig]))
+    wait_until(lambda: hybrid.metric("worlds") == 0)
+    cut(hybrid)
+    hybrid.cable.alter, hybrid.cable.is_cut = without(), False
+    assert [link.receive().edited.record] == history(server.link(), "demo")
+
+
+def test_an_edit_of_too_many_strokes_does_not_hold_up_the_others(start, hybrid_of):
+    link = hybrid_of(start("--arena-kb", 512)).link()
+    dig = dig_at_surface(link)
+    assert try_edit(link, "demo", *[dig] * 9000).error.code == pb.ERROR_TOO_LARGE
+    assert edit(link, "demo", dig).revision == 1
+
+
+def test_queries_that_wait_for_the_server_do_not_hold_up_the_others(start, hybrid_of):
+    hybrid = hybrid_of(start())
+    link = hybrid.link()
+    before = height(link)
+    cut(hybrid)
+    for _ in range(8):
+        link.send(run_queries=ray_down((9000, 0)))
+    assert height(link) == before
+    hybrid.cable.is_cut = False
+    assert all(link.receive().answers.answers[0].hit for _ in range(8))
+
+
+def test_ground_beyond_the_worlds_edge_is_not_waited_for(start, hybrid_of):
+    server = start()
+    truth, link, edge = server.link(), hybrid_of(server).link(), 1 << 30
+    for sign in (1, -1):
+        edit(truth, "demo", stroke((sign * (edge - 200), 0, 900), 9, pb.OP_FILL))
+        asked = pb.RunQueries(world="demo", min_revision=head(truth, "demo")[0], queries=[
+            pb.Query(kind=pb.QUERY_RAY, x=sign * (edge - 1) * 256, z=z * 256, direction_x=way,
+                     distance=4096 * 256) for way in (1, -1) for z in (900, 30)])
+        assert link.call(run_queries=asked).answers == truth.call(run_queries=asked).answers
+        corners = [(lod, *[min(sign * (edge >> 5 + lod), (edge >> 5 + lod) - 1)] * 3)
+                   for lod in range(11)]
+        assert link.hashes("demo", corners) == truth.hashes("demo", corners)
+
+
+def test_a_world_is_gone_as_soon_as_its_deletion_is_answered(start, hybrid_of):
+    hybrid = hybrid_of(start())
+    link = hybrid.link()
+    height(link)
+    hybrid.cable.alter = without("error")
+    link.call(delete_world=pb.DeleteWorld(name="demo"))
+    created = link.create("demo", preset="noise")
+    assert link.call(open_world=pb.OpenWorld(name="demo")).world.id == created.id
+
+
+def test_it_lets_go_of_unused_ground_and_keeps_what_a_view_shows(start, hybrid_of):
+    server, chance = start(), random.Random(4)
+    truth, hybrid = server.link(), hybrid_of(server, "", "--edit-cache-mb", 1)
+    far = (9000, 0, 0)
+    edit_all(truth, "demo", [stroke((9000 + chance.uniform(-99, 99), chance.uniform(-99, 99), -20),
+                                    30) for _ in range(19)] + [stroke((70, 70, -9))])
+    link = hybrid.link()
+    anchors = pb.Anchors(anchors=[pb.Anchor(x=60, y=60, z=height(truth) / 256, radius=8)])
+    watcher = Watcher(hybrid.link(), anchors=anchors)
+    watcher.settle()
+    assert height(link, far) == height(truth, far)
+    loaded = hybrid.metric("edit_cache_bytes")
+    assert loaded > 1 << 19
+    # The gauge moves only when a reader lets go of nodes.
+    wait_until(lambda: height(link) and hybrid.metric("edit_cache_bytes") < loaded / 2)
+    edit_all(truth, "demo", [dig_at_surface(truth, far), dig_at_surface(truth)])
+    watcher.settle(lambda batch: batch.revision == 22)
+    watcher.check_content(truth)
+    assert height(link, far) == height(truth, far)
+
+
+def test_a_new_token_brings_it_back(start_guarded, hybrid_of, signer):
+    server, rights = start_guarded(), ["read", "replicate", "edit"]
+    hybrid = hybrid_of(server, signer.token(rights=rights, exp=time.time() - 3600))
+    wait_until(lambda: hybrid.metric("upstream_status") == pb.ERROR_UNAUTHORIZED)
+    hybrid.http("PUT", "/" + signer.token(rights=rights, sub="new"))
+    wait_until(lambda: hybrid.metric("upstream_status") == 0)
+    assert edit(hybrid.link(), "demo", stroke(GROUND)).actor == "new"
+
+
+def test_it_follows_over_noise_and_only_the_pinned_server(start, hybrid_of, tmp_path):
+    pin, other = (karst_json("keygen", tmp_path / name, "--tcp")["server_key"] for name in "ab")
+    server = start("--tcp-key", tmp_path / "a.key")
+    first, second = (hybrid_of(server, server_key=pin).link() for _ in range(2))
+    before = height(second)
+    edit(first, "demo", dig_at_surface(first))
+    wait_until(lambda: height(second) == height(first) < before)
+    error = hybrid_of(server, server_key=other).link().call(run_queries=ray_down()).error
+    assert error.code == pb.ERROR_UNAUTHORIZED and "pinned" in error.message
+
+
+def test_a_snapshot_without_the_zones_that_were_asked_for_is_refused(start, hybrid_of):
+    hybrid, snapshots = hybrid_of(start()), []
+
+    def repeat_first(reply):
+        if not reply.HasField("zones"):
+            return reply
+        snapshots.append(reply.zones)
+        return pb.Reply(id=reply.id, zones=snapshots[0])
+
+    hybrid.cable.alter = repeat_first
+    link = hybrid.link()
+    link.hashes("demo", [(0, 0, 0, 0)])
+    assert link.tiles("demo", [(0, 900, 0, 0)])[0].error.code == pb.ERROR_UNAVAILABLE
+
+
+def numbers_in(message):
+    """Lists each whole number in a message, as its holder and field."""
+    for field in message.DESCRIPTOR.fields:
+        value = getattr(message, field.name)
+        if field.message_type and field.label == field.LABEL_REPEATED:
+            yield from (number for each in value[:3] for number in numbers_in(each))
+        elif field.message_type and message.HasField(field.name):
+            yield from numbers_in(value)
+        elif field.cpp_type <= field.CPPTYPE_UINT64:
+            yield message, field
+
+
+def test_it_outlives_a_server_that_sends_wrong_numbers(start, hybrid_of):
+    server, chance = start(), random.Random(5)
+    truth, hybrid = server.link(), hybrid_of(server)
+    to_spoil = []
+
+    def spoil(reply):
+        if to_spoil and reply.HasField(to_spoil[0]) and (reply.zones.count or reply.edits.edits):
+            holder, field = chance.choice(list(numbers_in(getattr(reply, to_spoil[0]))))
+            value = chance.choice([0, 1, -1, 99, 2**31 - 1, -2**31, 2**63 - 1, 2**64 - 1])
+            with suppress(ValueError):
+                if field.label == field.LABEL_REPEATED:
+                    getattr(holder, field.name).extend([chance.choice([3, value]), value, 0, value])
+                else:
+                    setattr(holder, field.name, value)
+            to_spoil.clear()
+        return reply
+
+    hybrid.cable.alter = spoil
+    anchors = pb.Anchors(anchors=[pb.Anchor(radius=2)])
+    for turn in range(600 if FULL else 20):
+        name, link = f"w{turn}", hybrid.link()
+        truth.create(name, preset="noise")
+        to_spoil.append("edits" if turn % 5 else "zones")
+        link.send(open_view=pb.OpenView(world=name, anchors=anchors, event_radius=99))
+        wait_until(lambda: edit(truth, name, stroke((0, 0, 0), 2, pb.OP_DIG))
+                   and edit(truth, name, stroke((0, 0, 0), 2, pb.OP_RESTORE)) and not to_spoil)
+        truth.call(delete_world=pb.DeleteWorld(name=name))
+        link.close()
+    truth.create("sound", preset="noise")
+    assert hybrid.link().hashes("sound", cube(2)) == truth.hashes("sound", cube(2))
 
 
 def test_streams_of_hybrid_players_dig_together(start):

@@ -1,9 +1,10 @@
 /* local_bridge FLAGS: opens an instance of libkarst-local with karstd's flags, so that the tests of
  * karstd's messages can run on the local transport.
  *
- * With BRIDGE_UPSTREAM in its environment it is a hybrid of that server, with BRIDGE_TOKEN. It
- * prints its ports as karstd does. The bytes of each connection to the first go to a channel and
- * back. The second answers any HTTP request with the metrics. SIGTERM closes the instance. */
+ * With BRIDGE_UPSTREAM in its environment it is a hybrid of that server, with BRIDGE_TOKEN and
+ * BRIDGE_SERVER_KEY. It prints its ports as karstd does. The bytes of each connection to the first
+ * go to a channel and back. The second answers any HTTP request with the metrics and the upstream's
+ * status, and takes a new token as `PUT /TOKEN`. SIGTERM closes the instance. */
 #include <arpa/inet.h>
 #include <signal.h>
 #include <stdio.h>
@@ -99,11 +100,15 @@ static void answer_with_metrics(void *context)
     const port *self = context;
     const karstd_env *env = &self->local->runtime.env;
     for (int socket; (socket = accept(self->socket, NULL, NULL)) >= 0; close(socket)) {
-        char request[4096];
+        char request[4096] = "", token[sizeof request];
         karst_buffer text = {0};
         karstd_print(&text, "HTTP/1.0 200 OK\r\n\r\n");
         karstd_metrics_print(&env->metrics, env->settings.isa, &text);
-        if (recv(socket, request, sizeof request, 0) > 0)
+        karstd_print(&text, "karst_upstream_status %d\n",
+                     karst_local_upstream_status(self->local, NULL));
+        if (recv(socket, request, sizeof request - 1, 0) > 0 &&
+            (sscanf(request, "PUT /%4095s", token) != 1 ||
+             karst_local_set_token(self->local, token) == KARST_OK))
             send_all(socket, text.bytes, text.size);
         karst_buffer_free(&text);
     }
@@ -140,7 +145,8 @@ int main(int argc, char **argv)
     karst_local *local = NULL;
     if (karstd_config_read(&config, argc, argv, &problem) == KARST_OK) {
         karst_client_def server = {sizeof server, .address = getenv("BRIDGE_UPSTREAM"),
-                                   .token = getenv("BRIDGE_TOKEN")};
+                                   .token = getenv("BRIDGE_TOKEN"),
+                                   .server_key = getenv("BRIDGE_SERVER_KEY")};
         karst_local_def def = {sizeof def, .folder = server.address ? NULL : config.data,
                                .upstream = server.address ? &server : NULL};
         karstd_runtime_def runtime = karst_local_runtime_def(&def);

@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "runtime/worlds/history.h"
+#include "runtime/worlds/mirror.h"
 #include "runtime/worlds/queries.h"
 #include "runtime/worlds/write_queue.h"
 #include "tests/support/runtime.h"
@@ -120,6 +121,45 @@ static void a_pinned_request_keeps_its_revision_beside_one_that_is_not(void **st
         assert_int_equal(pinned_hash, hash_of(tile_fetch(&f.test, undug, key)));
         assert_int_not_equal(pinned_hash, latest_hash);
     }
+}
+
+static void ignore(void *context)
+{
+    (void)context;
+}
+
+/* Lists a mirror, with no blocks, of the fixture's world. */
+static karstd_world *start_mirror(void)
+{
+    const karst_terrain *terrain = f.world->terrain;
+    karstd_world_row row = {.name = "mirror"};
+    row.terrain = karst_terrain_new(terrain->seed, terrain->recipe, terrain->recipe_size,
+                                    &(karst_problem){0});
+    karstd_world *world = karstd_world_new(&row);
+    karstd_worlds_add_mirrored(f.test.runtime.worlds, world);
+    karstd_mirror_start(world,
+                        &(karstd_mirror_def){.pool = f.test.runtime.workers.pool, .wake = ignore});
+    return world;
+}
+
+/* A job of the old mirror would wait for ever for its blocks. Both have one id and one serial. */
+static void a_world_that_is_mirrored_anew_shares_no_job_with_the_old_mirror(void **state)
+{
+    (void)state;
+    karstd_world *worlds[2];
+    awaited_tile asked[2];
+    for (int i = 0; i < 2; i++) {
+        worlds[i] = start_mirror();
+        tile_submit(&f.test, worlds[i], ORIGIN, false, &asked[i]);
+        karstd_worlds_remove_mirrored(f.test.runtime.worlds, worlds[i]);
+        karstd_mirror_stop(worlds[i]->mirror);
+    }
+    bool is_shared = asked[0].request.want.job == asked[1].request.want.job;
+    for (int i = 0; i < 2; i++) {
+        karstd_tiles_withdraw(f.test.runtime.tiles, &asked[i].request);
+        karstd_world_release(worlds[i]);
+    }
+    assert_false(is_shared);
 }
 
 /* ---- Read jobs ---- */
@@ -304,6 +344,7 @@ int main(void)
         TEST(a_fork_has_its_revisions_ground_and_goes_its_own_way),
         TEST(equal_requests_share_one_job_across_worlds),
         TEST(a_pinned_request_keeps_its_revision_beside_one_that_is_not),
+        TEST(a_world_that_is_mirrored_anew_shares_no_job_with_the_old_mirror),
         TEST(history_is_the_same_from_memory_and_from_the_log),
         TEST(a_query_sees_the_revision_at_which_it_starts),
         TEST(the_core_stops_for_a_job_that_nobody_wants),
