@@ -110,7 +110,8 @@ static void probe(http_client *self, karstd_output *output)
         !KARSTD_RESPONSE_START[self->sent_ahead])
         return;
     self->is_probe_due = false;
-    karstd_connection_set_deadline(self->connection, PROBE_MILLISECONDS << self->sent_ahead);
+    karstd_connection_set_deadline(self->connection,
+                                   (uint32_t)PROBE_MILLISECONDS << self->sent_ahead);
     karstd_output_add_bytes(output, &KARSTD_RESPONSE_START[self->sent_ahead++], 1);
 }
 
