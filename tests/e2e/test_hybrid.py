@@ -96,14 +96,15 @@ def true_hashes(link, keys, world="demo"):
 
 
 def watch_until_true(watcher, truth, world="demo"):
-    """Takes batches until the view shows exactly the server's tiles."""
-    revision, digest, _ = head(truth, world)
+    """Takes batches until the view shows exactly the server's tiles. Their revision may be older
+    than the server's, since an edit that changes no tile brings no batch."""
+    digests = [0] + [record.digest for record in history(truth, world)]
     while True:
         last = watcher.batches[-1] if watcher.batches else watcher.settle()
         keys = list(watcher.tiles)
-        if last.waiting == 0 and last.focus == watcher.focus and last.revision == revision and [
+        if last.waiting == 0 and last.focus == watcher.focus and [
                 watcher.tiles[key].hash for key in keys] == true_hashes(truth, keys, world):
-            assert last.digest == digest
+            assert last.digest == digests[last.revision]
             return watcher.check_seams()
         watcher.settle()
 
@@ -196,7 +197,7 @@ def test_it_digs_among_others_loses_its_link_and_ends_with_the_servers_ground(st
     answered = [own.receive().edited.record for _ in range(sent)]
     assert [record for record in history(truth, "demo") if record.actor == "own"] == answered
     watch_until_true(watcher, truth)
-    assert head(own, "demo") == head(truth, "demo")
+    wait_until(lambda: head(own, "demo") == head(truth, "demo"))
 
 
 def test_an_edit_shows_before_the_server_has_it(start, hybrid_of):
