@@ -17,7 +17,7 @@ enum {
     /* This limits a diameter, a side and a capsule's axis. */
     KARST_STROKE_SIZE_MAX = 1024 * KARST_UNIT,
     KARST_STRENGTH_MAX = 8 * KARST_UNIT,
-    KARST_EDIT_VOLUME_MAX = 1 << 27 /* See karst_stroke_volume. */
+    KARST_EDIT_VOLUME_MAX = 1 << 27 /* It limits the voxels within 12 of an edit's shapes. */
 };
 
 /* karst_kinds.h lists the ops and shapes. The members that they do not use must be 0. */
@@ -43,7 +43,8 @@ typedef struct karst_stroke {
 KARST_API const char *karst_stroke_fault(const karst_plan *plan, const karst_stroke *stroke,
                                          karst_status *status);
 
-/* It gives what a valid stroke is charged: the voxels within 12 of its shape. */
+/* It gives what a valid stroke is charged: the voxels within a margin of its shape. The margin is
+ * 7, and one more for each 8 voxels of the shape's length, up to 12. */
 KARST_API uint64_t karst_stroke_volume(const karst_stroke *stroke);
 
 /* It gives the tiles of a LOD that a change of the voxels in `changed` can reach, both ends

@@ -54,6 +54,12 @@ typedef struct karst_brick_store {
     void (*put)(void *context, karst_brick_key key, const karst_edit_brick *brick);
     /* Bricks for which this gives 0 are passed over. Without it, all are baked. */
     int32_t (*wants)(void *context, karst_brick_key key);
+    /* A store that lists strokes sets these two. The first tells whether it wants the stroke for
+     * the brick that `find` gave last. If so, and karst_brick_replay can make the change from that
+     * stroke alone, the second is called in place of `put`. */
+    int32_t (*wants_stroke)(void *context);
+    void (*put_stroked)(void *context, karst_brick_key key, const karst_edit_brick *brick,
+                        const karst_stroke *stroke);
 } karst_brick_store;
 
 /* This is the memory for karst_plan_with_edits. */
@@ -78,6 +84,24 @@ enum {
 KARST_API karst_status karst_store_bake(const karst_plan *plan, karst_scratch *scratch,
                                         const karst_brick_store *store, const karst_stroke *strokes,
                                         uint32_t count, uint32_t flags, karst_outcome *outcome);
+
+/* This is how far an edit has been baked. It starts zeroed, but for the first two members. */
+typedef struct karst_bake_progress {
+    /* It may be NULL. Baking asks it between cubes of 32 lattice points a side, and pauses if it
+     * gives other than 0. */
+    karst_stop_check *should_pause;
+    void *context;
+    uint32_t has_begun, strokes_done;
+    int32_t lod, chunk, stroke_shows, stroke_has_changed; /* These are the core's. */
+} karst_bake_progress;
+
+/* It is karst_store_bake in parts. Call it with the same arguments until `strokes_done` is `count`,
+ * or it fails. Each call makes some progress, and may have another thread and scratch. */
+KARST_API karst_status karst_store_bake_part(const karst_plan *plan, karst_scratch *scratch,
+                                             const karst_brick_store *store,
+                                             const karst_stroke *strokes, uint32_t count,
+                                             uint32_t flags, karst_outcome *outcome,
+                                             karst_bake_progress *progress);
 
 /* ---- Copying a replica's bricks, and following only some of a world's edits ---- */
 
@@ -111,8 +135,21 @@ KARST_API void karst_brick_write(karst_writer *out, karst_scratch *scratch,
 KARST_API const karst_edit_brick *karst_brick_read(karst_isa isa, karst_brick_key key,
                                                    const void *bytes, size_t size, void *memory);
 
+/* A few strokes take far fewer bytes than the samples that they make. This appends to a brick's
+ * list a stroke that `put_stroked` gave for it. It returns the work of replaying that stroke, in a
+ * unit of which a stroke over a whole brick takes 272. */
+KARST_API uint32_t karst_brick_list_stroke(karst_writer *out, karst_brick_key key,
+                                           const karst_stroke *stroke);
+
+/* It applies a list to the brick in `memory`, or without `has_base` to unedited ground, and sets
+ * `*work` to the list's total. All else is as for karst_brick_read. It needs no scratch, so `find`
+ * may call it. */
+KARST_API const karst_edit_brick *karst_brick_replay(karst_isa isa, karst_brick_key key,
+                                                     int32_t has_base, const void *list,
+                                                     size_t size, void *memory, uint32_t *work);
+
 enum {
-    KARST_STROKE_BYTES_MAX = 9 * 5 + 6 * 10 + 33 /* karst_stroke_write appends no more. */
+    KARST_STROKE_BYTES_MAX = 9 * 5 + 6 * 10 + 33 /* No stroke is written as more. */
 };
 
 /* An edit for karst_replica_apply is its head, its strokes, and the new sum of each zone that it

@@ -20,11 +20,16 @@ static karst_shape build(const karst_stroke *stroke)
         stroke->center, {size[0] / 2, size[1] / 2, size[2] / 2}, (int32_t)stroke->yaw});
 }
 
-static uint64_t volume(const karst_stroke *stroke)
+static int32_t length(const karst_stroke *stroke)
+{
+    return karst_max(stroke->size[0], karst_max(stroke->size[1], stroke->size[2]));
+}
+
+static uint64_t volume(const karst_stroke *stroke, uint64_t margin)
 {
     uint64_t voxels = 1;
     for (int axis = 0; axis < 3; axis++)
-        voxels *= (uint64_t)stroke->size[axis] / KARST_UNIT + 2 * (uint64_t)KARST_CHARGED_MARGIN;
+        voxels *= (uint64_t)stroke->size[axis] / KARST_UNIT + 2 * margin;
     return voxels;
 }
 
@@ -35,5 +40,6 @@ const karst_brush_shape karst_brush_shape_box = {
     .fault = fault,
     .build = build,
     .depth = depth,
+    .length = length,
     .volume = volume,
 };

@@ -23,13 +23,22 @@ static karst_shape build(const karst_stroke *stroke)
         {stroke->center, other_end(stroke)}, {stroke->radius, stroke->radius}, 0});
 }
 
-/* The fraction 355 / 339 is a third of pi. */
-static uint64_t volume(const karst_stroke *stroke)
+static int64_t axis_length(const karst_stroke *stroke)
 {
-    uint64_t radius = (uint64_t)stroke->radius / KARST_UNIT + KARST_CHARGED_MARGIN;
-    uint64_t length =
-        (uint64_t)karst_length(karst_minus(other_end(stroke), stroke->center)) / KARST_UNIT;
-    return radius * radius * (4 * radius + 3 * length) * 355 / 339;
+    return karst_length(karst_minus(other_end(stroke), stroke->center));
+}
+
+static int32_t length(const karst_stroke *stroke)
+{
+    return karst_narrow(axis_length(stroke) + 2 * (int64_t)stroke->radius, INT32_MAX);
+}
+
+/* The fraction 355 / 339 is a third of pi. */
+static uint64_t volume(const karst_stroke *stroke, uint64_t margin)
+{
+    uint64_t radius = (uint64_t)stroke->radius / KARST_UNIT + margin;
+    uint64_t axis = (uint64_t)axis_length(stroke) / KARST_UNIT;
+    return radius * radius * (4 * radius + 3 * axis) * 355 / 339;
 }
 
 enum {
@@ -42,6 +51,7 @@ const karst_brush_shape karst_brush_shape_sphere = {
     .fault = fault,
     .build = build,
     .depth = depth,
+    .length = length,
     .volume = volume,
 };
 
@@ -50,5 +60,6 @@ const karst_brush_shape karst_brush_shape_capsule = {
     .fault = fault,
     .build = build,
     .depth = depth,
+    .length = length,
     .volume = volume,
 };

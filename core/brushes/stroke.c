@@ -140,20 +140,44 @@ const char *karst_stroke_fault(const karst_plan *plan, const karst_stroke *strok
     return NULL;
 }
 
+bool karst_stroke_is_safe(const karst_stroke *stroke)
+{
+    const karst_brush *brush = karst_brush_of(stroke->op);
+    const karst_brush_shape *shape = karst_brush_shape_of(stroke->shape);
+    return brush && shape && stroke->material <= KARST_MATERIAL_MAX &&
+           (brush->fault ? !brush->fault(stroke) : stroke->strength == 0) &&
+           !shape->fault(stroke) && karst_point_in_world(stroke->center) &&
+           karst_point_in_world(stroke->end) && !is_too_large(stroke);
+}
+
+/* A stroke pays for whole bricks, so the widest margin is the clamp's width and half of a brick. A
+ * short stroke shows at few LODs, and costs less than that. */
+enum {
+    MARGIN_MIN = 7,
+    MARGIN_MAX = 12,
+    LENGTH_PER_MARGIN = 8 * KARST_UNIT
+};
+
 uint64_t karst_stroke_volume(const karst_stroke *stroke)
 {
     const karst_brush_shape *shape = karst_brush_shape_of(stroke->shape);
-    return shape ? shape->volume(stroke) : 0;
+    if (!shape)
+        return 0;
+    int32_t margin = MARGIN_MIN + shape->length(stroke) / LENGTH_PER_MARGIN;
+    return shape->volume(stroke, (uint64_t)karst_min(margin, MARGIN_MAX));
 }
 
+/* The limit counts with the widest margin, as replicas of release 0.1.0 do, so that they accept
+ * every edit that passes here. */
 karst_status karst_strokes_check(const karst_plan *plan, const karst_stroke *strokes,
                                  uint32_t count)
 {
     karst_status status = count > KARST_STROKES_MAX ? KARST_ERR_TOO_LARGE : KARST_OK;
     uint64_t volume = 0;
-    for (uint32_t i = 0; i < count && status == KARST_OK; i++)
-        volume +=
-            karst_stroke_fault(plan, &strokes[i], &status) ? 0 : karst_stroke_volume(&strokes[i]);
+    for (uint32_t i = 0; i < count && status == KARST_OK; i++) {
+        if (!karst_stroke_fault(plan, &strokes[i], &status))
+            volume += karst_brush_shape_of(strokes[i].shape)->volume(&strokes[i], MARGIN_MAX);
+    }
     return volume > KARST_EDIT_VOLUME_MAX ? KARST_ERR_TOO_LARGE : status;
 }
 

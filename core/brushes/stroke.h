@@ -21,8 +21,7 @@ enum {
 /* ---- Shapes ---- */
 
 enum {
-    KARST_STROKE_DEPTH_MIN = KARST_UNIT / 4,
-    KARST_CHARGED_MARGIN = 12 /* This many voxels are the clamp's width and half of a brick. */
+    KARST_STROKE_DEPTH_MIN = KARST_UNIT / 4
 };
 
 typedef struct karst_brush_shape {
@@ -33,8 +32,9 @@ typedef struct karst_brush_shape {
     karst_shape (*build)(const karst_stroke *stroke);
     /* It gives the distance from the shape's middle to its nearest surface. */
     int32_t (*depth)(const karst_stroke *stroke);
-    /* It counts the voxels within KARST_CHARGED_MARGIN of the shape. */
-    uint64_t (*volume)(const karst_stroke *stroke);
+    int32_t (*length)(const karst_stroke *stroke); /* It gives the shape's longest side. */
+    /* It counts the voxels within `margin` voxels of the shape. */
+    uint64_t (*volume)(const karst_stroke *stroke, uint64_t margin);
 } karst_brush_shape;
 
 /* ---- Brushes ---- */
@@ -149,6 +149,10 @@ const karst_brush_shape *karst_brush_shape_of(karst_stroke_shape shape);
 
 /* It gives the whole voxels around a valid stroke's shape. */
 karst_region karst_stroke_region(const karst_stroke *stroke);
+
+/* It tells whether a stroke is safe to bake, which is less than valid: it may set members without
+ * cause, name any material, and cross the world's edge. */
+bool karst_stroke_is_safe(const karst_stroke *stroke);
 
 /* It checks each stroke as karst_stroke_fault does, and the core's limits on a whole edit. */
 karst_status karst_strokes_check(const karst_plan *plan, const karst_stroke *strokes,

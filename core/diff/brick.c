@@ -6,21 +6,24 @@ enum {
     PLANE_BYTES = KARST_EDIT_SAMPLES * sizeof(int16_t)
 };
 
+/* It works from the last plane down, so that a draft can gain planes where it is. */
 void karst_brick_open(karst_isa isa, karst_edit_brick *draft, const karst_edit_brick *from,
                       uint32_t planes)
 {
-    draft->planes = planes | (from ? from->planes : 0);
-    int16_t *to = draft->samples;
-    for (int plane = 0; plane < KARST_PLANES; plane++) {
-        if (!(draft->planes >> plane & 1))
+    planes |= from ? from->planes : 0;
+    int16_t *to = draft->samples + (ptrdiff_t)karst_count_bits(planes) * KARST_EDIT_SAMPLES;
+    for (int plane = KARST_PLANES - 1; plane >= 0; plane--) {
+        if (!(planes >> plane & 1))
             continue;
-        if (karst_brick_plane(from, plane))
-            memcpy(to, karst_brick_plane(from, plane), PLANE_BYTES);
-        else
+        to -= KARST_EDIT_SAMPLES;
+        const int16_t *own = karst_brick_plane(from, plane);
+        if (!own)
             karst_grid_fill(isa, &(karst_grid){{.size = {1, 1, 1}}, KARST_EDIT_SAMPLES, to},
                             karst_plane_default(plane));
-        to += KARST_EDIT_SAMPLES;
+        else if (own != to)
+            memcpy(to, own, PLANE_BYTES);
     }
+    draft->planes = planes;
 }
 
 /* The checksum runs 32 chains side by side, each of two 32-bit words, and then folds them into one.

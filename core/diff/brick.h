@@ -80,7 +80,8 @@ KARST_INLINE karst_edit_brick *karst_brick_take(karst_scratch *scratch)
     return karst_take_bytes(scratch, karst_planes_size((1U << KARST_PLANES) - 1));
 }
 
-/* It starts a draft as a copy of `from`, which may be NULL, with at least these planes. */
+/* It starts a draft as a copy of `from`, which may be NULL or the draft itself, with at least
+ * these planes. */
 void karst_brick_open(karst_isa isa, karst_edit_brick *draft, const karst_edit_brick *from,
                       uint32_t planes);
 

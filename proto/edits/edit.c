@@ -38,7 +38,7 @@ karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *
     if (*volume <= volume_limit)
         return KARST_OK;
     return karst_fail(problem, KARST_ERR_TOO_LARGE,
-                      "the strokes and 12 voxels around each come to %" PRIu64
+                      "the strokes and up to 12 voxels around each come to %" PRIu64
                       " voxels, and the limit is %" PRIu64 " (edit_volume)",
                       *volume, volume_limit);
 }

@@ -30,7 +30,7 @@ enum {
     X(query_work, 1, UINT32_MAX, 65536,                                                          \
       "Blocks of 16 voxels cubed that one request for queries, props or a manifest may sample.") \
     X(edit_volume, 1, KARST_EDIT_VOLUME_MAX, 4000000,                                            \
-      "Voxels within 12 of the shapes of one edit. A sphere of radius 64 has 1.8 million.")      \
+      "Voxels in and around the shapes of one edit. A sphere of radius 64 has 1.8 million.")     \
     X(edit_queue, KARST_STROKES_MAX, 1 << 24, 65536,                                             \
       "Strokes that may wait for the disk, from all clients.")                                   \
     X(edit_cache_mb, 1, 1 << 20, 128, "MiB of edit bricks kept in memory.")                      \

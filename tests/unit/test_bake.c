@@ -345,6 +345,22 @@ static void bad_strokes_are_named_and_long_thin_ones_are_charged(void **state)
     free(terrain);
 }
 
+static void no_stroke_is_charged_more_than_the_voxels_within_12(void **state)
+{
+    (void)state;
+    uint64_t random = 6;
+    for (int32_t i = 0; i < 1000; i++) {
+        karst_stroke stroke = random_stroke(&random, (karst_point){0}, 1, 1 + i % 40);
+        const karst_brush_shape *shape = karst_brush_shape_of(stroke.shape);
+        assert_in_range(karst_stroke_volume(&stroke), shape->volume(&stroke, 7),
+                        shape->volume(&stroke, 12));
+    }
+    const karst_stroke small = sphere_stroke(KARST_DIG, 0, 0, 0, 2),
+                       large = sphere_stroke(KARST_DIG, 0, 0, 0, 64);
+    assert_int_equal(karst_stroke_volume(&small), 3053);
+    assert_int_equal(karst_stroke_volume(&large), 1838778);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -358,6 +374,7 @@ int main(void)
         cmocka_unit_test(a_stroke_shows_at_the_lods_that_it_is_large_enough_for),
         cmocka_unit_test(digging_away_its_footing_removes_a_prop_and_makes_none),
         cmocka_unit_test(bad_strokes_are_named_and_long_thin_ones_are_charged),
+        cmocka_unit_test(no_stroke_is_charged_more_than_the_voxels_within_12),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

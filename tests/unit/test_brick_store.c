@@ -14,6 +14,7 @@ static struct {
     int32_t count;
     karst_brick_key keys[BRICKS_MAX];
     karst_edit_brick *bricks[BRICKS_MAX];
+    int32_t listed, unlisted;
 } kept;
 
 static int32_t index_of(karst_brick_key key)
@@ -30,19 +31,34 @@ static const karst_edit_brick *find(void *context, karst_brick_key key)
     return kept.bricks[index_of(key)];
 }
 
-static void put(void *context, karst_brick_key key, const karst_edit_brick *brick)
+static void forget_kept(void)
 {
+    for (int32_t i = 0; i < kept.count; i++)
+        free(kept.bricks[i]);
+    memset(&kept, 0, sizeof kept);
+}
+
+static void put_copy(void *context, karst_brick_key key, const karst_edit_brick *brick)
+{
+    (void)context;
     int32_t i = index_of(key);
     kept.count += i == kept.count;
     assert_true(kept.count < BRICKS_MAX);
     kept.keys[i] = key;
     free(kept.bricks[i]);
-    kept.bricks[i] = NULL;
+    kept.bricks[i] =
+        brick ? memcpy(malloc(karst_brick_size_max()), brick, karst_brick_size(brick)) : NULL;
+    kept.unlisted += brick != NULL;
+}
+
+static void put(void *context, karst_brick_key key, const karst_edit_brick *brick)
+{
+    put_copy(NULL, key, brick);
+    int32_t i = index_of(key);
     if (!brick)
         return;
     karst_writer out = {malloc(karst_brick_size_max()), karst_brick_size_max(), 0};
     karst_brick_write(&out, context, brick);
-    kept.bricks[i] = malloc(karst_brick_size_max());
     assert_null(karst_brick_read(karst_isa_best(), key, out.bytes, out.size - 1, kept.bricks[i]));
     const karst_edit_brick *read =
         karst_brick_read(karst_isa_best(), key, out.bytes, out.size, kept.bricks[i]);
@@ -83,10 +99,104 @@ static void a_store_gives_a_replicas_outcomes_digest_and_tiles(void **state)
     assert_int_equal(edited, tile_sum(karst_replica_plan(replica), tile, 0));
     assert_int_not_equal(edited,
                          tile_sum(karst_plan_with_edits(terrain->plan, NULL, &view), tile, 0));
-    for (int32_t i = 0; i < kept.count; i++)
-        free(kept.bricks[i]);
+    forget_kept();
     karst_replica_free(replica);
     free(memory);
+    free(terrain);
+}
+
+/* ---- Listed strokes, and baking in parts ---- */
+
+static int32_t always(void *context)
+{
+    (void)context;
+    return 1;
+}
+
+/* It replays the stroke on the brick before, and then bytes that are cut short or altered. */
+static void put_stroked(void *random, karst_brick_key key, const karst_edit_brick *brick,
+                        const karst_stroke *stroke)
+{
+    uint8_t list[KARST_STROKE_BYTES_MAX];
+    karst_writer out = {list, sizeof list, 0};
+    uint32_t work = karst_brick_list_stroke(&out, key, stroke), replayed_work = 0;
+    const karst_edit_brick *before = find(NULL, key);
+    void *memory = malloc(karst_brick_size_max());
+    if (before)
+        memcpy(memory, before, karst_brick_size(before));
+    karst_isa isa = kept.listed % 2 ? karst_isa_best() : KARST_ISA_BASELINE;
+    const karst_edit_brick *replayed =
+        karst_brick_replay(isa, key, before != NULL, list, out.size, memory, &replayed_work);
+    assert_int_equal(karst_brick_sum(replayed), karst_brick_sum(brick));
+    assert_int_equal(replayed_work, work);
+    assert_null(karst_brick_replay(isa, key, 0, list, out.size - 1, memory, &work));
+    list[random_between(random, 0, (int32_t)out.size - 1)] =
+        (uint8_t)random_between(random, 0, 255);
+    karst_brick_replay(isa, key, 0, list, out.size, memory, &work);
+    free(memory);
+    put_copy(NULL, key, brick);
+    kept.unlisted--;
+    kept.listed++;
+}
+
+/* It pauses wherever it can, and returns in how many parts the stroke was baked. */
+static int32_t bake_in_parts(const karst_plan *plan, const karst_stroke *stroke, uint64_t *random,
+                             karst_outcome *outcome)
+{
+    karst_brick_store store = {sizeof store, random, find, put_copy, NULL, always, put_stroked};
+    karst_bake_progress progress = {always};
+    int32_t parts = 0;
+    for (; progress.strokes_done == 0; parts++)
+        assert_int_equal(
+            karst_store_bake_part(plan, best_scratch(), &store, stroke, 1, 0, outcome, &progress),
+            KARST_OK);
+    return parts;
+}
+
+static void strokes_are_listed_unless_the_ground_holds_them_back(void **state)
+{
+    (void)state;
+    uint64_t random = 2;
+    karst_terrain *terrain = terrain_of_preset("surface", 1);
+    for (int32_t round = 0; round < test_rounds(8); round++) {
+        forget_kept();
+        karst_replica *replica = replica_of(terrain);
+        bool filters = round % 2;
+        int64_t far = round % 4 == 2 ? (int64_t)(KARST_WORLD_EDGE - 4096) * KARST_UNIT : 0;
+        for (int32_t i = 0; i < 12; i++) {
+            karst_stroke stroke = random_stroke(&random, (karst_point){far, -far, 0}, 12, 2 + i);
+            stroke.affects[0] = filters ? 1 << KARST_MATERIAL_SOIL : 0;
+            if (stroke.shape == KARST_CAPSULE && i == 2)
+                stroke.end.x += 400 * (int64_t)KARST_UNIT;
+            karst_outcome outcome;
+            bake_in_parts(terrain->plan, &stroke, &random, &outcome);
+            assert_memory_equal(&outcome, commit_stroke(replica, stroke, NULL), sizeof outcome);
+        }
+        uint64_t digest = 0;
+        for (int32_t i = 0; i < kept.count; i++)
+            digest += karst_brick_sum(kept.bricks[i]);
+        assert_int_equal(digest, karst_replica_digest(replica));
+        assert_true(filters ? kept.unlisted > 0 : kept.listed > 0 && kept.unlisted == 0);
+        karst_replica_free(replica);
+    }
+    forget_kept();
+    free(terrain);
+}
+
+/* Its box has over 8,000 cubes of 32 voxels, each of which would be a part twice over. */
+static void a_diagonal_stroke_is_not_worked_through_its_whole_box(void **state)
+{
+    (void)state;
+    karst_terrain *terrain = terrain_of_preset("depths", 1);
+    karst_stroke thread = {{0, 0, -150000},
+                           {147000, 147000, -3000},
+                           KARST_FILL,
+                           KARST_CAPSULE,
+                           253,
+                           .affects = {1 << KARST_MATERIAL_ROCK}};
+    karst_outcome outcome;
+    assert_in_range(bake_in_parts(terrain->plan, &thread, &(uint64_t){3}, &outcome), 100, 2500);
+    forget_kept();
     free(terrain);
 }
 
@@ -94,6 +204,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_store_gives_a_replicas_outcomes_digest_and_tiles),
+        cmocka_unit_test(strokes_are_listed_unless_the_ground_holds_them_back),
+        cmocka_unit_test(a_diagonal_stroke_is_not_worked_through_its_whole_box),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
