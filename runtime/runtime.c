@@ -86,6 +86,7 @@ karst_status karstd_runtime_open(karstd_runtime *runtime, uv_loop_t *loop,
     karstd_env *env = &runtime->env;
     runtime->disk = def->folder ? karstd_disk_cache_open(def->folder, env) : NULL;
     karstd_workers_start(&runtime->workers, loop, env, runtime->database);
+    karstd_worlds_start_baking(runtime->worlds, runtime->workers.pool);
     runtime->tiles = karstd_tiles_new(env, runtime->workers.pool, runtime->disk);
     karstd_accounts_init(&runtime->accounts, env);
     karstd_turns_init(&runtime->turns, loop);
@@ -97,6 +98,7 @@ karst_status karstd_runtime_open(karstd_runtime *runtime, uv_loop_t *loop,
 void karstd_runtime_close(karstd_runtime *runtime)
 {
     runtime->database->is_interrupted = !runtime->flushes_on_close;
+    karstd_worlds_stop_baking(runtime->worlds);
     karstd_workers_stop(&runtime->workers);
     karstd_tiles_free(runtime->tiles);
     if (runtime->disk)
@@ -122,7 +124,8 @@ karstd_change *karstd_runtime_edit(karstd_runtime *runtime, const karstd_caller 
                          problem) != KARST_OK ||
         karstd_account_check(caller->account, KARSTD_VOLUME, problem) != KARST_OK)
         return NULL;
-    karstd_change *change = karstd_worlds_edit(runtime->worlds, world, edit, done, owner, problem);
+    karstd_change *change =
+        karstd_worlds_edit(runtime->worlds, world, edit, caller->account, done, owner, problem);
     if (change)
         karstd_account_charge(caller->account, KARSTD_VOLUME, volume);
     return change;

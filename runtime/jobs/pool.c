@@ -206,7 +206,7 @@ void karstd_pool_submit(karstd_pool *pool, karstd_job *job, karstd_want *want)
 {
     ration_urgency(want);
     job->pool = pool;
-    job->payer = karstd_account_retain(want->client->account);
+    job->payer = job->kind->charges_itself ? NULL : karstd_account_retain(want->client->account);
     job->queued_at = uv_hrtime();
     uv_mutex_lock(&pool->lock);
     karstd_scheduler_add(&pool->scheduler, job);

@@ -25,6 +25,7 @@ typedef struct karstd_job_kind {
     void (*free)(karstd_job *job);
     /* More wants may join such a job, so losing its last one does not cancel it once it runs. */
     bool is_shared;
+    bool charges_itself; /* Its work is for several payers, so the pool charges none. */
 } karstd_job_kind;
 
 typedef struct karstd_pool karstd_pool;

@@ -73,7 +73,7 @@ size_t karstd_child_search(const karstd_child *children, size_t count, uint32_t 
 
 static size_t footprint(const karstd_edit_node *node)
 {
-    return sizeof *node + node->size + 32;
+    return sizeof *node + node->size + node->listing_size + 32;
 }
 
 static void trim(karstd_edit_cache *cache)
@@ -130,13 +130,20 @@ karstd_edit_node *karstd_edit_cache_find(karstd_edit_cache *cache, const karstd_
 }
 
 karstd_edit_node *karstd_edit_cache_add(karstd_edit_cache *cache, const karstd_edit_node_id *id,
-                                        const void *content, size_t size)
+                                        const void *content, size_t size,
+                                        const karstd_listing *listing)
 {
-    karstd_edit_node *made = malloc(sizeof *made + size);
+    uint32_t listing_size = listing ? listing->size : 0;
+    karstd_edit_node *made = malloc(sizeof *made + size + listing_size);
     if (!made)
         return NULL;
     *made = (karstd_edit_node){.id = *id, .holds = 1, .size = (uint32_t)size};
     memcpy(made->content, content, size);
+    if (listing_size > 0) {
+        memcpy((uint8_t *)made->content + size, listing->bytes, listing_size);
+        made->listing_size = listing_size;
+        made->listing_work = listing->work;
+    }
     uv_mutex_lock(&cache->lock);
     karstd_edit_node *known = hold(cache, id);
     if (!known) {

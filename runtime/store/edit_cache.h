@@ -14,6 +14,7 @@
 #include "base/table.h"
 #include "core/karst_store.h"
 #include "runtime/env/metrics.h"
+#include "runtime/store/listing.h"
 
 enum {
     KARSTD_ZONE_LEVEL = 1,
@@ -51,6 +52,7 @@ typedef struct karstd_edit_node {
     karstd_entry in_cache;
     karstd_link by_use;
     uint32_t holds, size;
+    uint32_t listing_size, listing_work; /* A brick's listing follows its content. */
     uint64_t content[]; /* This is a karst_edit_brick, or an array of karstd_child. */
 } karstd_edit_node;
 
@@ -62,6 +64,13 @@ static inline uint64_t karstd_edit_node_sum(const karstd_edit_node *node)
 static inline const karst_edit_brick *karstd_edit_node_brick(const karstd_edit_node *node)
 {
     return node ? (const void *)node->content : NULL;
+}
+
+static inline karstd_listing karstd_edit_node_listing(const karstd_edit_node *node)
+{
+    return node ? (karstd_listing){(const uint8_t *)node->content + node->size, node->listing_size,
+                                   node->listing_work}
+                : karstd_listing_empty();
 }
 
 typedef struct karstd_edit_cache {
@@ -80,10 +89,12 @@ void karstd_edit_cache_free(karstd_edit_cache *cache);
 bool karstd_edit_cache_is_overfull(karstd_edit_cache *cache);
 
 /* Both return a node that is held for the caller. Finding returns NULL if it is not there. Adding
- * copies the content unless the node is there already, and returns NULL if there is no memory. */
+ * copies the content, and the listing unless that is NULL, if the node is not there already. It
+ * returns NULL if there is no memory. */
 karstd_edit_node *karstd_edit_cache_find(karstd_edit_cache *cache, const karstd_edit_node_id *id);
 karstd_edit_node *karstd_edit_cache_add(karstd_edit_cache *cache, const karstd_edit_node_id *id,
-                                        const void *content, size_t size);
+                                        const void *content, size_t size,
+                                        const karstd_listing *listing);
 void karstd_edit_cache_release(karstd_edit_cache *cache, karstd_edit_node *const *held,
                                size_t count); /* Any of the nodes may be NULL. */
 

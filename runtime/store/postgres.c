@@ -39,8 +39,11 @@ static const char *const FORMAT_1[] = {
     " EXECUTE FUNCTION karst_announce()",
     NULL};
 
+/* A brick in `parts` may now be a listing, which a reader of format 1 would call damaged. */
+static const char *const FORMAT_2[] = {NULL};
+
 /* Step n takes the database from format n to n + 1. A released step never changes. */
-static const char *const *const MIGRATIONS[] = {FORMAT_1};
+static const char *const *const MIGRATIONS[] = {FORMAT_1, FORMAT_2};
 
 enum {
     FORMAT_VERSION = sizeof MIGRATIONS / sizeof *MIGRATIONS,

@@ -19,7 +19,9 @@ static const char *const MIGRATIONS[] = {
     " record BLOB NOT NULL, PRIMARY KEY (world, revision)) WITHOUT ROWID;"
     "CREATE UNIQUE INDEX edits_by_id ON edits(world, id) WHERE id IS NOT NULL;"
     "CREATE TABLE parts(world INTEGER NOT NULL, place BLOB NOT NULL, content BLOB NOT NULL,"
-    " PRIMARY KEY (world, place));"};
+    " PRIMARY KEY (world, place));",
+    /* A brick in `parts` may now be a listing, which a reader of format 1 would call damaged. */
+    ""};
 
 enum {
     APPLICATION_ID = 0x4b525357, /* It spells "KRSW". */

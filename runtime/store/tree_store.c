@@ -40,29 +40,61 @@ void karstd_tree_store_free(karstd_tree_store *store)
     karst_buffer_free(&store->work);
 }
 
-/* Unpacks a row into `work`, and returns its sum. It returns 0 for bad bytes, and if it has set
+/* Decompresses a frame into `plain`. It returns false for bad bytes, and if it has set
  * `*lacks_memory`. */
-static uint64_t decode(karstd_tree_store *store, karstd_place place, const karstd_value *frame,
+static bool decompress(karstd_tree_store *store, const void *frame, size_t frame_size,
                        bool *lacks_memory)
 {
-    unsigned long long size = ZSTD_getFrameContentSize(frame->bytes, frame->size);
+    unsigned long long size = ZSTD_getFrameContentSize(frame, frame_size);
     if (size == 0 || size > PLAIN_MAX)
-        return 0;
+        return false;
     if (!store->decompressor)
         store->decompressor = ZSTD_createDCtx();
-    /* A stored child takes more than half of the bytes that it has in memory. */
-    void *memory = room_in(&store->work, place.level ? 2 * (size_t)size : karst_brick_size_max());
-    *lacks_memory = !store->decompressor || !memory || !room_in(&store->plain, (size_t)size);
-    if (*lacks_memory || ZSTD_decompressDCtx(store->decompressor, store->plain.bytes, (size_t)size,
-                                             frame->bytes, frame->size) != size)
+    *lacks_memory = !store->decompressor || !room_in(&store->plain, (size_t)size);
+    if (*lacks_memory)
+        return false;
+    store->plain.size = (size_t)size;
+    return ZSTD_decompressDCtx(store->decompressor, store->plain.bytes, (size_t)size, frame,
+                               frame_size) == size;
+}
+
+static uint64_t decode_brick(karstd_tree_store *store, karst_brick_key key,
+                             const karstd_value *stored, bool *lacks_memory)
+{
+    karstd_brick_row row;
+    void *memory = room_in(&store->work, karst_brick_size_max());
+    *lacks_memory = !memory;
+    if (!memory || !karstd_brick_row_split(stored->bytes, stored->size, &row))
         return 0;
-    const uint8_t *at = store->plain.bytes, *end = at + size;
-    if (place.level == 0) {
-        const karst_edit_brick *brick =
-            karst_brick_read(store->isa, karstd_brick_of_place(place), at, (size_t)size, memory);
-        store->work.size = karst_brick_size(brick);
-        return karst_brick_sum(brick);
-    }
+    const karst_edit_brick *brick = NULL;
+    if (row.base_size > 0 && !(decompress(store, row.base, row.base_size, lacks_memory) &&
+                               (brick = karst_brick_read(store->isa, key, store->plain.bytes,
+                                                         store->plain.size, memory))))
+        return 0;
+    uint32_t work = 0;
+    if (row.strokes_size > 0)
+        brick = karst_brick_replay(store->isa, key, brick != NULL, row.strokes, row.strokes_size,
+                                   memory, &work);
+    store->work.size = karst_brick_size(brick);
+    store->listing = karstd_listing_of_row(&row, work, store->room);
+    return karst_brick_sum(brick);
+}
+
+/* Unpacks a row into `work` and `listing`, and returns its sum. It returns 0 for bad bytes, and if
+ * it has set `*lacks_memory`. */
+static uint64_t decode(karstd_tree_store *store, karstd_place place, const karstd_value *stored,
+                       bool *lacks_memory)
+{
+    store->listing = (karstd_listing){0};
+    if (place.level == 0)
+        return decode_brick(store, karstd_brick_of_place(place), stored, lacks_memory);
+    if (!decompress(store, stored->bytes, stored->size, lacks_memory))
+        return 0;
+    /* A stored child takes more than half of the bytes that it has in memory. */
+    *lacks_memory = !room_in(&store->work, 2 * store->plain.size);
+    if (*lacks_memory)
+        return 0;
+    const uint8_t *at = store->plain.bytes, *end = at + store->plain.size;
     uint64_t sum = 0;
     for (karstd_child child; at < end; at += sizeof child.sum) {
         size_t taken = karst_load_varint(at, (size_t)(end - at), &child.slot);
@@ -111,7 +143,8 @@ karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_c
         karstd_damaged(store->db, problem, "an edit brick is missing or altered");
         return NULL;
     }
-    karstd_edit_node *node = karstd_edit_cache_add(cache, id, store->work.bytes, store->work.size);
+    karstd_edit_node *node =
+        karstd_edit_cache_add(cache, id, store->work.bytes, store->work.size, &store->listing);
     if (!node)
         karstd_no_memory("an edit brick", problem);
     return node;
@@ -120,6 +153,10 @@ karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_c
 /* Packs a node into `work`, and returns its size, or 0 if there is no memory. */
 static size_t encode(karstd_tree_store *store, karst_scratch *scratch, const karstd_edit_node *node)
 {
+    karstd_listing listing = karstd_edit_node_listing(node);
+    store->work.size = 0;
+    if (listing.size > 0)
+        return karst_buffer_append(&store->work, listing.bytes, listing.size) ? listing.size : 0;
     const karstd_child *children = (const void *)node->content;
     size_t count = node->id.place.level ? node->size / sizeof *children : 0;
     size_t capacity = karst_brick_size_max() + count * CHILD_BYTES_MAX;

@@ -15,6 +15,8 @@ typedef struct karstd_tree_store {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
     karst_buffer plain, work;
+    karstd_listing listing; /* It is that of the row that was last unpacked, and lies in `room`. */
+    uint8_t room[KARSTD_LISTING_ROOM];
 } karstd_tree_store;
 
 /* This closes the connection too. */

@@ -62,9 +62,8 @@ static void use_block(karstd_cursor *cursor, karst_brick_key key)
     cursor->lacks_blocks |= !karstd_blocks_use(cursor->blocks, block, cursor->serial);
 }
 
-static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
+const karstd_edit_node *karstd_cursor_brick(karstd_cursor *cursor, karst_brick_key key)
 {
-    karstd_cursor *cursor = context;
     if (cursor->blocks)
         use_block(cursor, key);
     karstd_edit_node *node = karstd_cursor_hold(cursor, karstd_place_of_brick(key));
@@ -74,7 +73,12 @@ static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
     if (cursor->bricks_found++ >= KARSTD_CURSOR_BRICKS)
         karstd_edit_cache_release(cursor->cache, slot, 1);
     *slot = node;
-    return karstd_edit_node_brick(node);
+    return node;
+}
+
+static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
+{
+    return karstd_edit_node_brick(karstd_cursor_brick(context, key));
 }
 
 void karstd_cursor_open(karstd_cursor *cursor, karstd_edit_cache *cache, karstd_tree_store *store,

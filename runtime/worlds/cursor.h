@@ -48,6 +48,9 @@ uint64_t karstd_cursor_sum(karstd_cursor *cursor, karstd_place place);
 /* Returns the node at a place, held for the caller, or NULL. */
 karstd_edit_node *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place);
 
+/* Returns a brick's node, or NULL. The cursor holds it through the next 64 calls. */
+const karstd_edit_node *karstd_cursor_brick(karstd_cursor *cursor, karst_brick_key key);
+
 /* Mixes the tile's edits, if it has any, into what was its terrain's id. */
 void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile,
                             uint8_t ground[KARST_HASH_SIZE]);

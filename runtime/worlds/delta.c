@@ -116,6 +116,7 @@ void karstd_delta_retire(karstd_delta *delta, karstd_versions *versions, uint64_
 typedef struct draft {
     karstd_delta *delta;
     karstd_cursor *cursor;
+    karstd_listing listing; /* It is that of the brick that was found last. */
 } draft;
 
 /* The cursor carries the failure, which makes its caller throw the draft away. */
@@ -141,11 +142,11 @@ static karstd_replacement *replacement_at(const draft *on, karstd_place place)
 }
 
 static void set_content(const draft *on, karstd_replacement *replacement, uint64_t sum,
-                        const void *content, size_t size)
+                        const void *content, size_t size, const karstd_listing *listing)
 {
     karstd_edit_node_id id = {on->cursor->world, sum, replacement->place};
     karstd_edit_node *after =
-        size ? karstd_edit_cache_add(on->delta->cache, &id, content, size) : NULL;
+        size ? karstd_edit_cache_add(on->delta->cache, &id, content, size, listing) : NULL;
     if (size && !after)
         run_out(on);
     replace_after(on->delta, replacement, after);
@@ -153,16 +154,38 @@ static void set_content(const draft *on, karstd_replacement *replacement, uint64
 
 static const karst_edit_brick *find_brick(void *context, karst_brick_key key)
 {
-    const draft *on = context;
+    draft *on = context;
     const karstd_replacement *replacement = find(on->delta, karstd_place_of_brick(key));
-    return replacement ? karstd_edit_node_brick(replacement->after)
-                       : on->cursor->diff.find(on->cursor, key);
+    const karstd_edit_node *node =
+        replacement ? replacement->after : karstd_cursor_brick(on->cursor, key);
+    on->listing = karstd_edit_node_listing(node);
+    return karstd_edit_node_brick(node);
+}
+
+static void put_listed(const draft *on, karst_brick_key key, const karst_edit_brick *brick,
+                       const karstd_listing *listing)
+{
+    set_content(on, replacement_at(on, karstd_place_of_brick(key)), karst_brick_sum(brick), brick,
+                karst_brick_size(brick), listing);
 }
 
 static void put_brick(void *context, karst_brick_key key, const karst_edit_brick *brick)
 {
-    set_content(context, replacement_at(context, karstd_place_of_brick(key)),
-                karst_brick_sum(brick), brick, karst_brick_size(brick));
+    put_listed(context, key, brick, NULL);
+}
+
+static int32_t wants_stroke(void *context)
+{
+    return karstd_listing_has_room(((const draft *)context)->listing);
+}
+
+static void put_stroked(void *context, karst_brick_key key, const karst_edit_brick *brick,
+                        const karst_stroke *stroke)
+{
+    const draft *on = context;
+    uint8_t room[KARSTD_LISTING_ROOM];
+    karstd_listing extended = karstd_listing_extend(on->listing, key, stroke, room);
+    put_listed(on, key, brick, &extended);
 }
 
 static void set_child(const draft *on, karst_buffer *index, uint32_t slot, uint64_t sum)
@@ -187,22 +210,23 @@ static void finish_index(const draft *on, karstd_replacement *replacement)
     uint64_t sum = 0;
     for (size_t i = 0; i < replacement->children.size / sizeof *children; i++)
         sum += children[i].sum;
-    set_content(on, replacement, sum, children, replacement->children.size);
+    set_content(on, replacement, sum, children, replacement->children.size, NULL);
     karst_buffer_free(&replacement->children);
 }
 
 uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const karst_plan *plan,
                            karst_scratch *scratch, const karst_stroke *strokes, uint32_t count,
-                           bool counting, karst_outcome *outcome)
+                           bool counting, karst_outcome *outcome, karst_bake_progress *progress)
 {
     draft on = {delta, cursor};
-    karst_brick_store store = {sizeof store, &on, find_brick, put_brick};
-    karst_status status = karst_store_bake(plan, scratch, &store, strokes, count,
-                                           counting ? 0 : KARST_NO_VOLUMES, outcome);
+    karst_brick_store store = {sizeof store, &on,          find_brick, put_brick,
+                               NULL,         wants_stroke, put_stroked};
+    karst_status status = karst_store_bake_part(plan, scratch, &store, strokes, count,
+                                                counting ? 0 : KARST_NO_VOLUMES, outcome, progress);
     if (status != KARST_OK && cursor->status == KARST_OK)
         cursor->status = karst_fail(cursor->problem, status, "the edit cannot be baked: %s",
                                     karst_status_text(status));
-    return karstd_delta_finish(delta, cursor);
+    return progress->strokes_done == count ? karstd_delta_finish(delta, cursor) : 0;
 }
 
 void karstd_delta_put(karstd_delta *delta, karstd_cursor *cursor, karst_brick_key key,

@@ -26,23 +26,36 @@ void karstd_sequencer_free(karstd_sequencer *sequencer)
 
 /* ---- Baking ---- */
 
+static void reset_progress(karstd_baker *baker)
+{
+    baker->progress = (karst_bake_progress){baker->progress.should_pause, baker->progress.context};
+}
+
+void karstd_baker_drop(karstd_baker *baker)
+{
+    karstd_delta_clear(&baker->draft, false);
+    reset_progress(baker);
+}
+
 /* Leaves the new nodes in the baker's draft, unless it fails. */
 static karst_status bake(karstd_sequencer *sequencer, const karst_stroke *strokes, uint32_t count,
-                         bool counting, karst_outcome *outcome, uint64_t *digest,
-                         karst_problem *problem)
+                         bool counting, uint64_t *digest, karst_problem *problem)
 {
     karstd_baker *baker = sequencer->baker;
     uint64_t start = uv_hrtime();
     karstd_cursor cursor;
     karstd_cursor_open(&cursor, baker->cache, baker->store, sequencer->world->number,
                        sequencer->head.digest, problem);
-    *digest = karstd_delta_bake(&baker->draft, &cursor, sequencer->world->terrain->plan,
-                                baker->scratch, strokes, count, counting, outcome);
+    *digest =
+        karstd_delta_bake(&baker->draft, &cursor, sequencer->world->terrain->plan, baker->scratch,
+                          strokes, count, counting, &baker->outcome, &baker->progress);
     sequencer->bake_nanoseconds +=
         karstd_time_stage(baker->cache->metrics, KARSTD_STAGE_BAKE, start) - start;
     karst_status status = karstd_cursor_close(&cursor);
     if (status != KARST_OK)
-        karstd_delta_clear(&baker->draft, false);
+        karstd_baker_drop(baker);
+    else if (baker->progress.strokes_done == count)
+        reset_progress(baker);
     return status;
 }
 
@@ -62,10 +75,9 @@ static karst_status replay_one(karstd_sequencer *sequencer, karstd_record *recor
     karst_edit_record *edit = karstd_record_open(record);
     if (!edit)
         return karstd_no_memory("a stored edit", problem);
-    karst_outcome outcome;
     uint64_t digest = 0;
     karst_status status =
-        bake(sequencer, edit->strokes, edit->stroke_count, false, &outcome, &digest, problem);
+        bake(sequencer, edit->strokes, edit->stroke_count, false, &digest, problem);
     record->has_changed = edit->has_changed;
     record->changed = edit->changed;
     free(edit);
@@ -126,8 +138,7 @@ static karst_status check_repeat(const karst_edit_request *edit, const karstd_re
 
 /* Returns NULL if there is no memory. */
 static karstd_record *describe_draft(const karstd_sequencer *sequencer,
-                                     const karst_edit_request *edit, const karstd_head *head,
-                                     const karst_outcome *outcome)
+                                     const karst_edit_request *edit, const karstd_head *head)
 {
     karst_buffer zones = {0};
     const karstd_link *replacements = &sequencer->baker->draft.replacements;
@@ -148,38 +159,105 @@ static karstd_record *describe_draft(const karstd_sequencer *sequencer,
             return NULL;
         }
     }
-    karstd_record *record = karstd_record_new(edit, head, outcome, &zones);
+    karstd_record *record = karstd_record_new(edit, head, &sequencer->baker->outcome, &zones);
     karst_buffer_free(&zones);
     return record;
+}
+
+/* It sets `*record` if the edit is a repeat. */
+static karst_status check_conditions(const karstd_sequencer *sequencer,
+                                     const karst_edit_request *edit, karstd_record **record,
+                                     karst_problem *problem)
+{
+    if (edit->id[0] && find_earlier(sequencer, edit->id, record, problem) != KARST_OK)
+        return problem->status;
+    if (*record)
+        return check_repeat(edit, *record, problem);
+    if (edit->has_expected && edit->expected_revision != sequencer->head.revision)
+        return karst_fail(problem, KARST_ERR_CONFLICT,
+                          "the world is at revision %" PRIu64 ", not at the expected %" PRIu64,
+                          sequencer->head.revision, edit->expected_revision);
+    return KARST_OK;
 }
 
 karst_status karstd_sequencer_edit(karstd_sequencer *sequencer, const karst_edit_request *edit,
                                    karstd_record **record, bool *repeated, karst_problem *problem)
 {
     *record = NULL;
-    if (edit->id[0] && find_earlier(sequencer, edit->id, record, problem) != KARST_OK)
-        return problem->status;
+    karst_status status = karstd_baker_is_paused(sequencer->baker)
+                              ? KARST_OK
+                              : check_conditions(sequencer, edit, record, problem);
     *repeated = *record != NULL;
-    if (*repeated)
-        return check_repeat(edit, *record, problem);
-    if (edit->has_expected && edit->expected_revision != sequencer->head.revision)
-        return karst_fail(problem, KARST_ERR_CONFLICT,
-                          "the world is at revision %" PRIu64 ", not at the expected %" PRIu64,
-                          sequencer->head.revision, edit->expected_revision);
-    karst_outcome outcome;
+    if (*repeated || status != KARST_OK)
+        return status;
     karstd_head next = sequencer->head;
-    if (bake(sequencer, karst_edit_strokes(edit), karst_edit_count(edit), true, &outcome,
-             &next.digest, problem) != KARST_OK)
-        return problem->status;
+    status = bake(sequencer, karst_edit_strokes(edit), karst_edit_count(edit), true, &next.digest,
+                  problem);
+    if (status != KARST_OK || karstd_baker_is_paused(sequencer->baker))
+        return status;
     next.revision++;
     karstd_chain_extend(next.chain, edit->id, edit->actor, karst_edit_strokes(edit),
                         karst_edit_count(edit));
-    *record = describe_draft(sequencer, edit, edit->dry_run ? &sequencer->head : &next, &outcome);
+    *record = describe_draft(sequencer, edit, edit->dry_run ? &sequencer->head : &next);
     if (edit->dry_run || !*record)
         karstd_delta_clear(&sequencer->baker->draft, false);
     else
         make_pending(sequencer, *record);
     return *record ? KARST_OK : karstd_no_memory("the edit", problem);
+}
+
+/* ---- From a worker to the writer ---- */
+
+void karstd_sequencer_hand_over(karstd_sequencer *sequencer, karstd_baked *baked)
+{
+    *baked = (karstd_baked){sequencer->committed_head, .nanoseconds = sequencer->bake_nanoseconds};
+    size_t count = karstd_records_count(&sequencer->pending);
+    for (size_t i = count - (size_t)(sequencer->head.revision - baked->base.revision); i < count;
+         i++)
+        karstd_records_add(&baked->records,
+                           karstd_record_retain(karstd_records_at(&sequencer->pending, i)));
+    sequencer->baker->pending_bytes -= sequencer->delta.bytes;
+    karstd_delta_init(&baked->delta, sequencer->baker->cache);
+    karstd_delta_merge(&baked->delta, &sequencer->delta);
+    sequencer->committed_head = sequencer->head;
+    sequencer->bake_nanoseconds = 0;
+}
+
+void karstd_sequencer_forget(karstd_sequencer *sequencer, uint64_t revision)
+{
+    size_t count = 0;
+    while (count < karstd_records_count(&sequencer->pending) &&
+           karstd_records_at(&sequencer->pending, count)->head.revision <= revision)
+        count++;
+    karstd_records_drop_first(&sequencer->pending, count);
+}
+
+void karstd_sequencer_restart(karstd_sequencer *sequencer, const karstd_head *head)
+{
+    sequencer->committed_head = *head;
+    karstd_sequencer_reject(sequencer);
+}
+
+bool karstd_sequencer_take_over(karstd_sequencer *sequencer, karstd_baked *baked)
+{
+    if (memcmp(&baked->base, &sequencer->head, sizeof baked->base) != 0)
+        return false;
+    sequencer->baker->pending_bytes -= sequencer->delta.bytes;
+    karstd_delta_merge(&sequencer->delta, &baked->delta);
+    sequencer->baker->pending_bytes += sequencer->delta.bytes;
+    sequencer->bake_nanoseconds += baked->nanoseconds;
+    for (size_t i = 0; i < karstd_records_count(&baked->records); i++) {
+        karstd_record *record = karstd_records_at(&baked->records, i);
+        karstd_records_add(&sequencer->pending, karstd_record_retain(record));
+        sequencer->head = record->head;
+    }
+    return true;
+}
+
+void karstd_baked_free(karstd_baked *baked)
+{
+    karstd_records_free(&baked->records);
+    karstd_delta_free(&baked->delta);
 }
 
 /* ---- After the commit ---- */

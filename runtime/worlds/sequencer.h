@@ -8,7 +8,7 @@
 #include "runtime/worlds/delta.h"
 #include "runtime/worlds/world.h"
 
-/* A baker is what one thread needs to bake edits of any world. */
+/* A baker is what it takes to bake edits, one at a time. */
 typedef struct karstd_baker {
     karstd_edit_cache *cache;
     karstd_tree_store *store;
@@ -16,7 +16,19 @@ typedef struct karstd_baker {
     karstd_delta draft; /* It holds the nodes of the one edit that is being baked. */
     /* The pending edits of all of its sequencers hold this much of the cache. */
     size_t pending_bytes;
+    /* These two are that edit's as well. If the owner sets `should_pause`, it can take several
+     * calls, between which the store and the scratch may change. */
+    karst_bake_progress progress;
+    karst_outcome outcome;
 } karstd_baker;
+
+static inline bool karstd_baker_is_paused(const karstd_baker *baker)
+{
+    return baker->progress.has_begun;
+}
+
+/* Throws away whatever has been baked of the edit. */
+void karstd_baker_drop(karstd_baker *baker);
 
 typedef struct karstd_sequencer {
     karstd_baker *baker;
@@ -38,9 +50,31 @@ karst_status karstd_sequencer_replay(karstd_sequencer *sequencer, uint64_t last,
                                      karst_problem *problem);
 
 /* Bakes a checked edit and makes it pending, unless it is a dry run or a repeat. Either way
- * `*record` is a new reference to its answer. */
+ * `*record` is a new reference to its answer. If the baker pauses, that is NULL, and the next call
+ * must be for the same edit. */
 karst_status karstd_sequencer_edit(karstd_sequencer *sequencer, const karst_edit_request *edit,
                                    karstd_record **record, bool *repeated, karst_problem *problem);
+
+/* These are pending edits on their way from one of a world's sequencers to another. */
+typedef struct karstd_baked {
+    karstd_head base; /* They follow this revision. */
+    karstd_records records;
+    karstd_delta delta;
+    uint64_t nanoseconds;
+} karstd_baked;
+
+/* Fills `baked` with the edits since the last call. The sequencer goes on as if they were
+ * committed, but keeps their records, for their ids, until it is told to forget those up to a
+ * revision. */
+void karstd_sequencer_hand_over(karstd_sequencer *sequencer, karstd_baked *baked);
+void karstd_sequencer_forget(karstd_sequencer *sequencer, uint64_t revision);
+
+/* Forgets all edits, and goes on from a committed revision. */
+void karstd_sequencer_restart(karstd_sequencer *sequencer, const karstd_head *head);
+
+/* Makes the edits pending here, and returns true, if they follow this sequencer's head. */
+bool karstd_sequencer_take_over(karstd_sequencer *sequencer, karstd_baked *baked);
+void karstd_baked_free(karstd_baked *baked);
 
 typedef struct karstd_accepted {
     karstd_records records; /* The caller takes these over. */

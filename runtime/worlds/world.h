@@ -25,7 +25,8 @@ typedef struct karstd_world {
     karstd_head head;
     karstd_records recent; /* It holds the last few edits, for the followers. */
     karstd_link followers;
-    karstd_versions versions; /* Any thread may use this. */
+    struct karstd_bake_queue *bake_queue; /* It is NULL unless edits are under way. */
+    karstd_versions versions;             /* Any thread may use this. */
     /* This is the writer's, and NULL once the world is deleted. */
     struct karstd_catalog_entry *entry;
     /* A mirrored world has these two, and no entry. Any thread may use `blocks`. */

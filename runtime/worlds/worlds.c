@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/process.h"
+#include "runtime/jobs/accounts.h"
+#include "runtime/worlds/bake_queue.h"
 #include "runtime/worlds/writer.h"
 
 struct karstd_worlds {
@@ -13,6 +15,7 @@ struct karstd_worlds {
     karstd_edit_cache cache;
     karstd_database *database;
     karstd_write_queue queue;
+    karstd_bake_queues baking;
     karstd_writer *writer;
     uv_async_t wake_loop;
     bool closing;
@@ -109,14 +112,6 @@ void karstd_worlds_remove_mirrored(karstd_worlds *worlds, const karstd_world *wo
     delist(worlds, place);
 }
 
-static void free_change(karstd_change *change)
-{
-    karstd_world_release(change->world);
-    karstd_record_release(change->outcome.record);
-    karst_buffer_free(&change->edit.strokes);
-    free(change);
-}
-
 /* Changes arrive in the order in which they were stored, so the list follows the database. */
 static void update_list(karstd_worlds *worlds, karstd_change *change)
 {
@@ -143,15 +138,13 @@ static void publish(karstd_worlds *worlds, karstd_change *change)
     if (change->kind == KARSTD_ADVANCE) {
         karstd_world_advance(change->world, &change->records);
         change->world = NULL;
-    } else if (change->kind == KARSTD_EDIT) {
-        change->outcome.world = change->world;
-        change->outcome.dry_run = change->edit.dry_run;
-    } else if (change->kind != KARSTD_REFRESH && change->outcome.problem.status == KARST_OK) {
+    } else if (change->kind != KARSTD_REFRESH && change->kind != KARSTD_EDIT_GROUP &&
+               change->outcome.problem.status == KARST_OK) {
         update_list(worlds, change);
     }
     if (change->done)
         change->done(change->owner, &change->outcome);
-    free_change(change);
+    karstd_change_free(change);
 }
 
 static void publish_all(uv_async_t *handle)
@@ -249,8 +242,8 @@ void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world)
 }
 
 karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
-                                  karst_edit_request *edit, karstd_change_done *done, void *owner,
-                                  karst_problem *problem)
+                                  karst_edit_request *edit, struct karstd_account *payer,
+                                  karstd_change_done *done, void *owner, karst_problem *problem)
 {
     if (worlds->database->is_down) {
         karstd_database_down(problem);
@@ -261,12 +254,13 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
     uv_gettimeofday(&now);
     change->world = karstd_world_retain(world);
     change->edit = *edit;
+    change->payer = karstd_account_retain(payer);
     change->edit.time_ms =
         edit->time_ms ? edit->time_ms : (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_usec / 1000;
     edit->strokes = (karst_buffer){0};
-    if (karstd_write_queue_submit(&worlds->queue, change))
+    if (karstd_bake_queues_add(&worlds->baking, change))
         return change;
-    free_change(change);
+    karstd_change_free(change);
     karst_fail(problem, KARST_ERR_LIMIT,
                "the server has its limit of %u strokes waiting (edit_queue)",
                worlds->env->settings.edit_queue);
@@ -276,8 +270,10 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
 void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change)
 {
     change->done = NULL;
-    if (karstd_write_queue_withdraw(&worlds->queue, change))
-        free_change(change);
+    if (change->kind == KARSTD_EDIT)
+        karstd_bake_queues_abandon(change);
+    else if (karstd_write_queue_withdraw(&worlds->queue, change))
+        karstd_change_free(change);
 }
 
 static int by_name(const void *a, const void *b)
@@ -301,7 +297,8 @@ karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd
     worlds->metrics = metrics;
     karstd_edit_cache_init(&worlds->cache, (size_t)env->settings.edit_cache_mb << 20, metrics);
     worlds->database = def->database;
-    karstd_write_queue_init(&worlds->queue, &worlds->wake_loop, env->settings.edit_queue);
+    karstd_write_queue_init(&worlds->queue, &worlds->wake_loop);
+    karstd_bake_queues_init(&worlds->baking, env, &worlds->cache, &worlds->queue);
     worlds->writer =
         karstd_writer_open(env, def, &worlds->cache, &worlds->queue, &worlds->sorted, problem);
     if (!worlds->writer) {
@@ -317,6 +314,16 @@ karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd
     worlds->wake_loop.data = worlds;
     karstd_writer_start(worlds->writer);
     return worlds;
+}
+
+void karstd_worlds_start_baking(karstd_worlds *worlds, struct karstd_pool *pool)
+{
+    worlds->baking.pool = pool;
+}
+
+void karstd_worlds_stop_baking(karstd_worlds *worlds)
+{
+    karstd_bake_queues_stop(&worlds->baking);
 }
 
 void karstd_worlds_close(karstd_worlds *worlds)

@@ -11,6 +11,8 @@
 #include "runtime/worlds/world.h"
 
 typedef struct karstd_worlds karstd_worlds;
+struct karstd_account;
+struct karstd_pool;
 
 typedef struct karstd_worlds_def {
     karstd_database *database; /* It must outlast the worlds. */
@@ -22,6 +24,11 @@ typedef struct karstd_worlds_def {
 /* Loads every world and starts the writer's thread. Returns NULL on failure. */
 karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd_worlds_def *def,
                                   karst_problem *problem);
+
+/* Edits may come between these two calls, and are baked by the pool's workers. Before the second
+ * every edit must have been abandoned, and after it the pool must stop before the worlds close. */
+void karstd_worlds_start_baking(karstd_worlds *worlds, struct karstd_pool *pool);
+void karstd_worlds_stop_baking(karstd_worlds *worlds);
 
 /* Every change must have been abandoned. Those not yet begun are dropped. The struct is freed when
  * the loop next runs. */
@@ -74,14 +81,14 @@ void karstd_worlds_remove_mirrored(karstd_worlds *worlds, const karstd_world *wo
 /* Deletes this very world, if it is still there, and tells no one. */
 void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world);
 
-/* Takes over the strokes of an edit that has passed karst_edit_check. Returns NULL if it is
- * refused. */
+/* Takes over the strokes of an edit that has passed karst_edit_check. The payer, which may be
+ * NULL, is charged the time that baking takes. Returns NULL if the edit is refused. */
 karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
-                                  karst_edit_request *edit, karstd_change_done *done, void *owner,
-                                  karst_problem *problem);
+                                  karst_edit_request *edit, struct karstd_account *payer,
+                                  karstd_change_done *done, void *owner, karst_problem *problem);
 
 /* An owner that leaves calls this, and `done` is then not called. The change is dropped, unless it
- * has begun. */
+ * has begun and is no dry run. */
 void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change);
 
 #endif

@@ -1,6 +1,7 @@
 #include "runtime/worlds/write_queue.h"
 
 #include "base/process.h"
+#include "runtime/jobs/accounts.h"
 
 enum {
     /* More are replaced by one which says that anything may have happened. */
@@ -16,9 +17,29 @@ karstd_change *karstd_change_advance(karstd_world *world, karstd_records records
     return advance;
 }
 
-void karstd_write_queue_init(karstd_write_queue *queue, uv_async_t *wake_loop, size_t stroke_limit)
+void karstd_change_free(karstd_change *change)
 {
-    *queue = (karstd_write_queue){wake_loop, stroke_limit};
+    karstd_world_release(change->world);
+    karstd_account_release(change->payer);
+    karstd_record_release(change->outcome.record);
+    karst_buffer_free(&change->edit.strokes);
+    free(change);
+}
+
+uint64_t karstd_change_bake(karstd_change *edit, karstd_sequencer *sequencer, uint64_t start)
+{
+    karstd_outcome *outcome = &edit->outcome;
+    karstd_record_release(outcome->record);
+    outcome->problem.status = karstd_sequencer_edit(sequencer, &edit->edit, &outcome->record,
+                                                    &outcome->repeated, &outcome->problem);
+    uint64_t end = uv_hrtime();
+    edit->unpaid_nanoseconds += end - start;
+    return end;
+}
+
+void karstd_write_queue_init(karstd_write_queue *queue, uv_async_t *wake_loop)
+{
+    *queue = (karstd_write_queue){wake_loop};
     karstd_must_succeed(uv_mutex_init(&queue->lock));
     karstd_must_succeed(uv_cond_init(&queue->wake_writer));
     karstd_link_init(&queue->edits);
@@ -34,35 +55,23 @@ void karstd_write_queue_free(karstd_write_queue *queue)
     uv_mutex_destroy(&queue->lock);
 }
 
-static size_t strokes_of(const karstd_change *change)
-{
-    return karst_edit_count(&change->edit);
-}
-
-bool karstd_write_queue_submit(karstd_write_queue *queue, karstd_change *change)
+void karstd_write_queue_submit(karstd_write_queue *queue, karstd_change *change)
 {
     uv_mutex_lock(&queue->lock);
-    bool fits = queue->strokes_waiting + strokes_of(change) <= queue->stroke_limit;
-    if (fits) {
-        queue->strokes_waiting += strokes_of(change);
-        karstd_list_append(change->kind == KARSTD_EDIT      ? &queue->edits
-                           : change->kind == KARSTD_REFRESH ? &queue->refreshes
-                                                            : &queue->world_changes,
-                           &change->link);
-    }
+    karstd_list_append(change->kind == KARSTD_EDIT_GROUP ? &queue->edits
+                       : change->kind == KARSTD_REFRESH  ? &queue->refreshes
+                                                         : &queue->world_changes,
+                       &change->link);
     uv_mutex_unlock(&queue->lock);
     uv_cond_signal(&queue->wake_writer);
-    return fits;
 }
 
 bool karstd_write_queue_withdraw(karstd_write_queue *queue, karstd_change *change)
 {
     uv_mutex_lock(&queue->lock);
     bool waiting = !change->begun;
-    if (waiting) {
+    if (waiting)
         karstd_link_remove(&change->link);
-        queue->strokes_waiting -= strokes_of(change);
-    }
     uv_mutex_unlock(&queue->lock);
     return waiting;
 }
@@ -91,7 +100,8 @@ void karstd_write_queue_close(karstd_write_queue *queue)
 {
     uv_mutex_lock(&queue->lock);
     queue->is_closing = true;
-    for (karstd_link *link; (link = karstd_list_pop(&queue->world_changes));) {
+    for (karstd_link *link; (link = karstd_list_pop(&queue->world_changes)) ||
+                            (link = karstd_list_pop(&queue->edits));) {
         KARSTD_OWNER(link, karstd_change, link)->outcome.problem.status = KARST_ERR_CANCELLED;
         karstd_list_append(&queue->finished, link);
     }
@@ -130,10 +140,8 @@ karstd_change *karstd_write_queue_take(karstd_write_queue *queue, karstd_link *l
     uv_mutex_lock(&queue->lock);
     karstd_link *link = queue->is_closing ? NULL : karstd_list_pop(list);
     karstd_change *change = link ? KARSTD_OWNER(link, karstd_change, link) : NULL;
-    if (change) {
+    if (change)
         change->begun = true;
-        queue->strokes_waiting -= strokes_of(change);
-    }
     uv_mutex_unlock(&queue->lock);
     return change;
 }

@@ -2,15 +2,26 @@
 #ifndef KARST_RUNTIME_WORLDS_WRITE_QUEUE_H
 #define KARST_RUNTIME_WORLDS_WRITE_QUEUE_H
 
+#include "runtime/worlds/sequencer.h"
 #include "runtime/worlds/worlds.h"
 
 typedef enum karstd_change_kind {
     KARSTD_CREATE,
     KARSTD_DELETE,
-    KARSTD_EDIT,
+    KARSTD_EDIT, /* It goes to its world's bake queue, and reaches the writer in a group. */
+    KARSTD_EDIT_GROUP,
     KARSTD_REFRESH, /* It is done once all that other nodes had written before is known here. */
     KARSTD_ADVANCE  /* The writer sends this for records that are on disk, before their replies. */
 } karstd_change_kind;
+
+/* These are the edits of one world that one slice of baking has finished, with their outcomes. */
+typedef struct karstd_edit_group {
+    struct karstd_bake_queue *queue;
+    karstd_link edits;
+    size_t edit_count, bytes;
+    karstd_baked baked;
+    bool was_baked_again; /* The writer had to, since the world was no longer at their base. */
+} karstd_edit_group;
 
 struct karstd_change {
     karstd_link link; /* The queue's lock guards this and `begun`. */
@@ -22,6 +33,9 @@ struct karstd_change {
      * does not. */
     karstd_world *world;
     karst_edit_request edit;
+    struct karstd_account *payer; /* It is retained, or NULL. */
+    uint64_t unpaid_nanoseconds;
+    karstd_edit_group *group; /* Its `done` frees this. */
 
     karstd_outcome outcome; /* Its record is retained. */
     karstd_world *created;
@@ -36,25 +50,28 @@ struct karstd_change {
 /* Returns the change that tells the loop of committed records, which it takes over. */
 karstd_change *karstd_change_advance(karstd_world *world, karstd_records records);
 
+void karstd_change_free(karstd_change *change);
+
+/* Bakes an edit, or more of it, and sets its outcome and what it owes. Both `start` and the result
+ * are times by uv_hrtime. */
+uint64_t karstd_change_bake(karstd_change *edit, karstd_sequencer *sequencer, uint64_t start);
+
 typedef struct karstd_write_queue {
     uv_async_t *wake_loop;
-    size_t stroke_limit;
     uv_cond_t wake_writer;
     uv_mutex_t lock; /* It guards the rest. */
     karstd_link edits, world_changes, refreshes, finished;
     karst_buffer notifications;
-    size_t strokes_waiting;
     bool is_closing;
 } karstd_write_queue;
 
 /* ---- The loop calls these. ---- */
 
 /* `wake_loop` is signalled when changes are finished. It need not be initialised before that. */
-void karstd_write_queue_init(karstd_write_queue *queue, uv_async_t *wake_loop, size_t stroke_limit);
+void karstd_write_queue_init(karstd_write_queue *queue, uv_async_t *wake_loop);
 void karstd_write_queue_free(karstd_write_queue *queue);
 
-/* Returns false, and takes nothing, if too many strokes are waiting already. */
-bool karstd_write_queue_submit(karstd_write_queue *queue, karstd_change *change);
+void karstd_write_queue_submit(karstd_write_queue *queue, karstd_change *change);
 
 /* Returns true if the change had not begun, and so is the caller's again. */
 bool karstd_write_queue_withdraw(karstd_write_queue *queue, karstd_change *change);
@@ -62,7 +79,8 @@ bool karstd_write_queue_withdraw(karstd_write_queue *queue, karstd_change *chang
 /* Moves the finished changes to a new list, in their order. */
 void karstd_write_queue_collect(karstd_write_queue *queue, karstd_link *finished);
 
-/* Lets the writer take nothing more, and finishes the waiting changes of worlds as cancelled. */
+/* Lets the writer take nothing more, and finishes the waiting changes of worlds, and groups, as
+ * cancelled. */
 void karstd_write_queue_close(karstd_write_queue *queue);
 
 /* ---- A database's listener calls this, with the queue as its context. ---- */

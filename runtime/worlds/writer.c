@@ -28,7 +28,7 @@ struct karstd_writer {
     karstd_checkpointer checkpointer;
     karstd_catalog catalog;
     karstd_replicator replicator;
-    /* Another node had locked this edit's world, so it opens the next commit. */
+    /* Another node had locked this group's world, so it opens the next commit. */
     karstd_change *deferred;
     bool flushes_on_close;
     uv_thread_t thread;
@@ -45,7 +45,7 @@ static bool is_cache_half_held(const karstd_writer *writer)
 }
 
 /* PostgreSQL orders the nodes of a cluster: whoever holds a world's lock catches up with the
- * others, and then bakes on the true head. */
+ * others, and then appends to the true head. */
 static karst_status lock_and_follow(karstd_writer *writer, karstd_commit *commit,
                                     karstd_change *change)
 {
@@ -63,7 +63,30 @@ static karst_status lock_and_follow(karstd_writer *writer, karstd_commit *commit
     return problem->status;
 }
 
-static karst_status bake_edit(karstd_writer *writer, karstd_commit *commit, karstd_change *change)
+/* A worker may have lacked a node or a connection for no fault of the edit's. */
+static bool has_failed_to_read(const karstd_edit_group *group)
+{
+    KARSTD_EACH (karstd_change, each, &group->edits, link) {
+        karst_status status = each->outcome.problem.status;
+        if (status == KARST_ERR_STORAGE || status == KARST_ERR_UNAVAILABLE)
+            return true;
+    }
+    return false;
+}
+
+/* This is for a group that follows a failed commit, or that another node's edit has overtaken. The
+ * world is locked by now, so a busy one cannot starve it. */
+static void bake_again(karstd_writer *writer, karstd_sequencer *sequencer, karstd_edit_group *group)
+{
+    group->was_baked_again = true;
+    KARSTD_EACH (karstd_change, each, &group->edits, link) {
+        karstd_change_bake(each, sequencer, uv_hrtime());
+        if (each->outcome.problem.status == KARST_ERR_STORAGE)
+            karstd_count(writer->metrics, KARSTD_STORE_ERRORS, 1);
+    }
+}
+
+static karst_status add_group(karstd_writer *writer, karstd_commit *commit, karstd_change *change)
 {
     karstd_outcome *outcome = &change->outcome;
     if (!change->world->entry)
@@ -78,30 +101,33 @@ static karst_status bake_edit(karstd_writer *writer, karstd_commit *commit, kars
             return outcome->problem.status;
         karstd_commit_add(commit, sequencer);
     }
-    return karstd_sequencer_edit(sequencer, &change->edit, &outcome->record, &outcome->repeated,
-                                 &outcome->problem);
+    if (has_failed_to_read(change->group) ||
+        !karstd_sequencer_take_over(sequencer, &change->group->baked))
+        bake_again(writer, sequencer, change->group);
+    return KARST_OK;
 }
 
-/* Bakes as many of the waiting edits as one commit takes, and moves them to the list `baked`. */
-static void bake_waiting(karstd_writer *writer, karstd_commit *commit, karstd_link *baked)
+/* Adds as many of the waiting groups as one commit takes, and moves them to the list `added`. */
+static void add_waiting(karstd_writer *writer, karstd_commit *commit, karstd_link *added)
 {
     uint64_t deadline = UINT64_MAX;
-    for (int count = 0; count < COMMIT_EDITS; count++) {
+    for (size_t count = 0; count < COMMIT_EDITS;) {
         karstd_change *change = writer->deferred
                                     ? writer->deferred
                                     : karstd_write_queue_take(writer->queue, &writer->queue->edits);
         if (!change)
             return;
         writer->deferred = NULL;
-        change->outcome.problem.status = bake_edit(writer, commit, change);
+        change->outcome.problem.status = add_group(writer, commit, change);
         if (writer->deferred)
             return;
         if (change->outcome.problem.status == KARST_ERR_STORAGE)
             karstd_count(writer->metrics, KARSTD_STORE_ERRORS, 1);
-        karstd_list_append(baked, &change->link);
-        /* The time counts from after the first edit, which may have waited for a lock. */
+        karstd_list_append(added, &change->link);
+        /* The time counts from after the first group, which may have waited for a lock. */
         if (count == 0)
             deadline = uv_hrtime() + COMMIT_NANOSECONDS;
+        count += change->group->edit_count;
         if (uv_hrtime() >= deadline || is_cache_half_held(writer))
             return;
     }
@@ -113,12 +139,11 @@ static void commit_edits(karstd_writer *writer)
     karstd_link changes;
     karstd_commit_init(&commit, writer->store.db, writer->metrics);
     karstd_link_init(&changes);
-    bake_waiting(writer, &commit, &changes);
+    add_waiting(writer, &commit, &changes);
     karst_problem problem;
     bool is_stored = karstd_commit_write(&commit, &problem) == KARST_OK;
     if (!is_stored) {
         karstd_health_fail(&writer->health, &problem);
-        /* Dry runs and refusals fail too, since they may rest on edits that are now gone. */
         for (karstd_link *link = changes.next; link != &changes; link = link->next)
             KARSTD_OWNER(link, karstd_change, link)->outcome.problem = problem;
     }
@@ -215,7 +240,7 @@ static void write_until_closed(void *context)
         if (is_busy || is_idle)
             idle_at = uv_hrtime() + IDLE_NANOSECONDS;
     }
-    commit_edits(writer); /* Only a deferred edit can be left, and it has begun. */
+    commit_edits(writer); /* Only a deferred group can be left, and it has begun. */
     if (writer->flushes_on_close)
         write_checkpoints(writer, true);
 }

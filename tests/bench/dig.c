@@ -4,6 +4,7 @@
  *     heap     COUNT strokes in tile (0, 0, 0): the same 100 digs and fills, over and over.
  *     single   COUNT digs of radius 4 on fresh ground, each an edit with an id.
  *     scatter  The same digs, 64 to an edit.
+ *     apart    The digs of `single`, in a field whose cubes have a side of 256.
  *     join     COUNT times, loads a new replica of the region at the origin. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +21,7 @@ enum {
     /* The field has a dig somewhere in each cube of this side: 16 deep, 256 wide, as long as
      * needed. */
     SPACING = 16,
+    WIDE_SPACING = 256,
     FIELD_START = 4096
 };
 
@@ -28,31 +30,32 @@ static int64_t jitter(uint64_t number, uint32_t axis, int32_t voxels)
     return karst_roll(karst_mix64(number), axis, 0, voxels * KARST_UNIT - 1);
 }
 
-static karst_stroke stroke_of(uint32_t number, bool heap)
+static karst_stroke stroke_of(uint32_t number, const char *task)
 {
     karst_stroke stroke = {.op = KARST_DIG, .shape = KARST_SPHERE, .radius = 4 * KARST_UNIT};
-    if (heap) {
+    if (strcmp(task, "heap") == 0) {
         number %= 100;
         stroke.op = number % 2 ? KARST_DIG : KARST_FILL;
         stroke.center =
             (karst_point){jitter(number, 0, 32), jitter(number, 1, 32), jitter(number, 2, 32)};
         return stroke;
     }
-    int64_t step = (int64_t)SPACING * KARST_UNIT, column = number / 16;
+    int32_t spacing = strcmp(task, "apart") == 0 ? WIDE_SPACING : SPACING;
+    int64_t step = (int64_t)spacing * KARST_UNIT, column = number / 16;
     stroke.center =
-        (karst_point){(FIELD_START / SPACING + column % 256) * step + jitter(number, 0, SPACING),
-                      column / 256 * step + jitter(number, 1, SPACING),
-                      ((int64_t)(number % 16) - 8) * step + jitter(number, 2, SPACING)};
+        (karst_point){(FIELD_START / spacing + column % 256) * step + jitter(number, 0, spacing),
+                      column / 256 * step + jitter(number, 1, spacing),
+                      ((int64_t)(number % 16) - 8) * step + jitter(number, 2, spacing)};
     return stroke;
 }
 
 static bool send_edit(karst_client *client, const char *world, uint32_t first, uint32_t count,
-                      bool heap)
+                      const char *task)
 {
     karst_stroke strokes[BATCH];
     char id[32];
     for (uint32_t i = 0; i < count; i++)
-        strokes[i] = stroke_of(first + i, heap);
+        strokes[i] = stroke_of(first + i, task);
     (void)snprintf(id, sizeof id, "dig-%08u", first);
     karst_edit_def def = {sizeof def, count, world, strokes, id, "bench"};
     return karst_client_edit(client, &def, NULL) == KARST_OK;
@@ -61,12 +64,13 @@ static bool send_edit(karst_client *client, const char *world, uint32_t first, u
 static bool edit(const karst_client_def *def, const char *world, const char *task, uint32_t count)
 {
     karst_client *client = NULL;
-    uint32_t batch = strcmp(task, "single") == 0 ? 1 : BATCH, open = 0;
+    uint32_t batch = strcmp(task, "single") == 0 || strcmp(task, "apart") == 0 ? 1 : BATCH,
+             open = 0;
     bool well = karst_client_new(def, &client) == KARST_OK;
     for (uint32_t sent = 0; well && (sent < count || open > 0);) {
         if (sent < count && open < IN_FLIGHT) {
             uint32_t next = count - sent < batch ? count - sent : batch;
-            well = send_edit(client, world, sent, next, strcmp(task, "heap") == 0);
+            well = send_edit(client, world, sent, next, task);
             sent += next;
             open++;
             continue;

@@ -9,6 +9,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+import baking  # noqa: F401 (it adds its groups)
 import digging  # noqa: F401 (it adds its groups)
 import local  # noqa: F401 (it adds its groups)
 import nodes  # noqa: F401 (it adds its groups)

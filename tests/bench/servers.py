@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import signal
 import subprocess
 import tempfile
 import time
@@ -80,6 +81,12 @@ class Server:
             content = reply.read()
         require(reply.status < 300, f"{method} {path}: {reply.status} {content!r}")
         return content
+
+    def close(self) -> None:
+        """Has it write its checkpoints and exit, and leaves it to be reaped."""
+        os.kill(self.pid, signal.SIGTERM)
+        flags = os.WEXITED | os.WNOHANG | os.WNOWAIT
+        wait_until(lambda: bool(os.waitid(os.P_PID, self.pid, flags)), "a server to close")
 
     def metrics(self) -> dict[str, float]:
         lines = re.findall(r"^karst_(\S+) (\S+)$", self.http("GET", "/metrics").decode(), re.M)

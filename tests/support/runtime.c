@@ -23,12 +23,17 @@ void runtime_open(test_runtime *test, karstd_runtime_def def)
 {
     karst_problem problem;
     assert_int_equal(uv_loop_init(&test->loop), 0);
+    test->bakers.pool = NULL;
     if (karstd_runtime_open(&test->runtime, &test->loop, &def, &problem) != KARST_OK)
         fail_msg("%s", problem.message);
 }
 
 void runtime_close(test_runtime *test)
 {
+    if (test->bakers.pool) {
+        karstd_worlds_stop_baking(test->runtime.worlds);
+        karstd_workers_stop(&test->bakers);
+    }
     karstd_runtime_close(&test->runtime);
     uv_run(&test->loop, UV_RUN_NOWAIT);
     assert_int_equal(uv_loop_close(&test->loop), 0);
@@ -162,7 +167,7 @@ static void note_freed(karstd_job *job)
     KARSTD_OWNER(job, held_worker, job)->is_freed = true;
 }
 
-void worker_hold(test_runtime *test, held_worker *held)
+void worker_queue_hold(test_runtime *test, held_worker *held)
 {
     static const karstd_job_kind kind = {hold, finish_holding, note_freed};
     *held = (held_worker){{&kind}, .want = {&held->client, KARSTD_URGENT}};
@@ -170,7 +175,18 @@ void worker_hold(test_runtime *test, held_worker *held)
     assert_int_equal(uv_sem_init(&held->is_held, 0), 0);
     assert_int_equal(uv_sem_init(&held->may_go, 0), 0);
     karstd_pool_submit(test->runtime.workers.pool, &held->job, &held->want);
+}
+
+void worker_hold(test_runtime *test, held_worker *held)
+{
+    worker_queue_hold(test, held);
     uv_sem_wait(&held->is_held);
+}
+
+void bake_apart(test_runtime *test)
+{
+    karstd_workers_start(&test->bakers, &test->loop, &test->runtime.env, test->runtime.database);
+    karstd_worlds_start_baking(test->runtime.worlds, test->bakers.pool);
 }
 
 void worker_release(test_runtime *test, held_worker *held)

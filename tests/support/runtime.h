@@ -9,6 +9,7 @@
 typedef struct test_runtime {
     uv_loop_t loop;
     karstd_runtime runtime;
+    karstd_workers bakers;
 } test_runtime;
 
 /* Returns the definition of a runtime in memory, with one worker and no demo world. */
@@ -61,7 +62,12 @@ typedef struct held_worker {
     bool is_freed;
 } held_worker;
 void worker_hold(test_runtime *test, held_worker *held);
+/* Only queues the job, which posts `is_held` when it has a worker. */
+void worker_queue_hold(test_runtime *test, held_worker *held);
 void worker_release(test_runtime *test, held_worker *held);
+
+/* Gives edits workers of their own, so that they go on while the others are held. */
+void bake_apart(test_runtime *test);
 
 /* Returns a packed tile, which the caller releases. */
 karstd_tile *tile_fetch(test_runtime *test, karstd_world *world, karst_tile_key key);

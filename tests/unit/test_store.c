@@ -156,7 +156,8 @@ static const karstd_edit_node_id INDEX = {1, 42, {2}};
 static void a_stored_node_is_read_only_under_its_own_sum(void **state)
 {
     (void)state;
-    karstd_edit_node *node = karstd_edit_cache_add(&f.cache, &INDEX, CHILDREN, sizeof CHILDREN);
+    karstd_edit_node *node =
+        karstd_edit_cache_add(&f.cache, &INDEX, CHILDREN, sizeof CHILDREN, NULL);
     OK(karstd_tree_store_write(&f.store, best_scratch(), 1, INDEX.place, node, &f.problem));
     karstd_edit_cache_release(&f.cache, &node, 1);
     assert_null(karstd_edit_cache_find(&f.cache, &INDEX));
@@ -177,7 +178,8 @@ static void a_replaced_node_stays_while_an_older_revision_is_read(void **state)
     karstd_versions_init(&versions);
     versions.cache = &f.cache;
     karstd_reader_start(&versions, &early);
-    karstd_edit_node *node = karstd_edit_cache_add(&f.cache, &INDEX, CHILDREN, sizeof CHILDREN);
+    karstd_edit_node *node =
+        karstd_edit_cache_add(&f.cache, &INDEX, CHILDREN, sizeof CHILDREN, NULL);
     karstd_versions_retire(&versions, 1, &node, 1);
     karstd_versions_publish(&versions, (karstd_version){1, 1, 7});
     karstd_reader_start(&versions, &late);

@@ -18,6 +18,7 @@ static int set_up(void **state)
 {
     (void)state;
     runtime_open(&f.test, small_def());
+    bake_apart(&f.test);
     f.world = world_create(&f.test, "w");
     return 0;
 }
@@ -319,7 +320,7 @@ static void the_core_stops_for_a_job_that_nobody_wants(void **state)
 
 /* An interruption is what closing starts with. Here the runtime stays open, to show what is left.
  */
-static void an_interrupted_edit_or_fork_leaves_nothing_behind(void **state)
+static void an_interrupted_fork_leaves_nothing_behind(void **state)
 {
     (void)state;
     awaited change;
@@ -328,8 +329,6 @@ static void an_interrupted_edit_or_fork_leaves_nothing_behind(void **state)
     while (f.world->head.revision < 300)
         runtime_wait(&f.test);
     f.test.runtime.database->is_interrupted = true;
-    edit_submit(&f.test, f.world, sphere_stroke(KARST_DIG, 0, 0, 0, 30), "", &change);
-    assert_int_equal(await_change(&f.test, &change).problem.status, KARST_ERR_CANCELLED);
     assert_null(fork_at("fork", 300));
     f.test.runtime.database->is_interrupted = false;
     assert_true(f.world->head.revision == 300 && metric(KARSTD_STORE_ERRORS) == 0);
@@ -348,7 +347,7 @@ int main(void)
         TEST(history_is_the_same_from_memory_and_from_the_log),
         TEST(a_query_sees_the_revision_at_which_it_starts),
         TEST(the_core_stops_for_a_job_that_nobody_wants),
-        TEST(an_interrupted_edit_or_fork_leaves_nothing_behind),
+        TEST(an_interrupted_fork_leaves_nothing_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

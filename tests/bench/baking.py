@@ -1,0 +1,138 @@
+"""The rows about what edits cost in work and disk, and how they share the workers."""
+
+import itertools
+import json
+import statistics
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Iterator
+
+import servers
+from digging import UNCACHED, create, dig, field_keys
+from groups import Bench, batches, group
+from measure import Contestant, Row, Sample, interleave, require
+from servers import Server
+
+Stroke = dict[str, object]
+
+WORLDS = 8
+STORED_DIGS = 1 << 16
+
+DIAGONALS: list[Stroke] = [
+    {"op": "fill", "shape": "capsule", "radius": 0.99, "affects": ["rock"],
+     "center": [100 * n, 0, -600], "end": [100 * n + 577, 577, -23]} for n in range(8)]
+
+COSTLY: dict[str, list[Stroke]] = {
+    "8 diagonal capsules": DIAGONALS,
+}
+
+
+def post(server: Server, world: str, strokes: list[Stroke], dry_run: bool) -> float:
+    """Gives the edit's seconds by the clock."""
+    body = json.dumps({"strokes": strokes, "dry_run": dry_run})
+    start = time.monotonic()
+    server.http("POST", f"/v1/worlds/{world}/edits", body)
+    return time.monotonic() - start
+
+
+def dry_runs(server: Server, world: str, strokes: list[Stroke]) -> Contestant:
+    def turn() -> Sample:
+        start = server.cpu_seconds()
+        post(server, world, strokes, dry_run=True)
+        return Sample((server.cpu_seconds() - start) * 1e6, 1)
+
+    return turn
+
+
+def digs_beside(server: Server, worlds: list[str], strokes: list[Stroke]) -> list[float]:
+    """The seconds of 100 digs in the first world, while each other repeats a dry run."""
+    is_over = threading.Event()
+
+    def repeat(world: str) -> None:
+        deadline = time.monotonic() + servers.PATIENCE
+        while not is_over.is_set() and time.monotonic() < deadline:
+            post(server, world, strokes, dry_run=True)
+
+    with ThreadPoolExecutor(len(worlds)) as threads:
+        loads = [threads.submit(repeat, world) for world in worlds[1:]]
+        try:
+            return [post(server, worlds[0], [{"op": "dig", "center": [9 * n, 0, -8], "radius": 4}],
+                         dry_run=False) for n in range(100)]
+        finally:
+            is_over.set()
+            for load in loads:
+                load.result()
+
+
+@group
+def costly_edits(bench: Bench) -> Iterator[Row]:
+    with servers.karstd(bench.build, "--workers", "2", one_cpu=False) as server:
+        worlds = [create(server, f"costly-{n}") for n in range(5)]
+        for name, strokes in COSTLY.items():
+            turns = {"edit": dry_runs(server, worlds[1], strokes),
+                     "yardstick": bench.stages.yardstick()}
+            edit, yardstick = (each.microseconds for each in interleave(turns, 3).values())
+            yield Row(f"A dry run of {name}", "µs", edit, "yardstick", yardstick)
+        slowest = max(max(digs_beside(server, worlds, strokes)) for strokes in COSTLY.values())
+        yield Row("Another world's dig beside four of any, the slowest", "ms", slowest * 1000,
+                  target=("≤", 100))
+
+
+def many_worlds(bench: Bench, server: Server) -> Contestant:
+    numbers, count = itertools.count(), 1000
+
+    def turn() -> Sample:
+        worlds = [create(server, f"many-{next(numbers)}") for _ in range(WORLDS)]
+        start = time.monotonic()
+        with ThreadPoolExecutor(WORLDS) as threads:
+            list(threads.map(lambda world: dig(bench, server, world, "single", count), worlds))
+        seconds = time.monotonic() - start
+        return Sample(seconds * 1e6, WORLDS * count / seconds)
+
+    return turn
+
+
+@group
+def parallel_edits(bench: Bench) -> Iterator[Row]:
+    with (servers.karstd(bench.build, "--workers", "2", one_cpu=False) as both,
+          servers.karstd(bench.build, one_cpu=True) as single):
+        turns = {"two": many_worlds(bench, both), "one": many_worlds(bench, single)}
+        two, one = (each.amount for each in interleave(turns, 3).values())
+    yield Row(f"Edits over {WORLDS} worlds on two workers", "/s", two, "one processor", one,
+              target=("≥", 1.7))
+
+
+def store_digs(bench: Bench, data: str, task: str, count: int) -> float:
+    """Digs in a new folder, and gives the bytes of each once all are in a checkpoint."""
+    with servers.karstd(bench.build, "--data", data, one_cpu=False) as server:
+        dig(bench, server, create(server, "dug"), task, count)
+        server.close()
+    require(not Path(data, "worlds.db-wal").exists(), "the folder was not closed")
+    return Path(data, "worlds.db").stat().st_size / count
+
+
+def first_tiles(bench: Bench, data: str, world: str, lod: int) -> float:
+    """The server's CPU microseconds for a tile whose edit bricks it must read first."""
+    keys = [key for key in field_keys(lod) if key[2] == 0]
+    with servers.karstd(bench.build, "--data", data, *UNCACHED, one_cpu=True) as server:
+        create(server, world)
+        servers.tcp_load(bench.build, server, batches(world, [(0, -9, -9, 0)], 1), 1, None)
+        start = server.cpu_seconds()
+        servers.tcp_load(bench.build, server, batches(world, keys, 1), 1, None)
+        return (server.cpu_seconds() - start) * 1e6 / len(keys)
+
+
+@group
+def stored_edits(bench: Bench) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory(dir=bench.build) as data:
+        size = store_digs(bench, data, "single", STORED_DIGS)
+        yield Row("Disk for a scattered dig", "B", size, target=("≤", 1000))
+        for lod in 0, 1:
+            dug, undug = (statistics.median(first_tiles(bench, data, world, lod) for _ in range(5))
+                          for world in ("dug", "undug"))
+            yield Row(f"A tile at LOD {lod} whose bricks are on disk", "µs", dug, "undug", undug)
+    with tempfile.TemporaryDirectory(dir=bench.build) as data:
+        yield Row("Disk for a dig far from any other", "B", store_digs(bench, data, "apart", 4096))
