@@ -64,6 +64,7 @@ void karst_replica_reset(karst_replica *replica, uint64_t revision)
     karst_zones_clear(replica, &replica->predicted);
     forget_predictions(replica, 0);
     replica->revision = revision;
+    replica->loaded_revision = 0;
     replica->whole = replica->failed = false;
 }
 
@@ -256,6 +257,18 @@ static karst_status apply_strokes(karst_replica *replica, karst_scratch *scratch
     return compare_zones(in, replica) ? KARST_ERR_DIVERGED : KARST_OK;
 }
 
+/* Tells whether the edit that was just baked is the oldest of several predictions. The predicted
+ * bricks are then still right, unless a snapshot had brought the edit already. Baking them again
+ * would make a long queue of edits cost the square of its length. */
+static bool was_predicted(const karst_replica *replica, uint64_t tag, const karst_stroke *strokes,
+                          uint32_t count)
+{
+    const karst_prediction *oldest = replica->predictions;
+    return oldest && oldest->next && oldest->tag == tag && oldest->count == count &&
+           replica->loaded_revision < replica->revision &&
+           memcmp(oldest->strokes, strokes, count * sizeof *strokes) == 0;
+}
+
 karst_status karst_replica_apply(karst_replica *replica, karst_scratch *scratch, const void *edit,
                                  size_t size, uint64_t tag, karst_outcome *outcome)
 {
@@ -267,8 +280,14 @@ karst_status karst_replica_apply(karst_replica *replica, karst_scratch *scratch,
     if (in.bad || revision != replica->revision + 1)
         return in.bad ? KARST_ERR_BAD_REQUEST : KARST_ERR_CONFLICT;
     karst_stroke *strokes = karst_replica_allocate(replica, (count + 1) * sizeof *strokes);
+    /* Baking uses the table of predictions for its notes. */
+    karst_zones predicted = replica->predicted;
+    replica->predicted = (karst_zones){0};
     karst_status status = strokes ? apply_strokes(replica, scratch, &in, strokes, count, outcome)
                                   : KARST_ERR_NO_MEMORY;
+    karst_zones_clear(replica, &replica->predicted);
+    replica->predicted = predicted;
+    bool keeps_predicted = status == KARST_OK && was_predicted(replica, tag, strokes, count);
     karst_replica_release(replica, strokes);
     if (status == KARST_ERR_BAD_REQUEST)
         return status;
@@ -280,7 +299,8 @@ karst_status karst_replica_apply(karst_replica *replica, karst_scratch *scratch,
     }
     if (tag)
         forget_predictions(replica, tag);
-    return finish_change(replica, scratch, status);
+    return keeps_predicted ? reset_if_failed(replica, status)
+                           : finish_change(replica, scratch, status);
 }
 
 /* It runs `write` into the replica's own bytes, a second time if they had to grow. */
@@ -353,6 +373,8 @@ static void read_zone(karst_reader *in, karst_scratch *scratch, karst_replica *r
         karst_zone *zone = karst_zones_add(replica, &replica->confirmed, key);
         if (zone)
             zone->as_of = revision;
+        if (revision > replica->loaded_revision)
+            replica->loaded_revision = revision;
     }
     for (uint64_t rest = present; rest && !in->bad; rest &= rest - 1) {
         karst_brick_key at = karst_brick_in(key, karst_lowest_bit(rest));

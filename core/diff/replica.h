@@ -34,6 +34,7 @@ struct karst_replica {
     karst_plan plan; /* This plan sees `diff`. */
     karst_brick_store diff;
     uint64_t revision;
+    uint64_t loaded_revision; /* No zone is as of a later revision than this. */
     bool whole;
     bool failed; /* Memory ran out in the change that is under way. */
     karst_zones confirmed, predicted;

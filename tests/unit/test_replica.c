@@ -141,6 +141,49 @@ static void drift_is_noticed_and_mended_by_a_snapshot(void **state)
     follow(10);
 }
 
+static karst_stroke nth_sculpt(int number, int32_t strength)
+{
+    return (karst_stroke){{1024 + 400 * number, 2048, 0},
+                          .op = KARST_SCULPT,
+                          .shape = KARST_SPHERE,
+                          .radius = 2500,
+                          .strength = strength};
+}
+
+/* Sculpting adds up, so an edit that showed twice or not at all would be seen. */
+static void a_queue_of_predictions_shows_the_same_as_it_is_confirmed(void **state)
+{
+    (void)state;
+    enum {
+        COUNT = 6,
+        ALTERED = 4 /* The host makes another edit of this one. */
+    };
+    karst_buffer edits[COUNT] = {{0}};
+    for (int i = 0; i < COUNT; i++) {
+        karst_stroke own = nth_sculpt(i, 100);
+        assert_int_equal(
+            karst_replica_predict(the.peer, best_scratch(), (uint64_t)i + 1, &own, 1, NULL),
+            KARST_OK);
+        commit_stroke(the.host, nth_sculpt(i, i == ALTERED ? -300 : 100), &edits[i]);
+    }
+    /* Until the altered edit comes, the peer is to agree with a host that altered none. */
+    karst_replica *host = the.host;
+    the.host = replica_of(the.terrain);
+    for (int i = 0; i < COUNT; i++)
+        commit_stroke(the.host, nth_sculpt(i, 100), &the.edit);
+    for (int i = 0; i < COUNT; i++) {
+        if (i == ALTERED) {
+            karst_replica_free(the.host);
+            the.host = host;
+        }
+        assert_int_equal(karst_replica_apply(the.peer, best_scratch(), edits[i].bytes,
+                                             edits[i].size, (uint64_t)i + 1, NULL),
+                         KARST_OK);
+        assert_true(tiles_agree());
+        karst_buffer_free(&edits[i]);
+    }
+}
+
 static void predictions_show_until_confirmed_or_refused(void **state)
 {
     (void)state;
@@ -243,6 +286,7 @@ int main(void)
         TEST(a_late_joiner_reaches_the_same_digest_on_any_instruction_set),
         TEST(a_few_zones_suffice_even_from_ahead),
         TEST(drift_is_noticed_and_mended_by_a_snapshot),
+        TEST(a_queue_of_predictions_shows_the_same_as_it_is_confirmed),
         TEST(predictions_show_until_confirmed_or_refused),
         TEST(damaged_bytes_never_pass_for_good_ones),
         TEST(a_snapshot_of_other_terrain_is_refused),
