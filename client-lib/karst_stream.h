@@ -91,6 +91,10 @@ typedef struct karst_stream_event {
     uint64_t selection_nanoseconds;
     double detail;
     const karst_camera *clamped; /* It is NULL unless a value was past the server's limits. */
+    /* This many near edits did not fit into `edits`, since the stream was polled too slowly. They
+     * lie after the revision `missed_after`, from where karst_client_get_edits lists them. */
+    uint32_t missed_edits;
+    uint64_t missed_after;
 } karst_stream_event;
 
 /* These give the next event, or NULL. The first never blocks; the second sleeps for up to that

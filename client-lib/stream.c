@@ -303,7 +303,9 @@ static const karst_stream_event *swap_in(karst_stream *stream, const Karst__V1__
                                   batch->selections,
                                   batch->selection_nanoseconds,
                                   batch->detail,
-                                  batch->clamped ? &stream->clamped : NULL};
+                                  batch->clamped ? &stream->clamped : NULL,
+                                  batch->missed_edits,
+                                  batch->missed_after};
     stream->credit += batch->bytes;
     stream->shown_digest = batch->digest;
     stream->min_revision = batch->revision;

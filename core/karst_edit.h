@@ -47,6 +47,9 @@ KARST_API const char *karst_stroke_fault(const karst_plan *plan, const karst_str
  * 7, and one more for each 8 voxels of the shape's length, up to 12. */
 KARST_API uint64_t karst_stroke_volume(const karst_stroke *stroke);
 
+/* It gives the voxels around a valid stroke's shape, as karst_outcome's `changed` counts them. */
+KARST_API void karst_stroke_bounds(const karst_stroke *stroke, karst_region *bounds);
+
 /* It gives the tiles of a LOD that a change of the voxels in `changed` can reach, both ends
  * included. */
 KARST_API void karst_tiles_reached(const karst_region *changed, int32_t lod, karst_tile_key *low,

@@ -74,6 +74,22 @@ KARST_API karst_status karst_query_run(const karst_plan *plan, karst_scratch *sc
                                        const karst_query *queries, uint32_t count,
                                        karst_answer *answers);
 
+/* This tells how far a batch has come. It starts zeroed, and holds no pointers. */
+typedef struct karst_query_progress {
+    uint32_t answered; /* The batch is done once this is its count. */
+    /* The rest is the state of a query that was interrupted. */
+    uint32_t saved_size;
+    uint64_t saved[31];
+} karst_query_progress;
+
+/* It is karst_query_run in parts, with the same answers. It asks `should_pause` after each short
+ * step, within a query too, and returns KARST_OK early once that gives other than 0. The next call
+ * goes on from `progress`, and may have another scratch, but must see the same ground. */
+KARST_API karst_status karst_query_resume(const karst_plan *plan, karst_scratch *scratch,
+                                          const karst_query *queries, uint32_t count,
+                                          karst_answer *answers, karst_query_progress *progress,
+                                          karst_stop_check *should_pause, void *context);
+
 /* ---- Audits. Each gives NULL, or a static text that names the first fault, and its place. ---- */
 
 /* It walks the player along a route, at most half a voxel at a time and half a voxel above it.

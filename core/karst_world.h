@@ -90,12 +90,18 @@ enum {
 KARST_API karst_status karst_describe(const karst_plan *plan, const karst_region *region,
                                       const karst_observer *observer);
 
-/* It does the same, and asks `should_stop` between its steps, with the observer's context. Once
- * that gives other than 0 it must keep doing so, and the call soon fails with KARST_ERR_CANCELLED.
- */
-KARST_API karst_status karst_describe_until(const karst_plan *plan, const karst_region *region,
-                                            const karst_observer *observer,
-                                            karst_stop_check *should_stop);
+/* This tells how far a description has come. It starts zeroed. */
+typedef struct karst_describe_progress {
+    uint32_t is_done, strates, steps;
+} karst_describe_progress;
+
+/* It is karst_describe in parts. It asks `should_pause` between its steps, with the observer's
+ * context, and returns KARST_OK early once that gives other than 0. The next call goes on from
+ * `progress`. */
+KARST_API karst_status karst_describe_resume(const karst_plan *plan, const karst_region *region,
+                                             const karst_observer *observer,
+                                             karst_describe_progress *progress,
+                                             karst_stop_check *should_pause);
 
 /* ---- Props ---- */
 

@@ -89,6 +89,8 @@ karst_status karstd_runtime_open(karstd_runtime *runtime, uv_loop_t *loop,
     karstd_worlds_start_baking(runtime->worlds, runtime->workers.pool);
     runtime->tiles = karstd_tiles_new(env, runtime->workers.pool, runtime->disk);
     karstd_accounts_init(&runtime->accounts, env);
+    karstd_quotas_init(&runtime->quotas, env, &karstd_worlds_cache(runtime->worlds)->retired_bytes);
+    karstd_reads_init(&runtime->reads, runtime->workers.pool, &runtime->quotas);
     karstd_turns_init(&runtime->turns, loop);
     karstd_link_init(&runtime->sessions);
     return KARST_OK;

@@ -8,6 +8,7 @@
 #include "runtime/access.h"
 #include "runtime/jobs/turns.h"
 #include "runtime/upstream.h"
+#include "runtime/worlds/reads.h"
 #include "runtime/worlds/tiles.h"
 #include "runtime/worlds/worlds.h"
 
@@ -38,9 +39,11 @@ typedef struct karstd_runtime {
     karstd_env env;
     karstd_access *access;
     karstd_accounts accounts;
+    karstd_quotas quotas;
     karstd_turns turns;
     karstd_worlds *worlds;
     karstd_workers workers;
+    karstd_reads reads;
     karstd_tiles *tiles;
 
     /* The embedder may set this before the first session, if the runtime is in memory and empty. */

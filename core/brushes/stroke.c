@@ -183,6 +183,11 @@ karst_status karst_strokes_check(const karst_plan *plan, const karst_stroke *str
 
 /* A turned box's distance reaches the clamp up to 5.7 cells out, and a tile's materials are
  * decided by samples up to 2 cells beyond it. */
+void karst_stroke_bounds(const karst_stroke *stroke, karst_region *bounds)
+{
+    *bounds = karst_stroke_region(stroke);
+}
+
 void karst_tiles_reached(const karst_region *changed, int32_t lod, karst_tile_key *low,
                          karst_tile_key *high)
 {

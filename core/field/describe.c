@@ -32,28 +32,54 @@ static karst_status check_region(const karst_region *region)
 karst_status karst_describe(const karst_plan *plan, const karst_region *region,
                             const karst_observer *observer)
 {
-    return karst_describe_until(plan, region, observer, NULL);
+    return karst_describe_resume(plan, region, observer, &(karst_describe_progress){0}, NULL);
 }
 
-karst_status karst_describe_until(const karst_plan *plan, const karst_region *region,
-                                  const karst_observer *observer, karst_stop_check *should_stop)
+/* This counts the steps of one strate. */
+struct karst_report_steps {
+    karst_describe_progress *progress;
+    karst_stop_check *should_pause;
+    uint32_t met;
+    bool has_advanced, is_paused; /* A call takes one step at least. */
+};
+
+bool karst_report_skips(const karst_report *report)
+{
+    struct karst_report_steps *steps = report->steps;
+    if (steps->is_paused || steps->met++ < steps->progress->steps)
+        return true;
+    steps->is_paused = steps->has_advanced && steps->should_pause &&
+                       steps->should_pause(report->observer->context);
+    steps->has_advanced = true;
+    steps->progress->steps += !steps->is_paused;
+    return steps->is_paused;
+}
+
+karst_status karst_describe_resume(const karst_plan *plan, const karst_region *region,
+                                   const karst_observer *observer,
+                                   karst_describe_progress *progress,
+                                   karst_stop_check *should_pause)
 {
     karst_status status = check_region(region);
     if (status != KARST_OK)
         return status;
     const karst_bands *bands = &plan->bands[0];
-    for (const karst_band *band = bands->at; band < bands->at + bands->count; band++) {
+    struct karst_report_steps steps = {progress, should_pause};
+    for (; progress->strates < (uint32_t)bands->count; progress->strates++) {
+        const karst_band *band = &bands->at[progress->strates];
         const karst_strate *strate = band->strate;
-        karst_report report = {strate, region, observer, should_stop};
-        karst_describe_spine(plan, &report);
-        if (region->high[2] < band->reach || region->low[2] >= band->ceiling)
-            continue;
+        karst_report report = {strate, region, observer, &steps};
+        if (!karst_report_skips(&report))
+            karst_describe_spine(plan, &report);
+        bool is_met = region->high[2] >= band->reach && region->low[2] < band->ceiling;
         for (const karst_stage *stage = strate->stages;
-             stage < strate->stages + strate->stage_count; stage++)
+             is_met && !steps.is_paused && stage < strate->stages + strate->stage_count; stage++)
             if (stage->op->describe)
                 stage->op->describe(stage->state, &report);
-        if (karst_report_is_stopped(&report))
-            return KARST_ERR_CANCELLED;
+        if (steps.is_paused)
+            return KARST_OK;
+        steps.met = progress->steps = 0;
     }
+    progress->is_done = 1;
     return KARST_OK;
 }

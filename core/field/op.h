@@ -71,7 +71,7 @@ typedef struct karst_report {
     const karst_strate *strate;
     const karst_region *region;
     const karst_observer *observer;
-    karst_stop_check *should_stop; /* It may be NULL. */
+    struct karst_report_steps *steps;
 } karst_report;
 
 /* These traits say what an archetype offers to modifiers, and what a modifier needs. */
@@ -162,11 +162,9 @@ KARST_INLINE int32_t karst_strate_reach(const karst_strate *strate, int32_t stre
     return (KARST_BRICK_LIMIT + strate->displacement + KARST_UNIT) / 256 * stretch + stretch;
 }
 
-/* A `describe` asks this before each costly step, and leaves the step out if it is true. */
-static inline bool karst_report_is_stopped(const karst_report *report)
-{
-    return report->should_stop && report->should_stop(report->observer->context);
-}
+/* A `describe` reports only within steps. It asks this before each, and leaves the step out if it
+ * is true. Which steps follow must not depend on that, since they are known by their number. */
+bool karst_report_skips(const karst_report *report);
 
 /* It passes the feature on if its influence meets the region. */
 void karst_report_feature(const karst_report *report, const karst_feature *feature);

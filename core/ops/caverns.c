@@ -292,7 +292,7 @@ static int32_t fringe(const karst_caverns *all)
 static void describe_room(void *context, const karst_site *site)
 {
     const visit *on = context;
-    if (karst_report_is_stopped(on->report))
+    if (karst_report_skips(on->report))
         return;
     const karst_caverns *all = on->all;
     karst_room room = karst_cavern_room(all, site);
@@ -308,7 +308,7 @@ static void describe_room(void *context, const karst_site *site)
 static void describe_tunnel(void *context, const karst_site_link *link)
 {
     const visit *on = context;
-    if (karst_report_is_stopped(on->report))
+    if (karst_report_skips(on->report))
         return;
     const karst_caverns *all = on->all;
     tunnel course;

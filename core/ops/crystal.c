@@ -301,7 +301,7 @@ static int32_t influence_of(const visit *on)
 static void describe_cluster(void *context, const karst_site *site)
 {
     const visit *on = context;
-    if (karst_report_is_stopped(on->report))
+    if (karst_report_skips(on->report))
         return;
     karst_point root = root_of(on->all, site);
     karst_feature cluster = {site->id, "crystals", root,

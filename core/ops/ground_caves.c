@@ -233,7 +233,7 @@ static int32_t influence_of(const visit *on)
 static void describe_site(void *context, const karst_site *site)
 {
     const visit *on = context;
-    if (karst_report_is_stopped(on->report))
+    if (karst_report_skips(on->report))
         return;
     cave made;
     if (!plan_cave(on->all, on->strate, KARST_ISA_BASELINE, site, &made))

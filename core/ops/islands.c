@@ -343,7 +343,7 @@ static void finish(const void *state, karst_canvas *canvas)
 static void describe_cluster(void *context, const karst_cluster *cluster)
 {
     const visit *on = context;
-    if (karst_report_is_stopped(on->report))
+    if (karst_report_skips(on->report))
         return;
     int32_t fringe = karst_strate_reach(on->report->strate, STRETCH);
     for (const karst_island *at = cluster->islands; at < cluster->islands + cluster->count; at++) {

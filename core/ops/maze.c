@@ -385,9 +385,12 @@ static void describe(const void *state, const karst_report *report)
         level_at(all, karst_narrow((int64_t)region->high[2] * KARST_UNIT - all->base, 1 << 30)) +
             AROUND};
     for (int32_t z = karst_max(span[2].low, 0); z <= karst_min(span[2].high, all->levels - 1); z++)
-        for (int32_t y = span[1].low; y <= span[1].high && !karst_report_is_stopped(report); y++)
+        for (int32_t y = span[1].low; y <= span[1].high; y++) {
+            if (karst_report_skips(report))
+                continue;
             for (int32_t x = span[0].low; x <= span[0].high; x++)
                 describe_node(all, report, (node){{x, y, z}});
+        }
 }
 
 const karst_op karst_op_maze = {

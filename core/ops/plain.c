@@ -118,7 +118,7 @@ static int32_t influence_of(const visit *on, int32_t radius)
 static void describe_pillar(void *context, const karst_site *site)
 {
     const visit *on = context;
-    if (karst_report_is_stopped(on->report))
+    if (karst_report_skips(on->report))
         return;
     const karst_hall *hall = &on->all->hall;
     int32_t radius = radius_of(on->all, site);

@@ -84,7 +84,7 @@ static int32_t influence_of(const visit *on)
 static void describe_one(void *context, const karst_site *site)
 {
     const visit *on = context;
-    if (karst_report_is_stopped(on->report))
+    if (karst_report_skips(on->report))
         return;
     karst_scattered one;
     if (!place_one(on, KARST_ISA_BASELINE, site, &one))

@@ -223,7 +223,7 @@ static int32_t influence_of(const visit *on)
 static void describe_well(void *context, const karst_site *site)
 {
     const visit *on = context;
-    if (karst_report_is_stopped(on->report))
+    if (karst_report_skips(on->report))
         return;
     const shafts *all = on->all;
     well hole = well_at(all, site);
@@ -237,7 +237,7 @@ static void describe_well(void *context, const karst_site *site)
 static void describe_link(void *context, const karst_site_link *link)
 {
     const visit *on = context;
-    if (karst_report_is_stopped(on->report))
+    if (karst_report_skips(on->report))
         return;
     link_ends ends = ends_of(on->all, link);
     karst_point middle = karst_raised(karst_between(ends.floors[0], ends.floors[1], 1, 2),

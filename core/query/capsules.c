@@ -191,24 +191,35 @@ static karst_contact back_off(karst_probe *probe, const karst_body *body, karst_
     return end;
 }
 
-karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point delta)
+/* Only a sweep that is a whole query may pause. */
+static karst_contact sweep(karst_probe *probe, const karst_body *body, karst_point delta,
+                           bool may_pause)
 {
-    karst_contact start = karst_overlap(probe, body);
-    if (start.hit) {
-        start.distance = 0;
-        return start;
-    }
     search in = search_for(body);
     in.delta = delta;
     in.length = karst_length(delta);
     in.stop = INT64_MAX;
-    for (; in.done < in.length && in.done <= karst_min64(in.stop, in.length) + SKIN;
-         in.done += STRIDE)
+    if (!(may_pause && karst_probe_restore(probe, &in))) {
+        karst_contact start = karst_overlap(probe, body);
+        start.distance = 0;
+        if (start.hit)
+            return start;
+    }
+    while (in.done < in.length && in.done <= karst_min64(in.stop, in.length) + SKIN) {
         visit_around(probe, &in, karst_between(ORIGIN, delta, in.done + STRIDE / 2, in.length),
                      STRIDE / 2, find_stop);
+        in.done += STRIDE;
+        if (may_pause && karst_probe_pause(probe, &in, sizeof in))
+            return (karst_contact){false};
+    }
     karst_contact end = {in.stop != INT64_MAX, (int32_t)karst_min64(in.stop, in.length),
                          karst_plus(in.center, in.nearest.point), in.nearest.delta};
     return back_off(probe, body, delta, end);
+}
+
+karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point delta)
+{
+    return sweep(probe, body, delta, false);
 }
 
 bool karst_is_supported(karst_probe *probe, const karst_body *body, int32_t depth)
@@ -255,7 +266,7 @@ static karst_contact run_sweep(karst_probe *probe, const karst_query *query, kar
 {
     karst_body body = karst_body_of(query);
     karst_point delta = karst_query_delta(query);
-    karst_contact contact = karst_sweep(probe, &body, delta);
+    karst_contact contact = sweep(probe, &body, delta, true);
     answer->position = karst_between(body.foot, karst_plus(body.foot, delta), contact.distance,
                                      karst_max64(karst_length(delta), 1));
     contact.distance = contact.hit ? contact.distance : query->distance;

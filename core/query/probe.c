@@ -16,6 +16,25 @@ karst_probe karst_probe_start(const karst_plan *plan, karst_scratch *scratch)
     return probe;
 }
 
+bool karst_probe_pause(karst_probe *probe, const void *state, size_t size)
+{
+    if (karst_scratch_has_room(probe->scratch) &&
+        !(probe->should_pause && probe->should_pause(probe->pause_context)))
+        return false;
+    assert(size <= sizeof probe->progress->saved);
+    memcpy(probe->progress->saved, state, size);
+    probe->progress->saved_size = (uint32_t)size;
+    return true;
+}
+
+bool karst_probe_restore(karst_probe *probe, void *state)
+{
+    size_t size = probe->progress->saved_size;
+    memcpy(state, probe->progress->saved, size);
+    probe->progress->saved_size = 0;
+    return size > 0;
+}
+
 static karst_tile_state sample_block(const karst_probe *probe, karst_block *block)
 {
     karst_box box = {0, {0}, {KARST_BLOCK_SIDE, KARST_BLOCK_SIDE, KARST_BLOCK_SIDE}};

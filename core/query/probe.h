@@ -23,10 +23,21 @@ typedef struct karst_probe {
     const karst_plan *plan;
     karst_scratch *scratch;
     karst_block *blocks;
+    /* Only a batch of queries sets the rest. */
+    karst_query_progress *progress;
+    karst_stop_check *should_pause; /* It may be NULL. */
+    void *pause_context;
 } karst_probe;
 
 /* It empties the scratch, and keeps the blocks in it. */
 karst_probe karst_probe_start(const karst_plan *plan, karst_scratch *scratch);
+
+/* A query that can take long calls this after each step, with all the state of its search. If it
+ * gives true, the state was saved, and the query must return. What it returns is ignored. */
+bool karst_probe_pause(karst_probe *probe, const void *state, size_t size);
+
+/* Such a query starts with this. It gives true if there was a saved state, and puts that back. */
+bool karst_probe_restore(karst_probe *probe, void *state);
 
 /* It gives the block of a voxel. It lasts until the probe's next use. Outside the world all is
  * air. */

@@ -154,6 +154,8 @@ static karst_answer answer_of(karst_probe *probe, const karst_query *query)
     karst_query full = with_defaults(query);
     karst_answer answer = {.density = density_at(probe, query->position)};
     karst_contact contact = type_of(query->kind)->run(probe, &full, &answer);
+    if (probe->progress->saved_size > 0)
+        return answer;
     karst_point normal = karst_with_length(contact.normal, INT16_MAX);
     answer.hit = contact.hit;
     answer.distance = contact.distance;
@@ -163,15 +165,34 @@ static karst_answer answer_of(karst_probe *probe, const karst_query *query)
     return answer;
 }
 
-karst_status karst_query_run(const karst_plan *plan, karst_scratch *scratch,
-                             const karst_query *queries, uint32_t count, karst_answer *answers)
+karst_status karst_query_resume(const karst_plan *plan, karst_scratch *scratch,
+                                const karst_query *queries, uint32_t count, karst_answer *answers,
+                                karst_query_progress *progress, karst_stop_check *should_pause,
+                                void *context)
 {
-    for (uint32_t i = 0; i < count; i++)
+    bool is_new = progress->answered == 0 && progress->saved_size == 0;
+    for (uint32_t i = 0; is_new && i < count; i++)
         if (karst_query_fault(&queries[i]))
             return karst_point_in_world(queries[i].position) ? KARST_ERR_BAD_REQUEST
                                                              : KARST_ERR_OUT_OF_RANGE;
     karst_probe probe = karst_probe_start(plan, scratch);
-    for (uint32_t i = 0; i < count && karst_scratch_has_room(scratch); i++)
-        answers[i] = answer_of(&probe, &queries[i]);
+    probe.progress = progress;
+    probe.should_pause = should_pause;
+    probe.pause_context = context;
+    while (progress->answered < count && karst_scratch_has_room(scratch)) {
+        answers[progress->answered] = answer_of(&probe, &queries[progress->answered]);
+        if (progress->saved_size > 0)
+            break;
+        progress->answered++;
+        if (should_pause && should_pause(context))
+            break;
+    }
     return karst_scratch_status(scratch);
+}
+
+karst_status karst_query_run(const karst_plan *plan, karst_scratch *scratch,
+                             const karst_query *queries, uint32_t count, karst_answer *answers)
+{
+    return karst_query_resume(plan, scratch, queries, count, answers, &(karst_query_progress){0},
+                              NULL, NULL);
 }

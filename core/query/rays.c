@@ -9,6 +9,7 @@ typedef struct cast {
     bool both_sides;
     karst_contact nearest; /* Its place is not set. */
     int64_t fine;          /* This is the nearest contact's distance, times 16. */
+    int64_t done;          /* It has been followed this far. */
 } cast;
 
 static void try_triangle(cast *ray, const karst_triangle *triangle)
@@ -51,25 +52,35 @@ bool karst_is_in_rock(karst_probe *probe, karst_point place)
                            : cell.solid;
 }
 
-karst_contact karst_cast_ray(karst_probe *probe, karst_point from, karst_point delta)
+/* Only a ray that is a whole query may pause. */
+static karst_contact cast_ray(karst_probe *probe, karst_point from, karst_point delta,
+                              bool may_pause)
 {
-    if (karst_is_in_rock(probe, from))
-        return (karst_contact){true, 0, from};
     cast ray = {delta, karst_length(delta)};
+    if (!(may_pause && karst_probe_restore(probe, &ray)) && karst_is_in_rock(probe, from))
+        return (karst_contact){true, 0, from};
     karst_point end = karst_plus(from, delta);
-    for (int64_t done = 0; done < ray.length && !(ray.nearest.hit && ray.nearest.distance < done);
-         done += KARST_UNIT) {
+    while (ray.done < ray.length && !(ray.nearest.hit && ray.nearest.distance < ray.done)) {
+        karst_point start = karst_between(from, end, ray.done, ray.length);
+        ray.done += KARST_UNIT;
         karst_region cells = karst_region_around(
-            karst_between(from, end, done, ray.length),
-            karst_between(from, end, karst_min64(done + KARST_UNIT, ray.length), ray.length), 2);
+            start, karst_between(from, end, karst_min64(ray.done, ray.length), ray.length), 2);
         for (int axis = 0; axis < 3; axis++)
             cells.high[axis]--;
         karst_probe_cells(probe, &cells, from, try_cell, &ray);
+        if (may_pause && ray.done / KARST_UNIT % KARST_BLOCK_CELLS == 0 &&
+            karst_probe_pause(probe, &ray, sizeof ray))
+            break;
     }
     if (!ray.nearest.hit)
         return (karst_contact){false, (int32_t)ray.length, end};
     ray.nearest.place = karst_between(from, end, ray.fine, ray.length * 16);
     return ray.nearest;
+}
+
+karst_contact karst_cast_ray(karst_probe *probe, karst_point from, karst_point delta)
+{
+    return cast_ray(probe, from, delta, false);
 }
 
 /* ---- The queries ---- */
@@ -103,7 +114,7 @@ static uint32_t ray_work(uint32_t blocks)
 
 static karst_contact run_ray(karst_probe *probe, const karst_query *query, karst_answer *answer)
 {
-    karst_contact contact = karst_cast_ray(probe, query->position, karst_query_delta(query));
+    karst_contact contact = cast_ray(probe, query->position, karst_query_delta(query), true);
     answer->position = contact.place;
     contact.distance = contact.hit ? contact.distance : query->distance;
     return contact;

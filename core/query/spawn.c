@@ -9,11 +9,12 @@ enum {
 };
 
 typedef struct spawn_search {
-    karst_probe *probe;
     karst_body body; /* It stands at the place that was asked for. */
     int64_t least;   /* This is the squared distance to beat. */
     karst_point foot;
     karst_contact ground;
+    int32_t shell, steps[3]; /* The block at hand lies this many blocks from the first. */
+    int32_t floors_tried;    /* It counts within that block. */
 } spawn_search;
 
 static bool is_dry(const karst_plan *plan, int64_t z)
@@ -28,17 +29,17 @@ static int64_t square_to(const spawn_search *on, karst_point place)
 }
 
 /* It lets the capsule down onto the ground from a step above the air over it. */
-static void try_floor(spawn_search *on, karst_point air)
+static void try_floor(karst_probe *probe, spawn_search *on, karst_point air)
 {
     karst_body body = on->body;
     body.foot = karst_raised(air, body.radius / 2 + KARST_UNIT / 2);
     karst_contact ground =
-        karst_sweep(on->probe, &body, (karst_point){0, 0, -body.radius / 2 - 2 * KARST_UNIT});
+        karst_sweep(probe, &body, (karst_point){0, 0, -body.radius / 2 - 2 * KARST_UNIT});
     body.foot.z -= ground.distance;
     if (ground.hit && ground.distance > 0 &&
         karst_with_length(ground.normal, KARST_Q15).z >= WALKABLE &&
-        is_dry(on->probe->plan, ground.place.z) && square_to(on, body.foot) <= on->least &&
-        karst_is_supported(on->probe, &body, KARST_PLAYER_STEP)) {
+        is_dry(probe->plan, ground.place.z) && square_to(on, body.foot) <= on->least &&
+        karst_is_supported(probe, &body, KARST_PLAYER_STEP)) {
         on->least = square_to(on, body.foot) - 1;
         on->foot = body.foot;
         on->ground = ground;
@@ -51,14 +52,15 @@ static bool may_beat(const spawn_search *on, karst_point place, int32_t slack)
     return distance * distance <= on->least;
 }
 
-/* Where density hardly rises upward there is a wall, and trying it would be a waste. */
-static void search_block(spawn_search *on, const int32_t corner[3])
+/* Where density hardly rises upward there is a wall, and trying it would be a waste. It gives
+ * false if it has paused. */
+static bool search_block(karst_probe *probe, spawn_search *on, const int32_t corner[3])
 {
     enum {
         ABOVE = KARST_BLOCK_SIDE * KARST_BLOCK_SIDE,
         COLUMNS = KARST_BLOCK_CELLS / COLUMN_STEP
     };
-    const karst_block *block = karst_probe_block(on->probe, corner);
+    const karst_block *block = karst_probe_block(probe, corner);
     karst_point floors[FLOORS_MAX];
     int32_t count = 0;
     for (int32_t i = 0;
@@ -72,35 +74,54 @@ static void search_block(spawn_search *on, const int32_t corner[3])
                 (karst_point){(int64_t)at[0] * KARST_UNIT, (int64_t)at[1] * KARST_UNIT,
                               (int64_t)(at[2] + 1) * KARST_UNIT};
     }
-    for (int32_t i = 0; i < count; i++)
-        if (may_beat(on, floors[i], KARST_UNIT + on->body.radius / 2) &&
-            is_dry(on->probe->plan, floors[i].z))
-            try_floor(on, floors[i]);
+    while (on->floors_tried < count) {
+        karst_point floor = floors[on->floors_tried++];
+        if (!may_beat(on, floor, KARST_UNIT + on->body.radius / 2) || !is_dry(probe->plan, floor.z))
+            continue;
+        try_floor(probe, on, floor);
+        if (karst_probe_pause(probe, on, sizeof *on))
+            return false;
+    }
+    return true;
 }
 
-static void search_shell(spawn_search *on, int32_t shell)
+/* It moves on to the next block of the shell, or to the next shell. It gives false if that is too
+ * far. */
+static bool next_block(spawn_search *on)
+{
+    int32_t *steps = on->steps, shell = on->shell;
+    bool whole_row = karst_abs(steps[2]) == shell || karst_abs(steps[1]) == shell;
+    on->floors_tried = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        steps[axis] += axis > 0 || whole_row ? 1 : 2 * shell;
+        if (steps[axis] <= shell)
+            return true;
+        steps[axis] = -shell;
+    }
+    steps[0] = steps[1] = steps[2] = -++on->shell;
+    int64_t gap = karst_max(shell * KARST_BLOCK_CELLS * KARST_UNIT - on->body.radius, 0);
+    return gap * gap <= on->least;
+}
+
+static void search_shells(karst_probe *probe, spawn_search *on)
 {
     enum {
         HALF = KARST_BLOCK_CELLS * KARST_UNIT / 2,
         SLACK = HALF * 2 + KARST_CAPSULE_RADIUS_MAX / 2
     };
-    for (int32_t z = -shell; z <= shell; z++) {
-        for (int32_t y = -shell; y <= shell; y++) {
-            bool whole_row = karst_abs(z) == shell || karst_abs(y) == shell;
-            for (int32_t x = -shell; x <= shell; x += whole_row ? 1 : 2 * shell) {
-                const int32_t steps[3] = {x, y, z};
-                int32_t corner[3];
-                for (int axis = 0; axis < 3; axis++)
-                    corner[axis] =
-                        ((int32_t)(karst_component(on->body.foot, axis) >> 12) + steps[axis]) *
-                        KARST_BLOCK_CELLS;
-                karst_point middle = {(int64_t)corner[0] * KARST_UNIT + HALF,
-                                      (int64_t)corner[1] * KARST_UNIT + HALF,
-                                      (int64_t)corner[2] * KARST_UNIT + HALF};
-                if (may_beat(on, middle, SLACK))
-                    search_block(on, corner);
-            }
-        }
+    for (;;) {
+        int32_t corner[3];
+        for (int axis = 0; axis < 3; axis++)
+            corner[axis] =
+                ((int32_t)(karst_component(on->body.foot, axis) >> 12) + on->steps[axis]) *
+                KARST_BLOCK_CELLS;
+        karst_point middle = {(int64_t)corner[0] * KARST_UNIT + HALF,
+                              (int64_t)corner[1] * KARST_UNIT + HALF,
+                              (int64_t)corner[2] * KARST_UNIT + HALF};
+        bool is_searched = on->floors_tried > 0 || may_beat(on, middle, SLACK);
+        if ((is_searched && !search_block(probe, on, corner)) || !next_block(on) ||
+            (is_searched && karst_probe_pause(probe, on, sizeof *on)))
+            return;
     }
 }
 
@@ -111,14 +132,10 @@ static uint32_t spawn_work(uint32_t blocks)
 
 static karst_contact run_spawn(karst_probe *probe, const karst_query *query, karst_answer *answer)
 {
-    spawn_search on = {probe, karst_body_of(query), (int64_t)query->distance * query->distance,
+    spawn_search on = {karst_body_of(query), (int64_t)query->distance * query->distance,
                        query->position};
-    for (int32_t shell = 0;; shell++) {
-        int64_t gap = karst_max((shell - 1) * KARST_BLOCK_CELLS * KARST_UNIT - query->radius, 0);
-        if (gap * gap > on.least)
-            break;
-        search_shell(&on, shell);
-    }
+    karst_probe_restore(probe, &on);
+    search_shells(probe, &on);
     on.ground.distance = (int32_t)karst_length(karst_minus(on.foot, query->position));
     answer->position = on.foot;
     return on.ground;

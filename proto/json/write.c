@@ -33,6 +33,15 @@ bool karst_json_print(json_t *value, bool canonical, karst_buffer *text)
     return printed && karst_buffer_append(text, "\n", 1);
 }
 
+bool karst_json_print_item(json_t *value, bool canonical, bool is_first, karst_buffer *text)
+{
+    bool fits = is_first || karst_buffer_append(text, ", ", canonical ? 1 : 2);
+    if (!karst_json_print(value, canonical, text))
+        return false;
+    text->size--; /* The line goes on. */
+    return fits;
+}
+
 json_t *karst_json_hash(const uint8_t hash[KARST_HASH_SIZE])
 {
     char text[KARST_HASH_TEXT_SIZE];

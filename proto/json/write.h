@@ -37,6 +37,10 @@ json_t *karst_json_with(json_t *object, const char *key, json_t *value);
  * memory. */
 bool karst_json_print(json_t *value, bool canonical, karst_buffer *text);
 
+/* It appends one item of a list, so that a long list need not be in memory whole. The caller prints
+ * the brackets. */
+bool karst_json_print_item(json_t *value, bool canonical, bool is_first, karst_buffer *text);
+
 json_t *karst_json_hash(const uint8_t hash[KARST_HASH_SIZE]);
 
 /* Both are strings, since many readers of JSON round numbers past 2^53. */

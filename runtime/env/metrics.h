@@ -14,6 +14,7 @@
     X(TCP_CONNECTIONS, "tcp_connections", "Open TCP protocol connections.")                        \
     X(HTTP_CONNECTIONS, "http_connections", "Open HTTP connections.")                              \
     X(CONNECTIONS_REFUSED, "connections_refused_total", "Connections over a limit.")               \
+    X(CONNECTIONS_EVICTED, "connections_evicted_total", "Connections closed for reply_memory_mb.") \
     X(DENIED, "denied_total", "Requests refused for want of a token or a right.")                  \
     X(THROTTLED, "throttled_total", "Requests refused for their client's budget.")                 \
     X(RELOAD_ERRORS, "reload_errors_total", "SIGHUPs after which old keys or certificates stood.") \
@@ -21,6 +22,7 @@
     X(REQUESTS, "requests_total", "Protocol requests read.")                                       \
     X(HTTP_REQUESTS, "http_requests_total", "HTTP requests read.")                                 \
     X(SENT_BYTES, "sent_bytes_total", "Bytes of replies, over both protocols.")                    \
+    X(REPLY_BYTES, "reply_bytes", "Bytes held or set aside for replies.")                          \
     X(TILES_REQUESTED, "tiles_requested_total", "Tiles looked for in the caches.")                 \
     X(TILES_GENERATED, "tiles_generated_total", "Tiles made from their terrain.")                  \
     X(TILES_MERGED, "tiles_merged_total", "Tile requests that joined an equal one.")               \
@@ -63,6 +65,7 @@
     X(BAKE, "bake")               \
     X(COMMIT, "commit")           \
     X(CHECKPOINT, "checkpoint")   \
+    X(TURN, "turn")               \
     X(SEND, "send")               \
     X(WORLD_CHANGE, "world_change")
 

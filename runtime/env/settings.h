@@ -22,6 +22,9 @@ enum {
     X(arena_kb, 512, 1 << 20, 4096, "KiB that one request may take once unpacked.")              \
     X(layout_kb, 1, 256, 256, "KiB in a layout, and so in an HTTP body.")                        \
     X(send_kb, 16, 4096, 256, "KiB of replies gathered for one write to a client.")              \
+    X(reply_memory_mb, 32, 1 << 20, 512,                                                         \
+      "MiB for all clients' unsent replies, and the old revisions that their requests read.")    \
+    X(connection_memory_mb, 1, 1 << 20, 64, "MiB of those for one connection.")                  \
     X(batch_tiles, 1, 8192, 4096, "Tiles in one request.")                                       \
     X(tiles_in_flight, 1, 1 << 20, 16384, "Tiles that one connection may have unanswered.")      \
     X(tiles_at_once, 1, 4096, 64, "Tiles made ahead of a client's reading, per priority.")       \

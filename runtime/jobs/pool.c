@@ -132,8 +132,9 @@ static void queue_again(karstd_pool *pool, karstd_job *job)
 {
     karstd_link wants;
     karstd_list_move(&job->wants, &wants);
-    job->is_postponed = job->is_continued = false;
     job->queued_at = uv_hrtime();
+    job->first_queued_at = job->is_continued ? job->first_queued_at : job->queued_at;
+    job->is_postponed = job->is_continued = false;
     uv_mutex_lock(&pool->lock);
     karstd_scheduler_add(&pool->scheduler, job);
     for (karstd_link *link; (link = karstd_list_pop(&wants));)
@@ -148,7 +149,7 @@ void karstd_job_continue(karstd_job *job)
     KARSTD_EACH (karstd_want, want, &job->wants, in_job) {
         if (want->priority < KARSTD_HEAVY)
             want->priority =
-                karstd_account_is_heavy(want->client->account) ? KARSTD_HEAVY : KARSTD_NORMAL;
+                karstd_account_is_heavy(want->client->account) ? KARSTD_HEAVY : KARSTD_LONG;
     }
 }
 
@@ -164,6 +165,12 @@ void karstd_pool_resume(karstd_pool *pool)
     pool->resumed_at = uv_hrtime();
     for (karstd_link *link; (link = karstd_list_pop(&pool->postponed));)
         queue_again(pool, KARSTD_OWNER(link, karstd_job, in_finished));
+}
+
+void karstd_job_resume(karstd_job *job)
+{
+    karstd_link_remove(&job->in_finished);
+    queue_again(job->pool, job);
 }
 
 static void finish_all(uv_async_t *handle)
@@ -182,9 +189,8 @@ static void finish_all(uv_async_t *handle)
             queue_again(pool, job);
         } else if (!job->is_postponed) {
             free_job(pool, job);
-        } else if (job->queued_at <= pool->resumed_at) {
-            karstd_link_remove(&job->in_finished);
-            queue_again(pool, job);
+        } else if (job->first_queued_at <= pool->resumed_at) {
+            karstd_job_resume(job);
         }
     }
 }
@@ -207,7 +213,7 @@ void karstd_pool_submit(karstd_pool *pool, karstd_job *job, karstd_want *want)
     ration_urgency(want);
     job->pool = pool;
     job->payer = job->kind->charges_itself ? NULL : karstd_account_retain(want->client->account);
-    job->queued_at = uv_hrtime();
+    job->first_queued_at = job->queued_at = uv_hrtime();
     uv_mutex_lock(&pool->lock);
     karstd_scheduler_add(&pool->scheduler, job);
     karstd_scheduler_join(&pool->scheduler, job, want);

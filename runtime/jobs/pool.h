@@ -50,14 +50,18 @@ void karstd_pool_join(karstd_pool *pool, karstd_job *job, karstd_want *want);
  * milliseconds while others wait, or a few tens of them in any case. It reads the clock. */
 bool karstd_job_should_pause(karstd_job *job);
 
-/* A job's `finish` may call this, and leave its wants waiting, to queue the next slice. That is not
- * urgent, whatever the first was. If the job has no want left, it is freed instead. */
+/* A job's `finish` may call this, and leave its wants waiting, to queue the next slice. That takes
+ * its turn with other long jobs, however urgent the first was. If the job has no want left, it is
+ * freed instead. */
 void karstd_job_continue(karstd_job *job);
 
 /* A job's `finish` may call this, and leave its wants waiting, if the job lacked something. The job
  * then runs again after the next karstd_pool_resume, or at once if one came since it was queued. */
 void karstd_pool_postpone(karstd_pool *pool, karstd_job *job);
 void karstd_pool_resume(karstd_pool *pool);
+
+/* Queues one job that `is_postponed`, and no other. */
+void karstd_job_resume(karstd_job *job);
 
 /* Gives up a want, and its job if nobody else wants that. A want that is not waiting is ignored. */
 void karstd_pool_withdraw(karstd_pool *pool, karstd_want *want);

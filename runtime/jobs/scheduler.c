@@ -65,6 +65,9 @@ static karstd_priority next_priority(karstd_scheduler *scheduler)
         scheduler->light_streak = 0;
         return KARSTD_HEAVY;
     }
+    if (!karstd_link_alone(&scheduler->turns[KARSTD_LONG]) &&
+        scheduler->short_streak++ >= KARSTD_SHORT_STREAK)
+        return KARSTD_LONG;
     if (karstd_link_alone(&scheduler->turns[KARSTD_NORMAL]))
         return KARSTD_URGENT;
     if (urgent && scheduler->urgent_streak++ < KARSTD_URGENT_STREAK)
@@ -106,6 +109,7 @@ karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler)
         unqueue(KARSTD_OWNER(link, karstd_want, in_job));
     job->started = true;
     job->priority = priority;
+    scheduler->short_streak = priority == KARSTD_LONG ? 0 : scheduler->short_streak;
     scheduler->heavy_jobs += priority == KARSTD_HEAVY;
     scheduler->waiting_jobs--;
     return job;

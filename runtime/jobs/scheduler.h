@@ -17,6 +17,7 @@
 typedef enum karstd_priority {
     KARSTD_URGENT,
     KARSTD_NORMAL,
+    KARSTD_LONG,  /* These are the slices of long jobs, after the first. */
     KARSTD_HEAVY, /* Its client has lately had far more work done than a player needs. */
     KARSTD_BACKGROUND,
     KARSTD_PRIORITIES
@@ -26,7 +27,10 @@ enum {
     /* Normal work gets a turn after this many urgent jobs, so that a client which calls
      * everything urgent cannot starve the others. */
     KARSTD_URGENT_STREAK = 7,
-    /* Heavy work gets a turn after this many urgent or normal jobs. */
+    /* A long job gets a slice after this many short ones, which take about as long as that. So all
+     * long jobs together delay a tile by one slice, however many there are. */
+    KARSTD_SHORT_STREAK = 15,
+    /* Heavy work gets a turn after this many other jobs. */
     KARSTD_LIGHT_STREAK = 127
 };
 
@@ -36,8 +40,9 @@ typedef struct karstd_client {
         karstd_link turn, wants;
     } queues[KARSTD_PRIORITIES];
     unsigned long_jobs; /* This many of its long jobs are running. */
-    /* Only the loop's thread uses these two. */
-    uint64_t urgent_until;          /* Its urgent work is paid for up to this uv_hrtime. */
+    /* Only the loop's thread uses these three. */
+    unsigned long_replies; /* This many of its jobs have memory set aside for a long reply. */
+    uint64_t urgent_until; /* Its urgent work is paid for up to this uv_hrtime. */
     struct karstd_account *account; /* This account pays for its jobs. It may be NULL. */
 } karstd_client;
 
@@ -55,11 +60,11 @@ typedef struct karstd_job {
 
     /* The rest belongs to the pool. */
     struct karstd_pool *pool;
-    struct karstd_account *payer;   /* The first client to ask pays, even after it has left. */
-    uint64_t queued_at, started_at; /* They count by uv_hrtime, as does the next. */
-    uint64_t slice_end;
-    uint64_t nanoseconds;    /* The last slice took this long. */
-    karstd_link in_finished; /* It also links a postponed job. */
+    struct karstd_account *payer;        /* The first client to ask pays, even after it has left. */
+    uint64_t queued_at, started_at;      /* They count by uv_hrtime, as do the next two. */
+    uint64_t slice_end, first_queued_at; /* The latter is that of the first slice. */
+    uint64_t nanoseconds;                /* The last slice took this long. */
+    karstd_link in_finished;             /* It also links a postponed job. */
     bool is_postponed, is_continued;
     atomic_bool is_cancelled;
 } karstd_job;
@@ -74,7 +79,7 @@ typedef struct karstd_want {
 typedef struct karstd_scheduler {
     karstd_link turns[KARSTD_PRIORITIES];
     size_t waiting_jobs;
-    unsigned urgent_streak, light_streak;
+    unsigned urgent_streak, short_streak, light_streak;
     unsigned heavy_jobs; /* This many heavy jobs are running. */
     /* One client's long jobs get at most this many workers, and so do all heavy jobs together. */
     unsigned long_jobs_max;

@@ -8,6 +8,11 @@ enum {
     HEAVY_REST_MILLISECONDS = 10
 };
 
+uint64_t karstd_turn_end(void)
+{
+    return uv_hrtime() + TURN_NANOSECONDS;
+}
+
 static void open_queue(struct karstd_turn_queue *queue, uv_loop_t *loop)
 {
     karstd_link_init(&queue->waiters);

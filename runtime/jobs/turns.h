@@ -7,6 +7,10 @@
 
 #include "runtime/jobs/accounts.h"
 
+/* Returns the uv_hrtime at which a piece of one connection's work that starts now is to give the
+ * loop back. */
+uint64_t karstd_turn_end(void);
+
 typedef struct karstd_turns {
     struct karstd_turn_queue {
         karstd_link waiters;

@@ -7,7 +7,8 @@
 #include "runtime/worlds/products.h"
 
 enum {
-    BULKY_WEIGHT = 4 /* In a window, a large product counts as this many packed tiles. */
+    BULKY_WEIGHT = 4,     /* In a window, a large product counts as this many packed tiles. */
+    UNTIMED_ENTRIES = 256 /* The clock is read after this many. */
 };
 
 typedef struct karstd_batch_queue batch_queue;
@@ -40,6 +41,7 @@ typedef struct slot {
     uint32_t index;
     karstd_link in_batch, in_ready;
     karstd_tile *tile; /* It is retained. */
+    size_t charged;
     karst_status status;
 } slot;
 
@@ -61,6 +63,7 @@ static void free_slot(slot *gone)
     karstd_link_remove(&gone->in_ready);
     queue_of(of)->started--;
     queue_of(of)->weight -= weight_of(of);
+    karstd_quota_charge(of->owner->quota, &gone->charged, 0);
     karstd_tile_release(gone->tile);
     free(gone);
 }
@@ -126,6 +129,7 @@ static void deliver(karstd_tile_request *request, karstd_tile *tile, karst_statu
     karstd_tile_release(waiting->tile);
     waiting->tile = tile ? karstd_tile_retain(tile) : NULL;
     waiting->status = status;
+    karstd_quota_charge(waiting->batch->owner->quota, &waiting->charged, tile ? tile->size : 0);
     if (karstd_link_alone(&waiting->in_ready))
         karstd_list_append(&queue_of(waiting->batch)->ready, &waiting->in_ready);
     waiting->batch->owner->wake(waiting->batch->owner->context);
@@ -181,8 +185,9 @@ static void start_entry(batch *of, karstd_output *output)
 static bool may_start(const batch *of)
 {
     const karstd_settings *settings = &of->owner->runtime->env.settings;
-    return of->refusal || queue_of(of)->weight < settings->tiles_at_once ||
-           queue_of(of)->started < (size_t)2 * settings->workers;
+    return of->refusal || queue_of(of)->started < (size_t)2 * settings->workers ||
+           (queue_of(of)->weight < settings->tiles_at_once &&
+            karstd_quota_has_room(of->owner->quota));
 }
 
 /* Answers or starts one entry. Returns false if all must wait. */
@@ -204,9 +209,17 @@ static bool advance(batch_queue *queue, karstd_output *output)
 
 void karstd_batches_fill(karstd_batches *batches, karstd_output *output, size_t budget)
 {
+    uint64_t turn_end = 0;
+    size_t count = 0;
     for (batch_queue *queue = batches->queues; queue < batches->queues + KARSTD_PRIORITIES;) {
-        if (output->size >= budget || !advance(queue, output))
+        if (output->size >= budget || !advance(queue, output)) {
             queue++;
+        } else if (++count == UNTIMED_ENTRIES) {
+            turn_end = karstd_turn_end();
+        } else if (count % UNTIMED_ENTRIES == 0 && uv_hrtime() >= turn_end) {
+            batches->wake(batches->context);
+            return;
+        }
     }
 }
 

@@ -15,6 +15,7 @@ typedef struct karstd_batches {
     void (*wake)(void *context); /* This tells the transport that there may be more output. */
     void *context;
     karstd_caller caller;
+    karstd_quota *quota;               /* This is the transport's, or NULL. */
     karstd_client *client, own_client; /* `client` points to `own_client`, or to the account's. */
     karstd_table by_id;
     karstd_link all;
@@ -41,7 +42,8 @@ karst_status karstd_batches_add(karstd_batches *batches, uint64_t id,
 
 void karstd_batches_cancel(karstd_batches *batches, uint64_t id);
 
-/* Answers and starts entries until the output has `budget` bytes, or all must wait. */
+/* Answers and starts entries until the output has `budget` bytes, the turn is over, or all must
+ * wait. */
 void karstd_batches_fill(karstd_batches *batches, karstd_output *output, size_t budget);
 
 #endif

@@ -10,12 +10,13 @@ void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_outp
     karstd_link_init(&calls->all);
     karstd_link_init(&calls->unstarted);
     karstd_link_init(&calls->views);
+    karstd_link_init(&calls->stirred);
 }
 
 static void free_call(karstd_call *call)
 {
     karstd_calls *calls = call->owner;
-    karstd_pool_withdraw(calls->batches->runtime->workers.pool, &call->request.want);
+    karstd_reads_withdraw(&calls->batches->runtime->reads, &call->request);
     if (call->job)
         call->job->free(call->job);
     if (call->change)
@@ -30,7 +31,7 @@ static void free_call(karstd_call *call)
     }
     karstd_link_remove(&call->follower.link);
     karstd_link_remove(&call->in_all);
-    karstd_link_remove(&call->in_unstarted);
+    karstd_link_remove(&call->in_queue);
     karstd_watch_stop(&call->watch);
     calls->count--;
     calls->running -= call->running;
@@ -91,7 +92,7 @@ karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *wo
     karstd_call *call = karstd_alloc(sizeof *call);
     call->owner = calls;
     call->id = id;
-    karstd_link_init(&call->in_unstarted);
+    karstd_link_init(&call->in_queue);
     karstd_link_init(&call->follower.link);
     karstd_list_append(&calls->all, &call->in_all);
     if (world)
@@ -100,11 +101,18 @@ karstd_call *karstd_calls_add(karstd_calls *calls, uint64_t id, karstd_world *wo
     return call;
 }
 
+static void deliver(karstd_read_request *request, karst_buffer *frame, const karst_problem *problem)
+{
+    karstd_call_answer(KARSTD_OWNER(request, karstd_call, request), frame, problem);
+}
+
 void karstd_call_run(karstd_call *call, karstd_read_job *job)
 {
     const karstd_batches *batches = call->owner->batches;
     call->job = job;
-    karstd_list_append(&call->owner->unstarted, &call->in_unstarted);
+    call->request = (karstd_read_request){{batches->client}, deliver, batches->quota};
+    karstd_quota_charge(batches->quota, &call->request.charged, job->input_size);
+    karstd_list_append(&call->owner->unstarted, &call->in_queue);
     batches->wake(batches->context);
 }
 
@@ -156,24 +164,18 @@ void karstd_call_answer(karstd_call *call, karst_buffer *frame, const karst_prob
     karstd_call_end(call, problem->status == KARST_OK ? NULL : problem);
 }
 
-static void deliver(karstd_read_request *request, karst_buffer *frame, const karst_problem *problem)
-{
-    karstd_call_answer(KARSTD_OWNER(request, karstd_call, request), frame, problem);
-}
-
 /* A job in a mirror may wait for as long as the upstream server is away. So there all jobs start,
  * or a few such would keep back those whose ground is loaded. */
 void karstd_calls_start(karstd_calls *calls)
 {
     karstd_runtime *runtime = calls->batches->runtime;
     while ((runtime->upstream || calls->running <= runtime->env.settings.workers) &&
-           !karstd_link_alone(&calls->unstarted)) {
-        karstd_call *call =
-            KARSTD_OWNER(karstd_list_pop(&calls->unstarted), karstd_call, in_unstarted);
-        call->request = (karstd_read_request){{calls->batches->client}, deliver};
+           !karstd_link_alone(&calls->unstarted) &&
+           (calls->running == 0 || karstd_quota_has_room(calls->batches->quota))) {
+        karstd_call *call = KARSTD_OWNER(karstd_list_pop(&calls->unstarted), karstd_call, in_queue);
         call->running = true;
         calls->running++;
-        karstd_workers_read(&runtime->workers, call->watch.world, call->job, &call->request);
+        karstd_reads_submit(&runtime->reads, call->watch.world, call->job, &call->request);
         call->job = NULL;
     }
 }

@@ -9,13 +9,15 @@ typedef struct karstd_calls {
     karstd_output *replies;
     uint32_t protocol; /* The hello agreed on this version. */
     karstd_link all, unstarted, views;
+    karstd_link stirred; /* These wait for edits, and their worlds have advanced. */
     size_t count, running, view_count;
 } karstd_calls;
 
 typedef struct karstd_call {
     karstd_calls *owner;
     uint64_t id;
-    karstd_link in_all, in_unstarted, in_views;
+    karstd_link in_all, in_views;
+    karstd_link in_queue; /* It is among the unstarted or the stirred. */
     struct karstd_view *view;
     karstd_watch watch;
     karstd_follower follower;

@@ -23,6 +23,10 @@ static void on_edited(void *owner, const karstd_outcome *outcome)
         karstd_call_end(call, &outcome->problem);
         return;
     }
+    /* A client that also waits for edits hears of its own that way first, if it keeps reading. */
+    size_t budget = (size_t)call->owner->batches->runtime->env.settings.send_kb << 10;
+    if (call->owner->replies->size < budget)
+        karstd_calls_answer_stirred(call->owner, budget);
     ProtobufCMessageUnknownField record = karstd_record_field(outcome->record, RECORD_TAG);
     Karst__V1__Edited body = {{&karst__v1__edited__descriptor, 1, &record},
                               .repeated = outcome->repeated};
@@ -103,14 +107,33 @@ static void answer_history(karstd_call *call)
     karst_buffer_free(&frame);
 }
 
+/* One edit may stir a million calls, so each is looked at in its own session's turn, and answered
+ * only when its client has room. */
 static void on_advanced(karstd_follower *follower, const karstd_news *news)
 {
     (void)news;
     karstd_call *call = KARSTD_OWNER(follower, karstd_call, follower);
-    if (!karstd_history_is_due(call->job, call->watch.world))
-        return;
+    karstd_calls *calls = call->owner;
     karstd_link_remove(&follower->link);
-    answer_history(call);
+    karstd_list_append(&calls->stirred, &call->in_queue);
+    calls->batches->wake(calls->batches->context);
+}
+
+void karstd_calls_answer_stirred(karstd_calls *calls, size_t budget)
+{
+    if (karstd_link_alone(&calls->stirred))
+        return;
+    uint64_t turn_end = karstd_turn_end();
+    do {
+        karstd_call *call = KARSTD_OWNER(karstd_list_pop(&calls->stirred), karstd_call, in_queue);
+        if (karstd_history_is_due(call->job, call->watch.world))
+            answer_history(call);
+        else
+            karstd_follow(&call->follower, call->watch.world);
+        if (karstd_link_alone(&calls->stirred))
+            return;
+    } while (calls->replies->size < budget && uv_hrtime() < turn_end);
+    calls->batches->wake(calls->batches->context);
 }
 
 karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,

@@ -20,6 +20,10 @@ karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
 karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
                                     const Karst__V1__GetZones *request, karst_problem *problem);
 
+/* Answers the GetEdits whose wait is over, until the replies have `budget` bytes or the turn ends.
+ */
+void karstd_calls_answer_stirred(karstd_calls *calls, size_t budget);
+
 /* ---- views.c ---- */
 
 karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
@@ -27,7 +31,7 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
 karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
                                       const Karst__V1__UpdateView *request, karst_problem *problem);
 
-/* Gives each view a turn at the output, until that has `budget` bytes. */
+/* Gives each view a turn at the output, until that has `budget` bytes or the time is up. */
 void karstd_calls_fill_views(karstd_calls *calls, karstd_output *output, size_t budget);
 
 /* Fails the views whose waiting tiles keep too many old edits in memory. */

@@ -7,21 +7,21 @@
 #include "runtime/worlds/queries.h"
 
 static bool frame_answers(uint64_t id, const karst_lookup *answered,
-                          const karstd_revision *revision, karst_buffer *frame)
+                          const karstd_revision *revision, karstd_read_job *job)
 {
     Karst__V1__Answers body = KARST__V1__ANSWERS__INIT;
     body.revision = revision->number;
     body.n_answers = answered->result.size / sizeof(karst_answer);
     body.answers = karst_message_list(&karst__v1__answer__descriptor, karst_answer_to_message,
                                       answered->result.bytes, sizeof(karst_answer), body.n_answers);
-    bool fits =
-        body.answers && karst_frame_append(frame, &KARSTD_REPLY(id, ANSWERS, answers, &body)->base);
+    bool fits = body.answers &&
+                karst_frame_append(&job->reply, &KARSTD_REPLY(id, ANSWERS, answers, &body)->base);
     free((void *)body.answers);
     return fits;
 }
 
 static bool frame_props(uint64_t id, const karst_lookup *answered, const karstd_revision *revision,
-                        karst_buffer *frame)
+                        karstd_read_job *job)
 {
     Karst__V1__Props body = KARST__V1__PROPS__INIT;
     body.revision = revision->number;
@@ -29,18 +29,18 @@ static bool frame_props(uint64_t id, const karst_lookup *answered, const karstd_
     body.props = karst_message_list(&karst__v1__prop__descriptor, karst_prop_to_message,
                                     answered->result.bytes, sizeof(karst_prop), body.n_props);
     bool fits =
-        body.props && karst_frame_append(frame, &KARSTD_REPLY(id, PROPS, props, &body)->base);
+        body.props && karst_frame_append(&job->reply, &KARSTD_REPLY(id, PROPS, props, &body)->base);
     free((void *)body.props);
     return fits;
 }
 
 static bool frame_manifest(uint64_t id, const karst_lookup *answered,
-                           const karstd_revision *revision, karst_buffer *frame)
+                           const karstd_revision *revision, karstd_read_job *job)
 {
     (void)revision;
     Karst__V1__Manifest body = KARST__V1__MANIFEST__INIT;
     body.json = (ProtobufCBinaryData){answered->result.size, answered->result.bytes};
-    return karst_frame_append(frame, &KARSTD_REPLY(id, MANIFEST, manifest, &body)->base);
+    return karst_frame_append(&job->reply, &KARSTD_REPLY(id, MANIFEST, manifest, &body)->base);
 }
 
 /* Both fill in the question and its encoder, and return its world, or NULL on failure. */

@@ -23,6 +23,7 @@ void karstd_session_init(karstd_session *session, karstd_runtime *runtime, karst
     karstd_link_init(&session->waiter.link);
     karstd_list_append(&runtime->sessions, &session->in_runtime);
     karstd_batches_init(&session->batches, runtime, wake, context);
+    session->batches.quota = peer.quota;
     karstd_calls_init(&session->calls, &session->batches, &session->replies);
 }
 
@@ -58,6 +59,7 @@ void karstd_session_free(karstd_session *session)
     karstd_world_release_all(&session->temporaries);
     karstd_batches_free(&session->batches);
     karstd_output_free(&session->replies);
+    karstd_quota_charge(session->peer.quota, &session->charged, 0);
 }
 
 bool karstd_session_listening(const karstd_session *session)
@@ -92,8 +94,9 @@ static uint64_t start_charging(const karstd_session *session)
     return session->batches.caller.account ? uv_hrtime() : 0;
 }
 
-static void stop_charging(const karstd_session *session, uint64_t start)
+static void stop_charging(karstd_session *session, uint64_t start)
 {
+    karstd_quota_charge(session->peer.quota, &session->charged, session->replies.size);
     if (!start)
         return;
     karstd_account *account = session->batches.caller.account;
@@ -105,17 +108,21 @@ static void stop_charging(const karstd_session *session, uint64_t start)
 karstd_output karstd_session_take_output(karstd_session *session, size_t budget)
 {
     uint64_t start = start_charging(session);
+    karst_problem reason;
+    if (karstd_quota_check(session->peer.quota, &reason) != KARST_OK)
+        karstd_session_end(session, &reason);
+    bool has_turn = karstd_turn_take(&session->runtime->turns, session->batches.caller.account,
+                                     &session->waiter);
+    if (has_turn && session->replies.size < budget)
+        karstd_calls_answer_stirred(&session->calls, budget);
     karstd_output output = session->replies;
     session->replies = (karstd_output){0};
-    if (!output.lacks_memory &&
-        karstd_turn_take(&session->runtime->turns, session->batches.caller.account,
-                         &session->waiter)) {
+    if (has_turn && !output.lacks_memory) {
         karstd_calls_start(&session->calls);
         karstd_calls_fill_views(&session->calls, &output, budget);
         karstd_batches_fill(&session->batches, &output, budget);
     }
     if (output.lacks_memory) {
-        karst_problem reason;
         karstd_no_memory("a reply", &reason);
         karstd_session_end(session, &reason);
         output.lacks_memory = false;
@@ -156,6 +163,7 @@ void karstd_sessions_review(karstd_runtime *runtime)
             karstd_session_end(session, &reason);
         karstd_calls_review_views(&session->calls);
     }
+    karstd_reads_review(&runtime->reads);
 }
 
 /* ---- Requests ---- */
@@ -336,9 +344,16 @@ void karstd_session_take_input(karstd_session *session, karst_buffer *input)
 {
     uint64_t start = start_charging(session);
     size_t used = 0;
-    for (size_t size = 1; size > 0 && used < input->size && karstd_session_listening(session);
-         used += size)
-        size = take_frame(session, input->bytes + used, input->size - used);
+    uint64_t turn_end = session->peer.name && input->size > 0 ? karstd_turn_end() : UINT64_MAX;
+    session->has_backlog = false;
+    while (used < input->size && karstd_session_listening(session) && !session->has_backlog) {
+        size_t size = take_frame(session, input->bytes + used, input->size - used);
+        if (size == 0)
+            break;
+        used += size;
+        /* The frame has woken the session, so the rest is handled in its next turn. */
+        session->has_backlog = used < input->size && uv_hrtime() >= turn_end;
+    }
     if (used == input->size || session->ended)
         karst_buffer_free(input);
     else

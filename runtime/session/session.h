@@ -11,6 +11,7 @@
 typedef struct karstd_peer {
     const char *name;        /* This is its address, for the log. It must outlast the session. */
     karstd_account *account; /* The transport keeps this retained for its address, or has NULL. */
+    karstd_quota *quota;     /* This is the connection's. It must outlast the session. */
 } karstd_peer;
 
 typedef struct karstd_session {
@@ -22,6 +23,7 @@ typedef struct karstd_session {
     karstd_batches batches;
     karstd_calls calls;
     karstd_output replies; /* This holds all replies but tiles, and is sent before those. */
+    size_t charged;        /* The quota counts this many bytes for them. */
     /* Unless this is NULL, later requests wait for this change of a world, or refresh. */
     karstd_change *change;
     karstd_relay opening; /* They also wait while the upstream server is asked for a world. */
@@ -33,7 +35,8 @@ typedef struct karstd_session {
         KARSTD_REFRESH_FAILED /* That frame has been answered with the failure. */
     } refresh;
     bool greeted;
-    bool ended;              /* The transport is to close once it has sent what is left. */
+    bool has_backlog; /* Its turn ended with requests left over, so no more are to be read yet. */
+    bool ended;       /* The transport is to close once it has sent what is left. */
     karst_status end_status; /* It tells why the session ended. */
 } karstd_session;
 
@@ -54,7 +57,8 @@ void karstd_session_free(karstd_session *session);
  * drains. */
 bool karstd_session_listening(const karstd_session *session);
 
-/* Handles whole frames for as long as it listens, and takes them off `input`. */
+/* Handles whole frames for as long as it listens, and takes them off `input`. A client over the
+ * network also stops when its turn is over, and is woken to go on. */
 void karstd_session_take_input(karstd_session *session, karst_buffer *input);
 
 /* Cancels everything, and makes `reason` the last reply. Only the first call counts. */
@@ -64,7 +68,8 @@ void karstd_session_end(karstd_session *session, const karst_problem *reason);
 karstd_output karstd_session_take_output(karstd_session *session, size_t budget);
 
 /* Ends the sessions whose time is up: for their token, for idling, or since the runtime drains. A
- * client in this process may idle for ever. The embedder calls this about twice a second. */
+ * client in this process may idle for ever. It also fails requests that keep old revisions in
+ * memory at too high a price. The embedder calls this about twice a second. */
 void karstd_sessions_review(karstd_runtime *runtime);
 
 #endif

@@ -59,8 +59,8 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     karstd_call *call = karstd_calls_add(calls, id, world, problem);
     if (!call)
         return problem->status;
-    karstd_view_host host = {runtime->loop,   &runtime->env, runtime->tiles,
-                             batches->client, batches->wake, batches->context};
+    karstd_view_host host = {runtime->loop, &runtime->env,    runtime->tiles, batches->client,
+                             batches->wake, batches->context, batches->quota};
     karstd_view *view = call->view = karstd_view_new(&host, world);
     view->window = request->window_bytes ? request->window_bytes : WINDOW_DEFAULT;
     view->event_radius = request->event_radius;
@@ -81,7 +81,7 @@ static karst_status reply_report(karstd_output *output, uint64_t id, karstd_view
                                  karst_problem *problem)
 {
     karst_buffer tiles = {0};
-    karstd_view_select(view);
+    karstd_view_select(view, 0);
     if (!karstd_view_report(view, &tiles)) {
         karst_buffer_free(&tiles);
         return karstd_no_memory("the report", problem);
@@ -146,15 +146,20 @@ static void end_batch(karstd_view_sink *base, Karst__V1__Batch *batch)
 
 void karstd_calls_fill_views(karstd_calls *calls, karstd_output *output, size_t budget)
 {
+    uint64_t turn_end = calls->view_count > 0 ? karstd_turn_end() : 0;
     for (size_t turns = calls->view_count; turns > 0 && output->size < budget; turns--) {
         karstd_call *call = KARSTD_OWNER(karstd_list_pop(&calls->views), karstd_call, in_views);
         karstd_list_append(&calls->views, &call->in_views);
         reply_sink sink = {{add_tile, end_batch, output->size}, output, call->id};
         if (karstd_account_check(calls->batches->caller.account, KARSTD_WORK,
                                  &call->view->failure) == KARST_OK)
-            karstd_view_fill(call->view, &sink.base, budget);
+            karstd_view_fill(call->view, &sink.base, budget, turn_end);
         if (call->view->failure.status != KARST_OK)
             karstd_call_end(call, &call->view->failure);
+        if (turns > 1 && uv_hrtime() >= turn_end) {
+            calls->batches->wake(calls->batches->context);
+            break;
+        }
     }
 }
 

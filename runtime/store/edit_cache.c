@@ -199,7 +199,7 @@ void karstd_edit_cache_discard(karstd_edit_cache *cache, karstd_edit_node *const
 typedef struct retired_nodes {
     karstd_link link;
     uint64_t serial;
-    size_t count;
+    size_t count, bytes;
     karstd_edit_node *nodes[];
 } retired_nodes;
 
@@ -223,6 +223,7 @@ static void release_retired(karstd_versions *versions)
             KARSTD_OWNER(karstd_list_pop(&versions->retired), retired_nodes, link);
         for (size_t i = 0; i < gone->count; i++)
             release(versions->cache, gone->nodes[i], true);
+        versions->cache->retired_bytes -= gone->bytes;
         free(gone);
     }
 }
@@ -238,9 +239,13 @@ void karstd_versions_retire(karstd_versions *versions, uint64_t serial,
 {
     retired_nodes *added = karstd_alloc(sizeof *added + count * sizeof(karstd_edit_node *));
     added->serial = serial;
-    for (; added->count < count; added->count++)
+    for (; added->count < count; added->count++) {
         added->nodes[added->count] = held[added->count];
+        added->bytes += held[added->count] ? footprint(held[added->count]) : 0;
+    }
     uv_mutex_lock(&versions->cache->lock);
+    versions->cache->retired_bytes += added->bytes;
+    versions->retired_total += added->bytes;
     karstd_list_append(&versions->retired, &added->link);
     uv_mutex_unlock(&versions->cache->lock);
 }
@@ -253,11 +258,28 @@ void karstd_versions_publish(karstd_versions *versions, karstd_version version)
     uv_mutex_unlock(&versions->cache->lock);
 }
 
+size_t karstd_versions_retired(karstd_versions *versions)
+{
+    uv_mutex_lock(&versions->cache->lock);
+    size_t bytes = versions->retired_total;
+    uv_mutex_unlock(&versions->cache->lock);
+    return bytes;
+}
+
 void karstd_reader_start(karstd_versions *versions, karstd_reader *reader)
 {
     uv_mutex_lock(&versions->cache->lock);
     reader->version = versions->latest;
+    reader->retired_before = versions->retired_total;
     karstd_list_append(&versions->readers, &reader->link);
+    uv_mutex_unlock(&versions->cache->lock);
+}
+
+void karstd_reader_copy(karstd_versions *versions, karstd_reader *reader, karstd_reader *original)
+{
+    uv_mutex_lock(&versions->cache->lock);
+    *reader = *original;
+    karstd_list_prepend(&original->link, &reader->link); /* So it comes next, in order of age. */
     uv_mutex_unlock(&versions->cache->lock);
 }
 

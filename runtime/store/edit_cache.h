@@ -78,6 +78,7 @@ typedef struct karstd_edit_cache {
     karstd_table by_id;
     karstd_link unheld; /* Only these nodes can be dropped. The longest unused is first. */
     size_t bytes, capacity;
+    _Atomic size_t retired_bytes; /* This many are kept only for readers of old revisions. */
     karstd_metrics *metrics;
 } karstd_edit_cache;
 
@@ -117,11 +118,13 @@ typedef struct karstd_versions {
     karstd_edit_cache *cache;
     karstd_version latest;        /* A new reader starts here. Only the loop changes it. */
     karstd_link readers, retired; /* Both lists start with the oldest. */
+    size_t retired_total;         /* Nodes of this many bytes have been retired so far. */
 } karstd_versions;
 
 typedef struct karstd_reader {
     karstd_link link;
     karstd_version version;
+    size_t retired_before; /* This was the versions' `retired_total` when it started. */
 } karstd_reader;
 
 void karstd_versions_init(karstd_versions *versions);
@@ -132,7 +135,12 @@ void karstd_versions_retire(karstd_versions *versions, uint64_t serial,
                             karstd_edit_node *const *held, size_t count);
 void karstd_versions_publish(karstd_versions *versions, karstd_version version);
 
+/* Returns `retired_total`. A reader keeps in memory as much as that has grown since its start. */
+size_t karstd_versions_retired(karstd_versions *versions);
+
 void karstd_reader_start(karstd_versions *versions, karstd_reader *reader);
+/* Starts a reader at the version of one that has not stopped. */
+void karstd_reader_copy(karstd_versions *versions, karstd_reader *reader, karstd_reader *original);
 void karstd_reader_stop(karstd_versions *versions, karstd_reader *reader);
 
 #endif

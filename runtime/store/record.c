@@ -116,6 +116,7 @@ void karstd_record_release(karstd_record *record)
     if (!record || atomic_fetch_sub_explicit(&record->references, 1, memory_order_acq_rel) > 1)
         return;
     free(record->zones);
+    free(record->regions);
     free(record);
 }
 
@@ -159,6 +160,20 @@ bool karstd_record_list_zones(karstd_record *record)
             karst_zone_of_message(message->zones[record->zone_count]);
     karst__v1__edit_record__free_unpacked(message, NULL);
     return record->zones != NULL;
+}
+
+bool karstd_record_list_regions(karstd_record *record)
+{
+    Karst__V1__EditRecord *message = record->regions ? NULL : unpack(record);
+    if (!message)
+        return record->regions != NULL;
+    record->regions = calloc(message->n_strokes + 1, sizeof *record->regions);
+    for (; record->regions && record->region_count < message->n_strokes; record->region_count++) {
+        karst_stroke stroke = karst_stroke_of_message(message->strokes[record->region_count]);
+        karst_stroke_bounds(&stroke, &record->regions[record->region_count]);
+    }
+    karst__v1__edit_record__free_unpacked(message, NULL);
+    return record->regions != NULL;
 }
 
 static int compare_zones(const void *a, const void *b)

@@ -22,6 +22,8 @@ typedef struct karstd_record {
     karst_region changed;
     karst_zone_key *zones; /* It is NULL until karstd_record_list_zones has been called. */
     size_t zone_count;
+    karst_region *regions; /* It is NULL until karstd_record_list_regions has been called. */
+    size_t region_count;
     size_t stored_size;
     uint8_t stored[]; /* It holds a checksum, the head, and the EditRecord after its length. */
 } karstd_record;
@@ -52,6 +54,9 @@ karst_edit_record *karstd_record_open(const karstd_record *record);
 /* Fills in the zones that the edit changed, unless that has been done. Only one thread may do so
  * for a record, and read them. Returns false if there is no memory. */
 bool karstd_record_list_zones(karstd_record *record);
+
+/* Does the same for the regions of its strokes, which together hold all that it changed. */
+bool karstd_record_list_regions(karstd_record *record);
 
 /* Sorts zones and removes the repeated ones. Returns how many are left. */
 size_t karstd_zones_sort_unique(karst_zone_key *zones, size_t count);

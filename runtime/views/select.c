@@ -171,18 +171,23 @@ static void select_all(karstd_view *view)
 
 /* While the view is over its budget, only merges go on. When none is left, the detail is lowered so
  * that there are more. */
-void karstd_view_select(karstd_view *view)
+bool karstd_view_select(karstd_view *view, uint64_t turn_end)
 {
-    while (!view->tree.lacks_memory) {
+    for (int passes = 0; !view->tree.lacks_memory; passes++) {
         bool must_shed = karstd_view_is_over_budget(view);
-        if (must_shed && view->is_shedding && !view->needs_selection && view->steps.size == 0 &&
-            view->swap_count == 0)
+        bool is_settled = must_shed == view->is_shedding && !view->needs_selection;
+        bool is_stuck = is_settled && must_shed && view->steps.size == 0 && view->swap_count == 0;
+        if (is_settled && !is_stuck)
+            break;
+        if (is_stuck)
             view->rules.detail *= DETAIL_STEP;
-        else if (must_shed == view->is_shedding && !view->needs_selection)
-            return;
+        view->needs_selection = true;
+        if (passes > 0 && uv_hrtime() >= turn_end)
+            return false;
         view->is_shedding = must_shed;
         select_all(view);
     }
+    return true;
 }
 
 void karstd_view_relax(karstd_view *view)

@@ -1,14 +1,12 @@
 /* This file starts and ends a view, and turns its finished swaps into batches. */
 #include "runtime/views/view.h"
 
-#include "base/bytes.h"
 #include "base/numbers.h"
 #include "base/process.h"
 
 enum {
-    EVENTS_MAX = 256, /* This many edits are kept for a client that does not read. */
-    EDITS_TAG = 5,    /* This is the field of the records in Batch. */
-    ENTRY_BYTES = 8   /* A drop or a skirt takes about this many bytes. */
+    EDITS_TAG = 5,  /* This is the field of the records in Batch. */
+    ENTRY_BYTES = 8 /* A drop or a skirt takes about this many bytes. */
 };
 
 karstd_view *karstd_view_new(const karstd_view_host *host, karstd_world *world)
@@ -29,52 +27,26 @@ void karstd_view_free(karstd_view *view)
     for (karstd_link *link; (link = karstd_list_pop(&view->swaps));)
         karstd_swap_free(KARSTD_OWNER(link, karstd_swap, link));
     karstd_count(&view->host.env->metrics, KARSTD_VIEWS, -1);
-    karstd_records_free(&view->round.events);
-    karstd_records_free(&view->later.events);
+    karstd_unseen_free(&view->round);
+    karstd_unseen_free(&view->later);
     karstd_tree_free(&view->tree);
     karst_lod_rules_free(&view->rules);
     karst_buffer_free(&view->steps);
     free(view);
 }
 
-static void add_change(karstd_unseen_edits *edits, karstd_changed_box changed)
-{
-    if (edits->box_count < KARSTD_CHANGES_MAX) {
-        edits->boxes[edits->box_count++] = changed;
-        return;
-    }
-    const karst_region *box = &changed.region;
-    karstd_changed_box *nearest = edits->boxes;
-    int64_t least = INT64_MAX;
-    for (karstd_changed_box *other = edits->boxes; other < edits->boxes + KARSTD_CHANGES_MAX;
-         other++) {
-        int64_t growth = 0;
-        for (int axis = 0; axis < 3; axis++)
-            growth += karst_greater((int64_t)other->region.low[axis] - box->low[axis], 0) +
-                      karst_greater((int64_t)box->high[axis] - other->region.high[axis], 0);
-        nearest = growth < least ? other : nearest;
-        least = karst_lesser(growth, least);
-    }
-    karst_region *joined = &nearest->region;
-    for (int axis = 0; axis < 3; axis++) {
-        joined->low[axis] = (int32_t)karst_lesser(joined->low[axis], box->low[axis]);
-        joined->high[axis] = (int32_t)karst_greater(joined->high[axis], box->high[axis]);
-    }
-    nearest->finest_lod = (int32_t)karst_lesser(nearest->finest_lod, changed.finest_lod);
-}
-
 void karstd_view_note_edits(karstd_view *view, const karstd_news *news)
 {
     for (size_t i = 0; i < news->box_count; i++)
-        add_change(&view->later, news->boxes[i]);
+        karstd_unseen_add_box(&view->later, news->boxes[i]);
     for (size_t i = 0; i < news->record_count; i++) {
         karstd_record *record = news->records[i];
         if (!record->has_changed)
             continue;
-        add_change(&view->later, (karstd_changed_box){record->changed});
-        if (view->event_radius > 0 && karstd_records_count(&view->later.events) < EVENTS_MAX &&
+        karstd_unseen_add_edit(&view->later, record);
+        if (view->event_radius > 0 &&
             karst_lod_rules_is_near(&view->rules, &record->changed, view->event_radius))
-            karstd_records_add(&view->later.events, karstd_record_retain(record));
+            karstd_unseen_add_event(&view->later, record);
     }
     view->known_head = view->world->head;
     view->host.wake(view->host.context);
@@ -114,7 +86,7 @@ karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *h
          held->terrain_id.len != KARST_HASH_SIZE ||
          memcmp(held->terrain_id.data, view->world->terrain->id, KARST_HASH_SIZE) != 0);
     if (view->is_unchecked)
-        add_change(&view->later, (karstd_changed_box){world});
+        karstd_unseen_add_box(&view->later, (karstd_changed_box){world});
     return KARST_OK;
 }
 
@@ -129,12 +101,13 @@ static void apply(karstd_view *view, karstd_swap *swap)
     if (node)
         (step.kind == KARSTD_SPLIT ? karstd_tree_split : karstd_tree_clear)(tree, node, step.key);
     for (karstd_fetch *fetch = swap->fetches; fetch < swap->fetches + swap->count; fetch++) {
+        if (!fetch->tile)
+            continue;
         const karstd_tile_head *head = &fetch->tile->head;
         karstd_tree_node *leaf = karstd_tree_find(tree, fetch->request.key);
-        uint64_t hash = head->state == KARST_TILE_AIR ? 0 : karst_load64(head->hash);
+        uint64_t hash = karstd_shown_hash(fetch->tile);
         if (!leaf || (step.kind == KARSTD_REFRESH && (!leaf->shown || leaf->hash == hash))) {
-            karstd_tile_release(fetch->tile);
-            fetch->tile = NULL;
+            karstd_fetch_drop(fetch);
             continue;
         }
         karstd_tree_show(tree, leaf, hash, hash ? head->plain_size : 0);
@@ -195,10 +168,11 @@ static void describe_progress(const karstd_view *view, Karst__V1__Batch *batch)
 
 /* `start` is the sink's size before the batch's tiles. Returns false if there is nothing to
  * tell. */
-static bool end_batch(karstd_view *view, const karstd_records *events, size_t start,
+static bool end_batch(karstd_view *view, const karstd_unseen_edits *shown, size_t start,
                       karstd_view_sink *sink)
 {
-    ProtobufCMessageUnknownField fields[EVENTS_MAX];
+    const karstd_records *events = &shown->events;
+    ProtobufCMessageUnknownField fields[KARSTD_EVENTS_MAX];
     karst_buffer skirts = {0};
     list_skirts(view, &skirts);
     Karst__V1__Batch batch = {
@@ -210,7 +184,9 @@ static bool end_batch(karstd_view *view, const karstd_records *events, size_t st
         skirts.size / sizeof(int32_t),
         (void *)skirts.bytes,
         .focus = view->focus,
-        .detail = (float)view->rules.detail};
+        .detail = (float)view->rules.detail,
+        .missed_edits = shown->missed,
+        .missed_after = shown->missed_after};
     size_t bytes = sink->size - start + (batch.n_drops + batch.n_skirts) * ENTRY_BYTES / 4;
     for (unsigned i = 0; i < batch.base.n_unknown_fields; i++) {
         fields[i] = karstd_record_field(karstd_records_at(events, i), EDITS_TAG);
@@ -247,7 +223,7 @@ static void take_finished(karstd_view *view, bool ends_round, size_t room, karst
                                                  (bytes >= room && !swap->step.underfoot))
             continue;
         for (uint32_t i = 0; i < swap->count; i++)
-            bytes += swap->fetches[i].tile->size;
+            bytes += swap->fetches[i].tile ? swap->fetches[i].tile->size : 0;
         karstd_link_remove(link);
         (swap->step.kind == KARSTD_REFRESH ? karstd_list_append : karstd_list_prepend)(finished,
                                                                                        link);
@@ -259,12 +235,12 @@ static bool send_batch(karstd_view *view, karstd_view_sink *sink, size_t room)
 {
     karstd_link finished;
     karstd_link_init(&finished);
-    karstd_records events = {0};
+    karstd_unseen_edits shown = {0};
     bool ends_round = karstd_round_is_finished(view);
     take_finished(view, ends_round, room, &finished);
     bool progressed = ends_round || !karstd_link_alone(&finished);
     if (ends_round) {
-        events = view->round.events;
+        shown = view->round;
         view->round = (karstd_unseen_edits){0};
         view->shown_head = view->round_head;
         view->in_round = view->is_unchecked = false;
@@ -281,26 +257,38 @@ static bool send_batch(karstd_view *view, karstd_view_sink *sink, size_t room)
             karstd_view_select_under(view, step.key);
     }
     view->needs_selection |= karstd_view_is_over_budget(view) != view->is_shedding;
-    progressed |= end_batch(view, &events, start, sink);
-    karstd_records_free(&events);
+    progressed |= end_batch(view, &shown, start, sink);
+    karstd_unseen_free(&shown);
     return progressed;
 }
 
-void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget)
+/* Returns false if all must wait. */
+static bool advance(karstd_view *view, karstd_view_sink *sink, size_t budget, uint64_t turn_end)
 {
-    while (view->failure.status == KARST_OK && !view->tree.lacks_memory && sink->size < budget) {
-        /* Selection runs even without credit, so that work for a place that the client has left is
-         * dropped. */
-        karstd_view_select(view);
-        if (view->unpaid >= view->window)
+    /* These run even without credit, so that work for a place that the client has left is dropped,
+     * and no revision is kept for long. */
+    if (!karstd_view_select(view, turn_end) || !karstd_swaps_ask(view, turn_end))
+        return true;
+    if (view->unpaid >= view->window)
+        return false;
+    karstd_swaps_start(view);
+    if (!karstd_swaps_ask(view, turn_end))
+        return true;
+    int64_t room =
+        karst_lesser((int64_t)(budget - sink->size), (int64_t)(view->window - view->unpaid));
+    /* Held tiles that are yet to be checked must not be told as true of this revision. */
+    return (!view->is_unchecked || karstd_round_is_finished(view)) &&
+           send_batch(view, sink, (size_t)room);
+}
+
+void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget, uint64_t turn_end)
+{
+    while (view->failure.status == KARST_OK && !view->tree.lacks_memory && sink->size < budget &&
+           advance(view, sink, budget, turn_end)) {
+        if (uv_hrtime() >= turn_end) {
+            view->host.wake(view->host.context);
             break;
-        karstd_swaps_start(view);
-        int64_t room =
-            karst_lesser((int64_t)(budget - sink->size), (int64_t)(view->window - view->unpaid));
-        /* Held tiles that are yet to be checked must not be told as true of this revision. */
-        if ((view->is_unchecked && !karstd_round_is_finished(view)) ||
-            !send_batch(view, sink, (size_t)room))
-            break;
+        }
     }
     if (view->tree.lacks_memory)
         karstd_no_memory("the view", &view->failure);

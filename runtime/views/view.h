@@ -7,8 +7,11 @@
 #ifndef KARST_RUNTIME_VIEWS_VIEW_H
 #define KARST_RUNTIME_VIEWS_VIEW_H
 
+#include "base/bytes.h"
+#include "runtime/jobs/quotas.h"
 #include "runtime/views/lod_rules.h"
 #include "runtime/views/tree.h"
+#include "runtime/views/unseen.h"
 #include "runtime/worlds/tiles.h"
 
 typedef enum karstd_step_kind {
@@ -28,8 +31,14 @@ typedef struct karstd_step {
 typedef struct karstd_fetch {
     karstd_tile_request request;
     struct karstd_swap *swap;
-    karstd_tile *tile; /* It is retained. */
+    karstd_tile *tile; /* It is retained. A refresh keeps only the tiles that have changed. */
 } karstd_fetch;
+
+/* Returns what a tree's node has as the hash of that tile. */
+static inline uint64_t karstd_shown_hash(const karstd_tile *tile)
+{
+    return tile->head.state == KARST_TILE_AIR ? 0 : karst_load64(tile->head.hash);
+}
 
 typedef struct karstd_swap {
     struct karstd_view *view;
@@ -41,21 +50,11 @@ typedef struct karstd_swap {
         KARSTD_IN_ROUND
     } state;
     bool wanted; /* The last selection still asked for it. */
-    uint32_t count, missing;
-    uint64_t run_at; /* Its tiles were asked for at this uv_now. */
+    uint32_t count, asked, missing;
+    uint64_t run_at;       /* Its first tiles were asked for at this uv_now. */
+    size_t retired_before; /* karstd_versions_retired gave this then. */
     karstd_fetch fetches[];
 } karstd_swap;
-
-enum {
-    KARSTD_CHANGES_MAX = 32
-};
-
-/* These are edits that the client has yet to see. Past the limit, their boxes are joined. */
-typedef struct karstd_unseen_edits {
-    karstd_changed_box boxes[KARSTD_CHANGES_MAX];
-    uint32_t box_count;
-    karstd_records events;
-} karstd_unseen_edits;
 
 /* The session that owns a view gives it these. */
 typedef struct karstd_view_host {
@@ -65,6 +64,7 @@ typedef struct karstd_view_host {
     karstd_client *client;
     void (*wake)(void *context); /* The view calls this when karstd_view_fill may have work. */
     void *context;
+    karstd_quota *quota; /* It may be NULL. */
 } karstd_view_host;
 
 /* This is one tile of a batch. */
@@ -99,10 +99,15 @@ typedef struct karstd_view {
     uint64_t selection_nanoseconds;
     karstd_link swaps;
     uint32_t swap_count, fetch_count;
+    size_t charged; /* The quota counts this many bytes for the swaps and their tiles. */
 
     karstd_head shown_head, round_head, known_head;
     karstd_unseen_edits round, later;
     bool in_round;
+    /* A large refresh takes several turns to ask for its tiles. Until it has, this points to it,
+     * and the reader keeps its revision. */
+    karstd_swap *asking;
+    karstd_reader reader;
     /* The tiles that the client held may be stale, until the first round ends. */
     bool is_unchecked;
 
@@ -126,13 +131,15 @@ karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *h
 void karstd_view_note_edits(karstd_view *view, const karstd_news *news);
 
 /* Adds batches until the sink has `budget` bytes, or all must wait. The caller then looks at
- * `failure`. */
-void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget);
+ * `failure`. Once uv_hrtime has reached `turn_end`, it stops after its next step, and wakes its
+ * host if there may be more. */
+void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget, uint64_t turn_end);
 
 /* ---- select.c ---- */
 
-/* Selects if that is due: after a move, or to keep within the budget. */
-void karstd_view_select(karstd_view *view);
+/* Selects if that is due: after a move, or to keep within the budget. That can take many
+ * passes, and it returns false if the turn ends before the last. */
+bool karstd_view_select(karstd_view *view, uint64_t turn_end);
 
 /* Queues the steps under a tile that was just swapped. */
 void karstd_view_select_under(karstd_view *view, karst_tile_key key);
@@ -155,6 +162,13 @@ void karstd_swap_free(karstd_swap *swap);
 
 /* Starts a round if edits wait, and then as many steps as may run at once. */
 void karstd_swaps_start(karstd_view *view);
+
+/* Asks for more tiles of the refresh that is `asking`, if there is one. Returns false if the turn
+ * ends before the last. */
+bool karstd_swaps_ask(karstd_view *view, uint64_t turn_end);
+
+/* Releases a fetch's tile, if it has one. */
+void karstd_fetch_drop(karstd_fetch *fetch);
 
 /* A tile that waits for a worker keeps its revision, and so all that was replaced since, in memory.
  * This fails the view if it has waited long while that memory is short. */

@@ -282,7 +282,7 @@ static void start_slice(karstd_bake_queue *queue)
     karstd_client *client = client_for(queue);
     /* As with any job, only the first slice of a long edit is urgent. */
     queue->job = (karstd_job){&kind, queue->is_long ? client : NULL};
-    queue->want = (karstd_want){client, queue->is_long ? KARSTD_NORMAL : KARSTD_URGENT};
+    queue->want = (karstd_want){client, queue->is_long ? KARSTD_LONG : KARSTD_URGENT};
     karstd_pool_submit(queue->owner->pool, &queue->job, &queue->want);
 }
 

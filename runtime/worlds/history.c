@@ -14,7 +14,8 @@ enum {
 typedef struct history_job {
     karstd_read_job base;
     karstd_history_def def;
-    uint64_t seen; /* The filter lists no edit up to this revision. */
+    uint64_t seen;          /* The filter lists no edit up to this revision. */
+    karstd_records records; /* This is the page, once it has been read. */
     karstd_zone_filter filter[];
 } history_job;
 
@@ -82,18 +83,24 @@ static karst_status encode_page(const karstd_history_def *def, karstd_history_pa
 static karst_status read_page(karstd_read_job *base, karstd_revision *revision, karst_buffer *reply,
                               karst_problem *problem)
 {
-    const karstd_history_def *def = &KARSTD_OWNER(base, history_job, base)->def;
+    history_job *self = KARSTD_OWNER(base, history_job, base);
+    const karstd_history_def *def = &self->def;
+    karstd_records *records = &self->records;
     uint64_t head = revision->number, after = def->after < head ? def->after : head;
-    karstd_records records = {0};
-    karst_status status = karstd_store_read_records(
-        revision->worker->store.db, revision->world->number, after + !checks_chain(def),
-        head - after < def->limit ? head : after + def->limit, &records, problem);
-    karstd_history_page page = {(void *)records.pointers.bytes, karstd_records_count(&records),
-                                head, revision->terrain.plan};
-    if (status == KARST_OK)
-        status = encode_page(def, page, reply, problem);
-    karstd_records_free(&records);
-    return status;
+    if (karstd_records_count(records) == 0 &&
+        karstd_store_read_records(
+            revision->worker->store.db, revision->world->number, after + !checks_chain(def),
+            head - after < def->limit ? head : after + def->limit, records, problem) != KARST_OK)
+        return problem->status;
+    karstd_history_page page = {(void *)records->pointers.bytes, karstd_records_count(records),
+                                head, revision->terrain.plan, base};
+    size_t bytes = 0;
+    for (size_t i = 0; i < page.count; i++)
+        bytes += page.records[i]->stored_size;
+    if (karstd_read_may_hold(base, 2 * bytes))
+        return encode_page(def, page, reply, problem);
+    karstd_records_free(records); /* It may wait long for the memory. */
+    return KARST_OK;
 }
 
 bool karstd_history_is_due(karstd_read_job *job, const karstd_world *world)
@@ -128,7 +135,9 @@ bool karstd_history_answer_recent(const karstd_read_job *job, const karstd_world
 
 static void free_history_job(karstd_read_job *base)
 {
-    free(KARSTD_OWNER(base, history_job, base));
+    history_job *job = KARSTD_OWNER(base, history_job, base);
+    karstd_records_free(&job->records);
+    free(job);
 }
 
 karstd_read_job *karstd_history_job_new(const karstd_history_def *def)
@@ -145,6 +154,8 @@ karstd_read_job *karstd_history_job_new(const karstd_history_def *def)
 typedef struct snapshot_job {
     karstd_read_job base;
     karstd_snapshot_def def;
+    karst_buffer plain; /* This is the snapshot so far, of that many zones. */
+    uint32_t count;
 } snapshot_job;
 
 /* Returns false if there is no memory. */
@@ -171,26 +182,34 @@ static bool append_zone(karstd_revision *revision, karst_zone_key zone, karst_bu
 static karst_status read_zones(karstd_read_job *base, karstd_revision *revision,
                                karst_buffer *reply, karst_problem *problem)
 {
-    const karstd_snapshot_def *def = &KARSTD_OWNER(base, snapshot_job, base)->def;
+    snapshot_job *job = KARSTD_OWNER(base, snapshot_job, base);
+    const karstd_snapshot_def *def = &job->def;
     const karst_zone_key *zones = (const void *)def->zones.bytes;
-    uint8_t head[FRAMING_BYTES];
-    karst_writer out = {head, sizeof head, 0};
-    karst_snapshot_begin(&out, def->max_version, revision->terrain.plan, revision->number, false);
-    karst_buffer plain = {0};
-    bool fits = karst_buffer_append(&plain, head, out.size);
-    uint32_t count = 0;
-    while (fits && count < def->zones.size / sizeof *zones && plain.size < SNAPSHOT_BYTES)
-        fits = append_zone(revision, zones[count++], &plain);
+    karst_buffer *plain = &job->plain;
+    bool fits = true;
+    if (base->slices == 0) {
+        uint8_t head[FRAMING_BYTES];
+        karst_writer out = {head, sizeof head, 0};
+        karst_snapshot_begin(&out, def->max_version, revision->terrain.plan, revision->number,
+                             false);
+        plain->size = job->count = 0;
+        fits = karst_buffer_append(plain, head, out.size);
+    }
+    while (fits && job->count < def->zones.size / sizeof *zones && plain->size < SNAPSHOT_BYTES) {
+        fits = append_zone(revision, zones[job->count++], plain);
+        if (fits && karstd_read_pauses(base, 2 * plain->size))
+            return KARST_OK;
+    }
     karst_compressed compressed;
     karst_status status =
         fits ? karst_codec_compress(revision->worker->codec,
-                                    &(karst_plain){.content = {plain.bytes, plain.size}},
+                                    &(karst_plain){.content = {plain->bytes, plain->size}},
                                     &compressed)
              : KARST_ERR_NO_MEMORY;
-    karst_buffer_free(&plain);
     if (status != KARST_OK)
         return karst_fail(problem, status, "%s", karst_status_text(status));
-    karstd_snapshot snapshot = {revision->number, count, compressed.plain_size, compressed.frame};
+    karstd_snapshot snapshot = {revision->number, job->count, compressed.plain_size,
+                                compressed.frame};
     return def->encode(def->tag, &snapshot, reply) ? KARST_OK
                                                    : karstd_no_memory("the zones", problem);
 }
@@ -199,12 +218,13 @@ static void free_snapshot_job(karstd_read_job *base)
 {
     snapshot_job *job = KARSTD_OWNER(base, snapshot_job, base);
     karst_buffer_free(&job->def.zones);
+    karst_buffer_free(&job->plain);
     free(job);
 }
 
 karstd_read_job *karstd_snapshot_job_new(karstd_snapshot_def def)
 {
     snapshot_job *job = karstd_alloc(sizeof *job);
-    *job = (snapshot_job){{read_zones, free_snapshot_job}, def};
+    *job = (snapshot_job){{read_zones, free_snapshot_job, def.zones.size}, def};
     return &job->base;
 }

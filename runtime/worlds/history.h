@@ -3,7 +3,7 @@
 #ifndef KARST_RUNTIME_WORLDS_HISTORY_H
 #define KARST_RUNTIME_WORLDS_HISTORY_H
 
-#include "runtime/worlds/workers.h"
+#include "runtime/worlds/reads.h"
 #include "runtime/worlds/zone_filter.h"
 
 typedef struct karstd_history_page {
@@ -11,6 +11,7 @@ typedef struct karstd_history_page {
     size_t count;
     uint64_t revision; /* The world has reached this one, which may lie past the page. */
     const karst_plan *plan;
+    karstd_read_job *job; /* An encoder may pause with this. It is NULL on the loop. */
     /* Only a filter sets the rest, as Edits in karst.proto explains. */
     const karstd_head *last_skipped;
     const karst_zone_key *far_zones;

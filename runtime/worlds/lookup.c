@@ -10,10 +10,17 @@ enum {
     MANIFEST_PATCH = 64
 };
 
+void karst_lookup_reset(karst_lookup *lookup)
+{
+    karst_buffer_free(&lookup->result);
+    karst_manifest_free(&lookup->progress.manifest);
+    lookup->progress = (struct karst_lookup_progress){0};
+}
+
 void karst_lookup_free(karst_lookup *lookup)
 {
+    karst_lookup_reset(lookup);
     karst_buffer_free(&lookup->queries);
-    karst_buffer_free(&lookup->result);
 }
 
 /* ---- Estimating the work ---- */
@@ -109,137 +116,133 @@ karst_status karst_lookup_check(const karst_lookup *lookup, const karst_plan *pl
                       work, work_limit);
 }
 
-/* ---- The manifest ---- */
+/* ---- Running ---- */
 
-typedef struct listing {
-    const karst_plan *plan;
-    json_t *features, *routes;
-    int64_t count;
-    const atomic_bool *is_cancelled;
-} listing;
-
-static const char *strate_name(const listing *all, int32_t strate)
+static karst_status explain(karst_status status, karst_problem *problem)
 {
-    return karst_plan_strate(all->plan, strate)->name;
-}
-
-static void add_feature(void *context, int32_t strate, const karst_feature *feature)
-{
-    listing *all = context;
-    if (++all->count > KARST_LOOKUP_FEATURES_MAX)
-        return;
-    json_t *entry =
-        json_pack("{so ss ss so so}", "id", karst_json_id(feature->id), "kind", feature->kind,
-                  "strate", strate_name(all, strate), "center", karst_json_point(feature->center),
-                  "influence", karst_json_region(&feature->influence));
-    if (feature->from || feature->to)
-        entry = karst_json_with(
-            entry, "links",
-            json_pack("[oo]", karst_json_id(feature->from), karst_json_id(feature->to)));
-    all->features = karst_json_append(all->features, entry);
-}
-
-static void add_route(void *context, int32_t strate, const karst_route *route)
-{
-    listing *all = context;
-    all->count += route->point_count;
-    if (all->count > KARST_LOOKUP_FEATURES_MAX)
-        return;
-    json_t *points = json_array();
-    for (int32_t i = 0; i < route->point_count; i++)
-        points = karst_json_append(points, karst_json_point(route->points[i]));
-    all->routes = karst_json_append(
-        all->routes, json_pack("{so ss ss so}", "id", karst_json_id(route->id), "kind", route->kind,
-                               "strate", strate_name(all, strate), "points", points));
-}
-
-static int32_t is_pointless(void *context)
-{
-    const listing *all = context;
-    return all->count > KARST_LOOKUP_FEATURES_MAX || (all->is_cancelled && *all->is_cancelled);
-}
-
-static karst_status write_manifest(const karst_terrain *terrain, karst_lookup *lookup,
-                                   karst_problem *problem)
-{
-    const karst_region *region = &lookup->region;
-    listing all = {terrain->plan, json_array(), json_array(), 0, lookup->is_cancelled};
-    karst_status status = karst_describe_until(
-        terrain->plan, region, &(karst_observer){&all, add_feature, add_route}, is_pointless);
-    json_t *manifest =
-        json_pack("{so so so so}", "terrain_id", karst_json_hash(terrain->id), "region",
-                  karst_json_region(region), "features", all.features, "routes", all.routes);
-    if (status != KARST_OK)
-        json_decref(manifest);
-    else if (!karst_json_print(karst_json_with_plan(manifest, terrain->plan), true,
-                               &lookup->result))
-        status = KARST_ERR_NO_MEMORY;
-    if (all.count > KARST_LOOKUP_FEATURES_MAX)
-        return karst_fail(problem, KARST_ERR_TOO_LARGE,
-                          "the region has over %d features and points of routes; ask for a "
-                          "smaller one",
-                          KARST_LOOKUP_FEATURES_MAX);
     return status == KARST_OK ? KARST_OK
                               : karst_fail(problem, status, "%s", karst_status_text(status));
 }
 
-/* ---- Running ---- */
+typedef struct query_pacer {
+    karst_pacer pacer;
+    size_t bytes;
+} query_pacer;
+
+static int32_t pauses_queries(void *context)
+{
+    const query_pacer *on = context;
+    return on->pacer.pauses(on->pacer.context, on->bytes);
+}
 
 static karst_status run_queries(karst_lookup *lookup, const karst_plan *plan,
-                                karst_scratch *scratch)
+                                karst_scratch *scratch, karst_pacer pacer, karst_problem *problem)
 {
-    size_t count = lookup->queries.size / sizeof(karst_query);
+    uint32_t count = (uint32_t)(lookup->queries.size / sizeof(karst_query));
     void *answers = karst_buffer_reserve(&lookup->result, (count + 1) * sizeof(karst_answer));
     if (!answers)
-        return KARST_ERR_NO_MEMORY;
-    lookup->result.size = count * sizeof(karst_answer);
-    return karst_query_run(plan, scratch, (const void *)lookup->queries.bytes, (uint32_t)count,
-                           answers);
+        return explain(KARST_ERR_NO_MEMORY, problem);
+    karst_query_progress *progress = &lookup->progress.queries;
+    query_pacer on = {pacer, count * sizeof(karst_answer)};
+    karst_status status = karst_query_resume(plan, scratch, (const void *)lookup->queries.bytes,
+                                             count, answers, progress, pauses_queries, &on);
+    lookup->progress.is_done = progress->answered == count;
+    lookup->result.size = lookup->progress.is_done ? on.bytes : 0;
+    return explain(status, problem);
+}
+
+/* It gives the part of a region in the tile with that index, in the order of karst_props, or false
+ * past the last. */
+static bool part_of_region(const karst_region *region, uint32_t index, karst_region *part)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        int32_t high = (int32_t)karst_lesser(region->high[axis], KARST_WORLD_EDGE - 1);
+        int32_t first = region->low[axis] >> 5, count = (high >> 5) - first + 1;
+        if (count < 1)
+            return false;
+        int32_t start = (first + (int32_t)(index % (uint32_t)count)) * KARST_TILE_CELLS;
+        part->low[axis] = (int32_t)karst_greater(start, region->low[axis]);
+        part->high[axis] = (int32_t)karst_lesser(start + KARST_TILE_CELLS - 1, high);
+        index /= (uint32_t)count;
+    }
+    return index == 0;
 }
 
 static karst_status run_props(karst_lookup *lookup, const karst_plan *plan, karst_scratch *scratch,
-                              uint32_t *count)
+                              karst_pacer pacer, karst_problem *problem)
 {
-    void *props =
-        karst_buffer_reserve(&lookup->result, KARST_LOOKUP_PROPS_MAX * sizeof(karst_prop));
+    struct karst_lookup_progress *done = &lookup->progress;
+    karst_prop *props =
+        (void *)karst_buffer_reserve(&lookup->result, KARST_LOOKUP_PROPS_MAX * sizeof *props);
     if (!props)
-        return KARST_ERR_NO_MEMORY;
+        return explain(KARST_ERR_NO_MEMORY, problem);
+    for (karst_region part; part_of_region(&lookup->region, done->tiles, &part);) {
+        uint32_t found = 0;
+        karst_status status = karst_props(plan, scratch, &part, props + done->props,
+                                          KARST_LOOKUP_PROPS_MAX - done->props, &found);
+        if (status != KARST_OK)
+            return explain(status, problem);
+        if (found > KARST_LOOKUP_PROPS_MAX - done->props)
+            return karst_fail(problem, KARST_ERR_TOO_LARGE,
+                              "the region has over %d props; ask for a smaller one",
+                              KARST_LOOKUP_PROPS_MAX);
+        done->props += found;
+        done->tiles++;
+        if (pacer.pauses(pacer.context, done->props * sizeof *props))
+            return KARST_OK;
+    }
+    done->is_done = true;
+    lookup->result.size = done->props * sizeof *props;
+    return KARST_OK;
+}
+
+static karst_status run_manifest(karst_lookup *lookup, const karst_terrain *terrain,
+                                 karst_pacer pacer, karst_problem *problem)
+{
+    karst_manifest *manifest = &lookup->progress.manifest;
     karst_status status =
-        karst_props(plan, scratch, &lookup->region, props, KARST_LOOKUP_PROPS_MAX, count);
-    lookup->result.size = *count <= KARST_LOOKUP_PROPS_MAX ? *count * sizeof(karst_prop) : 0;
+        karst_manifest_write(manifest, terrain, &lookup->region, pacer, &lookup->result, problem);
+    lookup->progress.is_done = manifest->is_done;
     return status;
 }
 
 karst_status karst_lookup_run(karst_lookup *lookup, const karst_terrain *terrain,
-                              karst_scratch *scratch, karst_problem *problem)
+                              karst_scratch *scratch, karst_pacer pacer, karst_problem *problem)
 {
-    lookup->result.size = 0;
+    if (lookup->progress.is_done)
+        return KARST_OK;
     if (lookup->kind == KARST_LOOKUP_MANIFEST)
-        return write_manifest(terrain, lookup, problem);
-    uint32_t props = 0;
-    karst_status status = lookup->kind == KARST_LOOKUP_QUERIES
-                              ? run_queries(lookup, terrain->plan, scratch)
-                              : run_props(lookup, terrain->plan, scratch, &props);
-    if (status != KARST_OK)
-        return karst_fail(problem, status, "%s", karst_status_text(status));
-    if (props > KARST_LOOKUP_PROPS_MAX)
-        return karst_fail(problem, KARST_ERR_TOO_LARGE,
-                          "the region has %u props, and the limit is %d; ask for a smaller one",
-                          props, KARST_LOOKUP_PROPS_MAX);
-    return KARST_OK;
+        return run_manifest(lookup, terrain, pacer, problem);
+    return (lookup->kind == KARST_LOOKUP_QUERIES ? run_queries : run_props)(
+        lookup, terrain->plan, scratch, pacer, problem);
+}
+
+/* ---- Results as JSON ---- */
+
+const char *karst_lookup_list_name(const karst_lookup *lookup)
+{
+    return lookup->kind == KARST_LOOKUP_PROPS ? "props" : "answers";
+}
+
+size_t karst_lookup_count(const karst_lookup *lookup)
+{
+    return lookup->result.size /
+           (lookup->kind == KARST_LOOKUP_PROPS ? sizeof(karst_prop) : sizeof(karst_answer));
+}
+
+json_t *karst_json_lookup_item(const karst_lookup *lookup, size_t index, karst_legend legend)
+{
+    const void *items = lookup->result.bytes;
+    return lookup->kind == KARST_LOOKUP_PROPS
+               ? karst_json_prop((const karst_prop *)items + index, legend)
+               : karst_json_answer((const karst_answer *)items + index, legend);
 }
 
 json_t *karst_json_lookup(const karst_lookup *lookup, karst_legend legend, uint64_t revision)
 {
-    const karst_buffer *result = &lookup->result;
-    bool props = lookup->kind == KARST_LOOKUP_PROPS;
     json_t *list = json_array();
-    for (size_t at = 0; at < result->size;
-         at += props ? sizeof(karst_prop) : sizeof(karst_answer)) {
-        const void *item = result->bytes + at;
-        list = karst_json_append(list, props ? karst_json_prop(item, legend)
-                                             : karst_json_answer(item, legend));
-    }
-    return json_pack("{sI so}", "revision", (json_int_t)revision, props ? "props" : "answers",
+    for (size_t i = 0; i < karst_lookup_count(lookup); i++)
+        list = karst_json_append(list, karst_json_lookup_item(lookup, i, legend));
+    return json_pack("{sI so}", "revision", (json_int_t)revision, karst_lookup_list_name(lookup),
                      list);
 }

@@ -3,16 +3,12 @@
 #ifndef KARST_RUNTIME_WORLDS_LOOKUP_H
 #define KARST_RUNTIME_WORLDS_LOOKUP_H
 
-#include <stdatomic.h>
-
 #include "core/karst_query.h"
-#include "proto/json/write.h"
-#include "proto/terrain.h"
+#include "runtime/worlds/manifest.h"
 
 enum {
     KARST_LOOKUP_QUERIES_MAX = 4096,
-    KARST_LOOKUP_PROPS_MAX = 32768,
-    KARST_LOOKUP_FEATURES_MAX = 16384 /* The points of routes count too. */
+    KARST_LOOKUP_PROPS_MAX = 32768
 };
 
 typedef enum karst_lookup_kind {
@@ -26,21 +22,33 @@ typedef struct karst_lookup {
     karst_region region;
     karst_buffer queries; /* It holds an array of karst_query. */
     karst_buffer result;  /* It holds an array of karst_answer or karst_prop, or the manifest. */
-    /* Unless this is NULL, another thread may set it to stop a manifest, which has no scratch. */
-    const atomic_bool *is_cancelled;
+
+    /* This tells how far karst_lookup_run has come. */
+    struct karst_lookup_progress {
+        bool is_done;
+        karst_query_progress queries;
+        uint32_t tiles, props;
+        karst_manifest manifest;
+    } progress;
 } karst_lookup;
 
+/* It forgets the progress and the result. */
+void karst_lookup_reset(karst_lookup *lookup);
 void karst_lookup_free(karst_lookup *lookup);
 
 /* It checks a lookup, which may sample at most about `work_limit` blocks of 16 voxels cubed. */
 karst_status karst_lookup_check(const karst_lookup *lookup, const karst_plan *plan,
                                 uint64_t work_limit, karst_problem *problem);
 
-/* It fills in the result of a lookup that has passed its check. */
+/* It works on the result of a lookup that has passed its check, until that is done or the pacer
+ * says to pause. The next call must see the same ground. */
 karst_status karst_lookup_run(karst_lookup *lookup, const karst_terrain *terrain,
-                              karst_scratch *scratch, karst_problem *problem);
+                              karst_scratch *scratch, karst_pacer pacer, karst_problem *problem);
 
-/* It gives the result of queries or props as JSON. A manifest is JSON already. */
+/* These are for queries and props. A manifest is JSON already. */
+const char *karst_lookup_list_name(const karst_lookup *lookup);
+size_t karst_lookup_count(const karst_lookup *lookup);
+json_t *karst_json_lookup_item(const karst_lookup *lookup, size_t index, karst_legend legend);
 json_t *karst_json_lookup(const karst_lookup *lookup, karst_legend legend, uint64_t revision);
 
 #endif

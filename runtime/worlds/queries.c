@@ -9,21 +9,36 @@ typedef struct query_job {
     uint32_t work_limit;
 } query_job;
 
+/* Reading is a step that cannot pause, so it is done only once. */
+static karst_status read_json(query_job *job, const karst_plan *plan, karst_problem *problem)
+{
+    karstd_query_def *def = &job->def;
+    karst_status status = karst_queries_read("body", def->json.bytes, def->json.size,
+                                             &def->question.queries, problem);
+    def->is_json = false;
+    karst_buffer_free(&def->json);
+    return status == KARST_OK ? karst_lookup_check(&def->question, plan, job->work_limit, problem)
+                              : status;
+}
+
 static karst_status run(karstd_read_job *base, karstd_revision *revision, karst_buffer *reply,
                         karst_problem *problem)
 {
+    (void)reply;
     query_job *job = KARSTD_OWNER(base, query_job, base);
     karstd_query_def *def = &job->def;
-    def->question.is_cancelled = &base->job.is_cancelled;
-    if (def->is_json && (karst_queries_read("body", def->json.bytes, def->json.size,
-                                            &def->question.queries, problem) != KARST_OK ||
-                         karst_lookup_check(&def->question, revision->terrain.plan, job->work_limit,
-                                            problem) != KARST_OK))
+    if (base->slices == 0)
+        karst_lookup_reset(&def->question);
+    if ((def->is_json && read_json(job, revision->terrain.plan, problem) != KARST_OK) ||
+        karst_lookup_run(&def->question, &revision->terrain,
+                         karst_codec_scratch(revision->worker->codec),
+                         (karst_pacer){karstd_read_pauses, base}, problem) != KARST_OK)
         return problem->status;
-    if (karst_lookup_run(&def->question, &revision->terrain,
-                         karst_codec_scratch(revision->worker->codec), problem) != KARST_OK)
-        return problem->status;
-    return def->encode(def->tag, &def->question, revision, reply)
+    /* A message is about as long as the result that it is made of. */
+    if (!def->question.progress.is_done ||
+        !karstd_read_may_hold(base, 2 * def->question.result.size))
+        return KARST_OK;
+    return def->encode(def->tag, &def->question, revision, base)
                ? KARST_OK
                : karstd_no_memory("the answers", problem);
 }
@@ -40,7 +55,8 @@ karstd_read_job *karstd_query_job_new(karstd_query_def def, const karstd_world *
                                       const karstd_settings *settings, karst_problem *problem)
 {
     query_job *job = karstd_alloc(sizeof *job);
-    *job = (query_job){{run, free_job}, def, settings->query_work};
+    *job = (query_job){
+        {run, free_job, def.question.queries.size + def.json.size}, def, settings->query_work};
     if (def.is_json || karst_lookup_check(&def.question, world->terrain->plan, job->work_limit,
                                           problem) == KARST_OK)
         return &job->base;

@@ -4,16 +4,17 @@
 #define KARST_RUNTIME_WORLDS_QUERIES_H
 
 #include "runtime/worlds/lookup.h"
-#include "runtime/worlds/workers.h"
+#include "runtime/worlds/reads.h"
 
 typedef struct karstd_query_def {
     karst_lookup question;
     /* With `is_json`, the queries are still this text, which the worker reads. */
     bool is_json;
     karst_buffer json;
-    /* The worker calls this to append the reply. It returns false if there is no memory. */
+    /* The worker calls this to append to the job's reply, and again if karstd_read_pauses told it
+     * to return. It returns false if there is no memory. */
     bool (*encode)(uint64_t tag, const karst_lookup *answered, const karstd_revision *revision,
-                   karst_buffer *reply);
+                   karstd_read_job *job);
     uint64_t tag;
 } karstd_query_def;
 

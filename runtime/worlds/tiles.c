@@ -187,7 +187,9 @@ static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_ti
                       .encode = request->encode,
                       .is_reading = request->pinned && !source,
                       .fresh = request->fresh};
-    if (job->is_reading)
+    if (job->is_reading && request->reader)
+        karstd_reader_copy(&job->world->versions, &job->reader, request->reader);
+    else if (job->is_reading)
         karstd_reader_start(&job->world->versions, &job->reader);
     karstd_table_add(job->table, &job->by_id, &job->id);
     karstd_pool_submit(tiles->pool, &job->job, &request->want);
@@ -240,13 +242,12 @@ static void finish(karstd_job *base)
  * whatever the tile is at this revision of this world. No cache has such an id, and a worker finds
  * the true one. It names the world by its address, since one that is loaded anew has the same
  * number and may repeat a serial. A job retains its world, so no other can take that address. */
-static karstd_tile_id id_of(const karstd_tile_request *request)
+static karstd_tile_id id_of(const karstd_tile_request *request, karstd_version version)
 {
     const karstd_world *world = request->world;
     karstd_tile_id id = {
         .source_hash = KARSTD_SOURCE_HASH, .key = request->key, .form = request->form};
     memcpy(id.ground, world->terrain->id, sizeof id.ground);
-    karstd_version version = world->versions.latest;
     if (version.digest == 0 && !world->blocks)
         return id;
     karstd_cursor cursor;
@@ -264,9 +265,11 @@ static karstd_tile_id id_of(const karstd_tile_request *request)
 karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request)
 {
     karstd_count(tiles->metrics, KARSTD_TILES_REQUESTED, 1);
-    request->revision = request->world->head.revision;
-    request->serial = request->world->versions.latest.serial;
-    karstd_tile_id id = id_of(request);
+    karstd_version version =
+        request->reader ? request->reader->version : request->world->versions.latest;
+    request->revision = version.revision;
+    request->serial = version.serial;
+    karstd_tile_id id = id_of(request, version);
     if (request->fresh)
         id.source_hash = ++tiles->fresh_jobs;
     karstd_tile *tile = karstd_memory_cache_find(&tiles->memory, &id);

@@ -15,7 +15,10 @@ typedef struct karstd_tile_request {
     karstd_form form;
     karstd_encoder *encode; /* It makes the form's encoding, and is NULL for zstd and identity. */
     bool pinned; /* The tile will be of the present revision, even if the world moves on. */
-    bool fresh;  /* The tile will be made for this request alone, past the caches. */
+    /* Unless this is NULL, a pinned tile is of this reader's revision instead. It must be set to
+     * NULL again once karstd_tiles_get has returned. */
+    karstd_reader *reader;
+    bool fresh; /* The tile will be made for this request alone, past the caches. */
     /* `tile` is NULL on failure, and otherwise must be retained to outlast the call. */
     void (*deliver)(struct karstd_tile_request *request, karstd_tile *tile, karst_status status);
     uint64_t revision; /* This comes with the tile, as the latest that it is known to be true of. */

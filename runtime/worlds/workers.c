@@ -2,7 +2,6 @@
 
 #include "base/process.h"
 #include "runtime/store/edit_store.h"
-#include "runtime/worlds/mirror.h"
 
 void karstd_workers_start(karstd_workers *workers, uv_loop_t *loop, karstd_env *env,
                           karstd_database *database)
@@ -78,58 +77,4 @@ karst_status karstd_revision_close(karstd_revision *revision, karst_status statu
     if (status == KARST_ERR_STORAGE)
         karstd_count(revision->worker->metrics, KARSTD_STORE_ERRORS, 1);
     return status;
-}
-
-/* ---- Read jobs ---- */
-
-static void run_read(karstd_job *job, void *context)
-{
-    karstd_read_job *read = KARSTD_OWNER(job, karstd_read_job, job);
-    karstd_worker *worker = context;
-    uint64_t start = uv_hrtime();
-    karstd_reader reader;
-    karstd_revision revision;
-    karstd_reader_start(&read->world->versions, &reader);
-    karstd_revision_open(&revision, worker, job, read->world, &reader);
-    karst_status status = read->run(read, &revision, &read->reply, &read->problem);
-    read->problem.status = karstd_revision_close(&revision, status, &read->problem);
-    read->lacks_blocks = revision.cursor.lacks_blocks;
-    karstd_reader_stop(&read->world->versions, &reader);
-    karstd_time_stage(worker->metrics, KARSTD_STAGE_READ_JOB, start);
-}
-
-static void finish_read(karstd_job *job)
-{
-    karstd_read_job *read = KARSTD_OWNER(job, karstd_read_job, job);
-    if (read->lacks_blocks) {
-        karst_buffer_free(&read->reply);
-        karstd_mirror_postpone(read->world->mirror, job);
-        return;
-    }
-    karstd_want *want = karstd_job_pop(job);
-    if (!want)
-        return;
-    karstd_read_request *request = KARSTD_OWNER(want, karstd_read_request, want);
-    request->deliver(request, &read->reply, &read->problem);
-}
-
-static void free_read(karstd_job *job)
-{
-    karstd_read_job *read = KARSTD_OWNER(job, karstd_read_job, job);
-    karst_buffer_free(&read->reply);
-    karstd_world_release(read->world);
-    read->free(read);
-}
-
-void karstd_workers_read(karstd_workers *workers, karstd_world *world, karstd_read_job *job,
-                         karstd_read_request *request)
-{
-    static const karstd_job_kind kind = {run_read, finish_read, free_read};
-    karstd_client *client = request->want.client;
-    job->job.kind = &kind;
-    /* Only an account's client is sure to outlast the job, and others have no share to keep to. */
-    job->job.long_for = client->account ? client : NULL;
-    job->world = karstd_world_retain(world);
-    request->want.priority = KARSTD_URGENT;
-    karstd_pool_submit(workers->pool, &job->job, &request->want);
 }

@@ -1,6 +1,5 @@
 /* This file is how a job reads a world: what each worker has for that, and the opening of one
- * revision. It also has the *read job*, which turns one revision into one client's reply. Queries
- * and history are read jobs. Tiles are not, since clients share them. */
+ * revision. */
 #ifndef KARST_RUNTIME_WORLDS_WORKERS_H
 #define KARST_RUNTIME_WORLDS_WORKERS_H
 
@@ -51,37 +50,5 @@ void karstd_revision_open(karstd_revision *revision, karstd_worker *worker, kars
  * That failure then replaces it, since the work saw false ground. */
 karst_status karstd_revision_close(karstd_revision *revision, karst_status status,
                                    karst_problem *problem);
-
-/* ---- Read jobs ---- */
-
-/* A read job lies at the start of a struct that holds its input. Its maker sets the first two
- * fields, and zeroes the rest. */
-typedef struct karstd_read_job karstd_read_job;
-struct karstd_read_job {
-    /* A worker calls this on the world's latest revision. It appends the whole reply, in the form
-     * that the client's transport sends. */
-    karst_status (*run)(karstd_read_job *job, karstd_revision *revision, karst_buffer *reply,
-                        karst_problem *problem);
-    /* This frees the struct that the job lies in. A job that is never submitted needs it too. */
-    void (*free)(karstd_read_job *job);
-
-    karstd_job job;
-    karstd_world *world;
-    bool lacks_blocks;
-    karst_buffer reply;
-    karst_problem problem;
-};
-
-typedef struct karstd_read_request {
-    karstd_want want; /* The caller sets its client. karstd_pool_withdraw gives the request up. */
-    /* This may take over the reply's bytes. The problem's status is KARST_OK if there is a
-     * reply. */
-    void (*deliver)(struct karstd_read_request *request, karst_buffer *reply,
-                    const karst_problem *problem);
-} karstd_read_request;
-
-/* Takes over the job. The request must stay in place until it is delivered or withdrawn. */
-void karstd_workers_read(karstd_workers *workers, karstd_world *world, karstd_read_job *job,
-                         karstd_read_request *request);
 
 #endif

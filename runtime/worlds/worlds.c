@@ -335,3 +335,8 @@ void karstd_worlds_close(karstd_worlds *worlds)
     free_contents(worlds);
     uv_close((uv_handle_t *)&worlds->wake_loop, karstd_free_handle_data);
 }
+
+karstd_edit_cache *karstd_worlds_cache(karstd_worlds *worlds)
+{
+    return &worlds->cache;
+}

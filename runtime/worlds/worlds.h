@@ -91,4 +91,7 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
  * has begun and is no dry run. */
 void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change);
 
+/* Returns the cache that holds the edit bricks of all worlds. */
+karstd_edit_cache *karstd_worlds_cache(karstd_worlds *worlds);
+
 #endif

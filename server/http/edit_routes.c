@@ -36,18 +36,26 @@ karst_status karstd_http_post_edit(karstd_exchange *exchange, char **parts, kars
     return exchange->change ? KARST_OK : problem->status;
 }
 
+static json_t *json_of_record(const karstd_json_list *list, size_t index)
+{
+    const karstd_history_page *page = list->items;
+    karst_edit_record *record = karstd_record_open(page->records[index]);
+    json_t *value = record ? karst_json_record(record, list->legend) : NULL;
+    free(record);
+    return value;
+}
+
 static bool print_history(uint64_t tag, const karstd_history_page *page, karst_buffer *text)
 {
+    enum {
+        /* A stroke's `affects` can be hundreds of times as long in names as it is in the log. */
+        TEXT_MAX = 4 << 20
+    };
     (void)tag;
-    json_t *list = json_array();
-    for (size_t i = 0; i < page->count; i++) {
-        karst_edit_record *record = karstd_record_open(page->records[i]);
-        list = karst_json_append(
-            list, record ? karst_json_record(record, karst_legend_of(page->plan)) : NULL);
-        free(record);
-    }
-    return karst_json_print(
-        json_pack("{sI so}", "revision", (json_int_t)page->revision, "edits", list), false, text);
+    (void)text;
+    return karstd_print_list(page->job, &(karstd_json_list){page->revision, "edits", page->count,
+                                                            json_of_record, page,
+                                                            karst_legend_of(page->plan), TEXT_MAX});
 }
 
 karst_status karstd_http_get_edits(karstd_exchange *exchange, char **parts, karst_problem *problem)

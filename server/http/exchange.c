@@ -1,5 +1,7 @@
 #include "server/http/exchange.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/process.h"
@@ -10,7 +12,7 @@ static void withdraw(karstd_exchange *exchange)
     if (exchange->job.want.job || exchange->read.want.job)
         karstd_count(&runtime->env.metrics, KARSTD_TILES_CANCELLED, 1);
     karstd_tiles_withdraw(runtime->tiles, &exchange->job);
-    karstd_pool_withdraw(runtime->workers.pool, &exchange->read.want);
+    karstd_reads_withdraw(&runtime->reads, &exchange->read);
 }
 
 void karstd_exchange_reset(karstd_exchange *exchange)
@@ -29,6 +31,7 @@ void karstd_exchange_reset(karstd_exchange *exchange)
     karstd_request_free(&exchange->request);
     karst_buffer_free(&exchange->headers);
     karst_buffer_free(&exchange->content);
+    karstd_quota_charge(exchange->quota, &exchange->charged, 0);
 }
 
 karstd_client *karstd_exchange_client(karstd_exchange *exchange)
@@ -95,14 +98,19 @@ void karstd_respond_problem(karstd_exchange *exchange, int status, const karst_p
                                   "message", problem->message));
 }
 
+void karstd_exchange_refuse(karstd_exchange *exchange, const karst_problem *problem)
+{
+    withdraw(exchange);
+    karstd_watch_stop(&exchange->watch);
+    karstd_respond_problem(exchange, 0, problem);
+}
+
 static void on_world_deleted(karstd_watch *watch)
 {
     karstd_exchange *exchange = KARSTD_OWNER(watch, karstd_exchange, watch);
     karst_problem problem;
-    withdraw(exchange);
     karstd_world_gone(watch->world, &problem);
-    karstd_respond_problem(exchange, 0, &problem);
-    karstd_watch_stop(watch);
+    karstd_exchange_refuse(exchange, &problem);
     exchange->ready(exchange);
 }
 
@@ -118,6 +126,7 @@ static void deliver_json(karstd_read_request *request, karst_buffer *reply,
     if (problem->status == KARST_OK) {
         exchange->content = *reply;
         *reply = (karst_buffer){0};
+        karstd_quota_charge(exchange->quota, &exchange->charged, exchange->content.size);
         karstd_respond(exchange, 200, "application/json");
     } else {
         karstd_respond_problem(exchange, 0, problem);
@@ -128,9 +137,28 @@ static void deliver_json(karstd_read_request *request, karst_buffer *reply,
 
 void karstd_respond_by_job(karstd_exchange *exchange, karstd_world *world, karstd_read_job *job)
 {
-    exchange->read = (karstd_read_request){{karstd_exchange_client(exchange)}, deliver_json};
+    exchange->read =
+        (karstd_read_request){{karstd_exchange_client(exchange)}, deliver_json, exchange->quota};
     karstd_exchange_watch(exchange, world);
-    karstd_workers_read(&exchange->service->runtime.workers, world, job, &exchange->read);
+    karstd_reads_submit(&exchange->service->runtime.reads, world, job, &exchange->read);
+}
+
+bool karstd_print_list(karstd_read_job *job, const karstd_json_list *list)
+{
+    karst_buffer *text = &job->reply;
+    char head[64];
+    int size = snprintf(head, sizeof head, "{\"revision\": %" PRIu64 ", \"%s\": [", list->revision,
+                        list->name);
+    if (text->size == 0 && !karst_buffer_append(text, head, (size_t)size))
+        return false;
+    while (job->encoded < list->count && (!list->size_max || text->size < list->size_max)) {
+        if (!karst_json_print_item(list->item(list, job->encoded), false, job->encoded == 0, text))
+            return false;
+        job->encoded++;
+        if (karstd_read_pauses(job, 0))
+            return true;
+    }
+    return karst_buffer_append(text, "]}\n", 3);
 }
 
 karstd_world *karstd_read_world(const karstd_exchange *exchange, const char *name,

@@ -13,6 +13,7 @@ enum {
 typedef struct karstd_exchange {
     karstd_service *service;
     const karstd_slot *slot;
+    karstd_quota *quota;
     struct karstd_viewer *viewer;
     /* Called when a response is set after karstd_route_run has returned. */
     void (*ready)(struct karstd_exchange *exchange);
@@ -36,6 +37,7 @@ typedef struct karstd_exchange {
     bool varies_by_encoding;
     karst_buffer content;
     karstd_tile *tile; /* Retained. If set, its bytes are the content. */
+    size_t charged;    /* The quota counts this many bytes for a job's content. */
 } karstd_exchange;
 
 /* Gives up what the exchange waits for, and frees all that it holds. It can then take the next
@@ -56,6 +58,24 @@ void karstd_respond_problem(karstd_exchange *exchange, int status, const karst_p
 
 /* Takes over a job whose reply is JSON, and responds once that has run. */
 void karstd_respond_by_job(karstd_exchange *exchange, karstd_world *world, karstd_read_job *job);
+
+/* Gives up the tile or the job that the exchange waits for, and responds with the problem. */
+void karstd_exchange_refuse(karstd_exchange *exchange, const karst_problem *problem);
+
+/* This is a reply of the form {"revision": 7, "NAME": [...]}. */
+typedef struct karstd_json_list {
+    uint64_t revision;
+    const char *name;
+    size_t count;
+    json_t *(*item)(const struct karstd_json_list *list, size_t index);
+    const void *items;
+    karst_legend legend;
+    size_t size_max; /* Unless this is 0, no item is begun past that many bytes. */
+} karstd_json_list;
+
+/* A job's encoder calls this to append to its reply. It may pause. It returns false if there is no
+ * memory. */
+bool karstd_print_list(karstd_read_job *job, const karstd_json_list *list);
 
 /* Responds with a failure if the world is deleted before the exchange's tile or job is done. */
 void karstd_exchange_watch(karstd_exchange *exchange, karstd_world *world);

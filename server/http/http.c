@@ -56,7 +56,7 @@ static void respond(http_client *self, bool is_last, karstd_output *output)
 {
     const karstd_exchange *exchange = &self->exchange;
     is_last |= !exchange->request.keeps_alive || exchange->service->phase != KARSTD_SERVING ||
-               exchange->slot->verdict != KARSTD_ADMITTED;
+               exchange->slot->verdict != KARSTD_ADMITTED || exchange->quota->is_evicted;
     is_last &= exchange->status != 101;
     karstd_response_write(exchange, &self->http->date, self->sent_ahead, is_last, output);
     self->sent_ahead = 0;
@@ -203,6 +203,10 @@ static bool advance(http_client *self, size_t *offset, karstd_output *output)
             on_input_ended(self, output);
         return false;
     }
+    karst_problem eviction;
+    if (self->phase == WAITING && !self->exchange.status && self->exchange.watch.world &&
+        karstd_quota_check(&connection->quota, &eviction) != KARST_OK)
+        karstd_exchange_refuse(&self->exchange, &eviction);
     if (self->phase == WAITING && self->exchange.status)
         respond_to_whole(self, output);
     else if (self->phase == WAITING)
@@ -216,7 +220,10 @@ static bool serve(void *state, karstd_output *output, size_t budget)
     karstd_connection *connection = self->connection;
     size_t offset = 0;
     bool has_more = budget > 0;
-    for (int i = 0; has_more && i < REQUESTS_PER_TURN && output->size < budget; i++)
+    uint64_t turn_end = karstd_turn_end();
+    for (int i = 0; has_more && i < REQUESTS_PER_TURN && output->size < budget &&
+                    (i == 0 || offset == connection->input.size || uv_hrtime() < turn_end);
+         i++)
         has_more = advance(self, &offset, output);
     karst_buffer_consume(&connection->input, offset);
     if (has_more && (connection->input.size > 0 || connection->input_ended))
@@ -257,6 +264,7 @@ static void start(karstd_port *port, karstd_connection *connection)
     self->connection = connection;
     self->exchange.service = connection->service;
     self->exchange.slot = &connection->slot;
+    self->exchange.quota = &connection->quota;
     self->exchange.viewer = &self->http->viewer;
     self->exchange.ready = on_ready;
     connection->protocol = &protocol;

@@ -3,15 +3,21 @@
 
 #include "runtime/worlds/queries.h"
 
+static json_t *json_of_item(const karstd_json_list *list, size_t index)
+{
+    return karst_json_lookup_item(list->items, index, list->legend);
+}
+
 static bool print_answers(uint64_t tag, const karst_lookup *answered,
-                          const karstd_revision *revision, karst_buffer *text)
+                          const karstd_revision *revision, karstd_read_job *job)
 {
     (void)tag;
     if (answered->kind == KARST_LOOKUP_MANIFEST)
-        return karst_buffer_append(text, answered->result.bytes, answered->result.size);
-    return karst_json_print(
-        karst_json_lookup(answered, karst_legend_of(revision->terrain.plan), revision->number),
-        false, text);
+        return karst_buffer_append(&job->reply, answered->result.bytes, answered->result.size);
+    return karstd_print_list(
+        job, &(karstd_json_list){revision->number, karst_lookup_list_name(answered),
+                                 karst_lookup_count(answered), json_of_item, answered,
+                                 karst_legend_of(revision->terrain.plan)});
 }
 
 static karst_status start(karstd_exchange *exchange, const char *name, karst_lookup_kind kind,

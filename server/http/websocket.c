@@ -201,7 +201,7 @@ static bool serve(void *state, karstd_output *output, size_t budget)
     const karstd_session *session = &self->hosted.session;
     handle_input(self);
     /* A client that pings and never reads is held up by its own pongs. */
-    bool wants_input = karstd_session_listening(session) && !self->has_close &&
+    bool wants_input = karstd_hosted_session_wants_input(&self->hosted) && !self->has_close &&
                        (budget > 0 || self->control.size == 0);
     bool is_last = false;
     karstd_output frames = karstd_hosted_session_output(&self->hosted, budget, &is_last);

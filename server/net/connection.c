@@ -17,6 +17,10 @@ enum {
     RUNS_MAX = 1024            /* Linux takes no more in one call. */
 };
 
+/* After this long the loop looks at its sockets and workers again, whoever is still to be served.
+ */
+#define TURN_NANOSECONDS 3000000
+
 struct karstd_network {
     karstd_service *service;
     karstd_link connections, woken;
@@ -26,6 +30,8 @@ struct karstd_network {
      */
     uv_prepare_t before_sleep;
     uv_idle_t stay_awake; /* It runs while connections wait for the next turn. */
+    uint64_t clock;       /* This is the highest rank that has been served. */
+    bool is_behind;       /* The last turn left some of the woken unserved. */
     karst_buffer runs;
     char read_buffer[READ_BYTES];
 };
@@ -33,8 +39,10 @@ struct karstd_network {
 void karstd_connection_wake(void *connection)
 {
     karstd_connection *self = connection;
-    if (karstd_link_alone(&self->in_woken) && self->phase != KARSTD_CONNECTION_CLOSED)
-        karstd_list_append(&self->network->woken, &self->in_woken);
+    if (!karstd_link_alone(&self->in_woken) || self->phase == KARSTD_CONNECTION_CLOSED)
+        return;
+    self->rank = self->network->clock + self->cost;
+    karstd_list_append(&self->network->woken, &self->in_woken);
 }
 
 /* ---- Closing ---- */
@@ -60,6 +68,7 @@ static void close_connection(karstd_connection *self)
     karstd_link_remove(&self->in_all);
     karstd_link_remove(&self->in_woken);
     release_protocol(self);
+    karstd_quota_free(&self->quota);
     karstd_slot_leave(&self->slot);
     karstd_tls_free(self->tls);
     karst_buffer_free(&self->input);
@@ -181,6 +190,7 @@ static bool send_more(karstd_connection *self)
     self->sent += (size_t)size;
     if (self->sent == self->sending.size)
         karstd_output_free(&self->sending);
+    karstd_quota_charge(&self->quota, &self->charged, self->sending.size);
     return true;
 }
 
@@ -212,6 +222,7 @@ static bool start_sending(karstd_connection *self, karstd_output *output)
     self->sending = *output;
     self->sent = self->sent_at_deadline = 0;
     bool is_alive = send_more(self);
+    karstd_quota_charge(&self->quota, &self->charged, self->sending.size);
     adapt_budget(self, output->size);
     return is_alive;
 }
@@ -234,7 +245,7 @@ static void on_events(uv_poll_t *poll, int status, int events)
     karstd_connection *self = poll->data;
     self->peer_finished |= (events & UV_DISCONNECT) != 0;
     if (status < 0 || events & UV_PRIORITIZED || (events & UV_WRITABLE && !resume_sending(self)) ||
-        (events & UV_READABLE && !receive(self)))
+        (events & UV_READABLE && !self->is_overdue && !receive(self)))
         close_connection(self);
     else
         karstd_connection_wake(self);
@@ -291,7 +302,7 @@ static void serve(karstd_connection *self)
         is_alive = start_sending(self, &output);
     if (is_alive && self->phase >= KARSTD_CONNECTION_FLUSHING && self->sending.size == 0)
         is_alive = linger(self);
-    if (is_alive)
+    if (is_alive && !(self->quota.is_evicted && self->sending.size > 0))
         watch(self, wants_input);
     else
         close_connection(self);
@@ -302,15 +313,58 @@ static void do_nothing(uv_idle_t *handle)
     (void)handle;
 }
 
+static int compare_ranks(const void *a, const void *b)
+{
+    uint64_t first = (*(karstd_connection *const *)a)->rank;
+    uint64_t second = (*(karstd_connection *const *)b)->rank;
+    return (first > second) - (first < second);
+}
+
+static void sort_by_rank(karstd_link *list)
+{
+    karst_buffer sorted = {0};
+    for (karstd_link *link; (link = karstd_list_pop(list));)
+        karstd_append(&sorted,
+                      &(karstd_connection *){KARSTD_OWNER(link, karstd_connection, in_woken)},
+                      sizeof(karstd_connection *));
+    karstd_connection **all = (void *)sorted.bytes;
+    size_t count = sorted.size / sizeof(karstd_connection *);
+    if (count > 0)
+        qsort((void *)all, count, sizeof(karstd_connection *), compare_ranks);
+    for (size_t i = 0; i < count; i++)
+        karstd_list_append(list, &all[i]->in_woken);
+    karst_buffer_free(&sorted);
+}
+
 /* A connection that is woken meanwhile waits for the next turn, so each is served once in a turn.
- */
+ * While one turn is too short for all, this is self-clocked fair queueing: each gets an equal share
+ * of the time, and so those that are quick to serve go first. */
 static void serve_woken(uv_prepare_t *handle)
 {
     karstd_network *network = handle->data;
     karstd_link due;
     karstd_list_move(&network->woken, &due);
-    for (karstd_link *link; (link = karstd_list_pop(&due));)
-        serve(KARSTD_OWNER(link, karstd_connection, in_woken));
+    if (network->is_behind)
+        sort_by_rank(&due);
+    uint64_t start = uv_hrtime(), now = start;
+    while (!karstd_link_alone(&due) && now - start < TURN_NANOSECONDS) {
+        /* If serving closes it, it is still not freed before the turn's end. */
+        karstd_connection *self = KARSTD_OWNER(karstd_list_pop(&due), karstd_connection, in_woken);
+        network->clock = self->rank > network->clock ? self->rank : network->clock;
+        self->is_overdue = false;
+        serve(self);
+        uint64_t before = now;
+        now = uv_hrtime();
+        self->cost = (self->cost + now - before) / 2;
+        self->rank = network->clock + self->cost;
+    }
+    if (now > start)
+        karstd_time_stage(network->service->metrics, KARSTD_STAGE_TURN, start);
+    network->is_behind = !karstd_link_alone(&due);
+    for (karstd_link *link; (link = karstd_list_pop(&due));) {
+        KARSTD_OWNER(link, karstd_connection, in_woken)->is_overdue = true;
+        karstd_list_append(&network->woken, link);
+    }
     if (karstd_link_alone(&network->woken))
         uv_idle_stop(&network->stay_awake);
     else
@@ -341,6 +395,7 @@ void karstd_port_accept(karstd_port *port, int socket)
     self->poll.data = self->timer.data = self;
     karstd_link_init(&self->in_woken);
     karstd_link_init(&self->in_refused);
+    karstd_quota_init(&self->quota, &self->service->runtime.quotas, karstd_connection_wake, self);
     karstd_list_append(&network->connections, &self->in_all);
     karstd_slot_take(&self->slot, self->service, &port->slots, socket);
     if (self->slot.verdict != KARSTD_ADMITTED)

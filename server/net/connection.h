@@ -43,6 +43,9 @@ struct karstd_connection {
     void *state;
     karstd_service *service;
     karstd_slot slot;
+    /* Once this is evicted, the protocol gives up what it holds. Output that the socket does not
+     * take at once then closes the connection. */
+    karstd_quota quota;
     karst_buffer input; /* It has been read and decrypted, but not yet handled. */
     bool peer_finished; /* The peer will send no more. It may have left, or may still be reading. */
     bool input_ended;   /* Also, all that it sent has reached `input`. */
@@ -56,6 +59,10 @@ struct karstd_connection {
     uint32_t renewal; /* A reader that catches up gets this many milliseconds afresh, unless 0. */
     karstd_tls *tls;
     karstd_output sending;
+    size_t charged; /* The quota counts this many bytes for it. */
+    /* Both are in nanoseconds: about how long it takes to serve, and its place among the woken. */
+    uint64_t cost, rank;
+    bool is_overdue; /* It was woken for an earlier turn of the loop, which had no time left. */
     size_t sent, sent_at_deadline; /* Both are offsets into `sending`. */
     size_t write_budget;           /* The protocol is asked for about this many bytes at a time. */
     enum {

@@ -8,9 +8,10 @@ enum {
 void karstd_hosted_session_init(karstd_hosted_session *hosted, karstd_connection *connection)
 {
     hosted->connection = connection;
-    karstd_session_init(&hosted->session, &connection->service->runtime,
-                        (karstd_peer){connection->slot.peer, connection->slot.address},
-                        karstd_connection_wake, connection);
+    karstd_session_init(
+        &hosted->session, &connection->service->runtime,
+        (karstd_peer){connection->slot.peer, connection->slot.address, &connection->quota},
+        karstd_connection_wake, connection);
     /* The deadline is firm, since a WebSocket can have pongs to catch up with before its hello. */
     hosted->awaits_hello = true;
     karstd_connection_set_firm_deadline(connection,

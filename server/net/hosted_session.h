@@ -23,4 +23,9 @@ karstd_output karstd_hosted_session_output(karstd_hosted_session *hosted, size_t
 void karstd_hosted_session_expire(void *hosted);
 bool karstd_hosted_session_is_busy(const void *hosted);
 
+static inline bool karstd_hosted_session_wants_input(const karstd_hosted_session *hosted)
+{
+    return karstd_session_listening(&hosted->session) && !hosted->session.has_backlog;
+}
+
 #endif

@@ -71,7 +71,7 @@ static bool serve(void *state, karstd_output *output, size_t budget)
     tcp_session *self = state;
     handle_input(self, output);
     /* This is asked before sending makes room: requests may be left over, and must not pile up. */
-    bool wants_input = karstd_session_listening(&self->hosted.session);
+    bool wants_input = karstd_hosted_session_wants_input(&self->hosted);
     karstd_output frames = karstd_hosted_session_output(&self->hosted, budget, &(bool){0});
     if (self->encrypted)
         encrypt_frames(self->encrypted, &frames, output);

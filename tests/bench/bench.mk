@@ -10,7 +10,7 @@ BENCH_OBJECTS := $(call objects,$(wildcard tests/bench/native/*.c tests/bench/pe
 bench: ## Measure Karst beside its peers; ONLY='noise mesh' runs some of the groups
 	@deploy/setup.sh build cluster bench
 	@$(MAKE) -s $(PARALLEL) $(BUILD)/karstd $(BUILD)/karst $(BENCH_CLIENTS) $(BENCH)/stages.so \
-		$(BUILD)/tests/faults.so
+		$(BUILD)/tests/faults.so $(BUILD)/gen/python/karst_pb2.py
 	@PYTHONPATH=deploy $(PYTHON) tests/bench/run.py $(BUILD) $(ONLY)
 
 bench-docs: ## Put the figures of the last `make bench` into docs/performance.md and capacity.md

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import baking  # noqa: F401 (it adds its groups)
 import digging  # noqa: F401 (it adds its groups)
+import fairness  # noqa: F401 (it adds its groups)
 import local  # noqa: F401 (it adds its groups)
 import nodes  # noqa: F401 (it adds its groups)
 import players  # noqa: F401 (it adds its groups)

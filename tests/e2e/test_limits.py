@@ -92,12 +92,11 @@ def limited_to(soft, hard):
 
 @pytest.mark.heavy
 def test_a_view_that_waits_does_not_keep_old_edits_in_memory_for_ever(start):
-    server = start("--workers", 1, "--edit-cache-mb", 1, "--query-work", 1 << 24)
-    hogs, viewer = [server.link() for _ in range(60)], server.link()
-    rays = [pb.Query(kind=pb.QUERY_RAY, y=row, z=20000, direction_x=1, distance=4096 * 256)
-            for row in range(4096)]
+    server = start("--workers", 1, "--edit-cache-mb", 1, "--tiles-at-once", 2048)
+    hogs, viewer = [server.link() for _ in range(30)], server.link()
+    known = (0, 0, 0, -1, viewer.hashes("demo", [(0, 0, 0, -1)])[0])  # So the replies are short.
     for hog in hogs:
-        hog.send(run_queries=pb.RunQueries(world="demo", queries=rays))
+        hog.ask("demo", [known] * 4096, priority=pb.PRIORITY_URGENT, fresh=True)
     viewer.send(open_view=pb.OpenView(world="demo", camera=pb.Camera(forward_x=1)))
     wait_until(lambda: server.metric("views") == 1)
     edit_all(server.link(), "demo", [stroke((90000 + 9 * i, 0, -8), 6) for i in range(600)])

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from digging import edit, stroke
+from digging import edit, edit_all, stroke
 from harness import BUILD, PATIENCE, ROOT, karst, karst_json, pb, run, wait_until
 
 SMALL = ("--pixels", 64, "--distance", 300)
@@ -106,6 +106,20 @@ def test_a_stream_is_told_before_it_is_shown_a_restored_world(start, tmp_path):
         run(BUILD / "karstd", "restore", tmp_path / "old", "--data", server.data)
         start("--listen", server.address)
         assert losses_until(0)[-1] == pb.ERROR_DIVERGED
+
+
+def test_a_stream_that_is_not_polled_is_told_how_many_edits_it_missed(start):
+    server = start()
+    command = [BUILD / "tests/tools/watcher", server.address, "demo"]
+    with subprocess.Popen(command, text=True, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
+        print("until 0", file=process.stdin, flush=True)
+        process.stdout.readline()
+        edit_all(server.link(), "demo",
+                 [stroke((0, 0, 0), 2, op) for op in [pb.OP_FILL, pb.OP_DIG] * 200])
+        printed = process.communicate("until 400\nedits\n", PATIENCE)[0]
+    events, missed, missed_after = json.loads(printed.splitlines()[-1])
+    assert missed > 0 and events + missed == 400 and missed_after == events
 
 
 def test_a_feed_that_is_refused_again_and_again_slows_down(start_guarded, signer):

@@ -7,6 +7,7 @@ import random
 import numpy
 import pytest
 
+from costly import scattered
 from digging import any_stroke, edit, stroke
 from harness import FULL, pb, wait_until
 from watching import Watcher, ancestors, camera
@@ -162,6 +163,38 @@ def test_fast_digging_shows_whole_revisions_in_order(start):
     assert events[-1] == last and far not in events and len(events) > 30
     watcher.check_content(link)
     watcher.check_seams()
+
+
+def test_an_edit_of_digs_far_apart_rechecks_only_the_tiles_that_they_touch(start):
+    server = start()
+    link, watcher = server.link(), Watcher(server.link(), camera=camera())
+    watcher.settle()
+    before = server.metric("tiles_requested_total")
+    edit(link, "demo", stroke((-1500, -1500, -1500), 1, pb.OP_FILL), stroke((16, 16, -16), 2),
+         stroke((1500, 1500, 900), 1, pb.OP_FILL))
+    watcher.settle(lambda batch: batch.revision == 1)
+    assert 0 < server.metric("tiles_requested_total") - before <= 3 * 8 < len(watcher.tiles) / 10
+    edit(link, "demo", *scattered(200, reach=300))
+    watcher.settle(lambda batch: batch.revision == 2 and batch.waiting == 0)
+    watcher.check_content(link)
+
+
+@pytest.mark.parametrize("count, strokes", [(300, 1)] + [(160, 250)] * FULL)
+def test_a_slow_view_is_told_of_the_edits_that_it_missed(start, count, strokes):
+    server = start()
+    link, near = server.link(), pb.Anchors(anchors=[pb.Anchor(radius=8)])
+    watcher = Watcher(server.link(), anchors=near, event_radius=1e6, window_bytes=1)
+    watcher.settle()
+    watcher.pays = False
+    edit(link, "demo", stroke((0, 0, -4), 6))
+    unpaid = watcher.settle(lambda batch: batch.revision == 1)
+    padding = [stroke((9e6, 9e6, 9e6), 1)] * (strokes - 1)
+    for step in range(count):
+        edit(link, "demo", stroke((0, 0, 900), 2, [pb.OP_FILL, pb.OP_DIG][step % 2]), *padding)
+    watcher.link.send(update_view=pb.UpdateView(view=watcher.id, credit=unpaid.bytes))
+    batch = watcher.settle(lambda batch: batch.revision == 1 + count)
+    assert [record.revision for record in batch.edits] == list(range(2, batch.missed_after + 1))
+    assert 0 < batch.missed_edits == count - len(batch.edits) and batch.ByteSize() < 2 << 20
 
 
 def test_a_reconnecting_client_gets_only_what_changed(start):

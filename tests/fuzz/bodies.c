@@ -3,6 +3,13 @@
 #include "runtime/worlds/lookup.h"
 #include "tests/fuzz/fuzz.h"
 
+static bool never(void *context, size_t bytes)
+{
+    (void)context;
+    (void)bytes;
+    return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     karst_problem problem;
@@ -15,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (karst_queries_read("fuzz", bytes, size, &lookup.queries, &problem) == KARST_OK &&
         karst_lookup_check(&lookup, fuzz_plan(), 256, &problem) == KARST_OK)
         karst_lookup_run(&lookup, &(karst_terrain){.plan = fuzz_plan()},
-                         karst_codec_scratch(fuzz_codec()), &problem);
+                         karst_codec_scratch(fuzz_codec()), (karst_pacer){never}, &problem);
     karst_lookup_free(&lookup);
     return 0;
 }

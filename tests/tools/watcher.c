@@ -3,7 +3,10 @@
  *     token JWT        Gives both a new token.
  *     until REVISION   Runs until both show exactly that one. Prints why the stream was lost on the
  *                      way, as a list of statuses.
+ *     edits            Prints how many edits the stream has had as events, how many it was told
+ * that it missed, and the revision after which it last did.
  */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,14 +19,20 @@ enum {
     STEPS_MAX = 6000
 };
 
+static uint64_t events, missed, missed_after;
+
 static int run_until(karst_stream *stream, karst_feed *feed, uint64_t revision)
 {
     int shown = 0, replicated = 0, losses = 0;
     printf("[");
     for (int step = 0; step < STEPS_MAX && !(shown && replicated); step++) {
         const karst_stream_event *event = karst_stream_wait(stream, STEP_MS);
-        if (event && event->type == KARST_STREAM_BATCH)
+        if (event && event->type == KARST_STREAM_BATCH) {
             shown = event->revision == revision;
+            events += event->edit_count;
+            missed += event->missed_edits;
+            missed_after = event->missed_edits ? event->missed_after : missed_after;
+        }
         if (event && event->type == KARST_STREAM_LOST)
             printf("%s%d", losses++ ? ", " : "", event->status);
         (void)karst_feed_poll(feed);
@@ -38,6 +47,10 @@ static int obey(karst_stream *stream, karst_feed *feed, char *line)
 {
     line[strcspn(line, "\n")] = 0;
     const char *word = line + strlen("token ");
+    if (line[0] == 'e')
+        return printf("[%" PRIu64 ", %" PRIu64 ", %" PRIu64 "]\n", events, missed, missed_after) <
+                   0 ||
+               fflush(stdout) != 0;
     if (line[0] == 'u')
         return run_until(stream, feed, strtoull(word, NULL, 10));
     return karst_stream_set_token(stream, word) != KARST_OK ||
@@ -49,7 +62,8 @@ int main(int argc, char **argv)
     if (argc != 3)
         return 2;
     karst_client_def client = {sizeof client, .address = argv[1]};
-    karst_stream_def stream_def = {sizeof stream_def, .client = &client, .world = argv[2]};
+    karst_stream_def stream_def = {sizeof stream_def, .window_bytes = 1, .client = &client,
+                                   .world = argv[2], .event_radius = 64};
     karst_feed_def feed_def = {sizeof feed_def, .client = &client, .world = argv[2]};
     karst_stream *stream = NULL;
     karst_feed *feed = NULL;

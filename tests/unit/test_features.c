@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/karst_query.h"
+#include "core/math/hash.h"
 #include "runtime/layout/layout.h"
 
 enum {
@@ -333,29 +334,44 @@ static void ids_do_not_depend_on_the_region_or_on_other_strates(void **state)
     free(stacked);
 }
 
-static int32_t has_enough(void *context)
+/* It hashes what is reported, in order. */
+static void mix_feature(void *hash, int32_t strate, const karst_feature *feature)
 {
-    return ((const listing *)context)->count >= 3;
+    *(uint64_t *)hash = karst_salt(*(uint64_t *)hash + (uint64_t)strate, feature->id);
 }
 
-/* Without the stop, most of these regions would have more features than the listing can hold. */
-static void every_preset_stops_describing_when_it_is_asked_to(void **state)
+static void mix_route(void *hash, int32_t strate, const karst_route *route)
+{
+    *(uint64_t *)hash = karst_salt(*(uint64_t *)hash - (uint64_t)strate, route->id);
+}
+
+static int32_t always(void *context)
+{
+    (void)context;
+    return 1;
+}
+
+static void every_preset_is_described_alike_one_step_at_a_time(void **state)
 {
     (void)state;
-    static listing all;
-    const karst_region region = {{0, 0, -4096}, {KARST_DESCRIBE_SPAN, KARST_DESCRIBE_SPAN, 512}};
-    int stopped = 0;
+    const karst_region region = {{-300, -300, -4096}, {600, 600, 512}};
+    int with_many_steps = 0;
     for (size_t i = 0; karst_preset_name(i); i++) {
         karst_terrain *terrain = terrain_of_preset(karst_preset_name(i), 1);
-        all.count = 0;
-        karst_status status = karst_describe_until(
-            terrain->plan, &region, &(karst_observer){&all, keep_feature, NULL}, has_enough);
-        assert_int_equal(status, has_enough(&all) ? KARST_ERR_CANCELLED : KARST_OK);
-        assert_in_range(all.count, 0, 400); /* A maze ends its row first. */
-        stopped += status != KARST_OK;
+        uint64_t whole = 0, parts = 0;
+        karst_describe(terrain->plan, &region, &(karst_observer){&whole, mix_feature, mix_route});
+        int calls = 0;
+        for (karst_describe_progress progress = {0}; !progress.is_done; calls++)
+            assert_int_equal(
+                karst_describe_resume(terrain->plan, &region,
+                                      &(karst_observer){&parts, mix_feature, mix_route}, &progress,
+                                      always),
+                KARST_OK);
+        assert_int_equal(parts, whole);
+        with_many_steps += calls > 10;
         free(terrain);
     }
-    assert_true(stopped > 5);
+    assert_true(with_many_steps > 5);
 }
 
 int main(void)
@@ -368,7 +384,7 @@ int main(void)
         cmocka_unit_test(without_a_passage_the_seal_holds),
         cmocka_unit_test(caves_have_next_to_no_floating_crumbs),
         cmocka_unit_test(every_modifier_shows),
-        cmocka_unit_test(every_preset_stops_describing_when_it_is_asked_to),
+        cmocka_unit_test(every_preset_is_described_alike_one_step_at_a_time),
         cmocka_unit_test(features_change_nothing_outside_their_influence),
         cmocka_unit_test(ids_do_not_depend_on_the_region_or_on_other_strates),
     };

@@ -152,7 +152,7 @@ static void a_long_job_gives_way_pays_as_it_runs_and_stops_when_unwanted(void **
     while (endless.runs == 0)
         uv_run(&f.loop, UV_RUN_ONCE);
     assert_true(account->paid_at[KARSTD_WORK] > 0);
-    assert_int_equal(wants[0].priority, KARSTD_NORMAL);
+    assert_int_equal(wants[0].priority, KARSTD_LONG);
     karstd_pool_submit(f.pool, &brief.job, &wants[1]);
     await_job(&brief);
     assert_true(brief.answers == 1 && endless.frees == 0);

@@ -288,6 +288,45 @@ static void a_spawn_is_clear_supported_and_dry_in_every_strate(void **state)
     the.terrain = NULL;
 }
 
+static int32_t always(void *context)
+{
+    (void)context;
+    return 1;
+}
+
+static void a_batch_that_pauses_at_every_step_has_the_same_answers(void **state)
+{
+    (void)state;
+    uint64_t random = 5;
+    karst_terrain *terrain = terrain_of_preset("depths", 1);
+    int32_t pauses_within[KARST_QUERY_SPAWN + 1] = {0};
+    for (int32_t round = 0; round < test_rounds(14); round++) {
+        karst_query queries[KARST_QUERY_SPAWN];
+        for (int32_t i = 0; i < KARST_COUNT_OF(queries); i++)
+            queries[i] = (karst_query){
+                {random_between(&random, -20000, 20000), random_between(&random, -20000, 20000),
+                 karst_plan_strate(terrain->plan, round % 7)->landing + 2000},
+                {random_between(&random, 1, 9), random_between(&random, -9, 9), -1},
+                KARST_QUERY_POINT + i,
+                random_between(&random, 1, 60 * KARST_UNIT)};
+        karst_answer whole[KARST_COUNT_OF(queries)], parts[KARST_COUNT_OF(queries)];
+        uint32_t count = KARST_COUNT_OF(queries);
+        assert_int_equal(karst_query_run(terrain->plan, best_scratch(), queries, count, whole),
+                         KARST_OK);
+        for (karst_query_progress progress = {0}; progress.answered < count;) {
+            assert_int_equal(karst_query_resume(terrain->plan, best_scratch(), queries, count,
+                                                parts, &progress, always, NULL),
+                             KARST_OK);
+            if (progress.saved_size > 0)
+                pauses_within[queries[progress.answered].kind]++;
+        }
+        assert_memory_equal(whole, parts, sizeof whole);
+    }
+    assert_true(pauses_within[KARST_QUERY_RAY] && pauses_within[KARST_QUERY_SWEEP] &&
+                pauses_within[KARST_QUERY_SPAWN]);
+    free(terrain);
+}
+
 static void bad_queries_refuse_their_batch(void **state)
 {
     (void)state;
@@ -333,6 +372,7 @@ int main(void)
         cmocka_unit_test(overlaps_are_as_deep_as_the_mesh_says),
         cmocka_unit_test(sweeps_stay_clear_and_end_touching),
         cmocka_unit_test(a_spawn_is_clear_supported_and_dry_in_every_strate),
+        cmocka_unit_test(a_batch_that_pauses_at_every_step_has_the_same_answers),
         cmocka_unit_test(bad_queries_refuse_their_batch),
         cmocka_unit_test(queries_at_the_worlds_corners_stay_defined),
     };

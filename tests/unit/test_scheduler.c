@@ -112,6 +112,14 @@ static void heavy_work_waits_for_the_rest_but_not_for_ever(void **state)
     expect_order("y");
 }
 
+static void long_jobs_get_one_slice_for_a_run_of_short_jobs(void **state)
+{
+    (void)state;
+    want_all(0, KARSTD_LONG, "xyz");
+    want_all(1, KARSTD_NORMAL, "abcdefghijklmnopq");
+    expect_order("abcdefghijklmnoxpqyz");
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup(name, set_up)
@@ -120,6 +128,7 @@ int main(void)
         TEST(urgent_work_cannot_starve_the_rest),
         TEST(a_shared_job_starts_once_and_as_early_as_any_client_deserves),
         TEST(a_job_stays_for_as_long_as_anybody_wants_it),
+        TEST(long_jobs_get_one_slice_for_a_run_of_short_jobs),
         TEST(heavy_work_waits_for_the_rest_but_not_for_ever),
         TEST(one_clients_long_jobs_take_at_most_half_of_the_workers),
     };

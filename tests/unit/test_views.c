@@ -105,7 +105,7 @@ static void end_batch(karstd_view_sink *sink, Karst__V1__Batch *batch)
 static void fill(void)
 {
     f.sink = (karstd_view_sink){add_tile, end_batch};
-    karstd_view_fill(f.view, &f.sink, SIZE_MAX / 4);
+    karstd_view_fill(f.view, &f.sink, SIZE_MAX / 4, UINT64_MAX);
     assert_int_equal(f.view->failure.status, KARST_OK);
 }
 
@@ -141,15 +141,20 @@ static void a_moving_camera_gets_fine_ground_underfoot_and_never_an_overlap(void
     assert_null(find((karst_tile_key){0, 0, 0, 0}));
 }
 
+static void dig_and_tell(int x, int y, int z)
+{
+    dig(&f.test, f.world, x, y, z);
+    karstd_record *record = karstd_records_at(&f.world->recent, f.world->head.revision - 1);
+    karstd_view_note_edits(f.view, &(karstd_news){&record, 1});
+}
+
 static void an_edit_sends_only_what_it_changed_and_leaves_every_tile_current(void **state)
 {
     (void)state;
     aim(16);
     complete();
     f.sent_count = 0;
-    dig(&f.test, f.world, 16, 16, 16);
-    karstd_record *record = karstd_records_at(&f.world->recent, 0);
-    karstd_view_note_edits(f.view, &(karstd_news){&record, 1});
+    dig_and_tell(16, 16, 16);
     complete();
     assert_in_range(f.sent_count, 1, 27);
     for (size_t i = 0; i < f.shown_count; i++) {
@@ -157,6 +162,37 @@ static void an_edit_sends_only_what_it_changed_and_leaves_every_tile_current(voi
         assert_memory_equal(current->head.hash, f.shown[i].hash, KARST_HASH_SIZE);
         karstd_tile_release(current);
     }
+}
+
+static void a_round_that_takes_several_turns_is_of_one_revision(void **state)
+{
+    (void)state;
+    Karst__V1__Anchor anchor = {MESSAGE(anchor), 16, 16, 16, 111}, *list[] = {&anchor};
+    assert_int_equal(karst_lod_rules_anchor(&f.view->rules,
+                                            &(Karst__V1__Anchors){MESSAGE(anchors), 1, list}, 4096,
+                                            &(karst_problem){0}),
+                     KARST_OK);
+    for (int32_t i = 0; i < 7 * 7 * 7; i++) /* Cached tiles come in few batches. */
+        karstd_tile_release(tile_fetch(&f.test, f.world,
+                                       (karst_tile_key){0, i % 7 - 3, i / 7 % 7 - 3, i / 49 - 3}));
+    complete();
+    const karst_tile_key last = {0, 3, 3, 3};
+    shown_tile before = *find(last);
+    karstd_unseen_add_box(&f.view->later,
+                          (karstd_changed_box){{{-999, -999, -999}, {999, 999, 999}}});
+    karstd_view_fill(f.view, &f.sink, SIZE_MAX / 4, 0);
+    assert_non_null(f.view->asking);
+    awaited filled; /* The dig then has rock to take, whatever was there. */
+    edit_submit(&f.test, f.world, sphere_stroke(KARST_FILL, 112, 112, 112, 14), "", &filled);
+    await_change(&f.test, &filled);
+    dig_and_tell(112, 112, 112);
+    while (f.view->in_round) {
+        uv_run(&f.test.loop, UV_RUN_NOWAIT);
+        karstd_view_fill(f.view, &f.sink, SIZE_MAX / 4, 0);
+    }
+    assert_memory_equal(find(last), &before, sizeof before);
+    complete();
+    assert_memory_not_equal(find(last), &before, sizeof before);
 }
 
 static void a_view_without_credit_sends_nothing(void **state)
@@ -170,6 +206,22 @@ static void a_view_without_credit_sends_nothing(void **state)
     f.view->window = UINT64_MAX / 4;
     complete();
     assert_true(f.sent_count > 0);
+}
+
+static void events_past_a_mebibyte_are_counted_and_not_kept(void **state)
+{
+    (void)state;
+    karstd_unseen_edits *edits = &f.view->later;
+    for (uint64_t revision = 1; revision <= 9; revision++) {
+        karstd_record *record = karstd_alloc(sizeof *record);
+        record->references = 1;
+        record->head.revision = revision;
+        record->stored_size = 300 << 10;
+        karstd_unseen_add_event(edits, record);
+        karstd_record_release(record);
+    }
+    assert_int_equal(karstd_records_count(&edits->events), 4);
+    assert_true(edits->missed == 5 && edits->missed_after == 4);
 }
 
 static void held_tiles_may_not_overlap(void **state)
@@ -201,7 +253,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_moving_camera_gets_fine_ground_underfoot_and_never_an_overlap),
         TEST(an_edit_sends_only_what_it_changed_and_leaves_every_tile_current),
+        TEST(a_round_that_takes_several_turns_is_of_one_revision),
         TEST(a_view_without_credit_sends_nothing),
+        TEST(events_past_a_mebibyte_are_counted_and_not_kept),
         TEST(held_tiles_may_not_overlap),
         TEST(a_tile_has_skirts_where_its_neighbour_has_another_lod),
     };

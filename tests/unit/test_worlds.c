@@ -187,7 +187,7 @@ static void read_submit(karstd_read_job *job, awaited_read *read)
 {
     *read = (awaited_read){.request = {{&read->client}, keep_reply}};
     karstd_client_init(&read->client);
-    karstd_workers_read(&f.test.runtime.workers, f.world, job, &read->request);
+    karstd_reads_submit(&f.test.runtime.reads, f.world, job, &read->request);
 }
 
 static void await_read(awaited_read *read)
@@ -245,10 +245,10 @@ static void history_is_the_same_from_memory_and_from_the_log(void **state)
 }
 
 static bool print_hit(uint64_t tag, const karst_lookup *answered, const karstd_revision *revision,
-                      karst_buffer *reply)
+                      karstd_read_job *job)
 {
     const karst_answer *answer = (const void *)answered->result.bytes;
-    karstd_print(reply, "%d: %d at %d", (int)tag, (int)answer->hit, (int)revision->number);
+    karstd_print(&job->reply, "%d: %d at %d", (int)tag, (int)answer->hit, (int)revision->number);
     return true;
 }
 
@@ -308,7 +308,7 @@ static void the_core_stops_for_a_job_that_nobody_wants(void **state)
     assert_int_equal(uv_sem_init(&job.has_started, 0), 0);
     read_submit(&job.base, &read);
     uv_sem_wait(&job.has_started);
-    karstd_pool_withdraw(f.test.runtime.workers.pool, &read.request.want);
+    karstd_reads_withdraw(&f.test.runtime.reads, &read.request);
     while (!job.is_freed)
         runtime_wait(&f.test);
     assert_true(job.status == KARST_ERR_CANCELLED && !read.is_done);

@@ -99,6 +99,7 @@ test("a stream shows digs, and resumes without fetching anything twice", async (
     events.flatMap((event) => event.batch?.edits ?? []).map(({ actor }) => actor),
     ["<b>"],
   );
+  assert.equal(events.at(-1).batch.missedEdits, 0);
 
   await server.stop();
   await until(() => events.at(-1).type === "lost");

@@ -15,7 +15,10 @@ export type StreamEvent =
 export interface StreamOptions extends ClientOptions {
   /** It is a name, or a world to create on each connection, such as a temporary one. */
   world: string | Init<typeof pb.CreateWorldSchema>;
-  /** Edits within this many voxels come in `batch.edits`. */
+  /**
+   * Edits within this many voxels come in `batch.edits`. If the stream falls behind, `batch.missedEdits`
+   * counts those that were left out, which lie after the revision `batch.missedAfter`.
+   */
   eventRadius?: number;
   onEvent(event: StreamEvent): void;
 }

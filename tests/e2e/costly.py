@@ -1,0 +1,210 @@
+"""The costliest input that each kind of request accepts, and a bystander who measures its effect.
+
+costly.py TCP_PORT HTTP_PORT CLIENTS SECONDS [NAME]... repeats each input from that many processes
+against a karstd on 127.0.0.1, and prints what the bystander saw as JSON. `make bench` uses that.
+"""
+
+import itertools
+import json
+import math
+import multiprocessing
+import os
+import random
+import re
+import sys
+import threading
+import time
+from contextlib import closing
+
+from digging import UNIT, edit, stroke
+from harness import Link, Web, frame, pb, read_frame
+from watching import camera
+
+DENSE = ("strates: [{archetype: noise, height: 1024, props: [" + ", ".join(
+    f"{{name: p{i}, spacing: 8, density: 1, max_slope: 90}}" for i in range(32)) + "]}]").encode()
+MAZE = b"strates: [{archetype: maze, height: 8192, cell: 24, radius: 5, level_loops: 1}]"
+WIDEST = {"pixel_error": 0.01, "distance": 65536, "fov": 150, "aspect": 10, "rear_radius": 65536}
+
+
+def scattered(count, seed=0, reach=2000):
+    """Tiny digs in the rock of `depths`, far apart."""
+    chance = random.Random(seed)
+    return [stroke((chance.uniform(-reach, reach), chance.uniform(-reach, reach), -200), 1)
+            for _ in range(count)]
+
+
+def prepare(link):
+    """Makes the worlds that the inputs name, but for `demo`."""
+    link.create("dense", layout=DENSE)
+    link.create("maze", layout=MAZE)
+    link.create("dug", preset="noise")
+    for seed in range(20):
+        edit(link, "dug", *(stroke((x + seed, y, 0), 3)
+                            for x, y in itertools.product(range(0, 512, 32), range(0, 256, 32))))
+
+
+def queries(count, kind, distance, z=-300, **more):
+    return pb.RunQueries(world="demo", queries=[
+        pb.Query(kind=kind, x=i * 100 * UNIT, z=z * UNIT, distance=round(distance * UNIT), **more)
+        for i in range(count)])
+
+
+def spawns(count=2048, distance=15.9):
+    return queries(count, pb.QUERY_SPAWN, distance, 0, radius=8 * UNIT, height=32 * UNIT)
+
+
+def region(world, low, high):
+    return pb.InRegion(world=world, region=pb.Region(
+        **dict(zip(["low_x", "low_y", "low_z", "high_x", "high_y", "high_z"], [*low, *high]))))
+
+
+def held_tiles():
+    """As many as fit in a request, and of another digest, so that each must be checked."""
+    keys = list(itertools.product([0], range(-32, 32), range(-32, 32), range(-3, 3)))
+    return pb.HeldTiles(keys=[number for key in keys for number in key], hashes=[1] * len(keys),
+                        sizes=[1] * len(keys), skirts=bytes(len(keys)), digest=1)
+
+
+def far_anchors(turn):
+    """Each lies where eight roots of the view's tree meet."""
+    return pb.Anchors(anchors=[pb.Anchor(x=65536 * i, y=65536 * turn, radius=1)
+                               for i in range(256)])
+
+
+def tiles(product, lod):
+    return pb.GetTiles(world="demo", product=product, priority=pb.PRIORITY_URGENT, tiles=[
+        pb.TileWant(lod=lod, x=random.randrange(9999), y=i, z=-1) for i in range(4096)])
+
+
+# Each gives a request's body.
+MESSAGES = {
+    "spawns": lambda: {"run_queries": spawns()},
+    "far spawns": lambda: {"run_queries": spawns(5, 192)},
+    "sweeps": lambda: {"run_queries": queries(455, pb.QUERY_SWEEP, 256, 150, direction_x=1,
+                                              radius=8 * UNIT, height=32 * UNIT)},
+    "rays": lambda: {"run_queries": queries(127, pb.QUERY_RAY, 4096, 150, direction_x=1)},
+    "props": lambda: {"get_props": region("demo", (0, 0, -512), (511, 511, -1))},
+    "too many props": lambda: {"get_props": region("dense", (0, 0, -512), (511, 511, -1))},
+    "manifest": lambda: {"get_manifest": region("maze", (0, 0, -200), (300, 300, 0))},
+    "too large a manifest": lambda: {
+        "get_manifest": region("maze", (0, 0, -8192), (4095, 4095, 8192))},
+    "zones": lambda: {"get_zones": pb.GetZones(world="dug", zones=[
+        pb.ZoneSum(x=i % 8, y=i // 8 % 4) for i in range(4096)])},
+    "history": lambda: {"get_edits": pb.GetEdits(world="dug")},
+    "tiles": lambda: {"get_tiles": tiles(pb.PRODUCT_BUFFERS, 2)},
+    "list": lambda: {"list_worlds": pb.ListWorlds()},
+    "held tiles": lambda: {"open_view": pb.OpenView(world="dug", camera=camera(**WIDEST),
+                                                    held=held_tiles(), window_bytes=1)},
+}
+
+# Each gives a view's focus for a turn, and the rest of its update.
+VIEWS = {
+    "widest views": (lambda turn: {"camera": camera((turn % 2 * 9, 0, 0), **WIDEST)}, {}),
+    "reports": (lambda turn: {"camera": camera((turn % 2 * 9, 0, 0), **WIDEST)}, {"report": True}),
+    "far anchors": (lambda turn: {"anchors": far_anchors(turn % 2)}, {}),
+}
+
+# Each has a path under /v1/worlds, and perhaps a body.
+ROUTES = {
+    "props as JSON": ("dense/props?from=0,0,-224&to=160,160,0", None),
+    "history as JSON": ("dug/edits?limit=1000", None),
+    "queries as JSON": ("demo/queries", "queries: [" + ",".join(
+        ["{kind: overlap, position: [0,0,-9], radius: 8, height: 32}"] * 4096) + "]"),
+}
+
+
+def discard(link):
+    """Reads without parsing, since the processors are better spent on the server."""
+    while link.socket.recv(1 << 20):
+        pass
+
+
+def repeat_message(port, name, until):
+    while time.monotonic() < until:
+        body = MESSAGES[name]()
+        with closing(Link(port)) as link:
+            ids = [link.send(**body) for _ in range(8)]
+            if "open_view" in body:
+                time.sleep(0.3)
+            while "open_view" not in body and ids:
+                reply = pb.Reply.FromString(read_frame(link.stream))
+                assert not reply.HasField("error") or name.startswith("too "), reply
+                ids = ids if reply.HasField("tile") else ids[1:]
+
+
+def move_views(port, name, until, connections):
+    """Each connection has eight views, which move ten times a second."""
+    focus, more = VIEWS[name]
+    links = [Link(port) for _ in range(connections)]
+    for link in links:
+        for _ in range(8):
+            link.send(open_view=pb.OpenView(world="demo", window_bytes=1, **focus(0)))
+        threading.Thread(target=discard, args=[link], daemon=True).start()
+    moves = [b"".join(frame(pb.Request(id=99, update_view=pb.UpdateView(
+        view=view, **focus(turn), **more))) for view in range(2, 10)) for turn in range(2)]
+    for turn in itertools.takewhile(lambda _: time.monotonic() < until, itertools.count(1)):
+        for link in links:
+            link.write(moves[turn % 2])
+        time.sleep(0.1)
+
+
+def repeat_route(port, name, until):
+    path, body = ROUTES[name]
+    while time.monotonic() < until:
+        response = Web(port).http("POST" if body else "GET", f"/v1/worlds/{path}", body)
+        assert response.status == 200, response.body
+
+
+def be_costly(tcp, http, name, until):
+    os.nice(10)
+    if name in VIEWS:
+        move_views(tcp, name, until, 5)
+    elif name in ROUTES:
+        repeat_route(http, name, until)
+    else:
+        repeat_message(tcp, name, until)
+
+
+def long_turns(http):
+    """How many turns of the loop have taken over 10.24 ms, and how many there were."""
+    text = Web(http).http("GET", "/metrics").body.decode()
+    counts = {float(edge): int(count) for edge, count in re.findall(
+        r'stage_seconds_bucket\{stage="turn",le="(.*)"\} (\d+)', text)}
+    return counts[math.inf] - counts[0.01024], counts[math.inf]
+
+
+def stand_by(link, places, until):
+    """Gives the milliseconds that each cold tile and each dig took."""
+    waits = []
+    while time.monotonic() < until:
+        x, start = next(places), time.monotonic()
+        link.hashes("bystander", [(0, x, 0, 0)])
+        middle = time.monotonic()
+        edit(link, "bystander", stroke((32 * x, 0, 0)))
+        waits += [1000 * (middle - start), 1000 * (time.monotonic() - middle)]
+        time.sleep(0.02)
+    return sorted(waits)
+
+
+def main(tcp, http, clients, seconds, names):
+    link, places, seen = Link(tcp), itertools.count(0, 2), {}
+    prepare(link)
+    link.create("bystander", preset="noise")
+    for name in names or [*MESSAGES, *VIEWS, *ROUTES]:
+        until, before = time.monotonic() + seconds, long_turns(http)
+        others = [multiprocessing.Process(target=be_costly, args=[tcp, http, name, until + 1],
+                                          daemon=True) for _ in range(clients)]
+        for other in others:
+            other.start()
+        waits, after = stand_by(link, places, until), long_turns(http)
+        assert all(other.is_alive() for other in others), f"{name} failed"
+        for other in others:
+            other.kill()
+            other.join()
+        seen[name] = {"worst_ms": waits[-1], "median_ms": waits[len(waits) // 2],
+                      "long_turns": after[0] - before[0], "turns": after[1] - before[1]}
+    print(json.dumps(seen))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:5]), sys.argv[5:])
