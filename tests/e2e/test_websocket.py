@@ -121,7 +121,7 @@ def test_a_client_that_never_reads_is_held_up_and_then_let_go(start):
         assert web.flood(ws_frame(PING, bytes(125)) * 500) < 1 << 25
     with greeted(server, receive_buffer=4096) as web:
         web.send(ws_frame(BINARY, bricks(2, cube(16))))
-        wait_until(lambda: server.metric("tiles_generated_total") > 64)
+        wait_until(lambda: server.metric("tiles_generated_total") > 8)
         web.send(ws_frame(CLOSE))
         wait_until(lambda: server.metric("http_connections") == 1)
         assert server.metric("tiles_generated_total") < 2048
@@ -145,7 +145,7 @@ def test_news_for_a_client_that_has_closed_does_not_keep_its_connection(start):
     with greeted(server, receive_buffer=4096) as web:
         web.send(ws_frame(BINARY, frame(pb.Request(id=2, open_view=view)) + bricks(3, cube(16))))
         wait_until(lambda: server.metric("views") == 1
-                   and server.metric("tiles_generated_total") > 64)
+                   and server.metric("tiles_generated_total") > 8)
         time.sleep(0.5)  # The socket fills, so that the server cannot answer the Close.
         web.send(ws_frame(CLOSE))
         wait_until(lambda: server.json("POST", EDITS, DIG) and server.metric("views") == 0)

@@ -140,7 +140,7 @@ def declared_in(built, headers):
 
 
 def test_make_rebuilds_what_changed_and_no_more(built):
-    assert "server/main" in built.first
+    assert "server/main/main" in built.first
     assert built.again == set()
     assert built.for_a_preset == {"runtime/layout/presets"}
     assert built.for_new_flags == built.first
