@@ -39,7 +39,7 @@ test-tsan: SANITIZERS := thread
 test-tsan: NUMERIC_CFLAGS := -O3 -fno-math-errno -fno-sanitize=thread
 test-tsan: WATCHED := diff/%
 # It has nothing to find in tests that run on one thread, or that mostly keep one command busy.
-test-tsan: NARROWING := UNIT_NAMES='client local jobs worlds views session runtime' \
+test-tsan: NARROWING := UNIT_NAMES='client local jobs worlds bake_queue views session runtime' \
 	PYTEST_ARGS="-k 'not (test_verify or test_render or test_export or test_access or moves_as_one \
 	or test_compatibility or test_layouts or test_cli or test_encryption or test_streams or [postgres)'"
 SANITIZED_BUILD = --no-print-directory BUILD=$(BUILD)/$(SANITIZED) CC=clang CORE_CFLAGS= \

@@ -6,7 +6,7 @@
 
 enum {
     /* A slice begins no edit after this, so that those that are done get on to the disk. */
-    BEGIN_NANOSECONDS = 4000000,
+    BEGIN_NANOSECONDS = 6000000,
     UNWRITTEN_EDITS_MAX = 256, /* One world's baking gets about this far ahead of the disk. */
     PAYERS_SEEN_MAX = 256
 };

@@ -11,23 +11,14 @@ from pathlib import Path
 from typing import Iterator
 
 import servers
+from costly_edits import COSTLY, Stroke
 from digging import UNCACHED, create, dig, field_keys
 from groups import Bench, batches, group
 from measure import Contestant, Row, Sample, interleave, require
 from servers import Server
 
-Stroke = dict[str, object]
-
 WORLDS = 8
 STORED_DIGS = 1 << 16
-
-DIAGONALS: list[Stroke] = [
-    {"op": "fill", "shape": "capsule", "radius": 0.99, "affects": ["rock"],
-     "center": [100 * n, 0, -600], "end": [100 * n + 577, 577, -23]} for n in range(8)]
-
-COSTLY: dict[str, list[Stroke]] = {
-    "8 diagonal capsules": DIAGONALS,
-}
 
 
 def post(server: Server, world: str, strokes: list[Stroke], dry_run: bool) -> float:
@@ -79,6 +70,7 @@ def costly_edits(bench: Bench) -> Iterator[Row]:
         slowest = max(max(digs_beside(server, worlds, strokes)) for strokes in COSTLY.values())
         yield Row("Another world's dig beside four of any, the slowest", "ms", slowest * 1000,
                   target=("≤", 100))
+        yield Row("Peak memory meanwhile", "MiB", server.memory_mib("VmHWM"))
 
 
 def many_worlds(bench: Bench, server: Server) -> Contestant:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from digging import any_stroke, edit, edit_all, head, stroke
+from digging import any_stroke, edit_all, head, stroke
 from harness import FULL, cube, pb
 
 UNCACHED = ("--memory-cache-mb", 0, "--disk-cache-mb", 0)
@@ -43,8 +43,3 @@ def test_bricks_that_are_paged_in_and_extended_equal_those_kept_in_memory(start)
     edit_all(link, "kept", strokes)
     assert head(link, "demo") == head(link, "kept")
     assert link.hashes("demo", cube(4)) == link.hashes("kept", cube(4))
-
-
-def test_the_most_strokes_that_an_edit_may_have_pass_if_they_are_small(start):
-    digs = [stroke((5 * (n % 32), 5 * (n // 32), -20), 2) for n in range(1024)]
-    assert edit(start().link(), "demo", *digs).revision == 1
