@@ -116,7 +116,7 @@ karstd_change *karstd_runtime_edit(karstd_runtime *runtime, const karstd_caller 
                                    karstd_world *world, karst_edit_request *edit,
                                    karstd_change_done *done, void *owner, karst_problem *problem)
 {
-    bool is_admin = karstd_runtime_allows(runtime, caller, KARST_MAY_ADMIN, world);
+    bool is_admin = karstd_runtime_allows(runtime, caller, KARST_MAY_ADMIN, world->name);
     if (!is_admin) {
         (void)snprintf(edit->actor, sizeof edit->actor, "%s", karstd_caller_subject(caller));
         edit->time_ms = 0;

@@ -73,14 +73,14 @@ void karstd_runtime_close(karstd_runtime *runtime);
 
 /* Tells whether the caller has a right over a world. */
 static inline bool karstd_runtime_allows(const karstd_runtime *runtime, const karstd_caller *caller,
-                                         karst_rights right, const karstd_world *world)
+                                         karst_rights right, const char *world)
 {
-    return !runtime->access || runtime->access->allows(runtime->access, caller, right, world->name);
+    return !runtime->access || runtime->access->allows(runtime->access, caller, right, world);
 }
 
 /* Tells whether the world's seed and recipe are to be kept from the caller. */
 static inline bool karstd_runtime_withholds(const karstd_runtime *runtime,
-                                            const karstd_caller *caller, const karstd_world *world)
+                                            const karstd_caller *caller, const char *world)
 {
     return !karstd_runtime_allows(runtime, caller, KARST_MAY_REPLICATE, world);
 }

@@ -75,7 +75,7 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/test-support.a $(BUILD)/li
 	$(link_server) -fsanitize=fuzzer $(WRAPS)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so \
-	$(BUILD)/viewer/viewer.js $(FAULTY)
+	$(BUILD)/tests/quota.so $(BUILD)/viewer/viewer.js $(FAULTY)
 
 $(BUILD)/tests/faulty/karst: $(CLI)
 $(BUILD)/tests/faulty/karstd: $(SERVER)
@@ -84,7 +84,7 @@ $(FAULTY): $(BUILD)/obj/tests/shims/one_bit.o $(BUILD)/libkarst-local.a
 	@mkdir -p $(@D)
 	$(call link_server,libpng) -Wl,--wrap=karst_tile_density
 
-$(BUILD)/tests/faults.so: tests/shims/faults.c
+$(BUILD)/tests/%.so: tests/shims/%.c
 	@mkdir -p $(@D)
 	$(CC) $(WARNINGS) -O1 -shared -fPIC -o $@ $<
 

@@ -11,6 +11,7 @@
  * gauge. */
 #define KARSTD_METRICS(X)                                                                          \
     X(WORLDS, "worlds", "Worlds that exist.")                                                      \
+    X(WORLDS_LOADED, "worlds_loaded", "Worlds that are in memory.")                                \
     X(TCP_CONNECTIONS, "tcp_connections", "Open TCP protocol connections.")                        \
     X(HTTP_CONNECTIONS, "http_connections", "Open HTTP connections.")                              \
     X(CONNECTIONS_REFUSED, "connections_refused_total", "Connections over a limit.")               \

@@ -65,9 +65,7 @@ static void own_temporary(karstd_session *session, karstd_world *world)
     karstd_world **all = (void *)session->temporaries.bytes;
     size_t kept = 0;
     for (size_t i = 0; i < session->temporaries.size / sizeof(karstd_world *); i++) {
-        const karstd_world *listed =
-            karstd_worlds_find(session->runtime->worlds, all[i]->name, 0, &(karst_problem){0});
-        if (listed && listed->number == all[i]->number)
+        if (!all[i]->is_deleted)
             all[kept++] = all[i];
         else
             karstd_world_release(all[i]);
@@ -90,6 +88,18 @@ static void on_changed(void *owner, const karstd_outcome *outcome)
                            false);
     else
         karstd_reply_done(&session->replies, session->change_id);
+    karstd_session_wake(session);
+}
+
+static void on_listed(void *owner, const karstd_outcome *outcome)
+{
+    karstd_session *session = owner;
+    session->change = NULL;
+    if (outcome->problem.status == KARST_OK)
+        karstd_reply_worlds(&session->replies, session->change_id, &outcome->list, session->runtime,
+                            &session->batches.caller);
+    else
+        karstd_reply_error(&session->replies, session->change_id, &outcome->problem);
     karstd_session_wake(session);
 }
 
@@ -131,7 +141,7 @@ static karst_status open_world(karstd_session *session, uint64_t id,
     if (!world)
         return problem->status;
     karstd_reply_world(&session->replies, id, world, false,
-                       karstd_runtime_withholds(runtime, &session->batches.caller, world));
+                       karstd_runtime_withholds(runtime, &session->batches.caller, world->name));
     return KARST_OK;
 }
 
@@ -185,8 +195,7 @@ karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__R
     case KARST__V1__REQUEST__BODY_OPEN_WORLD:
         return open_world(session, request->id, request->open_world, problem);
     case KARST__V1__REQUEST__BODY_LIST_WORLDS:
-        karstd_reply_worlds(&session->replies, request->id, session->runtime,
-                            &session->batches.caller);
+        session->change = karstd_worlds_list(session->runtime->worlds, on_listed, session);
         return KARST_OK;
     case KARST__V1__REQUEST__BODY_DELETE_WORLD:
         session->change = karstd_worlds_delete(session->runtime->worlds,

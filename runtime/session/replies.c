@@ -61,18 +61,18 @@ void karstd_reply_done(karstd_output *output, uint64_t id)
     karstd_output_add(output, KARSTD_REPLY(id, DONE, done, &done), NULL);
 }
 
-static Karst__V1__World summary_of(const karstd_world *world, bool withheld)
+static Karst__V1__World summary_of(const karstd_world_summary *world, bool withheld)
 {
     Karst__V1__World summary = KARST__V1__WORLD__INIT;
     summary.name = (char *)world->name;
     summary.id = binary(world->id, sizeof world->id);
     summary.withheld = withheld;
-    summary.seed = withheld ? 0 : world->terrain->seed;
-    summary.terrain_id = binary(world->terrain->id, sizeof world->terrain->id);
+    summary.seed = withheld ? 0 : world->seed;
+    summary.terrain_id = binary(world->terrain_id, sizeof world->terrain_id);
     summary.revision = world->head.revision;
     summary.digest = world->head.digest;
     summary.chain = binary(world->head.chain, sizeof world->head.chain);
-    summary.temporary = world->temporary;
+    summary.temporary = world->owner != 0;
     return summary;
 }
 
@@ -81,7 +81,8 @@ void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *
 {
     Karst__V1__Material materials[MATERIALS_MAX];
     Karst__V1__Material *palette[MATERIALS_MAX];
-    Karst__V1__World whole = summary_of(world, withheld);
+    karstd_world_summary summary = karstd_world_summarize(world);
+    Karst__V1__World whole = summary_of(&summary, withheld);
     whole.created = created;
     whole.recipe = binary(world->terrain->recipe, withheld ? 0 : world->terrain->recipe_size);
     whole.palette = palette;
@@ -114,18 +115,19 @@ void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *
     karst_buffer_free(&strates);
 }
 
-void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_runtime *runtime,
-                         const karstd_caller *caller)
+void karstd_reply_worlds(karstd_output *output, uint64_t id, const karst_buffer *all,
+                         const karstd_runtime *runtime, const karstd_caller *caller)
 {
-    size_t count = 0;
-    karstd_world *const *worlds = karstd_worlds_list(runtime->worlds, &count);
+    const karstd_world_summary *worlds = (const void *)all->bytes;
+    size_t count = all->size / sizeof *worlds;
     Karst__V1__World *summaries = calloc(count + 1, sizeof *summaries);
     Karst__V1__WorldList list = KARST__V1__WORLD_LIST__INIT;
     list.worlds = calloc(count + 1, sizeof(Karst__V1__World *));
     output->lacks_memory |= !summaries || !list.worlds;
     for (size_t i = 0; summaries && list.worlds && i < count; i++) {
-        summaries[i] = summary_of(worlds[i], karstd_runtime_withholds(runtime, caller, worlds[i]));
-        if (karstd_runtime_allows(runtime, caller, KARST_MAY_READ, worlds[i]))
+        summaries[i] =
+            summary_of(&worlds[i], karstd_runtime_withholds(runtime, caller, worlds[i].name));
+        if (karstd_runtime_allows(runtime, caller, KARST_MAY_READ, worlds[i].name))
             list.worlds[list.n_worlds++] = &summaries[i];
     }
     karstd_output_add(output, KARSTD_REPLY(id, WORLDS, worlds, &list), NULL);

@@ -22,8 +22,8 @@ void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *
                         bool withheld);
 
 /* Lists the worlds that the caller may read. */
-void karstd_reply_worlds(karstd_output *output, uint64_t id, const karstd_runtime *runtime,
-                         const karstd_caller *caller);
+void karstd_reply_worlds(karstd_output *output, uint64_t id, const karst_buffer *all,
+                         const karstd_runtime *runtime, const karstd_caller *caller);
 
 /* This answers one entry of a batch, with a tile or else with a problem. */
 typedef struct karstd_answer {

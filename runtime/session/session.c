@@ -38,11 +38,18 @@ static karst_status review_caller(const karstd_session *session, karst_problem *
     return access ? access->review(access, &session->batches.caller, problem) : KARST_OK;
 }
 
+static void release_refreshed(karstd_session *session)
+{
+    karstd_world_release(session->refreshed);
+    session->refreshed = NULL;
+}
+
 static void abandon_change(karstd_session *session)
 {
     if (session->change)
         karstd_worlds_abandon(session->runtime->worlds, session->change);
     session->change = NULL;
+    release_refreshed(session);
     if (session->opening.state)
         session->runtime->upstream->withdraw(session->runtime->upstream, &session->opening);
 }
@@ -164,6 +171,7 @@ void karstd_sessions_review(karstd_runtime *runtime)
         karstd_calls_review_views(&session->calls);
     }
     karstd_reads_review(&runtime->reads);
+    karstd_worlds_review(runtime->worlds);
 }
 
 /* ---- Requests ---- */
@@ -226,6 +234,7 @@ static void on_refreshed(void *owner, const karstd_outcome *outcome)
 {
     karstd_session *session = owner;
     session->change = NULL;
+    session->refreshed = outcome->world ? karstd_world_retain(outcome->world) : NULL;
     end_refresh(session, &outcome->problem);
 }
 
@@ -236,7 +245,8 @@ static void on_opened(karstd_relay *relay, const Karst__V1__Reply *reply,
     end_refresh(KARSTD_OWNER(relay, karstd_session, opening), problem);
 }
 
-/* Another node, or the upstream server, may have a world or a revision that is not known here. */
+/* The world may not be loaded, and another node or the upstream server may have a later revision.
+ */
 static karst_status refresh(karstd_session *session, karstd_need need, karst_problem *problem)
 {
     karstd_runtime *runtime = session->runtime;
@@ -298,6 +308,7 @@ static karst_status handle(karstd_session *session, const Karst__V1__Request *re
     if (serve(session, request, is_put_off, problem) != KARST_OK)
         karstd_reply_error(&session->replies, request->id, problem);
     session->refresh = KARSTD_UNREFRESHED;
+    release_refreshed(session);
     return KARST_OK;
 }
 

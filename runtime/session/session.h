@@ -28,10 +28,11 @@ typedef struct karstd_session {
     karstd_change *change;
     karstd_relay opening; /* They also wait while the upstream server is asked for a world. */
     uint64_t change_id;
+    karstd_world *refreshed;  /* It stays loaded until the request that waited for it is handled. */
     karst_buffer temporaries; /* It retains the karstd_world pointers that end with the session. */
     enum {
         KARSTD_UNREFRESHED,
-        KARSTD_REFRESHED,     /* The first frame of its input has waited for the other nodes. */
+        KARSTD_REFRESHED,     /* The first frame of its input has waited for its world. */
         KARSTD_REFRESH_FAILED /* That frame has been answered with the failure. */
     } refresh;
     bool greeted;

@@ -33,7 +33,7 @@ typedef struct karstd_value {
 } karstd_value;
 
 enum {
-    KARSTD_COLUMNS_MAX = 12
+    KARSTD_COLUMNS_MAX = 16
 };
 
 static inline karstd_value karstd_number(uint64_t number)
@@ -75,6 +75,10 @@ typedef struct karstd_driver {
     karst_status (*execute)(karstd_db *db, const char *sql, const karstd_value *values,
                             karst_problem *problem);
     void (*close)(karstd_db *db);
+    /* Gives a little of the space of deleted rows back to the system, outside any transaction.
+     * `*is_done` says that none is left. The call that `is_last` also empties the write-ahead log.
+     * This is NULL if the database sees to its space by itself. */
+    karst_status (*shrink)(karstd_db *db, bool is_last, bool *is_done, karst_problem *problem);
 } karstd_driver;
 
 struct karstd_db {
@@ -84,6 +88,10 @@ struct karstd_db {
     /* The caller sets this to lift the time limit, for statements that take as long as a world is
      * large. */
     bool is_patient;
+    /* It is still as release 0.1.0 wrote it, and can only be checked. `inspect` sets this. */
+    bool has_format_1;
+    /* The disk was full, and what room there is now is kept for deleting. See reserve.h. */
+    bool is_on_reserve;
     /* It has connected this many times. Between two, the database may have been restored. */
     uint32_t connections;
 };
@@ -101,10 +109,13 @@ struct karstd_database {
     /* Returns a connection, which opens when it is first used. Only one may be claimed for writing.
      * One that `fails_fast` does not try to open while the database is down. */
     karstd_db *(*connect)(karstd_database *database, bool fails_fast);
-    /* Only a shared database has these two. Between them a thread of the driver's calls `notify`
-     * for what other nodes write. That is a hint to look, and may be lost. */
+    /* Only a shared database has these three. Between the first two, a thread of the driver's calls
+     * `notify` for what other nodes write. That is a hint to look, and may be lost. */
     void (*listen)(karstd_database *database, karstd_notify *notify, void *context);
     void (*stop_listening)(karstd_database *database);
+    /* Starts or stops the notifications of one world's edits. The first says that it may have any
+     * revision, since edits that came before the start went unheard. */
+    void (*follow)(karstd_database *database, uint64_t world, bool follows);
     /* Frees the database, after all of its connections have been closed. */
     void (*close)(karstd_database *database);
     bool is_shared;
@@ -160,6 +171,15 @@ karst_status karstd_db_check_version(const karstd_db *db, int64_t version, int n
 static inline karst_status karstd_database_down(karst_problem *problem)
 {
     return karst_fail(problem, KARST_ERR_UNAVAILABLE, "the database is down; try again");
+}
+
+/* Fails a write that would take up room while the database is on its reserve. */
+static inline karst_status karstd_db_check_room(const karstd_db *db, karst_problem *problem)
+{
+    return db->is_on_reserve
+               ? karst_fail(problem, KARST_ERR_STORAGE,
+                            "%s: the disk is full, and deleted rows are being freed", db->name)
+               : KARST_OK;
 }
 
 karst_status karstd_damaged(const karstd_db *db, karst_problem *problem, const char *what);

@@ -37,6 +37,22 @@ bool karstd_file_exists(const char *path)
     return finish(&request, uv_fs_access(NULL, &request, path, F_OK, NULL)) == 0;
 }
 
+uint64_t karstd_file_size(const char *path)
+{
+    uv_fs_t request;
+    return finish(&request, uv_fs_stat(NULL, &request, path, NULL)) == 0 ? request.statbuf.st_size
+                                                                         : 0;
+}
+
+uint64_t karstd_folder_room(const char *folder)
+{
+    uv_fs_t request;
+    const uv_statfs_t *disk = uv_fs_statfs(NULL, &request, folder, NULL) == 0 ? request.ptr : NULL;
+    uint64_t room = disk ? disk->f_bavail * disk->f_bsize : 0;
+    uv_fs_req_cleanup(&request);
+    return room;
+}
+
 void karstd_file_remove(const char *path)
 {
     uv_fs_t request;

@@ -19,6 +19,10 @@ karstd_path karstd_path_in(const char *folder, const char *name);
 
 bool karstd_file_exists(const char *path);
 
+/* Both return a number of bytes, which is 0 if it cannot be told. */
+uint64_t karstd_file_size(const char *path);
+uint64_t karstd_folder_room(const char *folder);
+
 /* Removes a file, if it can. */
 void karstd_file_remove(const char *path);
 

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "base/process.h"
-#include "runtime/store/postgres_link.h"
+#include "runtime/store/postgres_channels.h"
+#include "runtime/store/world_store.h"
 
 /* These are the tables of worlds.db, and those that a cluster needs beside them. docs/formats.md
  * explains both. */
@@ -39,8 +40,34 @@ static const char *const FORMAT_1[] = {
     " EXECUTE FUNCTION karst_announce()",
     NULL};
 
-/* A brick in `parts` may now be a listing, which a reader of format 1 would call damaged. */
-static const char *const FORMAT_2[] = {NULL};
+/* The new columns have no defaults, and a head goes only with a deleted lineage. So a node of
+ * release 0.1.0 that is still running cannot write or delete what forks share. */
+static const char *const FORMAT_2[] = {
+    "ALTER TABLE worlds ADD checksum bigint NOT NULL DEFAULT 0",
+    "ALTER TABLE worlds ALTER checksum DROP DEFAULT", "ALTER TABLE heads ADD last_edit bytea",
+    "ALTER TABLE parts ADD written bigint NOT NULL DEFAULT 0",
+    "ALTER TABLE parts ALTER written DROP DEFAULT",
+    "CREATE TABLE kept_parts(world bigint, place bytea, written bigint, replaced bigint NOT NULL,"
+    " content bytea NOT NULL, PRIMARY KEY (world, place, written))",
+    "ALTER TABLE kept_parts ALTER content SET STORAGE EXTERNAL",
+    "CREATE TABLE lineage(world bigint PRIMARY KEY, parent bigint NOT NULL,"
+    " fork_revision bigint NOT NULL, fork_checkpoint bigint NOT NULL,"
+    " first_revision bigint NOT NULL, first_needed bigint NOT NULL, forks bigint NOT NULL,"
+    " shared_checkpoint bigint NOT NULL, deleted bigint NOT NULL, sweeps bigint NOT NULL,"
+    " checksum bigint NOT NULL)",
+    "CREATE INDEX lineage_by_parent ON lineage(parent)",
+    "CREATE INDEX lineage_to_sweep ON lineage(world) WHERE sweeps > 0",
+    /* Each world's edits have a channel of their own, so that a node hears only of its worlds. */
+    "CREATE OR REPLACE FUNCTION karst_announce() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+    " IF TG_OP = 'UPDATE' THEN"
+    "  PERFORM pg_notify('karst_' || NEW.world, NEW.world || ' ' || NEW.revision);"
+    " ELSIF TG_OP = 'DELETE' AND EXISTS"
+    "  (SELECT FROM lineage WHERE world = OLD.world AND deleted = 0) THEN"
+    "  RAISE 'the database has a newer format; run a newer karstd';"
+    " ELSE PERFORM pg_notify('karst', ''); END IF; RETURN NULL; END $$",
+    "CREATE FUNCTION karst_follow(world bigint, follows bigint) RETURNS void LANGUAGE plpgsql AS $$"
+    " BEGIN EXECUTE CASE follows WHEN 0 THEN 'UN' ELSE '' END || 'LISTEN karst_' || world; END $$",
+    NULL};
 
 /* Step n takes the database from format n to n + 1. A released step never changes. */
 static const char *const *const MIGRATIONS[] = {FORMAT_1, FORMAT_2};
@@ -181,6 +208,7 @@ static karst_status inspect(karstd_db *db, karst_problem *problem)
     uint64_t version = 0;
     if (read_format(db, &version, problem) != KARST_OK)
         return problem->status;
+    db->has_format_1 = version == 1;
     return version ? KARST_OK : karstd_damaged(db, problem, "it is empty");
 }
 
@@ -192,6 +220,8 @@ static karst_status migrate(karstd_db *db, uint64_t from, karst_problem *problem
                 return problem->status;
         }
     }
+    if (from == 1 && karstd_store_upgrade_worlds(db, problem) != KARST_OK)
+        return problem->status;
     return KARSTD_RUN(db, problem, "UPDATE karst_format SET version = $1",
                       karstd_number(FORMAT_VERSION));
 }
@@ -229,6 +259,7 @@ typedef struct listener {
     void *context;
     atomic_bool is_stopping;
     uv_thread_t thread;
+    karstd_channels channels;
 } listener;
 
 static bool subscribe(karstd_postgres_link *link)
@@ -241,7 +272,10 @@ static bool subscribe(karstd_postgres_link *link)
 
 static void listen_until_lost(listener *self)
 {
-    while (!self->is_stopping && karstd_postgres_read(&self->link, NAP_MILLISECONDS)) {
+    karstd_channels_forget(&self->channels);
+    while (!self->is_stopping &&
+           karstd_channels_update(&self->channels, &self->link, self->notify, self->context) &&
+           karstd_postgres_read(&self->link, NAP_MILLISECONDS)) {
         for (PGnotify *note; (note = PQnotifies(self->link.handle)); PQfreemem(note)) {
             char *rest;
             uint64_t world = strtoull(note->extra, &rest, 10);
@@ -287,6 +321,7 @@ static void start_listening(karstd_database *database, karstd_notify *notify, vo
 {
     postgres *self = (postgres *)database;
     self->listener = (listener){{&self->config}, notify, context};
+    karstd_channels_init(&self->listener.channels);
     karstd_must_succeed(
         uv_thread_create(&self->listener.thread, listen_until_stopped, &self->listener));
 }
@@ -297,6 +332,12 @@ static void stop_listening(karstd_database *database)
     self->is_stopping = true;
     uv_thread_join(&self->thread);
     karstd_postgres_close(&self->link);
+    karstd_channels_free(&self->channels);
+}
+
+static void follow(karstd_database *database, uint64_t world, bool follows)
+{
+    karstd_channels_want(&((postgres *)database)->listener.channels, world, follows);
 }
 
 static void close_database(karstd_database *database)
@@ -308,8 +349,8 @@ karstd_database *karstd_postgres_database(const char *url, uint32_t seconds,
                                           const karstd_logger *logger)
 {
     postgres *self = karstd_alloc(sizeof *self);
-    *self = (postgres){
-        {new_connection, start_listening, stop_listening, close_database, .is_shared = true},
-        {url, seconds, logger}};
+    *self = (postgres){{new_connection, start_listening, stop_listening, follow, close_database,
+                        .is_shared = true},
+                       {url, seconds, logger}};
     return &self->base;
 }

@@ -11,7 +11,7 @@
 #include "runtime/store/db.h"
 
 enum {
-    KARSTD_POSTGRES_STATEMENTS = 64
+    KARSTD_POSTGRES_STATEMENTS = 128
 };
 
 typedef struct karstd_postgres_config {

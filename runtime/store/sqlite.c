@@ -5,32 +5,15 @@
 
 #include "base/process.h"
 #include "runtime/store/folder.h"
-#include "runtime/store/sql.h"
-
-/* Step n takes the file from format n to n + 1, and a new file runs them all. A released step never
- * changes. docs/formats.md explains the columns. */
-static const char *const MIGRATIONS[] = {
-    "CREATE TABLE worlds(name TEXT NOT NULL PRIMARY KEY, id BLOB NOT NULL, seed INTEGER NOT NULL,"
-    " recipe BLOB NOT NULL, terrain_id BLOB NOT NULL, preset TEXT, layout BLOB,"
-    " world INTEGER NOT NULL UNIQUE, owner INTEGER NOT NULL);"
-    "CREATE TABLE heads(world INTEGER PRIMARY KEY, revision INTEGER NOT NULL,"
-    " checkpoint INTEGER NOT NULL, digest INTEGER NOT NULL);"
-    "CREATE TABLE edits(world INTEGER NOT NULL, revision INTEGER NOT NULL, id TEXT,"
-    " record BLOB NOT NULL, PRIMARY KEY (world, revision)) WITHOUT ROWID;"
-    "CREATE UNIQUE INDEX edits_by_id ON edits(world, id) WHERE id IS NOT NULL;"
-    "CREATE TABLE parts(world INTEGER NOT NULL, place BLOB NOT NULL, content BLOB NOT NULL,"
-    " PRIMARY KEY (world, place));",
-    /* A brick in `parts` may now be a listing, which a reader of format 1 would call damaged. */
-    ""};
+#include "runtime/store/sqlite_format.h"
+#include "runtime/store/world_store.h"
 
 enum {
-    APPLICATION_ID = 0x4b525357, /* It spells "KRSW". */
-    FORMAT_VERSION = sizeof MIGRATIONS / sizeof *MIGRATIONS,
     BUSY_MILLISECONDS = 2000, /* An operator's sqlite3 has this long to release a lock. */
     /* Only a file up to this size is checked whole, so that starting takes no longer as it grows.
      * Every row that matters has a checksum, which is checked when it is read. */
     CHECKED_BYTES = 8 << 20,
-    STATEMENTS_MAX = 48,
+    STATEMENTS_MAX = 128,
     STEPS_BETWEEN_CHECKS = 2000 /* A statement looks for an interruption this often. */
 };
 
@@ -182,18 +165,13 @@ static int is_interrupted(void *owner)
 }
 
 /* All steps are one transaction, so that a failure leaves the file in its old format. */
-static karst_status migrate(const file *db, int64_t from, karst_problem *problem)
+static karst_status migrate(file *db, int64_t from, karst_problem *problem)
 {
-    char stamp[96];
-    sqlite3_snprintf(sizeof stamp, stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                     APPLICATION_ID, FORMAT_VERSION);
-    int result = karstd_sql_run(db->handle, "BEGIN IMMEDIATE");
-    for (int64_t step = from; step < FORMAT_VERSION && result == SQLITE_OK; step++)
-        result = karstd_sql_run(db->handle, MIGRATIONS[step]);
-    if (result != SQLITE_OK || karstd_sql_run(db->handle, stamp) != SQLITE_OK ||
-        (from > 0 && karstd_sql_run(db->handle, "COMMIT") != SQLITE_OK))
+    if (karstd_sqlite_change_tables(db->handle, from) != SQLITE_OK)
         return failure(db, problem);
-    return KARST_OK;
+    return from == 0 ? KARST_OK
+                     : karstd_db_conclude(&db->base,
+                                          karstd_store_upgrade_worlds(&db->base, problem), problem);
 }
 
 /* Sets `*version` to 0 for a new file. In a file of over `whole_bytes`, only `worlds` is
@@ -212,10 +190,10 @@ static karst_status check_format(const file *db, int64_t whole_bytes, int64_t *v
         return failure(db, problem);
     if (tables == 0 && application == 0 && *version == 0)
         return KARST_OK;
-    if (application != APPLICATION_ID)
+    if (application != KARSTD_SQLITE_APPLICATION_ID)
         return karst_fail(problem, KARST_ERR_STORAGE, "%s is another program's database",
                           db->base.name);
-    if (karstd_db_check_version(&db->base, *version, FORMAT_VERSION, problem) != KARST_OK)
+    if (karstd_db_check_version(&db->base, *version, KARSTD_SQLITE_FORMAT, problem) != KARST_OK)
         return problem->status;
     const char *check =
         size <= whole_bytes
@@ -231,6 +209,7 @@ static karst_status inspect(karstd_db *db, karst_problem *problem)
     int64_t version = 0;
     if (check_format((file *)db, INT64_MAX, &version, problem) != KARST_OK)
         return problem->status;
+    db->has_format_1 = version == 1;
     return version ? KARST_OK : karstd_damaged(db, problem, "it is empty");
 }
 
@@ -256,7 +235,9 @@ static karst_status claim(karstd_db *base, bool *is_new, karst_problem *problem)
     if (karstd_sql_run(db->handle, "PRAGMA synchronous = FULL") != SQLITE_OK)
         return failure(db, problem);
     *is_new = version == 0;
-    return version < FORMAT_VERSION ? migrate(db, version, problem) : KARST_OK;
+    if (!*is_new && karstd_sqlite_check_room(db->handle, db->folder.text, problem) != KARST_OK)
+        return problem->status;
+    return version < KARSTD_SQLITE_FORMAT ? migrate(db, version, problem) : KARST_OK;
 }
 
 static karst_status claim_memory(karstd_db *base, bool *is_new, karst_problem *problem)
@@ -270,10 +251,23 @@ static karst_status accept_contents(karstd_db *base, karst_problem *problem)
 {
     const file *db = (file *)base;
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-    return karstd_sql_run(db->handle, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = "
-                                      "33554432; PRAGMA secure_delete = 0") == SQLITE_OK
-               ? KARST_OK
-               : failure(db, problem);
+    if (karstd_sql_run(db->handle, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = "
+                                   "33554432; PRAGMA secure_delete = 0") != SQLITE_OK ||
+        karstd_sqlite_make_shrinkable(db->handle) != SQLITE_OK)
+        return failure(db, problem);
+    return KARST_OK;
+}
+
+static karst_status shrink(karstd_db *base, bool is_last, bool *is_done, karst_problem *problem)
+{
+    file *db = (file *)base;
+    take_lock(db);
+    karst_status status = karstd_sqlite_shrink(db->handle, is_last, is_done) == SQLITE_OK
+                              ? KARST_OK
+                              : failure(db, problem);
+    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
+    release_lock_unless_in_transaction(db);
+    return status;
 }
 
 static void close_file(karstd_db *base)
@@ -291,8 +285,8 @@ static void close_file(karstd_db *base)
 
 karstd_db *karstd_sqlite_reader(const char *path, const char *folder)
 {
-    static const karstd_driver driver = {claim, accept_contents, inspect,   first, next,
-                                         end,   execute,         close_file};
+    static const karstd_driver driver = {claim, accept_contents, inspect,    first, next,
+                                         end,   execute,         close_file, shrink};
     file *db = karstd_alloc(sizeof *db + strlen(path) + 1);
     memcpy(db->path, path, strlen(path) + 1);
     db->folder = karstd_path_in(folder, ".");
@@ -314,8 +308,8 @@ static karstd_db *connect_to_file(karstd_database *base, bool fails_fast)
 
 static karstd_db *connect_to_memory(karstd_database *base, bool fails_fast)
 {
-    static const karstd_driver driver = {claim_memory, NULL, NULL,    first,
-                                         next,         end,  execute, close_file};
+    static const karstd_driver driver = {claim_memory, NULL,    NULL,       first, next,
+                                         end,          execute, close_file, shrink};
     (void)fails_fast;
     file *db = karstd_alloc(sizeof *db);
     db->base = (karstd_db){&driver, "the database in memory"};

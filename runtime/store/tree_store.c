@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/process.h"
+#include "runtime/store/lineage.h"
 
 enum {
     PLACE_BYTES = 14,
@@ -108,14 +109,11 @@ static uint64_t decode(karstd_tree_store *store, karstd_place place, const karst
     return sum;
 }
 
-/* Runs a query for the rows of a place, and sets `*found` if one of them has the node's sum. */
-static karst_status find(karstd_tree_store *store, const char *sql, const karstd_edit_node_id *id,
-                         bool *found, karst_problem *problem)
+/* Goes through the rows of a query that has begun, and sets `*found` if one has the node's sum. */
+static karst_status find(karstd_tree_store *store, const karstd_value *row,
+                         const karstd_edit_node_id *id, bool *found, karst_problem *problem)
 {
-    place_key key = key_of(id->place);
     bool lacks_memory = false;
-    const karstd_value *row = KARSTD_SELECT(store->db, sql, karstd_number(id->world),
-                                            karstd_bytes(key.bytes, PLACE_BYTES));
     while (row && !lacks_memory && decode(store, id->place, row, &lacks_memory) != id->sum)
         row = karstd_db_next(store->db);
     *found = row != NULL;
@@ -124,23 +122,52 @@ static karst_status find(karstd_tree_store *store, const char *sql, const karstd
     return lacks_memory ? karstd_no_memory("an edit brick", problem) : KARST_OK;
 }
 
+/* Looks among the nodes that a fork shares, from its parent upwards. */
+static karst_status find_inherited(karstd_tree_store *store, const karstd_edit_node_id *id,
+                                   karstd_value place, bool *found, karst_problem *problem)
+{
+    karstd_lineage lineage = {.parent = id->world};
+    karst_status status = KARST_OK;
+    while (status == KARST_OK && !*found) {
+        status = karstd_lineage_read(store->db, lineage.parent, &lineage, problem);
+        if (status != KARST_OK || lineage.fork_checkpoint == 0)
+            break;
+        status =
+            find(store,
+                 KARSTD_SELECT(store->db, KARSTD_PART_AT("content"), karstd_number(lineage.parent),
+                               place, karstd_number(lineage.fork_checkpoint)),
+                 id, found, problem);
+    }
+    return status == KARST_ERR_NO_WORLD ? KARST_OK : status;
+}
+
 karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_cache *cache,
                                          const karstd_edit_node_id *id, karst_problem *problem)
 {
     karstd_count(cache->metrics, KARSTD_EDIT_CACHE_READS, 1);
+    karstd_db *db = store->db;
+    place_key key = key_of(id->place);
+    karstd_value world = karstd_number(id->world), place = karstd_bytes(key.bytes, PLACE_BYTES);
     bool found = false;
-    karst_status status = find(store, "SELECT content FROM parts WHERE world = $1 AND place = $2",
-                               id, &found, problem);
+    karst_status status =
+        find(store,
+             KARSTD_SELECT(db, "SELECT content FROM parts WHERE world = $1 AND place = $2", world,
+                           place),
+             id, &found, problem);
+    if (status == KARST_OK)
+        status = find_inherited(store, id, place, &found, problem);
     /* In a cluster, another karstd may have written a checkpoint that is ahead of this revision. */
-    if (status == KARST_OK && !found && store->db->is_shared)
-        status = find(
-            store,
-            "SELECT content FROM old_parts WHERE world = $1 AND place = $2 ORDER BY replaced DESC",
-            id, &found, problem);
+    if (status == KARST_OK && !found && db->is_shared)
+        status = find(store,
+                      KARSTD_SELECT(db,
+                                    "SELECT content FROM old_parts WHERE world = $1 AND place = $2 "
+                                    "ORDER BY replaced DESC",
+                                    world, place),
+                      id, &found, problem);
     if (status != KARST_OK)
         return NULL;
     if (!found) {
-        karstd_damaged(store->db, problem, "an edit brick is missing or altered");
+        karstd_store_missing(db, id->world, "an edit brick is missing or altered", problem);
         return NULL;
     }
     karstd_edit_node *node =
@@ -185,11 +212,32 @@ static size_t encode(karstd_tree_store *store, karst_scratch *scratch, const kar
     return ZSTD_isError(size) ? 0 : size;
 }
 
+karst_status karstd_tree_store_begin(karstd_tree_store *store, uint64_t world, uint64_t revision,
+                                     uint64_t digest, karst_problem *problem)
+{
+    karstd_lineage lineage;
+    if (karstd_lineage_read(store->db, world, &lineage, problem) != KARST_OK)
+        return problem->status;
+    store->checkpoint = revision;
+    store->shared_checkpoint = lineage.shared_checkpoint;
+    return KARSTD_EXECUTE(store->db, problem,
+                          "UPDATE heads SET checkpoint = $1, digest = $2 WHERE world = $3",
+                          karstd_number(revision), karstd_number(digest), karstd_number(world));
+}
+
 karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *scratch,
                                      uint64_t world, karstd_place place,
                                      const karstd_edit_node *node, karst_problem *problem)
 {
     place_key key = key_of(place);
+    if (store->shared_checkpoint &&
+        KARSTD_EXECUTE(store->db, problem,
+                       "INSERT INTO kept_parts SELECT world, place, written, $1, content FROM parts"
+                       " WHERE world = $2 AND place = $3 AND written <= $4",
+                       karstd_number(store->checkpoint), karstd_number(world),
+                       karstd_bytes(key.bytes, PLACE_BYTES),
+                       karstd_number(store->shared_checkpoint)) != KARST_OK)
+        return problem->status;
     if (!node)
         return KARSTD_EXECUTE(store->db, problem,
                               "DELETE FROM parts WHERE world = $1 AND place = $2",
@@ -198,16 +246,8 @@ karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *sc
     if (size == 0)
         return karstd_no_memory("a checkpoint", problem);
     return KARSTD_EXECUTE(store->db, problem,
-                          "INSERT INTO parts VALUES ($1, $2, $3) ON CONFLICT (world, place) DO "
-                          "UPDATE SET content = excluded.content",
+                          "INSERT INTO parts VALUES ($1, $2, $3, $4) ON CONFLICT (world, place) DO "
+                          "UPDATE SET content = excluded.content, written = excluded.written",
                           karstd_number(world), karstd_bytes(key.bytes, PLACE_BYTES),
-                          karstd_bytes(store->work.bytes, size));
-}
-
-karst_status karstd_tree_store_mark(const karstd_tree_store *store, uint64_t world,
-                                    uint64_t revision, uint64_t digest, karst_problem *problem)
-{
-    return KARSTD_EXECUTE(store->db, problem,
-                          "UPDATE heads SET checkpoint = $1, digest = $2 WHERE world = $3",
-                          karstd_number(revision), karstd_number(digest), karstd_number(world));
+                          karstd_bytes(store->work.bytes, size), karstd_number(store->checkpoint));
 }

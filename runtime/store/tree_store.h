@@ -1,4 +1,6 @@
-/* A world's checkpoint has one row for each node of its tree of edits, in the table `parts`. */
+/* A world's checkpoint has one row for each node of its tree of edits, in the table `parts`. A
+ * fork has rows only for the nodes that it has changed. When a checkpoint replaces a row that a
+ * fork may share, that row moves to `kept_parts`. */
 #ifndef KARST_RUNTIME_STORE_TREE_STORE_H
 #define KARST_RUNTIME_STORE_TREE_STORE_H
 
@@ -17,7 +19,17 @@ typedef struct karstd_tree_store {
     karst_buffer plain, work;
     karstd_listing listing; /* It is that of the row that was last unpacked, and lies in `room`. */
     uint8_t room[KARSTD_LISTING_ROOM];
+    /* These are the revisions of the checkpoint that is being written, and of the latest that one
+     * of its world's forks shares. */
+    uint64_t checkpoint, shared_checkpoint;
 } karstd_tree_store;
+
+/* This query gives a column of the row that the world $1 had at the place $2 as of its checkpoint
+ * $3, which a fork must share. */
+#define KARSTD_PART_AT(column)                                                                  \
+    "SELECT " column " FROM parts WHERE world = $1 AND place = $2 AND written <= $3 UNION ALL " \
+    "SELECT " column " FROM (SELECT * FROM kept_parts WHERE world = $1 AND place = $2 AND "     \
+    "written <= $3 ORDER BY written DESC LIMIT 1) AS kept WHERE replaced > $3"
 
 /* This closes the connection too. */
 void karstd_tree_store_free(karstd_tree_store *store);
@@ -27,13 +39,13 @@ void karstd_tree_store_free(karstd_tree_store *store);
 karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_cache *cache,
                                          const karstd_edit_node_id *id, karst_problem *problem);
 
-/* Writes a node within the caller's transaction. A NULL node removes the row. */
+/* Starts a checkpoint within the caller's transaction, which must then write each changed node. */
+karst_status karstd_tree_store_begin(karstd_tree_store *store, uint64_t world, uint64_t revision,
+                                     uint64_t digest, karst_problem *problem);
+
+/* Writes a node of that checkpoint. A NULL node removes the row. */
 karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *scratch,
                                      uint64_t world, karstd_place place,
                                      const karstd_edit_node *node, karst_problem *problem);
-
-/* Records the checkpoint's revision in the same transaction, once all of its nodes are written. */
-karst_status karstd_tree_store_mark(const karstd_tree_store *store, uint64_t world,
-                                    uint64_t revision, uint64_t digest, karst_problem *problem);
 
 #endif

@@ -4,166 +4,304 @@
 
 #include "base/bytes.h"
 #include "base/process.h"
+#include "runtime/store/edit_store.h"
+#include "runtime/store/lineage.h"
+
+enum {
+    PAGE_WORLDS = 128
+};
 
 uint64_t karstd_world_number(const uint8_t id[KARSTD_WORLD_ID_SIZE])
 {
     return karst_load64(id) >> 16;
 }
 
-static karst_status load_world(const karstd_db *db, const karstd_value *row, karst_buffer *rows,
+/* ---- Reading ---- */
+
+/* The id covers the world's number, and the terrain id its recipe. */
+static uint64_t checksum_of(const karstd_world_summary *world)
+{
+    struct {
+        uint8_t id[KARSTD_WORLD_ID_SIZE], terrain_id[KARST_HASH_SIZE], seed[8], owner[8];
+        char name[KARST_WORLD_NAME_MAX];
+    } text = {{0}};
+    memcpy(text.id, world->id, sizeof text.id);
+    memcpy(text.terrain_id, world->terrain_id, sizeof text.terrain_id);
+    karst_store64(text.seed, world->seed);
+    karst_store64(text.owner, world->owner);
+    memcpy(text.name, world->name, strlen(world->name));
+    uint8_t hash[KARST_HASH_SIZE];
+    karst_hash(&text, sizeof text, hash);
+    return karst_load64(hash);
+}
+
+static karst_status refuse_row(const karstd_db *db, const char *name, const char *cause,
                                karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_STORAGE, "%s cannot give the world '%.64s': %s", db->name,
+                      name, cause);
+}
+
+#define ROW_IS_DAMAGED "its row is damaged; restore a backup"
+#define SUMMARIES_WITH(more)                                                                     \
+    "SELECT name, id, seed, terrain_id, world, owner, revision, " more " FROM worlds LEFT JOIN " \
+    "heads USING (world) "
+#define SUMMARIES SUMMARIES_WITH("checksum, last_edit")
+#define NEXT_PAGE "WHERE name > $1 ORDER BY name LIMIT $2"
+
+/* Format 1 has no checksum. But a node's number is a hash, so an owner of one bit was once 0. */
+static karst_status read_summary(const karstd_db *db, const karstd_value *row,
+                                 karstd_world_summary *world, karst_problem *problem)
 {
     enum {
         NAME,
         ID,
         SEED,
-        RECIPE,
         TERRAIN_ID,
         NUMBER,
-        OWNER
+        OWNER,
+        REVISION,
+        CHECKSUM,
+        LAST_EDIT
     };
     const char *name = row[NAME].kind == KARSTD_IS_TEXT ? row[NAME].bytes : "";
-    karst_problem cause = {.message = "its row is damaged; restore a backup"};
-    karst_terrain *terrain = NULL;
-    if (karst_check_world_name(name, problem) == KARST_OK && row[RECIPE].bytes &&
-        row[ID].size == KARSTD_WORLD_ID_SIZE && row[TERRAIN_ID].size == KARST_HASH_SIZE)
-        terrain = karst_terrain_new(row[SEED].number, row[RECIPE].bytes, row[RECIPE].size, &cause);
-    if (!terrain || memcmp(row[TERRAIN_ID].bytes, terrain->id, KARST_HASH_SIZE) != 0 ||
-        karstd_world_number(row[ID].bytes) != row[NUMBER].number) {
-        free(terrain);
-        return karst_fail(problem, KARST_ERR_STORAGE, "%s cannot give the world '%.64s': %s",
-                          db->name, name, cause.message);
-    }
-    karstd_world_row loaded = {.terrain = terrain, .owner = row[OWNER].number};
-    memcpy(loaded.name, name, strlen(name) + 1);
-    memcpy(loaded.id, row[ID].bytes, sizeof loaded.id);
-    karstd_append(rows, &loaded, sizeof loaded);
-    return KARST_OK;
+    if (karst_check_world_name(name, problem) != KARST_OK || row[ID].size != sizeof world->id ||
+        row[TERRAIN_ID].size != KARST_HASH_SIZE || row[REVISION].kind != KARSTD_IS_NUMBER ||
+        karstd_world_number(row[ID].bytes) != row[NUMBER].number)
+        return refuse_row(db, name, ROW_IS_DAMAGED, problem);
+    *world = (karstd_world_summary){.seed = row[SEED].number,
+                                    .owner = row[OWNER].number,
+                                    .head = karstd_head_of_row(&row[REVISION], &row[LAST_EDIT])};
+    memcpy(world->name, name, strlen(name) + 1);
+    memcpy(world->id, row[ID].bytes, sizeof world->id);
+    memcpy(world->terrain_id, row[TERRAIN_ID].bytes, sizeof world->terrain_id);
+    bool is_sound = db->has_format_1 ? world->owner == 0 || (world->owner & (world->owner - 1)) != 0
+                                     : row[CHECKSUM].number == checksum_of(world);
+    return is_sound ? KARST_OK : refuse_row(db, name, ROW_IS_DAMAGED, problem);
 }
 
-#define WORLDS "SELECT name, id, seed, recipe, terrain_id, world, owner FROM worlds"
+karst_status karstd_store_count_worlds(karstd_db *db, uint64_t *count, karst_problem *problem)
+{
+    const karstd_value *row = KARSTD_SELECT(db, "SELECT count(*) FROM worlds", {KARSTD_IS_END});
+    *count = row ? row->number : 0;
+    return karstd_db_end(db, problem);
+}
 
-static karst_status load_rows(karstd_db *db, const karstd_value *row, karst_buffer *rows,
-                              karst_problem *problem)
+karst_status karstd_store_list_some_worlds(karstd_db *db, karst_buffer *list, bool *is_complete,
+                                           karst_problem *problem)
+{
+    karstd_world_summary *room = (void *)karst_buffer_reserve(list, PAGE_WORLDS * sizeof *room);
+    if (!room)
+        return karstd_no_memory("the list of worlds", problem);
+    size_t count = 0;
+    const karstd_value *row = KARSTD_SELECT(
+        db, db->has_format_1 ? SUMMARIES_WITH("0, NULL") NEXT_PAGE : SUMMARIES NEXT_PAGE,
+        karstd_text(list->size ? room[-1].name : ""), karstd_number(PAGE_WORLDS));
+    for (; row && read_summary(db, row, &room[count], problem) == KARST_OK; count++)
+        row = karstd_db_next(db);
+    list->size += count * sizeof *room;
+    *is_complete = count < PAGE_WORLDS;
+    return karstd_db_end(db, problem) != KARST_OK || row ? problem->status : KARST_OK;
+}
+
+karst_status karstd_store_list_worlds(karstd_db *db, karst_buffer *list, karst_problem *problem)
 {
     karst_status status = KARST_OK;
-    for (; row && status == KARST_OK; row = karstd_db_next(db))
-        status = load_world(db, row, rows, problem);
+    for (bool is_complete = false; !is_complete && status == KARST_OK;)
+        status = karstd_store_list_some_worlds(db, list, &is_complete, problem);
+    return status;
+}
+
+static karst_status find_world(karstd_db *db, const char *sql, karstd_value key,
+                               karstd_world_summary *world, karst_problem *problem)
+{
+    const karstd_value *row = KARSTD_SELECT(db, sql, key);
+    karst_status status = row ? read_summary(db, row, world, problem)
+                              : karst_fail(problem, KARST_ERR_NO_WORLD, "the world was deleted");
     return karstd_db_end(db, problem) == KARST_OK ? status : problem->status;
 }
 
-karst_status karstd_store_load_worlds(karstd_db *db, karst_buffer *rows, karst_problem *problem)
+karst_status karstd_store_world_named(karstd_db *db, const char *name, karstd_world_summary *world,
+                                      karst_problem *problem)
 {
-    return load_rows(db, KARSTD_SELECT(db, WORLDS " ORDER BY name", {KARSTD_IS_END}), rows,
-                     problem);
+    if (karst_check_world_name(name, problem) != KARST_OK)
+        return problem->status;
+    karst_status status =
+        find_world(db, SUMMARIES "WHERE name = $1", karstd_text(name), world, problem);
+    return status == KARST_ERR_NO_WORLD
+               ? karst_fail(problem, status, "there is no world named '%s'", name)
+               : status;
 }
 
-karst_status karstd_store_load_world(karstd_db *db, uint64_t number, karst_buffer *rows,
-                                     karst_problem *problem)
+karst_status karstd_store_world_numbered(karstd_db *db, uint64_t number,
+                                         karstd_world_summary *world, karst_problem *problem)
 {
-    return load_rows(db, KARSTD_SELECT(db, WORLDS " WHERE world = $1", karstd_number(number)), rows,
-                     problem);
+    return find_world(db, SUMMARIES "WHERE world = $1", karstd_number(number), world, problem);
 }
 
-void karstd_world_rows_free(karst_buffer *rows)
+karst_status karstd_store_load_world(karstd_db *db, const karstd_world_summary *world,
+                                     karstd_world_row *row, karst_problem *problem)
 {
-    const karstd_world_row *all = (const void *)rows->bytes;
-    for (size_t i = 0; i < rows->size / sizeof *all; i++)
-        free(all[i].terrain);
-    karst_buffer_free(rows);
+    uint64_t number = karstd_world_number(world->id);
+    karst_problem cause = {.message = ROW_IS_DAMAGED};
+    const karstd_value *recipe =
+        KARSTD_SELECT(db, "SELECT recipe FROM worlds WHERE world = $1", karstd_number(number));
+    karst_terrain *terrain = recipe && recipe->bytes ? karst_terrain_new(world->seed, recipe->bytes,
+                                                                         recipe->size, &cause)
+                                                     : NULL;
+    karst_status status = karstd_db_end(db, problem);
+    if (status == KARST_OK && terrain &&
+        memcmp(world->terrain_id, terrain->id, KARST_HASH_SIZE) == 0) {
+        *row = (karstd_world_row){.terrain = terrain, .owner = world->owner};
+        memcpy(row->name, world->name, sizeof row->name);
+        memcpy(row->id, world->id, sizeof row->id);
+        return KARST_OK;
+    }
+    free(terrain);
+    if (status != KARST_OK)
+        return status;
+    if (cause.status == KARST_ERR_NO_MEMORY)
+        return karstd_no_memory("the world's plan", problem);
+    return recipe ? refuse_row(db, world->name, cause.message, problem)
+                  : karstd_store_missing(db, number, "a world has no recipe", problem);
+}
+
+/* ---- Adding ---- */
+
+static karst_status insert_row(karstd_db *db, const karstd_world_row *row, const char *preset,
+                               karstd_value layout, karst_problem *problem)
+{
+    const karst_terrain *terrain = row->terrain;
+    karstd_world_summary summary = {.seed = terrain->seed, .owner = row->owner};
+    memcpy(summary.name, row->name, sizeof summary.name);
+    memcpy(summary.id, row->id, sizeof summary.id);
+    memcpy(summary.terrain_id, terrain->id, sizeof summary.terrain_id);
+    if (karstd_db_check_room(db, problem) != KARST_OK)
+        return problem->status;
+    return KARSTD_EXECUTE(
+        db, problem, "INSERT INTO worlds VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+        karstd_text(row->name), karstd_bytes(row->id, sizeof row->id), karstd_number(terrain->seed),
+        karstd_bytes(terrain->recipe, terrain->recipe_size),
+        karstd_bytes(terrain->id, sizeof terrain->id), karstd_text(preset), layout,
+        karstd_number(karstd_world_number(row->id)), karstd_number(row->owner),
+        karstd_number(checksum_of(&summary)));
 }
 
 karst_status karstd_store_insert_world(karstd_db *db, const karstd_world_row *row,
                                        const char *preset, const void *layout, size_t layout_size,
                                        karst_problem *problem)
 {
-    const karst_terrain *terrain = row->terrain;
-    karstd_value number = karstd_number(karstd_world_number(row->id));
-    if (KARSTD_EXECUTE(
-            db, problem, "INSERT INTO worlds VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-            karstd_text(row->name), karstd_bytes(row->id, sizeof row->id),
-            karstd_number(terrain->seed), karstd_bytes(terrain->recipe, terrain->recipe_size),
-            karstd_bytes(terrain->id, sizeof terrain->id), karstd_text(preset),
-            karstd_bytes(layout, layout_size), number, karstd_number(row->owner)) != KARST_OK)
+    karstd_lineage lineage = karstd_lineage_new(karstd_world_number(row->id));
+    if (insert_row(db, row, preset, karstd_bytes(layout, layout_size), problem) != KARST_OK ||
+        karstd_lineage_write(db, &lineage, problem) != KARST_OK)
         return problem->status;
-    return KARSTD_EXECUTE(db, problem, "INSERT INTO heads VALUES ($1, 0, 0, 0)", number);
+    return karstd_store_insert_head(db, lineage.world, &(karstd_head){0}, 0, 0, problem);
 }
 
-karst_status karstd_store_copy_edits(karstd_db *db, uint64_t world, uint64_t source,
-                                     uint64_t revision, karst_problem *problem)
+/* The head is always locked before the lineage, so that no two nodes can wait for each other. */
+static karst_status lock_world(karstd_db *db, uint64_t world, karstd_stored_head *head,
+                               karstd_lineage *lineage, karst_problem *problem)
 {
-    static const char *const steps[] = {
-        "INSERT INTO edits SELECT $1, revision, id, record FROM edits WHERE world = $2 AND "
-        "revision <= $3",
-        "INSERT INTO parts SELECT $1, place, content FROM parts JOIN heads USING (world) WHERE "
-        "world = $2 AND checkpoint <= $3",
-        "WITH new AS (SELECT $1 AS world, checkpoint, digest FROM heads WHERE world = $2 AND "
-        "checkpoint <= $3) "
-        "UPDATE heads SET checkpoint = new.checkpoint, digest = new.digest FROM new WHERE "
-        "heads.world = new.world"};
-    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
-        if (KARSTD_EXECUTE(db, problem, steps[i], karstd_number(world), karstd_number(source),
-                           karstd_number(revision)) != KARST_OK)
-            return problem->status;
-    }
-    return KARSTD_EXECUTE(db, problem, "UPDATE heads SET revision = $1 WHERE world = $2",
-                          karstd_number(revision), karstd_number(world));
+    karst_status status = db->is_shared ? karstd_store_lock_head(db, world, true, head, problem)
+                                        : karstd_store_read_head(db, world, head, problem);
+    return status == KARST_OK ? karstd_lineage_lock(db, world, lineage, problem) : status;
 }
 
+karst_status karstd_store_insert_fork(karstd_db *db, const karstd_world_row *row, uint64_t source,
+                                      const karstd_head *head, karst_problem *problem)
+{
+    karstd_stored_head stored = {0};
+    karstd_lineage parent = {0};
+    karstd_head saved;
+    if (lock_world(db, source, &stored, &parent, problem) != KARST_OK ||
+        karstd_store_read_checkpoint(db, source, &stored, &saved, problem) != KARST_OK)
+        return problem->status;
+    if (saved.revision > head->revision && parent.first_revision > 1)
+        return karst_fail(problem, KARST_ERR_CONFLICT, "the world has changed meanwhile");
+    if (saved.revision > head->revision)
+        saved = (karstd_head){0};
+    karstd_lineage fork = {
+        karstd_world_number(row->id), source, head->revision, saved.revision, parent.first_revision,
+        parent.first_revision};
+    parent.forks++;
+    if (parent.shared_checkpoint < saved.revision)
+        parent.shared_checkpoint = saved.revision;
+    if (insert_row(db, row, NULL, karstd_bytes(NULL, 0), problem) != KARST_OK ||
+        karstd_lineage_write(db, &parent, problem) != KARST_OK ||
+        karstd_lineage_write(db, &fork, problem) != KARST_OK)
+        return problem->status;
+    return karstd_store_insert_head(db, fork.world, head, saved.revision, saved.digest, problem);
+}
+
+/* ---- Trimming and deleting ---- */
+
+karst_status karstd_store_trim_world(karstd_db *db, uint64_t world, uint64_t revision,
+                                     karst_problem *problem)
+{
+    karstd_stored_head stored = {0};
+    karstd_lineage lineage = {0};
+    karstd_head saved;
+    if (lock_world(db, world, &stored, &lineage, problem) != KARST_OK ||
+        karstd_store_read_checkpoint(db, world, &stored, &saved, problem) != KARST_OK)
+        return problem->status;
+    if (revision <= lineage.first_revision)
+        return KARST_OK;
+    if (saved.revision < revision)
+        return karst_fail(problem, KARST_ERR_CONFLICT, "the world has changed meanwhile");
+    lineage.first_revision = revision;
+    lineage.sweeps++;
+    return karstd_lineage_write(db, &lineage, problem);
+}
+
+/* The lineage is marked first, since PostgreSQL lets no other world's head be deleted. */
 karst_status karstd_store_delete_world(karstd_db *db, uint64_t world, karst_problem *problem)
 {
-    static const char *const steps[] = {
-        "DELETE FROM worlds WHERE world = $1", "DELETE FROM heads WHERE world = $1",
-        "DELETE FROM edits WHERE world = $1", "DELETE FROM parts WHERE world = $1"};
-    karst_status status = karstd_db_begin(db, problem);
-    for (size_t i = 0; i < sizeof steps / sizeof *steps && status == KARST_OK; i++)
-        status = KARSTD_EXECUTE(db, problem, steps[i], karstd_number(world));
-    db->is_patient = true;
-    status = karstd_db_conclude(db, status, problem);
-    db->is_patient = false;
-    return status;
+    karstd_stored_head stored;
+    karstd_lineage lineage = {0};
+    karstd_world_summary checked;
+    if (lock_world(db, world, &stored, &lineage, problem) != KARST_OK ||
+        karstd_store_world_numbered(db, world, &checked, problem) != KARST_OK)
+        return problem->status;
+    lineage.deleted = 1;
+    lineage.sweeps++;
+    if (karstd_lineage_write(db, &lineage, problem) != KARST_OK ||
+        KARSTD_EXECUTE(db, problem, "DELETE FROM worlds WHERE world = $1", karstd_number(world)) !=
+            KARST_OK)
+        return problem->status;
+    return KARSTD_EXECUTE(db, problem, "DELETE FROM heads WHERE world = $1", karstd_number(world));
 }
 
-/* ---- For the nodes of a cluster ---- */
+/* ---- Migrating ---- */
 
-#define OLD_PARTS_LIFE "interval '1 minute'"
-#define NODE_GRACE "interval '5 minutes'"
-
-karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *heads, karst_problem *problem)
+/* The checksum must not vouch for a row that is damaged already. */
+static karst_status upgrade_world(karstd_db *db, const karstd_world_summary *world,
+                                  karst_problem *problem)
 {
-    for (const karstd_value *row = KARSTD_SELECT(
-             db, "SELECT world, revision FROM worlds LEFT JOIN heads USING (world) ORDER BY world",
-             {KARSTD_IS_END});
-         row; row = karstd_db_next(db))
-        karstd_append(heads, &(karstd_notification){row[0].number, row[1].number},
-                      sizeof(karstd_notification));
-    return karstd_db_end(db, problem);
+    karstd_lineage lineage = karstd_lineage_new(karstd_world_number(world->id));
+    karstd_world_row row = {0};
+    if (karstd_store_load_world(db, world, &row, problem) != KARST_OK)
+        return problem->status;
+    free(row.terrain);
+    if (karstd_lineage_write(db, &lineage, problem) != KARST_OK)
+        return problem->status;
+    return KARSTD_EXECUTE(db, problem, "UPDATE worlds SET checksum = $1 WHERE world = $2",
+                          karstd_number(checksum_of(world)), karstd_number(lineage.world));
 }
 
-/* After an outage every node has been silent. So only the silence since a node's own last word
- * counts, and a node that has been gone itself grants all others their time anew. */
-static const char *const STEPS[] = {
-    "UPDATE nodes SET seen = now() WHERE NOT EXISTS"
-    " (SELECT FROM nodes WHERE node = $1 AND seen > now() - interval '1 minute')",
-    "INSERT INTO nodes VALUES ($1, now()) ON CONFLICT (node) DO UPDATE SET seen = now()",
-    "DELETE FROM nodes WHERE node <> $1 AND seen < now() - " NODE_GRACE};
-
-karst_status karstd_store_tidy(karstd_db *db, uint64_t node, karst_problem *problem)
+karst_status karstd_store_upgrade_worlds(karstd_db *db, karst_problem *problem)
 {
-    for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
-        if (KARSTD_RUN(db, problem, STEPS[i], karstd_number(node)) != KARST_OK)
-            return problem->status;
-    }
-    if (KARSTD_RUN(db, problem,
-                   "DELETE FROM old_parts WHERE ctid = ANY (ARRAY (SELECT ctid FROM old_parts WHERE"
-                   " replaced < now() - " OLD_PARTS_LIFE " LIMIT 100000 FOR UPDATE SKIP LOCKED))",
-                   {KARSTD_IS_END}) != KARST_OK)
-        return problem->status;
-    const karstd_value *row = KARSTD_SELECT(
-        db, "SELECT world FROM worlds WHERE owner <> 0 AND owner NOT IN (SELECT node FROM nodes)",
-        {KARSTD_IS_END});
-    uint64_t orphan = row ? row->number : 0;
-    if (karstd_db_end(db, problem) != KARST_OK)
-        return problem->status;
-    return orphan ? karstd_store_delete_world(db, orphan, problem) : KARST_OK;
+    karst_buffer list = {0};
+    db->has_format_1 = true;
+    karst_status status = karstd_store_list_worlds(db, &list, problem);
+    db->has_format_1 = false;
+    const karstd_world_summary *worlds = (const void *)list.bytes;
+    for (size_t i = 0; i < list.size / sizeof *worlds && status == KARST_OK; i++)
+        status = upgrade_world(db, &worlds[i], problem);
+    karst_buffer_free(&list);
+    if (status != KARST_OK)
+        return status;
+    return KARSTD_RUN(db, problem,
+                      "UPDATE heads SET last_edit = (SELECT substr(record, 17, 24) FROM edits WHERE"
+                      " edits.world = heads.world AND edits.revision = heads.revision)",
+                      {KARSTD_IS_END});
 }

@@ -1,4 +1,6 @@
-/* These statements read and write the table `worlds`, and copy or delete all rows of a world. */
+/* These statements list, add, fork, trim and delete worlds. None takes longer for a world with more
+ * edits, since a fork copies no rows, and the rows that are no longer needed are left to
+ * reclaim.h. */
 #ifndef KARST_RUNTIME_STORE_WORLD_STORE_H
 #define KARST_RUNTIME_STORE_WORLD_STORE_H
 
@@ -6,6 +8,7 @@
 #include "proto/terrain.h"
 #include "proto/values.h"
 #include "runtime/store/db.h"
+#include "runtime/store/record.h"
 
 enum {
     KARSTD_WORLD_ID_SIZE = 16
@@ -18,41 +21,59 @@ typedef struct karstd_world_row {
     uint64_t owner; /* A temporary world ends with a connection to this node. Others have 0. */
 } karstd_world_row;
 
+/* This is what can be said of a world without loading it. */
+typedef struct karstd_world_summary {
+    char name[KARST_WORLD_NAME_MAX + 1];
+    uint8_t id[KARSTD_WORLD_ID_SIZE], terrain_id[KARST_HASH_SIZE];
+    uint64_t seed, owner;
+    karstd_head head;
+} karstd_world_summary;
+
 /* Returns the number that stands for a world in every other table. */
 uint64_t karstd_world_number(const uint8_t id[KARSTD_WORLD_ID_SIZE]);
 
-/* Appends a karstd_world_row for every world, in order of name. Free them after a failure too. */
-karst_status karstd_store_load_worlds(karstd_db *db, karst_buffer *rows, karst_problem *problem);
+karst_status karstd_store_count_worlds(karstd_db *db, uint64_t *count, karst_problem *problem);
 
-/* Does the same for one world, and appends nothing if there is none of that number. */
-karst_status karstd_store_load_world(karstd_db *db, uint64_t number, karst_buffer *rows,
-                                     karst_problem *problem);
+/* Appends a karstd_world_summary for each of the next hundred or so worlds, by name, after the last
+ * in the list. `*is_complete` says that there are no more. */
+karst_status karstd_store_list_some_worlds(karstd_db *db, karst_buffer *list, bool *is_complete,
+                                           karst_problem *problem);
 
-/* Frees a buffer of rows, with the terrains that the caller has not set to NULL. */
-void karstd_world_rows_free(karst_buffer *rows);
+/* Lists them all. The caller frees the list, after a failure too. */
+karst_status karstd_store_list_worlds(karstd_db *db, karst_buffer *list, karst_problem *problem);
 
-/* Adds a world without edits, within the caller's transaction. The recipe is the truth. `preset`
- * and `layout` say what it came from, are kept for people, and may be NULL. */
+/* Both fail with KARST_ERR_NO_WORLD if there is no such world. */
+karst_status karstd_store_world_named(karstd_db *db, const char *name, karstd_world_summary *world,
+                                      karst_problem *problem);
+karst_status karstd_store_world_numbered(karstd_db *db, uint64_t number,
+                                         karstd_world_summary *world, karst_problem *problem);
+
+/* Reads the recipe and makes the plan. The caller frees the row's terrain. */
+karst_status karstd_store_load_world(karstd_db *db, const karstd_world_summary *world,
+                                     karstd_world_row *row, karst_problem *problem);
+
+/* ---- These run within the caller's transaction. ---- */
+
+/* Adds a world without edits. The recipe is the truth. `preset` and `layout` say what it came from,
+ * are kept for people, and may be NULL. */
 karst_status karstd_store_insert_world(karstd_db *db, const karstd_world_row *row,
                                        const char *preset, const void *layout, size_t layout_size,
                                        karst_problem *problem);
 
-/* Gives a new world the first `revision` edits of `source`, and its checkpoint if that is among
- * them. This runs within the same transaction. */
-karst_status karstd_store_copy_edits(karstd_db *db, uint64_t world, uint64_t source,
-                                     uint64_t revision, karst_problem *problem);
+/* Adds a world that shares the history of `source` up to `head`, and its checkpoint if that lies
+ * within this history. */
+karst_status karstd_store_insert_fork(karstd_db *db, const karstd_world_row *row, uint64_t source,
+                                      const karstd_head *head, karst_problem *problem);
 
-/* Deletes a world in a transaction of its own, which is on disk when this returns. */
+/* Lets the history start at `revision`, unless it starts later already. It fails with
+ * KARST_ERR_CONFLICT unless the checkpoint has reached that. */
+karst_status karstd_store_trim_world(karstd_db *db, uint64_t world, uint64_t revision,
+                                     karst_problem *problem);
+
+/* Fails with KARST_ERR_NO_WORLD if it has been deleted already. */
 karst_status karstd_store_delete_world(karstd_db *db, uint64_t world, karst_problem *problem);
 
-/* ---- For the nodes of a cluster, which share one database ---- */
-
-/* Appends a karstd_notification for every world. */
-karst_status karstd_store_list_heads(karstd_db *db, karst_buffer *heads, karst_problem *problem);
-
-/* A node calls this every few seconds. It records that `node` lives, drops the rows of `old_parts`
- * that no node should need any more, and deletes a temporary world whose node has long been
- * gone. */
-karst_status karstd_store_tidy(karstd_db *db, uint64_t node, karst_problem *problem);
+/* Ends the migration to format 2, by giving each world a checksum and a lineage. */
+karst_status karstd_store_upgrade_worlds(karstd_db *db, karst_problem *problem);
 
 #endif

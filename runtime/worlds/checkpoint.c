@@ -25,11 +25,8 @@ karst_status karstd_checkpoint_open(karstd_checkpoint *checkpoint, karstd_checkp
     karstd_stored_head stored = {0};
     *checkpoint = (karstd_checkpoint){owner, .world = world, .checked_on = db->connections};
     if (karstd_store_read_head(db, world, &stored, problem) != KARST_OK ||
-        karstd_store_read_head_at(db, world, stored.checkpoint, &checkpoint->head, problem) !=
-            KARST_OK)
+        karstd_store_read_checkpoint(db, world, &stored, &checkpoint->head, problem) != KARST_OK)
         return problem->status;
-    if (checkpoint->head.digest != stored.digest)
-        return karstd_damaged(db, problem, "a checkpoint disagrees with the log");
     karstd_cursor cursor;
     karstd_cursor_open(&cursor, owner->cache, owner->store, world, stored.digest, problem);
     karstd_cursor_sum(&cursor, karstd_place_of_brick((karst_brick_key){0}));
@@ -79,14 +76,19 @@ static karst_status lock_shared(const karstd_checkpoint *checkpoint, uint64_t *s
     return KARST_OK;
 }
 
-static karst_status write_one(karstd_checkpoint *checkpoint, karst_problem *problem)
+karst_status karstd_checkpoint_write(karstd_checkpoint *checkpoint, karst_problem *problem)
 {
+    if (karstd_link_alone(&checkpoint->in_behind))
+        return KARST_OK;
     karstd_checkpointer *owner = checkpoint->owner;
     karstd_tree_store *store = owner->store;
     uint64_t start = uv_hrtime(), stored_up_to = checkpoint->revision;
     karst_status status = karstd_db_begin(store->db, problem);
     if (status == KARST_OK && store->db->is_shared)
         status = lock_shared(checkpoint, &stored_up_to, problem);
+    if (status == KARST_OK)
+        status = karstd_tree_store_begin(store, checkpoint->world, checkpoint->head.revision,
+                                         checkpoint->head.digest, problem);
     const karstd_link *all = &checkpoint->unsaved.replacements;
     for (const karstd_link *link = all->next; link != all && status == KARST_OK;
          link = link->next) {
@@ -97,9 +99,6 @@ static karst_status write_one(karstd_checkpoint *checkpoint, karst_problem *prob
             status = karstd_tree_store_write(store, owner->scratch, checkpoint->world,
                                              changed->place, changed->after, problem);
     }
-    if (status == KARST_OK)
-        status = karstd_tree_store_mark(store, checkpoint->world, checkpoint->head.revision,
-                                        checkpoint->head.digest, problem);
     if (karstd_db_conclude(store->db, status, problem) != KARST_OK)
         return problem->status;
     owner->unsaved_bytes -= checkpoint->unsaved.bytes;
@@ -114,7 +113,8 @@ static karst_status write_one(karstd_checkpoint *checkpoint, karst_problem *prob
 bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, bool all)
 {
     karstd_health *health = checkpointer->health;
-    if (karstd_health_is_down(health) || (!all && uv_hrtime() < checkpointer->retry_at))
+    if (karstd_health_is_down(health) || checkpointer->store->db->is_on_reserve ||
+        (!all && uv_hrtime() < checkpointer->retry_at))
         return true;
     all |= karstd_checkpointer_is_full(checkpointer);
     checkpointer->retry_at = 0;
@@ -125,9 +125,9 @@ bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, bool all)
         karstd_checkpoint *checkpoint = KARSTD_OWNER(link, karstd_checkpoint, in_behind);
         karst_problem problem;
         if ((!all && checkpoint->replay_nanoseconds < REPLAY_NANOSECONDS) ||
-            write_one(checkpoint, &problem) == KARST_OK)
+            karstd_checkpoint_write(checkpoint, &problem) == KARST_OK)
             continue;
-        if (problem.status == KARST_ERR_CONFLICT) {
+        if (problem.status == KARST_ERR_CONFLICT || problem.status == KARST_ERR_NO_WORLD) {
             is_current = false;
             continue;
         }

@@ -52,6 +52,10 @@ karst_status karstd_checkpoint_open(karstd_checkpoint *checkpoint, karstd_checkp
                                     uint64_t world, uint64_t *last, karst_problem *problem);
 void karstd_checkpoint_free(karstd_checkpoint *checkpoint);
 
+/* Writes one checkpoint now, if it is behind. KARST_ERR_CONFLICT says that this node must first
+ * catch up with a shared database. */
+karst_status karstd_checkpoint_write(karstd_checkpoint *checkpoint, karst_problem *problem);
+
 /* Takes over the delta of committed edits, which took that long to bake and lead up to `head`. */
 void karstd_checkpoint_add(karstd_checkpoint *checkpoint, karstd_delta *delta,
                            const karstd_head *head, uint64_t bake_nanoseconds);

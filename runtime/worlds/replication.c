@@ -1,8 +1,10 @@
 #include "runtime/worlds/replication.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/process.h"
+#include "runtime/store/cluster_store.h"
 
 enum {
     /* A world that is further behind the stored checkpoint is loaded anew from there. */
@@ -36,7 +38,8 @@ static karst_status check_history(karstd_replicator *replicator, karstd_catalog_
     if (entry->checkpoint.checked_on == connection)
         return KARST_OK;
     if (karstd_store_read_head_at(db, entry->sequencer.world->number,
-                                  entry->sequencer.head.revision, &head, problem) != KARST_OK)
+                                  entry->sequencer.head.revision, &head, problem) != KARST_OK &&
+        problem->status != KARST_ERR_DIVERGED)
         return problem->status;
     entry->checkpoint.checked_on = connection;
     return memcmp(&head, &entry->sequencer.head, sizeof head) == 0
@@ -59,16 +62,17 @@ karst_status karstd_replicator_follow(karstd_replicator *replicator, karstd_cata
                 replicator->queue,
                 karstd_change_advance(entry->sequencer.world, karstd_catalog_accept(entry)));
     }
-    /* Another node's checkpoint may have replaced the rows of this node's revision. */
-    bool is_overtaken =
-        status == KARST_ERR_STORAGE && stored->checkpoint > entry->sequencer.head.revision;
+    /* Another node's checkpoint may have replaced the rows of this node's revision, and the
+     * edits since then may have been trimmed. */
+    bool is_overtaken = (status == KARST_ERR_STORAGE || status == KARST_ERR_DIVERGED) &&
+                        stored->checkpoint > entry->sequencer.head.revision;
     return is_overtaken ? mark_stale(replicator, entry, problem) : status;
 }
 
-/* A world that is deleted while it is read looks damaged, so a fault counts only the second
- * time. */
-static karst_status follow_stored(karstd_replicator *replicator, karstd_catalog_entry *entry,
-                                  karst_problem *problem)
+/* Another node's checkpoint may pass this node's revision while it is read, which looks like
+ * damage. So a fault counts only the second time. */
+karst_status karstd_replicator_refresh(karstd_replicator *replicator, karstd_catalog_entry *entry,
+                                       karst_problem *problem)
 {
     karst_status status = KARST_ERR_STORAGE;
     for (int turn = 0; turn < 2 && status == KARST_ERR_STORAGE; turn++) {
@@ -78,53 +82,17 @@ static karst_status follow_stored(karstd_replicator *replicator, karstd_catalog_
         if (status == KARST_OK)
             status = karstd_replicator_follow(replicator, entry, &stored, problem);
     }
-    return status;
-}
-
-/* ---- The list of worlds ---- */
-
-static void tell_loop(karstd_replicator *replicator, karstd_change_kind kind, karstd_world *world)
-{
-    karstd_change *change = karstd_alloc(sizeof *change + sizeof world->name);
-    change->kind = kind;
-    change->def.name = memcpy(change->copies, world->name, sizeof world->name);
-    change->created = kind == KARSTD_CREATE ? world : NULL;
-    change->is_foreign = true;
-    karstd_write_queue_finish_one(replicator->queue, change);
-}
-
-static void forget(karstd_replicator *replicator, karstd_catalog_entry *entry)
-{
-    karstd_world *world = entry->sequencer.world;
-    world->was_stale = entry->is_stale;
-    karstd_count(&replicator->health->env->metrics, KARSTD_WORLD_RELOADS, entry->is_stale);
+    if (status != KARST_ERR_NO_WORLD && !entry->is_stale)
+        return status;
     karstd_catalog_close(replicator->catalog, entry);
-    tell_loop(replicator, KARSTD_DELETE, world);
+    return KARST_OK;
 }
 
-static karst_status adopt(karstd_replicator *replicator, uint64_t number, karst_problem *problem)
-{
-    karstd_catalog *catalog = replicator->catalog;
-    karst_buffer rows = {0};
-    karst_status status = karstd_store_load_world(catalog->db, number, &rows, problem);
-    karstd_world_row *row = rows.size ? (void *)rows.bytes : NULL;
-    if (row && karstd_catalog_named(catalog, row->name)) {
-        /* An earlier world of that name was deleted after the list was read. */
-        karstd_replicator_resync_soon(replicator);
-    } else if (row) {
-        karstd_world *world = karstd_catalog_open(catalog, row, problem);
-        status = world ? KARST_OK : problem->status;
-        if (world)
-            tell_loop(replicator, KARSTD_CREATE, world);
-    }
-    karstd_world_rows_free(&rows);
-    return status;
-}
+/* ---- All loaded worlds ---- */
 
 static int by_world(const void *a, const void *b)
 {
-    uint64_t first = ((const karstd_notification *)a)->world,
-             second = ((const karstd_notification *)b)->world;
+    uint64_t first = ((const karstd_extent *)a)->world, second = ((const karstd_extent *)b)->world;
     return (first > second) - (first < second);
 }
 
@@ -138,59 +106,49 @@ static karst_status judge(karstd_replicator *replicator, karst_status status,
     return status == KARST_ERR_UNAVAILABLE ? status : KARST_OK;
 }
 
-static karst_status update_entry(karstd_replicator *replicator, karstd_catalog_entry *entry,
-                                 const karstd_notification *stored, karst_problem *problem)
+static karst_status list_extents(const karstd_catalog *catalog, karst_buffer *extents,
+                                 karst_problem *problem)
 {
-    karstd_db *db = replicator->catalog->db;
-    karst_status status = stored ? KARST_OK : KARST_ERR_NO_WORLD;
-    if (stored && entry->is_unwanted &&
-        (status = karstd_store_delete_world(db, stored->world, problem)) == KARST_OK)
-        status = KARST_ERR_NO_WORLD;
-    if (status == KARST_OK && (stored->revision != entry->sequencer.head.revision ||
-                               entry->checkpoint.checked_on != db->connections))
-        status = follow_stored(replicator, entry, problem);
-    if (status != KARST_ERR_NO_WORLD && !entry->is_stale)
-        return status;
-    forget(replicator, entry);
-    return KARST_ERR_NO_WORLD;
+    karst_buffer numbers = {0};
+    karstd_print(&numbers, "0");
+    KARSTD_EACH (karstd_catalog_entry, each, &catalog->loaded, link)
+        karstd_print(&numbers, ",%" PRIu64, each->checkpoint.world);
+    karstd_must(karst_buffer_reserve(extents, 1));
+    karst_status status = karstd_catalog_count(catalog, &(uint64_t){0}, problem);
+    if (status == KARST_OK)
+        status = karstd_store_list_extents(catalog->db, (char *)numbers.bytes, extents, problem);
+    karst_buffer_free(&numbers);
+    return status;
 }
 
 static karst_status compare_all(karstd_replicator *replicator, karst_problem *problem)
 {
+    karstd_catalog *catalog = replicator->catalog;
     karst_buffer list = {0};
-    karstd_must(karst_buffer_reserve(&list, 1));
-    karst_status status = karstd_store_list_heads(replicator->catalog->db, &list, problem);
+    karst_status status = list_extents(catalog, &list, problem);
     if (status != KARST_OK)
         karstd_health_fail(replicator->health, problem);
-    const karstd_notification *heads = (const void *)list.bytes;
-    size_t count = list.size / sizeof *heads;
-    bool *is_held = karstd_alloc(count + 1);
-    for (karstd_link *link = replicator->catalog->entries.next, *next;
-         status == KARST_OK && link != &replicator->catalog->entries; link = next) {
-        next = link->next;
-        karstd_catalog_entry *entry = KARSTD_OWNER(link, karstd_catalog_entry, link);
-        const karstd_notification *stored =
-            bsearch(&(karstd_notification){entry->sequencer.world->number}, heads, count,
-                    sizeof *heads, by_world);
-        status = update_entry(replicator, entry, stored, problem);
-        if (stored && status != KARST_ERR_NO_WORLD)
-            is_held[stored - heads] = true;
-        status = judge(replicator, status, problem);
+    KARSTD_EACH (karstd_catalog_entry, each, &catalog->loaded, link) {
+        if (status != KARST_OK)
+            break;
+        const karstd_extent *stored = bsearch(&(karstd_extent){each->checkpoint.world}, list.bytes,
+                                              list.size / sizeof *stored, sizeof *stored, by_world);
+        if (stored)
+            each->sequencer.world->first_revision = stored->first_revision;
+        if (!stored || stored->revision != each->sequencer.head.revision ||
+            each->checkpoint.checked_on != catalog->db->connections)
+            status =
+                judge(replicator, karstd_replicator_refresh(replicator, each, problem), problem);
     }
-    for (size_t i = 0; i < count && status == KARST_OK; i++)
-        status = is_held[i]
-                     ? KARST_OK
-                     : judge(replicator, adopt(replicator, heads[i].world, problem), problem);
-    free(is_held);
     karst_buffer_free(&list);
     return status;
 }
 
-karst_status karstd_replicator_resync(karstd_replicator *replicator, karst_problem *problem)
+static void resync(karstd_replicator *replicator)
 {
     uint64_t now = uv_hrtime();
     replicator->resync_at = now + RESYNC_NANOSECONDS;
-    karst_status status = compare_all(replicator, problem);
+    karst_status status = compare_all(replicator, &(karst_problem){0});
     if (status == KARST_OK)
         karstd_health_recover(replicator->health);
     else
@@ -202,7 +160,6 @@ karst_status karstd_replicator_resync(karstd_replicator *replicator, karst_probl
         replicator->tidy_at = now + RESYNC_NANOSECONDS;
         judge(replicator, karstd_store_tidy(catalog->db, catalog->node, &fault), &fault);
     }
-    return status;
 }
 
 /* A database that has just gone down is tried again at once, since the failure may have been
@@ -219,24 +176,18 @@ static void act_on(karstd_replicator *replicator, karstd_notification notificati
 {
     karstd_catalog_entry *entry = karstd_catalog_numbered(replicator->catalog, notification.world);
     karst_problem problem;
-    if (!entry || karstd_health_is_down(replicator->health) ||
-        (entry->sequencer.head.revision < notification.revision &&
-         follow_stored(replicator, entry, &problem) != KARST_OK))
+    if (!notification.world || karstd_health_is_down(replicator->health) ||
+        (entry && !entry->is_loading && entry->sequencer.head.revision < notification.revision &&
+         karstd_replicator_refresh(replicator, entry, &problem) != KARST_OK))
         karstd_replicator_resync_soon(replicator);
 }
 
 void karstd_replicator_run(karstd_replicator *replicator)
 {
-    karstd_link waiting;
-    karst_buffer notifications = karstd_write_queue_take_notifications(replicator->queue, &waiting);
+    karst_buffer notifications = karstd_write_queue_take_notifications(replicator->queue);
     for (size_t i = 0; i < notifications.size / sizeof(karstd_notification); i++)
         act_on(replicator, ((const karstd_notification *)(const void *)notifications.bytes)[i]);
     karst_buffer_free(&notifications);
-    if (karstd_link_alone(&waiting) && uv_hrtime() < karstd_replicator_due(replicator))
-        return;
-    karst_problem problem;
-    bool failed = karstd_replicator_resync(replicator, &problem) != KARST_OK;
-    for (karstd_link *link = waiting.next; failed && link != &waiting; link = link->next)
-        KARSTD_OWNER(link, karstd_change, link)->outcome.problem = problem;
-    karstd_write_queue_finish(replicator->queue, &waiting);
+    if (uv_hrtime() >= karstd_replicator_due(replicator))
+        resync(replicator);
 }

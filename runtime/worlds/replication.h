@@ -1,6 +1,6 @@
 /* The replicator keeps up with the other nodes of a shared database. A notification makes it replay
- * one world's new edits. Since notifications can be lost, a *resync* compares all worlds now and
- * then. */
+ * one world's new edits. Since notifications can be lost, a *resync* compares the loaded worlds
+ * now and then. A node hears nothing of the edits to other worlds. */
 #ifndef KARST_RUNTIME_WORLDS_REPLICATION_H
 #define KARST_RUNTIME_WORLDS_REPLICATION_H
 
@@ -25,11 +25,13 @@ static inline void karstd_replicator_resync_soon(karstd_replicator *replicator)
     replicator->resync_at = 0;
 }
 
-/* Acts on the queue's notifications and refreshes, and resyncs if that is due. */
+/* Acts on the queue's notifications, and resyncs if that is due. */
 void karstd_replicator_run(karstd_replicator *replicator);
 
-/* Brings the list of worlds, and each of them, up to date with the database. */
-karst_status karstd_replicator_resync(karstd_replicator *replicator, karst_problem *problem);
+/* Brings a loaded world up to date with the database. Its entry is closed if it has been deleted,
+ * or must be loaded anew, and that is no failure. */
+karst_status karstd_replicator_refresh(karstd_replicator *replicator, karstd_catalog_entry *entry,
+                                       karst_problem *problem);
 
 /* Bakes what other nodes have appended to one world, and tells the loop. Nothing is pending
  * there. */

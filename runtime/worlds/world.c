@@ -19,6 +19,8 @@ karstd_world *karstd_world_new(karstd_world_row *row)
     world->temporary = row->owner != 0;
     world->references = 1;
     world->number = karstd_world_number(row->id);
+    world->first_revision = 1;
+    karstd_link_init(&world->in_unloading);
     karstd_link_init(&world->watches);
     karstd_link_init(&world->followers);
     karstd_versions_init(&world->versions);
@@ -46,6 +48,16 @@ karst_status karstd_world_build(const karstd_world_def *def, karstd_world_row *r
     (void)snprintf(row->name, sizeof row->name, "%s", def->name);
     randombytes_buf(row->id, sizeof row->id);
     return KARST_OK;
+}
+
+karstd_world_summary karstd_world_summarize(const karstd_world *world)
+{
+    karstd_world_summary summary = {
+        .seed = world->terrain->seed, .owner = world->temporary, .head = world->head};
+    memcpy(summary.name, world->name, sizeof summary.name);
+    memcpy(summary.id, world->id, sizeof summary.id);
+    memcpy(summary.terrain_id, world->terrain->id, sizeof summary.terrain_id);
+    return summary;
 }
 
 karstd_world *karstd_world_retain(karstd_world *world)
@@ -157,6 +169,14 @@ karst_status karstd_no_world(const char *name, karst_problem *problem)
     if (karst_check_world_name(name, problem) != KARST_OK)
         return problem->status;
     return karst_fail(problem, KARST_ERR_NO_WORLD, "there is no world named '%s'", name);
+}
+
+karst_status karstd_past_the_head(const char *name, uint64_t head, uint64_t revision,
+                                  karst_problem *problem)
+{
+    return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                      "the world '%s' is at revision %" PRIu64 ", and has no revision %" PRIu64,
+                      name, head, revision);
 }
 
 karst_status karstd_world_reloading(const karstd_world *world, karst_problem *problem)

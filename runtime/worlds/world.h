@@ -23,11 +23,13 @@ typedef struct karstd_world {
     bool was_stale;
 
     karstd_head head;
+    /* The history starts here, which is at 1 unless it was trimmed. The writer changes this. */
+    _Atomic uint64_t first_revision;
     karstd_records recent; /* It holds the last few edits, for the followers. */
     karstd_link followers;
     struct karstd_bake_queue *bake_queue; /* It is NULL unless edits are under way. */
     karstd_versions versions;             /* Any thread may use this. */
-    /* This is the writer's, and NULL once the world is deleted. */
+    /* This is the writer's, and NULL once the world is deleted or unloaded. */
     struct karstd_catalog_entry *entry;
     /* A mirrored world has these two, and no entry. Any thread may use `blocks`. */
     struct karstd_mirror *mirror;
@@ -35,6 +37,10 @@ typedef struct karstd_world {
 
     size_t references;
     karstd_link watches;
+    uint64_t used_at; /* It was last asked for, or seen to be retained, at this uv_now. */
+    karstd_link
+        in_unloading; /* It is in this list from its delisting until the writer closes it. */
+    bool is_deleted;
 } karstd_world;
 
 /* This is a world as a client describes it, which is not yet checked. */
@@ -60,6 +66,8 @@ karstd_world *karstd_world_new(karstd_world_row *row);
  * while, and draws an id. */
 karst_status karstd_world_build(const karstd_world_def *def, karstd_world_row *row,
                                 karst_problem *problem);
+
+karstd_world_summary karstd_world_summarize(const karstd_world *world);
 
 karstd_world *karstd_world_retain(karstd_world *world);
 void karstd_world_release(karstd_world *world);
@@ -135,6 +143,10 @@ static inline karst_status karstd_shutting_down(karst_problem *problem)
 
 /* Fails the request of a client that knows a history which this world does not have. */
 karst_status karstd_no_revision(uint64_t revision, karst_problem *problem);
+
+/* Fails a request that names a revision which a world, now at `head`, has not reached. */
+karst_status karstd_past_the_head(const char *name, uint64_t head, uint64_t revision,
+                                  karst_problem *problem);
 
 karst_status karstd_world_reloading(const karstd_world *world, karst_problem *problem);
 

@@ -11,7 +11,9 @@
 struct karstd_worlds {
     karstd_env *env;
     karstd_metrics *metrics;
-    karst_buffer sorted; /* It holds karstd_world pointers, in order of name. */
+    karst_buffer sorted;   /* It holds karstd_world pointers, in order of name. */
+    karstd_link unloading; /* These are no longer listed, but the writer still has them. */
+    char example[KARST_WORLD_NAME_MAX + 1];
     karstd_edit_cache cache;
     karstd_database *database;
     karstd_write_queue queue;
@@ -21,7 +23,12 @@ struct karstd_worlds {
     bool closing;
 };
 
-karstd_world *const *karstd_worlds_list(const karstd_worlds *worlds, size_t *count)
+const char *karstd_worlds_example(const karstd_worlds *worlds)
+{
+    return worlds->example;
+}
+
+static karstd_world *const *loaded(const karstd_worlds *worlds, size_t *count)
 {
     *count = worlds->sorted.size / sizeof(karstd_world *);
     return (const void *)worlds->sorted.bytes;
@@ -31,7 +38,7 @@ karstd_world *const *karstd_worlds_list(const karstd_worlds *worlds, size_t *cou
 static karstd_world *search(const karstd_worlds *worlds, const char *name, size_t *place)
 {
     size_t end = 0;
-    karstd_world *const *all = karstd_worlds_list(worlds, &end);
+    karstd_world *const *all = loaded(worlds, &end);
     for (*place = 0; *place < end;) {
         size_t middle = *place + (end - *place) / 2;
         int order = strcmp(name, all[middle]->name);
@@ -52,6 +59,8 @@ karstd_world *karstd_worlds_find(const karstd_worlds *worlds, const char *name,
 {
     size_t place = 0;
     karstd_world *world = search(worlds, name, &place);
+    if (world)
+        world->used_at = uv_now(worlds->wake_loop.loop);
     if (world && world->head.revision >= min_revision)
         return world;
     if (world)
@@ -76,71 +85,177 @@ karstd_world *karstd_worlds_find_known(const karstd_worlds *worlds, const char *
     return NULL;
 }
 
-static void enlist(karstd_worlds *worlds, size_t place, karstd_world *world)
+/* Takes over a reference. */
+static void enlist(karstd_worlds *worlds, karstd_world *world)
 {
-    size_t count = worlds->sorted.size / sizeof(karstd_world *);
+    size_t place = 0, count = worlds->sorted.size / sizeof(karstd_world *);
+    search(worlds, world->name, &place);
     karstd_append(&worlds->sorted, &world, sizeof(karstd_world *));
     karstd_world **all = (void *)worlds->sorted.bytes;
     memmove(all + place + 1, all + place, (count - place) * sizeof(karstd_world *));
     all[place] = world;
-    karstd_count(worlds->metrics, KARSTD_WORLDS, 1);
+    world->used_at = uv_now(worlds->wake_loop.loop);
+    karstd_count(worlds->metrics, KARSTD_WORLDS_LOADED, 1);
 }
 
-static void delist(karstd_worlds *worlds, size_t place)
+/* The caller takes over the list's reference. */
+static void delist(karstd_worlds *worlds, const karstd_world *world)
 {
+    size_t place = 0;
+    search(worlds, world->name, &place);
     karstd_world **all = (void *)worlds->sorted.bytes;
-    karstd_world *world = all[place];
     worlds->sorted.size -= sizeof(karstd_world *);
     memmove(all + place, all + place + 1, worlds->sorted.size - place * sizeof(karstd_world *));
-    karstd_count(worlds->metrics, KARSTD_WORLDS, -1);
-    karstd_world_announce_deletion(world);
+    karstd_count(worlds->metrics, KARSTD_WORLDS_LOADED, -1);
+}
+
+static bool is_unloading(const karstd_world *world)
+{
+    return !karstd_link_alone(&world->in_unloading);
+}
+
+static void let_go(karstd_worlds *worlds, karstd_world *world)
+{
+    if (is_unloading(world)) {
+        karstd_link_remove(&world->in_unloading);
+    } else {
+        delist(worlds, world);
+        world->is_deleted = !world->was_stale;
+        karstd_world_announce_deletion(world);
+    }
     karstd_world_release(world);
 }
 
 void karstd_worlds_add_mirrored(karstd_worlds *worlds, karstd_world *world)
 {
-    size_t place = 0;
-    search(worlds, world->name, &place);
     world->versions.cache = &worlds->cache;
-    enlist(worlds, place, karstd_world_retain(world));
+    enlist(worlds, karstd_world_retain(world));
 }
 
-void karstd_worlds_remove_mirrored(karstd_worlds *worlds, const karstd_world *world)
+void karstd_worlds_remove_mirrored(karstd_worlds *worlds, karstd_world *world)
 {
-    size_t place = 0;
-    search(worlds, world->name, &place);
-    delist(worlds, place);
+    let_go(worlds, world);
+}
+
+static karstd_change *new_change(karstd_change_kind kind, karstd_change_done *done, void *owner)
+{
+    karstd_change *change = karstd_alloc(sizeof *change);
+    *change = (karstd_change){.kind = kind, .done = done, .owner = owner};
+    karstd_link_init(&change->sharers);
+    return change;
+}
+
+/* ---- Unloading ---- */
+
+static int by_use(const void *a, const void *b)
+{
+    uint64_t first = (*(karstd_world *const *)a)->used_at,
+             second = (*(karstd_world *const *)b)->used_at;
+    return (first > second) - (first < second);
+}
+
+/* A later request for the world comes after this change in the queue, and so loads it anew. */
+static void unload(karstd_worlds *worlds, karstd_world *world)
+{
+    delist(worlds, world);
+    karstd_list_append(&worlds->unloading, &world->in_unloading);
+    karstd_change *change = new_change(KARSTD_UNLOAD, NULL, NULL);
+    change->world = karstd_world_retain(world);
+    karstd_write_queue_submit(&worlds->queue, change);
+}
+
+/* While the database is down, a world that was unloaded could not be served. */
+void karstd_worlds_review(karstd_worlds *worlds)
+{
+    const karstd_settings *settings = &worlds->env->settings;
+    uint64_t now = uv_now(worlds->wake_loop.loop);
+    karst_buffer list = {0};
+    size_t count = 0;
+    karstd_world *const *all = loaded(worlds, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (all[i]->references > 1 || worlds->database->is_down || worlds->closing)
+            all[i]->used_at = now;
+        else
+            karstd_append(&list, (const void *)&all[i], sizeof(karstd_world *));
+    }
+    karstd_world **idle = (void *)list.bytes;
+    count = list.size / sizeof(karstd_world *);
+    if (count > settings->idle_worlds)
+        qsort((void *)idle, count, sizeof(karstd_world *), by_use);
+    for (size_t i = 0; i < count; i++) {
+        if (count - i > settings->idle_worlds ||
+            now - idle[i]->used_at >= settings->idle_world_seconds * UINT64_C(1000))
+            unload(worlds, idle[i]);
+    }
+    karst_buffer_free(&list);
+}
+
+/* ---- What the writer has finished ---- */
+
+static void discard(karstd_worlds *worlds, const char *name, uint64_t number);
+
+static void log_change(const karstd_worlds *worlds, const karstd_change *change, const char *verb)
+{
+    karstd_log_to(&worlds->env->logger, change->def.temporary ? KARSTD_DEBUG : KARSTD_INFO,
+                  "%s the world '%s'", verb, change->def.name);
+}
+
+/* Returns false if the change has gone back to the writer, because its world began to be unloaded
+ * while it was on its way here. */
+static bool conclude_world_change(karstd_worlds *worlds, karstd_change *change)
+{
+    karstd_outcome *outcome = &change->outcome;
+    if (outcome->world && is_unloading(outcome->world) && change->done) {
+        outcome->world = NULL;
+        change->begun = false;
+        karstd_write_queue_submit(&worlds->queue, change);
+        return false;
+    }
+    if (outcome->created)
+        log_change(worlds, change, "created");
+    else if (outcome->problem.status == KARST_OK && change->kind != KARSTD_LOAD)
+        log_change(worlds, change, change->kind == KARSTD_TRIM ? "trimmed" : "deleted");
+    if (outcome->created && change->def.temporary && (!change->done || !outcome->world))
+        discard(worlds, change->def.name, change->number);
+    outcome->created &= outcome->world != NULL;
+    return true;
+}
+
+static void share_list(karstd_change *first)
+{
+    for (karstd_link *link; (link = karstd_list_pop(&first->sharers));) {
+        karstd_change *change = KARSTD_OWNER(link, karstd_change, link);
+        if (change->done)
+            change->done(change->owner, &first->outcome);
+        karstd_change_free(change);
+    }
 }
 
 /* Changes arrive in the order in which they were stored, so the list follows the database. */
-static void update_list(karstd_worlds *worlds, karstd_change *change)
-{
-    size_t place = 0;
-    karstd_world *listed = search(worlds, change->def.name, &place);
-    const karstd_world *changed = change->kind == KARSTD_DELETE ? listed : change->created;
-    if (changed && !change->is_foreign)
-        karstd_log_to(&worlds->env->logger, changed->temporary ? KARSTD_DEBUG : KARSTD_INFO,
-                      "%s the world '%s'", change->created ? "created" : "deleted", changed->name);
-    if (change->kind == KARSTD_DELETE) {
-        delist(worlds, place);
-        return;
-    }
-    change->outcome.created = change->created != NULL;
-    change->outcome.world = change->created ? change->created : listed;
-    if (change->created)
-        enlist(worlds, place, change->created);
-    if (change->created && change->created->temporary && !change->done && !change->is_foreign)
-        karstd_worlds_discard(worlds, change->created);
-}
-
 static void publish(karstd_worlds *worlds, karstd_change *change)
 {
-    if (change->kind == KARSTD_ADVANCE) {
+    switch (change->kind) {
+    case KARSTD_ADVANCE:
         karstd_world_advance(change->world, &change->records);
         change->world = NULL;
-    } else if (change->kind != KARSTD_REFRESH && change->kind != KARSTD_EDIT_GROUP &&
-               change->outcome.problem.status == KARST_OK) {
-        update_list(worlds, change);
+        break;
+    case KARSTD_OPENED:
+        enlist(worlds, change->world);
+        change->world = NULL;
+        break;
+    case KARSTD_CLOSED:
+        let_go(worlds, change->world);
+        change->world = NULL;
+        break;
+    case KARSTD_LIST:
+        share_list(change);
+        break;
+    case KARSTD_EDIT_GROUP:
+    case KARSTD_UNLOAD:
+        break;
+    default:
+        if (!conclude_world_change(worlds, change))
+            return;
     }
     if (change->done)
         change->done(change->owner, &change->outcome);
@@ -151,10 +266,18 @@ static void publish_all(uv_async_t *handle)
 {
     karstd_worlds *worlds = handle->data;
     karstd_link finished;
+    bool has_loaded = false;
     karstd_write_queue_collect(&worlds->queue, &finished);
-    for (karstd_link *link; (link = karstd_list_pop(&finished));)
-        publish(worlds, KARSTD_OWNER(link, karstd_change, link));
+    for (karstd_link *link; (link = karstd_list_pop(&finished));) {
+        karstd_change *change = KARSTD_OWNER(link, karstd_change, link);
+        has_loaded |= change->outcome.world != NULL;
+        publish(worlds, change);
+    }
+    if (has_loaded)
+        karstd_worlds_review(worlds);
 }
+
+/* ---- Changes ---- */
 
 static size_t size_of_text(const char *text)
 {
@@ -168,13 +291,6 @@ static const char *keep(char **space, const void *bytes, size_t size)
         return NULL;
     *space += size;
     return memcpy(*space - size, bytes, size);
-}
-
-static karstd_change *new_change(karstd_change_kind kind, karstd_change_done *done, void *owner)
-{
-    karstd_change *change = karstd_alloc(sizeof *change);
-    *change = (karstd_change){.kind = kind, .done = done, .owner = owner};
-    return change;
 }
 
 /* Submits a change with a copy of its definition. If there is no memory for that, the change is
@@ -216,29 +332,49 @@ karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
     return submit_copy(worlds, KARSTD_DELETE, &(karstd_world_def){.name = name}, done, owner);
 }
 
+karstd_change *karstd_worlds_trim(karstd_worlds *worlds, const char *name, uint64_t revision,
+                                  karstd_change_done *done, void *owner)
+{
+    return submit_copy(worlds, KARSTD_TRIM, &(karstd_world_def){.name = name, .revision = revision},
+                       done, owner);
+}
+
+karstd_change *karstd_worlds_list(karstd_worlds *worlds, karstd_change_done *done, void *owner)
+{
+    karstd_change *change = new_change(KARSTD_LIST, done, owner);
+    karstd_write_queue_submit(&worlds->queue, change);
+    return change;
+}
+
 karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint64_t min_revision,
                                    karstd_change_done *done, void *owner, karstd_change **change,
                                    karst_problem *problem)
 {
-    if (!worlds->database->is_shared || karstd_worlds_find(worlds, name, min_revision, problem) ||
+    if (karstd_worlds_find(worlds, name, worlds->database->is_shared ? min_revision : 0, problem) ||
         problem->status == KARST_ERR_BAD_REQUEST)
         return KARST_OK;
     if (worlds->database->is_down)
         return karstd_database_down(problem);
-    *change = new_change(KARSTD_REFRESH, done, owner);
-    karstd_write_queue_submit(&worlds->queue, *change);
+    *change = submit_copy(worlds, KARSTD_LOAD, &(karstd_world_def){.name = name}, done, owner);
     return KARST_OK;
 }
 
 /* A temporary world that is left at closing is deleted at the next opening. */
-void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world)
+static void discard(karstd_worlds *worlds, const char *name, uint64_t number)
 {
     if (worlds->closing)
         return;
-    karstd_change *change = new_change(KARSTD_DELETE, NULL, NULL);
-    change->world = karstd_world_retain(world);
-    change->def.name = world->name;
+    karstd_change *change = karstd_alloc(sizeof *change + strlen(name) + 1);
+    change->kind = KARSTD_DELETE;
+    change->number = number;
+    change->def.name = memcpy(change->copies, name, strlen(name) + 1);
+    change->def.temporary = true;
     karstd_write_queue_submit(&worlds->queue, change);
+}
+
+void karstd_worlds_discard(karstd_worlds *worlds, const karstd_world *world)
+{
+    discard(worlds, world->name, world->number);
 }
 
 karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
@@ -270,21 +406,24 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
 void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change)
 {
     change->done = NULL;
-    if (change->kind == KARSTD_EDIT)
+    if (change->kind == KARSTD_EDIT) {
         karstd_bake_queues_abandon(change);
-    else if (karstd_write_queue_withdraw(&worlds->queue, change))
-        karstd_change_free(change);
-}
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp((*(karstd_world *const *)a)->name, (*(karstd_world *const *)b)->name);
+        return;
+    }
+    change->is_abandoned = true;
+    if (!karstd_write_queue_withdraw(&worlds->queue, change))
+        return;
+    if (change->outcome.created && change->def.temporary) /* It had gone back to the writer. */
+        discard(worlds, change->def.name, change->number);
+    karstd_change_free(change);
 }
 
 static void free_contents(karstd_worlds *worlds)
 {
     karstd_write_queue_free(&worlds->queue);
     karstd_world_release_all(&worlds->sorted);
+    for (karstd_link *link; (link = karstd_list_pop(&worlds->unloading));)
+        karstd_world_release(KARSTD_OWNER(link, karstd_world, in_unloading));
     karstd_edit_cache_free(&worlds->cache);
 }
 
@@ -294,22 +433,19 @@ karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd
     karstd_worlds *worlds = karstd_alloc(sizeof *worlds);
     karstd_metrics *metrics = &env->metrics;
     worlds->env = env;
+    karstd_link_init(&worlds->unloading);
     worlds->metrics = metrics;
     karstd_edit_cache_init(&worlds->cache, (size_t)env->settings.edit_cache_mb << 20, metrics);
     worlds->database = def->database;
     karstd_write_queue_init(&worlds->queue, &worlds->wake_loop);
     karstd_bake_queues_init(&worlds->baking, env, &worlds->cache, &worlds->queue);
     worlds->writer =
-        karstd_writer_open(env, def, &worlds->cache, &worlds->queue, &worlds->sorted, problem);
+        karstd_writer_open(env, def, &worlds->cache, &worlds->queue, worlds->example, problem);
     if (!worlds->writer) {
         free_contents(worlds);
         free(worlds);
         return NULL;
     }
-    size_t count = worlds->sorted.size / sizeof(karstd_world *);
-    if (count > 0)
-        qsort(worlds->sorted.bytes, count, sizeof(karstd_world *), by_name);
-    karstd_gauge(metrics, KARSTD_WORLDS, count);
     karstd_must_succeed(uv_async_init(loop, &worlds->wake_loop, publish_all));
     worlds->wake_loop.data = worlds;
     karstd_writer_start(worlds->writer);

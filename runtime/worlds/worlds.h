@@ -1,4 +1,5 @@
-/* This is the list of worlds, as the loop sees it. Reads are answered from memory. Changes go to
+/* This is the list of loaded worlds, as the loop sees it. A world is loaded when it is asked for,
+ * and unloaded when nobody has used it for a while. Reads are answered from memory. Changes go to
  * the writer's thread, in order, and are seen only once they are on disk. Only the loop's thread
  * may call these functions. */
 #ifndef KARST_RUNTIME_WORLDS_WORLDS_H
@@ -21,7 +22,7 @@ typedef struct karstd_worlds_def {
     bool flushes_on_close; /* Closing writes checkpoints, so that opening replays no edit. */
 } karstd_worlds_def;
 
-/* Loads every world and starts the writer's thread. Returns NULL on failure. */
+/* Opens the database and starts the writer's thread. Returns NULL on failure. */
 karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd_worlds_def *def,
                                   karst_problem *problem);
 
@@ -34,10 +35,14 @@ void karstd_worlds_stop_baking(karstd_worlds *worlds);
  * the loop next runs. */
 void karstd_worlds_close(karstd_worlds *worlds);
 
-/* Returns the worlds in order of name. They last until the loop's next turn, unless retained. */
-karstd_world *const *karstd_worlds_list(const karstd_worlds *worlds, size_t *count);
+/* Names a world that existed at the opening, for a newcomer to try. It is empty if none did. */
+const char *karstd_worlds_example(const karstd_worlds *worlds);
 
-/* Returns NULL if there is no such world, or it has not reached `min_revision`. */
+/* Unloads the worlds that have been idle for too long. Call it every second or so. */
+void karstd_worlds_review(karstd_worlds *worlds);
+
+/* Returns NULL if no such world is loaded, or it has not reached `min_revision`. The world lasts
+ * until the loop's next turn, unless it is retained, which also keeps it loaded. */
 karstd_world *karstd_worlds_find(const karstd_worlds *worlds, const char *name,
                                  uint64_t min_revision, karst_problem *problem);
 
@@ -53,6 +58,8 @@ typedef struct karstd_outcome {
     bool created;          /* This is false if an equal world existed. */
     karstd_record *record; /* Only an edit has this. */
     bool repeated, dry_run;
+    karst_buffer
+        list; /* Only a list has this. It holds a karstd_world_summary for each, by name. */
 } karstd_outcome;
 
 /* A change ends with one call of its `done`, never before the function that started it has
@@ -67,8 +74,16 @@ karstd_change *karstd_worlds_create(karstd_worlds *worlds, const karstd_world_de
 karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
                                     karstd_change_done *done, void *owner);
 
-/* Another node may have made a world, or a revision, that this one has yet to hear of. If that may
- * be, this sets `*change`, which is done once karstd_worlds_find can be believed. */
+/* Drops the edits before a revision from a world's history. */
+karstd_change *karstd_worlds_trim(karstd_worlds *worlds, const char *name, uint64_t revision,
+                                  karstd_change_done *done, void *owner);
+
+/* Lists every world, loaded or not. */
+karstd_change *karstd_worlds_list(karstd_worlds *worlds, karstd_change_done *done, void *owner);
+
+/* A world may not be loaded, or another node may have made a revision that this one has yet to hear
+ * of. If that may be, this sets `*change`. Once that is done karstd_worlds_find can be believed,
+ * for as long as the outcome's world is retained. */
 karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint64_t min_revision,
                                    karstd_change_done *done, void *owner, karstd_change **change,
                                    karst_problem *problem);
@@ -76,10 +91,10 @@ karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint
 /* These two list and delist a world that another server keeps. No other has its name. The list
  * takes a reference of its own, and those who watch the world hear that it is gone. */
 void karstd_worlds_add_mirrored(karstd_worlds *worlds, karstd_world *world);
-void karstd_worlds_remove_mirrored(karstd_worlds *worlds, const karstd_world *world);
+void karstd_worlds_remove_mirrored(karstd_worlds *worlds, karstd_world *world);
 
 /* Deletes this very world, if it is still there, and tells no one. */
-void karstd_worlds_discard(karstd_worlds *worlds, karstd_world *world);
+void karstd_worlds_discard(karstd_worlds *worlds, const karstd_world *world);
 
 /* Takes over the strokes of an edit that has passed karst_edit_check. The payer, which may be
  * NULL, is charged the time that baking takes. Returns NULL if the edit is refused. */

@@ -22,6 +22,7 @@ void karstd_change_free(karstd_change *change)
     karstd_world_release(change->world);
     karstd_account_release(change->payer);
     karstd_record_release(change->outcome.record);
+    karst_buffer_free(&change->outcome.list);
     karst_buffer_free(&change->edit.strokes);
     free(change);
 }
@@ -44,7 +45,6 @@ void karstd_write_queue_init(karstd_write_queue *queue, uv_async_t *wake_loop)
     karstd_must_succeed(uv_cond_init(&queue->wake_writer));
     karstd_link_init(&queue->edits);
     karstd_link_init(&queue->world_changes);
-    karstd_link_init(&queue->refreshes);
     karstd_link_init(&queue->finished);
 }
 
@@ -58,9 +58,7 @@ void karstd_write_queue_free(karstd_write_queue *queue)
 void karstd_write_queue_submit(karstd_write_queue *queue, karstd_change *change)
 {
     uv_mutex_lock(&queue->lock);
-    karstd_list_append(change->kind == KARSTD_EDIT_GROUP ? &queue->edits
-                       : change->kind == KARSTD_REFRESH  ? &queue->refreshes
-                                                         : &queue->world_changes,
+    karstd_list_append(change->kind == KARSTD_EDIT_GROUP ? &queue->edits : &queue->world_changes,
                        &change->link);
     uv_mutex_unlock(&queue->lock);
     uv_cond_signal(&queue->wake_writer);
@@ -113,8 +111,7 @@ void karstd_write_queue_close(karstd_write_queue *queue)
 static bool has_work(const karstd_write_queue *queue)
 {
     return queue->is_closing || queue->notifications.size > 0 ||
-           !karstd_link_alone(&queue->world_changes) || !karstd_link_alone(&queue->edits) ||
-           !karstd_link_alone(&queue->refreshes);
+           !karstd_link_alone(&queue->world_changes) || !karstd_link_alone(&queue->edits);
 }
 
 bool karstd_write_queue_wait(karstd_write_queue *queue, uint64_t until)
@@ -146,15 +143,11 @@ karstd_change *karstd_write_queue_take(karstd_write_queue *queue, karstd_link *l
     return change;
 }
 
-karst_buffer karstd_write_queue_take_notifications(karstd_write_queue *queue,
-                                                   karstd_link *refreshes)
+karst_buffer karstd_write_queue_take_notifications(karstd_write_queue *queue)
 {
     uv_mutex_lock(&queue->lock);
     karst_buffer notifications = queue->notifications;
     queue->notifications = (karst_buffer){0};
-    karstd_list_move(&queue->refreshes, refreshes);
-    for (karstd_link *link = refreshes->next; link != refreshes; link = link->next)
-        KARSTD_OWNER(link, karstd_change, link)->begun = true;
     uv_mutex_unlock(&queue->lock);
     return notifications;
 }

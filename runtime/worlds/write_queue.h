@@ -10,8 +10,14 @@ typedef enum karstd_change_kind {
     KARSTD_DELETE,
     KARSTD_EDIT, /* It goes to its world's bake queue, and reaches the writer in a group. */
     KARSTD_EDIT_GROUP,
-    KARSTD_REFRESH, /* It is done once all that other nodes had written before is known here. */
-    KARSTD_ADVANCE  /* The writer sends this for records that are on disk, before their replies. */
+    KARSTD_LOAD, /* It is done once the world is loaded, with all that other nodes had written. */
+    KARSTD_UNLOAD,
+    KARSTD_LIST,
+    KARSTD_TRIM,
+    /* The writer sends the rest by itself. Their world is not retained. */
+    KARSTD_OPENED, /* The loop takes over the one reference to a world that has been loaded. */
+    KARSTD_CLOSED, /* The loop is to give up that reference. */
+    KARSTD_ADVANCE /* These records are on disk. It comes before their replies. */
 } karstd_change_kind;
 
 /* These are the edits of one world that one slice of baking has finished, with their outcomes. */
@@ -27,18 +33,18 @@ struct karstd_change {
     karstd_link link; /* The queue's lock guards this and `begun`. */
     bool begun;
     karstd_change_kind kind;
-    bool is_foreign;      /* Another node made or deleted the world. */
-    karstd_world_def def; /* It points into `copies`. A deletion uses only the name. */
-    /* An edit retains its world, and so does a deletion that means only that very one. An advance
-     * does not. */
-    karstd_world *world;
+    atomic_bool is_abandoned;
+    karstd_world_def def; /* It points into `copies`. Only a creation uses more than the name. */
+    /* Unless it is 0, this is the very world that is to be deleted, or that was created. */
+    uint64_t number;
+    karstd_world *world; /* An edit retains its world, and so does an unloading. */
     karst_edit_request edit;
     struct karstd_account *payer; /* It is retained, or NULL. */
     uint64_t unpaid_nanoseconds;
     karstd_edit_group *group; /* Its `done` frees this. */
 
     karstd_outcome outcome; /* Its record is retained. */
-    karstd_world *created;
+    karstd_link sharers;    /* A finished list has these other changes, which share its outcome. */
     karstd_records records;
 
     /* Only the loop uses this. It is NULL once the change is abandoned. */
@@ -60,7 +66,7 @@ typedef struct karstd_write_queue {
     uv_async_t *wake_loop;
     uv_cond_t wake_writer;
     uv_mutex_t lock; /* It guards the rest. */
-    karstd_link edits, world_changes, refreshes, finished;
+    karstd_link edits, world_changes, finished;
     karst_buffer notifications;
     bool is_closing;
 } karstd_write_queue;
@@ -97,9 +103,8 @@ bool karstd_write_queue_is_closing(karstd_write_queue *queue);
 /* Returns the next of `edits` or of `world_changes`, or NULL. */
 karstd_change *karstd_write_queue_take(karstd_write_queue *queue, karstd_link *list);
 
-/* Returns all notifications, for the caller to free, and moves all refreshes to a new list. */
-karst_buffer karstd_write_queue_take_notifications(karstd_write_queue *queue,
-                                                   karstd_link *refreshes);
+/* Returns all notifications, for the caller to free. */
+karst_buffer karstd_write_queue_take_notifications(karstd_write_queue *queue);
 
 /* Hands changes to the loop, which sees them in this order. */
 void karstd_write_queue_finish(karstd_write_queue *queue, karstd_link *changes);

@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "runtime/store/folder.h"
 #include "runtime/worlds/commit.h"
-#include "runtime/worlds/replication.h"
+#include "runtime/worlds/lifecycle.h"
 
 /* After this long without work, every checkpoint is brought up to date. */
 #define IDLE_NANOSECONDS UINT64_C(5000000000)
@@ -14,8 +14,7 @@ enum {
     /* A commit takes no more edits past either of these, so that its first does not wait for
      * long. */
     COMMIT_EDITS = 256,
-    COMMIT_NANOSECONDS = 20000000,
-    NAME_CONFLICT_TRIES = 3
+    COMMIT_NANOSECONDS = 20000000
 };
 
 struct karstd_writer {
@@ -28,6 +27,7 @@ struct karstd_writer {
     karstd_checkpointer checkpointer;
     karstd_catalog catalog;
     karstd_replicator replicator;
+    karstd_lifecycle lifecycle;
     /* Another node had locked this group's world, so it opens the next commit. */
     karstd_change *deferred;
     bool flushes_on_close;
@@ -168,55 +168,6 @@ static void write_checkpoints(karstd_writer *writer, bool all)
         karstd_replicator_resync_soon(&writer->replicator);
 }
 
-/* Replaying writes checkpoints only to free the cache, so that a database which is being loaded is
- * seldom changed before all of it has proved sound. */
-static bool give_way(void *context)
-{
-    karstd_writer *writer = context;
-    commit_edits(writer);
-    if (karstd_checkpointer_is_full(&writer->checkpointer))
-        write_checkpoints(writer, true);
-    return !karstd_write_queue_is_closing(writer->queue);
-}
-
-/* ---- Creating and deleting worlds ---- */
-
-static karst_status try_change(karstd_writer *writer, karstd_change *change, karst_problem *problem)
-{
-    karstd_catalog *catalog = &writer->catalog;
-    if (karstd_health_is_down(&writer->health))
-        return karstd_database_down(problem);
-    if (catalog->db->is_shared &&
-        karstd_replicator_resync(&writer->replicator, problem) != KARST_OK)
-        return problem->status;
-    if (change->kind == KARSTD_CREATE)
-        return karstd_catalog_create(catalog, &change->def, &change->created, problem);
-    karstd_catalog_entry *entry = change->world
-                                      ? karstd_catalog_numbered(catalog, change->world->number)
-                                      : karstd_catalog_named(catalog, change->def.name);
-    return entry ? karstd_catalog_delete(catalog, entry, problem)
-                 : karstd_no_world(change->def.name, problem);
-}
-
-static void change_world(karstd_writer *writer, karstd_change *change)
-{
-    uint64_t start = uv_hrtime();
-    karst_problem *problem = &change->outcome.problem;
-    /* A conflict says that another node has just taken the name, which the next try finds. */
-    problem->status = KARST_ERR_CONFLICT;
-    for (int i = 0; i < NAME_CONFLICT_TRIES && problem->status == KARST_ERR_CONFLICT; i++)
-        problem->status = try_change(writer, change, problem);
-    if (problem->status == KARST_ERR_STORAGE || problem->status == KARST_ERR_UNAVAILABLE) {
-        karstd_health_fail(&writer->health, problem);
-        karstd_catalog_entry *entry =
-            change->world ? karstd_catalog_numbered(&writer->catalog, change->world->number) : NULL;
-        if (entry)
-            entry->is_unwanted = true;
-    }
-    karstd_time_stage(writer->metrics, KARSTD_STAGE_WORLD_CHANGE, start);
-    karstd_write_queue_finish_one(writer->queue, change);
-}
-
 /* ---- The thread ---- */
 
 static void write_until_closed(void *context)
@@ -227,35 +178,23 @@ static void write_until_closed(void *context)
     uint64_t idle_at = uv_hrtime() + IDLE_NANOSECONDS;
     while (!karstd_write_queue_is_closing(queue)) {
         uint64_t due = is_shared ? karstd_replicator_due(&writer->replicator) : UINT64_MAX;
+        if (karstd_lifecycle_due(&writer->lifecycle) < due)
+            due = karstd_lifecycle_due(&writer->lifecycle);
         bool is_busy =
             writer->deferred || karstd_write_queue_wait(queue, due < idle_at ? due : idle_at);
         bool is_idle = !is_busy && uv_hrtime() >= idle_at;
         if (is_shared)
             karstd_replicator_run(&writer->replicator);
         commit_edits(writer);
-        karstd_change *change = karstd_write_queue_take(queue, &queue->world_changes);
-        if (change)
-            change_world(writer, change);
+        karstd_lifecycle_run(&writer->lifecycle);
         write_checkpoints(writer, is_idle);
         if (is_busy || is_idle)
             idle_at = uv_hrtime() + IDLE_NANOSECONDS;
     }
     commit_edits(writer); /* Only a deferred group can be left, and it has begun. */
+    karstd_lifecycle_cancel(&writer->lifecycle);
     if (writer->flushes_on_close)
         write_checkpoints(writer, true);
-}
-
-/* The demo world is added in the transaction that made the tables, so a database gets it once. */
-static karst_status load(karstd_writer *writer, bool adds_demo, karst_buffer *worlds,
-                         karst_problem *problem)
-{
-    karstd_db *db = writer->store.db;
-    bool is_new = false;
-    karst_status status = db->driver->claim(db, &is_new, problem);
-    if (status == KARST_OK && is_new)
-        status = karstd_db_conclude(db, adds_demo ? karstd_catalog_add_demo(db, problem) : KARST_OK,
-                                    problem);
-    return status == KARST_OK ? karstd_catalog_load(&writer->catalog, worlds, problem) : status;
 }
 
 static int32_t is_interrupted(void *database)
@@ -265,7 +204,7 @@ static int32_t is_interrupted(void *database)
 
 karstd_writer *karstd_writer_open(karstd_env *env, const karstd_worlds_def *def,
                                   karstd_edit_cache *cache, karstd_write_queue *queue,
-                                  karst_buffer *worlds, karst_problem *problem)
+                                  char example[KARST_WORLD_NAME_MAX + 1], karst_problem *problem)
 {
     karstd_writer *writer = karstd_alloc(sizeof *writer);
     karstd_db *db = def->database->connect(def->database, false);
@@ -283,13 +222,14 @@ karstd_writer *karstd_writer_open(karstd_env *env, const karstd_worlds_def *def,
     karstd_checkpointer_init(&writer->checkpointer, cache, &writer->store, scratch,
                              &writer->health);
     uint64_t node = def->folder ? karstd_folder_node(def->folder) : 1;
-    writer->catalog = (karstd_catalog){
-        &env->settings, db, &writer->baker, &writer->checkpointer, node, give_way, writer};
-    karstd_link_init(&writer->catalog.entries);
+    writer->catalog =
+        (karstd_catalog){db, &writer->baker, &writer->checkpointer, &writer->health, node, queue};
+    karstd_catalog_init(&writer->catalog);
     writer->replicator = (karstd_replicator){&writer->catalog, &writer->health, queue};
+    karstd_lifecycle_init(&writer->lifecycle, &writer->replicator);
 
     karst_problem cause;
-    if (load(writer, def->adds_demo, worlds, &cause) == KARST_OK)
+    if (karstd_lifecycle_open(&writer->lifecycle, def, example, &cause) == KARST_OK)
         return writer;
     if (db->is_shared)
         karst_fail(problem, cause.status, "cannot use PostgreSQL: %s", cause.message);
@@ -314,13 +254,14 @@ void karstd_writer_stop(karstd_writer *writer)
 {
     karstd_database *database = writer->health.database;
     karstd_write_queue_close(writer->queue);
+    uv_thread_join(&writer->thread);
     if (database->is_shared)
         database->stop_listening(database);
-    uv_thread_join(&writer->thread);
 }
 
 void karstd_writer_free(karstd_writer *writer)
 {
+    karstd_lifecycle_free(&writer->lifecycle);
     karstd_catalog_free(&writer->catalog);
     karstd_delta_free(&writer->baker.draft);
     karstd_tree_store_free(&writer->store);

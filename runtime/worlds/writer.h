@@ -1,6 +1,7 @@
 /* The writer is the one thread that writes to the database. It takes changes from the write queue,
  * and calls the modules that do the work: a sequencer for each world, group commits, checkpoints,
- * the catalog and, with a shared database, the replicator. None of those knows of the writer. */
+ * the catalog, the lifecycle of worlds and, with a shared database, the replicator. None of those
+ * knows of the writer. */
 #ifndef KARST_RUNTIME_WORLDS_WRITER_H
 #define KARST_RUNTIME_WORLDS_WRITER_H
 
@@ -8,11 +9,10 @@
 
 typedef struct karstd_writer karstd_writer;
 
-/* Opens the database, and appends its worlds as karstd_world pointers. Returns NULL on failure. The
- * caller releases the worlds, after a failure too. */
+/* Opens the database, as karstd_lifecycle_open does. Returns NULL on failure. */
 karstd_writer *karstd_writer_open(karstd_env *env, const karstd_worlds_def *def,
                                   karstd_edit_cache *cache, karstd_write_queue *queue,
-                                  karst_buffer *worlds, karst_problem *problem);
+                                  char example[KARST_WORLD_NAME_MAX + 1], karst_problem *problem);
 
 /* Starts the thread. */
 void karstd_writer_start(karstd_writer *writer);

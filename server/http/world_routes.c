@@ -3,18 +3,38 @@
 #include "base/process.h"
 #include "runtime/layout/layout.h"
 
-static json_t *summary_of(const karstd_exchange *exchange, const karstd_world *world)
+static json_t *summary_of(const karstd_exchange *exchange, const karstd_world_summary *world)
 {
     return karst_json_world(&(karst_world_summary){
-        world->name, world->id, world->terrain->id, world->head.chain, world->terrain->seed,
-        world->head.revision, world->head.digest, world->temporary,
-        karstd_runtime_withholds(&exchange->service->runtime, &exchange->caller, world)});
+        world->name, world->id, world->terrain_id, world->head.chain, world->seed,
+        world->head.revision, world->head.digest, world->owner != 0,
+        karstd_runtime_withholds(&exchange->service->runtime, &exchange->caller, world->name)});
 }
 
 static void respond_world(karstd_exchange *exchange, int status, const karstd_world *world)
 {
+    karstd_world_summary summary = karstd_world_summarize(world);
     karstd_respond_json(exchange, status,
-                        karst_json_with_plan(summary_of(exchange, world), world->terrain->plan));
+                        karst_json_with_plan(summary_of(exchange, &summary), world->terrain->plan));
+}
+
+static void on_listed(void *owner, const karstd_outcome *outcome)
+{
+    karstd_exchange *exchange = owner;
+    const karstd_world_summary *worlds = (const void *)outcome->list.bytes;
+    exchange->change = NULL;
+    if (outcome->problem.status == KARST_OK) {
+        json_t *list = json_array();
+        for (size_t i = 0; i < outcome->list.size / sizeof *worlds; i++) {
+            if (karstd_guard_allows(&exchange->service->guard, &exchange->caller, KARST_MAY_READ,
+                                    worlds[i].name))
+                json_array_append_new(list, summary_of(exchange, &worlds[i]));
+        }
+        karstd_respond_json(exchange, 200, json_pack("{so}", "worlds", list));
+    } else {
+        karstd_respond_problem(exchange, 0, &outcome->problem);
+    }
+    exchange->ready(exchange);
 }
 
 karst_status karstd_http_list_worlds(karstd_exchange *exchange, char **parts,
@@ -23,15 +43,7 @@ karst_status karstd_http_list_worlds(karstd_exchange *exchange, char **parts,
     (void)parts;
     if (karstd_check_no_query(&exchange->target, problem) != KARST_OK)
         return problem->status;
-    size_t count = 0;
-    karstd_world *const *worlds = karstd_worlds_list(exchange->service->runtime.worlds, &count);
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++) {
-        if (karstd_guard_allows(&exchange->service->guard, &exchange->caller, KARST_MAY_READ,
-                                worlds[i]->name))
-            json_array_append_new(list, summary_of(exchange, worlds[i]));
-    }
-    karstd_respond_json(exchange, 200, json_pack("{so}", "worlds", list));
+    exchange->change = karstd_worlds_list(exchange->service->runtime.worlds, on_listed, exchange);
     return KARST_OK;
 }
 

@@ -44,14 +44,10 @@ static void print_suggestions(const karstd_service *service, const karst_address
                               const karst_address *http, bool has_viewer, const char *program)
 {
     printf("\nTry:\n");
-    size_t count = 0;
-    karst_problem problem;
-    karstd_world *const *worlds = karstd_worlds_list(service->runtime.worlds, &count);
-    const char *world = KARSTD_DEMO_WORLD;
-    if (count > 0 && !karstd_worlds_find(service->runtime.worlds, world, 0, &problem))
-        world = worlds[0]->name;
+    const char *example = karstd_worlds_example(service->runtime.worlds);
+    const char *world = example[0] ? example : KARSTD_DEMO_WORLD;
     karstd_address_text server = reachable(*tcp);
-    if (count == 0)
+    if (!example[0])
         print_karst(program, "world create ", world, " --seed 1", server.text);
     print_karst(program, "world list", "", "", server.text);
     print_karst(program, "tile ", world, " 0 0 0 0", server.text);

@@ -5,6 +5,7 @@
 
 #include "base/process.h"
 #include "runtime/store/edit_store.h"
+#include "runtime/store/lineage.h"
 #include "runtime/store/sqlite.h"
 #include "runtime/store/tree_store.h"
 #include "runtime/store/world_store.h"
@@ -62,17 +63,31 @@ static karst_status check_tree(karstd_tree_store *store, karstd_edit_cache *cach
     return status;
 }
 
-static karst_status check_world(karstd_tree_store *store, karstd_edit_cache *cache, uint64_t world,
-                                karstd_head *head, karst_problem *problem)
+/* A trimmed history starts from the chain that its first edit has. */
+static karst_status check_world(karstd_tree_store *store, karstd_edit_cache *cache,
+                                const karstd_world_summary *listed, karstd_head *head,
+                                karst_problem *problem)
 {
+    uint64_t world = karstd_world_number(listed->id);
     karstd_stored_head stored = {0};
-    if (karstd_store_read_head(store->db, world, &stored, problem) != KARST_OK ||
+    karstd_world_row row = {0};
+    karstd_lineage lineage;
+    if (karstd_store_load_world(store->db, listed, &row, problem) != KARST_OK)
+        return problem->status;
+    free(row.terrain);
+    if (karstd_lineage_read(store->db, world, &lineage, problem) != KARST_OK ||
+        (lineage.first_revision > 1 &&
+         karstd_store_read_head_at(store->db, world, lineage.first_revision, head, problem) !=
+             KARST_OK) ||
+        karstd_store_read_head(store->db, world, &stored, problem) != KARST_OK ||
         check_log(store->db, world, stored.checkpoint, head, problem) != KARST_OK)
         return problem->status;
     if (head->digest != stored.digest)
         return karstd_damaged(store->db, problem, "a checkpoint disagrees with the log");
     if (check_log(store->db, world, stored.revision, head, problem) != KARST_OK)
         return problem->status;
+    if (!store->db->has_format_1 && memcmp(head, &listed->head, sizeof *head) != 0)
+        return karstd_damaged(store->db, problem, "a head disagrees with the log");
     karstd_edit_node_id root = {world, stored.digest, {KARSTD_ROOT_LEVEL}};
     return root.sum ? check_tree(store, cache, root, problem) : KARST_OK;
 }
@@ -83,12 +98,11 @@ static karst_status check_worlds(karstd_tree_store *store, const karst_buffer *l
     karstd_metrics metrics = {0};
     karstd_edit_cache cache;
     karstd_edit_cache_init(&cache, 0, &metrics);
-    const karstd_world_row *worlds = (const void *)list->bytes;
+    const karstd_world_summary *worlds = (const void *)list->bytes;
     size_t count = list->size / sizeof *worlds, faults = 0;
     for (size_t i = 0; i < count; i++) {
         karstd_head head = {0};
-        bool is_sound = check_world(store, &cache, karstd_world_number(worlds[i].id), &head,
-                                    problem) == KARST_OK;
+        bool is_sound = check_world(store, &cache, &worlds[i], &head, problem) == KARST_OK;
         if (is_sound)
             printf("%s: sound at revision %" PRIu64 ", digest %016" PRIx64 "\n", worlds[i].name,
                    head.revision, head.digest);
@@ -114,10 +128,10 @@ karst_status karstd_check(const karstd_config *config, const char *file, karst_p
     if (status == KARST_OK)
         status = store.db->driver->inspect(store.db, problem);
     if (status == KARST_OK)
-        status = karstd_store_load_worlds(store.db, &worlds, problem);
+        status = karstd_store_list_worlds(store.db, &worlds, problem);
     if (status == KARST_OK)
         status = check_worlds(&store, &worlds, problem);
-    karstd_world_rows_free(&worlds);
+    karst_buffer_free(&worlds);
     karstd_tree_store_free(&store);
     database->close(database);
     return status;

@@ -3,14 +3,19 @@
 import io
 import json
 import shutil
+import sqlite3
+import subprocess
 import sys
+from contextlib import closing
 
+import psycopg2
 import pytest
 from clustering import new_database, sql
 from digging import head
 from google.protobuf.json_format import MessageToDict
-from harness import (BRIDGE, BUILD, PREAMBLE, ROOT, content_of, frame, karst_json, pb, read_frame,
-                     run)
+from harness import (ANY_PORTS, BRIDGE, BUILD, FULL, PREAMBLE, ROOT, content_of, frame, karst_json,
+                     pb, read_frame, run, wait_until)
+from storing import query, with_quota
 
 sys.path.insert(0, str(ROOT / "tests/compat"))
 from record import answer_to, http_answer, is_last  # noqa: E402
@@ -85,6 +90,71 @@ def test_its_postgres_database_opens_and_says_the_same(release, start, postgres)
     url = new_database(postgres)
     sql(url, (release / "postgres.sql").read_text())
     replay(release, start("--database", url), FREE | {"id"})  # Worlds' ids are drawn at random.
+
+
+def checked(*flags):
+    """`check` reads a database of any format, and names each world's revision and digest."""
+    result = run(BUILD / "karstd", "check", *flags)
+    assert result.returncode == 0 and "sound" in result.stdout, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_a_migration_that_is_killed_at_any_write_loses_nothing(release, start, tmp_path):
+    data = tmp_path / "data"
+    shutil.copytree(release / "data", data)
+    before, kills = checked("--data", data), 0
+    while True:
+        shutil.rmtree(data)
+        shutil.copytree(release / "data", data)
+        writes = str(kills * (1 if FULL else 17))
+        try:
+            start("--disk-cache-mb", 0, env=with_quota(data, QUOTA_WRITES=writes)).kill()
+            break
+        except ValueError:  # It printed no ports.
+            kills += 1
+        server = start()
+        assert checked("--data", data) == before
+        assert query(server, "PRAGMA auto_vacuum") == [(2,)]
+        if kills % 8 == 2:
+            replay(release, server, FREE)
+        server.kill()
+    assert kills > 4
+
+
+def test_a_postgres_migration_that_is_killed_loses_nothing(release, start, postgres, tmp_path):
+    url = new_database(postgres)
+    sql(url, (release / "postgres.sql").read_text())
+    before = checked("--database", url)
+    command = [BUILD / "karstd", "--data", tmp_path / "killed", "--database", url, *ANY_PORTS]
+    with closing(psycopg2.connect(url)) as holder:
+        holder.cursor().execute("LOCK edits")  # Only the migration's last step reads these.
+        with subprocess.Popen(command) as node:
+            try:
+                wait_until(lambda: sql(url, "SELECT FROM pg_locks WHERE NOT granted"))
+            finally:
+                node.kill()
+    assert checked("--database", url) == before
+    assert sql(url, "SELECT version FROM karst_format") == [(1,)]
+    server = start("--database", url)
+    assert checked("--database", url) == before
+    with pytest.raises(psycopg2.Error, match="newer karstd"):
+        sql(url, "DELETE FROM heads")  # This is how a node of 0.1.0 would delete a world.
+    replay(release, server, FREE | {"id"})
+
+
+@pytest.mark.parametrize("quota, damage, words", [
+    (1 << 20, "", "needs 2 MiB of free space"),
+    (1 << 30, "UPDATE worlds SET owner = 1 WHERE name = 'demo'", "its row is damaged"),
+    (1 << 30, "UPDATE worlds SET seed = seed + 1", "its row is damaged")])
+def test_a_migration_is_refused_without_room_or_if_damaged(release, tmp_path, quota, damage, words):
+    data = shutil.copytree(release / "data", tmp_path / "data")
+    with closing(sqlite3.connect(data / "worlds.db")) as database:
+        database.executescript(damage + "; PRAGMA wal_checkpoint(TRUNCATE)")
+    before = (data / "worlds.db").read_bytes()
+    (tmp_path / "quota").write_text(str(quota))
+    result = run(BUILD / "karstd", "--data", data, *ANY_PORTS, env=with_quota(data))
+    assert result.returncode == 1 and words in result.stderr
+    assert (data / "worlds.db").read_bytes() == before
 
 
 def test_its_world_file_is_imported(release, start, tmp_path):

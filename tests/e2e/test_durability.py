@@ -89,8 +89,8 @@ def test_bricks_are_paged_under_the_cap(start):
     assert small.metric("edit_cache_reads_total") > 0
     small.stop()
     again = start(*UNCACHED)
-    assert again.metric('stage_seconds_count{stage="bake"}') == 0
     assert again.link().hashes("demo", keys) == links[1].hashes("demo", keys)
+    assert again.metric('stage_seconds_count{stage="bake"}') == 0
 
 
 @pytest.mark.parametrize("damage", [
@@ -119,6 +119,11 @@ def test_a_damaged_store_gives_a_refusal_and_never_undug_ground(start, tmp_path,
         result = run(BUILD / "karstd", "--data", path.parent, *ANY_PORTS)
         assert result.returncode == 1 and "damaged" in result.stderr
         assert path.read_bytes() == damaged
+        return
+    refusal = server.link().call(open_world=pb.OpenWorld(name="demo")).error
+    if refusal.code:
+        assert refusal.code == pb.ERROR_STORAGE and "damaged" in refusal.message
+        assert server.metric("store_errors_total") > 0
         return
     tiles = server.link().tiles("demo", cube(2))
     assert all(tile.error.code == pb.ERROR_STORAGE or tile.hash == hashed

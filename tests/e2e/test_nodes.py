@@ -67,6 +67,20 @@ def test_a_view_on_one_node_shows_a_dig_on_another(node):
     assert shown and list(shown.values()) == here.hashes("demo", list(shown))
 
 
+def test_a_node_follows_only_the_worlds_that_it_serves(node):
+    here, other = node("a").link(), node("b", "--idle-worlds", 0)
+    here.create("elsewhere", preset="noise")
+    there = other.link()
+    for revision in range(3):
+        there.send(get_edits=pb.GetEdits(world="demo", after_revision=revision, wait=True))
+        there.call(ping=pb.Ping())
+        edit(here, "elsewhere", stroke((revision, 0, 0)))
+        assert [edit(here, "demo", stroke((revision, 0, 0)))] == list(there.receive().edits.edits)
+    assert (other.metric("edits_followed_total"), other.metric("worlds")) == (3, 2)
+    assert head(there, "elsewhere") == head(here, "elsewhere")
+    wait_until(lambda: other.metric("worlds_loaded") == 0)
+
+
 def test_two_nodes_that_dig_one_spot_are_paid_once(node, start):
     links = [node(name).link() for name in "ab"]
     strokes = [stroke((12 * i, 0, -40)) for i in range(100)]
@@ -134,6 +148,7 @@ def test_a_node_that_falls_behind_a_checkpoint_catches_up(node, url, has_old_par
     edit_all(writer.link(), "demo", [any_stroke(chance) for _ in range(30)])
     checkpoint(writer)
     behind = node("b")
+    assert head(behind.link(), "demo")[0] == 30
     with frozen(behind.process.pid):
         writer = node("a")
         last = edit_all(writer.link(), "demo", [any_stroke(chance) for _ in range(30)])[-1]

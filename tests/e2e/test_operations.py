@@ -15,6 +15,7 @@ import pytest
 from digging import any_stroke, edit, edit_all, faulty, head, history, stroke
 from harness import (ANY_PORTS, BUILD, PREAMBLE, Link, cube, karst, karst_json, pb, run,
                      wait_until)
+from storing import query
 
 NASTY = 'x"\n\x1b[2Jkarstd: error: forged \\'
 
@@ -132,16 +133,12 @@ def test_temporary_files_stay_in_the_data_folder(start, tmp_path):
     variables = {**os.environ, "SQLITE_TMPDIR": str(elsewhere), "TMPDIR": str(elsewhere)}
     server, chance = start(env=variables), random.Random(4)
     edit_all(server.link(), "demo", [any_stroke(chance, 250) for _ in range(2000)])
-    server.stop()  # This writes the bricks, which are too many for SQLite to fork in memory.
+    server.stop()  # This writes the bricks, which are too many for SQLite to rewrite in memory.
+    with closing(sqlite3.connect(server.data / "worlds.db")) as database:
+        database.executescript("PRAGMA auto_vacuum = NONE; VACUUM")  # So 0.1.0 left its files.
     server = start("--disk-cache-mb", 0, env=variables)
-    link = server.link()
-    edit(link, "demo", stroke((0, 0, 0)))
-    before = set(server.data.iterdir())
-    os.utime(server.data, (0, 0))
-    assert link.call(fork_world=pb.ForkWorld(name="copy", source="demo")).HasField("world")
-    assert head(link, "copy") == head(link, "demo")
-    assert elsewhere.stat().st_mtime == 0 < server.data.stat().st_mtime
-    assert set(server.data.iterdir()) == before
+    assert query(server, "PRAGMA auto_vacuum") == [(2,)] and elsewhere.stat().st_mtime == 0
+    assert not list(server.data.glob(".karst*"))
     server.stop()
     for words in ["backup", file], ["restore", file], ["check"]:
         assert karstd(*words, "--data", server.data, env=variables).returncode == 0

@@ -92,6 +92,12 @@ karstd_world *world_create(test_runtime *test, const char *name)
 
 karstd_world *world_named(test_runtime *test, const char *name)
 {
+    awaited loading = {0};
+    karstd_change *change = NULL;
+    karstd_worlds_refresh(test->runtime.worlds, name, 0, on_awaited, &loading, &change,
+                          &(karst_problem){0});
+    if (change)
+        await_change(test, &loading);
     return karstd_worlds_find(test->runtime.worlds, name, 0, &(karst_problem){0});
 }
 

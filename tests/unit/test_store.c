@@ -6,6 +6,7 @@
 #include "runtime/store/cache_file.h"
 #include "runtime/store/edit_store.h"
 #include "runtime/store/memory_cache.h"
+#include "runtime/store/reclaim.h"
 #include "runtime/store/sqlite.h"
 #include "runtime/store/tree_store.h"
 #include "tests/support/runtime.h"
@@ -107,25 +108,33 @@ static void a_missing_or_altered_edit_is_damage(void **state)
     }
 }
 
-static void a_copy_has_the_early_edits_and_outlives_its_source(void **state)
+static void a_fork_has_the_early_edits_and_outlives_its_source(void **state)
 {
     (void)state;
-    uint64_t source = add_world('a'), copy = add_world('b');
+    uint64_t source = add_world('a');
     for (uint64_t revision = 1; revision <= 3; revision++)
         OK(append_edit(source, revision));
-    OK(karstd_store_copy_edits(f.db, copy, source, 2, &f.problem));
+    karstd_world_row row = {"b", {[7] = 'b'}, terrain_of_preset("noise", 3)};
+    uint64_t fork = karstd_world_number(row.id);
+    OK(karstd_store_insert_fork(f.db, &row, source, &(karstd_head){2, 20}, &f.problem));
+    free(row.terrain);
+    karstd_record *found = NULL;
+    OK(karstd_store_find_record(f.db, fork, "3", &found, &f.problem));
+    assert_null(found);
     OK(karstd_store_delete_world(f.db, source, &f.problem));
-    karstd_stored_head stored;
+    karstd_reclaimer reclaimer = {0};
+    for (bool is_done = false; !is_done;)
+        OK(karstd_reclaim(&reclaimer, f.db, &is_done, &f.problem));
     karstd_head head;
-    assert_int_equal(karstd_store_read_head(f.db, source, &stored, &f.problem), KARST_ERR_NO_WORLD);
-    OK(karstd_store_read_head(f.db, copy, &stored, &f.problem));
-    OK(karstd_store_read_head_at(f.db, copy, stored.revision, &head, &f.problem));
+    assert_int_equal(karstd_store_read_head_at(f.db, source, 3, &head, &f.problem),
+                     KARST_ERR_NO_WORLD);
+    OK(karstd_store_read_head_at(f.db, fork, 2, &head, &f.problem));
     assert_int_equal(head.digest, 20);
-    karst_buffer rows = {0};
-    OK(karstd_store_load_worlds(f.db, &rows, &f.problem));
-    assert_int_equal(rows.size, sizeof(karstd_world_row));
-    assert_string_equal(((karstd_world_row *)(void *)rows.bytes)->name, "b");
-    karstd_world_rows_free(&rows);
+    karst_buffer list = {0};
+    OK(karstd_store_list_worlds(f.db, &list, &f.problem));
+    assert_int_equal(list.size, sizeof(karstd_world_summary));
+    assert_string_equal(((karstd_world_summary *)(void *)list.bytes)->name, "b");
+    karst_buffer_free(&list);
 }
 
 static void every_brick_has_one_path_to_the_root(void **state)
@@ -165,8 +174,11 @@ static void a_stored_node_is_read_only_under_its_own_sum(void **state)
     assert_int_equal(node->size, sizeof CHILDREN);
     assert_memory_equal(node->content, CHILDREN, sizeof CHILDREN);
     karstd_edit_cache_release(&f.cache, &node, 1);
-    assert_null(
-        karstd_tree_store_read(&f.store, &f.cache, &(karstd_edit_node_id){1, 43, {2}}, &f.problem));
+    karstd_edit_node_id other = {1, 43, {2}};
+    assert_null(karstd_tree_store_read(&f.store, &f.cache, &other, &f.problem));
+    assert_int_equal(f.problem.status, KARST_ERR_NO_WORLD);
+    other.world = add_world('a');
+    assert_null(karstd_tree_store_read(&f.store, &f.cache, &other, &f.problem));
     assert_int_equal(f.problem.status, KARST_ERR_STORAGE);
 }
 
@@ -246,7 +258,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_log_takes_edits_in_order_and_gives_them_back),
         TEST(a_missing_or_altered_edit_is_damage),
-        TEST(a_copy_has_the_early_edits_and_outlives_its_source),
+        TEST(a_fork_has_the_early_edits_and_outlives_its_source),
         TEST(every_brick_has_one_path_to_the_root),
         TEST(a_stored_node_is_read_only_under_its_own_sum),
         TEST(a_replaced_node_stays_while_an_older_revision_is_read),

@@ -1,0 +1,16 @@
+/* These functions store new worlds and forks, on the writer's thread. */
+#ifndef KARST_RUNTIME_WORLDS_CREATION_H
+#define KARST_RUNTIME_WORLDS_CREATION_H
+
+#include "runtime/worlds/catalog.h"
+
+/* Stores a new world or a fork, and fills in its row, whose terrain the caller frees. If an equal
+ * world exists, that is no error, so that it is safe to retry; the row then gets no terrain.
+ * KARST_ERR_CONFLICT says that another node came between. */
+karst_status karstd_create_world(const karstd_catalog *catalog, const karstd_world_def *def,
+                                 karstd_world_row *row, karst_problem *problem);
+
+/* Adds the world KARSTD_DEMO_WORLD within the caller's transaction. */
+karst_status karstd_create_demo(karstd_db *db, karst_problem *problem);
+
+#endif

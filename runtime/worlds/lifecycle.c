@@ -1,0 +1,330 @@
+#include "runtime/worlds/lifecycle.h"
+
+#include <stdlib.h>
+
+#include "base/process.h"
+#include "runtime/worlds/creation.h"
+
+enum {
+    TURN_NANOSECONDS = 5000000, /* No further change is taken after this long. */
+    /* A world that replays in less is unloaded without a checkpoint, which would cost more. */
+    WORTH_A_CHECKPOINT_NANOSECONDS = 2000000,
+    CONFLICT_TRIES = 3
+};
+
+void karstd_lifecycle_init(karstd_lifecycle *lifecycle, karstd_replicator *replicator)
+{
+    *lifecycle = (karstd_lifecycle){replicator->catalog, replicator, {replicator->catalog}};
+    karstd_link_init(&lifecycle->waiting);
+    karstd_link_init(&lifecycle->listing);
+    karstd_link_init(&lifecycle->unlisted);
+}
+
+void karstd_lifecycle_free(karstd_lifecycle *lifecycle)
+{
+    karstd_deleter_free(&lifecycle->deleter);
+    karst_buffer_free(&lifecycle->list);
+}
+
+/* The change's problem has its cause, unless `status` is KARST_OK. */
+static void finish(const karstd_lifecycle *lifecycle, karstd_change *change, karst_status status)
+{
+    change->outcome.problem.status = status;
+    if (status == KARST_ERR_STORAGE || status == KARST_ERR_UNAVAILABLE)
+        karstd_health_fail(lifecycle->catalog->health, &change->outcome.problem);
+    karstd_link_remove(&change->link);
+    karstd_write_queue_finish_one(lifecycle->catalog->queue, change);
+}
+
+/* ---- Loading ---- */
+
+/* Finds the entry of the stored world of that name, and opens it if there is none. The row may hold
+ * the terrain of a world that was just created. Another node may have deleted, replaced or edited
+ * the world, so the database is asked even if it is loaded. */
+static karstd_catalog_entry *find_or_open(const karstd_lifecycle *lifecycle, const char *name,
+                                          karstd_world_row *row, karst_problem *problem)
+{
+    karstd_catalog *catalog = lifecycle->catalog;
+    karstd_catalog_entry *entry = karstd_catalog_named(catalog, name);
+    if (entry && !entry->is_loading && catalog->db->is_shared &&
+        karstd_replicator_refresh(lifecycle->replicator, entry, problem) != KARST_OK)
+        return NULL;
+    if ((entry = karstd_catalog_named(catalog, name)))
+        return entry;
+    karstd_world_summary stored;
+    if (!row->terrain &&
+        (karstd_store_world_named(catalog->db, name, &stored, problem) != KARST_OK ||
+         karstd_store_load_world(catalog->db, &stored, row, problem) != KARST_OK))
+        return NULL;
+    return karstd_catalog_open(catalog, row, problem);
+}
+
+static karst_status trim(karstd_lifecycle *lifecycle, karstd_catalog_entry *entry,
+                         uint64_t revision, karst_problem *problem)
+{
+    karstd_world *world = entry->sequencer.world;
+    if (revision > entry->checkpoint.head.revision)
+        return karstd_past_the_head(world->name, entry->checkpoint.head.revision, revision,
+                                    problem);
+    /* A conflict says that another node has written a later checkpoint, which serves as well. */
+    if (revision > entry->checkpoint.revision &&
+        karstd_checkpoint_write(&entry->checkpoint, problem) != KARST_OK &&
+        problem->status != KARST_ERR_CONFLICT)
+        return problem->status;
+    if (karstd_deleter_trim(&lifecycle->deleter, world->number, revision, problem) != KARST_OK)
+        return problem->status;
+    if (world->first_revision < revision)
+        world->first_revision = revision;
+    return KARST_OK;
+}
+
+/* Finishes a change if its world is loaded, or cannot be. Otherwise the change waits. */
+static void proceed(karstd_lifecycle *lifecycle, karstd_change *change, karstd_world_row *row)
+{
+    karst_problem *problem = &change->outcome.problem;
+    karstd_catalog_entry *entry = find_or_open(lifecycle, change->def.name, row, problem);
+    free(row->terrain);
+    if (!entry) {
+        finish(lifecycle, change, problem->status);
+    } else if (entry->is_loading) {
+        karstd_list_move_last(&lifecycle->waiting, &change->link);
+    } else {
+        karst_status status = change->kind == KARSTD_TRIM
+                                  ? trim(lifecycle, entry, change->def.revision, problem)
+                                  : KARST_OK;
+        change->outcome.world = status == KARST_OK ? entry->sequencer.world : NULL;
+        finish(lifecycle, change, status);
+    }
+}
+
+/* Moves the changes that wait for a world to a new list. Returns true if one is still wanted. */
+static bool take_waiting(karstd_lifecycle *lifecycle, const char *name, karstd_link *taken)
+{
+    bool is_wanted = false;
+    karstd_link_init(taken);
+    KARSTD_EACH (karstd_change, each, &lifecycle->waiting, link) {
+        if (strcmp(each->def.name, name) != 0)
+            continue;
+        karstd_list_move_last(taken, &each->link);
+        is_wanted |= !each->is_abandoned;
+    }
+    return is_wanted;
+}
+
+/* The worlds that are loading take turns. One that nobody waits for is given up, and goes on from
+ * its checkpoint when it is next asked for. */
+static void load_some(karstd_lifecycle *lifecycle)
+{
+    karstd_catalog *catalog = lifecycle->catalog;
+    karstd_catalog_entry *entry = KARSTD_OWNER(catalog->loading.next, karstd_catalog_entry, link);
+    karstd_link changes;
+    karst_problem problem;
+    karst_status status = take_waiting(lifecycle, entry->name, &changes)
+                              ? karstd_catalog_load_some(catalog, entry, &problem)
+                              : karst_fail(&problem, KARST_ERR_CANCELLED, "nobody waits for it");
+    if (status != KARST_OK)
+        karstd_catalog_close(catalog, entry);
+    KARSTD_EACH (karstd_change, each, &changes, link) {
+        if (status == KARST_OK || status == KARST_ERR_CONFLICT || status == KARST_ERR_NO_WORLD) {
+            proceed(lifecycle, each, &(karstd_world_row){0});
+            continue;
+        }
+        /* A fork that cannot be replayed is of no use. In a shared database another node may be
+         * using it already. */
+        if (each->outcome.created && status == KARST_ERR_STORAGE && !catalog->db->is_shared)
+            karstd_deleter_retry_later(&lifecycle->deleter, each->number);
+        each->outcome.problem = problem;
+        finish(lifecycle, each, status);
+    }
+}
+
+static void unload(karstd_catalog *catalog, karstd_catalog_entry *entry)
+{
+    karst_problem problem;
+    if (entry->checkpoint.replay_nanoseconds >= WORTH_A_CHECKPOINT_NANOSECONDS &&
+        !karstd_health_is_down(catalog->health) &&
+        karstd_checkpoint_write(&entry->checkpoint, &problem) != KARST_OK &&
+        problem.status != KARST_ERR_CONFLICT)
+        karstd_health_fail(catalog->health, &problem);
+    karstd_catalog_close(catalog, entry);
+}
+
+/* ---- Listing ---- */
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const karstd_world_summary *)a)->name, ((const karstd_world_summary *)b)->name);
+}
+
+/* One change takes the list to the loop, and carries all the others that share it. */
+static void list_some(karstd_lifecycle *lifecycle)
+{
+    if (karstd_link_alone(&lifecycle->listing))
+        karstd_list_move(&lifecycle->unlisted, &lifecycle->listing);
+    if (karstd_link_alone(&lifecycle->listing))
+        return;
+    karstd_change *first = KARSTD_OWNER(lifecycle->listing.next, karstd_change, link);
+    karst_buffer *list = &lifecycle->list;
+    bool is_complete = false;
+    karst_status status = karstd_store_list_some_worlds(lifecycle->catalog->db, list, &is_complete,
+                                                        &first->outcome.problem);
+    if (status == KARST_OK && !is_complete)
+        return;
+    /* PostgreSQL's order of names depends on its locale. */
+    if (status == KARST_OK)
+        qsort(list->bytes, list->size / sizeof(karstd_world_summary), sizeof(karstd_world_summary),
+              by_name);
+    first->outcome.list = *list;
+    *list = (karst_buffer){0};
+    karstd_link_remove(&first->link);
+    karstd_list_move(&lifecycle->listing, &first->sharers);
+    finish(lifecycle, first, status);
+}
+
+/* ---- Changes ---- */
+
+/* Once the world is stored, what is left of the change is to load it. */
+static void create(karstd_lifecycle *lifecycle, karstd_change *change)
+{
+    karstd_world_row row = {0};
+    karst_status status = KARST_ERR_CONFLICT;
+    /* A conflict says that another node has just taken the name, which the next try finds. */
+    for (int i = 0; i < CONFLICT_TRIES && status == KARST_ERR_CONFLICT; i++)
+        status =
+            karstd_create_world(lifecycle->catalog, &change->def, &row, &change->outcome.problem);
+    if (status != KARST_OK) {
+        finish(lifecycle, change, status);
+        return;
+    }
+    change->kind = KARSTD_LOAD;
+    change->outcome.created = row.terrain != NULL;
+    change->number = karstd_world_number(row.id);
+    karstd_catalog_count(lifecycle->catalog, &(uint64_t){0}, &(karst_problem){0});
+    proceed(lifecycle, change, &row);
+}
+
+static karst_status delete_world(karstd_lifecycle *lifecycle, karstd_change *change,
+                                 karst_problem *problem)
+{
+    karstd_catalog *catalog = lifecycle->catalog;
+    karstd_world_summary stored;
+    if (karstd_health_is_down(catalog->health))
+        return karstd_database_down(problem);
+    if (change->number)
+        return karstd_deleter_delete(&lifecycle->deleter, &change->number, 1, problem);
+    if (karstd_store_world_named(catalog->db, change->def.name, &stored, problem) != KARST_OK)
+        return problem->status;
+    change->def.temporary = stored.owner != 0;
+    return karstd_deleter_delete(&lifecycle->deleter, &(uint64_t){karstd_world_number(stored.id)},
+                                 1, problem);
+}
+
+static void begin(karstd_lifecycle *lifecycle, karstd_change *change)
+{
+    karstd_catalog *catalog = lifecycle->catalog;
+    karst_problem *problem = &change->outcome.problem;
+    if (change->kind == KARSTD_UNLOAD) {
+        if (change->world->entry)
+            unload(catalog, change->world->entry);
+        finish(lifecycle, change, KARST_OK);
+    } else if (change->kind == KARSTD_DELETE) {
+        karst_status status = delete_world(lifecycle, change, problem);
+        if (change->number && (status == KARST_ERR_STORAGE || status == KARST_ERR_UNAVAILABLE))
+            karstd_deleter_retry_later(&lifecycle->deleter, change->number);
+        finish(lifecycle, change, status);
+    } else if (karstd_health_is_down(catalog->health)) {
+        finish(lifecycle, change, karstd_database_down(problem));
+    } else if (change->kind == KARSTD_CREATE) {
+        create(lifecycle, change);
+    } else if (change->kind == KARSTD_LIST) {
+        karstd_list_append(&lifecycle->unlisted, &change->link);
+    } else {
+        proceed(lifecycle, change, &(karstd_world_row){0});
+    }
+}
+
+uint64_t karstd_lifecycle_due(const karstd_lifecycle *lifecycle)
+{
+    bool is_idle = karstd_link_alone(&lifecycle->catalog->loading) &&
+                   karstd_link_alone(&lifecycle->listing) &&
+                   karstd_link_alone(&lifecycle->unlisted);
+    return is_idle ? lifecycle->deleter.due_at : 0;
+}
+
+void karstd_lifecycle_run(karstd_lifecycle *lifecycle)
+{
+    karstd_catalog *catalog = lifecycle->catalog;
+    karstd_write_queue *queue = catalog->queue;
+    uint64_t now = uv_hrtime(), deadline = now + TURN_NANOSECONDS;
+    for (karstd_change *change;
+         now < deadline && (change = karstd_write_queue_take(queue, &queue->world_changes));) {
+        begin(lifecycle, change);
+        now = karstd_time_stage(&catalog->health->env->metrics, KARSTD_STAGE_WORLD_CHANGE, now);
+    }
+    for (deadline = now + TURN_NANOSECONDS; !karstd_link_alone(&catalog->loading) && now < deadline;
+         now = uv_hrtime())
+        load_some(lifecycle);
+    list_some(lifecycle);
+    karstd_deleter_run(&lifecycle->deleter);
+}
+
+void karstd_lifecycle_cancel(karstd_lifecycle *lifecycle)
+{
+    karstd_link *lists[] = {&lifecycle->waiting, &lifecycle->listing, &lifecycle->unlisted};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        for (karstd_link *link; (link = karstd_list_pop(lists[i]));)
+            finish(lifecycle, KARSTD_OWNER(link, karstd_change, link), KARST_ERR_CANCELLED);
+    }
+}
+
+/* ---- Opening ---- */
+
+/* A temporary world of this node has lost its connection. Those of other nodes have not. */
+static bool is_left_over(const karstd_catalog *catalog, const karstd_world_summary *world)
+{
+    return world->owner != 0 && (!catalog->db->is_shared || world->owner == catalog->node);
+}
+
+/* Nothing is deleted until every row has proved sound, so a refused database stays as it was. */
+static karst_status review_worlds(karstd_lifecycle *lifecycle, char *example,
+                                  karst_problem *problem)
+{
+    karstd_db *db = lifecycle->catalog->db;
+    karst_buffer list = {0}, left_over = {0};
+    karst_status status = karstd_store_list_worlds(db, &list, problem);
+    const karstd_world_summary *worlds = (const void *)list.bytes;
+    for (size_t i = 0; i < list.size / sizeof *worlds; i++) {
+        if (is_left_over(lifecycle->catalog, &worlds[i]))
+            karstd_append(&left_over, &(uint64_t){karstd_world_number(worlds[i].id)},
+                          sizeof(uint64_t));
+        else if (!example[0] || strcmp(worlds[i].name, KARSTD_DEMO_WORLD) == 0)
+            memcpy(example, worlds[i].name, sizeof worlds[i].name);
+    }
+    if (status == KARST_OK && db->driver->accept)
+        status = db->driver->accept(db, problem);
+    if (status == KARST_OK && left_over.size > 0)
+        status = karstd_deleter_delete(&lifecycle->deleter, (void *)left_over.bytes,
+                                       left_over.size / sizeof(uint64_t), problem);
+    karst_buffer_free(&list);
+    karst_buffer_free(&left_over);
+    return status;
+}
+
+/* The demo world is added in the transaction that made the tables, so a database gets it once. */
+karst_status karstd_lifecycle_open(karstd_lifecycle *lifecycle, const karstd_worlds_def *def,
+                                   char example[KARST_WORLD_NAME_MAX + 1], karst_problem *problem)
+{
+    karstd_db *db = lifecycle->catalog->db;
+    if (def->folder && !db->is_shared)
+        lifecycle->deleter.folder =
+            memcpy(karstd_alloc(strlen(def->folder) + 1), def->folder, strlen(def->folder));
+    bool is_new = false;
+    karst_status status = db->driver->claim(db, &is_new, problem);
+    if (status == KARST_OK && is_new)
+        status = karstd_db_conclude(db, def->adds_demo ? karstd_create_demo(db, problem) : KARST_OK,
+                                    problem);
+    if (status == KARST_OK)
+        status = review_worlds(lifecycle, example, problem);
+    return status == KARST_OK ? karstd_catalog_count(lifecycle->catalog, &(uint64_t){0}, problem)
+                              : status;
+}
