@@ -123,7 +123,7 @@ def repeat_message(port, name, until):
     while time.monotonic() < until:
         body = MESSAGES[name]()
         with closing(Link(port)) as link:
-            ids = [link.send(**body) for _ in range(8)]
+            ids = [link.send(**body) for _ in range(4)]
             if "open_view" in body:
                 time.sleep(0.3)
             while "open_view" not in body and ids:
