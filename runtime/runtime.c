@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "runtime/store/folder.h"
 #include "runtime/store/sqlite.h"
+#include "runtime/store/witness_file.h"
 
 karstd_runtime_def karstd_runtime_def_default(void)
 {
@@ -34,11 +35,13 @@ static karst_status claim_folder(karstd_runtime *runtime, const karstd_runtime_d
         return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                           "the data folder's path must have 1 to %d bytes", KARSTD_PATH_SIZE - 1);
     karstd_path worlds = karstd_path_in(def->folder, KARSTD_WORLDS_FILE);
-    if (!def->creates_folder && !karstd_file_exists(def->database ? def->folder : worlds.text))
+    if (!def->creates_folder && !karstd_file_exists(def->database ? def->folder : worlds.text) &&
+        !karstd_file_exists(karstd_path_in(def->folder, KARSTD_WITNESS_FILE).text))
         return karst_fail(problem, KARST_ERR_STORAGE, "%s is no data folder, since it has no %s",
                           def->folder, KARSTD_WORLDS_FILE);
     if (!runtime->database)
-        runtime->database = karstd_sqlite_database(worlds.text, def->folder);
+        runtime->database =
+            karstd_sqlite_database(def->folder, def->accepts_loss, &runtime->env.logger);
     return karstd_folder_claim(def->folder, &runtime->folder_lock, problem);
 }
 

@@ -23,7 +23,9 @@ typedef struct karstd_runtime_def {
     /* With NULL, every client is an admin. It must outlast the runtime's sessions. */
     karstd_access *access;
     bool creates_folder; /* Without this, a folder that has no worlds.db is refused. */
-    bool adds_demo;      /* A new database gets the world KARSTD_DEMO_WORLD. */
+    /* A worlds.db that lacks commits which the folder's witness saw is used, and not refused. */
+    bool accepts_loss;
+    bool adds_demo; /* A new database gets the world KARSTD_DEMO_WORLD. */
     /* Closing waits for checkpoints and for cache.db's queue, so that the next opening is quicker.
      * Without this it also interrupts a long edit, fork or checkpoint. Either way, every edit that
      * was acknowledged is on disk. */

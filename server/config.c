@@ -44,6 +44,8 @@ static const char *const LOG_FORMATS[] = {"text", "json", NULL};
 
 static const karstd_setting SETTINGS[] = {
     {FIELD(data), KARSTD_FOLDER, 0, 0, "./karst-data", "The folder for worlds.db and cache.db."},
+    {FIELD(accept_loss), KARSTD_SWITCH, 0, 0, "false",
+     "Use worlds.db even if it has lost commits. Give this for one start only.", SWITCH_WORDS},
     {FIELD(database), KARSTD_TEXT, 0, 0, "",
      "A postgres:// URL, for worlds that several nodes share. There is then no worlds.db."},
     {FIELD(database_seconds), KARSTD_NUMBER, 2, 3600, "10",
@@ -309,6 +311,5 @@ karstd_database *karstd_config_database(const karstd_config *config)
     if (config->database[0])
         return karstd_postgres_database(config->database, config->database_seconds,
                                         karstd_stderr_logger());
-    return karstd_sqlite_database(karstd_path_in(config->data, KARSTD_WORLDS_FILE).text,
-                                  config->data);
+    return karstd_sqlite_database(config->data, config->accept_loss, karstd_stderr_logger());
 }

@@ -22,7 +22,7 @@ typedef struct karstd_config {
     karstd_settings runtime;
     karstd_setting_text data, database, viewer;
     karst_address listen, http;
-    uint32_t database_seconds;
+    uint32_t accept_loss, database_seconds;
     karstd_setting_text token_keys, audience, public_worlds, tcp_key, tls_cert, tls_key;
     uint32_t insecure;
     karstd_setting_text hosts, cors_origins, proxies;

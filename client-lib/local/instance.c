@@ -179,6 +179,7 @@ karstd_runtime_def karst_local_runtime_def(const karst_local_def *def)
     karstd_runtime_def runtime = karstd_runtime_def_default();
     runtime.folder = def->folder;
     runtime.creates_folder = !def->must_exist;
+    runtime.accepts_loss = def->accept_loss != 0;
     runtime.adds_demo = false;
     runtime.flushes_on_close = def->disk_cache_mb > 0;
     karstd_settings *settings = &runtime.settings;

@@ -33,7 +33,8 @@ enum {
 typedef struct karst_local_def {
     uint32_t size;
     /* This many threads make tiles and answers. The default is one less than the CPUs, and at least
-     * one. Two more threads, which mostly sleep, serve the clients and write the edits. */
+     * one. Two more threads, which mostly sleep, serve the clients and write the edits, and a
+     * folder takes a third. */
     uint32_t workers;
     /* The worlds are kept in this data folder, whose path is UTF-8. With NULL they are kept in
      * memory until the instance closes, and no file is touched. */
@@ -51,6 +52,9 @@ typedef struct karst_local_def {
     /* With this, the instance is a *hybrid*: the worlds are that server's, and only edits cross the
      * network. The token needs the right to replicate. `folder` must then be NULL. */
     const karst_client_def *upstream;
+    /* A folder whose worlds.db has lost edits, or is gone, is refused. With 1 it opens with what is
+     * left, and the loss is logged. Set this only once the player has agreed. */
+    uint32_t accept_loss;
 } karst_local_def;
 
 /* This locks and opens the folder, and starts the threads. `def` may be NULL. KARST_ERR_CONFLICT

@@ -24,24 +24,18 @@ karstd_path karstd_path_in(const char *folder, const char *name)
     return path;
 }
 
-/* Takes the result of a uv_fs call that had no callback, and frees what that call allocated. */
-static int finish(uv_fs_t *request, int result)
-{
-    uv_fs_req_cleanup(request);
-    return result;
-}
-
 bool karstd_file_exists(const char *path)
 {
     uv_fs_t request;
-    return finish(&request, uv_fs_access(NULL, &request, path, F_OK, NULL)) == 0;
+    return karstd_fs_finish(&request, uv_fs_access(NULL, &request, path, F_OK, NULL)) == 0;
 }
 
 uint64_t karstd_file_size(const char *path)
 {
     uv_fs_t request;
-    return finish(&request, uv_fs_stat(NULL, &request, path, NULL)) == 0 ? request.statbuf.st_size
-                                                                         : 0;
+    return karstd_fs_finish(&request, uv_fs_stat(NULL, &request, path, NULL)) == 0
+               ? request.statbuf.st_size
+               : 0;
 }
 
 uint64_t karstd_folder_room(const char *folder)
@@ -56,7 +50,7 @@ uint64_t karstd_folder_room(const char *folder)
 void karstd_file_remove(const char *path)
 {
     uv_fs_t request;
-    finish(&request, uv_fs_unlink(NULL, &request, path, NULL));
+    karstd_fs_finish(&request, uv_fs_unlink(NULL, &request, path, NULL));
 }
 
 /* Only the folder's own failure counts, since a parent such as a drive cannot be created. */
@@ -67,7 +61,7 @@ static karst_status create(const char *folder, karst_problem *problem)
     for (char *slash = path.text; (slash = strpbrk(slash + 1, SEPARATORS));) {
         uv_fs_t request;
         *slash = '\0';
-        int made = finish(&request, uv_fs_mkdir(NULL, &request, path.text, 0777, NULL));
+        int made = karstd_fs_finish(&request, uv_fs_mkdir(NULL, &request, path.text, 0777, NULL));
         if (made != UV_ENOENT || result == 0)
             result = made == UV_EEXIST ? 0 : made;
         *slash = '/';
@@ -111,11 +105,12 @@ karst_status karstd_folder_claim(const char *folder, uv_file *lock, karst_proble
         return problem->status;
     uv_fs_t request;
     int flags = UV_FS_O_RDWR | UV_FS_O_CREAT | UV_FS_O_EXLOCK | UV_FS_O_NONBLOCK, holder = 0;
-    uv_file file =
-        finish(&request, uv_fs_open(NULL, &request, karstd_path_in(folder, "karstd.lock").text,
-                                    flags, 0666, NULL));
-    int result =
-        file < 0 ? file : finish(&request, uv_fs_access(NULL, &request, folder, W_OK, NULL));
+    uv_file file = karstd_fs_finish(
+        &request, uv_fs_open(NULL, &request, karstd_path_in(folder, KARSTD_LOCK_FILE).text, flags,
+                             0666, NULL));
+    int result = file < 0
+                     ? file
+                     : karstd_fs_finish(&request, uv_fs_access(NULL, &request, folder, W_OK, NULL));
     const char *verb = result < 0 ? "write in" : "lock";
     if (result == 0 && (result = lock_file(file, &holder)) == 0) {
         *lock = file;
@@ -136,7 +131,7 @@ void karstd_folder_release(uv_file lock)
 {
     uv_fs_t request;
     if (lock >= 0)
-        finish(&request, uv_fs_close(NULL, &request, lock, NULL));
+        karstd_fs_finish(&request, uv_fs_close(NULL, &request, lock, NULL));
 }
 
 uint64_t karstd_folder_node(const char *folder)

@@ -7,6 +7,8 @@
 
 #include "base/problem.h"
 
+#define KARSTD_LOCK_FILE "karstd.lock"
+
 enum {
     KARSTD_PATH_SIZE = 1024 /* A folder's path has fewer bytes than this. */
 };
@@ -16,6 +18,13 @@ typedef struct karstd_path {
 } karstd_path;
 
 karstd_path karstd_path_in(const char *folder, const char *name);
+
+/* Takes the result of a uv_fs call that had no callback, and frees what that call allocated. */
+static inline int karstd_fs_finish(uv_fs_t *request, int result)
+{
+    uv_fs_req_cleanup(request);
+    return result;
+}
 
 bool karstd_file_exists(const char *path);
 

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "runtime/store/folder.h"
 #include "runtime/store/sqlite_format.h"
+#include "runtime/store/witness.h"
 #include "runtime/store/world_store.h"
 
 enum {
@@ -19,7 +20,9 @@ enum {
 
 typedef struct database {
     karstd_database base;
-    karstd_path path, folder;
+    karstd_path folder;
+    bool accepts_loss;
+    const karstd_logger *logger;
     /* SQLite has no write-ahead log in memory, so there the connections share one handle. Each
      * holds the lock for a whole statement or transaction, and so sees only what is committed. */
     sqlite3 *shared_handle;
@@ -33,7 +36,9 @@ typedef struct file {
     karstd_database *owner; /* This is NULL for a connection that was opened by itself. */
     database *memory;       /* This is NULL for a file on disk. */
     bool holds_lock;
-    karstd_path folder; /* SQLite's temporary files go here. */
+    karstd_path folder;     /* SQLite's temporary files go here. */
+    karstd_witness witness; /* Its thread runs only for the connection that writes. */
+    bool is_committing;     /* The running statement is a COMMIT that the witness will name. */
     struct prepared {
         const char *sql;
         sqlite3_stmt *statement;
@@ -99,11 +104,19 @@ static sqlite3_stmt *prepare(file *db, const char *sql)
     return at->statement;
 }
 
+/* A transaction that has written nothing stays so, and needs no sync. */
+static bool record_if_commit(file *db, const char *sql)
+{
+    db->is_committing = db->witness.has_thread && strcmp(sql, "COMMIT") == 0 &&
+                        sqlite3_txn_state(db->handle, "main") == SQLITE_TXN_WRITE;
+    return !db->is_committing || karstd_witness_record(&db->witness, db->handle) == SQLITE_OK;
+}
+
 static const karstd_value *first(karstd_db *base, const char *sql, const karstd_value *values)
 {
     file *db = (file *)base;
     take_lock(db);
-    sqlite3_stmt *statement = db->running = prepare(db, sql);
+    sqlite3_stmt *statement = db->running = record_if_commit(db, sql) ? prepare(db, sql) : NULL;
     db->result = statement ? SQLITE_ROW : SQLITE_ERROR;
     for (int i = 1; statement && values->kind != KARSTD_IS_END; i++, values++) {
         if (values->kind == KARSTD_IS_NUMBER)
@@ -145,6 +158,8 @@ static karst_status end(karstd_db *base, karst_problem *problem)
     bool failed = db->result != SQLITE_ROW && db->result != SQLITE_DONE;
     if (db->running && sqlite3_reset(db->running) != SQLITE_OK)
         failed = true;
+    if (db->is_committing && !failed)
+        karstd_witness_confirm(&db->witness);
     karst_status status = failed ? failure(db, problem) : KARST_OK;
     release_lock_unless_in_transaction(db);
     return status;
@@ -204,6 +219,18 @@ static karst_status check_format(const file *db, int64_t whole_bytes, int64_t *v
     return KARST_OK;
 }
 
+/* The witness is read first, so that it cannot get ahead while a server writes. */
+karst_status karstd_sqlite_check_witness(karstd_db *base, karst_problem *problem)
+{
+    file *db = (file *)base;
+    if (karstd_witness_read(&db->witness, problem) != KARST_OK)
+        return problem->status;
+    if (!db->handle)
+        connect_reader(db);
+    return db->handle ? karstd_witness_check(&db->witness, db->handle, problem)
+                      : failure(db, problem);
+}
+
 static karst_status inspect(karstd_db *db, karst_problem *problem)
 {
     int64_t version = 0;
@@ -216,6 +243,8 @@ static karst_status inspect(karstd_db *db, karst_problem *problem)
 static karst_status claim(karstd_db *base, bool *is_new, karst_problem *problem)
 {
     file *db = (file *)base;
+    if (karstd_witness_read(&db->witness, problem) != KARST_OK)
+        return problem->status;
     char *log = karstd_must(sqlite3_mprintf("%s-wal", db->path));
     int has_log = karstd_file_exists(log);
     sqlite3_free(log);
@@ -230,7 +259,8 @@ static karst_status claim(karstd_db *base, bool *is_new, karst_problem *problem)
     /* Closing would fold a log that was left behind into a file that is about to be refused. */
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, NULL);
     int64_t version = 0;
-    if (check_format(db, CHECKED_BYTES, &version, problem) != KARST_OK)
+    if (check_format(db, CHECKED_BYTES, &version, problem) != KARST_OK ||
+        karstd_witness_check(&db->witness, db->handle, problem) != KARST_OK)
         return problem->status;
     if (karstd_sql_run(db->handle, "PRAGMA synchronous = FULL") != SQLITE_OK)
         return failure(db, problem);
@@ -247,15 +277,28 @@ static karst_status claim_memory(karstd_db *base, bool *is_new, karst_problem *p
     return migrate((file *)base, 0, problem);
 }
 
+/* What a killed process left in the log may not be on disk yet, so the witness catches up through
+ * a commit of our own. A full disk may fail that, and must not keep the worlds from being served.
+ */
+static karst_status start_witness(file *db, karst_problem *problem)
+{
+    karstd_witness_start(&db->witness);
+    if (db->witness.is_current)
+        return KARST_OK;
+    karst_status status = karstd_db_conclude(
+        &db->base, KARSTD_RUN(&db->base, problem, "BEGIN IMMEDIATE", {KARSTD_IS_END}), problem);
+    return db->witness.is_lost ? status : KARST_OK;
+}
+
 static karst_status accept_contents(karstd_db *base, karst_problem *problem)
 {
-    const file *db = (file *)base;
+    file *db = (file *)base;
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     if (karstd_sql_run(db->handle, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = "
                                    "33554432; PRAGMA secure_delete = 0") != SQLITE_OK ||
         karstd_sqlite_make_shrinkable(db->handle) != SQLITE_OK)
         return failure(db, problem);
-    return KARST_OK;
+    return start_witness(db, problem);
 }
 
 static karst_status shrink(karstd_db *base, bool is_last, bool *is_done, karst_problem *problem)
@@ -273,6 +316,7 @@ static karst_status shrink(karstd_db *base, bool is_last, bool *is_done, karst_p
 static void close_file(karstd_db *base)
 {
     file *db = (file *)base;
+    karstd_witness_stop(&db->witness);
     take_lock(db);
     for (struct prepared *at = db->prepared; at < db->prepared + STATEMENTS_MAX; at++)
         sqlite3_finalize(at->statement);
@@ -301,7 +345,9 @@ static karstd_db *connect_to_file(karstd_database *base, bool fails_fast)
 {
     (void)fails_fast;
     const database *self = (database *)base;
-    karstd_db *db = karstd_sqlite_reader(self->path.text, self->folder.text);
+    karstd_db *db = karstd_sqlite_reader(karstd_path_in(self->folder.text, KARSTD_WORLDS_FILE).text,
+                                         self->folder.text);
+    ((file *)db)->witness = (karstd_witness){self->folder.text, self->logger, self->accepts_loss};
     ((file *)db)->owner = base;
     return db;
 }
@@ -328,11 +374,13 @@ static void close_database(karstd_database *base)
     free(self);
 }
 
-karstd_database *karstd_sqlite_database(const char *path, const char *folder)
+karstd_database *karstd_sqlite_database(const char *folder, bool accepts_loss,
+                                        const karstd_logger *logger)
 {
     database *self = karstd_alloc(sizeof *self);
     self->base = (karstd_database){connect_to_file, .close = close_database};
-    (void)snprintf(self->path.text, sizeof self->path.text, "%s", path);
+    self->accepts_loss = accepts_loss;
+    self->logger = logger;
     (void)snprintf(self->folder.text, sizeof self->folder.text, "%s", folder);
     return &self->base;
 }

@@ -9,7 +9,9 @@
 
 #include "runtime/store/folder.h"
 #include "runtime/store/sqlite.h"
+#include "runtime/store/witness.h"
 #include "server/main/check.h"
+#include "server/main/draft.h"
 
 static karst_status check_call(bool succeeded, const char *path, karst_problem *problem)
 {
@@ -27,19 +29,27 @@ static karst_status sync_path(const char *path, karst_problem *problem)
     return status;
 }
 
-/* Copies one moment of a database to a new file in `folder`, which only its owner may read. */
-static karst_status copy(const karstd_config *config, const char *source, const char *folder,
-                         karstd_path *draft, karst_problem *problem)
+/* Copies one moment of a database to a draft in `folder`. The caller syncs and ends the draft. */
+static karst_status copy(karstd_db *source, const char *folder, karstd_path *draft,
+                         karst_problem *problem)
 {
-    *draft = karstd_path_in(folder, ".karst-XXXXXX");
-    int file = mkstemp(draft->text);
-    if (check_call(file >= 0, folder, problem) != KARST_OK)
+    if (karstd_draft_begin(folder, draft, problem) != KARST_OK)
         return problem->status;
-    close(file);
-    karstd_db *db = karstd_sqlite_reader(source, config->data);
-    karst_status status = KARSTD_EXECUTE(db, problem, "VACUUM INTO $1", karstd_text(draft->text));
+    return KARSTD_EXECUTE(source, problem, "VACUUM INTO $1", karstd_text(draft->text));
+}
+
+/* A backup has no witness, so one of a database that has lost commits would hide the loss. */
+static karst_status copy_worlds(const karstd_config *config, const char *folder, karstd_path *draft,
+                                karst_problem *problem)
+{
+    karstd_database *database = karstd_config_database(config);
+    karstd_db *db = database->connect(database, false);
+    karst_status status = karstd_sqlite_check_witness(db, problem);
+    if (status == KARST_OK)
+        status = copy(db, folder, draft, problem);
     karstd_db_close(db);
-    return status == KARST_OK ? sync_path(draft->text, problem) : status;
+    database->close(database);
+    return status;
 }
 
 static karst_status refuse_postgres(karst_problem *problem)
@@ -59,19 +69,17 @@ karst_status karstd_back_up(const karstd_config *config, const char *file, karst
         return karst_fail(problem, KARST_ERR_STORAGE, "%s exists; a backup replaces nothing", file);
     const char *folder = dirname(name);
     karstd_path draft;
-    if (copy(config, karstd_path_in(config->data, KARSTD_WORLDS_FILE).text, folder, &draft,
-             problem) != KARST_OK ||
-        check_call(rename(draft.text, file) == 0, file, problem) != KARST_OK) {
-        unlink(draft.text);
-        return problem->status;
-    }
-    if (sync_path(folder, problem) != KARST_OK)
+    bool is_made = copy_worlds(config, folder, &draft, problem) == KARST_OK &&
+                   sync_path(draft.text, problem) == KARST_OK &&
+                   check_call(rename(draft.text, file) == 0, file, problem) == KARST_OK;
+    karstd_draft_end();
+    if (!is_made || sync_path(folder, problem) != KARST_OK)
         return problem->status;
     return karstd_check(config, file, problem);
 }
 
 /* Links are used, so that the data folder is never without a database. SQLite's own files must then
- * go, or it would apply them to the new one. */
+ * be gone for good, or it would apply them to the new one. */
 static karst_status set_aside(const char *folder, karst_problem *problem)
 {
     static const char *const names[] = {KARSTD_WORLDS_FILE, KARSTD_WORLDS_FILE "-wal",
@@ -90,19 +98,25 @@ static karst_status set_aside(const char *folder, karst_problem *problem)
         unlink(karstd_path_in(folder, names[i]).text);
     if (has_old)
         printf("The worlds that were there are kept in %s\n", aside.text);
-    return KARST_OK;
+    return sync_path(folder, problem);
 }
 
 static karst_status replace(const karstd_config *config, const char *file, karst_problem *problem)
 {
     const char *folder = config->data;
     karstd_path draft, target = karstd_path_in(folder, KARSTD_WORLDS_FILE);
-    if (copy(config, file, folder, &draft, problem) == KARST_OK &&
-        set_aside(folder, problem) == KARST_OK &&
-        check_call(rename(draft.text, target.text) == 0, target.text, problem) == KARST_OK)
-        return sync_path(folder, problem);
-    unlink(draft.text);
-    return problem->status;
+    karstd_db *backup = karstd_sqlite_reader(file, folder);
+    karstd_commit_id commit = {0};
+    bool is_in_place = copy(backup, folder, &draft, problem) == KARST_OK;
+    karstd_db_close(backup);
+    is_in_place =
+        is_in_place && karstd_witness_adopt(folder, draft.text, &commit, problem) == KARST_OK &&
+        sync_path(draft.text, problem) == KARST_OK && set_aside(folder, problem) == KARST_OK &&
+        check_call(rename(draft.text, target.text) == 0, target.text, problem) == KARST_OK;
+    karstd_draft_end();
+    if (!is_in_place || sync_path(folder, problem) != KARST_OK)
+        return problem->status;
+    return karstd_witness_file_write(folder, commit, problem);
 }
 
 karst_status karstd_restore(const karstd_config *config, const char *file, karst_problem *problem)

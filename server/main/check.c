@@ -124,7 +124,10 @@ karst_status karstd_check(const karstd_config *config, const char *file, karst_p
                                config->runtime.isa};
     karst_buffer worlds = {0};
     store.db->is_patient = true;
-    karst_status status = karstd_db_begin_snapshot(store.db, problem);
+    karst_status status =
+        file || database->is_shared ? KARST_OK : karstd_sqlite_check_witness(store.db, problem);
+    if (status == KARST_OK)
+        status = karstd_db_begin_snapshot(store.db, problem);
     if (status == KARST_OK)
         status = store.db->driver->inspect(store.db, problem);
     if (status == KARST_OK)

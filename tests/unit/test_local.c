@@ -329,6 +329,12 @@ static void instances_share_nothing_and_a_folder_takes_one(void **state)
     on_disk = open_with(saved);
     karst_client_free(enter(on_disk, 1));
     karst_local_close(on_disk);
+    karstd_file_remove(karstd_path_in(folder.text, "worlds.db").text);
+    expect_refusal(saved, KARST_ERR_STORAGE, "worlds.db is missing");
+    saved.accept_loss = 1;
+    on_disk = open_with(saved);
+    karst_client_free(enter(on_disk, 0));
+    karst_local_close(on_disk);
     karst_local_close(in_memory);
     karst_client_free(first);
     karst_client_free(second);

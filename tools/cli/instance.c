@@ -7,6 +7,8 @@
 #include "tools/cli/numbers.h"
 
 const cli_flag cli_data_flag = {"--data", NULL, "DIR", "use this data folder, and no server"};
+const cli_flag cli_accept_loss_flag = {"--accept-loss", NULL, NULL,
+                                       "with --data: go on even if it has lost edits"};
 const cli_flag cli_disk_cache_flag = {"--disk-cache-mb", NULL, "N",
                                       "with --data: the server's disk_cache_mb (default 1024)"};
 
@@ -36,9 +38,12 @@ karst_status cli_instance_open(cli_call *call)
     int64_t disk_cache_mb = use == CLI_FILLS_CACHE ? usual.disk_cache_mb : 0;
     if (cli_integer(call, &cli_disk_cache_flag, 1, 1 << 20, &disk_cache_mb) != KARST_OK)
         return call->problem.status;
-    karst_local_def def = {sizeof def, .folder = cli_value(call, &cli_data_flag),
+    karst_local_def def = {sizeof def,
+                           .folder = cli_value(call, &cli_data_flag),
                            .must_exist = use != CLI_CREATES_FOLDER,
-                           .disk_cache_mb = (uint32_t)disk_cache_mb, .log = print_entry};
+                           .disk_cache_mb = (uint32_t)disk_cache_mb,
+                           .log = print_entry,
+                           .accept_loss = cli_value(call, &cli_accept_loss_flag) != NULL};
     karstd_runtime_def runtime = karst_local_runtime_def(&def);
     runtime.settings.workers = usual.workers; /* There is no game to leave a CPU to. */
     if (!def.folder)

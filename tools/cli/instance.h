@@ -5,7 +5,7 @@
 
 #include "tools/cli/command.h"
 
-extern const cli_flag cli_data_flag, cli_disk_cache_flag;
+extern const cli_flag cli_data_flag, cli_accept_loss_flag, cli_disk_cache_flag;
 
 /* This sets `call->local`, unless it is set. The instance has the folder of --data, or else is
  * empty and in memory. */

@@ -8,8 +8,9 @@
 
 extern const cli_flag cli_server_flag, cli_timeout_flag, cli_token_flag, cli_server_key_flag;
 
-#define CLI_REMOTE_FLAGS \
-    &cli_server_flag, &cli_data_flag, &cli_timeout_flag, &cli_token_flag, &cli_server_key_flag
+#define CLI_REMOTE_FLAGS                                                                         \
+    &cli_server_flag, &cli_data_flag, &cli_accept_loss_flag, &cli_timeout_flag, &cli_token_flag, \
+        &cli_server_key_flag
 
 typedef struct cli_remote {
     karst_client *client; /* The caller frees it, also after a failure. */

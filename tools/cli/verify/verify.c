@@ -282,7 +282,7 @@ const cli_command cli_verify = {
         "  karst verify --server 127.0.0.1:7700\n"
         "  karst verify --save laptop.report\n"
         "  karst verify laptop.report server.report\n",
-    .flags = {&server_flag, &other_flag, &cli_data_flag, &world_flag, &save_flag, &cli_timeout_flag,
-              &cli_token_flag, &cli_server_key_flag},
+    .flags = {&server_flag, &other_flag, &cli_data_flag, &cli_accept_loss_flag, &world_flag,
+              &save_flag, &cli_timeout_flag, &cli_token_flag, &cli_server_key_flag},
     .run = run,
 };
