@@ -5,6 +5,7 @@ benchmark use these classes too.
 """
 
 import os
+import random
 import re
 import shutil
 import signal
@@ -13,12 +14,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, closing
+import zlib
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
 PATIENCE = 60  # Seconds.
+SLOTS = 64  # As in haproxy.cfg.
 ROOT = Path(__file__).resolve().parents[1]
 UNPACKED = ROOT / "build/unpacked"  # By setup.sh.
 
@@ -30,6 +33,16 @@ class ClusterError(Exception):
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
+
+
+def free_slot_ports() -> int:
+    """Gives the first of a free port for each slot. They are below those that the system picks."""
+    for first in random.sample(range(160 * SLOTS, 500 * SLOTS, SLOTS), 20):
+        with suppress(OSError):
+            for port in range(first, first + SLOTS):
+                socket.create_server(("127.0.0.1", port)).close()
+            return first
+    raise ClusterError(f"found no {SLOTS} free ports in a row")
 
 
 def await_start(process: "subprocess.Popen[Any]", is_ready: Callable[[], bool], log: Path) -> None:
@@ -51,9 +64,12 @@ def answers(port: int) -> bool:
 
 
 class Postgres:
-    """It listens only on a socket in its own folder, so it needs no password."""
+    """It listens only on a socket in its own folder, so it needs no password.
 
-    def __init__(self) -> None:
+    Given a `primary`, which it stops for a moment, it is that one's standby.
+    """
+
+    def __init__(self, primary: "Postgres | None" = None) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="karst-postgres-"))
         self.log = self.folder / "log"
         tree = min(UNPACKED.glob("postgresql*"))
@@ -64,11 +80,25 @@ class Postgres:
                                    ignore=shutil.ignore_patterns("bitcode", "doc", "locale", "man"))
             shutil.chown(self.folder, self.user)
         (self.programs,) = tree.glob("usr/lib/postgresql/*/bin")
+        if primary:
+            self._copy(primary)
+        else:
+            self._initialize()
+        self.start()
+
+    def _initialize(self) -> None:
         initdb = [str(self.programs / "initdb"), "data", "--username=karst", "--auth=trust",
                   "--no-locale", "--encoding=UTF8", "--no-sync"]
         subprocess.run(initdb, cwd=self.folder, user=self.user, check=True,
                        stdout=subprocess.DEVNULL)
-        self.start()
+
+    def _copy(self, primary: "Postgres") -> None:
+        primary.stop()
+        subprocess.run(["cp", "-a", primary.folder / "data", self.folder], check=True)
+        primary.start()
+        (self.folder / "data/standby.signal").touch()
+        with (self.folder / "data/postgresql.conf").open("a") as settings:
+            print(f"primary_conninfo = 'host={primary.folder} user=karst'", file=settings)
 
     def url(self, database: str = "postgres") -> str:
         return f"postgres://karst@/{database}?host={self.folder}"
@@ -113,10 +143,13 @@ class Node:
 
 
 class Proxy:
-    """HAProxy with deploy/haproxy.cfg. `nodes` has the TCP and the HTTP port of each of three."""
+    """HAProxy with deploy/haproxy.cfg. `nodes` has the TCP and the HTTP port of each of three.
+
+    `affinity` is a regular expression for the worlds that are each kept on one node.
+    """
 
     def __init__(self, folder: Path, nodes: Sequence[tuple[int, int]], tcp_port: int = 0,
-                 http_port: int = 0) -> None:
+                 http_port: int = 0, affinity: str = "") -> None:
         self.tcp_port, self.http_port = tcp_port or free_port(), http_port or free_port()
         self.log = folder / "haproxy.log"
         ports = {"KARST_FRONT_TCP": self.tcp_port, "KARST_FRONT_HTTP": self.http_port}
@@ -124,12 +157,20 @@ class Proxy:
             ports |= {f"KARST_NODE{number}_TCP": tcp, f"KARST_NODE{number}_HTTP": http}
         variables = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
         variables["KARST_PROXY_CONNECTIONS"] = "400"  # It fits the usual limit on open files.
+        if affinity:
+            first = self.first_slot_port = free_slot_ports()
+            variables["KARST_FRONT_AFFINITY"] = f"127.0.0.1:{first}-{first + SLOTS - 1}"
+            variables["KARST_AFFINITY_WORLDS"] = affinity
         command = [f"{UNPACKED}/haproxy/usr/sbin/haproxy", "-db", "-f",
                    f"{ROOT}/deploy/haproxy.cfg"]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(command, env=variables, stderr=log,
                                             start_new_session=True)
         await_start(self.process, lambda: answers(self.http_port), self.log)
+
+    def port_of(self, world: str) -> int:
+        """With affinity, this TCP port leads to the world's node."""
+        return self.first_slot_port + zlib.crc32(world.encode()) % SLOTS
 
     def close(self) -> None:
         self.process.terminate()
@@ -147,7 +188,7 @@ def serve(build: Path, flags: Sequence[str], parts: ExitStack) -> None:
                                               ["--database", database.url(), *flags])))
              for number in (1, 2, 3)]
     proxy = parts.enter_context(closing(
-        Proxy(folder, [(node.tcp_port, node.http_port) for node in nodes], *fronts)))
+        Proxy(folder, [(node.tcp_port, node.http_port) for node in nodes], fronts[0], fronts[1])))
     print(f"PostgreSQL  {database.url()}")
     for number, node in enumerate(nodes, 1):
         print(f"node {number}      127.0.0.1:{node.tcp_port}, process {node.process.pid}, "

@@ -31,7 +31,8 @@ test-asan fuzz: SANITIZERS := address,undefined,fuzzer-no-link
 test-asan fuzz: NUMERIC_CFLAGS := -fno-sanitize=fuzzer-no-link
 test-asan fuzz: WATCHED := field/recipe field/plan mesh/unpack diff/formats diff/replica \
 	diff/brick_bytes
-# test_nodes.py and test_cluster.py take PostgreSQL's driver through both sanitizers.
+# test_nodes.py, test_postgres_links.py and test_cluster.py take PostgreSQL's driver
+# through both sanitizers.
 test-asan: NARROWING := PYTEST_ARGS="-k 'not [postgres'"
 test-tsan: SANITIZED := tsan
 test-tsan: SANITIZERS := thread
@@ -75,7 +76,7 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/test-support.a $(BUILD)/li
 	$(link_server) -fsanitize=fuzzer $(WRAPS)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so \
-	$(BUILD)/tests/quota.so $(BUILD)/viewer/viewer.js $(FAULTY)
+	$(BUILD)/tests/quota.so $(BUILD)/tests/keepalives.so $(BUILD)/viewer/viewer.js $(FAULTY)
 
 $(BUILD)/tests/faulty/karst: $(CLI)
 $(BUILD)/tests/faulty/karstd: $(SERVER)

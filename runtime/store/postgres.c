@@ -141,6 +141,8 @@ static const karstd_value *next(karstd_db *base)
 static const karstd_value *first(karstd_db *base, const char *sql, const karstd_value *values)
 {
     connection *db = (connection *)base;
+    if (!db->in_transaction)
+        karstd_postgres_leave_old_server(&db->link);
     bool was_idle = db->link.handle && !db->in_transaction;
     db->rows = run(db, sql, values);
     if (!db->rows && was_idle && !db->link.timed_out &&
@@ -264,23 +266,33 @@ typedef struct listener {
 
 static bool subscribe(karstd_postgres_link *link)
 {
-    if (karstd_postgres_connect(link) &&
-        karstd_postgres_send(link, "LISTEN karst", KARSTD_VALUES({KARSTD_IS_END})))
-        PQclear(karstd_postgres_wait(link, false));
-    return link->handle != NULL;
+    return karstd_postgres_connect(link) &&
+           karstd_postgres_run(link, "LISTEN karst", KARSTD_VALUES({KARSTD_IS_END}));
+}
+
+/* A server that hangs is as silent as one with no news, and its system still answers TCP's probes.
+ * So it is asked something now and then. */
+static bool is_still_served(karstd_postgres_link *link, uint64_t *asked_at)
+{
+    karstd_postgres_leave_old_server(link);
+    if (!link->handle || uv_hrtime() - *asked_at < link->config->seconds * UINT64_C(500000000))
+        return link->handle != NULL;
+    *asked_at = uv_hrtime();
+    return karstd_postgres_run(link, "SELECT", KARSTD_VALUES({KARSTD_IS_END}));
 }
 
 static void listen_until_lost(listener *self)
 {
     karstd_channels_forget(&self->channels);
-    while (!self->is_stopping &&
-           karstd_channels_update(&self->channels, &self->link, self->notify, self->context) &&
-           karstd_postgres_read(&self->link, NAP_MILLISECONDS)) {
+    uint64_t asked_at = uv_hrtime();
+    while (!self->is_stopping && is_still_served(&self->link, &asked_at) &&
+           karstd_channels_update(&self->channels, &self->link, self->notify, self->context)) {
         for (PGnotify *note; (note = PQnotifies(self->link.handle)); PQfreemem(note)) {
             char *rest;
             uint64_t world = strtoull(note->extra, &rest, 10);
             self->notify(self->context, (karstd_notification){world, strtoull(rest, NULL, 10)});
         }
+        karstd_postgres_read(&self->link, NAP_MILLISECONDS);
     }
 }
 

@@ -73,10 +73,8 @@ bool karstd_channels_update(karstd_channels *channels, karstd_postgres_link *lin
                             karstd_notify *notify, void *context)
 {
     for (channel one; link->handle && take_untold(channels, &one);) {
-        if (karstd_postgres_send(
-                link, "SELECT karst_follow($1, $2)",
-                KARSTD_VALUES(karstd_number(one.world), karstd_number(one.is_wanted))))
-            PQclear(karstd_postgres_wait(link, false));
+        karstd_postgres_run(link, "SELECT karst_follow($1, $2)",
+                            KARSTD_VALUES(karstd_number(one.world), karstd_number(one.is_wanted)));
         if (one.is_wanted)
             notify(context, (karstd_notification){one.world, UINT64_MAX});
     }

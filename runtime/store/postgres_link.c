@@ -13,12 +13,26 @@ enum {
     BINARY = 1
 };
 
-/* A node that hangs must not keep a world locked, and an acknowledged edit must be on disk. A
- * stricter synchronous_commit stands. */
+/* Every link begins with this, whatever the database's own defaults are.
+ *
+ * - A node that hangs must not keep a world locked.
+ * - A wait for a lock must end before the node gives it up, or each retry would leave one more
+ *   backend waiting.
+ * - A node that has waited for a world's lock must see what the lock's holder wrote.
+ * - An acknowledged edit must be on disk. A stricter synchronous_commit stands. */
 static const char SESSION[] =
-    "SELECT set_config('idle_in_transaction_session_timeout', $1::text, false),"
+    "SELECT (extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint,"
+    " set_config('idle_in_transaction_session_timeout', ($1 * 500)::text, false),"
+    " set_config('lock_timeout', ($1 * 750)::text, false),"
+    " set_config('default_transaction_isolation', 'read committed', false),"
     " set_config('jit', 'off', false), set_config('synchronous_commit',"
     " replace(current_setting('synchronous_commit'), 'off', 'on'), false)";
+
+/* This ends a statement whose node has gone. Servers before version 14, and those on Windows,
+ * cannot tell. */
+static const char WATCH_CLIENT[] =
+    "DO $$ BEGIN SET client_connection_check_interval = '1s';"
+    " EXCEPTION WHEN undefined_object OR invalid_parameter_value THEN NULL; END $$";
 
 void karstd_postgres_close(karstd_postgres_link *link)
 {
@@ -78,6 +92,40 @@ static void ignore_notice(void *context, const char *message)
     (void)message;
 }
 
+/* A host that has vanished is given up after `seconds` of silence and three probes, which take
+ * about as long again. The URL comes last, so that it can say otherwise. */
+static PGconn *open_handle(const karstd_postgres_config *config)
+{
+    char seconds[12], third[12];
+    (void)snprintf(seconds, sizeof seconds, "%u", config->seconds);
+    (void)snprintf(third, sizeof third, "%u", (config->seconds + 2) / 3);
+    const char *const keys[] = {"connect_timeout",
+                                "keepalives_idle",
+                                "keepalives_interval",
+                                "keepalives_count",
+                                "target_session_attrs",
+                                "client_encoding",
+                                "fallback_application_name",
+                                "dbname",
+                                NULL};
+    const char *const values[] = {seconds,      seconds, third,    "3",
+                                  "read-write", "UTF8",  "karstd", config->url};
+    return karstd_must(PQconnectdbParams(keys, values, 1));
+}
+
+static void begin_session(karstd_postgres_link *link)
+{
+    if (!karstd_postgres_send(link, WATCH_CLIENT, KARSTD_VALUES({KARSTD_IS_END})) ||
+        !karstd_postgres_send(link, SESSION, KARSTD_VALUES(karstd_number(link->config->seconds))))
+        return;
+    PGresult *rows = karstd_postgres_wait(link, false);
+    if (!rows)
+        return;
+    memcpy(&link->server, PQgetvalue(rows, 0, 0), sizeof link->server);
+    link->config->newest_server = link->server;
+    PQclear(rows);
+}
+
 bool karstd_postgres_connect(karstd_postgres_link *link)
 {
     const karstd_postgres_config *config = link->config;
@@ -87,27 +135,20 @@ bool karstd_postgres_connect(karstd_postgres_link *link)
                    "in its password percent-encoded");
         return false;
     }
-    char seconds[12];
-    (void)snprintf(seconds, sizeof seconds, "%u", config->seconds);
-    /* The URL comes last, so that it can say otherwise. */
-    const char *const keys[] = {"connect_timeout",
-                                "keepalives_idle",
-                                "target_session_attrs",
-                                "client_encoding",
-                                "fallback_application_name",
-                                "dbname",
-                                NULL};
-    const char *const values[] = {seconds, seconds, "read-write", "UTF8", "karstd", config->url};
-    link->handle = karstd_must(PQconnectdbParams(keys, values, 1));
+    link->handle = open_handle(config);
     if (PQstatus(link->handle) != CONNECTION_OK || PQsetnonblocking(link->handle, 1) != 0 ||
         !PQenterPipelineMode(link->handle))
         return lose(link);
     PQsetNoticeProcessor(link->handle, ignore_notice, NULL);
-    uint64_t idle_ms = config->seconds * UINT64_C(500);
-    if (karstd_postgres_send(link, SESSION, KARSTD_VALUES(karstd_number(idle_ms))))
-        PQclear(karstd_postgres_wait(link, false));
+    begin_session(link);
     link->has_complained &= !link->handle;
     return link->handle != NULL;
+}
+
+void karstd_postgres_leave_old_server(karstd_postgres_link *link)
+{
+    if (link->handle && link->server != link->config->newest_server)
+        karstd_postgres_close(link);
 }
 
 bool karstd_postgres_send(karstd_postgres_link *link, const char *sql, const karstd_value *values)
@@ -184,4 +225,11 @@ PGresult *karstd_postgres_wait(karstd_postgres_link *link, bool is_patient)
     }
     PQclear(last);
     return NULL;
+}
+
+bool karstd_postgres_run(karstd_postgres_link *link, const char *sql, const karstd_value *values)
+{
+    if (karstd_postgres_send(link, sql, values))
+        PQclear(karstd_postgres_wait(link, false));
+    return link->handle != NULL;
 }

@@ -2,13 +2,15 @@
 
 import itertools
 import os
+import signal
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import psycopg2
 
-from harness import ROOT
+from harness import ROOT, wait_until
 
 sys.path.insert(0, str(ROOT / "deploy"))
 import cluster  # noqa: E402
@@ -28,6 +30,24 @@ def new_database(postgres: cluster.Postgres, template="template1"):
     name = f"test{next(NUMBERS)}"
     sql(postgres.url(), f"CREATE DATABASE {name} TEMPLATE {template}")
     return postgres.url(name)
+
+
+def has_stopped(process):
+    """A signal takes a moment to reach every thread."""
+    threads = Path(f"/proc/{process}/task").iterdir()
+    return all("\nState:\tT" in (thread / "status").read_text() for thread in threads)
+
+
+@contextmanager
+def frozen(*processes):
+    for process in processes:
+        os.kill(process, signal.SIGSTOP)
+    try:
+        wait_until(lambda: all(map(has_stopped, processes)))
+        yield
+    finally:
+        for process in processes:
+            os.kill(process, signal.SIGCONT)
 
 
 @contextmanager

@@ -1,14 +1,12 @@
 """Several nodes on one PostgreSQL: what each sees of the others, and of a database that fails."""
 
-import os
 import random
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import psycopg2
 import pytest
-from clustering import new_database, sql
+from clustering import frozen, new_database, sql
 from digging import any_stroke, edit, edit_all, head, history, removed, stroke, try_edit
 from harness import ANY_PORTS, BUILD, cube, karst_json, pb, run, wait_until
 
@@ -23,17 +21,6 @@ def url(postgres):
 @pytest.fixture
 def node(start, url):
     return lambda name, *flags: start("--database", url, *flags, data=name)
-
-
-@contextmanager
-def frozen(*processes):
-    for process in processes:
-        os.kill(process, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        for process in processes:
-            os.kill(process, signal.SIGCONT)
 
 
 def checkpoint(server):
