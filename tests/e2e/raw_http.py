@@ -109,8 +109,8 @@ def ws_frame(opcode, payload=b"", final=True, mask=b"mask", flags=0):
 
 
 class WebSocket(Raw):
-    def open(self, *early):
-        reply = self.send(request("/v1/socket", *HANDSHAKE), *early).reply()
+    def open(self, *early, query=""):
+        reply = self.send(request(f"/v1/socket{query}", *HANDSHAKE), *early).reply()
         assert (reply.status, reply["Sec-WebSocket-Accept"]) == (101, ACCEPT)
         return self
 

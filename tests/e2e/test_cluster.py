@@ -15,12 +15,13 @@ import pytest
 from clustering import cluster, new_database, nginx_edge
 from digging import any_stroke, edit, head, history, stroke, try_edit
 from google.protobuf.message import DecodeError
-from harness import BUILD, FULL, PATIENCE, ROOT, Link, Web, karst_json, pb, wait_until
+from harness import BUILD, FULL, PATIENCE, ROOT, Link, Web, frame, karst_json, pb, wait_until
+from raw_http import BINARY, WebSocket, replies_in, ws_frame
 
 
 @pytest.fixture
-def nodes(start, postgres):
-    """Their list has `restart(index)`, and `proxy`."""
+def nodes(start, postgres, request):
+    """Their list has `restart(index)`, and `proxy`, whose affinity is the fixture's parameter."""
     flags = ["--database", new_database(postgres), "--edit-cache-mb", 8]
 
     class Nodes(list):
@@ -31,7 +32,8 @@ def nodes(start, postgres):
 
     started = Nodes(start(*flags, data=name) for name in "abc")
     ports = [(node.port, node.http_port) for node in started]
-    with closing(cluster.Proxy(started[0].data, ports)) as started.proxy:
+    affinity = getattr(request, "param", "")
+    with closing(cluster.Proxy(started[0].data, ports, affinity=affinity)) as started.proxy:
         yield started
 
 
@@ -106,6 +108,7 @@ def test_streams_resume_on_other_nodes(nodes):
     assert head(nodes[2].link(), "demo")[0] == seen["digs"]
 
 
+@pytest.mark.parametrize("nodes", ["", "^match-"], indirect=True)
 def test_tiles_are_spread_over_the_nodes_and_each_is_made_once(nodes):
     web = Web(nodes.proxy.http_port)
     for query in "", "?min_revision=0":
@@ -119,6 +122,39 @@ def test_tiles_are_spread_over_the_nodes_and_each_is_made_once(nodes):
     nodes[0].kill()
     for x in range(90):
         assert web.http("GET", f"/v1/worlds/demo/tiles/0/{x}/0/0.tile").status == 200
+
+
+def play(proxy, world):
+    """Uses a world over HTTP, WebSocket and TCP, with one edit in each."""
+    web, dig = Web(proxy.http_port), pb.Edit(world=world, strokes=[stroke((0, 0, 0), 1)])
+    for x in range(3):
+        assert web.http("GET", f"/v1/worlds/{world}/tiles/0/{x}/0/0.tile").status == 200
+    web.json("POST", f"/v1/worlds/{world}/edits",
+             json.dumps({"strokes": [{"op": "dig", "center": [0, 0, 0], "radius": 1}]}))
+    with WebSocket(proxy.http_port).open(query=f"?world={world}") as socket:
+        for body in {"hello": pb.Hello(min_version=1, max_version=1)}, {"edit": dig}:
+            socket.send(ws_frame(BINARY, frame(pb.Request(id=1, **body))))
+            (reply,) = replies_in(socket.frame()[1])
+        assert reply.HasField("edited")
+    with closing(Link(proxy.port_of(world))) as link:
+        assert link.call(edit=dig).HasField("edited")
+
+
+@pytest.mark.parametrize("nodes", ["^match-"], indirect=True)
+def test_with_affinity_a_world_is_on_one_node_and_moves_only_if_that_fails(nodes):
+    worlds, web = [f"match-{number}" for number in range(30)], Web(nodes.proxy.http_port)
+    for world in worlds:
+        web.json("PUT", f"/v1/worlds/{world}?seed=1&preset=noise", status=201)
+        play(nodes.proxy, world)
+    loaded = [node.metric("worlds_loaded") for node in nodes]
+    assert sum(loaded) == len(worlds) and min(loaded) >= 5
+    assert [node.metric("edits_total") for node in nodes] == [3 * count for count in loaded]
+    nodes[0].kill()
+    wait_until(lambda: "world_sessions/node1 is DOWN" in nodes.proxy.log.read_text())
+    for world in worlds:
+        play(nodes.proxy, world)
+    assert sum(node.metric("worlds_loaded") for node in nodes[1:]) == len(worlds)
+    assert [node.metric("edits_followed_total") for node in nodes[1:]] == [0, 0]
 
 
 @pytest.fixture
