@@ -4,13 +4,14 @@ import itertools
 import json
 import statistics
 import tempfile
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Iterator
 
 import servers
+from bystander import slowest_dig_beside
 from costly_edits import COSTLY, Stroke
 from digging import UNCACHED, create, dig, field_keys
 from groups import Bench, batches, group
@@ -18,15 +19,13 @@ from measure import Contestant, Row, Sample, interleave, require
 from servers import Server
 
 WORLDS = 8
+REPEAT_SECONDS = 2
 STORED_DIGS = 1 << 16
 
 
-def post(server: Server, world: str, strokes: list[Stroke], dry_run: bool) -> float:
-    """Gives the edit's seconds by the clock."""
+def post(server: Server, world: str, strokes: list[Stroke], dry_run: bool) -> None:
     body = json.dumps({"strokes": strokes, "dry_run": dry_run})
-    start = time.monotonic()
     server.http("POST", f"/v1/worlds/{world}/edits", body)
-    return time.monotonic() - start
 
 
 def dry_runs(server: Server, world: str, strokes: list[Stroke]) -> Contestant:
@@ -38,38 +37,48 @@ def dry_runs(server: Server, world: str, strokes: list[Stroke]) -> Contestant:
     return turn
 
 
-def digs_beside(server: Server, worlds: list[str], strokes: list[Stroke]) -> list[float]:
-    """The seconds of 100 digs in the first world, while each other repeats a dry run."""
-    is_over = threading.Event()
+def repeat_in_each(server: Server, worlds: list[str], strokes: list[Stroke], dry_run: bool) -> None:
+    """Every other edit restores the ground, so that the next has as much to do."""
+    undone = [{key: value for key, value in stroke.items() if key not in ("affects", "material")}
+              | {"op": "restore"} for stroke in strokes]
 
     def repeat(world: str) -> None:
-        deadline = time.monotonic() + servers.PATIENCE
-        while not is_over.is_set() and time.monotonic() < deadline:
-            post(server, world, strokes, dry_run=True)
+        deadline = time.monotonic() + REPEAT_SECONDS
+        while time.monotonic() < deadline:
+            post(server, world, strokes, dry_run)
+            if not dry_run:
+                post(server, world, undone, dry_run)
 
     with ThreadPoolExecutor(len(worlds)) as threads:
-        loads = [threads.submit(repeat, world) for world in worlds[1:]]
-        try:
-            return [post(server, worlds[0], [{"op": "dig", "center": [9 * n, 0, -8], "radius": 4}],
-                         dry_run=False) for n in range(100)]
-        finally:
-            is_over.set()
-            for load in loads:
-                load.result()
+        list(threads.map(repeat, worlds))
+
+
+def replay_each(server: Server, worlds: list[str]) -> None:
+    """A fork of an earlier revision bakes the edits up to that again."""
+    for world in worlds:
+        server.http("PUT", f"/v1/worlds/{world}-again?fork={world}&revision=1")
 
 
 @group
 def costly_edits(bench: Bench) -> Iterator[Row]:
     with servers.karstd(bench.build, "--workers", "2", one_cpu=False) as server:
-        worlds = [create(server, f"costly-{n}") for n in range(5)]
-        for name, strokes in COSTLY.items():
-            turns = {"edit": dry_runs(server, worlds[1], strokes),
+        slowest: dict[str, list[float]] = {"dry runs": [], "edits": [], "replays": []}
+        for number, (name, strokes) in enumerate(COSTLY.items()):
+            worlds = [f"costly-{number}-{n}" for n in range(4)]
+            for world in worlds:
+                server.http("PUT", f"/v1/worlds/{world}?fork=demo")
+            turns = {"edit": dry_runs(server, worlds[0], strokes),
                      "yardstick": bench.stages.yardstick()}
             edit, yardstick = (each.microseconds for each in interleave(turns, 3).values())
             yield Row(f"A dry run of {name}", "µs", edit, "yardstick", yardstick)
-        slowest = max(max(digs_beside(server, worlds, strokes)) for strokes in COSTLY.values())
-        yield Row("Another world's dig beside four of any, the slowest", "ms", slowest * 1000,
-                  target=("≤", 100))
+            for kind in "dry runs", "edits":
+                slowest[kind].append(slowest_dig_beside(
+                    server, partial(repeat_in_each, server, worlds, strokes, kind == "dry runs")))
+            slowest["replays"].append(
+                slowest_dig_beside(server, partial(replay_each, server, worlds)))
+        for kind, waits in slowest.items():
+            yield Row(f"Another world's dig beside {kind} of any, the slowest", "ms", max(waits),
+                      target=("≤", 100))
         yield Row("Peak memory meanwhile", "MiB", server.memory_mib("VmHWM"))
 
 

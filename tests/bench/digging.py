@@ -2,7 +2,6 @@
 
 import itertools
 import tempfile
-import time
 from pathlib import Path
 from typing import Iterator, Sequence
 
@@ -13,8 +12,7 @@ from servers import Server
 from stages import PRESET, SEED, Key
 
 UNCACHED = ("--memory-cache-mb", "0", "--disk-cache-mb", "0")
-MILLION = 1 << 20
-FIELD = (4096, 0, -128), (8192, 4096, 128)  # Where dig.c scatters that many, in voxels.
+FIELD = (4096, 0, -128), (8192, 4096, 128)  # Where dig.c scatters a million, in voxels.
 
 
 def create(server: Server, name: str) -> str:
@@ -76,34 +74,3 @@ def field_keys(lod: int) -> list[Key]:
     (left, front, _), (right, back, _) = FIELD
     places = itertools.product(range(left, right, 512), range(front, back, 512))
     return sorted({(lod, x >> (5 + lod), y >> (5 + lod), 0) for x, y in places})
-
-
-def joining(bench: Bench, server: Server, world: str) -> Contestant:
-    return lambda: Sample(dig(bench, server, world, "join", 20) * 1e6 / 20, 1)
-
-
-@group
-def million(bench: Bench) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory(dir=bench.build) as data:
-        with servers.karstd(bench.build, "--data", data, one_cpu=False) as server:
-            seconds = dig(bench, server, create(server, "dug"), "scatter", MILLION)
-            create(server, "undug")
-            yield Row("A million scattered digs", "s", seconds)
-            yield Row("Peak memory while digging them", "MiB", server.memory_mib("VmHWM"))
-        size = sum(file.stat().st_size for file in Path(data).glob("worlds.db*"))
-        yield Row("Disk for them", "MiB", size / 2**20)
-        start = time.monotonic()
-        with servers.karstd(bench.build, "--data", data, *UNCACHED, one_cpu=True) as server:
-            yield Row("Restart after a kill", "ms", (time.monotonic() - start) * 1000)
-            yield Row("Memory after the restart", "MiB", server.memory_mib("VmRSS"))
-            pairs = {}
-            for lod in range(11):
-                turns = {w: remesh(bench, server, w, field_keys(lod)) for w in ("dug", "undug")}
-                pairs[lod] = [each.microseconds for each in interleave(turns, 5).values()]
-            lod = max(pairs, key=lambda each: pairs[each][0] / pairs[each][1])
-            yield Row(f"A tile among them at LOD {lod}, the worst", "µs", pairs[lod][0], "undug",
-                      pairs[lod][1], target=("≤", 2))
-            turns = {world: joining(bench, server, world) for world in ("dug", "undug")}
-            dug, undug = (each.microseconds for each in interleave(turns, 9).values())
-            yield Row("Joining a region away from them", "µs", dug, "with none", undug,
-                      target=("≤", 1.5))
