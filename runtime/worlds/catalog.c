@@ -5,8 +5,21 @@
 #include "base/process.h"
 #include "runtime/store/lineage.h"
 
+enum {
+    LOADER_NANOSECONDS = 10000000 /* A replay pauses within an edit after this long. */
+};
+
+static int32_t is_past(void *deadline)
+{
+    return uv_hrtime() >= *(const uint64_t *)deadline;
+}
+
 void karstd_catalog_init(karstd_catalog *catalog)
 {
+    const karstd_baker *baker = catalog->baker;
+    catalog->loader = (karstd_baker){baker->cache, baker->store, baker->scratch,
+                                     .progress = {is_past, &catalog->loader_deadline}};
+    karstd_delta_init(&catalog->loader.draft, baker->cache);
     karstd_link_init(&catalog->loaded);
     karstd_link_init(&catalog->loading);
     karstd_table_init(&catalog->by_number, sizeof(uint64_t));
@@ -52,6 +65,10 @@ static void free_entry(karstd_catalog *catalog, karstd_catalog_entry *entry)
 {
     karstd_world *world = entry->sequencer.world;
     world->entry = NULL;
+    if (catalog->paused == entry) {
+        karstd_baker_drop(&catalog->loader);
+        catalog->paused = NULL;
+    }
     karstd_sequencer_free(&entry->sequencer);
     karstd_checkpoint_free(&entry->checkpoint);
     karstd_link_remove(&entry->link);
@@ -89,6 +106,7 @@ void karstd_catalog_free(karstd_catalog *catalog)
     for (karstd_link *link;
          (link = karstd_list_pop(&catalog->loaded)) || (link = karstd_list_pop(&catalog->loading));)
         free_entry(catalog, KARSTD_OWNER(link, karstd_catalog_entry, link));
+    karstd_delta_free(&catalog->loader.draft);
     karstd_table_free(&catalog->by_number);
     karstd_table_free(&catalog->by_name);
 }
@@ -108,7 +126,7 @@ karstd_catalog_entry *karstd_catalog_open(karstd_catalog *catalog, karstd_world_
         karstd_world_release(world);
         return NULL;
     }
-    karstd_sequencer_init(&entry->sequencer, catalog->baker, world, &entry->checkpoint.head);
+    karstd_sequencer_init(&entry->sequencer, &catalog->loader, world, &entry->checkpoint.head);
     world->versions.cache = catalog->baker->cache;
     world->first_revision = lineage.first_revision;
     world->entry = entry;
@@ -120,18 +138,23 @@ karstd_catalog_entry *karstd_catalog_open(karstd_catalog *catalog, karstd_world_
     return entry;
 }
 
-static karst_status replay_some(const karstd_catalog *catalog, karstd_catalog_entry *entry,
+static karst_status replay_some(karstd_catalog *catalog, karstd_catalog_entry *entry,
                                 karst_problem *problem)
 {
     karstd_sequencer *sequencer = &entry->sequencer;
     karstd_stored_head stored = {0};
+    if (catalog->paused && catalog->paused != entry)
+        return KARST_OK;
     if (catalog->db->is_shared &&
         karstd_store_read_head(catalog->db, entry->checkpoint.world, &stored, problem) != KARST_OK)
         return problem->status;
     if (stored.checkpoint > sequencer->head.revision)
         return karst_fail(problem, KARST_ERR_CONFLICT, "the world has changed meanwhile");
-    if (karstd_sequencer_replay(sequencer, entry->loads_to, problem) != KARST_OK)
-        return problem->status;
+    catalog->loader_deadline = uv_hrtime() + LOADER_NANOSECONDS;
+    karst_status status = karstd_sequencer_replay(sequencer, entry->loads_to, problem);
+    catalog->paused = karstd_baker_is_paused(&catalog->loader) ? entry : NULL;
+    if (status != KARST_OK || karstd_records_count(&sequencer->pending) == 0)
+        return status;
     karstd_records baked = karstd_catalog_accept(entry);
     karstd_records_free(&baked);
     return KARST_OK;
@@ -151,7 +174,9 @@ karst_status karstd_catalog_load_some(karstd_catalog *catalog, karstd_catalog_en
     karstd_versions_publish(&world->versions, karstd_version_of(&world->head));
     entry->is_loading = world->head.revision < entry->loads_to;
     karstd_list_move_last(entry->is_loading ? &catalog->loading : &catalog->loaded, &entry->link);
-    if (!entry->is_loading)
-        tell_loop(catalog, KARSTD_OPENED, world);
+    if (entry->is_loading)
+        return KARST_OK;
+    entry->sequencer.baker = catalog->baker;
+    tell_loop(catalog, KARSTD_OPENED, world);
     return KARST_OK;
 }

@@ -30,6 +30,11 @@ typedef struct karstd_catalog {
 
     karstd_link loaded, loading;
     karstd_table by_number, by_name;
+    /* Worlds that are loading replay with this baker, which pauses within a long edit. Until that
+     * edit is done no other world replays, so that there is only one draft in memory. */
+    karstd_baker loader;
+    uint64_t loader_deadline;
+    karstd_catalog_entry *paused;
 } karstd_catalog;
 
 void karstd_catalog_init(karstd_catalog *catalog);

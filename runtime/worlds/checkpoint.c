@@ -5,7 +5,8 @@
 enum {
     /* A checkpoint is due when a restart would spend this long on the edits after the last one. */
     REPLAY_NANOSECONDS = 200000000,
-    RETRY_NANOSECONDS = 1000000000
+    RETRY_NANOSECONDS = 1000000000,
+    TURN_NANOSECONDS = 5000000 /* After this long the writer turns to its edits again. */
 };
 
 void karstd_checkpointer_init(karstd_checkpointer *checkpointer, karstd_edit_cache *cache,
@@ -55,6 +56,7 @@ void karstd_checkpoint_add(karstd_checkpoint *checkpoint, karstd_delta *delta,
     owner->unsaved_bytes += checkpoint->unsaved.bytes;
     checkpoint->head = *head;
     checkpoint->replay_nanoseconds += bake_nanoseconds;
+    checkpoint->is_due |= checkpoint->replay_nanoseconds >= REPLAY_NANOSECONDS;
     if (karstd_link_alone(&checkpoint->in_behind))
         karstd_list_append(&owner->behind, &checkpoint->in_behind);
 }
@@ -106,27 +108,43 @@ karst_status karstd_checkpoint_write(karstd_checkpoint *checkpoint, karst_proble
     karstd_link_remove(&checkpoint->in_behind);
     checkpoint->revision = checkpoint->head.revision;
     checkpoint->replay_nanoseconds = 0;
+    checkpoint->is_due = false;
     karstd_time_stage(owner->cache->metrics, KARSTD_STAGE_CHECKPOINT, start);
     return KARST_OK;
 }
 
-bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, bool all)
+void karstd_checkpointer_make_all_due(karstd_checkpointer *checkpointer)
+{
+    checkpointer->retry_at = 0;
+    KARSTD_EACH (karstd_checkpoint, each, &checkpointer->behind, in_behind)
+        each->is_due = true;
+}
+
+bool karstd_checkpointer_write(karstd_checkpointer *checkpointer)
 {
     karstd_health *health = checkpointer->health;
+    uint64_t start = uv_hrtime();
+    checkpointer->has_paused = false;
     if (karstd_health_is_down(health) || checkpointer->store->db->is_on_reserve ||
-        (!all && uv_hrtime() < checkpointer->retry_at))
+        start < checkpointer->retry_at)
         return true;
-    all |= karstd_checkpointer_is_full(checkpointer);
+    if (checkpointer->unsaved_bytes >= checkpointer->cache->capacity / 4)
+        karstd_checkpointer_make_all_due(checkpointer);
     checkpointer->retry_at = 0;
-    bool is_current = true;
-    for (karstd_link *link = checkpointer->behind.next, *next; link != &checkpointer->behind;
-         link = next) {
-        next = link->next;
-        karstd_checkpoint *checkpoint = KARSTD_OWNER(link, karstd_checkpoint, in_behind);
-        karst_problem problem;
-        if ((!all && checkpoint->replay_nanoseconds < REPLAY_NANOSECONDS) ||
-            karstd_checkpoint_write(checkpoint, &problem) == KARST_OK)
+    bool is_current = true, has_written = false;
+    KARSTD_EACH (karstd_checkpoint, each, &checkpointer->behind, in_behind) {
+        if (!each->is_due)
             continue;
+        /* Once half of the cache is held, edits must wait, or memory would have no bound. */
+        checkpointer->has_paused = has_written && uv_hrtime() >= start + TURN_NANOSECONDS &&
+                                   checkpointer->unsaved_bytes < checkpointer->cache->capacity / 2;
+        if (checkpointer->has_paused)
+            break;
+        karst_problem problem;
+        if (karstd_checkpoint_write(each, &problem) == KARST_OK) {
+            has_written = true;
+            continue;
+        }
         if (problem.status == KARST_ERR_CONFLICT || problem.status == KARST_ERR_NO_WORLD) {
             is_current = false;
             continue;

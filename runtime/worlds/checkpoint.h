@@ -16,6 +16,7 @@ typedef struct karstd_checkpointer {
     karstd_link behind;   /* It lists the checkpoints whose worlds have later edits. */
     size_t unsaved_bytes; /* Their tree nodes hold this much of the cache. */
     uint64_t retry_at; /* After a failure none is tried before this, by uv_hrtime. It is else 0. */
+    bool has_paused;   /* The last call left some that are due for the next. */
 } karstd_checkpointer;
 
 /* This tracks one world's stored checkpoint, and what has been committed since. */
@@ -26,6 +27,7 @@ typedef struct karstd_checkpoint {
     karstd_head head; /* The next checkpoint will be of this revision. */
     karstd_delta unsaved;
     uint64_t replay_nanoseconds; /* A restart would spend about this long on the later edits. */
+    bool is_due;
     /* A shared database may be restored between two connections. This is the number of the one on
      * which it was last seen to hold this history, and on no other is the checkpoint written. */
     uint32_t checked_on;
@@ -35,16 +37,11 @@ void karstd_checkpointer_init(karstd_checkpointer *checkpointer, karstd_edit_cac
                               karstd_tree_store *store, karst_scratch *scratch,
                               karstd_health *health);
 
-/* Tells whether unsaved tree nodes take a quarter of the cache, which makes every checkpoint
- * due. */
-static inline bool karstd_checkpointer_is_full(const karstd_checkpointer *checkpointer)
-{
-    return checkpointer->unsaved_bytes >= checkpointer->cache->capacity / 4;
-}
+void karstd_checkpointer_make_all_due(karstd_checkpointer *checkpointer);
 
-/* Writes the checkpoints that are due, or with `all` every one that is behind. Returns false if one
- * was left out because this node must first catch up with a shared database. */
-bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, bool all);
+/* Writes the checkpoints that are due, for a few milliseconds. Returns false if one was left out
+ * because this node must first catch up with a shared database. */
+bool karstd_checkpointer_write(karstd_checkpointer *checkpointer);
 
 /* Reads and checks a world's stored checkpoint. `*last` becomes the last revision of its log. After
  * a failure there is nothing to free. */

@@ -5,9 +5,9 @@
 #include "base/process.h"
 
 enum {
-    REPLAY_PAGE = 256,
+    REPLAY_PAGE = 64,
     /* One replay takes about this long, so that other worlds' edits go on. */
-    REPLAY_NANOSECONDS = 20000000
+    REPLAY_NANOSECONDS = 8000000
 };
 
 void karstd_sequencer_init(karstd_sequencer *sequencer, karstd_baker *baker, karstd_world *world,
@@ -81,7 +81,7 @@ static karst_status replay_one(karstd_sequencer *sequencer, karstd_record *recor
     record->has_changed = edit->has_changed;
     record->changed = edit->changed;
     free(edit);
-    if (status != KARST_OK)
+    if (status != KARST_OK || karstd_baker_is_paused(sequencer->baker))
         return status;
     if (digest != record->head.digest) {
         karstd_delta_clear(&sequencer->baker->draft, false);
@@ -96,14 +96,16 @@ karst_status karstd_sequencer_replay(karstd_sequencer *sequencer, uint64_t last,
                                      karst_problem *problem)
 {
     uint64_t first = sequencer->head.revision + 1, deadline = uv_hrtime() + REPLAY_NANOSECONDS;
+    uint64_t more = karstd_baker_is_paused(sequencer->baker) ? 0 : REPLAY_PAGE - 1;
     karstd_records page = {0};
-    karst_status status = karstd_store_read_records(
-        sequencer->baker->store->db, sequencer->world->number, first,
-        last - first < REPLAY_PAGE ? last : first + REPLAY_PAGE - 1, &page, problem);
-    for (size_t i = 0; i < karstd_records_count(&page) && status == KARST_OK &&
-                       (i == 0 || uv_hrtime() < deadline);
-         i++)
+    karst_status status =
+        karstd_store_read_records(sequencer->baker->store->db, sequencer->world->number, first,
+                                  last - first < more ? last : first + more, &page, problem);
+    for (size_t i = 0; i < karstd_records_count(&page) && status == KARST_OK; i++) {
         status = replay_one(sequencer, karstd_records_at(&page, i), problem);
+        if (karstd_baker_is_paused(sequencer->baker) || uv_hrtime() >= deadline)
+            break;
+    }
     karstd_records_free(&page);
     return status;
 }

@@ -45,7 +45,8 @@ void karstd_sequencer_init(karstd_sequencer *sequencer, karstd_baker *baker, kar
                            const karstd_head *head);
 void karstd_sequencer_free(karstd_sequencer *sequencer);
 
-/* Bakes some of the stored edits up to the revision `last`, and makes them pending. */
+/* Bakes some of the stored edits up to the revision `last`, and makes them pending. If the
+ * baker pauses, it must next be used for this again. */
 karst_status karstd_sequencer_replay(karstd_sequencer *sequencer, uint64_t last,
                                      karst_problem *problem);
 

@@ -162,9 +162,11 @@ static void commit_edits(karstd_writer *writer)
         karstd_write_queue_finish(writer->queue, &changes);
 }
 
-static void write_checkpoints(karstd_writer *writer, bool all)
+static void write_checkpoints(karstd_writer *writer, bool makes_all_due)
 {
-    if (!karstd_checkpointer_write(&writer->checkpointer, all))
+    if (makes_all_due)
+        karstd_checkpointer_make_all_due(&writer->checkpointer);
+    if (!karstd_checkpointer_write(&writer->checkpointer))
         karstd_replicator_resync_soon(&writer->replicator);
 }
 
@@ -180,8 +182,8 @@ static void write_until_closed(void *context)
         uint64_t due = is_shared ? karstd_replicator_due(&writer->replicator) : UINT64_MAX;
         if (karstd_lifecycle_due(&writer->lifecycle) < due)
             due = karstd_lifecycle_due(&writer->lifecycle);
-        bool is_busy =
-            writer->deferred || karstd_write_queue_wait(queue, due < idle_at ? due : idle_at);
+        bool is_busy = writer->deferred || writer->checkpointer.has_paused ||
+                       karstd_write_queue_wait(queue, due < idle_at ? due : idle_at);
         bool is_idle = !is_busy && uv_hrtime() >= idle_at;
         if (is_shared)
             karstd_replicator_run(&writer->replicator);
@@ -193,7 +195,7 @@ static void write_until_closed(void *context)
     }
     commit_edits(writer); /* Only a deferred group can be left, and it has begun. */
     karstd_lifecycle_cancel(&writer->lifecycle);
-    if (writer->flushes_on_close)
+    for (bool goes_on = writer->flushes_on_close; goes_on; goes_on = writer->checkpointer.has_paused)
         write_checkpoints(writer, true);
 }
 

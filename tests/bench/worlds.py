@@ -123,12 +123,13 @@ def idle_worlds(bench: Bench) -> Iterator[Row]:
         with servers.karstd(bench.build, *flags, one_cpu=False) as server:
             play_matches(server, range(1))
             one = server.memory_mib("VmRSS")
-            slowest = slowest_dig_beside(
-                server, lambda: play_matches(server, range(1, IDLE_WORLDS)))
+            play_matches(server, range(1, IDLE_WORLDS))
             require(server.metrics()["worlds"] > IDLE_WORLDS, "worlds are missing")
             yield Row(f"Memory for {IDLE_WORLDS:,} idle worlds, over that for one", "MiB",
                       server.memory_mib("VmRSS") - one, target=("≤", 20))
-            yield Row("Another world's dig while they are made, the slowest", "ms", slowest,
+            slowest = slowest_dig_beside(
+                server, lambda: play_matches(server, range(IDLE_WORLDS, IDLE_WORLDS + 2000)))
+            yield Row("Another world's dig while more are made, the slowest", "ms", slowest,
                       target=WAIT_TARGET)
         start = time.monotonic()
         with servers.karstd(bench.build, *flags, one_cpu=False) as server:

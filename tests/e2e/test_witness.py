@@ -59,7 +59,7 @@ def flip_a_bit(path, at=None):
     ("worlds.db", lambda path: path.unlink(), "worlds.db is missing"),
     ("worlds.db-wal", flip_a_bit, "to 11, which worlds.witness saw"),
     ("worlds.db-wal", lambda path: path.write_bytes(path.read_bytes()[:-1]), "commits 11 to 11"),
-    ("worlds.db-wal", lambda path: path.unlink(), "lacks commits 1 to 11"),
+    ("worlds.db-wal", lambda path: path.unlink(), "to 11, which worlds.witness saw"),
 ], ids=["emptied", "missing", "flipped log", "cut log", "lost log"])
 def test_a_loss_is_refused_until_it_is_accepted(start, killed, tmp_path, name, damage, words):
     damage(killed / name)
