@@ -18,7 +18,7 @@ enum {
     X(disk_cache_mb, 0, 1 << 20, 1024, "MiB that cache.db may grow to. 0 uses no cache.db.")     \
     X(disk_queue_mb, 1, 1024, 8, "MiB of tiles waiting for cache.db. More are not written.")     \
     X(max_worlds, 1, 32768, 1024, "Worlds that may exist.")                                      \
-    X(idle_worlds, 0, 32768, 192, "Worlds that stay in memory though nobody is using them.")     \
+    X(idle_worlds, 0, 32768, 96, "Worlds that stay in memory though nobody is using them.")      \
     X(idle_world_seconds, 1, 86400, 60, "Seconds after which such a world is unloaded anyway.")  \
     X(request_kb, 320, 16384, 512, "KiB in one request frame.")                                  \
     X(arena_kb, 512, 1 << 20, 4096, "KiB that one request may take once unpacked.")              \

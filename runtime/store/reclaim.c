@@ -217,13 +217,18 @@ static karst_status finish_sweep(const slice *on)
         own.sweeps = 0; /* Otherwise more may have been freed meanwhile, and it is swept again. */
     own.first_needed = own.deleted ? INT64_MAX : own.first_revision;
     own.shared_checkpoint = 0;
+    uint64_t last_needed = 0;
     for (size_t i = 0; i < on->fork_count; i++) {
         const karstd_lineage *fork = &on->forks[i];
         if (fork->first_needed < own.first_needed)
             own.first_needed = fork->first_needed;
         if (fork->fork_checkpoint > own.shared_checkpoint)
             own.shared_checkpoint = fork->fork_checkpoint;
+        if (fork->fork_revision > last_needed)
+            last_needed = fork->fork_revision;
     }
+    if (own.deleted && last_needed < own.fork_revision)
+        own.fork_revision = last_needed; /* Its forks all began before it did. */
     bool is_gone = own.deleted && own.forks == 0 && own.sweeps == 0;
     if ((is_gone ? KARSTD_EXECUTE(on->db, on->problem, "DELETE FROM lineage WHERE world = $1",
                                   karstd_number(own.world))

@@ -8,7 +8,9 @@ enum {
     /* A slice begins no edit after this, so that those that are done get on to the disk. */
     BEGIN_NANOSECONDS = 6000000,
     UNWRITTEN_EDITS_MAX = 256, /* One world's baking gets about this far ahead of the disk. */
-    PAYERS_SEEN_MAX = 256
+    PAYERS_SEEN_MAX = 256,
+    SMALL_GROUP_SHARE = 128, /* A small group takes at most one part in this many of the cache. */
+    FEW_GROUPS = 16
 };
 
 typedef struct karstd_bake_queue {
@@ -197,6 +199,7 @@ static void on_group_written(void *owner, const karstd_outcome *outcome)
         free_edit(all, edit);
     }
     queue->unwritten_edits -= group->edit_count;
+    all->unwritten_groups--;
     all->unwritten_bytes -= group->bytes;
     karstd_baked_free(&group->baked);
     free(group);
@@ -211,7 +214,10 @@ static void send_group(karstd_bake_queue *queue)
     queue->group = NULL;
     group->queue = queue;
     group->bytes = group->baked.delta.bytes;
+    group->is_small = queue->unwritten_edits == 0 &&
+                      group->bytes <= queue->owner->cache->capacity / SMALL_GROUP_SHARE;
     queue->unwritten_edits += group->edit_count;
+    queue->owner->unwritten_groups++;
     queue->owner->unwritten_bytes += group->bytes;
     karstd_change *change = karstd_alloc(sizeof *change);
     *change = (karstd_change){.kind = KARSTD_EDIT_GROUP,
@@ -286,6 +292,15 @@ static void start_slice(karstd_bake_queue *queue)
     karstd_pool_submit(queue->owner->pool, &queue->job, &queue->want);
 }
 
+/* When a few large groups fill the writer's share of the cache, a world that has none of them may
+ * still begin, so that its short edit does not wait for those. */
+static bool must_wait_for_disk(const karstd_bake_queue *queue)
+{
+    const karstd_bake_queues *all = queue->owner;
+    return all->unwritten_bytes > all->cache->capacity / 2 &&
+           (queue->is_long || queue->unwritten_edits > 0 || all->unwritten_groups > FEW_GROUPS);
+}
+
 /* Starts the next slice if that is due, or frees a queue that has no edit left. Returns whether
  * the queue still has any, and so will come here again. */
 static bool advance(karstd_bake_queue *queue)
@@ -308,7 +323,7 @@ static bool advance(karstd_bake_queue *queue)
     if (karstd_link_alone(&queue->waiting) || queue->is_stale ||
         queue->unwritten_edits >= UNWRITTEN_EDITS_MAX || !karstd_link_alone(&queue->in_held))
         return true;
-    if (all->unwritten_bytes > all->cache->capacity / 2)
+    if (must_wait_for_disk(queue))
         karstd_list_append(&all->waiting_for_disk, &queue->in_held);
     else
         start_slice(queue);

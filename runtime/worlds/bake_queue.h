@@ -22,7 +22,7 @@ typedef struct karstd_bake_queues {
     karstd_link all;
     size_t strokes; /* This many are waiting, being baked or being written. */
     /* Groups that the writer has hold this much of the cache, and these queues wait for less. */
-    size_t unwritten_bytes;
+    size_t unwritten_groups, unwritten_bytes;
     karstd_link waiting_for_disk;
     /* These queues are amid an edit, the oldest first, and their drafts hold this much of it. */
     karstd_link drafting;

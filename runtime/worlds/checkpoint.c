@@ -135,9 +135,9 @@ bool karstd_checkpointer_write(karstd_checkpointer *checkpointer)
     KARSTD_EACH (karstd_checkpoint, each, &checkpointer->behind, in_behind) {
         if (!each->is_due)
             continue;
-        /* Once half of the cache is held, edits must wait, or memory would have no bound. */
+        /* Small edits go on during a pause, so without this limit memory would have no bound. */
         checkpointer->has_paused = has_written && uv_hrtime() >= start + TURN_NANOSECONDS &&
-                                   checkpointer->unsaved_bytes < checkpointer->cache->capacity / 2;
+                                   checkpointer->unsaved_bytes < 2 * checkpointer->cache->capacity;
         if (checkpointer->has_paused)
             break;
         karst_problem problem;

@@ -257,7 +257,7 @@ void karstd_lifecycle_run(karstd_lifecycle *lifecycle)
     karstd_write_queue *queue = catalog->queue;
     uint64_t now = uv_hrtime(), deadline = now + TURN_NANOSECONDS;
     for (karstd_change *change;
-         now < deadline && (change = karstd_write_queue_take(queue, &queue->world_changes));) {
+         now < deadline && (change = karstd_write_queue_take_world_change(queue));) {
         begin(lifecycle, change);
         now = karstd_time_stage(&catalog->health->env->metrics, KARSTD_STAGE_WORLD_CHANGE, now);
     }

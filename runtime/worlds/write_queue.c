@@ -132,15 +132,30 @@ bool karstd_write_queue_is_closing(karstd_write_queue *queue)
     return closing;
 }
 
-karstd_change *karstd_write_queue_take(karstd_write_queue *queue, karstd_link *list)
+static karstd_change *take(karstd_write_queue *queue, karstd_link *list, bool only_small)
 {
+    karstd_change *taken = NULL;
     uv_mutex_lock(&queue->lock);
-    karstd_link *link = queue->is_closing ? NULL : karstd_list_pop(list);
-    karstd_change *change = link ? KARSTD_OWNER(link, karstd_change, link) : NULL;
-    if (change)
-        change->begun = true;
+    KARSTD_EACH (karstd_change, each, list, link) {
+        if (queue->is_closing || (only_small && !each->group->is_small))
+            continue;
+        taken = each;
+        taken->begun = true;
+        karstd_link_remove(&taken->link);
+        break;
+    }
     uv_mutex_unlock(&queue->lock);
-    return change;
+    return taken;
+}
+
+karstd_change *karstd_write_queue_take_world_change(karstd_write_queue *queue)
+{
+    return take(queue, &queue->world_changes, false);
+}
+
+karstd_change *karstd_write_queue_take_group(karstd_write_queue *queue, bool only_small)
+{
+    return take(queue, &queue->edits, only_small);
 }
 
 karst_buffer karstd_write_queue_take_notifications(karstd_write_queue *queue)

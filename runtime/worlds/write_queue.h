@@ -25,6 +25,8 @@ typedef struct karstd_edit_group {
     struct karstd_bake_queue *queue;
     karstd_link edits;
     size_t edit_count, bytes;
+    /* It holds little memory and follows no unwritten group of its world, so it may overtake. */
+    bool is_small;
     karstd_baked baked;
     bool was_baked_again; /* The writer had to, since the world was no longer at their base. */
 } karstd_edit_group;
@@ -100,8 +102,9 @@ karstd_notify karstd_write_queue_notify;
 bool karstd_write_queue_wait(karstd_write_queue *queue, uint64_t until);
 bool karstd_write_queue_is_closing(karstd_write_queue *queue);
 
-/* Returns the next of `edits` or of `world_changes`, or NULL. */
-karstd_change *karstd_write_queue_take(karstd_write_queue *queue, karstd_link *list);
+/* Both return the next of their kind, or NULL. */
+karstd_change *karstd_write_queue_take_world_change(karstd_write_queue *queue);
+karstd_change *karstd_write_queue_take_group(karstd_write_queue *queue, bool only_small);
 
 /* Returns all notifications, for the caller to free. */
 karst_buffer karstd_write_queue_take_notifications(karstd_write_queue *queue);

@@ -107,14 +107,17 @@ static karst_status add_group(karstd_writer *writer, karstd_commit *commit, kars
     return KARST_OK;
 }
 
-/* Adds as many of the waiting groups as one commit takes, and moves them to the list `added`. */
+/* Adds as many of the waiting groups as one commit takes, and moves them to the list `added`.
+ * While the cache is short, large groups wait for checkpoints, and small ones pass them. */
 static void add_waiting(karstd_writer *writer, karstd_commit *commit, karstd_link *added)
 {
     uint64_t deadline = UINT64_MAX;
     for (size_t count = 0; count < COMMIT_EDITS;) {
+        bool only_small =
+            (count > 0 || writer->checkpointer.has_paused) && is_cache_half_held(writer);
         karstd_change *change = writer->deferred
                                     ? writer->deferred
-                                    : karstd_write_queue_take(writer->queue, &writer->queue->edits);
+                                    : karstd_write_queue_take_group(writer->queue, only_small);
         if (!change)
             return;
         writer->deferred = NULL;
@@ -128,7 +131,7 @@ static void add_waiting(karstd_writer *writer, karstd_commit *commit, karstd_lin
         if (count == 0)
             deadline = uv_hrtime() + COMMIT_NANOSECONDS;
         count += change->group->edit_count;
-        if (uv_hrtime() >= deadline || is_cache_half_held(writer))
+        if (uv_hrtime() >= deadline)
             return;
     }
 }

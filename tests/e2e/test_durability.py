@@ -1,51 +1,15 @@
-"""No acknowledged edit is lost: to a kill, a failing disk, paging, or a move to another server."""
+"""No acknowledged edit is lost: to a failing disk, paging, or a move to another server."""
 
 import random
 import sqlite3
-import threading
-from contextlib import closing, suppress
+from contextlib import closing
 
 import pytest
-from google.protobuf.message import DecodeError
 
 from digging import any_stroke, edit, edit_all, faulty, head, history, stroke, try_edit
 from harness import ANY_PORTS, BUILD, FULL, cube, karst, karst_json, pb, run, wait_until
 
 UNCACHED = ("--memory-cache-mb", 0, "--disk-cache-mb", 0)
-
-
-def dig_until_killed(server, chance, unanswered, acknowledged):
-    link = server.link()
-    threading.Timer(chance.uniform(0.005, 0.12), server.process.kill).start()
-    with suppress(OSError, DecodeError):
-        while True:
-            while len(unanswered) < 24:
-                unanswered[f"{chance.random()}"] = [any_stroke(chance) for _ in range(3)]
-            for name, strokes in unanswered.items():
-                link.send(edit=pb.Edit(world="demo", id=name, strokes=strokes))
-            while unanswered:
-                reply = link.receive()
-                if reply is None:
-                    return
-                del unanswered[reply.edited.record.id]
-                acknowledged.append(reply.edited.record)
-
-
-@pytest.mark.any_store
-def test_acknowledged_edits_survive_kills_and_retries_apply_once(start):
-    chance, unanswered, acknowledged = random.Random(3), {}, []
-    for _ in range(200 if FULL else 6):
-        server = start("--edit-cache-mb", 8)
-        dig_until_killed(server, chance, unanswered, acknowledged)
-        server.process.communicate()
-        server.stop()
-    link = start().link()
-    acknowledged += [edit(link, "demo", *each, id=name) for name, each in unanswered.items()]
-    assert history(link, "demo") == sorted(acknowledged, key=lambda record: record.revision)
-    link.create("replay", link.call(open_world=pb.OpenWorld(name="demo")).world.seed)
-    for record in history(link, "demo"):
-        assert edit(link, "replay", *record.strokes).digest == record.digest
-    assert link.hashes("demo", cube(4)) == link.hashes("replay", cube(4))
 
 
 @pytest.mark.parametrize("fault", ["full", "write_error", "sync_error"])

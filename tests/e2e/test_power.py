@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 from digging import faulty, stroke
-from harness import BUILD, FULL, cube, pb, run
+from harness import BUILD, FULL, ROOT, cube, pb, run
 from power import Disk, files_in, read_trace
 
 FLAGS = ("--disk-cache-mb", 0, "--workers", 1)
@@ -23,8 +23,8 @@ STEPS = [
     dig("demo", 3),
     dig("demo", 9),
     RESTART,
-    {"fork_world": pb.ForkWorld(name="fork", source="demo", revision=2)},
-    dig("fork", 15),
+    {"fork_world": pb.ForkWorld(name="heir", source="demo", revision=2)},
+    dig("heir", 15),
     {"delete_world": pb.DeleteWorld(name="demo")},
     RESTART,
 ]
@@ -32,6 +32,7 @@ STEPS = [
 # Each gives the folder that the first start finds.
 ORIGINS = {
     "new": lambda folder: folder.mkdir(),
+    "0.1.0": lambda folder: shutil.copytree(ROOT / "tests/compat/0.1.0/data", folder),
 }
 
 
