@@ -23,6 +23,7 @@ from watching import camera
 DENSE = ("strates: [{archetype: noise, height: 1024, props: [" + ", ".join(
     f"{{name: p{i}, spacing: 8, density: 1, max_slope: 90}}" for i in range(32)) + "]}]").encode()
 MAZE = b"strates: [{archetype: maze, height: 8192, cell: 24, radius: 5, level_loops: 1}]"
+LARGEST = b"strates: [" + b"{archetype: tunnels, height: 128}," * 256 + b"]"
 WIDEST = {"pixel_error": 0.01, "distance": 65536, "fov": 150, "aspect": 10, "rear_radius": 65536}
 
 
@@ -92,6 +93,7 @@ MESSAGES = {
         pb.ZoneSum(x=i % 8, y=i // 8 % 4) for i in range(4096)])},
     "history": lambda: {"get_edits": pb.GetEdits(world="dug")},
     "tiles": lambda: {"get_tiles": tiles(pb.PRODUCT_BUFFERS, 2)},
+    "largest layouts": lambda: {"create_world": pb.CreateWorld(name="large", layout=LARGEST)},
     "list": lambda: {"list_worlds": pb.ListWorlds()},
     "held tiles": lambda: {"open_view": pb.OpenView(world="dug", camera=camera(**WIDEST),
                                                     held=held_tiles(), window_bytes=1)},
