@@ -23,7 +23,7 @@ karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
     if (karst_def_read(def, &edit, sizeof edit, &client->refusal) != KARST_OK ||
         karst_call_check_world(client, edit.world) != KARST_OK)
         return client->refusal.status;
-    if (edit.count > 0 && !edit.strokes)
+    if (edit.count > 0 && !edit.strokes && !edit.strokes2)
         return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the strokes are NULL");
     Karst__V1__Edit body = KARST__V1__EDIT__INIT;
     body.world = (char *)edit.world;
@@ -36,12 +36,19 @@ karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
     body.time_ms = edit.time_ms;
     body.world_id = id_or_none(edit.world_id);
     body.n_strokes = edit.count;
-    body.strokes = karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
-                                      edit.strokes, sizeof *edit.strokes, edit.count);
-    if (!body.strokes)
-        return karst_fail(&client->refusal, KARST_ERR_NO_MEMORY, "no memory for the strokes");
-    karst_status status = karst_call_queue(client, KARST_REQUEST(EDIT, edit, &body),
-                                           KARST__V1__REPLY__BODY_EDITED, request);
+    karst_stroke2 *strokes = calloc((size_t)edit.count + 1, sizeof *strokes);
+    for (uint32_t i = 0; strokes && i < edit.count; i++)
+        strokes[i] = edit.strokes2 ? karst_stroke_at(edit.strokes2, edit.stroke_size, i)
+                                   : karst_stroke_at(edit.strokes, sizeof *edit.strokes, i);
+    body.strokes = strokes
+                       ? karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
+                                            strokes, sizeof *strokes, edit.count)
+                       : NULL;
+    karst_status status = body.strokes ? karst_call_queue(client, KARST_REQUEST(EDIT, edit, &body),
+                                                          KARST__V1__REPLY__BODY_EDITED, request)
+                                       : karst_fail(&client->refusal, KARST_ERR_NO_MEMORY,
+                                                    "no memory for the strokes");
+    free(strokes);
     free((void *)body.strokes);
     return status;
 }

@@ -298,6 +298,9 @@ typedef struct karst_edit_def {
     uint32_t has_expected_revision, dry_run;
     uint64_t time_ms;
     const uint8_t *world_id;
+    /* Unless it is NULL, these strokes of `stroke_size` bytes each stand in for `strokes`. */
+    const karst_stroke2 *strokes2;
+    size_t stroke_size;
 } karst_edit_def;
 
 /* The request ends with one record, once the edit is on disk. One client's edits are made in the

@@ -53,9 +53,10 @@ typedef struct karst_corpus_world {
     const char *name;
     uint64_t seed;
     const uint8_t *recipe;
-    const karst_stroke *strokes; /* They are its one edit, if there are any. */
+    const karst_stroke2 *strokes; /* They are its one edit, if there are any. */
     const karst_tile_key *tiles;
     uint32_t recipe_size, stroke_count, tile_count;
+    uint32_t stroke_size; /* It is the size of one stroke, for karst_stroke_at. */
 } karst_corpus_world;
 
 KARST_API int32_t karst_corpus_world_count(void);

@@ -20,7 +20,8 @@ enum {
     KARST_EDIT_VOLUME_MAX = 1 << 27 /* It limits the voxels within 12 of an edit's shapes. */
 };
 
-/* karst_kinds.h lists the ops and shapes. The members that they do not use must be 0. */
+/* This is the stroke of release 0.1.0, which follows rules 1. New programs use karst_stroke2.
+ * karst_kinds.h lists the ops and shapes. The members that they do not use must be 0. */
 typedef struct karst_stroke {
     karst_point center; /* For a capsule this is one end. */
     karst_point end;    /* This is a capsule's other end. */
@@ -38,17 +39,54 @@ typedef struct karst_stroke {
     uint8_t affects[32];
 } karst_stroke;
 
+/* This stroke may grow at its end, so functions take it with its size in bytes. With the size of a
+ * karst_stroke they take one of those. */
+typedef struct karst_stroke2 {
+    karst_point center, end; /* Up to `affects`, all is as in karst_stroke. */
+    karst_stroke_op op;
+    karst_stroke_shape shape;
+    int32_t radius;
+    int32_t size[3];
+    uint32_t yaw;
+    int32_t strength; /* For smoothing and flattening it is a share, and KARST_UNIT is all. */
+    uint32_t material;
+    uint32_t reserved;
+    uint8_t affects[32];
+    /* It is 1 for the results of release 0.1.0, and then the members below must be 0. Otherwise it
+     * is 2, for which 0 stands too. */
+    uint32_t rules;
+    karst_stroke_only only;
+    /* A shape is rolled about x, then pitched about y, and then turned by its yaw about z. Each
+     * turn is anticlockwise, seen from the positive end of its axis. */
+    uint32_t pitch, roll;
+    int32_t height;     /* A cylinder or a cone is this long, along its own z. */
+    int32_t top_radius; /* A cone narrows from `radius` at its bottom to this. */
+    /* Flattening aims at the plane through `center` that faces this way. Only the ratios count, and
+     * all 0 stands for the shape's own up. */
+    int32_t normal[3];
+    int32_t depth; /* Unless it is 0, paint goes no deeper under the surface than this. */
+} karst_stroke2;
+
+/* It gives element `index` of an array whose elements have `stroke_size` bytes, with `rules` never
+ * 0. The result has a fault if the size is too small, or if a member is set that this core lacks.
+ */
+KARST_API karst_stroke2 karst_stroke_at(const void *strokes, size_t stroke_size, size_t index);
+
 /* It gives NULL for a valid stroke, or else a static text that names its fault, with
  * KARST_ERR_BAD_REQUEST, KARST_ERR_OUT_OF_RANGE or KARST_ERR_TOO_LARGE in `status`. */
 KARST_API const char *karst_stroke_fault(const karst_plan *plan, const karst_stroke *stroke,
                                          karst_status *status);
+KARST_API const char *karst_stroke_fault2(const karst_plan *plan, const karst_stroke2 *stroke,
+                                          size_t stroke_size, karst_status *status);
 
 /* It gives what a valid stroke is charged: the voxels within a margin of its shape. The margin is
  * 7, and one more for each 8 voxels of the shape's length, up to 12. */
 KARST_API uint64_t karst_stroke_volume(const karst_stroke *stroke);
+KARST_API uint64_t karst_stroke_volume2(const karst_stroke2 *stroke, size_t stroke_size);
 
 /* It gives the voxels around a valid stroke's shape, as karst_outcome's `changed` counts them. */
-KARST_API void karst_stroke_bounds(const karst_stroke *stroke, karst_region *bounds);
+KARST_API void karst_stroke_bounds(const karst_stroke2 *stroke, size_t stroke_size,
+                                   karst_region *bounds);
 
 /* It gives the tiles of a LOD that a change of the voxels in `changed` can reach, both ends
  * included. */
@@ -84,6 +122,10 @@ typedef struct karst_edit_record {
     uint32_t stroke_count, yield_count, byte_count;
     uint32_t has_changed;
     karst_region changed;
+    /* These are the strokes in full, of which `strokes` has only the first members. Read them with
+     * karst_stroke_at. */
+    const karst_stroke2 *strokes2;
+    size_t stroke_size;
 } karst_edit_record;
 
 /* ---- Replicas ---- */
@@ -157,6 +199,10 @@ KARST_API karst_status karst_replica_apply(karst_replica *replica, karst_scratch
 KARST_API karst_status karst_replica_predict(karst_replica *replica, karst_scratch *scratch,
                                              uint64_t tag, const karst_stroke *strokes,
                                              uint32_t count, karst_outcome *outcome);
+KARST_API karst_status karst_replica_predict2(karst_replica *replica, karst_scratch *scratch,
+                                              uint64_t tag, const karst_stroke2 *strokes,
+                                              size_t stroke_size, uint32_t count,
+                                              karst_outcome *outcome);
 
 /* It takes a prediction back. */
 KARST_API karst_status karst_replica_settle(karst_replica *replica, karst_scratch *scratch,
@@ -170,6 +216,10 @@ KARST_API karst_status karst_replica_commit(karst_replica *replica, karst_scratc
                                             const karst_stroke *strokes, uint32_t count,
                                             karst_outcome *outcome, const uint8_t **edit,
                                             size_t *size);
+KARST_API karst_status karst_replica_commit2(karst_replica *replica, karst_scratch *scratch,
+                                             const karst_stroke2 *strokes, size_t stroke_size,
+                                             uint32_t count, karst_outcome *outcome,
+                                             const uint8_t **edit, size_t *size);
 
 /* It gives a snapshot of zones that the replica covers or, with `zones` NULL, of all of a whole
  * replica. */

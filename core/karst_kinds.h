@@ -56,6 +56,12 @@ enum {
     KARST_STROKE_SHAPES(KARST_KIND_CONSTANT)
 };
 
+/* This limits where a stroke acts. 0 is anywhere. */
+typedef int32_t karst_stroke_only;
+enum {
+    KARST_ONLY_AIR = 1
+};
+
 typedef int32_t karst_query_kind;
 enum {
     KARST_QUERY_KINDS(KARST_KIND_CONSTANT)
@@ -93,14 +99,15 @@ enum {
     KARST_MEMBER_OPTIONAL_LENGTH, /* It is an int32_t, in which 0 stands for a default. */
     KARST_MEMBER_ANGLE,           /* It is a uint32_t in 1/KARST_TURN turn, written in degrees. */
     KARST_MEMBER_MATERIAL,        /* It is a uint32_t id, written as a name, or as "auto" for 0. */
-    KARST_MEMBER_MATERIALS        /* It has a bit for each id, and is written as a list of names. */
+    KARST_MEMBER_MATERIALS,       /* It has a bit for each id, and is written as a list of names. */
+    KARST_MEMBER_CHOICE /* It is kept and written as a kind is, but 0 if it is left out. */
 };
 
 enum {
     KARST_MEMBERS_MAX = 32
 };
 
-/* This describes one member of karst_stroke or karst_query. */
+/* This describes one member of karst_stroke2 or karst_query. */
 typedef struct karst_member {
     const char *name;      /* It is the member's name in C, and its key in JSON. */
     uint32_t offset, size; /* They are in bytes. */
@@ -113,7 +120,7 @@ typedef struct karst_member {
     /* People may write a length or an angle in this range. If `max` is 0, only the core's own check
      * limits it. */
     int32_t min, max;
-    /* For KARST_MEMBER_KIND this gives the kinds, from 1 without gaps, and NULL for other numbers.
+    /* For a kind or a choice this gives the kinds, from 1 without gaps, and NULL for other numbers.
      */
     const karst_kind *(*kind)(int32_t number);
 } karst_member;

@@ -59,7 +59,7 @@ typedef struct karst_brick_store {
      * stroke alone, the second is called in place of `put`. */
     int32_t (*wants_stroke)(void *context);
     void (*put_stroked)(void *context, karst_brick_key key, const karst_edit_brick *brick,
-                        const karst_stroke *stroke);
+                        const karst_stroke2 *stroke);
 } karst_brick_store;
 
 /* This is the memory for karst_plan_with_edits. */
@@ -82,7 +82,8 @@ enum {
 /* It bakes one edit into the store, at every LOD. A stroke with a fault fails before anything is
  * put. After KARST_ERR_NO_MEMORY the bricks that were put must be thrown away. */
 KARST_API karst_status karst_store_bake(const karst_plan *plan, karst_scratch *scratch,
-                                        const karst_brick_store *store, const karst_stroke *strokes,
+                                        const karst_brick_store *store,
+                                        const karst_stroke2 *strokes, size_t stroke_size,
                                         uint32_t count, uint32_t flags, karst_outcome *outcome);
 
 /* This is how far an edit has been baked. It starts zeroed, but for the first two members. */
@@ -99,8 +100,8 @@ typedef struct karst_bake_progress {
  * or it fails. Each call makes some progress, and may have another thread and scratch. */
 KARST_API karst_status karst_store_bake_part(const karst_plan *plan, karst_scratch *scratch,
                                              const karst_brick_store *store,
-                                             const karst_stroke *strokes, uint32_t count,
-                                             uint32_t flags, karst_outcome *outcome,
+                                             const karst_stroke2 *strokes, size_t stroke_size,
+                                             uint32_t count, uint32_t flags, karst_outcome *outcome,
                                              karst_bake_progress *progress);
 
 /* ---- Copying a replica's bricks, and following only some of a world's edits ---- */
@@ -139,7 +140,7 @@ KARST_API const karst_edit_brick *karst_brick_read(karst_isa isa, karst_brick_ke
  * list a stroke that `put_stroked` gave for it. It returns the work of replaying that stroke, in a
  * unit of which a stroke over a whole brick takes 272. */
 KARST_API uint32_t karst_brick_list_stroke(karst_writer *out, karst_brick_key key,
-                                           const karst_stroke *stroke);
+                                           const karst_stroke2 *stroke);
 
 /* It applies a list to the brick in `memory`, or without `has_base` to unedited ground, and sets
  * `*work` to the list's total. All else is as for karst_brick_read. It needs no scratch, so `find`
@@ -149,15 +150,21 @@ KARST_API const karst_edit_brick *karst_brick_replay(karst_isa isa, karst_brick_
                                                      size_t size, void *memory, uint32_t *work);
 
 enum {
-    KARST_STROKE_BYTES_MAX = 9 * 5 + 6 * 10 + 33 /* No stroke is written as more. */
+    KARST_STROKE_BYTES_MAX = 1 + 9 * 5 + 6 * 10 + 33 + 2 + 9 * 5 /* No stroke is written as more. */
 };
 
 /* An edit for karst_replica_apply is its head, its strokes, and the new sum of each zone that it
- * changed. */
-KARST_API void karst_edit_begin(karst_writer *out, uint64_t revision, uint64_t digest,
-                                uint32_t stroke_count);
-KARST_API void karst_stroke_write(karst_writer *out, const karst_stroke *stroke);
+ * changed. `version` is the highest `rules` among the strokes, and release 0.1.0 reads only 1. An
+ * edit may leave out all its strokes, in version 1: a replica then drops the zones that differ. */
+KARST_API void karst_edit_begin(karst_writer *out, uint32_t version, uint64_t revision,
+                                uint64_t digest, uint32_t stroke_count);
+KARST_API void karst_stroke_write(karst_writer *out, const karst_stroke2 *stroke,
+                                  size_t stroke_size);
 KARST_API void karst_zone_sum_write(karst_writer *out, karst_zone_key zone, uint64_t sum);
+
+/* It writes an edit for a replica of release 0.1.0: as it is if that can read it, and otherwise
+ * without its strokes. Bad bytes give KARST_ERR_BAD_REQUEST or KARST_ERR_VERSION. */
+KARST_API karst_status karst_edit_write_version1(karst_writer *out, const void *edit, size_t size);
 
 /* A snapshot for karst_replica_load is its head, and then any number of zones. It has the newest
  * version up to `max_version`, which is 1 for readers of release 0.1.0. A `whole` one says that no

@@ -110,9 +110,9 @@ void karst_stroke_to_message(const void *item, void *message)
     members_to_message(karst_stroke_member, item, message);
 }
 
-karst_stroke karst_stroke_of_message(const Karst__V1__Stroke *message)
+karst_stroke2 karst_stroke_of_message(const Karst__V1__Stroke *message)
 {
-    karst_stroke stroke = {0};
+    karst_stroke2 stroke = {.rules = 1};
     members_of_message(karst_stroke_member, &message->base, &stroke);
     return stroke;
 }
@@ -244,10 +244,10 @@ karst_zone_key karst_zone_of_message(const Karst__V1__ZoneSum *message)
 
 static void write_for_replica(const Karst__V1__EditRecord *message, karst_writer *out)
 {
-    karst_edit_begin(out, message->revision, message->digest, (uint32_t)message->n_strokes);
+    karst_edit_begin(out, 1, message->revision, message->digest, (uint32_t)message->n_strokes);
     for (size_t i = 0; i < message->n_strokes; i++) {
-        karst_stroke stroke = karst_stroke_of_message(message->strokes[i]);
-        karst_stroke_write(out, &stroke);
+        karst_stroke2 stroke = karst_stroke_of_message(message->strokes[i]);
+        karst_stroke_write(out, &stroke, sizeof stroke);
     }
     for (size_t i = 0; i < message->n_zones; i++)
         karst_zone_sum_write(out, karst_zone_of_message(message->zones[i]), message->zones[i]->sum);
@@ -257,7 +257,8 @@ size_t karst_record_size(const Karst__V1__EditRecord *message)
 {
     karst_writer counter = {0};
     write_for_replica(message, &counter);
-    size_t size = sizeof(karst_edit_record) + message->n_strokes * sizeof(karst_stroke) +
+    size_t size = sizeof(karst_edit_record) +
+                  message->n_strokes * (sizeof(karst_stroke2) + sizeof(karst_stroke)) +
                   message->n_yields * sizeof(karst_yield) + strlen(message->id) +
                   strlen(message->actor) + 2 + counter.size;
     return (size + 7) & ~(size_t)7;
@@ -274,13 +275,16 @@ static const char *keep_label(char **room, const char *text)
 karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message, void *memory)
 {
     karst_edit_record *record = memory;
-    karst_stroke *strokes = (karst_stroke *)(record + 1);
-    karst_yield *yields = (karst_yield *)(strokes + message->n_strokes);
+    karst_stroke2 *strokes = (karst_stroke2 *)(record + 1);
+    karst_stroke *released = (karst_stroke *)(strokes + message->n_strokes);
+    karst_yield *yields = (karst_yield *)(released + message->n_strokes);
     char *room = (char *)(yields + message->n_yields);
     *record = (karst_edit_record){message->revision,
                                   message->digest,
                                   message->time_ms,
-                                  .strokes = strokes,
+                                  .strokes = released,
+                                  .strokes2 = strokes,
+                                  .stroke_size = sizeof *strokes,
                                   .yields = yields,
                                   .stroke_count = (uint32_t)message->n_strokes,
                                   .yield_count = (uint32_t)message->n_yields,
@@ -288,8 +292,10 @@ karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message,
                                   .changed = karst_region_of_message(message->changed)};
     if (message->chain.len == sizeof record->chain)
         memcpy(record->chain, message->chain.data, sizeof record->chain);
-    for (size_t i = 0; i < message->n_strokes; i++)
+    for (size_t i = 0; i < message->n_strokes; i++) {
         strokes[i] = karst_stroke_of_message(message->strokes[i]);
+        memcpy(&released[i], &strokes[i], sizeof *released);
+    }
     for (size_t i = 0; i < message->n_yields; i++)
         yields[i] = (karst_yield){message->yields[i]->material, message->yields[i]->removed,
                                   message->yields[i]->added};

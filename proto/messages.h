@@ -25,7 +25,7 @@ karst_answer karst_answer_of_message(const Karst__V1__Answer *message);
 karst_prop karst_prop_of_message(const Karst__V1__Prop *message);
 karst_strate_info karst_strate_of_message(const Karst__V1__Strate *message);
 
-karst_stroke karst_stroke_of_message(const Karst__V1__Stroke *message);
+karst_stroke2 karst_stroke_of_message(const Karst__V1__Stroke *message);
 karst_zone_key karst_zone_of_message(const Karst__V1__ZoneSum *message);
 
 /* A record is copied whole, into that many bytes of memory. The size is a multiple of 8. */

@@ -153,7 +153,7 @@ void karst_subscription_predict(karst_subscription *subscription, uint64_t tag,
     karst_problem unused;
     bool is_whole = true;
     for (size_t i = 0; is_whole && i < edit->n_strokes; i++) {
-        karst_stroke stroke = karst_stroke_of_message(edit->strokes[i]);
+        karst_stroke2 stroke = karst_stroke_of_message(edit->strokes[i]);
         is_whole = karst_buffer_append(&request.strokes, &stroke, sizeof stroke);
     }
     if (is_whole &&

@@ -1,40 +1,40 @@
 /* A capsule is all that lies within a radius of a segment. A sphere is one whose ends coincide. */
 #include "core/brushes/stroke.h"
 
-static karst_point other_end(const karst_stroke *stroke)
+static karst_point other_end(const karst_stroke2 *stroke)
 {
     return stroke->shape == KARST_CAPSULE ? stroke->end : stroke->center;
 }
 
-static int32_t depth(const karst_stroke *stroke)
+static int32_t depth(const karst_stroke2 *stroke)
 {
     return stroke->radius;
 }
 
-static const char *fault(const karst_stroke *stroke)
+static const char *fault(const karst_stroke2 *stroke)
 {
     return stroke->radius < KARST_STROKE_DEPTH_MIN ? "the radius must be at least 0.25 voxels"
                                                    : NULL;
 }
 
-static karst_shape build(const karst_stroke *stroke)
+static karst_shape build(const karst_stroke2 *stroke)
 {
     return karst_capsule((karst_capsule_def){
         {stroke->center, other_end(stroke)}, {stroke->radius, stroke->radius}, 0});
 }
 
-static int64_t axis_length(const karst_stroke *stroke)
+static int64_t axis_length(const karst_stroke2 *stroke)
 {
     return karst_length(karst_minus(other_end(stroke), stroke->center));
 }
 
-static int32_t length(const karst_stroke *stroke)
+static int32_t length(const karst_stroke2 *stroke)
 {
     return karst_narrow(axis_length(stroke) + 2 * (int64_t)stroke->radius, INT32_MAX);
 }
 
 /* The fraction 355 / 339 is a third of pi. */
-static uint64_t volume(const karst_stroke *stroke, uint64_t margin)
+static uint64_t volume(const karst_stroke2 *stroke, uint64_t margin)
 {
     uint64_t radius = (uint64_t)stroke->radius / KARST_UNIT + margin;
     uint64_t axis = (uint64_t)axis_length(stroke) / KARST_UNIT;

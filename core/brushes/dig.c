@@ -9,7 +9,7 @@ KARST_INLINE void dig(const karst_brush_pass *pass, int16_t depth, karst_edit_sa
 
 KARST_BRUSH_KERNEL(bake_dig, dig)
 
-static bool removes_rock(const karst_stroke *stroke)
+static bool removes_rock(const karst_stroke2 *stroke)
 {
     (void)stroke;
     return true;

@@ -13,7 +13,7 @@ KARST_INLINE void sculpt(const karst_brush_pass *pass, int16_t depth, karst_edit
 
 KARST_BRUSH_KERNEL(bake_sculpt, sculpt)
 
-static const char *fault(const karst_stroke *stroke)
+static const char *fault(const karst_stroke2 *stroke)
 {
     return stroke->strength == 0 || stroke->strength < -KARST_STRENGTH_MAX ||
                    stroke->strength > KARST_STRENGTH_MAX
@@ -21,12 +21,12 @@ static const char *fault(const karst_stroke *stroke)
                : NULL;
 }
 
-static bool removes_rock(const karst_stroke *stroke)
+static bool removes_rock(const karst_stroke2 *stroke)
 {
     return stroke->strength < 0;
 }
 
-static const karst_stroke DEFAULTS = {.strength = KARST_UNIT};
+static const karst_stroke2 DEFAULTS = {.strength = KARST_UNIT};
 
 const karst_brush karst_brush_sculpt = {
     .kind = {"sculpt", "Moves the surface out by the strength in the middle, and not at the rim.",

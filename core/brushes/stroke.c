@@ -31,11 +31,17 @@ static const karst_kind *shape_kind(int32_t number)
     return (const karst_kind *)karst_brush_shape_of(number);
 }
 
-#define MEMBER(name, type, ...)                                                  \
-    {                                                                            \
-        {#name, offsetof(karst_stroke, name), sizeof(((karst_stroke *)0)->name), \
-         KARST_MEMBER_##type, __VA_ARGS__},                                      \
-            "neither its op nor its shape takes '" #name "'"                     \
+static const karst_kind *only_kind(int32_t number)
+{
+    static const karst_kind air = {"air", "Leaves all that is solid as it is."};
+    return number == KARST_ONLY_AIR ? &air : NULL;
+}
+
+#define MEMBER(name, type, ...)                                                    \
+    {                                                                              \
+        {#name, offsetof(karst_stroke2, name), sizeof(((karst_stroke2 *)0)->name), \
+         KARST_MEMBER_##type, __VA_ARGS__},                                        \
+            "neither its op nor its shape takes '" #name "'"                       \
     }
 
 static const struct stroke_member {
@@ -53,7 +59,16 @@ static const struct stroke_member {
     MEMBER(strength, LENGTH, 14, "--strength", "of sculpting, -8 to 8 (default 1)",
            .min = -KARST_STRENGTH_MAX / KARST_UNIT, .max = KARST_STRENGTH_MAX / KARST_UNIT),
     MEMBER(material, MATERIAL, 15, "--material", "to fill or paint with"),
-    MEMBER(affects, MATERIALS, 16, "--affects", "changes only these materials")};
+    MEMBER(affects, MATERIALS, 16, "--affects", "changes only these materials"),
+    MEMBER(only, CHOICE, 17, "--only", "limits where a fill acts", .kind = only_kind),
+    MEMBER(pitch, ANGLE, 18, "--pitch", "turns the shape about y, before its yaw", .min = -3600,
+           .max = 3600),
+    MEMBER(roll, ANGLE, 19, "--roll", "turns the shape about x, before its pitch", .min = -3600,
+           .max = 3600),
+    MEMBER(height, LENGTH, 20, "--height", "makes it a cylinder of this length"),
+    MEMBER(top_radius, LENGTH, 21, "--top-radius", "makes it a cone that narrows to this"),
+    MEMBER(normal, DIRECTION, 22, "--normal", "the way that flattened ground faces"),
+    MEMBER(depth, LENGTH, 25, "--depth", "keeps paint this near to the surface")};
 
 const karst_member *karst_stroke_member(int32_t index)
 {
@@ -61,11 +76,32 @@ const karst_member *karst_stroke_member(int32_t index)
                                                                 : NULL;
 }
 
+/* ---- Strokes of any size ---- */
+
+_Static_assert(offsetof(karst_stroke2, rules) == sizeof(karst_stroke) &&
+                   offsetof(karst_stroke2, affects) == offsetof(karst_stroke, affects),
+               "karst_stroke2 must start as karst_stroke does");
+
+karst_stroke2 karst_stroke_at(const void *strokes, size_t stroke_size, size_t index)
+{
+    const uint8_t *bytes = (const uint8_t *)strokes + index * stroke_size;
+    karst_stroke2 stroke = {0};
+    if (stroke_size >= sizeof(karst_stroke))
+        memcpy(&stroke, bytes, stroke_size < sizeof stroke ? stroke_size : sizeof stroke);
+    else
+        stroke.reserved = 1;
+    for (size_t i = sizeof stroke; i < stroke_size; i++)
+        stroke.reserved |= bytes[i];
+    if (stroke.rules == 0)
+        stroke.rules = stroke_size == sizeof(karst_stroke) ? 1 : 2;
+    return stroke;
+}
+
 /* ---- Checking ---- */
 
-static const char *unwanted_member(const karst_stroke *stroke, uint32_t takes)
+static const char *unwanted_member(const karst_stroke2 *stroke, uint32_t takes)
 {
-    static const karst_stroke zeros = {0};
+    static const karst_stroke2 zeros = {0};
     for (int32_t i = 0; i < KARST_COUNT_OF(STROKE_MEMBERS); i++) {
         const karst_member *member = &STROKE_MEMBERS[i].member;
         if (member->type != KARST_MEMBER_KIND && !(takes >> i & 1) &&
@@ -75,7 +111,7 @@ static const char *unwanted_member(const karst_stroke *stroke, uint32_t takes)
     return NULL;
 }
 
-static const char *material_fault(const karst_plan *plan, const karst_stroke *stroke)
+static const char *material_fault(const karst_plan *plan, const karst_stroke2 *stroke)
 {
     if (stroke->material >= (uint32_t)plan->palette->end)
         return "the material is not in the world's palette";
@@ -87,11 +123,15 @@ static const char *material_fault(const karst_plan *plan, const karst_stroke *st
 
 #define SPACED_NAME(name, ...) " " #name
 
-static const char *member_fault(const karst_plan *plan, const karst_stroke *stroke)
+static const char *member_fault(const karst_plan *plan, const karst_stroke2 *stroke)
 {
     const karst_brush *brush = karst_brush_of(stroke->op);
     const karst_brush_shape *shape = karst_brush_shape_of(stroke->shape);
-    if (!brush || stroke->reserved)
+    if (stroke->reserved)
+        return "its size is wrong, or it sets a member that this version lacks";
+    if (stroke->rules > 2)
+        return "the rules must be 1 or 2";
+    if (!brush)
         return "the op must be one of:" KARST_STROKE_OPS(SPACED_NAME);
     if (!shape)
         return "the shape must be one of:" KARST_STROKE_SHAPES(SPACED_NAME);
@@ -101,7 +141,7 @@ static const char *member_fault(const karst_plan *plan, const karst_stroke *stro
     return fault ? fault : shape->fault(stroke);
 }
 
-static bool is_too_large(const karst_stroke *stroke)
+static bool is_too_large(const karst_stroke2 *stroke)
 {
     bool has_end = karst_brush_shape_of(stroke->shape)->kind.takes & KARST_TAKES_END;
     karst_point axis = karst_minus(has_end ? stroke->end : stroke->center, stroke->center);
@@ -113,16 +153,17 @@ static bool is_too_large(const karst_stroke *stroke)
     return large || karst_length(axis) > KARST_STROKE_SIZE_MAX;
 }
 
-karst_region karst_stroke_region(const karst_stroke *stroke)
+karst_region karst_stroke_region(const karst_stroke2 *stroke)
 {
     karst_shape shape = karst_brush_shape_of(stroke->shape)->build(stroke);
     karst_point half = {shape.half[0], shape.half[1], shape.half[2]};
     return karst_region_around(karst_minus(shape.anchor, half), karst_plus(shape.anchor, half), 0);
 }
 
-const char *karst_stroke_fault(const karst_plan *plan, const karst_stroke *stroke,
-                               karst_status *status)
+const char *karst_stroke_fault2(const karst_plan *plan, const karst_stroke2 *given,
+                                size_t stroke_size, karst_status *status)
 {
+    const karst_stroke2 own = karst_stroke_at(given, stroke_size, 0), *stroke = &own;
     static const char outside[] =
         "it leaves the world, which ends 1073741824 voxels from the origin";
     const char *fault = member_fault(plan, stroke);
@@ -140,7 +181,13 @@ const char *karst_stroke_fault(const karst_plan *plan, const karst_stroke *strok
     return NULL;
 }
 
-bool karst_stroke_is_safe(const karst_stroke *stroke)
+const char *karst_stroke_fault(const karst_plan *plan, const karst_stroke *stroke,
+                               karst_status *status)
+{
+    return karst_stroke_fault2(plan, (const void *)stroke, sizeof *stroke, status);
+}
+
+bool karst_stroke_is_safe(const karst_stroke2 *stroke)
 {
     const karst_brush *brush = karst_brush_of(stroke->op);
     const karst_brush_shape *shape = karst_brush_shape_of(stroke->shape);
@@ -158,8 +205,9 @@ enum {
     LENGTH_PER_MARGIN = 8 * KARST_UNIT
 };
 
-uint64_t karst_stroke_volume(const karst_stroke *stroke)
+uint64_t karst_stroke_volume2(const karst_stroke2 *given, size_t stroke_size)
 {
+    const karst_stroke2 own = karst_stroke_at(given, stroke_size, 0), *stroke = &own;
     const karst_brush_shape *shape = karst_brush_shape_of(stroke->shape);
     if (!shape)
         return 0;
@@ -167,27 +215,33 @@ uint64_t karst_stroke_volume(const karst_stroke *stroke)
     return shape->volume(stroke, (uint64_t)karst_min(margin, MARGIN_MAX));
 }
 
+uint64_t karst_stroke_volume(const karst_stroke *stroke)
+{
+    return karst_stroke_volume2((const void *)stroke, sizeof *stroke);
+}
+
 /* The limit counts with the widest margin, as replicas of release 0.1.0 do, so that they accept
  * every edit that passes here. */
-karst_status karst_strokes_check(const karst_plan *plan, const karst_stroke *strokes,
-                                 uint32_t count)
+karst_status karst_strokes_check(const karst_plan *plan, karst_strokes strokes)
 {
-    karst_status status = count > KARST_STROKES_MAX ? KARST_ERR_TOO_LARGE : KARST_OK;
+    karst_status status = strokes.count > KARST_STROKES_MAX ? KARST_ERR_TOO_LARGE : KARST_OK;
     uint64_t volume = 0;
-    for (uint32_t i = 0; i < count && status == KARST_OK; i++) {
-        if (!karst_stroke_fault(plan, &strokes[i], &status))
-            volume += karst_brush_shape_of(strokes[i].shape)->volume(&strokes[i], MARGIN_MAX);
+    for (uint32_t i = 0; i < strokes.count && status == KARST_OK; i++) {
+        karst_stroke2 stroke = karst_stroke_at(strokes.at, strokes.size, i);
+        if (!karst_stroke_fault2(plan, &stroke, sizeof stroke, &status))
+            volume += karst_brush_shape_of(stroke.shape)->volume(&stroke, MARGIN_MAX);
     }
     return volume > KARST_EDIT_VOLUME_MAX ? KARST_ERR_TOO_LARGE : status;
 }
 
-/* A turned box's distance reaches the clamp up to 5.7 cells out, and a tile's materials are
- * decided by samples up to 2 cells beyond it. */
-void karst_stroke_bounds(const karst_stroke *stroke, karst_region *bounds)
+void karst_stroke_bounds(const karst_stroke2 *stroke, size_t stroke_size, karst_region *bounds)
 {
-    *bounds = karst_stroke_region(stroke);
+    karst_stroke2 own = karst_stroke_at(stroke, stroke_size, 0);
+    *bounds = karst_stroke_region(&own);
 }
 
+/* A turned box's distance reaches the clamp up to 5.7 cells out, and a tile's materials are
+ * decided by samples up to 2 cells beyond it. */
 void karst_tiles_reached(const karst_region *changed, int32_t lod, karst_tile_key *low,
                          karst_tile_key *high)
 {

@@ -15,7 +15,14 @@ enum {
     KARST_TAKES_YAW = 1 << 6,
     KARST_TAKES_STRENGTH = 1 << 7,
     KARST_TAKES_MATERIAL = 1 << 8,
-    KARST_TAKES_AFFECTS = 1 << 9
+    KARST_TAKES_AFFECTS = 1 << 9,
+    KARST_TAKES_ONLY = 1 << 10,
+    KARST_TAKES_PITCH = 1 << 11,
+    KARST_TAKES_ROLL = 1 << 12,
+    KARST_TAKES_HEIGHT = 1 << 13,
+    KARST_TAKES_TOP_RADIUS = 1 << 14,
+    KARST_TAKES_NORMAL = 1 << 15,
+    KARST_TAKES_DEPTH = 1 << 16
 };
 
 /* ---- Shapes ---- */
@@ -28,13 +35,13 @@ typedef struct karst_brush_shape {
     karst_kind kind;
     /* It gives a static text if a member that the shape takes is too small or malformed, and
      * otherwise NULL. The other functions are called only for valid strokes. */
-    const char *(*fault)(const karst_stroke *stroke);
-    karst_shape (*build)(const karst_stroke *stroke);
+    const char *(*fault)(const karst_stroke2 *stroke);
+    karst_shape (*build)(const karst_stroke2 *stroke);
     /* It gives the distance from the shape's middle to its nearest surface. */
-    int32_t (*depth)(const karst_stroke *stroke);
-    int32_t (*length)(const karst_stroke *stroke); /* It gives the shape's longest side. */
+    int32_t (*depth)(const karst_stroke2 *stroke);
+    int32_t (*length)(const karst_stroke2 *stroke); /* It gives the shape's longest side. */
     /* It counts the voxels within `margin` voxels of the shape. */
-    uint64_t (*volume)(const karst_stroke *stroke, uint64_t margin);
+    uint64_t (*volume)(const karst_stroke2 *stroke, uint64_t margin);
 } karst_brush_shape;
 
 /* ---- Brushes ---- */
@@ -62,14 +69,14 @@ typedef void karst_brush_kernel(const karst_brush_pass *pass);
 typedef struct karst_brush {
     karst_kind kind;
     /* It may be NULL, and otherwise checks the members that the brush takes, as for a shape. */
-    const char *(*fault)(const karst_stroke *stroke);
+    const char *(*fault)(const karst_stroke2 *stroke);
     karst_brush_kernel *const *kernel; /* KARST_BRUSH_KERNEL makes it. */
     uint32_t planes; /* It has a bit for each plane that the kernel may take off its default. */
     /* The brush writes the distance to its shape, so it changes samples outside the shape too. */
     bool writes_distance;
     /* It may be NULL. If it gives true, the air beside protected rock is protected too, so that the
      * surface of that rock does not move. */
-    bool (*removes_rock)(const karst_stroke *stroke);
+    bool (*removes_rock)(const karst_stroke2 *stroke);
     /* The brush only takes edits back. It skips unedited bricks, and ignores `indestructible`. */
     bool undoes_edits;
     bool filters_air; /* With a list of materials to affect, the brush leaves air alone. */
@@ -143,27 +150,33 @@ KARST_STROKE_SHAPES(KARST_DECLARE_SHAPE)
 
 /* ---- Strokes ---- */
 
+/* This is a caller's array of strokes, for karst_stroke_at. */
+typedef struct karst_strokes {
+    const void *at;
+    size_t size;
+    uint32_t count;
+} karst_strokes;
+
 /* These give NULL for a number that is not listed. */
 const karst_brush *karst_brush_of(karst_stroke_op op);
 const karst_brush_shape *karst_brush_shape_of(karst_stroke_shape shape);
 
 /* It gives the whole voxels around a valid stroke's shape. */
-karst_region karst_stroke_region(const karst_stroke *stroke);
+karst_region karst_stroke_region(const karst_stroke2 *stroke);
 
 /* It tells whether a stroke is safe to bake, which is less than valid: it may set members without
  * cause, name any material, and cross the world's edge. */
-bool karst_stroke_is_safe(const karst_stroke *stroke);
+bool karst_stroke_is_safe(const karst_stroke2 *stroke);
 
 /* It checks each stroke as karst_stroke_fault does, and the core's limits on a whole edit. */
-karst_status karst_strokes_check(const karst_plan *plan, const karst_stroke *strokes,
-                                 uint32_t count);
+karst_status karst_strokes_check(const karst_plan *plan, karst_strokes strokes);
 
-KARST_INLINE bool karst_stroke_affects(const karst_stroke *stroke, uint32_t material)
+KARST_INLINE bool karst_stroke_affects(const karst_stroke2 *stroke, uint32_t material)
 {
     return stroke->affects[material / 8] >> material % 8 & 1;
 }
 
-KARST_INLINE bool karst_stroke_has_filter(const karst_stroke *stroke)
+KARST_INLINE bool karst_stroke_has_filter(const karst_stroke2 *stroke)
 {
     uint8_t any = 0;
     for (size_t i = 0; i < sizeof stroke->affects; i++)

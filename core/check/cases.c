@@ -6,52 +6,54 @@
 #define FAR VOXELS(KARST_WORLD_EDGE - 20)
 
 // clang-format off
-static const karst_stroke one_dig[] = {
-    {{2100, 1900, 2300}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1500},
+static const karst_stroke2 one_dig[] = {
+    {{2100, 1900, 2300}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1500, .rules = 1},
 };
 
 /* These strokes overlap, and have every op with every shape. */
-static const karst_stroke brushes[] = {
+static const karst_stroke2 brushes[] = {
     {{100, -200, 50}, .op = KARST_FILL, .shape = KARST_BOX, .size = {9000, 7000, 5000},
-     .yaw = 9000, .material = KARST_MATERIAL_CLAY},
-    {{1800, 300, 2000}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1700},
-    {{-4000, -900, 0}, {3000, 700, -1200}, .op = KARST_DIG, .shape = KARST_CAPSULE, .radius = 700},
+     .yaw = 9000, .material = KARST_MATERIAL_CLAY, .rules = 1},
+    {{1800, 300, 2000}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1700, .rules = 1},
+    {{-4000, -900, 0}, {3000, 700, -1200}, .op = KARST_DIG, .shape = KARST_CAPSULE, .radius = 700,
+     .rules = 1},
     {{-1500, 1500, 2500}, .op = KARST_DIG, .shape = KARST_BOX, .size = {2000, 900, 3000},
-     .yaw = 51000},
-    {{-3000, -3000, 3000}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 1300},
+     .yaw = 51000, .rules = 1},
+    {{-3000, -3000, 3000}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 1300, .rules = 1},
     {{500, -2500, 2500}, {900, -2000, 7000}, .op = KARST_FILL, .shape = KARST_CAPSULE,
-     .radius = 500, .material = KARST_MATERIAL_GOLD},
-    {{0, -1000, 2500}, .op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 2500, .strength = 700},
+     .radius = 500, .material = KARST_MATERIAL_GOLD, .rules = 1},
+    {{0, -1000, 2500}, .op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 2500, .strength = 700,
+     .rules = 1},
     {{2500, -2500, 2400}, .op = KARST_SCULPT, .shape = KARST_BOX, .size = {3000, 3000, 2000},
-     .yaw = 16384, .strength = -900},
+     .yaw = 16384, .strength = -900, .rules = 1},
     {{-3500, 0, 2500}, {-2000, 2500, 2600}, .op = KARST_SCULPT, .shape = KARST_CAPSULE,
-     .radius = 1100, .strength = 2048},
+     .radius = 1100, .strength = 2048, .rules = 1},
     {{1000, 2000, 2300}, .op = KARST_PAINT, .shape = KARST_SPHERE, .radius = 1500,
-     .material = KARST_MATERIAL_SNOW},
+     .material = KARST_MATERIAL_SNOW, .rules = 1},
     {{-2000, -2000, -2400}, .op = KARST_PAINT, .shape = KARST_BOX, .size = {3000, 3000, 3000},
-     .yaw = 3000, .material = KARST_MATERIAL_MOSS},
+     .yaw = 3000, .material = KARST_MATERIAL_MOSS, .rules = 1},
     {{0, 0, -2500}, {4000, 0, -2500}, .op = KARST_PAINT, .shape = KARST_CAPSULE, .radius = 800,
-     .material = KARST_MATERIAL_ICE},
-    {{3000, 2500, 0}, .op = KARST_RESTORE, .shape = KARST_SPHERE, .radius = 1400},
+     .material = KARST_MATERIAL_ICE, .rules = 1},
+    {{3000, 2500, 0}, .op = KARST_RESTORE, .shape = KARST_SPHERE, .radius = 1400, .rules = 1},
     {{-3500, -3500, -1000}, .op = KARST_RESTORE, .shape = KARST_BOX, .size = {1500, 4000, 2500},
-     .yaw = 60000},
+     .yaw = 60000, .rules = 1},
     {{-1000, 3000, -2000}, {1500, 3200, 500}, .op = KARST_RESTORE, .shape = KARST_CAPSULE,
-     .radius = 600},
+     .radius = 600, .rules = 1},
 };
 
 /* These strokes try protected materials, and the world's far corners. */
-static const karst_stroke rules[] = {
-    {{0, 0, 0}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 3000},
+static const karst_stroke2 rules[] = {
+    {{0, 0, 0}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 3000, .rules = 1},
     {{1000, 0, 0}, .op = KARST_PAINT, .shape = KARST_BOX, .size = {1000, 8000, 8000},
-     .material = KARST_MATERIAL_BEDROCK},
-    {{0, 1500, 0}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 2000},
+     .material = KARST_MATERIAL_BEDROCK, .rules = 1},
+    {{0, 1500, 0}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 2000, .rules = 1},
     {{0, -2000, 0}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 4000,
-     .affects = {[KARST_MATERIAL_IRON / 8] = 1 << KARST_MATERIAL_IRON % 8}},
+     .affects = {[KARST_MATERIAL_IRON / 8] = 1 << KARST_MATERIAL_IRON % 8}, .rules = 1},
     {{FAR, FAR, FAR}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 2500,
-     .material = KARST_MATERIAL_SAND},
-    {{FAR, FAR, FAR + 2000}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1500},
+     .material = KARST_MATERIAL_SAND, .rules = 1},
+    {{FAR, FAR, FAR + 2000}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1500, .rules = 1},
     {{-FAR, -FAR, -FAR}, .op = KARST_FILL, .shape = KARST_BOX, .size = {3000, 3000, 3000},
-     .yaw = 5000, .material = KARST_MATERIAL_SLATE},
+     .yaw = 5000, .material = KARST_MATERIAL_SLATE, .rules = 1},
 };
 
 #define EDIT(strokes) strokes, KARST_COUNT_OF(strokes)

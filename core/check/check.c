@@ -49,8 +49,8 @@ static karst_status apply_strokes(karst_checker *checker, const karst_case *worl
     if (status != KARST_OK)
         return status;
     checker->plan = karst_replica_plan(replica);
-    return karst_replica_commit(replica, checker->scratch, world->strokes, world->stroke_count,
-                                NULL, &edit, &size);
+    return karst_replica_commit2(replica, checker->scratch, world->strokes, sizeof *world->strokes,
+                                 world->stroke_count, NULL, &edit, &size);
 }
 
 karst_status karst_checker_build(karst_checker *checker, const karst_case *world)
@@ -96,7 +96,7 @@ karst_status karst_checker_load(karst_checker *checker, int32_t index,
     checker->world =
         (karst_corpus_world){chosen->name,         chosen->seed,   checker->recipe,
                              chosen->strokes,      checker->tiles, (uint32_t)checker->recipe_size,
-                             chosen->stroke_count, count};
+                             chosen->stroke_count, count,          sizeof *chosen->strokes};
     *world = &checker->world;
     return KARST_OK;
 }

@@ -28,7 +28,7 @@ typedef struct karst_case {
     /* A short recipe leaves out the defaults. Its lengths are whole voxels, its ratios are
      * percentages, and its choices and materials go by name. */
     const char *short_recipe;
-    const karst_stroke *strokes; /* They make up one edit. */
+    const karst_stroke2 *strokes; /* They make up one edit. */
     uint32_t stroke_count;
 } karst_case;
 

@@ -232,7 +232,7 @@ static void bake_lod(baking *on)
 }
 
 /* It returns false if it had to stop before the stroke's end. */
-static bool bake_stroke(baking *on, const karst_stroke *stroke)
+static bool bake_stroke(baking *on, const karst_stroke2 *stroke)
 {
     karst_bake_progress *progress = on->progress;
     on->placed = karst_stroke_place(stroke, 0);
@@ -253,44 +253,48 @@ static bool bake_stroke(baking *on, const karst_stroke *stroke)
     return true;
 }
 
-static karst_status bake_on(baking *on, const karst_stroke *strokes, uint32_t count)
+static karst_status bake_on(baking *on, karst_strokes strokes)
 {
     karst_bake_progress *progress = on->progress;
     if (!progress->has_begun)
         memset(on->outcome, 0, sizeof *on->outcome);
     progress->has_begun = 1;
     karst_scratch_begin(on->scratch);
-    while (progress->strokes_done < count && bake_stroke(on, &strokes[progress->strokes_done]))
-        progress->strokes_done++;
+    for (; progress->strokes_done < strokes.count; progress->strokes_done++) {
+        karst_stroke2 stroke = karst_stroke_at(strokes.at, strokes.size, progress->strokes_done);
+        if (!bake_stroke(on, &stroke))
+            break;
+    }
     return karst_scratch_status(on->scratch);
 }
 
 karst_status karst_bake(const karst_plan *plan, karst_scratch *scratch,
-                        const karst_brick_store *store, const karst_stroke *strokes, uint32_t count,
-                        bool counting, karst_outcome *outcome)
+                        const karst_brick_store *store, karst_strokes strokes, bool counting,
+                        karst_outcome *outcome)
 {
     return bake_on(&(baking){plan, scratch, store, &(karst_bake_progress){0}, outcome, counting},
-                   strokes, count);
+                   strokes);
 }
 
 karst_status karst_store_bake_part(const karst_plan *plan, karst_scratch *scratch,
-                                   const karst_brick_store *store, const karst_stroke *strokes,
-                                   uint32_t count, uint32_t flags, karst_outcome *outcome,
-                                   karst_bake_progress *progress)
+                                   const karst_brick_store *store, const karst_stroke2 *strokes,
+                                   size_t stroke_size, uint32_t count, uint32_t flags,
+                                   karst_outcome *outcome, karst_bake_progress *progress)
 {
     if (store->size < sizeof *store || !store->find || !store->put ||
         (store->wants_stroke && !store->put_stroked))
         return KARST_ERR_BAD_REQUEST;
-    karst_status status =
-        progress->has_begun ? KARST_OK : karst_strokes_check(plan, strokes, count);
+    karst_strokes all = {strokes, stroke_size, count};
+    karst_status status = progress->has_begun ? KARST_OK : karst_strokes_check(plan, all);
     baking on = {plan, scratch, store, progress, outcome, !(flags & KARST_NO_VOLUMES)};
-    return status == KARST_OK ? bake_on(&on, strokes, count) : status;
+    return status == KARST_OK ? bake_on(&on, all) : status;
 }
 
 karst_status karst_store_bake(const karst_plan *plan, karst_scratch *scratch,
-                              const karst_brick_store *store, const karst_stroke *strokes,
-                              uint32_t count, uint32_t flags, karst_outcome *outcome)
+                              const karst_brick_store *store, const karst_stroke2 *strokes,
+                              size_t stroke_size, uint32_t count, uint32_t flags,
+                              karst_outcome *outcome)
 {
-    return karst_store_bake_part(plan, scratch, store, strokes, count, flags, outcome,
+    return karst_store_bake_part(plan, scratch, store, strokes, stroke_size, count, flags, outcome,
                                  &(karst_bake_progress){0});
 }

@@ -5,12 +5,12 @@
 #ifndef KARST_DIFF_BAKE_H
 #define KARST_DIFF_BAKE_H
 
-#include "core/diff/brick.h"
+#include "core/brushes/stroke.h"
 
 /* This is karst_store_bake for strokes that have been checked. Without `counting` the outcome's
  * volumes stay 0. */
 karst_status karst_bake(const karst_plan *plan, karst_scratch *scratch,
-                        const karst_brick_store *store, const karst_stroke *strokes, uint32_t count,
-                        bool counting, karst_outcome *outcome);
+                        const karst_brick_store *store, karst_strokes strokes, bool counting,
+                        karst_outcome *outcome);
 
 #endif

@@ -4,7 +4,7 @@
 #include "core/field/field.h"
 
 void karst_protection_find(karst_protection *protection, const karst_plan *plan,
-                           const karst_stroke *stroke)
+                           const karst_stroke2 *stroke)
 {
     const karst_brush *brush = karst_brush_of(stroke->op);
     bool filtered = karst_stroke_has_filter(stroke);

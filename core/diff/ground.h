@@ -18,7 +18,7 @@ typedef struct karst_protection {
 } karst_protection;
 
 void karst_protection_find(karst_protection *protection, const karst_plan *plan,
-                           const karst_stroke *stroke);
+                           const karst_stroke2 *stroke);
 
 /* This is the generated ground of one chunk, at the lattice points that were wanted. */
 typedef struct karst_ground {

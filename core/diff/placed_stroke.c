@@ -26,7 +26,7 @@ void karst_stroke_move_to_lod(karst_placed_stroke *placed, int32_t lod)
     placed->reach = box_around(&placed->shape, lod, band + ROUNDING);
 }
 
-karst_placed_stroke karst_stroke_place(const karst_stroke *stroke, int32_t lod)
+karst_placed_stroke karst_stroke_place(const karst_stroke2 *stroke, int32_t lod)
 {
     karst_placed_stroke placed = {stroke, karst_brush_of(stroke->op),
                                   karst_brush_shape_of(stroke->shape)->build(stroke)};
@@ -37,7 +37,7 @@ karst_placed_stroke karst_stroke_place(const karst_stroke *stroke, int32_t lod)
 void karst_stroke_apply(karst_isa isa, const karst_placed_stroke *placed, const karst_box *piece,
                         const karst_grid *depths, karst_edit_brick *draft)
 {
-    const karst_stroke *stroke = placed->stroke;
+    const karst_stroke2 *stroke = placed->stroke;
     int32_t falloff = karst_min(karst_brush_shape_of(stroke->shape)->depth(stroke), FALLOFF_MAX);
     karst_brush_pass pass = {.piece = piece,
                              .depths = depths,

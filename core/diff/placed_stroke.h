@@ -6,7 +6,7 @@
 #include "core/brushes/stroke.h"
 
 typedef struct karst_placed_stroke {
-    const karst_stroke *stroke;
+    const karst_stroke2 *stroke;
     const karst_brush *brush;
     karst_shape shape;
     /* The first is around the shape, and the second around all that the stroke changes. */
@@ -43,7 +43,7 @@ KARST_INLINE int16_t karst_least_effective_depth(const karst_placed_stroke *plac
 }
 
 /* The stroke must outlast the result. */
-karst_placed_stroke karst_stroke_place(const karst_stroke *stroke, int32_t lod);
+karst_placed_stroke karst_stroke_place(const karst_stroke2 *stroke, int32_t lod);
 
 /* It gives the same stroke at another LOD. */
 void karst_stroke_move_to_lod(karst_placed_stroke *placed, int32_t lod);

@@ -146,8 +146,9 @@ static void bake_prediction(karst_replica *replica, karst_scratch *scratch,
                             const karst_prediction *own, karst_outcome *outcome)
 {
     karst_outcome unwanted;
-    if (karst_bake(&replica->plan, scratch, &replica->diff, own->strokes, own->count,
-                   outcome != NULL, outcome ? outcome : &unwanted) != KARST_OK)
+    if (karst_bake(&replica->plan, scratch, &replica->diff,
+                   (karst_strokes){own->strokes, sizeof *own->strokes, own->count}, outcome != NULL,
+                   outcome ? outcome : &unwanted) != KARST_OK)
         replica->failed = true;
 }
 
@@ -169,12 +170,14 @@ static karst_status finish_change(karst_replica *replica, karst_scratch *scratch
     return reset_if_failed(replica, status);
 }
 
-karst_status karst_replica_predict(karst_replica *replica, karst_scratch *scratch, uint64_t tag,
-                                   const karst_stroke *strokes, uint32_t count,
-                                   karst_outcome *outcome)
+karst_status karst_replica_predict2(karst_replica *replica, karst_scratch *scratch, uint64_t tag,
+                                    const karst_stroke2 *strokes, size_t stroke_size,
+                                    uint32_t count, karst_outcome *outcome)
 {
     karst_status status =
-        tag && count ? karst_strokes_check(&replica->plan, strokes, count) : KARST_ERR_BAD_REQUEST;
+        tag && count
+            ? karst_strokes_check(&replica->plan, (karst_strokes){strokes, stroke_size, count})
+            : KARST_ERR_BAD_REQUEST;
     karst_prediction **end = &replica->predictions;
     for (int32_t before = 1; *end; end = &(*end)->next)
         status = before++ == PREDICTIONS_MAX ? KARST_ERR_LIMIT : status;
@@ -184,9 +187,18 @@ karst_status karst_replica_predict(karst_replica *replica, karst_scratch *scratc
     if (!*end)
         return KARST_ERR_NO_MEMORY;
     **end = (karst_prediction){NULL, tag, count};
-    memcpy((*end)->strokes, strokes, count * sizeof *strokes);
+    for (uint32_t i = 0; i < count; i++)
+        (*end)->strokes[i] = karst_stroke_at(strokes, stroke_size, i);
     bake_prediction(replica, scratch, *end, outcome);
     return reset_if_failed(replica, KARST_OK);
+}
+
+karst_status karst_replica_predict(karst_replica *replica, karst_scratch *scratch, uint64_t tag,
+                                   const karst_stroke *strokes, uint32_t count,
+                                   karst_outcome *outcome)
+{
+    return karst_replica_predict2(replica, scratch, tag, (const void *)strokes, sizeof *strokes,
+                                  count, outcome);
 }
 
 karst_status karst_replica_settle(karst_replica *replica, karst_scratch *scratch, uint64_t tag)
@@ -213,8 +225,8 @@ static int32_t wants_confirmed(void *context, karst_brick_key key)
     return zone ? zone->as_of < replica->revision : replica->whole;
 }
 
-static void bake_next(karst_replica *replica, karst_scratch *scratch, const karst_stroke *strokes,
-                      uint32_t count, karst_outcome *outcome)
+static void bake_next(karst_replica *replica, karst_scratch *scratch, karst_strokes strokes,
+                      karst_outcome *outcome)
 {
     karst_outcome unwanted;
     karst_zones_clear(replica, &replica->predicted);
@@ -222,7 +234,7 @@ static void bake_next(karst_replica *replica, karst_scratch *scratch, const kars
     if (karst_bake(&replica->plan, scratch,
                    &(karst_brick_store){sizeof(karst_brick_store), replica, find_confirmed,
                                         put_confirmed, wants_confirmed},
-                   strokes, count, outcome != NULL, outcome ? outcome : &unwanted) != KARST_OK)
+                   strokes, outcome != NULL, outcome ? outcome : &unwanted) != KARST_OK)
         replica->failed = true;
 }
 
@@ -245,22 +257,23 @@ static bool compare_zones(karst_reader *in, karst_replica *replica)
 
 /* `in` stands at the strokes, which it has room for. */
 static karst_status apply_strokes(karst_replica *replica, karst_scratch *scratch, karst_reader *in,
-                                  karst_stroke *strokes, uint32_t count, karst_outcome *outcome)
+                                  karst_stroke2 *strokes, uint32_t count, karst_outcome *outcome)
 {
     for (uint32_t i = 0; i < count; i++)
         strokes[i] = karst_stroke_read(in);
     karst_reader rest = *in;
     compare_zones(&rest, NULL);
-    if (rest.bad || karst_strokes_check(&replica->plan, strokes, count) != KARST_OK)
+    karst_strokes all = {strokes, sizeof *strokes, count};
+    if (rest.bad || karst_strokes_check(&replica->plan, all) != KARST_OK)
         return KARST_ERR_BAD_REQUEST;
-    bake_next(replica, scratch, strokes, count, outcome);
+    bake_next(replica, scratch, all, outcome);
     return compare_zones(in, replica) ? KARST_ERR_DIVERGED : KARST_OK;
 }
 
 /* Tells whether the edit that was just baked is the oldest of several predictions. The predicted
  * bricks are then still right, unless a snapshot had brought the edit already. Baking them again
  * would make a long queue of edits cost the square of its length. */
-static bool was_predicted(const karst_replica *replica, uint64_t tag, const karst_stroke *strokes,
+static bool was_predicted(const karst_replica *replica, uint64_t tag, const karst_stroke2 *strokes,
                           uint32_t count)
 {
     const karst_prediction *oldest = replica->predictions;
@@ -273,18 +286,18 @@ karst_status karst_replica_apply(karst_replica *replica, karst_scratch *scratch,
                                  size_t size, uint64_t tag, karst_outcome *outcome)
 {
     karst_reader in = {edit, size, false};
-    if (karst_get_unsigned(&in, UINT64_MAX) != KARST_EDIT_VERSION)
-        return in.bad ? KARST_ERR_BAD_REQUEST : KARST_ERR_VERSION;
-    uint64_t revision = karst_get_unsigned(&in, UINT64_MAX), digest = karst_get_sum(&in);
-    uint32_t count = (uint32_t)karst_get_unsigned(&in, KARST_STROKES_MAX);
-    if (in.bad || revision != replica->revision + 1)
-        return in.bad ? KARST_ERR_BAD_REQUEST : KARST_ERR_CONFLICT;
-    karst_stroke *strokes = karst_replica_allocate(replica, (count + 1) * sizeof *strokes);
+    karst_edit_head head;
+    karst_status status = karst_edit_head_read(&in, &head);
+    if (status != KARST_OK || head.revision != replica->revision + 1)
+        return status != KARST_OK ? status : KARST_ERR_CONFLICT;
+    uint64_t revision = head.revision;
+    uint32_t count = head.stroke_count;
+    karst_stroke2 *strokes = karst_replica_allocate(replica, (count + 1) * sizeof *strokes);
     /* Baking uses the table of predictions for its notes. */
     karst_zones predicted = replica->predicted;
     replica->predicted = (karst_zones){0};
-    karst_status status = strokes ? apply_strokes(replica, scratch, &in, strokes, count, outcome)
-                                  : KARST_ERR_NO_MEMORY;
+    status = strokes ? apply_strokes(replica, scratch, &in, strokes, count, outcome)
+                     : KARST_ERR_NO_MEMORY;
     karst_zones_clear(replica, &replica->predicted);
     replica->predicted = predicted;
     bool keeps_predicted = status == KARST_OK && was_predicted(replica, tag, strokes, count);
@@ -293,7 +306,7 @@ karst_status karst_replica_apply(karst_replica *replica, karst_scratch *scratch,
         return status;
     replica->revision = revision;
     if (replica->whole && !replica->failed &&
-        (status != KARST_OK || replica->confirmed.sum != digest)) {
+        (status != KARST_OK || replica->confirmed.sum != head.digest)) {
         karst_replica_reset(replica, revision);
         return KARST_ERR_DIVERGED;
     }
@@ -324,17 +337,23 @@ static karst_status write_own_bytes(karst_replica *replica,
 
 typedef struct commit {
     const karst_replica *replica;
-    const karst_stroke *strokes;
-    uint32_t count;
+    karst_strokes strokes;
 } commit;
 
 static void write_commit(const void *context, karst_writer *out)
 {
     const commit *made = context;
     const karst_replica *replica = made->replica;
-    karst_edit_begin(out, replica->revision, replica->confirmed.sum, made->count);
-    for (uint32_t i = 0; i < made->count; i++)
-        karst_stroke_write(out, &made->strokes[i]);
+    karst_strokes strokes = made->strokes;
+    uint32_t version = 1;
+    for (uint32_t i = 0; i < strokes.count; i++)
+        version =
+            karst_stroke_at(strokes.at, strokes.size, i).rules > 1 ? KARST_EDIT_VERSION : version;
+    karst_edit_begin(out, version, replica->revision, replica->confirmed.sum, strokes.count);
+    for (uint32_t i = 0; i < strokes.count; i++) {
+        karst_stroke2 stroke = karst_stroke_at(strokes.at, strokes.size, i);
+        karst_stroke_write(out, &stroke, sizeof stroke);
+    }
     for (size_t i = 0; i < replica->predicted.bucket_count; i++) {
         for (const karst_zone *changed = replica->predicted.buckets[i]; changed;
              changed = changed->next)
@@ -343,19 +362,28 @@ static void write_commit(const void *context, karst_writer *out)
     }
 }
 
+karst_status karst_replica_commit2(karst_replica *replica, karst_scratch *scratch,
+                                   const karst_stroke2 *strokes, size_t stroke_size, uint32_t count,
+                                   karst_outcome *outcome, const uint8_t **edit, size_t *size)
+{
+    karst_strokes all = {strokes, stroke_size, count};
+    karst_status status =
+        replica->whole ? karst_strokes_check(&replica->plan, all) : KARST_ERR_UNAVAILABLE;
+    if (status != KARST_OK)
+        return status;
+    bake_next(replica, scratch, all, outcome);
+    replica->failed =
+        replica->failed ||
+        write_own_bytes(replica, write_commit, &(commit){replica, all}, edit, size) != KARST_OK;
+    return finish_change(replica, scratch, KARST_OK);
+}
+
 karst_status karst_replica_commit(karst_replica *replica, karst_scratch *scratch,
                                   const karst_stroke *strokes, uint32_t count,
                                   karst_outcome *outcome, const uint8_t **edit, size_t *size)
 {
-    karst_status status = replica->whole ? karst_strokes_check(&replica->plan, strokes, count)
-                                         : KARST_ERR_UNAVAILABLE;
-    if (status != KARST_OK)
-        return status;
-    bake_next(replica, scratch, strokes, count, outcome);
-    replica->failed = replica->failed ||
-                      write_own_bytes(replica, write_commit, &(commit){replica, strokes, count},
-                                      edit, size) != KARST_OK;
-    return finish_change(replica, scratch, KARST_OK);
+    return karst_replica_commit2(replica, scratch, (const void *)strokes, sizeof *strokes, count,
+                                 outcome, edit, size);
 }
 
 /* ---- Snapshots ---- */

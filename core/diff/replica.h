@@ -26,7 +26,7 @@ typedef struct karst_prediction {
     struct karst_prediction *next;
     uint64_t tag;
     uint32_t count;
-    karst_stroke strokes[];
+    karst_stroke2 strokes[];
 } karst_prediction;
 
 struct karst_replica {

@@ -124,7 +124,8 @@ static uint32_t work_of(const karst_box *piece)
     return (uint32_t)(FIXED_WORK_ROWS + piece->size[1] * piece->size[2]);
 }
 
-uint32_t karst_brick_list_stroke(karst_writer *out, karst_brick_key key, const karst_stroke *stroke)
+uint32_t karst_brick_list_stroke(karst_writer *out, karst_brick_key key,
+                                 const karst_stroke2 *stroke)
 {
     const int32_t numbers[NUMBERS] = {
         stroke->radius,  (int32_t)stroke->material, stroke->strength,    stroke->size[0],
@@ -146,7 +147,7 @@ uint32_t karst_brick_list_stroke(karst_writer *out, karst_brick_key key, const k
     return work_of(&piece);
 }
 
-static karst_stroke read_listed(karst_reader *in, karst_brick_key key)
+static karst_stroke2 read_listed(karst_reader *in, karst_brick_key key)
 {
     int32_t kinds = (int32_t)karst_get_unsigned(in, INT32_MAX), numbers[NUMBERS];
     uint64_t present = karst_get_unsigned(in, (2U << NUMBERS) - 1);
@@ -154,15 +155,16 @@ static karst_stroke read_listed(karst_reader *in, karst_brick_key key)
     karst_point end = present & HAS_END ? read_offset(in, center) : (karst_point){0};
     for (int i = 0; i < NUMBERS; i++)
         numbers[i] = present & bit_of_number(i) ? karst_get_int32(in) : 0;
-    return (karst_stroke){center,
-                          end,
-                          kinds >> SHAPE_BITS,
-                          kinds & ((1 << SHAPE_BITS) - 1),
-                          numbers[0],
-                          {numbers[3], numbers[4], numbers[5]},
-                          (uint32_t)numbers[6],
-                          numbers[2],
-                          (uint32_t)numbers[1]};
+    return (karst_stroke2){center,
+                           end,
+                           kinds >> SHAPE_BITS,
+                           kinds & ((1 << SHAPE_BITS) - 1),
+                           numbers[0],
+                           {numbers[3], numbers[4], numbers[5]},
+                           (uint32_t)numbers[6],
+                           numbers[2],
+                           (uint32_t)numbers[1],
+                           .rules = 1};
 }
 
 /* ---- Replaying ---- */
@@ -177,7 +179,7 @@ const karst_edit_brick *karst_brick_replay(karst_isa isa, karst_brick_key key, i
         draft->planes = 0;
     *work = 0;
     for (karst_reader in = {list, size, false}; in.left > 0;) {
-        karst_stroke stroke = read_listed(&in, key);
+        karst_stroke2 stroke = read_listed(&in, key);
         if (in.bad || !karst_stroke_is_safe(&stroke))
             return NULL;
         karst_placed_stroke placed = karst_stroke_place(&stroke, key.lod);

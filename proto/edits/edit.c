@@ -30,10 +30,11 @@ karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *
     *volume = 0;
     for (uint32_t i = 0; i < count; i++) {
         karst_status status;
-        const char *fault = karst_stroke_fault(plan, &karst_edit_strokes(edit)[i], &status);
+        const char *fault =
+            karst_stroke_fault2(plan, &karst_edit_strokes(edit)[i], sizeof(karst_stroke2), &status);
         if (fault)
             return karst_fail(problem, status, "stroke %u: %s", i + 1, fault);
-        *volume += karst_stroke_volume(&karst_edit_strokes(edit)[i]);
+        *volume += karst_stroke_volume2(&karst_edit_strokes(edit)[i], sizeof(karst_stroke2));
     }
     if (*volume <= volume_limit)
         return KARST_OK;
@@ -65,6 +66,7 @@ static json_t *value_of(const karst_member *member, const void *value, karst_leg
     const int32_t *numbers = value;
     switch (member->type) {
     case KARST_MEMBER_KIND:
+    case KARST_MEMBER_CHOICE:
         return json_string(member->kind(*numbers) ? member->kind(*numbers)->name : "unknown");
     case KARST_MEMBER_POINT:
         return karst_json_point(*(const karst_point *)value);
@@ -82,8 +84,9 @@ static json_t *value_of(const karst_member *member, const void *value, karst_leg
     }
 }
 
-/* It writes the members that are set or that the op and shape take, but for an empty list. */
-static json_t *stroke_of(const karst_stroke *stroke, karst_legend legend)
+/* It writes the members that are set or that the op and shape take, but for an empty list or
+ * choice. */
+static json_t *stroke_of(const karst_stroke2 *stroke, karst_legend legend)
 {
     json_t *object = json_object();
     uint32_t takes = 0;
@@ -94,7 +97,8 @@ static json_t *stroke_of(const karst_stroke *stroke, karst_legend legend)
             member->type == KARST_MEMBER_KIND ? member->kind(*(const int32_t *)value) : NULL;
         takes |= kind ? kind->takes : 0;
         if (member->type == KARST_MEMBER_KIND || karst_member_is_set(member, stroke) ||
-            (takes >> i & 1 && member->type != KARST_MEMBER_MATERIALS))
+            (takes >> i & 1 && member->type != KARST_MEMBER_MATERIALS &&
+             member->type != KARST_MEMBER_CHOICE))
             object = karst_json_with(object, member->name, value_of(member, value, legend));
     }
     return object;
@@ -135,7 +139,7 @@ json_t *karst_json_record(const karst_edit_record *record, karst_legend legend)
         (void)strftime(when, sizeof when, "%Y-%m-%dT%H:%M:%S", &parts);
     json_t *object = outcome_of(record, legend), *strokes = json_array();
     for (uint32_t i = 0; i < record->stroke_count; i++)
-        strokes = karst_json_append(strokes, stroke_of(&record->strokes[i], legend));
+        strokes = karst_json_append(strokes, stroke_of(&record->strokes2[i], legend));
     object = karst_json_with(object, "id", json_string(record->id));
     object = karst_json_with(object, "actor", json_string(record->actor));
     object = karst_json_with(object, "time",

@@ -12,15 +12,15 @@ typedef struct karst_edit_request {
     char id[KARST_LABEL_MAX + 1], actor[KARST_LABEL_MAX + 1]; /* Either may be empty. */
     uint64_t expected_revision, time_ms;
     bool has_expected, dry_run;
-    karst_buffer strokes; /* It holds an array of karst_stroke. */
+    karst_buffer strokes; /* It holds an array of karst_stroke2. */
 } karst_edit_request;
 
 static inline uint32_t karst_edit_count(const karst_edit_request *edit)
 {
-    return (uint32_t)(edit->strokes.size / sizeof(karst_stroke));
+    return (uint32_t)(edit->strokes.size / sizeof(karst_stroke2));
 }
 
-static inline const karst_stroke *karst_edit_strokes(const karst_edit_request *edit)
+static inline const karst_stroke2 *karst_edit_strokes(const karst_edit_request *edit)
 {
     return (const void *)edit->strokes.bytes;
 }

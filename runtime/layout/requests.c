@@ -76,9 +76,22 @@ static void read_length(const karst_fields *in, const karst_member *member, int3
         *length = 1;
 }
 
+/* A kind that is left out is the first. */
+static int32_t read_kind(const karst_fields *in, const karst_member *member)
+{
+    const char *names[KARST_KINDS_MAX + 1];
+    int32_t index = 0;
+    karst_member_names(member, names);
+    karst_fields_choice(in, member->name, names, &index);
+    return index + 1;
+}
+
 static void read_value(const karst_fields *in, const karst_member *member, void *value)
 {
     switch (member->type) {
+    case KARST_MEMBER_CHOICE:
+        *(int32_t *)value = read_kind(in, member);
+        break;
     case KARST_MEMBER_POINT:
         karst_fields_triple(in, member->name, KARST_UNIT, value);
         break;
@@ -103,16 +116,6 @@ static void read_value(const karst_fields *in, const karst_member *member, void 
 }
 
 /* ---- Strokes and queries ---- */
-
-/* A kind that is left out is the first. */
-static int32_t read_kind(const karst_fields *in, const karst_member *member)
-{
-    const char *names[KARST_KINDS_MAX + 1];
-    int32_t index = 0;
-    karst_member_names(member, names);
-    karst_fields_choice(in, member->name, names, &index);
-    return index + 1;
-}
 
 static void read_members(const karst_fields *in, karst_members *members, void *item)
 {
@@ -173,8 +176,10 @@ karst_status karst_edit_read(const char *file_name, const void *text, size_t siz
     edit->has_expected = karst_fields_has(&in, "expected_revision");
     karst_fields_unsigned(&in, "expected_revision", &edit->expected_revision);
     karst_fields_switch(&in, "dry_run", &edit->dry_run);
-    read_list(&in, "strokes", "a stroke", karst_stroke_member, sizeof(karst_stroke),
+    read_list(&in, "strokes", "a stroke", karst_stroke_member, sizeof(karst_stroke2),
               &edit->strokes);
+    for (uint32_t i = 0; i < karst_edit_count(edit); i++)
+        ((karst_stroke2 *)edit->strokes.bytes)[i].rules = 1;
     karst_document_free(&document);
     return problem->status;
 }

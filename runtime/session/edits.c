@@ -38,7 +38,7 @@ static karst_status read_edit(const Karst__V1__Edit *request, karst_edit_request
                               karst_problem *problem)
 {
     for (size_t i = 0; i < request->n_strokes && i <= KARST_STROKES_MAX; i++) {
-        karst_stroke stroke = karst_stroke_of_message(request->strokes[i]);
+        karst_stroke2 stroke = karst_stroke_of_message(request->strokes[i]);
         if (!karst_buffer_append(&edit->strokes, &stroke, sizeof stroke))
             return karstd_no_memory("the strokes", problem);
     }

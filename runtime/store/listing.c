@@ -43,7 +43,7 @@ karstd_listing karstd_listing_empty(void)
 }
 
 karstd_listing karstd_listing_extend(karstd_listing listing, karst_brick_key key,
-                                     const karst_stroke *stroke, uint8_t room[KARSTD_LISTING_ROOM])
+                                     const karst_stroke2 *stroke, uint8_t room[KARSTD_LISTING_ROOM])
 {
     karst_writer out = {memcpy(room, listing.bytes, listing.size), KARSTD_LISTING_ROOM,
                         listing.size};

@@ -51,6 +51,7 @@ static inline bool karstd_listing_has_room(karstd_listing listing)
 
 /* Returns a listing that has room, followed by one more stroke, and written to `room`. */
 karstd_listing karstd_listing_extend(karstd_listing listing, karst_brick_key key,
-                                     const karst_stroke *stroke, uint8_t room[KARSTD_LISTING_ROOM]);
+                                     const karst_stroke2 *stroke,
+                                     uint8_t room[KARSTD_LISTING_ROOM]);
 
 #endif

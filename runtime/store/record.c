@@ -70,7 +70,7 @@ karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_he
     message.n_zones = zones->size / sizeof(Karst__V1__ZoneSum);
     message.strokes =
         karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
-                           edit->strokes.bytes, sizeof(karst_stroke), message.n_strokes);
+                           edit->strokes.bytes, sizeof(karst_stroke2), message.n_strokes);
     message.yields = karst_message_list(&karst__v1__yield__descriptor, karst_yield_to_message,
                                         yields, sizeof *yields, message.n_yields);
     message.zones = karst_message_list(&karst__v1__zone_sum__descriptor, copy_zone, zones->bytes,
@@ -169,8 +169,8 @@ bool karstd_record_list_regions(karstd_record *record)
         return record->regions != NULL;
     record->regions = calloc(message->n_strokes + 1, sizeof *record->regions);
     for (; record->regions && record->region_count < message->n_strokes; record->region_count++) {
-        karst_stroke stroke = karst_stroke_of_message(message->strokes[record->region_count]);
-        karst_stroke_bounds(&stroke, &record->regions[record->region_count]);
+        karst_stroke2 stroke = karst_stroke_of_message(message->strokes[record->region_count]);
+        karst_stroke_bounds(&stroke, sizeof stroke, &record->regions[record->region_count]);
     }
     karst__v1__edit_record__free_unpacked(message, NULL);
     return record->regions != NULL;
@@ -194,7 +194,7 @@ size_t karstd_zones_sort_unique(karst_zone_key *zones, size_t count)
 }
 
 void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
-                         const karst_stroke *strokes, uint32_t count)
+                         const karst_stroke2 *strokes, uint32_t count)
 {
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, KARST_HASH_SIZE);
@@ -204,7 +204,7 @@ void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const c
     for (uint32_t i = 0; i < count; i++) {
         uint8_t bytes[KARST_STROKE_BYTES_MAX];
         karst_writer out = {bytes, sizeof bytes, 0};
-        karst_stroke_write(&out, &strokes[i]);
+        karst_stroke_write(&out, &strokes[i], sizeof *strokes);
         crypto_generichash_update(&state, bytes, out.size);
     }
     crypto_generichash_final(&state, chain, KARST_HASH_SIZE);

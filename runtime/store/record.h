@@ -63,7 +63,7 @@ size_t karstd_zones_sort_unique(karst_zone_key *zones, size_t count);
 
 /* Replaces `chain`, the hash of a history, by that of the history with this edit appended. */
 void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
-                         const karst_stroke *strokes, uint32_t count);
+                         const karst_stroke2 *strokes, uint32_t count);
 
 /* This list holds a reference to each of its records. A zeroed one is empty. */
 typedef struct karstd_records {

@@ -180,7 +180,7 @@ static int32_t wants_stroke(void *context)
 }
 
 static void put_stroked(void *context, karst_brick_key key, const karst_edit_brick *brick,
-                        const karst_stroke *stroke)
+                        const karst_stroke2 *stroke)
 {
     const draft *on = context;
     uint8_t room[KARSTD_LISTING_ROOM];
@@ -215,14 +215,15 @@ static void finish_index(const draft *on, karstd_replacement *replacement)
 }
 
 uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const karst_plan *plan,
-                           karst_scratch *scratch, const karst_stroke *strokes, uint32_t count,
+                           karst_scratch *scratch, const karst_stroke2 *strokes, uint32_t count,
                            bool counting, karst_outcome *outcome, karst_bake_progress *progress)
 {
     draft on = {delta, cursor};
     karst_brick_store store = {sizeof store, &on,          find_brick, put_brick,
                                NULL,         wants_stroke, put_stroked};
-    karst_status status = karst_store_bake_part(plan, scratch, &store, strokes, count,
-                                                counting ? 0 : KARST_NO_VOLUMES, outcome, progress);
+    karst_status status =
+        karst_store_bake_part(plan, scratch, &store, strokes, sizeof *strokes, count,
+                              counting ? 0 : KARST_NO_VOLUMES, outcome, progress);
     if (status != KARST_OK && cursor->status == KARST_OK)
         cursor->status = karst_fail(cursor->problem, status, "the edit cannot be baked: %s",
                                     karst_status_text(status));

@@ -30,7 +30,7 @@ void karstd_delta_clear(karstd_delta *delta, bool stored);
 /* Bakes strokes over the cursor's revision into a delta that started empty, until the progress
  * pauses. After the last stroke it returns the new digest. The cursor's status tells of failure. */
 uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const karst_plan *plan,
-                           karst_scratch *scratch, const karst_stroke *strokes, uint32_t count,
+                           karst_scratch *scratch, const karst_stroke2 *strokes, uint32_t count,
                            bool counting, karst_outcome *outcome, karst_bake_progress *progress);
 
 /* These two change bricks without baking. The first puts one, which may be NULL, into changes that

@@ -361,13 +361,13 @@ static void publish_own(karstd_mirror *mirror, karst_status status)
     mirror->def.wake(mirror->def.context);
 }
 
-void karstd_mirror_predict(karstd_mirror *mirror, uint64_t tag, const karst_stroke *strokes,
+void karstd_mirror_predict(karstd_mirror *mirror, uint64_t tag, const karst_stroke2 *strokes,
                            uint32_t count)
 {
     /* However far away the edit is, the filter will then let its record through. */
     karstd_blocks_use(&mirror->blocks, karst_zone_at(strokes[0].center, 0), 0);
-    publish_own(mirror, karst_replica_predict(mirror->replica, mirror->def.scratch, tag, strokes,
-                                              count, NULL));
+    publish_own(mirror, karst_replica_predict2(mirror->replica, mirror->def.scratch, tag, strokes,
+                                               sizeof *strokes, count, NULL));
 }
 
 void karstd_mirror_settle(karstd_mirror *mirror, uint64_t tag)

@@ -71,7 +71,7 @@ karst_status karstd_mirror_publish(karstd_mirror *mirror, const karstd_head *hea
 /* ---- Our own edits. Both publish at once. ---- */
 
 /* The strokes are valid, and `tag` is new and not 0. */
-void karstd_mirror_predict(karstd_mirror *mirror, uint64_t tag, const karst_stroke *strokes,
+void karstd_mirror_predict(karstd_mirror *mirror, uint64_t tag, const karst_stroke2 *strokes,
                            uint32_t count);
 void karstd_mirror_settle(karstd_mirror *mirror, uint64_t tag);
 

@@ -38,7 +38,7 @@ void karstd_baker_drop(karstd_baker *baker)
 }
 
 /* Leaves the new nodes in the baker's draft, unless it fails. */
-static karst_status bake(karstd_sequencer *sequencer, const karst_stroke *strokes, uint32_t count,
+static karst_status bake(karstd_sequencer *sequencer, const karst_stroke2 *strokes, uint32_t count,
                          bool counting, uint64_t *digest, karst_problem *problem)
 {
     karstd_baker *baker = sequencer->baker;
@@ -77,7 +77,7 @@ static karst_status replay_one(karstd_sequencer *sequencer, karstd_record *recor
         return karstd_no_memory("a stored edit", problem);
     uint64_t digest = 0;
     karst_status status =
-        bake(sequencer, edit->strokes, edit->stroke_count, false, &digest, problem);
+        bake(sequencer, edit->strokes2, edit->stroke_count, false, &digest, problem);
     record->has_changed = edit->has_changed;
     record->changed = edit->changed;
     free(edit);
@@ -130,7 +130,7 @@ static karst_status check_repeat(const karst_edit_request *edit, const karstd_re
     if (!earlier)
         return karstd_no_memory("the earlier edit", problem);
     bool same = earlier->stroke_count == karst_edit_count(edit) &&
-                memcmp(earlier->strokes, edit->strokes.bytes, edit->strokes.size) == 0;
+                memcmp(earlier->strokes2, edit->strokes.bytes, edit->strokes.size) == 0;
     free(earlier);
     return same ? KARST_OK
                 : karst_fail(problem, KARST_ERR_ID_REUSED,

@@ -17,7 +17,7 @@ enum {
 static bool extends_chain(const karstd_record *record, karstd_head *head)
 {
     karst_edit_record *opened = karstd_must(karstd_record_open(record));
-    karstd_chain_extend(head->chain, opened->id, opened->actor, opened->strokes,
+    karstd_chain_extend(head->chain, opened->id, opened->actor, opened->strokes2,
                         opened->stroke_count);
     free(opened);
     head->revision++;

@@ -24,12 +24,13 @@ karst_replica *replica_of(const karst_terrain *terrain)
     return replica;
 }
 
-karst_stroke sphere_stroke(karst_stroke_op op, int64_t x, int64_t y, int64_t z, int32_t radius)
+karst_stroke2 sphere_stroke(karst_stroke_op op, int64_t x, int64_t y, int64_t z, int32_t radius)
 {
-    return (karst_stroke){{x * KARST_UNIT, y * KARST_UNIT, z * KARST_UNIT},
-                          .op = op,
-                          .shape = KARST_SPHERE,
-                          .radius = radius * KARST_UNIT};
+    return (karst_stroke2){{x * KARST_UNIT, y * KARST_UNIT, z * KARST_UNIT},
+                           .op = op,
+                           .shape = KARST_SPHERE,
+                           .radius = radius * KARST_UNIT,
+                           .rules = 1};
 }
 
 static karst_point near_to(uint64_t *random, karst_point place, int32_t spread)
@@ -40,9 +41,9 @@ static karst_point near_to(uint64_t *random, karst_point place, int32_t spread)
     return karst_plus(place, (karst_point){parts[0], parts[1], parts[2]});
 }
 
-karst_stroke random_stroke(uint64_t *random, karst_point around, int32_t spread, int32_t size)
+karst_stroke2 random_stroke(uint64_t *random, karst_point around, int32_t spread, int32_t size)
 {
-    karst_stroke stroke = {.center = near_to(random, around, spread)};
+    karst_stroke2 stroke = {.center = near_to(random, around, spread), .rules = 1};
     stroke.op = random_between(random, KARST_DIG, KARST_RESTORE);
     stroke.shape = random_between(random, KARST_SPHERE, KARST_CAPSULE);
     for (int axis = 0; axis < 3 && stroke.shape == KARST_BOX; axis++)
@@ -60,14 +61,14 @@ karst_stroke random_stroke(uint64_t *random, karst_point around, int32_t spread,
     return stroke;
 }
 
-const karst_outcome *commit_stroke(karst_replica *replica, karst_stroke stroke, karst_buffer *edit)
+const karst_outcome *commit_stroke(karst_replica *replica, karst_stroke2 stroke, karst_buffer *edit)
 {
     static karst_outcome outcome;
     const uint8_t *bytes;
     size_t size;
-    assert_int_equal(
-        karst_replica_commit(replica, best_scratch(), &stroke, 1, &outcome, &bytes, &size),
-        KARST_OK);
+    assert_int_equal(karst_replica_commit2(replica, best_scratch(), &stroke, sizeof stroke, 1,
+                                           &outcome, &bytes, &size),
+                     KARST_OK);
     if (edit) {
         edit->size = 0;
         assert_true(karst_buffer_append(edit, bytes, size));

@@ -101,7 +101,7 @@ karstd_world *world_named(test_runtime *test, const char *name)
     return karstd_worlds_find(test->runtime.worlds, name, 0, &(karst_problem){0});
 }
 
-void edit_submit(test_runtime *test, karstd_world *world, karst_stroke stroke, const char *id,
+void edit_submit(test_runtime *test, karstd_world *world, karst_stroke2 stroke, const char *id,
                  awaited *change)
 {
     karst_edit_request edit = {0};

@@ -37,7 +37,7 @@ karstd_world *world_create(test_runtime *test, const char *name);
 karstd_world *world_named(test_runtime *test, const char *name);
 
 /* Submits one stroke without waiting. `id` may be empty. */
-void edit_submit(test_runtime *test, karstd_world *world, karst_stroke stroke, const char *id,
+void edit_submit(test_runtime *test, karstd_world *world, karst_stroke2 stroke, const char *id,
                  awaited *change);
 
 /* Digs a sphere of radius 10 at a place in whole voxels, and waits until that is committed. */

@@ -165,7 +165,7 @@ static void keep_lines(choice *made, const karst_case *world)
 
 static void keep_strokes(choice *made, const karst_case *world)
 {
-    karst_stroke others[TILES_MAX];
+    karst_stroke2 others[TILES_MAX];
     for (uint32_t i = 0; i < world->stroke_count; i++) {
         karst_case less = {world->name, world->seed, world->short_recipe, others};
         for (uint32_t j = 0; j < world->stroke_count; j++)

@@ -14,7 +14,7 @@ enum {
 
 /* ---- A reference that keeps no bricks, and applies each stroke to a tile's samples ---- */
 
-static void depths_in(const karst_stroke *stroke, karst_box box, int16_t *depths)
+static void depths_in(const karst_stroke2 *stroke, karst_box box, int16_t *depths)
 {
     karst_grid grid = {box, box.size[0] * box.size[1], depths};
     karst_shape shape = karst_brush_shape_of(stroke->shape)->build(stroke);
@@ -24,7 +24,7 @@ static void depths_in(const karst_stroke *stroke, karst_box box, int16_t *depths
                 &shape, 0, 0);
 }
 
-static bool holds_point(const karst_stroke *stroke, int32_t lod)
+static bool holds_point(const karst_stroke2 *stroke, int32_t lod)
 {
     static int16_t depths[SAMPLES];
     karst_region region = karst_stroke_region(stroke);
@@ -48,8 +48,8 @@ typedef struct reference {
     uint8_t coat[SAMPLES];
 } reference;
 
-static int32_t after_stroke(const karst_stroke *stroke, int32_t lod, int32_t depth, int32_t density,
-                            int32_t generated)
+static int32_t after_stroke(const karst_stroke2 *stroke, int32_t lod, int32_t depth,
+                            int32_t density, int32_t generated)
 {
     int32_t falloff = karst_max(
         karst_min(karst_brush_shape_of(stroke->shape)->depth(stroke), 60 * KARST_UNIT) >> lod, 1);
@@ -67,7 +67,7 @@ static int32_t after_stroke(const karst_stroke *stroke, int32_t lod, int32_t dep
     }
 }
 
-static void apply(reference *to, const karst_stroke *stroke)
+static void apply(reference *to, const karst_stroke2 *stroke)
 {
     static int16_t depths[SAMPLES];
     if (!holds_point(stroke, to->key.lod))
@@ -101,7 +101,7 @@ static void baked_bricks_equal_stroke_by_stroke(void **state)
         karst_point corner = {key.x * (INT64_C(8192) << lod), key.y * (INT64_C(8192) << lod),
                               key.z * (INT64_C(8192) << lod)};
         for (int32_t i = 0; i < 40; i++) {
-            karst_stroke stroke = random_stroke(&random, corner, 8 << lod, 10 + lod);
+            karst_stroke2 stroke = random_stroke(&random, corner, 8 << lod, 10 + lod);
             commit_stroke(replica, stroke, NULL);
             apply(&expected, &stroke);
         }
@@ -167,7 +167,7 @@ static void yields_add_up_to_the_change_in_the_ground(void **state)
         int64_t balance[256] = {0}, moved = 0;
         count_voxels(terrain->plan, 1, balance);
         for (int32_t i = 0; i < 60; i++) {
-            karst_stroke stroke = random_stroke(&random, (karst_point){0}, 12, 6);
+            karst_stroke2 stroke = random_stroke(&random, (karst_point){0}, 12, 6);
             stroke.affects[0] = (uint8_t)(i % 3 ? 0 : random_between(&random, 0, 127) * 2);
             const karst_outcome *outcome = commit_stroke(replica, stroke, NULL);
             for (int id = 0; id < 256; id++) {
@@ -220,7 +220,7 @@ static void strokes_spare_what_they_may_not_touch(void **state)
             assert_string_equal(material_at(plan, i % 5, i % 7, z), "bedrock");
     }
 
-    karst_stroke shovel = sphere_stroke(KARST_DIG, 100, 0, 0, 9);
+    karst_stroke2 shovel = sphere_stroke(KARST_DIG, 100, 0, 0, 9);
     shovel.affects[0] = 1 << KARST_MATERIAL_SOIL | 1 << KARST_MATERIAL_GRASS;
     const karst_outcome *dug = commit_stroke(replica, shovel, NULL);
     assert_true(dug->removed[KARST_MATERIAL_SOIL] > 100 && dug->removed[KARST_MATERIAL_ROCK] == 0);
@@ -316,16 +316,16 @@ static void bad_strokes_are_named_and_long_thin_ones_are_charged(void **state)
 {
     (void)state;
     karst_terrain *terrain = terrain_of_text(FLAT, 1);
-    const karst_stroke good = sphere_stroke(KARST_DIG, 0, 0, 0, 1);
-    karst_stroke bad[] = {good,
-                          good,
-                          good,
-                          good,
-                          good,
-                          good,
-                          sphere_stroke(KARST_DIG, KARST_WORLD_EDGE - 2, 0, 0, 4),
-                          good,
-                          sphere_stroke(KARST_DIG, 0, 0, 0, 513)};
+    const karst_stroke2 good = sphere_stroke(KARST_DIG, 0, 0, 0, 1);
+    karst_stroke2 bad[] = {good,
+                           good,
+                           good,
+                           good,
+                           good,
+                           good,
+                           sphere_stroke(KARST_DIG, KARST_WORLD_EDGE - 2, 0, 0, 4),
+                           good,
+                           sphere_stroke(KARST_DIG, 0, 0, 0, 513)};
     bad[0].op = KARST_SCULPT;
     bad[1].shape = KARST_BOX;
     bad[2].material = 1;
@@ -335,13 +335,14 @@ static void bad_strokes_are_named_and_long_thin_ones_are_charged(void **state)
     bad[7].center.y = INT64_MIN;
     for (int32_t i = 0; i < KARST_COUNT_OF(bad); i++) {
         karst_status status;
-        assert_non_null(karst_stroke_fault(terrain->plan, &bad[i], &status));
+        assert_non_null(karst_stroke_fault2(terrain->plan, &bad[i], sizeof *bad, &status));
         assert_int_equal(status, i < 6   ? KARST_ERR_BAD_REQUEST
                                  : i < 8 ? KARST_ERR_OUT_OF_RANGE
                                          : KARST_ERR_TOO_LARGE);
     }
-    karst_stroke thread = {.end = {256000}, .op = KARST_DIG, .shape = KARST_CAPSULE, .radius = 64};
-    assert_true(karst_stroke_volume(&thread) > 40 * karst_stroke_volume(&good));
+    karst_stroke2 thread = {.end = {256000}, .op = KARST_DIG, .shape = KARST_CAPSULE, .radius = 64};
+    assert_true(karst_stroke_volume2(&thread, sizeof thread) >
+                40 * karst_stroke_volume2(&good, sizeof good));
     free(terrain);
 }
 
@@ -350,15 +351,15 @@ static void no_stroke_is_charged_more_than_the_voxels_within_12(void **state)
     (void)state;
     uint64_t random = 6;
     for (int32_t i = 0; i < 1000; i++) {
-        karst_stroke stroke = random_stroke(&random, (karst_point){0}, 1, 1 + i % 40);
+        karst_stroke2 stroke = random_stroke(&random, (karst_point){0}, 1, 1 + i % 40);
         const karst_brush_shape *shape = karst_brush_shape_of(stroke.shape);
-        assert_in_range(karst_stroke_volume(&stroke), shape->volume(&stroke, 7),
+        assert_in_range(karst_stroke_volume2(&stroke, sizeof stroke), shape->volume(&stroke, 7),
                         shape->volume(&stroke, 12));
     }
-    const karst_stroke small = sphere_stroke(KARST_DIG, 0, 0, 0, 2),
-                       large = sphere_stroke(KARST_DIG, 0, 0, 0, 64);
-    assert_int_equal(karst_stroke_volume(&small), 3053);
-    assert_int_equal(karst_stroke_volume(&large), 1838778);
+    const karst_stroke2 small = sphere_stroke(KARST_DIG, 0, 0, 0, 2),
+                        large = sphere_stroke(KARST_DIG, 0, 0, 0, 64);
+    assert_int_equal(karst_stroke_volume2(&small, sizeof small), 3053);
+    assert_int_equal(karst_stroke_volume2(&large, sizeof large), 1838778);
 }
 
 int main(void)

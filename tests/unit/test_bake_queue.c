@@ -16,7 +16,7 @@ static void open_with(uint32_t workers, uint32_t edit_cache_mb)
     runtime_open(&test, def);
 }
 
-static karst_stroke nth_dig(int32_t n)
+static karst_stroke2 nth_dig(int32_t n)
 {
     return sphere_stroke(KARST_DIG, 7 * (n % 32), 7 * (n / 32), 3, 2);
 }
@@ -33,7 +33,7 @@ static karstd_change *submit(karstd_world *world, long_edit *def)
 {
     karst_edit_request edit = {.dry_run = def->dry_run};
     for (int32_t i = 0; i < def->strokes; i++) {
-        karst_stroke stroke = nth_dig(i);
+        karst_stroke2 stroke = nth_dig(i);
         karstd_append(&edit.strokes, &stroke, sizeof stroke);
     }
     return karstd_runtime_edit(&test.runtime, &(karstd_caller){.account = def->payer}, world, &edit,
@@ -71,7 +71,8 @@ static void a_dig_does_not_wait_for_another_worlds_long_edit(void **state)
     assert_non_null(submit(busy, &large));
     edit_submit(&test, busy, nth_dig(0), "", &later);
     /* This one holds no lattice point, so it has no second step before which it could pause. */
-    karst_stroke speck = {{128, 128, 128}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 64};
+    karst_stroke2 speck = {
+        {128, 128, 128}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 64, .rules = 1};
     edit_submit(&test, quiet, speck, "", &small);
     worker_queue_hold(&test, &after);
     worker_release(&test, &held);

@@ -79,16 +79,16 @@ static void a_store_gives_a_replicas_outcomes_digest_and_tiles(void **state)
     karst_outcome outcome;
     uint64_t random = 1, digest = 0;
     for (int32_t i = 0; i < 20; i++) {
-        karst_stroke stroke = random_stroke(&random, (karst_point){2048, 2048, 0}, 10, 8);
-        assert_int_equal(
-            karst_store_bake(terrain->plan, best_scratch(), &store, &stroke, 1, 0, &outcome),
-            KARST_OK);
+        karst_stroke2 stroke = random_stroke(&random, (karst_point){2048, 2048, 0}, 10, 8);
+        assert_int_equal(karst_store_bake(terrain->plan, best_scratch(), &store, &stroke,
+                                          sizeof stroke, 1, 0, &outcome),
+                         KARST_OK);
         assert_memory_equal(&outcome, commit_stroke(replica, stroke, NULL), sizeof outcome);
     }
-    const karst_stroke faulty[] = {sphere_stroke(KARST_FILL, 0, 0, 20, 4), {.op = 99}};
-    assert_int_equal(
-        karst_store_bake(terrain->plan, best_scratch(), &store, faulty, 2, 0, &outcome),
-        KARST_ERR_BAD_REQUEST);
+    const karst_stroke2 faulty[] = {sphere_stroke(KARST_FILL, 0, 0, 20, 4), {.op = 99}};
+    assert_int_equal(karst_store_bake(terrain->plan, best_scratch(), &store, faulty, sizeof *faulty,
+                                      2, 0, &outcome),
+                     KARST_ERR_BAD_REQUEST);
 
     for (int32_t i = 0; i < kept.count; i++)
         digest += karst_brick_sum(kept.bricks[i]);
@@ -115,7 +115,7 @@ static int32_t always(void *context)
 
 /* It replays the stroke on the brick before, and then bytes that are cut short or altered. */
 static void put_stroked(void *random, karst_brick_key key, const karst_edit_brick *brick,
-                        const karst_stroke *stroke)
+                        const karst_stroke2 *stroke)
 {
     uint8_t list[KARST_STROKE_BYTES_MAX];
     karst_writer out = {list, sizeof list, 0};
@@ -140,16 +140,16 @@ static void put_stroked(void *random, karst_brick_key key, const karst_edit_bric
 }
 
 /* It pauses wherever it can, and returns in how many parts the stroke was baked. */
-static int32_t bake_in_parts(const karst_plan *plan, const karst_stroke *stroke, uint64_t *random,
+static int32_t bake_in_parts(const karst_plan *plan, const karst_stroke2 *stroke, uint64_t *random,
                              karst_outcome *outcome)
 {
     karst_brick_store store = {sizeof store, random, find, put_copy, NULL, always, put_stroked};
     karst_bake_progress progress = {always};
     int32_t parts = 0;
     for (; progress.strokes_done == 0; parts++)
-        assert_int_equal(
-            karst_store_bake_part(plan, best_scratch(), &store, stroke, 1, 0, outcome, &progress),
-            KARST_OK);
+        assert_int_equal(karst_store_bake_part(plan, best_scratch(), &store, stroke, sizeof *stroke,
+                                               1, 0, outcome, &progress),
+                         KARST_OK);
     return parts;
 }
 
@@ -164,7 +164,7 @@ static void strokes_are_listed_unless_the_ground_holds_them_back(void **state)
         bool filters = round % 2;
         int64_t far = round % 4 == 2 ? (int64_t)(KARST_WORLD_EDGE - 4096) * KARST_UNIT : 0;
         for (int32_t i = 0; i < 12; i++) {
-            karst_stroke stroke = random_stroke(&random, (karst_point){far, -far, 0}, 12, 2 + i);
+            karst_stroke2 stroke = random_stroke(&random, (karst_point){far, -far, 0}, 12, 2 + i);
             stroke.affects[0] = filters ? 1 << KARST_MATERIAL_SOIL : 0;
             if (stroke.shape == KARST_CAPSULE && i == 2)
                 stroke.end.x += 400 * (int64_t)KARST_UNIT;
@@ -188,12 +188,12 @@ static void a_diagonal_stroke_is_not_worked_through_its_whole_box(void **state)
 {
     (void)state;
     karst_terrain *terrain = terrain_of_preset("depths", 1);
-    karst_stroke thread = {{0, 0, -150000},
-                           {147000, 147000, -3000},
-                           KARST_FILL,
-                           KARST_CAPSULE,
-                           253,
-                           .affects = {1 << KARST_MATERIAL_ROCK}};
+    karst_stroke2 thread = {{0, 0, -150000},
+                            {147000, 147000, -3000},
+                            KARST_FILL,
+                            KARST_CAPSULE,
+                            253,
+                            .affects = {1 << KARST_MATERIAL_ROCK}};
     karst_outcome outcome;
     assert_in_range(bake_in_parts(terrain->plan, &thread, &(uint64_t){3}, &outcome), 100, 2500);
     forget_kept();

@@ -70,7 +70,7 @@ static void every_line_and_stroke_counts(void **state)
                 fail_msg("no golden of '%s' needs its line %d", world->name, gone + 1);
         }
         for (uint32_t gone = 0; gone < world->stroke_count; gone++) {
-            karst_stroke others[32];
+            karst_stroke2 others[32];
             karst_case less = {world->name, world->seed, world->short_recipe, others};
             for (uint32_t j = 0; j < world->stroke_count; j++)
                 if (j != gone)

@@ -30,7 +30,7 @@ static void check_kinds(const karst_member *member, const ProtobufCEnumDescripto
 static size_t width_of(const ProtobufCFieldDescriptor *field)
 {
     if (field->type == PROTOBUF_C_TYPE_BYTES)
-        return sizeof(((karst_stroke *)0)->affects);
+        return sizeof(((karst_stroke2 *)0)->affects);
     return field->type == PROTOBUF_C_TYPE_SINT64 ? 8 : 4;
 }
 
@@ -51,7 +51,7 @@ static void check_members(karst_members *members, const ProtobufCMessageDescript
             if (strlen(field[k].name) > 1)
                 assert_string_equal(field[k].name, count == 1 ? member->name : name);
         }
-        if (member->type == KARST_MEMBER_KIND)
+        if (member->kind)
             check_kinds(member, field->descriptor);
     }
     assert_int_equal(covered, type->n_fields);
@@ -89,14 +89,16 @@ static void fill_member(const karst_member *member, void *item)
         memcpy(numbers, (int32_t[]){512, 640, 768}, member->size);
     else if (member->type == KARST_MEMBER_MATERIALS)
         *(uint8_t *)numbers = 6;
+    else if (member->type == KARST_MEMBER_CHOICE)
+        *numbers = 1;
     else
         *numbers = member->type == KARST_MEMBER_MATERIAL ? 2 : KARST_UNIT;
 }
 
 /* It gives a stroke with a value in every member that its op and shape take. */
-static karst_stroke stroke_of(karst_stroke_op op, karst_stroke_shape shape)
+static karst_stroke2 stroke_of(karst_stroke_op op, karst_stroke_shape shape)
 {
-    karst_stroke stroke = {.op = op, .shape = shape};
+    karst_stroke2 stroke = {.op = op, .shape = shape, .rules = 1};
     uint32_t takes =
         karst_stroke_member(0)->kind(op)->takes | karst_stroke_member(1)->kind(shape)->takes;
     for (int32_t i = 0; karst_stroke_member(i); i++) {
@@ -106,7 +108,7 @@ static karst_stroke stroke_of(karst_stroke_op op, karst_stroke_shape shape)
     return stroke;
 }
 
-static void for_each_stroke(void (*check)(const karst_plan *plan, karst_stroke stroke))
+static void for_each_stroke(void (*check)(const karst_plan *plan, karst_stroke2 stroke))
 {
     karst_terrain *terrain = terrain_of_preset("noise", 1);
     for (karst_stroke_op op = 1; karst_stroke_member(0)->kind(op); op++) {
@@ -116,14 +118,14 @@ static void for_each_stroke(void (*check)(const karst_plan *plan, karst_stroke s
     free(terrain);
 }
 
-static void check_round_trips(const karst_plan *plan, karst_stroke stroke)
+static void check_round_trips(const karst_plan *plan, karst_stroke2 stroke)
 {
     Karst__V1__Stroke message = KARST__V1__STROKE__INIT;
     karst_stroke_to_message(&stroke, &message);
-    karst_stroke back = karst_stroke_of_message(&message);
+    karst_stroke2 back = karst_stroke_of_message(&message);
     assert_memory_equal(&back, &stroke, sizeof stroke);
 
-    karst_edit_record record = {.id = "", .actor = "", .strokes = &stroke, .stroke_count = 1};
+    karst_edit_record record = {.id = "", .actor = "", .strokes2 = &stroke, .stroke_count = 1};
     json_t *written = karst_json_record(&record, karst_legend_of(plan));
     karst_buffer text = {0};
     assert_true(karst_json_print(json_pack("{sO}", "strokes", json_object_get(written, "strokes")),
@@ -145,16 +147,16 @@ static void every_stroke_survives_messages_and_json(void **state)
     for_each_stroke(check_round_trips);
 }
 
-static void check_unwanted_members(const karst_plan *plan, karst_stroke stroke)
+static void check_unwanted_members(const karst_plan *plan, karst_stroke2 stroke)
 {
     karst_status status;
-    assert_null(karst_stroke_fault(plan, &stroke, &status));
+    assert_null(karst_stroke_fault2(plan, &stroke, sizeof stroke, &status));
     for (int32_t i = 0; karst_stroke_member(i); i++) {
-        karst_stroke more = stroke;
+        karst_stroke2 more = stroke;
         if (karst_member_is_set(karst_stroke_member(i), &stroke))
             continue;
         fill_member(karst_stroke_member(i), &more);
-        const char *fault = karst_stroke_fault(plan, &more, &status);
+        const char *fault = karst_stroke_fault2(plan, &more, sizeof more, &status);
         assert_int_equal(status, KARST_ERR_BAD_REQUEST);
         assert_non_null(strstr(fault, karst_stroke_member(i)->name));
     }

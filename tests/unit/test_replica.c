@@ -39,7 +39,7 @@ static int tear_down(void **state)
 
 static void host_edits(void)
 {
-    karst_stroke stroke = random_stroke(&the.random, (karst_point){2048, 2048, 0}, 50, 14);
+    karst_stroke2 stroke = random_stroke(&the.random, (karst_point){2048, 2048, 0}, 50, 14);
     stroke.affects[0] = (uint8_t)(random_between(&the.random, -4, 7) & 14);
     commit_stroke(the.host, stroke, &the.edit);
 }
@@ -108,7 +108,8 @@ static void a_few_zones_suffice_even_from_ahead(void **state)
     assert_false(karst_replica_covers(the.peer, TILE));
     commit_stroke(
         the.host,
-        (karst_stroke){.op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 3000, .strength = 700},
+        (karst_stroke2){
+            .op = KARST_SCULPT, .shape = KARST_SPHERE, .rules = 1, .radius = 3000, .strength = 700},
         &the.edit);
     host_snapshots(ZONES);
     assert_int_equal(peer_loads(), KARST_OK);
@@ -141,13 +142,14 @@ static void drift_is_noticed_and_mended_by_a_snapshot(void **state)
     follow(10);
 }
 
-static karst_stroke nth_sculpt(int number, int32_t strength)
+static karst_stroke2 nth_sculpt(int number, int32_t strength)
 {
-    return (karst_stroke){{1024 + 400 * number, 2048, 0},
-                          .op = KARST_SCULPT,
-                          .shape = KARST_SPHERE,
-                          .radius = 2500,
-                          .strength = strength};
+    return (karst_stroke2){{1024 + 400 * number, 2048, 0},
+                           .op = KARST_SCULPT,
+                           .shape = KARST_SPHERE,
+                           .rules = 1,
+                           .radius = 2500,
+                           .strength = strength};
 }
 
 /* Sculpting adds up, so an edit that showed twice or not at all would be seen. */
@@ -160,10 +162,10 @@ static void a_queue_of_predictions_shows_the_same_as_it_is_confirmed(void **stat
     };
     karst_buffer edits[COUNT] = {{0}};
     for (int i = 0; i < COUNT; i++) {
-        karst_stroke own = nth_sculpt(i, 100);
-        assert_int_equal(
-            karst_replica_predict(the.peer, best_scratch(), (uint64_t)i + 1, &own, 1, NULL),
-            KARST_OK);
+        karst_stroke2 own = nth_sculpt(i, 100);
+        assert_int_equal(karst_replica_predict2(the.peer, best_scratch(), (uint64_t)i + 1, &own,
+                                                sizeof own, 1, NULL),
+                         KARST_OK);
         commit_stroke(the.host, nth_sculpt(i, i == ALTERED ? -300 : 100), &edits[i]);
     }
     /* Until the altered edit comes, the peer is to agree with a host that altered none. */
@@ -187,15 +189,14 @@ static void a_queue_of_predictions_shows_the_same_as_it_is_confirmed(void **stat
 static void predictions_show_until_confirmed_or_refused(void **state)
 {
     (void)state;
-    karst_stroke mine = {{2048, 2048, 0},
-                         .op = KARST_SCULPT,
-                         .shape = KARST_SPHERE,
-                         .radius = 2500,
-                         .strength = 600};
-    karst_stroke refused = sphere_stroke(KARST_FILL, 20, 20, 20, 5);
-    assert_int_equal(karst_replica_predict(the.peer, best_scratch(), 1, &mine, 1, NULL), KARST_OK);
-    assert_int_equal(karst_replica_predict(the.peer, best_scratch(), 2, &refused, 1, NULL),
-                     KARST_OK);
+    karst_stroke2 mine = {{2048, 2048, 0}, .op = KARST_SCULPT, .shape = KARST_SPHERE,
+                          .rules = 1,      .radius = 2500,     .strength = 600};
+    karst_stroke2 refused = sphere_stroke(KARST_FILL, 20, 20, 20, 5);
+    assert_int_equal(
+        karst_replica_predict2(the.peer, best_scratch(), 1, &mine, sizeof mine, 1, NULL), KARST_OK);
+    assert_int_equal(
+        karst_replica_predict2(the.peer, best_scratch(), 2, &refused, sizeof refused, 1, NULL),
+        KARST_OK);
     assert_false(tiles_agree());
     commit_stroke(the.host, sphere_stroke(KARST_DIG, 8, 8, 0, 5), &the.edit);
     assert_int_equal(peer_applies(0), KARST_OK);

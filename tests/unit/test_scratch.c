@@ -97,15 +97,17 @@ static void audits_and_edits_fail_too_and_the_scratch_stays_good(void **state)
                "scratch"));
 
     karst_replica *replica = replica_of(terrain);
-    karst_stroke stroke = sphere_stroke(KARST_DIG, 0, 0, 0, 4);
+    karst_stroke2 stroke = sphere_stroke(KARST_DIG, 0, 0, 0, 4);
     karst_outcome outcome;
     const uint8_t *edit;
     size_t size;
-    assert_int_equal(karst_replica_commit(replica, scratch, &stroke, 1, &outcome, &edit, &size),
-                     KARST_ERR_NO_MEMORY);
+    assert_int_equal(
+        karst_replica_commit2(replica, scratch, &stroke, sizeof stroke, 1, &outcome, &edit, &size),
+        KARST_ERR_NO_MEMORY);
     assert_false(karst_replica_covers(replica, key));
-    assert_int_equal(karst_replica_predict(replica, scratch, 1, &stroke, 1, &outcome),
-                     KARST_ERR_NO_MEMORY);
+    assert_int_equal(
+        karst_replica_predict2(replica, scratch, 1, &stroke, sizeof stroke, 1, &outcome),
+        KARST_ERR_NO_MEMORY);
     assert_guard_is_intact(scratch);
 
     scratch->capacity = KARST_ARENA_SIZE;

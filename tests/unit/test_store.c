@@ -58,7 +58,7 @@ static uint64_t add_world(char name)
 static karst_status append_edit(uint64_t world, uint64_t revision)
 {
     static const karst_outcome outcome;
-    karst_stroke stroke = sphere_stroke(KARST_DIG, (int64_t)revision, 0, 0, 2);
+    karst_stroke2 stroke = sphere_stroke(KARST_DIG, (int64_t)revision, 0, 0, 2);
     karst_edit_request edit = {.id = {(char)('0' + revision)},
                                .strokes = {(void *)&stroke, sizeof stroke}};
     karstd_records records = {0};

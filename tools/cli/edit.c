@@ -29,7 +29,7 @@ enum {
 
 static karst_status read_stroke(cli_call *call, karst_legend legend, karst_edit_request *edit)
 {
-    karst_stroke stroke = {0};
+    karst_stroke2 stroke = {.rules = 1};
     if (cli_members_read(call, legend, &stroke) != KARST_OK)
         return call->problem.status;
     return karst_buffer_append(&edit->strokes, &stroke, sizeof stroke) ? KARST_OK
@@ -64,12 +64,14 @@ static karst_status send_edit(cli_source *source, karst_edit_request *edit)
     karst_edit_def def = {sizeof def,
                           karst_edit_count(edit),
                           source->world,
-                          karst_edit_strokes(edit),
+                          NULL,
                           id ? id : edit->id,
                           actor ? actor : edit->actor,
                           expected >= 0 ? (uint64_t)expected : edit->expected_revision,
                           expected >= 0 || edit->has_expected,
-                          edit->dry_run || cli_value(call, &dry_run_flag)};
+                          edit->dry_run || cli_value(call, &dry_run_flag),
+                          .strokes2 = karst_edit_strokes(edit),
+                          .stroke_size = sizeof(karst_stroke2)};
     karst_request_id request = 0;
     const karst_event *event;
     if (cli_remote_ask(call, &source->remote,
@@ -99,7 +101,7 @@ static void print_line(const karst_edit_record *record, json_t *described)
     const json_t *first = json_array_get(json_object_get(described, "strokes"), 0);
     const char *op = json_string_value(json_object_get(first, "op")),
                *time = json_string_value(json_object_get(described, "time"));
-    karst_point at = record->stroke_count ? record->strokes[0].center : (karst_point){0};
+    karst_point at = record->stroke_count ? record->strokes2[0].center : (karst_point){0};
     printf("%8" PRIu64 "  %s  %7u  %-7s at %" PRId64 ",%" PRId64 ",%" PRId64 "  %s\n",
            record->revision, time ? time : "", record->stroke_count, op ? op : "",
            at.x / KARST_UNIT, at.y / KARST_UNIT, at.z / KARST_UNIT, record->actor);

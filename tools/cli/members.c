@@ -66,24 +66,6 @@ static karst_status read_number(cli_call *call, const karst_member *member, cons
     return KARST_OK;
 }
 
-static karst_status read_value(cli_call *call, karst_legend legend, const karst_member *member,
-                               const char *text, void *value)
-{
-    switch (member->type) {
-    case KARST_MEMBER_POINT:
-    case KARST_MEMBER_SIZE:
-    case KARST_MEMBER_DIRECTION:
-        return read_triple(call, member, text, value);
-    case KARST_MEMBER_MATERIAL:
-        return strcmp(text, "auto") == 0 ? KARST_OK
-                                         : find_material(call, legend, text, strlen(text), value);
-    case KARST_MEMBER_MATERIALS:
-        return read_materials(call, legend, text, value);
-    default:
-        return read_number(call, member, text, value);
-    }
-}
-
 /* It gives the first kind that needs a flag which was given and which kind 1 does not take. That is
  * how --box makes a box. */
 static int implied_kind(const cli_call *call, const karst_member *member)
@@ -108,6 +90,26 @@ static karst_status read_kind(cli_call *call, const karst_member *member, const 
         cli_parse_choice(call, member->flag, text ? text : member->flag_default, names, &index);
     *number = index + 1;
     return status;
+}
+
+static karst_status read_value(cli_call *call, karst_legend legend, const karst_member *member,
+                               const char *text, void *value)
+{
+    switch (member->type) {
+    case KARST_MEMBER_CHOICE:
+        return read_kind(call, member, text, value);
+    case KARST_MEMBER_POINT:
+    case KARST_MEMBER_SIZE:
+    case KARST_MEMBER_DIRECTION:
+        return read_triple(call, member, text, value);
+    case KARST_MEMBER_MATERIAL:
+        return strcmp(text, "auto") == 0 ? KARST_OK
+                                         : find_material(call, legend, text, strlen(text), value);
+    case KARST_MEMBER_MATERIALS:
+        return read_materials(call, legend, text, value);
+    default:
+        return read_number(call, member, text, value);
+    }
 }
 
 karst_status cli_members_read(cli_call *call, karst_legend legend, void *item)

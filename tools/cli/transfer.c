@@ -25,8 +25,8 @@ static karst_status write_edit(cli_call *call, karst_world_file *file,
     edit.time_ms = record->time_ms;
     edit.n_strokes = record->stroke_count;
     edit.strokes =
-        karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message, record->strokes,
-                           sizeof *record->strokes, record->stroke_count);
+        karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
+                           record->strokes2, sizeof *record->strokes2, record->stroke_count);
     karst_status status = edit.strokes ? karst_world_file_write(file, &edit.base, &call->problem)
                                        : cli_no_memory(call);
     free((void *)edit.strokes);
@@ -139,7 +139,7 @@ static karst_status send_edit(import *job, uint64_t revision, karst_request_id *
         karst_world_file_read(&job->file, &karst__v1__edit__descriptor, &call->problem);
     if (!edit)
         return call->problem.status;
-    karst_stroke *strokes = calloc(edit->n_strokes + 1, sizeof *strokes);
+    karst_stroke2 *strokes = calloc(edit->n_strokes + 1, sizeof *strokes);
     if (!strokes)
         return cli_no_memory(call);
     for (size_t i = 0; i < edit->n_strokes; i++)
@@ -147,12 +147,14 @@ static karst_status send_edit(import *job, uint64_t revision, karst_request_id *
     karst_edit_def def = {sizeof def,
                           (uint32_t)edit->n_strokes,
                           job->temporary,
-                          strokes,
+                          NULL,
                           edit->id,
                           edit->actor,
                           revision,
                           1,
-                          .time_ms = edit->time_ms};
+                          .time_ms = edit->time_ms,
+                          .strokes2 = strokes,
+                          .stroke_size = sizeof *strokes};
     karst_status status =
         cli_remote_check(call, job->remote, karst_client_edit(job->remote->client, &def, request));
     free(strokes);

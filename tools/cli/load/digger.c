@@ -25,8 +25,8 @@ bool cli_digger_add(const cli_run *run, cli_digger *digger, const cli_player *pl
     cli_dig *dig = &digger->digs[digger->count % CLI_DIGS_IN_FLIGHT];
     if (is_open(dig))
         return false;
-    *dig = (cli_dig){
-        {cli_point(player->eye), .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 4 * KARST_UNIT}};
+    *dig = (cli_dig){{cli_point(player->eye), .op = KARST_DIG, .shape = KARST_SPHERE,
+                      .radius = 4 * KARST_UNIT, .rules = 1}};
     dig->stroke.center.z -= (int64_t)(player->route.height * KARST_UNIT);
     (void)snprintf(dig->id, sizeof dig->id, "%.6f %" PRIu64 " %s", run->now, digger->count++,
                    run->client.name);
@@ -37,8 +37,14 @@ static karst_status send_unsent(cli_run *run, cli_digger *digger)
 {
     for (; digger->next_to_send < digger->count; digger->next_to_send++) {
         cli_dig *dig = &digger->digs[digger->next_to_send % CLI_DIGS_IN_FLIGHT];
-        karst_edit_def def = {sizeof def,   1,       run->source.world,
-                              &dig->stroke, dig->id, run->client.name};
+        karst_edit_def def = {sizeof def,
+                              1,
+                              run->source.world,
+                              NULL,
+                              dig->id,
+                              run->client.name,
+                              .strokes2 = &dig->stroke,
+                              .stroke_size = sizeof dig->stroke};
         karst_client *client =
             digger->connections[digger->next_to_send % digger->connection_count].client;
         if (is_open(dig) && karst_client_edit(client, &def, NULL) != KARST_OK)

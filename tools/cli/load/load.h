@@ -75,7 +75,7 @@ enum {
 };
 
 typedef struct cli_dig {
-    karst_stroke stroke;
+    karst_stroke2 stroke;
     /* It holds the dig's time and number, and the run's name. It is empty once acknowledged. */
     char id[80];
 } cli_dig;

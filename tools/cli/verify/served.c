@@ -33,7 +33,8 @@ static karst_status create_case(server_side *self, const verify_suite *suite)
                                   .recipe = world->recipe,
                                   .recipe_size = world->recipe_size,
                                   .temporary = 1};
-    karst_edit_def edit = {sizeof edit, world->stroke_count, self->world, world->strokes};
+    karst_edit_def edit = {sizeof edit, world->stroke_count, self->world,
+                           .strokes2 = world->strokes, .stroke_size = world->stroke_size};
     karst_client *client = self->remote.client;
     karst_request_id request;
     karst_status status =
@@ -210,7 +211,7 @@ karst_status verify_pick_tiles(verify_side *server, verify_suite *suite)
                             karst_client_get_edits(self->remote.client, &def, &request), &request,
                             &event);
     for (uint32_t i = 0; status == KARST_OK && i < event->record_count; i++) {
-        karst_point place = event->records[i]->strokes[0].center;
+        karst_point place = event->records[i]->strokes2[0].center;
         pick_at(suite, place.x / KARST_UNIT, place.y / KARST_UNIT, place.z / KARST_UNIT);
     }
     return status;
