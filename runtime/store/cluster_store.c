@@ -6,6 +6,10 @@
 #define OLD_PARTS_LIFE "interval '1 minute'"
 #define NODE_GRACE "interval '5 minutes'"
 
+enum {
+    OLD_PARTS_AT_ONCE = 2048
+};
+
 karst_status karstd_store_list_extents(karstd_db *db, const char *numbers, karst_buffer *extents,
                                        karst_problem *problem)
 {
@@ -35,11 +39,6 @@ karst_status karstd_store_tidy(karstd_db *db, uint64_t node, karst_problem *prob
         if (KARSTD_RUN(db, problem, STEPS[i], karstd_number(node)) != KARST_OK)
             return problem->status;
     }
-    if (KARSTD_RUN(db, problem,
-                   "DELETE FROM old_parts WHERE ctid = ANY (ARRAY (SELECT ctid FROM old_parts WHERE"
-                   " replaced < now() - " OLD_PARTS_LIFE " LIMIT 100000 FOR UPDATE SKIP LOCKED))",
-                   {KARSTD_IS_END}) != KARST_OK)
-        return problem->status;
     const karstd_value *row = KARSTD_SELECT(
         db, "SELECT world FROM worlds WHERE owner <> 0 AND owner NOT IN (SELECT node FROM nodes)",
         {KARSTD_IS_END});
@@ -52,4 +51,16 @@ karst_status karstd_store_tidy(karstd_db *db, uint64_t node, karst_problem *prob
     if (status == KARST_OK)
         status = karstd_store_delete_world(db, orphan, problem);
     return karstd_db_conclude(db, status, problem);
+}
+
+karst_status karstd_store_drop_old_parts(karstd_db *db, bool *has_more, karst_problem *problem)
+{
+    const karstd_value *row = KARSTD_SELECT(
+        db,
+        "WITH dropped AS (DELETE FROM old_parts WHERE ctid = ANY (ARRAY (SELECT ctid FROM old_parts"
+        " WHERE replaced < now() - " OLD_PARTS_LIFE " ORDER BY replaced LIMIT $1"
+        " FOR UPDATE SKIP LOCKED)) RETURNING 1) SELECT count(*) FROM dropped",
+        karstd_number(OLD_PARTS_AT_ONCE));
+    *has_more = row && row->number == OLD_PARTS_AT_ONCE;
+    return karstd_db_end(db, problem);
 }

@@ -15,9 +15,12 @@ typedef struct karstd_extent {
 karst_status karstd_store_list_extents(karstd_db *db, const char *numbers, karst_buffer *extents,
                                        karst_problem *problem);
 
-/* A node calls this every few seconds. It records that `node` lives, drops the rows of `old_parts`
- * that no node should need any more, and deletes a temporary world whose node has long been
- * gone. */
+/* A node calls this every few seconds. It records that `node` lives, and deletes a temporary world
+ * whose node has long been gone. */
 karst_status karstd_store_tidy(karstd_db *db, uint64_t node, karst_problem *problem);
+
+/* Drops a few milliseconds' worth of the rows of `old_parts` that no node should need any more.
+ * `*has_more` says that some may be left. */
+karst_status karstd_store_drop_old_parts(karstd_db *db, bool *has_more, karst_problem *problem);
 
 #endif

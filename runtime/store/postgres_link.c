@@ -19,13 +19,15 @@ enum {
  * - A wait for a lock must end before the node gives it up, or each retry would leave one more
  *   backend waiting.
  * - A node that has waited for a world's lock must see what the lock's holder wrote.
+ * - A statement keeps its plan, and one made while a table was small would go on reading all of it.
  * - An acknowledged edit must be on disk. A stricter synchronous_commit stands. */
 static const char SESSION[] =
     "SELECT (extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint,"
     " set_config('idle_in_transaction_session_timeout', ($1 * 500)::text, false),"
     " set_config('lock_timeout', ($1 * 750)::text, false),"
     " set_config('default_transaction_isolation', 'read committed', false),"
-    " set_config('jit', 'off', false), set_config('synchronous_commit',"
+    " set_config('enable_seqscan', 'off', false), set_config('jit', 'off', false),"
+    " set_config('synchronous_commit',"
     " replace(current_setting('synchronous_commit'), 'off', 'on'), false)";
 
 /* This ends a statement whose node has gone. Servers before version 14, and those on Windows,

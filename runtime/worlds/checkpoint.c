@@ -5,6 +5,9 @@
 enum {
     /* A checkpoint is due when a restart would spend this long on the edits after the last one. */
     REPLAY_NANOSECONDS = 200000000,
+    /* PostgreSQL takes several times as long as SQLite over a row, and every world's edits wait
+     * meanwhile. So there a checkpoint is also due once it has this many rows. */
+    SHARED_ROWS = 512,
     RETRY_NANOSECONDS = 1000000000,
     TURN_NANOSECONDS = 5000000 /* After this long the writer turns to its edits again. */
 };
@@ -56,7 +59,9 @@ void karstd_checkpoint_add(karstd_checkpoint *checkpoint, karstd_delta *delta,
     owner->unsaved_bytes += checkpoint->unsaved.bytes;
     checkpoint->head = *head;
     checkpoint->replay_nanoseconds += bake_nanoseconds;
-    checkpoint->is_due |= checkpoint->replay_nanoseconds >= REPLAY_NANOSECONDS;
+    checkpoint->is_due |=
+        checkpoint->replay_nanoseconds >= REPLAY_NANOSECONDS ||
+        (owner->store->db->is_shared && checkpoint->unsaved.by_place.count >= SHARED_ROWS);
     if (karstd_link_alone(&checkpoint->in_behind))
         karstd_list_append(&owner->behind, &checkpoint->in_behind);
 }

@@ -158,16 +158,33 @@ static void resync(karstd_replicator *replicator)
         const karstd_catalog *catalog = replicator->catalog;
         karst_problem fault;
         replicator->tidy_at = now + RESYNC_NANOSECONDS;
+        replicator->has_old_parts = true;
         judge(replicator, karstd_store_tidy(catalog->db, catalog->node, &fault), &fault);
     }
 }
 
+static void drop_old_parts(karstd_replicator *replicator)
+{
+    karst_problem fault;
+    replicator->has_old_parts &= !karstd_health_is_down(replicator->health);
+    if (replicator->has_old_parts)
+        judge(replicator,
+              karstd_store_drop_old_parts(replicator->catalog->db, &replicator->has_old_parts,
+                                          &fault),
+              &fault);
+}
+
 /* A database that has just gone down is tried again at once, since the failure may have been
  * brief. */
-uint64_t karstd_replicator_due(const karstd_replicator *replicator)
+static uint64_t resync_due(const karstd_replicator *replicator)
 {
     bool went_down = karstd_health_is_down(replicator->health) && !replicator->knows_down;
     return went_down ? 0 : replicator->resync_at;
+}
+
+uint64_t karstd_replicator_due(const karstd_replicator *replicator)
+{
+    return replicator->has_old_parts ? 0 : resync_due(replicator);
 }
 
 /* ---- Notifications ---- */
@@ -188,6 +205,7 @@ void karstd_replicator_run(karstd_replicator *replicator)
     for (size_t i = 0; i < notifications.size / sizeof(karstd_notification); i++)
         act_on(replicator, ((const karstd_notification *)(const void *)notifications.bytes)[i]);
     karst_buffer_free(&notifications);
-    if (uv_hrtime() >= karstd_replicator_due(replicator))
+    if (uv_hrtime() >= resync_due(replicator))
         resync(replicator);
+    drop_old_parts(replicator);
 }

@@ -61,6 +61,8 @@ def test_no_edit_is_lost_or_doubled_while_nodes_and_the_database_fail(nodes, pos
     done, front = threading.Event(), nodes.proxy.tcp_port
 
     def all_dig_again():
+        # The diggers may all be elsewhere, and a node follows only a world that it was asked for.
+        wait_until(lambda: all(node.http("GET", "/v1/worlds/demo").status == 200 for node in nodes))
         before = [node.metric("edits_total") + node.metric("edits_followed_total")
                   for node in nodes]
         wait_until(lambda: all(node.metric("edits_total") + node.metric("edits_followed_total") >

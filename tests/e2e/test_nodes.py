@@ -151,6 +151,34 @@ def test_a_node_that_falls_behind_a_checkpoint_catches_up(node, url, has_old_par
     assert "sound at revision 61" in run(BUILD / "karstd", "check", "--database", url).stdout
 
 
+def test_old_parts_go_once_they_are_a_minute_old(node, url):
+    checkpoint(node("a"))
+    sql(url, "INSERT INTO old_parts SELECT n, '', '', now() + (n - 50000) * interval '1 hour' "
+             "FROM generate_series(1, 50003) AS n WHERE n <> 50000")
+    node("a")
+    wait_until(lambda: sql(url, "SELECT count(*) FROM old_parts") == [(3,)])
+
+
+def test_tables_that_were_small_are_still_read_by_their_indexes(node, url):
+    def scans():
+        """A backend reports its counts as it ends."""
+        wait_until(lambda: not sql(url, "SELECT FROM pg_stat_activity WHERE pid <> "
+                                        "pg_backend_pid() AND datname = current_catalog"))
+        return sql(url, "SELECT sum(seq_scan) FROM pg_stat_user_tables "
+                        "WHERE relname IN ('edits', 'parts', 'old_parts')")
+
+    def dig_and_stop():
+        server = node("a")
+        edit(server.link(), "demo", stroke((9, 9, -9)))
+        checkpoint(server)
+
+    dig_and_stop()
+    sql(url, "ANALYZE")
+    before = scans()
+    dig_and_stop()
+    assert scans() == before
+
+
 def test_a_restored_database_is_followed_back(node, url):
     server = node("a")
     link = server.link()
