@@ -64,7 +64,8 @@ packages_of() {
             python3-mypy
         ;;
     bench)
-        echo g++ python3 libstb-dev python3-vtk9 libdraco-dev libmeshoptimizer-dev wrk
+        echo g++ python3 libstb-dev python3-vtk9 libdraco-dev libmeshoptimizer-dev wrk \
+            python3-psycopg2
         ;;
     *)
         say "$0: there is no group '$1': use $GROUP_NAMES"

@@ -27,12 +27,16 @@ def needs(measured: dict[str, float], players: int, is_hybrid: bool) -> dict[str
         "Processors": math.ceil(cpu / HEADROOM),
         "Gbit/s sent": size * 8 / 1e9,
         "Edits a second": digs,
-        "Processors that each node would spend on following them":
-            digs * measured["Every other node's CPU for each"] / 1e6,
-        "Databases, at the measured rate of edits":
-            math.ceil(digs / measured["Edits acknowledged on PostgreSQL"] / HEADROOM),
-        "GiB stored in an hour, if every dig is on fresh ground":
-            digs * 3600 * measured["Disk for them"] / 2**20 / 1024,
+        "Processors that each node spends on the others' edits, with affinity":
+            digs * measured["A node's CPU for edits to worlds that it does not serve"] / 1e6,
+        "The same if every node serves every world":
+            digs * measured["Another node's CPU for each, if it serves that world"] / 1e6,
+        "Processors for PostgreSQL, with affinity":
+            math.ceil(digs * measured["PostgreSQL's CPU for each"] / 1e6 / HEADROOM),
+        "Databases, if none takes more edits than was measured": math.ceil(
+            digs / measured["Edits of 100 worlds on three nodes, with affinity"] / HEADROOM),
+        "GB stored in an hour, if every dig is on fresh ground":
+            digs * 3600 * measured["Disk for a scattered dig"] / 1e9,
     }
 
 

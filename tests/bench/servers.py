@@ -173,7 +173,7 @@ def tcp_load(
 
 def http_load(server: Server, paths: Sequence[str], connections: int, seconds: int) -> Served:
     command = ["wrk", "--threads=1", f"--connections={connections}", f"--duration={seconds}"]
-    command += ["--script", str(Path(__file__).with_name("paths.lua"))]
+    command += [f"--timeout={PATIENCE}", "--script", str(Path(__file__).with_name("paths.lua"))]
     command += [f"http://127.0.0.1:{server.http_port}", "--", *paths]
     tiles, size, took, errors = last_line(command)
     require(errors == "0", f"wrk saw {errors} errors")
