@@ -128,6 +128,8 @@ bool karst_manifest_keep(karst_call *call, const Karst__V1__Manifest *reply);
 bool karst_records_keep(karst_call *call, Karst__V1__EditRecord *const *records, size_t count);
 bool karst_edited_keep(karst_call *call, const Karst__V1__Edited *reply);
 bool karst_edits_keep(karst_call *call, const Karst__V1__Edits *reply);
+/* Only `karst world export` asks for bricks. Its event's `snapshot` is the packed message. */
+bool karst_bricks_keep(karst_call *call, const Karst__V1__Bricks *reply);
 karst_status karst_zones_keep(karst_call *call, const Karst__V1__Zones *reply,
                               karst_problem *problem);
 

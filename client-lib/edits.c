@@ -119,6 +119,16 @@ bool karst_edits_keep(karst_call *call, const Karst__V1__Edits *reply)
     return karst_records_keep(call, reply->edits, reply->n_edits);
 }
 
+bool karst_bricks_keep(karst_call *call, const Karst__V1__Bricks *reply)
+{
+    uint8_t *packed = karst_call_take(call, protobuf_c_message_get_packed_size(&reply->base) + 1);
+    if (!packed)
+        return false;
+    call->results.snapshot = packed;
+    call->results.snapshot_size = (uint32_t)protobuf_c_message_pack(&reply->base, packed);
+    return true;
+}
+
 karst_status karst_zones_decompress(const Karst__V1__Zones *reply, uint8_t **snapshot,
                                     karst_problem *problem)
 {

@@ -77,6 +77,8 @@ typedef struct karst_world_info {
     uint32_t temporary;
     /* It is 1 if the token may not replicate. There is then no seed or recipe. */
     uint32_t withheld;
+    /* The history starts with this edit if it was trimmed. Otherwise this is 0. */
+    uint64_t trimmed_before;
 } karst_world_info;
 
 /* This is a tile as it travelled: compressed, and not yet checked. To keep tiles in a cache of your
@@ -236,6 +238,10 @@ KARST_API karst_status karst_client_open_world(karst_client *client, const char 
 KARST_API karst_status karst_client_list_worlds(karst_client *client, karst_request_id *request);
 KARST_API karst_status karst_client_delete_world(karst_client *client, const char *name,
                                                  karst_request_id *request);
+
+/* This drops the edits before a revision from the history, for good, and ends with the world. */
+KARST_API karst_status karst_client_trim_world(karst_client *client, const char *name,
+                                               uint64_t before_revision, karst_request_id *request);
 
 /* The numbers are those of Priority in karst.proto. */
 typedef int32_t karst_tile_priority;

@@ -52,7 +52,8 @@ KARST_API karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *str
 typedef int32_t karst_feed_event_type;
 enum {
     /* There is a new, empty replica: at first, and when the world is no longer the one that was
-     * known, as after a restore from a backup. Forget every tile. */
+     * known, as after a restore from a backup, or a trim of edits that the feed had yet to get.
+     * Forget every tile. */
     KARST_FEED_OPENED = 1,
     KARST_FEED_LOADED,  /* The replica covers more tiles. */
     KARST_FEED_EDIT,    /* An edit was made, by you or by someone else. */

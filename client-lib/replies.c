@@ -112,6 +112,8 @@ static bool keep_results(karst_call *call, const Karst__V1__Reply *reply)
         return karst_edited_keep(call, reply->edited);
     case KARST__V1__REPLY__BODY_EDITS:
         return karst_edits_keep(call, reply->edits);
+    case KARST__V1__REPLY__BODY_BRICKS:
+        return karst_bricks_keep(call, reply->bricks);
     default:
         return true;
     }

@@ -112,6 +112,18 @@ karst_status karst_client_delete_world(karst_client *client, const char *name,
                             KARST__V1__REPLY__BODY_DONE, request);
 }
 
+karst_status karst_client_trim_world(karst_client *client, const char *name,
+                                     uint64_t before_revision, karst_request_id *request)
+{
+    if (karst_call_check_world(client, name) != KARST_OK)
+        return client->refusal.status;
+    Karst__V1__TrimWorld trim = KARST__V1__TRIM_WORLD__INIT;
+    trim.name = (char *)name;
+    trim.before_revision = before_revision;
+    return karst_call_queue(client, KARST_REQUEST(TRIM_WORLD, trim_world, &trim),
+                            KARST__V1__REPLY__BODY_WORLD, request);
+}
+
 /* ---- Tiles ---- */
 
 static karst_status read_tiles_def(karst_client *client, const karst_get_tiles_def *def,

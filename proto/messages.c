@@ -301,3 +301,19 @@ karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message,
     record->byte_count = (uint32_t)out.size;
     return record;
 }
+
+void *karst_message_copy(const ProtobufCMessage *message)
+{
+    uint8_t *packed = malloc(protobuf_c_message_get_packed_size(message) + 1);
+    void *copy = packed
+                     ? protobuf_c_message_unpack(message->descriptor, NULL,
+                                                 protobuf_c_message_pack(message, packed), packed)
+                     : NULL;
+    free(packed);
+    return copy;
+}
+
+void karst_message_free(void *copy)
+{
+    protobuf_c_message_free_unpacked(copy, NULL);
+}

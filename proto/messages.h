@@ -32,4 +32,8 @@ karst_zone_key karst_zone_of_message(const Karst__V1__ZoneSum *message);
 size_t karst_record_size(const Karst__V1__EditRecord *message);
 karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message, void *memory);
 
+/* Returns a copy for karst_message_free, or NULL without memory. */
+void *karst_message_copy(const ProtobufCMessage *message);
+void karst_message_free(void *copy);
+
 #endif

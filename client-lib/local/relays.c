@@ -168,6 +168,14 @@ static void stop_following(const karst_upstream *upstream, const char *deleted)
         karst_subscription_stop(subscription, true);
 }
 
+/* The same goes for a trim. */
+static void note_trim(const karst_upstream *upstream, const Karst__V1__World *world)
+{
+    karst_subscription *subscription = karst_subscription_find(upstream, world->name);
+    if (subscription)
+        karst_subscription_note_trim(subscription, world->trimmed_before);
+}
+
 /* Takes the reply to an OpenWorld. A new subscription shows the edits that still wait. */
 static void follow(karst_upstream *upstream, relay *self, const Karst__V1__World *world)
 {
@@ -213,6 +221,9 @@ static void keep_reply(karst_upstream *upstream, relay *self, const Karst__V1__R
     else if (self->request->body_case == KARST__V1__REQUEST__BODY_DELETE_WORLD &&
              reply->body_case == KARST__V1__REPLY__BODY_DONE)
         stop_following(upstream, self->request->delete_world->name);
+    else if (self->request->body_case == KARST__V1__REQUEST__BODY_TRIM_WORLD &&
+             reply->body_case == KARST__V1__REPLY__BODY_WORLD)
+        note_trim(upstream, reply->world);
     karst_upstream_wake(upstream);
 }
 

@@ -69,6 +69,12 @@ const karstd_world *karst_subscription_world(const karst_subscription *subscript
     return subscription->world;
 }
 
+void karst_subscription_note_trim(karst_subscription *subscription, uint64_t trimmed_before)
+{
+    if (trimmed_before > subscription->world->first_revision)
+        subscription->world->first_revision = trimmed_before;
+}
+
 static bool read_head(uint64_t revision, uint64_t digest, ProtobufCBinaryData chain,
                       karstd_head *head)
 {
@@ -108,6 +114,7 @@ karst_subscription *karst_subscription_start(karst_upstream *upstream,
     self->head = head;
     self->period_ends_at = uv_now(&upstream->local->loop) + PERIOD_MILLISECONDS;
     self->world = karstd_world_new(&row);
+    karst_subscription_note_trim(self, world->trimmed_before);
     karstd_worlds_add_mirrored(upstream->local->runtime.worlds, self->world);
     karstd_mirror_start(self->world, &(karstd_mirror_def){head, upstream->scratch,
                                                           upstream->local->runtime.workers.pool,
@@ -309,6 +316,7 @@ static karst_status apply_edits(karst_subscription *self, const Karst__V1__Edits
     }
     if (page->last_skipped && move_to(self, page->last_skipped, problem) != KARST_OK)
         return problem->status;
+    karst_subscription_note_trim(self, page->trimmed_before);
     self->reloads_far |= self->ends_period;
     forget_round(self);
     return karstd_mirror_publish(mirror, &self->head, problem);

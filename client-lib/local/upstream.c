@@ -13,22 +13,6 @@ enum {
     CONNECTING_MILLISECONDS = 2
 };
 
-void *karst_message_copy(const ProtobufCMessage *message)
-{
-    uint8_t *packed = malloc(protobuf_c_message_get_packed_size(message) + 1);
-    void *copy = packed
-                     ? protobuf_c_message_unpack(message->descriptor, NULL,
-                                                 protobuf_c_message_pack(message, packed), packed)
-                     : NULL;
-    free(packed);
-    return copy;
-}
-
-void karst_message_free(void *copy)
-{
-    protobuf_c_message_free_unpacked(copy, NULL);
-}
-
 static karst_link *link_of(const karst_upstream *self)
 {
     return self->reconnector.client ? &self->reconnector.client->link : NULL;

@@ -49,10 +49,6 @@ void karst_upstream_cancel(karst_upstream *upstream, uint64_t id);
 /* Ends the connection, so that what was under way is sent again on the next. */
 void karst_upstream_disconnect(karst_upstream *upstream, const karst_problem *reason);
 
-/* Returns a copy for karst_message_free, or NULL without memory. */
-void *karst_message_copy(const ProtobufCMessage *message);
-void karst_message_free(void *copy);
-
 /* ---- relays.c ---- */
 
 /* These are the functions of `base`. */
@@ -87,6 +83,9 @@ karst_subscription *karst_subscription_start(karst_upstream *upstream,
 void karst_subscription_stop(karst_subscription *subscription, bool was_deleted);
 
 const karstd_world *karst_subscription_world(const karst_subscription *subscription);
+
+/* Takes a `trimmed_before` that the server has sent, for the clients that open the world here. */
+void karst_subscription_note_trim(karst_subscription *subscription, uint64_t trimmed_before);
 
 /* Shows an edit until the server's record of it arrives, or it is settled. An edit that the server
  * is sure to refuse is not shown. The edit must last until it is settled. */

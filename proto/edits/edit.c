@@ -7,6 +7,17 @@
 
 #include "proto/members.h"
 
+karst_status karst_edit_add_strokes(Karst__V1__Stroke *const *strokes, size_t count,
+                                    karst_edit_request *edit, karst_problem *problem)
+{
+    for (size_t i = 0; i < count && i <= KARST_STROKES_MAX; i++) {
+        karst_stroke stroke = karst_stroke_of_message(strokes[i]);
+        if (!karst_buffer_append(&edit->strokes, &stroke, sizeof stroke))
+            return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the strokes");
+    }
+    return KARST_OK;
+}
+
 karst_status karst_edit_label(const char *what, const char *text, char label[KARST_LABEL_MAX + 1],
                               karst_problem *problem)
 {

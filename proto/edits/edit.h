@@ -6,6 +6,7 @@
 #include "base/problem.h"
 #include "core/karst_edit.h"
 #include "proto/json/write.h"
+#include "proto/messages.h"
 
 /* A zeroed one is empty. The owner frees `strokes`. */
 typedef struct karst_edit_request {
@@ -24,6 +25,11 @@ static inline const karst_stroke *karst_edit_strokes(const karst_edit_request *e
 {
     return (const void *)edit->strokes.bytes;
 }
+
+/* It appends the strokes of a message. Of too many it takes just enough to fail karst_edit_check.
+ */
+karst_status karst_edit_add_strokes(Karst__V1__Stroke *const *strokes, size_t count,
+                                    karst_edit_request *edit, karst_problem *problem);
 
 /* It checks and copies an id or an actor. NULL is empty. */
 karst_status karst_edit_label(const char *what, const char *text, char label[KARST_LABEL_MAX + 1],

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char MAGIC[8] = "KARSTWF\1"; /* The last byte is the format's version. */
+static const char MAGIC[7] = "KARSTWF"; /* The format's version follows, as one byte. */
 
 enum {
     CHUNK = 1 << 16,
@@ -43,7 +43,8 @@ karst_status karst_world_file_write(karst_world_file *file, const ProtobufCMessa
         if (!file->packer || !karst_buffer_reserve(&file->packed, CHUNK))
             return no_memory(file, problem);
         ZSTD_CCtx_setParameter(file->packer, ZSTD_c_checksumFlag, 1);
-        if (put(file, MAGIC, sizeof MAGIC, problem) != KARST_OK)
+        if (put(file, MAGIC, sizeof MAGIC, problem) != KARST_OK ||
+            put(file, &(uint8_t){file->has_snapshot ? 2 : 1}, 1, problem) != KARST_OK)
             return problem->status;
     }
     file->plain.size = 0;
@@ -72,11 +73,11 @@ static karst_status damaged(const karst_world_file *file, const char *how, karst
 
 static karst_status begin_reading(karst_world_file *file, karst_problem *problem)
 {
-    char magic[sizeof MAGIC];
-    if (fread(magic, sizeof magic, 1, file->file) != 1 ||
-        memcmp(magic, MAGIC, sizeof magic - 1) != 0)
+    char magic[sizeof MAGIC + 1];
+    if (fread(magic, sizeof magic, 1, file->file) != 1 || memcmp(magic, MAGIC, sizeof MAGIC) != 0)
         return damaged(file, "is not a world file of Karst", problem);
-    if (memcmp(magic, MAGIC, sizeof magic) != 0)
+    file->has_snapshot = magic[sizeof MAGIC] == 2;
+    if (magic[sizeof MAGIC] != 1 && !file->has_snapshot)
         return karst_fail(problem, KARST_ERR_VERSION, "%s is from a newer Karst", file->name);
     file->unpacker = ZSTD_createDCtx();
     file->arena = (karst_message_arena){malloc(ARENA_BYTES), ARENA_BYTES};

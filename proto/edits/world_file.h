@@ -1,5 +1,6 @@
-/* A world file is 8 bytes of magic, then a zstd stream of protobuf frames. The first is a World,
- * and one Edit follows for each of its revisions. */
+/* A world file is 8 bytes of magic, then a zstd stream of protobuf frames. The first is a World.
+ * In version 1, one Edit follows for each of its revisions. Version 2 is for a trimmed world: it
+ * has a snapshot as pages of Bricks, and then an EditRecord for each edit that is left. */
 #ifndef KARST_PROTO_EDITS_WORLD_FILE_H
 #define KARST_PROTO_EDITS_WORLD_FILE_H
 
@@ -12,6 +13,7 @@
 typedef struct karst_world_file {
     FILE *file;
     const char *name;
+    bool has_snapshot; /* It has version 2. A writer sets this first, and the first read sets it. */
     ZSTD_CCtx *packer;
     ZSTD_DCtx *unpacker;
     karst_buffer plain, packed;

@@ -85,10 +85,11 @@ json_t *karst_json_region(const karst_region *region)
 json_t *karst_json_world(const karst_world_summary *world)
 {
     json_t *summary = json_pack(
-        "{ss so so so sI so so sb}", "name", world->name, "id", karst_json_hash(world->id), "seed",
-        karst_json_seed(world->seed), "terrain_id", karst_json_hash(world->terrain_id), "revision",
-        (json_int_t)world->revision, "digest", karst_json_id(world->digest), "chain",
-        karst_json_hash(world->chain), "temporary", world->temporary);
+        "{ss so so so sI so so sb sI}", "name", world->name, "id", karst_json_hash(world->id),
+        "seed", karst_json_seed(world->seed), "terrain_id", karst_json_hash(world->terrain_id),
+        "revision", (json_int_t)world->revision, "digest", karst_json_id(world->digest), "chain",
+        karst_json_hash(world->chain), "temporary", world->temporary, "trimmed_before",
+        (json_int_t)world->trimmed_before);
     if (world->withheld)
         json_object_del(summary, "seed");
     return summary;

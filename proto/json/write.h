@@ -64,6 +64,7 @@ typedef struct karst_world_summary {
     uint64_t seed, revision, digest;
     bool temporary;
     bool withheld; /* If it is set, the seed is left out. */
+    uint64_t trimmed_before;
 } karst_world_summary;
 
 json_t *karst_json_world(const karst_world_summary *world);

@@ -51,6 +51,15 @@ karstd_need karstd_need_of(const Karst__V1__Request *request)
                              request->fork_world->name};
     case KARST__V1__REQUEST__BODY_DELETE_WORLD:
         return (karstd_need){KARST_MAY_ADMIN, NULL, request->delete_world->name};
+    case KARST__V1__REQUEST__BODY_TRIM_WORLD:
+        return (karstd_need){KARST_MAY_ADMIN, NULL, request->trim_world->name};
+    case KARST__V1__REQUEST__BODY_GET_BRICKS:
+        return (karstd_need){KARST_MAY_REPLICATE, request->get_bricks->world};
+    case KARST__V1__REQUEST__BODY_ADD_TO_IMPORT:
+        return (karstd_need){KARST_MAY_ADMIN, request->add_to_import->temporary};
+    case KARST__V1__REQUEST__BODY_FINISH_IMPORT:
+        return (karstd_need){KARST_MAY_ADMIN, request->finish_import->temporary,
+                             request->finish_import->name};
     default:
         return (karstd_need){KARST_MAY_ADMIN};
     }
@@ -132,6 +141,13 @@ static void fork_world(karstd_session *session, const Karst__V1__ForkWorld *requ
     session->change = karstd_worlds_create(session->runtime->worlds, &def, on_changed, session);
 }
 
+static void finish_import(karstd_session *session, const Karst__V1__FinishImport *request)
+{
+    karstd_world_def def = {
+        .name = request->name, .source = request->temporary, .finishes_import = true};
+    session->change = karstd_worlds_create(session->runtime->worlds, &def, on_changed, session);
+}
+
 static karst_status open_world(karstd_session *session, uint64_t id,
                                const Karst__V1__OpenWorld *request, karst_problem *problem)
 {
@@ -174,6 +190,10 @@ bool karstd_is_relayed(const Karst__V1__Request *request)
     case KARST__V1__REQUEST__BODY_EDIT:
     case KARST__V1__REQUEST__BODY_GET_EDITS:
     case KARST__V1__REQUEST__BODY_GET_ZONES:
+    case KARST__V1__REQUEST__BODY_TRIM_WORLD:
+    case KARST__V1__REQUEST__BODY_GET_BRICKS:
+    case KARST__V1__REQUEST__BODY_ADD_TO_IMPORT:
+    case KARST__V1__REQUEST__BODY_FINISH_IMPORT:
         return true;
     default:
         return false;
@@ -224,6 +244,20 @@ karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__R
                                         problem);
     case KARST__V1__REQUEST__BODY_FORK_WORLD:
         fork_world(session, request->fork_world);
+        return KARST_OK;
+    case KARST__V1__REQUEST__BODY_TRIM_WORLD:
+        session->change =
+            karstd_worlds_trim(session->runtime->worlds, request->trim_world->name,
+                               request->trim_world->before_revision, on_changed, session);
+        return KARST_OK;
+    case KARST__V1__REQUEST__BODY_GET_BRICKS:
+        return karstd_calls_get_bricks(&session->calls, request->id, request->get_bricks, problem);
+    case KARST__V1__REQUEST__BODY_ADD_TO_IMPORT:
+        session->change = karstd_worlds_add_to_import(session->runtime->worlds,
+                                                      request->add_to_import, on_changed, session);
+        return KARST_OK;
+    case KARST__V1__REQUEST__BODY_FINISH_IMPORT:
+        finish_import(session, request->finish_import);
         return KARST_OK;
     default:
         return karst_fail(problem, KARST_ERR_UNSUPPORTED,

@@ -5,6 +5,7 @@
 #include "core/karst_store.h"
 #include "proto/messages.h"
 #include "runtime/session/replies.h"
+#include "runtime/worlds/brick_pages.h"
 #include "runtime/worlds/history.h"
 
 enum {
@@ -37,11 +38,8 @@ static void on_edited(void *owner, const karstd_outcome *outcome)
 static karst_status read_edit(const Karst__V1__Edit *request, karst_edit_request *edit,
                               karst_problem *problem)
 {
-    for (size_t i = 0; i < request->n_strokes && i <= KARST_STROKES_MAX; i++) {
-        karst_stroke stroke = karst_stroke_of_message(request->strokes[i]);
-        if (!karst_buffer_append(&edit->strokes, &stroke, sizeof stroke))
-            return karstd_no_memory("the strokes", problem);
-    }
+    if (karst_edit_add_strokes(request->strokes, request->n_strokes, edit, problem) != KARST_OK)
+        return problem->status;
     edit->has_expected = request->condition_case == KARST__V1__EDIT__CONDITION_EXPECTED_REVISION;
     edit->expected_revision = edit->has_expected ? request->expected_revision : 0;
     edit->dry_run = request->dry_run;
@@ -83,6 +81,7 @@ static bool frame_history(uint64_t id, const karstd_history_page *page, karst_bu
         fields[i] = karstd_record_field(page->records[i], RECORD_TAG);
     Karst__V1__Edits body = {{&karst__v1__edits__descriptor, (unsigned)page->count, fields},
                              .revision = page->revision,
+                             .trimmed_before = page->trimmed_before,
                              .n_far_zones = 4 * page->far_zone_count,
                              .far_zones = (void *)page->far_zones};
     Karst__V1__EditRecord skipped = KARST__V1__EDIT_RECORD__INIT;
@@ -169,7 +168,8 @@ karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
         memcpy(def.chain, request->chain.data, chain_size);
     call->job = karstd_history_job_new(&def);
     call->follower.advanced = on_advanced;
-    if (request->wait && !karstd_history_is_due(call->job, world))
+    bool is_trimmed = request->after_revision + !def.has_chain < world->first_revision;
+    if (request->wait && !is_trimmed && !karstd_history_is_due(call->job, world))
         karstd_follow(&call->follower, world);
     else
         answer_history(call);
@@ -214,4 +214,27 @@ karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
         zones[i] = karst_zone_of_message(request->zones[i]);
     def.zones.size = size;
     return karstd_calls_read(calls, id, world, karstd_snapshot_job_new(def), problem);
+}
+
+/* ---- GetBricks ---- */
+
+static bool frame_bricks(uint64_t id, const Karst__V1__Bricks *page, karst_buffer *frame)
+{
+    return karst_frame_append(frame,
+                              &KARSTD_REPLY(id, BRICKS, bricks, (Karst__V1__Bricks *)page)->base);
+}
+
+karst_status karstd_calls_get_bricks(karstd_calls *calls, uint64_t id,
+                                     const Karst__V1__GetBricks *request, karst_problem *problem)
+{
+    karstd_world *world =
+        karstd_worlds_find_known(calls->batches->runtime->worlds, request->world,
+                                 request->world_id.data, request->world_id.len, 0, problem);
+    karst_brick_key after;
+    if (!world ||
+        (request->after && karstd_brick_key_read(request->after, &after, problem) != KARST_OK))
+        return problem->status;
+    return karstd_calls_read(
+        calls, id, world,
+        karstd_brick_page_job_new(request->after ? &after : NULL, frame_bricks, id), problem);
 }

@@ -19,6 +19,8 @@ karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
                                     const Karst__V1__GetEdits *request, karst_problem *problem);
 karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
                                     const Karst__V1__GetZones *request, karst_problem *problem);
+karst_status karstd_calls_get_bricks(karstd_calls *calls, uint64_t id,
+                                     const Karst__V1__GetBricks *request, karst_problem *problem);
 
 /* Answers the GetEdits whose wait is over, until the replies have `budget` bytes or the turn ends.
  */

@@ -72,6 +72,7 @@ static Karst__V1__World summary_of(const karstd_world_summary *world, bool withh
     summary.revision = world->head.revision;
     summary.digest = world->head.digest;
     summary.chain = binary(world->head.chain, sizeof world->head.chain);
+    summary.trimmed_before = world->trimmed_before;
     summary.temporary = world->owner != 0;
     return summary;
 }

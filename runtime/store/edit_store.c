@@ -102,6 +102,27 @@ karst_status karstd_store_read_checkpoint(karstd_db *db, uint64_t world,
 
 /* ---- The log ---- */
 
+karst_status karstd_store_insert_record(karstd_db *db, uint64_t world, const karstd_record *record,
+                                        karst_problem *problem)
+{
+    return KARSTD_EXECUTE(db, problem, "INSERT INTO edits VALUES ($1, $2, $3, $4)",
+                          karstd_number(world), karstd_number(record->head.revision),
+                          karstd_text(record->id[0] ? record->id : NULL),
+                          karstd_bytes(record->stored, record->stored_size));
+}
+
+karst_status karstd_store_read_last_record(karstd_db *db, uint64_t world, karstd_head *head,
+                                           karst_problem *problem)
+{
+    const karstd_value *row = KARSTD_SELECT(
+        db, "SELECT revision FROM edits WHERE world = $1 ORDER BY revision DESC LIMIT 1",
+        karstd_number(world));
+    uint64_t revision = row ? row->number : 0;
+    if (karstd_db_end(db, problem) != KARST_OK)
+        return problem->status;
+    return karstd_store_read_head_at(db, world, revision, head, problem);
+}
+
 karst_status karstd_store_append(karstd_db *db, uint64_t world, const karstd_records *records,
                                  karst_problem *problem)
 {
@@ -118,13 +139,8 @@ karst_status karstd_store_append(karstd_db *db, uint64_t world, const karstd_rec
     karst_status status = karstd_db_end(db, problem);
     if (status == KARST_OK && !follows)
         return karst_fail(problem, KARST_ERR_CONFLICT, "another writer has changed the world");
-    for (size_t i = 0; i < count && status == KARST_OK; i++) {
-        const karstd_record *record = karstd_records_at(records, i);
-        status = KARSTD_EXECUTE(db, problem, "INSERT INTO edits VALUES ($1, $2, $3, $4)",
-                                karstd_number(world), karstd_number(record->head.revision),
-                                karstd_text(record->id[0] ? record->id : NULL),
-                                karstd_bytes(record->stored, record->stored_size));
-    }
+    for (size_t i = 0; i < count && status == KARST_OK; i++)
+        status = karstd_store_insert_record(db, world, karstd_records_at(records, i), problem);
     return status;
 }
 
@@ -221,7 +237,8 @@ karst_status karstd_store_read_records(karstd_db *db, uint64_t world, uint64_t f
     return status;
 }
 
-/* Every edit with an id comes here, so each generation takes only one statement. */
+/* Every edit with an id comes here, so each generation takes only one statement. A trimmed edit
+ * still counts while the world's own row of it is there, since no second row can have that id. */
 karst_status karstd_store_find_record(karstd_db *db, uint64_t world, const char *id,
                                       karstd_record **record, karst_problem *problem)
 {
@@ -234,9 +251,10 @@ karst_status karstd_store_find_record(karstd_db *db, uint64_t world, const char 
                           "JOIN edits ON edits.world = $1 AND id = $2 WHERE lineage.world = $1",
                           karstd_number(lineage.parent), karstd_text(id));
         karst_status status = karstd_lineage_of_row(row, &lineage) ? KARST_OK : KARST_ERR_STORAGE;
-        first = lineage.world == world ? lineage.first_revision : first;
+        bool is_own = lineage.world == world;
+        first = is_own ? lineage.first_revision : first;
         const karstd_value *found = status == KARST_OK ? row + KARSTD_AFTER_LINEAGE : NULL;
-        if (found && found[1].number >= first && found[1].number <= last)
+        if (found && found[1].number >= (is_own ? 1 : first) && found[1].number <= last)
             status = karstd_record_load(found[0].bytes, found[0].size, found[1].number, record);
         if (karstd_db_end(db, problem) != KARST_OK)
             return problem->status;

@@ -38,6 +38,12 @@ karst_status karstd_store_read_checkpoint(karstd_db *db, uint64_t world,
                                           const karstd_stored_head *stored, karstd_head *head,
                                           karst_problem *problem);
 
+/* These two are for a log that has no head yet. The second gives zeros if it is empty. */
+karst_status karstd_store_insert_record(karstd_db *db, uint64_t world, const karstd_record *record,
+                                        karst_problem *problem);
+karst_status karstd_store_read_last_record(karstd_db *db, uint64_t world, karstd_head *head,
+                                           karst_problem *problem);
+
 /* Appends records within the caller's transaction. They must follow each other, and
  * KARST_ERR_CONFLICT says that the first does not follow the stored head. */
 karst_status karstd_store_append(karstd_db *db, uint64_t world, const karstd_records *records,
@@ -51,7 +57,8 @@ karst_status karstd_store_read_records(karstd_db *db, uint64_t world, uint64_t f
 /* Fails a request for edits that lie before a world's `first_revision`. */
 karst_status karstd_history_trimmed(uint64_t first_revision, karst_problem *problem);
 
-/* Sets `*record` to a new reference, or to NULL if no edit in the history has that id. */
+/* Sets `*record` to a new reference, or to NULL if no edit in the history has that id. An
+ * edit that was trimmed may still be found. */
 karst_status karstd_store_find_record(karstd_db *db, uint64_t world, const char *id,
                                       karstd_record **record, karst_problem *problem);
 

@@ -94,7 +94,8 @@ karst_status karstd_lineage_write(karstd_db *db, const karstd_lineage *lineage,
     return db->driver->execute(
         db,
         "INSERT INTO lineage VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT "
-        "(world) DO UPDATE SET fork_revision = $3, first_revision = $5, first_needed = $6, "
-        "forks = $7, shared_checkpoint = $8, deleted = $9, sweeps = $10, checksum = $11",
+        "(world) DO UPDATE SET parent = $2, fork_revision = $3, first_revision = $5, "
+        "first_needed = $6, forks = $7, shared_checkpoint = $8, deleted = $9, sweeps = $10, "
+        "checksum = $11",
         values, problem);
 }

@@ -17,7 +17,7 @@ typedef struct karstd_lineage {
     uint64_t first_needed;    /* Neither it nor any of its descendants needs an earlier edit. */
     uint64_t forks;
     uint64_t shared_checkpoint; /* None of its forks has a later `fork_checkpoint`. */
-    uint64_t deleted;           /* This is 0 or 1. */
+    uint64_t deleted;           /* This is 0, 1 or KARSTD_UNFINISHED. */
     uint64_t sweeps; /* It counts the changes that may have freed rows since the last sweep. */
 } karstd_lineage;
 
@@ -28,8 +28,17 @@ typedef struct karstd_lineage {
     "shared_checkpoint, deleted, sweeps, lineage.checksum"
 
 enum {
-    KARSTD_AFTER_LINEAGE = 11
+    KARSTD_AFTER_LINEAGE = 11,
+    /* The rows of an unfinished import count as those of a deleted world with one fork, which is
+     * the import's temporary world. So they are swept as soon as that is deleted. */
+    KARSTD_UNFINISHED = 2
 };
+
+/* Returns what clients are told of a `first_revision`, which is 0 unless the world was trimmed. */
+static inline uint64_t karstd_trimmed_before(uint64_t first_revision)
+{
+    return first_revision > 1 ? first_revision : 0;
+}
 
 /* Returns the lineage of a world that is no fork, and has none. */
 static inline karstd_lineage karstd_lineage_new(uint64_t world)

@@ -1,5 +1,7 @@
 #include "runtime/store/reclaim.h"
 
+#include <stdlib.h>
+
 #include "base/process.h"
 #include "runtime/store/lineage.h"
 #include "runtime/store/tree_store.h"
@@ -8,7 +10,7 @@ enum {
     SLICE_NANOSECONDS = 8000000,
     EDITS_AT_ONCE = 128,
     PARTS_AT_ONCE = 256,
-    /* A node counts as needed once this many descendants have been asked, none of which needs it.
+    /* A row counts as needed once this many descendants have been asked, none of which needs it.
      */
     DESCENDANTS_MAX = 64
 };
@@ -18,6 +20,7 @@ typedef struct slice {
     karstd_db *db;
     karstd_sweep *sweep;
     karst_problem *problem;
+    karst_buffer *needs; /* It holds the spans of its edits that are still read, by their start. */
     karstd_lineage lineage;
     const karstd_lineage *forks;
     size_t fork_count;
@@ -26,20 +29,64 @@ typedef struct slice {
 
 /* ---- Edits ---- */
 
+typedef struct span {
+    uint64_t first, last;
+} span;
+
+/* Appends the spans of revisions up to `last` that a fork and its descendants read from the swept
+ * world. Once `*asked` says that many have been looked into, all that they might read counts. */
+static karst_status list_needs(const slice *on, const karstd_lineage *fork, uint64_t last,
+                               size_t *asked)
+{
+    last = fork->fork_revision < last ? fork->fork_revision : last;
+    if (fork->first_needed > last)
+        return KARST_OK;
+    uint64_t first = fork->deleted ? INT64_MAX : fork->first_revision;
+    karst_buffer list = {0};
+    karst_status status = KARST_OK;
+    bool has_needier_forks = fork->first_needed < first;
+    if (has_needier_forks && (*asked += fork->forks) <= DESCENDANTS_MAX)
+        status = karstd_lineage_list_forks(on->db, fork->world, &list, on->problem);
+    const karstd_lineage *forks = (const void *)list.bytes;
+    size_t count = list.size / sizeof *forks;
+    if (has_needier_forks && count < fork->forks)
+        first = fork->first_needed;
+    if (first <= last)
+        karstd_append(on->needs, &(span){first, last}, sizeof(span));
+    for (size_t i = 0; i < count && status == KARST_OK; i++)
+        status = list_needs(on, &forks[i], last, asked);
+    karst_buffer_free(&list);
+    return status;
+}
+
+static int by_first(const void *a, const void *b)
+{
+    uint64_t first = ((const span *)a)->first, second = ((const span *)b)->first;
+    return (first > second) - (first < second);
+}
+
+static karst_status list_all_needs(const slice *on)
+{
+    karst_status status = KARST_OK;
+    size_t asked = 0;
+    if (!on->lineage.deleted)
+        karstd_append(on->needs, &(span){on->lineage.first_revision, INT64_MAX}, sizeof(span));
+    for (size_t i = 0; i < on->fork_count && status == KARST_OK; i++)
+        status = list_needs(on, &on->forks[i], INT64_MAX, &asked);
+    if (on->needs->size > 0)
+        qsort(on->needs->bytes, on->needs->size / sizeof(span), sizeof(span), by_first);
+    return status;
+}
+
 /* Finds the first run of revisions from `*first` on that nobody needs. Returns false if there is
  * none. */
 static bool find_unneeded(const slice *on, uint64_t *first, uint64_t *last)
 {
-    *last = on->lineage.deleted ? INT64_MAX : on->lineage.first_revision - 1;
-    for (size_t i = 0; i < on->fork_count; i++) {
-        const karstd_lineage *fork = &on->forks[i];
-        if (fork->fork_revision < *first || fork->fork_revision < fork->first_needed)
-            continue;
-        if (fork->first_needed <= *first)
-            *first = fork->fork_revision + 1;
-        else if (fork->first_needed <= *last)
-            *last = fork->first_needed - 1;
-    }
+    const span *needs = (const void *)on->needs->bytes;
+    size_t count = on->needs->size / sizeof *needs, i = 0;
+    for (; i < count && needs[i].first <= *first; i++)
+        *first = needs[i].last < *first ? *first : needs[i].last + 1;
+    *last = i < count ? needs[i].first - 1 : INT64_MAX;
     return *first <= *last;
 }
 
@@ -234,7 +281,7 @@ static karst_status finish_sweep(const slice *on)
                                   karstd_number(own.world))
                  : karstd_lineage_write(on->db, &own, on->problem)) != KARST_OK)
         return on->problem->status;
-    if (!own.parent || (!own.deleted && own.first_needed == on->lineage.first_needed))
+    if (!own.parent || (!own.deleted && own.first_revision == 1))
         return KARST_OK;
     if (karstd_lineage_lock(on->db, own.parent, &parent, on->problem) != KARST_OK)
         return on->problem->status;
@@ -256,6 +303,8 @@ static karst_status work(slice *on, karst_buffer *forks)
     if (!sweep->began_with.world)
         sweep->began_with = on->lineage;
     sweep->is_running = on->lineage.sweeps > 0; /* Another node may have finished it. */
+    if (sweep->stage == KARSTD_SWEEPS_EDITS && list_all_needs(on) != KARST_OK)
+        return on->problem->status;
     on->deadline = uv_hrtime() + SLICE_NANOSECONDS;
     karst_status status = KARST_OK;
     while (sweep->is_running && status == KARST_OK && uv_hrtime() < on->deadline) {
@@ -269,11 +318,12 @@ static karst_status work(slice *on, karst_buffer *forks)
 
 static karst_status run_slice(karstd_sweep *sweep, karstd_db *db, karst_problem *problem)
 {
-    karst_buffer forks = {0};
+    karst_buffer forks = {0}, needs = {0};
     karst_status status = karstd_db_begin(db, problem);
     if (status == KARST_OK)
-        status = work(&(slice){db, sweep, problem}, &forks);
+        status = work(&(slice){db, sweep, problem, &needs}, &forks);
     karst_buffer_free(&forks);
+    karst_buffer_free(&needs);
     status = karstd_db_conclude(db, status, problem);
     sweep->is_running &= status == KARST_OK;
     return status == KARST_ERR_NO_WORLD ? KARST_OK : status;
@@ -289,8 +339,8 @@ static karst_status pick(karstd_sweep *sweep, bool is_gone_whole, karstd_db *db,
 {
     const karstd_value *row =
         KARSTD_SELECT(db,
-                      is_gone_whole ? NEXT_MARKED("deleted = 1 AND forks = 0")
-                                    : NEXT_MARKED("NOT (deleted = 1 AND forks = 0)"),
+                      is_gone_whole ? NEXT_MARKED("deleted > 0 AND forks = 0")
+                                    : NEXT_MARKED("NOT (deleted > 0 AND forks = 0)"),
                       karstd_number(sweep->world));
     *sweep = (karstd_sweep){row ? row->number : 0, row != NULL};
     return karstd_db_end(db, problem);

@@ -10,6 +10,8 @@ enum {
     PLAIN_MAX = 4 << 20 /* This many bytes hold an index of 64 cubed children. */
 };
 
+#define OWN_PART "SELECT content FROM parts WHERE world = $1 AND place = $2"
+
 typedef struct place_key {
     uint8_t bytes[PLACE_BYTES];
 } place_key;
@@ -43,11 +45,11 @@ void karstd_tree_store_free(karstd_tree_store *store)
 
 /* Decompresses a frame into `plain`. It returns false for bad bytes, and if it has set
  * `*lacks_memory`. */
-static bool decompress(karstd_tree_store *store, const void *frame, size_t frame_size,
+static bool decompress(karstd_tree_store *store, const void *frame, size_t frame_size, size_t most,
                        bool *lacks_memory)
 {
     unsigned long long size = ZSTD_getFrameContentSize(frame, frame_size);
-    if (size == 0 || size > PLAIN_MAX)
+    if (size == 0 || size > most)
         return false;
     if (!store->decompressor)
         store->decompressor = ZSTD_createDCtx();
@@ -68,9 +70,10 @@ static uint64_t decode_brick(karstd_tree_store *store, karst_brick_key key,
     if (!memory || !karstd_brick_row_split(stored->bytes, stored->size, &row))
         return 0;
     const karst_edit_brick *brick = NULL;
-    if (row.base_size > 0 && !(decompress(store, row.base, row.base_size, lacks_memory) &&
-                               (brick = karst_brick_read(store->isa, key, store->plain.bytes,
-                                                         store->plain.size, memory))))
+    if (row.base_size > 0 &&
+        !(decompress(store, row.base, row.base_size, karst_brick_size_max(), lacks_memory) &&
+          (brick =
+               karst_brick_read(store->isa, key, store->plain.bytes, store->plain.size, memory))))
         return 0;
     uint32_t work = 0;
     if (row.strokes_size > 0)
@@ -89,7 +92,7 @@ static uint64_t decode(karstd_tree_store *store, karstd_place place, const karst
     store->listing = (karstd_listing){0};
     if (place.level == 0)
         return decode_brick(store, karstd_brick_of_place(place), stored, lacks_memory);
-    if (!decompress(store, stored->bytes, stored->size, lacks_memory))
+    if (!decompress(store, stored->bytes, stored->size, PLAIN_MAX, lacks_memory))
         return 0;
     /* A stored child takes more than half of the bytes that it has in memory. */
     *lacks_memory = !room_in(&store->work, 2 * store->plain.size);
@@ -150,10 +153,7 @@ karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_c
     karstd_value world = karstd_number(id->world), place = karstd_bytes(key.bytes, PLACE_BYTES);
     bool found = false;
     karst_status status =
-        find(store,
-             KARSTD_SELECT(db, "SELECT content FROM parts WHERE world = $1 AND place = $2", world,
-                           place),
-             id, &found, problem);
+        find(store, KARSTD_SELECT(db, OWN_PART, world, place), id, &found, problem);
     if (status == KARST_OK)
         status = find_inherited(store, id, place, &found, problem);
     /* In a cluster, another karstd may have written a checkpoint that is ahead of this revision. */
@@ -177,8 +177,32 @@ karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_c
     return node;
 }
 
-/* Packs a node into `work`, and returns its size, or 0 if there is no memory. */
-static size_t encode(karstd_tree_store *store, karst_scratch *scratch, const karstd_edit_node *node)
+karst_status karstd_tree_store_unpack(karstd_tree_store *store, karst_brick_key key,
+                                      const void *bytes, size_t size, uint64_t *sum,
+                                      karst_problem *problem)
+{
+    bool lacks_memory = false;
+    karstd_value stored = karstd_bytes(bytes, size);
+    *sum = decode(store, karstd_place_of_brick(key), &stored, &lacks_memory);
+    return lacks_memory ? karstd_no_memory("an edit brick", problem) : KARST_OK;
+}
+
+karst_status karstd_tree_store_read_digest(karstd_tree_store *store, uint64_t world,
+                                           uint64_t *digest, karst_problem *problem)
+{
+    karstd_place root = {KARSTD_ROOT_LEVEL};
+    place_key key = key_of(root);
+    bool lacks_memory = false;
+    const karstd_value *row = KARSTD_SELECT(store->db, OWN_PART, karstd_number(world),
+                                            karstd_bytes(key.bytes, PLACE_BYTES));
+    *digest = row ? decode(store, root, row, &lacks_memory) : 0;
+    if (karstd_db_end(store->db, problem) != KARST_OK)
+        return problem->status;
+    return lacks_memory ? karstd_no_memory("an edit brick", problem) : KARST_OK;
+}
+
+size_t karstd_tree_store_pack(karstd_tree_store *store, karst_scratch *scratch,
+                              const karstd_edit_node *node)
 {
     karstd_listing listing = karstd_edit_node_listing(node);
     store->work.size = 0;
@@ -242,7 +266,7 @@ karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *sc
         return KARSTD_EXECUTE(store->db, problem,
                               "DELETE FROM parts WHERE world = $1 AND place = $2",
                               karstd_number(world), karstd_bytes(key.bytes, PLACE_BYTES));
-    size_t size = encode(store, scratch, node);
+    size_t size = karstd_tree_store_pack(store, scratch, node);
     if (size == 0)
         return karstd_no_memory("a checkpoint", problem);
     return KARSTD_EXECUTE(store->db, problem,

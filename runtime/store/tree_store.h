@@ -39,6 +39,19 @@ void karstd_tree_store_free(karstd_tree_store *store);
 karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_cache *cache,
                                          const karstd_edit_node_id *id, karst_problem *problem);
 
+/* Gives the sum of a world's own stored root, or 0 if it has none. */
+karst_status karstd_tree_store_read_digest(karstd_tree_store *store, uint64_t world,
+                                           uint64_t *digest, karst_problem *problem);
+
+/* Packs a node into `work` as it is stored, and returns its size, or 0 if there is no memory. */
+size_t karstd_tree_store_pack(karstd_tree_store *store, karst_scratch *scratch,
+                              const karstd_edit_node *node);
+
+/* Unpacks a stored brick into `work` and `listing`. Any bytes are safe: bad ones give the sum 0. */
+karst_status karstd_tree_store_unpack(karstd_tree_store *store, karst_brick_key key,
+                                      const void *bytes, size_t size, uint64_t *sum,
+                                      karst_problem *problem);
+
 /* Starts a checkpoint within the caller's transaction, which must then write each changed node. */
 karst_status karstd_tree_store_begin(karstd_tree_store *store, uint64_t world, uint64_t revision,
                                      uint64_t digest, karst_problem *problem);

@@ -4,8 +4,6 @@
 
 #include "base/bytes.h"
 #include "base/process.h"
-#include "runtime/store/edit_store.h"
-#include "runtime/store/lineage.h"
 
 enum {
     PAGE_WORLDS = 128
@@ -14,6 +12,11 @@ enum {
 uint64_t karstd_world_number(const uint8_t id[KARSTD_WORLD_ID_SIZE])
 {
     return karst_load64(id) >> 16;
+}
+
+void karstd_world_set_number(uint8_t id[KARSTD_WORLD_ID_SIZE], uint64_t number)
+{
+    karst_store64(id, number << 16 | (karst_load64(id) & UINT16_MAX));
 }
 
 /* ---- Reading ---- */
@@ -46,7 +49,9 @@ static karst_status refuse_row(const karstd_db *db, const char *name, const char
 #define SUMMARIES_WITH(more)                                                                     \
     "SELECT name, id, seed, terrain_id, world, owner, revision, " more " FROM worlds LEFT JOIN " \
     "heads USING (world) "
-#define SUMMARIES SUMMARIES_WITH("checksum, last_edit")
+#define SUMMARIES                                                                    \
+    SUMMARIES_WITH("checksum, last_edit, (SELECT first_revision FROM lineage WHERE " \
+                   "lineage.world = worlds.world)")
 #define NEXT_PAGE "WHERE name > $1 ORDER BY name LIMIT $2"
 
 /* Format 1 has no checksum. But a node's number is a hash, so an owner of one bit was once 0. */
@@ -62,16 +67,19 @@ static karst_status read_summary(const karstd_db *db, const karstd_value *row,
         OWNER,
         REVISION,
         CHECKSUM,
-        LAST_EDIT
+        LAST_EDIT,
+        FIRST_REVISION
     };
     const char *name = row[NAME].kind == KARSTD_IS_TEXT ? row[NAME].bytes : "";
     if (karst_check_world_name(name, problem) != KARST_OK || row[ID].size != sizeof world->id ||
         row[TERRAIN_ID].size != KARST_HASH_SIZE || row[REVISION].kind != KARSTD_IS_NUMBER ||
         karstd_world_number(row[ID].bytes) != row[NUMBER].number)
         return refuse_row(db, name, ROW_IS_DAMAGED, problem);
-    *world = (karstd_world_summary){.seed = row[SEED].number,
-                                    .owner = row[OWNER].number,
-                                    .head = karstd_head_of_row(&row[REVISION], &row[LAST_EDIT])};
+    *world =
+        (karstd_world_summary){.seed = row[SEED].number,
+                               .owner = row[OWNER].number,
+                               .head = karstd_head_of_row(&row[REVISION], &row[LAST_EDIT]),
+                               .trimmed_before = karstd_trimmed_before(row[FIRST_REVISION].number)};
     memcpy(world->name, name, strlen(name) + 1);
     memcpy(world->id, row[ID].bytes, sizeof world->id);
     memcpy(world->terrain_id, row[TERRAIN_ID].bytes, sizeof world->terrain_id);
@@ -95,7 +103,7 @@ karst_status karstd_store_list_some_worlds(karstd_db *db, karst_buffer *list, bo
         return karstd_no_memory("the list of worlds", problem);
     size_t count = 0;
     const karstd_value *row = KARSTD_SELECT(
-        db, db->has_format_1 ? SUMMARIES_WITH("0, NULL") NEXT_PAGE : SUMMARIES NEXT_PAGE,
+        db, db->has_format_1 ? SUMMARIES_WITH("0, NULL, 1") NEXT_PAGE : SUMMARIES NEXT_PAGE,
         karstd_text(list->size ? room[-1].name : ""), karstd_number(PAGE_WORLDS));
     for (; row && read_summary(db, row, &room[count], problem) == KARST_OK; count++)
         row = karstd_db_next(db);
@@ -199,8 +207,8 @@ karst_status karstd_store_insert_world(karstd_db *db, const karstd_world_row *ro
 }
 
 /* The head is always locked before the lineage, so that no two nodes can wait for each other. */
-static karst_status lock_world(karstd_db *db, uint64_t world, karstd_stored_head *head,
-                               karstd_lineage *lineage, karst_problem *problem)
+karst_status karstd_store_lock_world(karstd_db *db, uint64_t world, karstd_stored_head *head,
+                                     karstd_lineage *lineage, karst_problem *problem)
 {
     karst_status status = db->is_shared ? karstd_store_lock_head(db, world, true, head, problem)
                                         : karstd_store_read_head(db, world, head, problem);
@@ -213,7 +221,7 @@ karst_status karstd_store_insert_fork(karstd_db *db, const karstd_world_row *row
     karstd_stored_head stored = {0};
     karstd_lineage parent = {0};
     karstd_head saved;
-    if (lock_world(db, source, &stored, &parent, problem) != KARST_OK ||
+    if (karstd_store_lock_world(db, source, &stored, &parent, problem) != KARST_OK ||
         karstd_store_read_checkpoint(db, source, &stored, &saved, problem) != KARST_OK)
         return problem->status;
     if (saved.revision > head->revision && parent.first_revision > 1)
@@ -233,6 +241,17 @@ karst_status karstd_store_insert_fork(karstd_db *db, const karstd_world_row *row
     return karstd_store_insert_head(db, fork.world, head, saved.revision, saved.digest, problem);
 }
 
+karst_status karstd_store_insert_imported(karstd_db *db, const karstd_world_row *row,
+                                          karstd_lineage lineage, const karstd_head *head,
+                                          karst_problem *problem)
+{
+    lineage.deleted = 0;
+    if (insert_row(db, row, NULL, karstd_bytes(NULL, 0), problem) != KARST_OK ||
+        karstd_lineage_write(db, &lineage, problem) != KARST_OK)
+        return problem->status;
+    return karstd_store_insert_head(db, lineage.world, head, head->revision, head->digest, problem);
+}
+
 /* ---- Trimming and deleting ---- */
 
 karst_status karstd_store_trim_world(karstd_db *db, uint64_t world, uint64_t revision,
@@ -241,7 +260,7 @@ karst_status karstd_store_trim_world(karstd_db *db, uint64_t world, uint64_t rev
     karstd_stored_head stored = {0};
     karstd_lineage lineage = {0};
     karstd_head saved;
-    if (lock_world(db, world, &stored, &lineage, problem) != KARST_OK ||
+    if (karstd_store_lock_world(db, world, &stored, &lineage, problem) != KARST_OK ||
         karstd_store_read_checkpoint(db, world, &stored, &saved, problem) != KARST_OK)
         return problem->status;
     if (revision <= lineage.first_revision)
@@ -250,7 +269,11 @@ karst_status karstd_store_trim_world(karstd_db *db, uint64_t world, uint64_t rev
         return karst_fail(problem, KARST_ERR_CONFLICT, "the world has changed meanwhile");
     lineage.first_revision = revision;
     lineage.sweeps++;
-    return karstd_lineage_write(db, &lineage, problem);
+    if (karstd_lineage_write(db, &lineage, problem) != KARST_OK)
+        return problem->status;
+    /* The other nodes then compare their loaded worlds with the database. */
+    return db->is_shared ? KARSTD_RUN(db, problem, "SELECT pg_notify('karst', '')", {KARSTD_IS_END})
+                         : KARST_OK;
 }
 
 /* The lineage is marked first, since PostgreSQL lets no other world's head be deleted. */
@@ -259,7 +282,7 @@ karst_status karstd_store_delete_world(karstd_db *db, uint64_t world, karst_prob
     karstd_stored_head stored;
     karstd_lineage lineage = {0};
     karstd_world_summary checked;
-    if (lock_world(db, world, &stored, &lineage, problem) != KARST_OK ||
+    if (karstd_store_lock_world(db, world, &stored, &lineage, problem) != KARST_OK ||
         karstd_store_world_numbered(db, world, &checked, problem) != KARST_OK)
         return problem->status;
     lineage.deleted = 1;

@@ -7,8 +7,8 @@
 #include "base/buffer.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
-#include "runtime/store/db.h"
-#include "runtime/store/record.h"
+#include "runtime/store/edit_store.h"
+#include "runtime/store/lineage.h"
 
 enum {
     KARSTD_WORLD_ID_SIZE = 16
@@ -27,10 +27,12 @@ typedef struct karstd_world_summary {
     uint8_t id[KARSTD_WORLD_ID_SIZE], terrain_id[KARST_HASH_SIZE];
     uint64_t seed, owner;
     karstd_head head;
+    uint64_t trimmed_before; /* It is as in World of karst.proto. */
 } karstd_world_summary;
 
 /* Returns the number that stands for a world in every other table. */
 uint64_t karstd_world_number(const uint8_t id[KARSTD_WORLD_ID_SIZE]);
+void karstd_world_set_number(uint8_t id[KARSTD_WORLD_ID_SIZE], uint64_t number);
 
 karst_status karstd_store_count_worlds(karstd_db *db, uint64_t *count, karst_problem *problem);
 
@@ -54,6 +56,10 @@ karst_status karstd_store_load_world(karstd_db *db, const karstd_world_summary *
 
 /* ---- These run within the caller's transaction. ---- */
 
+/* Reads a world's head and lineage, which no other node can change until the transaction ends. */
+karst_status karstd_store_lock_world(karstd_db *db, uint64_t world, karstd_stored_head *head,
+                                     karstd_lineage *lineage, karst_problem *problem);
+
 /* Adds a world without edits. The recipe is the truth. `preset` and `layout` say what it came from,
  * are kept for people, and may be NULL. */
 karst_status karstd_store_insert_world(karstd_db *db, const karstd_world_row *row,
@@ -64,6 +70,12 @@ karst_status karstd_store_insert_world(karstd_db *db, const karstd_world_row *ro
  * within this history. */
 karst_status karstd_store_insert_fork(karstd_db *db, const karstd_world_row *row, uint64_t source,
                                       const karstd_head *head, karst_problem *problem);
+
+/* Adds a world whose rows an import has stored under its number, and whose checkpoint is `head`.
+ * `lineage` is that import's. */
+karst_status karstd_store_insert_imported(karstd_db *db, const karstd_world_row *row,
+                                          karstd_lineage lineage, const karstd_head *head,
+                                          karst_problem *problem);
 
 /* Lets the history start at `revision`, unless it starts later already. It fails with
  * KARST_ERR_CONFLICT unless the checkpoint has reached that. */

@@ -56,7 +56,8 @@ karstd_catalog_entry *karstd_catalog_open(karstd_catalog *catalog, karstd_world_
                                           karst_problem *problem);
 
 /* Replays for a few milliseconds, and hands the world to the loop if it is then loaded.
- * KARST_ERR_CONFLICT says that another node has got further, so that it is best to start again. */
+ * KARST_ERR_CONFLICT says that another node has got further, so that it is best to start again, and
+ * KARST_ERR_DIVERGED that it has also trimmed the edits between. */
 karst_status karstd_catalog_load_some(karstd_catalog *catalog, karstd_catalog_entry *entry,
                                       karst_problem *problem);
 

@@ -5,12 +5,13 @@
 #include <stdlib.h>
 
 #include "runtime/layout/layout.h"
-#include "runtime/store/lineage.h"
+#include "runtime/worlds/import.h"
 
-/* A fork begins at this point of its source's history. */
+/* A fork begins at this point of its source's history, and an import at its last edit. */
 typedef struct origin {
     uint64_t source;
     karstd_head head;
+    karstd_lineage imported;
 } origin;
 
 /* Fills in the row of a fork. If it is of the head of a loaded world, that world's checkpoint is
@@ -78,13 +79,19 @@ static karst_status check_equal(const karstd_world_summary *existing,
 }
 
 static karst_status store_world(const karstd_catalog *catalog, const karstd_world_def *def,
-                                const karstd_world_row *row, origin *from, bool *exists,
+                                karstd_world_row *row, origin *from, bool *exists,
                                 karst_problem *problem)
 {
     karstd_db *db = catalog->db;
     karstd_world_summary existing;
-    if (def->source && find_origin(db, def, from, problem) != KARST_OK)
-        return problem->status;
+    karst_status status = KARST_OK;
+    if (def->finishes_import)
+        status =
+            karstd_import_check(catalog, def->source, row, &from->imported, &from->head, problem);
+    else if (def->source)
+        status = find_origin(db, def, from, problem);
+    if (status != KARST_OK)
+        return status;
     *exists = karstd_store_world_named(db, row->name, &existing, problem) == KARST_OK;
     if (*exists)
         return check_equal(&existing, row, from, problem);
@@ -97,6 +104,8 @@ static karst_status store_world(const karstd_catalog *catalog, const karstd_worl
         return karst_fail(problem, KARST_ERR_LIMIT,
                           "the server has its limit of %u worlds (max_worlds); delete one first",
                           limit);
+    if (def->finishes_import)
+        return karstd_store_insert_imported(db, row, from->imported, &from->head, problem);
     if (def->source)
         return karstd_store_insert_fork(db, row, from->source, &from->head, problem);
     return karstd_store_insert_world(db, row, def->preset,

@@ -1,4 +1,4 @@
-/* These functions store new worlds and forks, on the writer's thread. */
+/* These functions store new worlds, forks and finished imports, on the writer's thread. */
 #ifndef KARST_RUNTIME_WORLDS_CREATION_H
 #define KARST_RUNTIME_WORLDS_CREATION_H
 

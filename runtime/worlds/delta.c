@@ -230,9 +230,9 @@ uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const kar
 }
 
 void karstd_delta_put(karstd_delta *delta, karstd_cursor *cursor, karst_brick_key key,
-                      const karst_edit_brick *brick)
+                      const karst_edit_brick *brick, const karstd_listing *listing)
 {
-    put_brick(&(draft){delta, cursor}, key, brick);
+    put_listed(&(draft){delta, cursor}, key, brick, listing);
 }
 
 uint64_t karstd_delta_finish(karstd_delta *delta, karstd_cursor *cursor)

@@ -33,10 +33,11 @@ uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const kar
                            karst_scratch *scratch, const karst_stroke *strokes, uint32_t count,
                            bool counting, karst_outcome *outcome, karst_bake_progress *progress);
 
-/* These two change bricks without baking. The first puts one, which may be NULL, into changes that
- * started empty. The second follows the last, makes the indexes and returns the new digest. */
+/* These two change bricks without baking. The first puts one, and its listing, into changes that
+ * started empty. Either may be NULL. The second follows the last, makes the indexes and returns the
+ * new digest. */
 void karstd_delta_put(karstd_delta *delta, karstd_cursor *cursor, karst_brick_key key,
-                      const karst_edit_brick *brick);
+                      const karst_edit_brick *brick, const karstd_listing *listing);
 uint64_t karstd_delta_finish(karstd_delta *delta, karstd_cursor *cursor);
 
 /* Forgets the places that have no node, either before or after. */

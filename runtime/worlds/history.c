@@ -92,8 +92,12 @@ static karst_status read_page(karstd_read_job *base, karstd_revision *revision, 
             revision->worker->store.db, revision->world->number, after + !checks_chain(def),
             head - after < def->limit ? head : after + def->limit, records, problem) != KARST_OK)
         return problem->status;
-    karstd_history_page page = {(void *)records->pointers.bytes, karstd_records_count(records),
-                                head, revision->terrain.plan, base};
+    karstd_history_page page = {(void *)records->pointers.bytes,
+                                karstd_records_count(records),
+                                head,
+                                revision->terrain.plan,
+                                karstd_trimmed_before(revision->world->first_revision),
+                                base};
     size_t bytes = 0;
     for (size_t i = 0; i < page.count; i++)
         bytes += page.records[i]->stored_size;
@@ -124,11 +128,18 @@ bool karstd_history_answer_recent(const karstd_read_job *job, const karstd_world
     const karstd_history_def *def = &KARSTD_OWNER(job, history_job, base)->def;
     size_t count = karstd_records_count(&world->recent);
     uint64_t wanted = world->head.revision - def->after + checks_chain(def);
+    uint64_t first = world->first_revision;
+    /* The recent edits may include trimmed ones, which the database would not give. */
+    if (def->after + !checks_chain(def) < first) {
+        karstd_history_trimmed(first, problem);
+        return true;
+    }
     if (def->after > world->head.revision || wanted > count)
         return false;
     karstd_record *const *recent = (void *)world->recent.pointers.bytes;
     karstd_history_page page = {wanted ? recent + (count - wanted) : NULL, (size_t)wanted,
-                                world->head.revision, world->terrain->plan};
+                                world->head.revision, world->terrain->plan,
+                                karstd_trimmed_before(first)};
     problem->status = encode_page(def, page, reply, problem);
     return true;
 }

@@ -11,6 +11,7 @@ typedef struct karstd_history_page {
     size_t count;
     uint64_t revision; /* The world has reached this one, which may lie past the page. */
     const karst_plan *plan;
+    uint64_t trimmed_before;
     karstd_read_job *job; /* An encoder may pause with this. It is NULL on the loop. */
     /* Only a filter sets the rest, as Edits in karst.proto explains. */
     const karstd_head *last_skipped;
@@ -36,8 +37,9 @@ karstd_read_job *karstd_history_job_new(const karstd_history_def *def);
  * edits it has looked at, so each call costs only the new ones. */
 bool karstd_history_is_due(karstd_read_job *job, const karstd_world *world);
 
-/* Answers such a job at once, on the loop, if the world's recent edits reach back far enough. The
- * problem's status then tells how that went. Returns false if the job must be submitted. */
+/* Answers such a job at once, on the loop, if the world's recent edits reach back far enough, or
+ * its history does not. The problem's status then tells how that went. Returns false if the job
+ * must be submitted. */
 bool karstd_history_answer_recent(const karstd_read_job *job, const karstd_world *world,
                                   karst_buffer *reply, karst_problem *problem);
 

@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "runtime/worlds/creation.h"
+#include "runtime/worlds/import.h"
 
 enum {
     TURN_NANOSECONDS = 5000000, /* No further change is taken after this long. */
@@ -63,6 +64,8 @@ static karst_status trim(karstd_lifecycle *lifecycle, karstd_catalog_entry *entr
                          uint64_t revision, karst_problem *problem)
 {
     karstd_world *world = entry->sequencer.world;
+    if (revision <= world->first_revision)
+        return KARST_OK;
     if (revision > entry->checkpoint.head.revision)
         return karstd_past_the_head(world->name, entry->checkpoint.head.revision, revision,
                                     problem);
@@ -73,8 +76,7 @@ static karst_status trim(karstd_lifecycle *lifecycle, karstd_catalog_entry *entr
         return problem->status;
     if (karstd_deleter_trim(&lifecycle->deleter, world->number, revision, problem) != KARST_OK)
         return problem->status;
-    if (world->first_revision < revision)
-        world->first_revision = revision;
+    world->first_revision = revision;
     return KARST_OK;
 }
 
@@ -89,9 +91,9 @@ static void proceed(karstd_lifecycle *lifecycle, karstd_change *change, karstd_w
     } else if (entry->is_loading) {
         karstd_list_move_last(&lifecycle->waiting, &change->link);
     } else {
-        karst_status status = change->kind == KARSTD_TRIM
-                                  ? trim(lifecycle, entry, change->def.revision, problem)
-                                  : KARST_OK;
+        karst_status status = KARST_OK;
+        if (change->kind == KARSTD_TRIM)
+            status = trim(lifecycle, entry, change->def.revision, problem);
         change->outcome.world = status == KARST_OK ? entry->sequencer.world : NULL;
         finish(lifecycle, change, status);
     }
@@ -125,7 +127,8 @@ static void load_some(karstd_lifecycle *lifecycle)
     if (status != KARST_OK)
         karstd_catalog_close(catalog, entry);
     KARSTD_EACH (karstd_change, each, &changes, link) {
-        if (status == KARST_OK || status == KARST_ERR_CONFLICT || status == KARST_ERR_NO_WORLD) {
+        if (status == KARST_OK || status == KARST_ERR_CONFLICT || status == KARST_ERR_NO_WORLD ||
+            status == KARST_ERR_DIVERGED) {
             proceed(lifecycle, each, &(karstd_world_row){0});
             continue;
         }
@@ -236,6 +239,8 @@ static void begin(karstd_lifecycle *lifecycle, karstd_change *change)
         finish(lifecycle, change, karstd_database_down(problem));
     } else if (change->kind == KARSTD_CREATE) {
         create(lifecycle, change);
+    } else if (change->kind == KARSTD_IMPORT) {
+        finish(lifecycle, change, karstd_import_add(catalog, change->import, problem));
     } else if (change->kind == KARSTD_LIST) {
         karstd_list_append(&lifecycle->unlisted, &change->link);
     } else {
@@ -271,7 +276,7 @@ void karstd_lifecycle_run(karstd_lifecycle *lifecycle)
 void karstd_lifecycle_cancel(karstd_lifecycle *lifecycle)
 {
     karstd_link *lists[] = {&lifecycle->waiting, &lifecycle->listing, &lifecycle->unlisted};
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+    for (size_t i = 0; i < sizeof lists / sizeof(karstd_link *); i++) {
         for (karstd_link *link; (link = karstd_list_pop(lists[i]));)
             finish(lifecycle, KARSTD_OWNER(link, karstd_change, link), KARST_ERR_CANCELLED);
     }

@@ -124,7 +124,7 @@ static void copy_zone(draft *next, karst_zone_key zone, bool may_be_shown)
         const karst_edit_brick *brick = is_held ? karst_replica_brick(replica, key) : NULL;
         if (karst_brick_sum(brick) == karstd_cursor_sum(&next->cursor, karstd_place_of_brick(key)))
             continue;
-        karstd_delta_put(&next->delta, &next->cursor, key, brick);
+        karstd_delta_put(&next->delta, &next->cursor, key, brick, NULL);
         widen(&box, key);
     }
     if (may_be_shown && box.region.low[0] != INT32_MAX)

@@ -64,8 +64,9 @@ karst_status karstd_replicator_follow(karstd_replicator *replicator, karstd_cata
     }
     /* Another node's checkpoint may have replaced the rows of this node's revision, and the
      * edits since then may have been trimmed. */
-    bool is_overtaken = (status == KARST_ERR_STORAGE || status == KARST_ERR_DIVERGED) &&
-                        stored->checkpoint > entry->sequencer.head.revision;
+    bool is_overtaken =
+        status == KARST_ERR_DIVERGED ||
+        (status == KARST_ERR_STORAGE && stored->checkpoint > entry->sequencer.head.revision);
     return is_overtaken ? mark_stale(replicator, entry, problem) : status;
 }
 

@@ -52,8 +52,10 @@ karst_status karstd_world_build(const karstd_world_def *def, karstd_world_row *r
 
 karstd_world_summary karstd_world_summarize(const karstd_world *world)
 {
-    karstd_world_summary summary = {
-        .seed = world->terrain->seed, .owner = world->temporary, .head = world->head};
+    karstd_world_summary summary = {.seed = world->terrain->seed,
+                                    .owner = world->temporary,
+                                    .head = world->head,
+                                    .trimmed_before = karstd_trimmed_before(world->first_revision)};
     memcpy(summary.name, world->name, sizeof summary.name);
     memcpy(summary.id, world->id, sizeof summary.id);
     memcpy(summary.terrain_id, world->terrain->id, sizeof summary.terrain_id);

@@ -23,7 +23,8 @@ typedef struct karstd_world {
     bool was_stale;
 
     karstd_head head;
-    /* The history starts here, which is at 1 unless it was trimmed. The writer changes this. */
+    /* The history starts here, which is at 1 unless it was trimmed. The writer changes this,
+     * or in a mirror the loop. */
     _Atomic uint64_t first_revision;
     karstd_records recent; /* It holds the last few edits, for the followers. */
     karstd_link followers;
@@ -55,6 +56,7 @@ typedef struct karstd_world_def {
     bool temporary;
     /* Unless this is NULL, it names a world to fork, in place of seed and layout. */
     const char *source;
+    bool finishes_import; /* The source is then the temporary world of that import. */
     bool has_revision;
     uint64_t revision;
 } karstd_world_def;

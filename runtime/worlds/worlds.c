@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/process.h"
+#include "proto/messages.h"
 #include "runtime/jobs/accounts.h"
 #include "runtime/worlds/bake_queue.h"
 #include "runtime/worlds/writer.h"
@@ -252,6 +253,7 @@ static void publish(karstd_worlds *worlds, karstd_change *change)
         break;
     case KARSTD_EDIT_GROUP:
     case KARSTD_UNLOAD:
+    case KARSTD_IMPORT:
         break;
     default:
         if (!conclude_world_change(worlds, change))
@@ -293,8 +295,17 @@ static const char *keep(char **space, const void *bytes, size_t size)
     return memcpy(*space - size, bytes, size);
 }
 
-/* Submits a change with a copy of its definition. If there is no memory for that, the change is
- * finished at once, and its owner hears of the failure as of any other. */
+/* Returns a change that is finished already, so that its owner hears of the failure as of any
+ * other. */
+static karstd_change *lack_memory(karstd_worlds *worlds, karstd_change *change, const char *what)
+{
+    change->begun = true;
+    karstd_no_memory(what, &change->outcome.problem);
+    karstd_write_queue_finish_one(&worlds->queue, change);
+    return change;
+}
+
+/* Submits a change with a copy of its definition. */
 static karstd_change *submit_copy(karstd_worlds *worlds, karstd_change_kind kind,
                                   const karstd_world_def *def, karstd_change_done *done,
                                   void *owner)
@@ -302,13 +313,8 @@ static karstd_change *submit_copy(karstd_worlds *worlds, karstd_change_kind kind
     karstd_change *change =
         malloc(sizeof *change + size_of_text(def->name) + size_of_text(def->preset) +
                size_of_text(def->layout_name) + size_of_text(def->source) + def->layout_size);
-    if (!change) {
-        change = new_change(kind, done, owner);
-        change->begun = true;
-        karstd_no_memory("the world's definition", &change->outcome.problem);
-        karstd_write_queue_finish_one(&worlds->queue, change);
-        return change;
-    }
+    if (!change)
+        return lack_memory(worlds, new_change(kind, done, owner), "the world's definition");
     *change = (karstd_change){.kind = kind, .def = *def, .done = done, .owner = owner};
     char *space = change->copies;
     change->def.name = keep(&space, def->name, size_of_text(def->name));
@@ -337,6 +343,18 @@ karstd_change *karstd_worlds_trim(karstd_worlds *worlds, const char *name, uint6
 {
     return submit_copy(worlds, KARSTD_TRIM, &(karstd_world_def){.name = name, .revision = revision},
                        done, owner);
+}
+
+karstd_change *karstd_worlds_add_to_import(karstd_worlds *worlds,
+                                           const Karst__V1__AddToImport *part,
+                                           karstd_change_done *done, void *owner)
+{
+    karstd_change *change = new_change(KARSTD_IMPORT, done, owner);
+    change->import = karst_message_copy(&part->base);
+    if (!change->import)
+        return lack_memory(worlds, change, "the import");
+    karstd_write_queue_submit(&worlds->queue, change);
+    return change;
 }
 
 karstd_change *karstd_worlds_list(karstd_worlds *worlds, karstd_change_done *done, void *owner)

@@ -54,7 +54,7 @@ karstd_world *karstd_worlds_find_known(const karstd_worlds *worlds, const char *
 
 typedef struct karstd_outcome {
     karst_problem problem; /* Its status is KARST_OK if the change was made. */
-    karstd_world *world;   /* This is NULL after a deletion or a failure. */
+    karstd_world *world;   /* This is NULL after a deletion, a part of an import, or a failure. */
     bool created;          /* This is false if an equal world existed. */
     karstd_record *record; /* Only an edit has this. */
     bool repeated, dry_run;
@@ -77,6 +77,11 @@ karstd_change *karstd_worlds_delete(karstd_worlds *worlds, const char *name,
 /* Drops the edits before a revision from a world's history. */
 karstd_change *karstd_worlds_trim(karstd_worlds *worlds, const char *name, uint64_t revision,
                                   karstd_change_done *done, void *owner);
+
+/* Stores a part of an import, which is copied. Creating with `finishes_import` makes its world. */
+karstd_change *karstd_worlds_add_to_import(karstd_worlds *worlds,
+                                           const Karst__V1__AddToImport *part,
+                                           karstd_change_done *done, void *owner);
 
 /* Lists every world, loaded or not. */
 karstd_change *karstd_worlds_list(karstd_worlds *worlds, karstd_change_done *done, void *owner);

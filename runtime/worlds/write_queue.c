@@ -1,6 +1,7 @@
 #include "runtime/worlds/write_queue.h"
 
 #include "base/process.h"
+#include "proto/messages.h"
 #include "runtime/jobs/accounts.h"
 
 enum {
@@ -24,6 +25,7 @@ void karstd_change_free(karstd_change *change)
     karstd_record_release(change->outcome.record);
     karst_buffer_free(&change->outcome.list);
     karst_buffer_free(&change->edit.strokes);
+    karst_message_free(change->import);
     free(change);
 }
 

@@ -14,6 +14,7 @@ typedef enum karstd_change_kind {
     KARSTD_UNLOAD,
     KARSTD_LIST,
     KARSTD_TRIM,
+    KARSTD_IMPORT, /* It adds to an import. A creation finishes one. */
     /* The writer sends the rest by itself. Their world is not retained. */
     KARSTD_OPENED, /* The loop takes over the one reference to a world that has been loaded. */
     KARSTD_CLOSED, /* The loop is to give up that reference. */
@@ -41,7 +42,8 @@ struct karstd_change {
     uint64_t number;
     karstd_world *world; /* An edit retains its world, and so does an unloading. */
     karst_edit_request edit;
-    struct karstd_account *payer; /* It is retained, or NULL. */
+    Karst__V1__AddToImport *import; /* It is a copy, or NULL. */
+    struct karstd_account *payer;   /* It is retained, or NULL. */
     uint64_t unpaid_nanoseconds;
     karstd_edit_group *group; /* Its `done` frees this. */
 

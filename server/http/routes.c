@@ -51,6 +51,7 @@ static const struct karstd_route {
     {"/v1/worlds/*/tiles/*/*/*/*", READ, karstd_http_get_tile, KARST_MAY_READ},
     {"/v1/worlds/*/edits", KARSTD_POST, karstd_http_post_edit, KARST_MAY_EDIT},
     {"/v1/worlds/*/edits", READ, karstd_http_get_edits, KARST_MAY_READ},
+    {"/v1/worlds/*/edits", KARSTD_DELETE, karstd_http_trim_world, KARST_MAY_ADMIN},
     {"/v1/worlds/*/queries", KARSTD_POST, karstd_http_post_queries, KARST_MAY_READ},
     {"/v1/worlds/*/props", READ, karstd_http_get_props, KARST_MAY_READ},
     {"/v1/worlds/*/manifest", READ, karstd_http_get_manifest, KARST_MAY_READ},

@@ -8,7 +8,8 @@ static json_t *summary_of(const karstd_exchange *exchange, const karstd_world_su
     return karst_json_world(&(karst_world_summary){
         world->name, world->id, world->terrain_id, world->head.chain, world->seed,
         world->head.revision, world->head.digest, world->owner != 0,
-        karstd_runtime_withholds(&exchange->service->runtime, &exchange->caller, world->name)});
+        karstd_runtime_withholds(&exchange->service->runtime, &exchange->caller, world->name),
+        world->trimmed_before});
 }
 
 static void respond_world(karstd_exchange *exchange, int status, const karstd_world *world)
@@ -126,5 +127,22 @@ karst_status karstd_http_delete_world(karstd_exchange *exchange, char **parts,
         return problem->status;
     exchange->change =
         karstd_worlds_delete(exchange->service->runtime.worlds, parts[0], on_changed, exchange);
+    return KARST_OK;
+}
+
+karst_status karstd_http_trim_world(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    static const char *const names[] = {"before", NULL};
+    const char *value = NULL;
+    uint64_t before = 0;
+    if (karstd_read_query(&exchange->target, names, &value, problem) != KARST_OK)
+        return problem->status;
+    if (!value)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "trimming needs the first revision to keep, as in ?before=100");
+    if (karst_parse_unsigned(names[0], value, &before, problem) != KARST_OK)
+        return problem->status;
+    exchange->change = karstd_worlds_trim(exchange->service->runtime.worlds, parts[0], before,
+                                          on_changed, exchange);
     return KARST_OK;
 }

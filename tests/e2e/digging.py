@@ -51,10 +51,11 @@ def edit_all(link, world, strokes):
 
 
 def history(link, world, at_least=0):
-    link.call(open_world=pb.OpenWorld(name=world, min_revision=at_least))
-    records = []
+    """The edits that have not been trimmed."""
+    opened = link.call(open_world=pb.OpenWorld(name=world, min_revision=at_least)).world
+    records, gone = [], max(opened.trimmed_before - 1, 0)
     while page := link.call(
-            get_edits=pb.GetEdits(world=world, after_revision=len(records))).edits.edits:
+            get_edits=pb.GetEdits(world=world, after_revision=gone + len(records))).edits.edits:
         records += page
     return records
 

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from clustering import sql
-from harness import BUILD, pb, wait_until
+from harness import BUILD, pb, run, wait_until
 
 
 def query(server, statement):
@@ -36,6 +36,17 @@ def fork(link, name, source, **options):
 def delete(link, name):
     reply = link.call(delete_world=pb.DeleteWorld(name=name))
     assert reply.HasField("done"), reply
+
+
+def trim(link, name, before):
+    reply = link.call(trim_world=pb.TrimWorld(name=name, before_revision=before))
+    assert reply.HasField("world"), reply
+    return reply.world
+
+
+def check(server, store):
+    result = run(BUILD / "karstd", "check", "--data", server.data, *store(server.data))
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def with_quota(folder, **more):

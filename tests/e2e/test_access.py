@@ -30,6 +30,7 @@ ROUTES = [
     ("PUT", "/v1/worlds/demo-new?seed=1&preset=noise", None, "admin"),
     ("PUT", "/v1/worlds/demo-fork?fork=demo&revision=0", None, "admin"),
     ("DELETE", "/v1/worlds/demo-absent", None, "admin"),
+    ("DELETE", "/v1/worlds/demo-absent/edits?before=2", None, "admin"),
     ("GET", "/v1/worlds", None, None),
     ("GET", "/metrics", None, "admin"),
     ("GET", "/healthz", None, "open"),
@@ -57,6 +58,10 @@ MESSAGES = [
     ("create_world", pb.CreateWorld(name="demo-new", seed=1, preset="noise"), "admin"),
     ("fork_world", pb.ForkWorld(name="demo-fork", source="demo", revision=0), "admin"),
     ("delete_world", pb.DeleteWorld(name="demo-absent"), "admin"),
+    ("trim_world", pb.TrimWorld(name="demo"), "admin"),
+    ("get_bricks", pb.GetBricks(world="demo"), "replicate"),
+    ("add_to_import", pb.AddToImport(temporary="demo"), "admin"),
+    ("finish_import", pb.FinishImport(temporary="demo", name="demo-imported"), "admin"),
 ]
 
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 import pytest
 from digging import any_stroke, edit, edit_all, head, history, stroke, try_edit
 from harness import BRIDGE, FULL, Server, cube, frame, karst_json, pb, wait_until
+from storing import trim
 from watching import Watcher, camera
 
 GROUND = (60, 60, -4)
@@ -535,3 +536,22 @@ def test_a_filter_lists_near_edits_and_names_the_far_zones_of_others(server):
     for bad, code in [([1] * 8, pb.ERROR_BAD_REQUEST), ([1] * 7 * 65, pb.ERROR_TOO_LARGE)]:
         asked = pb.GetEdits(world="noise", filter=pb.ZoneFilter(far_boxes=bad))
         assert link.call(get_edits=asked).error.code == code
+
+
+def test_a_hybrid_passes_trims_on_and_loads_anew_if_it_lacks_trimmed_edits(start, hybrid_of):
+    server = start()
+    hybrid = hybrid_of(server)
+    truth, link = server.link(), hybrid.link()
+    height(link)
+    for depth in range(3):
+        edit(link, "demo", stroke((60, 60, -4 * depth), 6))
+    assert trim(link, "demo", 2).trimmed_before == 2
+    assert history(link, "demo") == history(truth, "demo") and len(history(truth, "demo")) == 2
+    before = height(link)
+    cut(hybrid)
+    edit_all(truth, "demo", [stroke((60, 60, before / 256 - 4 * i), 6) for i in range(3)])
+    trim(truth, "demo", 6)
+    hybrid.cable.is_cut = False
+    wait_until(lambda: [answer.z for answer in link.call(run_queries=ray_down()).answers.answers]
+               == [height(truth)])
+    assert height(truth) < before

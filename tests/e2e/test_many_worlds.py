@@ -7,14 +7,9 @@ from contextlib import closing
 import pytest
 from digging import any_stroke, edit, edit_all, head, history, stroke, try_edit
 from harness import ANY_PORTS, BUILD, FULL, cube, pb, run, wait_until
-from storing import delete, fork, query, rows, stored_bytes, with_quota
+from storing import check, delete, fork, query, rows, stored_bytes, trim, with_quota
 
 UNCACHED = ("--memory-cache-mb", 0, "--disk-cache-mb", 0)
-
-
-def check(server, store):
-    result = run(BUILD / "karstd", "check", "--data", server.data, *store(server.data))
-    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def listed_heads(link):
@@ -100,21 +95,26 @@ def test_a_fork_copies_nothing_and_a_deleted_parent_keeps_only_what_is_shared(st
 
 
 @pytest.mark.any_store
-@pytest.mark.parametrize("seed", range(8 if FULL else 1))
+@pytest.mark.parametrize("seed", range(8 if FULL else 2))
 def test_any_family_of_forks_keeps_just_the_rows_that_its_worlds_need(start, store, seed):
     """Every load reads from the database, since no world stays in memory."""
     flags = "--idle-worlds", 0, "--edit-cache-mb", 1, *UNCACHED
     chance, server = random.Random(seed), start(*flags)
-    link, logs = server.link(), {"demo": []}
+    link, logs, gone = server.link(), {"demo": []}, {"demo": 0}
     for step in range(200 if FULL else 70):
         name, choice = chance.choice(sorted(logs)), chance.random()
         if choice < 0.45:
             dig = stroke([chance.uniform(-20, 20) for _ in range(3)], chance.uniform(3, 9))
             logs[name].append(edit(link, name, dig, id=str(step)))
-        elif choice < 0.75:
+        elif choice < 0.53:
+            before = chance.randint(0, len(logs[name]))
+            gone[name] = max(gone[name], before - 1)
+            assert trim(link, name, before).trimmed_before == (gone[name] and gone[name] + 1)
+        elif choice < 0.78:
             at = chance.choice([len(logs[name])] * 3 + [chance.randint(0, len(logs[name]))])
+            at = len(logs[name]) if gone[name] else at
             fork(link, f"w{step}", name, revision=at)
-            logs[f"w{step}"] = logs[name][:at]
+            logs[f"w{step}"], gone[f"w{step}"] = logs[name][:at], gone[name]
         elif choice < 0.96 and len(logs) > 1:
             delete(link, name)
             del logs[name]
@@ -122,8 +122,9 @@ def test_any_family_of_forks_keeps_just_the_rows_that_its_worlds_need(start, sto
             server.kill()
             server = start(*flags)
             link = server.link()
-    assert rows(server)[0] == len({record.id for log in logs.values() for record in log})
-    assert all(history(link, name) == log for name, log in logs.items())
+    kept = {name: log[gone[name]:] for name, log in logs.items()}
+    assert rows(server)[0] == len({record.id for log in kept.values() for record in log})
+    assert all(history(link, name) == log for name, log in kept.items())
     check(server, store)
     last = max(logs, key=lambda name: len(logs[name]))
     server.stop()
@@ -138,7 +139,7 @@ def test_any_family_of_forks_keeps_just_the_rows_that_its_worlds_need(start, sto
         edit(link, "replay", *record.strokes)
     fork(link, "saved", "replay")
     assert link.hashes("replay", cube(2)) == ground
-    assert rows(server) == (2 * left[0], 2 * left[1])
+    assert rows(server) == (2 * left[0] + gone[last], 2 * left[1])
     assert server.metric("store_errors_total") == 0
 
 

@@ -25,6 +25,7 @@ STEPS = [
     RESTART,
     {"fork_world": pb.ForkWorld(name="heir", source="demo", revision=2)},
     dig("heir", 15),
+    {"trim_world": pb.TrimWorld(name="heir", before_revision=3)},
     {"delete_world": pb.DeleteWorld(name="demo")},
     RESTART,
 ]
@@ -38,7 +39,8 @@ ORIGINS = {
 
 def state_of(server):
     link = server.link()
-    return {world.name: (world.revision, world.digest, link.hashes(world.name, cube(2)))
+    return {world.name: (world.revision, world.digest, world.trimmed_before,
+                         link.hashes(world.name, cube(2)))
             for world in link.call(list_worlds=pb.ListWorlds()).worlds.worlds}
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from digging import any_stroke, edit, edit_all, head, history, removed, stroke
 from harness import BUILD, PATIENCE, PREAMBLE, content_of, cube, pb, run
+from storing import trim
 
 
 @pytest.fixture
@@ -106,6 +107,22 @@ def test_a_restore_forces_a_resync(start, join, tmp_path):
     edit_all(link, "demo", [stroke((0, 20, -5)), stroke((0, -20, -5))])
     end = peer("until", 3)
     assert (end["opened"], end["revision"], end["digest"]) == (2, *head(link, "demo")[:2])
+
+
+def test_a_feed_goes_on_after_a_trim_and_starts_afresh_if_it_lacks_trimmed_edits(start, join):
+    server, chance = start(), random.Random(8)
+    link, peer = server.link(), join(server)
+    edit_all(link, "demo", [any_stroke(chance) for _ in range(3)])
+    peer("until", 3)
+    trim(link, "demo", 3)
+    edit(link, "demo", any_stroke(chance))
+    assert peer("until", 4)["opened"] == 1
+    for _ in range(5):  # The peer reads nothing meanwhile.
+        edit(link, "demo", any_stroke(chance))
+    trim(link, "demo", 9)
+    assert peer("until", 9)["opened"] == 2
+    assert [peer("tile", *key) for key in cube(2)] == [
+        each.hex() for each in link.hashes("demo", cube(2))]
 
 
 @pytest.mark.any_store

@@ -108,6 +108,19 @@ def test_a_stream_is_told_before_it_is_shown_a_restored_world(start, tmp_path):
         assert losses_until(0)[-1] == pb.ERROR_DIVERGED
 
 
+def test_a_stream_resumes_from_a_revision_that_was_trimmed(start):
+    server = start()
+    with watcher(server) as losses_until:
+        edit(server.link(), "demo", stroke((0, 0, -8)))
+        assert losses_until(1) == []
+        server.stop()
+        for x in 3, 6:
+            karst_json("edit", "demo", "--at", f"{x},0,-8", "--radius", 5, "--data", server.data)
+        karst_json("world", "trim", "demo", "--before", 3, "--data", server.data)
+        start("--listen", server.address)
+        assert pb.ERROR_DIVERGED not in losses_until(3)
+
+
 def test_a_stream_that_is_not_polled_is_told_how_many_edits_it_missed(start):
     server = start()
     command = [BUILD / "tests/tools/watcher", server.address, "demo"]

@@ -95,6 +95,12 @@ def seeds(tmp_path_factory):
     dug = edit(link, "w", stroke((9, 9, 9), 3, pb.OP_FILL, material=2))
     karst_json("world", "export", "w", folder / "w.karst", "--server", server.address)
     file = (folder / "w.karst").read_bytes()
+    link.create("cut", preset="noise")
+    kept = [edit(link, "cut", stroke((x, 9, 9), 1, pb.OP_FILL), id=str(x)) for x in range(3)][1:]
+    link.call(trim_world=pb.TrimWorld(name="cut", before_revision=2))
+    bricks = link.call(get_bricks=pb.GetBricks(world="cut")).bricks.bricks
+    karst_json("world", "export", "cut", folder / "cut.karst", "--server", server.address)
+    files = [file, (folder / "cut.karst").read_bytes()]
     held = pb.HeldTiles(keys=[0, 0, 0, 0], hashes=[5], sizes=[9], skirts=b"\1")
     yield {
         "connections": [piece + seed for seed in connection_seeds() for piece in (b"\0", b"\7")],
@@ -107,6 +113,13 @@ def seeds(tmp_path_factory):
                 world="demo", anchors=pb.Anchors(anchors=[pb.Anchor(x=1, radius=1)]))}),
             conversation({"create_world": pb.CreateWorld(name="a", preset="noise", temporary=True)},
                          {"fork_world": pb.ForkWorld(name="b", source="a", revision=0)},
+                         {"delete_world": pb.DeleteWorld(name="b")}),
+            conversation({"create_world": pb.CreateWorld(name="a", preset="noise", temporary=True)},
+                         {"add_to_import": pb.AddToImport(temporary="a", bricks=bricks,
+                                                          history=kept)},
+                         {"finish_import": pb.FinishImport(temporary="a", name="b")},
+                         {"get_bricks": pb.GetBricks(world="b", after=bricks[0])},
+                         {"trim_world": pb.TrimWorld(name="b", before_revision=3)},
                          {"delete_world": pb.DeleteWorld(name="b")})],
         "replies": list(reply_seeds(server.link())),
         "layouts": [path.read_bytes() for path in presets] + [
@@ -119,7 +132,8 @@ def seeds(tmp_path_factory):
         "tiles": [*map(content_of, link.tiles("noise", [(0, 0, 0, 0), (0, 0, 0, 9)])),
                   link.tiles("noise", [(0, 0, 0, 9)], pb.PRODUCT_DENSITY_PREDICTED)[0].data],
         "snapshots": [content_of(link.call(**requests("w")[7]).zones), replica_edit(dug)],
-        "world_files": [file, zstandard.ZstdDecompressor().decompress(file[8:], 1 << 20)],
+        "world_files": files + [
+            zstandard.ZstdDecompressor().decompress(each[8:], 1 << 20) for each in files],
         "tokens": [signer.token().encode(), signer.public.read_bytes(), json.dumps(
             {"sub": "a", "aud": ["karst"], "exp": 999, "nbf": 1, "worlds": ["a", "b*"],
              "rights": ["edit"]}).encode()],

@@ -14,7 +14,18 @@ static void read_all(const void *bytes, size_t size)
     const Karst__V1__World *world =
         karst_world_file_read(&file, &karst__v1__world__descriptor, &problem);
     uint64_t left = world ? world->revision % EDITS_MAX : 1;
+    for (bool has_more = world && file.has_snapshot; has_more;) {
+        const Karst__V1__Bricks *page =
+            karst_world_file_read(&file, &karst__v1__bricks__descriptor, &problem);
+        world = page ? world : NULL;
+        has_more = page && !page->is_last;
+    }
     for (; world && left > 0; left--) {
+        if (file.has_snapshot) {
+            if (!karst_world_file_read(&file, &karst__v1__edit_record__descriptor, &problem))
+                break;
+            continue;
+        }
         const Karst__V1__Edit *edit =
             karst_world_file_read(&file, &karst__v1__edit__descriptor, &problem);
         if (!edit)
@@ -35,7 +46,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     char *file = malloc(sizeof magic + room);
     assert(file);
     memcpy(file, magic, sizeof magic);
-    read_all(file, sizeof magic + ZSTD_compress(file + sizeof magic, room, bytes, size, 1));
+    size_t file_size = sizeof magic + ZSTD_compress(file + sizeof magic, room, bytes, size, 1);
+    read_all(file, file_size);
+    file[sizeof magic - 1] = 2;
+    read_all(file, file_size);
     free(file);
     read_all(bytes, size);
     return 0;

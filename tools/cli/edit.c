@@ -18,7 +18,7 @@ static const cli_flag expect_flag = {"--expected-revision", NULL, "N",
                                      "refuse unless the world is at it"};
 static const cli_flag dry_run_flag = {"--dry-run", NULL, NULL, "only tell what it would do"};
 static const cli_flag after_flag = {"--after", NULL, "REVISION",
-                                    "start after this one (default 0)"};
+                                    "start after this one (default: with the first that is kept)"};
 static const cli_flag limit_flag = {"--limit", NULL, "N", "list at most this many (default 100)"};
 
 enum {
@@ -141,6 +141,18 @@ static karst_status list_history(cli_source *source, int64_t after, int64_t limi
     return KARST_OK;
 }
 
+/* Without --after, the list starts where the history does. */
+static karst_status skip_trimmed(const cli_source *source, int64_t *after)
+{
+    const karst_world_info *world;
+    if (cli_remote_open_world(source->call, &source->remote, source->world, &world) != KARST_OK)
+        return source->call->problem.status;
+    *after = world->trimmed_before ? (int64_t)(world->trimmed_before - 1) : 0;
+    if (world->trimmed_before && !source->call->json)
+        printf("The history before revision %" PRIu64 " was trimmed.\n", world->trimmed_before);
+    return KARST_OK;
+}
+
 static karst_status run_history(cli_call *call)
 {
     int64_t after = 0, limit = LIMIT_DEFAULT;
@@ -149,6 +161,8 @@ static karst_status run_history(cli_call *call)
         return call->problem.status;
     cli_source source;
     karst_status status = cli_source_open(call, call->arguments[0], &source);
+    if (status == KARST_OK && !cli_value(call, &after_flag))
+        status = skip_trimmed(&source, &after);
     if (status == KARST_OK)
         status = list_history(&source, after, limit);
     cli_source_close(&source);

@@ -123,7 +123,7 @@ json_t *cli_json_world(const karst_world_info *world)
 {
     return karst_json_world(&(karst_world_summary){
         world->name, world->id, world->terrain_id, world->chain, world->seed, world->revision,
-        world->digest, world->temporary != 0, world->withheld != 0});
+        world->digest, world->temporary != 0, world->withheld != 0, world->trimmed_before});
 }
 
 karst_status cli_remote_report_world(cli_call *call, const cli_remote *remote,

@@ -11,10 +11,46 @@
 #include "tools/cli/output.h"
 #include "tools/cli/remote.h"
 #include "tools/cli/report.h"
+#include "tools/cli/snapshot.h"
 
 enum {
-    EDITS_IN_FLIGHT = 48
+    EDITS_IN_FLIGHT = 48,
+    NAME_SIZE = KARST_WORLD_NAME_MAX + 1
 };
+
+static void name_temporary(const char *purpose, char name[NAME_SIZE])
+{
+    (void)snprintf(name, NAME_SIZE, "%s-%08x%08x", purpose, randombytes_random(),
+                   randombytes_random());
+}
+
+/* ---- Export ---- */
+
+/* A snapshot's history is not made again, so each edit keeps what came of it. */
+static karst_status write_record(cli_call *call, karst_world_file *file,
+                                 const Karst__V1__Edit *edit, const karst_edit_record *record)
+{
+    Karst__V1__Region changed = karst_region_to_message(&record->changed);
+    Karst__V1__EditRecord message = KARST__V1__EDIT_RECORD__INIT;
+    message.revision = record->revision;
+    message.digest = record->digest;
+    message.chain = (ProtobufCBinaryData){KARST_ID_SIZE, (uint8_t *)record->chain};
+    message.id = edit->id;
+    message.actor = edit->actor;
+    message.time_ms = edit->time_ms;
+    message.n_strokes = edit->n_strokes;
+    message.strokes = edit->strokes;
+    message.changed = record->has_changed ? &changed : NULL;
+    message.n_yields = record->yield_count;
+    message.yields =
+        karst_message_list(&karst__v1__yield__descriptor, karst_yield_to_message, record->yields,
+                           sizeof *record->yields, record->yield_count);
+    karst_status status = message.yields
+                              ? karst_world_file_write(file, &message.base, &call->problem)
+                              : cli_no_memory(call);
+    free((void *)message.yields);
+    return status;
+}
 
 static karst_status write_edit(cli_call *call, karst_world_file *file,
                                const karst_edit_record *record)
@@ -27,18 +63,22 @@ static karst_status write_edit(cli_call *call, karst_world_file *file,
     edit.strokes =
         karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message, record->strokes,
                            sizeof *record->strokes, record->stroke_count);
-    karst_status status = edit.strokes ? karst_world_file_write(file, &edit.base, &call->problem)
-                                       : cli_no_memory(call);
+    if (!edit.strokes)
+        return cli_no_memory(call);
+    karst_status status = file->has_snapshot
+                              ? write_record(call, file, &edit, record)
+                              : karst_world_file_write(file, &edit.base, &call->problem);
     free((void *)edit.strokes);
     return status;
 }
 
 /* Only the numbers and arrays of `world` are read, since its pointers end with its event. */
 static karst_status write_edits(cli_call *call, const cli_remote *remote, karst_world_file *file,
-                                const karst_world_info *world)
+                                const char *name, const karst_world_info *world)
 {
-    karst_get_edits_def def = {sizeof def, 0, call->arguments[0], 0, world->id};
-    cli_progress progress = cli_progress_begin("export", world->revision);
+    uint64_t start = world->trimmed_before ? world->trimmed_before - 1 : 0;
+    karst_get_edits_def def = {sizeof def, 0, name, start, world->id};
+    cli_progress progress = cli_progress_begin("export", world->revision - start);
     while (def.after_revision < world->revision && call->problem.status == KARST_OK) {
         karst_request_id request = 0;
         const karst_event *page;
@@ -51,10 +91,31 @@ static karst_status write_edits(cli_call *call, const cli_remote *remote, karst_
                              write_edit(call, file, page->records[i]) == KARST_OK;
              i++)
             def.after_revision++;
-        cli_progress_show(&progress, def.after_revision);
+        cli_progress_show(&progress, def.after_revision - start);
     }
     cli_progress_end(&progress);
     return call->problem.status;
+}
+
+/* A snapshot's pages must be of one revision, so they are read from a temporary fork. If the token
+ * or the server allows none, the world itself does as well while nobody edits it. This sets the
+ * name to read, and opens that world. */
+static karst_status hold_still(cli_call *call, const cli_remote *remote, char name[NAME_SIZE],
+                               const karst_world_info **world)
+{
+    char fork[NAME_SIZE];
+    name_temporary("export", fork);
+    karst_fork_world_def def = {sizeof def, .name = fork, .source = name, .temporary = 1};
+    karst_request_id request = 0;
+    karst_status status = cli_remote_ask(
+        call, remote, karst_client_fork_world(remote->client, &def, &request), &request, NULL);
+    if (status == KARST_OK)
+        memcpy(name, fork, NAME_SIZE);
+    else if (status != KARST_ERR_FORBIDDEN && status != KARST_ERR_LIMIT &&
+             status != KARST_ERR_STORAGE)
+        return status;
+    call->problem = (karst_problem){KARST_OK};
+    return cli_remote_open_world(call, remote, name, world);
 }
 
 static karst_status write_world(cli_call *call, const cli_remote *remote, cli_output *output,
@@ -64,16 +125,25 @@ static karst_status write_world(cli_call *call, const cli_remote *remote, cli_ou
     if (cli_remote_open_world(call, remote, call->arguments[0], &opened) != KARST_OK ||
         cli_check_replicable(call, opened) != KARST_OK)
         return call->problem.status;
+    char name[NAME_SIZE];
+    (void)snprintf(name, sizeof name, "%s", call->arguments[0]);
+    /* Nobody else can edit a folder that this command has open. */
+    if (opened->trimmed_before && !remote->def.local &&
+        hold_still(call, remote, name, &opened) != KARST_OK)
+        return call->problem.status;
     karst_world_info world = *opened;
+    file->has_snapshot = world.trimmed_before != 0;
     Karst__V1__World head = KARST__V1__WORLD__INIT;
-    head.name = (char *)world.name;
+    head.name = (char *)call->arguments[0];
+    head.trimmed_before = world.trimmed_before;
     head.seed = world.seed;
     head.revision = world.revision;
     head.digest = world.digest;
     head.chain = (ProtobufCBinaryData){KARST_ID_SIZE, world.chain};
     head.recipe = (ProtobufCBinaryData){world.recipe_size, (uint8_t *)world.recipe};
     if (karst_world_file_write(file, &head.base, &call->problem) != KARST_OK ||
-        write_edits(call, remote, file, &world) != KARST_OK ||
+        (file->has_snapshot && cli_snapshot_export(call, remote, name, &world, file) != KARST_OK) ||
+        write_edits(call, remote, file, name, &world) != KARST_OK ||
         karst_world_file_write(file, NULL, &call->problem) != KARST_OK ||
         cli_output_commit(output) != KARST_OK)
         return call->problem.status;
@@ -95,15 +165,15 @@ static karst_status export_world(cli_call *call, const cli_remote *remote)
 }
 
 /* ---- Import. The edits are made again in a temporary world, which is kept only if it comes out
- * the same, so that a failure leaves nothing behind. ---- */
+ * the same, so that a failure leaves nothing behind. snapshot.c does the like with a snapshot. ----
+ */
 
 typedef struct import {
     cli_call *call;
     const cli_remote *remote;
     karst_world_file file;
-    char temporary[64];
-    uint64_t revision, digest;
-    uint8_t chain[KARST_ID_SIZE];
+    char temporary[NAME_SIZE];
+    karst_world_info world; /* It has the file's revision, digest, chain and `trimmed_before`. */
 } import;
 
 static karst_status create_temporary(import *job)
@@ -115,11 +185,11 @@ static karst_status create_temporary(import *job)
         return call->problem.status;
     if (head->chain.len != KARST_ID_SIZE || head->recipe.len == 0)
         return karst_fail(&call->problem, KARST_ERR_STORAGE, "%s is damaged", job->file.name);
-    job->revision = head->revision;
-    job->digest = head->digest;
-    memcpy(job->chain, head->chain.data, KARST_ID_SIZE);
-    (void)snprintf(job->temporary, sizeof job->temporary, "import-%08x%08x", randombytes_random(),
-                   randombytes_random());
+    job->world.revision = head->revision;
+    job->world.digest = head->digest;
+    memcpy(job->world.chain, head->chain.data, KARST_ID_SIZE);
+    job->world.trimmed_before = head->trimmed_before;
+    name_temporary("import", job->temporary);
     karst_create_world_def def = {sizeof def,
                                   .name = job->temporary,
                                   .seed = head->seed,
@@ -162,11 +232,11 @@ static karst_status send_edit(import *job, uint64_t revision, karst_request_id *
 static karst_status replay(import *job)
 {
     karst_request_id requests[EDITS_IN_FLIGHT] = {0};
-    cli_progress progress = cli_progress_begin("import", job->revision);
+    cli_progress progress = cli_progress_begin("import", job->world.revision);
     karst_status status = KARST_OK;
-    for (uint64_t sent = 0, done = 0; done < job->revision && status == KARST_OK;
+    for (uint64_t sent = 0, done = 0; done < job->world.revision && status == KARST_OK;
          cli_progress_show(&progress, done)) {
-        if (sent < job->revision && sent - done < EDITS_IN_FLIGHT) {
+        if (sent < job->world.revision && sent - done < EDITS_IN_FLIGHT) {
             status = send_edit(job, sent, &requests[sent % EDITS_IN_FLIGHT]);
             sent++;
         } else {
@@ -184,7 +254,8 @@ static karst_status keep_temporary(import *job)
     const karst_world_info *world;
     if (cli_remote_open_world(call, job->remote, job->temporary, &world) != KARST_OK)
         return call->problem.status;
-    if (world->digest != job->digest || memcmp(world->chain, job->chain, KARST_ID_SIZE) != 0)
+    if (world->digest != job->world.digest ||
+        memcmp(world->chain, job->world.chain, KARST_ID_SIZE) != 0)
         return karst_fail(&call->problem, KARST_ERR_DIVERGED,
                           "the edits of %s do not give the world that it describes",
                           job->file.name);
@@ -204,7 +275,10 @@ import job = {call, remote, { fopen(call->arguments[0], "rb"), call->arguments[0
     if (!job.file.file)
         return karst_fail(&call->problem, KARST_ERR_STORAGE, "cannot read %s: %s", job.file.name,
                           strerror(errno));
-    if (create_temporary(&job) == KARST_OK && replay(&job) == KARST_OK)
+    karst_status status = create_temporary(&job);
+    if (status == KARST_OK && job.file.has_snapshot)
+        cli_snapshot_import(call, remote, &job.file, &job.world, job.temporary, call->arguments[1]);
+    else if (status == KARST_OK && replay(&job) == KARST_OK)
         keep_temporary(&job);
     karst_world_file_free(&job.file);
     (void)fclose(job.file.file);
@@ -227,7 +301,8 @@ const cli_command cli_world_export = {
     .least_arguments = 2,
     .most_arguments = 2,
     .summary = "Save a world and its history as one file",
-    .details = "The world may be in use: the file holds it as it was when the export began.\n\n"
+    .details = "The world may be in use: the file holds it as it was when the export began.\n"
+               "For a trimmed world, that takes the right to fork it.\n\n"
                "  karst world export demo demo.karst\n",
     .flags = {CLI_REMOTE_FLAGS},
     .run = run_export,

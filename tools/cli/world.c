@@ -1,4 +1,4 @@
-/* This file is `karst world create`, `list`, `show`, `delete` and `fork`. */
+/* This file is `karst world create`, `list`, `show`, `delete`, `fork` and `trim`. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -53,6 +53,22 @@ static karst_status fork_world(cli_call *call, const cli_remote *remote)
         KARST_OK)
         return call->problem.status;
     return cli_remote_report_world(call, remote, request);
+}
+
+static const cli_flag before_flag = {"--before", NULL, "REVISION", "the first edit to keep"};
+
+static karst_status trim(cli_call *call, const cli_remote *remote)
+{
+    int64_t before = 0;
+    karst_request_id request;
+    const karst_event *event;
+    if (cli_integer(call, &before_flag, 1, INT64_MAX, &before) != KARST_OK)
+        return call->problem.status;
+    karst_status asked =
+        karst_client_trim_world(remote->client, call->arguments[0], (uint64_t)before, &request);
+    if (cli_remote_ask(call, remote, asked, &request, &event) != KARST_OK)
+        return call->problem.status;
+    return cli_print_record(call, cli_json_world(event->worlds[0]));
 }
 
 static karst_status show(cli_call *call, const cli_remote *remote)
@@ -110,6 +126,14 @@ static karst_status erase(cli_call *call, const cli_remote *remote)
 static karst_status run_fork(cli_call *call)
 {
     return cli_remote_run(call, fork_world);
+}
+
+static karst_status run_trim(cli_call *call)
+{
+    if (!cli_value(call, &before_flag))
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                          "trimming needs the first revision to keep, as in --before 100");
+    return cli_remote_run(call, trim);
 }
 
 static karst_status run_create(cli_call *call)
@@ -187,4 +211,18 @@ const cli_command cli_world_fork = {
                "  karst world fork town town-repaired --revision 5120\n",
     .flags = {&revision_flag, CLI_REMOTE_FLAGS},
     .run = run_fork,
+};
+
+const cli_command cli_world_trim = {
+    .name = "world trim",
+    .arguments = "NAME",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Drop a world's oldest edits from its history, for good",
+    .details =
+        "The ground stays, and so does the history of its forks. From then on the world can be\n"
+        "forked only at its latest revision.\n\n"
+        "  karst world trim town --before 5120\n",
+    .flags = {&before_flag, CLI_REMOTE_FLAGS},
+    .run = run_trim,
 };

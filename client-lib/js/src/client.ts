@@ -140,6 +140,11 @@ export class Client {
     await this.call({ case: "deleteWorld", value: { name } }, "done");
   }
 
+  /** Drops the edits before a revision from the world's history, for good. */
+  trimWorld(name: string, beforeRevision: bigint): Promise<pb.World> {
+    return this.call({ case: "trimWorld", value: { name, beforeRevision } }, "world");
+  }
+
   /** The tiles come in the order asked for. One that failed has its `error` set. */
   async getTiles(value: Init<typeof pb.GetTilesSchema>): Promise<pb.Tile[]> {
     const tiles: pb.Tile[] = [];

@@ -204,6 +204,8 @@ karst_status verify_pick_tiles(verify_side *server, verify_suite *suite)
     suite->revision = world->revision;
     karst_get_edits_def def = {sizeof def, RECENT_EDITS, suite->name,
                                world->revision > RECENT_EDITS ? world->revision - RECENT_EDITS : 0};
+    if (def.after_revision < world->trimmed_before)
+        def.after_revision = world->trimmed_before - 1;
     karst_request_id request;
     const karst_event *event;
     status = cli_remote_ask(self->base.call, &self->remote,
