@@ -6,7 +6,7 @@ import pytest
 from clustering import new_database, sql
 from digging import any_stroke, edit, edit_all, head, history, stroke, try_edit
 from harness import BUILD, cube, karst, karst_json, pb, run, wait_until
-from storing import check, delete, fork, rows, stored_bytes, trim
+from storing import check, delete, fork, rows, stored_bytes, trim, with_quota
 
 UNCACHED = ("--memory-cache-mb", 0, "--disk-cache-mb", 0)
 
@@ -84,7 +84,7 @@ def test_history_that_a_fork_shares_stays(start, store, tmp_path):
     assert rows(server)[0] == 2 and server.metric("store_errors_total") == 0
 
 
-def test_the_file_shrinks_and_a_backup_keeps_the_trim(start, tmp_path):
+def test_a_trim_shrinks_the_file_on_a_full_disk_and_a_backup_keeps_the_trim(start, tmp_path):
     chance, server = random.Random(3), start(*UNCACHED)
     link = server.link()
     for _ in range(60):
@@ -92,8 +92,13 @@ def test_the_file_shrinks_and_a_backup_keeps_the_trim(start, tmp_path):
     before = head(link, "demo"), link.hashes("demo", cube(2))
     server.stop()
     size = stored_bytes(server.data)
-    server = start(*UNCACHED)
-    trim(server.link(), "demo", 60)
+    server = start(*UNCACHED, env=with_quota(server.data))
+    link = server.link()
+    link.create("other", preset="noise")
+    (tmp_path / "quota").write_text(str(sum(path.stat().st_size for path in server.data.iterdir())))
+    refusals = (try_edit(link, "other", any_stroke(chance)).error for _ in range(2000))
+    assert "full" in next(error for error in refusals if error.code).message
+    trim(link, "demo", 60)
     wait_until(lambda: stored_bytes(server.data) < size / 2)
     for verb, folder in ("backup", server.data), ("restore", tmp_path / "spare"):
         assert run(BUILD / "karstd", verb, tmp_path / "backup", "--data", folder).returncode == 0

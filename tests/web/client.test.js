@@ -71,6 +71,14 @@ test("the client", async (context) => {
     assert.equal((await client.openWorld("demo")).name, "demo");
   });
 
+  await check("trims a world's history", async () => {
+    await client.forkWorld({ name: "trimmed", source: "demo" });
+    await client.edit({ world: "trimmed", strokes: [DIG] });
+    await client.edit({ world: "trimmed", strokes: [DIG] });
+    assert.equal((await client.trimWorld("trimmed", 2n)).trimmedBefore, 2n);
+    await assert.rejects(client.getEdits({ world: "trimmed" }), { code: "diverged" });
+  });
+
   await check("fails what is open when it closes", async () => {
     const waiting = client.getEdits({ world: "noise", wait: true });
     client.close();
