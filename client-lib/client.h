@@ -128,10 +128,14 @@ bool karst_manifest_keep(karst_call *call, const Karst__V1__Manifest *reply);
 bool karst_records_keep(karst_call *call, Karst__V1__EditRecord *const *records, size_t count);
 bool karst_edited_keep(karst_call *call, const Karst__V1__Edited *reply);
 bool karst_edits_keep(karst_call *call, const Karst__V1__Edits *reply);
+bool karst_protection_keep(karst_call *call, const Karst__V1__Protection *reply);
 /* Only `karst world export` asks for bricks. Its event's `snapshot` is the packed message. */
 bool karst_bricks_keep(karst_call *call, const Karst__V1__Bricks *reply);
 karst_status karst_zones_keep(karst_call *call, const Karst__V1__Zones *reply,
                               karst_problem *problem);
+
+/* Gives a repeated field that borrows the boxes' names, for free(), or NULL without memory. */
+Karst__V1__ProtectedBox **karst_boxes_to_messages(const karst_protected_box *boxes, size_t count);
 
 /* Gives the reply's snapshot. The caller frees it, after a failure too. */
 karst_status karst_zones_decompress(const Karst__V1__Zones *reply, uint8_t **snapshot,

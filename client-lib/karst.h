@@ -100,6 +100,12 @@ typedef struct karst_tile_data {
 KARST_API karst_status karst_tile_data_copy(const karst_tile_data *tile, karst_tile_data **copy);
 KARST_API void karst_tile_data_free(karst_tile_data *copy);
 
+/* Only an admin's edits may come within 8 voxels of a protected box. */
+typedef struct karst_protected_box {
+    const char *name;
+    karst_region region;
+} karst_protected_box;
+
 /* An id names a request in its events. It is never 0, and never used twice by one client. */
 typedef uint64_t karst_request_id;
 
@@ -143,6 +149,9 @@ typedef struct karst_event {
     /* DONE has the first `zone_count` of the zones asked for, for karst_replica_load. */
     const uint8_t *snapshot;
     uint32_t snapshot_size, zone_count;
+    /* DONE has all of the world's protected boxes, by name. */
+    const karst_protected_box *boxes;
+    uint32_t box_count;
 } karst_event;
 
 /* ---- The connection ---- */
@@ -242,6 +251,19 @@ KARST_API karst_status karst_client_delete_world(karst_client *client, const cha
 /* This drops the edits before a revision from the history, for good, and ends with the world. */
 KARST_API karst_status karst_client_trim_world(karst_client *client, const char *name,
                                                uint64_t before_revision, karst_request_id *request);
+
+typedef struct karst_protect_def {
+    uint32_t size;
+    uint32_t remove_count, put_count, reserved;
+    const char *world;
+    const char *const *remove;      /* The boxes with these names go first. */
+    const karst_protected_box *put; /* Each takes the place of any box of its name. */
+} karst_protect_def;
+
+/* This changes a world's protected boxes, all or none, and ends with all that there are then. With
+ * nothing to remove or put it only lists them, which needs no admin. */
+KARST_API karst_status karst_client_protect(karst_client *client, const karst_protect_def *def,
+                                            karst_request_id *request);
 
 /* The numbers are those of Priority in karst.proto. */
 typedef int32_t karst_tile_priority;

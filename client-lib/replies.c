@@ -114,6 +114,8 @@ static bool keep_results(karst_call *call, const Karst__V1__Reply *reply)
         return karst_edits_keep(call, reply->edits);
     case KARST__V1__REPLY__BODY_BRICKS:
         return karst_bricks_keep(call, reply->bricks);
+    case KARST__V1__REPLY__BODY_PROTECTION:
+        return karst_protection_keep(call, reply->protection);
     default:
         return true;
     }

@@ -3,6 +3,8 @@
 #ifndef KARST_PROTO_MESSAGES_H
 #define KARST_PROTO_MESSAGES_H
 
+#include <stdbool.h>
+
 #include "core/karst_edit.h"
 #include "proto/karst.pb-c.h"
 
@@ -27,6 +29,11 @@ karst_strate_info karst_strate_of_message(const Karst__V1__Strate *message);
 
 karst_stroke2 karst_stroke_of_message(const Karst__V1__Stroke *message);
 karst_zone_key karst_zone_of_message(const Karst__V1__ZoneSum *message);
+
+static inline bool karst_protect_only_lists(const Karst__V1__Protect *request)
+{
+    return request->n_remove == 0 && request->n_put == 0;
+}
 
 /* A record is copied whole, into that many bytes of memory. The size is a multiple of 8. */
 size_t karst_record_size(const Karst__V1__EditRecord *message);

@@ -163,15 +163,20 @@ bool karst_list_has(const char *list, const char *text)
     return false;
 }
 
-karst_status karst_check_world_name(const char *name, karst_problem *problem)
+karst_status karst_check_name(const char *what, const char *name, karst_problem *problem)
 {
     if (strlen(name) <= KARST_WORLD_NAME_MAX && made_of(name, LETTERS DIGITS "-_.") &&
         strchr(LETTERS DIGITS, name[0]))
         return KARST_OK;
     return karst_fail(problem, KARST_ERR_BAD_REQUEST,
-                      "'%.80s' cannot name a world: use 1 to %d ASCII letters, digits, '-', '_' "
+                      "'%.80s' cannot name a %s: use 1 to %d ASCII letters, digits, '-', '_' "
                       "and '.', starting with a letter or digit",
-                      name, KARST_WORLD_NAME_MAX);
+                      name, what, KARST_WORLD_NAME_MAX);
+}
+
+karst_status karst_check_world_name(const char *name, karst_problem *problem)
+{
+    return karst_check_name("world", name, problem);
 }
 
 karst_status karst_check_tile(karst_tile_key key, karst_problem *problem)

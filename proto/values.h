@@ -45,6 +45,8 @@ size_t karst_list_next(const char **list);
 /* An item that ends in '*' stands for all that start as it does. */
 bool karst_list_has(const char *list, const char *text);
 
+/* Worlds and protected boxes are named alike. */
+karst_status karst_check_name(const char *what, const char *name, karst_problem *problem);
 karst_status karst_check_world_name(const char *name, karst_problem *problem);
 
 /* It is karst_tile_check, with a message that gives the range. */

@@ -11,6 +11,7 @@ typedef struct karstd_caller {
     struct karstd_grant *grant; /* The embedder defines and owns this. */
     karstd_account *account;    /* It is retained, and NULL for a caller without budgets. */
     const char *subject;        /* This names the caller in edits and in the log, or is NULL. */
+    const karst_edit_limits *limits; /* They live in the grant, and are NULL if it has none. */
 } karstd_caller;
 
 static inline const char *karstd_caller_subject(const karstd_caller *caller)

@@ -123,15 +123,18 @@ karstd_change *karstd_runtime_edit(karstd_runtime *runtime, const karstd_caller 
     if (!is_admin) {
         (void)snprintf(edit->actor, sizeof edit->actor, "%s", karstd_caller_subject(caller));
         edit->time_ms = 0;
+        edit->restraints.heeds_protection = true;
     }
     uint64_t volume = 0;
     if (karst_edit_check(edit, world->terrain->plan, runtime->env.settings.edit_volume, &volume,
                          problem) != KARST_OK ||
         karstd_account_check(caller->account, KARSTD_VOLUME, problem) != KARST_OK)
         return NULL;
+    if (caller->limits)
+        karst_limits_apply(caller->limits, world->terrain->plan, edit);
     karstd_change *change =
         karstd_worlds_edit(runtime->worlds, world, edit, caller->account, done, owner, problem);
-    if (change)
+    if (change && edit->restraints.refusal.status == KARST_OK)
         karstd_account_charge(caller->account, KARSTD_VOLUME, volume);
     return change;
 }

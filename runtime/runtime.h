@@ -88,7 +88,8 @@ static inline bool karstd_runtime_withholds(const karstd_runtime *runtime,
 }
 
 /* Checks an edit of a caller who may edit, and passes it to karstd_worlds_edit. Unless the caller
- * is an admin, the edit is signed with the caller's name and the present time, and is paid for. */
+ * is an admin, the edit is signed with the caller's name and the present time, is paid for, and
+ * is held to the caller's limits and the world's protected boxes. */
 karstd_change *karstd_runtime_edit(karstd_runtime *runtime, const karstd_caller *caller,
                                    karstd_world *world, karst_edit_request *edit,
                                    karstd_change_done *done, void *owner, karst_problem *problem);

@@ -12,13 +12,16 @@ struct karstd_grant {
     char subject[KARST_LABEL_MAX + 1];
     double expiry;
     karst_rights rights;
+    karst_edit_limits *limits; /* The grant owns these. Most have none, and so NULL. */
     char worlds[];
 };
 
 static void release(karstd_grant *grant)
 {
-    if (grant && --grant->references == 0)
-        free(grant);
+    if (!grant || --grant->references > 0)
+        return;
+    free(grant->limits);
+    free(grant);
 }
 
 static void forget_tokens(karstd_guard *guard)
@@ -76,6 +79,9 @@ static karstd_grant *grant_for(karstd_guard *guard, const void *token, size_t si
         memcpy(grant->signer, claims.signer, sizeof claims.signer);
         memcpy(grant->subject, claims.subject, sizeof claims.subject);
         memcpy(grant->worlds, claims.worlds, strlen(claims.worlds) + 1);
+        if (claims.has_limits)
+            grant->limits =
+                memcpy(karstd_alloc(sizeof claims.limits), &claims.limits, sizeof claims.limits);
         release(*known);
         *known = grant;
     }
@@ -113,6 +119,7 @@ karst_status karstd_guard_identify(karstd_guard *guard, const void *token, size_
         return refuse(guard, problem);
     }
     caller->subject = caller->grant->subject;
+    caller->limits = caller->grant->limits;
     if (caller->grant->rights != KARST_MAY_ADMIN)
         caller->account = karstd_account_open(guard->accounts, 's', caller->grant->subject);
     return KARST_OK;

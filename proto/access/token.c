@@ -81,6 +81,15 @@ static karst_status read_worlds(const json_t *list, karst_claims *claims, karst_
                              "the token's worlds must be a list of names, which may end in '*'");
 }
 
+/* An admin could import or fork a way round any limit. */
+static karst_status read_limits(const json_t *claim, karst_claims *claims, karst_problem *problem)
+{
+    claims->has_limits = claim != NULL;
+    if (claim && claims->rights == KARST_MAY_ADMIN)
+        return REFUSE(problem, "a token with the right 'admin' cannot have " KARST_LIMITS_CLAIM);
+    return claim ? karst_limits_read(claim, &claims->limits, problem) : KARST_OK;
+}
+
 static bool names_audience(const json_t *claim, const char *audience)
 {
     bool named = is_text(claim, audience);
@@ -99,7 +108,8 @@ static karst_status read_claims(const json_t *body, karst_claims *claims, karst_
     if (!json_is_number(json_object_get(body, "exp")))
         return REFUSE(problem, "the token has no expiry (exp)");
     claims->expiry = json_number_value(json_object_get(body, "exp"));
-    if (read_rights(json_object_get(body, "rights"), claims, problem) != KARST_OK)
+    if (read_rights(json_object_get(body, "rights"), claims, problem) != KARST_OK ||
+        read_limits(json_object_get(body, KARST_LIMITS_CLAIM), claims, problem) != KARST_OK)
         return problem->status;
     return read_worlds(json_object_get(body, "worlds"), claims, problem);
 }

@@ -6,6 +6,7 @@
 
 #include "core/karst_edit.h"
 #include "proto/access/keys.h"
+#include "proto/access/limits.h"
 
 #define KARST_DEFAULT_AUDIENCE "karst"
 
@@ -30,6 +31,8 @@ typedef struct karst_claims {
     karst_rights rights;
     char worlds[KARST_TOKEN_MAX]; /* This is a list for karst_list_has. */
     uint8_t signer[KARST_KEY_SIZE];
+    bool has_limits;
+    karst_edit_limits limits;
 } karst_claims;
 
 /* Any bytes are safe. Every failure is KARST_ERR_UNAUTHORIZED, and none quotes the token. */

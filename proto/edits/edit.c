@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/numbers.h"
 #include "proto/members.h"
 
 karst_status karst_edit_add_strokes(Karst__V1__Stroke *const *strokes, size_t count,
@@ -53,6 +54,30 @@ karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *
                       "the strokes and up to 12 voxels around each come to %" PRIu64
                       " voxels, and the limit is %" PRIu64 " (edit_volume)",
                       *volume, volume_limit);
+}
+
+karst_region karst_stroke_reach(const karst_stroke2 *stroke)
+{
+    karst_region reach;
+    karst_stroke_bounds(stroke, sizeof *stroke, &reach);
+    for (int axis = 0; axis < 3; axis++) {
+        reach.low[axis] -= KARST_STROKE_REACH;
+        reach.high[axis] += KARST_STROKE_REACH;
+    }
+    return reach;
+}
+
+karst_region karst_edit_reach(const karst_edit_request *edit)
+{
+    karst_region all = karst_stroke_reach(karst_edit_strokes(edit));
+    for (uint32_t i = 1; i < karst_edit_count(edit); i++) {
+        karst_region one = karst_stroke_reach(&karst_edit_strokes(edit)[i]);
+        for (int axis = 0; axis < 3; axis++) {
+            all.low[axis] = (int32_t)karst_lesser(all.low[axis], one.low[axis]);
+            all.high[axis] = (int32_t)karst_greater(all.high[axis], one.high[axis]);
+        }
+    }
+    return all;
 }
 
 /* ---- Writing. A record from a server may hold anything. ---- */

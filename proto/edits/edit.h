@@ -8,12 +8,21 @@
 #include "proto/json/write.h"
 #include "proto/messages.h"
 
-/* A zeroed one is empty. The owner frees `strokes`. */
+/* These say what the maker of an edit may not do. They are heeded only once the edit has proved to
+ * be no retry, since one that was accepted under other limits must still get its first reply. */
+typedef struct karst_edit_restraints {
+    karst_problem refusal; /* Unless its status is KARST_OK, the strokes break a token's limit. */
+    bool may_not_add[KARST_MATERIAL_MAX + 1], may_not_remove[KARST_MATERIAL_MAX + 1];
+    bool heeds_protection; /* The world's protected boxes apply. */
+} karst_edit_restraints;
+
+/* A zeroed one is empty, and unrestrained. The owner frees `strokes`. */
 typedef struct karst_edit_request {
     char id[KARST_LABEL_MAX + 1], actor[KARST_LABEL_MAX + 1]; /* Either may be empty. */
     uint64_t expected_revision, time_ms;
     bool has_expected, dry_run;
     karst_buffer strokes; /* It holds an array of karst_stroke2. */
+    karst_edit_restraints restraints;
 } karst_edit_request;
 
 static inline uint32_t karst_edit_count(const karst_edit_request *edit)
@@ -30,6 +39,16 @@ static inline const karst_stroke2 *karst_edit_strokes(const karst_edit_request *
  */
 karst_status karst_edit_add_strokes(Karst__V1__Stroke *const *strokes, size_t count,
                                     karst_edit_request *edit, karst_problem *problem);
+
+enum {
+    /* A stroke writes distances around its shape, which can shift a surface that lies near. Nothing
+     * at LOD 0 changes further out than this many voxels, as karst_tiles_reached promises. */
+    KARST_STROKE_REACH = 8
+};
+
+/* These give the voxels that a valid stroke, or all of a checked edit's, can change at LOD 0. */
+karst_region karst_stroke_reach(const karst_stroke2 *stroke);
+karst_region karst_edit_reach(const karst_edit_request *edit);
 
 /* It checks and copies an id or an actor. NULL is empty. */
 karst_status karst_edit_label(const char *what, const char *text, char label[KARST_LABEL_MAX + 1],

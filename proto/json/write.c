@@ -82,6 +82,15 @@ json_t *karst_json_region(const karst_region *region)
                      (json_int_t)high[0] + 1, (json_int_t)high[1] + 1, (json_int_t)high[2] + 1);
 }
 
+json_t *karst_json_box(const char *name, const karst_region *region)
+{
+    json_t *box = json_pack("{ss}", "name", name);
+    if (json_object_update_new(box, karst_json_region(region)) == 0)
+        return box;
+    json_decref(box);
+    return NULL;
+}
+
 json_t *karst_json_world(const karst_world_summary *world)
 {
     json_t *summary = json_pack(

@@ -57,6 +57,9 @@ json_t *karst_json_ratio(int64_t part, int64_t whole);
 /* It gives {"from": [...], "to": [...]}, where `to` is the first voxel beyond it. */
 json_t *karst_json_region(const karst_region *region);
 
+/* It gives the same with a "name", for a protected box. */
+json_t *karst_json_box(const char *name, const karst_region *region);
+
 /* This is what every answer about a world holds. */
 typedef struct karst_world_summary {
     const char *name;

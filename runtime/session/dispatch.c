@@ -60,6 +60,10 @@ karstd_need karstd_need_of(const Karst__V1__Request *request)
     case KARST__V1__REQUEST__BODY_FINISH_IMPORT:
         return (karstd_need){KARST_MAY_ADMIN, request->finish_import->temporary,
                              request->finish_import->name};
+    case KARST__V1__REQUEST__BODY_PROTECT:
+        return (karstd_need){karst_protect_only_lists(request->protect) ? KARST_MAY_READ
+                                                                        : KARST_MAY_ADMIN,
+                             request->protect->world};
     default:
         return (karstd_need){KARST_MAY_ADMIN};
     }
@@ -107,6 +111,17 @@ static void on_listed(void *owner, const karstd_outcome *outcome)
     if (outcome->problem.status == KARST_OK)
         karstd_reply_worlds(&session->replies, session->change_id, &outcome->list, session->runtime,
                             &session->batches.caller);
+    else
+        karstd_reply_error(&session->replies, session->change_id, &outcome->problem);
+    karstd_session_wake(session);
+}
+
+static void on_protected(void *owner, const karstd_outcome *outcome)
+{
+    karstd_session *session = owner;
+    session->change = NULL;
+    if (outcome->problem.status == KARST_OK)
+        karstd_reply_protection(&session->replies, session->change_id, outcome->world);
     else
         karstd_reply_error(&session->replies, session->change_id, &outcome->problem);
     karstd_session_wake(session);
@@ -194,6 +209,7 @@ bool karstd_is_relayed(const Karst__V1__Request *request)
     case KARST__V1__REQUEST__BODY_GET_BRICKS:
     case KARST__V1__REQUEST__BODY_ADD_TO_IMPORT:
     case KARST__V1__REQUEST__BODY_FINISH_IMPORT:
+    case KARST__V1__REQUEST__BODY_PROTECT:
         return true;
     default:
         return false;
@@ -258,6 +274,10 @@ karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__R
         return KARST_OK;
     case KARST__V1__REQUEST__BODY_FINISH_IMPORT:
         finish_import(session, request->finish_import);
+        return KARST_OK;
+    case KARST__V1__REQUEST__BODY_PROTECT:
+        session->change = karstd_worlds_protect(session->runtime->worlds, request->protect,
+                                                on_protected, session);
         return KARST_OK;
     default:
         return karst_fail(problem, KARST_ERR_UNSUPPORTED,

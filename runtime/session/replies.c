@@ -116,6 +116,12 @@ void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *
     karst_buffer_free(&strates);
 }
 
+void karstd_reply_protection(karstd_output *output, uint64_t id, const karstd_world *world)
+{
+    Karst__V1__Protection list = *karstd_protection_list(world->protection);
+    karstd_output_add(output, KARSTD_REPLY(id, PROTECTION, protection, &list), NULL);
+}
+
 void karstd_reply_worlds(karstd_output *output, uint64_t id, const karst_buffer *all,
                          const karstd_runtime *runtime, const karstd_caller *caller)
 {

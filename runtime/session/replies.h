@@ -21,6 +21,8 @@ void karstd_reply_done(karstd_output *output, uint64_t id);
 void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created,
                         bool withheld);
 
+void karstd_reply_protection(karstd_output *output, uint64_t id, const karstd_world *world);
+
 /* Lists the worlds that the caller may read. */
 void karstd_reply_worlds(karstd_output *output, uint64_t id, const karst_buffer *all,
                          const karstd_runtime *runtime, const karstd_caller *caller);

@@ -39,13 +39,15 @@ karst_status karstd_store_insert_head(karstd_db *db, uint64_t world, const karst
                                       uint64_t checkpoint, uint64_t digest, karst_problem *problem)
 {
     last_edit last = last_edit_of(head);
-    return KARSTD_EXECUTE(db, problem, "INSERT INTO heads VALUES ($1, $2, $3, $4, $5)",
+    return KARSTD_EXECUTE(db, problem, "INSERT INTO heads VALUES ($1, $2, $3, $4, $5, 0)",
                           karstd_number(world), karstd_number(head->revision),
                           karstd_number(checkpoint), karstd_number(digest),
                           karstd_bytes(&last, sizeof last));
 }
 
-#define HEAD "SELECT revision, checkpoint, digest FROM "
+#define HEAD_WITH(protection) "SELECT revision, checkpoint, digest, " protection " FROM "
+#define HEAD HEAD_WITH("protection")
+#define OF_WORLD "worlds LEFT JOIN heads USING (world) WHERE world = $1"
 
 static karst_status read_head(karstd_db *db, const char *sql, uint64_t world,
                               karstd_stored_head *head, karst_problem *problem)
@@ -53,7 +55,7 @@ static karst_status read_head(karstd_db *db, const char *sql, uint64_t world,
     const karstd_value *row = KARSTD_SELECT(db, sql, karstd_number(world));
     bool is_sound = row && row->kind == KARSTD_IS_NUMBER && row[1].number <= row[0].number;
     if (is_sound)
-        *head = (karstd_stored_head){row[0].number, row[1].number, row[2].number};
+        *head = (karstd_stored_head){row[0].number, row[1].number, row[2].number, row[3].number};
     if (karstd_db_end(db, problem) != KARST_OK)
         return problem->status;
     if (!row)
@@ -64,7 +66,7 @@ static karst_status read_head(karstd_db *db, const char *sql, uint64_t world,
 karst_status karstd_store_read_head(karstd_db *db, uint64_t world, karstd_stored_head *head,
                                     karst_problem *problem)
 {
-    return read_head(db, HEAD "worlds LEFT JOIN heads USING (world) WHERE world = $1", world, head,
+    return read_head(db, db->has_format_1 ? HEAD_WITH("0") OF_WORLD : HEAD OF_WORLD, world, head,
                      problem);
 }
 

@@ -9,6 +9,7 @@
 typedef struct karstd_stored_head {
     uint64_t revision;
     uint64_t checkpoint, digest; /* The stored tree is of this revision, and has this sum. */
+    uint64_t protection;         /* This is the sum of the world's protected boxes. */
 } karstd_stored_head;
 
 /* Makes a head of the columns `revision` and `last_edit`. They are a copy of what the log says, for

@@ -45,6 +45,9 @@ static const char *const FORMAT_1[] = {
 static const char *const FORMAT_2[] = {
     "ALTER TABLE worlds ADD checksum bigint NOT NULL DEFAULT 0",
     "ALTER TABLE worlds ALTER checksum DROP DEFAULT", "ALTER TABLE heads ADD last_edit bytea",
+    "ALTER TABLE heads ADD protection bigint NOT NULL DEFAULT 0",
+    "ALTER TABLE heads ALTER protection DROP DEFAULT",
+    "CREATE TABLE protections(world bigint PRIMARY KEY, boxes bytea NOT NULL)",
     "ALTER TABLE parts ADD written bigint NOT NULL DEFAULT 0",
     "ALTER TABLE parts ALTER written DROP DEFAULT",
     "CREATE TABLE kept_parts(world bigint, place bytea, written bigint, replaced bigint NOT NULL,"

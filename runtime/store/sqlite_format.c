@@ -20,6 +20,8 @@ static const char *const MIGRATIONS[KARSTD_SQLITE_FORMAT] = {
 
     "ALTER TABLE worlds ADD checksum INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE heads ADD last_edit BLOB;"
+    "ALTER TABLE heads ADD protection INTEGER NOT NULL DEFAULT 0;"
+    "CREATE TABLE protections(world INTEGER PRIMARY KEY, boxes BLOB NOT NULL);"
     "ALTER TABLE parts ADD written INTEGER NOT NULL DEFAULT 0;"
     "CREATE TABLE kept_parts(world INTEGER NOT NULL, place BLOB NOT NULL, written INTEGER NOT NULL,"
     " replaced INTEGER NOT NULL, content BLOB NOT NULL, PRIMARY KEY (world, place, written));"

@@ -289,7 +289,9 @@ karst_status karstd_store_delete_world(karstd_db *db, uint64_t world, karst_prob
     lineage.sweeps++;
     if (karstd_lineage_write(db, &lineage, problem) != KARST_OK ||
         KARSTD_EXECUTE(db, problem, "DELETE FROM worlds WHERE world = $1", karstd_number(world)) !=
-            KARST_OK)
+            KARST_OK ||
+        KARSTD_EXECUTE(db, problem, "DELETE FROM protections WHERE world = $1",
+                       karstd_number(world)) != KARST_OK)
         return problem->status;
     return KARSTD_EXECUTE(db, problem, "DELETE FROM heads WHERE world = $1", karstd_number(world));
 }

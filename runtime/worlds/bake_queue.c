@@ -284,6 +284,9 @@ static void start_slice(karstd_bake_queue *queue)
     for (int i = 0; i < UNWRITTEN_EDITS_MAX && !karstd_link_alone(&queue->waiting); i++)
         karstd_list_move_last(&queue->in_slice, queue->waiting.next);
     karstd_sequencer_forget(&queue->sequencer, queue->world->head.revision);
+    /* A paused edit was judged by the earlier protection, which its group must own up to. */
+    if (!karstd_baker_is_paused(&queue->baker))
+        karstd_protection_hold(&queue->sequencer.protection, queue->world->protection);
     queue->has_slice = true;
     karstd_client *client = client_for(queue);
     /* As with any job, only the first slice of a long edit is urgent. */

@@ -59,6 +59,21 @@ karstd_records karstd_catalog_accept(karstd_catalog_entry *entry)
     return accepted.records;
 }
 
+karst_status karstd_catalog_read_protection(const karstd_catalog *catalog,
+                                            karstd_catalog_entry *entry, karst_problem *problem)
+{
+    karstd_sequencer *sequencer = &entry->sequencer;
+    if (karstd_store_read_protection(catalog->db, sequencer->world->number, &sequencer->protection,
+                                     problem) != KARST_OK)
+        return problem->status;
+    karstd_change *change = karstd_alloc(sizeof *change);
+    change->kind = KARSTD_PROTECTED;
+    change->world = sequencer->world;
+    karstd_protection_hold(&change->protection, sequencer->protection);
+    karstd_write_queue_finish_one(catalog->queue, change);
+    return KARST_OK;
+}
+
 /* ---- Closing ---- */
 
 static void free_entry(karstd_catalog *catalog, karstd_catalog_entry *entry)
@@ -120,6 +135,8 @@ karstd_catalog_entry *karstd_catalog_open(karstd_catalog *catalog, karstd_world_
     karstd_catalog_entry *entry = karstd_alloc(sizeof *entry);
     karstd_lineage lineage;
     if (karstd_lineage_read(catalog->db, world->number, &lineage, problem) != KARST_OK ||
+        karstd_store_read_protection(catalog->db, world->number, &world->protection, problem) !=
+            KARST_OK ||
         karstd_checkpoint_open(&entry->checkpoint, catalog->checkpointer, world->number,
                                &entry->loads_to, problem) != KARST_OK) {
         free(entry);
@@ -127,6 +144,7 @@ karstd_catalog_entry *karstd_catalog_open(karstd_catalog *catalog, karstd_world_
         return NULL;
     }
     karstd_sequencer_init(&entry->sequencer, &catalog->loader, world, &entry->checkpoint.head);
+    karstd_protection_hold(&entry->sequencer.protection, world->protection);
     world->versions.cache = catalog->baker->cache;
     world->first_revision = lineage.first_revision;
     world->entry = entry;

@@ -61,6 +61,10 @@ karstd_catalog_entry *karstd_catalog_open(karstd_catalog *catalog, karstd_world_
 karst_status karstd_catalog_load_some(karstd_catalog *catalog, karstd_catalog_entry *entry,
                                       karst_problem *problem);
 
+/* Reads a world's protection anew, for the writer and for the loop. */
+karst_status karstd_catalog_read_protection(const karstd_catalog *catalog,
+                                            karstd_catalog_entry *entry, karst_problem *problem);
+
 /* Frees an entry. If the loop has the world, it is told to let go of it. */
 void karstd_catalog_close(karstd_catalog *catalog, karstd_catalog_entry *entry);
 

@@ -104,13 +104,16 @@ static karst_status store_world(const karstd_catalog *catalog, const karstd_worl
         return karst_fail(problem, KARST_ERR_LIMIT,
                           "the server has its limit of %u worlds (max_worlds); delete one first",
                           limit);
-    if (def->finishes_import)
-        return karstd_store_insert_imported(db, row, from->imported, &from->head, problem);
-    if (def->source)
-        return karstd_store_insert_fork(db, row, from->source, &from->head, problem);
-    return karstd_store_insert_world(db, row, def->preset,
-                                     def->preset || def->is_recipe ? NULL : def->layout,
-                                     def->layout_size, problem);
+    if (!def->source)
+        return karstd_store_insert_world(db, row, def->preset,
+                                         def->preset || def->is_recipe ? NULL : def->layout,
+                                         def->layout_size, problem);
+    status = def->finishes_import
+                 ? karstd_store_insert_imported(db, row, from->imported, &from->head, problem)
+                 : karstd_store_insert_fork(db, row, from->source, &from->head, problem);
+    if (status != KARST_OK)
+        return status;
+    return karstd_store_copy_protection(db, from->source, karstd_world_number(row->id), problem);
 }
 
 karst_status karstd_create_world(const karstd_catalog *catalog, const karstd_world_def *def,

@@ -80,6 +80,26 @@ static karst_status trim(karstd_lifecycle *lifecycle, karstd_catalog_entry *entr
     return KARST_OK;
 }
 
+static karst_status protect(karstd_catalog *catalog, karstd_catalog_entry *entry,
+                            const Karst__V1__Protect *change, karst_problem *problem)
+{
+    karstd_db *db = catalog->db;
+    uint64_t world = entry->sequencer.world->number;
+    karst_status status = karstd_db_begin(db, problem);
+    if (status == KARST_OK && db->is_shared)
+        status = karstd_store_lock_head(db, world, true, &(karstd_stored_head){0}, problem);
+    if (status == KARST_OK)
+        status = karstd_store_change_protection(db, world, change, problem);
+    if (karstd_db_conclude(db, status, problem) != KARST_OK)
+        return problem->status;
+    if (karstd_catalog_read_protection(catalog, entry, problem) == KARST_OK)
+        return KARST_OK;
+    /* The world must not go on with boxes that are no longer the stored ones. */
+    entry->is_stale = true;
+    karstd_catalog_close(catalog, entry);
+    return problem->status;
+}
+
 /* Finishes a change if its world is loaded, or cannot be. Otherwise the change waits. */
 static void proceed(karstd_lifecycle *lifecycle, karstd_change *change, karstd_world_row *row)
 {
@@ -94,6 +114,8 @@ static void proceed(karstd_lifecycle *lifecycle, karstd_change *change, karstd_w
         karst_status status = KARST_OK;
         if (change->kind == KARSTD_TRIM)
             status = trim(lifecycle, entry, change->def.revision, problem);
+        else if (change->kind == KARSTD_PROTECT)
+            status = protect(lifecycle->catalog, entry, change->message, problem);
         change->outcome.world = status == KARST_OK ? entry->sequencer.world : NULL;
         finish(lifecycle, change, status);
     }
@@ -240,7 +262,7 @@ static void begin(karstd_lifecycle *lifecycle, karstd_change *change)
     } else if (change->kind == KARSTD_CREATE) {
         create(lifecycle, change);
     } else if (change->kind == KARSTD_IMPORT) {
-        finish(lifecycle, change, karstd_import_add(catalog, change->import, problem));
+        finish(lifecycle, change, karstd_import_add(catalog, change->message, problem));
     } else if (change->kind == KARSTD_LIST) {
         karstd_list_append(&lifecycle->unlisted, &change->link);
     } else {

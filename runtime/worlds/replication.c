@@ -53,6 +53,9 @@ karst_status karstd_replicator_follow(karstd_replicator *replicator, karstd_cata
     if (entry->is_stale || stored->checkpoint > entry->sequencer.head.revision + REPLAY_EDITS_MAX)
         return mark_stale(replicator, entry, problem);
     karst_status status = check_history(replicator, entry, stored, problem);
+    if (status == KARST_OK &&
+        stored->protection != karstd_protection_sum(entry->sequencer.protection))
+        status = karstd_catalog_read_protection(replicator->catalog, entry, problem);
     while (status == KARST_OK && entry->sequencer.head.revision < stored->revision) {
         status = karstd_sequencer_replay(&entry->sequencer, stored->revision, problem);
         karstd_count(&replicator->health->env->metrics, KARSTD_EDITS_FOLLOWED,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/process.h"
+#include "proto/access/limits.h"
 
 enum {
     REPLAY_PAGE = 64,
@@ -22,6 +23,7 @@ void karstd_sequencer_free(karstd_sequencer *sequencer)
 {
     karstd_sequencer_reject(sequencer);
     karstd_delta_free(&sequencer->delta);
+    karstd_protection_hold(&sequencer->protection, NULL);
 }
 
 /* ---- Baking ---- */
@@ -175,6 +177,13 @@ static karst_status check_conditions(const karstd_sequencer *sequencer,
         return problem->status;
     if (*record)
         return check_repeat(edit, *record, problem);
+    if (edit->restraints.refusal.status != KARST_OK) {
+        *problem = edit->restraints.refusal;
+        return problem->status;
+    }
+    if (edit->restraints.heeds_protection &&
+        karstd_protection_check(sequencer->protection, edit, problem) != KARST_OK)
+        return problem->status;
     if (edit->has_expected && edit->expected_revision != sequencer->head.revision)
         return karst_fail(problem, KARST_ERR_CONFLICT,
                           "the world is at revision %" PRIu64 ", not at the expected %" PRIu64,
@@ -197,6 +206,11 @@ karst_status karstd_sequencer_edit(karstd_sequencer *sequencer, const karst_edit
                   problem);
     if (status != KARST_OK || karstd_baker_is_paused(sequencer->baker))
         return status;
+    if (karst_limits_check_outcome(&edit->restraints, sequencer->world->terrain->plan,
+                                   &sequencer->baker->outcome, problem) != KARST_OK) {
+        karstd_delta_clear(&sequencer->baker->draft, false);
+        return problem->status;
+    }
     next.revision++;
     karstd_chain_extend(next.chain, edit->id, edit->actor, karst_edit_strokes(edit),
                         karst_edit_count(edit));
@@ -212,7 +226,8 @@ karst_status karstd_sequencer_edit(karstd_sequencer *sequencer, const karst_edit
 
 void karstd_sequencer_hand_over(karstd_sequencer *sequencer, karstd_baked *baked)
 {
-    *baked = (karstd_baked){sequencer->committed_head, .nanoseconds = sequencer->bake_nanoseconds};
+    *baked = (karstd_baked){sequencer->committed_head, karstd_protection_sum(sequencer->protection),
+                            .nanoseconds = sequencer->bake_nanoseconds};
     size_t count = karstd_records_count(&sequencer->pending);
     for (size_t i = count - (size_t)(sequencer->head.revision - baked->base.revision); i < count;
          i++)
@@ -242,7 +257,8 @@ void karstd_sequencer_restart(karstd_sequencer *sequencer, const karstd_head *he
 
 bool karstd_sequencer_take_over(karstd_sequencer *sequencer, karstd_baked *baked)
 {
-    if (memcmp(&baked->base, &sequencer->head, sizeof baked->base) != 0)
+    if (memcmp(&baked->base, &sequencer->head, sizeof baked->base) != 0 ||
+        baked->protection != karstd_protection_sum(sequencer->protection))
         return false;
     sequencer->baker->pending_bytes -= sequencer->delta.bytes;
     karstd_delta_merge(&sequencer->delta, &baked->delta);

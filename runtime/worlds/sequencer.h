@@ -38,6 +38,7 @@ typedef struct karstd_sequencer {
     karstd_delta delta; /* It holds the nodes that the pending edits replace. */
     uint64_t bake_nanoseconds;
     karstd_link in_commit;
+    karstd_protection *protection; /* Edits are judged by this. The owner keeps it up to date. */
 } karstd_sequencer;
 
 /* `head` is a revision whose nodes are all in the database. */
@@ -58,7 +59,8 @@ karst_status karstd_sequencer_edit(karstd_sequencer *sequencer, const karst_edit
 
 /* These are pending edits on their way from one of a world's sequencers to another. */
 typedef struct karstd_baked {
-    karstd_head base; /* They follow this revision. */
+    karstd_head base;    /* They follow this revision. */
+    uint64_t protection; /* They were judged by the protection with this sum. */
     karstd_records records;
     karstd_delta delta;
     uint64_t nanoseconds;
@@ -73,7 +75,8 @@ void karstd_sequencer_forget(karstd_sequencer *sequencer, uint64_t revision);
 /* Forgets all edits, and goes on from a committed revision. */
 void karstd_sequencer_restart(karstd_sequencer *sequencer, const karstd_head *head);
 
-/* Makes the edits pending here, and returns true, if they follow this sequencer's head. */
+/* Makes the edits pending here, and returns true, if they follow this sequencer's head and were
+ * judged by its protection. */
 bool karstd_sequencer_take_over(karstd_sequencer *sequencer, karstd_baked *baked);
 void karstd_baked_free(karstd_baked *baked);
 

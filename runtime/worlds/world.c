@@ -72,6 +72,7 @@ void karstd_world_release(karstd_world *world)
 {
     if (!world || --world->references > 0)
         return;
+    karstd_protection_hold(&world->protection, NULL);
     karstd_records_free(&world->recent);
     karstd_versions_free(&world->versions);
     if (world->mirror)

@@ -7,6 +7,7 @@
 #include "proto/terrain.h"
 #include "proto/values.h"
 #include "runtime/store/edit_cache.h"
+#include "runtime/store/protection.h"
 #include "runtime/store/record.h"
 #include "runtime/store/world_store.h"
 
@@ -26,6 +27,7 @@ typedef struct karstd_world {
     /* The history starts here, which is at 1 unless it was trimmed. The writer changes this,
      * or in a mirror the loop. */
     _Atomic uint64_t first_revision;
+    karstd_protection *protection;
     karstd_records recent; /* It holds the last few edits, for the followers. */
     karstd_link followers;
     struct karstd_bake_queue *bake_queue; /* It is NULL unless edits are under way. */

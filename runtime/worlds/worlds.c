@@ -205,6 +205,9 @@ static void log_change(const karstd_worlds *worlds, const karstd_change *change,
  * while it was on its way here. */
 static bool conclude_world_change(karstd_worlds *worlds, karstd_change *change)
 {
+    static const char *const verbs[] = {[KARSTD_DELETE] = "deleted",
+                                        [KARSTD_TRIM] = "trimmed",
+                                        [KARSTD_PROTECT] = "changed the protected boxes of"};
     karstd_outcome *outcome = &change->outcome;
     if (outcome->world && is_unloading(outcome->world) && change->done) {
         outcome->world = NULL;
@@ -215,7 +218,7 @@ static bool conclude_world_change(karstd_worlds *worlds, karstd_change *change)
     if (outcome->created)
         log_change(worlds, change, "created");
     else if (outcome->problem.status == KARST_OK && change->kind != KARSTD_LOAD)
-        log_change(worlds, change, change->kind == KARSTD_TRIM ? "trimmed" : "deleted");
+        log_change(worlds, change, verbs[change->kind]);
     if (outcome->created && change->def.temporary && (!change->done || !outcome->world))
         discard(worlds, change->def.name, change->number);
     outcome->created &= outcome->world != NULL;
@@ -246,6 +249,10 @@ static void publish(karstd_worlds *worlds, karstd_change *change)
         break;
     case KARSTD_CLOSED:
         let_go(worlds, change->world);
+        change->world = NULL;
+        break;
+    case KARSTD_PROTECTED:
+        karstd_protection_hold(&change->world->protection, change->protection);
         change->world = NULL;
         break;
     case KARSTD_LIST:
@@ -350,9 +357,23 @@ karstd_change *karstd_worlds_add_to_import(karstd_worlds *worlds,
                                            karstd_change_done *done, void *owner)
 {
     karstd_change *change = new_change(KARSTD_IMPORT, done, owner);
-    change->import = karst_message_copy(&part->base);
-    if (!change->import)
+    change->message = karst_message_copy(&part->base);
+    if (!change->message)
         return lack_memory(worlds, change, "the import");
+    karstd_write_queue_submit(&worlds->queue, change);
+    return change;
+}
+
+/* Loading a world brings it up to date with the other nodes, which is all that a list needs. */
+karstd_change *karstd_worlds_protect(karstd_worlds *worlds, const Karst__V1__Protect *request,
+                                     karstd_change_done *done, void *owner)
+{
+    karstd_change *change =
+        new_change(karst_protect_only_lists(request) ? KARSTD_LOAD : KARSTD_PROTECT, done, owner);
+    Karst__V1__Protect *copy = change->message = karst_message_copy(&request->base);
+    if (!copy)
+        return lack_memory(worlds, change, "the protected boxes");
+    change->def.name = copy->world;
     karstd_write_queue_submit(&worlds->queue, change);
     return change;
 }

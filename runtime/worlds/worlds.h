@@ -83,6 +83,11 @@ karstd_change *karstd_worlds_add_to_import(karstd_worlds *worlds,
                                            const Karst__V1__AddToImport *part,
                                            karstd_change_done *done, void *owner);
 
+/* Changes or lists a world's protected boxes. The request is copied. The outcome's world has them
+ * as they then stand. */
+karstd_change *karstd_worlds_protect(karstd_worlds *worlds, const Karst__V1__Protect *request,
+                                     karstd_change_done *done, void *owner);
+
 /* Lists every world, loaded or not. */
 karstd_change *karstd_worlds_list(karstd_worlds *worlds, karstd_change_done *done, void *owner);
 

@@ -23,9 +23,10 @@ void karstd_change_free(karstd_change *change)
     karstd_world_release(change->world);
     karstd_account_release(change->payer);
     karstd_record_release(change->outcome.record);
+    karstd_protection_hold(&change->protection, NULL);
     karst_buffer_free(&change->outcome.list);
     karst_buffer_free(&change->edit.strokes);
-    karst_message_free(change->import);
+    karst_message_free(change->message);
     free(change);
 }
 

@@ -14,11 +14,13 @@ typedef enum karstd_change_kind {
     KARSTD_UNLOAD,
     KARSTD_LIST,
     KARSTD_TRIM,
+    KARSTD_PROTECT,
     KARSTD_IMPORT, /* It adds to an import. A creation finishes one. */
     /* The writer sends the rest by itself. Their world is not retained. */
-    KARSTD_OPENED, /* The loop takes over the one reference to a world that has been loaded. */
-    KARSTD_CLOSED, /* The loop is to give up that reference. */
-    KARSTD_ADVANCE /* These records are on disk. It comes before their replies. */
+    KARSTD_OPENED,    /* The loop takes over the one reference to a world that has been loaded. */
+    KARSTD_CLOSED,    /* The loop is to give up that reference. */
+    KARSTD_PROTECTED, /* The world has another protection. */
+    KARSTD_ADVANCE    /* These records are on disk. It comes before their replies. */
 } karstd_change_kind;
 
 /* These are the edits of one world that one slice of baking has finished, with their outcomes. */
@@ -42,14 +44,15 @@ struct karstd_change {
     uint64_t number;
     karstd_world *world; /* An edit retains its world, and so does an unloading. */
     karst_edit_request edit;
-    Karst__V1__AddToImport *import; /* It is a copy, or NULL. */
-    struct karstd_account *payer;   /* It is retained, or NULL. */
+    void *message;                /* It is a copy of an AddToImport or a Protect, or NULL. */
+    struct karstd_account *payer; /* It is retained, or NULL. */
     uint64_t unpaid_nanoseconds;
     karstd_edit_group *group; /* Its `done` frees this. */
 
     karstd_outcome outcome; /* Its record is retained. */
     karstd_link sharers;    /* A finished list has these other changes, which share its outcome. */
     karstd_records records;
+    karstd_protection *protection;
 
     /* Only the loop uses this. It is NULL once the change is abandoned. */
     karstd_change_done *done;

@@ -20,5 +20,6 @@ karstd_handler karstd_http_list_worlds, karstd_http_get_world, karstd_http_put_w
     karstd_http_delete_world, karstd_http_trim_world, karstd_http_get_tile,
     karstd_http_post_queries, karstd_http_get_props, karstd_http_get_manifest,
     karstd_http_post_edit, karstd_http_get_edits, karstd_http_get_viewer;
+karstd_handler karstd_http_get_protected, karstd_http_put_protected, karstd_http_delete_protected;
 
 #endif

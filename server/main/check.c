@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "runtime/store/edit_store.h"
 #include "runtime/store/lineage.h"
+#include "runtime/store/protection.h"
 #include "runtime/store/sqlite.h"
 #include "runtime/store/tree_store.h"
 #include "runtime/store/world_store.h"
@@ -75,6 +76,11 @@ static karst_status check_world(karstd_tree_store *store, karstd_edit_cache *cac
     if (karstd_store_load_world(store->db, listed, &row, problem) != KARST_OK)
         return problem->status;
     free(row.terrain);
+    karstd_protection *protection = NULL;
+    if (!store->db->has_format_1 &&
+        karstd_store_read_protection(store->db, world, &protection, problem) != KARST_OK)
+        return problem->status;
+    karstd_protection_hold(&protection, NULL);
     if (karstd_lineage_read(store->db, world, &lineage, problem) != KARST_OK ||
         (lineage.first_revision > 1 &&
          karstd_store_read_head_at(store->db, world, lineage.first_revision, head, problem) !=

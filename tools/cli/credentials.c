@@ -73,14 +73,71 @@ static json_t *list_of(const cli_call *call, const cli_flag *flag, const char *f
     return items;
 }
 
+static const cli_flag ops_flag = {"--ops", NULL, "A,B", "limits its strokes to these ops"};
+static const cli_flag adds_flag = {"--adds", NULL, "A,B", "limits the materials that it may add"};
+static const cli_flag removes_flag = {"--removes", NULL, "A,B", "and those that it may remove"};
+static const cli_flag size_flag = {"--size", NULL, "VOXELS",
+                                   "limits each edit to a cube of this side"};
+static const cli_flag boxes_flag = {"--boxes", NULL, "'X,Y,Z:X,Y,Z ...'",
+                                    "limits its edits to these, each between two corners"};
+
+/* The list becomes NULL without memory. */
+static karst_status read_boxes(cli_call *call, const char *text, json_t **list)
+{
+    static const char *const what[] = {"a first corner in --boxes", "a second, after ':'"};
+    for (size_t length; text += strspn(text, " "), (length = strcspn(text, " ")); text += length) {
+        char first[128];
+        (void)snprintf(first, sizeof first, "%.*s", (int)length, text);
+        char *second = strchr(first, ':');
+        if (second)
+            *second++ = '\0';
+        karst_region box;
+        if (karst_parse_region(what, (const char *[]){first, second}, &box, &call->problem) !=
+            KARST_OK)
+            return call->problem.status;
+        *list = karst_json_append(*list, karst_json_region(&box));
+    }
+    return KARST_OK;
+}
+
+/* Each flag has the name of its key. `*limits` becomes NULL if one is not UTF-8. */
+static karst_status read_limits(cli_call *call, json_t **limits)
+{
+    static const cli_flag *const lists[] = {&ops_flag, &adds_flag, &removes_flag, NULL};
+    for (const cli_flag *const *flag = lists; *flag; flag++) {
+        if (cli_value(call, *flag))
+            *limits = karst_json_with(*limits, (*flag)->name + 2, list_of(call, *flag, ""));
+    }
+    int64_t size = 0;
+    if (cli_integer(call, &size_flag, 1, KARST_WORLD_EDGE, &size) != KARST_OK)
+        return call->problem.status;
+    if (size)
+        *limits = karst_json_with(*limits, "size", json_integer(size));
+    if (!cli_value(call, &boxes_flag))
+        return KARST_OK;
+    json_t *boxes = json_array();
+    karst_status status = read_boxes(call, cli_value(call, &boxes_flag), &boxes);
+    *limits = karst_json_with(*limits, "boxes", boxes);
+    return status;
+}
+
 static karst_status mint(cli_call *call, const karst_keys *keys, int64_t seconds,
                          karst_buffer *token)
 {
+    json_t *limits = json_object();
+    if (read_limits(call, &limits) != KARST_OK) {
+        json_decref(limits);
+        return call->problem.status;
+    }
     const char *audience = cli_value(call, &audience_flag);
     json_t *claims = json_pack(
         "{ss ss sI so so}", "sub", call->arguments[0], "aud",
         audience ? audience : KARST_DEFAULT_AUDIENCE, "exp", (json_int_t)time(NULL) + seconds,
         "worlds", list_of(call, &worlds_flag, "*"), "rights", list_of(call, &rights_flag, "read"));
+    if (limits && json_object_size(limits) == 0)
+        json_decref(limits);
+    else
+        claims = karst_json_with(claims, KARST_LIMITS_CLAIM, limits);
     if (!claims)
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "the claims must be UTF-8");
     karst_status status = karst_token_mint(claims, keys->keys[0], token, &call->problem);
@@ -132,7 +189,10 @@ const cli_command cli_token = {
     .least_arguments = 1,
     .most_arguments = 1,
     .summary = "Print a signed token",
-    .details = "  karst token player-17 --key tokens.key --worlds 'demo,match-*' --rights edit\n",
-    .flags = {&key_flag, &worlds_flag, &rights_flag, &life_flag, &audience_flag},
+    .details =
+        "  karst token player-17 --key tokens.key --worlds 'demo,match-*' --rights edit\n"
+        "  karst token player-17 --key tokens.key --rights edit --ops dig,fill --adds sand\n",
+    .flags = {&key_flag, &worlds_flag, &rights_flag, &life_flag, &audience_flag, &ops_flag,
+              &adds_flag, &removes_flag, &size_flag, &boxes_flag},
     .run = run_token,
 };

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client-lib/client.h"
 #include "proto/edits/world_file.h"
 #include "proto/messages.h"
 #include "proto/values.h"
@@ -118,6 +119,36 @@ static karst_status hold_still(cli_call *call, const cli_remote *remote, char na
     return cli_remote_open_world(call, remote, name, world);
 }
 
+/* `head` borrows from the client's last event, so its recipe is copied before more is asked. A
+ * server of release 0.1.0 protects nothing. */
+static karst_status write_head(cli_call *call, const cli_remote *remote, const char *name,
+                               const Karst__V1__World *head, karst_world_file *file)
+{
+    Karst__V1__World *copy = karst_message_copy(&head->base);
+    if (!copy)
+        return cli_no_memory(call);
+    karst_protect_def def = {sizeof def, .world = name};
+    karst_request_id request = 0;
+    const karst_event *event = NULL;
+    karst_status status = cli_remote_ask(
+        call, remote, karst_client_protect(remote->client, &def, &request), &request, &event);
+    Karst__V1__Protection protection = KARST__V1__PROTECTION__INIT;
+    if (status == KARST_OK && event->box_count > 0) {
+        protection.n_boxes = event->box_count;
+        protection.boxes = karst_boxes_to_messages(event->boxes, event->box_count);
+        copy->protection = &protection;
+        status = protection.boxes ? KARST_OK : cli_no_memory(call);
+    }
+    if (status == KARST_OK || status == KARST_ERR_UNSUPPORTED) {
+        call->problem = (karst_problem){KARST_OK};
+        status = karst_world_file_write(file, &copy->base, &call->problem);
+    }
+    free((void *)protection.boxes);
+    copy->protection = NULL;
+    karst_message_free(copy);
+    return status;
+}
+
 static karst_status write_world(cli_call *call, const cli_remote *remote, cli_output *output,
                                 karst_world_file *file)
 {
@@ -141,7 +172,7 @@ static karst_status write_world(cli_call *call, const cli_remote *remote, cli_ou
     head.digest = world.digest;
     head.chain = (ProtobufCBinaryData){KARST_ID_SIZE, world.chain};
     head.recipe = (ProtobufCBinaryData){world.recipe_size, (uint8_t *)world.recipe};
-    if (karst_world_file_write(file, &head.base, &call->problem) != KARST_OK ||
+    if (write_head(call, remote, name, &head, file) != KARST_OK ||
         (file->has_snapshot && cli_snapshot_export(call, remote, name, &world, file) != KARST_OK) ||
         write_edits(call, remote, file, name, &world) != KARST_OK ||
         karst_world_file_write(file, NULL, &call->problem) != KARST_OK ||
@@ -176,6 +207,20 @@ typedef struct import {
     karst_world_info world; /* It has the file's revision, digest, chain and `trimmed_before`. */
 } import;
 
+/* The imported world inherits the boxes. */
+static karst_status protect_temporary(import *job, const Karst__V1__Protection *protection)
+{
+    Karst__V1__Protect body = KARST__V1__PROTECT__INIT;
+    body.world = job->temporary;
+    body.n_put = protection->n_boxes;
+    body.put = protection->boxes;
+    karst_request_id request = 0;
+    karst_status asked =
+        karst_call_queue(job->remote->client, KARST_REQUEST(PROTECT, protect, &body),
+                         KARST__V1__REPLY__BODY_PROTECTION, &request);
+    return cli_remote_ask(job->call, job->remote, asked, &request, NULL);
+}
+
 static karst_status create_temporary(import *job)
 {
     cli_call *call = job->call;
@@ -197,9 +242,11 @@ static karst_status create_temporary(import *job)
                                   .recipe_size = (uint32_t)head->recipe.len,
                                   .temporary = 1};
     karst_request_id request = 0;
-    return cli_remote_ask(call, job->remote,
-                          karst_client_create_world(job->remote->client, &def, &request), &request,
-                          NULL);
+    if (cli_remote_ask(call, job->remote,
+                       karst_client_create_world(job->remote->client, &def, &request), &request,
+                       NULL) != KARST_OK)
+        return call->problem.status;
+    return head->protection ? protect_temporary(job, head->protection) : KARST_OK;
 }
 
 static karst_status send_edit(import *job, uint64_t revision, karst_request_id *request)

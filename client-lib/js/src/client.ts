@@ -145,6 +145,11 @@ export class Client {
     return this.call({ case: "trimWorld", value: { name, beforeRevision } }, "world");
   }
 
+  /** Changes a world's protected boxes, and gives them all. With only `world`, it lists them. */
+  async protect(value: Init<typeof pb.ProtectSchema>): Promise<pb.ProtectedBox[]> {
+    return (await this.call({ case: "protect", value }, "protection")).boxes;
+  }
+
   /** The tiles come in the order asked for. One that failed has its `error` set. */
   async getTiles(value: Init<typeof pb.GetTilesSchema>): Promise<pb.Tile[]> {
     const tiles: pb.Tile[] = [];
