@@ -5,7 +5,7 @@
 enum {
     /* A checkpoint is due when a restart would spend this long on the edits after the last one. */
     REPLAY_NANOSECONDS = 200000000,
-    /* PostgreSQL takes several times as long as SQLite over a row, and every world's edits wait
+    /* PostgreSQL takes tens of microseconds over a row, and every world's edits wait
      * meanwhile. So there a checkpoint is also due once it has this many rows. */
     SHARED_ROWS = 512,
     RETRY_NANOSECONDS = 1000000000,
