@@ -35,6 +35,7 @@ class Cluster:
     nodes: list[Server]
 
     def number(self, query: str) -> int:
+        """Gives the first value of the last statement."""
         with closing(psycopg2.connect(self.database.url())) as link, link.cursor() as cursor:
             cursor.execute(query)
             return int(cursor.fetchone()[0])
@@ -148,6 +149,10 @@ def postgres_forks(bench: Bench) -> Iterator[Row]:
         (node,) = one.nodes
         dig(bench, node, create(node, "large"), "scatter", LARGE)
         yield from forks_at_the_head(one, "large")
+        # Until its first checkpoint PostgreSQL has no log files to reuse, and every commit waits
+        # while it fills a new one with zeros.
+        reusable = one.number("CHECKPOINT; SELECT count(*) FROM pg_ls_waldir()")
+        require(reusable > 1, "PostgreSQL kept no log files")
         path = f"/v1/worlds/early?fork=large&revision={LARGE // 64 // 4}"
         yield Row("Another world's dig while a quarter is forked, the slowest", "ms",
                   slowest_dig_beside(node, lambda: node.http("PUT", path)), target=("<", 100))
