@@ -198,7 +198,8 @@ static void write_until_closed(void *context)
     }
     commit_edits(writer); /* Only a deferred group can be left, and it has begun. */
     karstd_lifecycle_cancel(&writer->lifecycle);
-    for (bool goes_on = writer->flushes_on_close; goes_on; goes_on = writer->checkpointer.has_paused)
+    for (bool goes_on = writer->flushes_on_close; goes_on;
+         goes_on = writer->checkpointer.has_paused)
         write_checkpoints(writer, true);
 }
 

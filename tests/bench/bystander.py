@@ -13,7 +13,8 @@ PLACES = itertools.count(0, 9)
 
 def slowest_dig_beside(server: Server, work: Callable[[], object]) -> float:
     """Digs every 20 ms until the work ends, and gives the slowest dig's milliseconds."""
-    path, waits = f"/v1/worlds/{create(server, 'bystander')}/edits", []
+    path = f"/v1/worlds/{create(server, 'bystander')}/edits"
+    waits: list[float] = []
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(work)
         while not waits or not running.done():

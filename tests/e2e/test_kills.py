@@ -8,8 +8,8 @@ from contextlib import suppress
 import pytest
 from digging import any_stroke, edit, history
 from google.protobuf.message import DecodeError
-from harness import BUILD, FULL, cube, pb, run
-from storing import rows
+from harness import FULL, cube, pb
+from storing import check, rows
 
 FLAGS = "--edit-cache-mb", 8, "--disk-cache-mb", 0, "--idle-worlds", 2
 WORLDS_MAX = 6
@@ -88,7 +88,7 @@ def test_acknowledged_changes_survive_kills_and_retries_apply_once(start, store)
     player.check_heads(link)
     assert all(history(link, name) == log for name, log in player.logs.items())
     assert rows(server)[0] == len({record.id for log in player.logs.values() for record in log})
-    assert run(BUILD / "karstd", "check", "--data", server.data, *store(server.data)).returncode == 0
+    check(server, store)
     for name, log in player.logs.items():
         link.create(f"{name}-again")
         for record in log:

@@ -64,8 +64,9 @@ def flip_a_bit(path, at=None):
 def test_a_loss_is_refused_until_it_is_accepted(start, killed, tmp_path, name, damage, words):
     damage(killed / name)
     before = stored(killed)
-    for result in [karstd(killed), karstd(killed, "check"), karstd(killed, "backup", tmp_path / "b"),
-                   karst("world", "list", "--data", killed)]:
+    for result in [karstd(killed), karstd(killed, "check"),
+                   karst("world", "list", "--data", killed),
+                   karstd(killed, "backup", tmp_path / "b")]:
         assert result.returncode == 1 and words in result.stderr, result.stderr
         assert "karstd restore" in result.stderr and "--accept-loss" in result.stderr
         assert stored(killed) == before

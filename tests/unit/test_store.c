@@ -91,8 +91,8 @@ static void a_missing_or_altered_edit_is_damage(void **state)
     (void)state;
     static const char *const harms[] = {
         "DELETE FROM edits WHERE world = $1 AND revision = 2",
-        "UPDATE edits SET record = substr(record, 1, length(record) - 1) WHERE world = $1 AND "
-        "revision = 2",
+        ("UPDATE edits SET record = substr(record, 1, length(record) - 1) WHERE world = $1 AND "
+         "revision = 2"),
         "UPDATE edits SET revision = 12 WHERE world = $1 AND revision = 3"};
     for (int i = 0; i < 3; i++) {
         uint64_t world = add_world((char)('a' + i));

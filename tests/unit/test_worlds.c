@@ -323,16 +323,12 @@ static void the_core_stops_for_a_job_that_nobody_wants(void **state)
 static void an_interrupted_fork_leaves_nothing_behind(void **state)
 {
     (void)state;
-    awaited change;
-    for (int i = 0; i < 300; i++)
-        edit_submit(&f.test, f.world, sphere_stroke(KARST_DIG, 0, 0, 0, 1), "", &change);
-    while (f.world->head.revision < 300)
-        runtime_wait(&f.test);
+    dig(&f.test, f.world, 0, 0, 0); /* The fork must first write this one's checkpoint. */
     f.test.runtime.database->is_interrupted = true;
-    assert_null(fork_at("fork", 300));
+    assert_null(fork_at("fork", 1));
     f.test.runtime.database->is_interrupted = false;
-    assert_true(f.world->head.revision == 300 && metric(KARSTD_STORE_ERRORS) == 0);
-    assert_int_equal(fork_at("fork", 300)->head.digest, f.world->head.digest);
+    assert_true(metric(KARSTD_WORLDS) == 1 && metric(KARSTD_STORE_ERRORS) == 0);
+    assert_int_equal(fork_at("fork", 1)->head.digest, f.world->head.digest);
 }
 
 int main(void)
