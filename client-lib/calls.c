@@ -109,6 +109,8 @@ static void send_plain(karst_client *client, karst_call *call)
                    "a request of %zu bytes is over the server's limit of %u", size,
                    link->limits.request_bytes);
         karst_call_end(client, call);
+    } else if (karst_link_check_rules(link, call->rules, &call->outcome) != KARST_OK) {
+        karst_call_end(client, call);
     } else if (karst_buffer_append(&link->out, call->frame.bytes, call->frame.size)) {
         add_wire_request(client, call, call->entry.request, 0);
     } else {

@@ -16,6 +16,30 @@ static ProtobufCBinaryData id_or_none(const uint8_t *id)
     return (ProtobufCBinaryData){id ? KARST_ID_SIZE : 0, (uint8_t *)id};
 }
 
+/* It gives the edit's strokes for free(), or NULL. A message cannot say that strokes differ in
+ * their rules, or have members that this library lacks, so neither is left to the server. */
+static karst_stroke2 *read_strokes(const karst_edit_def *edit, karst_problem *problem)
+{
+    karst_stroke2 *strokes = calloc((size_t)edit->count + 1, sizeof *strokes);
+    if (!strokes) {
+        karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the strokes");
+        return NULL;
+    }
+    for (uint32_t i = 0; i < edit->count; i++) {
+        strokes[i] = edit->strokes2 ? karst_stroke_at(edit->strokes2, edit->stroke_size, i)
+                                    : karst_stroke_at(edit->strokes, sizeof *edit->strokes, i);
+        bool is_unknown = edit->strokes2 && strokes[i].reserved;
+        if (is_unknown || strokes[i].rules != strokes[0].rules) {
+            karst_fail(problem, KARST_ERR_BAD_REQUEST, "stroke %u: %s", i + 1,
+                       is_unknown ? "stroke_size is wrong, or it sets a member that libkarst lacks"
+                                  : "an edit's strokes must all have the same rules");
+            free(strokes);
+            return NULL;
+        }
+    }
+    return strokes;
+}
+
 karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
                                karst_request_id *request)
 {
@@ -36,14 +60,12 @@ karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
     body.time_ms = edit.time_ms;
     body.world_id = id_or_none(edit.world_id);
     body.n_strokes = edit.count;
-    karst_stroke2 *strokes = calloc((size_t)edit.count + 1, sizeof *strokes);
-    for (uint32_t i = 0; strokes && i < edit.count; i++)
-        strokes[i] = edit.strokes2 ? karst_stroke_at(edit.strokes2, edit.stroke_size, i)
-                                   : karst_stroke_at(edit.strokes, sizeof *edit.strokes, i);
-    body.strokes = strokes
-                       ? karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
-                                            strokes, sizeof *strokes, edit.count)
-                       : NULL;
+    karst_stroke2 *strokes = read_strokes(&edit, &client->refusal);
+    if (!strokes)
+        return client->refusal.status;
+    body.rules = strokes[0].rules;
+    body.strokes = karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
+                                      strokes, sizeof *strokes, edit.count);
     karst_status status = body.strokes ? karst_call_queue(client, KARST_REQUEST(EDIT, edit, &body),
                                                           KARST__V1__REPLY__BODY_EDITED, request)
                                        : karst_fail(&client->refusal, KARST_ERR_NO_MEMORY,

@@ -30,7 +30,7 @@ typedef struct own_edit {
     uint8_t world_id[KARST_ID_SIZE];
     karst_outcome predicted;
     uint32_t count;
-    karst_stroke strokes[];
+    karst_stroke2 strokes[];
 } own_edit;
 
 struct karst_feed {
@@ -53,6 +53,8 @@ struct karst_feed {
     const karst_event *page;
     uint32_t next_record;
     bool may_lack_zones, has_loaded, has_drifted;
+    /* This gathers what the edits that left zones to be loaded again have changed. */
+    karst_feed_event uncomputed;
     uint64_t loaded_revision; /* Zones count as loaded once the replica has come this far. */
 
     karstd_link own;
@@ -191,15 +193,17 @@ static karst_status send_own(karst_feed *feed, own_edit *edit)
     karst_edit_def def = {sizeof def,
                           edit->count,
                           feed->world,
-                          edit->strokes,
+                          NULL,
                           edit->id,
                           feed->actor,
-                          .world_id = edit->world_id};
+                          .world_id = edit->world_id,
+                          .strokes2 = edit->strokes,
+                          .stroke_size = sizeof *edit->strokes};
     return karst_client_edit(feed->reconnector.client, &def, &edit->request);
 }
 
-karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint32_t count,
-                             uint64_t *tag, karst_outcome *predicted)
+karst_status karst_feed_edit2(karst_feed *feed, const karst_stroke2 *strokes, size_t stroke_size,
+                              uint32_t count, uint64_t *tag, karst_outcome *predicted)
 {
     if (!feed->replica)
         return karst_fail(&feed->refusal, KARST_ERR_UNAVAILABLE, "the world is not open yet");
@@ -208,7 +212,13 @@ karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint
                           KARST_STROKES_MAX);
     karst_status status = KARST_OK;
     for (uint32_t i = 0; i < count; i++) {
-        const char *fault = karst_stroke_fault(feed->terrain->plan, &strokes[i], &status);
+        karst_stroke2 stroke = karst_stroke_at(strokes, stroke_size, i);
+        const char *fault =
+            karst_stroke_fault2(feed->terrain->plan, &stroke, sizeof stroke, &status);
+        if (!fault && stroke.rules != karst_stroke_at(strokes, stroke_size, 0).rules) {
+            status = KARST_ERR_BAD_REQUEST;
+            fault = "an edit's strokes must all have the same rules";
+        }
         if (fault)
             return karst_fail(&feed->refusal, status, "stroke %u: %s", i + 1, fault);
     }
@@ -217,14 +227,15 @@ karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint
         return karst_fail(&feed->refusal, KARST_ERR_NO_MEMORY, "no memory for the edit");
     edit->tag = ++feed->last_tag;
     edit->count = count;
-    memcpy(edit->strokes, strokes, count * sizeof *strokes);
+    for (uint32_t i = 0; i < count; i++)
+        edit->strokes[i] = karst_stroke_at(strokes, stroke_size, i);
     memcpy(edit->world_id, feed->world_id, KARST_ID_SIZE);
     /* The id is random, since whoever guessed it could use it up first. */
     uint8_t id[KARST_HASH_SIZE];
     randombytes_buf(id, sizeof id);
     karst_hash_text(id, edit->id);
-    status = karst_replica_predict(feed->replica, feed->scratch, edit->tag, strokes, count,
-                                   &edit->predicted);
+    status = karst_replica_predict2(feed->replica, feed->scratch, edit->tag, strokes, stroke_size,
+                                    count, &edit->predicted);
     if (status == KARST_OK && feed->following && (status = send_own(feed, edit)) != KARST_OK)
         (void)karst_replica_settle(feed->replica, feed->scratch, edit->tag);
     if (status != KARST_OK) {
@@ -238,6 +249,12 @@ karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint
     if (predicted)
         *predicted = edit->predicted;
     return KARST_OK;
+}
+
+karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint32_t count,
+                             uint64_t *tag, karst_outcome *predicted)
+{
+    return karst_feed_edit2(feed, (const void *)strokes, sizeof *strokes, count, tag, predicted);
 }
 
 /* This takes an edit off the list, and makes the event its last. */
@@ -317,6 +334,7 @@ static const karst_feed_event *start_afresh(karst_feed *feed, const karst_world_
     memcpy(feed->chain, world->chain, KARST_ID_SIZE);
     feed->has_loaded = feed->has_drifted = feed->has_diverged = false;
     feed->loaded_revision = 0;
+    feed->uncomputed.has_changed = 0;
     /* A failure to send shows on the next connection, which sends them all again. */
     if (follow(feed) != KARST_OK)
         (void)lose(feed, KARST_ERR_NO_MEMORY, NULL);
@@ -343,6 +361,7 @@ static const karst_feed_event *apply_next(karst_feed *feed)
     widen(event, record->has_changed, &record->changed);
     if (own)
         finish_own(own, event);
+    widen(&feed->uncomputed, feed->has_drifted && event->has_changed, &event->changed);
     return event;
 }
 
@@ -418,7 +437,7 @@ static const karst_feed_event *pending_event(karst_feed *feed)
         feed->has_drifted = false;
         feed->may_lack_zones = true;
         return emit(feed, KARST_FEED_DRIFT, KARST_ERR_DIVERGED,
-                    karst_status_text(KARST_ERR_DIVERGED));
+                    "some zones differ from the server's, and are loaded again");
     }
     if (feed->page)
         return apply_next(feed);
@@ -429,6 +448,8 @@ static const karst_feed_event *pending_event(karst_feed *feed)
         return lose(feed, KARST_ERR_NO_MEMORY, NULL);
     karst_feed_event *event = emit(feed, KARST_FEED_LOADED, KARST_OK, "");
     event->missing = karst_focus_missing(&feed->focus, feed->replica, NULL, 0);
+    widen(event, feed->uncomputed.has_changed, &feed->uncomputed.changed);
+    feed->uncomputed.has_changed &= event->missing > 0;
     return event;
 }
 

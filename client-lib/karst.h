@@ -326,7 +326,9 @@ typedef struct karst_edit_def {
     uint32_t has_expected_revision, dry_run;
     uint64_t time_ms;
     const uint8_t *world_id;
-    /* Unless it is NULL, these strokes of `stroke_size` bytes each stand in for `strokes`. */
+    /* Unless it is NULL, these strokes of `stroke_size` bytes each stand in for `strokes`, which
+     * follow rules 1. All must have the same `rules`, and a server of release 0.1.0 takes only 1.
+     */
     const karst_stroke2 *strokes2;
     size_t stroke_size;
 } karst_edit_def;

@@ -44,7 +44,12 @@ KARST_API karst_status karst_feed_focus(karst_feed *feed, const karst_point *pla
 
 /* This shows strokes in the replica at once, and sends them until the server has answered. One
  * KARST_FEED_EDIT or KARST_FEED_REFUSED follows with this `tag`. `tag` and `predicted` may be
- * NULL. */
+ * NULL. The strokes have `stroke_size` bytes each, and all the same rules. */
+KARST_API karst_status karst_feed_edit2(karst_feed *feed, const karst_stroke2 *strokes,
+                                        size_t stroke_size, uint32_t count, uint64_t *tag,
+                                        karst_outcome *predicted);
+
+/* This does the same under rules 1. */
 KARST_API karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes,
                                        uint32_t count, uint64_t *tag, karst_outcome *predicted);
 
@@ -58,8 +63,10 @@ enum {
     KARST_FEED_LOADED,  /* The replica covers more tiles. */
     KARST_FEED_EDIT,    /* An edit was made, by you or by someone else. */
     KARST_FEED_REFUSED, /* Yours was not, and its prediction is taken back. */
-    KARST_FEED_DRIFT,   /* Zones differed from the server's. They will be loaded again. */
-    KARST_FEED_LOST     /* A connection or the world failed. The feed will try again. */
+    /* Zones differed from the server's, as they do after an edit that the replica cannot compute.
+     * They will be loaded again, and LOADED then has what changed. */
+    KARST_FEED_DRIFT,
+    KARST_FEED_LOST /* A connection or the world failed. The feed will try again. */
 };
 
 /* It lives until the next poll or wait. */

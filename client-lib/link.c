@@ -43,6 +43,15 @@ void karst_link_send(karst_link *link, const Karst__V1__Request *request)
         lose_for_memory(link);
 }
 
+karst_status karst_link_check_rules(const karst_link *link, uint32_t rules, karst_problem *problem)
+{
+    if (rules <= 1 || link->version > 1)
+        return KARST_OK;
+    return karst_fail(problem, KARST_ERR_VERSION,
+                      "the server (%s) has only rules 1; upgrade it, or ask for those",
+                      link->server);
+}
+
 void karst_link_cancel(karst_link *link, uint64_t id)
 {
     Karst__V1__Cancel cancel = KARST__V1__CANCEL__INIT;
@@ -330,6 +339,7 @@ static karst_status take_welcome(karst_link *link, const Karst__V1__Reply *reply
     if (!limits || !limits->request_bytes || !limits->batch_tiles || !limits->tiles_in_flight)
         return karst_fail(problem, KARST_ERR_BAD_FRAME, "its welcome lacks a limit");
     link->limits = *limits;
+    link->version = reply->welcome->version;
     (void)snprintf(link->server, sizeof link->server, "%s", reply->welcome->server);
     karst_text_tame(link->server);
     link->welcomed = true;

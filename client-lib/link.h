@@ -19,6 +19,7 @@ typedef struct karst_link {
     char address[288];
     bool connected, welcomed, pinged;
     char server[64];
+    uint32_t version;         /* The welcome named this version of the protocol. */
     Karst__V1__Limits limits; /* None of them is 0 once the link is welcomed. */
     uint64_t last_id;
     karst_buffer out, in;
@@ -41,6 +42,10 @@ void karst_link_lose(karst_link *link, karst_status status, const char *reason);
 
 /* This queues a request. Without memory for it the link is lost. */
 void karst_link_send(karst_link *link, const Karst__V1__Request *request);
+
+/* A server of protocol 1 would bake any strokes under rules 1, and drop the members that it does
+ * not know. So an edit of later rules fails here. The link must be welcomed. */
+karst_status karst_link_check_rules(const karst_link *link, uint32_t rules, karst_problem *problem);
 
 /* Asks the server to end a request. Nothing is heard of the cancelling itself. */
 void karst_link_cancel(karst_link *link, uint64_t id);

@@ -16,6 +16,7 @@ karst_status karst_call_queue(karst_client *client, Karst__V1__Request *message,
     if (!call)
         return client->refusal.status;
     call->answer = answer;
+    call->rules = message->body_case == KARST__V1__REQUEST__BODY_EDIT ? message->edit->rules : 0;
     message->id = call->entry.request;
     if (!karst_frame_append(&call->frame, &message->base)) {
         karst_call_free(call);

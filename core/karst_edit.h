@@ -126,6 +126,7 @@ typedef struct karst_edit_record {
      * karst_stroke_at. */
     const karst_stroke2 *strokes2;
     size_t stroke_size;
+    uint32_t rules; /* The edit was made under these. If it cannot be baked, it has no strokes. */
 } karst_edit_record;
 
 /* ---- Replicas ---- */

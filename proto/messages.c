@@ -110,9 +110,9 @@ void karst_stroke_to_message(const void *item, void *message)
     members_to_message(karst_stroke_member, item, message);
 }
 
-karst_stroke2 karst_stroke_of_message(const Karst__V1__Stroke *message)
+karst_stroke2 karst_stroke_of_message(const Karst__V1__Stroke *message, uint32_t rules)
 {
-    karst_stroke2 stroke = {.rules = 1};
+    karst_stroke2 stroke = {.rules = rules};
     members_of_message(karst_stroke_member, &message->base, &stroke);
     return stroke;
 }
@@ -244,9 +244,11 @@ karst_zone_key karst_zone_of_message(const Karst__V1__ZoneSum *message)
 
 static void write_for_replica(const Karst__V1__EditRecord *message, karst_writer *out)
 {
-    karst_edit_begin(out, 1, message->revision, message->digest, (uint32_t)message->n_strokes);
+    uint32_t rules = karst_rules_of_stored(message->rules);
+    karst_edit_begin(out, message->n_strokes ? rules : 1, message->revision, message->digest,
+                     (uint32_t)message->n_strokes);
     for (size_t i = 0; i < message->n_strokes; i++) {
-        karst_stroke2 stroke = karst_stroke_of_message(message->strokes[i]);
+        karst_stroke2 stroke = karst_stroke_of_message(message->strokes[i], rules);
         karst_stroke_write(out, &stroke, sizeof stroke);
     }
     for (size_t i = 0; i < message->n_zones; i++)
@@ -285,6 +287,7 @@ karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message,
                                   .strokes = released,
                                   .strokes2 = strokes,
                                   .stroke_size = sizeof *strokes,
+                                  .rules = karst_rules_of_stored(message->rules),
                                   .yields = yields,
                                   .stroke_count = (uint32_t)message->n_strokes,
                                   .yield_count = (uint32_t)message->n_yields,
@@ -293,7 +296,7 @@ karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message,
     if (message->chain.len == sizeof record->chain)
         memcpy(record->chain, message->chain.data, sizeof record->chain);
     for (size_t i = 0; i < message->n_strokes; i++) {
-        strokes[i] = karst_stroke_of_message(message->strokes[i]);
+        strokes[i] = karst_stroke_of_message(message->strokes[i], record->rules);
         memcpy(&released[i], &strokes[i], sizeof *released);
     }
     for (size_t i = 0; i < message->n_yields; i++)

@@ -8,6 +8,21 @@
 #include "core/karst_edit.h"
 #include "proto/karst.pb-c.h"
 
+enum {
+    KARST_RULES_NEWEST = 2
+};
+
+/* Records and world files leave out rules 1, so that their bytes are those of release 0.1.0. */
+static inline uint32_t karst_rules_to_stored(uint32_t rules)
+{
+    return rules == 1 ? 0 : rules;
+}
+
+static inline uint32_t karst_rules_of_stored(uint32_t stored)
+{
+    return stored ? stored : 1;
+}
+
 /* It fills in the message at `message` from the struct at `item`. */
 typedef void karst_to_message(const void *item, void *message);
 karst_to_message karst_query_to_message, karst_answer_to_message, karst_prop_to_message,
@@ -27,7 +42,7 @@ karst_answer karst_answer_of_message(const Karst__V1__Answer *message);
 karst_prop karst_prop_of_message(const Karst__V1__Prop *message);
 karst_strate_info karst_strate_of_message(const Karst__V1__Strate *message);
 
-karst_stroke2 karst_stroke_of_message(const Karst__V1__Stroke *message);
+karst_stroke2 karst_stroke_of_message(const Karst__V1__Stroke *message, uint32_t rules);
 karst_zone_key karst_zone_of_message(const Karst__V1__ZoneSum *message);
 
 static inline bool karst_protect_only_lists(const Karst__V1__Protect *request)

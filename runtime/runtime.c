@@ -126,15 +126,22 @@ karstd_change *karstd_runtime_edit(karstd_runtime *runtime, const karstd_caller 
         edit->restraints.heeds_protection = true;
     }
     uint64_t volume = 0;
+    karst_problem *refusal = &edit->restraints.refusal;
     if (karst_edit_check(edit, world->terrain->plan, runtime->env.settings.edit_volume, &volume,
-                         problem) != KARST_OK ||
-        karstd_account_check(caller->account, KARSTD_VOLUME, problem) != KARST_OK)
-        return NULL;
-    if (caller->limits)
+                         refusal) == KARST_OK &&
+        caller->limits)
         karst_limits_apply(caller->limits, world->terrain->plan, edit);
+    bool may_be_retry =
+        edit->id[0] && karst_edit_count(edit) > 0 && karst_edit_count(edit) <= KARST_STROKES_MAX;
+    if (refusal->status != KARST_OK && !may_be_retry) {
+        *problem = *refusal;
+        return NULL;
+    }
+    if (karstd_account_check(caller->account, KARSTD_VOLUME, problem) != KARST_OK)
+        return NULL;
     karstd_change *change =
         karstd_worlds_edit(runtime->worlds, world, edit, caller->account, done, owner, problem);
-    if (change && edit->restraints.refusal.status == KARST_OK)
+    if (change && refusal->status == KARST_OK)
         karstd_account_charge(caller->account, KARSTD_VOLUME, volume);
     return change;
 }

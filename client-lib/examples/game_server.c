@@ -54,9 +54,10 @@ static void swing(game *state, int who)
     *feet = ask(state,
                 (karst_query){.kind = KARST_QUERY_RAY, .position = *feet, .direction = {0, 0, -1}})
                 .position;
-    karst_stroke dig = {
+    karst_stroke2 dig = {
         .op = KARST_DIG, .shape = KARST_SPHERE, .center = *feet, .radius = 3 * KARST_UNIT};
-    if (karst_feed_edit(state->feed, &dig, 1, &state->players[who].swing, NULL) == KARST_OK)
+    if (karst_feed_edit2(state->feed, &dig, sizeof dig, 1, &state->players[who].swing, NULL) ==
+        KARST_OK)
         state->players[who].swings++;
 }
 
@@ -70,9 +71,10 @@ static void credit(player *who, const karst_feed_event *event)
 
 static void hear(game *state, const karst_feed_event *event)
 {
-    if (event->type == KARST_FEED_OPENED || event->type == KARST_FEED_LOADED)
+    if (event->type == KARST_FEED_OPENED || event->type == KARST_FEED_DRIFT ||
+        event->type == KARST_FEED_LOADED)
         state->loaded = event->type == KARST_FEED_LOADED && event->missing == 0;
-    if (event->status != KARST_OK)
+    if (event->type == KARST_FEED_REFUSED || event->type == KARST_FEED_LOST)
         (void)fprintf(stderr, "%s\n", event->message);
     state->losses += event->type == KARST_FEED_LOST;
     for (int i = 0; i < PLAYERS; i++) {

@@ -76,9 +76,9 @@ static bool draw(game *state)
 /* The dig is in the save as soon as it is answered. There is no other step to saving. */
 static bool dig(game *state)
 {
-    karst_stroke stroke = {
+    karst_stroke2 stroke = {
         .op = KARST_DIG, .shape = KARST_SPHERE, .center = state->feet, .radius = 4 * KARST_UNIT};
-    karst_edit_def def = {sizeof def, 1, "home", &stroke};
+    karst_edit_def def = {sizeof def, 1, "home", .strokes2 = &stroke, .stroke_size = sizeof stroke};
     karst_request_id id;
     return answer(state, karst_client_edit(state->client, &def, &id), &id) != NULL;
 }

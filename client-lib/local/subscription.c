@@ -158,12 +158,8 @@ void karst_subscription_predict(karst_subscription *subscription, uint64_t tag,
 {
     karst_edit_request request = {0};
     karst_problem unused;
-    bool is_whole = true;
-    for (size_t i = 0; is_whole && i < edit->n_strokes; i++) {
-        karst_stroke2 stroke = karst_stroke_of_message(edit->strokes[i]);
-        is_whole = karst_buffer_append(&request.strokes, &stroke, sizeof stroke);
-    }
-    if (is_whole &&
+    if (karst_edit_add_strokes(edit->strokes, edit->n_strokes, edit->rules, &request, &unused) ==
+            KARST_OK &&
         karst_edit_check(&request, subscription->world->terrain->plan,
                          subscription->upstream->edit_volume, &(uint64_t){0},
                          &unused) == KARST_OK &&

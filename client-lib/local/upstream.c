@@ -23,6 +23,12 @@ const Karst__V1__Limits *karst_upstream_limits(const karst_upstream *upstream)
     return &link_of(upstream)->limits;
 }
 
+karst_status karst_upstream_check_rules(const karst_upstream *upstream, uint32_t rules,
+                                        karst_problem *problem)
+{
+    return karst_link_check_rules(link_of(upstream), rules, problem);
+}
+
 uint64_t karst_upstream_send(karst_upstream *upstream, Karst__V1__Request *request)
 {
     request->id = ++link_of(upstream)->last_id;

@@ -46,6 +46,10 @@ const Karst__V1__Limits *karst_upstream_limits(const karst_upstream *upstream);
 uint64_t karst_upstream_send(karst_upstream *upstream, Karst__V1__Request *request);
 void karst_upstream_cancel(karst_upstream *upstream, uint64_t id);
 
+/* Fails if the server, which must be up, lacks those rules. */
+karst_status karst_upstream_check_rules(const karst_upstream *upstream, uint32_t rules,
+                                        karst_problem *problem);
+
 /* Ends the connection, so that what was under way is sent again on the next. */
 void karst_upstream_disconnect(karst_upstream *upstream, const karst_problem *reason);
 

@@ -8,11 +8,20 @@
 #include "base/numbers.h"
 #include "proto/members.h"
 
-karst_status karst_edit_add_strokes(Karst__V1__Stroke *const *strokes, size_t count,
+void karst_edit_set_rules(karst_edit_request *edit, uint32_t rules)
+{
+    karst_stroke2 *strokes = (void *)edit->strokes.bytes;
+    edit->rules = rules;
+    for (uint32_t i = 0; i < karst_edit_count(edit); i++)
+        strokes[i].rules = rules;
+}
+
+karst_status karst_edit_add_strokes(Karst__V1__Stroke *const *strokes, size_t count, uint32_t rules,
                                     karst_edit_request *edit, karst_problem *problem)
 {
+    edit->rules = rules;
     for (size_t i = 0; i < count && i <= KARST_STROKES_MAX; i++) {
-        karst_stroke2 stroke = karst_stroke_of_message(strokes[i]);
+        karst_stroke2 stroke = karst_stroke_of_message(strokes[i], rules);
         if (!karst_buffer_append(&edit->strokes, &stroke, sizeof stroke))
             return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the strokes");
     }
@@ -152,9 +161,9 @@ static json_t *outcome_of(const karst_edit_record *record, karst_legend legend)
             added = karst_json_with(added, material_name(legend, yield->material),
                                     json_integer(yield->added));
     }
-    return json_pack("{sI so so so so so}", "revision", (json_int_t)record->revision, "digest",
+    return json_pack("{sI so so sI so so so}", "revision", (json_int_t)record->revision, "digest",
                      karst_json_id(record->digest), "chain", karst_json_hash(record->chain),
-                     "changed",
+                     "rules", (json_int_t)record->rules, "changed",
                      record->has_changed ? karst_json_region(&record->changed) : json_null(),
                      "removed", removed, "added", added);
 }

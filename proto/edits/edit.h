@@ -9,9 +9,10 @@
 #include "proto/messages.h"
 
 /* These say what the maker of an edit may not do. They are heeded only once the edit has proved to
- * be no retry, since one that was accepted under other limits must still get its first reply. */
+ * be no retry, since one that was accepted under other limits or rules must still get its first
+ * reply. */
 typedef struct karst_edit_restraints {
-    karst_problem refusal; /* Unless its status is KARST_OK, the strokes break a token's limit. */
+    karst_problem refusal; /* Unless its status is KARST_OK, the strokes are not allowed. */
     bool may_not_add[KARST_MATERIAL_MAX + 1], may_not_remove[KARST_MATERIAL_MAX + 1];
     bool heeds_protection; /* The world's protected boxes apply. */
 } karst_edit_restraints;
@@ -21,6 +22,7 @@ typedef struct karst_edit_request {
     char id[KARST_LABEL_MAX + 1], actor[KARST_LABEL_MAX + 1]; /* Either may be empty. */
     uint64_t expected_revision, time_ms;
     bool has_expected, dry_run;
+    uint32_t rules;       /* Each stroke has these too. */
     karst_buffer strokes; /* It holds an array of karst_stroke2. */
     karst_edit_restraints restraints;
 } karst_edit_request;
@@ -35,9 +37,12 @@ static inline const karst_stroke2 *karst_edit_strokes(const karst_edit_request *
     return (const void *)edit->strokes.bytes;
 }
 
+/* It puts the edit and its strokes under these rules. */
+void karst_edit_set_rules(karst_edit_request *edit, uint32_t rules);
+
 /* It appends the strokes of a message. Of too many it takes just enough to fail karst_edit_check.
  */
-karst_status karst_edit_add_strokes(Karst__V1__Stroke *const *strokes, size_t count,
+karst_status karst_edit_add_strokes(Karst__V1__Stroke *const *strokes, size_t count, uint32_t rules,
                                     karst_edit_request *edit, karst_problem *problem);
 
 enum {
@@ -59,7 +64,7 @@ karst_status karst_edit_label(const char *what, const char *text, char label[KAR
 karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *plan,
                               uint64_t volume_limit, uint64_t *volume, karst_problem *problem);
 
-/* It gives the record's revision, digest, chain, changed box and volumes. */
+/* It gives the record's revision, digest, chain, rules, changed box and volumes. */
 json_t *karst_json_edited(const karst_edit_record *record, bool dry_run, bool repeated,
                           karst_legend legend);
 

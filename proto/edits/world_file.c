@@ -44,7 +44,7 @@ karst_status karst_world_file_write(karst_world_file *file, const ProtobufCMessa
             return no_memory(file, problem);
         ZSTD_CCtx_setParameter(file->packer, ZSTD_c_checksumFlag, 1);
         if (put(file, MAGIC, sizeof MAGIC, problem) != KARST_OK ||
-            put(file, &(uint8_t){file->has_snapshot ? 2 : 1}, 1, problem) != KARST_OK)
+            put(file, &file->version, 1, problem) != KARST_OK)
             return problem->status;
     }
     file->plain.size = 0;
@@ -76,8 +76,8 @@ static karst_status begin_reading(karst_world_file *file, karst_problem *problem
     char magic[sizeof MAGIC + 1];
     if (fread(magic, sizeof magic, 1, file->file) != 1 || memcmp(magic, MAGIC, sizeof MAGIC) != 0)
         return damaged(file, "is not a world file of Karst", problem);
-    file->has_snapshot = magic[sizeof MAGIC] == 2;
-    if (magic[sizeof MAGIC] != 1 && !file->has_snapshot)
+    file->version = (uint8_t)magic[sizeof MAGIC];
+    if (file->version < KARST_FILE_OF_RULES1 || file->version > KARST_FILE_WITH_RULES)
         return karst_fail(problem, KARST_ERR_VERSION, "%s is from a newer Karst", file->name);
     file->unpacker = ZSTD_createDCtx();
     file->arena = (karst_message_arena){malloc(ARENA_BYTES), ARENA_BYTES};

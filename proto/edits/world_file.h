@@ -1,6 +1,7 @@
 /* A world file is 8 bytes of magic, then a zstd stream of protobuf frames. The first is a World.
  * In version 1, one Edit follows for each of its revisions. Version 2 is for a trimmed world: it
- * has a snapshot as pages of Bricks, and then an EditRecord for each edit that is left. */
+ * has a snapshot as pages of Bricks, and then an EditRecord for each edit that is left.
+ * Version 3 is as version 1, but its edits name their rules. */
 #ifndef KARST_PROTO_EDITS_WORLD_FILE_H
 #define KARST_PROTO_EDITS_WORLD_FILE_H
 
@@ -8,12 +9,19 @@
 #include <zstd.h>
 
 #include "proto/frame.h"
+#include "proto/messages.h"
+
+enum {
+    KARST_FILE_OF_RULES1 = 1,
+    KARST_FILE_WITH_SNAPSHOT = 2,
+    KARST_FILE_WITH_RULES = 3
+};
 
 /* The owner sets `file` and `name` and zeroes the rest. The file stays the owner's. */
 typedef struct karst_world_file {
     FILE *file;
     const char *name;
-    bool has_snapshot; /* It has version 2. A writer sets this first, and the first read sets it. */
+    uint8_t version; /* A writer sets this first, and the first read sets it. */
     ZSTD_CCtx *packer;
     ZSTD_DCtx *unpacker;
     karst_buffer plain, packed;
@@ -21,6 +29,13 @@ typedef struct karst_world_file {
     bool at_end;  /* It is set at the end of a zstd frame whose checksum was right. */
     karst_message_arena arena;
 } karst_world_file;
+
+/* It gives the rules of one of the file's edits. */
+static inline uint32_t karst_world_file_rules(const karst_world_file *file,
+                                              const Karst__V1__Edit *edit)
+{
+    return file->version == KARST_FILE_OF_RULES1 ? 1 : karst_rules_of_stored(edit->rules);
+}
 
 void karst_world_file_free(karst_world_file *file);
 

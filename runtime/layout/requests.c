@@ -164,8 +164,8 @@ static void read_label(const karst_fields *in, const char *key, char label[KARST
 karst_status karst_edit_read(const char *file_name, const void *text, size_t size,
                              karst_legend legend, karst_edit_request *edit, karst_problem *problem)
 {
-    static const char *const keys[] = {"strokes",           "id",      "actor",
-                                       "expected_revision", "dry_run", NULL};
+    static const char *const keys[] = {"strokes", "id",    "actor", "expected_revision",
+                                       "dry_run", "rules", NULL};
     karst_document document = {.file_name = file_name,
                                .problem = problem,
                                .palette = legend.palette,
@@ -176,10 +176,11 @@ karst_status karst_edit_read(const char *file_name, const void *text, size_t siz
     edit->has_expected = karst_fields_has(&in, "expected_revision");
     karst_fields_unsigned(&in, "expected_revision", &edit->expected_revision);
     karst_fields_switch(&in, "dry_run", &edit->dry_run);
+    int32_t rules_index = KARST_RULES_NEWEST - 1;
+    karst_fields_choice(&in, "rules", (const char *[]){"1", "2", NULL}, &rules_index);
     read_list(&in, "strokes", "a stroke", karst_stroke_member, sizeof(karst_stroke2),
               &edit->strokes);
-    for (uint32_t i = 0; i < karst_edit_count(edit); i++)
-        ((karst_stroke2 *)edit->strokes.bytes)[i].rules = 1;
+    karst_edit_set_rules(edit, (uint32_t)rules_index + 1);
     karst_document_free(&document);
     return problem->status;
 }

@@ -7,7 +7,8 @@
 typedef struct karstd_calls {
     karstd_batches *batches; /* The calls use its caller, its client and its `wake`. */
     karstd_output *replies;
-    uint32_t protocol; /* The hello agreed on this version. */
+    uint32_t protocol;     /* The hello agreed on this version. */
+    bool is_first_command; /* The client is the karst command of release 0.1.0. */
     karstd_link all, unstarted, views;
     karstd_link stirred; /* These wait for edits, and their worlds have advanced. */
     size_t count, running, view_count;

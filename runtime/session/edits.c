@@ -28,17 +28,23 @@ static void on_edited(void *owner, const karstd_outcome *outcome)
     size_t budget = (size_t)call->owner->batches->runtime->env.settings.send_kb << 10;
     if (call->owner->replies->size < budget)
         karstd_calls_answer_stirred(call->owner, budget);
-    ProtobufCMessageUnknownField record = karstd_record_field(outcome->record, RECORD_TAG);
+    ProtobufCMessageUnknownField record =
+        karstd_record_field(outcome->record, RECORD_TAG, call->owner->protocol);
     Karst__V1__Edited body = {{&karst__v1__edited__descriptor, 1, &record},
                               .repeated = outcome->repeated};
-    karstd_output_add(call->owner->replies, KARSTD_REPLY(call->id, EDITED, edited, &body), NULL);
+    if (record.data)
+        karstd_output_add(call->owner->replies, KARSTD_REPLY(call->id, EDITED, edited, &body),
+                          NULL);
+    else
+        call->owner->replies->lacks_memory = true;
     karstd_call_end(call, NULL);
 }
 
 static karst_status read_edit(const Karst__V1__Edit *request, karst_edit_request *edit,
                               karst_problem *problem)
 {
-    if (karst_edit_add_strokes(request->strokes, request->n_strokes, edit, problem) != KARST_OK)
+    if (karst_edit_add_strokes(request->strokes, request->n_strokes, request->rules, edit,
+                               problem) != KARST_OK)
         return problem->status;
     edit->has_expected = request->condition_case == KARST__V1__EDIT__CONDITION_EXPECTED_REVISION;
     edit->expected_revision = edit->has_expected ? request->expected_revision : 0;
@@ -47,6 +53,17 @@ static karst_status read_edit(const Karst__V1__Edit *request, karst_edit_request
     if (karst_edit_label("id", request->id, edit->id, problem) != KARST_OK)
         return problem->status;
     return karst_edit_label("actor", request->actor, edit->actor, problem);
+}
+
+karst_status karstd_calls_settle_rules(const karstd_calls *calls, Karst__V1__Edit *request,
+                                       karst_problem *problem)
+{
+    uint32_t newest = calls->protocol == 1 ? 1 : KARST_RULES_NEWEST;
+    if (request->rules > newest)
+        return karst_fail(problem, KARST_ERR_VERSION, "protocol %u has no rules %u",
+                          calls->protocol, request->rules);
+    request->rules = request->rules ? request->rules : newest;
+    return KARST_OK;
 }
 
 karst_status karstd_calls_edit(karstd_calls *calls, uint64_t id, const Karst__V1__Edit *request,
@@ -77,8 +94,11 @@ karst_status karstd_calls_edit(karstd_calls *calls, uint64_t id, const Karst__V1
 static bool frame_history(uint64_t id, const karstd_history_page *page, karst_buffer *frame)
 {
     ProtobufCMessageUnknownField fields[PAGE_MAX];
-    for (size_t i = 0; i < page->count; i++)
-        fields[i] = karstd_record_field(page->records[i], RECORD_TAG);
+    for (size_t i = 0; i < page->count; i++) {
+        fields[i] = karstd_record_field(page->records[i], RECORD_TAG, page->protocol);
+        if (!fields[i].data)
+            return false;
+    }
     Karst__V1__Edits body = {{&karst__v1__edits__descriptor, (unsigned)page->count, fields},
                              .revision = page->revision,
                              .trimmed_before = page->trimmed_before,
@@ -163,7 +183,11 @@ karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
                               chain_size && !at_head,
                               .encode = frame_history,
                               .tag = id,
-                              .filter = request->filter ? &filter : NULL};
+                              .filter = request->filter ? &filter : NULL,
+                              .protocol = calls->protocol};
+    /* Only its export names the world's id and no chain. It would write the edits without their
+     * strokes, and call a file good that nobody can import. */
+    def.needs_rules1 = calls->is_first_command && request->world_id.len && !chain_size;
     if (def.has_chain)
         memcpy(def.chain, request->chain.data, chain_size);
     call->job = karstd_history_job_new(&def);

@@ -13,6 +13,10 @@ karst_status karstd_calls_query(karstd_calls *calls, const Karst__V1__Request *r
 
 /* ---- edits.c ---- */
 
+/* Replaces rules of 0 by those that the session's protocol means. That comes first, since an
+ * upstream server may speak another. */
+karst_status karstd_calls_settle_rules(const karstd_calls *calls, Karst__V1__Edit *request,
+                                       karst_problem *problem);
 karst_status karstd_calls_edit(karstd_calls *calls, uint64_t id, const Karst__V1__Edit *request,
                                karst_problem *problem);
 karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,

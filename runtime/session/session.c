@@ -206,6 +206,8 @@ static karst_status greet(karstd_session *session, const Karst__V1__Request *req
     session->greeted = true;
     session->calls.protocol =
         hello->max_version < KARST_PROTOCOL_VERSION ? hello->max_version : KARST_PROTOCOL_VERSION;
+    session->calls.is_first_command =
+        session->calls.protocol == 1 && strcmp(hello->client, "karst 0.1.0") == 0;
     karstd_reply_welcome(&session->replies, request->id, session->calls.protocol,
                          &session->runtime->env.settings);
     return KARST_OK;
@@ -273,7 +275,9 @@ static karst_status serve(karstd_session *session, const Karst__V1__Request *req
     if (session->refresh == KARSTD_REFRESH_FAILED)
         return KARST_OK;
     karstd_need need = karstd_need_of(request);
-    if (permit(session, need, problem) != KARST_OK)
+    if (permit(session, need, problem) != KARST_OK ||
+        (request->body_case == KARST__V1__REQUEST__BODY_EDIT &&
+         karstd_calls_settle_rules(&session->calls, request->edit, problem) != KARST_OK))
         return problem->status;
     if (session->runtime->upstream && karstd_is_relayed(request))
         return karstd_calls_relay(&session->calls, request, problem);

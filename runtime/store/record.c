@@ -14,6 +14,10 @@ enum {
     LENGTH_MAX = 5
 };
 
+enum {
+    RULES_TAG = 11 /* This is the number of that field in EditRecord. */
+};
+
 static uint64_t checksum_of(const uint8_t *stored, size_t size)
 {
     uint8_t hash[KARST_HASH_SIZE];
@@ -65,6 +69,7 @@ karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_he
     message.id = (char *)edit->id;
     message.actor = (char *)edit->actor;
     message.time_ms = edit->time_ms;
+    message.rules = karst_rules_to_stored(edit->rules);
     message.changed = outcome->has_changed ? &changed : NULL;
     message.n_strokes = karst_edit_count(edit);
     message.n_zones = zones->size / sizeof(Karst__V1__ZoneSum);
@@ -115,27 +120,77 @@ void karstd_record_release(karstd_record *record)
 {
     if (!record || atomic_fetch_sub_explicit(&record->references, 1, memory_order_acq_rel) > 1)
         return;
+    karstd_record_release(record->stripped);
     free(record->zones);
     free(record->regions);
     free(record);
 }
 
-/* protobuf-c writes the fields that it does not know as they are, length and all. */
-ProtobufCMessageUnknownField karstd_record_field(const karstd_record *record, uint32_t tag)
+/* Reads the varint at `*at` in the stored bytes, and moves past it. */
+static uint64_t take_varint(const karstd_record *record, size_t *at)
 {
-    return (ProtobufCMessageUnknownField){tag, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
-                                          record->stored_size - FIELD_AT,
-                                          (uint8_t *)record->stored + FIELD_AT};
+    uint64_t value = 0;
+    size_t size = karst_load_varint(record->stored + *at, record->stored_size - *at, &value);
+    *at = size ? *at + size : record->stored_size;
+    return value;
 }
 
 /* The checksum has held, so only memory can fail. */
 static Karst__V1__EditRecord *unpack(const karstd_record *record)
 {
-    uint64_t size;
-    size_t start = FIELD_AT + karst_load_varint(record->stored + FIELD_AT,
-                                                record->stored_size - FIELD_AT, &size);
+    size_t start = FIELD_AT;
+    take_varint(record, &start);
     return karst__v1__edit_record__unpack(NULL, record->stored_size - start,
                                           record->stored + start);
+}
+
+/* Stepping over the fields allocates nothing, and costs far less than unpacking their strokes. */
+uint32_t karstd_record_rules(const karstd_record *record)
+{
+    size_t at = FIELD_AT;
+    take_varint(record, &at);
+    while (at < record->stored_size) {
+        uint64_t key = take_varint(record, &at), type = key & 7, skip = 0;
+        if (type == PROTOBUF_C_WIRE_TYPE_64BIT || type == PROTOBUF_C_WIRE_TYPE_32BIT)
+            skip = type == PROTOBUF_C_WIRE_TYPE_64BIT ? 8 : 4;
+        else if (type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+            skip = take_varint(record, &at);
+        else if (key >> 3 == RULES_TAG)
+            return karst_rules_of_stored((uint32_t)take_varint(record, &at));
+        else
+            take_varint(record, &at);
+        at = skip < record->stored_size - at ? at + (size_t)skip : record->stored_size;
+    }
+    return 1;
+}
+
+/* Returns a copy that lives as long as the record, or NULL if there is no memory. Threads may race
+ * to make it. */
+static karstd_record *without_strokes(karstd_record *record)
+{
+    karstd_record *known = record->stripped;
+    Karst__V1__EditRecord *message = known ? NULL : unpack(record);
+    if (!message)
+        return known;
+    Karst__V1__EditRecord bare = *message;
+    bare.n_strokes = 0;
+    karstd_record *made = karstd_record_of_message(&bare, &record->head);
+    karst__v1__edit_record__free_unpacked(message, NULL);
+    if (atomic_compare_exchange_strong(&record->stripped, &known, made))
+        return made;
+    karstd_record_release(made);
+    return known;
+}
+
+/* protobuf-c writes the fields that it does not know as they are, length and all. */
+ProtobufCMessageUnknownField karstd_record_field(karstd_record *record, uint32_t tag,
+                                                 uint32_t protocol)
+{
+    if (protocol == 1 && (record->stripped || karstd_record_rules(record) > 1))
+        record = without_strokes(record);
+    return (ProtobufCMessageUnknownField){tag, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
+                                          record ? record->stored_size - FIELD_AT : 0,
+                                          record ? record->stored + FIELD_AT : NULL};
 }
 
 karst_edit_record *karstd_record_open(const karstd_record *record)
@@ -169,7 +224,8 @@ bool karstd_record_list_regions(karstd_record *record)
         return record->regions != NULL;
     record->regions = calloc(message->n_strokes + 1, sizeof *record->regions);
     for (; record->regions && record->region_count < message->n_strokes; record->region_count++) {
-        karst_stroke2 stroke = karst_stroke_of_message(message->strokes[record->region_count]);
+        karst_stroke2 stroke = karst_stroke_of_message(message->strokes[record->region_count],
+                                                       karst_rules_of_stored(message->rules));
         karst_stroke_bounds(&stroke, sizeof stroke, &record->regions[record->region_count]);
     }
     karst__v1__edit_record__free_unpacked(message, NULL);

@@ -24,6 +24,8 @@ typedef struct karstd_record {
     size_t zone_count;
     karst_region *regions; /* It is NULL until karstd_record_list_regions has been called. */
     size_t region_count;
+    /* This copy without strokes is made when protocol 1 first needs it. */
+    _Atomic(struct karstd_record *) stripped;
     size_t stored_size;
     uint8_t stored[]; /* It holds a checksum, the head, and the EditRecord after its length. */
 } karstd_record;
@@ -45,8 +47,13 @@ karst_status karstd_record_load(const void *stored, size_t size, uint64_t revisi
 karstd_record *karstd_record_retain(karstd_record *record);
 void karstd_record_release(karstd_record *record); /* NULL is ignored. */
 
-/* Returns the record as field `tag` of a message, without unpacking it. */
-ProtobufCMessageUnknownField karstd_record_field(const karstd_record *record, uint32_t tag);
+/* Returns the rules that the edit was made under, without unpacking it. */
+uint32_t karstd_record_rules(const karstd_record *record);
+
+/* Returns the record as field `tag` of a message, which borrows its bytes. Protocol 1 gets an edit
+ * of later rules without its strokes, and then `data` is NULL if there is no memory. */
+ProtobufCMessageUnknownField karstd_record_field(karstd_record *record, uint32_t tag,
+                                                 uint32_t protocol);
 
 /* Unpacks the record, for the caller to release with free(). Returns NULL if there is no memory. */
 karst_edit_record *karstd_record_open(const karstd_record *record);

@@ -189,7 +189,9 @@ static bool end_batch(karstd_view *view, const karstd_unseen_edits *shown, size_
         .missed_after = shown->missed_after};
     size_t bytes = sink->size - start + (batch.n_drops + batch.n_skirts) * ENTRY_BYTES / 4;
     for (unsigned i = 0; i < batch.base.n_unknown_fields; i++) {
-        fields[i] = karstd_record_field(karstd_records_at(events, i), EDITS_TAG);
+        fields[i] =
+            karstd_record_field(karstd_records_at(events, i), EDITS_TAG, view->host.protocol);
+        view->tree.lacks_memory |= !fields[i].data;
         bytes += fields[i].len;
     }
     describe_progress(view, &batch);

@@ -65,6 +65,7 @@ typedef struct karstd_view_host {
     void (*wake)(void *context); /* The view calls this when karstd_view_fill may have work. */
     void *context;
     karstd_quota *quota; /* It may be NULL. */
+    uint32_t protocol;   /* Edits are sent as this version has them. */
 } karstd_view_host;
 
 /* This is one tile of a batch. */

@@ -19,9 +19,11 @@ typedef struct karstd_block {
     karst_zone_key first; /* This is its lowest zone. */
     karstd_entry by_key;
     karstd_link link;
-    uint64_t since; /* The tree has its edits from this serial on. It is UINT64_MAX before that. */
+    uint64_t since; /* The tree has its edits from this serial on. It is UINT64_MAX while readers
+                       must wait for it. */
     bool is_used;   /* A reader has asked for it since the loop last cleared this. */
     bool is_up_to_date; /* The replica has all of its zones. */
+    bool was_shown;     /* It has been there before, so views may show its earlier edits. */
 } karstd_block;
 
 typedef struct karstd_blocks {

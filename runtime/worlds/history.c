@@ -1,5 +1,7 @@
 #include "runtime/worlds/history.h"
 
+#include <inttypes.h>
+
 #include "base/process.h"
 #include "runtime/store/edit_store.h"
 
@@ -75,6 +77,14 @@ static karst_status encode_page(const karstd_history_def *def, karstd_history_pa
         page.count--;
     }
     page.count = page.count < def->limit ? page.count : def->limit;
+    page.protocol = def->protocol;
+    for (size_t i = 0; def->needs_rules1 && i < page.count; i++) {
+        if (karstd_record_rules(page.records[i]) != 1)
+            return karst_fail(problem, KARST_ERR_VERSION,
+                              "revision %" PRIu64 " has brushes that this client does not know; "
+                              "use a newer one",
+                              page.records[i]->head.revision);
+    }
     bool fits =
         def->filter ? encode_filtered(def, page, reply) : def->encode(def->tag, &page, reply);
     return fits ? KARST_OK : karstd_no_memory("the edits", problem);

@@ -17,6 +17,7 @@ typedef struct karstd_history_page {
     const karstd_head *last_skipped;
     const karst_zone_key *far_zones;
     size_t far_zone_count;
+    uint32_t protocol; /* It is the definition's. */
 } karstd_history_page;
 
 typedef struct karstd_history_def {
@@ -29,6 +30,8 @@ typedef struct karstd_history_def {
     bool (*encode)(uint64_t tag, const karstd_history_page *page, karst_buffer *reply);
     uint64_t tag;
     const karstd_zone_filter *filter; /* The job copies this, unless it is NULL. */
+    uint32_t protocol;                /* Only the encoder reads this. */
+    bool needs_rules1; /* A page with an edit of later rules fails with KARST_ERR_VERSION. */
 } karstd_history_def;
 
 karstd_read_job *karstd_history_job_new(const karstd_history_def *def);

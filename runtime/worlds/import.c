@@ -146,7 +146,8 @@ static karstd_record *read_record(const Karst__V1__EditRecord *message, const ka
     karst_outcome outcome = {0};
     karst_problem cause;
     karstd_record *record = NULL;
-    if (karst_edit_add_strokes(message->strokes, message->n_strokes, &edit, &cause) == KARST_OK &&
+    if (karst_edit_add_strokes(message->strokes, message->n_strokes,
+                               karst_rules_of_stored(message->rules), &edit, &cause) == KARST_OK &&
         karst_edit_label("id", message->id, edit.id, &cause) == KARST_OK &&
         karst_edit_label("actor", message->actor, edit.actor, &cause) == KARST_OK &&
         karst_edit_check(&edit, plan, UINT64_MAX, &(uint64_t){0}, &cause) == KARST_OK &&

@@ -131,11 +131,11 @@ static void copy_zone(draft *next, karst_zone_key zone, bool may_be_shown)
         karstd_append(&next->boxes, &box, sizeof box);
 }
 
-static void copy_block(draft *next, const karstd_block *block)
+static void copy_block(draft *next, const karstd_block *block, bool may_be_shown)
 {
     for (int i = 0; i < KARSTD_BLOCK_ZONES; i++) {
         if (karst_zone_valid(karstd_block_zone(block, i)))
-            copy_zone(next, karstd_block_zone(block, i), false);
+            copy_zone(next, karstd_block_zone(block, i), may_be_shown);
     }
 }
 
@@ -172,6 +172,10 @@ static void copy_touched(draft *next)
         bool is_held = karst_replica_holds(self->replica, zones[i]);
         if (block && !is_held)
             block->is_up_to_date = false;
+        /* The replica could not compute an edit here. A near zone must be true of the revision
+         * that it is read at, so readers wait until it is loaded again. */
+        if (block && !is_held && zones[i].lod <= NEAR_LOD_MAX)
+            block->since = UINT64_MAX;
         uv_mutex_unlock(&self->blocks.lock);
         if (is_in_tree && is_held)
             copy_zone(next, zones[i], true);
@@ -273,7 +277,8 @@ karst_status karstd_mirror_load(karstd_mirror *mirror, const void *snapshot, siz
             continue;
         block->is_up_to_date = true;
         if (block->since == UINT64_MAX) {
-            copy_block(&next, block);
+            copy_block(&next, block, block->was_shown);
+            block->was_shown = true;
             block->since = mirror->world->versions.latest.serial + 1;
         }
     }
@@ -297,7 +302,7 @@ bool karstd_mirror_sweep(karstd_mirror *mirror)
             continue;
         for (int i = 0; i < KARSTD_BLOCK_ZONES; i++)
             karst_replica_drop(mirror->replica, karstd_block_zone(block, i));
-        copy_block(&next, block);
+        copy_block(&next, block, false);
         karstd_blocks_remove(&mirror->blocks, block);
     }
     bool has_blocks = !karstd_link_alone(&mirror->blocks.all);

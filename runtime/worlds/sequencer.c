@@ -131,8 +131,13 @@ static karst_status check_repeat(const karst_edit_request *edit, const karstd_re
     karst_edit_record *earlier = karstd_record_open(record);
     if (!earlier)
         return karstd_no_memory("the earlier edit", problem);
-    bool same = earlier->stroke_count == karst_edit_count(edit) &&
-                memcmp(earlier->strokes2, edit->strokes.bytes, edit->strokes.size) == 0;
+    /* The client may have been upgraded between its tries, so the rules do not count. */
+    bool same = earlier->stroke_count == karst_edit_count(edit);
+    for (uint32_t i = 0; same && i < earlier->stroke_count; i++) {
+        karst_stroke2 stroke = karst_edit_strokes(edit)[i];
+        stroke.rules = earlier->rules;
+        same = memcmp(&earlier->strokes2[i], &stroke, sizeof stroke) == 0;
+    }
     free(earlier);
     return same ? KARST_OK
                 : karst_fail(problem, KARST_ERR_ID_REUSED,

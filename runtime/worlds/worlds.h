@@ -106,8 +106,9 @@ void karstd_worlds_remove_mirrored(karstd_worlds *worlds, karstd_world *world);
 /* Deletes this very world, if it is still there, and tells no one. */
 void karstd_worlds_discard(karstd_worlds *worlds, const karstd_world *world);
 
-/* Takes over the strokes of an edit that has passed karst_edit_check. The payer, which may be
- * NULL, is charged the time that baking takes. Returns NULL if the edit is refused. */
+/* Takes over the strokes of an edit that has passed karst_edit_check, or has a refusal among its
+ * restraints. The payer, which may be NULL, is charged the time that baking takes. Returns NULL if
+ * the edit is refused. */
 karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
                                   karst_edit_request *edit, struct karstd_account *payer,
                                   karstd_change_done *done, void *owner, karst_problem *problem);

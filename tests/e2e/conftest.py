@@ -2,13 +2,17 @@
 run on libkarst-local, through tests/tools/local_bridge.c, unless they are marked `karstd_only`."""
 
 import functools
+import json
+import os
+import subprocess
 from contextlib import closing
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
+from cable import Cable  # noqa: E402
 from clustering import cluster, new_database  # noqa: E402
-from harness import BRIDGE, BUILD, Server  # noqa: E402
+from harness import BRIDGE, BUILD, PATIENCE, Server  # noqa: E402
 from securing import Signer  # noqa: E402
 
 
@@ -85,3 +89,47 @@ def server(tmp_path_factory, store, program):
     shared.link().create("noise", preset="noise")
     yield shared
     shared.stop()
+
+
+@pytest.fixture
+def hybrid_of():
+    made = []
+
+    def start_one(server, token="", *flags, server_key=None, alter=None):
+        cable = Cable(server.port)
+        cable.alter = alter or cable.alter
+        variables = {**os.environ, "BRIDGE_UPSTREAM": cable.address, "BRIDGE_TOKEN": token}
+        if server_key:
+            cable.alter, variables["BRIDGE_SERVER_KEY"] = None, server_key
+        made.append(
+            (cable, Server("unused", "--workers", 2, *flags, program=BRIDGE, env=variables)))
+        made[-1][1].cable = cable
+        return made[-1][1]
+
+    yield start_one
+    for cable, hybrid in made:
+        cable.close()
+        hybrid.stop()
+
+
+@pytest.fixture
+def join():
+    """Starts tests/tools/peer.c, and gives a function that sends it one command."""
+    peers = []
+
+    def join_one(server):
+        peer = subprocess.Popen([BUILD / "tests/tools/peer", server.address, "demo"], text=True,
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        peers.append(peer)
+
+        def command(*words):
+            print(*words, file=peer.stdin, flush=True)
+            return json.loads(peer.stdout.readline())
+
+        command("until", 0)
+        return command
+
+    yield join_one
+    for peer in peers:
+        peer.communicate(timeout=PATIENCE)
+        assert peer.returncode == 0

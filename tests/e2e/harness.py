@@ -81,16 +81,16 @@ def read_frame(stream):
 class Link:
     """One TCP connection, in karst.proto's messages."""
 
-    def __init__(self, port, greet=True, token="", source="127.0.0.1"):
+    def __init__(self, port, greet=True, token="", source="127.0.0.1", protocol=1):
         self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE, (source, 0))
         self.stream = self.socket.makefile("rb")
         self.ids = itertools.count(1)
         if greet:
             self.socket.sendall(PREAMBLE)
-            self.greet(token)
+            self.greet(token, protocol)
 
-    def greet(self, token=""):
-        self.send(hello=pb.Hello(min_version=1, max_version=1, token=token.encode()))
+    def greet(self, token="", protocol=1):
+        self.send(hello=pb.Hello(min_version=1, max_version=protocol, token=token.encode()))
         self.greeting = self.receive()
 
     def write(self, data):

@@ -70,8 +70,11 @@ def replay_messages(release, server, free):
 
 def replay(release, server, free):
     replay_messages(release, server, free)
-    for route, then in json.loads((release / "http.json").read_text()):
-        assert_holds(http_answer(server, *route), then, free)
+    for (method, path, body), then in json.loads((release / "http.json").read_text()):
+        # An edit in JSON gets the newest rules, unless it names those of its release.
+        if release.name == "0.1.0" and path.endswith("/edits") and body:
+            body = json.dumps({**json.loads(body), "rules": 1})
+        assert_holds(http_answer(server, method, path, body), then, free)
 
 
 def test_its_data_folder_opens_and_its_exchange_replays(release, start, tmp_path):

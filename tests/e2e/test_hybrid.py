@@ -1,95 +1,17 @@
 """The hybrid mode of libkarst-local: tiles are made in the instance, and karstd keeps the edits."""
 
-import os
 import random
-import select
 import shutil
-import socket
-import struct
-import threading
 import time
 from contextlib import suppress
 
 import pytest
 from digging import any_stroke, edit, edit_all, head, history, stroke, try_edit
-from harness import BRIDGE, FULL, Server, cube, frame, karst_json, pb, wait_until
+from harness import FULL, cube, karst_json, pb, wait_until
 from storing import trim
 from watching import Watcher, camera
 
 GROUND = (60, 60, -4)
-
-
-class Cable:
-    """Carries connections to a server until it is cut. It counts the bytes that come back.
-
-    Unless `alter` is None, each reply goes through it, and is lost if it returns None."""
-
-    def __init__(self, port):
-        self.port, self.is_cut, self.received, self.has_ended = port, False, 0, False
-        self.alter, self.unread = lambda reply: reply, {}
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.address = f"127.0.0.1:{self.listener.getsockname()[1]}"
-        self.thread = threading.Thread(target=self.carry)
-        self.thread.start()
-
-    def carry(self):
-        others, servers = {}, set()
-        while not self.has_ended:
-            ready = select.select([self.listener, *others], [], [], 0.01)[0]
-            ended = set(others) if self.is_cut else set()
-            for end in ready:
-                if end is self.listener:
-                    near = self.listener.accept()[0]
-                    with suppress(OSError):
-                        far = socket.create_connection(("127.0.0.1", self.port))
-                        others |= {near: far, far: near}
-                        servers.add(far)
-                    if near not in others:
-                        near.close()
-                elif end not in ended and not self.pass_on(end, others[end], end in servers):
-                    ended |= {end, others[end]}
-            for end in ended:
-                others.pop(end).close()
-        for end in [self.listener, *others]:
-            end.close()
-
-    def pass_on(self, source, target, is_reply):
-        with suppress(OSError):
-            data = source.recv(1 << 16)
-            target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            target.sendall(self.altered(source, data) if is_reply and self.alter else data)
-            self.received += len(data) * is_reply
-            return bool(data)
-        return False
-
-    def altered(self, source, data):
-        rest, replies = self.unread.get(source, b"") + data, []
-        while len(rest) >= 4 and len(rest) >= (end := 4 + struct.unpack_from("<I", rest)[0]):
-            replies.append(self.alter(pb.Reply.FromString(rest[4:end])))
-            rest = rest[end:]
-        self.unread[source] = rest
-        return b"".join(frame(reply) for reply in replies if reply is not None)
-
-
-@pytest.fixture
-def hybrid_of():
-    made = []
-
-    def start_one(server, token="", *flags, server_key=None):
-        cable = Cable(server.port)
-        variables = {**os.environ, "BRIDGE_UPSTREAM": cable.address, "BRIDGE_TOKEN": token}
-        if server_key:
-            cable.alter, variables["BRIDGE_SERVER_KEY"] = None, server_key
-        made.append(
-            (cable, Server("unused", "--workers", 2, *flags, program=BRIDGE, env=variables)))
-        made[-1][1].cable = cable
-        return made[-1][1]
-
-    yield start_one
-    for cable, hybrid in made:
-        cable.has_ended = True
-        cable.thread.join()
-        hybrid.stop()
 
 
 def true_hashes(link, keys, world="demo"):

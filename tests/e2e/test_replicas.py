@@ -1,39 +1,14 @@
 """Feeds keep replicas equal to the server."""
 
-import json
 import random
 import re
 import shutil
-import subprocess
 
 import pytest
 
 from digging import any_stroke, edit, edit_all, head, history, removed, stroke
-from harness import BUILD, PATIENCE, PREAMBLE, content_of, cube, pb, run
+from harness import BUILD, content_of, cube, pb, run
 from storing import trim
-
-
-@pytest.fixture
-def join():
-    """Starts tests/tools/peer.c, and gives a function that sends it one command."""
-    peers = []
-
-    def join_one(server):
-        peer = subprocess.Popen([BUILD / "tests/tools/peer", server.address, "demo"], text=True,
-                                stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        peers.append(peer)
-
-        def command(*words):
-            print(*words, file=peer.stdin, flush=True)
-            return json.loads(peer.stdout.readline())
-
-        command("until", 0)
-        return command
-
-    yield join_one
-    for peer in peers:
-        peer.communicate(timeout=PATIENCE)
-        assert peer.returncode == 0
 
 
 def test_snapshots_name_their_terrain_from_protocol_2_on(start):
@@ -42,10 +17,8 @@ def test_snapshots_name_their_terrain_from_protocol_2_on(start):
     server.link().create("other", seed=7, layout=b"{strates: [{archetype: noise}]}")
 
     def snapshot(protocol, world):
-        link = server.link(greet=False)
-        link.write(PREAMBLE)
-        hello = pb.Hello(min_version=1, max_version=protocol)
-        assert link.call(hello=hello).welcome.version == protocol
+        link = server.link(protocol=protocol)
+        assert link.greeting.welcome.version == protocol
         return content_of(link.call(get_zones=pb.GetZones(world=world, zones=[pb.ZoneSum()])).zones)
 
     old, new = snapshot(1, "demo"), snapshot(2, "demo")

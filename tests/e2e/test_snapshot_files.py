@@ -130,7 +130,7 @@ def damages(path):
     yield from ((whole[:size], "is cut short") for size in (9, len(whole) // 2, len(whole) - 1))
     yield whole[:-2] + bytes([whole[-2] ^ 1, whole[-1]]), "is damaged"
     yield whole + b"x", "goes on after"
-    yield b"KARSTWF\3" + whole[8:], "newer Karst"
+    yield b"KARSTWF\x09" + whole[8:], "newer Karst"
     yield changed(lambda world, bricks, edits: bricks.pop()), "do not add up"
     yield changed(lambda world, bricks, edits: edits.pop(1)), "not those of the world"
     yield changed(lambda world, bricks, edits: edits[0].yields.add(material=999)), "material"

@@ -18,7 +18,7 @@ from securing import NOISE_PREAMBLE, Signer, record  # noqa: E402
 
 SECONDS = int(os.environ.get("KARST_FUZZ_SECONDS", 2))
 TARGETS = sorted(path.stem for path in Path(__file__).parent.glob("*.c"))
-HELLO = {"hello": pb.Hello(min_version=1, max_version=1)}
+BOX = pb.ProtectedBox(name="a", region=pb.Region(low_x=99, high_x=100))
 STREAM_ID = 1 << 32
 TINY = pb.Camera(forward_x=1, pixel_error=500, distance=64)
 
@@ -38,8 +38,9 @@ def requests(world):
     ]
 
 
-def conversation(*bodies):
-    return b"".join(frame(pb.Request(id=n, **body)) for n, body in enumerate([HELLO, *bodies], 1))
+def conversation(*bodies, protocol=1):
+    hello = {"hello": pb.Hello(min_version=1, max_version=protocol)}
+    return b"".join(frame(pb.Request(id=n, **body)) for n, body in enumerate([hello, *bodies], 1))
 
 
 def connection_seeds():
@@ -49,6 +50,8 @@ def connection_seeds():
                  f"http://localhost{world}/tiles/0/0/0/0.glb?skirts=all"]:
         yield request(path, "Accept-Encoding: gzip", 'If-None-Match: "a"',
                       "Origin: http://o.example") + request(path, method="HEAD")
+    yield (request(f"{world}/protected/a{region}", method="PUT") + request(f"{world}/protected") +
+           request(f"{world}/protected/a", method="DELETE"))
     yield request(EDITS, "Expect: 100-continue", "Authorization: Bearer a", body=DIG)
     pieces = [b'{"queries": [{"kind": "point", ', b'"position": [0, 0, 0]}]}']
     yield chunked(f"{world}/queries", pieces, trailers=["A: b"], extension=b";a=b")
@@ -88,24 +91,29 @@ def reply_seeds(link):
 def seeds(tmp_path_factory):
     folder = tmp_path_factory.mktemp("seeds")
     server, signer = Server(folder / "data"), Signer(folder / "tokens")
-    link = server.link()
+    link, new = server.link(), server.link(protocol=2)
     presets = sorted((ROOT / "runtime/layout/presets").glob("*.yaml"))
     recipes = [link.create(path.stem, preset=path.stem).recipe for path in presets]
     link.create("w", preset="noise")
     dug = edit(link, "w", stroke((9, 9, 9), 3, pb.OP_FILL, material=2))
     karst_json("world", "export", "w", folder / "w.karst", "--server", server.address)
     file = (folder / "w.karst").read_bytes()
+    edit(new, "w", stroke((9, 9, 9), 2))
+    new.call(protect=pb.Protect(world="w", put=[BOX]))
+    karst_json("world", "export", "w", folder / "new.karst", "--server", server.address)
     link.create("cut", preset="noise")
     kept = [edit(link, "cut", stroke((x, 9, 9), 1, pb.OP_FILL), id=str(x)) for x in range(3)][1:]
     link.call(trim_world=pb.TrimWorld(name="cut", before_revision=2))
     bricks = link.call(get_bricks=pb.GetBricks(world="cut")).bricks.bricks
     karst_json("world", "export", "cut", folder / "cut.karst", "--server", server.address)
-    files = [file, (folder / "cut.karst").read_bytes()]
+    files = [file, (folder / "cut.karst").read_bytes(), (folder / "new.karst").read_bytes()]
     held = pb.HeldTiles(keys=[0, 0, 0, 0], hashes=[5], sizes=[9], skirts=b"\1")
     yield {
         "connections": [piece + seed for seed in connection_seeds() for piece in (b"\0", b"\7")],
         "frames": [PREAMBLE + conversation(), NOISE_PREAMBLE + record(bytes(range(48)))],
         "requests": [conversation(body) for body in requests("demo")] + [
+            conversation({"protect": pb.Protect(world="demo", put=[BOX], remove=["b"])},
+                         *requests("demo")[5:7], protocol=2),
             conversation({"open_view": pb.OpenView(world="demo", camera=TINY, held=held)},
                          {"update_view": pb.UpdateView(view=2, camera=TINY, report=True)},
                          {"cancel": pb.Cancel(request_id=2)}),
@@ -121,11 +129,12 @@ def seeds(tmp_path_factory):
                          {"get_bricks": pb.GetBricks(world="b", after=bricks[0])},
                          {"trim_world": pb.TrimWorld(name="b", before_revision=3)},
                          {"delete_world": pb.DeleteWorld(name="b")})],
-        "replies": list(reply_seeds(server.link())),
+        "replies": [*reply_seeds(server.link()), *reply_seeds(server.link(protocol=2))],
         "layouts": [path.read_bytes() for path in presets] + [
             b'{"strates": [&a {"archetype": "noise"}, {<<: *a, name: b}]}'],
         "recipes": recipes,
-        "bodies": [b'{"id": "a", "strokes": [{"op": "fill", "shape": "box", "center": [0, 1, 2.5], '
+        "bodies": [b'{"id": "a", "rules": 2, '
+                   b'"strokes": [{"op": "fill", "shape": "box", "center": [0, 1, 2.5], '
                    b'"size": [1, 2, 3], "yaw": 30, "affects": [sand]}]}',
                    b'{"queries": [{"kind": "sweep", "at": [0, 0, 9], "direction": [0, 0, -1]}]}'],
         "values": [b"zstd;q=0.5, *", b'W/"00ff", "a"', b"[::1]:7700", b"x-low,z-high", b"1,-2,3"],
@@ -136,7 +145,9 @@ def seeds(tmp_path_factory):
             zstandard.ZstdDecompressor().decompress(each[8:], 1 << 20) for each in files],
         "tokens": [signer.token().encode(), signer.public.read_bytes(), json.dumps(
             {"sub": "a", "aud": ["karst"], "exp": 999, "nbf": 1, "worlds": ["a", "b*"],
-             "rights": ["edit"]}).encode()],
+             "rights": ["edit"], "edit_limits": {
+                 "ops": ["dig"], "adds": ["sand"], "removes": [], "size": 8,
+                 "boxes": [{"from": [0, 0, 0], "to": [9, 9, 9]}]}}).encode()],
     }
     server.stop()
 

@@ -14,14 +14,14 @@ static void read_all(const void *bytes, size_t size)
     const Karst__V1__World *world =
         karst_world_file_read(&file, &karst__v1__world__descriptor, &problem);
     uint64_t left = world ? world->revision % EDITS_MAX : 1;
-    for (bool has_more = world && file.has_snapshot; has_more;) {
+    for (bool has_more = world && file.version == KARST_FILE_WITH_SNAPSHOT; has_more;) {
         const Karst__V1__Bricks *page =
             karst_world_file_read(&file, &karst__v1__bricks__descriptor, &problem);
         world = page ? world : NULL;
         has_more = page && !page->is_last;
     }
     for (; world && left > 0; left--) {
-        if (file.has_snapshot) {
+        if (file.version == KARST_FILE_WITH_SNAPSHOT) {
             if (!karst_world_file_read(&file, &karst__v1__edit_record__descriptor, &problem))
                 break;
             continue;
@@ -31,7 +31,7 @@ static void read_all(const void *bytes, size_t size)
         if (!edit)
             break;
         for (size_t i = 0; i < edit->n_strokes; i++)
-            karst_stroke_of_message(edit->strokes[i]);
+            karst_stroke_of_message(edit->strokes[i], karst_world_file_rules(&file, edit));
     }
     if (left == 0)
         karst_world_file_finish(&file, &problem);
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     memcpy(file, magic, sizeof magic);
     size_t file_size = sizeof magic + ZSTD_compress(file + sizeof magic, room, bytes, size, 1);
     read_all(file, file_size);
-    file[sizeof magic - 1] = 2;
+    file[sizeof magic - 1] = size % 2 ? KARST_FILE_WITH_SNAPSHOT : KARST_FILE_WITH_RULES;
     read_all(file, file_size);
     free(file);
     read_all(bytes, size);

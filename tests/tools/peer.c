@@ -1,11 +1,14 @@
 /* peer ADDRESS WORLD: a feed around the origin, driven by lines on standard input.
  *
  *     dig X Y Z RADIUS    Predicts and sends a dig, and prints the voxels predicted.
+ *     old X Y Z RADIUS    Does the same through the function of release 0.1.0.
+ *     sculpt X Y Z RADIUS Raises the ground.
  *     focus X Y Z
  *     until REVISION      Runs until it is that far, whole and settled. Prints what it saw so far.
  *     tile LOD X Y Z      Prints the hash of a packed tile, or "uncovered".
  */
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +20,7 @@ typedef struct peer {
     karst_feed *feed;
     karst_scratch *scratch;
     unsigned events[KARST_FEED_LOST + 1], unsettled;
+    unsigned redrawn; /* This many loads have named ground that changed. */
     uint64_t mined;
     int loaded;
 } peer;
@@ -24,6 +28,7 @@ typedef struct peer {
 static void hear(peer *self, const karst_feed_event *event)
 {
     self->events[event->type]++;
+    self->redrawn += event->type == KARST_FEED_LOADED && event->has_changed;
     self->unsettled -= event->tag != 0;
     for (uint32_t i = 0; event->tag && event->record && i < event->record->yield_count; i++)
         self->mined += event->record->yields[i].removed;
@@ -36,28 +41,39 @@ static void run_until(peer *self, uint64_t revision)
 {
     for (int silences = 0; silences < 60;) {
         const karst_replica *replica = karst_feed_replica(self->feed);
-        if (self->loaded && !self->unsettled && karst_replica_revision(replica) >= revision)
+        bool is_there =
+            self->loaded && !self->unsettled && karst_replica_revision(replica) >= revision;
+        /* News of drift follows the edit that caused it. */
+        const karst_feed_event *event = karst_feed_wait(self->feed, is_there ? 0 : 1000);
+        if (is_there && !event)
             break;
-        const karst_feed_event *event = karst_feed_wait(self->feed, 1000);
         silences += !event || event->type == KARST_FEED_LOST;
         if (event)
             hear(self, event);
     }
     const karst_replica *replica = karst_feed_replica(self->feed);
     printf("{\"revision\": %" PRIu64 ", \"digest\": %" PRIu64 ", \"mined\": %" PRIu64
-           ", \"opened\": %u, \"refused\": %u, \"drift\": %u}\n",
+           ", \"opened\": %u, \"refused\": %u, \"drift\": %u, \"redrawn\": %u}\n",
            karst_replica_revision(replica), karst_replica_digest(replica), self->mined,
            self->events[KARST_FEED_OPENED], self->events[KARST_FEED_REFUSED],
-           self->events[KARST_FEED_DRIFT]);
+           self->events[KARST_FEED_DRIFT], self->redrawn);
 }
 
-static void dig(peer *self, karst_point center, int32_t radius)
+static void edit(peer *self, char command, karst_point center, int32_t radius)
 {
-    karst_stroke stroke = {
+    karst_stroke released = {
         .center = center, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = radius * KARST_UNIT};
+    karst_stroke2 stroke = {0};
+    memcpy(&stroke, &released, sizeof released);
+    if (command == 's') {
+        stroke.op = KARST_SCULPT;
+        stroke.strength = 2 * KARST_UNIT;
+    }
     karst_outcome predicted = {0};
     uint32_t volume = 0;
-    self->unsettled += karst_feed_edit(self->feed, &stroke, 1, NULL, &predicted) == KARST_OK;
+    self->unsettled += (command == 'o' ? karst_feed_edit(self->feed, &released, 1, NULL, &predicted)
+                                       : karst_feed_edit2(self->feed, &stroke, sizeof stroke, 1,
+                                                          NULL, &predicted)) == KARST_OK;
     for (int id = 0; id < 256; id++)
         volume += predicted.removed[id];
     for (const karst_feed_event *event; (event = karst_feed_poll(self->feed));)
@@ -85,8 +101,8 @@ static void obey(peer *self, char *line)
         n[i] = (int32_t)strtol(rest, &rest, 10);
     karst_point place = {(int64_t)n[0] * KARST_UNIT, (int64_t)n[1] * KARST_UNIT,
                          (int64_t)n[2] * KARST_UNIT};
-    if (line[0] == 'd') {
-        dig(self, place, n[3]);
+    if (line[0] == 'd' || line[0] == 'o' || line[0] == 's') {
+        edit(self, line[0], place, n[3]);
     } else if (line[0] == 'u') {
         run_until(self, (uint64_t)n[0]);
     } else if (line[0] == 't') {

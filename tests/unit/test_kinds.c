@@ -98,7 +98,7 @@ static void fill_member(const karst_member *member, void *item)
 /* It gives a stroke with a value in every member that its op and shape take. */
 static karst_stroke2 stroke_of(karst_stroke_op op, karst_stroke_shape shape)
 {
-    karst_stroke2 stroke = {.op = op, .shape = shape, .rules = 1};
+    karst_stroke2 stroke = {.op = op, .shape = shape, .rules = 2};
     uint32_t takes =
         karst_stroke_member(0)->kind(op)->takes | karst_stroke_member(1)->kind(shape)->takes;
     for (int32_t i = 0; karst_stroke_member(i); i++) {
@@ -122,7 +122,7 @@ static void check_round_trips(const karst_plan *plan, karst_stroke2 stroke)
 {
     Karst__V1__Stroke message = KARST__V1__STROKE__INIT;
     karst_stroke_to_message(&stroke, &message);
-    karst_stroke2 back = karst_stroke_of_message(&message);
+    karst_stroke2 back = karst_stroke_of_message(&message, stroke.rules);
     assert_memory_equal(&back, &stroke, sizeof stroke);
 
     karst_edit_record record = {.id = "", .actor = "", .strokes2 = &stroke, .stroke_count = 1};

@@ -17,6 +17,8 @@ static const cli_flag actor_flag = {"--actor", NULL, "TEXT", "who did it, for th
 static const cli_flag expect_flag = {"--expected-revision", NULL, "N",
                                      "refuse unless the world is at it"};
 static const cli_flag dry_run_flag = {"--dry-run", NULL, NULL, "only tell what it would do"};
+static const cli_flag rules_flag = {"--rules", NULL, "N",
+                                    "1 gives the results of release 0.1.0 (default 2)"};
 static const cli_flag after_flag = {"--after", NULL, "REVISION",
                                     "start after this one (default: with the first that is kept)"};
 static const cli_flag limit_flag = {"--limit", NULL, "N", "list at most this many (default 100)"};
@@ -29,7 +31,7 @@ enum {
 
 static karst_status read_stroke(cli_call *call, karst_legend legend, karst_edit_request *edit)
 {
-    karst_stroke2 stroke = {.rules = 1};
+    karst_stroke2 stroke = {0};
     if (cli_members_read(call, legend, &stroke) != KARST_OK)
         return call->problem.status;
     return karst_buffer_append(&edit->strokes, &stroke, sizeof stroke) ? KARST_OK
@@ -61,6 +63,10 @@ static karst_status send_edit(cli_source *source, karst_edit_request *edit)
             KARST_OK ||
         cli_integer(call, &expect_flag, 0, INT64_MAX, &expected) != KARST_OK)
         return call->problem.status;
+    int64_t rules = path ? edit->rules : KARST_RULES_NEWEST;
+    if (cli_integer(call, &rules_flag, 1, KARST_RULES_NEWEST, &rules) != KARST_OK)
+        return call->problem.status;
+    karst_edit_set_rules(edit, (uint32_t)rules);
     karst_edit_def def = {sizeof def,
                           karst_edit_count(edit),
                           source->world,
@@ -102,8 +108,8 @@ static void print_line(const karst_edit_record *record, json_t *described)
     const char *op = json_string_value(json_object_get(first, "op")),
                *time = json_string_value(json_object_get(described, "time"));
     karst_point at = record->stroke_count ? record->strokes2[0].center : (karst_point){0};
-    printf("%8" PRIu64 "  %s  %7u  %-7s at %" PRId64 ",%" PRId64 ",%" PRId64 "  %s\n",
-           record->revision, time ? time : "", record->stroke_count, op ? op : "",
+    printf("%8" PRIu64 "  %s  %5u  %7u  %-7s at %" PRId64 ",%" PRId64 ",%" PRId64 "  %s\n",
+           record->revision, time ? time : "", record->rules, record->stroke_count, op ? op : "",
            at.x / KARST_UNIT, at.y / KARST_UNIT, at.z / KARST_UNIT, record->actor);
     json_decref(described);
 }
@@ -116,7 +122,7 @@ static karst_status list_history(cli_source *source, int64_t after, int64_t limi
     const karst_event *page = NULL;
     karst_request_id request = 0;
     if (!call->json)
-        printf("REVISION  %-24s  STROKES  FIRST STROKE, AND ACTOR\n", "TIME");
+        printf("REVISION  %-24s  RULES  STROKES  FIRST STROKE, AND ACTOR\n", "TIME");
     while (!page || (def.limit > 0 && page->record_count > 0)) {
         if (cli_remote_ask(call, &source->remote,
                            karst_client_get_edits(source->remote.client, &def, &request), &request,
@@ -183,7 +189,8 @@ const cli_command cli_edit = {
         "  karst edit demo --at 40,0,0 --radius 6\n"
         "  karst edit demo --op fill --at 0,30,10 --box 40,6,2 --yaw 30 --material rock\n",
     .members = karst_stroke_member,
-    .flags = {&batch_flag, &id_flag, &actor_flag, &expect_flag, &dry_run_flag, CLI_REMOTE_FLAGS},
+    .flags = {&batch_flag, &id_flag, &actor_flag, &expect_flag, &dry_run_flag, &rules_flag,
+              CLI_REMOTE_FLAGS},
     .run = run_edit,
 };
 

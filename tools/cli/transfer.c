@@ -39,6 +39,7 @@ static karst_status write_record(cli_call *call, karst_world_file *file,
     message.id = edit->id;
     message.actor = edit->actor;
     message.time_ms = edit->time_ms;
+    message.rules = edit->rules;
     message.n_strokes = edit->n_strokes;
     message.strokes = edit->strokes;
     message.changed = record->has_changed ? &changed : NULL;
@@ -60,27 +61,32 @@ static karst_status write_edit(cli_call *call, karst_world_file *file,
     edit.id = (char *)record->id;
     edit.actor = (char *)record->actor;
     edit.time_ms = record->time_ms;
+    edit.rules = karst_rules_to_stored(record->rules);
     edit.n_strokes = record->stroke_count;
     edit.strokes =
         karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
                            record->strokes2, sizeof *record->strokes2, record->stroke_count);
     if (!edit.strokes)
         return cli_no_memory(call);
-    karst_status status = file->has_snapshot
+    karst_status status = file->version == KARST_FILE_WITH_SNAPSHOT
                               ? write_record(call, file, &edit, record)
                               : karst_world_file_write(file, &edit.base, &call->problem);
     free((void *)edit.strokes);
     return status;
 }
 
-/* Only the numbers and arrays of `world` are read, since its pointers end with its event. */
-static karst_status write_edits(cli_call *call, const cli_remote *remote, karst_world_file *file,
-                                const char *name, const karst_world_info *world)
+/* It writes the edits, or with `only_looks` raises the file's version if one of them needs that.
+ * Only the numbers and arrays of `world` are read, since its pointers end with its event. */
+static karst_status pass_over_edits(cli_call *call, const cli_remote *remote,
+                                    karst_world_file *file, const char *name,
+                                    const karst_world_info *world, bool only_looks)
 {
     uint64_t start = world->trimmed_before ? world->trimmed_before - 1 : 0;
     karst_get_edits_def def = {sizeof def, 0, name, start, world->id};
-    cli_progress progress = cli_progress_begin("export", world->revision - start);
-    while (def.after_revision < world->revision && call->problem.status == KARST_OK) {
+    cli_progress progress =
+        cli_progress_begin(only_looks ? NULL : "export", world->revision - start);
+    while (def.after_revision < world->revision && call->problem.status == KARST_OK &&
+           (!only_looks || file->version == KARST_FILE_OF_RULES1)) {
         karst_request_id request = 0;
         const karst_event *page;
         if (cli_remote_ask(call, remote, karst_client_get_edits(remote->client, &def, &request),
@@ -88,10 +94,13 @@ static karst_status write_edits(cli_call *call, const cli_remote *remote, karst_
             break;
         if (page->record_count == 0)
             karst_fail(&call->problem, KARST_ERR_DIVERGED, "the world's history ends early");
-        for (uint32_t i = 0; i < page->record_count && def.after_revision < world->revision &&
-                             write_edit(call, file, page->records[i]) == KARST_OK;
-             i++)
-            def.after_revision++;
+        for (uint32_t i = 0; i < page->record_count && def.after_revision < world->revision;
+             i++, def.after_revision++) {
+            if (only_looks && page->records[i]->rules > 1)
+                file->version = KARST_FILE_WITH_RULES;
+            if (!only_looks && write_edit(call, file, page->records[i]) != KARST_OK)
+                break;
+        }
         cli_progress_show(&progress, def.after_revision - start);
     }
     cli_progress_end(&progress);
@@ -119,14 +128,10 @@ static karst_status hold_still(cli_call *call, const cli_remote *remote, char na
     return cli_remote_open_world(call, remote, name, world);
 }
 
-/* `head` borrows from the client's last event, so its recipe is copied before more is asked. A
- * server of release 0.1.0 protects nothing. */
+/* It adds the protected boxes, of which a server of release 0.1.0 has none. */
 static karst_status write_head(cli_call *call, const cli_remote *remote, const char *name,
-                               const Karst__V1__World *head, karst_world_file *file)
+                               Karst__V1__World head, karst_world_file *file)
 {
-    Karst__V1__World *copy = karst_message_copy(&head->base);
-    if (!copy)
-        return cli_no_memory(call);
     karst_protect_def def = {sizeof def, .world = name};
     karst_request_id request = 0;
     const karst_event *event = NULL;
@@ -136,16 +141,14 @@ static karst_status write_head(cli_call *call, const cli_remote *remote, const c
     if (status == KARST_OK && event->box_count > 0) {
         protection.n_boxes = event->box_count;
         protection.boxes = karst_boxes_to_messages(event->boxes, event->box_count);
-        copy->protection = &protection;
+        head.protection = &protection;
         status = protection.boxes ? KARST_OK : cli_no_memory(call);
     }
     if (status == KARST_OK || status == KARST_ERR_UNSUPPORTED) {
         call->problem = (karst_problem){KARST_OK};
-        status = karst_world_file_write(file, &copy->base, &call->problem);
+        status = karst_world_file_write(file, &head.base, &call->problem);
     }
     free((void *)protection.boxes);
-    copy->protection = NULL;
-    karst_message_free(copy);
     return status;
 }
 
@@ -163,7 +166,7 @@ static karst_status write_world(cli_call *call, const cli_remote *remote, cli_ou
         hold_still(call, remote, name, &opened) != KARST_OK)
         return call->problem.status;
     karst_world_info world = *opened;
-    file->has_snapshot = world.trimmed_before != 0;
+    file->version = world.trimmed_before ? KARST_FILE_WITH_SNAPSHOT : KARST_FILE_OF_RULES1;
     Karst__V1__World head = KARST__V1__WORLD__INIT;
     head.name = (char *)call->arguments[0];
     head.trimmed_before = world.trimmed_before;
@@ -171,10 +174,17 @@ static karst_status write_world(cli_call *call, const cli_remote *remote, cli_ou
     head.revision = world.revision;
     head.digest = world.digest;
     head.chain = (ProtobufCBinaryData){KARST_ID_SIZE, world.chain};
-    head.recipe = (ProtobufCBinaryData){world.recipe_size, (uint8_t *)world.recipe};
-    if (write_head(call, remote, name, &head, file) != KARST_OK ||
-        (file->has_snapshot && cli_snapshot_export(call, remote, name, &world, file) != KARST_OK) ||
-        write_edits(call, remote, file, name, &world) != KARST_OK ||
+    karst_buffer recipe = {0}; /* The world's own ends with the next event. */
+    if (!karst_buffer_append(&recipe, world.recipe, world.recipe_size))
+        return cli_no_memory(call);
+    head.recipe = (ProtobufCBinaryData){recipe.size, recipe.bytes};
+    bool has_head = pass_over_edits(call, remote, file, name, &world, true) == KARST_OK &&
+                    write_head(call, remote, name, head, file) == KARST_OK;
+    karst_buffer_free(&recipe);
+    if (!has_head ||
+        (world.trimmed_before &&
+         cli_snapshot_export(call, remote, name, &world, file) != KARST_OK) ||
+        pass_over_edits(call, remote, file, name, &world, false) != KARST_OK ||
         karst_world_file_write(file, NULL, &call->problem) != KARST_OK ||
         cli_output_commit(output) != KARST_OK)
         return call->problem.status;
@@ -260,7 +270,8 @@ static karst_status send_edit(import *job, uint64_t revision, karst_request_id *
     if (!strokes)
         return cli_no_memory(call);
     for (size_t i = 0; i < edit->n_strokes; i++)
-        strokes[i] = karst_stroke_of_message(edit->strokes[i]);
+        strokes[i] =
+            karst_stroke_of_message(edit->strokes[i], karst_world_file_rules(&job->file, edit));
     karst_edit_def def = {sizeof def,
                           (uint32_t)edit->n_strokes,
                           job->temporary,
@@ -325,7 +336,7 @@ import job = {call, remote, { fopen(call->arguments[0], "rb"), call->arguments[0
         return karst_fail(&call->problem, KARST_ERR_STORAGE, "cannot read %s: %s", job.file.name,
                           strerror(errno));
     karst_status status = create_temporary(&job);
-    if (status == KARST_OK && job.file.has_snapshot)
+    if (status == KARST_OK && job.file.version == KARST_FILE_WITH_SNAPSHOT)
         cli_snapshot_import(call, remote, &job.file, &job.world, job.temporary, call->arguments[1]);
     else if (status == KARST_OK && replay(&job) == KARST_OK)
         keep_temporary(&job);

@@ -67,7 +67,7 @@ export class Client {
       await Promise.race([new Promise((resolve) => (socket.onopen = resolve)), client.closed]);
       const value = {
         minVersion: 1,
-        maxVersion: 1,
+        maxVersion: 2,
         client: "karst-client",
         token: new TextEncoder().encode(tokenText),
       };
@@ -159,7 +159,11 @@ export class Client {
     return tiles.sort((a, b) => a.index - b.index);
   }
 
-  edit(value: Init<typeof pb.EditSchema>): Promise<pb.Edited> {
+  /** The strokes follow rules 2, unless `rules` is 1, which a server of release 0.1.0 needs. */
+  async edit(value: Init<typeof pb.EditSchema>): Promise<pb.Edited> {
+    // Such a server would give other results, and drop the members that it does not know.
+    if (this.welcome.version === 1 && value.rules !== 1)
+      throw new KarstError("version", "the server has only rules 1; upgrade it, or ask for those");
     return this.call({ case: "edit", value }, "edited");
   }
 

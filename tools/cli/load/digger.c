@@ -25,8 +25,8 @@ bool cli_digger_add(const cli_run *run, cli_digger *digger, const cli_player *pl
     cli_dig *dig = &digger->digs[digger->count % CLI_DIGS_IN_FLIGHT];
     if (is_open(dig))
         return false;
-    *dig = (cli_dig){{cli_point(player->eye), .op = KARST_DIG, .shape = KARST_SPHERE,
-                      .radius = 4 * KARST_UNIT, .rules = 1}};
+    *dig = (cli_dig){
+        {cli_point(player->eye), .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 4 * KARST_UNIT}};
     dig->stroke.center.z -= (int64_t)(player->route.height * KARST_UNIT);
     (void)snprintf(dig->id, sizeof dig->id, "%.6f %" PRIu64 " %s", run->now, digger->count++,
                    run->client.name);

@@ -213,6 +213,8 @@ karst_status verify_pick_tiles(verify_side *server, verify_suite *suite)
                             karst_client_get_edits(self->remote.client, &def, &request), &request,
                             &event);
     for (uint32_t i = 0; status == KARST_OK && i < event->record_count; i++) {
+        if (event->records[i]->stroke_count == 0)
+            continue;
         karst_point place = event->records[i]->strokes2[0].center;
         pick_at(suite, place.x / KARST_UNIT, place.y / KARST_UNIT, place.z / KARST_UNIT);
     }
