@@ -76,7 +76,8 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/test-support.a $(BUILD)/li
 	$(link_server) -fsanitize=fuzzer $(WRAPS)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so \
-	$(BUILD)/tests/quota.so $(BUILD)/tests/keepalives.so $(BUILD)/viewer/viewer.js $(FAULTY)
+	$(BUILD)/tests/quota.so $(BUILD)/tests/keepalives.so $(BUILD)/tests/slow_sends.so \
+	$(BUILD)/viewer/viewer.js $(FAULTY)
 
 $(BUILD)/tests/faulty/karst: $(CLI)
 $(BUILD)/tests/faulty/karstd: $(SERVER)

@@ -167,6 +167,7 @@ static bool receive(karstd_connection *self)
     return true;
 }
 
+/* Some output is unsent. */
 static bool send_more(karstd_connection *self)
 {
     karstd_metrics *metrics = self->service->metrics;
@@ -240,11 +241,14 @@ static bool resume_sending(karstd_connection *self)
     return true;
 }
 
+/* Only serving chooses the events anew. So a connection that waits for its turn still gets those
+ * that it has dealt with, and may be writable with nothing left to send. */
 static void on_events(uv_poll_t *poll, int status, int events)
 {
     karstd_connection *self = poll->data;
     self->peer_finished |= (events & UV_DISCONNECT) != 0;
-    if (status < 0 || events & UV_PRIORITIZED || (events & UV_WRITABLE && !resume_sending(self)) ||
+    if (status < 0 || events & UV_PRIORITIZED ||
+        (events & UV_WRITABLE && self->sending.size > 0 && !resume_sending(self)) ||
         (events & UV_READABLE && !self->is_overdue && !receive(self)))
         close_connection(self);
     else

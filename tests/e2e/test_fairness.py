@@ -8,8 +8,8 @@ from contextlib import ExitStack
 import pytest
 
 import costly
-from digging import UNIT, edit, stroke
-from harness import cube, frame, pb, read_frame, wait_until
+from digging import UNIT, edit, faulty, stroke
+from harness import BUILD, cube, frame, pb, read_frame, wait_until
 from raw_http import BINARY, Raw, WebSocket, replies_in, request, ws_frame
 
 SLICES = 'stage_seconds_count{stage="errand"}'
@@ -152,3 +152,13 @@ def test_http_replies_that_nobody_reads_stay_within_the_cap(start):
             time.sleep(0.05)
         assert 0 < server.metric("connections_evicted_total") < 6
         assert server.json("GET", "/v1/worlds/demo/props?from=0,0,-64&to=128,128,64")["props"]
+
+
+def test_a_reply_may_end_while_its_connection_waits_for_a_turn(start, tmp_path):
+    server = start(env={**faulty(tmp_path), "LD_PRELOAD": str(BUILD / "tests/slow_sends.so")})
+    with ExitStack() as stack:
+        clients = [stack.enter_context(Raw(server.http_port)) for _ in range(8)]
+        for _ in range(8):
+            for client in clients:
+                client.send(request("/healthz"))
+            assert [client.reply().body for client in clients] == [b"ok\n"] * len(clients)
