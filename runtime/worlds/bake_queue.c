@@ -10,7 +10,8 @@ enum {
     UNWRITTEN_EDITS_MAX = 256, /* One world's baking gets about this far ahead of the disk. */
     PAYERS_SEEN_MAX = 256,
     SMALL_GROUP_SHARE = 128, /* A small group takes at most one part in this many of the cache. */
-    FEW_GROUPS = 16
+    FEW_GROUPS = 16,
+    FEW_STROKES_SHARE = 256 /* Few strokes are at most one part in this many of `edit_queue`. */
 };
 
 typedef struct karstd_bake_queue {
@@ -20,7 +21,7 @@ typedef struct karstd_bake_queue {
     karstd_link in_held; /* It is in `waiting_for_disk` or `crowded_out`, or in neither. */
     karstd_link waiting;
     size_t unwritten_edits;
-    size_t draft_bytes; /* This is its share of the owner's. */
+    size_t strokes, draft_bytes; /* These are its shares of the owner's. */
     bool has_abandoned;
     /* The writer has not stored a group as it was baked, so what was baked on top is of no use. */
     bool is_stale;
@@ -137,10 +138,11 @@ static void charge(karstd_change *edit)
     edit->unpaid_nanoseconds = 0;
 }
 
-static void free_edit(karstd_bake_queues *all, karstd_change *edit)
+static void free_edit(karstd_bake_queue *queue, karstd_change *edit)
 {
     karstd_link_remove(&edit->link);
-    all->strokes -= karst_edit_count(&edit->edit);
+    queue->strokes -= karst_edit_count(&edit->edit);
+    queue->owner->strokes -= karst_edit_count(&edit->edit);
     charge(edit);
     karstd_change_free(edit);
 }
@@ -153,7 +155,7 @@ static void drop_abandoned(karstd_bake_queue *queue)
             continue;
         if (each->begun)
             drop_draft(queue);
-        free_edit(queue->owner, each);
+        free_edit(queue, each);
     }
     queue->has_abandoned = false;
 }
@@ -169,16 +171,17 @@ static void free_queue(karstd_bake_queue *queue)
     free(queue);
 }
 
-/* It advances a queue after an event, and then those that the event may have made room for. */
+/* Advances a queue after an event, and then those that the event may have made room for. The
+ * crowded out come last, since a queue that waited for the disk may drop an abandoned draft. */
 static void advance_all(karstd_bake_queue *queue, size_t earlier_draft_count)
 {
     karstd_bake_queues *all = queue->owner;
     advance(queue);
-    if (all->draft_count < earlier_draft_count || all->draft_count == 0)
-        wake_one(&all->crowded_out);
     while (all->unwritten_bytes <= all->cache->capacity / 2 &&
            !karstd_link_alone(&all->waiting_for_disk))
         wake_one(&all->waiting_for_disk);
+    if (all->draft_count < earlier_draft_count || all->draft_count == 0)
+        wake_one(&all->crowded_out);
 }
 
 static void on_group_written(void *owner, const karstd_outcome *outcome)
@@ -196,7 +199,7 @@ static void on_group_written(void *owner, const karstd_outcome *outcome)
         edit->outcome.dry_run = edit->edit.dry_run;
         if (edit->done)
             edit->done(edit->owner, &edit->outcome);
-        free_edit(all, edit);
+        free_edit(queue, edit);
     }
     queue->unwritten_edits -= group->edit_count;
     all->unwritten_groups--;
@@ -374,15 +377,24 @@ static karstd_bake_queue *new_queue(karstd_bake_queues *queues, karstd_world *wo
     return queue;
 }
 
+/* One client can fill the queue, so worlds with few strokes waiting have as much room again. */
+static bool has_room(const karstd_bake_queues *queues, const karstd_world *world, size_t strokes)
+{
+    size_t limit = queues->env->settings.edit_queue;
+    size_t own = strokes + (world->bake_queue ? world->bake_queue->strokes : 0);
+    return queues->strokes + strokes <= (own <= limit / FEW_STROKES_SHARE ? 2 * limit : limit);
+}
+
 bool karstd_bake_queues_add(karstd_bake_queues *queues, karstd_change *edit)
 {
-    size_t strokes = queues->strokes + karst_edit_count(&edit->edit);
-    if (strokes > queues->env->settings.edit_queue)
-        return false;
-    queues->strokes = strokes;
     karstd_world *world = edit->world;
+    size_t strokes = karst_edit_count(&edit->edit);
+    if (!has_room(queues, world, strokes))
+        return false;
     if (!world->bake_queue)
         world->bake_queue = new_queue(queues, world);
+    queues->strokes += strokes;
+    world->bake_queue->strokes += strokes;
     karstd_list_append(&world->bake_queue->waiting, &edit->link);
     advance(world->bake_queue);
     return true;

@@ -156,6 +156,21 @@ static void drafts_that_do_not_fit_the_cache_together_take_turns(void **state)
     runtime_close(&test);
 }
 
+static void a_world_that_fills_the_queue_does_not_keep_anothers_dig_out(void **state)
+{
+    (void)state;
+    open_with(1, 128);
+    karstd_world *busy = world_create(&test, "busy"), *quiet = world_create(&test, "quiet");
+    long_edit large[] = {{KARST_STROKES_MAX}, {KARST_STROKES_MAX}}, dig = {1}, excess = {1};
+    karstd_change *changes[] = {submit(busy, &large[0]), submit(busy, &large[1])};
+    assert_null(submit(busy, &excess));
+    assert_non_null(submit(quiet, &dig));
+    for (int i = 0; i < 2; i++)
+        karstd_worlds_abandon(test.runtime.worlds, changes[i]);
+    assert_int_equal(await_change(&test, &dig.awaited).problem.status, KARST_OK);
+    runtime_close(&test);
+}
+
 /* The sanitizers find what this would leak, or use after it was freed. */
 static void closing_drops_edits_at_any_stage(void **state)
 {
@@ -190,6 +205,7 @@ int main(void)
         cmocka_unit_test(an_abandoned_dry_run_stops_and_pays_for_what_it_had),
         cmocka_unit_test(each_payer_of_a_slice_is_charged_for_its_own_edit),
         cmocka_unit_test(drafts_that_do_not_fit_the_cache_together_take_turns),
+        cmocka_unit_test(a_world_that_fills_the_queue_does_not_keep_anothers_dig_out),
         cmocka_unit_test(closing_drops_edits_at_any_stage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
