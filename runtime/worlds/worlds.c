@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "proto/messages.h"
 #include "runtime/jobs/accounts.h"
+#include "runtime/jobs/turns.h"
 #include "runtime/worlds/bake_queue.h"
 #include "runtime/worlds/writer.h"
 
@@ -14,6 +15,7 @@ struct karstd_worlds {
     karstd_metrics *metrics;
     karst_buffer sorted;   /* It holds karstd_world pointers, in order of name. */
     karstd_link unloading; /* These are no longer listed, but the writer still has them. */
+    karstd_link lists;     /* These changes have their list of worlds, but are not yet answered. */
     char example[KARST_WORLD_NAME_MAX + 1];
     karstd_edit_cache cache;
     karstd_database *database;
@@ -222,13 +224,23 @@ static bool conclude_world_change(karstd_worlds *worlds, karstd_change *change)
     return true;
 }
 
-static void share_list(karstd_change *first)
+/* A reply about thousands of worlds takes milliseconds to build, and any number of connections may
+ * wait for one. So those that do not fit this turn of the loop wait for the next. The change that
+ * holds a list is answered after those that share it. */
+static void answer_lists(karstd_worlds *worlds)
 {
-    for (karstd_link *link; (link = karstd_list_pop(&first->sharers));) {
-        karstd_change *change = KARSTD_OWNER(link, karstd_change, link);
+    uint64_t turn_end = worlds->closing ? UINT64_MAX : karstd_turn_end();
+    while (!karstd_link_alone(&worlds->lists)) {
+        karstd_change *holder = KARSTD_OWNER(worlds->lists.next, karstd_change, link);
+        karstd_link *from = karstd_link_alone(&holder->sharers) ? &worlds->lists : &holder->sharers;
+        karstd_change *change = KARSTD_OWNER(karstd_list_pop(from), karstd_change, link);
         if (change->done)
-            change->done(change->owner, &first->outcome);
+            change->done(change->owner, &holder->outcome);
         karstd_change_free(change);
+        if (uv_hrtime() >= turn_end) {
+            uv_async_send(&worlds->wake_loop);
+            return;
+        }
     }
 }
 
@@ -249,8 +261,8 @@ static void publish(karstd_worlds *worlds, karstd_change *change)
         change->world = NULL;
         break;
     case KARSTD_LIST:
-        share_list(change);
-        break;
+        karstd_list_append(&worlds->lists, &change->link);
+        return;
     case KARSTD_EDIT_GROUP:
     case KARSTD_UNLOAD:
     case KARSTD_IMPORT:
@@ -275,6 +287,7 @@ static void publish_all(uv_async_t *handle)
         has_loaded |= change->outcome.world != NULL;
         publish(worlds, change);
     }
+    answer_lists(worlds);
     if (has_loaded)
         karstd_worlds_review(worlds);
 }
@@ -452,6 +465,7 @@ karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd
     karstd_metrics *metrics = &env->metrics;
     worlds->env = env;
     karstd_link_init(&worlds->unloading);
+    karstd_link_init(&worlds->lists);
     worlds->metrics = metrics;
     karstd_edit_cache_init(&worlds->cache, (size_t)env->settings.edit_cache_mb << 20, metrics);
     worlds->database = def->database;

@@ -331,6 +331,29 @@ static void an_interrupted_fork_leaves_nothing_behind(void **state)
     assert_int_equal(fork_at("fork", 1)->head.digest, f.world->head.digest);
 }
 
+static void on_listed_slowly(void *count, const karstd_outcome *outcome)
+{
+    assert_int_equal(outcome->list.size, sizeof(karstd_world_summary));
+    uv_sleep(1);
+    ++*(int *)count;
+}
+
+static void replies_to_lists_leave_the_loop_time_for_others(void **state)
+{
+    (void)state;
+    enum {
+        LISTS = 32
+    };
+    int count = 0;
+    for (int i = 0; i < LISTS; i++)
+        karstd_worlds_list(f.test.runtime.worlds, on_listed_slowly, &count);
+    while (count < LISTS) {
+        int before = count;
+        runtime_wait(&f.test); /* This runs the loop twice. */
+        assert_in_range(count - before, 0, 2);
+    }
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -344,6 +367,7 @@ int main(void)
         TEST(a_query_sees_the_revision_at_which_it_starts),
         TEST(the_core_stops_for_a_job_that_nobody_wants),
         TEST(an_interrupted_fork_leaves_nothing_behind),
+        TEST(replies_to_lists_leave_the_loop_time_for_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
