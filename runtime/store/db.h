@@ -90,6 +90,8 @@ struct karstd_db {
     bool is_patient;
     /* It is still as release 0.1.0 wrote it, and can only be checked. `inspect` sets this. */
     bool has_format_1;
+    /* A write has failed as it would on a full disk, since the reserve was last spent. */
+    bool has_lacked_room;
     /* The disk was full, and what room there is now is kept for deleting. See reserve.h. */
     bool is_on_reserve;
     /* It has connected this many times. Between two, the database may have been restored. */

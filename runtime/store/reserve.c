@@ -49,8 +49,9 @@ void karstd_reserve_fill(karstd_db *db, const char *folder)
 
 bool karstd_reserve_spend(karstd_db *db, const char *folder)
 {
-    if (size_in(folder, RESERVE_FILE) == 0)
+    if (!db->has_lacked_room || size_in(folder, RESERVE_FILE) == 0)
         return false;
+    db->has_lacked_room = false;
     karstd_file_remove(karstd_path_in(folder, RESERVE_FILE).text);
     db->is_on_reserve = true;
     return true;

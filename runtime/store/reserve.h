@@ -10,7 +10,7 @@
  * for. Other writes may then go on. */
 void karstd_reserve_fill(karstd_db *db, const char *folder);
 
-/* Returns false if there was none to spend. */
+/* Returns false if there was none to spend, or if no write has failed for lack of room. */
 bool karstd_reserve_spend(karstd_db *db, const char *folder);
 
 #endif

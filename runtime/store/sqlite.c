@@ -49,9 +49,12 @@ typedef struct file {
     char path[];
 } file;
 
-static karst_status failure(const file *db, karst_problem *problem)
+static karst_status failure(file *db, karst_problem *problem)
 {
     int code = db->handle ? sqlite3_errcode(db->handle) : SQLITE_CANTOPEN;
+    /* A quota, or a log or its index that cannot be made, gives one of the other two codes. */
+    db->base.has_lacked_room |=
+        code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
     karst_status status = code == SQLITE_NOMEM       ? KARST_ERR_NO_MEMORY
                           : code == SQLITE_INTERRUPT ? KARST_ERR_CANCELLED
                                                      : KARST_ERR_STORAGE;
@@ -191,7 +194,7 @@ static karst_status migrate(file *db, int64_t from, karst_problem *problem)
 
 /* Sets `*version` to 0 for a new file. In a file of over `whole_bytes`, only `worlds` is
  * checked. */
-static karst_status check_format(const file *db, int64_t whole_bytes, int64_t *version,
+static karst_status check_format(file *db, int64_t whole_bytes, int64_t *version,
                                  karst_problem *problem)
 {
     int64_t tables = 0, application = 0, size = 0, faults = 0;

@@ -206,9 +206,12 @@ def test_nothing_is_freed_on_the_word_of_an_altered_lineage(start, change):
     server.stop()
     alter(server, f"UPDATE lineage SET {change}")
     counts = "SELECT (SELECT count(*) FROM edits), (SELECT count(*) FROM parts)"
+    reserve = server.data / "reserve"
+    (server.data.parent / "link").hardlink_to(reserve)
     before, server = query(server, counts), start()
     server.link().call(delete_world=pb.DeleteWorld(name="demo"))
     wait_until(lambda: server.metric("store_errors_total") > 0)
     server.stop()
     assert query(server, counts) == before
+    assert reserve.stat().st_nlink == 2, "damage is not taken for a full disk"
     assert run(BUILD / "karstd", "check", "--data", server.data).returncode == 1
