@@ -13,7 +13,7 @@ karstd_database *karstd_sqlite_database(const char *folder, bool accepts_loss,
                                         const karstd_logger *logger);
 
 /* Checks an unused connection of such a database against the witness, and writes nothing. */
-karst_status karstd_sqlite_check_witness(karstd_db *db, karst_problem *problem);
+karst_status karstd_sqlite_check_witness(karstd_db *base, karst_problem *problem);
 
 /* Keeps the worlds in memory, until the database is closed. */
 karstd_database *karstd_memory_database(void);
