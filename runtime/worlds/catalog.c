@@ -6,7 +6,7 @@
 #include "runtime/store/lineage.h"
 
 enum {
-    LOADER_NANOSECONDS = 10000000 /* A replay pauses within an edit after this long. */
+    PAUSE_NANOSECONDS = 10000000 /* A replay pauses within an edit after this long. */
 };
 
 static int32_t is_past(void *deadline)
@@ -17,9 +17,9 @@ static int32_t is_past(void *deadline)
 void karstd_catalog_init(karstd_catalog *catalog)
 {
     const karstd_baker *baker = catalog->baker;
-    catalog->loader = (karstd_baker){baker->cache, baker->store, baker->scratch,
-                                     .progress = {is_past, &catalog->loader_deadline}};
-    karstd_delta_init(&catalog->loader.draft, baker->cache);
+    catalog->replayer = (karstd_baker){baker->cache, baker->store, baker->scratch,
+                                       .progress = {is_past, &catalog->pause_at}};
+    karstd_delta_init(&catalog->replayer.draft, baker->cache);
     karstd_link_init(&catalog->loaded);
     karstd_link_init(&catalog->loading);
     karstd_table_init(&catalog->by_number, sizeof(uint64_t));
@@ -59,16 +59,46 @@ karstd_records karstd_catalog_accept(karstd_catalog_entry *entry)
     return accepted.records;
 }
 
+/* ---- Replaying ---- */
+
+void karstd_catalog_give_up_replay(karstd_catalog *catalog, const karstd_catalog_entry *entry)
+{
+    if (catalog->paused != entry)
+        return;
+    karstd_baker_drop(&catalog->replayer);
+    catalog->paused = NULL;
+}
+
+karst_status karstd_catalog_replay(karstd_catalog *catalog, karstd_catalog_entry *entry,
+                                   uint64_t last, bool may_pause, karstd_records *replayed,
+                                   karst_problem *problem)
+{
+    karstd_sequencer *sequencer = &entry->sequencer;
+    *replayed = (karstd_records){0};
+    if (catalog->paused_on != catalog->db->connections) /* The log may be another one by now. */
+        karstd_catalog_give_up_replay(catalog, catalog->paused);
+    bool has_replayer = !catalog->paused || catalog->paused == entry;
+    if (may_pause && !has_replayer)
+        return KARST_OK;
+    catalog->pause_at = may_pause ? uv_hrtime() + PAUSE_NANOSECONDS : UINT64_MAX;
+    catalog->paused_on = catalog->db->connections;
+    sequencer->baker = has_replayer ? &catalog->replayer : catalog->baker;
+    karst_status status = karstd_sequencer_replay(sequencer, last, problem);
+    if (has_replayer)
+        catalog->paused = karstd_baker_is_paused(&catalog->replayer) ? entry : NULL;
+    if (karstd_records_count(&sequencer->pending) > 0)
+        *replayed = karstd_catalog_accept(entry);
+    sequencer->baker = catalog->baker;
+    return status;
+}
+
 /* ---- Closing ---- */
 
 static void free_entry(karstd_catalog *catalog, karstd_catalog_entry *entry)
 {
     karstd_world *world = entry->sequencer.world;
     world->entry = NULL;
-    if (catalog->paused == entry) {
-        karstd_baker_drop(&catalog->loader);
-        catalog->paused = NULL;
-    }
+    karstd_catalog_give_up_replay(catalog, entry);
     karstd_sequencer_free(&entry->sequencer);
     karstd_checkpoint_free(&entry->checkpoint);
     karstd_link_remove(&entry->link);
@@ -106,7 +136,7 @@ void karstd_catalog_free(karstd_catalog *catalog)
     for (karstd_link *link;
          (link = karstd_list_pop(&catalog->loaded)) || (link = karstd_list_pop(&catalog->loading));)
         free_entry(catalog, KARSTD_OWNER(link, karstd_catalog_entry, link));
-    karstd_delta_free(&catalog->loader.draft);
+    karstd_delta_free(&catalog->replayer.draft);
     karstd_table_free(&catalog->by_number);
     karstd_table_free(&catalog->by_name);
 }
@@ -126,7 +156,7 @@ karstd_catalog_entry *karstd_catalog_open(karstd_catalog *catalog, karstd_world_
         karstd_world_release(world);
         return NULL;
     }
-    karstd_sequencer_init(&entry->sequencer, &catalog->loader, world, &entry->checkpoint.head);
+    karstd_sequencer_init(&entry->sequencer, catalog->baker, world, &entry->checkpoint.head);
     world->versions.cache = catalog->baker->cache;
     world->first_revision = lineage.first_revision;
     world->entry = entry;
@@ -143,21 +173,16 @@ static karst_status replay_some(karstd_catalog *catalog, karstd_catalog_entry *e
 {
     karstd_sequencer *sequencer = &entry->sequencer;
     karstd_stored_head stored = {0};
-    if (catalog->paused && catalog->paused != entry)
-        return KARST_OK;
     if (catalog->db->is_shared &&
         karstd_store_read_head(catalog->db, entry->checkpoint.world, &stored, problem) != KARST_OK)
         return problem->status;
     if (stored.checkpoint > sequencer->head.revision)
         return karst_fail(problem, KARST_ERR_CONFLICT, "the world has changed meanwhile");
-    catalog->loader_deadline = uv_hrtime() + LOADER_NANOSECONDS;
-    karst_status status = karstd_sequencer_replay(sequencer, entry->loads_to, problem);
-    catalog->paused = karstd_baker_is_paused(&catalog->loader) ? entry : NULL;
-    if (status != KARST_OK || karstd_records_count(&sequencer->pending) == 0)
-        return status;
-    karstd_records baked = karstd_catalog_accept(entry);
-    karstd_records_free(&baked);
-    return KARST_OK;
+    karstd_records replayed;
+    karst_status status =
+        karstd_catalog_replay(catalog, entry, entry->loads_to, true, &replayed, problem);
+    karstd_records_free(&replayed);
+    return status;
 }
 
 /* The log has little beyond the checkpoint, except in a fork of an early revision. */
@@ -174,9 +199,7 @@ karst_status karstd_catalog_load_some(karstd_catalog *catalog, karstd_catalog_en
     karstd_versions_publish(&world->versions, karstd_version_of(&world->head));
     entry->is_loading = world->head.revision < entry->loads_to;
     karstd_list_move_last(entry->is_loading ? &catalog->loading : &catalog->loaded, &entry->link);
-    if (entry->is_loading)
-        return KARST_OK;
-    entry->sequencer.baker = catalog->baker;
-    tell_loop(catalog, KARSTD_OPENED, world);
+    if (!entry->is_loading)
+        tell_loop(catalog, KARSTD_OPENED, world);
     return KARST_OK;
 }

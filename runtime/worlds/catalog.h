@@ -16,6 +16,7 @@ typedef struct karstd_catalog_entry {
     bool is_loading; /* The loop gets the world only once it has reached `loads_to`. */
     uint64_t loads_to;
     bool is_deleted; /* It was deleted while it was loading. */
+    bool is_behind;  /* It has yet to replay some edits of other nodes. */
     bool is_stale;   /* It cannot follow a shared database, and is to be loaded anew. */
 } karstd_catalog_entry;
 
@@ -30,11 +31,12 @@ typedef struct karstd_catalog {
 
     karstd_link loaded, loading;
     karstd_table by_number, by_name;
-    /* Worlds that are loading replay with this baker, which pauses within a long edit. Until that
-     * edit is done no other world replays, so that there is only one draft in memory. */
-    karstd_baker loader;
-    uint64_t loader_deadline;
+    /* Stored edits are replayed with this baker, which can pause within a long one. Only one world
+     * is paused at a time, so that there is only one such draft in memory. */
+    karstd_baker replayer;
+    uint64_t pause_at; /* It is by uv_hrtime. */
     karstd_catalog_entry *paused;
+    uint32_t paused_on; /* The edit was read on this connection of the database's. */
 } karstd_catalog;
 
 void karstd_catalog_init(karstd_catalog *catalog);
@@ -60,6 +62,14 @@ karstd_catalog_entry *karstd_catalog_open(karstd_catalog *catalog, karstd_world_
  * KARST_ERR_DIVERGED that it has also trimmed the edits between. */
 karst_status karstd_catalog_load_some(karstd_catalog *catalog, karstd_catalog_entry *entry,
                                       karst_problem *problem);
+
+/* Replays some of the stored edits up to `last`, with nothing pending. If it `may_pause` it takes a
+ * few milliseconds, and may finish none. The caller takes over their records, after a failure too.
+ * Unless the caller then comes back, it must give the replay up. */
+karst_status karstd_catalog_replay(karstd_catalog *catalog, karstd_catalog_entry *entry,
+                                   uint64_t last, bool may_pause, karstd_records *replayed,
+                                   karst_problem *problem);
+void karstd_catalog_give_up_replay(karstd_catalog *catalog, const karstd_catalog_entry *entry);
 
 /* Frees an entry. If the loop has the world, it is told to let go of it. */
 void karstd_catalog_close(karstd_catalog *catalog, karstd_catalog_entry *entry);

@@ -8,7 +8,8 @@
 
 enum {
     /* A world that is further behind the stored checkpoint is loaded anew from there. */
-    REPLAY_EDITS_MAX = 1024
+    REPLAY_EDITS_MAX = 1024,
+    TURN_NANOSECONDS = 10000000
 };
 
 #define RESYNC_NANOSECONDS UINT64_C(5000000000)
@@ -47,21 +48,27 @@ static karst_status check_history(karstd_replicator *replicator, karstd_catalog_
                : mark_stale(replicator, entry, problem);
 }
 
-karst_status karstd_replicator_follow(karstd_replicator *replicator, karstd_catalog_entry *entry,
-                                      const karstd_stored_head *stored, karst_problem *problem)
+/* If it `may_pause`, this replays for a few milliseconds, and leaves the rest to catch_up. */
+static karst_status follow(karstd_replicator *replicator, karstd_catalog_entry *entry,
+                           const karstd_stored_head *stored, bool may_pause, karst_problem *problem)
 {
     if (entry->is_stale || stored->checkpoint > entry->sequencer.head.revision + REPLAY_EDITS_MAX)
         return mark_stale(replicator, entry, problem);
     karst_status status = check_history(replicator, entry, stored, problem);
     while (status == KARST_OK && entry->sequencer.head.revision < stored->revision) {
-        status = karstd_sequencer_replay(&entry->sequencer, stored->revision, problem);
+        karstd_records replayed;
+        status = karstd_catalog_replay(replicator->catalog, entry, stored->revision, may_pause,
+                                       &replayed, problem);
         karstd_count(&replicator->health->env->metrics, KARSTD_EDITS_FOLLOWED,
-                     (int64_t)karstd_records_count(&entry->sequencer.pending));
-        if (karstd_records_count(&entry->sequencer.pending) > 0)
-            karstd_write_queue_finish_one(
-                replicator->queue,
-                karstd_change_advance(entry->sequencer.world, karstd_catalog_accept(entry)));
+                     (int64_t)karstd_records_count(&replayed));
+        if (karstd_records_count(&replayed) > 0)
+            karstd_write_queue_finish_one(replicator->queue,
+                                          karstd_change_advance(entry->sequencer.world, replayed));
+        if (may_pause)
+            break;
     }
+    entry->is_behind |= status == KARST_OK && entry->sequencer.head.revision < stored->revision;
+    replicator->has_behind |= entry->is_behind;
     /* Another node's checkpoint may have replaced the rows of this node's revision, and the
      * edits since then may have been trimmed. */
     bool is_overtaken =
@@ -70,23 +77,38 @@ karst_status karstd_replicator_follow(karstd_replicator *replicator, karstd_cata
     return is_overtaken ? mark_stale(replicator, entry, problem) : status;
 }
 
+karst_status karstd_replicator_follow(karstd_replicator *replicator, karstd_catalog_entry *entry,
+                                      const karstd_stored_head *stored, karst_problem *problem)
+{
+    return follow(replicator, entry, stored, false, problem);
+}
+
 /* Another node's checkpoint may pass this node's revision while it is read, which looks like
  * damage. So a fault counts only the second time. */
-karst_status karstd_replicator_refresh(karstd_replicator *replicator, karstd_catalog_entry *entry,
-                                       karst_problem *problem)
+static karst_status refresh(karstd_replicator *replicator, karstd_catalog_entry *entry,
+                            bool may_pause, karst_problem *problem)
 {
     karst_status status = KARST_ERR_STORAGE;
+    entry->is_behind = false;
     for (int turn = 0; turn < 2 && status == KARST_ERR_STORAGE; turn++) {
         karstd_stored_head stored = {0};
         status = karstd_store_read_head(replicator->catalog->db, entry->sequencer.world->number,
                                         &stored, problem);
         if (status == KARST_OK)
-            status = karstd_replicator_follow(replicator, entry, &stored, problem);
+            status = follow(replicator, entry, &stored, may_pause, problem);
     }
+    if (!entry->is_behind)
+        karstd_catalog_give_up_replay(replicator->catalog, entry);
     if (status != KARST_ERR_NO_WORLD && !entry->is_stale)
         return status;
     karstd_catalog_close(replicator->catalog, entry);
     return KARST_OK;
+}
+
+karst_status karstd_replicator_refresh(karstd_replicator *replicator, karstd_catalog_entry *entry,
+                                       karst_problem *problem)
+{
+    return refresh(replicator, entry, false, problem);
 }
 
 /* ---- All loaded worlds ---- */
@@ -138,8 +160,7 @@ static karst_status compare_all(karstd_replicator *replicator, karst_problem *pr
             each->sequencer.world->first_revision = stored->first_revision;
         if (!stored || stored->revision != each->sequencer.head.revision ||
             each->checkpoint.checked_on != catalog->db->connections)
-            status =
-                judge(replicator, karstd_replicator_refresh(replicator, each, problem), problem);
+            status = judge(replicator, refresh(replicator, each, true, problem), problem);
     }
     karst_buffer_free(&list);
     return status;
@@ -185,7 +206,7 @@ static uint64_t resync_due(const karstd_replicator *replicator)
 
 uint64_t karstd_replicator_due(const karstd_replicator *replicator)
 {
-    return replicator->has_old_parts ? 0 : resync_due(replicator);
+    return replicator->has_old_parts || replicator->has_behind ? 0 : resync_due(replicator);
 }
 
 /* ---- Notifications ---- */
@@ -193,11 +214,35 @@ uint64_t karstd_replicator_due(const karstd_replicator *replicator)
 static void act_on(karstd_replicator *replicator, karstd_notification notification)
 {
     karstd_catalog_entry *entry = karstd_catalog_numbered(replicator->catalog, notification.world);
-    karst_problem problem;
-    if (!notification.world || karstd_health_is_down(replicator->health) ||
-        (entry && !entry->is_loading && entry->sequencer.head.revision < notification.revision &&
-         karstd_replicator_refresh(replicator, entry, &problem) != KARST_OK))
+    if (!notification.world || karstd_health_is_down(replicator->health))
         karstd_replicator_resync_soon(replicator);
+    else if (entry && !entry->is_loading && entry->sequencer.head.revision < notification.revision)
+        entry->is_behind = replicator->has_behind = true;
+}
+
+/* The worlds that are behind take turns, for a few milliseconds in all. */
+static void catch_up(karstd_replicator *replicator)
+{
+    karstd_link *loaded = &replicator->catalog->loaded, behind;
+    karstd_link_init(&behind);
+    KARSTD_EACH (karstd_catalog_entry, each, loaded, link) {
+        if (each->is_behind)
+            karstd_list_move_last(&behind, &each->link);
+    }
+    uint64_t deadline = uv_hrtime() + TURN_NANOSECONDS;
+    replicator->has_behind = false;
+    while (!karstd_link_alone(&behind) && uv_hrtime() < deadline) {
+        karstd_catalog_entry *entry = KARSTD_OWNER(behind.next, karstd_catalog_entry, link);
+        karstd_list_move_last(loaded, &entry->link);
+        if (refresh(replicator, entry, true, &(karst_problem){0}) != KARST_OK)
+            karstd_replicator_resync_soon(replicator);
+    }
+    while (!karstd_link_alone(&behind)) { /* These go first the next time. */
+        karstd_link *last = behind.previous;
+        karstd_link_remove(last);
+        karstd_list_prepend(loaded, last);
+        replicator->has_behind = true;
+    }
 }
 
 void karstd_replicator_run(karstd_replicator *replicator)
@@ -206,6 +251,8 @@ void karstd_replicator_run(karstd_replicator *replicator)
     for (size_t i = 0; i < notifications.size / sizeof(karstd_notification); i++)
         act_on(replicator, ((const karstd_notification *)(const void *)notifications.bytes)[i]);
     karst_buffer_free(&notifications);
+    if (replicator->has_behind)
+        catch_up(replicator);
     if (uv_hrtime() >= resync_due(replicator))
         resync(replicator);
     drop_old_parts(replicator);

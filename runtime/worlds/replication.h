@@ -14,6 +14,7 @@ typedef struct karstd_replicator {
     karstd_write_queue *queue;
     uint64_t resync_at, tidy_at; /* Both are by uv_hrtime. */
     bool knows_down;             /* The last resync left the database down. */
+    bool has_behind;             /* Some loaded world `is_behind`. */
     bool has_old_parts;          /* Some may be left to drop, which is done between edits. */
 } karstd_replicator;
 

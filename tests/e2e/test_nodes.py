@@ -9,6 +9,7 @@ import pytest
 from clustering import frozen, new_database, sql
 from digging import any_stroke, edit, edit_all, head, history, removed, stroke, try_edit
 from harness import ANY_PORTS, BUILD, cube, karst_json, pb, run, wait_until
+from storing import fork
 
 DEAF = "ALTER TABLE heads DISABLE TRIGGER announce"
 
@@ -66,6 +67,23 @@ def test_a_node_follows_only_the_worlds_that_it_serves(node):
     assert (other.metric("edits_followed_total"), other.metric("worlds")) == (3, 2)
     assert head(there, "elsewhere") == head(here, "elsewhere")
     wait_until(lambda: other.metric("worlds_loaded") == 0)
+
+
+def test_long_edits_of_several_worlds_are_replayed_in_turns(node):
+    """Each takes many slices to bake, as it is followed and as an early fork is loaded."""
+    here, there = node("a").link(), node("b")
+    long_edit = [stroke((5 * (n % 16), 5 * (n // 16), -20), 6) for n in range(256)]
+    for name in "xy":
+        here.create(name, preset="noise")
+        head(there.link(), name)
+    records = {name: edit(here, name, *long_edit) for name in "xy"}
+    for name in "xy":
+        edit(here, name, stroke((0, 0, 40), op=pb.OP_FILL))
+    wait_until(lambda: there.metric("edits_followed_total") == 4)
+    fork(here, "saved", "x")  # This writes a checkpoint, which an earlier fork cannot share.
+    assert fork(there.link(), "early", "x", revision=1).digest == records["x"].digest
+    assert all(head(there.link(), name) == head(here, name) for name in "xy")
+    assert there.metric("store_errors_total") == there.metric("world_reloads_total") == 0
 
 
 def test_two_nodes_that_dig_one_spot_are_paid_once(node, start):
@@ -233,7 +251,9 @@ def test_a_database_that_hangs_is_given_up_and_the_retry_applies_once(node, url)
     backends = sql(url, "SELECT pid FROM pg_stat_activity WHERE application_name = 'karstd' AND "
                         "datname = current_database()")
     with frozen(*(pid for (pid,) in backends)):
-        assert try_edit(link, "demo", stroke((0, 0, 0)), id="a").error.code == pb.ERROR_UNAVAILABLE
+        # It succeeds if the node's own housekeeping has met the hang first, and has reconnected.
+        first = try_edit(link, "demo", stroke((0, 0, 0)), id="a")
+        assert first.HasField("edited") or first.error.code == pb.ERROR_UNAVAILABLE
         wait_until(lambda: try_edit(link, "demo", stroke((0, 0, 0)), id="a").HasField("edited"))
     assert head(link, "demo")[0] == 1
 
