@@ -24,7 +24,7 @@
 extern "C" {
 #endif
 
-#define KARST_VERSION "0.1.0"
+#define KARST_VERSION "0.2.0"
 
 /* ---- Status ---- */
 

@@ -30,7 +30,7 @@ spec:
             matchLabels: {app: karstd}
       containers:
         - name: karstd
-          image: karst:0.1.0
+          image: karst:0.2.0
           ports:
             - {name: tcp, containerPort: 7700}
             - {name: http, containerPort: 7701}
