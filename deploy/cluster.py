@@ -182,18 +182,23 @@ def serve(build: Path, flags: Sequence[str], parts: ExitStack) -> None:
               for name, port in [("CLUSTER_TCP_PORT", 7700), ("CLUSTER_HTTP_PORT", 7701)]]
     for port in filter(None, fronts):  # HAProxy would share a port with another of its kind.
         socket.create_server(("127.0.0.1", port)).close()
+    # The nodes would take these for settings of their own.
+    affinity = os.environ.pop("KARST_AFFINITY_WORLDS", "")
+    os.environ.pop("KARST_FRONT_AFFINITY", None)
     folder = Path(parts.enter_context(tempfile.TemporaryDirectory(prefix="karst-cluster-")))
     database = parts.enter_context(closing(Postgres()))
     nodes = [parts.enter_context(closing(Node(build / "karstd", folder / f"node{number}",
                                               ["--database", database.url(), *flags])))
              for number in (1, 2, 3)]
-    proxy = parts.enter_context(closing(
-        Proxy(folder, [(node.tcp_port, node.http_port) for node in nodes], fronts[0], fronts[1])))
+    ports = [(node.tcp_port, node.http_port) for node in nodes]
+    proxy = parts.enter_context(closing(Proxy(folder, ports, fronts[0], fronts[1], affinity)))
     print(f"PostgreSQL  {database.url()}")
     for number, node in enumerate(nodes, 1):
         print(f"node {number}      127.0.0.1:{node.tcp_port}, process {node.process.pid}, "
               f"log in {node.log}")
     print(f"HAProxy     127.0.0.1:{proxy.tcp_port} and http://127.0.0.1:{proxy.http_port}/")
+    if affinity:
+        print(f"affinity    {SLOTS} TCP ports from 127.0.0.1:{proxy.first_slot_port}")
     print("Ready. Ctrl-C stops all of them, and deletes their worlds.", flush=True)
     signal.pause()
 

@@ -1,6 +1,5 @@
 #include "core/check/corpus.h"
 
-#include "core/check/corpus.h"
 #include "core/math/fixed.h"
 #include "core/math/hash.h"
 

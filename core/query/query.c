@@ -12,7 +12,8 @@ enum {
 static const karst_query_type *type_of(karst_query_kind kind)
 {
     static const karst_query_type *const types[] = {KARST_QUERY_KINDS(KIND_ROW)};
-    return kind > 0 && kind < KARST_COUNT_OF(types) ? types[kind] : NULL;
+    return kind > 0 && (size_t)kind < sizeof types / sizeof(const karst_query_type *) ? types[kind]
+                                                                                      : NULL;
 }
 
 /* A descriptor starts with its kind. */

@@ -92,6 +92,7 @@ struct karstd_db {
     bool has_format_1;
     /* A write has failed as it would on a full disk, since the reserve was last spent. */
     bool has_lacked_room;
+    bool was_migrated; /* `claim` has brought a file of an earlier release to this format. */
     /* The disk was full, and what room there is now is kept for deleting. See reserve.h. */
     bool is_on_reserve;
     /* It has connected this many times. Between two, the database may have been restored. */

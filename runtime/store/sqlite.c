@@ -58,9 +58,9 @@ static karst_status failure(file *db, karst_problem *problem)
     karst_status status = code == SQLITE_NOMEM       ? KARST_ERR_NO_MEMORY
                           : code == SQLITE_INTERRUPT ? KARST_ERR_CANCELLED
                                                      : KARST_ERR_STORAGE;
-    return karst_fail(problem, status, "%s: %s", db->base.name,
-                      db->handle ? sqlite3_errmsg(db->handle)
-                                 : "it is missing, or cannot be opened");
+    return db->handle
+               ? karst_fail(problem, status, "%s: %s", db->base.name, sqlite3_errmsg(db->handle))
+               : karst_fail(problem, status, "%s is missing, or cannot be opened", db->base.name);
 }
 
 /* ---- Statements ---- */
@@ -187,9 +187,12 @@ static karst_status migrate(file *db, int64_t from, karst_problem *problem)
 {
     if (karstd_sqlite_change_tables(db->handle, from) != SQLITE_OK)
         return failure(db, problem);
-    return from == 0 ? KARST_OK
-                     : karstd_db_conclude(&db->base,
-                                          karstd_store_upgrade_worlds(&db->base, problem), problem);
+    if (from == 0)
+        return KARST_OK;
+    karst_status status =
+        karstd_db_conclude(&db->base, karstd_store_upgrade_worlds(&db->base, problem), problem);
+    db->base.was_migrated = status == KARST_OK;
+    return status;
 }
 
 /* Sets `*version` to 0 for a new file. In a file of over `whole_bytes`, only `worlds` is
@@ -231,7 +234,8 @@ karst_status karstd_sqlite_check_witness(karstd_db *base, karst_problem *problem
     if (!db->handle)
         connect_reader(db);
     return db->handle ? karstd_witness_check(&db->witness, db->handle, problem)
-                      : failure(db, problem);
+                      : karst_fail(problem, KARST_ERR_STORAGE, "%s is missing, or cannot be opened",
+                                   db->path);
 }
 
 static karst_status inspect(karstd_db *db, karst_problem *problem)

@@ -68,8 +68,8 @@ static karst_status refuse_or_accept(karstd_witness *witness, karst_problem *pro
     karst_problem loss = *problem;
     if (!witness->accepts_loss)
         return karst_fail(problem, KARST_ERR_STORAGE,
-                          "%s; put the right files back, run 'karstd restore BACKUP', or go on "
-                          "without what is lost with --accept-loss (accept_loss)",
+                          "%s; put the right files back, run 'karstd restore BACKUP', or copy the "
+                          "folder and go on without what is lost with --accept-loss (accept_loss)",
                           loss.message);
     karstd_log_to(witness->logger, KARSTD_WARNING, "%s; the loss is accepted", loss.message);
     witness->is_lost = true;
@@ -80,6 +80,11 @@ karst_status karstd_witness_read(karstd_witness *witness, karst_problem *problem
 {
     if (karstd_witness_file_read(witness->folder, &witness->seen, problem) != KARST_OK)
         return problem->status;
+    if (witness->seen.number == 0 &&
+        karstd_file_exists(karstd_path_in(witness->folder, KARSTD_WITNESS_FILE).text))
+        karstd_log_to(witness->logger, KARSTD_WARNING,
+                      "%s is damaged, so a loss of edits before now would go unnoticed",
+                      KARSTD_WITNESS_FILE);
     karstd_path path = karstd_path_in(witness->folder, KARSTD_WORLDS_FILE);
     if (witness->seen.number == 0 || karstd_file_size(path.text) >= SMALLEST_DATABASE)
         return KARST_OK;
@@ -105,7 +110,12 @@ karst_status karstd_witness_check(karstd_witness *witness, sqlite3 *handle, kars
         witness->is_current = seen > 0 && (uint64_t)last == seen;
         return KARST_OK;
     }
-    if ((uint64_t)last < seen)
+    if (last == 0)
+        karst_fail(problem, KARST_ERR_STORAGE,
+                   "%s has none of the commits 1 to %" PRIu64
+                   ", which %s saw (if you went back to release 0.1.0, delete that file)",
+                   KARSTD_WORLDS_FILE, seen, KARSTD_WITNESS_FILE);
+    else if ((uint64_t)last < seen)
         karst_fail(problem, KARST_ERR_STORAGE,
                    "%s lacks commits %" PRId64 " to %" PRIu64
                    ", which %s saw: it was replaced, or %s-wal is lost or damaged",

@@ -235,13 +235,17 @@ karstd_writer *karstd_writer_open(karstd_env *env, const karstd_worlds_def *def,
     karstd_lifecycle_init(&writer->lifecycle, &writer->replicator);
 
     karst_problem cause;
-    if (karstd_lifecycle_open(&writer->lifecycle, def, example, &cause) == KARST_OK)
+    karst_status status = karstd_lifecycle_open(&writer->lifecycle, def, example, &cause);
+    if (db->was_migrated)
+        karstd_log_to(&env->logger, KARSTD_WARNING,
+                      "%s was migrated, and earlier releases cannot open it", db->name);
+    if (status == KARST_OK)
         return writer;
     if (db->is_shared)
         karst_fail(problem, cause.status, "cannot use PostgreSQL: %s", cause.message);
     else if (def->folder)
-        karst_fail(problem, cause.status, "cannot use the data folder %s, which is unchanged: %s",
-                   def->folder, cause.message);
+        karst_fail(problem, cause.status, "cannot use the data folder %s%s: %s", def->folder,
+                   db->was_migrated ? "" : ", which is unchanged", cause.message);
     else
         *problem = cause;
     karstd_writer_free(writer);

@@ -85,7 +85,8 @@ static karst_status set_aside(const char *folder, karst_problem *problem)
     static const char *const names[] = {KARSTD_WORLDS_FILE, KARSTD_WORLDS_FILE "-wal",
                                         KARSTD_WORLDS_FILE "-shm", KARSTD_WORLDS_FILE "-journal"};
     karstd_path aside = karstd_path_in(folder, "replaced-XXXXXX");
-    bool has_old = access(karstd_path_in(folder, names[0]).text, F_OK) == 0;
+    bool has_old = karstd_file_exists(karstd_path_in(folder, names[0]).text) ||
+                   karstd_file_exists(karstd_path_in(folder, names[1]).text);
     bool is_kept = !has_old || mkdtemp(aside.text);
     for (size_t i = 0; has_old && is_kept && i < sizeof names / sizeof *names; i++)
         is_kept = link(karstd_path_in(folder, names[i]).text,

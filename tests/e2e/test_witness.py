@@ -115,6 +115,19 @@ def test_a_folder_opens_without_its_witness_and_gets_a_new_one(start, killed, da
     assert "missing" in karstd(killed).stderr
 
 
+def test_a_damaged_witness_is_mentioned(killed):
+    (killed / "worlds.witness").write_text("junk")
+    assert "worlds.witness is damaged" in karstd(killed, "check").stderr
+
+
+def test_a_restore_keeps_a_log_whose_database_is_gone(killed, tmp_path):
+    assert karstd(killed, "backup", tmp_path / "backup.db").returncode == 0
+    (killed / "worlds.db").unlink()
+    log = (killed / "worlds.db-wal").read_bytes()
+    assert karstd(killed, "restore", tmp_path / "backup.db").returncode == 0
+    assert next(killed.glob("replaced-*/worlds.db-wal")).read_bytes() == log
+
+
 def test_a_restored_folder_has_a_new_witness(start, killed, tmp_path):
     file = tmp_path / "backup.db"
     assert karstd(killed, "backup", file).returncode == 0
