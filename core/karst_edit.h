@@ -80,7 +80,8 @@ KARST_API const char *karst_stroke_fault2(const karst_plan *plan, const karst_st
                                           size_t stroke_size, karst_status *status);
 
 /* It gives what a valid stroke is charged: the voxels within a margin of its shape. The margin is
- * 7, and one more for each 8 voxels of the shape's length, up to 12. */
+ * 7, and one more for each 8 voxels of the shape's length, up to 12. A stroke that moves the
+ * surface under rules 2 is charged 2 to 5 times that. */
 KARST_API uint64_t karst_stroke_volume(const karst_stroke *stroke);
 KARST_API uint64_t karst_stroke_volume2(const karst_stroke2 *stroke, size_t stroke_size);
 

@@ -14,17 +14,21 @@ extern "C" {
 /* ---- The lists. A row is X(name, CONSTANT, number), with the number of karst.proto. ---- */
 
 /* docs/editing.md tells what each op and shape does. */
-#define KARST_STROKE_OPS(X)    \
-    X(dig, KARST_DIG, 1)       \
-    X(fill, KARST_FILL, 2)     \
-    X(sculpt, KARST_SCULPT, 3) \
-    X(paint, KARST_PAINT, 4)   \
-    X(restore, KARST_RESTORE, 5)
+#define KARST_STROKE_OPS(X)      \
+    X(dig, KARST_DIG, 1)         \
+    X(fill, KARST_FILL, 2)       \
+    X(sculpt, KARST_SCULPT, 3)   \
+    X(paint, KARST_PAINT, 4)     \
+    X(restore, KARST_RESTORE, 5) \
+    X(smooth, KARST_SMOOTH, 6)   \
+    X(flatten, KARST_FLATTEN, 7)
 
-#define KARST_STROKE_SHAPES(X) \
-    X(sphere, KARST_SPHERE, 1) \
-    X(box, KARST_BOX, 2)       \
-    X(capsule, KARST_CAPSULE, 3)
+#define KARST_STROKE_SHAPES(X)     \
+    X(sphere, KARST_SPHERE, 1)     \
+    X(box, KARST_BOX, 2)           \
+    X(capsule, KARST_CAPSULE, 3)   \
+    X(cylinder, KARST_CYLINDER, 4) \
+    X(cone, KARST_CONE, 5)
 
 /* karst_query.h tells what each kind of query does. */
 #define KARST_QUERY_KINDS(X)           \

@@ -60,6 +60,10 @@ typedef struct karst_brick_store {
     int32_t (*wants_stroke)(void *context);
     void (*put_stroked)(void *context, karst_brick_key key, const karst_edit_brick *brick,
                         const karst_stroke2 *stroke);
+    /* A store that lacks some of the world's bricks gives 0 for those. A stroke that reads the
+     * ground is then passed over wherever it would need one, and the bricks around are no longer
+     * right. */
+    int32_t (*holds)(void *context, karst_brick_key key);
 } karst_brick_store;
 
 /* This is the memory for karst_plan_with_edits. */
@@ -88,12 +92,14 @@ KARST_API karst_status karst_store_bake(const karst_plan *plan, karst_scratch *s
 
 /* This is how far an edit has been baked. It starts zeroed, but for the first two members. */
 typedef struct karst_bake_progress {
-    /* It may be NULL. Baking asks it between cubes of 32 lattice points a side, and pauses if it
-     * gives other than 0. */
+    /* It may be NULL. Baking asks it between cubes of up to 40 lattice points a side, and pauses if
+     * it gives other than 0. */
     karst_stop_check *should_pause;
     void *context;
     uint32_t has_begun, strokes_done;
-    int32_t lod, chunk, stroke_shows, stroke_has_changed; /* These are the core's. */
+    /* These are the core's. */
+    int32_t stage, round, lod, chunk, stroke_shows, needs_nudge, pass_has_changed,
+        stroke_has_changed;
 } karst_bake_progress;
 
 /* It is karst_store_bake in parts. Call it with the same arguments until `strokes_done` is `count`,

@@ -53,10 +53,11 @@ static const struct stroke_member {
            .kind = shape_kind),
     MEMBER(center, POINT, 3, "--at", "the centre, or one end of a capsule"),
     MEMBER(end, POINT, 7, "--end", "makes it a capsule that ends here"),
-    MEMBER(radius, LENGTH, 6, "--radius", "of a sphere or a capsule", "4"),
+    MEMBER(radius, LENGTH, 6, "--radius", "of any shape but a box", "4"),
     MEMBER(size, SIZE, 10, "--box", "makes it a box with these sides"),
-    MEMBER(yaw, ANGLE, 13, "--yaw", "turns the box", .min = -3600, .max = 3600),
-    MEMBER(strength, LENGTH, 14, "--strength", "of sculpting, -8 to 8 (default 1)",
+    MEMBER(yaw, ANGLE, 13, "--yaw", "turns the shape about z", .min = -3600, .max = 3600),
+    MEMBER(strength, LENGTH, 14, "--strength",
+           "of sculpting, -8 to 8; of the others, 0 to 1 (default 1)",
            .min = -KARST_STRENGTH_MAX / KARST_UNIT, .max = KARST_STRENGTH_MAX / KARST_UNIT),
     MEMBER(material, MATERIAL, 15, "--material", "to fill or paint with"),
     MEMBER(affects, MATERIALS, 16, "--affects", "changes only these materials"),
@@ -66,7 +67,7 @@ static const struct stroke_member {
     MEMBER(roll, ANGLE, 19, "--roll", "turns the shape about x, before its pitch", .min = -3600,
            .max = 3600),
     MEMBER(height, LENGTH, 20, "--height", "makes it a cylinder of this length"),
-    MEMBER(top_radius, LENGTH, 21, "--top-radius", "makes it a cone that narrows to this"),
+    MEMBER(top_radius, LENGTH, 21, "--top-radius", "of a cone (default 0)"),
     MEMBER(normal, DIRECTION, 22, "--normal", "the way that flattened ground faces"),
     MEMBER(depth, LENGTH, 25, "--depth", "keeps paint this near to the surface")};
 
@@ -121,6 +122,39 @@ static const char *material_fault(const karst_plan *plan, const karst_stroke2 *s
     return NULL;
 }
 
+bool karst_stroke_has_later_members(const karst_stroke2 *stroke)
+{
+    static const karst_stroke2 zeros = {0};
+    const size_t later = offsetof(karst_stroke2, only);
+    return memcmp((const char *)stroke + later, &zeros, sizeof zeros - later) != 0;
+}
+
+static const char *rules_fault(const karst_stroke2 *stroke)
+{
+    bool needs_rules_2 = !karst_brush_of(stroke->op)->kernel ||
+                         !karst_brush_shape_of(stroke->shape)->build ||
+                         karst_stroke_has_later_members(stroke);
+    if (stroke->rules > 2)
+        return "the rules must be 1 or 2";
+    return stroke->rules == 1 && needs_rules_2
+               ? "it has an op, a shape or a member that rules 1, those of release 0.1.0, lack"
+               : NULL;
+}
+
+static const char *value_fault(const karst_stroke2 *stroke)
+{
+    const karst_brush *brush = karst_brush_of(stroke->op);
+    const char *fault = rules_fault(stroke);
+    if (fault)
+        return fault;
+    if ((stroke->yaw | stroke->pitch | stroke->roll) >= KARST_TURN)
+        return "the yaw, pitch and roll must each be under a whole turn";
+    if (stroke->only && !only_kind(stroke->only))
+        return "'only' must be air";
+    fault = brush->fault ? brush->fault(stroke) : NULL;
+    return fault ? fault : karst_brush_shape_of(stroke->shape)->fault(stroke);
+}
+
 #define SPACED_NAME(name, ...) " " #name
 
 static const char *member_fault(const karst_plan *plan, const karst_stroke2 *stroke)
@@ -129,23 +163,21 @@ static const char *member_fault(const karst_plan *plan, const karst_stroke2 *str
     const karst_brush_shape *shape = karst_brush_shape_of(stroke->shape);
     if (stroke->reserved)
         return "its size is wrong, or it sets a member that this version lacks";
-    if (stroke->rules > 2)
-        return "the rules must be 1 or 2";
     if (!brush)
         return "the op must be one of:" KARST_STROKE_OPS(SPACED_NAME);
     if (!shape)
         return "the shape must be one of:" KARST_STROKE_SHAPES(SPACED_NAME);
     const char *fault = unwanted_member(stroke, brush->kind.takes | shape->kind.takes);
     fault = fault ? fault : material_fault(plan, stroke);
-    fault = fault || !brush->fault ? fault : brush->fault(stroke);
-    return fault ? fault : shape->fault(stroke);
+    return fault ? fault : value_fault(stroke);
 }
 
 static bool is_too_large(const karst_stroke2 *stroke)
 {
     bool has_end = karst_brush_shape_of(stroke->shape)->kind.takes & KARST_TAKES_END;
     karst_point axis = karst_minus(has_end ? stroke->end : stroke->center, stroke->center);
-    bool large = stroke->radius > KARST_STROKE_SIZE_MAX / 2;
+    bool large = karst_max(stroke->radius, stroke->top_radius) > KARST_STROKE_SIZE_MAX / 2 ||
+                 stroke->height > KARST_STROKE_SIZE_MAX;
     for (int i = 0; i < 3; i++)
         large |= stroke->size[i] > KARST_STROKE_SIZE_MAX ||
                  karst_narrow(karst_component(axis, i), KARST_STROKE_SIZE_MAX) !=
@@ -153,8 +185,40 @@ static bool is_too_large(const karst_stroke2 *stroke)
     return large || karst_length(axis) > KARST_STROKE_SIZE_MAX;
 }
 
+bool karst_stroke_is_thin(const karst_stroke2 *stroke)
+{
+    if (stroke->rules == 1 || !karst_brush_of(stroke->op)->writes_distance ||
+        karst_brush_shape_of(stroke->shape)->depth(stroke) >= KARST_SOFT_DEPTH_MIN)
+        return false;
+    karst_body body = karst_body_of(stroke);
+    return !karst_body_is_whole_voxels(&body);
+}
+
+int32_t karst_stroke_growth(const karst_stroke2 *stroke)
+{
+    const karst_brush *brush = karst_brush_of(stroke->op);
+    int32_t depth = karst_brush_shape_of(stroke->shape)->depth(stroke);
+    if (stroke->rules > 1 && brush->coats)
+        return karst_max(KARST_BALL_MIN - depth, 0);
+    return karst_stroke_reads_ground(stroke) ? karst_soft_depth(stroke) - depth : 0;
+}
+
+static karst_region region_of_body(const karst_stroke2 *stroke)
+{
+    karst_body body = karst_body_of(stroke);
+    karst_point half = karst_body_extent(&body);
+    karst_region region = karst_region_around(
+        karst_minus(body.middle, half), karst_plus(body.middle, half), karst_stroke_growth(stroke));
+    return karst_stroke_is_thin(stroke)
+               ? karst_region_hull(region, karst_region_around(stroke->center, stroke->center,
+                                                               KARST_SOFT_DEPTH_MIN))
+               : region;
+}
+
 karst_region karst_stroke_region(const karst_stroke2 *stroke)
 {
+    if (stroke->rules > 1)
+        return region_of_body(stroke);
     karst_shape shape = karst_brush_shape_of(stroke->shape)->build(stroke);
     karst_point half = {shape.half[0], shape.half[1], shape.half[2]};
     return karst_region_around(karst_minus(shape.anchor, half), karst_plus(shape.anchor, half), 0);
@@ -172,7 +236,8 @@ const char *karst_stroke_fault2(const karst_plan *plan, const karst_stroke2 *giv
         return fault ? fault : outside;
     if (is_too_large(stroke)) {
         *status = KARST_ERR_TOO_LARGE;
-        return "a diameter, a side or a capsule's length is over the limit of 1024 voxels";
+        return "a diameter, a side, a height or a capsule's length is over the limit of 1024 "
+               "voxels";
     }
     karst_region region = karst_stroke_region(stroke);
     if (!karst_region_valid(&region))
@@ -192,8 +257,8 @@ bool karst_stroke_is_safe(const karst_stroke2 *stroke)
     const karst_brush *brush = karst_brush_of(stroke->op);
     const karst_brush_shape *shape = karst_brush_shape_of(stroke->shape);
     return brush && shape && stroke->material <= KARST_MATERIAL_MAX &&
-           (brush->fault ? !brush->fault(stroke) : stroke->strength == 0) &&
-           !shape->fault(stroke) && karst_point_in_world(stroke->center) &&
+           (brush->kind.takes & KARST_TAKES_STRENGTH || stroke->strength == 0) &&
+           !value_fault(stroke) && karst_point_in_world(stroke->center) &&
            karst_point_in_world(stroke->end) && !is_too_large(stroke);
 }
 
@@ -205,14 +270,26 @@ enum {
     LENGTH_PER_MARGIN = 8 * KARST_UNIT
 };
 
+/* A stroke that moves the surface pays once for reading the ground, and again for each round of its
+ * steps. */
+static uint64_t charge(const karst_stroke2 *stroke, int32_t margin)
+{
+    const karst_brush *brush = karst_brush_of(stroke->op);
+    int32_t weight = 1;
+    if (karst_stroke_reads_ground(stroke) && brush->step)
+        weight += (brush->step_count(stroke) * brush->step_reach + KARST_ROUND_REACH - 1) /
+                  KARST_ROUND_REACH;
+    return karst_brush_shape_of(stroke->shape)->volume(stroke, (uint64_t)margin) * (uint64_t)weight;
+}
+
 uint64_t karst_stroke_volume2(const karst_stroke2 *given, size_t stroke_size)
 {
     const karst_stroke2 own = karst_stroke_at(given, stroke_size, 0), *stroke = &own;
     const karst_brush_shape *shape = karst_brush_shape_of(stroke->shape);
-    if (!shape)
+    if (!shape || !karst_brush_of(stroke->op))
         return 0;
     int32_t margin = MARGIN_MIN + shape->length(stroke) / LENGTH_PER_MARGIN;
-    return shape->volume(stroke, (uint64_t)karst_min(margin, MARGIN_MAX));
+    return charge(stroke, karst_min(margin, MARGIN_MAX));
 }
 
 uint64_t karst_stroke_volume(const karst_stroke *stroke)
@@ -229,7 +306,7 @@ karst_status karst_strokes_check(const karst_plan *plan, karst_strokes strokes)
     for (uint32_t i = 0; i < strokes.count && status == KARST_OK; i++) {
         karst_stroke2 stroke = karst_stroke_at(strokes.at, strokes.size, i);
         if (!karst_stroke_fault2(plan, &stroke, sizeof stroke, &status))
-            volume += karst_brush_shape_of(stroke.shape)->volume(&stroke, MARGIN_MAX);
+            volume += charge(&stroke, MARGIN_MAX);
     }
     return volume > KARST_EDIT_VOLUME_MAX ? KARST_ERR_TOO_LARGE : status;
 }

@@ -3,6 +3,7 @@
 #ifndef KARST_BRUSHES_STROKE_H
 #define KARST_BRUSHES_STROKE_H
 
+#include "core/brushes/reshaping.h"
 #include "core/diff/brick.h"
 #include "core/math/shape.h"
 
@@ -22,7 +23,8 @@ enum {
     KARST_TAKES_HEIGHT = 1 << 13,
     KARST_TAKES_TOP_RADIUS = 1 << 14,
     KARST_TAKES_NORMAL = 1 << 15,
-    KARST_TAKES_DEPTH = 1 << 16
+    KARST_TAKES_DEPTH = 1 << 16,
+    KARST_TAKES_TURNS = KARST_TAKES_YAW | KARST_TAKES_PITCH | KARST_TAKES_ROLL
 };
 
 /* ---- Shapes ---- */
@@ -36,7 +38,9 @@ typedef struct karst_brush_shape {
     /* It gives a static text if a member that the shape takes is too small or malformed, and
      * otherwise NULL. The other functions are called only for valid strokes. */
     const char *(*fault)(const karst_stroke2 *stroke);
-    karst_shape (*build)(const karst_stroke2 *stroke);
+    karst_shape (*build)(const karst_stroke2 *stroke); /* It is NULL if rules 1 lack the shape. */
+    /* It sets the distance function, axes and stated sizes, and may move the middle. */
+    void (*build_body)(const karst_stroke2 *stroke, karst_body *body);
     /* It gives the distance from the shape's middle to its nearest surface. */
     int32_t (*depth)(const karst_stroke2 *stroke);
     int32_t (*length)(const karst_stroke2 *stroke); /* It gives the shape's longest side. */
@@ -60,6 +64,7 @@ typedef struct karst_brush_pass {
     const karst_box *piece;
     const karst_grid *depths; /* It says how deep in the shape each sample lies, in 1/256 cell. */
     int32_t material;
+    int16_t least_inside;      /* A sample is inside the shape from this depth on. */
     int32_t strength, falloff; /* They are in 1/256 cell. A soft brush is at its full strength at
                                 * the depth `falloff`. */
 } karst_brush_pass;
@@ -70,7 +75,8 @@ typedef struct karst_brush {
     karst_kind kind;
     /* It may be NULL, and otherwise checks the members that the brush takes, as for a shape. */
     const char *(*fault)(const karst_stroke2 *stroke);
-    karst_brush_kernel *const *kernel; /* KARST_BRUSH_KERNEL makes it. */
+    karst_brush_kernel *const
+        *kernel;     /* KARST_BRUSH_KERNEL makes it. It is NULL if rules 1 lack the brush. */
     uint32_t planes; /* It has a bit for each plane that the kernel may take off its default. */
     /* The brush writes the distance to its shape, so it changes samples outside the shape too. */
     bool writes_distance;
@@ -80,6 +86,13 @@ typedef struct karst_brush {
     /* The brush only takes edits back. It skips unedited bricks, and ignores `indestructible`. */
     bool undoes_edits;
     bool filters_air; /* With a list of materials to affect, the brush leaves air alone. */
+    /* Under rules 2 the brush reads the ground, in place of running its kernel. It either coats the
+     * ground with its material, or has the members below. */
+    bool coats;
+    /* It changes the distances at and near the surface, once for each of the stroke's steps. */
+    void (*step)(const karst_reshaping *on);
+    int32_t (*step_count)(const karst_stroke2 *stroke);
+    int32_t step_reach; /* A step carries a change about this many voxels along. */
 } karst_brush;
 
 /* This shifts a sample's density, and then clamps it. */
@@ -160,6 +173,21 @@ typedef struct karst_strokes {
 /* These give NULL for a number that is not listed. */
 const karst_brush *karst_brush_of(karst_stroke_op op);
 const karst_brush_shape *karst_brush_shape_of(karst_stroke_shape shape);
+
+KARST_INLINE bool karst_stroke_reads_ground(const karst_stroke2 *stroke)
+{
+    const karst_brush *brush = karst_brush_of(stroke->op);
+    return stroke->rules > 1 && (brush->coats || brush->step);
+}
+
+/* It tells whether a member after `rules` is set. */
+bool karst_stroke_has_later_members(const karst_stroke2 *stroke);
+
+/* It gives how far outside its shape a stroke may act, so that a thin one still does. */
+int32_t karst_stroke_growth(const karst_stroke2 *stroke);
+
+/* It tells whether a dig or a fill is so thin that it may turn no lattice point at a surface. */
+bool karst_stroke_is_thin(const karst_stroke2 *stroke);
 
 /* It gives the whole voxels around a valid stroke's shape. */
 karst_region karst_stroke_region(const karst_stroke2 *stroke);

@@ -1,6 +1,6 @@
 #include "core/diff/bake.h"
 
-#include "core/diff/ground.h"
+#include "core/diff/baking.h"
 #include "core/diff/stroke_list.h"
 #include "core/field/canvas.h"
 
@@ -10,25 +10,7 @@ enum {
     LIMIT = KARST_BRICK_LIMIT
 };
 
-/* This is the state of one call, and of the stroke that it is baking. */
-typedef struct baking {
-    const karst_plan *plan;
-    karst_scratch *scratch;
-    const karst_brick_store *store;
-    karst_bake_progress *progress;
-    karst_outcome *outcome;
-    bool counting;
-    bool has_worked, is_paused;
-    karst_placed_stroke placed;
-    karst_protection protection;
-} baking;
-
 /* ---- A stroke's chunks ---- */
-
-static bool must_stop(const baking *on)
-{
-    return on->is_paused || on->scratch->exhausted;
-}
 
 /* It tells whether the shape is well clear of a row of chunks, which starts with this one. */
 static bool misses_row(const karst_shape *shape, const karst_box *chunk, int32_t chunks)
@@ -45,8 +27,8 @@ static bool misses_row(const karst_shape *shape, const karst_box *chunk, int32_t
 
 /* It calls `visit` with cubes that start at a brick's corner, from where the progress stands. It
  * returns true as soon as `visit` does, and false after the last or if the baking must stop. */
-static bool any_chunk(baking *on, const karst_box *over,
-                      bool (*visit)(baking *on, const karst_box *chunk))
+static bool any_chunk(karst_baking *on, const karst_box *over,
+                      bool (*visit)(karst_baking *on, const karst_box *chunk))
 {
     karst_bake_progress *progress = on->progress;
     int32_t first[3], count[3];
@@ -60,16 +42,18 @@ static bool any_chunk(baking *on, const karst_box *over,
                            {first[0] + x * CHUNK, first[1] + row % count[1] * CHUNK,
                             first[2] + row / count[1] * CHUNK},
                            {CHUNK, CHUNK, CHUNK}};
-        if (x == 0 && count[0] > 2 && misses_row(&on->placed.shape, &chunk, count[0])) {
+        bool has_body = on->placed.stroke->rules > 1;
+        if (has_body && karst_body_misses(&on->placed.body, &chunk, on->placed.band)) {
+            progress->chunk++;
+            continue;
+        }
+        if (!has_body && x == 0 && count[0] > 2 &&
+            misses_row(&on->placed.shape, &chunk, count[0])) {
             progress->chunk += count[0];
             continue;
         }
-        on->is_paused =
-            on->has_worked && progress->should_pause && progress->should_pause(progress->context);
-        on->scratch->used = 0;
-        if (on->is_paused || !karst_scratch_has_room(on->scratch))
+        if (!karst_baking_go_on(on))
             return false;
-        on->has_worked = true;
         if (visit(on, &chunk))
             return true;
         progress->chunk++;
@@ -77,10 +61,16 @@ static bool any_chunk(baking *on, const karst_box *over,
     return false;
 }
 
-/* It measures how deep inside the shape each sample lies, from -LIMIT up. It returns false if all
- * are at that end. */
-static bool measure_depths(const baking *on, const karst_box *box, karst_grid *depths)
+/* It measures how deep inside the shape each sample lies, from -LIMIT up. It may return false if
+ * all are at that end. */
+static bool measure_depths(const karst_baking *on, const karst_box *box, karst_grid *depths)
 {
+    if (on->placed.stroke->rules > 1) {
+        int32_t area = box->size[0] * box->size[1];
+        *depths = (karst_grid){*box, area, KARST_TAKE(on->scratch, int16_t, area * box->size[2])};
+        karst_stroke_measure(on->scratch->isa, &on->placed, box, depths->samples);
+        return true;
+    }
     karst_canvas canvas = {.scratch = on->scratch,
                            .box = *box,
                            .bound = {-LIMIT, -LIMIT},
@@ -96,7 +86,7 @@ static bool measure_depths(const baking *on, const karst_box *box, karst_grid *d
     return true;
 }
 
-static bool holds_point(baking *on, const karst_box *chunk)
+static bool holds_point(karst_baking *on, const karst_box *chunk)
 {
     karst_box box = karst_box_overlap(*chunk, &on->placed.inside);
     karst_grid depths;
@@ -119,7 +109,7 @@ typedef struct chunk_work {
 } chunk_work;
 
 /* Only samples within the shape can change their material, so yields need no others. */
-static const karst_ground *ground_of(const baking *on, chunk_work *work)
+static const karst_ground *ground_of(const karst_baking *on, chunk_work *work)
 {
     if (work->ground.wanted)
         return &work->ground;
@@ -152,7 +142,7 @@ KARST_VECTORIZED(any_in_rows, (const karst_brush_pass *pass, int16_t least, bool
     }
 }
 
-static bool has_effect(const baking *on, const chunk_work *work, const karst_box *piece)
+static bool has_effect(const karst_baking *on, const chunk_work *work, const karst_box *piece)
 {
     bool any = false;
     any_in_rows[on->scratch->isa](&(karst_brush_pass){.piece = piece, .depths = &work->depths},
@@ -160,7 +150,18 @@ static bool has_effect(const baking *on, const chunk_work *work, const karst_box
     return any;
 }
 
-static void bake_piece(baking *on, chunk_work *work, karst_brick_key key, const karst_box *piece)
+/* A listed stroke is replayed without the generated ground. */
+static bool can_be_listed(const karst_baking *on, const chunk_work *work, const karst_box *piece)
+{
+    const karst_stroke2 *stroke = on->placed.stroke;
+    if (stroke->only)
+        return false;
+    return (stroke->rules > 1 && !on->protection.any) ||
+           karst_stroke_replays(on->scratch->isa, &on->placed, piece, &work->depths);
+}
+
+static void bake_piece(karst_baking *on, chunk_work *work, karst_brick_key key,
+                       const karst_box *piece)
 {
     const karst_brick_store *store = on->store;
     const karst_placed_stroke *placed = &on->placed;
@@ -177,21 +178,23 @@ static void bake_piece(baking *on, chunk_work *work, karst_brick_key key, const 
     }
     karst_brick_open(isa, work->draft, before, placed->brush->planes);
     karst_stroke_apply(isa, placed, piece, &work->depths, work->draft);
+    karst_box counted = karst_box_overlap(*piece, &placed->inside);
+    if (placed->stroke->only && !karst_box_is_empty(&counted))
+        karst_ground_keep_materials(ground_of(on, work), before, &counted, work->draft);
     const karst_edit_brick *after = karst_brick_finish(isa, work->draft, key);
     if (karst_brick_sum(before) == karst_brick_sum(after))
         return;
-    karst_box counted = karst_box_overlap(*piece, &placed->inside);
     if (on->counting && key.lod == 0 && !karst_box_is_empty(&counted))
         karst_ground_count(ground_of(on, work), before, after, &counted, on->outcome);
     if (after && store->wants_stroke && store->wants_stroke(store->context) &&
-        karst_stroke_replays(isa, placed, piece, &work->depths))
+        can_be_listed(on, work, piece))
         store->put_stroked(store->context, key, after, placed->stroke);
     else
         store->put(store->context, key, after);
     on->progress->stroke_has_changed = 1;
 }
 
-static bool bake_chunk(baking *on, const karst_box *chunk)
+static bool bake_chunk(karst_baking *on, const karst_box *chunk)
 {
     const karst_box *reach = &on->placed.reach;
     chunk_work work = {karst_box_overlap(*chunk, reach), .draft = karst_brick_take(on->scratch)};
@@ -217,43 +220,75 @@ static bool bake_chunk(baking *on, const karst_box *chunk)
 
 /* ---- An edit ---- */
 
-/* A stroke shows only at the LODs at which its shape holds a lattice point. */
-static void bake_lod(baking *on)
+/* Under rules 1 a stroke shows at the LODs at which its shape holds a lattice point. Under rules 2
+ * it is enough that an edge may cross it, since that is where a mesh has its vertices. */
+static void bake_lod(karst_baking *on)
 {
     karst_bake_progress *progress = on->progress;
+    const karst_placed_stroke *placed = &on->placed;
     karst_stroke_move_to_lod(&on->placed, progress->lod);
-    if (!progress->stroke_shows && !karst_box_is_empty(&on->placed.inside) &&
-        any_chunk(on, &on->placed.inside, holds_point)) {
+    if (placed->stroke->rules > 1) {
+        progress->stroke_shows = placed->band > 0 && !karst_box_is_empty(&placed->reach);
+    } else if (!progress->stroke_shows && !karst_box_is_empty(&placed->inside) &&
+               any_chunk(on, &placed->inside, holds_point)) {
         progress->stroke_shows = 1;
         progress->chunk = 0;
     }
     if (progress->stroke_shows)
-        any_chunk(on, &on->placed.reach, bake_chunk);
+        any_chunk(on, &placed->reach, bake_chunk);
+}
+
+static void stamp(karst_baking *on)
+{
+    karst_bake_progress *progress = on->progress;
+    for (; progress->lod <= KARST_LOD_MAX; progress->lod++) {
+        bake_lod(on);
+        if (karst_baking_must_stop(on))
+            return;
+        progress->stroke_shows = progress->chunk = 0;
+    }
+    progress->stage = progress->needs_nudge ? KARST_STAGE_RESHAPE : KARST_STAGE_DONE;
+}
+
+static void take_up(karst_baking *on, const karst_stroke2 *stroke)
+{
+    on->placed = karst_stroke_place(stroke, 0);
+    karst_protection_find(&on->protection, on->plan, stroke);
 }
 
 /* It returns false if it had to stop before the stroke's end. */
-static bool bake_stroke(baking *on, const karst_stroke2 *stroke)
+static bool bake_stroke(karst_baking *on, const karst_stroke2 *stroke)
 {
     karst_bake_progress *progress = on->progress;
-    on->placed = karst_stroke_place(stroke, 0);
-    karst_protection_find(&on->protection, on->plan, stroke);
-    for (; progress->lod <= KARST_LOD_MAX; progress->lod++) {
-        bake_lod(on);
-        if (must_stop(on))
-            return false;
-        progress->stroke_shows = progress->chunk = 0;
+    const karst_stroke2 nudge = karst_nudge_of(stroke);
+    take_up(on, stroke);
+    if (progress->stage == KARST_STAGE_BEGIN) {
+        progress->needs_nudge = karst_stroke_needs_nudge(on);
+        progress->stage =
+            karst_stroke_reads_ground(stroke) ? KARST_STAGE_RESHAPE : KARST_STAGE_STAMP;
     }
+    if (progress->stage == KARST_STAGE_STAMP)
+        stamp(on);
+    if (progress->stage != KARST_STAGE_DONE && !karst_baking_must_stop(on)) {
+        if (progress->needs_nudge)
+            take_up(on, &nudge);
+        karst_bake_from_ground(on);
+    }
+    on->placed.stroke = NULL;
+    if (karst_baking_must_stop(on))
+        return false;
     karst_outcome *outcome = on->outcome;
     if (progress->stroke_has_changed) {
         karst_region own = karst_stroke_region(stroke);
         outcome->changed = outcome->has_changed ? karst_region_hull(outcome->changed, own) : own;
         outcome->has_changed = 1;
     }
-    progress->stroke_has_changed = progress->lod = 0;
+    *progress =
+        (karst_bake_progress){progress->should_pause, progress->context, 1, progress->strokes_done};
     return true;
 }
 
-static karst_status bake_on(baking *on, karst_strokes strokes)
+static karst_status bake_on(karst_baking *on, karst_strokes strokes)
 {
     karst_bake_progress *progress = on->progress;
     if (!progress->has_begun)
@@ -272,8 +307,9 @@ karst_status karst_bake(const karst_plan *plan, karst_scratch *scratch,
                         const karst_brick_store *store, karst_strokes strokes, bool counting,
                         karst_outcome *outcome)
 {
-    return bake_on(&(baking){plan, scratch, store, &(karst_bake_progress){0}, outcome, counting},
-                   strokes);
+    return bake_on(
+        &(karst_baking){plan, scratch, store, &(karst_bake_progress){0}, outcome, counting},
+        strokes);
 }
 
 karst_status karst_store_bake_part(const karst_plan *plan, karst_scratch *scratch,
@@ -286,7 +322,7 @@ karst_status karst_store_bake_part(const karst_plan *plan, karst_scratch *scratc
         return KARST_ERR_BAD_REQUEST;
     karst_strokes all = {strokes, stroke_size, count};
     karst_status status = progress->has_begun ? KARST_OK : karst_strokes_check(plan, all);
-    baking on = {plan, scratch, store, progress, outcome, !(flags & KARST_NO_VOLUMES)};
+    karst_baking on = {plan, scratch, store, progress, outcome, !(flags & KARST_NO_VOLUMES)};
     return status == KARST_OK ? bake_on(&on, all) : status;
 }
 

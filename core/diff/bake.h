@@ -1,7 +1,8 @@
 /* This file bakes strokes into the edit bricks of every LOD.
  *
- * What a stroke makes of a brick depends on that brick and the generated ground alone, never on its
- * neighbours. So a replica that holds only some zones gets them right. */
+ * What a dig, a fill or a restore makes of a brick depends on that brick and the generated ground
+ * alone, as with every stroke of rules 1. So a replica that holds only some zones gets them right.
+ * The other strokes read the ground around them at LOD 0: see reshape.c. */
 #ifndef KARST_DIFF_BAKE_H
 #define KARST_DIFF_BAKE_H
 

@@ -74,6 +74,12 @@ KARST_INLINE const int16_t *karst_brick_plane(const karst_edit_brick *brick, int
            (ptrdiff_t)karst_count_bits(brick->planes & ((1U << plane) - 1)) * KARST_EDIT_SAMPLES;
 }
 
+KARST_INLINE int16_t *karst_draft_plane(karst_edit_brick *draft, int plane)
+{
+    const int16_t *own = karst_brick_plane(draft, plane);
+    return own ? draft->samples + (own - draft->samples) : NULL;
+}
+
 /* It takes room for a brick with every plane from the scratch. */
 KARST_INLINE karst_edit_brick *karst_brick_take(karst_scratch *scratch)
 {

@@ -234,6 +234,17 @@ void karst_ground_protect(const karst_ground *ground, const karst_protection *pr
     }
 }
 
+void karst_ground_keep_materials(const karst_ground *ground, const karst_edit_brick *before,
+                                 const karst_box *piece, karst_edit_brick *draft)
+{
+    int16_t *painted = karst_draft_plane(draft, KARST_PAINTED);
+    for (point_walk at = walk_through(ground, piece); next_point(&at);) {
+        int32_t index = karst_edit_index(at.x, at.y, at.z);
+        if (material_of(ground, offset_in_ground(ground, at.x, at.y, at.z), before, index))
+            painted[index] = (int16_t)karst_edit_value(before, KARST_PAINTED, index);
+    }
+}
+
 void karst_ground_count(const karst_ground *ground, const karst_edit_brick *before,
                         const karst_edit_brick *after, const karst_box *piece,
                         karst_outcome *outcome)

@@ -43,6 +43,11 @@ void karst_ground_protect(const karst_ground *ground, const karst_protection *pr
                           const karst_edit_brick *brick, const karst_box *piece,
                           const karst_grid *depths);
 
+/* It gives the points of `piece` that were solid their old material back. The draft has that plane.
+ */
+void karst_ground_keep_materials(const karst_ground *ground, const karst_edit_brick *before,
+                                 const karst_box *piece, karst_edit_brick *draft);
+
 /* It adds up what changed from one brick to the next, at the wanted points of `piece`. */
 void karst_ground_count(const karst_ground *ground, const karst_edit_brick *before,
                         const karst_edit_brick *after, const karst_box *piece,

@@ -28,6 +28,11 @@ static void put_predicted(void *context, karst_brick_key key, const karst_edit_b
     karst_zones_put(context, &((karst_replica *)context)->predicted, key, brick);
 }
 
+static int32_t holds_brick(void *context, karst_brick_key key)
+{
+    return karst_replica_holds(context, karst_zone_of(key));
+}
+
 karst_status karst_replica_new(const karst_replica_def *def, karst_replica **replica)
 {
     *replica = NULL;
@@ -36,10 +41,11 @@ karst_status karst_replica_new(const karst_replica_def *def, karst_replica **rep
     karst_replica *made = def->allocate(def->context, sizeof *made);
     if (!made)
         return KARST_ERR_NO_MEMORY;
-    *made = (karst_replica){*def,
-                            karst_plan_with(def->plan, &made->diff),
-                            {sizeof made->diff, made, find_predicted, put_predicted},
-                            .whole = true};
+    *made = (karst_replica){
+        *def,
+        karst_plan_with(def->plan, &made->diff),
+        {sizeof made->diff, made, find_predicted, put_predicted, .holds = holds_brick},
+        .whole = true};
     *replica = made;
     return KARST_OK;
 }
@@ -213,9 +219,12 @@ karst_status karst_replica_settle(karst_replica *replica, karst_scratch *scratch
 static void put_confirmed(void *context, karst_brick_key key, const karst_edit_brick *brick)
 {
     karst_replica *replica = context;
+    /* While an edit is baked, the table of predictions notes the zones that it changes, and by how
+     * much it changes their sums. */
+    karst_zone *note = karst_zones_add(replica, &replica->predicted, karst_zone_of(key));
+    if (note)
+        note->sum += karst_brick_sum(brick) - karst_brick_sum(find_confirmed(replica, key));
     karst_zones_put(replica, &replica->confirmed, key, brick);
-    /* While an edit is baked, the table of predictions notes the zones that it changes. */
-    karst_zones_add(replica, &replica->predicted, karst_zone_of(key));
 }
 
 static int32_t wants_confirmed(void *context, karst_brick_key key)
@@ -233,7 +242,7 @@ static void bake_next(karst_replica *replica, karst_scratch *scratch, karst_stro
     replica->revision++;
     if (karst_bake(&replica->plan, scratch,
                    &(karst_brick_store){sizeof(karst_brick_store), replica, find_confirmed,
-                                        put_confirmed, wants_confirmed},
+                                        put_confirmed, wants_confirmed, .holds = wants_confirmed},
                    strokes, outcome != NULL, outcome ? outcome : &unwanted) != KARST_OK)
         replica->failed = true;
 }
@@ -251,6 +260,23 @@ static bool compare_zones(karst_reader *in, karst_replica *replica)
             karst_replica_drop(replica, key);
             differs = true;
         }
+        if (replica)
+            karst_zones_remove(replica, &replica->predicted, key);
+    }
+    return differs;
+}
+
+/* A replica that lacks some of what a stroke reads may change a zone that the sender did not. This
+ * drops the zones whose notes compare_zones has left, and returns whether there were any. */
+static bool drop_unlisted_zones(karst_replica *replica)
+{
+    bool differs = false;
+    for (size_t i = 0; i < replica->predicted.bucket_count && !replica->whole; i++) {
+        for (const karst_zone *note = replica->predicted.buckets[i]; note; note = note->next) {
+            if (note->sum != 0)
+                karst_zones_remove(replica, &replica->confirmed, note->key);
+            differs |= note->sum != 0;
+        }
     }
     return differs;
 }
@@ -267,7 +293,8 @@ static karst_status apply_strokes(karst_replica *replica, karst_scratch *scratch
     if (rest.bad || karst_strokes_check(&replica->plan, all) != KARST_OK)
         return KARST_ERR_BAD_REQUEST;
     bake_next(replica, scratch, all, outcome);
-    return compare_zones(in, replica) ? KARST_ERR_DIVERGED : KARST_OK;
+    bool differs = compare_zones(in, replica);
+    return drop_unlisted_zones(replica) || differs ? KARST_ERR_DIVERGED : KARST_OK;
 }
 
 /* Tells whether the edit that was just baked is the oldest of several predictions. The predicted

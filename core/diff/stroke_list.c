@@ -1,5 +1,7 @@
 #include "core/diff/stroke_list.h"
 
+#include "core/diff/formats.h"
+
 enum {
     SIDE = KARST_EDIT_SIDE,
     LIMIT = KARST_BRICK_LIMIT,
@@ -61,12 +63,15 @@ KARST_VECTORIZED(measure_rows,
 }
 
 /* `samples` has room for a whole brick. */
-static karst_grid measure_piece(karst_isa isa, const karst_shape *shape, karst_box piece,
+static karst_grid measure_piece(karst_isa isa, const karst_placed_stroke *placed, karst_box piece,
                                 int16_t *samples)
 {
     piece.origin[0] = karst_brick_start(karst_brick_of(piece.origin[0]));
     piece.size[0] = SIDE;
-    measure_rows[isa](isa, shape, &piece, samples);
+    if (placed->stroke->rules > 1)
+        karst_stroke_measure(isa, placed, &piece, samples);
+    else
+        measure_rows[isa](isa, &placed->shape, &piece, samples);
     return (karst_grid){piece, SIDE * piece.size[1], samples};
 }
 
@@ -74,7 +79,7 @@ bool karst_stroke_replays(karst_isa isa, const karst_placed_stroke *placed, cons
                           const karst_grid *depths)
 {
     _Alignas(64) int16_t samples[KARST_EDIT_SAMPLES];
-    const int16_t *row = measure_piece(isa, &placed->shape, *piece, samples).samples;
+    const int16_t *row = measure_piece(isa, placed, *piece, samples).samples;
     const karst_brush_pass baked = {.piece = piece, .depths = depths};
     for (int32_t z = piece->origin[2]; z < piece->origin[2] + piece->size[2]; z++) {
         for (int32_t y = piece->origin[1]; y < piece->origin[1] + piece->size[1]; y++) {
@@ -91,7 +96,9 @@ bool karst_stroke_replays(karst_isa isa, const karst_placed_stroke *placed, cons
 enum {
     SHAPE_BITS = 3,
     NUMBERS = 7,
-    HAS_END = 1 << 1 /* The other bits say which numbers are there. New members take higher ones. */
+    HAS_END = 1 << 1, /* The other low bits say which numbers are there. */
+    OF_RULES_2 = 2 << NUMBERS,
+    HAS_LATER_MEMBERS = 4 << NUMBERS
 };
 
 static karst_point middle_of(karst_brick_key key)
@@ -133,6 +140,8 @@ uint32_t karst_brick_list_stroke(karst_writer *out, karst_brick_key key,
     uint32_t present = stroke->end.x || stroke->end.y || stroke->end.z ? HAS_END : 0;
     for (int i = 0; i < NUMBERS; i++)
         present |= numbers[i] ? bit_of_number(i) : 0;
+    present |= stroke->rules > 1 ? OF_RULES_2 : 0;
+    present |= karst_stroke_has_later_members(stroke) ? HAS_LATER_MEMBERS : 0;
     karst_put_unsigned(out, (uint32_t)stroke->op << SHAPE_BITS | (uint32_t)stroke->shape);
     karst_put_unsigned(out, present);
     write_offset(out, stroke->center, middle_of(key));
@@ -142,6 +151,8 @@ uint32_t karst_brick_list_stroke(karst_writer *out, karst_brick_key key,
         if (numbers[i])
             karst_put_signed(out, numbers[i]);
     }
+    if (present & HAS_LATER_MEMBERS)
+        karst_later_members_write(out, stroke);
     karst_placed_stroke placed = karst_stroke_place(stroke, key.lod);
     karst_box piece = karst_box_overlap(karst_box_of_brick(key), &placed.reach);
     return work_of(&piece);
@@ -150,21 +161,24 @@ uint32_t karst_brick_list_stroke(karst_writer *out, karst_brick_key key,
 static karst_stroke2 read_listed(karst_reader *in, karst_brick_key key)
 {
     int32_t kinds = (int32_t)karst_get_unsigned(in, INT32_MAX), numbers[NUMBERS];
-    uint64_t present = karst_get_unsigned(in, (2U << NUMBERS) - 1);
+    uint64_t present = karst_get_unsigned(in, 2 * HAS_LATER_MEMBERS - 1);
     karst_point center = read_offset(in, middle_of(key));
     karst_point end = present & HAS_END ? read_offset(in, center) : (karst_point){0};
     for (int i = 0; i < NUMBERS; i++)
         numbers[i] = present & bit_of_number(i) ? karst_get_int32(in) : 0;
-    return (karst_stroke2){center,
-                           end,
-                           kinds >> SHAPE_BITS,
-                           kinds & ((1 << SHAPE_BITS) - 1),
-                           numbers[0],
-                           {numbers[3], numbers[4], numbers[5]},
-                           (uint32_t)numbers[6],
-                           numbers[2],
-                           (uint32_t)numbers[1],
-                           .rules = 1};
+    karst_stroke2 stroke = {center,
+                            end,
+                            kinds >> SHAPE_BITS,
+                            kinds & ((1 << SHAPE_BITS) - 1),
+                            numbers[0],
+                            {numbers[3], numbers[4], numbers[5]},
+                            (uint32_t)numbers[6],
+                            numbers[2],
+                            (uint32_t)numbers[1],
+                            .rules = present & OF_RULES_2 ? 2 : 1};
+    if (present & HAS_LATER_MEMBERS)
+        karst_later_members_read(in, &stroke);
+    return stroke;
 }
 
 /* ---- Replaying ---- */
@@ -180,13 +194,13 @@ const karst_edit_brick *karst_brick_replay(karst_isa isa, karst_brick_key key, i
     *work = 0;
     for (karst_reader in = {list, size, false}; in.left > 0;) {
         karst_stroke2 stroke = read_listed(&in, key);
-        if (in.bad || !karst_stroke_is_safe(&stroke))
+        if (in.bad || !karst_stroke_is_safe(&stroke) || karst_stroke_reads_ground(&stroke))
             return NULL;
         karst_placed_stroke placed = karst_stroke_place(&stroke, key.lod);
         karst_box piece = karst_box_overlap(karst_box_of_brick(key), &placed.reach);
         if (karst_box_is_empty(&piece))
             return NULL;
-        karst_grid depths = measure_piece(isa, &placed.shape, piece, samples);
+        karst_grid depths = measure_piece(isa, &placed, piece, samples);
         karst_brick_open(isa, draft, draft, placed.brush->planes);
         karst_stroke_apply(isa, &placed, &piece, &depths, draft);
         *work += work_of(&piece);

@@ -1,5 +1,6 @@
 #include "tests/support/edits.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 int64_t allocations_left = -1;
@@ -83,4 +84,59 @@ uint64_t tile_sum(const karst_plan *plan, karst_tile_key key, uint32_t flags)
     assert_int_equal(karst_tile_pack(plan, best_scratch(), key, flags, &packed), KARST_OK);
     karst_hash(packed.bytes, packed.size, hash);
     return karst_load_le64(hash);
+}
+
+karst_point place_at(double x, double y, double z)
+{
+    return (karst_point){llround(x * KARST_UNIT), llround(y * KARST_UNIT), llround(z * KARST_UNIT)};
+}
+
+karst_stroke2 ball_stroke(karst_stroke_op op, karst_point center, double radius, double strength)
+{
+    return (karst_stroke2){center,
+                           .op = op,
+                           .shape = KARST_SPHERE,
+                           .radius = (int32_t)lround(radius * KARST_UNIT),
+                           .strength = (int32_t)lround(strength * KARST_UNIT),
+                           .rules = 2};
+}
+
+karst_stroke2 block_stroke(karst_stroke_op op, karst_point corner, int32_t x, int32_t y, int32_t z)
+{
+    return (karst_stroke2){karst_plus(corner, place_at(x / 2.0, y / 2.0, z / 2.0)), .op = op,
+                           .shape = KARST_BOX,
+                           .size = {x * KARST_UNIT, y * KARST_UNIT, z * KARST_UNIT}, .rules = 2};
+}
+
+int64_t total_of(const uint32_t volumes[256])
+{
+    int64_t total = 0;
+    for (int id = 0; id < 256; id++)
+        total += volumes[id];
+    return total;
+}
+
+double height_at(const karst_plan *plan, int32_t lod, int32_t x, int32_t y, int32_t top)
+{
+    enum {
+        COUNT = 33
+    };
+    for (int32_t first = (top >> lod) - COUNT + 1; first > (top >> lod) - 8 * COUNT;
+         first -= COUNT - 1) {
+        int16_t column[COUNT];
+        karst_box box = {lod, {x >> lod, y >> lod, first}, {1, 1, COUNT}};
+        karst_field_sample(plan, best_scratch(), &box, column, NULL);
+        for (int32_t z = COUNT - 2; z >= 0; z--)
+            if (column[z] < 0 && column[z + 1] >= 0)
+                return (first + z + (double)column[z] / (column[z] - column[z + 1])) * (1 << lod);
+    }
+    return NAN;
+}
+
+karst_answer cast_ray(const karst_plan *plan, karst_point from, int32_t x, int32_t y, int32_t z)
+{
+    karst_answer answer;
+    karst_query ray = {from, {x, y, z}, KARST_QUERY_RAY};
+    assert_int_equal(karst_query_run(plan, best_scratch(), &ray, 1, &answer), KARST_OK);
+    return answer;
 }

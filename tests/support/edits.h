@@ -23,6 +23,24 @@ karst_stroke2 random_stroke(uint64_t *random, karst_point around, int32_t spread
 const karst_outcome *commit_stroke(karst_replica *replica, karst_stroke2 stroke,
                                    karst_buffer *edit);
 
+/* ---- Rules 2. Lengths are in voxels. ---- */
+
+/* Its surface is the plane z = 0 at every LOD. */
+#define LEVEL_GROUND                                                                        \
+    "{top: 128, endless: true, strates: [{archetype: surface, elevation: 0, mountains: 0, " \
+    "detail: 0, water: 0, landing: 0, passage: none}]}"
+
+karst_point place_at(double x, double y, double z);
+karst_stroke2 ball_stroke(karst_stroke_op op, karst_point center, double radius, double strength);
+karst_stroke2 block_stroke(karst_stroke_op op, karst_point corner, int32_t x, int32_t y, int32_t z);
+
+int64_t total_of(const uint32_t volumes[256]);
+
+/* The highest floor under `top` on the lattice line of a LOD at or before (x, y), or NAN. */
+double height_at(const karst_plan *plan, int32_t lod, int32_t x, int32_t y, int32_t top);
+
+karst_answer cast_ray(const karst_plan *plan, karst_point from, int32_t x, int32_t y, int32_t z);
+
 /* A checksum of the packed tile. */
 uint64_t tile_sum(const karst_plan *plan, karst_tile_key key, uint32_t flags);
 
