@@ -12,7 +12,8 @@
 typedef const karst_member *karst_members(int32_t index);
 
 enum {
-    KARST_KINDS_MAX = 31 /* No list in karst_kinds.h is longer. */
+    KARST_KINDS_MAX = 31,           /* No list in karst_kinds.h is longer. */
+    KARST_DIRECTION_SCALE = 1 << 16 /* A direction keeps this for each 1 that JSON has. */
 };
 
 static inline void *karst_member_in(const karst_member *member, const void *item)

@@ -115,8 +115,11 @@ static json_t *value_of(const karst_member *member, const void *value, karst_leg
         return json_string(member->kind(*numbers) ? member->kind(*numbers)->name : "unknown");
     case KARST_MEMBER_POINT:
         return karst_json_point(*(const karst_point *)value);
-    case KARST_MEMBER_SIZE:
     case KARST_MEMBER_DIRECTION:
+        return json_pack("[fff]", numbers[0] / (double)KARST_DIRECTION_SCALE,
+                         numbers[1] / (double)KARST_DIRECTION_SCALE,
+                         numbers[2] / (double)KARST_DIRECTION_SCALE);
+    case KARST_MEMBER_SIZE:
         return karst_json_point((karst_point){numbers[0], numbers[1], numbers[2]});
     case KARST_MEMBER_ANGLE:
         return karst_json_ratio((int64_t)(uint32_t)*numbers * 360, KARST_TURN);

@@ -8,8 +8,7 @@ enum {
     /* A length without a range of its own is read up to this many voxels, so that the core can say
      * what its limit is. */
     READABLE = 1 << 22,
-    DEGREE = 1 << 16,
-    DIRECTION_SCALE = 1 << 16
+    DEGREE = 1 << 16
 };
 
 /* ---- Members, by their type. Each is known to be there. ---- */
@@ -51,7 +50,7 @@ static void read_size(const karst_fields *in, const char *key, int32_t size[3])
 static void read_direction(const karst_fields *in, const char *key, int32_t direction[3])
 {
     karst_point delta = {0, 0, 0};
-    karst_fields_triple(in, key, DIRECTION_SCALE, &delta);
+    karst_fields_triple(in, key, KARST_DIRECTION_SCALE, &delta);
     int64_t components[3] = {delta.x, delta.y, delta.z}, longest = 0;
     for (int axis = 0; axis < 3; axis++)
         longest = karst_greater(longest, karst_greater(components[axis], -components[axis]));

@@ -25,7 +25,8 @@ RELEASED = {
 def test_a_costly_edit_gives_the_released_ground_and_yield(start, name):
     server = start()
     server.link().create("w", preset="depths")
-    reply = server.json("POST", "/v1/worlds/w/edits", json.dumps({"strokes": COSTLY[name]}))
+    body = json.dumps({"rules": 1, "strokes": COSTLY[name]})
+    reply = server.json("POST", "/v1/worlds/w/edits", body)
     volumes = [sum(reply[kind].values()) for kind in ("removed", "added")]
     assert (reply["digest"], *volumes) == RELEASED[name]
 
