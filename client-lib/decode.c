@@ -7,6 +7,7 @@
 #include "client-lib/def.h"
 #include "client-lib/space.h"
 #include "proto/codec.h"
+#include "proto/messages.h"
 
 struct karst_decoder {
     karst_codec *codec;
@@ -141,7 +142,41 @@ karst_status karst_decode_density(karst_decoder *decoder, const karst_tile_data 
     return KARST_OK;
 }
 
-/* ---- Meshes ---- */
+/* ---- Meshes and props ---- */
+
+static karst_status open_packed(karst_decoder *decoder, const karst_tile_data *theirs,
+                                karst_tile_data *tile, karst_bytes *packed, karst_bytes *props)
+{
+    *props = (karst_bytes){0};
+    karst_status status = open_tile(
+        decoder, theirs, 1U << KARST_PRODUCT_PACKED | 1U << KARST_PRODUCT_WITH_PROPS, tile, packed);
+    if (status != KARST_OK || tile->product == KARST_PRODUCT_PACKED)
+        return status;
+    return karst_split_with_props(*packed, packed, props) ? KARST_OK : KARST_ERR_BAD_TILE;
+}
+
+karst_status karst_decode_props(karst_decoder *decoder, const karst_tile_data *tile,
+                                const karst_prop **props, uint32_t *count)
+{
+    *props = NULL;
+    *count = 0;
+    karst_tile_data fields;
+    karst_bytes packed, listed;
+    karst_status status = open_packed(decoder, tile, &fields, &packed, &listed);
+    if (status != KARST_OK || listed.size == 0)
+        return status;
+    Karst__V1__Props *message = karst__v1__props__unpack(NULL, listed.size, listed.bytes);
+    if (!message)
+        return KARST_ERR_BAD_TILE;
+    void *room = karst_buffer_reserve(&decoder->result, message->n_props * KARST_PROP_ROOM + 1);
+    if (room) {
+        karst_props_of_messages(message->props, message->n_props, room);
+        *props = room;
+        *count = (uint32_t)message->n_props;
+    }
+    karst_message_free(message);
+    return room ? KARST_OK : KARST_ERR_NO_MEMORY;
+}
 
 static karst_status convert(karst_decoder *decoder, const karst_axes *axes, karst_tile_key key,
                             const karst_mesh *mesh)
@@ -187,9 +222,9 @@ karst_status karst_decode_mesh(karst_decoder *decoder, const karst_tile_data *ti
     if (!axes || wanted.skirt_mask > KARST_SKIRTS_ALL)
         return KARST_ERR_BAD_REQUEST;
     karst_tile_data fields;
-    karst_bytes content;
+    karst_bytes content, props;
     karst_mesh rebuilt;
-    karst_status status = open_tile(decoder, tile, 1U << KARST_PRODUCT_PACKED, &fields, &content);
+    karst_status status = open_packed(decoder, tile, &fields, &content, &props);
     if (status == KARST_OK)
         status = karst_tile_mesh(karst_codec_scratch(decoder->codec), content.bytes, content.size,
                                  wanted.skirt_mask, &rebuilt);

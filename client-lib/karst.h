@@ -401,9 +401,13 @@ typedef struct karst_engine_mesh {
     karst_range skirts[KARST_FACES]; /* These are ranges of `indices`. */
 } karst_engine_mesh;
 
-/* The tile must be of KARST_PRODUCT_PACKED. `def` may be NULL. */
+/* The tile must be of KARST_PRODUCT_PACKED or KARST_PRODUCT_WITH_PROPS. `def` may be NULL. */
 KARST_API karst_status karst_decode_mesh(karst_decoder *decoder, const karst_tile_data *tile,
                                          const karst_mesh_def *def, const karst_engine_mesh **mesh);
+
+/* This gives the props that came with such a tile, in Karst's axes. A packed tile has none. */
+KARST_API karst_status karst_decode_props(karst_decoder *decoder, const karst_tile_data *tile,
+                                          const karst_prop **props, uint32_t *count);
 
 /* These give KARST_BRICK_SAMPLES densities in 1/256 cell, or material ids, in Karst's axes with x
  * fastest. */

@@ -20,6 +20,8 @@ typedef struct karst_stream_def {
     const karst_client_def *client; /* It may be NULL. */
     const char *world;
     double event_radius; /* Edits this near come as records too. */
+    /* Tiles of this many LODs, from 0 on and up to KARST_PROP_LODS, come with their props. */
+    uint32_t prop_lods, reserved;
 } karst_stream_def;
 
 KARST_API karst_status karst_stream_new(const karst_stream_def *def, karst_stream **stream);
@@ -51,7 +53,8 @@ KARST_API karst_status karst_stream_anchor(karst_stream *stream, const karst_anc
 
 /* It lives until the poll or wait that drops or replaces it. */
 typedef struct karst_shown_tile {
-    /* karst_decode_mesh takes this. A tile of air has no bytes and no mesh. */
+    /* karst_decode_mesh and karst_decode_props take this. A tile of air has no bytes, and so has
+     * neither. */
     karst_tile_data data;
     uint32_t skirt_mask;
     uint32_t is_update; /* It is 1 if the tile took the place of one with its key. */

@@ -1,6 +1,5 @@
 /* This file makes the requests for queries, props and manifests, and copies their replies into a
  * call. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,14 +73,9 @@ bool karst_answers_keep(karst_call *call, const Karst__V1__Answers *reply)
 
 bool karst_props_keep(karst_call *call, const Karst__V1__Props *reply)
 {
-    karst_prop *props = karst_call_take(call, reply->n_props * (sizeof *props + KARST_NAME_SIZE));
-    for (size_t i = 0; props && i < reply->n_props; i++) {
-        char *kind = (char *)(props + reply->n_props) + i * KARST_NAME_SIZE;
-        (void)snprintf(kind, KARST_NAME_SIZE, "%s", reply->props[i]->kind);
-        karst_text_tame(kind);
-        props[i] = karst_prop_of_message(reply->props[i]);
-        props[i].kind = kind;
-    }
+    karst_prop *props = karst_call_take(call, reply->n_props * KARST_PROP_ROOM);
+    if (props)
+        karst_props_of_messages(reply->props, reply->n_props, props);
     call->results = (karst_event){
         .revision = reply->revision, .props = props, .prop_count = (uint32_t)reply->n_props};
     return props != NULL;

@@ -22,7 +22,7 @@ enum {
 struct karst_stream {
     karst_reconnector reconnector;
     char world[KARST_WORLD_NAME_MAX + 1];
-    uint32_t window_bytes;
+    uint32_t window_bytes, prop_lods;
     double event_radius;
 
     bool has_camera;
@@ -57,6 +57,8 @@ karst_status karst_stream_new(const karst_stream_def *def, karst_stream **stream
     if (karst_def_read(def, &settings, sizeof settings, &problem) != KARST_OK ||
         karst_check_world_name(settings.world ? settings.world : "", &problem) != KARST_OK)
         return problem.status;
+    if (settings.prop_lods > KARST_PROP_LODS)
+        return KARST_ERR_BAD_REQUEST;
     karst_stream *made = calloc(1, sizeof *made);
     if (!made)
         return KARST_ERR_NO_MEMORY;
@@ -66,6 +68,7 @@ karst_status karst_stream_new(const karst_stream_def *def, karst_stream **stream
     }
     (void)snprintf(made->world, sizeof made->world, "%s", settings.world);
     made->window_bytes = settings.window_bytes;
+    made->prop_lods = settings.prop_lods;
     made->event_radius = settings.event_radius;
     karst__v1__anchors__init(&made->anchors);
     *stream = made;
@@ -190,6 +193,7 @@ static void open_view(karst_stream *stream, karst_link *link)
         view.anchors = &stream->anchors;
     view.window_bytes = stream->window_bytes;
     view.event_radius = (float)stream->event_radius;
+    view.prop_lods = stream->prop_lods;
     view.held = &held;
     view.min_revision = stream->min_revision;
     view.world_id =

@@ -17,9 +17,10 @@ karst_set_tile *karst_set_tile_new(const Karst__V1__Tile *tile)
     if (!made)
         return NULL;
     karst_tile_data *data = &made->shown.data;
-    made->shown = (karst_shown_tile){{sizeof *data, KARST_PRODUCT_PACKED, key,
-                                      (karst_tile_state)tile->state, .revision = tile->revision},
-                                     tile->skirts & KARST_SKIRTS_ALL};
+    karst_tile_product product = tile->with_props ? KARST_PRODUCT_WITH_PROPS : KARST_PRODUCT_PACKED;
+    made->shown = (karst_shown_tile){
+        {sizeof *data, product, key, (karst_tile_state)tile->state, .revision = tile->revision},
+        tile->skirts & KARST_SKIRTS_ALL};
     if (is_air)
         return made;
     memcpy(data->hash, tile->hash.data, KARST_ID_SIZE);

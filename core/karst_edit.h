@@ -65,6 +65,7 @@ typedef struct karst_stroke2 {
      * all 0 stands for the shape's own up. */
     int32_t normal[3];
     int32_t depth; /* Unless it is 0, paint goes no deeper under the surface than this. */
+    uint64_t prop; /* Unless it is 0, clearing removes only the prop with this id. */
 } karst_stroke2;
 
 /* It gives element `index` of an array whose elements have `stroke_size` bytes, with `rules` never
@@ -102,6 +103,10 @@ typedef struct karst_outcome {
     uint32_t removed[256], added[256];
 } karst_outcome;
 
+enum {
+    KARST_REMOVED_PROPS_MAX = 1024 /* An edit lists this many of the props that it removed. */
+};
+
 /* ---- A server's history ---- */
 
 enum {
@@ -128,6 +133,9 @@ typedef struct karst_edit_record {
     const karst_stroke2 *strokes2;
     size_t stroke_size;
     uint32_t rules; /* The edit was made under these. If it cannot be baked, it has no strokes. */
+    /* The edit removed these props, and `unlisted_props` more. */
+    const karst_prop *removed_props;
+    uint32_t removed_prop_count, unlisted_props;
 } karst_edit_record;
 
 /* ---- Replicas ---- */
@@ -140,6 +148,12 @@ typedef struct karst_replica karst_replica;
 /* Edits are held, and sent, by zones of 64 cells cubed. Zone (lod, x, y, z) starts at lattice
  * point 64 * (x, y, z) - 40. */
 typedef karst_tile_key karst_zone_key;
+
+/* A zone of LOD 0 also has the state of the props in it. That is kept in a zone of its own, with
+ * this in place of a LOD, and is loaded, held and dropped with the other. */
+enum {
+    KARST_PROP_LAYER = KARST_LOD_MAX + 1
+};
 
 /* It gives the zone of the lattice point at or under a place in the world. */
 KARST_API karst_zone_key karst_zone_at(karst_point place, int32_t lod);
@@ -205,6 +219,11 @@ KARST_API karst_status karst_replica_predict2(karst_replica *replica, karst_scra
                                               uint64_t tag, const karst_stroke2 *strokes,
                                               size_t stroke_size, uint32_t count,
                                               karst_outcome *outcome);
+
+/* It gives the props that were removed by the last call that had an `outcome`, until the next such
+ * call. `*count` is the number of all, of which at most KARST_REMOVED_PROPS_MAX are listed. */
+KARST_API const karst_prop *karst_replica_removed_props(const karst_replica *replica,
+                                                        uint32_t *count);
 
 /* It takes a prediction back. */
 KARST_API karst_status karst_replica_settle(karst_replica *replica, karst_scratch *scratch,

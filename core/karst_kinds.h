@@ -21,7 +21,8 @@ extern "C" {
     X(paint, KARST_PAINT, 4)     \
     X(restore, KARST_RESTORE, 5) \
     X(smooth, KARST_SMOOTH, 6)   \
-    X(flatten, KARST_FLATTEN, 7)
+    X(flatten, KARST_FLATTEN, 7) \
+    X(clear, KARST_CLEAR, 8)
 
 #define KARST_STROKE_SHAPES(X)     \
     X(sphere, KARST_SPHERE, 1)     \
@@ -45,7 +46,12 @@ extern "C" {
     X(packed, KARST_PRODUCT_PACKED, 1, 0)                         \
     X(buffers, KARST_PRODUCT_BUFFERS, 2, 0)                       \
     X(density, KARST_PRODUCT_DENSITY, 3, 2 * KARST_BRICK_SAMPLES) \
-    X(materials, KARST_PRODUCT_MATERIALS, 4, KARST_BRICK_SAMPLES)
+    X(materials, KARST_PRODUCT_MATERIALS, 4, KARST_BRICK_SAMPLES) \
+    X(with_props, KARST_PRODUCT_WITH_PROPS, 6, 0)
+
+enum {
+    KARST_PROP_LODS = 3 /* Tiles of this many LODs, from 0 on, can come with their props. */
+};
 
 #define KARST_KIND_CONSTANT(name, constant, number) constant = (number),
 #define KARST_PRODUCT_CONSTANT(name, constant, number, size) constant = (number),
@@ -104,7 +110,8 @@ enum {
     KARST_MEMBER_ANGLE,           /* It is a uint32_t in 1/KARST_TURN turn, written in degrees. */
     KARST_MEMBER_MATERIAL,        /* It is a uint32_t id, written as a name, or as "auto" for 0. */
     KARST_MEMBER_MATERIALS,       /* It has a bit for each id, and is written as a list of names. */
-    KARST_MEMBER_CHOICE /* It is kept and written as a kind is, but 0 if it is left out. */
+    KARST_MEMBER_CHOICE, /* It is kept and written as a kind is, but 0 if it is left out. */
+    KARST_MEMBER_ID      /* It is a uint64_t, written as 16 hexadecimal digits, or 0 if left out. */
 };
 
 enum {

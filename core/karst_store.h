@@ -41,6 +41,10 @@ KARST_API int32_t karst_zone_valid(karst_zone_key zone);
 KARST_API karst_zone_key karst_zone_of(karst_brick_key brick);
 KARST_API karst_brick_key karst_brick_in(karst_zone_key zone, int32_t slot);
 
+/* It gives the zone that is loaded in order to hold this one: that of LOD 0 for a zone of
+ * KARST_PROP_LAYER, and otherwise the same. */
+KARST_API karst_zone_key karst_zone_holder(karst_zone_key zone);
+
 /* ---- Reading and changing a store ---- */
 
 typedef struct karst_brick_store {
@@ -64,6 +68,8 @@ typedef struct karst_brick_store {
      * ground is then passed over wherever it would need one, and the bricks around are no longer
      * right. */
     int32_t (*holds)(void *context, karst_brick_key key);
+    /* It may be NULL. Baking that counts volumes calls it once for each prop that it removes. */
+    void (*note_removed_prop)(void *context, const karst_prop *prop);
 } karst_brick_store;
 
 /* This is the memory for karst_plan_with_edits. */
@@ -99,7 +105,7 @@ typedef struct karst_bake_progress {
     uint32_t has_begun, strokes_done;
     /* These are the core's. */
     int32_t stage, round, lod, chunk, stroke_shows, needs_nudge, pass_has_changed,
-        stroke_has_changed;
+        stroke_has_changed, prop_stage, prop_cube;
 } karst_bake_progress;
 
 /* It is karst_store_bake in parts. Call it with the same arguments until `strokes_done` is `count`,
@@ -156,7 +162,8 @@ KARST_API const karst_edit_brick *karst_brick_replay(karst_isa isa, karst_brick_
                                                      size_t size, void *memory, uint32_t *work);
 
 enum {
-    KARST_STROKE_BYTES_MAX = 1 + 9 * 5 + 6 * 10 + 33 + 2 + 9 * 5 /* No stroke is written as more. */
+    KARST_STROKE_BYTES_MAX =
+        1 + 9 * 5 + 6 * 10 + 33 + 2 + 11 * 5 /* No stroke is written as more. */
 };
 
 /* An edit for karst_replica_apply is its head, its strokes, and the new sum of each zone that it
@@ -174,7 +181,8 @@ KARST_API karst_status karst_edit_write_version1(karst_writer *out, const void *
 
 /* A snapshot for karst_replica_load is its head, and then any number of zones. It has the newest
  * version up to `max_version`, which is 1 for readers of release 0.1.0. A `whole` one says that no
- * other zone has an edit. A zone's bricks go by slot, with NULL where there is none. */
+ * other zone has an edit. A zone's bricks go by slot, with NULL where there is none. From version 2
+ * on, a zone of LOD 0 is followed by its zone of KARST_PROP_LAYER, if that has a brick. */
 KARST_API void karst_snapshot_begin(karst_writer *out, uint32_t max_version, const karst_plan *plan,
                                     uint64_t revision, int32_t whole);
 KARST_API void karst_snapshot_add(karst_writer *out, karst_scratch *scratch, karst_zone_key zone,

@@ -118,13 +118,16 @@ typedef struct karst_prop {
 
 enum {
     /* One region may touch this many LOD 0 tiles, which is 512 voxels cubed. */
-    KARST_PROPS_TILES = 4096
+    KARST_PROPS_TILES = 4096,
+    /* A prop follows sculpted ground for this many voxels from where it was generated. */
+    KARST_PROP_DRIFT = 8
 };
 
-/* It finds the props whose position lies in a voxel of the region, in a fixed order. However space
- * is split into regions, the props are the same. The first `capacity` are written, and `count` is
- * the number of all. It fails with KARST_ERR_OUT_OF_RANGE for a region that is empty or leaves the
- * world, and with KARST_ERR_TOO_LARGE for one over KARST_PROPS_TILES. */
+/* It finds the props whose position lies in a voxel of the region, in a fixed order. They stand on
+ * the ground as the plan's edits have left it, and those that were removed are left out. However
+ * space is split into regions, the props are the same. The first `capacity` are written, and
+ * `count` is the number of all. It fails with KARST_ERR_OUT_OF_RANGE for a region that is empty or
+ * leaves the world, and with KARST_ERR_TOO_LARGE for one over KARST_PROPS_TILES. */
 KARST_API karst_status karst_props(const karst_plan *plan, karst_scratch *scratch,
                                    const karst_region *region, karst_prop *props, uint32_t capacity,
                                    uint32_t *count);

@@ -90,6 +90,16 @@ bool karst_is_product(karst_tile_product product)
     return listed_size(product) >= 0;
 }
 
+bool karst_split_with_props(karst_bytes content, karst_bytes *packed, karst_bytes *props)
+{
+    const size_t head = sizeof(uint32_t);
+    if (content.size < head || karst_load32(content.bytes) > content.size - head)
+        return false;
+    *packed = (karst_bytes){content.bytes + head, karst_load32(content.bytes)};
+    *props = (karst_bytes){packed->bytes + packed->size, content.size - head - packed->size};
+    return true;
+}
+
 /* ---- Compressing ---- */
 
 /* It writes a zstd frame of raw blocks (RFC 8878, section 3.1.1). libzstd has no call for that. */

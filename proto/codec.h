@@ -29,6 +29,10 @@ typedef struct karst_bytes {
     size_t size;
 } karst_bytes;
 
+/* It takes KARST_PRODUCT_WITH_PROPS apart into the packed tile and a Props message. It returns
+ * false if the content is malformed. */
+bool karst_split_with_props(karst_bytes content, karst_bytes *packed, karst_bytes *props);
+
 /* This is a product's canonical bytes. */
 typedef struct karst_plain {
     karst_tile_product product; /* It is 0 for bytes that are not a tile, such as a snapshot. */

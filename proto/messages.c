@@ -61,7 +61,7 @@ static void *field_in(const ProtobufCMessage *message, uint32_t number)
 
 static void copy_value(void *to, const void *from, const karst_member *member)
 {
-    if (member->type == KARST_MEMBER_POINT)
+    if (member->type == KARST_MEMBER_POINT || member->type == KARST_MEMBER_ID)
         memcpy(to, from, sizeof(int64_t));
     else
         memcpy(to, from, sizeof(int32_t));
@@ -177,7 +177,7 @@ void karst_prop_to_message(const void *item, void *message)
                             .scale = (uint32_t)from->scale};
 }
 
-karst_prop karst_prop_of_message(const Karst__V1__Prop *message)
+static karst_prop prop_of_message(const Karst__V1__Prop *message)
 {
     return (karst_prop){
         message->id,
@@ -187,6 +187,17 @@ karst_prop karst_prop_of_message(const Karst__V1__Prop *message)
         (int32_t)message->scale,
         {(int16_t)message->normal_x, (int16_t)message->normal_y, (int16_t)message->normal_z},
         (uint16_t)message->yaw};
+}
+
+void karst_props_of_messages(Karst__V1__Prop *const *messages, size_t count, karst_prop *props)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *kind = (char *)(props + count) + i * KARST_NAME_SIZE;
+        (void)snprintf(kind, KARST_NAME_SIZE, "%s", messages[i]->kind);
+        karst_text_tame(kind);
+        props[i] = prop_of_message(messages[i]);
+        props[i].kind = kind;
+    }
 }
 
 void karst_strate_to_message(const void *item, void *message)
@@ -261,6 +272,7 @@ size_t karst_record_size(const Karst__V1__EditRecord *message)
     write_for_replica(message, &counter);
     size_t size = sizeof(karst_edit_record) +
                   message->n_strokes * (sizeof(karst_stroke2) + sizeof(karst_stroke)) +
+                  message->n_removed_props * KARST_PROP_ROOM +
                   message->n_yields * sizeof(karst_yield) + strlen(message->id) +
                   strlen(message->actor) + 2 + counter.size;
     return (size + 7) & ~(size_t)7;
@@ -279,7 +291,8 @@ karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message,
     karst_edit_record *record = memory;
     karst_stroke2 *strokes = (karst_stroke2 *)(record + 1);
     karst_stroke *released = (karst_stroke *)(strokes + message->n_strokes);
-    karst_yield *yields = (karst_yield *)(released + message->n_strokes);
+    karst_prop *props = (karst_prop *)(released + message->n_strokes);
+    karst_yield *yields = (void *)((char *)props + message->n_removed_props * KARST_PROP_ROOM);
     char *room = (char *)(yields + message->n_yields);
     *record = (karst_edit_record){message->revision,
                                   message->digest,
@@ -288,6 +301,9 @@ karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message,
                                   .strokes2 = strokes,
                                   .stroke_size = sizeof *strokes,
                                   .rules = karst_rules_of_stored(message->rules),
+                                  .removed_props = props,
+                                  .removed_prop_count = (uint32_t)message->n_removed_props,
+                                  .unlisted_props = message->unlisted_props,
                                   .yields = yields,
                                   .stroke_count = (uint32_t)message->n_strokes,
                                   .yield_count = (uint32_t)message->n_yields,
@@ -302,6 +318,7 @@ karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message,
     for (size_t i = 0; i < message->n_yields; i++)
         yields[i] = (karst_yield){message->yields[i]->material, message->yields[i]->removed,
                                   message->yields[i]->added};
+    karst_props_of_messages(message->removed_props, message->n_removed_props, props);
     record->id = keep_label(&room, message->id);
     record->actor = keep_label(&room, message->actor);
     karst_writer out = {(uint8_t *)room, SIZE_MAX, 0};

@@ -39,7 +39,6 @@ Karst__V1__Region karst_region_to_message(const karst_region *region);
 karst_region karst_region_of_message(const Karst__V1__Region *message);
 karst_query karst_query_of_message(const Karst__V1__Query *message);
 karst_answer karst_answer_of_message(const Karst__V1__Answer *message);
-karst_prop karst_prop_of_message(const Karst__V1__Prop *message);
 karst_strate_info karst_strate_of_message(const Karst__V1__Strate *message);
 
 karst_stroke2 karst_stroke_of_message(const Karst__V1__Stroke *message, uint32_t rules);
@@ -57,5 +56,9 @@ karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message,
 /* Returns a copy for karst_message_free, or NULL without memory. */
 void *karst_message_copy(const ProtobufCMessage *message);
 void karst_message_free(void *copy);
+
+/* It writes the props, and after them the names of their kinds: KARST_PROP_ROOM bytes for each. */
+#define KARST_PROP_ROOM (sizeof(karst_prop) + KARST_NAME_SIZE)
+void karst_props_of_messages(Karst__V1__Prop *const *messages, size_t count, karst_prop *props);
 
 #endif

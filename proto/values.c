@@ -41,6 +41,20 @@ karst_status karst_parse_unsigned(const char *what, const char *text, uint64_t *
     return KARST_OK;
 }
 
+karst_status karst_parse_id(const char *what, const char *text, uint64_t *id,
+                            karst_problem *problem)
+{
+    enum {
+        LENGTH = 16
+    };
+    bool is_hexadecimal = strspn(text, DIGITS "abcdefABCDEF") == LENGTH && !text[LENGTH];
+    *id = is_hexadecimal ? strtoull(text, NULL, 16) : 0;
+    return *id ? KARST_OK
+               : karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                            "%s must be a prop's id, of 16 hexadecimal digits, not '%.40s'", what,
+                            text);
+}
+
 karst_status karst_parse_address(const char *what, const char *text, karst_address *address,
                                  karst_problem *problem)
 {

@@ -20,6 +20,10 @@ karst_status karst_parse_integer(const char *what, const char *text, int64_t min
 karst_status karst_parse_unsigned(const char *what, const char *text, uint64_t *value,
                                   karst_problem *problem);
 
+/* It takes the 16 hexadecimal digits of a prop's id, which are not all 0. */
+karst_status karst_parse_id(const char *what, const char *text, uint64_t *id,
+                            karst_problem *problem);
+
 typedef struct karst_address {
     char host[256];
     uint16_t port;

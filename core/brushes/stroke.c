@@ -69,7 +69,8 @@ static const struct stroke_member {
     MEMBER(height, LENGTH, 20, "--height", "makes it a cylinder of this length"),
     MEMBER(top_radius, LENGTH, 21, "--top-radius", "of a cone (default 0)"),
     MEMBER(normal, DIRECTION, 22, "--normal", "the way that flattened ground faces"),
-    MEMBER(depth, LENGTH, 25, "--depth", "keeps paint this near to the surface")};
+    MEMBER(depth, LENGTH, 25, "--depth", "keeps paint this near to the surface"),
+    MEMBER(prop, ID, 26, "--prop", "clears only the prop with this id")};
 
 const karst_member *karst_stroke_member(int32_t index)
 {
@@ -256,7 +257,7 @@ bool karst_stroke_is_safe(const karst_stroke2 *stroke)
 {
     const karst_brush *brush = karst_brush_of(stroke->op);
     const karst_brush_shape *shape = karst_brush_shape_of(stroke->shape);
-    return brush && shape && stroke->material <= KARST_MATERIAL_MAX &&
+    return brush && brush->kernel && shape && stroke->material <= KARST_MATERIAL_MAX &&
            (brush->kind.takes & KARST_TAKES_STRENGTH || stroke->strength == 0) &&
            !value_fault(stroke) && karst_point_in_world(stroke->center) &&
            karst_point_in_world(stroke->end) && !is_too_large(stroke);

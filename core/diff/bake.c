@@ -262,6 +262,10 @@ static bool bake_stroke(karst_baking *on, const karst_stroke2 *stroke)
     karst_bake_progress *progress = on->progress;
     const karst_stroke2 nudge = karst_nudge_of(stroke);
     take_up(on, stroke);
+    if (!karst_props_before_stroke(on, stroke))
+        return false;
+    if (stroke->op == KARST_CLEAR)
+        progress->stage = KARST_STAGE_DONE;
     if (progress->stage == KARST_STAGE_BEGIN) {
         progress->needs_nudge = karst_stroke_needs_nudge(on);
         progress->stage =
@@ -275,7 +279,7 @@ static bool bake_stroke(karst_baking *on, const karst_stroke2 *stroke)
         karst_bake_from_ground(on);
     }
     on->placed.stroke = NULL;
-    if (karst_baking_must_stop(on))
+    if (karst_baking_must_stop(on) || !karst_props_after_stroke(on, stroke))
         return false;
     karst_outcome *outcome = on->outcome;
     if (progress->stroke_has_changed) {

@@ -50,6 +50,13 @@ KARST_INLINE bool karst_baking_go_on(karst_baking *on)
  * the baking must stop. */
 void karst_bake_from_ground(karst_baking *on);
 
+/* ---- prop_changes.c ---- */
+
+/* The first goes before a stroke changes the ground, and the second after. Each returns false if
+ * the baking must stop. Both are then called again, and go on where they stopped. */
+bool karst_props_before_stroke(karst_baking *on, const karst_stroke2 *stroke);
+bool karst_props_after_stroke(karst_baking *on, const karst_stroke2 *stroke);
+
 /* ---- nudge.c ---- */
 
 /* It tells whether the placed stroke is a thin dig or fill that lies on the surface, and would turn

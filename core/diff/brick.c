@@ -96,8 +96,15 @@ karst_brick_key karst_brick_in(karst_zone_key zone, int32_t slot)
                              zone.y * 4 - 2 + (slot >> 2 & 3), zone.z * 4 - 2 + (slot >> 4)};
 }
 
+karst_zone_key karst_zone_holder(karst_zone_key zone)
+{
+    zone.lod = zone.lod == KARST_PROP_LAYER ? 0 : zone.lod;
+    return zone;
+}
+
 int32_t karst_zone_valid(karst_zone_key zone)
 {
+    zone = karst_zone_holder(zone);
     int32_t limit = karst_tile_limit(zone.lod) / 2 + 1;
     return zone.lod >= 0 && zone.lod <= KARST_LOD_MAX &&
            karst_min(zone.x, karst_min(zone.y, zone.z)) >= -limit &&

@@ -128,7 +128,7 @@ const karst_edit_brick *karst_brick_parse(karst_isa isa, karst_reader *in, karst
         values += COUNT;
     }
     const karst_edit_brick *brick = karst_brick_finish(isa, draft, key);
-    in->bad |= !brick || !is_in_range(brick);
+    in->bad |= !brick || (key.lod != KARST_PROP_LAYER && !is_in_range(brick));
     return in->bad ? NULL : brick;
 }
 

@@ -17,9 +17,10 @@ static karst_point read_point(karst_reader *in)
     return (karst_point){components[0], components[1], components[2]};
 }
 
-/* The members after `rules` are all 32 bits wide. */
+/* The members between `rules` and `prop` are all 32 bits wide. `prop` counts as two of them. */
 enum {
     LATER_START = offsetof(karst_stroke2, only),
+    LATER_PROP = (offsetof(karst_stroke2, prop) - LATER_START) / sizeof(int32_t),
     LATER_COUNT = (sizeof(karst_stroke2) - LATER_START) / sizeof(int32_t)
 };
 
@@ -27,6 +28,8 @@ void karst_later_members_write(karst_writer *out, const karst_stroke2 *stroke)
 {
     int32_t numbers[LATER_COUNT];
     memcpy(numbers, (const char *)stroke + LATER_START, sizeof numbers);
+    numbers[LATER_PROP] = (int32_t)(uint32_t)stroke->prop;
+    numbers[LATER_PROP + 1] = (int32_t)(uint32_t)(stroke->prop >> 32);
     uint32_t present = 0;
     for (int i = 0; i < LATER_COUNT; i++)
         present |= (uint32_t)(numbers[i] != 0) << i;
@@ -41,6 +44,8 @@ void karst_later_members_read(karst_reader *in, karst_stroke2 *stroke)
     for (uint64_t rest = karst_get_unsigned(in, (1U << LATER_COUNT) - 1); rest; rest &= rest - 1)
         numbers[karst_lowest_bit(rest)] = karst_get_int32(in);
     memcpy((char *)stroke + LATER_START, numbers, sizeof numbers);
+    stroke->prop = (uint32_t)numbers[LATER_PROP] | (uint64_t)(uint32_t)numbers[LATER_PROP + 1]
+                                                       << 32;
 }
 
 /* A stroke of later rules starts with a negative number, which no op is. So a history's chain,
@@ -102,7 +107,7 @@ void karst_zone_sum_write(karst_writer *out, karst_zone_key zone, uint64_t sum)
 
 karst_zone_key karst_zone_key_read(karst_reader *in)
 {
-    karst_zone_key zone = {(int32_t)karst_get_unsigned(in, KARST_LOD_MAX)};
+    karst_zone_key zone = {(int32_t)karst_get_unsigned(in, KARST_PROP_LAYER)};
     zone.x = karst_get_int32(in);
     zone.y = karst_get_int32(in);
     zone.z = karst_get_int32(in);
@@ -152,8 +157,13 @@ karst_status karst_edit_write_version1(karst_writer *out, const void *edit, size
     if (in.bad)
         return KARST_ERR_BAD_REQUEST;
     karst_edit_begin(out, 1, head.revision, head.digest, head.stroke_count);
-    karst_put_bytes(out, in.at, in.left);
-    return KARST_OK;
+    while (in.left > 0 && !in.bad) {
+        karst_zone_key zone = karst_zone_key_read(&in);
+        uint64_t sum = karst_get_sum(&in);
+        if (zone.lod != KARST_PROP_LAYER)
+            karst_zone_sum_write(out, zone, sum);
+    }
+    return in.bad ? KARST_ERR_BAD_REQUEST : KARST_OK;
 }
 
 void karst_snapshot_begin(karst_writer *out, uint32_t max_version, const karst_plan *plan,

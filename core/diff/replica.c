@@ -33,6 +33,40 @@ static int32_t holds_brick(void *context, karst_brick_key key)
     return karst_replica_holds(context, karst_zone_of(key));
 }
 
+static void note_removed_prop(void *context, const karst_prop *prop)
+{
+    karst_replica *replica = context;
+    if (!replica->removed_props)
+        replica->removed_props =
+            karst_replica_allocate(replica, KARST_REMOVED_PROPS_MAX * sizeof *prop);
+    if (replica->removed_props && replica->removed_prop_count++ < KARST_REMOVED_PROPS_MAX)
+        replica->removed_props[replica->removed_prop_count - 1] = *prop;
+}
+
+const karst_prop *karst_replica_removed_props(const karst_replica *replica, uint32_t *count)
+{
+    *count = replica->removed_prop_count;
+    return replica->removed_props;
+}
+
+static karst_zone_key prop_zone_of(karst_zone_key zone)
+{
+    return (karst_zone_key){KARST_PROP_LAYER, zone.x, zone.y, zone.z};
+}
+
+/* It gives the zone whose presence and revision count for this one, or NULL if that is not held. */
+static const karst_zone *find_holder(const karst_replica *replica, karst_zone_key zone)
+{
+    return karst_zones_find(&replica->confirmed, karst_zone_holder(zone));
+}
+
+static void remove_with_props(karst_replica *replica, karst_zones *zones, karst_zone_key zone)
+{
+    karst_zones_remove(replica, zones, zone);
+    if (zone.lod == 0)
+        karst_zones_remove(replica, zones, prop_zone_of(zone));
+}
+
 karst_status karst_replica_new(const karst_replica_def *def, karst_replica **replica)
 {
     *replica = NULL;
@@ -41,11 +75,11 @@ karst_status karst_replica_new(const karst_replica_def *def, karst_replica **rep
     karst_replica *made = def->allocate(def->context, sizeof *made);
     if (!made)
         return KARST_ERR_NO_MEMORY;
-    *made = (karst_replica){
-        *def,
-        karst_plan_with(def->plan, &made->diff),
-        {sizeof made->diff, made, find_predicted, put_predicted, .holds = holds_brick},
-        .whole = true};
+    *made = (karst_replica){*def,
+                            karst_plan_with(def->plan, &made->diff),
+                            {sizeof made->diff, made, find_predicted, put_predicted,
+                             .holds = holds_brick, .note_removed_prop = note_removed_prop},
+                            .whole = true};
     *replica = made;
     return KARST_OK;
 }
@@ -80,6 +114,7 @@ void karst_replica_free(karst_replica *replica)
         return;
     karst_replica_reset(replica, 0);
     karst_replica_release(replica, replica->out.bytes);
+    karst_replica_release(replica, replica->removed_props);
     karst_replica_release(replica, replica);
 }
 
@@ -100,7 +135,7 @@ uint64_t karst_replica_digest(const karst_replica *replica)
 
 int32_t karst_replica_holds(const karst_replica *replica, karst_zone_key zone)
 {
-    return replica->whole || karst_zones_find(&replica->confirmed, zone);
+    return replica->whole || find_holder(replica, zone);
 }
 
 int32_t karst_replica_covers(const karst_replica *replica, karst_tile_key tile)
@@ -119,8 +154,8 @@ void karst_replica_drop(karst_replica *replica, karst_zone_key zone)
 {
     if (replica->whole)
         return;
-    karst_zones_remove(replica, &replica->confirmed, zone);
-    karst_zones_remove(replica, &replica->predicted, zone);
+    remove_with_props(replica, &replica->confirmed, karst_zone_holder(zone));
+    remove_with_props(replica, &replica->predicted, karst_zone_holder(zone));
 }
 
 void karst_replica_skip(karst_replica *replica, uint64_t revision)
@@ -152,6 +187,8 @@ static void bake_prediction(karst_replica *replica, karst_scratch *scratch,
                             const karst_prediction *own, karst_outcome *outcome)
 {
     karst_outcome unwanted;
+    if (outcome)
+        replica->removed_prop_count = 0;
     if (karst_bake(&replica->plan, scratch, &replica->diff,
                    (karst_strokes){own->strokes, sizeof *own->strokes, own->count}, outcome != NULL,
                    outcome ? outcome : &unwanted) != KARST_OK)
@@ -230,7 +267,7 @@ static void put_confirmed(void *context, karst_brick_key key, const karst_edit_b
 static int32_t wants_confirmed(void *context, karst_brick_key key)
 {
     const karst_replica *replica = context;
-    const karst_zone *zone = karst_zones_find(&replica->confirmed, karst_zone_of(key));
+    const karst_zone *zone = find_holder(replica, karst_zone_of(key));
     return zone ? zone->as_of < replica->revision : replica->whole;
 }
 
@@ -240,9 +277,12 @@ static void bake_next(karst_replica *replica, karst_scratch *scratch, karst_stro
     karst_outcome unwanted;
     karst_zones_clear(replica, &replica->predicted);
     replica->revision++;
+    if (outcome)
+        replica->removed_prop_count = 0;
     if (karst_bake(&replica->plan, scratch,
                    &(karst_brick_store){sizeof(karst_brick_store), replica, find_confirmed,
-                                        put_confirmed, wants_confirmed, .holds = wants_confirmed},
+                                        put_confirmed, wants_confirmed, .holds = wants_confirmed,
+                                        .note_removed_prop = note_removed_prop},
                    strokes, outcome != NULL, outcome ? outcome : &unwanted) != KARST_OK)
         replica->failed = true;
 }
@@ -255,13 +295,15 @@ static bool compare_zones(karst_reader *in, karst_replica *replica)
     while (in->left > 0 && !in->bad) {
         karst_zone_key key = karst_zone_key_read(in);
         uint64_t sum = karst_get_sum(in);
-        const karst_zone *zone = replica ? karst_zones_find(&replica->confirmed, key) : NULL;
-        if (zone && zone->as_of < replica->revision && zone->sum != sum) {
+        const karst_zone *holder = replica ? find_holder(replica, key) : NULL;
+        if (!holder || holder->as_of >= replica->revision)
+            continue;
+        const karst_zone *zone = karst_zones_find(&replica->confirmed, key);
+        karst_zones_remove(replica, &replica->predicted, key);
+        if ((zone ? zone->sum : 0) != sum) {
             karst_replica_drop(replica, key);
             differs = true;
         }
-        if (replica)
-            karst_zones_remove(replica, &replica->predicted, key);
     }
     return differs;
 }
@@ -274,7 +316,7 @@ static bool drop_unlisted_zones(karst_replica *replica)
     for (size_t i = 0; i < replica->predicted.bucket_count && !replica->whole; i++) {
         for (const karst_zone *note = replica->predicted.buckets[i]; note; note = note->next) {
             if (note->sum != 0)
-                karst_zones_remove(replica, &replica->confirmed, note->key);
+                remove_with_props(replica, &replica->confirmed, karst_zone_holder(note->key));
             differs |= note->sum != 0;
         }
     }
@@ -424,7 +466,7 @@ static void read_zone(karst_reader *in, karst_scratch *scratch, karst_replica *r
     scratch->used = 0;
     karst_edit_brick *draft = karst_brick_take(scratch);
     if (replica) {
-        karst_zones_remove(replica, &replica->confirmed, key);
+        remove_with_props(replica, &replica->confirmed, key);
         karst_zone *zone = karst_zones_add(replica, &replica->confirmed, key);
         if (zone)
             zone->as_of = revision;
@@ -485,6 +527,11 @@ static void write_zone(const choice *of, karst_zone_key key, karst_writer *out)
     const karst_zone *zone = karst_zones_find(&of->replica->confirmed, key);
     karst_snapshot_add(out, of->scratch, key,
                        zone && zone->bricks ? (const karst_edit_brick *const *)zone->bricks : none);
+    const karst_zone *props =
+        key.lod == 0 ? karst_zones_find(&of->replica->confirmed, prop_zone_of(key)) : NULL;
+    if (props && props->sum)
+        karst_snapshot_add(out, of->scratch, props->key,
+                           (const karst_edit_brick *const *)props->bricks);
 }
 
 static void write_snapshot(const void *context, karst_writer *out)
@@ -497,7 +544,8 @@ static void write_snapshot(const void *context, karst_writer *out)
         write_zone(of, of->zones[i], out);
     for (size_t i = 0; !of->zones && i < all->bucket_count; i++)
         for (const karst_zone *zone = all->buckets[i]; zone; zone = zone->next)
-            write_zone(of, zone->key, out);
+            if (zone->key.lod != KARST_PROP_LAYER || !find_holder(of->replica, zone->key))
+                write_zone(of, zone->key, out);
 }
 
 karst_status karst_replica_snapshot(karst_replica *replica, karst_scratch *scratch,
@@ -505,7 +553,7 @@ karst_status karst_replica_snapshot(karst_replica *replica, karst_scratch *scrat
                                     const uint8_t **snapshot, size_t *size)
 {
     for (uint32_t i = 0; zones && i < count; i++) {
-        const karst_zone *zone = karst_zones_find(&replica->confirmed, zones[i]);
+        const karst_zone *zone = find_holder(replica, zones[i]);
         if (!karst_zone_valid(zones[i]))
             return KARST_ERR_OUT_OF_RANGE;
         if (zone ? zone->as_of > replica->revision : !replica->whole)

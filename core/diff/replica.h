@@ -40,6 +40,9 @@ struct karst_replica {
     karst_zones confirmed, predicted;
     karst_prediction *predictions; /* The oldest comes first. */
     karst_writer out;              /* This is what commit or snapshot last gave. */
+    /* This is NULL until a prop is removed, and then has room for KARST_REMOVED_PROPS_MAX. */
+    karst_prop *removed_props;
+    uint32_t removed_prop_count;
 };
 
 /* ---- zones.c. Where memory runs out these set `failed`. ---- */

@@ -1,9 +1,9 @@
 /* Each site of a kind's grid owns a line of the LOD 0 lattice, and a prop stands wherever that line
  * crosses the surface in the right way. For floors and ceilings the line is upright; for walls each
  * site has a short level one at every spacing of height. */
-#include "core/field/settings.h"
+#include "core/field/props.h"
 
-#include "core/field/field.h"
+#include "core/field/settings.h"
 #include "core/mesh/packed.h"
 
 enum {
@@ -78,45 +78,55 @@ const karst_schema karst_prop_schema = {
     "prop", "A kind of thing that stands on the ground. Karst places it; the game draws it.",
     params, KARST_COUNT_OF(params), check};
 
-/* This is the search of one tile, whose brick is sampled when the first line needs it. */
-typedef struct search {
-    const karst_plan *plan; /* This plan has no edits, since those only remove props. */
-    const karst_brick_store *diff;
-    karst_scratch *scratch;
-    karst_box box;
-    karst_sampled *sampled;
-    karst_region wanted; /* This is where the tile, the caller's region and the strate overlap. */
-    const karst_strate *strate;
-    const karst_line *kind;
-    karst_prop *props;
-    uint32_t capacity, count;
-} search;
-
-static const int32_t steps[3] = {1, KARST_BRICK_SIDE, KARST_BRICK_SIDE *KARST_BRICK_SIDE};
-
-static const int16_t *sample_at(search *in, const int32_t voxel[3])
+static const karst_line *kind_of(const karst_prop_line *line)
 {
-    if (!in->sampled) {
-        in->sampled = KARST_TAKE(in->scratch, karst_sampled, 1);
-        karst_field_sample(in->plan, in->scratch, &in->box,
-                           KARST_TAKE(in->scratch, int16_t, KARST_BRICK_SAMPLES), in->sampled);
-    }
-    const int16_t *at = in->sampled->density;
-    for (int axis = 0; axis < 3; axis++)
-        at += (ptrdiff_t)(voxel[axis] - in->box.origin[axis]) * steps[axis];
-    return at;
+    return &line->strate->lines[KARST_LINE_PROP].at[line->kind];
 }
 
-static void set_normal(const int16_t *start, int axis, int32_t crossing, karst_prop *prop)
+/* ---- One edge ---- */
+
+karst_box karst_prop_box(const karst_region *edges)
 {
-    const int16_t *end = start + steps[axis];
-    int64_t rise[3];
-    for (int a = 0; a < 3; a++)
-        rise[a] = (start[steps[a]] - start[-steps[a]]) * (KARST_UNIT - crossing) +
-                  (end[steps[a]] - end[-steps[a]]) * crossing;
+    karst_box box = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        box.origin[axis] = edges->low[axis] - 1;
+        box.size[axis] = edges->high[axis] - edges->low[axis] + 4;
+    }
+    return box;
+}
+
+static int32_t step_along(const karst_box *box, int axis)
+{
+    return (axis > 0 ? box->size[0] : 1) * (axis > 1 ? box->size[1] : 1);
+}
+
+static int32_t offset_of(const karst_box *box, const int32_t voxel[3])
+{
+    int32_t offset = 0;
+    for (int axis = 0; axis < 3; axis++)
+        offset += (voxel[axis] - box->origin[axis]) * step_along(box, axis);
+    return offset;
+}
+
+bool karst_prop_stand(const karst_box *box, const int16_t *density, const int32_t voxel[3],
+                      int axis, bool starts_solid, karst_prop *prop)
+{
+    const int16_t *start = density + offset_of(box, voxel), *end = start + step_along(box, axis);
+    if ((*start < 0) != starts_solid || (*end < 0) == starts_solid)
+        return false;
+    int32_t crossing = karst_crossing(*start, *end);
+    int64_t place[3], rise[3];
+    for (int a = 0; a < 3; a++) {
+        int32_t step = step_along(box, a);
+        place[a] = (int64_t)voxel[a] * KARST_UNIT + (a == axis ? crossing : 0);
+        rise[a] = (start[step] - start[-step]) * (KARST_UNIT - crossing) +
+                  (end[step] - end[-step]) * crossing;
+    }
+    prop->position = (karst_point){place[0], place[1], place[2]};
     int64_t length = karst_length((karst_point){rise[0], rise[1], rise[2]}) + 1;
     for (int a = 0; a < 3; a++)
         prop->normal[a] = (int16_t)(rise[a] * INT16_MAX / length);
+    return true;
 }
 
 static bool slope_suits(const int32_t *values, int32_t upward)
@@ -128,166 +138,133 @@ static bool slope_suits(const int32_t *values, int32_t upward)
            level >= karst_cosine(values[MAX_SLOPE] * KARST_TURN / 360) - 8;
 }
 
-static bool footing_suits(const search *in, const karst_prop *prop, const int16_t *solid)
+/* `solid` is the offset of the edge's end in rock. */
+static bool footing_suits(const karst_prop_line *line, const karst_sampled *sampled,
+                          const karst_prop *prop, uint16_t solid)
 {
-    const int32_t *values = in->kind->node.values;
-    bool wet = prop->position.z < in->strate->info.water;
+    const int32_t *values = kind_of(line)->node.values;
+    bool wet = prop->position.z < line->strate->info.water;
     if (!slope_suits(values, prop->normal[2]) ||
         (values[WATER] != EITHER && wet != (values[WATER] == WET)))
         return false;
-    uint16_t offset = (uint16_t)(solid - in->sampled->density);
-    const karst_layer *layer = in->sampled->layers;
-    while (layer->canvas.strate != in->strate)
+    const karst_layer *layer = sampled->layers;
+    while (layer->canvas.strate != line->strate)
         layer++;
-    if (values[BIOME] && layer->canvas.biome[offset % steps[2]] != values[BIOME] - 1)
+    if (values[BIOME] &&
+        layer->canvas.biome[solid % step_along(&sampled->box, 2)] != values[BIOME] - 1)
         return false;
     uint8_t material = 0;
     if (values[MATERIAL])
-        karst_field_paint(in->sampled, &offset, 1, &material);
+        karst_field_paint(sampled, &solid, 1, &material);
     return material == values[MATERIAL];
 }
 
-static bool has_flipped(const search *in, const int32_t voxel[3], int axis, int32_t step,
-                        int32_t generated)
+bool karst_prop_generate(const karst_prop_line *line, const karst_sampled *sampled,
+                         const int32_t voxel[3], karst_prop *prop, bool *starts_solid)
 {
-    int32_t at[3] = {voxel[0], voxel[1], voxel[2]};
-    at[axis] += step;
-    karst_brick_key key = {0, karst_brick_of(at[0]), karst_brick_of(at[1]), karst_brick_of(at[2])};
-    const karst_edit_brick *brick = in->diff ? in->diff->find(in->diff->context, key) : NULL;
-    return (karst_edited_density(brick, karst_edit_index(at[0], at[1], at[2]), generated) < 0) !=
-           (generated < 0);
+    const int32_t *values = kind_of(line)->node.values;
+    int32_t start = offset_of(&sampled->box, voxel);
+    *starts_solid = values[ON] == WALL ? sampled->density[start] < 0 : values[ON] == FLOOR;
+    if (!karst_prop_stand(&sampled->box, sampled->density, voxel, line->axis, *starts_solid, prop))
+        return false;
+    prop->id = karst_salt(line->id, (uint32_t)voxel[line->axis]);
+    prop->kind = kind_of(line)->name;
+    prop->strate = line->strate->index;
+    prop->scale = karst_roll(prop->id, ROLL_SCALE, values[MIN_SCALE], values[MAX_SCALE]);
+    prop->yaw = (uint16_t)karst_roll(prop->id, ROLL_YAW, 0, UINT16_MAX);
+    int32_t solid = start + (*starts_solid ? 0 : step_along(&sampled->box, line->axis));
+    return footing_suits(line, sampled, prop, (uint16_t)solid);
 }
 
-static void try_edge(search *in, uint64_t line_id, const int32_t voxel[3], int axis)
-{
-    const int32_t *values = in->kind->node.values;
-    const int16_t *start = sample_at(in, voxel);
-    const int16_t *end = start + steps[axis];
-    if ((*start < 0) == (*end < 0) || (values[ON] != WALL && (*start < 0) != (values[ON] == FLOOR)))
-        return;
-    if (has_flipped(in, voxel, axis, 0, *start) || has_flipped(in, voxel, axis, 1, *end))
-        return;
-    int32_t crossing = karst_crossing(*start, *end);
-    int64_t place[3];
-    for (int a = 0; a < 3; a++)
-        place[a] = (int64_t)voxel[a] * KARST_UNIT + (a == axis ? crossing : 0);
-    karst_prop prop = {.id = karst_salt(line_id, (uint32_t)voxel[axis]),
-                       .kind = in->kind->name,
-                       .position = {place[0], place[1], place[2]},
-                       .strate = in->strate->index};
-    prop.scale = karst_roll(prop.id, ROLL_SCALE, values[MIN_SCALE], values[MAX_SCALE]);
-    prop.yaw = (uint16_t)karst_roll(prop.id, ROLL_YAW, 0, UINT16_MAX);
-    set_normal(start, axis, crossing, &prop);
-    if (footing_suits(in, &prop, *start < 0 ? start : end) && in->count++ < in->capacity)
-        in->props[in->count - 1] = prop;
-}
+/* ---- The lines of a region ---- */
 
-/* It tries the edges that start from `first` on along an axis, as far as they are wanted. */
-static void try_line(search *in, uint64_t id, const int32_t first[3], int axis, int32_t length)
+typedef struct line_walk {
+    const karst_region *region;
+    int32_t margin;
+    karst_prop_line_visitor *visit;
+    void *context;
+    karst_prop_line line;
+    int32_t floor, ceiling; /* The strate's edges start at these heights, and between them. */
+} line_walk;
+
+/* The line has the edges from `first` on along an axis, as far as `last`. */
+static void offer_line(line_walk *on, uint64_t id, const int32_t first[3], int axis, int32_t last)
 {
-    int32_t voxel[3] = {first[0], first[1], first[2]};
-    for (int a = 0; a < 3; a++)
-        if (a != axis && (voxel[a] < in->wanted.low[a] || voxel[a] > in->wanted.high[a]))
+    const karst_region *region = on->region;
+    karst_prop_line *line = &on->line;
+    for (int a = 0; a < 3; a++) {
+        if (a != axis && (first[a] < region->low[a] || first[a] > region->high[a]))
             return;
-    int32_t last = karst_min(first[axis] + length - 1, in->wanted.high[axis]);
-    for (voxel[axis] = karst_max(first[axis], in->wanted.low[axis]); voxel[axis] <= last;
-         voxel[axis]++)
-        try_edge(in, id, voxel, axis);
+        line->first[a] = first[a];
+    }
+    line->id = id;
+    line->axis = axis;
+    line->first[axis] = karst_max(first[axis], region->low[axis] - on->margin);
+    last = karst_min(last, region->high[axis] + on->margin);
+    if (line->first[axis] > last)
+        return;
+    line->length = last - line->first[axis] + 1;
+    on->visit(on->context, line);
 }
 
-static void try_upright_line(void *context, const karst_site *site)
+static void offer_upright_line(void *context, const karst_site *site)
 {
-    search *in = context;
-    int32_t first[3] = {(int32_t)(site->place.x >> 8), (int32_t)(site->place.y >> 8),
-                        in->wanted.low[2]};
-    try_line(in, site->id, first, 2, KARST_TILE_CELLS);
+    line_walk *on = context;
+    int32_t first[3] = {(int32_t)(site->place.x >> 8), (int32_t)(site->place.y >> 8), on->floor};
+    offer_line(on, site->id, first, 2, on->ceiling);
 }
 
-static void try_level_lines(void *context, const karst_site *site)
+static void offer_level_lines(void *context, const karst_site *site)
 {
-    search *in = context;
-    int32_t spacing = in->kind->node.values[SPACING];
-    int32_t last = karst_floor_divide(in->wanted.high[2], spacing);
-    for (int32_t level = karst_floor_divide(in->wanted.low[2], spacing); level <= last; level++) {
+    line_walk *on = context;
+    const int32_t *values = kind_of(&on->line)->node.values;
+    int32_t spacing = values[SPACING], last = karst_floor_divide(on->region->high[2], spacing);
+    for (int32_t level = karst_floor_divide(on->region->low[2], spacing); level <= last; level++) {
         uint64_t id = karst_salt(site->id, (uint32_t)level);
         int32_t first[3] = {(int32_t)(site->place.x >> 8), (int32_t)(site->place.y >> 8),
                             level * spacing + karst_roll(id, ROLL_HEIGHT, 0, spacing - 1)};
         int axis = karst_roll(id, ROLL_AXIS, 0, 1);
         first[axis] = site->cell[axis] * spacing - spacing / 2;
-        if (karst_happens(id, ROLL_KEPT, in->kind->node.values[DENSITY]))
-            try_line(in, id, first, axis, spacing);
+        if (first[2] >= on->floor && first[2] <= on->ceiling &&
+            karst_happens(id, ROLL_KEPT, values[DENSITY]))
+            offer_line(on, id, first, axis, first[axis] + spacing - 1);
     }
 }
 
-static void search_strate(search *in)
+static void walk_strate(line_walk *on, const karst_strate *strate)
 {
-    const karst_lines *kinds = &in->strate->lines[KARST_LINE_PROP];
-    for (int32_t i = 0; i < kinds->count; i++) {
-        in->kind = &kinds->at[i];
-        const int32_t *values = in->kind->node.values;
+    on->line.strate = strate;
+    for (on->line.kind = 0; on->line.kind < strate->lines[KARST_LINE_PROP].count; on->line.kind++) {
+        const karst_line *kind = kind_of(&on->line);
+        const int32_t *values = kind->node.values;
         bool wall = values[ON] == WALL;
-        karst_site_grid grid = {
-            karst_salt_text(karst_salt_text(in->strate->salt, "props"), in->kind->name),
-            values[SPACING], wall ? KARST_RATIO_ONE : values[DENSITY], false, 0};
+        karst_site_grid grid = {karst_salt_text(karst_salt_text(strate->salt, "props"), kind->name),
+                                values[SPACING], wall ? KARST_RATIO_ONE : values[DENSITY], false,
+                                0};
         karst_visit_sites(
-            &grid, &in->wanted, wall ? values[SPACING] * KARST_UNIT : 0,
-            &(karst_site_visitor){in, wall ? try_level_lines : try_upright_line, NULL});
+            &grid, on->region, wall ? (values[SPACING] + on->margin) * KARST_UNIT : 0,
+            &(karst_site_visitor){on, wall ? offer_level_lines : offer_upright_line, NULL});
     }
 }
 
-static void search_tile(search *in, const karst_region *region, karst_tile_key key)
+/* It sets the walk's heights to the band's, and tells whether that may have a line to visit. */
+static bool enter_band(line_walk *on, const karst_band *band)
 {
-    const int32_t corner[3] = {key.x * KARST_TILE_CELLS, key.y * KARST_TILE_CELLS,
-                               key.z * KARST_TILE_CELLS};
-    karst_region wanted;
-    for (int axis = 0; axis < 3; axis++) {
-        in->box.origin[axis] = corner[axis] - 1;
-        wanted.low[axis] = karst_max(corner[axis], region->low[axis]);
-        wanted.high[axis] = karst_min(corner[axis] + KARST_TILE_CELLS - 1, region->high[axis]);
-    }
-    in->sampled = NULL;
-    in->scratch->used = 0;
-    const karst_bands *bands = &in->plan->bands[0];
-    for (const karst_band *band = bands->at; band < bands->at + bands->count; band++) {
-        in->strate = band->strate;
-        in->wanted = wanted;
-        /* The edge up from a seal belongs to the strate whose floor that is. */
-        in->wanted.low[2] = karst_max(wanted.low[2], band->floor + in->strate->below.depth -
-                                                         !in->strate->below.depth);
-        in->wanted.high[2] = karst_min(wanted.high[2], band->ceiling - in->strate->above.depth - 1);
-        if (in->wanted.low[2] > in->wanted.high[2] || in->strate->lines[KARST_LINE_PROP].count == 0)
-            continue;
-        if (!in->sampled && karst_tile_prove(in->plan, in->scratch, key) != KARST_TILE_UNKNOWN)
-            return;
-        search_strate(in);
-    }
+    const karst_strate *strate = band->strate;
+    /* The edge up from a seal belongs to the strate whose floor that is. */
+    on->floor = band->floor + strate->below.depth - !strate->below.depth;
+    on->ceiling = band->ceiling - strate->above.depth - 1;
+    return strate->lines[KARST_LINE_PROP].count > 0 &&
+           on->floor <= on->region->high[2] + on->margin &&
+           on->ceiling >= on->region->low[2] - on->margin;
 }
 
-karst_status karst_props(const karst_plan *plan, karst_scratch *scratch, const karst_region *region,
-                         karst_prop *props, uint32_t capacity, uint32_t *count)
+void karst_visit_prop_lines(const karst_plan *plan, const karst_region *region, int32_t margin,
+                            karst_prop_line_visitor *visit, void *context)
 {
-    *count = 0;
-    if (!karst_region_valid(region))
-        return KARST_ERR_OUT_OF_RANGE;
-    int32_t low[3];
-    int32_t high[3];
-    int64_t tiles = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        low[axis] = region->low[axis] >> 5;
-        high[axis] = karst_min(region->high[axis], KARST_WORLD_EDGE - 1) >> 5;
-        tiles *= high[axis] - low[axis] + 1;
-        if (tiles > KARST_PROPS_TILES)
-            return KARST_ERR_TOO_LARGE;
-    }
-    karst_plan unedited = karst_plan_with(plan, NULL);
-    search in = {&unedited,      plan->diff,
-                 scratch,        {0, {0}, {KARST_BRICK_SIDE, KARST_BRICK_SIDE, KARST_BRICK_SIDE}},
-                 .props = props, .capacity = capacity};
-    karst_scratch_begin(scratch);
-    for (int32_t z = low[2]; z <= high[2]; z++)
-        for (int32_t y = low[1]; y <= high[1]; y++)
-            for (int32_t x = low[0]; x <= high[0] && !scratch->exhausted; x++)
-                search_tile(&in, region, (karst_tile_key){0, x, y, z});
-    *count = scratch->exhausted ? 0 : in.count;
-    return karst_scratch_status(scratch);
+    line_walk on = {region, margin, visit, context};
+    const karst_bands *bands = &plan->bands[0];
+    for (const karst_band *band = bands->at; band < bands->at + bands->count; band++)
+        if (enter_band(&on, band))
+            walk_strate(&on, band->strate);
 }

@@ -123,6 +123,8 @@ static json_t *value_of(const karst_member *member, const void *value, karst_leg
         return karst_json_point((karst_point){numbers[0], numbers[1], numbers[2]});
     case KARST_MEMBER_ANGLE:
         return karst_json_ratio((int64_t)(uint32_t)*numbers * 360, KARST_TURN);
+    case KARST_MEMBER_ID:
+        return karst_json_id(*(const uint64_t *)value);
     case KARST_MEMBER_MATERIAL:
         return json_string(material_name(legend, (uint32_t)*numbers));
     case KARST_MEMBER_MATERIALS:
@@ -146,7 +148,7 @@ static json_t *stroke_of(const karst_stroke2 *stroke, karst_legend legend)
         takes |= kind ? kind->takes : 0;
         if (member->type == KARST_MEMBER_KIND || karst_member_is_set(member, stroke) ||
             (takes >> i & 1 && member->type != KARST_MEMBER_MATERIALS &&
-             member->type != KARST_MEMBER_CHOICE))
+             member->type != KARST_MEMBER_CHOICE && member->type != KARST_MEMBER_ID))
             object = karst_json_with(object, member->name, value_of(member, value, legend));
     }
     return object;
@@ -164,11 +166,19 @@ static json_t *outcome_of(const karst_edit_record *record, karst_legend legend)
             added = karst_json_with(added, material_name(legend, yield->material),
                                     json_integer(yield->added));
     }
-    return json_pack("{sI so so sI so so so}", "revision", (json_int_t)record->revision, "digest",
-                     karst_json_id(record->digest), "chain", karst_json_hash(record->chain),
-                     "rules", (json_int_t)record->rules, "changed",
-                     record->has_changed ? karst_json_region(&record->changed) : json_null(),
-                     "removed", removed, "added", added);
+    json_t *props = json_array();
+    for (uint32_t i = 0; i < record->removed_prop_count; i++)
+        props = karst_json_append(props, karst_json_prop(&record->removed_props[i], legend));
+    json_t *object =
+        json_pack("{sI so so sI so so so}", "revision", (json_int_t)record->revision, "digest",
+                  karst_json_id(record->digest), "chain", karst_json_hash(record->chain), "rules",
+                  (json_int_t)record->rules, "changed",
+                  record->has_changed ? karst_json_region(&record->changed) : json_null(),
+                  "removed", removed, "added", added);
+    object = karst_json_with(object, "removed_props", props);
+    return record->unlisted_props
+               ? karst_json_with(object, "unlisted_props", json_integer(record->unlisted_props))
+               : object;
 }
 
 json_t *karst_json_edited(const karst_edit_record *record, bool dry_run, bool repeated,

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "proto/members.h"
+#include "proto/values.h"
 #include "runtime/layout/fields.h"
 
 enum {
@@ -75,6 +76,15 @@ static void read_length(const karst_fields *in, const karst_member *member, int3
         *length = 1;
 }
 
+static void read_id(const karst_fields *in, const char *key, uint64_t *id)
+{
+    const char *text = NULL;
+    karst_problem problem;
+    karst_fields_text(in, key, &text);
+    if (text && karst_parse_id(key, text, id, &problem) != KARST_OK)
+        karst_fields_fail(in, problem.status, problem.message);
+}
+
 /* A kind that is left out is the first. */
 static int32_t read_kind(const karst_fields *in, const karst_member *member)
 {
@@ -102,6 +112,9 @@ static void read_value(const karst_fields *in, const karst_member *member, void 
         break;
     case KARST_MEMBER_ANGLE:
         read_angle(in, member, value);
+        break;
+    case KARST_MEMBER_ID:
+        read_id(in, member->name, value);
         break;
     case KARST_MEMBER_MATERIAL:
         *(uint32_t *)value = read_material(in, karst_item_find(in->mapping, member->name), 0);

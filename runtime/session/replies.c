@@ -161,6 +161,7 @@ void karstd_reply_tile(karstd_output *output, uint64_t id, const karstd_answer *
         message.hash = binary(tile->head.hash, sizeof tile->head.hash);
         message.unchanged = answer->unchanged;
         message.size = tile->head.plain_size;
+        message.with_props = tile->head.id.form.product == KARST_PRODUCT_WITH_PROPS;
         message.data = binary(tile->bytes, answer->unchanged ? 0 : tile->size);
     } else {
         error = error_of(answer->problem);

@@ -52,6 +52,9 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
         return problem->status;
     if (request->focus_case == KARST__V1__OPEN_VIEW__FOCUS__NOT_SET)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a view needs a camera or anchors");
+    if (request->prop_lods > KARST_PROP_LODS)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "prop_lods must be from 0 to %d, not %u",
+                          KARST_PROP_LODS, request->prop_lods);
     if (calls->view_count >= runtime->env.settings.max_views)
         return karst_fail(problem, KARST_ERR_LIMIT,
                           "this connection has its limit of %u views (max_views)",
@@ -64,6 +67,7 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     karstd_view *view = call->view = karstd_view_new(&host, world);
     view->window = request->window_bytes ? request->window_bytes : WINDOW_DEFAULT;
     view->event_radius = request->event_radius;
+    view->prop_lods = (int32_t)request->prop_lods;
     karstd_list_append(&calls->views, &call->in_views);
     calls->view_count++;
     call->follower.advanced = on_advanced;

@@ -53,7 +53,8 @@ static void copy_zone(const void *item, void *message)
 }
 
 karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_head *head,
-                                 const karst_outcome *outcome, const karst_buffer *zones)
+                                 const karst_outcome *outcome, const karst_buffer *zones,
+                                 const karstd_removed_props *props)
 {
     karst_yield yields[256];
     Karst__V1__Region changed = karst_region_to_message(&outcome->changed);
@@ -80,12 +81,19 @@ karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_he
                                         yields, sizeof *yields, message.n_yields);
     message.zones = karst_message_list(&karst__v1__zone_sum__descriptor, copy_zone, zones->bytes,
                                        sizeof(Karst__V1__ZoneSum), message.n_zones);
-    karstd_record *record = message.strokes && message.yields && message.zones
-                                ? karstd_record_of_message(&message, head)
-                                : NULL;
+    message.n_removed_props = props->listed.size / sizeof(karst_prop);
+    message.removed_props =
+        karst_message_list(&karst__v1__prop__descriptor, karst_prop_to_message, props->listed.bytes,
+                           sizeof(karst_prop), message.n_removed_props);
+    message.unlisted_props = props->unlisted;
+    karstd_record *record =
+        message.strokes && message.yields && message.zones && message.removed_props
+            ? karstd_record_of_message(&message, head)
+            : NULL;
     free((void *)message.strokes);
     free((void *)message.yields);
     free((void *)message.zones);
+    free((void *)message.removed_props);
     return record;
 }
 
@@ -173,7 +181,15 @@ static karstd_record *without_strokes(karstd_record *record)
     if (!message)
         return known;
     Karst__V1__EditRecord bare = *message;
-    bare.n_strokes = 0;
+    bare.n_strokes = bare.n_removed_props = bare.n_zones = bare.unlisted_props = 0;
+    /* Protocol 1 knows no zones of props. They are swapped to the end, to be freed from there. */
+    for (size_t i = 0; i < message->n_zones; i++) {
+        Karst__V1__ZoneSum *zone = message->zones[i];
+        if (zone->lod == KARST_PROP_LAYER)
+            continue;
+        message->zones[i] = message->zones[bare.n_zones];
+        message->zones[bare.n_zones++] = zone;
+    }
     karstd_record *made = karstd_record_of_message(&bare, &record->head);
     karst__v1__edit_record__free_unpacked(message, NULL);
     if (atomic_compare_exchange_strong(&record->stripped, &known, made))
@@ -212,7 +228,7 @@ bool karstd_record_list_zones(karstd_record *record)
     record->zones = calloc(message->n_zones + 1, sizeof *record->zones);
     for (; record->zones && record->zone_count < message->n_zones; record->zone_count++)
         record->zones[record->zone_count] =
-            karst_zone_of_message(message->zones[record->zone_count]);
+            karst_zone_holder(karst_zone_of_message(message->zones[record->zone_count]));
     karst__v1__edit_record__free_unpacked(message, NULL);
     return record->zones != NULL;
 }

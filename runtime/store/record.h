@@ -30,10 +30,17 @@ typedef struct karstd_record {
     uint8_t stored[]; /* It holds a checksum, the head, and the EditRecord after its length. */
 } karstd_record;
 
+/* These are the props that an edit removed. */
+typedef struct karstd_removed_props {
+    karst_buffer listed; /* It holds up to KARST_REMOVED_PROPS_MAX of karst_prop. */
+    uint32_t unlisted;
+} karstd_removed_props;
+
 /* `zones` holds Karst__V1__ZoneSum messages. The caller has the one reference. Returns NULL if
  * there is no memory. */
 karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_head *head,
-                                 const karst_outcome *outcome, const karst_buffer *zones);
+                                 const karst_outcome *outcome, const karst_buffer *zones,
+                                 const karstd_removed_props *props);
 
 /* Makes the record of another server's edit. Returns NULL if there is no memory. */
 karstd_record *karstd_record_of_message(const Karst__V1__EditRecord *message,
@@ -58,8 +65,8 @@ ProtobufCMessageUnknownField karstd_record_field(karstd_record *record, uint32_t
 /* Unpacks the record, for the caller to release with free(). Returns NULL if there is no memory. */
 karst_edit_record *karstd_record_open(const karstd_record *record);
 
-/* Fills in the zones that the edit changed, unless that has been done. Only one thread may do so
- * for a record, and read them. Returns false if there is no memory. */
+/* Fills in the holders of the zones that the edit changed, unless that has been done. Only one
+ * thread may do so for a record, and read them. Returns false if there is no memory. */
 bool karstd_record_list_zones(karstd_record *record);
 
 /* Does the same for the regions of its strokes, which together hold all that it changed. */

@@ -82,6 +82,11 @@ void karstd_swap_free(karstd_swap *swap)
     free(swap);
 }
 
+static karstd_form form_at(const karstd_view *view, int32_t lod)
+{
+    return (karstd_form){lod < view->prop_lods ? KARST_PRODUCT_WITH_PROPS : KARST_PRODUCT_PACKED};
+}
+
 /* Returns NULL if there is no memory. */
 static karstd_swap *add_swap(karstd_view *view, karstd_step step, const karst_tile_key *keys,
                              uint32_t count)
@@ -96,7 +101,7 @@ static karstd_swap *add_swap(karstd_view *view, karstd_step step, const karst_ti
         swap->fetches[i] = (karstd_fetch){{.want.client = view->host.client,
                                            .world = view->world,
                                            .key = keys[i],
-                                           .form = {KARST_PRODUCT_PACKED},
+                                           .form = form_at(view, keys[i].lod),
                                            .pinned = true,
                                            .deliver = deliver},
                                           swap};
@@ -172,23 +177,29 @@ static void list_reached(karstd_view *view, const karstd_tree_node *node, karst_
                      keys);
 }
 
-static void mark_shown(karstd_blocks *blocks, const karstd_tree_node *node,
+static void use_blocks(const karstd_view *view, karst_tile_key key)
+{
+    karstd_blocks_use_tile(view->world->blocks, key, key.lod, 0);
+    if (key.lod < view->prop_lods)
+        karstd_blocks_use_tile(view->world->blocks, key, 0, 0);
+}
+
+static void mark_shown(const karstd_view *view, const karstd_tree_node *node,
                        karst_tile_key key) /* NOLINT(misc-no-recursion): as deep as the LODs. */
 {
     if (node->shown)
-        karstd_blocks_use_tile(blocks, key, 0);
+        use_blocks(view, key);
     for (int child = 0; node->children && child < 8; child++)
-        mark_shown(blocks, &node->children[child], karstd_child_key(key, child));
+        mark_shown(view, &node->children[child], karstd_child_key(key, child));
 }
 
 void karstd_swaps_mark_shown(const karstd_view *view)
 {
-    karstd_blocks *blocks = view->world->blocks;
     for (size_t i = 0; i < view->tree.root_count; i++)
-        mark_shown(blocks, &view->tree.roots[i].node, view->tree.roots[i].key);
+        mark_shown(view, &view->tree.roots[i].node, view->tree.roots[i].key);
     KARSTD_EACH (karstd_swap, swap, &view->swaps, link) {
         for (uint32_t i = 0; i < swap->count; i++)
-            karstd_blocks_use_tile(blocks, swap->fetches[i].request.key, 0);
+            use_blocks(view, swap->fetches[i].request.key);
     }
 }
 

@@ -92,6 +92,7 @@ typedef struct karstd_view {
     karst_lod_rules rules;
     karstd_tree tree;
     double event_radius;
+    int32_t prop_lods; /* Tiles of this many LODs come with their props. */
     karst_problem failure;
 
     karst_buffer steps; /* This is a heap of karstd_step, with the most pressing first. */

@@ -26,7 +26,8 @@ static int32_t start_of(int32_t zone)
 
 karst_zone_key karstd_block_start(karst_zone_key zone)
 {
-    return (karst_zone_key){zone.lod, start_of(zone.x), start_of(zone.y), start_of(zone.z)};
+    return (karst_zone_key){karst_zone_holder(zone).lod, start_of(zone.x), start_of(zone.y),
+                            start_of(zone.z)};
 }
 
 karst_zone_key karstd_block_zone(const karstd_block *block, int index)
@@ -69,16 +70,25 @@ bool karstd_blocks_use(karstd_blocks *blocks, karst_zone_key zone, uint64_t seri
     return is_there;
 }
 
-bool karstd_blocks_use_tile(karstd_blocks *blocks, karst_tile_key tile, uint64_t serial)
+void karstd_bricks_of_tile(karst_tile_key tile, int32_t lod, karst_brick_key *first,
+                           karst_brick_key *last)
 {
-    karst_brick_key first = {tile.lod, 2 * tile.x, 2 * tile.y, 2 * tile.z};
+    int32_t step = 2 << (tile.lod - lod);
+    *first = (karst_brick_key){lod, step * tile.x, step * tile.y, step * tile.z};
+    *last = (karst_brick_key){lod, first->x + step, first->y + step, first->z + step};
+}
+
+bool karstd_blocks_use_tile(karstd_blocks *blocks, karst_tile_key tile, int32_t lod,
+                            uint64_t serial)
+{
+    karst_brick_key first, last;
+    karstd_bricks_of_tile(tile, lod, &first, &last);
     karst_zone_key low = karstd_block_start(karst_zone_of(first));
-    karst_zone_key high = karstd_block_start(
-        karst_zone_of((karst_brick_key){tile.lod, first.x + 2, first.y + 2, first.z + 2}));
+    karst_zone_key high = karstd_block_start(karst_zone_of(last));
     bool is_there = true;
     for (int32_t z = low.z; z <= high.z; z += KARSTD_BLOCK_SIDE)
         for (int32_t y = low.y; y <= high.y; y += KARSTD_BLOCK_SIDE)
             for (int32_t x = low.x; x <= high.x; x += KARSTD_BLOCK_SIDE)
-                is_there &= karstd_blocks_use(blocks, (karst_zone_key){tile.lod, x, y, z}, serial);
+                is_there &= karstd_blocks_use(blocks, (karst_zone_key){lod, x, y, z}, serial);
     return is_there;
 }

@@ -8,7 +8,7 @@
 
 #include "base/list.h"
 #include "base/table.h"
-#include "core/karst_edit.h"
+#include "core/karst_store.h"
 
 enum {
     KARSTD_BLOCK_SIDE = 4,
@@ -46,8 +46,14 @@ karst_zone_key karstd_block_zone(const karstd_block *block, int index);
  * the block yet, it is added. This takes the lock. */
 bool karstd_blocks_use(karstd_blocks *blocks, karst_zone_key zone, uint64_t serial);
 
-/* Does the same for all zones of a tile. */
-bool karstd_blocks_use_tile(karstd_blocks *blocks, karst_tile_key tile, uint64_t serial);
+/* Gives the first and the last of the bricks that a tile reads at a LOD: its own for its ground, or
+ * 0 for its props. */
+void karstd_bricks_of_tile(karst_tile_key tile, int32_t lod, karst_brick_key *first,
+                           karst_brick_key *last);
+
+/* Is karstd_blocks_use for the zones of all those bricks. */
+bool karstd_blocks_use_tile(karstd_blocks *blocks, karst_tile_key tile, int32_t lod,
+                            uint64_t serial);
 
 /* The caller of these two holds the lock. The first returns NULL if there is no such block. */
 karstd_block *karstd_blocks_find(const karstd_blocks *blocks, karst_zone_key zone);

@@ -97,17 +97,56 @@ karst_status karstd_cursor_close(karstd_cursor *cursor)
     return cursor->status;
 }
 
+_Static_assert(KARST_PROP_DRIFT <= 8,
+               "props must depend on no brick that their tile does not read");
+
+/* Adds up the sums of a zone's bricks that lie from `first` to `last`. */
+static uint64_t sum_within(karstd_cursor *cursor, karst_zone_key zone, karst_brick_key first,
+                           karst_brick_key last)
+{
+    uint32_t unused;
+    karstd_place place =
+        karstd_place_above(karstd_place_of_brick(karst_brick_in(zone, 0)), &unused);
+    if (karstd_cursor_sum(cursor, place) == 0)
+        return 0;
+    uint64_t sum = 0;
+    for (int32_t slot = 0; slot < KARST_ZONE_BRICKS; slot++) {
+        karst_brick_key key = karst_brick_in(zone, slot);
+        if (key.x >= first.x && key.y >= first.y && key.z >= first.z && key.x <= last.x &&
+            key.y <= last.y && key.z <= last.z)
+            sum += karstd_cursor_sum(cursor, karstd_place_of_brick(key));
+    }
+    return sum;
+}
+
+/* A tile's props depend on the ground of LOD 0, whatever its own LOD, and on their state. */
+static uint64_t sum_for_props(karstd_cursor *cursor, karst_tile_key tile)
+{
+    if (cursor->blocks && !karstd_blocks_use_tile(cursor->blocks, tile, 0, cursor->serial))
+        cursor->lacks_blocks = true;
+    karst_brick_key first, last;
+    karstd_bricks_of_tile(tile, 0, &first, &last);
+    karst_zone_key low = karst_zone_of(first), high = karst_zone_of(last);
+    uint64_t sum = 0;
+    for (int32_t lod = 0; cursor->digest && lod <= KARST_PROP_LAYER; lod += KARST_PROP_LAYER)
+        for (int32_t z = low.z; z <= high.z; z++)
+            for (int32_t y = low.y; y <= high.y; y++)
+                for (int32_t x = low.x; x <= high.x; x++)
+                    sum += sum_within(cursor, (karst_zone_key){lod, x, y, z}, first, last);
+    return sum;
+}
+
 /* Sums are not made to resist forgery, so the key also names the world: no world can spoil
  * another's tiles. */
-void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile,
+void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile, bool with_props,
                             uint8_t ground[KARST_HASH_SIZE])
 {
     enum {
         BRICKS = 27
     };
-    uint8_t text[8 * (BRICKS + 1) + KARST_HASH_SIZE];
-    uint64_t any = 0;
-    if (cursor->blocks && !karstd_blocks_use_tile(cursor->blocks, tile, cursor->serial))
+    uint8_t text[8 * (BRICKS + 2) + KARST_HASH_SIZE];
+    uint64_t props = with_props ? sum_for_props(cursor, tile) : 0, any = props;
+    if (cursor->blocks && !karstd_blocks_use_tile(cursor->blocks, tile, tile.lod, cursor->serial))
         cursor->lacks_blocks = true;
     for (int32_t i = 0; cursor->digest && i < BRICKS; i++) {
         karst_brick_key key = {tile.lod, 2 * tile.x + i % 3, 2 * tile.y + i / 3 % 3,
@@ -119,6 +158,7 @@ void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile,
     if (!any)
         return;
     karst_store64(text + (ptrdiff_t)8 * BRICKS, cursor->world);
+    karst_store64(text + (ptrdiff_t)8 * (BRICKS + 1), props);
     memcpy(text + sizeof text - KARST_HASH_SIZE, ground, KARST_HASH_SIZE);
     karst_hash(text, sizeof text, ground);
 }

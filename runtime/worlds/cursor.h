@@ -52,7 +52,7 @@ karstd_edit_node *karstd_cursor_hold(karstd_cursor *cursor, karstd_place place);
 const karstd_edit_node *karstd_cursor_brick(karstd_cursor *cursor, karst_brick_key key);
 
 /* Mixes the tile's edits, if it has any, into what was its terrain's id. */
-void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile,
+void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile, bool with_props,
                             uint8_t ground[KARST_HASH_SIZE]);
 
 #endif

@@ -60,6 +60,7 @@ void karstd_delta_free(karstd_delta *delta)
 {
     karstd_delta_clear(delta, false);
     karstd_table_free(&delta->by_place);
+    karst_buffer_free(&delta->props.listed);
 }
 
 void karstd_delta_forget_removed(karstd_delta *delta)
@@ -188,6 +189,16 @@ static void put_stroked(void *context, karst_brick_key key, const karst_edit_bri
     put_listed(on, key, brick, &extended);
 }
 
+static void note_removed_prop(void *context, const karst_prop *prop)
+{
+    const draft *on = context;
+    karstd_removed_props *props = &on->delta->props;
+    if (props->listed.size == KARST_REMOVED_PROPS_MAX * sizeof *prop)
+        props->unlisted++;
+    else if (!karst_buffer_append(&props->listed, prop, sizeof *prop))
+        run_out(on);
+}
+
 static void set_child(const draft *on, karst_buffer *index, uint32_t slot, uint64_t sum)
 {
     size_t count = index->size / sizeof(karstd_child);
@@ -219,8 +230,11 @@ uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const kar
                            bool counting, karst_outcome *outcome, karst_bake_progress *progress)
 {
     draft on = {delta, cursor};
-    karst_brick_store store = {sizeof store, &on,          find_brick, put_brick,
-                               NULL,         wants_stroke, put_stroked};
+    karst_brick_store store = {
+        sizeof store, &on,          find_brick,  put_brick,
+        NULL,         wants_stroke, put_stroked, .note_removed_prop = note_removed_prop};
+    if (!progress->has_begun)
+        delta->props.listed.size = delta->props.unlisted = 0;
     karst_status status =
         karst_store_bake_part(plan, scratch, &store, strokes, sizeof *strokes, count,
                               counting ? 0 : KARST_NO_VOLUMES, outcome, progress);

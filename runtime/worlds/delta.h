@@ -3,6 +3,7 @@
 #ifndef KARST_RUNTIME_WORLDS_DELTA_H
 #define KARST_RUNTIME_WORLDS_DELTA_H
 
+#include "runtime/store/record.h"
 #include "runtime/worlds/cursor.h"
 
 typedef struct karstd_replacement {
@@ -17,8 +18,9 @@ typedef struct karstd_replacement {
 typedef struct karstd_delta {
     karstd_edit_cache *cache;
     karstd_table by_place;
-    karstd_link replacements; /* Children come before their parents. */
-    size_t bytes;             /* The nodes `after` have this many bytes. */
+    karstd_link replacements;   /* Children come before their parents. */
+    size_t bytes;               /* The nodes `after` have this many bytes. */
+    karstd_removed_props props; /* The last edit that was baked into it removed these. */
 } karstd_delta;
 
 void karstd_delta_init(karstd_delta *delta, karstd_edit_cache *cache);

@@ -179,14 +179,17 @@ typedef struct snapshot_job {
     uint32_t count;
 } snapshot_job;
 
-/* Returns false if there is no memory. */
-static bool append_zone(karstd_revision *revision, karst_zone_key zone, karst_buffer *bytes)
+/* Returns false if there is no memory. A zone without edits is left out if it `is_optional`. */
+static bool append_zone(karstd_revision *revision, karst_zone_key zone, bool is_optional,
+                        karst_buffer *bytes)
 {
     karstd_cursor *cursor = &revision->cursor;
     const karst_edit_brick *bricks[KARST_ZONE_BRICKS] = {NULL};
     uint32_t slot;
     karstd_place place = karstd_place_above(karstd_place_of_brick(karst_brick_in(zone, 0)), &slot);
     bool has_edits = karstd_cursor_sum(cursor, place) != 0;
+    if (is_optional && !has_edits)
+        return true;
     size_t capacity = FRAMING_BYTES;
     for (int32_t i = 0; has_edits && i < KARST_ZONE_BRICKS; i++) {
         bricks[i] = cursor->diff.find(cursor, karst_brick_in(zone, i));
@@ -217,7 +220,10 @@ static karst_status read_zones(karstd_read_job *base, karstd_revision *revision,
         fits = karst_buffer_append(plain, head, out.size);
     }
     while (fits && job->count < def->zones.size / sizeof *zones && plain->size < SNAPSHOT_BYTES) {
-        fits = append_zone(revision, zones[job->count++], plain);
+        karst_zone_key zone = zones[job->count++],
+                       props = {KARST_PROP_LAYER, zone.x, zone.y, zone.z};
+        fits = append_zone(revision, zone, false, plain) &&
+               (zone.lod > 0 || def->max_version < 2 || append_zone(revision, props, true, plain));
         if (fits && karstd_read_pauses(base, 2 * plain->size))
             return KARST_OK;
     }

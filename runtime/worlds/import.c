@@ -138,12 +138,29 @@ static karst_status read_outcome(const Karst__V1__EditRecord *message, const kar
     return KARST_OK;
 }
 
+/* The names of their kinds follow the props in their buffer. */
+static karst_status read_props(const Karst__V1__EditRecord *message, karstd_removed_props *props,
+                               karst_problem *problem)
+{
+    size_t count = message->n_removed_props;
+    if (count > KARST_REMOVED_PROPS_MAX)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "it lists too many props");
+    void *room = karst_buffer_reserve(&props->listed, count * KARST_PROP_ROOM + 1);
+    if (!room)
+        return karstd_no_memory("its props", problem);
+    karst_props_of_messages(message->removed_props, count, room);
+    props->listed.size = count * sizeof(karst_prop);
+    props->unlisted = message->unlisted_props;
+    return KARST_OK;
+}
+
 /* Moves `head` on, and returns a record that is made anew of what was checked, or NULL. */
 static karstd_record *read_record(const Karst__V1__EditRecord *message, const karst_plan *plan,
                                   karstd_head *head, karst_problem *problem)
 {
     karst_edit_request edit = {.time_ms = message->time_ms};
     karst_outcome outcome = {0};
+    karstd_removed_props props = {0};
     karst_problem cause;
     karstd_record *record = NULL;
     if (karst_edit_add_strokes(message->strokes, message->n_strokes,
@@ -152,10 +169,12 @@ static karstd_record *read_record(const Karst__V1__EditRecord *message, const ka
         karst_edit_label("actor", message->actor, edit.actor, &cause) == KARST_OK &&
         karst_edit_check(&edit, plan, UINT64_MAX, &(uint64_t){0}, &cause) == KARST_OK &&
         read_outcome(message, plan, &outcome, &cause) == KARST_OK &&
+        read_props(message, &props, &cause) == KARST_OK &&
         follow(message, &edit, head, &cause) == KARST_OK &&
-        !(record = karstd_record_new(&edit, head, &outcome, &(karst_buffer){0})))
+        !(record = karstd_record_new(&edit, head, &outcome, &(karst_buffer){0}, &props)))
         karstd_no_memory("its record", &cause);
     karst_buffer_free(&edit.strokes);
+    karst_buffer_free(&props.listed);
     if (!record)
         karst_fail(problem, cause.status, "edit %" PRIu64 ": %s", message->revision, cause.message);
     return record;

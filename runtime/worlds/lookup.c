@@ -6,6 +6,7 @@
 
 enum {
     BLOCKS_PER_TILE = 8,
+    USUAL_PROPS_MAX = 256, /* A tile that has more props than this is searched twice. */
     /* Listing a strate's features over this many voxels squared costs about as much as a block. */
     MANIFEST_PATCH = 64
 };
@@ -172,27 +173,31 @@ static karst_status run_props(karst_lookup *lookup, const karst_plan *plan, kars
                               karst_pacer pacer, karst_problem *problem)
 {
     struct karst_lookup_progress *done = &lookup->progress;
-    karst_prop *props =
-        (void *)karst_buffer_reserve(&lookup->result, KARST_LOOKUP_PROPS_MAX * sizeof *props);
-    if (!props)
-        return explain(KARST_ERR_NO_MEMORY, problem);
+    uint32_t room = USUAL_PROPS_MAX;
     for (karst_region part; part_of_region(&lookup->region, done->tiles, &part);) {
         uint32_t found = 0;
-        karst_status status = karst_props(plan, scratch, &part, props + done->props,
-                                          KARST_LOOKUP_PROPS_MAX - done->props, &found);
+        karst_prop *props =
+            (void *)karst_buffer_reserve(&lookup->result, (done->props + room) * sizeof *props);
+        karst_status status =
+            props ? karst_props(plan, scratch, &part, props + done->props, room, &found)
+                  : KARST_ERR_NO_MEMORY;
         if (status != KARST_OK)
             return explain(status, problem);
         if (found > KARST_LOOKUP_PROPS_MAX - done->props)
             return karst_fail(problem, KARST_ERR_TOO_LARGE,
                               "the region has over %d props; ask for a smaller one",
                               KARST_LOOKUP_PROPS_MAX);
+        if (found > room) {
+            room = found;
+            continue;
+        }
         done->props += found;
         done->tiles++;
         if (pacer.pauses(pacer.context, done->props * sizeof *props))
             return KARST_OK;
     }
     done->is_done = true;
-    lookup->result.size = done->props * sizeof *props;
+    lookup->result.size = done->props * sizeof(karst_prop);
     return KARST_OK;
 }
 

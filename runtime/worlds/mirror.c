@@ -105,7 +105,7 @@ static void widen(karstd_changed_box *box, karst_brick_key brick)
 {
     const int32_t at[3] = {brick.x, brick.y, brick.z};
     for (int axis = 0; axis < 3; axis++) {
-        int32_t centre = at[axis] * (16 << brick.lod);
+        int32_t centre = at[axis] * (16 << box->finest_lod);
         box->region.low[axis] = (int32_t)karst_lesser(box->region.low[axis], centre);
         box->region.high[axis] = (int32_t)karst_greater(box->region.high[axis], centre);
     }
@@ -113,12 +113,13 @@ static void widen(karstd_changed_box *box, karst_brick_key brick)
 
 /* Makes the tree's zone equal to the replica's, which is empty unless the replica holds it. Views
  * are told if they may show the zone. */
-static void copy_zone(draft *next, karst_zone_key zone, bool may_be_shown)
+static void copy_bricks(draft *next, karst_zone_key zone, bool may_be_shown)
 {
     const karst_replica *replica = next->mirror->replica;
     bool is_held = karst_replica_holds(replica, zone);
     karstd_changed_box box = {
-        {{INT32_MAX, INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN, INT32_MIN}}, zone.lod};
+        {{INT32_MAX, INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN, INT32_MIN}},
+        karst_zone_holder(zone).lod};
     for (int32_t slot = 0; slot < KARST_ZONE_BRICKS; slot++) {
         karst_brick_key key = karst_brick_in(zone, slot);
         const karst_edit_brick *brick = is_held ? karst_replica_brick(replica, key) : NULL;
@@ -129,6 +130,14 @@ static void copy_zone(draft *next, karst_zone_key zone, bool may_be_shown)
     }
     if (may_be_shown && box.region.low[0] != INT32_MAX)
         karstd_append(&next->boxes, &box, sizeof box);
+}
+
+static void copy_zone(draft *next, karst_zone_key zone, bool may_be_shown)
+{
+    zone = karst_zone_holder(zone);
+    copy_bricks(next, zone, may_be_shown);
+    if (zone.lod == 0)
+        copy_bricks(next, (karst_zone_key){KARST_PROP_LAYER, zone.x, zone.y, zone.z}, may_be_shown);
 }
 
 static void copy_block(draft *next, const karstd_block *block, bool may_be_shown)

@@ -3,6 +3,7 @@
 #ifndef KARST_RUNTIME_WORLDS_PRODUCTS_H
 #define KARST_RUNTIME_WORLDS_PRODUCTS_H
 
+#include "core/karst_world.h"
 #include "proto/codec.h"
 
 enum {
@@ -14,7 +15,16 @@ typedef struct karst_product_request {
     const karst_plan *plan;
     karst_tile_key key;
     uint32_t skirt_mask; /* It is 0 unless the product takes skirts. */
+    /* Finding a tile's props can take long, so the caller does that first, if the product has any.
+     */
+    const karst_prop *props;
+    size_t prop_count;
 } karst_product_request;
+
+static inline bool karst_product_has_props(karst_tile_product product, karst_tile_key key)
+{
+    return product == KARST_PRODUCT_WITH_PROPS && key.lod < KARST_PROP_LODS;
+}
 
 typedef struct karst_product {
     karst_tile_product number;

@@ -168,7 +168,8 @@ static karstd_record *describe_draft(const karstd_sequencer *sequencer,
             return NULL;
         }
     }
-    karstd_record *record = karstd_record_new(edit, head, &sequencer->baker->outcome, &zones);
+    karstd_record *record = karstd_record_new(edit, head, &sequencer->baker->outcome, &zones,
+                                              &sequencer->baker->draft.props);
     karst_buffer_free(&zones);
     return record;
 }

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/process.h"
 #include "runtime/store/memory_cache.h"
+#include "runtime/worlds/lookup.h"
 #include "runtime/worlds/mirror.h"
 #include "runtime/worlds/products.h"
 
@@ -39,6 +40,9 @@ typedef struct tile_job {
     karstd_reader reader;
     bool is_reading; /* The reader has been started, and not yet stopped. */
     bool fresh, lacks_blocks;
+    /* A coarse tile has the props of many fine ones, which are found in slices. */
+    karst_lookup props;
+    bool is_paused;
     karstd_tile *tile;
     karst_status status;
 } tile_job;
@@ -59,6 +63,27 @@ static karst_status compress(tile_job *job, const karstd_worker *worker, const k
     return job->tile ? KARST_OK : KARST_ERR_NO_MEMORY;
 }
 
+static bool pauses(void *job, size_t bytes)
+{
+    (void)bytes;
+    return karstd_job_should_pause(job);
+}
+
+static karst_status find_props(tile_job *job, const karstd_revision *revision)
+{
+    karst_tile_key key = job->id.key;
+    int32_t side = KARST_TILE_CELLS << key.lod;
+    const int32_t low[3] = {key.x * side, key.y * side, key.z * side};
+    job->props.kind = KARST_LOOKUP_PROPS;
+    job->props.region = (karst_region){{low[0], low[1], low[2]},
+                                       {low[0] + side - 1, low[1] + side - 1, low[2] + side - 1}};
+    karst_status status = karst_lookup_run(&job->props, &revision->terrain,
+                                           karst_codec_scratch(revision->worker->codec),
+                                           (karst_pacer){pauses, &job->job}, &(karst_problem){0});
+    job->is_paused = status == KARST_OK && !job->props.progress.is_done;
+    return status;
+}
+
 /* Reads the tile from the disk cache, or else generates it and offers it to that cache. The world
  * may have moved on since the job was queued, so the tile's id is worked out afresh. */
 static karst_status make(tile_job *job, karstd_revision *revision)
@@ -68,20 +93,27 @@ static karst_status make(tile_job *job, karstd_revision *revision)
     karstd_disk_cache *disk = job->fresh ? NULL : job->tiles->disk;
     karstd_tile_id id = job->id;
     memcpy(id.ground, unedited->id, sizeof id.ground);
-    karstd_cursor_identify(&revision->cursor, id.key, id.ground);
+    bool has_props = karst_product_has_props(id.form.product, id.key);
+    bool is_resumed = job->is_paused;
+    job->is_paused = false;
+    karstd_cursor_identify(&revision->cursor, id.key, has_props, id.ground);
     if (revision->cursor.lacks_blocks)
         return KARST_ERR_UNAVAILABLE;
     if (revision->cursor.status != KARST_OK)
         return revision->cursor.status;
-    if (disk && (job->tile = karstd_disk_cache_read(disk, &id)))
+    if (disk && !is_resumed && (job->tile = karstd_disk_cache_read(disk, &id)))
         return KARST_OK;
 
     uint64_t start = uv_hrtime();
+    karst_status status = has_props ? find_props(job, revision) : KARST_OK;
+    if (status != KARST_OK || job->is_paused)
+        return status;
     bool is_edited = memcmp(id.ground, unedited->id, sizeof id.ground) != 0;
     karst_product_request request = {is_edited ? revision->terrain.plan : unedited->plan, id.key,
-                                     id.form.skirts};
+                                     id.form.skirts, (const void *)job->props.result.bytes,
+                                     job->props.result.size / sizeof(karst_prop)};
     karst_plain plain;
-    karst_status status = karst_product_make(worker->codec, id.form.product, &request, &plain);
+    status = karst_product_make(worker->codec, id.form.product, &request, &plain);
     uint64_t made = karstd_time_stage(worker->metrics, KARSTD_STAGE_MAKE, start);
     /* A brick that could not be read has passed for undug ground, which must reach no cache. */
     if (revision->cursor.status != KARST_OK)
@@ -134,8 +166,11 @@ static void run(karstd_job *base, void *worker)
     karst_problem unused;
     karstd_revision_open(&revision, worker, base, job->world, &job->reader);
     job->status = karstd_revision_close(&revision, make(job, &revision), &unused);
-    karstd_reader_stop(&job->world->versions, &job->reader);
-    job->is_reading = false;
+    job->is_reading = job->is_paused = job->is_paused && job->status == KARST_OK;
+    if (!job->is_paused) {
+        karstd_reader_stop(&job->world->versions, &job->reader);
+        karst_lookup_reset(&job->props);
+    }
     job->lacks_blocks = revision.cursor.lacks_blocks && !job->tile;
 }
 
@@ -155,6 +190,7 @@ static void free_job(karstd_job *base)
     if (job->is_reading)
         karstd_reader_stop(&job->world->versions, &job->reader);
     karstd_world_release(job->world);
+    karst_lookup_free(&job->props);
     karstd_tile_release(job->source);
     karstd_tile_release(job->tile);
     free(job);
@@ -231,6 +267,10 @@ static void finish(karstd_job *base)
         karstd_mirror_postpone(job->world->mirror, base);
         return;
     }
+    if (job->is_paused) {
+        karstd_job_continue(base);
+        return;
+    }
     unlist(job);
     if (job->tile && !job->fresh && !karstd_memory_cache_find(memory, &job->tile->head.id))
         karstd_memory_cache_add(memory, job->tile);
@@ -254,7 +294,8 @@ static karstd_tile_id id_of(const karstd_tile_request *request, karstd_version v
     karstd_cursor_open(&cursor, world->versions.cache, NULL, world->number, version.digest, NULL);
     cursor.blocks = world->blocks;
     cursor.serial = version.serial;
-    karstd_cursor_identify(&cursor, id.key, id.ground);
+    karstd_cursor_identify(&cursor, id.key, karst_product_has_props(id.form.product, id.key),
+                           id.ground);
     if (karstd_cursor_close(&cursor) != KARST_OK || cursor.lacks_blocks) {
         karst_store64(id.ground, (uintptr_t)world);
         karst_store64(id.ground + 8, version.serial);
@@ -298,6 +339,8 @@ karst_status karstd_explain_missing_tile(const karstd_world *world, karst_status
     if (status == KARST_ERR_STORAGE || status == KARST_ERR_UNAVAILABLE)
         return karst_fail(problem, status,
                           "the edits of this tile cannot be read from the database");
+    if (status == KARST_ERR_TOO_LARGE)
+        return karst_fail(problem, status, "the tile has over %d props", KARST_LOOKUP_PROPS_MAX);
     return karst_fail(problem, status, "%s", karst_status_text(status));
 }
 

@@ -42,6 +42,21 @@ def test_sky_is_above_and_grass_below(render):
     assert picture[5].mean(0).argmax() == 2 and picture[-5].mean(0).argmax() == 1
 
 
+def test_a_prop_is_drawn_where_it_stands_until_it_is_cleared(render, start):
+    server = start()
+    flags = ["wood", "--server", server.address]
+    wood = FLAT.replace("water: 0", "water: 0, props: [{name: oak, spacing: 400, density: 1}]")
+    server.link().create("wood", layout=wood.encode())
+    oak, = karst_json("props", *flags, "--from", "-200,-200,-32", "--to", "200,200,32")["props"]
+    place = ",".join(map(str, oak["position"]))
+    view = [*flags, "--view", "map", "--span", 160, "--at", place]
+    bare = render(*view, "--no-props")
+    rows, columns = numpy.nonzero((render(*view) != bare).any(2))
+    assert (columns.mean(), rows.mean()) == pytest.approx((80, 60), abs=3)
+    karst_json("edit", *flags, "--op", "clear", "--at", place)
+    assert (render(*view) == bare).all()
+
+
 def test_a_server_gives_the_same_picture_and_overlays_add_to_it(render, server):
     view = ["--strate", "islands", "--view", "map", "--at", "0,0,100", "--span", 600]
     plain = render(*view, "--seed", 1)

@@ -31,7 +31,7 @@ static size_t width_of(const ProtobufCFieldDescriptor *field)
 {
     if (field->type == PROTOBUF_C_TYPE_BYTES)
         return sizeof(((karst_stroke2 *)0)->affects);
-    return field->type == PROTOBUF_C_TYPE_SINT64 ? 8 : 4;
+    return field->type == PROTOBUF_C_TYPE_SINT64 || field->type == PROTOBUF_C_TYPE_FIXED64 ? 8 : 4;
 }
 
 static void check_members(karst_members *members, const ProtobufCMessageDescriptor *type)
@@ -89,6 +89,8 @@ static void fill_member(const karst_member *member, void *item)
         memcpy(numbers, (int32_t[]){512, 640, 768}, member->size);
     else if (member->type == KARST_MEMBER_MATERIALS)
         *(uint8_t *)numbers = 6;
+    else if (member->type == KARST_MEMBER_ID)
+        *(uint64_t *)numbers = UINT64_C(0xf0123456789abcde);
     else if (member->type == KARST_MEMBER_CHOICE)
         *numbers = 1;
     else

@@ -86,6 +86,35 @@ test("the client", async (context) => {
   });
 });
 
+test("a stream brings props, and shows that one was cleared", async (context) => {
+  const events = [];
+  const layout = "strates: [{archetype: surface, props: [{name: oak, spacing: 8}]}]";
+  const stream = new TileStream({
+    ...options,
+    world: {
+      name: "wood",
+      temporary: true,
+      terrain: { case: "layout", value: new TextEncoder().encode(layout) },
+    },
+    propLods: 2,
+    onEvent: (event) => events.push(event),
+  });
+  context.after(() => stream.close());
+  const shown = async (revision) => {
+    await until(
+      () => events.at(-1)?.batch?.waiting === 0 && events.at(-1).batch.revision === revision,
+    );
+    return [...stream.tiles.values()].flatMap((tile) => Decoder.props(tile));
+  };
+  stream.look(CAMERA);
+  const [oak, ...others] = await shown(0n);
+  const clear = { ...DIG, op: pb.StrokeOp.OP_CLEAR, x: oak.x, y: oak.y, z: oak.z, prop: oak.id };
+  const { record } = await stream.client.edit({ world: "wood", strokes: [clear] });
+  assert.deepEqual(record.removedProps, [oak]);
+  assert.deepEqual(await shown(1n), others);
+  assert.ok(decoder.mesh(events.at(-1).adds[0]).indices.length > 0);
+});
+
 test("a stream shows digs, and resumes without fetching anything twice", async (context) => {
   const events = [];
   const stream = new TileStream({

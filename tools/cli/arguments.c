@@ -29,12 +29,17 @@ typedef struct words {
 
 cli_flag cli_flag_at(const cli_command *command, int slot)
 {
-    static const char *const values[] = {
-        [KARST_MEMBER_KIND] = "NAME",          [KARST_MEMBER_POINT] = "X,Y,Z",
-        [KARST_MEMBER_SIZE] = "X,Y,Z",         [KARST_MEMBER_DIRECTION] = "X,Y,Z",
-        [KARST_MEMBER_LENGTH] = "N",           [KARST_MEMBER_OPTIONAL_LENGTH] = "N",
-        [KARST_MEMBER_ANGLE] = "DEGREES",      [KARST_MEMBER_MATERIAL] = "NAME",
-        [KARST_MEMBER_MATERIALS] = "NAME,...", [KARST_MEMBER_CHOICE] = "NAME"};
+    static const char *const values[] = {[KARST_MEMBER_KIND] = "NAME",
+                                         [KARST_MEMBER_POINT] = "X,Y,Z",
+                                         [KARST_MEMBER_SIZE] = "X,Y,Z",
+                                         [KARST_MEMBER_DIRECTION] = "X,Y,Z",
+                                         [KARST_MEMBER_LENGTH] = "N",
+                                         [KARST_MEMBER_OPTIONAL_LENGTH] = "N",
+                                         [KARST_MEMBER_ANGLE] = "DEGREES",
+                                         [KARST_MEMBER_MATERIAL] = "NAME",
+                                         [KARST_MEMBER_MATERIALS] = "NAME,...",
+                                         [KARST_MEMBER_CHOICE] = "NAME",
+                                         [KARST_MEMBER_ID] = "ID"};
     if (slot >= KARST_MEMBERS_MAX) {
         const cli_flag *own = command->flags[slot - KARST_MEMBERS_MAX];
         return own ? *own : (cli_flag){0};

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/values.h"
 #include "tools/cli/numbers.h"
 
 static karst_status find_material(cli_call *call, karst_legend legend, const char *name,
@@ -102,6 +103,8 @@ static karst_status read_value(cli_call *call, karst_legend legend, const karst_
     case KARST_MEMBER_SIZE:
     case KARST_MEMBER_DIRECTION:
         return read_triple(call, member, text, value);
+    case KARST_MEMBER_ID:
+        return karst_parse_id(member->flag, text, value, &call->problem);
     case KARST_MEMBER_MATERIAL:
         return strcmp(text, "auto") == 0 ? KARST_OK
                                          : find_material(call, legend, text, strlen(text), value);

@@ -82,7 +82,8 @@ static karst_status open_source(cli_call *call, const char *world, bool with_ter
     if (karst_isa_from_environment(&isa, &call->problem) != KARST_OK)
         return call->problem.status;
     source->codec = karst_codec_new(isa);
-    if (!source->codec || karst_decoder_new(isa, &source->decoder) != KARST_OK)
+    if (!source->codec || karst_decoder_new(isa, &source->decoder) != KARST_OK ||
+        karst_decoder_new(isa, &source->prop_decoder) != KARST_OK)
         return cli_no_memory(call);
     if ((world ? connect_to_world : create_from_seed)(call, source) != KARST_OK)
         return call->problem.status;
@@ -103,6 +104,7 @@ void cli_source_close(cli_source *source)
 {
     karst_client_free(source->remote.client);
     karst_decoder_free(source->decoder);
+    karst_decoder_free(source->prop_decoder);
     if (source->codec)
         karst_codec_free(source->codec);
     free(source->terrain);
@@ -147,10 +149,14 @@ static karst_status visit_arrived(cli_source *source, const cli_walk *walk,
     const uint8_t *bytes;
     uint32_t size;
     karst_status status = karst_decode_bytes(source->decoder, tile, &bytes, &size);
-    if (status != KARST_OK)
-        return tile_failed(source, tile->key, status);
-    return walk->visit(walk->context,
-                       &(cli_fetched){tile->key, tile->state, tile->revision, {bytes, size}});
+    cli_fetched fetched = {tile->key, tile->state, tile->revision, {bytes, size}};
+    if (status == KARST_OK && tile->product == KARST_PRODUCT_WITH_PROPS)
+        status = karst_split_with_props(fetched.content, &fetched.content, &(karst_bytes){0})
+                     ? karst_decode_props(source->prop_decoder, tile, &fetched.props,
+                                          &fetched.prop_count)
+                     : KARST_ERR_BAD_TILE;
+    return status == KARST_OK ? walk->visit(walk->context, &fetched)
+                              : tile_failed(source, tile->key, status);
 }
 
 /* A tile that overtakes an earlier one waits for it, not yet decoded. */

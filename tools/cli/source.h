@@ -25,7 +25,7 @@ typedef struct cli_source {
     karst_buffer strates;
     const char *world;
     cli_remote remote;
-    karst_decoder *decoder;
+    karst_decoder *decoder, *prop_decoder; /* Each keeps only its last result. */
 } cli_source;
 
 /* With a `world` of NULL, the flags name the terrain. The caller closes the source after a failure
@@ -41,7 +41,9 @@ typedef struct cli_fetched {
     karst_tile_key key;
     karst_tile_state state;
     uint64_t revision;
-    karst_bytes content;
+    karst_bytes content; /* Of a tile with props, this is the packed tile alone. */
+    const karst_prop *props;
+    uint32_t prop_count;
 } cli_fetched;
 
 typedef struct cli_walk {

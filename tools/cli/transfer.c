@@ -47,10 +47,16 @@ static karst_status write_record(cli_call *call, karst_world_file *file,
     message.yields =
         karst_message_list(&karst__v1__yield__descriptor, karst_yield_to_message, record->yields,
                            sizeof *record->yields, record->yield_count);
-    karst_status status = message.yields
+    message.n_removed_props = record->removed_prop_count;
+    message.removed_props =
+        karst_message_list(&karst__v1__prop__descriptor, karst_prop_to_message,
+                           record->removed_props, sizeof(karst_prop), record->removed_prop_count);
+    message.unlisted_props = record->unlisted_props;
+    karst_status status = message.yields && message.removed_props
                               ? karst_world_file_write(file, &message.base, &call->problem)
                               : cli_no_memory(call);
     free((void *)message.yields);
+    free((void *)message.removed_props);
     return status;
 }
 

@@ -1,7 +1,8 @@
+import { fromBinary } from "@bufbuild/protobuf";
 import { blake2b } from "@noble/hashes/blake2b";
 import { decompress } from "fzstd";
 import { KarstError } from "./error.js";
-import type { Tile } from "./gen/karst_pb.js";
+import { type Prop, PropsSchema, type Tile } from "./gen/karst_pb.js";
 
 /** A mesh is in Karst's axes, with Z up. Anticlockwise triangles face the air. */
 export interface Mesh {
@@ -36,6 +37,16 @@ interface Core {
 const PACKED_MAX = 1 << 19;
 const PRODUCT_MAX = 16 << 20;
 const MESH_WORDS = 20;
+
+/** It gives the packed tile, and the bytes of the Props message that came with it. */
+function partsOf(tile: Tile): [Uint8Array, Uint8Array] {
+  const content = Decoder.content(tile);
+  if (!tile.withProps) return [content, new Uint8Array()];
+  const head = new DataView(content.buffer, content.byteOffset);
+  const end = content.length < 4 ? Infinity : 4 + head.getUint32(0, true);
+  if (end > content.length) throw new KarstError("bad_tile", "the tile is cut short");
+  return [content.subarray(4, end), content.subarray(end)];
+}
 
 /** A decoder checks tiles, and rebuilds meshes with the same code as every other client. */
 export class Decoder {
@@ -74,9 +85,14 @@ export class Decoder {
     return content;
   }
 
+  /** It gives the props that came with a tile, if any did. */
+  static props(tile: Tile): Prop[] {
+    return tile.withProps ? fromBinary(PropsSchema, partsOf(tile)[1]).props : [];
+  }
+
   /** It meshes a packed tile, by default with its view's skirts. The arrays are yours. */
   mesh(tile: Tile, skirts = tile.skirts): Mesh {
-    const content = Decoder.content(tile);
+    const [content] = partsOf(tile);
     const { buffer } = this.core.memory;
     const fits = content.length <= PACKED_MAX;
     if (fits) new Uint8Array(buffer).set(content, this.input);

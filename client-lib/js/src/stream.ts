@@ -20,6 +20,8 @@ export interface StreamOptions extends ClientOptions {
    * counts those that were left out, which lie after the revision `batch.missedAfter`.
    */
   eventRadius?: number;
+  /** Tiles of this many LODs, from 0 on and at most 3, come with props for `Decoder.props`. */
+  propLods?: number;
   onEvent(event: StreamEvent): void;
 }
 
@@ -120,7 +122,7 @@ export class TileStream {
   }
 
   private async watch(client: Client): Promise<void> {
-    const { world: wanted, eventRadius } = this.options;
+    const { world: wanted, eventRadius, propLods } = this.options;
     const world = await (typeof wanted === "string"
       ? client.openWorld(wanted)
       : client.createWorld(wanted));
@@ -129,6 +131,7 @@ export class TileStream {
       world: world.name,
       focus: (this.sentFocus = this.focus),
       eventRadius,
+      propLods,
       held: this.held(),
       ...(this.oldest?.worldId.join() === world.id.join() && this.oldest),
     };

@@ -37,6 +37,11 @@ static inline float vec_dot(vec a, vec b)
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
+static inline vec vec_cross(vec a, vec b)
+{
+    return (vec){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
 static inline vec vec_unit(vec a)
 {
     return vec_times(a, 1 / sqrtf(vec_dot(a, a) + 1e-12F));

@@ -9,7 +9,9 @@ typedef enum render_kind {
     RENDER_NOTHING,
     RENDER_SURFACE,
     RENDER_CUT, /* This is rock in the plane at which a parallel view starts. */
-    RENDER_ROUTE
+    RENDER_ROUTE,
+    RENDER_PROP,
+    RENDER_GLOWING_PROP
 } render_kind;
 
 typedef struct render_sample {
@@ -34,8 +36,16 @@ static inline render_sample *render_sample_at(const render_frame *frame, int x, 
 void render_mesh(const render_frame *frame, karst_tile_key key, const karst_mesh *mesh,
                  const karst_colors *colors);
 
+/* This draws a flat triangle if it runs anticlockwise as the eye sees it. Its corners count from
+ * the eye, along the world's axes. */
+void render_facet(const render_frame *frame, const vec corners[3], uint32_t color, uint8_t kind);
+
 /* Places are in the world's voxels. A parallel view shows routes through rock. */
 void render_route(const render_frame *frame, const karst_route *route);
+
+/* ---- props.c ---- */
+
+void render_prop(const render_frame *frame, const karst_prop *prop);
 
 /* ---- cut.c: call these two in this order, once the meshes are in ---- */
 
@@ -47,7 +57,7 @@ void render_cut_materials(const render_frame *frame, karst_tile_key key, const u
 
 /* This draws all tiles in view. With a `lod` of -1 they get coarser with distance. */
 karst_status render_scene(const render_frame *frame, cli_source *source, int32_t lod,
-                          uint32_t *tiles);
+                          bool with_props, uint32_t *tiles);
 
 /* ---- shade.c ---- */
 

@@ -6,6 +6,11 @@ typedef struct corner {
     vec normal, color;
 } corner;
 
+/* All samples of one triangle share these. */
+typedef struct label {
+    uint8_t kind, lod;
+} label;
+
 static corner corner_between(const corner *a, const corner *b, float share)
 {
     return (corner){vec_mix(a->place, b->place, share), vec_mix(a->normal, b->normal, share),
@@ -24,7 +29,7 @@ static vec weighed(vec a, vec b, vec c, const float weights[3])
 }
 
 /* `weights` are the corners' shares on the screen, in any unit. */
-static void put_sample(const render_frame *frame, const corner at[3], float weights[3], uint8_t lod,
+static void put_sample(const render_frame *frame, const corner at[3], float weights[3], label of,
                        render_sample *sample)
 {
     float sum = 0, depth = 0;
@@ -44,8 +49,8 @@ static void put_sample(const render_frame *frame, const corner at[3], float weig
     *sample = (render_sample){depth,
                               {(int8_t)normal.x, (int8_t)normal.y, (int8_t)normal.z},
                               {(uint8_t)color.x, (uint8_t)color.y, (uint8_t)color.z},
-                              RENDER_SURFACE,
-                              lod};
+                              of.kind,
+                              of.lod};
 }
 
 /* This returns the first sample whose middle is at or past `place`, within 0 to `size`. */
@@ -54,7 +59,7 @@ static int sample_from(float place, int size)
     return (int)fminf(fmaxf(ceilf(place - 0.5F), 0), (float)size);
 }
 
-static void fill_triangle(const render_frame *frame, corner at[3], uint8_t lod)
+static void fill_triangle(const render_frame *frame, corner at[3], label of)
 {
     const render_camera *camera = &frame->camera;
     for (int i = 0; i < 3; i++)
@@ -71,13 +76,13 @@ static void fill_triangle(const render_frame *frame, corner at[3], uint8_t lod)
                                 (float)twice_area(c, a, x + 0.5, y + 0.5),
                                 (float)twice_area(a, b, x + 0.5, y + 0.5)};
             if (weights[0] >= 0 && weights[1] >= 0 && weights[2] >= 0)
-                put_sample(frame, at, weights, lod, render_sample_at(frame, x, y));
+                put_sample(frame, at, weights, of, render_sample_at(frame, x, y));
         }
     }
 }
 
 /* This keeps what lies beyond the near plane, which is up to four corners. */
-static void draw_triangle(const render_frame *frame, const corner at[3], uint8_t lod)
+static void draw_triangle(const render_frame *frame, const corner at[3], label of)
 {
     corner kept[4];
     int count = 0;
@@ -90,7 +95,12 @@ static void draw_triangle(const render_frame *frame, const corner at[3], uint8_t
             kept[count++] = corner_between(from, to, gaps[0] / (gaps[0] - gaps[1]));
     }
     for (int i = 2; i < count; i++)
-        fill_triangle(frame, (corner[3]){kept[0], kept[i - 1], kept[i]}, lod);
+        fill_triangle(frame, (corner[3]){kept[0], kept[i - 1], kept[i]}, of);
+}
+
+static vec channels_of(uint32_t color)
+{
+    return (vec){(float)(color >> 16), (float)(color >> 8 & 255), (float)(color & 255)};
 }
 
 /* Tiles must agree on a shared vertex to the last bit, so it is placed in doubles first. */
@@ -103,9 +113,8 @@ static corner corner_of(const render_camera *camera, karst_tile_key key, const k
     double side = KARST_TILE_CELLS << key.lod, unit = (double)(1 << key.lod) / KARST_UNIT;
     vec place = render_from_eye(camera, key.x * side + at[0] * unit, key.y * side + at[1] * unit,
                                 key.z * side + at[2] * unit);
-    return (corner){render_in_view(camera, place),
-                    {normal[0], normal[1], normal[2]},
-                    {(float)(color >> 16), (float)(color >> 8 & 255), (float)(color & 255)}};
+    return (corner){
+        render_in_view(camera, place), {normal[0], normal[1], normal[2]}, channels_of(color)};
 }
 
 void render_mesh(const render_frame *frame, karst_tile_key key, const karst_mesh *mesh,
@@ -115,8 +124,18 @@ void render_mesh(const render_frame *frame, karst_tile_key key, const karst_mesh
         corner at[3];
         for (uint32_t k = 0; k < 3; k++)
             at[k] = corner_of(&frame->camera, key, mesh, mesh->indices[i + k], colors);
-        draw_triangle(frame, at, (uint8_t)key.lod);
+        draw_triangle(frame, at, (label){RENDER_SURFACE, (uint8_t)key.lod});
     }
+}
+
+void render_facet(const render_frame *frame, const vec corners[3], uint32_t color, uint8_t kind)
+{
+    vec normal = vec_cross(vec_minus(corners[1], corners[0]), vec_minus(corners[2], corners[0]));
+    corner at[3];
+    for (int k = 0; k < 3; k++)
+        at[k] = (corner){render_in_view(&frame->camera, corners[k]), normal, channels_of(color)};
+    if (vec_dot(normal, normal) > 0)
+        draw_triangle(frame, at, (label){kind});
 }
 
 static void draw_dot(const render_frame *frame, vec in_view)

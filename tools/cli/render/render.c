@@ -30,6 +30,7 @@ static const cli_flag lod_flag = {"--lod", NULL, "N",
                                   "one LOD throughout (default: by size on the screen)"};
 static const cli_flag grid_flag = {"--grid", NULL, NULL, "draw the borders of tiles"};
 static const cli_flag routes_flag = {"--routes", NULL, NULL, "draw the routes within 2048 voxels"};
+static const cli_flag no_props_flag = {"--no-props", NULL, NULL, "draw the bare ground"};
 
 enum {
     PERSPECTIVE,
@@ -130,9 +131,10 @@ static karst_status draw(cli_call *call, job *work, cli_output *output)
     work->frame.samples =
         calloc(count * RENDER_OVERSAMPLING * RENDER_OVERSAMPLING, sizeof(render_sample));
     uint32_t tiles = 0;
-    karst_status status = pixels && work->frame.samples ? render_scene(&work->frame, &work->source,
-                                                                       (int32_t)work->lod, &tiles)
-                                                        : cli_no_memory(call);
+    karst_status status = pixels && work->frame.samples
+                              ? render_scene(&work->frame, &work->source, (int32_t)work->lod,
+                                             !cli_value(call, &no_props_flag), &tiles)
+                              : cli_no_memory(call);
     if (status == KARST_OK) {
         if (cli_value(call, &routes_flag))
             draw_routes(work);
@@ -183,12 +185,12 @@ const cli_command cli_render = {
     .summary = "Draw a lit view, a vertical section or a map",
     .details =
         "A section cuts the rock upright, and a map cuts it level; under the open sky a map is\n"
-        "seen from above the peaks. Lengths are in voxels of 25 cm, with Z up.\n\n" CLI_SOURCE_HELP
-        "\n"
+        "seen from above the peaks. Props are simple stand-ins, drawn on tiles of LOD 0 to 2.\n"
+        "Lengths are in voxels of 25 cm, with Z up.\n\n" CLI_SOURCE_HELP "\n"
         "  karst render demo --strate crystal -o crystal.png\n"
         "  karst render --seed 7 --view section --at 0,0,-900 --span 4000 --routes -o stack.png\n",
     .flags = {&output_flag, &view_flag, &strate_flag, &at_flag, &yaw_flag, &pitch_flag, &span_flag,
               &distance_flag, &width_flag, &height_flag, &lod_flag, &grid_flag, &routes_flag,
-              CLI_SOURCE_FLAGS},
+              &no_props_flag, CLI_SOURCE_FLAGS},
     .run = run,
 };

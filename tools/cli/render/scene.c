@@ -7,6 +7,7 @@
 
 enum {
     TILES_MAX = 1 << 20,
+    PROP_REACH = 44, /* The usual props reach no more voxels than this out of their tile. */
     CELL_SAMPLES = 8 /* A cell that would look wider than this is split. */
 };
 
@@ -16,6 +17,7 @@ typedef struct scene {
     int32_t lod;
     karst_buffer keys; /* It holds karst_tile_key, sorted once they are all in. */
     karst_tile_product product;
+    float margin; /* Tiles that are this many voxels out of the picture count too. */
 } scene;
 
 static uint32_t count_of(const scene *all)
@@ -39,7 +41,8 @@ static karst_status choose(scene *all, const render_camera *camera, karst_tile_k
     double side = KARST_TILE_CELLS << key.lod;
     vec middle =
         render_from_eye(camera, (key.x + 0.5) * side, (key.y + 0.5) * side, (key.z + 0.5) * side);
-    if (karst_tile_check(key) != KARST_OK || !render_may_see(camera, middle, (float)side))
+    if (karst_tile_check(key) != KARST_OK ||
+        !render_may_see(camera, middle, (float)side + 2 * all->margin))
         return KARST_OK;
     if (count_of(all) == TILES_MAX)
         return karst_fail(
@@ -111,6 +114,8 @@ static karst_status draw_tile(void *context, const cli_fetched *tile)
         render_cut_materials(all->frame, tile->key, tile->content.bytes, colors);
     else if (cli_source_mesh(all->source, tile, skirts_of(all, tile->key), &mesh) == KARST_OK)
         render_mesh(all->frame, tile->key, &mesh, colors);
+    for (uint32_t i = 0; i < tile->prop_count; i++)
+        render_prop(all->frame, &tile->props[i]);
     return all->source->call->problem.status;
 }
 
@@ -122,13 +127,19 @@ static karst_status draw_all(scene *all, karst_tile_product product)
 }
 
 karst_status render_scene(const render_frame *frame, cli_source *source, int32_t lod,
-                          uint32_t *tiles)
+                          bool with_props, uint32_t *tiles)
 {
-    scene all = {frame, source, lod};
+    scene all = {frame, source, lod, .margin = with_props ? PROP_REACH : 0};
     karst_status status = choose_all(&all, &frame->camera);
     *tiles = count_of(&all);
     if (status == KARST_OK)
+        status = draw_all(&all, with_props ? KARST_PRODUCT_WITH_PROPS : KARST_PRODUCT_PACKED);
+    /* A server of release 0.1.0 has no tiles with props. */
+    if (status == KARST_ERR_UNSUPPORTED && with_props) {
+        source->call->problem = (karst_problem){0};
         status = draw_all(&all, KARST_PRODUCT_PACKED);
+    }
+    all.margin = 0;
     render_camera plane = frame->camera;
     plane.far = plane.near;
     if (status == KARST_OK && plane.parallel && choose_all(&all, &plane) == KARST_OK &&

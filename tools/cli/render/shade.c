@@ -121,10 +121,12 @@ static vec color_of_rock(const lighting *in, int x, int y, vec place)
     bool cut = sample->kind == RENDER_CUT;
     vec normal = cut ? camera->forward
                      : vec_unit((vec){sample->normal[0], sample->normal[1], sample->normal[2]});
-    if (in->grid && is_on_grid(camera, sample, place, normal))
+    if (in->grid && sample->kind < RENDER_PROP && is_on_grid(camera, sample, place, normal))
         return sample->lod % 2 ? (vec){0.1F, 0.8F, 1} : (vec){1, 0.85F, 0.1F};
     vec light = {0.2F, 0.2F, 0.2F};
-    if (!cut && strate_at(in, place)->open_sky)
+    if (sample->kind == RENDER_GLOWING_PROP)
+        light = vec_times((vec){1, 1, 1}, 1.1F + 0.3F * normal.z + 0.15F * normal.x);
+    else if (!cut && strate_at(in, place)->open_sky)
         light = light_outdoors(normal, openness(in->frame, x, y, place, normal));
     else if (!cut)
         light = light_indoors(camera, place, normal, openness(in->frame, x, y, place, normal));
