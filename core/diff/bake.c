@@ -113,11 +113,14 @@ static const karst_ground *ground_of(const karst_baking *on, chunk_work *work)
 {
     if (work->ground.wanted)
         return &work->ground;
+    const karst_placed_stroke *placed = &on->placed;
     bool protects = on->protection.any;
-    karst_box over = protects ? work->box : karst_box_overlap(work->box, &on->placed.inside);
+    karst_box over =
+        protects || placed->joins ? work->box : karst_box_overlap(work->box, &placed->inside);
+    int32_t least = placed->joins ? -placed->least_inside : 0;
     work->ground = karst_ground_sample(
         on->plan, on->scratch, &work->depths, &over,
-        (int16_t)(protects ? karst_least_effective_depth(&on->placed) : 0), on->protection.shields);
+        (int16_t)(protects ? karst_least_effective_depth(placed) : least), on->protection.shields);
     return &work->ground;
 }
 
@@ -156,7 +159,7 @@ static bool can_be_listed(const karst_baking *on, const chunk_work *work, const 
     const karst_stroke2 *stroke = on->placed.stroke;
     if (stroke->only)
         return false;
-    return (stroke->rules > 1 && !on->protection.any) ||
+    return (stroke->rules > 1 && !on->protection.any && !on->placed.joins) ||
            karst_stroke_replays(on->scratch->isa, &on->placed, piece, &work->depths);
 }
 
@@ -171,6 +174,8 @@ static void bake_piece(karst_baking *on, chunk_work *work, karst_brick_key key,
     const karst_edit_brick *before = store->find(store->context, key);
     if (!before && placed->brush->undoes_edits)
         return;
+    if (placed->joins)
+        karst_ground_join(ground_of(on, work), placed, before, piece, &work->depths);
     if (on->protection.any) {
         karst_ground_protect(ground_of(on, work), &on->protection, before, piece, &work->depths);
         if (!has_effect(on, work, piece))

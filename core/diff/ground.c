@@ -234,6 +234,23 @@ void karst_ground_protect(const karst_ground *ground, const karst_protection *pr
     }
 }
 
+void karst_ground_join(const karst_ground *ground, const karst_placed_stroke *placed,
+                       const karst_edit_brick *brick, const karst_box *piece,
+                       const karst_grid *depths)
+{
+    int16_t least = placed->least_inside;
+    for (point_walk at = walk_through(ground, piece); next_point(&at);) {
+        int16_t *depth =
+            depths->samples + offset_in(&depths->box, depths->stride, at.x, at.y, at.z);
+        int32_t density =
+            karst_edited_density(brick, karst_edit_index(at.x, at.y, at.z),
+                                 ground->density[offset_in_ground(ground, at.x, at.y, at.z)]);
+        if (*depth > -least && karst_abs(density) < least &&
+            (density < 0) == (placed->stroke->op == KARST_FILL))
+            *depth = least;
+    }
+}
+
 void karst_ground_keep_materials(const karst_ground *ground, const karst_edit_brick *before,
                                  const karst_box *piece, karst_edit_brick *draft)
 {

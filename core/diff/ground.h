@@ -43,6 +43,13 @@ void karst_ground_protect(const karst_ground *ground, const karst_protection *pr
                           const karst_edit_brick *brick, const karst_box *piece,
                           const karst_grid *depths);
 
+/* A layer that is dug from the ground, or laid on it, may hold no point of a coarse lattice. It
+ * then shows only if the point that it touches counts as inside. This raises the depths of the
+ * wanted points that have the stroke's sign already, but hardly. */
+void karst_ground_join(const karst_ground *ground, const karst_placed_stroke *placed,
+                       const karst_edit_brick *brick, const karst_box *piece,
+                       const karst_grid *depths);
+
 /* It gives the points of `piece` that were solid their old material back. The draft has that plane.
  */
 void karst_ground_keep_materials(const karst_ground *ground, const karst_edit_brick *before,

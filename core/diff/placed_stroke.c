@@ -27,19 +27,20 @@ static void choose_least_distances(karst_placed_stroke *placed, int32_t lod)
         SMALL_INSIDE = KARST_UNIT / 4,
         SMALL_OUTSIDE = KARST_UNIT * 3 / 32,
         COARSE_BOX_INSIDE = KARST_UNIT / 8,
-        /* Against rock at -1 and at a cell's depth, this errs by a sixteenth of a voxel in both. */
-        DUG_BOX_INSIDE = 15
+        /* Against rock at -1 and at a cell's depth, this errs by under a tenth of a voxel. */
+        DUG_BOX_INSIDE = 20
     };
     const karst_stroke2 *stroke = placed->stroke;
     bool is_box = karst_body_is_upright_box(&placed->body), fills = stroke->op == KARST_FILL;
-    /* Zero is air, so only a fill can give it to the points outside. */
-    placed->least_outside = !fills;
+    placed->least_outside = 1;
     placed->least_inside = is_box && !fills ? DUG_BOX_INSIDE : 1;
+    placed->joins = false;
     if (lod == 0)
         return;
     if (karst_brush_shape_of(stroke->shape)->depth(stroke) >> lod < KARST_UNIT / 2) {
         placed->least_inside = SMALL_INSIDE;
         placed->least_outside = SMALL_OUTSIDE;
+        placed->joins = is_box && placed->brush->writes_distance;
     } else if (is_box) {
         placed->least_inside = COARSE_BOX_INSIDE;
     }
@@ -87,9 +88,11 @@ KARST_VECTORIZED(to_depths,
 {
     const int16_t inside = placed->least_inside, outside = placed->least_outside,
                   band = placed->band;
+    /* Zero is air, so only a fill can give it to a point on its face. */
+    const int16_t on_face = placed->stroke->op != KARST_FILL;
     for (int32_t i = 0; i < count; i++) {
-        int16_t near = (int16_t)(values[i] < 0 ? karst_max16((int16_t)-values[i], inside)
-                                               : -karst_max16(values[i], outside));
+        int16_t away = (int16_t)(values[i] == 0 ? on_face : karst_max16(values[i], outside));
+        int16_t near = (int16_t)(values[i] < 0 ? karst_max16((int16_t)-values[i], inside) : -away);
         values[i] = (int16_t)(values[i] > band ? -KARST_BRICK_LIMIT : near);
     }
 }

@@ -13,6 +13,7 @@ typedef struct karst_placed_stroke {
     /* Under rules 2 no sample is nearer to the surface than the first two, inside and outside, and
      * none changes that is further out than the third. They are in 1/256 cell. */
     int16_t least_inside, least_outside, band;
+    bool joins; /* The stroke is a box under a cell thick, and needs karst_ground_join. */
     /* The first is around the shape, and the second around all that the stroke changes. */
     karst_box inside, reach;
 } karst_placed_stroke;

@@ -178,10 +178,12 @@ KARST_INLINE int16_t distance_beyond(int16_t a, int16_t b, int16_t c)
     int16_t rise =
         least_of((int16_t)(DIAGONAL + 4 * karst_high_product((int16_t)(a + b + c), THIRD)), ONE);
     for (int step = 0; step < 2; step++) {
-        int16_t excess = (int16_t)(quarter_square((int16_t)(rise - 4 * a)) +
-                                   quarter_square((int16_t)(rise - 4 * b)) +
-                                   quarter_square((int16_t)(rise - 4 * c)) - CELL);
-        rise = (int16_t)(rise - 4 * karst_high_product(excess, GAIN));
+        /* No factor here is negative, since gcc 12 vectorises a product by a constant as unsigned.
+         */
+        int16_t sum = (int16_t)(quarter_square((int16_t)(rise - 4 * a)) +
+                                quarter_square((int16_t)(rise - 4 * b)) +
+                                quarter_square((int16_t)(rise - 4 * c)));
+        rise = (int16_t)(rise - 4 * (karst_high_product(sum, GAIN) - (CELL * GAIN >> 16)));
     }
     return least_of((int16_t)(least + (rise >> 2)), KARST_LEVEL_FAR);
 }
