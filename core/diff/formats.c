@@ -152,11 +152,13 @@ karst_status karst_edit_write_version1(karst_writer *out, const void *edit, size
     karst_status status = karst_edit_head_read(&in, &head);
     if (status != KARST_OK)
         return status;
-    for (; head.version > 1 && head.stroke_count > 0; head.stroke_count--)
+    const uint8_t *strokes = in.at;
+    for (uint32_t i = 0; i < head.stroke_count; i++)
         (void)karst_stroke_read(&in);
     if (in.bad)
         return KARST_ERR_BAD_REQUEST;
-    karst_edit_begin(out, 1, head.revision, head.digest, head.stroke_count);
+    karst_edit_begin(out, 1, head.revision, head.digest, head.version == 1 ? head.stroke_count : 0);
+    karst_put_bytes(out, strokes, head.version == 1 ? (size_t)(in.at - strokes) : 0);
     while (in.left > 0 && !in.bad) {
         karst_zone_key zone = karst_zone_key_read(&in);
         uint64_t sum = karst_get_sum(&in);

@@ -10,7 +10,6 @@
 #include "core/diff/baking.h"
 
 enum {
-    KARST_PATCH_MAX = 64,       /* A patch has at most this many points along an axis. */
     KARST_NOT_PLAIN = INT16_MAX /* This stands for a density that the edits alone do not give. */
 };
 

@@ -3,7 +3,10 @@
  * Edits on a karstd at 127.0.0.1, with 64 in flight. Prints the seconds taken. The tasks:
  *     heap     COUNT strokes in tile (0, 0, 0): the same 100 digs and fills, over and over.
  *     single   COUNT digs of radius 4 on fresh ground, each an edit with an id.
- *     scatter  The same digs, 64 to an edit.
+ *     old      The same digs under rules 1.
+ *     sculpt, smooth  COUNT such strokes of radius 8 and strength 1, each on the surface of fresh
+ *              ground. The world must have the preset `noise` and the seed 1.
+ *     scatter  The digs of `single`, 64 to an edit.
  *     apart    The digs of `single`, in a field whose cubes have a side of 256.
  *     join     COUNT times, loads a new replica of the region at the origin. */
 #include <stdio.h>
@@ -13,6 +16,8 @@
 
 #include "client-lib/karst_feed.h"
 #include "core/math/hash.h"
+#include "proto/terrain.h"
+#include "runtime/layout/layout.h"
 
 enum {
     IN_FLIGHT = 64,
@@ -30,9 +35,44 @@ static int64_t jitter(uint64_t number, uint32_t axis, int32_t voxels)
     return karst_roll(karst_mix64(number), axis, 0, voxels * KARST_UNIT - 1);
 }
 
-static karst_stroke stroke_of(uint32_t number, const char *task)
+/* It gives the first surface that a ray meets in a place of its own. The ground is made here, so
+ * that the server's time is that of the strokes alone. */
+static karst_point on_surface(uint32_t number)
 {
-    karst_stroke stroke = {.op = KARST_DIG, .shape = KARST_SPHERE, .radius = 4 * KARST_UNIT};
+    static karst_terrain *terrain;
+    static karst_scratch *scratch;
+    if (!terrain) {
+        karst_buffer recipe = {0};
+        karst_problem problem;
+        if (karst_preset_compile("noise", &recipe, &problem) == KARST_OK)
+            terrain = karst_terrain_new(1, recipe.bytes, recipe.size, &problem);
+        karst_buffer_free(&recipe);
+        scratch = karst_scratch_init(malloc(karst_scratch_size()), karst_scratch_size(),
+                                     karst_isa_best());
+    }
+    karst_answer hit = {0};
+    for (uint32_t tries = 0; hit.distance == 0 || !hit.hit; tries++) {
+        karst_query ray = {
+            {(FIELD_START + number % 64 * 64) * (int64_t)KARST_UNIT + jitter(number, 0, 32),
+             number / 64 * 64 * (int64_t)KARST_UNIT + jitter(number, 1, 32),
+             jitter(number, 2 + tries, 512)},
+            {0, 0, -1},
+            KARST_QUERY_RAY};
+        if (!terrain || !scratch ||
+            karst_query_run(terrain->plan, scratch, &ray, 1, &hit) != KARST_OK)
+            exit(1);
+    }
+    return hit.position;
+}
+
+static karst_stroke2 stroke_of(uint32_t number, const char *task)
+{
+    karst_stroke2 stroke = {.op = KARST_DIG, .shape = KARST_SPHERE, .radius = 4 * KARST_UNIT};
+    stroke.rules = strcmp(task, "old") == 0 ? 1 : 2;
+    if (strcmp(task, "sculpt") == 0 || strcmp(task, "smooth") == 0)
+        return (karst_stroke2){
+            on_surface(number), .op = strcmp(task, "sculpt") == 0 ? KARST_SCULPT : KARST_SMOOTH,
+            .shape = KARST_SPHERE, .radius = 8 * KARST_UNIT, .strength = KARST_UNIT};
     if (strcmp(task, "heap") == 0) {
         number %= 100;
         stroke.op = number % 2 ? KARST_DIG : KARST_FILL;
@@ -52,19 +92,26 @@ static karst_stroke stroke_of(uint32_t number, const char *task)
 static bool send_edit(karst_client *client, const char *world, uint32_t first, uint32_t count,
                       const char *task)
 {
-    karst_stroke strokes[BATCH];
+    karst_stroke2 strokes[BATCH];
     char id[32];
     for (uint32_t i = 0; i < count; i++)
         strokes[i] = stroke_of(first + i, task);
     (void)snprintf(id, sizeof id, "dig-%08u", first);
-    karst_edit_def def = {sizeof def, count, world, strokes, id, "bench"};
+    karst_edit_def def = {sizeof def,
+                          count,
+                          world,
+                          NULL,
+                          id,
+                          "bench",
+                          .strokes2 = strokes,
+                          .stroke_size = sizeof *strokes};
     return karst_client_edit(client, &def, NULL) == KARST_OK;
 }
 
 static bool edit(const karst_client_def *def, const char *world, const char *task, uint32_t count)
 {
     karst_client *client = NULL;
-    uint32_t batch = strcmp(task, "single") == 0 || strcmp(task, "apart") == 0 ? 1 : BATCH,
+    uint32_t batch = strcmp(task, "heap") == 0 || strcmp(task, "scatter") == 0 ? BATCH : 1,
              open = 0;
     bool well = karst_client_new(def, &client) == KARST_OK;
     for (uint32_t sent = 0; well && (sent < count || open > 0);) {

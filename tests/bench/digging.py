@@ -31,13 +31,14 @@ def remesh(bench: Bench, server: Server, world: str, keys: Sequence[Key]) -> Con
     return serving(server, lambda: servers.tcp_load(bench.build, server, requests, 1, None))
 
 
-def single_digs(bench: Bench, server: Server) -> Contestant:
-    numbers, count = itertools.count(), 4000
+def single_digs(bench: Bench, server: Server, task: str = "single",
+                count: int = 4000) -> Contestant:
+    numbers = itertools.count()
 
     def turn() -> Sample:
-        world = create(server, f"single-{next(numbers)}")
+        world = create(server, f"{task}-{next(numbers)}")
         start = server.cpu_seconds()
-        seconds = dig(bench, server, world, "single", count)
+        seconds = dig(bench, server, world, task, count)
         return Sample((server.cpu_seconds() - start) * 1e6 / count, count / seconds)
 
     return turn
@@ -67,6 +68,20 @@ def edits(bench: Bench) -> Iterator[Row]:
         with servers.karstd(bench.build, one_cpu=True, variables=shim) as server:
             rate = single_digs(bench, server)().amount
     yield Row("Edits in 5 ms, with 5 ms added to each sync", "", rate * 0.005, target=("≥", 10))
+
+
+@group
+def brushes(bench: Bench) -> Iterator[Row]:
+    with servers.karstd(bench.build, *UNCACHED, one_cpu=True) as server:
+        counts = {"single": 2000, "old": 2000, "sculpt": 1000, "smooth": 1000}
+        turns = {task: single_digs(bench, server, task, count) for task, count in counts.items()}
+        turns["yardstick"] = bench.stages.yardstick()
+        times = {task: each.microseconds for task, each in interleave(turns, 5).items()}
+    yield Row("Server CPU for a radius 4 dig, by its rules", "µs", times["single"], "rules 1",
+              times["old"], target=("≤", 1))
+    for op in "sculpt", "smooth":
+        yield Row(f"Server CPU for a radius 8 {op}", "µs", times[op], "yardstick",
+                  times["yardstick"], target=("≤", 0.25))
 
 
 def field_keys(lod: int) -> list[Key]:

@@ -34,10 +34,25 @@ karst_point place_at(double x, double y, double z);
 karst_stroke2 ball_stroke(karst_stroke_op op, karst_point center, double radius, double strength);
 karst_stroke2 block_stroke(karst_stroke_op op, karst_point corner, int32_t x, int32_t y, int32_t z);
 
+/* A stroke of that op, or of any for 0, with any shape and turn. Each size from a quarter of a
+ * voxel up to about `size` is as likely as its double. */
+karst_stroke2 random_stroke2(uint64_t *random, karst_stroke_op op, karst_point center, double size);
+
+karst_point random_place(uint64_t *random, karst_point around, int32_t spread);
+double random_real(uint64_t *random, double low, double high);
+
+/* It fails for NAN too. */
+#define assert_near(value, expected, tolerance) \
+    expect_near(value, expected, tolerance, __FILE__, __LINE__)
+void expect_near(double value, double expected, double tolerance, const char *file, int line);
+
 int64_t total_of(const uint32_t volumes[256]);
 
 /* The highest floor under `top` on the lattice line of a LOD at or before (x, y), or NAN. */
 double height_at(const karst_plan *plan, int32_t lod, int32_t x, int32_t y, int32_t top);
+
+/* The material of a lattice point of a LOD, or 0 for air. */
+uint32_t material_of_point(const karst_plan *plan, int32_t lod, int32_t x, int32_t y, int32_t z);
 
 karst_answer cast_ray(const karst_plan *plan, karst_point from, int32_t x, int32_t y, int32_t z);
 

@@ -38,17 +38,26 @@ karst_box random_box(uint64_t *state, int32_t lod)
     return box;
 }
 
+/* Asking the processor what it has is slow in a virtual machine, so that is done once. */
 karst_scratch *scratch_for(karst_isa isa)
 {
     static void *memory[KARST_ISA_COUNT];
-    if (!memory[isa])
+    static karst_scratch *scratches[KARST_ISA_COUNT], fresh[KARST_ISA_COUNT];
+    if (!memory[isa]) {
         memory[isa] = malloc(karst_scratch_size());
-    return karst_scratch_init(memory[isa], karst_scratch_size(), isa);
+        scratches[isa] = karst_scratch_init(memory[isa], karst_scratch_size(), isa);
+        fresh[isa] = scratches[isa] ? *scratches[isa] : fresh[isa];
+    }
+    if (scratches[isa])
+        *scratches[isa] = fresh[isa];
+    return scratches[isa];
 }
 
 karst_scratch *best_scratch(void)
 {
-    return scratch_for(karst_isa_best());
+    static karst_isa best = -1;
+    best = best < 0 ? karst_isa_best() : best;
+    return scratch_for(best);
 }
 
 static karst_terrain *terrain_of_recipe(karst_status status, karst_buffer *recipe, uint64_t seed,

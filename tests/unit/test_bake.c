@@ -118,6 +118,14 @@ static void baked_bricks_equal_stroke_by_stroke(void **state)
     }
 }
 
+/* Even rounds have strokes of rules 1, and odd ones of rules 2. */
+static karst_stroke2 stroke_of_round(int32_t round, uint64_t *random, karst_point around,
+                                     int32_t spread, int32_t size)
+{
+    return round % 2 ? random_stroke2(random, 0, random_place(random, around, spread), size)
+                     : random_stroke(random, around, spread, size);
+}
+
 static void proofs_and_split_boxes_hold_after_edits(void **state)
 {
     (void)state;
@@ -129,7 +137,7 @@ static void proofs_and_split_boxes_hold_after_edits(void **state)
         karst_point around = {
             0, 0, (int64_t)(round % 3 - 1) * 9984 * KARST_UNIT}; /* Sky and deep rock too. */
         for (int32_t i = 0; i < 6; i++)
-            commit_stroke(replica, random_stroke(&random, around, 20, i ? 8 : 40), NULL);
+            commit_stroke(replica, stroke_of_round(round, &random, around, 20, i ? 8 : 40), NULL);
         for (int32_t i = 0; i < 24; i++) {
             karst_tile_key key = {i / 8, -(i & 1), -(i >> 1 & 1),
                                   (int32_t)(around.z >> (13 + i / 8)) - (i >> 2 & 1)};
@@ -167,7 +175,7 @@ static void yields_add_up_to_the_change_in_the_ground(void **state)
         int64_t balance[256] = {0}, moved = 0;
         count_voxels(terrain->plan, 1, balance);
         for (int32_t i = 0; i < 60; i++) {
-            karst_stroke2 stroke = random_stroke(&random, (karst_point){0}, 12, 6);
+            karst_stroke2 stroke = stroke_of_round(round / 2, &random, (karst_point){0}, 12, 6);
             stroke.affects[0] = (uint8_t)(i % 3 ? 0 : random_between(&random, 0, 127) * 2);
             const karst_outcome *outcome = commit_stroke(replica, stroke, NULL);
             for (int id = 0; id < 256; id++) {
@@ -178,7 +186,7 @@ static void yields_add_up_to_the_change_in_the_ground(void **state)
         count_voxels(karst_replica_plan(replica), -1, balance);
         for (int id = 1; id < 256; id++)
             assert_int_equal(balance[id], 0);
-        assert_true(moved > 500);
+        assert_true(moved > 100);
         karst_replica_free(replica);
         free(terrain);
     }
@@ -213,9 +221,10 @@ static void strokes_spare_what_they_may_not_touch(void **state)
     const karst_plan *plan = karst_replica_plan(replica);
     assert_int_equal(karst_plan_material(plan, KARST_MATERIAL_BEDROCK)->color, 0x38363b);
     uint64_t random = 4;
-    for (int32_t i = 0; i < 40; i++) {
+    for (int32_t i = 0; i < 120; i++) {
         commit_stroke(replica,
-                      random_stroke(&random, (karst_point){0, 0, INT64_C(-130) * 256}, 6, 8), NULL);
+                      stroke_of_round(i, &random, (karst_point){0, 0, INT64_C(-130) * 256}, 6, 8),
+                      NULL);
         for (int32_t z = -132; z < -128; z++)
             assert_string_equal(material_at(plan, i % 5, i % 7, z), "bedrock");
     }
@@ -253,10 +262,11 @@ static void only_the_tiles_reached_change(void **state)
     uint64_t random = 5;
     karst_terrain *terrain = terrain_of_preset("noise", 1);
     int32_t changed = 0;
-    for (int32_t round = 0; round < test_rounds(16); round++) {
+    for (int32_t round = 0; round < test_rounds(24); round++) {
         karst_replica *replica = replica_of(terrain);
         karst_region region =
-            commit_stroke(replica, random_stroke(&random, (karst_point){0}, 14 << round % 3, 9),
+            commit_stroke(replica,
+                          stroke_of_round(round, &random, (karst_point){0}, 14 << round % 3, 9),
                           NULL)
                 ->changed;
         for (int32_t i = 0; i < 64; i++) {

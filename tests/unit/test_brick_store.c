@@ -183,6 +183,49 @@ static void strokes_are_listed_unless_the_ground_holds_them_back(void **state)
     free(terrain);
 }
 
+/* The two bake with different instruction sets, and the larger strokes have several parts. */
+static void strokes_of_rules_2_bake_alike_in_parts_and_digs_and_fills_are_listed(void **state)
+{
+    (void)state;
+    uint64_t random = 4;
+    karst_terrain *terrain = terrain_of_preset("noise", 1);
+    for (int32_t round = 0; round < test_rounds(4); round++) {
+        forget_kept();
+        karst_replica *replica = replica_of(terrain);
+        karst_isa isa =
+            scratch_for(round % KARST_ISA_COUNT) ? round % KARST_ISA_COUNT : KARST_ISA_BASELINE;
+        int64_t far = round % 4 == 2 ? (int64_t)(KARST_WORLD_EDGE - 4096) * KARST_UNIT : 0;
+        for (int32_t i = 0; i < 21; i++) {
+            karst_point center = random_place(&random, (karst_point){far, -far, 0}, 8);
+            karst_stroke2 stroke = random_stroke2(&random, 1 + i % KARST_FLATTEN, center, 12);
+            if (i / KARST_FLATTEN == 1)
+                stroke =
+                    (karst_stroke2){center, karst_raised(center, 9000), stroke.op, KARST_CAPSULE,
+                                    2000,   .strength = stroke.strength};
+            karst_outcome in_parts, at_once;
+            int32_t unlisted = kept.unlisted;
+            bake_in_parts(terrain->plan, &stroke, &random, &in_parts);
+            if (stroke.op <= KARST_FILL && !stroke.only && stroke.radius >= 2 * KARST_UNIT &&
+                !stroke.height)
+                assert_int_equal(kept.unlisted, unlisted);
+            const uint8_t *bytes;
+            size_t size;
+            assert_int_equal(karst_replica_commit2(replica, scratch_for(isa), &stroke,
+                                                   sizeof stroke, 1, &at_once, &bytes, &size),
+                             KARST_OK);
+            assert_memory_equal(&in_parts, &at_once, sizeof at_once);
+        }
+        uint64_t digest = 0;
+        for (int32_t i = 0; i < kept.count; i++)
+            digest += karst_brick_sum(kept.bricks[i]);
+        assert_int_equal(digest, karst_replica_digest(replica));
+        assert_true(kept.listed > 0);
+        karst_replica_free(replica);
+    }
+    forget_kept();
+    free(terrain);
+}
+
 /* Its box has over 8,000 cubes of 32 voxels, each of which would be a part twice over. */
 static void a_diagonal_stroke_is_not_worked_through_its_whole_box(void **state)
 {
@@ -195,7 +238,13 @@ static void a_diagonal_stroke_is_not_worked_through_its_whole_box(void **state)
                             253,
                             .affects = {1 << KARST_MATERIAL_ROCK}};
     karst_outcome outcome;
-    assert_in_range(bake_in_parts(terrain->plan, &thread, &(uint64_t){3}, &outcome), 100, 2500);
+    for (thread.rules = 1; thread.rules <= 2; thread.rules++) {
+        assert_in_range(bake_in_parts(terrain->plan, &thread, &(uint64_t){3}, &outcome), 100, 2500);
+        forget_kept();
+    }
+    thread.op = KARST_PAINT;
+    thread.rules = 2;
+    assert_in_range(bake_in_parts(terrain->plan, &thread, &(uint64_t){3}, &outcome), 50, 2500);
     forget_kept();
     free(terrain);
 }
@@ -205,6 +254,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_store_gives_a_replicas_outcomes_digest_and_tiles),
         cmocka_unit_test(strokes_are_listed_unless_the_ground_holds_them_back),
+        cmocka_unit_test(strokes_of_rules_2_bake_alike_in_parts_and_digs_and_fills_are_listed),
         cmocka_unit_test(a_diagonal_stroke_is_not_worked_through_its_whole_box),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "core/brushes/stroke.h"
+
 /* These are the tile at the origin, and the eight zones that hold it. */
 static const karst_tile_key TILE = {0, 0, 0, 0};
 static const karst_zone_key ZONES[] = {{0, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 1, 1, 0},
@@ -281,6 +283,93 @@ static void running_out_of_memory_forgets_zones_rather_than_edits(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+/* ---- Rules 2 ---- */
+
+static void expect_held_zones_agree(void)
+{
+    for (int32_t i = 0; i < 4 * 8 * KARST_ZONE_BRICKS; i++) {
+        karst_zone_key zone = ZONES[i / KARST_ZONE_BRICKS % 8];
+        zone.lod = i / KARST_ZONE_BRICKS / 8;
+        karst_brick_key key = karst_brick_in(zone, i % KARST_ZONE_BRICKS);
+        if (karst_replica_holds(the.peer, zone))
+            assert_int_equal(karst_brick_sum(karst_replica_brick(the.peer, key)),
+                             karst_brick_sum(karst_replica_brick(the.host, key)));
+    }
+}
+
+/* The strokes lie around the corner that eight zones of LOD 0 share. */
+static karst_stroke2 stroke_at_the_corner(karst_stroke_op op)
+{
+    return random_stroke2(&the.random, op, random_place(&the.random, place_at(24, 24, 0), 10), 20);
+}
+
+static void a_replica_with_some_zones_drops_those_that_it_cannot_compute(void **state)
+{
+    (void)state;
+    int32_t drops = 0;
+    for (int32_t round = 0; round < test_rounds(40); round++) {
+        karst_zone_key zones[8];
+        for (int32_t i = 0; i < 8; i++) {
+            zones[i] = ZONES[random_between(&the.random, 0, 3)];
+            zones[i].lod = random_between(&the.random, round % 2, 3);
+        }
+        karst_replica_reset(the.peer, karst_replica_revision(the.host));
+        host_snapshots(zones);
+        assert_int_equal(peer_loads(), KARST_OK);
+        for (int32_t i = 0; i < 3; i++) {
+            karst_stroke2 stroke = stroke_at_the_corner(0);
+            commit_stroke(the.host, stroke, &the.edit);
+            karst_status status = peer_applies(0);
+            assert_true(status == KARST_OK ||
+                        (status == KARST_ERR_DIVERGED &&
+                         (karst_stroke_reads_ground(&stroke) || karst_stroke_is_thin(&stroke))));
+            drops += status != KARST_OK;
+            expect_held_zones_agree();
+        }
+    }
+    assert_true(drops > 5);
+}
+
+static void a_whole_replica_predicts_and_follows_rules_2(void **state)
+{
+    (void)state;
+    for (uint64_t tag = 1; tag <= 28; tag++) {
+        karst_stroke2 stroke = stroke_at_the_corner(1 + (int32_t)tag % KARST_FLATTEN);
+        karst_outcome predicted;
+        assert_int_equal(karst_replica_predict2(the.peer, best_scratch(), tag, &stroke,
+                                                sizeof stroke, 1, &predicted),
+                         KARST_OK);
+        assert_memory_equal(commit_stroke(the.host, stroke, &the.edit), &predicted,
+                            sizeof predicted);
+        expect_held_zones_agree();
+        assert_int_equal(peer_applies(tag), KARST_OK);
+    }
+    assert_int_equal(karst_replica_digest(the.peer), karst_replica_digest(the.host));
+}
+
+static void an_edit_without_its_strokes_drops_only_the_zones_that_it_changed(void **state)
+{
+    (void)state;
+    karst_replica_reset(the.peer, 0);
+    host_snapshots(ZONES);
+    assert_int_equal(peer_loads(), KARST_OK);
+    for (uint32_t rules = 1; rules <= 2; rules++) {
+        karst_stroke2 stroke = sphere_stroke(KARST_FILL, 0, 0, 50 + rules, 4);
+        stroke.rules = rules;
+        commit_stroke(the.host, stroke, &the.edit);
+        assert_int_equal(the.edit.bytes[0], rules);
+        uint8_t bytes[1024];
+        karst_writer out = {bytes, sizeof bytes, 0};
+        assert_int_equal(karst_edit_write_version1(&out, the.edit.bytes, 5), KARST_ERR_BAD_REQUEST);
+        assert_int_equal(karst_edit_write_version1(&out, the.edit.bytes, the.edit.size), KARST_OK);
+        assert_int_equal(bytes[0], 1);
+        assert_int_equal(karst_replica_apply(the.peer, best_scratch(), bytes, out.size, 0, NULL),
+                         rules == 1 ? KARST_OK : KARST_ERR_DIVERGED);
+    }
+    for (int32_t i = 0; i < 8; i++)
+        assert_int_equal(karst_replica_holds(the.peer, ZONES[i]), i != 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +382,9 @@ int main(void)
         TEST(a_snapshot_of_other_terrain_is_refused),
         TEST(a_snapshot_of_version_1_loads),
         TEST(running_out_of_memory_forgets_zones_rather_than_edits),
+        TEST(a_replica_with_some_zones_drops_those_that_it_cannot_compute),
+        TEST(a_whole_replica_predicts_and_follows_rules_2),
+        TEST(an_edit_without_its_strokes_drops_only_the_zones_that_it_changed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
