@@ -79,6 +79,15 @@ test("the client", async (context) => {
     await assert.rejects(client.getEdits({ world: "trimmed" }), { code: "diverged" });
   });
 
+  await check("edits under rules 2 unless told, and protects boxes", async () => {
+    const world = (await client.forkWorld({ name: "ruled", source: "demo" })).name;
+    const rulesOf = async (rules) =>
+      (await client.edit({ world, rules, strokes: [DIG] })).record.rules || 1;
+    assert.deepEqual([await rulesOf(undefined), await rulesOf(1)], [2, 1]);
+    await client.protect({ world, put: [{ name: "spawn", region: { highX: 9 } }] });
+    assert.equal((await client.protect({ world }))[0].region.highX, 9);
+  });
+
   await check("fails what is open when it closes", async () => {
     const waiting = client.getEdits({ world: "noise", wait: true });
     client.close();

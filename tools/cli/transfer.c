@@ -234,7 +234,12 @@ static karst_status protect_temporary(import *job, const Karst__V1__Protection *
     karst_status asked =
         karst_call_queue(job->remote->client, KARST_REQUEST(PROTECT, protect, &body),
                          KARST__V1__REPLY__BODY_PROTECTION, &request);
-    return cli_remote_ask(job->call, job->remote, asked, &request, NULL);
+    karst_status status = cli_remote_ask(job->call, job->remote, asked, &request, NULL);
+    if (status != KARST_ERR_UNSUPPORTED)
+        return status;
+    return karst_fail(&job->call->problem, status,
+                      "%s has protected boxes, which the server is too old to keep",
+                      job->file.name);
 }
 
 static karst_status create_temporary(import *job)

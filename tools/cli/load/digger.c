@@ -96,8 +96,10 @@ static karst_status take_replies(cli_run *run, cli_digger *digger, karst_reconne
 karst_status cli_digger_step(cli_run *run, cli_digger *digger)
 {
     karst_reconnector *all = digger->connections;
+    if (digger->count == 0 || digger->connection_count == 0)
+        return KARST_OK;
     for (size_t i = 0; i < digger->connection_count; i++) {
-        if (digger->count == 0 || (!all[i].client && !karst_reconnector_try(&all[i], 0)))
+        if (!all[i].client && !karst_reconnector_try(&all[i], 0))
             return KARST_OK;
     }
     karst_status status = send_unsent(run, digger);
