@@ -8,6 +8,7 @@ import { BUILD, complete, launch, openTab, Server, until } from "./harness.js";
 const VIEWPORT = { width: 400, height: 300 };
 const SMALL = "pixels=40&distance=200";
 const LOOKING_DOWN = `world=demo&${SMALL}&at=60,60,24,0.3,-1.5`;
+const LOOKING_AWAY = `world=demo&${SMALL}&at=-90,60,50,0.3,-1.5`;
 
 function state(tab, name) {
   return tab.waitForSelector(`body[data-state="${name}"]`, { state: "attached" });
@@ -56,6 +57,25 @@ test("the viewer", async (context) => {
     await other.close();
     await until(async () => !(await isGrass(tab)));
     assert.deepEqual([...tab.faults, ...other.faults], []);
+  });
+
+  await check("makes a valid stroke with each tool and shape", LOOKING_AWAY, async (tab) => {
+    const edits = async () =>
+      (await (await fetch(`http://${server.host}/v1/worlds/demo/edits?after=1`)).json()).edits;
+    await complete(tab);
+    for (let tool = 1; tool <= 8; tool++) {
+      for (const key of [String(tool), "e"]) await tab.keyboard.press(key);
+      await until(async () => (await edits()).length >= tool);
+      for (const key of tool === 3 ? ["b", "t"] : ["b"]) await tab.keyboard.press(key);
+    }
+    const strokes = (await edits()).map((edit) => edit.strokes[0]);
+    assert.equal(
+      strokes.map(({ op, shape }) => `${op} ${shape}`).join(", "),
+      "dig sphere, fill box, paint cylinder, restore cone, " +
+        "sculpt sphere, sculpt box, smooth cylinder, flatten cone",
+    );
+    assert.ok(strokes[1].center.every(Number.isInteger));
+    assert.deepEqual(tab.faults, []);
   });
 
   await check(

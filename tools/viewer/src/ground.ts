@@ -4,6 +4,11 @@ import * as THREE from "three";
 
 const TILE = 32;
 
+export interface Hit {
+  point: THREE.Vector3;
+  normal: THREE.Vector3;
+}
+
 export class Ground {
   readonly group = new THREE.Group();
   triangles = 0;
@@ -24,10 +29,11 @@ export class Ground {
   }
 
   /** It tells where a ray first meets the ground within that distance. */
-  cast(from: THREE.Vector3, direction: THREE.Vector3, distance: number): THREE.Vector3 | undefined {
-    return new THREE.Raycaster(from, direction, 0, distance)
+  cast(from: THREE.Vector3, direction: THREE.Vector3, distance: number): Hit | undefined {
+    const hit = new THREE.Raycaster(from, direction, 0, distance)
       .intersectObjects(this.group.children, false)
-      .at(0)?.point;
+      .at(0);
+    return hit?.face ? { point: hit.point, normal: hit.face.normal } : undefined;
   }
 
   /** It gives the triangles of LOD 0, without skirts, that may touch the box. */
