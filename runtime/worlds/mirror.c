@@ -338,6 +338,16 @@ void karstd_mirror_outdate(karstd_mirror *mirror, karst_zone_key zone)
     karstd_append(&mirror->touched, &zone, sizeof zone);
 }
 
+/* A replica that lacked some of what a stroke reads also drops zones that the edit did not change.
+ * The tree is still right about those, but the replica needs them for later edits. */
+static void note_dropped_zones(karstd_mirror *mirror)
+{
+    uv_mutex_lock(&mirror->blocks.lock);
+    KARSTD_EACH (karstd_block, block, &mirror->blocks.all, link)
+        block->is_up_to_date = block->is_up_to_date && has_all_zones(mirror, block);
+    uv_mutex_unlock(&mirror->blocks.lock);
+}
+
 karst_status karstd_mirror_apply(karstd_mirror *mirror, const Karst__V1__EditRecord *record,
                                  const karstd_head *head, uint64_t tag, karst_problem *problem)
 {
@@ -354,6 +364,8 @@ karst_status karstd_mirror_apply(karstd_mirror *mirror, const Karst__V1__EditRec
     if (status != KARST_OK && status != KARST_ERR_DIVERGED)
         return karst_fail(problem, status, "the server's edit cannot be applied: %s",
                           karst_status_text(status));
+    if (status == KARST_ERR_DIVERGED)
+        note_dropped_zones(mirror);
     for (size_t i = 0; i < record->n_zones; i++) {
         karst_zone_key zone = karst_zone_of_message(record->zones[i]);
         karstd_append(&mirror->touched, &zone, sizeof zone);

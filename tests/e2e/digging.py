@@ -29,6 +29,20 @@ def any_stroke(chance: random.Random, reach=40):
     return made
 
 
+def any_new_stroke(chance: random.Random, reach=40):
+    """It may have any op, shape and turn of rules 2."""
+    made = any_stroke(chance, reach)
+    if chance.random() < 0.5:
+        made.op, made.material = chance.choice([pb.OP_SCULPT, pb.OP_SMOOTH, pb.OP_FLATTEN]), 0
+        made.strength = chance.choice([-8, 8]) * UNIT if made.op == pb.OP_SCULPT else UNIT
+    if made.shape == pb.SHAPE_SPHERE and chance.random() < 0.7:
+        made.shape = chance.choice([pb.SHAPE_CYLINDER, pb.SHAPE_CONE])
+        made.height = chance.randrange(512, 5000)
+    if made.shape not in (pb.SHAPE_SPHERE, pb.SHAPE_CAPSULE):
+        made.yaw, made.pitch, made.roll = (chance.randrange(65536) for _ in range(3))
+    return made
+
+
 def try_edit(link, world, *strokes, **options):
     return link.call(edit=pb.Edit(world=world, strokes=strokes, **options))
 

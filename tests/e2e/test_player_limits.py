@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 from clustering import new_database
-from digging import UNIT, any_stroke, edit, head, stroke, try_edit
+from digging import UNIT, any_new_stroke, any_stroke, edit, head, stroke, try_edit
 from harness import BUILD, Server, karst, karst_json, pb, run
 from securing import Signer
 
@@ -32,7 +32,7 @@ def admin_of(server, signer):
 
 
 def player_of(server, signer, **limits):
-    link = server.link(token=signer.token(rights=["edit"], edit_limits=limits or None))
+    link = server.link(token=signer.token(rights=["edit"], edit_limits=limits or None), protocol=2)
     assert link.greeting.HasField("welcome"), link.greeting
     return link
 
@@ -114,8 +114,9 @@ def test_no_stroke_makes_a_material_that_the_token_may_not_add(guarded):
     assert "edit_limits.adds" in refusal(player, "mine", stroke(deep, 2, pb.OP_PAINT))
     edit(admin, "mine", stroke((50, 0, -40), 8, pb.OP_PAINT, material=gold),
          stroke((50, 0, -40), 3))
-    assert "would add gold" in refusal(player, "mine",
-                                       stroke((50, 0, -40), 6, pb.OP_SCULPT, strength=3 * UNIT))
+    for rules, op, strength in (1, pb.OP_SCULPT, 3), (2, pb.OP_SCULPT, 3), (2, pb.OP_SMOOTH, 1):
+        grow = stroke((50, 0, -40), 6, op, strength=strength * UNIT)
+        assert "would add gold" in refusal(player, "mine", grow, rules=rules)
 
     player = player_of(guarded, guarded.signer, removes=["sand"])
     edit(player, "mine", stroke(deep, 2))
@@ -168,14 +169,14 @@ def test_no_accepted_stroke_changes_a_sample_in_a_protected_box(guarded):
                 for product in (pb.PRODUCT_DENSITY, pb.PRODUCT_MATERIALS)]
 
     before, chance = samples(), random.Random(5)
-    for _ in range(40):
+    for rules in [1, 2, 2] * 20:
         # Each stroke backs out of the box until it is let through.
-        made, axis = any_stroke(chance, 8), chance.choice("xyz")
-        while (error := try_edit(player, "siege", made).error).code:
+        made, axis = (any_stroke, any_new_stroke)[rules - 1](chance, 8), chance.choice("xyz")
+        while (error := try_edit(player, "siege", made, rules=rules).error).code:
             assert error.message == "stroke 1: it comes within 8 voxels of the protected box 'keep'"
             for field in [axis] + [f"end_{axis}"] * (made.shape == pb.SHAPE_CAPSULE):
                 setattr(made, field, getattr(made, field) - UNIT)
-    assert head(admin, "siege")[0] == 40 and samples() == before
+    assert head(admin, "siege")[0] == 60 and samples() == before
     edit(admin, "siege", stroke((16, 16, 16), 12))
     assert samples() != before
 

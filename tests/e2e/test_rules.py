@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 from cable import Cable
-from digging import UNIT, any_stroke, edit, edit_all, head, history, stroke, try_edit
+from digging import (UNIT, any_new_stroke, any_stroke, edit, edit_all, head, history, stroke,
+                     try_edit)
 from harness import PREAMBLE, cube, karst, karst_json, pb
 from storing import trim
 from watching import Watcher
@@ -93,7 +94,8 @@ def test_edits_replay_and_move_under_their_own_rules(start, tmp_path):
         assert head(link, name) == head(link, "demo")
 
     for turn in range(12):
-        edit(link, "demo", any_stroke(chance, 12), rules=1 if turn < 3 else chance.choice([1, 2]))
+        rules = 1 if turn < 3 else chance.choice([1, 2])
+        edit(link, "demo", (any_stroke, any_new_stroke)[rules - 1](chance, 12), rules=rules)
         if turn == 2:
             moves_as(1, "first")
     moves_as(3, "mixed")
@@ -141,6 +143,36 @@ def test_protocol_1_gets_the_checksums_of_newer_edits_without_their_strokes(star
     assert error.code == pb.ERROR_VERSION and "revision 1" in error.message
 
 
+def test_every_new_brush_is_the_same_by_command_and_by_json(start):
+    server = start()
+    server.link().call(fork_world=pb.ForkWorld(name="copy", source="demo"))
+    for flags in ["--op smooth --radius 9 --strength 0.5", "--op flatten --normal 1,0,2",
+                  "--op fill --box 9,4,2 --pitch 20 --roll -30 --only air",
+                  "--shape cylinder --radius 3 --height 9 --yaw 10 --pitch 90",
+                  "--op fill --shape cone --radius 6 --top-radius 1 --height 12",
+                  "--op paint --material gold --radius 9 --depth 2"]:
+        made = karst_json("edit", "demo", "--at", "60,60,-2", *flags.split(), "--server",
+                          server.address)
+        strokes = server.json("GET", EDITS)["edits"][-1]["strokes"]
+        again = server.json("POST", "/v1/worlds/copy/edits", json.dumps({"strokes": strokes}))
+        assert made["changed"] and again == made, flags
+
+
+def test_a_feed_follows_new_brushes_to_the_edge_of_what_it_holds(start, join):
+    server, chance = start(), random.Random(7)
+    link, peer = server.link(protocol=2), join(server)
+    edit_all(link, "demo", [any_new_stroke(chance) for _ in range(40)])
+    peer("sculpt", 60, 60, -4, 9)
+    end = peer("until", 41)
+    assert (end["digest"], end["drift"]) == (head(link, "demo")[1], 0)
+    # Its zones of LOD 0 end at x = 152, and further out it has only coarser ones.
+    for x in range(130, 400, 12):
+        edit(link, "demo", stroke((x, 16, 0), 24, pb.OP_SCULPT, strength=chance.randrange(1, 2048)))
+    assert peer("until", head(link, "demo")[0])["drift"] > 0
+    keys = [(lod, x, 0, z) for lod in range(4) for x in range(4) for z in (-1, 0)]
+    assert [peer("tile", *key) for key in keys] == [h.hex() for h in link.hashes("demo", keys)]
+
+
 def test_a_feed_loads_again_what_it_cannot_compute(start, join):
     server, chance = start(), random.Random(5)
     link = server.link(protocol=2)
@@ -168,7 +200,7 @@ def test_a_hybrid_is_true_of_each_revision_even_if_it_cannot_compute_it(start, h
     for turn in range(12):
         far = stroke((980, 30, 0), 30, pb.OP_SCULPT, strength=chance.choice([-4, 4]) * UNIT)
         record = edit(truth, "demo", far) if turn % 3 == 2 else edit(
-            links[turn % 3], "demo", any_stroke(chance, 20))
+            links[turn % 3], "demo", (any_stroke, any_new_stroke)[turn % 3](chance, 20))
         tiles = links[1].tiles("demo", keys, min_revision=record.revision)
         assert [tile.hash for tile in tiles] == truth.hashes("demo", keys)
     assert rules_of(truth) == [1, 2, 2] * 4

@@ -18,6 +18,9 @@ from securing import NOISE_PREAMBLE, Signer, record  # noqa: E402
 
 SECONDS = int(os.environ.get("KARST_FUZZ_SECONDS", 2))
 TARGETS = sorted(path.stem for path in Path(__file__).parent.glob("*.c"))
+NEW_STROKES = [
+    stroke((9, 9, 9), 2, pb.OP_FLATTEN, strength=99, normal_x=1, normal_z=2),
+    stroke((9, 9, 9), 2, pb.OP_FILL, shape=pb.SHAPE_CONE, height=999, pitch=9, only=pb.ONLY_AIR)]
 BOX = pb.ProtectedBox(name="a", region=pb.Region(low_x=99, high_x=100))
 STREAM_ID = 1 << 32
 TINY = pb.Camera(forward_x=1, pixel_error=500, distance=64)
@@ -98,7 +101,7 @@ def seeds(tmp_path_factory):
     dug = edit(link, "w", stroke((9, 9, 9), 3, pb.OP_FILL, material=2))
     karst_json("world", "export", "w", folder / "w.karst", "--server", server.address)
     file = (folder / "w.karst").read_bytes()
-    edit(new, "w", stroke((9, 9, 9), 2))
+    edit(new, "w", *NEW_STROKES)
     new.call(protect=pb.Protect(world="w", put=[BOX]))
     karst_json("world", "export", "w", folder / "new.karst", "--server", server.address)
     link.create("cut", preset="noise")
@@ -113,6 +116,7 @@ def seeds(tmp_path_factory):
         "frames": [PREAMBLE + conversation(), NOISE_PREAMBLE + record(bytes(range(48)))],
         "requests": [conversation(body) for body in requests("demo")] + [
             conversation({"protect": pb.Protect(world="demo", put=[BOX], remove=["b"])},
+                         {"edit": pb.Edit(world="demo", strokes=NEW_STROKES)},
                          *requests("demo")[5:7], protocol=2),
             conversation({"open_view": pb.OpenView(world="demo", camera=TINY, held=held)},
                          {"update_view": pb.UpdateView(view=2, camera=TINY, report=True)},
@@ -136,6 +140,8 @@ def seeds(tmp_path_factory):
         "bodies": [b'{"id": "a", "rules": 2, '
                    b'"strokes": [{"op": "fill", "shape": "box", "center": [0, 1, 2.5], '
                    b'"size": [1, 2, 3], "yaw": 30, "affects": [sand]}]}',
+                   b'{"strokes": [{"op": "flatten", "shape": "cone", "center": [0, 1, 2], '
+                   b'"radius": 3, "top_radius": 1, "height": 4, "roll": 9, "normal": [1, 0, 2]}]}',
                    b'{"queries": [{"kind": "sweep", "at": [0, 0, 9], "direction": [0, 0, -1]}]}'],
         "values": [b"zstd;q=0.5, *", b'W/"00ff", "a"', b"[::1]:7700", b"x-low,z-high", b"1,-2,3"],
         "tiles": [*map(content_of, link.tiles("noise", [(0, 0, 0, 0), (0, 0, 0, 9)])),
