@@ -90,8 +90,8 @@ def test_ops_size_and_boxes(guarded):
     assert refusal(player, "plots", stroke((20, 20, 0)), stroke((20, 20, 0), op=pb.OP_RESTORE)) == (
         "stroke 2: the token may not restore (edit_limits.ops)")
     assert "edit_limits.size" in refusal(player, "plots", stroke((20, 20, 0), 4.5))
-    assert "spans 9 voxels along y" in refusal(player, "plots", stroke((20, 20, 0), 1),
-                                               stroke((20, 27, 0), 1))
+    assert "spans 9 voxels along y" in refusal(player, "plots", stroke((20, 20, 0), 3),
+                                               stroke((20, 23, 0), 3))
     for place in (11.9, 20, 0), (100, 20, 0), (20, 20, 28):
         assert "edit_limits.boxes" in refusal(player, "plots", stroke(place))
     for nothing in {"ops": []}, {"boxes": []}:

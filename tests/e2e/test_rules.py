@@ -146,7 +146,7 @@ def test_protocol_1_gets_the_checksums_of_newer_edits_without_their_strokes(star
 def test_every_new_brush_is_the_same_by_command_and_by_json(start):
     server = start()
     server.link().call(fork_world=pb.ForkWorld(name="copy", source="demo"))
-    for flags in ["--op smooth --radius 9 --strength 0.5", "--op flatten --normal 1,0,2",
+    for flags in ["--op smooth --radius 9 --strength 0.5", "--op flatten --radius 9 --normal 1,0,2",
                   "--op fill --box 9,4,2 --pitch 20 --roll -30 --only air",
                   "--shape cylinder --radius 3 --height 9 --yaw 10 --pitch 90",
                   "--op fill --shape cone --radius 6 --top-radius 1 --height 12",

@@ -4,6 +4,7 @@ import * as THREE from "three";
 
 const UNIT = 256;
 const TURN = 65536;
+const NORMAL_LENGTH = 65536; // Only the ratios count, but the history shows this length as 1.
 const { StrokeOp: Op, StrokeShape: Shape } = pb;
 
 export interface Tool {
@@ -77,6 +78,6 @@ export function strokeOf(
   if (tool.op === Op.OP_FLATTEN)
     [stroke.normalX, stroke.normalY, stroke.normalZ] = up
       .toArray()
-      .map((part) => Math.round(32767 * part));
+      .map((part) => Math.round(NORMAL_LENGTH * part));
   return stroke;
 }
