@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.18)
 project(karst C)
 
 option(BUILD_SHARED_LIBS "Build libkarst as a shared library" ON)
-option(KARST_LOCAL "Build libkarst-local too, which needs libuv, SQLite, libyaml and Jansson" OFF)
+option(KARST_LOCAL "Build libkarst-local too, which needs libuv, SQLite, libyaml, Jansson and libpng" OFF)
 if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(CMAKE_BUILD_TYPE Release)
 endif()

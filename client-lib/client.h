@@ -125,6 +125,7 @@ karst_status karst_worlds_keep(karst_call *call, Karst__V1__World *const *worlds
 /* These do the same for other replies. They return false without memory. */
 bool karst_answers_keep(karst_call *call, const Karst__V1__Answers *reply);
 bool karst_props_keep(karst_call *call, const Karst__V1__Props *reply);
+bool karst_map_keep(karst_call *call, const Karst__V1__Map *reply);
 bool karst_manifest_keep(karst_call *call, const Karst__V1__Manifest *reply);
 bool karst_records_keep(karst_call *call, Karst__V1__EditRecord *const *records, size_t count);
 bool karst_edited_keep(karst_call *call, const Karst__V1__Edited *reply);

@@ -16,6 +16,7 @@
 
 #include "karst_check.h"
 #include "karst_edit.h"
+#include "karst_map.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -152,6 +153,14 @@ typedef struct karst_event {
     /* DONE has all of the world's protected boxes, by name. */
     const karst_protected_box *boxes;
     uint32_t box_count;
+    /* These are the answers in full, `answer_size` bytes apart. `answers` has only their first
+     * members. */
+    const karst_answer2 *answers2;
+    size_t answer_size;
+    /* DONE has a map's file, and its region with the heights that were taken. */
+    const uint8_t *png;
+    size_t png_size;
+    karst_region map_region;
 } karst_event;
 
 /* ---- The connection ---- */
@@ -297,6 +306,9 @@ typedef struct karst_query_def {
     const char *world;
     const karst_query *queries;
     uint64_t min_revision;
+    /* Unless it is NULL, these queries of `query_size` bytes each stand in for `queries`. */
+    const karst_query2 *queries2;
+    size_t query_size;
 } karst_query_def;
 
 /* The request ends with one answer for each query. karst_query.h explains both. */
@@ -314,6 +326,22 @@ KARST_API karst_status karst_client_get_props(karst_client *client, const karst_
                                               karst_request_id *request);
 KARST_API karst_status karst_client_get_manifest(karst_client *client, const karst_region_def *def,
                                                  karst_request_id *request);
+
+/* karst_map.h explains maps. */
+typedef struct karst_map_def {
+    uint32_t size;
+    karst_map_kind kind;
+    const char *world;
+    karst_region region; /* If its heights are empty, the first strate's are taken. */
+    const char *strate;  /* Unless it is NULL, this strate's heights replace the region's. */
+    uint64_t min_revision;
+    int32_t lod;
+    uint32_t reserved; /* It must be 0. */
+} karst_map_def;
+
+/* The request ends with a PNG that has 16 bits of grey. */
+KARST_API karst_status karst_client_get_map(karst_client *client, const karst_map_def *def,
+                                            karst_request_id *request);
 
 /* Edit in karst.proto explains the fields. */
 typedef struct karst_edit_def {

@@ -108,6 +108,8 @@ static bool keep_results(karst_call *call, const Karst__V1__Reply *reply)
         return karst_props_keep(call, reply->props);
     case KARST__V1__REPLY__BODY_MANIFEST:
         return karst_manifest_keep(call, reply->manifest);
+    case KARST__V1__REPLY__BODY_MAP:
+        return karst_map_keep(call, reply->map);
     case KARST__V1__REPLY__BODY_EDITED:
         return karst_edited_keep(call, reply->edited);
     case KARST__V1__REPLY__BODY_EDITS:

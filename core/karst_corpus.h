@@ -22,7 +22,9 @@ enum {
     KARST_CHECK_MESH,
     KARST_CHECK_QUERIES,
     KARST_CHECK_PROPS,
-    KARST_CHECK_FEATURES
+    KARST_CHECK_FEATURES,
+    KARST_CHECK_PATHS,
+    KARST_CHECK_MAPS
 };
 
 /* It gives NULL past the last stage. */
@@ -30,7 +32,8 @@ KARST_API const char *karst_check_stage_name(karst_check_stage stage);
 
 enum {
     KARST_VALUES_MAX = KARST_PACKED_MAX, /* Numbers past this many are left out. */
-    KARST_CHECK_QUERY_COUNT = 9
+    KARST_CHECK_QUERY_COUNT = 9,
+    KARST_CHECK_PATH_COUNT = 4
 };
 
 typedef struct karst_values {
@@ -75,6 +78,11 @@ KARST_API karst_status karst_checker_make(karst_checker *checker, karst_tile_key
 KARST_API void karst_check_queries(karst_tile_key key,
                                    karst_query queries[KARST_CHECK_QUERY_COUNT]);
 KARST_API karst_region karst_check_region(karst_tile_key key);
+
+/* The stage of paths asks these. Both arrays have KARST_CHECK_PATH_COUNT elements of that size. */
+KARST_API void karst_check_paths(karst_tile_key key, karst_query2 *queries, size_t size);
+KARST_API void karst_values_of_paths(const karst_answer2 *answers, size_t size,
+                                     karst_values *values);
 
 KARST_API void karst_values_of_answers(const karst_answer answers[KARST_CHECK_QUERY_COUNT],
                                        karst_values *values);

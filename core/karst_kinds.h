@@ -37,7 +37,8 @@ extern "C" {
     X(ray, KARST_QUERY_RAY, 2)         \
     X(overlap, KARST_QUERY_OVERLAP, 3) \
     X(sweep, KARST_QUERY_SWEEP, 4)     \
-    X(spawn, KARST_QUERY_SPAWN, 5)
+    X(spawn, KARST_QUERY_SPAWN, 5)     \
+    X(path, KARST_QUERY_PATH, 6)
 
 /* A product is a form in which a tile travels, and docs/formats.md gives the bytes of each. Its row
  * ends with its size in bytes, or with 0 if that varies. The protocol uses number 5 for density in
@@ -118,7 +119,7 @@ enum {
     KARST_MEMBERS_MAX = 32
 };
 
-/* This describes one member of karst_stroke2 or karst_query. */
+/* This describes one member of karst_stroke2 or karst_query2. */
 typedef struct karst_member {
     const char *name;      /* It is the member's name in C, and its key in JSON. */
     uint32_t offset, size; /* They are in bytes. */

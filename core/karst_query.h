@@ -18,13 +18,20 @@ enum {
     KARST_PLAYER_RADIUS = 348,  /* This is 34 cm. */
     KARST_PLAYER_HEIGHT = 1802, /* This is 176 cm. */
     KARST_PLAYER_STEP = 461,
+    KARST_PLAYER_SLOPE = 44 * KARST_TURN / 360,
 
     KARST_CAPSULE_RADIUS_MIN = KARST_UNIT / 2,
     KARST_CAPSULE_RADIUS_MAX = 8 * KARST_UNIT,
     KARST_CAPSULE_HEIGHT_MAX = 32 * KARST_UNIT,
     KARST_RAY_MAX = 4096 * KARST_UNIT,
     KARST_SWEEP_MAX = 256 * KARST_UNIT,
-    KARST_SPAWN_MAX = 192 * KARST_UNIT
+    KARST_SPAWN_MAX = 192 * KARST_UNIT,
+    KARST_PATH_MAX = 1024 * KARST_UNIT,
+    KARST_WAY_OUT_MAX = 256 * KARST_UNIT,
+    KARST_STEP_MAX = 8 * KARST_UNIT,
+    KARST_SLOPE_MIN = KARST_TURN / 360,
+    KARST_SLOPE_MAX = 80 * KARST_TURN / 360 + 1,
+    KARST_PATH_POINTS_MAX = 1024
 };
 
 /* karst_kinds.h lists the kinds:
@@ -36,6 +43,7 @@ enum {
  *   floor.
  * - A spawn hits the nearest place found within the distance where the capsule stands clear,
  *   supported and dry, on a slope of at most 44 degrees.
+ * - A path hits if the capsule can walk to `end` within the distance. It needs karst_query2.
  *
  * A capsule is upright, and its position is its lowest point. What a kind does not use is ignored.
  */
@@ -74,7 +82,82 @@ KARST_API karst_status karst_query_run(const karst_plan *plan, karst_scratch *sc
                                        const karst_query *queries, uint32_t count,
                                        karst_answer *answers);
 
-/* This tells how far a batch has come. It starts zeroed, and holds no pointers. */
+/* ---- The successors. They travel with their sizes, and so may grow at their ends. ---- */
+
+typedef struct karst_query2 {
+    karst_point position;
+    int32_t direction[3];
+    karst_query_kind kind;
+    /* For a path this is its greatest length, and 0 stands for twice the straight line, but at
+     * least 256 voxels. */
+    int32_t distance;
+    int32_t radius, height;
+    int32_t reserved;
+    karst_point end; /* A path leads here. */
+    /* A path or a way out climbs and descends steps up to this high, and slopes up to this angle,
+     * in 1/KARST_TURN turn. 0 stands for the player's. */
+    int32_t step;
+    uint32_t slope;
+    /* Unless it is 0, a spawn takes only places from which the capsule can walk this far away. */
+    int32_t way_out;
+    int32_t reserved2; /* It must be 0. */
+} karst_query2;
+
+/* This tells how the search for a path ended. Other kinds have 0, but for a spawn that gave up. */
+typedef int32_t karst_path_outcome;
+enum {
+    KARST_PATH_FOUND = 1,
+    KARST_PATH_NO_WAY,    /* There is none within the distance. */
+    KARST_PATH_BAD_START, /* The capsule cannot stand near the position. */
+    KARST_PATH_BAD_END,
+    KARST_PATH_GAVE_UP /* The search or the path outgrew its limits, so there may be a way. */
+};
+
+/* It gives "found", "no_way" and so on, and NULL for any other number. */
+KARST_API const char *karst_path_outcome_name(karst_path_outcome outcome);
+
+typedef struct karst_answer2 {
+    karst_point position; /* A path gives its last point, and its length as the distance. */
+    int32_t hit;
+    int32_t distance;
+    int32_t density;
+    uint32_t material;
+    int32_t normal[3];
+    int32_t reserved;
+    /* These three tell what is at the answer's position. */
+    int32_t strate;     /* It is an index for karst_plan_strate. */
+    int32_t underwater; /* It is 1 under the level of that strate's water. */
+    const char *biome;  /* It is NULL if the strate has none. The name lives in the plan. */
+    /* The capsule's foot can move straight from each of a path's points to the next without
+     * touching rock. They live in the batch's memory. */
+    const karst_point *points;
+    uint32_t point_count;
+    karst_path_outcome outcome;
+} karst_answer2;
+
+typedef struct karst_query_batch {
+    uint32_t size; /* Set it to sizeof(karst_query_batch). */
+    uint32_t count;
+    const karst_query2 *queries;
+    karst_answer2 *answers;
+    uint32_t query_size, answer_size; /* These are the sizes of one element of each array. */
+    /* Paths and ways out need karst_query_memory2() bytes, aligned as malloc's are. */
+    void *memory;
+    size_t memory_size;
+} karst_query_batch;
+
+KARST_API const char *karst_query_fault2(const karst_query2 *query, size_t size);
+KARST_API uint32_t karst_query_work2(const karst_query2 *query, size_t size);
+
+/* It gives 0 if no query is a path or asks for a way out. Otherwise it is about 7 MB, and 24 KiB
+ * more for each path. */
+KARST_API size_t karst_query_memory2(const karst_query2 *queries, size_t size, uint32_t count);
+
+/* It fails as karst_query_run does, and with KARST_ERR_NO_MEMORY if the batch has too little. */
+KARST_API karst_status karst_query_run2(const karst_plan *plan, karst_scratch *scratch,
+                                        const karst_query_batch *batch);
+
+/* This tells how far a batch has come. It starts zeroed. */
 typedef struct karst_query_progress {
     uint32_t answered; /* The batch is done once this is its count. */
     /* The rest is the state of a query that was interrupted. */
@@ -82,13 +165,14 @@ typedef struct karst_query_progress {
     uint64_t saved[31];
 } karst_query_progress;
 
-/* It is karst_query_run in parts, with the same answers. It asks `should_pause` after each short
+/* It is karst_query_run2 in parts, with the same answers. It asks `should_pause` after each short
  * step, within a query too, and returns KARST_OK early once that gives other than 0. The next call
- * goes on from `progress`, and may have another scratch, but must see the same ground. */
-KARST_API karst_status karst_query_resume(const karst_plan *plan, karst_scratch *scratch,
-                                          const karst_query *queries, uint32_t count,
-                                          karst_answer *answers, karst_query_progress *progress,
-                                          karst_stop_check *should_pause, void *context);
+ * goes on from `progress`. It may have another scratch, but must see the same ground, and find the
+ * batch's memory where and as it was. */
+KARST_API karst_status karst_query_resume2(const karst_plan *plan, karst_scratch *scratch,
+                                           const karst_query_batch *batch,
+                                           karst_query_progress *progress,
+                                           karst_stop_check *should_pause, void *context);
 
 /* ---- Audits. Each gives NULL, or a static text that names the first fault, and its place. ---- */
 

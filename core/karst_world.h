@@ -49,6 +49,10 @@ KARST_API const karst_strate_info *karst_plan_strate(const karst_plan *plan, int
  * it. */
 KARST_API int32_t karst_plan_strate_at(const karst_plan *plan, int64_t z);
 
+/* Biomes are numbered from 1 through all strates from the top down, each strate's in the order of
+ * its layout. This gives the name of one, which lives in the plan, or NULL if there is none. */
+KARST_API const char *karst_plan_biome(const karst_plan *plan, int32_t number);
+
 /* It gives a region that holds the floor of the passage from a strate down to the next. It lives in
  * the plan, and is NULL if the strate has no passage. */
 KARST_API const karst_region *karst_plan_passage(const karst_plan *plan, int32_t index);

@@ -1,5 +1,5 @@
 /* These functions treat strokes and queries alike, by the core's tables of their members. An `item`
- * is a karst_stroke2 or a karst_query. */
+ * is a karst_stroke2 or a karst_query2. */
 #ifndef KARST_PROTO_MEMBERS_H
 #define KARST_PROTO_MEMBERS_H
 

@@ -122,9 +122,9 @@ void karst_query_to_message(const void *item, void *message)
     members_to_message(karst_query_member, item, message);
 }
 
-karst_query karst_query_of_message(const Karst__V1__Query *message)
+karst_query2 karst_query_of_message(const Karst__V1__Query *message)
 {
-    karst_query query = {0};
+    karst_query2 query = {0};
     members_of_message(karst_query_member, &message->base, &query);
     return query;
 }
@@ -133,7 +133,7 @@ karst_query karst_query_of_message(const Karst__V1__Query *message)
 
 void karst_answer_to_message(const void *item, void *message)
 {
-    const karst_answer *from = item;
+    const karst_answer2 *from = item;
     Karst__V1__Answer *to = message;
     *to = (Karst__V1__Answer){to->base,
                               .hit = from->hit,
@@ -145,18 +145,30 @@ void karst_answer_to_message(const void *item, void *message)
                               .material = from->material,
                               .normal_x = from->normal[0],
                               .normal_y = from->normal[1],
-                              .normal_z = from->normal[2]};
+                              .normal_z = from->normal[2],
+                              .strate = (uint32_t)from->strate,
+                              .biome = from->biome ? (char *)from->biome : "",
+                              .underwater = from->underwater,
+                              .outcome = (Karst__V1__PathOutcome)from->outcome,
+                              .n_points = 3 * (size_t)from->point_count,
+                              .points = (int64_t *)from->points};
 }
 
-karst_answer karst_answer_of_message(const Karst__V1__Answer *message)
+karst_answer2 karst_answer_of_message(const Karst__V1__Answer *message)
 {
-    return (karst_answer){{message->x, message->y, message->z},
-                          message->hit != 0,
-                          (int32_t)message->distance,
-                          message->density,
-                          message->material,
-                          {message->normal_x, message->normal_y, message->normal_z},
-                          0};
+    return (karst_answer2){{message->x, message->y, message->z},
+                           message->hit != 0,
+                           (int32_t)message->distance,
+                           message->density,
+                           message->material,
+                           {message->normal_x, message->normal_y, message->normal_z},
+                           .strate = (int32_t)message->strate,
+                           .underwater = message->underwater != 0,
+                           .biome = *message->biome ? message->biome : NULL,
+                           .points =
+                               message->n_points >= 3 ? (const karst_point *)message->points : NULL,
+                           .point_count = (uint32_t)(message->n_points / 3),
+                           .outcome = (karst_path_outcome)message->outcome};
 }
 
 void karst_prop_to_message(const void *item, void *message)

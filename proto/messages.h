@@ -35,10 +35,11 @@ void *karst_message_list(const ProtobufCMessageDescriptor *type, karst_to_messag
 
 Karst__V1__Region karst_region_to_message(const karst_region *region);
 
-/* Nothing is checked. A region that was left out is empty. */
+/* Nothing is checked. A region that was left out is empty. An answer borrows its message's biome
+ * and points. */
 karst_region karst_region_of_message(const Karst__V1__Region *message);
-karst_query karst_query_of_message(const Karst__V1__Query *message);
-karst_answer karst_answer_of_message(const Karst__V1__Answer *message);
+karst_query2 karst_query_of_message(const Karst__V1__Query *message);
+karst_answer2 karst_answer_of_message(const Karst__V1__Answer *message);
 karst_strate_info karst_strate_of_message(const Karst__V1__Strate *message);
 
 karst_stroke2 karst_stroke_of_message(const Karst__V1__Stroke *message, uint32_t rules);

@@ -161,6 +161,31 @@ karst_status karst_parse_region(const char *const what[2], const char *const cor
     return KARST_OK;
 }
 
+karst_status karst_parse_area(const char *const what[2], const char *const corners[2],
+                              karst_region *region, karst_problem *problem)
+{
+    char whole[2][64];
+    for (int i = 0; i < 2; i++) {
+        const char *comma = corners[i] ? strchr(corners[i], ',') : NULL;
+        if (!comma || strchr(comma + 1, ',') || strlen(corners[i]) + 3 > sizeof whole[i])
+            return karst_parse_region(what, corners, region, problem);
+        (void)snprintf(whole[i], sizeof whole[i], "%s,%d", corners[i], i);
+    }
+    karst_status status =
+        karst_parse_region(what, (const char *[]){whole[0], whole[1]}, region, problem);
+    region->low[2] = 1;
+    return status;
+}
+
+karst_status karst_parse_map_kind(const char *text, karst_map_kind *kind, karst_problem *problem)
+{
+    for (*kind = 1; karst_map_kind_name(*kind); ++*kind)
+        if (strcmp(text, karst_map_kind_name(*kind)) == 0)
+            return KARST_OK;
+    return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                      "a map's kind must be height, material or biome");
+}
+
 size_t karst_list_next(const char **list)
 {
     *list += strspn(*list, ", ");

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "base/problem.h"
-#include "core/karst_world.h"
+#include "core/karst_map.h"
 
 enum {
     KARST_WORLD_NAME_MAX = 64
@@ -41,6 +41,12 @@ karst_status karst_parse_faces(const char *what, const char *text, uint32_t *mas
  * given. */
 karst_status karst_parse_region(const char *const what[2], const char *const corners[2],
                                 karst_region *region, karst_problem *problem);
+
+/* It is the same, but both corners may be X,Y. The region's heights are then empty. */
+karst_status karst_parse_area(const char *const what[2], const char *const corners[2],
+                              karst_region *region, karst_problem *problem);
+
+karst_status karst_parse_map_kind(const char *text, karst_map_kind *kind, karst_problem *problem);
 
 /* Lists have commas or spaces between their items. This moves `*list` to its next item, and gives
  * that item's length; 0 at the end. */

@@ -84,7 +84,7 @@ $(BUILD)/tests/faulty/karstd: $(SERVER)
 $(BUILD)/tests/faulty/game_server: $(BUILD)/obj/client-lib/examples/game_server.o
 $(FAULTY): $(BUILD)/obj/tests/shims/one_bit.o $(BUILD)/libkarst-local.a
 	@mkdir -p $(@D)
-	$(call link_server,libpng) -Wl,--wrap=karst_tile_density
+	$(link_server) -Wl,--wrap=karst_tile_density
 
 $(BUILD)/tests/%.so: tests/shims/%.c
 	@mkdir -p $(@D)

@@ -27,7 +27,8 @@ file(CONFIGURE OUTPUT "${generated}/source_hash.h" CONTENT "#define KARSTD_SOURC
 
 add_library(karst-local ${local_sources} "${generated}/presets.inc")
 target_include_directories(karst-local PUBLIC "${root}/client-lib/local")
-karst_link_needs(karst-local PRIVATE uv:uv.h sqlite3:sqlite3.h yaml:yaml.h jansson:jansson.h)
+karst_link_needs(karst-local PRIVATE uv:uv.h sqlite3:sqlite3.h yaml:yaml.h jansson:jansson.h png:png.h
+  z:zlib.h)
 if(WIN32)
   target_compile_definitions(karst-local PRIVATE _POSIX_THREAD_SAFE_FUNCTIONS) # For gmtime_r.
   # A static libuv needs these.

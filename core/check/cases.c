@@ -139,6 +139,12 @@ const karst_case karst_cases[] = {
      "stamp op=fill shape=capsule x=4194000 y=-4194000 z=90 length=60 yaw=-7000\n"
      "strate all landing=0\n"
      "archetype noise wavelength=24 octaves=3"},
+    {"walks", 31,
+     "world\n"
+     "strate land biome_size=128\narchetype surface\n"
+     "biome heath\nbiome dunes moisture=0 cover=sand\n"
+     "strate halls height=128\narchetype plain water=30\n"
+     "strate warren height=128\narchetype tunnels"},
 };
 // clang-format on
 

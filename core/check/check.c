@@ -154,7 +154,8 @@ karst_status karst_self_test(void *memory, size_t size, karst_isa isa,
         if (starts_case(golden))
             load_case(checker, golden);
         for (int stage = 0; stage < KARST_CHECK_STAGES; stage++)
-            check_stage(checker, golden, stage);
+            if (golden->hashes[stage] != 0)
+                check_stage(checker, golden, stage);
     }
     if (result)
         *result = &checker->result;

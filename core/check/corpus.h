@@ -12,8 +12,9 @@
 /* What a build makes of one tile is flattened, stage by stage, to lists of numbers. */
 
 enum {
-    KARST_CHECK_STAGES = KARST_CHECK_FEATURES + 1,
-    KARST_CHECK_PROPS_MAX = 512
+    KARST_CHECK_STAGES = KARST_CHECK_MAPS + 1,
+    KARST_CHECK_PROPS_MAX = 512,
+    KARST_CHECK_QUERY_BYTES = 7 << 20
 };
 
 uint64_t karst_values_hash(const karst_values *values);
@@ -35,7 +36,7 @@ typedef struct karst_case {
 typedef struct karst_golden {
     int32_t case_index;
     karst_tile_key key;
-    uint64_t hashes[KARST_CHECK_STAGES];
+    uint64_t hashes[KARST_CHECK_STAGES]; /* A stage that is newer than the row has 0. */
 } karst_golden;
 
 extern const karst_case karst_cases[];
@@ -64,8 +65,9 @@ struct karst_checker {
     karst_corpus_world world;
     karst_tile_key tiles[KARST_CASE_TILES_MAX];
     karst_values values;
-    int16_t brick[KARST_BRICK_SAMPLES]; /* Making a stage works in these two. */
+    int16_t brick[KARST_BRICK_SAMPLES]; /* Making a stage works in these three. */
     karst_prop props[KARST_CHECK_PROPS_MAX];
+    uint64_t query_memory[KARST_CHECK_QUERY_BYTES / sizeof(uint64_t)];
     uint8_t recipe[KARST_CASE_RECIPE_MAX];
     _Alignas(KARST_ALIGNMENT) uint8_t pool[KARST_CASE_POOL];
 };

@@ -1,12 +1,15 @@
 #include "core/check/corpus.h"
 
+#include <string.h>
+
+#include "core/karst_map.h"
 #include "core/math/fixed.h"
 #include "core/math/hash.h"
 
 const char *karst_check_stage_name(karst_check_stage stage)
 {
-    static const char *const names[KARST_CHECK_STAGES] = {"density", "materials", "packed",  "mesh",
-                                                          "queries", "props",     "features"};
+    static const char *const names[KARST_CHECK_STAGES] = {
+        "density", "materials", "packed", "mesh", "queries", "props", "features", "paths", "maps"};
     return stage >= 0 && stage < KARST_CHECK_STAGES ? names[stage] : NULL;
 }
 
@@ -75,6 +78,23 @@ void karst_values_of_answers(const karst_answer answers[KARST_CHECK_QUERY_COUNT]
         put(values, (int32_t)each->material);
         for (int axis = 0; axis < 3; axis++)
             put(values, each->normal[axis]);
+    }
+}
+
+void karst_values_of_paths(const karst_answer2 *answers, size_t size, karst_values *values)
+{
+    values->count = 0;
+    for (size_t i = 0; i < KARST_CHECK_PATH_COUNT; i++) {
+        const karst_answer2 *each = (const void *)((const uint8_t *)answers + i * size);
+        put(values, each->hit);
+        put(values, each->outcome);
+        put_point(values, each->position);
+        put(values, each->distance);
+        put(values, each->strate);
+        put(values, each->underwater);
+        put_name(values, each->biome ? each->biome : "");
+        for (uint32_t point = 0; point < each->point_count; point++)
+            put_point(values, each->points[point]);
     }
 }
 
@@ -147,6 +167,76 @@ void karst_check_queries(karst_tile_key key, karst_query queries[KARST_CHECK_QUE
     }
 }
 
+/* The last is a spawn with a way out. The others are paths, whose ends look for the ground in the
+ * tile's upper half, its lower half and its middle. */
+void karst_check_paths(karst_tile_key key, karst_query2 *queries, size_t size)
+{
+    static const int32_t heights[KARST_CHECK_PATH_COUNT] = {31, 15, 23, 16};
+    karst_query samples[KARST_CHECK_QUERY_COUNT];
+    karst_check_queries(key, samples);
+    int32_t bottom = karst_check_region(key).low[2];
+    for (int32_t i = 0; i < KARST_CHECK_PATH_COUNT; i++) {
+        karst_query2 query = {samples[i].position, .kind = KARST_QUERY_PATH,
+                              .distance = 48 * KARST_UNIT,
+                              .end = samples[i + KARST_CHECK_PATH_COUNT].position};
+        query.position.z = query.end.z = (int64_t)(bottom + heights[i]) * KARST_UNIT;
+        if (i == 2) {
+            query.radius = KARST_CAPSULE_RADIUS_MIN;
+            query.step = 3 * KARST_UNIT;
+            query.slope = KARST_TURN / 6;
+        } else if (i == 3) {
+            query = (karst_query2){query.position, .kind = KARST_QUERY_SPAWN,
+                                   .distance = 16 * KARST_UNIT, .way_out = 12 * KARST_UNIT};
+        }
+        memcpy(memset((uint8_t *)queries + (size_t)i * size, 0, size), &query,
+               size < sizeof query ? size : sizeof query);
+    }
+}
+
+static karst_status make_paths(karst_checker *checker, karst_tile_key key, karst_values *values)
+{
+    karst_query2 queries[KARST_CHECK_PATH_COUNT];
+    karst_answer2 answers[KARST_CHECK_PATH_COUNT];
+    karst_check_paths(key, queries, sizeof *queries);
+    karst_query_batch batch = {sizeof batch,
+                               KARST_CHECK_PATH_COUNT,
+                               queries,
+                               answers,
+                               sizeof *queries,
+                               sizeof *answers,
+                               checker->query_memory,
+                               sizeof checker->query_memory};
+    karst_status status = karst_query_run2(checker->plan, checker->scratch, &batch);
+    if (status == KARST_OK)
+        karst_values_of_paths(answers, sizeof *answers, values);
+    return status;
+}
+
+/* Each kind of map shows the tile's lower left quarter, at the tile's LOD. */
+static karst_status make_maps(karst_checker *checker, karst_tile_key key, karst_values *values)
+{
+    enum {
+        SIDE = KARST_TILE_CELLS / 2
+    };
+    const int32_t index[3] = {key.x, key.y, key.z};
+    karst_map map = {sizeof map, .lod = key.lod};
+    for (int axis = 0; axis < 3; axis++) {
+        map.region.low[axis] = index[axis] * (KARST_TILE_CELLS << key.lod);
+        map.region.high[axis] =
+            map.region.low[axis] + ((axis < 2 ? SIDE : KARST_TILE_CELLS) << key.lod) - 1;
+    }
+    karst_status status = KARST_OK;
+    for (map.kind = KARST_MAP_HEIGHT; map.kind <= KARST_MAP_BIOME && status == KARST_OK;
+         map.kind++) {
+        uint16_t pixels[SIDE * SIDE];
+        status = karst_map_draw(checker->plan, checker->scratch, &map, pixels,
+                                &(karst_map_progress){0}, NULL, NULL);
+        for (int32_t i = 0; status == KARST_OK && i < SIDE * SIDE; i++)
+            put(values, pixels[i]);
+    }
+    return status;
+}
+
 static karst_status make_tile(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
                               bool meshed, karst_values *values)
 {
@@ -205,6 +295,10 @@ karst_status karst_checker_make(karst_checker *checker, karst_tile_key key, kars
         status = karst_props(plan, scratch, &region, checker->props, KARST_CHECK_PROPS_MAX, &count);
         karst_values_of_props(checker->props, count, values);
         return status;
+    case KARST_CHECK_PATHS:
+        return make_paths(checker, key, values);
+    case KARST_CHECK_MAPS:
+        return make_maps(checker, key, values);
     default:
         return karst_describe(plan, &region, &(karst_observer){values, put_feature, put_route});
     }

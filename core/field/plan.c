@@ -288,3 +288,22 @@ int32_t karst_plan_strate_at(const karst_plan *plan, int64_t z)
         index++;
     return index;
 }
+
+int32_t karst_first_biome(const karst_plan *plan, int32_t strate)
+{
+    int32_t number = 1;
+    for (int32_t i = 0; i < strate; i++)
+        number += plan->strates[i].biomes.count;
+    return number;
+}
+
+const char *karst_plan_biome(const karst_plan *plan, int32_t number)
+{
+    for (int32_t i = 0; number > 0 && i < plan->strate_count; i++) {
+        const karst_biomes *biomes = &plan->strates[i].biomes;
+        if (number <= biomes->count)
+            return biomes->lines[number - 1].name;
+        number -= biomes->count;
+    }
+    return NULL;
+}

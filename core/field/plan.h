@@ -46,6 +46,9 @@ KARST_INLINE karst_plan karst_plan_with(const karst_plan *plan,
     return view;
 }
 
+/* It gives the number of a strate's first biome, as karst_plan_biome counts them. */
+int32_t karst_first_biome(const karst_plan *plan, int32_t strate);
+
 KARST_INLINE const int32_t *karst_strate_settings(const karst_strate *strate)
 {
     return strate->lines[KARST_LINE_STRATE].at->node.values;

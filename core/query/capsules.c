@@ -242,7 +242,8 @@ static uint32_t overlap_work(uint32_t blocks)
     return 8;
 }
 
-static karst_contact run_overlap(karst_probe *probe, const karst_query *query, karst_answer *answer)
+static karst_contact run_overlap(karst_probe *probe, const karst_query2 *query,
+                                 karst_answer2 *answer)
 {
     karst_body body = karst_body_of(query);
     karst_contact contact = karst_overlap(probe, &body);
@@ -262,7 +263,7 @@ static uint32_t sweep_work(uint32_t blocks)
     return 8 + 8 * blocks;
 }
 
-static karst_contact run_sweep(karst_probe *probe, const karst_query *query, karst_answer *answer)
+static karst_contact run_sweep(karst_probe *probe, const karst_query2 *query, karst_answer2 *answer)
 {
     karst_body body = karst_body_of(query);
     karst_point delta = karst_query_delta(query);

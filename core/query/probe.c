@@ -52,6 +52,11 @@ static karst_tile_state sample_block(const karst_probe *probe, karst_block *bloc
     return KARST_TILE_SURFACE;
 }
 
+void karst_block_fill(const karst_probe *probe, karst_block *block)
+{
+    block->state = sample_block(probe, block);
+}
+
 const karst_block *karst_probe_block(karst_probe *probe, const int32_t voxel[3])
 {
     int32_t x = voxel[0] >> 4, y = voxel[1] >> 4, z = voxel[2] >> 4;
@@ -61,14 +66,18 @@ const karst_block *karst_probe_block(karst_probe *probe, const int32_t voxel[3])
         block->at[0] = x;
         block->at[1] = y;
         block->at[2] = z;
-        block->state = sample_block(probe, block);
+        karst_block_fill(probe, block);
     }
     return block;
 }
 
 void karst_probe_cell(karst_probe *probe, karst_point origin, karst_cell *cell)
 {
-    const karst_block *block = karst_probe_block(probe, cell->voxel);
+    karst_block_cell(karst_probe_block(probe, cell->voxel), origin, cell);
+}
+
+void karst_block_cell(const karst_block *block, karst_point origin, karst_cell *cell)
+{
     cell->count = 0;
     cell->solid = block->state == KARST_TILE_SOLID;
     if (block->state != KARST_TILE_SURFACE)

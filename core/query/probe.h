@@ -27,6 +27,7 @@ typedef struct karst_probe {
     karst_query_progress *progress;
     karst_stop_check *should_pause; /* It may be NULL. */
     void *pause_context;
+    struct karst_way *way; /* It is NULL if no query of the batch walks. */
 } karst_probe;
 
 /* It empties the scratch, and keeps the blocks in it. */
@@ -38,6 +39,9 @@ bool karst_probe_pause(karst_probe *probe, const void *state, size_t size);
 
 /* Such a query starts with this. It gives true if there was a saved state, and puts that back. */
 bool karst_probe_restore(karst_probe *probe, void *state);
+
+/* It samples a block whose place is set. */
+void karst_block_fill(const karst_probe *probe, karst_block *block);
 
 /* It gives the block of a voxel. It lasts until the probe's next use. Outside the world all is
  * air. */
@@ -66,6 +70,7 @@ typedef struct karst_cell {
 
 /* It fills in the cell whose `voxel` is set, with its triangles counted from `origin`. */
 void karst_probe_cell(karst_probe *probe, karst_point origin, karst_cell *cell);
+void karst_block_cell(const karst_block *block, karst_point origin, karst_cell *cell);
 
 /* It visits the cells of a region that have triangles. */
 void karst_probe_cells(karst_probe *probe, const karst_region *region, karst_point origin,
@@ -80,6 +85,11 @@ KARST_INLINE karst_point karst_triangle_normal(const karst_triangle *triangle)
 
 /* It gives a vector of the same direction and the given length, or 0 for a vector of 0. */
 karst_point karst_with_length(karst_point delta, int32_t length);
+
+KARST_INLINE bool karst_is_under_water(const karst_plan *plan, int64_t z)
+{
+    return z < plan->strates[karst_plan_strate_at(plan, z)].info.water;
+}
 
 /* This is where a query met rock. The place is in the world's space. */
 typedef struct karst_contact {
@@ -113,7 +123,10 @@ enum {
     KARST_TAKES_POSITION = 1 << 1,
     KARST_TAKES_DIRECTION = 1 << 2,
     KARST_TAKES_DISTANCE = 1 << 3,
-    KARST_TAKES_BODY = 1 << 4 | 1 << 5 /* These are the capsule's radius and height. */
+    KARST_TAKES_BODY = 1 << 4 | 1 << 5, /* These are the capsule's radius and height. */
+    KARST_TAKES_GOAL = 1 << 6,
+    KARST_TAKES_GAIT = 1 << 7 | 1 << 8, /* These are the step and the slope. */
+    KARST_TAKES_WAY_OUT = 1 << 9
 };
 
 typedef struct karst_query_type {
@@ -122,7 +135,7 @@ typedef struct karst_query_type {
     uint32_t (*work)(uint32_t blocks);
     /* It answers a valid query whose defaults have been filled in. The answer has its density on
      * entry. The function sets its position, and the caller takes the rest from the contact. */
-    karst_contact (*run)(karst_probe *probe, const karst_query *query, karst_answer *answer);
+    karst_contact (*run)(karst_probe *probe, const karst_query2 *query, karst_answer2 *answer);
     /* A kind that takes a distance gives its limit, and the fault of a query that is over it. */
     uint32_t distance_max;
     const char *too_far;
@@ -131,13 +144,13 @@ typedef struct karst_query_type {
 #define KARST_DECLARE_QUERY(name, ...) extern const karst_query_type karst_query_type_##name;
 KARST_QUERY_KINDS(KARST_DECLARE_QUERY)
 
-KARST_INLINE karst_body karst_body_of(const karst_query *query)
+KARST_INLINE karst_body karst_body_of(const karst_query2 *query)
 {
     return (karst_body){query->position, query->radius, query->height};
 }
 
 /* It gives the query's direction, at the length of its distance. */
-KARST_INLINE karst_point karst_query_delta(const karst_query *query)
+KARST_INLINE karst_point karst_query_delta(const karst_query2 *query)
 {
     const int32_t *direction = query->direction;
     return karst_with_length((karst_point){direction[0], direction[1], direction[2]},

@@ -91,7 +91,7 @@ static uint32_t point_work(uint32_t blocks)
     return 1;
 }
 
-static karst_contact run_point(karst_probe *probe, const karst_query *query, karst_answer *answer)
+static karst_contact run_point(karst_probe *probe, const karst_query2 *query, karst_answer2 *answer)
 {
     answer->position = query->position;
     /* At the clamp, all of the cell's corners have the same sign. */
@@ -112,7 +112,7 @@ static uint32_t ray_work(uint32_t blocks)
     return 2 * blocks;
 }
 
-static karst_contact run_ray(karst_probe *probe, const karst_query *query, karst_answer *answer)
+static karst_contact run_ray(karst_probe *probe, const karst_query2 *query, karst_answer2 *answer)
 {
     karst_contact contact = cast_ray(probe, query->position, karst_query_delta(query), true);
     answer->position = contact.place;

@@ -1,6 +1,6 @@
 /* A spawn query looks for a place to stand, in shells of blocks from the inside out. Every second
  * column of the lattice is tried. */
-#include "core/query/probe.h"
+#include "core/query/way.h"
 
 enum {
     WALKABLE = 23571, /* This is the cosine of 44 degrees, in Q15. */
@@ -15,17 +15,27 @@ typedef struct spawn_search {
     karst_contact ground;
     int32_t shell, steps[3]; /* The block at hand lies this many blocks from the first. */
     int32_t floors_tried;    /* It counts within that block. */
+    int32_t way_out;
+    bool is_leaving; /* It paused on its way out from the floor that is next to try. */
+    bool gave_up;
 } spawn_search;
-
-static bool is_dry(const karst_plan *plan, int64_t z)
-{
-    return z >= plan->strates[karst_plan_strate_at(plan, z)].info.water;
-}
 
 static int64_t square_to(const spawn_search *on, karst_point place)
 {
     karst_point delta = karst_minus(place, on->body.foot);
     return karst_dot(delta, delta);
+}
+
+/* If it pauses, it leaves `is_leaving` set. */
+static bool has_way_out(karst_probe *probe, spawn_search *on, karst_point foot)
+{
+    for (;;) {
+        karst_path_outcome outcome = karst_way_out(probe->way, foot, on->way_out, !on->is_leaving);
+        on->is_leaving = outcome == KARST_WAY_GOES_ON;
+        on->gave_up |= outcome == KARST_PATH_GAVE_UP;
+        if (!on->is_leaving || karst_probe_pause(probe, on, sizeof *on))
+            return outcome == KARST_PATH_FOUND;
+    }
 }
 
 /* It lets the capsule down onto the ground from a step above the air over it. */
@@ -38,8 +48,10 @@ static void try_floor(karst_probe *probe, spawn_search *on, karst_point air)
     body.foot.z -= ground.distance;
     if (ground.hit && ground.distance > 0 &&
         karst_with_length(ground.normal, KARST_Q15).z >= WALKABLE &&
-        is_dry(probe->plan, ground.place.z) && square_to(on, body.foot) <= on->least &&
-        karst_is_supported(probe, &body, KARST_PLAYER_STEP)) {
+        !karst_is_under_water(probe->plan, ground.place.z) &&
+        square_to(on, body.foot) <= on->least &&
+        karst_is_supported(probe, &body, KARST_PLAYER_STEP) &&
+        (!on->way_out || has_way_out(probe, on, body.foot))) {
         on->least = square_to(on, body.foot) - 1;
         on->foot = body.foot;
         on->ground = ground;
@@ -53,7 +65,7 @@ static bool may_beat(const spawn_search *on, karst_point place, int32_t slack)
 }
 
 /* Where density hardly rises upward there is a wall, and trying it would be a waste. It gives
- * false if it has paused. */
+ * false if it has paused or given up. */
 static bool search_block(karst_probe *probe, spawn_search *on, const int32_t corner[3])
 {
     enum {
@@ -75,11 +87,17 @@ static bool search_block(karst_probe *probe, spawn_search *on, const int32_t cor
                               (int64_t)(at[2] + 1) * KARST_UNIT};
     }
     while (on->floors_tried < count) {
-        karst_point floor = floors[on->floors_tried++];
-        if (!may_beat(on, floor, KARST_UNIT + on->body.radius / 2) || !is_dry(probe->plan, floor.z))
+        karst_point floor = floors[on->floors_tried];
+        if (!may_beat(on, floor, KARST_UNIT + on->body.radius / 2) ||
+            karst_is_under_water(probe->plan, floor.z)) {
+            on->floors_tried++;
             continue;
+        }
         try_floor(probe, on, floor);
-        if (karst_probe_pause(probe, on, sizeof *on))
+        if (on->is_leaving)
+            return false;
+        on->floors_tried++;
+        if (on->gave_up || karst_probe_pause(probe, on, sizeof *on))
             return false;
     }
     return true;
@@ -118,7 +136,7 @@ static void search_shells(karst_probe *probe, spawn_search *on)
         karst_point middle = {(int64_t)corner[0] * KARST_UNIT + HALF,
                               (int64_t)corner[1] * KARST_UNIT + HALF,
                               (int64_t)corner[2] * KARST_UNIT + HALF};
-        bool is_searched = on->floors_tried > 0 || may_beat(on, middle, SLACK);
+        bool is_searched = on->floors_tried > 0 || on->is_leaving || may_beat(on, middle, SLACK);
         if ((is_searched && !search_block(probe, on, corner)) || !next_block(on) ||
             (is_searched && karst_probe_pause(probe, on, sizeof *on)))
             return;
@@ -130,12 +148,14 @@ static uint32_t spawn_work(uint32_t blocks)
     return 4 * (blocks + 1) * (blocks + 1) * (blocks + 1);
 }
 
-static karst_contact run_spawn(karst_probe *probe, const karst_query *query, karst_answer *answer)
+static karst_contact run_spawn(karst_probe *probe, const karst_query2 *query, karst_answer2 *answer)
 {
     spawn_search on = {karst_body_of(query), (int64_t)query->distance * query->distance,
-                       query->position};
-    karst_probe_restore(probe, &on);
+                       query->position, .way_out = query->way_out};
+    if (!karst_probe_restore(probe, &on) && on.way_out)
+        karst_way_prepare(probe->way, query);
     search_shells(probe, &on);
+    answer->outcome = on.gave_up ? KARST_PATH_GAVE_UP : 0;
     on.ground.distance = (int32_t)karst_length(karst_minus(on.foot, query->position));
     answer->position = on.foot;
     return on.ground;
@@ -143,7 +163,8 @@ static karst_contact run_spawn(karst_probe *probe, const karst_query *query, kar
 
 const karst_query_type karst_query_type_spawn = {
     .kind = {"spawn", "Finds a near place where the capsule stands clear, supported and dry.",
-             KARST_TAKES_POSITION | KARST_TAKES_DISTANCE | KARST_TAKES_BODY},
+             KARST_TAKES_POSITION | KARST_TAKES_DISTANCE | KARST_TAKES_BODY | KARST_TAKES_GAIT |
+                 KARST_TAKES_WAY_OUT},
     .work = spawn_work,
     .run = run_spawn,
     .distance_max = KARST_SPAWN_MAX,

@@ -137,14 +137,23 @@ static json_t *normal_of(int32_t x, int32_t y, int32_t z)
                      karst_json_ratio(z, INT16_MAX));
 }
 
-json_t *karst_json_answer(const karst_answer *answer, karst_legend legend)
+json_t *karst_json_answer(const karst_answer2 *answer, karst_legend legend)
 {
-    return json_pack("{sb so so so ss? so}", "hit", answer->hit, "position",
-                     karst_json_point(answer->position), "distance",
-                     karst_json_length(answer->distance), "normal",
-                     normal_of(answer->normal[0], answer->normal[1], answer->normal[2]), "material",
-                     karst_legend_material(legend, answer->material), "density",
-                     karst_json_length(answer->density));
+    json_t *object = json_pack(
+        "{sb so so so ss? so ss? ss? sb}", "hit", answer->hit, "position",
+        karst_json_point(answer->position), "distance", karst_json_length(answer->distance),
+        "normal", normal_of(answer->normal[0], answer->normal[1], answer->normal[2]), "material",
+        karst_legend_material(legend, answer->material), "density",
+        karst_json_length(answer->density), "strate", karst_legend_strate(legend, answer->strate),
+        "biome", answer->biome, "underwater", answer->underwater);
+    const char *outcome = karst_path_outcome_name(answer->outcome);
+    if (!outcome)
+        return object;
+    json_t *points = json_array();
+    for (uint32_t i = 0; i < answer->point_count; i++)
+        points = karst_json_append(points, karst_json_point(answer->points[i]));
+    return karst_json_with(karst_json_with(object, "outcome", json_string(outcome)), "points",
+                           points);
 }
 
 json_t *karst_json_prop(const karst_prop *prop, karst_legend legend)

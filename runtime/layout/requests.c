@@ -203,7 +203,7 @@ karst_status karst_queries_read(const char *file_name, const void *text, size_t 
     karst_document document = {.file_name = file_name, .problem = problem};
     karst_fields in =
         karst_fields_of_text(&document, text, size, "a batch", (const char *[]){"queries", NULL});
-    read_list(&in, "queries", "a query", karst_query_member, sizeof(karst_query), queries);
+    read_list(&in, "queries", "a query", karst_query_member, sizeof(karst_query2), queries);
     karst_document_free(&document);
     return problem->status;
 }

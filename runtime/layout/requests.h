@@ -8,7 +8,7 @@
 karst_status karst_edit_read(const char *file_name, const void *text, size_t size,
                              karst_legend legend, karst_edit_request *edit, karst_problem *problem);
 
-/* It reads {"queries": [...]}, and appends a karst_query for each. */
+/* It reads {"queries": [...]}, and appends a karst_query2 for each. */
 karst_status karst_queries_read(const char *file_name, const void *text, size_t size,
                                 karst_buffer *queries, karst_problem *problem);
 

@@ -35,6 +35,8 @@ karstd_need karstd_need_of(const Karst__V1__Request *request)
         return to_read(request->get_props->world, request->get_props->min_revision);
     case KARST__V1__REQUEST__BODY_GET_MANIFEST:
         return to_read(request->get_manifest->world, request->get_manifest->min_revision);
+    case KARST__V1__REQUEST__BODY_GET_MAP:
+        return to_read(request->get_map->world, request->get_map->min_revision);
     case KARST__V1__REQUEST__BODY_GET_EDITS:
         return to_read(request->get_edits->world, request->get_edits->after_revision);
     case KARST__V1__REQUEST__BODY_OPEN_VIEW:
@@ -246,6 +248,7 @@ karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__R
     case KARST__V1__REQUEST__BODY_RUN_QUERIES:
     case KARST__V1__REQUEST__BODY_GET_PROPS:
     case KARST__V1__REQUEST__BODY_GET_MANIFEST:
+    case KARST__V1__REQUEST__BODY_GET_MAP:
         return karstd_calls_query(&session->calls, request, problem);
     case KARST__V1__REQUEST__BODY_EDIT:
         return karstd_calls_edit(&session->calls, request->id, request->edit, problem);

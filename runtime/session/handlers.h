@@ -7,7 +7,7 @@
 
 /* ---- queries.c ---- */
 
-/* Takes a RunQueries, GetProps or GetManifest. */
+/* Takes a RunQueries, GetProps, GetManifest or GetMap. */
 karst_status karstd_calls_query(karstd_calls *calls, const Karst__V1__Request *request,
                                 karst_problem *problem);
 

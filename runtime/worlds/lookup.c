@@ -1,6 +1,7 @@
 #include "runtime/worlds/lookup.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/numbers.h"
 
@@ -15,6 +16,8 @@ void karst_lookup_reset(karst_lookup *lookup)
 {
     karst_buffer_free(&lookup->result);
     karst_manifest_free(&lookup->progress.manifest);
+    karst_map_image_free(&lookup->progress.image);
+    free(lookup->progress.query_memory);
     lookup->progress = (struct karst_lookup_progress){0};
 }
 
@@ -36,20 +39,26 @@ static bool is_in_world(karst_point place)
 static karst_status estimate_queries(const karst_buffer *all, uint64_t *work,
                                      karst_problem *problem)
 {
-    const karst_query *queries = (const void *)all->bytes;
+    const karst_query2 *queries = (const void *)all->bytes;
     size_t count = all->size / sizeof *queries;
     if (count > KARST_LOOKUP_QUERIES_MAX)
         return karst_fail(problem, KARST_ERR_TOO_LARGE,
                           "a batch of %zu queries is over the limit of %d", count,
                           KARST_LOOKUP_QUERIES_MAX);
-    for (size_t i = 0; i < count; i++) {
-        const char *fault = karst_query_fault(&queries[i]);
+    for (size_t i = 0, paths = 0; i < count; i++) {
+        bool is_path = queries[i].kind == KARST_QUERY_PATH;
+        const char *fault = karst_query_fault2(&queries[i], sizeof *queries);
         if (fault)
             return karst_fail(problem,
-                              is_in_world(queries[i].position) ? KARST_ERR_BAD_REQUEST
-                                                               : KARST_ERR_OUT_OF_RANGE,
+                              is_in_world(queries[i].position) &&
+                                      (!is_path || is_in_world(queries[i].end))
+                                  ? KARST_ERR_BAD_REQUEST
+                                  : KARST_ERR_OUT_OF_RANGE,
                               "query %zu: %s", i + 1, fault);
-        *work += karst_query_work(&queries[i]);
+        if (is_path && ++paths > KARST_LOOKUP_PATHS_MAX)
+            return karst_fail(problem, KARST_ERR_TOO_LARGE, "a batch may have at most %d paths",
+                              KARST_LOOKUP_PATHS_MAX);
+        *work += karst_query_work2(&queries[i], sizeof *queries);
     }
     return KARST_OK;
 }
@@ -88,11 +97,27 @@ static karst_status estimate_manifest(const karst_region *region, const karst_pl
     return KARST_OK;
 }
 
+static karst_status estimate_map(const karst_map *map, uint64_t *work, karst_problem *problem)
+{
+    karst_status status;
+    const char *fault = karst_map_fault(map, &status);
+    if (fault)
+        return karst_fail(problem, status, "%s", fault);
+    uint32_t cells[3];
+    karst_map_measure(map, cells);
+    *work = BLOCKS_PER_TILE;
+    for (int axis = 0; axis < 3; axis++)
+        *work *= (cells[axis] + KARST_TILE_CELLS - 1) / KARST_TILE_CELLS;
+    return KARST_OK;
+}
+
 static karst_status estimate(const karst_lookup *lookup, const karst_plan *plan, uint64_t *work,
                              karst_problem *problem)
 {
     if (lookup->kind == KARST_LOOKUP_QUERIES)
         return estimate_queries(&lookup->queries, work, problem);
+    if (lookup->kind == KARST_LOOKUP_MAP)
+        return estimate_map(&lookup->map, work, problem);
     if (karst_region_check(&lookup->region) != KARST_OK)
         return karst_fail(problem, KARST_ERR_OUT_OF_RANGE,
                           "the region is empty, or leaves the world, which ends %d voxels from "
@@ -125,30 +150,30 @@ static karst_status explain(karst_status status, karst_problem *problem)
                               : karst_fail(problem, status, "%s", karst_status_text(status));
 }
 
-typedef struct query_pacer {
-    karst_pacer pacer;
-    size_t bytes;
-} query_pacer;
-
-static int32_t pauses_queries(void *context)
-{
-    const query_pacer *on = context;
-    return on->pacer.pauses(on->pacer.context, on->bytes);
-}
-
 static karst_status run_queries(karst_lookup *lookup, const karst_plan *plan,
                                 karst_scratch *scratch, karst_pacer pacer, karst_problem *problem)
 {
-    uint32_t count = (uint32_t)(lookup->queries.size / sizeof(karst_query));
-    void *answers = karst_buffer_reserve(&lookup->result, (count + 1) * sizeof(karst_answer));
-    if (!answers)
+    struct karst_lookup_progress *done = &lookup->progress;
+    karst_query_batch batch = {
+        sizeof batch, (uint32_t)(lookup->queries.size / sizeof(karst_query2)),
+        (const void *)lookup->queries.bytes, .query_size = sizeof(karst_query2),
+        .answer_size = sizeof(karst_answer2)};
+    size_t size = batch.count * sizeof(karst_answer2);
+    batch.memory_size = karst_query_memory2(batch.queries, batch.query_size, batch.count);
+    karst_sized_pacer on = {pacer, size + batch.memory_size};
+    if (batch.memory_size > 0 && !done->query_memory) {
+        if (!pacer.may_hold(pacer.context, on.bytes))
+            return KARST_OK;
+        done->query_memory = malloc(batch.memory_size);
+    }
+    batch.memory = done->query_memory;
+    batch.answers = (void *)karst_buffer_reserve(&lookup->result, size + 1);
+    if (!batch.answers)
         return explain(KARST_ERR_NO_MEMORY, problem);
-    karst_query_progress *progress = &lookup->progress.queries;
-    query_pacer on = {pacer, count * sizeof(karst_answer)};
-    karst_status status = karst_query_resume(plan, scratch, (const void *)lookup->queries.bytes,
-                                             count, answers, progress, pauses_queries, &on);
-    lookup->progress.is_done = progress->answered == count;
-    lookup->result.size = lookup->progress.is_done ? on.bytes : 0;
+    karst_status status =
+        karst_query_resume2(plan, scratch, &batch, &done->queries, karst_pacer_pauses, &on);
+    done->is_done = done->queries.answered == batch.count;
+    lookup->result.size = done->is_done ? size : 0;
     return explain(status, problem);
 }
 
@@ -211,11 +236,23 @@ static karst_status run_manifest(karst_lookup *lookup, const karst_terrain *terr
     return status;
 }
 
+static karst_status run_map(karst_lookup *lookup, const karst_plan *plan, karst_scratch *scratch,
+                            karst_pacer pacer, karst_problem *problem)
+{
+    karst_map_image *image = &lookup->progress.image;
+    karst_status status =
+        karst_map_image_write(image, plan, scratch, &lookup->map, pacer, &lookup->result);
+    lookup->progress.is_done = image->is_done;
+    return explain(status, problem);
+}
+
 karst_status karst_lookup_run(karst_lookup *lookup, const karst_terrain *terrain,
                               karst_scratch *scratch, karst_pacer pacer, karst_problem *problem)
 {
     if (lookup->progress.is_done)
         return KARST_OK;
+    if (lookup->kind == KARST_LOOKUP_MAP)
+        return run_map(lookup, terrain->plan, scratch, pacer, problem);
     if (lookup->kind == KARST_LOOKUP_MANIFEST)
         return run_manifest(lookup, terrain, pacer, problem);
     return (lookup->kind == KARST_LOOKUP_QUERIES ? run_queries : run_props)(
@@ -232,7 +269,7 @@ const char *karst_lookup_list_name(const karst_lookup *lookup)
 size_t karst_lookup_count(const karst_lookup *lookup)
 {
     return lookup->result.size /
-           (lookup->kind == KARST_LOOKUP_PROPS ? sizeof(karst_prop) : sizeof(karst_answer));
+           (lookup->kind == KARST_LOOKUP_PROPS ? sizeof(karst_prop) : sizeof(karst_answer2));
 }
 
 json_t *karst_json_lookup_item(const karst_lookup *lookup, size_t index, karst_legend legend)
@@ -240,7 +277,7 @@ json_t *karst_json_lookup_item(const karst_lookup *lookup, size_t index, karst_l
     const void *items = lookup->result.bytes;
     return lookup->kind == KARST_LOOKUP_PROPS
                ? karst_json_prop((const karst_prop *)items + index, legend)
-               : karst_json_answer((const karst_answer *)items + index, legend);
+               : karst_json_answer((const karst_answer2 *)items + index, legend);
 }
 
 json_t *karst_json_lookup(const karst_lookup *lookup, karst_legend legend, uint64_t revision)

@@ -6,17 +6,11 @@
 #include "base/problem.h"
 #include "proto/json/write.h"
 #include "proto/terrain.h"
+#include "runtime/worlds/pacer.h"
 
 enum {
     KARST_MANIFEST_FEATURES_MAX = 16384 /* The points of routes count too. */
 };
-
-/* Long work asks `pauses` after each step, with the bytes that its result has or is about to have.
- */
-typedef struct karst_pacer {
-    bool (*pauses)(void *context, size_t bytes);
-    void *context;
-} karst_pacer;
 
 /* It starts zeroed. */
 typedef struct karst_manifest {

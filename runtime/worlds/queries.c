@@ -30,9 +30,9 @@ static karst_status run(karstd_read_job *base, karstd_revision *revision, karst_
     if (base->slices == 0)
         karst_lookup_reset(&def->question);
     if ((def->is_json && read_json(job, revision->terrain.plan, problem) != KARST_OK) ||
-        karst_lookup_run(&def->question, &revision->terrain,
-                         karst_codec_scratch(revision->worker->codec),
-                         (karst_pacer){karstd_read_pauses, base}, problem) != KARST_OK)
+        karst_lookup_run(
+            &def->question, &revision->terrain, karst_codec_scratch(revision->worker->codec),
+            (karst_pacer){karstd_read_pauses, base, karstd_read_may_hold}, problem) != KARST_OK)
         return problem->status;
     /* A message is about as long as the result that it is made of. */
     if (!def->question.progress.is_done ||

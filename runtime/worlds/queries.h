@@ -1,5 +1,6 @@
 /* These are the read jobs that answer a batch of queries, list a region's props, or write its
- * manifest. An adapter for messages or for HTTP gives the question, and encodes the answer. */
+ * manifest or map. An adapter for messages or for HTTP gives the question, and encodes the answer.
+ */
 #ifndef KARST_RUNTIME_WORLDS_QUERIES_H
 #define KARST_RUNTIME_WORLDS_QUERIES_H
 

@@ -15,8 +15,8 @@ void karstd_reads_init(karstd_reads *reads, karstd_pool *pool, karstd_quotas *qu
     karstd_link_init(&reads->waiting);
 }
 
-/* A batch of queries is short however long it runs: its answers are no longer than its questions,
- * and nor is their message. */
+/* A batch of queries in which nobody walks is short however long it runs: its answers are no longer
+ * than its questions, and nor is their message. */
 static size_t short_bytes(const karstd_read_job *job)
 {
     return SHORT_BYTES + 2 * job->input_size;
@@ -24,11 +24,12 @@ static size_t short_bytes(const karstd_read_job *job)
 
 /* ---- On a worker ---- */
 
-bool karstd_read_may_hold(karstd_read_job *job, size_t bytes)
+bool karstd_read_may_hold(void *job, size_t bytes)
 {
-    job->needs_memory = !job->has_memory && job->reply.size + bytes > short_bytes(job);
-    job->is_paused |= job->needs_memory;
-    return !job->needs_memory;
+    karstd_read_job *read = job;
+    read->needs_memory = !read->has_memory && read->reply.size + bytes > short_bytes(read);
+    read->is_paused |= read->needs_memory;
+    return !read->needs_memory;
 }
 
 bool karstd_read_pauses(void *job, size_t bytes)

@@ -47,11 +47,10 @@ struct karstd_read_job {
 /* ---- For `run` ---- */
 
 /* Tells whether the job may hold that many bytes beside its input and its reply so far. If not,
- * `run` must return. */
-bool karstd_read_may_hold(karstd_read_job *job, size_t bytes);
+ * `run` must return. `job` is a karstd_read_job. */
+bool karstd_read_may_hold(void *job, size_t bytes);
 
-/* Tells whether `run` must return, for that reason or because its slice is over. `job` is a
- * karstd_read_job. */
+/* Tells whether `run` must return, for that reason or because its slice is over. */
 bool karstd_read_pauses(void *job, size_t bytes);
 
 /* ---- On the loop ---- */

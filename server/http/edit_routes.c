@@ -73,6 +73,6 @@ karst_status karstd_http_get_edits(karstd_exchange *exchange, char **parts, kars
     if (!world)
         return problem->status;
     karstd_history_def def = {after, (uint32_t)limit, .encode = print_history};
-    karstd_respond_by_job(exchange, world, karstd_history_job_new(&def));
+    karstd_respond_by_job(exchange, world, karstd_history_job_new(&def), "application/json");
     return KARST_OK;
 }

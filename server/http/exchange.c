@@ -119,7 +119,7 @@ void karstd_exchange_watch(karstd_exchange *exchange, karstd_world *world)
     karstd_watch_start(&exchange->watch, world, on_world_deleted);
 }
 
-static void deliver_json(karstd_read_request *request, karst_buffer *reply,
+static void deliver_read(karstd_read_request *request, karst_buffer *reply,
                          const karst_problem *problem)
 {
     karstd_exchange *exchange = KARSTD_OWNER(request, karstd_exchange, read);
@@ -127,7 +127,7 @@ static void deliver_json(karstd_read_request *request, karst_buffer *reply,
         exchange->content = *reply;
         *reply = (karst_buffer){0};
         karstd_quota_charge(exchange->quota, &exchange->charged, exchange->content.size);
-        karstd_respond(exchange, 200, "application/json");
+        karstd_respond(exchange, 200, exchange->read_type);
     } else {
         karstd_respond_problem(exchange, 0, problem);
     }
@@ -135,10 +135,12 @@ static void deliver_json(karstd_read_request *request, karst_buffer *reply,
     exchange->ready(exchange);
 }
 
-void karstd_respond_by_job(karstd_exchange *exchange, karstd_world *world, karstd_read_job *job)
+void karstd_respond_by_job(karstd_exchange *exchange, karstd_world *world, karstd_read_job *job,
+                           const char *media_type)
 {
+    exchange->read_type = media_type;
     exchange->read =
-        (karstd_read_request){{karstd_exchange_client(exchange)}, deliver_json, exchange->quota};
+        (karstd_read_request){{karstd_exchange_client(exchange)}, deliver_read, exchange->quota};
     karstd_exchange_watch(exchange, world);
     karstd_reads_submit(&exchange->service->runtime.reads, world, job, &exchange->read);
 }

@@ -29,6 +29,7 @@ typedef struct karstd_exchange {
     karstd_client client;
     karstd_tile_request job;
     karstd_read_request read;
+    const char *read_type; /* This is the media type of that job's reply. */
     karstd_watch watch;
 
     /* The response. */
@@ -57,7 +58,8 @@ void karstd_respond_json(karstd_exchange *exchange, int status, json_t *value);
 void karstd_respond_problem(karstd_exchange *exchange, int status, const karst_problem *problem);
 
 /* Takes over a job whose reply is JSON, and responds once that has run. */
-void karstd_respond_by_job(karstd_exchange *exchange, karstd_world *world, karstd_read_job *job);
+void karstd_respond_by_job(karstd_exchange *exchange, karstd_world *world, karstd_read_job *job,
+                           const char *media_type);
 
 /* Gives up the tile or the job that the exchange waits for, and responds with the problem. */
 void karstd_exchange_refuse(karstd_exchange *exchange, const karst_problem *problem);

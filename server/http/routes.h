@@ -18,7 +18,7 @@ typedef karst_status karstd_handler(karstd_exchange *exchange, char **parts,
 
 karstd_handler karstd_http_list_worlds, karstd_http_get_world, karstd_http_put_world,
     karstd_http_delete_world, karstd_http_trim_world, karstd_http_get_tile,
-    karstd_http_post_queries, karstd_http_get_props, karstd_http_get_manifest,
+    karstd_http_post_queries, karstd_http_get_props, karstd_http_get_manifest, karstd_http_get_map,
     karstd_http_post_edit, karstd_http_get_edits, karstd_http_get_viewer;
 karstd_handler karstd_http_get_protected, karstd_http_put_protected, karstd_http_delete_protected;
 

@@ -17,6 +17,7 @@ import nodes  # noqa: F401 (it adds its groups)
 import players  # noqa: F401 (it adds its groups)
 import terrain  # noqa: F401 (it adds its groups)
 import views  # noqa: F401 (it adds its groups)
+import walking  # noqa: F401 (it adds its groups)
 import worlds  # noqa: F401 (it adds its groups)
 from groups import GROUPS, Bench
 from measure import BenchError, require

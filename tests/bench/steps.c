@@ -42,7 +42,7 @@ static int32_t draw(uint64_t *state, int32_t least, int32_t most)
 }
 
 /* Changes each member with a chance of one in `odds`. The result may have a fault. */
-static karst_query mutate(karst_query query, uint64_t *state, int32_t odds)
+static karst_query2 mutate(karst_query2 query, uint64_t *state, int32_t odds)
 {
     int32_t reach = (odds == 1 ? 1000 : 8) * KARST_UNIT;
     query.position.x += draw(state, -reach, reach);
@@ -51,29 +51,59 @@ static karst_query mutate(karst_query query, uint64_t *state, int32_t odds)
         if (draw(state, 1, odds) == 1)
             query.direction[axis] = draw(state, -99, 99);
     if (draw(state, 1, odds) == 1)
-        query.kind = draw(state, KARST_QUERY_POINT, KARST_QUERY_SPAWN);
+        query.kind = draw(state, KARST_QUERY_POINT, KARST_QUERY_PATH);
     if (draw(state, 1, odds) == 1)
         query.distance = draw(state, 1, KARST_RAY_MAX >> draw(state, 0, 6));
     if (draw(state, 1, odds) == 1)
         query.radius = draw(state, KARST_CAPSULE_RADIUS_MIN, KARST_CAPSULE_RADIUS_MAX);
     if (draw(state, 1, odds) == 1)
         query.height = draw(state, 2 * query.radius, KARST_CAPSULE_HEIGHT_MAX);
+    if (draw(state, 1, odds) == 1)
+        query.step = draw(state, 1, KARST_STEP_MAX);
+    if (draw(state, 1, odds) == 1)
+        query.slope = (uint32_t)draw(state, KARST_SLOPE_MIN, KARST_SLOPE_MAX);
+    if (draw(state, 1, odds) == 1)
+        query.way_out = draw(state, 0, 1) * draw(state, 1, KARST_WAY_OUT_MAX);
     return query;
+}
+
+/* A path whose ends are not on the ground fails at once, so they are moved to spawn points. */
+static void settle(const karst_plan *plan, karst_scratch *scratch, karst_query2 *path)
+{
+    const int32_t *way = path->direction;
+    karst_query spawns[2] = {{path->position, .kind = KARST_QUERY_SPAWN, .radius = path->radius,
+                              .height = path->height}};
+    karst_answer places[2];
+    spawns[1] = spawns[0];
+    spawns[1].position.x += (int64_t)way[0] * KARST_UNIT;
+    spawns[1].position.y += (int64_t)way[1] * KARST_UNIT;
+    if (karst_query_run(plan, scratch, spawns, 2, places) != KARST_OK)
+        return;
+    path->position = places[0].position;
+    path->end = places[1].position;
 }
 
 static void search(const karst_plan *plan, karst_scratch *scratch, double seconds)
 {
     uint64_t state = 1;
-    karst_query best = {0};
+    karst_query2 best = {0};
     double best_step = 0, step_record = 0, whole_record = 0;
     for (int trial = 0; cpu_ms() < 1000 * seconds; trial++) {
         bool is_fresh = trial % MUTATIONS == 0 || best_step == 0;
-        karst_query query =
-            is_fresh ? mutate((karst_query){{0, 0, -200000}}, &state, 1) : mutate(best, &state, 4);
+        karst_query2 query =
+            is_fresh ? mutate((karst_query2){{0, 0, -200000}}, &state, 1) : mutate(best, &state, 4);
         best_step = is_fresh ? 0 : best_step;
+        if (query.kind == KARST_QUERY_PATH)
+            settle(plan, scratch, &query);
+        karst_answer2 answer;
+        karst_query_batch batch = {sizeof batch, 1, &query, &answer, sizeof query, sizeof answer};
+        batch.memory_size = karst_query_memory2(&query, sizeof query, 1);
+        batch.memory = malloc(batch.memory_size + 1);
         timing times = {cpu_ms(), cpu_ms()};
-        if (karst_query_resume(plan, scratch, &query, 1, &(karst_answer){0},
-                               &(karst_query_progress){0}, note_step, &times) != KARST_OK)
+        karst_status status = karst_query_resume2(plan, scratch, &batch, &(karst_query_progress){0},
+                                                  note_step, &times);
+        free(batch.memory);
+        if (status != KARST_OK)
             continue;
         if (times.last - times.start > whole_record)
             whole_record = times.last - times.start;

@@ -17,7 +17,8 @@ own_apt() {
         -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD" "$@"
 }
 own_apt update
-own_apt source --download-only libzstd libsodium protobuf-c libuv1 libyaml jansson sqlite3
+own_apt source --download-only libzstd libsodium protobuf-c libuv1 libyaml jansson sqlite3 \
+    zlib libpng1.6
 
 unpack() {
     mkdir -p "$1"
@@ -51,6 +52,19 @@ unpack libuv1
 cp -r libuv1/include/* include
 rm -r libuv1/src/unix
 archive uv "-DWIN32_LEAN_AND_MEAN -D_WIN32_WINNT=0x0602 -Iinclude -Ilibuv1/src" libuv1/src
+
+unpack zlib
+cp zlib/zlib.h zlib/zconf.h include
+rm -rf zlib/contrib zlib/examples zlib/test
+archive z -Izlib zlib
+
+unpack libpng1.6
+mkdir -p libpng1.6/library
+cp libpng1.6/scripts/pnglibconf.h.prebuilt include/pnglibconf.h
+cp libpng1.6/png.h libpng1.6/pngconf.h include
+rm -f libpng1.6/pngtest.c
+cp libpng1.6/png*.[ch] libpng1.6/library
+archive png -Iinclude libpng1.6/library
 
 # These two write a header as they are configured.
 for package in libyaml jansson; do

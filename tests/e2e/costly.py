@@ -23,6 +23,8 @@ from watching import camera
 DENSE = ("strates: [{archetype: noise, height: 1024, props: [" + ", ".join(
     f"{{name: p{i}, spacing: 8, density: 1, max_slope: 90}}" for i in range(32)) + "]}]").encode()
 MAZE = b"strates: [{archetype: maze, height: 8192, cell: 24, radius: 5, level_loops: 1}]"
+LEVEL = (b"{top: 128, endless: true, strates: [{archetype: surface, elevation: 0, mountains: 0, "
+         b"detail: 0, water: 0, landing: 0, passage: none}]}")
 LARGEST = b"strates: [" + b"{archetype: tunnels, height: 128}," * 256 + b"]"
 WIDEST = {"pixel_error": 0.01, "distance": 65536, "fov": 150, "aspect": 10, "rear_radius": 65536}
 
@@ -38,6 +40,8 @@ def prepare(link):
     """Makes the worlds that the inputs name, but for `demo`."""
     link.create("dense", layout=DENSE)
     link.create("maze", layout=MAZE)
+    link.create("walled", layout=LEVEL)
+    edit(link, "walled", stroke((0, 0, -40), 20))
     link.create("dug", preset="noise")
     for seed in range(20):
         edit(link, "dug", *(stroke((x + seed, y, 0), 3)
@@ -52,6 +56,18 @@ def queries(count, kind, distance, z=-300, **more):
 
 def spawns(count=2048, distance=15.9):
     return queries(count, pb.QUERY_SPAWN, distance, 0, radius=8 * UNIT, height=32 * UNIT)
+
+
+def paths(count=16, **more):
+    """From level ground to a sealed cave under it, so that each search reaches its limit."""
+    return pb.RunQueries(world="walled", queries=[pb.Query(
+        kind=pb.QUERY_PATH, z=UNIT, end_z=-60 * UNIT, distance=1024 * UNIT, **more)] * count)
+
+
+def whole_map():
+    """It has the most pixels, and as much depth as `query_work` then allows."""
+    return pb.GetMap(world="demo", kind=pb.MAP_HEIGHT, lod=4, region=pb.Region(
+        low_z=-3968, high_x=16383, high_y=16383, high_z=127))
 
 
 def region(world, low, high):
@@ -84,6 +100,11 @@ MESSAGES = {
     "sweeps": lambda: {"run_queries": queries(455, pb.QUERY_SWEEP, 256, 150, direction_x=1,
                                               radius=8 * UNIT, height=32 * UNIT)},
     "rays": lambda: {"run_queries": queries(127, pb.QUERY_RAY, 4096, 150, direction_x=1)},
+    "paths": lambda: {"run_queries": paths()},
+    "wide paths": lambda: {"run_queries": paths(radius=8 * UNIT, height=32 * UNIT, step=8 * UNIT)},
+    "ways out": lambda: {"run_queries": queries(5, pb.QUERY_SPAWN, 192, way_out=256 * UNIT,
+                                                slope=600, step=1)},
+    "maps": lambda: {"get_map": whole_map()},
     "props": lambda: {"get_props": region("demo", (0, 0, -512), (511, 511, -1))},
     "too many props": lambda: {"get_props": region("dense", (0, 0, -512), (511, 511, -1))},
     "manifest": lambda: {"get_manifest": region("maze", (0, 0, -200), (300, 300, 0))},

@@ -43,6 +43,17 @@ def assert_holds(now, then, free):
         assert now == then
 
 
+def forget_newer_fields(message, released):
+    """The release's clients skip them, and so its recorded replies seem to have their defaults."""
+    for field, value in message.ListFields():
+        if f"message {message.DESCRIPTOR.name} {field.number} {field.name} " not in released:
+            message.ClearField(field.name)
+        elif field.message_type:
+            for each in value if field.label == field.LABEL_REPEATED else [value]:
+                forget_newer_fields(each, released)
+    return message
+
+
 def meaning(replies):
     """Apart from what is not promised: zstd's bytes, the order of tiles, and where batches end."""
     for reply in replies:
@@ -59,13 +70,15 @@ def meaning(replies):
 
 def replay_messages(release, server, free):
     stream, link = io.BytesIO((release / "exchange.bin").read_bytes()), server.link(greet=False)
+    released = (release / "surface.txt").read_text()
     link.write(PREAMBLE)
     while request := read_frame(stream):
         then = [pb.Reply.FromString(read_frame(stream))]
         while not is_last(then[-1]):
             then.append(pb.Reply.FromString(read_frame(stream)))
         link.write(frame(request))
-        assert_holds(meaning(answer_to(link)), meaning(then), free)
+        now = [forget_newer_fields(reply, released) for reply in answer_to(link)]
+        assert_holds(meaning(now), meaning(then), free)
 
 
 def replay(release, server, free):

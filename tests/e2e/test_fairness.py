@@ -35,6 +35,21 @@ def test_a_long_batch_gives_way_and_stops_when_its_client_leaves(start, batch):
     wait_until(lambda: server.metric("jobs") == server.metric("reply_bytes") == 0)
 
 
+@pytest.mark.parametrize("name", ["paths", "maps"])
+def test_a_search_or_a_map_gives_way_and_stops_when_its_client_leaves(start, name):
+    server = start("--workers", 1)
+    hog = server.link()
+    hog.create("walled", layout=costly.LEVEL)
+    edit(hog, "walled", stroke((0, 0, -40), 20))
+    before = server.metric(SLICES)
+    hog.send(**costly.MESSAGES[name]())
+    wait_until(lambda: server.metric(SLICES) > before)
+    assert server.link().hashes("demo", cube(1))
+    assert hog.call(ping=pb.Ping()).HasField("pong"), "it is still unanswered"
+    hog.close()
+    wait_until(lambda: server.metric("jobs") == server.metric("reply_bytes") == 0)
+
+
 def test_a_long_batch_is_charged_as_it_runs(start_guarded, signer):
     link = start_guarded("--client-work-ms", 100).link(token=signer.token())
     error = link.call(run_queries=costly.spawns()).error

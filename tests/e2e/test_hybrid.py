@@ -81,6 +81,11 @@ def test_it_joins_a_dug_world_and_makes_every_tile_and_answer_itself(start, hybr
     box = pb.Region(low_z=-99, high_x=140, high_y=140, high_z=99)
     region = pb.InRegion(world="demo", region=box)
     asked = [{"get_props": region}, {"get_manifest": region},
+             {"get_map": pb.GetMap(world="demo", kind=pb.MAP_HEIGHT, region=box)},
+             {"run_queries": pb.RunQueries(world="demo", queries=[
+                 pb.Query(kind=pb.QUERY_PATH, x=-60 * 256, z=16 * 256, end_y=-70 * 256,
+                          end_z=16 * 256),
+                 pb.Query(kind=pb.QUERY_SPAWN, way_out=200 * 256)])},
              {"open_world": pb.OpenWorld(name="demo")}]
     own = [watcher.ask(**body) for body in asked]
     assert server.metric("tiles_requested_total") == 0

@@ -14,6 +14,7 @@ READS = [
     "layout show demo", "tile demo 0 0 0 -1 -o out.tile", f"export demo {BOX} -o out.glb",
     "render demo --view map --span 128 --width 32 --height 32 -o out.png",
     "query demo --kind ray --at 10,10,100 --distance 256", f"props demo {BOX}",
+    f"map demo {BOX} -o out.png", "query demo --kind path --at 0,0,12 --to 30,9,12",
     f"manifest demo {BOX}", f"audit demo {BOX} --tiles 1"]
 
 

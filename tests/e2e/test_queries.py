@@ -11,6 +11,8 @@ QUERIES = [
     {"kind": "overlap", "position": [0, 0, -300], "radius": 2, "height": 9},
     {"kind": "sweep", "position": [60, 60, 120], "direction": [0, 0, -1], "distance": 200},
     {"kind": "spawn", "position": [0, 0, -500], "distance": 150},
+    {"kind": "spawn", "position": [0, 0, -500], "way_out": 40},
+    {"kind": "path", "position": [0, 0, 12], "end": [30, 9, 12], "distance": 200, "slope": 50},
 ]
 REGION = ["--from", "-200,-200,-400", "--to", "200,200,100"]
 IN_REGION = "?from=-200,-200,-400&to=200,200,100"
@@ -28,8 +30,16 @@ def by_command(server, *arguments, **options):
 
 def test_queries_agree_everywhere(server):
     answers = server.json("POST", "/v1/worlds/demo/queries", BATCH)["answers"]
-    assert [answer["hit"] for answer in answers] == [True] * 5
+    assert [answer["hit"] for answer in answers] == [True] * 7
     assert answers[1]["material"] in ("grass", "sand") and answers[1]["normal"][2] > 0.7
+    assert [(answers[i]["strate"], answers[i]["biome"]) for i in (0, 6)] == [
+        ("surface", "meadow")] * 2
+    assert answers[4]["strate"] != "surface" and not answers[4]["underwater"]
+    assert "points" not in answers[5] and answers[6]["outcome"] == "found"
+    assert [point[:2] for point in answers[6]["points"][::len(answers[6]["points"]) - 1]] == [
+        [0, 0], [30, 9]]
+    assert answers[6] == by_command(server, "query", "--kind", "path", "--at", "0,0,12", "--to",
+                                    "30,9,12", "--distance", 200, "--slope", 50)
     assert by_command(server, "query", "--batch", "-", input=BATCH)["answers"] == answers
     assert answers[4] == by_command(
         server, "query", "--kind", "spawn", "--at", "0,0,-500", "--distance", 150)
@@ -56,10 +66,26 @@ def test_a_batch_may_be_saved_by_any_editor(server, encoding):
     ({"distence": 3}, 400, "did you mean 'distance'"),
     ({"kind": "spawn", "distance": 500}, 400, "192"),
     ({"kind": "overlap", "radius": 0}, 400, "radius"),
+    ({"kind": "path"}, 400, "'end'"),
+    ({"kind": "path", "end": [0, 2e9, 0]}, 400, "query 2: the end is outside the world"),
+    ({"kind": "path", "end": [0, 0, 0], "distance": 1025}, 400, "1024"),
+    ({"kind": "path", "end": [0, 0, 0], "slope": 0}, 400, "slope"),
+    ({"kind": "spawn", "distance": 9, "way_out": 300}, 400, "way out"),
 ])
 def test_a_bad_query_refuses_its_batch(server, change, status, cause):
     body = json.dumps({"queries": [QUERIES[0], QUERIES[1] | change]})
     assert cause in server.json("POST", "/v1/worlds/demo/queries", body, status)["error"]["message"]
+
+
+def test_a_path_that_is_not_found_says_why(server):
+    ends = [{"end": [30, 9, 12], "distance": 20}, {"end": [30, 9, 99]}]
+    body = json.dumps({"queries": [QUERIES[6] | end for end in ends]})
+    answers = server.json("POST", "/v1/worlds/demo/queries", body)["answers"]
+    assert [(each["hit"], each["outcome"], each["points"]) for each in answers] == [
+        (False, "no_way", []), (False, "bad_end", [])]
+    body = json.dumps({"queries": [QUERIES[6] | {"distance": 9}] * 65})
+    refusal = server.json("POST", "/v1/worlds/demo/queries", body, 413)
+    assert "64 paths" in refusal["error"]["message"]
 
 
 def test_too_much_work_is_refused_by_name(server):

@@ -42,7 +42,7 @@ def report(tmp_path_factory):
 
 @pytest.mark.heavy
 def test_this_build_against_the_corpus(report):
-    assert karst_json("verify")["results"] == 7 * len(KEYS)
+    assert karst_json("verify")["results"] == GOLDENS.count("0x")
     by_hash = assert_found(run(FAULTY / "karst", "verify", env=FAULT))
     by_report = assert_found(run(FAULTY / "karst", "verify", report, env=FAULT))
     assert by_hash["the corpus"] == by_report[f"'{report}'"]
@@ -57,7 +57,7 @@ def test_a_server_is_checked_past_its_caches(start):
         wanted.fresh = fresh
         assert link.call(get_tiles=wanted).tile.hash and link.receive().HasField("done")
         assert server.metric("tiles_generated_total") == made
-    assert karst_json("verify", "--server", server.address)["results"] == 5 * len(KEYS)
+    assert karst_json("verify", "--server", server.address)["results"] == 6 * len(KEYS)
     assert server.metric("tiles_generated_total") == 3 + 3 * len(KEYS)
 
 
@@ -90,7 +90,7 @@ def test_two_servers_compare_a_dug_world(start):
 def test_two_reports(report, tmp_path):
     bad = tmp_path / "bad.report"
     assert run(FAULTY / "karst", "verify", "--save", bad, env=FAULT).returncode == 0
-    assert karst_json("verify", report, report)["results"] == 7 * len(KEYS)
+    assert karst_json("verify", report, report)["results"] == 9 * len(KEYS)
     assert set(assert_found(karst("verify", report, bad))) == {f"'{report}'", f"'{bad}'"}
 
 

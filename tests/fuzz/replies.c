@@ -99,6 +99,12 @@ static void use_event(const karst_event *event)
 {
     fuzz_touch(event->message, strlen(event->message));
     fuzz_touch(event->answers, event->answer_count * sizeof(karst_answer));
+    for (uint32_t i = 0; i < event->answer_count; i++) {
+        const karst_answer2 *answer = &event->answers2[i];
+        fuzz_touch(answer->points, answer->point_count * sizeof(karst_point));
+        fuzz_touch(answer->biome, answer->biome ? strlen(answer->biome) : 0);
+    }
+    fuzz_touch(event->png, event->png_size);
     fuzz_touch(event->snapshot, event->snapshot_size);
     use_records(event->records, event->record_count);
     for (uint32_t i = 0; i < event->prop_count; i++)
@@ -113,7 +119,7 @@ static void use_event(const karst_event *event)
         use_tile(event->tile);
 }
 
-/* Requests 2 to 10, and flight 11 for the tiles. Each must end exactly once. */
+/* Requests 2 to 11, and flight 12 for the tiles. Each must end exactly once. */
 static void be_client(void)
 {
     karst_client *client = NULL;
@@ -126,6 +132,8 @@ static void be_client(void)
         client, &(karst_query_def){sizeof(karst_query_def), 1, "w", &(karst_query){{0}}}, NULL);
     karst_client_get_props(client, &region, NULL);
     karst_client_get_manifest(client, &region, NULL);
+    karst_client_get_map(client, &(karst_map_def){sizeof(karst_map_def), KARST_MAP_BIOME, "w"},
+                         NULL);
     karst_client_edit(client, &(karst_edit_def){sizeof(karst_edit_def), 0, "w"}, NULL);
     karst_client_get_edits(client, &(karst_get_edits_def){sizeof(karst_get_edits_def), 0, "w"},
                            NULL);
@@ -141,7 +149,7 @@ static void be_client(void)
         tiles += event->type == KARST_EVENT_TILE;
         use_event(event);
     }
-    assert(ends == 9 && tiles == 2);
+    assert(ends == 10 && tiles == 2);
     karst_client_free(client);
 }
 

@@ -30,10 +30,13 @@ def requests(world):
     """In the order of the client in replies.c."""
     region = pb.InRegion(world=world, region=pb.Region(high_x=9, high_y=9, high_z=9))
     ray = pb.Query(kind=pb.QUERY_RAY, direction_z=-1, distance=999)
+    path = pb.Query(kind=pb.QUERY_PATH, z=3000, end_x=2000, end_z=3000, distance=4000, step=300)
+    spawn = pb.Query(kind=pb.QUERY_SPAWN, distance=3000, way_out=999, slope=9000)
     return [
         {"open_world": pb.OpenWorld(name=world)}, {"list_worlds": pb.ListWorlds()},
-        {"run_queries": pb.RunQueries(world=world, queries=[ray])},
+        {"run_queries": pb.RunQueries(world=world, queries=[ray, path, spawn])},
         {"get_props": region}, {"get_manifest": region},
+        {"get_map": pb.GetMap(world=world, kind=pb.MAP_BIOME, region=region.region)},
         {"edit": pb.Edit(world=world, id="a", strokes=[stroke((9, 9, 9), 2)])},
         {"get_edits": pb.GetEdits(world=world)},
         {"get_zones": pb.GetZones(world=world, zones=[pb.ZoneSum()])},
@@ -50,6 +53,7 @@ def connection_seeds():
     world, region = "/v1/worlds/demo", "?from=0,0,0&to=9,9,9"
     for path in ["/", "/metrics", "/v1/worlds", f"{world}?world_id={'0' * 32}&min_revision=0",
                  f"{world}/props{region}", f"{world}/manifest{region}", f"{EDITS}?after=0&limit=1",
+                 f"{world}/maps/height.png?from=0,0&to=9,9&lod=1&strate=surface",
                  f"http://localhost{world}/tiles/0/0/0/0.glb?skirts=all"]:
         yield request(path, "Accept-Encoding: gzip", 'If-None-Match: "a"',
                       "Origin: http://o.example") + request(path, method="HEAD")
@@ -142,7 +146,10 @@ def seeds(tmp_path_factory):
                    b'"size": [1, 2, 3], "yaw": 30, "affects": [sand]}]}',
                    b'{"strokes": [{"op": "flatten", "shape": "cone", "center": [0, 1, 2], '
                    b'"radius": 3, "top_radius": 1, "height": 4, "roll": 9, "normal": [1, 0, 2]}]}',
-                   b'{"queries": [{"kind": "sweep", "at": [0, 0, 9], "direction": [0, 0, -1]}]}'],
+                   b'{"queries": [{"kind": "sweep", "at": [0, 0, 9], "direction": [0, 0, -1]}]}',
+                   b'{"queries": [{"kind": "path", "position": [0, 0, 9], "end": [9, 0, 9], '
+                   b'"step": 1, "slope": 30}, {"kind": "spawn", "position": [0, 0, 9], '
+                   b'"way_out": 9}]}'],
         "values": [b"zstd;q=0.5, *", b'W/"00ff", "a"', b"[::1]:7700", b"x-low,z-high", b"1,-2,3"],
         "tiles": [*map(content_of, link.tiles("noise", [(0, 0, 0, 0), (0, 0, 0, 9)])),
                   link.tiles("noise", [(0, 0, 0, 9)], pb.PRODUCT_DENSITY_PREDICTED)[0].data],

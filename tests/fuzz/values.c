@@ -18,6 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     karst_parse_faces("it", text, &(uint32_t){0}, &problem);
     karst_parse_region((const char *const[]){"from", "to"}, corners, &(karst_region){{0}},
                        &problem);
+    karst_parse_area((const char *const[]){"from", "to"}, corners, &(karst_region){{0}}, &problem);
     karst_check_world_name(text, &problem);
     karst_text_tame(text);
     assert(!strpbrk(text, "\n\r\033"));

@@ -206,7 +206,7 @@ def test_the_libraries_link_only_what_they_need(built):
         return set(re.findall(r"NEEDED.*\[lib(.*?)[-.\d]*\.so", listing)) - {"c", "m"}
 
     assert needed("karst") == {"protobuf-c", "zstd", "sodium"}
-    assert needed("karst-local") == needed("karst") | {"yaml", "jansson", "uv", "sqlite"}
+    assert needed("karst-local") == needed("karst") | {"yaml", "jansson", "uv", "sqlite", "png"}
 
 
 @pytest.mark.parametrize("libraries", [

@@ -31,7 +31,13 @@ static void passes_in_dirty_memory(void **state)
     const karst_self_test_result *result;
     uint64_t fingerprint;
     assert_int_equal(karst_self_test(dirty + 1, size, karst_isa_best(), &result), KARST_OK);
-    assert_int_equal(result->checked, karst_golden_count * KARST_CHECK_STAGES);
+    uint32_t hashes = 0;
+    for (int32_t i = 0; i < karst_golden_count * KARST_CHECK_STAGES; i++) {
+        bool has_hash = karst_goldens[i / KARST_CHECK_STAGES].hashes[i % KARST_CHECK_STAGES] != 0;
+        assert_true(has_hash || i % KARST_CHECK_STAGES > KARST_CHECK_FEATURES);
+        hashes += has_hash;
+    }
+    assert_int_equal(result->checked, hashes);
     assert_int_equal(karst_core_fingerprint(dirty, size, KARST_ISA_BASELINE, &fingerprint),
                      KARST_OK);
     assert_int_equal(fingerprint, KARST_FINGERPRINT);
@@ -136,6 +142,22 @@ static void it_has_every_brush_lod_and_corner(void **state)
     assert_int_equal(karst_goldens[karst_golden_count - 1].case_index, karst_case_count - 1);
 }
 
+static void its_paths_have_points(void **state)
+{
+    (void)state;
+    int32_t least = INT32_MAX, most = 0;
+    for (const karst_golden *row = karst_goldens; row < karst_goldens + karst_golden_count; row++) {
+        if (row->hashes[KARST_CHECK_PATHS] == 0)
+            continue;
+        assert_int_equal(karst_checker_load_case(checker, &karst_cases[row->case_index]), KARST_OK);
+        assert_int_equal(karst_checker_make(checker, row->key, KARST_CHECK_PATHS, &checker->values),
+                         KARST_OK);
+        least = karst_min(least, checker->values.count);
+        most = karst_max(most, checker->values.count);
+    }
+    assert_true(most >= least + 6 * 8); /* A point is six values. */
+}
+
 static void a_hash_locates_one_wrong_value(void **state)
 {
     (void)state;
@@ -163,6 +185,7 @@ int main(void)
         cmocka_unit_test(every_line_and_stroke_counts),
         cmocka_unit_test(it_has_every_op_and_choice),
         cmocka_unit_test(it_has_every_brush_lod_and_corner),
+        cmocka_unit_test(its_paths_have_points),
         cmocka_unit_test(a_hash_locates_one_wrong_value),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -174,14 +174,14 @@ static void every_query_survives_messages_and_is_valid_with_defaults(void **stat
 {
     (void)state;
     for (karst_query_kind kind = 1; karst_query_member(0)->kind(kind); kind++) {
-        karst_query query = {.kind = kind, .direction = {0, 0, -1}};
-        assert_null(karst_query_fault(&query));
-        assert_true(karst_query_work(&query) > 0);
+        karst_query2 query = {.kind = kind, .direction = {0, 0, -1}};
+        assert_null(karst_query_fault2(&query, sizeof query));
+        assert_true(karst_query_work2(&query, sizeof query) > 0);
         for (int32_t i = 1; karst_query_member(i); i++)
             fill_member(karst_query_member(i), &query);
         Karst__V1__Query message = KARST__V1__QUERY__INIT;
         karst_query_to_message(&query, &message);
-        karst_query back = karst_query_of_message(&message);
+        karst_query2 back = karst_query_of_message(&message);
         assert_memory_equal(&back, &query, sizeof query);
     }
 }

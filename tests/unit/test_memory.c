@@ -214,6 +214,18 @@ static void queries_props_and_manifests_fail(void **state)
     fail_each_allocation(REQUEST(GET_MANIFEST, get_manifest, &within), NULL);
 }
 
+static void paths_and_maps_fail(void **state)
+{
+    (void)state;
+    Karst__V1__Query path = {MESSAGE(query), KARST__V1__QUERY_KIND__QUERY_PATH, .end_x = 999},
+                     *paths = &path;
+    Karst__V1__RunQueries batch = {MESSAGE(run_queries), "w", .n_queries = 1, .queries = &paths};
+    fail_each_allocation(REQUEST(RUN_QUERIES, run_queries, &batch), NULL);
+    Karst__V1__Region region = karst_region_to_message(&(karst_region){{0, 0, 0}, {255, 255, 31}});
+    Karst__V1__GetMap map = {MESSAGE(get_map), "w", KARST__V1__MAP_KIND__MAP_HEIGHT, &region};
+    fail_each_allocation(REQUEST(GET_MAP, get_map, &map), NULL);
+}
+
 static void views_fail(void **state)
 {
     (void)state;
@@ -259,6 +271,7 @@ int main(void)
         TEST(worlds_fail),
         TEST(tiles_of_every_product_fail),
         TEST(queries_props_and_manifests_fail),
+        TEST(paths_and_maps_fail),
         TEST(views_fail),
         TEST(memory_stays_within_the_caches),
     };

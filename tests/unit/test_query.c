@@ -313,10 +313,12 @@ static void a_batch_that_pauses_at_every_step_has_the_same_answers(void **state)
         uint32_t count = KARST_COUNT_OF(queries);
         assert_int_equal(karst_query_run(terrain->plan, best_scratch(), queries, count, whole),
                          KARST_OK);
+        karst_query_batch batch = {sizeof batch,  count,           (const void *)queries,
+                                   (void *)parts, sizeof *queries, sizeof *parts};
         for (karst_query_progress progress = {0}; progress.answered < count;) {
-            assert_int_equal(karst_query_resume(terrain->plan, best_scratch(), queries, count,
-                                                parts, &progress, always, NULL),
-                             KARST_OK);
+            assert_int_equal(
+                karst_query_resume2(terrain->plan, best_scratch(), &batch, &progress, always, NULL),
+                KARST_OK);
             if (progress.saved_size > 0)
                 pauses_within[queries[progress.answered].kind]++;
         }

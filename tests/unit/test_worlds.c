@@ -247,7 +247,7 @@ static void history_is_the_same_from_memory_and_from_the_log(void **state)
 static bool print_hit(uint64_t tag, const karst_lookup *answered, const karstd_revision *revision,
                       karstd_read_job *job)
 {
-    const karst_answer *answer = (const void *)answered->result.bytes;
+    const karst_answer2 *answer = (const void *)answered->result.bytes;
     karstd_print(&job->reply, "%d: %d at %d", (int)tag, (int)answer->hit, (int)revision->number);
     return true;
 }
@@ -256,8 +256,8 @@ static void a_query_sees_the_revision_at_which_it_starts(void **state)
 {
     (void)state;
     karstd_query_def def = {.encode = print_hit, .tag = 9};
-    karstd_append(&def.question.queries, &(karst_query){.kind = KARST_QUERY_POINT},
-                  sizeof(karst_query));
+    karstd_append(&def.question.queries, &(karst_query2){.kind = KARST_QUERY_POINT},
+                  sizeof(karst_query2));
     held_worker held;
     awaited fill;
     awaited_read read;

@@ -88,6 +88,19 @@ test("the client", async (context) => {
     assert.equal((await client.protect({ world }))[0].region.highX, 9);
   });
 
+  await check("finds a path, and gets a map", async () => {
+    const z = 12n * 256n;
+    const path = { kind: pb.QueryKind.QUERY_PATH, z, endX: 30n * 256n, endZ: z };
+    const [answer] = (await client.runQueries({ world: "demo", queries: [path] })).answers;
+    assert.equal(answer.outcome, pb.PathOutcome.PATH_FOUND);
+    assert.deepEqual([answer.points.at(-3), answer.biome], [path.endX, "meadow"]);
+    const region = { highX: 39, highY: 19, lowZ: -64, highZ: 64 };
+    const map = await client.getMap({ world: "demo", kind: pb.MapKind.MAP_BIOME, region });
+    const header = Buffer.from(map.png);
+    assert.deepEqual([header.readUInt32BE(16), header.readUInt32BE(20)], [40, 20]);
+    assert.equal(map.biomes[0], "meadow");
+  });
+
   await check("fails what is open when it closes", async () => {
     const waiting = client.getEdits({ world: "noise", wait: true });
     client.close();

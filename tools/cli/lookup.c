@@ -21,8 +21,9 @@ static karst_status send_request(cli_source *source, const karst_lookup *lookup,
 {
     karst_client *client = source->remote.client;
     karst_region_def within = {sizeof within, lookup->region, source->world};
-    karst_query_def batch = {sizeof batch, (uint32_t)(lookup->queries.size / sizeof(karst_query)),
-                             source->world, (const void *)lookup->queries.bytes};
+    karst_query_def batch = {sizeof batch, (uint32_t)(lookup->queries.size / sizeof(karst_query2)),
+                             source->world, .queries2 = (const void *)lookup->queries.bytes,
+                             .query_size = sizeof(karst_query2)};
     if (lookup->kind == KARST_LOOKUP_QUERIES)
         return karst_client_query(client, &batch, request);
     return lookup->kind == KARST_LOOKUP_PROPS ? karst_client_get_props(client, &within, request)
@@ -40,7 +41,7 @@ static karst_status fetch_result(cli_source *source, karst_lookup *lookup, uint6
     *revision = event->revision;
     karst_buffer *result = &lookup->result;
     bool kept =
-        karst_buffer_append(result, event->answers, event->answer_count * sizeof(karst_answer)) &&
+        karst_buffer_append(result, event->answers2, event->answer_count * sizeof(karst_answer2)) &&
         karst_buffer_append(result, event->props, event->prop_count * sizeof(karst_prop)) &&
         (!event->manifest || karst_buffer_append(result, event->manifest, strlen(event->manifest)));
     return kept ? KARST_OK : cli_no_memory(call);
@@ -51,7 +52,7 @@ static karst_status print(cli_call *call, const karst_lookup *lookup, karst_lege
                           uint64_t revision)
 {
     if (lookup->kind == KARST_LOOKUP_QUERIES && !cli_value(call, &batch_flag)) {
-        if (lookup->result.size != sizeof(karst_answer))
+        if (lookup->result.size != sizeof(karst_answer2))
             return karst_fail(&call->problem, KARST_ERR_BAD_FRAME,
                               "the server did not give one answer");
         return cli_print_record(call,
@@ -81,7 +82,7 @@ static karst_status run_lookup(cli_call *call, karst_status status, karst_lookup
 
 static karst_status read_query(cli_call *call, karst_lookup *lookup)
 {
-    karst_query query = {0};
+    karst_query2 query = {0};
     if (cli_members_read(call, (karst_legend){0}, &query) != KARST_OK)
         return call->problem.status;
     return karst_buffer_append(&lookup->queries, &query, sizeof query) ? KARST_OK
@@ -125,11 +126,12 @@ const cli_command cli_query = {
     .name = "query",
     .arguments = "[WORLD]",
     .most_arguments = 1,
-    .summary = "Ask about the ground: a point, a ray, a capsule or a spawn point",
+    .summary = "Ask about the ground: a point, a ray, a capsule, a spawn point or a path",
     .details =
         "Lengths are in voxels of 25 cm, with Z up. A capsule stands upright.\n\n" CLI_SOURCE_HELP
         "\n"
         "  karst query demo --kind ray --at 100,40,60 --distance 256\n"
+        "  karst query demo --kind path --at 0,0,8 --to 60,40,8\n"
         "  karst query --seed 7 --preset tunnels --kind spawn --at 300,0,0 --distance 192\n",
     .members = karst_query_member,
     .flags = {&batch_flag, CLI_SOURCE_FLAGS},

@@ -179,6 +179,10 @@ export class Client {
     return this.call({ case: "getProps", value }, "props");
   }
 
+  getMap(value: Init<typeof pb.GetMapSchema>): Promise<pb.Map> {
+    return this.call({ case: "getMap", value }, "map");
+  }
+
   private receive(message: ArrayBuffer): void {
     for (let at = 0; at < message.byteLength && !this.failure; ) {
       let reply: pb.Reply;

@@ -128,10 +128,15 @@ static karst_status fetch_lookup(server_side *self, const verify_suite *suite, k
     karst_query queries[KARST_CHECK_QUERY_COUNT];
     karst_check_queries(key, queries);
     karst_query_def asked = {sizeof asked, KARST_CHECK_QUERY_COUNT, self->world, queries};
+    karst_query2 paths[KARST_CHECK_PATH_COUNT];
+    karst_check_paths(key, paths, sizeof *paths);
+    if (stage == KARST_CHECK_PATHS)
+        asked = (karst_query_def){sizeof asked, KARST_CHECK_PATH_COUNT, self->world,
+                                  .queries2 = paths, .query_size = sizeof *paths};
     karst_region_def region = {sizeof region, karst_check_region(key), self->world};
     karst_request_id request;
     const karst_event *event;
-    karst_status status = stage == KARST_CHECK_QUERIES
+    karst_status status = stage != KARST_CHECK_PROPS
                               ? karst_client_query(self->remote.client, &asked, &request)
                               : karst_client_get_props(self->remote.client, &region, &request);
     if ((status = cli_remote_ask(self->base.call, &self->remote, status, &request, &event)) !=
@@ -139,6 +144,8 @@ static karst_status fetch_lookup(server_side *self, const verify_suite *suite, k
         return status;
     if (stage == KARST_CHECK_QUERIES)
         karst_values_of_answers(event->answers, values);
+    else if (stage == KARST_CHECK_PATHS)
+        karst_values_of_paths(event->answers2, event->answer_size, values);
     else
         karst_values_of_props(event->props, event->prop_count, values);
     return check_revision(self, suite, event->revision);
@@ -149,7 +156,7 @@ static karst_status fetch(verify_side *side, const verify_suite *suite, int32_t 
 {
     server_side *self = (server_side *)side;
     values->count = -1;
-    if (stage == KARST_CHECK_QUERIES || stage == KARST_CHECK_PROPS)
+    if (stage == KARST_CHECK_QUERIES || stage == KARST_CHECK_PROPS || stage == KARST_CHECK_PATHS)
         return fetch_lookup(self, suite, suite->keys[index], stage, values);
     if (stage > KARST_CHECK_PACKED)
         return KARST_OK;

@@ -1,0 +1,33 @@
+/* A map image is a map as a PNG with 16 bits of grey. Its pixels are drawn first, and then
+ * compressed a row at a time. */
+#ifndef KARST_RUNTIME_WORLDS_MAP_IMAGE_H
+#define KARST_RUNTIME_WORLDS_MAP_IMAGE_H
+
+#include "base/buffer.h"
+#include "base/problem.h"
+#include "core/karst_map.h"
+#include "runtime/worlds/pacer.h"
+
+/* It starts zeroed. */
+typedef struct karst_map_image {
+    bool is_done;
+    uint16_t *pixels;
+    karst_map_progress drawn;
+    struct png_struct_def *writer;
+    struct png_info_def *info;
+    uint32_t rows_written;
+} karst_map_image;
+
+void karst_map_image_free(karst_map_image *image);
+
+/* If a strate is named, this gives the map that strate's heights. If the region's heights are
+ * empty, it gives it the first strate's. */
+karst_status karst_map_choose_heights(karst_map *map, const char *strate, const karst_plan *plan,
+                                      karst_problem *problem);
+
+/* It appends to `png` until the image `is_done`, or the pacer says to pause. The map is valid. */
+karst_status karst_map_image_write(karst_map_image *image, const karst_plan *plan,
+                                   karst_scratch *scratch, const karst_map *map, karst_pacer pacer,
+                                   karst_buffer *png);
+
+#endif
