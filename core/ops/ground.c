@@ -22,7 +22,7 @@ KARST_INLINE int32_t ease_to_water(int32_t height, int32_t water, int32_t beach)
 }
 
 KARST_VECTORIZED(gate_mountains,
-                 (const karst_ground *ground, int32_t count, const int32_t *restrict relief,
+                 (const karst_landscape *ground, int32_t count, const int32_t *restrict relief,
                   int32_t *restrict peaks),
                  (ground, count, relief, peaks))
 {
@@ -47,7 +47,7 @@ KARST_VECTORIZED(add_term,
 }
 
 KARST_VECTORIZED(make_beaches,
-                 (const karst_ground *ground, int32_t count, int32_t *restrict height),
+                 (const karst_landscape *ground, int32_t count, int32_t *restrict height),
                  (ground, count, height))
 {
     int32_t water = ground->water;
@@ -61,7 +61,7 @@ static const karst_ground_hooks *hooks_of(const karst_stage *stage)
     return stage->op->traits == KARST_HAS_GROUND ? stage->op->hooks : NULL;
 }
 
-karst_ground_columns karst_ground_at(const karst_ground *ground, karst_scratch *scratch,
+karst_ground_columns karst_ground_at(const karst_landscape *ground, karst_scratch *scratch,
                                      int32_t lod, const karst_points *points)
 {
     const karst_strate *strate = ground->strate;
@@ -105,7 +105,7 @@ static karst_interval scale_by_biomes(const karst_biomes *biomes, uint32_t prese
     return karst_interval_scale(term, (karst_interval){factor.low >> 1, factor.high >> 1});
 }
 
-karst_interval karst_ground_bound(const karst_ground *ground, karst_isa isa, int32_t lod,
+karst_interval karst_ground_bound(const karst_landscape *ground, karst_isa isa, int32_t lod,
                                   const karst_area *area, const karst_area *warped)
 {
     enum {
@@ -138,7 +138,7 @@ karst_interval karst_ground_bound(const karst_ground *ground, karst_isa isa, int
                             ease_to_water(height.high, ground->water, ground->beach) + ROUNDING};
 }
 
-void karst_ground_measure(const karst_ground *ground, karst_isa isa, karst_point *places,
+void karst_ground_measure(const karst_landscape *ground, karst_isa isa, karst_point *places,
                           int32_t count)
 {
     _Alignas(KARST_ALIGNMENT) uint8_t arena[64 * KARST_MEASURE_MAX * sizeof(int32_t)];

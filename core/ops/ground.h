@@ -6,17 +6,17 @@
 #include "core/field/op.h"
 #include "core/math/heights.h"
 
-typedef struct karst_ground {
+typedef struct karst_landscape {
     const karst_strate *strate;
     int64_t base; /* This is the z of the mean ground. */
     int32_t water, beach;
     int32_t mountain_base; /* It lifts the valleys between ridges to about 0. */
     int32_t stage_count;   /* This many of the strate's stages are prepared. */
     karst_noise warp[2], continents, relief, mountains, detail;
-} karst_ground;
+} karst_landscape;
 
 /* A surface's state starts with its ground. */
-KARST_INLINE const karst_ground *karst_ground_of(const karst_strate *strate)
+KARST_INLINE const karst_landscape *karst_ground_of(const karst_strate *strate)
 {
     return strate->stages[0].state;
 }
@@ -37,11 +37,11 @@ typedef struct karst_ground_columns {
     const uint8_t *biome; /* It is NULL without biomes. */
 } karst_ground_columns;
 
-karst_ground_columns karst_ground_at(const karst_ground *ground, karst_scratch *scratch,
+karst_ground_columns karst_ground_at(const karst_landscape *ground, karst_scratch *scratch,
                                      int32_t lod, const karst_points *points);
 
 /* `warped` is the area after the ground's warp. */
-karst_interval karst_ground_bound(const karst_ground *ground, karst_isa isa, int32_t lod,
+karst_interval karst_ground_bound(const karst_landscape *ground, karst_isa isa, int32_t lod,
                                   const karst_area *area, const karst_area *warped);
 
 enum {
@@ -50,7 +50,7 @@ enum {
 
 /* It sets the z of places that lie within 512 voxels of each other to the ground's at LOD 0. It
  * needs no scratch, so that planning and describing can call it. */
-void karst_ground_measure(const karst_ground *ground, karst_isa isa, karst_point *places,
+void karst_ground_measure(const karst_landscape *ground, karst_isa isa, karst_point *places,
                           int32_t count);
 
 /* This is what a surface leaves on its canvas. */

@@ -121,7 +121,7 @@ static int64_t lowest_mouth(const karst_strate *strate)
 static bool plan_cave(const caves *all, const karst_strate *strate, karst_isa isa,
                       const karst_site *site, cave *made)
 {
-    const karst_ground *ground = karst_ground_of(strate);
+    const karst_landscape *ground = karst_ground_of(strate);
     if (karst_noise2_at(&ground->relief, 0, site->place.x, site->place.y) < 0)
         return false; /* The site is not in the mountains, which is quick to tell. */
     surroundings land = {{site->place}, lowest_mouth(strate)};

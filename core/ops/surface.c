@@ -55,7 +55,7 @@ static const karst_param params[] = {
 };
 
 typedef struct surface {
-    karst_ground ground;
+    karst_landscape ground;
     int32_t snow; /* Snow starts this far above the mean ground. */
     /* This Q15 factor turns the small bumps into a shift of the materials' borders. */
     int32_t fray;
@@ -69,7 +69,7 @@ static void prepare_noises(surface *land, const int32_t *values, uint64_t salt)
     enum {
         ANY = 4 * KARST_Q15
     };
-    karst_ground *ground = &land->ground;
+    karst_landscape *ground = &land->ground;
     int32_t peaks = karst_scale(values[ELEVATION], values[MOUNTAINS] / 4) * 9;
     int32_t broad = values[CONTINENT_WAVELENGTH];
     int32_t ridges = values[MOUNTAIN_WAVELENGTH];
@@ -105,7 +105,7 @@ static void prepare_noises(surface *land, const int32_t *values, uint64_t salt)
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
 {
     surface *land = state;
-    karst_ground *ground = &land->ground;
+    karst_landscape *ground = &land->ground;
     ground->strate = strate;
     ground->base = karst_strate_level(strate, values[GROUND]);
     ground->water = (int32_t)(karst_strate_level(strate, values[WATER]) - ground->base);
