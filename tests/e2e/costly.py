@@ -102,7 +102,7 @@ MESSAGES = {
     "rays": lambda: {"run_queries": queries(127, pb.QUERY_RAY, 4096, 150, direction_x=1)},
     "paths": lambda: {"run_queries": paths()},
     "wide paths": lambda: {"run_queries": paths(radius=8 * UNIT, height=32 * UNIT, step=8 * UNIT)},
-    "ways out": lambda: {"run_queries": queries(5, pb.QUERY_SPAWN, 192, way_out=256 * UNIT,
+    "ways out": lambda: {"run_queries": queries(4, pb.QUERY_SPAWN, 192, way_out=256 * UNIT,
                                                 slope=600, step=1)},
     "maps": lambda: {"get_map": whole_map()},
     "props": lambda: {"get_props": region("demo", (0, 0, -512), (511, 511, -1))},
