@@ -42,7 +42,7 @@ typedef struct karst_call {
     bool ended;
     karst_problem outcome;
 
-    uint32_t rules;      /* An edit has these, and any other call 0. */
+    uint32_t rules;      /* The server must have these, unless they are 0. */
     karst_buffer frame;  /* A call that is not for tiles keeps its frame here until it is sent. */
     karst_event results; /* The call's last event will carry these. */
     void *result_memory; /* This holds all that the results point to. */

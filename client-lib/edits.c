@@ -40,6 +40,19 @@ static karst_stroke2 *read_strokes(const karst_edit_def *edit, karst_problem *pr
     return strokes;
 }
 
+/* It gives the message of a caller's filter, which lies in `room`, or NULL for none. */
+static karst_status read_filter(karst_client *client, const karst_edit_filter *given,
+                                karst_filter_message *room, Karst__V1__EditFilter **message)
+{
+    karst_edit_filter filter;
+    if (karst_def_read(given, &filter, sizeof filter, &client->refusal) != KARST_OK)
+        return client->refusal.status;
+    if (filter.revision_count > 0 && !filter.revisions)
+        return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the revisions are NULL");
+    *message = karst_filter_to_message(given ? &filter : NULL, room);
+    return KARST_OK;
+}
+
 karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
                                karst_request_id *request)
 {
@@ -50,6 +63,11 @@ karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
     if (edit.count > 0 && !edit.strokes && !edit.strokes2)
         return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the strokes are NULL");
     Karst__V1__Edit body = KARST__V1__EDIT__INIT;
+    karst_filter_message undo;
+    if (read_filter(client, edit.undo, &undo, &body.undo) != KARST_OK)
+        return client->refusal.status;
+    body.has_patch = edit.patch != NULL;
+    body.patch = (ProtobufCBinaryData){edit.patch ? edit.patch_size : 0, (uint8_t *)edit.patch};
     body.world = (char *)edit.world;
     body.id = (char *)(edit.id ? edit.id : "");
     body.actor = (char *)(edit.actor ? edit.actor : "");
@@ -63,7 +81,7 @@ karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
     karst_stroke2 *strokes = read_strokes(&edit, &client->refusal);
     if (!strokes)
         return client->refusal.status;
-    body.rules = strokes[0].rules;
+    body.rules = edit.undo ? KARST_RULES_NEWEST : strokes[0].rules;
     body.strokes = karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
                                       strokes, sizeof *strokes, edit.count);
     karst_status status = body.strokes ? karst_call_queue(client, KARST_REQUEST(EDIT, edit, &body),
@@ -83,6 +101,10 @@ karst_status karst_client_get_edits(karst_client *client, const karst_get_edits_
         karst_call_check_world(client, page.world) != KARST_OK)
         return client->refusal.status;
     Karst__V1__GetEdits body = KARST__V1__GET_EDITS__INIT;
+    karst_filter_message only;
+    if (read_filter(client, page.only, &only, &body.only) != KARST_OK)
+        return client->refusal.status;
+    body.with_patches = page.with_patches != 0;
     body.world = (char *)page.world;
     body.after_revision = page.after_revision;
     body.limit = page.limit;

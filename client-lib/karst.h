@@ -359,6 +359,9 @@ typedef struct karst_edit_def {
      */
     const karst_stroke2 *strokes2;
     size_t stroke_size;
+    const karst_edit_filter *undo; /* Unless it is NULL, the edit is an undo, and has no strokes. */
+    const uint8_t *patch;          /* Unless it is NULL, this is a record's, for an import. */
+    size_t patch_size;
 } karst_edit_def;
 
 /* The request ends with one record, once the edit is on disk. One client's edits are made in the
@@ -374,6 +377,8 @@ typedef struct karst_get_edits_def {
     uint64_t after_revision;
     const uint8_t *world_id, *chain; /* Each is NULL, or has KARST_ID_SIZE bytes. */
     uint32_t wait, reserved;
+    const karst_edit_filter *only; /* It may be NULL. */
+    uint32_t with_patches, reserved2;
 } karst_get_edits_def;
 
 KARST_API karst_status karst_client_get_edits(karst_client *client, const karst_get_edits_def *def,

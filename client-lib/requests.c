@@ -17,6 +17,9 @@ karst_status karst_call_queue(karst_client *client, Karst__V1__Request *message,
         return client->refusal.status;
     call->answer = answer;
     call->rules = message->body_case == KARST__V1__REQUEST__BODY_EDIT ? message->edit->rules : 0;
+    /* A server from before rules 2 would list every edit. */
+    if (message->body_case == KARST__V1__REQUEST__BODY_GET_EDITS && message->get_edits->only)
+        call->rules = 2;
     message->id = call->entry.request;
     if (!karst_frame_append(&call->frame, &message->base)) {
         karst_call_free(call);

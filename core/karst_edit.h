@@ -117,6 +117,17 @@ typedef struct karst_yield {
     uint32_t material, removed, added;
 } karst_yield;
 
+/* A filter chooses the edits that meet all of its conditions. EditFilter in karst.proto explains
+ * them. */
+typedef struct karst_edit_filter {
+    uint32_t size; /* Set it to the struct's own. */
+    uint32_t revision_count;
+    const uint64_t *revisions;
+    const char *actor;       /* It may be NULL. */
+    const karst_region *box; /* It may be NULL. */
+    uint64_t since_ms;
+} karst_edit_filter;
+
 typedef struct karst_edit_record {
     uint64_t revision, digest; /* They are the world's, after this edit. */
     uint64_t time_ms;          /* It counts from 1970, UTC. */
@@ -136,6 +147,13 @@ typedef struct karst_edit_record {
     /* The edit removed these props, and `unlisted_props` more. */
     const karst_prop *removed_props;
     uint32_t removed_prop_count, unlisted_props;
+    const karst_edit_filter *undo;    /* It is NULL unless the edit is an undo. */
+    const karst_prop *restored_props; /* An undo brought these back. */
+    uint32_t restored_prop_count;
+    uint32_t undone; /* An undo took back this many edits. */
+    /* These bytes are there only if they were asked for. They are for karst_edit_def. */
+    const uint8_t *patch;
+    uint32_t patch_size;
 } karst_edit_record;
 
 /* ---- Replicas ---- */

@@ -116,6 +116,43 @@ KARST_API karst_status karst_store_bake_part(const karst_plan *plan, karst_scrat
                                              uint32_t count, uint32_t flags, karst_outcome *outcome,
                                              karst_bake_progress *progress);
 
+/* ---- Comparing and combining bricks, as undo does. Any brick may be NULL. ---- */
+
+enum {
+    KARST_BRICK_POINTS = 16 * 16 * 16 /* A brick's points are numbered with x fastest. */
+};
+
+/* A set of a brick's points has a byte for each, which is 1 for a member and otherwise 0. This
+ * gives the points whose samples differ, and returns how many there are. */
+KARST_API uint32_t karst_brick_differences(const karst_edit_brick *a, const karst_edit_brick *b,
+                                           uint8_t set[KARST_BRICK_POINTS]);
+
+/* It builds the brick that is `other` at the points of a set, and `base` elsewhere. `memory` is as
+ * for karst_brick_read, and holds neither. The result is NULL if it has no edit. */
+KARST_API const karst_edit_brick *karst_brick_combine(karst_isa isa, karst_brick_key key,
+                                                      const karst_edit_brick *base,
+                                                      const karst_edit_brick *other,
+                                                      const uint8_t set[KARST_BRICK_POINTS],
+                                                      void *memory);
+
+/* For each of several bricks of one key, it gives the materials that the ground has under that
+ * brick, with 0 for air. These are what yields count. */
+KARST_API karst_status karst_brick_materials(const karst_plan *plan, karst_scratch *scratch,
+                                             karst_brick_key key,
+                                             const karst_edit_brick *const *bricks, uint32_t count,
+                                             uint8_t (*materials)[KARST_BRICK_POINTS]);
+
+/* It tells of each prop that one of two bricks of KARST_PROP_LAYER removes and the other does not.
+ * The prop is as it was generated, and `is_removed` says what `after` does. */
+typedef void karst_prop_change(void *context, const karst_prop *prop, int32_t is_removed);
+KARST_API karst_status karst_brick_prop_changes(const karst_plan *plan, karst_scratch *scratch,
+                                                karst_brick_key key, const karst_edit_brick *before,
+                                                const karst_edit_brick *after,
+                                                karst_prop_change *tell, void *context);
+
+/* It tells whether what a valid stroke makes of a brick may depend on the bricks around. */
+KARST_API int32_t karst_stroke_reads_neighbours(const karst_stroke2 *stroke, size_t stroke_size);
+
 /* ---- Copying a replica's bricks, and following only some of a world's edits ---- */
 
 /* It gives the brick that tiles see there, predictions included, or NULL. The brick lasts until the

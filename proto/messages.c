@@ -265,6 +265,35 @@ karst_zone_key karst_zone_of_message(const Karst__V1__ZoneSum *message)
     return (karst_zone_key){(int32_t)message->lod, message->x, message->y, message->z};
 }
 
+karst_edit_filter *karst_filter_of_message(const Karst__V1__EditFilter *message,
+                                           karst_filter_struct *room)
+{
+    if (!message)
+        return NULL;
+    *room = (karst_filter_struct){{sizeof room->filter, (uint32_t)message->n_revisions,
+                                   message->revisions, message->actor,
+                                   message->box ? &room->box : NULL, message->since_ms},
+                                  karst_region_of_message(message->box)};
+    return &room->filter;
+}
+
+Karst__V1__EditFilter *karst_filter_to_message(const karst_edit_filter *filter,
+                                               karst_filter_message *room)
+{
+    if (!filter)
+        return NULL;
+    karst__v1__edit_filter__init(&room->filter);
+    room->filter.n_revisions = filter->revision_count;
+    room->filter.revisions = (uint64_t *)filter->revisions;
+    room->filter.actor = (char *)(filter->actor ? filter->actor : "");
+    room->filter.since_ms = filter->since_ms;
+    if (filter->box) {
+        room->box = karst_region_to_message(filter->box);
+        room->filter.box = &room->box;
+    }
+    return &room->filter;
+}
+
 static void write_for_replica(const Karst__V1__EditRecord *message, karst_writer *out)
 {
     uint32_t rules = karst_rules_of_stored(message->rules);
@@ -278,15 +307,25 @@ static void write_for_replica(const Karst__V1__EditRecord *message, karst_writer
         karst_zone_sum_write(out, karst_zone_of_message(message->zones[i]), message->zones[i]->sum);
 }
 
+/* The size is a multiple of 8. */
+static size_t undo_size(const Karst__V1__EditFilter *undo)
+{
+    size_t size = undo ? sizeof(karst_filter_struct) + undo->n_revisions * sizeof(uint64_t) +
+                             strlen(undo->actor) + 1
+                       : 0;
+    return (size + 7) & ~(size_t)7;
+}
+
 size_t karst_record_size(const Karst__V1__EditRecord *message)
 {
     karst_writer counter = {0};
     write_for_replica(message, &counter);
     size_t size = sizeof(karst_edit_record) +
                   message->n_strokes * (sizeof(karst_stroke2) + sizeof(karst_stroke)) +
-                  message->n_removed_props * KARST_PROP_ROOM +
+                  (message->n_removed_props + message->n_restored_props) * KARST_PROP_ROOM +
                   message->n_yields * sizeof(karst_yield) + strlen(message->id) +
-                  strlen(message->actor) + 2 + counter.size;
+                  strlen(message->actor) + 2 + counter.size + undo_size(message->undo) +
+                  message->patch.len;
     return (size + 7) & ~(size_t)7;
 }
 
@@ -298,13 +337,28 @@ static const char *keep_label(char **room, const char *text)
     return copy;
 }
 
+static const karst_edit_filter *keep_undo(const Karst__V1__EditFilter *undo, void *memory)
+{
+    karst_edit_filter *filter = karst_filter_of_message(undo, memory);
+    if (!filter)
+        return NULL;
+    uint64_t *revisions = (uint64_t *)((karst_filter_struct *)memory + 1);
+    for (size_t i = 0; i < undo->n_revisions; i++)
+        revisions[i] = undo->revisions[i];
+    filter->revisions = revisions;
+    filter->actor = keep_label(&(char *){(char *)(revisions + undo->n_revisions)}, undo->actor);
+    return filter;
+}
+
 karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message, void *memory)
 {
     karst_edit_record *record = memory;
-    karst_stroke2 *strokes = (karst_stroke2 *)(record + 1);
+    karst_stroke2 *strokes = (void *)((char *)(record + 1) + undo_size(message->undo));
     karst_stroke *released = (karst_stroke *)(strokes + message->n_strokes);
     karst_prop *props = (karst_prop *)(released + message->n_strokes);
-    karst_yield *yields = (void *)((char *)props + message->n_removed_props * KARST_PROP_ROOM);
+    karst_yield *yields =
+        (void *)((char *)props +
+                 (message->n_removed_props + message->n_restored_props) * KARST_PROP_ROOM);
     char *room = (char *)(yields + message->n_yields);
     *record = (karst_edit_record){message->revision,
                                   message->digest,
@@ -331,6 +385,17 @@ karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message,
         yields[i] = (karst_yield){message->yields[i]->material, message->yields[i]->removed,
                                   message->yields[i]->added};
     karst_props_of_messages(message->removed_props, message->n_removed_props, props);
+    karst_prop *restored = (void *)((char *)props + message->n_removed_props * KARST_PROP_ROOM);
+    karst_props_of_messages(message->restored_props, message->n_restored_props, restored);
+    record->restored_props = restored;
+    record->restored_prop_count = (uint32_t)message->n_restored_props;
+    record->undo = keep_undo(message->undo, record + 1);
+    record->undone = message->undone;
+    record->patch = (uint8_t *)room;
+    record->patch_size = (uint32_t)message->patch.len;
+    if (message->patch.len > 0)
+        memcpy(room, message->patch.data, message->patch.len);
+    room += message->patch.len;
     record->id = keep_label(&room, message->id);
     record->actor = keep_label(&room, message->actor);
     karst_writer out = {(uint8_t *)room, SIZE_MAX, 0};

@@ -50,6 +50,24 @@ static inline bool karst_protect_only_lists(const Karst__V1__Protect *request)
     return request->n_remove == 0 && request->n_put == 0;
 }
 
+/* These two hold a filter in either form. Each borrows the revisions and the actor of its source.
+ */
+typedef struct karst_filter_struct {
+    karst_edit_filter filter;
+    karst_region box;
+} karst_filter_struct;
+
+typedef struct karst_filter_message {
+    Karst__V1__EditFilter filter;
+    Karst__V1__Region box;
+} karst_filter_message;
+
+/* Both give NULL for NULL, and otherwise a pointer into `room`. */
+karst_edit_filter *karst_filter_of_message(const Karst__V1__EditFilter *message,
+                                           karst_filter_struct *room);
+Karst__V1__EditFilter *karst_filter_to_message(const karst_edit_filter *filter,
+                                               karst_filter_message *room);
+
 /* A record is copied whole, into that many bytes of memory. The size is a multiple of 8. */
 size_t karst_record_size(const Karst__V1__EditRecord *message);
 karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message, void *memory);

@@ -115,6 +115,23 @@ void karstd_runtime_close(karstd_runtime *runtime)
     free(runtime->arena.memory);
 }
 
+/* Edits without an actor may be anybody's, so a player without a subject has none of their own. */
+static karst_status restrain_player(karst_edit_request *edit, karst_problem *problem)
+{
+    Karst__V1__EditFilter *undo = edit->undo;
+    edit->restraints.heeds_protection = edit->restraints.undoes_only_own = true;
+    if (edit->has_patch)
+        return karst_fail(problem, KARST_ERR_FORBIDDEN, "only an admin may give an edit its patch");
+    if (!undo)
+        return KARST_OK;
+    if (edit->actor[0] &&
+        (undo->actor[0] ? strcmp(undo->actor, edit->actor) == 0 : undo->n_revisions > 0))
+        return KARST_OK;
+    return karst_fail(problem, KARST_ERR_FORBIDDEN,
+                      "only an admin may undo another's edits; give revisions of your own, or your "
+                      "token's subject as the actor");
+}
+
 karstd_change *karstd_runtime_edit(karstd_runtime *runtime, const karstd_caller *caller,
                                    karstd_world *world, karst_edit_request *edit,
                                    karstd_change_done *done, void *owner, karst_problem *problem)
@@ -123,16 +140,17 @@ karstd_change *karstd_runtime_edit(karstd_runtime *runtime, const karstd_caller 
     if (!is_admin) {
         (void)snprintf(edit->actor, sizeof edit->actor, "%s", karstd_caller_subject(caller));
         edit->time_ms = 0;
-        edit->restraints.heeds_protection = true;
     }
+    if (!is_admin && restrain_player(edit, problem) != KARST_OK)
+        return NULL;
     uint64_t volume = 0;
     karst_problem *refusal = &edit->restraints.refusal;
     if (karst_edit_check(edit, world->terrain->plan, runtime->env.settings.edit_volume, &volume,
                          refusal) == KARST_OK &&
         caller->limits)
         karst_limits_apply(caller->limits, world->terrain->plan, edit);
-    bool may_be_retry =
-        edit->id[0] && karst_edit_count(edit) > 0 && karst_edit_count(edit) <= KARST_STROKES_MAX;
+    bool may_be_retry = edit->id[0] && (karst_edit_count(edit) > 0 || edit->undo) &&
+                        karst_edit_count(edit) <= KARST_STROKES_MAX;
     if (refusal->status != KARST_OK && !may_be_retry) {
         *problem = *refusal;
         return NULL;

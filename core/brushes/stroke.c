@@ -195,6 +195,12 @@ bool karst_stroke_is_thin(const karst_stroke2 *stroke)
     return !karst_body_is_whole_voxels(&body);
 }
 
+int32_t karst_stroke_reads_neighbours(const karst_stroke2 *given, size_t stroke_size)
+{
+    karst_stroke2 stroke = karst_stroke_at(given, stroke_size, 0);
+    return karst_stroke_reads_ground(&stroke) || karst_stroke_is_thin(&stroke);
+}
+
 int32_t karst_stroke_growth(const karst_stroke2 *stroke)
 {
     const karst_brush *brush = karst_brush_of(stroke->op);

@@ -19,6 +19,15 @@ static karst_brick_key brick_at(const int32_t home[3])
                              karst_brick_of(home[2])};
 }
 
+karst_region karst_prop_homes(karst_brick_key key)
+{
+    karst_region homes = {
+        {karst_brick_start(key.x), karst_brick_start(key.y), karst_brick_start(key.z)}};
+    for (int axis = 0; axis < 3; axis++)
+        homes.high[axis] = homes.low[axis] + KARST_EDIT_SIDE - 1;
+    return homes;
+}
+
 static uint32_t bits_at(const karst_edit_brick *brick, int plane, int32_t index)
 {
     return (uint16_t)(karst_edit_value(brick, plane, index) ^ karst_plane_default(plane));
@@ -237,5 +246,34 @@ karst_status karst_props(const karst_plan *plan, karst_scratch *scratch, const k
             for (int32_t x = low[0]; x <= high[0] && !scratch->exhausted; x++)
                 list_tile(&list, region, (karst_tile_key){0, x, y, z});
     *count = scratch->exhausted ? 0 : list.count;
+    return karst_scratch_status(scratch);
+}
+
+/* ---- Comparing two bricks ---- */
+
+typedef struct comparison {
+    const karst_edit_brick *before, *after;
+    karst_prop_change *tell;
+    void *context;
+} comparison;
+
+static void compare(void *context, const karst_found_prop *found)
+{
+    const comparison *of = context;
+    bool is_removed = state_in(of->after, found->line, found->home).is_removed;
+    if (is_removed != state_in(of->before, found->line, found->home).is_removed)
+        of->tell(of->context, &found->prop, is_removed);
+}
+
+karst_status karst_brick_prop_changes(const karst_plan *plan, karst_scratch *scratch,
+                                      karst_brick_key key, const karst_edit_brick *before,
+                                      const karst_edit_brick *after, karst_prop_change *tell,
+                                      void *context)
+{
+    karst_scratch_begin(scratch);
+    karst_plan unedited = karst_plan_with(plan, NULL);
+    karst_search_props(
+        &(karst_prop_search){&unedited, scratch, karst_prop_homes(key), .visit = compare,
+                             .context = &(comparison){before, after, tell, context}});
     return karst_scratch_status(scratch);
 }

@@ -48,4 +48,7 @@ bool karst_prop_stands(const karst_plan *plan, karst_scratch *scratch,
 void karst_prop_state_put(const karst_brick_store *store, karst_scratch *scratch,
                           const karst_found_prop *found, karst_prop_state state);
 
+/* It gives the homes whose state a brick has. */
+karst_region karst_prop_homes(karst_brick_key key);
+
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/regions.h"
 #include "proto/values.h"
 
 /* ---- Reading. Each reader tells whether its value is well formed. ---- */
@@ -19,6 +20,10 @@ static bool read_ops(const json_t *list, karst_edit_limits *limits)
     limits->denied_ops = UINT32_MAX;
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *name = json_string_value(json_array_get(list, i));
+        if (name && strcmp(name, "undo") == 0) {
+            limits->denied_ops &= ~1U;
+            continue;
+        }
         karst_stroke_op op = 1;
         while (name && op_kind(op) && strcmp(op_kind(op)->name, name) != 0)
             op++;
@@ -63,7 +68,7 @@ static bool read_whole(const json_t *value, int32_t least, int32_t *whole)
 
 static bool read_size(const json_t *value, karst_edit_limits *limits)
 {
-    return read_whole(value, 1, &limits->size);
+    return read_whole(value, 1, &limits->places.size);
 }
 
 static bool read_box(const json_t *object, karst_region *box)
@@ -82,11 +87,12 @@ static bool read_box(const json_t *object, karst_region *box)
 
 static bool read_boxes(const json_t *list, karst_edit_limits *limits)
 {
-    limits->has_boxes = true;
+    limits->places.has_boxes = true;
     if (!json_is_array(list) || json_array_size(list) > KARST_LIMIT_BOXES_MAX)
         return false;
-    for (; limits->box_count < json_array_size(list); limits->box_count++) {
-        if (!read_box(json_array_get(list, limits->box_count), &limits->boxes[limits->box_count]))
+    for (; limits->places.box_count < json_array_size(list); limits->places.box_count++) {
+        if (!read_box(json_array_get(list, limits->places.box_count),
+                      &limits->places.boxes[limits->places.box_count]))
             return false;
     }
     return true;
@@ -99,7 +105,7 @@ static const struct key {
     const char *name, *form;
     bool (*read)(const json_t *value, karst_edit_limits *limits);
 } KEYS[] = {
-    {"ops", "a list of:" KARST_STROKE_OPS(SPACED_NAME), read_ops},
+    {"ops", "a list of:" KARST_STROKE_OPS(SPACED_NAME) " undo", read_ops},
     {"adds", MATERIAL_NAMES, read_adds},
     {"removes", MATERIAL_NAMES, read_removes},
     {"size", "a whole number of voxels, from 1", read_size},
@@ -129,17 +135,23 @@ karst_status karst_limits_read(const json_t *claim, karst_edit_limits *limits,
 
 /* ---- Checking ---- */
 
-static bool is_in_a_box(const karst_edit_limits *limits, const karst_region *reach)
+static bool is_in_a_box(const karst_place_limits *places, const karst_region *reach)
 {
-    for (uint32_t i = 0; i < limits->box_count; i++) {
-        bool is_inside = true;
-        for (int axis = 0; axis < 3; axis++)
-            is_inside &= limits->boxes[i].low[axis] <= reach->low[axis] &&
-                         reach->high[axis] <= limits->boxes[i].high[axis];
-        if (is_inside)
+    for (uint32_t i = 0; i < places->box_count; i++) {
+        if (karst_region_contains(&places->boxes[i], reach))
             return true;
     }
-    return false;
+    return !places->has_boxes;
+}
+
+karst_status karst_limits_check_region(const karst_edit_restraints *restraints,
+                                       const karst_region *voxels, karst_problem *problem)
+{
+    if (is_in_a_box(&restraints->places, voxels))
+        return KARST_OK;
+    return karst_fail(problem, KARST_ERR_FORBIDDEN,
+                      "the edit would change ground outside the token's boxes (" KARST_LIMITS_CLAIM
+                      ".boxes)");
 }
 
 /* A material that a stroke names is refused even where it adds no voxel, since paint on air would
@@ -158,7 +170,7 @@ static karst_status check_stroke(const karst_edit_limits *limits, const karst_pl
         return karst_fail(problem, KARST_ERR_FORBIDDEN,
                           "stroke %u: the token may not add %s (" KARST_LIMITS_CLAIM ".adds)",
                           index + 1, karst_plan_material(plan, stroke->material)->name);
-    if (limits->has_boxes && !is_in_a_box(limits, &reach))
+    if (!is_in_a_box(&limits->places, &reach))
         return karst_fail(problem, KARST_ERR_FORBIDDEN,
                           "stroke %u: it and %d voxels around it lie in none of the token's boxes "
                           "(" KARST_LIMITS_CLAIM ".boxes)",
@@ -167,12 +179,13 @@ static karst_status check_stroke(const karst_edit_limits *limits, const karst_pl
 }
 
 /* The size is that of the whole edit, or many small strokes could do the work of a large one. */
-static karst_status check_size(int32_t size, const karst_edit_request *edit, karst_problem *problem)
+karst_status karst_limits_check_span(const karst_edit_restraints *restraints,
+                                     const karst_region *changed, karst_problem *problem)
 {
-    karst_region reach = karst_edit_reach(edit);
-    for (int axis = 0; axis < 3; axis++) {
+    int32_t size = restraints->places.size;
+    for (int axis = 0; size && axis < 3; axis++) {
         /* Bounds end one voxel past their shape. */
-        int64_t span = (int64_t)reach.high[axis] - reach.low[axis] - 2 * KARST_STROKE_REACH - 1;
+        int64_t span = (int64_t)changed->high[axis] - changed->low[axis] - 1;
         if (span > size)
             return karst_fail(problem, KARST_ERR_FORBIDDEN,
                               "the edit spans %" PRId64 " voxels along %c, and the token allows %d "
@@ -196,12 +209,18 @@ void karst_limits_apply(const karst_edit_limits *limits, const karst_plan *plan,
         restraints->may_not_add[id] = denies(&limits->adds, material);
         restraints->may_not_remove[id] = denies(&limits->removes, material);
     }
+    restraints->places = limits->places;
+    if (edit->undo && limits->denied_ops & 1)
+        karst_fail(&restraints->refusal, KARST_ERR_FORBIDDEN,
+                   "the token may not undo (" KARST_LIMITS_CLAIM ".ops)");
     for (uint32_t i = 0; i < karst_edit_count(edit); i++) {
         if (check_stroke(limits, plan, edit, i, &restraints->refusal) != KARST_OK)
             return;
     }
-    if (limits->size)
-        check_size(limits->size, edit, &restraints->refusal);
+    if (karst_edit_count(edit) == 0)
+        return;
+    karst_region bounds = karst_region_widened(karst_edit_reach(edit), -KARST_STROKE_REACH);
+    karst_limits_check_span(restraints, &bounds, &restraints->refusal);
 }
 
 karst_status karst_limits_check_outcome(const karst_edit_restraints *restraints,

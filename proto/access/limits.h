@@ -10,7 +10,6 @@
 #define KARST_LIMITS_CLAIM "edit_limits"
 
 enum {
-    KARST_LIMIT_BOXES_MAX = 32,
     KARST_LIMIT_NAMES_SIZE = 1024
 };
 
@@ -22,11 +21,8 @@ typedef struct karst_material_limit {
 
 /* Zeroed limits allow everything. */
 typedef struct karst_edit_limits {
-    uint32_t denied_ops; /* It has the bit `1 << op` of each. */
-    int32_t size;        /* Unless it is 0, an edit must fit in a cube of this many voxels. */
-    bool has_boxes;
-    uint32_t box_count;
-    karst_region boxes[KARST_LIMIT_BOXES_MAX];
+    uint32_t denied_ops; /* It has the bit `1 << op` of each, and bit 0 for undo. */
+    karst_place_limits places;
     karst_material_limit adds, removes;
 } karst_edit_limits;
 
@@ -38,6 +34,15 @@ karst_status karst_limits_read(const json_t *claim, karst_edit_limits *limits,
 /* It fills in the restraints of an edit that has passed karst_edit_check. */
 void karst_limits_apply(const karst_edit_limits *limits, const karst_plan *plan,
                         karst_edit_request *edit);
+
+/* It fails with KARST_ERR_FORBIDDEN unless some voxels that a patch changes lie in a token's box.
+ */
+karst_status karst_limits_check_region(const karst_edit_restraints *restraints,
+                                       const karst_region *voxels, karst_problem *problem);
+
+/* It does so if a changed box is larger than the token allows. */
+karst_status karst_limits_check_span(const karst_edit_restraints *restraints,
+                                     const karst_region *changed, karst_problem *problem);
 
 /* It fails with KARST_ERR_FORBIDDEN if a baked edit has added or removed a material that its
  * restraints deny. Strokes alone cannot tell that: a restore, a sculpt or a fill without a material

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/numbers.h"
 #include "proto/members.h"
@@ -28,6 +27,31 @@ karst_status karst_edit_add_strokes(Karst__V1__Stroke *const *strokes, size_t co
     return KARST_OK;
 }
 
+karst_status karst_edit_add_undo(const Karst__V1__EditFilter *undo,
+                                 const ProtobufCBinaryData *patch, karst_edit_request *edit,
+                                 karst_problem *problem)
+{
+    if (undo && !(edit->undo = karst_filter_copy(undo, problem)))
+        return problem->status;
+    edit->has_patch = patch != NULL;
+    if (!patch || patch->len == 0)
+        return KARST_OK;
+    if (patch->len > KARST_PATCH_BYTES)
+        return karst_fail(problem, KARST_ERR_TOO_LARGE, "a patch has at most %d KiB",
+                          KARST_PATCH_BYTES >> 10);
+    return karst_buffer_append(&edit->patch, patch->data, patch->len)
+               ? KARST_OK
+               : karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the patch");
+}
+
+void karst_edit_free(karst_edit_request *edit)
+{
+    karst_buffer_free(&edit->strokes);
+    karst_buffer_free(&edit->patch);
+    karst_message_free(edit->undo);
+    edit->undo = NULL;
+}
+
 karst_status karst_edit_label(const char *what, const char *text, char label[KARST_LABEL_MAX + 1],
                               karst_problem *problem)
 {
@@ -41,14 +65,30 @@ karst_status karst_edit_label(const char *what, const char *text, char label[KAR
                       KARST_LABEL_MAX);
 }
 
+/* A filter without a condition would undo a whole world by mistake. */
+static karst_status check_undo(const karst_edit_request *edit, karst_problem *problem)
+{
+    const Karst__V1__EditFilter *undo = edit->undo;
+    if (karst_edit_count(edit) > 0)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "an undo has no strokes");
+    if (undo->n_revisions == 0 && !undo->actor[0] && !undo->box && undo->since_ms == 0)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "an undo must give revisions, an actor, a box or a time");
+    return KARST_OK;
+}
+
 karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *plan,
                               uint64_t volume_limit, uint64_t *volume, karst_problem *problem)
 {
     uint32_t count = karst_edit_count(edit);
+    *volume = 0;
+    if (edit->undo)
+        return check_undo(edit, problem);
+    if (edit->patch.size > 0)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "plain strokes have no patch");
     if (count == 0 || count > KARST_STROKES_MAX)
         return karst_fail(problem, count ? KARST_ERR_TOO_LARGE : KARST_ERR_BAD_REQUEST,
                           "an edit has 1 to %d strokes, not %u", KARST_STROKES_MAX, count);
-    *volume = 0;
     for (uint32_t i = 0; i < count; i++) {
         karst_status status;
         const char *fault =
@@ -154,6 +194,14 @@ static json_t *stroke_of(const karst_stroke2 *stroke, karst_legend legend)
     return object;
 }
 
+static json_t *props_of(const karst_prop *props, uint32_t count, karst_legend legend)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < count; i++)
+        list = karst_json_append(list, karst_json_prop(&props[i], legend));
+    return list;
+}
+
 static json_t *outcome_of(const karst_edit_record *record, karst_legend legend)
 {
     json_t *removed = json_object(), *added = json_object();
@@ -166,16 +214,20 @@ static json_t *outcome_of(const karst_edit_record *record, karst_legend legend)
             added = karst_json_with(added, material_name(legend, yield->material),
                                     json_integer(yield->added));
     }
-    json_t *props = json_array();
-    for (uint32_t i = 0; i < record->removed_prop_count; i++)
-        props = karst_json_append(props, karst_json_prop(&record->removed_props[i], legend));
     json_t *object =
         json_pack("{sI so so sI so so so}", "revision", (json_int_t)record->revision, "digest",
                   karst_json_id(record->digest), "chain", karst_json_hash(record->chain), "rules",
                   (json_int_t)record->rules, "changed",
                   record->has_changed ? karst_json_region(&record->changed) : json_null(),
                   "removed", removed, "added", added);
-    object = karst_json_with(object, "removed_props", props);
+    object = karst_json_with(object, "removed_props",
+                             props_of(record->removed_props, record->removed_prop_count, legend));
+    if (record->undo) {
+        object =
+            karst_json_with(object, "restored_props",
+                            props_of(record->restored_props, record->restored_prop_count, legend));
+        object = karst_json_with(object, "undone", json_integer(record->undone));
+    }
     return record->unlisted_props
                ? karst_json_with(object, "unlisted_props", json_integer(record->unlisted_props))
                : object;
@@ -191,16 +243,13 @@ json_t *karst_json_edited(const karst_edit_record *record, bool dry_run, bool re
 
 json_t *karst_json_record(const karst_edit_record *record, karst_legend legend)
 {
-    char when[64] = "";
-    struct tm parts;
-    if (gmtime_r(&(time_t){(time_t)(record->time_ms / 1000)}, &parts))
-        (void)strftime(when, sizeof when, "%Y-%m-%dT%H:%M:%S", &parts);
     json_t *object = outcome_of(record, legend), *strokes = json_array();
     for (uint32_t i = 0; i < record->stroke_count; i++)
         strokes = karst_json_append(strokes, stroke_of(&record->strokes2[i], legend));
     object = karst_json_with(object, "id", json_string(record->id));
     object = karst_json_with(object, "actor", json_string(record->actor));
-    object = karst_json_with(object, "time",
-                             json_sprintf("%s.%03dZ", when, (int)(record->time_ms % 1000)));
+    object = karst_json_with(object, "time", karst_json_time(record->time_ms));
+    if (record->undo)
+        object = karst_json_with(object, "undo", karst_json_filter(record->undo));
     return karst_json_with(object, "strokes", strokes);
 }

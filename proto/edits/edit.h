@@ -5,8 +5,21 @@
 
 #include "base/problem.h"
 #include "core/karst_edit.h"
-#include "proto/json/write.h"
-#include "proto/messages.h"
+#include "proto/edits/filter.h"
+
+enum {
+    KARST_LIMIT_BOXES_MAX = 32,
+    /* No patch has more, so that its edit fits in a request of the usual size, for an import. */
+    KARST_PATCH_BYTES = 384 << 10
+};
+
+/* These say where a token may edit. Zeroed ones allow everything. */
+typedef struct karst_place_limits {
+    int32_t size; /* Unless it is 0, an edit must fit in a cube of this many voxels. */
+    bool has_boxes;
+    uint32_t box_count;
+    karst_region boxes[KARST_LIMIT_BOXES_MAX];
+} karst_place_limits;
 
 /* These say what the maker of an edit may not do. They are heeded only once the edit has proved to
  * be no retry, since one that was accepted under other limits or rules must still get its first
@@ -15,9 +28,11 @@ typedef struct karst_edit_restraints {
     karst_problem refusal; /* Unless its status is KARST_OK, the strokes are not allowed. */
     bool may_not_add[KARST_MATERIAL_MAX + 1], may_not_remove[KARST_MATERIAL_MAX + 1];
     bool heeds_protection; /* The world's protected boxes apply. */
+    bool undoes_only_own;
+    karst_place_limits places; /* A patch is judged by these, once it is known. */
 } karst_edit_restraints;
 
-/* A zeroed one is empty, and unrestrained. The owner frees `strokes`. */
+/* A zeroed one is empty, and unrestrained. The owner calls karst_edit_free. */
 typedef struct karst_edit_request {
     char id[KARST_LABEL_MAX + 1], actor[KARST_LABEL_MAX + 1]; /* Either may be empty. */
     uint64_t expected_revision, time_ms;
@@ -25,7 +40,17 @@ typedef struct karst_edit_request {
     uint32_t rules;       /* Each stroke has these too. */
     karst_buffer strokes; /* It holds an array of karst_stroke2. */
     karst_edit_restraints restraints;
+    Karst__V1__EditFilter *undo; /* It is NULL, or from karst_filter_copy. */
+    bool has_patch;              /* An import brings the patch, which may be empty. */
+    karst_buffer patch;
 } karst_edit_request;
+
+void karst_edit_free(karst_edit_request *edit);
+
+/* It copies an undo's filter and a patch into the edit. Either may be NULL. */
+karst_status karst_edit_add_undo(const Karst__V1__EditFilter *undo,
+                                 const ProtobufCBinaryData *patch, karst_edit_request *edit,
+                                 karst_problem *problem);
 
 static inline uint32_t karst_edit_count(const karst_edit_request *edit)
 {

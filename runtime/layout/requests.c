@@ -173,11 +173,79 @@ static void read_label(const karst_fields *in, const char *key, char label[KARST
         karst_fields_fail(in, problem.status, problem.message);
 }
 
+/* ---- Undo ---- */
+
+static void read_revisions(const karst_fields *in, karst_buffer *revisions)
+{
+    const karst_item *list = karst_fields_list(in, "revisions");
+    if (list && list->count == 0)
+        karst_fields_fail(in, KARST_ERR_BAD_REQUEST, "'revisions' lists none");
+    for (size_t i = 0; list && i < list->count && !karst_fields_failed(in); i++) {
+        uint64_t revision = 0;
+        karst_problem problem;
+        if (karst_parse_unsigned("a revision", list->entries[i].value->text, &revision, &problem) !=
+            KARST_OK)
+            karst_fields_fail(in, problem.status, problem.message);
+        if (!karst_buffer_append(revisions, &revision, sizeof revision))
+            karst_fields_fail(in, KARST_ERR_NO_MEMORY, "no memory for the revisions");
+    }
+}
+
+/* As in replies, `to` is the first voxel beyond the box. */
+static void read_box(const karst_fields *in, karst_region *box)
+{
+    karst_fields corners =
+        karst_fields_open(in->document, karst_item_find(in->mapping, "box")->value, "a box",
+                          (const char *[]){"from", "to", NULL});
+    karst_point from = {0, 0, 0}, to = {0, 0, 0};
+    karst_fields_require(&corners, "from");
+    karst_fields_require(&corners, "to");
+    karst_fields_triple(&corners, "from", 1, &from);
+    karst_fields_triple(&corners, "to", 1, &to);
+    const int64_t ends[3][2] = {{from.x, to.x}, {from.y, to.y}, {from.z, to.z}};
+    for (int axis = 0; axis < 3; axis++) {
+        box->low[axis] = karst_within(karst_lesser(ends[axis][0], ends[axis][1]), INT32_MAX);
+        box->high[axis] = karst_within(karst_greater(ends[axis][0], ends[axis][1]) - 1, INT32_MAX);
+    }
+}
+
+static void read_undo(const karst_fields *outer, karst_edit_request *edit)
+{
+    karst_fields in =
+        karst_fields_open(outer->document, karst_item_find(outer->mapping, "undo")->value,
+                          "an undo", (const char *[]){"revisions", "actor", "box", "since", NULL});
+    karst_edit_filter filter = {sizeof filter};
+    karst_buffer revisions = {0};
+    karst_region box;
+    karst_problem problem;
+    const char *since = NULL;
+    karst_fields_text(&in, "actor", &filter.actor);
+    if (filter.actor && !filter.actor[0])
+        karst_fields_fail(&in, KARST_ERR_BAD_REQUEST, "'actor' is empty; leave it out for any");
+    karst_fields_text(&in, "since", &since);
+    if (since && karst_parse_time("'since'", since, &filter.since_ms, &problem) != KARST_OK)
+        karst_fields_fail(&in, problem.status, problem.message);
+    if (karst_fields_has(&in, "box")) {
+        read_box(&in, &box);
+        filter.box = &box;
+    }
+    read_revisions(&in, &revisions);
+    filter.revisions = (const void *)revisions.bytes;
+    filter.revision_count = (uint32_t)(revisions.size / sizeof *filter.revisions);
+    if (!karst_fields_failed(&in) &&
+        karst_edit_add_undo(karst_filter_to_message(&filter, &(karst_filter_message){0}), NULL,
+                            edit, &problem) != KARST_OK)
+        karst_fields_fail(&in, problem.status, problem.message);
+    karst_buffer_free(&revisions);
+}
+
+/* ---- Whole requests ---- */
+
 karst_status karst_edit_read(const char *file_name, const void *text, size_t size,
                              karst_legend legend, karst_edit_request *edit, karst_problem *problem)
 {
     static const char *const keys[] = {"strokes", "id",    "actor", "expected_revision",
-                                       "dry_run", "rules", NULL};
+                                       "dry_run", "rules", "undo",  NULL};
     karst_document document = {.file_name = file_name,
                                .problem = problem,
                                .palette = legend.palette,
@@ -190,8 +258,11 @@ karst_status karst_edit_read(const char *file_name, const void *text, size_t siz
     karst_fields_switch(&in, "dry_run", &edit->dry_run);
     int32_t rules_index = KARST_RULES_NEWEST - 1;
     karst_fields_choice(&in, "rules", (const char *[]){"1", "2", NULL}, &rules_index);
-    read_list(&in, "strokes", "a stroke", karst_stroke_member, sizeof(karst_stroke2),
-              &edit->strokes);
+    if (karst_fields_has(&in, "undo"))
+        read_undo(&in, edit);
+    if (!edit->undo || karst_fields_has(&in, "strokes"))
+        read_list(&in, "strokes", "a stroke", karst_stroke_member, sizeof(karst_stroke2),
+                  &edit->strokes);
     karst_edit_set_rules(edit, (uint32_t)rules_index + 1);
     karst_document_free(&document);
     return problem->status;

@@ -46,6 +46,9 @@ static karst_status read_edit(const Karst__V1__Edit *request, karst_edit_request
     if (karst_edit_add_strokes(request->strokes, request->n_strokes, request->rules, edit,
                                problem) != KARST_OK)
         return problem->status;
+    if (karst_edit_add_undo(request->undo, request->has_patch ? &request->patch : NULL, edit,
+                            problem) != KARST_OK)
+        return problem->status;
     edit->has_expected = request->condition_case == KARST__V1__EDIT__CONDITION_EXPECTED_REVISION;
     edit->expected_revision = edit->has_expected ? request->expected_revision : 0;
     edit->dry_run = request->dry_run;
@@ -83,7 +86,7 @@ karst_status karstd_calls_edit(karstd_calls *calls, uint64_t id, const Karst__V1
         call->change = karstd_runtime_edit(calls->batches->runtime, &calls->batches->caller, world,
                                            &edit, on_edited, call, problem);
     }
-    karst_buffer_free(&edit.strokes);
+    karst_edit_free(&edit);
     if (call && !call->change)
         karstd_call_end(call, problem);
     return call ? KARST_OK : problem->status;
@@ -113,6 +116,27 @@ static bool frame_history(uint64_t id, const karstd_history_page *page, karst_bu
         body.last_skipped = &skipped;
     }
     return karst_frame_append(frame, &KARSTD_REPLY(id, EDITS, edits, &body)->base);
+}
+
+static bool frame_with_patches(uint64_t id, const karstd_history_page *page, karst_buffer *frame)
+{
+    Karst__V1__EditRecord *records[PAGE_MAX];
+    Karst__V1__Edits body = KARST__V1__EDITS__INIT;
+    body.edits = records;
+    body.revision = page->revision;
+    body.trimmed_before = page->trimmed_before;
+    for (size_t i = 0; i < page->count && (records[i] = karstd_record_unpack(page->records[i]));
+         i++, body.n_edits++) {
+        karst_bytes patch = karstd_record_patch(page->records[i]);
+        records[i]->patch = (ProtobufCBinaryData){patch.size, (uint8_t *)patch.bytes};
+    }
+    bool fits = body.n_edits == page->count &&
+                karst_frame_append(frame, &KARSTD_REPLY(id, EDITS, edits, &body)->base);
+    for (size_t i = 0; i < body.n_edits; i++) {
+        records[i]->patch = (ProtobufCBinaryData){0};
+        karst_message_free(records[i]);
+    }
+    return fits;
 }
 
 static void answer_history(karstd_call *call)
@@ -174,16 +198,25 @@ karst_status karstd_calls_get_edits(karstd_calls *calls, uint64_t id,
     karstd_zone_filter filter;
     if (request->filter && karstd_zone_filter_read(request->filter, &filter, problem) != KARST_OK)
         return problem->status;
-    karstd_call *call = karstd_calls_add(calls, id, world, problem);
-    if (!call)
+    if (request->only && (request->wait || request->filter || chain_size))
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "'only' goes with neither wait, chain nor filter");
+    if (request->with_patches && request->filter)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "with_patches does not go with filter");
+    Karst__V1__EditFilter *only = request->only ? karst_filter_copy(request->only, problem) : NULL;
+    karstd_call *call = only || !request->only ? karstd_calls_add(calls, id, world, problem) : NULL;
+    if (!call) {
+        karst_message_free(only);
         return problem->status;
+    }
     karstd_history_def def = {request->after_revision,
                               request->limit && request->limit < PAGE_MAX ? request->limit
                                                                           : PAGE_MAX,
                               chain_size && !at_head,
-                              .encode = frame_history,
+                              .encode = request->with_patches ? frame_with_patches : frame_history,
                               .tag = id,
                               .filter = request->filter ? &filter : NULL,
+                              .only = only,
                               .protocol = calls->protocol};
     /* Only its export names the world's id and no chain. It would write the edits without their
      * strokes, and call a file good that nobody can import. */

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/process.h"
+#include "base/regions.h"
 #include "proto/values.h"
 #include "runtime/store/lineage.h"
 
@@ -33,12 +34,24 @@ void karstd_protection_hold(karstd_protection **holder, karstd_protection *prote
 
 /* ---- Checking edits ---- */
 
-static bool meets(const karst_region *a, const karst_region *b)
+/* Returns the name of the first box that meets these voxels, or NULL. */
+static const char *box_meeting(const karstd_protection *protection, const karst_region *voxels)
 {
-    bool overlaps = true;
-    for (int axis = 0; axis < 3; axis++)
-        overlaps &= a->low[axis] <= b->high[axis] && b->low[axis] <= a->high[axis];
-    return overlaps;
+    for (size_t i = 0; protection && i < protection->list->n_boxes; i++) {
+        karst_region region = karst_region_of_message(protection->list->boxes[i]->region);
+        if (karst_regions_overlap(voxels, &region))
+            return protection->list->boxes[i]->name;
+    }
+    return NULL;
+}
+
+karst_status karstd_protection_check_region(const karstd_protection *protection,
+                                            const karst_region *voxels, karst_problem *problem)
+{
+    const char *name = box_meeting(protection, voxels);
+    return name ? karst_fail(problem, KARST_ERR_FORBIDDEN,
+                             "the edit would change the protected box '%s'", name)
+                : KARST_OK;
 }
 
 karst_status karstd_protection_check(const karstd_protection *protection,
@@ -46,14 +59,11 @@ karst_status karstd_protection_check(const karstd_protection *protection,
 {
     for (uint32_t i = 0; protection && i < karst_edit_count(edit); i++) {
         karst_region reach = karst_stroke_reach(&karst_edit_strokes(edit)[i]);
-        for (size_t j = 0; j < protection->list->n_boxes; j++) {
-            const Karst__V1__ProtectedBox *box = protection->list->boxes[j];
-            karst_region region = karst_region_of_message(box->region);
-            if (meets(&reach, &region))
-                return karst_fail(problem, KARST_ERR_FORBIDDEN,
-                                  "stroke %u: it comes within %d voxels of the protected box '%s'",
-                                  i + 1, KARST_STROKE_REACH, box->name);
-        }
+        const char *name = box_meeting(protection, &reach);
+        if (name)
+            return karst_fail(problem, KARST_ERR_FORBIDDEN,
+                              "stroke %u: it comes within %d voxels of the protected box '%s'",
+                              i + 1, KARST_STROKE_REACH, name);
     }
     return KARST_OK;
 }

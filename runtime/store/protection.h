@@ -31,6 +31,10 @@ void karstd_protection_hold(karstd_protection **holder, karstd_protection *prote
 karst_status karstd_protection_check(const karstd_protection *protection,
                                      const karst_edit_request *edit, karst_problem *problem);
 
+/* Does so if these voxels meet one. */
+karst_status karstd_protection_check_region(const karstd_protection *protection,
+                                            const karst_region *voxels, karst_problem *problem);
+
 /* Reads a world's protection into `*holder`, which stays as it was after a failure. */
 karst_status karstd_store_read_protection(karstd_db *db, uint64_t world, karstd_protection **holder,
                                           karst_problem *problem);

@@ -25,12 +25,14 @@ static uint64_t checksum_of(const uint8_t *stored, size_t size)
     return karst_load64(hash);
 }
 
-karstd_record *karstd_record_of_message(const Karst__V1__EditRecord *message,
-                                        const karstd_head *head)
+static karstd_record *pack(const Karst__V1__EditRecord *message, const Karst__V1__Patch *patch,
+                           const karstd_head *head)
 {
     size_t size = protobuf_c_message_get_packed_size(&message->base),
            id_size = strlen(message->id) + 1;
-    karstd_record *record = calloc(1, sizeof *record + FIELD_AT + LENGTH_MAX + size + id_size);
+    size_t patch_size = patch ? protobuf_c_message_get_packed_size(&patch->base) : 0;
+    karstd_record *record =
+        calloc(1, sizeof *record + FIELD_AT + LENGTH_MAX + size + patch_size + id_size);
     if (!record)
         return NULL;
     karst_store64(record->stored + REVISION_AT, head->revision);
@@ -38,6 +40,9 @@ karstd_record *karstd_record_of_message(const Karst__V1__EditRecord *message,
     memcpy(record->stored + CHAIN_AT, head->chain, sizeof head->chain);
     size_t start = FIELD_AT + karst_store_varint(record->stored + FIELD_AT, size);
     record->stored_size = start + protobuf_c_message_pack(&message->base, record->stored + start);
+    if (patch)
+        record->stored_size +=
+            protobuf_c_message_pack(&patch->base, record->stored + record->stored_size);
     karst_store64(record->stored, checksum_of(record->stored, record->stored_size));
     record->id = memcpy(record->stored + record->stored_size, message->id, id_size);
     record->head = *head;
@@ -47,6 +52,12 @@ karstd_record *karstd_record_of_message(const Karst__V1__EditRecord *message,
     return record;
 }
 
+karstd_record *karstd_record_of_message(const Karst__V1__EditRecord *message,
+                                        const karstd_head *head)
+{
+    return pack(message, NULL, head);
+}
+
 static void copy_zone(const void *item, void *message)
 {
     *(Karst__V1__ZoneSum *)message = *(const Karst__V1__ZoneSum *)item;
@@ -54,7 +65,7 @@ static void copy_zone(const void *item, void *message)
 
 karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_head *head,
                                  const karst_outcome *outcome, const karst_buffer *zones,
-                                 const karstd_removed_props *props)
+                                 const karstd_removed_props *props, const Karst__V1__Patch *patch)
 {
     karst_yield yields[256];
     Karst__V1__Region changed = karst_region_to_message(&outcome->changed);
@@ -70,8 +81,11 @@ karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_he
     message.id = (char *)edit->id;
     message.actor = (char *)edit->actor;
     message.time_ms = edit->time_ms;
-    message.rules = karst_rules_to_stored(edit->rules);
+    message.rules = karst_rules_to_stored(edit->undo ? 2 : edit->rules); /* Rules 1 have no undo. */
     message.changed = outcome->has_changed ? &changed : NULL;
+    message.undo = edit->undo;
+    message.undone = patch ? patch->undone : 0;
+    message.first_undone = patch ? patch->first_undone : 0;
     message.n_strokes = karst_edit_count(edit);
     message.n_zones = zones->size / sizeof(Karst__V1__ZoneSum);
     message.strokes =
@@ -85,15 +99,20 @@ karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_he
     message.removed_props =
         karst_message_list(&karst__v1__prop__descriptor, karst_prop_to_message, props->listed.bytes,
                            sizeof(karst_prop), message.n_removed_props);
+    message.n_restored_props = props->restored.size / sizeof(karst_prop);
+    message.restored_props =
+        karst_message_list(&karst__v1__prop__descriptor, karst_prop_to_message,
+                           props->restored.bytes, sizeof(karst_prop), message.n_restored_props);
     message.unlisted_props = props->unlisted;
-    karstd_record *record =
-        message.strokes && message.yields && message.zones && message.removed_props
-            ? karstd_record_of_message(&message, head)
-            : NULL;
+    karstd_record *record = message.strokes && message.yields && message.zones &&
+                                    message.removed_props && message.restored_props
+                                ? pack(&message, patch, head)
+                                : NULL;
     free((void *)message.strokes);
     free((void *)message.yields);
     free((void *)message.zones);
     free((void *)message.removed_props);
+    free((void *)message.restored_props);
     return record;
 }
 
@@ -143,21 +162,35 @@ static uint64_t take_varint(const karstd_record *record, size_t *at)
     return value;
 }
 
-/* The checksum has held, so only memory can fail. */
-static Karst__V1__EditRecord *unpack(const karstd_record *record)
+/* Gives the offsets between which the EditRecord lies. */
+static void find_message(const karstd_record *record, size_t *start, size_t *end)
 {
-    size_t start = FIELD_AT;
-    take_varint(record, &start);
-    return karst__v1__edit_record__unpack(NULL, record->stored_size - start,
-                                          record->stored + start);
+    *start = FIELD_AT;
+    uint64_t size = take_varint(record, start);
+    *end = size < record->stored_size - *start ? *start + (size_t)size : record->stored_size;
+}
+
+karst_bytes karstd_record_patch(const karstd_record *record)
+{
+    size_t start, end;
+    find_message(record, &start, &end);
+    return (karst_bytes){record->stored + end, record->stored_size - end};
+}
+
+/* The checksum has held, so only memory can fail. */
+Karst__V1__EditRecord *karstd_record_unpack(const karstd_record *record)
+{
+    size_t start, end;
+    find_message(record, &start, &end);
+    return karst__v1__edit_record__unpack(NULL, end - start, record->stored + start);
 }
 
 /* Stepping over the fields allocates nothing, and costs far less than unpacking their strokes. */
 uint32_t karstd_record_rules(const karstd_record *record)
 {
-    size_t at = FIELD_AT;
-    take_varint(record, &at);
-    while (at < record->stored_size) {
+    size_t at, end;
+    find_message(record, &at, &end);
+    while (at < end) {
         uint64_t key = take_varint(record, &at), type = key & 7, skip = 0;
         if (type == PROTOBUF_C_WIRE_TYPE_64BIT || type == PROTOBUF_C_WIRE_TYPE_32BIT)
             skip = type == PROTOBUF_C_WIRE_TYPE_64BIT ? 8 : 4;
@@ -177,7 +210,7 @@ uint32_t karstd_record_rules(const karstd_record *record)
 static karstd_record *without_strokes(karstd_record *record)
 {
     karstd_record *known = record->stripped;
-    Karst__V1__EditRecord *message = known ? NULL : unpack(record);
+    Karst__V1__EditRecord *message = known ? NULL : karstd_record_unpack(record);
     if (!message)
         return known;
     Karst__V1__EditRecord bare = *message;
@@ -204,14 +237,16 @@ ProtobufCMessageUnknownField karstd_record_field(karstd_record *record, uint32_t
 {
     if (protocol == 1 && (record->stripped || karstd_record_rules(record) > 1))
         record = without_strokes(record);
-    return (ProtobufCMessageUnknownField){tag, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
-                                          record ? record->stored_size - FIELD_AT : 0,
+    size_t start, end = FIELD_AT;
+    if (record)
+        find_message(record, &start, &end);
+    return (ProtobufCMessageUnknownField){tag, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, end - FIELD_AT,
                                           record ? record->stored + FIELD_AT : NULL};
 }
 
 karst_edit_record *karstd_record_open(const karstd_record *record)
 {
-    Karst__V1__EditRecord *message = unpack(record);
+    Karst__V1__EditRecord *message = karstd_record_unpack(record);
     if (!message)
         return NULL;
     void *memory = calloc(1, karst_record_size(message));
@@ -222,7 +257,7 @@ karst_edit_record *karstd_record_open(const karstd_record *record)
 
 bool karstd_record_list_zones(karstd_record *record)
 {
-    Karst__V1__EditRecord *message = record->zones ? NULL : unpack(record);
+    Karst__V1__EditRecord *message = record->zones ? NULL : karstd_record_unpack(record);
     if (!message)
         return record->zones != NULL;
     record->zones = calloc(message->n_zones + 1, sizeof *record->zones);
@@ -235,7 +270,7 @@ bool karstd_record_list_zones(karstd_record *record)
 
 bool karstd_record_list_regions(karstd_record *record)
 {
-    Karst__V1__EditRecord *message = record->regions ? NULL : unpack(record);
+    Karst__V1__EditRecord *message = record->regions ? NULL : karstd_record_unpack(record);
     if (!message)
         return record->regions != NULL;
     record->regions = calloc(message->n_strokes + 1, sizeof *record->regions);
@@ -265,8 +300,31 @@ size_t karstd_zones_sort_unique(karst_zone_key *zones, size_t count)
     return kept;
 }
 
+static void hash_number(crypto_generichash_state *state, uint64_t number)
+{
+    uint8_t bytes[8];
+    karst_store64(bytes, number);
+    crypto_generichash_update(state, bytes, sizeof bytes);
+}
+
+/* It starts with a zero byte, which no stroke does. */
+static void hash_undo(crypto_generichash_state *state, const karst_edit_filter *undo)
+{
+    crypto_generichash_update(state, (const uint8_t *)"\0undo", sizeof "\0undo");
+    crypto_generichash_update(state, (const uint8_t *)undo->actor, strlen(undo->actor) + 1);
+    hash_number(state, undo->since_ms);
+    hash_number(state, undo->revision_count);
+    for (uint32_t i = 0; i < undo->revision_count; i++)
+        hash_number(state, undo->revisions[i]);
+    for (int axis = 0; undo->box && axis < 3; axis++) {
+        hash_number(state, (uint64_t)undo->box->low[axis]);
+        hash_number(state, (uint64_t)undo->box->high[axis]);
+    }
+}
+
 void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
-                         const karst_stroke2 *strokes, uint32_t count)
+                         const karst_stroke2 *strokes, uint32_t count,
+                         const karst_edit_filter *undo)
 {
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, KARST_HASH_SIZE);
@@ -279,7 +337,16 @@ void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const c
         karst_stroke_write(&out, &strokes[i], sizeof *strokes);
         crypto_generichash_update(&state, bytes, out.size);
     }
+    if (undo)
+        hash_undo(&state, undo);
     crypto_generichash_final(&state, chain, KARST_HASH_SIZE);
+}
+
+void karstd_chain_add_edit(uint8_t chain[KARST_HASH_SIZE], const karst_edit_request *edit)
+{
+    karstd_chain_extend(chain, edit->id, edit->actor, karst_edit_strokes(edit),
+                        karst_edit_count(edit),
+                        karst_filter_of_message(edit->undo, &(karst_filter_struct){0}));
 }
 
 void karstd_records_add(karstd_records *records, karstd_record *record)

@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "proto/codec.h"
 #include "proto/edits/edit.h"
 #include "proto/karst.pb-c.h"
 
@@ -27,20 +28,21 @@ typedef struct karstd_record {
     /* This copy without strokes is made when protocol 1 first needs it. */
     _Atomic(struct karstd_record *) stripped;
     size_t stored_size;
-    uint8_t stored[]; /* It holds a checksum, the head, and the EditRecord after its length. */
+    uint8_t stored[]; /* It holds a checksum, the head, the EditRecord after its length, and any
+                         patch. */
 } karstd_record;
 
-/* These are the props that an edit removed. */
+/* These are the props that an edit removed, and those that an undo brought back. */
 typedef struct karstd_removed_props {
-    karst_buffer listed; /* It holds up to KARST_REMOVED_PROPS_MAX of karst_prop. */
+    karst_buffer listed, restored; /* Each holds up to KARST_REMOVED_PROPS_MAX of karst_prop. */
     uint32_t unlisted;
 } karstd_removed_props;
 
-/* `zones` holds Karst__V1__ZoneSum messages. The caller has the one reference. Returns NULL if
- * there is no memory. */
+/* `zones` holds Karst__V1__ZoneSum messages, and `patch` may be NULL. The caller has the one
+ * reference. Returns NULL if there is no memory. */
 karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_head *head,
                                  const karst_outcome *outcome, const karst_buffer *zones,
-                                 const karstd_removed_props *props);
+                                 const karstd_removed_props *props, const Karst__V1__Patch *patch);
 
 /* Makes the record of another server's edit. Returns NULL if there is no memory. */
 karstd_record *karstd_record_of_message(const Karst__V1__EditRecord *message,
@@ -62,6 +64,12 @@ uint32_t karstd_record_rules(const karstd_record *record);
 ProtobufCMessageUnknownField karstd_record_field(karstd_record *record, uint32_t tag,
                                                  uint32_t protocol);
 
+/* Returns the packed Patch, which is empty for most edits. The other functions leave it out. */
+karst_bytes karstd_record_patch(const karstd_record *record);
+
+/* Returns a message for karst_message_free, or NULL if there is no memory. */
+Karst__V1__EditRecord *karstd_record_unpack(const karstd_record *record);
+
 /* Unpacks the record, for the caller to release with free(). Returns NULL if there is no memory. */
 karst_edit_record *karstd_record_open(const karstd_record *record);
 
@@ -77,7 +85,9 @@ size_t karstd_zones_sort_unique(karst_zone_key *zones, size_t count);
 
 /* Replaces `chain`, the hash of a history, by that of the history with this edit appended. */
 void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
-                         const karst_stroke2 *strokes, uint32_t count);
+                         const karst_stroke2 *strokes, uint32_t count,
+                         const karst_edit_filter *undo);
+void karstd_chain_add_edit(uint8_t chain[KARST_HASH_SIZE], const karst_edit_request *edit);
 
 /* This list holds a reference to each of its records. A zeroed one is empty. */
 typedef struct karstd_records {

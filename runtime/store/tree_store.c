@@ -201,26 +201,9 @@ karst_status karstd_tree_store_read_digest(karstd_tree_store *store, uint64_t wo
     return lacks_memory ? karstd_no_memory("an edit brick", problem) : KARST_OK;
 }
 
-size_t karstd_tree_store_pack(karstd_tree_store *store, karst_scratch *scratch,
-                              const karstd_edit_node *node)
+/* Compresses that many bytes of `plain` into `work`, and returns the frame's size, or 0. */
+static size_t compress(karstd_tree_store *store, size_t plain_size)
 {
-    karstd_listing listing = karstd_edit_node_listing(node);
-    store->work.size = 0;
-    if (listing.size > 0)
-        return karst_buffer_append(&store->work, listing.bytes, listing.size) ? listing.size : 0;
-    const karstd_child *children = (const void *)node->content;
-    size_t count = node->id.place.level ? node->size / sizeof *children : 0;
-    size_t capacity = karst_brick_size_max() + count * CHILD_BYTES_MAX;
-    karst_writer out = {room_in(&store->plain, capacity), capacity, 0};
-    if (!out.bytes)
-        return 0;
-    if (node->id.place.level == 0)
-        karst_brick_write(&out, scratch, karstd_edit_node_brick(node));
-    for (size_t i = 0; i < count; i++) {
-        out.size += karst_store_varint(out.bytes + out.size, children[i].slot);
-        karst_store64(out.bytes + out.size, children[i].sum);
-        out.size += sizeof children[i].sum;
-    }
     if (!store->compressor) {
         if (!(store->compressor = ZSTD_createCCtx()))
             return 0;
@@ -228,12 +211,44 @@ size_t karstd_tree_store_pack(karstd_tree_store *store, karst_scratch *scratch,
         /* The sums do not cover an index's slots, so zstd's own checksum must. */
         ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_checksumFlag, 1);
     }
-    capacity = ZSTD_compressBound(out.size);
+    size_t capacity = ZSTD_compressBound(plain_size);
     if (!room_in(&store->work, capacity))
         return 0;
-    size_t size =
-        ZSTD_compress2(store->compressor, store->work.bytes, capacity, out.bytes, out.size);
+    size_t size = ZSTD_compress2(store->compressor, store->work.bytes, capacity, store->plain.bytes,
+                                 plain_size);
     return ZSTD_isError(size) ? 0 : size;
+}
+
+size_t karstd_tree_store_pack_brick(karstd_tree_store *store, karst_scratch *scratch,
+                                    const karst_edit_brick *brick)
+{
+    karst_writer out = {room_in(&store->plain, karst_brick_size_max()), karst_brick_size_max(), 0};
+    if (!out.bytes)
+        return 0;
+    karst_brick_write(&out, scratch, brick);
+    return compress(store, out.size);
+}
+
+size_t karstd_tree_store_pack(karstd_tree_store *store, karst_scratch *scratch,
+                              const karstd_edit_node *node)
+{
+    karstd_listing listing = karstd_edit_node_listing(node);
+    store->work.size = 0;
+    if (listing.size > 0)
+        return karst_buffer_append(&store->work, listing.bytes, listing.size) ? listing.size : 0;
+    if (node->id.place.level == 0)
+        return karstd_tree_store_pack_brick(store, scratch, karstd_edit_node_brick(node));
+    const karstd_child *children = (const void *)node->content;
+    size_t count = node->size / sizeof *children, size = 0;
+    uint8_t *bytes = room_in(&store->plain, count * CHILD_BYTES_MAX);
+    if (!bytes)
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        size += karst_store_varint(bytes + size, children[i].slot);
+        karst_store64(bytes + size, children[i].sum);
+        size += sizeof children[i].sum;
+    }
+    return compress(store, size);
 }
 
 karst_status karstd_tree_store_begin(karstd_tree_store *store, uint64_t world, uint64_t revision,

@@ -47,6 +47,10 @@ karst_status karstd_tree_store_read_digest(karstd_tree_store *store, uint64_t wo
 size_t karstd_tree_store_pack(karstd_tree_store *store, karst_scratch *scratch,
                               const karstd_edit_node *node);
 
+/* Does the same for a brick that is in no node, as a frame of samples. */
+size_t karstd_tree_store_pack_brick(karstd_tree_store *store, karst_scratch *scratch,
+                                    const karst_edit_brick *brick);
+
 /* Unpacks a stored brick into `work` and `listing`. Any bytes are safe: bad ones give the sum 0. */
 karst_status karstd_tree_store_unpack(karstd_tree_store *store, karst_brick_key key,
                                       const void *bytes, size_t size, uint64_t *sum,

@@ -44,6 +44,16 @@ static karstd_change *first_of(const karstd_link *edits)
     return karstd_link_alone(edits) ? NULL : KARSTD_OWNER(edits->next, karstd_change, link);
 }
 
+/* A waiting edit counts as the strokes that would take as much memory, but as no more than fit. */
+static size_t weight_of(const karst_edit_request *edit)
+{
+    size_t bytes =
+        edit->strokes.size + edit->patch.size +
+        (edit->undo ? sizeof(karst_stroke2) + edit->undo->n_revisions * sizeof(uint64_t) : 0);
+    return bytes / sizeof(karst_stroke2) < KARST_STROKES_MAX ? bytes / sizeof(karst_stroke2)
+                                                             : KARST_STROKES_MAX;
+}
+
 /* ---- On a worker ---- */
 
 static int32_t should_pause(void *job)
@@ -98,8 +108,9 @@ static void wake_one(karstd_link *held)
 static void count_draft(karstd_bake_queue *queue)
 {
     karstd_bake_queues *all = queue->owner;
-    all->draft_bytes += queue->baker.draft.bytes - queue->draft_bytes;
-    queue->draft_bytes = queue->baker.draft.bytes;
+    size_t bytes = karstd_baker_bytes(&queue->baker);
+    all->draft_bytes += bytes - queue->draft_bytes;
+    queue->draft_bytes = bytes;
     bool is_paused = karstd_baker_is_paused(&queue->baker);
     if (is_paused == !karstd_link_alone(&queue->in_drafting))
         return;
@@ -141,8 +152,8 @@ static void charge(karstd_change *edit)
 static void free_edit(karstd_bake_queue *queue, karstd_change *edit)
 {
     karstd_link_remove(&edit->link);
-    queue->strokes -= karst_edit_count(&edit->edit);
-    queue->owner->strokes -= karst_edit_count(&edit->edit);
+    queue->strokes -= weight_of(&edit->edit);
+    queue->owner->strokes -= weight_of(&edit->edit);
     charge(edit);
     karstd_change_free(edit);
 }
@@ -165,7 +176,7 @@ static void free_queue(karstd_bake_queue *queue)
     karstd_link_remove(&queue->in_all);
     karstd_link_remove(&queue->in_held);
     karstd_sequencer_free(&queue->sequencer);
-    karstd_delta_free(&queue->baker.draft);
+    karstd_baker_free(&queue->baker);
     queue->world->bake_queue = NULL;
     karstd_world_release(queue->world);
     free(queue);
@@ -391,7 +402,7 @@ static bool has_room(const karstd_bake_queues *queues, const karstd_world *world
 bool karstd_bake_queues_add(karstd_bake_queues *queues, karstd_change *edit)
 {
     karstd_world *world = edit->world;
-    size_t strokes = karst_edit_count(&edit->edit);
+    size_t strokes = weight_of(&edit->edit);
     if (!has_room(queues, world, strokes))
         return false;
     if (!world->bake_queue)

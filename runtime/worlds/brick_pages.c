@@ -20,12 +20,17 @@ typedef struct page_job {
     bool is_full, lacks_memory;
 } page_job;
 
+bool karstd_brick_key_valid(karst_brick_key key)
+{
+    return key.x < KEY_LIMIT && key.y < KEY_LIMIT && key.z < KEY_LIMIT &&
+           karst_zone_valid(karst_zone_of(key));
+}
+
 karst_status karstd_brick_key_read(const Karst__V1__Brick *brick, karst_brick_key *key,
                                    karst_problem *problem)
 {
     *key = (karst_brick_key){(int32_t)brick->lod, brick->x, brick->y, brick->z};
-    if (brick->lod <= KARST_PROP_LAYER && key->x < KEY_LIMIT && key->y < KEY_LIMIT &&
-        key->z < KEY_LIMIT && karst_zone_valid(karst_zone_of(*key)))
+    if (karstd_brick_key_valid(*key))
         return KARST_OK;
     return karst_fail(problem, KARST_ERR_OUT_OF_RANGE, "a brick is outside the world");
 }

@@ -21,4 +21,7 @@ typedef bool karstd_bricks_encoder(uint64_t tag, const Karst__V1__Bricks *page,
 karstd_read_job *karstd_brick_page_job_new(const karst_brick_key *after,
                                            karstd_bricks_encoder *encode, uint64_t tag);
 
+/* Tells whether a key of any numbers is that of a brick in the world. */
+bool karstd_brick_key_valid(karst_brick_key key);
+
 #endif

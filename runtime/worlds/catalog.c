@@ -151,7 +151,7 @@ void karstd_catalog_free(karstd_catalog *catalog)
     for (karstd_link *link;
          (link = karstd_list_pop(&catalog->loaded)) || (link = karstd_list_pop(&catalog->loading));)
         free_entry(catalog, KARSTD_OWNER(link, karstd_catalog_entry, link));
-    karstd_delta_free(&catalog->replayer.draft);
+    karstd_baker_free(&catalog->replayer);
     karstd_table_free(&catalog->by_number);
     karstd_table_free(&catalog->by_name);
 }

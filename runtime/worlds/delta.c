@@ -61,6 +61,7 @@ void karstd_delta_free(karstd_delta *delta)
     karstd_delta_clear(delta, false);
     karstd_table_free(&delta->by_place);
     karst_buffer_free(&delta->props.listed);
+    karst_buffer_free(&delta->props.restored);
 }
 
 void karstd_delta_forget_removed(karstd_delta *delta)
@@ -189,14 +190,20 @@ static void put_stroked(void *context, karst_brick_key key, const karst_edit_bri
     put_listed(on, key, brick, &extended);
 }
 
+void karstd_delta_note_prop(karstd_delta *delta, karstd_cursor *cursor, const karst_prop *prop,
+                            bool is_removed)
+{
+    karst_buffer *list = is_removed ? &delta->props.listed : &delta->props.restored;
+    if (list->size == KARST_REMOVED_PROPS_MAX * sizeof *prop)
+        delta->props.unlisted++;
+    else if (!karst_buffer_append(list, prop, sizeof *prop))
+        run_out(&(draft){delta, cursor});
+}
+
 static void note_removed_prop(void *context, const karst_prop *prop)
 {
     const draft *on = context;
-    karstd_removed_props *props = &on->delta->props;
-    if (props->listed.size == KARST_REMOVED_PROPS_MAX * sizeof *prop)
-        props->unlisted++;
-    else if (!karst_buffer_append(&props->listed, prop, sizeof *prop))
-        run_out(on);
+    karstd_delta_note_prop(on->delta, on->cursor, prop, true);
 }
 
 static void set_child(const draft *on, karst_buffer *index, uint32_t slot, uint64_t sum)
@@ -225,23 +232,28 @@ static void finish_index(const draft *on, karstd_replacement *replacement)
     karst_buffer_free(&replacement->children);
 }
 
-uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const karst_plan *plan,
-                           karst_scratch *scratch, const karst_stroke2 *strokes, uint32_t count,
-                           bool counting, karst_outcome *outcome, karst_bake_progress *progress)
+void karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const karst_plan *plan,
+                       karst_scratch *scratch, const karst_stroke2 *strokes, uint32_t count,
+                       bool counting, karst_outcome *outcome, karst_bake_progress *progress)
 {
     draft on = {delta, cursor};
     karst_brick_store store = {
         sizeof store, &on,          find_brick,  put_brick,
         NULL,         wants_stroke, put_stroked, .note_removed_prop = note_removed_prop};
     if (!progress->has_begun)
-        delta->props.listed.size = delta->props.unlisted = 0;
+        delta->props.listed.size = delta->props.restored.size = delta->props.unlisted = 0;
     karst_status status =
         karst_store_bake_part(plan, scratch, &store, strokes, sizeof *strokes, count,
                               counting ? 0 : KARST_NO_VOLUMES, outcome, progress);
     if (status != KARST_OK && cursor->status == KARST_OK)
         cursor->status = karst_fail(cursor->problem, status, "the edit cannot be baked: %s",
                                     karst_status_text(status));
-    return progress->strokes_done == count ? karstd_delta_finish(delta, cursor) : 0;
+}
+
+const karst_edit_brick *karstd_delta_brick(karstd_delta *delta, karstd_cursor *cursor,
+                                           karst_brick_key key)
+{
+    return find_brick(&(draft){delta, cursor}, key);
 }
 
 void karstd_delta_put(karstd_delta *delta, karstd_cursor *cursor, karst_brick_key key,

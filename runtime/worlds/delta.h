@@ -30,16 +30,25 @@ void karstd_delta_free(karstd_delta *delta);
 void karstd_delta_clear(karstd_delta *delta, bool stored);
 
 /* Bakes strokes over the cursor's revision into a delta that started empty, until the progress
- * pauses. After the last stroke it returns the new digest. The cursor's status tells of failure. */
-uint64_t karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const karst_plan *plan,
-                           karst_scratch *scratch, const karst_stroke2 *strokes, uint32_t count,
-                           bool counting, karst_outcome *outcome, karst_bake_progress *progress);
+ * pauses. The cursor's status tells of failure. */
+void karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const karst_plan *plan,
+                       karst_scratch *scratch, const karst_stroke2 *strokes, uint32_t count,
+                       bool counting, karst_outcome *outcome, karst_bake_progress *progress);
 
-/* These two change bricks without baking. The first puts one, and its listing, into changes that
- * started empty. Either may be NULL. The second follows the last, makes the indexes and returns the
- * new digest. */
+/* Adds a prop to those that the edit has removed, or else brought back. */
+void karstd_delta_note_prop(karstd_delta *delta, karstd_cursor *cursor, const karst_prop *prop,
+                            bool is_removed);
+
+/* Returns a brick as the delta leaves it, or NULL. It lasts until it is replaced, or through the
+ * cursor's next 64. */
+const karst_edit_brick *karstd_delta_brick(karstd_delta *delta, karstd_cursor *cursor,
+                                           karst_brick_key key);
+
+/* Puts a brick, and its listing, into such a delta without baking. Either may be NULL. */
 void karstd_delta_put(karstd_delta *delta, karstd_cursor *cursor, karst_brick_key key,
                       const karst_edit_brick *brick, const karstd_listing *listing);
+
+/* Follows the last change of a brick. It makes the indexes, and returns the new digest. */
 uint64_t karstd_delta_finish(karstd_delta *delta, karstd_cursor *cursor);
 
 /* Forgets the places that have no node, either before or after. */

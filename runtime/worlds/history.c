@@ -6,7 +6,9 @@
 #include "runtime/store/edit_store.h"
 
 enum {
-    SKIPPED_MAX = 128, /* This is half of a world's recent edits, so no follower needs the log. */
+    SKIPPED_MAX = 128,  /* This is half of a world's recent edits, so no follower needs the log. */
+    SEARCH_EDITS = 128, /* A search reads this many at a time. */
+    PAGE_BYTES = 1 << 20,     /* It adds no edit to its page after this many. */
     SNAPSHOT_BYTES = 1 << 20, /* A snapshot begins no zone after this many. */
     FRAMING_BYTES = 64        /* The head of a snapshot, or of a zone in it, takes fewer. */
 };
@@ -18,6 +20,7 @@ typedef struct history_job {
     karstd_history_def def;
     uint64_t seen;          /* The filter lists no edit up to this revision. */
     karstd_records records; /* This is the page, once it has been read. */
+    size_t page_bytes;
     karstd_zone_filter filter[];
 } history_job;
 
@@ -90,6 +93,64 @@ static karst_status encode_page(const karstd_history_def *def, karstd_history_pa
     return fits ? KARST_OK : karstd_no_memory("the edits", problem);
 }
 
+static karstd_history_page page_of(history_job *self, const karstd_revision *revision)
+{
+    return (karstd_history_page){(void *)self->records.pointers.bytes,
+                                 karstd_records_count(&self->records),
+                                 revision->number,
+                                 revision->terrain.plan,
+                                 karstd_trimmed_before(revision->world->first_revision),
+                                 &self->base};
+}
+
+static bool has_room(const history_job *self)
+{
+    return karstd_records_count(&self->records) < self->def.limit && self->page_bytes < PAGE_BYTES;
+}
+
+/* Adds the chosen ones among the next edits to the page. */
+static karst_status search_some(history_job *self, const karstd_revision *revision, uint64_t last,
+                                karst_problem *problem)
+{
+    karstd_records read = {0};
+    karst_status status = karstd_store_read_records(
+        revision->worker->store.db, revision->world->number, self->seen + 1,
+        last - self->seen < SEARCH_EDITS ? last : self->seen + SEARCH_EDITS, &read, problem);
+    for (size_t i = 0; status == KARST_OK && i < karstd_records_count(&read) && has_room(self);
+         i++, self->seen++) {
+        karstd_record *record = karstd_records_at(&read, i);
+        Karst__V1__EditRecord *message = karstd_record_unpack(record);
+        if (!message) {
+            status = karstd_no_memory("the edits", problem);
+        } else if (karst_filter_chooses(self->def.only, message)) {
+            karstd_records_add(&self->records, karstd_record_retain(record));
+            self->page_bytes += record->stored_size;
+        }
+        karst_message_free(message);
+    }
+    karstd_records_free(&read);
+    return status;
+}
+
+static karst_status search_page(karstd_read_job *base, karstd_revision *revision,
+                                karst_buffer *reply, karst_problem *problem)
+{
+    history_job *self = KARSTD_OWNER(base, history_job, base);
+    const Karst__V1__EditFilter *only = self->def.only;
+    uint64_t last = revision->number;
+    if (only->n_revisions > 0 && only->revisions[only->n_revisions - 1] < last)
+        last = only->revisions[only->n_revisions - 1];
+    if (only->n_revisions > 0 && only->revisions[0] > self->seen)
+        self->seen = only->revisions[0] - 1;
+    while (self->seen < last && has_room(self)) {
+        if (search_some(self, revision, last, problem) != KARST_OK)
+            return problem->status;
+        if (karstd_read_pauses(base, 2 * self->page_bytes))
+            return KARST_OK;
+    }
+    return encode_page(&self->def, page_of(self, revision), reply, problem);
+}
+
 static karst_status read_page(karstd_read_job *base, karstd_revision *revision, karst_buffer *reply,
                               karst_problem *problem)
 {
@@ -102,12 +163,7 @@ static karst_status read_page(karstd_read_job *base, karstd_revision *revision, 
             revision->worker->store.db, revision->world->number, after + !checks_chain(def),
             head - after < def->limit ? head : after + def->limit, records, problem) != KARST_OK)
         return problem->status;
-    karstd_history_page page = {(void *)records->pointers.bytes,
-                                karstd_records_count(records),
-                                head,
-                                revision->terrain.plan,
-                                karstd_trimmed_before(revision->world->first_revision),
-                                base};
+    karstd_history_page page = page_of(self, revision);
     size_t bytes = 0;
     for (size_t i = 0; i < page.count; i++)
         bytes += page.records[i]->stored_size;
@@ -139,6 +195,8 @@ bool karstd_history_answer_recent(const karstd_read_job *job, const karstd_world
     size_t count = karstd_records_count(&world->recent);
     uint64_t wanted = world->head.revision - def->after + checks_chain(def);
     uint64_t first = world->first_revision;
+    if (def->only)
+        return false;
     /* The recent edits may include trimmed ones, which the database would not give. */
     if (def->after + !checks_chain(def) < first) {
         karstd_history_trimmed(first, problem);
@@ -158,13 +216,14 @@ static void free_history_job(karstd_read_job *base)
 {
     history_job *job = KARSTD_OWNER(base, history_job, base);
     karstd_records_free(&job->records);
+    karst_message_free(job->def.only);
     free(job);
 }
 
 karstd_read_job *karstd_history_job_new(const karstd_history_def *def)
 {
     history_job *job = karstd_alloc(sizeof *job + (def->filter ? sizeof *def->filter : 0));
-    *job = (history_job){{read_page, free_history_job}, *def, def->after};
+    *job = (history_job){{def->only ? search_page : read_page, free_history_job}, *def, def->after};
     if (def->filter)
         job->def.filter = memcpy(job->filter, def->filter, sizeof *def->filter);
     return &job->base;

@@ -32,6 +32,9 @@ typedef struct karstd_history_def {
     const karstd_zone_filter *filter; /* The job copies this, unless it is NULL. */
     uint32_t protocol;                /* Only the encoder reads this. */
     bool needs_rules1; /* A page with an edit of later rules fails with KARST_ERR_VERSION. */
+    /* Unless it is NULL, the page has only the edits that this chooses, however far apart. The job
+     * takes it over. */
+    Karst__V1__EditFilter *only;
 } karstd_history_def;
 
 karstd_read_job *karstd_history_job_new(const karstd_history_def *def);

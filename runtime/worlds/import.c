@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "proto/messages.h"
 #include "runtime/worlds/brick_pages.h"
+#include "runtime/worlds/patch.h"
 
 enum {
     HISTORY_MAX = 64 /* A part has at most this many edits. */
@@ -113,8 +114,7 @@ static karst_status follow(const Karst__V1__EditRecord *message, const karst_edi
     if (message->revision < 2 || message->revision > REVISION_MAX ||
         message->chain.len != sizeof head->chain)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "its revision or its chain is malformed");
-    karstd_chain_extend(head->chain, edit->id, edit->actor, karst_edit_strokes(edit),
-                        karst_edit_count(edit));
+    karstd_chain_add_edit(head->chain, edit);
     if (head->revision && (message->revision != head->revision + 1 ||
                            memcmp(message->chain.data, head->chain, sizeof head->chain) != 0))
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "it does not follow the edit before");
@@ -139,18 +139,16 @@ static karst_status read_outcome(const Karst__V1__EditRecord *message, const kar
 }
 
 /* The names of their kinds follow the props in their buffer. */
-static karst_status read_props(const Karst__V1__EditRecord *message, karstd_removed_props *props,
+static karst_status read_props(Karst__V1__Prop *const *messages, size_t count, karst_buffer *props,
                                karst_problem *problem)
 {
-    size_t count = message->n_removed_props;
     if (count > KARST_REMOVED_PROPS_MAX)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "it lists too many props");
-    void *room = karst_buffer_reserve(&props->listed, count * KARST_PROP_ROOM + 1);
+    void *room = karst_buffer_reserve(props, count * KARST_PROP_ROOM + 1);
     if (!room)
         return karstd_no_memory("its props", problem);
-    karst_props_of_messages(message->removed_props, count, room);
-    props->listed.size = count * sizeof(karst_prop);
-    props->unlisted = message->unlisted_props;
+    karst_props_of_messages(messages, count, room);
+    props->size = count * sizeof(karst_prop);
     return KARST_OK;
 }
 
@@ -160,21 +158,29 @@ static karstd_record *read_record(const Karst__V1__EditRecord *message, const ka
 {
     karst_edit_request edit = {.time_ms = message->time_ms};
     karst_outcome outcome = {0};
-    karstd_removed_props props = {0};
+    karstd_removed_props props = {.unlisted = message->unlisted_props};
     karst_problem cause;
     karstd_record *record = NULL;
+    Karst__V1__Patch *patch = NULL;
     if (karst_edit_add_strokes(message->strokes, message->n_strokes,
                                karst_rules_of_stored(message->rules), &edit, &cause) == KARST_OK &&
+        karst_edit_add_undo(message->undo, &message->patch, &edit, &cause) == KARST_OK &&
+        (patch = karstd_patch_unpack((karst_bytes){edit.patch.bytes, edit.patch.size}, &cause)) &&
         karst_edit_label("id", message->id, edit.id, &cause) == KARST_OK &&
         karst_edit_label("actor", message->actor, edit.actor, &cause) == KARST_OK &&
         karst_edit_check(&edit, plan, UINT64_MAX, &(uint64_t){0}, &cause) == KARST_OK &&
         read_outcome(message, plan, &outcome, &cause) == KARST_OK &&
-        read_props(message, &props, &cause) == KARST_OK &&
+        read_props(message->removed_props, message->n_removed_props, &props.listed, &cause) ==
+            KARST_OK &&
+        read_props(message->restored_props, message->n_restored_props, &props.restored, &cause) ==
+            KARST_OK &&
         follow(message, &edit, head, &cause) == KARST_OK &&
-        !(record = karstd_record_new(&edit, head, &outcome, &(karst_buffer){0}, &props)))
+        !(record = karstd_record_new(&edit, head, &outcome, &(karst_buffer){0}, &props, patch)))
         karstd_no_memory("its record", &cause);
-    karst_buffer_free(&edit.strokes);
+    karst_message_free(patch);
+    karst_edit_free(&edit);
     karst_buffer_free(&props.listed);
+    karst_buffer_free(&props.restored);
     if (!record)
         karst_fail(problem, cause.status, "edit %" PRIu64 ": %s", message->revision, cause.message);
     return record;

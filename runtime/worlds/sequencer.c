@@ -28,9 +28,16 @@ void karstd_sequencer_free(karstd_sequencer *sequencer)
 
 /* ---- Baking ---- */
 
+/* Ends an edit, and leaves only its draft and its outcome. */
 static void reset_progress(karstd_baker *baker)
 {
     baker->progress = (karst_bake_progress){baker->progress.should_pause, baker->progress.context};
+    karstd_undo_free(baker->undo);
+    karst_buffer_free(&baker->packed_patch);
+    karst_message_free(baker->patch);
+    baker->undo = NULL;
+    baker->patch = NULL;
+    baker->bricks_copied = 0;
 }
 
 void karstd_baker_drop(karstd_baker *baker)
@@ -39,25 +46,75 @@ void karstd_baker_drop(karstd_baker *baker)
     reset_progress(baker);
 }
 
-/* Leaves the new nodes in the baker's draft, unless it fails. */
-static karst_status bake(karstd_sequencer *sequencer, const karst_stroke2 *strokes, uint32_t count,
-                         bool counting, uint64_t *digest, karst_problem *problem)
+void karstd_baker_free(karstd_baker *baker)
+{
+    reset_progress(baker);
+    karstd_delta_free(&baker->draft);
+}
+
+/* This is an edit to bake: a new one, or one from the log. */
+typedef struct task {
+    const karst_stroke2 *strokes;
+    uint32_t count;
+    karst_bytes patch;
+    const karst_edit_request *request; /* It is NULL in a replay, which counts nothing. */
+} task;
+
+/* Works out the patch, unless the edit brings it. Tells whether that is done. */
+static bool make_patch(karstd_sequencer *sequencer, const task *edit, karstd_slice *slice)
+{
+    karstd_baker *baker = sequencer->baker;
+    const karst_edit_request *request = edit->request;
+    karst_bytes packed = edit->patch;
+    if (request && request->undo && !request->has_patch) {
+        baker->undo = baker->undo ? baker->undo : karstd_undo_new();
+        if (!karstd_undo_make(baker->undo, request,
+                              &(karstd_log){&sequencer->pending, sequencer->head.revision}, slice,
+                              &baker->packed_patch))
+            return false;
+        packed = (karst_bytes){baker->packed_patch.bytes, baker->packed_patch.size};
+    }
+    if (packed.size > 0 && !(baker->patch = karstd_patch_unpack(packed, slice->cursor->problem)))
+        slice->cursor->status = slice->cursor->problem->status;
+    return slice->cursor->status == KARST_OK;
+}
+
+/* Tells whether the draft has all of the edit's bricks. */
+static bool bake_bricks(karstd_sequencer *sequencer, const task *edit, karstd_cursor *cursor)
+{
+    karstd_baker *baker = sequencer->baker;
+    karstd_slice slice = {cursor,
+                          &baker->draft,
+                          sequencer->world->terrain->plan,
+                          baker->scratch,
+                          &baker->progress,
+                          edit->request ? &edit->request->restraints : NULL,
+                          sequencer->protection};
+    karstd_delta_bake(&baker->draft, cursor, slice.plan, baker->scratch, edit->strokes, edit->count,
+                      edit->request != NULL, &baker->outcome, &baker->progress);
+    if (cursor->status != KARST_OK || baker->progress.strokes_done < edit->count ||
+        (!baker->patch && !make_patch(sequencer, edit, &slice)))
+        return false;
+    return !baker->patch || karstd_patch_copy(baker->patch, &slice, &baker->bricks_copied,
+                                              edit->request ? &baker->outcome : NULL);
+}
+
+/* Once it sets `*is_done`, the new nodes are in the baker's draft, and the caller ends the edit. */
+static karst_status bake(karstd_sequencer *sequencer, const task *edit, bool *is_done,
+                         uint64_t *digest, karst_problem *problem)
 {
     karstd_baker *baker = sequencer->baker;
     uint64_t start = uv_hrtime();
     karstd_cursor cursor;
     karstd_cursor_open(&cursor, baker->cache, baker->store, sequencer->world->number,
                        sequencer->head.digest, problem);
-    *digest =
-        karstd_delta_bake(&baker->draft, &cursor, sequencer->world->terrain->plan, baker->scratch,
-                          strokes, count, counting, &baker->outcome, &baker->progress);
+    *is_done = bake_bricks(sequencer, edit, &cursor);
+    *digest = *is_done ? karstd_delta_finish(&baker->draft, &cursor) : 0;
     sequencer->bake_nanoseconds +=
         karstd_time_stage(baker->cache->metrics, KARSTD_STAGE_BAKE, start) - start;
     karst_status status = karstd_cursor_close(&cursor);
     if (status != KARST_OK)
         karstd_baker_drop(baker);
-    else if (baker->progress.strokes_done == count)
-        reset_progress(baker);
     return status;
 }
 
@@ -69,6 +126,7 @@ static void make_pending(karstd_sequencer *sequencer, karstd_record *record)
     baker->pending_bytes += sequencer->delta.bytes;
     karstd_records_add(&sequencer->pending, karstd_record_retain(record));
     sequencer->head = record->head;
+    reset_progress(baker);
 }
 
 static karst_status replay_one(karstd_sequencer *sequencer, karstd_record *record,
@@ -78,15 +136,17 @@ static karst_status replay_one(karstd_sequencer *sequencer, karstd_record *recor
     if (!edit)
         return karstd_no_memory("a stored edit", problem);
     uint64_t digest = 0;
+    bool is_done = false;
     karst_status status =
-        bake(sequencer, edit->strokes2, edit->stroke_count, false, &digest, problem);
+        bake(sequencer, &(task){edit->strokes2, edit->stroke_count, karstd_record_patch(record)},
+             &is_done, &digest, problem);
     record->has_changed = edit->has_changed;
     record->changed = edit->changed;
     free(edit);
-    if (status != KARST_OK || karstd_baker_is_paused(sequencer->baker))
+    if (status != KARST_OK || !is_done)
         return status;
     if (digest != record->head.digest) {
-        karstd_delta_clear(&sequencer->baker->draft, false);
+        karstd_baker_drop(sequencer->baker);
         return karstd_damaged(sequencer->baker->store->db, problem,
                               "an edit does not give its digest again");
     }
@@ -132,7 +192,8 @@ static karst_status check_repeat(const karst_edit_request *edit, const karstd_re
     if (!earlier)
         return karstd_no_memory("the earlier edit", problem);
     /* The client may have been upgraded between its tries, so the rules do not count. */
-    bool same = earlier->stroke_count == karst_edit_count(edit);
+    bool same = earlier->stroke_count == karst_edit_count(edit) &&
+                karst_filters_equal(earlier->undo, edit->undo);
     for (uint32_t i = 0; same && i < earlier->stroke_count; i++) {
         karst_stroke2 stroke = karst_edit_strokes(edit)[i];
         stroke.rules = earlier->rules;
@@ -168,8 +229,9 @@ static karstd_record *describe_draft(const karstd_sequencer *sequencer,
             return NULL;
         }
     }
-    karstd_record *record = karstd_record_new(edit, head, &sequencer->baker->outcome, &zones,
-                                              &sequencer->baker->draft.props);
+    karstd_record *record =
+        karstd_record_new(edit, head, &sequencer->baker->outcome, &zones,
+                          &sequencer->baker->draft.props, sequencer->baker->patch);
     karst_buffer_free(&zones);
     return record;
 }
@@ -197,6 +259,17 @@ static karst_status check_conditions(const karstd_sequencer *sequencer,
     return KARST_OK;
 }
 
+static karst_status check_outcome(const karstd_sequencer *sequencer, const karst_edit_request *edit,
+                                  karst_problem *problem)
+{
+    const karst_outcome *outcome = &sequencer->baker->outcome;
+    if (edit->undo && outcome->has_changed &&
+        karst_limits_check_span(&edit->restraints, &outcome->changed, problem) != KARST_OK)
+        return problem->status;
+    return karst_limits_check_outcome(&edit->restraints, sequencer->world->terrain->plan, outcome,
+                                      problem);
+}
+
 karst_status karstd_sequencer_edit(karstd_sequencer *sequencer, const karst_edit_request *edit,
                                    karstd_record **record, bool *repeated, karst_problem *problem)
 {
@@ -208,21 +281,23 @@ karst_status karstd_sequencer_edit(karstd_sequencer *sequencer, const karst_edit
     if (*repeated || status != KARST_OK)
         return status;
     karstd_head next = sequencer->head;
-    status = bake(sequencer, karst_edit_strokes(edit), karst_edit_count(edit), true, &next.digest,
-                  problem);
-    if (status != KARST_OK || karstd_baker_is_paused(sequencer->baker))
+    task own = {karst_edit_strokes(edit),
+                karst_edit_count(edit),
+                {edit->patch.bytes, edit->patch.size},
+                edit};
+    bool is_done = false;
+    status = bake(sequencer, &own, &is_done, &next.digest, problem);
+    if (status != KARST_OK || !is_done)
         return status;
-    if (karst_limits_check_outcome(&edit->restraints, sequencer->world->terrain->plan,
-                                   &sequencer->baker->outcome, problem) != KARST_OK) {
-        karstd_delta_clear(&sequencer->baker->draft, false);
+    if (check_outcome(sequencer, edit, problem) != KARST_OK) {
+        karstd_baker_drop(sequencer->baker);
         return problem->status;
     }
     next.revision++;
-    karstd_chain_extend(next.chain, edit->id, edit->actor, karst_edit_strokes(edit),
-                        karst_edit_count(edit));
+    karstd_chain_add_edit(next.chain, edit);
     *record = describe_draft(sequencer, edit, edit->dry_run ? &sequencer->head : &next);
     if (edit->dry_run || !*record)
-        karstd_delta_clear(&sequencer->baker->draft, false);
+        karstd_baker_drop(sequencer->baker);
     else
         make_pending(sequencer, *record);
     return *record ? KARST_OK : karstd_no_memory("the edit", problem);

@@ -5,7 +5,7 @@
 #define KARST_RUNTIME_WORLDS_SEQUENCER_H
 
 #include "runtime/store/edit_store.h"
-#include "runtime/worlds/delta.h"
+#include "runtime/worlds/undo.h"
 #include "runtime/worlds/world.h"
 
 /* A baker is what it takes to bake edits, one at a time. */
@@ -20,7 +20,18 @@ typedef struct karstd_baker {
      * calls, between which the store and the scratch may change. */
     karst_bake_progress progress;
     karst_outcome outcome;
+    /* After its strokes, the edit's patch is worked out, packed, and then copied into the draft. */
+    karstd_undo *undo;
+    karst_buffer packed_patch;
+    Karst__V1__Patch *patch;
+    size_t bricks_copied;
 } karstd_baker;
+
+/* Returns the memory that the edit holds, in the cache and beside it. */
+static inline size_t karstd_baker_bytes(const karstd_baker *baker)
+{
+    return baker->draft.bytes + karstd_undo_bytes(baker->undo);
+}
 
 static inline bool karstd_baker_is_paused(const karstd_baker *baker)
 {
@@ -29,6 +40,7 @@ static inline bool karstd_baker_is_paused(const karstd_baker *baker)
 
 /* Throws away whatever has been baked of the edit. */
 void karstd_baker_drop(karstd_baker *baker);
+void karstd_baker_free(karstd_baker *baker);
 
 typedef struct karstd_sequencer {
     karstd_baker *baker;

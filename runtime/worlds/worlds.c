@@ -445,7 +445,8 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
     change->payer = karstd_account_retain(payer);
     change->edit.time_ms =
         edit->time_ms ? edit->time_ms : (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_usec / 1000;
-    edit->strokes = (karst_buffer){0};
+    edit->strokes = edit->patch = (karst_buffer){0};
+    edit->undo = NULL;
     if (karstd_bake_queues_add(&worlds->baking, change))
         return change;
     karstd_change_free(change);

@@ -25,7 +25,7 @@ void karstd_change_free(karstd_change *change)
     karstd_record_release(change->outcome.record);
     karstd_protection_hold(&change->protection, NULL);
     karst_buffer_free(&change->outcome.list);
-    karst_buffer_free(&change->edit.strokes);
+    karst_edit_free(&change->edit);
     karst_message_free(change->message);
     free(change);
 }

@@ -14,7 +14,8 @@ enum {
     /* A commit takes no more edits past either of these, so that its first does not wait for
      * long. */
     COMMIT_EDITS = 256,
-    COMMIT_NANOSECONDS = 20000000
+    COMMIT_NANOSECONDS = 20000000,
+    PATCH_NANOSECONDS = 30000000 /* The writer spends this long on the patches of one group. */
 };
 
 struct karstd_writer {
@@ -74,13 +75,35 @@ static bool has_failed_to_read(const karstd_edit_group *group)
     return false;
 }
 
+static int32_t is_past(void *deadline)
+{
+    return uv_hrtime() >= *(const uint64_t *)deadline;
+}
+
+/* Working out a patch can take seconds, for which all worlds would wait here. */
+static void bake_briefly(karstd_baker *baker, karstd_sequencer *sequencer, karstd_change *edit,
+                         uint64_t deadline)
+{
+    baker->progress = (karst_bake_progress){is_past, &deadline};
+    karstd_change_bake(edit, sequencer, uv_hrtime());
+    if (karstd_baker_is_paused(baker))
+        karst_fail(&edit->outcome.problem, KARST_ERR_LIMIT,
+                   "the world changed while the edit was being worked out; try again");
+    karstd_baker_drop(baker);
+    baker->progress = (karst_bake_progress){0};
+}
+
 /* This is for a group that follows a failed commit, or that another node's edit has overtaken. The
  * world is locked by now, so a busy one cannot starve it. */
 static void bake_again(karstd_writer *writer, karstd_sequencer *sequencer, karstd_edit_group *group)
 {
     group->was_baked_again = true;
+    uint64_t deadline = uv_hrtime() + PATCH_NANOSECONDS;
     KARSTD_EACH (karstd_change, each, &group->edits, link) {
-        karstd_change_bake(each, sequencer, uv_hrtime());
+        if (each->edit.undo)
+            bake_briefly(&writer->baker, sequencer, each, deadline);
+        else
+            karstd_change_bake(each, sequencer, uv_hrtime());
         if (each->outcome.problem.status == KARST_ERR_STORAGE)
             karstd_count(writer->metrics, KARSTD_STORE_ERRORS, 1);
     }
@@ -273,7 +296,7 @@ void karstd_writer_free(karstd_writer *writer)
 {
     karstd_lifecycle_free(&writer->lifecycle);
     karstd_catalog_free(&writer->catalog);
-    karstd_delta_free(&writer->baker.draft);
+    karstd_baker_free(&writer->baker);
     karstd_tree_store_free(&writer->store);
     free(writer->scratch_memory);
     free(writer);

@@ -32,7 +32,7 @@ karst_status karstd_http_post_edit(karstd_exchange *exchange, char **parts, kars
                                  karst_legend_of(world->terrain->plan), &edit, problem) == KARST_OK)
         exchange->change = karstd_runtime_edit(&exchange->service->runtime, &exchange->caller,
                                                world, &edit, on_edited, exchange, problem);
-    karst_buffer_free(&edit.strokes);
+    karst_edit_free(&edit);
     return exchange->change ? KARST_OK : problem->status;
 }
 
@@ -60,7 +60,9 @@ static bool print_history(uint64_t tag, const karstd_history_page *page, karst_b
 
 karst_status karstd_http_get_edits(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
-    static const char *const names[] = {"after", "limit", KARSTD_WORLD_PARAMETERS, NULL};
+    static const char *const names[] = {"after",     "limit", "actor", "since",
+                                        "revisions", "from",  "to",    KARSTD_WORLD_PARAMETERS,
+                                        NULL};
     const char *values[sizeof names / sizeof *names] = {0};
     uint64_t after = 0;
     int64_t limit = 100;
@@ -73,6 +75,8 @@ karst_status karstd_http_get_edits(karstd_exchange *exchange, char **parts, kars
     if (!world)
         return problem->status;
     karstd_history_def def = {after, (uint32_t)limit, .encode = print_history};
+    if (karst_filter_parse(names + 2, values + 2, &def.only, problem) != KARST_OK)
+        return problem->status;
     karstd_respond_by_job(exchange, world, karstd_history_job_new(&def), "application/json");
     return KARST_OK;
 }

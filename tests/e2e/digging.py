@@ -1,11 +1,18 @@
 """Strokes and edits for tests, in voxels, and a disk that fails on demand."""
 
+import json
 import os
 import random
 
 from harness import BUILD, pb
 
 UNIT = 256
+LEVEL = json.dumps({"top": 128, "endless": True, "strates": [{
+    "archetype": "surface", "elevation": 0, "mountains": 0, "detail": 0, "water": 0, "landing": 0,
+    "passage": "none"}]}).encode()
+MEADOW = b"""{top: 128, endless: true, strates: [{archetype: surface, elevation: 0, mountains: 0,
+  detail: 0, water: 0, landing: 0, passage: none,
+  props: [{name: oak, spacing: 16, density: 1}]}]}"""
 
 
 def stroke(at, radius=4, op=pb.OP_DIG, **more):

@@ -149,6 +149,19 @@ def test_an_edit_shows_before_the_server_has_it(start, hybrid_of):
     assert list(shown.values()) == true_hashes(truth, list(shown))
 
 
+def test_an_undo_is_seen_as_soon_as_it_is_answered(start, hybrid_of):
+    server = start()
+    truth, hybrid = server.link(), hybrid_of(server)
+    link, watcher = hybrid.link(), Watcher(hybrid.link(), camera=camera(GROUND, distance=900))
+    before = height(link)
+    edit(link, "demo", dig_at_surface(truth), actor="eve")
+    watch_until_true(watcher, truth)
+    assert height(link) < before
+    assert edit(link, "demo", undo=pb.EditFilter(actor="eve")).undone == 1
+    assert height(link) == before
+    watch_until_true(watcher, truth)
+
+
 def test_a_refused_edit_is_taken_back(start_guarded, hybrid_of, signer):
     server = start_guarded()
     link = hybrid_of(server, signer.token(rights=["read", "replicate"])).link()

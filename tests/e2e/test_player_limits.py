@@ -7,13 +7,10 @@ from contextlib import closing
 
 import pytest
 from clustering import new_database
-from digging import UNIT, any_new_stroke, any_stroke, edit, head, stroke, try_edit
+from digging import LEVEL, UNIT, any_new_stroke, any_stroke, edit, head, stroke, try_edit
 from harness import BUILD, Server, karst, karst_json, pb, run
 from securing import Signer
 
-LEVEL = json.dumps({"top": 128, "endless": True, "strates": [{
-    "archetype": "surface", "elevation": 0, "mountains": 0, "detail": 0, "water": 0, "landing": 0,
-    "passage": "none"}]}).encode()
 SPAWN = {"name": "spawn", "from": [0, 0, -32], "to": [32, 32, 0]}
 
 

@@ -4,13 +4,11 @@ import json
 import struct
 
 import pytest
-from digging import UNIT, edit, head, history, stroke
+from digging import MEADOW, UNIT, edit, head, history, stroke
 from harness import BUILD, content_of, karst, karst_json, pb, run
 from storing import trim
 from watching import Watcher, camera
 
-MEADOW = b"""{top: 128, endless: true, strates: [{archetype: surface, elevation: 0, mountains: 0,
-  detail: 0, water: 0, landing: 0, passage: none, props: [{name: oak, spacing: 16, density: 1}]}]}"""
 AROUND = pb.Region(low_x=-40, low_y=-40, low_z=-32, high_x=39, high_y=39, high_z=31)
 EDITS = "/v1/worlds/meadow/edits"
 

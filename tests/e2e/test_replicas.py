@@ -119,3 +119,13 @@ def test_the_example_credits_what_the_server_counted(start):
     credits = re.findall(r"player (\d) mined (\d+) ", result.stdout)
     assert {player for player, _ in credits} == set("1234")
     assert sum(int(n) for _, n in credits) == sum(map(removed, history(server.link(), "demo")))
+
+
+def test_a_feed_loads_what_an_undo_changed(start, join):
+    server = start()
+    link, peer = server.link(), join(server)
+    edit(link, "demo", stroke((0, 0, -5), 8), actor="bob")
+    edit(link, "demo", stroke((6, 0, -5), 8), actor="eve")
+    undone = edit(link, "demo", undo=pb.EditFilter(actor="eve"))
+    end = peer("until", 3)
+    assert (end["digest"], end["drift"], end["opened"]) == (undone.digest, 1, 1)

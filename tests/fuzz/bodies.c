@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (karst_edit_read("fuzz", bytes, size, karst_legend_of(fuzz_plan()), &edit, &problem) ==
         KARST_OK)
         karst_edit_check(&edit, fuzz_plan(), KARST_EDIT_VOLUME_MAX, &(uint64_t){0}, &problem);
-    karst_buffer_free(&edit.strokes);
+    karst_edit_free(&edit);
     karst_lookup lookup = {0};
     if (karst_queries_read("fuzz", bytes, size, &lookup.queries, &problem) == KARST_OK &&
         karst_lookup_check(&lookup, fuzz_plan(), 256, &problem) == KARST_OK)

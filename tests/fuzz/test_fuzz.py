@@ -54,6 +54,7 @@ def connection_seeds():
     for path in ["/", "/metrics", "/v1/worlds", f"{world}?world_id={'0' * 32}&min_revision=0",
                  f"{world}/props{region}", f"{world}/manifest{region}", f"{EDITS}?after=0&limit=1",
                  f"{world}/maps/height.png?from=0,0&to=9,9&lod=1&strate=surface",
+                 f"{EDITS}{region}&actor=eve&since=2030-01-31T18:00:00Z&revisions=1,2",
                  f"http://localhost{world}/tiles/0/0/0/0.glb?skirts=all"]:
         yield request(path, "Accept-Encoding: gzip", 'If-None-Match: "a"',
                       "Origin: http://o.example") + request(path, method="HEAD")
@@ -103,6 +104,10 @@ def seeds(tmp_path_factory):
     recipes = [link.create(path.stem, preset=path.stem).recipe for path in presets]
     link.create("w", preset="noise")
     dug = edit(link, "w", stroke((9, 9, 9), 3, pb.OP_FILL, material=2))
+    edit(link, "w", stroke((9, 9, 11), 2), actor="eve")
+    edit(link, "w", undo=pb.EditFilter(actor="eve"))
+    undone = link.call(get_edits=pb.GetEdits(world="w", with_patches=True)).edits.edits
+    chosen = pb.EditFilter(revisions=[1, 2], since_ms=1, box=dug.changed)
     karst_json("world", "export", "w", folder / "w.karst", "--server", server.address)
     file = (folder / "w.karst").read_bytes()
     edit(new, "w", *NEW_STROKES)
@@ -130,6 +135,13 @@ def seeds(tmp_path_factory):
             conversation({"create_world": pb.CreateWorld(name="a", preset="noise", temporary=True)},
                          {"fork_world": pb.ForkWorld(name="b", source="a", revision=0)},
                          {"delete_world": pb.DeleteWorld(name="b")}),
+            conversation({"create_world": pb.CreateWorld(name="a", seed=1, preset="noise",
+                                                         temporary=True)},
+                         *[{"edit": pb.Edit(world="a", strokes=one.strokes)} for one in undone[:2]],
+                         {"edit": pb.Edit(world="a", undo=chosen, dry_run=True)},
+                         {"edit": pb.Edit(world="a", undo=chosen, has_patch=True,
+                                          patch=undone[2].patch)},
+                         {"get_edits": pb.GetEdits(world="a", only=chosen, with_patches=True)}),
             conversation({"create_world": pb.CreateWorld(name="a", preset="noise", temporary=True)},
                          {"add_to_import": pb.AddToImport(temporary="a", bricks=bricks,
                                                           history=kept)},
@@ -144,6 +156,8 @@ def seeds(tmp_path_factory):
         "bodies": [b'{"id": "a", "rules": 2, '
                    b'"strokes": [{"op": "fill", "shape": "box", "center": [0, 1, 2.5], '
                    b'"size": [1, 2, 3], "yaw": 30, "affects": [sand]}]}',
+                   b'{"undo": {"actor": "eve", "revisions": [1], "since": "2030-01-31T18:00:00Z", '
+                   b'"box": {"from": [0, 0, 0], "to": [9, 9, 9]}}}',
                    b'{"strokes": [{"op": "flatten", "shape": "cone", "center": [0, 1, 2], '
                    b'"radius": 3, "top_radius": 1, "height": 4, "roll": 9, "normal": [1, 0, 2]}]}',
                    b'{"queries": [{"kind": "sweep", "at": [0, 0, 9], "direction": [0, 0, -1]}]}',

@@ -64,7 +64,7 @@ static karst_status append_edit(uint64_t world, uint64_t revision)
     karstd_records records = {0};
     karstd_records_add(&records,
                        karstd_record_new(&edit, &(karstd_head){revision, 10 * revision}, &outcome,
-                                         &(karst_buffer){0}, &(karstd_removed_props){0}));
+                                         &(karst_buffer){0}, &(karstd_removed_props){0}, NULL));
     karst_status status = karstd_store_append(f.db, world, &records, &f.problem);
     karstd_records_free(&records);
     return status;

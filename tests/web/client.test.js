@@ -101,6 +101,16 @@ test("the client", async (context) => {
     assert.equal(map.biomes[0], "meadow");
   });
 
+  await check("undoes an actor's edits, and lists them", async () => {
+    const world = "undone";
+    await client.createWorld({ name: world, preset: "noise" });
+    const strokes = [{ op: 2, shape: 1, radius: 1024 }];
+    await client.edit({ world, actor: "eve", strokes });
+    const { record } = await client.edit({ world, undo: { actor: "eve" } });
+    assert.deepEqual([record.undone, record.digest], [1, 0n]);
+    assert.equal((await client.getEdits({ world, only: { actor: "eve" } })).edits.length, 1);
+  });
+
   await check("fails what is open when it closes", async () => {
     const waiting = client.getEdits({ world: "noise", wait: true });
     client.close();

@@ -1,4 +1,4 @@
-/* This file is `karst edit` and `karst world history`. */
+/* This file is `karst edit`, `karst undo` and `karst world history`. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +22,16 @@ static const cli_flag rules_flag = {"--rules", NULL, "N",
 static const cli_flag after_flag = {"--after", NULL, "REVISION",
                                     "start after this one (default: with the first that is kept)"};
 static const cli_flag limit_flag = {"--limit", NULL, "N", "list at most this many (default 100)"};
+
+static const cli_flag whose_flag = {"--actor", NULL, "TEXT", "only this actor's edits"};
+static const cli_flag since_flag = {"--since", NULL, "TIME",
+                                    "only those from then on, as in 2030-01-31T18:00:00Z"};
+static const cli_flag revisions_flag = {"--revisions", NULL, "N,N", "only these revisions"};
+static const cli_flag from_flag = {"--from", NULL, "X,Y,Z", "only in the box from this corner"};
+static const cli_flag to_flag = {"--to", NULL, "X,Y,Z", "to this one"};
+static const cli_flag as_flag = {"--as", NULL, "TEXT", "who undid them, for the history"};
+
+#define FILTER_FLAGS &whose_flag, &since_flag, &revisions_flag, &from_flag, &to_flag
 
 enum {
     BATCH_BYTES_MAX = 4 << 20,
@@ -52,18 +62,42 @@ static karst_status read_batch(cli_call *call, const char *path, karst_legend le
     return status;
 }
 
+static karst_status read_filter(cli_call *call, Karst__V1__EditFilter **filter)
+{
+    const cli_flag *const flags[] = {FILTER_FLAGS};
+    const char *names[5], *texts[5];
+    for (size_t i = 0; i < 5; i++) {
+        names[i] = flags[i]->name;
+        texts[i] = cli_value(call, flags[i]);
+    }
+    return karst_filter_parse(names, texts, filter, &call->problem);
+}
+
+static karst_status read_edit(cli_call *call, karst_legend legend, karst_edit_request *edit)
+{
+    if (call->command != &cli_undo) {
+        const char *path = cli_value(call, &batch_flag);
+        return path ? read_batch(call, path, legend, edit) : read_stroke(call, legend, edit);
+    }
+    if (read_filter(call, &edit->undo) != KARST_OK)
+        return call->problem.status;
+    return edit->undo ? KARST_OK
+                      : karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                                   "say what to undo, with --revisions, --actor, --since or a box");
+}
+
 static karst_status send_edit(cli_source *source, karst_edit_request *edit)
 {
     cli_call *call = source->call;
     karst_legend legend = source->legend;
-    const char *path = cli_value(call, &batch_flag), *id = cli_value(call, &id_flag),
-               *actor = cli_value(call, &actor_flag);
+    const char *id = cli_value(call, &id_flag),
+               *actor = cli_value(call, call->command == &cli_undo ? &as_flag : &actor_flag);
+    karst_filter_struct undo;
     int64_t expected = -1;
-    if ((path ? read_batch(call, path, legend, edit) : read_stroke(call, legend, edit)) !=
-            KARST_OK ||
+    if (read_edit(call, legend, edit) != KARST_OK ||
         cli_integer(call, &expect_flag, 0, INT64_MAX, &expected) != KARST_OK)
         return call->problem.status;
-    int64_t rules = path ? edit->rules : KARST_RULES_NEWEST;
+    int64_t rules = cli_value(call, &batch_flag) ? edit->rules : KARST_RULES_NEWEST;
     if (cli_integer(call, &rules_flag, 1, KARST_RULES_NEWEST, &rules) != KARST_OK)
         return call->problem.status;
     karst_edit_set_rules(edit, (uint32_t)rules);
@@ -77,7 +111,8 @@ static karst_status send_edit(cli_source *source, karst_edit_request *edit)
                           expected >= 0 || edit->has_expected,
                           edit->dry_run || cli_value(call, &dry_run_flag),
                           .strokes2 = karst_edit_strokes(edit),
-                          .stroke_size = sizeof(karst_stroke2)};
+                          .stroke_size = sizeof(karst_stroke2),
+                          .undo = karst_filter_of_message(edit->undo, &undo)};
     karst_request_id request = 0;
     const karst_event *event;
     if (cli_remote_ask(call, &source->remote,
@@ -95,7 +130,7 @@ static karst_status run_edit(cli_call *call)
     karst_status status = cli_source_open(call, call->arguments[0], &source);
     if (status == KARST_OK)
         status = send_edit(&source, &edit);
-    karst_buffer_free(&edit.strokes);
+    karst_edit_free(&edit);
     cli_source_close(&source);
     return status;
 }
@@ -108,17 +143,24 @@ static void print_line(const karst_edit_record *record, json_t *described)
     const char *op = json_string_value(json_object_get(first, "op")),
                *time = json_string_value(json_object_get(described, "time"));
     karst_point at = record->stroke_count ? record->strokes2[0].center : (karst_point){0};
-    printf("%8" PRIu64 "  %s  %5u  %7u  %-7s at %" PRId64 ",%" PRId64 ",%" PRId64 "  %s\n",
-           record->revision, time ? time : "", record->rules, record->stroke_count, op ? op : "",
-           at.x / KARST_UNIT, at.y / KARST_UNIT, at.z / KARST_UNIT, record->actor);
+    printf("%8" PRIu64 "  %s  %5u  %7u  ", record->revision, time ? time : "", record->rules,
+           record->stroke_count);
+    if (record->undo)
+        printf("undo    of %u  %s\n", record->undone, record->actor);
+    else
+        printf("%-7s at %" PRId64 ",%" PRId64 ",%" PRId64 "  %s\n", op ? op : "", at.x / KARST_UNIT,
+               at.y / KARST_UNIT, at.z / KARST_UNIT, record->actor);
     json_decref(described);
 }
 
-static karst_status list_history(cli_source *source, int64_t after, int64_t limit)
+static karst_status list_history(cli_source *source, int64_t after, int64_t limit,
+                                 const Karst__V1__EditFilter *only)
 {
     cli_call *call = source->call;
     json_t *edits = json_array();
-    karst_get_edits_def def = {sizeof def, (uint32_t)limit, source->world, (uint64_t)after};
+    karst_filter_struct filter;
+    karst_get_edits_def def = {sizeof def, (uint32_t)limit, source->world, (uint64_t)after,
+                               .only = karst_filter_of_message(only, &filter)};
     const karst_event *page = NULL;
     karst_request_id request = 0;
     if (!call->json)
@@ -130,8 +172,8 @@ static karst_status list_history(cli_source *source, int64_t after, int64_t limi
             json_decref(edits);
             return call->problem.status;
         }
-        for (uint32_t i = 0; i < page->record_count && def.limit > 0;
-             i++, def.limit--, def.after_revision++) {
+        for (uint32_t i = 0; i < page->record_count && def.limit > 0; i++, def.limit--) {
+            def.after_revision = page->records[i]->revision;
             json_t *described = karst_json_record(page->records[i], source->legend);
             if (call->json)
                 edits = karst_json_append(edits, described);
@@ -142,7 +184,9 @@ static karst_status list_history(cli_source *source, int64_t after, int64_t limi
     if (call->json)
         return cli_print_json(
             call, json_pack("{sI so}", "revision", (json_int_t)page->revision, "edits", edits));
-    if (def.after_revision < page->revision)
+    if (only && def.limit == 0 && def.after_revision < page->revision)
+        printf("There may be more; go on with --after %" PRIu64 "\n", def.after_revision);
+    else if (!only && def.after_revision < page->revision)
         printf("%" PRIu64 " more; go on with --after %" PRIu64 "\n",
                page->revision - def.after_revision, def.after_revision);
     json_decref(edits);
@@ -164,15 +208,18 @@ static karst_status skip_trimmed(const cli_source *source, int64_t *after)
 static karst_status run_history(cli_call *call)
 {
     int64_t after = 0, limit = LIMIT_DEFAULT;
+    Karst__V1__EditFilter *only = NULL;
     if (cli_integer(call, &after_flag, 0, INT64_MAX, &after) != KARST_OK ||
-        cli_integer(call, &limit_flag, 1, LIMIT_MAX, &limit) != KARST_OK)
+        cli_integer(call, &limit_flag, 1, LIMIT_MAX, &limit) != KARST_OK ||
+        read_filter(call, &only) != KARST_OK)
         return call->problem.status;
     cli_source source;
     karst_status status = cli_source_open(call, call->arguments[0], &source);
     if (status == KARST_OK && !cli_value(call, &after_flag))
         status = skip_trimmed(&source, &after);
     if (status == KARST_OK)
-        status = list_history(&source, after, limit);
+        status = list_history(&source, after, limit, only);
+    karst_message_free(only);
     cli_source_close(&source);
     return status;
 }
@@ -194,6 +241,20 @@ const cli_command cli_edit = {
     .run = run_edit,
 };
 
+const cli_command cli_undo = {
+    .name = "undo",
+    .arguments = "WORLD",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Take edits back, and leave the others",
+    .details =
+        "It is one new edit. `karst world history` with the same flags lists what it takes.\n\n"
+        "  karst undo demo --actor eve --from -64,-64,-64 --to 64,64,64\n"
+        "  karst undo demo --revisions 12,15 --dry-run\n",
+    .flags = {FILTER_FLAGS, &as_flag, &id_flag, &expect_flag, &dry_run_flag, CLI_REMOTE_FLAGS},
+    .run = run_edit,
+};
+
 const cli_command cli_world_history = {
     .name = "world history",
     .arguments = "NAME",
@@ -201,7 +262,8 @@ const cli_command cli_world_history = {
     .most_arguments = 1,
     .summary = "List a world's edits",
     .details = "With --json each has its strokes and its yield.\n\n"
-               "  karst world history demo --after 100 --limit 20\n",
-    .flags = {&after_flag, &limit_flag, CLI_REMOTE_FLAGS},
+               "  karst world history demo --after 100 --limit 20\n"
+               "  karst world history demo --actor eve --since 2030-01-31T18:00:00Z\n",
+    .flags = {&after_flag, &limit_flag, FILTER_FLAGS, CLI_REMOTE_FLAGS},
     .run = run_history,
 };

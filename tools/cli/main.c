@@ -7,15 +7,13 @@
 #include "tools/cli/report.h"
 
 static const cli_command *const commands[] = {
-    &cli_world_create, &cli_world_list,    &cli_world_show,
-    &cli_world_delete, &cli_world_fork,    &cli_world_history,
-    &cli_world_trim,   &cli_world_protect, &cli_world_export,
-    &cli_world_import, &cli_layout_check,  &cli_layout_show,
-    &cli_edit,         &cli_tile,          &cli_export,
-    &cli_render,       &cli_query,         &cli_props,
-    &cli_manifest,     &cli_map,           &cli_audit,
-    &cli_verify,       &cli_load,          &cli_pregen,
-    &cli_keygen,       &cli_token,         NULL,
+    &cli_world_create, &cli_world_list,    &cli_world_show,   &cli_world_delete,
+    &cli_world_fork,   &cli_world_history, &cli_world_trim,   &cli_world_protect,
+    &cli_world_export, &cli_world_import,  &cli_layout_check, &cli_layout_show,
+    &cli_edit,         &cli_undo,          &cli_tile,         &cli_export,
+    &cli_render,       &cli_query,         &cli_props,        &cli_manifest,
+    &cli_map,          &cli_audit,         &cli_verify,       &cli_load,
+    &cli_pregen,       &cli_keygen,        &cli_token,        NULL,
 };
 
 enum {

@@ -42,6 +42,9 @@ static karst_status write_record(cli_call *call, karst_world_file *file,
     message.rules = edit->rules;
     message.n_strokes = edit->n_strokes;
     message.strokes = edit->strokes;
+    message.undo = edit->undo;
+    message.undone = record->undone;
+    message.patch = edit->patch;
     message.changed = record->has_changed ? &changed : NULL;
     message.n_yields = record->yield_count;
     message.yields =
@@ -51,12 +54,17 @@ static karst_status write_record(cli_call *call, karst_world_file *file,
     message.removed_props =
         karst_message_list(&karst__v1__prop__descriptor, karst_prop_to_message,
                            record->removed_props, sizeof(karst_prop), record->removed_prop_count);
+    message.n_restored_props = record->restored_prop_count;
+    message.restored_props =
+        karst_message_list(&karst__v1__prop__descriptor, karst_prop_to_message,
+                           record->restored_props, sizeof(karst_prop), record->restored_prop_count);
     message.unlisted_props = record->unlisted_props;
-    karst_status status = message.yields && message.removed_props
+    karst_status status = message.yields && message.removed_props && message.restored_props
                               ? karst_world_file_write(file, &message.base, &call->problem)
                               : cli_no_memory(call);
     free((void *)message.yields);
     free((void *)message.removed_props);
+    free((void *)message.restored_props);
     return status;
 }
 
@@ -68,6 +76,10 @@ static karst_status write_edit(cli_call *call, karst_world_file *file,
     edit.actor = (char *)record->actor;
     edit.time_ms = record->time_ms;
     edit.rules = karst_rules_to_stored(record->rules);
+    karst_filter_message undo;
+    edit.undo = karst_filter_to_message(record->undo, &undo);
+    edit.has_patch = record->undo != NULL;
+    edit.patch = (ProtobufCBinaryData){record->patch_size, (uint8_t *)record->patch};
     edit.n_strokes = record->stroke_count;
     edit.strokes =
         karst_message_list(&karst__v1__stroke__descriptor, karst_stroke_to_message,
@@ -88,7 +100,7 @@ static karst_status pass_over_edits(cli_call *call, const cli_remote *remote,
                                     const karst_world_info *world, bool only_looks)
 {
     uint64_t start = world->trimmed_before ? world->trimmed_before - 1 : 0;
-    karst_get_edits_def def = {sizeof def, 0, name, start, world->id};
+    karst_get_edits_def def = {sizeof def, 0, name, start, world->id, .with_patches = !only_looks};
     cli_progress progress =
         cli_progress_begin(only_looks ? NULL : "export", world->revision - start);
     while (def.after_revision < world->revision && call->problem.status == KARST_OK &&
@@ -283,6 +295,7 @@ static karst_status send_edit(import *job, uint64_t revision, karst_request_id *
     for (size_t i = 0; i < edit->n_strokes; i++)
         strokes[i] =
             karst_stroke_of_message(edit->strokes[i], karst_world_file_rules(&job->file, edit));
+    karst_filter_struct undo;
     karst_edit_def def = {sizeof def,
                           (uint32_t)edit->n_strokes,
                           job->temporary,
@@ -293,7 +306,12 @@ static karst_status send_edit(import *job, uint64_t revision, karst_request_id *
                           1,
                           .time_ms = edit->time_ms,
                           .strokes2 = strokes,
-                          .stroke_size = sizeof *strokes};
+                          .stroke_size = sizeof *strokes,
+                          .undo = karst_filter_of_message(edit->undo, &undo)};
+    if (edit->has_patch) {
+        def.patch = edit->patch.len > 0 ? edit->patch.data : (const uint8_t *)"";
+        def.patch_size = edit->patch.len;
+    }
     karst_status status =
         cli_remote_check(call, job->remote, karst_client_edit(job->remote->client, &def, request));
     free(strokes);

@@ -1,0 +1,259 @@
+#include "runtime/worlds/patch.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/process.h"
+#include "base/regions.h"
+#include "proto/access/limits.h"
+#include "runtime/worlds/brick_pages.h"
+#include "runtime/worlds/brick_set.h"
+
+enum {
+    /* Tiles are made again within 8 of their cells of a changed box, and read 2 beyond their own.
+     */
+    CELLS_PAST_CHANGED = 6
+};
+
+/* ---- Slices ---- */
+
+bool karstd_slice_goes_on(karstd_slice *slice)
+{
+    const karst_bake_progress *pausing = slice->pausing;
+    bool is_over =
+        slice->has_worked && pausing->should_pause && pausing->should_pause(pausing->context);
+    slice->has_worked = true;
+    return !is_over && slice->cursor->status == KARST_OK;
+}
+
+bool karstd_slice_fail(const karstd_slice *slice, karst_status status, const char *format, ...)
+{
+    karstd_cursor *cursor = slice->cursor;
+    char text[sizeof cursor->problem->message];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (cursor->status == KARST_OK)
+        cursor->status = karst_fail(cursor->problem, status, "%s", text);
+    return false;
+}
+
+bool karstd_slice_lacks_memory(const karstd_slice *slice)
+{
+    return karstd_slice_fail(slice, KARST_ERR_NO_MEMORY, "there is not enough memory for the edit");
+}
+
+bool karstd_slice_check(const karstd_slice *slice, karst_status status)
+{
+    return status == KARST_OK ? slice->cursor->status == KARST_OK
+                              : karstd_slice_fail(slice, status, "the edit cannot be baked: %s",
+                                                  karst_status_text(status));
+}
+
+bool karstd_slice_may_hold(const karstd_slice *slice, size_t bytes)
+{
+    size_t limit = slice->cursor->cache->capacity;
+    return bytes <= limit ||
+           karstd_slice_fail(slice, KARST_ERR_TOO_LARGE,
+                             "working the edit out takes over %zu MiB (edit_cache_mb); do it in "
+                             "smaller parts",
+                             limit >> 20);
+}
+
+karst_status karstd_slice_check_place(const karstd_slice *slice, const karst_region *voxels,
+                                      karst_problem *problem)
+{
+    if (slice->restraints->heeds_protection &&
+        karstd_protection_check_region(slice->protection, voxels, problem) != KARST_OK)
+        return problem->status;
+    return karst_limits_check_region(slice->restraints, voxels, problem);
+}
+
+/* ---- Making a patch ---- */
+
+/* Packed messages that follow each other are read as one. */
+bool karstd_patch_add(karst_buffer *patch, const karstd_slice *slice, const Karst__V1__Patch *part)
+{
+    size_t size = protobuf_c_message_get_packed_size(&part->base);
+    if (patch->size + size > KARST_PATCH_BYTES)
+        return karstd_slice_fail(slice, KARST_ERR_TOO_LARGE,
+                                 "the edit would store over %d KiB of samples; do it in smaller "
+                                 "parts",
+                                 KARST_PATCH_BYTES >> 10);
+    uint8_t *room = karst_buffer_reserve(patch, size + 1);
+    if (!room)
+        return karstd_slice_lacks_memory(slice);
+    patch->size += protobuf_c_message_pack(&part->base, room);
+    return true;
+}
+
+bool karstd_patch_add_brick(karst_buffer *patch, const karstd_slice *slice, karst_brick_key key,
+                            uint64_t sum_before, const karst_edit_brick *after)
+{
+    if (karst_brick_sum(after) == sum_before)
+        return true;
+    karstd_tree_store *store = slice->cursor->store;
+    size_t size = after ? karstd_tree_store_pack_brick(store, slice->scratch, after) : 0;
+    if (after && size == 0)
+        return karstd_slice_lacks_memory(slice);
+    Karst__V1__PatchBrick brick = {PROTOBUF_C_MESSAGE_INIT(&karst__v1__patch_brick__descriptor),
+                                   (uint32_t)key.lod,
+                                   key.x,
+                                   key.y,
+                                   key.z,
+                                   sum_before,
+                                   {size, store->work.bytes}};
+    Karst__V1__Patch part = KARST__V1__PATCH__INIT;
+    part.n_bricks = 1;
+    part.bricks = (Karst__V1__PatchBrick *[]){&brick};
+    return karstd_patch_add(patch, slice, &part);
+}
+
+/* ---- Reading one ---- */
+
+Karst__V1__Patch *karstd_patch_unpack(karst_bytes bytes, karst_problem *problem)
+{
+    Karst__V1__Patch *patch = karst__v1__patch__unpack(NULL, bytes.size, bytes.bytes);
+    if (patch && patch->n_bricks <= KARSTD_PATCH_BRICKS)
+        return patch;
+    if (patch)
+        karst_fail(problem, KARST_ERR_TOO_LARGE,
+                   "the edit would change %zu bricks, and the limit is %d; do it in smaller parts",
+                   patch->n_bricks, KARSTD_PATCH_BRICKS);
+    else
+        karst_fail(problem, KARST_ERR_BAD_REQUEST, "the patch is malformed, or memory ran out");
+    karst_message_free(patch);
+    return NULL;
+}
+
+karst_brick_key karstd_patch_key(const Karst__V1__PatchBrick *brick)
+{
+    return (karst_brick_key){(int32_t)brick->lod, brick->x, brick->y, brick->z};
+}
+
+const karst_edit_brick *karstd_patch_brick(const karstd_slice *slice,
+                                           const Karst__V1__PatchBrick *brick, void *memory)
+{
+    karstd_cursor *cursor = slice->cursor;
+    uint64_t sum = 0;
+    if (brick->data.len == 0 || cursor->status != KARST_OK)
+        return NULL;
+    cursor->status =
+        karstd_tree_store_unpack(cursor->store, karstd_patch_key(brick), brick->data.data,
+                                 brick->data.len, &sum, cursor->problem);
+    if (sum != 0)
+        return memcpy(memory, cursor->store->work.bytes, cursor->store->work.size);
+    karstd_slice_fail(slice, KARST_ERR_BAD_REQUEST, "a brick of the patch is malformed");
+    return NULL;
+}
+
+/* Returns the voxels around the points at which two bricks differ. */
+static karst_region differing_voxels(karst_brick_key key, const karst_edit_brick *const bricks[2])
+{
+    uint8_t differs[KARST_BRICK_POINTS];
+    karst_brick_differences(bricks[0], bricks[1], differs);
+    int32_t low[3] = {15, 15, 15}, high[3] = {0};
+    for (int32_t i = 0; i < KARST_BRICK_POINTS; i++) {
+        for (int axis = 0; differs[i] && axis < 3; axis++) {
+            low[axis] = (int32_t)karst_lesser(low[axis], i >> 4 * axis & 15);
+            high[axis] = (int32_t)karst_greater(high[axis], i >> 4 * axis & 15);
+        }
+    }
+    karst_region last = karstd_brick_voxel(key, high[0] | high[1] << 4 | high[2] << 8);
+    return karst_regions_union(karstd_brick_voxel(key, low[0] | low[1] << 4 | low[2] << 8), &last);
+}
+
+/* The patch states its own changed box. This only makes sure that views will hear of every tile. */
+static void widen_to_reach(karst_region *changed, const karst_region *voxels, int32_t lod)
+{
+    karst_region least = karst_region_widened(*voxels, -(CELLS_PAST_CHANGED << lod));
+    *changed = karst_regions_union(*changed, &least);
+}
+
+typedef struct prop_listener {
+    const karstd_slice *slice;
+    karst_outcome *outcome;
+} prop_listener;
+
+static void note_prop(void *context, const karst_prop *prop, int32_t is_removed)
+{
+    const prop_listener *listener = context;
+    karstd_cursor *cursor = listener->slice->cursor;
+    int32_t x = (int32_t)(prop->position.x >> 8), y = (int32_t)(prop->position.y >> 8),
+            z = (int32_t)(prop->position.z >> 8);
+    karst_region voxel = {{x, y, z}, {x, y, z}};
+    listener->outcome->changed = karst_regions_union(listener->outcome->changed, &voxel);
+    karstd_delta_note_prop(listener->slice->draft, cursor, prop, is_removed);
+    if (cursor->status == KARST_OK)
+        cursor->status = karstd_slice_check_place(listener->slice, &voxel, cursor->problem);
+}
+
+static bool count_change(const karstd_slice *slice, karst_brick_key key,
+                         const karst_edit_brick *const bricks[2], karst_outcome *outcome)
+{
+    if (key.lod == KARST_PROP_LAYER)
+        return karstd_slice_check(
+            slice, karst_brick_prop_changes(slice->plan, slice->scratch, key, bricks[0], bricks[1],
+                                            note_prop, &(prop_listener){slice, outcome}));
+    karst_region voxels = differing_voxels(key, bricks);
+    widen_to_reach(&outcome->changed, &voxels, key.lod);
+    if (key.lod > 0)
+        return true;
+    karstd_cursor *cursor = slice->cursor;
+    uint8_t materials[2][KARST_BRICK_POINTS];
+    if (!karstd_slice_check(
+            slice, karst_brick_materials(slice->plan, slice->scratch, key, bricks, 2, materials)))
+        return false;
+    for (int32_t i = 0; i < KARST_BRICK_POINTS; i++) {
+        uint8_t was = materials[0][i], is = materials[1][i];
+        outcome->removed[was] += was != is && was;
+        outcome->added[is] += was != is && is;
+    }
+    voxels = karst_region_widened(voxels, 1); /* A sample moves the surface in the cells around. */
+    cursor->status = karstd_slice_check_place(slice, &voxels, cursor->problem);
+    return cursor->status == KARST_OK;
+}
+
+static bool copy_brick(const karstd_slice *slice, const Karst__V1__PatchBrick *brick, void *memory,
+                       karst_outcome *outcome)
+{
+    karst_brick_key key = karstd_patch_key(brick);
+    if (!karstd_brick_key_valid(key))
+        return karstd_slice_fail(slice, KARST_ERR_OUT_OF_RANGE, "the patch is outside the world");
+    const karst_edit_brick *bricks[2] = {karstd_delta_brick(slice->draft, slice->cursor, key)};
+    bricks[1] = karstd_patch_brick(slice, brick, memory);
+    if (karst_brick_sum(bricks[0]) != brick->sum_before ||
+        karst_brick_sum(bricks[1]) == brick->sum_before)
+        return karstd_slice_fail(slice, KARST_ERR_DIVERGED, "the patch was made for other ground");
+    if (slice->cursor->status != KARST_OK ||
+        (outcome && !count_change(slice, key, bricks, outcome)))
+        return false;
+    karstd_delta_put(slice->draft, slice->cursor, key, bricks[1], NULL);
+    return true;
+}
+
+static bool begin_outcome(const Karst__V1__Patch *patch, const karstd_slice *slice,
+                          karst_outcome *outcome)
+{
+    karst_region own = karst_region_of_message(patch->changed);
+    karst_region world = karst_region_widened((karst_region){{0}}, KARST_WORLD_EDGE + 4096);
+    if (!karst_regions_overlap(&own, &own) || !karst_region_contains(&world, &own))
+        return karstd_slice_fail(slice, KARST_ERR_BAD_REQUEST, "the patch's box is malformed");
+    outcome->changed = outcome->has_changed ? karst_regions_union(outcome->changed, &own) : own;
+    outcome->has_changed = 1;
+    return true;
+}
+
+bool karstd_patch_copy(const Karst__V1__Patch *patch, karstd_slice *slice, size_t *next,
+                       karst_outcome *outcome)
+{
+    if (outcome && *next == 0 && patch->n_bricks > 0 && !begin_outcome(patch, slice, outcome))
+        return false;
+    void *memory = karstd_must(malloc(karst_brick_size_max()));
+    while (*next < patch->n_bricks && karstd_slice_goes_on(slice) &&
+           copy_brick(slice, patch->bricks[*next], memory, outcome))
+        ++*next;
+    free(memory);
+    return *next == patch->n_bricks;
+}
