@@ -17,7 +17,7 @@ def paths(bench: Bench) -> Iterator[Row]:
         command = [str(bench.build / "tests/bench/walks"), preset]
         rounds = [[*map(float, servers.last_line(command)), yardstick(bench)]
                   for _ in range(ROUNDS)]
-        usual, worst, failed, unit = map(median, zip(*rounds))
+        usual, worst, failed, unit = (median(each[i] for each in rounds) for i in range(4))
         yield Row(f"`{preset}`: a path of 200 voxels", "µs", usual, "yardstick", unit,
                   target=("≤", 3))
         yield Row(f"`{preset}`: the costliest of 41 such paths", "µs", worst, "yardstick", unit)
