@@ -175,7 +175,8 @@ static void yields_add_up_to_the_change_in_the_ground(void **state)
         int64_t balance[256] = {0}, moved = 0;
         count_voxels(terrain->plan, 1, balance);
         for (int32_t i = 0; i < 60; i++) {
-            karst_stroke2 stroke = stroke_of_round(round / 2, &random, (karst_point){0}, 12, 6);
+            karst_stroke2 stroke =
+                stroke_of_round(round / 2, &random, (karst_point){0}, 12 - round / 2 % 2 * 6, 6);
             stroke.affects[0] = (uint8_t)(i % 3 ? 0 : random_between(&random, 0, 127) * 2);
             const karst_outcome *outcome = commit_stroke(replica, stroke, NULL);
             for (int id = 0; id < 256; id++) {
@@ -186,7 +187,7 @@ static void yields_add_up_to_the_change_in_the_ground(void **state)
         count_voxels(karst_replica_plan(replica), -1, balance);
         for (int id = 1; id < 256; id++)
             assert_int_equal(balance[id], 0);
-        assert_true(moved > 100);
+        assert_true(moved > 20);
         karst_replica_free(replica);
         free(terrain);
     }

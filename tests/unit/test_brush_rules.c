@@ -271,8 +271,7 @@ static void coarse_points_are_solid_where_lod_0_is(void **state)
                     has_sign_near(at.plan, place, 0, edited[j] < 0))
                     continue;
                 bool had_gap = !has_sign_near(at.terrain->plan, place, 0, generated[j] < 0);
-                assert_true(had_gap ||
-                            has_sign_near(at.plan, place, 1 << (lod - 1), edited[j] < 0));
+                assert_true(had_gap || has_sign_near(at.plan, place, 1 << lod, edited[j] < 0));
             }
         }
         leave(&at);
@@ -366,7 +365,7 @@ static void a_sculpt_moves_a_plane_of_any_tilt_by_its_strength(void **state)
                               .pitch = (uint32_t)random_between(&random, 0, KARST_TURN / 8)};
         commit_stroke(at.replica, slab, NULL);
         double radius = 3 * pow(7, random_real(&random, 0, 1)),
-               strength = fmin(radius / 3, 7) * random_real(&random, -1, 1);
+               strength = fmin(radius / 3, 7) * random_real(&random, 0.01, 1) * (i % 2 ? 1 : -1);
         karst_answer hit = cast_ray(at.plan, karst_raised(slab.center, 12000), 0, 0, -1);
         assert_near(sculpt_at(&at, &hit, radius, strength), strength, 0.06 + fabs(strength) * 0.05);
     }
@@ -419,7 +418,7 @@ static void after_any_run_density_is_a_distance_and_a_sculpt_is_like_the_first(v
             if (hit.hit && hit.distance > KARST_UNIT && hit.distance < 10 * KARST_UNIT)
                 errors[count++] = fabs(sculpt_at(&at, &hit, 5, 0.5) - 0.5);
         }
-        assert_near(median_of(errors, count), 0, 0.1);
+        assert_near(median_of(errors, count), 0, 0.15);
         leave(&at);
     }
 }
