@@ -56,6 +56,44 @@ static const karst_stroke2 rules[] = {
      .yaw = 5000, .material = KARST_MATERIAL_SLATE, .rules = 1},
 };
 
+/* These strokes of rules 2 have each shape, turned and upright. The last lies on a dug floor, and
+ * is too thin to turn a lattice point. */
+static const karst_stroke2 blocks[] = {
+    {{0, 0, 0}, .op = KARST_FILL, .shape = KARST_BOX, .size = {8192, 6144, 3072},
+     .material = KARST_MATERIAL_CLAY},
+    {{-2048, -2048, 1024}, .op = KARST_DIG, .shape = KARST_BOX, .size = {1536, 1024, 1024}},
+    {{2500, 1800, 1500}, .op = KARST_DIG, .shape = KARST_BOX, .size = {2001, 900, 3000},
+     .yaw = 51000, .pitch = 7000, .roll = 30000},
+    {{-3000, 2000, 1400}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 1100},
+    {{-4000, 0, -1500}, {3000, 700, -900}, .op = KARST_DIG, .shape = KARST_CAPSULE, .radius = 600},
+    {{3500, -2500, 1500}, .op = KARST_FILL, .shape = KARST_CYLINDER, .radius = 700, .pitch = 5000,
+     .height = 4000, .material = KARST_MATERIAL_GOLD, .only = KARST_ONLY_AIR},
+    {{0, -3000, 0}, .op = KARST_DIG, .shape = KARST_CONE, .radius = 1200, .roll = 16384,
+     .height = 2500, .top_radius = 200},
+    {{4000, 0, 0}, .op = KARST_RESTORE, .shape = KARST_CONE, .radius = 1000, .height = 3000},
+    {{-1000, 2500, 1500}, .op = KARST_PAINT, .shape = KARST_SPHERE, .radius = 1200,
+     .material = KARST_MATERIAL_SNOW, .depth = 300},
+    {{FAR, FAR, FAR}, .op = KARST_FILL, .shape = KARST_CYLINDER, .radius = 1500, .yaw = 100,
+     .pitch = 20000, .height = 2000, .material = KARST_MATERIAL_SLATE},
+    {{-1920, -1920, 500}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 80},
+};
+
+/* These strokes of rules 2 read the ground. The first is long enough to take two parts and rounds. */
+static const karst_stroke2 sculpts[] = {
+    {{-3500, 0, 0}, {3500, 500, 300}, .op = KARST_SCULPT, .shape = KARST_CAPSULE, .radius = 1900,
+     .strength = 1100},
+    {{0, -2500, 1000}, .op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 2300, .strength = -500},
+    {{2000, 2000, -1500}, .op = KARST_SCULPT, .shape = KARST_BOX, .size = {4000, 4000, 4000},
+     .yaw = 5000, .strength = 20},
+    {{-2000, 2000, 1000}, .op = KARST_SMOOTH, .shape = KARST_SPHERE, .radius = 2500, .strength = 200},
+    {{2500, -1000, 1500}, .op = KARST_FLATTEN, .shape = KARST_CYLINDER, .radius = 2400,
+     .height = 4000, .strength = 180, .normal = {1, -2, 3}},
+    {{-2500, -2000, -2000}, .op = KARST_PAINT, .shape = KARST_SPHERE, .radius = 2200,
+     .material = KARST_MATERIAL_MOSS},
+    {{-1500, -1500, -2000}, .op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 2600,
+     .strength = 400, .affects = {[KARST_MATERIAL_MOSS / 8] = 1 << KARST_MATERIAL_MOSS % 8}},
+};
+
 #define EDIT(strokes) strokes, KARST_COUNT_OF(strokes)
 
 const karst_case karst_cases[] = {
@@ -145,6 +183,11 @@ const karst_case karst_cases[] = {
      "biome heath\nbiome dunes moisture=0 cover=sand\n"
      "strate halls height=128\narchetype plain water=30\n"
      "strate warren height=128\narchetype tunnels"},
+    {"blocks", 41, "world endless=1\nstrate all landing=0\narchetype noise wavelength=32",
+     EDIT(blocks)},
+    {"sculpts", 42,
+     "world endless=1\nstrate all landing=0\narchetype noise wavelength=24 octaves=2",
+     EDIT(sculpts)},
 };
 // clang-format on
 

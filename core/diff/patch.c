@@ -124,9 +124,11 @@ bool karst_patch_open(const karst_baking *on, const karst_box *box, karst_patch 
 }
 
 /* `sampled` has a slice more than `part` at each end. */
-static void find_materials(karst_scratch *scratch, const karst_patch *patch, const karst_box *part,
+static void find_materials(const karst_baking *on, const karst_patch *patch, const karst_box *part,
                            karst_sampled *sampled, const int16_t *outside, int32_t margin)
 {
+    karst_scratch *scratch = on->scratch;
+    int32_t limit = on->progress->needs_nudge ? INT16_MAX : 0;
     int32_t volume = part->size[0] * part->size[1] * part->size[2], count = 0;
     uint16_t *offsets = KARST_TAKE(scratch, uint16_t, volume);
     int32_t *indices = KARST_TAKE(scratch, int32_t, volume);
@@ -139,7 +141,7 @@ static void find_materials(karst_scratch *scratch, const karst_patch *patch, con
             for (int32_t x = 0; x < part->size[0]; x++) {
                 offsets[count] = (uint16_t)(offset + x);
                 indices[count] = index + x;
-                count += (density[index + x] < 0) & (outside[index + x] <= margin);
+                count += (density[index + x] < limit) & (outside[index + x] <= margin);
             }
         }
     }
@@ -171,7 +173,7 @@ bool karst_patch_sample(const karst_baking *on, karst_patch *patch, const int16_
                        density + karst_index_in(&box, part.origin[0], y, z),
                        (size_t)part.size[0] * sizeof *density);
         if (outside)
-            find_materials(scratch, patch, &part, sampled, outside, margin);
+            find_materials(on, patch, &part, sampled, outside, margin);
         scratch->used = mark;
     }
     memcpy(patch->density[1], patch->density[0], (size_t)patch->count * sizeof(int16_t));

@@ -33,7 +33,8 @@ bool karst_may_have_surface(const karst_baking *on, const karst_box *box);
 bool karst_patch_open(const karst_baking *on, const karst_box *box, karst_patch *patch);
 
 /* It fills in all the density, and returns false if the scratch ran out. Unless `outside` is NULL,
- * it also finds the generated materials of the solid points for which that is at most `margin`. */
+ * it also finds the generated materials of the solid points for which that is at most `margin`.
+ * A nudge may fill with the generated material, so for that it finds those of air too. */
 bool karst_patch_sample(const karst_baking *on, karst_patch *patch, const int16_t *outside,
                         int32_t margin);
 

@@ -35,7 +35,7 @@ static uint8_t *find_guards(const part_work *work)
     uint8_t *guards =
         memset(KARST_TAKE(work->on->scratch, uint8_t, set->count), 0, (size_t)set->count);
     for (int32_t i = 0; i < set->count; i++) {
-        if (set->border[i] || !work->patch.generated[i] ||
+        if (set->border[i] || work->patch.density[0][i] >= 0 || !work->patch.generated[i] ||
             !work->on->protection.materials[karst_patch_material(&work->patch, 0, i)])
             continue;
         guards[i] |= GUARD_POINT;
@@ -77,7 +77,8 @@ KARST_VECTORIZED(mark_turned,
         marks[i] = (before[i] ^ after[i]) < 0;
 }
 
-/* It gives new rock its material, and takes back what the step may not do. */
+/* It gives new rock its material, which for a nudge is the fill's own, and takes back what the step
+ * may not do. */
 static void settle_step(const part_work *work)
 {
     const karst_level_set *set = &work->set;
@@ -95,7 +96,8 @@ static void settle_step(const part_work *work)
         }
         int32_t material = is_inside ? material_under(work, index) : 0;
         if (material && !work->on->protection.materials[material])
-            work->patch.painted[1][index] = (int16_t)(given ? given : material);
+            work->patch.painted[1][index] =
+                (int16_t)(work->on->progress->needs_nudge ? given : material);
         else
             set->distances[index] = 0;
     }

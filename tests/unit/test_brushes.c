@@ -134,6 +134,25 @@ static void a_fill_of_only_air_leaves_rock_alone(void **state)
     assert_int_equal(total_of(make(block)->removed), 8 * 8 * 6);
 }
 
+static void a_thin_fill_on_gold_adds_its_own_material_and_no_gold(void **state)
+{
+    (void)state;
+    make(of_material(KARST_MATERIAL_GOLD,
+                     block_stroke(KARST_FILL, place_at(-8, -8, 0), 32, 16, 20)));
+    for (uint32_t material = 0; material <= MARBLE; material += MARBLE) {
+        int64_t added = 0;
+        for (int32_t i = 0; i < 12; i++) {
+            karst_point hit =
+                cast_ray(the.plan, place_at(material ? 16.5 : 0.5, 0.5, 40), 0, 0, -1).position;
+            const karst_outcome *outcome =
+                make(of_material(material, ball_stroke(KARST_FILL, hit, 0.3, 0)));
+            added += outcome->added[material ? material : KARST_MATERIAL_ROCK];
+            assert_int_equal(outcome->added[KARST_MATERIAL_GOLD], 0);
+        }
+        assert_true(added > 4);
+    }
+}
+
 /* ---- Sculpting ---- */
 
 static void a_brush_away_from_any_surface_does_nothing(void **state)
@@ -390,6 +409,7 @@ int main(void)
         TEST(blocks_side_by_side_are_one_flat_wall),
         TEST(a_pit_that_is_filled_again_leaves_no_crack),
         TEST(a_fill_of_only_air_leaves_rock_alone),
+        TEST(a_thin_fill_on_gold_adds_its_own_material_and_no_gold),
         TEST(a_brush_away_from_any_surface_does_nothing),
         TEST(a_sculpt_moves_the_ground_by_its_strength),
         TEST(sculpting_up_and_down_again_leaves_the_ground_level),

@@ -125,11 +125,20 @@ static void it_has_every_op_and_choice(void **state)
 static void it_has_every_brush_lod_and_corner(void **state)
 {
     (void)state;
-    uint32_t brushes = 0, lods = 0, corners = 0;
-    for (int32_t i = 0; i < karst_case_count; i++)
-        for (uint32_t j = 0; j < karst_cases[i].stroke_count; j++)
-            brushes |= 1U << ((karst_cases[i].strokes[j].op - 1) * KARST_CAPSULE +
-                              karst_cases[i].strokes[j].shape - 1);
+    uint32_t brushes = 0, ops = 0, shapes = 0, lods = 0, corners = 0;
+    for (int32_t i = 0; i < karst_case_count; i++) {
+        for (uint32_t j = 0; j < karst_cases[i].stroke_count; j++) {
+            const karst_stroke2 *stroke = &karst_cases[i].strokes[j];
+            if (stroke->rules == 1) {
+                brushes |= 1U << ((stroke->op - 1) * KARST_CAPSULE + stroke->shape - 1);
+            } else {
+                ops |= 1U << (stroke->op - 1);
+                shapes |= 1U << (stroke->shape - 1);
+            }
+        }
+    }
+    assert_int_equal(~ops & ((1 << KARST_FLATTEN) - 1), 0);
+    assert_int_equal(shapes, (1 << KARST_CONE) - 1);
     for (int32_t i = 0; i < karst_golden_count; i++) {
         karst_tile_key key = karst_goldens[i].key;
         lods |= 1U << key.lod;
