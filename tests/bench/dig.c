@@ -8,6 +8,7 @@
  *              ground. The world must have the preset `noise` and the seed 1.
  *     scatter  The digs of `single`, 64 to an edit.
  *     apart    The digs of `single`, in a field whose cubes have a side of 256.
+ *     level    The digs of `single`, side by side and within 2 voxels of z = 0.
  *     join     COUNT times, loads a new replica of the region at the origin. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,6 +79,13 @@ static karst_stroke2 stroke_of(uint32_t number, const char *task)
         stroke.op = number % 2 ? KARST_DIG : KARST_FILL;
         stroke.center =
             (karst_point){jitter(number, 0, 32), jitter(number, 1, 32), jitter(number, 2, 32)};
+        return stroke;
+    }
+    if (strcmp(task, "level") == 0) {
+        const int64_t side = (int64_t)SPACING * KARST_UNIT;
+        stroke.center = (karst_point){number % 256 * side + jitter(number, 0, SPACING),
+                                      number / 256 * side + jitter(number, 1, SPACING),
+                                      jitter(number, 2, 4) - (int64_t)2 * KARST_UNIT};
         return stroke;
     }
     int32_t spacing = strcmp(task, "apart") == 0 ? WIDE_SPACING : SPACING;
