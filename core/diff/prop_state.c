@@ -38,7 +38,8 @@ static karst_prop_state state_in(const karst_edit_brick *brick, const karst_prop
 {
     int32_t index = karst_edit_index(home[0], home[1], home[2]), sign = 1 << (SHIFT_BITS - 1);
     uint32_t removed = bits_at(brick, line->kind / KINDS_PER_PLANE, index);
-    int32_t shift = bits_at(brick, SHIFT_PLANE, index) >> SHIFT_BITS * line->axis & SHIFT_MASK;
+    int32_t shift =
+        (int32_t)(bits_at(brick, SHIFT_PLANE, index) >> SHIFT_BITS * line->axis & SHIFT_MASK);
     return (karst_prop_state){
         removed >> line->kind % KINDS_PER_PLANE & 1,
         karst_clamp((shift ^ sign) - sign, -KARST_PROP_DRIFT, KARST_PROP_DRIFT)};

@@ -176,12 +176,12 @@ static void clearing_by_id_takes_one_of_two_props_on_an_edge(void **state)
     karst_terrain *terrain = terrain_of_text(CAVES, 1);
     karst_replica *replica = replica_of(terrain);
     list_props(terrain->plan, REGION, &all);
-    const karst_prop *twin = NULL;
+    const karst_prop *twin = all.at;
     for (uint32_t i = 0; i < all.count; i++)
         for (uint32_t k = 0; k < i; k++)
             if (memcmp(&all.at[i].position, &all.at[k].position, sizeof(karst_point)) == 0)
                 twin = &all.at[i];
-    assert_non_null(twin);
+    assert_true(twin > all.at);
     karst_stroke2 clear = stroke_at(KARST_CLEAR, twin->position, 1);
     clear.prop = twin->id;
     karst_stroke2 astray = clear;
