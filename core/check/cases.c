@@ -94,6 +94,19 @@ static const karst_stroke2 sculpts[] = {
      .strength = 400, .affects = {[KARST_MATERIAL_MOSS / 8] = 1 << KARST_MATERIAL_MOSS % 8}},
 };
 
+/* These strokes remove props in each way, move some, and bring one back. */
+static const karst_stroke2 felling[] = {
+    {{4096, 4608, 6463}, .op = KARST_CLEAR, .shape = KARST_SPHERE, .radius = 3000,
+     .prop = UINT64_C(0xc326c8953a7d3efc)},
+    {{3000, 7000, 1200}, .op = KARST_CLEAR, .shape = KARST_BOX, .size = {2400, 2400, 3000},
+     .yaw = 5000},
+    {{5632, 144, 2816}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 800},
+    {{7936, 2304, 6523}, .op = KARST_FILL, .shape = KARST_SPHERE, .radius = 700},
+    {{6000, 3600, 5000}, .op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 2000, .strength = -500},
+    {{2048, 700, 1319}, .op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 1800, .strength = 600},
+    {{2560, 7680, 2313}, .op = KARST_RESTORE, .shape = KARST_SPHERE, .radius = 500},
+};
+
 #define EDIT(strokes) strokes, KARST_COUNT_OF(strokes)
 
 const karst_case karst_cases[] = {
@@ -188,6 +201,14 @@ const karst_case karst_cases[] = {
     {"sculpts", 42,
      "world endless=1\nstrate all landing=0\narchetype noise wavelength=24 octaves=2",
      EDIT(sculpts)},
+    {"props", 14,
+     "world endless=1\n"
+     "strate all landing=0\n"
+     "archetype noise wavelength=32\n"
+     "prop fern spacing=8 density=100 max_slope=60\n"
+     "prop vine on=ceiling spacing=8 density=100 max_slope=60\n"
+     "prop shelf on=wall spacing=8 density=100",
+     EDIT(felling)},
 };
 // clang-format on
 

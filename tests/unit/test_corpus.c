@@ -137,7 +137,7 @@ static void it_has_every_brush_lod_and_corner(void **state)
             }
         }
     }
-    assert_int_equal(~ops & ((1 << KARST_FLATTEN) - 1), 0);
+    assert_int_equal(ops, (1 << KARST_CLEAR) - 1);
     assert_int_equal(shapes, (1 << KARST_CONE) - 1);
     for (int32_t i = 0; i < karst_golden_count; i++) {
         karst_tile_key key = karst_goldens[i].key;
