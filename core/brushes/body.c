@@ -32,6 +32,8 @@ void karst_axes_of_turns(const karst_stroke2 *stroke, int32_t axes[3][3])
     for (int i = 0; i < 9; i++)
         axes[i / 3][i % 3] = i / 3 == i % 3 ? ONE : 0;
     for (int about = 0; about < 3; about++) {
+        if (turns[about] == 0)
+            continue;
         int64_t sine = fine_sine(turns[about]), cosine = fine_sine(turns[about] + KARST_TURN / 4);
         for (int own = 0; own < 3; own++) {
             int32_t *u = &axes[own][(about + 1) % 3], *v = &axes[own][(about + 2) % 3];
@@ -125,8 +127,9 @@ void karst_body_move_to_lod(karst_body *body, int32_t lod)
 static int64_t extent_along(const karst_body *body, const karst_body_sizes *sizes, int axis)
 {
     int64_t tilt = body->axes[2][axis];
-    int64_t sum = karst_max(sizes->discs[0], sizes->discs[1]) *
-                  karst_sqrt64((uint64_t)karst_max64((int64_t)ONE * ONE - tilt * tilt, 0));
+    int64_t sum = karst_max(sizes->discs[0], sizes->discs[1]);
+    if (sum > 0)
+        sum *= karst_sqrt64((uint64_t)karst_max64((int64_t)ONE * ONE - tilt * tilt, 0));
     for (int own = 0; own < 3; own++)
         sum += (int64_t)sizes->half[own] * karst_abs(body->axes[own][axis]);
     return ((sum + ONE - 1) >> 30) + sizes->ball;

@@ -49,7 +49,10 @@ static void build_body(const karst_stroke2 *stroke, karst_body *body)
     body->distance = round_distance;
     body->middle = karst_between(stroke->center, other_end(stroke), 1, 2);
     body->stated = (karst_body_sizes){{(int32_t)axis_length(stroke)}, 2 * stroke->radius};
-    karst_axes_along(karst_minus(other_end(stroke), stroke->center), body->axes);
+    if (stroke->shape == KARST_SPHERE)
+        karst_axes_of_turns(stroke, body->axes);
+    else
+        karst_axes_along(karst_minus(other_end(stroke), stroke->center), body->axes);
 }
 
 static int32_t length(const karst_stroke2 *stroke)

@@ -251,6 +251,9 @@ static void stamp(karst_baking *on)
         if (karst_baking_must_stop(on))
             return;
         progress->stroke_shows = progress->chunk = 0;
+        /* An edge of a coarser lattice is one of this lattice too. */
+        if (on->placed.stroke->rules > 1 && on->placed.band == 0)
+            break;
     }
     progress->stage = progress->needs_nudge ? KARST_STAGE_RESHAPE : KARST_STAGE_DONE;
 }

@@ -118,9 +118,10 @@ bool karst_coarsen_part(const karst_baking *on, const karst_box *core, const kar
         fine.origin[axis] = 2 * pair.near.origin[axis] - SEARCH;
         fine.size[axis] = 2 * (pair.near.size[axis] + SEARCH) - 1;
     }
-    if (karst_box_is_empty(&pair.near) || !karst_patch_open(on, &fine, &pair.fine) ||
+    if (karst_box_is_empty(&pair.near) || !karst_patch_open(on, &fine, !coats, &pair.fine) ||
         (coats && !karst_patch_sample(on, &pair.fine, NULL, 0)) ||
-        !karst_patch_open(on, box, &pair.coarse) || !karst_patch_sample(on, &pair.coarse, NULL, 0))
+        !karst_patch_open(on, box, false, &pair.coarse) ||
+        !karst_patch_sample(on, &pair.coarse, NULL, 0))
         return false;
     if (!coats)
         take_density(on, &pair);

@@ -25,7 +25,8 @@ bool karst_coat_part(const karst_baking *on, const karst_box *core, const karst_
 {
     const karst_stroke2 *stroke = on->placed.stroke;
     karst_patch patch;
-    if ((stroke->depth && !karst_may_have_surface(on, box)) || !karst_patch_open(on, box, &patch))
+    if ((stroke->depth && !karst_may_have_surface(on, box)) ||
+        !karst_patch_open(on, box, false, &patch))
         return false;
     int16_t *outside = KARST_TAKE(on->scratch, int16_t, patch.count);
     karst_body_measure(on->scratch->isa, &on->placed.body, box, outside);
@@ -38,8 +39,10 @@ bool karst_coat_part(const karst_baking *on, const karst_box *core, const karst_
     /* A box on whole voxels names them exactly, so that one block of a wall can be painted. */
     if (!karst_body_is_whole_voxels(&on->placed.body))
         add_surface(on, &set, outside);
-    int32_t deepest = stroke->depth ? -(stroke->depth << KARST_LEVEL_BITS) : INT16_MIN;
-    deepest = karst_max(deepest, stroke->depth ? 1 - KARST_LEVEL_FAR : INT16_MIN);
+    /* A distance at the clamp may be of any depth. */
+    int32_t deepest = stroke->depth
+                          ? -karst_min(stroke->depth << KARST_LEVEL_BITS, KARST_LEVEL_FAR - 1)
+                          : INT16_MIN;
     karst_level_set_list_surface(&set);
     for (int32_t i = 0; i < patch.count; i++) {
         if (patch.generated[i] && outside[i] < 0 && (set.distances[i] >= deepest || set.marks[i]) &&

@@ -3,7 +3,6 @@
 #include "core/field/field.h"
 
 enum {
-    SIDE = KARST_EDIT_SIDE,
     LIMIT = KARST_BRICK_LIMIT,
     /* A patch and the level set of a stroke take at most this many bytes for each point. */
     BYTES_PER_POINT = 36
@@ -72,30 +71,43 @@ bool karst_may_have_surface(const karst_baking *on, const karst_box *box)
 
 /* ---- Reading ---- */
 
-static void read_brick(const karst_patch *patch, karst_brick_key key, const karst_edit_brick *brick)
+KARST_VECTORIZED(find_plain,
+                 (const int16_t *restrict low, const int16_t *restrict high,
+                  int16_t *restrict plain),
+                 (low, high, plain))
 {
-    const karst_box piece = karst_box_overlap(karst_box_of_brick(key), &patch->box);
-    const int16_t *low = karst_brick_plane(brick, KARST_LOW);
-    const int16_t *high = karst_brick_plane(brick, KARST_HIGH);
-    const int16_t *painted = karst_brick_plane(brick, KARST_PAINTED);
-    for (int32_t z = piece.origin[2]; z < piece.origin[2] + piece.size[2]; z++) {
-        for (int32_t y = piece.origin[1]; y < piece.origin[1] + piece.size[1]; y++) {
-            int32_t from = karst_edit_index(piece.origin[0], y, z);
-            int32_t to = karst_index_in(&patch->box, piece.origin[0], y, z);
-            if (painted)
-                memcpy(patch->painted[0] + to, painted + from,
-                       (size_t)piece.size[0] * sizeof *painted);
-            int16_t *restrict plain = patch->density[0] + to;
-            for (int32_t x = 0; (low || high) && x < piece.size[0]; x++) {
-                int16_t least = (int16_t)(low ? low[from + x] : -LIMIT);
-                plain[x] =
-                    (int16_t)(least == (high ? high[from + x] : LIMIT) ? least : KARST_NOT_PLAIN);
-            }
-        }
+    for (int32_t i = 0; i < KARST_EDIT_SAMPLES; i++) {
+        int16_t least = (int16_t)(low ? low[i] : -LIMIT), most = (int16_t)(high ? high[i] : LIMIT);
+        plain[i] = (int16_t)(least == most ? least : KARST_NOT_PLAIN);
     }
 }
 
-bool karst_patch_open(const karst_baking *on, const karst_box *box, karst_patch *patch)
+static void read_plane(const karst_box *box, karst_brick_key key, const int16_t *plane,
+                       int16_t *values)
+{
+    const karst_box piece = karst_box_overlap(karst_box_of_brick(key), box);
+    for (int32_t z = piece.origin[2]; z < piece.origin[2] + piece.size[2]; z++)
+        for (int32_t y = piece.origin[1]; y < piece.origin[1] + piece.size[1]; y++)
+            memcpy(values + karst_index_in(box, piece.origin[0], y, z),
+                   plane + karst_edit_index(piece.origin[0], y, z),
+                   (size_t)piece.size[0] * sizeof *plane);
+}
+
+static void read_brick(karst_isa isa, const karst_patch *patch, karst_brick_key key,
+                       const karst_edit_brick *brick, bool wants_plain)
+{
+    _Alignas(KARST_ALIGNMENT) int16_t plain[KARST_EDIT_SAMPLES];
+    if (karst_brick_plane(brick, KARST_PAINTED))
+        read_plane(&patch->box, key, karst_brick_plane(brick, KARST_PAINTED), patch->painted[0]);
+    if (!wants_plain)
+        return;
+    find_plain[isa](karst_brick_plane(brick, KARST_LOW), karst_brick_plane(brick, KARST_HIGH),
+                    plain);
+    read_plane(&patch->box, key, plain, patch->density[0]);
+}
+
+bool karst_patch_open(const karst_baking *on, const karst_box *box, bool wants_plain,
+                      karst_patch *patch)
 {
     karst_scratch *scratch = on->scratch;
     int32_t count = karst_whole_vectors(box->size[0] * box->size[1] * box->size[2]);
@@ -111,13 +123,14 @@ bool karst_patch_open(const karst_baking *on, const karst_box *box, karst_patch 
     }
     patch->generated = memset(KARST_TAKE(scratch, uint8_t, count), 0, (size_t)count);
     memset(patch->painted[0], 0, size);
-    karst_grid_fill(scratch->isa, &(karst_grid){{.size = {1, 1, 1}}, count, patch->density[0]},
-                    KARST_NOT_PLAIN);
+    if (wants_plain)
+        karst_grid_fill(scratch->isa, &(karst_grid){{.size = {1, 1, 1}}, count, patch->density[0]},
+                        KARST_NOT_PLAIN);
     karst_brick_key key;
     for (int32_t i = 0; brick_at(box, i, &key); i++) {
         const karst_edit_brick *brick = on->store->find(on->store->context, key);
         if (brick)
-            read_brick(patch, key, brick);
+            read_brick(scratch->isa, patch, key, brick, wants_plain);
     }
     memcpy(patch->painted[1], patch->painted[0], size);
     return true;

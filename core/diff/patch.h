@@ -28,9 +28,11 @@ bool karst_store_holds_box(const karst_brick_store *store, const karst_box *box)
 /* It tells whether the field's bounds leave room for a surface in the box. */
 bool karst_may_have_surface(const karst_baking *on, const karst_box *box);
 
-/* It takes the arrays, and reads the edits alone: what is painted, and the density where that is
- * plain. It returns false if the store lacks a brick, or the scratch has no room. */
-bool karst_patch_open(const karst_baking *on, const karst_box *box, karst_patch *patch);
+/* It takes the arrays, and reads the edits alone: what is painted, and with `wants_plain` the
+ * density where that is plain. It returns false if the store lacks a brick, or the scratch has no
+ * room. */
+bool karst_patch_open(const karst_baking *on, const karst_box *box, bool wants_plain,
+                      karst_patch *patch);
 
 /* It fills in all the density, and returns false if the scratch ran out. Unless `outside` is NULL,
  * it also finds the generated materials of the solid points for which that is at most `margin`.

@@ -147,7 +147,7 @@ static bool reshape_part(const karst_baking *on, const karst_box *core, const ka
     karst_scratch *scratch = on->scratch;
     part_work work = {on};
     if ((!is_one_part(on) && !karst_may_have_surface(on, box)) ||
-        !karst_patch_open(on, box, &work.patch))
+        !karst_patch_open(on, box, false, &work.patch))
         return false;
     size_t size = (size_t)work.patch.count * sizeof(int16_t);
     int16_t *outside = memset(karst_take_bytes(scratch, size), 0x3f, size);
