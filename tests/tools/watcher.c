@@ -22,6 +22,7 @@ enum {
 };
 
 static uint64_t events, missed, missed_after;
+static uint32_t waiting; /* The stream's last batch said that this many tiles are to come. */
 
 static int run_until(karst_stream *stream, karst_feed *feed, uint64_t revision)
 {
@@ -31,6 +32,7 @@ static int run_until(karst_stream *stream, karst_feed *feed, uint64_t revision)
         const karst_stream_event *event = karst_stream_wait(stream, STEP_MS);
         if (event && event->type == KARST_STREAM_BATCH) {
             shown = event->revision == revision;
+            waiting = event->waiting;
             events += event->edit_count;
             missed += event->missed_edits;
             missed_after = event->missed_edits ? event->missed_after : missed_after;
@@ -72,6 +74,10 @@ static int print_props(karst_stream *stream, karst_feed *feed)
     void *memory = malloc(karst_scratch_size());
     karst_scratch *scratch = karst_scratch_init(memory, karst_scratch_size(), karst_isa_best());
     int failed = !scratch || karst_decoder_new(karst_isa_best(), &decoder) != KARST_OK;
+    for (int step = 0; step < STEPS_MAX && waiting > 0; step++) {
+        const karst_stream_event *event = karst_stream_wait(stream, STEP_MS);
+        waiting = event && event->type == KARST_STREAM_BATCH ? event->waiting : waiting;
+    }
     for (const karst_shown_tile *tile = NULL;
          !failed && (tile = karst_stream_next(stream, tile));) {
         if (tile->data.byte_count == 0)

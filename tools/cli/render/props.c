@@ -1,4 +1,5 @@
 /* This file draws stand-ins for the presets' props, and a marker for any other kind. */
+#include <float.h>
 #include <string.h>
 
 #include "tools/cli/render/frame.h"
@@ -136,13 +137,19 @@ void render_prop(const render_frame *frame, const karst_prop *prop)
     while (like->kind && strcmp(like->kind, prop->kind) != 0)
         like++;
     pose at = pose_of(&frame->camera, prop, like->is_upright);
+    /* A prop that the plane of a section cut open would look hollow. So it is drawn whole if it
+     * stands beyond that plane, and otherwise not at all. */
+    render_frame uncut = *frame;
+    if (frame->camera.parallel && render_in_view(&frame->camera, at.origin).z < frame->camera.near)
+        return;
+    uncut.camera.near = frame->camera.parallel ? -FLT_MAX : frame->camera.near;
     for (const part *of = like->parts; of < like->parts + PARTS_MAX && of->form != NONE; of++) {
         int copies = of->copies ? of->copies : 1;
         for (int copy = 0; copy < copies; copy++) {
             pose own = turned(at, TURN * (float)copy / (float)copies);
             /* Copies differ in height, as things that grew do. */
             own.z = vec_times(own.z, 1 - 0.12F * (float)(copy % 3));
-            draw_part(frame, &own, of);
+            draw_part(&uncut, &own, of);
         }
     }
 }
