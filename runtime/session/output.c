@@ -82,6 +82,10 @@ void karstd_output_add_bytes(karstd_output *output, const void *bytes, size_t si
 
 bool karstd_output_move(karstd_output *output, karstd_output *from)
 {
+    if (from->size == 0) { /* An output that stays empty owns no memory, and need not be freed. */
+        karstd_output_free(from);
+        return true;
+    }
     if (!karst_buffer_reserve(&output->text, from->text.size) ||
         (from->splices.size > 0 && !karst_buffer_reserve(&output->splices, from->splices.size)))
         return false;

@@ -125,6 +125,7 @@ def recording(request, start, tmp_path):
     return made
 
 
+@pytest.mark.heavy
 def test_a_power_cut_loses_no_acknowledged_step(recording, reopen, tmp_path):
     for call, files in recording.cuts(12):
         assert reopen(lay_out(tmp_path / "cut", files)) in recording.allowed_after(call), call[:3]
@@ -167,6 +168,7 @@ def test_a_failed_write_or_sync_loses_no_acknowledged_step(recording, start, reo
         assert reopen(folder) in allowed, calls[failing - 1][:3]
 
 
+@pytest.mark.heavy
 def test_a_power_cut_leaves_a_restore_done_or_undone(start, reopen, tmp_path):
     server, file = start(*FLAGS), tmp_path / "backup.db"
     restored = state_of(server)
