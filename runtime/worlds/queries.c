@@ -34,8 +34,9 @@ static karst_status run(karstd_read_job *base, karstd_revision *revision, karst_
                          karst_codec_scratch(revision->worker->codec),
                          (karst_pacer){karstd_read_pauses, base}, problem) != KARST_OK)
         return problem->status;
-    /* A message is about as long as the result that it is made of. */
-    if (!def->question.progress.is_done ||
+    /* A job that paused after its last step runs again, and must not answer twice. A message is
+     * about as long as the result that it is made of. */
+    if (!def->question.progress.is_done || base->is_paused ||
         !karstd_read_may_hold(base, 2 * def->question.result.size))
         return KARST_OK;
     return def->encode(def->tag, &def->question, revision, base)

@@ -127,7 +127,7 @@ def test_a_world_moves_as_one_file(start, tmp_path):
     assert bring("demo").returncode == 1 and head(there, "demo")[0] == 0
     whole = file.read_bytes()
     for bad, words in [(b"", "not a world"), (whole[:-2], "cut short"), (whole + b"x", "goes on"),
-                       (whole[:7] + b"\2" + whole[8:], "newer"),
+                       (whole[:7] + b"\x09" + whole[8:], "newer"),
                        (whole[:-1] + bytes([whole[-1] ^ 1]), "damaged")]:
         file.write_bytes(bad)
         assert words in bring("broken").stderr

@@ -35,6 +35,18 @@ def test_a_long_batch_gives_way_and_stops_when_its_client_leaves(start, batch):
     wait_until(lambda: server.metric("jobs") == server.metric("reply_bytes") == 0)
 
 
+def test_a_request_that_pauses_at_its_last_step_is_answered_once(start):
+    """With requests of every length waiting for one worker, some slice ends just there."""
+    server = start("--workers", 1)
+    links = [server.link() for _ in range(2)]
+    for count in range(1, 60):
+        batch = costly.queries(count, pb.QUERY_OVERLAP, 0, 0, radius=8 * UNIT, height=32 * UNIT)
+        sent = [{link.send(run_queries=batch) for _ in range(4)} for link in links]
+        for link, ids in zip(links, sent):
+            assert {link.receive().id for _ in ids} == ids
+            assert link.call(ping=pb.Ping()).HasField("pong")
+
+
 def test_a_long_batch_is_charged_as_it_runs(start_guarded, signer):
     link = start_guarded("--client-work-ms", 100).link(token=signer.token())
     error = link.call(run_queries=costly.spawns()).error

@@ -261,7 +261,8 @@ def test_a_database_that_hangs_is_given_up_and_the_retry_applies_once(node, url)
 def test_a_commit_whose_answer_is_lost_is_found_again(node, url):
     server = node("a", "--database-seconds", 2)
     link = server.link()
-    sql(url, "CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS "
+    sql(url, "CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql "
+             "SET client_connection_check_interval = 0 AS "  # Or PostgreSQL may give up too.
              "'BEGIN PERFORM pg_sleep(2.5); RETURN NULL; END'; CREATE CONSTRAINT TRIGGER slow "
              "AFTER INSERT ON edits INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION slow()")
     assert try_edit(link, "demo", stroke((0, 0, -9)), id="a").error.code == pb.ERROR_UNAVAILABLE
