@@ -54,6 +54,7 @@ def props_in(tile):
 
 
 @pytest.mark.any_store
+@pytest.mark.local_too
 def test_state_lasts_through_restarts_forks_trims_and_files(start, tmp_path):
     server = start()
     link = meadow(server)
@@ -152,12 +153,30 @@ def test_a_view_sends_props_with_tiles_and_again_when_they_change(start, hybrid_
     watcher.settle(lambda batch: batch.revision == record.revision)
     assert [(tile.lod, tile.x, tile.y, tile.z) for tile in watcher.received] == [key]
 
-    last = change_three(truth)[-1]
+    records = change_three(host.link(protocol=2))
+    assert [len(each.removed_props) for each in records] == [1, 1, 0, 0]
+    # A hybrid has shown its own edits before they are confirmed, so those may bring no batch.
+    last = edit(truth, "meadow", clear(props_of(truth)[-1]))
     watcher.settle(lambda batch: batch.revision == last.revision)
     expect_shown(watcher, truth)
     assert props_of(host.link(protocol=2), min_revision=last.revision) == props_of(truth)
     refused = truth.call(open_view=pb.OpenView(world="meadow", camera=camera(), prop_lods=4))
     assert "prop_lods" in refused.error.message
+
+
+def test_a_coarse_tile_of_32_kinds_has_all_but_those_that_were_cleared(start):
+    link = start().link(protocol=2)
+    kinds = [{"name": f"kind-{number}", "spacing": 8, "max_slope": 90} for number in range(32)]
+    layout = {"strates": [{"archetype": "noise", "wavelength": 32, "props": kinds}]}
+    link.create("thicket", layout=json.dumps(layout).encode())
+    region = pb.Region(low_x=128, low_z=-128, high_x=255, high_y=127, high_z=-1)
+    before = props_of(link, "thicket", region)
+    chosen = list({prop.kind: prop for prop in before}.values())
+    assert len(chosen) == 32 and len(before) > 64 * 128
+    assert list(edit(link, "thicket", *map(clear, chosen)).removed_props) == chosen
+    tile, = link.tiles("thicket", [(2, 1, 0, -1)], pb.PRODUCT_WITH_PROPS)
+    gone = {prop.id for prop in chosen}
+    assert props_in(tile) == [prop for prop in before if prop.id not in gone]
 
 
 def test_streams_and_feeds_of_libkarst_have_the_servers_props(start):

@@ -81,8 +81,13 @@ static void use_tile(const karst_tile_data *tile)
 {
     static karst_decoder *decoder;
     const karst_engine_mesh *mesh;
-    if (decoder || karst_decoder_new(karst_isa_best(), &decoder) == KARST_OK)
-        karst_decode_mesh(decoder, tile, NULL, &mesh);
+    const karst_prop *props;
+    uint32_t count;
+    if (!decoder && karst_decoder_new(karst_isa_best(), &decoder) != KARST_OK)
+        return;
+    karst_decode_mesh(decoder, tile, NULL, &mesh);
+    if (karst_decode_props(decoder, tile, &props, &count) == KARST_OK)
+        fuzz_touch(props, count * sizeof *props);
 }
 
 static void use_records(const karst_edit_record *const *records, uint32_t count)
@@ -90,6 +95,7 @@ static void use_records(const karst_edit_record *const *records, uint32_t count)
     for (uint32_t i = 0; i < count; i++) {
         fuzz_touch(records[i]->strokes, records[i]->stroke_count * sizeof(karst_stroke));
         fuzz_touch(records[i]->yields, records[i]->yield_count * sizeof(karst_yield));
+        fuzz_touch(records[i]->removed_props, records[i]->removed_prop_count * sizeof(karst_prop));
         fuzz_touch(records[i]->bytes, records[i]->byte_count);
         fuzz_touch(records[i]->actor, strlen(records[i]->actor));
     }
