@@ -210,7 +210,7 @@ KARST_VECTORIZED(measure_box,
                  (isa, body, box, distances))
 {
     const own_lattice lattice = own_lattice_of(body, box);
-    _Alignas(KARST_ALIGNMENT) int32_t places[3][BATCH + LANES], found[BATCH], row[3][128];
+    _Alignas(KARST_ALIGNMENT) int32_t places[3][BATCH + LANES], found[BATCH], row[3][128] = {{0}};
     int32_t width = box->size[0], y = 0, z = 0;
     for (int own = 0; own < 3; own++)
         for (int32_t x = 0; x < ((width + LANES - 1) & -LANES); x++)

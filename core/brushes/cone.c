@@ -73,7 +73,7 @@ KARST_VECTORIZED(cone_distance,
         int32_t to_end = karst_run_length(karst_max(out - (z[i] < 0 ? bottom : top), 0),
                                           karst_root_part(karst_abs(past_end), coarsen), 0);
         int32_t distance = karst_min(to_side, to_end) << coarsen;
-        distances[i] = (across < 0) & (past_end < 0) ? -karst_max(distance, 1) : distance;
+        distances[i] = ((across < 0) & (past_end < 0)) ? -karst_max(distance, 1) : distance;
     }
 }
 

@@ -89,7 +89,7 @@ KARST_VECTORIZED(to_depths,
     const int16_t inside = placed->least_inside, outside = placed->least_outside,
                   band = placed->band;
     /* Zero is air, so only a fill can give it to a point on its face. */
-    const int16_t on_face = placed->stroke->op != KARST_FILL;
+    const int16_t on_face = (int16_t)(placed->stroke->op != KARST_FILL);
     for (int32_t i = 0; i < count; i++) {
         int16_t away = (int16_t)(values[i] == 0 ? on_face : karst_max16(values[i], outside));
         int16_t near = (int16_t)(values[i] < 0 ? karst_max16((int16_t)-values[i], inside) : -away);
@@ -112,7 +112,7 @@ void karst_stroke_apply(karst_isa isa, const karst_placed_stroke *placed, const 
     karst_brush_pass pass = {.piece = piece,
                              .depths = depths,
                              .material = (int32_t)stroke->material,
-                             .least_inside = stroke->rules > 1,
+                             .least_inside = (int16_t)(stroke->rules > 1),
                              .strength = stroke->strength / (1 << piece->lod),
                              .falloff = karst_max(falloff >> piece->lod, 1)};
     int16_t defaults[KARST_PLANES][KARST_EDIT_SIDE];

@@ -26,8 +26,8 @@ static const char *audit_stretch(karst_probe *probe, karst_point from, karst_poi
     int64_t steps = karst_length(delta) / STEP + 1;
     for (int64_t step = 0; step <= steps; step++) {
         *place = karst_between(from, to, step, steps);
-        karst_body body = {karst_raised(*place, CLEARANCE), KARST_PLAYER_RADIUS,
-                           KARST_PLAYER_HEIGHT};
+        karst_upright body = {karst_raised(*place, CLEARANCE), KARST_PLAYER_RADIUS,
+                              KARST_PLAYER_HEIGHT};
         if (karst_overlap(probe, &body).hit)
             return "rock is in the way";
         if (!karst_is_supported(probe, &body, CLEARANCE + KARST_PLAYER_STEP))

@@ -84,7 +84,7 @@ typedef struct search {
     int64_t length, done, stop;
 } search;
 
-static search search_for(const karst_body *body)
+static search search_for(const karst_upright *body)
 {
     return (search){karst_raised(body->foot, body->radius), body->radius,
                     body->height - 2 * body->radius, .nearest.square = INT64_MAX};
@@ -122,7 +122,7 @@ static void find_nearest(void *context, const karst_cell *cell)
     }
 }
 
-karst_contact karst_overlap(karst_probe *probe, const karst_body *body)
+karst_contact karst_overlap(karst_probe *probe, const karst_upright *body)
 {
     search in = search_for(body);
     if (karst_is_in_rock(probe, in.center))
@@ -176,11 +176,11 @@ static void find_stop(void *context, const karst_cell *cell)
 }
 
 /* Rounding can leave the capsule a unit too deep, and its next sweep would then not move at all. */
-static karst_contact back_off(karst_probe *probe, const karst_body *body, karst_point delta,
+static karst_contact back_off(karst_probe *probe, const karst_upright *body, karst_point delta,
                               karst_contact end)
 {
     for (int32_t back = 1; end.distance > 0; back *= 2) {
-        karst_body moved = *body;
+        karst_upright moved = *body;
         moved.foot =
             karst_plus(body->foot, karst_between(ORIGIN, delta, end.distance, karst_length(delta)));
         karst_contact deep = karst_overlap(probe, &moved);
@@ -192,7 +192,7 @@ static karst_contact back_off(karst_probe *probe, const karst_body *body, karst_
 }
 
 /* Only a sweep that is a whole query may pause. */
-static karst_contact sweep(karst_probe *probe, const karst_body *body, karst_point delta,
+static karst_contact sweep(karst_probe *probe, const karst_upright *body, karst_point delta,
                            bool may_pause)
 {
     search in = search_for(body);
@@ -217,12 +217,12 @@ static karst_contact sweep(karst_probe *probe, const karst_body *body, karst_poi
     return back_off(probe, body, delta, end);
 }
 
-karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point delta)
+karst_contact karst_sweep(karst_probe *probe, const karst_upright *body, karst_point delta)
 {
     return sweep(probe, body, delta, false);
 }
 
-bool karst_is_supported(karst_probe *probe, const karst_body *body, int32_t depth)
+bool karst_is_supported(karst_probe *probe, const karst_upright *body, int32_t depth)
 {
     int32_t found = 0;
     for (int32_t i = 0; i < 5 && found < 3; i++)
@@ -245,7 +245,7 @@ static uint32_t overlap_work(uint32_t blocks)
 static karst_contact run_overlap(karst_probe *probe, const karst_query2 *query,
                                  karst_answer2 *answer)
 {
-    karst_body body = karst_body_of(query);
+    karst_upright body = karst_upright_of(query);
     karst_contact contact = karst_overlap(probe, &body);
     answer->position = contact.place;
     return contact;
@@ -265,7 +265,7 @@ static uint32_t sweep_work(uint32_t blocks)
 
 static karst_contact run_sweep(karst_probe *probe, const karst_query2 *query, karst_answer2 *answer)
 {
-    karst_body body = karst_body_of(query);
+    karst_upright body = karst_upright_of(query);
     karst_point delta = karst_query_delta(query);
     karst_contact contact = sweep(probe, &body, delta, true);
     answer->position = karst_between(body.foot, karst_plus(body.foot, delta), contact.distance,

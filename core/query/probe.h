@@ -105,16 +105,16 @@ karst_contact karst_cast_ray(karst_probe *probe, karst_point from, karst_point d
 
 /* ---- capsules.c ---- */
 
-typedef struct karst_body {
+typedef struct karst_upright {
     karst_point foot;
     int32_t radius, height;
-} karst_body;
+} karst_upright;
 
-karst_contact karst_overlap(karst_probe *probe, const karst_body *body);
-karst_contact karst_sweep(karst_probe *probe, const karst_body *body, karst_point delta);
+karst_contact karst_overlap(karst_probe *probe, const karst_upright *body);
+karst_contact karst_sweep(karst_probe *probe, const karst_upright *body, karst_point delta);
 
 /* It tells whether three of five probes find ground within `depth` under the foot. */
-bool karst_is_supported(karst_probe *probe, const karst_body *body, int32_t depth);
+bool karst_is_supported(karst_probe *probe, const karst_upright *body, int32_t depth);
 
 /* ---- Kinds of query. Each has a descriptor, and a row in the list in karst_kinds.h. ---- */
 
@@ -144,9 +144,9 @@ typedef struct karst_query_type {
 #define KARST_DECLARE_QUERY(name, ...) extern const karst_query_type karst_query_type_##name;
 KARST_QUERY_KINDS(KARST_DECLARE_QUERY)
 
-KARST_INLINE karst_body karst_body_of(const karst_query2 *query)
+KARST_INLINE karst_upright karst_upright_of(const karst_query2 *query)
 {
-    return (karst_body){query->position, query->radius, query->height};
+    return (karst_upright){query->position, query->radius, query->height};
 }
 
 /* It gives the query's direction, at the length of its distance. */

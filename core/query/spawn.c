@@ -9,8 +9,8 @@ enum {
 };
 
 typedef struct spawn_search {
-    karst_body body; /* It stands at the place that was asked for. */
-    int64_t least;   /* This is the squared distance to beat. */
+    karst_upright body; /* It stands at the place that was asked for. */
+    int64_t least;      /* This is the squared distance to beat. */
     karst_point foot;
     karst_contact ground;
     int32_t shell, steps[3]; /* The block at hand lies this many blocks from the first. */
@@ -41,7 +41,7 @@ static bool has_way_out(karst_probe *probe, spawn_search *on, karst_point foot)
 /* It lets the capsule down onto the ground from a step above the air over it. */
 static void try_floor(karst_probe *probe, spawn_search *on, karst_point air)
 {
-    karst_body body = on->body;
+    karst_upright body = on->body;
     body.foot = karst_raised(air, body.radius / 2 + KARST_UNIT / 2);
     karst_contact ground =
         karst_sweep(probe, &body, (karst_point){0, 0, -body.radius / 2 - 2 * KARST_UNIT});
@@ -150,7 +150,7 @@ static uint32_t spawn_work(uint32_t blocks)
 
 static karst_contact run_spawn(karst_probe *probe, const karst_query2 *query, karst_answer2 *answer)
 {
-    spawn_search on = {karst_body_of(query), (int64_t)query->distance * query->distance,
+    spawn_search on = {karst_upright_of(query), (int64_t)query->distance * query->distance,
                        query->position, .way_out = query->way_out};
     if (!karst_probe_restore(probe, &on) && on.way_out)
         karst_way_prepare(probe->way, query);

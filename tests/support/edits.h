@@ -38,7 +38,7 @@ karst_stroke2 block_stroke(karst_stroke_op op, karst_point corner, int32_t x, in
  * voxel up to about `size` is as likely as its double. */
 karst_stroke2 random_stroke2(uint64_t *random, karst_stroke_op op, karst_point center, double size);
 
-karst_point random_place(uint64_t *random, karst_point around, int32_t spread);
+karst_point random_place(uint64_t *random, karst_point place, int32_t spread);
 double random_real(uint64_t *random, double low, double high);
 
 /* It fails for NAN too. */
