@@ -24,3 +24,15 @@ karst_status karst_def_read(const void *theirs, void *ours, size_t our_size, kar
     memcpy(ours, theirs, size < our_size ? size : our_size);
     return KARST_OK;
 }
+
+karst_status karst_filter_read(const karst_edit_filter *theirs, karst_filter_message *room,
+                               Karst__V1__EditFilter **message, karst_problem *problem)
+{
+    karst_edit_filter filter;
+    if (karst_def_read(theirs, &filter, sizeof filter, problem) != KARST_OK)
+        return problem->status;
+    if (filter.revision_count > 0 && !filter.revisions)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "the revisions are NULL");
+    *message = karst_filter_to_message(theirs ? &filter : NULL, room);
+    return KARST_OK;
+}

@@ -6,6 +6,7 @@
 #include "client-lib/client.h"
 #include "client-lib/def.h"
 #include "proto/messages.h"
+#include "proto/pieces.h"
 
 enum {
     SNAPSHOT_MAX = 16 << 20
@@ -40,19 +41,6 @@ static karst_stroke2 *read_strokes(const karst_edit_def *edit, karst_problem *pr
     return strokes;
 }
 
-/* It gives the message of a caller's filter, which lies in `room`, or NULL for none. */
-static karst_status read_filter(karst_client *client, const karst_edit_filter *given,
-                                karst_filter_message *room, Karst__V1__EditFilter **message)
-{
-    karst_edit_filter filter;
-    if (karst_def_read(given, &filter, sizeof filter, &client->refusal) != KARST_OK)
-        return client->refusal.status;
-    if (filter.revision_count > 0 && !filter.revisions)
-        return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the revisions are NULL");
-    *message = karst_filter_to_message(given ? &filter : NULL, room);
-    return KARST_OK;
-}
-
 karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
                                karst_request_id *request)
 {
@@ -64,7 +52,7 @@ karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
         return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the strokes are NULL");
     Karst__V1__Edit body = KARST__V1__EDIT__INIT;
     karst_filter_message undo;
-    if (read_filter(client, edit.undo, &undo, &body.undo) != KARST_OK)
+    if (karst_filter_read(edit.undo, &undo, &body.undo, &client->refusal) != KARST_OK)
         return client->refusal.status;
     body.has_patch = edit.patch != NULL;
     body.patch = (ProtobufCBinaryData){edit.patch ? edit.patch_size : 0, (uint8_t *)edit.patch};
@@ -74,6 +62,7 @@ karst_status karst_client_edit(karst_client *client, const karst_edit_def *def,
     if (edit.has_expected_revision)
         body.condition_case = KARST__V1__EDIT__CONDITION_EXPECTED_REVISION;
     body.expected_revision = edit.expected_revision;
+    body.detach = edit.detach != 0;
     body.dry_run = edit.dry_run != 0;
     body.time_ms = edit.time_ms;
     body.world_id = id_or_none(edit.world_id);
@@ -102,7 +91,7 @@ karst_status karst_client_get_edits(karst_client *client, const karst_get_edits_
         return client->refusal.status;
     Karst__V1__GetEdits body = KARST__V1__GET_EDITS__INIT;
     karst_filter_message only;
-    if (read_filter(client, page.only, &only, &body.only) != KARST_OK)
+    if (karst_filter_read(page.only, &only, &body.only, &client->refusal) != KARST_OK)
         return client->refusal.status;
     body.with_patches = page.with_patches != 0;
     body.world = (char *)page.world;
@@ -139,29 +128,42 @@ karst_status karst_client_get_zones(karst_client *client, const karst_get_zones_
     return status;
 }
 
-bool karst_records_keep(karst_call *call, Karst__V1__EditRecord *const *records, size_t count)
+/* It returns room for `extra` bytes after the records, or NULL without memory. */
+static void *keep_records(karst_call *call, Karst__V1__EditRecord *const *records, size_t count,
+                          size_t extra)
 {
     /* Eight bytes for each pointer keep the records aligned. */
     size_t list_size = count * sizeof(uint64_t), size = list_size;
     for (size_t i = 0; i < count; i++)
         size += karst_record_size(records[i]);
-    uint8_t *room = karst_call_take(call, size);
+    uint8_t *room = karst_call_take(call, size + extra);
     if (!room)
-        return false;
+        return NULL;
     const karst_edit_record **list = (void *)room;
     room += list_size;
     for (size_t i = 0; i < count; room += karst_record_size(records[i++]))
         list[i] = karst_record_of_message(records[i], room);
     call->results.records = list;
     call->results.record_count = (uint32_t)count;
-    return true;
+    return room;
+}
+
+bool karst_records_keep(karst_call *call, Karst__V1__EditRecord *const *records, size_t count)
+{
+    return keep_records(call, records, count, 0) != NULL;
 }
 
 bool karst_edited_keep(karst_call *call, const Karst__V1__Edited *reply)
 {
     call->results =
         (karst_event){.revision = reply->record->revision, .repeated = reply->repeated != 0};
-    return karst_records_keep(call, &reply->record, 1);
+    void *room = keep_records(call, &reply->record, 1,
+                              karst_pieces_size(reply->detached, reply->n_detached));
+    if (!room)
+        return false;
+    call->results.detached = karst_pieces_of_messages(reply->detached, reply->n_detached, room);
+    call->results.detached_count = (uint32_t)reply->n_detached;
+    return true;
 }
 
 bool karst_edits_keep(karst_call *call, const Karst__V1__Edits *reply)

@@ -29,6 +29,9 @@ typedef struct own_edit {
     char id[KARST_HASH_TEXT_SIZE];
     uint8_t world_id[KARST_ID_SIZE];
     karst_outcome predicted;
+    Karst__V1__EditFilter *undo; /* It is a copy, or NULL. */
+    /* An edit that detaches stays on the list until it has had both of its events. */
+    bool detach, has_ended, awaits_pieces;
     uint32_t count;
     karst_stroke2 strokes[];
 } own_edit;
@@ -52,6 +55,8 @@ struct karst_feed {
     /* This is the client's last event, while its records are being applied. */
     const karst_event *page;
     uint32_t next_record;
+    const karst_event
+        *answer; /* This is the client's last event, if its pieces have just been told. */
     bool may_lack_zones, has_loaded, has_drifted;
     /* This gathers what the edits that left zones to be loaded again have changed. */
     karst_feed_event uncomputed;
@@ -99,12 +104,18 @@ karst_status karst_feed_new(const karst_feed_def *def, karst_feed **feed)
     return status;
 }
 
+static void free_own(own_edit *edit)
+{
+    karst_message_free(edit->undo);
+    free(edit);
+}
+
 void karst_feed_free(karst_feed *feed)
 {
     if (!feed)
         return;
     for (karstd_link *link; (link = karstd_list_pop(&feed->own));)
-        free(KARSTD_OWNER(link, own_edit, link));
+        free_own(KARSTD_OWNER(link, own_edit, link));
     karst_reconnector_free(&feed->reconnector);
     karst_focus_free(&feed->focus);
     karst_replica_free(feed->replica);
@@ -190,6 +201,7 @@ static own_edit *next_own(karst_feed *feed, own_edit *edit)
 
 static karst_status send_own(karst_feed *feed, own_edit *edit)
 {
+    karst_filter_struct undo;
     karst_edit_def def = {sizeof def,
                           edit->count,
                           feed->world,
@@ -198,12 +210,45 @@ static karst_status send_own(karst_feed *feed, own_edit *edit)
                           feed->actor,
                           .world_id = edit->world_id,
                           .strokes2 = edit->strokes,
-                          .stroke_size = sizeof *edit->strokes};
+                          .stroke_size = sizeof *edit->strokes,
+                          .undo = karst_filter_of_message(edit->undo, &undo),
+                          .detach = edit->detach};
     return karst_client_edit(feed->reconnector.client, &def, &edit->request);
 }
 
-karst_status karst_feed_edit2(karst_feed *feed, const karst_stroke2 *strokes, size_t stroke_size,
-                              uint32_t count, uint64_t *tag, karst_outcome *predicted)
+/* This takes over a new edit. It predicts the strokes, if there are any, and sends it. */
+static karst_status start_own(karst_feed *feed, own_edit *edit, uint64_t *tag,
+                              karst_outcome *predicted)
+{
+    edit->tag = ++feed->last_tag;
+    memcpy(edit->world_id, feed->world_id, KARST_ID_SIZE);
+    /* The id is random, since whoever guessed it could use it up first. */
+    uint8_t id[KARST_HASH_SIZE];
+    randombytes_buf(id, sizeof id);
+    karst_hash_text(id, edit->id);
+    karst_status status =
+        edit->count == 0
+            ? KARST_OK
+            : karst_replica_predict2(feed->replica, feed->scratch, edit->tag, edit->strokes,
+                                     sizeof *edit->strokes, edit->count, &edit->predicted);
+    if (status == KARST_OK && feed->following && (status = send_own(feed, edit)) != KARST_OK)
+        (void)karst_replica_settle(feed->replica, feed->scratch, edit->tag);
+    if (status != KARST_OK) {
+        free_own(edit);
+        return karst_fail(&feed->refusal, status, "the edit was not taken: %s",
+                          karst_status_text(status));
+    }
+    karstd_list_append(&feed->own, &edit->link);
+    if (tag)
+        *tag = edit->tag;
+    if (predicted)
+        *predicted = edit->predicted;
+    return KARST_OK;
+}
+
+static karst_status start_strokes(karst_feed *feed, const karst_stroke2 *strokes,
+                                  size_t stroke_size, uint32_t count, bool detach, uint64_t *tag,
+                                  karst_outcome *predicted)
 {
     if (!feed->replica)
         return karst_fail(&feed->refusal, KARST_ERR_UNAVAILABLE, "the world is not open yet");
@@ -225,30 +270,40 @@ karst_status karst_feed_edit2(karst_feed *feed, const karst_stroke2 *strokes, si
     own_edit *edit = calloc(1, sizeof *edit + count * sizeof *strokes);
     if (!edit)
         return karst_fail(&feed->refusal, KARST_ERR_NO_MEMORY, "no memory for the edit");
-    edit->tag = ++feed->last_tag;
     edit->count = count;
+    edit->detach = edit->awaits_pieces = detach;
     for (uint32_t i = 0; i < count; i++)
         edit->strokes[i] = karst_stroke_at(strokes, stroke_size, i);
-    memcpy(edit->world_id, feed->world_id, KARST_ID_SIZE);
-    /* The id is random, since whoever guessed it could use it up first. */
-    uint8_t id[KARST_HASH_SIZE];
-    randombytes_buf(id, sizeof id);
-    karst_hash_text(id, edit->id);
-    status = karst_replica_predict2(feed->replica, feed->scratch, edit->tag, strokes, stroke_size,
-                                    count, &edit->predicted);
-    if (status == KARST_OK && feed->following && (status = send_own(feed, edit)) != KARST_OK)
-        (void)karst_replica_settle(feed->replica, feed->scratch, edit->tag);
-    if (status != KARST_OK) {
-        free(edit);
-        return karst_fail(&feed->refusal, status, "the edit was not taken: %s",
-                          karst_status_text(status));
-    }
-    karstd_list_append(&feed->own, &edit->link);
-    if (tag)
-        *tag = edit->tag;
-    if (predicted)
-        *predicted = edit->predicted;
-    return KARST_OK;
+    return start_own(feed, edit, tag, predicted);
+}
+
+karst_status karst_feed_edit2(karst_feed *feed, const karst_stroke2 *strokes, size_t stroke_size,
+                              uint32_t count, uint64_t *tag, karst_outcome *predicted)
+{
+    return start_strokes(feed, strokes, stroke_size, count, false, tag, predicted);
+}
+
+karst_status karst_feed_detach(karst_feed *feed, const karst_stroke2 *strokes, size_t stroke_size,
+                               uint32_t count, uint64_t *tag, karst_outcome *predicted)
+{
+    return start_strokes(feed, strokes, stroke_size, count, true, tag, predicted);
+}
+
+karst_status karst_feed_undo(karst_feed *feed, const karst_edit_filter *filter, uint64_t *tag)
+{
+    karst_filter_message room;
+    Karst__V1__EditFilter *given = NULL;
+    if (!feed->replica)
+        return karst_fail(&feed->refusal, KARST_ERR_UNAVAILABLE, "the world is not open yet");
+    if (karst_filter_read(filter, &room, &given, &feed->refusal) != KARST_OK)
+        return feed->refusal.status;
+    if (!given)
+        return karst_fail(&feed->refusal, KARST_ERR_BAD_REQUEST, "the filter is NULL");
+    own_edit *edit = calloc(1, sizeof *edit);
+    if (edit && (edit->undo = karst_message_copy(&given->base)))
+        return start_own(feed, edit, tag, NULL);
+    free(edit);
+    return karst_fail(&feed->refusal, KARST_ERR_NO_MEMORY, "no memory for the edit");
 }
 
 karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint32_t count,
@@ -257,13 +312,32 @@ karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes, uint
     return karst_feed_edit2(feed, (const void *)strokes, sizeof *strokes, count, tag, predicted);
 }
 
-/* This takes an edit off the list, and makes the event its last. */
+/* This makes the event the one that ends an edit, and takes that off the list. */
 static void finish_own(own_edit *edit, karst_feed_event *event)
 {
     event->tag = edit->tag;
     widen(event, edit->predicted.has_changed, &edit->predicted.changed);
+    edit->has_ended = true;
+    if (edit->awaits_pieces)
+        return;
     karstd_link_remove(&edit->link);
-    free(edit);
+    free_own(edit);
+}
+
+static const karst_feed_event *tell_pieces(karst_feed *feed, own_edit *edit,
+                                           const karst_event *reply)
+{
+    karst_feed_event *event = emit(feed, KARST_FEED_DETACHED, KARST_OK, "");
+    event->tag = edit->tag;
+    event->record = reply->records[0];
+    event->detached = reply->detached;
+    event->detached_count = reply->detached_count;
+    edit->awaits_pieces = false;
+    if (edit->has_ended)
+        finish_own(edit, event);
+    else
+        feed->answer = reply;
+    return event;
 }
 
 static const karst_feed_event *on_edited(karst_feed *feed, const karst_event *reply)
@@ -271,6 +345,8 @@ static const karst_feed_event *on_edited(karst_feed *feed, const karst_event *re
     own_edit *own = next_own(feed, NULL);
     while (own && own->request != reply->request)
         own = next_own(feed, own);
+    if (own && own->awaits_pieces && reply->status == KARST_OK)
+        return tell_pieces(feed, own, reply);
     /* An accepted edit ends when the history brings it, unless the replica started from beyond
      * it. */
     if (!own ||
@@ -278,6 +354,7 @@ static const karst_feed_event *on_edited(karst_feed *feed, const karst_event *re
         return NULL;
     if (karst_is_transient(reply->status))
         return lose(feed, reply->status, reply->message);
+    own->awaits_pieces = false;
     (void)karst_replica_settle(feed->replica, feed->scratch, own->tag);
     karst_feed_event *event =
         emit(feed, reply->status == KARST_OK ? KARST_FEED_EDIT : KARST_FEED_REFUSED, reply->status,
@@ -433,6 +510,11 @@ static karst_status ask(karst_feed *feed)
 
 static const karst_feed_event *pending_event(karst_feed *feed)
 {
+    const karst_event *answer = feed->answer;
+    feed->answer = NULL;
+    const karst_feed_event *ending = answer ? on_edited(feed, answer) : NULL;
+    if (ending)
+        return ending;
     if (feed->has_drifted) {
         feed->has_drifted = false;
         feed->may_lack_zones = true;

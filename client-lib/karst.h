@@ -161,6 +161,9 @@ typedef struct karst_event {
     const uint8_t *png;
     size_t png_size;
     karst_region map_region;
+    /* DONE has the pieces that an edit with `detach` has cut off, the largest first. */
+    const karst_piece *const *detached;
+    uint32_t detached_count;
 } karst_event;
 
 /* ---- The connection ---- */
@@ -362,6 +365,7 @@ typedef struct karst_edit_def {
     const karst_edit_filter *undo; /* Unless it is NULL, the edit is an undo, and has no strokes. */
     const uint8_t *patch;          /* Unless it is NULL, this is a record's, for an import. */
     size_t patch_size;
+    uint32_t detach, reserved;
 } karst_edit_def;
 
 /* The request ends with one record, once the edit is on disk. One client's edits are made in the

@@ -53,6 +53,17 @@ KARST_API karst_status karst_feed_edit2(karst_feed *feed, const karst_stroke2 *s
 KARST_API karst_status karst_feed_edit(karst_feed *feed, const karst_stroke *strokes,
                                        uint32_t count, uint64_t *tag, karst_outcome *predicted);
 
+/* This is karst_feed_edit2 for an edit whose pieces are to come loose, as with `detach` in
+ * karst_edit_def. Only its strokes are predicted. KARST_FEED_DETACHED follows if it is accepted. */
+KARST_API karst_status karst_feed_detach(karst_feed *feed, const karst_stroke2 *strokes,
+                                         size_t stroke_size, uint32_t count, uint64_t *tag,
+                                         karst_outcome *predicted);
+
+/* This sends an undo in turn with the feed's other edits, and ends as they do. It is not predicted.
+ */
+KARST_API karst_status karst_feed_undo(karst_feed *feed, const karst_edit_filter *filter,
+                                       uint64_t *tag);
+
 /* Skip the types that you do not know. */
 typedef int32_t karst_feed_event_type;
 enum {
@@ -66,7 +77,9 @@ enum {
     /* Zones differed from the server's, as they do after an edit that the replica cannot compute.
      * They will be loaded again, and LOADED then has what changed. */
     KARST_FEED_DRIFT,
-    KARST_FEED_LOST /* A connection or the world failed. The feed will try again. */
+    KARST_FEED_LOST, /* A connection or the world failed. The feed will try again. */
+    /* These are the pieces of your edit with that tag. It comes once, before or after the EDIT. */
+    KARST_FEED_DETACHED
 };
 
 /* It lives until the next poll or wait. */
@@ -79,6 +92,8 @@ typedef struct karst_feed_event {
     uint32_t missing; /* LOADED counts the zones still to come. At 0, all is there. */
     uint32_t has_changed;
     karst_region changed; /* Remake the tiles that karst_tiles_reached gives for it. */
+    const karst_piece *const *detached;
+    uint32_t detached_count;
 } karst_feed_event;
 
 /* These give the next event, or NULL. The first never blocks; the second sleeps for up to that

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client-lib/client.h"
+#include "proto/pieces.h"
 
 static karst_status violation(karst_problem *problem, const char *what)
 {
@@ -143,6 +144,9 @@ static karst_status take_result(const karst_wire_request *wire, const Karst__V1_
         return karst_zones_keep(call, reply->zones, problem);
     if (reply->body_case == KARST__V1__REPLY__BODY_EDITED && !reply->edited->record)
         return violation(problem, "an edit without its record");
+    if (reply->body_case == KARST__V1__REPLY__BODY_EDITED &&
+        !karst_pieces_are_sound(reply->edited->detached, reply->edited->n_detached))
+        return violation(problem, "a piece with a malformed mesh");
     if (!keep_results(call, reply))
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a reply");
     return KARST_OK;

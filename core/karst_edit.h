@@ -117,6 +117,18 @@ typedef struct karst_yield {
     uint32_t material, removed, added;
 } karst_yield;
 
+/* This is a piece of rock that an edit has cut off and removed. It may grow at its end. */
+typedef struct karst_piece {
+    karst_point center;         /* This is its centre of volume. */
+    const karst_yield *volumes; /* Each has its voxels of one material as `removed`. */
+    /* The mesh is closed, and its triangles are wound as a tile's. */
+    const int32_t *positions; /* They are x, y, z from the centre. */
+    const int8_t *normals;    /* They are x, y, z of length about 127. */
+    const uint8_t *materials;
+    const uint32_t *indices;
+    uint32_t volume_count, vertex_count, index_count;
+} karst_piece;
+
 /* A filter chooses the edits that meet all of its conditions. EditFilter in karst.proto explains
  * them. */
 typedef struct karst_edit_filter {
@@ -154,6 +166,7 @@ typedef struct karst_edit_record {
     /* These bytes are there only if they were asked for. They are for karst_edit_def. */
     const uint8_t *patch;
     uint32_t patch_size;
+    uint32_t detach; /* It is 1 if the edit was to remove what it cut off. */
 } karst_edit_record;
 
 /* ---- Replicas ---- */

@@ -153,6 +153,27 @@ KARST_API karst_status karst_brick_prop_changes(const karst_plan *plan, karst_sc
 /* It tells whether what a valid stroke makes of a brick may depend on the bricks around. */
 KARST_API int32_t karst_stroke_reads_neighbours(const karst_stroke2 *stroke, size_t stroke_size);
 
+/* ---- Loose rock. A mask has a byte for each point of a cube, x fastest: 1 or 0. ---- */
+
+enum {
+    KARST_REMOVAL_MARGIN = 5,
+    KARST_REMOVAL_SIDE = 16 + 2 * KARST_REMOVAL_MARGIN
+};
+
+/* It builds the brick that the store's would be without the rock of a mask, which covers the brick
+ * and that margin around it. `memory` is as for karst_brick_read. The store is only read. In
+ * KARST_PROP_LAYER it removes the props on that rock. */
+KARST_API karst_status karst_brick_without(const karst_plan *plan, karst_scratch *scratch,
+                                           const karst_brick_store *store, karst_brick_key key,
+                                           const uint8_t *removed, void *memory,
+                                           const karst_edit_brick **brick);
+
+/* It meshes only the rock of a mask, as if a tile of LOD 0 had its corner at that lattice point.
+ * The mask covers that tile's KARST_BRICK_SAMPLES. */
+KARST_API karst_status karst_piece_mesh(const karst_plan *plan, karst_scratch *scratch,
+                                        const karst_brick_store *store, const int32_t corner[3],
+                                        const uint8_t *kept, karst_mesh *mesh);
+
 /* ---- Copying a replica's bricks, and following only some of a world's edits ---- */
 
 /* It gives the brick that tiles see there, predictions included, or NULL. The brick lasts until the

@@ -390,6 +390,7 @@ karst_edit_record *karst_record_of_message(const Karst__V1__EditRecord *message,
     record->restored_props = restored;
     record->restored_prop_count = (uint32_t)message->n_restored_props;
     record->undo = keep_undo(message->undo, record + 1);
+    record->detach = message->detach != 0;
     record->undone = message->undone;
     record->patch = (uint8_t *)room;
     record->patch_size = (uint32_t)message->patch.len;

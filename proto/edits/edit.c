@@ -69,8 +69,9 @@ karst_status karst_edit_label(const char *what, const char *text, char label[KAR
 static karst_status check_undo(const karst_edit_request *edit, karst_problem *problem)
 {
     const Karst__V1__EditFilter *undo = edit->undo;
-    if (karst_edit_count(edit) > 0)
-        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "an undo has no strokes");
+    if (karst_edit_count(edit) > 0 || edit->detach)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "an undo has no strokes, and does not detach");
     if (undo->n_revisions == 0 && !undo->actor[0] && !undo->box && undo->since_ms == 0)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                           "an undo must give revisions, an actor, a box or a time");
@@ -84,7 +85,9 @@ karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *
     *volume = 0;
     if (edit->undo)
         return check_undo(edit, problem);
-    if (edit->patch.size > 0)
+    if (edit->detach && edit->rules < 2)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "'detach' needs rules 2");
+    if (edit->patch.size > 0 && !edit->detach)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "plain strokes have no patch");
     if (count == 0 || count > KARST_STROKES_MAX)
         return karst_fail(problem, count ? KARST_ERR_TOO_LARGE : KARST_ERR_BAD_REQUEST,
@@ -249,6 +252,8 @@ json_t *karst_json_record(const karst_edit_record *record, karst_legend legend)
     object = karst_json_with(object, "id", json_string(record->id));
     object = karst_json_with(object, "actor", json_string(record->actor));
     object = karst_json_with(object, "time", karst_json_time(record->time_ms));
+    if (record->detach)
+        object = karst_json_with(object, "detach", json_true());
     if (record->undo)
         object = karst_json_with(object, "undo", karst_json_filter(record->undo));
     return karst_json_with(object, "strokes", strokes);

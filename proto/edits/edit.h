@@ -36,7 +36,7 @@ typedef struct karst_edit_restraints {
 typedef struct karst_edit_request {
     char id[KARST_LABEL_MAX + 1], actor[KARST_LABEL_MAX + 1]; /* Either may be empty. */
     uint64_t expected_revision, time_ms;
-    bool has_expected, dry_run;
+    bool has_expected, dry_run, detach;
     uint32_t rules;       /* Each stroke has these too. */
     karst_buffer strokes; /* It holds an array of karst_stroke2. */
     karst_edit_restraints restraints;
@@ -44,6 +44,11 @@ typedef struct karst_edit_request {
     bool has_patch;              /* An import brings the patch, which may be empty. */
     karst_buffer patch;
 } karst_edit_request;
+
+static inline bool karst_edit_makes_patch(const karst_edit_request *edit)
+{
+    return edit->undo || edit->detach;
+}
 
 void karst_edit_free(karst_edit_request *edit);
 

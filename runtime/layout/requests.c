@@ -244,8 +244,8 @@ static void read_undo(const karst_fields *outer, karst_edit_request *edit)
 karst_status karst_edit_read(const char *file_name, const void *text, size_t size,
                              karst_legend legend, karst_edit_request *edit, karst_problem *problem)
 {
-    static const char *const keys[] = {"strokes", "id",    "actor", "expected_revision",
-                                       "dry_run", "rules", "undo",  NULL};
+    static const char *const keys[] = {
+        "strokes", "id", "actor", "expected_revision", "dry_run", "rules", "undo", "detach", NULL};
     karst_document document = {.file_name = file_name,
                                .problem = problem,
                                .palette = legend.palette,
@@ -255,6 +255,7 @@ karst_status karst_edit_read(const char *file_name, const void *text, size_t siz
     read_label(&in, "actor", edit->actor);
     edit->has_expected = karst_fields_has(&in, "expected_revision");
     karst_fields_unsigned(&in, "expected_revision", &edit->expected_revision);
+    karst_fields_switch(&in, "detach", &edit->detach);
     karst_fields_switch(&in, "dry_run", &edit->dry_run);
     int32_t rules_index = KARST_RULES_NEWEST - 1;
     karst_fields_choice(&in, "rules", (const char *[]){"1", "2", NULL}, &rules_index);

@@ -7,6 +7,7 @@
 #include "runtime/session/replies.h"
 #include "runtime/worlds/brick_pages.h"
 #include "runtime/worlds/history.h"
+#include "runtime/worlds/patch.h"
 
 enum {
     PAGE_MAX = 256,   /* One reply has at most this many edits. */
@@ -32,11 +33,20 @@ static void on_edited(void *owner, const karstd_outcome *outcome)
         karstd_record_field(outcome->record, RECORD_TAG, call->owner->protocol);
     Karst__V1__Edited body = {{&karst__v1__edited__descriptor, 1, &record},
                               .repeated = outcome->repeated};
-    if (record.data)
+    karst_bytes packed =
+        outcome->detaches ? karstd_record_patch(outcome->record) : (karst_bytes){0};
+    Karst__V1__Patch *patch =
+        packed.size > 0 ? karstd_patch_unpack(packed, &(karst_problem){0}) : NULL;
+    if (patch) {
+        body.detached = patch->detached;
+        body.n_detached = patch->n_detached;
+    }
+    if (record.data && (patch || packed.size == 0))
         karstd_output_add(call->owner->replies, KARSTD_REPLY(call->id, EDITED, edited, &body),
                           NULL);
     else
         call->owner->replies->lacks_memory = true;
+    karst_message_free(patch);
     karstd_call_end(call, NULL);
 }
 
@@ -51,6 +61,7 @@ static karst_status read_edit(const Karst__V1__Edit *request, karst_edit_request
         return problem->status;
     edit->has_expected = request->condition_case == KARST__V1__EDIT__CONDITION_EXPECTED_REVISION;
     edit->expected_revision = edit->has_expected ? request->expected_revision : 0;
+    edit->detach = request->detach;
     edit->dry_run = request->dry_run;
     edit->time_ms = request->time_ms;
     if (karst_edit_label("id", request->id, edit->id, problem) != KARST_OK)

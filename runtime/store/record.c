@@ -83,6 +83,7 @@ karstd_record *karstd_record_new(const karst_edit_request *edit, const karstd_he
     message.time_ms = edit->time_ms;
     message.rules = karst_rules_to_stored(edit->undo ? 2 : edit->rules); /* Rules 1 have no undo. */
     message.changed = outcome->has_changed ? &changed : NULL;
+    message.detach = edit->detach;
     message.undo = edit->undo;
     message.undone = patch ? patch->undone : 0;
     message.first_undone = patch ? patch->first_undone : 0;
@@ -274,7 +275,8 @@ bool karstd_record_list_regions(karstd_record *record)
     if (!message)
         return record->regions != NULL;
     record->regions = calloc(message->n_strokes + 1, sizeof *record->regions);
-    for (; record->regions && record->region_count < message->n_strokes; record->region_count++) {
+    size_t count = karstd_record_patch(record).size > 0 ? 0 : message->n_strokes;
+    for (; record->regions && record->region_count < count; record->region_count++) {
         karst_stroke2 stroke = karst_stroke_of_message(message->strokes[record->region_count],
                                                        karst_rules_of_stored(message->rules));
         karst_stroke_bounds(&stroke, sizeof stroke, &record->regions[record->region_count]);
@@ -324,7 +326,7 @@ static void hash_undo(crypto_generichash_state *state, const karst_edit_filter *
 
 void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
                          const karst_stroke2 *strokes, uint32_t count,
-                         const karst_edit_filter *undo)
+                         const karst_edit_filter *undo, bool detach)
 {
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, KARST_HASH_SIZE);
@@ -339,14 +341,16 @@ void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const c
     }
     if (undo)
         hash_undo(&state, undo);
+    if (detach)
+        crypto_generichash_update(&state, (const uint8_t *)"\0detach", sizeof "\0detach");
     crypto_generichash_final(&state, chain, KARST_HASH_SIZE);
 }
 
 void karstd_chain_add_edit(uint8_t chain[KARST_HASH_SIZE], const karst_edit_request *edit)
 {
-    karstd_chain_extend(chain, edit->id, edit->actor, karst_edit_strokes(edit),
-                        karst_edit_count(edit),
-                        karst_filter_of_message(edit->undo, &(karst_filter_struct){0}));
+    karstd_chain_extend(
+        chain, edit->id, edit->actor, karst_edit_strokes(edit), karst_edit_count(edit),
+        karst_filter_of_message(edit->undo, &(karst_filter_struct){0}), edit->detach);
 }
 
 void karstd_records_add(karstd_records *records, karstd_record *record)

@@ -77,7 +77,8 @@ karst_edit_record *karstd_record_open(const karstd_record *record);
  * thread may do so for a record, and read them. Returns false if there is no memory. */
 bool karstd_record_list_zones(karstd_record *record);
 
-/* Does the same for the regions of its strokes, which together hold all that it changed. */
+/* Does the same for the regions of its strokes, which together hold all that it changed. An edit
+ * with a patch lists none. */
 bool karstd_record_list_regions(karstd_record *record);
 
 /* Sorts zones and removes the repeated ones. Returns how many are left. */
@@ -86,7 +87,7 @@ size_t karstd_zones_sort_unique(karst_zone_key *zones, size_t count);
 /* Replaces `chain`, the hash of a history, by that of the history with this edit appended. */
 void karstd_chain_extend(uint8_t chain[KARST_HASH_SIZE], const char *id, const char *actor,
                          const karst_stroke2 *strokes, uint32_t count,
-                         const karst_edit_filter *undo);
+                         const karst_edit_filter *undo, bool detach);
 void karstd_chain_add_edit(uint8_t chain[KARST_HASH_SIZE], const karst_edit_request *edit);
 
 /* This list holds a reference to each of its records. A zeroed one is empty. */

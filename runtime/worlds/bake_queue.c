@@ -207,6 +207,7 @@ static void on_group_written(void *owner, const karstd_outcome *outcome)
         if (has_failed)
             edit->outcome.problem = outcome->problem;
         edit->outcome.world = edit->world;
+        edit->outcome.detaches = edit->edit.detach;
         edit->outcome.dry_run = edit->edit.dry_run;
         if (edit->done)
             edit->done(edit->owner, &edit->outcome);

@@ -52,12 +52,20 @@ uint64_t karstd_brick_set_slots(const karstd_brick_set *set, karst_zone_key zone
     return own ? own->slots : 0;
 }
 
+static uint64_t slot_of(karst_brick_key key)
+{
+    karst_brick_key first = karst_brick_in(karst_zone_of(key), 0);
+    return UINT64_C(1) << (key.x - first.x + 4 * (key.y - first.y) + 16 * (key.z - first.z));
+}
+
+bool karstd_brick_set_add_one(karstd_brick_set *set, karst_brick_key key)
+{
+    return karstd_brick_set_add(set, karst_zone_of(key), slot_of(key));
+}
+
 bool karstd_brick_set_has(const karstd_brick_set *set, karst_brick_key key)
 {
-    karst_zone_key zone = karst_zone_of(key);
-    karst_brick_key first = karst_brick_in(zone, 0);
-    int32_t slot = key.x - first.x + 4 * (key.y - first.y) + 16 * (key.z - first.z);
-    return karstd_brick_set_slots(set, zone) >> slot & 1;
+    return karstd_brick_set_slots(set, karst_zone_of(key)) & slot_of(key);
 }
 
 /* Gives the lowest and the highest of the bricks that come within `cells` of some voxels. */

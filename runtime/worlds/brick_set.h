@@ -15,9 +15,10 @@ typedef struct karstd_brick_set {
 void karstd_brick_set_init(karstd_brick_set *set);
 void karstd_brick_set_free(karstd_brick_set *set);
 
-/* These two return false if there is no memory. The second adds the bricks of one LOD that come
+/* These return false if there is no memory. The last adds the bricks of one LOD that come
  * within `cells` of some voxels. */
 bool karstd_brick_set_add(karstd_brick_set *set, karst_zone_key zone, uint64_t slots);
+bool karstd_brick_set_add_one(karstd_brick_set *set, karst_brick_key key);
 bool karstd_brick_set_add_near(karstd_brick_set *set, int32_t lod, const karst_region *voxels,
                                int32_t cells);
 

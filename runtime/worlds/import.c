@@ -156,7 +156,7 @@ static karst_status read_props(Karst__V1__Prop *const *messages, size_t count, k
 static karstd_record *read_record(const Karst__V1__EditRecord *message, const karst_plan *plan,
                                   karstd_head *head, karst_problem *problem)
 {
-    karst_edit_request edit = {.time_ms = message->time_ms};
+    karst_edit_request edit = {.time_ms = message->time_ms, .detach = message->detach};
     karst_outcome outcome = {0};
     karstd_removed_props props = {.unlisted = message->unlisted_props};
     karst_problem cause;

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/regions.h"
 #include "proto/access/limits.h"
+#include "proto/pieces.h"
 #include "runtime/worlds/brick_pages.h"
 #include "runtime/worlds/brick_set.h"
 
@@ -24,6 +25,17 @@ bool karstd_slice_goes_on(karstd_slice *slice)
         slice->has_worked && pausing->should_pause && pausing->should_pause(pausing->context);
     slice->has_worked = true;
     return !is_over && slice->cursor->status == KARST_OK;
+}
+
+static const karst_edit_brick *find_drafted(void *context, karst_brick_key key)
+{
+    const karstd_slice *slice = context;
+    return karstd_delta_brick(slice->draft, slice->cursor, key);
+}
+
+karst_brick_store karstd_slice_store(karstd_slice *slice)
+{
+    return (karst_brick_store){sizeof(karst_brick_store), slice, find_drafted};
 }
 
 bool karstd_slice_fail(const karstd_slice *slice, karst_status status, const char *format, ...)
@@ -88,26 +100,63 @@ bool karstd_patch_add(karst_buffer *patch, const karstd_slice *slice, const Kars
     return true;
 }
 
-bool karstd_patch_add_brick(karst_buffer *patch, const karstd_slice *slice, karst_brick_key key,
-                            uint64_t sum_before, const karst_edit_brick *after)
+/* Lists the runs of a set of points, as PatchBrick has them, and returns how many there are. */
+static size_t list_runs(const uint8_t *set, uint32_t runs[KARST_BRICK_POINTS + 1])
 {
-    if (karst_brick_sum(after) == sum_before)
-        return true;
+    size_t count = 0;
+    for (uint32_t i = 0, start = 0; i <= KARST_BRICK_POINTS; i++) {
+        if ((i < KARST_BRICK_POINTS && set[i]) == count % 2)
+            continue;
+        runs[count++] = i - start;
+        start = i;
+    }
+    return count;
+}
+
+/* Leaves the samples in the store's buffer, and returns the size of the whole message. */
+static size_t pack_samples(const karstd_slice *slice, const karst_edit_brick *brick,
+                           Karst__V1__PatchBrick *message)
+{
     karstd_tree_store *store = slice->cursor->store;
-    size_t size = after ? karstd_tree_store_pack_brick(store, slice->scratch, after) : 0;
-    if (after && size == 0)
-        return karstd_slice_lacks_memory(slice);
+    size_t size = brick ? karstd_tree_store_pack_brick(store, slice->scratch, brick) : 0;
+    if (brick && size == 0)
+        karstd_slice_lacks_memory(slice);
+    message->data = (ProtobufCBinaryData){size, store->work.bytes};
+    return protobuf_c_message_get_packed_size(&message->base);
+}
+
+/* It stores the whole brick, or only the points that change, whichever is shorter. */
+bool karstd_patch_add_brick(karst_buffer *patch, const karstd_slice *slice, karst_brick_key key,
+                            const karst_edit_brick *before, const karst_edit_brick *after)
+{
+    if (karst_brick_sum(after) == karst_brick_sum(before))
+        return true;
     Karst__V1__PatchBrick brick = {PROTOBUF_C_MESSAGE_INIT(&karst__v1__patch_brick__descriptor),
                                    (uint32_t)key.lod,
                                    key.x,
                                    key.y,
                                    key.z,
-                                   sum_before,
-                                   {size, store->work.bytes}};
+                                   karst_brick_sum(before)};
+    size_t whole_size = pack_samples(slice, after, &brick);
+    uint8_t differs[KARST_BRICK_POINTS];
+    uint32_t runs[KARST_BRICK_POINTS + 1];
+    if (before && after) {
+        void *memory = karstd_must(malloc(karst_brick_size_max()));
+        karst_brick_differences(before, after, differs);
+        brick.runs = runs;
+        brick.n_runs = list_runs(differs, runs);
+        const karst_edit_brick *changes =
+            karst_brick_combine(slice->cursor->store->isa, key, NULL, after, differs, memory);
+        if (pack_samples(slice, changes, &brick) >= whole_size) {
+            brick.n_runs = 0;
+            pack_samples(slice, after, &brick);
+        }
+        free(memory);
+    }
     Karst__V1__Patch part = KARST__V1__PATCH__INIT;
     part.n_bricks = 1;
     part.bricks = (Karst__V1__PatchBrick *[]){&brick};
-    return karstd_patch_add(patch, slice, &part);
+    return slice->cursor->status == KARST_OK && karstd_patch_add(patch, slice, &part);
 }
 
 /* ---- Reading one ---- */
@@ -115,9 +164,10 @@ bool karstd_patch_add_brick(karst_buffer *patch, const karstd_slice *slice, kars
 Karst__V1__Patch *karstd_patch_unpack(karst_bytes bytes, karst_problem *problem)
 {
     Karst__V1__Patch *patch = karst__v1__patch__unpack(NULL, bytes.size, bytes.bytes);
-    if (patch && patch->n_bricks <= KARSTD_PATCH_BRICKS)
+    bool is_sound = patch && karst_pieces_are_sound(patch->detached, patch->n_detached);
+    if (is_sound && patch->n_bricks <= KARSTD_PATCH_BRICKS)
         return patch;
-    if (patch)
+    if (is_sound)
         karst_fail(problem, KARST_ERR_TOO_LARGE,
                    "the edit would change %zu bricks, and the limit is %d; do it in smaller parts",
                    patch->n_bricks, KARSTD_PATCH_BRICKS);
@@ -132,20 +182,36 @@ karst_brick_key karstd_patch_key(const Karst__V1__PatchBrick *brick)
     return (karst_brick_key){(int32_t)brick->lod, brick->x, brick->y, brick->z};
 }
 
+/* Returns false if the runs go past the brick's end. */
+static bool read_runs(const Karst__V1__PatchBrick *brick, uint8_t set[KARST_BRICK_POINTS])
+{
+    memset(set, brick->n_runs == 0, KARST_BRICK_POINTS);
+    for (size_t i = 0, start = 0; i < brick->n_runs; start += brick->runs[i++]) {
+        if (brick->runs[i] > KARST_BRICK_POINTS - start)
+            return false;
+        memset(set + start, (int)(i % 2), brick->runs[i]);
+    }
+    return true;
+}
+
 const karst_edit_brick *karstd_patch_brick(const karstd_slice *slice,
-                                           const Karst__V1__PatchBrick *brick, void *memory)
+                                           const Karst__V1__PatchBrick *brick,
+                                           const karst_edit_brick *before, void *memory)
 {
     karstd_cursor *cursor = slice->cursor;
+    karstd_tree_store *store = cursor->store;
+    karst_brick_key key = karstd_patch_key(brick);
+    uint8_t taken[KARST_BRICK_POINTS];
     uint64_t sum = 0;
-    if (brick->data.len == 0 || cursor->status != KARST_OK)
+    if (brick->data.len > 0 && cursor->status == KARST_OK)
+        cursor->status = karstd_tree_store_unpack(store, key, brick->data.data, brick->data.len,
+                                                  &sum, cursor->problem);
+    if ((brick->data.len > 0 && sum == 0) || !read_runs(brick, taken)) {
+        karstd_slice_fail(slice, KARST_ERR_BAD_REQUEST, "a brick of the patch is malformed");
         return NULL;
-    cursor->status =
-        karstd_tree_store_unpack(cursor->store, karstd_patch_key(brick), brick->data.data,
-                                 brick->data.len, &sum, cursor->problem);
-    if (sum != 0)
-        return memcpy(memory, cursor->store->work.bytes, cursor->store->work.size);
-    karstd_slice_fail(slice, KARST_ERR_BAD_REQUEST, "a brick of the patch is malformed");
-    return NULL;
+    }
+    return karst_brick_combine(store->isa, key, before,
+                               sum ? (const void *)store->work.bytes : NULL, taken, memory);
 }
 
 /* Returns the voxels around the points at which two bricks differ. */
@@ -222,7 +288,7 @@ static bool copy_brick(const karstd_slice *slice, const Karst__V1__PatchBrick *b
     if (!karstd_brick_key_valid(key))
         return karstd_slice_fail(slice, KARST_ERR_OUT_OF_RANGE, "the patch is outside the world");
     const karst_edit_brick *bricks[2] = {karstd_delta_brick(slice->draft, slice->cursor, key)};
-    bricks[1] = karstd_patch_brick(slice, brick, memory);
+    bricks[1] = karstd_patch_brick(slice, brick, bricks[0], memory);
     if (karst_brick_sum(bricks[0]) != brick->sum_before ||
         karst_brick_sum(bricks[1]) == brick->sum_before)
         return karstd_slice_fail(slice, KARST_ERR_DIVERGED, "the patch was made for other ground");

@@ -1,6 +1,7 @@
 /* A *patch* holds the bricks that an edit has worked out from more than its strokes, as an undo
- * does from the history. It is stored with the edit's record, and every replay copies it, so
- * the work is done once and its method is free to change. Patch in karst.proto gives its bytes. */
+ * does from the history, and detaching from the rock around them. It is stored with the edit's
+ * record, and every replay copies it, so the work is done once and its method is free to change.
+ * Patch in karst.proto gives its bytes. */
 #ifndef KARST_RUNTIME_WORLDS_PATCH_H
 #define KARST_RUNTIME_WORLDS_PATCH_H
 
@@ -29,6 +30,9 @@ typedef struct karstd_slice {
  */
 bool karstd_slice_goes_on(karstd_slice *slice);
 
+/* Returns a store that reads the ground as the draft leaves it, while the slice lasts. */
+karst_brick_store karstd_slice_store(karstd_slice *slice);
+
 /* Fails the slice, unless it has failed already. Each returns false. */
 bool karstd_slice_fail(const karstd_slice *slice, karst_status status, const char *format, ...)
     KARST_PRINTF(3, 4);
@@ -49,7 +53,7 @@ bool karstd_patch_add(karst_buffer *patch, const karstd_slice *slice, const Kars
 
 /* It adds nothing if the two bricks are equal. */
 bool karstd_patch_add_brick(karst_buffer *patch, const karstd_slice *slice, karst_brick_key key,
-                            uint64_t sum_before, const karst_edit_brick *after);
+                            const karst_edit_brick *before, const karst_edit_brick *after);
 
 /* ---- Reading one. Any bytes are safe. ---- */
 
@@ -61,7 +65,8 @@ karst_brick_key karstd_patch_key(const Karst__V1__PatchBrick *brick);
 /* Rebuilds a brick in `memory`, which has karst_brick_size_max() bytes. It gives NULL where no edit
  * is left, and if it has failed the slice. */
 const karst_edit_brick *karstd_patch_brick(const karstd_slice *slice,
-                                           const Karst__V1__PatchBrick *brick, void *memory);
+                                           const Karst__V1__PatchBrick *brick,
+                                           const karst_edit_brick *before, void *memory);
 
 /* Copies bricks into the draft from `*next` on, while the slice lasts, and tells whether all are
  * done. Unless `outcome` is NULL, it adds their yields and their place to that. */

@@ -33,9 +33,11 @@ static void reset_progress(karstd_baker *baker)
 {
     baker->progress = (karst_bake_progress){baker->progress.should_pause, baker->progress.context};
     karstd_undo_free(baker->undo);
+    karstd_detaching_free(baker->detaching);
     karst_buffer_free(&baker->packed_patch);
     karst_message_free(baker->patch);
     baker->undo = NULL;
+    baker->detaching = NULL;
     baker->patch = NULL;
     baker->bricks_copied = 0;
 }
@@ -60,17 +62,27 @@ typedef struct task {
     const karst_edit_request *request; /* It is NULL in a replay, which counts nothing. */
 } task;
 
+static bool work_out_patch(karstd_sequencer *sequencer, const karst_edit_request *edit,
+                           karstd_slice *slice)
+{
+    karstd_baker *baker = sequencer->baker;
+    if (edit->detach) {
+        baker->detaching = baker->detaching ? baker->detaching : karstd_detaching_new();
+        return karstd_detaching_run(baker->detaching, slice, &baker->packed_patch);
+    }
+    baker->undo = baker->undo ? baker->undo : karstd_undo_new();
+    karstd_log log = {&sequencer->pending, sequencer->head.revision};
+    return karstd_undo_make(baker->undo, edit, &log, slice, &baker->packed_patch);
+}
+
 /* Works out the patch, unless the edit brings it. Tells whether that is done. */
 static bool make_patch(karstd_sequencer *sequencer, const task *edit, karstd_slice *slice)
 {
     karstd_baker *baker = sequencer->baker;
     const karst_edit_request *request = edit->request;
     karst_bytes packed = edit->patch;
-    if (request && request->undo && !request->has_patch) {
-        baker->undo = baker->undo ? baker->undo : karstd_undo_new();
-        if (!karstd_undo_make(baker->undo, request,
-                              &(karstd_log){&sequencer->pending, sequencer->head.revision}, slice,
-                              &baker->packed_patch))
+    if (request && karst_edit_makes_patch(request) && !request->has_patch) {
+        if (!work_out_patch(sequencer, request, slice))
             return false;
         packed = (karst_bytes){baker->packed_patch.bytes, baker->packed_patch.size};
     }
@@ -193,7 +205,7 @@ static karst_status check_repeat(const karst_edit_request *edit, const karstd_re
         return karstd_no_memory("the earlier edit", problem);
     /* The client may have been upgraded between its tries, so the rules do not count. */
     bool same = earlier->stroke_count == karst_edit_count(edit) &&
-                karst_filters_equal(earlier->undo, edit->undo);
+                earlier->detach == edit->detach && karst_filters_equal(earlier->undo, edit->undo);
     for (uint32_t i = 0; same && i < earlier->stroke_count; i++) {
         karst_stroke2 stroke = karst_edit_strokes(edit)[i];
         stroke.rules = earlier->rules;

@@ -5,6 +5,7 @@
 #define KARST_RUNTIME_WORLDS_SEQUENCER_H
 
 #include "runtime/store/edit_store.h"
+#include "runtime/worlds/detach.h"
 #include "runtime/worlds/undo.h"
 #include "runtime/worlds/world.h"
 
@@ -22,6 +23,7 @@ typedef struct karstd_baker {
     karst_outcome outcome;
     /* After its strokes, the edit's patch is worked out, packed, and then copied into the draft. */
     karstd_undo *undo;
+    karstd_detaching *detaching;
     karst_buffer packed_patch;
     Karst__V1__Patch *patch;
     size_t bricks_copied;
@@ -30,7 +32,8 @@ typedef struct karstd_baker {
 /* Returns the memory that the edit holds, in the cache and beside it. */
 static inline size_t karstd_baker_bytes(const karstd_baker *baker)
 {
-    return baker->draft.bytes + karstd_undo_bytes(baker->undo);
+    return baker->draft.bytes + karstd_undo_bytes(baker->undo) +
+           karstd_detaching_bytes(baker->detaching);
 }
 
 static inline bool karstd_baker_is_paused(const karstd_baker *baker)

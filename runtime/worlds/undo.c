@@ -285,7 +285,8 @@ static bool copy_patch(karstd_undo *self)
             continue;
         if (should_pause(self))
             return false;
-        put_actual(self, key, karstd_patch_brick(self->slice, brick, self->memory));
+        put_actual(self, key,
+                   karstd_patch_brick(self->slice, brick, find_actual(self, key), self->memory));
     }
     return true;
 }
@@ -418,7 +419,7 @@ static bool add_place(karstd_undo *self, const place *at, karst_buffer *patch)
             restores[i] = materials[0][i] != materials[1][i];
         }
     }
-    return karstd_patch_add_brick(patch, slice, at->key, karst_brick_sum(present),
+    return karstd_patch_add_brick(patch, slice, at->key, present,
                                   karst_brick_combine(slice->cursor->store->isa, at->key, present,
                                                       bricks[1], restores, self->memory));
 }

@@ -57,7 +57,7 @@ typedef struct karstd_outcome {
     karstd_world *world;   /* This is NULL after a deletion, a part of an import, or a failure. */
     bool created;          /* This is false if an equal world existed. */
     karstd_record *record; /* Only an edit has this. */
-    bool repeated, dry_run;
+    bool repeated, dry_run, detaches;
     karst_buffer
         list; /* Only a list has this. It holds a karstd_world_summary for each, by name. */
 } karstd_outcome;

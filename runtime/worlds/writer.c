@@ -100,7 +100,7 @@ static void bake_again(karstd_writer *writer, karstd_sequencer *sequencer, karst
     group->was_baked_again = true;
     uint64_t deadline = uv_hrtime() + PATCH_NANOSECONDS;
     KARSTD_EACH (karstd_change, each, &group->edits, link) {
-        if (each->edit.undo)
+        if (karst_edit_makes_patch(&each->edit))
             bake_briefly(&writer->baker, sequencer, each, deadline);
         else
             karstd_change_bake(each, sequencer, uv_hrtime());

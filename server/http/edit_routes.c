@@ -2,8 +2,27 @@
 #include "server/http/routes.h"
 
 #include "base/process.h"
+#include "proto/edits/piece_json.h"
+#include "proto/pieces.h"
 #include "runtime/layout/requests.h"
 #include "runtime/worlds/history.h"
+#include "runtime/worlds/patch.h"
+
+/* A patch has a fixed limit, which bounds all of this. */
+static void respond_with_pieces(karstd_exchange *exchange, json_t *reply,
+                                const karstd_record *record, karst_legend legend)
+{
+    Karst__V1__Patch *patch =
+        karstd_must(karstd_patch_unpack(karstd_record_patch(record), &(karst_problem){0}));
+    size_t count = patch->n_detached;
+    void *memory = karstd_alloc(karst_pieces_size(patch->detached, count) + 1);
+    if (!karst_json_print_detached(reply, karst_pieces_of_messages(patch->detached, count, memory),
+                                   count, legend, &exchange->content))
+        karstd_out_of("memory");
+    karstd_respond(exchange, 200, "application/json");
+    free(memory);
+    karst_message_free(patch);
+}
 
 static void on_edited(void *owner, const karstd_outcome *outcome)
 {
@@ -11,9 +30,12 @@ static void on_edited(void *owner, const karstd_outcome *outcome)
     exchange->change = NULL;
     if (outcome->problem.status == KARST_OK) {
         karst_edit_record *record = karstd_must(karstd_record_open(outcome->record));
-        karstd_respond_json(exchange, 200,
-                            karst_json_edited(record, outcome->dry_run, outcome->repeated,
-                                              karst_legend_of(outcome->world->terrain->plan)));
+        karst_legend legend = karst_legend_of(outcome->world->terrain->plan);
+        json_t *reply = karst_json_edited(record, outcome->dry_run, outcome->repeated, legend);
+        if (record->detach)
+            respond_with_pieces(exchange, reply, outcome->record, legend);
+        else
+            karstd_respond_json(exchange, 200, reply);
         free(record);
     } else {
         karstd_respond_problem(exchange, 0, &outcome->problem);

@@ -19,7 +19,7 @@ static bool extends_chain(const karstd_record *record, karstd_head *head)
 {
     karst_edit_record *opened = karstd_must(karstd_record_open(record));
     karstd_chain_extend(head->chain, opened->id, opened->actor, opened->strokes2,
-                        opened->stroke_count, opened->undo);
+                        opened->stroke_count, opened->undo, opened->detach);
     free(opened);
     head->revision++;
     head->digest = record->head.digest;

@@ -4,7 +4,7 @@ import json
 import os
 import random
 
-from harness import BUILD, pb
+from harness import BUILD, content_of, cube, pb
 
 UNIT = 256
 LEVEL = json.dumps({"top": 128, "endless": True, "strates": [{
@@ -88,6 +88,22 @@ def head(link, world):
 
 def removed(record):
     return sum(each.removed for each in record.yields)
+
+
+def region(low, high):
+    return pb.Region(**{f"low_{axis}": at for axis, at in zip("xyz", low)},
+                     **{f"high_{axis}": at for axis, at in zip("xyz", high)})
+
+
+def solid(link, world, *places):
+    queries = [pb.Query(kind=pb.QUERY_POINT, x=x * UNIT, y=y * UNIT, z=z * UNIT)
+               for x, y, z in places]
+    answers = link.call(run_queries=pb.RunQueries(world=world, queries=queries)).answers.answers
+    return [answer.hit for answer in answers]
+
+
+def voxels(link, world, keys=cube(2)):
+    return b"".join(map(content_of, link.tiles(world, keys, pb.PRODUCT_MATERIALS)))
 
 
 def faulty(folder):

@@ -162,6 +162,16 @@ def test_an_undo_is_seen_as_soon_as_it_is_answered(start, hybrid_of):
     watch_until_true(watcher, truth)
 
 
+def test_a_piece_is_gone_as_soon_as_it_is_answered(start, hybrid_of):
+    server = start()
+    truth, link = server.link(), hybrid_of(server).link(protocol=2)
+    edit(link, "demo", stroke((30, 30, -30), 3, pb.OP_FILL, shape=pb.SHAPE_CAPSULE,
+                              end_x=30 * 256, end_y=30 * 256, end_z=60 * 256))
+    before = link.hashes("demo", cube(4))
+    assert len(try_edit(link, "demo", stroke((30, 30, 40), 6), detach=True).edited.detached) == 1
+    assert before != link.hashes("demo", cube(4)) == truth.hashes("demo", cube(4))
+
+
 def test_a_refused_edit_is_taken_back(start_guarded, hybrid_of, signer):
     server = start_guarded()
     link = hybrid_of(server, signer.token(rights=["read", "replicate"])).link()

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from digging import any_stroke, edit, edit_all, head, history, removed, stroke
+from digging import any_stroke, edit, edit_all, head, history, removed, stroke, try_edit
 from harness import BUILD, content_of, cube, pb, run
 from storing import trim
 
@@ -119,6 +119,21 @@ def test_the_example_credits_what_the_server_counted(start):
     credits = re.findall(r"player (\d) mined (\d+) ", result.stdout)
     assert {player for player, _ in credits} == set("1234")
     assert sum(int(n) for _, n in credits) == sum(map(removed, history(server.link(), "demo")))
+
+
+def test_a_feed_detaches_and_undoes(start, join):
+    server = start()
+    link, peer = server.link(protocol=2), join(server)
+    pillar = stroke((30, 30, -30), 3, pb.OP_FILL, shape=pb.SHAPE_CAPSULE, end_x=30 * 256,
+                    end_y=30 * 256, end_z=60 * 256)
+    built = edit(link, "demo", pillar)
+    peer("until", 1)
+    piece, = try_edit(link, "demo", stroke((30, 30, 40), 6), detach=True,
+                      dry_run=True).edited.detached
+    assert peer("cut", 30, 30, 40, 6) == 0
+    end = peer("until", 2)
+    assert (end["digest"], end["fallen"]) == (head(link, "demo")[1], piece.volumes[0].removed)
+    assert peer("back", 2) == 0 and peer("until", 3)["digest"] == built.digest
 
 
 def test_a_feed_loads_what_an_undo_changed(start, join):

@@ -6,27 +6,19 @@ from collections import Counter
 
 import pytest
 from clustering import new_database
-from digging import LEVEL, MEADOW, UNIT, any_stroke, edit, edit_all, head, history, stroke, try_edit
-from harness import FULL, content_of, cube, karst, karst_json, pb
+from digging import (LEVEL, MEADOW, UNIT, any_new_stroke, edit, edit_all, head, history, region,
+                     solid, stroke, try_edit, voxels)
+from harness import FULL, cube, karst, karst_json, pb
 from storing import check, fork, trim
 
 AROUND = cube(4) + [key for lod in range(1, 5) for key in cube(2, lod)]
 EDITS = "/v1/worlds/level/edits"
 
 
-def region(low, high):
-    return pb.Region(**{f"low_{axis}": at for axis, at in zip("xyz", low)},
-                     **{f"high_{axis}": at for axis, at in zip("xyz", high)})
-
-
 def any_brush(chance, reach):
-    made = any_stroke(chance, reach)
+    made = any_new_stroke(chance, reach)
     made.z //= 3
-    kind = chance.randrange(8)
-    if kind < 2:
-        made.op, made.material = [pb.OP_SMOOTH, pb.OP_FLATTEN][kind], 0
-        made.strength = UNIT
-    if kind == 2 and made.radius:
+    if chance.random() < 0.1:
         made.radius //= 8
     return made
 
@@ -44,23 +36,12 @@ def level(link, name="level"):
     return name
 
 
-def solid(link, world, *places):
-    queries = [pb.Query(kind=pb.QUERY_POINT, x=x * UNIT, y=y * UNIT, z=z * UNIT)
-               for x, y, z in places]
-    answers = link.call(run_queries=pb.RunQueries(world=world, queries=queries)).answers.answers
-    return [answer.hit for answer in answers]
-
-
 def balance(records):
     """The voxels that the edits have taken out of the ground, less those that they have put in."""
     total = Counter()
     for each in (each for record in records for each in record.yields):
         total[each.material] += each.removed - each.added
     return {material: count for material, count in total.items() if count}
-
-
-def voxels(link, world, keys=cube(2)):
-    return b"".join(map(content_of, link.tiles(world, keys, pb.PRODUCT_MATERIALS)))
 
 
 @pytest.mark.any_store
@@ -232,6 +213,7 @@ def test_a_patch_must_fit_its_ground(server):
     for bad, words in [
             (patch, "other ground"), (patch[:-1], "malformed"),
             (pb.Patch(bricks=[pb.PatchBrick(data=b"x")], changed=box), "malformed"),
+            (pb.Patch(bricks=[pb.PatchBrick(runs=[4000, 97])], changed=box), "malformed"),
             (pb.Patch(bricks=[pb.PatchBrick()]), "box is malformed"),
             (pb.Patch(bricks=[pb.PatchBrick(lod=12)], changed=box), "outside the world")]:
         bad = bad if isinstance(bad, bytes) else bad.SerializeToString()

@@ -84,6 +84,10 @@ def reply_seeds(link):
     answers = [link.until_end(link.send(**body)) for body in requests("w")]
     yield b"\0" + welcome + b"".join(
         as_reply(reply, n) for n, each in zip([*range(2, 10), 11], answers) for reply in each)
+    cut = answers[5][0]
+    cut.edited.detached.add(volumes=[pb.Yield(material=1, removed=1)], positions=range(9),
+                            normals=range(9), materials=bytes(3), indices=range(3))
+    yield b"\0" + welcome + as_reply(cut, 7)
     yield b"\2" + welcome + b"".join(map(as_reply, [opened, *answers[7], *answers[6]], [2, 4, 3]))
     link.send(open_view=pb.OpenView(world="w", anchors=pb.Anchors(anchors=[pb.Anchor(radius=1)])))
     view = [link.receive()]
@@ -141,6 +145,7 @@ def seeds(tmp_path_factory):
                          {"edit": pb.Edit(world="a", undo=chosen, dry_run=True)},
                          {"edit": pb.Edit(world="a", undo=chosen, has_patch=True,
                                           patch=undone[2].patch)},
+                         {"edit": pb.Edit(world="a", strokes=dug.strokes, detach=True)},
                          {"get_edits": pb.GetEdits(world="a", only=chosen, with_patches=True)}),
             conversation({"create_world": pb.CreateWorld(name="a", preset="noise", temporary=True)},
                          {"add_to_import": pb.AddToImport(temporary="a", bricks=bricks,
@@ -156,6 +161,8 @@ def seeds(tmp_path_factory):
         "bodies": [b'{"id": "a", "rules": 2, '
                    b'"strokes": [{"op": "fill", "shape": "box", "center": [0, 1, 2.5], '
                    b'"size": [1, 2, 3], "yaw": 30, "affects": [sand]}]}',
+                   b'{"detach": true, "strokes": [{"op": "dig", "center": [0, 0, 0], '
+                   b'"radius": 2}]}',
                    b'{"undo": {"actor": "eve", "revisions": [1], "since": "2030-01-31T18:00:00Z", '
                    b'"box": {"from": [0, 0, 0], "to": [9, 9, 9]}}}',
                    b'{"strokes": [{"op": "flatten", "shape": "cone", "center": [0, 1, 2], '

@@ -3,6 +3,8 @@
  *     dig X Y Z RADIUS    Predicts and sends a dig, and prints the voxels predicted.
  *     old X Y Z RADIUS    Does the same through the function of release 0.1.0.
  *     sculpt X Y Z RADIUS Raises the ground.
+ *     cut X Y Z RADIUS    Digs, and detaches what that cuts off.
+ *     back REVISION       Undoes it.
  *     focus X Y Z
  *     until REVISION      Runs until it is that far, whole and settled. Prints what it saw so far.
  *     tile LOD X Y Z      Prints the hash of a packed tile, or "uncovered".
@@ -19,9 +21,9 @@
 typedef struct peer {
     karst_feed *feed;
     karst_scratch *scratch;
-    unsigned events[KARST_FEED_LOST + 1], unsettled;
+    unsigned events[KARST_FEED_DETACHED + 1], unsettled;
     unsigned redrawn; /* This many loads have named ground that changed. */
-    uint64_t mined;
+    uint64_t mined, fallen;
     int loaded;
 } peer;
 
@@ -30,6 +32,10 @@ static void hear(peer *self, const karst_feed_event *event)
     self->events[event->type]++;
     self->redrawn += event->type == KARST_FEED_LOADED && event->has_changed;
     self->unsettled -= event->tag != 0;
+    for (uint32_t i = 0; i < event->detached_count; i++)
+        self->fallen += event->detached[i]->volumes[0].removed;
+    if (event->type == KARST_FEED_DETACHED)
+        return;
     for (uint32_t i = 0; event->tag && event->record && i < event->record->yield_count; i++)
         self->mined += event->record->yields[i].removed;
     if (event->type == KARST_FEED_OPENED || event->type == KARST_FEED_DRIFT ||
@@ -53,9 +59,10 @@ static void run_until(peer *self, uint64_t revision)
     }
     const karst_replica *replica = karst_feed_replica(self->feed);
     printf("{\"revision\": %" PRIu64 ", \"digest\": %" PRIu64 ", \"mined\": %" PRIu64
+           ", \"fallen\": %" PRIu64
            ", \"opened\": %u, \"refused\": %u, \"drift\": %u, \"redrawn\": %u}\n",
            karst_replica_revision(replica), karst_replica_digest(replica), self->mined,
-           self->events[KARST_FEED_OPENED], self->events[KARST_FEED_REFUSED],
+           self->fallen, self->events[KARST_FEED_OPENED], self->events[KARST_FEED_REFUSED],
            self->events[KARST_FEED_DRIFT], self->redrawn);
 }
 
@@ -103,6 +110,15 @@ static void obey(peer *self, char *line)
                          (int64_t)n[2] * KARST_UNIT};
     if (line[0] == 'd' || line[0] == 'o' || line[0] == 's') {
         edit(self, line[0], place, n[3]);
+    } else if (line[0] == 'c') { /* A cut has two events. */
+        karst_stroke2 cut = {place, .op = KARST_DIG, .shape = KARST_SPHERE,
+                             .radius = n[3] * KARST_UNIT};
+        self->unsettled += 2;
+        printf("%d\n", karst_feed_detach(self->feed, &cut, sizeof cut, 1, NULL, NULL));
+    } else if (line[0] == 'b') {
+        karst_edit_filter back = {sizeof back, 1, &(uint64_t){(uint64_t)n[0]}};
+        self->unsettled++;
+        printf("%d\n", karst_feed_undo(self->feed, &back, NULL));
     } else if (line[0] == 'u') {
         run_until(self, (uint64_t)n[0]);
     } else if (line[0] == 't') {

@@ -101,6 +101,15 @@ test("the client", async (context) => {
     assert.equal(map.biomes[0], "meadow");
   });
 
+  await check("gets the pieces that an edit cuts off", async () => {
+    const world = (await client.forkWorld({ name: "felled", source: "demo" })).name;
+    const [z, endZ] = [200n * 256n, 240n * 256n];
+    await client.edit({ world, strokes: [{ op: 2, shape: 3, z, endZ, radius: 768 }] });
+    const strokes = [{ op: 1, shape: 1, z: 230n * 256n, radius: 1536 }];
+    const [piece] = (await client.edit({ world, strokes, detach: true })).detached;
+    assert.ok(piece.z > 230n * 256n && piece.indices.length > 0);
+  });
+
   await check("undoes an actor's edits, and lists them", async () => {
     const world = "undone";
     await client.createWorld({ name: world, preset: "noise" });

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/edits/piece_json.h"
 #include "runtime/layout/requests.h"
 #include "tools/cli/members.h"
 #include "tools/cli/numbers.h"
@@ -19,6 +20,8 @@ static const cli_flag expect_flag = {"--expected-revision", NULL, "N",
 static const cli_flag dry_run_flag = {"--dry-run", NULL, NULL, "only tell what it would do"};
 static const cli_flag rules_flag = {"--rules", NULL, "N",
                                     "1 gives the results of release 0.1.0 (default 2)"};
+static const cli_flag detach_flag = {"--detach", NULL, NULL,
+                                     "remove the pieces that it cuts off; --json has their meshes"};
 static const cli_flag after_flag = {"--after", NULL, "REVISION",
                                     "start after this one (default: with the first that is kept)"};
 static const cli_flag limit_flag = {"--limit", NULL, "N", "list at most this many (default 100)"};
@@ -86,6 +89,25 @@ static karst_status read_edit(cli_call *call, karst_legend legend, karst_edit_re
                                    "say what to undo, with --revisions, --actor, --since or a box");
 }
 
+/* People get a piece's centre and volume, and programs its mesh too. */
+static karst_status print_with_pieces(cli_call *call, json_t *reply, const karst_event *event,
+                                      karst_legend legend)
+{
+    if (!call->json) {
+        json_t *list = json_array();
+        for (uint32_t i = 0; i < event->detached_count; i++)
+            list = karst_json_append(list, karst_json_piece(event->detached[i], legend));
+        return cli_print_record(call, karst_json_with(reply, "detached", list));
+    }
+    karst_buffer text = {0};
+    bool fits =
+        karst_json_print_detached(reply, event->detached, event->detached_count, legend, &text);
+    if (fits)
+        (void)fwrite(text.bytes, 1, text.size, stdout);
+    karst_buffer_free(&text);
+    return fits ? KARST_OK : cli_no_memory(call);
+}
+
 static karst_status send_edit(cli_source *source, karst_edit_request *edit)
 {
     cli_call *call = source->call;
@@ -112,15 +134,17 @@ static karst_status send_edit(cli_source *source, karst_edit_request *edit)
                           edit->dry_run || cli_value(call, &dry_run_flag),
                           .strokes2 = karst_edit_strokes(edit),
                           .stroke_size = sizeof(karst_stroke2),
-                          .undo = karst_filter_of_message(edit->undo, &undo)};
+                          .undo = karst_filter_of_message(edit->undo, &undo),
+                          .detach = edit->detach || cli_value(call, &detach_flag)};
     karst_request_id request = 0;
     const karst_event *event;
     if (cli_remote_ask(call, &source->remote,
                        karst_client_edit(source->remote.client, &def, &request), &request,
                        &event) != KARST_OK)
         return call->problem.status;
-    return cli_print_record(
-        call, karst_json_edited(event->records[0], def.dry_run, event->repeated, legend));
+    json_t *reply = karst_json_edited(event->records[0], def.dry_run, event->repeated, legend);
+    return def.detach ? print_with_pieces(call, reply, event, legend)
+                      : cli_print_record(call, reply);
 }
 
 static karst_status run_edit(cli_call *call)
@@ -236,8 +260,8 @@ const cli_command cli_edit = {
         "  karst edit demo --at 40,0,0 --radius 6\n"
         "  karst edit demo --op fill --at 0,30,10 --box 40,6,2 --yaw 30 --material rock\n",
     .members = karst_stroke_member,
-    .flags = {&batch_flag, &id_flag, &actor_flag, &expect_flag, &dry_run_flag, &rules_flag,
-              CLI_REMOTE_FLAGS},
+    .flags = {&batch_flag, &detach_flag, &id_flag, &actor_flag, &expect_flag, &dry_run_flag,
+              &rules_flag, CLI_REMOTE_FLAGS},
     .run = run_edit,
 };
 

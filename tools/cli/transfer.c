@@ -42,6 +42,7 @@ static karst_status write_record(cli_call *call, karst_world_file *file,
     message.rules = edit->rules;
     message.n_strokes = edit->n_strokes;
     message.strokes = edit->strokes;
+    message.detach = edit->detach;
     message.undo = edit->undo;
     message.undone = record->undone;
     message.patch = edit->patch;
@@ -78,7 +79,8 @@ static karst_status write_edit(cli_call *call, karst_world_file *file,
     edit.rules = karst_rules_to_stored(record->rules);
     karst_filter_message undo;
     edit.undo = karst_filter_to_message(record->undo, &undo);
-    edit.has_patch = record->undo != NULL;
+    edit.detach = record->detach != 0;
+    edit.has_patch = record->undo || record->detach;
     edit.patch = (ProtobufCBinaryData){record->patch_size, (uint8_t *)record->patch};
     edit.n_strokes = record->stroke_count;
     edit.strokes =
@@ -307,7 +309,8 @@ static karst_status send_edit(import *job, uint64_t revision, karst_request_id *
                           .time_ms = edit->time_ms,
                           .strokes2 = strokes,
                           .stroke_size = sizeof *strokes,
-                          .undo = karst_filter_of_message(edit->undo, &undo)};
+                          .undo = karst_filter_of_message(edit->undo, &undo),
+                          .detach = edit->detach != 0};
     if (edit->has_patch) {
         def.patch = edit->patch.len > 0 ? edit->patch.data : (const uint8_t *)"";
         def.patch_size = edit->patch.len;
