@@ -88,7 +88,8 @@ def cpu_of_other_node(bench: Bench, serves_it: bool) -> float:
 @group
 def postgres(bench: Bench) -> Iterator[Row]:
     with servers.karstd(bench.build, one_cpu=False) as alone, cluster_of(bench, 1) as one:
-        turns = {"postgres": single_digs(bench, *one.nodes), "sqlite": single_digs(bench, alone)}
+        turns = {"postgres": single_digs(bench, one.nodes[0]),
+                 "sqlite": single_digs(bench, alone)}
         shared, local = interleave(turns, 5).values()
     yield Row("Edits acknowledged on PostgreSQL", "/s", shared.amount, "SQLite", local.amount)
     yield Row("The node's CPU for each", "µs", shared.microseconds, "SQLite", local.microseconds)
