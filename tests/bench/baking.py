@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import random
 import statistics
 import tempfile
 import time
@@ -80,6 +81,44 @@ def costly_edits(bench: Bench) -> Iterator[Row]:
             yield Row(f"Another world's dig beside {kind} of any, the slowest", "ms", max(waits),
                       target=("≤", 100))
         yield Row("Peak memory meanwhile", "MiB", server.memory_mib("VmHWM"))
+
+
+@group
+def undo_and_detach(bench: Bench) -> Iterator[Row]:
+    def dig_at(x: float, y: float, z: float) -> list[Stroke]:
+        return [{"op": "dig", "radius": 4, "center": [x, y, z]}]
+
+    chance = random.Random(1)
+    tower: list[Stroke] = [
+        {"op": "fill", "shape": "box", "size": [2, 2, 400], "center": [1, 1, 100]},
+        {"op": "fill", "shape": "box", "size": [31, 31, 31], "center": [0.5, 0.5, 315.5]}]
+    with servers.karstd(bench.build, "--workers", "2", one_cpu=False) as server:
+        def send(world: str, body: dict[str, object]) -> dict[str, object]:
+            return dict(json.loads(
+                server.http("POST", f"/v1/worlds/{world}/edits", json.dumps(body))))
+
+        for world, reach in ("crowded", 200), ("scattered", 3000):
+            create(server, world)
+            for turn in range(1000):
+                place = chance.uniform(-reach, reach), chance.uniform(-reach, reach), -8
+                send(world, {"strokes": dig_at(*place), "actor": f"player-{turn % 20}"})
+        send(create(server, "tower"), {"strokes": tower})
+        cases: list[tuple[str, str, dict[str, object], str]] = [
+            ("Undoing one of 1,000 crowded digs", "crowded", {"undo": {"revisions": [500]}},
+             "undone"),
+            ("Undoing 50 of them", "crowded", {"undo": {"actor": "player-0"}}, "undone"),
+            ("Undoing 1,000 scattered digs", "scattered", {"undo": {"since": 1}}, "undone"),
+            ("Detaching 30,000 voxels", "tower", {"strokes": dig_at(1, 1, 290), "detach": True},
+             "detached")]
+        waits = []
+        for name, world, body, result in cases:
+            start = server.cpu_seconds()
+            for _ in range(3):
+                require(bool(send(world, {**body, "dry_run": True})[result]), f"{name} did nothing")
+            yield Row(name, "ms", (server.cpu_seconds() - start) * 1000 / 3)
+            waits.append(slowest_dig_beside(server, partial(send, world, body)))
+        yield Row("Another world's dig beside any of these, the slowest", "ms", max(waits),
+                  target=("≤", 100))
 
 
 def many_worlds(bench: Bench, server: Server) -> Contestant:
