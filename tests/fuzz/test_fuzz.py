@@ -83,18 +83,18 @@ def reply_seeds(link):
     opened = link.call(open_world=pb.OpenWorld(name="w"))
     answers = [link.until_end(link.send(**body)) for body in requests("w")]
     yield b"\0" + welcome + b"".join(
-        as_reply(reply, n) for n, each in zip([*range(2, 10), 11], answers) for reply in each)
-    cut = answers[5][0]
+        as_reply(reply, n) for n, each in zip([*range(2, 11), 12], answers) for reply in each)
+    cut = answers[6][0]
     cut.edited.detached.add(volumes=[pb.Yield(material=1, removed=1)], positions=range(9),
                             normals=range(9), materials=bytes(3), indices=range(3))
-    yield b"\0" + welcome + as_reply(cut, 7)
-    yield b"\2" + welcome + b"".join(map(as_reply, [opened, *answers[7], *answers[6]], [2, 4, 3]))
+    yield b"\0" + welcome + as_reply(cut, 8)
+    yield b"\2" + welcome + b"".join(map(as_reply, [opened, *answers[8], *answers[7]], [2, 4, 3]))
     link.send(open_view=pb.OpenView(world="w", anchors=pb.Anchors(anchors=[pb.Anchor(radius=1)])))
     view = [link.receive()]
     while not view[-1].batch.ready:
         view.append(link.receive())
     view[-1].batch.MergeFrom(pb.Batch(drops=[0, 0, 0, 0], skirts=[0, -1, 0, 0, 5],
-                                      edits=answers[6][0].edits.edits))
+                                      edits=answers[7][0].edits.edits))
     yield b"\1" + welcome + as_reply(opened, STREAM_ID) + b"".join(
         as_reply(reply, STREAM_ID + 1) for reply in view)
 
@@ -174,7 +174,7 @@ def seeds(tmp_path_factory):
         "values": [b"zstd;q=0.5, *", b'W/"00ff", "a"', b"[::1]:7700", b"x-low,z-high", b"1,-2,3"],
         "tiles": [*map(content_of, link.tiles("noise", [(0, 0, 0, 0), (0, 0, 0, 9)])),
                   link.tiles("noise", [(0, 0, 0, 9)], pb.PRODUCT_DENSITY_PREDICTED)[0].data],
-        "snapshots": [content_of(link.call(**requests("w")[7]).zones), replica_edit(dug)],
+        "snapshots": [content_of(link.call(**requests("w")[8]).zones), replica_edit(dug)],
         "world_files": files + [
             zstandard.ZstdDecompressor().decompress(each[8:], 1 << 20) for each in files],
         "tokens": [signer.token().encode(), signer.public.read_bytes(), json.dumps(
