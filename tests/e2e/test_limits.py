@@ -69,6 +69,8 @@ def test_a_clients_edits_have_a_budget_across_its_connections(start_guarded, sig
 
 def test_a_clients_work_has_a_budget_that_outlasts_its_connection(start_guarded, signer):
     server = start_guarded("--client-work-ms", 5, "--public-worlds", "demo")
+    # A request that waits for its world to load is read twice, which may use up so small a budget.
+    server.link(token=signer.token(rights=["admin"])).call(open_world=pb.OpenWorld(name="demo"))
     for options in {"token": signer.token()}, {"source": "127.0.0.2"}:
         link = server.link(**options)
         errors = [tile.error for tile in link.tiles("demo", cube(16)) if not tile.hash]

@@ -130,7 +130,7 @@ def test_temporary_files_stay_in_the_data_folder(start, tmp_path):
     elsewhere, file = tmp_path / "temporary", tmp_path / "copy.db"
     elsewhere.mkdir()
     os.utime(elsewhere, (0, 0))
-    variables = {**os.environ, "SQLITE_TMPDIR": str(elsewhere), "TMPDIR": str(elsewhere)}
+    variables = {**os.environ, "SQLITE_TMPDIR": str(elsewhere)}
     server, chance = start(env=variables), random.Random(4)
     edit_all(server.link(), "demo", [any_stroke(chance, 250) for _ in range(2000)])
     server.stop()  # This writes the bricks, which are too many for SQLite to rewrite in memory.

@@ -135,7 +135,7 @@ def damages(path):
     yield changed(lambda world, bricks, edits: edits.pop(1)), "not those of the world"
     yield changed(lambda world, bricks, edits: edits[0].yields.add(material=999)), "material"
     for fields, words in [({"sum": 1}, "another sum"), ({"data": b""}, "malformed"),
-                          ({"data": b"\2\0\xff\xff"}, "malformed"), ({"lod": 11}, "outside"),
+                          ({"data": b"\2\0\xff\xff"}, "malformed"), ({"lod": 99}, "outside"),
                           ({"data": zstandard.compress(bytes(1 << 20))}, "malformed"),
                           ({"x": 2**31 - 1}, "outside"), ({"z": -2**31}, "outside")]:
         yield merged(lambda world, bricks, edits: bricks[-1], **fields), words

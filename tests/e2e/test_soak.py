@@ -33,7 +33,7 @@ def test_no_tile_is_wrong_and_no_edit_is_lost(start_guarded, signer, tmp_path):
     assert seen["losses"] >= CLIENTS // 2 and seen["checked_tiles"] > CLIENTS
     server.stop()
 
-    link = start_guarded().link(token=signer.token(rights=["admin"]))
+    link = start_guarded().link(token=signer.token(rights=["admin"]), protocol=2)
     records = history(link, "demo")
     assert len(records) == seen["digs"] > 50
     link.create("replay", 1)
