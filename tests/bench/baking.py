@@ -102,7 +102,8 @@ def undo_and_detach(bench: Bench) -> Iterator[Row]:
             for turn in range(1000):
                 place = chance.uniform(-reach, reach), chance.uniform(-reach, reach), -8
                 send(world, {"strokes": dig_at(*place), "actor": f"player-{turn % 20}"})
-        send(create(server, "tower"), {"strokes": tower})
+        server.http("PUT", "/v1/worlds/tower?seed=1&preset=surface")
+        send("tower", {"strokes": tower})
         cases: list[tuple[str, str, dict[str, object], str]] = [
             ("Undoing one of 1,000 crowded digs", "crowded", {"undo": {"revisions": [500]}},
              "undone"),
