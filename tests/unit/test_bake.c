@@ -168,11 +168,12 @@ static void yields_add_up_to_the_change_in_the_ground(void **state)
 {
     (void)state;
     uint64_t random = 3;
+    int64_t moved = 0;
     for (int32_t round = 0; round < test_rounds(4); round++) {
         karst_terrain *terrain =
             terrain_of_preset(round % 2 ? "tunnels" : "surface", (uint64_t)round);
         karst_replica *replica = replica_of(terrain);
-        int64_t balance[256] = {0}, moved = 0;
+        int64_t balance[256] = {0};
         count_voxels(terrain->plan, 1, balance);
         for (int32_t i = 0; i < 60; i++) {
             karst_stroke2 stroke =
@@ -187,10 +188,10 @@ static void yields_add_up_to_the_change_in_the_ground(void **state)
         count_voxels(karst_replica_plan(replica), -1, balance);
         for (int id = 1; id < 256; id++)
             assert_int_equal(balance[id], 0);
-        assert_true(moved > 20);
         karst_replica_free(replica);
         free(terrain);
     }
+    assert_true(moved > INT64_C(100) * test_rounds(4));
 }
 
 static void one_spot_is_paid_once(void **state)
