@@ -121,8 +121,10 @@ goldens: $(BUILD)/tests/tools/goldens ## Add the golden hashes of the corpus's n
 	$< > $(BUILD)/goldens.inc
 	cat $(BUILD)/goldens.inc >> core/check/goldens.inc
 
-gallery: $(BUILD)/karst ## Draw the pictures of docs/gallery.md
+gallery: $(BUILD)/karst ## Draw the pictures of docs/gallery.md and editing.md
 	tests/tools/gallery.sh $<
+	tests/tools/scene.sh $< $(BUILD)
+	cp $(BUILD)/scene.png docs/gallery
 
 screenshots: viewer all ## Take the viewer's pictures of docs/viewer.md, which is slow without a GPU
 	KARST_BUILD=$(BUILD) node tests/tools/screenshots.js docs/viewer
