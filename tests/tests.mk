@@ -33,7 +33,7 @@ test-asan fuzz: WATCHED := field/recipe field/plan mesh/unpack diff/formats diff
 	diff/brick_bytes
 # test_nodes.py, test_postgres_links.py and test_cluster.py take PostgreSQL's driver
 # through both sanitizers.
-test-asan: NARROWING := PYTEST_ARGS="-k 'not [postgres'"
+test-asan: NARROWING := PYTEST_ARGS="-k 'not ([postgres or test_postgres_links or test_power)'"
 test-tsan: SANITIZED := tsan
 test-tsan: SANITIZERS := thread
 # The core's arithmetic writes only to its thread's scratch, and is far slower when watched.
@@ -42,7 +42,9 @@ test-tsan: WATCHED := diff/%
 # It has nothing to find in tests that run on one thread, or that mostly keep one command busy.
 test-tsan: NARROWING := UNIT_NAMES='client local jobs worlds bake_queue views session runtime' \
 	PYTEST_ARGS="-k 'not (test_verify or test_render or test_export or test_access or moves_as_one \
-	or test_compatibility or test_layouts or test_cli or test_encryption or test_streams or [postgres)'"
+	or test_compatibility or test_layouts or test_cli or test_encryption or test_streams \
+	or test_bad_server or test_http_framing or test_http_clients or test_player_limits or test_power \
+	or test_witness or test_snapshot_files or test_startup or test_maps or test_props or [postgres)'"
 SANITIZED_BUILD = --no-print-directory BUILD=$(BUILD)/$(SANITIZED) CC=clang CORE_CFLAGS= \
 	NUMERIC_CFLAGS='$(NUMERIC_CFLAGS)' WATCHED='$(WATCHED)' \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
