@@ -96,7 +96,28 @@ void karst_brick_open(karst_isa isa, karst_edit_brick *draft, const karst_edit_b
 const karst_edit_brick *karst_brick_finish(karst_isa isa, karst_edit_brick *draft,
                                            karst_brick_key key);
 
+/* ---- plain_samples.c ---- */
+
+/* A sample is plain if its low and high are equal, so that the edits alone give its density. */
+enum {
+    KARST_NOT_PLAIN = INT16_MAX
+};
+
+/* It gives each sample's density, or KARST_NOT_PLAIN. It returns whether that tells all of low and
+ * high, which it does if they have their defaults wherever they differ. */
+bool karst_brick_find_plain(karst_isa isa, const karst_edit_brick *brick,
+                            int16_t plain[KARST_EDIT_SAMPLES]);
+
+void karst_plain_write(karst_isa isa, karst_writer *out, const int16_t plain[KARST_EDIT_SAMPLES]);
+
+/* It fills in both planes. */
+void karst_plain_read(karst_isa isa, karst_reader *in, int16_t *low, int16_t *high);
+
 /* ---- brick_bytes.c ---- */
+
+/* It writes every plane in full, which is the one form that snapshots have. */
+void karst_brick_write_planes(karst_writer *out, karst_scratch *scratch,
+                              const karst_edit_brick *brick);
 
 /* It reads into a draft, and finishes it. Bad bytes give NULL, and a fault in the reader. */
 const karst_edit_brick *karst_brick_parse(karst_isa isa, karst_reader *in, karst_brick_key key,

@@ -6,7 +6,9 @@
 enum {
     SIDE = KARST_EDIT_SIDE,
     SLICE = KARST_EDIT_ROWS,
-    COUNT = KARST_EDIT_SAMPLES
+    COUNT = KARST_EDIT_SAMPLES,
+    BOUNDS = 1 << KARST_LOW | 1 << KARST_HIGH,
+    AS_PLAIN = 1 << KARST_PLANES /* In the mask of planes, plain samples stand for those two. */
 };
 
 /* Both arrays have a slice of zeros before them. Arithmetic wraps. */
@@ -54,18 +56,17 @@ static void write_rows(const uint8_t *bytes, karst_writer *out)
             karst_put_bytes(out, bytes + (64 * word + (size_t)karst_lowest_bit(rows)) * SIDE, SIDE);
 }
 
-void karst_brick_write(karst_writer *out, karst_scratch *scratch, const karst_edit_brick *brick)
+static void write_planes(karst_writer *out, karst_scratch *scratch, const karst_edit_brick *brick,
+                         uint32_t planes)
 {
-    karst_scratch_begin(scratch);
     uint16_t *work[2];
     for (int i = 0; i < 2; i++)
         work[i] = (uint16_t *)memset(KARST_TAKE(scratch, uint16_t, SLICE + COUNT), 0,
                                      SLICE * sizeof(uint16_t)) +
                   SLICE;
     uint8_t *bytes = KARST_TAKE(scratch, uint8_t, 2 * COUNT);
-    karst_put_unsigned(out, brick->planes);
     for (int plane = 0; plane < KARST_PLANES; plane++) {
-        if (!karst_brick_plane(brick, plane))
+        if (!(planes >> plane & 1))
             continue;
         difference[scratch->isa](karst_brick_plane(brick, plane), karst_plane_default(plane),
                                  work[0], work[1]);
@@ -73,6 +74,27 @@ void karst_brick_write(karst_writer *out, karst_scratch *scratch, const karst_ed
         write_rows(bytes, out);
         write_rows(bytes + COUNT, out);
     }
+}
+
+void karst_brick_write_planes(karst_writer *out, karst_scratch *scratch,
+                              const karst_edit_brick *brick)
+{
+    karst_scratch_begin(scratch);
+    karst_put_unsigned(out, brick->planes);
+    write_planes(out, scratch, brick, brick->planes);
+}
+
+void karst_brick_write(karst_writer *out, karst_scratch *scratch, const karst_edit_brick *brick)
+{
+    karst_scratch_begin(scratch);
+    int16_t *plain = KARST_TAKE(scratch, int16_t, COUNT);
+    if ((brick->planes & BOUNDS) != BOUNDS || !karst_brick_find_plain(scratch->isa, brick, plain)) {
+        karst_brick_write_planes(out, scratch, brick);
+        return;
+    }
+    karst_put_unsigned(out, brick->planes | AS_PLAIN);
+    write_planes(out, scratch, brick, brick->planes & ~(uint32_t)BOUNDS);
+    karst_plain_write(scratch->isa, out, plain);
 }
 
 static void read_rows(karst_reader *in, int shift, uint16_t *codes)
@@ -116,17 +138,21 @@ static bool is_in_range(const karst_edit_brick *brick)
 const karst_edit_brick *karst_brick_parse(karst_isa isa, karst_reader *in, karst_brick_key key,
                                           karst_edit_brick *draft)
 {
-    draft->planes = (uint32_t)karst_get_unsigned(in, (1U << KARST_PLANES) - 1);
-    uint16_t *values = (uint16_t *)draft->samples;
+    uint32_t mask = (uint32_t)karst_get_unsigned(in, 2 * AS_PLAIN - 1);
+    uint32_t from_plain = mask & AS_PLAIN ? BOUNDS : 0;
+    draft->planes = (mask & (AS_PLAIN - 1)) | from_plain;
     for (int plane = 0; plane < KARST_PLANES; plane++) {
-        if (!(draft->planes >> plane & 1))
+        if (!((draft->planes & ~from_plain) >> plane & 1))
             continue;
+        uint16_t *values = (uint16_t *)karst_draft_plane(draft, plane);
         memset(values, 0, COUNT * sizeof *values);
         read_rows(in, 0, values);
         read_rows(in, 8, values);
         integrate[isa](values, karst_plane_default(plane));
-        values += COUNT;
     }
+    if (from_plain)
+        karst_plain_read(isa, in, karst_draft_plane(draft, KARST_LOW),
+                         karst_draft_plane(draft, KARST_HIGH));
     const karst_edit_brick *brick = karst_brick_finish(isa, draft, key);
     in->bad |= !brick || (key.lod != KARST_PROP_LAYER && !is_in_range(brick));
     return in->bad ? NULL : brick;

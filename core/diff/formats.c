@@ -190,7 +190,7 @@ void karst_snapshot_add(karst_writer *out, karst_scratch *scratch, karst_zone_ke
     write_zone_key(out, zone);
     karst_put_unsigned(out, present);
     for (uint64_t rest = present; rest; rest &= rest - 1)
-        karst_brick_write(out, scratch, bricks[karst_lowest_bit(rest)]);
+        karst_brick_write_planes(out, scratch, bricks[karst_lowest_bit(rest)]);
     if (present)
         karst_put_sum(out, sum);
 }

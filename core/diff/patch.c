@@ -71,17 +71,6 @@ bool karst_may_have_surface(const karst_baking *on, const karst_box *box)
 
 /* ---- Reading ---- */
 
-KARST_VECTORIZED(find_plain,
-                 (const int16_t *restrict low, const int16_t *restrict high,
-                  int16_t *restrict plain),
-                 (low, high, plain))
-{
-    for (int32_t i = 0; i < KARST_EDIT_SAMPLES; i++) {
-        int16_t least = (int16_t)(low ? low[i] : -LIMIT), most = (int16_t)(high ? high[i] : LIMIT);
-        plain[i] = (int16_t)(least == most ? least : KARST_NOT_PLAIN);
-    }
-}
-
 static void read_plane(const karst_box *box, karst_brick_key key, const int16_t *plane,
                        int16_t *values)
 {
@@ -101,8 +90,7 @@ static void read_brick(karst_isa isa, const karst_patch *patch, karst_brick_key 
         read_plane(&patch->box, key, karst_brick_plane(brick, KARST_PAINTED), patch->painted[0]);
     if (!wants_plain)
         return;
-    find_plain[isa](karst_brick_plane(brick, KARST_LOW), karst_brick_plane(brick, KARST_HIGH),
-                    plain);
+    karst_brick_find_plain(isa, brick, plain);
     read_plane(&patch->box, key, plain, patch->density[0]);
 }
 

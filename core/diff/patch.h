@@ -9,10 +9,6 @@
 
 #include "core/diff/baking.h"
 
-enum {
-    KARST_NOT_PLAIN = INT16_MAX /* This stands for a density that the edits alone do not give. */
-};
-
 /* All arrays lie in the scratch, x fastest and without gaps. */
 typedef struct karst_patch {
     karst_box box;

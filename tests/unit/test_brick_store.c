@@ -15,6 +15,7 @@ static struct {
     karst_brick_key keys[BRICKS_MAX];
     karst_edit_brick *bricks[BRICKS_MAX];
     int32_t listed, unlisted;
+    size_t written;
 } kept;
 
 static int32_t index_of(karst_brick_key key)
@@ -64,6 +65,11 @@ static void put(void *context, karst_brick_key key, const karst_edit_brick *bric
         karst_brick_read(karst_isa_best(), key, out.bytes, out.size, kept.bricks[i]);
     assert_int_equal(karst_brick_sum(read), karst_brick_sum(brick));
     assert_int_equal(karst_brick_size(read), karst_brick_size(brick));
+    kept.written += out.size;
+    out.bytes[read->sum % out.size] ^= (uint8_t)(read->sum >> 56 | 1);
+    void *memory = malloc(karst_brick_size_max());
+    karst_brick_read(karst_isa_best(), key, out.bytes, out.size, memory);
+    free(memory);
     free(out.bytes);
 }
 
@@ -101,6 +107,42 @@ static void a_store_gives_a_replicas_outcomes_digest_and_tiles(void **state)
                          tile_sum(karst_plan_with_edits(terrain->plan, NULL, &view), tile, 0));
     forget_kept();
     karst_replica_free(replica);
+    free(memory);
+    free(terrain);
+}
+
+/* Every brick is read back in `put`. */
+static void reshaped_bricks_are_small_and_come_back_alike_also_among_other_strokes(void **state)
+{
+    (void)state;
+    karst_terrain *terrain = terrain_of_preset("noise", 1);
+    void *memory = malloc(karst_scratch_size());
+    uint64_t random = 5;
+    for (int32_t round = 0; round < test_rounds(4); round++) {
+        karst_isa isa =
+            scratch_for(round % KARST_ISA_COUNT) ? round % KARST_ISA_COUNT : KARST_ISA_BASELINE;
+        karst_brick_store store = {
+            sizeof store, karst_scratch_init(memory, karst_scratch_size(), isa), find, put};
+        karst_answer hit = {0};
+        while (!hit.hit || hit.distance == 0) {
+            karst_query ray = {
+                random_place(&random, (karst_point){0}, 500), {0, 0, -1}, KARST_QUERY_RAY};
+            karst_query_run(terrain->plan, best_scratch(), &ray, 1, &hit);
+        }
+        karst_stroke2 stroke = {hit.position, .op = KARST_SCULPT, .shape = KARST_SPHERE,
+                                .radius = 8 * KARST_UNIT, .strength = KARST_UNIT};
+        for (int32_t i = 0; i < 8; i++) {
+            karst_outcome outcome;
+            assert_int_equal(karst_store_bake(terrain->plan, best_scratch(), &store, &stroke,
+                                              sizeof stroke, 1, 0, &outcome),
+                             KARST_OK);
+            if (i == 0)
+                assert_in_range(kept.written, 2000, 16000);
+            stroke = random_stroke2(&random, random_between(&random, 1, KARST_FLATTEN),
+                                    random_place(&random, hit.position, 8), 10);
+        }
+        forget_kept();
+    }
     free(memory);
     free(terrain);
 }
@@ -253,6 +295,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_store_gives_a_replicas_outcomes_digest_and_tiles),
+        cmocka_unit_test(reshaped_bricks_are_small_and_come_back_alike_also_among_other_strokes),
         cmocka_unit_test(strokes_are_listed_unless_the_ground_holds_them_back),
         cmocka_unit_test(strokes_of_rules_2_bake_alike_in_parts_and_digs_and_fills_are_listed),
         cmocka_unit_test(a_diagonal_stroke_is_not_worked_through_its_whole_box),
