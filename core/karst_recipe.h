@@ -31,7 +31,11 @@ enum {
     /* It is written as a name of the palette. With a min of 0 it may be "auto". */
     KARST_PARAM_MATERIAL,
     KARST_PARAM_COLOR, /* It is written as six hexadecimal digits. */
-    KARST_PARAM_BIOME  /* It is written as a biome's name, and kept as its number from 1. */
+    KARST_PARAM_BIOME, /* It is written as a biome's name, and kept as its number from 1. */
+    /* It is written as an expression, and kept as that one's number from 1, or 0 for none. `min`
+     * and `max` are 0. `choices` lists the inputs that it may read, up to a NULL. */
+    KARST_PARAM_EXPRESSION,
+    KARST_PARAM_STEP /* It is the number, from 1, of an earlier step of the same expression. */
 };
 
 typedef struct karst_param {
@@ -86,13 +90,14 @@ enum {
     KARST_LINE_ARCHETYPE,
     KARST_LINE_MODIFIER,
     KARST_LINE_BIOME,
-    KARST_LINE_PROP
+    KARST_LINE_PROP,
+    KARST_LINE_STEP
 };
 
 typedef struct karst_line_rule {
     const char *word; /* It starts the line. */
     const char *list; /* This key lists such lines in a layout. It is NULL if there is just one. */
-    const karst_schema *schema; /* It is NULL where the line names an op, which brings the table. */
+    const karst_schema *schema; /* It is NULL where the line names an op or a step. */
     uint32_t named;     /* If so, the layout gives each a name that is unique among its kind. */
     int32_t max;        /* There may be this many. */
     uint32_t in_strate; /* If so, `named` and `max` apply within one strate. */
@@ -122,6 +127,32 @@ KARST_API size_t karst_recipe_from_lines(const karst_line *lines, int32_t count,
  * give KARST_ERR_TOO_LARGE. */
 KARST_API karst_status karst_recipe_to_lines(const void *recipe, size_t size, karst_line *lines,
                                              int32_t capacity, int32_t *count);
+
+/* It gives 1 if release 0.1.0 reads the plan's recipe, and otherwise 2. */
+KARST_API int32_t karst_plan_recipe_version(const karst_plan *plan);
+
+/* ---- Expressions ---- */
+
+/* In a recipe an expression is a run of steps that ends with one called "result". */
+enum {
+    KARST_VALUE_ONE = 1 << 20,          /* Values are kept in this fraction. */
+    KARST_VALUE_WHOLE_MAX = 2000000000, /* They saturate at this, either way. */
+    KARST_STEPS_MAX = 1024,             /* An expression has at most this many before its result. */
+    KARST_EXPRESSIONS_MAX = 512,
+    KARST_COST_MAX = 200000 /* This limits the sum over all parameters that have an expression. */
+};
+
+/* It lists the kinds of step, whose tables have no help. It gives NULL past the last. */
+KARST_API const karst_schema *karst_step_schema(int32_t index);
+
+/* It works out a valid step for the given values of its operands. It returns 0 for a step that also
+ * depends on the place or the seed. */
+KARST_API int32_t karst_step_fold(const karst_node *step, const int64_t *operands, int64_t *value);
+
+/* It takes the valid steps of an expression, without the result. It gives their cost for a tile as
+ * the value of that parameter, or -1 if they read an input that it does not offer. */
+KARST_API int32_t karst_expression_cost(const karst_line *steps, int32_t count,
+                                        const karst_param *use);
 
 /* ---- Palettes ---- */
 

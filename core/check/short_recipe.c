@@ -76,8 +76,7 @@ static bool read_line(short_reader *in, karst_line *line)
     if ((rule->named || !rule->schema) && next_word(in))
         memcpy(line->name, in->word, sizeof line->name);
     const karst_schema *schema =
-        rule->schema ? rule->schema
-                     : karst_op_named(kind == KARST_LINE_MODIFIER ? in->archetype : NULL, in->word);
+        rule->schema ? rule->schema : karst_schema_named(kind, in->archetype, in->word);
     return schema && read_values(in, schema, &line->node);
 }
 

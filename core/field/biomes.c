@@ -16,9 +16,11 @@ static const karst_param params[] = {
     [KARST_BIOME_COVER] = {"cover", KARST_PARAM_MATERIAL, 0, KARST_MATERIAL_MAX, 0,
                            .help = "In place of the strate's."},
     [KARST_BIOME_LIFT] = {"lift", KARST_PARAM_LENGTH, -KARST_LENGTH(256), KARST_LENGTH(256), 0,
-                          .help = "Raises the ground of a `surface`."},
+                          .help = "Raises the ground of a `surface` or `custom`."},
     [KARST_BIOME_MOUNTAINS] = {"mountains", FACTOR, .help = "Scales the mountains of a `surface`."},
     [KARST_BIOME_DETAIL] = {"detail", FACTOR, .help = "Scales the small bumps of a `surface`."},
+    [KARST_BIOME_MASK] = KARST_EXPRESSION_PARAM(
+        "mask", karst_reads_column, "With it, it takes no cells and lies where this is over 0.5."),
 };
 
 const karst_schema karst_biome_schema = {
@@ -34,15 +36,21 @@ enum {
 };
 
 void karst_biomes_prepare(karst_biomes *biomes, const karst_line *lines, int32_t count,
-                          const int32_t *strate_settings, uint64_t strate_salt)
+                          const int32_t *strate_settings, uint64_t strate_salt,
+                          const karst_program *programs)
 {
     uint64_t salt = karst_salt_text(strate_salt, "biomes");
     int32_t spacing = strate_settings[KARST_STRATE_BIOME_SIZE];
     int32_t size = spacing * KARST_UNIT;
     int32_t border = karst_scale(size, strate_settings[KARST_STRATE_BIOME_BORDER] / 2);
     int32_t warp = karst_scale(size, strate_settings[KARST_STRATE_BIOME_WARP] / 4);
+    uint32_t dealt = 0;
+    for (int32_t i = 0; i < count; i++)
+        dealt |= (uint32_t)!lines[i].node.values[KARST_BIOME_MASK] << i;
     *biomes = (karst_biomes){lines,
                              count,
+                             programs,
+                             dealt ? dealt : 1,
                              {salt, spacing, KARST_RATIO_ONE, false, 0},
                              .border = 2 * (int64_t)size * border};
     for (uint32_t i = 0; i < 2; i++) {
@@ -59,7 +67,7 @@ void karst_biomes_prepare(karst_biomes *biomes, const karst_line *lines, int32_t
 static uint8_t biome_of(const karst_biomes *biomes, const int32_t cell[2])
 {
     if (cell[0] == 0 && cell[1] == 0)
-        return 0;
+        return (uint8_t)karst_lowest_bit(biomes->dealt);
     karst_point climate = {0, 0, 0};
     climate.x = karst_noise2_at(&biomes->climate[0], 0, (int64_t)cell[0] * KARST_UNIT,
                                 (int64_t)cell[1] * KARST_UNIT);
@@ -67,7 +75,8 @@ static uint8_t biome_of(const karst_biomes *biomes, const int32_t cell[2])
                                 (int64_t)cell[1] * KARST_UNIT);
     int32_t best = 0;
     int64_t least = INT64_MAX;
-    for (int32_t i = 0; i < biomes->count; i++) {
+    for (uint32_t rest = biomes->dealt; rest; rest &= rest - 1) {
+        int32_t i = karst_lowest_bit(rest);
         karst_point home = {
             karst_biome_value(biomes, i, KARST_BIOME_RELIEF) - KARST_RATIO_ONE / 2,
             karst_biome_value(biomes, i, KARST_BIOME_MOISTURE) - KARST_RATIO_ONE / 2, 0};
@@ -144,8 +153,8 @@ static void find_candidates(const karst_biomes *biomes, karst_isa isa, int32_t l
 {
     found->area = *area;
     found->count = 0;
-    found->present = 1;
-    if (biomes->count == 1 || biomes->sites.spacing < LEAST_CELLS << lod)
+    found->present = biomes->dealt & (0 - biomes->dealt);
+    if (found->present == biomes->dealt || biomes->sites.spacing < LEAST_CELLS << lod)
         return;
     found->area = karst_area_warped(isa, area, biomes->warp, lod);
     const karst_interval *span = found->area.span;
@@ -170,11 +179,23 @@ static void find_candidates(const karst_biomes *biomes, karst_isa isa, int32_t l
     found->count = kept;
 }
 
+static const karst_program *mask_of(const karst_biomes *biomes, int32_t biome)
+{
+    return biomes->dealt >> biome & 1
+               ? NULL
+               : karst_program_of(biomes->programs,
+                                  karst_biome_value(biomes, biome, KARST_BIOME_MASK));
+}
+
 uint32_t karst_biomes_in(const karst_biomes *biomes, karst_isa isa, int32_t lod,
                          const karst_area *area)
 {
     candidates found;
     find_candidates(biomes, isa, lod, area, &found);
+    karst_scope scope = karst_scope_of_area(isa, lod, area);
+    for (int32_t i = 0; i < biomes->count; i++)
+        if (mask_of(biomes, i) && karst_program_bound(mask_of(biomes, i), &scope).high > 0)
+            found.present |= 1U << i;
     return found.present;
 }
 
@@ -283,7 +304,7 @@ KARST_VECTORIZED(find_area, (const karst_points *points, karst_area *area), (poi
     }
 }
 
-karst_biome_map karst_map_biomes(const karst_biomes *biomes, karst_scratch *scratch, int32_t lod,
+static karst_biome_map map_cells(const karst_biomes *biomes, karst_scratch *scratch, int32_t lod,
                                  const karst_points *points)
 {
     karst_area area;
@@ -300,6 +321,41 @@ karst_biome_map karst_map_biomes(const karst_biomes *biomes, karst_scratch *scra
     karst_points warped = karst_points_warped(scratch, points, biomes->warp, lod);
     weigh(biomes, scratch, &found, &warped, &map);
     scratch->used = mark;
+    return map;
+}
+
+/* What the others lose goes to the new biome, so that rounding takes nothing from the sum. */
+static void lay_biome(karst_biome_map *map, int32_t biome, const int64_t *mask)
+{
+    for (int32_t other = 0; other < KARST_BIOMES_MAX; other++) {
+        for (int32_t i = 0; other != biome && map->shares[other] && i < map->count; i++) {
+            int32_t lost = map->shares[other][i] * karst_mask_share(mask[i]) >> 15;
+            map->shares[other][i] -= lost;
+            map->shares[biome][i] += lost;
+        }
+    }
+    for (int32_t i = 0; i < map->count; i++)
+        map->biome[i] = mask[i] > KARST_VALUE_ONE / 2 ? (uint8_t)biome : map->biome[i];
+}
+
+karst_biome_map karst_map_biomes(const karst_biomes *biomes, karst_scratch *scratch, int32_t lod,
+                                 const karst_points *points)
+{
+    karst_biome_map map = map_cells(biomes, scratch, lod, points);
+    for (int32_t biome = 0; biome < biomes->count; biome++) {
+        if (!mask_of(biomes, biome))
+            continue;
+        if (!map.shares[map.biome[0]]) {
+            int32_t *whole = map.shares[map.biome[0]] = KARST_TAKE(scratch, int32_t, map.count);
+            for (int32_t i = 0; i < map.count; i++)
+                whole[i] = KARST_Q15;
+        }
+        map.shares[biome] = take_zeros(scratch, map.count);
+        size_t mark = scratch->used;
+        lay_biome(&map, biome,
+                  karst_program_columns(mask_of(biomes, biome), scratch, lod, points, NULL));
+        scratch->used = mark;
+    }
     return map;
 }
 

@@ -1,8 +1,10 @@
 /* Biomes are warped Voronoi cells of the XY plane. Each cell's site has a relief and a moisture,
- * and takes the biome that is nearest to those. */
+ * and takes the biome that is nearest to those. A biome with a mask takes no cell, and lies over
+ * the others where the mask says. */
 #ifndef KARST_FIELD_BIOMES_H
 #define KARST_FIELD_BIOMES_H
 
+#include "core/field/masks.h"
 #include "core/field/recipe.h"
 #include "core/math/noise.h"
 #include "core/math/sites.h"
@@ -20,19 +22,24 @@ enum {
     KARST_BIOME_COVER,
     KARST_BIOME_LIFT,
     KARST_BIOME_MOUNTAINS,
-    KARST_BIOME_DETAIL
+    KARST_BIOME_DETAIL,
+    KARST_BIOME_MASK
 };
 
 typedef struct karst_biomes {
     const karst_line *lines;
     int32_t count;
+    const karst_program *programs;
+    /* This has a bit for each biome that takes cells. If all have masks, the first does. */
+    uint32_t dealt;
     karst_site_grid sites;
     int64_t border; /* A site counts while its squared distance is within this of the nearest's. */
     karst_noise warp[2], climate[2];
 } karst_biomes;
 
 void karst_biomes_prepare(karst_biomes *biomes, const karst_line *lines, int32_t count,
-                          const int32_t *strate_settings, uint64_t strate_salt);
+                          const int32_t *strate_settings, uint64_t strate_salt,
+                          const karst_program *programs);
 
 KARST_INLINE int32_t karst_biome_value(const karst_biomes *biomes, int32_t biome, int32_t param)
 {

@@ -42,6 +42,7 @@ typedef struct karst_canvas {
     karst_box box;
     const karst_grid *grid; /* It is NULL while bounding. */
     karst_interval bound;   /* It is used only while bounding. */
+    karst_grid drawn;       /* Once a strate is sampled, these are its samples before any clamp. */
     const void *notes;      /* The archetype keeps what its `paint` needs here. */
     /* It holds each column's biome, once materials are wanted of a strate that has biomes. */
     const uint8_t *biome;

@@ -88,17 +88,22 @@ static int32_t between_bands(const karst_bands *bands, int32_t z, int32_t lod)
     return seal_limits(bands, below > 0 ? &bands->at[below - 1] : NULL, z, lod).high;
 }
 
+static void draw_stage(const karst_stage *stage, karst_canvas *canvas, karst_masking *masking)
+{
+    void (*draw)(const void *, karst_canvas *) = canvas->grid ? stage->op->eval : stage->op->bound;
+    karst_canvas_warp(canvas, NULL);
+    if (draw && stage->mask && !stage->op->masks_features)
+        karst_draw_masked(canvas, masking, stage->mask, draw, stage->state);
+    else if (draw)
+        draw(stage->state, canvas);
+}
+
 static void draw_strate(const karst_plan *plan, karst_canvas *canvas)
 {
     const karst_strate *strate = canvas->strate;
-    for (const karst_stage *stage = strate->stages; stage < strate->stages + strate->stage_count;
-         stage++) {
-        if (!karst_scratch_has_room(canvas->scratch))
-            return;
-        karst_canvas_warp(canvas, NULL);
-        if (stage->op->eval)
-            (canvas->grid ? stage->op->eval : stage->op->bound)(stage->state, canvas);
-    }
+    karst_masking masking = {.tint = NULL};
+    for (int32_t i = 0; i < strate->stage_count && karst_scratch_has_room(canvas->scratch); i++)
+        draw_stage(&strate->stages[i], canvas, &masking);
     if (!karst_scratch_has_room(canvas->scratch))
         return;
     karst_canvas_warp(canvas, NULL);
@@ -180,7 +185,8 @@ static karst_grid sample_strate(const karst_plan *plan, karst_canvas *canvas)
     canvas->box = karst_box_slices(canvas->box, apron, slices);
     if (canvas->tint)
         canvas->tint += (ptrdiff_t)apron * grid.stride;
-    return karst_grid_slices(&grid, apron, slices);
+    canvas->drawn = karst_grid_slices(&grid, apron, slices);
+    return canvas->drawn;
 }
 
 /* `written` has a bit for each slice of `whole` that holds density already. */

@@ -13,7 +13,7 @@ enum {
 typedef struct karst_layer {
     const karst_band *band;
     int32_t first;
-    karst_canvas canvas; /* Its box is those slices. Its samples are gone. */
+    karst_canvas canvas; /* Its box is those slices. */
 } karst_layer;
 
 /* This is what sampling a box leaves behind for painting it. It points into the scratch. */

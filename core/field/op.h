@@ -5,6 +5,7 @@
 
 #include "core/field/biomes.h"
 #include "core/field/canvas.h"
+#include "core/field/masks.h"
 #include "core/field/passages.h"
 #include "core/field/recipe.h"
 
@@ -18,6 +19,7 @@ enum {
 typedef struct karst_stage {
     const karst_op *op;
     const void *state;
+    const karst_program *mask; /* It may be NULL. */
 } karst_stage;
 
 typedef struct karst_lines {
@@ -44,7 +46,9 @@ typedef struct karst_strate {
     /* Each op's `prepare` adds how far its blends and its noise can move a surface, in 1/256 voxel.
      * Shapes reach that much further, and cost more. */
     int32_t displacement;
-    /* It is 1 if an op needs karst_canvas_rise, which takes a slice more at each end. */
+    /* The archetype's `prepare` may clear this, if its `paint` has nothing to do. */
+    bool is_painted;
+    /* It is 1 if an op needs karst_canvas_rise, or otherwise a slice more at each end. */
     int32_t apron;
     int32_t world_radius; /* It is in voxels, and 0 for none. */
     karst_border above, below;
@@ -53,6 +57,7 @@ typedef struct karst_strate {
     int32_t free_heading;
     karst_passage passage; /* It leads to the next strate down. */
     karst_biomes biomes;
+    const karst_program *programs;       /* These are the recipe's expressions. */
     karst_lines lines[KARST_LINE_KINDS]; /* These are the strate's own lines of the recipe. */
     int32_t stage_count; /* All stages are there, though not prepared, when `prepare` runs. */
     karst_stage stages[1 + KARST_MODIFIERS_MAX];
@@ -97,12 +102,26 @@ struct karst_op {
     /* An archetype may have this. It is drawn after the modifiers, for bounds and samples alike. */
     void (*finish)(const void *state, karst_canvas *canvas);
     const void *hooks; /* Its type goes with the traits. */
-    /* An archetype may have this. `materials` holds the strate's rock and cover on entry. */
+    /* It may be NULL. `materials` holds the strate's rock and cover, and what earlier ops chose. */
     void (*paint)(const void *state, const karst_canvas *canvas, const karst_samples *samples,
                   uint8_t *materials);
     /* It may be NULL. See karst_describe and karst_report_feature. */
     void (*describe)(const void *state, const karst_report *report);
+    /* If so, it asks karst_stage_admits for each feature. Otherwise its mask fades what it draws.
+     */
+    bool masks_features;
+    int32_t recipe_version; /* It is 2 for an op that release 0.1.0 lacks. */
 };
+
+/* It tells whether the mask of the op with this state lets a feature be there. */
+KARST_INLINE bool karst_stage_admits(const karst_strate *strate, const void *state,
+                                     karst_point place, uint64_t id)
+{
+    const karst_stage *stage = strate->stages;
+    while (stage->state != state)
+        stage++;
+    return karst_mask_admits(stage->mask, place, id);
+}
 
 /* It gives the op whose table this is. */
 KARST_INLINE const karst_op *karst_op_of(const karst_schema *schema)

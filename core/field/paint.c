@@ -1,5 +1,5 @@
 /* Materials are worked out only for the samples that need one. Later steps win: the strate's rock
- * and cover, the archetype's own, its shapes', the seal, and what is drawn over the stack. */
+ * and cover, what its ops paint, its shapes', the seal, and what is drawn over the stack. */
 #include <string.h>
 
 #include "core/field/borders.h"
@@ -71,9 +71,10 @@ static void paint_strate(const karst_sampled *sampled, const karst_layer *layer,
         karst_material_pair pair = pairs[canvas->biome ? canvas->biome[at->column[i]] : 0];
         at->material[i] = floor ? pair.cover : pair.rock;
     }
-    const karst_stage *archetype = &strate->stages[0];
-    if (archetype->op->paint)
-        archetype->op->paint(archetype->state, canvas, &at->samples, at->material);
+    for (int32_t i = !strate->is_painted; i < strate->stage_count; i++)
+        if (strate->stages[i].op->paint)
+            strate->stages[i].op->paint(strate->stages[i].state, canvas, &at->samples,
+                                        at->material);
     for (int32_t i = 0; canvas->tint && i < at->samples.count; i++) {
         uint8_t tint = canvas->tint[at->slice[i] * karst_whole_vectors(area) + at->column[i]];
         at->material[i] = tint ? tint : at->material[i];
@@ -124,8 +125,11 @@ static bool is_plain(const karst_sampled *sampled)
     if (sampled->layer_count != 1 || layer->canvas.box.size[2] != sampled->box.size[2])
         return false;
     const karst_strate *strate = layer->canvas.strate;
-    return !strate->cover && !layer->canvas.biome && !strate->stages[0].op->paint &&
-           !layer->canvas.tint && !has_seal(layer) && strate->above.depth == 0;
+    bool is_painted = strate->is_painted;
+    for (int32_t i = 1; i < strate->stage_count; i++)
+        is_painted |= strate->stages[i].op->paint != NULL;
+    return !strate->cover && !layer->canvas.biome && !is_painted && !layer->canvas.tint &&
+           !has_seal(layer) && strate->above.depth == 0;
 }
 
 void karst_field_paint(const karst_sampled *sampled, const uint16_t *offsets, int32_t count,

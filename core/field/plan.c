@@ -124,27 +124,41 @@ static void *take(uint8_t **memory, size_t size)
 
 typedef struct plan_sizes {
     /* They are in bytes. `total` is 0 for a bad recipe. */
-    size_t lines, strates, stamps, bands, total;
+    size_t lines, strates, stamps, bands, programs, steps, step_states, total;
 } plan_sizes;
+
+static size_t step_state_size(const karst_schema *schema)
+{
+    return (karst_step_kind_of(schema)->state_size + 7) & ~(size_t)7;
+}
 
 static plan_sizes measure(const void *recipe, size_t recipe_size)
 {
     karst_recipe_reader in;
     karst_line line;
-    size_t states = 0;
+    size_t states = 0, step_states = 0;
     karst_recipe_open(&in, recipe, recipe_size);
-    while (karst_recipe_next(&in, &line))
-        if (!karst_line_rules[line.kind].schema)
+    while (karst_recipe_next(&in, &line)) {
+        if (line.kind == KARST_LINE_STEP)
+            step_states += step_state_size(line.node.schema);
+        else if (!karst_line_rules[line.kind].schema)
             states += aligned(karst_op_of(line.node.schema)->state_size);
+    }
     size_t strate_count = (size_t)in.counts[KARST_LINE_STRATE];
-    plan_sizes sizes = {aligned((size_t)in.line_count * sizeof line),
+    size_t step_count = (size_t)in.counts[KARST_LINE_STEP];
+    plan_sizes sizes = {aligned(((size_t)in.line_count - step_count) * sizeof line),
                         aligned(strate_count * sizeof(karst_strate)),
                         aligned((size_t)in.counts[KARST_LINE_STAMP] * sizeof(karst_stamp)),
-                        aligned(strate_count * sizeof(karst_band)), 0};
+                        aligned(strate_count * sizeof(karst_band)),
+                        aligned((size_t)in.expression_count * sizeof(karst_program)),
+                        aligned(step_count * sizeof(karst_step)),
+                        aligned(step_states),
+                        0};
     if (karst_recipe_done(&in))
         sizes.total = KARST_ALIGNMENT + aligned(sizeof(karst_plan)) +
                       aligned(sizeof(karst_palette)) + sizes.lines + sizes.strates + sizes.stamps +
-                      sizes.bands * (KARST_LOD_MAX + 1) + states;
+                      sizes.bands * (KARST_LOD_MAX + 1) + states + sizes.programs + sizes.steps +
+                      sizes.step_states;
     return sizes;
 }
 
@@ -153,22 +167,54 @@ size_t karst_plan_size(const void *recipe, size_t recipe_size)
     return measure(recipe, recipe_size).total;
 }
 
-static void read_lines(karst_plan *plan, const void *recipe, size_t recipe_size, karst_line *lines,
-                       karst_palette *palette)
+/* This is where the next steps of the recipe go. */
+typedef struct program_room {
+    uint64_t seed;
+    karst_program *program;
+    karst_step *step;
+    uint8_t *state;
+} program_room;
+
+static void add_step(program_room *room, const karst_node *node)
 {
+    karst_program *program = room->program;
+    if (node->schema == &karst_step_result.schema) {
+        program->steps = room->step - program->count;
+        room->program++;
+        return;
+    }
+    *room->step = karst_step_make(node, room->seed, room->state);
+    program->inputs |= 1U << room->step++->input & ((1U << KARST_INPUTS) - 1);
+    program->count++;
+    room->state += step_state_size(node->schema);
+}
+
+static void read_lines(karst_plan *plan, const void *recipe, size_t recipe_size, karst_line *lines,
+                       karst_palette *palette, program_room room)
+{
+    const karst_program *programs = room.program;
     karst_recipe_reader in;
     karst_line line;
     karst_recipe_open(&in, recipe, recipe_size);
-    for (; karst_recipe_next(&in, &line); lines++) {
-        *lines = line;
-        plan->strate_count += line.kind == KARST_LINE_STRATE;
+    plan->recipe_version = 1;
+    while (karst_recipe_next(&in, &line)) {
+        if (line.kind == KARST_LINE_STEP ||
+            (!karst_line_rules[line.kind].schema && karst_op_of(line.node.schema)->recipe_version))
+            plan->recipe_version = 2;
+        if (line.kind == KARST_LINE_STEP) {
+            add_step(&room, &line.node);
+            continue;
+        }
+        *lines++ = line;
+        if (line.kind == KARST_LINE_STRATE)
+            plan->strates[plan->strate_count++].programs = programs;
         if (line.kind == KARST_LINE_STAMP)
             plan->stamps[plan->stamp_count++] = karst_stamp_make(line.node.values);
         if (line.kind < KARST_LINE_STRATE)
             continue;
         karst_lines *own = &plan->strates[plan->strate_count - 1].lines[line.kind];
         if (own->count++ == 0)
-            own->at = lines;
+            own->at = lines - 1;
     }
     *palette = in.palette;
     plan->palette = palette;
@@ -197,14 +243,16 @@ static void prepare_strate(karst_strate *strate, uint8_t **memory)
     strate->cover = (uint8_t)karst_strate_settings(strate)[KARST_STRATE_COVER];
     karst_biomes_prepare(&strate->biomes, strate->lines[KARST_LINE_BIOME].at,
                          strate->lines[KARST_LINE_BIOME].count, karst_strate_settings(strate),
-                         strate->salt);
+                         strate->salt, strate->programs);
     strate->stage_count = 1 + strate->lines[KARST_LINE_MODIFIER].count;
     void *states[1 + KARST_MODIFIERS_MAX] = {NULL};
     for (int32_t i = 0; i < strate->stage_count; i++) {
         const karst_op *op = karst_op_of(ops[i].node.schema);
         states[i] = take(memory, op->state_size);
-        strate->stages[i] = (karst_stage){op, states[i]};
+        strate->stages[i] =
+            (karst_stage){op, states[i], karst_mask_of(strate->programs, &ops[i].node)};
     }
+    strate->is_painted = strate->stages->op->paint != NULL;
     for (int32_t i = 0; i < strate->stage_count; i++)
         strate->stages[i].op->prepare(states[i], ops[i].node.values, stage_salt(strate, i), strate);
     strate->rock = strate->rock ? strate->rock : KARST_MATERIAL_ROCK;
@@ -232,7 +280,10 @@ karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const voi
     karst_line *lines = take(&rest, sizes.lines);
     made->strates = take(&rest, sizes.strates);
     made->stamps = take(&rest, sizes.stamps);
-    read_lines(made, recipe, recipe_size, lines, take(&rest, sizeof(karst_palette)));
+    program_room room = {seed, take(&rest, sizes.programs)};
+    room.step = take(&rest, sizes.steps);
+    room.state = take(&rest, sizes.step_states);
+    read_lines(made, recipe, recipe_size, lines, take(&rest, sizeof(karst_palette)), room);
     const int32_t *world = lines[0].node.values;
     made->terrain_sum = terrain_sum_of(seed, recipe, recipe_size);
     made->radius = world[KARST_WORLD_RADIUS];
@@ -260,6 +311,11 @@ const karst_material *karst_plan_material(const karst_plan *plan, uint32_t id)
 {
     return id > KARST_MATERIAL_NONE && id < (uint32_t)plan->palette->end ? &plan->palette->at[id]
                                                                          : NULL;
+}
+
+int32_t karst_plan_recipe_version(const karst_plan *plan)
+{
+    return plan->recipe_version;
 }
 
 const karst_palette *karst_plan_palette(const karst_plan *plan)

@@ -28,6 +28,7 @@ struct karst_plan {
     uint64_t terrain_sum;
     int32_t radius; /* It is in voxels, and 0 for none. */
     bool endless;
+    uint8_t recipe_version;
     int32_t strate_count, stamp_count;
     karst_strate *strates; /* They run from top to bottom. */
     karst_stamp *stamps;

@@ -16,7 +16,8 @@ enum {
     BIOME,
     MATERIAL,
     MIN_SCALE,
-    MAX_SCALE
+    MAX_SCALE,
+    MASK
 };
 
 enum {
@@ -63,6 +64,8 @@ static const karst_param params[] = {
                   .help = "Only on that; `auto` is on any."},
     [MIN_SCALE] = {"min_scale", SCALE, KARST_PERCENT(80), .help = "Its smallest size."},
     [MAX_SCALE] = {"max_scale", SCALE, KARST_PERCENT(125), .help = "Its largest size."},
+    [MASK] = KARST_EXPRESSION_PARAM("mask", karst_reads_place,
+                                    "The share of them that are kept at a place, from 0 to 1."),
 };
 
 static const char *check(const int32_t *values, int32_t height)
@@ -173,7 +176,9 @@ bool karst_prop_generate(const karst_prop_line *line, const karst_sampled *sampl
     prop->scale = karst_roll(prop->id, ROLL_SCALE, values[MIN_SCALE], values[MAX_SCALE]);
     prop->yaw = (uint16_t)karst_roll(prop->id, ROLL_YAW, 0, UINT16_MAX);
     int32_t solid = start + (*starts_solid ? 0 : step_along(&sampled->box, line->axis));
-    return footing_suits(line, sampled, prop, (uint16_t)solid);
+    return footing_suits(line, sampled, prop, (uint16_t)solid) &&
+           karst_mask_admits(karst_program_of(line->strate->programs, values[MASK]), prop->position,
+                             prop->id);
 }
 
 /* ---- The lines of a region ---- */

@@ -18,6 +18,7 @@ const karst_line_rule karst_line_rules[KARST_LINE_KINDS] = {
     [KARST_LINE_MODIFIER] = {"modifier", "modifiers", NULL, false, KARST_MODIFIERS_MAX, true},
     [KARST_LINE_BIOME] = {"biome", "biomes", &karst_biome_schema, true, KARST_BIOMES_MAX, true},
     [KARST_LINE_PROP] = {"prop", "props", &karst_prop_schema, true, 32, true},
+    [KARST_LINE_STEP] = {"step", NULL, NULL, false, KARST_STEP_LINES_MAX},
 };
 
 const karst_line_rule *karst_line_rule_of(karst_line_kind kind)
@@ -133,6 +134,16 @@ static bool take_text(karst_recipe_reader *in, const char *text)
     return true;
 }
 
+/* An expression is charged each time that a parameter names it. */
+static bool take_expression(karst_recipe_reader *in, const karst_param *param, int64_t number)
+{
+    if (number < 1 || number > in->expression_count)
+        return false;
+    int32_t cost = karst_needs_cost(in->needs[number - 1], param);
+    in->cost += cost;
+    return cost >= 0 && in->cost <= KARST_COST_MAX;
+}
+
 static bool take_number(karst_recipe_reader *in, const karst_param *param, int32_t *value)
 {
     bool negative = take_text(in, "-");
@@ -144,7 +155,10 @@ static bool take_number(karst_recipe_reader *in, const karst_param *param, int32
         return false;
     number = negative ? -number : number;
     *value = karst_narrow(number, INT32_MAX);
+    if (param->unit == KARST_PARAM_EXPRESSION)
+        return take_expression(in, param, number);
     return number >= param->min && number <= param->max &&
+           (param->unit != KARST_PARAM_STEP || number <= in->tally.count) &&
            (param->unit != KARST_PARAM_MATERIAL || number < in->palette.end) &&
            (param->unit != KARST_PARAM_BIOME || number <= in->counts[KARST_LINE_BIOME]);
 }
@@ -182,12 +196,20 @@ static bool take_name(karst_recipe_reader *in, char name[KARST_NAME_SIZE])
     return true;
 }
 
+const karst_schema *karst_schema_named(karst_line_kind kind, const karst_schema *archetype,
+                                       const char *name)
+{
+    return kind == KARST_LINE_STEP
+               ? karst_step_named(name)
+               : karst_op_named(kind == KARST_LINE_MODIFIER ? archetype : NULL, name);
+}
+
 static const karst_schema *take_op(karst_recipe_reader *in, karst_line_kind kind)
 {
     char name[KARST_NAME_SIZE] = "";
     if (!take_name(in, name))
         return NULL;
-    return karst_op_named(kind == KARST_LINE_MODIFIER ? in->archetype : NULL, name);
+    return karst_schema_named(kind, in->archetype, name);
 }
 
 static bool may_follow(const karst_recipe_reader *in, karst_line_kind kind)
@@ -197,9 +219,9 @@ static bool may_follow(const karst_recipe_reader *in, karst_line_kind kind)
     if (in->last_kind == KARST_LINE_STRATE)
         return kind == KARST_LINE_ARCHETYPE;
     if (kind == KARST_LINE_STRATE)
-        return true;
+        return in->tally.count == 0;
     return kind >= in->last_kind &&
-           (kind > KARST_LINE_STRATE) == (in->last_kind > KARST_LINE_STRATE);
+           karst_line_rules[kind].in_strate == karst_line_rules[in->last_kind].in_strate;
 }
 
 static bool take_kind(karst_recipe_reader *in, karst_line_kind *kind)
@@ -209,11 +231,11 @@ static bool take_kind(karst_recipe_reader *in, karst_line_kind *kind)
     while (found < KARST_LINE_KINDS && !take_text(in, karst_line_rules[found].word))
         found++;
     *kind = (karst_line_kind)found;
-    if (found == KARST_LINE_KINDS || !may_follow(in, *kind) || in->line_count == KARST_LINES_MAX)
+    if (found == KARST_LINE_KINDS || !may_follow(in, *kind) ||
+        in->line_count - in->counts[KARST_LINE_STEP] == KARST_LINES_MAX - KARST_STEP_LINES_MAX)
         return false;
-    for (int inner = KARST_LINE_STRATE + 1; found == KARST_LINE_STRATE && inner < KARST_LINE_KINDS;
-         inner++)
-        in->counts[inner] = 0;
+    for (int inner = 0; found == KARST_LINE_STRATE && inner < KARST_LINE_KINDS; inner++)
+        in->counts[inner] = karst_line_rules[inner].in_strate ? 0 : in->counts[inner];
     if (in->counts[found] == 0)
         in->kind_starts[found] = start;
     return in->counts[found]++ < karst_line_rules[found].max;
@@ -230,6 +252,22 @@ static bool name_repeats(const karst_recipe_reader *in, karst_line_kind kind, co
     return false;
 }
 
+/* A result is that of the step just before it. */
+static bool tally_step(karst_recipe_reader *in, const karst_node *step)
+{
+    if (step->schema != &karst_step_result.schema) {
+        if (in->tally.count == KARST_STEPS_MAX)
+            return false;
+        karst_tally_add(&in->tally, step);
+        return true;
+    }
+    if (in->tally.count == 0 || in->expression_count == KARST_EXPRESSIONS_MAX)
+        return false;
+    in->needs[in->expression_count++] = in->tally.needs;
+    karst_tally_start(&in->tally);
+    return true;
+}
+
 static bool take_line(karst_recipe_reader *in, karst_line *line)
 {
     const char *start = in->at;
@@ -240,7 +278,8 @@ static bool take_line(karst_recipe_reader *in, karst_line *line)
     if (rule->named && (!take_name(in, line->name) || name_repeats(in, line->kind, start)))
         return false;
     const karst_schema *schema = rule->schema ? rule->schema : take_op(in, line->kind);
-    return schema && take_node(in, schema, &line->node);
+    return schema && take_node(in, schema, &line->node) &&
+           (line->kind != KARST_LINE_STEP || tally_step(in, &line->node));
 }
 
 void karst_recipe_open(karst_recipe_reader *in, const void *recipe, size_t size)
@@ -272,7 +311,7 @@ bool karst_recipe_next(karst_recipe_reader *in, karst_line *line)
 
 bool karst_recipe_done(const karst_recipe_reader *in)
 {
-    return in->at == in->end && in->last_kind > KARST_LINE_STRATE;
+    return in->at == in->end && karst_line_rules[in->last_kind].in_strate;
 }
 
 karst_status karst_recipe_to_lines(const void *recipe, size_t size, karst_line *lines,

@@ -5,12 +5,14 @@
 
 #include "core/field/palette.h"
 #include "core/field/schema.h"
+#include "core/program/tally.h"
 
 enum {
-    KARST_LINE_KINDS = KARST_LINE_PROP + 1,
+    KARST_LINE_KINDS = KARST_LINE_STEP + 1,
     KARST_STRATES_MAX = 256,
     KARST_MODIFIERS_MAX = 16, /* One strate may have this many. */
-    KARST_LINES_MAX = 2048,
+    KARST_STEP_LINES_MAX = 4096,
+    KARST_LINES_MAX = 2048 + KARST_STEP_LINES_MAX, /* Steps do not take the room of the others. */
     KARST_RECIPE_MAX = 2 << 20 /* This many bytes are more than the most lines can fill. */
 };
 
@@ -43,7 +45,14 @@ typedef struct karst_recipe_reader {
     const karst_schema *archetype;
     int32_t height;
     karst_palette palette;
+    karst_tally tally; /* It is of the expression that is being read. */
+    int32_t expression_count, cost;
+    karst_expression_needs needs[KARST_EXPRESSIONS_MAX];
 } karst_recipe_reader;
+
+/* It gives the table that a line of this kind names, or NULL. */
+const karst_schema *karst_schema_named(karst_line_kind kind, const karst_schema *archetype,
+                                       const char *name);
 
 void karst_recipe_open(karst_recipe_reader *in, const void *recipe, size_t size);
 

@@ -20,6 +20,21 @@ typedef struct karst_noise_axis {
     uint32_t hash[2][KARST_AXIS_LANES];
 } karst_noise_axis;
 
+typedef struct karst_noise_weights {
+    int32_t value, slope;
+} karst_noise_weights;
+
+/* It gives one entry of those tables, for a point that is `delta` past a plane, in Q15. `amplitude`
+ * scales the weights, and KARST_Q15 leaves them as they are. */
+KARST_INLINE karst_noise_weights karst_noise_weigh(int32_t delta, int side, int32_t amplitude)
+{
+    int32_t fade = karst_fade(delta);
+    int32_t weight = side ? fade : KARST_Q15 - 1 - fade;
+    int32_t slope = (weight * (delta - side * KARST_Q15) + 16384) >> 15;
+    return (karst_noise_weights){(weight * amplitude + 16384) >> 15,
+                                 (slope * amplitude + 16384) >> 15};
+}
+
 /* These are the steps of the hash that runs in 16-bit lanes. The last one leads from one component
  * of a gradient to the next. */
 enum {

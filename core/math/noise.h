@@ -9,7 +9,7 @@
 #include "core/math/grid.h"
 
 enum {
-    KARST_OCTAVES_MAX = 6,
+    KARST_OCTAVES_MAX = 10,
     KARST_WAVELENGTH_MIN = 2 * KARST_UNIT,
     /* 3D noise is 16 bits wide, which longer waves would show as rough normals. */
     KARST_WAVELENGTH_MAX_3D = 128 * KARST_UNIT,

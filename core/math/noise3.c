@@ -8,7 +8,6 @@ enum {
     AXIS_POINTS = 48 /* This is KARST_BOX_MAX in whole vectors of 32-bit lanes. */
 };
 
-/* `amplitude` scales the weights; KARST_Q15 leaves them as they are. */
 KARST_VECTORIZED(tabulate_axis,
                  (const karst_octave *octave, const karst_box *box, int axis, int32_t amplitude,
                   karst_noise_axis *restrict table),
@@ -25,12 +24,10 @@ KARST_VECTORIZED(tabulate_axis,
     }
     for (int side = 0; side < 2; side++) {
         for (int i = 0; i < AXIS_POINTS; i++) {
-            int32_t fade = karst_fade(deltas[i]);
-            int32_t weight = side ? fade : KARST_Q15 - 1 - fade;
-            int32_t slope = (weight * (deltas[i] - side * KARST_Q15) + 16384) >> 15;
+            karst_noise_weights weights = karst_noise_weigh(deltas[i], side, amplitude);
             uint32_t hash = karst_mix32((cells[i] + (uint32_t)side) ^ salt);
-            table->value_weight[side][i] = (int16_t)((weight * amplitude + 16384) >> 15);
-            table->slope_weight[side][i] = (int16_t)((slope * amplitude + 16384) >> 15);
+            table->value_weight[side][i] = (int16_t)weights.value;
+            table->slope_weight[side][i] = (int16_t)weights.slope;
             table->hash[side][i] = hash;
             table->short_hash[side][i] = (int16_t)hash;
         }

@@ -3,7 +3,8 @@
 #include "core/ops/scatter.h"
 
 static const karst_param params[] = {
-    KARST_SCATTER_PARAMS(192, "radius", 8, 96, 24, "Half the length of its widest part.")};
+    KARST_SCATTER_PARAMS(192, "radius", 8, 96, 24, "Half the length of its widest part."),
+    KARST_MASK_PARAM};
 
 static void draw(karst_canvas *canvas, const karst_scattered *chasm)
 {

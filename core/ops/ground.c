@@ -1,5 +1,7 @@
 #include "core/ops/ground.h"
 
+#include <string.h>
+
 KARST_INLINE int32_t mountain_gate(int32_t relief)
 {
     return karst_clamp(relief * 2 + KARST_Q15 * 2 / 5, 0, KARST_Q15);
@@ -56,9 +58,96 @@ KARST_VECTORIZED(make_beaches,
         height[i] = ease_to_water(height[i], water, beach);
 }
 
+/* ---- Expressions ---- */
+
+static const int64_t *take_levels(const karst_landscape *ground, karst_scratch *scratch,
+                                  const int32_t *height, int32_t count)
+{
+    int64_t *levels = KARST_TAKE(scratch, int64_t, count);
+    for (int32_t i = 0; i < count; i++)
+        levels[i] = karst_value_of_length(ground->base + height[i]);
+    return levels;
+}
+
+KARST_VECTORIZED(take_heights,
+                 (const karst_landscape *shared, const int64_t *restrict levels, int32_t count,
+                  int32_t *restrict height),
+                 (shared, levels, count, height))
+{
+    const karst_landscape *restrict ground = shared;
+    for (int32_t i = 0; i < (count & -KARST_LANES_MAX); i++)
+        height[i] = karst_ground_height(ground, levels[i]);
+}
+
+void karst_ground_follow(const karst_landscape *ground, const karst_program *program,
+                         karst_scratch *scratch, int32_t lod, const karst_points *points,
+                         int32_t *height)
+{
+    size_t mark = scratch->used;
+    const int64_t *before = karst_program_reads(program, KARST_INPUT_GROUND)
+                                ? take_levels(ground, scratch, height, points->count)
+                                : NULL;
+    take_heights[scratch->isa](ground, karst_program_columns(program, scratch, lod, points, before),
+                               points->count, height);
+    scratch->used = mark;
+}
+
+karst_interval karst_ground_range(const karst_landscape *ground, const karst_program *program,
+                                  const karst_scope *scope)
+{
+    karst_span z = karst_program_bound(program, scope);
+    return (karst_interval){karst_ground_height(ground, z.low),
+                            karst_ground_height(ground, z.high)};
+}
+
+/* ---- Heights ---- */
+
 static const karst_ground_hooks *hooks_of(const karst_stage *stage)
 {
     return stage->op->traits == KARST_HAS_GROUND ? stage->op->hooks : NULL;
+}
+
+/* The mask's `z` is the ground's before the change. */
+static void run_hook(const karst_landscape *ground, const karst_stage *stage,
+                     karst_scratch *scratch, int32_t lod, const karst_points *points,
+                     int32_t *height)
+{
+    if (!stage->mask) {
+        hooks_of(stage)->reshape(stage->state, scratch, lod, points, height);
+        return;
+    }
+    const int64_t *shares = karst_program_columns(
+        stage->mask, scratch, lod, points, take_levels(ground, scratch, height, points->count));
+    size_t size = (size_t)points->count * sizeof *height;
+    int32_t *after = memcpy(karst_take_bytes(scratch, size), height, size);
+    hooks_of(stage)->reshape(stage->state, scratch, lod, points, after);
+    for (int32_t i = 0; i < points->count; i++)
+        height[i] = (int32_t)karst_value_mix(height[i], after[i], shares[i]);
+}
+
+static karst_ground_columns custom_columns(const karst_landscape *ground, karst_scratch *scratch,
+                                           int32_t lod, const karst_points *points)
+{
+    karst_ground_columns at = {*points, KARST_TAKE(scratch, int32_t, points->count)};
+    for (int32_t i = 0; !ground->height && i < points->count; i++)
+        at.height[i] = karst_ground_height(ground, 0);
+    if (ground->height)
+        karst_ground_follow(ground, ground->height, scratch, lod, points, at.height);
+    return at;
+}
+
+/* `peaks` are left for the biomes to scale. */
+static karst_ground_columns surface_columns(const karst_landscape *ground, karst_scratch *scratch,
+                                            int32_t lod, const karst_points *points,
+                                            int32_t **peaks)
+{
+    karst_ground_columns at = {.warped = karst_points_warped(scratch, points, ground->warp, lod)};
+    at.height = karst_noise2(scratch, &ground->continents, lod, &at.warped);
+    at.detail = karst_noise2(scratch, &ground->detail, lod, points);
+    *peaks = karst_noise2(scratch, &ground->mountains, lod, &at.warped);
+    gate_mountains[scratch->isa](ground, points->count,
+                                 karst_noise2(scratch, &ground->relief, lod, &at.warped), *peaks);
+    return at;
 }
 
 karst_ground_columns karst_ground_at(const karst_landscape *ground, karst_scratch *scratch,
@@ -66,12 +155,10 @@ karst_ground_columns karst_ground_at(const karst_landscape *ground, karst_scratc
 {
     const karst_strate *strate = ground->strate;
     karst_isa isa = scratch->isa;
-    karst_ground_columns at = {.warped = karst_points_warped(scratch, points, ground->warp, lod)};
-    at.height = karst_noise2(scratch, &ground->continents, lod, &at.warped);
-    at.detail = karst_noise2(scratch, &ground->detail, lod, points);
-    int32_t *peaks = karst_noise2(scratch, &ground->mountains, lod, &at.warped);
-    gate_mountains[isa](ground, points->count,
-                        karst_noise2(scratch, &ground->relief, lod, &at.warped), peaks);
+    int32_t *peaks = NULL;
+    karst_ground_columns at = ground->is_custom
+                                  ? custom_columns(ground, scratch, lod, points)
+                                  : surface_columns(ground, scratch, lod, points, &peaks);
     const int32_t *factors[2] = {NULL, NULL};
     if (strate->biomes.count > 0) {
         karst_biome_map map = karst_map_biomes(&strate->biomes, scratch, lod, points);
@@ -82,17 +169,58 @@ karst_ground_columns karst_ground_at(const karst_landscape *ground, karst_scratc
                       karst_blend_biomes(&strate->biomes, scratch, &map, KARST_BIOME_LIFT), NULL,
                       at.height);
     }
-    add_term[isa](points->count, peaks, factors[0], at.height);
+    if (peaks)
+        add_term[isa](points->count, peaks, factors[0], at.height);
     for (const karst_stage *stage = strate->stages + 1;
          stage < strate->stages + ground->stage_count; stage++) {
         size_t mark = scratch->used;
         if (hooks_of(stage))
-            hooks_of(stage)->reshape(stage->state, scratch, lod, points, at.height);
+            run_hook(ground, stage, scratch, lod, points, at.height);
         scratch->used = mark;
     }
-    add_term[isa](points->count, at.detail, factors[1], at.height);
-    make_beaches[isa](ground, points->count, at.height);
+    if (peaks) {
+        add_term[isa](points->count, at.detail, factors[1], at.height);
+        make_beaches[isa](ground, points->count, at.height);
+    }
     return at;
+}
+
+karst_drawn_ground karst_ground_draw(const karst_landscape *ground, karst_canvas *canvas)
+{
+    karst_scratch *scratch = canvas->scratch;
+    const karst_box *box = &canvas->box;
+    karst_drawn_ground drawn = {karst_points_of_box(scratch, box, 1)};
+    drawn.columns = karst_ground_at(ground, scratch, box->lod, &drawn.points);
+    canvas->notes = drawn.notes = KARST_TAKE(scratch, karst_surface_notes, 1);
+    drawn.notes->ground =
+        karst_heights_make(scratch, box, (karst_side){ground->base, KARST_FLOOR, KARST_STEEPEST},
+                           drawn.columns.height);
+    karst_heights_set(scratch->isa, &drawn.notes->ground, canvas->grid);
+    if (!canvas->wants_materials || !drawn.columns.biome)
+        return drawn;
+    uint8_t *biome = KARST_TAKE(scratch, uint8_t, canvas->grid->stride);
+    size_t width = (size_t)box->size[0];
+    for (size_t y = 0; y < (size_t)box->size[1]; y++)
+        memcpy(biome + y * width, drawn.columns.biome + (y + 1) * (width + 2) + 1, width);
+    canvas->biome = biome;
+    return drawn;
+}
+
+/* ---- Bounds ---- */
+
+static karst_interval bound_hook(const karst_landscape *ground, const karst_stage *stage,
+                                 karst_scope *scope, karst_interval height)
+{
+    scope->inputs[KARST_INPUT_Z] = scope->inputs[KARST_INPUT_GROUND] =
+        (karst_span){karst_value_of_length(ground->base + height.low),
+                     karst_value_of_length(ground->base + height.high)};
+    karst_interval after = hooks_of(stage)->bound(stage->state, scope, height);
+    if (!stage->mask)
+        return after;
+    karst_span mixed =
+        karst_span_mix((karst_span){height.low, height.high}, (karst_span){after.low, after.high},
+                       karst_program_bound(stage->mask, scope));
+    return (karst_interval){(int32_t)mixed.low, (int32_t)mixed.high};
 }
 
 static karst_interval scale_by_biomes(const karst_biomes *biomes, uint32_t present, int32_t param,
@@ -105,32 +233,47 @@ static karst_interval scale_by_biomes(const karst_biomes *biomes, uint32_t prese
     return karst_interval_scale(term, (karst_interval){factor.low >> 1, factor.high >> 1});
 }
 
-karst_interval karst_ground_bound(const karst_landscape *ground, karst_isa isa, int32_t lod,
-                                  const karst_area *area, const karst_area *warped)
+enum {
+    ROUNDING = 8 /* The curves above rise only to within a few units. */
+};
+
+static karst_interval bound_surface(const karst_landscape *ground, karst_isa isa, int32_t lod,
+                                    const karst_area *warped, uint32_t present)
 {
-    enum {
-        ROUNDING = 8 /* The curves above rise only to within a few units. */
-    };
-    const karst_strate *strate = ground->strate;
-    const karst_biomes *biomes = &strate->biomes;
-    uint32_t present = biomes->count > 0 ? karst_biomes_in(biomes, isa, lod, area) : 0;
     karst_interval height = karst_noise2_bound(isa, &ground->continents, lod, warped);
-    if (present)
-        height = karst_interval_add(height, karst_biome_range(biomes, present, KARST_BIOME_LIFT));
     karst_interval relief = karst_noise2_bound(isa, &ground->relief, lod, warped);
     karst_interval share = {karst_max(mountain_share(relief.low) - ROUNDING, 0),
                             mountain_share(relief.high) + ROUNDING};
-    if (mountain_gate(relief.high) > 0) { /* Otherwise their share is exactly 0. */
-        karst_interval peak =
-            karst_interval_add(karst_noise2_bound(isa, &ground->mountains, lod, warped),
-                               (karst_interval){ground->mountain_base, ground->mountain_base});
-        height = karst_interval_add(height, scale_by_biomes(biomes, present, KARST_BIOME_MOUNTAINS,
-                                                            karst_interval_scale(peak, share)));
-    }
+    if (mountain_gate(relief.high) <= 0) /* Then the mountains' share is exactly 0. */
+        return height;
+    karst_interval peak =
+        karst_interval_add(karst_noise2_bound(isa, &ground->mountains, lod, warped),
+                           (karst_interval){ground->mountain_base, ground->mountain_base});
+    return karst_interval_add(height, scale_by_biomes(&ground->strate->biomes, present,
+                                                      KARST_BIOME_MOUNTAINS,
+                                                      karst_interval_scale(peak, share)));
+}
+
+karst_interval karst_ground_bound(const karst_landscape *ground, karst_isa isa, int32_t lod,
+                                  const karst_area *area, const karst_area *warped)
+{
+    const karst_strate *strate = ground->strate;
+    const karst_biomes *biomes = &strate->biomes;
+    uint32_t present = biomes->count > 0 ? karst_biomes_in(biomes, isa, lod, area) : 0;
+    karst_scope scope = karst_scope_of_area(isa, lod, area);
+    karst_interval height = {karst_ground_height(ground, 0), karst_ground_height(ground, 0)};
+    if (!ground->is_custom)
+        height = bound_surface(ground, isa, lod, warped, present);
+    else if (ground->height)
+        height = karst_ground_range(ground, ground->height, &scope);
+    if (present)
+        height = karst_interval_add(height, karst_biome_range(biomes, present, KARST_BIOME_LIFT));
     for (const karst_stage *stage = strate->stages + 1;
          stage < strate->stages + ground->stage_count; stage++)
         if (hooks_of(stage))
-            height = hooks_of(stage)->bound(stage->state, lod, height);
+            height = bound_hook(ground, stage, &scope, height);
+    if (ground->is_custom)
+        return height;
     karst_interval detail = karst_noise2_bound(isa, &ground->detail, lod, area);
     height =
         karst_interval_add(height, scale_by_biomes(biomes, present, KARST_BIOME_DETAIL, detail));
@@ -138,13 +281,16 @@ karst_interval karst_ground_bound(const karst_landscape *ground, karst_isa isa, 
                             ease_to_water(height.high, ground->water, ground->beach) + ROUNDING};
 }
 
-void karst_ground_measure(const karst_landscape *ground, karst_isa isa, karst_point *places,
-                          int32_t count)
+void karst_ground_measure(const karst_landscape *ground, karst_scratch *scratch,
+                          karst_point *places, int32_t count)
 {
-    _Alignas(KARST_ALIGNMENT) uint8_t arena[64 * KARST_MEASURE_MAX * sizeof(int32_t)];
-    karst_scratch scratch = {.isa = isa, .arena = arena, .capacity = sizeof arena};
-    karst_points points = karst_points_at(&scratch, places, count);
-    const int32_t *height = karst_ground_at(ground, &scratch, 0, &points).height;
+    _Alignas(KARST_ALIGNMENT) uint8_t arena[96 * KARST_MEASURE_MAX * sizeof(int32_t)];
+    karst_scratch small = {.isa = KARST_ISA_BASELINE, .arena = arena, .capacity = sizeof arena};
+    scratch = scratch ? scratch : &small;
+    size_t mark = scratch->used;
+    karst_points points = karst_points_at(scratch, places, count);
+    const int32_t *height = karst_ground_at(ground, scratch, 0, &points).height;
+    scratch->used = mark;
     for (int32_t i = 0; i < count; i++)
         places[i].z = ground->base + height[i];
 }

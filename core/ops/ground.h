@@ -1,5 +1,5 @@
-/* This header gives the ground of a `surface` strate as heights, and tells how modifiers work on
- * it. Heights are in 1/256 voxel above the mean ground. */
+/* This header gives the ground of a `surface` or `custom` strate as heights, and tells how
+ * modifiers work on it. Heights are in 1/256 voxel above the mean ground. */
 #ifndef KARST_OPS_GROUND_H
 #define KARST_OPS_GROUND_H
 
@@ -13,9 +13,23 @@ typedef struct karst_landscape {
     int32_t mountain_base; /* It lifts the valleys between ridges to about 0. */
     int32_t stage_count;   /* This many of the strate's stages are prepared. */
     karst_noise warp[2], continents, relief, mountains, detail;
+    /* If so, the expression gives the height in place of the noises. Without one that is 0. */
+    bool is_custom;
+    const karst_program *height;
 } karst_landscape;
 
-/* A surface's state starts with its ground. */
+enum {
+    KARST_GROUND_REACH = 1 << 26 /* An expression takes the ground no further from its base. */
+};
+
+/* It turns the z of an expression into a height. */
+KARST_INLINE int32_t karst_ground_height(const karst_landscape *ground, int64_t z)
+{
+    return (int32_t)karst_clamp64((z >> KARST_VALUE_TO_UNIT) - ground->base, -KARST_GROUND_REACH,
+                                  KARST_GROUND_REACH);
+}
+
+/* The archetype's state starts with its ground. */
 KARST_INLINE const karst_landscape *karst_ground_of(const karst_strate *strate)
 {
     return strate->stages[0].state;
@@ -25,8 +39,16 @@ KARST_INLINE const karst_landscape *karst_ground_of(const karst_strate *strate)
 typedef struct karst_ground_hooks {
     void (*reshape)(const void *state, karst_scratch *scratch, int32_t lod,
                     const karst_points *points, int32_t *height);
-    karst_interval (*bound)(const void *state, int32_t lod, karst_interval height);
+    karst_interval (*bound)(const void *state, const karst_scope *scope, karst_interval height);
 } karst_ground_hooks;
+
+/* The first sets the heights to an expression, for which they are `ground` on entry. The second
+ * bounds that. */
+void karst_ground_follow(const karst_landscape *ground, const karst_program *program,
+                         karst_scratch *scratch, int32_t lod, const karst_points *points,
+                         int32_t *height);
+karst_interval karst_ground_range(const karst_landscape *ground, const karst_program *program,
+                                  const karst_scope *scope);
 
 /* The arrays have one entry for each point, and live in the scratch. */
 typedef struct karst_ground_columns {
@@ -48,15 +70,24 @@ enum {
     KARST_MEASURE_MAX = 32
 };
 
-/* It sets the z of places that lie within 512 voxels of each other to the ground's at LOD 0. It
- * needs no scratch, so that planning and describing can call it. */
-void karst_ground_measure(const karst_landscape *ground, karst_isa isa, karst_point *places,
-                          int32_t count);
+/* It sets the z of places that lie within 512 voxels of each other to the ground's at LOD 0. The
+ * scratch is left as it was. It may be NULL, so that planning and describing can call it. */
+void karst_ground_measure(const karst_landscape *ground, karst_scratch *scratch,
+                          karst_point *places, int32_t count);
 
-/* This is what a surface leaves on its canvas. */
+/* This is what the ground leaves on its canvas. Only a `surface` sets the last two. */
 typedef struct karst_surface_notes {
     karst_heights ground, cap;
     uint8_t *cover; /* This is each column's topmost material. */
 } karst_surface_notes;
+
+typedef struct karst_drawn_ground {
+    karst_points points; /* They have an apron of 1. */
+    karst_ground_columns columns;
+    karst_surface_notes *notes;
+} karst_drawn_ground;
+
+/* It sets the canvas's samples to the distance from the ground, and its biomes and notes. */
+karst_drawn_ground karst_ground_draw(const karst_landscape *ground, karst_canvas *canvas);
 
 #endif

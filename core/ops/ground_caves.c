@@ -21,6 +21,7 @@ static const karst_param params[] = {
                      KARST_LENGTH(20), .help = "Of the main chamber."},
     [TUNNEL_RADIUS] = {"tunnel_radius", KARST_PARAM_LENGTH, KARST_LENGTH(5), KARST_LENGTH(16),
                        KARST_LENGTH(7), .help = "Of the tunnels. Mouths are wider."},
+    KARST_MASK_PARAM,
 };
 
 static const char *check(const int32_t *values, int32_t height)
@@ -118,7 +119,7 @@ static int64_t lowest_mouth(const karst_strate *strate)
            (int64_t)2 * WARP;
 }
 
-static bool plan_cave(const caves *all, const karst_strate *strate, karst_isa isa,
+static bool plan_cave(const caves *all, const karst_strate *strate, karst_scratch *scratch,
                       const karst_site *site, cave *made)
 {
     const karst_landscape *ground = karst_ground_of(strate);
@@ -129,7 +130,7 @@ static bool plan_cave(const caves *all, const karst_strate *strate, karst_isa is
     for (int32_t i = 0; i < DIRECTIONS * RINGS; i++)
         land.at[1 + i] = karst_toward(site->place, turn + i / RINGS * KARST_TURN / DIRECTIONS,
                                       all->extent * (2 + i % RINGS) / (RINGS + 1));
-    karst_ground_measure(ground, isa, land.at, KARST_COUNT_OF(land.at));
+    karst_ground_measure(ground, scratch, land.at, KARST_COUNT_OF(land.at));
     for (int32_t direction = 0; direction < DIRECTIONS; direction++) {
         const karst_point *mouth =
             opening(&land, direction, land.at[0].z - all->room * 3 / 2 - WARP);
@@ -137,7 +138,7 @@ static bool plan_cave(const caves *all, const karst_strate *strate, karst_isa is
             continue;
         *made = (cave){{site->place.x, site->place.y, mouth->z - WARP / 2}, 1, 1, {*mouth}};
         add_branches(all, &land, direction, made);
-        return true;
+        return karst_stage_admits(strate, all, made->chamber, site->id);
     }
     return false;
 }
@@ -181,7 +182,7 @@ static void draw_site(void *context, const karst_site *site)
     const visit *on = context;
     const caves *all = on->all;
     cave made;
-    if (!plan_cave(all, on->strate, on->canvas->scratch->isa, site, &made))
+    if (!plan_cave(all, on->strate, on->canvas->scratch, site, &made))
         return;
     carve_chamber(on->canvas, made.chamber, all->room,
                   karst_roll(site->id, ROLL_ANGLE, 0, KARST_TURN));
@@ -236,7 +237,7 @@ static void describe_site(void *context, const karst_site *site)
     if (karst_report_skips(on->report))
         return;
     cave made;
-    if (!plan_cave(on->all, on->strate, KARST_ISA_BASELINE, site, &made))
+    if (!plan_cave(on->all, on->strate, NULL, site, &made))
         return;
     karst_feature chamber = {site->id,
                              "cave",
@@ -273,4 +274,5 @@ const karst_op karst_op_ground_caves = {
     .bound = bound,
     .eval = draw,
     .describe = describe,
+    .masks_features = true,
 };

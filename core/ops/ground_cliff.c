@@ -14,6 +14,7 @@ static const karst_param params[] = {
                   .help = "The share of that rise which goes into the wall."},
     [ABOVE] = {"above", KARST_PARAM_LENGTH, -KARST_LENGTH(1024), KARST_LENGTH(1024), 0,
                .help = "They start this far above the mean ground."},
+    KARST_MASK_PARAM,
 };
 
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)

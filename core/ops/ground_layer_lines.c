@@ -15,6 +15,7 @@ static const karst_param params[] = {
                .help = "How far the soft beds are worn back, at most."},
     [MATERIAL] = {"material", KARST_PARAM_MATERIAL, 0, KARST_MATERIAL_MAX, KARST_MATERIAL_LIMESTONE,
                   .help = "Of the soft beds. `auto` leaves them as they are."},
+    KARST_MASK_PARAM,
 };
 
 static const char *check(const int32_t *values, int32_t height)

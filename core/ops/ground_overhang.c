@@ -18,6 +18,7 @@ static const karst_param params[] = {
                  .help = "Of the places that are tried."},
     [DENSITY] = {"density", KARST_PARAM_RATIO, 0, KARST_RATIO_ONE, KARST_PERCENT(70),
                  .help = "The share of the steep ones that get one."},
+    KARST_MASK_PARAM,
 };
 
 static const char *check(const int32_t *values, int32_t height)
@@ -65,9 +66,10 @@ static void draw_site(void *context, const karst_site *site)
     karst_point around[5] = {site->place};
     for (int32_t i = 1; i < 5; i++)
         around[i] = karst_toward(site->place, i * KARST_TURN / 4, reach);
-    karst_ground_measure(karst_ground_of(on->canvas->strate), on->canvas->scratch->isa, around, 5);
+    karst_ground_measure(karst_ground_of(on->canvas->strate), on->canvas->scratch, around, 5);
     karst_point fall = {around[2].z - around[4].z, around[3].z - around[1].z, 0};
-    if (karst_length(fall) < reach * 3 / 2)
+    if (karst_length(fall) < reach * 3 / 2 ||
+        !karst_stage_admits(on->canvas->strate, on->all, around[0], site->id))
         return;
     int32_t downhill = karst_angle_of(fall.x, fall.y);
     karst_shape block = karst_prism((karst_prism_def){
@@ -100,4 +102,5 @@ const karst_op karst_op_ground_overhang = {
     .prepare = prepare,
     .bound = draw,
     .eval = draw,
+    .masks_features = true,
 };

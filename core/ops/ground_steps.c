@@ -36,10 +36,10 @@ static void reshape(const void *state, karst_scratch *scratch, int32_t lod,
 }
 
 /* A height moves most where the riser has all but ended, a quarter of it from its middle. */
-static karst_interval bound(const void *state, int32_t lod, karst_interval height)
+static karst_interval bound(const void *state, const karst_scope *scope, karst_interval height)
 {
     const karst_ground_steps *steps = state;
-    if (!shows(steps, lod) || height.high <= steps->start)
+    if (!shows(steps, scope->lod) || height.high <= steps->start)
         return height;
     int32_t most =
         karst_scale(karst_scale(steps->step, KARST_Q15 / 2 - steps->riser / 4), steps->strength) +

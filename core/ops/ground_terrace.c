@@ -11,6 +11,7 @@ static const karst_param params[] = {
               .help = "Height of each terrace."},
     [STRENGTH] = {"strength", KARST_PARAM_RATIO, 0, KARST_RATIO_ONE, KARST_PERCENT(90),
                   .help = "At 1 the treads are level."},
+    KARST_MASK_PARAM,
 };
 
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)

@@ -15,7 +15,7 @@ static const karst_param params[] = {
     [WAVELENGTH] = {"wavelength", KARST_PARAM_LENGTH, KARST_LENGTH(4), KARST_WAVELENGTH_MAX_3D,
                     KARST_LENGTH(64), .help = "Lattice spacing of the first octave."},
     [OCTAVES] =
-        {"octaves", KARST_PARAM_COUNT, 1, KARST_OCTAVES_MAX, 4,
+        {"octaves", KARST_PARAM_COUNT, 1, 6, 4,
          .help = "Layers of detail, each about half as long. Those under 2 voxels are left out."},
     [GAIN] = {"gain", KARST_PARAM_RATIO, KARST_PERCENT(10), KARST_PERCENT(80), KARST_PERCENT(50),
               .help = "Each octave's strength against the one before."},

@@ -5,14 +5,16 @@
 
 // clang-format off
 #define ARCHETYPES(X) \
-    X(surface) X(tunnels) X(underwater) X(plain) X(crystal) X(maze) X(shafts) X(islands) X(noise)
+    X(surface) X(tunnels) X(underwater) X(plain) X(crystal) X(maze) X(shafts) X(islands) X(noise) \
+    X(custom)
 
 #define MODIFIERS(X) \
     X(ground_cliff) X(ground_terrace) X(ground_layer_lines) X(ground_overhang) X(ground_caves) \
     X(wall_terrace) X(wall_layer_lines) X(wall_ribbing) X(wall_overhang) X(wall_cliff) \
     X(wall_scallop) \
     X(room_arch) X(room_column) X(room_pit) X(room_chimney) X(room_dome) X(room_pinch) \
-    X(chasm) X(bridge) X(ridge) X(ore)
+    X(chasm) X(bridge) X(ridge) X(ore) \
+    X(ground_reshape) X(reshape) X(paint)
 // clang-format on
 
 #define DECLARE(name) extern const karst_op karst_op_##name;

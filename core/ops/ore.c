@@ -18,6 +18,7 @@ static const karst_param params[] = {
                 .help = "Of a vein, roughly."},
     [DEPTH] = {"depth", KARST_PARAM_LENGTH, 0, KARST_LENGTH(4), 0,
                .help = "They stay this far under the surface. At 0 they show."},
+    KARST_MASK_PARAM,
 };
 
 typedef struct veins {

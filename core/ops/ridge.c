@@ -1,8 +1,10 @@
 /* A ridge is three sharp crests in a row, on a base that goes down to the strate's bottom. */
 #include "core/ops/scatter.h"
 
-static const karst_param params[] = {KARST_SCATTER_PARAMS(
-    128, "height", 8, 128, 32, "Of its crest. It is about four times as long.")};
+static const karst_param params[] = {
+    KARST_SCATTER_PARAMS(128, "height", 8, 128, 32,
+                         "Of its crest. It is about four times as long."),
+    KARST_MASK_PARAM};
 
 static void draw(karst_canvas *canvas, const karst_scattered *ridge)
 {

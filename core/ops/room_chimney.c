@@ -4,7 +4,8 @@
 static const karst_param params[] = {KARST_FITTING_PARAMS(35, 4, 8, "Of its mouth."),
                                      {"height", KARST_PARAM_LENGTH, KARST_LENGTH(4),
                                       KARST_FITTING_LENGTH_MAX, KARST_LENGTH(32),
-                                      .help = "Above the ceiling."}};
+                                      .help = "Above the ceiling."},
+                                     KARST_MASK_PARAM};
 
 static void draw(karst_canvas *canvas, const karst_room *room, const karst_fitting *chimney)
 {

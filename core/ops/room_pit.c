@@ -4,7 +4,8 @@
 static const karst_param params[] = {KARST_FITTING_PARAMS(25, 8, 16, "Of its mouth."),
                                      {"depth", KARST_PARAM_LENGTH, KARST_LENGTH(4),
                                       KARST_FITTING_LENGTH_MAX, KARST_LENGTH(32),
-                                      .help = "Under the floor."}};
+                                      .help = "Under the floor."},
+                                     KARST_MASK_PARAM};
 
 static void draw(karst_canvas *canvas, const karst_room *room, const karst_fitting *pit)
 {

@@ -46,7 +46,8 @@ void karst_draw_fittings(karst_canvas *canvas, const karst_room *room, bool befo
         uint64_t id = karst_salt(kind->salt, room->id);
         karst_fitting fitting = {id, karst_roll(id, 1, kind->radius[0], kind->radius[1]),
                                  kind->length};
-        if (karst_happens(id, 0, kind->chance) && karst_canvas_shows(canvas, fitting.radius))
+        if (karst_happens(id, 0, kind->chance) && karst_canvas_shows(canvas, fitting.radius) &&
+            karst_mask_admits(stage->mask, room->floor, id))
             hooks->draw(canvas, room, &fitting);
     }
 }

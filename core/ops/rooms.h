@@ -19,7 +19,8 @@ enum {
     KARST_FITTING_BLEND = 5 * KARST_UNIT
 };
 
-/* Every such modifier's table starts with these rows, and may have a length as its fourth. */
+/* Every such modifier's table starts with these rows, and ends with its mask. It may have a length
+ * between them. */
 // clang-format off
 #define KARST_FITTING_PARAMS(percent, least, most, what) \
     {"chance", KARST_PARAM_RATIO, 0, KARST_RATIO_ONE, KARST_PERCENT(percent), \

@@ -36,7 +36,7 @@ typedef struct visit {
     const karst_report *report;
 } visit;
 
-static bool place_one(const visit *on, karst_isa isa, const karst_site *site, karst_scattered *one)
+static bool place_one(const visit *on, const karst_site *site, karst_scattered *one)
 {
     const karst_strate *strate = on->strate;
     karst_region landing = {{-32, -32, 0}, {32, 32, 0}};
@@ -49,18 +49,19 @@ static bool place_one(const visit *on, karst_isa isa, const karst_site *site, ka
     if (karst_region_near(&landing, site->place, site->place, reach_of(on->all->kind, one->size)))
         return false;
     if (strate->stages->op->traits & KARST_HAS_GROUND) {
-        karst_ground_measure(karst_ground_of(strate), isa, &one->place, 1);
+        karst_ground_measure(karst_ground_of(strate), on->canvas ? on->canvas->scratch : NULL,
+                             &one->place, 1);
         one->place.z = karst_max64(one->place.z, strate->low);
         one->top = karst_max64(one->top, one->place.z + 128 * KARST_UNIT);
     }
-    return true;
+    return karst_stage_admits(strate, on->all, one->place, one->id);
 }
 
 static void draw_one(void *context, const karst_site *site)
 {
     const visit *on = context;
     karst_scattered one;
-    if (place_one(on, on->canvas->scratch->isa, site, &one))
+    if (place_one(on, site, &one))
         on->all->kind->draw(on->canvas, &one);
 }
 
@@ -87,7 +88,7 @@ static void describe_one(void *context, const karst_site *site)
     if (karst_report_skips(on->report))
         return;
     karst_scattered one;
-    if (!place_one(on, KARST_ISA_BASELINE, site, &one))
+    if (!place_one(on, site, &one))
         return;
     karst_feature feature = {one.id, on->all->kind->name, one.place,
                              karst_region_around(karst_raised(site->place, one.bottom),

@@ -57,7 +57,7 @@ void karst_scatter_describe(const void *state, const karst_report *report);
         .schema = {name, help, params, KARST_COUNT_OF(params), check}, \
         .state_size = sizeof(karst_scatter), .prepare = (own_prepare), \
         .bound = karst_scatter_draw, .eval = karst_scatter_draw,       \
-        .describe = karst_scatter_describe                             \
+        .describe = karst_scatter_describe, .masks_features = true     \
     }
 
 #endif

@@ -1,7 +1,5 @@
 /* This archetype is open country: continents, mountains where a relief map allows them, and
  * beaches, under the sky or a cap of rock. All of it is heights per column. */
-#include <string.h>
-
 #include "core/ops/ground.h"
 
 enum {
@@ -120,7 +118,7 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
     karst_strate_default_materials(strate, KARST_MATERIAL_ROCK, KARST_MATERIAL_GRASS);
     karst_strate_set_water(strate, values[WATER]);
     karst_point origin = {0, 0, 0};
-    karst_ground_measure(ground, KARST_ISA_BASELINE, &origin, 1);
+    karst_ground_measure(ground, NULL, &origin, 1);
     ground->stage_count = strate->stage_count;
     strate->info.landing = karst_landing_near(strate, origin.z);
 }
@@ -190,13 +188,6 @@ static void note_materials(const surface *land, karst_canvas *canvas,
     choose_cover[scratch->isa](land, &notes->ground,
                                karst_crop_columns(scratch, box, columns->detail),
                                canvas->grid->stride, notes->cover);
-    if (!columns->biome)
-        return;
-    uint8_t *biome = KARST_TAKE(scratch, uint8_t, canvas->grid->stride);
-    size_t width = (size_t)box->size[0];
-    for (size_t y = 0; y < (size_t)box->size[1]; y++)
-        memcpy(biome + y * width, columns->biome + (y + 1) * (width + 2) + 1, width);
-    canvas->biome = biome;
 }
 
 static karst_heights cap_heights(const surface *land, karst_scratch *scratch, const karst_box *box,
@@ -214,16 +205,12 @@ static void eval(const void *state, karst_canvas *canvas)
     const surface *land = state;
     karst_scratch *scratch = canvas->scratch;
     const karst_box *box = &canvas->box;
-    karst_points points = karst_points_of_box(scratch, box, 1);
-    karst_ground_columns columns = karst_ground_at(&land->ground, scratch, box->lod, &points);
-    karst_surface_notes *notes = KARST_TAKE(scratch, karst_surface_notes, 1);
-    canvas->notes = notes;
-    notes->ground = karst_heights_make(scratch, box, floor_of(land), columns.height);
-    karst_heights_set(scratch->isa, &notes->ground, canvas->grid);
+    karst_drawn_ground drawn = karst_ground_draw(&land->ground, canvas);
+    karst_surface_notes *notes = drawn.notes;
     if (canvas->wants_materials)
-        note_materials(land, canvas, &columns, notes);
+        note_materials(land, canvas, &drawn.columns, notes);
     if (land->capped) {
-        notes->cap = cap_heights(land, scratch, box, &points, &columns.warped);
+        notes->cap = cap_heights(land, scratch, box, &drawn.points, &drawn.columns.warped);
         karst_heights_unite(scratch->isa, &notes->cap, canvas->grid);
     }
 }

@@ -5,6 +5,7 @@
 static const karst_param params[] = {
     {"depth", KARST_PARAM_LENGTH, 0, KARST_LENGTH(12), KARST_LENGTH(4),
      .help = "How far slopes of 45 degrees are worn back."},
+    KARST_MASK_PARAM,
 };
 
 static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)

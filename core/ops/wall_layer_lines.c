@@ -13,6 +13,7 @@ static const karst_param params[] = {
                .help = "Of the deepest grooves."},
     [MATERIAL] = {"material", KARST_PARAM_MATERIAL, 0, KARST_MATERIAL_MAX, KARST_MATERIAL_SANDSTONE,
                   .help = "Of the softest beds. `auto` leaves them as they are."},
+    KARST_MASK_PARAM,
 };
 
 typedef struct grooves {

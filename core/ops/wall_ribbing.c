@@ -12,6 +12,7 @@ static const karst_param params[] = {
                  .help = "From one rib to the next."},
     [DEPTH] = {"depth", KARST_PARAM_LENGTH, 0, KARST_LENGTH(4), KARST_LENGTH(2),
                .help = "Of the flutes between ribs."},
+    KARST_MASK_PARAM,
 };
 
 typedef struct ribs {

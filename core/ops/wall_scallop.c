@@ -11,6 +11,7 @@ static const karst_param params[] = {
                .help = "Of the bowls, and the height of their rims."},
     [SIZE] = {"size", KARST_PARAM_LENGTH, KARST_LENGTH(6), KARST_LENGTH(64), KARST_LENGTH(10),
               .help = "Across a bowl."},
+    KARST_MASK_PARAM,
 };
 
 static const char *check(const int32_t *values, int32_t height)

@@ -83,6 +83,24 @@ karst_status karst_bind_nodes(const karst_document *document, const karst_item *
     return status;
 }
 
+void karst_strate_table_for(karst_strate_table *table, const karst_schema *archetype)
+{
+    const karst_param *own = NULL;
+    bool has_height =
+        find_param((karst_node *[]){&(karst_node){archetype}, NULL}, "height", &own) &&
+        own->unit == KARST_PARAM_EXPRESSION;
+    table->schema = *karst_line_rule_of(KARST_LINE_STRATE)->schema;
+    for (int32_t i = 0; i < table->schema.param_count; i++) {
+        karst_param *param = &table->params[i];
+        *param = table->schema.params[i];
+        if (has_height && strcmp(param->name, "height") == 0)
+            param->name = "thickness";
+        if (has_height && strcmp(param->name, "landing") == 0)
+            param->fallback = 0;
+    }
+    table->schema.params = table->params;
+}
+
 karst_status karst_bind_required(const karst_document *document, const karst_item *mapping,
                                  const char *what, const char *key, const karst_entry **entry)
 {

@@ -14,6 +14,16 @@ karst_status karst_bind_nodes(const karst_document *document, const karst_item *
                               const char *what, const char *const *own_keys,
                               karst_node *const *nodes);
 
+/* These are a strate's own table and defaults, as a layout has them beside one archetype. */
+typedef struct karst_strate_table {
+    karst_schema schema;
+    karst_param params[KARST_PARAMS_MAX];
+} karst_strate_table;
+
+/* Where the archetype's `height` is that of its ground, the strate's is called `thickness`, and the
+ * strate has no landing unless it asks for one. */
+void karst_strate_table_for(karst_strate_table *table, const karst_schema *archetype);
+
 /* Finds an entry that must be there. */
 karst_status karst_bind_required(const karst_document *document, const karst_item *mapping,
                                  const char *what, const char *key, const karst_entry **entry);

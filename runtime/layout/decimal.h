@@ -12,7 +12,7 @@ typedef struct karst_decimal {
     bool exact; /* Nothing was rounded off. */
 } karst_decimal;
 
-/* Reads the like of 8, -8.0, +.5 or 8e-1 in units of 1/scale, for a scale up to 2^16. Returns false
+/* Reads the like of 8, -8.0, +.5 or 8e-1 in units of 1/scale, for a scale up to 2^20. Returns false
  * for all else, and for a leading zero as in 010, which some YAML readers take for eight. */
 bool karst_decimal_parse(const char *text, int32_t scale, karst_decimal *decimal);
 

@@ -9,10 +9,13 @@
 
 #include "base/problem.h"
 
+#define KARST_FIELDS_KEY "fields"
+
 enum {
     KARST_DOCUMENT_DEPTH_MAX = 16,
     KARST_DOCUMENT_ITEMS_MAX = 1 << 16,
-    KARST_DOCUMENT_KEYS_MAX = 128, /* One mapping may have this many. */
+    KARST_DOCUMENT_KEYS_MAX = 128,    /* One mapping may have this many. */
+    KARST_DOCUMENT_FIELDS_MAX = 4096, /* The one under KARST_FIELDS_KEY may have this many. */
     KARST_DOCUMENT_ANCHORS_MAX = 1024,
     KARST_DOCUMENT_KEY_MAX = 128, /* This limit and the next are in bytes. */
     KARST_DOCUMENT_SCALAR_MAX = 4096
@@ -49,6 +52,8 @@ struct karst_item {
 typedef struct karst_document {
     const char *file_name;
     karst_problem *problem;
+    const uint8_t *text; /* This is borrowed from the caller of karst_document_read. */
+    size_t size;
     const karst_item *root; /* This is NULL for a file with nothing but comments. */
     struct karst_document_block *blocks;
     /* Its values may name these materials, unless this is NULL. */
@@ -56,6 +61,7 @@ typedef struct karst_document {
     bool has_fixed_palette;
     const struct karst_line *biomes; /* These belong to the strate that is being read. */
     int32_t biome_count;
+    struct karst_expressions *expressions; /* Only a layout has these. */
 } karst_document;
 
 /* Reads UTF-8, or UTF-16 with a byte order mark. Free the document after a failure too. */
@@ -69,6 +75,10 @@ void *karst_document_allocate(karst_document *document, size_t size);
 /* Sets the problem to "FILE:LINE:COLUMN: ..." and returns KARST_ERR_BAD_LAYOUT. */
 karst_status karst_document_fail(const karst_document *document, karst_place place,
                                  const char *format, ...) KARST_PRINTF(3, 4);
+
+/* Returns the place of the byte at `offset` in a scalar's text, or of its end. */
+karst_place karst_place_within(const karst_document *document, const karst_item *scalar,
+                               size_t offset);
 
 /* Returns the entry of a mapping that has this key, or NULL. */
 const karst_entry *karst_item_find(const karst_item *mapping, const char *key);

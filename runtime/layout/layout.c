@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/layout/bind.h"
+#include "runtime/layout/expressions.h"
 
 enum {
     OWN_KEYS_MAX = 16 /* A mapping has at most this many keys that are not parameters. */
@@ -24,11 +25,12 @@ typedef struct reader {
 static karst_status add_line(reader *in, const karst_item *mapping, karst_line_kind kind,
                              karst_line **line)
 {
-    if (in->line_count == karst_recipe_lines_max()) {
+    int32_t most = karst_recipe_lines_max() - karst_line_rule_of(KARST_LINE_STEP)->max;
+    if (in->line_count == most) {
         karst_document_fail(
             in->document, mapping->place,
             "a layout may have at most %d entries in all its lists, where a strate counts as two",
-            karst_recipe_lines_max() - 1);
+            most - 1);
         return KARST_ERR_BAD_LAYOUT;
     }
     *line = &in->lines[in->line_count++];
@@ -58,15 +60,24 @@ static karst_status bind_line(reader *in, const karst_item *mapping, const char 
         own_keys[count++] = karst_line_rule_of(line->kind + strate)->word;
     if (rule->named)
         own_keys[count++] = "name";
+    if (line->kind == KARST_LINE_WORLD)
+        own_keys[count++] = KARST_FIELDS_KEY;
     const karst_line_rule *inner;
     for (karst_line_kind kind = 0; (inner = karst_line_rule_of(kind)) && count < OWN_KEYS_MAX;
          kind++)
         if (inner->list && line->kind == (inner->in_strate ? KARST_LINE_STRATE : KARST_LINE_WORLD))
             own_keys[count++] = inner->list;
     karst_node *nodes[] = {&line->node, strate ? &line[1].node : NULL, NULL};
+    karst_strate_table table;
+    if (strate) {
+        karst_strate_table_for(&table, line[1].node.schema);
+        line->node = karst_node_default(&table.schema);
+    }
     karst_status status = karst_bind_nodes(in->document, mapping, what, own_keys, nodes);
-    if (strate)
+    if (strate) {
+        line->node.schema = rule->schema;
         in->strate = &line->node;
+    }
     for (karst_node **node = nodes; status == KARST_OK && *node; node++)
         status = check_node(in, mapping, *node);
     return status;
@@ -205,12 +216,17 @@ static karst_status read_layout(karst_document *document, karst_line *lines, int
     karst_palette palette;
     karst_palette_start(&palette);
     reader in = {.document = document, .lines = lines, .palette = &palette};
+    karst_expressions expressions = {document};
     document->palette = &palette;
+    document->expressions = &expressions;
     karst_line *world = NULL;
     const karst_entry *strates = NULL;
     karst_status status = add_line(&in, root, KARST_LINE_WORLD, &world);
     if (status == KARST_OK)
         status = bind_line(&in, root, "a layout", world);
+    if (status == KARST_OK)
+        status =
+            karst_expressions_read_fields(&expressions, karst_item_find(root, KARST_FIELDS_KEY));
     for (karst_line_kind kind = 0; status == KARST_OK && karst_line_rule_of(kind); kind++)
         if (kind != KARST_LINE_STRATE && !karst_line_rule_of(kind)->in_strate)
             status = read_list(&in, root, kind);
@@ -218,7 +234,10 @@ static karst_status read_layout(karst_document *document, karst_line *lines, int
         status = karst_bind_required(document, root, "a layout", "strates", &strates);
     if (status == KARST_OK)
         status = read_strates(&in, strates);
+    if (status == KARST_OK)
+        status = karst_expressions_write(&expressions, lines, &in.line_count);
     document->palette = NULL;
+    document->expressions = NULL;
     *count = in.line_count;
     return status;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/layout/decimal.h"
+#include "runtime/layout/expressions.h"
 #include "runtime/layout/suggest.h"
 
 static int32_t scale_of(const karst_param *param)
@@ -12,6 +13,25 @@ static int32_t scale_of(const karst_param *param)
     if (param->unit == KARST_PARAM_LENGTH)
         return KARST_UNIT;
     return param->unit == KARST_PARAM_RATIO ? KARST_RATIO_ONE : 1;
+}
+
+bool karst_param_of_value(const karst_param *param, int64_t value, int32_t *kept)
+{
+    int64_t unit = KARST_VALUE_ONE / scale_of(param);
+    int64_t nearest = (value + (value < 0 ? -unit : unit) / 2) / unit;
+    *kept = (int32_t)nearest;
+    return nearest >= param->min && nearest <= param->max &&
+           (scale_of(param) > 1 || value % unit == 0);
+}
+
+int64_t karst_param_value(const karst_param *param, int32_t kept)
+{
+    karst_decimal plain = {0};
+    int32_t again;
+    karst_decimal_parse(karst_decimal_format(kept, scale_of(param)).text, KARST_VALUE_ONE, &plain);
+    return karst_param_of_value(param, plain.value, &again) && again == kept
+               ? plain.value
+               : (int64_t)kept * (KARST_VALUE_ONE / scale_of(param));
 }
 
 karst_phrase karst_param_spell(const karst_param *param, int32_t value,
@@ -26,6 +46,8 @@ karst_phrase karst_param_spell(const karst_param *param, int32_t value,
         karst_phrase_list(&phrase, palette->at[value].name);
     else if (param->unit == KARST_PARAM_BIOME && value == 0)
         karst_phrase_list(&phrase, "auto");
+    else if (param->unit == KARST_PARAM_EXPRESSION)
+        karst_phrase_list(&phrase, "none");
     else if (param->unit == KARST_PARAM_COLOR)
         (void)snprintf(phrase.text, sizeof phrase.text, "\"#%06x\"", (unsigned)value);
     else
@@ -44,6 +66,14 @@ karst_phrase karst_param_allowed(const karst_param *param)
     if (param->unit == KARST_PARAM_MATERIAL)
         return param->min ? (karst_phrase){"a material"} : (karst_phrase){"a material or auto"};
     karst_phrase allowed;
+    if (param->unit == KARST_PARAM_EXPRESSION) {
+        karst_phrase inputs = {""};
+        for (const char *const *name = param->choices; *name; name++)
+            karst_phrase_list(&inputs, *name);
+        (void)snprintf(allowed.text, sizeof allowed.text, "an expression of %.200s",
+                       inputs.text[0] ? inputs.text : "numbers");
+        return allowed;
+    }
     if (param->unit == KARST_PARAM_CHOICE) {
         karst_phrase choices = {""};
         for (int32_t i = param->min; i <= param->max; i++)
@@ -187,5 +217,7 @@ karst_status karst_param_read(const karst_document *document, const karst_param 
         return read_color(document, param, entry, value);
     if (param->unit == KARST_PARAM_BIOME)
         return read_biome(document, param, entry, value);
+    if (param->unit == KARST_PARAM_EXPRESSION)
+        return karst_expressions_read(document->expressions, entry, value);
     return read_number(document, param, entry, value);
 }

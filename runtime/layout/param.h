@@ -14,6 +14,11 @@ karst_status karst_param_read(const karst_document *document, const karst_param 
 karst_phrase karst_param_spell(const karst_param *param, int32_t value,
                                const karst_palette *palette);
 
+/* These turn the value of an expression into a numeric parameter's and back. The first returns
+ * false if the parameter does not take it. The second gives one with few decimals. */
+bool karst_param_of_value(const karst_param *param, int64_t value, int32_t *kept);
+int64_t karst_param_value(const karst_param *param, int32_t kept);
+
 /* Describes what may be written, such as "a whole number from 1 to 8". */
 karst_phrase karst_param_allowed(const karst_param *param);
 

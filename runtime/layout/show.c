@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "runtime/layout/bind.h"
+#include "runtime/layout/expressions.h"
 #include "runtime/layout/layout.h"
 #include "runtime/layout/param.h"
 
@@ -17,7 +19,7 @@ typedef struct writer {
     bool starts_item; /* The next key gets the list's dash. */
     karst_palette palette;
     int32_t first_own_material;
-    const karst_line *biomes;
+    const karst_line *lines, *biomes;
 } writer;
 
 static void put(writer *out, const char *format, ...) KARST_PRINTF(2, 3);
@@ -59,12 +61,24 @@ static karst_phrase spell(const writer *out, const karst_param *param, int32_t v
     return karst_param_spell(param, value, &out->palette);
 }
 
-static void put_node(writer *out, const karst_node *node)
+/* An expression may be too long for a comment beside it, and one that is absent has no spelling. */
+static void put_expression(writer *out, const karst_param *param, int32_t value)
 {
-    for (int32_t i = 0; i < node->schema->param_count; i++) {
-        const karst_param *param = &node->schema->params[i];
-        if (!out->brief || node->values[i] != param->fallback)
-            put_key(out, param->name, spell(out, param, node->values[i]).text, param->help);
+    if (!value)
+        return;
+    put(out, "%*s%s: ", out->indent, "", param->name);
+    out->failed |= !karst_expression_show(out->lines, value, out->text);
+    put(out, "\n");
+}
+
+static void put_node(writer *out, const karst_schema *schema, const int32_t *values)
+{
+    for (int32_t i = 0; i < schema->param_count; i++) {
+        const karst_param *param = &schema->params[i];
+        if (param->unit == KARST_PARAM_EXPRESSION)
+            put_expression(out, param, values[i]);
+        else if (!out->brief || values[i] != param->fallback)
+            put_key(out, param->name, spell(out, param, values[i]).text, param->help);
     }
 }
 
@@ -79,9 +93,12 @@ static void put_line(writer *out, const karst_line *line)
     if (op)
         put_key(out, karst_line_rule_of(op->kind)->word, op->node.schema->name,
                 op->node.schema->help);
-    if (op && op != line)
-        put_node(out, &op->node);
-    put_node(out, &line->node);
+    karst_strate_table table = {*line->node.schema};
+    if (op && op != line) {
+        put_node(out, op->node.schema, op->node.values);
+        karst_strate_table_for(&table, op->node.schema);
+    }
+    put_node(out, &table.schema, line->node.values);
     if (out->starts_item && start == out->text->size)
         put(out, "%*s{}\n", out->indent, "- ");
 }
@@ -91,6 +108,10 @@ static void put_layout(writer *out, const karst_line *lines, int32_t count)
     karst_line_kind last = KARST_LINE_WORLD;
     bool has_strates = false;
     for (const karst_line *line = lines; line < lines + count; line++) {
+        if (line->kind == KARST_LINE_STEP)
+            continue;
+        if (line->kind == KARST_LINE_STRATE && !has_strates)
+            out->failed |= !karst_fields_show(lines, out->text);
         const char *list = karst_line_rule_of(line->kind)->list;
         bool strate = line->kind == KARST_LINE_STRATE;
         int depth = karst_line_rule_of(line->kind)->in_strate ? 4 : 0;
@@ -119,7 +140,7 @@ karst_status karst_layout_show(const void *recipe, size_t recipe_size, bool brie
     karst_status status = lines
                               ? karst_recipe_to_lines(recipe, recipe_size, lines, capacity, &count)
                               : KARST_ERR_NO_MEMORY;
-    writer out = {.text = text, .brief = brief};
+    writer out = {.text = text, .brief = brief, .lines = lines};
     karst_palette_start(&out.palette);
     out.first_own_material = out.palette.end;
     if (status == KARST_OK) {

@@ -21,8 +21,9 @@ typedef struct builder {
     const anchor *anchors;
     size_t anchor_count;
     size_t weight;
-    int depth;   /* This many lists and mappings are open. */
-    int deepest; /* This is the greatest depth within the item that is being read. */
+    int depth;         /* This many lists and mappings are open. */
+    bool is_in_fields; /* The root's entry that is being read has that key. */
+    int deepest;       /* This is the greatest depth within the item that is being read. */
 } builder;
 
 static const karst_item NOTHING = {.kind = KARST_ITEM_NULL, .text = ""};
@@ -147,9 +148,11 @@ static karst_status read_scalar(builder *b, karst_item *item)
 static karst_status append(builder *b, karst_item *parent, karst_entry entry)
 {
     size_t count = parent->count;
-    if (parent->kind == KARST_ITEM_MAPPING && count == KARST_DOCUMENT_KEYS_MAX)
-        return karst_document_fail(b->document, parent->place, "this mapping has more than %d keys",
-                                   KARST_DOCUMENT_KEYS_MAX);
+    size_t most =
+        b->is_in_fields && b->depth == 2 ? KARST_DOCUMENT_FIELDS_MAX : KARST_DOCUMENT_KEYS_MAX;
+    if (parent->kind == KARST_ITEM_MAPPING && count == most)
+        return karst_document_fail(b->document, parent->place,
+                                   "this mapping has more than %zu keys", most);
     if ((count & (count - 1)) == 0) {
         karst_entry *larger =
             karst_document_allocate(b->document, (count ? 2 * count : 1) * sizeof entry);
@@ -179,6 +182,17 @@ static bool split_at_comma(const karst_item *before, karst_entry entry)
            after->place.column == before->place.column + length + 1;
 }
 
+/* It splits `{mask: min(a, b)}` too, which leaves a bracket open. */
+static bool split_in_brackets(const karst_item *before, karst_entry entry)
+{
+    int open = 0;
+    bool may_be_split = entry.value->kind == KARST_ITEM_NULL && !before->quoted &&
+                        entry.key->kind == KARST_ITEM_SCALAR && !entry.key->quoted;
+    for (const char *at = before->text; may_be_split && *at; at++)
+        open += (*at == '(') - (*at == ')');
+    return open > 0 && strlen(before->text) + strlen(entry.key->text) < KARST_DOCUMENT_SCALAR_MAX;
+}
+
 /* Joins such a pair into "0,5" again, so that whoever reads the value sees what was typed. */
 static karst_status rejoin(builder *b, karst_entry *entry, const char *rest)
 {
@@ -196,6 +210,8 @@ static karst_status rejoin(builder *b, karst_entry *entry, const char *rest)
 
 static karst_status add_pair(builder *b, karst_item *mapping, karst_entry entry)
 {
+    if (mapping->count > 0 && split_in_brackets(mapping->entries[mapping->count - 1].value, entry))
+        return rejoin(b, &mapping->entries[mapping->count - 1], entry.key->text);
     if (entry.key->kind != KARST_ITEM_SCALAR || strlen(entry.key->text) > KARST_DOCUMENT_KEY_MAX)
         return karst_document_fail(b->document, entry.key->place,
                                    "a key must be a short name, not %s",
@@ -250,6 +266,8 @@ static karst_status read_entry(builder *b, karst_item *parent)
         status = read_item(b, &entry.key);
         if (status == KARST_OK)
             status = karst_events_next(&b->events);
+        if (status == KARST_OK && b->depth == 1)
+            b->is_in_fields = strcmp(entry.key->text, KARST_FIELDS_KEY) == 0;
     }
     if (status == KARST_OK)
         status = read_item(b, &entry.value);
@@ -334,6 +352,8 @@ static karst_status read_root(builder *b)
 karst_status karst_document_read(karst_document *document, const void *text, size_t size)
 {
     builder b = {.document = document};
+    document->text = text;
+    document->size = size;
     karst_status status = karst_events_open(&b.events, document, text, size);
     while (status == KARST_OK && b.events.event.type != YAML_STREAM_END_EVENT) {
         status = karst_events_next(&b.events);

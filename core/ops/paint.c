@@ -1,0 +1,98 @@
+/* This modifier chooses a material by a mask, which may also read how deep a sample lies and how
+ * steep the surface over it is. It changes no density, so only samples that need a material ask. */
+#include "core/field/op.h"
+
+static const char *const reads[] = {"x", "y", "z", "depth", "slope", NULL};
+
+static const karst_param params[] = {
+    {"material", KARST_PARAM_MATERIAL, 1, KARST_MATERIAL_MAX, KARST_MATERIAL_ROCK,
+     .help = "What the rock becomes."},
+    KARST_EXPRESSION_PARAM("mask", reads, "It paints where this is at least 0.5."),
+};
+
+typedef struct painting {
+    const karst_program *mask;
+    uint8_t material;
+} painting;
+
+static void prepare(void *state, const int32_t *values, uint64_t salt, karst_strate *strate)
+{
+    (void)salt;
+    painting *own = state;
+    *own = (painting){karst_program_of(strate->programs, values[1]), (uint8_t)values[0]};
+    strate->apron |= own->mask && karst_program_reads(own->mask, KARST_INPUT_SLOPE);
+}
+
+/* It gives the angle whose cosine is `rise` over two cells, to within a degree. The polynomial is
+ * the start of a series for the angle over the root of one less the cosine. */
+static int64_t degrees_of(int32_t rise)
+{
+    enum {
+        LEVEL = 2 * KARST_UNIT
+    };
+    int32_t drop = LEVEL - karst_min(karst_abs(rise), LEVEL);                      /* It is Q9. */
+    int32_t factor = 20743 + (1729 * drop >> 9) + (568 * (drop * drop >> 9) >> 9); /* It is Q8. */
+    int64_t angle = (int64_t)karst_sqrt(drop << 15) * factor;
+    return rise < 0 ? karst_value_of_voxels(180) - angle : angle;
+}
+
+/* Depth counts from a cell under the surface, so that what a mesh shows is at 0 on every LOD. The
+ * slope reads the slices of the strate's apron. */
+static void find_input(const karst_canvas *canvas, const karst_samples *samples, karst_input input,
+                       int64_t *values)
+{
+    const karst_box *box = &canvas->box;
+    const karst_grid *grid = &canvas->drawn;
+    for (int32_t i = 0; i < samples->count; i++) {
+        int32_t column = samples->column[i], slice = samples->slice[i];
+        const int16_t *density = karst_grid_slice(grid, slice) + column;
+        if (input == KARST_INPUT_X)
+            values[i] = karst_value_of_voxels(karst_box_voxel(box, 0, column % box->size[0]));
+        else if (input == KARST_INPUT_Y)
+            values[i] = karst_value_of_voxels(karst_box_voxel(box, 1, column / box->size[0]));
+        else if (input == KARST_INPUT_Z)
+            values[i] = karst_value_of_voxels(karst_box_voxel(box, 2, slice));
+        else if (input == KARST_INPUT_DEPTH)
+            values[i] =
+                karst_value_of_length((int64_t)karst_max(-*density - KARST_UNIT, 0) << box->lod);
+        else
+            values[i] = degrees_of(density[grid->stride] - density[-grid->stride]);
+    }
+}
+
+static void paint(const void *state, const karst_canvas *canvas, const karst_samples *samples,
+                  uint8_t *materials)
+{
+    const painting *own = state;
+    karst_scratch *scratch = canvas->scratch;
+    for (int32_t i = 0; !own->mask && i < samples->count; i++)
+        materials[i] = own->material;
+    if (!own->mask || samples->count == 0 || !karst_scratch_has_room(scratch))
+        return;
+    size_t mark = scratch->used;
+    int32_t count = karst_whole_vectors(samples->count);
+    const int64_t *inputs[KARST_INPUTS] = {NULL};
+    for (int input = 0; input < KARST_INPUTS; input++) {
+        if (!karst_program_reads(own->mask, (karst_input)input))
+            continue;
+        int64_t *values = KARST_TAKE(scratch, int64_t, count);
+        find_input(canvas, samples, (karst_input)input, values);
+        for (int32_t i = samples->count; i < count; i++)
+            values[i] = values[0];
+        inputs[input] = values;
+    }
+    int64_t *shares = KARST_TAKE(scratch, int64_t, count);
+    karst_program_run(own->mask, scratch, canvas->box.lod, inputs, count, shares);
+    for (int32_t i = 0; i < samples->count; i++)
+        materials[i] = shares[i] >= KARST_VALUE_ONE / 2 ? own->material : materials[i];
+    scratch->used = mark;
+}
+
+const karst_op karst_op_paint = {
+    .schema = {"paint", "Chooses a material by height, depth, slope or any field.", params,
+               KARST_COUNT_OF(params), NULL},
+    .state_size = sizeof(painting),
+    .prepare = prepare,
+    .paint = paint,
+    .recipe_version = 2,
+};

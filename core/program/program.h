@@ -1,0 +1,88 @@
+/* A program is an expression, made ready to run. However it is run, a place gets the same value. */
+#ifndef KARST_PROGRAM_PROGRAM_H
+#define KARST_PROGRAM_PROGRAM_H
+
+#include "core/math/noise.h"
+#include "core/program/step.h"
+
+enum {
+    /* This many steps of a program work on the lattice, where each keeps a grid. Any more work
+     * place by place. */
+    KARST_LATTICE_STEPS_MAX = 32
+};
+
+typedef struct karst_step {
+    const karst_step_kind *kind;
+    const void *state;
+    int16_t operands[KARST_OPERANDS_MAX]; /* They are indices. Those that it lacks are 0. */
+    uint8_t operand_count;
+    uint8_t input; /* It is KARST_INPUTS for a step that is none. */
+} karst_step;
+
+typedef struct karst_program {
+    const karst_step *steps;
+    int32_t count;   /* The last step gives the result. */
+    uint32_t inputs; /* It has a bit for each that the steps read. */
+} karst_program;
+
+KARST_INLINE bool karst_program_reads(const karst_program *program, karst_input input)
+{
+    return program->inputs >> input & 1;
+}
+
+/* ---- program.c ---- */
+
+/* `state` has room for the kind's, and is aligned to 8. */
+karst_step karst_step_make(const karst_node *node, uint64_t seed, void *state);
+
+/* This plain interpreter defines a program's value. It needs no scratch. */
+int64_t karst_program_value(const karst_program *program, int32_t lod,
+                            const int64_t inputs[KARST_INPUTS]);
+
+/* It gives the value at LOD 0, at a place in 1/256 voxel. */
+int64_t karst_program_at(const karst_program *program, karst_point place);
+
+/* These are the LOD and the spans of the inputs, in a box or at any other set of places. */
+typedef struct karst_scope {
+    karst_isa isa;
+    int32_t lod;
+    karst_span inputs[KARST_INPUTS];
+} karst_scope;
+
+karst_scope karst_scope_of_box(karst_isa isa, const karst_box *box);
+karst_scope karst_scope_of_area(karst_isa isa, int32_t lod, const karst_area *area);
+
+/* `spans` holds those of the earlier steps. */
+karst_step_scope karst_scope_of_step(const karst_scope *scope, const karst_step *step,
+                                     const karst_span *spans);
+
+karst_span karst_program_bound(const karst_program *program, const karst_scope *scope);
+
+/* ---- run.c ---- */
+
+/* It gives the values at `count` places, a whole number of blocks. `inputs` has an array for each
+ * that the program reads. If the scratch runs out, all are 0. */
+void karst_program_run(const karst_program *program, karst_scratch *scratch, int32_t lod,
+                       const int64_t *const inputs[KARST_INPUTS], int32_t count, int64_t *values);
+
+/* It does that at points of the plane, and takes the result from the scratch. `heights` stand for
+ * both `z` and `ground`, and may be NULL if the program reads neither. */
+int64_t *karst_program_columns(const karst_program *program, karst_scratch *scratch, int32_t lod,
+                               const karst_points *points, const int64_t *heights);
+
+/* This says how values become the samples of a grid: shifted right, and then clamped. */
+typedef struct karst_narrowing {
+    int32_t shift;
+    int16_t low, high;
+} karst_narrowing;
+
+KARST_INLINE int16_t karst_narrowed(karst_narrowing how, int64_t value)
+{
+    return (int16_t)karst_clamp64(value >> how.shift, how.low, how.high);
+}
+
+/* It sets the grid to the program's values. If that reads `density`, the grid holds it on entry. */
+void karst_program_fill(const karst_program *program, karst_scratch *scratch,
+                        const karst_grid *grid, karst_narrowing how);
+
+#endif
