@@ -160,7 +160,7 @@ typedef struct karst_edit_record {
     const karst_prop *removed_props;
     uint32_t removed_prop_count, unlisted_props;
     const karst_edit_filter *undo;    /* It is NULL unless the edit is an undo. */
-    const karst_prop *restored_props; /* An undo brought these back. */
+    const karst_prop *restored_props; /* An undo or a restore brought these back. */
     uint32_t restored_prop_count;
     uint32_t undone; /* An undo took back this many edits. */
     /* These bytes are there only if they were asked for. They are for karst_edit_def. */

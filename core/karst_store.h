@@ -68,8 +68,9 @@ typedef struct karst_brick_store {
      * ground is then passed over wherever it would need one, and the bricks around are no longer
      * right. */
     int32_t (*holds)(void *context, karst_brick_key key);
-    /* It may be NULL. Baking that counts volumes calls it once for each prop that it removes. */
-    void (*note_removed_prop)(void *context, const karst_prop *prop);
+    /* It may be NULL. Baking that counts volumes calls it once for each prop that it removes or
+     * brings back. */
+    void (*note_prop)(void *context, const karst_prop *prop, int32_t is_removed);
 } karst_brick_store;
 
 /* This is the memory for karst_plan_with_edits. */

@@ -73,12 +73,17 @@ static void put_state(const pass *on, const karst_found_prop *found, bool is_rem
                              (karst_prop_state){is_removed, shift});
 }
 
-static void remove_and_report(const pass *on, const karst_found_prop *found, const karst_prop *prop)
+static void report(const pass *on, const karst_prop *prop, bool is_removed)
 {
     const karst_brick_store *store = on->baking->store;
+    if (on->baking->counting && store->note_prop)
+        store->note_prop(store->context, prop, is_removed);
+}
+
+static void remove_and_report(const pass *on, const karst_found_prop *found, const karst_prop *prop)
+{
     put_state(on, found, true, found->state.shift);
-    if (on->baking->counting && store->note_removed_prop)
-        store->note_removed_prop(store->context, prop);
+    report(on, prop, true);
 }
 
 /* The ground that it stood on is gone, so it is reported as generated, but on its last edge. */
@@ -104,8 +109,8 @@ static void follow(const pass *on, const karst_found_prop *found)
     lose(on, found);
 }
 
-/* A prop may lack ground already, after a stroke of rules 1. It is removed without a report, so
- * that this stroke neither brings it back nor is credited with it. */
+/* A prop may lack ground already, after a stroke of rules 1 or an undo. It is removed without a
+ * report, so that this stroke neither brings it back unnoticed nor is credited with it. */
 static void look_at(void *context, const karst_found_prop *found)
 {
     const pass *on = context;
@@ -141,6 +146,8 @@ static void settle(void *context, const karst_found_prop *found)
         return;
     } else if (op == KARST_RESTORE && shape_holds(on, found, 0) && stands_at(on, found, 0)) {
         put_state(on, found, false, 0);
+        if (is_removed)
+            report(on, &found->prop, false);
         on->baking->progress->stroke_has_changed = 1;
     } else if (!is_removed) {
         bool cuts = (op == KARST_DIG || op == KARST_FILL) && !on->baking->progress->needs_nudge;
@@ -149,6 +156,13 @@ static void settle(void *context, const karst_found_prop *found)
 }
 
 /* ---- A stroke's props ---- */
+
+/* Props are found where they last stood, but a restore goes by their homes. This gives how many
+ * voxels those may lie apart. */
+static int32_t drift_of(const karst_stroke2 *stroke)
+{
+    return stroke->op == KARST_RESTORE ? KARST_PROP_DRIFT : 0;
+}
 
 /* It gives how far outside its shape the stroke may turn a lattice point from rock to air, or back.
  */
@@ -179,12 +193,12 @@ static bool run_pass(karst_baking *baking, const karst_stroke2 *stroke,
 {
     karst_bake_progress *progress = baking->progress;
     pass on = {baking, karst_plan_with(baking->plan, baking->store), stroke, karst_body_of(stroke),
-               reach_of(stroke)};
+               reach_of(stroke) + drift_of(stroke) * KARST_UNIT};
     karst_region all = karst_stroke_region(stroke);
     int32_t counts[3];
     for (int axis = 0; axis < 3; axis++) {
-        all.low[axis] = karst_max(all.low[axis] - 1, -KARST_WORLD_EDGE);
-        all.high[axis] = karst_min(all.high[axis], KARST_WORLD_EDGE - 1);
+        all.low[axis] = karst_max(all.low[axis] - 1 - drift_of(stroke), -KARST_WORLD_EDGE);
+        all.high[axis] = karst_min(all.high[axis] + drift_of(stroke), KARST_WORLD_EDGE - 1);
         counts[axis] = (all.high[axis] - all.low[axis]) / KARST_TILE_CELLS + 1;
     }
     karst_prop_search search = {&on.edited, baking->scratch, .wants = wants_line, .visit = visit,
@@ -217,10 +231,10 @@ bool karst_props_before_stroke(karst_baking *baking, const karst_stroke2 *stroke
         return true;
     if (stroke->rules < 2 || stroke->op == KARST_PAINT)
         *stage = FOUND_NONE;
-    else if (stroke->op == KARST_CLEAR || stroke->op == KARST_RESTORE)
+    else if (stroke->op == KARST_CLEAR)
         *stage = FOUND_SOME;
     else if (run_pass(baking, stroke, look_at))
-        *stage = *stage == LOOKING ? FOUND_NONE : FOUND_SOME;
+        *stage = *stage == LOOKING && stroke->op != KARST_RESTORE ? FOUND_NONE : FOUND_SOME;
     return *stage >= FOUND_NONE;
 }
 

@@ -33,9 +33,11 @@ static int32_t holds_brick(void *context, karst_brick_key key)
     return karst_replica_holds(context, karst_zone_of(key));
 }
 
-static void note_removed_prop(void *context, const karst_prop *prop)
+static void note_prop(void *context, const karst_prop *prop, int32_t is_removed)
 {
     karst_replica *replica = context;
+    if (!is_removed)
+        return;
     if (!replica->removed_props)
         replica->removed_props =
             karst_replica_allocate(replica, KARST_REMOVED_PROPS_MAX * sizeof *prop);
@@ -78,7 +80,7 @@ karst_status karst_replica_new(const karst_replica_def *def, karst_replica **rep
     *made = (karst_replica){*def,
                             karst_plan_with(def->plan, &made->diff),
                             {sizeof made->diff, made, find_predicted, put_predicted,
-                             .holds = holds_brick, .note_removed_prop = note_removed_prop},
+                             .holds = holds_brick, .note_prop = note_prop},
                             .whole = true};
     *replica = made;
     return KARST_OK;
@@ -282,7 +284,7 @@ static void bake_next(karst_replica *replica, karst_scratch *scratch, karst_stro
     if (karst_bake(&replica->plan, scratch,
                    &(karst_brick_store){sizeof(karst_brick_store), replica, find_confirmed,
                                         put_confirmed, wants_confirmed, .holds = wants_confirmed,
-                                        .note_removed_prop = note_removed_prop},
+                                        .note_prop = note_prop},
                    strokes, outcome != NULL, outcome ? outcome : &unwanted) != KARST_OK)
         replica->failed = true;
 }

@@ -225,12 +225,12 @@ static json_t *outcome_of(const karst_edit_record *record, karst_legend legend)
                   "removed", removed, "added", added);
     object = karst_json_with(object, "removed_props",
                              props_of(record->removed_props, record->removed_prop_count, legend));
-    if (record->undo) {
+    if (record->undo || record->restored_prop_count > 0)
         object =
             karst_json_with(object, "restored_props",
                             props_of(record->restored_props, record->restored_prop_count, legend));
+    if (record->undo)
         object = karst_json_with(object, "undone", json_integer(record->undone));
-    }
     return record->unlisted_props
                ? karst_json_with(object, "unlisted_props", json_integer(record->unlisted_props))
                : object;

@@ -200,10 +200,10 @@ void karstd_delta_note_prop(karstd_delta *delta, karstd_cursor *cursor, const ka
         run_out(&(draft){delta, cursor});
 }
 
-static void note_removed_prop(void *context, const karst_prop *prop)
+static void note_prop(void *context, const karst_prop *prop, int32_t is_removed)
 {
     const draft *on = context;
-    karstd_delta_note_prop(on->delta, on->cursor, prop, true);
+    karstd_delta_note_prop(on->delta, on->cursor, prop, is_removed);
 }
 
 static void set_child(const draft *on, karst_buffer *index, uint32_t slot, uint64_t sum)
@@ -237,9 +237,8 @@ void karstd_delta_bake(karstd_delta *delta, karstd_cursor *cursor, const karst_p
                        bool counting, karst_outcome *outcome, karst_bake_progress *progress)
 {
     draft on = {delta, cursor};
-    karst_brick_store store = {
-        sizeof store, &on,          find_brick,  put_brick,
-        NULL,         wants_stroke, put_stroked, .note_removed_prop = note_removed_prop};
+    karst_brick_store store = {sizeof store, &on,          find_brick,  put_brick,
+                               NULL,         wants_stroke, put_stroked, .note_prop = note_prop};
     if (!progress->has_begun)
         delta->props.listed.size = delta->props.restored.size = delta->props.unlisted = 0;
     karst_status status =

@@ -89,6 +89,21 @@ def test_state_lasts_through_restarts_forks_trims_and_files(start, tmp_path):
     move_to("trimmed")
 
 
+def test_a_restore_lists_the_props_that_it_brings_back(start):
+    server = start()
+    link = meadow(server)
+    cleared, lifted, hidden, kept = props_of(link)[1:17:4]
+    edit(link, "meadow", clear(cleared))
+    edit(link, "meadow", at(lifted, 12, pb.OP_SCULPT, strength=7 * UNIT), at(lifted, 10))
+    edit(link, "meadow", at(hidden, 2), rules=1)
+    for prop in cleared, lifted, hidden:
+        assert prop.id not in [each.id for each in props_of(link)]
+        record = edit(link, "meadow", at(prop, 3, pb.OP_RESTORE))
+        assert list(record.restored_props) == [prop] and prop in props_of(link)
+    assert not edit(link, "meadow", at(kept, 3, pb.OP_RESTORE)).restored_props
+    assert len(server.json("GET", f"{EDITS}?after=3")["edits"][0]["restored_props"]) == 1
+
+
 def test_json_and_the_command_name_props_by_id(start):
     server = start()
     meadow(server)
