@@ -143,12 +143,13 @@ KARST_API karst_status karst_brick_materials(const karst_plan *plan, karst_scrat
                                              const karst_edit_brick *const *bricks, uint32_t count,
                                              uint8_t (*materials)[KARST_BRICK_POINTS]);
 
-/* It tells of each prop that one of two bricks of KARST_PROP_LAYER removes and the other does not.
- * The prop is as it was generated, and `is_removed` says what `after` does. */
+/* It tells of each prop that stands in only one of two stores, as it stands there, and whether
+ * `after` lacks it. It looks at the props that were generated within one brick of LOD 0. */
 typedef void karst_prop_change(void *context, const karst_prop *prop, int32_t is_removed);
-KARST_API karst_status karst_brick_prop_changes(const karst_plan *plan, karst_scratch *scratch,
-                                                karst_brick_key key, const karst_edit_brick *before,
-                                                const karst_edit_brick *after,
+KARST_API karst_status karst_store_prop_changes(const karst_plan *plan, karst_scratch *scratch,
+                                                karst_brick_key key,
+                                                const karst_brick_store *before,
+                                                const karst_brick_store *after,
                                                 karst_prop_change *tell, void *context);
 
 /* It tells whether what a valid stroke makes of a brick may depend on the bricks around. */

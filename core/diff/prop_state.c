@@ -250,31 +250,43 @@ karst_status karst_props(const karst_plan *plan, karst_scratch *scratch, const k
     return karst_scratch_status(scratch);
 }
 
-/* ---- Comparing two bricks ---- */
+/* ---- Comparing two stores ---- */
 
 typedef struct comparison {
-    const karst_edit_brick *before, *after;
+    karst_plan before, after;
+    karst_scratch *scratch;
     karst_prop_change *tell;
     void *context;
 } comparison;
 
+static bool stands_in(const karst_plan *plan, karst_scratch *scratch, const karst_found_prop *found,
+                      karst_prop *prop)
+{
+    const karst_brick_store *store = plan->diff;
+    karst_prop_state state =
+        state_in(store->find(store->context, brick_at(found->home)), found->line, found->home);
+    return !state.is_removed && karst_prop_stands(plan, scratch, found, state.shift, prop);
+}
+
 static void compare(void *context, const karst_found_prop *found)
 {
     const comparison *of = context;
-    bool is_removed = state_in(of->after, found->line, found->home).is_removed;
-    if (is_removed != state_in(of->before, found->line, found->home).is_removed)
-        of->tell(of->context, &found->prop, is_removed);
+    karst_prop before, after;
+    bool stood = stands_in(&of->before, of->scratch, found, &before);
+    if (stood != stands_in(&of->after, of->scratch, found, &after))
+        of->tell(of->context, stood ? &before : &after, stood);
 }
 
-karst_status karst_brick_prop_changes(const karst_plan *plan, karst_scratch *scratch,
-                                      karst_brick_key key, const karst_edit_brick *before,
-                                      const karst_edit_brick *after, karst_prop_change *tell,
+karst_status karst_store_prop_changes(const karst_plan *plan, karst_scratch *scratch,
+                                      karst_brick_key key, const karst_brick_store *before,
+                                      const karst_brick_store *after, karst_prop_change *tell,
                                       void *context)
 {
     karst_scratch_begin(scratch);
     karst_plan unedited = karst_plan_with(plan, NULL);
-    karst_search_props(
-        &(karst_prop_search){&unedited, scratch, karst_prop_homes(key), .visit = compare,
-                             .context = &(comparison){before, after, tell, context}});
+    comparison of = {karst_plan_with(plan, before), karst_plan_with(plan, after), scratch, tell,
+                     context};
+    karst_search_props(&(karst_prop_search){&unedited, scratch, karst_prop_homes(key),
+                                            .visit = compare, .context = &of});
     return karst_scratch_status(scratch);
 }

@@ -68,6 +68,24 @@ bool karstd_brick_set_has(const karstd_brick_set *set, karst_brick_key key)
     return karstd_brick_set_slots(set, karst_zone_of(key)) & slot_of(key);
 }
 
+bool karstd_brick_set_pop(karstd_brick_set *set, karst_brick_key *key)
+{
+    KARSTD_EACH (member, first, &set->zones, link) {
+        for (int32_t slot = 0; slot < KARST_ZONE_BRICKS; slot++) {
+            if (!(first->slots >> slot & 1))
+                continue;
+            first->slots &= first->slots - 1;
+            *key = karst_brick_in(first->zone, slot);
+            return true;
+        }
+        karstd_table_remove(&set->by_zone, &first->by_zone);
+        karstd_link_remove(&first->link);
+        set->bytes -= sizeof *first;
+        free(first);
+    }
+    return false;
+}
+
 /* Gives the lowest and the highest of the bricks that come within `cells` of some voxels. */
 static void bricks_near(int32_t lod, const karst_region *voxels, int32_t cells,
                         karst_brick_key *low, karst_brick_key *high)

@@ -25,6 +25,9 @@ bool karstd_brick_set_add_near(karstd_brick_set *set, int32_t lod, const karst_r
 uint64_t karstd_brick_set_slots(const karstd_brick_set *set, karst_zone_key zone);
 bool karstd_brick_set_has(const karstd_brick_set *set, karst_brick_key key);
 
+/* Takes one brick out of the set, or returns false if that is empty. */
+bool karstd_brick_set_pop(karstd_brick_set *set, karst_brick_key *key);
+
 /* Returns the slots of a zone's bricks that come within `cells` of some voxels. */
 uint64_t karstd_slots_near(karst_zone_key zone, const karst_region *voxels, int32_t cells);
 

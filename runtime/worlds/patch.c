@@ -8,12 +8,13 @@
 #include "proto/access/limits.h"
 #include "proto/pieces.h"
 #include "runtime/worlds/brick_pages.h"
-#include "runtime/worlds/brick_set.h"
 
 enum {
     /* Tiles are made again within 8 of their cells of a changed box, and read 2 beyond their own.
      */
-    CELLS_PAST_CHANGED = 6
+    CELLS_PAST_CHANGED = 6,
+    /* A prop stands on ground that lies at most this far from where it was generated. */
+    PROP_REACH = KARST_PROP_DRIFT + 1
 };
 
 /* ---- Slices ---- */
@@ -237,31 +238,11 @@ static void widen_to_reach(karst_region *changed, const karst_region *voxels, in
     *changed = karst_regions_union(*changed, &least);
 }
 
-typedef struct prop_listener {
-    const karstd_slice *slice;
-    karst_outcome *outcome;
-} prop_listener;
-
-static void note_prop(void *context, const karst_prop *prop, int32_t is_removed)
-{
-    const prop_listener *listener = context;
-    karstd_cursor *cursor = listener->slice->cursor;
-    int32_t x = (int32_t)(prop->position.x >> 8), y = (int32_t)(prop->position.y >> 8),
-            z = (int32_t)(prop->position.z >> 8);
-    karst_region voxel = {{x, y, z}, {x, y, z}};
-    listener->outcome->changed = karst_regions_union(listener->outcome->changed, &voxel);
-    karstd_delta_note_prop(listener->slice->draft, cursor, prop, is_removed);
-    if (cursor->status == KARST_OK)
-        cursor->status = karstd_slice_check_place(listener->slice, &voxel, cursor->problem);
-}
-
 static bool count_change(const karstd_slice *slice, karst_brick_key key,
                          const karst_edit_brick *const bricks[2], karst_outcome *outcome)
 {
     if (key.lod == KARST_PROP_LAYER)
-        return karstd_slice_check(
-            slice, karst_brick_prop_changes(slice->plan, slice->scratch, key, bricks[0], bricks[1],
-                                            note_prop, &(prop_listener){slice, outcome}));
+        return true;
     karst_region voxels = differing_voxels(key, bricks);
     widen_to_reach(&outcome->changed, &voxels, key.lod);
     if (key.lod > 0)
@@ -311,15 +292,81 @@ static bool begin_outcome(const Karst__V1__Patch *patch, const karstd_slice *sli
     return true;
 }
 
-bool karstd_patch_copy(const Karst__V1__Patch *patch, karstd_slice *slice, size_t *next,
+typedef struct prop_listener {
+    const karstd_slice *slice;
+    karst_outcome *outcome;
+} prop_listener;
+
+static void note_prop(void *context, const karst_prop *prop, int32_t is_removed)
+{
+    const prop_listener *listener = context;
+    karstd_cursor *cursor = listener->slice->cursor;
+    int32_t x = (int32_t)(prop->position.x >> 8), y = (int32_t)(prop->position.y >> 8),
+            z = (int32_t)(prop->position.z >> 8);
+    karst_region voxel = {{x, y, z}, {x, y, z}};
+    listener->outcome->changed = karst_regions_union(listener->outcome->changed, &voxel);
+    karstd_delta_note_prop(listener->slice->draft, cursor, prop, is_removed);
+    if (cursor->status == KARST_OK)
+        cursor->status = karstd_slice_check_place(listener->slice, &voxel, cursor->problem);
+}
+
+static bool list_homes(const karstd_slice *slice, karstd_brick_set *homes)
+{
+    KARSTD_EACH (karstd_replacement, each, &slice->draft->replacements, link) {
+        karst_brick_key key = karstd_brick_of_place(each->place);
+        karst_region points = karstd_brick_points(key);
+        if (karstd_lattice_lod(key.lod) == 0 &&
+            !karstd_brick_set_add_near(homes, 0, &points, key.lod == 0 ? PROP_REACH : 0))
+            return karstd_slice_lacks_memory(slice);
+    }
+    return true;
+}
+
+/* A patch may bring back a prop's state without its ground, or the ground alone. So this lists
+ * the props that stand only before the whole edit, or only after it, in place of the strokes' list.
+ */
+static bool compare_props(karstd_slice *slice, karstd_copying *copying, karst_outcome *outcome)
+{
+    if (!copying->homes) {
+        karstd_removed_props *props = &slice->draft->props;
+        props->listed.size = props->restored.size = props->unlisted = 0;
+        copying->homes = karstd_alloc(sizeof *copying->homes);
+        karstd_brick_set_init(copying->homes);
+        if (!list_homes(slice, copying->homes))
+            return false;
+    }
+    const karst_brick_store after = karstd_slice_store(slice);
+    for (karst_brick_key key; karstd_slice_goes_on(slice);) {
+        if (!karstd_brick_set_pop(copying->homes, &key))
+            return true;
+        if (karstd_brick_key_valid(key))
+            karstd_slice_check(slice, karst_store_prop_changes(
+                                          slice->plan, slice->scratch, key, &slice->cursor->diff,
+                                          &after, note_prop, &(prop_listener){slice, outcome}));
+    }
+    return false;
+}
+
+void karstd_copying_free(karstd_copying *copying)
+{
+    if (copying->homes)
+        karstd_brick_set_free(copying->homes);
+    free(copying->homes);
+    *copying = (karstd_copying){0};
+}
+
+bool karstd_patch_copy(const Karst__V1__Patch *patch, karstd_slice *slice, karstd_copying *copying,
                        karst_outcome *outcome)
 {
-    if (outcome && *next == 0 && patch->n_bricks > 0 && !begin_outcome(patch, slice, outcome))
+    size_t *next = &copying->bricks_done;
+    if (patch->n_bricks == 0)
+        return true;
+    if (outcome && *next == 0 && !begin_outcome(patch, slice, outcome))
         return false;
     void *memory = karstd_must(malloc(karst_brick_size_max()));
     while (*next < patch->n_bricks && karstd_slice_goes_on(slice) &&
            copy_brick(slice, patch->bricks[*next], memory, outcome))
         ++*next;
     free(memory);
-    return *next == patch->n_bricks;
+    return *next == patch->n_bricks && (!outcome || compare_props(slice, copying, outcome));
 }

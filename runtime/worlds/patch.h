@@ -7,6 +7,7 @@
 
 #include "proto/codec.h"
 #include "runtime/store/protection.h"
+#include "runtime/worlds/brick_set.h"
 #include "runtime/worlds/delta.h"
 
 enum {
@@ -68,9 +69,19 @@ const karst_edit_brick *karstd_patch_brick(const karstd_slice *slice,
                                            const Karst__V1__PatchBrick *brick,
                                            const karst_edit_brick *before, void *memory);
 
-/* Copies bricks into the draft from `*next` on, while the slice lasts, and tells whether all are
- * done. Unless `outcome` is NULL, it adds their yields and their place to that. */
-bool karstd_patch_copy(const Karst__V1__Patch *patch, karstd_slice *slice, size_t *next,
+/* This is how far a patch has been copied. It starts zeroed. */
+typedef struct karstd_copying {
+    size_t bricks_done;
+    /* After the last brick, the props that were generated in these are still to be compared. */
+    karstd_brick_set *homes;
+} karstd_copying;
+
+/* It leaves the copying zeroed. */
+void karstd_copying_free(karstd_copying *copying);
+
+/* Copies bricks into the draft while the slice lasts, and tells whether all is done. Unless
+ * `outcome` is NULL, it adds their yields and their place to that, and lists the edit's props. */
+bool karstd_patch_copy(const Karst__V1__Patch *patch, karstd_slice *slice, karstd_copying *copying,
                        karst_outcome *outcome);
 
 #endif

@@ -39,7 +39,7 @@ static void reset_progress(karstd_baker *baker)
     baker->undo = NULL;
     baker->detaching = NULL;
     baker->patch = NULL;
-    baker->bricks_copied = 0;
+    karstd_copying_free(&baker->copying);
 }
 
 void karstd_baker_drop(karstd_baker *baker)
@@ -107,7 +107,7 @@ static bool bake_bricks(karstd_sequencer *sequencer, const task *edit, karstd_cu
     if (cursor->status != KARST_OK || baker->progress.strokes_done < edit->count ||
         (!baker->patch && !make_patch(sequencer, edit, &slice)))
         return false;
-    return !baker->patch || karstd_patch_copy(baker->patch, &slice, &baker->bricks_copied,
+    return !baker->patch || karstd_patch_copy(baker->patch, &slice, &baker->copying,
                                               edit->request ? &baker->outcome : NULL);
 }
 

@@ -26,7 +26,7 @@ typedef struct karstd_baker {
     karstd_detaching *detaching;
     karst_buffer packed_patch;
     Karst__V1__Patch *patch;
-    size_t bricks_copied;
+    karstd_copying copying;
 } karstd_baker;
 
 /* Returns the memory that the edit holds, in the cache and beside it. */

@@ -136,6 +136,20 @@ def test_props_come_back_and_are_reported(server):
     assert len(reply["restored_props"]) == 2 and int(reply["digest"], 16) == 0
 
 
+def test_a_prop_is_reported_when_the_last_edit_that_took_its_ground_is_undone(server):
+    link = server.link(protocol=2)
+    link.create("shared", layout=MEADOW)
+    near = pb.InRegion(world="shared", region=region([-40] * 3, [40] * 3))
+    prop = link.call(get_props=near).props.props[3]
+    for actor, radius in ("eve", 2), ("bob", 4):
+        edit(link, "shared", stroke((prop.x / UNIT, prop.y / UNIT, 0), radius), actor=actor)
+    assert not undo(link, "shared", actor="eve").restored_props
+    assert prop not in link.call(get_props=near).props.props
+    back = undo(link, "shared", actor="bob")
+    assert list(back.restored_props) == [prop] and back.digest == 0
+    assert list(undo(link, "shared", revisions=[back.revision]).removed_props) == [prop]
+
+
 def test_a_box_takes_the_edits_within_it_and_cuts_those_that_cross_it(server):
     link = server.link(protocol=2)
     world = level(link, "boxed")
