@@ -126,7 +126,8 @@ static size_t pack_samples(const karstd_slice *slice, const karst_edit_brick *br
     return protobuf_c_message_get_packed_size(&message->base);
 }
 
-/* It stores the whole brick, or only the points that change, whichever is shorter. */
+/* It stores the whole brick, or only the points that change, whichever is shorter. Above LOD 0 it
+ * is always those, which an undo can still take back once the edits around have been trimmed. */
 bool karstd_patch_add_brick(karst_buffer *patch, const karstd_slice *slice, karst_brick_key key,
                             const karst_edit_brick *before, const karst_edit_brick *after)
 {
@@ -148,7 +149,8 @@ bool karstd_patch_add_brick(karst_buffer *patch, const karstd_slice *slice, kars
         brick.n_runs = list_runs(differs, runs);
         const karst_edit_brick *changes =
             karst_brick_combine(slice->cursor->store->isa, key, NULL, after, differs, memory);
-        if (pack_samples(slice, changes, &brick) >= whole_size) {
+        if (pack_samples(slice, changes, &brick) >= whole_size &&
+            karstd_lattice_lod(key.lod) == 0) {
             brick.n_runs = 0;
             pack_samples(slice, after, &brick);
         }

@@ -274,15 +274,20 @@ static bool bake_actual(karstd_undo *self)
 }
 
 /* A brick that was made from another than this replay has holds trimmed edits, which would then
- * pass for the work of this one. */
+ * pass for the work of this one. So it is passed over, unless it is a target's. That is refused at
+ * LOD 0. A coarser brick nearly always holds such edits, and so names the points that it changes.
+ */
 static bool copy_patch(karstd_undo *self)
 {
     for (; self->next_brick < self->patch->n_bricks; self->next_brick++) {
         const Karst__V1__PatchBrick *brick = self->patch->bricks[self->next_brick];
         karst_brick_key key = karstd_patch_key(brick);
-        if (!wants_actual(self, key) ||
-            karst_brick_sum(find_actual(self, key)) != brick->sum_before)
+        bool fits = karst_brick_sum(find_actual(self, key)) == brick->sum_before;
+        bool is_undone = self->step.is_target && karstd_brick_set_has(&self->list.scope, key);
+        if (!wants_actual(self, key) || (!fits && !is_undone))
             continue;
+        if (!fits && karstd_lattice_lod(key.lod) == 0)
+            return refuse_unexplained(self);
         if (should_pause(self))
             return false;
         put_actual(self, key,

@@ -252,6 +252,23 @@ def test_an_undo_is_refused_where_it_needs_trimmed_edits(server):
     assert solid(link, world, (0, 0, -4), (40, 0, -4)) == [False, True]
 
 
+def test_after_a_trim_a_patch_is_undone_at_every_lod_or_refused(server):
+    link = server.link(protocol=2)
+    for name, x, last in [("redone", 48, {"undo": pb.EditFilter(revisions=[2])}),
+                          ("raised", 48, {"strokes": [stroke((0, 0, 8), 9)], "detach": True}),
+                          ("lost", 0, {"undo": pb.EditFilter(revisions=[1])})]:
+        edit(link, level(link, name), stroke((x, 0, -4), 8))
+        edit(link, name, *[stroke((0, 0, z), 7, pb.OP_FILL) for z in range(0, 40, 8)])
+        before = voxels(link, name, AROUND)
+        assert link.call(edit=pb.Edit(world=name, **last)).edited.record.zones
+        trim(link, name, 2)
+        reply = try_undo(link, name, revisions=[3])
+        if name == "lost":
+            assert reply.error.code == pb.ERROR_DIVERGED
+        else:
+            assert reply.HasField("edited") and voxels(link, name, AROUND) == before
+
+
 def test_an_undo_past_a_limit_is_refused_and_changes_nothing(start):
     link = start("--edit-cache-mb", 1).link(protocol=2)
     edit_all(link, "demo", [stroke((100 * x, 0, 0), 8) for x in range(30)])
