@@ -217,11 +217,9 @@ const karst_edit_brick *karstd_patch_brick(const karstd_slice *slice,
                                sum ? (const void *)store->work.bytes : NULL, taken, memory);
 }
 
-/* Returns the voxels around the points at which two bricks differ. */
-static karst_region differing_voxels(karst_brick_key key, const karst_edit_brick *const bricks[2])
+/* Returns the voxels around a set of a brick's points. */
+static karst_region voxels_around(karst_brick_key key, const uint8_t *differs)
 {
-    uint8_t differs[KARST_BRICK_POINTS];
-    karst_brick_differences(bricks[0], bricks[1], differs);
     int32_t low[3] = {15, 15, 15}, high[3] = {0};
     for (int32_t i = 0; i < KARST_BRICK_POINTS; i++) {
         for (int axis = 0; differs[i] && axis < 3; axis++) {
@@ -240,16 +238,34 @@ static void widen_to_reach(karst_region *changed, const karst_region *voxels, in
     *changed = karst_regions_union(*changed, &least);
 }
 
+/* A sample moves the surface in the cells around it. The points are looked at one by one only if
+ * the box around them all is refused, since they may lie on two sides of a protected corner. */
+static bool may_change(const karstd_slice *slice, karst_brick_key key, const uint8_t *differs,
+                       const karst_region *voxels)
+{
+    karstd_cursor *cursor = slice->cursor;
+    karst_region around = karst_region_widened(*voxels, 1);
+    if (karstd_slice_check_place(slice, &around, &(karst_problem){0}) == KARST_OK)
+        return true;
+    for (int32_t i = 0; i < KARST_BRICK_POINTS && cursor->status == KARST_OK; i++) {
+        around = karst_region_widened(karstd_brick_voxel(key, i), 1);
+        if (differs[i])
+            cursor->status = karstd_slice_check_place(slice, &around, cursor->problem);
+    }
+    return cursor->status == KARST_OK;
+}
+
 static bool count_change(const karstd_slice *slice, karst_brick_key key,
                          const karst_edit_brick *const bricks[2], karst_outcome *outcome)
 {
     if (key.lod == KARST_PROP_LAYER)
         return true;
-    karst_region voxels = differing_voxels(key, bricks);
+    uint8_t differs[KARST_BRICK_POINTS];
+    karst_brick_differences(bricks[0], bricks[1], differs);
+    karst_region voxels = voxels_around(key, differs);
     widen_to_reach(&outcome->changed, &voxels, key.lod);
     if (key.lod > 0)
         return true;
-    karstd_cursor *cursor = slice->cursor;
     uint8_t materials[2][KARST_BRICK_POINTS];
     if (!karstd_slice_check(
             slice, karst_brick_materials(slice->plan, slice->scratch, key, bricks, 2, materials)))
@@ -259,9 +275,7 @@ static bool count_change(const karstd_slice *slice, karst_brick_key key,
         outcome->removed[was] += was != is && was;
         outcome->added[is] += was != is && is;
     }
-    voxels = karst_region_widened(voxels, 1); /* A sample moves the surface in the cells around. */
-    cursor->status = karstd_slice_check_place(slice, &voxels, cursor->problem);
-    return cursor->status == KARST_OK;
+    return may_change(slice, key, differs, &voxels);
 }
 
 static bool copy_brick(const karstd_slice *slice, const Karst__V1__PatchBrick *brick, void *memory,

@@ -305,6 +305,10 @@ def test_only_an_admin_undoes_another_and_a_player_keeps_to_the_limits(start_gua
     admin.call(protect=pb.Protect(world="level", remove=["mine"]))
     assert undo(player("eve", ops=["undo"], size=8), "level", actor="eve").digest == kept.digest
     assert undo(admin, "level", actor="bob").digest == 0
+    corner = pb.ProtectedBox(name="corner", region=region((7, 7, -9), (30, 30, 9)))
+    admin.call(protect=pb.Protect(world="level", put=[corner]))
+    edit(player("ana"), "level", stroke((-5, 7, 0), 2), stroke((7, -5, 0), 2))
+    assert undo(player("ana"), "level", actor="ana").digest == 0
 
 
 @pytest.mark.any_store
