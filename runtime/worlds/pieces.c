@@ -8,7 +8,8 @@ enum {
     LOOSE = 2,    /* It is in a piece, or in the first flood that is under way. */
     ANCHORED = 4, /* It is anchored rock. After the first floods, it may also have been so. */
     JOINED = 8,   /* It is in the second flood that is under way. */
-    AFLOAT = 16   /* It was in a floating island. */
+    AFLOAT = 16,  /* It was in a floating island. */
+    SEED = 32     /* A flood began here. */
 };
 
 /* Down comes last, so a flood goes that way first. In most ground that soon spans too much. */
@@ -39,8 +40,11 @@ static void enter(karstd_piece_search *search, karstd_voxel voxel, uint8_t *mark
     karstd_piece *flood = &search->flood;
     const karstd_slice *slice = search->map.slice;
     const int32_t *at = voxel.at;
-    if (flood->count == 0)
-        *flood = (karstd_piece){search->voxels.size / sizeof voxel, .bounds = karst_no_region()};
+    if (flood->count == 0) {
+        *flood = (karstd_piece){search->voxels.size / sizeof voxel, .seed = voxel,
+                                .bounds = karst_no_region()};
+        mark |= SEED;
+    }
     if (!karstd_slice_may_hold(slice, karstd_piece_search_bytes(search)))
         return;
     if (!karst_buffer_append(&search->voxels, &voxel, sizeof voxel) ||
@@ -155,20 +159,28 @@ static bool find_pieces(karstd_piece_search *search)
 
 /* ---- Telling what was cut off from what floated already ---- */
 
-static uint8_t marks_of(karstd_piece_search *search, const karstd_piece *piece)
+static int by_seed(const void *a, const void *b)
 {
-    return *karstd_voxel_marks(&search->map, 0, *karstd_piece_voxels(search, piece), NULL);
+    const karstd_piece *first = a, *second = b;
+    return memcmp(&first->seed, &second->seed, sizeof first->seed);
 }
 
-/* The second flood has ended without an anchor. It began in the first of these pieces. */
+/* The second flood has ended without an anchor, and holds the seeds of the island's pieces. */
 static void break_island(karstd_piece_search *search, karstd_piece *pieces, size_t count)
 {
-    karstd_piece *largest = pieces;
-    for (karstd_piece *each = pieces; each < pieces + count; each++) {
-        if ((marks_of(search, each) & (JOINED | ANCHORED | AFLOAT)) != JOINED)
+    const karstd_voxel *voxels = karstd_piece_voxels(search, &search->flood);
+    karstd_piece *largest = &pieces[search->next_piece];
+    for (size_t i = 0; i < search->flood.count; i++) {
+        if (!(*karstd_voxel_marks(&search->map, 0, voxels[i], NULL) & SEED))
+            continue;
+        karstd_piece *each =
+            bsearch(&(karstd_piece){.seed = voxels[i]}, pieces, count, sizeof *pieces, by_seed);
+        if (!each)
             continue;
         each->is_cut_off = true;
-        largest = each->count > largest->count ? each : largest;
+        if (each->count > largest->count ||
+            (each->count == largest->count && each->first < largest->first))
+            largest = each;
     }
     largest->is_cut_off = false;
     end_flood(search, AFLOAT);
@@ -196,19 +208,21 @@ bool karstd_piece_search_run(karstd_piece_search *search)
         return false;
     karstd_piece *pieces = (void *)search->pieces.bytes;
     size_t count = search->pieces.size / sizeof *pieces;
+    if (!search->is_sorted && count > 0)
+        qsort(pieces, count, sizeof *pieces, by_seed);
+    search->is_sorted = true;
     while (search->next_piece < count) {
         if (!karstd_voxel_map_goes_on(&search->map))
             return false;
         karstd_piece *piece = &pieces[search->next_piece];
-        karstd_voxel first = *karstd_piece_voxels(search, piece);
-        uint8_t *marks = karstd_voxel_marks(&search->map, 0, first, NULL);
+        uint8_t *marks = karstd_voxel_marks(&search->map, 0, piece->seed, NULL);
         if (search->stack.size > 0) {
-            flood_former_rock(search, piece, count - search->next_piece);
+            flood_former_rock(search, pieces, count);
         } else if (*marks & (ANCHORED | AFLOAT)) {
             piece->is_cut_off |= (*marks & ANCHORED) != 0;
             search->next_piece++;
         } else {
-            enter(search, first, marks, JOINED);
+            enter(search, piece->seed, marks, JOINED);
         }
     }
     return search->map.slice->cursor->status == KARST_OK;

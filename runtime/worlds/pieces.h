@@ -20,6 +20,7 @@ enum {
 typedef struct karstd_piece {
     size_t first, count; /* It has these of the search's voxels. */
     size_t faces;        /* This many lie open to the air, and each is a vertex of its mesh. */
+    karstd_voxel seed;   /* Its flood began here. */
     karst_region bounds;
     bool is_cut_off;
 } karstd_piece;
@@ -32,6 +33,7 @@ typedef struct karstd_piece_search {
     /* The rest is where the search stands. */
     const karstd_link *replacement; /* This one of the draft's is being looked through. */
     int32_t next_point;
+    bool is_sorted; /* All pieces are found, and in the order of their seeds. */
     size_t next_piece;
     karstd_piece flood; /* Its voxels are the last ones. */
     karst_buffer stack;

@@ -2,6 +2,7 @@
 
 import json
 import random
+import time
 from collections import Counter
 
 import pytest
@@ -136,6 +137,23 @@ def test_what_is_too_large_or_indestructible_stays(server):
              False)]:
         world = build(link, name, stem, *top, layout=layout)
         assert len(detach(link, world, snip).detached) == falls, name
+
+
+def test_many_islands_cost_little_more_than_their_rock(server):
+    link, side = server.link(protocol=2), 80
+    world = build(link, "dust", box((0, 0, 20), (side, side, 20 + side), material=2))
+    for z in range(20, 20 + side, 3):
+        edit(link, world, box((0, 0, z), (side, side, z + 1), pb.OP_PAINT, material=3),
+             cut((0, 0, z + 2), (side, side, z + 3)))
+    for x in range(1, side, 2):
+        edit(link, world, cut((x, 0, 20), (x + 1, side, 20 + side)),
+             cut((0, x, 20), (side, x + 1, 20 + side)))
+    halve = box((0, 0, 20), (side, side, 20 + side), pb.OP_DIG, affects=bytes([1 << 3] + [0] * 31))
+    start = time.monotonic()
+    assert removed(edit(link, world, halve, dry_run=True)) == 40 * 40 * 27
+    plain = time.monotonic() - start
+    assert not detach(link, world, halve).detached
+    assert time.monotonic() - start < 30 * plain + 1
 
 
 def test_the_props_of_a_piece_go_with_it(server):
