@@ -292,12 +292,23 @@ static karstd_client *client_for(karstd_bake_queue *queue)
     return &first_of(&queue->in_slice)->payer->client;
 }
 
+/* No volume tells what a patch will cost, and a client can queue many before it has paid for the
+ * first. So each is begun only while its payer still has work to spend. */
+static void refuse_unpaid_patch(karstd_change *edit)
+{
+    karst_problem *refusal = &edit->edit.restraints.refusal;
+    if (karst_edit_makes_patch(&edit->edit) && !edit->begun && refusal->status == KARST_OK)
+        karstd_account_check(edit->payer, KARSTD_WORK, refusal);
+}
+
 static void start_slice(karstd_bake_queue *queue)
 {
     static const karstd_job_kind kind = {
         .run = bake_slice, .finish = pop_want, .free = end_slice, .charges_itself = true};
-    for (int i = 0; i < UNWRITTEN_EDITS_MAX && !karstd_link_alone(&queue->waiting); i++)
+    for (int i = 0; i < UNWRITTEN_EDITS_MAX && !karstd_link_alone(&queue->waiting); i++) {
+        refuse_unpaid_patch(first_of(&queue->waiting));
         karstd_list_move_last(&queue->in_slice, queue->waiting.next);
+    }
     karstd_sequencer_forget(&queue->sequencer, queue->world->head.revision);
     /* A paused edit was judged by the earlier protection, which its group must own up to. */
     if (!karstd_baker_is_paused(&queue->baker))

@@ -67,6 +67,19 @@ def test_a_clients_edits_have_a_budget_across_its_connections(start_guarded, sig
     assert [edit(link, "demo", large).revision for link in (other, admin, admin)] == [1, 2, 3]
 
 
+@pytest.mark.parametrize("costly", [{"undo": pb.EditFilter(revisions=[1])},
+                                    {"strokes": [stroke((0, 0, 860), 30)], "detach": True}])
+def test_queued_patches_are_refused_once_the_work_is_spent(start_guarded, signer, costly):
+    server = start_guarded("--client-work-ms", 100, "--client-edit-volume", 2 ** 32 - 1)
+    admin, link = (server.link(token=signer.token(sub="ana", rights=[right]), protocol=2)
+                   for right in ("admin", "edit"))
+    edit(admin, "demo", stroke((0, 0, 900), 40, pb.OP_FILL), actor="ana")
+    for _ in range(64):
+        link.send(edit=pb.Edit(world="demo", dry_run=True, **costly))
+    errors = [link.receive().error for _ in range(64)]
+    assert sum("client_work_ms" in error.message for error in errors) > 48
+
+
 def test_a_clients_work_has_a_budget_that_outlasts_its_connection(start_guarded, signer):
     server = start_guarded("--client-work-ms", 5, "--public-worlds", "demo")
     # A request that waits for its world to load is read twice, which may use up so small a budget.
