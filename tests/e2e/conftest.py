@@ -117,8 +117,8 @@ def join():
     """Starts tests/tools/peer.c, and gives a function that sends it one command."""
     peers = []
 
-    def join_one(server):
-        peer = subprocess.Popen([BUILD / "tests/tools/peer", server.address, "demo"], text=True,
+    def join_one(server, world="demo"):
+        peer = subprocess.Popen([BUILD / "tests/tools/peer", server.address, world], text=True,
                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         peers.append(peer)
 
