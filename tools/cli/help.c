@@ -1,13 +1,21 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "tools/cli/command.h"
+
+enum {
+    USAGE_WIDTH = 22 /* A flag that fills this column has its help on the next line. */
+};
 
 static void print_flag(const cli_flag *flag, const char *fallback)
 {
     char usage[64];
     (void)snprintf(usage, sizeof usage, "%s%s%s %s", flag->brief ? flag->brief : "",
                    flag->brief ? ", " : "", flag->name, flag->value ? flag->value : "");
-    printf("  %-22s%s", usage, flag->help);
+    if (strlen(usage) < USAGE_WIDTH)
+        printf("  %-*s%s", USAGE_WIDTH, usage, flag->help);
+    else
+        printf("  %s\n  %*s%s", usage, USAGE_WIDTH, "", flag->help);
     for (int32_t i = 0; flag->choice && flag->choice(i); i++)
         printf(", %s", flag->choice(i));
     if (fallback)

@@ -28,7 +28,7 @@ enum {
     COLUMNS_MAX = 16
 };
 
-/* These two write to `out`, or only measure if that is NULL. They return the width. */
+/* These functions write to `out`, or only measure if that is NULL. They return the width. */
 static int put_text(FILE *out, const char *text)
 {
     if (out)
@@ -51,7 +51,7 @@ static int put_scalar(FILE *out, const json_t *value)
 
 static int put_list(FILE *out, const json_t *value, const char *separator)
 {
-    int width = json_is_array(value) ? 0 : put_scalar(out, value);
+    int width = json_array_size(value) ? 0 : put_scalar(out, value);
     for (size_t i = 0; i < json_array_size(value); i++) {
         width += put_text(out, i ? separator : "");
         width += put_scalar(out, json_array_get(value, i));
@@ -59,33 +59,57 @@ static int put_list(FILE *out, const json_t *value, const char *separator)
     return width;
 }
 
-/* Each value follows its name. A list is joined by commas, as a place is typed. */
-static void print_members(json_t *object)
+/* The numbers of a place are joined by commas, as it is typed, and several places by spaces. */
+static int put_places(FILE *out, const json_t *value, const char *separator)
 {
-    const char *name, *before = "";
+    if (!json_is_array(json_array_get(value, 0)))
+        return put_list(out, value, separator);
+    int width = 0;
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        width += put_text(out, i ? " " : "");
+        width += put_list(out, json_array_get(value, i), ",");
+    }
+    return width;
+}
+
+/* Each value follows its name. */
+static int put_members(FILE *out, json_t *object, const char *separator)
+{
+    int width = 0;
+    const char *name;
     json_t *member;
     json_object_foreach(object, name, member)
     {
-        printf("%s%s ", before, name);
-        put_list(stdout, member, ",");
-        before = "  ";
+        width += put_text(out, width ? separator : "");
+        width += put_text(out, name);
+        width += put_text(out, " ");
+        width += put_places(out, member, ",");
     }
-    printf("%s", *before ? "" : "-");
+    return width ? width : put_text(out, "-");
 }
 
-/* The names of the first row's members are the headings. */
+static int put_cell(FILE *out, const json_t *row, const char *name)
+{
+    json_t *cell = json_object_get(row, name);
+    return json_is_object(cell) ? put_members(out, cell, ", ") : put_places(out, cell, ",");
+}
+
+/* The headings are the names of the members of the row that has the most. */
 static void print_table(const json_t *rows)
 {
     const char *names[COLUMNS_MAX];
     int widths[COLUMNS_MAX], count = 0;
-    json_t *first = json_array_get(rows, 0);
-    for (void *at = json_object_iter(first); at && count < COLUMNS_MAX;
-         at = json_object_iter_next(first, at), count++) {
+    json_t *fullest = NULL;
+    for (size_t row = 0; row < json_array_size(rows); row++) {
+        if (json_object_size(json_array_get(rows, row)) > json_object_size(fullest))
+            fullest = json_array_get(rows, row);
+    }
+    for (void *at = json_object_iter(fullest); at && count < COLUMNS_MAX;
+         at = json_object_iter_next(fullest, at), count++) {
         names[count] = json_object_iter_key(at);
         widths[count] = (int)strlen(names[count]);
         for (size_t row = 0; row < json_array_size(rows); row++) {
-            int width =
-                put_list(NULL, json_object_get(json_array_get(rows, row), names[count]), ",");
+            int width = put_cell(NULL, json_array_get(rows, row), names[count]);
             widths[count] = width > widths[count] ? width : widths[count];
         }
     }
@@ -99,8 +123,7 @@ static void print_table(const json_t *rows)
         printf("\n");
         for (int i = 0, gap = NAME_WIDTH; i < count; i++) {
             printf("%*s", gap, "");
-            gap = widths[i] + 2 -
-                  put_list(stdout, json_object_get(json_array_get(rows, row), names[i]), ",");
+            gap = widths[i] + 2 - put_cell(stdout, json_array_get(rows, row), names[i]);
         }
     }
 }
@@ -117,9 +140,9 @@ karst_status cli_print_record(cli_call *call, json_t *record)
         if (json_is_object(json_array_get(value, 0)))
             print_table(value);
         else if (json_is_object(value))
-            print_members(value);
+            put_members(stdout, value, "  ");
         else
-            put_list(stdout, value, " ");
+            put_places(stdout, value, " ");
         printf("\n");
     }
     json_decref(record);
