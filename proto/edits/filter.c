@@ -126,9 +126,17 @@ static bool take_time(const char *text, uint64_t *time_ms)
 karst_status karst_parse_time(const char *what, const char *text, uint64_t *time_ms,
                               karst_problem *problem)
 {
-    if (karst_parse_unsigned(what, text, time_ms, &(karst_problem){0}) == KARST_OK ||
-        take_time(text, time_ms))
+    bool is_number = karst_parse_unsigned(what, text, time_ms, &(karst_problem){0}) == KARST_OK;
+    /* As milliseconds these lie before 1974, and would choose a whole history. */
+    if (is_number && *time_ms >= 100000000 && *time_ms < UINT64_C(100000000000))
+        return karst_fail(
+            problem, KARST_ERR_BAD_REQUEST,
+            "%s is in milliseconds since 1970, and %s looks like seconds; did you mean %s000?",
+            what, text, text);
+    if (is_number || take_time(text, time_ms)) {
+        *time_ms += *time_ms == 0; /* A filter takes 0 for no time at all. */
         return KARST_OK;
+    }
     return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                       "%s must be a time in UTC, as in 2030-01-31T18:00:00Z, or milliseconds since "
                       "1970, not '%.64s'",

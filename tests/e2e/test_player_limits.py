@@ -154,6 +154,8 @@ def test_the_command_mints_limits(guarded):
         assert status == 403 and f"edit_limits.{rule}" in text
     for flags in ("--ops", "mine"), ("--size", "0"), ("--boxes", "0,0,0"), ("--adds", "*"):
         assert mint(*flags).returncode == 2
+    reader = karst("token", "ana", "--key", guarded.signer.private, "--ops", "dig")
+    assert reader.returncode == 2 and "add --rights edit" in reader.stderr
 
 
 def test_no_accepted_stroke_changes_a_sample_in_a_protected_box(guarded):
@@ -237,6 +239,8 @@ def test_http_and_the_command_change_boxes(start):
     assert both["boxes"] == [{"name": "bank", "from": [-5, 0, 0], "to": [1, 1, 1]}, SPAWN]
     for wrong in ["bank"], ["--remove"], ["bank", "--remove", "--to", "1,1,1"]:
         assert karst(*command, *wrong).returncode == 2
+    mistyped = karst(*command, "spwan", "--remove")
+    assert mistyped.returncode == 2 and "did you mean 'spawn'" in mistyped.stderr
     assert karst_json(*command, "bank", "--remove") == {"boxes": [SPAWN]}
     assert server.json("DELETE", route + "/spawn") == {"boxes": []}
 

@@ -132,7 +132,7 @@ def test_props_come_back_and_are_reported(server):
     assert list(back.restored_props) == [dug] and not back.removed_props
     assert list(link.call(get_props=near).props.props) == [one for one in props if one != cleared]
     assert list(undo(link, "meadow", revisions=[back.revision]).removed_props) == [dug]
-    reply = server.json("POST", "/v1/worlds/meadow/edits", '{"undo": {"since": 1}}')
+    reply = server.json("POST", "/v1/worlds/meadow/edits", '{"undo": {"since": 0}}')
     assert len(reply["restored_props"]) == 2 and int(reply["digest"], 16) == 0
 
 

@@ -121,13 +121,24 @@ static karst_status read_limits(cli_call *call, json_t **limits)
     return status;
 }
 
+static bool may_edit(const cli_call *call)
+{
+    const char *rights = cli_value(call, &rights_flag);
+    return rights && (strstr(rights, "edit") || strstr(rights, "admin"));
+}
+
 static karst_status mint(cli_call *call, const karst_keys *keys, int64_t seconds,
                          karst_buffer *token)
 {
     json_t *limits = json_object();
-    if (read_limits(call, &limits) != KARST_OK) {
+    karst_status status = read_limits(call, &limits);
+    if (status == KARST_OK && json_object_size(limits) > 0 && !may_edit(call))
+        status = karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                            "--%s limits edits, which this token may not make; add --rights edit",
+                            json_object_iter_key(json_object_iter(limits)));
+    if (status != KARST_OK) {
         json_decref(limits);
-        return call->problem.status;
+        return status;
     }
     const char *audience = cli_value(call, &audience_flag);
     json_t *claims = json_pack(
@@ -140,7 +151,7 @@ static karst_status mint(cli_call *call, const karst_keys *keys, int64_t seconds
         claims = karst_json_with(claims, KARST_LIMITS_CLAIM, limits);
     if (!claims)
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "the claims must be UTF-8");
-    karst_status status = karst_token_mint(claims, keys->keys[0], token, &call->problem);
+    status = karst_token_mint(claims, keys->keys[0], token, &call->problem);
     json_decref(claims);
     return status;
 }
