@@ -38,6 +38,17 @@ static inline void karst_member_names(const karst_member *member,
         names[i] = i < KARST_KINDS_MAX && member->kind(i + 1) ? member->kind(i + 1)->name : NULL;
 }
 
+/* `given` has a bit for each member that a person gave. The result is the first kind that needs one
+ * of them which kind 1 does not take, or else 1. So a size implies a box. */
+static inline int32_t karst_member_implied(const karst_member *member, uint32_t given)
+{
+    for (int32_t number = 2; member->kind(number); number++) {
+        if (member->kind(number)->needs & given & ~member->kind(1)->takes)
+            return number;
+    }
+    return 1;
+}
+
 /* It makes the item one of a kind that exists, gives it that kind's defaults, and returns the kind.
  */
 static inline const karst_kind *

@@ -37,12 +37,14 @@ static const karst_kind *only_kind(int32_t number)
     return number == KARST_ONLY_AIR ? &air : NULL;
 }
 
-#define MEMBER(name, type, ...)                                                    \
+#define HINTED_MEMBER(hint, name, type, ...)                                       \
     {                                                                              \
         {#name, offsetof(karst_stroke2, name), sizeof(((karst_stroke2 *)0)->name), \
          KARST_MEMBER_##type, __VA_ARGS__},                                        \
-            "neither its op nor its shape takes '" #name "'"                       \
+            "neither its op nor its shape takes '" #name "'" hint                  \
     }
+#define MEMBER(...) HINTED_MEMBER("", __VA_ARGS__)
+#define MEMBER_OF(shapes, ...) HINTED_MEMBER(", which is for the shape " shapes, __VA_ARGS__)
 
 static const struct stroke_member {
     karst_member member;
@@ -52,13 +54,12 @@ static const struct stroke_member {
     MEMBER(shape, KIND, 2, "--shape", "by default a sphere, or what the other flags imply",
            .kind = shape_kind),
     MEMBER(center, POINT, 3, "--at", "the centre, or one end of a capsule"),
-    MEMBER(end, POINT, 7, "--end", "makes it a capsule that ends here"),
+    MEMBER_OF("capsule", end, POINT, 7, "--end", "makes it a capsule that ends here"),
     MEMBER(radius, LENGTH, 6, "--radius", "of any shape but a box", "4"),
-    MEMBER(size, SIZE, 10, "--box", "makes it a box with these sides"),
+    MEMBER_OF("box", size, SIZE, 10, "--box", "makes it a box with these sides"),
     MEMBER(yaw, ANGLE, 13, "--yaw", "turns the shape about z", .min = -3600, .max = 3600),
     MEMBER(strength, LENGTH, 14, "--strength",
-           "of sculpting, -8 to 8; of the others, 0 to 1 (default 1)",
-           .min = -KARST_STRENGTH_MAX / KARST_UNIT, .max = KARST_STRENGTH_MAX / KARST_UNIT),
+           "of sculpting, -8 to 8; of the others, 0 to 1 (default 1)"),
     MEMBER(material, MATERIAL, 15, "--material", "to fill or paint with"),
     MEMBER(affects, MATERIALS, 16, "--affects", "changes only these materials"),
     MEMBER(only, CHOICE, 17, "--only", "limits where a fill acts", .kind = only_kind),
@@ -66,8 +67,9 @@ static const struct stroke_member {
            .max = 3600),
     MEMBER(roll, ANGLE, 19, "--roll", "turns the shape about x, before its pitch", .min = -3600,
            .max = 3600),
-    MEMBER(height, LENGTH, 20, "--height", "makes it a cylinder of this length"),
-    MEMBER(top_radius, LENGTH, 21, "--top-radius", "of a cone (default 0)"),
+    MEMBER_OF("cylinder or cone", height, LENGTH, 20, "--height",
+              "makes it a cylinder of this length"),
+    MEMBER_OF("cone", top_radius, LENGTH, 21, "--top-radius", "of a cone (default 0)"),
     MEMBER(normal, DIRECTION, 22, "--normal", "the way that flattened ground faces"),
     MEMBER(depth, LENGTH, 25, "--depth", "keeps paint this near to the surface"),
     MEMBER(prop, ID, 26, "--prop", "clears only the prop with this id")};

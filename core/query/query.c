@@ -31,27 +31,22 @@ static const karst_kind *kind_of(int32_t number)
 
 const karst_member *karst_query_member(int32_t index)
 {
-    enum {
-        LONGEST = KARST_RAY_MAX / KARST_UNIT
-    };
     static const karst_member members[] = {
         MEMBER(kind, KIND, 1, "--kind", "what to ask", "point", .required = 1, .kind = kind_of),
         MEMBER(position, POINT, 2, "--at", "the point, or the capsule's foot", "0,0,0",
                .required = 1),
         MEMBER(direction, DIRECTION, 5, "--direction", "of a ray or a sweep", "0,0,-1"),
         MEMBER(distance, OPTIONAL_LENGTH, 8, "--distance",
-               "how far to go or to look (default 64; more for a path)", .max = LONGEST),
-        MEMBER(radius, OPTIONAL_LENGTH, 9, "--radius", "of the capsule (default 1.36)",
-               .max = LONGEST),
-        MEMBER(height, OPTIONAL_LENGTH, 10, "--height", "of the capsule (default 7.04)",
-               .max = LONGEST),
+               "how far to go or to look (default 64; more for a path)"),
+        MEMBER(radius, OPTIONAL_LENGTH, 9, "--radius", "of the capsule (default 1.36)"),
+        MEMBER(height, OPTIONAL_LENGTH, 10, "--height", "of the capsule (default 7.04)"),
         MEMBER(end, POINT, 11, "--to", "where a path ends"),
         MEMBER(step, OPTIONAL_LENGTH, 14, "--step", "the highest step to walk (default 1.8)",
-               .max = LONGEST),
+               .max = KARST_STEP_MAX / KARST_UNIT),
         MEMBER(slope, ANGLE, 15, "--slope", "the steepest slope to walk (default 44)", .min = 1,
                .max = 80),
         MEMBER(way_out, LENGTH, 16, "--way-out", "a spawn must let the capsule walk this far away",
-               .max = LONGEST)};
+               .max = KARST_WAY_OUT_MAX / KARST_UNIT)};
     return index >= 0 && index < KARST_COUNT_OF(members) ? &members[index] : NULL;
 }
 

@@ -92,6 +92,7 @@ karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *
     if (count == 0 || count > KARST_STROKES_MAX)
         return karst_fail(problem, count ? KARST_ERR_TOO_LARGE : KARST_ERR_BAD_REQUEST,
                           "an edit has 1 to %d strokes, not %u", KARST_STROKES_MAX, count);
+    bool is_weighted = false;
     for (uint32_t i = 0; i < count; i++) {
         karst_status status;
         const char *fault =
@@ -99,13 +100,19 @@ karst_status karst_edit_check(const karst_edit_request *edit, const karst_plan *
         if (fault)
             return karst_fail(problem, status, "stroke %u: %s", i + 1, fault);
         *volume += karst_stroke_volume2(&karst_edit_strokes(edit)[i], sizeof(karst_stroke2));
+        karst_stroke_op op = karst_edit_strokes(edit)[i].op;
+        is_weighted |= op == KARST_SCULPT || op == KARST_SMOOTH || op == KARST_FLATTEN;
     }
     if (*volume <= volume_limit)
         return KARST_OK;
-    return karst_fail(problem, KARST_ERR_TOO_LARGE,
-                      "the strokes and up to 12 voxels around each come to %" PRIu64
-                      " voxels, and the limit is %" PRIu64 " (edit_volume)",
-                      *volume, volume_limit);
+    return karst_fail(
+        problem, KARST_ERR_TOO_LARGE,
+        "the strokes and up to 12 voxels around each come to %" PRIu64
+        " voxels, and the limit is %" PRIu64 " (edit_volume)%s",
+        *volume, volume_limit,
+        is_weighted && edit->rules > 1
+            ? "; a sculpt, smooth or flatten counts 2 to 5 times, by how far it can move the ground"
+            : "");
 }
 
 karst_region karst_stroke_reach(const karst_stroke2 *stroke)

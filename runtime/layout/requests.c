@@ -1,14 +1,15 @@
 #include "runtime/layout/requests.h"
 
+#include <stdio.h>
+
 #include "base/numbers.h"
 #include "proto/members.h"
 #include "proto/values.h"
+#include "runtime/layout/decimal.h"
 #include "runtime/layout/fields.h"
+#include "runtime/layout/param.h"
 
 enum {
-    /* A length without a range of its own is read up to this many voxels, so that the core can say
-     * what its limit is. */
-    READABLE = 1 << 22,
     DEGREE = 1 << 16
 };
 
@@ -16,11 +17,32 @@ enum {
 
 static uint32_t read_material(const karst_fields *in, const karst_entry *entry, int32_t least)
 {
+    if (karst_fields_failed(in))
+        return 0;
     int32_t id = 0;
     karst_fields_param(in, entry,
                        &(karst_param){"material", KARST_PARAM_MATERIAL, least, KARST_MATERIAL_MAX},
                        &id);
-    return karst_fields_failed(in) ? 0 : (uint32_t)id;
+    if (!karst_fields_failed(in))
+        return (uint32_t)id;
+    karst_problem refusal = *in->document->problem;
+    if (!strstr(refusal.message, "did you mean"))
+        karst_fail(in->document->problem, refusal.status,
+                   "%s; 'karst world show' lists the world's palette", refusal.message);
+    return 0;
+}
+
+static void read_triple(const karst_fields *in, const char *key, int32_t scale, karst_point *value)
+{
+    const karst_item *list =
+        karst_fields_has(in, key) ? karst_item_find(in->mapping, key)->value : NULL;
+    if (list && list->kind == KARST_ITEM_LIST && list->count != 3) {
+        karst_document_fail(in->document, list->place,
+                            "'%s' must be three numbers, as in [0, 0, 2.5], but has %zu", key,
+                            list->count);
+        in->document->problem->status = KARST_ERR_BAD_REQUEST;
+    }
+    karst_fields_triple(in, key, scale, value);
 }
 
 static void read_materials(const karst_fields *in, const char *key, uint8_t *mask)
@@ -42,7 +64,7 @@ static void read_materials(const karst_fields *in, const char *key, uint8_t *mas
 static void read_size(const karst_fields *in, const char *key, int32_t size[3])
 {
     karst_point sides = {0, 0, 0};
-    karst_fields_triple(in, key, KARST_UNIT, &sides);
+    read_triple(in, key, KARST_UNIT, &sides);
     size[0] = karst_within(sides.x, INT32_MAX);
     size[1] = karst_within(sides.y, INT32_MAX);
     size[2] = karst_within(sides.z, INT32_MAX);
@@ -51,7 +73,7 @@ static void read_size(const karst_fields *in, const char *key, int32_t size[3])
 static void read_direction(const karst_fields *in, const char *key, int32_t direction[3])
 {
     karst_point delta = {0, 0, 0};
-    karst_fields_triple(in, key, KARST_DIRECTION_SCALE, &delta);
+    read_triple(in, key, KARST_DIRECTION_SCALE, &delta);
     int64_t components[3] = {delta.x, delta.y, delta.z}, longest = 0;
     for (int axis = 0; axis < 3; axis++)
         longest = karst_greater(longest, karst_greater(components[axis], -components[axis]));
@@ -67,10 +89,19 @@ static void read_angle(const karst_fields *in, const karst_member *member, uint3
     *angle = (uint32_t)((degrees + INT64_C(36000) * DEGREE + 180) / 360 % KARST_TURN);
 }
 
+/* Where the range depends on the kind, any number is read, so that the core names the true one. */
 static void read_length(const karst_fields *in, const karst_member *member, int32_t *length)
 {
-    karst_fields_number(in, member->name, KARST_UNIT, member->min,
-                        member->max ? member->max : READABLE, length);
+    const karst_entry *entry = karst_item_find(in->mapping, member->name);
+    karst_decimal number;
+    if (member->max) {
+        karst_fields_number(in, member->name, KARST_UNIT, member->min, member->max, length);
+    } else if (karst_decimal_parse(entry->value->text, KARST_UNIT, &number)) {
+        *length = karst_within(number.value, INT32_MAX);
+    } else {
+        karst_entry_refuse(in->document, entry, "a number", "");
+        in->document->problem->status = KARST_ERR_BAD_REQUEST;
+    }
     /* A person who writes 0 does not mean the default that it stands for. */
     if (member->type == KARST_MEMBER_OPTIONAL_LENGTH && *length == 0)
         *length = 1;
@@ -102,7 +133,7 @@ static void read_value(const karst_fields *in, const karst_member *member, void 
         *(int32_t *)value = read_kind(in, member);
         break;
     case KARST_MEMBER_POINT:
-        karst_fields_triple(in, member->name, KARST_UNIT, value);
+        read_triple(in, member->name, KARST_UNIT, value);
         break;
     case KARST_MEMBER_SIZE:
         read_size(in, member->name, value);
@@ -129,13 +160,29 @@ static void read_value(const karst_fields *in, const karst_member *member, void 
 
 /* ---- Strokes and queries ---- */
 
+/* A box that does not say its shape lacks that, and not a sphere's radius. */
+static void require_implied(const karst_fields *in, const karst_member *member, uint32_t given)
+{
+    int32_t implied = karst_member_implied(member, given);
+    if (karst_fields_has(in, member->name) || implied == 1 || !(member->kind(1)->needs & ~given))
+        return;
+    karst_phrase message;
+    (void)snprintf(message.text, sizeof message.text, "%s with these keys needs \"%s\": \"%s\"",
+                   in->what, member->name, member->kind(implied)->name);
+    karst_fields_fail(in, KARST_ERR_BAD_REQUEST, message.text);
+}
+
 static void read_members(const karst_fields *in, karst_members *members, void *item)
 {
-    uint32_t needs = 0;
+    uint32_t needs = 0, given = 0;
     const karst_member *member;
+    for (int32_t i = 0; (member = members(i)); i++)
+        given |= (uint32_t)karst_fields_has(in, member->name) << i;
     for (int32_t i = 0; (member = members(i)); i++) {
         if (member->required || needs >> i & 1)
             karst_fields_require(in, member->name);
+        if (member->type == KARST_MEMBER_KIND)
+            require_implied(in, member, given);
         if (member->type == KARST_MEMBER_KIND)
             needs |= karst_member_choose(members, member, read_kind(in, member), item)->needs;
         else if (karst_fields_has(in, member->name))
@@ -200,8 +247,8 @@ static void read_box(const karst_fields *in, karst_region *box)
     karst_point from = {0, 0, 0}, to = {0, 0, 0};
     karst_fields_require(&corners, "from");
     karst_fields_require(&corners, "to");
-    karst_fields_triple(&corners, "from", 1, &from);
-    karst_fields_triple(&corners, "to", 1, &to);
+    read_triple(&corners, "from", 1, &from);
+    read_triple(&corners, "to", 1, &to);
     const int64_t ends[3][2] = {{from.x, to.x}, {from.y, to.y}, {from.z, to.z}};
     for (int axis = 0; axis < 3; axis++) {
         box->low[axis] = karst_within(karst_lesser(ends[axis][0], ends[axis][1]), INT32_MAX);

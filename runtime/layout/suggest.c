@@ -43,6 +43,23 @@ static int edit_distance(const char *a, int a_length, const char *b, int b_lengt
     return cost[a_length][b_length];
 }
 
+/* People reach for the first word of a pair where the second is wanted. Most are a flag and its key
+ * in JSON. */
+static bool is_other_word(const char *typed, const char *name)
+{
+    static const char *const pairs[][2] = {
+        {"cube", "box"},    {"ball", "sphere"}, {"center", "at"},       {"centre", "at"},
+        {"position", "at"}, {"at", "center"},   {"position", "center"}, {"center", "position"},
+        {"at", "position"}, {"size", "box"},    {"box", "size"},        {"end", "to"},
+        {"to", "end"}};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        if (strcmp(typed + strspn(typed, "-"), pairs[i][0]) == 0 &&
+            strcmp(name + strspn(name, "-"), pairs[i][1]) == 0)
+            return true;
+    }
+    return false;
+}
+
 karst_suggestion karst_suggest_for(const char *typed)
 {
     return (karst_suggestion){.typed = typed, .distance = INT_MAX};
@@ -56,7 +73,8 @@ void karst_suggest_offer(karst_suggestion *suggestion, const char *name)
     int typed_length = (int)strlen(typed);
     int name_length = (int)strlen(name);
     int shorter = least(typed_length, name_length);
-    int distance = edit_distance(typed, typed_length, name, name_length);
+    int distance =
+        is_other_word(typed, name) ? 0 : edit_distance(typed, typed_length, name, name_length);
     bool slip = distance <= (shorter + 2) / 3 && distance < name_length;
     bool same_stem = shorter >= SHORTEST_STEM && edit_distance(typed, shorter, name, shorter) == 0;
     if ((!slip && !same_stem) || distance >= suggestion->distance)

@@ -59,6 +59,52 @@ def test_amounts_have_their_materials_and_tables_have_headings(server, tmp_path)
     assert (headings["palette"], headings["strates"]) == (["ID", "NAME"], ["NAME", "ARCHETYPE"])
 
 
+def test_nested_and_empty_values_are_printed(server):
+    def printed(line, **options):
+        return karst(*line.split(), "--server", server.address, **options).stdout
+
+    path = "{kind: path, position: [-30, -55, 10], end: [-30, -20, 10]}"
+    assert printed("world create printed --seed 7 --preset surface")
+    places = r"(-?[\d.]+,){2}-?[\d.]+ -?[\d.]+,"
+    assert re.search("points +" + places,
+                     printed("query printed --kind path --at -30,-55,10 --to -30,-20,10"))
+    assert re.search(places, printed("query printed --batch -",
+                                     input=f"queries: [{{kind: point, position: [0,0,0]}}, {path}]"))
+    pillar = printed("edit printed --op fill --at 0,-20,20 --radius 3 --height 60 --material gold")
+    assert re.search(r"^removed_props +-$", printed("edit printed --at 0,0,200"), re.M) and pillar
+    assert re.search(r"VOLUME.*\n +gold \d+ ",
+                     printed("edit printed --at 0,-20,40 --box 10,10,2 --detach"))
+    assert re.search(r"\.\.\.'\n +limits its edits", karst("token", "--help").stdout)
+
+
+@pytest.mark.parametrize("line, body, words", [
+    ("edit", "op: smooth, center: [0, 0, 0], radius: 4, strength: 50", "from 0 to 1"),
+    ("edit --at 0,0,0 --op smooth --strength 50", "", "from 0 to 1"),
+    ("edit", "op: dig, center: [0, 0, 0], radius: -3", "at least 0.25"),
+    ("edit", "op: dig, center: [0, 0, 0], radius: big", "must be a number, not 'big'"),
+    ("edit --at 0,0,0 --radius big", "", "must be a number, not 'big'"),
+    ("edit", "op: dig, center: [0, 0], radius: 3", "but has 2"),
+    ("edit", "op: dig, center: [0, 0, 0], size: [1, 1, 1]", 'needs "shape": "box"'),
+    ("edit", "op: dig, shape: cube", "did you mean 'box'"),
+    ("edit", "op: dig, at: [0, 0, 0]", "did you mean 'center'"),
+    ("edit", "op: dig, center: [0, 0, 0], radius: 3, affects: [dirt]", "palette"),
+    ("edit --at 0,0,0 --height 4 --top-radius 2", "", "shape cone"),
+    ("edit --center 0,0,0", "", "did you mean '--at'"),
+    ("edit --size 1,1,1", "", "did you mean '--box'"),
+    ("edit --op flatten --at 0,0,0 --radius 50", "", "2 to 5 times"),
+    ("query --end 1,1,1", "", "did you mean '--to'"),
+    ("query", "kind: spawn, position: [0, 0, 0], way_out: true", "0 to 256"),
+    ("query", "kind: path, position: [0, 0, 0], end: [9, 9, 0], distance: 5000", "0 to 1024"),
+    ("query --kind sweep --distance 5000", "", "0 to 256"),
+    ("undo --since 1798580000", "", "did you mean 1798580000000"),
+])
+def test_a_refusal_names_what_would_be_right(server, line, body, words):
+    key = "strokes" if line == "edit" else "queries"
+    result = karst(*line.split(), "demo", "--server", server.address,
+                   *(["--batch", "-"] if body else []), input=f"{key}: [{{{body}}}]")
+    assert result.returncode != 0 and words in result.stderr
+
+
 def test_every_command_has_help_and_is_in_the_manual():
     commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", karst("--help").stdout, re.M)
     assert {"world create", "layout check", "tile", "export"} < set(commands)

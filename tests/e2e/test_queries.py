@@ -70,7 +70,7 @@ def test_a_batch_may_be_saved_by_any_editor(server, encoding):
     ({"kind": "path", "end": [0, 2e9, 0]}, 400, "query 2: the end is outside the world"),
     ({"kind": "path", "end": [0, 0, 0], "distance": 1025}, 400, "1024"),
     ({"kind": "path", "end": [0, 0, 0], "slope": 0}, 400, "slope"),
-    ({"kind": "spawn", "distance": 9, "way_out": 300}, 400, "way out"),
+    ({"kind": "spawn", "distance": 9, "way_out": 300}, 400, "0 to 256"),
 ])
 def test_a_bad_query_refuses_its_batch(server, change, status, cause):
     body = json.dumps({"queries": [QUERIES[0], QUERIES[1] | change]})

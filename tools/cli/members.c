@@ -1,5 +1,6 @@
 #include "tools/cli/members.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "proto/values.h"
@@ -57,28 +58,19 @@ static karst_status read_triple(cli_call *call, const karst_member *member, cons
 static karst_status read_number(cli_call *call, const karst_member *member, const char *text,
                                 int32_t *value)
 {
-    double given = 0,
-           min = member->type == KARST_MEMBER_OPTIONAL_LENGTH ? 1.0 / KARST_UNIT : member->min;
-    if (cli_parse_real(call, member->flag, text, min, member->max ? member->max : KARST_WORLD_EDGE,
-                       &given) != KARST_OK)
-        return call->problem.status;
-    *value = member->type == KARST_MEMBER_ANGLE ? (uint16_t)lround(given / 360 * KARST_TURN)
-                                                : length_of(given);
+    double given = 0;
+    if (cli_parse_real(call, member->flag, text, member->max ? member->min : -DBL_MAX,
+                       member->max ? member->max : DBL_MAX, &given) != KARST_OK)
+        return member->max ? call->problem.status
+                           : karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                                        "%s must be a number, not '%.64s'", member->flag, text);
+    *value = member->type == KARST_MEMBER_ANGLE
+                 ? (uint16_t)lround(given / 360 * KARST_TURN)
+                 : length_of(fmax(fmin(given, KARST_WORLD_EDGE), -KARST_WORLD_EDGE));
+    /* A person who writes 0 does not mean the default that it stands for. */
+    if (member->type == KARST_MEMBER_OPTIONAL_LENGTH && *value == 0)
+        *value = 1;
     return KARST_OK;
-}
-
-/* It gives the first kind that needs a flag which was given and which kind 1 does not take. That is
- * how --box makes a box. */
-static int implied_kind(const cli_call *call, const karst_member *member)
-{
-    uint32_t given = 0;
-    for (int i = 0; i < KARST_MEMBERS_MAX; i++)
-        given |= (uint32_t)(call->values[i] != NULL) << i;
-    for (int number = 2; member->kind(number); number++) {
-        if (member->kind(number)->needs & given & ~member->kind(1)->takes)
-            return number;
-    }
-    return 1;
 }
 
 static karst_status read_kind(cli_call *call, const karst_member *member, const char *text,
@@ -86,7 +78,10 @@ static karst_status read_kind(cli_call *call, const karst_member *member, const 
 {
     const char *names[KARST_KINDS_MAX + 1];
     karst_member_names(member, names);
-    int index = implied_kind(call, member) - 1;
+    uint32_t given = 0;
+    for (int i = 0; i < KARST_MEMBERS_MAX; i++)
+        given |= (uint32_t)(call->values[i] != NULL) << i;
+    int index = karst_member_implied(member, given) - 1;
     karst_status status =
         cli_parse_choice(call, member->flag, text ? text : member->flag_default, names, &index);
     *number = index + 1;
