@@ -51,8 +51,9 @@ KARST_VECTORIZED(find_amounts,
         height = karst_clamp(plane.height + (height >> 14), -INT16_MAX, INT16_MAX);
         int32_t amount = karst_clamp((-height * (KARST_Q15 - left[i]) + (1 << 10)) >> 11,
                                      -KARST_LEVEL_CELL, KARST_LEVEL_CELL);
-        /* A surface that faces away, such as the ceiling over a floor, would flee the plane. */
-        amounts[i] = amount * karst_clamp(KARST_UNIT + (facing >> 17), 0, KARST_UNIT) / KARST_UNIT;
+        /* The ground moves straight toward the plane, so a wall stays where it is. A surface that
+         * faces away, such as the ceiling over a floor, stays too. */
+        amounts[i] = amount * karst_clamp((facing + (1 << 17)) >> 18, 0, KARST_UNIT) / KARST_UNIT;
     }
 }
 
@@ -76,6 +77,21 @@ static void step(const karst_reshaping *on)
     karst_level_set_move(on->set, KARST_LEVEL_CELL, speed, &plane);
 }
 
+/* Up is along the axis that is nearest to the plane's normal. */
+static int32_t upward(const karst_reshaping *on)
+{
+    karst_point normal = normal_of(on);
+    int32_t longest = 0, up = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        int32_t part = (int32_t)karst_component(normal, axis);
+        if (karst_abs(part) < longest)
+            continue;
+        longest = karst_abs(part);
+        up = part < 0 ? -on->set->steps[axis] : on->set->steps[axis];
+    }
+    return up;
+}
+
 static const karst_stroke2 DEFAULTS = {.strength = KARST_UNIT};
 
 const karst_brush karst_brush_flatten = {
@@ -87,4 +103,5 @@ const karst_brush karst_brush_flatten = {
     .step = step,
     .step_count = step_count,
     .step_reach = 1,
+    .upward = upward,
 };

@@ -94,6 +94,9 @@ typedef struct karst_brush {
     void (*step)(const karst_reshaping *on);
     int32_t (*step_count)(const karst_stroke2 *stroke);
     int32_t step_reach; /* A step carries a change about this many voxels along. */
+    /* Unless it is NULL, the steps make no overhang. It gives how much an index of the level set
+     * grows toward what counts as up. */
+    int32_t (*upward)(const karst_reshaping *on);
 } karst_brush;
 
 /* This shifts a sample's density, and then clamps it. */

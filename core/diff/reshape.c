@@ -86,9 +86,16 @@ static void settle_step(const part_work *work)
     for (int32_t i = 0; work->guards && i < set->count; i++)
         if (work->guards[i] & (previous[i] < 0 ? GUARD_POINT : GUARD_AIR))
             set->distances[i] = previous[i];
+    const karst_brush *brush = work->on->placed.brush;
+    int32_t up = brush->upward ? brush->upward(&work->reshaping) : 0;
     mark_turned[set->isa](previous, set->distances, set->count, set->marks);
     for (int32_t i = 0, count = karst_level_set_list(set); i < count; i++) {
         int32_t index = set->listed[i], given = (int32_t)work->reshaping.stroke->material;
+        /* Rock goes only from under air, and comes only on top of rock. */
+        if (up && (previous[index] < 0 ? previous[index + up] < 0 : previous[index - up] >= 0)) {
+            set->distances[index] = previous[index];
+            continue;
+        }
         bool is_inside = work->reshaping.outside[index] < work->reshaping.growth;
         if (previous[index] < 0) {
             set->distances[index] = (int16_t)(is_inside ? set->distances[index] : -1);

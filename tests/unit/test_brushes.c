@@ -325,6 +325,47 @@ static void flattening_goes_part_of_the_way_and_makes_ramps(void **state)
         assert_near(height(x, x % 5 - 2), x / 10.0 - 3, 0.05);
 }
 
+/* It counts the points of rock that have air right under them. */
+static int32_t overhangs_around(int32_t middle)
+{
+    int32_t count = 0;
+    for (int32_t y = -12; y <= 12; y += 2) {
+        for (int32_t x = middle - 24; x <= middle + 24; x++) {
+            bool was_air = false;
+            for (int32_t z = -24; z < 24; z++) {
+                bool is_air = density_at(the.plan, x, y, z) >= 0;
+                count += was_air && !is_air;
+                was_air = is_air;
+            }
+        }
+    }
+    return count;
+}
+
+static void flattening_a_slope_that_leaves_the_shape_makes_no_overhang(void **state)
+{
+    (void)state;
+    for (int32_t i = 0; i < 6; i++) {
+        karst_stroke2 slope =
+            block_stroke(KARST_FILL, place_at(200 * i - 50, -20, -60), 100, 40, 60);
+        slope.pitch = i % 2 ? KARST_TURN / 10 : KARST_TURN / 16;
+        make(slope);
+        int32_t middle = 200 * i + 10, before = overhangs_around(middle);
+        karst_stroke2 stroke = ball_stroke(KARST_FLATTEN, place_at(middle, 0, 4), 8, 1);
+        if (i / 2 == 0) {
+            stroke = block_stroke(KARST_FLATTEN, place_at(middle - 20, -8, -4), 40, 16, 16);
+            stroke.strength = KARST_UNIT;
+            stroke.pitch = KARST_TURN - KARST_TURN / 24;
+        } else if (i / 2 == 1) {
+            stroke.shape = KARST_CAPSULE;
+            stroke.end = place_at(middle - 30, 0, 2);
+        }
+        for (int32_t again = 0; again < 4; again++)
+            assert_true(make(stroke)->has_changed || again > 0);
+        assert_in_range(overhangs_around(middle), 0, before);
+    }
+}
+
 static double area_painted(int32_t lod, int32_t middle)
 {
     int32_t count = 0;
@@ -422,6 +463,7 @@ int main(void)
         TEST(smoothing_wears_down_a_bump_by_its_strength_and_leaves_planes),
         TEST(flattening_reaches_a_plane_at_any_tilt),
         TEST(flattening_goes_part_of_the_way_and_makes_ramps),
+        TEST(flattening_a_slope_that_leaves_the_shape_makes_no_overhang),
         TEST(paint_keeps_its_area_at_every_lod),
         TEST(shallow_paint_stays_near_the_surface),
         TEST(strokes_that_cannot_be_baked_are_refused_with_the_cause),
