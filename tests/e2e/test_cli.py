@@ -63,13 +63,14 @@ def test_nested_and_empty_values_are_printed(server):
     def printed(line, **options):
         return karst(*line.split(), "--server", server.address, **options).stdout
 
+    point = "{kind: point, position: [0, 0, 0]}"
     path = "{kind: path, position: [-30, -55, 10], end: [-30, -20, 10]}"
     assert printed("world create printed --seed 7 --preset surface")
     places = r"(-?[\d.]+,){2}-?[\d.]+ -?[\d.]+,"
     assert re.search("points +" + places,
                      printed("query printed --kind path --at -30,-55,10 --to -30,-20,10"))
     assert re.search(places, printed("query printed --batch -",
-                                     input=f"queries: [{{kind: point, position: [0,0,0]}}, {path}]"))
+                                     input=f"queries: [{point}, {path}]"))
     pillar = printed("edit printed --op fill --at 0,-20,20 --radius 3 --height 60 --material gold")
     assert re.search(r"^removed_props +-$", printed("edit printed --at 0,0,200"), re.M) and pillar
     assert re.search(r"VOLUME.*\n +gold \d+ ",
