@@ -249,6 +249,7 @@ def test_a_world_that_is_restored_while_it_is_away_is_loaded_anew(start, backed_
     truth = restore(start, backed_up).link()
     edit_all(truth, "demo", [stroke((0, 20, -5)), stroke((0, -20, -5))])
     waiter.send(run_queries=ray_down((9000, 0)))
+    assert height(waiter) != undug  # So the first query has been taken, and waits for its zones.
     hybrid.cable.is_cut = False
     assert waiter.receive().error.code == pb.ERROR_UNAVAILABLE
     assert link.receive().edited.record == history(truth, "demo")[3]
@@ -263,8 +264,9 @@ def test_it_does_not_wait_for_a_revision_that_a_restore_took_back(start, backed_
     hybrid.cable.alter = lambda reply: seen.append(reply) or without("edits")(reply)
     link.send(edit=pb.Edit(world="demo", strokes=[dig_at_surface(link)]))
     wait_until(lambda: any(reply.HasField("edited") for reply in seen))
+    cut(hybrid)
     restore(start, backed_up)
-    hybrid.cable.alter = without()
+    hybrid.cable.alter, hybrid.cable.is_cut = without(), False
     assert link.receive().edited.record.revision == 2
     assert height(link) == undug
 
