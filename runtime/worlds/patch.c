@@ -8,12 +8,13 @@
 #include "proto/access/limits.h"
 #include "proto/pieces.h"
 #include "runtime/worlds/brick_pages.h"
-#include "runtime/worlds/brick_set.h"
 
 enum {
     /* Tiles are made again within 8 of their cells of a changed box, and read 2 beyond their own.
      */
-    CELLS_PAST_CHANGED = 6
+    CELLS_PAST_CHANGED = 6,
+    /* A prop stands on ground that lies at most this far from where it was generated. */
+    PROP_REACH = KARST_PROP_DRIFT + 1
 };
 
 /* ---- Slices ---- */
@@ -125,7 +126,8 @@ static size_t pack_samples(const karstd_slice *slice, const karst_edit_brick *br
     return protobuf_c_message_get_packed_size(&message->base);
 }
 
-/* It stores the whole brick, or only the points that change, whichever is shorter. */
+/* It stores the whole brick, or only the points that change, whichever is shorter. Above LOD 0 it
+ * is always those, which an undo can still take back once the edits around have been trimmed. */
 bool karstd_patch_add_brick(karst_buffer *patch, const karstd_slice *slice, karst_brick_key key,
                             const karst_edit_brick *before, const karst_edit_brick *after)
 {
@@ -147,7 +149,8 @@ bool karstd_patch_add_brick(karst_buffer *patch, const karstd_slice *slice, kars
         brick.n_runs = list_runs(differs, runs);
         const karst_edit_brick *changes =
             karst_brick_combine(slice->cursor->store->isa, key, NULL, after, differs, memory);
-        if (pack_samples(slice, changes, &brick) >= whole_size) {
+        if (pack_samples(slice, changes, &brick) >= whole_size &&
+            karstd_lattice_lod(key.lod) == 0) {
             brick.n_runs = 0;
             pack_samples(slice, after, &brick);
         }
@@ -214,11 +217,9 @@ const karst_edit_brick *karstd_patch_brick(const karstd_slice *slice,
                                sum ? (const void *)store->work.bytes : NULL, taken, memory);
 }
 
-/* Returns the voxels around the points at which two bricks differ. */
-static karst_region differing_voxels(karst_brick_key key, const karst_edit_brick *const bricks[2])
+/* Returns the voxels around a set of a brick's points. */
+static karst_region voxels_around(karst_brick_key key, const uint8_t *differs)
 {
-    uint8_t differs[KARST_BRICK_POINTS];
-    karst_brick_differences(bricks[0], bricks[1], differs);
     int32_t low[3] = {15, 15, 15}, high[3] = {0};
     for (int32_t i = 0; i < KARST_BRICK_POINTS; i++) {
         for (int axis = 0; differs[i] && axis < 3; axis++) {
@@ -237,36 +238,34 @@ static void widen_to_reach(karst_region *changed, const karst_region *voxels, in
     *changed = karst_regions_union(*changed, &least);
 }
 
-typedef struct prop_listener {
-    const karstd_slice *slice;
-    karst_outcome *outcome;
-} prop_listener;
-
-static void note_prop(void *context, const karst_prop *prop, int32_t is_removed)
+/* A sample moves the surface in the cells around it. The points are looked at one by one only if
+ * the box around them all is refused, since they may lie on two sides of a protected corner. */
+static bool may_change(const karstd_slice *slice, karst_brick_key key, const uint8_t *differs,
+                       const karst_region *voxels)
 {
-    const prop_listener *listener = context;
-    karstd_cursor *cursor = listener->slice->cursor;
-    int32_t x = (int32_t)(prop->position.x >> 8), y = (int32_t)(prop->position.y >> 8),
-            z = (int32_t)(prop->position.z >> 8);
-    karst_region voxel = {{x, y, z}, {x, y, z}};
-    listener->outcome->changed = karst_regions_union(listener->outcome->changed, &voxel);
-    karstd_delta_note_prop(listener->slice->draft, cursor, prop, is_removed);
-    if (cursor->status == KARST_OK)
-        cursor->status = karstd_slice_check_place(listener->slice, &voxel, cursor->problem);
+    karstd_cursor *cursor = slice->cursor;
+    karst_region around = karst_region_widened(*voxels, 1);
+    if (karstd_slice_check_place(slice, &around, &(karst_problem){0}) == KARST_OK)
+        return true;
+    for (int32_t i = 0; i < KARST_BRICK_POINTS && cursor->status == KARST_OK; i++) {
+        around = karst_region_widened(karstd_brick_voxel(key, i), 1);
+        if (differs[i])
+            cursor->status = karstd_slice_check_place(slice, &around, cursor->problem);
+    }
+    return cursor->status == KARST_OK;
 }
 
 static bool count_change(const karstd_slice *slice, karst_brick_key key,
                          const karst_edit_brick *const bricks[2], karst_outcome *outcome)
 {
     if (key.lod == KARST_PROP_LAYER)
-        return karstd_slice_check(
-            slice, karst_brick_prop_changes(slice->plan, slice->scratch, key, bricks[0], bricks[1],
-                                            note_prop, &(prop_listener){slice, outcome}));
-    karst_region voxels = differing_voxels(key, bricks);
+        return true;
+    uint8_t differs[KARST_BRICK_POINTS];
+    karst_brick_differences(bricks[0], bricks[1], differs);
+    karst_region voxels = voxels_around(key, differs);
     widen_to_reach(&outcome->changed, &voxels, key.lod);
     if (key.lod > 0)
         return true;
-    karstd_cursor *cursor = slice->cursor;
     uint8_t materials[2][KARST_BRICK_POINTS];
     if (!karstd_slice_check(
             slice, karst_brick_materials(slice->plan, slice->scratch, key, bricks, 2, materials)))
@@ -276,9 +275,7 @@ static bool count_change(const karstd_slice *slice, karst_brick_key key,
         outcome->removed[was] += was != is && was;
         outcome->added[is] += was != is && is;
     }
-    voxels = karst_region_widened(voxels, 1); /* A sample moves the surface in the cells around. */
-    cursor->status = karstd_slice_check_place(slice, &voxels, cursor->problem);
-    return cursor->status == KARST_OK;
+    return may_change(slice, key, differs, &voxels);
 }
 
 static bool copy_brick(const karstd_slice *slice, const Karst__V1__PatchBrick *brick, void *memory,
@@ -311,15 +308,81 @@ static bool begin_outcome(const Karst__V1__Patch *patch, const karstd_slice *sli
     return true;
 }
 
-bool karstd_patch_copy(const Karst__V1__Patch *patch, karstd_slice *slice, size_t *next,
+typedef struct prop_listener {
+    const karstd_slice *slice;
+    karst_outcome *outcome;
+} prop_listener;
+
+static void note_prop(void *context, const karst_prop *prop, int32_t is_removed)
+{
+    const prop_listener *listener = context;
+    karstd_cursor *cursor = listener->slice->cursor;
+    int32_t x = (int32_t)(prop->position.x >> 8), y = (int32_t)(prop->position.y >> 8),
+            z = (int32_t)(prop->position.z >> 8);
+    karst_region voxel = {{x, y, z}, {x, y, z}};
+    listener->outcome->changed = karst_regions_union(listener->outcome->changed, &voxel);
+    karstd_delta_note_prop(listener->slice->draft, cursor, prop, is_removed);
+    if (cursor->status == KARST_OK)
+        cursor->status = karstd_slice_check_place(listener->slice, &voxel, cursor->problem);
+}
+
+static bool list_homes(const karstd_slice *slice, karstd_brick_set *homes)
+{
+    KARSTD_EACH (karstd_replacement, each, &slice->draft->replacements, link) {
+        karst_brick_key key = karstd_brick_of_place(each->place);
+        karst_region points = karstd_brick_points(key);
+        if (karstd_lattice_lod(key.lod) == 0 &&
+            !karstd_brick_set_add_near(homes, 0, &points, key.lod == 0 ? PROP_REACH : 0))
+            return karstd_slice_lacks_memory(slice);
+    }
+    return true;
+}
+
+/* A patch may bring back a prop's state without its ground, or the ground alone. So this lists
+ * the props that stand only before the whole edit, or only after it, in place of the strokes' list.
+ */
+static bool compare_props(karstd_slice *slice, karstd_copying *copying, karst_outcome *outcome)
+{
+    if (!copying->homes) {
+        karstd_removed_props *props = &slice->draft->props;
+        props->listed.size = props->restored.size = props->unlisted = 0;
+        copying->homes = karstd_alloc(sizeof *copying->homes);
+        karstd_brick_set_init(copying->homes);
+        if (!list_homes(slice, copying->homes))
+            return false;
+    }
+    const karst_brick_store after = karstd_slice_store(slice);
+    for (karst_brick_key key; karstd_slice_goes_on(slice);) {
+        if (!karstd_brick_set_pop(copying->homes, &key))
+            return true;
+        if (karstd_brick_key_valid(key))
+            karstd_slice_check(slice, karst_store_prop_changes(
+                                          slice->plan, slice->scratch, key, &slice->cursor->diff,
+                                          &after, note_prop, &(prop_listener){slice, outcome}));
+    }
+    return false;
+}
+
+void karstd_copying_free(karstd_copying *copying)
+{
+    if (copying->homes)
+        karstd_brick_set_free(copying->homes);
+    free(copying->homes);
+    *copying = (karstd_copying){0};
+}
+
+bool karstd_patch_copy(const Karst__V1__Patch *patch, karstd_slice *slice, karstd_copying *copying,
                        karst_outcome *outcome)
 {
-    if (outcome && *next == 0 && patch->n_bricks > 0 && !begin_outcome(patch, slice, outcome))
+    size_t *next = &copying->bricks_done;
+    if (patch->n_bricks == 0)
+        return true;
+    if (outcome && *next == 0 && !begin_outcome(patch, slice, outcome))
         return false;
     void *memory = karstd_must(malloc(karst_brick_size_max()));
     while (*next < patch->n_bricks && karstd_slice_goes_on(slice) &&
            copy_brick(slice, patch->bricks[*next], memory, outcome))
         ++*next;
     free(memory);
-    return *next == patch->n_bricks;
+    return *next == patch->n_bricks && (!outcome || compare_props(slice, copying, outcome));
 }

@@ -132,8 +132,22 @@ def test_props_come_back_and_are_reported(server):
     assert list(back.restored_props) == [dug] and not back.removed_props
     assert list(link.call(get_props=near).props.props) == [one for one in props if one != cleared]
     assert list(undo(link, "meadow", revisions=[back.revision]).removed_props) == [dug]
-    reply = server.json("POST", "/v1/worlds/meadow/edits", '{"undo": {"since": 1}}')
+    reply = server.json("POST", "/v1/worlds/meadow/edits", '{"undo": {"since": 0}}')
     assert len(reply["restored_props"]) == 2 and int(reply["digest"], 16) == 0
+
+
+def test_a_prop_is_reported_when_the_last_edit_that_took_its_ground_is_undone(server):
+    link = server.link(protocol=2)
+    link.create("shared", layout=MEADOW)
+    near = pb.InRegion(world="shared", region=region([-40] * 3, [40] * 3))
+    prop = link.call(get_props=near).props.props[3]
+    for actor, radius in ("eve", 2), ("bob", 4):
+        edit(link, "shared", stroke((prop.x / UNIT, prop.y / UNIT, 0), radius), actor=actor)
+    assert not undo(link, "shared", actor="eve").restored_props
+    assert prop not in link.call(get_props=near).props.props
+    back = undo(link, "shared", actor="bob")
+    assert list(back.restored_props) == [prop] and back.digest == 0
+    assert list(undo(link, "shared", revisions=[back.revision]).removed_props) == [prop]
 
 
 def test_a_box_takes_the_edits_within_it_and_cuts_those_that_cross_it(server):
@@ -238,6 +252,23 @@ def test_an_undo_is_refused_where_it_needs_trimmed_edits(server):
     assert solid(link, world, (0, 0, -4), (40, 0, -4)) == [False, True]
 
 
+def test_after_a_trim_a_patch_is_undone_at_every_lod_or_refused(server):
+    link = server.link(protocol=2)
+    for name, x, last in [("redone", 48, {"undo": pb.EditFilter(revisions=[2])}),
+                          ("raised", 48, {"strokes": [stroke((0, 0, 8), 9)], "detach": True}),
+                          ("lost", 0, {"undo": pb.EditFilter(revisions=[1])})]:
+        edit(link, level(link, name), stroke((x, 0, -4), 8))
+        edit(link, name, *[stroke((0, 0, z), 7, pb.OP_FILL) for z in range(0, 40, 8)])
+        before = voxels(link, name, AROUND)
+        assert link.call(edit=pb.Edit(world=name, **last)).edited.record.zones
+        trim(link, name, 2)
+        reply = try_undo(link, name, revisions=[3])
+        if name == "lost":
+            assert reply.error.code == pb.ERROR_DIVERGED
+        else:
+            assert reply.HasField("edited") and voxels(link, name, AROUND) == before
+
+
 def test_an_undo_past_a_limit_is_refused_and_changes_nothing(start):
     link = start("--edit-cache-mb", 1).link(protocol=2)
     edit_all(link, "demo", [stroke((100 * x, 0, 0), 8) for x in range(30)])
@@ -274,6 +305,10 @@ def test_only_an_admin_undoes_another_and_a_player_keeps_to_the_limits(start_gua
     admin.call(protect=pb.Protect(world="level", remove=["mine"]))
     assert undo(player("eve", ops=["undo"], size=8), "level", actor="eve").digest == kept.digest
     assert undo(admin, "level", actor="bob").digest == 0
+    corner = pb.ProtectedBox(name="corner", region=region((7, 7, -9), (30, 30, 9)))
+    admin.call(protect=pb.Protect(world="level", put=[corner]))
+    edit(player("ana"), "level", stroke((-5, 7, 0), 2), stroke((7, -5, 0), 2))
+    assert undo(player("ana"), "level", actor="ana").digest == 0
 
 
 @pytest.mark.any_store
