@@ -30,7 +30,7 @@ test-asan fuzz: SANITIZED := asan
 test-asan fuzz: SANITIZERS := address,undefined,fuzzer-no-link
 test-asan fuzz: NUMERIC_CFLAGS := -fno-sanitize=fuzzer-no-link
 test-asan fuzz: WATCHED := field/recipe field/plan mesh/unpack diff/formats diff/replica \
-	diff/brick_bytes diff/plain_samples
+	diff/brick_bytes diff/plain_samples program/tally
 # test_nodes.py, test_postgres_links.py and test_cluster.py take PostgreSQL's driver
 # through both sanitizers.
 test-asan: NARROWING := PYTEST_ARGS="-k 'not ([postgres or test_postgres_links or test_power)'"

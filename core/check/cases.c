@@ -209,6 +209,33 @@ const karst_case karst_cases[] = {
      "prop vine on=ceiling spacing=8 density=100 max_slope=60\n"
      "prop shelf on=wall spacing=8 density=100",
      EDIT(felling)},
+    {"heights", 16,
+     "world\n"
+     "expression x y noise2 wavelength=300 octaves=8 ridged=1 120 multiply"
+     " x y x 2 multiply sin y sin gullies wavelength=90 octaves=4 add"
+     " x y cells2 wavelength=70 gives=1 ease start=150 20 multiply add"
+     " x y cells2 wavelength=200 gives=2 9 multiply floor add"
+     " x y cells2 wavelength=30 6 multiply add\n"
+     "expression -20\n"
+     "expression x y noise2 wavelength=200 seed=1 9 multiply\n"
+     "expression ground 30 x y 0 length 400 divide mix\n"
+     "expression slope 30 subtract 3 depth subtract min\n"
+     "strate land\n"
+     "archetype custom height=1 water=2\n"
+     "modifier erosion mask=3\nmodifier reshape_ground height=4\n"
+     "modifier paint material=slate mask=5\n"
+     "biome heath\nbiome dunes cover=sand lift=9 mask=3\n"
+     "prop gorse spacing=8 mask=3"},
+    {"densities", 17,
+     "world endless=1\n"
+     "expression x y z noise3 wavelength=40 octaves=3 24 multiply"
+     " x y z cells3_squared wavelength=24 sqrt 20 multiply 14 subtract smooth_min width=600\n"
+     "expression density x y z x sin 9 multiply add noise3 wavelength=30 ridged=1 30 multiply max"
+     " y z x cells3_squared wavelength=20 x y multiply 1000000 divide sin abs multiply 4 multiply add\n"
+     "expression x y z noise3 wavelength=60 seed=2 5 multiply\n"
+     "strate all landing=0\n"
+     "archetype custom density=1\n"
+     "modifier reshape density=2 mask=3\nmodifier ore spacing=16 mask=3"},
 };
 // clang-format on
 

@@ -27,7 +27,8 @@ typedef struct karst_case {
     const char *name;
     uint64_t seed;
     /* A short recipe leaves out the defaults. Its lengths are whole voxels, its ratios are
-     * percentages, and its choices and materials go by name. */
+     * percentages, and its choices and materials go by name. An `expression` lists its steps with
+     * each one after its operands. */
     const char *short_recipe;
     const karst_stroke2 *strokes; /* They make up one edit. */
     uint32_t stroke_count;

@@ -50,10 +50,16 @@ static int32_t value_of(const short_reader *in, const karst_param *param)
     }
 }
 
+static bool has_value_next(const short_reader *in)
+{
+    const char *word = in->at + strspn(in->at, " ");
+    return word[strcspn(word, " =\n")] == '=';
+}
+
 static bool read_values(short_reader *in, const karst_schema *schema, karst_node *node)
 {
     *node = karst_node_default(schema);
-    while (next_word(in)) {
+    while (has_value_next(in) && next_word(in)) {
         int32_t index = 0;
         while (index < schema->param_count && strcmp(schema->params[index].name, in->word) != 0)
             index++;
@@ -80,11 +86,36 @@ static bool read_line(short_reader *in, karst_line *line)
     return schema && read_values(in, schema, &line->node);
 }
 
+/* Each step takes its operands from the end of those that no step has taken yet. */
+static bool read_expression(short_reader *in, karst_layout *layout)
+{
+    int32_t waiting[KARST_STEPS_MAX] = {0}, count = 0;
+    for (int32_t number = 1; next_word(in); number++) {
+        karst_line *line = &layout->lines[layout->line_count++];
+        const karst_schema *schema = karst_step_named(in->word);
+        *line = (karst_line){
+            KARST_LINE_STEP, "", {&karst_step_number.schema, {schema ? 0 : number_of(in->word)}}};
+        if (schema && !read_values(in, schema, &line->node))
+            return false;
+        for (int32_t i = karst_operand_count(line->node.schema) - 1; i >= 0 && count > 0; i--)
+            line->node.values[i] = waiting[--count];
+        waiting[count++] = number;
+    }
+    layout->lines[layout->line_count++] =
+        (karst_line){KARST_LINE_STEP, "", {&karst_step_result.schema}};
+    return count == 1;
+}
+
 bool karst_short_recipe_read(const char *short_recipe, karst_layout *layout)
 {
     short_reader in = {.at = short_recipe};
     karst_palette_start(&in.palette);
     for (layout->line_count = 0; next_word(&in); in.at += *in.at == '\n') {
+        if (strcmp(in.word, "expression") == 0) {
+            if (!read_expression(&in, layout))
+                return false;
+            continue;
+        }
         karst_line *line = &layout->lines[layout->line_count++];
         if (!read_line(&in, line))
             return false;

@@ -284,7 +284,7 @@ karst_interval karst_ground_bound(const karst_landscape *ground, karst_isa isa, 
 void karst_ground_measure(const karst_landscape *ground, karst_scratch *scratch,
                           karst_point *places, int32_t count)
 {
-    _Alignas(KARST_ALIGNMENT) uint8_t arena[96 * KARST_MEASURE_MAX * sizeof(int32_t)];
+    _Alignas(KARST_ALIGNMENT) uint8_t arena[160 * KARST_MEASURE_MAX * sizeof(int32_t)];
     karst_scratch small = {.isa = KARST_ISA_BASELINE, .arena = arena, .capacity = sizeof arena};
     scratch = scratch ? scratch : &small;
     size_t mark = scratch->used;

@@ -14,7 +14,7 @@
     X(wall_scallop) \
     X(room_arch) X(room_column) X(room_pit) X(room_chimney) X(room_dome) X(room_pinch) \
     X(chasm) X(bridge) X(ridge) X(ore) \
-    X(ground_reshape) X(reshape) X(paint)
+    X(ground_erosion) X(ground_reshape) X(reshape) X(paint)
 // clang-format on
 
 #define DECLARE(name) extern const karst_op karst_op_##name;

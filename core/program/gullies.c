@@ -3,8 +3,8 @@
  * An octave is a field of stripes that run downhill. Each corner of a lattice cell carries its own,
  * with a random phase, and a place blends those of its four corners. Where they disagree, a stripe
  * forks. The stripes' flanks then tilt the slope that the next octave follows, so small gullies run
- * into large ones. Along a crest or a bed that tilt is nil, and there the finer octaves keep to the
- * coarser one's height, which leaves the line unbroken. */
+ * into large ones. Along a crest or a bed that tilt is nil, and there the finer octaves fade
+ * out, which leaves the line unbroken. */
 #include "core/program/noises.h"
 
 enum {
@@ -73,6 +73,14 @@ KARST_INLINE int32_t smooth_weight(int32_t along)
     return (along * along >> 15) * ((3 * ONE - 2 * along) >> 1) >> 14;
 }
 
+/* It is the magnitude, but a parabola within a quarter of 0. A sharper crest would show as teeth on
+ * a coarse lattice. */
+KARST_INLINE int32_t rounded_size(int32_t value)
+{
+    int32_t near = karst_max(ONE / 4 - karst_abs(value), 0);
+    return karst_abs(value) + (near * near >> 14);
+}
+
 /* This is what one octave leaves to the next, for each place. All but the slopes are Q15. */
 typedef struct hillside {
     int32_t x_slope[KARST_BLOCK], y_slope[KARST_BLOCK], depth[KARST_BLOCK];
@@ -127,12 +135,12 @@ KARST_INLINE void cut_octave(int32_t amplitude, int32_t tilt, int32_t count,
     for (int32_t i = 0; i < count; i++) {
         /* Dividing by the sum of magnitudes turns the waves into straight flanks. */
         int32_t size =
-            karst_max(karst_abs(found->cosine[i]) + karst_abs(found->sine[i]), LEAST_AGREEMENT);
+            karst_max(karst_abs(found->cosine[i]) + rounded_size(found->sine[i]), LEAST_AGREEMENT);
         int32_t inverse = karst_divide(1 << 30, size), freedom = hill->freedom[i];
         int32_t level = found->cosine[i] * inverse >> 15;
         int32_t flank = karst_clamp(found->sine[i] * inverse >> 14, -ONE, ONE);
-        level = karst_clamp(hill->level[i] + (((level - hill->level[i]) >> 1) * freedom >> 14),
-                            -ONE, ONE);
+        int32_t kept = hill->level[i] / 4;
+        level = karst_clamp(kept + (((level - kept) >> 1) * freedom >> 14), -ONE, ONE);
         hill->level[i] = level;
         hill->height[i] += karst_scale(amplitude, level * hill->depth[i] >> 15);
         int32_t turn = ((flank * freedom >> 15) * (hill->depth[i] * tilt >> 15)) >> 15;

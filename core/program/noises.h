@@ -35,6 +35,9 @@ KARST_INLINE karst_noise karst_step_noise(const int32_t *rows, uint64_t salt,
                                               rows[KARST_NOISE_GAIN]});
 }
 
+/* The modifier `erosion` uses this step too. Its state is a karst_noise. */
+extern const karst_step_kind karst_step_gullies;
+
 /* These are coordinates in an octave's lattice. Cells wrap, and fractions are Q32. */
 typedef struct karst_lattice_places {
     uint32_t cells[KARST_BLOCK], fractions[KARST_BLOCK];

@@ -65,8 +65,11 @@ karst_span karst_program_bound(const karst_program *program, const karst_scope *
 void karst_program_run(const karst_program *program, karst_scratch *scratch, int32_t lod,
                        const int64_t *const inputs[KARST_INPUTS], int32_t count, int64_t *values);
 
-/* It does that at points of the plane, and takes the result from the scratch. `heights` stand for
- * both `z` and `ground`, and may be NULL if the program reads neither. */
+/* It gives the points' x or y as values, in the scratch. */
+const int64_t *karst_take_coordinates(karst_scratch *scratch, const karst_points *points, int axis);
+
+/* It runs a program at points of the plane, and takes the result from the scratch. `heights` stand
+ * for both `z` and `ground`, and may be NULL if the program reads neither. */
 int64_t *karst_program_columns(const karst_program *program, karst_scratch *scratch, int32_t lod,
                                const karst_points *points, const int64_t *heights);
 

@@ -309,7 +309,7 @@ KARST_VECTORIZED(join_parts,
         values[i] = karst_value_of_voxels(voxels[i]) + karst_value_of_length(fractions[i]);
 }
 
-static const int64_t *take_coordinates(karst_scratch *scratch, const karst_points *points, int axis)
+const int64_t *karst_take_coordinates(karst_scratch *scratch, const karst_points *points, int axis)
 {
     int64_t *values = KARST_TAKE(scratch, int64_t, points->count);
     join_parts[scratch->isa](points->voxel[axis], points->fraction[axis], points->count, values);
@@ -324,7 +324,7 @@ int64_t *karst_program_columns(const karst_program *program, karst_scratch *scra
     const int64_t *inputs[KARST_INPUTS] = {
         [KARST_INPUT_Z] = heights, [KARST_INPUT_GROUND] = heights};
     for (int axis = 0; axis < 2; axis++)
-        inputs[axis] = take_coordinates(scratch, points, axis);
+        inputs[axis] = karst_take_coordinates(scratch, points, axis);
     karst_program_run(program, scratch, lod, inputs, points->count, values);
     scratch->used = mark;
     return values;
@@ -365,7 +365,7 @@ void karst_program_fill(const karst_program *program, karst_scratch *scratch,
               inputs,  grid,    grid->stride};
     karst_points points = karst_points_of_box(scratch, &grid->box, 0);
     for (int axis = 0; axis < 2; axis++)
-        inputs[axis] = take_coordinates(scratch, &points, axis);
+        inputs[axis] = karst_take_coordinates(scratch, &points, axis);
     if (karst_program_reads(program, KARST_INPUT_DENSITY)) {
         karst_interval range;
         find_density_range[scratch->isa](grid, &range);

@@ -53,11 +53,9 @@ static const char *power(karst_graph *graph, const karst_term *arguments, int32_
         *term = bits & bit ? karst_graph_apply(graph, "multiply", *term, square) : *term;
         square = karst_graph_apply(graph, "multiply", square, square);
     }
-    for (int64_t bit = PARTS / 2; bits % (2 * bit) > 0; bit /= 2) {
+    for (int64_t bit = PARTS / 2; bit > 0 && bits % (2 * bit) > 0; bit /= 2) {
         root = karst_graph_apply(graph, "sqrt", root, 0);
         *term = bits & bit ? karst_graph_apply(graph, "multiply", *term, root) : *term;
-        if (bit == 1)
-            break;
     }
     return NULL;
 }
@@ -211,10 +209,10 @@ static const karst_function FUNCTIONS[] = {
     {"place",
      "a, x=0, y=0, z=0, yaw=0, pitch=0, roll=0; "
      "rolled=at(a, X, Y * cos(roll) + Z * sin(roll), Z * cos(roll) - Y * sin(roll)), "
-     "pitched=at(rolled, X * cos(pitch) + Z * sin(pitch), Y, Z * cos(pitch) - X * sin(pitch)), "
+     "pitched=at(rolled, X * cos(pitch) - Z * sin(pitch), Y, Z * cos(pitch) + X * sin(pitch)), "
      "turned=at(pitched, X * cos(yaw) + Y * sin(yaw), Y * cos(yaw) - X * sin(yaw))",
      "`a`, turned by degrees and then moved from the origin to that place. `roll` lifts its +y "
-     "side, then `pitch` its +x end, and `yaw` turns it anticlockwise.",
+     "side, then `pitch` lowers its +x end, and `yaw` turns it anticlockwise.",
      "at(turned, X - x, Y - y, Z - z)"},
 };
 // clang-format on

@@ -265,6 +265,9 @@ karst_status karstd_calls_get_zones(karstd_calls *calls, uint64_t id,
                                                    request->min_revision, problem);
     if (!world)
         return problem->status;
+    if (calls->protocol == 1 && karst_plan_recipe_version(world->terrain->plan) > 1)
+        return karst_fail(problem, KARST_ERR_VERSION,
+                          "a replica of protocol 1 cannot make the terrain of '%s'", world->name);
     if (request->n_zones > ZONES_MAX)
         return karst_fail(problem, KARST_ERR_TOO_LARGE, "%zu zones are over the limit of %d",
                           request->n_zones, ZONES_MAX);

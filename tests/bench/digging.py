@@ -60,7 +60,7 @@ def edits(bench: Bench) -> Iterator[Row]:
         turns = {"dig": single_digs(bench, server), "yardstick": bench.stages.yardstick()}
         one, yardstick = interleave(turns, 7).values()
         yield Row("Server CPU for a radius 4 dig", "µs", one.microseconds, "yardstick",
-                  yardstick.microseconds, target=("≤", 0.1))
+                  yardstick.microseconds, target=("≤", 0.06))
         yield Row("Edits acknowledged, 64 in flight", "/s", one.amount)
     with tempfile.TemporaryDirectory() as faults:
         Path(faults, "slow_sync").touch()

@@ -1,6 +1,7 @@
 """The rows about whole presets: what a tile costs, and how many need no sampling."""
 
 import ctypes
+import re
 import time
 from pathlib import Path
 from typing import Iterator
@@ -79,6 +80,26 @@ def preset_rows(bench: Bench, name: str) -> Iterator[Row]:
 def presets(bench: Bench) -> Iterator[Row]:
     for name in PRESETS:
         yield from preset_rows(bench, name)
+
+
+@group
+def expressions(bench: Bench) -> Iterator[Row]:
+    guide = (Path(__file__).parents[2] / "docs/expressions.md").read_text("utf-8")
+    island, arch = re.findall(r"```yaml\n(.*?)```", guide, re.S)[:2]
+    noise = ("{endless: true, strates: [{archetype: custom, "
+             "density: '24 * noise3(wavelength=64, octaves=4)'}]}")
+    layouts = {"noise": noise, "preset": PRESETS["noise"], "island": island, "arch": arch}
+    samples = {name: Tiles.draw(bench, layout, 0, 384) for name, layout in layouts.items()}
+    turns = {name: each.timed() for name, each in samples.items()}
+    turns["yardstick"] = bench.stages.yardstick()
+    times = {name: each.microseconds for name, each in interleave(turns, 7).items()}
+    yield Row("A tile of `24 * noise3(wavelength=64, octaves=4)`", "µs", times["noise"],
+              "the preset `noise`", times["preset"], target=("≤", 1.5))
+    for name in "island", "arch":
+        yield Row(f"The guide's {name}: a tile at LOD 0", "µs", times[name], "yardstick",
+                  times["yardstick"], target=("≤", 0.15))
+        yield Row(f"The guide's {name}: empty tiles proven", "%", 100 * samples[name].proven(),
+                  target=("≥", 80))
 
 
 @group

@@ -7,7 +7,8 @@ from harness import BUILD, ROOT, karst, karst_json, run
 
 PAGE = (ROOT / "docs/layout-reference.md").read_text("utf-8")
 PRESETS = sorted(path.stem for path in (ROOT / "runtime/layout/presets").glob("*.yaml"))
-EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/layouts.md").read_text("utf-8"), re.S)
+GUIDES = "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("layouts", "expressions"))
+EXAMPLES = re.findall(r"```yaml\n(.*?)```", GUIDES, re.S)
 
 
 def terrain_id(layout):

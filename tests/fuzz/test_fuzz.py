@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -106,6 +107,9 @@ def seeds(tmp_path_factory):
     link, new = server.link(), server.link(protocol=2)
     presets = sorted((ROOT / "runtime/layout/presets").glob("*.yaml"))
     recipes = [link.create(path.stem, preset=path.stem).recipe for path in presets]
+    custom = [text.encode() for text in re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/expressions.md").read_text("utf-8"), re.S)]
+    recipes += [link.create(f"own-{i}", layout=text).recipe for i, text in enumerate(custom)]
     link.create("w", preset="noise")
     dug = edit(link, "w", stroke((9, 9, 9), 3, pb.OP_FILL, material=2))
     edit(link, "w", stroke((9, 9, 11), 2), actor="eve")
@@ -155,7 +159,7 @@ def seeds(tmp_path_factory):
                          {"trim_world": pb.TrimWorld(name="b", before_revision=3)},
                          {"delete_world": pb.DeleteWorld(name="b")})],
         "replies": [*reply_seeds(server.link()), *reply_seeds(server.link(protocol=2))],
-        "layouts": [path.read_bytes() for path in presets] + [
+        "layouts": [path.read_bytes() for path in presets] + custom + [
             b'{"strates": [&a {"archetype": "noise"}, {<<: *a, name: b}]}'],
         "recipes": recipes,
         "bodies": [b'{"id": "a", "rules": 2, '

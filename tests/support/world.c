@@ -148,7 +148,7 @@ static void add_strate(uint64_t *state, karst_layout *layout, const karst_schema
         assert_true(add_line(state, layout, KARST_LINE_STRATE, &karst_strate_schema, 0));
         height = layout->lines[first].node.values[KARST_STRATE_HEIGHT];
     } while (!add_line(state, layout, KARST_LINE_ARCHETYPE, archetype, height));
-    for (int kind = KARST_LINE_MODIFIER; kind < KARST_LINE_KINDS; kind++) {
+    for (int kind = KARST_LINE_MODIFIER; kind <= KARST_LINE_PROP; kind++) {
         for (int32_t count = random_between(state, -1, 3); count > 0; count--) {
             const karst_schema *schema = karst_line_rules[kind].schema;
             schema = schema ? schema : random_op(state, archetype);

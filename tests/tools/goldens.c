@@ -158,7 +158,7 @@ static void keep_lines(choice *made, const karst_case *world)
         const int32_t *place = line->node.values + 2;
         if (line->kind == KARST_LINE_STAMP)
             region = around((karst_point){place[0], place[1], place[2]});
-        if (karst_checker_build(made->lacking, world) == KARST_OK)
+        if (line->kind != KARST_LINE_STEP && karst_checker_build(made->lacking, world) == KARST_OK)
             keep_difference(made, &region);
     }
 }

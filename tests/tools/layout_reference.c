@@ -1,7 +1,10 @@
-/* Prints the generated part of docs/layout-reference.md: the presets and every parameter table. */
+/* Prints the generated part of docs/layout-reference.md: the presets, every parameter table, and
+ * the functions of expressions. */
 #include <stdio.h>
+#include <string.h>
 
 #include "core/field/recipe.h"
+#include "runtime/layout/functions.h"
 #include "runtime/layout/layout.h"
 #include "runtime/layout/param.h"
 
@@ -40,6 +43,18 @@ static void print_modifier(int32_t host, const karst_schema *modifier)
     print_table(modifier);
 }
 
+static void print_functions(void)
+{
+    printf("\n## Functions\n\nThese are for [expressions](expressions.md).\n");
+    for (size_t i = 0; karst_function_at(i); i++) {
+        const karst_function *function = karst_function_at(i);
+        if (function->heading)
+            printf("\n### %s\n\n| Function | Gives |\n|---|---|\n", function->heading);
+        printf("| `%s(%.*s)` | %s |\n", function->name, (int)strcspn(function->parameters, ";"),
+               function->parameters, function->help);
+    }
+}
+
 int main(void)
 {
     karst_palette_start(&palette);
@@ -70,5 +85,6 @@ int main(void)
     for (int32_t host = 0; karst_archetype_schema(host); host++)
         for (int32_t i = 0; karst_modifier_schema(karst_archetype_schema(host), i); i++)
             print_modifier(host, karst_modifier_schema(karst_archetype_schema(host), i));
+    print_functions();
     return fflush(stdout) != 0;
 }

@@ -71,6 +71,8 @@ static void every_line_and_stroke_counts(void **state)
              karst_short_recipe_read(world->short_recipe, layout) && gone < layout->line_count;
              gone++) {
             karst_line *line = &layout->lines[gone];
+            if (line->kind == KARST_LINE_STEP)
+                continue;
             memmove(line, line + 1, (size_t)(--layout->line_count - gone) * sizeof *line);
             if (karst_checker_build(checker, world) == KARST_OK && !a_golden_fails(i))
                 fail_msg("no golden of '%s' needs its line %d", world->name, gone + 1);
@@ -112,10 +114,14 @@ static void it_has_every_op_and_choice(void **state)
             if (!is_used(modifier, -1, 0))
                 fail_msg("no case has the modifier '%s' of '%s'", modifier->name, archetype->name);
     }
+    for (int32_t i = 0; karst_step_schema(i); i++)
+        if (!is_used(karst_step_schema(i), -1, 0))
+            fail_msg("no case has the step '%s'", karst_step_schema(i)->name);
     for (int kind = 0; kind < KARST_LINE_KINDS; kind++) {
         const karst_schema *schema = karst_line_rules[kind].schema;
         for (int32_t i = 0; schema && i < schema->param_count; i++)
-            for (int32_t value = 0; schema->params[i].choices && value <= schema->params[i].max;
+            for (int32_t value = 0;
+                 schema->params[i].unit == KARST_PARAM_CHOICE && value <= schema->params[i].max;
                  value++)
                 if (!is_used(schema, i, value))
                     fail_msg("no case has '%s'", schema->params[i].choices[value]);

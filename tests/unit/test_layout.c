@@ -10,6 +10,7 @@
 
 #include "core/field/recipe.h"
 #include "core/field/settings.h"
+#include "runtime/layout/bind.h"
 #include "runtime/layout/layout.h"
 #include "runtime/layout/param.h"
 
@@ -190,7 +191,7 @@ static void expect_stored(const char *text, const karst_node *node, const karst_
                           int32_t index, int32_t value)
 {
     if (compile(text, strlen(text)) == KARST_OK) {
-        assert_ptr_equal(node->schema, schema);
+        assert_ptr_equal(node->schema->help, schema->help);
         assert_int_equal(node->values[index], value);
         return;
     }
@@ -205,6 +206,8 @@ static void check_table(const karst_schema *schema, const char *where, int32_t l
     karst_palette_start(&palette);
     for (int32_t i = 0; i < schema->param_count; i++) {
         const karst_param *param = &schema->params[i];
+        if (param->unit == KARST_PARAM_EXPRESSION)
+            continue;
         int32_t max = param->unit == KARST_PARAM_MATERIAL ? palette.end - 1 : param->max;
         max = param->unit == KARST_PARAM_BIOME ? 0 : max;
         int32_t values[] = {param->min, param->fallback, max, param->min - 1, max + 1};
@@ -239,7 +242,9 @@ static void every_parameter_takes_its_whole_range_and_no_more(void **state)
         const karst_schema *host = karst_archetype_schema(i);
         int length =
             snprintf(where, sizeof where, "strates:\n- name: a\n  archetype: %s\n  ", host->name);
-        check_table(&karst_strate_schema, where, 1);
+        karst_strate_table table;
+        karst_strate_table_for(&table, host);
+        check_table(&table.schema, where, 1);
         check_table(host, where, 2);
         for (int32_t k = 0; karst_modifier_schema(host, k); k++) {
             (void)snprintf(where + length, sizeof where - (size_t)length,
