@@ -18,7 +18,7 @@ static karst_terrain *surface_with(const char *keys, uint64_t seed)
 static double height_at(const karst_terrain *terrain, int32_t x, int32_t y)
 {
     karst_point place = {(int64_t)x * KARST_UNIT, (int64_t)y * KARST_UNIT, 0};
-    karst_ground_measure(karst_ground_of(terrain->plan->strates), karst_isa_best(), &place, 1);
+    karst_ground_measure(karst_ground_of(terrain->plan->strates), best_scratch(), &place, 1);
     return (double)place.z / KARST_UNIT;
 }
 

@@ -25,7 +25,7 @@ static void every_product_decompresses_to_its_bytes_and_agrees_on_the_state(void
     karst_codec *sender = karst_codec_new(karst_isa_best());
     karst_codec *receiver = karst_codec_new(KARST_ISA_BASELINE);
     uint32_t states_seen = 0;
-    for (int32_t round = 0; round < test_rounds(24); round++) {
+    for (int32_t round = 0; round < test_rounds(48); round++) {
         karst_terrain *terrain = terrain_of_layout(random_layout(&random), 1);
         karst_tile_key key = {round % 7, round, -round,
                               random_between(&random, -9, 9) >> round % 7};
