@@ -1,6 +1,7 @@
 #include "runtime/layout/requests.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/numbers.h"
 #include "proto/members.h"
@@ -89,17 +90,23 @@ static void read_angle(const karst_fields *in, const karst_member *member, uint3
     *angle = (uint32_t)((degrees + INT64_C(36000) * DEGREE + 180) / 360 % KARST_TURN);
 }
 
-/* Where the range depends on the kind, any number is read, so that the core names the true one. */
+/* Where the range depends on the kind, the core names it. Only a number that no kind could take is
+ * refused here, as a bad request, which is what clients of release 0.1.0 expect. */
 static void read_length(const karst_fields *in, const karst_member *member, int32_t *length)
 {
+    enum {
+        READABLE = (1 << 22) * KARST_UNIT
+    };
     const karst_entry *entry = karst_item_find(in->mapping, member->name);
-    karst_decimal number;
+    karst_decimal number = {0};
     if (member->max) {
         karst_fields_number(in, member->name, KARST_UNIT, member->min, member->max, length);
-    } else if (karst_decimal_parse(entry->value->text, KARST_UNIT, &number)) {
-        *length = karst_within(number.value, INT32_MAX);
+    } else if (karst_decimal_parse(entry->value->text, KARST_UNIT, &number) &&
+               llabs(number.value) <= READABLE) {
+        *length = (int32_t)number.value;
     } else {
-        karst_entry_refuse(in->document, entry, "a number", "");
+        karst_entry_refuse(in->document, entry, number.value ? "a far smaller number" : "a number",
+                           "");
         in->document->problem->status = KARST_ERR_BAD_REQUEST;
     }
     /* A person who writes 0 does not mean the default that it stands for. */

@@ -83,6 +83,7 @@ def test_nested_and_empty_values_are_printed(server):
     ("edit --at 0,0,0 --op smooth --strength 50", "", "from 0 to 1"),
     ("edit", "op: dig, center: [0, 0, 0], radius: -3", "at least 0.25"),
     ("edit", "op: dig, center: [0, 0, 0], radius: big", "must be a number, not 'big'"),
+    ("edit", "op: dig, center: [0, 0, 0], radius: 1e9", "a far smaller number"),
     ("edit --at 0,0,0 --radius big", "", "must be a number, not 'big'"),
     ("edit", "op: dig, center: [0, 0], radius: 3", "but has 2"),
     ("edit", "op: dig, center: [0, 0, 0], size: [1, 1, 1]", 'needs "shape": "box"'),
