@@ -56,6 +56,17 @@ void karst_strate_materials(const karst_strate *strate, karst_material_pair pair
     }
 }
 
+/* It gives the samples the materials of shapes, but for one. Paint goes over shapes of the strate's
+ * own rock, and under ores and linings. */
+static void lay_tint(const karst_canvas *canvas, batch *at, uint8_t skipped)
+{
+    int32_t stride = karst_whole_vectors(canvas->box.size[0] * canvas->box.size[1]);
+    for (int32_t i = 0; canvas->tint && i < at->samples.count; i++) {
+        uint8_t tint = canvas->tint[at->slice[i] * stride + at->column[i]];
+        at->material[i] = tint && tint != skipped ? tint : at->material[i];
+    }
+}
+
 static void paint_strate(const karst_sampled *sampled, const karst_layer *layer, batch *at)
 {
     const karst_canvas *canvas = &layer->canvas;
@@ -71,13 +82,15 @@ static void paint_strate(const karst_sampled *sampled, const karst_layer *layer,
         karst_material_pair pair = pairs[canvas->biome ? canvas->biome[at->column[i]] : 0];
         at->material[i] = floor ? pair.cover : pair.rock;
     }
-    for (int32_t i = !strate->is_painted; i < strate->stage_count; i++)
-        if (strate->stages[i].op->paint)
-            strate->stages[i].op->paint(strate->stages[i].state, canvas, &at->samples,
-                                        at->material);
-    for (int32_t i = 0; canvas->tint && i < at->samples.count; i++) {
-        uint8_t tint = canvas->tint[at->slice[i] * karst_whole_vectors(area) + at->column[i]];
-        at->material[i] = tint ? tint : at->material[i];
+    if (strate->is_painted)
+        strate->stages->op->paint(strate->stages->state, canvas, &at->samples, at->material);
+    lay_tint(canvas, at, 0);
+    for (int32_t i = 1; i < strate->stage_count; i++) {
+        const karst_stage *stage = &strate->stages[i];
+        if (stage->op->paint) {
+            stage->op->paint(stage->state, canvas, &at->samples, at->material);
+            lay_tint(canvas, at, strate->rock);
+        }
     }
 }
 

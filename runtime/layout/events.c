@@ -174,10 +174,12 @@ static karst_status fail_syntax(const karst_events *events)
         return karst_document_fail(events->document, karst_place_of(parser->mark),
                                    "YAML allows no tab here: indent with spaces");
     if (!parser->context)
-        return karst_document_fail(events->document, place,
-                                   "not valid YAML or JSON: %s; check the indentation, and that "
-                                   "each key is followed by a colon and a space",
-                                   parser->problem);
+        return karst_document_fail(
+            events->document, place,
+            "not valid YAML or JSON: %s; check the indentation, and that "
+            "each key is followed by a colon and a space; in an expression, name "
+            "arguments with '=', and leave no space after a leading '-'",
+            parser->problem);
     return karst_document_fail(events->document, place,
                                "not valid YAML or JSON: %s (%s that starts on line %zu)",
                                parser->problem, parser->context, parser->context_mark.line + 1);

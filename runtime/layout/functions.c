@@ -29,7 +29,7 @@ static const char *move(karst_graph *graph, const karst_term *arguments, int32_t
     (void)count;
     if (graph->nodes[arguments[0]].local_input)
         return "needs its value at other places, where 'ground', 'density', 'depth' and 'slope' "
-               "are not known";
+               "are not known; the modifier 'erosion' works on any ground";
     *term = karst_graph_move(graph, arguments[0], arguments + 1);
     return NULL;
 }

@@ -115,10 +115,13 @@ static const char *advice_on(const char *text)
         {"^", "; write powers with pow()"},
         {"*", "; write powers with pow()"},
         {"%", "; write a share as a decimal, and a remainder with mod()"},
+        {"?", "; choose with mix(a, b, condition)"},
+        {"=", "; compare with '<' or '>'"},
+        {"!", "; write 'not', or compare with '<' or '>'"},
         {"&", "; write 'and'"},
         {"|", "; write 'or'"},
         {"#", "; put comments outside the expression"},
-        {",", "; write decimals with a point, as in 0.5"},
+        {",", "; write decimals with a point, as in 0.5, and thousands with no comma"},
         {"[", "; use round brackets"},
         {"\xe2\x88\x92", "; type a plain '-'"},
         {"\xe2\x80\x93", "; type a plain '-'"},
@@ -315,6 +318,8 @@ static karst_term refuse_name(const reader *in, const char *name, const char *pl
 {
     if (function_named(name))
         return fail(in, place, "'%s' is a function: write %s(...)", name, name);
+    if (strcmp(name, "true") == 0 || strcmp(name, "false") == 0)
+        return fail(in, place, "in an expression, write 1 for true and 0 for false");
     karst_suggestion nearest = karst_suggest_for(name);
     for (size_t i = 0; i < in->parser->field_count; i++)
         karst_suggest_offer(&nearest, in->parser->fields[i].entry->key->text);

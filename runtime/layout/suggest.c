@@ -48,10 +48,11 @@ static int edit_distance(const char *a, int a_length, const char *b, int b_lengt
 static bool is_other_word(const char *typed, const char *name)
 {
     static const char *const pairs[][2] = {
-        {"cube", "box"},    {"ball", "sphere"}, {"center", "at"},       {"centre", "at"},
-        {"position", "at"}, {"at", "center"},   {"position", "center"}, {"center", "position"},
-        {"at", "position"}, {"size", "box"},    {"box", "size"},        {"end", "to"},
-        {"to", "end"}};
+        {"cube", "box"},     {"ball", "sphere"}, {"center", "at"},       {"centre", "at"},
+        {"position", "at"},  {"at", "center"},   {"position", "center"}, {"center", "position"},
+        {"at", "position"},  {"size", "box"},    {"box", "size"},        {"end", "to"},
+        {"to", "end"},       {"lerp", "mix"},    {"if", "mix"},          {"erode", "erosion"},
+        {"height", "ground"}};
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
         if (strcmp(typed + strspn(typed, "-"), pairs[i][0]) == 0 &&
             strcmp(name + strspn(name, "-"), pairs[i][1]) == 0)
