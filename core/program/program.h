@@ -6,8 +6,8 @@
 #include "core/program/step.h"
 
 enum {
-    /* This many steps of a program work on the lattice, where each keeps a grid. Any more work
-     * place by place. */
+    /* Of a program's steps whose kind can work on the lattice, the first this many may, and each
+     * keeps a grid there. The rest work place by place. Costs and runs must count them alike. */
     KARST_LATTICE_STEPS_MAX = 32
 };
 

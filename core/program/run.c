@@ -94,14 +94,17 @@ static slot *result_of(const run *on)
  * returns false if the scratch ran out. */
 static bool find_readers(const run *on)
 {
-    int32_t lattices = 0;
+    int32_t lattices = 0; /* This counts the steps before the current one that could have a grid. */
+    for (int32_t index = 0; index < on->program->count; index++)
+        lattices += on->program->steps[index].kind->on_lattice != NULL;
     result_of(on)->last_reader = KEPT;
     for (int32_t index = on->program->count - 1; index >= 0; index--) {
         const karst_step *step = &on->program->steps[index];
         slot *own = &on->slots[index];
+        lattices -= step->kind->on_lattice != NULL;
         if (own->last_reader == NO_READER || own->is_constant)
             continue;
-        if (is_on_lattice(on, step) && lattices++ < KARST_LATTICE_STEPS_MAX) {
+        if (lattices < KARST_LATTICE_STEPS_MAX && is_on_lattice(on, step)) {
             if (!karst_scratch_has_room(on->scratch))
                 return false;
             karst_grid grid = karst_grid_take(on->scratch, &on->grid->box);

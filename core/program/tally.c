@@ -28,7 +28,7 @@ void karst_tally_add(karst_tally *tally, const karst_node *step)
     const karst_step_kind *kind = karst_step_kind_of(step->schema);
     karst_input input = karst_input_of(kind);
     uint32_t inputs = input < KARST_INPUTS ? 1U << input : 0;
-    bool is_on_lattice = kind->on_lattice != NULL;
+    bool is_on_lattice = kind->on_lattice && tally->lattices++ < KARST_LATTICE_STEPS_MAX;
     for (int32_t i = 0; i < karst_operand_count(step->schema); i++) {
         int32_t operand = step->values[i] - 1;
         inputs |= tally->inputs[operand];
@@ -36,7 +36,6 @@ void karst_tally_add(karst_tally *tally, const karst_node *step)
     }
     tally->inputs[tally->count] = (uint8_t)inputs;
     tally->is_input[tally->count++] = input < KARST_INPUTS;
-    is_on_lattice = is_on_lattice && tally->lattices++ < KARST_LATTICE_STEPS_MAX;
     bool fills_box = inputs & ~(uint32_t)OF_COLUMN && inputs != 1U << KARST_INPUT_Z;
     tally->needs.inputs |= inputs;
     tally->needs.grid_cost += (is_on_lattice ? kind->lattice_cost : kind->cost) * octaves_of(step) *

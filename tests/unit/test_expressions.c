@@ -252,7 +252,7 @@ static void a_fault_names_its_place_and_its_cause(void **state)
         char wide[512] = "\xff\xfe";
         size_t size = 2;
         for (; *text > 0; text++, size += 2) {
-            wide[size] = *text == '\n' ? '\r' : *text;
+            wide[size] = (char)(*text == '\n' ? '\r' : *text);
             if (*text == '\n')
                 wide[size += 2] = '\n';
         }
@@ -287,6 +287,17 @@ static void expressions_past_a_limit_are_refused(void **state)
     expect_fault(deep, strlen(deep), "nested more than 64 deep");
 }
 
+/* The noises before them take all the grids that a run may have. */
+static void late_noises_are_charged_as_they_run(void **state)
+{
+    (void)state;
+    char text[2048] = CUSTOM "density: 0";
+    for (int32_t i = 0; i < KARST_LATTICE_STEPS_MAX + 8; i++)
+        (void)snprintf(text + strlen(text), sizeof text - strlen(text), " + noise3(%d, %s)",
+                       2000 + i, i < KARST_LATTICE_STEPS_MAX ? "z=1" : "octaves=10");
+    expect_fault(text, strlen(text), "more than 200000");
+}
+
 static void the_core_refuses_code_that_no_layout_gives(void **state)
 {
     (void)state;
@@ -317,6 +328,7 @@ int main(void)
         cmocka_unit_test(a_shown_layout_compiles_to_the_same_recipe),
         cmocka_unit_test(a_fault_names_its_place_and_its_cause),
         cmocka_unit_test(expressions_past_a_limit_are_refused),
+        cmocka_unit_test(late_noises_are_charged_as_they_run),
         cmocka_unit_test(the_core_refuses_code_that_no_layout_gives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
