@@ -139,7 +139,9 @@ enum {
     KARST_VALUE_WHOLE_MAX = 2000000000, /* They saturate at this, either way. */
     KARST_STEPS_MAX = 1024,             /* An expression has at most this many before its result. */
     KARST_EXPRESSIONS_MAX = 512,
-    KARST_COST_MAX = 200000 /* This limits the sum over all parameters that have an expression. */
+    KARST_COST_MAX = 200000, /* This limits the sum over all parameters that have an expression. */
+    /* This limits those that shape one strate's ground, times how often its modifiers need that. */
+    KARST_GROUND_COST_MAX = 1000000
 };
 
 /* It lists the kinds of step, whose tables have no help. It gives NULL past the last. */

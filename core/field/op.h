@@ -107,9 +107,10 @@ struct karst_op {
                   uint8_t *materials);
     /* It may be NULL. See karst_describe and karst_report_feature. */
     void (*describe)(const void *state, const karst_report *report);
-    /* If so, it asks karst_stage_admits for each feature. Otherwise its mask fades what it draws.
-     */
+    /* If so, it measures the ground, if there is any, and asks karst_stage_admits for each feature.
+     * Otherwise its mask fades what it draws. */
     bool masks_features;
+    int32_t ground_repeats; /* Its hooks work out the archetype's ground this many times more. */
     int32_t recipe_version; /* It is 2 for an op that release 0.1.0 lacks. */
 };
 

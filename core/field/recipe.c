@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/field/biomes.h"
+#include "core/field/op.h"
 #include "core/field/settings.h"
 #include "core/field/stamps.h"
 
@@ -268,6 +268,31 @@ static bool tally_step(karst_recipe_reader *in, const karst_node *step)
     return true;
 }
 
+static bool tally_ground(karst_recipe_reader *in, const karst_schema *schema,
+                         const karst_line *line)
+{
+    enum {
+        FEATURE_REPEATS = 4 /* The closest features measure about this many tiles' columns. */
+    };
+    karst_ground_tally *ground = &in->ground;
+    const karst_op *modifier = line->kind == KARST_LINE_MODIFIER ? karst_op_of(schema) : NULL;
+    if (line->kind == KARST_LINE_STRATE)
+        *ground = (karst_ground_tally){0, 1, 1};
+    if (line->kind == KARST_LINE_MODIFIER &&
+        karst_op_of(in->archetype)->traits & KARST_HAS_GROUND) {
+        ground->for_slopes += modifier->ground_repeats;
+        ground->for_features += modifier->masks_features * FEATURE_REPEATS;
+    }
+    for (int32_t i = 0; i < schema->param_count; i++) {
+        const karst_param *param = &schema->params[i];
+        bool shapes_ground =
+            modifier ? modifier->hooks != NULL : param->choices == karst_reads_column;
+        if (shapes_ground && param->unit == KARST_PARAM_EXPRESSION && line->node.values[i])
+            ground->cost += karst_needs_cost(in->needs[line->node.values[i] - 1], param);
+    }
+    return ground->cost * ground->for_slopes * ground->for_features <= KARST_GROUND_COST_MAX;
+}
+
 static bool take_line(karst_recipe_reader *in, karst_line *line)
 {
     const char *start = in->at;
@@ -279,7 +304,8 @@ static bool take_line(karst_recipe_reader *in, karst_line *line)
         return false;
     const karst_schema *schema = rule->schema ? rule->schema : take_op(in, line->kind);
     return schema && take_node(in, schema, &line->node) &&
-           (line->kind != KARST_LINE_STEP || tally_step(in, &line->node));
+           (line->kind == KARST_LINE_STEP ? tally_step(in, &line->node)
+                                          : tally_ground(in, schema, line));
 }
 
 void karst_recipe_open(karst_recipe_reader *in, const void *recipe, size_t size)

@@ -35,6 +35,12 @@ static inline karst_status karst_recipe_read(const void *recipe, size_t size, ka
 }
 
 /* A reader takes one line at a time, for callers without room for a layout. */
+/* A tile works out the expressions of a strate's ground several times. Modifiers repeat them to
+ * find a slope, and all of that again to stand their features on the ground. */
+typedef struct karst_ground_tally {
+    int32_t cost, for_slopes, for_features;
+} karst_ground_tally;
+
 typedef struct karst_recipe_reader {
     const char *at, *end;
     int32_t line_count;
@@ -47,6 +53,7 @@ typedef struct karst_recipe_reader {
     karst_palette palette;
     karst_tally tally; /* It is of the expression that is being read. */
     int32_t expression_count, cost;
+    karst_ground_tally ground; /* It is of the strate that is being read. */
     karst_expression_needs needs[KARST_EXPRESSIONS_MAX];
 } karst_recipe_reader;
 

@@ -99,5 +99,6 @@ const karst_op karst_op_ground_erosion = {
     .state_size = sizeof(erosion),
     .prepare = prepare,
     .hooks = &hooks,
+    .ground_repeats = 4,
     .recipe_version = 2,
 };

@@ -242,14 +242,24 @@ static karst_status read_layout(karst_document *document, karst_line *lines, int
     return status;
 }
 
-static karst_status write_recipe(const karst_document *document, const karst_line *lines,
-                                 int32_t count, karst_buffer *recipe)
+static karst_status write_recipe(karst_document *document, const karst_line *lines, int32_t count,
+                                 karst_buffer *recipe)
 {
     size_t size = karst_recipe_from_lines(lines, count, NULL, 0);
-    uint8_t *bytes = karst_buffer_reserve(recipe, size);
+    void *bytes = karst_document_allocate(document, size);
     if (!bytes)
+        return KARST_ERR_NO_MEMORY;
+    karst_recipe_from_lines(lines, count, bytes, size);
+    /* This is the one limit that only the core checks, since it depends on what its ops do. */
+    if (karst_plan_size(bytes, size) == 0)
+        return karst_document_fail(
+            document, karst_item_find(document->root, "strates")->key->place,
+            "the expressions of one strate's ground cost more than %d for a tile, since each "
+            "'erosion' works them out four times more, and each modifier that places features "
+            "repeats all of that four times",
+            KARST_GROUND_COST_MAX);
+    if (!karst_buffer_append(recipe, bytes, size))
         return karst_fail(document->problem, KARST_ERR_NO_MEMORY, "no memory for the recipe");
-    recipe->size += karst_recipe_from_lines(lines, count, bytes, size);
     return KARST_OK;
 }
 

@@ -298,6 +298,29 @@ static void late_noises_are_charged_as_they_run(void **state)
     expect_fault(text, strlen(text), "more than 200000");
 }
 
+static void a_ground_is_charged_for_the_modifiers_that_repeat_it(void **state)
+{
+    (void)state;
+    static const char *const places[] = {"height: h\n    modifiers: [%s]",
+                                         "modifiers: [%s]\n    biomes: [{name: a, mask: h}]",
+                                         "modifiers: [{modifier: reshape_ground, height: h}, %s]"};
+    static const char *const modifiers[] = {
+        "{modifier: erosion}, {modifier: caves}",
+        "&e {modifier: erosion}, *e, *e, *e, &o {modifier: overhang}, *o, *o, *o"};
+    for (int32_t i = 0; i < 2 * KARST_COUNT_OF(places); i++) {
+        const char *place = places[i / 2], *gap = strchr(place, '%');
+        (void)snprintf(formatted, sizeof formatted,
+                       "fields: {h: 'erode(erode(99 * noise2(900, 9), 300), 99)'}\n" CUSTOM
+                       "%.*s%s%s",
+                       (int)(gap - place), place, modifiers[i % 2], gap + 2);
+        if (i % 2)
+            expect_fault(formatted, strlen(formatted),
+                         "f:2:1: the expressions of one strate's ground");
+        else
+            free(terrain_of_text(formatted, 1));
+    }
+}
+
 static void the_core_refuses_code_that_no_layout_gives(void **state)
 {
     (void)state;
@@ -329,6 +352,7 @@ int main(void)
         cmocka_unit_test(a_fault_names_its_place_and_its_cause),
         cmocka_unit_test(expressions_past_a_limit_are_refused),
         cmocka_unit_test(late_noises_are_charged_as_they_run),
+        cmocka_unit_test(a_ground_is_charged_for_the_modifiers_that_repeat_it),
         cmocka_unit_test(the_core_refuses_code_that_no_layout_gives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
