@@ -39,7 +39,8 @@ static void arithmetic_is_exact_and_saturates(void **state)
         int64_t a = random_value(&random), b = random_value(&random), c = random_value(&random);
         assert_int_equal(karst_value_product(a, b), saturated(((wide)a * b + (1 << 19)) >> 20));
         wide scaled = (wide)a * KARST_VALUE_ONE;
-        wide quotient = b ? scaled / b - (scaled % b != 0 && (a < 0) != (b < 0)) : scaled << 40;
+        wide quotient =
+            b ? scaled / b - (scaled % b != 0 && (a < 0) != (b < 0)) : scaled * ((wide)1 << 40);
         assert_int_equal(karst_value_quotient(a, b), saturated(quotient));
         expect_root(karst_value_root(a), a < 0 ? 0 : scaled);
         expect_root(karst_value_length(a, b, c), (wide)a * a + (wide)b * b + (wide)c * c);
@@ -203,6 +204,64 @@ static void masked_strates_keep_their_bounds_however_a_box_is_split(void **state
     assert_true(surfaces >= 40);
 }
 
+/* Built-in ops were made to be right near a surface, and an expression can bring any of their
+ * densities there. */
+static void densities_far_from_a_surface_do_not_depend_on_the_box(void **state)
+{
+    (void)state;
+    static const char *const densities[] = {"density / 20", "density + 40", "density - 40",
+                                            "-density / 20"};
+    uint64_t random = 5;
+    for (int32_t round = 0; round < test_rounds(60); round++) {
+        const karst_schema *archetype = NULL, *modifier = NULL;
+        while (!archetype)
+            archetype = karst_archetype_schema(random_between(&random, 0, 15));
+        while (!modifier)
+            modifier = karst_modifier_schema(archetype, random_between(&random, 0, 31));
+        const char *density = densities[random_between(&random, 0, 3)];
+        char layout[512];
+        (void)snprintf(layout, sizeof layout,
+                       "strates: [{archetype: %s, modifiers: [{modifier: %s}, {modifier: reshape, "
+                       "density: %s}, {modifier: paint, material: coal, mask: sin(40 * depth + "
+                       "slope)}]}]",
+                       archetype->name, modifier->name, density);
+        karst_terrain *terrain = terrain_of_text(layout, (uint64_t)round);
+        karst_box box = {karst_max(random_between(&random, -3, 2), 0), {0}, {35, 35, 35}};
+        for (int axis = 0; axis < 3; axis++) {
+            int32_t reach = axis < 2 ? 480 : 120;
+            box.origin[axis] = (random_between(&random, -reach, reach) >> box.lod) - 17;
+        }
+        expect_parts_agree(terrain->plan, &box, &random);
+        free(terrain);
+    }
+}
+
+/* A height can be far steeper, higher and lower than any built-in ground. */
+static void modifiers_bear_any_height(void **state)
+{
+    (void)state;
+    static const char *const heights[] = {"2e9", "-2e9", "2e9 * noise2(40)",
+                                          "max(1e6 * noise2(90), 0)", "3000 * sin(9 * x)"};
+    uint64_t random = 6;
+    for (int32_t round = 0; round < 2 * KARST_COUNT_OF(heights); round++) {
+        const karst_schema *archetype = karst_op_named(NULL, round % 2 ? "custom" : "surface");
+        for (int32_t i = 0; karst_modifier_schema(archetype, i); i++) {
+            char layout[512];
+            (void)snprintf(layout, sizeof layout,
+                           "strates: [{archetype: %s, modifiers: [{modifier: reshape_ground, "
+                           "height: '%s'}, {modifier: %s}]}]",
+                           archetype->name, heights[round / 2],
+                           karst_modifier_schema(archetype, i)->name);
+            karst_terrain *terrain = terrain_of_text(layout, (uint64_t)round);
+            int32_t lod = random_between(&random, 1, 3);
+            int32_t z = random_between(&random, 0, 1) << 18 >> lod;
+            expect_parts_agree(terrain->plan, &(karst_box){lod, {40, -90, z - 9}, {35, 35, 12}},
+                               &random);
+            free(terrain);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +269,8 @@ int main(void)
         cmocka_unit_test(grids_points_and_bounds_agree_with_the_plain_interpreter),
         cmocka_unit_test(so_does_a_program_with_many_values_at_once),
         cmocka_unit_test(masked_strates_keep_their_bounds_however_a_box_is_split),
+        cmocka_unit_test(densities_far_from_a_surface_do_not_depend_on_the_box),
+        cmocka_unit_test(modifiers_bear_any_height),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
