@@ -66,6 +66,7 @@ void karst_biomes_prepare(karst_biomes *biomes, const karst_line *lines, int32_t
 
 static uint8_t biome_of(const karst_biomes *biomes, const int32_t cell[2])
 {
+    assert(biomes->dealt != 0);
     if (cell[0] == 0 && cell[1] == 0)
         return (uint8_t)karst_lowest_bit(biomes->dealt);
     karst_point climate = {0, 0, 0};

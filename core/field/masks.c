@@ -53,7 +53,7 @@ KARST_VECTORIZED(fade_tint,
 
 static void keep_before(const karst_canvas *canvas, karst_masking *masking, size_t count)
 {
-    if (!masking->tint)
+    if (masking->before.stride == 0)
         *masking = (karst_masking){karst_grid_take(canvas->scratch, &canvas->box),
                                    karst_grid_take(canvas->scratch, &canvas->box),
                                    KARST_TAKE(canvas->scratch, uint8_t, count)};

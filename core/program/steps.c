@@ -54,7 +54,8 @@ const karst_schema *karst_step_schema(int32_t index)
 {
     static const karst_step_kind *const others[] = {&karst_step_number, &karst_step_result,
                                                     COMPUTING_STEPS(STEP_ADDRESS)};
-    if (index < 0 || index >= KARST_INPUTS + KARST_COUNT_OF(others))
+    const int32_t other_count = (int32_t)(sizeof others / sizeof(const karst_step_kind *));
+    if (index < 0 || index >= KARST_INPUTS + other_count)
         return NULL;
     return index < KARST_INPUTS ? &karst_input_steps[index].schema
                                 : &others[index - KARST_INPUTS]->schema;

@@ -1,5 +1,6 @@
 #include "runtime/layout/graph.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -12,7 +13,8 @@ const karst_schema *karst_step_find(const char *name)
 {
     for (int32_t i = 0;; i++) {
         const karst_schema *schema = karst_step_schema(i);
-        if (!schema || strcmp(schema->name, name) == 0)
+        assert(schema);
+        if (strcmp(schema->name, name) == 0)
             return schema;
     }
 }

@@ -32,7 +32,7 @@ typedef struct karst_graph {
     karst_term marks[1 + KARST_GRAPH_NODES]; /* This is working memory. */
 } karst_graph;
 
-/* Returns the kind of step of that name, or NULL. */
+/* Returns the kind of step of that name, which must exist. */
 const karst_schema *karst_step_find(const char *name);
 
 int32_t karst_step_operands(const karst_schema *schema);

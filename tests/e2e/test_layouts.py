@@ -7,7 +7,8 @@ from harness import BUILD, ROOT, karst, karst_json, run
 
 PAGE = (ROOT / "docs/layout-reference.md").read_text("utf-8")
 PRESETS = sorted(path.stem for path in (ROOT / "runtime/layout/presets").glob("*.yaml"))
-GUIDES = "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("layouts", "expressions"))
+GUIDE_NAMES = ("layouts", "expressions")
+GUIDES = "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in GUIDE_NAMES)
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", GUIDES, re.S)
 
 
