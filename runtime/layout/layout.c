@@ -176,6 +176,14 @@ static karst_status read_element(reader *in, const karst_entry *list, size_t ind
     return status;
 }
 
+static bool has_only_masked(const karst_item *list)
+{
+    bool all_masked = list->count > 0;
+    for (size_t i = 0; i < list->count; i++)
+        all_masked &= karst_item_find(list->entries[i].value, "mask") != NULL;
+    return all_masked;
+}
+
 /* Reads a list that may be left out or empty. */
 static karst_status read_list(reader *in, const karst_item *owner, karst_line_kind kind)
 {
@@ -186,6 +194,9 @@ static karst_status read_list(reader *in, const karst_item *owner, karst_line_ki
     karst_status status = karst_bind_list(in->document, list, 0, (size_t)rule->max);
     for (size_t i = 0; status == KARST_OK && i < list->value->count; i++)
         status = read_element(in, list, i, kind);
+    if (status == KARST_OK && kind == KARST_LINE_BIOME && has_only_masked(list->value))
+        return karst_document_fail(in->document, list->key->place,
+                                   "add a biome without a 'mask', for the land outside the masks");
     return status;
 }
 

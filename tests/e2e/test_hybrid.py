@@ -112,6 +112,17 @@ def test_it_digs_among_others_loses_its_link_and_ends_with_the_servers_ground(st
     watcher, own = Watcher(hybrid.link(), camera=camera(distance=900)), hybrid.link()
     watcher.settle()
     sent = 0
+
+    def resuming(action):
+        """A cut amid loading makes it load the world anew, and a stream then opens a new view."""
+        nonlocal watcher
+        try:
+            action(watcher)
+        except AssertionError as fault:
+            assert " anew; try again" in str(fault)
+            watcher = Watcher(hybrid.link(), camera=camera(distance=900))
+            action(watcher)
+
     for turn in range(60 if FULL else 6):
         hybrid.cable.is_cut = turn % 3 == 1
         for _ in range(8):
@@ -121,10 +132,10 @@ def test_it_digs_among_others_loses_its_link_and_ends_with_the_servers_ground(st
         edit(truth, "demo", stroke([chance.uniform(-900, 900) for _ in "xy"] + [0], 40))
         watcher.move(camera=camera([chance.uniform(-300, 300) for _ in "xy"] + [9], distance=900))
         if not hybrid.cable.is_cut:
-            watcher.settle()
+            resuming(Watcher.settle)
     answered = [own.receive().edited.record for _ in range(sent)]
     assert [record for record in history(truth, "demo") if record.actor == "own"] == answered
-    watch_until_true(watcher, truth)
+    resuming(lambda view: watch_until_true(view, truth))
     wait_until(lambda: head(own, "demo") == head(truth, "demo"))
 
 

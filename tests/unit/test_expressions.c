@@ -136,6 +136,25 @@ static void materials_go_by_height_depth_slope_and_biome(void **state)
     free(terrain);
 }
 
+static void paint_covers_the_rock_that_a_modifier_adds(void **state)
+{
+    (void)state;
+    karst_terrain *terrain = terrain_of_text(
+        CUSTOM
+        "height: clamp(2 * y, 0, 160)\n"
+        "    modifiers: [{modifier: overhang, density: 1}, {modifier: paint, material: gold}]",
+        1);
+    int32_t jutting = 0;
+    for (int32_t x = -200; x < 200; x += 4) {
+        if (density_at(terrain->plan, x, 30, 64) >= 0)
+            continue;
+        assert_string_equal(material_at(terrain->plan, x, 30, 64), "gold");
+        jutting++;
+    }
+    assert_true(jutting > 0);
+    free(terrain);
+}
+
 static void count_by_side(void *counts, int32_t strate, const karst_feature *feature)
 {
     (void)strate;
@@ -240,6 +259,8 @@ static void a_fault_names_its_place_and_its_cause(void **state)
         {CUSTOM "height: sphere(9)", "f:3:13: this 'height' must be an expression of x, y, but depends on 'z'"},
         {CUSTOM "height: curve(x, 1, 0, 0, 1)", "curve() needs its points in the order"},
         {CUSTOM "density: warp(density, 1)", "warp() needs its value at other places"},
+        {CUSTOM "height: lerp(0, 1, x)", "did you mean 'mix'?"},
+        {CUSTOM "biomes: [{name: a, mask: x}]", "f:3:5: add a biome without a 'mask'"},
         {"fields: {coast: 1}\n" CUSTOM "height: cost", "did you mean 'coast'?"},
         {"fields:\n  a: b + 1\n  b: 2 * a\n" CUSTOM, "f:3:10: the field 'a' depends on itself"},
         {"fields: {sea-level: 1}\n" CUSTOM, "f:1:10: a field cannot be called 'sea-level'"},
@@ -301,9 +322,10 @@ static void late_noises_are_charged_as_they_run(void **state)
 static void a_ground_is_charged_for_the_modifiers_that_repeat_it(void **state)
 {
     (void)state;
-    static const char *const places[] = {"height: h\n    modifiers: [%s]",
-                                         "modifiers: [%s]\n    biomes: [{name: a, mask: h}]",
-                                         "modifiers: [{modifier: reshape_ground, height: h}, %s]"};
+    static const char *const places[] = {
+        "height: h\n    modifiers: [%s]",
+        "modifiers: [%s]\n    biomes: [{name: a, mask: h}, {name: b}]",
+        "modifiers: [{modifier: reshape_ground, height: h}, %s]"};
     static const char *const modifiers[] = {
         "{modifier: erosion}, {modifier: caves}",
         "&e {modifier: erosion}, *e, *e, *e, &o {modifier: overhang}, *o, *o, *o"};
@@ -346,6 +368,7 @@ int main(void)
         cmocka_unit_test(a_steep_height_gives_a_distance_also_at_the_worlds_edge),
         cmocka_unit_test(a_mask_blends_a_built_in_ground_and_leaves_the_rest_as_it_was),
         cmocka_unit_test(materials_go_by_height_depth_slope_and_biome),
+        cmocka_unit_test(paint_covers_the_rock_that_a_modifier_adds),
         cmocka_unit_test(masked_features_are_there_whole_or_not_at_all),
         cmocka_unit_test(names_order_and_spelling_do_not_change_the_terrain_id),
         cmocka_unit_test(a_shown_layout_compiles_to_the_same_recipe),

@@ -160,7 +160,8 @@ static karst_terrain *random_masked_terrain(uint64_t *random)
         add_masked(&text, random, line, "xyz");
         count++;
     }
-    assert_true(karst_buffer_append(&text, "  biomes:\n", strlen("  biomes:\n")));
+    const char *biomes = "  biomes:\n    - name: rest\n";
+    assert_true(karst_buffer_append(&text, biomes, strlen(biomes)));
     add_masked(&text, random, "name: a, lift: -20", "xy");
     add_masked(&text, random, "name: b, lift: 30, cover: sand", "xy");
     assert_true(karst_buffer_append(&text, "", 1));
