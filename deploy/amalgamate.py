@@ -23,7 +23,7 @@ DECLARATIONS = [
     r"^(?:static|typedef) [^=(;{]*\(\*(?:const )?(\w+)",
     r"^(?:typedef )?(?:struct|union|enum) (\w+) \{",
     r"^\} (\w+)",
-    r"^KARST_VECTORIZED\(\s*(\w+)",
+    r"^KARST_(?:VECTORIZED|STEP_KERNEL|STEP_FORMULA)\(\s*(\w+)",
 ]
 
 

@@ -154,7 +154,7 @@ KARST_INLINE void cut_octave(int32_t amplitude, int32_t tilt, int32_t count,
     }
 }
 
-KARST_STEP_KERNEL(run)
+KARST_STEP_KERNEL(run_gullies)
 {
     const karst_noise *noise = scope->state;
     hillside hill;
@@ -180,5 +180,9 @@ KARST_STEP_KERNEL(run)
         at.values[i] = (int64_t)hill.height[i] * (1 << (KARST_VALUE_BITS - HEIGHT_BITS));
 }
 
-const karst_step_kind karst_step_gullies = {
-    KARST_STEP_SCHEMA("gullies", params), 70, sizeof(karst_noise), prepare, bound, .run = run};
+const karst_step_kind karst_step_gullies = {KARST_STEP_SCHEMA("gullies", params),
+                                            70,
+                                            sizeof(karst_noise),
+                                            prepare,
+                                            bound,
+                                            .run = run_gullies};

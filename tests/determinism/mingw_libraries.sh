@@ -22,7 +22,7 @@ own_apt source --download-only libzstd libsodium protobuf-c libuv1 libyaml janss
 
 unpack() {
     mkdir -p "$1"
-    tar -xf "$1"_*.orig.tar.?z --strip-components 1 -C "$1"
+    tar -xf "$1"_*.orig.tar.*[z2] --strip-components 1 -C "$1"
 }
 
 # archive NAME FLAGS FOLDER...: compiles every C file there.
