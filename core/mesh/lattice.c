@@ -147,10 +147,12 @@ uint32_t karst_march(karst_isa isa, const uint8_t *signs, karst_cells cells,
 int32_t karst_cube_edges(uint32_t solid, uint8_t edges[KARST_CELL_INDICES])
 {
     const uint16_t *row = cube_cases[solid];
-    for (int32_t i = 0; i < row[KARST_CELL_INDICES - 1]; i++) {
+    /* The count is never that large, but without the limit gcc warns of its own wide stores. */
+    int32_t count = karst_min(row[KARST_CELL_INDICES - 1], KARST_CELL_INDICES - 1);
+    for (int32_t i = 0; i < count; i++) {
         int32_t place[3];
         karst_point_place(row[i] / 3, place);
         edges[i] = (uint8_t)(3 * (place[0] + 2 * place[1] + 4 * place[2]) + row[i] % 3);
     }
-    return row[KARST_CELL_INDICES - 1];
+    return count;
 }
