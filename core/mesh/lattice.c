@@ -1,5 +1,7 @@
 #include "core/mesh/lattice.h"
 
+#include "core/math/fixed.h"
+
 #include "cube_cases.h"
 
 uint8_t *karst_bits_take(karst_scratch *scratch)

@@ -107,10 +107,10 @@ static void list_bricks_around(karstd_detaching *self, int32_t lod, karstd_voxel
 {
     karst_brick_key seen[8];
     for (int corner = 0; corner < 8; corner++) {
-        karstd_voxel near = point;
+        karstd_voxel beside = point;
         for (int axis = 0; axis < 3; axis++)
-            near.at[axis] += corner >> axis & 1 ? KARST_REMOVAL_MARGIN : -KARST_REMOVAL_MARGIN;
-        karst_brick_key key = seen[corner] = karstd_brick_at(lod, near.at);
+            beside.at[axis] += corner >> axis & 1 ? KARST_REMOVAL_MARGIN : -KARST_REMOVAL_MARGIN;
+        karst_brick_key key = seen[corner] = karstd_brick_at(lod, beside.at);
         if ((corner > 0 && memcmp(&seen[corner & (corner - 1)], &key, sizeof key) == 0) ||
             !karstd_brick_key_valid(key) || karstd_brick_set_has(&self->listed, key))
             continue;
@@ -179,16 +179,16 @@ static void gather(const karstd_voxel_map *map, karst_brick_key key, uint8_t *re
     enum {
         SIDE = KARST_REMOVAL_SIDE
     };
-    const karstd_map_brick *near[27];
+    const karstd_map_brick *around[27];
     for (int32_t i = 0; i < 27; i++)
-        near[i] = karstd_voxel_map_find(
+        around[i] = karstd_voxel_map_find(
             map, (karst_brick_key){karstd_lattice_lod(key.lod), key.x + i % 3 - 1,
                                    key.y + i / 3 % 3 - 1, key.z + i / 9 - 1});
     for (int32_t i = 0; i < SIDE * SIDE * SIDE; i++) {
         int32_t x = i % SIDE + 16 - KARST_REMOVAL_MARGIN;
         int32_t y = i / SIDE % SIDE + 16 - KARST_REMOVAL_MARGIN;
         int32_t z = i / SIDE / SIDE + 16 - KARST_REMOVAL_MARGIN;
-        const karstd_map_brick *brick = near[x / 16 + y / 16 * 3 + z / 16 * 9];
+        const karstd_map_brick *brick = around[x / 16 + y / 16 * 3 + z / 16 * 9];
         removed[i] = brick && brick->marks[x % 16 + y % 16 * 16 + z % 16 * 256] & FALLS;
     }
 }
