@@ -14,7 +14,7 @@ enum {
     CAPSULES = 8,
     FORKED_EDITS = 40,
     DIGS_PER_EDIT = 100,
-    RUNNING_MS = 30,
+    RUNNING_MS = 5,
     PATIENCE_MS = 60000
 };
 

@@ -40,5 +40,5 @@ def local(bench: Bench) -> Iterator[Row]:
     yield Row("Closing it while busy, at worst", "ms", max(closing), target=("<", 100))
     for work in "spawns", "props", "manifest", "edit", "fork":
         worst = max(on_a_new_save(bench, "interrupt", work)[0] for _ in range(5))
-        yield Row(f"Closing it 30 ms into long work, at worst: {work}", "ms", worst,
+        yield Row(f"Closing it 5 ms into long work, at worst: {work}", "ms", worst,
                   target=("<", 100))
