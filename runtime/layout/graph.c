@@ -1,6 +1,5 @@
 #include "runtime/layout/graph.h"
 
-#include <assert.h>
 #include <string.h>
 
 enum {
@@ -11,12 +10,10 @@ enum {
 
 const karst_schema *karst_step_find(const char *name)
 {
-    for (int32_t i = 0;; i++) {
-        const karst_schema *schema = karst_step_schema(i);
-        assert(schema);
-        if (strcmp(schema->name, name) == 0)
-            return schema;
-    }
+    int32_t index = 0;
+    while (strcmp(karst_step_schema(index)->name, name) != 0)
+        index++;
+    return karst_step_schema(index);
 }
 
 int32_t karst_step_operands(const karst_schema *schema)

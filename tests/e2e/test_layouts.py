@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import BUILD, ROOT, karst, karst_json, run
+from harness import BUILD, ROOT, karst, karst_json, pb, run
 
 PAGE = (ROOT / "docs/layout-reference.md").read_text("utf-8")
 PRESETS = sorted(path.stem for path in (ROOT / "runtime/layout/presets").glob("*.yaml"))
@@ -36,6 +36,15 @@ def test_what_is_shown_gives_the_same_terrain(brief):
     for layout in [*presets, *EXAMPLES, odd_names]:
         shown = karst("layout", "show", "--layout", "-", *brief, input=layout).stdout
         assert terrain_id(shown) == terrain_id(layout)
+
+
+def test_a_replica_of_protocol_1_is_told_that_it_cannot_make_a_custom_world(server):
+    old, new = server.link(), server.link(protocol=2)
+    new.create("own", layout=b"strates: [{archetype: custom, height: x / 9}]")
+    asked = pb.GetZones(world="own", zones=[pb.ZoneSum()])
+    assert old.call(get_zones=asked).error.code == pb.ERROR_VERSION
+    assert new.call(get_zones=asked).HasField("zones")
+    assert old.hashes("own", [(0, 0, 0, 0)]) == new.hashes("own", [(0, 0, 0, 0)])
 
 
 def test_a_worlds_layout_is_shown_with_comments(server):
