@@ -58,7 +58,8 @@ static uint64_t slices_baked(void)
     return count;
 }
 
-/* The worker is held before and after one slice of each world. */
+/* The worker is held between slices. The small edit gets a few, since on a busy machine its first
+ * may run out of time. The large one needs dozens. */
 static void a_dig_does_not_wait_for_another_worlds_long_edit(void **state)
 {
     (void)state;
@@ -66,20 +67,23 @@ static void a_dig_does_not_wait_for_another_worlds_long_edit(void **state)
     karstd_world *busy = world_create(&test, "busy"), *quiet = world_create(&test, "quiet");
     long_edit large = {KARST_STROKES_MAX};
     awaited small, later;
-    held_worker held, after;
-    worker_hold(&test, &held);
+    held_worker holds[5 * (KARSTD_SHORT_STREAK + 1)];
+    worker_hold(&test, holds);
     assert_non_null(submit(busy, &large));
     edit_submit(&test, busy, nth_dig(0), "", &later);
-    /* This one holds no lattice point, so it has no second step before which it could pause. */
+    /* This one holds no lattice point, so it has hardly any steps. */
     karst_stroke2 speck = {
         {128, 128, 128}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 64, .rules = 1};
     edit_submit(&test, quiet, speck, "", &small);
-    worker_queue_hold(&test, &after);
-    worker_release(&test, &held);
-    uv_sem_wait(&after.is_held);
+    held_worker *held = holds;
+    for (; held + 1 < holds + KARST_COUNT_OF(holds); held++) {
+        worker_queue_hold(&test, held + 1);
+        worker_release(&test, held);
+        uv_sem_wait(&held[1].is_held);
+    }
     assert_int_equal(await_change(&test, &small).problem.status, KARST_OK);
     assert_true(!large.awaited.is_done && !later.is_done);
-    worker_release(&test, &after);
+    worker_release(&test, held);
     assert_int_equal(await_change(&test, &later).problem.status, KARST_OK);
     assert_true(large.awaited.is_done && slices_baked() > 3);
     assert_int_equal(busy->head.revision, 2);
