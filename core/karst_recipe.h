@@ -147,6 +147,12 @@ enum {
 /* It lists the kinds of step, whose tables have no help. It gives NULL past the last. */
 KARST_API const karst_schema *karst_step_schema(int32_t index);
 
+/* It gives NULL for an unknown name. */
+KARST_API const karst_schema *karst_step_named(const char *name);
+
+/* This many parameters at the start of a step's table are operands. */
+KARST_API int32_t karst_operand_count(const karst_schema *schema);
+
 /* It works out a valid step for the given values of its operands. It returns 0 for a step that also
  * depends on the place or the seed. */
 KARST_API int32_t karst_step_fold(const karst_node *step, const int64_t *operands, int64_t *value);

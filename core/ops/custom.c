@@ -69,11 +69,6 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
         karst_landing_near(strate, own->density ? find_floor(own, strate, origin.z) : origin.z);
 }
 
-static karst_side floor_of(const custom *own)
-{
-    return (karst_side){own->ground.base, KARST_FLOOR, KARST_STEEPEST};
-}
-
 static void bound(const void *state, karst_canvas *canvas)
 {
     const custom *own = state;
@@ -81,7 +76,7 @@ static void bound(const void *state, karst_canvas *canvas)
     karst_area area = karst_area_of_box(box);
     if (own->shows_ground)
         canvas->bound = karst_heights_bound(
-            box, floor_of(own),
+            box, karst_ground_floor(&own->ground),
             karst_ground_bound(&own->ground, canvas->scratch->isa, box->lod, &area, &area));
     if (own->density)
         karst_draw_density(canvas, own->density);

@@ -193,8 +193,7 @@ karst_drawn_ground karst_ground_draw(const karst_landscape *ground, karst_canvas
     drawn.columns = karst_ground_at(ground, scratch, box->lod, &drawn.points);
     canvas->notes = drawn.notes = KARST_TAKE(scratch, karst_surface_notes, 1);
     drawn.notes->ground =
-        karst_heights_make(scratch, box, (karst_side){ground->base, KARST_FLOOR, KARST_STEEPEST},
-                           drawn.columns.height);
+        karst_heights_make(scratch, box, karst_ground_floor(ground), drawn.columns.height);
     karst_heights_set(scratch->isa, &drawn.notes->ground, canvas->grid);
     if (!canvas->wants_materials || !drawn.columns.biome)
         return drawn;

@@ -29,6 +29,11 @@ KARST_INLINE int32_t karst_ground_height(const karst_landscape *ground, int64_t 
                                   KARST_GROUND_REACH);
 }
 
+KARST_INLINE karst_side karst_ground_floor(const karst_landscape *ground)
+{
+    return (karst_side){ground->base, KARST_FLOOR, KARST_STEEPEST};
+}
+
 /* The archetype's state starts with its ground. */
 KARST_INLINE const karst_landscape *karst_ground_of(const karst_strate *strate)
 {

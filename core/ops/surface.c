@@ -123,11 +123,6 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
     strate->info.landing = karst_landing_near(strate, origin.z);
 }
 
-static karst_side floor_of(const surface *land)
-{
-    return (karst_side){land->ground.base, KARST_FLOOR, KARST_STEEPEST};
-}
-
 static karst_side roof_of(const surface *land)
 {
     return (karst_side){land->cap, KARST_ROOF, KARST_STEEPEST};
@@ -140,8 +135,9 @@ static void bound(const void *state, karst_canvas *canvas)
     karst_isa isa = canvas->scratch->isa;
     karst_area area = karst_area_of_box(box);
     karst_area warped = karst_area_warped(isa, &area, land->ground.warp, box->lod);
-    canvas->bound = karst_heights_bound(
-        box, floor_of(land), karst_ground_bound(&land->ground, isa, box->lod, &area, &warped));
+    canvas->bound =
+        karst_heights_bound(box, karst_ground_floor(&land->ground),
+                            karst_ground_bound(&land->ground, isa, box->lod, &area, &warped));
     if (!land->capped)
         return;
     karst_interval swells = karst_noise2_bound(isa, &land->swells, box->lod, &area);

@@ -134,12 +134,7 @@ KARST_INLINE const karst_step_kind *karst_step_kind_of(const karst_schema *schem
 
 extern const karst_step_kind karst_input_steps[KARST_INPUTS], karst_step_number, karst_step_result;
 
-/* It gives NULL for an unknown name. */
-const karst_schema *karst_step_named(const char *name);
-
 /* It gives the input that a kind of step stands for, or KARST_INPUTS. */
 karst_input karst_input_of(const karst_step_kind *kind);
-
-int32_t karst_operand_count(const karst_schema *schema);
 
 #endif

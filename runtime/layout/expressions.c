@@ -98,7 +98,7 @@ static karst_status write_expression(step_writer *out, const karst_param *param,
     int32_t cost = karst_expression_cost(steps, count, param);
     if (cost < 0)
         return refuse_input(out, use->entry, param, steps);
-    steps[count] = (karst_line){KARST_LINE_STEP, "", {karst_step_find("result")}};
+    steps[count] = (karst_line){KARST_LINE_STEP, "", {karst_step_named("result")}};
     out->step_count += count + 1;
     out->cost += cost;
     *value = ++out->expression_count;

@@ -27,7 +27,7 @@ static const char *move(karst_graph *graph, const karst_term *arguments, int32_t
                         karst_term *term)
 {
     (void)count;
-    if (graph->nodes[arguments[0]].local_input)
+    if (graph->nodes[arguments[0]].has_local_input)
         return "needs its value at other places, where 'ground', 'density', 'depth' and 'slope' "
                "are not known; the modifier 'erosion' works on any ground";
     *term = karst_graph_move(graph, arguments[0], arguments + 1);
@@ -63,7 +63,7 @@ static const char *power(karst_graph *graph, const karst_term *arguments, int32_
 static int64_t worked_out(const char *step, int64_t a, int64_t b)
 {
     int64_t value = 0;
-    karst_step_fold(&(karst_node){karst_step_find(step)}, (const int64_t[]){a, b, 0, 0}, &value);
+    karst_step_fold(&(karst_node){karst_step_named(step)}, (const int64_t[]){a, b, 0, 0}, &value);
     return value;
 }
 
@@ -98,7 +98,7 @@ static const char *curve(karst_graph *graph, const karst_term *arguments, int32_
         karst_term along = karst_graph_apply(
             graph, "divide", karst_graph_apply(graph, "subtract", arguments[0], arguments[i - 2]),
             karst_graph_apply(graph, "subtract", arguments[i], arguments[i - 2]));
-        karst_node eased = {karst_step_find("ease"),
+        karst_node eased = {karst_step_named("ease"),
                             {along, end_slope(slopes[i], slopes[i - 2]),
                              end_slope(slopes[i], i + 2 < count ? slopes[i + 2] : 0)}};
         karst_term rise = karst_graph_apply(graph, "subtract", arguments[i + 1], arguments[i - 1]);

@@ -8,22 +8,6 @@ enum {
     WORK_TO_ADD = 32
 };
 
-const karst_schema *karst_step_find(const char *name)
-{
-    int32_t index = 0;
-    while (strcmp(karst_step_schema(index)->name, name) != 0)
-        index++;
-    return karst_step_schema(index);
-}
-
-int32_t karst_step_operands(const karst_schema *schema)
-{
-    int32_t count = 0;
-    while (count < schema->param_count && schema->params[count].unit == KARST_PARAM_STEP)
-        count++;
-    return count;
-}
-
 static bool is_step(const karst_schema *schema, const char *name)
 {
     return strcmp(schema->name, name) == 0;
@@ -58,10 +42,9 @@ static karst_term find_or_keep(karst_graph *graph, const karst_node *step)
             return *bucket;
         if (*bucket)
             continue;
-        if (node.schema->param_count == 0 && axis_of(node.schema) < 0)
-            node.local_input = node.schema->name;
-        for (int32_t i = 0; i < karst_step_operands(node.schema) && !node.local_input; i++)
-            node.local_input = graph->nodes[node.values[i]].local_input;
+        node.has_local_input = node.schema->param_count == 0 && axis_of(node.schema) < 0;
+        for (int32_t i = 0; i < karst_operand_count(node.schema); i++)
+            node.has_local_input |= graph->nodes[node.values[i]].has_local_input;
         graph->nodes[++graph->count] = node;
         return *bucket = (uint16_t)graph->count;
     }
@@ -72,7 +55,7 @@ karst_term karst_graph_number(karst_graph *graph, int64_t value)
 {
     int64_t fraction = value & (KARST_VALUE_ONE - 1);
     return find_or_keep(
-        graph, &(karst_node){karst_step_find("number"),
+        graph, &(karst_node){karst_step_named("number"),
                              {(int32_t)((value - fraction) / KARST_VALUE_ONE), (int32_t)fraction}});
 }
 
@@ -111,7 +94,7 @@ karst_term karst_graph_add(karst_graph *graph, const karst_node *step)
         return 1;
     int64_t operands[KARST_GRAPH_VALUES] = {0}, value;
     bool are_numbers = true;
-    for (int32_t i = 0; i < karst_step_operands(step->schema); i++)
+    for (int32_t i = 0; i < karst_operand_count(step->schema); i++)
         are_numbers &= karst_graph_value(graph, step->values[i], &operands[i]);
     if (are_numbers && karst_step_fold(step, operands, &value))
         return karst_graph_number(graph, value);
@@ -121,7 +104,7 @@ karst_term karst_graph_add(karst_graph *graph, const karst_node *step)
 
 karst_term karst_graph_apply(karst_graph *graph, const char *step, karst_term a, karst_term b)
 {
-    return karst_graph_add(graph, &(karst_node){karst_step_find(step), {a, b}});
+    return karst_graph_add(graph, &(karst_node){karst_step_named(step), {a, b}});
 }
 
 /* ---- Walking ---- */
@@ -131,7 +114,7 @@ static karst_node with_marked_operands(const karst_graph *graph, karst_term term
     const karst_graph_node *node = &graph->nodes[term];
     karst_node step = {node->schema};
     memcpy(step.values, node->values, sizeof node->values);
-    for (int32_t i = 0; i < karst_step_operands(node->schema); i++)
+    for (int32_t i = 0; i < karst_operand_count(node->schema); i++)
         step.values[i] = graph->marks[node->values[i]];
     return step;
 }
@@ -143,7 +126,7 @@ karst_term karst_graph_move(karst_graph *graph, karst_term term, const karst_ter
     karst_term *marks = memset(graph->marks, 0, (size_t)term * sizeof *marks);
     marks[term] = 1;
     for (karst_term at = term; at > 0; at--)
-        for (int32_t i = 0; marks[at] && i < karst_step_operands(graph->nodes[at].schema); i++)
+        for (int32_t i = 0; marks[at] && i < karst_operand_count(graph->nodes[at].schema); i++)
             marks[graph->nodes[at].values[i]] = 1;
     for (karst_term at = 1; at <= term; at++) {
         if (!marks[at])
@@ -165,7 +148,7 @@ int32_t karst_graph_write(karst_graph *graph, karst_term term, karst_line *steps
     while (depth > 0) {
         const karst_graph_node *node = &graph->nodes[path[depth - 1]];
         karst_term next = 0;
-        for (int32_t i = 0; !next && i < karst_step_operands(node->schema); i++)
+        for (int32_t i = 0; !next && i < karst_operand_count(node->schema); i++)
             next = graph->marks[node->values[i]] ? 0 : node->values[i];
         if (next && depth + count == KARST_STEPS_MAX)
             return KARST_STEPS_MAX + 1;

@@ -18,8 +18,7 @@ typedef int32_t karst_term;
 typedef struct karst_graph_node {
     const karst_schema *schema;
     int32_t values[KARST_GRAPH_VALUES];
-    /* It is an input other than x, y and z that the node depends on, or NULL. */
-    const char *local_input;
+    bool has_local_input; /* It depends on an input other than x, y and z. */
 } karst_graph_node;
 
 /* It starts zeroed. Once it `is_full`, of nodes or of the time that it may take, every function
@@ -31,11 +30,6 @@ typedef struct karst_graph {
     uint16_t buckets[2 * KARST_GRAPH_NODES];
     karst_term marks[1 + KARST_GRAPH_NODES]; /* This is working memory. */
 } karst_graph;
-
-/* Returns the kind of step of that name, which must exist. */
-const karst_schema *karst_step_find(const char *name);
-
-int32_t karst_step_operands(const karst_schema *schema);
 
 /* The step's values are in range, and its operands are terms. */
 karst_term karst_graph_add(karst_graph *graph, const karst_node *step);

@@ -243,7 +243,7 @@ static void read_defaults(const reader *in, call *made, const char *place)
 
 static karst_term call_step(const reader *in, const call *made, const char *place)
 {
-    karst_node step = karst_node_default(karst_step_find(made->function->name));
+    karst_node step = karst_node_default(karst_step_named(made->function->name));
     for (int32_t i = 0; i < step.schema->param_count; i++) {
         const karst_param *param = &step.schema->params[i];
         int32_t index = 0;

@@ -45,11 +45,11 @@ static const karst_line *open_expression(printer *out, const karst_line *steps)
     out->steps = steps;
     out->number++;
     for (out->count = 0; !is_step(&steps[out->count], "result"); out->count++)
-        for (int32_t i = 0; i < karst_step_operands(steps[out->count].node.schema); i++)
+        for (int32_t i = 0; i < karst_operand_count(steps[out->count].node.schema); i++)
             readers[steps[out->count].node.values[i] - 1]++;
     for (int32_t at = 0; at < out->count; at++) {
         weights[at] = 1;
-        for (int32_t i = 0; i < karst_step_operands(steps[at].node.schema); i++)
+        for (int32_t i = 0; i < karst_operand_count(steps[at].node.schema); i++)
             weights[at] += weights[steps[at].node.values[i] - 1];
         out->is_field[at] = weights[at] > 1 && readers[at] > 0 &&
                             (readers[at] > 1 || weights[at] > INLINE_STEPS_MAX);
