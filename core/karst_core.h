@@ -51,6 +51,7 @@ extern "C" {
     X(DIVERGED, 18, "diverged", "the copy does not match the original")               \
     X(UNAUTHORIZED, 19, "unauthorized", "the token is missing, invalid or expired")   \
     X(FORBIDDEN, 20, "forbidden", "the token does not allow this")                    \
+    X(NO_ASSET, 21, "no_asset", "an asset that the layout names is missing")          \
     X(BAD_TILE, 100, "bad_tile", "the tile's bytes are damaged")                      \
     X(CONNECTION, 101, "connection", "the connection could not be made, or was lost") \
     X(TIMEOUT, 102, "timeout", "no answer came in time")

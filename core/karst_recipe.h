@@ -6,7 +6,7 @@
 #ifndef KARST_RECIPE_H
 #define KARST_RECIPE_H
 
-#include "karst_core.h"
+#include "karst_asset.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,7 +35,10 @@ enum {
     /* It is written as an expression, and kept as that one's number from 1, or 0 for none. `min`
      * and `max` are 0. `choices` lists the inputs that it may read, up to a NULL. */
     KARST_PARAM_EXPRESSION,
-    KARST_PARAM_STEP /* It is the number, from 1, of an earlier step of the same expression. */
+    KARST_PARAM_STEP, /* It is the number, from 1, of an earlier step of the same expression. */
+    /* It is written as a file's name, and kept as the number of an asset's line from 1, or 0 for
+     * none. `min` and `max` are 0. */
+    KARST_PARAM_ASSET
 };
 
 typedef struct karst_param {
@@ -91,6 +94,7 @@ enum {
     KARST_LINE_MODIFIER,
     KARST_LINE_BIOME,
     KARST_LINE_PROP,
+    KARST_LINE_ASSET,
     KARST_LINE_STEP
 };
 
@@ -161,6 +165,15 @@ KARST_API int32_t karst_step_fold(const karst_node *step, const int64_t *operand
  * the value of that parameter, or -1 if they read an input that it does not offer. */
 KARST_API int32_t karst_expression_cost(const karst_line *steps, int32_t count,
                                         const karst_param *use);
+
+/* ---- Assets ---- */
+
+/* It gives the kind of asset that a parameter names, or 0 for one of another unit. */
+KARST_API karst_asset_kind karst_param_asset_kind(const karst_param *param);
+
+/* A KARST_LINE_ASSET holds an asset's kind and hash. */
+KARST_API karst_line karst_line_of_asset(const karst_asset *asset);
+KARST_API karst_asset karst_asset_of_line(const karst_line *line);
 
 /* ---- Palettes ---- */
 

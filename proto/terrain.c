@@ -8,6 +8,13 @@
 karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recipe_size,
                                  karst_problem *problem)
 {
+    return karst_terrain_with_assets(seed, recipe, recipe_size, NULL, 0, problem);
+}
+
+karst_terrain *karst_terrain_with_assets(uint64_t seed, const void *recipe, size_t recipe_size,
+                                         const karst_asset *assets, int32_t asset_count,
+                                         karst_problem *problem)
+{
     size_t plan_size = karst_plan_size(recipe, recipe_size);
     if (plan_size == 0) {
         karst_fail(problem, KARST_ERR_BAD_LAYOUT,
@@ -26,8 +33,9 @@ karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recip
     terrain->recipe = memcpy(identity + sizeof seed, recipe, recipe_size);
     terrain->recipe_size = recipe_size;
     karst_hash(identity, identity_size, terrain->id);
-    karst_status status = karst_plan_init(identity + identity_size, plan_size, seed, recipe,
-                                          recipe_size, &terrain->plan);
+    karst_status status =
+        karst_plan_init_with_assets(identity + identity_size, plan_size, seed, recipe, recipe_size,
+                                    assets, asset_count, &terrain->plan);
     if (status == KARST_OK)
         return terrain;
     karst_fail(problem, status, "%s", karst_status_text(status));

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/problem.h"
+#include "core/karst_asset.h"
 #include "core/karst_check.h"
 
 typedef struct karst_terrain {
@@ -19,6 +20,11 @@ typedef struct karst_terrain {
  * failure. */
 karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recipe_size,
                                  karst_problem *problem);
+
+/* It is the same for a recipe that may name assets. It borrows their bytes. */
+karst_terrain *karst_terrain_with_assets(uint64_t seed, const void *recipe, size_t recipe_size,
+                                         const karst_asset *assets, int32_t asset_count,
+                                         karst_problem *problem);
 
 /* It runs karst_core_fingerprint in memory of its own. */
 karst_status karst_own_fingerprint(karst_isa isa, uint64_t *fingerprint);

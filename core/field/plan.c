@@ -124,7 +124,7 @@ static void *take(uint8_t **memory, size_t size)
 
 typedef struct plan_sizes {
     /* They are in bytes. `total` is 0 for a bad recipe. */
-    size_t lines, strates, stamps, bands, programs, steps, step_states, total;
+    size_t lines, strates, stamps, assets, bands, programs, steps, step_states, total;
 } plan_sizes;
 
 static size_t step_state_size(const karst_schema *schema)
@@ -146,9 +146,10 @@ static plan_sizes measure(const void *recipe, size_t recipe_size)
     }
     size_t strate_count = (size_t)in.counts[KARST_LINE_STRATE];
     size_t step_count = (size_t)in.counts[KARST_LINE_STEP];
-    plan_sizes sizes = {aligned(((size_t)in.line_count - step_count) * sizeof line),
+    plan_sizes sizes = {aligned((size_t)in.listed_count * sizeof line),
                         aligned(strate_count * sizeof(karst_strate)),
                         aligned((size_t)in.counts[KARST_LINE_STAMP] * sizeof(karst_stamp)),
+                        aligned((size_t)in.counts[KARST_LINE_ASSET] * sizeof(karst_asset)),
                         aligned(strate_count * sizeof(karst_band)),
                         aligned((size_t)in.expression_count * sizeof(karst_program)),
                         aligned(step_count * sizeof(karst_step)),
@@ -157,8 +158,8 @@ static plan_sizes measure(const void *recipe, size_t recipe_size)
     if (karst_recipe_done(&in))
         sizes.total = KARST_ALIGNMENT + aligned(sizeof(karst_plan)) +
                       aligned(sizeof(karst_palette)) + sizes.lines + sizes.strates + sizes.stamps +
-                      sizes.bands * (KARST_LOD_MAX + 1) + states + sizes.programs + sizes.steps +
-                      sizes.step_states;
+                      sizes.assets + sizes.bands * (KARST_LOD_MAX + 1) + states + sizes.programs +
+                      sizes.steps + sizes.step_states;
     return sizes;
 }
 
@@ -170,6 +171,7 @@ size_t karst_plan_size(const void *recipe, size_t recipe_size)
 /* This is where the next steps of the recipe go. */
 typedef struct program_room {
     uint64_t seed;
+    const karst_asset *assets;
     karst_program *program;
     karst_step *step;
     uint8_t *state;
@@ -183,10 +185,23 @@ static void add_step(program_room *room, const karst_node *node)
         room->program++;
         return;
     }
-    *room->step = karst_step_make(node, room->seed, room->state);
+    *room->step = karst_step_make(node, room->seed, room->assets, room->state);
     program->inputs |= 1U << room->step++->input & ((1U << KARST_INPUTS) - 1);
     program->count++;
     room->state += step_state_size(node->schema);
+}
+
+/* It tells whether release 0.1.0 would refuse the line. That has no parameter which is left out at
+ * its default. */
+static bool is_new_since_release(const karst_line *line)
+{
+    const karst_schema *schema = line->node.schema;
+    bool is_new = line->kind > KARST_LINE_PROP ||
+                  (!karst_line_rules[line->kind].schema && karst_op_of(schema)->recipe_version);
+    for (int32_t i = 0; i < schema->param_count; i++)
+        is_new |= schema->params[i].omitted_at_default &&
+                  line->node.values[i] != schema->params[i].fallback;
+    return is_new;
 }
 
 static void read_lines(karst_plan *plan, const void *recipe, size_t recipe_size, karst_line *lines,
@@ -198,18 +213,17 @@ static void read_lines(karst_plan *plan, const void *recipe, size_t recipe_size,
     karst_recipe_open(&in, recipe, recipe_size);
     plan->recipe_version = 1;
     while (karst_recipe_next(&in, &line)) {
-        if (line.kind == KARST_LINE_STEP ||
-            (!karst_line_rules[line.kind].schema && karst_op_of(line.node.schema)->recipe_version))
+        if (is_new_since_release(&line))
             plan->recipe_version = 2;
-        if (line.kind == KARST_LINE_STEP) {
+        if (line.kind == KARST_LINE_STEP)
             add_step(&room, &line.node);
+        if (line.kind >= KARST_LINE_ASSET)
             continue;
-        }
         *lines++ = line;
         if (line.kind == KARST_LINE_STRATE)
             plan->strates[plan->strate_count++].programs = programs;
         if (line.kind == KARST_LINE_STAMP)
-            plan->stamps[plan->stamp_count++] = karst_stamp_make(line.node.values);
+            plan->stamps[plan->stamp_count++] = karst_stamp_make(line.node.values, plan->assets);
         if (line.kind < KARST_LINE_STRATE)
             continue;
         karst_lines *own = &plan->strates[plan->strate_count - 1].lines[line.kind];
@@ -267,8 +281,31 @@ static uint64_t terrain_sum_of(uint64_t seed, const uint8_t *recipe, size_t size
     return seed;
 }
 
+/* It gives the recipe's assets their bytes, and returns false if one is not among those given. */
+static bool find_assets(karst_asset *named, int32_t count, const karst_asset *given,
+                        int32_t given_count)
+{
+    for (karst_asset *asset = named; asset < named + count; asset++) {
+        for (int32_t i = 0; i < given_count; i++)
+            if (given[i].kind == asset->kind &&
+                memcmp(given[i].hash, asset->hash, sizeof asset->hash) == 0)
+                *asset = given[i];
+        if (!asset->bytes)
+            return false;
+    }
+    return true;
+}
+
 karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const void *recipe,
                              size_t recipe_size, const karst_plan **plan)
+{
+    return karst_plan_init_with_assets(memory, size, seed, recipe, recipe_size, NULL, 0, plan);
+}
+
+karst_status karst_plan_init_with_assets(void *memory, size_t size, uint64_t seed,
+                                         const void *recipe, size_t recipe_size,
+                                         const karst_asset *assets, int32_t asset_count,
+                                         const karst_plan **plan)
 {
     plan_sizes sizes = measure(recipe, recipe_size);
     if (sizes.total == 0)
@@ -280,7 +317,12 @@ karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const voi
     karst_line *lines = take(&rest, sizes.lines);
     made->strates = take(&rest, sizes.strates);
     made->stamps = take(&rest, sizes.stamps);
-    program_room room = {seed, take(&rest, sizes.programs)};
+    karst_asset *named = take(&rest, sizes.assets);
+    if (sizes.assets &&
+        !find_assets(named, karst_recipe_assets(recipe, recipe_size, named), assets, asset_count))
+        return KARST_ERR_NO_ASSET;
+    made->assets = named;
+    program_room room = {seed, named, take(&rest, sizes.programs)};
     room.step = take(&rest, sizes.steps);
     room.state = take(&rest, sizes.step_states);
     read_lines(made, recipe, recipe_size, lines, take(&rest, sizeof(karst_palette)), room);

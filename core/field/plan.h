@@ -2,6 +2,7 @@
 #ifndef KARST_FIELD_PLAN_H
 #define KARST_FIELD_PLAN_H
 
+#include "core/asset/asset.h"
 #include "core/field/op.h"
 #include "core/field/stamps.h"
 
@@ -32,6 +33,7 @@ struct karst_plan {
     int32_t strate_count, stamp_count;
     karst_strate *strates; /* They run from top to bottom. */
     karst_stamp *stamps;
+    const karst_asset *assets; /* They are in the recipe's order. */
     karst_bands bands[KARST_LOD_MAX + 1];
     const karst_palette *palette;
     const struct karst_brick_store *diff; /* It is NULL without edits. */

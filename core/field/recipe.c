@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/asset/asset.h"
 #include "core/field/op.h"
 #include "core/field/settings.h"
 #include "core/field/stamps.h"
@@ -18,6 +19,7 @@ const karst_line_rule karst_line_rules[KARST_LINE_KINDS] = {
     [KARST_LINE_MODIFIER] = {"modifier", "modifiers", NULL, false, KARST_MODIFIERS_MAX, true},
     [KARST_LINE_BIOME] = {"biome", "biomes", &karst_biome_schema, true, KARST_BIOMES_MAX, true},
     [KARST_LINE_PROP] = {"prop", "props", &karst_prop_schema, true, 32, true},
+    [KARST_LINE_ASSET] = {"asset", NULL, &karst_asset_schema, false, KARST_ASSETS_MAX},
     [KARST_LINE_STEP] = {"step", NULL, NULL, false, KARST_STEP_LINES_MAX},
 };
 
@@ -144,6 +146,21 @@ static bool take_expression(karst_recipe_reader *in, const karst_param *param, i
     return cost >= 0 && in->cost <= KARST_COST_MAX;
 }
 
+static bool agree_on_asset(karst_recipe_reader *in, int64_t number, karst_asset_kind kind)
+{
+    uint8_t *known = &in->asset_kinds[number - 1];
+    *known = *known ? *known : (uint8_t)kind;
+    return *known == kind;
+}
+
+static bool take_asset(karst_recipe_reader *in, const karst_param *param, int64_t number)
+{
+    if (number < 1 || number > karst_min(in->assets_named + 1, KARST_ASSETS_MAX))
+        return false;
+    in->assets_named += number > in->assets_named;
+    return agree_on_asset(in, number, karst_param_asset_kind(param));
+}
+
 static bool take_number(karst_recipe_reader *in, const karst_param *param, int32_t *value)
 {
     bool negative = take_text(in, "-");
@@ -157,6 +174,8 @@ static bool take_number(karst_recipe_reader *in, const karst_param *param, int32
     *value = karst_narrow(number, INT32_MAX);
     if (param->unit == KARST_PARAM_EXPRESSION)
         return take_expression(in, param, number);
+    if (param->unit == KARST_PARAM_ASSET)
+        return take_asset(in, param, number);
     return number >= param->min && number <= param->max &&
            (param->unit != KARST_PARAM_STEP || number <= in->tally.count) &&
            (param->unit != KARST_PARAM_MATERIAL || number < in->palette.end) &&
@@ -232,7 +251,7 @@ static bool take_kind(karst_recipe_reader *in, karst_line_kind *kind)
         found++;
     *kind = (karst_line_kind)found;
     if (found == KARST_LINE_KINDS || !may_follow(in, *kind) ||
-        in->line_count - in->counts[KARST_LINE_STEP] == KARST_LINES_MAX - KARST_STEP_LINES_MAX)
+        (found < KARST_LINE_ASSET && in->listed_count++ == KARST_LISTED_LINES_MAX))
         return false;
     for (int inner = 0; found == KARST_LINE_STRATE && inner < KARST_LINE_KINDS; inner++)
         in->counts[inner] = karst_line_rules[inner].in_strate ? 0 : in->counts[inner];
@@ -303,9 +322,12 @@ static bool take_line(karst_recipe_reader *in, karst_line *line)
     if (rule->named && (!take_name(in, line->name) || name_repeats(in, line->kind, start)))
         return false;
     const karst_schema *schema = rule->schema ? rule->schema : take_op(in, line->kind);
-    return schema && take_node(in, schema, &line->node) &&
-           (line->kind == KARST_LINE_STEP ? tally_step(in, &line->node)
-                                          : tally_ground(in, schema, line));
+    if (!schema || !take_node(in, schema, &line->node))
+        return false;
+    if (line->kind == KARST_LINE_ASSET)
+        return agree_on_asset(in, in->counts[KARST_LINE_ASSET], karst_asset_of_line(line).kind);
+    return line->kind == KARST_LINE_STEP ? tally_step(in, &line->node)
+                                         : tally_ground(in, schema, line);
 }
 
 void karst_recipe_open(karst_recipe_reader *in, const void *recipe, size_t size)
@@ -337,7 +359,20 @@ bool karst_recipe_next(karst_recipe_reader *in, karst_line *line)
 
 bool karst_recipe_done(const karst_recipe_reader *in)
 {
-    return in->at == in->end && karst_line_rules[in->last_kind].in_strate;
+    return in->at == in->end && karst_line_rules[in->last_kind].in_strate &&
+           in->assets_named == in->counts[KARST_LINE_ASSET];
+}
+
+int32_t karst_recipe_assets(const void *recipe, size_t recipe_size,
+                            karst_asset assets[KARST_ASSETS_MAX])
+{
+    karst_recipe_reader in;
+    karst_line line;
+    karst_recipe_open(&in, recipe, recipe_size);
+    while (karst_recipe_next(&in, &line))
+        if (line.kind == KARST_LINE_ASSET)
+            assets[in.counts[KARST_LINE_ASSET] - 1] = karst_asset_of_line(&line);
+    return karst_recipe_done(&in) ? in.counts[KARST_LINE_ASSET] : -1;
 }
 
 karst_status karst_recipe_to_lines(const void *recipe, size_t size, karst_line *lines,

@@ -12,7 +12,9 @@ enum {
     KARST_STRATES_MAX = 256,
     KARST_MODIFIERS_MAX = 16, /* One strate may have this many. */
     KARST_STEP_LINES_MAX = 4096,
-    KARST_LINES_MAX = 2048 + KARST_STEP_LINES_MAX, /* Steps do not take the room of the others. */
+    /* Lines that a layout does not list, such as steps, do not take the room of these. */
+    KARST_LISTED_LINES_MAX = 2048,
+    KARST_LINES_MAX = KARST_LISTED_LINES_MAX + KARST_ASSETS_MAX + KARST_STEP_LINES_MAX,
     KARST_RECIPE_MAX = 2 << 20 /* This many bytes are more than the most lines can fill. */
 };
 
@@ -34,16 +36,16 @@ static inline karst_status karst_recipe_read(const void *recipe, size_t size, ka
     return karst_recipe_to_lines(recipe, size, layout->lines, KARST_LINES_MAX, &layout->line_count);
 }
 
-/* A reader takes one line at a time, for callers without room for a layout. */
 /* A tile works out the expressions of a strate's ground several times. Modifiers repeat them to
  * find a slope, and all of that again to stand their features on the ground. */
 typedef struct karst_ground_tally {
     int32_t cost, for_slopes, for_features;
 } karst_ground_tally;
 
+/* A reader takes one line at a time, for callers without room for a layout. */
 typedef struct karst_recipe_reader {
     const char *at, *end;
-    int32_t line_count;
+    int32_t line_count, listed_count;
     karst_line_kind last_kind;
     int32_t counts[KARST_LINE_KINDS];
     /* This is the first line that a name must differ from. */
@@ -55,6 +57,10 @@ typedef struct karst_recipe_reader {
     int32_t expression_count, cost;
     karst_ground_tally ground; /* It is of the strate that is being read. */
     karst_expression_needs needs[KARST_EXPRESSIONS_MAX];
+    /* Parameters first name the assets in their order, and may do so before their lines. Each kind
+     * here is 0 until one or the other is read. */
+    int32_t assets_named;
+    uint8_t asset_kinds[KARST_ASSETS_MAX];
 } karst_recipe_reader;
 
 /* It gives the table that a line of this kind names, or NULL. */

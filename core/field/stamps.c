@@ -89,8 +89,9 @@ static karst_shape shape_of(const int32_t *values)
     }
 }
 
-karst_stamp karst_stamp_make(const int32_t *values)
+karst_stamp karst_stamp_make(const int32_t *values, const karst_asset *assets)
 {
+    (void)assets;
     return (karst_stamp){shape_of(values), values[OP], values[BLEND], (uint8_t)values[MATERIAL]};
 }
 

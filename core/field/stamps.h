@@ -18,7 +18,7 @@ enum {
     KARST_STAMP_BLEND_MAX = 4 * KARST_UNIT
 };
 
-karst_stamp karst_stamp_make(const int32_t *values);
+karst_stamp karst_stamp_make(const int32_t *values, const karst_asset *assets);
 void karst_stamp_draw(const karst_stamp *stamp, karst_canvas *canvas);
 
 #endif

@@ -3,13 +3,16 @@
 
 #include "core/math/hash.h"
 
-karst_step karst_step_make(const karst_node *node, uint64_t seed, void *state)
+karst_step karst_step_make(const karst_node *node, uint64_t seed, const karst_asset *assets,
+                           void *state)
 {
     const karst_step_kind *kind = karst_step_kind_of(node->schema);
     karst_step step = {kind, state, .operand_count = (uint8_t)karst_operand_count(node->schema),
                        .input = (uint8_t)karst_input_of(kind)};
     for (int32_t i = 0; i < step.operand_count; i++)
         step.operands[i] = (int16_t)(node->values[i] - 1);
+    if (kind->take_assets)
+        kind->take_assets(state, node->values, assets);
     if (kind->prepare)
         kind->prepare(state, node->values, karst_salt_text(seed, node->schema->name));
     return step;
@@ -56,9 +59,9 @@ int32_t karst_step_fold(const karst_node *step, const int64_t *operands, int64_t
     const karst_step_kind *kind = karst_step_kind_of(step->schema);
     int64_t state[4];
     _Static_assert(sizeof(karst_octave) > sizeof state, "a kind that takes the seed has no room");
-    if (!kind->run || kind->state_size > sizeof state)
+    if (!kind->run || kind->take_assets || kind->state_size > sizeof state)
         return 0;
-    karst_step made = karst_step_make(step, 0, state);
+    karst_step made = karst_step_make(step, 0, NULL, state);
     for (int i = 0; i < KARST_OPERANDS_MAX; i++)
         made.operands[i] = (int16_t)i;
     *value = step_value(&made, 0, operands);

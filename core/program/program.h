@@ -32,8 +32,9 @@ KARST_INLINE bool karst_program_reads(const karst_program *program, karst_input 
 
 /* ---- program.c ---- */
 
-/* `state` has room for the kind's, and is aligned to 8. */
-karst_step karst_step_make(const karst_node *node, uint64_t seed, void *state);
+/* `state` has room for the kind's, and is aligned to 8. `assets` are the plan's. */
+karst_step karst_step_make(const karst_node *node, uint64_t seed, const karst_asset *assets,
+                           void *state);
 
 /* This plain interpreter defines a program's value. It needs no scratch. */
 int64_t karst_program_value(const karst_program *program, int32_t lod,

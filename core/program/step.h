@@ -60,6 +60,8 @@ typedef struct karst_step_kind {
      * x, y and z of a grid, at `lattice_cost`. */
     void (*on_lattice)(const void *state, karst_scratch *scratch, const karst_grid *grid);
     int32_t lattice_cost;
+    /* A kind that reads an asset has this, which is called before `prepare`. */
+    void (*take_assets)(void *state, const int32_t *values, const karst_asset *assets);
 } karst_step_kind;
 
 /* An operand is kept as the number of an earlier step, from 1. */

@@ -61,7 +61,9 @@ typedef struct karst_document {
     bool has_fixed_palette;
     const struct karst_line *biomes; /* These belong to the strate that is being read. */
     int32_t biome_count;
-    struct karst_expressions *expressions; /* Only a layout has these. */
+    /* Only a layout has these two. */
+    struct karst_expressions *expressions;
+    struct karst_named_assets *assets;
 } karst_document;
 
 /* Reads UTF-8, or UTF-16 with a byte order mark. Free the document after a failure too. */

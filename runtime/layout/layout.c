@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "runtime/layout/assets.h"
 #include "runtime/layout/bind.h"
 #include "runtime/layout/expressions.h"
 
@@ -25,7 +26,9 @@ typedef struct reader {
 static karst_status add_line(reader *in, const karst_item *mapping, karst_line_kind kind,
                              karst_line **line)
 {
-    int32_t most = karst_recipe_lines_max() - karst_line_rule_of(KARST_LINE_STEP)->max;
+    int32_t most = karst_recipe_lines_max();
+    for (karst_line_kind unlisted = KARST_LINE_ASSET; karst_line_rule_of(unlisted); unlisted++)
+        most -= karst_line_rule_of(unlisted)->max;
     if (in->line_count == most) {
         karst_document_fail(
             in->document, mapping->place,
@@ -247,6 +250,8 @@ static karst_status read_layout(karst_document *document, karst_line *lines, int
         status = read_strates(&in, strates);
     if (status == KARST_OK)
         status = karst_expressions_write(&expressions, lines, &in.line_count);
+    if (status == KARST_OK)
+        karst_assets_write(document->assets, lines, &in.line_count);
     document->palette = NULL;
     document->expressions = NULL;
     *count = in.line_count;
@@ -277,7 +282,15 @@ static karst_status write_recipe(karst_document *document, const karst_line *lin
 karst_status karst_layout_compile(const char *file_name, const void *text, size_t size,
                                   karst_buffer *recipe, karst_problem *problem)
 {
-    karst_document document = {.file_name = file_name, .problem = problem};
+    return karst_layout_compile_with(NULL, file_name, text, size, recipe, problem);
+}
+
+karst_status karst_layout_compile_with(const karst_asset_source *files, const char *file_name,
+                                       const void *text, size_t size, karst_buffer *recipe,
+                                       karst_problem *problem)
+{
+    karst_named_assets assets = {files};
+    karst_document document = {.file_name = file_name, .problem = problem, .assets = &assets};
     if (size > KARST_LAYOUT_MAX) {
         karst_document_fail(&document, FILE_START, "a layout may have at most %d KiB",
                             KARST_LAYOUT_MAX >> 10);

@@ -3,7 +3,7 @@
 #define KARST_RUNTIME_LAYOUT_LAYOUT_H
 
 #include "base/buffer.h"
-#include "base/problem.h"
+#include "runtime/layout/asset_source.h"
 
 #define KARST_DEFAULT_PRESET "depths"
 
@@ -15,6 +15,11 @@ enum {
  * message that starts with "FILE_NAME:LINE:COLUMN: ", or with KARST_ERR_NO_MEMORY. */
 karst_status karst_layout_compile(const char *file_name, const void *text, size_t size,
                                   karst_buffer *recipe, karst_problem *problem);
+
+/* Does the same for a layout that may name the files of a source. */
+karst_status karst_layout_compile_with(const karst_asset_source *files, const char *file_name,
+                                       const void *text, size_t size, karst_buffer *recipe,
+                                       karst_problem *problem);
 
 /* Compiles a preset likewise. An unknown name gives KARST_ERR_BAD_LAYOUT and the nearest name. */
 karst_status karst_preset_compile(const char *name, karst_buffer *recipe, karst_problem *problem);

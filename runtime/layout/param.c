@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/layout/assets.h"
 #include "runtime/layout/decimal.h"
 #include "runtime/layout/expressions.h"
 #include "runtime/layout/suggest.h"
@@ -46,7 +47,7 @@ karst_phrase karst_param_spell(const karst_param *param, int32_t value,
         karst_phrase_list(&phrase, palette->at[value].name);
     else if (param->unit == KARST_PARAM_BIOME && value == 0)
         karst_phrase_list(&phrase, "auto");
-    else if (param->unit == KARST_PARAM_EXPRESSION)
+    else if (param->unit == KARST_PARAM_EXPRESSION || param->unit == KARST_PARAM_ASSET)
         karst_phrase_list(&phrase, "none");
     else if (param->unit == KARST_PARAM_COLOR)
         (void)snprintf(phrase.text, sizeof phrase.text, "\"#%06x\"", (unsigned)value);
@@ -65,6 +66,8 @@ karst_phrase karst_param_allowed(const karst_param *param)
         return (karst_phrase){"a colour in quotes, such as \"#7d7871\""};
     if (param->unit == KARST_PARAM_MATERIAL)
         return param->min ? (karst_phrase){"a material"} : (karst_phrase){"a material or auto"};
+    if (param->unit == KARST_PARAM_ASSET)
+        return (karst_phrase){"a file's name"};
     karst_phrase allowed;
     if (param->unit == KARST_PARAM_EXPRESSION) {
         karst_phrase inputs = {""};
@@ -204,6 +207,15 @@ static karst_status read_color(const karst_document *document, const karst_param
     return KARST_OK;
 }
 
+static karst_status read_asset(const karst_document *document, const karst_param *param,
+                               const karst_entry *entry, int32_t *value)
+{
+    if (!entry->value->text[0])
+        return karst_entry_refuse(document, entry, karst_param_allowed(param).text, "");
+    karst_asset_use use = {karst_param_asset_kind(param), entry->value->text};
+    return karst_assets_name(document, entry->value->place, &use, value);
+}
+
 karst_status karst_param_read(const karst_document *document, const karst_param *param,
                               const karst_entry *entry, int32_t *value)
 {
@@ -219,5 +231,7 @@ karst_status karst_param_read(const karst_document *document, const karst_param 
         return read_biome(document, param, entry, value);
     if (param->unit == KARST_PARAM_EXPRESSION)
         return karst_expressions_read(document->expressions, entry, value);
+    if (param->unit == KARST_PARAM_ASSET)
+        return read_asset(document, param, entry, value);
     return read_number(document, param, entry, value);
 }

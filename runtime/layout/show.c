@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "runtime/layout/assets.h"
 #include "runtime/layout/bind.h"
 #include "runtime/layout/expressions.h"
 #include "runtime/layout/layout.h"
@@ -56,6 +57,8 @@ static karst_phrase spell(const writer *out, const karst_param *param, int32_t v
 {
     if (param->unit == KARST_PARAM_BIOME && value > 0)
         return quoted(out->biomes[value - 1].name);
+    if (param->unit == KARST_PARAM_ASSET)
+        return karst_asset_spell(out->lines, value);
     if (param->unit == KARST_PARAM_MATERIAL && value >= out->first_own_material)
         return quoted(out->palette.at[value].name);
     return karst_param_spell(param, value, &out->palette);
@@ -77,7 +80,7 @@ static void put_node(writer *out, const karst_schema *schema, const int32_t *val
         const karst_param *param = &schema->params[i];
         if (param->unit == KARST_PARAM_EXPRESSION)
             put_expression(out, param, values[i]);
-        else if (!out->brief || values[i] != param->fallback)
+        else if (values[i] != param->fallback || (!out->brief && param->unit != KARST_PARAM_ASSET))
             put_key(out, param->name, spell(out, param, values[i]).text, param->help);
     }
 }
@@ -108,7 +111,7 @@ static void put_layout(writer *out, const karst_line *lines, int32_t count)
     karst_line_kind last = KARST_LINE_WORLD;
     bool has_strates = false;
     for (const karst_line *line = lines; line < lines + count; line++) {
-        if (line->kind == KARST_LINE_STEP)
+        if (line->kind >= KARST_LINE_ASSET)
             continue;
         if (line->kind == KARST_LINE_STRATE && !has_strates)
             out->failed |= !karst_fields_show(lines, out->text);

@@ -69,7 +69,7 @@ int main(void)
                                      : ",\n");
     for (const karst_line_rule *rule = karst_line_rules; rule < karst_line_rules + KARST_LINE_KINDS;
          rule++) {
-        if (!rule->schema)
+        if (!rule->schema || !rule->schema->help)
             continue;
         printf("\n## Keys of a %s\n\n", rule->word);
         if (rule->list)

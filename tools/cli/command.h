@@ -8,6 +8,7 @@
 #include "base/problem.h"
 #include "client-lib/karst.h"
 #include "proto/members.h"
+#include "runtime/layout/asset_files.h"
 
 typedef struct cli_flag {
     /* It reads like "--output". Flags of one name agree on whether they take a value. */
@@ -53,8 +54,9 @@ struct cli_call {
     int argument_count;
     const char *values[CLI_SLOTS]; /* They are indexed as in cli_flag_at. */
     bool json, help, version;
-    const char *group;  /* This is the first word, if it was given without its second. */
-    karst_local *local; /* cli_instance_open sets this. */
+    const char *group;       /* This is the first word, if it was given without its second. */
+    karst_local *local;      /* cli_instance_open sets this. */
+    karst_asset_files files; /* cli_terrain_new fills this. */
     karst_problem problem;
 };
 

@@ -70,6 +70,7 @@ int main(int argc, char **argv)
     cli_call call = {0};
     karst_status status = run(argc, argv, &call);
     karst_local_close(call.local);
+    karst_asset_files_free(&call.files);
     if (status != KARST_OK)
         report_failure(&call);
     if (fflush(stdout) == 0 && !ferror(stdout))

@@ -45,15 +45,19 @@ karst_terrain *cli_terrain_new(cli_call *call, const char *path)
     cli_terrain_choice choice;
     karst_buffer recipe = {0};
     karst_status status = cli_terrain_choose(call, path, &choice);
+    karst_asset_files *files = &call->files;
+    *files = (karst_asset_files){path, karst_asset_convert};
+    karst_asset_source source = karst_asset_files_source(files);
     if (status == KARST_OK && path)
-        status = karst_layout_compile(choice.layout_name, choice.layout.bytes, choice.layout.size,
-                                      &recipe, &call->problem);
+        status = karst_layout_compile_with(&source, choice.layout_name, choice.layout.bytes,
+                                           choice.layout.size, &recipe, &call->problem);
     else if (status == KARST_OK)
         status = karst_preset_compile(choice.preset ? choice.preset : KARST_DEFAULT_PRESET, &recipe,
                                       &call->problem);
     karst_terrain *terrain = NULL;
     if (status == KARST_OK)
-        terrain = karst_terrain_new(choice.seed, recipe.bytes, recipe.size, &call->problem);
+        terrain = karst_terrain_with_assets(choice.seed, recipe.bytes, recipe.size, files->assets,
+                                            files->count, &call->problem);
     karst_buffer_free(&recipe);
     karst_buffer_free(&choice.layout);
     return terrain;
