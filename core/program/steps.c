@@ -6,7 +6,8 @@
 // clang-format off
 #define COMPUTING_STEPS(X) \
     X(add) X(subtract) X(multiply) X(divide) X(min) X(max) X(abs) X(floor) X(sqrt) X(length) \
-    X(mix) X(ease) X(smooth_min) X(sin) X(noise2) X(noise3) X(cells2) X(cells3) X(gullies)
+    X(mix) X(ease) X(smooth_min) X(sin) X(noise2) X(noise3) X(cells2) X(cells3) X(gullies) \
+    X(image)
 // clang-format on
 
 #define DECLARE_STEP(name) extern const karst_step_kind karst_step_##name;

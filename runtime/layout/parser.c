@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/karst_image.h"
+#include "runtime/layout/assets.h"
 #include "runtime/layout/decimal.h"
 #include "runtime/layout/functions.h"
 #include "runtime/layout/param.h"
@@ -14,6 +16,7 @@
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define DIGITS "0123456789"
+#define QUOTES "\"'"
 
 enum {
     WORD_MAX = 64,
@@ -122,6 +125,10 @@ static const char *advice_on(const char *text)
         {"|", "; write 'or'"},
         {"#", "; put comments outside the expression"},
         {",", "; write decimals with a point, as in 0.5, and thousands with no comma"},
+        {"\"", "; only a file's name or a choice goes in quotes, as in image(\"a.png\", 512)"},
+        {"'", "; only a file's name or a choice goes in quotes, as in image('a.png', 512)"},
+        {"\xe2\x80\x9c", "; type plain quotes"},
+        {"\xe2\x80\x98", "; type plain quotes"},
         {"[", "; use round brackets"},
         {"\xe2\x88\x92", "; type a plain '-'"},
         {"\xe2\x80\x93", "; type a plain '-'"},
@@ -152,6 +159,57 @@ static karst_term apply(const reader *in, const char *step, karst_term a, karst_
 static karst_term number(const reader *in, int64_t whole)
 {
     return karst_graph_number(in->parser->graph, whole * KARST_VALUE_ONE);
+}
+
+/* ---- Text in quotes, which has no escapes so that a path may have backslashes ---- */
+
+static size_t quoted_length(const char *quote)
+{
+    return strcspn(quote + 1, (const char[]){*quote, '\0'});
+}
+
+/* Returns the row of the function's step if that takes text for this argument, or NULL. */
+static const karst_param *text_param(const karst_function *function, const char *name)
+{
+    const karst_schema *step = function->body ? NULL : karst_step_named(function->name);
+    for (int32_t i = 0; step && i < step->param_count; i++) {
+        const karst_param *param = &step->params[i];
+        if ((param->unit == KARST_PARAM_ASSET || param->unit == KARST_PARAM_CHOICE) &&
+            strcmp(param->name, name) == 0)
+            return param;
+    }
+    return NULL;
+}
+
+/* A choice gives its number. A file gives 0, since other arguments may say how to read it. */
+static karst_term read_text(reader *in, const karst_param *param)
+{
+    const char *quote = skip_space(in);
+    char wanted[sizeof(karst_phrase) + 16];
+    (void)snprintf(wanted, sizeof wanted, "%s in quotes", karst_param_allowed(param).text);
+    if (!strspn(quote, QUOTES))
+        return expected(in, wanted);
+    size_t length = quoted_length(quote);
+    if (!quote[1 + length])
+        return fail(in, quote, "this text has no closing %c", *quote);
+    in->at += length + 2;
+    if (param->unit == KARST_PARAM_ASSET)
+        return length ? number(in, 0) : fail(in, quote, "the file's name is empty");
+    word text = word_of(quote + 1, length);
+    karst_suggestion nearest = karst_suggest_for(text.text);
+    for (int32_t i = param->min; i <= param->max; i++) {
+        if (strcmp(text.text, param->choices[i]) == 0)
+            return number(in, i);
+        karst_suggest_offer(&nearest, param->choices[i]);
+    }
+    return fail(in, quote, "'%s' must be %s%s", param->name, karst_param_allowed(param).text,
+                nearest.hint);
+}
+
+static karst_term read_argument(reader *in, const karst_function *function, const char *name)
+{
+    const karst_param *param = text_param(function, name);
+    return param ? read_text(in, param) : read_expression(in);
 }
 
 /* ---- Calls ---- */
@@ -218,7 +276,8 @@ static int32_t read_arguments(reader *in, call *made, int32_t most)
         if (made->terms[index])
             return fail(in, start, "%s() has '%s' twice", name, made->names[index].text);
         made->places[index] = skip_space(in);
-        made->terms[index] = read_expression(in);
+        made->terms[index] =
+            read_argument(in, made->function, index < made->count ? made->names[index].text : "");
         if (*skip_space(in) != ')' && !take(in, ","))
             return expected(in, "an operator, ',' or ')'");
     }
@@ -233,7 +292,7 @@ static void read_defaults(const reader *in, call *made, const char *place)
     do {
         word name = take_word(&own);
         karst_term *term = &made->terms[made->count];
-        karst_term fallback = take(&own, "=") ? read_expression(&own) : 0;
+        karst_term fallback = take(&own, "=") ? read_argument(&own, made->function, name.text) : 0;
         *term = *term ? *term : fallback;
         if (!*term)
             fail(in, place, "%s() needs '%s'", made->function->name, name.text);
@@ -241,25 +300,60 @@ static void read_defaults(const reader *in, call *made, const char *place)
     } while (!in->parser->has_failed && (take(&own, ",") || take(&own, ";")) && !take(&own, "..."));
 }
 
+static int32_t argument_named(const call *made, const char *name)
+{
+    int32_t index = 0;
+    while (strcmp(made->names[index].text, name) != 0)
+        index++;
+    return index;
+}
+
+static int32_t fixed_argument(const reader *in, const call *made, const karst_param *param,
+                              const char *place)
+{
+    int32_t index = argument_named(made, param->name), kept = 0;
+    int64_t value;
+    if (!karst_graph_value(in->parser->graph, made->terms[index], &value) ||
+        !karst_param_of_value(param, value, &kept))
+        return fail(in, made->places[index] ? made->places[index] : place,
+                    "'%s' of %s() must be %s, the same at every place", param->name,
+                    in->scope ? in->blamed_name : made->function->name,
+                    karst_param_allowed(param).text);
+    return kept;
+}
+
+static int32_t file_argument(const reader *in, const call *made, const karst_param *param,
+                             const char *place)
+{
+    static const karst_param columns = {"columns", KARST_PARAM_COUNT, 0, KARST_IMAGE_SIDE_MAX};
+    const karst_document *document = in->parser->document;
+    const char *quote = made->places[argument_named(made, param->name)];
+    char name[KARST_DOCUMENT_SCALAR_MAX];
+    (void)snprintf(name, sizeof name, "%.*s", (int)quoted_length(quote), quote + 1);
+    karst_asset_use use = {karst_param_asset_kind(param), name,
+                           fixed_argument(in, made, &columns, place)};
+    int32_t value = 0;
+    if (!in->parser->has_failed)
+        in->parser->has_failed =
+            karst_assets_name(
+                document, karst_place_within(document, in->item, (size_t)(quote - in->item->text)),
+                &use, &value) != KARST_OK;
+    return value;
+}
+
 static karst_term call_step(const reader *in, const call *made, const char *place)
 {
     karst_node step = karst_node_default(karst_step_named(made->function->name));
     for (int32_t i = 0; i < step.schema->param_count; i++) {
         const karst_param *param = &step.schema->params[i];
-        int32_t index = 0;
-        while (strcmp(made->names[index].text, param->name) != 0)
-            index++;
-        int64_t value;
-        step.values[i] = made->terms[index];
-        if (param->unit != KARST_PARAM_STEP &&
-            !(karst_graph_value(in->parser->graph, made->terms[index], &value) &&
-              karst_param_of_value(param, value, &step.values[i])))
-            return fail(in, made->places[index] ? made->places[index] : place,
-                        "'%s' of %s() must be %s, the same at every place", param->name,
-                        in->scope ? in->blamed_name : made->function->name,
-                        karst_param_allowed(param).text);
+        if (param->unit == KARST_PARAM_STEP)
+            step.values[i] = made->terms[argument_named(made, param->name)];
+        else if (param->unit == KARST_PARAM_ASSET)
+            step.values[i] = file_argument(in, made, param, place);
+        else
+            step.values[i] = fixed_argument(in, made, param, place);
     }
-    return karst_graph_add(in->parser->graph, &step);
+    return in->parser->has_failed ? 0 : karst_graph_add(in->parser->graph, &step);
 }
 
 static karst_term call_function(reader *in, const karst_function *function, const char *place)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "runtime/layout/assets.h"
 #include "runtime/layout/decimal.h"
 #include "runtime/layout/expressions.h"
 #include "runtime/layout/param.h"
@@ -22,6 +23,7 @@ enum {
 
 typedef struct printer {
     karst_buffer *text;
+    const karst_line *recipe;
     bool has_failed;
     const karst_line *steps;
     int32_t number, count;
@@ -68,6 +70,19 @@ static void put_number(printer *out, int64_t value)
     put(out, text);
 }
 
+static void put_fixed(printer *out, const karst_param *param, int32_t value)
+{
+    if (param->unit == KARST_PARAM_ASSET) {
+        put(out, karst_asset_spell(out->recipe, value).text);
+    } else if (param->unit == KARST_PARAM_CHOICE) {
+        put(out, "\"");
+        put(out, param->choices[value]);
+        put(out, "\"");
+    } else {
+        put_number(out, karst_param_value(param, value));
+    }
+}
+
 static void put_field_name(printer *out, int32_t at)
 {
     char name[32];
@@ -105,7 +120,7 @@ static void put_call(printer *out, const karst_node *step)
         if (is_operand)
             put_operand(out, step->values[i], SUM);
         else
-            put_number(out, karst_param_value(param, step->values[i]));
+            put_fixed(out, param, step->values[i]);
     }
     put(out, *before == '(' ? "" : ")");
 }
@@ -142,7 +157,7 @@ static const karst_line *first_step(const karst_line *lines)
 
 bool karst_expression_show(const karst_line *lines, int32_t number, karst_buffer *text)
 {
-    printer out = {text};
+    printer out = {text, lines};
     for (lines = first_step(lines); out.number < number;)
         lines = open_expression(&out, lines);
     put_step(&out, out.count - 1, SUM);
@@ -151,7 +166,7 @@ bool karst_expression_show(const karst_line *lines, int32_t number, karst_buffer
 
 bool karst_fields_show(const karst_line *lines, karst_buffer *text)
 {
-    printer out = {text};
+    printer out = {text, lines};
     const char *heading = KARST_FIELDS_KEY ":\n";
     for (lines = first_step(lines); lines->kind == KARST_LINE_STEP;) {
         lines = open_expression(&out, lines);
