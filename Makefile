@@ -20,6 +20,7 @@ HOSTED_CFLAGS := -D_POSIX_C_SOURCE=200809L -Icore -Iclient-lib -Iclient-lib/loca
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libpq 2>/dev/null))
 WIRE_PACKAGES := libprotobuf-c libzstd libsodium
 RUNTIME_PACKAGES := $(WIRE_PACKAGES) yaml-0.1 jansson libuv sqlite3 libpng
+CLI_PACKAGES := libtiff-4
 SERVER_PACKAGES := $(RUNTIME_PACKAGES) openssl libdeflate libpq
 # Debian 13 has llhttp as a library. Debian 12 has only its sources, which are compiled from there.
 ifeq ($(shell pkg-config --exists libllhttp 2>/dev/null && echo yes),yes)
@@ -194,7 +195,7 @@ $(BUILD)/karstd: $(SERVER) $(BUILD)/libkarst-local.a
 	$(link_server)
 
 $(BUILD)/karst: $(CLI) $(BUILD)/libkarst-local.a
-	$(call link,$(RUNTIME_PACKAGES))
+	$(call link,$(RUNTIME_PACKAGES) $(CLI_PACKAGES))
 
 $(BUILD)/examples/%: $(BUILD)/obj/client-lib/examples/%.o $(BUILD)/libkarst.a
 	@mkdir -p $(@D)

@@ -18,7 +18,7 @@ packages_of() {
     build)
         echo gcc libc6-dev make pkg-config protobuf-c-compiler libprotobuf-c-dev libzstd-dev \
             libsodium-dev libyaml-dev libjansson-dev libuv1-dev libsqlite3-dev libwslay-dev \
-            libdeflate-dev libpng-dev libssl-dev libpq-dev
+            libdeflate-dev libpng-dev libtiff-dev libssl-dev libpq-dev
         # Debian 12 has llhttp only as sources.
         case $(cat /etc/debian_version 2>/dev/null) in
         12.*) echo node-llhttp ;;

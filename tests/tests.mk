@@ -30,7 +30,7 @@ test-asan fuzz: SANITIZED := asan
 test-asan fuzz: SANITIZERS := address,undefined,fuzzer-no-link
 test-asan fuzz: NUMERIC_CFLAGS := -fno-sanitize=fuzzer-no-link
 test-asan fuzz: WATCHED := field/recipe field/plan mesh/unpack diff/formats diff/replica \
-	diff/brick_bytes diff/plain_samples program/tally
+	diff/brick_bytes diff/plain_samples program/tally asset/asset
 # test_nodes.py, test_postgres_links.py and test_cluster.py take PostgreSQL's driver
 # through both sanitizers.
 test-asan: NARROWING := PYTEST_ARGS="-k 'not ([postgres or test_postgres_links or test_power)'"
@@ -72,21 +72,24 @@ fuzz: ## Run each fuzzer for FUZZ_SECONDS; what breaks one is saved in build/asa
 
 fuzzers: $(FUZZERS) $(BUILD)/karstd $(BUILD)/karst $(BUILD)/gen/python/karst_pb2.py
 
+$(BUILD)/tests/fuzz/images: $(BUILD)/obj/tools/cli/tiff.o
+$(BUILD)/tests/fuzz/images: OWN_PACKAGES := $(CLI_PACKAGES)
 $(BUILD)/tests/fuzz/replies: WRAPS := -Wl,--wrap=karst_own_fingerprint
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/test-support.a $(BUILD)/libkarst-local.a
 	@mkdir -p $(@D)
-	$(link_server) -fsanitize=fuzzer $(WRAPS)
+	$(call link_server,$(OWN_PACKAGES)) -fsanitize=fuzzer $(WRAPS)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/gen/python/karst_pb2.py $(BUILD)/tests/faults.so \
 	$(BUILD)/tests/quota.so $(BUILD)/tests/keepalives.so $(BUILD)/tests/slow_sends.so \
 	$(BUILD)/viewer/viewer.js $(FAULTY)
 
 $(BUILD)/tests/faulty/karst: $(CLI)
+$(BUILD)/tests/faulty/karst: OWN_PACKAGES := $(CLI_PACKAGES)
 $(BUILD)/tests/faulty/karstd: $(SERVER)
 $(BUILD)/tests/faulty/game_server: $(BUILD)/obj/client-lib/examples/game_server.o
 $(FAULTY): $(BUILD)/obj/tests/shims/one_bit.o $(BUILD)/libkarst-local.a
 	@mkdir -p $(@D)
-	$(link_server) -Wl,--wrap=karst_tile_density
+	$(call link_server,$(OWN_PACKAGES)) -Wl,--wrap=karst_tile_density
 
 $(BUILD)/tests/%.so: tests/shims/%.c
 	@mkdir -p $(@D)

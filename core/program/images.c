@@ -6,7 +6,8 @@
 enum {
     IMAGE_FILE = 2,
     IMAGE_SIZE,
-    IMAGE_BEYOND
+    IMAGE_BEYOND,
+    IMAGE_BLUR
 };
 
 enum {
@@ -30,12 +31,14 @@ static const karst_param image_params[] = {
     KARST_ASSET_PARAM("file", KARST_ASSET_IMAGE, NULL),
     {"size", KARST_PARAM_LENGTH, KARST_LENGTH(1), KARST_LENGTH(8000000), KARST_LENGTH(1024)},
     {"beyond", KARST_PARAM_CHOICE, BEYOND_EDGE, BEYOND_REPEAT, BEYOND_EDGE, NULL, beyond_names, 1},
+    {"blur", KARST_PARAM_COUNT, 0, KARST_IMAGE_LEVELS_MAX - 1, 0, .omitted_at_default = 1},
 };
 
 typedef struct image_state {
     karst_image image;
     int64_t size; /* It is the width, in 1/256 voxel. */
     int32_t beyond;
+    int32_t blur; /* It reads no finer level than this. */
 } image_state;
 
 /* Without an asset, the step reads one black pixel. */
@@ -43,8 +46,9 @@ static void take_image(void *state, const int32_t *values, const karst_asset *as
 {
     static const uint8_t black[10] = {1, 0, 0, 0, 1};
     const karst_asset *asset = karst_asset_of(assets, values[IMAGE_FILE]);
-    *(image_state *)state = (image_state){karst_image_open(asset ? karst_asset_body(asset) : black),
-                                          values[IMAGE_SIZE], values[IMAGE_BEYOND]};
+    *(image_state *)state =
+        (image_state){karst_image_open(asset ? karst_asset_body(asset) : black), values[IMAGE_SIZE],
+                      values[IMAGE_BEYOND], values[IMAGE_BLUR]};
 }
 
 /* ---- From places to pixels ---- */
@@ -74,11 +78,11 @@ static image_view view_of_level(const image_state *own, int32_t index)
                           sides[1], own->beyond}}};
 }
 
-/* Its pixels are at most one and a half cells wide. */
+/* Unless it is blurred, its pixels are at most one and a half cells wide. */
 static int32_t level_for_lod(const image_state *own, int32_t lod)
 {
     const int64_t widest = ((int64_t)own->image.levels[0].sides[0] * KARST_UNIT << lod) * 3 / 2;
-    int32_t index = 0;
+    int32_t index = karst_min(own->blur, own->image.level_count - 1);
     while (lod > 0 && index + 1 < own->image.level_count && own->size << (index + 1) <= widest)
         index++;
     return index;

@@ -173,10 +173,10 @@ static const karst_function FUNCTIONS[] = {
     {"gullies", "x_slope, y_slope, " OCTAVES ", x=x, y=y",
      "The height that `erode` adds for ridges and gullies, on ground that rises by those slopes."},
 
-    {"image", "file, size, beyond=\"edge\", columns=0, x=x, y=y",
+    {"image", "file, size, beyond=\"edge\", blur=0, columns=0, x=x, y=y",
      "A [height map or mask](assets.md) from 0 to 1, centred on the origin and `size` voxels wide. "
-     "`beyond` it lies its \"edge\", \"zero\" or a \"repeat\". `columns` is the width of an oblong raw "
-     "file.", .heading = "Files"},
+     "`beyond` it lies its \"edge\", \"zero\" or a \"repeat\". "
+     "Each step of `blur` halves its detail. `columns` is the width of an oblong raw file.", .heading = "Files"},
 
     {"sphere", "radius", "The distance from a ball.", "length(X, Y, Z) - radius",
      .heading = "Shapes"},

@@ -322,6 +322,7 @@ static int32_t fixed_argument(const reader *in, const call *made, const karst_pa
     return kept;
 }
 
+/* `columns` says how to read the file, so it is part of the asset and not of the step. */
 static int32_t file_argument(const reader *in, const call *made, const karst_param *param,
                              const char *place)
 {

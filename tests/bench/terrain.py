@@ -103,6 +103,24 @@ def expressions(bench: Bench) -> Iterator[Row]:
 
 
 @group
+def images(bench: Bench) -> Iterator[Row]:
+    bench.stages.library.bench_image_make.restype = ctypes.c_bool
+    require(bench.stages.library.bench_image_make(), "no memory for the height map")
+    layout = ("strates: [{archetype: custom, "
+              "height: \"600 * image('map', size=16384, beyond='repeat')\"}]")
+    samples = [Tiles.draw(bench, layout, lod, 64 if lod else 384) for lod in LODS]
+    turns = {str(lod): samples[lod].timed() for lod in LODS}
+    turns["yardstick"] = bench.stages.yardstick()
+    times = {name: each.microseconds for name, each in interleave(turns, 7).items()}
+    worst = max(LODS[1:], key=lambda lod: times[str(lod)])
+    for lod, title, limit in (0, "", 0.15), (worst, ", the costliest other", 0.3):
+        yield Row(f"A height map of 8,192²: a tile at LOD {lod}{title}", "µs", times[str(lod)],
+                  "yardstick", times["yardstick"], target=("≤", limit))
+    yield Row("A height map of 8,192²: empty tiles proven", "%", 100 * samples[0].proven(),
+              target=("≥", 80))
+
+
+@group
 def scaling(bench: Bench) -> Iterator[Row]:
     layout = PRESETS["depths"]
     kinds = [name for name in PRESETS if name not in ("depths", "noise")]

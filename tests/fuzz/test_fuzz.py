@@ -1,5 +1,6 @@
 """Runs each libFuzzer target for KARST_FUZZ_SECONDS, from seeds that a real server gives."""
 
+import io
 import json
 import os
 import re
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import zstandard
+from PIL import Image
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 from digging import edit, stroke  # noqa: E402
@@ -72,6 +74,19 @@ def connection_seeds():
         yield (request("/v1/socket", *HANDSHAKE) + ws_frame(BINARY, talk[:9], False, **clear) +
                ws_frame(PING, b"a", **clear) + ws_frame(CONTINUATION, talk[9:], **clear) +
                ws_frame(CLOSE, b"\3\xe8bye", **clear))
+
+
+def image_seeds():
+    """Each starts with the byte that images.c takes for the file's name and columns."""
+    picture = Image.linear_gradient("L").resize((9, 6))
+    for mode, kind, options in [
+            ("I", "PNG", {}), ("P", "PNG", {"transparency": 0}), ("RGBA", "PNG", {}),
+            ("F", "TIFF", {"compression": "tiff_lzw", "tiffinfo": {42113: "0"}}),
+            ("I", "TIFF", {}), ("P", "TIFF", {}), ("RGBA", "TIFF", {}), ("1", "TIFF", {})]:
+        file = io.BytesIO()
+        picture.convert(mode).save(file, kind, **options)
+        yield b"\0" + file.getvalue()
+    yield from (bytes([first]) + picture.tobytes()[:50] for first in (1, 2, 23))
 
 
 def as_reply(reply, number):
@@ -160,8 +175,11 @@ def seeds(tmp_path_factory):
                          {"delete_world": pb.DeleteWorld(name="b")})],
         "replies": [*reply_seeds(server.link()), *reply_seeds(server.link(protocol=2))],
         "layouts": [path.read_bytes() for path in presets] + custom + [
-            b'{"strates": [&a {"archetype": "noise"}, {<<: *a, name: b}]}'],
+            b'{"strates": [&a {"archetype": "noise"}, {<<: *a, name: b}]}',
+            b"strates: [{archetype: custom, height: \"image('asset:%s', 9, 'zero')\"}]"
+            % (b"0" * 32)],
         "recipes": recipes,
+        "images": image_seeds(),
         "bodies": [b'{"id": "a", "rules": 2, '
                    b'"strokes": [{"op": "fill", "shape": "box", "center": [0, 1, 2.5], '
                    b'"size": [1, 2, 3], "yaw": 30, "affects": [sand]}]}',

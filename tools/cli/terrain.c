@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "proto/values.h"
 #include "runtime/layout/layout.h"
+#include "tools/cli/tiff.h"
 
 const cli_flag cli_seed_flag = {"--seed", NULL, "N", "the seed, 0 to 2^64 - 1 (default 0)"};
 const cli_flag cli_preset_flag = {"--preset", NULL, "NAME",
@@ -46,7 +47,7 @@ karst_terrain *cli_terrain_new(cli_call *call, const char *path)
     karst_buffer recipe = {0};
     karst_status status = cli_terrain_choose(call, path, &choice);
     karst_asset_files *files = &call->files;
-    *files = (karst_asset_files){path, karst_asset_convert};
+    *files = (karst_asset_files){path, cli_convert_asset};
     karst_asset_source source = karst_asset_files_source(files);
     if (status == KARST_OK && path)
         status = karst_layout_compile_with(&source, choice.layout_name, choice.layout.bytes,

@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/karst_image.h"
 #include "core/math/fixed.h"
 #include "core/math/hash.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
+#include "runtime/layout/image_file.h"
 #include "runtime/layout/layout.h"
 #include "runtime/worlds/products.h"
 
@@ -28,6 +30,49 @@ struct bench_sample {
 static karst_isa isa;
 static karst_codec *codec;
 
+/* Whatever file a layout names is this image, once bench_image_make has made it. */
+static karst_asset image;
+
+static karst_status find_image(void *context, const karst_asset_use *use,
+                               uint8_t hash[KARST_ASSET_HASH_SIZE], karst_problem *problem)
+{
+    (void)context, (void)use, (void)problem;
+    memcpy(hash, image.hash, sizeof image.hash);
+    return KARST_OK;
+}
+
+/* It gives smooth noise from 0 to 1, with a random value every `step` pixels. */
+static double rolling(int32_t x, int32_t y, int32_t step)
+{
+    double sum = 0;
+    for (int32_t corner = 0; corner < 4; corner++) {
+        int32_t column = x / step + corner % 2, row = y / step + corner / 2;
+        double across = 1 - abs(x - column * step) / (double)step;
+        double down = 1 - abs(y - row * step) / (double)step;
+        sum += across * down * karst_mix32((uint32_t)(row * 9001 + column + step)) / UINT32_MAX;
+    }
+    return sum;
+}
+
+bool bench_image_make(void)
+{
+    const int32_t side = KARST_IMAGE_SIDE_MAX;
+    karst_buffer asset = {0};
+    uint8_t *pixels = karst_image_reserve(side, side, &asset, &(karst_problem){0});
+    if (!pixels)
+        return false;
+    for (int32_t i = 0; i < side * side; i++) {
+        int32_t x = i % side, y = i / side;
+        karst_image_put(pixels, (size_t)i,
+                        (uint16_t)(57000 * rolling(x, y, 1024) + 7500 * rolling(x, y, 128) +
+                                   1000 * rolling(x, y, 16)));
+    }
+    karst_image_finish(asset.bytes);
+    free((void *)image.bytes);
+    image = (karst_asset){.kind = KARST_ASSET_IMAGE, .bytes = asset.bytes, .size = asset.size};
+    return true;
+}
+
 static bench_sample *open_layout(const char *layout, const bench_sample *like)
 {
     karst_problem problem;
@@ -38,9 +83,12 @@ static bench_sample *open_layout(const char *layout, const bench_sample *like)
     if (!sample)
         return NULL;
     *sample = like ? *like : *sample;
-    karst_status status = karst_layout_compile("bench", layout, strlen(layout), &recipe, &problem);
-    sample->terrain =
-        status == KARST_OK ? karst_terrain_new(1, recipe.bytes, recipe.size, &problem) : NULL;
+    karst_status status =
+        karst_layout_compile_with(&(karst_asset_source){NULL, find_image}, "bench", layout,
+                                  strlen(layout), &recipe, &problem);
+    sample->terrain = status == KARST_OK ? karst_terrain_with_assets(1, recipe.bytes, recipe.size,
+                                                                     &image, 1, &problem)
+                                         : NULL;
     karst_buffer_free(&recipe);
     if (sample->terrain)
         return sample;

@@ -8,6 +8,9 @@
 
 typedef struct bench_sample bench_sample;
 
+/* Makes the largest height map that there may be, for the layouts of later samples. */
+BENCH_API bool bench_image_make(void);
+
 /* Draws tiles of one LOD from within the strates and under the highest ground, around tile
  * (center, center) of LOD 0, until `wanted` have a surface or a hundred times as many were tried.
  * NULL on failure. It lives as long as the process. */
