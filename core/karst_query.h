@@ -126,13 +126,14 @@ typedef struct karst_answer2 {
     int32_t reserved;
     /* These three tell what is at the answer's position. */
     int32_t strate;     /* It is an index for karst_plan_strate. */
-    int32_t underwater; /* It is 1 under the level of that strate's water. */
+    int32_t underwater; /* It is 1 in water. karst_water.h says where that is. */
     const char *biome;  /* It is NULL if the strate has none. The name lives in the plan. */
     /* The capsule's foot can move straight from each of a path's points to the next without
      * touching rock. They live in the batch's memory. */
     const karst_point *points;
     uint32_t point_count;
     karst_path_outcome outcome;
+    int64_t water_level; /* This is the z of that water's surface, or else KARST_DRY. */
 } karst_answer2;
 
 typedef struct karst_query_batch {

@@ -38,7 +38,10 @@ enum {
     KARST_PARAM_STEP, /* It is the number, from 1, of an earlier step of the same expression. */
     /* It is written as a file's name, and kept as the number of an asset's line from 1, or 0 for
      * none. `min` and `max` are 0. */
-    KARST_PARAM_ASSET
+    KARST_PARAM_ASSET,
+    /* It is written as a list of points, and kept as the number of the first one's line from 1.
+     * `min` and `max` are 0. */
+    KARST_PARAM_POINTS
 };
 
 typedef struct karst_param {
@@ -94,7 +97,11 @@ enum {
     KARST_LINE_MODIFIER,
     KARST_LINE_BIOME,
     KARST_LINE_PROP,
+    KARST_LINE_SPLINE,
+    KARST_LINE_WATER,
+    /* A layout has no list of those from here on. Parameters refer to them by number. */
     KARST_LINE_ASSET,
+    KARST_LINE_POINT,
     KARST_LINE_STEP
 };
 
@@ -131,6 +138,11 @@ KARST_API size_t karst_recipe_from_lines(const karst_line *lines, int32_t count,
  * give KARST_ERR_TOO_LARGE. */
 KARST_API karst_status karst_recipe_to_lines(const void *recipe, size_t size, karst_line *lines,
                                              int32_t capacity, int32_t *count);
+
+/* It gives a static message for a recipe whose lines are each valid, but together pass a limit or
+ * do not suit each other, and sets `line` to the index of the one that does. Otherwise it gives
+ * NULL. */
+KARST_API const char *karst_recipe_fault(const void *recipe, size_t size, int32_t *line);
 
 /* It gives 1 if release 0.1.0 reads the plan's recipe, and otherwise 2. */
 KARST_API int32_t karst_plan_recipe_version(const karst_plan *plan);
@@ -174,6 +186,17 @@ KARST_API karst_asset_kind karst_param_asset_kind(const karst_param *param);
 /* A KARST_LINE_ASSET holds an asset's kind and hash. */
 KARST_API karst_line karst_line_of_asset(const karst_asset *asset);
 KARST_API karst_asset karst_asset_of_line(const karst_line *line);
+
+/* ---- Points ---- */
+
+/* A KARST_LINE_POINT holds one of these. Each spline's points follow those of the one before. */
+typedef struct karst_waypoint {
+    int32_t at[3]; /* It is in 1/256 voxel. Without `has_z`, z is 0. */
+    int32_t has_z, is_last;
+} karst_waypoint;
+
+KARST_API karst_line karst_line_of_waypoint(const karst_waypoint *point);
+KARST_API karst_waypoint karst_waypoint_of_line(const karst_line *line);
 
 /* ---- Palettes ---- */
 

@@ -102,8 +102,11 @@ static void draw_strate(const karst_plan *plan, karst_canvas *canvas)
 {
     const karst_strate *strate = canvas->strate;
     karst_masking masking = {.tint = NULL};
-    for (int32_t i = 0; i < strate->stage_count && karst_scratch_has_room(canvas->scratch); i++)
+    for (int32_t i = 0; i < strate->stage_count && karst_scratch_has_room(canvas->scratch); i++) {
         draw_stage(&strate->stages[i], canvas, &masking);
+        if (i == 0) /* So modifiers roughen and paint tunnels, as they do any other hollow. */
+            karst_splines_carve(strate->splines, canvas);
+    }
     if (!karst_scratch_has_room(canvas->scratch))
         return;
     karst_canvas_warp(canvas, NULL);

@@ -57,6 +57,8 @@ typedef struct karst_strate {
     int32_t free_heading;
     karst_passage passage; /* It leads to the next strate down. */
     karst_biomes biomes;
+    karst_splines splines;               /* There are none until all stages are prepared. */
+    bool has_water_by_columns;           /* If so, `info.water` is the level of its sea. */
     const karst_program *programs;       /* These are the recipe's expressions. */
     karst_lines lines[KARST_LINE_KINDS]; /* These are the strate's own lines of the recipe. */
     int32_t stage_count; /* All stages are there, though not prepared, when `prepare` runs. */
@@ -122,6 +124,11 @@ KARST_INLINE bool karst_stage_admits(const karst_strate *strate, const void *sta
     while (stage->state != state)
         stage++;
     return karst_mask_admits(stage->mask, place, id);
+}
+
+KARST_INLINE bool karst_strate_has_ground(const karst_strate *strate)
+{
+    return strate->stages->op->traits & KARST_HAS_GROUND;
 }
 
 /* It gives the op whose table this is. */

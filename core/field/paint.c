@@ -1,9 +1,11 @@
 /* Materials are worked out only for the samples that need one. Later steps win: the strate's rock
- * and cover, what its ops paint, its shapes', the seal, and what is drawn over the stack. */
+ * and cover, what its ops paint, its shapes' and splines', the seal, and what is drawn over the
+ * stack. */
 #include <string.h>
 
 #include "core/field/borders.h"
 #include "core/field/field.h"
+#include "core/ops/ground.h"
 
 enum {
     BATCH = 512,
@@ -92,13 +94,14 @@ static void paint_strate(const karst_sampled *sampled, const karst_layer *layer,
             lay_tint(canvas, at, strate->rock);
         }
     }
+    if (strate->splines.count > 0 && karst_strate_has_ground(strate))
+        karst_ground_pave(canvas, &at->samples, at->material);
 }
 
 static bool has_seal(const karst_layer *layer)
 {
     const karst_box *box = &layer->canvas.box;
-    bool has_ground = layer->canvas.strate->stages->op->traits & KARST_HAS_GROUND;
-    return (box->lod <= LAST_SEAL_LOD || !has_ground) &&
+    return (box->lod <= LAST_SEAL_LOD || !karst_strate_has_ground(layer->canvas.strate)) &&
            karst_box_voxel(box, 2, 0) < layer->band->floor;
 }
 
@@ -138,7 +141,7 @@ static bool is_plain(const karst_sampled *sampled)
     if (sampled->layer_count != 1 || layer->canvas.box.size[2] != sampled->box.size[2])
         return false;
     const karst_strate *strate = layer->canvas.strate;
-    bool is_painted = strate->is_painted;
+    bool is_painted = strate->is_painted || strate->splines.count > 0;
     for (int32_t i = 1; i < strate->stage_count; i++)
         is_painted |= strate->stages[i].op->paint != NULL;
     return !strate->cover && !layer->canvas.biome && !is_painted && !layer->canvas.tint &&

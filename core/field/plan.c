@@ -5,6 +5,7 @@
 
 #include "core/field/settings.h"
 #include "core/field/spine.h"
+#include "core/field/waters.h"
 #include "core/karst_store.h"
 #include "core/math/hash.h"
 
@@ -122,9 +123,26 @@ static void *take(uint8_t **memory, size_t size)
     return taken;
 }
 
+/* These are the arrays of a plan, whose sizes depend on the recipe. */
+enum {
+    PLAN_LINES,
+    PLAN_STRATES,
+    PLAN_STAMPS,
+    PLAN_ASSETS,
+    PLAN_POINTS,
+    PLAN_SPLINES,
+    PLAN_NODES,
+    PLAN_REGIONS,
+    PLAN_BANDS,
+    PLAN_PROGRAMS,
+    PLAN_STEPS,
+    PLAN_STEP_STATES,
+    PLAN_OP_STATES,
+    PLAN_ARRAYS
+};
+
 typedef struct plan_sizes {
-    /* They are in bytes. `total` is 0 for a bad recipe. */
-    size_t lines, strates, stamps, assets, bands, programs, steps, step_states, total;
+    size_t of[PLAN_ARRAYS], total; /* They are in bytes. `total` is 0 for a bad recipe. */
 } plan_sizes;
 
 static size_t step_state_size(const karst_schema *schema)
@@ -144,22 +162,27 @@ static plan_sizes measure(const void *recipe, size_t recipe_size)
         else if (!karst_line_rules[line.kind].schema)
             states += aligned(karst_op_of(line.node.schema)->state_size);
     }
-    size_t strate_count = (size_t)in.counts[KARST_LINE_STRATE];
-    size_t step_count = (size_t)in.counts[KARST_LINE_STEP];
-    plan_sizes sizes = {aligned((size_t)in.listed_count * sizeof line),
-                        aligned(strate_count * sizeof(karst_strate)),
-                        aligned((size_t)in.counts[KARST_LINE_STAMP] * sizeof(karst_stamp)),
-                        aligned((size_t)in.counts[KARST_LINE_ASSET] * sizeof(karst_asset)),
-                        aligned(strate_count * sizeof(karst_band)),
-                        aligned((size_t)in.expression_count * sizeof(karst_program)),
-                        aligned(step_count * sizeof(karst_step)),
-                        aligned(step_states),
-                        0};
-    if (karst_recipe_done(&in))
-        sizes.total = KARST_ALIGNMENT + aligned(sizeof(karst_plan)) +
-                      aligned(sizeof(karst_palette)) + sizes.lines + sizes.strates + sizes.stamps +
-                      sizes.assets + sizes.bands * (KARST_LOD_MAX + 1) + states + sizes.programs +
-                      sizes.steps + sizes.step_states;
+    const int32_t *counts = in.counts;
+    plan_sizes sizes = {{
+        [PLAN_LINES] = (size_t)in.listed_count * sizeof line,
+        [PLAN_STRATES] = (size_t)counts[KARST_LINE_STRATE] * sizeof(karst_strate),
+        [PLAN_STAMPS] = (size_t)counts[KARST_LINE_STAMP] * sizeof(karst_stamp),
+        [PLAN_ASSETS] = (size_t)counts[KARST_LINE_ASSET] * sizeof(karst_asset),
+        [PLAN_POINTS] = (size_t)counts[KARST_LINE_POINT] * sizeof(karst_waypoint),
+        [PLAN_SPLINES] = (size_t)in.splines.splines * sizeof(karst_spline),
+        [PLAN_NODES] = (size_t)in.splines.nodes * sizeof(karst_spline_node),
+        [PLAN_REGIONS] = (size_t)in.splines.nodes * 2 * sizeof(karst_region),
+        [PLAN_BANDS] = (size_t)counts[KARST_LINE_STRATE] * sizeof(karst_band) * (KARST_LOD_MAX + 1),
+        [PLAN_PROGRAMS] = (size_t)in.expression_count * sizeof(karst_program),
+        [PLAN_STEPS] = (size_t)counts[KARST_LINE_STEP] * sizeof(karst_step),
+        [PLAN_STEP_STATES] = step_states,
+        [PLAN_OP_STATES] = states,
+    }};
+    if (!karst_recipe_done(&in))
+        return sizes;
+    sizes.total = KARST_ALIGNMENT + aligned(sizeof(karst_plan)) + aligned(sizeof(karst_palette));
+    for (int array = 0; array < PLAN_ARRAYS; array++)
+        sizes.total += aligned(sizes.of[array]);
     return sizes;
 }
 
@@ -205,7 +228,7 @@ static bool is_new_since_release(const karst_line *line)
 }
 
 static void read_lines(karst_plan *plan, const void *recipe, size_t recipe_size, karst_line *lines,
-                       karst_palette *palette, program_room room)
+                       karst_waypoint *points, karst_palette *palette, program_room room)
 {
     const karst_program *programs = room.program;
     karst_recipe_reader in;
@@ -217,6 +240,8 @@ static void read_lines(karst_plan *plan, const void *recipe, size_t recipe_size,
             plan->recipe_version = 2;
         if (line.kind == KARST_LINE_STEP)
             add_step(&room, &line.node);
+        if (line.kind == KARST_LINE_POINT)
+            *points++ = karst_waypoint_of_line(&line);
         if (line.kind >= KARST_LINE_ASSET)
             continue;
         *lines++ = line;
@@ -244,7 +269,7 @@ static uint64_t stage_salt(const karst_strate *strate, int32_t index)
     return karst_salt(karst_salt_text(strate->salt, op->schema.name), earlier);
 }
 
-static void prepare_strate(karst_strate *strate, uint8_t **memory)
+static void prepare_strate(karst_strate *strate, uint8_t **memory, karst_spline_room *splines)
 {
     const karst_line *ops = strate->lines[KARST_LINE_ARCHETYPE].at; /* The modifiers follow it. */
     const char *archetype = ops->node.schema->name;
@@ -271,6 +296,8 @@ static void prepare_strate(karst_strate *strate, uint8_t **memory)
         strate->stages[i].op->prepare(states[i], ops[i].node.values, stage_salt(strate, i), strate);
     strate->rock = strate->rock ? strate->rock : KARST_MATERIAL_ROCK;
     strate->info.open_sky = strate->info.open_sky && strate->index == 0;
+    strate->has_water_by_columns = karst_has_water_by_columns(strate);
+    karst_splines_lay(strate, splines);
 }
 
 /* Snapshots store this value, so it must never change. */
@@ -314,29 +341,36 @@ karst_status karst_plan_init_with_assets(void *memory, size_t size, uint64_t see
         return KARST_ERR_NO_MEMORY;
     uint8_t *rest = karst_align(memset(memory, 0, sizes.total));
     karst_plan *made = take(&rest, sizeof *made);
-    karst_line *lines = take(&rest, sizes.lines);
-    made->strates = take(&rest, sizes.strates);
-    made->stamps = take(&rest, sizes.stamps);
-    karst_asset *named = take(&rest, sizes.assets);
-    if (sizes.assets &&
+    karst_palette *palette = take(&rest, sizeof *palette);
+    void *arrays[PLAN_ARRAYS];
+    for (int array = 0; array < PLAN_ARRAYS; array++)
+        arrays[array] = take(&rest, sizes.of[array]);
+    karst_line *lines = arrays[PLAN_LINES];
+    karst_asset *named = arrays[PLAN_ASSETS];
+    made->strates = arrays[PLAN_STRATES];
+    made->stamps = arrays[PLAN_STAMPS];
+    made->assets = named;
+    if (sizes.of[PLAN_ASSETS] &&
         !find_assets(named, karst_recipe_assets(recipe, recipe_size, named), assets, asset_count))
         return KARST_ERR_NO_ASSET;
-    made->assets = named;
-    program_room room = {seed, named, take(&rest, sizes.programs)};
-    room.step = take(&rest, sizes.steps);
-    room.state = take(&rest, sizes.step_states);
-    read_lines(made, recipe, recipe_size, lines, take(&rest, sizeof(karst_palette)), room);
+    read_lines(made, recipe, recipe_size, lines, arrays[PLAN_POINTS], palette,
+               (program_room){seed, named, arrays[PLAN_PROGRAMS], arrays[PLAN_STEPS],
+                              arrays[PLAN_STEP_STATES]});
     const int32_t *world = lines[0].node.values;
     made->terrain_sum = terrain_sum_of(seed, recipe, recipe_size);
     made->radius = world[KARST_WORLD_RADIUS];
     made->endless = world[KARST_WORLD_ENDLESS];
     stack_strates(made, seed, world);
     karst_aim_passages(made);
+    uint8_t *states = arrays[PLAN_OP_STATES];
+    karst_spline_room splines = {arrays[PLAN_POINTS], arrays[PLAN_SPLINES], arrays[PLAN_NODES],
+                                 arrays[PLAN_REGIONS]};
     for (int32_t i = 0; i < made->strate_count; i++)
-        prepare_strate(&made->strates[i], &rest);
+        prepare_strate(&made->strates[i], &states, &splines);
     karst_lay_passages(made);
-    for (int32_t lod = 0; lod <= KARST_LOD_MAX; lod++)
-        made->bands[lod] = find_bands(made, lod, take(&rest, sizes.bands));
+    karst_band *bands = arrays[PLAN_BANDS];
+    for (int32_t lod = 0; lod <= KARST_LOD_MAX; lod++, bands += made->strate_count)
+        made->bands[lod] = find_bands(made, lod, bands);
     *plan = made;
     return KARST_OK;
 }

@@ -4,6 +4,7 @@
 #include "core/field/props.h"
 
 #include "core/field/settings.h"
+#include "core/field/waters.h"
 #include "core/mesh/packed.h"
 
 enum {
@@ -141,14 +142,26 @@ static bool slope_suits(const int32_t *values, int32_t upward)
            level >= karst_cosine(values[MAX_SLOPE] * KARST_TURN / 360) - 8;
 }
 
+/* Props stand on generated ground, which under a bed is that of a dry hollow. */
+static bool stands_in_water(const karst_canvas *canvas, karst_point place)
+{
+    const karst_strate *strate = canvas->strate;
+    if (!strate->has_water_by_columns)
+        return place.z < strate->info.water;
+    karst_box box = karst_box_of_column(place);
+    karst_area area = karst_area_of_box(&box);
+    karst_water_column column = {KARST_DRY};
+    if (karst_water_may_lie(strate, canvas->scratch->isa, 0, &area, place.z, INT64_MAX))
+        karst_water_columns(strate, canvas->scratch, &box, &column);
+    return place.z < column.level && karst_is_over_bed(&column, place.z);
+}
+
 /* `solid` is the offset of the edge's end in rock. */
 static bool footing_suits(const karst_prop_line *line, const karst_sampled *sampled,
                           const karst_prop *prop, uint16_t solid)
 {
     const int32_t *values = kind_of(line)->node.values;
-    bool wet = prop->position.z < line->strate->info.water;
-    if (!slope_suits(values, prop->normal[2]) ||
-        (values[WATER] != EITHER && wet != (values[WATER] == WET)))
+    if (!slope_suits(values, prop->normal[2]))
         return false;
     const karst_layer *layer = sampled->layers;
     while (layer->canvas.strate != line->strate)
@@ -159,7 +172,9 @@ static bool footing_suits(const karst_prop_line *line, const karst_sampled *samp
     uint8_t material = 0;
     if (values[MATERIAL])
         karst_field_paint(sampled, &solid, 1, &material);
-    return material == values[MATERIAL];
+    return material == values[MATERIAL] &&
+           (values[WATER] == EITHER ||
+            stands_in_water(&layer->canvas, prop->position) == (values[WATER] == WET));
 }
 
 bool karst_prop_generate(const karst_prop_line *line, const karst_sampled *sampled,

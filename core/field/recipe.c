@@ -6,6 +6,7 @@
 #include "core/field/op.h"
 #include "core/field/settings.h"
 #include "core/field/stamps.h"
+#include "core/field/waters.h"
 
 #define FIRST_LINE "karst-recipe 1\n"
 
@@ -19,7 +20,11 @@ const karst_line_rule karst_line_rules[KARST_LINE_KINDS] = {
     [KARST_LINE_MODIFIER] = {"modifier", "modifiers", NULL, false, KARST_MODIFIERS_MAX, true},
     [KARST_LINE_BIOME] = {"biome", "biomes", &karst_biome_schema, true, KARST_BIOMES_MAX, true},
     [KARST_LINE_PROP] = {"prop", "props", &karst_prop_schema, true, 32, true},
+    [KARST_LINE_SPLINE] = {"spline", "splines", &karst_spline_schema, false, KARST_SPLINES_MAX,
+                           true},
+    [KARST_LINE_WATER] = {"water", "waters", &karst_water_schema, false, KARST_WATERS_MAX, true},
     [KARST_LINE_ASSET] = {"asset", NULL, &karst_asset_schema, false, KARST_ASSETS_MAX},
+    [KARST_LINE_POINT] = {"point", NULL, &karst_point_schema, false, KARST_SPLINE_POINTS_MAX},
     [KARST_LINE_STEP] = {"step", NULL, NULL, false, KARST_STEP_LINES_MAX},
 };
 
@@ -176,6 +181,8 @@ static bool take_number(karst_recipe_reader *in, const karst_param *param, int32
         return take_expression(in, param, number);
     if (param->unit == KARST_PARAM_ASSET)
         return take_asset(in, param, number);
+    if (param->unit == KARST_PARAM_POINTS)
+        return number == in->splines.points_used + 1 && number <= in->splines.first;
     return number >= param->min && number <= param->max &&
            (param->unit != KARST_PARAM_STEP || number <= in->tally.count) &&
            (param->unit != KARST_PARAM_MATERIAL || number < in->palette.end) &&
@@ -309,7 +316,58 @@ static bool tally_ground(karst_recipe_reader *in, const karst_schema *schema,
         if (shapes_ground && param->unit == KARST_PARAM_EXPRESSION && line->node.values[i])
             ground->cost += karst_needs_cost(in->needs[line->node.values[i] - 1], param);
     }
-    return ground->cost * ground->for_slopes * ground->for_features <= KARST_GROUND_COST_MAX;
+    _Static_assert(KARST_GROUND_COST_MAX == 1000000, "the message gives the limit");
+    if (ground->cost * ground->for_slopes * ground->for_features > KARST_GROUND_COST_MAX)
+        in->fault = "the expressions of this strate's ground cost more than 1000000 for a tile, "
+                    "since each 'erosion' works them out four times more, and each modifier that "
+                    "places features repeats all of that four times";
+    return !in->fault;
+}
+
+static bool tally_point(karst_spline_tally *tally, int32_t count, karst_waypoint point)
+{
+    struct karst_point_run *run = &tally->runs[tally->first];
+    if (run->count++ > 0) {
+        int64_t length =
+            run->length + karst_waypoint_distance(&tally->last, &point) / KARST_UNIT + 1;
+        run->length = karst_narrow(length, INT32_MAX);
+    }
+    tally->last = point;
+    tally->first = point.is_last ? count : tally->first;
+    return !point.is_last || run->count > 1;
+}
+
+static bool tally_spline(karst_recipe_reader *in, const int32_t *values)
+{
+    enum {
+        BUILT_IN_COST = 400, /* This stands for a ground without expressions. */
+        COST_MAX = 1 << 24
+    };
+    _Static_assert(KARST_SPLINE_NODES_MAX == 16384, "the message gives the limit");
+    karst_spline_tally *tally = &in->splines;
+    const struct karst_point_run *run = &tally->runs[tally->points_used];
+    int64_t nodes = karst_spline_nodes_max(values, (int64_t)run->length * KARST_UNIT, run->count);
+    tally->points_used += run->count;
+    tally->splines++;
+    tally->nodes = karst_narrow(tally->nodes + nodes, INT32_MAX);
+    tally->cost += nodes * (in->ground.cost + BUILT_IN_COST) * in->ground.for_slopes;
+    if (tally->nodes > KARST_SPLINE_NODES_MAX)
+        in->fault = "with this one, the splines have more than 16384 segments; each is half its "
+                    "spline's width long, but from 4 to 64 voxels";
+    else if (tally->cost > COST_MAX)
+        in->fault = "with this one, measuring the ground along the splines would take too long; "
+                    "make them shorter or wider, or the ground's expressions cheaper";
+    return !in->fault;
+}
+
+static bool suits_archetype(karst_recipe_reader *in, const karst_line *line)
+{
+    bool needs_ground =
+        line->kind == KARST_LINE_WATER ||
+        (line->kind == KARST_LINE_SPLINE && line->node.values[KARST_SPLINE_KIND] != KARST_TUNNEL);
+    if (needs_ground && !(karst_op_of(in->archetype)->traits & KARST_HAS_GROUND))
+        in->fault = "roads, rivers and 'waters' need a strate of the archetype surface or custom";
+    return !in->fault;
 }
 
 static bool take_line(karst_recipe_reader *in, karst_line *line)
@@ -326,8 +384,13 @@ static bool take_line(karst_recipe_reader *in, karst_line *line)
         return false;
     if (line->kind == KARST_LINE_ASSET)
         return agree_on_asset(in, in->counts[KARST_LINE_ASSET], karst_asset_of_line(line).kind);
-    return line->kind == KARST_LINE_STEP ? tally_step(in, &line->node)
-                                         : tally_ground(in, schema, line);
+    if (line->kind == KARST_LINE_POINT)
+        return tally_point(&in->splines, in->counts[KARST_LINE_POINT],
+                           karst_waypoint_of_line(line));
+    if (line->kind == KARST_LINE_STEP)
+        return tally_step(in, &line->node);
+    return suits_archetype(in, line) && tally_ground(in, schema, line) &&
+           (line->kind != KARST_LINE_SPLINE || tally_spline(in, line->node.values));
 }
 
 void karst_recipe_open(karst_recipe_reader *in, const void *recipe, size_t size)
@@ -360,7 +423,19 @@ bool karst_recipe_next(karst_recipe_reader *in, karst_line *line)
 bool karst_recipe_done(const karst_recipe_reader *in)
 {
     return in->at == in->end && karst_line_rules[in->last_kind].in_strate &&
-           in->assets_named == in->counts[KARST_LINE_ASSET];
+           in->assets_named == in->counts[KARST_LINE_ASSET] &&
+           in->splines.points_used == in->counts[KARST_LINE_POINT];
+}
+
+const char *karst_recipe_fault(const void *recipe, size_t size, int32_t *line)
+{
+    karst_recipe_reader in;
+    karst_line next;
+    karst_recipe_open(&in, recipe, size);
+    while (karst_recipe_next(&in, &next))
+        continue;
+    *line = in.line_count;
+    return in.fault;
 }
 
 int32_t karst_recipe_assets(const void *recipe, size_t recipe_size,

@@ -6,6 +6,7 @@
 #include "core/field/palette.h"
 #include "core/field/schema.h"
 #include "core/program/tally.h"
+#include "core/spline/spline.h"
 
 enum {
     KARST_LINE_KINDS = KARST_LINE_STEP + 1,
@@ -14,7 +15,8 @@ enum {
     KARST_STEP_LINES_MAX = 4096,
     /* Lines that a layout does not list, such as steps, do not take the room of these. */
     KARST_LISTED_LINES_MAX = 2048,
-    KARST_LINES_MAX = KARST_LISTED_LINES_MAX + KARST_ASSETS_MAX + KARST_STEP_LINES_MAX,
+    KARST_LINES_MAX =
+        KARST_LISTED_LINES_MAX + KARST_ASSETS_MAX + KARST_SPLINE_POINTS_MAX + KARST_STEP_LINES_MAX,
     KARST_RECIPE_MAX = 2 << 20 /* This many bytes are more than the most lines can fill. */
 };
 
@@ -42,6 +44,19 @@ typedef struct karst_ground_tally {
     int32_t cost, for_slopes, for_features;
 } karst_ground_tally;
 
+typedef struct karst_spline_tally {
+    karst_waypoint last; /* This is the last point that was read. */
+    /* For the first point of each spline, these are the number of its points and, in whole voxels,
+     * more than the sum of their distances. For any other point they are 0. */
+    struct karst_point_run {
+        int32_t count, length;
+    } runs[KARST_SPLINE_POINTS_MAX];
+    int32_t first;       /* This is the index of the first point of the list that is being read. */
+    int32_t points_used; /* The splines so far have this many. */
+    int32_t splines, nodes;
+    int64_t cost; /* This is that of measuring the ground at all nodes. */
+} karst_spline_tally;
+
 /* A reader takes one line at a time, for callers without room for a layout. */
 typedef struct karst_recipe_reader {
     const char *at, *end;
@@ -61,6 +76,8 @@ typedef struct karst_recipe_reader {
      * here is 0 until one or the other is read. */
     int32_t assets_named;
     uint8_t asset_kinds[KARST_ASSETS_MAX];
+    karst_spline_tally splines;
+    const char *fault; /* See karst_recipe_fault. */
 } karst_recipe_reader;
 
 /* It gives the table that a line of this kind names, or NULL. */

@@ -20,7 +20,8 @@ static const karst_param params[] = {
 typedef struct custom {
     karst_landscape ground;
     const karst_program *density;
-    bool shows_ground; /* Without it, nothing needs the heights. */
+    bool shows_ground;
+    bool needs_notes; /* The density reads the ground, or else its modifiers or splines do. */
 } custom;
 
 /* It gives the first floor under the strate's top at the origin, or else its middle. */
@@ -52,6 +53,10 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
                                 .height = karst_program_of(strate->programs, values[HEIGHT])};
     own->density = karst_program_of(strate->programs, values[DENSITY]);
     own->shows_ground = !own->density || karst_program_reads(own->density, KARST_INPUT_DENSITY);
+    own->needs_notes = own->shows_ground || strate->lines[KARST_LINE_SPLINE].count > 0;
+    for (int32_t i = 1; i < strate->stage_count; i++)
+        own->needs_notes |= strate->stages[i].op->traits & KARST_HAS_GROUND;
+    ground->has_own_bed = own->shows_ground && values[WATER];
     if (values[WATER]) {
         int64_t level =
             karst_program_at(karst_program_of(strate->programs, values[WATER]), (karst_point){0});
@@ -85,8 +90,7 @@ static void bound(const void *state, karst_canvas *canvas)
 static void eval(const void *state, karst_canvas *canvas)
 {
     const custom *own = state;
-    /* Modifiers of the ground look at its notes. */
-    if (own->shows_ground || canvas->strate->stage_count > 1)
+    if (own->needs_notes)
         karst_ground_draw(&own->ground, canvas);
     if (own->density)
         karst_draw_density(canvas, own->density);

@@ -182,7 +182,27 @@ karst_ground_columns karst_ground_at(const karst_landscape *ground, karst_scratc
         add_term[isa](points->count, at.detail, factors[1], at.height);
         make_beaches[isa](ground, points->count, at.height);
     }
+    if (strate->splines.count > 0 && ground->stage_count == strate->stage_count) {
+        karst_spline_columns columns = {ground->base, at.height,
+                                        KARST_TAKE(scratch, uint8_t, points->count),
+                                        KARST_TAKE(scratch, int32_t, points->count)};
+        karst_splines_shape(strate->splines, scratch, lod, points, &columns);
+        at.spline_material = columns.material;
+        at.river = columns.level;
+    }
     return at;
+}
+
+/* It copies what only materials need, without the apron. `wide` may be NULL. */
+static const uint8_t *crop_bytes(const karst_canvas *canvas, const uint8_t *wide)
+{
+    if (!canvas->wants_materials || !wide)
+        return NULL;
+    uint8_t *narrow = KARST_TAKE(canvas->scratch, uint8_t, canvas->grid->stride);
+    size_t width = (size_t)canvas->box.size[0];
+    for (size_t y = 0; y < (size_t)canvas->box.size[1]; y++)
+        memcpy(narrow + y * width, wide + (y + 1) * (width + 2) + 1, width);
+    return narrow;
 }
 
 karst_drawn_ground karst_ground_draw(const karst_landscape *ground, karst_canvas *canvas)
@@ -195,14 +215,25 @@ karst_drawn_ground karst_ground_draw(const karst_landscape *ground, karst_canvas
     drawn.notes->ground =
         karst_heights_make(scratch, box, karst_ground_floor(ground), drawn.columns.height);
     karst_heights_set(scratch->isa, &drawn.notes->ground, canvas->grid);
-    if (!canvas->wants_materials || !drawn.columns.biome)
-        return drawn;
-    uint8_t *biome = KARST_TAKE(scratch, uint8_t, canvas->grid->stride);
-    size_t width = (size_t)box->size[0];
-    for (size_t y = 0; y < (size_t)box->size[1]; y++)
-        memcpy(biome + y * width, drawn.columns.biome + (y + 1) * (width + 2) + 1, width);
-    canvas->biome = biome;
+    drawn.notes->spline_material = crop_bytes(canvas, drawn.columns.spline_material);
+    canvas->biome = crop_bytes(canvas, drawn.columns.biome);
     return drawn;
+}
+
+void karst_ground_pave(const karst_canvas *canvas, const karst_samples *samples, uint8_t *materials)
+{
+    enum {
+        /* It is in 1/256 cell, so that the material shows at every LOD. */
+        PAVING_DEPTH = 2 * KARST_UNIT
+    };
+    const karst_surface_notes *notes = canvas->notes;
+    for (int32_t i = 0; notes->spline_material && i < samples->count; i++) {
+        int32_t column = samples->column[i];
+        int32_t z = karst_height_of_slice(&canvas->box, samples->slice[i], notes->ground.side.base);
+        int32_t under = (notes->ground.height[column] - z) >> canvas->box.lod;
+        if (notes->spline_material[column] && karst_abs(under) < PAVING_DEPTH)
+            materials[i] = notes->spline_material[column];
+    }
 }
 
 /* ---- Bounds ---- */
@@ -271,13 +302,15 @@ karst_interval karst_ground_bound(const karst_landscape *ground, karst_isa isa, 
          stage < strate->stages + ground->stage_count; stage++)
         if (hooks_of(stage))
             height = bound_hook(ground, stage, &scope, height);
-    if (ground->is_custom)
-        return height;
-    karst_interval detail = karst_noise2_bound(isa, &ground->detail, lod, area);
-    height =
-        karst_interval_add(height, scale_by_biomes(biomes, present, KARST_BIOME_DETAIL, detail));
-    return (karst_interval){ease_to_water(height.low, ground->water, ground->beach) - ROUNDING,
-                            ease_to_water(height.high, ground->water, ground->beach) + ROUNDING};
+    if (!ground->is_custom) {
+        karst_interval detail = karst_noise2_bound(isa, &ground->detail, lod, area);
+        height = karst_interval_add(height,
+                                    scale_by_biomes(biomes, present, KARST_BIOME_DETAIL, detail));
+        height =
+            (karst_interval){ease_to_water(height.low, ground->water, ground->beach) - ROUNDING,
+                             ease_to_water(height.high, ground->water, ground->beach) + ROUNDING};
+    }
+    return karst_splines_bound(strate->splines, lod, area, ground->base, height);
 }
 
 void karst_ground_measure(const karst_landscape *ground, karst_scratch *scratch,

@@ -16,6 +16,7 @@ typedef struct karst_landscape {
     /* If so, the expression gives the height in place of the noises. Without one that is 0. */
     bool is_custom;
     const karst_program *height;
+    bool has_own_bed; /* If so, its sea lies only over ground that is lower. */
 } karst_landscape;
 
 enum {
@@ -62,6 +63,9 @@ typedef struct karst_ground_columns {
     /* These are the small bumps, which also fray the borders between materials. */
     const int32_t *detail;
     const uint8_t *biome; /* It is NULL without biomes. */
+    /* These are NULL without splines. See karst_spline_columns. */
+    const uint8_t *spline_material;
+    const int32_t *river;
 } karst_ground_columns;
 
 karst_ground_columns karst_ground_at(const karst_landscape *ground, karst_scratch *scratch,
@@ -82,7 +86,9 @@ void karst_ground_measure(const karst_landscape *ground, karst_scratch *scratch,
 
 /* This is what the ground leaves on its canvas. Only a `surface` sets the last two. */
 typedef struct karst_surface_notes {
-    karst_heights ground, cap;
+    karst_heights ground;
+    const uint8_t *spline_material; /* It is NULL unless a column has one that is wanted. */
+    karst_heights cap;
     uint8_t *cover; /* This is each column's topmost material. */
 } karst_surface_notes;
 
@@ -94,5 +100,9 @@ typedef struct karst_drawn_ground {
 
 /* It sets the canvas's samples to the distance from the ground, and its biomes and notes. */
 karst_drawn_ground karst_ground_draw(const karst_landscape *ground, karst_canvas *canvas);
+
+/* It gives the samples just under a road or a river's bed that spline's material. */
+void karst_ground_pave(const karst_canvas *canvas, const karst_samples *samples,
+                       uint8_t *materials);
 
 #endif

@@ -4,7 +4,8 @@
 #include "core/mesh/packed.h"
 
 enum {
-    SLOTS = 4 * 4 * 4 /* No two blocks that are near each other share one. */
+    SLOTS = 4 * 4 * 4, /* No two blocks that are near each other share one. */
+    WATER_SLOTS = 4 * 4
 };
 
 karst_probe karst_probe_start(const karst_plan *plan, karst_scratch *scratch)
@@ -13,6 +14,9 @@ karst_probe karst_probe_start(const karst_plan *plan, karst_scratch *scratch)
     karst_probe probe = {plan, scratch, KARST_TAKE(scratch, karst_block, SLOTS)};
     for (int32_t i = 0; i < SLOTS; i++)
         probe.blocks[i].state = KARST_TILE_UNKNOWN;
+    probe.waters = KARST_TAKE(scratch, karst_water_patch, WATER_SLOTS);
+    for (int32_t i = 0; i < WATER_SLOTS; i++)
+        probe.waters[i].strate = NULL;
     return probe;
 }
 

@@ -4,6 +4,7 @@
 #define KARST_QUERY_PROBE_H
 
 #include "core/field/field.h"
+#include "core/field/waters.h"
 #include "core/karst_query.h"
 
 enum {
@@ -19,10 +20,18 @@ typedef struct karst_block {
     int16_t samples[KARST_BLOCK_SIDE * KARST_BLOCK_SIDE * KARST_BLOCK_SIDE];
 } karst_block;
 
+/* These are the columns of one block's plan, in a strate that has water by columns. */
+typedef struct karst_water_patch {
+    const karst_strate *strate; /* It is NULL for an empty slot. */
+    int32_t at[2];
+    karst_water_column columns[KARST_BLOCK_CELLS * KARST_BLOCK_CELLS];
+} karst_water_patch;
+
 typedef struct karst_probe {
     const karst_plan *plan;
     karst_scratch *scratch;
     karst_block *blocks;
+    karst_water_patch *waters;
     /* Only a batch of queries sets the rest. */
     karst_query_progress *progress;
     karst_stop_check *should_pause; /* It may be NULL. */
@@ -86,17 +95,22 @@ KARST_INLINE karst_point karst_triangle_normal(const karst_triangle *triangle)
 /* It gives a vector of the same direction and the given length, or 0 for a vector of 0. */
 karst_point karst_with_length(karst_point delta, int32_t length);
 
-KARST_INLINE bool karst_is_under_water(const karst_plan *plan, int64_t z)
-{
-    return z < plan->strates[karst_plan_strate_at(plan, z)].info.water;
-}
-
 /* This is where a query met rock. The place is in the world's space. */
 typedef struct karst_contact {
     bool hit;
     int32_t distance;
     karst_point place, normal; /* The normal has any length. */
 } karst_contact;
+
+/* ---- water.c ---- */
+
+/* It gives the level of the water that a place is in, or KARST_DRY. */
+int64_t karst_water_over(const karst_probe *probe, karst_point place);
+
+KARST_INLINE bool karst_is_under_water(const karst_probe *probe, karst_point place)
+{
+    return karst_water_over(probe, place) != KARST_DRY;
+}
 
 /* ---- rays.c ---- */
 

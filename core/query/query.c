@@ -230,16 +230,14 @@ static void describe_place(const karst_probe *probe, karst_answer2 *answer)
 {
     karst_point place = answer->position;
     answer->strate = karst_plan_strate_at(probe->plan, place.z);
-    answer->underwater = karst_is_under_water(probe->plan, place.z);
+    answer->water_level = karst_water_over(probe, place);
+    answer->underwater = answer->water_level != KARST_DRY;
     const karst_biomes *biomes = &probe->plan->strates[answer->strate].biomes;
     if (biomes->count == 0)
         return;
     /* The nearest column of the lattice decides, as it does for materials and maps. */
     size_t mark = probe->scratch->used;
-    karst_box column = {0,
-                        {karst_narrow((place.x + KARST_UNIT / 2) >> 8, KARST_WORLD_EDGE),
-                         karst_narrow((place.y + KARST_UNIT / 2) >> 8, KARST_WORLD_EDGE), 0},
-                        {1, 1, 1}};
+    karst_box column = karst_box_of_column(place);
     karst_points points = karst_points_of_box(probe->scratch, &column, 0);
     answer->biome = biomes->lines[*karst_map_biomes(biomes, probe->scratch, 0, &points).biome].name;
     probe->scratch->used = mark;

@@ -48,8 +48,7 @@ static void try_floor(karst_probe *probe, spawn_search *on, karst_point air)
     body.foot.z -= ground.distance;
     if (ground.hit && ground.distance > 0 &&
         karst_with_length(ground.normal, KARST_Q15).z >= WALKABLE &&
-        !karst_is_under_water(probe->plan, ground.place.z) &&
-        square_to(on, body.foot) <= on->least &&
+        !karst_is_under_water(probe, ground.place) && square_to(on, body.foot) <= on->least &&
         karst_is_supported(probe, &body, KARST_PLAYER_STEP) &&
         (!on->way_out || has_way_out(probe, on, body.foot))) {
         on->least = square_to(on, body.foot) - 1;
@@ -89,7 +88,7 @@ static bool search_block(karst_probe *probe, spawn_search *on, const int32_t cor
     while (on->floors_tried < count) {
         karst_point floor = floors[on->floors_tried];
         if (!may_beat(on, floor, KARST_UNIT + on->body.radius / 2) ||
-            karst_is_under_water(probe->plan, floor.z)) {
+            karst_is_under_water(probe, floor)) {
             on->floors_tried++;
             continue;
         }

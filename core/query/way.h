@@ -80,7 +80,9 @@ enum {
 
 KARST_INLINE bool karst_is_wading(const karst_walker *walker, const karst_stance *stance)
 {
-    return karst_is_under_water(walker->probe->plan, walker->origin.z + stance->floor);
+    return karst_is_under_water(
+        walker->probe,
+        karst_plus(walker->origin, (karst_point){stance->x, stance->y, stance->floor}));
 }
 
 /* ---- search.c ---- */

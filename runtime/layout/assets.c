@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "runtime/layout/param.h"
 
 static karst_status find_hash(const karst_asset_source *source, const karst_asset_use *use,
                               uint8_t hash[KARST_ASSET_HASH_SIZE], karst_problem *problem)
@@ -56,14 +57,10 @@ void karst_assets_write(const karst_named_assets *named, karst_line *lines, int3
             *value = numbers[*value];
         }
     }
-    karst_line *first = lines;
-    while (first->kind < KARST_LINE_STRATE)
-        first++;
-    memmove(first + used, first, (size_t)(lines + *count - first) * sizeof *lines);
+    karst_line *first = karst_lines_insert(lines, count, used);
     for (int32_t i = 0; i < named->count; i++)
         if (numbers[i + 1])
             first[numbers[i + 1] - 1] = karst_line_of_asset(&named->at[i]);
-    *count += used;
 }
 
 karst_phrase karst_asset_spell(const karst_line *lines, int32_t number)

@@ -61,7 +61,8 @@ typedef struct karst_document {
     bool has_fixed_palette;
     const struct karst_line *biomes; /* These belong to the strate that is being read. */
     int32_t biome_count;
-    /* Only a layout has these two. */
+    /* Only a layout has these three. */
+    struct karst_listed_points *points;
     struct karst_expressions *expressions;
     struct karst_named_assets *assets;
 } karst_document;

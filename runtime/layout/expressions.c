@@ -129,11 +129,7 @@ karst_status karst_expressions_write(karst_expressions *all, karst_line *lines, 
                     write_expression(&out, &line->node.schema->params[i], &line->node.values[i]);
     if (status != KARST_OK)
         return status;
-    karst_line *strate = lines;
-    while (strate->kind != KARST_LINE_STRATE)
-        strate++;
-    memmove(strate + out.step_count, strate, (size_t)(lines + *count - strate) * sizeof *lines);
-    memcpy(strate, out.steps, (size_t)out.step_count * sizeof *lines);
-    *count += out.step_count;
+    memcpy(karst_lines_insert(lines, count, out.step_count), out.steps,
+           (size_t)out.step_count * sizeof *lines);
     return KARST_OK;
 }

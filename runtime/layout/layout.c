@@ -6,6 +6,7 @@
 #include "runtime/layout/assets.h"
 #include "runtime/layout/bind.h"
 #include "runtime/layout/expressions.h"
+#include "runtime/layout/points.h"
 
 enum {
     OWN_KEYS_MAX = 16 /* A mapping has at most this many keys that are not parameters. */
@@ -18,6 +19,8 @@ typedef struct reader {
     karst_document *document;
     karst_line *lines; /* It has room for karst_recipe_lines_max(). */
     int32_t line_count;
+    karst_place
+        *places; /* These are where the lines that the layout lists start, in their order. */
     karst_palette *palette;
     const karst_schema *archetype; /* It belongs to the strate that is being read. */
     const karst_node *strate;
@@ -36,6 +39,7 @@ static karst_status add_line(reader *in, const karst_item *mapping, karst_line_k
             most - 1);
         return KARST_ERR_BAD_LAYOUT;
     }
+    in->places[in->line_count] = mapping->place;
     *line = &in->lines[in->line_count++];
     (*line)->kind = kind;
     if (karst_line_rule_of(kind)->schema)
@@ -170,6 +174,8 @@ static karst_status read_element(reader *in, const karst_entry *list, size_t ind
     status = bind_line(in, mapping, what, line);
     if (status == KARST_OK && karst_line_rule_of(kind)->named)
         status = name_line(in, list, index, what, line);
+    if (status == KARST_OK && kind == KARST_LINE_SPLINE)
+        status = karst_points_check(in->document, mapping, &line->node);
     if (status == KARST_OK && kind == KARST_LINE_MATERIAL)
         karst_palette_set(in->palette, line);
     if (kind == KARST_LINE_STRATE)
@@ -216,8 +222,9 @@ static karst_status read_strates(reader *in, const karst_entry *list)
     return status;
 }
 
-static karst_status read_layout(karst_document *document, karst_line *lines, int32_t *count)
+static karst_status read_layout(reader *in)
 {
+    karst_document *document = in->document;
     const karst_item *root = document->root;
     if (!root)
         return karst_document_fail(document, FILE_START,
@@ -229,51 +236,57 @@ static karst_status read_layout(karst_document *document, karst_line *lines, int
                                    karst_item_phrase(root).text);
     karst_palette palette;
     karst_palette_start(&palette);
-    reader in = {.document = document, .lines = lines, .palette = &palette};
+    in->palette = &palette;
     karst_expressions expressions = {document};
     document->palette = &palette;
     document->expressions = &expressions;
     karst_line *world = NULL;
     const karst_entry *strates = NULL;
-    karst_status status = add_line(&in, root, KARST_LINE_WORLD, &world);
+    karst_status status = add_line(in, root, KARST_LINE_WORLD, &world);
     if (status == KARST_OK)
-        status = bind_line(&in, root, "a layout", world);
+        status = bind_line(in, root, "a layout", world);
     if (status == KARST_OK)
         status =
             karst_expressions_read_fields(&expressions, karst_item_find(root, KARST_FIELDS_KEY));
     for (karst_line_kind kind = 0; status == KARST_OK && karst_line_rule_of(kind); kind++)
         if (kind != KARST_LINE_STRATE && !karst_line_rule_of(kind)->in_strate)
-            status = read_list(&in, root, kind);
+            status = read_list(in, root, kind);
     if (status == KARST_OK)
         status = karst_bind_required(document, root, "a layout", "strates", &strates);
     if (status == KARST_OK)
-        status = read_strates(&in, strates);
+        status = read_strates(in, strates);
     if (status == KARST_OK)
-        status = karst_expressions_write(&expressions, lines, &in.line_count);
-    if (status == KARST_OK)
-        karst_assets_write(document->assets, lines, &in.line_count);
+        status = karst_expressions_write(&expressions, in->lines, &in->line_count);
+    if (status == KARST_OK) {
+        karst_points_write(document->points, in->lines, &in->line_count);
+        karst_assets_write(document->assets, in->lines, &in->line_count);
+    }
     document->palette = NULL;
     document->expressions = NULL;
-    *count = in.line_count;
+    in->palette = NULL;
     return status;
 }
 
-static karst_status write_recipe(karst_document *document, const karst_line *lines, int32_t count,
-                                 karst_buffer *recipe)
+/* Some limits only the core checks, since they depend on what its ops do. */
+static karst_status check_recipe(const reader *in, const void *bytes, size_t size)
 {
-    size_t size = karst_recipe_from_lines(lines, count, NULL, 0);
+    int32_t line = 0, listed = 0;
+    const char *fault = karst_recipe_fault(bytes, size, &line);
+    for (int32_t i = 0; i < line; i++)
+        listed += in->lines[i].kind < KARST_LINE_ASSET;
+    return fault ? karst_document_fail(in->document, in->places[listed], "%s", fault) : KARST_OK;
+}
+
+static karst_status write_recipe(const reader *in, karst_buffer *recipe)
+{
+    karst_document *document = in->document;
+    size_t size = karst_recipe_from_lines(in->lines, in->line_count, NULL, 0);
     void *bytes = karst_document_allocate(document, size);
     if (!bytes)
         return KARST_ERR_NO_MEMORY;
-    karst_recipe_from_lines(lines, count, bytes, size);
-    /* This is the one limit that only the core checks, since it depends on what its ops do. */
-    if (karst_plan_size(bytes, size) == 0)
-        return karst_document_fail(
-            document, karst_item_find(document->root, "strates")->key->place,
-            "the expressions of one strate's ground cost more than %d for a tile, since each "
-            "'erosion' works them out four times more, and each modifier that places features "
-            "repeats all of that four times",
-            KARST_GROUND_COST_MAX);
+    karst_recipe_from_lines(in->lines, in->line_count, bytes, size);
+    if (check_recipe(in, bytes, size) != KARST_OK)
+        return KARST_ERR_BAD_LAYOUT;
     if (!karst_buffer_append(recipe, bytes, size))
         return karst_fail(document->problem, KARST_ERR_NO_MEMORY, "no memory for the recipe");
     return KARST_OK;
@@ -290,21 +303,27 @@ karst_status karst_layout_compile_with(const karst_asset_source *files, const ch
                                        karst_problem *problem)
 {
     karst_named_assets assets = {files};
-    karst_document document = {.file_name = file_name, .problem = problem, .assets = &assets};
+    karst_listed_points points = {0};
+    karst_document document = {
+        .file_name = file_name, .problem = problem, .points = &points, .assets = &assets};
     if (size > KARST_LAYOUT_MAX) {
         karst_document_fail(&document, FILE_START, "a layout may have at most %d KiB",
                             KARST_LAYOUT_MAX >> 10);
         problem->status = KARST_ERR_TOO_LARGE;
         return problem->status;
     }
-    int32_t count = 0;
-    karst_line *lines =
-        karst_document_allocate(&document, (size_t)karst_recipe_lines_max() * sizeof *lines);
-    karst_status status = lines ? karst_document_read(&document, text, size) : KARST_ERR_NO_MEMORY;
+    size_t most = (size_t)karst_recipe_lines_max();
+    reader in = {&document, karst_document_allocate(&document, most * sizeof *in.lines),
+                 .places = karst_document_allocate(&document, most * sizeof *in.places)};
+    points.at = karst_document_allocate(
+        &document, (size_t)karst_line_rule_of(KARST_LINE_POINT)->max * sizeof *points.at);
+    karst_status status = in.lines && in.places && points.at
+                              ? karst_document_read(&document, text, size)
+                              : KARST_ERR_NO_MEMORY;
     if (status == KARST_OK)
-        status = read_layout(&document, lines, &count);
+        status = read_layout(&in);
     if (status == KARST_OK)
-        status = write_recipe(&document, lines, count, recipe);
+        status = write_recipe(&in, recipe);
     karst_document_free(&document);
     return status;
 }

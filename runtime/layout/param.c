@@ -7,6 +7,7 @@
 #include "runtime/layout/assets.h"
 #include "runtime/layout/decimal.h"
 #include "runtime/layout/expressions.h"
+#include "runtime/layout/points.h"
 #include "runtime/layout/suggest.h"
 
 static int32_t scale_of(const karst_param *param)
@@ -47,7 +48,7 @@ karst_phrase karst_param_spell(const karst_param *param, int32_t value,
         karst_phrase_list(&phrase, palette->at[value].name);
     else if (param->unit == KARST_PARAM_BIOME && value == 0)
         karst_phrase_list(&phrase, "auto");
-    else if (param->unit == KARST_PARAM_EXPRESSION || param->unit == KARST_PARAM_ASSET)
+    else if (param->unit >= KARST_PARAM_EXPRESSION)
         karst_phrase_list(&phrase, "none");
     else if (param->unit == KARST_PARAM_COLOR)
         (void)snprintf(phrase.text, sizeof phrase.text, "\"#%06x\"", (unsigned)value);
@@ -68,6 +69,8 @@ karst_phrase karst_param_allowed(const karst_param *param)
         return param->min ? (karst_phrase){"a material"} : (karst_phrase){"a material or auto"};
     if (param->unit == KARST_PARAM_ASSET)
         return (karst_phrase){"a file's name"};
+    if (param->unit == KARST_PARAM_POINTS)
+        return (karst_phrase){"a list of two or more [x, y] or [x, y, z]"};
     karst_phrase allowed;
     if (param->unit == KARST_PARAM_EXPRESSION) {
         karst_phrase inputs = {""};
@@ -233,5 +236,17 @@ karst_status karst_param_read(const karst_document *document, const karst_param 
         return karst_expressions_read(document->expressions, entry, value);
     if (param->unit == KARST_PARAM_ASSET)
         return read_asset(document, param, entry, value);
+    if (param->unit == KARST_PARAM_POINTS)
+        return karst_points_read(document, entry, value);
     return read_number(document, param, entry, value);
+}
+
+karst_line *karst_lines_insert(karst_line *lines, int32_t *count, int32_t added)
+{
+    karst_line *first = lines;
+    while (first->kind < KARST_LINE_STRATE)
+        first++;
+    memmove(first + added, first, (size_t)(lines + *count - first) * sizeof *lines);
+    *count += added;
+    return first;
 }

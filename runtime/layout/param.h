@@ -26,4 +26,8 @@ karst_phrase karst_param_allowed(const karst_param *param);
 karst_status karst_entry_refuse(const karst_document *document, const karst_entry *entry,
                                 const char *allowed, const char *advice);
 
+/* Makes room for lines that parameters refer to, in front of any others of those and of the first
+ * strate, and returns where. */
+karst_line *karst_lines_insert(karst_line *lines, int32_t *count, int32_t added);
+
 #endif

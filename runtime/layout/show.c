@@ -8,6 +8,7 @@
 #include "runtime/layout/expressions.h"
 #include "runtime/layout/layout.h"
 #include "runtime/layout/param.h"
+#include "runtime/layout/points.h"
 
 enum {
     COMMENT_COLUMN = 34
@@ -64,13 +65,15 @@ static karst_phrase spell(const writer *out, const karst_param *param, int32_t v
     return karst_param_spell(param, value, &out->palette);
 }
 
-/* An expression may be too long for a comment beside it, and one that is absent has no spelling. */
-static void put_expression(writer *out, const karst_param *param, int32_t value)
+/* An expression or a list may be too long for a comment beside it, and one that is absent has no
+ * spelling. */
+static void put_long_value(writer *out, const karst_param *param, int32_t value)
 {
     if (!value)
         return;
     put(out, "%*s%s: ", out->indent, "", param->name);
-    out->failed |= !karst_expression_show(out->lines, value, out->text);
+    out->failed |= !(param->unit == KARST_PARAM_POINTS ? karst_points_show : karst_expression_show)(
+        out->lines, value, out->text);
     put(out, "\n");
 }
 
@@ -78,8 +81,8 @@ static void put_node(writer *out, const karst_schema *schema, const int32_t *val
 {
     for (int32_t i = 0; i < schema->param_count; i++) {
         const karst_param *param = &schema->params[i];
-        if (param->unit == KARST_PARAM_EXPRESSION)
-            put_expression(out, param, values[i]);
+        if (param->unit == KARST_PARAM_EXPRESSION || param->unit == KARST_PARAM_POINTS)
+            put_long_value(out, param, values[i]);
         else if (values[i] != param->fallback || (!out->brief && param->unit != KARST_PARAM_ASSET))
             put_key(out, param->name, spell(out, param, values[i]).text, param->help);
     }
