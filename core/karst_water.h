@@ -18,6 +18,9 @@ enum {
     KARST_WET_DEPTH = 1024
 };
 
+/* It gives 1 for a strate that has water by columns, and 0 for any other index. */
+KARST_API int32_t karst_plan_has_water_by_columns(const karst_plan *plan, int32_t strate);
+
 /* The surface is made of squares, one for each cell of the tile's plan that has water at a corner.
  * So it reaches up to a cell into the shore. A square belongs to the tile that holds its highest
  * corner, and tiles of one LOD agree on the corners that they share. */

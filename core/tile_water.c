@@ -10,6 +10,11 @@ enum {
     WIDE_COLUMNS = WIDE_SIDE * WIDE_SIDE
 };
 
+int32_t karst_plan_has_water_by_columns(const karst_plan *plan, int32_t strate)
+{
+    return karst_plan_strate(plan, strate) && plan->strates[strate].has_water_by_columns;
+}
+
 /* These are the heights of a tile, from `low` up to `high`, in 1/256 voxel. */
 typedef struct water_slab {
     karst_box box;

@@ -71,7 +71,8 @@ static void put_long_value(writer *out, const karst_param *param, int32_t value)
 {
     if (!value)
         return;
-    put(out, "%*s%s: ", out->indent, "", param->name);
+    put(out, "%*s%s: ", out->indent, out->starts_item ? "- " : "", param->name);
+    out->starts_item = false;
     out->failed |= !(param->unit == KARST_PARAM_POINTS ? karst_points_show : karst_expression_show)(
         out->lines, value, out->text);
     put(out, "\n");

@@ -2,6 +2,7 @@
 #ifndef KARST_TOOLS_CLI_RENDER_FRAME_H
 #define KARST_TOOLS_CLI_RENDER_FRAME_H
 
+#include "core/karst_water.h"
 #include "tools/cli/render/camera.h"
 #include "tools/cli/source.h"
 
@@ -24,6 +25,7 @@ typedef struct render_sample {
 typedef struct render_frame {
     render_camera camera;
     render_sample *samples; /* They are zeroed at first. */
+    render_sample *water; /* These are the nearest surfaces of water, whatever lies before them. */
 } render_frame;
 
 static inline render_sample *render_sample_at(const render_frame *frame, int x, int y)
@@ -46,6 +48,11 @@ void render_route(const render_frame *frame, const karst_route *route);
 /* ---- props.c ---- */
 
 void render_prop(const render_frame *frame, const karst_prop *prop);
+
+/* ---- water.c ---- */
+
+karst_status render_water(const render_frame *frame, cli_source *source, const karst_tile_key *keys,
+                          uint32_t count);
 
 /* ---- cut.c: call these two in this order, once the meshes are in ---- */
 

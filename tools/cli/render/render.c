@@ -128,8 +128,9 @@ static karst_status draw(cli_call *call, job *work, cli_output *output)
 {
     size_t count = (size_t)(work->width * work->height);
     uint8_t *pixels = malloc(3 * count);
-    work->frame.samples =
-        calloc(count * RENDER_OVERSAMPLING * RENDER_OVERSAMPLING, sizeof(render_sample));
+    size_t samples = count * RENDER_OVERSAMPLING * RENDER_OVERSAMPLING;
+    work->frame.samples = calloc(2 * samples, sizeof(render_sample));
+    work->frame.water = work->frame.samples ? work->frame.samples + samples : NULL;
     uint32_t tiles = 0;
     karst_status status = pixels && work->frame.samples
                               ? render_scene(&work->frame, &work->source, (int32_t)work->lod,

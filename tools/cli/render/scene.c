@@ -139,6 +139,8 @@ karst_status render_scene(const render_frame *frame, cli_source *source, int32_t
         source->call->problem = (karst_problem){0};
         status = draw_all(&all, KARST_PRODUCT_PACKED);
     }
+    if (status == KARST_OK)
+        status = render_water(frame, source, (const void *)all.keys.bytes, count_of(&all));
     all.margin = 0;
     render_camera plane = frame->camera;
     plane.far = plane.near;

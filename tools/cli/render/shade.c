@@ -8,10 +8,15 @@ typedef struct lighting {
     bool grid;
 } lighting;
 
-static const karst_strate_info *strate_at(const lighting *in, vec place)
+static int32_t strate_index(const lighting *in, vec place)
 {
     double z = in->frame->camera.eye[2] + place.z;
-    return karst_plan_strate(in->plan, karst_plan_strate_at(in->plan, (int64_t)(z * KARST_UNIT)));
+    return karst_plan_strate_at(in->plan, (int64_t)(z * KARST_UNIT));
+}
+
+static const karst_strate_info *strate_at(const lighting *in, vec place)
+{
+    return karst_plan_strate(in->plan, strate_index(in, place));
 }
 
 static float unit_clamp(float value)
@@ -101,6 +106,27 @@ static vec through_water(vec color, float length, bool outdoors)
     return length > 0 ? vec_mix(deep, tinted, 0.8F * expf(-length * murk)) : color;
 }
 
+/* Water by columns is known only by its surface. The way is wet beyond one that it meets from
+ * above, and before one that it meets from below. */
+static vec behind_surface(const lighting *in, int x, int y, vec color, float *depth)
+{
+    const render_camera *camera = &in->frame->camera;
+    const render_sample *water = &in->frame->water[(size_t)y * (size_t)camera->width + (size_t)x];
+    if (!water->kind || water->depth >= *depth)
+        return color;
+    if (water->normal[2] < 0)
+        return through_water(color, water->depth, true);
+    vec place = render_place_at(camera, x, y, water->depth);
+    vec way = vec_unit(vec_minus(place, render_place_at(camera, x, y, 0)));
+    float length = (*depth - water->depth) / vec_dot(way, camera->forward);
+    float grazing = powf(1 + fminf(way.z, 0), 5);
+    vec sky = backdrop(camera, strate_at(in, place), (vec){way.x, way.y, 0.1F - way.z});
+    *depth = water->depth;
+    /* Light has come down through the water too. */
+    return vec_mix(through_water(color, length * (0.3F - way.z) + 1e-3F, true), sky,
+                   0.03F + 0.6F * grazing);
+}
+
 static bool is_on_grid(const render_camera *camera, const render_sample *sample, vec place,
                        vec normal)
 {
@@ -147,8 +173,11 @@ static vec color_of_sample(const lighting *in, int x, int y)
     const karst_strate_info *strate = strate_at(in, start);
     vec air = backdrop(camera, strate, place);
     vec color = sample->kind ? color_of_rock(in, x, y, place) : air;
-    float wet = wet_share(in, strate, start, place), far = depth / camera->far;
-    color = through_water(color, wet * depth, strate->open_sky);
+    bool by_columns = karst_plan_has_water_by_columns(in->plan, strate_index(in, start));
+    float wet = by_columns ? 0 : wet_share(in, strate, start, place);
+    color = by_columns ? behind_surface(in, x, y, color, &depth)
+                       : through_water(color, wet * depth, strate->open_sky);
+    float far = depth / camera->far;
     if (camera->parallel && strate->open_sky)
         return color;
     vec fog = through_water(air, wet > 0.99F ? 1e4F : 0, strate->open_sky);
