@@ -138,6 +138,11 @@ static void smooth_heights(const karst_spline *spline)
     }
 }
 
+static void limit_rise(karst_spline_node *node, int64_t most)
+{
+    node[1].at.z = node->at.z + karst_clamp64(node[1].at.z - node->at.z, -most, most);
+}
+
 static int64_t rise_allowed(const karst_spline *spline, int32_t segment)
 {
     return (int64_t)spline->nodes[segment].length * spline->values[KARST_SPLINE_GRADE] >> 16;
@@ -184,6 +189,8 @@ static void grade_road(const karst_strate *strate, const karst_spline *spline)
         if (nodes[i].is_pinned)
             hold_road_at(spline, i, nodes[i].wanted);
     smooth_heights(spline);
+    for (int32_t i = 0; i < last; i++) /* Smoothing rounds, which may add a little. */
+        limit_rise(&nodes[i], rise_allowed(spline, i));
 }
 
 /* The water keeps under the ground, and cuts through whatever rises in its way. */
@@ -209,7 +216,7 @@ static void limit_tunnel(const karst_spline *spline)
 {
     for (karst_spline_node *node = spline->nodes; node < spline->nodes + spline->segment_count;
          node++)
-        node[1].at.z = node->at.z + karst_narrow(node[1].at.z - node->at.z, TUNNEL_RISE_MAX);
+        limit_rise(node, TUNNEL_RISE_MAX);
 }
 
 void karst_splines_lay(karst_strate *strate, karst_spline_room *room)

@@ -98,6 +98,16 @@ karst_terrain *terrain_of_layout(const karst_layout *layout, uint64_t seed)
     return terrain_of_recipe(KARST_OK, &recipe, seed, &problem);
 }
 
+void expect_layout_fault(const void *layout, size_t size, const char *message)
+{
+    karst_buffer recipe = {0};
+    karst_problem problem = {KARST_OK};
+    assert_int_equal(karst_layout_compile("f", layout, size, &recipe, &problem),
+                     KARST_ERR_BAD_LAYOUT);
+    if (!strstr(problem.message, message))
+        fail_msg("expected \"%s\" in \"%s\"", message, problem.message);
+}
+
 static karst_node random_node(uint64_t *state, const karst_schema *schema)
 {
     karst_node node = karst_node_default(schema);

@@ -31,6 +31,9 @@ karst_terrain *terrain_of_preset(const char *name, uint64_t seed);
 karst_terrain *terrain_of_text(const char *layout, uint64_t seed);
 karst_terrain *terrain_of_layout(const karst_layout *layout, uint64_t seed);
 
+/* The layout, called "f", must be refused with a message that holds this one. */
+void expect_layout_fault(const void *layout, size_t size, const char *message);
+
 /* Up to four strates around z = 0, with parameters at their defaults, their ends and between. It
  * lives until the next call. */
 karst_layout *random_layout(uint64_t *state);
