@@ -226,16 +226,6 @@ static void a_shown_layout_compiles_to_the_same_recipe(void **state)
 
 /* ---- Faults ---- */
 
-static void expect_fault(const void *layout, size_t size, const char *message)
-{
-    karst_buffer recipe = {0};
-    karst_problem problem = {KARST_OK};
-    assert_int_equal(karst_layout_compile("f", layout, size, &recipe, &problem),
-                     KARST_ERR_BAD_LAYOUT);
-    if (!strstr(problem.message, message))
-        fail_msg("expected \"%s\" in \"%s\"", message, problem.message);
-}
-
 static void a_fault_names_its_place_and_its_cause(void **state)
 {
     (void)state;
@@ -269,7 +259,7 @@ static void a_fault_names_its_place_and_its_cause(void **state)
     // clang-format on
     for (int32_t i = 0; i < KARST_COUNT_OF(faults); i++) {
         const char *text = faults[i][0];
-        expect_fault(text, strlen(text), faults[i][1]);
+        expect_layout_fault(text, strlen(text), faults[i][1]);
         char wide[512] = "\xff\xfe";
         size_t size = 2;
         for (; *text > 0; text++, size += 2) {
@@ -278,7 +268,7 @@ static void a_fault_names_its_place_and_its_cause(void **state)
                 wide[size += 2] = '\n';
         }
         if (!*text)
-            expect_fault(wide, size, faults[i][1]);
+            expect_layout_fault(wide, size, faults[i][1]);
     }
 }
 
@@ -292,7 +282,7 @@ static void expect_limit(const char *head, const char *middle, const char *tail,
     for (int32_t i = 1; karst_buffer_append(&text, line, strlen(line)) && i <= count; i++)
         (void)snprintf(line, sizeof line, "  f%d: %sf%d%s%d%s\n", i, head, i - 1, middle, i + 7,
                        tail);
-    expect_fault(text.bytes, text.size, message);
+    expect_layout_fault(text.bytes, text.size, message);
     karst_buffer_free(&text);
 }
 
@@ -305,7 +295,7 @@ static void expressions_past_a_limit_are_refused(void **state)
     expect_limit("", " + 0 * place(f0, ", ", yaw=9)", 4000, "16384 parts");
     char deep[4096] = CUSTOM "height: ";
     memset(deep + strlen(deep), '(', 3000);
-    expect_fault(deep, strlen(deep), "nested more than 64 deep");
+    expect_layout_fault(deep, strlen(deep), "nested more than 64 deep");
 }
 
 /* The noises before them take all the grids that a run may have. */
@@ -316,7 +306,7 @@ static void late_noises_are_charged_as_they_run(void **state)
     for (int32_t i = 0; i < KARST_LATTICE_STEPS_MAX + 8; i++)
         (void)snprintf(text + strlen(text), sizeof text - strlen(text), " + noise3(%d, %s)",
                        2000 + i, i < KARST_LATTICE_STEPS_MAX ? "z=1" : "octaves=10");
-    expect_fault(text, strlen(text), "more than 200000");
+    expect_layout_fault(text, strlen(text), "more than 200000");
 }
 
 static void a_ground_is_charged_for_the_modifiers_that_repeat_it(void **state)
@@ -336,8 +326,8 @@ static void a_ground_is_charged_for_the_modifiers_that_repeat_it(void **state)
                        "%.*s%s%s",
                        (int)(gap - place), place, modifiers[i % 2], gap + 2);
         if (i % 2)
-            expect_fault(formatted, strlen(formatted),
-                         "f:2:1: the expressions of one strate's ground");
+            expect_layout_fault(formatted, strlen(formatted),
+                                "the expressions of this strate's ground");
         else
             free(terrain_of_text(formatted, 1));
     }

@@ -206,7 +206,7 @@ static void check_table(const karst_schema *schema, const char *where, int32_t l
     karst_palette_start(&palette);
     for (int32_t i = 0; i < schema->param_count; i++) {
         const karst_param *param = &schema->params[i];
-        if (param->unit == KARST_PARAM_EXPRESSION)
+        if (param->unit >= KARST_PARAM_EXPRESSION)
             continue;
         int32_t max = param->unit == KARST_PARAM_MATERIAL ? palette.end - 1 : param->max;
         max = param->unit == KARST_PARAM_BIOME ? 0 : max;
@@ -232,11 +232,13 @@ static void every_parameter_takes_its_whole_range_and_no_more(void **state)
     for (int kind = KARST_LINE_WORLD + 1; kind < KARST_LINE_KINDS; kind++) {
         const karst_line_rule *rule = &karst_line_rules[kind];
         const char *indent = kind > KARST_LINE_STRATE ? "  " : "";
-        if (!rule->schema || kind == KARST_LINE_STRATE)
+        if (!rule->schema || !rule->list || kind == KARST_LINE_STRATE)
             continue;
-        (void)snprintf(where, sizeof where, "strates:\n- archetype: noise\n%s%s:\n  - %s\n    ",
-                       indent, rule->list, rule->named ? "name: a" : "");
-        check_table(rule->schema, where, kind > KARST_LINE_STRATE ? 3 : 1);
+        bool is_spline = kind == KARST_LINE_SPLINE;
+        (void)snprintf(where, sizeof where, "strates:\n- archetype: surface\n%s%s:\n  - %s%s\n    ",
+                       indent, rule->list, rule->named ? "name: a" : "",
+                       is_spline ? "points: [[0, 0], [9, 9]]" : "");
+        check_table(rule->schema, where, kind > KARST_LINE_STRATE ? 3 + 2 * is_spline : 1);
     }
     for (int32_t i = 0; karst_archetype_schema(i); i++) {
         const karst_schema *host = karst_archetype_schema(i);
