@@ -67,7 +67,8 @@ static void every_function_means_what_the_reference_says(void **state)
     }
     for (size_t i = 0; karst_function_at(i); i++) {
         char call[64];
-        bool is_tried = false;
+        /* A function that reads a file has a test program of its own. */
+        bool is_tried = strncmp(karst_function_at(i)->parameters, "file,", 5) == 0;
         (void)snprintf(call, sizeof call, "%s(", karst_function_at(i)->name);
         for (int32_t k = 0; k < KARST_COUNT_OF(MEANINGS); k++)
             is_tried |= strstr(MEANINGS[k].text, call) != NULL;
