@@ -11,25 +11,6 @@ enum {
     WINDOW_DEFAULT = 256 << 10
 };
 
-/* The caller gives a camera or anchors, and NULL for the other. */
-static karst_status refocus(karstd_view *view, uint64_t id, const Karst__V1__Camera *camera,
-                            const Karst__V1__Anchors *anchors, karst_problem *problem)
-{
-    bool moved = true;
-    karst_status status =
-        camera
-            ? karst_lod_rules_aim(&view->rules, camera, view->world->terrain->plan, &moved, problem)
-            : karst_lod_rules_anchor(&view->rules, anchors, view->host.env->settings.view_tiles,
-                                     problem);
-    if (status != KARST_OK)
-        return status;
-    if (moved)
-        karstd_view_relax(view);
-    view->needs_selection |= moved;
-    view->focus = id;
-    return KARST_OK;
-}
-
 static void on_advanced(karstd_follower *follower, const karstd_news *news)
 {
     karstd_view_note_edits(KARSTD_OWNER(follower, karstd_call, follower)->view, news);
@@ -74,7 +55,7 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     call->follower.mark_shown = mark_shown;
     karstd_follow(&call->follower, world);
     bool has_camera = request->focus_case == KARST__V1__OPEN_VIEW__FOCUS_CAMERA;
-    if (refocus(view, id, has_camera ? request->camera : NULL, has_camera ? NULL : request->anchors,
+    if (karstd_view_move(view, id, has_camera ? request->camera : NULL, has_camera ? NULL : request->anchors,
                 problem) != KARST_OK ||
         (request->held && karstd_view_resume(view, request->held, problem) != KARST_OK))
         karstd_call_end(call, problem);
@@ -85,7 +66,6 @@ static karst_status reply_report(karstd_output *output, uint64_t id, karstd_view
                                  karst_problem *problem)
 {
     karst_buffer tiles = {0};
-    karstd_view_select(view, 0);
     if (!karstd_view_report(view, &tiles)) {
         karst_buffer_free(&tiles);
         return karstd_no_memory("the report", problem);
@@ -112,7 +92,7 @@ karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
         if (has_camera != view->rules.has_camera)
             return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                               "a view cannot change between a camera and anchors");
-        if (refocus(view, id, has_camera ? request->camera : NULL,
+        if (karstd_view_move(view, id, has_camera ? request->camera : NULL,
                     has_camera ? NULL : request->anchors, problem) != KARST_OK)
             return problem->status;
     }

@@ -8,7 +8,9 @@
 #define MERGE_WEIGHT 0.002F
 
 enum {
-    MESH_BYTES_PER_BYTE = 12
+    MESH_BYTES_PER_BYTE = 12,
+    UNTIMED_TILES = 512, /* The clock is read after looking at this many, or clearing them. */
+    PLANTING_TILES = 64  /* Adding an anchor's roots takes about as long as looking at these. */
 };
 
 static bool goes_before(const karstd_step *a, const karstd_step *b)
@@ -91,14 +93,16 @@ shows_any(const karstd_tree_node *node) /* NOLINT(misc-no-recursion): as deep as
     return node->shown;
 }
 
-static void visit(karstd_view *view, karstd_tree_node *node, karst_tile_key key,
-                  karst_near nearby) /* NOLINT(misc-no-recursion) */
+/* Queues the step that a tile needs, or else has the walk go on with its children. */
+static void visit(karstd_view *view, karstd_walk *walk, karstd_tree_node *node, karst_tile_key key,
+                  karst_near nearby)
 {
     karst_verdict verdict =
         karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &nearby);
     karstd_step step = {key, verdict.weight, KARSTD_FILL, verdict.underfoot};
     bool finer = verdict.wish == KARST_TOO_COARSE;
-    if (verdict.wish == KARST_OUT_OF_REACH || (!finer && node->children && !shows_any(node)))
+    if (verdict.wish == KARST_OUT_OF_REACH ? node->children || node->shown
+                                           : !finer && node->children && !shows_any(node))
         karstd_tree_clear(&view->tree, node, key);
     if (verdict.wish == KARST_OUT_OF_REACH || (node->shown && !finer))
         return;
@@ -109,8 +113,7 @@ static void visit(karstd_view *view, karstd_tree_node *node, karst_tile_key key,
     if (finer && !node->shown && !node->children && !is_bloated)
         karstd_tree_split(&view->tree, node, key);
     if (finer && node->children) {
-        for (int child = 0; child < 8; child++)
-            visit(view, &node->children[child], karstd_child_key(key, child), nearby);
+        walk->levels[walk->depth++] = (struct karstd_walk_level){node->children, key, nearby};
         return;
     }
     if (node->shown)
@@ -120,83 +123,177 @@ static void visit(karstd_view *view, karstd_tree_node *node, karst_tile_key key,
     want(view, node, step);
 }
 
+static void visit_next(karstd_view *view, karstd_walk *walk)
+{
+    struct karstd_walk_level *level = &walk->levels[walk->depth - 1];
+    int child = level->next_child++;
+    walk->depth -= child == 7;
+    visit(view, walk, &level->children[child], karstd_child_key(level->key, child), level->nearby);
+}
+
 void karstd_view_select_under(karstd_view *view, karst_tile_key key)
 {
     karstd_tree_node *node = karstd_tree_find(&view->tree, key);
+    karstd_walk walk = {0};
     for (int child = 0; node && node->children && child < 8; child++) {
         karst_tile_key under = karstd_child_key(key, child);
         /* A batch cannot drop what it adds, so that is left to the next selection. */
-        if (karst_lod_rules_judge(&view->rules, under, true, false, &KARST_NEAR_ALL).wish !=
-            KARST_OUT_OF_REACH)
-            visit(view, &node->children[child], under, KARST_NEAR_ALL);
-        else
+        if (karst_lod_rules_judge(&view->rules, under, true, false, &KARST_NEAR_ALL).wish ==
+            KARST_OUT_OF_REACH) {
             view->needs_selection |= node->children[child].shown;
+            continue;
+        }
+        for (visit(view, &walk, &node->children[child], under, KARST_NEAR_ALL); walk.depth > 0;)
+            visit_next(view, &walk);
     }
 }
 
-static void plant_roots(karstd_view *view)
-{
-    karstd_tree_prune(&view->tree);
-    for (uint32_t i = 0; i < (view->rules.has_camera ? 1 : view->rules.box_count); i++) {
-        karst_tile_key low, high, key;
-        karst_lod_rules_roots(&view->rules, i, &low, &high);
-        for (key = low; key.z <= high.z; key.z++)
-            for (key.y = low.y; key.y <= high.y; key.y++)
-                for (key.x = low.x; key.x <= high.x; key.x++)
-                    karstd_tree_reach(&view->tree, key);
-    }
-}
+/* ---- Selections ---- */
 
-static void select_all(karstd_view *view)
+static void plant_roots(karstd_view *view, uint32_t anchor)
 {
-    uint64_t start = uv_hrtime();
-    view->needs_selection = false;
-    view->steps.size = 0;
-    for (karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
-        karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
-        swap->wanted = swap->step.kind == KARSTD_REFRESH;
-    }
-    plant_roots(view);
-    for (size_t i = 0; i < view->tree.root_count; i++)
-        visit(view, &view->tree.roots[i].node, view->tree.roots[i].key, KARST_NEAR_ALL);
-    for (karstd_link *link = view->swaps.next, *next; link != &view->swaps; link = next) {
-        next = link->next;
-        if (!KARSTD_OWNER(link, karstd_swap, link)->wanted)
-            karstd_swap_free(KARSTD_OWNER(link, karstd_swap, link));
-    }
-    view->selections++;
-    view->selection_nanoseconds +=
-        karstd_time_stage(&view->host.env->metrics, KARSTD_STAGE_SELECT, start) - start;
+    karst_tile_key low, high, key;
+    karst_lod_rules_roots(&view->rules, anchor, &low, &high);
+    for (key = low; key.z <= high.z; key.z++)
+        for (key.y = low.y; key.y <= high.y; key.y++)
+            for (key.x = low.x; key.x <= high.x; key.x++)
+                karstd_tree_reach(&view->tree, key);
 }
 
 /* While the view is over its budget, only merges go on. When none is left, the detail is lowered so
- * that there are more. */
+ * that there are more. Returns false if no selection is due. */
+static bool start_selection(karstd_view *view)
+{
+    bool must_shed = karstd_view_is_over_budget(view);
+    bool is_settled = must_shed == view->is_shedding && !view->needs_selection;
+    bool is_stuck = is_settled && must_shed && view->steps.size == 0 && view->swap_count == 0;
+    if (view->tree.lacks_memory || (is_settled && !is_stuck))
+        return false;
+    if (is_stuck)
+        view->rules.detail *= DETAIL_STEP;
+    view->is_shedding = must_shed;
+    view->needs_selection = false;
+    view->steps.size = 0;
+    KARSTD_EACH (karstd_swap, swap, &view->swaps, link)
+        swap->wanted = swap->step.kind == KARSTD_REFRESH;
+    karstd_tree_prune(&view->tree);
+    view->selection = (karstd_selection){.is_under_way = true};
+    return true;
+}
+
+/* Does the next small piece of a selection. Returns about how many tiles it has dealt with, or 0 if
+ * none was left. */
+static uint32_t select_next(karstd_view *view)
+{
+    karstd_selection *selection = &view->selection;
+    uint32_t leaves = view->tree.leaves;
+    if (selection->walk.depth > 0) {
+        visit_next(view, &selection->walk);
+    } else if (selection->planted < (view->rules.has_camera ? 1 : view->rules.box_count)) {
+        plant_roots(view, selection->planted++);
+        return PLANTING_TILES;
+    } else if (selection->next_root < view->tree.root_count) {
+        karstd_root *root = &view->tree.roots[selection->next_root++];
+        visit(view, &selection->walk, &root->node, root->key, KARST_NEAR_ALL);
+    } else {
+        return 0;
+    }
+    return 1 + (leaves > view->tree.leaves ? leaves - view->tree.leaves : 0);
+}
+
+/* Returns false if the turn ends first. */
+static bool finish_selection(karstd_view *view, uint64_t turn_end)
+{
+    karstd_selection *selection = &view->selection;
+    uint64_t start = uv_hrtime();
+    for (uint32_t untimed = 0, tiles; (tiles = select_next(view)) > 0;) {
+        untimed += tiles;
+        if (untimed < UNTIMED_TILES)
+            continue;
+        untimed = 0;
+        uint64_t now = uv_hrtime();
+        if (now >= turn_end) {
+            selection->nanoseconds += now - start;
+            return false;
+        }
+    }
+    KARSTD_EACH (karstd_swap, swap, &view->swaps, link) {
+        if (!swap->wanted)
+            karstd_swap_free(swap);
+    }
+    selection->is_under_way = false;
+    view->selections++;
+    start -= selection->nanoseconds; /* So the slices count as one. */
+    view->selection_nanoseconds +=
+        karstd_time_stage(&view->host.env->metrics, KARSTD_STAGE_SELECT, start) - start;
+    return true;
+}
+
 bool karstd_view_select(karstd_view *view, uint64_t turn_end)
 {
-    for (int passes = 0; !view->tree.lacks_memory; passes++) {
-        bool must_shed = karstd_view_is_over_budget(view);
-        bool is_settled = must_shed == view->is_shedding && !view->needs_selection;
-        bool is_stuck = is_settled && must_shed && view->steps.size == 0 && view->swap_count == 0;
-        if (is_settled && !is_stuck)
-            break;
-        if (is_stuck)
-            view->rules.detail *= DETAIL_STEP;
-        view->needs_selection = true;
-        if (passes > 0 && uv_hrtime() >= turn_end)
+    while (view->selection.is_under_way || start_selection(view)) {
+        if (!finish_selection(view, turn_end))
             return false;
-        view->is_shedding = must_shed;
-        select_all(view);
     }
     return true;
 }
 
-void karstd_view_relax(karstd_view *view)
+/* ---- Moves ---- */
+
+/* Gives back detail that the budget has room for again. */
+static void relax(karstd_view *view)
 {
     if (view->rules.detail < 1 && view->told_complete &&
         load_of(view) < DETAIL_STEP * DETAIL_STEP * DETAIL_STEP)
         view->rules.detail =
             view->rules.detail < DETAIL_STEP ? view->rules.detail / DETAIL_STEP : 1;
 }
+
+static void note_move(karstd_view *view, uint64_t focus, bool has_moved)
+{
+    if (has_moved)
+        relax(view);
+    view->needs_selection |= has_moved;
+    view->focus = focus;
+}
+
+karst_status karstd_view_move(karstd_view *view, uint64_t focus, const Karst__V1__Camera *camera,
+                              const Karst__V1__Anchors *anchors, karst_problem *problem)
+{
+    bool has_moved = true, must_wait = view->selection.is_under_way || view->move.focus;
+    karst_lod_rules *rules = must_wait ? &view->move.rules : &view->rules;
+    karst_status status =
+        camera ? karst_lod_rules_aim(rules, camera, view->world->terrain->plan, &has_moved, problem)
+               : karst_lod_rules_anchor(rules, anchors, view->host.env->settings.view_tiles,
+                                        problem);
+    if (status != KARST_OK)
+        return status;
+    if (must_wait)
+        view->move = (karstd_move){focus, camera ? *camera : view->move.camera, *rules};
+    else
+        note_move(view, focus, has_moved);
+    return KARST_OK;
+}
+
+bool karstd_view_make_waiting_move(karstd_view *view)
+{
+    karstd_move move = view->move;
+    if (!move.focus)
+        return false;
+    view->move = (karstd_move){0};
+    if (move.rules.has_camera) {
+        /* The view's own rules are aimed, since they know its detail and the holes that it sees. */
+        karstd_view_move(view, move.focus, &move.camera, NULL, &view->failure);
+        karst_lod_rules_free(&move.rules);
+    } else {
+        karst_lod_rules_free(&view->rules);
+        view->rules = move.rules;
+        note_move(view, move.focus, true);
+    }
+    return true;
+}
+
+/* ---- Reports ---- */
 
 static bool report(const karstd_view *view, const karstd_tree_node *node, karst_tile_key key,
                    karst_near nearby, karst_buffer *tiles) /* NOLINT(misc-no-recursion) */
@@ -219,8 +316,13 @@ static bool report(const karstd_view *view, const karstd_tree_node *node, karst_
     return node->children || karst_buffer_append(tiles, entry, sizeof entry);
 }
 
-bool karstd_view_report(const karstd_view *view, karst_buffer *tiles)
+bool karstd_view_report(karstd_view *view, karst_buffer *tiles)
 {
+    if (view->selection.is_under_way)
+        finish_selection(view, UINT64_MAX);
+    karstd_view_make_waiting_move(view);
+    if (start_selection(view))
+        finish_selection(view, UINT64_MAX);
     for (size_t i = 0; i < view->tree.root_count; i++) {
         if (!report(view, &view->tree.roots[i].node, view->tree.roots[i].key, KARST_NEAR_ALL,
                     tiles))

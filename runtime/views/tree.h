@@ -23,13 +23,19 @@ typedef struct karstd_root {
 
 /* A zeroed tree is empty. Its buffers hold karst_tile_key values for the next batch. */
 typedef struct karstd_tree {
-    karstd_root *roots;
+    karstd_root *roots; /* They are in order of z, y and x. */
     size_t root_count;
     uint64_t size; /* The shown tiles have this many bytes. */
     uint32_t leaves;
     karst_buffer drops;
-    /* These tiles were split or merged, so their neighbours' skirts may change. */
+    /* These tiles were split or merged, so their neighbours' skirts may change. Past a limit they
+     * are no longer listed, and any tile's may. */
     karst_buffer reshaped;
+    bool is_all_reshaped;
+    /* Blocks of children are cut from slabs, so that freeing a large tree does not walk it. The
+     * spare ones are linked through their first node's `children`. */
+    struct karstd_tree_slab *slabs;
+    karstd_tree_node *spare_blocks;
     /* A list of the tree's or of its view's has lost an entry, so the view must fail. */
     bool lacks_memory;
 } karstd_tree;
@@ -71,6 +77,8 @@ void karstd_tree_show(karstd_tree *tree, karstd_tree_node *node, uint64_t hash, 
 /* Returns a bit for each face that a leaf does not share with a leaf of its own LOD. */
 uint8_t karstd_tree_skirts(const karstd_tree *tree, karst_tile_key key);
 
-karst_tile_key karstd_neighbour(karst_tile_key key, int face);
+/* Brings the shown tiles' skirts up to date, and appends five int32_t for each that has changed:
+ * its key and its mask. */
+void karstd_tree_update_skirts(karstd_tree *tree, karst_buffer *changes);
 
 #endif

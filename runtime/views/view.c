@@ -31,6 +31,7 @@ void karstd_view_free(karstd_view *view)
     karstd_unseen_free(&view->later);
     karstd_tree_free(&view->tree);
     karst_lod_rules_free(&view->rules);
+    karst_lod_rules_free(&view->move.rules);
     karst_buffer_free(&view->steps);
     free(view);
 }
@@ -75,8 +76,8 @@ karst_status karstd_view_resume(karstd_view *view, const Karst__V1__HeldTiles *h
                               "the held tiles are over the limit (view_tiles)");
         karstd_tree_show(&view->tree, node, held->hashes[i], held->sizes[i]);
         node->skirts = held->skirts.data[i];
-        karstd_tree_note(&view->tree, &view->tree.reshaped, &key, sizeof key);
     }
+    view->tree.is_all_reshaped = count > 0;
     const karst_region world = {{-KARST_WORLD_EDGE, -KARST_WORLD_EDGE, -KARST_WORLD_EDGE},
                                 {KARST_WORLD_EDGE, KARST_WORLD_EDGE, KARST_WORLD_EDGE}};
     /* A mirror's digest is the server's, which says nothing of predictions. */
@@ -133,26 +134,6 @@ static void send_tiles(karstd_view *view, const karstd_swap *swap, karstd_view_s
     }
 }
 
-static void list_skirts(karstd_view *view, karst_buffer *skirts)
-{
-    const karst_tile_key *reshaped = (const void *)view->tree.reshaped.bytes;
-    for (size_t i = 0; view->rules.has_camera && i < view->tree.reshaped.size / sizeof *reshaped;
-         i++) {
-        for (int face = 0; face <= KARST_FACES; face++) {
-            karst_tile_key key =
-                face < KARST_FACES ? karstd_neighbour(reshaped[i], face) : reshaped[i];
-            karstd_tree_node *leaf = karstd_tree_find(&view->tree, key);
-            uint8_t mask = leaf && leaf->hash ? karstd_tree_skirts(&view->tree, key) : 0;
-            if (!leaf || !leaf->hash || mask == leaf->skirts)
-                continue;
-            leaf->skirts = mask;
-            karstd_tree_note(&view->tree, skirts, (int32_t[5]){key.lod, key.x, key.y, key.z, mask},
-                             sizeof(int32_t[5]));
-        }
-    }
-    karst_buffer_free(&view->tree.reshaped);
-}
-
 static void describe_progress(const karstd_view *view, Karst__V1__Batch *batch)
 {
     const karstd_step *next = karstd_view_next_step(view);
@@ -174,7 +155,8 @@ static bool end_batch(karstd_view *view, const karstd_unseen_edits *shown, size_
     const karstd_records *events = &shown->events;
     ProtobufCMessageUnknownField fields[KARSTD_EVENTS_MAX];
     karst_buffer skirts = {0};
-    list_skirts(view, &skirts);
+    if (view->rules.has_camera)
+        karstd_tree_update_skirts(&view->tree, &skirts);
     Karst__V1__Batch batch = {
         {&karst__v1__batch__descriptor, (unsigned)karstd_records_count(events), fields},
         view->shown_head.revision,
@@ -272,15 +254,16 @@ static bool advance(karstd_view *view, karstd_view_sink *sink, size_t budget, ui
     if (!karstd_view_select(view, turn_end) || !karstd_swaps_ask(view, turn_end))
         return true;
     if (view->unpaid >= view->window)
-        return false;
+        return karstd_view_make_waiting_move(view);
     karstd_swaps_start(view);
     if (!karstd_swaps_ask(view, turn_end))
         return true;
     int64_t room =
         karst_lesser((int64_t)(budget - sink->size), (int64_t)(view->window - view->unpaid));
     /* Held tiles that are yet to be checked must not be told as true of this revision. */
-    return (!view->is_unchecked || karstd_round_is_finished(view)) &&
-           send_batch(view, sink, (size_t)room);
+    bool has_sent = (!view->is_unchecked || karstd_round_is_finished(view)) &&
+                    send_batch(view, sink, (size_t)room);
+    return karstd_view_make_waiting_move(view) || has_sent;
 }
 
 void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget, uint64_t turn_end)

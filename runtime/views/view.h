@@ -85,6 +85,34 @@ struct karstd_view_sink {
     size_t size; /* The two functions keep this up to date, as the bytes that are to be sent. */
 };
 
+/* A walk goes down a part of the tree, and keeps the split tiles on its way so that it can pause. */
+typedef struct karstd_walk {
+    struct karstd_walk_level {
+        karstd_tree_node *children;
+        karst_tile_key key;
+        karst_near nearby;
+        int next_child;
+    } levels[KARST_LOD_MAX];
+    int depth;
+} karstd_walk;
+
+/* A selection may take several turns. Nothing else changes the tree or the rules meanwhile. */
+typedef struct karstd_selection {
+    bool is_under_way;
+    uint32_t planted; /* The roots of this many anchors, or of the one camera, are there. */
+    size_t next_root;
+    karstd_walk walk;
+    uint64_t nanoseconds;
+} karstd_selection;
+
+/* A move that comes during a selection waits until that has led to a batch. Starting again
+ * instead would starve a view that keeps moving. Only the latest move is kept. */
+typedef struct karstd_move {
+    uint64_t focus; /* This is 0 if none waits. */
+    Karst__V1__Camera camera;
+    karst_lod_rules rules; /* They have checked the camera, or hold the anchors. */
+} karstd_move;
+
 typedef struct karstd_view {
     karstd_view_host host;
     karstd_world *world;
@@ -97,6 +125,8 @@ typedef struct karstd_view {
 
     karst_buffer steps; /* This is a heap of karstd_step, with the most pressing first. */
     bool needs_selection, is_shedding;
+    karstd_selection selection;
+    karstd_move move;
     uint32_t selections;
     uint64_t selection_nanoseconds;
     karstd_link swaps;
@@ -121,7 +151,7 @@ typedef struct karstd_view {
 
 /* ---- view.c ---- */
 
-/* The caller then gives the view's rules a camera or anchors. */
+/* The caller then gives it a camera or anchors, with karstd_view_move. */
 karstd_view *karstd_view_new(const karstd_view_host *host, karstd_world *world);
 void karstd_view_free(karstd_view *view);
 
@@ -139,8 +169,16 @@ void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget, 
 
 /* ---- select.c ---- */
 
+/* Takes a camera or anchors, and NULL for the other. `focus` is the id of the request. */
+karst_status karstd_view_move(karstd_view *view, uint64_t focus, const Karst__V1__Camera *camera,
+                              const Karst__V1__Anchors *anchors, karst_problem *problem);
+
+/* Makes the move that waits, and returns false if none does. No selection may be under way. */
+bool karstd_view_make_waiting_move(karstd_view *view);
+
 /* Selects if that is due: after a move, or to keep within the budget. That can take many
- * passes, and it returns false if the turn ends before the last. */
+ * passes, and it returns false if the turn ends before the last is through. Even then it has
+ * looked at a few hundred tiles. */
 bool karstd_view_select(karstd_view *view, uint64_t turn_end);
 
 /* Queues the steps under a tile that was just swapped. */
@@ -148,15 +186,13 @@ void karstd_view_select_under(karstd_view *view, karst_tile_key key);
 
 bool karstd_view_is_over_budget(const karstd_view *view);
 
-/* Gives back detail that the budget has room for again. */
-void karstd_view_relax(karstd_view *view);
-
 /* Returns NULL if no step is queued. */
 const karstd_step *karstd_view_next_step(const karstd_view *view);
 void karstd_view_pop_step(karstd_view *view);
 
-/* Appends five int32_t for each leaf, as in ViewReport. Returns false without memory. */
-bool karstd_view_report(const karstd_view *view, karst_buffer *tiles);
+/* Selects once for the latest move, and appends five int32_t for each leaf, as in ViewReport.
+ * Returns false without memory. */
+bool karstd_view_report(karstd_view *view, karst_buffer *tiles);
 
 /* ---- swaps.c ---- */
 

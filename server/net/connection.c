@@ -249,10 +249,12 @@ static void on_events(uv_poll_t *poll, int status, int events)
     self->peer_finished |= (events & UV_DISCONNECT) != 0;
     if (status < 0 || events & UV_PRIORITIZED ||
         (events & UV_WRITABLE && self->sending.size > 0 && !resume_sending(self)) ||
-        (events & UV_READABLE && !self->is_overdue && !receive(self)))
-        close_connection(self);
-    else
-        karstd_connection_wake(self);
+        (events & UV_READABLE && !self->is_overdue && !receive(self))) {
+        /* Freeing a session takes time too, and many may be lost at once, so each waits its turn. */
+        self->is_lost = true;
+        uv_poll_stop(poll);
+    }
+    karstd_connection_wake(self);
 }
 
 /* Chooses the events to wait for. libuv reports a reset only while it waits for some event, so it
@@ -287,6 +289,10 @@ static bool linger(karstd_connection *self)
 /* Lets the protocol take input and give output, sends that, and moves on through the phases. */
 static void serve(karstd_connection *self)
 {
+    if (self->is_lost) {
+        close_connection(self);
+        return;
+    }
     karstd_output output = {0};
     bool can_send = self->sending.size == 0, wants_input = true;
     if (self->phase == KARSTD_CONNECTION_OPEN)

@@ -63,6 +63,7 @@ struct karstd_connection {
     /* Both are in nanoseconds: about how long it takes to serve, and its place among the woken. */
     uint64_t cost, rank;
     bool is_overdue; /* It was woken for an earlier turn of the loop, which had no time left. */
+    bool is_lost;    /* Its socket has failed, and it is closed in its next turn. */
     size_t sent, sent_at_deadline; /* Both are offsets into `sending`. */
     size_t write_budget;           /* The protocol is asked for about this many bytes at a time. */
     enum {
