@@ -55,8 +55,8 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     call->follower.mark_shown = mark_shown;
     karstd_follow(&call->follower, world);
     bool has_camera = request->focus_case == KARST__V1__OPEN_VIEW__FOCUS_CAMERA;
-    if (karstd_view_move(view, id, has_camera ? request->camera : NULL, has_camera ? NULL : request->anchors,
-                problem) != KARST_OK ||
+    if (karstd_view_move(view, id, has_camera ? request->camera : NULL,
+                         has_camera ? NULL : request->anchors, problem) != KARST_OK ||
         (request->held && karstd_view_resume(view, request->held, problem) != KARST_OK))
         karstd_call_end(call, problem);
     return KARST_OK;
@@ -93,7 +93,7 @@ karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
             return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                               "a view cannot change between a camera and anchors");
         if (karstd_view_move(view, id, has_camera ? request->camera : NULL,
-                    has_camera ? NULL : request->anchors, problem) != KARST_OK)
+                             has_camera ? NULL : request->anchors, problem) != KARST_OK)
             return problem->status;
     }
     if (request->report)

@@ -5,22 +5,15 @@
 #include "runtime/store/lineage.h"
 
 enum {
-    PLACE_BYTES = 14,
     CHILD_BYTES_MAX = 12,
     PLAIN_MAX = 4 << 20 /* This many bytes hold an index of 64 cubed children. */
 };
 
 #define OWN_PART "SELECT content FROM parts WHERE world = $1 AND place = $2"
 
-typedef struct place_key {
-    uint8_t bytes[PLACE_BYTES];
-} place_key;
-
-/* The key is big-endian, with its axes interleaved, so that neighbours are stored near each
- * other. */
-static place_key key_of(karstd_place place)
+karstd_place_key karstd_key_of_place(karstd_place place)
 {
-    place_key key = {{(uint8_t)place.level, (uint8_t)place.lod}};
+    karstd_place_key key = {{(uint8_t)place.level, (uint8_t)place.lod}};
     for (int i = 0; i < 12; i++)
         key.bytes[2 + i] = (uint8_t)(place.at[i % 3] >> (24 - i / 3 * 8));
     return key;
@@ -149,8 +142,9 @@ karstd_edit_node *karstd_tree_store_read(karstd_tree_store *store, karstd_edit_c
 {
     karstd_count(cache->metrics, KARSTD_EDIT_CACHE_READS, 1);
     karstd_db *db = store->db;
-    place_key key = key_of(id->place);
-    karstd_value world = karstd_number(id->world), place = karstd_bytes(key.bytes, PLACE_BYTES);
+    karstd_place_key key = karstd_key_of_place(id->place);
+    karstd_value world = karstd_number(id->world),
+                 place = karstd_bytes(key.bytes, sizeof key.bytes);
     bool found = false;
     karst_status status =
         find(store, KARSTD_SELECT(db, OWN_PART, world, place), id, &found, problem);
@@ -191,10 +185,10 @@ karst_status karstd_tree_store_read_digest(karstd_tree_store *store, uint64_t wo
                                            uint64_t *digest, karst_problem *problem)
 {
     karstd_place root = {KARSTD_ROOT_LEVEL};
-    place_key key = key_of(root);
+    karstd_place_key key = karstd_key_of_place(root);
     bool lacks_memory = false;
     const karstd_value *row = KARSTD_SELECT(store->db, OWN_PART, karstd_number(world),
-                                            karstd_bytes(key.bytes, PLACE_BYTES));
+                                            karstd_bytes(key.bytes, sizeof key.bytes));
     *digest = row ? decode(store, root, row, &lacks_memory) : 0;
     if (karstd_db_end(store->db, problem) != KARST_OK)
         return problem->status;
@@ -264,29 +258,35 @@ karst_status karstd_tree_store_begin(karstd_tree_store *store, uint64_t world, u
                           karstd_number(revision), karstd_number(digest), karstd_number(world));
 }
 
-karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *scratch,
-                                     uint64_t world, karstd_place place,
-                                     const karstd_edit_node *node, karst_problem *problem)
+karst_status karstd_tree_store_put(karstd_tree_store *store, uint64_t world, karstd_place_key key,
+                                   const void *packed, size_t size, karst_problem *problem)
 {
-    place_key key = key_of(place);
     if (store->shared_checkpoint &&
         KARSTD_EXECUTE(store->db, problem,
                        "INSERT INTO kept_parts SELECT world, place, written, $1, content FROM parts"
                        " WHERE world = $2 AND place = $3 AND written <= $4",
                        karstd_number(store->checkpoint), karstd_number(world),
-                       karstd_bytes(key.bytes, PLACE_BYTES),
+                       karstd_bytes(key.bytes, sizeof key.bytes),
                        karstd_number(store->shared_checkpoint)) != KARST_OK)
         return problem->status;
-    if (!node)
+    if (size == 0)
         return KARSTD_EXECUTE(store->db, problem,
                               "DELETE FROM parts WHERE world = $1 AND place = $2",
-                              karstd_number(world), karstd_bytes(key.bytes, PLACE_BYTES));
-    size_t size = karstd_tree_store_pack(store, scratch, node);
-    if (size == 0)
-        return karstd_no_memory("a checkpoint", problem);
+                              karstd_number(world), karstd_bytes(key.bytes, sizeof key.bytes));
     return KARSTD_EXECUTE(store->db, problem,
                           "INSERT INTO parts VALUES ($1, $2, $3, $4) ON CONFLICT (world, place) DO "
                           "UPDATE SET content = excluded.content, written = excluded.written",
-                          karstd_number(world), karstd_bytes(key.bytes, PLACE_BYTES),
-                          karstd_bytes(store->work.bytes, size), karstd_number(store->checkpoint));
+                          karstd_number(world), karstd_bytes(key.bytes, sizeof key.bytes),
+                          karstd_bytes(packed, size), karstd_number(store->checkpoint));
+}
+
+karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *scratch,
+                                     uint64_t world, karstd_place place,
+                                     const karstd_edit_node *node, karst_problem *problem)
+{
+    size_t size = node ? karstd_tree_store_pack(store, scratch, node) : 0;
+    if (node && size == 0)
+        return karstd_no_memory("a checkpoint", problem);
+    return karstd_tree_store_put(store, world, karstd_key_of_place(place), store->work.bytes, size,
+                                 problem);
 }

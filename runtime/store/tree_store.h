@@ -24,6 +24,14 @@ typedef struct karstd_tree_store {
     uint64_t checkpoint, shared_checkpoint;
 } karstd_tree_store;
 
+/* A row's key is big-endian, with its axes interleaved, so that neighbours are stored near each
+ * other. The table's order is that of memcmp. */
+typedef struct karstd_place_key {
+    uint8_t bytes[14];
+} karstd_place_key;
+
+karstd_place_key karstd_key_of_place(karstd_place place);
+
 /* This query gives a column of the row that the world $1 had at the place $2 as of its checkpoint
  * $3, which a fork must share. */
 #define KARSTD_PART_AT(column)                                                                  \
@@ -60,7 +68,11 @@ karst_status karstd_tree_store_unpack(karstd_tree_store *store, karst_brick_key 
 karst_status karstd_tree_store_begin(karstd_tree_store *store, uint64_t world, uint64_t revision,
                                      uint64_t digest, karst_problem *problem);
 
-/* Writes a node of that checkpoint. A NULL node removes the row. */
+/* Writes a packed node of that checkpoint. A size of 0 removes the row. */
+karst_status karstd_tree_store_put(karstd_tree_store *store, uint64_t world, karstd_place_key key,
+                                   const void *packed, size_t size, karst_problem *problem);
+
+/* Packs a node and writes it. A NULL node removes the row. */
 karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *scratch,
                                      uint64_t world, karstd_place place,
                                      const karstd_edit_node *node, karst_problem *problem);

@@ -263,9 +263,9 @@ karst_status karstd_view_move(karstd_view *view, uint64_t focus, const Karst__V1
     bool has_moved = true, must_wait = view->selection.is_under_way || view->move.focus;
     karst_lod_rules *rules = must_wait ? &view->move.rules : &view->rules;
     karst_status status =
-        camera ? karst_lod_rules_aim(rules, camera, view->world->terrain->plan, &has_moved, problem)
-               : karst_lod_rules_anchor(rules, anchors, view->host.env->settings.view_tiles,
-                                        problem);
+        camera
+            ? karst_lod_rules_aim(rules, camera, view->world->terrain->plan, &has_moved, problem)
+            : karst_lod_rules_anchor(rules, anchors, view->host.env->settings.view_tiles, problem);
     if (status != KARST_OK)
         return status;
     if (must_wait)

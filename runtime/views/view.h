@@ -85,7 +85,8 @@ struct karstd_view_sink {
     size_t size; /* The two functions keep this up to date, as the bytes that are to be sent. */
 };
 
-/* A walk goes down a part of the tree, and keeps the split tiles on its way so that it can pause. */
+/* A walk goes down a part of the tree, and keeps the split tiles on its way so that it can pause.
+ */
 typedef struct karstd_walk {
     struct karstd_walk_level {
         karstd_tree_node *children;

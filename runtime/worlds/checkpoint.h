@@ -1,5 +1,9 @@
 /* The log of edits is the truth, but replaying it is slow, and the tree nodes that it makes cannot
- * leave memory until they are stored. So a *checkpoint* writes the changed ones now and then. */
+ * leave memory until they are stored. So a *checkpoint* writes the changed ones now and then.
+ *
+ * The database has one row for each place, so the rows of a checkpoint must change together, in one
+ * transaction for which every world's edits wait. To keep that short, a checkpoint is due as soon
+ * as it is *full*, and its rows are packed and sorted beforehand, in slices. */
 #ifndef KARST_RUNTIME_WORLDS_CHECKPOINT_H
 #define KARST_RUNTIME_WORLDS_CHECKPOINT_H
 
@@ -17,6 +21,13 @@ typedef struct karstd_checkpointer {
     size_t unsaved_bytes; /* Their tree nodes hold this much of the cache. */
     uint64_t retry_at; /* After a failure none is tried before this, by uv_hrtime. It is else 0. */
     bool has_paused;   /* The last call left some that are due for the next. */
+
+    /* The rows of one checkpoint are packed at a time. */
+    struct karstd_packing {
+        struct karstd_checkpoint *of; /* This is NULL between two checkpoints. */
+        const karstd_link *next; /* It leads to a replacement, or is NULL once all are sorted. */
+        karst_buffer rows, bytes;
+    } packing;
 } karstd_checkpointer;
 
 /* This tracks one world's stored checkpoint, and what has been committed since. */
@@ -28,6 +39,7 @@ typedef struct karstd_checkpoint {
     karstd_delta unsaved;
     uint64_t replay_nanoseconds; /* A restart would spend about this long on the later edits. */
     bool is_due;
+    bool was_overtaken; /* Another node's edits came while it was packed, so it pauses no more. */
     /* A shared database may be restored between two connections. This is the number of the one on
      * which it was last seen to hold this history, and on no other is the checkpoint written. */
     uint32_t checked_on;
@@ -39,9 +51,14 @@ void karstd_checkpointer_init(karstd_checkpointer *checkpointer, karstd_edit_cac
 
 void karstd_checkpointer_make_all_due(karstd_checkpointer *checkpointer);
 
-/* Writes the checkpoints that are due, for a few milliseconds. Returns false if one was left out
- * because this node must first catch up with a shared database. */
-bool karstd_checkpointer_write(karstd_checkpointer *checkpointer);
+/* Works on the checkpoints that are due, and pauses at its next chance after uv_hrtime has reached
+ * `turn_end`. Returns false if one was left out because this node must first catch up with a shared
+ * database. */
+bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, uint64_t turn_end);
+
+/* Tells whether the world's next edits are to wait until this checkpoint is written. Its edits in
+ * the commit that is being gathered change `pending` nodes. */
+bool karstd_checkpoint_holds_back(const karstd_checkpoint *checkpoint, size_t pending);
 
 /* Reads and checks a world's stored checkpoint. `*last` becomes the last revision of its log. After
  * a failure there is nothing to free. */

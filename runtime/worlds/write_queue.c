@@ -135,12 +135,13 @@ bool karstd_write_queue_is_closing(karstd_write_queue *queue)
     return closing;
 }
 
-static karstd_change *take(karstd_write_queue *queue, karstd_link *list, bool only_small)
+static karstd_change *take(karstd_write_queue *queue, karstd_link *list,
+                           karstd_change_filter *accepts, void *context)
 {
     karstd_change *taken = NULL;
     uv_mutex_lock(&queue->lock);
     KARSTD_EACH (karstd_change, each, list, link) {
-        if (queue->is_closing || (only_small && !each->group->is_small))
+        if (queue->is_closing || (accepts && !accepts(each, context)))
             continue;
         taken = each;
         taken->begun = true;
@@ -153,12 +154,13 @@ static karstd_change *take(karstd_write_queue *queue, karstd_link *list, bool on
 
 karstd_change *karstd_write_queue_take_world_change(karstd_write_queue *queue)
 {
-    return take(queue, &queue->world_changes, false);
+    return take(queue, &queue->world_changes, NULL, NULL);
 }
 
-karstd_change *karstd_write_queue_take_group(karstd_write_queue *queue, bool only_small)
+karstd_change *karstd_write_queue_take_group(karstd_write_queue *queue,
+                                             karstd_change_filter *accepts, void *context)
 {
-    return take(queue, &queue->edits, only_small);
+    return take(queue, &queue->edits, accepts, context);
 }
 
 karst_buffer karstd_write_queue_take_notifications(karstd_write_queue *queue)

@@ -107,9 +107,13 @@ karstd_notify karstd_write_queue_notify;
 bool karstd_write_queue_wait(karstd_write_queue *queue, uint64_t until);
 bool karstd_write_queue_is_closing(karstd_write_queue *queue);
 
-/* Both return the next of their kind, or NULL. */
+/* This is called with the queue's lock held. */
+typedef bool karstd_change_filter(const karstd_change *change, void *context);
+
+/* Both return the next of their kind, or NULL. Groups that the filter refuses are passed over. */
 karstd_change *karstd_write_queue_take_world_change(karstd_write_queue *queue);
-karstd_change *karstd_write_queue_take_group(karstd_write_queue *queue, bool only_small);
+karstd_change *karstd_write_queue_take_group(karstd_write_queue *queue,
+                                             karstd_change_filter *accepts, void *context);
 
 /* Returns all notifications, for the caller to free. */
 karst_buffer karstd_write_queue_take_notifications(karstd_write_queue *queue);

@@ -12,10 +12,12 @@
 
 enum {
     /* A commit takes no more edits past either of these, so that its first does not wait for
-     * long. */
+     * long. Past the third it takes only small groups. */
     COMMIT_EDITS = 256,
     COMMIT_NANOSECONDS = 20000000,
-    PATCH_NANOSECONDS = 30000000 /* The writer spends this long on the patches of one group. */
+    COMMIT_NODES = 4096,
+    CHECKPOINT_NANOSECONDS = 3000000, /* After this long the writer turns to its edits again. */
+    PATCH_NANOSECONDS = 30000000      /* The writer spends this long on the patches of one group. */
 };
 
 struct karstd_writer {
@@ -130,20 +132,33 @@ static karst_status add_group(karstd_writer *writer, karstd_commit *commit, kars
     return KARST_OK;
 }
 
+/* A world's groups are either all held back or none, and a small one is its world's first. So each
+ * world's order is kept. */
+static bool may_commit(const karstd_change *change, void *only_small)
+{
+    const karstd_catalog_entry *entry = change->world->entry;
+    return (change->group->is_small || !*(const bool *)only_small) &&
+           !(entry && karstd_checkpoint_holds_back(&entry->checkpoint,
+                                                   entry->sequencer.delta.by_place.count));
+}
+
 /* Adds as many of the waiting groups as one commit takes, and moves them to the list `added`.
  * While the cache is short, large groups wait for checkpoints, and small ones pass them. */
 static void add_waiting(karstd_writer *writer, karstd_commit *commit, karstd_link *added)
 {
     uint64_t deadline = UINT64_MAX;
-    for (size_t count = 0; count < COMMIT_EDITS;) {
+    for (size_t count = 0, nodes = 0; count < COMMIT_EDITS;) {
         bool only_small =
-            (count > 0 || writer->checkpointer.has_paused) && is_cache_half_held(writer);
-        karstd_change *change = writer->deferred
-                                    ? writer->deferred
-                                    : karstd_write_queue_take_group(writer->queue, only_small);
+            nodes >= COMMIT_NODES ||
+            ((count > 0 || writer->checkpointer.has_paused) && is_cache_half_held(writer));
+        karstd_change *change =
+            writer->deferred
+                ? writer->deferred
+                : karstd_write_queue_take_group(writer->queue, may_commit, &only_small);
         if (!change)
             return;
         writer->deferred = NULL;
+        nodes += change->group->baked.delta.by_place.count;
         change->outcome.problem.status = add_group(writer, commit, change);
         if (writer->deferred)
             return;
@@ -192,7 +207,7 @@ static void write_checkpoints(karstd_writer *writer, bool makes_all_due)
 {
     if (makes_all_due)
         karstd_checkpointer_make_all_due(&writer->checkpointer);
-    if (!karstd_checkpointer_write(&writer->checkpointer))
+    if (!karstd_checkpointer_write(&writer->checkpointer, uv_hrtime() + CHECKPOINT_NANOSECONDS))
         karstd_replicator_resync_soon(&writer->replicator);
 }
 

@@ -250,7 +250,8 @@ static void on_events(uv_poll_t *poll, int status, int events)
     if (status < 0 || events & UV_PRIORITIZED ||
         (events & UV_WRITABLE && self->sending.size > 0 && !resume_sending(self)) ||
         (events & UV_READABLE && !self->is_overdue && !receive(self))) {
-        /* Freeing a session takes time too, and many may be lost at once, so each waits its turn. */
+        /* Freeing a session takes time too, and many may be lost at once, so each waits its turn.
+         */
         self->is_lost = true;
         uv_poll_stop(poll);
     }
