@@ -1,6 +1,11 @@
 /* A world's checkpoint has one row for each node of its tree of edits, in the table `parts`. A
  * fork has rows only for the nodes that it has changed. When a checkpoint replaces a row that a
- * fork may share, that row moves to `kept_parts`. */
+ * fork may share, that row moves to `kept_parts`.
+ *
+ * A checkpoint must be stored all at once, and thousands of rows take long. So a large one is first
+ * stored as a few *bundles* of rows, which later transactions unpack one after another. Until then
+ * a bundle stands in for its rows. A world's bundles must all be unpacked before it gets another
+ * checkpoint, or a fork. */
 #ifndef KARST_RUNTIME_STORE_TREE_STORE_H
 #define KARST_RUNTIME_STORE_TREE_STORE_H
 
@@ -16,7 +21,7 @@ typedef struct karstd_tree_store {
     karst_isa isa;
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
-    karst_buffer plain, work;
+    karst_buffer plain, work, bundle;
     karstd_listing listing; /* It is that of the row that was last unpacked, and lies in `room`. */
     uint8_t room[KARSTD_LISTING_ROOM];
     /* These are the revisions of the checkpoint that is being written, and of the latest that one
@@ -31,6 +36,13 @@ typedef struct karstd_place_key {
 } karstd_place_key;
 
 karstd_place_key karstd_key_of_place(karstd_place place);
+
+/* This is a packed node on its way to its row. A size of 0 removes the row. */
+typedef struct karstd_part {
+    karstd_place_key key;
+    const uint8_t *bytes;
+    size_t size;
+} karstd_part;
 
 /* This query gives a column of the row that the world $1 had at the place $2 as of its checkpoint
  * $3, which a fork must share. */
@@ -68,9 +80,19 @@ karst_status karstd_tree_store_unpack(karstd_tree_store *store, karst_brick_key 
 karst_status karstd_tree_store_begin(karstd_tree_store *store, uint64_t world, uint64_t revision,
                                      uint64_t digest, karst_problem *problem);
 
-/* Writes a packed node of that checkpoint. A size of 0 removes the row. */
-karst_status karstd_tree_store_put(karstd_tree_store *store, uint64_t world, karstd_place_key key,
-                                   const void *packed, size_t size, karst_problem *problem);
+/* Writes one row of that checkpoint. */
+karst_status karstd_tree_store_put(karstd_tree_store *store, uint64_t world,
+                                   const karstd_part *part, karst_problem *problem);
+
+/* Writes all of its rows as bundles instead. They are in order of their keys. */
+karst_status karstd_tree_store_bundle(karstd_tree_store *store, uint64_t world,
+                                      const karstd_part *parts, size_t count,
+                                      karst_problem *problem);
+
+/* Unpacks up to `most` of a world's bundles within the caller's transaction, and counts them. In a
+ * shared database the caller has locked the world. */
+karst_status karstd_tree_store_unbundle(karstd_tree_store *store, uint64_t world, size_t most,
+                                        size_t *count, karst_problem *problem);
 
 /* Packs a node and writes it. A NULL node removes the row. */
 karst_status karstd_tree_store_write(karstd_tree_store *store, karst_scratch *scratch,

@@ -8,30 +8,39 @@
 enum {
     /* A checkpoint is due when a restart would spend this long on the edits after the last one. */
     REPLAY_NANOSECONDS = 200000000,
-    /* A checkpoint is full with this many rows. SQLite takes a few microseconds over each, and
-     * PostgreSQL tens. */
-    FULL_ROWS = 4096,
-    FULL_SHARED_ROWS = 512,
     UNTIMED_ROWS = 64, /* The clock is read after packing this many. */
     RETRY_NANOSECONDS = 1000000000
 };
 
+typedef struct limits {
+    size_t full_rows;   /* A checkpoint with this many is *full*, and so due. */
+    size_t direct_rows; /* One with more is stored as bundles. */
+    size_t bundles;     /* One transaction unpacks this many. */
+} limits;
+
+/* SQLite takes a few microseconds over a row, and PostgreSQL tens. */
+static limits limits_of(const karstd_checkpointer *checkpointer)
+{
+    return checkpointer->store->db->is_shared ? (limits){512, 768, 2} : (limits){3072, 4096, 8};
+}
+
 typedef struct packed_row {
     karstd_place_key key;
     uint64_t revision;   /* No later one has changed the place. */
-    size_t offset, size; /* It lies there in the packing's bytes. The size is 0 if it is removed. */
+    size_t offset, size; /* It lies there in the packing's bytes. */
 } packed_row;
 
 static bool is_full(const karstd_checkpoint *checkpoint, size_t pending)
 {
-    return checkpoint->unsaved.by_place.count + pending >=
-           (checkpoint->owner->store->db->is_shared ? FULL_SHARED_ROWS : FULL_ROWS);
+    return checkpoint->unsaved.by_place.count + pending >= limits_of(checkpoint->owner).full_rows;
 }
 
 static void drop_packing(karstd_checkpointer *checkpointer)
 {
     karst_buffer_free(&checkpointer->packing.rows);
     karst_buffer_free(&checkpointer->packing.bytes);
+    if (checkpointer->packing.of)
+        checkpointer->packing.of->was_set_back = checkpointer->packing.of->is_due;
     checkpointer->packing.of = NULL;
 }
 
@@ -79,10 +88,8 @@ void karstd_checkpoint_add(karstd_checkpoint *checkpoint, karstd_delta *delta,
                            const karstd_head *head, uint64_t bake_nanoseconds)
 {
     karstd_checkpointer *owner = checkpoint->owner;
-    if (owner->packing.of == checkpoint) {
+    if (owner->packing.of == checkpoint)
         drop_packing(owner);
-        checkpoint->was_overtaken = true;
-    }
     owner->unsaved_bytes -= checkpoint->unsaved.bytes;
     karstd_delta_merge(&checkpoint->unsaved, delta);
     owner->unsaved_bytes += checkpoint->unsaved.bytes;
@@ -170,66 +177,116 @@ static karst_status lock_shared(const karstd_checkpoint *checkpoint, uint64_t *s
     return KARST_OK;
 }
 
-static karst_status store_packed(karstd_checkpoint *checkpoint, karst_problem *problem)
+/* Writes the packed rows that have changed since `stored_up_to`. */
+static karst_status write_rows(karstd_checkpoint *checkpoint, uint64_t stored_up_to,
+                               bool as_bundles, karst_problem *problem)
+{
+    const karstd_checkpointer *owner = checkpoint->owner;
+    const struct karstd_packing *packing = &owner->packing;
+    const packed_row *rows = (const void *)packing->rows.bytes;
+    karst_buffer parts = {0};
+    karst_status status =
+        karstd_tree_store_begin(owner->store, checkpoint->world, checkpoint->head.revision,
+                                checkpoint->head.digest, problem);
+    for (size_t i = 0; i < packing->rows.size / sizeof *rows && status == KARST_OK; i++) {
+        karstd_part part = {
+            rows[i].key, rows[i].size ? packing->bytes.bytes + rows[i].offset : NULL, rows[i].size};
+        if (owner->health->database->is_interrupted)
+            status = karst_fail(problem, KARST_ERR_CANCELLED, "the runtime is closing");
+        else if (rows[i].revision <= stored_up_to)
+            continue;
+        else if (!as_bundles)
+            status = karstd_tree_store_put(owner->store, checkpoint->world, &part, problem);
+        else if (!karst_buffer_append(&parts, &part, sizeof part))
+            status = karstd_no_memory("a checkpoint", problem);
+    }
+    if (status == KARST_OK)
+        status = karstd_tree_store_bundle(owner->store, checkpoint->world, (void *)parts.bytes,
+                                          parts.size / sizeof(karstd_part), problem);
+    karst_buffer_free(&parts);
+    return status;
+}
+
+static void note_stored(karstd_checkpoint *checkpoint)
+{
+    checkpoint->owner->unsaved_bytes -= checkpoint->unsaved.bytes;
+    karstd_delta_clear(&checkpoint->unsaved, true);
+    checkpoint->revision = checkpoint->head.revision;
+    checkpoint->replay_nanoseconds = 0;
+    checkpoint->is_due = false;
+    drop_packing(checkpoint->owner);
+}
+
+static bool is_packed(const karstd_checkpoint *checkpoint)
+{
+    return checkpoint->owner->packing.of == checkpoint && !checkpoint->owner->packing.next;
+}
+
+/* One transaction unpacks some bundles, which an earlier process or another node may have left too.
+ * If there are none it stores the checkpoint, provided that is packed. */
+static karst_status transact(karstd_checkpoint *checkpoint, bool in_slices, karst_problem *problem)
 {
     karstd_checkpointer *owner = checkpoint->owner;
     karstd_tree_store *store = owner->store;
+    limits most = limits_of(owner);
     uint64_t start = uv_hrtime(), stored_up_to = checkpoint->revision;
+    size_t unbundled = 0;
     karst_status status = karstd_db_begin(store->db, problem);
     if (status == KARST_OK && store->db->is_shared)
         status = lock_shared(checkpoint, &stored_up_to, problem);
     if (status == KARST_OK)
-        status = karstd_tree_store_begin(store, checkpoint->world, checkpoint->head.revision,
-                                         checkpoint->head.digest, problem);
-    const packed_row *rows = (const void *)owner->packing.rows.bytes;
-    const uint8_t *bytes = owner->packing.bytes.bytes;
-    for (size_t i = 0; i < owner->packing.rows.size / sizeof *rows && status == KARST_OK; i++) {
-        if (owner->health->database->is_interrupted)
-            status = karst_fail(problem, KARST_ERR_CANCELLED, "the runtime is closing");
-        else if (rows[i].revision > stored_up_to)
-            status = karstd_tree_store_put(store, checkpoint->world, rows[i].key,
-                                           rows[i].size ? bytes + rows[i].offset : NULL,
-                                           rows[i].size, problem);
-    }
+        status = karstd_tree_store_unbundle(
+            store, checkpoint->world, in_slices ? most.bundles : SIZE_MAX, &unbundled, problem);
+    bool stores = unbundled == 0 && is_packed(checkpoint);
+    bool as_bundles = stores && in_slices && checkpoint->unsaved.by_place.count > most.direct_rows;
+    if (status == KARST_OK && stores)
+        status = write_rows(checkpoint, stored_up_to, as_bundles, problem);
     if (karstd_db_conclude(store->db, status, problem) != KARST_OK)
         return problem->status;
-    owner->unsaved_bytes -= checkpoint->unsaved.bytes;
-    karstd_delta_clear(&checkpoint->unsaved, true);
-    karstd_link_remove(&checkpoint->in_behind);
-    checkpoint->revision = checkpoint->head.revision;
-    checkpoint->replay_nanoseconds = 0;
-    checkpoint->is_due = checkpoint->was_overtaken = false;
+    if (stores)
+        note_stored(checkpoint);
+    checkpoint->has_bundles = as_bundles || unbundled == most.bundles;
+    if (!checkpoint->has_bundles) {
+        karstd_link_remove(&checkpoint->in_behind);
+        if (checkpoint->revision < checkpoint->head.revision)
+            karstd_list_append(&owner->behind, &checkpoint->in_behind);
+    }
     karstd_time_stage(owner->cache->metrics, KARSTD_STAGE_CHECKPOINT, start);
     return KARST_OK;
 }
 
-/* Packs for a slice, and writes if all is packed. If the packing has used up the turn, the
- * transaction is left to the next. */
+/* Does one slice. If packing has used up the turn, the transaction is left to the next. With a
+ * `turn_end` of UINT64_MAX the slices are as large as can be. */
 static karst_status advance(karstd_checkpoint *checkpoint, uint64_t turn_end,
                             karst_problem *problem)
 {
-    karstd_checkpointer *owner = checkpoint->owner;
-    bool was_packed = owner->packing.of == checkpoint && !owner->packing.next;
-    karst_status status = pack(checkpoint, turn_end, problem);
-    if (status == KARST_OK && !was_packed && uv_hrtime() >= turn_end)
-        return KARST_OK;
+    karst_status status = KARST_OK;
+    if (!checkpoint->has_bundles && !is_packed(checkpoint)) {
+        status = pack(checkpoint, checkpoint->was_set_back ? UINT64_MAX : turn_end, problem);
+        bool may_pause = !checkpoint->was_set_back && uv_hrtime() >= turn_end;
+        if (status == KARST_OK && may_pause)
+            return KARST_OK;
+    }
     if (status == KARST_OK)
-        status = store_packed(checkpoint, problem);
-    drop_packing(owner);
+        status = transact(checkpoint, turn_end != UINT64_MAX, problem);
+    if (status != KARST_OK && checkpoint->owner->packing.of == checkpoint)
+        drop_packing(checkpoint->owner);
     return status;
 }
 
 karst_status karstd_checkpoint_write(karstd_checkpoint *checkpoint, karst_problem *problem)
 {
-    return karstd_link_alone(&checkpoint->in_behind) ? KARST_OK
-                                                     : advance(checkpoint, UINT64_MAX, problem);
+    karst_status status = KARST_OK;
+    while (status == KARST_OK && !karstd_link_alone(&checkpoint->in_behind))
+        status = advance(checkpoint, UINT64_MAX, problem);
+    return status;
 }
 
 void karstd_checkpointer_make_all_due(karstd_checkpointer *checkpointer)
 {
     checkpointer->retry_at = 0;
     KARSTD_EACH (karstd_checkpoint, each, &checkpointer->behind, in_behind)
-        each->is_due = true;
+        each->is_due = each->revision < each->head.revision;
 }
 
 bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, uint64_t turn_end)
@@ -249,7 +306,7 @@ bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, uint64_t turn_
     }
     bool is_current = true, has_written = false;
     KARSTD_EACH (karstd_checkpoint, each, &checkpointer->behind, in_behind) {
-        if (!each->is_due)
+        if (!each->is_due && !each->has_bundles)
             continue;
         /* Small edits go on during a pause, so without this limit memory would have no bound. */
         bool may_pause = checkpointer->unsaved_bytes < 2 * checkpointer->cache->capacity;
@@ -257,9 +314,9 @@ bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, uint64_t turn_
         if (checkpointer->has_paused)
             break;
         karst_problem problem;
-        if (advance(each, may_pause && !each->was_overtaken ? turn_end : UINT64_MAX, &problem) ==
-            KARST_OK) {
-            checkpointer->has_paused = checkpointer->packing.of != NULL;
+        if ((may_pause ? advance(each, turn_end, &problem)
+                       : karstd_checkpoint_write(each, &problem)) == KARST_OK) {
+            checkpointer->has_paused = each->is_due || each->has_bundles;
             if (checkpointer->has_paused)
                 break;
             has_written = true;

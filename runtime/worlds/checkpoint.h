@@ -1,9 +1,9 @@
 /* The log of edits is the truth, but replaying it is slow, and the tree nodes that it makes cannot
  * leave memory until they are stored. So a *checkpoint* writes the changed ones now and then.
  *
- * The database has one row for each place, so the rows of a checkpoint must change together, in one
- * transaction for which every world's edits wait. To keep that short, a checkpoint is due as soon
- * as it is *full*, and its rows are packed and sorted beforehand, in slices. */
+ * Every world's edits wait for a transaction, so the work comes in slices. The rows are packed and
+ * sorted first. One transaction then stores the checkpoint, as bundles if it is large
+ * (runtime/store/tree_store.h), and further ones unpack those. */
 #ifndef KARST_RUNTIME_WORLDS_CHECKPOINT_H
 #define KARST_RUNTIME_WORLDS_CHECKPOINT_H
 
@@ -17,7 +17,7 @@ typedef struct karstd_checkpointer {
     karstd_tree_store *store;
     karst_scratch *scratch;
     karstd_health *health;
-    karstd_link behind;   /* It lists the checkpoints whose worlds have later edits. */
+    karstd_link behind;   /* It lists the checkpoints with later edits, or with bundles. */
     size_t unsaved_bytes; /* Their tree nodes hold this much of the cache. */
     uint64_t retry_at; /* After a failure none is tried before this, by uv_hrtime. It is else 0. */
     bool has_paused;   /* The last call left some that are due for the next. */
@@ -39,7 +39,8 @@ typedef struct karstd_checkpoint {
     karstd_delta unsaved;
     uint64_t replay_nanoseconds; /* A restart would spend about this long on the later edits. */
     bool is_due;
-    bool was_overtaken; /* Another node's edits came while it was packed, so it pauses no more. */
+    bool has_bundles;  /* The stored checkpoint may have some left. */
+    bool was_set_back; /* Its packing had to be dropped, so the next does not pause. */
     /* A shared database may be restored between two connections. This is the number of the one on
      * which it was last seen to hold this history, and on no other is the checkpoint written. */
     uint32_t checked_on;

@@ -108,6 +108,10 @@ static karst_status store_world(const karstd_catalog *catalog, const karstd_worl
         return karstd_store_insert_world(db, row, def->preset,
                                          def->preset || def->is_recipe ? NULL : def->layout,
                                          def->layout_size, problem);
+    if (!def->finishes_import &&
+        karstd_tree_store_unbundle(catalog->baker->store, from->source, SIZE_MAX, &(size_t){0},
+                                   problem) != KARST_OK)
+        return problem->status;
     status = def->finishes_import
                  ? karstd_store_insert_imported(db, row, from->imported, &from->head, problem)
                  : karstd_store_insert_fork(db, row, from->source, &from->head, problem);
