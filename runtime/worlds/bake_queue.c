@@ -228,6 +228,7 @@ static void send_group(karstd_bake_queue *queue)
     karstd_edit_group *group = queue->group;
     queue->group = NULL;
     group->queue = queue;
+    group->sent_at = uv_hrtime();
     group->bytes = group->baked.delta.bytes;
     group->is_small = queue->unwritten_edits == 0 &&
                       group->bytes <= queue->owner->cache->capacity / SMALL_GROUP_SHARE;

@@ -30,6 +30,7 @@ typedef struct karstd_edit_group {
     size_t edit_count, bytes;
     /* It holds little memory and follows no unwritten group of its world, so it may overtake. */
     bool is_small;
+    uint64_t sent_at; /* It went to the writer at this uv_hrtime. */
     karstd_baked baked;
     bool was_baked_again; /* The writer had to, since the world was no longer at their base. */
 } karstd_edit_group;

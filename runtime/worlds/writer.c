@@ -16,6 +16,9 @@ enum {
     COMMIT_EDITS = 256,
     COMMIT_NANOSECONDS = 20000000,
     COMMIT_NODES = 4096,
+    /* A group waits this long for its world to catch up with other nodes in slices. After that the
+     * world is locked and catches up in one go, so that busier nodes cannot starve it. */
+    CATCH_UP_NANOSECONDS = 1000000000,
     CHECKPOINT_NANOSECONDS = 3000000, /* After this long the writer turns to its edits again. */
     PATCH_NANOSECONDS = 30000000      /* The writer spends this long on the patches of one group. */
 };
@@ -132,14 +135,22 @@ static karst_status add_group(karstd_writer *writer, karstd_commit *commit, kars
     return KARST_OK;
 }
 
-/* A world's groups are either all held back or none, and a small one is its world's first. So each
- * world's order is kept. */
-static bool may_commit(const karstd_change *change, void *only_small)
+typedef struct admission {
+    bool only_small;
+    uint64_t now; /* All groups are judged as of this uv_hrtime. */
+} admission;
+
+/* Whatever holds back a group holds back its world's later ones too, so their order is kept. */
+static bool may_commit(const karstd_change *change, void *context)
 {
+    const admission *rules = context;
     const karstd_catalog_entry *entry = change->world->entry;
-    return (change->group->is_small || !*(const bool *)only_small) &&
-           !(entry && karstd_checkpoint_holds_back(&entry->checkpoint,
-                                                   entry->sequencer.delta.by_place.count));
+    if (rules->only_small && !change->group->is_small)
+        return false;
+    if (!entry)
+        return true;
+    return !(entry->is_behind && rules->now < change->group->sent_at + CATCH_UP_NANOSECONDS) &&
+           !karstd_checkpoint_holds_back(&entry->checkpoint, entry->sequencer.delta.by_place.count);
 }
 
 /* Adds as many of the waiting groups as one commit takes, and moves them to the list `added`.
@@ -152,9 +163,9 @@ static void add_waiting(karstd_writer *writer, karstd_commit *commit, karstd_lin
             nodes >= COMMIT_NODES ||
             ((count > 0 || writer->checkpointer.has_paused) && is_cache_half_held(writer));
         karstd_change *change =
-            writer->deferred
-                ? writer->deferred
-                : karstd_write_queue_take_group(writer->queue, may_commit, &only_small);
+            writer->deferred ? writer->deferred
+                             : karstd_write_queue_take_group(writer->queue, may_commit,
+                                                             &(admission){only_small, uv_hrtime()});
         if (!change)
             return;
         writer->deferred = NULL;

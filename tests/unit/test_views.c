@@ -24,7 +24,7 @@ static struct fixture {
     shown_tile shown[SHOWN_MAX], arriving[SHOWN_MAX];
     size_t shown_count, arriving_count, sent_count;
     bool is_complete;
-    uint64_t revision;
+    uint64_t revision, focus, moves;
 } f;
 
 static void wake(void *context)
@@ -100,6 +100,7 @@ static void end_batch(karstd_view_sink *sink, Karst__V1__Batch *batch)
     assert_nothing_overlaps();
     f.is_complete = batch->waiting == 0;
     f.revision = batch->revision;
+    f.focus = batch->focus;
 }
 
 static void fill(void)
@@ -120,12 +121,8 @@ static void aim(double x)
 {
     Karst__V1__Camera camera = {MESSAGE(camera), x, 16, 16, .forward_x = 1, .pixel_error = 200,
                                 .distance = 100};
-    bool moved = false;
-    assert_int_equal(karst_lod_rules_aim(&f.view->rules, &camera, f.world->terrain->plan, &moved,
-                                         &(karst_problem){0}),
+    assert_int_equal(karstd_view_move(f.view, ++f.moves, &camera, NULL, &(karst_problem){0}),
                      KARST_OK);
-    f.view->needs_selection = moved;
-    f.view->focus++;
 }
 
 static void a_moving_camera_gets_fine_ground_underfoot_and_never_an_overlap(void **state)
@@ -195,6 +192,73 @@ static void a_round_that_takes_several_turns_is_of_one_revision(void **state)
     assert_memory_not_equal(find(last), &before, sizeof before);
 }
 
+/* Each anchor lies where eight roots meet, and so needs eight paths from a root to a tile. */
+static void anchor_far_apart(int count, int row)
+{
+    Karst__V1__Anchor anchors[KARST_ANCHORS_MAX], *list[KARST_ANCHORS_MAX];
+    for (int i = 0; i < count; i++) {
+        anchors[i] = (Karst__V1__Anchor){MESSAGE(anchor), 65536.0 * i, 65536.0 * row, 0, 1};
+        list[i] = &anchors[i];
+    }
+    assert_int_equal(karstd_view_move(f.view, ++f.moves, NULL,
+                                      &(Karst__V1__Anchors){MESSAGE(anchors), (size_t)count, list},
+                                      &(karst_problem){0}),
+                     KARST_OK);
+}
+
+static void a_selection_in_slices_queues_the_steps_of_a_whole_one(void **state)
+{
+    (void)state;
+    anchor_far_apart(KARST_ANCHORS_MAX, 0);
+    for (uint32_t leaves = 0; !karstd_view_select(f.view, 0); leaves = f.view->tree.leaves)
+        assert_in_range(f.view->tree.leaves - leaves, 0, 1024);
+    assert_int_equal(f.view->selections, 1);
+    karst_buffer sliced = f.view->steps;
+    assert_int_equal(sliced.size, sizeof(karstd_step) * 8 * KARST_ANCHORS_MAX);
+    f.view->steps = (karst_buffer){0};
+    f.view->needs_selection = true;
+    assert_true(karstd_view_select(f.view, UINT64_MAX));
+    assert_int_equal(f.view->steps.size, sliced.size);
+    const karstd_step *a = (const void *)sliced.bytes, *b = (const void *)f.view->steps.bytes;
+    for (size_t i = 0; i < sliced.size / sizeof *a; i++)
+        assert_memory_equal(&a[i].key, &b[i].key, sizeof a->key);
+    karst_buffer_free(&sliced);
+}
+
+static void a_view_that_moves_in_every_turn_still_gets_its_tiles(void **state)
+{
+    (void)state;
+    enum {
+        ANCHORS = 4
+    };
+    for (f.focus = 0; f.shown_count < 8 * (size_t)ANCHORS;) {
+        anchor_far_apart(ANCHORS, 0);
+        f.sink = (karstd_view_sink){add_tile, end_batch};
+        karstd_view_fill(f.view, &f.sink, SIZE_MAX / 4, 0);
+        uv_run(&f.test.loop, UV_RUN_NOWAIT);
+    }
+    assert_true(f.moves > 2 * (uint64_t)f.view->selections);
+    assert_in_range(f.focus, 1, f.moves - 1); /* A batch names the move that it was chosen for. */
+    anchor_far_apart(1, 1);
+    while (f.focus != f.moves || !f.is_complete)
+        complete();
+    assert_int_equal(f.shown_count, 8);
+    assert_non_null(find((karst_tile_key){0, 0, 65536 / KARST_TILE_CELLS, 0}));
+}
+
+static void a_view_without_credit_keeps_a_short_list_of_what_it_reshaped(void **state)
+{
+    (void)state;
+    aim(16);
+    complete();
+    f.view->unpaid = f.view->window;
+    for (int i = 0; i < 200; i++) {
+        aim(16 + i % 2 * 90);
+        fill();
+    }
+    assert_true(f.view->tree.is_all_reshaped && f.view->tree.reshaped.size <= 8192);
+}
+
 static void a_view_without_credit_sends_nothing(void **state)
 {
     (void)state;
@@ -247,6 +311,29 @@ static void a_tile_has_skirts_where_its_neighbour_has_another_lod(void **state)
     assert_int_equal(karstd_tree_skirts(tree, (karst_tile_key){0, 1, 0, 0}), 4 | 16);
 }
 
+static void walking_the_tree_finds_the_skirts_that_each_tile_has(void **state)
+{
+    (void)state;
+    karstd_tree *tree = &f.view->tree;
+    for (int32_t i = 0; i < 400; i++) {
+        karst_tile_key key = {i % 3, i * 7 % 11 - 5, i * 5 % 13 - 6, i * 3 % 7 - 3};
+        karstd_tree_node *node = karstd_tree_reach(tree, key);
+        if (node && !node->children) {
+            karstd_tree_show(tree, node, 1, 10);
+            node->skirts = UINT8_MAX;
+        }
+    }
+    karst_buffer changes = {0};
+    tree->is_all_reshaped = true;
+    karstd_tree_update_skirts(tree, &changes);
+    assert_int_equal(changes.size / sizeof(int32_t[5]), tree->size / 10);
+    for (const int32_t *at = (const void *)changes.bytes;
+         (const uint8_t *)at < changes.bytes + changes.size; at += 5)
+        assert_int_equal(at[4],
+                         karstd_tree_skirts(tree, (karst_tile_key){at[0], at[1], at[2], at[3]}));
+    karst_buffer_free(&changes);
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -254,10 +341,14 @@ int main(void)
         TEST(a_moving_camera_gets_fine_ground_underfoot_and_never_an_overlap),
         TEST(an_edit_sends_only_what_it_changed_and_leaves_every_tile_current),
         TEST(a_round_that_takes_several_turns_is_of_one_revision),
+        TEST(a_selection_in_slices_queues_the_steps_of_a_whole_one),
+        TEST(a_view_that_moves_in_every_turn_still_gets_its_tiles),
+        TEST(a_view_without_credit_keeps_a_short_list_of_what_it_reshaped),
         TEST(a_view_without_credit_sends_nothing),
         TEST(events_past_a_mebibyte_are_counted_and_not_kept),
         TEST(held_tiles_may_not_overlap),
         TEST(a_tile_has_skirts_where_its_neighbour_has_another_lod),
+        TEST(walking_the_tree_finds_the_skirts_that_each_tile_has),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
