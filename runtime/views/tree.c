@@ -6,7 +6,7 @@
 #include "base/process.h"
 
 enum {
-    SLAB_BLOCKS = 64,
+    SLAB_BLOCKS = 21, /* A slab is under 4 KiB, and so counts as a small struct. */
     /* Looking around more tiles than this takes longer than walking a large tree. */
     RESHAPED_MAX = 512
 };
