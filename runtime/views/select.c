@@ -260,27 +260,32 @@ static void note_move(karstd_view *view, uint64_t focus, bool has_moved)
 karst_status karstd_view_move(karstd_view *view, uint64_t focus, const Karst__V1__Camera *camera,
                               const Karst__V1__Anchors *anchors, karst_problem *problem)
 {
-    bool has_moved = true, must_wait = view->selection.is_under_way || view->move.focus;
-    karst_lod_rules *rules = must_wait ? &view->move.rules : &view->rules;
+    bool has_moved = true, must_wait = view->selection.is_under_way || view->move;
+    karstd_move move = view->move ? *view->move : (karstd_move){0};
+    karst_lod_rules *rules = must_wait ? &move.rules : &view->rules;
     karst_status status =
         camera
             ? karst_lod_rules_aim(rules, camera, view->world->terrain->plan, &has_moved, problem)
             : karst_lod_rules_anchor(rules, anchors, view->host.env->settings.view_tiles, problem);
     if (status != KARST_OK)
         return status;
-    if (must_wait)
-        view->move = (karstd_move){focus, camera ? *camera : view->move.camera, *rules};
-    else
+    if (!must_wait) {
         note_move(view, focus, has_moved);
+        return KARST_OK;
+    }
+    if (!view->move)
+        view->move = karstd_alloc(sizeof *view->move);
+    *view->move = (karstd_move){focus, camera ? *camera : move.camera, move.rules};
     return KARST_OK;
 }
 
 bool karstd_view_make_waiting_move(karstd_view *view)
 {
-    karstd_move move = view->move;
-    if (!move.focus)
+    if (!view->move)
         return false;
-    view->move = (karstd_move){0};
+    karstd_move move = *view->move;
+    free(view->move);
+    view->move = NULL;
     if (move.rules.has_camera) {
         /* The view's own rules are aimed, since they know its detail and the holes that it sees. */
         karstd_view_move(view, move.focus, &move.camera, NULL, &view->failure);

@@ -31,7 +31,9 @@ void karstd_view_free(karstd_view *view)
     karstd_unseen_free(&view->later);
     karstd_tree_free(&view->tree);
     karst_lod_rules_free(&view->rules);
-    karst_lod_rules_free(&view->move.rules);
+    if (view->move)
+        karst_lod_rules_free(&view->move->rules);
+    free(view->move);
     karst_buffer_free(&view->steps);
     free(view);
 }

@@ -109,7 +109,7 @@ typedef struct karstd_selection {
 /* A move that comes during a selection waits until that has led to a batch. Starting again
  * instead would starve a view that keeps moving. Only the latest move is kept. */
 typedef struct karstd_move {
-    uint64_t focus; /* This is 0 if none waits. */
+    uint64_t focus;
     Karst__V1__Camera camera;
     karst_lod_rules rules; /* They have checked the camera, or hold the anchors. */
 } karstd_move;
@@ -127,7 +127,7 @@ typedef struct karstd_view {
     karst_buffer steps; /* This is a heap of karstd_step, with the most pressing first. */
     bool needs_selection, is_shedding;
     karstd_selection selection;
-    karstd_move move;
+    karstd_move *move; /* This is NULL unless one waits. */
     uint32_t selections;
     uint64_t selection_nanoseconds;
     karstd_link swaps;
