@@ -2,7 +2,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-#include "client-lib/client.h"
+#include "client-lib/assets.h"
 
 enum {
     /* The client's own limits bound a poll's work, and the tiles that a cancel comes too late
@@ -52,6 +52,8 @@ void karst_call_free(karst_call *call)
     if (!call)
         return;
     karst_buffer_free(&call->frame);
+    if (call->transfer)
+        karst_assembly_free(&call->transfer->assembly);
     free(call->result_memory);
     free(call);
 }

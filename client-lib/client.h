@@ -46,6 +46,7 @@ typedef struct karst_call {
     karst_buffer frame;  /* A call that is not for tiles keeps its frame here until it is sent. */
     karst_event results; /* The call's last event will carry these. */
     void *result_memory; /* This holds all that the results point to. */
+    struct karst_transfer *transfer; /* A call for an asset has this, in its own allocation. */
 
     karst_get_tiles_def tiles; /* Its pointers lead into the call's own allocation. */
     uint8_t *answered;         /* A tile's byte becomes 1 once the tile has an event. */

@@ -6,10 +6,12 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "client-lib/assets.h"
 #include "client-lib/def.h"
 #include "client-lib/focus.h"
 #include "client-lib/karst_feed.h"
 #include "client-lib/reconnector.h"
+#include "client-lib/shelf.h"
 #include "client-lib/system.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
@@ -45,13 +47,14 @@ struct karst_feed {
 
     void *scratch_memory;
     karst_scratch *scratch;
+    karst_shelf assets;
     karst_terrain *terrain;
     karst_replica *replica;
     uint8_t world_id[KARST_ID_SIZE], chain[KARST_ID_SIZE];
     bool following; /* The feed follows the world on its present connection. */
     bool has_diverged;
 
-    karst_request_id opening, listening, loading;
+    karst_request_id opening, fetching, listening, loading;
     /* This is the client's last event, while its records are being applied. */
     const karst_event *page;
     uint32_t next_record;
@@ -120,6 +123,7 @@ void karst_feed_free(karst_feed *feed)
     karst_focus_free(&feed->focus);
     karst_replica_free(feed->replica);
     free(feed->terrain);
+    karst_shelf_keep_only(&feed->assets, NULL);
     free(feed->scratch_memory);
     free(feed);
 }
@@ -173,7 +177,7 @@ static const karst_feed_event *lose(karst_feed *feed, karst_status status, const
         emit(feed, KARST_FEED_LOST, status, message ? message : karst_status_text(status));
     karst_reconnector_disconnect(&feed->reconnector);
     feed->following = false;
-    feed->opening = feed->listening = feed->loading = 0;
+    feed->opening = feed->fetching = feed->listening = feed->loading = 0;
     feed->page = NULL;
     return event;
 }
@@ -393,8 +397,13 @@ static const karst_feed_event *start_afresh(karst_feed *feed, const karst_world_
     karst_replica *replica = NULL;
     if (world->withheld)
         return lose(feed, KARST_ERR_FORBIDDEN, "a feed needs a token with the right 'replicate'");
-    karst_terrain *terrain =
-        karst_terrain_new(world->seed, world->recipe, world->recipe_size, &problem);
+    uint8_t hash[KARST_HASH_SIZE];
+    if (karst_shelf_lacks(&feed->assets, world->recipe, world->recipe_size, hash)) {
+        karst_status status =
+            karst_client_get_asset(feed->reconnector.client, feed->world, hash, &feed->fetching);
+        return status == KARST_OK ? NULL : lose(feed, status, NULL);
+    }
+    karst_terrain *terrain = karst_shelf_terrain(&feed->assets, world, &problem);
     if (!terrain)
         return lose(feed, problem.status, problem.message);
     karst_replica_def def = {sizeof def, terrain->plan, NULL, allocate, release};
@@ -406,6 +415,7 @@ static const karst_feed_event *start_afresh(karst_feed *feed, const karst_world_
     free(feed->terrain);
     feed->replica = replica;
     feed->terrain = terrain;
+    karst_shelf_keep_only(&feed->assets, terrain);
     karst_replica_reset(replica, world->revision);
     memcpy(feed->world_id, world->id, KARST_ID_SIZE);
     memcpy(feed->chain, world->chain, KARST_ID_SIZE);
@@ -442,8 +452,21 @@ static const karst_feed_event *apply_next(karst_feed *feed)
     return event;
 }
 
+/* The world is then opened again, and started once no asset is missing. */
+static const karst_feed_event *on_fetched(karst_feed *feed, const karst_event *reply)
+{
+    feed->fetching = 0;
+    if (reply->status != KARST_OK)
+        return lose(feed, reply->status, reply->message);
+    return karst_shelf_add(&feed->assets, karst_client_take_asset(feed->reconnector.client))
+               ? NULL
+               : lose(feed, KARST_ERR_NO_MEMORY, NULL);
+}
+
 static const karst_feed_event *on_reply(karst_feed *feed, const karst_event *reply)
 {
+    if (reply->request == feed->fetching)
+        return on_fetched(feed, reply);
     bool opened = reply->request == feed->opening, loaded = reply->request == feed->loading;
     if (!opened && !loaded && reply->request != feed->listening)
         return on_edited(feed, reply);
@@ -497,8 +520,9 @@ static karst_status ask(karst_feed *feed)
 {
     karst_client *client = feed->reconnector.client;
     if (!feed->following)
-        return feed->opening ? KARST_OK
-                             : karst_client_open_world(client, feed->world, &feed->opening);
+        return feed->opening || feed->fetching
+                   ? KARST_OK
+                   : karst_client_open_world(client, feed->world, &feed->opening);
     karst_get_edits_def def = {
         sizeof def,     0,           feed->world, karst_replica_revision(feed->replica),
         feed->world_id, feed->chain, .wait = 1};

@@ -14,6 +14,7 @@
 #ifndef KARST_H
 #define KARST_H
 
+#include "karst_asset.h"
 #include "karst_check.h"
 #include "karst_edit.h"
 #include "karst_map.h"
@@ -164,6 +165,7 @@ typedef struct karst_event {
     /* DONE has the pieces that an edit with `detach` has cut off, the largest first. */
     const karst_piece *const *detached;
     uint32_t detached_count;
+    const karst_asset *asset; /* DONE has the asset that was asked for. It has been checked. */
 } karst_event;
 
 /* ---- The connection ---- */
@@ -263,6 +265,19 @@ KARST_API karst_status karst_client_delete_world(karst_client *client, const cha
 /* This drops the edits before a revision from the history, for good, and ends with the world. */
 KARST_API karst_status karst_client_trim_world(karst_client *client, const char *name,
                                                uint64_t before_revision, karst_request_id *request);
+
+/* This uploads an asset, unless the server has a sound copy. It needs admin. Wait for its end
+ * before you create a world whose recipe names the asset. karst_local_compile makes both from a
+ * layout. */
+KARST_API karst_status karst_client_put_asset(karst_client *client, const karst_asset *asset,
+                                              karst_request_id *request);
+
+/* This downloads one of the assets that karst_recipe_assets lists for a world. It needs the right
+ * to replicate. The poll that ends it checks the whole asset, which takes a while for a large one.
+ */
+KARST_API karst_status karst_client_get_asset(karst_client *client, const char *world,
+                                              const uint8_t hash[KARST_ASSET_HASH_SIZE],
+                                              karst_request_id *request);
 
 typedef struct karst_protect_def {
     uint32_t size;

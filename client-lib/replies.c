@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client-lib/client.h"
+#include "client-lib/assets.h"
 #include "proto/pieces.h"
 
 static karst_status violation(karst_problem *problem, const char *what)
@@ -147,6 +147,8 @@ static karst_status take_result(const karst_wire_request *wire, const Karst__V1_
     if (reply->body_case == KARST__V1__REPLY__BODY_EDITED &&
         !karst_pieces_are_sound(reply->edited->detached, reply->edited->n_detached))
         return violation(problem, "a piece with a malformed mesh");
+    if (call->transfer)
+        karst_transfer_take(call, reply);
     if (!keep_results(call, reply))
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a reply");
     return KARST_OK;
@@ -163,8 +165,10 @@ static karst_status finish(karst_client *client, karst_wire_request *wire,
     if (!call)
         return KARST_OK;
     call->open_requests--;
-    if (call->outcome.status != KARST_OK ||
-        (call->open_requests == 0 && call->sent == call->tiles.count))
+    if (call->outcome.status == KARST_OK && call->frame.size > 0) /* A transfer goes on. */
+        karstd_list_move_last(&client->calls[KARST_WAITING_PLAIN], &call->entry.link);
+    else if (call->outcome.status != KARST_OK ||
+             (call->open_requests == 0 && call->sent == call->tiles.count))
         karst_call_end(client, call);
     return KARST_OK;
 }

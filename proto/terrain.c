@@ -38,7 +38,11 @@ karst_terrain *karst_terrain_with_assets(uint64_t seed, const void *recipe, size
                                     assets, asset_count, &terrain->plan);
     if (status == KARST_OK)
         return terrain;
-    karst_fail(problem, status, "%s", karst_status_text(status));
+    if (status == KARST_ERR_NO_ASSET && asset_count > 0)
+        karst_fail(problem, status,
+                   "an asset is missing, or is not of the kind that its use needs");
+    else
+        karst_fail(problem, status, "%s", karst_status_text(status));
     free(terrain);
     return NULL;
 }

@@ -4,7 +4,13 @@
 
 #include "client-lib/def.h"
 #include "client-lib/local/instance.h"
+#include "runtime/layout/asset_files.h"
 #include "runtime/layout/layout.h"
+
+typedef struct compiled {
+    karst_compiled_layout layout; /* The caller has a pointer to this. */
+    karst_asset_files files;
+} compiled;
 
 /* With an empty file name, a fault's message starts with ":LINE:COLUMN: ". */
 static void separate_place(karst_local_error *error)
@@ -18,16 +24,40 @@ static void separate_place(karst_local_error *error)
     memmove(error->message, rest, strlen(rest) + 1);
 }
 
-static karst_status compile(const karst_layout_def *def, karst_buffer *recipe,
-                            karst_problem *problem)
+static karst_status find_given(const void *context, const char *name, karst_buffer *file,
+                               karst_problem *problem)
+{
+    const karst_layout_def *def = context;
+    for (uint32_t i = 0; i < def->file_count; i++) {
+        const karst_layout_file *given = &def->files[i];
+        if (!given->name || strcmp(given->name, name) != 0)
+            continue;
+        if (given->size > KARST_ASSET_FILE_MAX || (given->size > 0 && !given->bytes))
+            return karst_fail(problem, KARST_ERR_BAD_REQUEST, "its bytes are NULL, or over %d MiB",
+                              KARST_ASSET_FILE_MAX >> 20);
+        if (!karst_buffer_reserve(file, given->size + 1))
+            return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the file");
+        karst_buffer_append(file, given->bytes, given->size);
+        file->bytes[file->size] = 0;
+        return KARST_OK;
+    }
+    return karst_fail(problem, KARST_ERR_NO_ASSET, "it is not among the files that were given");
+}
+
+static karst_status compile(const karst_layout_def *def, karst_asset_files *files,
+                            karst_buffer *recipe, karst_problem *problem)
 {
     karst_layout_def whole;
     if (karst_def_read(def, &whole, sizeof whole, problem) != KARST_OK)
         return problem->status;
     if (whole.text && whole.preset)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "give a text or a preset, not both");
+    if (whole.file_count > 0 && !whole.files)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "the files are NULL");
+    *files = (karst_asset_files){whole.path, karst_asset_convert, find_given, &whole};
+    karst_asset_source source = karst_asset_files_source(files);
     if (whole.text)
-        return karst_layout_compile("", whole.text, whole.text_size, recipe, problem);
+        return karst_layout_compile_with(&source, "", whole.text, whole.text_size, recipe, problem);
     if (whole.text_size > 0)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "there is a text_size, but no text");
     return karst_preset_compile(whole.preset ? whole.preset : KARST_DEFAULT_PRESET, recipe,
@@ -40,13 +70,16 @@ karst_status karst_local_compile(const karst_layout_def *def, karst_compiled_lay
     *layout = NULL;
     karst_buffer recipe = {0};
     karst_problem problem;
-    if (compile(def, &recipe, &problem) == KARST_OK) {
-        if ((*layout = malloc(sizeof **layout))) {
-            **layout = (karst_compiled_layout){recipe.bytes, (uint32_t)recipe.size};
-            return KARST_OK;
-        }
+    compiled *made = calloc(1, sizeof *made);
+    if (!made) {
         karst_fail(&problem, KARST_ERR_NO_MEMORY, "no memory for the recipe");
+    } else if (compile(def, &made->files, &recipe, &problem) == KARST_OK) {
+        made->layout = (karst_compiled_layout){recipe.bytes, (uint32_t)recipe.size,
+                                               (uint32_t)made->files.count, made->files.assets};
+        *layout = &made->layout;
+        return KARST_OK;
     }
+    karst_compiled_layout_free((karst_compiled_layout *)made);
     karst_buffer_free(&recipe);
     karst_local_report(&problem, error);
     if (error)
@@ -56,8 +89,10 @@ karst_status karst_local_compile(const karst_layout_def *def, karst_compiled_lay
 
 void karst_compiled_layout_free(karst_compiled_layout *layout)
 {
-    if (layout)
-        free((void *)layout->recipe);
+    if (!layout)
+        return;
+    karst_asset_files_free(&((compiled *)layout)->files);
+    free((void *)layout->recipe);
     free(layout);
 }
 

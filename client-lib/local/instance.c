@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/process.h"
 #include "client-lib/def.h"
 #include "client-lib/local/channel.h"
 #include "client-lib/local/upstream.h"
 #include "runtime/session/session.h"
+#include "runtime/store/folder.h"
 
 enum {
     DEFAULT_MEMORY_MB = 128,
@@ -27,6 +29,7 @@ void karst_local_release(karst_local *local)
         return;
     uv_mutex_destroy(&local->lock);
     free(local->new_token);
+    free(local->asset_folder);
     free(local);
 }
 
@@ -145,6 +148,8 @@ karst_status karst_local_start(const karst_local_def *def, karstd_runtime_def ru
     made->def = *def;
     made->def.folder = NULL;
     made->def.upstream = NULL;
+    made->def.asset_folder = NULL;
+    made->asset_folder = def->asset_folder ? karstd_must(strdup(def->asset_folder)) : NULL;
     karstd_link_init(&made->signalled);
     karstd_link_init(&made->channels);
     karstd_link_init(&made->runnable);
@@ -165,6 +170,10 @@ static karst_status check(const karst_local_def *def, karst_problem *problem)
     if (def->upstream && def->folder)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                           "give a folder or an upstream, not both: the server keeps the edits");
+    if (def->asset_folder &&
+        (!def->asset_folder[0] || strlen(def->asset_folder) >= KARSTD_PATH_SIZE))
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "the asset folder's path must have 1 to %d bytes", KARSTD_PATH_SIZE - 1);
     if (def->log_level < 0 || def->log_level > KARST_LOG_DEBUG)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "there is no log level %d",
                           def->log_level);
@@ -190,6 +199,8 @@ karstd_runtime_def karst_local_runtime_def(const karst_local_def *def)
     uint32_t memory_mb = def->memory_mb ? def->memory_mb : DEFAULT_MEMORY_MB;
     settings->edit_cache_mb = memory_mb / 2;
     settings->memory_cache_mb = memory_mb - settings->edit_cache_mb;
+    if (def->asset_memory_mb)
+        settings->asset_memory_mb = def->asset_memory_mb;
     /* karstd may serve cache.db later, so only compressed tiles go there. */
     settings->disk_cache_mb = def->disk_cache_mb;
     settings->skips_compression = !def->folder || def->disk_cache_mb == 0;

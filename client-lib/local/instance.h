@@ -12,6 +12,7 @@ struct karst_local {
     /* The game holds one until it closes the instance. Channels, streams and feeds hold others. */
     atomic_uint references;
     karst_local_def def; /* Its pointers to the caller's texts and structs are not kept. */
+    char *asset_folder;  /* It is a copy, or NULL. */
 
     uv_mutex_t lock;       /* It guards this group, and the shared fields of every channel. */
     bool is_closing;       /* Once this is set, nobody may use `wake_loop`. */

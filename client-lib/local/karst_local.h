@@ -55,6 +55,11 @@ typedef struct karst_local_def {
     /* A folder whose worlds.db has lost edits, or is gone, is refused. With 1 it opens with what is
      * left, and the loss is logged. Set this only once the player has agreed. */
     uint32_t accept_loss;
+    uint32_t
+        asset_memory_mb; /* The assets of all worlds in use may take this. The default is 2048. */
+    /* A hybrid keeps the assets that it downloads in this folder, by hash, for its next run. Any
+     * file there may be deleted. With NULL they are downloaded in each run. */
+    const char *asset_folder;
 } karst_local_def;
 
 /* This locks and opens the folder, and starts the threads. `def` may be NULL. KARST_ERR_CONFLICT
@@ -83,17 +88,32 @@ KARST_API karst_status karst_local_set_token(karst_local *local, const char *tok
  *
  * These functions need no instance, and any thread may call them. */
 
+/* This is a file as its tool saved it, such as one from an engine's pack. */
+typedef struct karst_layout_file {
+    const char *name; /* It is spelled as in the layout. */
+    const void *bytes;
+    size_t size;
+} karst_layout_file;
+
 typedef struct karst_layout_def {
     uint32_t size;
     uint32_t text_size;
     const void *text;   /* This is YAML or JSON, of at most 256 KiB. */
     const char *preset; /* This stands in place of a text. With neither, the default is taken. */
+    /* A file that the text names is one of `files`, or else is read beside `path`, which is where
+     * the text came from. With a `path` of NULL no file is opened, so leave it so for a stranger's
+     * text. */
+    const char *path;
+    const karst_layout_file *files;
+    uint32_t file_count, reserved;
 } karst_layout_def;
 
-/* The recipe is for karst_create_world_def and karst_plan_init. */
+/* The recipe is for karst_create_world_def and karst_plan_init_with_assets. */
 typedef struct karst_compiled_layout {
     const uint8_t *recipe;
     uint32_t recipe_size;
+    uint32_t asset_count;
+    const karst_asset *assets; /* Give each to karst_client_put_asset before you create a world. */
 } karst_compiled_layout;
 
 /* This stops at the first fault, with KARST_ERR_BAD_LAYOUT and its line and column. */

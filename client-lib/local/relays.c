@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "client-lib/client.h"
-#include "client-lib/local/upstream.h"
+#include "client-lib/local/download.h"
 
 enum {
     EDITS_MAX = 256,     /* A replica takes no more predictions than this. */
@@ -25,6 +25,10 @@ typedef struct relay {
     bool is_resent;
     Karst__V1__Reply *reply;
     karst_problem failure; /* This is the answer, unless its status is KARST_OK. */
+    /* An OpenWorld holds its world's assets, and is sent again once they are loaded. */
+    karst_upstream *upstream;
+    karstd_asset_set *assets;
+    karstd_asset_wait download;
 } relay;
 
 /* Returns the request if it is an edit that changes its world, and otherwise NULL. */
@@ -51,6 +55,9 @@ static void free_relay(karst_upstream *upstream, relay *self)
     karst_subscription *subscription = subscription_of(upstream, edit_in(self->request));
     if (subscription)
         karst_subscription_settle(subscription, self->tag);
+    karstd_asset_loader_withdraw(karstd_worlds_loader(upstream->local->runtime.worlds),
+                                 &self->download.want);
+    karstd_asset_set_free(self->assets);
     karstd_link_remove(&self->link);
     karst_message_free(self->request);
     karst_message_free(self->reply);
@@ -178,6 +185,34 @@ static void note_trim(const karst_upstream *upstream, const Karst__V1__World *wo
         karst_subscription_note_trim(subscription, world->trimmed_before);
 }
 
+static void on_downloaded(karstd_asset_wait *wait, const karst_problem *problem)
+{
+    relay *self = KARSTD_OWNER(wait, relay, download);
+    if (self->failure.status == KARST_OK)
+        self->failure = *problem;
+    karst_upstream_wake(self->upstream);
+}
+
+/* Returns true if the world cannot be followed yet. Its reply is then dropped. */
+static bool needs_download(karst_upstream *upstream, relay *self, const Karst__V1__World *world)
+{
+    if (world->recipe.len == 0)
+        return false;
+    karstd_asset_set *before = self->assets;
+    self->assets =
+        karstd_asset_set_new(&karstd_worlds_loader(upstream->local->runtime.worlds)->cache,
+                             world->recipe.data, world->recipe.len);
+    karstd_asset_set_free(before);
+    if (!karstd_asset_set_lacking(self->assets))
+        return false;
+    karst_message_free(self->reply);
+    self->reply = NULL;
+    self->upstream = upstream;
+    self->download.done = on_downloaded;
+    karst_download_start(upstream, world, &self->download, &self->failure);
+    return true;
+}
+
 /* Takes the reply to an OpenWorld. A new subscription shows the edits that still wait. */
 static void follow(karst_upstream *upstream, relay *self, const Karst__V1__World *world)
 {
@@ -187,6 +222,8 @@ static void follow(karst_upstream *upstream, relay *self, const Karst__V1__World
         karst_fail(&self->failure, KARST_ERR_INTERNAL, "the server opened another world");
         return;
     }
+    if (needs_download(upstream, self, world))
+        return;
     self->min_revision =
         self->min_revision < world->revision ? self->min_revision : world->revision;
     if (subscription &&
@@ -281,7 +318,7 @@ void karst_relays_run(karst_upstream *upstream)
         bool is_answered = each->reply || each->failure.status != KARST_OK;
         bool is_edit = !is_answered && edit_in(each->request);
         edits += is_edit;
-        if (upstream->is_up && !is_answered && !each->sent_as &&
+        if (upstream->is_up && !is_answered && !each->sent_as && !each->download.want.job &&
             (!is_edit || edits <= EDITS_IN_FLIGHT))
             send_request(upstream, each);
         if (may_be_seen(upstream, each))

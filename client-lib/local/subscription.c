@@ -12,6 +12,7 @@
 #include "client-lib/client.h"
 #include "client-lib/local/upstream.h"
 #include "proto/messages.h"
+#include "runtime/worlds/asset_loader.h"
 #include "runtime/worlds/mirror.h"
 
 enum {
@@ -85,8 +86,8 @@ static bool read_head(uint64_t revision, uint64_t digest, ProtobufCBinaryData ch
     return true;
 }
 
-static karst_status read_world(const Karst__V1__World *world, karstd_world_row *row,
-                               karstd_head *head, karst_problem *problem)
+static karst_status read_world(karstd_asset_cache *assets, const Karst__V1__World *world,
+                               karstd_world_row *row, karstd_head *head, karst_problem *problem)
 {
     if (world->withheld)
         return karst_fail(problem, KARST_ERR_FORBIDDEN,
@@ -98,8 +99,8 @@ static karst_status read_world(const Karst__V1__World *world, karstd_world_row *
     (void)snprintf(row->name, sizeof row->name, "%s", world->name);
     memcpy(row->id, world->id.data, sizeof row->id);
     row->owner = world->temporary != 0;
-    row->terrain = karst_terrain_new(world->seed, world->recipe.data, world->recipe.len, problem);
-    return row->terrain ? KARST_OK : problem->status;
+    return karstd_world_row_plan(row, assets, world->seed, world->recipe.data, world->recipe.len,
+                                 problem);
 }
 
 karst_subscription *karst_subscription_start(karst_upstream *upstream,
@@ -107,8 +108,11 @@ karst_subscription *karst_subscription_start(karst_upstream *upstream,
 {
     karstd_world_row row = {0};
     karstd_head head;
-    if (read_world(world, &row, &head, problem) != KARST_OK)
+    karstd_asset_cache *assets = &karstd_worlds_loader(upstream->local->runtime.worlds)->cache;
+    if (read_world(assets, world, &row, &head, problem) != KARST_OK) {
+        karstd_world_row_free(&row);
         return NULL;
+    }
     karst_subscription *self = karstd_alloc(sizeof *self);
     self->upstream = upstream;
     self->head = head;

@@ -7,6 +7,8 @@
 static const char MAGIC[7] = "KARSTWF"; /* The format's version follows, as one byte. */
 
 enum {
+    SNAPSHOT_WITH_ASSETS = 4, /* These are the versions that the byte has beside those three. */
+    RULES_WITH_ASSETS = 5,
     CHUNK = 1 << 16,
     MESSAGE_MAX = 1 << 20,
     ARENA_BYTES = 4 << 20
@@ -43,8 +45,12 @@ karst_status karst_world_file_write(karst_world_file *file, const ProtobufCMessa
         if (!file->packer || !karst_buffer_reserve(&file->packed, CHUNK))
             return no_memory(file, problem);
         ZSTD_CCtx_setParameter(file->packer, ZSTD_c_checksumFlag, 1);
+        uint8_t version = file->version;
+        if (file->has_assets)
+            version =
+                version == KARST_FILE_WITH_SNAPSHOT ? SNAPSHOT_WITH_ASSETS : RULES_WITH_ASSETS;
         if (put(file, MAGIC, sizeof MAGIC, problem) != KARST_OK ||
-            put(file, &file->version, 1, problem) != KARST_OK)
+            put(file, &version, 1, problem) != KARST_OK)
             return problem->status;
     }
     file->plain.size = 0;
@@ -77,6 +83,10 @@ static karst_status begin_reading(karst_world_file *file, karst_problem *problem
     if (fread(magic, sizeof magic, 1, file->file) != 1 || memcmp(magic, MAGIC, sizeof MAGIC) != 0)
         return damaged(file, "is not a world file of Karst", problem);
     file->version = (uint8_t)magic[sizeof MAGIC];
+    file->has_assets = file->version == SNAPSHOT_WITH_ASSETS || file->version == RULES_WITH_ASSETS;
+    if (file->has_assets)
+        file->version = file->version == SNAPSHOT_WITH_ASSETS ? KARST_FILE_WITH_SNAPSHOT
+                                                              : KARST_FILE_WITH_RULES;
     if (file->version < KARST_FILE_OF_RULES1 || file->version > KARST_FILE_WITH_RULES)
         return karst_fail(problem, KARST_ERR_VERSION, "%s is from a newer Karst", file->name);
     file->unpacker = ZSTD_createDCtx();
@@ -127,6 +137,24 @@ void *karst_world_file_read(karst_world_file *file, const ProtobufCMessageDescri
     if (!message)
         damaged(file, "is damaged", problem);
     return message;
+}
+
+karst_status karst_world_file_read_asset(karst_world_file *file, karst_asset *asset,
+                                         karst_problem *problem)
+{
+    karst_assembly assembly = {{{0}}};
+    memcpy(assembly.asset.hash, asset->hash, sizeof asset->hash);
+    karst_status status = KARST_OK;
+    while (status == KARST_OK && !karst_assembly_is_whole(&assembly)) {
+        const Karst__V1__AssetChunks *part =
+            karst_world_file_read(file, &karst__v1__asset_chunks__descriptor, problem);
+        status = part ? karst_assembly_take(&assembly, part, problem) : problem->status;
+    }
+    *asset = assembly.asset;
+    if (status != KARST_ERR_NO_ASSET)
+        return status;
+    karst_problem cause = *problem;
+    return karst_fail(problem, KARST_ERR_STORAGE, "cannot use %s: %s", file->name, cause.message);
 }
 
 karst_status karst_world_file_finish(karst_world_file *file, karst_problem *problem)

@@ -1,13 +1,15 @@
 /* A world file is 8 bytes of magic, then a zstd stream of protobuf frames. The first is a World.
  * In version 1, one Edit follows for each of its revisions. Version 2 is for a trimmed world: it
  * has a snapshot as pages of Bricks, and then an EditRecord for each edit that is left.
- * Version 3 is as version 1, but its edits name their rules. */
+ * Version 3 is as version 1, but its edits name their rules. Versions 4 and 5 are as 2 and 3, but
+ * the AssetChunks of each asset that the recipe names follow the World. */
 #ifndef KARST_PROTO_EDITS_WORLD_FILE_H
 #define KARST_PROTO_EDITS_WORLD_FILE_H
 
 #include <stdio.h>
 #include <zstd.h>
 
+#include "proto/asset_chunks.h"
 #include "proto/frame.h"
 #include "proto/messages.h"
 
@@ -21,7 +23,9 @@ enum {
 typedef struct karst_world_file {
     FILE *file;
     const char *name;
-    uint8_t version; /* A writer sets this first, and the first read sets it. */
+    /* A writer sets these two first, and the first read sets them. */
+    uint8_t version; /* It is one of the three above. */
+    bool has_assets;
     ZSTD_CCtx *packer;
     ZSTD_DCtx *unpacker;
     karst_buffer plain, packed;
@@ -47,6 +51,11 @@ karst_status karst_world_file_write(karst_world_file *file, const ProtobufCMessa
  * are safe. */
 void *karst_world_file_read(karst_world_file *file, const ProtobufCMessageDescriptor *type,
                             karst_problem *problem);
+
+/* It reads the asset whose hash is set, and checks it. The caller frees its bytes, after a failure
+ * too. */
+karst_status karst_world_file_read_asset(karst_world_file *file, karst_asset *asset,
+                                         karst_problem *problem);
 
 /* It fails unless the file ends here, whole. */
 karst_status karst_world_file_finish(karst_world_file *file, karst_problem *problem);

@@ -38,6 +38,7 @@
     X(EDIT_CACHE_BYTES, "edit_cache_bytes", "Bytes of edit bricks and their indexes in memory.")   \
     X(EDIT_CACHE_READS, "edit_cache_reads_total",                                                  \
       "Edit bricks and indexes read from the database.")                                           \
+    X(ASSET_BYTES, "asset_bytes", "Bytes of assets in memory.")                                    \
     X(STORE_ERRORS, "store_errors_total",                                                          \
       "Failed or damaged reads and writes of the worlds' database.")                               \
     X(JOBS, "jobs", "Tiles and other jobs that wait for a worker, or are with one.")               \

@@ -22,7 +22,12 @@ enum {
     X(idle_world_seconds, 1, 86400, 60, "Seconds after which such a world is unloaded anyway.") \
     X(request_kb, 320, 16384, 512, "KiB in one request frame.")                                 \
     X(arena_kb, 512, 1 << 20, 4096, "KiB that one request may take once unpacked.")             \
-    X(layout_kb, 1, 256, 256, "KiB in a layout, and so in an HTTP body.")                       \
+    X(layout_kb, 1, 256, 256, "KiB in a layout, and in any HTTP body but a file.")              \
+    X(asset_file_mb, 1, 512, 256, "MiB in a file that is uploaded over HTTP.")                  \
+    X(upload_memory_mb, 1, 1 << 20, 1024, "MiB for all uploads that are under way.")            \
+    X(asset_memory_mb, 1, 1 << 20, 2048, "MiB for the assets of all loaded worlds.")            \
+    X(asset_keep_seconds, 1, 30 * 86400, 3600,                                                  \
+      "Seconds after its upload that an asset is kept though no world uses it.")                \
     X(send_kb, 16, 4096, 256, "KiB of replies gathered for one write to a client.")             \
     X(reply_memory_mb, 32, 1 << 20, 512,                                                        \
       "MiB for all clients' unsent replies, and the old revisions that their requests read.")   \

@@ -33,6 +33,17 @@ static karst_status read_beside(const char *layout_path, const char *name, karst
     return status;
 }
 
+static karst_status read_file(const karst_asset_files *files, const char *name, karst_buffer *file,
+                              karst_problem *problem)
+{
+    karst_status status = files->read_given
+                              ? files->read_given(files->context, name, file, problem)
+                              : karst_fail(problem, KARST_ERR_NO_ASSET, "there is no such file");
+    return status == KARST_ERR_NO_ASSET && files->layout_path
+               ? read_beside(files->layout_path, name, file, problem)
+               : status;
+}
+
 static karst_status add_file(karst_asset_files *files, const karst_asset_use *use,
                              karst_problem *problem)
 {
@@ -41,7 +52,7 @@ static karst_status add_file(karst_asset_files *files, const karst_asset_use *us
                           KARST_ASSETS_MAX);
     karst_buffer file = {0}, bytes = {0};
     char *name = strdup(use->name);
-    karst_status status = name ? read_beside(files->layout_path, name, &file, problem)
+    karst_status status = name ? read_file(files, name, &file, problem)
                                : karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for a name");
     if (status == KARST_OK)
         status = files->convert(use, &file, &bytes, problem);
@@ -63,6 +74,7 @@ static karst_status find_file(void *context, const karst_asset_use *use,
 {
     karst_asset_files *files = context;
     const karst_asset_use *known = files->uses;
+    files->was_asked = true;
     while (known < files->uses + files->count &&
            (known->kind != use->kind || known->resolution != use->resolution ||
             strcmp(known->name, use->name) != 0))

@@ -18,11 +18,17 @@ typedef karst_status karst_asset_converter(const karst_asset_use *use, const kar
 karst_asset_converter karst_asset_convert, karst_image_file_convert, karst_mesh_file_convert,
     karst_places_file_convert;
 
-/* These are the assets of the files beside one layout. The owner sets the first two fields and
+/* These are the assets of the files beside one layout. The owner sets up to four fields and
  * zeroes the rest. A server never uses this, since it opens whatever path the layout names. */
 typedef struct karst_asset_files {
-    const char *layout_path;
+    const char *layout_path; /* With NULL, no file is opened. */
     karst_asset_converter *convert;
+    /* Unless it is NULL, this is asked first, and fills an empty buffer as karst_file_read does. It
+     * fails with KARST_ERR_NO_ASSET for a file that it does not have. */
+    karst_status (*read_given)(const void *context, const char *name, karst_buffer *file,
+                               karst_problem *problem);
+    const void *context;
+    bool was_asked; /* The layout has named a file, whether or not that could be read. */
     int32_t count;
     karst_asset assets[KARST_ASSETS_MAX]; /* Their bytes are owned here. */
     karst_asset_use uses[KARST_ASSETS_MAX];

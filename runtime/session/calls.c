@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "runtime/session/replies.h"
 #include "runtime/views/view.h"
+#include "runtime/worlds/upload.h"
 
 void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_output *replies)
 {
@@ -11,6 +12,7 @@ void karstd_calls_init(karstd_calls *calls, karstd_batches *batches, karstd_outp
     karstd_link_init(&calls->unstarted);
     karstd_link_init(&calls->views);
     karstd_link_init(&calls->stirred);
+    karstd_link_init(&calls->uploads);
 }
 
 static void free_call(karstd_call *call)
@@ -19,6 +21,7 @@ static void free_call(karstd_call *call)
     karstd_reads_withdraw(&calls->batches->runtime->reads, &call->request);
     if (call->job)
         call->job->free(call->job);
+    karstd_upload_free(call->upload);
     if (call->change)
         karstd_worlds_abandon(calls->batches->runtime->worlds, call->change);
     karstd_upstream *upstream = calls->batches->runtime->upstream;
@@ -42,6 +45,8 @@ void karstd_calls_drop(karstd_calls *calls)
 {
     for (karstd_link *link; (link = karstd_list_pop(&calls->all));)
         free_call(KARSTD_OWNER(link, karstd_call, in_all));
+    for (karstd_link *link; (link = karstd_list_pop(&calls->uploads));)
+        karstd_upload_free(KARSTD_OWNER(link, karstd_upload, link));
 }
 
 bool karstd_calls_are_busy(const karstd_calls *calls)

@@ -11,6 +11,7 @@ typedef struct karstd_calls {
     bool is_first_command; /* The client is the karst command of release 0.1.0. */
     karstd_link all, unstarted, views;
     karstd_link stirred; /* These wait for edits, and their worlds have advanced. */
+    karstd_link uploads; /* These wait for more of their chunks. */
     size_t count, running, view_count;
 } karstd_calls;
 
@@ -22,8 +23,9 @@ typedef struct karstd_call {
     struct karstd_view *view;
     karstd_watch watch;
     karstd_follower follower;
-    karstd_change *change; /* This is the call's edit, while that is under way. */
-    karstd_read_job *job;  /* The call owns this until it is submitted. */
+    karstd_change *change;        /* This is the call's edit, while that is under way. */
+    karstd_read_job *job;         /* The call owns this until it is submitted. */
+    struct karstd_upload *upload; /* The call owns this, which may be NULL. */
     bool running;
     karstd_read_request request;
     karstd_relay relay;

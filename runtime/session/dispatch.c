@@ -66,6 +66,9 @@ karstd_need karstd_need_of(const Karst__V1__Request *request)
         return (karstd_need){karst_protect_only_lists(request->protect) ? KARST_MAY_READ
                                                                         : KARST_MAY_ADMIN,
                              request->protect->world};
+    case KARST__V1__REQUEST__BODY_GET_ASSET:
+        return (karstd_need){KARST_MAY_REPLICATE, request->get_asset->world};
+    case KARST__V1__REQUEST__BODY_PUT_ASSET:
     default:
         return (karstd_need){KARST_MAY_ADMIN};
     }
@@ -212,6 +215,7 @@ bool karstd_is_relayed(const Karst__V1__Request *request)
     case KARST__V1__REQUEST__BODY_ADD_TO_IMPORT:
     case KARST__V1__REQUEST__BODY_FINISH_IMPORT:
     case KARST__V1__REQUEST__BODY_PROTECT:
+    case KARST__V1__REQUEST__BODY_PUT_ASSET:
         return true;
     default:
         return false;
@@ -282,6 +286,10 @@ karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__R
         session->change = karstd_worlds_protect(session->runtime->worlds, request->protect,
                                                 on_protected, session);
         return KARST_OK;
+    case KARST__V1__REQUEST__BODY_PUT_ASSET:
+        return karstd_calls_put_asset(&session->calls, request->id, request->put_asset, problem);
+    case KARST__V1__REQUEST__BODY_GET_ASSET:
+        return karstd_calls_get_asset(&session->calls, request->id, request->get_asset, problem);
     default:
         return karst_fail(problem, KARST_ERR_UNSUPPORTED,
                           "the request is empty, or of a kind that this server does not know");

@@ -30,6 +30,13 @@ karst_status karstd_calls_get_bricks(karstd_calls *calls, uint64_t id,
  */
 void karstd_calls_answer_stirred(karstd_calls *calls, size_t budget);
 
+/* ---- assets.c ---- */
+
+karst_status karstd_calls_put_asset(karstd_calls *calls, uint64_t id,
+                                    const Karst__V1__AssetChunks *request, karst_problem *problem);
+karst_status karstd_calls_get_asset(karstd_calls *calls, uint64_t id,
+                                    const Karst__V1__GetAsset *request, karst_problem *problem);
+
 /* ---- views.c ---- */
 
 karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,

@@ -58,6 +58,13 @@ static const char *const FORMAT_2[] = {
     " first_revision bigint NOT NULL, first_needed bigint NOT NULL, forks bigint NOT NULL,"
     " shared_checkpoint bigint NOT NULL, deleted bigint NOT NULL, sweeps bigint NOT NULL,"
     " checksum bigint NOT NULL)",
+    "CREATE TABLE assets(hash bytea PRIMARY KEY, size bigint NOT NULL, users bigint NOT NULL,"
+    " expires bigint NOT NULL)",
+    "CREATE TABLE asset_chunks(hash bytea, number bigint, content bytea NOT NULL,"
+    " PRIMARY KEY (hash, number))",
+    "ALTER TABLE asset_chunks ALTER content SET STORAGE EXTERNAL",
+    "CREATE TABLE asset_uses(world bigint, hash bytea, PRIMARY KEY (world, hash))",
+    "CREATE INDEX asset_uses_by_hash ON asset_uses(hash)",
     "CREATE INDEX lineage_by_parent ON lineage(parent)",
     "CREATE INDEX lineage_to_sweep ON lineage(world) WHERE sweeps > 0",
     /* Each world's edits have a channel of their own, so that a node hears only of its worlds. */

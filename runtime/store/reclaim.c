@@ -1,8 +1,10 @@
 #include "runtime/store/reclaim.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/process.h"
+#include "runtime/store/asset_store.h"
 #include "runtime/store/lineage.h"
 #include "runtime/store/tree_store.h"
 
@@ -367,7 +369,13 @@ karst_status karstd_reclaim(karstd_reclaimer *reclaimer, karstd_db *db, bool *is
             return run_slice(sweep, db, problem);
         }
     }
-    *is_done = true;
+    if (karstd_store_free_some_asset(db, (uint64_t)time(NULL), is_done, problem) != KARST_OK)
+        return problem->status;
+    if (!*is_done) {
+        reclaimer->has_shrunk = false;
+        reclaimer->has_deleted = true;
+        return KARST_OK;
+    }
     bool is_last = reclaimer->has_deleted && db->driver->shrink;
     reclaimer->has_deleted = false;
     return is_last ? db->driver->shrink(db, true, &reclaimer->has_shrunk, problem) : KARST_OK;

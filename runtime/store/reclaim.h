@@ -35,8 +35,9 @@ typedef struct karstd_reclaimer {
     bool has_deleted; /* A slice has run since the reclaimer was last done. */
 } karstd_reclaimer;
 
-/* Works for a few milliseconds, in transactions of its own. `*is_done` says that no marked world
- * and no free space is left. After a failure the next call goes on with other worlds. */
+/* Works for a few milliseconds, in transactions of its own. `*is_done` says that no marked world,
+ * no unused asset and no free space is left. After a failure the next call goes on with other
+ * worlds. */
 karst_status karstd_reclaim(karstd_reclaimer *reclaimer, karstd_db *db, bool *is_done,
                             karst_problem *problem);
 

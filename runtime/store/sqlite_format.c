@@ -30,6 +30,13 @@ static const char *const MIGRATIONS[KARSTD_SQLITE_FORMAT] = {
     " first_revision INTEGER NOT NULL, first_needed INTEGER NOT NULL, forks INTEGER NOT NULL,"
     " shared_checkpoint INTEGER NOT NULL, deleted INTEGER NOT NULL, sweeps INTEGER NOT NULL,"
     " checksum INTEGER NOT NULL);"
+    "CREATE TABLE assets(hash BLOB NOT NULL PRIMARY KEY, size INTEGER NOT NULL,"
+    " users INTEGER NOT NULL, expires INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE asset_chunks(hash BLOB NOT NULL, number INTEGER NOT NULL, content BLOB NOT NULL,"
+    " PRIMARY KEY (hash, number));"
+    "CREATE TABLE asset_uses(world INTEGER NOT NULL, hash BLOB NOT NULL,"
+    " PRIMARY KEY (world, hash)) WITHOUT ROWID;"
+    "CREATE INDEX asset_uses_by_hash ON asset_uses(hash);"
     "CREATE INDEX lineage_by_parent ON lineage(parent);"
     "CREATE INDEX lineage_to_sweep ON lineage(world) WHERE sweeps > 0;"};
 

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/process.h"
+#include "runtime/store/asset_store.h"
 
 enum {
     PAGE_WORLDS = 128
@@ -17,6 +18,27 @@ uint64_t karstd_world_number(const uint8_t id[KARSTD_WORLD_ID_SIZE])
 void karstd_world_set_number(uint8_t id[KARSTD_WORLD_ID_SIZE], uint64_t number)
 {
     karst_store64(id, number << 16 | (karst_load64(id) & UINT16_MAX));
+}
+
+void karstd_world_row_free(karstd_world_row *row)
+{
+    free(row->terrain);
+    karstd_asset_set_free(row->assets);
+    row->terrain = NULL;
+    row->assets = NULL;
+    row->lacks_assets = false;
+}
+
+karst_status karstd_world_row_plan(karstd_world_row *row, karstd_asset_cache *cache, uint64_t seed,
+                                   const void *recipe, size_t recipe_size, karst_problem *problem)
+{
+    row->assets = cache ? karstd_asset_set_new(cache, recipe, recipe_size) : NULL;
+    const karstd_asset *lacking = karstd_asset_set_lacking(row->assets);
+    row->lacks_assets = lacking != NULL;
+    if (lacking)
+        return karst_asset_fail(lacking->content.hash, "is not loaded", problem);
+    row->terrain = karstd_asset_set_terrain(row->assets, seed, recipe, recipe_size, problem);
+    return row->terrain ? KARST_OK : problem->status;
 }
 
 /* ---- Reading ---- */
@@ -147,25 +169,28 @@ karst_status karstd_store_world_numbered(karstd_db *db, uint64_t number,
     return find_world(db, SUMMARIES "WHERE world = $1", karstd_number(number), world, problem);
 }
 
-karst_status karstd_store_load_world(karstd_db *db, const karstd_world_summary *world,
-                                     karstd_world_row *row, karst_problem *problem)
+karst_status karstd_store_load_world(karstd_db *db, karstd_asset_cache *cache,
+                                     const karstd_world_summary *world, karstd_world_row *row,
+                                     karst_problem *problem)
 {
     uint64_t number = karstd_world_number(world->id);
     karst_problem cause = {.message = ROW_IS_DAMAGED};
+    *row = (karstd_world_row){.owner = world->owner};
+    memcpy(row->name, world->name, sizeof row->name);
+    memcpy(row->id, world->id, sizeof row->id);
     const karstd_value *recipe =
         KARSTD_SELECT(db, "SELECT recipe FROM worlds WHERE world = $1", karstd_number(number));
-    karst_terrain *terrain = recipe && recipe->bytes ? karst_terrain_new(world->seed, recipe->bytes,
-                                                                         recipe->size, &cause)
-                                                     : NULL;
+    if (recipe && recipe->bytes)
+        karstd_world_row_plan(row, cache, world->seed, recipe->bytes, recipe->size, &cause);
     karst_status status = karstd_db_end(db, problem);
-    if (status == KARST_OK && terrain &&
-        memcmp(world->terrain_id, terrain->id, KARST_HASH_SIZE) == 0) {
-        *row = (karstd_world_row){.terrain = terrain, .owner = world->owner};
-        memcpy(row->name, world->name, sizeof row->name);
-        memcpy(row->id, world->id, sizeof row->id);
+    if (status == KARST_OK && row->terrain &&
+        memcmp(world->terrain_id, row->terrain->id, KARST_HASH_SIZE) == 0)
         return KARST_OK;
+    if (status == KARST_OK && row->lacks_assets) {
+        *problem = cause;
+        return cause.status;
     }
-    free(terrain);
+    karstd_world_row_free(row);
     if (status != KARST_OK)
         return status;
     if (cause.status == KARST_ERR_NO_MEMORY)
@@ -184,7 +209,8 @@ static karst_status insert_row(karstd_db *db, const karstd_world_row *row, const
     memcpy(summary.name, row->name, sizeof summary.name);
     memcpy(summary.id, row->id, sizeof summary.id);
     memcpy(summary.terrain_id, terrain->id, sizeof summary.terrain_id);
-    if (karstd_db_check_room(db, problem) != KARST_OK)
+    if (karstd_db_check_room(db, problem) != KARST_OK ||
+        karstd_store_use_assets(db, karstd_world_number(row->id), row->assets, problem) != KARST_OK)
         return problem->status;
     return KARSTD_EXECUTE(
         db, problem, "INSERT INTO worlds VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
@@ -290,6 +316,7 @@ karst_status karstd_store_delete_world(karstd_db *db, uint64_t world, karst_prob
     if (karstd_lineage_write(db, &lineage, problem) != KARST_OK ||
         KARSTD_EXECUTE(db, problem, "DELETE FROM worlds WHERE world = $1", karstd_number(world)) !=
             KARST_OK ||
+        karstd_store_release_assets(db, world, problem) != KARST_OK ||
         KARSTD_EXECUTE(db, problem, "DELETE FROM protections WHERE world = $1",
                        karstd_number(world)) != KARST_OK)
         return problem->status;
@@ -304,9 +331,9 @@ static karst_status upgrade_world(karstd_db *db, const karstd_world_summary *wor
 {
     karstd_lineage lineage = karstd_lineage_new(karstd_world_number(world->id));
     karstd_world_row row = {0};
-    if (karstd_store_load_world(db, world, &row, problem) != KARST_OK)
+    if (karstd_store_load_world(db, NULL, world, &row, problem) != KARST_OK)
         return problem->status;
-    free(row.terrain);
+    karstd_world_row_free(&row);
     if (karstd_lineage_write(db, &lineage, problem) != KARST_OK)
         return problem->status;
     return KARSTD_EXECUTE(db, problem, "UPDATE worlds SET checksum = $1 WHERE world = $2",

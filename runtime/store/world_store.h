@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
+#include "runtime/store/asset_cache.h"
 #include "runtime/store/edit_store.h"
 #include "runtime/store/lineage.h"
 
@@ -19,7 +20,17 @@ typedef struct karstd_world_row {
     uint8_t id[KARSTD_WORLD_ID_SIZE];
     karst_terrain *terrain;
     uint64_t owner; /* A temporary world ends with a connection to this node. Others have 0. */
+    karstd_asset_set *assets; /* The terrain borrows these. */
+    bool lacks_assets;        /* It has no terrain, since some of them had yet to be loaded. */
 } karstd_world_row;
+
+/* Frees the terrain and the assets, and leaves both NULL. */
+void karstd_world_row_free(karstd_world_row *row);
+
+/* Gives an empty row its assets and its terrain. It fails if the row then `lacks_assets`. The
+ * cache may be NULL if the recipe names none. */
+karst_status karstd_world_row_plan(karstd_world_row *row, karstd_asset_cache *cache, uint64_t seed,
+                                   const void *recipe, size_t recipe_size, karst_problem *problem);
 
 /* This is what can be said of a world without loading it. */
 typedef struct karstd_world_summary {
@@ -50,9 +61,10 @@ karst_status karstd_store_world_named(karstd_db *db, const char *name, karstd_wo
 karst_status karstd_store_world_numbered(karstd_db *db, uint64_t number,
                                          karstd_world_summary *world, karst_problem *problem);
 
-/* Reads the recipe and makes the plan. The caller frees the row's terrain. */
-karst_status karstd_store_load_world(karstd_db *db, const karstd_world_summary *world,
-                                     karstd_world_row *row, karst_problem *problem);
+/* Reads the recipe and makes the plan. The caller frees the row, after a failure too. */
+karst_status karstd_store_load_world(karstd_db *db, karstd_asset_cache *cache,
+                                     const karstd_world_summary *world, karstd_world_row *row,
+                                     karst_problem *problem);
 
 /* ---- These run within the caller's transaction. ---- */
 

@@ -20,7 +20,7 @@ typedef struct karstd_catalog_entry {
     bool is_stale;   /* It cannot follow a shared database, and is to be loaded anew. */
 } karstd_catalog_entry;
 
-/* The owner sets the fields up to `queue`, and then calls karstd_catalog_init. */
+/* The owner sets the fields up to `assets`, and then calls karstd_catalog_init. */
 typedef struct karstd_catalog {
     karstd_db *db;
     karstd_baker *baker;
@@ -28,6 +28,7 @@ typedef struct karstd_catalog {
     karstd_health *health;
     uint64_t node; /* This node's temporary worlds are marked with this number. */
     karstd_write_queue *queue;
+    karstd_asset_cache *assets;
 
     karstd_link loaded, loading;
     karstd_table by_number, by_name;

@@ -29,7 +29,7 @@ static karst_status build_fork(const karstd_catalog *catalog, const karstd_world
         karstd_checkpoint_write(&entry->checkpoint, problem) != KARST_OK &&
         problem->status != KARST_ERR_CONFLICT)
         return problem->status;
-    if (karstd_store_load_world(catalog->db, &source, row, problem) != KARST_OK)
+    if (karstd_store_load_world(catalog->db, catalog->assets, &source, row, problem) != KARST_OK)
         return problem->status;
     (void)snprintf(row->name, sizeof row->name, "%s", def->name);
     randombytes_buf(row->id, sizeof row->id);
@@ -130,7 +130,7 @@ karst_status karstd_create_world(const karstd_catalog *catalog, const karstd_wor
                           def->layout_size, layout_kb);
     origin from = {0};
     karst_status status = def->source ? build_fork(catalog, def, row, &from, problem)
-                                      : karstd_world_build(def, row, problem);
+                                      : karstd_world_build(def, catalog->assets, row, problem);
     if (!row->terrain)
         return status;
     row->owner = def->temporary ? catalog->node : 0;
@@ -139,10 +139,8 @@ karst_status karstd_create_world(const karstd_catalog *catalog, const karstd_wor
     if (status == KARST_OK)
         status = store_world(catalog, def, row, &from, &exists, problem);
     status = karstd_db_conclude(catalog->db, status, problem);
-    if (exists || status != KARST_OK) {
-        free(row->terrain);
-        row->terrain = NULL;
-    }
+    if (exists || status != KARST_OK)
+        karstd_world_row_free(row);
     return status;
 }
 
@@ -150,9 +148,9 @@ karst_status karstd_create_demo(karstd_db *db, karst_problem *problem)
 {
     karstd_world_def def = {.name = KARSTD_DEMO_WORLD, .seed = 1, .preset = KARST_DEFAULT_PRESET};
     karstd_world_row row = {0};
-    karst_status status = karstd_world_build(&def, &row, problem);
+    karst_status status = karstd_world_build(&def, NULL, &row, problem);
     if (status == KARST_OK)
         status = karstd_store_insert_world(db, &row, def.preset, NULL, 0, problem);
-    free(row.terrain);
+    karstd_world_row_free(&row);
     return status;
 }

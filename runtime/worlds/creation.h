@@ -4,7 +4,7 @@
 
 #include "runtime/worlds/catalog.h"
 
-/* Stores a new world or a fork, and fills in its row, whose terrain the caller frees. If an equal
+/* Stores a new world or a fork, and fills in its row, which the caller frees. If an equal
  * world exists, that is no error, so that it is safe to retry; the row then gets no terrain.
  * KARST_ERR_CONFLICT says that another node came between. */
 karst_status karstd_create_world(const karstd_catalog *catalog, const karstd_world_def *def,

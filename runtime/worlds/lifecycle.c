@@ -1,6 +1,7 @@
 #include "runtime/worlds/lifecycle.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/process.h"
 #include "runtime/worlds/creation.h"
@@ -37,6 +38,18 @@ static void finish(const karstd_lifecycle *lifecycle, karstd_change *change, kar
     karstd_write_queue_finish_one(lifecycle->catalog->queue, change);
 }
 
+/* Frees a row that the change has made, but for the assets that it must wait for. */
+static void drop_row(karstd_change *change, karstd_world_row *row)
+{
+    change->lacks_assets = row->lacks_assets;
+    if (row->lacks_assets) {
+        karstd_asset_set *before = change->assets;
+        change->assets = row->assets;
+        row->assets = before;
+    }
+    karstd_world_row_free(row);
+}
+
 /* ---- Loading ---- */
 
 /* Finds the entry of the stored world of that name, and opens it if there is none. The row may hold
@@ -55,7 +68,7 @@ static karstd_catalog_entry *find_or_open(const karstd_lifecycle *lifecycle, con
     karstd_world_summary stored;
     if (!row->terrain &&
         (karstd_store_world_named(catalog->db, name, &stored, problem) != KARST_OK ||
-         karstd_store_load_world(catalog->db, &stored, row, problem) != KARST_OK))
+         karstd_store_load_world(catalog->db, catalog->assets, &stored, row, problem) != KARST_OK))
         return NULL;
     return karstd_catalog_open(catalog, row, problem);
 }
@@ -105,7 +118,7 @@ static void proceed(karstd_lifecycle *lifecycle, karstd_change *change, karstd_w
 {
     karst_problem *problem = &change->outcome.problem;
     karstd_catalog_entry *entry = find_or_open(lifecycle, change->def.name, row, problem);
-    free(row->terrain);
+    drop_row(change, row);
     if (!entry) {
         finish(lifecycle, change, problem->status);
     } else if (entry->is_loading) {
@@ -218,6 +231,7 @@ static void create(karstd_lifecycle *lifecycle, karstd_change *change)
         status =
             karstd_create_world(lifecycle->catalog, &change->def, &row, &change->outcome.problem);
     if (status != KARST_OK) {
+        drop_row(change, &row);
         finish(lifecycle, change, status);
         return;
     }
@@ -263,6 +277,10 @@ static void begin(karstd_lifecycle *lifecycle, karstd_change *change)
         create(lifecycle, change);
     } else if (change->kind == KARSTD_IMPORT) {
         finish(lifecycle, change, karstd_import_add(catalog, change->message, problem));
+    } else if (change->kind == KARSTD_PUT_CHUNKS) {
+        uint64_t expires = (uint64_t)time(NULL) + catalog->health->env->settings.asset_keep_seconds;
+        finish(lifecycle, change,
+               karstd_store_put_chunks(catalog->db, change->message, expires, problem));
     } else if (change->kind == KARSTD_LIST) {
         karstd_list_append(&lifecycle->unlisted, &change->link);
     } else {

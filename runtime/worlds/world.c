@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/process.h"
+#include "runtime/layout/asset_list.h"
 #include "runtime/layout/layout.h"
 #include "runtime/worlds/mirror.h"
 
@@ -15,7 +16,9 @@ karstd_world *karstd_world_new(karstd_world_row *row)
     memcpy(world->name, row->name, sizeof world->name);
     memcpy(world->id, row->id, sizeof world->id);
     world->terrain = row->terrain;
+    world->assets = row->assets;
     row->terrain = NULL;
+    row->assets = NULL;
     world->temporary = row->owner != 0;
     world->references = 1;
     world->number = karstd_world_number(row->id);
@@ -27,24 +30,28 @@ karstd_world *karstd_world_new(karstd_world_row *row)
     return world;
 }
 
-karst_status karstd_world_build(const karstd_world_def *def, karstd_world_row *row,
-                                karst_problem *problem)
+karst_status karstd_world_build(const karstd_world_def *def, karstd_asset_cache *cache,
+                                karstd_world_row *row, karst_problem *problem)
 {
     if (karst_check_world_name(def->name, problem) != KARST_OK)
         return problem->status;
     karst_buffer recipe = {0};
-    karst_terrain *terrain = NULL;
-    if (def->is_recipe)
-        terrain = karst_terrain_new(def->seed, def->layout_size ? def->layout : "",
-                                    def->layout_size, problem);
-    else if ((def->preset ? karst_preset_compile(def->preset, &recipe, problem)
-                          : karst_layout_compile(def->layout_name, def->layout, def->layout_size,
-                                                 &recipe, problem)) == KARST_OK)
-        terrain = karst_terrain_new(def->seed, recipe.bytes, recipe.size, problem);
+    karst_asset_source files = karst_asset_list_source(def->files);
+    karst_status status = KARST_OK;
+    if (def->preset)
+        status = karst_preset_compile(def->preset, &recipe, problem);
+    else if (!def->is_recipe)
+        status = karst_layout_compile_with(def->files ? &files : NULL, def->layout_name,
+                                           def->layout, def->layout_size, &recipe, problem);
+    *row = (karstd_world_row){0};
+    if (status == KARST_OK && def->is_recipe)
+        status = karstd_world_row_plan(row, cache, def->seed, def->layout_size ? def->layout : "",
+                                       def->layout_size, problem);
+    else if (status == KARST_OK)
+        status = karstd_world_row_plan(row, cache, def->seed, recipe.bytes, recipe.size, problem);
     karst_buffer_free(&recipe);
-    if (!terrain)
-        return problem->status;
-    *row = (karstd_world_row){.terrain = terrain};
+    if (status != KARST_OK)
+        return status;
     (void)snprintf(row->name, sizeof row->name, "%s", def->name);
     randombytes_buf(row->id, sizeof row->id);
     return KARST_OK;
@@ -78,6 +85,7 @@ void karstd_world_release(karstd_world *world)
     if (world->mirror)
         karstd_mirror_free(world->mirror);
     free(world->terrain);
+    karstd_asset_set_free(world->assets);
     free(world);
 }
 

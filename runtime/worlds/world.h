@@ -17,7 +17,8 @@ typedef struct karstd_world {
     char name[KARST_WORLD_NAME_MAX + 1];
     uint8_t id[KARSTD_WORLD_ID_SIZE];
     karst_terrain *terrain;
-    uint64_t number; /* This stands for the world in the database. */
+    karstd_asset_set *assets; /* The terrain borrows these. */
+    uint64_t number;          /* This stands for the world in the database. */
     bool temporary;
 
     /* The writer sets this before the loop drops a world that is to be loaded anew. */
@@ -54,6 +55,8 @@ typedef struct karstd_world_def {
     const char *layout_name;
     const void *layout;
     size_t layout_size;
+    const char
+        *files;     /* It gives the hashes of the layout's files, as in asset_list.h, or is NULL. */
     bool is_recipe; /* The layout is compiled already. */
     bool temporary;
     /* Unless this is NULL, it names a world to fork, in place of seed and layout. */
@@ -63,13 +66,13 @@ typedef struct karstd_world_def {
     uint64_t revision;
 } karstd_world_def;
 
-/* Takes over the row's terrain. The caller has the one reference. */
+/* Takes over the row's terrain and assets. The caller has the one reference. */
 karstd_world *karstd_world_new(karstd_world_row *row);
 
 /* Fills in the row of a new world, but for its owner. This compiles the layout, which may take a
- * while, and draws an id. */
-karst_status karstd_world_build(const karstd_world_def *def, karstd_world_row *row,
-                                karst_problem *problem);
+ * while, and draws an id. The caller frees the row, after a failure too. */
+karst_status karstd_world_build(const karstd_world_def *def, karstd_asset_cache *cache,
+                                karstd_world_row *row, karst_problem *problem);
 
 karstd_world_summary karstd_world_summarize(const karstd_world *world);
 

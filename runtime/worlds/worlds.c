@@ -18,6 +18,8 @@ struct karstd_worlds {
     karstd_link lists;     /* These changes have their list of worlds, but are not yet answered. */
     char example[KARST_WORLD_NAME_MAX + 1];
     karstd_edit_cache cache;
+    karstd_asset_loader loader;
+    karstd_link lacking; /* These changes wait for the loader. */
     karstd_database *database;
     karstd_write_queue queue;
     karstd_bake_queues baking;
@@ -203,18 +205,73 @@ static void log_change(const karstd_worlds *worlds, const karstd_change *change,
                   "%s the world '%s'", verb, change->def.name);
 }
 
-/* Returns false if the change has gone back to the writer, because its world began to be unloaded
- * while it was on its way here. */
+static void send_back(karstd_worlds *worlds, karstd_change *change)
+{
+    change->begun = false;
+    karstd_write_queue_submit(&worlds->queue, change);
+}
+
+/* Returns false if no idle world has assets. */
+static bool make_room_for_assets(karstd_worlds *worlds)
+{
+    size_t count = 0;
+    bool has_unloaded = false;
+    karstd_world *const *all = loaded(worlds, &count);
+    while (count-- > 0) {
+        if (!all[count]->assets || all[count]->references > 1)
+            continue;
+        unload(worlds, all[count]);
+        has_unloaded = true;
+    }
+    return has_unloaded || !karstd_link_alone(&worlds->unloading);
+}
+
+static void publish(karstd_worlds *worlds, karstd_change *change);
+
+static void on_asset_loaded(karstd_asset_wait *wait, const karst_problem *problem)
+{
+    karstd_change *change = KARSTD_OWNER(wait, karstd_change, asset_wait);
+    karstd_worlds *worlds = change->worlds;
+    karstd_link_remove(&change->link);
+    change->lacks_assets = problem->status == KARST_OK;
+    if (problem->status == KARST_ERR_LIMIT && change->done && make_room_for_assets(worlds)) {
+        send_back(worlds, change); /* It comes back once those worlds are gone. */
+        return;
+    }
+    if (problem->status != KARST_OK)
+        change->outcome.problem = *problem;
+    publish(worlds, change);
+}
+
+static void load_next_asset(karstd_worlds *worlds, karstd_change *change)
+{
+    karstd_asset *asset = karstd_asset_set_lacking(change->assets);
+    if (!asset) {
+        change->lacks_assets = false;
+        send_back(worlds, change);
+        return;
+    }
+    change->worlds = worlds;
+    change->asset_wait.done = on_asset_loaded;
+    karstd_list_append(&worlds->lacking, &change->link);
+    karstd_asset_load(&worlds->loader, asset, &change->asset_wait);
+}
+
+/* Returns false if the change is to go back to the writer: once its assets are loaded, or because
+ * its world began to be unloaded while it was on its way here. */
 static bool conclude_world_change(karstd_worlds *worlds, karstd_change *change)
 {
     static const char *const verbs[] = {[KARSTD_DELETE] = "deleted",
                                         [KARSTD_TRIM] = "trimmed",
                                         [KARSTD_PROTECT] = "changed the protected boxes of"};
     karstd_outcome *outcome = &change->outcome;
+    if (change->lacks_assets && change->done) {
+        load_next_asset(worlds, change);
+        return false;
+    }
     if (outcome->world && is_unloading(outcome->world) && change->done) {
         outcome->world = NULL;
-        change->begun = false;
-        karstd_write_queue_submit(&worlds->queue, change);
+        send_back(worlds, change);
         return false;
     }
     if (outcome->created)
@@ -273,6 +330,7 @@ static void publish(karstd_worlds *worlds, karstd_change *change)
     case KARSTD_EDIT_GROUP:
     case KARSTD_UNLOAD:
     case KARSTD_IMPORT:
+    case KARSTD_PUT_CHUNKS:
         break;
     default:
         if (!conclude_world_change(worlds, change))
@@ -332,7 +390,8 @@ static karstd_change *submit_copy(karstd_worlds *worlds, karstd_change_kind kind
 {
     karstd_change *change =
         malloc(sizeof *change + size_of_text(def->name) + size_of_text(def->preset) +
-               size_of_text(def->layout_name) + size_of_text(def->source) + def->layout_size);
+               size_of_text(def->layout_name) + size_of_text(def->source) +
+               size_of_text(def->files) + def->layout_size);
     if (!change)
         return lack_memory(worlds, new_change(kind, done, owner), "the world's definition");
     *change = (karstd_change){.kind = kind, .def = *def, .done = done, .owner = owner};
@@ -340,6 +399,7 @@ static karstd_change *submit_copy(karstd_worlds *worlds, karstd_change_kind kind
     change->def.name = keep(&space, def->name, size_of_text(def->name));
     change->def.preset = keep(&space, def->preset, size_of_text(def->preset));
     change->def.source = keep(&space, def->source, size_of_text(def->source));
+    change->def.files = keep(&space, def->files, size_of_text(def->files));
     change->def.layout_name = keep(&space, def->layout_name, size_of_text(def->layout_name));
     change->def.layout = keep(&space, def->layout ? def->layout : "", def->layout_size);
     karstd_write_queue_submit(&worlds->queue, change);
@@ -365,16 +425,29 @@ karstd_change *karstd_worlds_trim(karstd_worlds *worlds, const char *name, uint6
                        done, owner);
 }
 
+static karstd_change *submit_message(karstd_worlds *worlds, karstd_change *change,
+                                     const ProtobufCMessage *message, const char *what)
+{
+    change->message = karst_message_copy(message);
+    if (!change->message)
+        return lack_memory(worlds, change, what);
+    karstd_write_queue_submit(&worlds->queue, change);
+    return change;
+}
+
+karstd_change *karstd_worlds_put_chunks(karstd_worlds *worlds, const Karst__V1__AssetChunks *part,
+                                        karstd_change_done *done, void *owner)
+{
+    return submit_message(worlds, new_change(KARSTD_PUT_CHUNKS, done, owner), &part->base,
+                          "the upload");
+}
+
 karstd_change *karstd_worlds_add_to_import(karstd_worlds *worlds,
                                            const Karst__V1__AddToImport *part,
                                            karstd_change_done *done, void *owner)
 {
-    karstd_change *change = new_change(KARSTD_IMPORT, done, owner);
-    change->message = karst_message_copy(&part->base);
-    if (!change->message)
-        return lack_memory(worlds, change, "the import");
-    karstd_write_queue_submit(&worlds->queue, change);
-    return change;
+    return submit_message(worlds, new_change(KARSTD_IMPORT, done, owner), &part->base,
+                          "the import");
 }
 
 /* Loading a world brings it up to date with the other nodes, which is all that a list needs. */
@@ -478,6 +551,7 @@ static void free_contents(karstd_worlds *worlds)
     for (karstd_link *link; (link = karstd_list_pop(&worlds->unloading));)
         karstd_world_release(KARSTD_OWNER(link, karstd_world, in_unloading));
     karstd_edit_cache_free(&worlds->cache);
+    karstd_asset_cache_free(&worlds->loader.cache);
 }
 
 karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd_worlds_def *def,
@@ -488,13 +562,15 @@ karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd
     worlds->env = env;
     karstd_link_init(&worlds->unloading);
     karstd_link_init(&worlds->lists);
+    karstd_link_init(&worlds->lacking);
+    karstd_asset_loader_init(&worlds->loader, loop, env, def->database);
     worlds->metrics = metrics;
     karstd_edit_cache_init(&worlds->cache, (size_t)env->settings.edit_cache_mb << 20, metrics);
     worlds->database = def->database;
     karstd_write_queue_init(&worlds->queue, &worlds->wake_loop);
     karstd_bake_queues_init(&worlds->baking, env, &worlds->cache, &worlds->queue);
-    worlds->writer =
-        karstd_writer_open(env, def, &worlds->cache, &worlds->queue, worlds->example, problem);
+    worlds->writer = karstd_writer_open(env, def, &worlds->cache, &worlds->loader.cache,
+                                        &worlds->queue, worlds->example, problem);
     if (!worlds->writer) {
         free_contents(worlds);
         free(worlds);
@@ -519,11 +595,22 @@ void karstd_worlds_stop_baking(karstd_worlds *worlds)
 void karstd_worlds_close(karstd_worlds *worlds)
 {
     worlds->closing = true;
+    for (karstd_link *link; (link = karstd_list_pop(&worlds->lacking));) {
+        karstd_change *change = KARSTD_OWNER(link, karstd_change, link);
+        karstd_asset_loader_withdraw(&worlds->loader, &change->asset_wait.want);
+        karstd_change_free(change);
+    }
+    karstd_asset_loader_stop(&worlds->loader);
     karstd_writer_stop(worlds->writer);
     publish_all(&worlds->wake_loop);
     karstd_writer_free(worlds->writer);
     free_contents(worlds);
     uv_close((uv_handle_t *)&worlds->wake_loop, karstd_free_handle_data);
+}
+
+karstd_asset_loader *karstd_worlds_loader(karstd_worlds *worlds)
+{
+    return &worlds->loader;
 }
 
 karstd_edit_cache *karstd_worlds_cache(karstd_worlds *worlds)

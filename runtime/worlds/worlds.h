@@ -88,6 +88,10 @@ karstd_change *karstd_worlds_add_to_import(karstd_worlds *worlds,
 karstd_change *karstd_worlds_protect(karstd_worlds *worlds, const Karst__V1__Protect *request,
                                      karstd_change_done *done, void *owner);
 
+/* Stores some chunks of an asset that has been checked. They are copied. */
+karstd_change *karstd_worlds_put_chunks(karstd_worlds *worlds, const Karst__V1__AssetChunks *part,
+                                        karstd_change_done *done, void *owner);
+
 /* Lists every world, loaded or not. */
 karstd_change *karstd_worlds_list(karstd_worlds *worlds, karstd_change_done *done, void *owner);
 
@@ -119,5 +123,8 @@ void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change);
 
 /* Returns the cache that holds the edit bricks of all worlds. */
 karstd_edit_cache *karstd_worlds_cache(karstd_worlds *worlds);
+
+/* Returns the loader, which has the assets of all worlds. */
+struct karstd_asset_loader *karstd_worlds_loader(karstd_worlds *worlds);
 
 #endif

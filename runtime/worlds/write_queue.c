@@ -27,6 +27,7 @@ void karstd_change_free(karstd_change *change)
     karst_buffer_free(&change->outcome.list);
     karst_edit_free(&change->edit);
     karst_message_free(change->message);
+    karstd_asset_set_free(change->assets);
     free(change);
 }
 

@@ -2,6 +2,7 @@
 #ifndef KARST_RUNTIME_WORLDS_WRITE_QUEUE_H
 #define KARST_RUNTIME_WORLDS_WRITE_QUEUE_H
 
+#include "runtime/worlds/asset_loader.h"
 #include "runtime/worlds/sequencer.h"
 #include "runtime/worlds/worlds.h"
 
@@ -16,6 +17,7 @@ typedef enum karstd_change_kind {
     KARSTD_TRIM,
     KARSTD_PROTECT,
     KARSTD_IMPORT, /* It adds to an import. A creation finishes one. */
+    KARSTD_PUT_CHUNKS,
     /* The writer sends the rest by itself. Their world is not retained. */
     KARSTD_OPENED,    /* The loop takes over the one reference to a world that has been loaded. */
     KARSTD_CLOSED,    /* The loop is to give up that reference. */
@@ -45,10 +47,17 @@ struct karstd_change {
     uint64_t number;
     karstd_world *world; /* An edit retains its world, and so does an unloading. */
     karst_edit_request edit;
-    void *message;                /* It is a copy of an AddToImport or a Protect, or NULL. */
+    void *message;                /* It is a copy of its request, or NULL. */
     struct karstd_account *payer; /* It is retained, or NULL. */
     uint64_t unpaid_nanoseconds;
     karstd_edit_group *group; /* Its `done` frees this. */
+
+    /* A change whose world `lacks_assets` comes back to the loop, which has them loaded. It then
+     * holds them while it goes to the writer again. */
+    karstd_asset_set *assets;
+    bool lacks_assets;
+    karstd_asset_wait asset_wait;
+    karstd_worlds *worlds;
 
     karstd_outcome outcome; /* Its record is retained. */
     karstd_link sharers;    /* A finished list has these other changes, which share its outcome. */

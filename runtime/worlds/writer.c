@@ -258,8 +258,9 @@ static int32_t is_interrupted(void *database)
 }
 
 karstd_writer *karstd_writer_open(karstd_env *env, const karstd_worlds_def *def,
-                                  karstd_edit_cache *cache, karstd_write_queue *queue,
-                                  char example[KARST_WORLD_NAME_MAX + 1], karst_problem *problem)
+                                  karstd_edit_cache *cache, karstd_asset_cache *assets,
+                                  karstd_write_queue *queue, char example[KARST_WORLD_NAME_MAX + 1],
+                                  karst_problem *problem)
 {
     karstd_writer *writer = karstd_alloc(sizeof *writer);
     karstd_db *db = def->database->connect(def->database, false);
@@ -277,8 +278,8 @@ karstd_writer *karstd_writer_open(karstd_env *env, const karstd_worlds_def *def,
     karstd_checkpointer_init(&writer->checkpointer, cache, &writer->store, scratch,
                              &writer->health);
     uint64_t node = def->folder ? karstd_folder_node(def->folder) : 1;
-    writer->catalog =
-        (karstd_catalog){db, &writer->baker, &writer->checkpointer, &writer->health, node, queue};
+    writer->catalog = (karstd_catalog){
+        db, &writer->baker, &writer->checkpointer, &writer->health, node, queue, assets};
     karstd_catalog_init(&writer->catalog);
     writer->replicator = (karstd_replicator){&writer->catalog, &writer->health, queue};
     karstd_lifecycle_init(&writer->lifecycle, &writer->replicator);

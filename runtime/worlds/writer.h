@@ -11,8 +11,9 @@ typedef struct karstd_writer karstd_writer;
 
 /* Opens the database, as karstd_lifecycle_open does. Returns NULL on failure. */
 karstd_writer *karstd_writer_open(karstd_env *env, const karstd_worlds_def *def,
-                                  karstd_edit_cache *cache, karstd_write_queue *queue,
-                                  char example[KARST_WORLD_NAME_MAX + 1], karst_problem *problem);
+                                  karstd_edit_cache *cache, karstd_asset_cache *assets,
+                                  karstd_write_queue *queue, char example[KARST_WORLD_NAME_MAX + 1],
+                                  karst_problem *problem);
 
 /* Starts the thread. */
 void karstd_writer_start(karstd_writer *writer);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/process.h"
+#include "runtime/worlds/upload.h"
 
 static void withdraw(karstd_exchange *exchange)
 {
@@ -21,6 +22,8 @@ void karstd_exchange_reset(karstd_exchange *exchange)
     if (exchange->change)
         karstd_worlds_abandon(service->runtime.worlds, exchange->change);
     exchange->change = NULL;
+    karstd_upload_free(exchange->upload);
+    exchange->upload = NULL;
     withdraw(exchange);
     karstd_watch_stop(&exchange->watch);
     karstd_tile_release(exchange->tile);
@@ -74,6 +77,7 @@ static int http_status_of(karst_status status)
     case KARST_ERR_CONFLICT:
     case KARST_ERR_ID_REUSED:
     case KARST_ERR_DIVERGED:
+    case KARST_ERR_NO_ASSET:
         return 409;
     case KARST_ERR_TOO_LARGE:
         return 413;

@@ -26,6 +26,7 @@ typedef struct karstd_exchange {
 
     /* What it waits for. */
     karstd_change *change;
+    struct karstd_upload *upload;
     karstd_client client;
     karstd_tile_request job;
     karstd_read_request read;

@@ -7,6 +7,7 @@
 enum {
     /* A client that pipelines gets this many answers before other connections are served. */
     REQUESTS_PER_TURN = 16,
+    UPLOAD_STEP = 256 << 10, /* An upload gets http_seconds anew for each this many bytes. */
     PROBE_MILLISECONDS = 20, /* The pause between the bytes of `probe` starts here, and doubles. */
     REFUSAL_MILLISECONDS = 2000 /* A connection over a limit has this long to ask. */
 };
@@ -154,9 +155,11 @@ static bool read_request(http_client *self, size_t *offset, karstd_output *outpu
 {
     karstd_request_fault fault;
     bool had_begun = self->reader.has_begun;
+    size_t steps = self->exchange.request.body.size / UPLOAD_STEP;
     karstd_request_progress progress =
         karstd_request_read(&self->reader, &self->connection->input, offset, &fault);
-    if (self->reader.has_begun && !had_begun)
+    if ((self->reader.has_begun && !had_begun) ||
+        (self->exchange.upload && self->exchange.request.body.size / UPLOAD_STEP > steps))
         renew_deadline(self);
     if (progress == KARSTD_REQUEST_HAS_HEAD) {
         on_head(self, output);

@@ -161,14 +161,30 @@ static int on_value_end(llhttp_t *parser)
     return 0;
 }
 
+static bool is_upload(const karstd_request *request)
+{
+    static const char start[] = "/v1/assets?";
+    const char *target = (const char *)request->target.bytes;
+    return request->method == KARSTD_POST && target && strncmp(target, start, strlen(start)) == 0;
+}
+
+static size_t body_limit(const karstd_request_reader *reader)
+{
+    const karstd_settings *settings = &reader->config->runtime;
+    return reader->request->is_upload ? (size_t)settings->asset_file_mb << 20
+                                      : (size_t)settings->layout_kb << 10;
+}
+
 static int check_size(karstd_request_reader *reader, uint64_t size)
 {
-    uint32_t limit_kb = reader->config->runtime.layout_kb;
-    if (size <= (uint64_t)limit_kb << 10)
+    size_t limit = body_limit(reader);
+    bool is_file = reader->request->is_upload;
+    if (size <= limit)
         return 0;
     return REFUSE(reader, 413, KARST_ERR_TOO_LARGE,
-                  "a body of %" PRIu64 " bytes%s is over the limit of %u KiB (layout_kb)", size,
-                  reader->parser.flags & F_CHUNKED ? " or more" : "", limit_kb);
+                  "a body of %" PRIu64 " bytes%s is over the limit of %zu %s", size,
+                  reader->parser.flags & F_CHUNKED ? " or more" : "", limit >> (is_file ? 20 : 10),
+                  is_file ? "MiB (asset_file_mb)" : "KiB (layout_kb)");
 }
 
 static int check_transfer_encoding(karstd_request_reader *reader)
@@ -210,6 +226,9 @@ static int on_head_end(llhttp_t *parser)
     request->has_body = parser->flags & F_CHUNKED || parser->content_length > 0;
     request->expects_continue =
         request->has_body && !request->is_http_1_0 && request->headers[KARSTD_HEADER_EXPECT].size;
+    request->is_upload = is_upload(request);
+    request->most_body_bytes =
+        parser->flags & F_CHUNKED ? body_limit(reader) : (size_t)parser->content_length;
     if (check_transfer_encoding(reader) != 0 || check_size(reader, parser->content_length) != 0)
         return -1;
     return HPE_PAUSED;
@@ -235,8 +254,8 @@ static int on_body(llhttp_t *parser, const char *bytes, size_t size)
     reader->unchecked = bytes + size;
     reader->previous = 0;
     reader->body_size += size;
-    if (!reader->discards_body)
-        karstd_append(&reader->request->body, bytes, size);
+    if (!reader->discards_body && !karst_buffer_append(&reader->request->body, bytes, size))
+        return REFUSE(reader, 500, KARST_ERR_NO_MEMORY, "there is not enough memory for the body");
     return 0;
 }
 

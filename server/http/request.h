@@ -47,7 +47,9 @@ typedef struct karstd_request {
     /* Each value is followed by a NUL. The lines of a repeated header are joined by commas. */
     karst_buffer headers[KARSTD_HEADER_COUNT];
     bool is_http_1_0, keeps_alive, offers_upgrade, has_body, expects_continue;
-    karst_buffer body; /* Its chunks are joined. */
+    bool is_upload;         /* Only an upload may have a body that is larger than a layout. */
+    size_t most_body_bytes; /* It is the body's size if the head tells that, or else its limit. */
+    karst_buffer body;      /* Its chunks are joined. */
 } karstd_request;
 
 /* Returns "" for a header that is absent. */

@@ -63,6 +63,7 @@ static const struct karstd_route {
     {"/v1/worlds/*", KARSTD_PUT, karstd_http_put_world, KARST_MAY_ADMIN},
     {"/v1/worlds/*", KARSTD_DELETE, karstd_http_delete_world, KARST_MAY_ADMIN},
     {"/v1/worlds", READ, karstd_http_list_worlds, KARST_NO_RIGHT},
+    {"/v1/assets", KARSTD_POST, karstd_http_post_asset, KARST_MAY_ADMIN},
     {"/metrics", READ, get_metrics, KARST_MAY_ADMIN},
     {"/healthz", READ, get_health, .is_open = true},
     {"/readyz", READ, get_readiness, .is_open = true},
@@ -206,6 +207,9 @@ bool karstd_route_admit(karstd_exchange *exchange)
         karstd_respond_to_handshake(exchange);
     else if (status == KARST_OK && find_route(exchange) && !exchange->route->is_open)
         status = permit(exchange, &problem);
+    if (status == KARST_OK && !exchange->status &&
+        exchange->route->handle == karstd_http_post_asset)
+        status = karstd_http_admit_asset(exchange, &problem);
     if (status != KARST_OK)
         karstd_respond_problem(exchange, http_status, &problem);
     return !exchange->status;

@@ -22,4 +22,8 @@ karstd_handler karstd_http_list_worlds, karstd_http_get_world, karstd_http_put_w
     karstd_http_post_edit, karstd_http_get_edits, karstd_http_get_viewer;
 karstd_handler karstd_http_get_protected, karstd_http_put_protected, karstd_http_delete_protected;
 
+/* The first makes room for an upload's body before that is read. */
+karst_status karstd_http_admit_asset(karstd_exchange *exchange, karst_problem *problem);
+karstd_handler karstd_http_post_asset;
+
 #endif

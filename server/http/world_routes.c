@@ -74,12 +74,12 @@ static void on_changed(void *owner, const karstd_outcome *outcome)
     exchange->ready(exchange);
 }
 
-/* `values` are those of seed, preset, fork and revision. */
+/* `values` are those of seed, preset, fork, revision and files. */
 static karst_status fork_world(karstd_exchange *exchange, const char *name,
                                const char *const *values, karst_problem *problem)
 {
     karstd_world_def def = {.name = name, .source = values[2], .has_revision = values[3] != NULL};
-    if (values[0] || values[1] || !def.source || exchange->request.body.size > 0)
+    if (values[0] || values[1] || values[4] || !def.source || exchange->request.body.size > 0)
         return karst_fail(
             problem, KARST_ERR_BAD_REQUEST,
             "a fork takes ?fork=WORLD and perhaps &revision=N, and no seed, preset or layout");
@@ -95,8 +95,8 @@ static karst_status fork_world(karstd_exchange *exchange, const char *name,
 
 karst_status karstd_http_put_world(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
-    static const char *const names[] = {"seed", "preset", "fork", "revision", NULL};
-    const char *values[4] = {0};
+    static const char *const names[] = {"seed", "preset", "fork", "revision", "files", NULL};
+    const char *values[5] = {0};
     if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK)
         return problem->status;
     if (values[2] || values[3])
@@ -104,6 +104,7 @@ karst_status karstd_http_put_world(karstd_exchange *exchange, char **parts, kars
     karstd_world_def def = {.name = parts[0],
                             .preset = values[1],
                             .layout_name = "layout",
+                            .files = values[4] ? values[4] : "",
                             .layout = exchange->request.body.bytes,
                             .layout_size = exchange->request.body.size};
     if (!values[0])

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/process.h"
+#include "runtime/store/asset_store.h"
 #include "runtime/store/edit_store.h"
 #include "runtime/store/lineage.h"
 #include "runtime/store/protection.h"
@@ -64,6 +65,42 @@ static karst_status check_tree(karstd_tree_store *store, karstd_edit_cache *cach
     return status;
 }
 
+static karst_status load_asset(karstd_db *db, karstd_asset *asset, karst_problem *problem)
+{
+    karst_assembly assembly = {asset->content};
+    size_t size = 0;
+    karst_status status = karstd_store_asset_size(db, asset->content.hash, &size, problem);
+    while (status == KARST_OK && !karst_assembly_is_whole(&assembly))
+        status = karstd_store_read_chunk(db, size, &assembly, problem);
+    if (status == KARST_OK)
+        status = karstd_asset_cache_reserve(asset->cache, size, problem);
+    if (status == KARST_OK)
+        karstd_asset_fill(asset, &assembly.asset);
+    karst_assembly_free(&assembly);
+    return status;
+}
+
+/* `*last` holds the assets of the last world that had any, so that its forks need not read them. */
+static karst_status check_terrain(karstd_db *db, karstd_asset_cache *assets,
+                                  const karstd_world_summary *listed, karstd_asset_set **last,
+                                  karst_problem *problem)
+{
+    karstd_world_row row = {0};
+    karst_status status = karstd_store_load_world(db, assets, listed, &row, problem);
+    if (row.lacks_assets) {
+        karstd_asset_set_free(*last);
+        *last = row.assets;
+        row.assets = NULL;
+        status = KARST_OK;
+        for (karstd_asset *asset; status == KARST_OK && (asset = karstd_asset_set_lacking(*last));)
+            status = load_asset(db, asset, problem);
+        if (status == KARST_OK)
+            status = karstd_store_load_world(db, assets, listed, &row, problem);
+    }
+    karstd_world_row_free(&row);
+    return status;
+}
+
 /* A trimmed history starts from the chain that its first edit has. */
 static karst_status check_world(karstd_tree_store *store, karstd_edit_cache *cache,
                                 const karstd_world_summary *listed, karstd_head *head,
@@ -71,11 +108,7 @@ static karst_status check_world(karstd_tree_store *store, karstd_edit_cache *cac
 {
     uint64_t world = karstd_world_number(listed->id);
     karstd_stored_head stored = {0};
-    karstd_world_row row = {0};
     karstd_lineage lineage;
-    if (karstd_store_load_world(store->db, listed, &row, problem) != KARST_OK)
-        return problem->status;
-    free(row.terrain);
     karstd_protection *protection = NULL;
     if (!store->db->has_format_1 &&
         karstd_store_read_protection(store->db, world, &protection, problem) != KARST_OK)
@@ -104,11 +137,15 @@ static karst_status check_worlds(karstd_tree_store *store, const karst_buffer *l
     karstd_metrics metrics = {0};
     karstd_edit_cache cache;
     karstd_edit_cache_init(&cache, 0, &metrics);
+    karstd_asset_cache assets;
+    karstd_asset_cache_init(&assets, SIZE_MAX, &metrics);
+    karstd_asset_set *last = NULL;
     const karstd_world_summary *worlds = (const void *)list->bytes;
     size_t count = list->size / sizeof *worlds, faults = 0;
     for (size_t i = 0; i < count; i++) {
         karstd_head head = {0};
-        bool is_sound = check_world(store, &cache, &worlds[i], &head, problem) == KARST_OK;
+        bool is_sound = check_terrain(store->db, &assets, &worlds[i], &last, problem) == KARST_OK &&
+                        check_world(store, &cache, &worlds[i], &head, problem) == KARST_OK;
         if (is_sound)
             printf("%s: sound at revision %" PRIu64 ", digest %016" PRIx64 "\n", worlds[i].name,
                    head.revision, head.digest);
@@ -116,6 +153,8 @@ static karst_status check_worlds(karstd_tree_store *store, const karst_buffer *l
             printf("%s: %s\n", worlds[i].name, problem->message);
         faults += !is_sound;
     }
+    karstd_asset_set_free(last);
+    karstd_asset_cache_free(&assets);
     karstd_edit_cache_free(&cache);
     return faults == 0 ? KARST_OK
                        : karst_fail(problem, KARST_ERR_STORAGE, "%zu of %zu worlds are damaged",

@@ -14,6 +14,14 @@ static void read_all(const void *bytes, size_t size)
     const Karst__V1__World *world =
         karst_world_file_read(&file, &karst__v1__world__descriptor, &problem);
     uint64_t left = world ? world->revision % EDITS_MAX : 1;
+    karst_asset named[KARST_ASSETS_MAX];
+    int32_t count = world && file.has_assets
+                        ? karst_recipe_assets(world->recipe.data, world->recipe.len, named)
+                        : 0;
+    for (int32_t i = 0; world && i < count; i++) {
+        world = karst_world_file_read_asset(&file, &named[i], &problem) == KARST_OK ? world : NULL;
+        free((void *)named[i].bytes);
+    }
     for (bool has_more = world && file.version == KARST_FILE_WITH_SNAPSHOT; has_more;) {
         const Karst__V1__Bricks *page =
             karst_world_file_read(&file, &karst__v1__bricks__descriptor, &problem);
@@ -49,6 +57,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     size_t file_size = sizeof magic + ZSTD_compress(file + sizeof magic, room, bytes, size, 1);
     read_all(file, file_size);
     file[sizeof magic - 1] = size % 2 ? KARST_FILE_WITH_SNAPSHOT : KARST_FILE_WITH_RULES;
+    read_all(file, file_size);
+    file[sizeof magic - 1] = size % 2 ? 4 : 5; /* These two have assets. */
     read_all(file, file_size);
     free(file);
     read_all(bytes, size);

@@ -7,6 +7,7 @@
 
 #include "base/problem.h"
 #include "client-lib/karst.h"
+#include "client-lib/shelf.h"
 #include "proto/members.h"
 #include "runtime/layout/asset_files.h"
 
@@ -56,7 +57,8 @@ struct cli_call {
     bool json, help, version;
     const char *group;       /* This is the first word, if it was given without its second. */
     karst_local *local;      /* cli_instance_open sets this. */
-    karst_asset_files files; /* cli_terrain_new fills this. */
+    karst_asset_files files; /* cli_compile fills this. */
+    karst_shelf downloaded;  /* cli_download_terrain fills this. */
     karst_problem problem;
 };
 

@@ -46,6 +46,7 @@ karst_status cli_instance_open(cli_call *call)
                            .accept_loss = cli_value(call, &cli_accept_loss_flag) != NULL};
     karstd_runtime_def runtime = karst_local_runtime_def(&def);
     runtime.settings.workers = usual.workers; /* There is no game to leave a CPU to. */
+    runtime.settings.asset_memory_mb = KARST_ASSETS_MAX * (KARST_ASSET_BYTES_MAX >> 20);
     if (!def.folder)
         runtime.settings.query_work = UINT32_MAX; /* A seed's queries have no limit. */
     if (karst_isa_from_environment(&runtime.settings.isa, &call->problem) != KARST_OK ||

@@ -71,6 +71,7 @@ int main(int argc, char **argv)
     karst_status status = run(argc, argv, &call);
     karst_local_close(call.local);
     karst_asset_files_free(&call.files);
+    karst_shelf_keep_only(&call.downloaded, NULL);
     if (status != KARST_OK)
         report_failure(&call);
     if (fflush(stdout) == 0 && !ferror(stdout))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/values.h"
+#include "tools/cli/assets.h"
 #include "tools/cli/report.h"
 
 /* The next chunk of tiles is asked for before the last is visited, so the workers never idle. */
@@ -30,7 +31,8 @@ static karst_status create_from_seed(cli_call *call, cli_source *source)
                           "%s goes with a WORLD; a seed and a layout work offline",
                           cli_value(call, &cli_server_flag) ? "--server" : "--data");
     const karst_terrain *terrain = source->terrain = cli_terrain_new(call, layout);
-    if (!terrain || cli_remote_open_at(call, NULL, &source->remote) != KARST_OK)
+    if (!terrain || cli_remote_open_at(call, NULL, &source->remote) != KARST_OK ||
+        cli_upload_files(call, &source->remote) != KARST_OK)
         return call->problem.status;
     source->world = "offline";
     karst_create_world_def def = {sizeof def, .name = source->world, .seed = terrain->seed,
@@ -69,8 +71,7 @@ static karst_status describe_world(cli_call *call, bool with_terrain, cli_source
         source->materials.end = (int32_t)id + 1;
     }
     if (with_terrain && !source->terrain && cli_check_replicable(call, world) == KARST_OK)
-        source->terrain =
-            karst_terrain_new(world->seed, world->recipe, world->recipe_size, &call->problem);
+        source->terrain = cli_download_terrain(call, &source->remote, source->world, world);
     return with_terrain && !source->terrain ? call->problem.status : KARST_OK;
 }
 

@@ -41,17 +41,23 @@ karst_status cli_terrain_choose(cli_call *call, const char *path, cli_terrain_ch
     return cli_read_file(call, path, KARST_LAYOUT_MAX, &choice->layout);
 }
 
+karst_status cli_compile(cli_call *call, const char *path, const cli_terrain_choice *choice,
+                         karst_buffer *recipe)
+{
+    call->files = (karst_asset_files){path, cli_convert_asset};
+    karst_asset_source source = karst_asset_files_source(&call->files);
+    return karst_layout_compile_with(&source, choice->layout_name, choice->layout.bytes,
+                                     choice->layout.size, recipe, &call->problem);
+}
+
 karst_terrain *cli_terrain_new(cli_call *call, const char *path)
 {
     cli_terrain_choice choice;
     karst_buffer recipe = {0};
     karst_status status = cli_terrain_choose(call, path, &choice);
-    karst_asset_files *files = &call->files;
-    *files = (karst_asset_files){path, cli_convert_asset};
-    karst_asset_source source = karst_asset_files_source(files);
+    const karst_asset_files *files = &call->files;
     if (status == KARST_OK && path)
-        status = karst_layout_compile_with(&source, choice.layout_name, choice.layout.bytes,
-                                           choice.layout.size, &recipe, &call->problem);
+        status = cli_compile(call, path, &choice, &recipe);
     else if (status == KARST_OK)
         status = karst_preset_compile(choice.preset ? choice.preset : KARST_DEFAULT_PRESET, &recipe,
                                       &call->problem);

@@ -24,7 +24,11 @@ const char *cli_file_name(const char *path);
 /* This reads --seed, --preset, and the layout at `path`, which may be NULL or "-". */
 karst_status cli_terrain_choose(cli_call *call, const char *path, cli_terrain_choice *choice);
 
-/* This reads the same, and compiles it. The caller releases the terrain with free(). It is NULL
+/* This compiles the layout that was read from `path`. The call keeps the assets of its files. */
+karst_status cli_compile(cli_call *call, const char *path, const cli_terrain_choice *choice,
+                         karst_buffer *recipe);
+
+/* This chooses a terrain, and compiles it. The caller releases the terrain with free(). It is NULL
  * after a failure. */
 karst_terrain *cli_terrain_new(cli_call *call, const char *path);
 

@@ -9,6 +9,7 @@
 #include "proto/edits/world_file.h"
 #include "proto/messages.h"
 #include "proto/values.h"
+#include "tools/cli/assets.h"
 #include "tools/cli/output.h"
 #include "tools/cli/remote.h"
 #include "tools/cli/report.h"
@@ -198,8 +199,11 @@ static karst_status write_world(cli_call *call, const cli_remote *remote, cli_ou
     if (!karst_buffer_append(&recipe, world.recipe, world.recipe_size))
         return cli_no_memory(call);
     head.recipe = (ProtobufCBinaryData){recipe.size, recipe.bytes};
+    file->has_assets =
+        karst_recipe_assets(recipe.bytes, recipe.size, (karst_asset[KARST_ASSETS_MAX]){{{0}}}) > 0;
     bool has_head = pass_over_edits(call, remote, file, name, &world, true) == KARST_OK &&
-                    write_head(call, remote, name, head, file) == KARST_OK;
+                    write_head(call, remote, name, head, file) == KARST_OK &&
+                    cli_export_assets(call, remote, name, head.recipe, file) == KARST_OK;
     karst_buffer_free(&recipe);
     if (!has_head ||
         (world.trimmed_before &&
@@ -256,13 +260,9 @@ static karst_status protect_temporary(import *job, const Karst__V1__Protection *
                       job->file.name);
 }
 
-static karst_status create_temporary(import *job)
+static karst_status create_temporary(import *job, const Karst__V1__World *head)
 {
     cli_call *call = job->call;
-    const Karst__V1__World *head =
-        karst_world_file_read(&job->file, &karst__v1__world__descriptor, &call->problem);
-    if (!head)
-        return call->problem.status;
     if (head->chain.len != KARST_ID_SIZE || head->recipe.len == 0)
         return karst_fail(&call->problem, KARST_ERR_STORAGE, "%s is damaged", job->file.name);
     job->world.revision = head->revision;
@@ -277,11 +277,25 @@ static karst_status create_temporary(import *job)
                                   .recipe_size = (uint32_t)head->recipe.len,
                                   .temporary = 1};
     karst_request_id request = 0;
-    if (cli_remote_ask(call, job->remote,
+    if (cli_import_assets(call, job->remote, head->recipe, &job->file) != KARST_OK ||
+        cli_remote_ask(call, job->remote,
                        karst_client_create_world(job->remote->client, &def, &request), &request,
                        NULL) != KARST_OK)
         return call->problem.status;
     return head->protection ? protect_temporary(job, head->protection) : KARST_OK;
+}
+
+/* The head is copied, since reading the assets ends the file's own. */
+static karst_status read_head(import *job)
+{
+    const Karst__V1__World *read =
+        karst_world_file_read(&job->file, &karst__v1__world__descriptor, &job->call->problem);
+    if (!read)
+        return job->call->problem.status;
+    Karst__V1__World *head = karst_message_copy(&read->base);
+    karst_status status = head ? create_temporary(job, head) : cli_no_memory(job->call);
+    karst_message_free(head);
+    return status;
 }
 
 static karst_status send_edit(import *job, uint64_t revision, karst_request_id *request)
@@ -367,7 +381,7 @@ import job = {call, remote, { fopen(call->arguments[0], "rb"), call->arguments[0
     if (!job.file.file)
         return karst_fail(&call->problem, KARST_ERR_STORAGE, "cannot read %s: %s", job.file.name,
                           strerror(errno));
-    karst_status status = create_temporary(&job);
+    karst_status status = read_head(&job);
     if (status == KARST_OK && job.file.version == KARST_FILE_WITH_SNAPSHOT)
         cli_snapshot_import(call, remote, &job.file, &job.world, job.temporary, call->arguments[1]);
     else if (status == KARST_OK && replay(&job) == KARST_OK)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tools/cli/assets.h"
 #include "tools/cli/numbers.h"
 #include "tools/cli/remote.h"
 #include "tools/cli/report.h"
@@ -19,6 +20,24 @@ static json_t *describe_whole(const karst_world_info *world)
                            strates);
 }
 
+/* A layout that names files is compiled here, where they are. Any other is the server's to judge.
+ */
+static karst_status upload_files(cli_call *call, const cli_remote *remote,
+                                 const cli_terrain_choice *choice, karst_buffer *recipe,
+                                 karst_create_world_def *def)
+{
+    karst_status status = cli_compile(call, cli_value(call, &cli_layout_flag), choice, recipe);
+    if (!call->files.was_asked) {
+        call->problem = (karst_problem){KARST_OK};
+        return KARST_OK;
+    }
+    *def = (karst_create_world_def){sizeof *def, .name = def->name, .seed = def->seed,
+                                    .recipe = recipe->bytes, .recipe_size = (uint32_t)recipe->size};
+    if (status != KARST_OK || karst_check_world_name(def->name, &call->problem) != KARST_OK)
+        return call->problem.status;
+    return cli_upload_files(call, remote);
+}
+
 static karst_status create(cli_call *call, const cli_remote *remote)
 {
     cli_terrain_choice choice;
@@ -31,9 +50,13 @@ static karst_status create(cli_call *call, const cli_remote *remote)
                                   .layout = choice.layout.bytes,
                                   .layout_size = (uint32_t)choice.layout.size,
                                   .layout_name = choice.layout_name};
+    karst_buffer recipe = {0};
+    if (status == KARST_OK && choice.layout_name)
+        status = upload_files(call, remote, &choice, &recipe, &def);
     if (status == KARST_OK)
         status = cli_remote_check(call, remote,
                                   karst_client_create_world(remote->client, &def, &request));
+    karst_buffer_free(&recipe);
     karst_buffer_free(&choice.layout);
     return status == KARST_OK ? cli_remote_report_world(call, remote, request) : status;
 }
@@ -162,7 +185,8 @@ const cli_command cli_world_create = {
     .least_arguments = 1,
     .most_arguments = 1,
     .summary = "Create a world from a seed and a layout",
-    .details = "Creating the same world again is no error, and another of that name is kept.\n\n"
+    .details = "Creating the same world again is no error, and another of that name is kept.\n"
+               "The files that the layout names are uploaded, unless the server has them.\n\n"
                "  karst world create hills --seed 7 --layout hills.yaml\n",
     .flags = {&cli_seed_flag, &cli_preset_flag, &cli_layout_flag, CLI_REMOTE_FLAGS},
     .run = run_create,
