@@ -36,6 +36,7 @@ ROUTES = [
     ("DELETE", "/v1/worlds/demo-absent", None, "admin"),
     ("DELETE", "/v1/worlds/demo-absent/edits?before=2", None, "admin"),
     ("GET", "/v1/worlds", None, None),
+    ("POST", "/v1/assets?name=flat.r16", bytes(8), "admin"),
     ("GET", "/metrics", None, "admin"),
     ("GET", "/healthz", None, "open"),
     ("GET", "/readyz", None, "open"),
@@ -69,6 +70,8 @@ MESSAGES = [
     ("get_bricks", pb.GetBricks(world="demo"), "replicate"),
     ("add_to_import", pb.AddToImport(temporary="demo"), "admin"),
     ("finish_import", pb.FinishImport(temporary="demo", name="demo-imported"), "admin"),
+    ("put_asset", pb.AssetChunks(), "admin"),
+    ("get_asset", pb.GetAsset(world="demo"), "replicate"),
 ]
 
 
@@ -173,7 +176,8 @@ def test_a_message_checks_its_token(guarded, name, body, needed):
         assert error.code == pb.ERROR_UNAUTHORIZED and words in error.message
         assert link.receive() is None
         link.close()
-    assert is_forbidden(rights=["admin"], worlds=["dem", "demo2", "other*"]) == bool(needed)
+    assert is_forbidden(rights=["admin"], worlds=["dem", "demo2", "other*"]) == (
+        bool(needed) and name != "put_asset")
     for held in [None, *RIGHTS]:
         assert is_forbidden(rights=[held] if held else [], worlds=["demo*"]) != bool(
             suffices(held, needed)), held

@@ -38,6 +38,15 @@ static void read_output(karstd_session *session)
     karstd_output_free(&output);
 }
 
+static bool is_uploading(karstd_session *session)
+{
+    KARSTD_EACH (karstd_call, each, &session->calls.all, in_all) {
+        if (each->upload)
+            return true;
+    }
+    return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     karstd_runtime *runtime = start();
@@ -49,7 +58,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     for (int turn = 0; turn < TURNS && !session.ended; turn++) {
         karstd_session_take_input(&session, &input);
         read_output(&session);
-        bool waits = session.change || runtime->env.metrics.values[KARSTD_JOBS] > 0;
+        bool waits = session.change || is_uploading(&session) ||
+                     runtime->env.metrics.values[KARSTD_JOBS] > 0;
         uv_run(runtime->loop, waits ? UV_RUN_ONCE : UV_RUN_NOWAIT);
     }
     karstd_session_free(&session);

@@ -18,6 +18,7 @@ from harness import (BUILD, PREAMBLE, ROOT, Server, content_of, frame, karst_jso
 from raw_http import (BINARY, CLOSE, CONTINUATION, DIG, EDITS, HANDSHAKE, PING,  # noqa: E402
                       chunked, lines, request, ws_frame)
 from securing import NOISE_PREAMBLE, Signer, record  # noqa: E402
+from uploading import chunks_of, create_with, download, heights, layout_of  # noqa: E402
 
 SECONDS = int(os.environ.get("KARST_FUZZ_SECONDS", 2))
 TARGETS = sorted(path.stem for path in Path(__file__).parent.glob("*.c"))
@@ -63,6 +64,8 @@ def connection_seeds():
                       "Origin: http://o.example") + request(path, method="HEAD")
     yield (request(f"{world}/protected/a{region}", method="PUT") + request(f"{world}/protected") +
            request(f"{world}/protected/a", method="DELETE"))
+    yield request("/v1/assets?name=a.r16&resolution=2", body=heights(4)) + request(
+        f"/v1/worlds/a?seed=1&files=a.r16:{'0' * 32}", method="PUT", body=layout_of("a.r16"))
     yield request(EDITS, "Expect: 100-continue", "Authorization: Bearer a", body=DIG)
     pieces = [b'{"queries": [{"kind": "point", ', b'"position": [0, 0, 0]}]}']
     yield chunked(f"{world}/queries", pieces, trailers=["A: b"], extension=b";a=b")
@@ -141,12 +144,19 @@ def seeds(tmp_path_factory):
     link.call(trim_world=pb.TrimWorld(name="cut", before_revision=2))
     bricks = link.call(get_bricks=pb.GetBricks(world="cut")).bricks.bricks
     karst_json("world", "export", "cut", folder / "cut.karst", "--server", server.address)
-    files = [file, (folder / "cut.karst").read_bytes(), (folder / "new.karst").read_bytes()]
+    stored = create_with(server, "hills", heights(4))
+    hills = new.call(open_world=pb.OpenWorld(name="hills"))
+    fetch = {"get_asset": pb.GetAsset(world="hills", hash=stored)}
+    karst_json("world", "export", "hills", folder / "hills.karst", "--server", server.address)
+    files = [file, *((folder / f"{name}.karst").read_bytes() for name in ["cut", "new", "hills"])]
     held = pb.HeldTiles(keys=[0, 0, 0, 0], hashes=[5], sizes=[9], skirts=b"\1")
     yield {
         "connections": [piece + seed for seed in connection_seeds() for piece in (b"\0", b"\7")],
         "frames": [PREAMBLE + conversation(), NOISE_PREAMBLE + record(bytes(range(48)))],
         "requests": [conversation(body) for body in requests("demo")] + [
+            conversation({"put_asset": chunks_of(download(new, "hills", stored))[0]},
+                         {"create_world": pb.CreateWorld(name="hills", recipe=hills.world.recipe,
+                                                         temporary=True)}, fetch, protocol=2),
             conversation({"protect": pb.Protect(world="demo", put=[BOX], remove=["b"])},
                          {"edit": pb.Edit(world="demo", strokes=NEW_STROKES)},
                          *requests("demo")[5:7], protocol=2),
@@ -173,7 +183,9 @@ def seeds(tmp_path_factory):
                          {"get_bricks": pb.GetBricks(world="b", after=bricks[0])},
                          {"trim_world": pb.TrimWorld(name="b", before_revision=3)},
                          {"delete_world": pb.DeleteWorld(name="b")})],
-        "replies": [*reply_seeds(server.link()), *reply_seeds(server.link(protocol=2))],
+        "replies": [*reply_seeds(server.link()), *reply_seeds(server.link(protocol=2)),
+                    b"\2" + frame(new.greeting) + b"".join(
+                        map(as_reply, [hills, new.call(**fetch), hills], [2, 3, 4]))],
         "layouts": [path.read_bytes() for path in presets] + custom + [
             b'{"strates": [&a {"archetype": "noise"}, {<<: *a, name: b}]}',
             b"strates: [{archetype: custom, height: \"image('asset:%s', 9, 'zero')\"}]"

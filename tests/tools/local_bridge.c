@@ -1,10 +1,11 @@
 /* local_bridge FLAGS: opens an instance of libkarst-local with karstd's flags, so that the tests of
  * karstd's messages can run on the local transport.
  *
- * With BRIDGE_UPSTREAM in its environment it is a hybrid of that server, with BRIDGE_TOKEN and
- * BRIDGE_SERVER_KEY. It prints its ports as karstd does. The bytes of each connection to the first
- * go to a channel and back. The second answers any HTTP request with the metrics and the upstream's
- * status, and takes a new token as `PUT /TOKEN`. SIGTERM closes the instance. */
+ * With BRIDGE_UPSTREAM in its environment it is a hybrid of that server, with BRIDGE_TOKEN,
+ * BRIDGE_SERVER_KEY and BRIDGE_ASSETS. It prints its ports as karstd does. The bytes of each
+ * connection to the first go to a channel and back. The second answers any HTTP request with the
+ * metrics and the upstream's status, and takes a new token as `PUT /TOKEN`. SIGTERM closes the
+ * instance. */
 #include <arpa/inet.h>
 #include <signal.h>
 #include <stdio.h>
@@ -148,7 +149,8 @@ int main(int argc, char **argv)
                                    .token = getenv("BRIDGE_TOKEN"),
                                    .server_key = getenv("BRIDGE_SERVER_KEY")};
         karst_local_def def = {sizeof def, .folder = server.address ? NULL : config.data,
-                               .upstream = server.address ? &server : NULL};
+                               .upstream = server.address ? &server : NULL,
+                               .asset_folder = getenv("BRIDGE_ASSETS")};
         karstd_runtime_def runtime = karst_local_runtime_def(&def);
         config.runtime.disk_cache_mb = runtime.settings.disk_cache_mb;
         config.runtime.skips_compression = runtime.settings.skips_compression;

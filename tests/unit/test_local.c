@@ -407,6 +407,44 @@ static void a_layouts_fault_has_a_line_and_a_column(void **state)
     assert_true(count >= 10);
 }
 
+static void a_layouts_files_may_come_from_memory(void **state)
+{
+    (void)state;
+    static const char text[] =
+        "strates:\n- archetype: custom\n  height: image(\"a.r16\", size=9)\n";
+    static const uint8_t pixels[8] = {0, 0, 0, 64, 0, 128, 0, 255};
+    karst_layout_file file = {"b.r16", pixels, sizeof pixels};
+    karst_layout_def def = {sizeof def, sizeof text - 1, text, .files = &file, .file_count = 1};
+    karst_compiled_layout *layout;
+    karst_local_error error;
+    assert_int_equal(karst_local_compile(&def, &layout, &error), KARST_ERR_BAD_LAYOUT);
+    assert_non_null(strstr(error.message, "not among the files"));
+    file.name = "a.r16";
+    assert_int_equal(karst_local_compile(&def, &layout, NULL), KARST_OK);
+    assert_int_equal(layout->asset_count, 1);
+
+    karst_local *local = open_with((karst_local_def){0});
+    karst_client *client = connect_to(local);
+    karst_create_world_def world = {sizeof world, .name = "a", .recipe = layout->recipe,
+                                    .recipe_size = layout->recipe_size};
+    karst_request_id request, again;
+    assert_int_equal(karst_client_create_world(client, &world, &request), KARST_OK);
+    await(client, request, KARST_ERR_NO_ASSET);
+    assert_int_equal(karst_client_put_asset(client, layout->assets, &request), KARST_OK);
+    assert_int_equal(karst_client_put_asset(client, layout->assets, &again), KARST_OK);
+    await(client, request, KARST_OK);
+    await(client, again, KARST_OK);
+    assert_int_equal(karst_client_create_world(client, &world, &request), KARST_OK);
+    await(client, request, KARST_OK);
+    assert_int_equal(karst_client_get_asset(client, "a", layout->assets->hash, &request), KARST_OK);
+    const karst_asset *asset = await(client, request, KARST_OK)->asset;
+    assert_int_equal(asset->size, layout->assets->size);
+    assert_memory_equal(asset->bytes, layout->assets->bytes, asset->size);
+    karst_client_free(client);
+    karst_local_close(local);
+    karst_compiled_layout_free(layout);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -419,6 +457,7 @@ int main(void)
         cmocka_unit_test(instances_share_nothing_and_a_folder_takes_one),
         cmocka_unit_test(bad_definitions_are_refused_by_name),
         cmocka_unit_test(the_log_gets_the_levels_that_were_asked_for),
+        cmocka_unit_test(a_layouts_files_may_come_from_memory),
         cmocka_unit_test(a_layouts_fault_has_a_line_and_a_column),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "proto/values.h"
 #include "tools/cli/assets.h"
 #include "tools/cli/numbers.h"
 #include "tools/cli/remote.h"
