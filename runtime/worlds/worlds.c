@@ -240,6 +240,9 @@ static void on_asset_loaded(karstd_asset_wait *wait, const karst_problem *proble
     }
     if (problem->status != KARST_OK)
         change->outcome.problem = *problem;
+    /* A creation may only have named an asset that was never uploaded. */
+    if (problem->status == KARST_ERR_NO_ASSET && change->kind != KARSTD_CREATE)
+        karstd_count(worlds->metrics, KARSTD_STORE_ERRORS, 1);
     publish(worlds, change);
 }
 
