@@ -113,7 +113,8 @@ def test_http_takes_a_file_and_a_layout_that_names_it(start, layout):
     # The server could read this very file, and must not.
     own = layout_of(str(layout.parent / "art/hills.r16"))
     assert "upload the file" in refusal("PUT", "/v1/worlds/c?seed=1", own, 400)
-    assert "is missing" in refusal("PUT", "/v1/worlds/c?seed=1", layout_of("asset:" + "0" * 32), 409)
+    unknown = layout_of("asset:" + "0" * 32)
+    assert "is missing" in refusal("PUT", "/v1/worlds/c?seed=1", unknown, 409)
     assert "cannot use 'a.png'" in refusal("POST", "/v1/assets?name=a.png", b"junk!", 400)
     assert "?name=" in refusal("POST", "/v1/assets", b"junk", 400)
     for sent, words in [

@@ -30,7 +30,8 @@ def chunks_of(asset: bytes, **changes: object) -> list[pb.AssetChunks]:
 def download(link, world: str, wanted: bytes) -> bytes:
     asset = b""
     while True:
-        reply = link.call(get_asset=pb.GetAsset(world=world, hash=wanted, first=len(asset) // CHUNK))
+        rest = pb.GetAsset(world=world, hash=wanted, first=len(asset) // CHUNK)
+        reply = link.call(get_asset=rest)
         assert reply.HasField("asset_chunks"), reply
         asset += b"".join(map(zstandard.decompress, reply.asset_chunks.chunks))
         if len(asset) == reply.asset_chunks.size:
