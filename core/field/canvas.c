@@ -253,8 +253,15 @@ static int32_t place_shape(karst_canvas *canvas, placement *s)
         s->end[axis] = karst_min(
             (int32_t)((wide - offset - (shift[axis].low >> box->lod)) >> 8) + 2, box->size[axis]);
     }
-    int64_t least = karst_shape_least(shape, (karst_point){middle[0], middle[1], middle[2]},
-                                      (karst_point){half[0], half[1], half[2]});
+    karst_point center = {middle[0], middle[1], middle[2]};
+    int64_t least = karst_shape_least(shape, center, (karst_point){half[0], half[1], half[2]});
+    if (shape->least) {
+        /* Such a distance may be steep, so the box grows by the rounding of the run's places. */
+        int64_t slack = ROUNDING << s->coarsen << box->lod;
+        int64_t own = shape->least(
+            shape, center, (karst_point){half[0] + slack, half[1] + slack, half[2] + slack});
+        least = least > slack ? karst_max64(least, own) : own;
+    }
     return karst_narrow((least >> box->lod) - (ROUNDING << s->coarsen), KARST_FAR * 2);
 }
 

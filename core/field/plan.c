@@ -368,6 +368,8 @@ karst_status karst_plan_init_with_assets(void *memory, size_t size, uint64_t see
     for (int32_t i = 0; i < made->strate_count; i++)
         prepare_strate(&made->strates[i], &states, &splines);
     karst_lay_passages(made);
+    if (!karst_stamps_settle(made))
+        return KARST_ERR_OUT_OF_RANGE;
     karst_band *bands = arrays[PLAN_BANDS];
     for (int32_t lod = 0; lod <= KARST_LOD_MAX; lod++, bands += made->strate_count)
         made->bands[lod] = find_bands(made, lod, bands);

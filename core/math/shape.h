@@ -74,6 +74,9 @@ struct karst_shape {
      * segment from anchor - axis to anchor + axis. Its distance is nowhere under -radius, and
      * outside it is at least the distance to either of these hulls divided by `stretch` (Q8). */
     int32_t half[3], axis[3], radius, stretch;
+    /* A shape may know a closer bound than its hulls give, which then takes the place of -radius.
+     * Its distance is at least this within `half` of `center`, but for the run's rounding. */
+    int64_t (*least)(const karst_shape *shape, karst_point center, karst_point half);
     union {
         struct {
             int32_t radii[2], floor;

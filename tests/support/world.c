@@ -114,6 +114,9 @@ static karst_node random_node(uint64_t *state, const karst_schema *schema)
     int32_t one_in = random_between(state, 1, 8);
     for (int32_t i = 0; i < schema->param_count; i++) {
         const karst_param *param = &schema->params[i];
+        /* Whether these make a plan depends on more than their line, so test_stamps.c has them. */
+        if (param->omitted_at_default && schema == karst_line_rule_of(KARST_LINE_STAMP)->schema)
+            continue;
         int32_t max = param->unit == KARST_PARAM_MATERIAL ? KARST_MATERIAL_END - 1 : param->max;
         max = param->unit == KARST_PARAM_BIOME ? 0 : max;
         int32_t choices[] = {param->min, max, random_between(state, param->min, max)};
