@@ -23,6 +23,7 @@ typedef struct mesh_node {
 typedef struct mesh_work {
     const int32_t *size;
     mesh_node *nodes;
+    bool measures_inside; /* If not, it measures the nodes outside. */
 } mesh_work;
 
 static mesh_node *mesh_node_at(const mesh_work *work, int64_t x, int64_t y, int64_t z)
@@ -158,14 +159,31 @@ static bool sum_windings(const mesh_work *work)
     return any;
 }
 
-/* Where parts overlap, the faces of one lie within the other, and are not the solid's surface. */
+enum {
+    SKIN = STEPS / 10
+};
+
+/* It tells whether an outside node sees the surface no more than SKIN above a point, which is given
+ * from the node. One that is nearly on the surface cannot tell which way that lies. */
+static bool vouches_for(const mesh_node *node, karst_point point)
+{
+    karst_point to = {node->to[0], node->to[1], node->to[2]};
+    int64_t square = karst_dot(to, to);
+    if (node->winding || to.x == NO_POINT || square < (int64_t)SKIN * SKIN)
+        return false;
+    int64_t depth = karst_dot(point, to) - square; /* It is times the length of `to`. */
+    return depth <= 0 || depth * depth <= square * SKIN * SKIN;
+}
+
+/* Where parts overlap, the faces of one lie within the other, and are not the solid's surface. The
+ * nodes outside are measured first, since their nearest points are never such. */
 static bool is_buried(const mesh_work *work, karst_point point)
 {
-    const int64_t slack = 2;
-    for (int64_t z = (point.z - slack) / STEPS; z <= (point.z + slack) / STEPS + 1; z++)
-        for (int64_t y = (point.y - slack) / STEPS; y <= (point.y + slack) / STEPS + 1; y++)
-            for (int64_t x = (point.x - slack) / STEPS; x <= (point.x + slack) / STEPS + 1; x++)
-                if (!mesh_node_at(work, x, y, z)->winding)
+    for (int64_t z = (point.z - SKIN) / STEPS; z <= (point.z + SKIN) / STEPS + 1; z++)
+        for (int64_t y = (point.y - SKIN) / STEPS; y <= (point.y + SKIN) / STEPS + 1; y++)
+            for (int64_t x = (point.x - SKIN) / STEPS; x <= (point.x + SKIN) / STEPS + 1; x++)
+                if (vouches_for(mesh_node_at(work, x, y, z),
+                                karst_minus(point, (karst_point){x * STEPS, y * STEPS, z * STEPS})))
                     return false;
     return true;
 }
@@ -186,6 +204,8 @@ static void measure_nodes(const mesh_work *work, const mesh_face *face, const ka
                              square_past(y * STEPS, face->low[1], face->high[1]);
             for (int64_t x = nodes->low[0]; x <= nodes->high[0]; x++) {
                 mesh_node *node = mesh_node_at(work, x, y, z);
+                if ((node->winding != 0) != work->measures_inside)
+                    continue;
                 int64_t known = karst_min64(known_square(node), (int64_t)EXACT_BAND * EXACT_BAND);
                 if (across + square_past(x * STEPS, face->low[0], face->high[0]) >= known)
                     continue;
@@ -233,6 +253,16 @@ static void measure_face(const mesh_work *work, const mesh_face *face)
         waiting[count].high[longest] = (int32_t)(middle[longest] / STEPS);
         waiting[count + 1].low[longest] = waiting[count].high[longest] + 1;
         count += 2;
+    }
+}
+
+static void measure_faces(const mesh_work *work, const karst_mesh_triangle *triangles,
+                          int32_t count)
+{
+    for (int32_t i = 0; i < count; i++) {
+        mesh_face face = mesh_face_of(&triangles[i]);
+        find_face_directions(&face);
+        measure_face(work, &face);
     }
 }
 
@@ -291,7 +321,7 @@ karst_status karst_mesh_asset_write(const karst_mesh_grid *grid,
         node_count ? check_triangles(grid, triangles, count) : KARST_ERR_OUT_OF_RANGE;
     if (status != KARST_OK)
         return status;
-    const mesh_work own = {grid->size, work};
+    mesh_work own = {grid->size, work};
     for (size_t i = 0; i < node_count; i++)
         own.nodes[i] = (mesh_node){{NO_POINT, 0, 0}, 0};
     for (int32_t i = 0; i < count; i++) {
@@ -300,11 +330,9 @@ karst_status karst_mesh_asset_write(const karst_mesh_grid *grid,
     }
     if (!sum_windings(&own))
         return KARST_ERR_BAD_REQUEST;
-    for (int32_t i = 0; i < count; i++) {
-        mesh_face face = mesh_face_of(&triangles[i]);
-        find_face_directions(&face);
-        measure_face(&own, &face);
-    }
+    measure_faces(&own, triangles, count);
+    own.measures_inside = true;
+    measure_faces(&own, triangles, count);
     for (int i = 0; i < SWEEPS; i++)
         sweep_nodes(&own, i / 2 % 3, i % 2 ? -1 : 1);
     uint8_t *distances = (uint8_t *)asset + KARST_ASSET_HEAD_SIZE + KARST_MESH_HEAD_SIZE;
