@@ -19,12 +19,6 @@ static int64_t half_cells(const karst_mesh_def *def, int64_t count)
     return count * cell >> 25;
 }
 
-/* It gives how much of the grid a length of 2^bits / 256 voxel covers, times 2^12. */
-static int64_t grid_rate(const karst_mesh_def *def, int32_t bits)
-{
-    return (INT64_C(1) << (48 + bits)) / (def->field->grid.cell * def->scale);
-}
-
 static int32_t node_distance(const uint8_t *row, ptrdiff_t x)
 {
     return (int16_t)karst_load_le16(row + 2 * x);
@@ -61,81 +55,102 @@ static int32_t spline_at(const karst_mesh_field *field, const int32_t place[3])
     return (int32_t)(sum * PER_STEP >> 3 * SPLINE_BITS);
 }
 
-static int32_t into_grid(const karst_mesh_field *field, int axis, int64_t place)
+/* It reads 8 nodes where the spline reads 27. */
+static int32_t linear_at(const karst_mesh_field *field, const int32_t place[3])
 {
-    return (int32_t)karst_min64(karst_max64(place, SPLINE_ONE),
-                                (int64_t)(field->grid.size[axis] - 2) * SPLINE_ONE);
-}
-
-/* It goes on from a place on the box by `gap`, which is not 0. The slope there tells the angle
- * between that and the way to the surface, and the law of cosines does the rest. The result is at
- * least the gap and at least the distance on the box. */
-static int64_t beyond_grid(const karst_mesh_field *field, const int32_t place[3], karst_point gap)
-{
-    int64_t length = karst_length(gap);
-    int32_t inward[3];
+    int32_t after[3], rows[4];
     for (int axis = 0; axis < 3; axis++)
-        inward[axis] =
-            into_grid(field, axis, place[axis] - karst_component(gap, axis) * SPLINE_ONE / length);
-    int32_t rest = karst_max(spline_at(field, place), 0);
-    int64_t cosine = karst_clamp(rest - spline_at(field, inward), 0, SPLINE_ONE);
-    return karst_sqrt64((uint64_t)(length * length + (int64_t)rest * rest +
-                                   (2 * length * rest * cosine >> SPLINE_BITS)));
+        after[axis] = place[axis] & (SPLINE_ONE - 1);
+    for (int32_t i = 0; i < 4; i++) {
+        const uint8_t *row = field->body + karst_mesh_offset(field->levels, place[0] >> SPLINE_BITS,
+                                                             (place[1] >> SPLINE_BITS) + (i & 1),
+                                                             (place[2] >> SPLINE_BITS) + (i >> 1));
+        rows[i] =
+            node_distance(row, 0) * (SPLINE_ONE - after[0]) + node_distance(row, 1) * after[0];
+    }
+    int64_t lower = (int64_t)rows[0] * (SPLINE_ONE - after[1]) + (int64_t)rows[1] * after[1];
+    int64_t upper = (int64_t)rows[2] * (SPLINE_ONE - after[1]) + (int64_t)rows[3] * after[1];
+    return (int32_t)((lower * (SPLINE_ONE - after[2]) + upper * after[2]) * PER_STEP >>
+                     3 * SPLINE_BITS);
 }
 
-/* The place is measured from the middle. A distance over `cutoff` may be given as INT32_MAX. */
-static int64_t grid_distance(const karst_mesh_field *field, karst_point from_middle, int64_t cutoff)
+/* This is what a run needs to know of a mesh. Lengths are in the run's unit. */
+typedef struct mesh_terms {
+    const karst_mesh_field *field;
+    int64_t to_grid, from_grid; /* They are Q12 and Q28. */
+    int32_t half[3], cutoff;
+    bool is_fine; /* The grid is so much finer than the samples that its facets cannot show. */
+} mesh_terms;
+
+static mesh_terms mesh_terms_of(const karst_mesh_def *def, int32_t scale)
 {
+    int64_t cell = def->field->grid.cell * def->scale;
+    mesh_terms terms = {def->field, (INT64_C(1) << (48 + scale)) / cell, cell >> (8 + scale),
+                        .cutoff = (def->exact_within >> scale) + 2,
+                        .is_fine = cell >> scale <= INT64_C(1) << 30};
+    for (int axis = 0; axis < 3; axis++)
+        terms.half[axis] = (int32_t)(half_cells(def, def->field->grid.size[axis] - 3) >> scale);
+    return terms;
+}
+
+static int32_t run_length_of(const mesh_terms *terms, int32_t distance)
+{
+    return karst_narrow((distance * terms->from_grid + (1 << 27)) >> 28, INT16_MAX);
+}
+
+/* Past the box, the slope on it tells the angle between the gap and the way to the surface, and the
+ * law of cosines does the rest. The result is at least the gap and at least the distance on the
+ * box. */
+static int32_t mesh_distance_at(const mesh_terms *terms, const int32_t at[3])
+{
+    const karst_mesh_field *field = terms->field;
+    const int32_t *size = field->grid.size;
     int32_t place[3];
-    int64_t past[3];
     for (int axis = 0; axis < 3; axis++) {
-        int64_t wanted = karst_component(from_middle, axis) +
-                         (int64_t)(field->grid.size[axis] - 1) * SPLINE_ONE / 2;
-        place[axis] = into_grid(field, axis, wanted);
-        past[axis] = wanted - place[axis];
+        int32_t from_middle = karst_narrow(at[axis] * terms->to_grid >> 12, 1 << 30);
+        place[axis] = karst_clamp(from_middle + (size[axis] - 1) * (SPLINE_ONE / 2), SPLINE_ONE,
+                                  (size[axis] - 2) * SPLINE_ONE);
     }
-    karst_point gap = {past[0], past[1], past[2]};
-    int64_t square = karst_dot(gap, gap);
-    int64_t rough =
-        (int64_t)PER_STEP *
-        node_distance(field->body + karst_mesh_offset(field->levels, 0, nearest_node(place[1]),
-                                                      nearest_node(place[2])),
-                      nearest_node(place[0]));
-    int64_t clear = karst_max64(rough - SPLINE_ONE, 0);
-    if (square + clear * clear > cutoff * cutoff)
-        return INT32_MAX;
-    if (square > 0)
-        return beyond_grid(field, place, gap);
-    return rough + SPLINE_ONE < -cutoff ? rough : spline_at(field, place);
-}
-
-/* Looking nodes up gains nothing from vectors, so all instruction sets share this. */
-static void mesh_distance(const karst_shape *shape, const karst_run *run, int16_t *distances)
-{
-    const karst_mesh_def *def = shape->as.own;
-    int64_t rate = grid_rate(def, run->scale);
-    int64_t back = def->field->grid.cell * def->scale >> (8 + run->scale); /* It is Q28. */
-    int64_t cutoff = (def->exact_within * rate >> (12 + run->scale)) + 1;
-    int32_t limits[3];
-    for (int axis = 0; axis < 3; axis++)
-        limits[axis] =
-            (int32_t)((half_cells(def, def->field->grid.size[axis] - 3) + def->exact_within) >>
-                      run->scale);
-    for (int32_t i = 0; i < run->count; i++) {
-        distances[i] = INT16_MAX;
-        if (karst_abs(run->x[i]) > limits[0] || karst_abs(run->y[i]) > limits[1] ||
-            karst_abs(run->z[i]) > limits[2])
+    const uint8_t *node =
+        field->body + karst_mesh_offset(field->levels, nearest_node(place[0]),
+                                        nearest_node(place[1]), nearest_node(place[2]));
+    int32_t rough = node_distance(node, 0) * PER_STEP;
+    bool is_clear = run_length_of(terms, karst_abs(rough) - SPLINE_ONE) > terms->cutoff;
+    if (!is_clear)
+        rough = terms->is_fine ? linear_at(field, place) : spline_at(field, place);
+    int32_t distance = run_length_of(terms, rough), square = 0, along = 0;
+    for (ptrdiff_t axis = 0, stride = 1; axis < 3; stride *= size[axis++]) {
+        int32_t gap = karst_abs(at[axis]) - terms->half[axis];
+        if (gap <= 0)
             continue;
-        karst_point place = {run->x[i] * rate >> 12, run->y[i] * rate >> 12,
-                             run->z[i] * rate >> 12};
-        int64_t distance = grid_distance(def->field, place, cutoff);
-        if (distance != INT32_MAX)
-            distances[i] = (int16_t)karst_narrow((distance * back + (1 << 27)) >> 28, INT16_MAX);
+        int32_t rise = node_distance(node, stride) - node_distance(node, -stride);
+        square += gap * gap;
+        along += gap * karst_clamp(at[axis] < 0 ? -rise : rise, 0, 2 * KARST_MESH_STEPS);
     }
+    if (square == 0 || distance > terms->cutoff)
+        return distance;
+    distance = karst_max(distance, 0);
+    return karst_sqrt(square + distance * (distance + along / KARST_MESH_STEPS));
 }
 
-static karst_distance_function *const mesh_distances[KARST_ISA_COUNT] = {
-    mesh_distance, mesh_distance, mesh_distance, mesh_distance};
+KARST_VECTORIZED(mesh_distance,
+                 (const karst_shape *shape, const karst_run *run, int16_t *restrict distances),
+                 (shape, run, distances))
+{
+    const mesh_terms terms = mesh_terms_of(shape->as.own, run->scale);
+    const karst_run at = *run;
+    /* Most of a run is far from the box, and vectors find that part. */
+    for (int32_t i = 0; i < at.count; i++) {
+        int32_t x = karst_max(karst_abs(at.x[i]) - terms.half[0], 0);
+        int32_t y = karst_max(karst_abs(at.y[i]) - terms.half[1], 0);
+        int32_t z = karst_max(karst_abs(at.z[i]) - terms.half[2], 0);
+        distances[i] = x * x + y * y + z * z > terms.cutoff * terms.cutoff ? INT16_MAX : 0;
+    }
+    for (int32_t i = 0; i < at.count; i++)
+        if (distances[i] == 0)
+            distances[i] =
+                (int16_t)mesh_distance_at(&terms, (const int32_t[]){at.x[i], at.y[i], at.z[i]});
+}
 
 /* It gives half the sides, along x and y, of the box around a turned one. */
 static karst_point turned_half(karst_point half, int32_t yaw)
@@ -187,7 +202,7 @@ karst_shape karst_mesh_shape(const karst_mesh_def *def)
         half[axis] = half_cells(def, grid->size[axis] - 3) + 1;
     }
     karst_point box = {half[0], half[1], half[2]}, hull = turned_half(box, def->yaw);
-    return (karst_shape){.distance = mesh_distances,
+    return (karst_shape){.distance = mesh_distance,
                          .least = mesh_least,
                          .anchor = karst_offset(karst_raised(def->origin, middle[2]), def->yaw,
                                                 middle[0], middle[1]),

@@ -18,6 +18,7 @@ from harness import (BUILD, PREAMBLE, ROOT, Server, content_of, frame, karst_jso
 from raw_http import (BINARY, CLOSE, CONTINUATION, DIG, EDITS, HANDSHAKE, PING,  # noqa: E402
                       chunked, lines, request, ws_frame)
 from securing import NOISE_PREAMBLE, Signer, record  # noqa: E402
+from stamp_files import stamp_seeds  # noqa: E402
 from uploading import chunks_of, create_with, download, heights, layout_of  # noqa: E402
 
 SECONDS = int(os.environ.get("KARST_FUZZ_SECONDS", 2))
@@ -192,6 +193,7 @@ def seeds(tmp_path_factory):
             % (b"0" * 32)],
         "recipes": recipes,
         "images": image_seeds(),
+        "stamp_files": stamp_seeds(),
         "bodies": [b'{"id": "a", "rules": 2, '
                    b'"strokes": [{"op": "fill", "shape": "box", "center": [0, 1, 2.5], '
                    b'"size": [1, 2, 3], "yaw": 30, "affects": [sand]}]}',
