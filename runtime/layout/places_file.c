@@ -52,7 +52,7 @@ static char take_char(table *in)
     char taken = *in->at++;
     in->at += taken == '\r' && in->at < in->end && *in->at == '\n';
     in->line += ends_line;
-    return ends_line ? '\n' : taken;
+    return (char)(ends_line ? '\n' : taken);
 }
 
 /* Quotes and the blanks around the text are dropped. */
@@ -67,7 +67,7 @@ static cell take_cell(table *in)
         if (may_quote && next == '"')
             quoted = !quoted;
         else if (length < CELL_MAX)
-            taken.text[length++] = next ? next : '?';
+            taken.text[length++] = (char)(next ? next : '?');
         else if (next != ' ')
             taken.text[CELL_MAX - 1] = '~';
     }
@@ -206,7 +206,7 @@ static karst_status write_list(karst_copy *copies, int32_t count, karst_buffer *
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the list");
     asset->size = size;
     int32_t crowded = 0;
-    if (karst_places_asset_write(copies, count, asset->bytes, &crowded) == KARST_OK)
+    if (karst_places_asset_write(copies, count, asset->bytes, &crowded) == KARST_OK || !copies)
         return KARST_OK;
     const int32_t *place = copies[crowded].place;
     return karst_fail(problem, KARST_ERR_TOO_LARGE,

@@ -142,7 +142,8 @@ static void bad_models_are_refused_with_their_cause(void **state)
 {
     (void)state;
     static const char *const boxes[][3] = {
-        {BOX + 6, "{}", "not closed: 4 of its edges are open, such as the one at 0.5, 0, 0 "},
+        {"456576014154263367042246135375", "{}",
+         "not closed: 4 of its edges are open, such as the one at 0.5, 0, 0 "},
         {"012123456576014154263367042246135375", "{}", "flipped: 3 of its edges"},
         {"012021", "{}", "encloses nothing"},
         {"019", "{}", "a vertex that is not there"},
@@ -184,8 +185,8 @@ static void a_list_is_the_same_however_it_is_saved(void **state)
         "x,y,z,yaw,scale\n3,4,0,0,1\n1.5,-20,7,30,0.5",
         "\xef\xbb\xbfScale,YAW,Z,Y,X\r\n.5,390,7,-20,1.5\r\n\r\n,,,,\r\n,,,4,3\r\n",
         "sep=;\rx;y;z;yaw;scale\r1,5;-20;7;30;0,5\r3;4\r",
-        "Rocks, by the river\n\n\"\",\"x\", y ,z,yaw,scale,note\n"
-        "1, \"1.5\" , -020,7,30,0.5,\"a, \"\"big\"\"\none\"\n2,+3,4,,,,6\" high\n",
+        ("Rocks, by the river\n\n\"\",\"x\", y ,z,yaw,scale,note\n"
+         "1, \"1.5\" , -020,7,30,0.5,\"a, \"\"big\"\"\none\"\n2,+3,4,,,,6\" high\n"),
         "# x y z yaw scale\n1.500000000000000000e+00  -2e1 7 3E1 5e-1 \n 3 4 0 0 1\n",
         "x\ty\tz\tyaw\tscale\t\n1.5\t-20\t7\t30\t0.5\t\n3\t4\t\t\t\t\n"};
     karst_buffer plain = list_asset_of("x,y,z,yaw,scale\n1.5,-20,7,30,0.5\n3,4,0,0,1\n");

@@ -5,7 +5,9 @@
 
 #include "core/ops/ground.h"
 
-#define HILLS "\ntop: 600\nstrates: [{archetype: surface, height: 1200}]"
+#define HILLS                                                             \
+    "\ntop: 600\nstrates: [{archetype: surface, height: 1200, splines: [" \
+    "{kind: road, points: [[-7300, -200], [-6700, 200]], width: 40}]}]"
 #define AIR "\nendless: true\nstrates: [{archetype: custom, height: -90000}]"
 
 /* The torus is 24 voxels around with a tube of 8. The noise is a valid asset of random distances,
@@ -21,7 +23,8 @@ static int make_meshes(void **state)
     karst_buffer_free(&corners);
     const karst_mesh_grid grid = {2 * KARST_MESH_VOXEL, {-9, -3, 2}, {23, 9, 14}};
     noise.size = karst_mesh_asset_size(&grid);
-    noise.bytes = (uint8_t *)malloc(noise.size + 1) + 1;
+    noise.bytes = malloc(noise.size + 1);
+    noise.bytes++;
     uint64_t random = 1;
     for (size_t i = 0; i < noise.size; i++)
         noise.bytes[i] = (uint8_t)(random_bits(&random) >> 9 & (i % 202 == 1 ? 255 : 127));
