@@ -6,9 +6,9 @@
 #include "core/asset/mesh.h"
 
 enum {
-    STEPS = KARST_MESH_STEPS,
-    EXACT_BAND = 2 * STEPS,
-    FURTHEST = 127 * STEPS, /* Distances saturate here. */
+    PER_CELL = KARST_MESH_STEPS,
+    EXACT_BAND = 2 * PER_CELL,
+    DISTANCE_CAP = 127 * PER_CELL, /* Distances saturate here. */
     NO_POINT = INT16_MAX,
     NORMAL_BITS = 20,
     /* This limits an estimate of how many distances are measured. */
@@ -34,7 +34,7 @@ static mesh_node *mesh_node_at(const mesh_work *work, int64_t x, int64_t y, int6
 static int64_t known_square(const mesh_node *node)
 {
     karst_point to = {node->to[0], node->to[1], node->to[2]};
-    return karst_min64(karst_dot(to, to), (int64_t)FURTHEST * FURTHEST);
+    return karst_min64(karst_dot(to, to), (int64_t)DISTANCE_CAP * DISTANCE_CAP);
 }
 
 static void offer_point(mesh_node *node, karst_point to)
@@ -128,18 +128,19 @@ static karst_point way_to_face(const mesh_face *face, karst_point place)
 static void cross_columns(const mesh_work *work, const mesh_face *face)
 {
     const karst_point normal = face->normal, corner = face->corners[0];
-    for (int64_t y = divide_up(face->low[1], STEPS); normal.z && y * STEPS < face->high[1]; y++) {
+    for (int64_t y = divide_up(face->low[1], PER_CELL); normal.z && y * PER_CELL < face->high[1];
+         y++) {
         int64_t ends[2] = {0, 0};
         for (int i = 0; i < 3; i++) {
             karst_point from = face->corners[i], edge = face->edges[i];
-            if ((from.y <= y * STEPS) != (from.y + edge.y <= y * STEPS))
-                ends[edge.y > 0] =
-                    divide_up(from.x * edge.y + (y * STEPS - from.y) * edge.x, edge.y * STEPS);
+            if ((from.y <= y * PER_CELL) != (from.y + edge.y <= y * PER_CELL))
+                ends[edge.y > 0] = divide_up(from.x * edge.y + (y * PER_CELL - from.y) * edge.x,
+                                             edge.y * PER_CELL);
         }
         for (int64_t x = karst_min64(ends[0], ends[1]); x < karst_max64(ends[0], ends[1]); x++) {
-            int64_t z = divide_up(corner.z * normal.z - normal.x * (x * STEPS - corner.x) -
-                                      normal.y * (y * STEPS - corner.y),
-                                  normal.z * STEPS);
+            int64_t z = divide_up(corner.z * normal.z - normal.x * (x * PER_CELL - corner.x) -
+                                      normal.y * (y * PER_CELL - corner.y),
+                                  normal.z * PER_CELL);
             mesh_node *node = mesh_node_at(work, x, y, z);
             node->winding = (uint16_t)(node->winding + (normal.z > 0 ? -1 : 1));
         }
@@ -160,7 +161,7 @@ static bool sum_windings(const mesh_work *work)
 }
 
 enum {
-    SKIN = STEPS / 10
+    SKIN = PER_CELL / 10
 };
 
 /* It tells whether an outside node sees the surface no more than SKIN above a point, which is given
@@ -179,11 +180,12 @@ static bool vouches_for(const mesh_node *node, karst_point point)
  * nodes outside are measured first, since their nearest points are never such. */
 static bool is_buried(const mesh_work *work, karst_point point)
 {
-    for (int64_t z = (point.z - SKIN) / STEPS; z <= (point.z + SKIN) / STEPS + 1; z++)
-        for (int64_t y = (point.y - SKIN) / STEPS; y <= (point.y + SKIN) / STEPS + 1; y++)
-            for (int64_t x = (point.x - SKIN) / STEPS; x <= (point.x + SKIN) / STEPS + 1; x++)
+    for (int64_t z = (point.z - SKIN) / PER_CELL; z <= (point.z + SKIN) / PER_CELL + 1; z++)
+        for (int64_t y = (point.y - SKIN) / PER_CELL; y <= (point.y + SKIN) / PER_CELL + 1; y++)
+            for (int64_t x = (point.x - SKIN) / PER_CELL; x <= (point.x + SKIN) / PER_CELL + 1; x++)
                 if (vouches_for(mesh_node_at(work, x, y, z),
-                                karst_minus(point, (karst_point){x * STEPS, y * STEPS, z * STEPS})))
+                                karst_minus(point, (karst_point){x * PER_CELL, y * PER_CELL,
+                                                                 z * PER_CELL})))
                     return false;
     return true;
 }
@@ -200,16 +202,16 @@ static void measure_nodes(const mesh_work *work, const mesh_face *face, const ka
 {
     for (int64_t z = nodes->low[2]; z <= nodes->high[2]; z++) {
         for (int64_t y = nodes->low[1]; y <= nodes->high[1]; y++) {
-            int64_t across = square_past(z * STEPS, face->low[2], face->high[2]) +
-                             square_past(y * STEPS, face->low[1], face->high[1]);
+            int64_t across = square_past(z * PER_CELL, face->low[2], face->high[2]) +
+                             square_past(y * PER_CELL, face->low[1], face->high[1]);
             for (int64_t x = nodes->low[0]; x <= nodes->high[0]; x++) {
                 mesh_node *node = mesh_node_at(work, x, y, z);
                 if ((node->winding != 0) != work->measures_inside)
                     continue;
                 int64_t known = karst_min64(known_square(node), (int64_t)EXACT_BAND * EXACT_BAND);
-                if (across + square_past(x * STEPS, face->low[0], face->high[0]) >= known)
+                if (across + square_past(x * PER_CELL, face->low[0], face->high[0]) >= known)
                     continue;
-                karst_point place = {x * STEPS, y * STEPS, z * STEPS};
+                karst_point place = {x * PER_CELL, y * PER_CELL, z * PER_CELL};
                 karst_point to = way_to_face(face, place);
                 if (karst_dot(to, to) < known &&
                     !(node->winding && is_buried(work, karst_plus(place, to))))
@@ -229,16 +231,16 @@ static void measure_face(const mesh_work *work, const mesh_face *face)
     };
     karst_region waiting[1 + HALVINGS_MAX];
     for (int axis = 0; axis < 3; axis++) {
-        waiting[0].low[axis] = (face->low[axis] - EXACT_BAND) / STEPS + 1;
-        waiting[0].high[axis] = (face->high[axis] + EXACT_BAND - 1) / STEPS;
+        waiting[0].low[axis] = (face->low[axis] - EXACT_BAND) / PER_CELL + 1;
+        waiting[0].high[axis] = (face->high[axis] + EXACT_BAND - 1) / PER_CELL;
     }
     for (int32_t count = 1; count > 0;) {
         karst_region box = waiting[--count];
         int64_t half[3], middle[3];
         int longest = 0;
         for (int axis = 0; axis < 3; axis++) {
-            half[axis] = (int64_t)(box.high[axis] - box.low[axis]) * STEPS / 2;
-            middle[axis] = (int64_t)box.low[axis] * STEPS + half[axis];
+            half[axis] = (int64_t)(box.high[axis] - box.low[axis]) * PER_CELL / 2;
+            middle[axis] = (int64_t)box.low[axis] * PER_CELL + half[axis];
             longest = half[axis] > half[longest] ? axis : longest;
         }
         karst_point to = way_to_face(face, (karst_point){middle[0], middle[1], middle[2]});
@@ -250,7 +252,7 @@ static void measure_face(const mesh_work *work, const mesh_face *face)
             continue;
         }
         waiting[count] = waiting[count + 1] = box;
-        waiting[count].high[longest] = (int32_t)(middle[longest] / STEPS);
+        waiting[count].high[longest] = (int32_t)(middle[longest] / PER_CELL);
         waiting[count + 1].low[longest] = waiting[count].high[longest] + 1;
         count += 2;
     }
@@ -273,7 +275,7 @@ static void sweep_nodes(const mesh_work *work, int axis, int32_t direction)
     int32_t block = stride * work->size[axis];
     int32_t total = work->size[0] * work->size[1] * work->size[2];
     int64_t back[3] = {0, 0, 0};
-    back[axis] = (int64_t)-direction * STEPS;
+    back[axis] = (int64_t)-direction * PER_CELL;
     for (int32_t start = 0; start < total; start += block) {
         for (int32_t i = stride; i < block; i++) {
             mesh_node *node = &work->nodes[start + (direction > 0 ? i : block - 1 - i)];
@@ -291,13 +293,14 @@ static karst_status check_triangles(const karst_mesh_grid *grid,
     for (int32_t i = 0; i < count; i++) {
         for (int k = 0; k < 9; k++) {
             int32_t at = triangles[i].corners[k / 3][k % 3];
-            if (at < KARST_MESH_PADDING * STEPS ||
-                at > (grid->size[k % 3] - 1 - KARST_MESH_PADDING) * STEPS)
+            if (at < KARST_MESH_PADDING * PER_CELL ||
+                at > (grid->size[k % 3] - 1 - KARST_MESH_PADDING) * PER_CELL)
                 return KARST_ERR_OUT_OF_RANGE;
         }
         mesh_face face = mesh_face_of(&triangles[i]);
         int64_t length = karst_max64(largest_part(face.edges[0]), largest_part(face.edges[1]));
-        measures += 64 + 48 * length / STEPS + 6 * largest_part(face.normal) / STEPS / STEPS;
+        measures +=
+            64 + 48 * length / PER_CELL + 6 * largest_part(face.normal) / PER_CELL / PER_CELL;
     }
     return measures > MEASURES_MAX ? KARST_ERR_TOO_LARGE : KARST_OK;
 }
