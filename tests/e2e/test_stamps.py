@@ -3,8 +3,10 @@
 import re
 from pathlib import Path
 
+import numpy
 import pytest
 from harness import ROOT, karst, karst_json
+from PIL import Image
 from stamp_files import TETRAHEDRON, glb
 
 
@@ -27,6 +29,23 @@ def test_the_terrain_depends_on_the_rows_and_not_on_how_they_are_saved(layout: P
     assert karst_json("layout", "check", layout)["terrain_id"] == first
     table.write_text("\n".join([header, *rows[1:]]))
     assert karst_json("layout", "check", layout)["terrain_id"] != first
+
+
+def test_each_row_puts_the_model_on_the_ground(layout: Path) -> None:
+    layout.write_text("""
+        materials: [{name: red, color: "#ff0000"}]
+        stamps: [{op: fill, mesh: rock.glb, list: rocks.csv, on_ground: true, material: red}]
+        strates: [{archetype: custom, height: 50}]""")
+    (layout.parent / "rocks.csv").write_text("x,y,yaw,scale\n-60,50,0,1\n20,-70,90,2\n")
+    path = layout.parent / "map.png"
+    karst_json("render", "--layout", layout, "--view", "map", "--span", 200, "--width", 200,
+               "--height", 200, "-o", path)
+    picture = numpy.asarray(Image.open(path)).astype(int)
+    red = picture[..., 0] > 3 * picture[..., 1] + 40
+    # From above, each copy is a right triangle whose legs are 32 voxels times its scale.
+    for half, middle in (red[:100], (-49.3, 39.3)), (red[100:], (41.3, 51.3)):
+        rows, columns = numpy.nonzero(half)
+        assert (columns.mean() - 99.5, 99.5 - rows.mean()) == pytest.approx(middle, abs=2)
 
 
 @pytest.mark.parametrize("name, content, cause", [
