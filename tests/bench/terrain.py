@@ -61,12 +61,16 @@ class Tiles:
         return turn
 
 
+def is_custom(name: str) -> bool:
+    return "archetype: custom" in PRESETS[name]
+
+
 def preset_rows(bench: Bench, name: str) -> Iterator[Row]:
     samples = [Tiles.draw(bench, PRESETS[name], lod, 64 if lod else 384) for lod in LODS]
     turns = {str(lod): samples[lod].timed() for lod in LODS}
     turns |= {"proof": samples[0].timed("prove"), "yardstick": bench.stages.yardstick()}
     times = {stage: each.microseconds for stage, each in interleave(turns, 7).items()}
-    most, most_afar = (0.06, 0.16) if name == "surface" else (0.15, 0.5)
+    most, most_afar = (0.06, 0.16) if name == "surface" else (0.15, 0.3 if is_custom(name) else 0.5)
     worst = max(LODS[1:], key=lambda lod: times[str(lod)])
     for lod, title, limit in (0, "", most), (worst, ", the costliest other", most_afar):
         yield Row(f"`{name}`: a tile at LOD {lod}{title}", "µs", times[str(lod)], "yardstick",
@@ -123,7 +127,7 @@ def images(bench: Bench) -> Iterator[Row]:
 @group
 def scaling(bench: Bench) -> Iterator[Row]:
     layout = PRESETS["depths"]
-    kinds = [name for name in PRESETS if name not in ("depths", "noise")]
+    kinds = [name for name in PRESETS if name not in ("depths", "noise") and not is_custom(name)]
     home = Tiles.draw(bench, layout, 0, 512)
     turns = {
         "home": home.timed(),

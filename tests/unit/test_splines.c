@@ -141,6 +141,32 @@ static void a_player_can_walk_through_a_tunnel_in_any_archetype(void **state)
     free(terrain);
 }
 
+/* Whatever the seed, a player fits all along the island's roads and its tube, on solid ground. */
+static void the_ways_up_the_volcano_are_open(void **state)
+{
+    (void)state;
+    for (int32_t seed = 0; seed < test_rounds(3); seed++) {
+        karst_terrain *terrain = terrain_of_preset("volcano", (uint64_t)seed);
+        const karst_splines *all = &terrain->plan->strates->splines;
+        for (const karst_spline *way = all->at; way < all->at + all->count; way++) {
+            for (const karst_spline_node *node = way->nodes;
+                 node <= way->nodes + way->segment_count; node++) {
+                karst_query drop = {karst_raised(node->at, 5 * KARST_UNIT),
+                                    {0, 0, -1},
+                                    KARST_QUERY_SWEEP,
+                                    10 * KARST_UNIT};
+                karst_answer answer;
+                assert_int_equal(karst_query_run(terrain->plan, best_scratch(), &drop, 1, &answer),
+                                 0);
+                if (!answer.hit || answer.distance == 0)
+                    fail_msg("seed %d has no footing at %d, %d", seed, voxel_of(node->at.x),
+                             voxel_of(node->at.y));
+            }
+        }
+        free(terrain);
+    }
+}
+
 static void a_shown_layout_has_the_same_splines_and_waters(void **state)
 {
     (void)state;
@@ -213,6 +239,7 @@ int main(void)
         cmocka_unit_test(a_road_is_paved_level_across_and_keeps_its_grade_through_hairpins),
         cmocka_unit_test(a_road_meets_the_heights_given_and_the_ground_at_its_ends),
         cmocka_unit_test(a_player_can_walk_through_a_tunnel_in_any_archetype),
+        cmocka_unit_test(the_ways_up_the_volcano_are_open),
         cmocka_unit_test(a_shown_layout_has_the_same_splines_and_waters),
         cmocka_unit_test(a_fault_names_its_place_and_its_cause),
         cmocka_unit_test(the_core_refuses_points_that_no_layout_gives),
