@@ -8,6 +8,7 @@
 #include "core/field/waters.h"
 #include "core/karst_store.h"
 #include "core/math/hash.h"
+#include "core/ops/ground.h"
 
 /* ---- The stack ---- */
 
@@ -298,6 +299,8 @@ static void prepare_strate(karst_strate *strate, uint8_t **memory, karst_spline_
     strate->info.open_sky = strate->info.open_sky && strate->index == 0;
     strate->has_water_by_columns = karst_has_water_by_columns(strate);
     karst_splines_lay(strate, splines);
+    if (karst_strate_has_ground(strate))
+        karst_ground_settle_landing(strate);
 }
 
 /* Snapshots store this value, so it must never change. */

@@ -326,3 +326,19 @@ void karst_ground_measure(const karst_landscape *ground, karst_scratch *scratch,
     for (int32_t i = 0; i < count; i++)
         places[i].z = ground->base + height[i];
 }
+
+void karst_ground_settle_landing(karst_strate *strate)
+{
+    /* The modifiers of release 0.1.0 leave the landing where it is. */
+    bool has_moved = strate->splines.count > 0;
+    for (int32_t i = 1; i < strate->stage_count; i++)
+        has_moved |= hooks_of(&strate->stages[i]) && strate->stages[i].op->recipe_version;
+    if (!has_moved)
+        return;
+    karst_landscape bare = *karst_ground_of(strate);
+    bare.stage_count = 0;
+    karst_point before = {0, 0, 0}, after = before;
+    karst_ground_measure(&bare, NULL, &before, 1);
+    karst_ground_measure(karst_ground_of(strate), NULL, &after, 1);
+    strate->info.landing = karst_landing_near(strate, strate->info.landing + after.z - before.z);
+}

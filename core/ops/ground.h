@@ -84,6 +84,10 @@ enum {
 void karst_ground_measure(const karst_landscape *ground, karst_scratch *scratch,
                           karst_point *places, int32_t count);
 
+/* An archetype puts its landing on its own ground. Once the strate is prepared, this moves that as
+ * far as expressions, erosion and splines have moved the origin's ground. */
+void karst_ground_settle_landing(karst_strate *strate);
+
 /* This is what the ground leaves on its canvas. Only a `surface` sets the last two. */
 typedef struct karst_surface_notes {
     karst_heights ground;

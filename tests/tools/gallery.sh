@@ -29,7 +29,7 @@ landscape() {
 
 landscape mountains --seed 3 --at 0,-1000,900 --pitch -12
 landscape mountains-ground --seed 1 --strate custom --at 0,0,8 --pitch 7
-landscape volcano --at -500,-500,600 --yaw 75 --pitch -13
+landscape volcano --at -600,-750,640 --yaw 74 --pitch -16
 landscape volcano-ground --seed 1 --at 52,275,49 --yaw 70 --pitch 6
 landscape canyon --seed 1 --at -60,-500,420 --pitch -17
 landscape canyon-ground --seed 1 --strate custom --at 0,0,8 --pitch 9

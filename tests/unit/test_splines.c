@@ -105,6 +105,7 @@ static void a_road_meets_the_heights_given_and_the_ground_at_its_ends(void **sta
                         4);
     /* The second road starts from the first. */
     assert_near(ground_at(terrain->plan, place_at(0, 0, 0)), 77, 0.1);
+    assert_near((double)terrain->plan->strates->info.landing / KARST_UNIT, 77, 0.1);
     const karst_point untouched[] = {place_at(-900, 0, 0), place_at(900, 0, 0),
                                      place_at(300, -41, 0)};
     for (int32_t i = 0; i < KARST_COUNT_OF(untouched); i++)

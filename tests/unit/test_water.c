@@ -103,6 +103,19 @@ static void a_river_runs_downhill_between_its_banks_to_the_sea(void **state)
     free(terrain);
 }
 
+static void the_origin_of_each_landscape_is_dry_whatever_the_seed(void **state)
+{
+    (void)state;
+    static const char *const presets[] = {"mountains", "volcano"};
+    for (int32_t round = 0; round < test_rounds(20); round++) {
+        karst_terrain *terrain = terrain_of_preset(presets[round % 2], (uint64_t)round / 2);
+        karst_point landing = {0, 0, karst_plan_strate(terrain->plan, 0)->landing};
+        if (!isnan(level_over(terrain->plan, landing)))
+            fail_msg("the origin of '%s' is wet at seed %d", presets[round % 2], round / 2);
+        free(terrain);
+    }
+}
+
 static karst_water_surface surface_of(const karst_plan *plan, karst_tile_key key, uint32_t flags)
 {
     karst_water_surface surface;
@@ -167,6 +180,7 @@ int main(void)
         cmocka_unit_test(each_body_has_its_own_level_and_hollows_beside_and_under_them_are_dry),
         cmocka_unit_test(props_and_spawns_know_lakes_and_dry_tunnels),
         cmocka_unit_test(a_river_runs_downhill_between_its_banks_to_the_sea),
+        cmocka_unit_test(the_origin_of_each_landscape_is_dry_whatever_the_seed),
         cmocka_unit_test(proofs_lose_no_water_and_neighbours_share_their_corners),
         cmocka_unit_test(one_level_floods_a_pit_and_water_by_columns_does_not),
     };

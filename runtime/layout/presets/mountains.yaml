@@ -14,7 +14,7 @@ fields:
   bumps: 5 * noise2(wavelength=70, octaves=3, seed=4)
   # This is 0 in the middle of the lake, and 1 at the rim of its basin.
   pond: length((x - 150) / 400, (y - 590) / 600) + 0.5 * noise2(wavelength=380, octaves=3)
-  basin: 60 * ease((1 - pond) / 0.9, 0.6, 0)
+  basin: 60 * ease((1 - pond) / 0.9, 0.6, 0) * smoothstep(20, 200, length(x, y))
   # This frays the borders between materials, and leaves clearings in the woods.
   patches: noise2(wavelength=260, octaves=3, seed=3)
 strates:

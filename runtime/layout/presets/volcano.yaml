@@ -42,7 +42,7 @@ strates:
       - {level: 452, mask: radius < 150}
     splines:
       - kind: road
-        points: [[0, 0], [-60, 330], [-480, 640], [-700, 1150], [-520, 1720], [-30, 1900],
+        points: [[0, 0, 7], [-60, 330], [-480, 640], [-700, 1150], [-520, 1720], [-30, 1900],
                  [360, 1650], [370, 1260], [80, 1080], [-200, 1200], [-205, 1420]]
         falloff: 44
         grade: 0.18
@@ -50,10 +50,10 @@ strates:
       # A side road leads to the tube's lower mouth. Its upper one is beside the crater's lake.
       - {kind: road, points: [[-22, 150], [40, 250], [80, 350, 30]], width: 12, material: path}
       - kind: tunnel
-        points: [[80, 350, 30], [125, 490, 26], [200, 700, 70], [110, 900, 150], [170, 1110, 300],
-                 [150, 1310, 405], [112, 1445, 456]]
+        points: [[80, 350, 30], [125, 490, 26], [200, 700, 90], [110, 900, 185], [170, 1110, 295],
+                 [165, 1310, 395], [112, 1445, 456]]
         width: 30
-        wander: 20
+        wander: 14
         material: lava_rock
     props:
       - {name: oak, material: jungle, spacing: 26}
