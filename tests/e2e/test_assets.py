@@ -246,3 +246,28 @@ def test_feeds_and_hybrids_fetch_the_assets(start, join, hybrid_of, tmp_path, mo
     (tmp_path / "b.r16").write_bytes(heights(600))
     (tmp_path / "b.yaml").write_bytes(layout_of("b.r16"))
     assert create(hybrid_of(server), "b", tmp_path / "b.yaml")["created"]
+
+
+def test_clients_may_leave_and_the_server_stop_at_any_stage(start):
+    server = start("--idle-worlds", 0)
+    stored = create_with(server, "a", HILLS)
+    parts = chunks_of(download(server.link(), "a", stored))
+    offer = pb.AssetChunks(hash=stored, size=parts[0].size)
+
+    def start_all_and_leave(count):
+        for bodies in ([{"put_asset": part} for part in parts[:count]], [{"put_asset": offer}],
+                       [{"fork_world": pb.ForkWorld(name="b", source="a", temporary=True)}],
+                       [{"get_asset": pb.GetAsset(world="a", hash=stored)}]):
+            with closing(server.link()) as link:
+                for body in bodies:
+                    link.send(**body)
+        with socket.create_connection(("127.0.0.1", server.http_port), PATIENCE) as connection:
+            connection.sendall(request("/v1/assets?name=a.r16", body=HILLS)[:count << 18])
+
+    for count in range(1, 9):
+        start_all_and_leave(count)
+    wait_until(lambda: query(server, "SELECT users FROM assets") == [(1,)] and
+               server.metric("asset_bytes") == 0)
+    start_all_and_leave(9)
+    server.stop()
+    assert hash_of(download(start().link(), "a", stored)) == stored
