@@ -76,15 +76,42 @@ static size_t footprint(const karstd_edit_node *node)
     return sizeof *node + node->size + node->listing_size + 32;
 }
 
-static void trim(karstd_edit_cache *cache)
+static karstd_edit_shard *shard_of(karstd_edit_cache *cache, const karstd_edit_node_id *id)
 {
-    while (cache->bytes > cache->capacity && !karstd_link_alone(&cache->unheld)) {
-        karstd_edit_node *node =
-            KARSTD_OWNER(karstd_list_pop(&cache->unheld), karstd_edit_node, by_use);
-        karstd_table_remove(&cache->by_id, &node->in_cache);
-        cache->bytes -= footprint(node);
-        free(node);
-    }
+    return &cache->shards[id->sum % KARSTD_EDIT_CACHE_SHARDS];
+}
+
+/* The caller holds the shard's lock, and frees the node after releasing that. */
+static void remove_node(karstd_edit_cache *cache, karstd_edit_node *node)
+{
+    karstd_table_remove(&shard_of(cache, &node->id)->by_id, &node->in_cache);
+    cache->bytes -= footprint(node);
+}
+
+/* Returns false if all of the shard's nodes are held. */
+static bool drop_oldest(karstd_edit_cache *cache, karstd_edit_shard *shard)
+{
+    if (!shard->may_have_unheld)
+        return false;
+    uv_mutex_lock(&shard->lock);
+    karstd_link *link = karstd_list_pop(&shard->unheld);
+    karstd_edit_node *node = link ? KARSTD_OWNER(link, karstd_edit_node, by_use) : NULL;
+    if (node)
+        remove_node(cache, node);
+    else
+        shard->may_have_unheld = false;
+    uv_mutex_unlock(&shard->lock);
+    free(node);
+    return link != NULL;
+}
+
+/* The shards give up a node each in turn, from the one that `start` picks. */
+static void trim(karstd_edit_cache *cache, uint64_t start)
+{
+    for (int misses = 0; misses < KARSTD_EDIT_CACHE_SHARDS && cache->bytes > cache->capacity;
+         start++)
+        misses =
+            drop_oldest(cache, &cache->shards[start % KARSTD_EDIT_CACHE_SHARDS]) ? 0 : misses + 1;
     karstd_gauge(cache->metrics, KARSTD_EDIT_CACHE_BYTES, cache->bytes);
 }
 
@@ -92,29 +119,32 @@ void karstd_edit_cache_init(karstd_edit_cache *cache, size_t capacity, karstd_me
 {
     *cache = (karstd_edit_cache){.capacity = capacity, .metrics = metrics};
     karstd_must_succeed(uv_mutex_init(&cache->lock));
-    karstd_table_init(&cache->by_id, sizeof(karstd_edit_node_id));
-    karstd_link_init(&cache->unheld);
+    for (int i = 0; i < KARSTD_EDIT_CACHE_SHARDS; i++) {
+        karstd_must_succeed(uv_mutex_init(&cache->shards[i].lock));
+        karstd_table_init(&cache->shards[i].by_id, sizeof(karstd_edit_node_id));
+        karstd_link_init(&cache->shards[i].unheld);
+    }
 }
 
 void karstd_edit_cache_free(karstd_edit_cache *cache)
 {
     cache->capacity = 0;
-    trim(cache);
-    karstd_table_free(&cache->by_id);
+    trim(cache, 0);
+    for (int i = 0; i < KARSTD_EDIT_CACHE_SHARDS; i++) {
+        karstd_table_free(&cache->shards[i].by_id);
+        uv_mutex_destroy(&cache->shards[i].lock);
+    }
     uv_mutex_destroy(&cache->lock);
 }
 
 bool karstd_edit_cache_is_overfull(karstd_edit_cache *cache)
 {
-    uv_mutex_lock(&cache->lock);
-    bool is_overfull = cache->bytes > cache->capacity + cache->capacity / 2;
-    uv_mutex_unlock(&cache->lock);
-    return is_overfull;
+    return cache->bytes > cache->capacity + cache->capacity / 2;
 }
 
-static karstd_edit_node *hold(const karstd_edit_cache *cache, const karstd_edit_node_id *id)
+static karstd_edit_node *hold(const karstd_edit_shard *shard, const karstd_edit_node_id *id)
 {
-    karstd_entry *found = karstd_table_find(&cache->by_id, id);
+    karstd_entry *found = karstd_table_find(&shard->by_id, id);
     karstd_edit_node *node = found ? KARSTD_OWNER(found, karstd_edit_node, in_cache) : NULL;
     if (node && node->holds++ == 0)
         karstd_link_remove(&node->by_use);
@@ -123,9 +153,10 @@ static karstd_edit_node *hold(const karstd_edit_cache *cache, const karstd_edit_
 
 karstd_edit_node *karstd_edit_cache_find(karstd_edit_cache *cache, const karstd_edit_node_id *id)
 {
-    uv_mutex_lock(&cache->lock);
-    karstd_edit_node *node = hold(cache, id);
-    uv_mutex_unlock(&cache->lock);
+    karstd_edit_shard *shard = shard_of(cache, id);
+    uv_mutex_lock(&shard->lock);
+    karstd_edit_node *node = hold(shard, id);
+    uv_mutex_unlock(&shard->lock);
     return node;
 }
 
@@ -144,42 +175,45 @@ karstd_edit_node *karstd_edit_cache_add(karstd_edit_cache *cache, const karstd_e
         made->listing_size = listing_size;
         made->listing_work = listing->work;
     }
-    uv_mutex_lock(&cache->lock);
-    karstd_edit_node *known = hold(cache, id);
+    karstd_edit_shard *shard = shard_of(cache, id);
+    uv_mutex_lock(&shard->lock);
+    karstd_edit_node *known = hold(shard, id);
     if (!known) {
-        karstd_table_add(&cache->by_id, &made->in_cache, &made->id);
+        karstd_table_add(&shard->by_id, &made->in_cache, &made->id);
         cache->bytes += footprint(made);
-        trim(cache);
     }
-    uv_mutex_unlock(&cache->lock);
-    if (!known)
-        return made;
-    free(made);
-    return known;
-}
-
-/* The caller holds the lock. */
-static void release(karstd_edit_cache *cache, karstd_edit_node *node, bool replaced)
-{
-    if (!node || --node->holds > 0)
-        return;
-    if (!replaced) {
-        karstd_list_append(&cache->unheld, &node->by_use);
-        return;
+    uv_mutex_unlock(&shard->lock);
+    if (known) {
+        free(made);
+        return known;
     }
-    karstd_table_remove(&cache->by_id, &node->in_cache);
-    cache->bytes -= footprint(node);
-    free(node);
+    trim(cache, id->sum);
+    return made;
 }
 
 static void release_all(karstd_edit_cache *cache, karstd_edit_node *const *held, size_t count,
                         bool replaced)
 {
-    uv_mutex_lock(&cache->lock);
-    for (size_t i = 0; i < count; i++)
-        release(cache, held[i], replaced);
-    trim(cache);
-    uv_mutex_unlock(&cache->lock);
+    uint64_t last_sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        karstd_edit_node *node = held[i];
+        if (!node)
+            continue;
+        karstd_edit_shard *shard = shard_of(cache, &node->id);
+        last_sum = node->id.sum;
+        uv_mutex_lock(&shard->lock);
+        bool is_unheld = --node->holds == 0;
+        if (is_unheld && replaced) {
+            remove_node(cache, node);
+        } else if (is_unheld) {
+            karstd_list_append(&shard->unheld, &node->by_use);
+            shard->may_have_unheld = true;
+        }
+        uv_mutex_unlock(&shard->lock);
+        if (is_unheld && replaced)
+            free(node);
+    }
+    trim(cache, last_sum);
 }
 
 void karstd_edit_cache_release(karstd_edit_cache *cache, karstd_edit_node *const *held,
@@ -210,20 +244,23 @@ void karstd_versions_init(karstd_versions *versions)
     karstd_link_init(&versions->retired);
 }
 
-/* The caller holds the lock. */
-static void release_retired(karstd_versions *versions)
+/* Releases the lock, which the caller holds, and then the nodes that no reader needs any more. */
+static void unlock_and_release(karstd_versions *versions)
 {
+    karstd_edit_cache *cache = versions->cache;
+    karstd_link unneeded;
+    karstd_link_init(&unneeded);
     uint64_t oldest =
         karstd_link_alone(&versions->readers)
             ? versions->latest.serial
             : KARSTD_OWNER(versions->readers.next, karstd_reader, link)->version.serial;
     while (!karstd_link_alone(&versions->retired) &&
-           KARSTD_OWNER(versions->retired.next, retired_nodes, link)->serial <= oldest) {
-        retired_nodes *gone =
-            KARSTD_OWNER(karstd_list_pop(&versions->retired), retired_nodes, link);
-        for (size_t i = 0; i < gone->count; i++)
-            release(versions->cache, gone->nodes[i], true);
-        versions->cache->retired_bytes -= gone->bytes;
+           KARSTD_OWNER(versions->retired.next, retired_nodes, link)->serial <= oldest)
+        karstd_list_move_last(&unneeded, versions->retired.next);
+    uv_mutex_unlock(&cache->lock);
+    KARSTD_EACH (retired_nodes, gone, &unneeded, link) {
+        release_all(cache, gone->nodes, gone->count, true);
+        cache->retired_bytes -= gone->bytes;
         free(gone);
     }
 }
@@ -254,8 +291,7 @@ void karstd_versions_publish(karstd_versions *versions, karstd_version version)
 {
     uv_mutex_lock(&versions->cache->lock);
     versions->latest = version;
-    release_retired(versions);
-    uv_mutex_unlock(&versions->cache->lock);
+    unlock_and_release(versions);
 }
 
 size_t karstd_versions_retired(karstd_versions *versions)
@@ -287,6 +323,5 @@ void karstd_reader_stop(karstd_versions *versions, karstd_reader *reader)
 {
     uv_mutex_lock(&versions->cache->lock);
     karstd_link_remove(&reader->link);
-    release_retired(versions);
-    uv_mutex_unlock(&versions->cache->lock);
+    unlock_and_release(versions);
 }

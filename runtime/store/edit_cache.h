@@ -73,11 +73,24 @@ static inline karstd_listing karstd_edit_node_listing(const karstd_edit_node *no
                 : karstd_listing_empty();
 }
 
-typedef struct karstd_edit_cache {
-    uv_mutex_t lock; /* It also guards each world's karstd_versions. */
+enum {
+    KARSTD_EDIT_CACHE_SHARDS = 16
+};
+
+/* A dig finds or adds about a hundred nodes, so with one lock the workers would keep meeting there.
+ * A node's sum picks its shard. */
+typedef struct karstd_edit_shard {
+    uv_mutex_t lock;
     karstd_table by_id;
     karstd_link unheld; /* Only these nodes can be dropped. The longest unused is first. */
-    size_t bytes, capacity;
+    _Atomic bool may_have_unheld; /* This is read without the lock. */
+} karstd_edit_shard;
+
+typedef struct karstd_edit_cache {
+    karstd_edit_shard shards[KARSTD_EDIT_CACHE_SHARDS];
+    uv_mutex_t lock; /* It guards each world's karstd_versions. */
+    _Atomic size_t bytes;
+    size_t capacity;
     _Atomic size_t retired_bytes; /* This many are kept only for readers of old revisions. */
     karstd_metrics *metrics;
 } karstd_edit_cache;
