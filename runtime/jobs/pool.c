@@ -103,6 +103,14 @@ static void work_until_stopped(void *context)
     }
 }
 
+bool karstd_pool_has_waiting(karstd_pool *pool)
+{
+    uv_mutex_lock(&pool->lock);
+    bool any = pool->scheduler.waiting_jobs > 0;
+    uv_mutex_unlock(&pool->lock);
+    return any;
+}
+
 bool karstd_job_should_pause(karstd_job *job)
 {
     if (atomic_load_explicit(&job->is_cancelled, memory_order_relaxed))
@@ -110,10 +118,7 @@ bool karstd_job_should_pause(karstd_job *job)
     uint64_t now = uv_hrtime();
     if (now < job->slice_end)
         return false;
-    uv_mutex_lock(&job->pool->lock);
-    bool others_wait = job->pool->scheduler.waiting_jobs > 0;
-    uv_mutex_unlock(&job->pool->lock);
-    if (others_wait || now - job->started_at >= LONGEST_SLICE_NANOSECONDS)
+    if (karstd_pool_has_waiting(job->pool) || now - job->started_at >= LONGEST_SLICE_NANOSECONDS)
         return true;
     job->slice_end = now + SLICE_NANOSECONDS / 4;
     return false;

@@ -66,4 +66,7 @@ void karstd_job_resume(karstd_job *job);
 /* Gives up a want, and its job if nobody else wants that. A want that is not waiting is ignored. */
 void karstd_pool_withdraw(karstd_pool *pool, karstd_want *want);
 
+/* Tells whether a job waits for a worker. Any thread may ask. */
+bool karstd_pool_has_waiting(karstd_pool *pool);
+
 #endif

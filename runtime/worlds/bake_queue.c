@@ -228,6 +228,8 @@ static void send_group(karstd_bake_queue *queue)
     karstd_edit_group *group = queue->group;
     queue->group = NULL;
     group->queue = queue;
+    group->is_patient = !karstd_link_alone(&queue->waiting) && queue->owner->pool &&
+                        karstd_pool_has_waiting(queue->owner->pool);
     group->sent_at = uv_hrtime();
     group->bytes = group->baked.delta.bytes;
     group->is_small = queue->unwritten_edits == 0 &&

@@ -6,7 +6,9 @@
 
 enum {
     /* More are replaced by one which says that anything may have happened. */
-    NOTIFICATIONS_MAX = 1024
+    NOTIFICATIONS_MAX = 1024,
+    /* A commit takes as much CPU time as baking three digs, so patient groups gather this long. */
+    GATHER_NANOSECONDS = 8000000
 };
 
 karstd_change *karstd_change_advance(karstd_world *world, karstd_records records)
@@ -61,11 +63,14 @@ void karstd_write_queue_free(karstd_write_queue *queue)
 
 void karstd_write_queue_submit(karstd_write_queue *queue, karstd_change *change)
 {
+    bool is_group = change->kind == KARSTD_EDIT_GROUP;
     uv_mutex_lock(&queue->lock);
-    karstd_list_append(change->kind == KARSTD_EDIT_GROUP ? &queue->edits : &queue->world_changes,
-                       &change->link);
+    /* An earlier group has the writer awake by the time that a patient one is due. */
+    bool wakes = !is_group || !change->group->is_patient || karstd_link_alone(&queue->edits);
+    karstd_list_append(is_group ? &queue->edits : &queue->world_changes, &change->link);
     uv_mutex_unlock(&queue->lock);
-    uv_cond_signal(&queue->wake_writer);
+    if (wakes)
+        uv_cond_signal(&queue->wake_writer);
 }
 
 bool karstd_write_queue_withdraw(karstd_write_queue *queue, karstd_change *change)
@@ -111,19 +116,30 @@ void karstd_write_queue_close(karstd_write_queue *queue)
     uv_cond_signal(&queue->wake_writer);
 }
 
-/* The caller holds the lock. */
-static bool has_work(const karstd_write_queue *queue)
+/* Returns the uv_hrtime from which the writer has work, or UINT64_MAX. The caller holds the lock.
+ */
+static uint64_t work_due(const karstd_write_queue *queue)
 {
-    return queue->is_closing || queue->notifications.size > 0 ||
-           !karstd_link_alone(&queue->world_changes) || !karstd_link_alone(&queue->edits);
+    if (queue->is_closing || queue->notifications.size > 0 ||
+        !karstd_link_alone(&queue->world_changes))
+        return 0;
+    uint64_t due = UINT64_MAX;
+    KARSTD_EACH (karstd_change, each, &queue->edits, link) {
+        if (!each->group->is_patient)
+            return 0;
+        if (due == UINT64_MAX)
+            due = each->group->sent_at + GATHER_NANOSECONDS;
+    }
+    return due;
 }
 
 bool karstd_write_queue_wait(karstd_write_queue *queue, uint64_t until)
 {
     uv_mutex_lock(&queue->lock);
-    for (uint64_t now; !has_work(queue) && (now = uv_hrtime()) < until;)
-        (void)uv_cond_timedwait(&queue->wake_writer, &queue->lock, until - now);
-    bool came = has_work(queue);
+    for (uint64_t now, due; (now = uv_hrtime()) < until && now < (due = work_due(queue));)
+        (void)uv_cond_timedwait(&queue->wake_writer, &queue->lock,
+                                (due < until ? due : until) - now);
+    bool came = work_due(queue) != UINT64_MAX;
     uv_mutex_unlock(&queue->lock);
     return came;
 }

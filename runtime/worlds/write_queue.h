@@ -32,6 +32,8 @@ typedef struct karstd_edit_group {
     size_t edit_count, bytes;
     /* It holds little memory and follows no unwritten group of its world, so it may overtake. */
     bool is_small;
+    /* The workers are behind and its world has more to bake, so it may wait to share a commit. */
+    bool is_patient;
     uint64_t sent_at; /* It went to the writer at this uv_hrtime. */
     karstd_baked baked;
     bool was_baked_again; /* The writer had to, since the world was no longer at their base. */

@@ -1,6 +1,6 @@
 /* dig PORT WORLD TASK COUNT
  *
- * Edits on a karstd at 127.0.0.1, with 64 in flight. Prints the seconds taken. The tasks:
+ * Edits on a karstd at 127.0.0.1, with up to 64 in flight. Prints the seconds taken. The tasks:
  *     heap     COUNT strokes in tile (0, 0, 0): the same 100 digs and fills, over and over.
  *     single   COUNT digs of radius 4 on fresh ground, each an edit with an id.
  *     old      The same digs under rules 1.
@@ -22,6 +22,7 @@
 
 enum {
     IN_FLIGHT = 64,
+    REFILL = 8, /* Edits go out this many at a time, since a write for each costs the load much. */
     BATCH = 64,
     PATIENCE_MS = 60000,
     /* The field has a dig somewhere in each cube of this side: 16 deep, 256 wide, as long as
@@ -121,9 +122,10 @@ static bool edit(const karst_client_def *def, const char *world, const char *tas
     karst_client *client = NULL;
     uint32_t batch = strcmp(task, "heap") == 0 || strcmp(task, "scatter") == 0 ? BATCH : 1,
              open = 0;
-    bool well = karst_client_new(def, &client) == KARST_OK;
+    bool well = karst_client_new(def, &client) == KARST_OK, is_refilling = true;
     for (uint32_t sent = 0; well && (sent < count || open > 0);) {
-        if (sent < count && open < IN_FLIGHT) {
+        is_refilling = open + REFILL <= IN_FLIGHT || (is_refilling && open < IN_FLIGHT);
+        if (sent < count && is_refilling) {
             uint32_t next = count - sent < batch ? count - sent : batch;
             well = send_edit(client, world, sent, next, task);
             sent += next;
