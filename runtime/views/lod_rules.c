@@ -293,9 +293,11 @@ static bool narrow(const karst_lod_rules *rules, const karst_bounds *box, double
 {
     bool any = false;
     for (uint32_t word = 0; word * 64 < rules->box_count; word++) {
+        if (rules->box_count - word * 64 < 64)
+            nearby->bits[word] &= (UINT64_C(1) << rules->box_count % 64) - 1;
         for (uint64_t rest = nearby->bits[word]; rest; rest &= rest - 1) {
             uint32_t bit = (uint32_t)__builtin_ctzll(rest), index = word * 64 + bit;
-            if (index >= rules->box_count || !meet(&rules->boxes[index], box, margin))
+            if (!meet(&rules->boxes[index], box, margin))
                 nearby->bits[word] &= ~(UINT64_C(1) << bit);
         }
         any |= nearby->bits[word] != 0;

@@ -323,10 +323,13 @@ static bool report(const karstd_view *view, const karstd_tree_node *node, karst_
 
 bool karstd_view_report(karstd_view *view, karst_buffer *tiles)
 {
-    if (view->selection.is_under_way)
-        finish_selection(view, UINT64_MAX);
+    /* A selection for an earlier move is given up, since this one is sure to end. */
+    if (view->move && view->selection.is_under_way) {
+        view->selection.is_under_way = false;
+        view->needs_selection = true;
+    }
     karstd_view_make_waiting_move(view);
-    if (start_selection(view))
+    if (view->selection.is_under_way || start_selection(view))
         finish_selection(view, UINT64_MAX);
     for (size_t i = 0; i < view->tree.root_count; i++) {
         if (!report(view, &view->tree.roots[i].node, view->tree.roots[i].key, KARST_NEAR_ALL,

@@ -125,6 +125,7 @@ VIEWS = {
     "widest views": (lambda turn: {"camera": camera((turn % 2 * 9, 0, 0), **WIDEST)}, {}),
     "reports": (lambda turn: {"camera": camera((turn % 2 * 9, 0, 0), **WIDEST)}, {"report": True}),
     "far anchors": (lambda turn: {"anchors": far_anchors(turn % 2)}, {}),
+    "far reports": (lambda turn: {"anchors": far_anchors(turn % 2)}, {"report": True}),
 }
 
 # Each has a path under /v1/worlds, and perhaps a body.
