@@ -21,6 +21,13 @@ static void mark_shown(karstd_follower *follower)
     karstd_swaps_mark_shown(KARSTD_OWNER(follower, karstd_call, follower)->view);
 }
 
+static void refuse_report(karstd_link *reporter)
+{
+    karst_problem problem;
+    karst_fail(&problem, KARST_ERR_CANCELLED, "the view ended before its report was made");
+    karstd_call_end(KARSTD_OWNER(reporter, karstd_call, in_queue), &problem);
+}
+
 karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
                                     const Karst__V1__OpenView *request, karst_problem *problem)
 {
@@ -43,8 +50,9 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     karstd_call *call = karstd_calls_add(calls, id, world, problem);
     if (!call)
         return problem->status;
-    karstd_view_host host = {runtime->loop, &runtime->env,    runtime->tiles, batches->client,
-                             batches->wake, batches->context, batches->quota, calls->protocol};
+    karstd_view_host host = {runtime->loop,   &runtime->env,   runtime->tiles,
+                             batches->client, batches->wake,   batches->context,
+                             batches->quota,  calls->protocol, refuse_report};
     karstd_view *view = call->view = karstd_view_new(&host, world);
     view->window = request->window_bytes ? request->window_bytes : WINDOW_DEFAULT;
     view->event_radius = request->event_radius;
@@ -62,19 +70,16 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     return KARST_OK;
 }
 
-static karst_status reply_report(karstd_output *output, uint64_t id, karstd_view *view,
-                                 karst_problem *problem)
+static karst_status ask_for_report(karstd_calls *calls, uint64_t id, karstd_view *view,
+                                   karst_problem *problem)
 {
-    karst_buffer tiles = {0};
-    if (!karstd_view_report(view, &tiles)) {
-        karst_buffer_free(&tiles);
-        return karstd_no_memory("the report", problem);
-    }
-    Karst__V1__ViewReport report = KARST__V1__VIEW_REPORT__INIT;
-    report.n_tiles = tiles.size / sizeof(int32_t);
-    report.tiles = (void *)tiles.bytes;
-    karstd_output_add(output, KARSTD_REPLY(id, REPORT, report, &report), NULL);
-    karst_buffer_free(&tiles);
+    karstd_call *call = karstd_calls_add(calls, id, NULL, problem);
+    if (!call)
+        return problem->status;
+    /* A session that ends drops its calls in order, and so this one before the view refuses it. */
+    karstd_link_remove(&call->in_all);
+    karstd_list_prepend(&calls->all, &call->in_all);
+    karstd_view_ask_for_report(view, &call->in_queue);
     return KARST_OK;
 }
 
@@ -97,7 +102,7 @@ karst_status karstd_calls_update_view(karstd_calls *calls, uint64_t id,
             return problem->status;
     }
     if (request->report)
-        return reply_report(calls->replies, id, view, problem);
+        return ask_for_report(calls, id, view, problem);
     karstd_reply_done(calls->replies, id);
     return KARST_OK;
 }
@@ -128,13 +133,22 @@ static void end_batch(karstd_view_sink *base, Karst__V1__Batch *batch)
     base->size = sink->output->size;
 }
 
+static void add_report(karstd_view_sink *base, karstd_link *reporter, Karst__V1__ViewReport *report)
+{
+    const reply_sink *sink = KARSTD_OWNER(base, reply_sink, base);
+    karstd_call *call = KARSTD_OWNER(reporter, karstd_call, in_queue);
+    karstd_output_add(sink->output, KARSTD_REPLY(call->id, REPORT, report, report), NULL);
+    karstd_call_end(call, NULL);
+    base->size = sink->output->size;
+}
+
 void karstd_calls_fill_views(karstd_calls *calls, karstd_output *output, size_t budget)
 {
     uint64_t turn_end = calls->view_count > 0 ? karstd_turn_end() : 0;
     for (size_t turns = calls->view_count; turns > 0 && output->size < budget; turns--) {
         karstd_call *call = KARSTD_OWNER(karstd_list_pop(&calls->views), karstd_call, in_views);
         karstd_list_append(&calls->views, &call->in_views);
-        reply_sink sink = {{add_tile, end_batch, output->size}, output, call->id};
+        reply_sink sink = {{add_tile, end_batch, add_report, output->size}, output, call->id};
         if (karstd_account_check(calls->batches->caller.account, KARSTD_WORK,
                                  &call->view->failure) == KARST_OK)
             karstd_view_fill(call->view, &sink.base, budget, turn_end);

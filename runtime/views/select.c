@@ -94,11 +94,12 @@ shows_any(const karstd_tree_node *node) /* NOLINT(misc-no-recursion): as deep as
 }
 
 /* Queues the step that a tile needs, or else has the walk go on with its children. */
-static void visit(karstd_view *view, karstd_walk *walk, karstd_tree_node *node, karst_tile_key key,
-                  karst_near nearby)
+static void visit(karstd_view *view, karstd_walk *walk, karstd_walk_place at)
 {
+    karstd_tree_node *node = at.node;
+    karst_tile_key key = at.key;
     karst_verdict verdict =
-        karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &nearby);
+        karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &at.nearby);
     karstd_step step = {key, verdict.weight, KARSTD_FILL, verdict.underfoot};
     bool finer = verdict.wish == KARST_TOO_COARSE;
     if (verdict.wish == KARST_OUT_OF_REACH ? node->children || node->shown
@@ -113,7 +114,7 @@ static void visit(karstd_view *view, karstd_walk *walk, karstd_tree_node *node, 
     if (finer && !node->shown && !node->children && !is_bloated)
         karstd_tree_split(&view->tree, node, key);
     if (finer && node->children) {
-        walk->levels[walk->depth++] = (struct karstd_walk_level){node->children, key, nearby};
+        karstd_walk_enter(walk, at);
         return;
     }
     if (node->shown)
@@ -121,14 +122,6 @@ static void visit(karstd_view *view, karstd_walk *walk, karstd_tree_node *node, 
     else if (node->children)
         step = (karstd_step){key, MERGE_WEIGHT, KARSTD_MERGE};
     want(view, node, step);
-}
-
-static void visit_next(karstd_view *view, karstd_walk *walk)
-{
-    struct karstd_walk_level *level = &walk->levels[walk->depth - 1];
-    int child = level->next_child++;
-    walk->depth -= child == 7;
-    visit(view, walk, &level->children[child], karstd_child_key(level->key, child), level->nearby);
 }
 
 void karstd_view_select_under(karstd_view *view, karst_tile_key key)
@@ -143,8 +136,9 @@ void karstd_view_select_under(karstd_view *view, karst_tile_key key)
             view->needs_selection |= node->children[child].shown;
             continue;
         }
-        for (visit(view, &walk, &node->children[child], under, KARST_NEAR_ALL); walk.depth > 0;)
-            visit_next(view, &walk);
+        visit(view, &walk, (karstd_walk_place){&node->children[child], under, KARST_NEAR_ALL});
+        while (walk.depth > 0)
+            visit(view, &walk, karstd_walk_next(&walk));
     }
 }
 
@@ -188,13 +182,12 @@ static uint32_t select_next(karstd_view *view)
     karstd_selection *selection = &view->selection;
     uint32_t leaves = view->tree.leaves;
     if (selection->walk.depth > 0) {
-        visit_next(view, &selection->walk);
+        visit(view, &selection->walk, karstd_walk_next(&selection->walk));
     } else if (selection->planted < (view->rules.has_camera ? 1 : view->rules.box_count)) {
         plant_roots(view, selection->planted++);
         return PLANTING_TILES;
     } else if (selection->next_root < view->tree.root_count) {
-        karstd_root *root = &view->tree.roots[selection->next_root++];
-        visit(view, &selection->walk, &root->node, root->key, KARST_NEAR_ALL);
+        visit(view, &selection->walk, karstd_walk_root(&view->tree.roots[selection->next_root++]));
     } else {
         return 0;
     }
@@ -260,7 +253,7 @@ static void note_move(karstd_view *view, uint64_t focus, bool has_moved)
 karst_status karstd_view_move(karstd_view *view, uint64_t focus, const Karst__V1__Camera *camera,
                               const Karst__V1__Anchors *anchors, karst_problem *problem)
 {
-    bool has_moved = true, must_wait = view->selection.is_under_way || view->move;
+    bool has_moved = true, must_wait = view->selection.is_under_way || view->report || view->move;
     karstd_move move = view->move ? *view->move : (karstd_move){0};
     karst_lod_rules *rules = must_wait ? &move.rules : &view->rules;
     karst_status status =
@@ -294,47 +287,6 @@ bool karstd_view_make_waiting_move(karstd_view *view)
         karst_lod_rules_free(&view->rules);
         view->rules = move.rules;
         note_move(view, move.focus, true);
-    }
-    return true;
-}
-
-/* ---- Reports ---- */
-
-static bool report(const karstd_view *view, const karstd_tree_node *node, karst_tile_key key,
-                   karst_near nearby, karst_buffer *tiles) /* NOLINT(misc-no-recursion) */
-{
-    static const Karst__V1__TileReason reasons[] = {
-        [KARST_OUT_OF_REACH] = KARST__V1__TILE_REASON__REASON_UNSELECTED,
-        [KARST_FINE] = KARST__V1__TILE_REASON__REASON_SHOWN,
-        [KARST_HELD_BACK] = KARST__V1__TILE_REASON__REASON_BUDGET,
-        [KARST_HIDDEN] = KARST__V1__TILE_REASON__REASON_HIDDEN,
-        [KARST_TOO_COARSE] = KARST__V1__TILE_REASON__REASON_WAITING};
-    karst_verdict verdict =
-        karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &nearby);
-    for (int child = 0; node->children && child < 8; child++) {
-        if (!report(view, &node->children[child], karstd_child_key(key, child), nearby, tiles))
-            return false;
-    }
-    bool is_empty = !node->shown && verdict.wish != KARST_OUT_OF_REACH;
-    int32_t entry[5] = {key.lod, key.x, key.y, key.z,
-                        (int32_t)reasons[is_empty ? KARST_TOO_COARSE : verdict.wish]};
-    return node->children || karst_buffer_append(tiles, entry, sizeof entry);
-}
-
-bool karstd_view_report(karstd_view *view, karst_buffer *tiles)
-{
-    /* A selection for an earlier move is given up, since this one is sure to end. */
-    if (view->move && view->selection.is_under_way) {
-        view->selection.is_under_way = false;
-        view->needs_selection = true;
-    }
-    karstd_view_make_waiting_move(view);
-    if (view->selection.is_under_way || start_selection(view))
-        finish_selection(view, UINT64_MAX);
-    for (size_t i = 0; i < view->tree.root_count; i++) {
-        if (!report(view, &view->tree.roots[i].node, view->tree.roots[i].key, KARST_NEAR_ALL,
-                    tiles))
-            return false;
     }
     return true;
 }

@@ -18,6 +18,8 @@ karstd_view *karstd_view_new(const karstd_view_host *host, karstd_world *world)
     view->shown_head = view->known_head = world->head;
     view->needs_selection = true;
     karstd_link_init(&view->swaps);
+    karstd_link_init(&view->reporters);
+    karstd_link_init(&view->later_reporters);
     karstd_count(&host->env->metrics, KARSTD_VIEWS, 1);
     return view;
 }
@@ -26,6 +28,10 @@ void karstd_view_free(karstd_view *view)
 {
     for (karstd_link *link; (link = karstd_list_pop(&view->swaps));)
         karstd_swap_free(KARSTD_OWNER(link, karstd_swap, link));
+    for (karstd_link *link; (link = karstd_list_pop(&view->reporters)) ||
+                            (link = karstd_list_pop(&view->later_reporters));)
+        view->host.refuse_report(link);
+    karstd_view_drop_report(view);
     karstd_count(&view->host.env->metrics, KARSTD_VIEWS, -1);
     karstd_unseen_free(&view->round);
     karstd_unseen_free(&view->later);
@@ -248,15 +254,24 @@ static bool send_batch(karstd_view *view, karstd_view_sink *sink, size_t room)
     return progressed;
 }
 
+/* Takes up the move and the reporters that have waited. Returns whether there is more to do. */
+static bool take_up_waiting(karstd_view *view)
+{
+    for (karstd_link *link; (link = karstd_list_pop(&view->later_reporters));)
+        karstd_list_append(&view->reporters, link);
+    return karstd_view_make_waiting_move(view) || !karstd_link_alone(&view->reporters);
+}
+
 /* Returns false if all must wait. */
 static bool advance(karstd_view *view, karstd_view_sink *sink, size_t budget, uint64_t turn_end)
 {
     /* These run even without credit, so that work for a place that the client has left is dropped,
      * and no revision is kept for long. */
-    if (!karstd_view_select(view, turn_end) || !karstd_swaps_ask(view, turn_end))
+    if ((!view->report && !karstd_view_select(view, turn_end)) ||
+        !karstd_view_report(view, sink, turn_end) || !karstd_swaps_ask(view, turn_end))
         return true;
     if (view->unpaid >= view->window)
-        return karstd_view_make_waiting_move(view);
+        return take_up_waiting(view);
     karstd_swaps_start(view);
     if (!karstd_swaps_ask(view, turn_end))
         return true;
@@ -265,7 +280,7 @@ static bool advance(karstd_view *view, karstd_view_sink *sink, size_t budget, ui
     /* Held tiles that are yet to be checked must not be told as true of this revision. */
     bool has_sent = (!view->is_unchecked || karstd_round_is_finished(view)) &&
                     send_batch(view, sink, (size_t)room);
-    return karstd_view_make_waiting_move(view) || has_sent;
+    return take_up_waiting(view) || has_sent;
 }
 
 void karstd_view_fill(karstd_view *view, karstd_view_sink *sink, size_t budget, uint64_t turn_end)

@@ -9,9 +9,8 @@
 
 #include "base/bytes.h"
 #include "runtime/jobs/quotas.h"
-#include "runtime/views/lod_rules.h"
-#include "runtime/views/tree.h"
 #include "runtime/views/unseen.h"
+#include "runtime/views/walk.h"
 #include "runtime/worlds/tiles.h"
 
 typedef enum karstd_step_kind {
@@ -66,6 +65,8 @@ typedef struct karstd_view_host {
     void *context;
     karstd_quota *quota; /* It may be NULL. */
     uint32_t protocol;   /* Edits are sent as this version has them. */
+    /* This is called for each that still waits for a report when the view is freed. */
+    void (*refuse_report)(karstd_link *reporter);
 } karstd_view_host;
 
 /* This is one tile of a batch. */
@@ -82,20 +83,10 @@ typedef struct karstd_view_sink karstd_view_sink;
 struct karstd_view_sink {
     void (*add_tile)(karstd_view_sink *sink, const karstd_view_tile *tile);
     void (*end_batch)(karstd_view_sink *sink, Karst__V1__Batch *batch);
-    size_t size; /* The two functions keep this up to date, as the bytes that are to be sent. */
+    void (*add_report)(karstd_view_sink *sink, karstd_link *reporter,
+                       Karst__V1__ViewReport *report);
+    size_t size; /* The functions keep this up to date, as the bytes that are to be sent. */
 };
-
-/* A walk goes down a part of the tree, and keeps the split tiles on its way so that it can pause.
- */
-typedef struct karstd_walk {
-    struct karstd_walk_level {
-        karstd_tree_node *children;
-        karst_tile_key key;
-        karst_near nearby;
-        int next_child;
-    } levels[KARST_LOD_MAX];
-    int depth;
-} karstd_walk;
 
 /* A selection may take several turns. Nothing else changes the tree or the rules meanwhile. */
 typedef struct karstd_selection {
@@ -106,8 +97,8 @@ typedef struct karstd_selection {
     uint64_t nanoseconds;
 } karstd_selection;
 
-/* A move that comes during a selection waits until that has led to a batch. Starting again
- * instead would starve a view that keeps moving. Only the latest move is kept. */
+/* A move that comes during a selection or a report waits until that has led to a batch. Starting
+ * again instead would starve a view that keeps moving. Only the latest move is kept. */
 typedef struct karstd_move {
     uint64_t focus;
     Karst__V1__Camera camera;
@@ -128,6 +119,9 @@ typedef struct karstd_view {
     bool needs_selection, is_shedding;
     karstd_selection selection;
     karstd_move *move; /* This is NULL unless one waits. */
+    /* These wait for reports. The later ones came after the waiting move, or the report's start. */
+    karstd_link reporters, later_reporters;
+    struct karstd_report *report; /* While one is under way, the tree and the rules stay. */
     uint32_t selections;
     uint64_t selection_nanoseconds;
     karstd_link swaps;
@@ -191,9 +185,16 @@ bool karstd_view_is_over_budget(const karstd_view *view);
 const karstd_step *karstd_view_next_step(const karstd_view *view);
 void karstd_view_pop_step(karstd_view *view);
 
-/* Selects once for the latest move, and appends five int32_t for each leaf, as in ViewReport.
- * Returns false without memory. */
-bool karstd_view_report(karstd_view *view, karst_buffer *tiles);
+/* ---- report.c ---- */
+
+/* The link comes back through the sink's `add_report`, once the latest move is selected for, or
+ * through the host's `refuse_report`. Its owner may also remove it. */
+void karstd_view_ask_for_report(karstd_view *view, karstd_link *reporter);
+
+/* Gives the first of the reporters its report. Returns false if the turn ends before that. */
+bool karstd_view_report(karstd_view *view, karstd_view_sink *sink, uint64_t turn_end);
+
+void karstd_view_drop_report(karstd_view *view);
 
 /* ---- swaps.c ---- */
 

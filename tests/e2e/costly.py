@@ -164,11 +164,14 @@ def move_views(port, name, until, connections):
         for _ in range(8):
             link.send(open_view=pb.OpenView(world="demo", window_bytes=1, **focus(0)))
         threading.Thread(target=discard, args=[link], daemon=True).start()
-    moves = [b"".join(frame(pb.Request(id=99, update_view=pb.UpdateView(
-        view=view, **focus(turn), **more))) for view in range(2, 10)) for turn in range(2)]
-    for turn in itertools.takewhile(lambda _: time.monotonic() < until, itertools.count(1)):
+    moves = [[pb.Request(update_view=pb.UpdateView(view=view, **focus(turn), **more))
+              for view in range(2, 10)] for turn in range(2)]
+    for turn in itertools.takewhile(lambda _: time.monotonic() < until, itertools.count(2)):
+        for number, move in enumerate(moves[1 - turn % 2]):
+            move.id = 8 * turn + number  # The report of an earlier turn may be unanswered yet.
+        frames = b"".join(map(frame, moves[1 - turn % 2]))
         for link in links:
-            link.write(moves[turn % 2])
+            link.write(frames)
         time.sleep(0.1)
 
 

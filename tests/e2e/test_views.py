@@ -7,9 +7,9 @@ import random
 import numpy
 import pytest
 
-from costly import scattered
+from costly import far_anchors, scattered
 from digging import any_stroke, edit, stroke
-from harness import FULL, pb, wait_until
+from harness import FULL, frame, pb, wait_until
 from watching import Watcher, ancestors, camera
 
 pytestmark = [pytest.mark.any_store, pytest.mark.local_too]
@@ -63,6 +63,29 @@ def test_the_selection_equals_brute_force_and_covers_space_once(server, seed):
     assert shown == expected
     watcher.check_seams()
     watcher.check_content(server.link(), "noise")
+
+
+def test_a_large_report_is_of_its_own_move_and_is_refused_if_its_view_ends(start):
+    def report_of(turn):
+        return link.send(update_view=pb.UpdateView(view=view, anchors=far_anchors(turn),
+                                                   report=True))
+
+    def reply_to(request):
+        return next(reply for reply in iter(link.receive, None) if reply.id == request)
+
+    link = start().link()
+    view = link.send(open_view=pb.OpenView(world="demo", anchors=far_anchors(0), window_bytes=1))
+    tiles = list(reply_to(report_of(1)).report.tiles)
+    wanted = [tiles[at:at + 4] for at in range(0, len(tiles), 5)
+              if tiles[at + 4] != pb.REASON_UNSELECTED]
+    assert sorted(wanted) == [[0, 2048 * i + x, 2048 + y, z] for i in range(256)
+                              for x in (-1, 0) for y in (-1, 0) for z in (-1, 0)]
+    link.write(b"".join(frame(request) for request in [
+        pb.Request(id=900, update_view=pb.UpdateView(view=view, report=True)),
+        pb.Request(id=901, cancel=pb.Cancel(request_id=view))]))
+    reply = reply_to(900)
+    assert reply.error.code == pb.ERROR_CANCELLED or len(reply.report.tiles) == len(tiles)
+    report_of(0)  # The connection closes while this one is under way.
 
 
 def test_ground_underfoot_comes_first_and_ready_follows_it(server):
