@@ -21,11 +21,9 @@ static void mark_shown(karstd_follower *follower)
     karstd_swaps_mark_shown(KARSTD_OWNER(follower, karstd_call, follower)->view);
 }
 
-static void refuse_report(karstd_link *reporter)
+static void refuse_report(karstd_link *reporter, const karst_problem *problem)
 {
-    karst_problem problem;
-    karst_fail(&problem, KARST_ERR_CANCELLED, "the view ended before its report was made");
-    karstd_call_end(KARSTD_OWNER(reporter, karstd_call, in_queue), &problem);
+    karstd_call_end(KARSTD_OWNER(reporter, karstd_call, in_queue), problem);
 }
 
 karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,

@@ -28,9 +28,12 @@ void karstd_view_free(karstd_view *view)
 {
     for (karstd_link *link; (link = karstd_list_pop(&view->swaps));)
         karstd_swap_free(KARSTD_OWNER(link, karstd_swap, link));
+    karst_problem refusal = view->failure;
+    if (refusal.status == KARST_OK)
+        karst_fail(&refusal, KARST_ERR_CANCELLED, "the view ended before its report was made");
     for (karstd_link *link; (link = karstd_list_pop(&view->reporters)) ||
                             (link = karstd_list_pop(&view->later_reporters));)
-        view->host.refuse_report(link);
+        view->host.refuse_report(link, &refusal);
     karstd_view_drop_report(view);
     karstd_count(&view->host.env->metrics, KARSTD_VIEWS, -1);
     karstd_unseen_free(&view->round);

@@ -66,7 +66,7 @@ typedef struct karstd_view_host {
     karstd_quota *quota; /* It may be NULL. */
     uint32_t protocol;   /* Edits are sent as this version has them. */
     /* This is called for each that still waits for a report when the view is freed. */
-    void (*refuse_report)(karstd_link *reporter);
+    void (*refuse_report)(karstd_link *reporter, const karst_problem *problem);
 } karstd_view_host;
 
 /* This is one tile of a batch. */
