@@ -256,9 +256,10 @@ static void unlock_and_release(karstd_versions *versions)
             : KARSTD_OWNER(versions->readers.next, karstd_reader, link)->version.serial;
     while (!karstd_link_alone(&versions->retired) &&
            KARSTD_OWNER(versions->retired.next, retired_nodes, link)->serial <= oldest)
-        karstd_list_move_last(&unneeded, versions->retired.next);
+        karstd_list_append(&unneeded, karstd_list_pop(&versions->retired));
     uv_mutex_unlock(&cache->lock);
-    KARSTD_EACH (retired_nodes, gone, &unneeded, link) {
+    for (karstd_link *link; (link = karstd_list_pop(&unneeded));) {
+        retired_nodes *gone = KARSTD_OWNER(link, retired_nodes, link);
         release_all(cache, gone->nodes, gone->count, true);
         cache->retired_bytes -= gone->bytes;
         free(gone);
