@@ -60,6 +60,13 @@ KARST_API karst_status karst_tile_at(karst_convention convention, const double p
 
 /* ---- What the server sends ---- */
 
+/* This tells how a fork that named a terrain or a seed got its source's edits. */
+typedef int32_t karst_forked_edits;
+enum {
+    KARST_EDITS_SHARED = 1, /* The ground is the same, so it shares the source's edit bricks. */
+    KARST_EDITS_REMADE = 2  /* They were made again on the new ground. */
+};
+
 typedef struct karst_world_info {
     const char *name;
     uint8_t id[KARST_ID_SIZE]; /* This tells this world from an earlier or later one of its name. */
@@ -81,6 +88,8 @@ typedef struct karst_world_info {
     uint32_t withheld;
     /* The history starts with this edit if it was trimmed. Otherwise this is 0. */
     uint64_t trimmed_before;
+    karst_forked_edits edits; /* It is 0 but in the reply to such a fork. */
+    uint32_t reserved;
 } karst_world_info;
 
 /* This is a tile as it travelled: compressed, and not yet checked. To keep tiles in a cache of your
@@ -247,6 +256,15 @@ typedef struct karst_fork_world_def {
     const char *name, *source;
     uint64_t revision;
     uint32_t temporary, reserved;
+    /* With a preset, a layout or a recipe, as in karst_create_world_def, or with a seed, the fork
+     * has the source's edits on other terrain. What is not given is the source's. */
+    const char *preset;
+    const void *layout;
+    const char *layout_name;
+    const void *recipe;
+    uint32_t layout_size, recipe_size;
+    uint64_t seed;
+    uint32_t has_seed, reserved2;
 } karst_fork_world_def;
 
 /* Creating the same world again is no error. */

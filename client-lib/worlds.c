@@ -56,7 +56,8 @@ static karst_world_info *copy_world(const Karst__V1__World *world, void *zeroed)
                                .created = world->created != 0,
                                .temporary = world->temporary != 0,
                                .withheld = world->withheld != 0,
-                               .trimmed_before = world->trimmed_before};
+                               .trimmed_before = world->trimmed_before,
+                               .edits = (karst_forked_edits)world->edits};
     if (world->chain.len == KARST_ID_SIZE)
         memcpy(info->chain, world->chain.data, KARST_ID_SIZE);
     memcpy(info->id, world->id.data, KARST_ID_SIZE);
