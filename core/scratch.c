@@ -17,6 +17,7 @@ karst_scratch *karst_scratch_init(void *memory, size_t size, karst_isa isa)
     uint8_t *start = karst_align(memory);
     karst_scratch *scratch = (karst_scratch *)start;
     *scratch = (karst_scratch){.isa = isa,
+                               .has_ssse3 = karst_processor_has_ssse3(),
                                .packed = start + HEADER_SIZE,
                                .arena = start + HEADER_SIZE + KARST_PACKED_MAX,
                                .capacity = KARST_ARENA_SIZE};

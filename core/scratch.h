@@ -17,6 +17,7 @@ enum {
 
 struct karst_scratch {
     karst_isa isa;
+    bool has_ssse3; /* If so, the baseline uses those kernels. Asking the processor is slow. */
     /* These KARST_PACKED_MAX bytes lie outside the arena, so that they can be meshed. */
     uint8_t *packed;
     uint8_t *arena;

@@ -61,15 +61,19 @@ typedef struct karst_kernels {
 } karst_kernels;
 
 extern const karst_kernels karst_kernels_plain;
+extern const karst_kernels karst_kernels_ssse3;
 extern const karst_kernels karst_kernels_avx2;
 extern const karst_kernels karst_kernels_avx512;
 extern const karst_kernels karst_kernels_neon;
 
-KARST_INLINE const karst_kernels *karst_kernels_for(karst_isa isa)
+KARST_INLINE const karst_kernels *karst_kernels_for(const karst_scratch *scratch)
 {
+    karst_isa isa = scratch->isa;
 #if KARST_X86
     if (isa != KARST_ISA_BASELINE)
         return isa == KARST_ISA_AVX2 ? &karst_kernels_avx2 : &karst_kernels_avx512;
+    if (scratch->has_ssse3)
+        return &karst_kernels_ssse3;
 #elif KARST_NEON
     if (isa == KARST_ISA_NEON)
         return &karst_kernels_neon;

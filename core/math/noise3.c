@@ -49,7 +49,7 @@ static void run_octaves(karst_scratch *scratch, const karst_noise *noise, const 
                                         &pass->axes[axis]);
         pass->replace = replace && i == 0;
         pass->lift = (int16_t)karst_ridge_lift(amplitude);
-        karst_kernels_for(scratch->isa)->noise_pass(pass, grid);
+        karst_kernels_for(scratch)->noise_pass(pass, grid);
     }
     scratch->used = mark;
 }

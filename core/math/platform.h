@@ -33,9 +33,17 @@ _Static_assert((int16_t)0xffff == -1, "narrowing must wrap");
 
 #if KARST_GNU && (defined(__x86_64__) || defined(__i386__))
 #define KARST_X86 1
+#define KARST_FOR_SSSE3 __attribute__((target("ssse3")))
 #define KARST_FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define KARST_FOR_AVX512 \
     __attribute__((target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")))
+#elif defined(_M_X64) && !defined(_M_ARM64EC)
+/* Microsoft's compiler takes any intrinsic in any function, so it gets the kernels that are written
+ * with those. It vectorises all other loops for the one instruction set of its command line. */
+#define KARST_X86 1
+#define KARST_FOR_SSSE3
+#define KARST_FOR_AVX2
+#define KARST_FOR_AVX512
 #else
 #define KARST_X86 0
 #endif
@@ -59,7 +67,7 @@ _Static_assert((int16_t)0xffff == -1, "narrowing must wrap");
  *
  * What the body calls must be KARST_INLINE to be compiled along with it. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists that bring their own.
-#if KARST_X86
+#if KARST_X86 && KARST_GNU
 #define KARST_VECTORIZED(name, parameters, arguments)                          \
     KARST_INLINE void name##_body parameters;                                  \
     static void name##_plain parameters                                        \
@@ -87,27 +95,61 @@ _Static_assert((int16_t)0xffff == -1, "narrowing must wrap");
 // NOLINTEND(bugprone-macro-parentheses)
 
 #if KARST_X86
+#if KARST_GNU
 #include <cpuid.h>
+#else
+#include <intrin.h>
+#endif
 
-/* It gives the best instruction set that both processor and system support. __builtin_cpu_supports
- * would need a run-time library that MSVC's linker does not bring. */
+/* These are the registers that the instruction CPUID sets. */
+typedef struct karst_cpuid {
+    unsigned a, b, c, d;
+} karst_cpuid;
+
+/* It gives zeros for a leaf that the processor lacks. __builtin_cpu_supports would need a run-time
+ * library that MSVC's linker does not bring. */
+KARST_INLINE karst_cpuid karst_ask_processor(unsigned leaf)
+{
+    karst_cpuid found = {0};
+#if KARST_GNU
+    __get_cpuid_count(leaf, 0, &found.a, &found.b, &found.c, &found.d);
+#else
+    int got[4];
+    __cpuidex(got, 0, 0);
+    if ((unsigned)got[0] >= leaf) {
+        __cpuidex(got, (int)leaf, 0);
+        found =
+            (karst_cpuid){(unsigned)got[0], (unsigned)got[1], (unsigned)got[2], (unsigned)got[3]};
+    }
+#endif
+    return found;
+}
+
+/* It gives a bit for each kind of register that the system saves between threads. */
+KARST_INLINE unsigned karst_saved_registers(void)
+{
+#if KARST_GNU
+    unsigned low, high;
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return low;
+#else
+    return (unsigned)_xgetbv(0);
+#endif
+}
+
+/* It gives the best instruction set that both processor and system support. */
 KARST_INLINE karst_isa karst_x86_level(void)
 {
-    enum {
-        SAVES_YMM = 0x06,
-        SAVES_ZMM = 0xe6
-    };
-    const unsigned avx2 = bit_AVX2 | bit_BMI | bit_BMI2;
-    const unsigned avx512 = bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL;
-    unsigned a, b, c, d, saved;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) ||
-        !__get_cpuid_count(7, 0, &a, &b, &c, &d))
+    const unsigned can_ask_system = 1U << 27, saves_ymm = 0x06, saves_zmm = 0xe6;
+    const unsigned avx2 = 1U << 3 | 1U << 5 | 1U << 8;                 /* BMI, AVX2 and BMI2. */
+    const unsigned avx512 = 1U << 16 | 1U << 17 | 1U << 30 | 1U << 31; /* F, DQ, BW and VL. */
+    if (!(karst_ask_processor(1).c & can_ask_system))
         return KARST_ISA_BASELINE;
-    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
-    if ((b & avx2) != avx2 || (saved & SAVES_YMM) != SAVES_YMM)
+    unsigned has = karst_ask_processor(7).b, saved = karst_saved_registers();
+    if ((has & avx2) != avx2 || (saved & saves_ymm) != saves_ymm)
         return KARST_ISA_BASELINE;
-    return (b & avx512) == avx512 && (saved & SAVES_ZMM) == SAVES_ZMM ? KARST_ISA_AVX512
-                                                                      : KARST_ISA_AVX2;
+    return (has & avx512) == avx512 && (saved & saves_zmm) == saves_zmm ? KARST_ISA_AVX512
+                                                                        : KARST_ISA_AVX2;
 }
 #endif
 
@@ -118,6 +160,15 @@ KARST_INLINE bool karst_processor_has(karst_isa isa)
         return isa <= karst_x86_level();
 #endif
     return isa == KARST_ISA_BASELINE || (KARST_NEON && isa == KARST_ISA_NEON);
+}
+
+KARST_INLINE bool karst_processor_has_ssse3(void)
+{
+#if KARST_X86
+    return karst_ask_processor(1).c >> 9 & 1;
+#else
+    return false;
+#endif
 }
 
 KARST_INLINE int karst_count_bits(uint64_t bits)

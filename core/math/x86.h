@@ -9,8 +9,9 @@
 #endif
 
 /* For its MSVC target, clang before 19 leaves out those beyond the command line's. */
-#if KARST_X86 && defined(_MSC_VER)
+#if KARST_X86 && KARST_GNU && defined(_MSC_VER)
 // clang-format off
+#include <tmmintrin.h>
 #include <smmintrin.h>
 #include <avxintrin.h>
 #include <avx2intrin.h>

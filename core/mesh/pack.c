@@ -194,7 +194,7 @@ static karst_surface begin_surface(karst_scratch *scratch, const int16_t *brick,
                                    const karst_painter *painter, karst_packed *packed)
 {
     uint8_t *signs = karst_bits_take(scratch);
-    karst_kernels_for(scratch->isa)->brick_signs(brick, signs);
+    karst_kernels_for(scratch)->brick_signs(brick, signs);
     karst_surface surface = {signs, karst_find_edges(scratch, signs), scratch->packed};
     karst_tile_state whole = signs[0] ? KARST_TILE_SOLID : KARST_TILE_AIR;
     karst_pack_empty(scratch, surface.edges.first[3] > 0 ? KARST_TILE_SURFACE : whole,

@@ -52,6 +52,10 @@ def faster(title: str, karst: Sample, name: str, peer: Sample, least: float | No
 def noise(bench: Bench) -> Iterator[Row]:
     karst, stb = bench.race("karst_density", "stb_perlin")
     yield faster("4-octave noise over 35³", karst, "stb_perlin", stb, 100)
+    if bench.stages.isa in ("avx2", "avx512"):
+        baseline, avx2 = bench.race("karst_density_baseline", "karst_density_avx2")
+        yield Row("The same on the baseline kernels", "µs", baseline.microseconds, "AVX2",
+                  avx2.microseconds, target=("≤", 3))
 
 
 @group

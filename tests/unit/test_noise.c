@@ -34,6 +34,8 @@ static void grids_equal_the_reference_on_every_instruction_set(void **state)
         for (karst_isa isa = 0; isa < KARST_ISA_COUNT; isa++) {
             karst_scratch *scratch = scratch_for(isa);
             if (scratch) {
+                /* Every other round tries the plain kernels. */
+                scratch->has_ssse3 = round % 2 && karst_processor_has_ssse3();
                 grids[count] = karst_grid_take(scratch, &box);
                 karst_noise3_set(scratch, &noise, &grids[count++]);
             }

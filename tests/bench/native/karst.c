@@ -149,11 +149,35 @@ static karst_bytes open_sealed(const product *kept)
     return status == KARST_OK ? content : (karst_bytes){0};
 }
 
-BENCH_STAGE(karst_density)
+static size_t density_with(karst_scratch *own, const bench_tile *tile)
 {
     static int16_t brick[KARST_BRICK_SAMPLES];
-    karst_status status = karst_tile_density(terrain->plan, scratch, tile->key, 0, brick);
+    karst_status status = karst_tile_density(terrain->plan, own, tile->key, 0, brick);
     return status == KARST_OK ? sizeof brick : 0;
+}
+
+static karst_scratch *scratch_of(karst_isa wanted)
+{
+    static karst_codec *codecs[KARST_ISA_COUNT];
+    codecs[wanted] = codecs[wanted] ? codecs[wanted] : karst_codec_new(wanted);
+    if (!codecs[wanted])
+        abort();
+    return karst_codec_scratch(codecs[wanted]);
+}
+
+BENCH_STAGE(karst_density)
+{
+    return density_with(scratch, tile);
+}
+
+BENCH_STAGE(karst_density_baseline)
+{
+    return density_with(scratch_of(KARST_ISA_BASELINE), tile);
+}
+
+BENCH_STAGE(karst_density_avx2)
+{
+    return density_with(scratch_of(KARST_ISA_AVX2), tile);
 }
 
 BENCH_STAGE(karst_pack)
