@@ -41,16 +41,16 @@ int32_t karst_mesh_least(const karst_mesh_field *field, int32_t level, const int
 /* It writes all of an asset but its distances, which are there already. */
 void karst_mesh_finish(const karst_mesh_grid *grid, uint8_t *asset);
 
-typedef struct karst_mesh_def {
+typedef struct karst_placed_mesh {
     const karst_mesh_field *field; /* It must outlive the shape. */
     karst_point origin;
     int32_t yaw;
     int64_t scale; /* It is Q16, and must leave the shape within the reach of shapes. */
     /* Further from the surface than this, in 1/256 voxel, a distance is only known to be so. */
     int32_t exact_within;
-} karst_mesh_def;
+} karst_placed_mesh;
 
 /* The shape borrows `def`. Draw it only where it is at least a cell wide. */
-karst_shape karst_mesh_shape(const karst_mesh_def *def);
+karst_shape karst_mesh_shape(const karst_placed_mesh *def);
 
 #endif

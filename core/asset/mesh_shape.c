@@ -13,7 +13,7 @@ enum {
 };
 
 /* It gives a number of half cells in 1/256 voxel. */
-static int64_t half_cells(const karst_mesh_def *def, int64_t count)
+static int64_t half_cells(const karst_placed_mesh *def, int64_t count)
 {
     int64_t cell = def->field->grid.cell * def->scale; /* It is in 1/2^32 voxel. */
     return count * cell >> 25;
@@ -82,7 +82,7 @@ typedef struct mesh_terms {
     bool is_fine; /* The grid is so much finer than the samples that its facets cannot show. */
 } mesh_terms;
 
-static mesh_terms mesh_terms_of(const karst_mesh_def *def, int32_t scale)
+static mesh_terms mesh_terms_of(const karst_placed_mesh *def, int32_t scale)
 {
     int64_t cell = def->field->grid.cell * def->scale;
     mesh_terms terms = {def->field, (INT64_C(1) << (48 + scale)) / cell, cell >> (8 + scale),
@@ -165,7 +165,7 @@ static int64_t mesh_least(const karst_shape *shape, karst_point center, karst_po
     enum {
         BLOCKS = 6 /* The level is chosen so that the box spans about this many entries. */
     };
-    const karst_mesh_def *def = shape->as.own;
+    const karst_placed_mesh *def = shape->as.own;
     const karst_mesh_field *field = def->field;
     int64_t cell = field->grid.cell * def->scale;
     karst_point away = karst_minus(center, shape->anchor);
@@ -193,7 +193,7 @@ static int64_t mesh_least(const karst_shape *shape, karst_point center, karst_po
     return least - karst_max64(least, -least) / 256; /* That allows for the rates' rounding. */
 }
 
-karst_shape karst_mesh_shape(const karst_mesh_def *def)
+karst_shape karst_mesh_shape(const karst_placed_mesh *def)
 {
     const karst_mesh_grid *grid = &def->field->grid;
     int64_t middle[3], half[3];

@@ -116,7 +116,7 @@ static karst_stamp_extent extent_of(const karst_stamp *stamp)
 {
     const int64_t slack = 4; /* It covers the rounding of this shape, which scaling magnifies. */
     const karst_point origin = {0, 0, 0};
-    karst_mesh_def def = {&stamp->mesh, origin, 0, KARST_RATIO_ONE};
+    karst_placed_mesh def = {&stamp->mesh, origin, 0, KARST_RATIO_ONE};
     karst_shape shape = stamp->mesh.body ? karst_mesh_shape(&def)
                                          : shape_of(stamp->values, origin, 0, KARST_RATIO_ONE);
     int64_t level = karst_level_length((karst_point){shape.half[0], shape.half[1], 0}) + slack;
@@ -224,8 +224,8 @@ static void draw_shape(const stamping *on, karst_point place, int32_t yaw, int32
     karst_canvas *canvas = on->canvas;
     int64_t scale = scale_of_copy(stamp, copy_scale);
     yaw = (values[YAW] + yaw) / 360;
-    karst_mesh_def def = {&stamp->mesh, place, yaw, scale,
-                          (canvas->margin + KARST_UNIT / 2) << canvas->box.lod};
+    karst_placed_mesh def = {&stamp->mesh, place, yaw, scale,
+                             (canvas->margin + KARST_UNIT / 2) << canvas->box.lod};
     karst_shape shape =
         stamp->mesh.body ? karst_mesh_shape(&def) : shape_of(values, place, yaw, scale);
     const int32_t *half = shape.half;
