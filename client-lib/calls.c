@@ -146,6 +146,7 @@ static void send_batch(karst_client *client, karst_call *call, uint32_t count)
     batch.product = (Karst__V1__Product)karst_wire_product(call->tiles.product);
     batch.priority = (Karst__V1__Priority)call->tiles.priority;
     batch.min_revision = call->tiles.min_revision;
+    batch.options = call->tiles.options;
     batch.fresh = call->tiles.fresh != 0;
     batch.n_tiles = count;
     batch.tiles = entries;

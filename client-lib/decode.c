@@ -6,6 +6,7 @@
 #include "client-lib/client.h"
 #include "client-lib/def.h"
 #include "client-lib/space.h"
+#include "core/karst_water.h"
 #include "proto/codec.h"
 #include "proto/messages.h"
 
@@ -13,6 +14,7 @@ struct karst_decoder {
     karst_codec *codec;
     karst_buffer result;
     karst_engine_mesh mesh;
+    karst_water_mesh water;
 };
 
 static karst_status read_tile(const karst_tile_data *theirs, karst_tile_data *tile)
@@ -142,17 +144,18 @@ karst_status karst_decode_density(karst_decoder *decoder, const karst_tile_data 
     return KARST_OK;
 }
 
-/* ---- Meshes and props ---- */
+/* ---- Meshes, props and water ---- */
 
-static karst_status open_packed(karst_decoder *decoder, const karst_tile_data *theirs,
-                                karst_tile_data *tile, karst_bytes *packed, karst_bytes *props)
+static karst_status open_parts(karst_decoder *decoder, const karst_tile_data *theirs,
+                               karst_tile_data *tile, karst_bytes parts[KARST_PARTS])
 {
-    *props = (karst_bytes){0};
+    memset(parts, 0, KARST_PARTS * sizeof *parts);
+    karst_bytes *whole = &parts[KARST_PART_GROUND];
     karst_status status = open_tile(
-        decoder, theirs, 1U << KARST_PRODUCT_PACKED | 1U << KARST_PRODUCT_WITH_PROPS, tile, packed);
+        decoder, theirs, 1U << KARST_PRODUCT_PACKED | 1U << KARST_PRODUCT_BUNDLE, tile, whole);
     if (status != KARST_OK || tile->product == KARST_PRODUCT_PACKED)
         return status;
-    return karst_split_with_props(*packed, packed, props) ? KARST_OK : KARST_ERR_BAD_TILE;
+    return karst_split_bundle(*whole, parts) ? KARST_OK : KARST_ERR_BAD_TILE;
 }
 
 karst_status karst_decode_props(karst_decoder *decoder, const karst_tile_data *tile,
@@ -161,8 +164,9 @@ karst_status karst_decode_props(karst_decoder *decoder, const karst_tile_data *t
     *props = NULL;
     *count = 0;
     karst_tile_data fields;
-    karst_bytes packed, listed;
-    karst_status status = open_packed(decoder, tile, &fields, &packed, &listed);
+    karst_bytes parts[KARST_PARTS];
+    karst_status status = open_parts(decoder, tile, &fields, parts);
+    karst_bytes listed = parts[KARST_PART_PROPS];
     if (status != KARST_OK || listed.size == 0)
         return status;
     Karst__V1__Props *message = karst__v1__props__unpack(NULL, listed.size, listed.bytes);
@@ -210,8 +214,9 @@ static karst_status convert(karst_decoder *decoder, const karst_axes *axes, kars
     return KARST_OK;
 }
 
-karst_status karst_decode_mesh(karst_decoder *decoder, const karst_tile_data *tile,
-                               const karst_mesh_def *def, const karst_engine_mesh **mesh)
+static karst_status decode_triangles(karst_decoder *decoder, const karst_tile_data *tile,
+                                     karst_part part, const karst_mesh_def *def,
+                                     const karst_engine_mesh **mesh)
 {
     *mesh = NULL;
     karst_mesh_def wanted;
@@ -222,15 +227,34 @@ karst_status karst_decode_mesh(karst_decoder *decoder, const karst_tile_data *ti
     if (!axes || wanted.skirt_mask > KARST_SKIRTS_ALL)
         return KARST_ERR_BAD_REQUEST;
     karst_tile_data fields;
-    karst_bytes content, props;
+    karst_bytes parts[KARST_PARTS];
+    karst_status status = open_parts(decoder, tile, &fields, parts);
+    if (status != KARST_OK)
+        return status;
     karst_mesh rebuilt;
-    karst_status status = open_packed(decoder, tile, &fields, &content, &props);
-    if (status == KARST_OK)
-        status = karst_tile_mesh(karst_codec_scratch(decoder->codec), content.bytes, content.size,
-                                 wanted.skirt_mask, &rebuilt);
+    if (part == KARST_PART_WATER) {
+        status = karst_water_unpack(parts[part].bytes, parts[part].size, &decoder->water);
+        rebuilt = decoder->water.mesh;
+        fields.key.z -= KARST_WATER_DROP;
+    } else {
+        status = karst_tile_mesh(karst_codec_scratch(decoder->codec), parts[part].bytes,
+                                 parts[part].size, wanted.skirt_mask, &rebuilt);
+    }
     if (status == KARST_OK)
         status = convert(decoder, axes, fields.key, &rebuilt);
     if (status == KARST_OK)
         *mesh = &decoder->mesh;
     return status;
+}
+
+karst_status karst_decode_mesh(karst_decoder *decoder, const karst_tile_data *tile,
+                               const karst_mesh_def *def, const karst_engine_mesh **mesh)
+{
+    return decode_triangles(decoder, tile, KARST_PART_GROUND, def, mesh);
+}
+
+karst_status karst_decode_water(karst_decoder *decoder, const karst_tile_data *tile,
+                                const karst_mesh_def *def, const karst_engine_mesh **mesh)
+{
+    return decode_triangles(decoder, tile, KARST_PART_WATER, def, mesh);
 }

@@ -90,6 +90,8 @@ typedef struct karst_world_info {
     uint64_t trimmed_before;
     karst_forked_edits edits; /* It is 0 but in the reply to such a fork. */
     uint32_t reserved;
+    /* Bit i % 8 of byte i / 8 is set if strate i has water by columns: see karst_water.h. */
+    uint8_t water_by_columns[32];
 } karst_world_info;
 
 /* This is a tile as it travelled: compressed, and not yet checked. To keep tiles in a cache of your
@@ -331,6 +333,8 @@ typedef struct karst_get_tiles_def {
     uint64_t min_revision; /* The request fails with KARST_ERR_UNAVAILABLE if the world is older. */
     uint32_t fresh;        /* With 1, the tiles are made anew, past the server's caches. */
     uint32_t reserved;
+    uint32_t options; /* These are bits of KARST_WITH_..., for KARST_PRODUCT_BUNDLE. */
+    uint32_t reserved2;
 } karst_get_tiles_def;
 
 KARST_API karst_status karst_client_get_tiles(karst_client *client, const karst_get_tiles_def *def,
@@ -471,9 +475,16 @@ typedef struct karst_engine_mesh {
     karst_range skirts[KARST_FACES]; /* These are ranges of `indices`. */
 } karst_engine_mesh;
 
-/* The tile must be of KARST_PRODUCT_PACKED or KARST_PRODUCT_WITH_PROPS. `def` may be NULL. */
+/* The tile must be of KARST_PRODUCT_PACKED or KARST_PRODUCT_BUNDLE. `def` may be NULL. */
 KARST_API karst_status karst_decode_mesh(karst_decoder *decoder, const karst_tile_data *tile,
                                          const karst_mesh_def *def, const karst_engine_mesh **mesh);
+
+/* This gives the surface of the water that came with such a tile, or else an empty mesh. Its
+ * triangles face up, its normals point straight up, and its materials are 0. It has no skirts, and
+ * an origin of its own. */
+KARST_API karst_status karst_decode_water(karst_decoder *decoder, const karst_tile_data *tile,
+                                          const karst_mesh_def *def,
+                                          const karst_engine_mesh **mesh);
 
 /* This gives the props that came with such a tile, in Karst's axes. A packed tile has none. */
 KARST_API karst_status karst_decode_props(karst_decoder *decoder, const karst_tile_data *tile,

@@ -21,7 +21,8 @@ typedef struct karst_stream_def {
     const char *world;
     double event_radius; /* Edits this near come as records too. */
     /* Tiles of this many LODs, from 0 on and up to KARST_PROP_LODS, come with their props. */
-    uint32_t prop_lods, reserved;
+    uint32_t prop_lods;
+    uint32_t options; /* With KARST_WITH_WATER, all tiles come with their water. */
 } karst_stream_def;
 
 KARST_API karst_status karst_stream_new(const karst_stream_def *def, karst_stream **stream);
@@ -53,8 +54,8 @@ KARST_API karst_status karst_stream_anchor(karst_stream *stream, const karst_anc
 
 /* It lives until the poll or wait that drops or replaces it. */
 typedef struct karst_shown_tile {
-    /* karst_decode_mesh and karst_decode_props take this. A tile of air has no bytes, and so has
-     * neither. */
+    /* karst_decode_mesh, karst_decode_props and karst_decode_water take this, unless it is a tile
+     * of air, which has no bytes. */
     karst_tile_data data;
     uint32_t skirt_mask;
     uint32_t is_update; /* It is 1 if the tile took the place of one with its key. */

@@ -22,7 +22,7 @@ enum {
 struct karst_stream {
     karst_reconnector reconnector;
     char world[KARST_WORLD_NAME_MAX + 1];
-    uint32_t window_bytes, prop_lods;
+    uint32_t window_bytes, prop_lods, options;
     double event_radius;
 
     bool has_camera;
@@ -69,6 +69,7 @@ karst_status karst_stream_new(const karst_stream_def *def, karst_stream **stream
     (void)snprintf(made->world, sizeof made->world, "%s", settings.world);
     made->window_bytes = settings.window_bytes;
     made->prop_lods = settings.prop_lods;
+    made->options = settings.options;
     made->event_radius = settings.event_radius;
     karst__v1__anchors__init(&made->anchors);
     *stream = made;
@@ -194,6 +195,7 @@ static void open_view(karst_stream *stream, karst_link *link)
     view.window_bytes = stream->window_bytes;
     view.event_radius = (float)stream->event_radius;
     view.prop_lods = stream->prop_lods;
+    view.options = stream->options;
     view.held = &held;
     view.min_revision = stream->min_revision;
     view.world_id =

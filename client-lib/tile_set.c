@@ -17,7 +17,7 @@ karst_set_tile *karst_set_tile_new(const Karst__V1__Tile *tile)
     if (!made)
         return NULL;
     karst_tile_data *data = &made->shown.data;
-    karst_tile_product product = tile->with_props ? KARST_PRODUCT_WITH_PROPS : KARST_PRODUCT_PACKED;
+    karst_tile_product product = tile->is_bundle ? KARST_PRODUCT_BUNDLE : KARST_PRODUCT_PACKED;
     made->shown = (karst_shown_tile){
         {sizeof *data, product, key, (karst_tile_state)tile->state, .revision = tile->revision},
         tile->skirts & KARST_SKIRTS_ALL};

@@ -65,6 +65,9 @@ static karst_world_info *copy_world(const Karst__V1__World *world, void *zeroed)
     karst_strate_info *strates = (karst_strate_info *)(info + 1);
     for (; info->strate_count < world->n_strates; info->strate_count++) {
         strates[info->strate_count] = karst_strate_of_message(world->strates[info->strate_count]);
+        if (world->strates[info->strate_count]->water_by_columns &&
+            info->strate_count < 8 * sizeof info->water_by_columns)
+            info->water_by_columns[info->strate_count / 8] |= 1U << info->strate_count % 8;
         info->strates = strates;
     }
     karst_material *palette = (karst_material *)(strates + info->strate_count);

@@ -48,7 +48,14 @@ extern "C" {
     X(buffers, KARST_PRODUCT_BUFFERS, 2, 0)                       \
     X(density, KARST_PRODUCT_DENSITY, 3, 2 * KARST_BRICK_SAMPLES) \
     X(materials, KARST_PRODUCT_MATERIALS, 4, KARST_BRICK_SAMPLES) \
-    X(with_props, KARST_PRODUCT_WITH_PROPS, 6, 0)
+    X(bundle, KARST_PRODUCT_BUNDLE, 6, 0)
+
+/* These bits are a tile's options. They choose what a KARST_PRODUCT_BUNDLE has beside its ground.
+ */
+enum {
+    KARST_WITH_PROPS = 1,
+    KARST_WITH_WATER = 2
+};
 
 enum {
     KARST_PROP_LODS = 3 /* Tiles of this many LODs, from 0 on, can come with their props. */

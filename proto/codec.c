@@ -90,14 +90,20 @@ bool karst_is_product(karst_tile_product product)
     return listed_size(product) >= 0;
 }
 
-bool karst_split_with_props(karst_bytes content, karst_bytes *packed, karst_bytes *props)
+bool karst_split_bundle(karst_bytes content, karst_bytes parts[KARST_PARTS])
 {
-    const size_t head = sizeof(uint32_t);
-    if (content.size < head || karst_load32(content.bytes) > content.size - head)
-        return false;
-    *packed = (karst_bytes){content.bytes + head, karst_load32(content.bytes)};
-    *props = (karst_bytes){packed->bytes + packed->size, content.size - head - packed->size};
-    return true;
+    memset(parts, 0, KARST_PARTS * sizeof *parts);
+    size_t at = 0;
+    while (content.size - at >= KARST_PART_HEAD) {
+        uint32_t head = karst_load32(content.bytes + at), part = head & 0xff, size = head >> 8;
+        at += KARST_PART_HEAD;
+        if (size > content.size - at)
+            return false;
+        if (part < KARST_PARTS)
+            parts[part] = (karst_bytes){content.bytes + at, size};
+        at += size;
+    }
+    return at == content.size;
 }
 
 /* ---- Compressing ---- */

@@ -29,9 +29,21 @@ typedef struct karst_bytes {
     size_t size;
 } karst_bytes;
 
-/* It takes KARST_PRODUCT_WITH_PROPS apart into the packed tile and a Props message. It returns
- * false if the content is malformed. */
-bool karst_split_with_props(karst_bytes content, karst_bytes *packed, karst_bytes *props);
+/* These are the parts that a KARST_PRODUCT_BUNDLE may have. */
+typedef enum karst_part {
+    KARST_PART_GROUND, /* It is a packed tile. */
+    KARST_PART_PROPS,  /* It is a Props message. */
+    KARST_PART_WATER,  /* It is for karst_water_unpack. */
+    KARST_PARTS
+} karst_part;
+
+enum {
+    KARST_PART_HEAD = 4 /* Each part follows a uint32 of 256 times its size, plus its number. */
+};
+
+/* It takes a bundle apart, and leaves the parts that it lacks empty. It returns false if the
+ * content is malformed. */
+bool karst_split_bundle(karst_bytes content, karst_bytes parts[KARST_PARTS]);
 
 /* This is a product's canonical bytes. */
 typedef struct karst_plain {

@@ -152,6 +152,10 @@ void karst_answer_to_message(const void *item, void *message)
                               .outcome = (Karst__V1__PathOutcome)from->outcome,
                               .n_points = 3 * (size_t)from->point_count,
                               .points = (int64_t *)from->points};
+    if (from->underwater) {
+        to->water_case = KARST__V1__ANSWER__WATER_WATER_LEVEL;
+        to->water_level = from->water_level;
+    }
 }
 
 karst_answer2 karst_answer_of_message(const Karst__V1__Answer *message)
@@ -168,7 +172,8 @@ karst_answer2 karst_answer_of_message(const Karst__V1__Answer *message)
                            .points =
                                message->n_points >= 3 ? (const karst_point *)message->points : NULL,
                            .point_count = (uint32_t)(message->n_points / 3),
-                           .outcome = (karst_path_outcome)message->outcome};
+                           .outcome = (karst_path_outcome)message->outcome,
+                           .water_level = message->water_case ? message->water_level : KARST_DRY};
 }
 
 void karst_prop_to_message(const void *item, void *message)

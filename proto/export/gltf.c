@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "core/karst_water.h"
 #include "proto/convention.h"
 
 /* These are numbers from the glTF specification. */
@@ -46,6 +47,7 @@ typedef struct glb_tile {
     karst_tile_key key;
     uint32_t offset, vertex_count, index_count;
     float low[3], high[3];
+    bool is_water;
 } glb_tile;
 
 static const karst_axes *const axes = &karst_conventions[KARST_AXES_GLTF];
@@ -115,7 +117,8 @@ static void store_vertices(const karst_glb *glb, const karst_mesh *mesh, glb_til
         for (size_t i = 0; i < 3; i++) {
             store_float(at + 4 * i, position[i]);
             store_float(at + NORMAL_AT + 4 * i, normal[i]);
-            karst_store16(at + COLOR_AT + 2 * i, glb->linear[mesh->materials[v]][i]);
+            karst_store16(at + COLOR_AT + 2 * i,
+                          tile->is_water ? UINT16_MAX : glb->linear[mesh->materials[v]][i]);
             if (v == 0 || position[i] < tile->low[i])
                 tile->low[i] = position[i];
             if (v == 0 || position[i] > tile->high[i])
@@ -138,8 +141,8 @@ static void store_indices(const karst_mesh *mesh, uint8_t *at)
     memset(at + size, 0, padded(size) - size);
 }
 
-karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_mesh *mesh,
-                           karst_buffer *binary, karst_problem *problem)
+static karst_status add_mesh(karst_glb *glb, karst_tile_key key, bool is_water,
+                             const karst_mesh *mesh, karst_buffer *binary, karst_problem *problem)
 {
     size_t size = karst_glb_mesh_size(mesh);
     if (size == 0)
@@ -152,7 +155,8 @@ karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_mesh 
     glb_tile tile = {.key = key,
                      .offset = (uint32_t)glb->binary_size,
                      .vertex_count = mesh->vertex_count,
-                     .index_count = mesh->index_count};
+                     .index_count = mesh->index_count,
+                     .is_water = is_water};
     store_vertices(glb, mesh, &tile, at);
     store_indices(mesh, at + (size_t)mesh->vertex_count * VERTEX_SIZE);
     if (!karst_buffer_append(&glb->tiles, &tile, sizeof tile))
@@ -160,6 +164,18 @@ karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_mesh 
     binary->size += size;
     glb->binary_size += size;
     return KARST_OK;
+}
+
+karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_mesh *mesh,
+                           karst_buffer *binary, karst_problem *problem)
+{
+    return add_mesh(glb, key, false, mesh, binary, problem);
+}
+
+karst_status karst_glb_add_water(karst_glb *glb, karst_tile_key key, const karst_mesh *mesh,
+                                 karst_buffer *binary, karst_problem *problem)
+{
+    return add_mesh(glb, key, true, mesh, binary, problem);
 }
 
 /* ---- The JSON chunk ----
@@ -182,21 +198,24 @@ static json_t *triple(double x, double y, double z)
 static json_t *node_of(const document *doc, size_t index)
 {
     karst_tile_key key = doc->tiles[index].key;
+    bool is_water = doc->tiles[index].is_water;
     double at[3];
-    karst_axes_origin(axes, key, at);
+    karst_axes_origin(
+        axes, (karst_tile_key){key.lod, key.x, key.y, key.z - (is_water ? KARST_WATER_DROP : 0)},
+        at);
     return json_pack(
-        "[{so sI so}]", "name", json_sprintf("tile_%d_%d_%d_%d", key.lod, key.x, key.y, key.z),
+        "[{so sI so}]", "name",
+        json_sprintf("%s_%d_%d_%d_%d", is_water ? "water" : "tile", key.lod, key.x, key.y, key.z),
         "mesh", (json_int_t)index, "translation",
         triple(at[0] - doc->anchor[0], at[1] - doc->anchor[1], at[2] - doc->anchor[2]));
 }
 
 static json_t *mesh_of(const document *doc, size_t index)
 {
-    (void)doc;
     json_int_t first = (json_int_t)index * ACCESSORS;
     return json_pack("[{s[{s{sI sI sI} sI si}]}]", "primitives", "attributes", "POSITION",
                      first + POSITIONS, "NORMAL", first + NORMALS, "COLOR_0", first + COLORS,
-                     "indices", first + INDICES, "material", 0);
+                     "indices", first + INDICES, "material", (int)doc->tiles[index].is_water);
 }
 
 static json_t *accessor(size_t view, int offset, int component, const char *type, uint32_t count)
@@ -308,15 +327,28 @@ static bool put_scene(const document *doc, bool grouped, bool local)
            put(doc, "]");
 }
 
+/* It gives NULL unless a tile is of water. */
+static json_t *water_material(const document *doc)
+{
+    for (size_t i = 0; i < doc->count; i++) {
+        if (doc->tiles[i].is_water)
+            return json_pack("{ss ss sb s{s[ffff] si sf}}", "name", "water", "alphaMode", "BLEND",
+                             "doubleSided", 1, "pbrMetallicRoughness", "baseColorFactor", 0.03125,
+                             0.1875, 0.3125, 0.75, "metallicFactor", 0, "roughnessFactor", 0.125);
+    }
+    return NULL;
+}
+
 /* The default material is metal, which looks black in a viewer without an environment map. */
 static bool put_geometry(const document *doc, uint64_t binary_size)
 {
     return put(doc, ",\"meshes\":[") && put_tiles(doc, mesh_of) && put(doc, "],\"accessors\":[") &&
            put_tiles(doc, accessors_of) && put(doc, "],\"bufferViews\":[") &&
            put_tiles(doc, views_of) && put(doc, "],") &&
-           put_members(doc, json_pack("{s[{sI}] s[{ss s{si}}]}", "buffers", "byteLength",
-                                      (json_int_t)binary_size, "materials", "name", "terrain",
-                                      "pbrMetallicRoughness", "metallicFactor", 0));
+           put_members(doc,
+                       json_pack("{s[{sI}] s[{ss s{si}} o*]}", "buffers", "byteLength",
+                                 (json_int_t)binary_size, "materials", "name", "terrain",
+                                 "pbrMetallicRoughness", "metallicFactor", 0, water_material(doc)));
 }
 
 static bool put_chunk_header(karst_buffer *out, uint32_t size, uint32_t type)
@@ -364,7 +396,7 @@ karst_status karst_glb_head(const karst_glb *glb, const karst_tile_key *anchor, 
 }
 
 karst_status karst_glb_of_tile(const karst_plan *plan, karst_tile_key key, const karst_mesh *mesh,
-                               karst_buffer *glb, karst_problem *problem)
+                               const karst_mesh *water, karst_buffer *glb, karst_problem *problem)
 {
     karst_colors palette;
     karst_colors_of_plan(plan, &palette);
@@ -372,6 +404,8 @@ karst_status karst_glb_of_tile(const karst_plan *plan, karst_tile_key key, const
     karst_glb_init(&writer, &palette);
     karst_buffer binary = {0};
     karst_status status = karst_glb_add(&writer, key, mesh, &binary, problem);
+    if (status == KARST_OK)
+        status = karst_glb_add_water(&writer, key, water, &binary, problem);
     if (status == KARST_OK)
         status = karst_glb_head(&writer, NULL, false, glb, problem);
     if (status == KARST_OK && !karst_buffer_append(glb, binary.bytes, binary.size))

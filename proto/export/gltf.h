@@ -7,10 +7,10 @@
 #include "base/problem.h"
 #include "proto/export/colors.h"
 
-/* It appends a whole .glb of one mesh, which has at least one triangle. `plan` gives the
- * palette. */
+/* It appends a whole .glb of one tile's ground and water, which have at least one triangle between
+ * them. `plan` gives the palette. */
 karst_status karst_glb_of_tile(const karst_plan *plan, karst_tile_key key, const karst_mesh *mesh,
-                               karst_buffer *glb, karst_problem *problem);
+                               const karst_mesh *water, karst_buffer *glb, karst_problem *problem);
 
 #define KARST_GLB_MAX UINT32_MAX /* The format stores a file's length in 32 bits. */
 
@@ -32,6 +32,10 @@ size_t karst_glb_mesh_size(const karst_mesh *mesh);
  * KARST_ERR_TOO_LARGE once the tiles no longer fit in a file. */
 karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_mesh *mesh,
                            karst_buffer *binary, karst_problem *problem);
+
+/* It does the same for the mesh of a karst_water_mesh, which becomes a translucent node. */
+karst_status karst_glb_add_water(karst_glb *glb, karst_tile_key key, const karst_mesh *mesh,
+                                 karst_buffer *binary, karst_problem *problem);
 
 /* It appends the head. With an `anchor`, the tiles are children of one node at that tile's corner,
  * so that their own translations are small enough for a viewer's 32-bit floats. That node stays at

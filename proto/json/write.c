@@ -1,5 +1,7 @@
 #include "proto/json/write.h"
 
+#include "core/karst_water.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -111,13 +113,14 @@ json_t *karst_json_material(uint32_t id, const karst_material *material)
                      (int)material->indestructible);
 }
 
-json_t *karst_json_strate(const karst_strate_info *strate)
+json_t *karst_json_strate(const karst_strate_info *strate, bool has_water_by_columns)
 {
-    return json_pack("{ss ss si si so so sb sb}", "name", strate->name, "archetype",
+    return json_pack("{ss ss si si so so sb sb sb}", "name", strate->name, "archetype",
                      strate->archetype, "top", strate->top, "bottom", strate->bottom, "landing",
                      karst_json_length(strate->landing), "water",
                      strate->water == KARST_DRY ? json_null() : karst_json_length(strate->water),
-                     "open_sky", strate->open_sky, "sealed", strate->sealed);
+                     "water_by_columns", has_water_by_columns, "open_sky", strate->open_sky,
+                     "sealed", strate->sealed);
 }
 
 json_t *karst_json_with_plan(json_t *object, const karst_plan *plan)
@@ -127,7 +130,9 @@ json_t *karst_json_with_plan(json_t *object, const karst_plan *plan)
         palette =
             karst_json_append(palette, karst_json_material(id, karst_plan_material(plan, id)));
     for (int32_t i = 0; karst_plan_strate(plan, i); i++)
-        strates = karst_json_append(strates, karst_json_strate(karst_plan_strate(plan, i)));
+        strates =
+            karst_json_append(strates, karst_json_strate(karst_plan_strate(plan, i),
+                                                         karst_plan_has_water_by_columns(plan, i)));
     return karst_json_with(karst_json_with(object, "palette", palette), "strates", strates);
 }
 
@@ -140,12 +145,13 @@ static json_t *normal_of(int32_t x, int32_t y, int32_t z)
 json_t *karst_json_answer(const karst_answer2 *answer, karst_legend legend)
 {
     json_t *object = json_pack(
-        "{sb so so so ss? so ss? ss? sb}", "hit", answer->hit, "position",
+        "{sb so so so ss? so ss? ss? sb so}", "hit", answer->hit, "position",
         karst_json_point(answer->position), "distance", karst_json_length(answer->distance),
         "normal", normal_of(answer->normal[0], answer->normal[1], answer->normal[2]), "material",
         karst_legend_material(legend, answer->material), "density",
         karst_json_length(answer->density), "strate", karst_legend_strate(legend, answer->strate),
-        "biome", answer->biome, "underwater", answer->underwater);
+        "biome", answer->biome, "underwater", answer->underwater, "water_level",
+        answer->water_level == KARST_DRY ? json_null() : karst_json_length(answer->water_level));
     const char *outcome = karst_path_outcome_name(answer->outcome);
     if (!outcome)
         return object;

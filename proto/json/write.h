@@ -72,7 +72,7 @@ typedef struct karst_world_summary {
 
 json_t *karst_json_world(const karst_world_summary *world);
 json_t *karst_json_material(uint32_t id, const karst_material *material);
-json_t *karst_json_strate(const karst_strate_info *strate);
+json_t *karst_json_strate(const karst_strate_info *strate, bool has_water_by_columns);
 json_t *karst_json_answer(const karst_answer2 *answer, karst_legend legend);
 json_t *karst_json_prop(const karst_prop *prop, karst_legend legend);
 

@@ -27,7 +27,7 @@ typedef struct batch {
     karstd_link slots;
     karstd_watch watch;
     karstd_priority priority;
-    uint16_t product;
+    uint16_t product, options;
     bool fresh;
     karst_status refusal; /* Once this is set, it answers every entry that is still open. */
     uint32_t count, started, answered;
@@ -164,7 +164,7 @@ static void start_entry(batch *of, karstd_output *output)
     *started = (slot){.request = {.want = {.client = of->owner->client, .priority = of->priority},
                                   .world = of->watch.world,
                                   .key = of->entries[index].key,
-                                  .form.product = of->product,
+                                  .form = {of->product, .options = of->options},
                                   .fresh = of->fresh,
                                   .deliver = deliver},
                       .batch = of,
@@ -276,6 +276,9 @@ static karst_status check_request(const karstd_batches *batches, const Karst__V1
         !karst_product_of((karst_tile_product)request->product))
         return karst_fail(problem, KARST_ERR_UNSUPPORTED, "this server has no product %d",
                           (int)request->product);
+    if (karst_product_check_options(karst_product_of((karst_tile_product)request->product),
+                                    request->options, problem) != KARST_OK)
+        return problem->status;
     if ((uint32_t)request->priority > KARST__V1__PRIORITY__PRIORITY_BACKGROUND)
         return karst_fail(problem, KARST_ERR_UNSUPPORTED, "this server has no priority %d",
                           (int)request->priority);
@@ -319,6 +322,7 @@ karst_status karstd_batches_add(karstd_batches *batches, uint64_t id,
     added->id = id;
     added->priority = priorities[request->priority];
     added->product = (uint16_t)request->product;
+    added->options = (uint16_t)request->options;
     added->fresh = request->fresh;
     added->count = (uint32_t)request->n_tiles;
     for (uint32_t i = 0; i < added->count; i++)

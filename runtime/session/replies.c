@@ -1,6 +1,7 @@
 #include "runtime/session/replies.h"
 
 #include "base/process.h"
+#include "core/karst_water.h"
 #include "proto/frame.h"
 #include "proto/messages.h"
 
@@ -108,6 +109,9 @@ void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *
             ? NULL
             : karst_message_list(&karst__v1__strate__descriptor, karst_strate_to_message,
                                  strates.bytes, sizeof(karst_strate_info), whole.n_strates);
+    for (size_t i = 0; whole.strates && i < whole.n_strates; i++)
+        whole.strates[i]->water_by_columns =
+            karst_plan_has_water_by_columns(world->terrain->plan, (int32_t)i);
     if (whole.strates)
         karstd_output_add(output, KARSTD_REPLY(id, WORLD, world, &whole), NULL);
     else
@@ -161,7 +165,7 @@ void karstd_reply_tile(karstd_output *output, uint64_t id, const karstd_answer *
         message.hash = binary(tile->head.hash, sizeof tile->head.hash);
         message.unchanged = answer->unchanged;
         message.size = tile->head.plain_size;
-        message.with_props = tile->head.id.form.product == KARST_PRODUCT_WITH_PROPS;
+        message.is_bundle = tile->head.id.form.product == KARST_PRODUCT_BUNDLE;
         message.data = binary(tile->bytes, answer->unchanged ? 0 : tile->size);
     } else {
         error = error_of(answer->problem);

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "runtime/session/replies.h"
 #include "runtime/views/view.h"
+#include "runtime/worlds/products.h"
 
 enum {
     WINDOW_DEFAULT = 256 << 10
@@ -41,6 +42,11 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     if (request->prop_lods > KARST_PROP_LODS)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "prop_lods must be from 0 to %d, not %u",
                           KARST_PROP_LODS, request->prop_lods);
+    if (karst_product_check_options(&karst_product_bundle, request->options, problem) != KARST_OK)
+        return problem->status;
+    if (request->options & KARST_WITH_PROPS)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "a view asks for props with prop_lods, not with options");
     if (calls->view_count >= runtime->env.settings.max_views)
         return karst_fail(problem, KARST_ERR_LIMIT,
                           "this connection has its limit of %u views (max_views)",
@@ -55,6 +61,7 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     view->window = request->window_bytes ? request->window_bytes : WINDOW_DEFAULT;
     view->event_radius = request->event_radius;
     view->prop_lods = (int32_t)request->prop_lods;
+    view->options = (uint16_t)request->options;
     karstd_list_append(&calls->views, &call->in_views);
     calls->view_count++;
     call->follower.advanced = on_advanced;

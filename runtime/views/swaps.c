@@ -84,7 +84,8 @@ void karstd_swap_free(karstd_swap *swap)
 
 static karstd_form form_at(const karstd_view *view, int32_t lod)
 {
-    return (karstd_form){lod < view->prop_lods ? KARST_PRODUCT_WITH_PROPS : KARST_PRODUCT_PACKED};
+    uint16_t options = view->options | (lod < view->prop_lods ? KARST_WITH_PROPS : 0);
+    return (karstd_form){options ? KARST_PRODUCT_BUNDLE : KARST_PRODUCT_PACKED, .options = options};
 }
 
 /* Returns NULL if there is no memory. */

@@ -113,6 +113,7 @@ typedef struct karstd_view {
     karstd_tree tree;
     double event_radius;
     int32_t prop_lods; /* Tiles of this many LODs come with their props. */
+    uint16_t options;  /* Tiles of every LOD have these bits of KARST_WITH_.... */
     karst_problem failure;
 
     karst_buffer steps; /* This is a heap of karstd_step, with the most pressing first. */

@@ -35,6 +35,15 @@ const char *karst_product_extension(int32_t index)
     return NULL;
 }
 
+karst_status karst_product_check_options(const karst_product *product, uint32_t options,
+                                         karst_problem *problem)
+{
+    if (options & ~product->options)
+        return karst_fail(problem, KARST_ERR_UNSUPPORTED, "product %d does not take the options %u",
+                          (int)product->number, options & ~product->options);
+    return KARST_OK;
+}
+
 karst_status karst_product_make(karst_codec *codec, karst_tile_product number,
                                 const karst_product_request *request, karst_plain *plain)
 {

@@ -3,7 +3,8 @@
 #ifndef KARST_RUNTIME_WORLDS_PRODUCTS_H
 #define KARST_RUNTIME_WORLDS_PRODUCTS_H
 
-#include "core/karst_world.h"
+#include "base/problem.h"
+#include "core/karst_water.h"
 #include "proto/codec.h"
 
 enum {
@@ -19,17 +20,19 @@ typedef struct karst_product_request {
      */
     const karst_prop *props;
     size_t prop_count;
+    uint32_t options; /* These are bits of KARST_WITH_..., of those that the product takes. */
 } karst_product_request;
 
-static inline bool karst_product_has_props(karst_tile_product product, karst_tile_key key)
+static inline bool karst_product_has_props(uint32_t options, karst_tile_key key)
 {
-    return product == KARST_PRODUCT_WITH_PROPS && key.lod < KARST_PROP_LODS;
+    return options & KARST_WITH_PROPS && key.lod < KARST_PROP_LODS;
 }
 
 typedef struct karst_product {
     karst_tile_product number;
     const char *extension;  /* HTTP and `karst tile` know it by this. It may be NULL. */
     const char *media_type; /* NULL stands for application/octet-stream. */
+    uint32_t options;       /* It takes these bits of KARST_WITH_.... */
     bool takes_skirts;
     bool is_small; /* It is about the size of a packed tile, so more may be in flight. */
     /* It sets the state, the content and any sections of `plain`. The content may live in the
@@ -48,6 +51,15 @@ const karst_product *karst_product_of_extension(const char *extension);
 
 /* It lists the products' extensions, and gives NULL past the last. */
 const char *karst_product_extension(int32_t index);
+
+/* It refuses the options that the product does not take. */
+karst_status karst_product_check_options(const karst_product *product, uint32_t options,
+                                         karst_problem *problem);
+
+/* It packs the tile's water with the codec's scratch. The size is 0 if there is none, or the
+ * request does not ask for it. */
+karst_status karst_product_water(karst_codec *codec, const karst_product_request *request,
+                                 uint8_t bytes[KARST_PACKED_WATER_MAX], size_t *size);
 
 /* The result lives until the codec's scratch or buffer is next used. A number that no product has
  * gives KARST_ERR_UNSUPPORTED. */

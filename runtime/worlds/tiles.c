@@ -93,7 +93,7 @@ static karst_status make(tile_job *job, karstd_revision *revision)
     karstd_disk_cache *disk = job->fresh ? NULL : job->tiles->disk;
     karstd_tile_id id = job->id;
     memcpy(id.ground, unedited->id, sizeof id.ground);
-    bool has_props = karst_product_has_props(id.form.product, id.key);
+    bool has_props = karst_product_has_props(id.form.options, id.key);
     bool is_resumed = job->is_paused;
     job->is_paused = false;
     karstd_cursor_identify(&revision->cursor, id.key, has_props, id.ground);
@@ -109,9 +109,12 @@ static karst_status make(tile_job *job, karstd_revision *revision)
     if (status != KARST_OK || job->is_paused)
         return status;
     bool is_edited = memcmp(id.ground, unedited->id, sizeof id.ground) != 0;
-    karst_product_request request = {is_edited ? revision->terrain.plan : unedited->plan, id.key,
-                                     id.form.skirts, (const void *)job->props.result.bytes,
-                                     job->props.result.size / sizeof(karst_prop)};
+    karst_product_request request = {is_edited ? revision->terrain.plan : unedited->plan,
+                                     id.key,
+                                     id.form.skirts,
+                                     (const void *)job->props.result.bytes,
+                                     job->props.result.size / sizeof(karst_prop),
+                                     id.form.options};
     karst_plain plain;
     status = karst_product_make(worker->codec, id.form.product, &request, &plain);
     uint64_t made = karstd_time_stage(worker->metrics, KARSTD_STAGE_MAKE, start);
@@ -294,7 +297,7 @@ static karstd_tile_id id_of(const karstd_tile_request *request, karstd_version v
     karstd_cursor_open(&cursor, world->versions.cache, NULL, world->number, version.digest, NULL);
     cursor.blocks = world->blocks;
     cursor.serial = version.serial;
-    karstd_cursor_identify(&cursor, id.key, karst_product_has_props(id.form.product, id.key),
+    karstd_cursor_identify(&cursor, id.key, karst_product_has_props(id.form.options, id.key),
                            id.ground);
     if (karstd_cursor_close(&cursor) != KARST_OK || cursor.lacks_blocks) {
         karst_store64(id.ground, (uintptr_t)world);

@@ -109,6 +109,34 @@ static karst_status read_form(char *name, const char *skirts, karstd_form *form,
     return status;
 }
 
+/* A .tile with options is a bundle. */
+static karst_status read_options(const char *list, karstd_form *form, karst_problem *problem)
+{
+    static const struct {
+        const char *name;
+        uint16_t bit;
+    } known[] = {{"props", KARST_WITH_PROPS}, {"water", KARST_WITH_WATER}};
+    const karst_product *asked = karst_product_of(form->product);
+    const karst_product *product = asked == &karst_product_packed ? &karst_product_bundle : asked;
+    for (const char *word = list; word;) {
+        size_t length = strcspn(word, ",");
+        uint16_t bit = 0;
+        for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+            if (strlen(known[i].name) == length && memcmp(known[i].name, word, length) == 0)
+                bit = known[i].bit;
+        }
+        if (!(bit & product->options))
+            return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                              "a %s cannot come with '%.64s'; a .tile takes props and water, and a "
+                              ".glb takes water",
+                              asked->extension, list);
+        form->options |= bit;
+        form->product = (uint16_t)product->number;
+        word = word[length] ? word + length + 1 : NULL;
+    }
+    return KARST_OK;
+}
+
 static karst_status read_key(char **parts, karst_tile_key *key, karst_problem *problem)
 {
     static const char *const names[] = {
@@ -126,7 +154,7 @@ static karst_status read_key(char **parts, karst_tile_key *key, karst_problem *p
 
 karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
-    static const char *const names[] = {"skirts", KARSTD_WORLD_PARAMETERS, NULL};
+    static const char *const names[] = {"skirts", "with", KARSTD_WORLD_PARAMETERS, NULL};
     const char *values[sizeof names / sizeof *names] = {0};
     karstd_encoding encoding = karstd_choose_encoding(
         karstd_request_header(&exchange->request, KARSTD_HEADER_ACCEPT_ENCODING));
@@ -138,6 +166,7 @@ karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst
         .deliver = deliver};
     if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK ||
         read_form(parts[PART_Z], values[0], &request->form, problem) != KARST_OK ||
+        read_options(values[1], &request->form, problem) != KARST_OK ||
         read_key(parts, &request->key, problem) != KARST_OK)
         return problem->status;
     request->world = karstd_read_world(exchange, parts[PART_WORLD], problem);

@@ -1,9 +1,9 @@
 """What edits do to props lasts, and reaches views, replicas and hybrids."""
 
 import json
-import struct
 
 import pytest
+from bundles import PROPS, parts_of
 from digging import MEADOW, UNIT, edit, head, history, stroke
 from harness import BUILD, content_of, karst, karst_json, pb, run
 from storing import trim
@@ -47,10 +47,9 @@ def change_three(link):
 
 
 def props_in(tile):
-    if not tile.with_props:
+    if not tile.is_bundle:
         return []
-    content = content_of(tile)
-    return list(pb.Props.FromString(content[4 + struct.unpack_from("<I", content)[0]:]).props)
+    return list(pb.Props.FromString(parts_of(content_of(tile)).get(PROPS, b"")).props)
 
 
 @pytest.mark.any_store
@@ -189,7 +188,7 @@ def test_a_coarse_tile_of_32_kinds_has_all_but_those_that_were_cleared(start):
     chosen = list({prop.kind: prop for prop in before}.values())
     assert len(chosen) == 32 and len(before) > 64 * 128
     assert list(edit(link, "thicket", *map(clear, chosen)).removed_props) == chosen
-    tile, = link.tiles("thicket", [(2, 1, 0, -1)], pb.PRODUCT_WITH_PROPS)
+    tile, = link.tiles("thicket", [(2, 1, 0, -1)], pb.PRODUCT_BUNDLE, options=pb.WITH_PROPS)
     gone = {prop.id for prop in chosen}
     assert props_in(tile) == [prop for prop in before if prop.id not in gone]
 

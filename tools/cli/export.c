@@ -10,6 +10,8 @@ static const cli_flag skirts_flag = {
     "--skirts", NULL, "FACES", "cap these sides of the region: all, or a list such as x-low,z-low"};
 static const cli_flag local_flag = {"--local", NULL, NULL,
                                     "put the middle of the region at the file's origin"};
+static const cli_flag water_flag = {"--water", NULL, NULL,
+                                    "add the surface of the water to a .glb"};
 
 /* A large region is first sampled, to refuse in a moment what would fail after minutes. The margin
  * keeps a region that fits from being refused by chance; the writer holds the exact limit. */
@@ -37,6 +39,9 @@ static karst_status read_job(cli_call *call, job *work)
         (!cli_has_extension(work->path, ".glb") && !cli_has_extension(work->path, ".obj")))
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
                           "name the file to write with -o FILE.glb or -o FILE.obj");
+    if (cli_value(call, &water_flag) && !cli_has_extension(work->path, ".glb"))
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
+                          "--water needs a .glb, since an .obj has nothing translucent");
     if (cli_region_read(call, &work->region) != KARST_OK)
         return call->problem.status;
     const int32_t *first = work->region.first, *tiles = work->region.tiles;
@@ -100,7 +105,11 @@ static karst_status add_tile(void *context, const cli_fetched *tile)
     job *work = context;
     karst_mesh mesh;
     karst_status status = mesh_of(work, tile, &mesh);
-    return status == KARST_OK ? cli_model_add(&work->model, tile->key, &mesh) : status;
+    if (status == KARST_OK)
+        status = cli_model_add(&work->model, tile->key, &mesh);
+    if (status == KARST_OK && tile->water.size > 0)
+        status = cli_model_add_water(&work->model, tile->key, tile->water);
+    return status;
 }
 
 static karst_status write_region(cli_call *call, job *work)
@@ -108,8 +117,13 @@ static karst_status write_region(cli_call *call, job *work)
     work->model = (cli_model){.output = &work->output,
                               .anchor = &work->middle,
                               .local = cli_value(call, &local_flag) != NULL};
-    cli_walk walk = {
-        KARST_PRODUCT_PACKED, work->region.count, "Exporting", work, region_key, add_tile};
+    cli_walk walk = {KARST_PRODUCT_PACKED,
+                     work->region.count,
+                     "Exporting",
+                     work,
+                     region_key,
+                     add_tile,
+                     cli_value(call, &water_flag) ? KARST_WITH_WATER : 0};
     if (cli_model_begin(&work->model, &work->source.palette) != KARST_OK ||
         cli_source_walk(&work->source, &walk) != KARST_OK ||
         cli_model_finish(&work->model) != KARST_OK)
@@ -166,6 +180,6 @@ const cli_command cli_export = {
                "  karst export demo -o demo.glb\n"
                "  karst export --seed 7 --from -512,-512,-128 --to 512,512,256 --lod 2 -o a.obj\n",
     .flags = {&output_flag, &cli_from_flag, &cli_to_flag, &cli_lod_flag, &skirts_flag, &local_flag,
-              CLI_SOURCE_FLAGS},
+              &water_flag, CLI_SOURCE_FLAGS},
     .run = run,
 };

@@ -1,5 +1,7 @@
 #include "tools/cli/model.h"
 
+#include "core/karst_water.h"
+
 karst_status cli_model_begin(cli_model *model, const karst_colors *palette)
 {
     const cli_output *output = model->output;
@@ -10,7 +12,8 @@ karst_status cli_model_begin(cli_model *model, const karst_colors *palette)
     return cli_output_spool(output, &model->spool);
 }
 
-karst_status cli_model_add(cli_model *model, karst_tile_key key, const karst_mesh *mesh)
+static karst_status add_mesh(cli_model *model, karst_tile_key key, bool is_water,
+                             const karst_mesh *mesh)
 {
     const cli_output *output = model->output;
     model->tiles += mesh->index_count > 0;
@@ -19,11 +22,26 @@ karst_status cli_model_add(cli_model *model, karst_tile_key key, const karst_mes
     if (!model->spool)
         return cli_output_check(output, karst_obj_add(&model->obj, key, mesh));
     model->bytes.size = 0;
-    karst_status status =
-        karst_glb_add(&model->glb, key, mesh, &model->bytes, &output->call->problem);
+    karst_status status = (is_water ? karst_glb_add_water : karst_glb_add)(
+        &model->glb, key, mesh, &model->bytes, &output->call->problem);
     if (status != KARST_OK)
         return status;
     return cli_output_write(output, model->spool, model->bytes.bytes, model->bytes.size);
+}
+
+karst_status cli_model_add(cli_model *model, karst_tile_key key, const karst_mesh *mesh)
+{
+    return add_mesh(model, key, false, mesh);
+}
+
+karst_status cli_model_add_water(cli_model *model, karst_tile_key key, karst_bytes packed)
+{
+    karst_water_mesh water;
+    if (karst_water_unpack(packed.bytes, packed.size, &water) != KARST_OK)
+        return karst_fail(&model->output->call->problem, KARST_ERR_BAD_TILE,
+                          "the water of tile (%d, %d, %d) at LOD %d is damaged", key.x, key.y,
+                          key.z, key.lod);
+    return add_mesh(model, key, true, &water.mesh);
 }
 
 static bool copy_file(FILE *from, FILE *to)

@@ -2,6 +2,7 @@
 #ifndef KARST_TOOLS_CLI_MODEL_H
 #define KARST_TOOLS_CLI_MODEL_H
 
+#include "proto/codec.h"
 #include "proto/export/gltf.h"
 #include "proto/export/obj.h"
 #include "tools/cli/output.h"
@@ -21,6 +22,8 @@ typedef struct cli_model {
  * too. The output's extension picks the format. */
 karst_status cli_model_begin(cli_model *model, const karst_colors *palette);
 karst_status cli_model_add(cli_model *model, karst_tile_key key, const karst_mesh *mesh);
+/* It adds a tile's packed water, which only a .glb can have. */
+karst_status cli_model_add_water(cli_model *model, karst_tile_key key, karst_bytes packed);
 karst_status cli_model_finish(cli_model *model);
 void cli_model_free(cli_model *model);
 

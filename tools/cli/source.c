@@ -136,8 +136,11 @@ static karst_status ask(cli_source *source, const cli_walk *walk, uint32_t first
                         karst_request_id *request)
 {
     karst_tile_key keys[CHUNK];
-    karst_get_tiles_def def = {
-        .size = sizeof def, .world = source->world, .keys = keys, .product = walk->product};
+    karst_get_tiles_def def = {.size = sizeof def,
+                               .world = source->world,
+                               .keys = keys,
+                               .product = walk->options ? KARST_PRODUCT_BUNDLE : walk->product,
+                               .options = walk->options};
     for (; def.count < CHUNK && first + def.count < walk->count; def.count++)
         keys[def.count] = walk->key_at(walk->context, first + def.count);
     return cli_remote_check(source->call, &source->remote,
@@ -151,11 +154,16 @@ static karst_status visit_arrived(cli_source *source, const cli_walk *walk,
     uint32_t size;
     karst_status status = karst_decode_bytes(source->decoder, tile, &bytes, &size);
     cli_fetched fetched = {tile->key, tile->state, tile->revision, {bytes, size}};
-    if (status == KARST_OK && tile->product == KARST_PRODUCT_WITH_PROPS)
-        status = karst_split_with_props(fetched.content, &fetched.content, &(karst_bytes){0})
-                     ? karst_decode_props(source->prop_decoder, tile, &fetched.props,
-                                          &fetched.prop_count)
-                     : KARST_ERR_BAD_TILE;
+    if (status == KARST_OK && tile->product == KARST_PRODUCT_BUNDLE) {
+        karst_bytes parts[KARST_PARTS];
+        if (!karst_split_bundle(fetched.content, parts))
+            status = KARST_ERR_BAD_TILE;
+        else if (parts[KARST_PART_PROPS].size > 0)
+            status =
+                karst_decode_props(source->prop_decoder, tile, &fetched.props, &fetched.prop_count);
+        fetched.content = parts[KARST_PART_GROUND];
+        fetched.water = parts[KARST_PART_WATER];
+    }
     return status == KARST_OK ? walk->visit(walk->context, &fetched)
                               : tile_failed(source, tile->key, status);
 }

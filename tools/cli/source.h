@@ -41,9 +41,10 @@ typedef struct cli_fetched {
     karst_tile_key key;
     karst_tile_state state;
     uint64_t revision;
-    karst_bytes content; /* Of a tile with props, this is the packed tile alone. */
+    karst_bytes content; /* Of a bundle, this is the packed tile alone. */
     const karst_prop *props;
     uint32_t prop_count;
+    karst_bytes water; /* It is packed, and empty unless the walk asks for water. */
 } cli_fetched;
 
 typedef struct cli_walk {
@@ -53,6 +54,7 @@ typedef struct cli_walk {
     void *context;
     karst_tile_key (*key_at)(const void *context, uint32_t index);
     karst_status (*visit)(void *context, const cli_fetched *tile);
+    uint32_t options; /* These are bits of KARST_WITH_..., which make a bundle of a packed tile. */
 } cli_walk;
 
 /* This visits the tiles in order, holding a bounded number, until one fails. */

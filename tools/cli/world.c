@@ -16,7 +16,11 @@ static json_t *describe_whole(const karst_world_info *world)
     for (uint32_t id = 1; id < world->palette_count; id++)
         palette = karst_json_append(palette, karst_json_material(id, &world->palette[id]));
     for (uint32_t i = 0; i < world->strate_count; i++)
-        strates = karst_json_append(strates, karst_json_strate(&world->strates[i]));
+        strates = karst_json_append(
+            strates,
+            karst_json_strate(
+                &world->strates[i],
+                world->water_by_columns[i / 8 % sizeof world->water_by_columns] >> i % 8 & 1));
     return karst_json_with(karst_json_with(cli_json_world(world), "palette", palette), "strates",
                            strates);
 }

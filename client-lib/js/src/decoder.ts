@@ -6,7 +6,7 @@ import { type Prop, PropsSchema, type Tile } from "./gen/karst_pb.js";
 
 /** A mesh is in Karst's axes, with Z up. Anticlockwise triangles face the air. */
 export interface Mesh {
-  /** They are x, y, z from the tile's corner, 0 to 8192. */
+  /** They are x, y, z from the origin. A tile's side is 8192. */
   positions: Uint16Array;
   /** They are x, y, z of length 32767. */
   normals: Int16Array;
@@ -32,20 +32,30 @@ interface Core {
     skirts: number,
     mesh: number,
   ): number;
+  karst_water_unpack(packed: number, size: number, mesh: number): number;
 }
 
 const PACKED_MAX = 1 << 19;
 const PRODUCT_MAX = 16 << 20;
 const MESH_WORDS = 20;
+const WATER_MESH_BYTES = 1 << 16;
+/** Water is measured from this many tiles under its own. */
+const WATER_DROP = 4;
 
-/** It gives the packed tile, and the bytes of the Props message that came with it. */
-function partsOf(tile: Tile): [Uint8Array, Uint8Array] {
+/** These are the numbers of a bundle's parts. */
+const [GROUND, PROPS, WATER] = [0, 1, 2];
+
+/** It gives no bytes for a part that the tile lacks. */
+function partOf(tile: Tile, part: number): Uint8Array {
+  if (!tile.isBundle) return part === GROUND ? Decoder.content(tile) : new Uint8Array();
   const content = Decoder.content(tile);
-  if (!tile.withProps) return [content, new Uint8Array()];
-  const head = new DataView(content.buffer, content.byteOffset);
-  const end = content.length < 4 ? Infinity : 4 + head.getUint32(0, true);
-  if (end > content.length) throw new KarstError("bad_tile", "the tile is cut short");
-  return [content.subarray(4, end), content.subarray(end)];
+  const heads = new DataView(content.buffer, content.byteOffset);
+  for (let at = 0, end; at < content.length; at = end) {
+    end = at + 4 > content.length ? Infinity : at + 4 + (heads.getUint32(at, true) >>> 8);
+    if (end > content.length) throw new KarstError("bad_tile", "the tile is cut short");
+    if (content[at] === part) return content.subarray(at + 4, end);
+  }
+  return new Uint8Array();
 }
 
 /** A decoder checks tiles, and rebuilds meshes with the same code as every other client. */
@@ -58,7 +68,7 @@ export class Decoder {
     const size = core.karst_scratch_size();
     this.scratch = core.karst_scratch_init(core.malloc(size), size, 0);
     this.input = core.malloc(PACKED_MAX);
-    this.result = core.malloc(4 * MESH_WORDS);
+    this.result = core.malloc(WATER_MESH_BYTES);
   }
 
   /** It makes a decoder from the bytes of this package's karst.wasm. */
@@ -87,20 +97,34 @@ export class Decoder {
 
   /** It gives the props that came with a tile, if any did. */
   static props(tile: Tile): Prop[] {
-    return tile.withProps ? fromBinary(PropsSchema, partsOf(tile)[1]).props : [];
+    return fromBinary(PropsSchema, partOf(tile, PROPS)).props;
   }
 
   /** It meshes a packed tile, by default with its view's skirts. The arrays are yours. */
   mesh(tile: Tile, skirts = tile.skirts): Mesh {
-    const [content] = partsOf(tile);
-    const { buffer } = this.core.memory;
-    const fits = content.length <= PACKED_MAX;
-    if (fits) new Uint8Array(buffer).set(content, this.input);
-    if (
-      !fits ||
-      this.core.karst_tile_mesh(this.scratch, this.input, content.length, skirts, this.result)
-    )
+    const size = this.copyIn(partOf(tile, GROUND));
+    if (this.core.karst_tile_mesh(this.scratch, this.input, size, skirts, this.result))
       throw new KarstError("bad_tile", "the tile is not a packed one");
+    return this.copyOut(tile, 0);
+  }
+
+  /** It meshes the surface of the water that came with a tile, if any did. Its triangles face up. */
+  water(tile: Tile): Mesh | undefined {
+    const size = this.copyIn(partOf(tile, WATER));
+    if (size === 0) return undefined;
+    if (this.core.karst_water_unpack(this.input, size, this.result))
+      throw new KarstError("bad_tile", "the tile's water is damaged");
+    return this.copyOut(tile, WATER_DROP);
+  }
+
+  private copyIn(part: Uint8Array): number {
+    if (part.length > PACKED_MAX) throw new KarstError("bad_tile", "the tile is not a packed one");
+    new Uint8Array(this.core.memory.buffer).set(part, this.input);
+    return part.length;
+  }
+
+  private copyOut(tile: Tile, drop: number): Mesh {
+    const { buffer } = this.core.memory;
     const [positions, normals, materials, indices, vertexCount, indexCount, , surfaceIndexCount] =
       new Uint32Array(buffer, this.result, MESH_WORDS);
     const side = 32 * 2 ** tile.lod;
@@ -110,7 +134,7 @@ export class Decoder {
       materials: new Uint8Array(buffer, materials, vertexCount).slice(),
       indices: new Uint32Array(buffer, indices, indexCount).slice(),
       surfaceIndexCount,
-      origin: [tile.x * side, tile.y * side, tile.z * side],
+      origin: [tile.x * side, tile.y * side, (tile.z - drop) * side],
       scale: side / 8192,
     };
   }

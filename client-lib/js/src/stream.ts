@@ -22,6 +22,8 @@ export interface StreamOptions extends ClientOptions {
   eventRadius?: number;
   /** Tiles of this many LODs, from 0 on and at most 3, come with props for `Decoder.props`. */
   propLods?: number;
+  /** With `pb.TileOption.WITH_WATER`, all tiles come with their water for `Decoder.water`. */
+  options?: number;
   onEvent(event: StreamEvent): void;
 }
 
@@ -122,7 +124,7 @@ export class TileStream {
   }
 
   private async watch(client: Client): Promise<void> {
-    const { world: wanted, eventRadius, propLods } = this.options;
+    const { world: wanted, eventRadius, propLods, options } = this.options;
     const world = await (typeof wanted === "string"
       ? client.openWorld(wanted)
       : client.createWorld(wanted));
@@ -132,6 +134,7 @@ export class TileStream {
       focus: (this.sentFocus = this.focus),
       eventRadius,
       propLods,
+      options,
       held: this.held(),
       ...(this.oldest?.worldId.join() === world.id.join() && this.oldest),
     };

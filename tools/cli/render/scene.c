@@ -122,7 +122,13 @@ static karst_status draw_tile(void *context, const cli_fetched *tile)
 static karst_status draw_all(scene *all, karst_tile_product product)
 {
     all->product = product;
-    cli_walk walk = {product, count_of(all), "Rendering", all, key_at, draw_tile};
+    cli_walk walk = {product,
+                     count_of(all),
+                     "Rendering",
+                     all,
+                     key_at,
+                     draw_tile,
+                     product == KARST_PRODUCT_BUNDLE ? KARST_WITH_PROPS : 0};
     return walk.count ? cli_source_walk(all->source, &walk) : KARST_OK;
 }
 
@@ -133,7 +139,7 @@ karst_status render_scene(const render_frame *frame, cli_source *source, int32_t
     karst_status status = choose_all(&all, &frame->camera);
     *tiles = count_of(&all);
     if (status == KARST_OK)
-        status = draw_all(&all, with_props ? KARST_PRODUCT_WITH_PROPS : KARST_PRODUCT_PACKED);
+        status = draw_all(&all, with_props ? KARST_PRODUCT_BUNDLE : KARST_PRODUCT_PACKED);
     /* A server of release 0.1.0 has no tiles with props. */
     if (status == KARST_ERR_UNSUPPORTED && with_props) {
         source->call->problem = (karst_problem){0};

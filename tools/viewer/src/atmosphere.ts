@@ -1,4 +1,4 @@
-// Light, fog, sky and water all follow the strate that the eye is in.
+// Light, fog and sky follow the strate that the eye is in, and whether it is under water.
 import type { pb } from "karst-client";
 import * as THREE from "three";
 import * as shaders from "./shaders.js";
@@ -38,6 +38,7 @@ export function strateAt(world: pb.World, z: number): number {
 export class Atmosphere {
   readonly group = new THREE.Group();
   readonly solid: THREE.ShaderMaterial;
+  readonly water: THREE.ShaderMaterial;
   isLampOn = true;
   /** It thins the fog, to show where the tiles end. */
   isClear = false;
@@ -56,7 +57,6 @@ export class Atmosphere {
     time: { value: 0 },
   };
   private readonly sky: THREE.Mesh;
-  private readonly water: THREE.Mesh;
 
   constructor() {
     const material = (
@@ -74,15 +74,13 @@ export class Atmosphere {
       }),
     );
     this.sky.renderOrder = -1;
-    // The water is made of rings, since one huge triangle interpolates too coarsely near the eye.
-    this.water = new THREE.Mesh(
-      new THREE.RingGeometry(0, 1, 32, 32),
-      material(shaders.PLAIN_VERTEX, shaders.WATER_FRAGMENT, {
-        side: THREE.DoubleSide,
-        transparent: true,
-      }),
-    );
-    this.group.add(this.sky, this.water);
+    // Both sides are drawn in one pass, since a surface of water does not cover itself.
+    this.water = material(shaders.PLAIN_VERTEX, shaders.WATER_FRAGMENT, {
+      side: THREE.DoubleSide,
+      forceSinglePass: true,
+      transparent: true,
+    });
+    this.group.add(this.sky);
   }
 
   setPalette(palette: pb.Material[]): void {
@@ -96,12 +94,11 @@ export class Atmosphere {
     world: pb.World,
     eye: THREE.Vector3,
     isCovered: boolean,
+    isWet: boolean,
     distance: number,
     seconds: number,
   ): void {
     const strate = world.strates[strateAt(world, eye.z)];
-    const level = Number(strate.water) / 256;
-    const isWet = strate.hasWater && eye.z < level;
     const isDay = isDayAt(strate, eye.z);
     const light = new THREE.Color(CAVE_LIGHTS[strate.archetype] ?? 0x58586a);
     const isBright = strate.archetype === "islands";
@@ -129,8 +126,5 @@ export class Atmosphere {
     uniforms.eye.value.fromArray(eye.toArray().map((value) => value % shaders.NOISE_PERIOD));
 
     this.sky.position.copy(eye);
-    this.water.visible = strate.hasWater;
-    this.water.position.set(eye.x, eye.y, level);
-    this.water.scale.setScalar(distance);
   }
 }

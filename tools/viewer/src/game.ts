@@ -1,10 +1,10 @@
 // A game shows one world at a time. It holds its stream, and all that is drawn of it.
 import {
+  pb,
   TileStream,
   tileName,
   type ClientOptions,
   type Decoder,
-  type pb,
   type StreamEvent,
 } from "karst-client";
 import * as THREE from "three";
@@ -17,6 +17,7 @@ import { button, choose, element, onKey, randomName, report, showState, toast } 
 import { Player } from "./player.js";
 import { Props } from "./props.js";
 import { TOOL_REACH, Tools } from "./tools.js";
+import { Water } from "./water.js";
 
 const REAR_RADIUS = 128; // Both radii are in voxels.
 const EVENT_RADIUS = 1024;
@@ -37,6 +38,7 @@ export class Game {
   private readonly culling = new Culling();
   private readonly props = new Props(this.atmosphere.solid);
   private readonly ground: Ground;
+  private readonly water: Water;
   private readonly player: Player;
   private readonly tools: Tools;
 
@@ -55,11 +57,13 @@ export class Game {
     private readonly canvas: HTMLCanvasElement,
   ) {
     this.ground = new Ground(decoder, this.atmosphere.solid);
+    this.water = new Water(decoder, this.atmosphere.water);
     this.player = new Player(this.ground);
     this.tools = new Tools(canvas);
     this.scene.add(
       this.atmosphere.group,
       this.ground.group,
+      this.water.group,
       this.props.group,
       this.culling.group,
       this.tools.brush,
@@ -82,6 +86,7 @@ export class Game {
   open(link: Link): void {
     this.stream?.close();
     this.ground.clear();
+    this.water.clear();
     if (this.culling.isFrozen) this.toggleFreeze();
     this.link = link;
     this.world = this.batch = undefined;
@@ -99,6 +104,7 @@ export class Game {
           ? link.source.world
           : worldOf(link.source, randomName("preview"), true),
       eventRadius: EVENT_RADIUS,
+      options: pb.TileOption.WITH_WATER,
       onEvent,
     });
     this.look();
@@ -108,15 +114,12 @@ export class Game {
   advance(seconds: number): void {
     const { world, player, link } = this;
     if (!world || !link) return;
-    const strate = world.strates[strateAt(world, player.eye.z)];
-    player.update(
-      seconds,
-      this.hasGround(),
-      strate.hasWater ? Number(strate.water) / 256 : -Infinity,
-    );
+    const waterLevel = this.water.levelAt(world, player.eye);
+    player.update(seconds, this.hasGround(), waterLevel);
     this.camera.position.copy(player.eye);
     this.camera.lookAt(player.forward.add(player.eye));
-    this.atmosphere.update(world, player.eye, this.isCovered, link.distance, seconds);
+    const isWet = player.eye.z < waterLevel;
+    this.atmosphere.update(world, player.eye, this.isCovered, isWet, link.distance, seconds);
     this.tools.update(
       this.ground.cast(player.eye, player.forward, TOOL_REACH),
       this.stream?.client,
@@ -126,6 +129,9 @@ export class Game {
 
   /** It sends the camera to the server, and is called several times a second. */
   look(): void {
+    // The stream reports a lost connection, and the next call asks again.
+    if (this.world && this.stream?.client)
+      this.water.sound(this.stream.client, this.world, this.player.eye).catch(() => undefined);
     if (!this.link || this.culling.isFrozen) return;
     const { eye, forward, velocity } = this.player;
     const [velocityX, velocityY, velocityZ] = velocity.toArray().map(Math.round);
@@ -226,6 +232,7 @@ export class Game {
     }
     if (event.type !== "batch") return;
     this.ground.swap(event);
+    this.water.swap(event);
     this.batch = event.batch;
     this.receivedBytes += event.batch.bytes;
     for (const { changed } of event.batch.edits) if (changed) this.props.touch(changed);
