@@ -24,7 +24,8 @@ static inline Karst__V1__Camera karst_camera_to_message(const karst_camera *from
                                (float)from->pixel_error,
                                (float)from->distance,
                                (float)from->rear_radius,
-                               from->budget_bytes};
+                               from->budget_bytes,
+                               from->occlusion != 0};
 }
 
 static inline karst_camera karst_camera_of_message(const Karst__V1__Camera *from)
@@ -40,7 +41,8 @@ static inline karst_camera karst_camera_of_message(const Karst__V1__Camera *from
                           from->pixel_error,
                           from->distance,
                           from->rear_radius,
-                          from->budget_bytes};
+                          from->budget_bytes,
+                          from->occlusion != 0};
 }
 
 #endif

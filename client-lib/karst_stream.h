@@ -39,6 +39,7 @@ typedef struct karst_camera {
     double position[3], forward[3], velocity[3];
     double fov, aspect, screen_height, pixel_error, distance, rear_radius;
     uint64_t budget_bytes;
+    uint32_t occlusion;
 } karst_camera;
 
 typedef struct karst_anchor {
