@@ -6,6 +6,7 @@
 #ifndef KARST_CORPUS_H
 #define KARST_CORPUS_H
 
+#include "karst_asset.h"
 #include "karst_edit.h"
 
 #ifdef __cplusplus
@@ -24,7 +25,9 @@ enum {
     KARST_CHECK_PROPS,
     KARST_CHECK_FEATURES,
     KARST_CHECK_PATHS,
-    KARST_CHECK_MAPS
+    KARST_CHECK_MAPS,
+    KARST_CHECK_WATER,
+    KARST_CHECK_WETNESS
 };
 
 /* It gives NULL past the last stage. */
@@ -33,7 +36,8 @@ KARST_API const char *karst_check_stage_name(karst_check_stage stage);
 enum {
     KARST_VALUES_MAX = KARST_PACKED_MAX, /* Numbers past this many are left out. */
     KARST_CHECK_QUERY_COUNT = 9,
-    KARST_CHECK_PATH_COUNT = 4
+    KARST_CHECK_PATH_COUNT = 4,
+    KARST_CHECK_WETNESS_COUNT = 32
 };
 
 typedef struct karst_values {
@@ -59,7 +63,9 @@ typedef struct karst_corpus_world {
     const karst_stroke2 *strokes; /* They are its one edit, if there are any. */
     const karst_tile_key *tiles;
     uint32_t recipe_size, stroke_count, tile_count;
-    uint32_t stroke_size; /* It is the size of one stroke, for karst_stroke_at. */
+    uint32_t stroke_size;      /* It is the size of one stroke, for karst_stroke_at. */
+    const karst_asset *assets; /* The recipe names none but these. */
+    uint32_t asset_count;
 } karst_corpus_world;
 
 KARST_API int32_t karst_corpus_world_count(void);
@@ -83,6 +89,11 @@ KARST_API karst_region karst_check_region(karst_tile_key key);
 KARST_API void karst_check_paths(karst_tile_key key, karst_query2 *queries, size_t size);
 KARST_API void karst_values_of_paths(const karst_answer2 *answers, size_t size,
                                      karst_values *values);
+
+/* The stage of wetness does likewise, with KARST_CHECK_WETNESS_COUNT elements. */
+KARST_API void karst_check_wetness(karst_tile_key key, karst_query2 *queries, size_t size);
+KARST_API void karst_values_of_wetness(const karst_answer2 *answers, size_t size,
+                                       karst_values *values);
 
 KARST_API void karst_values_of_answers(const karst_answer answers[KARST_CHECK_QUERY_COUNT],
                                        karst_values *values);

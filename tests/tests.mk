@@ -30,7 +30,7 @@ test-asan fuzz: SANITIZED := asan
 test-asan fuzz: SANITIZERS := address,undefined,fuzzer-no-link
 test-asan fuzz: NUMERIC_CFLAGS := -fno-sanitize=fuzzer-no-link
 test-asan fuzz: WATCHED := field/recipe field/plan mesh/unpack diff/formats diff/replica \
-	diff/brick_bytes diff/plain_samples program/tally asset/asset
+	diff/brick_bytes diff/plain_samples program/tally asset/asset asset/image asset/mesh asset/places
 # test_nodes.py, test_postgres_links.py and test_cluster.py take PostgreSQL's driver
 # through both sanitizers.
 test-asan: NARROWING := PYTEST_ARGS="-k 'not ([postgres or test_postgres_links or test_power)'"
@@ -122,8 +122,13 @@ docs: $(BUILD)/tests/tools/layout_reference ## Rewrite the generated tables of d
 	$< > $(BUILD)/layout_reference.md
 	$(PYTHON) tests/tools/splice.py docs/layout-reference.md $(BUILD)/layout_reference.md
 
-goldens: $(BUILD)/tests/tools/goldens ## Add the golden hashes of the corpus's new cases
-	$< > $(BUILD)/goldens.inc
+# FROM=CASE first drops the rows of that case and all later ones, none of which may be released.
+goldens: $(BUILD)/tests/tools/preset_cases ## Add the golden hashes of the corpus's new cases
+	$< > $(BUILD)/preset_cases.inc
+	cp $(BUILD)/preset_cases.inc core/check
+	sed -i '\|^/\* $(FROM) \*/$$|,$$d' core/check/goldens.inc
+	@$(MAKE) -s $(BUILD)/tests/tools/goldens
+	$(BUILD)/tests/tools/goldens > $(BUILD)/goldens.inc
 	cat $(BUILD)/goldens.inc >> core/check/goldens.inc
 
 gallery: $(BUILD)/karst ## Draw the pictures of docs/gallery.md and editing.md

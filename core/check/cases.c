@@ -2,6 +2,12 @@
  * goldens`. */
 #include "core/check/corpus.h"
 
+/* A preset's short recipe is longer than the 4,095 bytes that C promises, but every compiler takes
+ * 65,535. */
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Woverlength-strings"
+#endif
+
 #define VOXELS(count) ((int64_t)(count)*KARST_UNIT)
 #define FAR VOXELS(KARST_WORLD_EDGE - 20)
 
@@ -105,6 +111,12 @@ static const karst_stroke2 felling[] = {
     {{6000, 3600, 5000}, .op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 2000, .strength = -500},
     {{2048, 700, 1319}, .op = KARST_SCULPT, .shape = KARST_SPHERE, .radius = 1800, .strength = 600},
     {{2560, 7680, 2313}, .op = KARST_RESTORE, .shape = KARST_SPHERE, .radius = 500},
+};
+
+/* These strokes dig a pit in a lake's bed, and one on dry land below its level. */
+static const karst_stroke2 pits[] = {
+    {{VOXELS(304), VOXELS(304), VOXELS(20)}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 4500},
+    {{VOXELS(464), VOXELS(304), VOXELS(68)}, .op = KARST_DIG, .shape = KARST_SPHERE, .radius = 4500},
 };
 
 #define EDIT(strokes) strokes, KARST_COUNT_OF(strokes)
@@ -236,6 +248,70 @@ const karst_case karst_cases[] = {
      "strate all landing=0\n"
      "archetype custom density=1\n"
      "modifier reshape density=2 mask=3\nmodifier ore spacing=16 mask=3"},
+    {"images", 18,
+     "world top=256\n"
+     "asset mound\n"
+     "expression x y image file=1 size=200 60 multiply"
+     " y x image file=1 size=37 beyond=repeat 9 multiply add"
+     " x 90 add y image file=1 size=700 beyond=zero blur=2 50 multiply add\n"
+     "expression x y image file=1 size=9000 beyond=repeat blur=1 200 multiply z subtract\n"
+     "strate land height=512\n"
+     "archetype custom height=1\n"
+     "modifier paint material=slate mask=2"},
+    {"models", 19,
+     "world top=256\n"
+     "stamp op=fill mesh=1 x=300 y=10 z=4 scale=250 yaw=3500 blend=2 material=marble on_ground=1\n"
+     "stamp op=dig mesh=1 x=-300 scale=130 material=gold\n"
+     "stamp op=fill mesh=1 y=2000 scale=4000 yaw=-10000\n"
+     "stamp op=fill mesh=1 list=2 scale=60 on_ground=1 material=slate\n"
+     "stamp op=dig shape=box y=-400 yaw=1000 length=12 width=7 list=2\n"
+     "stamp op=paint shape=sphere y=400 radius=6 list=2 on_ground=1 material=ice\n"
+     "asset crag\nasset scatter\n"
+     "expression x y noise2 wavelength=120 octaves=2 12 multiply 8 add\n"
+     "strate land height=512\n"
+     "archetype custom height=1"},
+    {"splines", 20,
+     "world top=256\n"
+     /* One river runs into the lake, and another from there to the sea. */
+     "point x=520 y=760\npoint x=400 y=560 z=80 has_z=1\npoint x=300 y=320 last=1\n"
+     "point x=280 y=280\npoint x=100 y=100\npoint x=40 y=-300\npoint y=-1100 last=1\n"
+     /* A road climbs in hairpins, and a second leaves it to dam the river. */
+     "point x=-500 y=-300\npoint x=-150 y=-200\npoint x=-130 y=-170\npoint x=-350 y=-130\n"
+     "point x=-350 y=-100 z=66 has_z=1\npoint x=-120 y=150 last=1\n"
+     "point x=-150 y=-200\npoint x=200 y=-220 last=1\n"
+     /* A tunnel passes under the lake, and ends in a shaft. */
+     "point x=250 y=-100\npoint x=350 y=100 z=0 has_z=1\npoint x=335 y=300 z=2 has_z=1\n"
+     "point x=345 y=320 z=-90 has_z=1 last=1\n"
+     "point x=-200 y=-40\npoint x=200 y=60 last=1\n"
+     "expression x y noise2 wavelength=500 octaves=4 50 multiply y 12 divide add 70 add"
+     " x 300 subtract y 300 subtract 0 length 3 divide 30 add min\n"
+     "expression 10\n"
+     "expression 130 x 300 subtract y 300 subtract 0 length subtract\n"
+     "strate land height=400 passage=none\n"
+     "archetype custom height=1 water=2\n"
+     "prop reeds spacing=8 water=wet\n"
+     "spline kind=river points=1 width=10 falloff=20 depth=3\n"
+     "spline kind=river points=4 width=24 wander=30 material=gravel\n"
+     "spline kind=road points=8 width=10 grade=8 material=path\n"
+     "spline kind=road points=14 wander=9 falloff=12\n"
+     "spline kind=tunnel points=16 depth=0 wander=6 material=marble\n"
+     "water level=62 mask=3\n"
+     "strate halls height=128\n"
+     "archetype plain water=30\n"
+     "spline kind=tunnel points=20 width=40",
+     EDIT(pits)},
+    {"far-splines", 21,
+     "world\n"
+     "point x=1999900 y=-1999900\npoint x=1999600 y=-1999750\npoint x=1999300 y=-1999800 last=1\n"
+     "point x=1999600 y=-2000000\npoint x=1999620 y=-1999500 last=1\n"
+     "point x=2000000 y=-1999600\npoint x=1999700 y=-1999600 last=1\n"
+     "strate land\n"
+     "archetype surface\n"
+     "spline kind=road points=1 width=6 material=path\n"
+     "spline kind=river points=4 width=60 wander=40 depth=9\n"
+     "spline kind=tunnel points=6 material=slate\n"
+     "water level=24"},
+#include "core/check/preset_cases.inc"
 };
 // clang-format on
 

@@ -18,6 +18,7 @@ karst_status karst_checker_init(void *memory, size_t size, karst_isa isa, karst_
         return KARST_ERR_NO_MEMORY;
     *checker = (karst_checker *)karst_align(memory);
     (*checker)->plan = NULL;
+    (*checker)->assets[0].bytes = NULL;
     (*checker)->scratch = karst_scratch_init(*checker + 1, karst_scratch_size(), isa);
     return (*checker)->scratch ? KARST_OK : KARST_ERR_UNSUPPORTED;
 }
@@ -53,6 +54,15 @@ static karst_status apply_strokes(karst_checker *checker, const karst_case *worl
                                  world->stroke_count, NULL, &edit, &size);
 }
 
+/* A case that names any asset is offered all. */
+static int32_t assets_offered(const karst_layout *layout)
+{
+    for (int32_t i = 0; i < layout->line_count; i++)
+        if (layout->lines[i].kind == KARST_LINE_ASSET)
+            return KARST_CASE_ASSETS;
+    return 0;
+}
+
 karst_status karst_checker_build(karst_checker *checker, const karst_case *world)
 {
     checker->pool_used = 0;
@@ -61,8 +71,12 @@ karst_status karst_checker_build(karst_checker *checker, const karst_case *world
     if (checker->recipe_size > sizeof checker->recipe)
         return KARST_ERR_TOO_LARGE;
     size_t size = karst_plan_size(checker->recipe, checker->recipe_size);
-    karst_status status = karst_plan_init(take_from_pool(checker, size), size, world->seed,
-                                          checker->recipe, checker->recipe_size, &checker->plan);
+    int32_t asset_count = assets_offered(&checker->layout);
+    if (asset_count > 0 && !checker->assets[0].bytes)
+        karst_checker_make_assets(checker);
+    karst_status status = karst_plan_init_with_assets(
+        take_from_pool(checker, size), size, world->seed, checker->recipe, checker->recipe_size,
+        checker->assets, asset_count, &checker->plan);
     return status == KARST_OK && world->stroke_count > 0 ? apply_strokes(checker, world) : status;
 }
 
@@ -97,6 +111,8 @@ karst_status karst_checker_load(karst_checker *checker, int32_t index,
         (karst_corpus_world){chosen->name,         chosen->seed,   checker->recipe,
                              chosen->strokes,      checker->tiles, (uint32_t)checker->recipe_size,
                              chosen->stroke_count, count,          sizeof *chosen->strokes};
+    checker->world.assets = checker->assets;
+    checker->world.asset_count = (uint32_t)assets_offered(&checker->layout);
     *world = &checker->world;
     return KARST_OK;
 }

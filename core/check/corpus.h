@@ -12,7 +12,7 @@
 /* What a build makes of one tile is flattened, stage by stage, to lists of numbers. */
 
 enum {
-    KARST_CHECK_STAGES = KARST_CHECK_MAPS + 1,
+    KARST_CHECK_STAGES = KARST_CHECK_WETNESS + 1,
     KARST_CHECK_PROPS_MAX = 512,
     KARST_CHECK_QUERY_BYTES = 7 << 20
 };
@@ -28,11 +28,30 @@ typedef struct karst_case {
     uint64_t seed;
     /* A short recipe leaves out the defaults. Its lengths are whole voxels, its ratios are
      * percentages, and its choices and materials go by name. An `expression` lists its steps with
-     * each one after its operands. */
+     * each one after its operands. `steps` gives them as a recipe does. An `asset` has the name of
+     * one of karst_case_assets. With a # in place of its =, a value is given as the recipe keeps
+     * it. */
     const char *short_recipe;
     const karst_stroke2 *strokes; /* They make up one edit. */
     uint32_t stroke_count;
 } karst_case;
+
+/* A case whose name is this and then a preset's has exactly that preset's recipe. */
+#define KARST_PRESET_CASE "preset-"
+
+enum {
+    KARST_CASE_ASSETS = 3,
+    KARST_CASE_ASSET_BYTES = 1 << 15 /* None has more. */
+};
+
+typedef struct karst_case_asset {
+    const char *name;
+    /* It gives the asset's size. `work` has KARST_CHECK_QUERY_BYTES. */
+    size_t (*write)(uint8_t *asset, void *work);
+    karst_asset asset; /* It has no bytes. */
+} karst_case_asset;
+
+extern const karst_case_asset karst_case_assets[KARST_CASE_ASSETS];
 
 typedef struct karst_golden {
     int32_t case_index;
@@ -65,6 +84,8 @@ struct karst_checker {
     karst_layout layout;
     karst_corpus_world world;
     karst_tile_key tiles[KARST_CASE_TILES_MAX];
+    karst_asset assets[KARST_CASE_ASSETS]; /* They are made when a case first names one. */
+    uint8_t asset_bytes[KARST_CASE_ASSETS][KARST_CASE_ASSET_BYTES];
     karst_values values;
     int16_t brick[KARST_BRICK_SAMPLES]; /* Making a stage works in these three. */
     karst_prop props[KARST_CHECK_PROPS_MAX];
@@ -72,6 +93,8 @@ struct karst_checker {
     uint8_t recipe[KARST_CASE_RECIPE_MAX];
     _Alignas(KARST_ALIGNMENT) uint8_t pool[KARST_CASE_POOL];
 };
+
+void karst_checker_make_assets(karst_checker *checker);
 
 karst_status karst_checker_load_case(karst_checker *checker, const karst_case *world);
 

@@ -14,8 +14,8 @@ typedef struct short_reader {
 /* It returns false at the end of a line. */
 static bool next_word(short_reader *in)
 {
-    in->at += strspn(in->at, " =");
-    size_t length = strcspn(in->at, " =\n");
+    in->at += strspn(in->at, " =#");
+    size_t length = strcspn(in->at, " =#\n");
     memset(in->word, 0, sizeof in->word);
     memcpy(in->word, in->at, length < sizeof in->word ? length : sizeof in->word - 1);
     in->at += length;
@@ -53,7 +53,8 @@ static int32_t value_of(const short_reader *in, const karst_param *param)
 static bool has_value_next(const short_reader *in)
 {
     const char *word = in->at + strspn(in->at, " ");
-    return word[strcspn(word, " =\n")] == '=';
+    char after = word[strcspn(word, " =#\n")];
+    return after == '=' || after == '#';
 }
 
 static bool read_values(short_reader *in, const karst_schema *schema, karst_node *node)
@@ -63,11 +64,24 @@ static bool read_values(short_reader *in, const karst_schema *schema, karst_node
         int32_t index = 0;
         while (index < schema->param_count && strcmp(schema->params[index].name, in->word) != 0)
             index++;
+        bool is_raw = *in->at == '#';
         if (index == schema->param_count || !next_word(in))
             return false;
-        node->values[index] = value_of(in, &schema->params[index]);
+        node->values[index] = is_raw ? number_of(in->word) : value_of(in, &schema->params[index]);
     }
     return true;
+}
+
+static bool read_asset(short_reader *in, karst_line *line)
+{
+    next_word(in);
+    for (int32_t i = 0; i < KARST_CASE_ASSETS; i++) {
+        if (strcmp(karst_case_assets[i].name, in->word) == 0) {
+            *line = karst_line_of_asset(&karst_case_assets[i].asset);
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool read_line(short_reader *in, karst_line *line)
@@ -77,6 +91,8 @@ static bool read_line(short_reader *in, karst_line *line)
         kind++;
     if (kind == KARST_LINE_KINDS)
         return false;
+    if (kind == KARST_LINE_ASSET)
+        return read_asset(in, line);
     const karst_line_rule *rule = &karst_line_rules[kind];
     *line = (karst_line){.kind = (karst_line_kind)kind};
     if ((rule->named || !rule->schema) && next_word(in))
@@ -106,13 +122,31 @@ static bool read_expression(short_reader *in, karst_layout *layout)
     return count == 1;
 }
 
+/* Each step is followed by the numbers of its operands, so that several can share one. */
+static bool read_steps(short_reader *in, karst_layout *layout)
+{
+    while (next_word(in)) {
+        const karst_schema *schema = karst_step_named(in->word);
+        int32_t operands[KARST_PARAMS_MAX], count = 0;
+        while (schema && count < karst_operand_count(schema) && next_word(in))
+            operands[count++] = number_of(in->word);
+        karst_line *line = &layout->lines[layout->line_count++];
+        *line = (karst_line){.kind = KARST_LINE_STEP};
+        if (!schema || !read_values(in, schema, &line->node))
+            return false;
+        memcpy(line->node.values, operands, (size_t)count * sizeof *operands);
+    }
+    return true;
+}
+
 bool karst_short_recipe_read(const char *short_recipe, karst_layout *layout)
 {
     short_reader in = {.at = short_recipe};
     karst_palette_start(&in.palette);
     for (layout->line_count = 0; next_word(&in); in.at += *in.at == '\n') {
-        if (strcmp(in.word, "expression") == 0) {
-            if (!read_expression(&in, layout))
+        bool is_expression = strcmp(in.word, "expression") == 0;
+        if (is_expression || strcmp(in.word, "steps") == 0) {
+            if (!(is_expression ? read_expression : read_steps)(&in, layout))
                 return false;
             continue;
         }

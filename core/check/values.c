@@ -3,13 +3,15 @@
 #include <string.h>
 
 #include "core/karst_map.h"
+#include "core/karst_water.h"
 #include "core/math/fixed.h"
 #include "core/math/hash.h"
 
 const char *karst_check_stage_name(karst_check_stage stage)
 {
     static const char *const names[KARST_CHECK_STAGES] = {
-        "density", "materials", "packed", "mesh", "queries", "props", "features", "paths", "maps"};
+        "density",  "materials", "packed", "mesh",  "queries", "props",
+        "features", "paths",     "maps",   "water", "wetness"};
     return stage >= 0 && stage < KARST_CHECK_STAGES ? names[stage] : NULL;
 }
 
@@ -98,6 +100,16 @@ void karst_values_of_paths(const karst_answer2 *answers, size_t size, karst_valu
     }
 }
 
+void karst_values_of_wetness(const karst_answer2 *answers, size_t size, karst_values *values)
+{
+    values->count = 0;
+    for (size_t i = 0; i < KARST_CHECK_WETNESS_COUNT; i++) {
+        const karst_answer2 *each = (const void *)((const uint8_t *)answers + i * size);
+        put(values, each->underwater);
+        put_wide(values, (uint64_t)each->water_level);
+    }
+}
+
 void karst_values_of_props(const karst_prop *props, uint32_t count, karst_values *values)
 {
     values->count = 0;
@@ -167,6 +179,13 @@ void karst_check_queries(karst_tile_key key, karst_query queries[KARST_CHECK_QUE
     }
 }
 
+static void store_query(karst_query2 *queries, size_t size, int32_t index,
+                        const karst_query2 *query)
+{
+    memcpy(memset((uint8_t *)queries + (size_t)index * size, 0, size), query,
+           size < sizeof *query ? size : sizeof *query);
+}
+
 /* The last is a spawn with a way out. The others are paths, whose ends look for the ground in the
  * tile's upper half, its lower half and its middle. */
 void karst_check_paths(karst_tile_key key, karst_query2 *queries, size_t size)
@@ -188,9 +207,58 @@ void karst_check_paths(karst_tile_key key, karst_query2 *queries, size_t size)
             query = (karst_query2){query.position, .kind = KARST_QUERY_SPAWN,
                                    .distance = 16 * KARST_UNIT, .way_out = 12 * KARST_UNIT};
         }
-        memcpy(memset((uint8_t *)queries + (size_t)i * size, 0, size), &query,
-               size < sizeof query ? size : sizeof query);
+        store_query(queries, size, i, &query);
     }
+}
+
+/* They ask for points at every height of the tile, in the columns of the first four queries. */
+void karst_check_wetness(karst_tile_key key, karst_query2 *queries, size_t size)
+{
+    karst_query samples[KARST_CHECK_QUERY_COUNT];
+    karst_check_queries(key, samples);
+    int64_t bottom = karst_check_region(key).low[2];
+    for (int32_t i = 0; i < KARST_CHECK_WETNESS_COUNT; i++) {
+        karst_query2 query = {samples[i % 4].position, .kind = KARST_QUERY_POINT};
+        query.position.z = (bottom + i) * KARST_UNIT + (query.position.z & (KARST_UNIT - 1));
+        store_query(queries, size, i, &query);
+    }
+}
+
+static karst_status run_queries2(karst_checker *checker, const karst_query2 *queries,
+                                 uint32_t count, karst_answer2 *answers)
+{
+    karst_query_batch batch = {sizeof batch,
+                               count,
+                               queries,
+                               answers,
+                               sizeof *queries,
+                               sizeof *answers,
+                               checker->query_memory,
+                               sizeof checker->query_memory};
+    return karst_query_run2(checker->plan, checker->scratch, &batch);
+}
+
+static karst_status make_wetness(karst_checker *checker, karst_tile_key key, karst_values *values)
+{
+    karst_query2 queries[KARST_CHECK_WETNESS_COUNT];
+    karst_answer2 answers[KARST_CHECK_WETNESS_COUNT];
+    karst_check_wetness(key, queries, sizeof *queries);
+    karst_status status = run_queries2(checker, queries, KARST_CHECK_WETNESS_COUNT, answers);
+    if (status == KARST_OK)
+        karst_values_of_wetness(answers, sizeof *answers, values);
+    return status;
+}
+
+static karst_status make_water(karst_checker *checker, karst_tile_key key, karst_values *values)
+{
+    karst_water_surface surface;
+    karst_status status = karst_tile_water(checker->plan, checker->scratch, key, 0, &surface);
+    put(values, (int32_t)surface.square_count);
+    for (int32_t i = 0; i < KARST_COUNT_OF(surface.rows); i++)
+        put(values, (int32_t)surface.rows[i]);
+    for (int32_t i = 0; i < KARST_COUNT_OF(surface.levels); i++)
+        put(values, surface.levels[i]);
+    return status;
 }
 
 static karst_status make_paths(karst_checker *checker, karst_tile_key key, karst_values *values)
@@ -198,15 +266,7 @@ static karst_status make_paths(karst_checker *checker, karst_tile_key key, karst
     karst_query2 queries[KARST_CHECK_PATH_COUNT];
     karst_answer2 answers[KARST_CHECK_PATH_COUNT];
     karst_check_paths(key, queries, sizeof *queries);
-    karst_query_batch batch = {sizeof batch,
-                               KARST_CHECK_PATH_COUNT,
-                               queries,
-                               answers,
-                               sizeof *queries,
-                               sizeof *answers,
-                               checker->query_memory,
-                               sizeof checker->query_memory};
-    karst_status status = karst_query_run2(checker->plan, checker->scratch, &batch);
+    karst_status status = run_queries2(checker, queries, KARST_CHECK_PATH_COUNT, answers);
     if (status == KARST_OK)
         karst_values_of_paths(answers, sizeof *answers, values);
     return status;
@@ -299,6 +359,10 @@ karst_status karst_checker_make(karst_checker *checker, karst_tile_key key, kars
         return make_paths(checker, key, values);
     case KARST_CHECK_MAPS:
         return make_maps(checker, key, values);
+    case KARST_CHECK_WATER:
+        return make_water(checker, key, values);
+    case KARST_CHECK_WETNESS:
+        return make_wetness(checker, key, values);
     default:
         return karst_describe(plan, &region, &(karst_observer){values, put_feature, put_route});
     }

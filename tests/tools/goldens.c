@@ -1,6 +1,6 @@
 /* Prints the rows of core/check/goldens.inc for the cases that have none yet. It picks tiles with a
- * surface: at every LOD, at the world's corners, on each kind of feature, and where each line and
- * stroke of a case makes a difference. */
+ * surface: at every LOD, at the world's corners, on each kind of feature, where each line and
+ * stroke of a case makes a difference, and at the sights that are listed here. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 #include "core/check/corpus.h"
 #include "core/field/plan.h"
 #include "core/field/settings.h"
+#include "core/karst_water.h"
 #include "core/math/hash.h"
 
 enum {
@@ -16,6 +17,52 @@ enum {
     TRIES = 20000,
     NEAR = 600 /* Voxels from the origin. */
 };
+
+/* A sight is a place that chance would miss, in voxels. Without a z it is on the ground, and on
+ * the water if that column has any. */
+typedef struct sight {
+    const char *world;
+    int32_t lod, x, y, z;
+} sight;
+
+#define GROUND INT32_MIN
+
+// clang-format off
+static const sight sights[] = {
+    {"images", 0, 20, 10, GROUND}, {"images", 2, 20, 10, GROUND}, {"images", 4, -20, 10, GROUND},
+    {"images", 0, 100, -60, GROUND},   /* The corner of the image with an edge. */
+    {"images", 0, 255, 0, GROUND},     /* The border of the one that ends in black. */
+    {"models", 0, 300, 10, GROUND}, {"models", 0, -300, 0, 0}, {"models", 0, 40, 40, GROUND},
+    {"models", 2, 40, 40, GROUND}, {"models", 0, 10, -400, 0}, {"models", 1, 10, 400, GROUND},
+    {"models", 0, 10, 2000, GROUND}, {"models", 4, 10, 2000, 0},
+    {"models", 0, -4000000, 4000000, GROUND},
+    {"splines", 0, 400, 560, GROUND},  /* A river's pinned point. */
+    {"splines", 0, 340, 390, GROUND},  /* Its mouth in the lake. */
+    {"splines", 1, 100, 100, GROUND}, {"splines", 1, 20, -720, GROUND},
+    {"splines", 0, -135, -180, GROUND}, {"splines", 0, -350, -110, GROUND}, /* Hairpins. */
+    {"splines", 1, 50, -210, GROUND},  /* The dam. */
+    {"splines", 0, 250, -100, GROUND}, {"splines", 0, 335, 300, 2}, {"splines", 0, 342, 315, -50},
+    {"splines", 0, 304, 304, 20}, {"splines", 0, 464, 304, 50}, /* The pits. */
+    {"splines", 3, 300, 300, GROUND}, {"splines", 5, -200, -200, GROUND},
+    {"splines", 0, 100, 35, -230}, {"splines", 1, 100, 35, -230}, /* The lower strate. */
+    {"far-splines", 0, 1999890, -1999895, GROUND}, {"far-splines", 0, 1999600, -1999750, GROUND},
+    {"far-splines", 1, 1999850, -1999600, GROUND}, {"far-splines", 3, 1999600, -1999750, GROUND},
+    {"preset-mountains", 0, 230, 1200, GROUND}, {"preset-mountains", 2, -260, 2700, GROUND},
+    {"preset-mountains", 1, 40, 130, GROUND},    /* The lake's shore. */
+    {"preset-mountains", 4, 150, 590, GROUND},
+    {"preset-mountains", 0, 1900, 1500, GROUND}, /* A peak's flank. */
+    {"preset-mountains", 0, -KARST_WORLD_EDGE, KARST_WORLD_EDGE - 1, GROUND},
+    {"preset-volcano", 0, -480, 640, GROUND},    /* The road. */
+    {"preset-volcano", 0, 125, 490, 30}, {"preset-volcano", 0, 110, 900, 190}, /* The tube. */
+    {"preset-volcano", 1, 90, 1430, GROUND},     /* The crater's lake. */
+    {"preset-volcano", 1, 10, -70, GROUND},      /* The coast. */
+    {"preset-volcano", 5, 10, 1400, GROUND},
+    {"preset-canyon", 0, 0, 260, GROUND}, {"preset-canyon", 0, 75, 270, 20}, /* An arch. */
+    {"preset-canyon", 2, 0, 260, 40},
+    {"preset-canyon", 1, 500, 500, GROUND}, {"preset-canyon", 3, -500, 500, GROUND},
+    {"preset-canyon", 0, KARST_WORLD_EDGE - 1, -KARST_WORLD_EDGE, GROUND},
+};
+// clang-format on
 
 typedef struct choice {
     karst_checker *whole, *lacking;
@@ -82,6 +129,41 @@ static bool keep_surface(choice *made, const karst_region *region, int32_t lod)
         }
     }
     return false;
+}
+
+static bool has_water(const choice *made, karst_tile_key key)
+{
+    karst_water_surface water;
+    return karst_tile_water(made->whole->plan, made->whole->scratch, key, 0, &water) == KARST_OK &&
+           water.square_count > 0;
+}
+
+/* Of the tiles at a sight in the first strate, it keeps the highest that passes the test. */
+static void keep_highest(choice *made, const sight *at,
+                         bool (*passes)(const choice *, karst_tile_key))
+{
+    const karst_strate_info *strate = &made->whole->plan->strates[0].info;
+    karst_tile_key key = tile_at(at->lod, at->x, at->y, strate->top - 1);
+    for (; key.z >= strate->bottom >> (5 + at->lod); key.z--) {
+        if (passes(made, key)) {
+            keep(made, key);
+            return;
+        }
+    }
+}
+
+static void keep_sights(choice *made, const char *world)
+{
+    for (const sight *at = sights; at < sights + KARST_COUNT_OF(sights); at++) {
+        if (strcmp(at->world, world) != 0)
+            continue;
+        if (at->z != GROUND) {
+            keep(made, tile_at(at->lod, at->x, at->y, at->z));
+            continue;
+        }
+        keep_highest(made, at, has_surface);
+        keep_highest(made, at, has_water);
+    }
 }
 
 static void keep_corner(choice *made, int32_t index)
@@ -158,7 +240,7 @@ static void keep_lines(choice *made, const karst_case *world)
         const int32_t *place = line->node.values + 2;
         if (line->kind == KARST_LINE_STAMP)
             region = around((karst_point){place[0], place[1], place[2]});
-        if (line->kind != KARST_LINE_STEP && karst_checker_build(made->lacking, world) == KARST_OK)
+        if (line->kind < KARST_LINE_ASSET && karst_checker_build(made->lacking, world) == KARST_OK)
             keep_difference(made, &region);
     }
 }
@@ -202,11 +284,13 @@ static void choose(choice *made, int32_t index)
 {
     const karst_plan *plan = made->whole->plan;
     karst_region near = around_origin(plan, NEAR);
+    keep_sights(made, karst_cases[index].name);
     keep_strokes(made, &karst_cases[index]);
     keep_surface(made, &near, 0);
     keep_surface(made, &near, 0);
     karst_describe(plan, &near, &(karst_observer){made, keep_feature, NULL});
-    keep_lines(made, &karst_cases[index]);
+    if (!strstr(karst_cases[index].name, KARST_PRESET_CASE))
+        keep_lines(made, &karst_cases[index]);
     keep_borders(made);
     keep_corner(made, index);
     for (int32_t lod = 1 + index % 3; lod <= KARST_LOD_MAX; lod += 3) {

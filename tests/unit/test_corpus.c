@@ -1,9 +1,11 @@
 /* The corpus passes, and would notice a change to anything that the core can do. */
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/check/corpus.h"
 #include "core/field/settings.h"
+#include "runtime/layout/layout.h"
 #include "tests/support/world.h"
 
 static void *memory;
@@ -61,17 +63,26 @@ static bool a_golden_fails(int32_t index)
     return false;
 }
 
+/* It gives NULL for a case that is no preset. */
+static const char *preset_of(const karst_case *world)
+{
+    size_t length = strlen(KARST_PRESET_CASE);
+    return strncmp(world->name, KARST_PRESET_CASE, length) == 0 ? world->name + length : NULL;
+}
+
 static void every_line_and_stroke_counts(void **state)
 {
     (void)state;
     for (int32_t i = 0; i < karst_case_count; i++) {
         const karst_case *world = &karst_cases[i];
+        if (preset_of(world))
+            continue;
         karst_layout *layout = &checker->layout;
         for (int32_t gone = 0;
              karst_short_recipe_read(world->short_recipe, layout) && gone < layout->line_count;
              gone++) {
             karst_line *line = &layout->lines[gone];
-            if (line->kind == KARST_LINE_STEP)
+            if (line->kind >= KARST_LINE_ASSET)
                 continue;
             memmove(line, line + 1, (size_t)(--layout->line_count - gone) * sizeof *line);
             if (karst_checker_build(checker, world) == KARST_OK && !a_golden_fails(i))
@@ -104,6 +115,17 @@ static bool is_used(const karst_schema *schema, int32_t param, int32_t value)
     return false;
 }
 
+static void expect_every_choice(const karst_schema *schema)
+{
+    for (int32_t i = 0; schema && i < schema->param_count; i++) {
+        const karst_param *param = &schema->params[i];
+        for (int32_t value = param->min; param->unit == KARST_PARAM_CHOICE && value <= param->max;
+             value++)
+            if (!is_used(schema, i, value))
+                fail_msg("no case has '%s'", param->choices[value]);
+    }
+}
+
 static void it_has_every_op_and_choice(void **state)
 {
     (void)state;
@@ -114,18 +136,74 @@ static void it_has_every_op_and_choice(void **state)
             if (!is_used(modifier, -1, 0))
                 fail_msg("no case has the modifier '%s' of '%s'", modifier->name, archetype->name);
     }
-    for (int32_t i = 0; karst_step_schema(i); i++)
+    for (int32_t i = 0; karst_step_schema(i); i++) {
         if (!is_used(karst_step_schema(i), -1, 0))
             fail_msg("no case has the step '%s'", karst_step_schema(i)->name);
-    for (int kind = 0; kind < KARST_LINE_KINDS; kind++) {
-        const karst_schema *schema = karst_line_rules[kind].schema;
-        for (int32_t i = 0; schema && i < schema->param_count; i++)
-            for (int32_t value = 0;
-                 schema->params[i].unit == KARST_PARAM_CHOICE && value <= schema->params[i].max;
-                 value++)
-                if (!is_used(schema, i, value))
-                    fail_msg("no case has '%s'", schema->params[i].choices[value]);
+        expect_every_choice(karst_step_schema(i));
     }
+    for (int kind = 0; kind < KARST_LINE_KINDS; kind++)
+        expect_every_choice(karst_line_rules[kind].schema);
+}
+
+static void its_assets_have_their_true_hashes(void **state)
+{
+    (void)state;
+    int32_t wrong = 0;
+    karst_checker_make_assets(checker);
+    for (int32_t i = 0; i < KARST_CASE_ASSETS; i++) {
+        const karst_asset *asset = &checker->assets[i];
+        assert_in_range(asset->size, 1, KARST_CASE_ASSET_BYTES);
+        assert_int_equal(karst_asset_check(asset->bytes, asset->size), asset->kind);
+        uint8_t hash[KARST_ASSET_HASH_SIZE];
+        char text[2 * sizeof hash + 1];
+        crypto_generichash(hash, sizeof hash, asset->bytes, asset->size, NULL, 0);
+        if (memcmp(hash, asset->hash, sizeof hash) != 0) {
+            print_error("the hash of '%s' is %s\n", karst_case_assets[i].name,
+                        sodium_bin2hex(text, sizeof text, hash, sizeof hash));
+            wrong++;
+        }
+    }
+    assert_int_equal(wrong, 0);
+}
+
+static void its_presets_are_those_that_users_get(void **state)
+{
+    (void)state;
+    int32_t count = 0;
+    for (const karst_case *world = karst_cases; world < karst_cases + karst_case_count; world++) {
+        if (!preset_of(world))
+            continue;
+        karst_buffer recipe = {0};
+        assert_int_equal(karst_preset_compile(preset_of(world), &recipe, &(karst_problem){0}),
+                         KARST_OK);
+        assert_int_equal(karst_checker_load_case(checker, world), KARST_OK);
+        if (recipe.size != checker->recipe_size ||
+            memcmp(recipe.bytes, checker->recipe, recipe.size) != 0)
+            fail_msg("the preset has changed; unless it is released, run `make goldens FROM=%s`",
+                     world->name);
+        karst_buffer_free(&recipe);
+        count++;
+    }
+    assert_int_equal(count, 3);
+}
+
+/* The first value of both stages is 0 where all is dry. */
+static void its_waters_are_seen(void **state)
+{
+    (void)state;
+    int32_t seen[2] = {0};
+    for (const karst_golden *row = karst_goldens; row < karst_goldens + karst_golden_count; row++) {
+        if (strcmp(karst_cases[row->case_index].name, "splines") != 0)
+            continue;
+        assert_int_equal(karst_checker_load_case(checker, &karst_cases[row->case_index]), KARST_OK);
+        for (int i = 0; i < 2; i++) {
+            assert_int_equal(
+                karst_checker_make(checker, row->key, KARST_CHECK_WATER + i, &checker->values),
+                KARST_OK);
+            seen[i] += checker->values.at[0] != 0;
+        }
+    }
+    assert_true(seen[0] >= 5 && seen[1] >= 2);
 }
 
 static void it_has_every_brush_lod_and_corner(void **state)
@@ -200,6 +278,9 @@ int main(void)
         cmocka_unit_test(every_line_and_stroke_counts),
         cmocka_unit_test(it_has_every_op_and_choice),
         cmocka_unit_test(it_has_every_brush_lod_and_corner),
+        cmocka_unit_test(its_assets_have_their_true_hashes),
+        cmocka_unit_test(its_presets_are_those_that_users_get),
+        cmocka_unit_test(its_waters_are_seen),
         cmocka_unit_test(its_paths_have_points),
         cmocka_unit_test(a_hash_locates_one_wrong_value),
     };

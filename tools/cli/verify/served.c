@@ -37,9 +37,14 @@ static karst_status create_case(server_side *self, const verify_suite *suite)
                            .strokes2 = world->strokes, .stroke_size = world->stroke_size};
     karst_client *client = self->remote.client;
     karst_request_id request;
-    karst_status status =
-        cli_remote_ask(self->base.call, &self->remote,
-                       karst_client_create_world(client, &def, &request), &request, NULL);
+    karst_status status = KARST_OK;
+    for (uint32_t i = 0; status == KARST_OK && i < world->asset_count; i++)
+        status = cli_remote_ask(self->base.call, &self->remote,
+                                karst_client_put_asset(client, &world->assets[i], &request),
+                                &request, NULL);
+    if (status == KARST_OK)
+        status = cli_remote_ask(self->base.call, &self->remote,
+                                karst_client_create_world(client, &def, &request), &request, NULL);
     if (status == KARST_OK && edit.count > 0)
         status = cli_remote_ask(self->base.call, &self->remote,
                                 karst_client_edit(client, &edit, &request), &request, NULL);
