@@ -25,7 +25,7 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
 
 /* It gives the angle whose cosine is `rise` over two cells, to within a degree. The polynomial is
  * the start of a series for the angle over the root of one less the cosine. */
-static int64_t degrees_of(int32_t rise)
+KARST_INLINE int64_t degrees_of(int32_t rise)
 {
     enum {
         LEVEL = 2 * KARST_UNIT
@@ -36,27 +36,60 @@ static int64_t degrees_of(int32_t rise)
     return rise < 0 ? karst_value_of_voxels(180) - angle : angle;
 }
 
-/* Depth counts from a cell under the surface, so that what a mesh shows is at 0 on every LOD. The
- * slope reads the slices of the strate's apron. */
-static void find_input(const karst_canvas *canvas, const karst_samples *samples, karst_input input,
-                       int64_t *values)
+KARST_VECTORIZED(find_slopes, (int32_t count, int64_t *values), (count, values))
 {
-    const karst_box *box = &canvas->box;
-    const karst_grid *grid = &canvas->drawn;
-    for (int32_t i = 0; i < samples->count; i++) {
-        int32_t column = samples->column[i], slice = samples->slice[i];
-        const int16_t *density = karst_grid_slice(grid, slice) + column;
-        if (input == KARST_INPUT_X)
-            values[i] = karst_value_of_voxels(karst_box_voxel(box, 0, column % box->size[0]));
-        else if (input == KARST_INPUT_Y)
-            values[i] = karst_value_of_voxels(karst_box_voxel(box, 1, column / box->size[0]));
-        else if (input == KARST_INPUT_Z)
-            values[i] = karst_value_of_voxels(karst_box_voxel(box, 2, slice));
-        else if (input == KARST_INPUT_DEPTH)
-            values[i] =
-                karst_value_of_length((int64_t)karst_max(-*density - KARST_UNIT, 0) << box->lod);
-        else
-            values[i] = degrees_of(density[grid->stride] - density[-grid->stride]);
+    for (int32_t i = 0; i < (count & -KARST_LANES_MAX); i++)
+        values[i] = degrees_of((int32_t)values[i]);
+}
+
+KARST_VECTORIZED(find_coordinates,
+                 (const karst_box *box, const karst_samples *samples, int axis,
+                  int64_t *restrict values),
+                 (box, samples, axis, values))
+{
+    const uint16_t *restrict columns = samples->column;
+    const uint8_t *restrict slices = samples->slice;
+    int32_t count = samples->count, width = box->size[0], inverse = (1 << 19) / width + 1;
+    int64_t first = karst_value_of_voxels(karst_box_voxel(box, axis, 0));
+    int32_t shift = KARST_VALUE_BITS + box->lod;
+    for (int32_t i = 0; i < count; i++) {
+        int32_t y = columns[i] * inverse >> 19;
+        int32_t x = columns[i] - y * width, z = slices[i];
+        values[i] = first + ((int64_t)(axis == 0 ? x : axis == 1 ? y : z) << shift);
+    }
+}
+
+/* Depth counts from a cell under the surface, so that what a mesh shows is at 0 on every LOD. The
+ * slope reads the slices of the strate's apron. The values are padded to whole vectors. */
+static const int64_t *take_input(const karst_canvas *canvas, const karst_samples *samples,
+                                 karst_input input)
+{
+    const karst_grid grid = canvas->drawn;
+    int32_t count = samples->count, padded = karst_whole_vectors(count), lod = canvas->box.lod;
+    int64_t *values = KARST_TAKE(canvas->scratch, int64_t, padded);
+    if (input <= KARST_INPUT_Z)
+        find_coordinates[canvas->scratch->isa](&canvas->box, samples, (int)input, values);
+    for (int32_t i = 0; input > KARST_INPUT_Z && i < count; i++) {
+        const int16_t *here = karst_grid_slice(&grid, samples->slice[i]) + samples->column[i];
+        values[i] = input == KARST_INPUT_SLOPE
+                        ? here[grid.stride] - here[-grid.stride]
+                        : karst_value_of_length((int64_t)karst_max(-*here - KARST_UNIT, 0) << lod);
+    }
+    for (int32_t i = count; i < padded; i++)
+        values[i] = values[0];
+    if (input == KARST_INPUT_SLOPE)
+        find_slopes[canvas->scratch->isa](padded, values);
+    return values;
+}
+
+KARST_VECTORIZED(lay_paint,
+                 (const int64_t *restrict shares, int32_t count, uint8_t material,
+                  uint8_t *restrict materials),
+                 (shares, count, material, materials))
+{
+    for (int32_t i = 0; i < count; i++) {
+        uint8_t old = materials[i];
+        materials[i] = shares[i] >= KARST_VALUE_ONE / 2 ? material : old;
     }
 }
 
@@ -72,19 +105,12 @@ static void paint(const void *state, const karst_canvas *canvas, const karst_sam
     size_t mark = scratch->used;
     int32_t count = karst_whole_vectors(samples->count);
     const int64_t *inputs[KARST_INPUTS] = {NULL};
-    for (int input = 0; input < KARST_INPUTS; input++) {
-        if (!karst_program_reads(own->mask, (karst_input)input))
-            continue;
-        int64_t *values = KARST_TAKE(scratch, int64_t, count);
-        find_input(canvas, samples, (karst_input)input, values);
-        for (int32_t i = samples->count; i < count; i++)
-            values[i] = values[0];
-        inputs[input] = values;
-    }
+    for (int input = 0; input < KARST_INPUTS; input++)
+        if (karst_program_reads(own->mask, (karst_input)input))
+            inputs[input] = take_input(canvas, samples, (karst_input)input);
     int64_t *shares = KARST_TAKE(scratch, int64_t, count);
     karst_program_run(own->mask, scratch, canvas->box.lod, inputs, count, shares);
-    for (int32_t i = 0; i < samples->count; i++)
-        materials[i] = shares[i] >= KARST_VALUE_ONE / 2 ? own->material : materials[i];
+    lay_paint[scratch->isa](shares, samples->count, own->material, materials);
     scratch->used = mark;
 }
 

@@ -84,16 +84,6 @@ karst_scope karst_scope_of_box(karst_isa isa, const karst_box *box)
     return scope;
 }
 
-karst_step_scope karst_scope_of_step(const karst_scope *scope, const karst_step *step,
-                                     const karst_span *spans)
-{
-    karst_step_scope own = {step->state, scope->isa, scope->lod,
-                            .is_square = step->operands[0] == step->operands[1]};
-    for (int32_t i = 0; i < step->operand_count; i++)
-        own.spans[i] = spans[step->operands[i]];
-    return own;
-}
-
 karst_span karst_program_bound(const karst_program *program, const karst_scope *scope)
 {
     karst_span spans[KARST_STEPS_MAX], span = {0, 0};

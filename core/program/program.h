@@ -54,8 +54,18 @@ karst_scope karst_scope_of_box(karst_isa isa, const karst_box *box);
 karst_scope karst_scope_of_area(karst_isa isa, int32_t lod, const karst_area *area);
 
 /* `spans` holds those of the earlier steps. */
-karst_step_scope karst_scope_of_step(const karst_scope *scope, const karst_step *step,
-                                     const karst_span *spans);
+KARST_INLINE karst_step_scope karst_scope_of_step(const karst_scope *scope, const karst_step *step,
+                                                  const karst_span *spans)
+{
+    karst_step_scope own;
+    own.state = step->state;
+    own.isa = scope->isa;
+    own.lod = scope->lod;
+    own.is_square = step->operands[0] == step->operands[1];
+    for (int32_t i = 0; i < KARST_OPERANDS_MAX; i++)
+        own.spans[i] = i < step->operand_count ? spans[step->operands[i]] : (karst_span){0, 0};
+    return own;
+}
 
 karst_span karst_program_bound(const karst_program *program, const karst_scope *scope);
 

@@ -69,12 +69,12 @@ KARST_INLINE int64_t karst_value_product(int64_t a, int64_t b)
  * is small, so it is exact although its terms wrap. */
 KARST_INLINE int64_t karst_value_quotient(int64_t a, int64_t b)
 {
-    const double most = (double)(KARST_VALUE_MAX + 2);
-    int64_t dividend = b < 0 ? -a : a, divisor = karst_max64(karst_magnitude(b), 1);
-    dividend = b == 0 ? ((a > 0) - (a < 0)) * KARST_VALUE_MAX : dividend;
-    double guess = (double)dividend * KARST_VALUE_ONE / (double)divisor;
-    guess = guess < most ? guess : most;
-    int64_t quotient = (int64_t)(guess > -most ? guess : -most);
+    /* Masks and a limit on the dividend stand in for choices, which would keep a loop scalar. */
+    int64_t flip = b >> 63, divisor = karst_max64(karst_magnitude(b), 1);
+    int64_t most = karst_min64(divisor, 1 << 24) * (KARST_VALUE_WHOLE_MAX + 1);
+    int64_t push = karst_clamp64(a, -1, 1) * (KARST_VALUE_MAX & (karst_magnitude(b) - 1) >> 63);
+    int64_t dividend = karst_clamp64((a ^ flip) - flip + push, -most, most);
+    int64_t quotient = (int64_t)((double)dividend * KARST_VALUE_ONE / (double)divisor);
     int64_t rest =
         (int64_t)((uint64_t)dividend * KARST_VALUE_ONE - (uint64_t)quotient * (uint64_t)divisor);
     return karst_value_saturate(quotient + (rest >= divisor) - (rest < 0));
