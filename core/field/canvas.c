@@ -123,9 +123,14 @@ static const int16_t *take_shifts(karst_canvas *canvas, int axis)
     const int32_t *noise =
         karst_noise2(canvas->scratch, &canvas->warp->along[axis], plane.lod, &points);
     int16_t limit = (int16_t)canvas->warp->limit[axis];
-    for (int32_t i = 0; i < points.count; i++)
+    int16_t low = INT16_MAX, high = INT16_MIN;
+    for (int32_t i = 0; i < points.count; i++) {
         shifts[i] =
             (int16_t)(karst_clamp16((int16_t)noise[i], (int16_t)-limit, limit) >> plane.lod);
+        low = (int16_t)(shifts[i] < low ? shifts[i] : low);
+        high = karst_max16(high, shifts[i]);
+    }
+    canvas->places.shift[axis] = (karst_interval){low, high};
     return shifts;
 }
 
@@ -351,6 +356,67 @@ KARST_VECTORIZED(tint_run,
         tint[i] = distances[i] < within ? material : tint[i];
 }
 
+enum {
+    SLICE_LANES = 48,
+    BALL_SPACING = 4 * KARST_UNIT /* It is in 1/256 cell. */
+};
+_Static_assert((int)SLICE_LANES >= (int)KARST_SLICES_MAX, "each slice needs a lane");
+
+/* These are the y that a shape can reach in each slice, in 1/256 cell from its anchor. */
+typedef struct slice_reach {
+    int32_t low[SLICE_LANES], high[SLICE_LANES];
+} slice_reach;
+
+/* It widens the reach by a ball at `y`. `room` is the square of its radius in the plane of y and z,
+ * and `z` is where the first slice's samples lie from its middle. */
+KARST_VECTORIZED(reach_ball, (int32_t y, karst_interval z, int32_t room, slice_reach *reach),
+                 (y, z, room, reach))
+{
+    for (int32_t i = 0; i < SLICE_LANES; i++) {
+        int32_t gap = karst_max(z.low + i * KARST_UNIT, -z.high - i * KARST_UNIT);
+        gap = karst_clamp(gap, 0, INT16_MAX);
+        int32_t square = room - gap * gap;
+        int32_t half = karst_sqrt(karst_max(square, 0)) + 1 - (square >> 31 & 1 << 20);
+        reach->low[i] = karst_min(reach->low[i], y - half);
+        reach->high[i] = karst_max(reach->high[i], y + half);
+    }
+}
+
+/* It gives where the box's first sample may lie from the shape's anchor, after the warp. */
+static karst_interval first_place(const karst_canvas *canvas, const placement *s, int axis)
+{
+    return karst_interval_add(canvas->places.shift[axis],
+                              (karst_interval){s->offset[axis], s->offset[axis]});
+}
+
+/* Over half of the samples in a shape's box are beyond its margin. So a row of balls along its
+ * segment covers the rest, and each slice is drawn only in the rows that they reach. */
+static void find_reach_of_slices(const karst_canvas *canvas, const placement *s, slice_reach *reach)
+{
+    const karst_shape *shape = s->shape;
+    int32_t lod = canvas->box.lod;
+    karst_point axis = {shape->axis[0] >> lod, shape->axis[1] >> lod, shape->axis[2] >> lod};
+    int64_t radius = (shape->radius >> lod) + KARST_UNIT / 2 +
+                     ((int64_t)(canvas->margin + ROUNDING) * shape->stretch >> 8);
+    bool is_large = s->coarsen > 0 || radius > KARST_RUN_REACH;
+    for (int32_t i = 0; i < SLICE_LANES; i++)
+        reach->low[i] = -(reach->high[i] = is_large ? 1 << 28 : -(1 << 28));
+    if (is_large)
+        return;
+    int32_t balls = (int32_t)(2 * karst_length(axis) / BALL_SPACING) + 1;
+    karst_interval x = first_place(canvas, s, 0), z = first_place(canvas, s, 2);
+    x.high += (canvas->box.size[0] - 1) * KARST_UNIT;
+    for (int32_t i = 0; i < balls; i++) {
+        karst_point at = karst_between((karst_point){0}, axis, 2 * i + 1 - balls, balls);
+        int64_t gap = karst_max64(karst_max64(x.low - at.x, at.x - x.high), 0);
+        int64_t room = (radius + BALL_SPACING / 2) * (radius + BALL_SPACING / 2) - gap * gap;
+        if (room >= 0)
+            reach_ball[canvas->scratch->isa](
+                (int32_t)at.y, (karst_interval){z.low - (int32_t)at.z, z.high - (int32_t)at.z},
+                (int32_t)room, reach);
+    }
+}
+
 static void sample_shape(karst_canvas *canvas, const placement *s)
 {
     const karst_grid *grid = canvas->grid;
@@ -362,13 +428,20 @@ static void sample_shape(karst_canvas *canvas, const placement *s)
         karst_canvas_tint(canvas);
     size_t mark = scratch->used;
     run_memory *memory = KARST_TAKE(scratch, run_memory, 1);
-    int32_t first = s->first[1] * grid->box.size[0] & -KARST_LANES_MAX;
-    int32_t end = karst_whole_vectors(s->end[1] * grid->box.size[0]);
-    karst_run run = {end - first, grid->box.lod + s->coarsen, memory->coordinates[0],
-                     memory->coordinates[1], memory->coordinates[2]};
-    int32_t count = karst_min(end, grid->stride) - first;
     joint blend = joint_of(s->blend);
+    slice_reach reach;
+    find_reach_of_slices(canvas, s, &reach);
+    karst_interval y = first_place(canvas, s, 1);
     for (int32_t z = s->first[2]; z < s->end[2]; z++) {
+        int32_t first_row = karst_max((reach.low[z] - y.high) >> 8, s->first[1]);
+        int32_t end_row = karst_min(((reach.high[z] - y.low) >> 8) + 1, s->end[1]);
+        if (first_row >= end_row)
+            continue;
+        int32_t first = first_row * grid->box.size[0] & -KARST_LANES_MAX;
+        int32_t end = karst_whole_vectors(end_row * grid->box.size[0]);
+        karst_run run = {end - first, grid->box.lod + s->coarsen, memory->coordinates[0],
+                         memory->coordinates[1], memory->coordinates[2]};
+        int32_t count = karst_min(end, grid->stride) - first;
         locate_run[scratch->isa](places, s, z, first, run.count, memory);
         s->shape->distance[scratch->isa](s->shape, &run, memory->distances);
         if (s->sign)

@@ -34,6 +34,7 @@ karst_point karst_warp_undo(const karst_warp *warp, karst_point point);
 typedef struct karst_places {
     const int16_t *coordinates[3]; /* They are NULL until a shape needs them. */
     int32_t stride[3];             /* This is the step from one slice to the next, and may be 0. */
+    karst_interval shift[3];       /* The warp moves them by this much. */
 } karst_places;
 
 typedef struct karst_canvas {

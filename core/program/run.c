@@ -25,6 +25,7 @@ typedef struct slot {
     bool is_constant;
     const int16_t *lattice; /* It is NULL unless the step has filled a grid. */
     int64_t *values;
+    karst_step_work work; /* It is made once, since a step may run for each slice. */
 } slot;
 
 typedef struct run {
@@ -59,18 +60,23 @@ static void simplify_step(const run *on, int32_t index)
 {
     const karst_step *step = &on->program->steps[index];
     slot *own = &on->slots[index];
-    *own = (slot){(int16_t)index, NO_READER};
+    own->source = (int16_t)index;
+    own->last_reader = NO_READER;
+    own->varies = 0;
+    own->is_constant = false;
+    own->lattice = NULL;
+    own->values = NULL;
     if (step->input < KARST_INPUTS) {
         on->spans[index] = on->scope.inputs[step->input];
         own->varies = input_varies(on, (karst_input)step->input);
         return;
     }
-    karst_step_scope scope = karst_scope_of_step(&on->scope, step, on->spans);
-    on->spans[index] = step->kind->bound(&scope);
+    own->work.scope = karst_scope_of_step(&on->scope, step, on->spans);
+    on->spans[index] = step->kind->bound(&own->work.scope);
     own->is_constant = on->spans[index].low == on->spans[index].high;
     if (own->is_constant)
         return;
-    int32_t passed = step->kind->passes_on ? step->kind->passes_on(&scope) : -1;
+    int32_t passed = step->kind->passes_on ? step->kind->passes_on(&own->work.scope) : -1;
     if (passed >= 0)
         own->source = on->slots[step->operands[passed]].source;
     for (int32_t i = 0; i < step->operand_count; i++)
@@ -156,6 +162,17 @@ static int32_t assign_registers(const run *on)
     return taken;
 }
 
+/* A step's operands come before it in the order, so they have their registers. */
+static void connect_step(const run *on, const karst_step *step, slot *own)
+{
+    own->work.values = own->values;
+    for (int32_t i = 0; i < KARST_OPERANDS_MAX; i++) {
+        const slot *operand = operand_of(on, step, i < step->operand_count ? i : 0);
+        own->work.operands[i] = operand->values;
+        own->work.advances[i] = operand->varies & BY_LANE;
+    }
+}
+
 /* It returns false if the scratch ran out. */
 static bool prepare_run(run *on)
 {
@@ -179,6 +196,7 @@ static bool prepare_run(run *on)
         slot *own = &on->slots[*index];
         own->values = own->varies & BY_LANE ? wide + (ptrdiff_t)own->wide_register * on->chunk
                                             : KARST_TAKE(scratch, int64_t, KARST_BLOCK);
+        connect_step(on, &on->program->steps[*index], own);
     }
     return true;
 }
@@ -216,23 +234,17 @@ static void load_input(const run *on, karst_input input, stretch at, int64_t *va
                              KARST_VALUE_TO_UNIT + on->scope.lod, at.count, values);
 }
 
-static void compute(const run *on, const karst_step *step, const slot *own, int32_t count)
+static void compute(const karst_step *step, slot *own, int32_t count)
 {
-    karst_step_work work = {karst_scope_of_step(&on->scope, step, on->spans),
-                            own->varies & BY_LANE ? count : KARST_BLOCK, .values = own->values};
-    for (int32_t i = 0; i < KARST_OPERANDS_MAX; i++) {
-        const slot *operand = operand_of(on, step, i < step->operand_count ? i : 0);
-        work.operands[i] = operand->values;
-        work.advances[i] = operand->varies & BY_LANE;
-    }
-    step->kind->run(&work);
+    own->work.count = own->varies & BY_LANE ? count : KARST_BLOCK;
+    step->kind->run(&own->work);
 }
 
 static void run_steps(const run *on, int32_t first, int32_t end, stretch at)
 {
     for (const int16_t *index = on->order + first; index < on->order + end; index++) {
         const karst_step *step = &on->program->steps[*index];
-        const slot *own = &on->slots[*index];
+        slot *own = &on->slots[*index];
         if (own->is_constant)
             fill_block(own->values, on->spans[*index].low);
         else if (own->lattice)
@@ -242,7 +254,7 @@ static void run_steps(const run *on, int32_t first, int32_t end, stretch at)
         else if (step->input < KARST_INPUTS)
             load_input(on, (karst_input)step->input, at, own->values);
         else
-            compute(on, step, own, at.count);
+            compute(step, own, at.count);
     }
 }
 
