@@ -142,6 +142,11 @@ typedef int32_t karst_stop_check(void *context);
 KARST_API void karst_scratch_set_stop(karst_scratch *scratch, karst_stop_check *should_stop,
                                       void *context);
 
+/* Tiles of one LOD that lie above each other have the same columns of ground. While `stack` is not
+ * 0, the scratch keeps the columns that it last worked out, and uses them again under the same
+ * number. A number must never serve two plans, unless they differ only by their edits. */
+KARST_API void karst_scratch_share_columns(karst_scratch *scratch, uint64_t stack);
+
 /* ---- Plans ---- */
 
 /* A plan is a seed and a recipe, made ready for sampling. */

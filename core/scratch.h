@@ -12,7 +12,8 @@ enum {
     /* Work on a plan takes at most this many bytes between two calls of karst_scratch_has_room.
      * Meshing has no plan, and its worst case fits the arena. */
     KARST_SCRATCH_STEP = 1 << 20,
-    KARST_ARENA_SIZE = (12 << 20) + KARST_SCRATCH_STEP
+    KARST_ARENA_SIZE = (12 << 20) + KARST_SCRATCH_STEP,
+    KARST_KEPT_COLUMNS_SIZE = 1 << 16
 };
 
 struct karst_scratch {
@@ -24,7 +25,9 @@ struct karst_scratch {
     size_t capacity;
     size_t used;               /* Setting it back to an earlier value frees what was taken since. */
     uint64_t columns_computed; /* It counts work on the XY plane, for tests. */
-    karst_stop_check *should_stop; /* It may be NULL. */
+    uint64_t stack;            /* See karst_scratch_share_columns. */
+    struct karst_kept_columns *kept; /* It has KARST_KEPT_COLUMNS_SIZE bytes outside the arena. */
+    karst_stop_check *should_stop;   /* It may be NULL. */
     void *stop_context;
     /* The public call that is under way is out of room or stopped, and must fail. */
     bool exhausted;

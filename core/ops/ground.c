@@ -210,7 +210,7 @@ karst_drawn_ground karst_ground_draw(const karst_landscape *ground, karst_canvas
     karst_scratch *scratch = canvas->scratch;
     const karst_box *box = &canvas->box;
     karst_drawn_ground drawn = {karst_points_of_box(scratch, box, 1)};
-    drawn.columns = karst_ground_at(ground, scratch, box->lod, &drawn.points);
+    drawn.columns = karst_ground_of_box(ground, scratch, box, &drawn.points);
     canvas->notes = drawn.notes = KARST_TAKE(scratch, karst_surface_notes, 1);
     drawn.notes->ground =
         karst_heights_make(scratch, box, karst_ground_floor(ground), drawn.columns.height);

@@ -71,6 +71,11 @@ typedef struct karst_ground_columns {
 karst_ground_columns karst_ground_at(const karst_landscape *ground, karst_scratch *scratch,
                                      int32_t lod, const karst_points *points);
 
+/* It does the same for the `points` of a box with an apron of 1, unless the scratch has kept those
+ * columns. They must not be changed, and last until the next call. */
+karst_ground_columns karst_ground_of_box(const karst_landscape *ground, karst_scratch *scratch,
+                                         const karst_box *box, const karst_points *points);
+
 /* `warped` is the area after the ground's warp. */
 karst_interval karst_ground_bound(const karst_landscape *ground, karst_isa isa, int32_t lod,
                                   const karst_area *area, const karst_area *warped);

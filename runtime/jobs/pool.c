@@ -26,6 +26,7 @@ typedef struct worker {
     karstd_pool *pool;
     void *context;
     karstd_job *job; /* It is running this, unless that is NULL. The pool's lock guards it. */
+    uint64_t turn_nanoseconds; /* A stack's turn ends after a slice's time. It has had this much. */
     uv_thread_t thread;
 } worker;
 
@@ -68,12 +69,17 @@ static karstd_job *exchange_jobs(worker *self)
     uv_mutex_lock(&pool->lock);
     karstd_job *done = self->job;
     bool done_was_long = done && (done->long_for || done->priority == KARSTD_HEAVY);
+    karstd_job *job = NULL;
     if (done) {
+        self->turn_nanoseconds += done->nanoseconds;
+        if (self->turn_nanoseconds < SLICE_NANOSECONDS)
+            job = karstd_scheduler_follow(&pool->scheduler, done);
         karstd_scheduler_stop(&pool->scheduler, done);
         karstd_list_append(&pool->finished, &done->in_finished);
         pool->gathered++;
     }
-    karstd_job *job = self->job = karstd_scheduler_start(&pool->scheduler);
+    self->turn_nanoseconds = job ? self->turn_nanoseconds : 0;
+    job = self->job = job ? job : karstd_scheduler_start(&pool->scheduler);
     /* The next job may take a whole slice, for which a finished slice is not to wait. */
     bool wake = should_wake_loop(pool, !job || (done && (done->priority == KARSTD_URGENT ||
                                                          done->nanoseconds >= SLICE_NANOSECONDS)));

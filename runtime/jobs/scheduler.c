@@ -20,7 +20,34 @@ void karstd_scheduler_add(karstd_scheduler *scheduler, karstd_job *job)
 {
     job->started = false;
     karstd_link_init(&job->wants);
+    karstd_link_init(&job->in_stack);
     scheduler->waiting_jobs++;
+}
+
+static bool is_same_place(const karstd_stack_place *a, const karstd_stack_place *b)
+{
+    return a->terrain == b->terrain && a->lod == b->lod && a->x == b->x && a->y == b->y;
+}
+
+/* The other job is alive, so an equal address is the same terrain. */
+static void find_stack(karstd_scheduler *scheduler, karstd_job *job, const karstd_want *want)
+{
+    const karstd_link *wants = &want->client->queues[want->priority].wants;
+    job->stack = ++scheduler->stacks;
+    job->stack_size = 1;
+    karstd_link *link = want->priority == KARSTD_NORMAL ? wants->previous : NULL;
+    for (int seen = 0; link && link != wants && seen < KARSTD_STACK_REACH; seen++) {
+        karstd_job *other = KARSTD_OWNER(link, karstd_want, in_queue)->job;
+        link = link->previous;
+        if (!is_same_place(&other->place, &job->place))
+            continue;
+        if (other->stack_size < KARSTD_STACK_MAX) {
+            job->stack = other->stack;
+            job->stack_size = other->stack_size + 1;
+            karstd_list_prepend(&other->in_stack, &job->in_stack);
+        }
+        return;
+    }
 }
 
 void karstd_scheduler_join(karstd_scheduler *scheduler, karstd_job *job, karstd_want *want)
@@ -29,6 +56,8 @@ void karstd_scheduler_join(karstd_scheduler *scheduler, karstd_job *job, karstd_
     karstd_list_append(&job->wants, &want->in_job);
     if (job->started)
         return;
+    if (job->place.terrain && !job->stack)
+        find_stack(scheduler, job, want);
     struct karstd_queue *queue = &want->client->queues[want->priority];
     if (karstd_link_alone(&queue->wants))
         karstd_list_append(&scheduler->turns[want->priority], &queue->turn);
@@ -53,6 +82,7 @@ bool karstd_scheduler_leave(karstd_scheduler *scheduler, karstd_want *want)
     unqueue(want);
     if (!karstd_link_alone(&job->wants))
         return false;
+    karstd_link_remove(&job->in_stack);
     scheduler->waiting_jobs--;
     return true;
 }
@@ -93,16 +123,8 @@ static karstd_job *take_turn(karstd_scheduler *scheduler, karstd_priority priori
     return NULL;
 }
 
-karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler)
+static karstd_job *start(karstd_scheduler *scheduler, karstd_job *job, karstd_priority priority)
 {
-    if (scheduler->waiting_jobs == 0)
-        return NULL;
-    karstd_priority priority = next_priority(scheduler);
-    karstd_job *job = take_turn(scheduler, priority);
-    for (karstd_priority other = 0; !job && other < KARSTD_PRIORITIES; other++)
-        job = take_turn(scheduler, priority = other);
-    if (!job)
-        return NULL;
     if (job->long_for)
         job->long_for->long_jobs++;
     for (karstd_link *link = job->wants.next; link != &job->wants; link = link->next)
@@ -115,8 +137,33 @@ karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler)
     return job;
 }
 
+karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler)
+{
+    if (scheduler->waiting_jobs == 0)
+        return NULL;
+    karstd_priority priority = next_priority(scheduler);
+    karstd_job *job = take_turn(scheduler, priority);
+    for (karstd_priority other = 0; !job && other < KARSTD_PRIORITIES; other++)
+        job = take_turn(scheduler, priority = other);
+    return job ? start(scheduler, job, priority) : NULL;
+}
+
+karstd_job *karstd_scheduler_follow(karstd_scheduler *scheduler, karstd_job *job)
+{
+    if (!karstd_link_alone(&scheduler->turns[KARSTD_URGENT]))
+        return NULL;
+    KARSTD_EACH (karstd_job, next, &job->in_stack, in_stack) {
+        if (next->started)
+            continue;
+        scheduler->short_streak += !karstd_link_alone(&scheduler->turns[KARSTD_LONG]);
+        return start(scheduler, next, KARSTD_NORMAL);
+    }
+    return NULL;
+}
+
 void karstd_scheduler_stop(karstd_scheduler *scheduler, karstd_job *job)
 {
+    karstd_link_remove(&job->in_stack);
     scheduler->heavy_jobs -= job->priority == KARSTD_HEAVY;
     if (job->long_for)
         job->long_for->long_jobs--;

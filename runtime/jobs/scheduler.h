@@ -5,6 +5,10 @@
  * early as any of its clients deserves, and stays for as long as any of them does. Within a
  * priority, clients take turns.
  *
+ * Jobs for tiles that lie above each other form a *stack*. A worker goes through a stack in one
+ * turn, since its tiles share work. Each stays a job of its own, so that it can be shared, given up
+ * or taken by an idle worker.
+ *
  * This file only keeps the books: it has no threads or locks, and allocates nothing. */
 #ifndef KARST_RUNTIME_JOBS_SCHEDULER_H
 #define KARST_RUNTIME_JOBS_SCHEDULER_H
@@ -31,7 +35,9 @@ enum {
      * long jobs together delay a tile by one slice, however many there are. */
     KARSTD_SHORT_STREAK = 15,
     /* Heavy work gets a turn after this many other jobs. */
-    KARSTD_LIGHT_STREAK = 127
+    KARSTD_LIGHT_STREAK = 127,
+    KARSTD_STACK_MAX = 8,   /* A stack has at most this many jobs. */
+    KARSTD_STACK_REACH = 64 /* A job looks for its stack among this many of its client's last. */
 };
 
 /* This is one client's place in the queues. */
@@ -46,14 +52,24 @@ typedef struct karstd_client {
     struct karstd_account *account; /* This account pays for its jobs. It may be NULL. */
 } karstd_client;
 
-/* A job lies inside the struct that holds its input and its result. Its maker sets the first two
+/* Jobs with equal places may form a stack. The job must keep `terrain` alive. */
+typedef struct karstd_stack_place {
+    const void *terrain;
+    int32_t lod, x, y;
+} karstd_stack_place;
+
+/* A job lies inside the struct that holds its input and its result. Its maker sets the first three
  * fields, and zeroes the rest. */
 typedef struct karstd_job {
     const struct karstd_job_kind *kind;
     /* Unless this is NULL, the job may take long, and counts against that client's share of the
      * workers. The client must outlast the job. */
     karstd_client *long_for;
+    karstd_stack_place place; /* Without a terrain, the job is in no stack. */
 
+    uint64_t stack;       /* No other stack has had this number. It is 0 outside a stack. */
+    unsigned stack_size;  /* It counts this job and those that came before it. */
+    karstd_link in_stack; /* This is a ring of the jobs that wait or run. */
     karstd_link wants;
     bool started;
     karstd_priority priority; /* It was started for a want of this priority. */
@@ -79,6 +95,7 @@ typedef struct karstd_want {
 typedef struct karstd_scheduler {
     karstd_link turns[KARSTD_PRIORITIES];
     size_t waiting_jobs;
+    uint64_t stacks;
     unsigned urgent_streak, short_streak, light_streak;
     unsigned heavy_jobs; /* This many heavy jobs are running. */
     /* One client's long jobs get at most this many workers, and so do all heavy jobs together. */
@@ -100,6 +117,10 @@ bool karstd_scheduler_leave(karstd_scheduler *scheduler, karstd_want *want);
 
 /* Marks the next job as started and returns it, or returns NULL if none can start. */
 karstd_job *karstd_scheduler_start(karstd_scheduler *scheduler);
+
+/* Starts and returns the next job of a running one's stack. It returns NULL if none waits, or if
+ * urgent work does. */
+karstd_job *karstd_scheduler_follow(karstd_scheduler *scheduler, karstd_job *job);
 
 /* Notes that a worker is done with a job. The job keeps its wants. */
 void karstd_scheduler_stop(karstd_scheduler *scheduler, karstd_job *job);

@@ -217,7 +217,7 @@ static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_ti
         return;
     }
     tile_job *job = karstd_must(malloc(sizeof *job));
-    *job = (tile_job){{&kind},
+    *job = (tile_job){{&kind, .place = {request->world->terrain, id.key.lod, id.key.x, id.key.y}},
                       tiles,
                       is_exact ? &tiles->exact_jobs : &tiles->latest_jobs,
                       .id = id,

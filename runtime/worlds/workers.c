@@ -51,6 +51,7 @@ void karstd_revision_open(karstd_revision *revision, karstd_worker *worker, kars
         world->terrain->plan,
         reader->version.digest || world->blocks ? &revision->cursor.diff : NULL, &revision->edited);
     karst_scratch_set_stop(karst_codec_scratch(worker->codec), is_cancelled, job);
+    karst_scratch_share_columns(karst_codec_scratch(worker->codec), job->stack);
 }
 
 /* In a shared database, rows that another node has replaced or deleted are no sign of damage. */
@@ -68,6 +69,7 @@ karst_status karstd_revision_close(karstd_revision *revision, karst_status statu
                                    karst_problem *problem)
 {
     karst_scratch_set_stop(karst_codec_scratch(revision->worker->codec), NULL, NULL);
+    karst_scratch_share_columns(karst_codec_scratch(revision->worker->codec), 0);
     if (karstd_cursor_close(&revision->cursor) != KARST_OK) {
         *problem = revision->unreadable;
         if (problem->status == KARST_ERR_STORAGE && was_overtaken(revision))

@@ -128,6 +128,55 @@ static void each_column_is_computed_once_per_tile(void **state)
     free(terrain);
 }
 
+static int32_t stop_when_spent(void *steps)
+{
+    return --*(int32_t *)steps < 0;
+}
+
+static void a_stack_shares_its_columns_and_keeps_its_bytes(void **state)
+{
+    (void)state;
+    static const char *const presets[] = {"surface", "depths", "mountains", "volcano", "canyon"};
+    for (int32_t round = 0; round < test_rounds(25); round++) {
+        karst_terrain *terrain = terrain_of_preset(presets[round % 5], (uint64_t)round);
+        karst_tile_key key = {round % 4, round % 3, round / 5};
+        digest alone[4];
+        for (key.z = -2; key.z < 2; key.z++)
+            alone[key.z + 2] = digest_tile(terrain->plan, best_scratch(), key, KARST_NO_PROOFS);
+        karst_scratch *scratch = best_scratch();
+        karst_scratch_share_columns(scratch, (uint64_t)round + 1);
+        /* Neither another place nor a call that was stopped leaves columns for this stack. */
+        karst_packed packed;
+        karst_tile_pack(terrain->plan, scratch, (karst_tile_key){key.lod, key.x + 1, key.y},
+                        KARST_NO_PROOFS, &packed);
+        int32_t steps = round / 5 % 5;
+        karst_scratch_set_stop(scratch, stop_when_spent, &steps);
+        karst_tile_pack(terrain->plan, scratch, key, KARST_NO_PROOFS, &packed);
+        karst_scratch_set_stop(scratch, NULL, NULL);
+        for (key.z = -2; key.z < 2; key.z++) {
+            digest shared = digest_tile(terrain->plan, scratch, key, KARST_NO_PROOFS);
+            assert_memory_equal(&shared, &alone[key.z + 2], sizeof shared);
+        }
+        free(terrain);
+    }
+}
+
+static void the_second_tile_of_a_stack_takes_fewer_steps(void **state)
+{
+    (void)state;
+    karst_terrain *terrain = terrain_of_preset("mountains", 1);
+    karst_scratch *scratch = best_scratch();
+    int32_t left[3] = {1000, 1000, 1000};
+    for (int i = 0; i < 3; i++) {
+        karst_packed packed;
+        karst_scratch_share_columns(scratch, i < 2 ? UINT64_MAX : UINT64_MAX - 1);
+        karst_scratch_set_stop(scratch, stop_when_spent, &left[i]);
+        karst_tile_pack(terrain->plan, scratch, (karst_tile_key){0}, KARST_NO_PROOFS, &packed);
+    }
+    assert_true(left[1] > left[0] && left[2] == left[0]);
+    free(terrain);
+}
+
 static void open_ground_keeps_its_height_and_cover_at_every_lod(void **state)
 {
     (void)state;
@@ -176,6 +225,8 @@ int main(void)
         cmocka_unit_test(a_shrunken_bound_is_caught),
         cmocka_unit_test(a_tile_does_not_depend_on_what_the_scratch_held),
         cmocka_unit_test(each_column_is_computed_once_per_tile),
+        cmocka_unit_test(a_stack_shares_its_columns_and_keeps_its_bytes),
+        cmocka_unit_test(the_second_tile_of_a_stack_takes_fewer_steps),
         cmocka_unit_test(open_ground_keeps_its_height_and_cover_at_every_lod),
         cmocka_unit_test(the_outermost_tiles_work_and_the_next_are_refused),
     };

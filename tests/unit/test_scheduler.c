@@ -120,6 +120,49 @@ static void long_jobs_get_one_slice_for_a_run_of_short_jobs(void **state)
     expect_order("abcdefghijklmnoxpqyz");
 }
 
+/* One worker runs all. Jobs whose letters are 4 apart lie above each other. */
+static void expect_stacks(const char *expected)
+{
+    char order[MOST + 1] = {0};
+    int count = 0;
+    for (karstd_job *job = karstd_scheduler_start(&f.scheduler); job;) {
+        order[count++] = (char)('a' + (job - f.jobs));
+        karstd_job *next = karstd_scheduler_follow(&f.scheduler, job);
+        assert_true(!next || next->stack == job->stack);
+        karstd_scheduler_stop(&f.scheduler, job);
+        job = next ? next : karstd_scheduler_start(&f.scheduler);
+    }
+    assert_string_equal(order, expected);
+}
+
+static void a_stack_is_one_turn(void **state)
+{
+    (void)state;
+    for (int i = 0; i < MOST; i++)
+        f.jobs[i].place = (karstd_stack_place){&f, .x = i % 4};
+    want_all(0, KARSTD_NORMAL, "abe");
+    karstd_want *given_up = want(0, KARSTD_NORMAL, 'f');
+    want_all(0, KARSTD_NORMAL, "ij");
+    want_all(1, KARSTD_NORMAL, "mnq");
+    assert_true(karstd_scheduler_leave(&f.scheduler, given_up));
+    expect_stacks("aeimqbjn");
+    assert_true(f.jobs[0].stack != f.jobs[1].stack && f.jobs[0].stack != f.jobs['m' - 'a'].stack);
+}
+
+static void a_stack_has_a_limit_and_gives_way_to_urgent_work(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 12; i++)
+        f.jobs[i].place.terrain = &f;
+    want_all(0, KARSTD_NORMAL, "abcdefghij");
+    want_all(1, KARSTD_NORMAL, "z");
+    expect_stacks("abcdefghzij");
+    want_all(0, KARSTD_NORMAL, "kl");
+    karstd_job *running = karstd_scheduler_start(&f.scheduler);
+    want_all(1, KARSTD_URGENT, "u");
+    assert_null(karstd_scheduler_follow(&f.scheduler, running));
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup(name, set_up)
@@ -131,6 +174,8 @@ int main(void)
         TEST(long_jobs_get_one_slice_for_a_run_of_short_jobs),
         TEST(heavy_work_waits_for_the_rest_but_not_for_ever),
         TEST(one_clients_long_jobs_take_at_most_half_of_the_workers),
+        TEST(a_stack_is_one_turn),
+        TEST(a_stack_has_a_limit_and_gives_way_to_urgent_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
