@@ -39,7 +39,7 @@ typedef struct karst_camera {
     double position[3], forward[3], velocity[3];
     double fov, aspect, screen_height, pixel_error, distance, rear_radius;
     uint64_t budget_bytes;
-    uint32_t occlusion;
+    uint32_t occlusion; /* Unless it is 0, ground that cannot be seen stays coarse. */
 } karst_camera;
 
 typedef struct karst_anchor {

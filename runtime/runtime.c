@@ -93,6 +93,7 @@ karst_status karstd_runtime_open(karstd_runtime *runtime, uv_loop_t *loop,
     runtime->tiles = karstd_tiles_new(env, runtime->workers.pool, runtime->disk);
     karstd_accounts_init(&runtime->accounts, env);
     karstd_quotas_init(&runtime->quotas, env, &karstd_worlds_cache(runtime->worlds)->retired_bytes);
+    karstd_occupancy_cache_init(&runtime->occupancy, &env->settings);
     karstd_reads_init(&runtime->reads, runtime->workers.pool, &runtime->quotas);
     karstd_turns_init(&runtime->turns, loop);
     karstd_link_init(&runtime->sessions);
@@ -106,6 +107,7 @@ void karstd_runtime_close(karstd_runtime *runtime)
     karstd_worlds_stop_baking(runtime->worlds);
     karstd_workers_stop(&runtime->workers);
     karstd_tiles_free(runtime->tiles);
+    karstd_occupancy_cache_free(&runtime->occupancy);
     if (runtime->disk)
         karstd_disk_cache_close(runtime->disk, runtime->flushes_on_close);
     karstd_worlds_close(runtime->worlds);

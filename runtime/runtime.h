@@ -8,6 +8,7 @@
 #include "runtime/access.h"
 #include "runtime/jobs/turns.h"
 #include "runtime/upstream.h"
+#include "runtime/views/occupancy.h"
 #include "runtime/worlds/reads.h"
 #include "runtime/worlds/tiles.h"
 #include "runtime/worlds/worlds.h"
@@ -47,6 +48,7 @@ typedef struct karstd_runtime {
     karstd_workers workers;
     karstd_reads reads;
     karstd_tiles *tiles;
+    karstd_occupancy_cache occupancy;
 
     /* The embedder may set this before the first session, if the runtime is in memory and empty. */
     karstd_upstream *upstream;

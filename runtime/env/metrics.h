@@ -64,6 +64,7 @@
     X(CACHE_WRITE, "cache_write") \
     X(READ_JOB, "errand")         \
     X(SELECT, "select")           \
+    X(SURVEY, "survey")           \
     X(BAKE, "bake")               \
     X(COMMIT, "commit")           \
     X(CHECKPOINT, "checkpoint")   \

@@ -54,9 +54,10 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
     karstd_call *call = karstd_calls_add(calls, id, world, problem);
     if (!call)
         return problem->status;
-    karstd_view_host host = {runtime->loop,   &runtime->env,   runtime->tiles,
-                             batches->client, batches->wake,   batches->context,
-                             batches->quota,  calls->protocol, refuse_report};
+    karstd_view_host host = {runtime->loop,         &runtime->env,      runtime->tiles,
+                             batches->client,       batches->wake,      batches->context,
+                             batches->quota,        calls->protocol,    refuse_report,
+                             runtime->workers.pool, &runtime->occupancy};
     karstd_view *view = call->view = karstd_view_new(&host, world);
     view->window = request->window_bytes ? request->window_bytes : WINDOW_DEFAULT;
     view->event_radius = request->event_radius;

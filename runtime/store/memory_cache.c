@@ -39,11 +39,13 @@ void karstd_memory_cache_add(karstd_memory_cache *cache, karstd_tile *tile)
         return;
     while (cache->bytes + footprint > cache->capacity) {
         evict_oldest(cache);
-        karstd_count(cache->metrics, KARSTD_MEMORY_EVICTIONS, 1);
+        if (cache->metrics)
+            karstd_count(cache->metrics, KARSTD_MEMORY_EVICTIONS, 1);
     }
     karstd_tile_retain(tile);
     karstd_table_add(&cache->by_id, &tile->in_cache, &tile->head.id);
     karstd_list_append(&cache->by_use, &tile->by_use);
     cache->bytes += footprint;
-    karstd_gauge(cache->metrics, KARSTD_MEMORY_BYTES, cache->bytes);
+    if (cache->metrics)
+        karstd_gauge(cache->metrics, KARSTD_MEMORY_BYTES, cache->bytes);
 }

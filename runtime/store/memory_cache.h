@@ -1,5 +1,5 @@
 /* The memory cache keeps the most recently used tiles, up to a number of bytes. It has no lock, so
- * only one thread may use it. */
+ * only one thread may use it at a time. */
 #ifndef KARST_RUNTIME_STORE_MEMORY_CACHE_H
 #define KARST_RUNTIME_STORE_MEMORY_CACHE_H
 
@@ -10,7 +10,7 @@ typedef struct karstd_memory_cache {
     karstd_table by_id;
     karstd_link by_use; /* The tile that was unused longest is first. */
     size_t bytes, capacity;
-    karstd_metrics *metrics;
+    karstd_metrics *metrics; /* It may be NULL. */
 } karstd_memory_cache;
 
 void karstd_memory_cache_init(karstd_memory_cache *cache, size_t capacity, karstd_metrics *metrics);

@@ -18,7 +18,8 @@ enum {
     HOLE_LOD_MAX = 2,
     REACH_MAX = 320, /* This is in cells. */
     AHEAD_MAX = 512,
-    OUTSIDE_FACTOR = 4
+    OUTSIDE_FACTOR = 4,
+    OCCLUDED_FACTOR = 8
 };
 
 static karst_bounds box_of(karst_tile_key key)
@@ -154,7 +155,7 @@ static bool is_alike(const karst_lod_rules *a, const karst_lod_rules *b)
     return shift < 1 && alignment > cos(DEGREE) && a->reach == b->reach && x->fov == y->fov &&
            x->aspect == y->aspect && x->distance == y->distance &&
            x->rear_radius == y->rear_radius && x->budget_bytes == y->budget_bytes &&
-           a->was_clamped == b->was_clamped;
+           x->occlusion == y->occlusion && a->was_clamped == b->was_clamped;
 }
 
 karst_status karst_lod_rules_aim(karst_lod_rules *rules, const Karst__V1__Camera *camera,
@@ -350,21 +351,46 @@ karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key
                   distance >= THROUGH_SEAL * slack && !narrow(rules, &box, PAST_HOLE, nearby);
     verdict.weight =
         (float)(cell / (distance + cell) * (faced ? 1 : 1.0 / 8) * (hidden ? 1.0 / 16 : 1));
+    bool occluded = rules->seen && key.lod > 0 && distance >= reach / OCCLUDED_FACTOR &&
+                    !karst_seen_has(rules->seen, key);
     reach /= faced ? 1 : OUTSIDE_FACTOR;
     if (key.lod > 0 && from_eye < UNDERFOOT * UNDERFOOT * slack * slack)
         verdict.wish = KARST_TOO_COARSE;
     else if (key.lod > 0 && distance < reach)
         verdict.wish = hidden                             ? KARST_HIDDEN
+                       : occluded                         ? KARST_OCCLUDED
                        : distance < reach * rules->detail ? KARST_TOO_COARSE
                                                           : KARST_HELD_BACK;
     return verdict;
 }
 
+bool karst_lod_rules_may_see(const karst_lod_rules *rules, const karst_bounds *box)
+{
+    double distance = sqrt(squared_distance(box, rules->eye)), size = 0;
+    for (int axis = 0; axis < 3; axis++)
+        size = greater(size, box->high[axis] - box->low[axis]);
+    if (distance > rules->camera.distance || distance > size * rules->reach)
+        return false;
+    /* At this LOD rays have noted their tiles, and the box meets none but those at its corners. */
+    int32_t lod = 1;
+    while (lod <= KARST_LOD_MAX &&
+           (distance > rules->reach * (1 << lod) || size > KARST_TILE_CELLS << lod))
+        lod++;
+    for (int corner = 0; corner < 8 && lod <= KARST_LOD_MAX; corner++) {
+        int32_t at[3];
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = (int32_t)floor((corner >> axis & 1 ? box->high : box->low)[axis] /
+                                      (KARST_TILE_CELLS << lod));
+        if (karst_seen_has(rules->seen, (karst_tile_key){lod, at[0], at[1], at[2]}))
+            return true;
+    }
+    return lod > KARST_LOD_MAX;
+}
+
 bool karst_lod_rules_is_near(const karst_lod_rules *rules, const karst_region *region,
                              double radius)
 {
-    karst_bounds box = {{region->low[0], region->low[1], region->low[2]},
-                        {region->high[0] + 1.0, region->high[1] + 1.0, region->high[2] + 1.0}};
+    karst_bounds box = karst_bounds_of_region(region);
     return rules->has_camera ? squared_distance(&box, rules->eye) <= radius * radius
                              : narrow(rules, &box, radius, &KARST_NEAR_ALL);
 }

@@ -7,6 +7,7 @@
 #include "base/problem.h"
 #include "core/karst_world.h"
 #include "proto/karst.pb-c.h"
+#include "runtime/views/seen.h"
 
 enum {
     KARST_ANCHORS_MAX = 256,
@@ -17,6 +18,12 @@ enum {
 typedef struct karst_bounds {
     double low[3], high[3];
 } karst_bounds;
+
+static inline karst_bounds karst_bounds_of_region(const karst_region *region)
+{
+    return (karst_bounds){{region->low[0], region->low[1], region->low[2]},
+                          {region->high[0] + 1.0, region->high[1] + 1.0, region->high[2] + 1.0}};
+}
 
 typedef struct karst_lod_rules {
     bool has_camera, was_clamped;
@@ -33,6 +40,9 @@ typedef struct karst_lod_rules {
      * Without a camera they are the anchors. */
     karst_bounds *boxes;
     uint32_t mouth_count, box_count;
+
+    /* Unless this is NULL, a tile that it lacks is occluded. The rules' owner sets it. */
+    const karst_seen *seen;
 } karst_lod_rules;
 
 /* This has a bit for each box that may matter to a tile. Its children need look at no other. */
@@ -48,6 +58,7 @@ typedef struct karst_verdict {
         KARST_FINE,
         KARST_HELD_BACK,
         KARST_HIDDEN,
+        KARST_OCCLUDED,
         KARST_TOO_COARSE
     } wish;
     bool underfoot;
@@ -73,6 +84,10 @@ karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key
 
 /* Notes an edited tile that has a surface. Returns true if it may be a new hole in a seal. */
 bool karst_lod_rules_note_edited(karst_lod_rules *rules, karst_tile_key key);
+
+/* Tells whether a box is large enough on the screen to matter, and meets a tile that was seen. The
+ * rules must have `seen`. */
+bool karst_lod_rules_may_see(const karst_lod_rules *rules, const karst_bounds *box);
 
 bool karst_lod_rules_is_near(const karst_lod_rules *rules, const karst_region *region,
                              double radius);

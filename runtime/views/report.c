@@ -35,6 +35,7 @@ static void visit(karstd_view *view, karstd_walk_place at)
         [KARST_FINE] = KARST__V1__TILE_REASON__REASON_SHOWN,
         [KARST_HELD_BACK] = KARST__V1__TILE_REASON__REASON_BUDGET,
         [KARST_HIDDEN] = KARST__V1__TILE_REASON__REASON_HIDDEN,
+        [KARST_OCCLUDED] = KARST__V1__TILE_REASON__REASON_OCCLUDED,
         [KARST_TOO_COARSE] = KARST__V1__TILE_REASON__REASON_WAITING};
     karst_verdict verdict = karst_lod_rules_judge(&view->rules, at.key, at.node->shown,
                                                   at.node->children != NULL, &at.nearby);

@@ -102,6 +102,8 @@ static void visit(karstd_view *view, karstd_walk *walk, karstd_walk_place at)
         karst_lod_rules_judge(&view->rules, key, node->shown, node->children != NULL, &at.nearby);
     karstd_step step = {key, verdict.weight, KARSTD_FILL, verdict.underfoot};
     bool finer = verdict.wish == KARST_TOO_COARSE;
+    if (verdict.wish == KARST_OCCLUDED && view->is_unsurveyed)
+        return;
     if (verdict.wish == KARST_OUT_OF_REACH ? node->children || node->shown
                                            : !finer && node->children && !shows_any(node))
         karstd_tree_clear(&view->tree, node, key);
@@ -158,9 +160,11 @@ static void plant_roots(karstd_view *view, uint32_t anchor)
  * that there are more. Returns false if no selection is due. */
 static bool start_selection(karstd_view *view)
 {
+    karstd_occlusion_take_news(view);
     bool must_shed = karstd_view_is_over_budget(view);
     bool is_settled = must_shed == view->is_shedding && !view->needs_selection;
-    bool is_stuck = is_settled && must_shed && view->steps.size == 0 && view->swap_count == 0;
+    bool is_stuck = is_settled && must_shed && view->steps.size == 0 && view->swap_count == 0 &&
+                    !view->is_unsurveyed;
     if (view->tree.lacks_memory || (is_settled && !is_stuck))
         return false;
     if (is_stuck)
@@ -244,8 +248,10 @@ static void relax(karstd_view *view)
 
 static void note_move(karstd_view *view, uint64_t focus, bool has_moved)
 {
-    if (has_moved)
+    if (has_moved) {
         relax(view);
+        karstd_occlusion_note_move(view);
+    }
     view->needs_selection |= has_moved;
     view->focus = focus;
 }

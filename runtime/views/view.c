@@ -35,6 +35,7 @@ void karstd_view_free(karstd_view *view)
                             (link = karstd_list_pop(&view->later_reporters));)
         view->host.refuse_report(link, &refusal);
     karstd_view_drop_report(view);
+    karstd_occlusion_stop(view);
     karstd_count(&view->host.env->metrics, KARSTD_VIEWS, -1);
     karstd_unseen_free(&view->round);
     karstd_unseen_free(&view->later);
@@ -49,13 +50,16 @@ void karstd_view_free(karstd_view *view)
 
 void karstd_view_note_edits(karstd_view *view, const karstd_news *news)
 {
-    for (size_t i = 0; i < news->box_count; i++)
+    for (size_t i = 0; i < news->box_count; i++) {
         karstd_unseen_add_box(&view->later, news->boxes[i]);
+        karstd_occlusion_note_change(view, &news->boxes[i].region);
+    }
     for (size_t i = 0; i < news->record_count; i++) {
         karstd_record *record = news->records[i];
         if (!record->has_changed)
             continue;
         karstd_unseen_add_edit(&view->later, record);
+        karstd_occlusion_note_change(view, &record->changed);
         if (view->event_radius > 0 &&
             karst_lod_rules_is_near(&view->rules, &record->changed, view->event_radius))
             karstd_unseen_add_event(&view->later, record);
@@ -150,7 +154,7 @@ static void describe_progress(const karstd_view *view, Karst__V1__Batch *batch)
     const karstd_step *next = karstd_view_next_step(view);
     batch->ready = !view->is_unchecked && !(next && next->underfoot);
     batch->waiting = (uint32_t)(view->steps.size / sizeof *next) + view->is_unchecked +
-                     view->is_shedding + view->needs_selection;
+                     view->is_shedding + view->needs_selection + karstd_occlusion_is_busy(view);
     for (const karstd_link *link = view->swaps.next; link != &view->swaps; link = link->next) {
         const karstd_swap *swap = KARSTD_OWNER(link, karstd_swap, link);
         batch->ready &= !swap->step.underfoot;
@@ -276,6 +280,7 @@ static bool advance(karstd_view *view, karstd_view_sink *sink, size_t budget, ui
     if (view->unpaid >= view->window)
         return take_up_waiting(view);
     karstd_swaps_start(view);
+    karstd_occlusion_start(view);
     if (!karstd_swaps_ask(view, turn_end))
         return true;
     int64_t room =

@@ -9,6 +9,7 @@
 
 #include "base/bytes.h"
 #include "runtime/jobs/quotas.h"
+#include "runtime/views/occupancy.h"
 #include "runtime/views/unseen.h"
 #include "runtime/views/walk.h"
 #include "runtime/worlds/tiles.h"
@@ -67,6 +68,8 @@ typedef struct karstd_view_host {
     uint32_t protocol;   /* Edits are sent as this version has them. */
     /* This is called for each that still waits for a report when the view is freed. */
     void (*refuse_report)(karstd_link *reporter, const karst_problem *problem);
+    karstd_pool *pool; /* Only occlusion needs these two. */
+    karstd_occupancy_cache *occupancy;
 } karstd_view_host;
 
 /* This is one tile of a batch. */
@@ -119,7 +122,9 @@ typedef struct karstd_view {
     karst_buffer steps; /* This is a heap of karstd_step, with the most pressing first. */
     bool needs_selection, is_shedding;
     karstd_selection selection;
-    karstd_move *move; /* This is NULL unless one waits. */
+    struct karstd_occlusion *occlusion; /* This is NULL unless the camera asks for it. */
+    bool is_unsurveyed; /* What is occluded is not known yet, so no such tile is fetched. */
+    karstd_move *move;  /* This is NULL unless one waits. */
     /* These wait for reports. The later ones came after the waiting move, or the report's start. */
     karstd_link reporters, later_reporters;
     struct karstd_report *report; /* While one is under way, the tree and the rules stay. */
@@ -185,6 +190,25 @@ bool karstd_view_is_over_budget(const karstd_view *view);
 /* Returns NULL if no step is queued. */
 const karstd_step *karstd_view_next_step(const karstd_view *view);
 void karstd_view_pop_step(karstd_view *view);
+
+/* ---- occlusion.c. Each does nothing for a view without occlusion. ---- */
+
+/* Follows the rules' new camera, which may turn occlusion on or off. */
+void karstd_occlusion_note_move(karstd_view *view);
+
+/* Has the next survey look at a place where the ground has changed, if that may be seen. */
+void karstd_occlusion_note_change(karstd_view *view, const karst_region *region);
+
+/* Starts a survey if one is due, and none is under way. */
+void karstd_occlusion_start(karstd_view *view);
+
+/* Makes a selection due if a survey has found something. No selection may be under way. */
+void karstd_occlusion_take_news(karstd_view *view);
+
+/* Tells whether a survey is due, under way, or yet to be selected for. */
+bool karstd_occlusion_is_busy(const karstd_view *view);
+
+void karstd_occlusion_stop(karstd_view *view);
 
 /* ---- report.c ---- */
 

@@ -9,7 +9,7 @@ import pytest
 from digging import any_stroke, edit, edit_all, head, history, stroke, try_edit
 from harness import FULL, cube, karst_json, pb, wait_until
 from storing import trim
-from watching import Watcher, camera
+from watching import Watcher, camera, check_that_a_dig_ends_occlusion
 
 GROUND = (60, 60, -4)
 
@@ -94,6 +94,11 @@ def test_it_joins_a_dug_world_and_makes_every_tile_and_answer_itself(start, hybr
         true.id = reply.id
         assert reply == true and not true.HasField("error")
     watch_until_true(watcher, truth)
+
+
+def test_occlusion_goes_by_the_servers_edits(start, hybrid_of):
+    server = start()
+    check_that_a_dig_ends_occlusion(hybrid_of(server).link(), server.link())
 
 
 def test_a_query_waits_for_all_the_ground_that_it_crosses(start, hybrid_of):

@@ -10,7 +10,7 @@ import pytest
 from costly import far_anchors, scattered
 from digging import any_stroke, edit, stroke
 from harness import FULL, frame, pb, wait_until
-from watching import Watcher, ancestors, camera
+from watching import Watcher, ancestors, camera, check_that_a_dig_ends_occlusion
 
 pytestmark = [pytest.mark.any_store, pytest.mark.local_too]
 
@@ -162,6 +162,11 @@ def test_sealed_strates_stay_coarse_until_the_seal_is_dug(start):
     edit(link, "demo", stroke((3100, 10, floor), 20))
     watcher.settle(lambda batch: batch.revision == 1 and batch.waiting == 0)
     assert under in watcher.tiles
+
+
+def test_occluded_ground_stays_coarse_until_a_dig_opens_it(start):
+    server = start(*UNCACHED)
+    check_that_a_dig_ends_occlusion(server.link(), server.link())
 
 
 def test_fast_digging_shows_whole_revisions_in_order(start):

@@ -2,6 +2,7 @@
 
 import struct
 
+from digging import edit, stroke
 from harness import pb
 
 FACES = [(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1)]
@@ -103,3 +104,18 @@ class Watcher:
             part = keys[first:first + 4096]
             for key, true in zip(part, link.tiles(world, part)):
                 assert self.tiles[key].hash == (b"" if true.state == pb.TILE_AIR else true.hash)
+
+
+def check_that_a_dig_ends_occlusion(viewer, digger):
+    """A bore in solid rock is plugged near the camera, which rests while another client digs."""
+    depth, end = -20016, (0, 5, 0, -20016 // 32)
+    edit(digger, "demo", *(stroke((x, 16, depth), 9) for x in [0, 10, *range(40, 200, 10)]))
+    view = camera((0, 16, depth), pixel_error=8, distance=300, occlusion=True)
+    watcher = Watcher(viewer, camera=view, min_revision=1)
+    watcher.settle()
+    assert watcher.reasons()[watcher.covering(end)] == pb.REASON_OCCLUDED
+    edit(digger, "demo", stroke((25, 16, depth), 18))
+    watcher.settle(lambda batch: end in watcher.tiles and batch.waiting == 0)
+    assert pb.REASON_OCCLUDED in watcher.reasons().values()
+    watcher.check_seams()
+    watcher.check_content(digger)

@@ -1,0 +1,341 @@
+#include "runtime/views/survey.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+#define TURN 6.28318530717958648
+#define GOLDEN_SHARE 0.38196601125010515 /* Its multiples spread evenly from 0 to 1. */
+/* The first ray after a lead may miss it by this share of its distance, and each further one by so
+ * much less. */
+#define SCATTER 0.25
+#define NARROWING 0.7
+/* The ground that is shown lies a little off the lattice points that stop a ray, so the ray counts
+ * as longer by this factor, and by a voxel. */
+#define OVERSHOOT 1.05
+#define NEAREST 0.5 /* A shift by this many cells picks the nearest lattice point. */
+
+enum {
+    /* Rays start up to this many voxels from the eye, which a walker covers in two seconds. */
+    SPREAD = 12,
+    SPREAD_UP = 3,
+    /* A ray goes through each LOD until it is this many of that LOD's cells from its start. */
+    LOD_CELLS = 48,
+    LOD_CELLS_LEAST = 16,
+    LINGERING_CELLS = 16, /* A ray that has kept its LOD tries the next after this many cells. */
+    TILE_DIAGONAL = 56,   /* This is in cells. */
+    NOTING_CELLS = 8,     /* A ray's tile is noted each time that it has gone this many cells. */
+    SECTORS = 16,
+    TARGET_RAYS = 128,     /* Each target gets this many. */
+    FOLLOWERS = 6,         /* Each lead gets this many. */
+    FOLLOWERS_MAX = 16384, /* With the next, this bounds a survey's work in any world. */
+    TILES_MADE_MAX = 4096,
+    FRACTION_BITS = 16, /* Rays are walked in fixed point, in cells. */
+    TILE_BITS = FRACTION_BITS + 5
+};
+
+typedef struct ray {
+    double start[3], way[3]; /* The way has length 1. */
+} ray;
+
+/* Returns a number from -1 to 1. */
+static double draw(karstd_survey *survey)
+{
+    return karst_pick(survey->def.seed, survey->progress.draws++, -32768, 32768) / 32768.0;
+}
+
+static double length_of(const double way[3])
+{
+    return sqrt(way[0] * way[0] + way[1] * way[1] + way[2] * way[2]);
+}
+
+/* Both places are relative to the eye. */
+static ray ray_between(const karstd_survey *survey, const float from[3], const double to[3])
+{
+    ray line;
+    for (int axis = 0; axis < 3; axis++) {
+        line.start[axis] = survey->def.eye[axis] + from[axis];
+        line.way[axis] = to[axis] - from[axis];
+    }
+    double length = length_of(line.way);
+    for (int axis = 0; axis < 3; axis++)
+        line.way[axis] = length > 0 ? line.way[axis] / length : axis == 0;
+    return line;
+}
+
+/* ---- Walking a ray ---- */
+
+/* This is a place on a ray, and its step, in fixed point and in the cells of one LOD. */
+typedef struct walker {
+    int64_t at[3], step[3];
+} walker;
+
+static walker walker_on(const ray *line, int32_t lod, double distance, double shift)
+{
+    const double one = 1 << FRACTION_BITS, scale = one / (1 << lod);
+    walker walk;
+    for (int axis = 0; axis < 3; axis++) {
+        walk.at[axis] =
+            (int64_t)((line->start[axis] + line->way[axis] * distance) * scale + shift * one);
+        walk.step[axis] = (int64_t)(line->way[axis] * one);
+    }
+    return walk;
+}
+
+static karst_tile_key tile_of(const walker *walk, int32_t lod)
+{
+    return (karst_tile_key){lod, (int32_t)(walk->at[0] >> TILE_BITS),
+                            (int32_t)(walk->at[1] >> TILE_BITS),
+                            (int32_t)(walk->at[2] >> TILE_BITS)};
+}
+
+static void advance(walker *walk, int32_t steps)
+{
+    for (int axis = 0; axis < 3; axis++)
+        walk->at[axis] += walk->step[axis] * steps;
+}
+
+/* Returns how many of the next places lie in the present tile, which is at least 1. */
+static int32_t steps_in_tile(const walker *walk, int32_t most)
+{
+    const int32_t mask = (1 << TILE_BITS) - 1;
+    for (int axis = 0; axis < 3; axis++) {
+        int32_t step = (int32_t)walk->step[axis], inside = (int32_t)(walk->at[axis] & mask);
+        int32_t room = step > 0 ? mask - inside : inside;
+        if ((int64_t)abs(step) * (most - 1) > room)
+            most = room / abs(step) + 1;
+    }
+    return most;
+}
+
+/* Returns the number of steps of one cell, up to `count`, before a ray that is `in_rock` leaves it,
+ * or any other meets it. */
+static int32_t steps_to_change(karstd_occupancy_reader *reader, walker walk, int32_t lod,
+                               int32_t count, bool in_rock)
+{
+    for (int32_t done = 0, steps; done < count; done += steps, advance(&walk, steps)) {
+        const uint32_t *rows = karstd_occupancy_read(reader, tile_of(&walk, lod));
+        steps = steps_in_tile(&walk, count - done);
+        if (!rows && in_rock)
+            return done;
+        uint32_t x = (uint32_t)walk.at[0], y = (uint32_t)walk.at[1], z = (uint32_t)walk.at[2];
+        for (int32_t i = 0; rows && i < steps; i++) {
+            uint32_t row = rows[(z >> FRACTION_BITS & 31) * 32 + (y >> FRACTION_BITS & 31)];
+            if ((row >> (x >> FRACTION_BITS & 31) & 1) != in_rock)
+                return done + i;
+            x += (uint32_t)walk.step[0];
+            y += (uint32_t)walk.step[1];
+            z += (uint32_t)walk.step[2];
+        }
+    }
+    return count;
+}
+
+static bool is_rock_at(karstd_occupancy_reader *reader, const ray *line, int32_t lod,
+                       double distance)
+{
+    return steps_to_change(reader, walker_on(line, lod, distance, NEAREST), lod, 1, false) == 0;
+}
+
+/* Returns the distance, from `from` to `to`, at which a ray that is `in_rock` leaves it, or any
+ * other meets it. */
+static double trace(const karstd_survey *survey, karstd_occupancy_reader *reader, const ray *line,
+                    double from, double to, bool in_rock)
+{
+    double reach = survey->def.reach;
+    double cells = reach < LOD_CELLS_LEAST ? LOD_CELLS_LEAST
+                   : reach < LOD_CELLS     ? reach
+                                           : LOD_CELLS;
+    int32_t lod = 0;
+    while (lod < KARST_LOD_MAX && from >= cells * (1 << lod))
+        lod++;
+    while (from < to) {
+        double cell = 1 << lod, end = lod < KARST_LOD_MAX ? cells * cell : to;
+        if (from >= end) {
+            /* Coarser LODs close narrow passages and low halls. A ray in one of those keeps its LOD
+             * for as far as the view may show that. */
+            if (in_rock || from >= 2 * (reach + TILE_DIAGONAL) * cell ||
+                !is_rock_at(reader, line, lod + 1, from)) {
+                lod++;
+                continue;
+            }
+            end = from + LINGERING_CELLS * cell;
+        }
+        int32_t count = (int32_t)(((end < to ? end : to) - from) / cell) + 1;
+        int32_t steps =
+            steps_to_change(reader, walker_on(line, lod, from, NEAREST), lod, count, in_rock);
+        from += steps * cell;
+        if (steps < count)
+            break;
+    }
+    return from < to ? from : to;
+}
+
+static bool note(karstd_survey *survey, karst_tile_key key)
+{
+    if (karst_seen_has(&survey->seen, key))
+        return false;
+    karst_seen_add(&survey->seen, key);
+    return survey->has_found = true;
+}
+
+/* Notes the tiles along a ray, each at the finest LOD that the rules may split there. Returns
+ * whether any was new. */
+static bool note_tiles(karstd_survey *survey, const ray *line, double from, double to)
+{
+    bool any = false;
+    for (int32_t lod = 1; lod <= KARST_LOD_MAX; lod++) {
+        double cell = 1 << lod, end = (survey->def.reach + TILE_DIAGONAL) * cell + SPREAD;
+        if (from >= end)
+            continue;
+        walker walk = walker_on(line, lod, from, 0);
+        for (int left = (int)(((to < end ? to : end) - from) / (NOTING_CELLS * cell)); left >= 0;
+             left--) {
+            any |= note(survey, tile_of(&walk, lod));
+            advance(&walk, NOTING_CELLS);
+        }
+        if (to <= end) {
+            walk = walker_on(line, lod, to, 0);
+            return note(survey, tile_of(&walk, lod)) || any;
+        }
+        from = end;
+    }
+    return any;
+}
+
+/* Renderers leave out back faces, so from inside rock one sees the first hollow on each ray. */
+static void cast(karstd_survey *survey, karstd_occupancy_reader *reader, ray line)
+{
+    struct karstd_survey_progress *progress = &survey->progress;
+    double limit = survey->def.distance;
+    double from = progress->is_buried ? trace(survey, reader, &line, 0, limit, true) : 0;
+    if (from >= limit)
+        return;
+    double to = trace(survey, reader, &line, from, limit, false);
+    if (!note_tiles(survey, &line, from, to * OVERSHOOT + 1) || to >= limit ||
+        progress->lead_count == KARSTD_SURVEY_LEADS)
+        return;
+    for (int axis = 0; axis < 3; axis++)
+        survey->leads[progress->lead_count][axis] =
+            (float)(line.start[axis] - survey->def.eye[axis] + line.way[axis] * to);
+    progress->lead_count++;
+}
+
+/* ---- Choosing rays ---- */
+
+static bool is_rock(const karstd_survey *survey, karstd_occupancy_reader *reader,
+                    const float place[3])
+{
+    ray line = ray_between(survey, place, (double[3]){0});
+    return is_rock_at(reader, &line, 0, 0);
+}
+
+/* The first origin is the eye. If that has only dipped into a wall, it is the air beside it. */
+static void place_first_origin(karstd_survey *survey, karstd_occupancy_reader *reader)
+{
+    float *origin = survey->origins[0];
+    for (int tries = 0; tries <= KARSTD_SURVEY_ORIGINS; tries++) {
+        for (int axis = 0; axis < 3; axis++)
+            origin[axis] = (float)(draw(survey) * SPREAD_UP * tries / KARSTD_SURVEY_ORIGINS);
+        if (!is_rock(survey, reader, origin))
+            return;
+    }
+    origin[0] = origin[1] = origin[2] = 0;
+    survey->progress.is_buried = true;
+}
+
+/* Each other origin lies where the eye could go in a straight line from an earlier one: from the
+ * first, or from a place on the way ahead. */
+static void place_origin(karstd_survey *survey, karstd_occupancy_reader *reader, uint32_t index)
+{
+    float *origin = survey->origins[index];
+    double share = index % 2 ? (double)index / KARSTD_SURVEY_ORIGINS : 0, goal[3];
+    for (int axis = 0; axis < 3; axis++)
+        origin[axis] = (float)(survey->origins[0][axis] + survey->def.ahead[axis] * share);
+    bool is_buried = survey->progress.is_buried;
+    if (!is_buried && is_rock(survey, reader, origin))
+        memcpy(origin, survey->origins[0], sizeof survey->origins[0]);
+    double angle = index * GOLDEN_SHARE * TURN;
+    const double way[3] = {cos(angle), sin(angle), draw(survey) * SPREAD_UP / SPREAD};
+    for (int axis = 0; axis < 3; axis++)
+        goal[axis] = origin[axis] + way[axis];
+    ray line = ray_between(survey, origin, goal);
+    double length = SPREAD * sqrt(fabs(draw(survey)));
+    /* It stops short of a wall, since a step of a ray may end well inside that. */
+    if (!is_buried)
+        length = fmax(fmin(length, trace(survey, reader, &line, 0, length + 2, false) - 2), 0);
+    for (int axis = 0; axis < 3; axis++)
+        origin[axis] += (float)(line.way[axis] * length);
+}
+
+static const float *any_origin(karstd_survey *survey)
+{
+    return survey->origins[karst_pick(survey->def.seed, survey->progress.draws++, 0,
+                                      KARSTD_SURVEY_ORIGINS - 1)];
+}
+
+/* These rays spread evenly, from pole to pole in one sector after another. So the occupancy that
+ * they need at a time stays in the cache, however many other views are surveyed. */
+static ray spread_ray(karstd_survey *survey, uint32_t index)
+{
+    const float *origin = any_origin(survey);
+    double place = (index + (draw(survey) + 1) / 2) * SECTORS / survey->def.spread_rays;
+    double sector = (int)place, z = 1 - 2 * (place - sector), level = sqrt(1 - z * z);
+    double across = (double)(index + survey->def.seed % 1024) * GOLDEN_SHARE;
+    float angle = (float)((sector + across - (int)across) * TURN / SECTORS);
+    return ray_between(survey, origin,
+                       (double[3]){origin[0] + level * cosf(angle), origin[1] + level * sinf(angle),
+                                   origin[2] + z});
+}
+
+static ray aimed_ray(karstd_survey *survey, const karst_bounds *target)
+{
+    double goal[3];
+    for (int axis = 0; axis < 3; axis++)
+        goal[axis] = target->low[axis] - survey->def.eye[axis] +
+                     (target->high[axis] - target->low[axis]) * (draw(survey) + 1) / 2;
+    return ray_between(survey, any_origin(survey), goal);
+}
+
+static void follow_lead(karstd_survey *survey, karstd_occupancy_reader *reader)
+{
+    const float *lead = survey->leads[--survey->progress.lead_count];
+    const double end[3] = {lead[0], lead[1], lead[2]};
+    double scatter = length_of(end) * SCATTER;
+    for (int i = 0; i < FOLLOWERS; i++) {
+        double goal[3];
+        for (int axis = 0; axis < 3; axis++)
+            goal[axis] = end[axis] + draw(survey) * scatter;
+        cast(survey, reader, ray_between(survey, any_origin(survey), goal));
+        scatter *= NARROWING;
+    }
+    survey->progress.followers += FOLLOWERS;
+}
+
+bool karstd_survey_step(karstd_survey *survey, karstd_occupancy_reader *reader)
+{
+    struct karstd_survey_progress *progress = &survey->progress;
+    const karstd_survey_def *def = &survey->def;
+    uint32_t made = reader->made, aimed_rays = def->target_count * TARGET_RAYS;
+    if (progress->tiles_made > TILES_MADE_MAX)
+        return false;
+    if (progress->origin_count == 0) {
+        karst_seen_center(&survey->seen, def->eye);
+        place_first_origin(survey, reader);
+        progress->origin_count++;
+    } else if (progress->origin_count < KARSTD_SURVEY_ORIGINS) {
+        place_origin(survey, reader, progress->origin_count++);
+    } else if (progress->lead_count > 0 && progress->followers < FOLLOWERS_MAX) {
+        follow_lead(survey, reader);
+    } else if (progress->rays < aimed_rays) {
+        cast(survey, reader, aimed_ray(survey, &def->targets[progress->rays++ / TARGET_RAYS]));
+    } else if (progress->rays < aimed_rays + def->spread_rays) {
+        cast(survey, reader, spread_ray(survey, progress->rays++ - aimed_rays));
+    } else {
+        return false;
+    }
+    progress->tiles_made += reader->made - made;
+    return true;
+}

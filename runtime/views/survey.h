@@ -1,0 +1,45 @@
+/* A *survey* casts rays from places near a camera, and notes the tiles that they enter. The rays go
+ * through occupancy that is coarser than the view, so no fine tile is made only to be found hidden.
+ * A ray that enters a new tile has others sent after it, which finds what lies down a narrow
+ * passage with far fewer rays than an even spread would take. Lengths are in voxels. */
+#ifndef KARST_RUNTIME_VIEWS_SURVEY_H
+#define KARST_RUNTIME_VIEWS_SURVEY_H
+
+#include "runtime/views/lod_rules.h"
+#include "runtime/views/occupancy.h"
+
+enum {
+    KARSTD_SURVEY_TARGETS = 8,
+    KARSTD_SURVEY_ORIGINS = 64,
+    KARSTD_SURVEY_LEADS = 256
+};
+
+typedef struct karstd_survey_def {
+    double eye[3], ahead[3], reach, distance; /* These are as in karst_lod_rules. */
+    uint64_t seed;
+    uint32_t spread_rays; /* This many go in all directions. */
+    /* More rays are aimed at each of these boxes, in which the ground has changed. */
+    karst_bounds targets[KARSTD_SURVEY_TARGETS];
+    uint32_t target_count;
+} karstd_survey_def;
+
+/* Its owner sets the first two fields, and zeroes the rest. */
+typedef struct karstd_survey {
+    karstd_survey_def def;
+    karst_seen seen; /* The survey adds to it. */
+    bool has_found;  /* It has added something. */
+
+    struct karstd_survey_progress {
+        uint32_t origin_count, rays, followers, lead_count, draws, tiles_made;
+        bool is_buried;                      /* There is no air near the eye. */
+    } progress;                              /* Zeroing this starts the survey again. */
+    float origins[KARSTD_SURVEY_ORIGINS][3]; /* These and the leads are relative to the eye. */
+    /* The rays that are yet to be followed ended at these places. */
+    float leads[KARSTD_SURVEY_LEADS][3];
+} karstd_survey;
+
+/* Goes on for a few microseconds, and for as long as it takes to make the occupancy that one ray
+ * needs. Returns false if the survey is complete. */
+bool karstd_survey_step(karstd_survey *survey, karstd_occupancy_reader *reader);
+
+#endif
