@@ -52,6 +52,17 @@ KARST_API karst_status karst_plan_init_with_assets(void *memory, size_t size, ui
                                                    const karst_asset *assets, int32_t asset_count,
                                                    const karst_plan **plan);
 
+/* Some faults of a stamp or a spline show only with the seed and the assets. */
+typedef struct karst_plan_fault {
+    const char *message; /* It is static. */
+    const char *strate;  /* This names a spline's strate, and is NULL for a stamp. */
+    int32_t number;      /* It counts the strate's splines, or the stamps, from 1. */
+} karst_plan_fault;
+
+/* Making a plan then fails with KARST_ERR_OUT_OF_RANGE. This finds the fault in that call's memory,
+ * where it lives. */
+KARST_API const karst_plan_fault *karst_plan_fault_in(void *memory);
+
 #ifdef __cplusplus
 }
 #endif

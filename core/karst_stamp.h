@@ -10,21 +10,13 @@
 extern "C" {
 #endif
 
-/* Some faults of a stamp show only with its assets and the seed, and then making the plan fails
- * with KARST_ERR_OUT_OF_RANGE. Given the memory of that call, this returns a static message, and
- * sets the stamp's number from 1. */
-KARST_API const char *karst_stamp_fault(void *plan_memory, int32_t *number);
-
 /* ---- Lists of places ---- */
 
 enum {
     KARST_COPIES_MAX = 100000,
     KARST_COPY_REACH = KARST_UNIT << 22, /* No coordinate of a copy is larger. */
     KARST_SCALE_MIN = (KARST_RATIO_ONE + 500) / 1000,
-    KARST_SCALE_MAX = 1000 * KARST_RATIO_ONE,
-    /* A cube of the grid with this side, in voxels, holds at most KARST_CROWD_MAX copies. */
-    KARST_CROWD_SIDE = 32,
-    KARST_CROWD_MAX = 1024
+    KARST_SCALE_MAX = 1000 * KARST_RATIO_ONE
 };
 
 /* A copy moves, turns and scales a stamp. */
@@ -38,10 +30,8 @@ typedef struct karst_copy {
 KARST_API size_t karst_places_asset_size(int32_t count);
 
 /* It sorts the copies into the order in which they are drawn, and writes the asset. A value out of
- * range gives KARST_ERR_OUT_OF_RANGE. Too many copies in one cube give KARST_ERR_TOO_LARGE, and
- * `crowded` is then the index of one of them. */
-KARST_API karst_status karst_places_asset_write(karst_copy *copies, int32_t count, void *asset,
-                                                int32_t *crowded);
+ * range gives KARST_ERR_OUT_OF_RANGE. */
+KARST_API karst_status karst_places_asset_write(karst_copy *copies, int32_t count, void *asset);
 
 /* ---- Meshes ---- */
 

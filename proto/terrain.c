@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "core/karst_stamp.h"
 
 karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recipe_size,
                                  karst_problem *problem)
@@ -39,12 +38,14 @@ karst_terrain *karst_terrain_with_assets(uint64_t seed, const void *recipe, size
                                     assets, asset_count, &terrain->plan);
     if (status == KARST_OK)
         return terrain;
-    int32_t stamp = 0;
-    const char *fault = status == KARST_ERR_OUT_OF_RANGE
-                            ? karst_stamp_fault(identity + identity_size, &stamp)
-                            : NULL;
-    if (fault)
-        karst_fail(problem, KARST_ERR_BAD_LAYOUT, "in stamp %d, %s", (int)stamp, fault);
+    const karst_plan_fault *fault =
+        status == KARST_ERR_OUT_OF_RANGE ? karst_plan_fault_in(identity + identity_size) : NULL;
+    if (fault && fault->strate)
+        karst_fail(problem, KARST_ERR_BAD_LAYOUT, "in spline %d of the strate '%s', %s",
+                   (int)fault->number, fault->strate, fault->message);
+    else if (fault)
+        karst_fail(problem, KARST_ERR_BAD_LAYOUT, "in stamp %d, %s", (int)fault->number,
+                   fault->message);
     else if (status == KARST_ERR_NO_ASSET && asset_count > 0)
         karst_fail(problem, status,
                    "an asset is missing, or is not of the kind that its use needs");

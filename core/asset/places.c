@@ -86,20 +86,6 @@ static bool copy_precedes(const karst_copy *a, const karst_copy *b)
     return a->yaw != b->yaw ? a->yaw < b->yaw : a->scale < b->scale;
 }
 
-/* It gives a copy in a cube that holds too many, or -1. In that order a cube's copies are a run. */
-static int32_t find_crowd(const karst_copy_list *list)
-{
-    for (int32_t i = KARST_CROWD_MAX; i < list->counts[0]; i++) {
-        karst_copy a = karst_copy_at(list, i - KARST_CROWD_MAX), b = karst_copy_at(list, i);
-        uint32_t bits = 0;
-        for (int axis = 0; axis < 3; axis++)
-            bits |= (uint32_t)(a.place[axis] ^ b.place[axis]);
-        if (bits < KARST_CROWD_SIDE * KARST_UNIT)
-            return i;
-    }
-    return -1;
-}
-
 /* It works a group out from the level below. */
 static void write_group(const karst_copy_list *list, int32_t level, int32_t index, uint8_t *entry)
 {
@@ -147,7 +133,7 @@ bool karst_places_body_valid(const uint8_t *body, size_t size)
                 return false;
         }
     }
-    return find_crowd(&list) < 0;
+    return true;
 }
 
 /* ---- Writing ---- */
@@ -177,8 +163,7 @@ static void sort_copies(karst_copy *copies, int32_t count)
     }
 }
 
-karst_status karst_places_asset_write(karst_copy *copies, int32_t count, void *asset,
-                                      int32_t *crowded)
+karst_status karst_places_asset_write(karst_copy *copies, int32_t count, void *asset)
 {
     bool valid = karst_places_asset_size(count) > 0;
     for (int32_t i = 0; valid && i < count; i++)
@@ -199,6 +184,5 @@ karst_status karst_places_asset_write(karst_copy *copies, int32_t count, void *a
     for (int32_t level = 1; level <= list.top; level++)
         for (int32_t i = 0; i < list.counts[level]; i++)
             write_group(&list, level, i, body + list_offset(&list, level, i));
-    *crowded = find_crowd(&list);
-    return *crowded < 0 ? KARST_OK : KARST_ERR_TOO_LARGE;
+    return KARST_OK;
 }

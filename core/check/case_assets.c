@@ -68,8 +68,7 @@ static size_t write_scatter(uint8_t *asset, void *work)
     }
     copies[0].place[0] = -KARST_LENGTH(4000000);
     copies[0].place[1] = KARST_LENGTH(4000000);
-    int32_t crowded;
-    return karst_places_asset_write(copies, COUNT, asset, &crowded) == KARST_OK
+    return karst_places_asset_write(copies, COUNT, asset) == KARST_OK
                ? karst_places_asset_size(COUNT)
                : 0;
 }

@@ -270,7 +270,9 @@ static uint64_t stage_salt(const karst_strate *strate, int32_t index)
     return karst_salt(karst_salt_text(strate->salt, op->schema.name), earlier);
 }
 
-static void prepare_strate(karst_strate *strate, uint8_t **memory, karst_spline_room *splines)
+/* It gives the fault of a spline, or NULL. */
+static const char *prepare_strate(karst_strate *strate, uint8_t **memory,
+                                  karst_spline_room *splines)
 {
     const karst_line *ops = strate->lines[KARST_LINE_ARCHETYPE].at; /* The modifiers follow it. */
     const char *archetype = ops->node.schema->name;
@@ -298,9 +300,10 @@ static void prepare_strate(karst_strate *strate, uint8_t **memory, karst_spline_
     strate->rock = strate->rock ? strate->rock : KARST_MATERIAL_ROCK;
     strate->info.open_sky = strate->info.open_sky && strate->index == 0;
     strate->has_water_by_columns = karst_has_water_by_columns(strate);
-    karst_splines_lay(strate, splines);
-    if (karst_strate_has_ground(strate))
+    const char *fault = karst_splines_lay(strate, splines);
+    if (!fault && karst_strate_has_ground(strate))
         karst_ground_settle_landing(strate);
+    return fault;
 }
 
 /* Snapshots store this value, so it must never change. */
@@ -368,8 +371,12 @@ karst_status karst_plan_init_with_assets(void *memory, size_t size, uint64_t see
     uint8_t *states = arrays[PLAN_OP_STATES];
     karst_spline_room splines = {arrays[PLAN_POINTS], arrays[PLAN_SPLINES], arrays[PLAN_NODES],
                                  arrays[PLAN_REGIONS]};
-    for (int32_t i = 0; i < made->strate_count; i++)
-        prepare_strate(&made->strates[i], &states, &splines);
+    for (karst_strate *each = made->strates; each < made->strates + made->strate_count; each++) {
+        const char *fault = prepare_strate(each, &states, &splines);
+        made->fault = (karst_plan_fault){fault, each->info.name, each->splines.count + 1};
+        if (fault)
+            return KARST_ERR_OUT_OF_RANGE;
+    }
     karst_lay_passages(made);
     if (!karst_stamps_settle(made))
         return KARST_ERR_OUT_OF_RANGE;
@@ -378,6 +385,11 @@ karst_status karst_plan_init_with_assets(void *memory, size_t size, uint64_t see
         made->bands[lod] = find_bands(made, lod, bands);
     *plan = made;
     return KARST_OK;
+}
+
+const karst_plan_fault *karst_plan_fault_in(void *memory)
+{
+    return &((const karst_plan *)karst_align(memory))->fault;
 }
 
 const karst_plan *karst_plan_with_edits(const karst_plan *plan, const karst_brick_store *store,

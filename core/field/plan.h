@@ -37,6 +37,7 @@ struct karst_plan {
     karst_bands bands[KARST_LOD_MAX + 1];
     const karst_palette *palette;
     const struct karst_brick_store *diff; /* It is NULL without edits. */
+    karst_plan_fault fault;
 };
 
 /* It gives a view of a plan that sees these edits, or none. It lasts as long as the plan and the

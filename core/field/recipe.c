@@ -294,6 +294,10 @@ static bool tally_step(karst_recipe_reader *in, const karst_node *step)
     return true;
 }
 
+enum {
+    SPLINE_COST_MAX = 1 << 24
+};
+
 static bool tally_ground(karst_recipe_reader *in, const karst_schema *schema,
                          const karst_line *line)
 {
@@ -302,8 +306,11 @@ static bool tally_ground(karst_recipe_reader *in, const karst_schema *schema,
     };
     karst_ground_tally *ground = &in->ground;
     const karst_op *modifier = line->kind == KARST_LINE_MODIFIER ? karst_op_of(schema) : NULL;
-    if (line->kind == KARST_LINE_STRATE)
+    if (line->kind == KARST_LINE_STRATE) {
         *ground = (karst_ground_tally){0, 1, 1};
+        in->splines.river_nodes = 0;
+    }
+    int64_t before = ground->cost;
     if (line->kind == KARST_LINE_MODIFIER &&
         karst_op_of(in->archetype)->traits & KARST_HAS_GROUND) {
         ground->for_slopes += modifier->ground_repeats;
@@ -316,6 +323,10 @@ static bool tally_ground(karst_recipe_reader *in, const karst_schema *schema,
         if (shapes_ground && param->unit == KARST_PARAM_EXPRESSION && line->node.values[i])
             ground->cost += karst_needs_cost(in->needs[line->node.values[i] - 1], param);
     }
+    in->splines.cost += (ground->cost - before) * in->splines.river_nodes;
+    if (line->kind == KARST_LINE_WATER && in->splines.cost > SPLINE_COST_MAX)
+        in->fault = "with this one, asking the waters' masks along the rivers would take too long; "
+                    "make the rivers shorter or wider, or the masks cheaper";
     _Static_assert(KARST_GROUND_COST_MAX == 1000000, "the message gives the limit");
     if (ground->cost * ground->for_slopes * ground->for_features > KARST_GROUND_COST_MAX)
         in->fault = "the expressions of this strate's ground cost more than 1000000 for a tile, "
@@ -340,8 +351,7 @@ static bool tally_point(karst_spline_tally *tally, int32_t count, karst_waypoint
 static bool tally_spline(karst_recipe_reader *in, const int32_t *values)
 {
     enum {
-        BUILT_IN_COST = 400, /* This stands for a ground without expressions. */
-        COST_MAX = 1 << 24
+        BUILT_IN_COST = 400 /* This stands for a ground without expressions. */
     };
     _Static_assert(KARST_SPLINE_NODES_MAX == 16384, "the message gives the limit");
     karst_spline_tally *tally = &in->splines;
@@ -350,11 +360,13 @@ static bool tally_spline(karst_recipe_reader *in, const int32_t *values)
     tally->points_used += run->count;
     tally->splines++;
     tally->nodes = karst_narrow(tally->nodes + nodes, INT32_MAX);
+    tally->river_nodes +=
+        values[KARST_SPLINE_KIND] == KARST_RIVER ? karst_narrow(nodes, 1 << 20) : 0;
     tally->cost += nodes * (in->ground.cost + BUILT_IN_COST) * in->ground.for_slopes;
     if (tally->nodes > KARST_SPLINE_NODES_MAX)
         in->fault = "with this one, the splines have more than 16384 segments; each is half its "
                     "spline's width long, but from 4 to 64 voxels";
-    else if (tally->cost > COST_MAX)
+    else if (tally->cost > SPLINE_COST_MAX)
         in->fault = "with this one, measuring the ground along the splines would take too long; "
                     "make them shorter or wider, or the ground's expressions cheaper";
     return !in->fault;

@@ -54,7 +54,9 @@ typedef struct karst_spline_tally {
     int32_t first;       /* This is the index of the first point of the list that is being read. */
     int32_t points_used; /* The splines so far have this many. */
     int32_t splines, nodes;
-    int64_t cost; /* This is that of measuring the ground at all nodes. */
+    int32_t
+        river_nodes; /* These are the current strate's, at each of which its waters are asked. */
+    int64_t cost;    /* This is that of measuring the ground at all nodes. */
 } karst_spline_tally;
 
 /* A reader takes one line at a time, for callers without room for a layout. */

@@ -29,13 +29,12 @@ typedef struct karst_stamp {
     /* The copies of a list stand on this, unless it is NULL. A single stamp's place has the
      * ground's height in it. */
     const struct karst_landscape *ground;
-    const char *fault;
 } karst_stamp;
 
 karst_stamp karst_stamp_make(const int32_t *values, const karst_asset *assets);
 
 /* It puts the stamps on the ground, once the strates are prepared. It returns false if one has a
- * fault. */
+ * fault, which the plan then holds. */
 bool karst_stamps_settle(karst_plan *plan);
 
 void karst_stamp_draw(const karst_stamp *stamp, karst_canvas *canvas);

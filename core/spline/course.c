@@ -6,7 +6,9 @@
 enum {
     SMOOTHING_PASSES = 12,
     /* A shape cannot be much longer, so a tunnel's floor changes by no more from node to node. */
-    TUNNEL_RISE_MAX = KARST_LENGTH(1024)
+    TUNNEL_RISE_MAX = KARST_LENGTH(1024),
+    /* This many segments may reach one place, since each column or sample there looks at all. */
+    CROWD_MAX = 1024
 };
 
 /* ---- Curves ---- */
@@ -120,7 +122,54 @@ static void measure_segments(const karst_spline *spline)
     }
 }
 
+static void count_segment(void *count, const karst_spline *spline, int32_t segment)
+{
+    (void)spline, (void)segment;
+    ++*(int32_t *)count;
+}
+
+/* It looks along the strate's newest spline. Tunnels count apart from roads and rivers. */
+static bool is_in_a_crowd(const karst_strate *strate, const karst_spline *spline)
+{
+    bool is_tunnel = spline->values[KARST_SPLINE_KIND] == KARST_TUNNEL;
+    int32_t count = 0;
+    for (int32_t i = 0; i <= spline->segment_count && count <= CROWD_MAX; i += 4) {
+        count = 0;
+        for (const karst_spline *other = strate->splines.at; other <= spline; other++) {
+            const int32_t *values = other->values;
+            int32_t reach =
+                values[KARST_SPLINE_WIDTH] / 2 +
+                (is_tunnel ? KARST_LENGTH(KARST_TILE_CELLS) : values[KARST_SPLINE_FALLOFF]);
+            karst_region around =
+                karst_region_around(spline->nodes[i].at, spline->nodes[i].at, reach);
+            around.low[2] = is_tunnel ? around.low[2] : INT32_MIN;
+            around.high[2] = is_tunnel ? around.high[2] : INT32_MAX;
+            if ((values[KARST_SPLINE_KIND] == KARST_TUNNEL) == is_tunnel)
+                karst_spline_visit(other, &around, count_segment, &count);
+        }
+    }
+    return count > CROWD_MAX;
+}
+
 /* ---- Heights ---- */
+
+/* It sets each node's `wanted` to the ground under it. Neighbours are measured together, which
+ * costs little more than one alone. */
+static void measure_ground(const karst_strate *strate, const karst_spline *spline)
+{
+    karst_spline_node *end = spline->nodes + spline->segment_count + 1;
+    for (karst_spline_node *node = spline->nodes; node < end;) {
+        karst_point places[KARST_MEASURE_MAX];
+        int32_t count = 0;
+        for (; count < KARST_MEASURE_MAX && node + count < end &&
+               karst_level_length(karst_minus(node[count].at, node->at)) < KARST_LENGTH(256);
+             count++)
+            places[count] = node[count].at;
+        karst_ground_measure(karst_ground_of(strate), NULL, places, count);
+        for (int32_t i = 0; i < count; i++)
+            (node++)->wanted = places[i].z;
+    }
+}
 
 /* It moves each node that is free halfway to the line between its neighbours. That makes no slope
  * steeper than the steepest was, and none rise where all fell. */
@@ -171,9 +220,9 @@ static void grade_road(const karst_strate *strate, const karst_spline *spline)
 {
     karst_spline_node *nodes = spline->nodes;
     int32_t last = spline->segment_count;
+    measure_ground(strate, spline);
     for (karst_spline_node *node = nodes; node <= nodes + last; node++)
-        node->wanted = node->filled = node->at.z =
-            node->is_pinned ? node->at.z : ground_under(strate, node->at);
+        node->wanted = node->filled = node->at.z = node->is_pinned ? node->at.z : node->wanted;
     for (int32_t step = 0; step < 2 * last; step++) {
         int32_t from = step < last ? step : 2 * last - step, to = step < last ? from + 1 : from - 1;
         int64_t rise = rise_allowed(spline, karst_min(from, to));
@@ -198,13 +247,13 @@ static void level_river(const karst_strate *strate, const karst_spline *spline)
 {
     karst_spline_node *nodes = spline->nodes, *last = nodes + spline->segment_count;
     int64_t lowest = INT64_MIN;
+    measure_ground(strate, spline);
     for (karst_spline_node *node = last; node >= nodes; node--) {
         int64_t standing = karst_standing_level(strate, node->at);
         if (node->is_pinned)
             lowest = node->at.z;
         else
-            node->at.z = karst_max64(
-                karst_max64(ground_under(strate, node->at) - KARST_FREEBOARD, standing), lowest);
+            node->at.z = karst_max64(karst_max64(node->wanted - KARST_FREEBOARD, standing), lowest);
         node->is_flooded = node->at.z <= standing;
     }
     for (karst_spline_node *node = nodes + 1; node <= last; node++)
@@ -212,15 +261,18 @@ static void level_river(const karst_strate *strate, const karst_spline *spline)
     smooth_heights(spline);
 }
 
-static void limit_tunnel(const karst_spline *spline)
+static bool is_too_steep(const karst_spline *tunnel)
 {
-    for (karst_spline_node *node = spline->nodes; node < spline->nodes + spline->segment_count;
-         node++)
-        limit_rise(node, TUNNEL_RISE_MAX);
+    for (const karst_spline_node *node = tunnel->nodes;
+         node < tunnel->nodes + tunnel->segment_count; node++)
+        if (karst_magnitude(node[1].at.z - node->at.z) > TUNNEL_RISE_MAX)
+            return true;
+    return false;
 }
 
-void karst_splines_lay(karst_strate *strate, karst_spline_room *room)
+const char *karst_splines_lay(karst_strate *strate, karst_spline_room *room)
 {
+    _Static_assert(CROWD_MAX == 1024 && TUNNEL_RISE_MAX == KARST_LENGTH(1024), "see the messages");
     const karst_lines *lines = &strate->lines[KARST_LINE_SPLINE];
     strate->splines.at = room->spline;
     for (const karst_line *line = lines->at; strate->splines.count < lines->count; line++) {
@@ -235,13 +287,19 @@ void karst_splines_lay(karst_strate *strate, karst_spline_room *room)
                                              (uint32_t)points->at[0]),
                                   (uint32_t)points->at[1]));
         measure_segments(spline);
+        karst_spline_index(spline);
+        if (is_in_a_crowd(strate, spline))
+            return "more than 1024 segments reach one place, with those of the splines before; "
+                   "spread them out, or lower their 'falloff'";
         if (spline->values[KARST_SPLINE_KIND] == KARST_ROAD)
             grade_road(strate, spline);
         else if (spline->values[KARST_SPLINE_KIND] == KARST_RIVER)
             level_river(strate, spline);
-        else
-            limit_tunnel(spline);
+        else if (is_too_steep(spline))
+            return "the tunnel climbs or falls more than 1024 voxels in one segment; give the "
+                   "points at both ends of that stretch a z";
         karst_spline_index(spline);
         strate->splines.count++;
     }
+    return NULL;
 }

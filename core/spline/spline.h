@@ -89,8 +89,9 @@ typedef struct karst_spline_room {
     karst_region *region; /* There are two for each node. */
 } karst_spline_room;
 
-/* It lays a prepared strate's splines, each on the ground that those before it have left. */
-void karst_splines_lay(struct karst_strate *strate, karst_spline_room *room);
+/* It lays a prepared strate's splines, each on the ground that those before it have left. It
+ * stops at the first that has a fault, and gives that. Otherwise it gives NULL. */
+const char *karst_splines_lay(struct karst_strate *strate, karst_spline_room *room);
 
 /* ---- shaping.c ---- */
 

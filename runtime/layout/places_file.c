@@ -205,16 +205,7 @@ static karst_status write_list(karst_copy *copies, int32_t count, karst_buffer *
     if (!karst_buffer_reserve(asset, size))
         return karst_fail(problem, KARST_ERR_NO_MEMORY, "no memory for the list");
     asset->size = size;
-    int32_t crowded = 0;
-    if (karst_places_asset_write(copies, count, asset->bytes, &crowded) == KARST_OK || !copies)
-        return KARST_OK;
-    const int32_t *place = copies[crowded].place;
-    return karst_fail(problem, KARST_ERR_TOO_LARGE,
-                      "more than %d rows lie in one cube of %d voxels, at %s, %s, %s",
-                      KARST_CROWD_MAX, KARST_CROWD_SIDE,
-                      karst_decimal_format(place[0], KARST_UNIT).text,
-                      karst_decimal_format(place[1], KARST_UNIT).text,
-                      karst_decimal_format(place[2], KARST_UNIT).text);
+    return karst_places_asset_write(copies, count, asset->bytes);
 }
 
 karst_status karst_places_file_convert(const karst_asset_use *use, const karst_buffer *file,

@@ -213,6 +213,35 @@ static void a_fault_names_its_place_and_its_cause(void **state)
         expect_layout_fault(faults[i][0], strlen(faults[i][0]), faults[i][1]);
 }
 
+static void splines_that_would_be_slow_or_cut_short_are_refused(void **state)
+{
+    (void)state;
+    /* Each has a start, a part that is repeated, and the fault. */
+    static const char *const cases[][3] = {
+        {"splines:\n", "  - {width: 8, falloff: 512, points: [[0, 0], [240, 0]]}\n",
+         "in spline 17 of the strate 'land', more than 1024 segments reach one place"},
+        {"splines:\n", "  - {kind: tunnel, width: 4, points: [[0, 0], [99, 0], [0, 1]]}\n",
+         "more than 1024 segments"},
+        {"splines: [{kind: tunnel, points: [[0, 0], [300, 0], [300, 0, -1500]]}]\n", "",
+         "in spline 1 of the strate 'land', the tunnel climbs or falls more than 1024 voxels"},
+        {"splines: [{kind: river, width: 8, points: [[0, 0], [60000, 0]]}]\n  waters:\n",
+         "  - mask: noise2(90, 9)\n", "asking the waters' masks along the rivers"}};
+    for (int32_t i = 0; i < KARST_COUNT_OF(cases); i++) {
+        char text[8192];
+        int size = snprintf(text, sizeof text, "strates:\n- name: land\n  archetype: custom\n  %s",
+                            cases[i][0]);
+        for (int repeat = 0; repeat < 60; repeat++)
+            size += snprintf(text + size, sizeof text - (size_t)size, "%s", cases[i][1]);
+        karst_buffer recipe = {0};
+        karst_problem problem = {0};
+        if (karst_layout_compile("f", text, (size_t)size, &recipe, &problem) == KARST_OK)
+            assert_null(karst_terrain_new(1, recipe.bytes, recipe.size, &problem));
+        if (!strstr(problem.message, cases[i][2]))
+            fail_msg("case %d: %s", i, problem.message);
+        karst_buffer_free(&recipe);
+    }
+}
+
 static void the_core_refuses_points_that_no_layout_gives(void **state)
 {
     (void)state;
@@ -243,6 +272,7 @@ int main(void)
         cmocka_unit_test(the_ways_up_the_volcano_are_open),
         cmocka_unit_test(a_shown_layout_has_the_same_splines_and_waters),
         cmocka_unit_test(a_fault_names_its_place_and_its_cause),
+        cmocka_unit_test(splines_that_would_be_slow_or_cut_short_are_refused),
         cmocka_unit_test(the_core_refuses_points_that_no_layout_gives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -215,15 +215,11 @@ static void bad_lists_are_refused_by_line(void **state)
         add_text(&text, "%s", tables[i][0]);
         expect_refusal(KARST_ASSET_PLACES, text, tables[i][1]);
     }
-    karst_buffer many = {0}, crowd = {0};
+    karst_buffer many = {0};
     add_text(&many, "x,y\n");
-    add_text(&crowd, "x,y\n");
     for (int i = 0; i <= KARST_COPIES_MAX; i++)
         add_text(&many, "%d,0\n", i);
-    for (int i = 0; i <= KARST_CROWD_MAX; i++)
-        add_text(&crowd, "-7,9\n");
     expect_refusal(KARST_ASSET_PLACES, many, "line 100002: a list may have at most 100000 rows");
-    expect_refusal(KARST_ASSET_PLACES, crowd, "more than 1024 rows lie in one cube of 32 voxels");
 }
 
 static void an_asset_that_is_cut_or_whose_bounds_are_wrong_is_refused(void **state)

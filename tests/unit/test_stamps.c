@@ -284,6 +284,43 @@ static void faults_name_the_stamp(void **state)
     karst_buffer_free(&list);
 }
 
+static void lists_are_refused_by_what_their_fullest_tile_costs(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *stamps;
+        int32_t spacing, rise;
+        const char *fault;
+    } cases[] = {
+        {"{list: l, radius: 3}", 9, 0, NULL},
+        {"{list: l, mesh: m, scale: 0.2, on_ground: true}", 40, 0, NULL},
+        {"{list: l, radius: 3}", 0, 0, "in stamp 1, so many copies meet in one tile"},
+        {"{list: l, shape: box, length: 1024}", 9, 0, "in stamp 1, so many"},
+        {"{list: l, mesh: m}", 2, 0, "in stamp 1, so many"},
+        {"{list: l, radius: 3}", 0, 64, NULL},
+        {"{list: l, radius: 3, on_ground: true}", 0, 64, "in stamp 1, so many"},
+        {"{list: l, radius: 3}, {list: l, radius: 3}, {list: l, radius: 3}", 3, 0, "in stamp 2"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        karst_buffer text = {0};
+        add_text(&text, "x,y,z\n");
+        for (int32_t k = 0; k < 10000; k++)
+            add_text(&text, "%d,%d,%d\n", k % 100 * cases[i].spacing, k / 100 * cases[i].spacing,
+                     k * cases[i].rise);
+        karst_buffer_append(&text, "", 1);
+        karst_buffer list = list_asset_of((const char *)text.bytes);
+        char layout[256];
+        (void)snprintf(layout, sizeof layout, "stamps: [%s]\nstrates: [{archetype: surface}]",
+                       cases[i].stamps);
+        karst_problem problem = {0};
+        karst_terrain *terrain = terrain_with(layout, &torus, &list, &problem);
+        if (cases[i].fault ? !strstr(problem.message, cases[i].fault) : !terrain)
+            fail_msg("case %zu: %s", i, problem.message);
+        free(terrain);
+        karst_buffer_free(&list);
+        karst_buffer_free(&text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -295,6 +332,7 @@ int main(void)
         cmocka_unit_test(a_tile_pays_only_for_the_copies_that_show_in_it),
         cmocka_unit_test(an_empty_list_places_nothing),
         cmocka_unit_test(faults_name_the_stamp),
+        cmocka_unit_test(lists_are_refused_by_what_their_fullest_tile_costs),
     };
     return cmocka_run_group_tests(tests, make_meshes, free_meshes);
 }
