@@ -284,6 +284,42 @@ static void meshes_lie_in_their_tile_and_face_the_air_in_every_engine(void **sta
     karst_tile_data_free(tile);
 }
 
+static void water_comes_with_a_tile_and_faces_up_in_every_engine(void **state)
+{
+    (void)state;
+    static const char sea[] = "strates: [{archetype: custom, height: -40, water: 37.5}]";
+    karst_client *client = connect_to(server.address);
+    karst_create_world_def world = {
+        .size = sizeof world, .name = "sea", .layout = sea, .layout_size = sizeof sea - 1};
+    karst_request_id request;
+    assert_int_equal(karst_client_create_world(client, &world, &request), KARST_OK);
+    assert_int_equal(await(client, request, KARST_OK)->worlds[0]->water_by_columns[0], 1);
+    request =
+        ask(client, 1,
+            (karst_get_tiles_def){
+                .world = "sea", .product = KARST_PRODUCT_BUNDLE, .options = KARST_WITH_WATER});
+    const karst_tile_data *tile = await(client, request, KARST_OK)->tile;
+    karst_decoder *decoder = new_decoder();
+    for (const struct engine *in = engines; in < engines + KARST_COUNT_OF(engines); in++) {
+        karst_mesh_def def = {sizeof def, in->convention};
+        const karst_engine_mesh *mesh;
+        assert_int_equal(karst_decode_mesh(decoder, tile, &def, &mesh), KARST_OK);
+        assert_int_equal(mesh->index_count, 0);
+        assert_int_equal(karst_decode_water(decoder, tile, &def, &mesh), KARST_OK);
+        assert_int_equal(mesh->index_count, 6);
+        assert_true(winding_of(mesh) * in->winding > 0.99);
+        for (uint32_t i = 0; i < mesh->index_count; i++) {
+            const float *local = &mesh->positions[(size_t)3 * mesh->indices[i]];
+            double at[3] = {mesh->origin[0] + local[0], mesh->origin[1] + local[1],
+                            mesh->origin[2] + local[2]};
+            karst_position_from_engine(in->convention, at, at);
+            assert_true(fabs(at[0] + 208) == 16 && fabs(at[1] + 48) == 16 && at[2] == 37.5);
+        }
+    }
+    karst_decoder_free(decoder);
+    karst_client_free(client);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -296,6 +332,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_lost_connection_ends_every_tile),
         cmocka_unit_test(positions_and_directions_convert_both_ways),
         cmocka_unit_test(meshes_lie_in_their_tile_and_face_the_air_in_every_engine),
+        cmocka_unit_test(water_comes_with_a_tile_and_faces_up_in_every_engine),
     };
     return cmocka_run_group_tests(tests, start_server, stop_server);
 }

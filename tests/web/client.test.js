@@ -156,6 +156,39 @@ test("a stream brings props, and shows that one was cleared", async (context) =>
   assert.ok(decoder.mesh(events.at(-1).adds[0]).indices.length > 0);
 });
 
+test("a stream brings water, which the decoder meshes", async (context) => {
+  let batch;
+  const layout = "strates: [{archetype: custom, height: -90, water: 5.5}]";
+  const stream = new TileStream({
+    ...options,
+    world: {
+      name: "sea",
+      temporary: true,
+      terrain: { case: "layout", value: new TextEncoder().encode(layout) },
+    },
+    options: pb.TileOption.WITH_WATER,
+    onEvent: (event) => (batch = event.batch),
+  });
+  context.after(() => stream.close());
+  stream.look(CAMERA);
+  await until(() => batch?.waiting === 0);
+  const tile = stream.tiles.get("0,0,0,0");
+  const { positions, indices, origin, scale } = decoder.water(tile);
+  const corners = [...indices].map((vertex) =>
+    origin.map((start, axis) => start + scale * positions[3 * vertex + axis]).join(),
+  );
+  assert.equal(corners.join(" "), "0,0,5.5 32,0,5.5 32,32,5.5 0,0,5.5 32,32,5.5 0,32,5.5");
+  assert.equal(decoder.mesh(tile).indices.length, 0);
+  const [bed] = await stream.client.getTiles({
+    world: "sea",
+    product: pb.Product.BUNDLE,
+    options: pb.TileOption.WITH_WATER,
+    tiles: [{ z: -3 }],
+  });
+  assert.equal(decoder.water(bed), undefined);
+  assert.ok(decoder.mesh(bed).indices.length > 0);
+});
+
 test("a stream shows digs, and resumes without fetching anything twice", async (context) => {
   const events = [];
   const stream = new TileStream({
