@@ -1,6 +1,7 @@
 """What edits do to props lasts, and reaches views, replicas and hybrids."""
 
 import json
+import struct
 
 import pytest
 from bundles import PROPS, parts_of

@@ -65,7 +65,8 @@ def test_options_that_do_not_fit_are_refused(link, server):
         assert word in link.call(open_view=pb.OpenView(
             world="coast", camera=camera(), options=options)).error.message
     for end in "tile?with=lava", "tile?with=water,", "glb?with=props", "brick?with=water":
-        assert "water" in str(server.json("GET", f"/v1/worlds/coast/tiles/0/0/0/0.{end}", None, 400))
+        path = f"/v1/worlds/coast/tiles/0/0/0/0.{end}"
+        assert "takes water" in str(server.json("GET", path, status=400))
 
 
 def test_http_and_exports_have_the_water(link, server, tmp_path):
