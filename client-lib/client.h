@@ -116,6 +116,9 @@ void karst_call_end(karst_client *client, karst_call *call);
 /* This turns waiting calls into wire requests, as far as the server's limits allow. */
 void karst_calls_send(karst_client *client);
 
+/* This gives the rules that a server must have for a request, or 0 if any will do. */
+uint32_t karst_request_rules(const Karst__V1__Request *request);
+
 /* This applies a reply to the call that it answers. One that breaks the protocol loses the link. */
 void karst_reply_take(karst_client *client, const Karst__V1__Reply *reply);
 

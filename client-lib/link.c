@@ -48,8 +48,8 @@ karst_status karst_link_check_rules(const karst_link *link, uint32_t rules, kars
     if (rules <= 1 || link->version > 1)
         return KARST_OK;
     return karst_fail(problem, KARST_ERR_VERSION,
-                      "the server (%s) has only rules 1, and no undo or filters; upgrade it, or "
-                      "ask for those rules",
+                      "the server (%s) has only rules 1, and no undo, filters or forks with a new "
+                      "layout; upgrade it, or ask for those rules",
                       link->server);
 }
 

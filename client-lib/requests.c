@@ -9,6 +9,21 @@ karst_status karst_call_check_world(karst_client *client, const char *name)
     return karst_check_world_name(name ? name : "", &client->refusal);
 }
 
+/* A server from before rules 2 would list every edit, and make a plain fork. */
+uint32_t karst_request_rules(const Karst__V1__Request *request)
+{
+    switch (request->body_case) {
+    case KARST__V1__REQUEST__BODY_EDIT:
+        return request->edit->rules;
+    case KARST__V1__REQUEST__BODY_GET_EDITS:
+        return request->get_edits->only ? 2 : 0;
+    case KARST__V1__REQUEST__BODY_FORK_WORLD:
+        return request->fork_world->terrain_case || request->fork_world->reseeded_case ? 2 : 0;
+    default:
+        return 0;
+    }
+}
+
 karst_status karst_call_queue(karst_client *client, Karst__V1__Request *message,
                               Karst__V1__Reply__BodyCase answer, karst_request_id *request)
 {
@@ -16,10 +31,7 @@ karst_status karst_call_queue(karst_client *client, Karst__V1__Request *message,
     if (!call)
         return client->refusal.status;
     call->answer = answer;
-    call->rules = message->body_case == KARST__V1__REQUEST__BODY_EDIT ? message->edit->rules : 0;
-    /* A server from before rules 2 would list every edit. */
-    if (message->body_case == KARST__V1__REQUEST__BODY_GET_EDITS && message->get_edits->only)
-        call->rules = 2;
+    call->rules = karst_request_rules(message);
     message->id = call->entry.request;
     if (!karst_frame_append(&call->frame, &message->base)) {
         karst_call_free(call);
@@ -36,18 +48,26 @@ karst_status karst_client_ping(karst_client *client, karst_request_id *request)
                             request);
 }
 
+static karst_status check_terrain(karst_client *client, const char *preset, const void *layout,
+                                  uint32_t layout_size, const void *recipe)
+{
+    if (!!preset + !!layout + !!recipe > 1)
+        return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST,
+                          "a world has only one of a preset, a layout and a recipe");
+    if (layout_size > 0 && !layout)
+        return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the layout is NULL");
+    return KARST_OK;
+}
+
 karst_status karst_client_create_world(karst_client *client, const karst_create_world_def *def,
                                        karst_request_id *request)
 {
     karst_create_world_def world;
     if (karst_def_read(def, &world, sizeof world, &client->refusal) != KARST_OK ||
-        karst_call_check_world(client, world.name) != KARST_OK)
+        karst_call_check_world(client, world.name) != KARST_OK ||
+        check_terrain(client, world.preset, world.layout, world.layout_size, world.recipe) !=
+            KARST_OK)
         return client->refusal.status;
-    if (!!world.preset + !!world.layout + !!world.recipe > 1)
-        return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST,
-                          "a world has only one of a preset, a layout and a recipe");
-    if (world.layout_size > 0 && !world.layout)
-        return karst_fail(&client->refusal, KARST_ERR_BAD_REQUEST, "the layout is NULL");
     Karst__V1__CreateWorld create = KARST__V1__CREATE_WORLD__INIT;
     create.name = (char *)world.name;
     create.seed = world.seed;
@@ -74,7 +94,9 @@ karst_status karst_client_fork_world(karst_client *client, const karst_fork_worl
     karst_fork_world_def world;
     if (karst_def_read(def, &world, sizeof world, &client->refusal) != KARST_OK ||
         karst_call_check_world(client, world.name) != KARST_OK ||
-        karst_call_check_world(client, world.source) != KARST_OK)
+        karst_call_check_world(client, world.source) != KARST_OK ||
+        check_terrain(client, world.preset, world.layout, world.layout_size, world.recipe) !=
+            KARST_OK)
         return client->refusal.status;
     Karst__V1__ForkWorld body = KARST__V1__FORK_WORLD__INIT;
     body.name = (char *)world.name;
@@ -83,6 +105,21 @@ karst_status karst_client_fork_world(karst_client *client, const karst_fork_worl
                                       : KARST__V1__FORK_WORLD__AT__NOT_SET;
     body.revision = world.revision;
     body.temporary = world.temporary != 0;
+    if (world.preset) {
+        body.terrain_case = KARST__V1__FORK_WORLD__TERRAIN_PRESET;
+        body.preset = (char *)world.preset;
+    } else if (world.layout) {
+        body.terrain_case = KARST__V1__FORK_WORLD__TERRAIN_LAYOUT;
+        body.layout = (ProtobufCBinaryData){world.layout_size, (uint8_t *)world.layout};
+    } else if (world.recipe) {
+        body.terrain_case = KARST__V1__FORK_WORLD__TERRAIN_RECIPE;
+        body.recipe = (ProtobufCBinaryData){world.recipe_size, (uint8_t *)world.recipe};
+    }
+    if (world.layout_name)
+        body.layout_name = (char *)world.layout_name;
+    body.reseeded_case = world.has_seed ? KARST__V1__FORK_WORLD__RESEEDED_SEED
+                                        : KARST__V1__FORK_WORLD__RESEEDED__NOT_SET;
+    body.seed = world.seed;
     return karst_call_queue(client, KARST_REQUEST(FORK_WORLD, fork_world, &body),
                             KARST__V1__REPLY__BODY_WORLD, request);
 }

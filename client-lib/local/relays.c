@@ -161,9 +161,8 @@ static void send_request(karst_upstream *upstream, relay *self)
     if (size > limit)
         karst_fail(&self->failure, KARST_ERR_TOO_LARGE,
                    "a request of %zu bytes is over the server's limit of %u", size, limit);
-    else if (self->request->body_case != KARST__V1__REQUEST__BODY_EDIT ||
-             karst_upstream_check_rules(upstream, self->request->edit->rules, &self->failure) ==
-                 KARST_OK)
+    else if (karst_upstream_check_rules(upstream, karst_request_rules(self->request),
+                                        &self->failure) == KARST_OK)
         self->sent_as = karst_upstream_send(upstream, self->request);
 }
 

@@ -1,6 +1,7 @@
 #include "proto/json/write.h"
 
 #include "core/karst_water.h"
+#include "proto/karst.pb-c.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -91,6 +92,13 @@ json_t *karst_json_box(const char *name, const karst_region *region)
         return box;
     json_decref(box);
     return NULL;
+}
+
+json_t *karst_json_with_forked_edits(json_t *world, int32_t edits)
+{
+    bool are_shared = edits == KARST__V1__FORKED_EDITS__FORKED_EDITS_SHARED;
+    return edits ? karst_json_with(world, "edits", json_string(are_shared ? "shared" : "remade"))
+                 : world;
 }
 
 json_t *karst_json_world(const karst_world_summary *world)

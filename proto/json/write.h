@@ -71,6 +71,9 @@ typedef struct karst_world_summary {
 } karst_world_summary;
 
 json_t *karst_json_world(const karst_world_summary *world);
+
+/* It adds how a fork got its edits, which is a ForkedEdits of karst.proto, unless that is 0. */
+json_t *karst_json_with_forked_edits(json_t *world, int32_t edits);
 json_t *karst_json_material(uint32_t id, const karst_material *material);
 json_t *karst_json_strate(const karst_strate_info *strate, bool has_water_by_columns);
 json_t *karst_json_answer(const karst_answer2 *answer, karst_legend legend);

@@ -23,7 +23,7 @@ typedef struct karstd_call {
     struct karstd_view *view;
     karstd_watch watch;
     karstd_follower follower;
-    karstd_change *change;        /* This is the call's edit, while that is under way. */
+    karstd_change *change;        /* This is the call's edit or fork, while under way. */
     karstd_read_job *job;         /* The call owns this until it is submitted. */
     struct karstd_upload *upload; /* The call owns this, which may be NULL. */
     bool running;

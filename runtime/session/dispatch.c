@@ -5,6 +5,7 @@
 #include "runtime/layout/layout.h"
 #include "runtime/session/handlers.h"
 #include "runtime/session/replies.h"
+#include "runtime/worlds/remaking.h"
 
 /* ---- What each request needs ---- */
 
@@ -93,20 +94,32 @@ static void own_temporary(karstd_session *session, karstd_world *world)
     karstd_append(&session->temporaries, &world, sizeof(karstd_world *));
 }
 
+static void reply_to_change(karstd_session *session, uint64_t id, const karstd_outcome *outcome)
+{
+    if (outcome->created && outcome->world->temporary)
+        own_temporary(session, outcome->world);
+    if (outcome->problem.status != KARST_OK)
+        karstd_reply_error(&session->replies, id, &outcome->problem);
+    else if (outcome->world)
+        karstd_reply_world(&session->replies, id, outcome->world, outcome, false);
+    else
+        karstd_reply_done(&session->replies, id);
+}
+
 static void on_changed(void *owner, const karstd_outcome *outcome)
 {
     karstd_session *session = owner;
     session->change = NULL;
-    if (outcome->created && outcome->world->temporary)
-        own_temporary(session, outcome->world);
-    if (outcome->problem.status != KARST_OK)
-        karstd_reply_error(&session->replies, session->change_id, &outcome->problem);
-    else if (outcome->world)
-        karstd_reply_world(&session->replies, session->change_id, outcome->world, outcome->created,
-                           false);
-    else
-        karstd_reply_done(&session->replies, session->change_id);
+    reply_to_change(session, session->change_id, outcome);
     karstd_session_wake(session);
+}
+
+static void on_remade(void *owner, const karstd_outcome *outcome)
+{
+    karstd_call *call = owner;
+    call->change = NULL;
+    reply_to_change(KARSTD_OWNER(call->owner, karstd_session, calls), call->id, outcome);
+    karstd_call_end(call, NULL);
 }
 
 static void on_listed(void *owner, const karstd_outcome *outcome)
@@ -132,18 +145,22 @@ static void on_protected(void *owner, const karstd_outcome *outcome)
     karstd_session_wake(session);
 }
 
+static void set_layout(karstd_world_def *def, ProtobufCBinaryData layout, const char *name)
+{
+    def->layout_name = name[0] ? name : "layout";
+    def->layout = layout.data;
+    def->layout_size = layout.len;
+}
+
 static void create_world(karstd_session *session, const Karst__V1__CreateWorld *request)
 {
-    karstd_world_def def = {
-        .name = request->name, .seed = request->seed, .temporary = request->temporary};
-    if (request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_LAYOUT) {
-        def.layout_name = request->layout_name[0] ? request->layout_name : "layout";
-        def.layout = request->layout.data;
-        def.layout_size = request->layout.len;
-    } else if (request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_RECIPE) {
-        def.is_recipe = true;
-        def.layout = request->recipe.data;
-        def.layout_size = request->recipe.len;
+    karstd_world_def def = {.name = request->name,
+                            .seed = request->seed,
+                            .is_recipe =
+                                request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_RECIPE,
+                            .temporary = request->temporary};
+    if (def.is_recipe || request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_LAYOUT) {
+        set_layout(&def, def.is_recipe ? request->recipe : request->layout, request->layout_name);
     } else {
         bool named = request->terrain_case == KARST__V1__CREATE_WORLD__TERRAIN_PRESET;
         def.preset = named ? request->preset : KARST_DEFAULT_PRESET;
@@ -151,14 +168,39 @@ static void create_world(karstd_session *session, const Karst__V1__CreateWorld *
     session->change = karstd_worlds_create(session->runtime->worlds, &def, on_changed, session);
 }
 
-static void fork_world(karstd_session *session, const Karst__V1__ForkWorld *request)
+/* Making edits again can take minutes. So a fork that may have to is a call, beside which the
+ * session goes on, and answers the pings that keep its client waiting. */
+static karst_status fork_world(karstd_session *session, uint64_t id,
+                               const Karst__V1__ForkWorld *request, karst_problem *problem)
 {
-    karstd_world_def def = {.name = request->name,
-                            .source = request->source,
-                            .temporary = request->temporary,
-                            .has_revision = request->at_case == KARST__V1__FORK_WORLD__AT_REVISION,
-                            .revision = request->revision};
-    session->change = karstd_worlds_create(session->runtime->worlds, &def, on_changed, session);
+    karstd_worlds *worlds = session->runtime->worlds;
+    karstd_world_def def = {
+        .name = request->name,
+        .seed = request->seed,
+        .is_recipe = request->terrain_case == KARST__V1__FORK_WORLD__TERRAIN_RECIPE,
+        .temporary = request->temporary,
+        .source = request->source,
+        .has_seed = request->reseeded_case == KARST__V1__FORK_WORLD__RESEEDED_SEED,
+        .has_terrain = request->terrain_case != KARST__V1__FORK_WORLD__TERRAIN__NOT_SET,
+        .has_revision = request->at_case == KARST__V1__FORK_WORLD__AT_REVISION,
+        .revision = request->revision};
+    if (!def.has_seed && !def.has_terrain) {
+        session->change = karstd_worlds_create(worlds, &def, on_changed, session);
+        return KARST_OK;
+    }
+    if (session->calls.protocol == 1)
+        return karst_fail(problem, KARST_ERR_VERSION,
+                          "protocol 1 has no forks with another layout or seed");
+    if (request->terrain_case == KARST__V1__FORK_WORLD__TERRAIN_PRESET)
+        def.preset = request->preset;
+    else if (def.has_terrain)
+        set_layout(&def, def.is_recipe ? request->recipe : request->layout, request->layout_name);
+    karstd_call *call = karstd_calls_add(&session->calls, id, NULL, problem);
+    if (!call)
+        return problem->status;
+    call->change =
+        karstd_remaking_start(worlds, &def, session->batches.caller.account, on_remade, call);
+    return KARST_OK;
 }
 
 static void finish_import(karstd_session *session, const Karst__V1__FinishImport *request)
@@ -176,7 +218,7 @@ static karst_status open_world(karstd_session *session, uint64_t id,
         karstd_worlds_find(runtime->worlds, request->name, request->min_revision, problem);
     if (!world)
         return problem->status;
-    karstd_reply_world(&session->replies, id, world, false,
+    karstd_reply_world(&session->replies, id, world, NULL,
                        karstd_runtime_withholds(runtime, &session->batches.caller, world->name));
     return KARST_OK;
 }
@@ -266,8 +308,7 @@ karst_status karstd_session_dispatch(karstd_session *session, const Karst__V1__R
         return karstd_calls_update_view(&session->calls, request->id, request->update_view,
                                         problem);
     case KARST__V1__REQUEST__BODY_FORK_WORLD:
-        fork_world(session, request->fork_world);
-        return KARST_OK;
+        return fork_world(session, request->id, request->fork_world, problem);
     case KARST__V1__REQUEST__BODY_TRIM_WORLD:
         session->change =
             karstd_worlds_trim(session->runtime->worlds, request->trim_world->name,

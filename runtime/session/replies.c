@@ -78,14 +78,17 @@ static Karst__V1__World summary_of(const karstd_world_summary *world, bool withh
     return summary;
 }
 
-void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created,
-                        bool withheld)
+void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world,
+                        const karstd_outcome *made, bool withheld)
 {
     Karst__V1__Material materials[MATERIALS_MAX];
     Karst__V1__Material *palette[MATERIALS_MAX];
     karstd_world_summary summary = karstd_world_summarize(world);
     Karst__V1__World whole = summary_of(&summary, withheld);
-    whole.created = created;
+    if (made) {
+        whole.created = made->created;
+        whole.edits = made->edits;
+    }
     whole.recipe = binary(world->terrain->recipe, withheld ? 0 : world->terrain->recipe_size);
     whole.palette = palette;
     for (uint32_t i = 0; i < MATERIALS_MAX; i++) {

@@ -18,8 +18,9 @@ void karstd_reply_welcome(karstd_output *output, uint64_t id, uint32_t protocol,
                           const karstd_settings *settings);
 void karstd_reply_pong(karstd_output *output, uint64_t id);
 void karstd_reply_done(karstd_output *output, uint64_t id);
-void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world, bool created,
-                        bool withheld);
+/* `made` is the outcome of the change that gave the world, or NULL. */
+void karstd_reply_world(karstd_output *output, uint64_t id, const karstd_world *world,
+                        const karstd_outcome *made, bool withheld);
 
 void karstd_reply_protection(karstd_output *output, uint64_t id, const karstd_world *world);
 

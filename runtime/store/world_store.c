@@ -169,34 +169,51 @@ karst_status karstd_store_world_numbered(karstd_db *db, uint64_t number,
     return find_world(db, SUMMARIES "WHERE world = $1", karstd_number(number), world, problem);
 }
 
+/* The terrain id is the hash of the seed and the recipe, so the two are read into one buffer. */
+karst_status karstd_store_read_recipe(karstd_db *db, const karstd_world_summary *world,
+                                      karst_buffer *recipe, karst_problem *problem)
+{
+    uint64_t number = karstd_world_number(world->id);
+    uint8_t seed[sizeof world->seed], id[KARST_HASH_SIZE];
+    karst_store64(seed, world->seed);
+    const karstd_value *row =
+        KARSTD_SELECT(db, "SELECT recipe FROM worlds WHERE world = $1", karstd_number(number));
+    bool fits = karst_buffer_append(recipe, seed, sizeof seed) &&
+                (!row || !row->bytes || karst_buffer_append(recipe, row->bytes, row->size));
+    if (karstd_db_end(db, problem) != KARST_OK)
+        return problem->status;
+    if (!row)
+        return karstd_store_missing(db, number, "a world has no recipe", problem);
+    if (!fits)
+        return karstd_no_memory("the world's plan", problem);
+    karst_hash(recipe->bytes, recipe->size, id);
+    karst_buffer_consume(recipe, sizeof seed);
+    return memcmp(id, world->terrain_id, sizeof id) == 0
+               ? KARST_OK
+               : refuse_row(db, world->name, ROW_IS_DAMAGED, problem);
+}
+
 karst_status karstd_store_load_world(karstd_db *db, karstd_asset_cache *cache,
                                      const karstd_world_summary *world, karstd_world_row *row,
                                      karst_problem *problem)
 {
-    uint64_t number = karstd_world_number(world->id);
-    karst_problem cause = {.message = ROW_IS_DAMAGED};
     *row = (karstd_world_row){.owner = world->owner};
     memcpy(row->name, world->name, sizeof row->name);
     memcpy(row->id, world->id, sizeof row->id);
-    const karstd_value *recipe =
-        KARSTD_SELECT(db, "SELECT recipe FROM worlds WHERE world = $1", karstd_number(number));
-    if (recipe && recipe->bytes)
-        karstd_world_row_plan(row, cache, world->seed, recipe->bytes, recipe->size, &cause);
-    karst_status status = karstd_db_end(db, problem);
-    if (status == KARST_OK && row->terrain &&
-        memcmp(world->terrain_id, row->terrain->id, KARST_HASH_SIZE) == 0)
+    karst_buffer recipe = {0};
+    bool has_recipe = karstd_store_read_recipe(db, world, &recipe, problem) == KARST_OK;
+    if (has_recipe)
+        karstd_world_row_plan(row, cache, world->seed, recipe.bytes, recipe.size, problem);
+    karst_buffer_free(&recipe);
+    if (row->terrain)
         return KARST_OK;
-    if (status == KARST_OK && row->lacks_assets) {
-        *problem = cause;
-        return cause.status;
-    }
+    if (!has_recipe || row->lacks_assets)
+        return problem->status;
     karstd_world_row_free(row);
-    if (status != KARST_OK)
-        return status;
-    if (cause.status == KARST_ERR_NO_MEMORY)
-        return karstd_no_memory("the world's plan", problem);
-    return recipe ? refuse_row(db, world->name, cause.message, problem)
-                  : karstd_store_missing(db, number, "a world has no recipe", problem);
+    karst_problem cause = *problem;
+    return cause.status == KARST_ERR_NO_MEMORY
+               ? karstd_no_memory("the world's plan", problem)
+               : refuse_row(db, world->name, cause.message, problem);
 }
 
 /* ---- Adding ---- */

@@ -61,6 +61,10 @@ karst_status karstd_store_world_named(karstd_db *db, const char *name, karstd_wo
 karst_status karstd_store_world_numbered(karstd_db *db, uint64_t number,
                                          karstd_world_summary *world, karst_problem *problem);
 
+/* Reads and checks the recipe, into an empty buffer that the caller frees. */
+karst_status karstd_store_read_recipe(karstd_db *db, const karstd_world_summary *world,
+                                      karst_buffer *recipe, karst_problem *problem);
+
 /* Reads the recipe and makes the plan. The caller frees the row, after a failure too. */
 karst_status karstd_store_load_world(karstd_db *db, karstd_asset_cache *cache,
                                      const karstd_world_summary *world, karstd_world_row *row,

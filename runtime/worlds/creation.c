@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/process.h"
 #include "runtime/layout/layout.h"
 #include "runtime/worlds/import.h"
 
@@ -12,7 +13,35 @@ typedef struct origin {
     uint64_t source;
     karstd_head head;
     karstd_lineage imported;
+    karstd_old_edits *old; /* Only a fork on other ground has this. */
 } origin;
+
+/* Fills in the row of a fork that names a terrain or a seed, and finds out whether it can share. */
+static karst_status build_on_new_terrain(const karstd_catalog *catalog, const karstd_world_def *def,
+                                         const karstd_world_summary *source, karstd_world_row *row,
+                                         origin *from, karst_problem *problem)
+{
+    karst_buffer recipe = {0};
+    karstd_world_def whole = *def;
+    karstd_old_edits old = {from->source};
+    bool is_same = false;
+    karst_status status = karstd_store_read_recipe(catalog->db, source, &recipe, problem);
+    whole.seed = def->has_seed ? def->seed : source->seed;
+    if (!def->has_terrain) {
+        whole.is_recipe = true;
+        whole.layout = recipe.bytes;
+        whole.layout_size = recipe.size;
+    }
+    if (status == KARST_OK)
+        status = karstd_world_build(&whole, catalog->assets, row, problem);
+    if (status == KARST_OK)
+        status = karstd_compare_ground(source->seed, (karst_bytes){recipe.bytes, recipe.size},
+                                       row->terrain, &old.palette, &is_same, problem);
+    karst_buffer_free(&recipe);
+    if (status == KARST_OK && !is_same)
+        from->old = memcpy(karstd_alloc(sizeof old), &old, sizeof old);
+    return status;
+}
 
 /* Fills in the row of a fork. If it is of the head of a loaded world, that world's checkpoint is
  * brought up to date, so that the fork shares every brick and has nothing to replay. */
@@ -24,11 +53,17 @@ static karst_status build_fork(const karstd_catalog *catalog, const karstd_world
         karst_check_world_name(def->name, problem) != KARST_OK)
         return problem->status;
     from->source = karstd_world_number(source.id);
-    karstd_catalog_entry *entry = karstd_catalog_numbered(catalog, from->source);
+    bool has_new_terrain = def->has_seed || def->has_terrain;
+    if (has_new_terrain &&
+        build_on_new_terrain(catalog, def, &source, row, from, problem) != KARST_OK)
+        return problem->status;
+    karstd_catalog_entry *entry = from->old ? NULL : karstd_catalog_numbered(catalog, from->source);
     if (entry && (!def->has_revision || def->revision == entry->checkpoint.head.revision) &&
         karstd_checkpoint_write(&entry->checkpoint, problem) != KARST_OK &&
         problem->status != KARST_ERR_CONFLICT)
         return problem->status;
+    if (has_new_terrain)
+        return KARST_OK;
     if (karstd_store_load_world(catalog->db, catalog->assets, &source, row, problem) != KARST_OK)
         return problem->status;
     (void)snprintf(row->name, sizeof row->name, "%s", def->name);
@@ -49,6 +84,12 @@ static karst_status find_origin(karstd_db *db, const karstd_world_def *def, orig
     uint64_t revision = def->has_revision ? def->revision : stored.revision;
     if (revision > stored.revision)
         return karstd_past_the_head(def->source, stored.revision, revision, problem);
+    if (from->old && lineage.first_revision > 1)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "the history of '%s' before revision %" PRIu64
+                          " was trimmed, so its edits cannot be made again on other ground; a fork "
+                          "of it may change only colours",
+                          def->source, lineage.first_revision);
     if (revision < stored.revision && lineage.first_revision > 1)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                           "the history of '%s' before revision %" PRIu64
@@ -57,6 +98,7 @@ static karst_status find_origin(karstd_db *db, const karstd_world_def *def, orig
     return karstd_store_read_head_at(db, from->source, revision, &from->head, problem);
 }
 
+/* The rest of a history that is to be made again is compared once that is done. */
 static karst_status check_equal(const karstd_world_summary *existing,
                                 const karstd_world_row *wanted, const origin *from,
                                 karst_problem *problem)
@@ -66,7 +108,9 @@ static karst_status check_equal(const karstd_world_summary *existing,
         other = "seed";
     else if (memcmp(existing->terrain_id, wanted->terrain->id, KARST_HASH_SIZE) != 0)
         other = "layout";
-    else if (from->source && memcmp(&existing->head, &from->head, sizeof from->head) != 0)
+    else if (from->old
+                 ? existing->head.revision != from->head.revision
+                 : from->source && memcmp(&existing->head, &from->head, sizeof from->head) != 0)
         other = "history";
     else if ((existing->owner != 0) != (wanted->owner != 0))
         other = "lifetime";
@@ -76,6 +120,22 @@ static karst_status check_equal(const karstd_world_summary *existing,
         problem, KARST_ERR_WORLD_EXISTS,
         "the world '%s' exists with another %s; delete it first, or choose another name",
         wanted->name, other);
+}
+
+/* Turns the row into that of the temporary world in which a fork's edits are made again. The fork
+ * inherits the protected boxes from there. */
+static karst_status store_draft(const karstd_catalog *catalog, karstd_world_row *row,
+                                const origin *from, karst_problem *problem)
+{
+    (void)snprintf(row->name, sizeof row->name, "remake-%08x%08x", randombytes_random(),
+                   randombytes_random());
+    memcpy(from->old->draft_name, row->name, sizeof row->name);
+    from->old->last_revision = from->head.revision;
+    row->owner = catalog->node;
+    if (karstd_store_insert_world(catalog->db, row, NULL, NULL, 0, problem) != KARST_OK)
+        return problem->status;
+    return karstd_store_copy_protection(catalog->db, from->source, karstd_world_number(row->id),
+                                        problem);
 }
 
 static karst_status store_world(const karstd_catalog *catalog, const karstd_world_def *def,
@@ -92,18 +152,23 @@ static karst_status store_world(const karstd_catalog *catalog, const karstd_worl
         status = find_origin(db, def, from, problem);
     if (status != KARST_OK)
         return status;
-    *exists = karstd_store_world_named(db, row->name, &existing, problem) == KARST_OK;
+    bool is_taken = karstd_store_world_named(db, row->name, &existing, problem) == KARST_OK;
+    if (is_taken ? check_equal(&existing, row, from, problem) != KARST_OK
+                 : problem->status != KARST_ERR_NO_WORLD)
+        return problem->status;
+    *exists = is_taken && !from->old;
     if (*exists)
-        return check_equal(&existing, row, from, problem);
+        return KARST_OK;
     uint64_t count = 0;
     uint32_t limit = catalog->health->env->settings.max_worlds;
-    if (problem->status != KARST_ERR_NO_WORLD ||
-        karstd_store_count_worlds(db, &count, problem) != KARST_OK)
+    if (karstd_store_count_worlds(db, &count, problem) != KARST_OK)
         return problem->status;
-    if (count >= limit)
+    if (count + (from->old && !is_taken) >= limit)
         return karst_fail(problem, KARST_ERR_LIMIT,
-                          "the server has its limit of %u worlds (max_worlds); delete one first",
-                          limit);
+                          "the server has its limit of %u worlds (max_worlds)%s; delete one first",
+                          limit, from->old ? ", with the one that this takes for a while" : "");
+    if (from->old)
+        return store_draft(catalog, row, from, problem);
     if (!def->source)
         return karstd_store_insert_world(db, row, def->preset,
                                          def->preset || def->is_recipe ? NULL : def->layout,
@@ -121,7 +186,8 @@ static karst_status store_world(const karstd_catalog *catalog, const karstd_worl
 }
 
 karst_status karstd_create_world(const karstd_catalog *catalog, const karstd_world_def *def,
-                                 karstd_world_row *row, karst_problem *problem)
+                                 karstd_world_row *row, karstd_old_edits **old,
+                                 karst_problem *problem)
 {
     uint32_t layout_kb = catalog->health->env->settings.layout_kb;
     if (!def->is_recipe && def->layout_size > (size_t)layout_kb << 10)
@@ -135,12 +201,18 @@ karst_status karstd_create_world(const karstd_catalog *catalog, const karstd_wor
         return status;
     row->owner = def->temporary ? catalog->node : 0;
     bool exists = false;
-    status = karstd_db_begin(catalog->db, problem);
-    if (status == KARST_OK)
-        status = store_world(catalog, def, row, &from, &exists, problem);
-    status = karstd_db_conclude(catalog->db, status, problem);
+    if (status == KARST_OK) {
+        status = karstd_db_begin(catalog->db, problem);
+        if (status == KARST_OK)
+            status = store_world(catalog, def, row, &from, &exists, problem);
+        status = karstd_db_conclude(catalog->db, status, problem);
+    }
     if (exists || status != KARST_OK)
         karstd_world_row_free(row);
+    if (status == KARST_OK)
+        *old = from.old;
+    else
+        free(from.old);
     return status;
 }
 

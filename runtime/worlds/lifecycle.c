@@ -228,12 +228,16 @@ static void create(karstd_lifecycle *lifecycle, karstd_change *change)
     karst_status status = KARST_ERR_CONFLICT;
     /* A conflict says that another node has just taken the name, which the next try finds. */
     for (int i = 0; i < CONFLICT_TRIES && status == KARST_ERR_CONFLICT; i++)
-        status =
-            karstd_create_world(lifecycle->catalog, &change->def, &row, &change->outcome.problem);
+        status = karstd_create_world(lifecycle->catalog, &change->def, &row,
+                                     &change->outcome.old_edits, &change->outcome.problem);
     if (status != KARST_OK) {
         drop_row(change, &row);
         finish(lifecycle, change, status);
         return;
+    }
+    if (change->outcome.old_edits) {
+        change->def.name = change->outcome.old_edits->draft_name;
+        change->def.temporary = true;
     }
     change->kind = KARSTD_LOAD;
     change->outcome.created = row.terrain != NULL;
@@ -281,6 +285,10 @@ static void begin(karstd_lifecycle *lifecycle, karstd_change *change)
         uint64_t expires = (uint64_t)time(NULL) + catalog->health->env->settings.asset_keep_seconds;
         finish(lifecycle, change,
                karstd_store_put_chunks(catalog->db, change->message, expires, problem));
+    } else if (change->kind == KARSTD_READ_EDITS) {
+        finish(lifecycle, change,
+               karstd_store_read_records(catalog->db, change->number, change->first_revision,
+                                         change->def.revision, &change->outcome.records, problem));
     } else if (change->kind == KARSTD_LIST) {
         karstd_list_append(&lifecycle->unlisted, &change->link);
     } else {

@@ -59,8 +59,10 @@ typedef struct karstd_world_def {
         *files;     /* It gives the hashes of the layout's files, as in asset_list.h, or is NULL. */
     bool is_recipe; /* The layout is compiled already. */
     bool temporary;
-    /* Unless this is NULL, it names a world to fork, in place of seed and layout. */
+    /* Unless this is NULL, it names a world to fork, whose seed and terrain stand in for those
+     * above unless the next two are set. A fork with either goes through remaking.h. */
     const char *source;
+    bool has_seed, has_terrain;
     bool finishes_import; /* The source is then the temporary world of that import. */
     bool has_revision;
     uint64_t revision;

@@ -8,6 +8,7 @@
 #include "runtime/jobs/accounts.h"
 #include "runtime/jobs/turns.h"
 #include "runtime/worlds/bake_queue.h"
+#include "runtime/worlds/remaking.h"
 #include "runtime/worlds/writer.h"
 
 struct karstd_worlds {
@@ -334,6 +335,7 @@ static void publish(karstd_worlds *worlds, karstd_change *change)
     case KARSTD_UNLOAD:
     case KARSTD_IMPORT:
     case KARSTD_PUT_CHUNKS:
+    case KARSTD_READ_EDITS:
         break;
     default:
         if (!conclude_world_change(worlds, change))
@@ -467,6 +469,17 @@ karstd_change *karstd_worlds_protect(karstd_worlds *worlds, const Karst__V1__Pro
     return change;
 }
 
+karstd_change *karstd_worlds_read_edits(karstd_worlds *worlds, uint64_t number, uint64_t first,
+                                        uint64_t last, karstd_change_done *done, void *owner)
+{
+    karstd_change *change = new_change(KARSTD_READ_EDITS, done, owner);
+    change->number = number;
+    change->first_revision = first;
+    change->def.revision = last;
+    karstd_write_queue_submit(&worlds->queue, change);
+    return change;
+}
+
 karstd_change *karstd_worlds_list(karstd_worlds *worlds, karstd_change_done *done, void *owner)
 {
     karstd_change *change = new_change(KARSTD_LIST, done, owner);
@@ -487,17 +500,29 @@ karst_status karstd_worlds_refresh(karstd_worlds *worlds, const char *name, uint
     return KARST_OK;
 }
 
-/* A temporary world that is left at closing is deleted at the next opening. */
-static void discard(karstd_worlds *worlds, const char *name, uint64_t number)
+static karstd_change *submit_discard(karstd_worlds *worlds, const char *name, uint64_t number,
+                                     karstd_change_done *done, void *owner)
 {
-    if (worlds->closing)
-        return;
     karstd_change *change = karstd_alloc(sizeof *change + strlen(name) + 1);
-    change->kind = KARSTD_DELETE;
-    change->number = number;
+    *change =
+        (karstd_change){.kind = KARSTD_DELETE, .number = number, .done = done, .owner = owner};
     change->def.name = memcpy(change->copies, name, strlen(name) + 1);
     change->def.temporary = true;
     karstd_write_queue_submit(&worlds->queue, change);
+    return change;
+}
+
+/* A temporary world that is left at closing is deleted at the next opening. */
+static void discard(karstd_worlds *worlds, const char *name, uint64_t number)
+{
+    if (!worlds->closing)
+        submit_discard(worlds, name, number, NULL, NULL);
+}
+
+karstd_change *karstd_worlds_discard_then(karstd_worlds *worlds, const karstd_world *world,
+                                          karstd_change_done *done, void *owner)
+{
+    return submit_discard(worlds, world->name, world->number, done, owner);
 }
 
 void karstd_worlds_discard(karstd_worlds *worlds, const karstd_world *world)
@@ -537,6 +562,10 @@ void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change)
     change->done = NULL;
     if (change->kind == KARSTD_EDIT) {
         karstd_bake_queues_abandon(change);
+        return;
+    }
+    if (change->kind == KARSTD_REMAKE) {
+        karstd_remaking_abandon(change);
         return;
     }
     change->is_abandoned = true;

@@ -9,6 +9,7 @@
 
 #include "runtime/env/env.h"
 #include "runtime/store/db.h"
+#include "runtime/worlds/old_edits.h"
 #include "runtime/worlds/world.h"
 
 typedef struct karstd_worlds karstd_worlds;
@@ -60,6 +61,10 @@ typedef struct karstd_outcome {
     bool repeated, dry_run, detaches;
     karst_buffer
         list; /* Only a list has this. It holds a karstd_world_summary for each, by name. */
+    karstd_records records;       /* Only a read of edits has these. */
+    Karst__V1__ForkedEdits edits; /* Only a remaking sets this. */
+    /* A fork on other ground has this. Its `world` is then a temporary one, which awaits them. */
+    karstd_old_edits *old_edits;
 } karstd_outcome;
 
 /* A change ends with one call of its `done`, never before the function that started it has
@@ -92,6 +97,10 @@ karstd_change *karstd_worlds_protect(karstd_worlds *worlds, const Karst__V1__Pro
 karstd_change *karstd_worlds_put_chunks(karstd_worlds *worlds, const Karst__V1__AssetChunks *part,
                                         karstd_change_done *done, void *owner);
 
+/* Reads edits of the world of that number, loaded or not, as karstd_store_read_records does. */
+karstd_change *karstd_worlds_read_edits(karstd_worlds *worlds, uint64_t number, uint64_t first,
+                                        uint64_t last, karstd_change_done *done, void *owner);
+
 /* Lists every world, loaded or not. */
 karstd_change *karstd_worlds_list(karstd_worlds *worlds, karstd_change_done *done, void *owner);
 
@@ -109,6 +118,10 @@ void karstd_worlds_remove_mirrored(karstd_worlds *worlds, karstd_world *world);
 
 /* Deletes this very world, if it is still there, and tells no one. */
 void karstd_worlds_discard(karstd_worlds *worlds, const karstd_world *world);
+
+/* Does the same as a change. */
+karstd_change *karstd_worlds_discard_then(karstd_worlds *worlds, const karstd_world *world,
+                                          karstd_change_done *done, void *owner);
 
 /* Takes over the strokes of an edit that has passed karst_edit_check, or has a refusal among its
  * restraints. The payer, which may be NULL, is charged the time that baking takes. Returns NULL if

@@ -27,6 +27,8 @@ void karstd_change_free(karstd_change *change)
     karstd_record_release(change->outcome.record);
     karstd_protection_hold(&change->protection, NULL);
     karst_buffer_free(&change->outcome.list);
+    karstd_records_free(&change->outcome.records);
+    free(change->outcome.old_edits);
     karst_edit_free(&change->edit);
     karst_message_free(change->message);
     karstd_asset_set_free(change->assets);

@@ -18,6 +18,8 @@ typedef enum karstd_change_kind {
     KARSTD_PROTECT,
     KARSTD_IMPORT, /* It adds to an import. A creation finishes one. */
     KARSTD_PUT_CHUNKS,
+    KARSTD_READ_EDITS,
+    KARSTD_REMAKE, /* It stays on the loop, and stands for the changes of its `remaking`. */
     /* The writer sends the rest by itself. Their world is not retained. */
     KARSTD_OPENED,    /* The loop takes over the one reference to a world that has been loaded. */
     KARSTD_CLOSED,    /* The loop is to give up that reference. */
@@ -45,8 +47,10 @@ struct karstd_change {
     karstd_change_kind kind;
     atomic_bool is_abandoned;
     karstd_world_def def; /* It points into `copies`. Only a creation uses more than the name. */
-    /* Unless it is 0, this is the very world that is to be deleted, or that was created. */
+    /* Unless it is 0, this is the very world that is to be deleted or read, or was created. */
     uint64_t number;
+    uint64_t first_revision; /* A read of edits goes from here to the definition's revision. */
+    struct karstd_remaking *remaking;
     karstd_world *world; /* An edit retains its world, and so does an unloading. */
     karst_edit_request edit;
     void *message;                /* It is a copy of its request, or NULL. */

@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "runtime/layout/layout.h"
+#include "runtime/worlds/remaking.h"
 
 static json_t *summary_of(const karstd_exchange *exchange, const karstd_world_summary *world)
 {
@@ -12,11 +13,10 @@ static json_t *summary_of(const karstd_exchange *exchange, const karstd_world_su
         world->trimmed_before});
 }
 
-static void respond_world(karstd_exchange *exchange, int status, const karstd_world *world)
+static json_t *whole_of(const karstd_exchange *exchange, const karstd_world *world)
 {
     karstd_world_summary summary = karstd_world_summarize(world);
-    karstd_respond_json(exchange, status,
-                        karst_json_with_plan(summary_of(exchange, &summary), world->terrain->plan));
+    return karst_json_with_plan(summary_of(exchange, &summary), world->terrain->plan);
 }
 
 static void on_listed(void *owner, const karstd_outcome *outcome)
@@ -57,7 +57,7 @@ karst_status karstd_http_get_world(karstd_exchange *exchange, char **parts, kars
     const karstd_world *world = karstd_read_world(exchange, parts[0], problem);
     if (!world)
         return problem->status;
-    respond_world(exchange, 200, world);
+    karstd_respond_json(exchange, 200, whole_of(exchange, world));
     return KARST_OK;
 }
 
@@ -68,53 +68,70 @@ static void on_changed(void *owner, const karstd_outcome *outcome)
     if (outcome->problem.status != KARST_OK)
         karstd_respond_problem(exchange, 0, &outcome->problem);
     else if (outcome->world)
-        respond_world(exchange, outcome->created ? 201 : 200, outcome->world);
+        karstd_respond_json(
+            exchange, outcome->created ? 201 : 200,
+            karst_json_with_forked_edits(whole_of(exchange, outcome->world), outcome->edits));
     else
         exchange->status = 204;
     exchange->ready(exchange);
 }
 
-/* `values` are those of seed, preset, fork, revision and files. */
-static karst_status fork_world(karstd_exchange *exchange, const char *name,
-                               const char *const *values, karst_problem *problem)
+static karst_status fork_world(karstd_exchange *exchange, karstd_world_def *def,
+                               const char *revision, karst_problem *problem)
 {
-    karstd_world_def def = {.name = name, .source = values[2], .has_revision = values[3] != NULL};
-    if (values[0] || values[1] || values[4] || !def.source || exchange->request.body.size > 0)
-        return karst_fail(
-            problem, KARST_ERR_BAD_REQUEST,
-            "a fork takes ?fork=WORLD and perhaps &revision=N, and no seed, preset or layout");
+    karstd_worlds *worlds = exchange->service->runtime.worlds;
+    def->has_revision = revision != NULL;
+    if (!def->source)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "a revision is that of a world to fork, as in ?fork=WORLD&revision=N");
     if (karstd_guard_permit(&exchange->service->guard, &exchange->caller, KARST_MAY_ADMIN,
-                            def.source, problem) != KARST_OK ||
-        (def.has_revision &&
-         karst_parse_unsigned("revision", values[3], &def.revision, problem) != KARST_OK))
+                            def->source, problem) != KARST_OK ||
+        (revision &&
+         karst_parse_unsigned("revision", revision, &def->revision, problem) != KARST_OK))
         return problem->status;
+    if (def->files[0] && def->layout_size == 0)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
+                          "files are those of a layout in the body");
     exchange->change =
-        karstd_worlds_create(exchange->service->runtime.worlds, &def, on_changed, exchange);
+        def->has_seed || def->has_terrain
+            ? karstd_remaking_start(worlds, def, exchange->caller.account, on_changed, exchange)
+            : karstd_worlds_create(worlds, def, on_changed, exchange);
     return KARST_OK;
 }
 
 karst_status karstd_http_put_world(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
+    enum {
+        SEED,
+        PRESET,
+        FORK,
+        REVISION,
+        FILES,
+        COUNT
+    };
     static const char *const names[] = {"seed", "preset", "fork", "revision", "files", NULL};
-    const char *values[5] = {0};
+    const char *values[COUNT] = {0};
     if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK)
         return problem->status;
-    if (values[2] || values[3])
-        return fork_world(exchange, parts[0], values, problem);
     karstd_world_def def = {.name = parts[0],
-                            .preset = values[1],
+                            .preset = values[PRESET],
                             .layout_name = "layout",
-                            .files = values[4] ? values[4] : "",
+                            .files = values[FILES] ? values[FILES] : "",
                             .layout = exchange->request.body.bytes,
-                            .layout_size = exchange->request.body.size};
-    if (!values[0])
-        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a world needs a seed, as in ?seed=7");
-    if (karst_parse_unsigned("seed", values[0], &def.seed, problem) != KARST_OK)
+                            .layout_size = exchange->request.body.size,
+                            .source = values[FORK],
+                            .has_seed = values[SEED] != NULL,
+                            .has_terrain = values[PRESET] || exchange->request.body.size > 0};
+    if (def.has_seed && karst_parse_unsigned("seed", values[SEED], &def.seed, problem) != KARST_OK)
         return problem->status;
     if (def.preset && def.layout_size > 0)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST,
                           "give a preset or a layout in the body, not both");
-    if (!def.preset && def.layout_size == 0)
+    if (def.source || values[REVISION])
+        return fork_world(exchange, &def, values[REVISION], problem);
+    if (!def.has_seed)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a world needs a seed, as in ?seed=7");
+    if (!def.has_terrain)
         def.preset = KARST_DEFAULT_PRESET;
     exchange->change =
         karstd_worlds_create(exchange->service->runtime.worlds, &def, on_changed, exchange);

@@ -133,6 +133,6 @@ karst_status cli_remote_report_world(cli_call *call, const cli_remote *remote,
     if (cli_remote_await(call, remote, request, &event) != KARST_OK)
         return call->problem.status;
     const karst_world_info *world = event->worlds[0];
-    return cli_print_record(
-        call, karst_json_with(cli_json_world(world), "created", json_boolean(world->created)));
+    json_t *made = karst_json_with(cli_json_world(world), "created", json_boolean(world->created));
+    return cli_print_record(call, karst_json_with_forked_edits(made, world->edits));
 }

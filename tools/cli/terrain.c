@@ -27,10 +27,17 @@ karst_status cli_read_file(cli_call *call, const char *path, size_t limit, karst
 
 karst_status cli_terrain_choose(cli_call *call, const char *path, cli_terrain_choice *choice)
 {
-    *choice = (cli_terrain_choice){.preset = cli_value(call, &cli_preset_flag)};
-    const char *seed = cli_value(call, &cli_seed_flag);
+    return cli_terrain_choose_by(call, &cli_seed_flag, &cli_preset_flag, path, choice);
+}
+
+karst_status cli_terrain_choose_by(cli_call *call, const cli_flag *seed_flag,
+                                   const cli_flag *preset_flag, const char *path,
+                                   cli_terrain_choice *choice)
+{
+    *choice = (cli_terrain_choice){.preset = cli_value(call, preset_flag)};
+    const char *seed = cli_value(call, seed_flag);
     if (seed &&
-        karst_parse_unsigned(cli_seed_flag.name, seed, &choice->seed, &call->problem) != KARST_OK)
+        karst_parse_unsigned(seed_flag->name, seed, &choice->seed, &call->problem) != KARST_OK)
         return call->problem.status;
     if (choice->preset && path)
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,

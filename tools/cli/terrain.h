@@ -24,6 +24,11 @@ const char *cli_file_name(const char *path);
 /* This reads --seed, --preset, and the layout at `path`, which may be NULL or "-". */
 karst_status cli_terrain_choose(cli_call *call, const char *path, cli_terrain_choice *choice);
 
+/* This does the same for a command that has flags of its own for the seed and the preset. */
+karst_status cli_terrain_choose_by(cli_call *call, const cli_flag *seed_flag,
+                                   const cli_flag *preset_flag, const char *path,
+                                   cli_terrain_choice *choice);
+
 /* This compiles the layout that was read from `path`. The call keeps the assets of its files. */
 karst_status cli_compile(cli_call *call, const char *path, const cli_terrain_choice *choice,
                          karst_buffer *recipe);

@@ -25,49 +25,70 @@ static json_t *describe_whole(const karst_world_info *world)
                            strates);
 }
 
-/* A layout that names files is compiled here, where they are. Any other is the server's to judge.
- */
-static karst_status upload_files(cli_call *call, const cli_remote *remote,
-                                 const cli_terrain_choice *choice, karst_buffer *recipe,
-                                 karst_create_world_def *def)
+/* This is the terrain that the flags name, as it is sent to a server. */
+typedef struct sent_terrain {
+    cli_terrain_choice choice;
+    karst_buffer recipe; /* Unless this is empty, it has taken the layout's place. */
+} sent_terrain;
+
+static void free_terrain(sent_terrain *terrain)
 {
-    karst_status status = cli_compile(call, cli_value(call, &cli_layout_flag), choice, recipe);
+    karst_buffer_free(&terrain->recipe);
+    karst_buffer_free(&terrain->choice.layout);
+}
+
+/* A layout that names files is compiled here, where they are, and they are uploaded. Any other is
+ * the server's to judge. The caller frees the terrain, also after a failure. */
+static karst_status prepare_terrain(cli_call *call, const cli_remote *remote, const char *world,
+                                    const cli_flag *seed_flag, const cli_flag *preset_flag,
+                                    sent_terrain *terrain)
+{
+    const char *path = cli_value(call, &cli_layout_flag);
+    *terrain = (sent_terrain){0};
+    karst_status status =
+        cli_terrain_choose_by(call, seed_flag, preset_flag, path, &terrain->choice);
+    if (status != KARST_OK || !path)
+        return status;
+    status = cli_compile(call, path, &terrain->choice, &terrain->recipe);
     if (!call->files.was_asked) {
+        karst_buffer_free(&terrain->recipe);
         call->problem = (karst_problem){KARST_OK};
-        return KARST_OK;
+        /* An empty file is a faulty layout, which must not pass for none. */
+        return karst_buffer_reserve(&terrain->choice.layout, 1) ? KARST_OK : cli_no_memory(call);
     }
-    *def = (karst_create_world_def){sizeof *def, .name = def->name, .seed = def->seed,
-                                    .recipe = recipe->bytes, .recipe_size = (uint32_t)recipe->size};
-    if (status != KARST_OK || karst_check_world_name(def->name, &call->problem) != KARST_OK)
+    karst_buffer_free(&terrain->choice.layout);
+    if (status != KARST_OK || karst_check_world_name(world, &call->problem) != KARST_OK)
         return call->problem.status;
     return cli_upload_files(call, remote);
 }
 
 static karst_status create(cli_call *call, const cli_remote *remote)
 {
-    cli_terrain_choice choice;
+    sent_terrain terrain;
     karst_request_id request;
-    karst_status status = cli_terrain_choose(call, cli_value(call, &cli_layout_flag), &choice);
+    karst_status status = prepare_terrain(call, remote, call->arguments[0], &cli_seed_flag,
+                                          &cli_preset_flag, &terrain);
     karst_create_world_def def = {.size = sizeof def,
                                   .name = call->arguments[0],
-                                  .seed = choice.seed,
-                                  .preset = choice.preset,
-                                  .layout = choice.layout.bytes,
-                                  .layout_size = (uint32_t)choice.layout.size,
-                                  .layout_name = choice.layout_name};
-    karst_buffer recipe = {0};
-    if (status == KARST_OK && choice.layout_name)
-        status = upload_files(call, remote, &choice, &recipe, &def);
+                                  .seed = terrain.choice.seed,
+                                  .preset = terrain.choice.preset,
+                                  .layout = terrain.choice.layout.bytes,
+                                  .layout_size = (uint32_t)terrain.choice.layout.size,
+                                  .layout_name = terrain.choice.layout_name,
+                                  .recipe = terrain.recipe.bytes,
+                                  .recipe_size = (uint32_t)terrain.recipe.size};
     if (status == KARST_OK)
         status = cli_remote_check(call, remote,
                                   karst_client_create_world(remote->client, &def, &request));
-    karst_buffer_free(&recipe);
-    karst_buffer_free(&choice.layout);
+    free_terrain(&terrain);
     return status == KARST_OK ? cli_remote_report_world(call, remote, request) : status;
 }
 
 static const cli_flag revision_flag = {"--revision", NULL, "N",
                                        "the last edit to keep (default: all)"};
+static const cli_flag new_seed_flag = {"--seed", NULL, "N", "a new seed (default: the source's)"};
+static const cli_flag new_preset_flag = {"--preset", NULL, "NAME",
+                                         "a built-in layout, in place of the source's"};
 
 static karst_status fork_world(cli_call *call, const cli_remote *remote)
 {
@@ -75,12 +96,32 @@ static karst_status fork_world(cli_call *call, const cli_remote *remote)
     karst_request_id request;
     if (cli_integer(call, &revision_flag, 0, INT64_MAX, &revision) != KARST_OK)
         return call->problem.status;
-    karst_fork_world_def def = {sizeof def, revision >= 0, call->arguments[1], call->arguments[0],
-                                (uint64_t)revision};
-    if (cli_remote_check(call, remote, karst_client_fork_world(remote->client, &def, &request)) !=
-        KARST_OK)
-        return call->problem.status;
-    return cli_remote_report_world(call, remote, request);
+    sent_terrain terrain;
+    karst_status status = prepare_terrain(call, remote, call->arguments[1], &new_seed_flag,
+                                          &new_preset_flag, &terrain);
+    karst_fork_world_def def = {.size = sizeof def,
+                                .has_revision = revision >= 0,
+                                .name = call->arguments[1],
+                                .source = call->arguments[0],
+                                .revision = (uint64_t)revision,
+                                .preset = terrain.choice.preset,
+                                .layout = terrain.choice.layout.bytes,
+                                .layout_size = (uint32_t)terrain.choice.layout.size,
+                                .layout_name = terrain.choice.layout_name,
+                                .recipe = terrain.recipe.bytes,
+                                .recipe_size = (uint32_t)terrain.recipe.size,
+                                .seed = terrain.choice.seed,
+                                .has_seed = cli_value(call, &new_seed_flag) != NULL};
+    /* Making the edits again may take any time. The client still gives up on a server that answers
+     * no ping. */
+    cli_remote patient = *remote;
+    if (def.has_seed || def.preset || def.layout_name)
+        patient.def.timeout_ms = UINT32_MAX;
+    if (status == KARST_OK)
+        status =
+            cli_remote_check(call, remote, karst_client_fork_world(remote->client, &def, &request));
+    free_terrain(&terrain);
+    return status == KARST_OK ? cli_remote_report_world(call, &patient, request) : status;
 }
 
 static const cli_flag before_flag = {"--before", NULL, "REVISION", "the first edit to keep"};
@@ -234,11 +275,14 @@ const cli_command cli_world_fork = {
     .arguments = "SOURCE NAME",
     .least_arguments = 2,
     .most_arguments = 2,
-    .summary = "Copy a world, as it is or as it was",
-    .details = "The copy has the source's terrain and history, and goes its own way from there.\n\n"
+    .summary = "Copy a world, as it is or as it was, or under a new layout",
+    .details = "The copy has the source's terrain and history, and goes its own way from there.\n"
+               "With a layout, a preset or a seed, it has the same edits on that terrain. What is\n"
+               "not given is the source's. Unless only colours change, each edit is made again.\n\n"
                "  karst world fork arena match-17\n"
-               "  karst world fork town town-repaired --revision 5120\n",
-    .flags = {&revision_flag, CLI_REMOTE_FLAGS},
+               "  karst world fork town town-repaired --revision 5120\n"
+               "  karst world fork town town-2 --layout town-2.yaml\n",
+    .flags = {&revision_flag, &new_seed_flag, &new_preset_flag, &cli_layout_flag, CLI_REMOTE_FLAGS},
     .run = run_fork,
 };
 
