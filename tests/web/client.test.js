@@ -6,7 +6,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
-import { Client, Decoder, pb, TileStream, tileName } from "karst-client";
+import { Client, Decoder, pb, TileStream, tileName, uploadAsset } from "karst-client";
 import { importPKCS8, SignJWT } from "jose";
 import WebSocket from "ws";
 import { BUILD, Server, until } from "./harness.js";
@@ -20,6 +20,24 @@ const DIG = { op: pb.StrokeOp.OP_DIG, shape: pb.StrokeShape.SHAPE_SPHERE, z: -25
 test("the client", async (context) => {
   const client = await Client.connect(options);
   const check = (name, body) => context.test(name, body);
+
+  await check("uploads a file, and forks a world onto it", async () => {
+    const content = Uint16Array.from({ length: 32 }, (_, i) => 2000 * i).buffer;
+    const { hash } = await uploadAsset(options, { name: "my hill.r16", content, resolution: 8 });
+    const height = `40 * image("asset:${hash}", size=256)`;
+    const layout = JSON.stringify({ strates: [{ archetype: "custom", height }] });
+    const fork = await client.forkWorld({
+      name: "uploaded",
+      source: "demo",
+      terrain: { case: "layout", value: new TextEncoder().encode(layout) },
+    });
+    assert.equal(fork.edits, pb.ForkedEdits.REMADE);
+    await client.deleteWorld("uploaded");
+    await assert.rejects(uploadAsset(options, { name: "rock.glb", content }), {
+      name: "KarstError",
+      message: /rock\.glb/,
+    });
+  });
 
   await check("rebuilds the same mesh as the native code", async () => {
     await client.createWorld({

@@ -28,6 +28,10 @@ export interface ClientOptions {
   WebSocket?: new (url: string) => unknown;
 }
 
+export async function tokenOf({ token = "" }: ClientOptions): Promise<string> {
+  return typeof token === "string" ? token : await token();
+}
+
 interface Pending {
   resolve(answer: Answer): void;
   reject(error: KarstError): void;
@@ -57,8 +61,7 @@ export class Client {
   }
 
   static async connect(options: ClientOptions): Promise<Client> {
-    const { token = "" } = options;
-    const tokenText = typeof token === "string" ? token : await token();
+    const tokenText = await tokenOf(options);
     const socket = new (options.WebSocket ?? WebSocket)(options.url) as WebSocket;
     const client = new Client(socket);
     const late = new KarstError("timeout", `${options.url} did not answer in time`);

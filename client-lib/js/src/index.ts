@@ -1,3 +1,4 @@
+export { uploadAsset, type Asset, type AssetFile } from "./assets.js";
 export { Client, type ClientOptions, type Init } from "./client.js";
 export { Decoder, type Mesh } from "./decoder.js";
 export { KarstError } from "./error.js";
