@@ -4,13 +4,16 @@ import socket
 import sqlite3
 from contextlib import closing
 
+import numpy
 import pytest
 import zstandard
+from PIL import Image
 
-from clustering import sql
+from clustering import new_database, sql
 from digging import edit, head, stroke
 from harness import BUILD, PATIENCE, cube, hash_of, karst, karst_json, pb, run, wait_until
 from raw_http import chunked, request
+from stamp_files import glb
 from storing import check, delete, fork, query, trim
 from uploading import chunks_of, create_with, download, heights, layout_of, post
 
@@ -24,6 +27,19 @@ def layout(tmp_path):
     (tmp_path / "art/hills.r16").write_bytes(HILLS)
     (tmp_path / "hills.yaml").write_bytes(layout_of("art/hills.r16"))
     return tmp_path / "hills.yaml"
+
+
+@pytest.fixture
+def mixed(tmp_path):
+    """A layout with a file of each kind."""
+    slope = numpy.add.outer(numpy.arange(48), numpy.arange(64) ** 1.2).astype(numpy.float32)
+    Image.fromarray(slope).save(tmp_path / "slope.tif")
+    (tmp_path / "rock.glb").write_bytes(glb())
+    (tmp_path / "rocks.csv").write_text("x,y,yaw\n-30,10,0\n10,-20,90\n")
+    (tmp_path / "mixed.yaml").write_text("""
+        stamps: [{op: fill, mesh: rock.glb, list: rocks.csv, on_ground: true}]
+        strates: [{archetype: custom, height: '40 * image("slope.tif", size=256) - 20'}]""")
+    return tmp_path / "mixed.yaml"
 
 
 def create(server, name, layout):
@@ -220,6 +236,47 @@ def test_commands_give_the_same_from_a_layout_a_server_and_a_folder(start, layou
     (tmp_path / "art/hills.r16").unlink()
     refused = karst("world", "create", "c", "--layout", layout, "--server", server.address)
     assert refused.returncode != 0 and "art/hills.r16" in refused.stderr
+
+
+def test_every_kind_of_file_reaches_every_command(start, mixed, tmp_path):
+    server, folder = start(), ["--data", tmp_path / "own"]
+    create(server, "a", mixed)
+    assert counts(server)[0] == 3
+    karst_json("world", "create", "a", "--seed", 1, "--layout", mixed, *folder)
+    box = ["--from", "-32,-32,-32", "--to", "32,32,32"]
+
+    def results(*source):
+        karst_json("map", *source, *box, "-o", tmp_path / "out.png")
+        karst_json("export", *source, *box, "-o", tmp_path / "out.glb")
+        karst_json("tile", *source, 0, -1, 0, 0, "-o", tmp_path / "out.tile")
+        return (karst_json("audit", *source, *box, "--tiles", 2),
+                karst_json("query", *source, "--kind", "ray", "--at", "-28,8,60", "--distance", 99),
+                [(tmp_path / f"out.{kind}").read_bytes() for kind in ("png", "glb", "tile")])
+
+    wanted = results("--seed", 1, "--layout", mixed)
+    assert results("a", "--server", server.address) == results("a", *folder) == wanted
+    karst_json("verify", "--world", "a", "--server", server.address, *folder)
+    (tmp_path / "rocks.csv").write_text("x,y\n900,900\n")
+    bare = results("--seed", 1, "--layout", mixed)
+    assert all(one != other for one, other in zip(bare[2], wanted[2]))
+
+
+def test_each_node_serves_what_was_uploaded_to_another(start, postgres, mixed, layout):
+    url = new_database(postgres)
+    first, second = (start("--database", url, data=name) for name in "ab")
+    create(first, "a", mixed)
+    here, there = first.link(protocol=2), second.link(protocol=2)
+    bare = there.hashes("a", KEYS)
+    edit(there, "a", stroke((0, 0, 0), 25))
+    dug = [tile.hash for tile in here.tiles("a", KEYS, min_revision=1)]
+    assert there.hashes("a", KEYS) == dug != bare
+    karst_json("verify", "--world", "a", "--server", first.address, "--other", second.address)
+    karst_json("world", "fork", "a", "b", "--layout", layout, "--server", second.address)
+    assert here.hashes("b", KEYS) == there.hashes("b", KEYS) != dug and head(here, "b")[0] == 1
+    assert counts(first)[0] == 4
+    change(first, lambda _: ["--database", url], "UPDATE assets SET expires = 0")
+    delete(here, "a")
+    wait_until(lambda: counts(first)[0] == 1)
 
 
 def test_feeds_and_hybrids_fetch_the_assets(start, join, hybrid_of, tmp_path, monkeypatch):
