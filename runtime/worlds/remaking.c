@@ -77,11 +77,10 @@ static void on_draft_deleted(void *owner, const karstd_outcome *outcome)
 static void conclude(karstd_remaking *self)
 {
     stop_work(self);
-    if (!self->draft) {
+    if (!self->draft)
         answer(self);
-        return;
-    }
-    self->step = karstd_worlds_discard_then(self->worlds, self->draft, on_draft_deleted, self);
+    else
+        self->step = karstd_worlds_discard_then(self->worlds, self->draft, on_draft_deleted, self);
 }
 
 static void fail_at(karstd_remaking *self, uint64_t revision, const karst_problem *cause)
@@ -182,10 +181,7 @@ static void go_on(karstd_remaking *self)
     while (karstd_records_count(&self->page) > 0 && self->taken - self->made < EDITS_IN_FLIGHT &&
            self->strokes_in_flight < STROKES_IN_FLIGHT) {
         karst_problem problem;
-        karst_status status = take_edit(self, &problem);
-        if (status == KARST_ERR_LIMIT && self->made < self->taken)
-            return; /* The queue of edits is full, and has more room when one of these is done. */
-        if (status != KARST_OK) {
+        if (take_edit(self, &problem) != KARST_OK) {
             fail_at(self, self->taken + 1, &problem);
             return;
         }
@@ -220,6 +216,7 @@ static void on_created(void *owner, const karstd_outcome *outcome)
     self->step = NULL;
     self->old = *outcome->old_edits;
     self->draft = karstd_world_retain(outcome->world);
+    self->draft->is_being_remade = true;
     self->only_checks = karstd_old_edits_may_not_fit(&self->old, self->draft->terrain->plan);
     go_on(self);
 }

@@ -35,7 +35,7 @@ def play(link, name, terrain, seed=1, last=None):
         {"strokes": [stroke((0, 0, 26), 5, pb.OP_PAINT, material=tile)]},
         {"strokes": [stroke((0, 0, 16), 6)], "detach": True},
         {"strokes": [stroke((16, 0, 2), 7, pb.OP_FILL, material=tile)], "rules": 1},
-        {"strokes": [stroke((14, 0, 0), 6, affects=[tile])]},
+        {"strokes": [stroke((14, 0, 0), 6, affects=(1 << tile).to_bytes(32, "little"))]},
         {"strokes": [stroke((-16, 8, 2), 12)]},
         {"strokes": [stroke((-16, 0, 0), 7, pb.OP_SMOOTH, strength=UNIT)]},
         {"strokes": [stroke((0, 16, 2), 7, pb.OP_FLATTEN, strength=UNIT)]},
