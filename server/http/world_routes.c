@@ -68,9 +68,9 @@ static void on_changed(void *owner, const karstd_outcome *outcome)
     if (outcome->problem.status != KARST_OK)
         karstd_respond_problem(exchange, 0, &outcome->problem);
     else if (outcome->world)
-        karstd_respond_json(
-            exchange, outcome->created ? 201 : 200,
-            karst_json_with_forked_edits(whole_of(exchange, outcome->world), outcome->edits));
+        karstd_respond_json(exchange, outcome->created ? 201 : 200,
+                            karst_json_with_forked_edits(whole_of(exchange, outcome->world),
+                                                         (int32_t)outcome->edits));
     else
         exchange->status = 204;
     exchange->ready(exchange);
