@@ -8,11 +8,12 @@
 #include "client-lib/space.h"
 #include "core/karst_water.h"
 #include "proto/codec.h"
+#include "proto/finishing.h"
 #include "proto/messages.h"
 
 struct karst_decoder {
     karst_codec *codec;
-    karst_buffer result;
+    karst_buffer result, finishing;
     karst_engine_mesh mesh;
     karst_water_mesh water;
 };
@@ -70,6 +71,7 @@ void karst_decoder_free(karst_decoder *decoder)
         return;
     karst_codec_free(decoder->codec);
     karst_buffer_free(&decoder->result);
+    karst_buffer_free(&decoder->finishing);
     free(decoder);
 }
 
@@ -183,8 +185,9 @@ karst_status karst_decode_props(karst_decoder *decoder, const karst_tile_data *t
 }
 
 static karst_status convert(karst_decoder *decoder, const karst_axes *axes, karst_tile_key key,
-                            const karst_mesh *mesh)
+                            const karst_finished_mesh *finished)
 {
+    const karst_mesh *mesh = &finished->mesh;
     size_t values = (size_t)mesh->vertex_count * 3;
     float *positions = (float *)karst_buffer_reserve(
         &decoder->result, 2 * values * sizeof(float) + mesh->index_count * sizeof(uint32_t));
@@ -208,7 +211,9 @@ static karst_status convert(karst_decoder *decoder, const karst_axes *axes, kars
                                         .vertex_count = mesh->vertex_count,
                                         .index_count = mesh->index_count,
                                         .surface_vertex_count = mesh->surface_vertex_count,
-                                        .surface_index_count = mesh->surface_index_count};
+                                        .surface_index_count = mesh->surface_index_count,
+                                        .blend_ids = finished->blend_ids,
+                                        .blend_weights = finished->blend_weights};
     memcpy(decoder->mesh.skirts, mesh->skirts, sizeof mesh->skirts);
     karst_axes_origin(axes, key, decoder->mesh.origin);
     return KARST_OK;
@@ -231,14 +236,16 @@ static karst_status decode_triangles(karst_decoder *decoder, const karst_tile_da
     karst_status status = open_parts(decoder, tile, &fields, parts);
     if (status != KARST_OK)
         return status;
-    karst_mesh rebuilt;
+    karst_finished_mesh rebuilt = {.blend_ids = NULL};
     if (part == KARST_PART_WATER) {
         status = karst_water_unpack(parts[part].bytes, parts[part].size, &decoder->water);
-        rebuilt = decoder->water.mesh;
+        rebuilt.mesh = decoder->water.mesh;
         fields.key.z -= KARST_WATER_DROP;
     } else {
         status = karst_tile_mesh(karst_codec_scratch(decoder->codec), parts[part].bytes,
-                                 parts[part].size, wanted.skirt_mask, &rebuilt);
+                                 parts[part].size, wanted.skirt_mask, &rebuilt.mesh);
+        if (status == KARST_OK)
+            status = karst_finish_in(&decoder->finishing, &rebuilt.mesh, &wanted.finish, &rebuilt);
     }
     if (status == KARST_OK)
         status = convert(decoder, axes, fields.key, &rebuilt);

@@ -17,6 +17,7 @@
 #include "karst_asset.h"
 #include "karst_check.h"
 #include "karst_edit.h"
+#include "karst_finish.h"
 #include "karst_map.h"
 
 #ifdef __cplusplus
@@ -460,6 +461,7 @@ typedef struct karst_mesh_def {
     /* It has the bits `1 << KARST_FACE_...`. Faces go by Karst's axes in every convention, as keys
      * do. */
     uint32_t skirt_mask;
+    karst_finish finish; /* It simplifies, blends, and hides seams. Water is left as it is. */
 } karst_mesh_def;
 
 /* A mesh is a triangle list, wound so that the engine takes the side in the air for the front. The
@@ -473,6 +475,8 @@ typedef struct karst_engine_mesh {
     uint32_t vertex_count, index_count;
     uint32_t surface_vertex_count, surface_index_count;
     karst_range skirts[KARST_FACES]; /* These are ranges of `indices`. */
+    /* These are as in karst_finished_mesh. Read them only after asking for KARST_FINISH_BLEND. */
+    const uint8_t *blend_ids, *blend_weights;
 } karst_engine_mesh;
 
 /* The tile must be of KARST_PRODUCT_PACKED or KARST_PRODUCT_BUNDLE. `def` may be NULL. */

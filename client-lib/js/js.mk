@@ -3,7 +3,8 @@
 JS := client-lib/js
 NPM_BIN := node_modules/.bin
 WASM_CFLAGS := --target=wasm32-wasi -std=c11 $(WARNINGS) -O3 -DNDEBUG -I. -I$(BUILD)/gen
-WASM_EXPORTS := malloc karst_scratch_size karst_scratch_init karst_tile_mesh karst_water_unpack
+WASM_EXPORTS := malloc free karst_scratch_size karst_scratch_init karst_tile_mesh karst_water_unpack
+WASM_EXPORTS += karst_finish_size karst_finish_mesh
 
 .PHONY: viewer
 
@@ -24,6 +25,7 @@ $(BUILD)/obj/wasm/%.o: %.c | $(BUILD)/gen/cube_cases.h
 	clang $(WASM_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(JS)/dist/karst.wasm: $(patsubst %.c,$(BUILD)/obj/wasm/%.o,$(wildcard core/mesh/unpack.c \
+		core/mesh/finish.c core/mesh/blend.c core/mesh/simplify.c core/mesh/skirts.c \
 		core/mesh/lattice.c core/mesh/water_mesh.c core/scratch.c core/about.c))
 	@mkdir -p $(@D)
 	clang --target=wasm32-wasi -nostartfiles -Wl,--no-entry,--strip-all,--stack-first \

@@ -183,6 +183,19 @@ KARST_INLINE int karst_count_bits(uint64_t bits)
 #endif
 }
 
+/* It gives the position of the highest set bit, of which there must be one. */
+KARST_INLINE int karst_highest_bit(uint32_t bits)
+{
+#if KARST_GNU
+    return 63 - __builtin_clzll(bits);
+#else
+    int position = 0;
+    while (bits >>= 1)
+        position++;
+    return position;
+#endif
+}
+
 /* It gives the position of the lowest set bit, or 64 if there is none. */
 KARST_INLINE int karst_lowest_bit(uint64_t bits)
 {

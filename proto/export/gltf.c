@@ -15,6 +15,7 @@ enum {
     FILE_MAGIC = 0x46546c67,
     CHUNK_JSON = 0x4e4f534a,
     CHUNK_BINARY = 0x004e4942,
+    UNSIGNED_BYTE = 5121,
     UNSIGNED_SHORT = 5123,
     UNSIGNED_INT = 5125,
     FLOAT = 5126,
@@ -22,30 +23,45 @@ enum {
     ELEMENT_ARRAY_BUFFER = 34963
 };
 
-/* A vertex is three floats of position, three of normal, and four 16-bit channels of colour. */
+/* A vertex has some of these attributes, in this order. */
 enum {
-    NORMAL_AT = 12,
-    COLOR_AT = 24,
-    VERTEX_SIZE = 32
+    POSITION,
+    NORMAL,
+    COLOR,
+    MATERIAL_IDS,
+    MATERIAL_WEIGHTS,
+    ATTRIBUTE_COUNT,
+
+    PLAIN_VERTEX = 1 << POSITION | 1 << NORMAL | 1 << COLOR,
+    BLENDED_VERTEX = PLAIN_VERTEX | 1 << MATERIAL_IDS | 1 << MATERIAL_WEIGHTS,
+    /* One normal could not suit both the surface and a cap, and without any glTF shades flat. */
+    WELDED_VERTEX = 1 << POSITION | 1 << COLOR
 };
 
-/* Each tile has these buffer views and accessors, in this order. */
+static const struct {
+    const char *name, *type;
+    int component;
+    uint32_t size;
+    bool is_normalized;
+} ATTRIBUTES[ATTRIBUTE_COUNT] = {{"POSITION", "VEC3", FLOAT, 12, false},
+                                 {"NORMAL", "VEC3", FLOAT, 12, false},
+                                 {"COLOR_0", "VEC4", UNSIGNED_SHORT, 8, true},
+                                 {"_MATERIAL_IDS", "VEC4", UNSIGNED_BYTE, 4, false},
+                                 {"_MATERIAL_WEIGHTS", "VEC4", UNSIGNED_BYTE, 4, true}};
+
+/* Each tile has these buffer views, in this order. It has an accessor for each of its attributes,
+ * and then one for its indices. */
 enum {
     VERTEX_VIEW,
     INDEX_VIEW,
     VIEWS
 };
-enum {
-    POSITIONS,
-    NORMALS,
-    COLORS,
-    INDICES,
-    ACCESSORS
-};
 
 typedef struct glb_tile {
     karst_tile_key key;
     uint32_t offset, vertex_count, index_count;
+    uint32_t attributes; /* It has a bit for each. */
+    uint32_t first_accessor;
     float low[3], high[3];
     bool is_water;
 } glb_tile;
@@ -69,18 +85,33 @@ static size_t padded(size_t size)
 
 /* ---- The binary chunk ---- */
 
-/* 65535 is reserved, so the last 16-bit index is 65534. */
-static size_t index_size(uint32_t vertex_count)
+/* 65535 is reserved, so the last 16-bit index is 65534. A welded mesh's size is known too late. */
+static size_t index_size(const glb_tile *tile)
 {
-    return vertex_count <= UINT16_MAX ? 2 : 4;
+    return tile->vertex_count <= UINT16_MAX && tile->attributes != WELDED_VERTEX ? 2 : 4;
 }
 
-size_t karst_glb_mesh_size(const karst_mesh *mesh)
+static size_t vertex_size(const glb_tile *tile)
 {
-    if (mesh->index_count == 0)
+    size_t size = 0;
+    for (int i = 0; i < ATTRIBUTE_COUNT; i++)
+        size += tile->attributes >> i & 1 ? ATTRIBUTES[i].size : 0;
+    return size;
+}
+
+static glb_tile tile_for(const karst_finished_mesh *finished)
+{
+    return (glb_tile){.vertex_count = finished->mesh.vertex_count,
+                      .index_count = finished->mesh.index_count,
+                      .attributes = finished->blend_ids ? BLENDED_VERTEX : PLAIN_VERTEX};
+}
+
+size_t karst_glb_mesh_size(const karst_finished_mesh *mesh)
+{
+    glb_tile tile = tile_for(mesh);
+    if (tile.index_count == 0)
         return 0;
-    return (size_t)mesh->vertex_count * VERTEX_SIZE +
-           padded(mesh->index_count * index_size(mesh->vertex_count));
+    return tile.vertex_count * vertex_size(&tile) + padded(tile.index_count * index_size(&tile));
 }
 
 void karst_glb_init(karst_glb *glb, const karst_colors *palette)
@@ -100,37 +131,74 @@ void karst_glb_free(karst_glb *glb)
     karst_buffer_free(&glb->tiles);
 }
 
-static void store_float(uint8_t *at, float value)
+/* Each of these writes one attribute, and gives its end. */
+
+static uint8_t *store_floats(uint8_t *at, const float values[3])
 {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    karst_store32(at, bits);
+    for (int i = 0; i < 3; i++, at += sizeof(uint32_t)) {
+        uint32_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        karst_store32(at, bits);
+    }
+    return at;
 }
 
-static void store_vertices(const karst_glb *glb, const karst_mesh *mesh, glb_tile *tile,
-                           uint8_t *at)
+static uint8_t *store_position(uint8_t *at, const float position[3], bool is_first, glb_tile *tile)
 {
-    for (size_t v = 0; v < mesh->vertex_count; v++, at += VERTEX_SIZE) {
+    for (int i = 0; i < 3; i++) {
+        if (is_first || position[i] < tile->low[i])
+            tile->low[i] = position[i];
+        if (is_first || position[i] > tile->high[i])
+            tile->high[i] = position[i];
+    }
+    return store_floats(at, position);
+}
+
+static uint8_t *store_color(uint8_t *at, const uint16_t color[3])
+{
+    for (int i = 0; i < 4; i++, at += sizeof *color)
+        karst_store16(at, i < 3 ? color[i] : UINT16_MAX);
+    return at;
+}
+
+/* The colour is blended too, for viewers that know nothing of ids and weights. */
+static uint8_t *store_blend(uint8_t *at, const karst_glb *glb, const uint8_t *ids,
+                            const uint8_t *weights)
+{
+    uint16_t color[3];
+    for (int channel = 0; channel < 3; channel++) {
+        uint32_t sum = 0;
+        for (int slot = 0; slot < KARST_BLEND_SLOTS; slot++)
+            sum += (uint32_t)glb->linear[ids[slot]][channel] * weights[slot];
+        color[channel] = (uint16_t)(sum / UINT8_MAX);
+    }
+    at = store_color(at, color);
+    memcpy(at, ids, KARST_BLEND_SLOTS);
+    memcpy(at + KARST_BLEND_SLOTS, weights, KARST_BLEND_SLOTS);
+    return at + sizeof(uint8_t[2][KARST_BLEND_SLOTS]);
+}
+
+static uint8_t *store_vertices(uint8_t *at, const karst_glb *glb,
+                               const karst_finished_mesh *finished, glb_tile *tile)
+{
+    static const uint16_t white[3] = {UINT16_MAX, UINT16_MAX, UINT16_MAX};
+    const karst_mesh *mesh = &finished->mesh;
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
         float position[3], normal[3];
         karst_axes_position(axes, tile->key.lod, mesh->positions + 3 * v, position);
         karst_axes_normal(axes, mesh->normals + 3 * v, normal);
-        for (size_t i = 0; i < 3; i++) {
-            store_float(at + 4 * i, position[i]);
-            store_float(at + NORMAL_AT + 4 * i, normal[i]);
-            karst_store16(at + COLOR_AT + 2 * i,
-                          tile->is_water ? UINT16_MAX : glb->linear[mesh->materials[v]][i]);
-            if (v == 0 || position[i] < tile->low[i])
-                tile->low[i] = position[i];
-            if (v == 0 || position[i] > tile->high[i])
-                tile->high[i] = position[i];
-        }
-        karst_store16(at + COLOR_AT + 6, UINT16_MAX);
+        at = store_floats(store_position(at, position, v == 0, tile), normal);
+        if (finished->blend_ids)
+            at = store_blend(at, glb, finished->blend_ids + KARST_BLEND_SLOTS * v,
+                             finished->blend_weights + KARST_BLEND_SLOTS * v);
+        else
+            at = store_color(at, tile->is_water ? white : glb->linear[mesh->materials[v]]);
     }
+    return at;
 }
 
-static void store_indices(const karst_mesh *mesh, uint8_t *at)
+static void store_indices(uint8_t *at, const karst_mesh *mesh, size_t width)
 {
-    size_t width = index_size(mesh->vertex_count);
     for (size_t i = 0; i < mesh->index_count; i++) {
         if (width == 2)
             karst_store16(at + 2 * i, (uint16_t)mesh->indices[i]);
@@ -142,7 +210,8 @@ static void store_indices(const karst_mesh *mesh, uint8_t *at)
 }
 
 static karst_status add_mesh(karst_glb *glb, karst_tile_key key, bool is_water,
-                             const karst_mesh *mesh, karst_buffer *binary, karst_problem *problem)
+                             const karst_finished_mesh *mesh, karst_buffer *binary,
+                             karst_problem *problem)
 {
     size_t size = karst_glb_mesh_size(mesh);
     if (size == 0)
@@ -152,21 +221,23 @@ static karst_status add_mesh(karst_glb *glb, karst_tile_key key, bool is_water,
     uint8_t *at = karst_buffer_reserve(binary, size);
     if (!at)
         return no_memory(problem);
-    glb_tile tile = {.key = key,
-                     .offset = (uint32_t)glb->binary_size,
-                     .vertex_count = mesh->vertex_count,
-                     .index_count = mesh->index_count,
-                     .is_water = is_water};
-    store_vertices(glb, mesh, &tile, at);
-    store_indices(mesh, at + (size_t)mesh->vertex_count * VERTEX_SIZE);
+    glb_tile tile = tile_for(mesh);
+    tile.key = key;
+    tile.is_water = is_water;
+    tile.offset = (uint32_t)glb->binary_size;
+    tile.first_accessor = glb->accessor_count;
+    store_indices(store_vertices(at, glb, mesh, &tile), &mesh->mesh, index_size(&tile));
     if (!karst_buffer_append(&glb->tiles, &tile, sizeof tile))
         return no_memory(problem);
     binary->size += size;
     glb->binary_size += size;
+    for (int i = 0; i < ATTRIBUTE_COUNT; i++)
+        glb->accessor_count += tile.attributes >> i & 1;
+    glb->accessor_count++;
     return KARST_OK;
 }
 
-karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_mesh *mesh,
+karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_finished_mesh *mesh,
                            karst_buffer *binary, karst_problem *problem)
 {
     return add_mesh(glb, key, false, mesh, binary, problem);
@@ -175,7 +246,46 @@ karst_status karst_glb_add(karst_glb *glb, karst_tile_key key, const karst_mesh 
 karst_status karst_glb_add_water(karst_glb *glb, karst_tile_key key, const karst_mesh *mesh,
                                  karst_buffer *binary, karst_problem *problem)
 {
-    return add_mesh(glb, key, true, mesh, binary, problem);
+    return add_mesh(glb, key, true, &(karst_finished_mesh){.mesh = *mesh}, binary, problem);
+}
+
+karst_status karst_glb_add_welded(karst_glb *glb, karst_tile_key anchor, karst_tile_key key,
+                                  const karst_mesh *mesh, const uint64_t *numbers,
+                                  karst_buffer *vertices, karst_buffer *indices,
+                                  karst_problem *problem)
+{
+    if (mesh->index_count == 0)
+        return KARST_OK;
+    glb_tile empty = {.key = anchor, .attributes = WELDED_VERTEX};
+    size_t size = vertex_size(&empty), index_bytes = mesh->index_count * sizeof(uint32_t);
+    if (glb->binary_size + mesh->vertex_count * size + index_bytes > KARST_GLB_MAX)
+        return too_large(problem);
+    uint8_t *at = karst_buffer_reserve(vertices, mesh->vertex_count * size);
+    uint8_t *corners = karst_buffer_reserve(indices, index_bytes);
+    if (!at || !corners ||
+        (glb->tiles.size == 0 && !karst_buffer_append(&glb->tiles, &empty, sizeof empty)))
+        return no_memory(problem);
+    glb_tile *whole = (glb_tile *)glb->tiles.bytes;
+    double origin[3], zero[3];
+    karst_axes_origin(axes, key, origin);
+    karst_axes_origin(axes, anchor, zero);
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        if (numbers[v] < whole->vertex_count)
+            continue;
+        float position[3];
+        karst_axes_position(axes, key.lod, mesh->positions + 3 * v, position);
+        for (int i = 0; i < 3; i++)
+            position[i] = (float)(origin[i] - zero[i] + position[i]);
+        at = store_position(at, position, whole->vertex_count++ == 0, whole);
+        at = store_color(at, glb->linear[mesh->materials[v]]);
+        vertices->size += size;
+    }
+    for (size_t i = 0; i < mesh->index_count; i++)
+        karst_store32(corners + 4 * i, (uint32_t)numbers[mesh->indices[i]]);
+    indices->size += index_bytes;
+    whole->index_count += mesh->index_count;
+    glb->binary_size = (uint64_t)whole->vertex_count * size + (uint64_t)whole->index_count * 4;
+    return KARST_OK;
 }
 
 /* ---- The JSON chunk ----
@@ -210,20 +320,6 @@ static json_t *node_of(const document *doc, size_t index)
         triple(at[0] - doc->anchor[0], at[1] - doc->anchor[1], at[2] - doc->anchor[2]));
 }
 
-static json_t *mesh_of(const document *doc, size_t index)
-{
-    json_int_t first = (json_int_t)index * ACCESSORS;
-    return json_pack("[{s[{s{sI sI sI} sI si}]}]", "primitives", "attributes", "POSITION",
-                     first + POSITIONS, "NORMAL", first + NORMALS, "COLOR_0", first + COLORS,
-                     "indices", first + INDICES, "material", (int)doc->tiles[index].is_water);
-}
-
-static json_t *accessor(size_t view, int offset, int component, const char *type, uint32_t count)
-{
-    return json_pack("{sI si si ss sI}", "bufferView", (json_int_t)view, "byteOffset", offset,
-                     "componentType", component, "type", type, "count", (json_int_t)count);
-}
-
 /* It takes both references, and gives NULL if either is NULL. */
 static json_t *merged(json_t *object, json_t *more)
 {
@@ -233,19 +329,57 @@ static json_t *merged(json_t *object, json_t *more)
     return NULL;
 }
 
+/* It does the same for an array and its next value. */
+static json_t *appended(json_t *list, json_t *value)
+{
+    if (json_array_append_new(list, value) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+static json_t *mesh_of(const document *doc, size_t index)
+{
+    const glb_tile *tile = &doc->tiles[index];
+    json_int_t next = tile->first_accessor;
+    json_t *attributes = json_object();
+    for (int i = 0; i < ATTRIBUTE_COUNT; i++) {
+        if (tile->attributes >> i & 1)
+            attributes = merged(attributes, json_pack("{sI}", ATTRIBUTES[i].name, next++));
+    }
+    return json_pack("[{s[{so sI si}]}]", "primitives", "attributes", attributes, "indices", next,
+                     "material", (int)tile->is_water);
+}
+
+static json_t *accessor(size_t view, uint32_t offset, int component, const char *type,
+                        uint32_t count)
+{
+    return json_pack("{sI si si ss sI}", "bufferView", (json_int_t)view, "byteOffset", (int)offset,
+                     "componentType", component, "type", type, "count", (json_int_t)count);
+}
+
 static json_t *accessors_of(const document *doc, size_t index)
 {
     const glb_tile *tile = &doc->tiles[index];
-    size_t vertices = index * VIEWS + VERTEX_VIEW;
-    json_t *bounds = json_pack("{so so}", "min", triple(tile->low[0], tile->low[1], tile->low[2]),
-                               "max", triple(tile->high[0], tile->high[1], tile->high[2]));
-    int index_type = index_size(tile->vertex_count) == 2 ? UNSIGNED_SHORT : UNSIGNED_INT;
-    return json_pack(
-        "[oooo]", merged(accessor(vertices, 0, FLOAT, "VEC3", tile->vertex_count), bounds),
-        accessor(vertices, NORMAL_AT, FLOAT, "VEC3", tile->vertex_count),
-        merged(accessor(vertices, COLOR_AT, UNSIGNED_SHORT, "VEC4", tile->vertex_count),
-               json_pack("{sb}", "normalized", 1)),
-        accessor(index * VIEWS + INDEX_VIEW, 0, index_type, "SCALAR", tile->index_count));
+    json_t *list = json_array();
+    uint32_t offset = 0;
+    for (int i = 0; i < ATTRIBUTE_COUNT; i++) {
+        if (!(tile->attributes >> i & 1))
+            continue;
+        json_t *made = accessor(index * VIEWS + VERTEX_VIEW, offset, ATTRIBUTES[i].component,
+                                ATTRIBUTES[i].type, tile->vertex_count);
+        if (i == POSITION)
+            made = merged(made, json_pack("{so so}", "min",
+                                          triple(tile->low[0], tile->low[1], tile->low[2]), "max",
+                                          triple(tile->high[0], tile->high[1], tile->high[2])));
+        if (ATTRIBUTES[i].is_normalized)
+            made = merged(made, json_pack("{sb}", "normalized", 1));
+        list = appended(list, made);
+        offset += ATTRIBUTES[i].size;
+    }
+    int index_type = index_size(tile) == 2 ? UNSIGNED_SHORT : UNSIGNED_INT;
+    return appended(
+        list, accessor(index * VIEWS + INDEX_VIEW, 0, index_type, "SCALAR", tile->index_count));
 }
 
 static json_t *view(json_int_t offset, json_int_t size, int target)
@@ -257,11 +391,11 @@ static json_t *view(json_int_t offset, json_int_t size, int target)
 static json_t *views_of(const document *doc, size_t index)
 {
     const glb_tile *tile = &doc->tiles[index];
-    json_int_t vertices = (json_int_t)tile->vertex_count * VERTEX_SIZE;
-    json_int_t indices = tile->index_count * (json_int_t)index_size(tile->vertex_count);
+    json_int_t vertices = tile->vertex_count * (json_int_t)vertex_size(tile);
+    json_int_t indices = tile->index_count * (json_int_t)index_size(tile);
     return json_pack("[oo]",
                      merged(view(tile->offset, vertices, ARRAY_BUFFER),
-                            json_pack("{si}", "byteStride", VERTEX_SIZE)),
+                            json_pack("{si}", "byteStride", (int)vertex_size(tile))),
                      view(tile->offset + vertices, indices, ELEMENT_ARRAY_BUFFER));
 }
 
@@ -296,12 +430,10 @@ static bool put_tiles(const document *doc, json_t *(*members_of)(const document 
 static json_t *node_list(const document *doc, const char *name)
 {
     json_t *list = doc->count ? json_array() : NULL;
-    for (size_t i = 0; i < doc->count; i++) {
-        if (json_array_append_new(list, json_integer((json_int_t)i)) != 0) {
-            json_decref(list);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < doc->count; i++)
+        list = appended(list, json_integer((json_int_t)i));
+    if (doc->count && !list)
+        return NULL;
     return json_pack("{so*}", name, list);
 }
 
@@ -395,8 +527,9 @@ karst_status karst_glb_head(const karst_glb *glb, const karst_tile_key *anchor, 
     return status;
 }
 
-karst_status karst_glb_of_tile(const karst_plan *plan, karst_tile_key key, const karst_mesh *mesh,
-                               const karst_mesh *water, karst_buffer *glb, karst_problem *problem)
+karst_status karst_glb_of_tile(const karst_plan *plan, karst_tile_key key,
+                               const karst_finished_mesh *mesh, const karst_mesh *water,
+                               karst_buffer *glb, karst_problem *problem)
 {
     karst_colors palette;
     karst_colors_of_plan(plan, &palette);

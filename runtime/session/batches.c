@@ -164,7 +164,7 @@ static void start_entry(batch *of, karstd_output *output)
     *started = (slot){.request = {.want = {.client = of->owner->client, .priority = of->priority},
                                   .world = of->watch.world,
                                   .key = of->entries[index].key,
-                                  .form = {of->product, .options = of->options},
+                                  .form = {of->product, .options = (uint8_t)of->options},
                                   .fresh = of->fresh,
                                   .deliver = deliver},
                       .batch = of,

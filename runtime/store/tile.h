@@ -22,9 +22,11 @@ typedef void karstd_encoder(karst_bytes content, karst_buffer *encoded);
 
 typedef struct karstd_form {
     uint16_t product;
-    uint16_t skirts;   /* Only a product that takes skirts has any. */
-    uint16_t options;  /* These are bits of KARST_WITH_..., of those that the product takes. */
-    uint16_t encoding; /* It is a karstd_encoding. */
+    /* Only a product that takes skirts has any, or these two fields of a karst_finish. */
+    uint16_t max_error;
+    uint8_t finish, skirts;
+    uint8_t options;  /* These are bits of KARST_WITH_..., of those that the product takes. */
+    uint8_t encoding; /* It is a karstd_encoding. */
 } karstd_form;
 
 /* An id holds all that a tile's bytes depend on, so nothing cached is ever stale. It has no

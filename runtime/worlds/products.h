@@ -4,6 +4,7 @@
 #define KARST_RUNTIME_WORLDS_PRODUCTS_H
 
 #include "base/problem.h"
+#include "core/karst_finish.h"
 #include "core/karst_water.h"
 #include "proto/codec.h"
 
@@ -20,7 +21,8 @@ typedef struct karst_product_request {
      */
     const karst_prop *props;
     size_t prop_count;
-    uint32_t options; /* These are bits of KARST_WITH_..., of those that the product takes. */
+    uint32_t options;    /* These are bits of KARST_WITH_..., of those that the product takes. */
+    karst_finish finish; /* It is zero unless the product takes skirts. */
 } karst_product_request;
 
 static inline bool karst_product_has_props(uint32_t options, karst_tile_key key)
@@ -33,8 +35,8 @@ typedef struct karst_product {
     const char *extension;  /* HTTP and `karst tile` know it by this. It may be NULL. */
     const char *media_type; /* NULL stands for application/octet-stream. */
     uint32_t options;       /* It takes these bits of KARST_WITH_.... */
-    bool takes_skirts;
-    bool is_small; /* It is about the size of a packed tile, so more may be in flight. */
+    bool takes_skirts;      /* It is a mesh, which can be finished too. */
+    bool is_small;          /* It is about the size of a packed tile, so more may be in flight. */
     /* It sets the state, the content and any sections of `plain`. The content may live in the
      * codec's scratch or in its buffer. */
     karst_status (*make)(karst_codec *codec, const karst_product_request *request,
@@ -55,6 +57,11 @@ const char *karst_product_extension(int32_t index);
 /* It refuses the options that the product does not take. */
 karst_status karst_product_check_options(const karst_product *product, uint32_t options,
                                          karst_problem *problem);
+
+/* It reads the error that simplifying may make, in cells, into a karst_finish's `max_error`. A text
+ * of NULL is 0. */
+karst_status karst_parse_mesh_error(const char *what, const char *text, uint32_t *max_error,
+                                    karst_problem *problem);
 
 /* It packs the tile's water with the codec's scratch. The size is 0 if there is none, or the
  * request does not ask for it. */

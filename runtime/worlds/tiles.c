@@ -114,7 +114,8 @@ static karst_status make(tile_job *job, karstd_revision *revision)
                                      id.form.skirts,
                                      (const void *)job->props.result.bytes,
                                      job->props.result.size / sizeof(karst_prop),
-                                     id.form.options};
+                                     id.form.options,
+                                     {id.form.finish, id.form.max_error}};
     karst_plain plain;
     status = karst_product_make(worker->codec, id.form.product, &request, &plain);
     uint64_t made = karstd_time_stage(worker->metrics, KARSTD_STAGE_MAKE, start);

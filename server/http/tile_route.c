@@ -105,7 +105,7 @@ static karst_status read_form(char *name, const char *skirts, karstd_form *form,
                           product->extension);
     uint32_t mask = 0;
     karst_status status = karst_parse_faces("skirts", skirts, &mask, problem);
-    form->skirts = (uint16_t)mask;
+    form->skirts = (uint8_t)mask;
     return status;
 }
 
@@ -114,13 +114,13 @@ static karst_status read_options(const char *list, karstd_form *form, karst_prob
 {
     static const struct {
         const char *name;
-        uint16_t bit;
+        uint8_t bit;
     } known[] = {{"props", KARST_WITH_PROPS}, {"water", KARST_WITH_WATER}};
     const karst_product *asked = karst_product_of(form->product);
     const karst_product *product = asked == &karst_product_packed ? &karst_product_bundle : asked;
     for (const char *word = list; word;) {
         size_t length = strcspn(word, ",");
-        uint16_t bit = 0;
+        uint8_t bit = 0;
         for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
             if (strlen(known[i].name) == length && memcmp(known[i].name, word, length) == 0)
                 bit = known[i].bit;
@@ -135,6 +135,29 @@ static karst_status read_options(const char *list, karstd_form *form, karst_prob
         word = word[length] ? word + length + 1 : NULL;
     }
     return KARST_OK;
+}
+
+static karst_status read_finish(const char *list, const char *error, karstd_form *form,
+                                karst_problem *problem)
+{
+    static const char *const names[] = {"seamless", "blend", "closed"}; /* They go by bit. */
+    if ((list || error) && !karst_product_of(form->product)->takes_skirts)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "only a .glb takes finish and simplify");
+    for (const char *word = list; word;) {
+        size_t length = strcspn(word, ","), bit = 0;
+        while (strlen(names[bit]) != length || memcmp(names[bit], word, length) != 0) {
+            if (++bit == sizeof names / sizeof *names)
+                return karst_fail(
+                    problem, KARST_ERR_BAD_REQUEST,
+                    "finish must be a list of seamless, blend and closed, not '%.64s'", list);
+        }
+        form->finish |= (uint8_t)(1 << bit);
+        word = word[length] ? word + length + 1 : NULL;
+    }
+    uint32_t max_error = 0;
+    karst_status status = karst_parse_mesh_error("simplify", error, &max_error, problem);
+    form->max_error = (uint16_t)max_error;
+    return status;
 }
 
 static karst_status read_key(char **parts, karst_tile_key *key, karst_problem *problem)
@@ -154,7 +177,8 @@ static karst_status read_key(char **parts, karst_tile_key *key, karst_problem *p
 
 karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst_problem *problem)
 {
-    static const char *const names[] = {"skirts", "with", KARSTD_WORLD_PARAMETERS, NULL};
+    static const char *const names[] = {
+        "skirts", "with", "finish", "simplify", KARSTD_WORLD_PARAMETERS, NULL};
     const char *values[sizeof names / sizeof *names] = {0};
     karstd_encoding encoding = karstd_choose_encoding(
         karstd_request_header(&exchange->request, KARSTD_HEADER_ACCEPT_ENCODING));
@@ -167,6 +191,7 @@ karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst
     if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK ||
         read_form(parts[PART_Z], values[0], &request->form, problem) != KARST_OK ||
         read_options(values[1], &request->form, problem) != KARST_OK ||
+        read_finish(values[2], values[3], &request->form, problem) != KARST_OK ||
         read_key(parts, &request->key, problem) != KARST_OK)
         return problem->status;
     request->world = karstd_read_world(exchange, parts[PART_WORLD], problem);

@@ -2,7 +2,8 @@
 
 BENCH := $(BUILD)/tests/bench
 BENCH_CLIENTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
-BENCH_OBJECTS := $(call objects,$(wildcard tests/bench/native/*.c tests/bench/peers/*.c)) \
+BENCH_OBJECTS := $(call objects,$(wildcard tests/bench/native/*.c tests/bench/peers/*.c) \
+	tests/support/mesh_gap.c) \
 	$(patsubst %.cpp,$(BUILD)/obj/%.o,$(wildcard tests/bench/peers/*.cpp))
 
 .PHONY: bench bench-docs

@@ -70,6 +70,21 @@ test("the client", async (context) => {
     );
     assert.deepEqual(mesh.origin, [-64, 0, 0]);
     assert.ok(decoder.mesh(tile, 63).indices.length > mesh.indices.length);
+    const finish = { seamless: true, blend: true, simplify: 0.125 };
+    const finished = decoder.mesh(tile, 63, finish);
+    flags.push("--skirts", "all", "--seamless", "--blend", "--simplify", "0.125");
+    const twin = JSON.parse(execFileSync(join(BUILD, "karst"), flags));
+    assert.deepEqual(
+      [finished.indices.length / 3, finished.blendIds.length / 4],
+      [twin.triangles, twin.vertices],
+    );
+    assert.ok(finished.surfaceIndexCount < mesh.indices.length);
+    assert.ok(finished.blendIds.subarray(0, 4).includes(finished.materials[0]));
+    assert.equal(
+      finished.blendWeights.reduce((sum, weight) => sum + weight),
+      255 * twin.vertices,
+    );
+    assert.throws(() => decoder.mesh(tile, 0, { simplify: 2 }), { code: "bad_request" });
     tile.hash[0] ^= 1;
     assert.throws(() => decoder.mesh(tile), { code: "bad_tile" });
   });

@@ -23,7 +23,7 @@ typedef struct cli_flag {
 
 enum {
     CLI_ARGUMENTS_MAX = 8,
-    CLI_FLAGS_MAX = 24,
+    CLI_FLAGS_MAX = 28,
     CLI_SLOTS = KARST_MEMBERS_MAX + CLI_FLAGS_MAX
 };
 

@@ -12,6 +12,8 @@ static const cli_flag local_flag = {"--local", NULL, NULL,
                                     "put the middle of the region at the file's origin"};
 static const cli_flag water_flag = {"--water", NULL, NULL,
                                     "add the surface of the water to a .glb"};
+static const cli_flag weld_flag = {"--weld", NULL, NULL,
+                                   "write one mesh with shared vertices, in place of tiles"};
 
 /* A large region is first sampled, to refuse in a moment what would fail after minutes. The margin
  * keeps a region that fits from being refused by chance; the writer holds the exact limit. */
@@ -26,6 +28,8 @@ typedef struct job {
     cli_region region;
     karst_tile_key middle;
     uint32_t skirt_mask;
+    karst_finish finish;
+    bool is_welded;
     cli_source source;
     cli_output output;
     cli_model model;
@@ -47,11 +51,22 @@ static karst_status read_job(cli_call *call, job *work)
     const int32_t *first = work->region.first, *tiles = work->region.tiles;
     work->middle = (karst_tile_key){work->region.lod, first[0] + tiles[0] / 2,
                                     first[1] + tiles[1] / 2, first[2] + tiles[2] / 2};
-    return cli_skirt_mask(call, &skirts_flag, &work->skirt_mask);
+    if (cli_skirt_mask(call, &skirts_flag, &work->skirt_mask) != KARST_OK ||
+        cli_read_finish(call, work->path, &work->finish) != KARST_OK)
+        return call->problem.status;
+    work->finish.options |= work->skirt_mask ? KARST_FINISH_CLOSED : 0;
+    /* An .obj numbers its normals apart from its positions, so welding it loses nothing. */
+    work->is_welded =
+        cli_value(call, &weld_flag) || (work->skirt_mask && cli_has_extension(work->path, ".obj"));
+    if (work->is_welded && (cli_value(call, &water_flag) || cli_value(call, &cli_blend_flag)))
+        return karst_fail(
+            &call->problem, KARST_ERR_BAD_REQUEST,
+            "--weld makes a single mesh, so it goes with neither --water nor --blend");
+    return KARST_OK;
 }
 
 /* Tiles of one LOD meet exactly, so only the region's own sides need a cap. */
-static karst_status mesh_of(job *work, const cli_fetched *tile, karst_mesh *mesh)
+static karst_status mesh_of(job *work, const cli_fetched *tile, karst_finished_mesh *mesh)
 {
     uint32_t mask = work->skirt_mask & cli_region_outer_faces(&work->region, tile->key);
     return cli_source_mesh(&work->source, tile, mask, mesh);
@@ -72,7 +87,7 @@ static karst_tile_key sample_key(const void *context, uint32_t index)
 static karst_status weigh_tile(void *context, const cli_fetched *tile)
 {
     job *work = context;
-    karst_mesh mesh;
+    karst_finished_mesh mesh;
     karst_status status = mesh_of(work, tile, &mesh);
     if (status == KARST_OK)
         work->sampled_bytes += karst_glb_mesh_size(&mesh);
@@ -103,7 +118,7 @@ static karst_tile_key region_key(const void *context, uint32_t index)
 static karst_status add_tile(void *context, const cli_fetched *tile)
 {
     job *work = context;
-    karst_mesh mesh;
+    karst_finished_mesh mesh;
     karst_status status = mesh_of(work, tile, &mesh);
     if (status == KARST_OK)
         status = cli_model_add(&work->model, tile->key, &mesh);
@@ -116,7 +131,8 @@ static karst_status write_region(cli_call *call, job *work)
 {
     work->model = (cli_model){.output = &work->output,
                               .anchor = &work->middle,
-                              .local = cli_value(call, &local_flag) != NULL};
+                              .local = cli_value(call, &local_flag) != NULL,
+                              .is_welded = work->is_welded};
     cli_walk walk = {KARST_PRODUCT_PACKED,
                      work->region.count,
                      "Exporting",
@@ -156,6 +172,7 @@ static karst_status run(cli_call *call)
     karst_status status = read_job(call, &work);
     if (status == KARST_OK)
         status = cli_source_open(call, call->arguments[0], &work.source);
+    work.source.finish = work.finish;
     if (status == KARST_OK)
         status = cli_output_open(call, work.path, &work.output);
     if (status == KARST_OK)
@@ -178,8 +195,10 @@ const cli_command cli_export = {
     .details = "The region is in voxels of 25 cm with Z up, and is rounded out to whole tiles.\n"
                "The file is in metres with Y up.\n\n" CLI_SOURCE_HELP "\n"
                "  karst export demo -o demo.glb\n"
-               "  karst export --seed 7 --from -512,-512,-128 --to 512,512,256 --lod 2 -o a.obj\n",
+               "  karst export --seed 7 --from -512,-512,-128 --to 512,512,256 --lod 2 -o a.obj\n"
+               "  karst export demo --skirts all --weld --simplify 0.125 -o solid.glb\n",
     .flags = {&output_flag, &cli_from_flag, &cli_to_flag, &cli_lod_flag, &skirts_flag, &local_flag,
-              &water_flag, CLI_SOURCE_FLAGS},
+              &water_flag, &cli_simplify_flag, &cli_blend_flag, &cli_seamless_flag, &weld_flag,
+              CLI_SOURCE_FLAGS},
     .run = run,
 };

@@ -3,9 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/finishing.h"
 #include "proto/values.h"
 #include "tools/cli/assets.h"
 #include "tools/cli/report.h"
+
+const cli_flag cli_simplify_flag = {"--simplify", NULL, "CELLS",
+                                    "merge triangles within this error, such as 0.125"};
 
 /* The next chunk of tiles is asked for before the last is visited, so the workers never idle. */
 enum {
@@ -110,6 +114,7 @@ void cli_source_close(cli_source *source)
         karst_codec_free(source->codec);
     free(source->terrain);
     karst_buffer_free(&source->strates);
+    karst_buffer_free(&source->finishing);
 }
 
 static karst_status tile_failed(cli_source *source, karst_tile_key key, karst_status status)
@@ -119,10 +124,12 @@ static karst_status tile_failed(cli_source *source, karst_tile_key key, karst_st
 }
 
 karst_status cli_source_mesh(cli_source *source, const cli_fetched *tile, uint32_t skirt_mask,
-                             karst_mesh *mesh)
+                             karst_finished_mesh *mesh)
 {
     karst_status status = karst_tile_mesh(karst_codec_scratch(source->codec), tile->content.bytes,
-                                          tile->content.size, skirt_mask, mesh);
+                                          tile->content.size, skirt_mask, &mesh->mesh);
+    if (status == KARST_OK)
+        status = karst_finish_in(&source->finishing, &mesh->mesh, &source->finish, mesh);
     return status == KARST_OK ? KARST_OK : tile_failed(source, tile->key, status);
 }
 

@@ -3,6 +3,7 @@
 #ifndef KARST_TOOLS_CLI_SOURCE_H
 #define KARST_TOOLS_CLI_SOURCE_H
 
+#include "core/karst_finish.h"
 #include "proto/codec.h"
 #include "proto/export/colors.h"
 #include "proto/json/write.h"
@@ -26,6 +27,8 @@ typedef struct cli_source {
     const char *world;
     cli_remote remote;
     karst_decoder *decoder, *prop_decoder; /* Each keeps only its last result. */
+    karst_finish finish; /* Meshes get this. It is zero until the caller sets it. */
+    karst_buffer finishing;
 } cli_source;
 
 /* With a `world` of NULL, the flags name the terrain. The caller closes the source after a failure
@@ -62,7 +65,9 @@ karst_status cli_source_walk(cli_source *source, const cli_walk *walk);
 
 /* This gives the mesh of a packed tile, which lives as long as the tile. */
 karst_status cli_source_mesh(cli_source *source, const cli_fetched *tile, uint32_t skirt_mask,
-                             karst_mesh *mesh);
+                             karst_finished_mesh *mesh);
+
+extern const cli_flag cli_simplify_flag;
 
 /* This reads --skirts or its like; no flag is no faces. */
 karst_status cli_skirt_mask(cli_call *call, const cli_flag *flag, uint32_t *mask);

@@ -18,6 +18,7 @@ enum {
 typedef struct job {
     karst_tile_key key;
     uint32_t skirt_mask;
+    karst_finish finish;
     const char *path;             /* It is NULL if nothing is to be saved. */
     const karst_product *product; /* This is fetched. A model is made here, from a packed tile. */
     bool model;
@@ -59,7 +60,8 @@ static karst_status find_product(cli_call *call, job *work)
 static karst_status read_job(cli_call *call, job *work)
 {
     if (read_key(call, &work->key) != KARST_OK ||
-        cli_skirt_mask(call, &skirts_flag, &work->skirt_mask) != KARST_OK)
+        cli_skirt_mask(call, &skirts_flag, &work->skirt_mask) != KARST_OK ||
+        cli_read_finish(call, cli_value(call, &output_flag), &work->finish) != KARST_OK)
         return call->problem.status;
     work->product = &karst_product_packed;
     work->path = cli_value(call, &output_flag);
@@ -68,9 +70,12 @@ static karst_status read_job(cli_call *call, job *work)
     work->model = cli_has_extension(work->path, ".glb") || cli_has_extension(work->path, ".obj");
     if (!work->model && find_product(call, work) != KARST_OK)
         return call->problem.status;
-    if (work->skirt_mask && !work->model)
+    if ((work->skirt_mask || work->finish.options || work->finish.max_error) && !work->model)
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
-                          "--skirts is for .glb and .obj; the other forms hold no triangles");
+                          "%s is for .glb and .obj; the other forms hold no triangles",
+                          work->skirt_mask         ? skirts_flag.name
+                          : work->finish.max_error ? cli_simplify_flag.name
+                                                   : cli_seamless_flag.name);
     return KARST_OK;
 }
 
@@ -80,7 +85,7 @@ static karst_tile_key key_at(const void *context, uint32_t index)
     return ((const job *)context)->key;
 }
 
-static karst_status save(job *work, const cli_fetched *tile, const karst_mesh *mesh)
+static karst_status save(job *work, const cli_fetched *tile, const karst_finished_mesh *mesh)
 {
     cli_output *output = &work->output;
     if (!work->model)
@@ -117,13 +122,13 @@ static json_t *summarise(const job *work, const cli_fetched *tile, const karst_m
 static karst_status visit(void *context, const cli_fetched *tile)
 {
     job *work = context;
-    karst_mesh mesh = {0};
+    karst_finished_mesh mesh = {.blend_ids = NULL};
     karst_status status = work->product != &karst_product_packed
                               ? KARST_OK
                               : cli_source_mesh(&work->source, tile, work->skirt_mask, &mesh);
     if (status != KARST_OK)
         return status;
-    work->summary = summarise(work, tile, &mesh);
+    work->summary = summarise(work, tile, &mesh.mesh);
     return work->path ? save(work, tile, &mesh) : KARST_OK;
 }
 
@@ -134,6 +139,7 @@ static karst_status run(cli_call *call)
     karst_status status = read_job(call, &work);
     if (status == KARST_OK)
         status = cli_source_open(call, world, &work.source);
+    work.source.finish = work.finish;
     if (status == KARST_OK && work.path)
         status = cli_output_open(call, work.path, &work.output);
     cli_walk walk = {.product = work.product ? work.product->number : 0,
@@ -163,6 +169,7 @@ const cli_command cli_tile = {
                "(X, Y, Z) * 32 * 2^LOD. Z is up.\n\n" CLI_SOURCE_HELP "\n"
                "  karst tile demo 0 0 0 -1\n"
                "  karst tile 2 0 0 -1 --seed 7 --preset noise -o tile.glb\n",
-    .flags = {&output_flag, &skirts_flag, CLI_SOURCE_FLAGS},
+    .flags = {&output_flag, &skirts_flag, &cli_simplify_flag, &cli_blend_flag, &cli_seamless_flag,
+              CLI_SOURCE_FLAGS},
     .run = run,
 };

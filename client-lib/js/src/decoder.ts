@@ -17,12 +17,31 @@ export interface Mesh {
   /** In voxels, a vertex is at `origin + position * scale`. */
   origin: [number, number, number];
   scale: number;
+  /**
+   * With `blend`, each vertex has four material ids, and four weights that add up to 255. A
+   * triangle's vertices have the same ids in the same order, so the weights can be interpolated.
+   */
+  blendIds?: Uint8Array;
+  blendWeights?: Uint8Array;
 }
 
-/** karst_core.h explains these. Pointers are offsets into `memory`. */
+/** This is what to do to a mesh once it is rebuilt. docs/meshes.md explains each. */
+export interface Finish {
+  /** Skirts look like the ground beside them, so that borders between LODs do not show. */
+  seamless?: boolean;
+  /** The mesh gets `blendIds` and `blendWeights`. */
+  blend?: boolean;
+  /** Skirts meet each other vertex to vertex. */
+  closed?: boolean;
+  /** Triangles are merged while the surface moves by no more than this many cells, up to 1. */
+  simplify?: number;
+}
+
+/** karst_core.h and karst_finish.h explain these. Pointers are offsets into `memory`. */
 interface Core {
   memory: WebAssembly.Memory;
   malloc(size: number): number;
+  free(memory: number): void;
   karst_scratch_size(): number;
   karst_scratch_init(memory: number, size: number, isa: number): number;
   karst_tile_mesh(
@@ -33,11 +52,22 @@ interface Core {
     mesh: number,
   ): number;
   karst_water_unpack(packed: number, size: number, mesh: number): number;
+  karst_finish_size(mesh: number, finish: number): number;
+  karst_finish_mesh(
+    memory: number,
+    size: number,
+    mesh: number,
+    finish: number,
+    finished: number,
+  ): number;
 }
 
 const PACKED_MAX = 1 << 19;
 const PRODUCT_MAX = 16 << 20;
 const MESH_WORDS = 20;
+const FINISH_WORDS = 2;
+/** These are the bits of a karst_finish's options. */
+const [SEAMLESS, BLEND, CLOSED] = [1, 2, 4];
 const WATER_MESH_BYTES = 1 << 16;
 /** Water is measured from this many tiles under its own. */
 const WATER_DROP = 4;
@@ -63,12 +93,16 @@ export class Decoder {
   private readonly scratch: number;
   private readonly input: number;
   private readonly result: number;
+  private readonly options: number;
+  /** Meshes are finished here. It grows to suit the largest. */
+  private room = { at: 0, size: 0 };
 
   private constructor(private readonly core: Core) {
     const size = core.karst_scratch_size();
     this.scratch = core.karst_scratch_init(core.malloc(size), size, 0);
     this.input = core.malloc(PACKED_MAX);
     this.result = core.malloc(WATER_MESH_BYTES);
+    this.options = core.malloc(4 * FINISH_WORDS);
   }
 
   /** It makes a decoder from the bytes of this package's karst.wasm. */
@@ -101,11 +135,19 @@ export class Decoder {
   }
 
   /** It meshes a packed tile, by default with its view's skirts. The arrays are yours. */
-  mesh(tile: Tile, skirts = tile.skirts): Mesh {
+  mesh(tile: Tile, skirts = tile.skirts, finish: Finish = {}): Mesh {
     const size = this.copyIn(partOf(tile, GROUND));
     if (this.core.karst_tile_mesh(this.scratch, this.input, size, skirts, this.result))
       throw new KarstError("bad_tile", "the tile is not a packed one");
-    return this.copyOut(tile, 0);
+    this.finish(finish);
+    const mesh = this.copyOut(tile, 0);
+    if (finish.blend) {
+      const { buffer } = this.core.memory;
+      const [ids, weights] = new Uint32Array(buffer, this.result + 4 * MESH_WORDS, 2);
+      mesh.blendIds = new Uint8Array(buffer, ids, 4 * mesh.materials.length).slice();
+      mesh.blendWeights = new Uint8Array(buffer, weights, 4 * mesh.materials.length).slice();
+    }
+    return mesh;
   }
 
   /** It meshes the surface of the water that came with a tile, if any did. Its triangles face up. */
@@ -115,6 +157,25 @@ export class Decoder {
     if (this.core.karst_water_unpack(this.input, size, this.result))
       throw new KarstError("bad_tile", "the tile's water is damaged");
     return this.copyOut(tile, WATER_DROP);
+  }
+
+  /** It turns the karst_mesh at `result` into a karst_finished_mesh. */
+  private finish({ seamless, blend, closed, simplify = 0 }: Finish): void {
+    if (!(simplify >= 0 && simplify <= 1))
+      throw new KarstError("bad_request", `simplify must be from 0 to 1 cell, not ${simplify}`);
+    const { core, result, options } = this;
+    new Uint32Array(core.memory.buffer, options, FINISH_WORDS).set([
+      (seamless ? SEAMLESS : 0) | (blend ? BLEND : 0) | (closed ? CLOSED : 0),
+      Math.floor(simplify * 256),
+    ]);
+    const size = core.karst_finish_size(result, options);
+    if (size > this.room.size) {
+      core.free(this.room.at);
+      const at = core.malloc(size);
+      this.room = { at, size: at ? size : 0 };
+    }
+    if (core.karst_finish_mesh(this.room.at, this.room.size, result, options, result))
+      throw new KarstError("no_memory", "there is no memory to finish the mesh");
   }
 
   private copyIn(part: Uint8Array): number {

@@ -35,7 +35,7 @@ static inline render_sample *render_sample_at(const render_frame *frame, int x, 
 
 /* ---- raster.c ---- */
 
-void render_mesh(const render_frame *frame, karst_tile_key key, const karst_mesh *mesh,
+void render_mesh(const render_frame *frame, karst_tile_key key, const karst_finished_mesh *mesh,
                  const karst_colors *colors);
 
 /* This draws a flat triangle if it runs anticlockwise as the eye sees it. Its corners count from

@@ -103,27 +103,39 @@ static vec channels_of(uint32_t color)
     return (vec){(float)(color >> 16), (float)(color >> 8 & 255), (float)(color & 255)};
 }
 
-/* Tiles must agree on a shared vertex to the last bit, so it is placed in doubles first. */
-static corner corner_of(const render_camera *camera, karst_tile_key key, const karst_mesh *mesh,
-                        size_t vertex, const karst_colors *colors)
+static vec color_of_vertex(const karst_finished_mesh *mesh, size_t vertex,
+                           const karst_colors *colors)
 {
-    const uint16_t *at = &mesh->positions[3 * vertex];
-    const int16_t *normal = &mesh->normals[3 * vertex];
-    uint32_t color = colors->colors[mesh->materials[vertex]];
+    if (!mesh->blend_ids)
+        return channels_of(colors->colors[mesh->mesh.materials[vertex]]);
+    vec sum = {0};
+    for (size_t i = KARST_BLEND_SLOTS * vertex; i < KARST_BLEND_SLOTS * (vertex + 1); i++)
+        sum = vec_add(sum, vec_times(channels_of(colors->colors[mesh->blend_ids[i]]),
+                                     mesh->blend_weights[i]));
+    return vec_times(sum, 1.0F / UINT8_MAX);
+}
+
+/* Tiles must agree on a shared vertex to the last bit, so it is placed in doubles first. */
+static corner corner_of(const render_camera *camera, karst_tile_key key,
+                        const karst_finished_mesh *mesh, size_t vertex, const karst_colors *colors)
+{
+    const uint16_t *at = &mesh->mesh.positions[3 * vertex];
+    const int16_t *normal = &mesh->mesh.normals[3 * vertex];
     double side = KARST_TILE_CELLS << key.lod, unit = (double)(1 << key.lod) / KARST_UNIT;
     vec place = render_from_eye(camera, key.x * side + at[0] * unit, key.y * side + at[1] * unit,
                                 key.z * side + at[2] * unit);
-    return (corner){
-        render_in_view(camera, place), {normal[0], normal[1], normal[2]}, channels_of(color)};
+    return (corner){render_in_view(camera, place),
+                    {normal[0], normal[1], normal[2]},
+                    color_of_vertex(mesh, vertex, colors)};
 }
 
-void render_mesh(const render_frame *frame, karst_tile_key key, const karst_mesh *mesh,
+void render_mesh(const render_frame *frame, karst_tile_key key, const karst_finished_mesh *mesh,
                  const karst_colors *colors)
 {
-    for (uint32_t i = 0; i < mesh->index_count; i += 3) {
+    for (uint32_t i = 0; i < mesh->mesh.index_count; i += 3) {
         corner at[3];
         for (uint32_t k = 0; k < 3; k++)
-            at[k] = corner_of(&frame->camera, key, mesh, mesh->indices[i + k], colors);
+            at[k] = corner_of(&frame->camera, key, mesh, mesh->mesh.indices[i + k], colors);
         draw_triangle(frame, at, (label){RENDER_SURFACE, (uint8_t)key.lod});
     }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "runtime/worlds/products.h"
 #include "tools/cli/numbers.h"
 #include "tools/cli/output.h"
 #include "tools/cli/render/frame.h"
@@ -31,6 +32,8 @@ static const cli_flag lod_flag = {"--lod", NULL, "N",
 static const cli_flag grid_flag = {"--grid", NULL, NULL, "draw the borders of tiles"};
 static const cli_flag routes_flag = {"--routes", NULL, NULL, "draw the routes within 2048 voxels"};
 static const cli_flag no_props_flag = {"--no-props", NULL, NULL, "draw the bare ground"};
+static const cli_flag plain_flag = {"--plain", NULL, NULL,
+                                    "neither hide seams nor blend materials"};
 
 enum {
     PERSPECTIVE,
@@ -166,14 +169,20 @@ static karst_status run(cli_call *call)
     if (!path || !cli_has_extension(path, ".png"))
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
                           "name the picture with -o FILE.png");
-    if (cli_choice(call, &view_flag, (const char *[]){"perspective", "section", "map", NULL},
+    karst_finish finish = {
+        .options = cli_value(call, &plain_flag) ? 0 : KARST_FINISH_SEAMLESS | KARST_FINISH_BLEND};
+    if (karst_parse_mesh_error(cli_simplify_flag.name, cli_value(call, &cli_simplify_flag),
+                               &finish.max_error, &call->problem) == KARST_OK &&
+        cli_choice(call, &view_flag, (const char *[]){"perspective", "section", "map", NULL},
                    &work.view) == KARST_OK &&
         cli_integer(call, &width_flag, 16, PIXELS_MAX, &work.width) == KARST_OK &&
         cli_integer(call, &height_flag, 16, PIXELS_MAX, &work.height) == KARST_OK &&
         cli_integer(call, &lod_flag, 0, KARST_LOD_MAX, &work.lod) == KARST_OK &&
         cli_source_open_terrain(call, call->arguments[0], &work.source) == KARST_OK &&
-        set_camera(call, &work) == KARST_OK && cli_output_open(call, path, &output) == KARST_OK)
+        set_camera(call, &work) == KARST_OK && cli_output_open(call, path, &output) == KARST_OK) {
+        work.source.finish = finish;
         draw(call, &work, &output);
+    }
     cli_output_close(&output);
     cli_source_close(&work.source);
     return call->problem.status;
@@ -192,6 +201,6 @@ const cli_command cli_render = {
         "  karst render --seed 7 --view section --at 0,0,-900 --span 4000 --routes -o stack.png\n",
     .flags = {&output_flag, &view_flag, &strate_flag, &at_flag, &yaw_flag, &pitch_flag, &span_flag,
               &distance_flag, &width_flag, &height_flag, &lod_flag, &grid_flag, &routes_flag,
-              &no_props_flag, CLI_SOURCE_FLAGS},
+              &no_props_flag, &plain_flag, &cli_simplify_flag, CLI_SOURCE_FLAGS},
     .run = run,
 };

@@ -107,7 +107,7 @@ static karst_status draw_tile(void *context, const cli_fetched *tile)
 {
     const scene *all = context;
     const karst_colors *colors = &all->source->palette;
-    karst_mesh mesh;
+    karst_finished_mesh mesh;
     if (all->product == KARST_PRODUCT_DENSITY)
         render_cut_density(all->frame, tile->key, tile->content.bytes);
     else if (all->product == KARST_PRODUCT_MATERIALS)

@@ -1,0 +1,179 @@
+/* This file takes a mesh through the steps that karst_finish asks for. */
+#include "core/mesh/draft.h"
+
+enum {
+    FINISH_TAKES_MAX = 32 /* No more pieces are taken at a time, each of which is aligned. */
+};
+
+/* These are the most vertices and indices that a draft can grow to, and the most vertices of the
+ * result. */
+typedef struct draft_limits {
+    size_t vertices, indices, copies;
+} draft_limits;
+
+static draft_limits limits_of_draft(const karst_mesh *mesh, uint32_t options)
+{
+    draft_limits most = {mesh->vertex_count, mesh->surface_index_count, 0};
+    for (int face = 0; face < KARST_FACES; face++) {
+        most.vertices += mesh->skirts[face].count ? KARST_SKIRT_ADDED_MAX : 0;
+        most.indices += mesh->skirts[face].count ? KARST_SKIRT_INDICES_MAX : 0;
+    }
+    most.copies = options & KARST_FINISH_BLEND ? most.indices : most.vertices;
+    return most;
+}
+
+static void start_draft(karst_mesh_draft *draft, const karst_mesh *mesh, draft_limits most)
+{
+    draft->vertices = KARST_TAKE(draft->arena, karst_draft_vertex, most.vertices);
+    draft->indices = KARST_TAKE(draft->arena, uint32_t, most.indices);
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        karst_draft_vertex *vertex = &draft->vertices[v];
+        uint32_t faces = 0;
+        for (size_t axis = 0; axis < 3; axis++) {
+            uint16_t place = vertex->position[axis] = mesh->positions[3 * v + axis];
+            vertex->normal[axis] = mesh->normals[3 * v + axis];
+            faces |= (uint32_t)((place == 0) | (place == KARST_TILE_SPAN) << 1) << 2 * axis;
+        }
+        vertex->faces = (uint8_t)faces;
+        vertex->material = mesh->materials[v];
+        vertex->mix = (karst_mix){{vertex->material}, {UINT8_MAX}};
+    }
+    memcpy(draft->indices, mesh->indices, mesh->surface_index_count * sizeof *mesh->indices);
+    draft->vertex_count = draft->surface_vertex_count = mesh->surface_vertex_count;
+    draft->index_count = mesh->surface_index_count;
+}
+
+/* ---- The result ----
+ *
+ * It has a copy of a vertex for each palette that the triangles around it use, in the order of
+ * first use. So a vertex without triangles has none. */
+
+typedef struct vertex_copy {
+    uint32_t vertex, palette;
+    uint32_t earlier; /* This is the copy of the same vertex before this one, or KARST_NO_INDEX. */
+} vertex_copy;
+
+enum {
+    /* These are the bytes of a copy, and of its position, normal, material, ids and weights. */
+    COPY_BYTES = sizeof(vertex_copy) + 6 * sizeof(uint16_t) + 1 + sizeof(karst_mix)
+};
+
+/* It turns the draft's indices into those of copies, and counts these in `mesh`. */
+static void list_copies(karst_mesh_draft *draft, const uint32_t *palette_of, vertex_copy *copies,
+                        karst_mesh *mesh)
+{
+    uint32_t *latest = KARST_TAKE(draft->arena, uint32_t, draft->vertex_count);
+    memset(latest, 0xff, draft->vertex_count * sizeof *latest);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < draft->index_count; i++) {
+        uint32_t vertex = draft->indices[i], palette = palette_of ? palette_of[i / 3] : 0;
+        uint32_t copy = latest[vertex];
+        while (copy != KARST_NO_INDEX && copies[copy].palette != palette)
+            copy = copies[copy].earlier;
+        if (copy == KARST_NO_INDEX) {
+            copies[count] = (vertex_copy){vertex, palette, latest[vertex]};
+            copy = latest[vertex] = count++;
+            mesh->surface_vertex_count += i < mesh->surface_index_count;
+        }
+        draft->indices[i] = copy;
+    }
+    mesh->indices = draft->indices;
+    mesh->index_count = draft->index_count;
+    mesh->vertex_count = count;
+}
+
+static void write_copies(const karst_mesh_draft *draft, const vertex_copy *copies, karst_mesh *mesh)
+{
+    uint16_t *positions = KARST_TAKE(draft->arena, uint16_t, 3 * mesh->vertex_count);
+    int16_t *normals = KARST_TAKE(draft->arena, int16_t, 3 * mesh->vertex_count);
+    uint8_t *materials = KARST_TAKE(draft->arena, uint8_t, mesh->vertex_count);
+    for (size_t i = 0; i < mesh->vertex_count; i++) {
+        const karst_draft_vertex *vertex = &draft->vertices[copies[i].vertex];
+        memcpy(positions + 3 * i, vertex->position, sizeof vertex->position);
+        memcpy(normals + 3 * i, vertex->normal, sizeof vertex->normal);
+        materials[i] = vertex->material;
+    }
+    mesh->positions = positions;
+    mesh->normals = normals;
+    mesh->materials = materials;
+}
+
+static void write_blends(karst_mesh_draft *draft, vertex_copy *copies, karst_finished_mesh *result)
+{
+    karst_blend_palette *palettes =
+        KARST_TAKE(draft->arena, karst_blend_palette, draft->index_count / 3);
+    uint32_t *palette_of = KARST_TAKE(draft->arena, uint32_t, draft->index_count / 3);
+    karst_choose_palettes(draft, palettes, palette_of);
+    list_copies(draft, palette_of, copies, &result->mesh);
+    size_t count = result->mesh.vertex_count;
+    uint8_t *ids = KARST_TAKE(draft->arena, uint8_t, KARST_BLEND_SLOTS * count);
+    uint8_t *weights = KARST_TAKE(draft->arena, uint8_t, KARST_BLEND_SLOTS * count);
+    for (size_t i = 0; i < count; i++) {
+        const karst_blend_palette *palette = &palettes[copies[i].palette];
+        memcpy(ids + KARST_BLEND_SLOTS * i, palette->ids, KARST_BLEND_SLOTS);
+        karst_weigh_mix(&draft->vertices[copies[i].vertex].mix, palette,
+                        weights + KARST_BLEND_SLOTS * i);
+    }
+    result->blend_ids = ids;
+    result->blend_weights = weights;
+}
+
+/* ---- The public functions ---- */
+
+static size_t larger_size(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+size_t karst_finish_size(const karst_mesh *mesh, const karst_finish *finish)
+{
+    if (mesh->index_count == 0 || (finish->options == 0 && finish->max_error == 0))
+        return 0;
+    draft_limits most = limits_of_draft(mesh, finish->options);
+    size_t draft = most.vertices * sizeof(karst_draft_vertex) + most.indices * sizeof(uint32_t);
+    size_t result = most.copies * COPY_BYTES + most.vertices * sizeof(uint32_t) +
+                    most.indices / 3 * (sizeof(karst_blend_palette) + sizeof(uint32_t));
+    size_t steps = larger_size(karst_blend_size(mesh->surface_vertex_count), karst_skirt_size());
+    steps = larger_size(steps,
+                        karst_simplify_size(mesh->surface_vertex_count, mesh->surface_index_count));
+    return (size_t)FINISH_TAKES_MAX * KARST_ALIGNMENT + draft + larger_size(steps, result);
+}
+
+karst_status karst_finish_mesh(void *memory, size_t size, const karst_mesh *mesh,
+                               const karst_finish *finish, karst_finished_mesh *finished)
+{
+    const karst_mesh source = *mesh; /* It may lie within `finished`. */
+    *finished = (karst_finished_mesh){.blend_ids = NULL};
+    if (finish->options > KARST_FINISH_ALL || finish->max_error > KARST_MESH_ERROR_MAX)
+        return KARST_ERR_BAD_REQUEST;
+    size_t needed = karst_finish_size(&source, finish);
+    if (needed == 0) {
+        finished->mesh = source;
+        return KARST_OK;
+    }
+    if (!memory || size < needed)
+        return KARST_ERR_NO_MEMORY;
+    karst_scratch arena = {.arena = karst_align(memory), .capacity = needed - KARST_ALIGNMENT};
+    karst_mesh_draft draft = {.arena = &arena};
+    draft_limits most = limits_of_draft(&source, finish->options);
+    start_draft(&draft, &source, most);
+    if (finish->options & KARST_FINISH_BLEND)
+        karst_blend_surface(&draft);
+    if (finish->max_error > 0)
+        karst_simplify_surface(&draft, &source, finish->max_error);
+    finished->mesh.surface_index_count = draft.index_count;
+
+    draft.vertex_count = source.vertex_count;
+    for (int face = 0; face < KARST_FACES; face++) {
+        uint32_t first = draft.index_count;
+        karst_finish_skirt(&draft, &source, face, finish->options);
+        finished->mesh.skirts[face] = (karst_range){first, draft.index_count - first};
+    }
+    vertex_copy *copies = KARST_TAKE(&arena, vertex_copy, most.copies);
+    if (finish->options & KARST_FINISH_BLEND)
+        write_blends(&draft, copies, finished);
+    else
+        list_copies(&draft, NULL, copies, &finished->mesh);
+    write_copies(&draft, copies, &finished->mesh);
+    return KARST_OK;
+}
