@@ -21,6 +21,8 @@ enum {
     KARST_FINISH_ALL = 7,
 
     KARST_BLEND_SLOTS = 4,
+    /* Simplifying changes no weight at a vertex that it removes by more than this. */
+    KARST_BLEND_ERROR = 32,
     KARST_MESH_ERROR_MAX = KARST_UNIT
 };
 

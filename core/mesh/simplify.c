@@ -11,10 +11,10 @@
 enum {
     RING_MAX = 24,        /* A vertex with more neighbours stays. */
     PATH_STEPS_MAX = 256, /* No path across a tile crosses more edges. */
-    MERGES_TRIED = 3,     /* A vertex tries this many of its neighbours, the likeliest first. */
-    SWEEPS_MAX = 12,
+    MERGES_TRIED = 4,     /* A vertex tries this many of its neighbours, the likeliest first. */
+    SWEEPS_MAX = 16,
     DIRECTION_BITS = 14,
-    /* A merge is left for later if it would hand on more removed vertices than this. */
+    /* No merge hands on more removed vertices than this. */
     POINTS_MAX = 2048
 };
 
@@ -128,12 +128,12 @@ static void find_twins(const karst_mesh_draft *draft, const edge_table *table, u
 
 /* ---- Measuring a merge ---- */
 
+/* A vertex is tried only once. Trying again after its neighbours change would take a third longer,
+ * and save few triangles. */
 typedef enum vertex_state {
     VERTEX_DUE,     /* This sweep is to try it. */
-    VERTEX_CHANGED, /* A neighbour was merged in this sweep, so it waits for the next. */
-    VERTEX_STUCK,   /* It was tried, and nothing around it has changed since. */
-    VERTEX_KEPT,
-    VERTEX_REMOVED
+    VERTEX_WAITING, /* A neighbour was merged in this sweep, so it waits for the next. */
+    VERTEX_DONE     /* It was tried, or it is on a border. */
 } vertex_state;
 
 typedef struct simplifier {
@@ -184,6 +184,7 @@ static bool lay_triangles(const simplifier *work, merge_fan *fan)
         offset3 shading = offset_plus(offset_plus(short_normal(hub), short_normal(left)),
                                       short_normal(&work->vertices[fan->vertices[i]]));
         int32_t length = karst_sqrt(offset_dot(normal, normal));
+        /* Three equal normals have a length of 3072, so this allows about 70 degrees. */
         if (offset_dot(normal, shading) <= 1024 * length || offset_dot64(normal, before) <= 0)
             return false;
         fan->normals[i] = normal;
@@ -226,6 +227,41 @@ static bool is_near_triangle(const merge_fan *fan, int i, offset3 point, int32_t
     return is_inside;
 }
 
+static int64_t weight_in(const karst_mix *mix, uint8_t id)
+{
+    int64_t weight = 0;
+    for (int slot = 0; slot < KARST_BLEND_SLOTS; slot++)
+        weight += mix->ids[slot] == id ? mix->weights[slot] : 0;
+    return weight;
+}
+
+/* It tells whether the triangle's weights, interpolated, are close to those of a removed vertex. */
+static bool keeps_mix(const simplifier *work, const merge_fan *fan, int i, offset3 point,
+                      const karst_mix *mix)
+{
+    const karst_mix *mixes[4] = {&work->vertices[fan->vertices[0]].mix,
+                                 &work->vertices[fan->vertices[i]].mix,
+                                 &work->vertices[fan->vertices[i + 1]].mix, mix};
+    if (karst_same_mix(mixes[0], mix) && karst_same_mix(mixes[1], mix) &&
+        karst_same_mix(mixes[2], mix))
+        return true;
+    offset3 right = fan->spokes[i], left = fan->spokes[i + 1], normal = fan->normals[i];
+    int64_t whole = offset_dot64(offset_cross(right, left), normal);
+    int64_t shares[4] = {0, offset_dot64(offset_cross(point, left), normal),
+                         offset_dot64(offset_cross(right, point), normal), -whole};
+    shares[0] = whole - shares[1] - shares[2];
+    for (int k = 0; k < 4; k++) {
+        for (int slot = 0; slot < KARST_BLEND_SLOTS && mixes[k]->ids[slot]; slot++) {
+            int64_t excess = 0;
+            for (int corner = 0; corner < 4; corner++)
+                excess += shares[corner] * weight_in(mixes[corner], mixes[k]->ids[slot]);
+            if (karst_max64(excess, -excess) > KARST_BLEND_ERROR * whole)
+                return false;
+        }
+    }
+    return true;
+}
+
 /* It finds the triangle whose patch a removed vertex lies in, and gives false if that is too far.
  */
 static bool find_home(simplifier *work, const merge_fan *fan, uint32_t vertex)
@@ -239,7 +275,7 @@ static bool find_home(simplifier *work, const merge_fan *fan, uint32_t vertex)
         if (is_past && !is_past_next && is_near_triangle(fan, i, point, work->max_error)) {
             work->points[work->point_count] = vertex;
             work->homes[work->point_count++] = (uint8_t)i;
-            return true;
+            return keeps_mix(work, fan, i, point, &work->vertices[vertex].mix);
         }
         is_past = is_past_next;
     }
@@ -374,8 +410,8 @@ static void merge_vertex(simplifier *work, const merge_fan *fan)
     for (int i = 0; i <= last; i++) {
         work->indices[fan->edges[i]] = fan->vertices[0];
         work->first_point[fan->edges[i] / 3] = KARST_NO_INDEX;
-        if (work->states[fan->vertices[i]] != VERTEX_KEPT)
-            work->states[fan->vertices[i]] = VERTEX_CHANGED;
+        if (work->states[fan->vertices[i]] != VERTEX_DONE)
+            work->states[fan->vertices[i]] = VERTEX_WAITING;
     }
     work->indices[fan->edges[0] - fan->edges[0] % 3] = KARST_NO_INDEX;
     work->indices[fan->edges[last] - fan->edges[last] % 3] = KARST_NO_INDEX;
@@ -384,7 +420,6 @@ static void merge_vertex(simplifier *work, const merge_fan *fan)
         work->next_point[work->points[i]] = *list;
         *list = work->points[i];
     }
-    work->states[fan->middle] = VERTEX_REMOVED;
 }
 
 static bool find_ring(const simplifier *work, uint32_t vertex, vertex_ring *ring)
@@ -407,19 +442,20 @@ static bool find_ring(const simplifier *work, uint32_t vertex, vertex_ring *ring
     return true;
 }
 
-/* The surface strays from an edge by its length times the turn of the normals along it. */
+/* The surface strays from an edge by its length times the turn of the normals along it. On flat
+ * ground, short edges go first. */
 static int32_t guess_cost(const karst_draft_vertex *from, const karst_draft_vertex *to)
 {
     offset3 way = offset_between(from, to);
     return karst_abs(offset_dot(way, offset_minus(short_normal(to), short_normal(from)))) +
-           offset_dot(way, way);
+           offset_dot(way, way) / 4;
 }
 
-static bool try_to_remove(simplifier *work, uint32_t vertex)
+static void try_to_remove(simplifier *work, uint32_t vertex)
 {
     vertex_ring ring;
     if (!find_ring(work, vertex, &ring))
-        return false;
+        return;
     int32_t costs[RING_MAX];
     for (int i = 0; i < ring.count; i++)
         costs[i] = guess_cost(&work->vertices[vertex], &work->vertices[ring.vertices[i]]);
@@ -435,38 +471,38 @@ static bool try_to_remove(simplifier *work, uint32_t vertex)
         fan.edges = ring.edges + best;
         if (may_merge(work, &fan)) {
             merge_vertex(work, &fan);
-            return true;
+            return;
         }
     }
-    return false;
 }
 
-/* One sweep merges no two neighbours, so that triangles grow evenly. */
+/* One sweep merges no two neighbours, so that triangles grow evenly. It tells whether another is
+ * needed. */
 static bool sweep_vertices(simplifier *work, uint32_t vertex_count)
 {
-    bool merged = false;
     for (uint32_t v = 0; v < vertex_count; v++) {
         if (work->states[v] != VERTEX_DUE)
             continue;
-        work->states[v] = VERTEX_STUCK;
-        merged |= try_to_remove(work, v);
+        work->states[v] = VERTEX_DONE;
+        try_to_remove(work, v);
     }
-    for (uint32_t v = 0; v < vertex_count; v++)
-        work->states[v] = work->states[v] == VERTEX_CHANGED ? VERTEX_DUE : work->states[v];
-    return merged;
+    bool any_waits = false;
+    for (uint32_t v = 0; v < vertex_count; v++) {
+        any_waits |= work->states[v] == VERTEX_WAITING;
+        work->states[v] = work->states[v] == VERTEX_WAITING ? VERTEX_DUE : work->states[v];
+    }
+    return any_waits;
 }
 
 static void keep_borders(const karst_mesh_draft *draft, uint8_t *states)
 {
     for (uint32_t v = 0; v < draft->vertex_count; v++)
-        states[v] = draft->vertices[v].faces ? VERTEX_KEPT : VERTEX_DUE;
+        states[v] = draft->vertices[v].faces ? VERTEX_DONE : VERTEX_DUE;
     for (const uint32_t *at = draft->indices; at < draft->indices + draft->index_count; at += 3) {
-        const karst_draft_vertex *first = &draft->vertices[at[0]];
-        for (int k = 1; k < 3; k++) {
-            const karst_draft_vertex *other = &draft->vertices[at[k]];
-            if (other->material != first->material || !karst_same_mix(&other->mix, &first->mix))
-                states[at[0]] = states[at[1]] = states[at[2]] = VERTEX_KEPT;
-        }
+        uint8_t material = draft->vertices[at[0]].material;
+        if (draft->vertices[at[1]].material != material ||
+            draft->vertices[at[2]].material != material)
+            states[at[0]] = states[at[1]] = states[at[2]] = VERTEX_DONE;
     }
 }
 

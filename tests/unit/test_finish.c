@@ -348,6 +348,48 @@ static void weights_agree_where_palettes_meet(void **state)
     free(out.memory);
 }
 
+/* Level ground changes its material along a slanting line. Seen from above, each vertex of the full
+ * mesh must find nearly its own weight in the triangle that covers it. */
+static void simplifying_keeps_the_blend(void **state)
+{
+    (void)state;
+    static int16_t density[KARST_BRICK_SAMPLES];
+    static uint8_t materials[KARST_BRICK_SAMPLES];
+    for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++) {
+        density[i] = i < KARST_BRICK_SAMPLES / KARST_BRICK_SIDE * 9 ? -99 : 99;
+        materials[i] =
+            3 * (i % KARST_BRICK_SIDE) + i / KARST_BRICK_SIDE % KARST_BRICK_SIDE < 70 ? 1 : 2;
+    }
+    karst_mesh mesh;
+    karst_brick_mesh(best_scratch(), density, materials, 0, &mesh);
+    result full = finish(&mesh, KARST_FINISH_BLEND, 0), out = finish(&mesh, KARST_FINISH_BLEND, 32);
+    const karst_mesh *simple = &out.made.mesh;
+    assert_true(simple->index_count < mesh.index_count / 4);
+    uint32_t covered = 0;
+    for (size_t v = 0; v < full.made.mesh.vertex_count; v++) {
+        const uint16_t *at = full.made.mesh.positions + 3 * v;
+        for (uint32_t first = 0; first < simple->index_count; first += 3) {
+            int64_t whole = 0, weight = 0, least = 0;
+            for (uint32_t i = first; i < first + 3; i++) {
+                const uint16_t *a = place_of(simple, next_corner(i));
+                const uint16_t *b = place_of(simple, next_corner(next_corner(i)));
+                int64_t share = (a[0] - at[0]) * (b[1] - at[1]) - (a[1] - at[1]) * (b[0] - at[0]);
+                whole += share;
+                weight += share * weight_of(&out.made, simple->indices[i], 1);
+                least = share < least ? share : least;
+            }
+            if (least < 0)
+                continue;
+            assert_true(llabs(weight - whole * weight_of(&full.made, v, 1)) <=
+                        whole * KARST_BLEND_ERROR);
+            covered++;
+        }
+    }
+    assert_true(covered >= mesh.vertex_count);
+    free(full.memory);
+    free(out.memory);
+}
+
 /* ---- Seams ---- */
 
 static void check_seamless(const karst_mesh *mesh)
@@ -406,6 +448,7 @@ int main(void)
         cmocka_unit_test(a_triangle_has_one_set_of_ids),
         cmocka_unit_test(weights_agree_across_a_tile_border),
         cmocka_unit_test(weights_agree_where_palettes_meet),
+        cmocka_unit_test(simplifying_keeps_the_blend),
         cmocka_unit_test(a_seamless_skirt_continues_the_surface),
         cmocka_unit_test(bad_requests_are_refused),
     };

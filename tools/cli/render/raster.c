@@ -3,18 +3,23 @@
 
 typedef struct corner {
     vec place; /* It is first in the camera's space, and is then projected. */
-    vec normal, color;
+    vec normal;
+    float shares[KARST_BLEND_SLOTS]; /* They are those of the label's colours. */
 } corner;
 
 /* All samples of one triangle share these. */
 typedef struct label {
     uint8_t kind, lod;
+    uint32_t colors[KARST_BLEND_SLOTS];
+    bool is_blended;
 } label;
 
 static corner corner_between(const corner *a, const corner *b, float share)
 {
-    return (corner){vec_mix(a->place, b->place, share), vec_mix(a->normal, b->normal, share),
-                    vec_mix(a->color, b->color, share)};
+    corner between = {vec_mix(a->place, b->place, share), vec_mix(a->normal, b->normal, share)};
+    for (int slot = 0; slot < KARST_BLEND_SLOTS; slot++)
+        between.shares[slot] = a->shares[slot] + (b->shares[slot] - a->shares[slot]) * share;
+    return between;
 }
 
 static double twice_area(vec a, vec b, double x, double y)
@@ -28,9 +33,30 @@ static vec weighed(vec a, vec b, vec c, const float weights[3])
                    vec_times(c, weights[2]));
 }
 
+static vec channels_of(uint32_t color)
+{
+    return (vec){(float)(color >> 16), (float)(color >> 8 & 255), (float)(color & 255)};
+}
+
+/* Blended shares change over several cells. Squaring them narrows that, along the same curve. */
+static vec color_at(const corner at[3], const float weights[3], const label *of)
+{
+    vec sum = {0};
+    float total = 0;
+    for (int slot = 0; slot < KARST_BLEND_SLOTS; slot++) {
+        float share = 0;
+        for (int i = 0; i < 3; i++)
+            share += at[i].shares[slot] * weights[i];
+        share *= of->is_blended ? share : 1;
+        sum = vec_add(sum, vec_times(channels_of(of->colors[slot]), share));
+        total += share;
+    }
+    return vec_add(vec_times(sum, 1 / total), (vec){0.5F, 0.5F, 0.5F});
+}
+
 /* `weights` are the corners' shares on the screen, in any unit. */
-static void put_sample(const render_frame *frame, const corner at[3], float weights[3], label of,
-                       render_sample *sample)
+static void put_sample(const render_frame *frame, const corner at[3], float weights[3],
+                       const label *of, render_sample *sample)
 {
     float sum = 0, depth = 0;
     for (int i = 0; i < 3; i++) {
@@ -45,12 +71,12 @@ static void put_sample(const render_frame *frame, const corner at[3], float weig
         return;
     vec normal =
         vec_times(vec_unit(weighed(at[0].normal, at[1].normal, at[2].normal, weights)), 127);
-    vec color = weighed(at[0].color, at[1].color, at[2].color, weights);
+    vec color = color_at(at, weights, of);
     *sample = (render_sample){depth,
                               {(int8_t)normal.x, (int8_t)normal.y, (int8_t)normal.z},
                               {(uint8_t)color.x, (uint8_t)color.y, (uint8_t)color.z},
-                              of.kind,
-                              of.lod};
+                              of->kind,
+                              of->lod};
 }
 
 /* This returns the first sample whose middle is at or past `place`, within 0 to `size`. */
@@ -59,7 +85,7 @@ static int sample_from(float place, int size)
     return (int)fminf(fmaxf(ceilf(place - 0.5F), 0), (float)size);
 }
 
-static void fill_triangle(const render_frame *frame, corner at[3], label of)
+static void fill_triangle(const render_frame *frame, corner at[3], const label *of)
 {
     const render_camera *camera = &frame->camera;
     for (int i = 0; i < 3; i++)
@@ -82,7 +108,7 @@ static void fill_triangle(const render_frame *frame, corner at[3], label of)
 }
 
 /* This keeps what lies beyond the near plane, which is up to four corners. */
-static void draw_triangle(const render_frame *frame, const corner at[3], label of)
+static void draw_triangle(const render_frame *frame, const corner at[3], const label *of)
 {
     corner kept[4];
     int count = 0;
@@ -98,35 +124,16 @@ static void draw_triangle(const render_frame *frame, const corner at[3], label o
         fill_triangle(frame, (corner[3]){kept[0], kept[i - 1], kept[i]}, of);
 }
 
-static vec channels_of(uint32_t color)
-{
-    return (vec){(float)(color >> 16), (float)(color >> 8 & 255), (float)(color & 255)};
-}
-
-static vec color_of_vertex(const karst_finished_mesh *mesh, size_t vertex,
-                           const karst_colors *colors)
-{
-    if (!mesh->blend_ids)
-        return channels_of(colors->colors[mesh->mesh.materials[vertex]]);
-    vec sum = {0};
-    for (size_t i = KARST_BLEND_SLOTS * vertex; i < KARST_BLEND_SLOTS * (vertex + 1); i++)
-        sum = vec_add(sum, vec_times(channels_of(colors->colors[mesh->blend_ids[i]]),
-                                     mesh->blend_weights[i]));
-    return vec_times(sum, 1.0F / UINT8_MAX);
-}
-
 /* Tiles must agree on a shared vertex to the last bit, so it is placed in doubles first. */
-static corner corner_of(const render_camera *camera, karst_tile_key key,
-                        const karst_finished_mesh *mesh, size_t vertex, const karst_colors *colors)
+static corner corner_of(const render_camera *camera, karst_tile_key key, const karst_mesh *mesh,
+                        size_t vertex)
 {
-    const uint16_t *at = &mesh->mesh.positions[3 * vertex];
-    const int16_t *normal = &mesh->mesh.normals[3 * vertex];
+    const uint16_t *at = &mesh->positions[3 * vertex];
+    const int16_t *normal = &mesh->normals[3 * vertex];
     double side = KARST_TILE_CELLS << key.lod, unit = (double)(1 << key.lod) / KARST_UNIT;
     vec place = render_from_eye(camera, key.x * side + at[0] * unit, key.y * side + at[1] * unit,
                                 key.z * side + at[2] * unit);
-    return (corner){render_in_view(camera, place),
-                    {normal[0], normal[1], normal[2]},
-                    color_of_vertex(mesh, vertex, colors)};
+    return (corner){render_in_view(camera, place), {normal[0], normal[1], normal[2]}};
 }
 
 void render_mesh(const render_frame *frame, karst_tile_key key, const karst_finished_mesh *mesh,
@@ -134,9 +141,20 @@ void render_mesh(const render_frame *frame, karst_tile_key key, const karst_fini
 {
     for (uint32_t i = 0; i < mesh->mesh.index_count; i += 3) {
         corner at[3];
-        for (uint32_t k = 0; k < 3; k++)
-            at[k] = corner_of(&frame->camera, key, mesh, mesh->mesh.indices[i + k], colors);
-        draw_triangle(frame, at, (label){RENDER_SURFACE, (uint8_t)key.lod});
+        label of = {RENDER_SURFACE, (uint8_t)key.lod, .is_blended = mesh->blend_ids != NULL};
+        for (uint32_t k = 0; k < 3; k++) {
+            size_t vertex = mesh->mesh.indices[i + k], first = KARST_BLEND_SLOTS * vertex;
+            at[k] = corner_of(&frame->camera, key, &mesh->mesh, vertex);
+            for (size_t slot = 0; mesh->blend_ids && slot < KARST_BLEND_SLOTS; slot++) {
+                of.colors[slot] = colors->colors[mesh->blend_ids[first + slot]];
+                at[k].shares[slot] = mesh->blend_weights[first + slot];
+            }
+            if (!mesh->blend_ids) {
+                of.colors[k] = colors->colors[mesh->mesh.materials[vertex]];
+                at[k].shares[k] = 1;
+            }
+        }
+        draw_triangle(frame, at, &of);
     }
 }
 
@@ -145,9 +163,9 @@ void render_facet(const render_frame *frame, const vec corners[3], uint32_t colo
     vec normal = vec_cross(vec_minus(corners[1], corners[0]), vec_minus(corners[2], corners[0]));
     corner at[3];
     for (int k = 0; k < 3; k++)
-        at[k] = (corner){render_in_view(&frame->camera, corners[k]), normal, channels_of(color)};
+        at[k] = (corner){render_in_view(&frame->camera, corners[k]), normal, {1}};
     if (vec_dot(normal, normal) > 0)
-        draw_triangle(frame, at, (label){kind});
+        draw_triangle(frame, at, &(label){kind, .colors = {color}});
 }
 
 static void draw_dot(const render_frame *frame, vec in_view)
