@@ -130,9 +130,9 @@ static int64_t scale_of_copy(const karst_stamp *stamp, int32_t scale)
     return karst_max64((int64_t)stamp->values[SCALE] * scale >> 16, 1);
 }
 
-/* The result holds the stamp at this scale and at all smaller ones. */
-static karst_stamp_extent scaled_extent(const karst_stamp *stamp, int64_t scale)
+karst_stamp_extent karst_extent_of_copy(const karst_stamp *stamp, int32_t copy_scale)
 {
+    int64_t scale = scale_of_copy(stamp, copy_scale);
     const karst_stamp_extent *own = &stamp->extent;
     const int64_t slack = 16;
     scale += scale / 1024; /* Sines are not exact. */
@@ -178,64 +178,6 @@ static const char *settle_stamp(karst_stamp *stamp, const karst_landscape *groun
     return NULL;
 }
 
-/* The work of drawing is counted in rows of samples, each of which takes about 15 ns. */
-enum {
-    TILE_ROWS_MAX = 1 << 21,
-    MESH_ROWS = 6,    /* A mesh's row costs as much as this many of a plain shape. */
-    MARGIN_ROWS = 12, /* A shape is drawn in this many more rows and slices than it has. */
-    CUBE_SIZES = 17   /* A cube is 2^n voxels wide, for an n under this. */
-};
-
-/* This sums the rows of the copies in one cube of a grid. They follow each other in a list. */
-typedef struct cube_tally {
-    int32_t place[3];
-    int64_t rows, most;
-} cube_tally;
-
-static void count_in_cube(cube_tally *cube, int32_t size, const karst_copy *copy, int64_t rows)
-{
-    uint32_t differing = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        differing |= (uint32_t)(cube->place[axis] ^ copy->place[axis]);
-        cube->place[axis] = copy->place[axis];
-    }
-    cube->rows = (differing >> 8 >> size ? 0 : cube->rows) + rows;
-    cube->most = karst_max64(cube->most, cube->rows);
-}
-
-/* It adds what the fullest tile of each LOD may cost for a list, and returns false past the limit.
- * A copy counts in cubes as wide as itself and a tile together, so a tile meets at most eight. */
-static bool add_crowds(const karst_stamp *stamp, int64_t rows[KARST_LOD_MAX + 1])
-{
-    const karst_copy_list *list = &stamp->list;
-    if (list->counts[0] == 0)
-        return true;
-    cube_tally cubes[KARST_LOD_MAX + 1][CUBE_SIZES] = {0};
-    for (int32_t i = 0; i < list->counts[0]; i++) {
-        karst_copy copy = karst_copy_at(list, i);
-        karst_stamp_extent extent = scaled_extent(stamp, scale_of_copy(stamp, copy.scale));
-        int64_t width = extent.width >> 8, height = (extent.top - extent.bottom) >> 8;
-        for (int32_t lod = 0, size = 6; lod <= KARST_LOD_MAX && width >> lod; lod++) {
-            while (size < CUBE_SIZES - 1 && 1 << size < width + (KARST_TILE_CELLS << lod))
-                size++;
-            int64_t drawn = karst_min64((width >> lod) + MARGIN_ROWS, KARST_BRICK_SIDE) *
-                            karst_min64((height >> lod) + MARGIN_ROWS, KARST_BRICK_SIDE);
-            count_in_cube(&cubes[lod][size], size, &copy, drawn);
-        }
-    }
-    /* On the ground, copies of any z may end up side by side. */
-    karst_copy_group all = karst_copy_group_at(list, list->top, 0);
-    int32_t spread = stamp->ground ? (all.high[2] >> 8) - (all.low[2] >> 8) : 0;
-    bool fits = true;
-    for (int32_t lod = 0; lod <= KARST_LOD_MAX; lod++) {
-        for (int32_t size = 0; size < CUBE_SIZES; size++)
-            rows[lod] +=
-                cubes[lod][size].most * (stamp->mesh.body ? MESH_ROWS : 1) * (1 + (spread >> size));
-        fits &= rows[lod] <= TILE_ROWS_MAX;
-    }
-    return fits;
-}
-
 bool karst_stamps_settle(karst_plan *plan)
 {
     const karst_landscape *ground = NULL;
@@ -245,7 +187,7 @@ bool karst_stamps_settle(karst_plan *plan)
     int64_t rows[KARST_LOD_MAX + 1] = {0};
     for (int32_t i = 0; i < plan->stamp_count; i++) {
         const char *fault = settle_stamp(&plan->stamps[i], ground);
-        if (!fault && !add_crowds(&plan->stamps[i], rows))
+        if (!fault && !karst_stamp_add_cost(&plan->stamps[i], rows))
             fault = "so many copies meet in one tile, with those of the lists before, that it "
                     "would take too long; make them fewer or smaller, or spread them out";
         plan->fault = (karst_plan_fault){fault, NULL, i + 1};
@@ -333,7 +275,7 @@ static void bound_ground_in_reach(stamping *on)
     const karst_stamp *stamp = on->stamp;
     const karst_landscape *ground = stamp->ground;
     karst_copy_group all = karst_copy_group_at(&stamp->list, stamp->list.top, 0);
-    int32_t reach = (int32_t)(scaled_extent(stamp, scale_of_copy(stamp, all.scale)).level >> 8) + 2;
+    int32_t reach = (int32_t)(karst_extent_of_copy(stamp, all.scale).level >> 8) + 2;
     karst_area area;
     for (int axis = 0; axis < 2; axis++)
         area.span[axis] =
@@ -350,7 +292,7 @@ static void bound_ground_in_reach(stamping *on)
 static bool may_show(stamping *on, const karst_copy_group *group, bool is_one_copy)
 {
     const karst_stamp *stamp = on->stamp;
-    karst_stamp_extent extent = scaled_extent(stamp, scale_of_copy(stamp, group->scale));
+    karst_stamp_extent extent = karst_extent_of_copy(stamp, group->scale);
     karst_point low = karst_plus(moved_place(stamp, group->low),
                                  (karst_point){-extent.level, -extent.level, extent.bottom});
     karst_point high = karst_plus(moved_place(stamp, group->high),

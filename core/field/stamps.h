@@ -37,6 +37,13 @@ karst_stamp karst_stamp_make(const int32_t *values, const karst_asset *assets);
  * fault, which the plan then holds. */
 bool karst_stamps_settle(karst_plan *plan);
 
+/* The result holds a copy of this scale, and all smaller ones. */
+karst_stamp_extent karst_extent_of_copy(const karst_stamp *stamp, int32_t copy_scale);
+
+/* It adds what a stamp's list may cost in the fullest tile of each LOD, and returns false if that
+ * is past the limit. */
+bool karst_stamp_add_cost(const karst_stamp *stamp, int64_t rows[KARST_LOD_MAX + 1]);
+
 void karst_stamp_draw(const karst_stamp *stamp, karst_canvas *canvas);
 
 #endif

@@ -30,10 +30,20 @@ static karst_status refuse_key(const karst_document *document, const karst_item 
                                karst_item_phrase(key).text, advice, keys);
 }
 
+static bool is_listed(const char *const *names, const char *name)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
 static karst_status refuse_unknown(const karst_document *document, const karst_item *key,
                                    const char *what, const char *const *own_keys,
                                    karst_node *const *nodes)
 {
+    static const char *const top_keys[] = {"fields", "materials", "stamps", NULL};
+    if (is_listed(top_keys, key->text))
+        return refuse_key(document, key, what, "; it belongs at the top, beside 'strates'", "");
     search s = {.nearest = karst_suggest_for(key->text)};
     for (; *own_keys; own_keys++)
         offer(&s, *own_keys);
@@ -44,13 +54,6 @@ static karst_status refuse_unknown(const karst_document *document, const karst_i
     if (s.nearest.name)
         return refuse_key(document, key, what, s.nearest.hint, "");
     return refuse_key(document, key, what, "; its keys are ", s.offered.text);
-}
-
-static bool is_listed(const char *const *names, const char *name)
-{
-    while (*names && strcmp(*names, name) != 0)
-        names++;
-    return *names != NULL;
 }
 
 /* Returns where the value of the parameter of this name is kept, or NULL. */

@@ -72,14 +72,42 @@ typedef struct step_writer {
     int32_t step_count, expression_count, cost;
 } step_writer;
 
-static karst_status refuse_input(const step_writer *out, const karst_entry *entry,
+/* It gives the innermost field of the expression that was written last which depends on an input
+ * that the key does not offer, or NULL. Writing has marked the expression's terms. */
+static const karst_field *find_culprit(const karst_parser *parser, const karst_param *param,
+                                       karst_term whole)
+{
+    const karst_field *first = NULL;
+    karst_graph *graph = parser->graph;
+    /* Operands have lower terms, so one pass finds all that depend on such an input. */
+    for (karst_term term = 1; term <= whole; term++) {
+        const karst_graph_node *node = &graph->nodes[term];
+        const karst_line step = {KARST_LINE_STEP, "", {node->schema}};
+        bool depends = node->schema->param_count == 0 && karst_expression_cost(&step, 1, param) < 0;
+        for (int32_t i = 0; i < karst_operand_count(node->schema); i++)
+            depends |= graph->marks[node->values[i]] < 0;
+        graph->marks[term] = depends && graph->marks[term] ? -1 : 0;
+    }
+    for (const karst_field *field = parser->fields; field < parser->fields + parser->field_count;
+         field++)
+        if (field->term <= whole && graph->marks[field->term] < 0 &&
+            (!first || field->term < first->term))
+            first = field;
+    return first;
+}
+
+static karst_status refuse_input(const step_writer *out, const struct karst_expression_use *use,
                                  const karst_param *param, const karst_line *steps)
 {
+    const karst_entry *entry = use->entry;
     while (steps->node.schema->param_count > 0 || karst_expression_cost(steps, 1, param) >= 0)
         steps++;
-    return karst_document_fail(out->all->document, entry->value->place,
-                               "this '%s' must be %s, but depends on '%s'", entry->key->text,
-                               karst_param_allowed(param).text, steps->node.schema->name);
+    const char *input = steps->node.schema->name;
+    const karst_field *field = find_culprit(&out->all->parser, param, use->term);
+    return karst_document_fail(
+        out->all->document, entry->value->place, "this '%s' must be %s, but depends on '%s'%s%s",
+        entry->key->text, karst_param_allowed(param).text, input,
+        field ? " through the field " : "", field ? karst_item_phrase(field->entry->key).text : "");
 }
 
 static karst_status write_expression(step_writer *out, const karst_param *param, int32_t *value)
@@ -97,7 +125,7 @@ static karst_status write_expression(step_writer *out, const karst_param *param,
                                    KARST_STEPS_MAX);
     int32_t cost = karst_expression_cost(steps, count, param);
     if (cost < 0)
-        return refuse_input(out, use->entry, param, steps);
+        return refuse_input(out, use, param, steps);
     steps[count] = (karst_line){KARST_LINE_STEP, "", {karst_step_named("result")}};
     out->step_count += count + 1;
     out->cost += cost;

@@ -107,8 +107,11 @@ karst_status karst_entry_refuse(const karst_document *document, const karst_entr
 }
 
 /* Returns advice on how to write a text that was not read as a number. */
-static const char *number_advice(const char *text)
+static const char *number_advice(const char *key, const char *text)
 {
+    bool is_formula = strpbrk(text, "(*/") || strstr(text, " + ") || strstr(text, " - ");
+    if (is_formula && (strcmp(key, "height") == 0 || strcmp(key, "density") == 0))
+        return "; for an expression use 'archetype: custom', or the modifier 'reshape'";
     const char *digits = text + (text[0] == '-' || text[0] == '+');
     size_t count = strspn(digits, "0123456789.");
     if (count == 0)
@@ -132,7 +135,7 @@ static karst_status read_number(const karst_document *document, const karst_para
     karst_decimal number;
     if (!karst_decimal_parse(text, scale, &number))
         return karst_entry_refuse(document, entry, karst_param_allowed(param).text,
-                                  number_advice(text));
+                                  number_advice(param->name, text));
     if (number.value < param->min || number.value > param->max || (scale == 1 && !number.exact))
         return karst_entry_refuse(document, entry, karst_param_allowed(param).text, "");
     *value = (int32_t)number.value;

@@ -61,7 +61,9 @@ void karstd_view_note_edits(karstd_view *view, const karstd_news *news)
         karstd_unseen_add_edit(&view->later, record);
         karstd_occlusion_note_change(view, &record->changed);
         if (view->event_radius > 0 &&
-            karst_lod_rules_is_near(&view->rules, &record->changed, view->event_radius))
+            (karst_lod_rules_is_near(&view->rules, &record->changed, view->event_radius) ||
+             (view->move &&
+              karst_lod_rules_is_near(&view->move->rules, &record->changed, view->event_radius))))
             karstd_unseen_add_event(&view->later, record);
     }
     view->known_head = view->world->head;

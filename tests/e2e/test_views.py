@@ -225,6 +225,24 @@ def test_a_slow_view_is_told_of_the_edits_that_it_missed(start, count, strokes):
     assert 0 < batch.missed_edits == count - len(batch.edits) and batch.ByteSize() < 2 << 20
 
 
+def test_edits_near_a_move_that_waits_come_as_events(start):
+    server = start()
+    watcher = Watcher(server.link(), anchors=far_anchors(0), event_radius=64, window_bytes=1)
+    watcher.pays = False
+    watcher.settle(lambda batch: True)
+    there = pb.Anchors(anchors=[pb.Anchor(y=-9000, radius=1)])
+    link = server.link()
+    # The second move finds the selection for the first under way.
+    watcher.move(anchors=far_anchors(1))
+    watcher.ask(update_view=pb.UpdateView(view=watcher.id, anchors=there))
+    edit(link, "demo", stroke((0, -9000, 900), 2, pb.OP_FILL))
+    watcher.pays = True
+    watcher.link.send(update_view=pb.UpdateView(
+        view=watcher.id, credit=sum(batch.bytes for batch in watcher.batches)))
+    watcher.settle(lambda batch: batch.revision == 1)
+    assert [record.revision for batch in watcher.batches for record in batch.edits] == [1]
+
+
 def test_a_reconnecting_client_gets_only_what_changed(start):
     server = start()
     link = server.link()
