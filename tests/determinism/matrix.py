@@ -162,7 +162,7 @@ def coverage() -> list[Row]:
                    capture_output=True)
     files = [file for path in folder.glob("*.json.gz")
              for file in json.loads(gzip.decompress(path.read_bytes()))["files"]
-             if re.match(r"core/(ops|spline|asset|program)/.*\.c|.*water.*\.c|.*stamps\.c", file["file"])]
+             if re.match(r"core/((ops|spline|asset|program)/|.*water|.*stamps).*\.c", file["file"])]
     idle = [f"{file['file']}: {function['name']}" for file in files
             for function in file["functions"] if function["execution_count"] == 0]
     if idle or not files:

@@ -230,11 +230,11 @@ def test_edits_near_a_move_that_waits_come_as_events(start):
     watcher = Watcher(server.link(), anchors=far_anchors(0), event_radius=64, window_bytes=1)
     watcher.pays = False
     watcher.settle(lambda batch: True)
-    there = pb.Anchors(anchors=[pb.Anchor(y=-9000, radius=1)])
+    there = pb.Anchors(anchors=[pb.Anchor(y=-9000, z=900, radius=1)])
     link = server.link()
     # The second move finds the selection for the first under way.
     watcher.move(anchors=far_anchors(1))
-    watcher.ask(update_view=pb.UpdateView(view=watcher.id, anchors=there))
+    watcher.focus = watcher.ask(update_view=pb.UpdateView(view=watcher.id, anchors=there)).id
     edit(link, "demo", stroke((0, -9000, 900), 2, pb.OP_FILL))
     watcher.pays = True
     watcher.link.send(update_view=pb.UpdateView(
