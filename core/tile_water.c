@@ -70,8 +70,9 @@ static int64_t level_of_corner(const karst_water_column *own)
     return level;
 }
 
-static void add_squares(const water_slab *slab, const karst_water_column *columns,
-                        karst_water_surface *surface)
+/* A square counts only within its strate, as queries have it. */
+static void add_squares(const karst_plan *plan, const karst_strate *strate, const water_slab *slab,
+                        const karst_water_column *columns, karst_water_surface *surface)
 {
     for (int32_t cell = 0; cell < KARST_TILE_CELLS * KARST_TILE_CELLS; cell++) {
         int32_t x = cell % KARST_TILE_CELLS, y = cell / KARST_TILE_CELLS;
@@ -84,7 +85,8 @@ static void add_squares(const water_slab *slab, const karst_water_column *column
             levels[i] = level_of_corner(first + i / 2 * WIDE_SIDE + i % 2);
             highest = karst_max64(highest, levels[i]);
         }
-        if (highest < slab->low || highest >= slab->high)
+        if (highest < slab->low || highest >= slab->high ||
+            karst_plan_strate_at(plan, highest - 1) != strate->index)
             continue;
         surface->rows[y] |= UINT32_C(1) << x;
         surface->square_count++;
@@ -113,7 +115,7 @@ karst_status karst_tile_water(const karst_plan *plan, karst_scratch *scratch, ka
             karst_water_columns(strate, scratch, &slab.box, columns);
         else
             flood_columns(plan, scratch, slab.box, strate->info.water, columns);
-        add_squares(&slab, columns, surface);
+        add_squares(plan, strate, &slab, columns, surface);
     }
     return karst_scratch_status(scratch);
 }

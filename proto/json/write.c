@@ -123,12 +123,12 @@ json_t *karst_json_material(uint32_t id, const karst_material *material)
 
 json_t *karst_json_strate(const karst_strate_info *strate, bool has_water_by_columns)
 {
-    return json_pack("{ss ss si si so so sb sb sb}", "name", strate->name, "archetype",
+    return json_pack("{ss ss si si so so so* sb sb}", "name", strate->name, "archetype",
                      strate->archetype, "top", strate->top, "bottom", strate->bottom, "landing",
                      karst_json_length(strate->landing), "water",
                      strate->water == KARST_DRY ? json_null() : karst_json_length(strate->water),
-                     "water_by_columns", has_water_by_columns, "open_sky", strate->open_sky,
-                     "sealed", strate->sealed);
+                     "water_by_columns", has_water_by_columns ? json_true() : NULL, "open_sky",
+                     strate->open_sky, "sealed", strate->sealed);
 }
 
 json_t *karst_json_with_plan(json_t *object, const karst_plan *plan)

@@ -152,6 +152,16 @@ static void proofs_lose_no_water_and_neighbours_share_their_corners(void **state
     assert_true(shared > 300 && proven > 20);
 }
 
+static void water_has_no_surface_above_its_strate(void **state)
+{
+    (void)state;
+    karst_terrain *terrain = terrain_of_text(
+        "strates: [{archetype: custom}, {archetype: custom, height: -300, waters: [{level: 60}]}]",
+        1);
+    assert_int_equal(surface_of(terrain->plan, (karst_tile_key){0, 0, 0, 1}, 0).square_count, 0);
+    free(terrain);
+}
+
 static void one_level_floods_a_pit_and_water_by_columns_does_not(void **state)
 {
     (void)state;
@@ -182,6 +192,7 @@ int main(void)
         cmocka_unit_test(a_river_runs_downhill_between_its_banks_to_the_sea),
         cmocka_unit_test(the_origin_of_each_landscape_is_dry_whatever_the_seed),
         cmocka_unit_test(proofs_lose_no_water_and_neighbours_share_their_corners),
+        cmocka_unit_test(water_has_no_surface_above_its_strate),
         cmocka_unit_test(one_level_floods_a_pit_and_water_by_columns_does_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
