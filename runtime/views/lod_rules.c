@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "core/karst_world.h"
+#include "runtime/views/tree.h"
 
 #define DEGREE (3.14159265358979323846 / 180)
-#define SLACK 1.15 /* Distances grow by this factor before a tile that is there is given up. */
+#define SLACK 1.15    /* Distances grow by this factor before a tile that is there is given up. */
+#define ROUNDING 1e-4 /* This is far more than the relative error of a float. */
 
 /* These are in voxels, unless their comments say otherwise. */
 enum {
@@ -363,6 +365,119 @@ karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key
                                                           : KARST_HELD_BACK;
     return verdict;
 }
+
+/* ---- Judging eight children at once ---- */
+
+/* The loops over the children are in single precision, and have no branch, so that they become
+ * vector code. A child that is within a rounding error of a limit is left to the full judgement. */
+static const float UPPER[3][8] = {
+    {0, 1, 0, 1, 0, 1, 0, 1}, {0, 0, 1, 1, 0, 0, 1, 1}, {0, 0, 0, 0, 1, 1, 1, 1}};
+static const unsigned CHILD_BITS[8] = {1, 2, 4, 8, 16, 32, 64, 128};
+
+static unsigned over(const float values[8], double limit)
+{
+    unsigned mask = 0;
+    for (int child = 0; child < 8; child++)
+        mask |= -(unsigned)(values[child] > (float)limit) & CHILD_BITS[child];
+    return mask;
+}
+
+static unsigned further_than(const float squares[8], double distance)
+{
+    return over(squares, distance * distance * (1 + ROUNDING));
+}
+
+/* This is the first child's box, swept and relative to the eye. The others lie a side further. */
+typedef struct first_child {
+    double low[3], high[3];
+    float side;
+} first_child;
+
+static void find_squared_distances(const first_child *first, float squares[8])
+{
+    float terms[3][2];
+    for (int axis = 0; axis < 3; axis++) {
+        for (int half = 0; half < 2; half++) {
+            double shift = half * (double)first->side;
+            double gap = greater(greater(first->low[axis] + shift, -first->high[axis] - shift), 0);
+            terms[axis][half] = (float)(gap * gap);
+        }
+    }
+    for (int child = 0; child < 8; child++)
+        squares[child] = terms[0][0] * (1 - UPPER[0][child]) + terms[0][1] * UPPER[0][child] +
+                         terms[1][0] * (1 - UPPER[1][child]) + terms[1][1] * UPPER[1][child] +
+                         terms[2][0] * (1 - UPPER[2][child]) + terms[2][1] * UPPER[2][child];
+}
+
+/* Gives how far each child lies outside the frustum, which is negative if it reaches in. */
+static void find_depths(const karst_lod_rules *rules, const first_child *first, float depths[8])
+{
+    for (int child = 0; child < 8; child++)
+        depths[child] = -INFINITY;
+    for (int i = 0; i < 4; i++) {
+        const double *plane = rules->planes[i];
+        double height = 0;
+        for (int axis = 0; axis < 3; axis++)
+            height += greater(plane[axis] * first->low[axis], plane[axis] * first->high[axis]);
+        for (int child = 0; child < 8; child++) {
+            float depth = (float)-height - first->side * ((float)plane[0] * UPPER[0][child] +
+                                                          (float)plane[1] * UPPER[1][child] +
+                                                          (float)plane[2] * UPPER[2][child]);
+            depths[child] = depth > depths[child] ? depth : depths[child];
+        }
+    }
+}
+
+static unsigned behind_seals(const karst_lod_rules *rules, const karst_bounds *box)
+{
+    double middle = (box->low[2] + box->high[2]) / 2;
+    return (middle <= rules->open_low || box->low[2] >= rules->open_high ? 0x0fU : 0) |
+           (box->high[2] <= rules->open_low || middle >= rules->open_high ? 0xf0U : 0);
+}
+
+uint8_t karst_lod_rules_settled(const karst_lod_rules *rules, karst_tile_key parent, uint8_t shown,
+                                uint8_t split, const karst_near *nearby)
+{
+    if (!rules->has_camera || !(shown | split))
+        return 0;
+    karst_bounds box = box_of(parent);
+    double cell = 1 << (parent.lod - 1), side = cell * KARST_TILE_CELLS;
+    first_child first = {.side = (float)side};
+    for (int axis = 0; axis < 3; axis++) {
+        double low = box.low[axis] - rules->eye[axis];
+        first.low[axis] = low - greater(rules->ahead[axis], 0);
+        first.high[axis] = low + side + greater(-rules->ahead[axis], 0);
+    }
+    float squares[8], depths[8];
+    find_squared_distances(&first, squares);
+    unsigned in_reach = ~further_than(squares, rules->camera.distance);
+    if (parent.lod == 1)
+        return (uint8_t)(shown & in_reach);
+
+    /* A child that is split has some slack in its distances, which makes up for rounding. */
+    double reach = cell * rules->reach * rules->detail;
+    unsigned sealed = behind_seals(rules, &box);
+    unsigned fine = shown & further_than(squares, greater(reach, UNDERFOOT));
+    unsigned coarse = split & ~further_than(squares, reach) & ~sealed;
+    if (shown & ~fine & sealed && !narrow(rules, &box, PAST_HOLE, (karst_near[]){*nearby}))
+        fine |= shown & sealed & further_than(squares, THROUGH_SEAL);
+    unsigned beyond_rear =
+        further_than(squares, greater(reach / OUTSIDE_FACTOR, rules->camera.rear_radius));
+    if (((shown & ~fine) | coarse) & beyond_rear) {
+        find_depths(rules, &first, depths);
+        fine |=
+            shown & beyond_rear & further_than(squares, UNDERFOOT) & over(depths, side * ROUNDING);
+        coarse &= ~(beyond_rear & over(depths, -side * ROUNDING));
+    }
+    for (unsigned rest = rules->seen ? coarse : 0; rest; rest &= rest - 1) {
+        int child = __builtin_ctz(rest);
+        if (!karst_seen_has(rules->seen, karstd_child_key(parent, child)))
+            coarse &= ~CHILD_BITS[child];
+    }
+    return (uint8_t)((fine | coarse) & in_reach);
+}
+
+/* ---- Edits ---- */
 
 bool karst_lod_rules_may_see(const karst_lod_rules *rules, const karst_bounds *box)
 {

@@ -82,6 +82,11 @@ void karst_lod_rules_roots(const karst_lod_rules *rules, uint32_t anchor, karst_
 karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key key, bool shown,
                                     bool split, karst_near *nearby);
 
+/* Takes a bit for each of a tile's children that is shown, and for each that is split. Returns
+ * those that are surely to stay so. That is most, and takes about as long as judging one. */
+uint8_t karst_lod_rules_settled(const karst_lod_rules *rules, karst_tile_key parent, uint8_t shown,
+                                uint8_t split, const karst_near *nearby);
+
 /* Notes an edited tile that has a surface. Returns true if it may be a new hole in a seal. */
 bool karst_lod_rules_note_edited(karst_lod_rules *rules, karst_tile_key key);
 

@@ -12,7 +12,8 @@ enum {
     STRIDE = 6, /* A survey is due once the eye, or the way ahead, has moved this many voxels. */
     JUMP = 256, /* After a move of this many voxels at once, what was seen before is forgotten. */
     RAYS_PER_VOXEL = 128,
-    RAYS_MAX = 4096,
+    RAYS_FOR_MOVE_MAX = 2048,
+    FIRST_RAYS = 4096,
     UNTIMED_STEPS = 32 /* The clock is read after this many, or after making a tile. */
 };
 
@@ -112,11 +113,11 @@ static uint32_t rays_due(const karstd_occlusion *occlusion)
     const karstd_survey_def *last = &occlusion->last;
     if (last->spread_rays == 0 || rules->reach > last->reach ||
         rules->camera.distance > last->distance)
-        return RAYS_MAX;
+        return FIRST_RAYS;
     /* A walker who turns changes the way ahead, but stays within the spread of the origins. */
     double moved = fmax(distance_between(rules->eye, last->eye),
                         distance_between(rules->ahead, last->ahead) / 4);
-    return moved < STRIDE ? 0 : (uint32_t)fmin(moved * RAYS_PER_VOXEL, RAYS_MAX);
+    return moved < STRIDE ? 0 : (uint32_t)fmin(moved * RAYS_PER_VOXEL, RAYS_FOR_MOVE_MAX);
 }
 
 bool karstd_occlusion_is_busy(const karstd_view *view)

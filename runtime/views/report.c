@@ -40,7 +40,7 @@ static void visit(karstd_view *view, karstd_walk_place at)
     karst_verdict verdict = karst_lod_rules_judge(&view->rules, at.key, at.node->shown,
                                                   at.node->children != NULL, &at.nearby);
     if (at.node->children) {
-        karstd_walk_enter(&view->report->walk, at);
+        karstd_walk_enter(&view->report->walk, at, UINT8_MAX, 0);
         return;
     }
     bool is_empty = !at.node->shown && verdict.wish != KARST_OUT_OF_REACH;

@@ -93,9 +93,25 @@ shows_any(const karstd_tree_node *node) /* NOLINT(misc-no-recursion): as deep as
     return node->shown;
 }
 
+/* Has the walk go on with a split tile's children, but for the shown ones that need nothing. */
+static void enter(const karstd_view *view, karstd_walk *walk, const karstd_walk_place *at)
+{
+    uint8_t shown = 0, split = 0;
+    for (int child = 0; child < 8; child++) {
+        shown |= (uint8_t)(at->node->children[child].shown << child);
+        split |= (uint8_t)((at->node->children[child].children != NULL) << child);
+    }
+    uint8_t settled = karst_lod_rules_settled(&view->rules, at->key, shown, split, &at->nearby);
+    karstd_walk_enter(walk, *at, (uint8_t) ~(settled & shown), settled);
+}
+
 /* Queues the step that a tile needs, or else has the walk go on with its children. */
 static void visit(karstd_view *view, karstd_walk *walk, karstd_walk_place at)
 {
+    if (at.is_settled) {
+        enter(view, walk, &at);
+        return;
+    }
     karstd_tree_node *node = at.node;
     karst_tile_key key = at.key;
     karst_verdict verdict =
@@ -116,7 +132,7 @@ static void visit(karstd_view *view, karstd_walk *walk, karstd_walk_place at)
     if (finer && !node->shown && !node->children && !is_bloated)
         karstd_tree_split(&view->tree, node, key);
     if (finer && node->children) {
-        karstd_walk_enter(walk, at);
+        enter(view, walk, &at);
         return;
     }
     if (node->shown)

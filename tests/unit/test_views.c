@@ -2,9 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/process.h"
 #include "runtime/views/view.h"
 #include "tests/support/session.h"
+#include "tests/support/world.h"
 
 enum {
     SHOWN_MAX = 4096
@@ -334,6 +336,69 @@ static void walking_the_tree_finds_the_skirts_that_each_tile_has(void **state)
     karst_buffer_free(&changes);
 }
 
+static void children_that_pass_for_settled_are_so_when_judged_one_by_one(void **state)
+{
+    (void)state;
+    karst_terrain *depths = terrain_of_preset("depths", 1);
+    uint32_t settled = 0, staying = 0;
+    for (int32_t round = 0; round < test_rounds(200); round++) {
+        uint64_t seed = karst_scramble((uint64_t)round);
+        float way[6];
+        for (uint32_t i = 0; i < 6; i++)
+            way[i] = (float)karst_pick(seed, i, -200, 200) + 0.5F;
+        /* Whole numbers put many tiles right on a limit. */
+        const int32_t eye[3] = {karst_pick(seed, 6, -40, 40) * 16,
+                                karst_pick(seed, 7, -40, 40) * 16,
+                                karst_pick(seed, 8, -160, 20) * 16};
+        Karst__V1__Camera camera = {MESSAGE(camera),
+                                    eye[0],
+                                    eye[1],
+                                    eye[2],
+                                    way[0],
+                                    way[1],
+                                    way[2],
+                                    way[3],
+                                    way[4],
+                                    way[5],
+                                    round % 2,
+                                    .pixel_error = (float)karst_pick(seed, 9, 3, 60),
+                                    .distance = (float)(64 << round % 9),
+                                    .rear_radius = (float)(round % 5 * 64)};
+        karst_lod_rules rules = {0};
+        assert_int_equal(
+            karst_lod_rules_aim(&rules, &camera, depths->plan, &(bool){false}, &(karst_problem){0}),
+            KARST_OK);
+        rules.detail = round % 3 ? 1 : 0.4;
+        static karst_seen seen;
+        karst_seen_center(&seen, rules.eye);
+        rules.seen = round % 4 == 0 ? &seen : NULL;
+        for (uint32_t i = 10; i < 2000; i += 4) {
+            int32_t lod = karst_pick(seed, i, 1, 8), at[3];
+            for (uint32_t axis = 0; axis < 3; axis++)
+                at[axis] = (eye[axis] >> (5 + lod)) + karst_pick(seed, i + 1 + axis, -3, 3);
+            karst_tile_key parent = {lod, at[0], at[1], at[2]};
+            if (i % 3 == 0)
+                karst_seen_add(&seen, parent);
+            uint8_t split = lod > 1 ? (uint8_t)karst_scramble(seed + i) : 0;
+            uint8_t mask =
+                karst_lod_rules_settled(&rules, parent, (uint8_t)~split, split, &KARST_NEAR_ALL);
+            for (int child = 0; child < 8; child++) {
+                bool is_split = split >> child & 1;
+                karst_verdict verdict = karst_lod_rules_judge(
+                    &rules, karstd_child_key(parent, child), !is_split, is_split, &KARST_NEAR_ALL);
+                bool stays = verdict.wish != KARST_OUT_OF_REACH &&
+                             (verdict.wish == KARST_TOO_COARSE) == is_split;
+                assert_true(stays || !(mask >> child & 1));
+                staying += stays;
+                settled += mask >> child & 1;
+            }
+        }
+        karst_lod_rules_free(&rules);
+    }
+    assert_true(settled > staying / 4 * 3);
+    free(depths);
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -349,6 +414,7 @@ int main(void)
         TEST(held_tiles_may_not_overlap),
         TEST(a_tile_has_skirts_where_its_neighbour_has_another_lod),
         TEST(walking_the_tree_finds_the_skirts_that_each_tile_has),
+        cmocka_unit_test(children_that_pass_for_settled_are_so_when_judged_one_by_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
