@@ -41,6 +41,23 @@ def test_every_route_runs_and_leaves_nothing_behind(server, route, shows):
     wait_until(lambda: server.metric("views") == server.metric("jobs") == 0)
 
 
+def test_a_load_asks_for_occlusion_unless_it_is_plain(server):
+    def complete(*flags):
+        return load_until(lambda seen: seen["to_complete_ms"]["count"] == 1, server,
+                          "--strate", 3, "--speed", 0, "--pixels", 16, *flags)
+
+    assert complete()["tiles"] < complete("--plain")["tiles"]
+
+
+def test_only_a_camera_that_outruns_its_view_has_pixels_over_their_error(server):
+    def sampled(route, speed):
+        return load_until(lambda seen: seen["pixels"] > 0, server, "--route", route,
+                          "--speed", speed, "--screen-rays", 100)
+
+    assert sampled("walk", 0)["pixels_over_error"] == 0
+    assert sampled("fly", 1000)["pixels_over_error"] > 0
+
+
 def test_the_report_is_a_table(server):
     text = karst("load", "demo", *SMALL, "--seconds", 0.2, "--server", server.address).stdout
     assert text.split()[:6] == ["MEASURE", "COUNT", "P50", "P90", "P99", "MAX"]

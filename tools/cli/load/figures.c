@@ -64,6 +64,8 @@ karst_status cli_load_report(cli_call *call, cli_run *run)
                   {"losses", run->losses},
                   {"probes", run->probes},
                   {"holes", run->holes},
+                  {"pixels", run->pixel_count},
+                  {"pixels_over_error", run->pixels_over_error},
                   {"underfoot_missing", run->underfoot_missing},
                   {"checked_tiles", run->checked_tiles},
                   {"selections", run->selections}};

@@ -25,6 +25,9 @@ static const cli_flag rate_flag = {"--rate", NULL, "N", "camera updates a second
 static const cli_flag pixels_flag = {"--pixels", NULL, "N", "the pixel error at 1080p (default 8)"};
 static const cli_flag distance_flag = {"--distance", NULL, "N", "in voxels (default 8000)"};
 static const cli_flag ahead_flag = {"--look-ahead", NULL, NULL, "along the velocity"};
+static const cli_flag plain_flag = {"--plain", NULL, NULL, "ask for no occlusion"};
+static const cli_flag screen_flag = {"--screen-rays", NULL, "N",
+                                     "at each update, to find pixels over their error (default 0)"};
 static const cli_flag strate_flag = {"--strate", NULL, "N",
                                      "to start in, from the top (default 0)"};
 static const cli_flag seed_flag = {"--route-seed", NULL, "N", "of places and headings (default 0)"};
@@ -83,7 +86,8 @@ static karst_status read_flags(cli_call *call, load *self)
     self->groups = self->route != MIXED && ROUTES[self->route].is_together ? 1 : self->clients;
     for (int64_t i = 0; i < self->clients; i++)
         self->digs += route_of(self, i).digs;
-    run->camera = (karst_camera){sizeof run->camera, cli_value(call, &ahead_flag) != NULL};
+    run->camera = (karst_camera){sizeof run->camera, cli_value(call, &ahead_flag) != NULL,
+                                 .occlusion = !cli_value(call, &plain_flag)};
     if (cli_integer(call, &groups_flag, 1, self->clients, &self->groups) != KARST_OK ||
         cli_real(call, &seconds_flag, 0.1, 3600, &self->seconds) != KARST_OK ||
         cli_real(call, &speed_flag, 0, 1000, &self->speed) != KARST_OK ||
@@ -91,6 +95,7 @@ static karst_status read_flags(cli_call *call, load *self)
         cli_real(call, &rate_flag, 0.1, 240, &run->rate) != KARST_OK ||
         cli_real(call, &pixels_flag, 1, 1000, &run->camera.pixel_error) != KARST_OK ||
         cli_real(call, &distance_flag, 64, 65536, &run->camera.distance) != KARST_OK ||
+        cli_integer(call, &screen_flag, 0, 1000, &run->screen_rays) != KARST_OK ||
         cli_integer(call, &seed_flag, 0, INT64_MAX, &seed) != KARST_OK)
         return call->problem.status;
     run->seed = (uint64_t)seed;
@@ -262,7 +267,7 @@ static karst_status run_load(cli_call *call)
     self.players = calloc((size_t)self.clients, sizeof *self.players);
     if (!self.players)
         return cli_no_memory(call);
-    if (connect_and_play(call, &self) == KARST_OK)
+    if (connect_and_play(call, &self) == KARST_OK && cli_screen_count(&self.run) == KARST_OK)
         cli_load_report(call, &self.run);
     for (int64_t i = 0; i < self.clients; i++)
         cli_player_free(&self.players[i]);
@@ -270,6 +275,8 @@ static karst_status run_load(cli_call *call)
         karst_buffer_free(&self.run.series[i]);
     for (size_t i = 0; i < self.digger.connection_count; i++)
         karst_reconnector_free(&self.digger.connections[i]);
+    karst_buffer_free(&self.run.pixels);
+    karst_buffer_free(&self.run.stretches);
     free(self.digger.connections);
     cli_source_close(&self.run.source);
     free(self.players);
@@ -287,7 +294,7 @@ const cli_command cli_load = {
         "  karst load demo --route fly --look-ahead\n"
         "  karst load scratch --clients 200 --groups 20 --pixels 16 --digs 100 --seconds 60\n",
     .flags = {&route_flag, &clients_flag, &groups_flag, &seconds_flag, &speed_flag, &digs_flag,
-              &rate_flag, &pixels_flag, &distance_flag, &ahead_flag, &strate_flag, &seed_flag,
-              &check_flag, &hybrid_flag, CLI_REMOTE_FLAGS},
+              &rate_flag, &pixels_flag, &distance_flag, &ahead_flag, &plain_flag, &screen_flag,
+              &strate_flag, &seed_flag, &check_flag, &hybrid_flag, CLI_REMOTE_FLAGS},
     .run = run_load,
 };

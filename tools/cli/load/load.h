@@ -31,13 +31,15 @@ typedef struct cli_run {
     karst_client_def client;
     karst_camera camera; /* Every client has this camera, but for its pose. */
     double rate;         /* Each client sends this many updates a second. */
+    int64_t screen_rays; /* Each update casts this many. */
     uint64_t seed;
     double now;
     bool is_draining; /* Time stands still, and every client reads all that it is sent. */
 
     karst_buffer series[CLI_SERIES];
     uint64_t tiles, bytes, digs, losses, probes, holes, underfoot_missing, selections,
-        selection_nanoseconds, checked_tiles;
+        selection_nanoseconds, checked_tiles, pixel_count, pixels_over_error;
+    karst_buffer pixels, stretches; /* These belong to screen.c. */
 } cli_run;
 
 enum {
@@ -54,12 +56,13 @@ typedef struct cli_player {
     double joined, next_update, next_read;
     uint64_t first_focus, jumps, selections, selection_nanoseconds;
     bool was_ready, was_complete;
-    uint64_t last_focus, revision;
+    uint64_t last_focus, complete_focus, revision;
     bool is_current; /* Its last batch was about its last focus, and left nothing waiting. */
     /* The player's last cameras, without looking ahead, tell since when a tile was wanted. */
     struct cli_camera {
         karst_lod_rules rules;
         double time;
+        uint64_t focus;
     } cameras[CLI_CAMERAS];
     uint32_t camera_count, waiting;
 } cli_player;
@@ -101,6 +104,15 @@ bool cli_read_dig_id(const cli_run *run, const char *id, double *time, uint64_t 
 /* This checks that the history has each dig once. */
 karst_status cli_check_digs(cli_run *run, const cli_digger *digger);
 karst_status cli_check_tiles(cli_run *run, const cli_player *player);
+
+/* ---- screen.c ---- */
+
+/* This notes what the player is shown along the rays of a few random pixels. */
+void cli_screen_sample(cli_run *run, const cli_player *player, const karst_lod_rules *rules);
+
+/* This finds the ground on each such ray, and counts the pixels. It takes long, so it comes after
+ * the run. */
+karst_status cli_screen_count(cli_run *run);
 
 /* ---- figures.c ---- */
 

@@ -25,7 +25,7 @@ static void record(cli_run *run, cli_series series, double value)
 static void start_over(const cli_run *run, cli_player *player)
 {
     player->joined = run->now;
-    player->first_focus = 0;
+    player->first_focus = player->complete_focus = 0;
     player->was_ready = player->was_complete = false;
 }
 
@@ -98,8 +98,11 @@ static karst_status move(cli_run *run, cli_player *player)
     Karst__V1__Camera message = karst_camera_to_message(&camera);
     karst_status status = karst_lod_rules_aim(&rules, &message, run->source.terrain->plan,
                                               &(bool){false}, &run->source.call->problem);
-    player->cameras[player->camera_count++ % CLI_CAMERAS] = (struct cli_camera){rules, run->now};
+    player->cameras[player->camera_count++ % CLI_CAMERAS] =
+        (struct cli_camera){rules, run->now, focus};
     probe(run, player, rules.camera.distance);
+    if (status == KARST_OK && player->was_complete && !run->is_draining)
+        cli_screen_sample(run, player, &rules);
     return status;
 }
 
@@ -112,14 +115,16 @@ static bool wants(const karst_lod_rules *rules, karst_tile_key key)
                KARST_TOO_COARSE;
 }
 
-/* The lateness is 0 for a tile that came before it was wanted. */
+/* The lateness is 0 for a tile that came before it was wanted. Only the server knows what is
+ * occluded, but a camera whose view was complete did not want the tile. */
 static double lateness(const cli_run *run, const cli_player *player, karst_tile_key key)
 {
     double since = run->now;
     for (uint32_t back = 1; back <= player->camera_count && back <= CLI_CAMERAS; back++) {
         const struct cli_camera *past =
             &player->cameras[(player->camera_count - back) % CLI_CAMERAS];
-        if (past->time < player->joined || !wants(&past->rules, key))
+        if (past->time < player->joined || past->focus <= player->complete_focus ||
+            !wants(&past->rules, key))
             break;
         since = past->time;
     }
@@ -173,6 +178,7 @@ static karst_status take_batch(cli_run *run, cli_player *player, const karst_str
         record(run, CLI_TO_COMPLETE, 1000 * (run->now - player->joined));
     player->was_ready |= is_current && batch->ready;
     player->was_complete |= is_current && batch->waiting == 0;
+    player->complete_focus = batch->waiting == 0 ? batch->focus : player->complete_focus;
     player->waiting = batch->waiting;
     player->revision = batch->revision;
     player->is_current = batch->focus == player->last_focus && batch->waiting == 0;
