@@ -15,10 +15,10 @@ from harness import BUILD, PATIENCE, ROOT, karst, karst_json, pb, run, wait_unti
 SMALL = ("--pixels", 64, "--distance", 300)
 
 
-def load_until(condition, server, *flags):
+def load_until(condition, server, *flags, size=SMALL):
     """A run lasts for a set time, so a slow machine gets a longer one."""
     for seconds in 1, 4, 16:
-        seen = karst_json("load", "demo", *SMALL, *flags, "--seconds", seconds,
+        seen = karst_json("load", "demo", *size, *flags, "--seconds", seconds,
                           "--server", server.address)
         if condition(seen):
             return seen
@@ -44,7 +44,7 @@ def test_every_route_runs_and_leaves_nothing_behind(server, route, shows):
 def test_a_load_asks_for_occlusion_unless_it_is_plain(server):
     def complete(*flags):
         return load_until(lambda seen: seen["to_complete_ms"]["count"] == 1, server,
-                          "--strate", 3, "--speed", 0, "--pixels", 16, *flags)
+                          "--speed", 0, *flags, size=("--pixels", 12, "--distance", 300))
 
     assert complete()["tiles"] < complete("--plain")["tiles"]
 

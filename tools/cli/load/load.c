@@ -1,6 +1,7 @@
 /* This file is `karst load`. */
 #include "tools/cli/load/load.h"
 
+#include <math.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -39,7 +40,7 @@ static const cli_flag hybrid_flag = {"--hybrid", NULL, NULL,
 static const char *const ROUTE_NAMES[] = {"walk", "fly",   "teleport", "crowd", "dig",
                                           "slow", "storm", "mixed",    NULL};
 static const cli_route ROUTES[] = {{1.5, 7},
-                                   {50, 80, .turn_seconds = 5},
+                                   {50, 80, .turn_seconds = 5, .flies = true},
                                    {1.5, 7, .jump_seconds = 2},
                                    {1.5, 7, .is_together = true},
                                    {1.5, 7, .digs = 5},
@@ -122,16 +123,9 @@ static void place_player(const load *self, int64_t number, cli_player *player)
                      karst_pick(player->salt, 1 + axis, -16, 16));
     const karst_strate_info *strate = karst_plan_strate(plan, (int32_t)self->strate);
     player->start[2] = strate->open_sky ? strate->top : (double)strate->landing / KARST_UNIT;
-    karst_query down = {.kind = KARST_QUERY_RAY,
-                        .position = cli_point(player->start),
-                        .direction = {0, 0, -1},
-                        .distance = 1024 * KARST_UNIT};
-    karst_answer ground = {0};
-    if (strate->open_sky &&
-        karst_query_run(plan, karst_codec_scratch(run->source.codec), &down, 1, &ground) ==
-            KARST_OK &&
-        ground.hit)
-        player->start[2] = (double)ground.position.z / KARST_UNIT;
+    player->sky = strate->open_sky ? (double)strate->top : NAN;
+    if (strate->open_sky)
+        (void)cli_drop_to_ground(run, player->start, CLI_SKY_DEPTH);
     player->start[2] += player->route.height;
 }
 

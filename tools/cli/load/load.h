@@ -13,7 +13,7 @@ typedef struct cli_route {
     double digs;   /* Each client makes this many a second. */
     /* For these, 0 means never, or no limit. */
     double turn_seconds, jump_seconds, bytes_per_second;
-    bool is_together, rejoins;
+    bool is_together, rejoins, flies;
 } cli_route;
 
 /* Percentiles are taken from these series of samples. Each is a buffer of doubles. */
@@ -43,7 +43,8 @@ typedef struct cli_run {
 } cli_run;
 
 enum {
-    CLI_CAMERAS = 128
+    CLI_CAMERAS = 128,
+    CLI_SKY_DEPTH = 1024 /* The ground is looked for this many voxels down from the sky. */
 };
 
 typedef struct cli_player {
@@ -53,6 +54,7 @@ typedef struct cli_player {
     karst_stream *stream;
     uint64_t salt;
     double start[3], heading, eye[3];
+    double sky; /* This is the height of its strate's top, or NaN if that is closed. */
     double joined, next_update, next_read;
     uint64_t first_focus, jumps, selections, selection_nanoseconds;
     bool was_ready, was_complete;
@@ -66,6 +68,10 @@ typedef struct cli_player {
     } cameras[CLI_CAMERAS];
     uint32_t camera_count, waiting;
 } cli_player;
+
+/* This lowers a place onto the generated ground, unless it is in rock, or more than `depth` voxels
+ * above. It returns whether it did. */
+bool cli_drop_to_ground(const cli_run *run, double place[3], int32_t depth);
 
 /* This moves the player if that is due, and takes what has come. `*busy` is set if anything had. */
 karst_status cli_player_step(cli_run *run, cli_player *player, bool *busy);

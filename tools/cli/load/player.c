@@ -5,6 +5,7 @@
 #include "client-lib/camera.h"
 #include "client-lib/local/karst_local.h"
 #include "tools/cli/load/load.h"
+#include "tools/cli/numbers.h"
 #include "tools/cli/report.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
     JUMP = 40000, /* A teleport goes this many voxels. */
     EVENT_RADIUS = 64,
     SLOW_WINDOW = 16 << 10,
+    STEP_DEPTH = 16, /* After a step, the ground is mostly within this many voxels of the eye. */
     PROBES = 8,
     SAMPLES_MAX = 1 << 22
 };
@@ -67,6 +69,33 @@ static void probe(cli_run *run, const cli_player *player, double distance)
     }
 }
 
+bool cli_drop_to_ground(const cli_run *run, double place[3], int32_t depth)
+{
+    karst_query down = {.kind = KARST_QUERY_RAY,
+                        .position = cli_point(place),
+                        .direction = {0, 0, -1},
+                        .distance = depth * KARST_UNIT};
+    karst_answer ground = {0};
+    if (karst_query_run(run->source.terrain->plan, karst_codec_scratch(run->source.codec), &down, 1,
+                        &ground) != KARST_OK ||
+        !ground.hit || ground.distance == 0)
+        return false;
+    place[2] = (double)ground.position.z / KARST_UNIT;
+    return true;
+}
+
+/* What is occluded depends on the eye's height, so a walker under the sky keeps to the ground. */
+static void follow_ground(const cli_run *run, cli_player *player, double x, double y)
+{
+    double feet[3] = {x, y, player->start[2]};
+    if (!cli_drop_to_ground(run, feet, STEP_DEPTH)) {
+        feet[2] = player->sky;
+        if (!cli_drop_to_ground(run, feet, CLI_SKY_DEPTH))
+            return;
+    }
+    player->start[2] = feet[2] + player->route.height;
+}
+
 static karst_status move(cli_run *run, cli_player *player)
 {
     const cli_route *route = &player->route;
@@ -77,10 +106,13 @@ static karst_status move(cli_run *run, cli_player *player)
     double speed = route->speed * VOXELS_PER_METRE,
            way[3] = {cos(player->heading), sin(player->heading), 0};
     double facing = route->turn_seconds > 0 && (int)(run->now / route->turn_seconds) % 2 ? -1 : 1;
+    double gone = speed * run->now + (double)jumps * JUMP;
+    if (!route->flies && !isnan(player->sky) && !run->is_draining)
+        follow_ground(run, player, player->start[0] + way[0] * gone,
+                      player->start[1] + way[1] * gone);
     karst_camera camera = run->camera;
     for (int axis = 0; axis < 3; axis++) {
-        camera.position[axis] = player->eye[axis] =
-            player->start[axis] + way[axis] * (speed * run->now + (double)jumps * JUMP);
+        camera.position[axis] = player->eye[axis] = player->start[axis] + way[axis] * gone;
         camera.velocity[axis] = way[axis] * speed;
         camera.forward[axis] = way[axis] * facing;
     }
