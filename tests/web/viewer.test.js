@@ -6,7 +6,8 @@ import { test } from "node:test";
 import { BUILD, complete, launch, openTab, Server, until } from "./harness.js";
 
 const VIEWPORT = { width: 400, height: 300 };
-const SMALL = "pixels=40&distance=200";
+const EFFECTS = ["shadows", "ao", "triplanar"];
+const SMALL = `pixels=40&distance=200&${EFFECTS.map((name) => `${name}=0`).join("&")}`;
 const LOOKING_DOWN = `world=demo&${SMALL}&at=60,60,24,0.3,-1.5`;
 const LOOKING_AWAY = `world=demo&${SMALL}&at=-90,60,50,0.3,-1.5`;
 
@@ -26,6 +27,38 @@ function middleColor(tab) {
       data.reduce((sum, value, i) => sum + (i % 4 === channel ? value / 256 : 0), 0),
     );
   });
+}
+
+/** The green of each pixel, taken just after a frame is drawn. */
+function picture(tab) {
+  return tab.evaluate(async () => {
+    await new Promise(requestAnimationFrame);
+    const scene = document.getElementById("scene");
+    const pen = new OffscreenCanvas(scene.width, scene.height).getContext("2d");
+    pen.drawImage(scene, 0, 0);
+    return [
+      ...pen.getImageData(0, 0, scene.width, scene.height).data.filter((_, i) => i % 4 === 1),
+    ];
+  });
+}
+
+/** It gives the shares of the pixels that became clearly darker, and clearly lighter. */
+function changes(before, after) {
+  return [1, -1].map(
+    (sign) => before.filter((value, i) => sign * (value - after[i]) > 3).length / before.length,
+  );
+}
+
+/** It waits until the light has stopped easing. */
+async function stillPicture(tab) {
+  let last = await picture(tab);
+  await until(async () => {
+    const before = last;
+    await tab.waitForTimeout(200);
+    last = await picture(tab);
+    return last.every((value, i) => Math.abs(value - before[i]) <= 1);
+  });
+  return last;
 }
 
 async function isGrass(tab) {
@@ -114,6 +147,40 @@ test("the viewer", async (context) => {
       assert.deepEqual(await tab.locator("#strates button").allTextContents(), ["mine"]);
     },
   );
+
+  const layout = `strates: [{archetype: custom, water: -15, height: "30 * smoothstep(12, 8, length(x, y))
+    - 30 * smoothstep(100, 130, y)"}]`;
+  const yard = await fetch(`http://${server.host}/v1/worlds/yard`, { method: "PUT", body: layout });
+  assert.equal(yard.status, 201);
+  const ABOVE_PILLAR = `world=yard&${SMALL}&at=10.3,-20.2,70,1.57,-1.3`;
+  await check(
+    "changes the picture with each effect, and links to it",
+    ABOVE_PILLAR,
+    async (tab) => {
+      await tab.setViewportSize({ width: 120, height: 90 });
+      await complete(tab);
+      const plain = await stillPicture(tab);
+      for (const name of EFFECTS) {
+        await tab.dispatchEvent(`#${name}`, "click");
+        const [darker, lighter] = changes(plain, await picture(tab));
+        assert.ok(darker > 0.02 && darker < 0.6, `${name} darkens ${darker}`);
+        assert.equal(lighter > 0.02, name === "triplanar", `${name} lightens ${lighter}`);
+        await until(() =>
+          EFFECTS.every((each) => tab.url().includes(`${each}=0`) === (each !== name)),
+        );
+        await tab.dispatchEvent(`#${name}`, "click");
+      }
+      assert.deepEqual(changes(plain, await picture(tab)), [0, 0]);
+      assert.deepEqual(tab.faults, []);
+    },
+  );
+
+  await check("draws water", `world=yard&${SMALL}&at=0.3,170.2,20,1.57,-1.5`, async (tab) => {
+    await complete(tab);
+    const [red, , blue] = await middleColor(tab);
+    assert.ok(blue > red + 30);
+    assert.deepEqual(tab.faults, []);
+  });
 
   await check("says why it was refused", "world=nowhere", async (tab) => {
     await state(tab, "refused");

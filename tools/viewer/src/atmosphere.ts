@@ -1,7 +1,11 @@
 // Light, fog and sky follow the strate that the eye is in, and whether it is under water.
 import type { pb } from "karst-client";
 import * as THREE from "three";
+import { Depth } from "./depth.js";
+import { detailTexture } from "./detail.js";
+import { EFFECTS, type Effect } from "./effects.js";
 import * as shaders from "./shaders.js";
+import { Shadows } from "./shadows.js";
 
 /** These are the sRGB colours of the light in a closed strate. Its fog is a darker shade. */
 const CAVE_LIGHTS: Partial<Record<string, number>> = {
@@ -13,6 +17,8 @@ const CAVE_LIGHTS: Partial<Record<string, number>> = {
   underwater: 0x5c9cb4,
 };
 const GLOWS: Partial<Record<string, number>> = { crystal: 0.25, amethyst: 0.35, gold: 0.25 };
+/** Materials with such names get the texture of soil, and all others that of stone. */
+const SOILS = /grass|dirt|soil|sand$|snow|mud|clay|moss|ash$|cinder|path|gravel|heath|jungle/;
 
 /** The fog leaves a third of the light at its reach, and next to none at this many times that. */
 const FOG_DEPTHS = 3;
@@ -43,10 +49,17 @@ export class Atmosphere {
   /** It thins the fog, to show where the tiles end. */
   isClear = false;
 
-  private readonly colors = new Float32Array(4 * 256);
+  private off: Effect[] = [];
+  private readonly shadows = new Shadows();
+  private readonly depth = new Depth();
+  /** The first row has each material's colour and glow, and the second its layer of `detail`. */
+  private readonly colors = new Float32Array(2 * 4 * 256);
   private readonly uniforms = {
+    ...this.shadows.uniforms,
+    ...this.depth.uniforms,
+    detail: { value: null as THREE.Texture | null },
     palette: {
-      value: new THREE.DataTexture(this.colors, 256, 1, THREE.RGBAFormat, THREE.FloatType),
+      value: new THREE.DataTexture(this.colors, 256, 2, THREE.RGBAFormat, THREE.FloatType),
     },
     eye: { value: new THREE.Vector3() },
     fogColor: { value: new THREE.Color() },
@@ -84,9 +97,38 @@ export class Atmosphere {
   }
 
   setPalette(palette: pb.Material[]): void {
-    for (const { id, name, color } of palette)
+    for (const { id, name, color } of palette) {
       this.colors.set([...new THREE.Color(color).toArray(), GLOWS[name] ?? 0], 4 * id);
+      this.colors[4 * (256 + id)] = SOILS.test(name) ? 0 : 1;
+    }
     this.uniforms.palette.value.needsUpdate = true;
+  }
+
+  /** It turns these effects off, and all others on. */
+  setEffects(off: Effect[]): void {
+    this.off = off;
+    if (!off.includes("triplanar")) this.uniforms.detail.value ??= detailTexture();
+    for (const material of [this.solid, this.water]) {
+      material.defines = Object.fromEntries(
+        EFFECTS.map((name) => [name.toUpperCase(), !off.includes(name)]),
+      );
+      material.needsUpdate = true;
+    }
+  }
+
+  /** It draws the textures that the next frame reads. `version` must change with the solids. */
+  prepare(
+    renderer: THREE.WebGLRenderer,
+    camera: THREE.PerspectiveCamera,
+    solids: THREE.Scene,
+    version: number,
+    hasWater: boolean,
+  ): void {
+    if (!this.off.includes("shadows") && this.uniforms.daylight.value > 0.01)
+      this.shadows.update(renderer, solids, version, camera.position);
+    const withOcclusion = !this.off.includes("ao");
+    if (withOcclusion || hasWater) this.depth.update(renderer, solids, camera, withOcclusion);
+    renderer.setRenderTarget(null);
   }
 
   /** `isCovered` tells whether there is rock overhead. Changes take about half a second. */

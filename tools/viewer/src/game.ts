@@ -11,6 +11,7 @@ import * as THREE from "three";
 import { arrive, findOpenPlace } from "./arrival.js";
 import { Atmosphere, viewDistanceAt, strateAt } from "./atmosphere.js";
 import { Culling } from "./culling.js";
+import type { Effect } from "./effects.js";
 import { Ground } from "./ground.js";
 import { worldOf, type Link } from "./link.js";
 import { button, choose, element, onKey, randomName, report, showState, toast } from "./page.js";
@@ -31,9 +32,11 @@ function adviceFor(code: string): string {
 }
 
 export class Game {
-  readonly scene = new THREE.Scene();
   readonly camera = new THREE.PerspectiveCamera(60, 1, 0.4);
 
+  private readonly scene = new THREE.Scene();
+  /** These cast shadows and hide ambient light. */
+  private readonly solids = new THREE.Scene();
   private readonly atmosphere = new Atmosphere();
   private readonly culling = new Culling();
   private readonly props = new Props(this.atmosphere.solid);
@@ -62,9 +65,8 @@ export class Game {
     this.tools = new Tools(canvas);
     this.scene.add(
       this.atmosphere.group,
-      this.ground.group,
+      this.solids.add(this.ground.group, this.props.group),
       this.water.group,
-      this.props.group,
       this.culling.group,
       this.tools.brush,
     );
@@ -89,6 +91,7 @@ export class Game {
     this.water.clear();
     if (this.culling.isFrozen) this.toggleFreeze();
     this.link = link;
+    this.setEffects(link.off);
     this.world = this.batch = undefined;
     this.lastLook = "";
     this.receivedBytes = 0;
@@ -108,6 +111,20 @@ export class Game {
       onEvent,
     });
     this.look();
+  }
+
+  /** It turns these effects off, and all others on. */
+  setEffects(off: Effect[]): void {
+    if (this.link) this.link.off = off;
+    this.atmosphere.setEffects(off);
+  }
+
+  draw(renderer: THREE.WebGLRenderer): void {
+    const { camera, solids, ground, props, water } = this;
+    camera.updateProjectionMatrix();
+    const hasWater = water.group.children.length > 0;
+    this.atmosphere.prepare(renderer, camera, solids, ground.version + props.version, hasWater);
+    renderer.render(this.scene, camera);
   }
 
   /** It is called for each frame. */
@@ -149,6 +166,7 @@ export class Game {
         velocityY,
         velocityZ,
         lookAhead: true,
+        occlusion: true,
         fov: this.camera.fov,
         aspect: this.camera.aspect,
       },

@@ -12,6 +12,8 @@ export interface Hit {
 export class Ground {
   readonly group = new THREE.Group();
   triangles = 0;
+  /** It rises with each change of the meshes. */
+  version = 0;
   private readonly meshes = new Map<string, THREE.Mesh>();
 
   constructor(
@@ -57,6 +59,7 @@ export class Ground {
     this.triangles -= (mesh.geometry.index?.count ?? 0) / 3;
     mesh.removeFromParent().geometry.dispose();
     this.meshes.delete(name);
+    this.version++;
   }
 
   private put(tile: pb.Tile): void {
@@ -68,6 +71,7 @@ export class Ground {
       return;
     const { positions, normals, materials, indices, surfaceIndexCount, origin, scale } =
       this.decoder.mesh(tile);
+    if (indices.length === 0) return;
     const geometry = new THREE.BufferGeometry()
       .setAttribute("position", new THREE.BufferAttribute(positions, 3))
       .setAttribute("normal", new THREE.BufferAttribute(normals, 3, true))
@@ -84,6 +88,7 @@ export class Ground {
     this.group.add(mesh);
     this.meshes.set(tileName(tile), mesh);
     this.triangles += indices.length / 3;
+    this.version++;
   }
 }
 

@@ -1,6 +1,7 @@
 // A link is the address's fragment, which holds all that it takes to see the same thing.
 
 import type { Init, pb } from "karst-client";
+import { EFFECTS, type Effect } from "./effects.js";
 
 /** A source is a world of the server, or the seed and layout of a preview. */
 export type Source = { world: string } | PreviewSettings;
@@ -35,6 +36,7 @@ export interface Link {
   pose?: Pose;
   pixels: number;
   distance: number;
+  off: Effect[];
 }
 
 export function parseSeed(text: string): bigint {
@@ -88,15 +90,17 @@ export async function readLink(): Promise<Link> {
     pose: isPose ? { at: at.slice(0, 3), yaw: at[3], pitch: at[4] } : undefined,
     pixels: Number(fields.pixels) || 8,
     distance: Math.min(Math.max(Number(fields.distance) || 8000, 64), 65536),
+    off: EFFECTS.filter((name) => fields[name] === "0"),
   };
 }
 
-export async function writeLink({ source, pose, pixels, distance }: Link): Promise<string> {
+export async function writeLink({ source, pose, pixels, distance, off }: Link): Promise<string> {
   const fields = new URLSearchParams("world" in source ? source : { seed: String(source.seed) });
   if ("seed" in source && source.layout) fields.set("layout", await pack(source.layout));
   else if ("seed" in source && source.preset) fields.set("preset", source.preset);
   if (pixels !== 8) fields.set("pixels", String(pixels));
   if (distance !== 8000) fields.set("distance", String(distance));
+  for (const name of off) fields.set(name, "0");
   const at = pose && [...pose.at, pose.yaw, pose.pitch].map((value) => +value.toFixed(2)).join();
   return `#${fields.toString()}${at ? `&at=${at}` : ""}`;
 }

@@ -26,8 +26,7 @@ function draw(game: Game, canvas: HTMLCanvasElement): void {
     const seconds = Math.min(clock.getDelta(), 1);
     frameSeconds += (seconds - frameSeconds) / 8;
     game.advance(seconds);
-    game.camera.updateProjectionMatrix();
-    renderer.render(game.scene, game.camera);
+    game.draw(renderer);
   });
   setInterval(() => game.look(), LOOK_MS);
   setInterval(
@@ -48,12 +47,14 @@ async function start(): Promise<void> {
 
   const panel = new Panel(
     () => Client.connect(server),
-    (source) => game.open({ pixels: 8, distance: 8000, ...game.here, source, pose: undefined }),
+    (source) =>
+      game.open({ pixels: 8, distance: 8000, off: [], ...game.here, source, pose: undefined }),
+    (off) => game.setEffects(off),
   );
   const follow = async (): Promise<void> => {
     readToken();
     const link = await readLink();
-    panel.adopt(link.source);
+    panel.adopt(link);
     game.open(link);
   };
   const publish = async (): Promise<void> => {

@@ -1,6 +1,7 @@
-// The panel chooses a world and edits layouts. Only the server checks a layout.
+// The panel chooses a world and the effects, and edits layouts. Only the server checks a layout.
 import type { Client } from "karst-client";
-import { parseSeed, worldOf, type Source } from "./link.js";
+import { EFFECTS, type Effect } from "./effects.js";
+import { parseSeed, worldOf, type Link, type Source } from "./link.js";
 import { element, make, messageOf, randomName } from "./page.js";
 
 /** build.js fills this in. */
@@ -19,7 +20,10 @@ export class Panel {
   constructor(
     private readonly connect: () => Promise<Client>,
     private readonly open: (source: Source) => void,
+    setEffects: (off: Effect[]) => void,
   ) {
+    element("effects").onchange = () =>
+      setEffects(EFFECTS.filter((name) => !element<HTMLInputElement>(name).checked));
     this.preset.append(
       ...Object.keys(PRESETS).map(
         (name) => new Option(name, name, name === "depths", name === "depths"),
@@ -45,7 +49,8 @@ export class Panel {
   }
 
   /** It fills the form from a link. */
-  adopt(source: Source): void {
+  adopt({ source, off }: Link): void {
+    for (const name of EFFECTS) element<HTMLInputElement>(name).checked = !off.includes(name);
     if ("world" in source) return;
     this.seed.value = String(source.seed);
     if (source.preset && Object.hasOwn(PRESETS, source.preset)) this.preset.value = source.preset;

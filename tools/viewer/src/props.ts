@@ -21,6 +21,8 @@ const STEPS = { open: stepsWithin(6), closed: stepsWithin(2) };
 export class Props {
   readonly group = new THREE.Group();
   isComplete = false;
+  /** It rises with each change of the meshes. */
+  version = 0;
   private readonly models = new Map<string, ReturnType<typeof propModel>>();
   private cells = new Map<string, THREE.Group>();
   private readonly stale = new Set<THREE.Group>();
@@ -103,6 +105,7 @@ export class Props {
       );
     cells.set(name, cell);
     this.group.add(cell);
+    this.version += cell.children.length;
   }
 
   private instances(props: pb.Prop[], corner: THREE.Vector3): THREE.InstancedMesh {
@@ -127,6 +130,7 @@ export class Props {
 
   private drop(name: string, cell: THREE.Group): void {
     for (const mesh of cell.removeFromParent().children) (mesh as THREE.InstancedMesh).dispose();
+    this.version += cell.children.length;
     this.cells.delete(name);
     this.stale.delete(cell);
   }
