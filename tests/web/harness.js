@@ -63,9 +63,10 @@ export function launch() {
   });
 }
 
-/** `faults` gathers the page's errors and its requests to other hosts. */
-export async function openTab(browser, server, fragment, viewport) {
+/** `faults` gathers the page's errors and its requests to other hosts. `prepare` runs in the page first. */
+export async function openTab(browser, server, fragment, viewport, prepare) {
   const tab = await browser.newPage({ viewport });
+  if (prepare) await tab.addInitScript(prepare);
   tab.setDefaultTimeout(PATIENCE_MS);
   tab.faults = [];
   tab.on("pageerror", (error) => tab.faults.push(error.message));

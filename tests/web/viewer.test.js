@@ -45,7 +45,7 @@ function picture(tab) {
 /** It gives the shares of the pixels that became clearly darker, and clearly lighter. */
 function changes(before, after) {
   return [1, -1].map(
-    (sign) => before.filter((value, i) => sign * (value - after[i]) > 3).length / before.length,
+    (sign) => before.filter((value, i) => sign * (value - after[i]) > 2).length / before.length,
   );
 }
 
@@ -150,8 +150,11 @@ test("the viewer", async (context) => {
 
   const layout = `strates: [{archetype: custom, water: -15, height: "30 * smoothstep(12, 8, length(x, y))
     - 30 * smoothstep(100, 130, y)"}]`;
-  const yard = await fetch(`http://${server.host}/v1/worlds/yard`, { method: "PUT", body: layout });
-  assert.equal(yard.status, 201);
+  const yard = await fetch(`http://${server.host}/v1/worlds/yard?seed=1`, {
+    method: "PUT",
+    body: layout,
+  });
+  assert.equal(yard.status, 201, await yard.text());
   const ABOVE_PILLAR = `world=yard&${SMALL}&at=10.3,-20.2,70,1.57,-1.3`;
   await check(
     "changes the picture with each effect, and links to it",

@@ -30,7 +30,6 @@ export class Depth {
   private readonly material = new THREE.ShaderMaterial({
     vertexShader: shaders.SOLID_VERTEX,
     fragmentShader: shaders.DEPTH_FRAGMENT,
-    defines: { SHAPE_ONLY: true },
   });
   private readonly occlusion = new FullScreenQuad(
     new THREE.ShaderMaterial({

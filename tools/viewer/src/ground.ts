@@ -3,6 +3,7 @@ import { pb, tileName, type Decoder, type StreamEvent } from "karst-client";
 import * as THREE from "three";
 
 const TILE = 32;
+const FINISH = { seamless: true, blend: true, simplify: 1 / 8 };
 
 export interface Hit {
   point: THREE.Vector3;
@@ -69,13 +70,22 @@ export class Ground {
       (tile.state === pb.TileState.TILE_SOLID && !tile.skirts)
     )
       return;
-    const { positions, normals, materials, indices, surfaceIndexCount, origin, scale } =
-      this.decoder.mesh(tile);
-    if (indices.length === 0) return;
+    const {
+      positions,
+      normals,
+      blendIds,
+      blendWeights,
+      indices,
+      surfaceIndexCount,
+      origin,
+      scale,
+    } = this.decoder.mesh(tile, tile.skirts, FINISH);
+    if (indices.length === 0 || !blendIds || !blendWeights) return;
     const geometry = new THREE.BufferGeometry()
       .setAttribute("position", new THREE.BufferAttribute(positions, 3))
       .setAttribute("normal", new THREE.BufferAttribute(normals, 3, true))
-      .setAttribute("material", new THREE.BufferAttribute(materials, 1))
+      .setAttribute("blendIds", new THREE.BufferAttribute(blendIds, 4))
+      .setAttribute("blendWeights", new THREE.BufferAttribute(blendWeights, 4, true))
       .setIndex(new THREE.BufferAttribute(indices, 1));
     geometry.boundingBox = new THREE.Box3(new THREE.Vector3(), new THREE.Vector3().setScalar(8192));
     geometry.boundingSphere = geometry.boundingBox.getBoundingSphere(new THREE.Sphere());
@@ -95,12 +105,13 @@ export class Ground {
 function collect(mesh: THREE.Mesh, box: THREE.Box3, found: THREE.Triangle[]): void {
   const { position } = mesh.geometry.attributes;
   const indices = mesh.geometry.index?.array ?? [];
-  // No triangle is larger than a cell, so its first corner tells.
-  const reach = box.clone().expandByScalar(1);
-  const corner = (i: number, into = new THREE.Vector3()): THREE.Vector3 =>
+  const corner = (i: number, into: THREE.Vector3): THREE.Vector3 =>
     into.fromBufferAttribute(position, indices[i]).multiply(mesh.scale).add(mesh.position);
-  const first = new THREE.Vector3();
-  for (let i = 0; i < (mesh.userData.surfaceIndexCount as number); i += 3)
-    if (reach.containsPoint(corner(i, first)))
-      found.push(new THREE.Triangle(corner(i), corner(i + 1), corner(i + 2)));
+  const triangle = new THREE.Triangle();
+  const corners = [triangle.a, triangle.b, triangle.c];
+  const bounds = new THREE.Box3();
+  for (let i = 0; i < (mesh.userData.surfaceIndexCount as number); i += 3) {
+    corners.forEach((into, k) => corner(i + k, into));
+    if (bounds.setFromPoints(corners).intersectsBox(box)) found.push(triangle.clone());
+  }
 }

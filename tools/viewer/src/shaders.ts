@@ -82,34 +82,33 @@ float sunshine(vec3 offset, vec3 n) { return 1.0; }
 #endif
 `;
 
-/** This draws the ground by its `material` ids, and props by a `tint` whose alpha is their glow. */
-export const SOLID_VERTEX = /* glsl */ `
-uniform sampler2D palette;
-attribute float material;
-attribute vec4 tint;
+// Without `centroid`, antialiasing takes values from outside a triangle that is seen edge on.
+const SOLID_VARYINGS = /* glsl */ `
 centroid varying vec3 offset, facing;
-varying vec4 albedo;
-varying float stony;
+centroid varying vec4 weights;
+flat varying ivec4 materials;
+`;
+
+/** The ground has four materials and their weights. A prop has none, and its colour as weights. */
+export const SOLID_VERTEX = /* glsl */ `${SOLID_VARYINGS}
+attribute vec4 blendIds, blendWeights, tint;
 void main() {
 #ifdef USE_INSTANCING
   vec4 viewed = modelViewMatrix * instanceMatrix * vec4(position, 1.0);
   facing = mat3(instanceMatrix) * normal;
-  albedo = tint;
-  stony = 0.0;
+  materials = ivec4(-1);
+  weights = tint;
 #else
   vec4 viewed = modelViewMatrix * vec4(position, 1.0);
   facing = normal;
-#ifndef SHAPE_ONLY
-  albedo = texelFetch(palette, ivec2(material, 0), 0);
-  stony = texelFetch(palette, ivec2(material, 1), 0).x;
-#endif
+  materials = ivec4(blendIds);
+  weights = blendWeights;
 #endif
   offset = viewed.xyz * mat3(viewMatrix);
   gl_Position = projectionMatrix * viewed;
 }`;
 
-export const DEPTH_FRAGMENT = /* glsl */ `
-centroid varying vec3 offset, facing;
+export const DEPTH_FRAGMENT = /* glsl */ `${SOLID_VARYINGS}
 void main() {
   gl_FragColor = vec4(mat3(viewMatrix) * normalize(facing), -(mat3(viewMatrix) * offset).z);
 }`;
@@ -144,13 +143,31 @@ void main() {
   gl_FragColor = vec4(exp(-4.5 * hidden / float(SAMPLES)), own.w, 0.0, 1.0);
 }`;
 
-export const SOLID_FRAGMENT = /* glsl */ `${COMMON}${SUNSHINE}
-uniform sampler2D openness;
+export const SOLID_FRAGMENT = /* glsl */ `${COMMON}${SUNSHINE}${SOLID_VARYINGS}
+uniform sampler2D palette, openness;
 uniform sampler2DArray detail;
 uniform float texelsPerPixel;
-centroid varying vec3 offset, facing;
-varying vec4 albedo;
-varying float stony;
+
+// It gives the colour and the glow, and how much of the material is stone.
+vec4 blended(vec3 place, float range, out float stony) {
+  stony = 0.0;
+  if (materials.x < 0) return weights;
+  vec4 shares = max(weights, 0.0), albedo = vec4(0.0);
+#ifdef TRIPLANAR
+  // Noise frays a border, which would otherwise follow the lattice.
+  if (dot(shares, shares) < 0.98) {
+    float fray = noise(place, 16.0) + noise(place, 4.0) / (1.5 + range / 300.0) + noise(place, 0.5) / (1.5 + range / 30.0);
+    shares *= 1.0 + 0.4 * sin(2.4 * vec4(materials) + 4.0 * fray);
+  }
+#endif
+  shares *= shares * shares;
+  shares /= dot(shares, vec4(1.0));
+  for (int i = 0; i < 4; i++) {
+    albedo += shares[i] * texelFetch(palette, ivec2(materials[i], 0), 0);
+    stony += shares[i] * texelFetch(palette, ivec2(materials[i], 1), 0).x;
+  }
+  return albedo;
+}
 
 // It gives the share of the ambient light that arrives. Texels of other surfaces do not count.
 float ambience() {
@@ -179,6 +196,8 @@ vec4 triplanar(vec3 place, vec3 shares, float side, float layer) {
 void main() {
   float range = length(offset);
   vec3 place = eye + offset, smoothed = normalize(facing), n = smoothed, back = -offset / range;
+  float stony;
+  vec4 albedo = blended(place, range, stony);
   vec3 color = albedo.rgb;
 #ifdef TRIPLANAR
   vec3 shares = pow(abs(n), vec3(6.0));
@@ -190,7 +209,7 @@ void main() {
   float middleShare = smoothstep(15.0, 120.0, range), broadShare = smoothstep(200.0, 1000.0, range);
   vec4 relief = (1.0 - 0.6 * middleShare) * fine + vec4(vec3(middleShare), 0.8) * middle + vec4(vec3(broadShare), 0.7) * broad;
   n = normalize(n - mix(0.9, 1.5, layer) * (relief.xyz - n * dot(relief.xyz, n)));
-  color *= 1.0 + relief.w * mix(vec3(2.0, 1.25, 0.9), vec3(0.9), layer);
+  color *= exp(relief.w * mix(vec3(1.75, 1.35, 1.1), vec3(1.15), layer));
 #endif
 
   float open = ambience(), sunny = sunshine(offset, smoothed) * smoothstep(-0.05, 0.15, dot(smoothed, SUN));
@@ -252,6 +271,6 @@ void main() {
   float foam = 0.5 * (1.0 - smoothstep(0.1, 0.7, under + 0.7 * noise(place, 2.0))) * daylight;
   float cover = 1.0 - (1.0 - murk) * (1.0 - shine) * (1.0 - foam);
   vec3 color = mix(mix(murk * body, sky(mirrored), shine), light * 0.9, foam) / cover;
-  color += 3.0 * sunny * SUNLIGHT * pow(max(dot(mirrored, SUN), 0.0), 200.0);
+  color += 2.0 * sunny * SUNLIGHT * pow(max(dot(mirrored, SUN), 0.0), 900.0);
   gl_FragColor = vec4(displayed(fogged(color, offset)), cover * smoothstep(0.0, 0.15, under));
 }`;
