@@ -1,4 +1,6 @@
-/* join PORT PID WORLD STRATE: opens one view at the defaults, standing on that strate's landing.
+/* join PORT PID WORLD STRATE [OCCLUSION ERROR]: opens one view at the defaults, standing on that
+ * strate's landing. With the last two, meshes have their skirts, and are finished as for drawing if
+ * ERROR, in 1/256 cell, is not 0.
  * With a PID of 0, PORT is a data folder, which libkarst-local opens with one worker.
  *
  * Prints the microseconds of CPU that process PID took until it was ready and until it was
@@ -17,6 +19,9 @@ enum {
     EYE_HEIGHT = 7,
     PATIENCE_MS = 60000
 };
+
+static bool has_skirts;
+static karst_finish finish;
 
 static double microseconds(clockid_t clock)
 {
@@ -48,8 +53,9 @@ static void print_totals(const karst_stream *stream, uint64_t bytes)
     double start = microseconds(CLOCK_THREAD_CPUTIME_ID);
     for (const karst_shown_tile *tile = NULL; (tile = karst_stream_next(stream, tile)); tiles++) {
         const karst_engine_mesh *mesh = NULL;
-        karst_mesh_def def = {sizeof def};
-        if (tile->data.state == KARST_TILE_SURFACE &&
+        karst_mesh_def def = {sizeof def, .skirt_mask = has_skirts ? tile->skirt_mask : 0,
+                              .finish = finish};
+        if ((tile->data.state == KARST_TILE_SURFACE || def.skirt_mask) &&
             karst_decode_mesh(decoder, &tile->data, &def, &mesh) == KARST_OK)
             triangles += mesh->index_count / 3;
     }
@@ -82,7 +88,8 @@ static bool watch(karst_stream *stream, clockid_t clock)
 int main(int argc, char **argv)
 {
     clockid_t clock = 0;
-    if (argc != 5 || clock_getcpuclockid((pid_t)strtol(argv[2], NULL, 10), &clock) != 0)
+    if ((argc != 5 && argc != 7) ||
+        clock_getcpuclockid((pid_t)strtol(argv[2], NULL, 10), &clock) != 0)
         return 2;
     char address[32];
     (void)snprintf(address, sizeof address, "127.0.0.1:%s", argv[1]);
@@ -92,6 +99,12 @@ int main(int argc, char **argv)
         return 1;
     karst_stream_def def = {sizeof def, .client = &client, .world = argv[3]};
     karst_camera camera = {sizeof camera, .forward = {1, 0, 0}};
+    has_skirts = argc == 7;
+    if (has_skirts) {
+        camera.occlusion = (uint32_t)strtoul(argv[5], NULL, 10);
+        finish.max_error = (uint32_t)strtoul(argv[6], NULL, 10);
+        finish.options = finish.max_error ? KARST_FINISH_SEAMLESS | KARST_FINISH_BLEND : 0;
+    }
     karst_stream *stream = NULL;
     bool done = find_landing(&client, argv[3], strtol(argv[4], NULL, 10), &camera.position[2]);
     camera.position[2] += EYE_HEIGHT;

@@ -14,9 +14,9 @@ strates: [{archetype: surface, elevation: 0, detail: 0, water: 0}]
 
 @pytest.fixture
 def render(tmp_path):
-    def render_one(*flags, **options):
+    def render_one(*flags, width=160, height=120, **options):
         path = tmp_path / "picture.png"
-        karst_json("render", "-o", path, "--width", 160, "--height", 120, *flags, **options)
+        karst_json("render", "-o", path, "--width", width, "--height", height, *flags, **options)
         return numpy.asarray(Image.open(path)).astype(int)
 
     return render_one
@@ -40,6 +40,34 @@ def test_a_sphere_appears_where_it_is(render, flags, expected):
 def test_sky_is_above_and_grass_below(render):
     picture = render("--layout", "-", "--yaw", 270, "--at", "0,-50,6", input=FLAT)
     assert picture[5].mean(0).argmax() == 2 and picture[-5].mean(0).argmax() == 1
+
+
+def test_borders_between_lods_do_not_show(render):
+    bumps = 'strates: [{archetype: custom, height: "3 * noise2(wavelength=14, octaves=2)"}]'
+    view = ["--layout", "-", "--at", "5,5,25", "--yaw", 250, "--pitch", -12, "--distance", 700]
+    plain, seamless = (render(*view, *more, width=480, height=240, input=bumps).mean(2)
+                       for more in (["--plain"], []))
+    skirts = abs(plain - seamless) > 3
+    beside = numpy.roll(skirts, 4, 0) | numpy.roll(skirts, -4, 0)
+
+    def contrast(picture, where):
+        """How far those pixels stand out from the ones above and below."""
+        return abs((numpy.roll(picture, 1, 0) + numpy.roll(picture, -1, 0)) / 2 - picture)[where]
+
+    usual = contrast(plain, beside).mean()
+    assert skirts.sum() > 100 and contrast(plain, skirts).mean() > 8 * usual
+    assert contrast(seamless, skirts).mean() < 2 * usual
+    assert (contrast(seamless, skirts) > 8).mean() < 0.03
+
+
+def test_a_border_between_materials_has_no_teeth(render):
+    disc = FLAT.replace("op: fill, x: 40, y: 80, z: 30, radius: 16", "op: paint, radius: 10, "
+                        "x: 16, y: 16, z: 0")
+    turn = numpy.linspace(0, 2 * numpy.pi, 360)
+    rim = (60 + 50 * numpy.sin(turn)).astype(int), (80 + 50 * numpy.cos(turn)).astype(int), 0
+    view = ["--layout", "-", "--view", "map", "--at", "16,16,50", "--span", 32]
+    plain, blended = (render(*view, *more, input=disc)[rim].std() for more in (["--plain"], []))
+    assert blended < 0.7 * plain, "the colour varies less along the true rim"
 
 
 def test_a_prop_is_drawn_where_it_stands_until_it_is_cleared(render, start):

@@ -279,6 +279,14 @@ static void meshes_lie_in_their_tile_and_face_the_air_in_every_engine(void **sta
                         fabs(at[2] - 48) <= 16);
             assert_true(i < mesh->surface_index_count || at[1] == -32);
         }
+        uint32_t full_count = mesh->index_count;
+        assert_null(mesh->blend_ids);
+        def.finish = (karst_finish){KARST_FINISH_BLEND, KARST_UNIT / 8};
+        assert_int_equal(karst_decode_mesh(decoder, tile, &def, &mesh), KARST_OK);
+        assert_true(mesh->index_count < full_count && winding_of(mesh) * in->winding > 0.95);
+        assert_non_null(memchr(mesh->blend_ids, mesh->materials[0], KARST_BLEND_SLOTS));
+        def.finish.max_error = KARST_MESH_ERROR_MAX + 1;
+        assert_int_equal(karst_decode_mesh(decoder, tile, &def, &mesh), KARST_ERR_BAD_REQUEST);
     }
     karst_decoder_free(decoder);
     karst_tile_data_free(tile);
