@@ -1,7 +1,7 @@
-/* join PORT PID WORLD STRATE [OCCLUSION ERROR]: opens one view at the defaults, standing on that
- * strate's landing. With the last two, meshes have their skirts, and are finished as for drawing if
- * ERROR, in 1/256 cell, is not 0.
- * With a PID of 0, PORT is a data folder, which libkarst-local opens with one worker.
+/* join PORT PID WORLD STRATE [OCCLUSION ERROR [OPTIONS]]: opens one view at the defaults, standing
+ * on that strate's landing. With ERROR, meshes have their skirts, and are finished as for drawing
+ * if ERROR, in 1/256 cell, is not 0. OPTIONS are those of the tiles, as a number. With a PID of 0,
+ * PORT is a data folder, which libkarst-local opens with one worker.
  *
  * Prints the microseconds of CPU that process PID took until it was ready and until it was
  * complete, those that this process took until it was complete, and those of then decoding every
@@ -88,7 +88,7 @@ static bool watch(karst_stream *stream, clockid_t clock)
 int main(int argc, char **argv)
 {
     clockid_t clock = 0;
-    if ((argc != 5 && argc != 7) ||
+    if ((argc != 5 && argc != 7 && argc != 8) ||
         clock_getcpuclockid((pid_t)strtol(argv[2], NULL, 10), &clock) != 0)
         return 2;
     char address[32];
@@ -99,7 +99,8 @@ int main(int argc, char **argv)
         return 1;
     karst_stream_def def = {sizeof def, .client = &client, .world = argv[3]};
     karst_camera camera = {sizeof camera, .forward = {1, 0, 0}};
-    has_skirts = argc == 7;
+    def.options = argc == 8 ? (uint32_t)strtoul(argv[7], NULL, 10) : 0;
+    has_skirts = argc >= 7;
     if (has_skirts) {
         camera.occlusion = (uint32_t)strtoul(argv[5], NULL, 10);
         finish.max_error = (uint32_t)strtoul(argv[6], NULL, 10);

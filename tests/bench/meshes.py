@@ -6,10 +6,10 @@ from typing import Iterator
 import servers
 from groups import Bench, faster, group
 from measure import Row
+from views import STRATES
 
 UNIT = 256  # Errors are asked for in this share of a cell.
 EIGHTH = UNIT // 8
-STRATES = 8  # Of `depths`.
 
 
 def true_error(bench: Bench, stage: str, asked: int) -> float:

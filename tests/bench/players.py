@@ -100,7 +100,8 @@ def players(bench: Bench) -> Iterator[Row]:
         hybrid = cost_of(bench, HYBRID_CLIENTS, f"--hybrid {hybrid_flags}")
         is_miner = "--digs" in flags
         yield Row(f"Server CPU for {name}", "ms/s", served.cpu_ms)
-        yield Row(f"Bytes sent to {name}", "kB/s", served.kb)
+        yield Row(f"Bytes sent to {name}", "kB/s", served.kb,
+                  target=("≤", 12) if name == "a lone walker" else None)
         yield Row(f"Server CPU for {name}, hybrid", "ms/s", hybrid.cpu_ms, "with tiles sent",
                   served.cpu_ms, target=("≤", 0.1) if is_miner else None)
         yield Row(f"Bytes sent to {name}, hybrid", "kB/s", hybrid.kb,

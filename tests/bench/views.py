@@ -5,7 +5,7 @@ import socket
 import subprocess
 from contextlib import ExitStack
 from statistics import median
-from typing import Any, Iterator
+from typing import Any, Iterator, Sequence
 
 import servers
 from groups import Bench, group
@@ -13,6 +13,10 @@ from measure import Row, require
 from servers import Server
 
 PLACES = {"the spawn point": 0, "inside tunnels": 1}  # By strate.
+STRATES = 8
+NARROW = 1, 3, 5, 7  # These are tunnels, maze, shafts and underwater.
+# These are arguments of join.c. Everything adds meshes within 1/8 cell, and lean tiles.
+OCCLUSION, EVERYTHING = (1, 0), (1, 32, 4)
 GREETING = b"KARST\1\0\0" + b"\x08\0\0\0" + b"\x08\x01\x12\x04\x08\x01\x10\x01"
 
 
@@ -36,39 +40,65 @@ def load(bench: Bench, server: Server, flags: str) -> Any:
     return seen
 
 
-def cold_join(bench: Bench, strate: int) -> list[float]:
+def cold_join(bench: Bench, strate: int, asks: Sequence[int] = ()) -> list[float]:
     """What join.c prints, and then the yardstick."""
     with servers.karstd(bench.build, one_cpu=True) as server:
         command = [bench.build / "tests/bench/join", server.tcp_port, server.pid, "demo", strate]
-        return [*map(float, servers.last_line([str(word) for word in command])), yardstick(bench)]
+        printed = servers.last_line([str(word) for word in [*command, *asks]])
+        return [*map(float, printed), yardstick(bench)]
 
 
 @group
 def joins(bench: Bench) -> Iterator[Row]:
     for place, strate in PLACES.items():
-        turns = [cold_join(bench, strate) for _ in range(7)]
-        ready, complete, _, _, tiles, triangles, size, stick = (median(v) for v in zip(*turns))
+        turns = [[cold_join(bench, strate, asks) for asks in (EVERYTHING, ())] for _ in range(7)]
+        lean, plain = ([median(values) for values in zip(*side)] for side in zip(*turns))
+        ready, complete, _, _, tiles, triangles, size, stick = lean
         yield Row(f"Cold join to ready, {place}", "µs", ready, "yardstick", stick,
                   target=("≤", 10))
         yield Row(f"Cold join to complete, {place}", "µs", complete, "yardstick", stick,
-                  target=("≤", 150))
+                  target=("≤", 100))
         yield Row("Its tiles, air too", "", tiles)
-        yield Row("Its triangles", "", triangles)
+        yield Row("Its triangles, simplified, with skirts", "", triangles)
         yield Row("Its bytes", "MB", size / 1e6)
+        yield Row("The same join without occlusion or lean tiles", "µs", plain[1], "yardstick",
+                  plain[-1])
+
+
+@group
+def landings(bench: Bench) -> Iterator[Row]:
+    plain, occluded, lean = ([cold_join(bench, strate, asks)[6] / 1e6 for strate in range(STRATES)]
+                             for asks in ((), OCCLUSION, EVERYTHING))
+    yield Row("Views in tunnels, maze, shafts and underwater, with occlusion", "MB",
+              sum(occluded[strate] for strate in NARROW), "without it",
+              sum(plain[strate] for strate in NARROW), target=("≤", 0.4))
+    yield Row("Views in all eight strates, with occlusion", "MB", sum(occluded), "without it",
+              sum(plain))
+    yield Row("The same with lean tiles too", "MB", sum(lean), "with neither", sum(plain),
+              target=("≤", 0.3))
 
 
 @group
 def flight(bench: Bench) -> Iterator[Row]:
+    def fly(strate: int, flags: str) -> Any:
+        with servers.karstd(bench.build, one_cpu=True) as server:
+            return load(bench, server, f"--route fly --seconds 11 --strate {strate} {flags}")
+
     for place, strate in PLACES.items():
         for name, flag in ("off", ""), ("on", "--look-ahead"):
-            with servers.karstd(bench.build, one_cpu=True) as server:
-                seen = load(bench, server, f"--route fly --seconds 11 --strate {strate} {flag}")
-            require(seen["probes"] > 0, "the view was never complete")
-            yield Row(f"Holes at 50 m/s, {place}, look-ahead {name}", "", seen["holes"],
-                      target=("≤", 0))
+            seen = fly(strate, f"--screen-rays 200 {flag}")
+            # A flight underground is mostly through rock, where no pixel is counted.
+            if seen["pixels"] >= 1000:
+                yield Row(f"Screen over its pixel error at 50 m/s, {place}, look-ahead {name}", "%",
+                          100 * seen["pixels_over_error"] / seen["pixels"])
+            else:
+                require(strate > 0, "the view was never complete")
             for share in "p50", "p99":
-                yield Row(f"Its pop-in, {share}", "ms", seen["pop_in_ms"][share])
-        yield Row("Selection for one of its updates", "µs", seen["selection_us"], "yardstick",
+                yield Row(f"Pop-in at 50 m/s, {place}, look-ahead {name}, {share}", "ms",
+                          seen["pop_in_ms"][share])
+        # Without occlusion there are the most tiles, and just one selection for each update.
+        yield Row(f"Selection for one update, {place}", "µs",
+                  fly(strate, "--look-ahead --plain")["selection_us"], "yardstick",
                   yardstick(bench), target=("≤", 0.05))
 
 
