@@ -270,10 +270,12 @@ static void place_origin(karstd_survey *survey, karstd_occupancy_reader *reader,
         origin[axis] += (float)(line.way[axis] * length);
 }
 
+/* A third of the rays start at the eye, since what is on the screen now matters most. */
 static const float *any_origin(karstd_survey *survey)
 {
-    return survey->origins[karst_pick(survey->def.seed, survey->progress.draws++, 0,
-                                      KARSTD_SURVEY_ORIGINS - 1)];
+    int32_t index = karst_pick(survey->def.seed, survey->progress.draws++,
+                               -KARSTD_SURVEY_ORIGINS / 2, KARSTD_SURVEY_ORIGINS - 1);
+    return survey->origins[index < 0 ? 0 : index];
 }
 
 /* These rays spread evenly, from pole to pole in one sector after another. So the occupancy that
