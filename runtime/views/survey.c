@@ -12,9 +12,9 @@
  * much less. */
 #define SCATTER 0.25
 #define NARROWING 0.7
-/* The ground that is shown lies a little off the lattice points that stop a ray, so the ray counts
- * as longer by this factor, and by a voxel. */
-#define OVERSHOOT 1.05
+/* Passages and far ground lie near the horizon, so rays are this many times closer together there
+ * than if they were spread evenly. */
+#define HORIZON_DENSITY 3.0
 #define NEAREST 0.5 /* A shift by this many cells picks the nearest lattice point. */
 
 enum {
@@ -133,6 +133,12 @@ static int32_t steps_to_change(karstd_occupancy_reader *reader, walker walk, int
     return count;
 }
 
+static double cells_of_each_lod(const karstd_survey *survey)
+{
+    double reach = survey->def.reach;
+    return reach < LOD_CELLS_LEAST ? LOD_CELLS_LEAST : reach < LOD_CELLS ? reach : LOD_CELLS;
+}
+
 static bool is_rock_at(karstd_occupancy_reader *reader, const ray *line, int32_t lod,
                        double distance)
 {
@@ -144,10 +150,7 @@ static bool is_rock_at(karstd_occupancy_reader *reader, const ray *line, int32_t
 static double trace(const karstd_survey *survey, karstd_occupancy_reader *reader, const ray *line,
                     double from, double to, bool in_rock)
 {
-    double reach = survey->def.reach;
-    double cells = reach < LOD_CELLS_LEAST ? LOD_CELLS_LEAST
-                   : reach < LOD_CELLS     ? reach
-                                           : LOD_CELLS;
+    double reach = survey->def.reach, cells = cells_of_each_lod(survey);
     int32_t lod = 0;
     while (lod < KARST_LOD_MAX && from >= cells * (1 << lod))
         lod++;
@@ -181,6 +184,21 @@ static bool note(karstd_survey *survey, karst_tile_key key)
     return survey->has_found = true;
 }
 
+/* The ground that is shown may lie a little way from where a ray ends, in another tile. */
+static bool note_end(karstd_survey *survey, const ray *line, int32_t lod, double distance)
+{
+    double doubt = (1 + distance / cells_of_each_lod(survey) / 2) / (1 << lod);
+    walker low = walker_on(line, lod, distance, -doubt),
+           high = walker_on(line, lod, distance, doubt);
+    karst_tile_key first = tile_of(&low, lod), last = tile_of(&high, lod), key;
+    bool any = false;
+    for (key = first; key.z <= last.z; key.z++)
+        for (key.y = first.y; key.y <= last.y; key.y++)
+            for (key.x = first.x; key.x <= last.x; key.x++)
+                any |= note(survey, key);
+    return any;
+}
+
 /* Notes the tiles along a ray, each at the finest LOD that the rules may split there. Returns
  * whether any was new. */
 static bool note_tiles(karstd_survey *survey, const ray *line, double from, double to)
@@ -196,10 +214,8 @@ static bool note_tiles(karstd_survey *survey, const ray *line, double from, doub
             any |= note(survey, tile_of(&walk, lod));
             advance(&walk, NOTING_CELLS);
         }
-        if (to <= end) {
-            walk = walker_on(line, lod, to, 0);
-            return note(survey, tile_of(&walk, lod)) || any;
-        }
+        if (to <= end)
+            return note_end(survey, line, lod, to) || any;
         from = end;
     }
     return any;
@@ -214,7 +230,7 @@ static void cast(karstd_survey *survey, karstd_occupancy_reader *reader, ray lin
     if (from >= limit)
         return;
     double to = trace(survey, reader, &line, from, limit, false);
-    if (!note_tiles(survey, &line, from, to * OVERSHOOT + 1) || to >= limit ||
+    if (!note_tiles(survey, &line, from, to) || to >= limit ||
         progress->lead_count == KARSTD_SURVEY_LEADS)
         return;
     for (int axis = 0; axis < 3; axis++)
@@ -278,13 +294,15 @@ static const float *any_origin(karstd_survey *survey)
     return survey->origins[index < 0 ? 0 : index];
 }
 
-/* These rays spread evenly, from pole to pole in one sector after another. So the occupancy that
+/* These rays go from pole to pole in one sector after another. So the occupancy that
  * they need at a time stays in the cache, however many other views are surveyed. */
 static ray spread_ray(karstd_survey *survey, uint32_t index)
 {
     const float *origin = any_origin(survey);
     double place = (index + (draw(survey) + 1) / 2) * SECTORS / survey->def.spread_rays;
-    double sector = (int)place, z = 1 - 2 * (place - sector), level = sqrt(1 - z * z);
+    double sector = (int)place, even = 1 - 2 * (place - sector);
+    double z = even * (1 + (HORIZON_DENSITY - 1) * even * even) / HORIZON_DENSITY;
+    double level = sqrt(1 - z * z);
     double across = (double)(index + survey->def.seed % 1024) * GOLDEN_SHARE;
     float angle = (float)((sector + across - (int)across) * TURN / SECTORS);
     return ray_between(survey, origin,
