@@ -14,7 +14,8 @@ enum {
 /* Each row is X(name, least, most, default, help). */
 #define KARSTD_SETTINGS(X)                                                                      \
     X(workers, 0, KARSTD_WORKERS_MAX, 0, "Threads that make tiles. 0 is one per CPU.")          \
-    X(memory_cache_mb, 0, 1 << 20, 256, "MiB of tiles kept in memory. 0 keeps none.")           \
+    X(memory_cache_mb, 0, 1 << 20, 256,                                                         \
+      "MiB of tiles kept in memory. 0 keeps none. Occlusion may take an eighth more, or 4.")    \
     X(disk_cache_mb, 0, 1 << 20, 1024, "MiB that cache.db may grow to. 0 uses no cache.db.")    \
     X(disk_queue_mb, 1, 1024, 8, "MiB of tiles waiting for cache.db. More are not written.")    \
     X(max_worlds, 1, 32768, 1024, "Worlds that may exist.")                                     \
