@@ -1,4 +1,4 @@
-# The benchmark. docs/performance.md gives its method.
+# The benchmark. docs/benchmarks.md gives its method.
 
 BENCH := $(BUILD)/tests/bench
 BENCH_CLIENTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
@@ -14,8 +14,10 @@ bench: ## Measure Karst beside its peers; ONLY='noise mesh' runs some of the gro
 		$(BUILD)/tests/faults.so $(BUILD)/gen/python/karst_pb2.py
 	@PYTHONPATH=deploy $(PYTHON) tests/bench/run.py $(BUILD) $(ONLY)
 
-bench-docs: ## Put the figures of the last `make bench` into docs/performance.md and capacity.md
+bench-docs: ## Put the figures of the last `make bench` into the manual
 	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json > $(BUILD)/bench.md
+	$(PYTHON) tests/tools/splice.py docs/benchmarks.md $(BUILD)/bench.md
+	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json headlines > $(BUILD)/bench.md
 	$(PYTHON) tests/tools/splice.py docs/performance.md $(BUILD)/bench.md
 	$(PYTHON) tests/bench/capacity.py $(BUILD)/bench.json > $(BUILD)/capacity.md
 	$(PYTHON) tests/tools/splice.py docs/capacity.md $(BUILD)/capacity.md

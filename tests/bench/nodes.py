@@ -199,4 +199,5 @@ def hits(bench: Bench) -> Iterator[Row]:
         alone = hit_rate(one.nodes[0].http_port, one.nodes)
     with cluster_of(bench, 3, *caches) as three, three.proxy() as proxy:
         together = hit_rate(proxy.http_port, three.nodes)
-    yield Row("Cache hits with three nodes behind HAProxy", "%", together, "one node", alone)
+    yield Row("Cache hits with three nodes behind HAProxy, and so three times the cache", "%",
+              together, "one node", alone)

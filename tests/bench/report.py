@@ -1,4 +1,7 @@
-"""report.py BENCH.JSON: prints a run's results as Markdown that also reads well in a terminal."""
+"""report.py BENCH.JSON [headlines]: prints results as Markdown that also reads well in a terminal.
+
+With `headlines` it prints only the rows that a user would choose by.
+"""
 
 import json
 import sys
@@ -6,6 +9,13 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 Results = Mapping[str, Any]
+
+HEADING = ["Measure", "Karst", "Peer", "Its figure", "Result", "Target", "Verdict"]
+FLATTERING = 4 / 3  # A yardstick this many times the run's best makes a result look too good.
+
+# The first row with each title is a headline.
+HEADLINES = [
+]
 
 
 def figure(value: float) -> str:
@@ -18,7 +28,8 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
 
 
-def cells(row: Results) -> list[str]:
+def cells(row: Results, best_yardstick: float) -> list[str]:
+    is_flattered = row["peer_name"] == "yardstick" and row["peer"] >= FLATTERING * best_yardstick
     compared = bool(row["peer_name"])
     unit = "×" if compared else f" {row['unit']}"
     target = "{} {:g}{}".format(*row["target"], unit) if row["target"] else ""
@@ -27,33 +38,41 @@ def cells(row: Results) -> list[str]:
         f"{figure(row['karst'])} {row['unit']}",
         row["peer_name"],
         f"{figure(row['peer'])} {row['unit']}" if compared else "",
-        figure(row["result"]) + unit + (" as fast" if row["speedup"] else ""),
+        figure(row["result"]) + unit + " as fast" * row["speedup"] + " †" * is_flattered,
         target,
         {True: "met", False: "MISSED", None: ""}[row["met"]],
     ]
 
 
+def rows_table(results: Results, rows: Sequence[Results]) -> str:
+    sticks = [row["peer"] for row in results["rows"] if row["peer_name"] == "yardstick"]
+    lines = [cells(row, min(sticks, default=0)) for row in rows]
+    text = "{processor}, {cores} cores, {isa} kernels; {system}.\n".format(**results["machine"])
+    text += "A tile has a mean of {mean_triangles:,.0f} triangles.\n\n".format(**results["tiles"])
+    text += table(HEADING, lines)
+    if any("†" in line[HEADING.index("Result")] for line in lines):
+        text += ("\n† The yardstick took at least a third longer than its best in the run, "
+                 f"{figure(min(sticks))} µs, which flatters this result.\n")
+    return text
+
+
 def render(results: Results) -> str:
-    heading = ["Measure", "Karst", "Peer", "Its figure", "Result", "Target", "Verdict"]
     times = [[name, figure(value)] for name, value in results["stage_microseconds"].items()]
-    parts = [
-        "{processor}, {cores} cores, {isa} kernels; {system}.\n".format(**results["machine"])
-        + "{count} tiles with a mean of {mean_triangles:,.0f} triangles.\n".format(
-            **results["tiles"]
-        ),
-        table(heading, [cells(row) for row in results["rows"]]),
-    ]
-    if times:
-        parts.append(table(["Stage", "µs a tile"], times))
-    return "\n".join(parts)
+    stages = "\n" + table(["Stage", "µs a tile"], times) if times else ""
+    return rows_table(results, results["rows"]) + stages
+
+
+def render_headlines(results: Results) -> str:
+    first = {row["title"]: row for row in reversed(results["rows"])}
+    return rows_table(results, [first[title] for title in HEADLINES])
 
 
 def main() -> None:
     path = Path(sys.argv[1])
     results = json.loads(path.read_text("utf-8")) if path.exists() else None
     if not results or not results["complete"]:
-        sys.exit(f"{path} does not hold a whole run: run `make bench` without ONLY first")
-    print(render(results), end="")
+        sys.exit(f"{path} lacks some groups: run `make bench` without ONLY first")
+    print((render_headlines if sys.argv[2:] == ["headlines"] else render)(results), end="")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""run.py BUILD [GROUP]...: measures, prints the tables, and writes BUILD/bench.json."""
+"""run.py BUILD [GROUP]...: measures, prints the tables, and keeps them in BUILD/bench.json."""
 
 import json
 import os
@@ -49,12 +49,22 @@ def measure(build: Path, names: list[str]) -> Results:
             rows.append({"group": name, **asdict(row), "result": row.result, "met": row.met})
     triangles = stages.native("karst_open_and_mesh")().amount
     return {
-        "complete": set(names) == set(GROUPS),
         "machine": describe_machine(stages.isa),
         "tiles": {"count": len(stages.keys), "mean_triangles": triangles},
         "rows": rows,
         "stage_microseconds": bench.microseconds,
     }
+
+
+def merged(earlier: Results, results: Results) -> Results:
+    """The groups that were measured replace their own rows, and leave the others'."""
+    if earlier.get("machine") != results["machine"]:
+        earlier = {"rows": [], "stage_microseconds": {}}
+    measured = {row["group"] for row in results["rows"]}
+    rows = [row for name in GROUPS for row in (results if name in measured else earlier)["rows"]
+            if row["group"] == name]
+    return {**results, "rows": rows, "complete": {row["group"] for row in rows} == set(GROUPS),
+            "stage_microseconds": earlier["stage_microseconds"] | results["stage_microseconds"]}
 
 
 def main() -> None:
@@ -66,7 +76,9 @@ def main() -> None:
     except BenchError as error:
         sys.exit(f"bench: {error}")
     path = Path(sys.argv[1], "bench.json")
-    path.write_text(json.dumps(results, indent=2, ensure_ascii=False) + "\n", "utf-8")
+    earlier = json.loads(path.read_text("utf-8")) if path.exists() else {}
+    text = json.dumps(merged(earlier, results), indent=2, ensure_ascii=False)
+    path.write_text(text + "\n", "utf-8")
     print(f"\n{render(results)}\nThe same as JSON: {path}")
 
 

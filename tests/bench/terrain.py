@@ -70,7 +70,7 @@ def preset_rows(bench: Bench, name: str) -> Iterator[Row]:
     turns = {str(lod): samples[lod].timed() for lod in LODS}
     turns |= {"proof": samples[0].timed("prove"), "yardstick": bench.stages.yardstick()}
     times = {stage: each.microseconds for stage, each in interleave(turns, 7).items()}
-    most, most_afar = (0.06, 0.16) if name == "surface" else (0.15, 0.3 if is_custom(name) else 0.5)
+    most, most_afar = (0.06, 0.16) if name == "surface" else (0.08, 0.3 if is_custom(name) else 0.5)
     worst = max(LODS[1:], key=lambda lod: times[str(lod)])
     for lod, title, limit in (0, "", most), (worst, ", the costliest other", most_afar):
         yield Row(f"`{name}`: a tile at LOD {lod}{title}", "µs", times[str(lod)], "yardstick",
