@@ -63,6 +63,10 @@ typedef struct karst_plan_fault {
  * where it lives. */
 KARST_API const karst_plan_fault *karst_plan_fault_in(void *memory);
 
+/* It gives the first thing that came out otherwise than the layout asks, or no message. That is no
+ * fault, so that a layout works with every seed. */
+KARST_API karst_plan_fault karst_plan_warning(const karst_plan *plan);
+
 #ifdef __cplusplus
 }
 #endif

@@ -5,6 +5,23 @@
 
 #include "base/bytes.h"
 
+static void name_missing_asset(const void *recipe, size_t recipe_size, const karst_asset *assets,
+                               int32_t asset_count, karst_problem *problem)
+{
+    karst_asset named[KARST_ASSETS_MAX];
+    for (int32_t i = karst_recipe_assets(recipe, recipe_size, named) - 1; i >= 0; i--) {
+        bool is_given = false;
+        for (int32_t k = 0; k < asset_count; k++)
+            is_given |= assets[k].kind == named[i].kind &&
+                        memcmp(assets[k].hash, named[i].hash, sizeof named->hash) == 0;
+        if (!is_given)
+            karst_fail(problem, KARST_ERR_NO_ASSET,
+                       "asset:%s is missing, or is not of the kind that its use needs; without a "
+                       "server that has it, write its file's name instead",
+                       karst_hash_text(named[i].hash, (char[KARST_HASH_TEXT_SIZE]){0}));
+    }
+}
+
 karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recipe_size,
                                  karst_problem *problem)
 {
@@ -46,9 +63,8 @@ karst_terrain *karst_terrain_with_assets(uint64_t seed, const void *recipe, size
     else if (fault)
         karst_fail(problem, KARST_ERR_BAD_LAYOUT, "in stamp %d, %s", (int)fault->number,
                    fault->message);
-    else if (status == KARST_ERR_NO_ASSET && asset_count > 0)
-        karst_fail(problem, status,
-                   "an asset is missing, or is not of the kind that its use needs");
+    else if (status == KARST_ERR_NO_ASSET)
+        name_missing_asset(recipe, recipe_size, assets, asset_count, problem);
     else
         karst_fail(problem, status, "%s", karst_status_text(status));
     free(terrain);

@@ -392,6 +392,18 @@ const karst_plan_fault *karst_plan_fault_in(void *memory)
     return &((const karst_plan *)karst_align(memory))->fault;
 }
 
+karst_plan_fault karst_plan_warning(const karst_plan *plan)
+{
+    for (const karst_strate *each = plan->strates; each < plan->strates + plan->strate_count;
+         each++)
+        for (int32_t i = 0; i < each->splines.count; i++)
+            if (karst_road_falls_short(&each->splines.at[i]))
+                return (karst_plan_fault){"the road ends more than 16 voxels above or below the "
+                                          "ground; make it longer, or raise its 'grade'",
+                                          each->info.name, i + 1};
+    return (karst_plan_fault){0};
+}
+
 const karst_plan *karst_plan_with_edits(const karst_plan *plan, const karst_brick_store *store,
                                         karst_plan_view *view)
 {

@@ -75,6 +75,9 @@ static const karst_param params[] = {
 static const char *check(const int32_t *values, int32_t height)
 {
     (void)height;
+    for (int32_t key = SHAPE; values[MESH] && key <= HEIGHT; key = key == SHAPE ? RADIUS : key + 1)
+        if (values[key] != params[key].fallback)
+            return "a 'mesh' has its own shape and size; change that with 'scale'";
     return values[OP] == PAINT && !values[MATERIAL] ? "'op: paint' needs a 'material'" : NULL;
 }
 

@@ -242,6 +242,14 @@ static void grade_road(const karst_strate *strate, const karst_spline *spline)
         limit_rise(&nodes[i], rise_allowed(spline, i));
 }
 
+bool karst_road_falls_short(const karst_spline *spline)
+{
+    const karst_spline_node *first = spline->nodes, *last = first + spline->segment_count;
+    return spline->values[KARST_SPLINE_KIND] == KARST_ROAD &&
+           karst_max64(karst_magnitude(first->at.z - first->wanted),
+                       karst_magnitude(last->at.z - last->wanted)) > KARST_LENGTH(16);
+}
+
 /* The water keeps under the ground, and cuts through whatever rises in its way. */
 static void level_river(const karst_strate *strate, const karst_spline *spline)
 {

@@ -25,9 +25,18 @@ static const karst_param spline_params[] = {
                              .help = "It strays about this far from the curve, but for its ends."},
 };
 
+static const char *check_spline(const int32_t *values, int32_t height)
+{
+    (void)height;
+    bool has_grade = values[KARST_SPLINE_GRADE] != spline_params[KARST_SPLINE_GRADE].fallback;
+    return has_grade && values[KARST_SPLINE_KIND] != KARST_ROAD
+               ? "only a road has a 'grade'; give the points a z instead"
+               : NULL;
+}
+
 const karst_schema karst_spline_schema = {
     "spline", "A road, river or tunnel. Each is laid over those before it.", spline_params,
-    KARST_COUNT_OF(spline_params)};
+    KARST_COUNT_OF(spline_params), check_spline};
 
 #define COORDINATE(name)                                                                 \
     {                                                                                    \

@@ -93,6 +93,9 @@ typedef struct karst_spline_room {
  * stops at the first that has a fault, and gives that. Otherwise it gives NULL. */
 const char *karst_splines_lay(struct karst_strate *strate, karst_spline_room *room);
 
+/* It tells whether a spline is a road whose grade keeps an end over 16 voxels from its place. */
+bool karst_road_falls_short(const karst_spline *spline);
+
 /* ---- shaping.c ---- */
 
 enum {

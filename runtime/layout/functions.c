@@ -162,14 +162,16 @@ static const karst_function FUNCTIONS[] = {
      "sqrt(cells3_squared(wavelength, seed))"},
     {"cells3_squared", "wavelength, seed=0, x=x, y=y, z=z", "Its square, which costs less."},
     {"erode",
-     "height, wavelength, octaves=5, gain=0.45, seed=0, strength=1; d=wavelength / 4, "
+     "height, wavelength, octaves=5, gain=0.45, seed=0, strength=1, sharpen=0; d=wavelength / 4, "
      "east=warp(height, d), west=warp(height, -d), north=warp(height, 0, d), "
      "south=warp(height, 0, -d), sx=(east - west) / (2 * d), sy=(north - south) / (2 * d), "
      "bulge=clamp((4 * height - east - west - north - south) * 6 / d, -0.3, 1)",
-     "`height` with sharper peaks, and ridges and branching gullies down its slopes, the largest a "
-     "`wavelength` apart. Level ground stays as it is. It works out `height` five times.",
+     "`height` with ridges and branching gullies down its slopes, the largest a `wavelength` apart. "
+     "Level ground stays as it is. It works out `height` five times. `sharpen=1` also hollows the "
+     "flanks of peaks. Keep that for smooth land that is several wavelengths wide, since it makes "
+     "cliffs beside rims and other tight bends.",
      "height + strength * (gullies(sx, sy, " SAME_OCTAVES ") - "
-     "0.7 * d * bulge * min(length(sx, sy), 1))"},
+     "0.7 * d * sharpen * bulge * min(length(sx, sy), 1))"},
     {"gullies", "x_slope, y_slope, " OCTAVES ", x=x, y=y",
      "The height that `erode` adds for ridges and gullies, on ground that rises by those slopes."},
 

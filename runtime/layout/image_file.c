@@ -42,9 +42,15 @@ uint16_t karst_paint_value(karst_paint *paint, const uint16_t *channels, int cou
     uint16_t opacity = channels[count - 1];
     paint->has_clear |= opacity < UINT16_MAX;
     if (opacity > 0) {
-        paint->has_shades |= paint->has_paint && shade != paint->shade;
-        paint->has_paint = true;
-        paint->shade = (uint16_t)shade;
+        /* Brushes and scaling leave one colour a little uneven. That shows most where it is thin,
+         * so the difference counts by the opacity. */
+        uint32_t weight = opacity < paint->opacity ? opacity : paint->opacity;
+        paint->has_shades |=
+            (uint32_t)abs((int)shade - paint->shade) * weight >> 16 > UINT16_MAX / 32;
+        if (opacity > paint->opacity) {
+            paint->shade = (uint16_t)shade;
+            paint->opacity = opacity;
+        }
     }
     return paint->gives_opacity ? opacity
                                 : (uint16_t)((shade * opacity + UINT16_MAX / 2) / UINT16_MAX);
@@ -87,10 +93,26 @@ static bool looks_big_endian(const karst_buffer *file)
            as_is > 32 * swapped;
 }
 
+/* The last bytes of floats hold their exponents, which hardly change. In pixels of 8 or 16 bits
+ * they would be like the bytes two before them. */
+static bool looks_like_floats(const karst_buffer *file)
+{
+    uint64_t along = 0, within = 0, moving = 0, count = file->size / 4;
+    for (const uint8_t *at = file->bytes; at + 7 < file->bytes + file->size; at += 4) {
+        along += (uint64_t)abs(at[7] - at[3]);
+        within += (uint64_t)abs(at[3] - at[1]);
+        moving += (uint64_t)abs(at[5] - at[1]);
+    }
+    return count >= 1024 && along < 4 * count && within > 8 * count && moving > 4 * along + count;
+}
+
 /* `depth` is the bytes of a pixel, or 0 if the name leaves that open. */
 static karst_status convert_raw(const karst_buffer *file, size_t depth, size_t columns,
                                 karst_buffer *asset, karst_problem *problem)
 {
+    if (looks_like_floats(file))
+        return karst_fail(problem, KARST_ERR_UNSUPPORTED,
+                          "it seems to hold 32-bit floats; save it with 16 bits, or as a TIFF");
     if (depth == 0 && columns == 0)
         depth = side_of_square(file->size) ? 1 : 2;
     if (depth == 0)
@@ -157,7 +179,8 @@ karst_status karst_image_file_convert(const karst_asset_use *use, const karst_bu
     const char *format = karst_image_format(file);
     if (!format)
         return karst_fail(problem, KARST_ERR_UNSUPPORTED,
-                          "it is not a PNG, and its name does not end in .r16, .r8 or .raw");
+                          "it is not a PNG or a TIFF, nor named as raw pixels of 16 or 8 bits: "
+                          ".r16, .r8 or .raw");
     if (strcmp(format, "PNG") == 0)
         return karst_image_png_convert(use, file, asset, problem);
     return karst_fail(problem, KARST_ERR_UNSUPPORTED, "it is a %s file, %s", format,

@@ -24,8 +24,8 @@ const char *karst_image_format(const karst_buffer *file);
 /* This reduces the colour and opacity of a picture's pixels to values. It starts zeroed. */
 typedef struct karst_paint {
     bool gives_opacity;
-    bool has_clear, has_paint, has_shades;
-    uint16_t shade;
+    bool has_clear, has_shades;
+    uint16_t shade, opacity; /* These are those of the first of the most opaque pixels so far. */
 } karst_paint;
 
 /* A pixel has 1 to 4 channels: grey or red, green and blue, and then any opacity. The value is its

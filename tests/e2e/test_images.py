@@ -115,6 +115,9 @@ def test_one_colour_on_a_clear_layer_gives_its_opacity_and_shades_lie_over_black
     for color in (0, 0, 0), (255, 255, 255), (255, 0, 0):
         layer = np.dstack([np.full((*GREY.shape, 3), color, np.uint8), GREY])
         assert asset("a.png", png(layer, 6)) == expected
+        layer[-1, -1, :3] ^= 1
+        layer[GREY == 1, :3] = 99
+        assert asset("a.png", png(layer, 6)) == expected
         assert asset("a.tif", saved(Image.fromarray(layer), "tiff")) == expected
     opacity = np.where(DEEP > 9999, 255, 0).astype(np.uint8)
     assert asset("a.png", png(np.dstack([GREY, opacity]), 4)) == asset("a.png", png(GREY & opacity))
@@ -139,6 +142,8 @@ BAD_FILES = [
     ("a.png", png(GREY, sides=(2000000, 8193)), 0, "2000000 by 8193 pixels"),
     ("a.png", saved(Image.fromarray(GREY), "jpeg"), 0, "a JPEG file"),
     ("a.r16", DEEP.tobytes(), 0, "'columns'"), ("a.r16", DEEP.tobytes(), 36, "whole rows"),
+    ("a.raw", (np.sin(np.arange(4096) / 99) + 1).astype("<f4").tobytes(), 0, "32-bit floats"),
+    ("a.r16", (np.sin(np.arange(4096) / 99) * 800).astype("<f4").tobytes(), 0, "32-bit floats"),
     ("a.r16", (np.arange(4096) * 37).astype(">u2").tobytes(), 0, "big-endian"),
     ("a.tif", tiled_tiff(DEEP)[:-150], 0, "TIFF cannot be read"),
     ("a.tif", tiled_tiff(DEEP).replace(b"\x78\x9c", b"xx", 1), 0, "TIFF cannot be read"),

@@ -14,7 +14,7 @@ static const char *const FORMS[] = {
     "cos(E * 7)", "mix(E, E, E)", "smoothstep(N, N, E)", "ease(E, 3, 0.5)", "terrace(E, W)",
     "curve(E, -9, N, 0.5, N, 40, N)", "smooth_min(E, E, W)", "smooth_max(E, E, 0.25)", "(E < E)",
     "noise2(W, 3)", "ridged2(W, 10, 0.9)", "noise2(W, x=E)", "cells2(W)", "cells2(W, gives=1, y=E)",
-    "cells2(W, gives=2)", "gullies(E, E, W, 4, 0.9)", "erode(90 * noise2(W), W)",
+    "cells2(W, gives=2)", "gullies(E, E, W, 4, 0.9)", "erode(90 * noise2(W), W, sharpen=1)",
     "noise3(W, 3)", "ridged3(W, 4, 0.9)", "noise3(W, 2, z=E)", "cells3(W)", "at(cells3(W), E)",
     "place(box(W, W, W), N, N, N, N, N, N)", "place(cone(W, W), N)", "torus(W, N)",
 };

@@ -17,10 +17,13 @@ static void append(karst_buffer *text, const char *format, ...)
 static void append_spline(uint64_t *random, karst_buffer *text, const char *kind, int32_t centre)
 {
     static const char *const kinds[] = {"road", "river", "tunnel"};
-    append(text, "{kind: %s, material: path, ", kind ? kind : kinds[random_between(random, 0, 2)]);
+    kind = kind ? kind : kinds[random_between(random, 0, 2)];
+    append(text, "{kind: %s, material: path, ", kind);
     append(text, "width: %d, ", 2 << random_between(random, 0, 6));
     append(text, "falloff: %d, ", 1 << random_between(random, 0, 8));
-    append(text, "grade: 0.%02d, ", random_between(random, 0, 40));
+    int32_t grade = random_between(random, 0, 40);
+    if (strcmp(kind, "road") == 0)
+        append(text, "grade: 0.%02d, ", grade);
     append(text, "depth: %d, ", random_between(random, 0, 30));
     append(text, "wander: %d, points: [", karst_max(random_between(random, -40, 40), 0));
     for (int32_t left = random_between(random, 2, 5), x = 0, y = 0; left > 0; left--) {

@@ -53,7 +53,7 @@ static const struct { const char *text; double value; } MEANINGS[] = {
     {"noise2(9, x=y) - at(noise2(9), y) + noise3(9, z=1) - at(noise3(9), z=1)", 0},
     {"ridged2(9) / noise2(9, ridged=1) + ridged3(9) / noise3(9, ridged=1)", 5},
     {"pow(cells3(9), 2) - cells3_squared(9) + (0 < cells2(9) <= 1)", 1},
-    {"erode(7, 100) + gullies(0, 0, 100)", 7},
+    {"erode(7, 100, sharpen=1) + gullies(0, 0, 100)", 7},
 };
 // clang-format on
 

@@ -187,6 +187,38 @@ static void biomes_change_the_rock_of_caves_and_not_their_shape(void **state)
     free(varied);
 }
 
+static void erosion_makes_no_cliff_beside_a_rim(void **state)
+{
+    (void)state;
+    karst_terrain *terrain = terrain_of_text(
+        "strates: [{archetype: custom, height: 'erode(curve(length(x, y), 0, 170, 50, 180, 100, "
+        "260, 220, 110, 420, 0), wavelength=160)'}]",
+        0);
+    for (int32_t x = -450; x < 450; x++)
+        assert_float_equal(height_at(terrain, x, 0), height_at(terrain, x + 1, 0), 6);
+    free(terrain);
+}
+
+static void a_road_that_cannot_reach_its_end_gives_a_warning(void **state)
+{
+    (void)state;
+    for (int32_t grade = 1; grade <= 5; grade += 4) {
+        char text[200];
+        (void)snprintf(text, sizeof text,
+                       "strates: [{archetype: custom, height: x / 2, "
+                       "splines: [{points: [[0, 0], [400, 0]], grade: 0.%d}]}]",
+                       grade);
+        karst_terrain *terrain = terrain_of_text(text, 0);
+        assert_int_equal(karst_plan_warning(terrain->plan).number, grade == 1);
+        free(terrain);
+    }
+    for (int32_t seed = 0; seed < test_rounds(20); seed++) {
+        karst_terrain *terrain = terrain_of_preset("volcano", (uint64_t)seed);
+        assert_null(karst_plan_warning(terrain->plan).message);
+        free(terrain);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +228,8 @@ int main(void)
         cmocka_unit_test(caves_lie_under_the_ground_and_open_to_the_sky),
         cmocka_unit_test(biomes_blend_heights_smoothly_and_switch_materials),
         cmocka_unit_test(biomes_change_the_rock_of_caves_and_not_their_shape),
+        cmocka_unit_test(erosion_makes_no_cliff_beside_a_rim),
+        cmocka_unit_test(a_road_that_cannot_reach_its_end_gives_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

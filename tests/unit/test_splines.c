@@ -202,6 +202,8 @@ static void a_fault_names_its_place_and_its_cause(void **state)
         {SPLINE "points: [[0, 0], [1, 5m]]", "f:4:26: 'y' must be a number of voxels"},
         {SPLINE "points: [[0, 0], [3000000, 0]]", "f:4:23: 'x' must be a number of voxels from -2000000"},
         {SPLINE "points: [[0, 0, 0], [50, 0], [100, 0, 40]]", "f:4:34: the road climbs or falls 40 voxels in 100"},
+        {SPLINE "{kind: tunnel, grade: 0.1, points: [[0, 0], [9, 9]]}", "only a road has a 'grade'"},
+        {"stamps: [{mesh: 'asset:00112233445566778899aabbccddeeff', radius: 40}]\nstrates: [{archetype: maze}]", "change that with 'scale'"},
         {SPLINE "{kind: river, points: [[0, 0, 0], [100, 0, 4]]}", "from its source down"},
         {SPLINE "points: [[0, 0], [9, 9]]\n  - points: [[0, 0], [200000, 0]]", "f:5:5: with this one, the splines have more than 16384 segments"},
         {"strates:\n- archetype: custom\n  height: erode(erode(99 * noise2(900, 9), 300), 90)\n  splines:\n  - points: [[0, 0], [99000, 0]]", "f:5:5: with this one, measuring the ground"},

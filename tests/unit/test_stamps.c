@@ -111,13 +111,16 @@ static void a_model_is_in_metres_with_y_up_and_overlapping_parts_are_one_solid(v
 static karst_buffer random_keys(uint64_t *random, bool *on_ground)
 {
     static const char *const ops[] = {"dig", "fill", "fill", "paint"};
-    static const char *const shapes[] = {"mesh: m",         "mesh: m",        "shape: box",
-                                         "shape: cylinder", "shape: capsule", "shape: sphere"};
+    static const char *const shapes[] = {"mesh: m",
+                                         "mesh: m",
+                                         "shape: box, length: 40",
+                                         "shape: cylinder",
+                                         "shape: capsule, length: 40",
+                                         "shape: sphere"};
     karst_buffer keys = {0};
     *on_ground = random_between(random, 0, 2);
-    add_text(&keys, "op: %s, %s, material: gold, length: 40, on_ground: %s, ",
-             ops[random_bits(random) % 4], shapes[random_between(random, 0, 5)],
-             *on_ground ? "true" : "false");
+    add_text(&keys, "op: %s, %s, material: gold, on_ground: %s, ", ops[random_bits(random) % 4],
+             shapes[random_between(random, 0, 5)], *on_ground ? "true" : "false");
     add_text(&keys, "blend: %d", random_between(random, 0, 4));
     return keys;
 }

@@ -72,6 +72,10 @@ karst_terrain *cli_terrain_new(cli_call *call, const char *path)
     if (status == KARST_OK)
         terrain = karst_terrain_with_assets(choice.seed, recipe.bytes, recipe.size, files->assets,
                                             files->count, &call->problem);
+    karst_plan_fault warning = terrain ? karst_plan_warning(terrain->plan) : (karst_plan_fault){0};
+    if (warning.message)
+        (void)fprintf(stderr, "karst: warning: in spline %d of the strate '%s', %s\n",
+                      (int)warning.number, warning.strate, warning.message);
     karst_buffer_free(&recipe);
     karst_buffer_free(&choice.layout);
     return terrain;

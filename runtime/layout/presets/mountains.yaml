@@ -10,7 +10,7 @@ fields:
   peaks: 780 + 1500 * noise2(wavelength=2300, octaves=3, gain=0.42)
   land: mix(floor, smooth_max(peaks, floor, 200), ease((aside - 150) / 1500, 0, 1))
   # Rubble fills the deepest gullies, which leaves level valley floors.
-  eroded: smooth_max(erode(land, wavelength=520, octaves=6, strength=1.25), floor - 4, 8)
+  eroded: smooth_max(erode(land, wavelength=520, octaves=6, strength=1.25, sharpen=1), floor - 4, 8)
   bumps: 5 * noise2(wavelength=70, octaves=3, seed=4)
   # This is 0 in the middle of the lake, and 1 at the rim of its basin.
   pond: length((x - 150) / 400, (y - 590) / 600) + 0.5 * noise2(wavelength=380, octaves=3)

@@ -19,7 +19,7 @@ strates:
   - archetype: custom
     thickness: 900
     rock: basalt
-    height: smooth_min(erode(cone, wavelength=260), crater, 14) + 4 * patches
+    height: smooth_min(erode(cone, wavelength=260, sharpen=1), crater, 14) + 4 * patches
     water: 0
     modifiers:
       # The lava tube and the crater are rough.
