@@ -334,7 +334,7 @@ typedef struct karst_get_tiles_def {
     uint64_t min_revision; /* The request fails with KARST_ERR_UNAVAILABLE if the world is older. */
     uint32_t fresh;        /* With 1, the tiles are made anew, past the server's caches. */
     uint32_t reserved;
-    uint32_t options; /* These are bits of KARST_WITH_..., for KARST_PRODUCT_BUNDLE. */
+    uint32_t options; /* These are bits of KARST_WITH_..., of those that the product takes. */
     uint32_t reserved2;
 } karst_get_tiles_def;
 

@@ -22,7 +22,7 @@ typedef struct karst_stream_def {
     double event_radius; /* Edits this near come as records too. */
     /* Tiles of this many LODs, from 0 on and up to KARST_PROP_LODS, come with their props. */
     uint32_t prop_lods;
-    uint32_t options; /* With KARST_WITH_WATER, all tiles come with their water. */
+    uint32_t options; /* It may have KARST_WITH_WATER and KARST_WITH_LEAN, for all tiles. */
 } karst_stream_def;
 
 KARST_API karst_status karst_stream_new(const karst_stream_def *def, karst_stream **stream);

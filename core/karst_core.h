@@ -179,7 +179,11 @@ KARST_API const karst_material *karst_plan_material(const karst_plan *plan, uint
 
 enum {
     /* This flag samples everything, for checking. That is slower, with the same result. */
-    KARST_NO_PROOFS = 1
+    KARST_NO_PROOFS = 1,
+    /* With this flag karst_tile_pack gives the lean form, which is about half the size and gains
+     * nothing from a compressor. Its mesh differs only in the normals inside the tile, which are
+     * worked out from the triangles. karst_tile_mesh takes it from version 0.2.0 on. */
+    KARST_PACK_LEAN = 2
 };
 
 /* It gives air or solid if cheap bounds prove it, otherwise unknown. */

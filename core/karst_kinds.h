@@ -50,11 +50,14 @@ extern "C" {
     X(materials, KARST_PRODUCT_MATERIALS, 4, KARST_BRICK_SAMPLES) \
     X(bundle, KARST_PRODUCT_BUNDLE, 6, 0)
 
-/* These bits are a tile's options. They choose what a KARST_PRODUCT_BUNDLE has beside its ground.
- */
+/* These bits are a tile's options. The first two choose what a KARST_PRODUCT_BUNDLE has beside its
+ * ground. KARST_WITH_LEAN asks for the ground in the form of KARST_PACK_LEAN, in a bundle or in a
+ * KARST_PRODUCT_PACKED. */
 enum {
     KARST_WITH_PROPS = 1,
-    KARST_WITH_WATER = 2
+    KARST_WITH_WATER = 2,
+    KARST_WITH_LEAN = 4,
+    KARST_BUNDLE_OPTIONS = KARST_WITH_PROPS | KARST_WITH_WATER
 };
 
 enum {

@@ -126,8 +126,8 @@ karst_status karst_tile_pack(const karst_plan *plan, karst_scratch *scratch, kar
         return KARST_OK;
     }
     const karst_sampled *sampled = sample_for_paint(plan, scratch, box);
-    karst_pack(scratch, sampled->density, &(karst_painter){paint_from_field, sampled, rock},
-               packed);
+    (flags & KARST_PACK_LEAN ? karst_pack_lean : karst_pack)(
+        scratch, sampled->density, &(karst_painter){paint_from_field, sampled, rock}, packed);
     return karst_scratch_status(scratch);
 }
 

@@ -169,6 +169,8 @@ karst_status karst_codec_compress(karst_codec *codec, const karst_plain *plain,
     compressed->state = plain->state;
     compressed->plain_size = (uint32_t)plain->content.size;
     karst_hash(plain->content.bytes, plain->content.size, compressed->hash);
+    if (plain->dense_size > 0 && plain->content.size < plain->dense_size + LEAST_SECTION)
+        return frame_raw(codec, plain->content, &compressed->frame);
     if (plain->product != KARST_PRODUCT_DENSITY_PREDICTED)
         return compress(codec, plain->content, plain->section_ends, &compressed->frame);
     static const uint32_t between_planes[KARST_PACKED_SECTIONS] = {KARST_BRICK_SAMPLES};

@@ -29,6 +29,12 @@ typedef struct karst_bytes {
     size_t size;
 } karst_bytes;
 
+/* It gives the product that holds a packed tile with these bits of KARST_WITH_.... */
+static inline karst_tile_product karst_packed_product(uint32_t options)
+{
+    return options & KARST_BUNDLE_OPTIONS ? KARST_PRODUCT_BUNDLE : KARST_PRODUCT_PACKED;
+}
+
 /* These are the parts that a KARST_PRODUCT_BUNDLE may have. */
 typedef enum karst_part {
     KARST_PART_GROUND, /* It is a packed tile. */
@@ -52,6 +58,7 @@ typedef struct karst_plain {
     karst_bytes content;
     /* Compression starts afresh at each of these offsets. Those that are not needed are 0. */
     uint32_t section_ends[KARST_PACKED_SECTIONS];
+    uint32_t dense_size; /* This many bytes at the start gain nothing from a compressor. */
 } karst_plain;
 
 /* This is a product as it is cached and sent. */

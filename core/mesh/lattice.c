@@ -13,6 +13,19 @@ uint8_t *karst_bits_take(karst_scratch *scratch)
     return bits + KARST_BITS_MARGIN;
 }
 
+/* Each bit becomes the parity of all changes up to it. */
+void karst_accumulate_changes(uint8_t *bits)
+{
+    uint64_t carry = 0;
+    for (uint8_t *at = bits; at <= bits + KARST_POINTS / 8; at += 8) {
+        uint64_t word = karst_load_le64(at);
+        for (int shift = 1; shift < 64; shift *= 2)
+            word ^= word << shift;
+        karst_store_le64(at, word ^ carry);
+        carry ^= 0 - (word >> 63);
+    }
+}
+
 /* It writes eight positions whatever the byte holds, and returns the end of those that count. */
 KARST_INLINE uint16_t *list_byte(uint8_t byte, int32_t base, uint16_t *restrict list)
 {

@@ -50,6 +50,9 @@ KARST_INLINE uint64_t karst_bits_shifted(const uint8_t *bits, int32_t word, int3
 /* It gives a row of zero bits, with its margins. */
 uint8_t *karst_bits_take(karst_scratch *scratch);
 
+/* It turns a row of the points at which the sign changes into a row of signs. */
+void karst_accumulate_changes(uint8_t *bits);
+
 /* It appends the positions of a row's set bits, and returns how many. */
 int32_t karst_list_bits(karst_isa isa, const uint8_t *bits, uint16_t *list);
 
@@ -90,6 +93,16 @@ KARST_INLINE void karst_point_place(int32_t point, int32_t place[3])
     place[2] = (row * 1986) >> 16;
     place[1] = row - place[2] * KARST_POINTS_SIDE;
     place[0] = point - row * KARST_POINTS_SIDE;
+}
+
+/* It gives the mask of the tile's faces that an edge lies in. */
+KARST_INLINE int32_t karst_edge_faces(int32_t point, int axis)
+{
+    int32_t place[3], mask = 0;
+    karst_point_place(point, place);
+    for (int a = 0; a < 3; a++)
+        mask |= ((place[a] == 0) | (place[a] == KARST_TILE_CELLS) << 1) << 2 * a;
+    return mask & ~(3 << 2 * axis);
 }
 
 #endif

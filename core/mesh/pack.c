@@ -1,7 +1,6 @@
-/* This file turns a brick into a packed tile. */
+/* This file turns a brick into a packed or a lean tile. */
 #include "core/math/kernels.h"
-#include "core/mesh/lattice.h"
-#include "core/mesh/packed.h"
+#include "core/mesh/lean.h"
 
 enum {
     /* This many vertices are done at a time, so that what is gathered stays in the first-level
@@ -30,14 +29,22 @@ KARST_VECTORIZED(mark_changes, (const uint8_t *restrict signs, uint8_t *restrict
     changes[KARST_POINTS / 8] &= (1 << KARST_POINTS % 8) - 1;
 }
 
+/* It lists the points whose sign differs from the one before, and returns how many. */
+static int32_t list_changes(karst_scratch *scratch, const uint8_t *signs, const uint16_t **list)
+{
+    uint8_t *changes = KARST_TAKE(scratch, uint8_t, KARST_BIT_BYTES);
+    uint16_t *points = KARST_TAKE(scratch, uint16_t, KARST_POINTS + KARST_LIST_SLACK);
+    mark_changes[scratch->isa](signs, changes);
+    *list = points;
+    return karst_list_bits(scratch->isa, changes, points);
+}
+
 /* It writes how many signs stay the same before each change, and returns the number of bytes. */
 static uint32_t write_runs(karst_scratch *scratch, const uint8_t *signs, uint8_t *runs)
 {
     size_t mark = scratch->used;
-    uint8_t *changes = KARST_TAKE(scratch, uint8_t, KARST_BIT_BYTES);
-    uint16_t *points = KARST_TAKE(scratch, uint16_t, KARST_POINTS + KARST_LIST_SLACK);
-    mark_changes[scratch->isa](signs, changes);
-    int32_t count = karst_list_bits(scratch->isa, changes, points);
+    const uint16_t *points;
+    int32_t count = list_changes(scratch, signs, &points);
     uint8_t *end = runs;
     for (int32_t i = 0, next = 0; i < count; next = points[i++] + 1) {
         int32_t run = points[i] - next;
@@ -72,18 +79,19 @@ KARST_INLINE int32_t brick_step(int axis)
     return steps[axis % 3];
 }
 
+KARST_INLINE int32_t offset_in_brick(int32_t point)
+{
+    int32_t place[3];
+    karst_point_place(point, place);
+    return (place[2] + 1) * BRICK_SLICE + (place[1] + 1) * BRICK_ROW + place[0] + 1;
+}
+
 KARST_INLINE void locate(const uint16_t *restrict points, int32_t count, int axis,
                          int32_t *restrict offsets, uint8_t *restrict faces)
 {
     for (int32_t i = 0; i < count; i++) {
-        int32_t place[3];
-        karst_point_place(points[i], place);
-        offsets[i] = (place[2] + 1) * BRICK_SLICE + (place[1] + 1) * BRICK_ROW + place[0] + 1;
-        int32_t mask = 0;
-        for (int a = 0; a < 3; a++)
-            if (a != axis)
-                mask |= ((place[a] == 0) | (place[a] == KARST_TILE_CELLS) << 1) << 2 * a;
-        faces[i] = (uint8_t)mask;
+        offsets[i] = offset_in_brick(points[i]);
+        faces[i] = (uint8_t)karst_edge_faces(points[i], axis);
     }
 }
 
@@ -155,6 +163,33 @@ KARST_VECTORIZED(measure_edges,
     measure_axis(brick, edges, 2, out, &batch);
 }
 
+/* This is the part of measure_edges that needs only the two ends of each edge. */
+KARST_VECTORIZED(cross_edges,
+                 (const int16_t *restrict brick, const karst_edges *edges,
+                  uint8_t *restrict crossings, uint16_t *restrict solid_offsets),
+                 (brick, edges, crossings, solid_offsets))
+{
+    _Alignas(KARST_ALIGNMENT) int16_t ends[2][BATCH];
+    for (int axis = 0; axis < 3; axis++) {
+        int32_t along = brick_step(axis);
+        for (int32_t at = edges->first[axis]; at < edges->first[axis + 1]; at += BATCH) {
+            int32_t count = karst_min(BATCH, (edges->first[axis + 1] - at + 63) & -64);
+            const uint16_t *restrict points = edges->points + at;
+            uint16_t *offsets = solid_offsets + at;
+            for (int32_t i = 0; i < count; i++)
+                offsets[i] = (uint16_t)offset_in_brick(points[i]);
+            for (int32_t i = 0; i < count; i++) {
+                ends[0][i] = brick[offsets[i]];
+                ends[1][i] = brick[offsets[i] + along];
+            }
+            for (int32_t i = 0; i < count; i++) {
+                crossings[at + i] = (uint8_t)karst_crossing(ends[0][i], ends[1][i]);
+                offsets[i] = (uint16_t)(offsets[i] + (ends[0][i] < 0 ? 0 : along));
+            }
+        }
+    }
+}
+
 KARST_VECTORIZED(write_steps,
                  (const uint8_t *restrict values, int32_t count, uint8_t *restrict steps),
                  (values, count, steps))
@@ -202,18 +237,26 @@ static karst_surface begin_surface(karst_scratch *scratch, const int16_t *brick,
     return surface;
 }
 
+static vertex_fields measure_fields(karst_scratch *scratch, const int16_t *brick,
+                                    const karst_edges *edges, uint8_t *crossings)
+{
+    int32_t room = edges->first[3] + KARST_LIST_SLACK;
+    vertex_fields fields = {.crossing = crossings};
+    fields.normal[0] = KARST_TAKE(scratch, uint8_t, room);
+    fields.normal[1] = KARST_TAKE(scratch, uint8_t, room);
+    fields.solid_offset = KARST_TAKE(scratch, uint16_t, room);
+    fields.faces = KARST_TAKE(scratch, uint8_t, room);
+    measure_edges[scratch->isa](brick, edges, &fields);
+    return fields;
+}
+
 /* It writes crossings, normals and materials at `bytes`, and returns their size. */
 static uint32_t write_vertices(karst_scratch *scratch, const int16_t *brick,
                                const karst_painter *painter, const karst_edges *edges,
                                uint8_t *bytes)
 {
     int32_t count = edges->first[3];
-    vertex_fields fields = {.crossing = bytes};
-    fields.normal[0] = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
-    fields.normal[1] = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
-    fields.solid_offset = KARST_TAKE(scratch, uint16_t, count + KARST_LIST_SLACK);
-    fields.faces = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
-    measure_edges[scratch->isa](brick, edges, &fields);
+    vertex_fields fields = measure_fields(scratch, brick, edges, bytes);
     write_steps[scratch->isa](fields.normal[0], count, bytes + count);
     write_steps[scratch->isa](fields.normal[1], count, bytes + (ptrdiff_t)2 * count);
     return 3 * (uint32_t)count + write_materials(painter, &fields, count,
@@ -236,6 +279,43 @@ void karst_pack(karst_scratch *scratch, const int16_t *brick, const karst_painte
     ends[2] = ends[1] + 2 * (uint32_t)surface.edges.first[3];
     ends[3] = ends[0] + write_vertices(scratch, brick, painter, &surface.edges, bytes + ends[0]);
     packed->size = ends[3];
+}
+
+void karst_pack_lean(karst_scratch *scratch, const int16_t *brick, const karst_painter *painter,
+                     karst_packed *packed)
+{
+    karst_surface surface = begin_surface(scratch, brick, painter, packed);
+    if (packed->state != KARST_TILE_SURFACE)
+        return;
+    int32_t count = surface.edges.first[3];
+    uint8_t *crossings = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
+    uint8_t *materials = KARST_TAKE(scratch, uint8_t, count + KARST_LIST_SLACK);
+    size_t mark = scratch->used;
+    uint16_t *solid_offsets = KARST_TAKE(scratch, uint16_t, count + KARST_LIST_SLACK);
+    cross_edges[scratch->isa](brick, &surface.edges, crossings, solid_offsets);
+    painter->paint(painter->context, solid_offsets, count, materials);
+    memset(materials + count, 0, KARST_LIST_SLACK);
+    scratch->used = mark;
+
+    karst_border border = karst_find_border(scratch, &surface.edges);
+    int32_t border_count = border.edges.first[3];
+    uint8_t *spare = KARST_TAKE(scratch, uint8_t, border_count + KARST_LIST_SLACK);
+    vertex_fields in_faces = measure_fields(scratch, brick, &border.edges, spare);
+    for (int32_t i = 0; i < border_count; i++)
+        spare[i] = materials[border.vertices[i]];
+    uint8_t *bytes = scratch->packed;
+    bytes[0] = KARST_LEAN_VERSION;
+    choose_caps(in_faces.faces, spare, border_count, bytes + KARST_PACKED_CAPS);
+
+    karst_lean_content content = {.crossings = crossings,
+                                  .materials = materials,
+                                  .normals = {in_faces.normal[0], in_faces.normal[1]},
+                                  .vertex_count = count,
+                                  .border_count = border_count};
+    content.change_count = list_changes(scratch, surface.signs, &content.changes);
+    uint32_t size =
+        KARST_LEAN_CONTENT + karst_lean_write(scratch, &content, bytes + KARST_LEAN_CONTENT);
+    *packed = (karst_packed){bytes, size, KARST_TILE_SURFACE, {size, size, size, size}};
 }
 
 karst_surface karst_find_surface(karst_scratch *scratch, const int16_t *brick,

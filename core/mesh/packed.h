@@ -7,11 +7,13 @@
 
 enum {
     KARST_PACKED_VERSION = 1,
+    KARST_LEAN_VERSION = 2, /* Only a tile with a surface has a lean form. */
     /* These are offsets in the header. An air tile ends at the caps, a solid one after them. */
     KARST_PACKED_STATE = 1,
     KARST_PACKED_CAPS = 2,
     KARST_PACKED_RUN_COUNT = KARST_PACKED_CAPS + KARST_FACES,
     KARST_PACKED_RUNS = KARST_PACKED_RUN_COUNT + 2,
+    KARST_LEAN_CONTENT = KARST_PACKED_RUN_COUNT,
 
     /* A run of this length means that many equal signs, with more of them to come. */
     KARST_LONG_RUN = 255,
@@ -37,6 +39,9 @@ typedef struct karst_painter {
 
 void karst_pack(karst_scratch *scratch, const int16_t *brick, const karst_painter *painter,
                 karst_packed *packed);
+
+void karst_pack_lean(karst_scratch *scratch, const int16_t *brick, const karst_painter *painter,
+                     karst_packed *packed);
 
 /* This is what lies between a brick and its mesh: the packed tile's header and vertices, with its
  * signs and edges as they are. */

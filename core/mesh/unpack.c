@@ -1,8 +1,7 @@
-/* This file turns a packed tile into a mesh. The bytes may come from anywhere, and nothing trusts
- * them. */
+/* This file turns a packed or a lean tile into a mesh. The bytes may come from anywhere, and
+ * nothing trusts them. */
 #include "core/math/fixed.h"
-#include "core/mesh/lattice.h"
-#include "core/mesh/packed.h"
+#include "core/mesh/lean.h"
 
 /* ---- Skirts ---- */
 
@@ -166,19 +165,6 @@ typedef struct vertex_bytes {
     bool one_material;
 } vertex_bytes;
 
-/* Each bit becomes the parity of all changes up to it. */
-static void accumulate_changes(uint8_t *bits)
-{
-    uint64_t carry = 0;
-    for (uint8_t *at = bits; at <= bits + KARST_POINTS / 8; at += 8) {
-        uint64_t word = karst_load_le64(at);
-        for (int shift = 1; shift < 64; shift *= 2)
-            word ^= word << shift;
-        karst_store_le64(at, word ^ carry);
-        carry ^= 0 - (word >> 63);
-    }
-}
-
 static bool read_runs(const uint8_t *runs, size_t count, uint8_t *signs)
 {
     uint32_t point = 0;
@@ -190,7 +176,7 @@ static bool read_runs(const uint8_t *runs, size_t count, uint8_t *signs)
         signs[point / 8] |= (uint8_t)(changes << point % 8);
         point += changes;
     }
-    accumulate_changes(signs);
+    karst_accumulate_changes(signs);
     return true;
 }
 
@@ -333,6 +319,13 @@ static bool build_surface(karst_scratch *scratch, const karst_surface *surface, 
         memcpy(mesh->materials, sections.materials, mesh->vertex_count);
     mesh->index_count =
         karst_march(scratch->isa, mesh->signs, cells, mesh->vertex_of, mesh->indices);
+    if (!reader.damaged && surface->header[0] == KARST_LEAN_VERSION)
+        karst_rebuild_normals(scratch, surface,
+                              &(karst_mesh){.positions = mesh->positions,
+                                            .indices = mesh->indices,
+                                            .vertex_count = mesh->vertex_count,
+                                            .index_count = mesh->index_count},
+                              mesh->normals);
     return !reader.damaged;
 }
 
@@ -367,9 +360,12 @@ static bool read_tile(karst_scratch *scratch, const uint8_t *bytes, size_t size,
 {
     uint8_t *signs = karst_bits_take(scratch);
     *surface = (karst_surface){.signs = signs, .header = bytes};
-    if (size < KARST_PACKED_CAPS || bytes[0] != KARST_PACKED_VERSION)
+    if (size < KARST_PACKED_CAPS)
         return false;
     karst_tile_state state = bytes[KARST_PACKED_STATE];
+    bool is_lean = bytes[0] == KARST_LEAN_VERSION && state == KARST_TILE_SURFACE;
+    if (bytes[0] != KARST_PACKED_VERSION && !is_lean)
+        return false;
     if (state == KARST_TILE_AIR)
         return size == KARST_PACKED_CAPS;
     if (size < KARST_PACKED_RUN_COUNT || memchr(bytes + KARST_PACKED_CAPS, 0, KARST_FACES))
@@ -378,6 +374,9 @@ static bool read_tile(karst_scratch *scratch, const uint8_t *bytes, size_t size,
         memset(signs, 0xff, KARST_POINTS / 8 + 1);
         return state == KARST_TILE_SOLID && size == KARST_PACKED_RUN_COUNT;
     }
+    if (is_lean)
+        return karst_lean_read(scratch, bytes + KARST_LEAN_CONTENT, size - KARST_LEAN_CONTENT,
+                               signs, surface);
     if (size < KARST_PACKED_RUNS)
         return false;
     size_t runs_end = (size_t)KARST_PACKED_RUNS + karst_load_le16(bytes + KARST_PACKED_RUN_COUNT);

@@ -85,8 +85,7 @@ void karstd_swap_free(karstd_swap *swap)
 static karstd_form form_at(const karstd_view *view, int32_t lod)
 {
     uint16_t options = view->options | (lod < view->prop_lods ? KARST_WITH_PROPS : 0);
-    return (karstd_form){options ? KARST_PRODUCT_BUNDLE : KARST_PRODUCT_PACKED,
-                         .options = (uint8_t)options};
+    return (karstd_form){(uint16_t)karst_packed_product(options), .options = (uint8_t)options};
 }
 
 /* Returns NULL if there is no memory. */

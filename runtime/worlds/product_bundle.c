@@ -80,5 +80,5 @@ static karst_status make(karst_codec *codec, const karst_product_request *reques
 }
 
 const karst_product karst_product_bundle = {KARST_PRODUCT_BUNDLE,
-                                            .options = KARST_WITH_PROPS | KARST_WITH_WATER,
+                                            .options = KARST_BUNDLE_OPTIONS | KARST_WITH_LEAN,
                                             .is_small = true, .make = make};

@@ -56,17 +56,20 @@ static karst_status make_packed(karst_codec *codec, const karst_product_request 
                                 karst_plain *plain)
 {
     karst_packed packed;
+    uint32_t flags = request->options & KARST_WITH_LEAN ? KARST_PACK_LEAN : 0;
     karst_status status =
-        karst_tile_pack(request->plan, karst_codec_scratch(codec), request->key, 0, &packed);
+        karst_tile_pack(request->plan, karst_codec_scratch(codec), request->key, flags, &packed);
     if (status != KARST_OK)
         return status;
     plain->state = packed.state;
     plain->content = (karst_bytes){packed.bytes, packed.size};
     memcpy(plain->section_ends, packed.section_ends, sizeof plain->section_ends);
+    plain->dense_size = flags ? packed.size : 0;
     return KARST_OK;
 }
 
-const karst_product karst_product_packed = {KARST_PRODUCT_PACKED, ".tile", .is_small = true,
+const karst_product karst_product_packed = {KARST_PRODUCT_PACKED, ".tile",
+                                            .options = KARST_WITH_LEAN, .is_small = true,
                                             .make = make_packed};
 
 /* The buffer's second half takes the samples in the host's byte order. */

@@ -109,13 +109,14 @@ static karst_status read_form(char *name, const char *skirts, karstd_form *form,
     return status;
 }
 
-/* A .tile with options is a bundle. */
+/* A .tile with props or water is a bundle. */
 static karst_status read_options(const char *list, karstd_form *form, karst_problem *problem)
 {
     static const struct {
         const char *name;
         uint8_t bit;
-    } known[] = {{"props", KARST_WITH_PROPS}, {"water", KARST_WITH_WATER}};
+    } known[] = {
+        {"props", KARST_WITH_PROPS}, {"water", KARST_WITH_WATER}, {"lean", KARST_WITH_LEAN}};
     const karst_product *asked = karst_product_of(form->product);
     const karst_product *product = asked == &karst_product_packed ? &karst_product_bundle : asked;
     for (const char *word = list; word;) {
@@ -126,12 +127,14 @@ static karst_status read_options(const char *list, karstd_form *form, karst_prob
                 bit = known[i].bit;
         }
         if (!(bit & product->options))
-            return karst_fail(problem, KARST_ERR_BAD_REQUEST,
-                              "a %s cannot come with '%.64s'; a .tile takes props and water, and a "
-                              ".glb takes water",
-                              asked->extension, list);
+            return karst_fail(
+                problem, KARST_ERR_BAD_REQUEST,
+                "a %s cannot come with '%.64s'; a .tile takes props, water and lean, and a "
+                ".glb takes water",
+                asked->extension, list);
         form->options |= bit;
-        form->product = (uint16_t)product->number;
+        if (asked == &karst_product_packed)
+            form->product = (uint16_t)karst_packed_product(form->options);
         word = word[length] ? word + length + 1 : NULL;
     }
     return KARST_OK;

@@ -209,6 +209,7 @@ def seeds(tmp_path_factory):
                    b'"way_out": 9}]}'],
         "values": [b"zstd;q=0.5, *", b'W/"00ff", "a"', b"[::1]:7700", b"x-low,z-high", b"1,-2,3"],
         "tiles": [*map(content_of, link.tiles("noise", [(0, 0, 0, 0), (0, 0, 0, 9)])),
+                  content_of(link.tiles("noise", [(0, 0, 0, 0)], options=pb.WITH_LEAN)[0]),
                   link.tiles("noise", [(0, 0, 0, 9)], pb.PRODUCT_DENSITY_PREDICTED)[0].data],
         "snapshots": [content_of(link.call(**requests("w")[8]).zones), replica_edit(dug)],
         "world_files": files + [

@@ -1,5 +1,5 @@
-/* A packed tile gives a mesh whose indices are good, finished or not, or is refused. So does packed
- * water. A zstd frame is refused. */
+/* A packed or lean tile gives a mesh whose indices are good, finished or not, or is refused. So
+ * does packed water. A zstd frame is refused. */
 #include "core/karst_water.h"
 #include "proto/finishing.h"
 #include "tests/fuzz/fuzz.h"

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/mesh/packed.h"
+
 enum {
     EDGE = KARST_TILE_CELLS * KARST_UNIT
 };
@@ -291,12 +293,8 @@ static karst_status mesh_copy(const uint8_t *bytes, size_t size, karst_mesh *mes
     return status;
 }
 
-static void damaged_bytes_are_refused_or_still_give_a_closed_mesh(void **state)
+static void expect_damage_to_be_safe(karst_packed packed)
 {
-    (void)state;
-    fill_plane((const int32_t[3]){100, 150, 180}, 1500);
-    karst_packed packed;
-    karst_brick_pack(best_scratch(), brick, NULL, &packed);
     static uint8_t bytes[KARST_PACKED_MAX];
     memcpy(bytes, packed.bytes, packed.size);
     karst_mesh mesh;
@@ -319,6 +317,141 @@ static void damaged_bytes_are_refused_or_still_give_a_closed_mesh(void **state)
     assert_true(refused > 100);
 }
 
+static void damaged_bytes_are_refused_or_still_give_a_closed_mesh(void **state)
+{
+    (void)state;
+    fill_plane((const int32_t[3]){100, 150, 180}, 1500);
+    karst_packed packed;
+    karst_brick_pack(best_scratch(), brick, NULL, &packed);
+    expect_damage_to_be_safe(packed);
+}
+
+/* ---- The lean form ---- */
+
+static uint8_t paints[KARST_BRICK_SAMPLES];
+
+/* It paints stripes of `width` samples, each with one of `kinds` materials. */
+static void fill_paints(uint64_t *random, int32_t width, int32_t kinds)
+{
+    for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++)
+        paints[i] = i % width ? paints[i - 1] : (uint8_t)random_between(random, 1, kinds);
+}
+
+static void paint(const void *context, const uint16_t *offsets, int32_t count, uint8_t *materials)
+{
+    (void)context;
+    for (int32_t i = 0; i < count; i++)
+        materials[i] = paints[offsets[i]];
+}
+
+static karst_packed pack_lean(karst_scratch *scratch)
+{
+    karst_packed packed;
+    karst_scratch_begin(scratch);
+    karst_pack_lean(scratch, brick, &(karst_painter){paint, NULL, 1}, &packed);
+    assert_in_range(packed.size, 1, KARST_PACKED_MAX - 4096);
+    return packed;
+}
+
+static bool is_in_a_face(const uint16_t *position)
+{
+    return position[0] % EDGE == 0 || position[1] % EDGE == 0 || position[2] % EDGE == 0;
+}
+
+/* It returns the least cosine between the two forms' normals. */
+static double compare_forms(void)
+{
+    static karst_scratch *second;
+    static void *second_memory;
+    if (!second) {
+        second_memory = malloc(karst_scratch_size());
+        second = karst_scratch_init(second_memory, karst_scratch_size(), karst_isa_best());
+    }
+    karst_mesh full, lean;
+    karst_brick_mesh(second, brick, paints, KARST_SKIRTS_ALL, &full);
+    uint64_t sums[KARST_ISA_COUNT];
+    for (karst_isa isa = KARST_ISA_BASELINE; isa < KARST_ISA_COUNT; isa++) {
+        if (!karst_isa_available(isa))
+            continue;
+        karst_packed packed = pack_lean(scratch_for(isa));
+        assert_int_equal(
+            karst_tile_mesh(scratch_for(isa), packed.bytes, packed.size, KARST_SKIRTS_ALL, &lean),
+            KARST_OK);
+        sums[isa] = sum_of(&lean);
+        for (uint32_t i = 0; i < packed.size; i++)
+            sums[isa] = sums[isa] * 65599 + packed.bytes[i];
+        assert_int_equal(sums[isa], sums[KARST_ISA_BASELINE]);
+    }
+    assert_int_equal(lean.vertex_count, full.vertex_count);
+    assert_int_equal(lean.index_count, full.index_count);
+    assert_memory_equal(lean.positions, full.positions, 6 * (size_t)full.vertex_count);
+    assert_memory_equal(lean.materials, full.materials, full.vertex_count);
+    assert_memory_equal(lean.indices, full.indices, 4 * (size_t)full.index_count);
+    expect_unit_normals(&lean);
+    double least = 1;
+    for (size_t i = 0; i < 3 * (size_t)full.vertex_count; i += 3) {
+        if (is_in_a_face(full.positions + i))
+            assert_memory_equal(lean.normals + i, full.normals + i, 6);
+        double cosine = 0;
+        for (size_t a = i; a < i + 3; a++)
+            cosine += lean.normals[a] / 32767.0 * full.normals[a] / 32767.0;
+        least = fmin(least, cosine);
+    }
+    return least;
+}
+
+static void the_lean_form_differs_only_in_the_normals_inside(void **state)
+{
+    (void)state;
+    uint64_t random = 4;
+    for (int32_t round = 0; round < test_rounds(8); round++) {
+        fill_random(&random, round % 8 * 3);
+        fill_paints(&random, 1 + round * round * 9, round % 2 ? 3 : KARST_MATERIAL_MAX);
+        compare_forms();
+    }
+    /* These have no vertex in a face, no surface, and the most vertices that a tile can have. */
+    fill_brick(1024);
+    *sample(5, 6, 7) = -1;
+    assert_true(compare_forms() > 0.99);
+    fill_brick(-1024);
+    compare_forms();
+    for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++)
+        brick[i] = (int16_t)(random_between(&random, 1, 1024) * (i % 2 ? 1 : -1));
+    for (int32_t kinds = 1; kinds <= KARST_MATERIAL_MAX; kinds += KARST_MATERIAL_MAX - 1) {
+        fill_paints(&random, 1, kinds);
+        compare_forms();
+    }
+}
+
+static void lean_normals_of_planes_and_balls_are_within_three_degrees(void **state)
+{
+    (void)state;
+    uint64_t random = 5;
+    fill_paints(&random, 1, 1);
+    for (int32_t round = 0; round < test_rounds(6); round++) {
+        int32_t normal[3] = {random_between(&random, -140, 140), random_between(&random, -140, 140),
+                             random_between(&random, -140, 140)};
+        normal[round % 3] = round % 2 ? 200 : -200;
+        fill_plane(normal, 16 * (normal[0] + normal[1] + normal[2]) + round);
+        assert_true(compare_forms() > cos(3 / 57.3));
+        for (int32_t i = 0; i < KARST_BRICK_SAMPLES; i++) {
+            int32_t x = i % 35 - 12, y = i / 35 % 35 - 17, z = i / (35 * 35) - 20;
+            double outside = sqrt(x * x + y * y + z * z) - 12.3 - round % 6;
+            brick[i] = (int16_t)karst_clamp((int32_t)(256 * outside), -1024, 1024);
+        }
+        assert_true(compare_forms() > cos(3 / 57.3));
+    }
+}
+
+static void damaged_lean_bytes_are_refused_or_still_give_a_closed_mesh(void **state)
+{
+    (void)state;
+    uint64_t random = 6;
+    fill_paints(&random, 50, 4);
+    fill_plane((const int32_t[3]){100, 150, 180}, 1500);
+    expect_damage_to_be_safe(pack_lean(best_scratch()));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -331,6 +464,9 @@ int main(void)
         cmocka_unit_test(vertices_take_the_material_of_their_solid_end),
         cmocka_unit_test(every_instruction_set_gives_the_same_mesh),
         cmocka_unit_test(damaged_bytes_are_refused_or_still_give_a_closed_mesh),
+        cmocka_unit_test(the_lean_form_differs_only_in_the_normals_inside),
+        cmocka_unit_test(lean_normals_of_planes_and_balls_are_within_three_degrees),
+        cmocka_unit_test(damaged_lean_bytes_are_refused_or_still_give_a_closed_mesh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,8 @@
 #include "tools/cli/assets.h"
 #include "tools/cli/report.h"
 
+const cli_flag cli_lean_flag = {"--lean", NULL, NULL,
+                                "take the lean form of tiles, at half the bytes"};
 const cli_flag cli_simplify_flag = {"--simplify", NULL, "CELLS",
                                     "merge triangles within this error, such as 0.125"};
 
@@ -146,7 +148,9 @@ static karst_status ask(cli_source *source, const cli_walk *walk, uint32_t first
     karst_get_tiles_def def = {.size = sizeof def,
                                .world = source->world,
                                .keys = keys,
-                               .product = walk->options ? KARST_PRODUCT_BUNDLE : walk->product,
+                               .product = walk->product == KARST_PRODUCT_PACKED
+                                              ? karst_packed_product(walk->options)
+                                              : walk->product,
                                .options = walk->options};
     for (; def.count < CHUNK && first + def.count < walk->count; def.count++)
         keys[def.count] = walk->key_at(walk->context, first + def.count);

@@ -16,6 +16,8 @@
     "WORLD is a world on the server, or in the folder of --data. Without it, --seed and\n" \
     "--preset or --layout name a terrain to generate here, with the same result.\n"
 
+extern const cli_flag cli_lean_flag;
+
 typedef struct cli_source {
     cli_call *call;
     karst_colors palette;
@@ -57,7 +59,7 @@ typedef struct cli_walk {
     void *context;
     karst_tile_key (*key_at)(const void *context, uint32_t index);
     karst_status (*visit)(void *context, const cli_fetched *tile);
-    uint32_t options; /* These are bits of KARST_WITH_..., which make a bundle of a packed tile. */
+    uint32_t options; /* These are bits of KARST_WITH_..., for a packed tile. */
 } cli_walk;
 
 /* This visits the tiles in order, holding a bounded number, until one fails. */

@@ -76,6 +76,9 @@ static karst_status read_job(cli_call *call, job *work)
                           work->skirt_mask         ? skirts_flag.name
                           : work->finish.max_error ? cli_simplify_flag.name
                                                    : cli_seamless_flag.name);
+    if (cli_value(call, &cli_lean_flag) && work->product != &karst_product_packed)
+        return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST, "a %s has no lean form",
+                          work->product->extension);
     return KARST_OK;
 }
 
@@ -146,7 +149,8 @@ static karst_status run(cli_call *call)
                      .count = 1,
                      .context = &work,
                      .key_at = key_at,
-                     .visit = visit};
+                     .visit = visit,
+                     .options = cli_value(call, &cli_lean_flag) ? KARST_WITH_LEAN : 0};
     if (status == KARST_OK)
         status = cli_source_walk(&work.source, &walk);
     if (status == KARST_OK && work.path)
@@ -169,7 +173,7 @@ const cli_command cli_tile = {
                "(X, Y, Z) * 32 * 2^LOD. Z is up.\n\n" CLI_SOURCE_HELP "\n"
                "  karst tile demo 0 0 0 -1\n"
                "  karst tile 2 0 0 -1 --seed 7 --preset noise -o tile.glb\n",
-    .flags = {&output_flag, &skirts_flag, &cli_simplify_flag, &cli_blend_flag, &cli_seamless_flag,
-              CLI_SOURCE_FLAGS},
+    .flags = {&output_flag, &skirts_flag, &cli_lean_flag, &cli_simplify_flag, &cli_blend_flag,
+              &cli_seamless_flag, CLI_SOURCE_FLAGS},
     .run = run,
 };

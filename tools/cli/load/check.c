@@ -55,8 +55,13 @@ karst_status cli_check_tiles(cli_run *run, const cli_player *player)
     cli_call *call = run->source.call;
     const cli_remote *remote = &run->source.remote;
     karst_tile_key keys[TILES_MAX];
-    karst_get_tiles_def def = {
-        sizeof def, 0, run->source.world, keys, .min_revision = player->revision, .fresh = 1};
+    karst_get_tiles_def def = {sizeof def,
+                               0,
+                               run->source.world,
+                               keys,
+                               .min_revision = player->revision,
+                               .fresh = 1,
+                               .options = KARST_WITH_LEAN};
     uint64_t turn = player->salt;
     for (const karst_shown_tile *tile = NULL;
          def.count < TILES_MAX && (tile = karst_stream_next(player->stream, tile));) {

@@ -201,6 +201,6 @@ const cli_command cli_render = {
         "  karst render --seed 7 --view section --at 0,0,-900 --span 4000 --routes -o stack.png\n",
     .flags = {&output_flag, &view_flag, &strate_flag, &at_flag, &yaw_flag, &pitch_flag, &span_flag,
               &distance_flag, &width_flag, &height_flag, &lod_flag, &grid_flag, &routes_flag,
-              &no_props_flag, &plain_flag, &cli_simplify_flag, CLI_SOURCE_FLAGS},
+              &no_props_flag, &plain_flag, &cli_lean_flag, &cli_simplify_flag, CLI_SOURCE_FLAGS},
     .run = run,
 };

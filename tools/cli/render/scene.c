@@ -129,6 +129,9 @@ static karst_status draw_all(scene *all, karst_tile_product product)
                      key_at,
                      draw_tile,
                      product == KARST_PRODUCT_BUNDLE ? KARST_WITH_PROPS : 0};
+    if ((product == KARST_PRODUCT_BUNDLE || product == KARST_PRODUCT_PACKED) &&
+        cli_value(all->source->call, &cli_lean_flag))
+        walk.options |= KARST_WITH_LEAN;
     return walk.count ? cli_source_walk(all->source, &walk) : KARST_OK;
 }
 
