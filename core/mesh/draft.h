@@ -12,7 +12,9 @@ enum {
     KARST_TILE_SPAN = KARST_TILE_CELLS * KARST_UNIT,
     /* Closing a skirt adds at most the lattice points around its face. */
     KARST_SKIRT_ADDED_MAX = 4 * KARST_TILE_CELLS,
-    /* However it is split, a skirt has at most four triangles in each square. */
+    /* However it is split, a skirt has at most the face's lattice points and edges as vertices, and
+     * four triangles in each square. */
+    KARST_SKIRT_VERTICES_MAX = 3 * (KARST_TILE_CELLS + 1) * (KARST_TILE_CELLS + 1),
     KARST_SKIRT_INDICES_MAX = 12 * KARST_TILE_CELLS * KARST_TILE_CELLS
 };
 
@@ -28,17 +30,16 @@ typedef struct karst_draft_vertex {
     uint16_t position[3];
     int16_t normal[3];
     uint8_t material;
-    uint8_t faces; /* It has the bit of each face of the tile that the vertex lies in. */
+    uint8_t faces; /* A vertex of the surface has the bit of each face that it lies in. */
     karst_mix mix;
 } karst_draft_vertex;
 
-/* The surface's vertices and indices come first. Vertices may be left without a triangle. */
+/* Vertices may be left without a triangle. */
 typedef struct karst_mesh_draft {
     karst_scratch *arena;
     karst_draft_vertex *vertices;
     uint32_t *indices;
     uint32_t vertex_count, index_count;
-    uint32_t surface_vertex_count;
 } karst_mesh_draft;
 
 /* A triangle's edges are numbered like the indices that they start at. */
@@ -54,8 +55,7 @@ KARST_INLINE bool karst_same_mix(const karst_mix *a, const karst_mix *b)
 
 /* ---- blend.c ---- */
 
-/* It spreads each material of the surface over the vertices around it. Call it before any skirt is
- * added. */
+/* It spreads each material of the surface over the vertices around it. */
 void karst_blend_surface(karst_mesh_draft *draft);
 size_t karst_blend_size(size_t vertex_count);
 
@@ -74,15 +74,15 @@ void karst_weigh_mix(const karst_mix *mix, const karst_blend_palette *palette, u
 
 /* ---- simplify.c ---- */
 
-/* The draft must have the surface of `mesh`, and no skirt yet. */
-void karst_simplify_surface(karst_mesh_draft *draft, const karst_mesh *mesh, uint32_t max_error);
+/* The draft must be manifold and have one piece of the mesh: the surface, or one skirt. */
+void karst_simplify_draft(karst_mesh_draft *draft, uint32_t max_error);
 size_t karst_simplify_size(size_t vertex_count, size_t index_count);
 
 /* ---- skirts.c ---- */
 
-/* It appends one of the mesh's skirts, as the options want it. */
-void karst_finish_skirt(karst_mesh_draft *draft, const karst_mesh *mesh, int face,
-                        uint32_t options);
+/* It reworks the skirt of a face, whose indices count from its own first vertex. */
+void karst_finish_skirt(karst_mesh_draft *skirt, const karst_mesh_draft *surface, int face,
+                        const karst_finish *finish);
 size_t karst_skirt_size(void);
 
 #endif

@@ -22,25 +22,63 @@ static draft_limits limits_of_draft(const karst_mesh *mesh, uint32_t options)
     return most;
 }
 
-static void start_draft(karst_mesh_draft *draft, const karst_mesh *mesh, draft_limits most)
+/* A piece is the surface or one skirt, each of which has a run of the mesh's vertices to itself. It
+ * gives a copy of one, which lies in the room after the draft's end. */
+static karst_mesh_draft start_piece(const karst_mesh_draft *draft, const karst_mesh *mesh,
+                                    karst_range range)
 {
-    draft->vertices = KARST_TAKE(draft->arena, karst_draft_vertex, most.vertices);
-    draft->indices = KARST_TAKE(draft->arena, uint32_t, most.indices);
-    for (size_t v = 0; v < mesh->vertex_count; v++) {
-        karst_draft_vertex *vertex = &draft->vertices[v];
+    karst_mesh_draft piece = {draft->arena, draft->vertices + draft->vertex_count,
+                              draft->indices + draft->index_count, 0, range.count};
+    const uint32_t *indices = mesh->indices + range.first;
+    uint32_t first = KARST_NO_INDEX, end = 0;
+    for (uint32_t i = 0; i < range.count; i++) {
+        first = indices[i] < first ? indices[i] : first;
+        end = indices[i] >= end ? indices[i] + 1 : end;
+    }
+    for (uint32_t i = 0; i < range.count; i++)
+        piece.indices[i] = indices[i] - first;
+    for (size_t v = first; v < end; v++) {
+        karst_draft_vertex *vertex = &piece.vertices[piece.vertex_count++];
         uint32_t faces = 0;
         for (size_t axis = 0; axis < 3; axis++) {
             uint16_t place = vertex->position[axis] = mesh->positions[3 * v + axis];
             vertex->normal[axis] = mesh->normals[3 * v + axis];
             faces |= (uint32_t)((place == 0) | (place == KARST_TILE_SPAN) << 1) << 2 * axis;
         }
-        vertex->faces = (uint8_t)faces;
+        vertex->faces = v < mesh->surface_vertex_count ? (uint8_t)faces : 0;
         vertex->material = mesh->materials[v];
         vertex->mix = (karst_mix){{vertex->material}, {UINT8_MAX}};
     }
-    memcpy(draft->indices, mesh->indices, mesh->surface_index_count * sizeof *mesh->indices);
-    draft->vertex_count = draft->surface_vertex_count = mesh->surface_vertex_count;
-    draft->index_count = mesh->surface_index_count;
+    return piece;
+}
+
+static karst_range keep_piece(karst_mesh_draft *draft, const karst_mesh_draft *piece)
+{
+    karst_range range = {draft->index_count, piece->index_count};
+    for (uint32_t i = 0; i < piece->index_count; i++)
+        piece->indices[i] += draft->vertex_count;
+    draft->vertex_count += piece->vertex_count;
+    draft->index_count += piece->index_count;
+    return range;
+}
+
+/* It fills the draft, and sets the ranges of `result`. */
+static void finish_pieces(karst_mesh_draft *draft, const karst_mesh *mesh,
+                          const karst_finish *finish, karst_mesh *result)
+{
+    karst_mesh_draft surface =
+        start_piece(draft, mesh, (karst_range){0, mesh->surface_index_count});
+    if (finish->options & KARST_FINISH_BLEND)
+        karst_blend_surface(&surface);
+    if (finish->max_error > 0)
+        karst_simplify_draft(&surface, finish->max_error);
+    result->surface_index_count = keep_piece(draft, &surface).count;
+    for (int face = 0; face < KARST_FACES; face++) {
+        karst_mesh_draft skirt = start_piece(draft, mesh, mesh->skirts[face]);
+        if (skirt.index_count > 0)
+            karst_finish_skirt(&skirt, &surface, face, finish);
+        result->skirts[face] = keep_piece(draft, &skirt);
+    }
 }
 
 /* ---- The result ----
@@ -156,19 +194,9 @@ karst_status karst_finish_mesh(void *memory, size_t size, const karst_mesh *mesh
     karst_scratch arena = {.arena = karst_align(memory), .capacity = needed - KARST_ALIGNMENT};
     karst_mesh_draft draft = {.arena = &arena};
     draft_limits most = limits_of_draft(&source, finish->options);
-    start_draft(&draft, &source, most);
-    if (finish->options & KARST_FINISH_BLEND)
-        karst_blend_surface(&draft);
-    if (finish->max_error > 0)
-        karst_simplify_surface(&draft, &source, finish->max_error);
-    finished->mesh.surface_index_count = draft.index_count;
-
-    draft.vertex_count = source.vertex_count;
-    for (int face = 0; face < KARST_FACES; face++) {
-        uint32_t first = draft.index_count;
-        karst_finish_skirt(&draft, &source, face, finish->options);
-        finished->mesh.skirts[face] = (karst_range){first, draft.index_count - first};
-    }
+    draft.vertices = KARST_TAKE(&arena, karst_draft_vertex, most.vertices);
+    draft.indices = KARST_TAKE(&arena, uint32_t, most.indices);
+    finish_pieces(&draft, &source, finish, &finished->mesh);
     vertex_copy *copies = KARST_TAKE(&arena, vertex_copy, most.copies);
     if (finish->options & KARST_FINISH_BLEND)
         write_blends(&draft, copies, finished);

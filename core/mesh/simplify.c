@@ -1,5 +1,5 @@
-/* This file simplifies the surface, by merging vertices into their neighbours. Each merge is
- * measured against the full mesh, so errors do not add up.
+/* This file simplifies the surface or a skirt, by merging vertices into their neighbours. Each
+ * merge is measured against the full mesh, so errors do not add up.
  *
  * A plane through each new edge cuts the full mesh along a path, and the paths around a triangle
  * enclose the patch that it stands for. That patch is flat between its corners, which are removed
@@ -11,7 +11,6 @@
 enum {
     RING_MAX = 24,        /* A vertex with more neighbours stays. */
     PATH_STEPS_MAX = 256, /* No path across a tile crosses more edges. */
-    MERGES_TRIED = 4,     /* A vertex tries this many of its neighbours, the likeliest first. */
     SWEEPS_MAX = 16,
     DIRECTION_BITS = 14,
     /* No merge hands on more removed vertices than this. */
@@ -74,7 +73,7 @@ KARST_INLINE offset3 short_normal(const karst_draft_vertex *vertex)
 
 /* ---- Edges ---- */
 
-/* An edge's twin runs the other way, in the next triangle. One in a face of the tile has none. */
+/* An edge's twin runs the other way, in the next triangle. One where the mesh ends has none. */
 typedef struct edge_table {
     const uint32_t *starts; /* These are the mesh's indices. */
     uint32_t *twins;
@@ -86,26 +85,10 @@ KARST_INLINE uint32_t previous_edge(uint32_t edge)
     return edge % 3 == 0 ? edge + 2 : edge - 1;
 }
 
-/* These give the next edge around the same vertex, either way, or KARST_NO_INDEX. */
+/* It gives the next edge around the same vertex, or KARST_NO_INDEX. */
 KARST_INLINE uint32_t turn_left(const edge_table *table, uint32_t edge)
 {
     return table->twins[previous_edge(edge)];
-}
-
-KARST_INLINE uint32_t turn_right(const edge_table *table, uint32_t edge)
-{
-    return table->twins[edge] == KARST_NO_INDEX ? KARST_NO_INDEX
-                                                : karst_next_edge(table->twins[edge]);
-}
-
-/* On a border it is the first edge, so that turning left from it reaches all the others. */
-static uint32_t first_edge_from(const edge_table *table, const karst_draft_vertex *vertices,
-                                uint32_t vertex)
-{
-    uint32_t edge = table->edge_from[vertex];
-    while (vertices[vertex].faces && table->twins[edge] != KARST_NO_INDEX)
-        edge = turn_right(table, edge);
-    return edge;
 }
 
 /* `earlier` has room for an entry an edge. It chains the edges that start at one vertex. */
@@ -133,7 +116,8 @@ static void find_twins(const karst_mesh_draft *draft, const edge_table *table, u
 typedef enum vertex_state {
     VERTEX_DUE,     /* This sweep is to try it. */
     VERTEX_WAITING, /* A neighbour was merged in this sweep, so it waits for the next. */
-    VERTEX_DONE     /* It was tried, or it is on a border. */
+    VERTEX_DONE,    /* It was tried, or it is on a border between materials. */
+    VERTEX_OUTER    /* The mesh ends at it, so it stays. */
 } vertex_state;
 
 typedef struct simplifier {
@@ -364,7 +348,10 @@ static bool stays_manifold(const simplifier *work, const merge_fan *fan)
         if (work->vertices[hub].faces & work->vertices[fan->vertices[i]].faces)
             return false;
     }
-    uint32_t first = first_edge_from(now, work->vertices, hub), edge = first;
+    uint32_t first = now->edge_from[hub];
+    while (work->states[hub] == VERTEX_OUTER && now->twins[first] != KARST_NO_INDEX)
+        first = karst_next_edge(now->twins[first]);
+    uint32_t edge = first;
     do {
         uint32_t neighbour = now->starts[karst_next_edge(edge)];
         for (int i = 2; i < fan->count - 1; i++) {
@@ -410,7 +397,7 @@ static void merge_vertex(simplifier *work, const merge_fan *fan)
     for (int i = 0; i <= last; i++) {
         work->indices[fan->edges[i]] = fan->vertices[0];
         work->first_point[fan->edges[i] / 3] = KARST_NO_INDEX;
-        if (work->states[fan->vertices[i]] != VERTEX_DONE)
+        if (work->states[fan->vertices[i]] == VERTEX_DUE)
             work->states[fan->vertices[i]] = VERTEX_WAITING;
     }
     work->indices[fan->edges[0] - fan->edges[0] % 3] = KARST_NO_INDEX;
@@ -451,6 +438,7 @@ static int32_t guess_cost(const karst_draft_vertex *from, const karst_draft_vert
            offset_dot(way, way) / 4;
 }
 
+/* It tries each neighbour, the likeliest first. */
 static void try_to_remove(simplifier *work, uint32_t vertex)
 {
     vertex_ring ring;
@@ -459,7 +447,7 @@ static void try_to_remove(simplifier *work, uint32_t vertex)
     int32_t costs[RING_MAX];
     for (int i = 0; i < ring.count; i++)
         costs[i] = guess_cost(&work->vertices[vertex], &work->vertices[ring.vertices[i]]);
-    for (int tried = 0; tried < MERGES_TRIED && tried < ring.count; tried++) {
+    for (int tried = 0; tried < ring.count; tried++) {
         int best = 0;
         for (int i = 1; i < ring.count; i++)
             best = costs[i] < costs[best] ? i : best;
@@ -494,25 +482,31 @@ static bool sweep_vertices(simplifier *work, uint32_t vertex_count)
     return any_waits;
 }
 
-static void keep_borders(const karst_mesh_draft *draft, uint8_t *states)
+static void keep_borders(const karst_mesh_draft *draft, const edge_table *full, uint8_t *states)
 {
-    for (uint32_t v = 0; v < draft->vertex_count; v++)
-        states[v] = draft->vertices[v].faces ? VERTEX_DONE : VERTEX_DUE;
+    memset(states, VERTEX_DUE, draft->vertex_count);
     for (const uint32_t *at = draft->indices; at < draft->indices + draft->index_count; at += 3) {
         uint8_t material = draft->vertices[at[0]].material;
         if (draft->vertices[at[1]].material != material ||
             draft->vertices[at[2]].material != material)
             states[at[0]] = states[at[1]] = states[at[2]] = VERTEX_DONE;
     }
+    /* Turning left from the edge without a twin reaches all the others around its vertex. */
+    for (uint32_t edge = 0; edge < draft->index_count; edge++) {
+        if (full->twins[edge] == KARST_NO_INDEX) {
+            states[full->starts[edge]] = VERTEX_OUTER;
+            full->edge_from[full->starts[edge]] = edge;
+        }
+    }
 }
 
 size_t karst_simplify_size(size_t vertex_count, size_t index_count)
 {
     return sizeof(simplifier) + vertex_count +
-           sizeof(uint32_t) * (3 * vertex_count + 2 * index_count + index_count / 3);
+           sizeof(uint32_t) * (3 * vertex_count + 3 * index_count + index_count / 3);
 }
 
-void karst_simplify_surface(karst_mesh_draft *draft, const karst_mesh *mesh, uint32_t max_error)
+void karst_simplify_draft(karst_mesh_draft *draft, uint32_t max_error)
 {
     karst_scratch *arena = draft->arena;
     size_t start = arena->used, vertices = draft->vertex_count, edges = draft->index_count;
@@ -522,7 +516,8 @@ void karst_simplify_surface(karst_mesh_draft *draft, const karst_mesh *mesh, uin
     work->now.starts = work->indices = draft->indices;
     work->now.twins = KARST_TAKE(arena, uint32_t, edges);
     work->now.edge_from = KARST_TAKE(arena, uint32_t, vertices);
-    work->full.starts = mesh->indices;
+    work->full.starts =
+        memcpy(KARST_TAKE(arena, uint32_t, edges), draft->indices, edges * sizeof *draft->indices);
     work->full.twins = KARST_TAKE(arena, uint32_t, edges);
     work->full.edge_from = KARST_TAKE(arena, uint32_t, vertices);
     work->first_point = KARST_TAKE(arena, uint32_t, edges / 3);
@@ -530,10 +525,9 @@ void karst_simplify_surface(karst_mesh_draft *draft, const karst_mesh *mesh, uin
     work->states = KARST_TAKE(arena, uint8_t, vertices);
     find_twins(draft, &work->now, work->full.twins);
     memcpy(work->full.twins, work->now.twins, edges * sizeof *work->now.twins);
-    for (uint32_t v = 0; v < vertices; v++)
-        work->full.edge_from[v] = first_edge_from(&work->now, draft->vertices, v);
+    memcpy(work->full.edge_from, work->now.edge_from, vertices * sizeof *work->now.edge_from);
     memset(work->first_point, 0xff, edges / 3 * sizeof *work->first_point);
-    keep_borders(draft, work->states);
+    keep_borders(draft, &work->full, work->states);
 
     for (int sweep = 0; sweep < SWEEPS_MAX && sweep_vertices(work, draft->vertex_count); sweep++)
         continue;

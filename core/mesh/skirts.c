@@ -5,8 +5,7 @@
 #include "core/mesh/lattice.h"
 
 enum {
-    /* A seam shows about a cell of a skirt. Where much more shows, as across a tunnel that the
-     * coarser tile lacks, the skirt is a wall and should look like one. */
+    /* A seam shows about a cell of a skirt. A vertex this far from the surface is left alone. */
     SEAM_DEPTH = 4 * KARST_UNIT
 };
 
@@ -14,7 +13,6 @@ typedef struct skirt_work {
     karst_mesh_draft *draft;
     int axes[2];
     bool is_closed;
-    uint32_t first_index;
     uint32_t
         *vertex_at; /* It has the vertex at each lattice point of the face, or KARST_NO_INDEX. */
 } skirt_work;
@@ -66,7 +64,7 @@ static void split_at_junctions(skirt_work *work)
 {
     karst_mesh_draft *draft = work->draft;
     uint32_t *indices = draft->indices;
-    for (uint32_t edge = work->first_index; edge < draft->index_count;) {
+    for (uint32_t edge = 0; edge < draft->index_count;) {
         uint32_t next = karst_next_edge(edge);
         uint32_t middle = vertex_within(work, indices[edge], indices[next]);
         if (middle == KARST_NO_INDEX) {
@@ -80,13 +78,13 @@ static void split_at_junctions(skirt_work *work)
     }
 }
 
-static void copy_nearest_look(const skirt_work *work, const uint32_t *contour, uint32_t count,
-                              karst_draft_vertex *vertex)
+static void copy_nearest_look(const skirt_work *work, const karst_draft_vertex *const *contour,
+                              uint32_t count, karst_draft_vertex *vertex)
 {
     const karst_draft_vertex *nearest = NULL;
     int32_t least = SEAM_DEPTH * SEAM_DEPTH;
     for (uint32_t i = 0; i < count; i++) {
-        const karst_draft_vertex *other = &work->draft->vertices[contour[i]];
+        const karst_draft_vertex *other = contour[i];
         int32_t u = other->position[work->axes[0]] - vertex->position[work->axes[0]];
         int32_t v = other->position[work->axes[1]] - vertex->position[work->axes[1]];
         if (u * u + v * v < least) {
@@ -102,50 +100,47 @@ static void copy_nearest_look(const skirt_work *work, const uint32_t *contour, u
 }
 
 /* The contour is where the surface meets the face. */
-static void match_contour(const skirt_work *work, int face, karst_range own, uint32_t first_added)
+static void match_contour(const skirt_work *work, const karst_mesh_draft *surface, int face)
 {
-    karst_mesh_draft *draft = work->draft;
-    uint32_t *contour = KARST_TAKE(draft->arena, uint32_t, 2 * KARST_POINTS_SLICE);
+    karst_mesh_draft *skirt = work->draft;
+    const karst_draft_vertex **contour =
+        KARST_TAKE(skirt->arena, const karst_draft_vertex *, 2 * KARST_POINTS_SLICE);
     uint32_t count = 0;
-    for (uint32_t v = 0; v < draft->surface_vertex_count; v++) {
-        if (draft->vertices[v].faces >> face & 1)
-            contour[count++] = v;
+    for (uint32_t v = 0; v < surface->vertex_count; v++) {
+        if (surface->vertices[v].faces >> face & 1)
+            contour[count++] = &surface->vertices[v];
     }
-    for (uint32_t v = own.first; v < own.first + own.count; v++)
-        copy_nearest_look(work, contour, count, &draft->vertices[v]);
-    for (uint32_t v = first_added; v < draft->vertex_count; v++)
-        copy_nearest_look(work, contour, count, &draft->vertices[v]);
+    for (uint32_t v = 0; v < skirt->vertex_count; v++)
+        copy_nearest_look(work, contour, count, &skirt->vertices[v]);
 }
 
 size_t karst_skirt_size(void)
 {
-    return sizeof(uint32_t) * 3 * KARST_POINTS_SLICE;
+    return (sizeof(uint32_t) + 2 * sizeof(void *)) * KARST_POINTS_SLICE +
+           karst_simplify_size(KARST_SKIRT_VERTICES_MAX, KARST_SKIRT_INDICES_MAX);
 }
 
-void karst_finish_skirt(karst_mesh_draft *draft, const karst_mesh *mesh, int face, uint32_t options)
+void karst_finish_skirt(karst_mesh_draft *skirt, const karst_mesh_draft *surface, int face,
+                        const karst_finish *finish)
 {
-    karst_range range = mesh->skirts[face];
-    if (range.count == 0)
+    if (!(finish->options & (KARST_FINISH_SEAMLESS | KARST_FINISH_CLOSED)) && !finish->max_error)
         return;
-    size_t start = draft->arena->used;
-    skirt_work work = {draft,
+    size_t start = skirt->arena->used;
+    skirt_work work = {skirt,
                        {(face / 2 + 1) % 3, (face / 2 + 2) % 3},
-                       options & KARST_FINISH_CLOSED,
-                       draft->index_count,
-                       KARST_TAKE(draft->arena, uint32_t, KARST_POINTS_SLICE)};
+                       finish->options & KARST_FINISH_CLOSED,
+                       KARST_TAKE(skirt->arena, uint32_t, KARST_POINTS_SLICE)};
     memset(work.vertex_at, 0xff, KARST_POINTS_SLICE * sizeof *work.vertex_at);
-    uint32_t lowest = KARST_NO_INDEX, highest = 0, first_added = draft->vertex_count;
-    for (uint32_t i = range.first; i < range.first + range.count; i++) {
-        uint32_t vertex = draft->indices[draft->index_count++] = mesh->indices[i];
-        lowest = vertex < lowest ? vertex : lowest;
-        highest = vertex > highest ? vertex : highest;
+    for (uint32_t v = 0; v < skirt->vertex_count; v++) {
         int32_t point[2];
-        if (find_point(&work, vertex, point))
-            *entry_of(&work, point) = vertex;
+        if (find_point(&work, v, point))
+            *entry_of(&work, point) = v;
     }
-    if (options & (KARST_FINISH_SEAMLESS | KARST_FINISH_CLOSED))
-        split_at_junctions(&work);
-    if (options & KARST_FINISH_SEAMLESS)
-        match_contour(&work, face, (karst_range){lowest, highest - lowest + 1}, first_added);
-    draft->arena->used = start;
+    split_at_junctions(&work);
+    /* A skirt is flat and its outline stays, so it loses triangles without any error. */
+    if (finish->max_error > 0)
+        karst_simplify_draft(skirt, finish->max_error);
+    if (finish->options & KARST_FINISH_SEAMLESS)
+        match_contour(&work, surface, face);
+    skirt->arena->used = start;
 }

@@ -42,9 +42,11 @@ def test_sky_is_above_and_grass_below(render):
     assert picture[5].mean(0).argmax() == 2 and picture[-5].mean(0).argmax() == 1
 
 
-def test_borders_between_lods_do_not_show(render):
+@pytest.mark.parametrize("error", [0, 0.125])
+def test_borders_between_lods_do_not_show(render, error):
     bumps = 'strates: [{archetype: custom, height: "3 * noise2(wavelength=14, octaves=2)"}]'
-    view = ["--layout", "-", "--at", "5,5,25", "--yaw", 250, "--pitch", -12, "--distance", 700]
+    view = ["--layout", "-", "--at", "5,5,25", "--yaw", 250, "--pitch", -12, "--distance", 700,
+            "--simplify", error]
     plain, seamless = (render(*view, *more, width=480, height=240, input=bumps).mean(2)
                        for more in (["--plain"], []))
     skirts = abs(plain - seamless) > 3
