@@ -142,7 +142,7 @@ export class Atmosphere {
   ): void {
     const strate = world.strates[strateAt(world, eye.z)];
     const isDay = isDayAt(strate, eye.z);
-    const light = new THREE.Color(CAVE_LIGHTS[strate.archetype] ?? 0x58586a);
+    const light = new THREE.Color(CAVE_LIGHTS[isWet ? "underwater" : strate.archetype] ?? 0x58586a);
     const isBright = strate.archetype === "islands";
     const fog = isWet
       ? new THREE.Color(0x0f4558)

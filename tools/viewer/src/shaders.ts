@@ -208,7 +208,7 @@ void main() {
   // A texture that is seen from too near is a blur, so it then only tints.
   float middleShare = smoothstep(15.0, 120.0, range), broadShare = smoothstep(200.0, 1000.0, range);
   vec4 relief = (1.0 - 0.6 * middleShare) * fine + vec4(vec3(middleShare), 0.8) * middle + vec4(vec3(broadShare), 0.7) * broad;
-  n = normalize(n - mix(0.9, 1.5, layer) * (relief.xyz - n * dot(relief.xyz, n)));
+  n = normalize(n - mix(0.9, 2.0, layer) * (relief.xyz - n * dot(relief.xyz, n)));
   color *= exp(relief.w * mix(vec3(1.75, 1.35, 1.1), vec3(1.15), layer));
 #endif
 
@@ -262,13 +262,21 @@ void main() {
   vec2 ripple = vec2(noise(place, 4.0), noise(place.yxz + place.zzz, 2.0)) / (5.0 + range / 25.0)
               + vec2(noise(place.yxz, 16.0), noise(place + place.yzx, 32.0)) / (12.0 + range / 150.0);
   vec3 n = normalize(vec3(ripple, 1.0)), mirrored = reflect(direction, n);
-  float through = gl_FrontFacing ? thickness() : 10.0, under = gl_FrontFacing ? through * abs(direction.z) : 10.0;
+  if (!gl_FrontFacing) {
+    // From below, light comes in overhead, and further out the surface mirrors the deep.
+    float window = smoothstep(0.1, 0.9, direction.z + 2.5 * (ripple.x + ripple.y));
+    vec3 glow = mix(fogColor * 1.3, (0.25 + 5.0 * min(daylight, 0.15)) * vec3(0.2, 0.55, 0.7), window);
+    gl_FragColor = vec4(displayed(fogged(glow, offset)), 0.9 - 0.25 * window);
+    return;
+  }
+  float through = thickness(), under = through * abs(direction.z);
   float sunny = daylight * sunshine(offset, vec3(0.0, 0.0, 1.0));
-  vec3 light = 0.45 * vec3(0.8, 0.95, 1.1) + 0.6 * sunny + ripple.x;
+  vec3 light = 0.55 * vec3(0.8, 0.95, 1.1) + 0.45 * sunny + ripple.x;
   vec3 body = light * mix(vec3(0.003, 0.035, 0.09), vec3(0.02, 0.24, 0.24), exp(-under / 14.0));
   float murk = 1.0 - 0.7 * exp(-(through + 2.0 * under) / 22.0);
   float shine = 0.02 + 0.6 * pow(1.0 - abs(dot(direction, n)), 6.0);
   float foam = 0.5 * (1.0 - smoothstep(0.1, 0.7, under + 0.7 * noise(place, 2.0))) * daylight;
+  foam /= 1.0 + 4.0 * fwidth(under); // A line that is thinner than a pixel would flicker.
   float cover = 1.0 - (1.0 - murk) * (1.0 - shine) * (1.0 - foam);
   vec3 color = mix(mix(murk * body, sky(mirrored), shine), light * 0.9, foam) / cover;
   color += 2.0 * sunny * SUNLIGHT * pow(max(dot(mirrored, SUN), 0.0), 900.0);
