@@ -9,6 +9,7 @@ const STATES = [
   { reason: pb.TileReason.REASON_BUDGET, name: "Held by the budget", color: "#ff7a5c" },
   { reason: pb.TileReason.REASON_HIDDEN, name: "Hidden", color: "#b79aff" },
   { reason: pb.TileReason.REASON_OCCLUDED, name: "Occluded", color: "#5fb8ff" },
+  { reason: pb.TileReason.REASON_OCCLUDED, name: "Behind rock", color: "#ff8fd0" },
   { reason: pb.TileReason.REASON_UNSELECTED, name: "Not selected", color: "#a9b4c0" },
 ];
 const CUBE = new THREE.EdgesGeometry(new THREE.BoxGeometry().translate(0.5, 0.5, 0.5)).attributes
