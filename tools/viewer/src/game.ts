@@ -107,7 +107,7 @@ export class Game {
           ? link.source.world
           : worldOf(link.source, randomName("preview"), true),
       eventRadius: EVENT_RADIUS,
-      options: pb.TileOption.WITH_WATER,
+      options: pb.TileOption.WITH_WATER | pb.TileOption.WITH_LEAN,
       onEvent,
     });
     this.look();
