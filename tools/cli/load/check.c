@@ -61,7 +61,7 @@ karst_status cli_check_tiles(cli_run *run, const cli_player *player)
                                keys,
                                .min_revision = player->revision,
                                .fresh = 1,
-                               .options = KARST_WITH_LEAN};
+                               .options = run->options};
     uint64_t turn = player->salt;
     for (const karst_shown_tile *tile = NULL;
          def.count < TILES_MAX && (tile = karst_stream_next(player->stream, tile));) {

@@ -26,7 +26,8 @@ static const cli_flag rate_flag = {"--rate", NULL, "N", "camera updates a second
 static const cli_flag pixels_flag = {"--pixels", NULL, "N", "the pixel error at 1080p (default 8)"};
 static const cli_flag distance_flag = {"--distance", NULL, "N", "in voxels (default 8000)"};
 static const cli_flag ahead_flag = {"--look-ahead", NULL, NULL, "along the velocity"};
-static const cli_flag plain_flag = {"--plain", NULL, NULL, "ask for no occlusion"};
+static const cli_flag plain_flag = {"--plain", NULL, NULL,
+                                    "ask for neither occlusion nor lean tiles"};
 static const cli_flag screen_flag = {"--screen-rays", NULL, "N",
                                      "at each update, to find pixels over their error (default 0)"};
 static const cli_flag strate_flag = {"--strate", NULL, "N",
@@ -89,6 +90,7 @@ static karst_status read_flags(cli_call *call, load *self)
         self->digs += route_of(self, i).digs;
     run->camera = (karst_camera){sizeof run->camera, cli_value(call, &ahead_flag) != NULL,
                                  .occlusion = !cli_value(call, &plain_flag)};
+    run->options = cli_value(call, &plain_flag) ? 0 : KARST_WITH_LEAN;
     if (cli_integer(call, &groups_flag, 1, self->clients, &self->groups) != KARST_OK ||
         cli_real(call, &seconds_flag, 0.1, 3600, &self->seconds) != KARST_OK ||
         cli_real(call, &speed_flag, 0, 1000, &self->speed) != KARST_OK ||

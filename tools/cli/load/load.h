@@ -31,6 +31,7 @@ typedef struct cli_run {
     karst_client_def client;
     karst_camera camera; /* Every client has this camera, but for its pose. */
     double rate;         /* Each client sends this many updates a second. */
+    uint32_t options;    /* Every tile has these bits of KARST_WITH_.... */
     int64_t screen_rays; /* Each update casts this many. */
     uint64_t seed;
     double now;

@@ -39,7 +39,7 @@ static karst_status join(cli_run *run, cli_player *player)
     player->next_update = run->now;
     karst_stream_def def = {sizeof def,      player->route.bytes_per_second > 0 ? SLOW_WINDOW : 0,
                             &player->client, run->source.world,
-                            EVENT_RADIUS,    .options = KARST_WITH_LEAN};
+                            EVENT_RADIUS,    .options = run->options};
     return karst_stream_new(&def, &player->stream) == KARST_OK ? KARST_OK
                                                                : cli_no_memory(run->source.call);
 }
