@@ -444,7 +444,7 @@ static void try_to_remove(simplifier *work, uint32_t vertex)
     vertex_ring ring;
     if (!find_ring(work, vertex, &ring))
         return;
-    int32_t costs[RING_MAX];
+    int32_t costs[RING_MAX] = {0};
     for (int i = 0; i < ring.count; i++)
         costs[i] = guess_cost(&work->vertices[vertex], &work->vertices[ring.vertices[i]]);
     for (int tried = 0; tried < ring.count; tried++) {

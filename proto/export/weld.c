@@ -31,7 +31,7 @@ static bool number_vertex(karst_welder *welder, karst_tile_key key, const uint16
         place->number = welder->count++;
         karstd_table_add(&welder->places, &place->entry, place->at);
     }
-    *number = place->number;
+    *number = place->number; // NOLINT(clang-analyzer-unix.Malloc): the table has it.
     return true;
 }
 

@@ -188,7 +188,7 @@ karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst
     karstd_tile_request *request = &exchange->job;
     *request = (karstd_tile_request){
         .want = {.client = karstd_exchange_client(exchange), .priority = KARSTD_NORMAL},
-        .form.encoding = encoding,
+        .form.encoding = (uint8_t)encoding,
         .encode = encoding == KARSTD_GZIP ? karstd_encode_gzip : NULL,
         .deliver = deliver};
     if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK ||

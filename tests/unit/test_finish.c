@@ -46,7 +46,7 @@ static karst_mesh mesh_of_tile(const karst_terrain *terrain, karst_tile_key key,
 /* It gives a tile with a surface, near the landing of a strate. */
 static karst_tile_key draw_tile(const karst_terrain *terrain, int32_t round, uint64_t *random)
 {
-    int32_t count = 0;
+    int32_t count = 1;
     while (karst_plan_strate(terrain->plan, count))
         count++;
     int32_t height = (int32_t)(karst_plan_strate(terrain->plan, round % count)->landing >> 13);
