@@ -38,7 +38,8 @@ static karst_mesh mesh_of_tile(const karst_terrain *terrain, karst_tile_key key,
     karst_packed packed;
     karst_mesh mesh;
     karst_scratch *scratch = best_scratch();
-    assert_int_equal(karst_tile_pack(terrain->plan, scratch, key, 0, &packed), KARST_OK);
+    uint32_t form = key.x % 2 ? KARST_PACK_LEAN : 0;
+    assert_int_equal(karst_tile_pack(terrain->plan, scratch, key, form, &packed), KARST_OK);
     assert_int_equal(karst_tile_mesh(scratch, packed.bytes, packed.size, skirts, &mesh), KARST_OK);
     return mesh;
 }
