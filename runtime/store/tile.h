@@ -9,7 +9,8 @@
 #include "base/table.h"
 #include "proto/codec.h"
 
-/* Tiles are made and stored as zstd. The other encodings are made from that, and stay in memory. */
+/* Tiles are made and stored as zstd. The other encodings are made from that, and stay in memory.
+ * But a small tile that is first asked for without compression is made and stored as it is. */
 typedef enum karstd_encoding {
     KARSTD_ZSTD,
     KARSTD_IDENTITY,

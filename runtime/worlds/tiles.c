@@ -52,8 +52,13 @@ typedef struct tile_job {
 static karst_status compress(tile_job *job, const karstd_worker *worker, const karstd_tile_id *id,
                              const karst_plain *plain)
 {
-    karst_compressed compressed;
-    karst_status status = karst_codec_compress(worker->codec, plain, &compressed);
+    karst_compressed compressed = {
+        plain->state, {0}, (uint32_t)plain->content.size, plain->content};
+    karst_status status = KARST_OK;
+    if (id->form.encoding == KARSTD_IDENTITY)
+        karst_hash(plain->content.bytes, plain->content.size, compressed.hash);
+    else
+        status = karst_codec_compress(worker->codec, plain, &compressed);
     if (status != KARST_OK)
         return status;
     karstd_tile_head head = {
@@ -84,6 +89,16 @@ static karst_status find_props(tile_job *job, const karstd_revision *revision)
     return status;
 }
 
+/* A tile that was stored as zstd serves for any encoding. */
+static karstd_tile *read_stored(karstd_disk_cache *disk, karstd_tile_id id)
+{
+    karstd_tile *tile = karstd_disk_cache_read(disk, &id);
+    if (tile || id.form.encoding == KARSTD_ZSTD)
+        return tile;
+    id.form.encoding = KARSTD_ZSTD;
+    return karstd_disk_cache_read(disk, &id);
+}
+
 /* Reads the tile from the disk cache, or else generates it and offers it to that cache. The world
  * may have moved on since the job was queued, so the tile's id is worked out afresh. */
 static karst_status make(tile_job *job, karstd_revision *revision)
@@ -101,7 +116,7 @@ static karst_status make(tile_job *job, karstd_revision *revision)
         return KARST_ERR_UNAVAILABLE;
     if (revision->cursor.status != KARST_OK)
         return revision->cursor.status;
-    if (disk && !is_resumed && (job->tile = karstd_disk_cache_read(disk, &id)))
+    if (disk && !is_resumed && (job->tile = read_stored(disk, id)))
         return KARST_OK;
 
     uint64_t start = uv_hrtime();
@@ -202,16 +217,26 @@ static void free_job(karstd_job *base)
 
 static void finish(karstd_job *base);
 
-/* Makes the request wait for the zstd tile or, given that as `source`, for its own encoding. */
+static karstd_entry *find_job(karstd_tiles *tiles, const karstd_tile_id *id, bool is_exact)
+{
+    karstd_entry *found = karstd_table_find(&tiles->exact_jobs, id);
+    return found || is_exact ? found : karstd_table_find(&tiles->latest_jobs, id);
+}
+
+/* Makes the request wait for the tile to be made or, given that as `source`, for its own encoding.
+ * Compressing a small tile and undoing that would cost more than making it. */
 static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_tile_id id,
                     karstd_tile *source)
 {
     static const karstd_job_kind kind = {run, finish, free_job, .is_shared = true};
     id.form.encoding = source ? request->form.encoding : KARSTD_ZSTD;
     bool is_exact = request->pinned || source;
-    karstd_entry *found = karstd_table_find(&tiles->exact_jobs, &id);
-    if (!found && !is_exact)
-        found = karstd_table_find(&tiles->latest_jobs, &id);
+    karstd_entry *found = find_job(tiles, &id, is_exact);
+    if (!found && !source && request->form.encoding == KARSTD_IDENTITY &&
+        karst_product_of(id.form.product)->is_small) {
+        id.form.encoding = KARSTD_IDENTITY;
+        found = find_job(tiles, &id, is_exact);
+    }
     if (found) {
         karstd_count(tiles->metrics, KARSTD_TILES_MERGED, 1);
         karstd_pool_join(tiles->pool, &KARSTD_OWNER(found, tile_job, by_id)->job, &request->want);
@@ -240,7 +265,8 @@ static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_ti
  * request's. The request then starts again, unless its pinned revision has passed. */
 static bool must_start_again(const tile_job *job, const karstd_tile_request *request)
 {
-    if (job->source || (job->tile && memcmp(&job->tile->head.id, &job->id, sizeof job->id) == 0))
+    if (job->source || (job->tile && memcmp(job->tile->head.id.ground, job->id.ground,
+                                            sizeof job->id.ground) == 0))
         return false;
     if (request->pinned && request->serial != request->world->versions.latest.serial)
         return false;
@@ -257,7 +283,7 @@ static void answer(const tile_job *job, karstd_tile_request *request)
     }
     if (job->world == request->world && job->reader.version.revision > request->revision)
         request->revision = job->reader.version.revision;
-    if (job->tile && request->form.encoding != KARSTD_ZSTD && !job->source)
+    if (job->tile && request->form.encoding != job->tile->head.id.form.encoding)
         enqueue(job->tiles, request, job->tile->head.id, job->tile);
     else
         request->deliver(request, job->tile, job->status);

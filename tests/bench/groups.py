@@ -16,6 +16,7 @@ from stages import PRESET, SEED, Key, Stages
 ROUNDS = 9
 CLIENTS = 32
 PACKED, BUFFERS, DENSITY = 1, 2, 3  # Of Product in karst.proto.
+LEAN = PACKED + 256 * 4  # With WITH_LEAN, as load.c takes it.
 
 
 @dataclass
@@ -160,34 +161,64 @@ def stage_times(metrics: Mapping[str, float]) -> dict[str, float]:
     }
 
 
+def cold_turns(server: Server, numbers: Iterator[int],
+               load: Callable[[list[str]], Served]) -> Contestant:
+    """Each turn has `load` fetch from new worlds, and lasts until their tiles are in cache.db."""
+
+    def turn() -> Sample:
+        worlds = [create_twin(server, next(numbers)) for _ in range(8)]
+        before = server.metrics()["disk_cache_writes_total"]
+
+        def load_and_flush() -> Served:
+            served = load(worlds)
+            servers.wait_until(
+                lambda: server.metrics()["disk_cache_writes_total"] == before + served.tiles,
+                "every tile to be written to cache.db",
+            )
+            return served
+
+        return serving(server, load_and_flush)()
+
+    return turn
+
+
 @group
 def cold(bench: Bench) -> Iterator[Row]:
-    twins = 8  # In each turn.
     keys = bench.stages.keys
-    tile_size = bench.stages.native("karst_seal")().amount
     numbers = itertools.count()
-    with servers.karstd(bench.build, one_cpu=True) as server:
 
-        def turn() -> Sample:
-            worlds = [create_twin(server, next(numbers)) for _ in range(twins)]
-            requests = [line for world in worlds for line in batches(world, keys, 64)]
-            written = server.metrics()["disk_cache_writes_total"] + twins * len(keys)
+    def checked(served: Served, stage: str) -> Served:
+        size = bench.stages.native(stage)().amount
+        require(served.size / served.tiles == size, "karstd sent other tiles")
+        return served
 
-            def load_and_flush() -> Served:
-                served = servers.tcp_load(bench.build, server, requests, 2, None)
-                require(served.size / served.tiles == tile_size, "karstd sent other tiles")
-                servers.wait_until(
-                    lambda: server.metrics()["disk_cache_writes_total"] == written,
-                    "every tile to be written to cache.db",
-                )
-                return served
+    def over_tcp(server: Server, product: int, stage: str) -> Contestant:
+        return cold_turns(server, numbers, lambda worlds: checked(servers.tcp_load(
+            bench.build, server,
+            [line for world in worlds for line in batches(world, keys, 64, product)], 2, None,
+        ), stage))
 
-            return serving(server, load_and_flush)()
+    def over_http(server: Server) -> Contestant:
+        return cold_turns(server, numbers, lambda worlds: checked(servers.http_in_turn(server, [
+            f"/v1/worlds/{world}/tiles/{'/'.join(map(str, key))}.tile"
+            for world in worlds for key in keys
+        ]), "karst_open"))
 
-        _, stb, karst = bench.race("karst_make", "stb_perlin", karstd_cold=turn)
-        bench.microseconds |= stage_times(server.metrics())
-    title = "Server CPU for a cold tile"
-    yield Row(title, "µs", karst.microseconds, "yardstick", stb.microseconds, target=("≤", 0.045))
+    with ExitStack() as stack:
+        first, second, third = (
+            stack.enter_context(servers.karstd(bench.build, one_cpu=True)) for _ in range(3)
+        )
+        _, stb, *samples = bench.race(
+            "karst_make", "stb_perlin",
+            karstd_cold=over_tcp(first, PACKED, "karst_seal"),
+            karstd_cold_lean=over_tcp(second, LEAN, "karst_lean_seal"),
+            karstd_cold_http=over_http(third),
+        )
+        bench.microseconds |= stage_times(first.metrics())
+    titles = "", ", lean", ", one at a time over HTTP without compression"
+    for title, karst, most in zip(titles, samples, (0.045, 0.03, 0.06)):
+        yield Row(f"Server CPU for a cold tile{title}", "µs", karst.microseconds, "yardstick",
+                  stb.microseconds, target=("≤", most))
 
 
 @group

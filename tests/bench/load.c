@@ -1,9 +1,10 @@
 /* load PORT CONNECTIONS REQUESTS SECONDS < requests
  *
  * A load on a karstd at 127.0.0.1, as wrk is for HTTP. Each line of input is one request:
- * "WORLD PRODUCT LOD X Y Z [LOD X Y Z]...". The lines are sent in turn, over and over, with one in
- * flight on each connection, until REQUESTS are sent or SECONDS are over. Prints the tiles, their
- * bytes and the seconds taken. Any error from the server ends it. */
+ * "WORLD PRODUCT LOD X Y Z [LOD X Y Z]...", where PRODUCT has 256 times any options added. The
+ * lines are sent in turn, over and over, with one in flight on each connection, until REQUESTS are
+ * sent or SECONDS are over. Prints the tiles, their bytes and the seconds taken. Any error from the
+ * server ends it. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -78,7 +79,9 @@ static void frame_line(char *line, karst_buffer *frame)
     Karst__V1__TileWant *listed[BATCH_MAX];
     Karst__V1__GetTiles get = KARST__V1__GET_TILES__INIT;
     get.world = strtok(line, " ");
-    get.product = (Karst__V1__Product)number(next_word(), 1, INT32_MAX);
+    uint32_t form = (uint32_t)number(next_word(), 1, INT32_MAX);
+    get.product = (Karst__V1__Product)(form % 256);
+    get.options = form / 256;
     get.tiles = listed;
     for (const char *lod; (lod = next_word()); get.n_tiles++) {
         if (get.n_tiles == BATCH_MAX)

@@ -171,6 +171,19 @@ def tcp_load(
     return Served(int(tiles), int(size), float(took))
 
 
+def http_in_turn(server: Server, paths: Sequence[str]) -> Served:
+    """Fetches each path once, on one connection, with no Accept-Encoding. It counts only bodies."""
+    start, size = time.monotonic(), 0
+    with closing(HTTPConnection("127.0.0.1", server.http_port, timeout=PATIENCE)) as connection:
+        for path in paths:
+            connection.putrequest("GET", path, skip_accept_encoding=True)
+            connection.endheaders()
+            reply = connection.getresponse()
+            require(reply.status == 200, f"GET {path}: {reply.status}")
+            size += len(reply.read())
+    return Served(len(paths), size, time.monotonic() - start)
+
+
 def http_load(server: Server, paths: Sequence[str], connections: int, seconds: int) -> Served:
     command = ["wrk", "--threads=1", f"--connections={connections}", f"--duration={seconds}"]
     command += [f"--timeout={PATIENCE}", "--script", str(Path(__file__).with_name("paths.lua"))]

@@ -43,6 +43,10 @@ BENCH_API const char *bench_isa(void);
 BENCH_API size_t bench_run(bench_stage *stage);
 BENCH_API size_t bench_run_some(bench_stage *stage, size_t count);
 
+/* The angle in degrees that this share of the normals inside lean tiles keeps to, from those of
+ * packed tiles. */
+BENCH_API double bench_lean_error(double share);
+
 /* Copies the densities of lattice points 0 to 32, which are all that a mesh spans. */
 BENCH_API void bench_copy_lattice(size_t index, int16_t *points);
 

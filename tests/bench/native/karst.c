@@ -1,4 +1,5 @@
 /* The tiles that every stage works on, and Karst's own stages. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +20,8 @@ static karst_scratch *scratch;
 static karst_terrain *terrain;
 static size_t tile_count;
 static bench_tile tiles[BENCH_TILES_MAX];
-static product packed[BENCH_TILES_MAX], bricks[BENCH_TILES_MAX], predicted[BENCH_TILES_MAX];
+static product packed[BENCH_TILES_MAX], lean[BENCH_TILES_MAX];
+static product bricks[BENCH_TILES_MAX], predicted[BENCH_TILES_MAX];
 
 /* ---- Inputs ---- */
 
@@ -31,9 +33,11 @@ static void *keep(const void *bytes, size_t size)
     return memcpy(copy, bytes, size);
 }
 
-static bool keep_product(karst_tile_key key, karst_tile_product kind, product *kept)
+static bool keep_product(karst_tile_key key, karst_tile_product kind, uint32_t options,
+                         product *kept)
 {
-    if (karst_product_make(codec, kind, &(karst_product_request){terrain->plan, key},
+    if (karst_product_make(codec, kind,
+                           &(karst_product_request){terrain->plan, key, .options = options},
                            &kept->plain) != KARST_OK ||
         karst_codec_compress(codec, &kept->plain, &kept->compressed) != KARST_OK)
         return false;
@@ -61,9 +65,10 @@ static bool keep_tile(size_t i, karst_tile_key key)
     tiles[i].key = key;
     return karst_tile_density(terrain->plan, scratch, key, 0, tiles[i].density) == KARST_OK &&
            karst_brick_state(tiles[i].density) == KARST_TILE_SURFACE &&
-           keep_product(key, KARST_PRODUCT_PACKED, &packed[i]) &&
-           keep_product(key, KARST_PRODUCT_DENSITY, &bricks[i]) &&
-           keep_product(key, KARST_PRODUCT_DENSITY_PREDICTED, &predicted[i]) &&
+           keep_product(key, KARST_PRODUCT_PACKED, 0, &packed[i]) &&
+           keep_product(key, KARST_PRODUCT_PACKED, KARST_WITH_LEAN, &lean[i]) &&
+           keep_product(key, KARST_PRODUCT_DENSITY, 0, &bricks[i]) &&
+           keep_product(key, KARST_PRODUCT_DENSITY_PREDICTED, 0, &predicted[i]) &&
            keep_mesh(packed[i].plain.content, &tiles[i].mesh);
 }
 
@@ -123,6 +128,39 @@ void bench_copy_lattice(size_t index, int16_t *points)
             memcpy(points, &tiles[index].density[(z * KARST_BRICK_SIDE + y) * KARST_BRICK_SIDE + 1],
                    BENCH_POINTS * sizeof *points);
     }
+}
+
+double bench_lean_error(double share)
+{
+    enum {
+        STEPS = 100, /* In a degree. */
+        SIDE = KARST_TILE_CELLS * KARST_UNIT
+    };
+    size_t counts[180 * STEPS + 1] = {0}, total = 0;
+    for (size_t i = 0; i < tile_count; i++) {
+        karst_mesh mesh;
+        if (karst_tile_mesh(scratch, lean[i].plain.content.bytes, lean[i].plain.content.size, 0,
+                            &mesh) != KARST_OK)
+            abort();
+        for (size_t at = 0; at < 3 * (size_t)mesh.vertex_count; at += 3) {
+            double dot = 0, squares[2] = {0};
+            bool is_inside = true;
+            for (size_t a = at; a < at + 3; a++) {
+                double rebuilt = mesh.normals[a], sent = tiles[i].mesh.normals[a];
+                dot += rebuilt * sent;
+                squares[0] += rebuilt * rebuilt;
+                squares[1] += sent * sent;
+                is_inside &= mesh.positions[a] % SIDE != 0;
+            }
+            double angle = acos(fmax(-1, fmin(1, dot / sqrt(squares[0] * squares[1]))));
+            counts[lround(angle / acos(-1) * 180 * STEPS)] += is_inside;
+            total += is_inside;
+        }
+    }
+    size_t step = 0;
+    for (size_t below = counts[0]; (double)below < share * (double)total;)
+        below += counts[++step];
+    return (double)step / STEPS;
 }
 
 /* ---- Stages ---- */
@@ -214,6 +252,17 @@ BENCH_STAGE(karst_open)
 BENCH_STAGE(karst_open_and_mesh)
 {
     karst_bytes content = open_sealed(&packed[tile->index]);
+    return triangles_of(content.bytes, content.size);
+}
+
+BENCH_STAGE(karst_lean_seal)
+{
+    return compress_product(&lean[tile->index]);
+}
+
+BENCH_STAGE(karst_lean_open_and_mesh)
+{
+    karst_bytes content = open_sealed(&lean[tile->index]);
     return triangles_of(content.bytes, content.size);
 }
 

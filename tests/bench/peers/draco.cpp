@@ -13,7 +13,7 @@ using Attribute = draco::GeometryAttribute;
 constexpr int POSITION_BITS = 14; // Positions run from 0 to 8192, both included.
 constexpr int NORMAL_BITS = 8;
 
-draco::Mesh meshes[BENCH_TILES_MAX];
+std::unique_ptr<draco::Mesh> meshes[BENCH_TILES_MAX];
 draco::EncoderBuffer encoded[BENCH_TILES_MAX];
 int speed;
 
@@ -38,18 +38,25 @@ BENCH_API void bench_draco_set_speed(int chosen)
     speed = chosen;
 }
 
-// Run once, before the others.
-BENCH_STAGE(draco_prepare)
+// One of these two runs before the others. This one leaves out the normals.
+BENCH_STAGE(draco_prepare_bare)
 {
     const karst_mesh &from = tile->mesh;
-    draco::Mesh &mesh = meshes[tile->index];
+    meshes[tile->index] = std::make_unique<draco::Mesh>();
+    draco::Mesh &mesh = *meshes[tile->index];
     mesh.set_num_points(from.vertex_count);
     add_attribute(mesh, Attribute::POSITION, from.positions, 1);
-    add_attribute(mesh, Attribute::NORMAL, from.normals, INT16_MAX);
     for (const uint32_t *at = from.indices; at < from.indices + from.index_count; at += 3)
         mesh.AddFace(
             {draco::PointIndex(at[0]), draco::PointIndex(at[1]), draco::PointIndex(at[2])});
     return mesh.num_faces();
+}
+
+BENCH_STAGE(draco_prepare)
+{
+    size_t faces = bench_draco_prepare_bare(tile);
+    add_attribute(*meshes[tile->index], Attribute::NORMAL, tile->mesh.normals, INT16_MAX);
+    return faces;
 }
 
 BENCH_STAGE(draco_encode)
@@ -62,7 +69,7 @@ BENCH_STAGE(draco_encode)
     encoder.SetAttributeQuantization(Attribute::NORMAL, NORMAL_BITS);
     draco::EncoderBuffer &out = encoded[tile->index];
     out.Clear();
-    return encoder.EncodeMeshToBuffer(meshes[tile->index], &out).ok() ? out.size() : 0;
+    return encoder.EncodeMeshToBuffer(*meshes[tile->index], &out).ok() ? out.size() : 0;
 }
 
 BENCH_STAGE(draco_decode)
