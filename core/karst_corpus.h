@@ -27,7 +27,8 @@ enum {
     KARST_CHECK_PATHS,
     KARST_CHECK_MAPS,
     KARST_CHECK_WATER,
-    KARST_CHECK_WETNESS
+    KARST_CHECK_WETNESS,
+    KARST_CHECK_LEAN /* The list is the lean tile's bytes, and then the normals of its mesh. */
 };
 
 /* It gives NULL past the last stage. */

@@ -29,7 +29,8 @@ test-full: test ## The same with large counts, and then `make determinism`
 test-asan fuzz: SANITIZED := asan
 test-asan fuzz: SANITIZERS := address,undefined,fuzzer-no-link
 test-asan fuzz: NUMERIC_CFLAGS := -fno-sanitize=fuzzer-no-link
-test-asan fuzz: WATCHED := field/recipe field/plan mesh/unpack diff/formats diff/replica \
+test-asan fuzz: WATCHED := field/recipe field/plan mesh/unpack mesh/lean mesh/golomb \
+	diff/formats diff/replica \
 	diff/brick_bytes diff/plain_samples program/tally asset/asset asset/image asset/mesh asset/places
 # test_nodes.py, test_postgres_links.py and test_cluster.py take PostgreSQL's driver
 # through both sanitizers.

@@ -12,7 +12,7 @@
 /* What a build makes of one tile is flattened, stage by stage, to lists of numbers. */
 
 enum {
-    KARST_CHECK_STAGES = KARST_CHECK_WETNESS + 1,
+    KARST_CHECK_STAGES = KARST_CHECK_LEAN + 1,
     KARST_CHECK_PROPS_MAX = 512,
     KARST_CHECK_QUERY_BYTES = 7 << 20
 };

@@ -11,7 +11,7 @@ const char *karst_check_stage_name(karst_check_stage stage)
 {
     static const char *const names[KARST_CHECK_STAGES] = {
         "density",  "materials", "packed", "mesh",  "queries", "props",
-        "features", "paths",     "maps",   "water", "wetness"};
+        "features", "paths",     "maps",   "water", "wetness", "lean"};
     return stage >= 0 && stage < KARST_CHECK_STAGES ? names[stage] : NULL;
 }
 
@@ -312,6 +312,21 @@ static karst_status make_tile(const karst_plan *plan, karst_scratch *scratch, ka
     return status;
 }
 
+static karst_status make_lean(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
+                              karst_values *values)
+{
+    karst_packed packed;
+    karst_mesh mesh = {0};
+    karst_status status = karst_tile_pack(plan, scratch, key, KARST_PACK_LEAN, &packed);
+    if (status == KARST_OK) {
+        values_of_bytes(packed.bytes, packed.size, values);
+        status = karst_tile_mesh(scratch, packed.bytes, packed.size, 0, &mesh);
+    }
+    for (uint32_t i = 0; i < 3 * mesh.vertex_count; i++)
+        put(values, mesh.normals[i]);
+    return status;
+}
+
 static karst_status make_answers(const karst_plan *plan, karst_scratch *scratch, karst_tile_key key,
                                  karst_values *values)
 {
@@ -359,6 +374,8 @@ karst_status karst_checker_make(karst_checker *checker, karst_tile_key key, kars
         return make_paths(checker, key, values);
     case KARST_CHECK_MAPS:
         return make_maps(checker, key, values);
+    case KARST_CHECK_LEAN:
+        return make_lean(plan, scratch, key, values);
     case KARST_CHECK_WATER:
         return make_water(checker, key, values);
     case KARST_CHECK_WETNESS:

@@ -40,11 +40,11 @@ KARST_VECTORIZED(mark_border, (const karst_edges *edges, uint8_t *restrict marks
     }
 }
 
-karst_border karst_find_border(karst_scratch *scratch, const karst_edges *edges)
+karst_tile_border karst_find_border(karst_scratch *scratch, const karst_edges *edges)
 {
     int32_t room = karst_min(edges->first[3], LEAN_BORDER_MAX) + KARST_LIST_SLACK, count = 0;
-    karst_border border = {{KARST_TAKE(scratch, uint16_t, room), {0}},
-                           KARST_TAKE(scratch, int32_t, room)};
+    karst_tile_border border = {{KARST_TAKE(scratch, uint16_t, room), {0}},
+                                KARST_TAKE(scratch, int32_t, room)};
     size_t mark = scratch->used;
     uint8_t *marks = KARST_TAKE(scratch, uint8_t, edges->first[3] + KARST_LIST_SLACK);
     mark_border[scratch->isa](edges, marks);
@@ -152,7 +152,7 @@ static bool read_crossings(karst_scratch *scratch, karst_bit_reader *in, int32_t
 static bool read_normals(karst_scratch *scratch, karst_bit_reader *in, const karst_edges *edges,
                          uint8_t *steps)
 {
-    karst_border border = karst_find_border(scratch, edges);
+    karst_tile_border border = karst_find_border(scratch, edges);
     int32_t count = border.edges.first[3];
     uint16_t *numbers = take_numbers(scratch, count);
     for (int part = 0; part < 2; part++, steps += edges->first[3]) {

@@ -7,12 +7,12 @@
 #include "core/mesh/packed.h"
 
 /* These are the vertices that lie in a face of the tile, in the order of all vertices. */
-typedef struct karst_border {
+typedef struct karst_tile_border {
     karst_edges edges;
     int32_t *vertices; /* These are their numbers among all vertices. */
-} karst_border;
+} karst_tile_border;
 
-karst_border karst_find_border(karst_scratch *scratch, const karst_edges *edges);
+karst_tile_border karst_find_border(karst_scratch *scratch, const karst_edges *edges);
 
 /* This is what a lean tile holds after its header. */
 typedef struct karst_lean_content {

@@ -297,7 +297,7 @@ void karst_pack_lean(karst_scratch *scratch, const int16_t *brick, const karst_p
     memset(materials + count, 0, KARST_LIST_SLACK);
     scratch->used = mark;
 
-    karst_border border = karst_find_border(scratch, &surface.edges);
+    karst_tile_border border = karst_find_border(scratch, &surface.edges);
     int32_t border_count = border.edges.first[3];
     uint8_t *spare = KARST_TAKE(scratch, uint8_t, border_count + KARST_LIST_SLACK);
     vertex_fields in_faces = measure_fields(scratch, brick, &border.edges, spare);

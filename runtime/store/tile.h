@@ -10,7 +10,8 @@
 #include "proto/codec.h"
 
 /* Tiles are made and stored as zstd. The other encodings are made from that, and stay in memory.
- * But a small tile that is first asked for without compression is made and stored as it is. */
+ * But a small tile that is first asked for without compression is made and stored as it is, and
+ * then zstd is made from that. */
 typedef enum karstd_encoding {
     KARSTD_ZSTD,
     KARSTD_IDENTITY,
@@ -47,6 +48,7 @@ typedef struct karstd_tile_head {
     uint8_t hash[KARST_HASH_SIZE];
     uint32_t plain_size;
     karst_tile_state state;
+    uint32_t section_ends[KARST_PACKED_SECTIONS], dense_size; /* They are those of karst_plain. */
 } karstd_tile_head;
 
 typedef struct karstd_tile {

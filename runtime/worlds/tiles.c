@@ -47,6 +47,16 @@ typedef struct tile_job {
     karst_status status;
 } tile_job;
 
+/* A tile can be stored in these encodings, either of which serves to make any other. */
+static const karstd_encoding STORED[] = {KARSTD_ZSTD, KARSTD_IDENTITY};
+
+/* Compressing a small tile and undoing that would cost more than making it. Others are worth
+ * storing as zstd whoever asks. It gives how many of STORED the form may have. */
+static int stored_encodings(karstd_form form)
+{
+    return karst_product_of(form.product)->is_small ? 2 : 1;
+}
+
 /* ---- On a worker ---- */
 
 static karst_status compress(tile_job *job, const karstd_worker *worker, const karstd_tile_id *id,
@@ -61,8 +71,11 @@ static karst_status compress(tile_job *job, const karstd_worker *worker, const k
         status = karst_codec_compress(worker->codec, plain, &compressed);
     if (status != KARST_OK)
         return status;
-    karstd_tile_head head = {
-        .id = *id, .plain_size = compressed.plain_size, .state = compressed.state};
+    karstd_tile_head head = {.id = *id,
+                             .plain_size = compressed.plain_size,
+                             .state = compressed.state,
+                             .dense_size = plain->dense_size};
+    memcpy(head.section_ends, plain->section_ends, sizeof head.section_ends);
     memcpy(head.hash, compressed.hash, sizeof head.hash);
     job->tile = karstd_tile_new(&head, compressed.frame);
     return job->tile ? KARST_OK : KARST_ERR_NO_MEMORY;
@@ -89,14 +102,14 @@ static karst_status find_props(tile_job *job, const karstd_revision *revision)
     return status;
 }
 
-/* A tile that was stored as zstd serves for any encoding. */
 static karstd_tile *read_stored(karstd_disk_cache *disk, karstd_tile_id id)
 {
-    karstd_tile *tile = karstd_disk_cache_read(disk, &id);
-    if (tile || id.form.encoding == KARSTD_ZSTD)
-        return tile;
-    id.form.encoding = KARSTD_ZSTD;
-    return karstd_disk_cache_read(disk, &id);
+    karstd_tile *tile = NULL;
+    for (int i = 0; !tile && i < stored_encodings(id.form); i++) {
+        id.form.encoding = (uint8_t)STORED[i];
+        tile = karstd_disk_cache_read(disk, &id);
+    }
+    return tile;
 }
 
 /* Reads the tile from the disk cache, or else generates it and offers it to that cache. The world
@@ -155,9 +168,17 @@ static karst_status transcode(tile_job *job, const karstd_worker *worker)
                                    .plain_size = head.plain_size,
                                    .frame = {job->source->bytes, job->source->size}};
     memcpy(compressed.hash, head.hash, sizeof compressed.hash);
-    karst_bytes content;
+    karst_bytes content = compressed.frame;
+    if (job->id.form.encoding == KARSTD_ZSTD) {
+        karst_plain plain = {head.id.form.product, head.state, content,
+                             .dense_size = head.dense_size};
+        memcpy(plain.section_ends, head.section_ends, sizeof plain.section_ends);
+        return compress(job, worker, &job->id, &plain);
+    }
     karst_status status =
-        karst_codec_decompress(worker->codec, head.id.form.product, &compressed, &content);
+        head.id.form.encoding == KARSTD_ZSTD
+            ? karst_codec_decompress(worker->codec, head.id.form.product, &compressed, &content)
+            : KARST_OK;
     if (status != KARST_OK)
         return status == KARST_ERR_NO_MEMORY ? status : KARST_ERR_INTERNAL;
     karst_buffer encoded = {0};
@@ -224,18 +245,22 @@ static karstd_entry *find_job(karstd_tiles *tiles, const karstd_tile_id *id, boo
 }
 
 /* Makes the request wait for the tile to be made or, given that as `source`, for its own encoding.
- * Compressing a small tile and undoing that would cost more than making it. */
+ */
 static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_tile_id id,
                     karstd_tile *source)
 {
     static const karstd_job_kind kind = {run, finish, free_job, .is_shared = true};
-    id.form.encoding = source ? request->form.encoding : KARSTD_ZSTD;
     bool is_exact = request->pinned || source;
-    karstd_entry *found = find_job(tiles, &id, is_exact);
-    if (!found && !source && request->form.encoding == KARSTD_IDENTITY &&
-        karst_product_of(id.form.product)->is_small) {
-        id.form.encoding = KARSTD_IDENTITY;
+    karstd_entry *found = NULL;
+    for (int i = 0; !source && !found && i < stored_encodings(id.form); i++) {
+        id.form.encoding = (uint8_t)STORED[i];
         found = find_job(tiles, &id, is_exact);
+    }
+    if (source) {
+        id.form.encoding = request->form.encoding;
+        found = find_job(tiles, &id, is_exact);
+    } else if (id.form.encoding != request->form.encoding) {
+        id.form.encoding = KARSTD_ZSTD;
     }
     if (found) {
         karstd_count(tiles->metrics, KARSTD_TILES_MERGED, 1);
@@ -345,9 +370,10 @@ karstd_tile *karstd_tiles_get(karstd_tiles *tiles, karstd_tile_request *request)
         id.source_hash = ++tiles->fresh_jobs;
     karstd_tile *tile = karstd_memory_cache_find(&tiles->memory, &id);
     karstd_tile *source = NULL;
-    if (!tile && id.form.encoding != KARSTD_ZSTD) {
-        id.form.encoding = KARSTD_ZSTD;
-        source = karstd_memory_cache_find(&tiles->memory, &id);
+    for (int i = 0; !tile && !source && i < stored_encodings(id.form); i++) {
+        id.form.encoding = (uint8_t)STORED[i];
+        if (id.form.encoding != request->form.encoding)
+            source = karstd_memory_cache_find(&tiles->memory, &id);
     }
     if (tile || source)
         karstd_count(tiles->metrics, KARSTD_MEMORY_HITS, 1);

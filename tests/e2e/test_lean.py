@@ -140,3 +140,23 @@ def test_a_view_is_lean_if_it_asks(link, server):
     for view, version in (full, 1), (lean, 2):
         assert {content_of(tile)[0] for tile in view.tiles.values()
                 if tile.state == pb.TILE_SURFACE} == {version}
+
+
+def test_a_tile_that_is_first_asked_for_plain_is_made_once_and_kept(start):
+    server = start()
+    server.link().create("plain", preset="noise")
+    first, second = (f"/v1/worlds/plain/tiles/0/0/0/{z}.tile" for z in (0, 9))
+    bodies = [server.http("GET", first).body]
+    bodies.append(content_of(server.link().tiles("plain", [(0, 0, 0, 9)])[0]))
+    for made in 2, 0:
+        for _ in range(2):
+            replies = [server.http("GET", path) for path in (first, second)]
+            assert [reply.body for reply in replies] == bodies
+            assert not any("Content-Encoding" in reply.headers for reply in replies)
+        assert server.metric("tiles_generated_total") == made
+        server.stop()
+        server = start()
+    tile, = server.link().tiles("plain", [(0, 0, 0, 0)])
+    assert content_of(tile) == bodies[0] and server.metric("tiles_generated_total") == 0
+    assert tile.data == server.link().tiles("plain", [(0, 0, 0, 0)], fresh=True)[0].data
+    assert replies[0].headers["ETag"] == f'"{tile.hash.hex()}"'

@@ -90,7 +90,7 @@ def test_two_servers_compare_a_dug_world(start):
 def test_two_reports(report, tmp_path):
     bad = tmp_path / "bad.report"
     assert run(FAULTY / "karst", "verify", "--save", bad, env=FAULT).returncode == 0
-    assert karst_json("verify", report, report)["results"] == 11 * len(KEYS)
+    assert karst_json("verify", report, report)["results"] == 12 * len(KEYS)
     assert set(assert_found(karst("verify", report, bad))) == {f"'{report}'", f"'{bad}'"}
 
 

@@ -350,6 +350,7 @@ static karst_packed pack_lean(karst_scratch *scratch)
     karst_scratch_begin(scratch);
     karst_pack_lean(scratch, brick, &(karst_painter){paint, NULL, 1}, &packed);
     assert_in_range(packed.size, 1, KARST_PACKED_MAX - 4096);
+    assert_true(scratch->used < KARST_SCRATCH_STEP);
     return packed;
 }
 

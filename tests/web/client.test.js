@@ -222,6 +222,23 @@ test("a stream brings water, which the decoder meshes", async (context) => {
   assert.ok(decoder.mesh(bed).indices.length > 0);
 });
 
+test("a lean tile gives the packed one's mesh, with normals close to its own", async (context) => {
+  const client = await Client.connect(options);
+  context.after(() => client.close());
+  const [full, lean] = await Promise.all(
+    [0, pb.TileOption.WITH_LEAN].map(async (options) => {
+      const wanted = { world: "demo", product: pb.Product.PACKED, options, tiles: [{ lod: 2 }] };
+      const [tile] = await client.getTiles(wanted);
+      return { size: tile.data.length, mesh: decoder.mesh(tile) };
+    }),
+  );
+  assert.ok(full.mesh.indices.length > 0 && lean.size < 0.6 * full.size);
+  for (const name of ["positions", "indices", "materials"])
+    assert.deepEqual(lean.mesh[name], full.mesh[name]);
+  const dot = lean.mesh.normals.reduce((sum, part, i) => sum + part * full.mesh.normals[i], 0);
+  assert.ok(dot / 32767 ** 2 > 0.99 * (full.mesh.normals.length / 3));
+});
+
 test("a stream shows digs, and resumes without fetching anything twice", async (context) => {
   const events = [];
   const stream = new TileStream({
