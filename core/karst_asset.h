@@ -52,6 +52,11 @@ KARST_API karst_status karst_plan_init_with_assets(void *memory, size_t size, ui
                                                    const karst_asset *assets, int32_t asset_count,
                                                    const karst_plan **plan);
 
+/* It guesses how long that call may take on a desktop processor, so that a caller can move the slow
+ * ones to another thread. It errs on the long side. */
+KARST_API uint32_t karst_plan_microseconds(const void *recipe, size_t recipe_size,
+                                           const karst_asset *assets, int32_t asset_count);
+
 /* Some faults of a stamp or a spline show only with the seed and the assets. */
 typedef struct karst_plan_fault {
     const char *message; /* It is static. */

@@ -99,8 +99,9 @@ static karst_status read_world(karstd_asset_cache *assets, const Karst__V1__Worl
     (void)snprintf(row->name, sizeof row->name, "%s", world->name);
     memcpy(row->id, world->id.data, sizeof row->id);
     row->owner = world->temporary != 0;
-    return karstd_world_row_plan(row, assets, world->seed, world->recipe.data, world->recipe.len,
-                                 problem);
+    karst_status status = karstd_world_row_plan(row, assets, world->seed, world->recipe.data,
+                                                world->recipe.len, problem);
+    return row->is_unbuilt ? karstd_world_row_build(row, problem) : status;
 }
 
 karst_subscription *karst_subscription_start(karst_upstream *upstream,

@@ -387,6 +387,32 @@ karst_status karst_plan_init_with_assets(void *memory, size_t size, uint64_t see
     return KARST_OK;
 }
 
+uint32_t karst_plan_microseconds(const void *recipe, size_t recipe_size, const karst_asset *assets,
+                                 int32_t asset_count)
+{
+    enum {
+        /* These are nanoseconds. Each segment of a spline may meet all of a crowd. */
+        PER_BYTE = 100,
+        PER_COPY = 500,
+        PER_GROUND_COST = 3,
+        PER_MEETING = 30
+    };
+    karst_asset named[KARST_ASSETS_MAX];
+    int32_t count = karst_recipe_assets(recipe, recipe_size, named);
+    if (count < 0 || !find_assets(named, count, assets, asset_count))
+        return 0;
+    karst_recipe_reader in;
+    karst_line line;
+    int64_t sum = (int64_t)recipe_size * PER_BYTE;
+    karst_recipe_open(&in, recipe, recipe_size);
+    while (karst_recipe_next(&in, &line))
+        if (line.kind == KARST_LINE_STAMP)
+            sum += (int64_t)karst_stamp_make(line.node.values, named).list.counts[0] * PER_COPY;
+    sum += in.splines.cost * PER_GROUND_COST +
+           (int64_t)in.splines.nodes * karst_min(in.splines.nodes, 1024) * PER_MEETING;
+    return (uint32_t)(sum / 1000);
+}
+
 const karst_plan_fault *karst_plan_fault_in(void *memory)
 {
     return &((const karst_plan *)karst_align(memory))->fault;

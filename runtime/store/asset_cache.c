@@ -10,11 +10,13 @@ void karstd_asset_cache_init(karstd_asset_cache *cache, size_t capacity, karstd_
     *cache = (karstd_asset_cache){.capacity = capacity, .metrics = metrics};
     karstd_must_succeed(uv_mutex_init(&cache->lock));
     karstd_table_init(&cache->by_hash, KARST_HASH_SIZE);
+    karstd_table_init(&cache->terrains, KARST_HASH_SIZE);
 }
 
 void karstd_asset_cache_free(karstd_asset_cache *cache)
 {
     karstd_table_free(&cache->by_hash);
+    karstd_table_free(&cache->terrains);
     uv_mutex_destroy(&cache->lock);
 }
 
@@ -120,14 +122,4 @@ const karst_asset *karstd_asset_set_find(const karstd_asset_set *set,
             return &set->at[i]->content;
     }
     return NULL;
-}
-
-karst_terrain *karstd_asset_set_terrain(const karstd_asset_set *set, uint64_t seed,
-                                        const void *recipe, size_t size, karst_problem *problem)
-{
-    karst_asset assets[KARST_ASSETS_MAX];
-    int32_t count = 0;
-    for (; set && count < set->count; count++)
-        assets[count] = set->at[count]->content;
-    return karst_terrain_with_assets(seed, recipe, size, set ? assets : NULL, count, problem);
 }

@@ -10,8 +10,9 @@
 #include "runtime/env/metrics.h"
 
 typedef struct karstd_asset_cache {
-    uv_mutex_t lock; /* It guards the table, `bytes`, and the assets' references. */
+    uv_mutex_t lock; /* It guards the tables, `bytes`, and all references. */
     karstd_table by_hash;
+    karstd_table terrains; /* It has those of shared_terrain.h, by id. */
     size_t bytes, capacity;
     karstd_metrics *metrics;
 } karstd_asset_cache;
@@ -27,7 +28,7 @@ typedef struct karstd_asset {
 
 void karstd_asset_cache_init(karstd_asset_cache *cache, size_t capacity, karstd_metrics *metrics);
 
-/* Every asset must have been released. */
+/* Every asset and terrain must have been released. */
 void karstd_asset_cache_free(karstd_asset_cache *cache);
 
 /* Sets room aside for an asset that is about to be read, or fails with KARST_ERR_LIMIT. */
@@ -58,9 +59,5 @@ karstd_asset *karstd_asset_set_lacking(const karstd_asset_set *set);
 /* Returns the asset of that hash, or NULL. */
 const karst_asset *karstd_asset_set_find(const karstd_asset_set *set,
                                          const uint8_t hash[KARST_HASH_SIZE]);
-
-/* Is karst_terrain_new for the set's recipe. The set must outlast the terrain. */
-karst_terrain *karstd_asset_set_terrain(const karstd_asset_set *set, uint64_t seed,
-                                        const void *recipe, size_t size, karst_problem *problem);
 
 #endif

@@ -426,6 +426,15 @@ karst_status karstd_tree_store_bundle(karstd_tree_store *store, uint64_t world,
     return KARST_OK;
 }
 
+karst_status karstd_tree_store_has_bundles(karstd_tree_store *store, uint64_t world, bool *has_any,
+                                           karst_problem *problem)
+{
+    bundle_key first = {BUNDLE_MARK};
+    *has_any = KARSTD_SELECT(store->db, FIRST_BUNDLE_FROM, karstd_number(world),
+                             karstd_bytes(&first, sizeof first)) != NULL;
+    return karstd_db_end(store->db, problem);
+}
+
 karst_status karstd_tree_store_unbundle(karstd_tree_store *store, uint64_t world, size_t most,
                                         size_t *count, karst_problem *problem)
 {

@@ -89,6 +89,9 @@ karst_status karstd_tree_store_bundle(karstd_tree_store *store, uint64_t world,
                                       const karstd_part *parts, size_t count,
                                       karst_problem *problem);
 
+karst_status karstd_tree_store_has_bundles(karstd_tree_store *store, uint64_t world, bool *has_any,
+                                           karst_problem *problem);
+
 /* Unpacks up to `most` of a world's bundles within the caller's transaction, and counts them. In a
  * shared database the caller has locked the world. */
 karst_status karstd_tree_store_unbundle(karstd_tree_store *store, uint64_t world, size_t most,

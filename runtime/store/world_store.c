@@ -7,7 +7,8 @@
 #include "runtime/store/asset_store.h"
 
 enum {
-    PAGE_WORLDS = 128
+    PAGE_WORLDS = 128,
+    QUICK_MICROSECONDS = 3000 /* A terrain that takes no longer is built by whoever needs it. */
 };
 
 uint64_t karstd_world_number(const uint8_t id[KARSTD_WORLD_ID_SIZE])
@@ -22,23 +23,38 @@ void karstd_world_set_number(uint8_t id[KARSTD_WORLD_ID_SIZE], uint64_t number)
 
 void karstd_world_row_free(karstd_world_row *row)
 {
-    free(row->terrain);
-    karstd_asset_set_free(row->assets);
+    karstd_shared_terrain_release(row->shared);
     row->terrain = NULL;
-    row->assets = NULL;
-    row->lacks_assets = false;
+    row->shared = NULL;
+    row->is_unbuilt = false;
+}
+
+karst_status karstd_world_row_build(karstd_world_row *row, karst_problem *problem)
+{
+    const karstd_asset *lacking = karstd_asset_set_lacking(row->shared->assets);
+    if (lacking)
+        return karst_asset_fail(lacking->content.hash, "is not loaded", problem);
+    karstd_shared_terrain_build(row->shared);
+    row->is_unbuilt = false;
+    row->terrain = row->shared->terrain;
+    if (row->terrain)
+        return KARST_OK;
+    *problem = row->shared->problem;
+    return problem->status;
 }
 
 karst_status karstd_world_row_plan(karstd_world_row *row, karstd_asset_cache *cache, uint64_t seed,
                                    const void *recipe, size_t recipe_size, karst_problem *problem)
 {
-    row->assets = cache ? karstd_asset_set_new(cache, recipe, recipe_size) : NULL;
-    const karstd_asset *lacking = karstd_asset_set_lacking(row->assets);
-    row->lacks_assets = lacking != NULL;
-    if (lacking)
-        return karst_asset_fail(lacking->content.hash, "is not loaded", problem);
-    row->terrain = karstd_asset_set_terrain(row->assets, seed, recipe, recipe_size, problem);
-    return row->terrain ? KARST_OK : problem->status;
+    row->shared = karstd_shared_terrain_hold(cache, seed, (karst_bytes){recipe, recipe_size});
+    if (!row->shared)
+        return karstd_no_memory("the world's plan", problem);
+    row->is_unbuilt = true;
+    if (cache && !row->shared->is_built &&
+        (karstd_asset_set_lacking(row->shared->assets) ||
+         karstd_shared_terrain_microseconds(row->shared) > QUICK_MICROSECONDS))
+        return karst_fail(problem, KARST_ERR_CANCELLED, "the world's terrain is not yet built");
+    return karstd_world_row_build(row, problem);
 }
 
 /* ---- Reading ---- */
@@ -207,7 +223,7 @@ karst_status karstd_store_load_world(karstd_db *db, karstd_asset_cache *cache,
     karst_buffer_free(&recipe);
     if (row->terrain)
         return KARST_OK;
-    if (!has_recipe || row->lacks_assets)
+    if (!has_recipe || row->is_unbuilt)
         return problem->status;
     karstd_world_row_free(row);
     karst_problem cause = *problem;
@@ -226,8 +242,9 @@ static karst_status insert_row(karstd_db *db, const karstd_world_row *row, const
     memcpy(summary.name, row->name, sizeof summary.name);
     memcpy(summary.id, row->id, sizeof summary.id);
     memcpy(summary.terrain_id, terrain->id, sizeof summary.terrain_id);
+    const karstd_asset_set *assets = row->shared ? row->shared->assets : NULL;
     if (karstd_db_check_room(db, problem) != KARST_OK ||
-        karstd_store_use_assets(db, karstd_world_number(row->id), row->assets, problem) != KARST_OK)
+        karstd_store_use_assets(db, karstd_world_number(row->id), assets, problem) != KARST_OK)
         return problem->status;
     return KARSTD_EXECUTE(
         db, problem, "INSERT INTO worlds VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",

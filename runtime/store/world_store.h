@@ -7,9 +7,9 @@
 #include "base/buffer.h"
 #include "proto/terrain.h"
 #include "proto/values.h"
-#include "runtime/store/asset_cache.h"
 #include "runtime/store/edit_store.h"
 #include "runtime/store/lineage.h"
+#include "runtime/store/shared_terrain.h"
 
 enum {
     KARSTD_WORLD_ID_SIZE = 16
@@ -20,17 +20,21 @@ typedef struct karstd_world_row {
     uint8_t id[KARSTD_WORLD_ID_SIZE];
     karst_terrain *terrain;
     uint64_t owner; /* A temporary world ends with a connection to this node. Others have 0. */
-    karstd_asset_set *assets; /* The terrain borrows these. */
-    bool lacks_assets;        /* It has no terrain, since some of them had yet to be loaded. */
+    karstd_shared_terrain *shared; /* The row holds this, which owns the terrain. */
+    bool is_unbuilt; /* It has no terrain yet, since that lacks assets, or would take long. */
 } karstd_world_row;
 
-/* Frees the terrain and the assets, and leaves both NULL. */
+/* Lets go of the terrain, and leaves it NULL. */
 void karstd_world_row_free(karstd_world_row *row);
 
-/* Gives an empty row its assets and its terrain. It fails if the row then `lacks_assets`. The
- * cache may be NULL if the recipe names none. */
+/* Gives an empty row its terrain, if that is in memory or quickly built. Otherwise it fails, and
+ * the row `is_unbuilt`. The cache may be NULL if the recipe names no assets, and the terrain is
+ * then built however long that takes. */
 karst_status karstd_world_row_plan(karstd_world_row *row, karstd_asset_cache *cache, uint64_t seed,
                                    const void *recipe, size_t recipe_size, karst_problem *problem);
+
+/* Builds the terrain of a row that `is_unbuilt`, unless it lacks assets. */
+karst_status karstd_world_row_build(karstd_world_row *row, karst_problem *problem);
 
 /* This is what can be said of a world without loading it. */
 typedef struct karstd_world_summary {
@@ -65,7 +69,7 @@ karst_status karstd_store_world_numbered(karstd_db *db, uint64_t number,
 karst_status karstd_store_read_recipe(karstd_db *db, const karstd_world_summary *world,
                                       karst_buffer *recipe, karst_problem *problem);
 
-/* Reads the recipe and makes the plan. The caller frees the row, after a failure too. */
+/* Reads the recipe, for karstd_world_row_plan. The caller frees the row, after a failure too. */
 karst_status karstd_store_load_world(karstd_db *db, karstd_asset_cache *cache,
                                      const karstd_world_summary *world, karstd_world_row *row,
                                      karst_problem *problem);

@@ -15,16 +15,21 @@ void karstd_asset_loader_init(karstd_asset_loader *loader, uv_loop_t *loop, kars
     loader->database = database;
     karstd_client_init(&loader->in_slices);
     karstd_client_init(&loader->in_one_go);
+    for (int i = 0; i < KARSTD_TERRAIN_RANKS; i++)
+        karstd_client_init(&loader->ranks[i]);
 }
 
-static void start(karstd_asset_loader *loader)
+static karstd_pool *pool_of(karstd_asset_loader *loader)
 {
+    if (loader->pool)
+        return loader->pool;
     loader->pool_env.settings = loader->env->settings;
     loader->pool_env.settings.workers = KARSTD_ASSET_THREADS;
     for (int i = 0; i < KARSTD_ASSET_THREADS; i++)
         loader->connections[i] = loader->database->connect(loader->database, true);
     loader->pool = karstd_pool_start(loader->loop, &loader->pool_env, (void *)loader->connections,
                                      sizeof(karstd_db *));
+    return loader->pool;
 }
 
 void karstd_asset_loader_stop(karstd_asset_loader *loader)
@@ -40,17 +45,77 @@ void karstd_asset_loader_stop(karstd_asset_loader *loader)
 void karstd_asset_loader_submit(karstd_asset_loader *loader, karstd_job *job, karstd_want *want,
                                 bool pauses)
 {
-    if (!loader->pool)
-        start(loader);
     *want = (karstd_want){pauses ? &loader->in_slices : &loader->in_one_go, KARSTD_NORMAL};
     job->long_for = pauses ? NULL : want->client;
-    karstd_pool_submit(loader->pool, job, want);
+    karstd_pool_submit(pool_of(loader), job, want);
 }
 
 void karstd_asset_loader_withdraw(karstd_asset_loader *loader, karstd_want *want)
 {
     if (loader->pool)
         karstd_pool_withdraw(loader->pool, want);
+}
+
+static void answer_all(karstd_job *job, const karst_problem *problem)
+{
+    for (karstd_want *want; (want = karstd_job_pop(job));) {
+        karstd_asset_wait *wait = KARSTD_OWNER(want, karstd_asset_wait, want);
+        wait->done(wait, problem);
+    }
+}
+
+/* ---- Building terrains ---- */
+
+enum {
+    FIRST_RANK_MICROSECONDS = 16000 /* These terrains take turns with the slices of reading. */
+};
+
+typedef struct building {
+    karstd_job job;
+    karstd_shared_terrain *terrain; /* It is retained. */
+    karstd_client *rank;
+} building;
+
+static void build(karstd_job *job, void *connection)
+{
+    (void)connection;
+    karstd_shared_terrain_build(KARSTD_OWNER(job, building, job)->terrain);
+}
+
+static void finish_building(karstd_job *job)
+{
+    answer_all(job, &(karst_problem){0});
+}
+
+static void free_building(karstd_job *job)
+{
+    building *self = KARSTD_OWNER(job, building, job);
+    self->terrain->building = NULL;
+    karstd_shared_terrain_release(self->terrain);
+    free(self);
+}
+
+void karstd_terrain_load(karstd_asset_loader *loader, karstd_shared_terrain *terrain,
+                         karstd_asset_wait *wait)
+{
+    static const karstd_job_kind kind = {build, finish_building, free_building, .is_shared = true};
+    if (terrain->building) {
+        wait->want =
+            (karstd_want){KARSTD_OWNER(terrain->building, building, job)->rank, KARSTD_NORMAL};
+        karstd_pool_join(loader->pool, terrain->building, &wait->want);
+        return;
+    }
+    uint32_t microseconds = karstd_shared_terrain_microseconds(terrain);
+    int rank = 0;
+    while (rank < KARSTD_TERRAIN_RANKS - 1 && microseconds >> rank > FIRST_RANK_MICROSECONDS)
+        rank++;
+    building *self = karstd_alloc(sizeof *self);
+    *self = (building){{&kind, rank > 0 ? &loader->in_one_go : NULL},
+                       karstd_shared_terrain_retain(terrain),
+                       &loader->ranks[rank]};
+    terrain->building = &self->job;
+    wait->want = (karstd_want){self->rank, KARSTD_NORMAL};
+    karstd_pool_submit(pool_of(loader), &self->job, &wait->want);
 }
 
 /* ---- Reading from the database ---- */
@@ -103,10 +168,7 @@ static void finish_slice(karstd_job *job)
         karstd_asset_fill(self->asset, &self->assembly.asset);
         self->size = 0;
     }
-    for (karstd_want *want; (want = karstd_job_pop(job));) {
-        karstd_asset_wait *wait = KARSTD_OWNER(want, karstd_asset_wait, want);
-        wait->done(wait, &self->problem);
-    }
+    answer_all(job, &self->problem);
 }
 
 static void free_reading(karstd_job *job)

@@ -74,6 +74,23 @@ karst_status karstd_catalog_read_protection(const karstd_catalog *catalog,
     return KARST_OK;
 }
 
+karst_status karstd_catalog_put_off(karstd_change *change)
+{
+    change->is_put_off = true;
+    return karst_fail(&change->outcome.problem, KARST_ERR_CANCELLED, "it waits for a checkpoint");
+}
+
+/* After the wait there is something left only if checkpoints fail, or other nodes edit. */
+karst_status karstd_catalog_save(karstd_catalog_entry *entry, karstd_change *change)
+{
+    if (!change->has_waited && karstd_checkpoint_ask(&entry->checkpoint)) {
+        change->awaited = entry->checkpoint.world;
+        return karstd_catalog_put_off(change);
+    }
+    karst_status status = karstd_checkpoint_write(&entry->checkpoint, &change->outcome.problem);
+    return status == KARST_ERR_CONFLICT ? KARST_OK : status;
+}
+
 /* ---- Replaying ---- */
 
 void karstd_catalog_give_up_replay(karstd_catalog *catalog, const karstd_catalog_entry *entry)

@@ -15,9 +15,10 @@ typedef struct karstd_catalog_entry {
     karstd_checkpoint checkpoint;
     bool is_loading; /* The loop gets the world only once it has reached `loads_to`. */
     uint64_t loads_to;
-    bool is_deleted; /* It was deleted while it was loading. */
-    bool is_behind;  /* It has yet to replay some edits of other nodes. */
-    bool is_stale;   /* It cannot follow a shared database, and is to be loaded anew. */
+    bool is_deleted;   /* It was deleted while it was loading. */
+    bool is_unloading; /* It is closed as soon as its checkpoint is written. */
+    bool is_behind;    /* It has yet to replay some edits of other nodes. */
+    bool is_stale;     /* It cannot follow a shared database, and is to be loaded anew. */
 } karstd_catalog_entry;
 
 /* The owner sets the fields up to `assets`, and then calls karstd_catalog_init. */
@@ -75,6 +76,13 @@ karst_status karstd_catalog_replay(karstd_catalog *catalog, karstd_catalog_entry
                                    uint64_t last, bool may_pause, karstd_records *replayed,
                                    karst_problem *problem);
 void karstd_catalog_give_up_replay(karstd_catalog *catalog, const karstd_catalog_entry *entry);
+
+/* Brings a world's checkpoint up to date for a change. That takes slices, so at first it fails, and
+ * the change `is_put_off`. A later checkpoint of another node's serves as well. */
+karst_status karstd_catalog_save(karstd_catalog_entry *entry, karstd_change *change);
+
+/* Sets `is_put_off`, and fails the change for now. */
+karst_status karstd_catalog_put_off(karstd_change *change);
 
 /* Frees an entry. If the loop has the world, it is told to let go of it. */
 void karstd_catalog_close(karstd_catalog *catalog, karstd_catalog_entry *entry);

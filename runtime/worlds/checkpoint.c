@@ -66,10 +66,14 @@ karst_status karstd_checkpoint_open(karstd_checkpoint *checkpoint, karstd_checkp
     karstd_cursor cursor;
     karstd_cursor_open(&cursor, owner->cache, owner->store, world, stored.digest, problem);
     karstd_cursor_sum(&cursor, karstd_place_of_brick((karst_brick_key){0}));
-    if (karstd_cursor_close(&cursor) != KARST_OK)
+    if (karstd_cursor_close(&cursor) != KARST_OK ||
+        karstd_tree_store_has_bundles(owner->store, world, &checkpoint->has_bundles, problem) !=
+            KARST_OK)
         return problem->status;
     checkpoint->revision = stored.checkpoint;
     karstd_link_init(&checkpoint->in_behind);
+    if (checkpoint->has_bundles)
+        karstd_list_append(&owner->behind, &checkpoint->in_behind);
     karstd_delta_init(&checkpoint->unsaved, owner->cache);
     *last = stored.revision;
     return KARST_OK;
@@ -105,7 +109,7 @@ bool karstd_checkpoint_holds_back(const karstd_checkpoint *checkpoint, size_t pe
 {
     const karstd_checkpointer *owner = checkpoint->owner;
     /* Without a pause it may be that checkpoints fail, and edits do not wait for those. */
-    return (owner->has_paused && owner->packing.of == checkpoint) ||
+    return checkpoint->is_awaited || (owner->has_paused && owner->packing.of == checkpoint) ||
            ((owner->has_paused || pending > 0) && is_full(checkpoint, pending));
 }
 
@@ -282,6 +286,39 @@ karst_status karstd_checkpoint_write(karstd_checkpoint *checkpoint, karst_proble
     return status;
 }
 
+static void put_first(karstd_checkpoint *checkpoint)
+{
+    karstd_link_remove(&checkpoint->in_behind);
+    karstd_list_prepend(&checkpoint->owner->behind, &checkpoint->in_behind);
+}
+
+bool karstd_checkpoint_ask(karstd_checkpoint *checkpoint)
+{
+    if (karstd_link_alone(&checkpoint->in_behind))
+        return false;
+    put_first(checkpoint);
+    checkpoint->is_due = checkpoint->revision < checkpoint->head.revision;
+    checkpoint->is_awaited = checkpoint->owner->has_paused = true;
+    return true;
+}
+
+bool karstd_checkpoint_is_coming(const karstd_checkpoint *checkpoint)
+{
+    return checkpoint->owner->has_paused && (checkpoint->is_due || checkpoint->has_bundles);
+}
+
+karst_status karstd_checkpointer_unbundle(karstd_checkpointer *checkpointer, uint64_t world,
+                                          bool *has_more, karst_problem *problem)
+{
+    karstd_checkpoint stored;
+    if (karstd_checkpoint_open(&stored, checkpointer, world, &(uint64_t){0}, problem) != KARST_OK)
+        return problem->status;
+    karst_status status = stored.has_bundles ? transact(&stored, true, problem) : KARST_OK;
+    *has_more = stored.has_bundles;
+    karstd_checkpoint_free(&stored);
+    return status;
+}
+
 void karstd_checkpointer_make_all_due(karstd_checkpointer *checkpointer)
 {
     checkpointer->retry_at = 0;
@@ -299,11 +336,8 @@ bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, uint64_t turn_
     if (checkpointer->unsaved_bytes >= checkpointer->cache->capacity / 4)
         karstd_checkpointer_make_all_due(checkpointer);
     checkpointer->retry_at = 0;
-    karstd_checkpoint *begun = checkpointer->packing.of;
-    if (begun) {
-        karstd_link_remove(&begun->in_behind);
-        karstd_list_prepend(&checkpointer->behind, &begun->in_behind);
-    }
+    if (checkpointer->packing.of)
+        put_first(checkpointer->packing.of);
     bool is_current = true, has_written = false;
     KARSTD_EACH (karstd_checkpoint, each, &checkpointer->behind, in_behind) {
         if (!each->is_due && !each->has_bundles)
@@ -327,6 +361,8 @@ bool karstd_checkpointer_write(karstd_checkpointer *checkpointer, uint64_t turn_
             continue;
         }
         karstd_health_fail(health, &problem);
+        /* One that is damaged must not keep the others from being written. */
+        karstd_list_move_last(&checkpointer->behind, &each->in_behind);
         /* If the database is down, the checkpoint is due as soon as that is back. */
         if (!karstd_health_is_down(health))
             checkpointer->retry_at = uv_hrtime() + RETRY_NANOSECONDS;

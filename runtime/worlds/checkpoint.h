@@ -39,6 +39,7 @@ typedef struct karstd_checkpoint {
     karstd_delta unsaved;
     uint64_t replay_nanoseconds; /* A restart would spend about this long on the later edits. */
     bool is_due;
+    bool is_awaited;   /* The world's edits wait until whoever has asked for it clears this. */
     bool has_bundles;  /* The stored checkpoint may have some left. */
     bool was_set_back; /* Its packing had to be dropped, so the next does not pause. */
     /* A shared database may be restored between two connections. This is the number of the one on
@@ -66,6 +67,17 @@ bool karstd_checkpoint_holds_back(const karstd_checkpoint *checkpoint, size_t pe
 karst_status karstd_checkpoint_open(karstd_checkpoint *checkpoint, karstd_checkpointer *owner,
                                     uint64_t world, uint64_t *last, karst_problem *problem);
 void karstd_checkpoint_free(karstd_checkpoint *checkpoint);
+
+/* Tells whether the checkpoint is behind, or has bundles. If so it is now due, comes next, and
+ * `is_awaited`. */
+bool karstd_checkpoint_ask(karstd_checkpoint *checkpoint);
+
+/* Tells whether the checkpointer is at work, and has yet to finish this one. */
+bool karstd_checkpoint_is_coming(const karstd_checkpoint *checkpoint);
+
+/* Unpacks a slice of the bundles of any stored world, and tells whether more may be left. */
+karst_status karstd_checkpointer_unbundle(karstd_checkpointer *checkpointer, uint64_t world,
+                                          bool *has_more, karst_problem *problem);
 
 /* Writes one checkpoint now, if it is behind. KARST_ERR_CONFLICT says that this node must first
  * catch up with a shared database. */

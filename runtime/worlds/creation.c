@@ -16,6 +16,19 @@ typedef struct origin {
     karstd_old_edits *old; /* Only a fork on other ground has this. */
 } origin;
 
+/* Returns the definition, with the recipe in place of a layout that an earlier try has compiled. */
+static karstd_world_def compiled_def(const karstd_change *change)
+{
+    karstd_world_def def = change->def;
+    if (change->terrain) {
+        def.preset = NULL;
+        def.is_recipe = true;
+        def.layout = change->terrain->recipe.bytes;
+        def.layout_size = change->terrain->recipe.size;
+    }
+    return def;
+}
+
 /* Fills in the row of a fork that names a terrain or a seed, and finds out whether it can share. */
 static karst_status build_on_new_terrain(const karstd_catalog *catalog, const karstd_world_def *def,
                                          const karstd_world_summary *source, karstd_world_row *row,
@@ -43,32 +56,41 @@ static karst_status build_on_new_terrain(const karstd_catalog *catalog, const ka
     return status;
 }
 
-/* Fills in the row of a fork. If it is of the head of a loaded world, that world's checkpoint is
- * brought up to date, so that the fork shares every brick and has nothing to replay. */
-static karst_status build_fork(const karstd_catalog *catalog, const karstd_world_def *def,
+/* Readies the source for a fork that shares its rows, none of which may be in a bundle. If the fork
+ * is of the head of a loaded world, that world's checkpoint is brought up to date, so that the fork
+ * shares every brick and has nothing to replay. */
+static karst_status ready_source(const karstd_catalog *catalog, karstd_change *change,
+                                 uint64_t source)
+{
+    const karstd_world_def *def = &change->def;
+    karstd_catalog_entry *entry = karstd_catalog_numbered(catalog, source);
+    if (entry && (!def->has_revision || def->revision == entry->checkpoint.head.revision) &&
+        karstd_catalog_save(entry, change) != KARST_OK)
+        return change->outcome.problem.status;
+    bool has_more = false;
+    karst_status status = karstd_checkpointer_unbundle(catalog->checkpointer, source, &has_more,
+                                                       &change->outcome.problem);
+    return status == KARST_OK && has_more ? karstd_catalog_put_off(change) : status;
+}
+
+/* Fills in the row of a fork. */
+static karst_status build_fork(const karstd_catalog *catalog, karstd_change *change,
                                karstd_world_row *row, origin *from, karst_problem *problem)
 {
+    karstd_world_def def = compiled_def(change);
     karstd_world_summary source;
-    if (karstd_store_world_named(catalog->db, def->source, &source, problem) != KARST_OK ||
-        karst_check_world_name(def->name, problem) != KARST_OK)
+    if (karstd_store_world_named(catalog->db, def.source, &source, problem) != KARST_OK ||
+        karst_check_world_name(def.name, problem) != KARST_OK)
         return problem->status;
     from->source = karstd_world_number(source.id);
-    bool has_new_terrain = def->has_seed || def->has_terrain;
-    if (has_new_terrain &&
-        build_on_new_terrain(catalog, def, &source, row, from, problem) != KARST_OK)
+    if ((def.has_seed || def.has_terrain
+             ? build_on_new_terrain(catalog, &def, &source, row, from, problem)
+             : karstd_store_load_world(catalog->db, catalog->assets, &source, row, problem)) !=
+        KARST_OK)
         return problem->status;
-    karstd_catalog_entry *entry = from->old ? NULL : karstd_catalog_numbered(catalog, from->source);
-    if (entry && (!def->has_revision || def->revision == entry->checkpoint.head.revision) &&
-        karstd_checkpoint_write(&entry->checkpoint, problem) != KARST_OK &&
-        problem->status != KARST_ERR_CONFLICT)
-        return problem->status;
-    if (has_new_terrain)
-        return KARST_OK;
-    if (karstd_store_load_world(catalog->db, catalog->assets, &source, row, problem) != KARST_OK)
-        return problem->status;
-    (void)snprintf(row->name, sizeof row->name, "%s", def->name);
+    (void)snprintf(row->name, sizeof row->name, "%s", def.name);
     randombytes_buf(row->id, sizeof row->id);
-    return KARST_OK;
+    return from->old ? KARST_OK : ready_source(catalog, change, from->source);
 }
 
 /* In a shared database the source stays locked, so that its checkpoint cannot pass the fork. */
@@ -173,6 +195,7 @@ static karst_status store_world(const karstd_catalog *catalog, const karstd_worl
         return karstd_store_insert_world(db, row, def->preset,
                                          def->preset || def->is_recipe ? NULL : def->layout,
                                          def->layout_size, problem);
+    /* Another node may have stored bundles since the source was readied. */
     if (!def->finishes_import &&
         karstd_tree_store_unbundle(catalog->baker->store, from->source, SIZE_MAX, &(size_t){0},
                                    problem) != KARST_OK)
@@ -185,18 +208,20 @@ static karst_status store_world(const karstd_catalog *catalog, const karstd_worl
     return karstd_store_copy_protection(db, from->source, karstd_world_number(row->id), problem);
 }
 
-karst_status karstd_create_world(const karstd_catalog *catalog, const karstd_world_def *def,
-                                 karstd_world_row *row, karstd_old_edits **old,
-                                 karst_problem *problem)
+karst_status karstd_create_world(const karstd_catalog *catalog, karstd_change *change,
+                                 karstd_world_row *row)
 {
+    const karstd_world_def *def = &change->def, compiled = compiled_def(change);
+    karst_problem *problem = &change->outcome.problem;
     uint32_t layout_kb = catalog->health->env->settings.layout_kb;
     if (!def->is_recipe && def->layout_size > (size_t)layout_kb << 10)
         return karst_fail(problem, KARST_ERR_TOO_LARGE,
                           "a layout of %zu bytes is over the limit of %u KiB (layout_kb)",
                           def->layout_size, layout_kb);
     origin from = {0};
-    karst_status status = def->source ? build_fork(catalog, def, row, &from, problem)
-                                      : karstd_world_build(def, catalog->assets, row, problem);
+    karst_status status = def->source
+                              ? build_fork(catalog, change, row, &from, problem)
+                              : karstd_world_build(&compiled, catalog->assets, row, problem);
     if (!row->terrain)
         return status;
     row->owner = def->temporary ? catalog->node : 0;
@@ -207,10 +232,10 @@ karst_status karstd_create_world(const karstd_catalog *catalog, const karstd_wor
             status = store_world(catalog, def, row, &from, &exists, problem);
         status = karstd_db_conclude(catalog->db, status, problem);
     }
-    if (exists || status != KARST_OK)
+    if (exists || (status != KARST_OK && !change->is_put_off))
         karstd_world_row_free(row);
     if (status == KARST_OK)
-        *old = from.old;
+        change->outcome.old_edits = from.old;
     else
         free(from.old);
     return status;

@@ -18,6 +18,7 @@ void karstd_lifecycle_init(karstd_lifecycle *lifecycle, karstd_replicator *repli
 {
     *lifecycle = (karstd_lifecycle){replicator->catalog, replicator, {replicator->catalog}};
     karstd_link_init(&lifecycle->waiting);
+    karstd_link_init(&lifecycle->put_off);
     karstd_link_init(&lifecycle->listing);
     karstd_link_init(&lifecycle->unlisted);
 }
@@ -28,9 +29,14 @@ void karstd_lifecycle_free(karstd_lifecycle *lifecycle)
     karst_buffer_free(&lifecycle->list);
 }
 
-/* The change's problem has its cause, unless `status` is KARST_OK. */
-static void finish(const karstd_lifecycle *lifecycle, karstd_change *change, karst_status status)
+/* The change's problem has its cause, unless `status` is KARST_OK. One that `is_put_off` stays. */
+static void finish(karstd_lifecycle *lifecycle, karstd_change *change, karst_status status)
 {
+    if (change->is_put_off) {
+        karstd_list_move_last(&lifecycle->put_off, &change->link);
+        return;
+    }
+    change->has_waited = false;
     change->outcome.problem.status = status;
     if (status == KARST_ERR_STORAGE || status == KARST_ERR_UNAVAILABLE)
         karstd_health_fail(lifecycle->catalog->health, &change->outcome.problem);
@@ -38,14 +44,14 @@ static void finish(const karstd_lifecycle *lifecycle, karstd_change *change, kar
     karstd_write_queue_finish_one(lifecycle->catalog->queue, change);
 }
 
-/* Frees a row that the change has made, but for the assets that it must wait for. */
+/* Frees a row that the change has made. The change keeps the terrain, for its next try. */
 static void drop_row(karstd_change *change, karstd_world_row *row)
 {
-    change->lacks_assets = row->lacks_assets;
-    if (row->lacks_assets) {
-        karstd_asset_set *before = change->assets;
-        change->assets = row->assets;
-        row->assets = before;
+    change->lacks_terrain = row->is_unbuilt;
+    if (row->shared) {
+        karstd_shared_terrain *before = change->terrain;
+        change->terrain = row->shared;
+        row->shared = before;
     }
     karstd_world_row_free(row);
 }
@@ -74,18 +80,16 @@ static karstd_catalog_entry *find_or_open(const karstd_lifecycle *lifecycle, con
 }
 
 static karst_status trim(karstd_lifecycle *lifecycle, karstd_catalog_entry *entry,
-                         uint64_t revision, karst_problem *problem)
+                         karstd_change *change, karst_problem *problem)
 {
+    uint64_t revision = change->def.revision;
     karstd_world *world = entry->sequencer.world;
     if (revision <= world->first_revision)
         return KARST_OK;
     if (revision > entry->checkpoint.head.revision)
         return karstd_past_the_head(world->name, entry->checkpoint.head.revision, revision,
                                     problem);
-    /* A conflict says that another node has written a later checkpoint, which serves as well. */
-    if (revision > entry->checkpoint.revision &&
-        karstd_checkpoint_write(&entry->checkpoint, problem) != KARST_OK &&
-        problem->status != KARST_ERR_CONFLICT)
+    if (revision > entry->checkpoint.revision && karstd_catalog_save(entry, change) != KARST_OK)
         return problem->status;
     if (karstd_deleter_trim(&lifecycle->deleter, world->number, revision, problem) != KARST_OK)
         return problem->status;
@@ -123,10 +127,12 @@ static void proceed(karstd_lifecycle *lifecycle, karstd_change *change, karstd_w
         finish(lifecycle, change, problem->status);
     } else if (entry->is_loading) {
         karstd_list_move_last(&lifecycle->waiting, &change->link);
+    } else if (entry->is_unloading) {
+        finish(lifecycle, change, karstd_catalog_put_off(change));
     } else {
         karst_status status = KARST_OK;
         if (change->kind == KARSTD_TRIM)
-            status = trim(lifecycle, entry, change->def.revision, problem);
+            status = trim(lifecycle, entry, change, problem);
         else if (change->kind == KARSTD_PROTECT)
             status = protect(lifecycle->catalog, entry, change->message, problem);
         change->outcome.world = status == KARST_OK ? entry->sequencer.world : NULL;
@@ -176,15 +182,15 @@ static void load_some(karstd_lifecycle *lifecycle)
     }
 }
 
-static void unload(karstd_catalog *catalog, karstd_catalog_entry *entry)
+static void unload(karstd_catalog *catalog, karstd_catalog_entry *entry, karstd_change *change)
 {
-    karst_problem problem;
+    entry->is_unloading = true;
     if (entry->checkpoint.replay_nanoseconds >= WORTH_A_CHECKPOINT_NANOSECONDS &&
-        !karstd_health_is_down(catalog->health) &&
-        karstd_checkpoint_write(&entry->checkpoint, &problem) != KARST_OK &&
-        problem.status != KARST_ERR_CONFLICT)
-        karstd_health_fail(catalog->health, &problem);
-    karstd_catalog_close(catalog, entry);
+        !karstd_health_is_down(catalog->health) && karstd_catalog_save(entry, change) != KARST_OK &&
+        !change->is_put_off)
+        karstd_health_fail(catalog->health, &change->outcome.problem);
+    if (!change->is_put_off)
+        karstd_catalog_close(catalog, entry);
 }
 
 /* ---- Listing ---- */
@@ -228,8 +234,7 @@ static void create(karstd_lifecycle *lifecycle, karstd_change *change)
     karst_status status = KARST_ERR_CONFLICT;
     /* A conflict says that another node has just taken the name, which the next try finds. */
     for (int i = 0; i < CONFLICT_TRIES && status == KARST_ERR_CONFLICT; i++)
-        status = karstd_create_world(lifecycle->catalog, &change->def, &row,
-                                     &change->outcome.old_edits, &change->outcome.problem);
+        status = karstd_create_world(lifecycle->catalog, change, &row);
     if (status != KARST_OK) {
         drop_row(change, &row);
         finish(lifecycle, change, status);
@@ -268,7 +273,7 @@ static void begin(karstd_lifecycle *lifecycle, karstd_change *change)
     karst_problem *problem = &change->outcome.problem;
     if (change->kind == KARSTD_UNLOAD) {
         if (change->world->entry)
-            unload(catalog, change->world->entry);
+            unload(catalog, change->world->entry, change);
         finish(lifecycle, change, KARST_OK);
     } else if (change->kind == KARSTD_DELETE) {
         karst_status status = delete_world(lifecycle, change, problem);
@@ -296,11 +301,37 @@ static void begin(karstd_lifecycle *lifecycle, karstd_change *change)
     }
 }
 
+/* Begins again the changes that were put off, unless their checkpoints are still coming. */
+static void resume(karstd_lifecycle *lifecycle, uint64_t deadline)
+{
+    karstd_link untried;
+    karstd_list_move(&lifecycle->put_off, &untried);
+    KARSTD_EACH (karstd_change, each, &untried, link) {
+        karstd_catalog_entry *entry = karstd_catalog_numbered(lifecycle->catalog, each->awaited);
+        each->has_waited = entry && entry->checkpoint.is_awaited;
+        if (uv_hrtime() >= deadline ||
+            (each->has_waited && karstd_checkpoint_is_coming(&entry->checkpoint)))
+            continue;
+        if (entry)
+            entry->checkpoint.is_awaited = false;
+        karstd_link_remove(&each->link);
+        each->is_put_off = false;
+        each->awaited = 0;
+        begin(lifecycle, each);
+    }
+    /* Those that had no turn go first the next time. */
+    while (!karstd_link_alone(&untried)) {
+        karstd_link *last = untried.previous;
+        karstd_link_remove(last);
+        karstd_list_prepend(&lifecycle->put_off, last);
+    }
+}
+
 uint64_t karstd_lifecycle_due(const karstd_lifecycle *lifecycle)
 {
-    bool is_idle = karstd_link_alone(&lifecycle->catalog->loading) &&
-                   karstd_link_alone(&lifecycle->listing) &&
-                   karstd_link_alone(&lifecycle->unlisted);
+    bool is_idle =
+        karstd_link_alone(&lifecycle->catalog->loading) && karstd_link_alone(&lifecycle->put_off) &&
+        karstd_link_alone(&lifecycle->listing) && karstd_link_alone(&lifecycle->unlisted);
     return is_idle ? lifecycle->deleter.due_at : 0;
 }
 
@@ -308,6 +339,7 @@ void karstd_lifecycle_run(karstd_lifecycle *lifecycle)
 {
     karstd_catalog *catalog = lifecycle->catalog;
     karstd_write_queue *queue = catalog->queue;
+    resume(lifecycle, uv_hrtime() + TURN_NANOSECONDS);
     uint64_t now = uv_hrtime(), deadline = now + TURN_NANOSECONDS;
     for (karstd_change *change;
          now < deadline && (change = karstd_write_queue_take_world_change(queue));) {
@@ -323,10 +355,13 @@ void karstd_lifecycle_run(karstd_lifecycle *lifecycle)
 
 void karstd_lifecycle_cancel(karstd_lifecycle *lifecycle)
 {
-    karstd_link *lists[] = {&lifecycle->waiting, &lifecycle->listing, &lifecycle->unlisted};
+    karstd_link *lists[] = {&lifecycle->waiting, &lifecycle->put_off, &lifecycle->listing,
+                            &lifecycle->unlisted};
     for (size_t i = 0; i < sizeof lists / sizeof(karstd_link *); i++) {
-        for (karstd_link *link; (link = karstd_list_pop(lists[i]));)
-            finish(lifecycle, KARSTD_OWNER(link, karstd_change, link), KARST_ERR_CANCELLED);
+        KARSTD_EACH (karstd_change, each, lists[i], link) {
+            each->is_put_off = false;
+            finish(lifecycle, each, KARST_ERR_CANCELLED);
+        }
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct karstd_lifecycle {
     karstd_replicator *replicator;
     karstd_deleter deleter;
     karstd_link waiting; /* These changes wait for their worlds to be loaded. */
+    karstd_link put_off; /* These wait for checkpoints. */
     /* The first changes share the list that is being read, and the others wait for the next. */
     karstd_link listing, unlisted;
     karst_buffer list;

@@ -16,9 +16,10 @@ karstd_world *karstd_world_new(karstd_world_row *row)
     memcpy(world->name, row->name, sizeof world->name);
     memcpy(world->id, row->id, sizeof world->id);
     world->terrain = row->terrain;
-    world->assets = row->assets;
+    world->shared = row->shared;
+    world->assets = row->shared->assets;
     row->terrain = NULL;
-    row->assets = NULL;
+    row->shared = NULL;
     world->temporary = row->owner != 0;
     world->references = 1;
     world->number = karstd_world_number(row->id);
@@ -84,8 +85,7 @@ void karstd_world_release(karstd_world *world)
     karstd_versions_free(&world->versions);
     if (world->mirror)
         karstd_mirror_free(world->mirror);
-    free(world->terrain);
-    karstd_asset_set_free(world->assets);
+    karstd_shared_terrain_release(world->shared);
     free(world);
 }
 

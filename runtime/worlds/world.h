@@ -16,9 +16,10 @@
 typedef struct karstd_world {
     char name[KARST_WORLD_NAME_MAX + 1];
     uint8_t id[KARSTD_WORLD_ID_SIZE];
+    karstd_shared_terrain *shared; /* The world holds this, which owns the next two. */
     karst_terrain *terrain;
-    karstd_asset_set *assets; /* The terrain borrows these. */
-    uint64_t number;          /* This stands for the world in the database. */
+    karstd_asset_set *assets;
+    uint64_t number; /* This stands for the world in the database. */
     bool temporary;
     /* A remaking is sending it edits. That limits them itself, and must not fail after minutes of
      * work because players have filled `edit_queue` for a moment. */
@@ -71,7 +72,7 @@ typedef struct karstd_world_def {
     uint64_t revision;
 } karstd_world_def;
 
-/* Takes over the row's terrain and assets. The caller has the one reference. */
+/* Takes over the row's terrain. The caller has the one reference. */
 karstd_world *karstd_world_new(karstd_world_row *row);
 
 /* Fills in the row of a new world, but for its owner. This compiles the layout, which may take a

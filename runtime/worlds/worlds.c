@@ -229,12 +229,12 @@ static bool make_room_for_assets(karstd_worlds *worlds)
 
 static void publish(karstd_worlds *worlds, karstd_change *change);
 
-static void on_asset_loaded(karstd_asset_wait *wait, const karst_problem *problem)
+static void on_loaded(karstd_asset_wait *wait, const karst_problem *problem)
 {
     karstd_change *change = KARSTD_OWNER(wait, karstd_change, asset_wait);
     karstd_worlds *worlds = change->worlds;
     karstd_link_remove(&change->link);
-    change->lacks_assets = problem->status == KARST_OK;
+    change->lacks_terrain = problem->status == KARST_OK;
     if (problem->status == KARST_ERR_LIMIT && change->done && make_room_for_assets(worlds)) {
         send_back(worlds, change); /* It comes back once those worlds are gone. */
         return;
@@ -247,21 +247,25 @@ static void on_asset_loaded(karstd_asset_wait *wait, const karst_problem *proble
     publish(worlds, change);
 }
 
-static void load_next_asset(karstd_worlds *worlds, karstd_change *change)
+/* Has the loader do the next thing that a change's terrain lacks. */
+static void prepare_terrain(karstd_worlds *worlds, karstd_change *change)
 {
-    karstd_asset *asset = karstd_asset_set_lacking(change->assets);
-    if (!asset) {
-        change->lacks_assets = false;
+    if (change->terrain->is_built) {
+        change->lacks_terrain = false;
         send_back(worlds, change);
         return;
     }
     change->worlds = worlds;
-    change->asset_wait.done = on_asset_loaded;
+    change->asset_wait.done = on_loaded;
     karstd_list_append(&worlds->lacking, &change->link);
-    karstd_asset_load(&worlds->loader, asset, &change->asset_wait);
+    karstd_asset *asset = karstd_asset_set_lacking(change->terrain->assets);
+    if (asset)
+        karstd_asset_load(&worlds->loader, asset, &change->asset_wait);
+    else
+        karstd_terrain_load(&worlds->loader, change->terrain, &change->asset_wait);
 }
 
-/* Returns false if the change is to go back to the writer: once its assets are loaded, or because
+/* Returns false if the change is to go back to the writer: once its terrain is built, or because
  * its world began to be unloaded while it was on its way here. */
 static bool conclude_world_change(karstd_worlds *worlds, karstd_change *change)
 {
@@ -269,8 +273,8 @@ static bool conclude_world_change(karstd_worlds *worlds, karstd_change *change)
                                         [KARSTD_TRIM] = "trimmed",
                                         [KARSTD_PROTECT] = "changed the protected boxes of"};
     karstd_outcome *outcome = &change->outcome;
-    if (change->lacks_assets && change->done) {
-        load_next_asset(worlds, change);
+    if (change->lacks_terrain && change->done) {
+        prepare_terrain(worlds, change);
         return false;
     }
     if (outcome->world && is_unloading(outcome->world) && change->done) {
@@ -557,6 +561,12 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
     return NULL;
 }
 
+static void stop_waiting(karstd_worlds *worlds, karstd_change *change)
+{
+    karstd_link_remove(&change->link);
+    karstd_asset_loader_withdraw(&worlds->loader, &change->asset_wait.want);
+}
+
 void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change)
 {
     change->done = NULL;
@@ -569,7 +579,9 @@ void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change)
         return;
     }
     change->is_abandoned = true;
-    if (!karstd_write_queue_withdraw(&worlds->queue, change))
+    if (change->asset_wait.want.job)
+        stop_waiting(worlds, change);
+    else if (!karstd_write_queue_withdraw(&worlds->queue, change))
         return;
     if (change->outcome.created && change->def.temporary) /* It had gone back to the writer. */
         discard(worlds, change->def.name, change->number);
@@ -627,9 +639,8 @@ void karstd_worlds_stop_baking(karstd_worlds *worlds)
 void karstd_worlds_close(karstd_worlds *worlds)
 {
     worlds->closing = true;
-    for (karstd_link *link; (link = karstd_list_pop(&worlds->lacking));) {
-        karstd_change *change = KARSTD_OWNER(link, karstd_change, link);
-        karstd_asset_loader_withdraw(&worlds->loader, &change->asset_wait.want);
+    KARSTD_EACH (karstd_change, change, &worlds->lacking, link) {
+        stop_waiting(worlds, change);
         karstd_change_free(change);
     }
     karstd_asset_loader_stop(&worlds->loader);

@@ -31,7 +31,7 @@ void karstd_change_free(karstd_change *change)
     free(change->outcome.old_edits);
     karst_edit_free(&change->edit);
     karst_message_free(change->message);
-    karstd_asset_set_free(change->assets);
+    karstd_shared_terrain_release(change->terrain);
     free(change);
 }
 

@@ -58,12 +58,17 @@ struct karstd_change {
     uint64_t unpaid_nanoseconds;
     karstd_edit_group *group; /* Its `done` frees this. */
 
-    /* A change whose world `lacks_assets` comes back to the loop, which has them loaded. It then
-     * holds them while it goes to the writer again. */
-    karstd_asset_set *assets;
-    bool lacks_assets;
+    /* A change that `lacks_terrain` comes back to the loop, which has the assets loaded and the
+     * terrain built. It then holds that while it goes to the writer again. */
+    karstd_shared_terrain *terrain;
+    bool lacks_terrain;
     karstd_asset_wait asset_wait;
     karstd_worlds *worlds;
+
+    /* The writer puts off a change that must first have some world's checkpoint written. */
+    bool is_put_off;
+    uint64_t awaited; /* This is that world's number, if the change has asked for its checkpoint. */
+    bool has_waited;  /* The checkpointer has done what it can, so the change does the rest. */
 
     karstd_outcome outcome; /* Its record is retained. */
     karstd_link sharers;    /* A finished list has these other changes, which share its outcome. */

@@ -80,22 +80,25 @@ static karst_status load_asset(karstd_db *db, karstd_asset *asset, karst_problem
     return status;
 }
 
-/* `*last` holds the assets of the last world that had any, so that its forks need not read them. */
+/* `*last` holds the last costly terrain, so that its forks need not read or build it again. */
 static karst_status check_terrain(karstd_db *db, karstd_asset_cache *assets,
-                                  const karstd_world_summary *listed, karstd_asset_set **last,
+                                  const karstd_world_summary *listed, karstd_shared_terrain **last,
                                   karst_problem *problem)
 {
     karstd_world_row row = {0};
     karst_status status = karstd_store_load_world(db, assets, listed, &row, problem);
-    if (row.lacks_assets) {
-        karstd_asset_set_free(*last);
-        *last = row.assets;
-        row.assets = NULL;
+    if (row.is_unbuilt) {
+        karstd_shared_terrain_release(*last);
+        *last = row.shared;
+        row.shared = NULL;
         status = KARST_OK;
-        for (karstd_asset *asset; status == KARST_OK && (asset = karstd_asset_set_lacking(*last));)
+        for (karstd_asset *asset;
+             status == KARST_OK && (asset = karstd_asset_set_lacking((*last)->assets));)
             status = load_asset(db, asset, problem);
-        if (status == KARST_OK)
+        if (status == KARST_OK) {
+            karstd_shared_terrain_build(*last);
             status = karstd_store_load_world(db, assets, listed, &row, problem);
+        }
     }
     karstd_world_row_free(&row);
     return status;
@@ -139,7 +142,7 @@ static karst_status check_worlds(karstd_tree_store *store, const karst_buffer *l
     karstd_edit_cache_init(&cache, 0, &metrics);
     karstd_asset_cache assets;
     karstd_asset_cache_init(&assets, SIZE_MAX, &metrics);
-    karstd_asset_set *last = NULL;
+    karstd_shared_terrain *last = NULL;
     const karstd_world_summary *worlds = (const void *)list->bytes;
     size_t count = list->size / sizeof *worlds, faults = 0;
     for (size_t i = 0; i < count; i++) {
@@ -153,7 +156,7 @@ static karst_status check_worlds(karstd_tree_store *store, const karst_buffer *l
             printf("%s: %s\n", worlds[i].name, problem->message);
         faults += !is_sound;
     }
-    karstd_asset_set_free(last);
+    karstd_shared_terrain_release(last);
     karstd_asset_cache_free(&assets);
     karstd_edit_cache_free(&cache);
     return faults == 0 ? KARST_OK

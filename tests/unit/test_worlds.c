@@ -134,8 +134,9 @@ static karstd_world *start_mirror(void)
 {
     const karst_terrain *terrain = f.world->terrain;
     karstd_world_row row = {.name = "mirror"};
-    row.terrain = karst_terrain_new(terrain->seed, terrain->recipe, terrain->recipe_size,
-                                    &(karst_problem){0});
+    assert_int_equal(karstd_world_row_plan(&row, NULL, terrain->seed, terrain->recipe,
+                                           terrain->recipe_size, &(karst_problem){0}),
+                     KARST_OK);
     karstd_world *world = karstd_world_new(&row);
     karstd_worlds_add_mirrored(f.test.runtime.worlds, world);
     karstd_mirror_start(world,
