@@ -188,8 +188,12 @@ bool karst_stamps_settle(karst_plan *plan)
         if (plan->strates[i].stages->op->traits & KARST_HAS_GROUND)
             ground = karst_ground_of(&plan->strates[i]);
     int64_t rows[KARST_LOD_MAX + 1] = {0};
+    int32_t copies = 0;
     for (int32_t i = 0; i < plan->stamp_count; i++) {
         const char *fault = settle_stamp(&plan->stamps[i], ground);
+        copies += plan->stamps[i].list.counts[0];
+        if (!fault && copies > 500000) /* Making the plan looks at each, at every LOD. */
+            fault = "with this one, the lists place more than 500000 copies";
         if (!fault && !karst_stamp_add_cost(&plan->stamps[i], rows))
             fault = "so many copies meet in one tile, with those of the lists before, that it "
                     "would take too long; make them fewer or smaller, or spread them out";

@@ -8,7 +8,11 @@ enum {
     /* A shape cannot be much longer, so a tunnel's floor changes by no more from node to node. */
     TUNNEL_RISE_MAX = KARST_LENGTH(1024),
     /* This many segments may reach one place, since each column or sample there looks at all. */
-    CROWD_MAX = 1024
+    CROWD_MAX = 1024,
+    /* Laying a segment looks at all that reach it. This limits their sum over a layout, in which
+     * each counts as this much more than the length of the segment that is laid, in voxels. */
+    MEETINGS_MAX = 1 << 26,
+    MEETING_BASE = 16
 };
 
 /* ---- Curves ---- */
@@ -129,7 +133,7 @@ static void count_segment(void *count, const karst_spline *spline, int32_t segme
 }
 
 /* It looks along the strate's newest spline. Tunnels count apart from roads and rivers. */
-static bool is_in_a_crowd(const karst_strate *strate, const karst_spline *spline)
+static bool is_in_a_crowd(const karst_strate *strate, const karst_spline *spline, int64_t *meetings)
 {
     bool is_tunnel = spline->values[KARST_SPLINE_KIND] == KARST_TUNNEL;
     int32_t count = 0;
@@ -147,6 +151,7 @@ static bool is_in_a_crowd(const karst_strate *strate, const karst_spline *spline
             if ((values[KARST_SPLINE_KIND] == KARST_TUNNEL) == is_tunnel)
                 karst_spline_visit(other, &around, count_segment, &count);
         }
+        *meetings += (int64_t)count * (MEETING_BASE + (spline->nodes[i].length >> 8));
     }
     return count > CROWD_MAX;
 }
@@ -296,9 +301,12 @@ const char *karst_splines_lay(karst_strate *strate, karst_spline_room *room)
                                   (uint32_t)points->at[1]));
         measure_segments(spline);
         karst_spline_index(spline);
-        if (is_in_a_crowd(strate, spline))
+        if (is_in_a_crowd(strate, spline, &room->meetings))
             return "more than 1024 segments reach one place, with those of the splines before; "
                    "spread them out, or lower their 'falloff'";
+        if (room->meetings > MEETINGS_MAX)
+            return "so many segments reach each other, with those of the splines before, that "
+                   "laying them would take too long; spread them out, or lower their 'falloff'";
         if (spline->values[KARST_SPLINE_KIND] == KARST_ROAD)
             grade_road(strate, spline);
         else if (spline->values[KARST_SPLINE_KIND] == KARST_RIVER)

@@ -87,6 +87,7 @@ typedef struct karst_spline_room {
     karst_spline *spline;
     karst_spline_node *node;
     karst_region *region; /* There are two for each node. */
+    int64_t meetings;     /* It sums how crowded those before were. */
 } karst_spline_room;
 
 /* It lays a prepared strate's splines, each on the ground that those before it have left. It
