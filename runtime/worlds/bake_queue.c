@@ -418,7 +418,7 @@ bool karstd_bake_queues_add(karstd_bake_queues *queues, karstd_change *edit)
 {
     karstd_world *world = edit->world;
     size_t strokes = weight_of(&edit->edit);
-    if (!world->is_being_remade && !has_room(queues, world, strokes))
+    if (!world->remaking && !has_room(queues, world, strokes))
         return false;
     if (!world->bake_queue)
         world->bake_queue = new_queue(queues, world);

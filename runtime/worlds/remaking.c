@@ -11,7 +11,8 @@ enum {
     PAGE_EDITS = 64,
     /* No further edit is sent past either of these, which leaves `edit_queue` to the players. */
     EDITS_IN_FLIGHT = 64,
-    STROKES_IN_FLIGHT = 256
+    STROKES_IN_FLIGHT = 256,
+    CHECKED_STROKES = 4096 /* The first pass gives the loop back after this many. */
 };
 
 typedef struct sent_edit {
@@ -52,6 +53,8 @@ static void stop_work(karstd_remaking *self)
 
 static void free_remaking(karstd_remaking *self)
 {
+    if (self->draft)
+        self->draft->remaking = NULL;
     karstd_world_release(self->draft);
     karstd_world_release(self->fork);
     karstd_records_free(&self->page);
@@ -145,7 +148,7 @@ static void on_read(void *owner, const karstd_outcome *outcome)
     go_on(self);
 }
 
-/* The expected revision keeps anybody else's edit of the temporary world out of the fork. */
+/* The expected revision keeps another node's edit of the temporary world out of the fork. */
 static karst_status send_edit(karstd_remaking *self, karst_edit_request *edit,
                               karst_problem *problem)
 {
@@ -159,11 +162,13 @@ static karst_status send_edit(karstd_remaking *self, karst_edit_request *edit,
     return sent->change ? KARST_OK : problem->status;
 }
 
-static karst_status take_edit(karstd_remaking *self, karst_problem *problem)
+/* It adds the edit's strokes to `*strokes`. */
+static karst_status take_edit(karstd_remaking *self, size_t *strokes, karst_problem *problem)
 {
     karst_edit_request edit = {0};
     karst_status status = karstd_old_edit_translate(&self->old, karstd_records_at(&self->page, 0),
                                                     self->draft->terrain->plan, &edit, problem);
+    *strokes += karst_edit_count(&edit);
     if (status == KARST_OK && !self->only_checks)
         status = send_edit(self, &edit, problem);
     karst_edit_free(&edit);
@@ -178,13 +183,16 @@ static karst_status take_edit(karstd_remaking *self, karst_problem *problem)
 static void go_on(karstd_remaking *self)
 {
     uint64_t last = self->old.last_revision;
+    size_t strokes = 0;
     while (karstd_records_count(&self->page) > 0 && self->taken - self->made < EDITS_IN_FLIGHT &&
            self->strokes_in_flight < STROKES_IN_FLIGHT) {
         karst_problem problem;
-        if (take_edit(self, &problem) != KARST_OK) {
+        if (take_edit(self, &strokes, &problem) != KARST_OK) {
             fail_at(self, self->taken + 1, &problem);
             return;
         }
+        if (self->only_checks && strokes >= CHECKED_STROKES) /* The rest is read again. */
+            karstd_records_drop_first(&self->page, karstd_records_count(&self->page));
     }
     if (self->only_checks && self->taken == last) {
         self->only_checks = false;
@@ -216,7 +224,7 @@ static void on_created(void *owner, const karstd_outcome *outcome)
     self->step = NULL;
     self->old = *outcome->old_edits;
     self->draft = karstd_world_retain(outcome->world);
-    self->draft->is_being_remade = true;
+    self->draft->remaking = self;
     self->only_checks = karstd_old_edits_may_not_fit(&self->old, self->draft->terrain->plan);
     go_on(self);
 }

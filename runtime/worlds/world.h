@@ -21,9 +21,9 @@ typedef struct karstd_world {
     karstd_asset_set *assets;
     uint64_t number; /* This stands for the world in the database. */
     bool temporary;
-    /* A remaking is sending it edits. That limits them itself, and must not fail after minutes of
-     * work because players have filled `edit_queue` for a moment. */
-    bool is_being_remade;
+    /* Unless this is NULL, only this remaking may edit the world. It limits its edits itself, and
+     * must not fail after minutes of work because players have filled `edit_queue` for a moment. */
+    const struct karstd_remaking *remaking;
 
     /* The writer sets this before the loop drops a world that is to be loaded anew. */
     bool was_stale;

@@ -542,6 +542,11 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
         karstd_database_down(problem);
         return NULL;
     }
+    if (world->remaking && world->remaking != owner) {
+        karst_fail(problem, KARST_ERR_CONFLICT,
+                   "'%s' holds a fork that is being made, and takes no other edits", world->name);
+        return NULL;
+    }
     karstd_change *change = new_change(KARSTD_EDIT, done, owner);
     uv_timeval64_t now = {0};
     uv_gettimeofday(&now);

@@ -176,6 +176,8 @@ def test_a_fork_that_is_cut_off_leaves_nothing(start, store):
         assert other.call(ping=pb.Ping()).HasField("pong")
         edit(link, "demo", stroke((0, 0, 0)))
         before += 1
+        meddling = link.call(edit=pb.Edit(world=names(link)[-1], strokes=[stroke((0, 0, 0))]))
+        assert "takes no other edits" in meddling.error.message
         if ending == "cancel":
             other.send(cancel=pb.Cancel(request_id=asked))
             assert other.receive().error.code == pb.ERROR_CANCELLED
