@@ -32,6 +32,7 @@
     X(VIEWS, "views", "Open views.")                                                               \
     X(EDITS, "edits_total", "Edits committed.")                                                    \
     X(EDITS_FOLLOWED, "edits_followed_total", "Other nodes' edits that were applied here.")        \
+    X(TERRAIN_BUILDS, "terrain_builds_total", "Terrains built for worlds that were loaded.")       \
     X(WORLD_RELOADS, "world_reloads_total",                                                        \
       "Worlds loaded anew for being far behind, or restored.")                                     \
     X(DATABASE_DOWN, "database_away", "1 while PostgreSQL cannot be reached.")                     \

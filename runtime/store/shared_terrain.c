@@ -99,6 +99,8 @@ void karstd_shared_terrain_build(karstd_shared_terrain *shared)
     int32_t count = list_assets(shared->assets, assets);
     karst_terrain *terrain = karst_terrain_with_assets(
         shared->seed, shared->recipe.bytes, shared->recipe.size, assets, count, &problem);
+    if (shared->cache)
+        karstd_count(shared->cache->metrics, KARSTD_TERRAIN_BUILDS, 1);
     lock(shared->cache);
     if (!shared->is_built) {
         shared->terrain = terrain;

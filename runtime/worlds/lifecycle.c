@@ -185,7 +185,8 @@ static void load_some(karstd_lifecycle *lifecycle)
 static void unload(karstd_catalog *catalog, karstd_catalog_entry *entry, karstd_change *change)
 {
     entry->is_unloading = true;
-    if (entry->checkpoint.replay_nanoseconds >= WORTH_A_CHECKPOINT_NANOSECONDS &&
+    if ((entry->checkpoint.replay_nanoseconds >= WORTH_A_CHECKPOINT_NANOSECONDS ||
+         entry->checkpoint.has_bundles) &&
         !karstd_health_is_down(catalog->health) && karstd_catalog_save(entry, change) != KARST_OK &&
         !change->is_put_off)
         karstd_health_fail(catalog->health, &change->outcome.problem);

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
 import servers
 from groups import Bench, group
@@ -14,18 +14,26 @@ from measure import Row, require
 COSTLY = Path(__file__).parents[1] / "e2e/costly.py"
 CLIENTS = 4
 SECONDS = 4  # For each input.
+UNLOADING = "opening splines", "opening lists", "unloading after edits"
+
+
+def stand_by(bench: Bench, server: servers.Server, *names: str) -> Any:
+    numbers = server.tcp_port, server.http_port, CLIENTS, SECONDS
+    result = subprocess.run(
+        [sys.executable, str(COSTLY), *map(str, numbers), *names], capture_output=True, text=True,
+        timeout=300, env={**os.environ, "KARST_BUILD": str(bench.build)})
+    require(result.returncode == 0, f"costly.py failed: {result.stderr}")
+    return json.loads(result.stdout)
 
 
 @group
 def fairness(bench: Bench) -> Iterator[Row]:
+    with servers.karstd(bench.build, "--workers", "2", "--idle-worlds", "0",
+                        one_cpu=False) as server:
+        unloading = stand_by(bench, server, *UNLOADING)
     with servers.karstd(bench.build, "--workers", "2", one_cpu=False) as server:
-        numbers = server.tcp_port, server.http_port, CLIENTS, SECONDS
-        result = subprocess.run(
-            [sys.executable, str(COSTLY), *map(str, numbers)], capture_output=True, text=True,
-            timeout=300, env={**os.environ, "KARST_BUILD": str(bench.build)})
-        require(result.returncode == 0, f"costly.py failed: {result.stderr}")
-        seen = json.loads(result.stdout)
-        for name, figures in seen.items():
+        seen = stand_by(bench, server)
+        for name, figures in {**seen, **unloading}.items():
             yield Row(f"Slowest cold tile or dig, beside: {name}", "ms", figures["worst_ms"],
                       target=("≤", 100))
         views = seen["widest views"]

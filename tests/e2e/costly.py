@@ -2,6 +2,7 @@
 
 costly.py TCP_PORT HTTP_PORT CLIENTS SECONDS [NAME]... repeats each input from that many processes
 against a karstd on 127.0.0.1, and prints what the bystander saw as JSON. `make bench` uses that.
+The inputs in UNLOADING need a karstd with --idle-worlds 0, and run only if they are named.
 """
 
 import itertools
@@ -18,6 +19,9 @@ from contextlib import closing
 
 from digging import UNIT, edit, stroke
 from harness import Link, Web, frame, pb, read_frame
+from stamp_files import glb
+from storing import delete, fork, trim
+from uploading import post
 from watching import camera
 
 DENSE = ("strates: [{archetype: noise, height: 1024, props: [" + ", ".join(
@@ -36,12 +40,47 @@ def scattered(count, seed=0, reach=2000):
             for _ in range(count)]
 
 
-def prepare(link):
+def roads(count, abreast, length, width):
+    """They lie in bunches, within which all reach each other."""
+    return json.dumps({"strates": [{"archetype": "surface", "splines": [
+        {"width": width, "falloff": 512,
+         "points": [[i // abreast * 4000, y + i % abreast] for y in (0, length)]}
+        for i in range(count)]}]}).encode()
+
+
+SLOWEST_ROADS = roads(160, 40, 3900, 128)  # Its plan is near the limit of docs/splines.md.
+
+
+def stamps(web, places, count, **keys):
+    """Uploads a list, and gives a layout with that many stamps of it."""
+    rows = "x,y,z\n" + "".join(f"{x},{y},{z}\n" for x, y, z in places)
+    stamp = {"list": "asset:" + post(web, rows.encode(), "places.csv").hex(), **keys}
+    return json.dumps({"stamps": [stamp] * count, "strates": [{"archetype": "surface"}]}).encode()
+
+
+def slowest_lists(web):
+    """It has the most copies, which are large enough to show at every LOD."""
+    return stamps(web, [(i % 100 * 9000, i // 100 * 9000, 0) for i in range(10000)], 50,
+                  radius=1000)
+
+
+def heap(web, count, **keys):
+    """All of its copies lie in one tile."""
+    chance = random.Random(1)
+    return stamps(web, [[chance.randrange(8, 24) for _ in range(3)] for _ in range(count)], 1,
+                  op="fill", **keys)
+
+
+def prepare(link, web):
     """Makes the worlds that the inputs name, but for `demo`."""
     link.create("dense", layout=DENSE)
     link.create("maze", layout=MAZE)
     link.create("walled", layout=LEVEL)
     edit(link, "walled", stroke((0, 0, -40), 20))
+    link.create("roads", layout=roads(16, 16, 240, 8))
+    link.create("shapes", layout=heap(web, 9000, radius=1))
+    link.create("meshes", layout=heap(web, 1500, scale=0.1,
+                                      mesh="asset:" + post(web, glb(), "rock.glb").hex()))
     link.create("dug", preset="noise")
     for seed in range(20):
         edit(link, "dug", *(stroke((x + seed, y, 0), 3)
@@ -93,6 +132,11 @@ def tiles(product, lod):
         pb.TileWant(lod=lod, x=random.randrange(9999), y=i, z=-1) for i in range(4096)])
 
 
+def again(world, keys):
+    return pb.GetTiles(world=world, fresh=True, priority=pb.PRIORITY_URGENT, tiles=[
+        pb.TileWant(lod=lod, x=x, y=y, z=z) for lod, x, y, z in keys])
+
+
 # Each gives a request's body.
 MESSAGES = {
     "spawns": lambda: {"run_queries": spawns()},
@@ -114,6 +158,10 @@ MESSAGES = {
         pb.ZoneSum(x=i % 8, y=i // 8 % 4) for i in range(4096)])},
     "history": lambda: {"get_edits": pb.GetEdits(world="dug")},
     "tiles": lambda: {"get_tiles": tiles(pb.PRODUCT_BUFFERS, 2)},
+    "tiles of splines": lambda: {"get_tiles": again("roads", itertools.product(
+        range(4), range(-2, 2), range(4), range(-2, 2)))},
+    "tiles of shapes": lambda: {"get_tiles": again("shapes", [(n, 0, 0, 0) for n in range(2)])},
+    "tiles of meshes": lambda: {"get_tiles": again("meshes", [(n, 0, 0, 0) for n in range(2)])},
     "largest layouts": lambda: {"create_world": pb.CreateWorld(name="large", layout=LARGEST)},
     "list": lambda: {"list_worlds": pb.ListWorlds()},
     "held tiles": lambda: {"open_view": pb.OpenView(world="dug", camera=camera(**WIDEST),
@@ -134,6 +182,54 @@ ROUTES = {
     "history as JSON": ("dug/edits?limit=1000", None),
     "queries as JSON": ("demo/queries", "queries: [" + ",".join(
         ["{kind: overlap, position: [0,0,-9], radius: 8, height: 32}"] * 4096) + "]"),
+}
+
+
+def create_anew(link, name, layout):
+    """A new seed keeps it from sharing a terrain that is in memory."""
+    while True:
+        link.create(name, random.getrandbits(63), layout=layout)
+        yield delete(link, name)
+
+
+def open_anew(link, name, layout):
+    link.create(name, random.getrandbits(63), layout=layout)
+    while True:
+        reply = link.call(open_world=pb.OpenWorld(name=name))
+        assert reply.HasField("world"), reply
+        yield
+
+
+def edit_and(link, name, action):
+    """Each edit needs a large checkpoint, in bundles."""
+    link.create(name, preset="noise")
+    places = [(8 + 208 * (n % 32), 8 + 208 * (n // 32), 8) for n in range(1024)]
+    for revision, op in enumerate(itertools.cycle([pb.OP_FILL, pb.OP_DIG]), 1):
+        edit(link, name, *(stroke(place, 2, op) for place in places))
+        yield action(link, name, revision)
+
+
+def fork_briefly(link, name, _):
+    fork(link, name + "-fork", name)
+    delete(link, name + "-fork")
+
+
+def unload(link, *_):
+    """Loading any world makes the server look for idle ones."""
+    link.call(open_world=pb.OpenWorld(name="walled"))
+
+
+# Each is given a link, the server's routes and a free name, and yields after each round.
+ROUNDS = {
+    "new splines": lambda link, web, name: create_anew(link, name, SLOWEST_ROADS),
+    "new lists": lambda link, web, name: create_anew(link, name, slowest_lists(web)),
+    "forks after edits": lambda link, web, name: edit_and(link, name, fork_briefly),
+    "trims after edits": lambda link, web, name: edit_and(link, name, trim),
+}
+UNLOADING = {
+    "opening splines": lambda link, web, name: open_anew(link, name, SLOWEST_ROADS),
+    "opening lists": lambda link, web, name: open_anew(link, name, slowest_lists(web)),
+    "unloading after edits": lambda link, web, name: edit_and(link, name, unload),
 }
 
 
@@ -188,8 +284,12 @@ def be_costly(tcp, http, name, until):
         move_views(tcp, name, until, 5)
     elif name in ROUTES:
         repeat_route(http, name, until)
-    else:
+    elif name in MESSAGES:
         repeat_message(tcp, name, until)
+    else:
+        for _ in {**ROUNDS, **UNLOADING}[name](Link(tcp), Web(http), f"costly-{os.getpid()}"):
+            if time.monotonic() >= until:
+                break
 
 
 def long_turns(http):
@@ -215,9 +315,9 @@ def stand_by(link, places, until):
 
 def main(tcp, http, clients, seconds, names):
     link, places, seen = Link(tcp), itertools.count(0, 2), {}
-    prepare(link)
-    link.create("bystander", preset="noise")
-    for name in names or [*MESSAGES, *VIEWS, *ROUTES]:
+    prepare(link, Web(http))
+    link.create("bystander", preset="noise", temporary=True)  # It is then never unloaded.
+    for name in names or [*MESSAGES, *VIEWS, *ROUTES, *ROUNDS]:
         until, before = time.monotonic() + seconds, long_turns(http)
         others = [multiprocessing.Process(target=be_costly, args=[tcp, http, name, until + 1],
                                           daemon=True) for _ in range(clients)]

@@ -9,9 +9,9 @@ from typing import Any
 import pytest
 from clustering import new_database
 from digging import edit, faulty, head, stroke
-from harness import FULL, Link, pb
+from harness import FULL, Link, pb, wait_until
 from power import Disk, read_trace
-from storing import check, delete, fork, query, rows
+from storing import check, delete, fork, query, rows, trim
 
 UNCACHED = "--memory-cache-mb", 0, "--disk-cache-mb", 0
 PLACES = [(8 + 208 * (n % 20), 8 + 208 * (n // 20), 8) for n in range(400)]
@@ -56,16 +56,43 @@ def test_a_world_that_a_power_cut_left_with_bundles_is_read_and_forked(
                 (folder / name).write_bytes(content)
     cuts = [folder for folder in cuts if has_bundles(folder)]
     assert len(cuts) >= 3
-    for folder in cuts if FULL else cuts[1:2]:
+    for folder in cuts if FULL else cuts[:2]:
         server = start(*UNCACHED, data=folder)
         link = server.link()
         check(server, store)
-        assert link.hashes("demo", KEYS) == after and has_bundles(folder)
+        assert has_bundles(folder)
+        if folder == cuts[1]:  # Opening the world is enough to have them unpacked.
+            assert link.hashes("demo", KEYS) == after
+            wait_until(lambda: not has_bundles(folder))
         fork(link, "later", "demo")
+        assert not has_bundles(folder)
         delete(link, "demo")
         rows(server)  # This waits for the sweep.
         assert link.hashes("later", KEYS) == after and link.hashes("earlier", KEYS) == before
         check(server, store)
+
+
+@pytest.mark.heavy
+@pytest.mark.any_store
+@pytest.mark.parametrize("change", ["fork", "trim", "unload"])
+def test_a_change_after_a_large_edit_has_its_checkpoint_written_in_slices(
+        start: Any, store: Any, change: str) -> None:
+    server = start(*UNCACHED, "--idle-worlds", 0 if change == "unload" else 9)
+    link = server.link()
+    edit(link, "demo", stroke((0, 0, 0)))
+    edit_everywhere(link, "demo", pb.OP_FILL)
+    if change == "fork":
+        fork(link, "copy", "demo")
+    elif change == "trim":
+        trim(link, "demo", 2)
+    else:
+        link.create("other", preset="noise")
+        assert head(link, "demo")[0] == 2
+    wait_until(lambda: query(server, "SELECT max(checkpoint) FROM heads")[0][0] == 2)
+    wait_until(lambda: query(server, BUNDLES)[0][0] == 0)
+    # In one go, the rest would take a single transaction.
+    assert server.metric('stage_seconds_count{stage="checkpoint"}') >= 4
+    check(server, store)
 
 
 @pytest.mark.heavy
