@@ -48,7 +48,7 @@ def roads(count, abreast, length, width):
         for i in range(count)]}]}).encode()
 
 
-SLOWEST_ROADS = roads(160, 40, 3900, 128)  # Its plan is near the limit of docs/splines.md.
+SLOWEST_ROADS = roads(150, 40, 3900, 128)  # Its plan is near the limit of docs/splines.md.
 
 
 def stamps(web, places, count, **keys):

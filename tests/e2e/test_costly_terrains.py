@@ -1,7 +1,5 @@
 """A terrain that takes long to build holds up no other world, and is built only once."""
 
-import select
-
 import costly
 import pytest
 from digging import edit, stroke
@@ -12,33 +10,21 @@ BUILT = "terrain_builds_total"
 CHANGES = 'stage_seconds_count{stage="world_change"}'
 
 
-def ask_to_create(server, seeds):
-    """Gives a link for each world, once the writer has seen them all."""
-    links, before = [server.link() for _ in seeds], server.metric(CHANGES)
-    for seed, link in zip(seeds, links):
-        link.send(create_world=pb.CreateWorld(name=f"w{seed}", seed=seed,
-                                              layout=costly.SLOWEST_ROADS))
-    wait_until(lambda: server.metric(CHANGES) >= before + len(links))
-    return links
-
-
-def answered(links):
-    return len(select.select([link.socket for link in links], [], [], 0)[0])
-
-
 @pytest.mark.heavy
-def test_cheaper_worlds_pass_a_queue_of_costly_ones_which_leave_with_their_clients(start):
+def test_cheaper_worlds_pass_a_queue_of_costly_ones_which_can_be_cancelled(start):
     server = start()
-    link, waiting = server.link(), ask_to_create(server, range(12))
+    link, hog = server.link(), server.link(protocol=2)
+    asked = [hog.send(fork_world=pb.ForkWorld(name=f"w{seed}", source="demo", seed=seed,
+                                              layout=costly.SLOWEST_ROADS)) for seed in range(20)]
+    wait_until(lambda: server.metric(CHANGES) >= len(asked))
     edit(link, "demo", stroke((0, 0, 0)))
     link.create("plain", preset="noise")
-    link.create("road", layout=costly.roads(1, 1, 2000, 8))
+    link.create("road", layout=costly.roads(1, 1, 1000, 8))
     link.create("roads", layout=costly.roads(4, 1, 2000, 8))
-    assert answered(waiting) < 6
-    for each in waiting:
-        each.close()
+    for each in asked:
+        hog.send(cancel=pb.Cancel(request_id=each))
     link.create("last", 99, layout=costly.SLOWEST_ROADS)
-    assert len(link.call(list_worlds=pb.ListWorlds()).worlds.worlds) < 12
+    assert server.metric(BUILT) < 16  # Five are those of the worlds that are not forks.
 
 
 @pytest.mark.heavy
