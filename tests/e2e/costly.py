@@ -133,8 +133,9 @@ def tiles(product, lod):
 
 
 def again(world, keys):
-    return pb.GetTiles(world=world, fresh=True, priority=pb.PRIORITY_URGENT, tiles=[
-        pb.TileWant(lod=lod, x=x, y=y, z=z) for lod, x, y, z in keys])
+    wants = [pb.TileWant(lod=lod, x=x, y=y, z=z) for lod, x, y, z in keys]
+    return pb.GetTiles(world=world, product=pb.PRODUCT_PACKED, fresh=True,
+                       priority=pb.PRIORITY_URGENT, tiles=wants)
 
 
 # Each gives a request's body.
