@@ -23,8 +23,8 @@ export async function arrive(client: Client, world: string, strate: pb.Strate): 
   );
   return {
     // Software rasterisers misdraw triangles with a corner in the eye's plane, so avoid the
-    // lattice.
-    at: [0.3, 0.2, z],
+    // lattice. Far skirts that they see edge on show through the ground, so avoid tiles' faces too.
+    at: strate.openSky ? [3.3, 2.7, z] : [0.3, 0.2, z],
     yaw: yaws[views.indexOf(Math.max(...views))],
     pitch: strate.openSky ? -0.15 : 0,
   };
