@@ -49,7 +49,7 @@ export class Atmosphere {
   /** It thins the fog, to show where the tiles end. */
   isClear = false;
 
-  private off: Effect[] = [];
+  private off: Effect[] = [...EFFECTS];
   private readonly shadows = new Shadows();
   private readonly depth = new Depth();
   /** The first row has each material's colour and glow, and the second its layer of `detail`. */
@@ -124,7 +124,9 @@ export class Atmosphere {
     version: number,
     hasWater: boolean,
   ): void {
-    if (!this.off.includes("shadows") && this.uniforms.daylight.value > 0.01)
+    // The shaders read the maps in the dark too, so they must exist.
+    const needsShadows = this.uniforms.daylight.value > 0.01 || !this.shadows.isDrawn;
+    if (needsShadows && !this.off.includes("shadows"))
       this.shadows.update(renderer, solids, version, camera.position);
     const withOcclusion = !this.off.includes("ao");
     if (withOcclusion || hasWater) this.depth.update(renderer, solids, camera, withOcclusion);

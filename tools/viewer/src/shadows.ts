@@ -42,6 +42,10 @@ export class Shadows {
 
   private turn = 0;
 
+  get isDrawn(): boolean {
+    return this.maps[0].version >= 0;
+  }
+
   /** `version` must change with the solids. To keep frames even, one call redraws one map. */
   update(
     renderer: THREE.WebGLRenderer,
@@ -54,8 +58,8 @@ export class Shadows {
     const next = inTurn.find(
       (map) => map.version !== version || map.middle.distanceTo(place) > SLACK * map.radius,
     );
-    // Whole texels keep the edges of shadows still while a map moves.
     for (const map of this.maps.filter((map) => map === next || map.version < 0)) {
+      // Whole texels keep the edges of shadows still while a map moves.
       const texel = (2 * map.radius) / SHADOW_SIDE;
       map.middle.copy(place).divideScalar(texel).round().multiplyScalar(texel);
       map.version = version;
