@@ -27,8 +27,9 @@ enum {
     LINGERING_CELLS = 16, /* A ray that has kept its LOD tries the next after this many cells. */
     TILE_DIAGONAL = 56,   /* This is in cells. */
     NOTING_CELLS = 8,     /* A ray's tile is noted each time that it has gone this many cells. */
+    AIR_TRIES = 64,       /* This many places are tried before an eye counts as buried. */
     SECTORS = 16,
-    TARGET_RAYS = 128,     /* Each target gets this many. */
+    TARGET_RAYS = 64,      /* Each target gets this many. */
     FOLLOWERS = 6,         /* Each lead gets this many. */
     FOLLOWERS_MAX = 16384, /* With the next, this bounds a survey's work in any world. */
     TILES_MADE_MAX = 4096,
@@ -199,26 +200,44 @@ static bool note_end(karstd_survey *survey, const ray *line, int32_t lod, double
     return any;
 }
 
-/* Notes the tiles along a ray, each at the finest LOD that the rules may split there. Returns
- * whether any was new. */
-static bool note_tiles(karstd_survey *survey, const ray *line, double from, double to)
+/* A ray's tiles count at the finest LOD that the rules may split there, up to this distance. */
+static double noting_limit(const karstd_survey *survey, int32_t lod)
 {
-    bool any = false;
-    for (int32_t lod = 1; lod <= KARST_LOD_MAX; lod++) {
-        double cell = 1 << lod, end = (survey->def.reach + TILE_DIAGONAL) * cell + SPREAD;
+    return (survey->def.reach + TILE_DIAGONAL) * (1 << lod) + SPREAD;
+}
+
+/* Returns the distance of the first tile on a ray that is yet to be seen, and gives that tile. It
+ * returns `to` if there is none before that. */
+static double find_unseen(const karstd_survey *survey, const ray *line, double from, double to,
+                          karst_tile_key *key)
+{
+    for (int32_t lod = 1; lod <= KARST_LOD_MAX && from < to; lod++) {
+        double stride = NOTING_CELLS << lod, end = noting_limit(survey, lod);
         if (from >= end)
             continue;
         walker walk = walker_on(line, lod, from, 0);
-        for (int left = (int)(((to < end ? to : end) - from) / (NOTING_CELLS * cell)); left >= 0;
-             left--) {
-            any |= note(survey, tile_of(&walk, lod));
-            advance(&walk, NOTING_CELLS);
+        int32_t count = (int32_t)(((to < end ? to : end) - from) / stride) + 1;
+        for (int32_t i = 0; i < count; i++, advance(&walk, NOTING_CELLS)) {
+            *key = tile_of(&walk, lod);
+            if (!karst_seen_has(&survey->seen, *key))
+                return from + i * stride;
         }
-        if (to <= end)
-            return note_end(survey, line, lod, to) || any;
         from = end;
     }
-    return any;
+    return to;
+}
+
+/* Notes the tiles from an unseen one to the end of a ray, and returns whether any was new. */
+static bool note_tiles(karstd_survey *survey, const ray *line, double from, double to)
+{
+    bool any = false;
+    karst_tile_key key;
+    while (from < to && (from = find_unseen(survey, line, from, to, &key)) < to)
+        any |= note(survey, key);
+    int32_t lod = 1;
+    while (lod < KARST_LOD_MAX && to > noting_limit(survey, lod))
+        lod++;
+    return note_end(survey, line, lod, to) || any;
 }
 
 /* Renderers leave out back faces, so from inside rock one sees the first hollow on each ray. */
@@ -227,10 +246,12 @@ static void cast(karstd_survey *survey, karstd_occupancy_reader *reader, ray lin
     struct karstd_survey_progress *progress = &survey->progress;
     double limit = survey->def.distance;
     double from = progress->is_buried ? trace(survey, reader, &line, 0, limit, true) : 0;
-    if (from >= limit)
+    /* Most rays into the sky meet only tiles that were seen, and then need no occupancy. */
+    double unseen = find_unseen(survey, &line, from, limit, &(karst_tile_key){0});
+    if (unseen >= limit)
         return;
     double to = trace(survey, reader, &line, from, limit, false);
-    if (!note_tiles(survey, &line, from, to) || to >= limit ||
+    if (!note_tiles(survey, &line, unseen, to) || to >= limit ||
         progress->lead_count == KARSTD_SURVEY_LEADS)
         return;
     for (int axis = 0; axis < 3; axis++)
@@ -252,9 +273,9 @@ static bool is_rock(const karstd_survey *survey, karstd_occupancy_reader *reader
 static void place_first_origin(karstd_survey *survey, karstd_occupancy_reader *reader)
 {
     float *origin = survey->origins[0];
-    for (int tries = 0; tries <= KARSTD_SURVEY_ORIGINS; tries++) {
+    for (int tries = 0; tries <= AIR_TRIES; tries++) {
         for (int axis = 0; axis < 3; axis++)
-            origin[axis] = (float)(draw(survey) * SPREAD_UP * tries / KARSTD_SURVEY_ORIGINS);
+            origin[axis] = (float)(draw(survey) * SPREAD_UP * tries / AIR_TRIES);
         if (!is_rock(survey, reader, origin))
             return;
     }
