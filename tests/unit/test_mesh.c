@@ -368,9 +368,9 @@ static double compare_forms(void)
         second_memory = malloc(karst_scratch_size());
         second = karst_scratch_init(second_memory, karst_scratch_size(), karst_isa_best());
     }
-    karst_mesh full, lean;
+    karst_mesh full, lean = {0};
     karst_brick_mesh(second, brick, paints, KARST_SKIRTS_ALL, &full);
-    uint64_t sums[KARST_ISA_COUNT];
+    uint64_t sums[KARST_ISA_COUNT] = {0};
     for (karst_isa isa = KARST_ISA_BASELINE; isa < KARST_ISA_COUNT; isa++) {
         if (!karst_isa_available(isa))
             continue;
