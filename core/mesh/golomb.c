@@ -11,22 +11,35 @@ enum {
     GOLOMB_ZEROS_MAX = 16 /* No 16-bit number's code starts with more. */
 };
 
-/* It counts the numbers of a block that reach each of five powers of two, in six bits each. */
-KARST_INLINE uint32_t count_reaching(const uint16_t *numbers, int first_power)
+/* It is karst_highest_bit in words that vectorise, and gives -127 for 0. A float holds every
+ * number under 2^24 exactly, so its exponent is exact too. */
+KARST_INLINE int32_t exponent_of(int32_t number)
 {
-    uint32_t counts = 0;
+    float converted = (float)number;
+    int32_t bits;
+    memcpy(&bits, &converted, sizeof bits);
+    return (bits >> 23) - 127;
+}
+
+/* It counts the numbers of a block that reach each power of two up to 2^9, in six bits each. */
+KARST_INLINE uint64_t count_reaching(const uint16_t *numbers)
+{
+    const uint32_t five_ones = 0x1041041;
+    uint32_t low = 0, high = 0;
     KARST_KEEP_LOOP
-    for (int i = 0; i < KARST_GOLOMB_BLOCK; i++)
-        for (int k = 0; k < 5; k++)
-            counts += ((1U << (first_power + k)) - 1 - numbers[i]) >> 31 << 6 * k;
-    return counts;
+    for (int i = 0; i < KARST_GOLOMB_BLOCK; i++) {
+        int32_t exponent = exponent_of(numbers[i]);
+        low += five_ones >> 6 * karst_clamp(4 - exponent, 0, 5);
+        high += five_ones >> 6 * karst_clamp(9 - exponent, 0, 5);
+    }
+    return low | (uint64_t)high << 30;
 }
 
 /* A higher order costs a bit for each number that fits the present one, and saves about a bit for
  * each that is over twice too large. */
 KARST_INLINE uint32_t choose_mode(const uint16_t *numbers, uint32_t count)
 {
-    uint64_t counts = count_reaching(numbers, 0) | (uint64_t)count_reaching(numbers, 5) << 30;
+    uint64_t counts = count_reaching(numbers);
     uint32_t reaching[9];
     for (int power = 0; power < 9; power++)
         reaching[power] = counts >> 6 * power & 63;
@@ -42,6 +55,32 @@ KARST_INLINE uint32_t choose_mode(const uint16_t *numbers, uint32_t count)
     return reaching[8] == 0 && bits >= 8 * count ? GOLOMB_BYTES : order + 1;
 }
 
+KARST_INLINE void put_codes(karst_bit_writer *out, const uint16_t *numbers, int32_t count,
+                            int32_t order)
+{
+    uint32_t codes[KARST_GOLOMB_BLOCK], lengths[KARST_GOLOMB_BLOCK];
+    KARST_KEEP_LOOP
+    for (int32_t i = 0; i < KARST_GOLOMB_BLOCK; i++) {
+        int32_t raised = numbers[i] + (1 << order), width = exponent_of(raised);
+        uint32_t is_listed = (uint32_t)((i - count) >> 31);
+        codes[i] = (uint32_t)((raised ^ 1 << width) << 1 | 1) << (width - order) & is_listed;
+        lengths[i] = (uint32_t)(2 * width - order + 1) & is_listed;
+    }
+    /* Four codes nearly always fit one write. */
+    for (int32_t i = 0; i < count; i += 4) {
+        uint32_t first_two = lengths[i] + lengths[i + 1];
+        uint32_t all = first_two + lengths[i + 2] + lengths[i + 3];
+        if (all > 56) {
+            for (int32_t k = i; k < i + 4; k++)
+                karst_put_bits(out, codes[k], lengths[k]);
+            continue;
+        }
+        uint64_t last_two = codes[i + 2] | (uint64_t)codes[i + 3] << lengths[i + 2];
+        karst_put_bits(out, codes[i] | (uint64_t)codes[i + 1] << lengths[i] | last_two << first_two,
+                       all);
+    }
+}
+
 KARST_INLINE void put_block(karst_bit_writer *out, const uint16_t *numbers, int32_t count)
 {
     uint32_t mode = choose_mode(numbers, (uint32_t)count);
@@ -53,13 +92,7 @@ KARST_INLINE void put_block(karst_bit_writer *out, const uint16_t *numbers, int3
         for (int32_t i = 0; i < count; i += 4)
             karst_put_bits(out, karst_load_le32(bytes + i), 8 * (uint32_t)karst_min(count - i, 4));
     } else if (mode != GOLOMB_ZEROS) {
-        uint32_t order = mode - 1;
-        for (int32_t i = 0; i < count; i++) {
-            uint32_t raised = numbers[i] + (1U << order);
-            uint32_t width = (uint32_t)karst_highest_bit(raised), zeros = width - order;
-            karst_put_bits(out, (uint64_t)((raised ^ 1U << width) << 1 | 1) << zeros,
-                           zeros + 1 + width);
-        }
+        put_codes(out, numbers, count, (int32_t)mode - 1);
     }
 }
 

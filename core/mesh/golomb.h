@@ -29,7 +29,8 @@ KARST_INLINE void karst_put_bits(karst_bit_writer *out, uint64_t value, uint32_t
     out->count %= 8;
 }
 
-/* It sets the numbers after the last to 0, up to the end of their block. */
+/* The numbers must be under 65,504. It sets those after the last to 0, up to the end of their
+ * block. */
 void karst_put_numbers(karst_isa isa, karst_bit_writer *out, uint16_t *numbers, int32_t count);
 
 typedef struct karst_bit_reader {

@@ -94,8 +94,9 @@ KARST_VECTORIZED(number_changes,
         recent = after_run(recent, run);
     }
     /* A run of over twice the expected length stands for itself. */
-    for (int32_t i = 0; i < count; i++) {
-        uint16_t run = (uint16_t)(changes[i] - (i > 0 ? changes[i - 1] + 1 : 0));
+    numbers[0] = changes[0];
+    for (int32_t i = 1; i < count; i++) {
+        uint16_t run = (uint16_t)(changes[i] - changes[i - 1] - 1);
         numbers[i] = run > 2 * numbers[i] ? run : number_of_step(run - numbers[i]);
     }
 }

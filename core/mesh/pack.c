@@ -300,12 +300,15 @@ void karst_pack_lean(karst_scratch *scratch, const int16_t *brick, const karst_p
     karst_tile_border border = karst_find_border(scratch, &surface.edges);
     int32_t border_count = border.edges.first[3];
     uint8_t *spare = KARST_TAKE(scratch, uint8_t, border_count + KARST_LIST_SLACK);
+    /* The border's crossings are known already, so its materials take their place. */
     vertex_fields in_faces = measure_fields(scratch, brick, &border.edges, spare);
     for (int32_t i = 0; i < border_count; i++)
         spare[i] = materials[border.vertices[i]];
     uint8_t *bytes = scratch->packed;
     bytes[0] = KARST_LEAN_VERSION;
-    choose_caps(in_faces.faces, spare, border_count, bytes + KARST_PACKED_CAPS);
+    if (border_count > 0 &&
+        (spare[0] != painter->filler || memcmp(spare, spare + 1, (size_t)border_count - 1) != 0))
+        choose_caps(in_faces.faces, spare, border_count, bytes + KARST_PACKED_CAPS);
 
     karst_lean_content content = {.crossings = crossings,
                                   .materials = materials,

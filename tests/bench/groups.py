@@ -171,6 +171,7 @@ def cold_turns(server: Server, numbers: Iterator[int],
 
         def load_and_flush() -> Served:
             served = load(worlds)
+            time.sleep(0.25)  # The last batch waits 0.2 s, and asking costs the server time too.
             servers.wait_until(
                 lambda: server.metrics()["disk_cache_writes_total"] == before + served.tiles,
                 "every tile to be written to cache.db",
