@@ -398,7 +398,7 @@ uint32_t karst_plan_microseconds(const void *recipe, size_t recipe_size, const k
         PER_MEETING = 30
     };
     karst_asset named[KARST_ASSETS_MAX];
-    int32_t count = karst_recipe_assets(recipe, recipe_size, named);
+    int32_t count = asset_count > 0 ? karst_recipe_assets(recipe, recipe_size, named) : 0;
     if (count < 0 || !find_assets(named, count, assets, asset_count))
         return 0;
     karst_recipe_reader in;
@@ -406,7 +406,7 @@ uint32_t karst_plan_microseconds(const void *recipe, size_t recipe_size, const k
     int64_t sum = (int64_t)recipe_size * PER_BYTE;
     karst_recipe_open(&in, recipe, recipe_size);
     while (karst_recipe_next(&in, &line))
-        if (line.kind == KARST_LINE_STAMP)
+        if (line.kind == KARST_LINE_STAMP && count > 0)
             sum += (int64_t)karst_stamp_make(line.node.values, named).list.counts[0] * PER_COPY;
     sum += in.splines.cost * PER_GROUND_COST +
            (int64_t)in.splines.nodes * karst_min(in.splines.nodes, 1024) * PER_MEETING;
