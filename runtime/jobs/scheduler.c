@@ -164,6 +164,8 @@ karstd_job *karstd_scheduler_follow(karstd_scheduler *scheduler, karstd_job *job
 void karstd_scheduler_stop(karstd_scheduler *scheduler, karstd_job *job)
 {
     karstd_link_remove(&job->in_stack);
+    if (job->priority == KARSTD_URGENT && job->nanoseconds >= KARSTD_STREAK_NANOSECONDS)
+        scheduler->urgent_streak = KARSTD_URGENT_STREAK;
     scheduler->heavy_jobs -= job->priority == KARSTD_HEAVY;
     if (job->long_for)
         job->long_for->long_jobs--;

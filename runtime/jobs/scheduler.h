@@ -31,6 +31,7 @@ enum {
     /* Normal work gets a turn after this many urgent jobs, so that a client which calls
      * everything urgent cannot starve the others. */
     KARSTD_URGENT_STREAK = 7,
+    KARSTD_STREAK_NANOSECONDS = 14000000, /* One urgent job that takes this long is a streak. */
     /* A long job gets a slice after this many short ones, which take about as long as that. So all
      * long jobs together delay a tile by one slice, however many there are. */
     KARSTD_SHORT_STREAK = 15,
