@@ -231,7 +231,7 @@ static double find_unseen(const karstd_survey *survey, const ray *line, double f
 static bool note_tiles(karstd_survey *survey, const ray *line, double from, double to)
 {
     bool any = false;
-    karst_tile_key key;
+    karst_tile_key key = {1};
     while (from < to && (from = find_unseen(survey, line, from, to, &key)) < to)
         any |= note(survey, key);
     int32_t lod = 1;
