@@ -13,8 +13,25 @@ Results = Mapping[str, Any]
 HEADING = ["Measure", "Karst", "Peer", "Its figure", "Result", "Target", "Verdict"]
 FLATTERING = 4 / 3  # A yardstick this many times the run's best makes a result look too good.
 
-# The first row with each title is a headline.
+# A headline is the first row whose title and peer, joined by a space, start with one of these.
 HEADLINES = [
+    "Brick to positions, normals and indices VTK",
+    "`surface`: a tile at LOD 0",
+    "`underwater`: a tile at LOD 0",
+    "`mountains`: a tile at LOD 0",
+    "Server CPU for a cold tile, lean",
+    "Lean tile Draco with normals",
+    "Lean tile Draco without normals",
+    "Lean tile, decoded Draco without normals",
+    "Lean tile, decoded meshoptimizer",
+    "Tile simplified to 1/8 cell",
+    "Cached tiles over HTTP",
+    "Cold join to complete, the spawn point",
+    "Views in all eight strates, with occlusion and lean tiles",
+    "Bytes sent to a lone walker ",
+    "Server CPU for a radius 4 dig yardstick",
+    "Disk for a scattered dig",
+    "Forking a million digs at the head",
 ]
 
 
@@ -63,8 +80,11 @@ def render(results: Results) -> str:
 
 
 def render_headlines(results: Results) -> str:
-    first = {row["title"]: row for row in reversed(results["rows"])}
-    return rows_table(results, [first[title] for title in HEADLINES])
+    return rows_table(results, [
+        next(row for row in results["rows"]
+             if "{title} {peer_name}".format(**row).startswith(text))
+        for text in HEADLINES
+    ])
 
 
 def main() -> None:

@@ -74,8 +74,8 @@ def landings(bench: Bench) -> Iterator[Row]:
               sum(plain[strate] for strate in NARROW), target=("≤", 0.4))
     yield Row("Views in all eight strates, with occlusion", "MB", sum(occluded), "without it",
               sum(plain))
-    yield Row("The same with lean tiles too", "MB", sum(lean), "with neither", sum(plain),
-              target=("≤", 0.3))
+    yield Row("Views in all eight strates, with occlusion and lean tiles", "MB", sum(lean),
+              "with neither", sum(plain), target=("≤", 0.3))
 
 
 @group
