@@ -1,6 +1,6 @@
 /* libkarst-core: what can be done to a tile's mesh before it is drawn or saved. It can be
  * simplified, its materials blended, and its skirts hidden or closed. docs/meshes.md tells when to
- * use which. The result has the same bits everywhere, but a later release may improve it. */
+ * use which. It uses integers alone, but a later release may improve the result. */
 #ifndef KARST_FINISH_H
 #define KARST_FINISH_H
 

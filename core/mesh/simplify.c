@@ -14,7 +14,11 @@ enum {
     SWEEPS_MAX = 16,
     DIRECTION_BITS = 14,
     /* No merge hands on more removed vertices than this. */
-    POINTS_MAX = 2048
+    POINTS_MAX = 2048,
+    /* Once it has looked at this many vertices, the rest stay. That takes about 20 ms, and is five
+     * times what the busiest tile of a preset needs, so only noise near the size of a cell gets
+     * there. */
+    EFFORT_MAX = 1 << 20
 };
 
 /* ---- Vectors ----
@@ -122,7 +126,7 @@ typedef enum vertex_state {
 
 typedef struct simplifier {
     const karst_draft_vertex *vertices;
-    int32_t max_error;
+    int32_t max_error, effort;
     edge_table full, now;
     uint32_t *indices; /* A removed triangle starts with KARST_NO_INDEX. */
     /* Each triangle has a list of the removed vertices in its patch. */
@@ -250,6 +254,7 @@ static bool keeps_mix(const simplifier *work, const merge_fan *fan, int i, offse
  */
 static bool find_home(simplifier *work, const merge_fan *fan, uint32_t vertex)
 {
+    work->effort++;
     if (work->point_count == POINTS_MAX)
         return false;
     offset3 point = offset_between(&work->vertices[fan->vertices[0]], &work->vertices[vertex]);
@@ -365,6 +370,7 @@ static bool stays_manifold(const simplifier *work, const merge_fan *fan)
 
 static bool may_merge(simplifier *work, merge_fan *fan)
 {
+    work->effort += 2 * fan->count;
     if (!lay_triangles(work, fan) || !find_homes(work, fan))
         return false;
     for (int spoke = 2; spoke < fan->count - 1; spoke++) {
@@ -468,7 +474,7 @@ static void try_to_remove(simplifier *work, uint32_t vertex)
  * needed. */
 static bool sweep_vertices(simplifier *work, uint32_t vertex_count)
 {
-    for (uint32_t v = 0; v < vertex_count; v++) {
+    for (uint32_t v = 0; v < vertex_count && work->effort < EFFORT_MAX; v++) {
         if (work->states[v] != VERTEX_DUE)
             continue;
         work->states[v] = VERTEX_DONE;
@@ -513,6 +519,7 @@ void karst_simplify_draft(karst_mesh_draft *draft, uint32_t max_error)
     simplifier *work = KARST_TAKE(arena, simplifier, 1);
     work->vertices = draft->vertices;
     work->max_error = (int32_t)max_error;
+    work->effort = 0;
     work->now.starts = work->indices = draft->indices;
     work->now.twins = KARST_TAKE(arena, uint32_t, edges);
     work->now.edge_from = KARST_TAKE(arena, uint32_t, vertices);

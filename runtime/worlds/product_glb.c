@@ -47,6 +47,8 @@ static karst_status make(karst_codec *codec, const karst_product_request *reques
         status = karst_glb_of_tile(request->plan, request->key, &ground, &water.mesh, glb,
                                    &(karst_problem){0});
     karst_buffer_free(&room);
+    if (status == KARST_OK && glb->size > KARST_PRODUCT_MAX)
+        return KARST_ERR_TOO_LARGE;
     plain->state = water_size > 0 ? KARST_TILE_SURFACE : packed.state;
     plain->content = (karst_bytes){glb->size ? glb->bytes : (const uint8_t *)"", glb->size};
     return status;

@@ -396,7 +396,9 @@ karst_status karstd_explain_missing_tile(const karstd_world *world, karst_status
         return karst_fail(problem, status,
                           "the edits of this tile cannot be read from the database");
     if (status == KARST_ERR_TOO_LARGE)
-        return karst_fail(problem, status, "the tile has over %d props", KARST_LOOKUP_PROPS_MAX);
+        return karst_fail(problem, status,
+                          "the tile has over %d props, or takes over %d MiB as a .glb",
+                          KARST_LOOKUP_PROPS_MAX, KARST_PRODUCT_MAX >> 20);
     return karst_fail(problem, status, "%s", karst_status_text(status));
 }
 

@@ -121,6 +121,19 @@ def test_a_served_tile_is_finished_as_asked(server, tmp_path):
     assert (corners == corners[:, :1]).all()
 
 
+def test_the_route_refuses_a_finished_tile_that_is_too_large(server):
+    materials = "slate snow coal sand iron gold copper moss basalt limestone clay gravel".split()
+    paints = ", ".join(
+        f"{{modifier: paint, material: {name}, mask: 'noise3({2 + i / 5}) > 0.2'}}"
+        for i, name in enumerate(materials))
+    layout = f"strates: [{{archetype: custom, density: 8 * noise3(2), modifiers: [{paints}]}}]"
+    server.link().create("grit", layout=layout.encode())
+    path = "/v1/worlds/grit/tiles/0/0/0/0.glb?skirts=all"
+    assert server.http("GET", f"{path}&simplify=1").status == 200
+    response = server.http("GET", f"{path}&finish=blend")
+    assert response.status == 413 and b"6 MiB" in response.body
+
+
 @pytest.mark.parametrize("query, cause", [
     (".glb?simplify=1.01", "from 0 to 1 cell"),
     (".glb?simplify=-0.1", "from 0 to 1 cell"),
