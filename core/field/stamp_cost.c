@@ -9,7 +9,7 @@
 
 enum {
     TILE_ROWS_MAX = 1 << 21,
-    MESH_ROWS = 6,    /* A mesh's row costs as much as this many of a plain shape. */
+    COPY_ROWS = 128,  /* Placing and bounding a copy costs as much as this many. */
     MARGIN_CELLS = 6, /* A shape is drawn this far around itself. */
     CUBE_SIZES = 17,  /* A cube is 2^n voxels wide, for an n under this. */
     CUBE_PARTS = 4    /* Along each axis, these are its halves and one more on each side. */
@@ -47,6 +47,14 @@ static int32_t rows_along(int64_t length, int32_t lod)
     return karst_narrow((length >> 8 >> lod) + MARGIN_CELLS + MARGIN_CELLS, KARST_BRICK_SIDE);
 }
 
+/* A mesh's samples cost far more than a plain shape's, but only those near it do. */
+static int32_t rows_of_copy(const karst_stamp *stamp, karst_stamp_extent extent, int32_t lod)
+{
+    int32_t across = rows_along(extent.width, lod);
+    int32_t rows = across * rows_along(extent.top - extent.bottom, lod);
+    return COPY_ROWS + (stamp->mesh.body ? rows * (across * across / 40 + 1) : rows);
+}
+
 /* A copy counts in cubes that are as wide as itself and a tile together. */
 static int64_t rows_at_lod(const karst_stamp *stamp, int32_t lod)
 {
@@ -58,10 +66,10 @@ static int64_t rows_at_lod(const karst_stamp *stamp, int32_t lod)
         int32_t width = (int32_t)(extent.width >> 8), size = lod + 6;
         while (size < CUBE_SIZES - 1 && 1 << size < width + (KARST_TILE_CELLS << lod))
             size++;
-        if (width >> lod)
+        /* Past the limit it stops counting, so that the sums fit. */
+        if (width >> lod && cubes[size].most <= TILE_ROWS_MAX)
             count_in_cube(&cubes[size], size, &copy, width / 2 + (MARGIN_CELLS << lod),
-                          rows_along(extent.width, lod) *
-                              rows_along(extent.top - extent.bottom, lod));
+                          rows_of_copy(stamp, extent, lod));
     }
     /* On the ground, copies of any z may end up side by side. */
     karst_copy_group all = karst_copy_group_at(list, list->top, 0);
@@ -69,7 +77,7 @@ static int64_t rows_at_lod(const karst_stamp *stamp, int32_t lod)
     int64_t rows = 0;
     for (int32_t size = 0; size < CUBE_SIZES; size++)
         rows += (int64_t)cubes[size].most * (1 + (spread >> size));
-    return stamp->mesh.body ? rows * MESH_ROWS : rows;
+    return rows;
 }
 
 bool karst_stamp_add_cost(const karst_stamp *stamp, int64_t rows[KARST_LOD_MAX + 1])

@@ -59,6 +59,11 @@ karst_status karstd_calls_open_view(karstd_calls *calls, uint64_t id,
                              batches->quota,        calls->protocol,    refuse_report,
                              runtime->workers.pool, &runtime->occupancy};
     karstd_view *view = call->view = karstd_view_new(&host, world);
+    if (!view) {
+        karstd_no_memory("the view", problem);
+        karstd_call_end(call, problem);
+        return KARST_OK;
+    }
     view->window = request->window_bytes ? request->window_bytes : WINDOW_DEFAULT;
     view->event_radius = request->event_radius;
     view->prop_lods = (int32_t)request->prop_lods;

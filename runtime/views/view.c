@@ -11,7 +11,9 @@ enum {
 
 karstd_view *karstd_view_new(const karstd_view_host *host, karstd_world *world)
 {
-    karstd_view *view = karstd_alloc(sizeof *view);
+    karstd_view *view = calloc(1, sizeof *view);
+    if (!view)
+        return NULL;
     view->host = *host;
     view->world = world;
 

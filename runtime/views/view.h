@@ -152,7 +152,8 @@ typedef struct karstd_view {
 
 /* ---- view.c ---- */
 
-/* The caller then gives it a camera or anchors, with karstd_view_move. */
+/* The caller then gives it a camera or anchors, with karstd_view_move. It returns NULL if there is
+ * no memory. */
 karstd_view *karstd_view_new(const karstd_view_host *host, karstd_world *world);
 void karstd_view_free(karstd_view *view);
 
