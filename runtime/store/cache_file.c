@@ -71,17 +71,35 @@ struct karstd_cache_file {
     karstd_cache_index index;
 };
 
-static int64_t checksum_of(const void *bytes, size_t size)
+static uint64_t sip_of(const void *bytes, size_t size)
 {
     static const uint8_t key[crypto_shorthash_KEYBYTES] = {0};
     uint8_t hash[crypto_shorthash_BYTES];
     crypto_shorthash(hash, bytes, size, key);
-    return (int64_t)(karst_load64(hash) >> 1);
+    return karst_load64(hash);
+}
+
+/* It finds damage, not forgery. So four quick sums, each of which changes if any one of its words
+ * does, stand in for most of the bytes before the slower hash. */
+static int64_t checksum_of(const uint8_t *bytes, size_t size)
+{
+    struct {
+        uint64_t sums[4];
+        uint8_t rest[32];
+    } short_form = {{size}};
+    for (; size >= sizeof short_form.sums; size -= sizeof short_form.sums) {
+        for (int i = 0; i < 4; i++, bytes += 8) {
+            uint64_t mixed = (short_form.sums[i] ^ karst_load64(bytes)) * 0x9e3779b97f4a7c15U;
+            short_form.sums[i] = mixed ^ mixed >> 29;
+        }
+    }
+    memcpy(short_form.rest, bytes, size);
+    return (int64_t)(sip_of(&short_form, sizeof short_form) >> 1);
 }
 
 static uint32_t tag_of(const karstd_tile_id *id)
 {
-    uint32_t tag = (uint32_t)checksum_of(id, sizeof *id);
+    uint32_t tag = (uint32_t)sip_of(id, sizeof *id);
     return tag ? tag : 1;
 }
 
