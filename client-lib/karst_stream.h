@@ -32,7 +32,8 @@ KARST_API void karst_stream_free(karst_stream *stream);
  * resumes. */
 KARST_API karst_status karst_stream_set_token(karst_stream *stream, const char *token);
 
-/* Camera in karst.proto explains the fields. */
+/* Lengths are in voxels, and `fov` is in degrees. A 0 stands for the default, but in `forward`.
+ * docs/clients.md lists the ranges. */
 typedef struct karst_camera {
     uint32_t size;
     uint32_t look_ahead;

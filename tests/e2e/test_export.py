@@ -114,6 +114,9 @@ def test_a_served_tile_is_finished_as_asked(server, tmp_path):
     karst_json("tile", "demo", 3, 0, 0, 0, "--server", server.address, "--skirts", "all",
                "--seamless", "--blend", "--simplify", 0.125, "-o", tile)
     assert tile.read_bytes() == bodies[-1] and validated_triangles(tile) > 0
+    karst_json("tile", "demo", 3, 0, 0, 0, "--server", server.address, "--skirts", "all",
+               "--closed", "-o", tmp_path / "closed.glb")
+    assert (tmp_path / "closed.glb").read_bytes() == bodies[1]
     (_, arrays), = glb_meshes(tile)
     ids, weights = arrays["_MATERIAL_IDS"], arrays["_MATERIAL_WEIGHTS"]
     assert (weights.sum(1) == 255).all() and (weights.max(1) < 255).any() and ids[weights > 0].all()

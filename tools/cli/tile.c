@@ -8,6 +8,8 @@
 
 static const cli_flag output_flag = {"--output", "-o", "FILE", "save it as one of .obj",
                                      karst_product_extension};
+static const cli_flag closed_flag = {"--closed", NULL, NULL,
+                                     "make skirts meet vertex to vertex, as an export's do"};
 static const cli_flag skirts_flag = {"--skirts", NULL, "FACES",
                                      "cap these faces: all, or a list such as x-low,z-high"};
 
@@ -70,6 +72,8 @@ static karst_status read_job(cli_call *call, job *work)
     work->model = cli_has_extension(work->path, ".glb") || cli_has_extension(work->path, ".obj");
     if (!work->model && find_product(call, work) != KARST_OK)
         return call->problem.status;
+    work->finish.options |=
+        work->skirt_mask && cli_value(call, &closed_flag) ? KARST_FINISH_CLOSED : 0;
     if ((work->skirt_mask || work->finish.options || work->finish.max_error) && !work->model)
         return karst_fail(&call->problem, KARST_ERR_BAD_REQUEST,
                           "%s is for .glb and .obj; the other forms hold no triangles",
@@ -174,6 +178,6 @@ const cli_command cli_tile = {
                "  karst tile demo 0 0 0 -1\n"
                "  karst tile 2 0 0 -1 --seed 7 --preset noise -o tile.glb\n",
     .flags = {&output_flag, &skirts_flag, &cli_lean_flag, &cli_simplify_flag, &cli_blend_flag,
-              &cli_seamless_flag, CLI_SOURCE_FLAGS},
+              &cli_seamless_flag, &closed_flag, CLI_SOURCE_FLAGS},
     .run = run,
 };
