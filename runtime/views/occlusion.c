@@ -33,7 +33,10 @@ typedef struct karstd_occlusion {
     bool has_news;          /* A survey has found something since the last selection began. */
     karstd_survey_def last; /* The last survey in all directions was of this. */
     karstd_survey_def next; /* This gathers the targets of the next survey. */
-    double eye[3];          /* The eye was here at the last move. */
+    /* Surveys that ended early have left the sectors from this one on, at this many rays for all
+     * sectors. They have left none if that is 0. */
+    uint32_t owed_sector, owed_rays;
+    double eye[3]; /* The eye was here at the last move. */
     size_t charged;
     karst_seen seen;
 } karstd_occlusion;
@@ -50,11 +53,12 @@ static void run(karstd_job *base, void *context)
     karstd_revision revision;
     karstd_reader_start(&job->world->versions, &version);
     karstd_revision_open(&revision, worker, base, job->world, &version);
-    karstd_occupancy_reader reader = {job->cache, &revision};
+    karstd_occupancy_reader reader = {job->cache, &revision, base};
     for (uint32_t steps = 1; reader.status == KARST_OK && !job->is_complete; steps++) {
         uint32_t made = reader.made;
         job->is_complete = !karstd_survey_step(&job->survey, &reader);
-        if ((reader.made != made || steps % UNTIMED_STEPS == 0) && karstd_job_should_pause(base))
+        if (reader.has_refused ||
+            ((reader.made != made || steps % UNTIMED_STEPS == 0) && karstd_job_should_pause(base)))
             break;
     }
     karstd_occupancy_reader_close(&reader);
@@ -71,6 +75,54 @@ static void free_job(karstd_job *base)
     survey_job *job = KARSTD_OWNER(base, survey_job, job);
     karstd_world_release(job->world);
     free(job);
+}
+
+static karst_bounds box_around(karst_bounds box, const karst_bounds *other)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        box.low[axis] = other->low[axis] < box.low[axis] ? other->low[axis] : box.low[axis];
+        box.high[axis] = other->high[axis] > box.high[axis] ? other->high[axis] : box.high[axis];
+    }
+    return box;
+}
+
+static void add_target(karstd_occlusion *occlusion, const karst_bounds *box)
+{
+    karstd_survey_def *next = &occlusion->next;
+    if (next->target_count < KARSTD_SURVEY_TARGETS) {
+        next->targets[next->target_count++] = *box;
+        return;
+    }
+    /* With so many changes, a box joins the one with which it makes the smallest. Rays at that lie
+     * further apart, so the next survey also looks everywhere. */
+    karst_bounds *best = next->targets;
+    double least = INFINITY;
+    for (uint32_t i = 0; i < KARSTD_SURVEY_TARGETS; i++) {
+        karst_bounds both = box_around(next->targets[i], box);
+        double size = 0;
+        for (int axis = 0; axis < 3; axis++)
+            size += both.high[axis] - both.low[axis];
+        if (size < least) {
+            least = size;
+            best = &next->targets[i];
+        }
+    }
+    *best = box_around(*best, box);
+    occlusion->last.spread_rays = 0;
+}
+
+/* Keeps for later surveys what this one has not come to. */
+static void keep_rest(karstd_occlusion *occlusion, const karstd_survey *survey)
+{
+    for (uint32_t i = karstd_survey_next_target(survey); i < survey->def.target_count; i++)
+        add_target(occlusion, &survey->def.targets[i]);
+    uint32_t sector = karstd_survey_next_sector(survey);
+    if (sector == KARSTD_SURVEY_SECTORS)
+        return;
+    if (occlusion->owed_rays == 0 || sector < occlusion->owed_sector)
+        occlusion->owed_sector = sector;
+    if (survey->def.spread_rays > occlusion->owed_rays)
+        occlusion->owed_rays = survey->def.spread_rays;
 }
 
 static void finish(karstd_job *base)
@@ -94,6 +146,8 @@ static void finish(karstd_job *base)
     karstd_view *view = occlusion->view;
     if (job->problem.status != KARST_OK)
         karstd_explain_missing_tile(view->world, job->problem.status, &view->failure);
+    else
+        keep_rest(occlusion, &job->survey);
     /* The set changes under a selection or a report that is under way, but only grows. */
     occlusion->seen = job->survey.seen;
     occlusion->has_news |= job->survey.has_found || occlusion->is_lost;
@@ -123,7 +177,7 @@ static uint32_t rays_due(const karstd_occlusion *occlusion)
 bool karstd_occlusion_is_busy(const karstd_view *view)
 {
     const karstd_occlusion *occlusion = view->occlusion;
-    return occlusion && (occlusion->want.job || occlusion->has_news ||
+    return occlusion && (occlusion->want.job || occlusion->has_news || occlusion->owed_rays > 0 ||
                          occlusion->next.target_count > 0 || rays_due(occlusion) > 0);
 }
 
@@ -136,7 +190,7 @@ void karstd_occlusion_start(karstd_view *view)
     const karst_lod_rules *rules = &view->rules;
     karstd_survey_def *def = &occlusion->next;
     def->spread_rays = rays_due(occlusion);
-    if (def->spread_rays == 0 && def->target_count == 0)
+    if (def->spread_rays == 0 && def->target_count == 0 && occlusion->owed_rays == 0)
         return;
     survey_job *job = calloc(1, sizeof *job);
     if (!job) {
@@ -148,14 +202,23 @@ void karstd_occlusion_start(karstd_view *view)
     def->reach = rules->reach;
     def->distance = rules->camera.distance;
     def->seed = karst_scramble(def->seed + 1);
+    def->first_sector = 0;
+    if (def->spread_rays > 0) {
+        occlusion->last = *def;
+    } else {
+        def->first_sector = occlusion->owed_sector;
+        def->spread_rays = occlusion->owed_rays;
+        occlusion->owed_rays = 0;
+    }
+    karstd_client *client = view->host.client;
     job->job.kind = &kind;
+    /* The job retains the account, so only an account's client is sure to outlast it. */
+    job->job.long_for = client->account ? client : NULL;
     job->cache = view->host.occupancy;
     job->world = karstd_world_retain(view->world);
     job->survey.def = *def;
     job->survey.seen = occlusion->seen;
-    occlusion->want = (karstd_want){view->host.client, KARSTD_NORMAL};
-    if (def->spread_rays > 0)
-        occlusion->last = *def;
+    occlusion->want = (karstd_want){client, KARSTD_NORMAL};
     def->target_count = 0;
     karstd_pool_submit(view->host.pool, &job->job, &occlusion->want);
 }
@@ -215,11 +278,7 @@ void karstd_occlusion_note_change(karstd_view *view, const karst_region *region)
     if (!occlusion)
         return;
     karst_bounds box = karst_bounds_of_region(region);
-    if (!occlusion->want.job && !karst_lod_rules_may_see(&view->rules, &box))
-        return;
-    karstd_survey_def *next = &occlusion->next;
-    if (next->target_count < KARSTD_SURVEY_TARGETS)
-        next->targets[next->target_count++] = box;
-    else /* With so many changes, the next survey looks everywhere. */
-        occlusion->last.spread_rays = 0;
+    /* A survey that is under way may yet bring the change into sight. */
+    if (occlusion->want.job || karst_lod_rules_may_see(&view->rules, &box))
+        add_target(occlusion, &box);
 }

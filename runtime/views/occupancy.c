@@ -8,13 +8,15 @@
 enum {
     ROWS = KARST_TILE_CELLS * KARST_TILE_CELLS,
     CACHE_SHARE = 8, /* The cache is the size of that of tiles, divided by this. */
-    CACHE_BYTES_LEAST = 4 << 20
+    CACHE_BYTES_LEAST = 4 << 20,
+    SURVEY_TILES = 4096
 };
 
 void karstd_occupancy_cache_init(karstd_occupancy_cache *cache, const karstd_settings *settings)
 {
     size_t capacity = ((size_t)settings->memory_cache_mb << 20) / CACHE_SHARE;
     karstd_must_succeed(uv_mutex_init(&cache->lock));
+    cache->survey_tiles = SURVEY_TILES;
     memset(cache->all_rock, 0xff, sizeof cache->all_rock);
     karstd_memory_cache_init(&cache->memory,
                              capacity > CACHE_BYTES_LEAST ? capacity : CACHE_BYTES_LEAST, NULL);
@@ -71,7 +73,7 @@ static karst_status make(const karstd_revision *revision, const karstd_tile_id *
     return *tile ? KARST_OK : KARST_ERR_NO_MEMORY;
 }
 
-/* Returns a new reference, or NULL on failure. */
+/* Returns a new reference, or NULL after a failure or a refusal. */
 static karstd_tile *fetch(karstd_occupancy_reader *reader, karst_tile_key key)
 {
     karstd_occupancy_cache *cache = reader->cache;
@@ -83,8 +85,14 @@ static karstd_tile *fetch(karstd_occupancy_reader *reader, karst_tile_key key)
     if (tile)
         karstd_tile_retain(tile);
     uv_mutex_unlock(&cache->lock);
-    if (tile || (reader->status = make(reader->revision, &id, &tile)) != KARST_OK)
+    if (tile)
         return tile;
+    if (reader->allowance > 0)
+        reader->allowance--;
+    else
+        reader->has_refused = karstd_job_should_pause(reader->job);
+    if (reader->has_refused || (reader->status = make(reader->revision, &id, &tile)) != KARST_OK)
+        return NULL;
     reader->made++;
     uv_mutex_lock(&cache->lock);
     if (!karstd_memory_cache_find(&cache->memory, &id))
@@ -98,8 +106,9 @@ const uint32_t *karstd_occupancy_read(karstd_occupancy_reader *reader, karst_til
     uint32_t hash =
         (uint32_t)key.x + 7 * (uint32_t)key.y + 49 * (uint32_t)key.z + 197 * (uint32_t)key.lod;
     karstd_tile **slot = &reader->slots[hash % KARSTD_OCCUPANCY_SLOTS];
+    reader->reads += !reader->has_refused;
     if (!*slot || memcmp(&(*slot)->head.id.key, &key, sizeof key) != 0) {
-        if (reader->status != KARST_OK || karst_tile_check(key) != KARST_OK)
+        if (reader->status != KARST_OK || reader->has_refused || karst_tile_check(key) != KARST_OK)
             return NULL;
         karstd_tile_release(*slot);
         *slot = fetch(reader, key);

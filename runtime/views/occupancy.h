@@ -11,6 +11,7 @@
 typedef struct karstd_occupancy_cache {
     uv_mutex_t lock;
     karstd_memory_cache memory;
+    uint32_t survey_tiles; /* A survey ends early once it has added more tiles than this. */
     uint32_t all_rock[KARST_TILE_CELLS * KARST_TILE_CELLS]; /* Solid tiles share these words. */
 } karstd_occupancy_cache;
 
@@ -22,11 +23,15 @@ enum {
 };
 
 /* A reader keeps the tiles that one slice of a job has looked at, so that it seldom takes the lock.
- * Its owner sets the first two fields, and zeroes the rest. */
+ * Its owner sets the first three fields, and zeroes the rest. */
 typedef struct karstd_occupancy_reader {
     karstd_occupancy_cache *cache;
     karstd_revision *revision;
-    karst_status status; /* After a failure every new tile seems to be air. */
+    karstd_job *job;    /* Once this should pause, the reader refuses to make more tiles. */
+    uint32_t allowance; /* It makes this many all the same. */
+    bool has_refused;
+    karst_status status; /* After a failure or a refusal, every new tile seems to be air. */
+    uint32_t reads;      /* This many came before any refusal. */
     uint32_t made;       /* This many tiles were not in the cache. */
     karstd_tile *slots[KARSTD_OCCUPANCY_SLOTS];
 } karstd_occupancy_reader;

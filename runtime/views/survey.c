@@ -15,6 +15,9 @@
 /* Passages and far ground lie near the horizon, so rays are this many times closer together there
  * than if they were spread evenly. */
 #define HORIZON_DENSITY 3.0
+#define DEEPER                                                                                   \
+    1.05            /* An aimed ray is followed if it gets this many times as far as any before. \
+                     */
 #define NEAREST 0.5 /* A shift by this many cells picks the nearest lattice point. */
 
 enum {
@@ -24,16 +27,14 @@ enum {
     /* A ray goes through each LOD until it is this many of that LOD's cells from its start. */
     LOD_CELLS = 48,
     LOD_CELLS_LEAST = 16,
-    LINGERING_CELLS = 16, /* A ray that has kept its LOD tries the next after this many cells. */
-    TILE_DIAGONAL = 56,   /* This is in cells. */
-    NOTING_CELLS = 8,     /* A ray's tile is noted each time that it has gone this many cells. */
-    AIR_TRIES = 64,       /* This many places are tried before an eye counts as buried. */
-    SECTORS = 16,
-    TARGET_RAYS = 64,      /* Each target gets this many. */
+    LINGERING_CELLS = 16,  /* A ray that has kept its LOD tries the next after this many cells. */
+    TILE_DIAGONAL = 56,    /* This is in cells. */
+    NOTING_CELLS = 8,      /* A ray's tile is noted each time that it has gone this many cells. */
+    AIR_TRIES = 64,        /* This many places are tried before an eye counts as buried. */
+    TARGET_RAYS = 128,     /* Each target gets this many. */
     FOLLOWERS = 6,         /* Each lead gets this many. */
-    FOLLOWERS_MAX = 16384, /* With the next, this bounds a survey's work in any world. */
-    TILES_MADE_MAX = 4096,
-    FRACTION_BITS = 16, /* Rays are walked in fixed point, in cells. */
+    FOLLOWERS_MAX = 16384, /* With `survey_tiles`, this bounds a survey's work in any world. */
+    FRACTION_BITS = 16,    /* Rays are walked in fixed point, in cells. */
     TILE_BITS = FRACTION_BITS + 5
 };
 
@@ -240,19 +241,33 @@ static bool note_tiles(karstd_survey *survey, const ray *line, double from, doub
     return note_end(survey, line, lod, to) || any;
 }
 
+static uint32_t aimed_rays(const karstd_survey *survey)
+{
+    return survey->def.target_count * TARGET_RAYS;
+}
+
 /* Renderers leave out back faces, so from inside rock one sees the first hollow on each ray. */
 static void cast(karstd_survey *survey, karstd_occupancy_reader *reader, ray line)
 {
     struct karstd_survey_progress *progress = &survey->progress;
     double limit = survey->def.distance;
     double from = progress->is_buried ? trace(survey, reader, &line, 0, limit, true) : 0;
+    /* Leads are followed before the next ray is counted, so this holds for followers too. */
+    bool is_aimed = progress->rays <= aimed_rays(survey);
     /* Most rays into the sky meet only tiles that were seen, and then need no occupancy. */
     double unseen = find_unseen(survey, &line, from, limit, &(karst_tile_key){0});
-    if (unseen >= limit)
+    if (unseen >= limit && !is_aimed)
         return;
     double to = trace(survey, reader, &line, from, limit, false);
-    if (!note_tiles(survey, &line, unseen, to) || to >= limit ||
-        progress->lead_count == KARSTD_SURVEY_LEADS)
+    if (reader->has_refused)
+        return;
+    bool is_lead = note_tiles(survey, &line, unseen, to);
+    /* A passage that a dig has opened may run through seen tiles for a long way. */
+    if (is_aimed && to > progress->deepest * DEEPER) {
+        progress->deepest = to;
+        is_lead = true;
+    }
+    if (!is_lead || to >= limit || progress->lead_count == KARSTD_SURVEY_LEADS)
         return;
     for (int axis = 0; axis < 3; axis++)
         survey->leads[progress->lead_count][axis] =
@@ -320,12 +335,13 @@ static const float *any_origin(karstd_survey *survey)
 static ray spread_ray(karstd_survey *survey, uint32_t index)
 {
     const float *origin = any_origin(survey);
-    double place = (index + (draw(survey) + 1) / 2) * SECTORS / survey->def.spread_rays;
+    double place =
+        (index + (draw(survey) + 1) / 2) * KARSTD_SURVEY_SECTORS / survey->def.spread_rays;
     double sector = (int)place, even = 1 - 2 * (place - sector);
     double z = even * (1 + (HORIZON_DENSITY - 1) * even * even) / HORIZON_DENSITY;
     double level = sqrt(1 - z * z);
     double across = (double)(index + survey->def.seed % 1024) * GOLDEN_SHARE;
-    float angle = (float)((sector + across - (int)across) * TURN / SECTORS);
+    float angle = (float)((sector + across - (int)across) * TURN / KARSTD_SURVEY_SECTORS);
     return ray_between(survey, origin,
                        (double[3]){origin[0] + level * cosf(angle), origin[1] + level * sinf(angle),
                                    origin[2] + z});
@@ -340,43 +356,94 @@ static ray aimed_ray(karstd_survey *survey, const karst_bounds *target)
     return ray_between(survey, any_origin(survey), goal);
 }
 
-static void follow_lead(karstd_survey *survey, karstd_occupancy_reader *reader)
+static ray following_ray(karstd_survey *survey)
 {
-    const float *lead = survey->leads[--survey->progress.lead_count];
-    const double end[3] = {lead[0], lead[1], lead[2]};
-    double scatter = length_of(end) * SCATTER;
-    for (int i = 0; i < FOLLOWERS; i++) {
-        double goal[3];
-        for (int axis = 0; axis < 3; axis++)
-            goal[axis] = end[axis] + draw(survey) * scatter;
-        cast(survey, reader, ray_between(survey, any_origin(survey), goal));
+    struct karstd_survey_progress *progress = &survey->progress;
+    uint32_t index = progress->followers++ % FOLLOWERS;
+    if (index == 0)
+        memcpy(progress->lead, survey->leads[--progress->lead_count], sizeof progress->lead);
+    double goal[3] = {progress->lead[0], progress->lead[1], progress->lead[2]};
+    double scatter = length_of(goal) * SCATTER;
+    while (index-- > 0)
         scatter *= NARROWING;
-    }
-    survey->progress.followers += FOLLOWERS;
+    for (int axis = 0; axis < 3; axis++)
+        goal[axis] += draw(survey) * scatter;
+    return ray_between(survey, any_origin(survey), goal);
 }
 
-bool karstd_survey_step(karstd_survey *survey, karstd_occupancy_reader *reader)
+/* Returns the index of the next spread ray, once the aimed ones are cast. */
+static uint32_t spread_index(const karstd_survey *survey)
+{
+    return survey->def.spread_rays * survey->def.first_sector / KARSTD_SURVEY_SECTORS +
+           survey->progress.rays - aimed_rays(survey);
+}
+
+static bool try_step(karstd_survey *survey, karstd_occupancy_reader *reader)
 {
     struct karstd_survey_progress *progress = &survey->progress;
     const karstd_survey_def *def = &survey->def;
-    uint32_t made = reader->made, aimed_rays = def->target_count * TARGET_RAYS;
-    if (progress->tiles_made > TILES_MADE_MAX)
-        return false;
     if (progress->origin_count == 0) {
         karst_seen_center(&survey->seen, def->eye);
         place_first_origin(survey, reader);
         progress->origin_count++;
     } else if (progress->origin_count < KARSTD_SURVEY_ORIGINS) {
         place_origin(survey, reader, progress->origin_count++);
-    } else if (progress->lead_count > 0 && progress->followers < FOLLOWERS_MAX) {
-        follow_lead(survey, reader);
-    } else if (progress->rays < aimed_rays) {
+    } else if (progress->followers % FOLLOWERS > 0 ||
+               (progress->lead_count > 0 && progress->followers < FOLLOWERS_MAX)) {
+        cast(survey, reader, following_ray(survey));
+    } else if (progress->rays < aimed_rays(survey)) {
+        if (progress->rays % TARGET_RAYS == 0)
+            progress->deepest = 0;
         cast(survey, reader, aimed_ray(survey, &def->targets[progress->rays++ / TARGET_RAYS]));
-    } else if (progress->rays < aimed_rays + def->spread_rays) {
-        cast(survey, reader, spread_ray(survey, progress->rays++ - aimed_rays));
+    } else if (spread_index(survey) < def->spread_rays) {
+        ray line = spread_ray(survey, spread_index(survey));
+        progress->rays++;
+        cast(survey, reader, line);
     } else {
         return false;
     }
+    return true;
+}
+
+bool karstd_survey_step(karstd_survey *survey, karstd_occupancy_reader *reader)
+{
+    struct karstd_survey_progress *progress = &survey->progress, before = *progress;
+    uint32_t made = reader->made;
+    if (progress->tiles_made > reader->cache->survey_tiles)
+        return false;
+    reader->reads = 0;
+    reader->allowance = progress->allowance;
+    if (!try_step(survey, reader))
+        return false;
+    if (reader->has_refused) {
+        *progress = before;
+        /* A step gets no further than last time if the cache has dropped the tiles that it made.
+         * It then has to make more of them in one go. */
+        if (reader->reads > progress->reads)
+            progress->reads = reader->reads;
+        else
+            progress->allowance *= 2;
+        progress->allowance += progress->allowance == 0;
+    } else {
+        progress->reads = progress->allowance = 0;
+    }
     progress->tiles_made += reader->made - made;
     return true;
+}
+
+uint32_t karstd_survey_next_target(const karstd_survey *survey)
+{
+    return (uint32_t)karst_lesser(karst_greater(survey->progress.rays / TARGET_RAYS, 1),
+                                  survey->def.target_count);
+}
+
+uint32_t karstd_survey_next_sector(const karstd_survey *survey)
+{
+    const karstd_survey_def *def = &survey->def;
+    if (def->spread_rays == 0)
+        return KARSTD_SURVEY_SECTORS;
+    if (survey->progress.rays < aimed_rays(survey))
+        return def->first_sector;
+    return (uint32_t)karst_greater(spread_index(survey) * KARSTD_SURVEY_SECTORS / def->spread_rays,
+                                   def->first_sector + 1);
 }

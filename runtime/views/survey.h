@@ -9,7 +9,8 @@
 #include "runtime/views/occupancy.h"
 
 enum {
-    KARSTD_SURVEY_TARGETS = 8,
+    KARSTD_SURVEY_TARGETS = 128,
+    KARSTD_SURVEY_SECTORS = 16,
     KARSTD_SURVEY_ORIGINS = 32,
     KARSTD_SURVEY_LEADS = 256
 };
@@ -17,7 +18,8 @@ enum {
 typedef struct karstd_survey_def {
     double eye[3], ahead[3], reach, distance; /* These are as in karst_lod_rules. */
     uint64_t seed;
-    uint32_t spread_rays; /* This many go in all directions. */
+    uint32_t spread_rays;  /* This many go in all directions. */
+    uint32_t first_sector; /* Those in the sectors before this one are left out. */
     /* More rays are aimed at each of these boxes, in which the ground has changed. */
     karst_bounds targets[KARSTD_SURVEY_TARGETS];
     uint32_t target_count;
@@ -31,15 +33,25 @@ typedef struct karstd_survey {
 
     struct karstd_survey_progress {
         uint32_t origin_count, rays, followers, lead_count, draws, tiles_made;
-        bool is_buried;                      /* There is no air near the eye. */
+        bool is_buried; /* There is no air near the eye. */
+        float lead[3];  /* This one is being followed. */
+        double deepest; /* No ray at the present target has gone further. */
+        /* The next step was put off after this many reads, and may now make this many tiles. */
+        uint32_t reads, allowance;
     } progress;                              /* Zeroing this starts the survey again. */
     float origins[KARSTD_SURVEY_ORIGINS][3]; /* These and the leads are relative to the eye. */
     /* The rays that are yet to be followed ended at these places. */
     float leads[KARSTD_SURVEY_LEADS][3];
 } karstd_survey;
 
-/* Goes on for a few microseconds, and for as long as it takes to make the occupancy that one ray
- * needs. Returns false if the survey is complete. */
+/* Casts one ray at most. If the reader refuses a tile, the next call does the step again, and needs
+ * a new reader. Returns false if the survey has ended. */
 bool karstd_survey_step(karstd_survey *survey, karstd_occupancy_reader *reader);
+
+/* A survey ends early past its cache's `survey_tiles`. These give the first target and the first
+ * sector that it has left for another survey, or the count of them if it has left none. Each survey
+ * gets past at least one, so that a chain of them ends. */
+uint32_t karstd_survey_next_target(const karstd_survey *survey);
+uint32_t karstd_survey_next_sector(const karstd_survey *survey);
 
 #endif

@@ -30,6 +30,10 @@ MAZE = b"strates: [{archetype: maze, height: 8192, cell: 24, radius: 5, level_lo
 LEVEL = (b"{top: 128, endless: true, strates: [{archetype: surface, elevation: 0, mountains: 0, "
          b"detail: 0, water: 0, landing: 0, passage: none}]}")
 LARGEST = b"strates: [" + b"{archetype: tunnels, height: 128}," * 256 + b"]"
+# Level rays go a long way through this low hall, and each of its tiles is slow to make.
+HALL = ("strates:\n  - archetype: custom\n    density: 5 - abs(z - 8)" + "".join(
+    f" + 0.5*place(noise3(wavelength={3000 + 7 * i}, octaves=4), roll={10 + i})"
+    for i in range(4))).encode()
 WIDEST = {"pixel_error": 0.01, "distance": 65536, "fov": 150, "aspect": 10, "rear_radius": 65536}
 
 
@@ -75,6 +79,7 @@ def prepare(link, web):
     """Makes the worlds that the inputs name, but for `demo`."""
     link.create("dense", layout=DENSE)
     link.create("maze", layout=MAZE)
+    link.create("hall", layout=HALL)
     link.create("walled", layout=LEVEL)
     edit(link, "walled", stroke((0, 0, -40), 20))
     link.create("roads", layout=roads(16, 16, 240, 8))
@@ -169,10 +174,18 @@ MESSAGES = {
                                                     held=held_tiles(), window_bytes=1)},
 }
 
-# Each gives a view's focus for a turn, and the rest of its update.
+
+def occluded(x, z):
+    return {"camera": camera((x, 0, z), occlusion=True, **WIDEST)}
+
+
+# Each gives a view's focus for a turn, the rest of its update, and its world unless that is `demo`.
 VIEWS = {
     "widest views": (lambda turn: {"camera": camera((turn % 2 * 9, 0, 0), **WIDEST)}, {}),
     "reports": (lambda turn: {"camera": camera((turn % 2 * 9, 0, 0), **WIDEST)}, {"report": True}),
+    "occluded views": (lambda turn: occluded(turn % 2 * 9, 0), {}),
+    "occluded jumps": (lambda turn: occluded(turn * 10000, 0), {}),
+    "occluded halls": (lambda turn: occluded(turn % 2 * 9, 8), {}, "hall"),
     "far anchors": (lambda turn: {"anchors": far_anchors(turn % 2)}, {}),
     "far reports": (lambda turn: {"anchors": far_anchors(turn % 2)}, {"report": True}),
 }
@@ -255,11 +268,11 @@ def repeat_message(port, name, until):
 
 def move_views(port, name, until, connections):
     """Each connection has eight views, which move ten times a second."""
-    focus, more = VIEWS[name]
+    focus, more, world = (*VIEWS[name], "demo")[:3]
     links = [Link(port) for _ in range(connections)]
     for link in links:
         for _ in range(8):
-            link.send(open_view=pb.OpenView(world="demo", window_bytes=1, **focus(0)))
+            link.send(open_view=pb.OpenView(world=world, window_bytes=1, **focus(0)))
         threading.Thread(target=discard, args=[link], daemon=True).start()
     moves = [[pb.Request(update_view=pb.UpdateView(view=view, **focus(turn), **more))
               for view in range(2, 10)] for turn in range(2)]

@@ -7,6 +7,8 @@
 #include "base/numbers.h"
 #include "base/process.h"
 #include "core/karst_query.h"
+#include "runtime/jobs/accounts.h"
+#include "runtime/views/survey.h"
 #include "runtime/views/view.h"
 #include "tests/support/session.h"
 #include "tests/support/world.h"
@@ -326,7 +328,8 @@ static void edit(karst_stroke2 stroke)
     awaited change;
     edit_submit(&f.test, f.world, stroke, "", &change);
     assert_int_equal(await_change(&f.test, &change).problem.status, KARST_OK);
-    karstd_record *record = karstd_records_at(&f.world->recent, f.world->head.revision - 1);
+    karstd_record *record =
+        karstd_records_at(&f.world->recent, karstd_records_count(&f.world->recent) - 1);
     karstd_view_note_edits(f.view, &(karstd_news){&record, 1});
 }
 
@@ -353,6 +356,128 @@ static void a_dig_has_what_it_opens_refined_though_the_camera_rests(void **state
     complete();
     assert_int_equal(lod_at(190, 16, DEEP), 0);
     assert_true(lod_at(190, 150, DEEP) > 0);
+}
+
+/* The plug lies in a bore of radius 3, which leads to a hall. */
+static void a_narrow_bore_is_refined_however_many_digs_come_with_its_opening(void **state)
+{
+    (void)state;
+    const int others[] = {0, 7, 8, 40, KARSTD_SURVEY_TARGETS + 2};
+    for (int round = 0; round < test_rounds(5); round++) {
+        int y = round * 2048 + 16;
+        open_view();
+        for (int x = 0; x <= 190; x += 4) {
+            if (x < 56 || x > 68)
+                edit(sphere_stroke(KARST_DIG, x, y, DEEP, x < 56 ? 9 : 3));
+        }
+        edit(sphere_stroke(KARST_DIG, 200, y, DEEP, 20));
+        f.camera =
+            (Karst__V1__Camera){MESSAGE(camera), 0, y, DEEP, .forward_x = 1, .distance = 500};
+        look(true);
+        assert_true(lod_at(215, y, DEEP) > 0);
+        for (int i = 0; i < others[round % 5]; i++)
+            edit(sphere_stroke(KARST_DIG, i % 12 * 4, y + 9 + i / 12 * 2, DEEP, 3));
+        edit(sphere_stroke(KARST_DIG, 65, y, DEEP, 5));
+        complete();
+        assert_int_equal(lod_at(215, y, DEEP), 0);
+    }
+}
+
+static const char low_hall[] = "strates: [{archetype: custom, density: 5 - abs(z - 8)}]";
+
+/* Returns the most tiles that a slice made. Each slice of a cancelled job is over at once. */
+static uint32_t survey_in_slices(karstd_survey *survey, bool pauses, bool evicts)
+{
+    *survey = (karstd_survey){{{0, 0, 8}, .reach = 32, .distance = 600, .spread_rays = 16}};
+    karst_terrain *hall = terrain_of_text(low_hall, 1);
+    karstd_revision revision = {.worker = &(karstd_worker){.codec = f.codec}, .terrain = *hall};
+    karstd_job job = {.is_cancelled = pauses, .slice_end = UINT64_MAX};
+    karstd_occupancy_cache cache;
+    karstd_occupancy_cache_init(&cache, &f.test.runtime.env.settings);
+    uint32_t most = 0;
+    for (bool goes_on = true; goes_on;) {
+        karstd_occupancy_reader reader = {&cache, &revision, &job};
+        while (goes_on && !reader.has_refused)
+            goes_on = karstd_survey_step(survey, &reader);
+        most = reader.made > most ? reader.made : most;
+        karstd_occupancy_reader_close(&reader);
+        if (evicts) {
+            karstd_occupancy_cache_free(&cache);
+            karstd_occupancy_cache_init(&cache, &f.test.runtime.env.settings);
+        }
+    }
+    karstd_occupancy_cache_free(&cache);
+    free(hall);
+    return most;
+}
+
+static void a_survey_pauses_within_a_ray_and_sees_the_same_though_the_cache_evicts(void **state)
+{
+    (void)state;
+    static karstd_survey whole, sliced;
+    assert_true(survey_in_slices(&whole, false, false) > 20);
+    for (int evicts = 0; evicts < 2; evicts++) {
+        assert_in_range(survey_in_slices(&sliced, true, evicts), 1, evicts ? 32 : 1);
+        assert_int_equal(sliced.progress.draws, whole.progress.draws);
+        assert_memory_equal(&sliced.seen, &whole.seen, sizeof whole.seen);
+    }
+}
+
+/* In a low hall, the widest view needs about a thousand tiles of occupancy. */
+static void what_a_survey_leaves_is_surveyed_though_the_camera_rests(void **state)
+{
+    (void)state;
+    awaited change = {0};
+    karstd_world_def def = {"hall", 1, .layout = low_hall, .layout_size = sizeof low_hall - 1};
+    karstd_worlds_create(f.test.runtime.worlds, &def, on_awaited, &change);
+    f.world = await_change(&f.test, &change).world;
+    f.test.runtime.occupancy.survey_tiles = 200;
+    open_view();
+    f.camera = (Karst__V1__Camera){MESSAGE(camera), .z = 8, .forward_x = 1};
+    f.camera.distance = 65536;
+    f.camera.pixel_error = 0.01F;
+    f.camera.occlusion = true;
+    aim();
+    int surveys = 0;
+    for (; karstd_occlusion_is_busy(f.view); surveys++) {
+        assert_true(surveys < KARSTD_SURVEY_SECTORS);
+        karstd_occlusion_start(f.view);
+        for (f.view->needs_selection = false;
+             !f.view->needs_selection && karstd_occlusion_is_busy(f.view);) {
+            runtime_wait(&f.test);
+            karstd_occlusion_take_news(f.view);
+        }
+    }
+    assert_true(surveys > 1);
+    for (int i = 0; i < 64; i++) {
+        karst_tile_key key = {3, (int32_t)floor(4 * cos(i / 10.0)),
+                              (int32_t)floor(4 * sin(i / 10.0)), 0};
+        assert_true(karst_seen_has(f.view->rules.seen, key));
+    }
+}
+
+static void surveys_keep_to_a_share_of_the_workers_and_outlast_their_client(void **state)
+{
+    (void)state;
+    karstd_account *account = karstd_account_open(&f.test.runtime.accounts, 't', "surveyor");
+    f.view->host.client = &account->client;
+    stand_on_landing(TUNNELS);
+    f.camera.occlusion = true;
+    aim();
+    /* No worker may take the survey while the client has its share. */
+    account->client.long_jobs = 1000;
+    karstd_occlusion_start(f.view);
+    uv_sleep(20);
+    assert_true(karstd_pool_has_waiting(f.view->host.pool));
+    open_view();
+    account->client.long_jobs = 0;
+    f.view->host.client = &account->client;
+    aim();
+    karstd_occlusion_start(f.view);
+    while (karstd_pool_has_waiting(f.view->host.pool))
+        uv_sleep(0);
+    open_view();
+    karstd_account_release(account);
 }
 
 static void a_camera_in_rock_sees_the_first_hollow_unless_air_is_beside_it(void **state)
@@ -427,6 +552,10 @@ int main(void)
         TEST(occlusion_can_be_turned_on_and_off_and_leaves_no_gap),
         TEST(turning_round_needs_no_survey),
         TEST(a_dig_has_what_it_opens_refined_though_the_camera_rests),
+        TEST(a_narrow_bore_is_refined_however_many_digs_come_with_its_opening),
+        TEST(a_survey_pauses_within_a_ray_and_sees_the_same_though_the_cache_evicts),
+        TEST(what_a_survey_leaves_is_surveyed_though_the_camera_rests),
+        TEST(surveys_keep_to_a_share_of_the_workers_and_outlast_their_client),
         TEST(a_camera_in_rock_sees_the_first_hollow_unless_air_is_beside_it),
         TEST(a_camera_that_keeps_jumping_still_gets_cover),
         TEST(a_view_can_end_during_a_survey_whose_memory_it_pays_for),
