@@ -35,6 +35,7 @@ HALL = ("strates:\n  - archetype: custom\n    density: 5 - abs(z - 8)" + "".join
     f" + 0.5*place(noise3(wavelength={3000 + 7 * i}, octaves=4), roll={10 + i})"
     for i in range(4))).encode()
 WIDEST = {"pixel_error": 0.01, "distance": 65536, "fov": 150, "aspect": 10, "rear_radius": 65536}
+PAID = {"credit": 2**32 - 1}  # A view casts no rays while its window is full.
 
 
 def scattered(count, seed=0, reach=2000):
@@ -183,9 +184,9 @@ def occluded(x, z):
 VIEWS = {
     "widest views": (lambda turn: {"camera": camera((turn % 2 * 9, 0, 0), **WIDEST)}, {}),
     "reports": (lambda turn: {"camera": camera((turn % 2 * 9, 0, 0), **WIDEST)}, {"report": True}),
-    "occluded views": (lambda turn: occluded(turn % 2 * 9, 0), {}),
-    "occluded jumps": (lambda turn: occluded(turn * 10000, 0), {}),
-    "occluded halls": (lambda turn: occluded(turn % 2 * 9, 8), {}, "hall"),
+    "occluded views": (lambda turn: occluded(turn % 2 * 9, 0), PAID),
+    "occluded jumps": (lambda turn: occluded(turn % 1000 * 10000, 0), PAID),
+    "occluded halls": (lambda turn: occluded(turn % 2 * 9, 8), PAID, "hall"),
     "far anchors": (lambda turn: {"anchors": far_anchors(turn % 2)}, {}),
     "far reports": (lambda turn: {"anchors": far_anchors(turn % 2)}, {"report": True}),
 }
@@ -274,12 +275,11 @@ def move_views(port, name, until, connections):
         for _ in range(8):
             link.send(open_view=pb.OpenView(world=world, window_bytes=1, **focus(0)))
         threading.Thread(target=discard, args=[link], daemon=True).start()
-    moves = [[pb.Request(update_view=pb.UpdateView(view=view, **focus(turn), **more))
-              for view in range(2, 10)] for turn in range(2)]
-    for turn in itertools.takewhile(lambda _: time.monotonic() < until, itertools.count(2)):
-        for number, move in enumerate(moves[1 - turn % 2]):
-            move.id = 8 * turn + number  # The report of an earlier turn may be unanswered yet.
-        frames = b"".join(map(frame, moves[1 - turn % 2]))
+    for turn in itertools.takewhile(lambda _: time.monotonic() < until, itertools.count(1)):
+        update = {**focus(turn), **more}
+        # The ids differ, since the report of an earlier turn may be unanswered yet.
+        frames = b"".join(frame(pb.Request(id=8 * turn + 6 + view, update_view=pb.UpdateView(
+            view=view, **update))) for view in range(2, 10))
         for link in links:
             link.write(frames)
         time.sleep(0.1)
