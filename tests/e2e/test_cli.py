@@ -53,8 +53,8 @@ def test_amounts_have_their_materials_and_tables_have_headings(server, tmp_path)
     batch.write_text("queries: [{kind: point, position: [0, 0, 120]}]")
     assert rows("query", "demo", "--batch", batch)[1:] == [
         ["answers", "HIT", "POSITION", "DISTANCE", "NORMAL", "MATERIAL", "DENSITY", "STRATE",
-         "BIOME", "UNDERWATER"],
-        ["no", "0,0,120", "0", "0,0,0", "-", "4", "surface", "meadow", "no"]]
+         "BIOME", "UNDERWATER", "WATER LEVEL"],
+        ["no", "0,0,120", "0", "0,0,0", "-", "4", "surface", "meadow", "no", "-"]]
     headings = {row[0]: row[1:3] for row in rows("world", "show", "demo")}
     assert (headings["palette"], headings["strates"]) == (["ID", "NAME"], ["NAME", "ARCHETYPE"])
 
