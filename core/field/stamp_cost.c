@@ -1,6 +1,6 @@
 /* This file estimates what a list of copies costs in its fullest tile, in one pass for each LOD.
  *
- * Work is counted in rows of samples, each of which takes about 15 ns. The copies in one cube of a
+ * Work is counted in rows of samples, each of which takes about 10 ns. The copies in one cube of a
  * grid follow each other in a list, so only the current cube needs counters. A tile can get copies
  * from up to eight cubes, and the estimate is that of the one that gives it most. */
 #include <string.h>
@@ -9,7 +9,7 @@
 
 enum {
     TILE_ROWS_MAX = 1 << 21,
-    COPY_ROWS = 128,  /* Placing and bounding a copy costs as much as this many. */
+    COPY_ROWS = 384,  /* Placing and bounding a copy costs as much as this many. */
     MARGIN_CELLS = 6, /* A shape is drawn this far around itself. */
     CUBE_SIZES = 17,  /* A cube is 2^n voxels wide, for an n under this. */
     CUBE_PARTS = 4    /* Along each axis, these are its halves and one more on each side. */

@@ -158,8 +158,10 @@ static karst_status read_element(reader *in, const karst_entry *list, size_t ind
     (void)snprintf(what, sizeof what, "a %s", karst_line_rule_of(kind)->word);
     karst_line *line = NULL;
     karst_status status = add_line(in, mapping, kind, &line);
+    if (!line)
+        return status;
     karst_line *op = karst_line_rule_of(kind)->schema ? NULL : line;
-    if (status == KARST_OK && kind == KARST_LINE_STRATE)
+    if (kind == KARST_LINE_STRATE)
         status = add_line(in, mapping, KARST_LINE_ARCHETYPE, &op);
     if (status == KARST_OK && op)
         status = choose_op(in, mapping, what, op);
@@ -243,7 +245,7 @@ static karst_status read_layout(reader *in)
     karst_line *world = NULL;
     const karst_entry *strates = NULL;
     karst_status status = add_line(in, root, KARST_LINE_WORLD, &world);
-    if (status == KARST_OK)
+    if (world)
         status = bind_line(in, root, "a layout", world);
     if (status == KARST_OK)
         status =

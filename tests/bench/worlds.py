@@ -52,7 +52,8 @@ def forking_a_million(bench: Bench, data: str) -> Iterator[Row]:
     with servers.karstd(bench.build, "--data", data, one_cpu=False) as server:
         times = [milliseconds(lambda: server.http("PUT", f"{name}?fork=dug")) for name in names]
         server.close()
-    yield Row("Forking a million digs at the head", "ms", statistics.median(times), target=("≤", 10))
+    yield Row("Forking a million digs at the head", "ms", statistics.median(times),
+              target=("≤", 10))
     yield Row("Disk for that fork", "kB", (stored_bytes(data) - before) / len(names) / 1000,
               target=("≤", 10))
     with servers.karstd(bench.build, "--data", data, one_cpu=False) as server:

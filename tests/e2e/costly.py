@@ -84,7 +84,7 @@ def prepare(link, web):
     link.create("walled", layout=LEVEL)
     edit(link, "walled", stroke((0, 0, -40), 20))
     link.create("roads", layout=roads(16, 16, 240, 8))
-    link.create("shapes", layout=heap(web, 6300, radius=1))
+    link.create("shapes", layout=heap(web, 3500, radius=1))
     link.create("meshes", layout=heap(web, 54, scale=1,
                                       mesh="asset:" + post(web, glb(), "rock.glb").hex()))
     link.create("dug", preset="noise")

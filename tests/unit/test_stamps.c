@@ -302,7 +302,7 @@ static void lists_are_refused_by_what_their_fullest_tile_costs(void **state)
         {"{list: l, mesh: m}", 2, 0, "in stamp 1, so many"},
         {"{list: l, radius: 3}", 0, 64, NULL},
         {"{list: l, radius: 3, on_ground: true}", 0, 64, "in stamp 1, so many"},
-        {"{list: l, radius: 3}, {list: l, radius: 3}, {list: l, radius: 3}", 4, 0, "in stamp 2"}};
+        {"{list: l, radius: 3}, {list: l, radius: 3}, {list: l, radius: 3}", 6, 0, "in stamp 2"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         karst_buffer text = {0};
         add_text(&text, "x,y,z\n");
