@@ -479,12 +479,24 @@ uint8_t karst_lod_rules_settled(const karst_lod_rules *rules, karst_tile_key par
 
 /* ---- Edits ---- */
 
-bool karst_lod_rules_may_see(const karst_lod_rules *rules, const karst_bounds *box)
+static double longest_side(const karst_bounds *box)
 {
-    double distance = sqrt(squared_distance(box, rules->eye)), size = 0;
+    double size = 0;
     for (int axis = 0; axis < 3; axis++)
         size = greater(size, box->high[axis] - box->low[axis]);
-    if (distance > rules->camera.distance || distance > size * rules->reach)
+    return size;
+}
+
+bool karst_lod_rules_may_show(const karst_lod_rules *rules, const karst_bounds *box)
+{
+    double distance = sqrt(squared_distance(box, rules->eye));
+    return distance <= rules->camera.distance && distance <= longest_side(box) * rules->reach;
+}
+
+bool karst_lod_rules_may_see(const karst_lod_rules *rules, const karst_bounds *box)
+{
+    double distance = sqrt(squared_distance(box, rules->eye)), size = longest_side(box);
+    if (!karst_lod_rules_may_show(rules, box))
         return false;
     /* At this LOD rays have noted their tiles, and the box meets none but those at its corners. */
     int32_t lod = 1;

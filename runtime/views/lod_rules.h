@@ -94,6 +94,9 @@ bool karst_lod_rules_note_edited(karst_lod_rules *rules, karst_tile_key key);
  * rules must have `seen`. */
 bool karst_lod_rules_may_see(const karst_lod_rules *rules, const karst_bounds *box);
 
+/* It asks only whether the box is near enough to cover a cell, whatever lies before it. */
+bool karst_lod_rules_may_show(const karst_lod_rules *rules, const karst_bounds *box);
+
 bool karst_lod_rules_is_near(const karst_lod_rules *rules, const karst_region *region,
                              double radius);
 

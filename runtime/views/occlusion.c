@@ -189,6 +189,11 @@ void karstd_occlusion_start(karstd_view *view)
         return;
     const karst_lod_rules *rules = &view->rules;
     karstd_survey_def *def = &occlusion->next;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < def->target_count; i++)
+        if (karst_lod_rules_may_see(rules, &def->targets[i]))
+            def->targets[kept++] = def->targets[i];
+    def->target_count = kept;
     def->spread_rays = rays_due(occlusion);
     if (def->spread_rays == 0 && def->target_count == 0 && occlusion->owed_rays == 0)
         return;
@@ -218,7 +223,8 @@ void karstd_occlusion_start(karstd_view *view)
     job->world = karstd_world_retain(view->world);
     job->survey.def = *def;
     job->survey.seen = occlusion->seen;
-    occlusion->want = (karstd_want){client, KARSTD_NORMAL};
+    /* Only the first survey holds tiles back. On a busy server the others give way to tiles. */
+    occlusion->want = (karstd_want){client, occlusion->is_lost ? KARSTD_NORMAL : KARSTD_LONG};
     def->target_count = 0;
     karstd_pool_submit(view->host.pool, &job->job, &occlusion->want);
 }
@@ -279,6 +285,7 @@ void karstd_occlusion_note_change(karstd_view *view, const karst_region *region)
         return;
     karst_bounds box = karst_bounds_of_region(region);
     /* A survey that is under way may yet bring the change into sight. */
-    if (occlusion->want.job || karst_lod_rules_may_see(&view->rules, &box))
+    if ((occlusion->want.job ? karst_lod_rules_may_show : karst_lod_rules_may_see)(&view->rules,
+                                                                                   &box))
         add_target(occlusion, &box);
 }

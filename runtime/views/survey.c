@@ -15,9 +15,11 @@
 /* Passages and far ground lie near the horizon, so rays are this many times closer together there
  * than if they were spread evenly. */
 #define HORIZON_DENSITY 3.0
-#define DEEPER                                                                                   \
-    1.05            /* An aimed ray is followed if it gets this many times as far as any before. \
-                     */
+#define DEEPER                                                                        \
+    1.05 /* An aimed ray is followed if it gets this many times as far as any before. \
+          */
+/* A target that spans less than this many radians gets fewer rays, in step with its area. */
+#define FULL_TARGET 0.05
 #define NEAREST 0.5 /* A shift by this many cells picks the nearest lattice point. */
 
 enum {
@@ -31,7 +33,7 @@ enum {
     TILE_DIAGONAL = 56,    /* This is in cells. */
     NOTING_CELLS = 8,      /* A ray's tile is noted each time that it has gone this many cells. */
     AIR_TRIES = 64,        /* This many places are tried before an eye counts as buried. */
-    TARGET_RAYS = 128,     /* Each target gets this many. */
+    TARGET_RAYS = 128,     /* A target gets at most this many. */
     FOLLOWERS = 6,         /* Each lead gets this many. */
     FOLLOWERS_MAX = 16384, /* With `survey_tiles`, this bounds a survey's work in any world. */
     FRACTION_BITS = 16,    /* Rays are walked in fixed point, in cells. */
@@ -356,6 +358,17 @@ static ray aimed_ray(karstd_survey *survey, const karst_bounds *target)
     return ray_between(survey, any_origin(survey), goal);
 }
 
+static uint32_t rays_for(const karstd_survey *survey, const karst_bounds *target)
+{
+    double way[3], size = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        way[axis] = (target->low[axis] + target->high[axis]) / 2 - survey->def.eye[axis];
+        size = fmax(size, target->high[axis] - target->low[axis]);
+    }
+    double share = size / fmax(length_of(way) * FULL_TARGET, size);
+    return (uint32_t)ceil(TARGET_RAYS * share * share);
+}
+
 static ray following_ray(karstd_survey *survey)
 {
     struct karstd_survey_progress *progress = &survey->progress;
@@ -392,9 +405,13 @@ static bool try_step(karstd_survey *survey, karstd_occupancy_reader *reader)
                (progress->lead_count > 0 && progress->followers < FOLLOWERS_MAX)) {
         cast(survey, reader, following_ray(survey));
     } else if (progress->rays < aimed_rays(survey)) {
-        if (progress->rays % TARGET_RAYS == 0)
+        const karst_bounds *target = &def->targets[progress->rays / TARGET_RAYS];
+        if (progress->rays % TARGET_RAYS == 0) {
             progress->deepest = 0;
-        cast(survey, reader, aimed_ray(survey, &def->targets[progress->rays++ / TARGET_RAYS]));
+            progress->rays += TARGET_RAYS - rays_for(survey, target);
+        }
+        progress->rays++;
+        cast(survey, reader, aimed_ray(survey, target));
     } else if (spread_index(survey) < def->spread_rays) {
         ray line = spread_ray(survey, spread_index(survey));
         progress->rays++;
