@@ -16,6 +16,7 @@ def lean(bench: Bench) -> Iterator[Row]:
     )
     yield Row(size, "B", karst.amount, "packed, after zstd", packed.amount, target=("≤", 0.5))
     yield faster(decoded, opened, "packed", packed_opened)
+    stages.native("meshopt_prepare")()
     stages.native("meshopt_reorder_and_encode")()
     opened, peer = bench.race("karst_lean_open_and_mesh", "meshopt_decode")
     yield faster(decoded, opened, "meshoptimizer + zstd", peer)
