@@ -88,11 +88,12 @@ static const karst_field *find_culprit(const karst_parser *parser, const karst_p
             depends |= graph->marks[node->values[i]] < 0;
         graph->marks[term] = depends && graph->marks[term] ? -1 : 0;
     }
-    for (const karst_field *field = parser->fields; field < parser->fields + parser->field_count;
-         field++)
+    for (size_t i = 0; i < parser->field_count; i++) {
+        const karst_field *field = &parser->fields[i];
         if (field->term <= whole && graph->marks[field->term] < 0 &&
             (!first || field->term < first->term))
             first = field;
+    }
     return first;
 }
 

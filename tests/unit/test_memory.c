@@ -97,8 +97,8 @@ static void ask(const Karst__V1__Request *request)
 
 /* Fails the first large allocation of a request, then the second, and so on, until it has none
  * left. `then`, unless NULL, follows on the same session. Past the first few dozen it takes
- * strides. */
-static void fail_each_allocation(const Karst__V1__Request *request, const Karst__V1__Request *then)
+ * strides. It returns how often the request failed. */
+static int fail_in_turn(const Karst__V1__Request *request, const Karst__V1__Request *then)
 {
     int failures = 0;
     for (int64_t before = 0;; before += 1 + before / (test_rounds(1) * INT64_C(24))) {
@@ -120,7 +120,15 @@ static void fail_each_allocation(const Karst__V1__Request *request, const Karst_
         if (!has_failed)
             break;
     }
-    assert_true(failures > 0);
+    return failures;
+}
+
+/* A checkpoint in the background may take the failure that was meant for a request's only large
+ * allocation, so there are several tries. */
+static void fail_each_allocation(const Karst__V1__Request *request, const Karst__V1__Request *then)
+{
+    for (int tries = 1; fail_in_turn(request, then) == 0; tries++)
+        assert_true(tries < 20);
 }
 
 /* The edits are replayed in a fork, which shows that the failures left no false brick behind. */
