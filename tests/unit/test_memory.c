@@ -100,7 +100,7 @@ static void ask(const Karst__V1__Request *request)
  * strides. It returns how often the request failed. */
 static int fail_in_turn(const Karst__V1__Request *request, const Karst__V1__Request *then)
 {
-    int failures = 0;
+    int failures = 0, waits = 0;
     for (int64_t before = 0;; before += 1 + before / (test_rounds(1) * INT64_C(24))) {
         test_session client;
         session_open(&client, &f.test, true);
@@ -114,6 +114,11 @@ static int fail_in_turn(const Karst__V1__Request *request, const Karst__V1__Requ
         if (status != KARST_OK && !client.session.ended && !then)
             assert_int_equal(f.world->head.revision, revision);
         session_close(&client);
+        /* After a checkpoint has taken a failure, edits are refused until it is tried again. */
+        if (status == KARST_ERR_STORAGE && before > 0 && waits++ < 40) {
+            uv_sleep(250);
+            continue;
+        }
         if (status != KARST_OK)
             assert_true(has_failed && status == KARST_ERR_NO_MEMORY);
         failures += status != KARST_OK;
