@@ -7,7 +7,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-GROUP_NAMES="build, web, cluster, package, image, test, sanitize, cross, matrix, lint or bench"
+GROUP_NAMES="build, web, cluster, package, image, test, sanitize, cross, matrix, godot, vulkan, lint or bench"
 
 say() {
     printf '%s\n' "$@" >&2
@@ -58,6 +58,14 @@ packages_of() {
     matrix)
         echo gcc-i686-linux-gnu libc6-dev-i386-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross \
             gcc-mingw-w64-x86-64-win32 wine wine64 cmake xz-utils tcl
+        ;;
+    godot)
+        echo patchelf xvfb xauth libgl1 libgl1-mesa-dri libgbm1 libxcursor1 libxi6 libxinerama1 \
+            libxrandr2 libxkbcommon0 fontconfig
+        ;;
+    vulkan)
+        # Godot's Forward+ renderer can then run without a graphics card.
+        echo libvulkan1 mesa-vulkan-drivers
         ;;
     lint)
         echo clang clang-format clang-tidy shellcheck libcmocka-dev python3 python3-flake8 \
@@ -173,6 +181,7 @@ for group in "$@"; do
         unpack nginx
         install_missing $(cd build/unpacked && cat postgresql/libraries haproxy/libraries nginx/libraries)
         ;;
+    godot) [ -n "${GODOT-}" ] || deploy/unpack_godot.sh build/unpacked/godot ;;
     test) unpack prometheus promtool ;;
     esac
 done
