@@ -7,7 +7,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-GROUP_NAMES="build, web, cluster, package, image, test, sanitize, cross, matrix, godot, vulkan, lint or bench"
+GROUP_NAMES="build, web, cluster, package, image, test, sanitize, cross, matrix, godot, vulkan, dotnet, lint or bench"
 
 say() {
     printf '%s\n' "$@" >&2
@@ -66,6 +66,9 @@ packages_of() {
     vulkan)
         # Godot's Forward+ renderer can then run without a graphics card.
         echo libvulkan1 mesa-vulkan-drivers
+        ;;
+    dotnet)
+        # The SDK itself is not in Debian.
         ;;
     lint)
         echo clang clang-format clang-tidy shellcheck libcmocka-dev python3 python3-flake8 \
@@ -151,6 +154,27 @@ unpack() (
     mv "$PWD" "../$1"
 )
 
+# Debian has no .NET, so its SDK comes from conda-forge, unless the user has one.
+unpack_dotnet() {
+    folder=build/unpacked/dotnet
+    if [ -n "${DOTNET-}" ] || command -v dotnet >/dev/null || [ -f $folder/complete ]; then
+        return
+    fi
+    if ! command -v micromamba >/dev/null; then
+        say "Karst's .NET package needs the .NET SDK 8, and there is no dotnet on the PATH." \
+            "Install it, or name it with DOTNET=/path/to/dotnet, or install micromamba," \
+            "with which this script fetches it. Then try again."
+        exit 1
+    fi
+    rm -rf $folder
+    say "Running: micromamba create -p $folder -c conda-forge dotnet-sdk=8"
+    micromamba create -y -q -p "$PWD/$folder" -c conda-forge dotnet-sdk=8 </dev/null || {
+        say "The .NET SDK could not be fetched. Name your own with DOTNET=/path/to/dotnet."
+        exit 1
+    }
+    : >$folder/complete
+}
+
 only_advise=false
 if [ "${1-}" = --advise ]; then
     only_advise=true
@@ -182,6 +206,7 @@ for group in "$@"; do
         install_missing $(cd build/unpacked && cat postgresql/libraries haproxy/libraries nginx/libraries)
         ;;
     godot) [ -n "${GODOT-}" ] || deploy/unpack_godot.sh build/unpacked/godot ;;
+    dotnet) unpack_dotnet ;;
     test) unpack prometheus promtool ;;
     esac
 done

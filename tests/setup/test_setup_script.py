@@ -144,6 +144,20 @@ def test_promtool_comes_from_the_package_that_has_it(machine, dependency, packag
     assert machine.setup("test")[1][2:] == [f"apt-get download {package}"]
 
 
+def test_the_dotnet_sdk_is_fetched_once_and_only_if_there_is_none(machine):
+    result, commands = machine.setup("dotnet")
+    assert (result.returncode, commands) == (1, []) and "DOTNET=" in result.stderr
+    machine.recorder("micromamba", "exit 1")
+    assert "could not be fetched" in machine.setup("dotnet")[0].stderr
+    machine.recorder("micromamba", 'mkdir -p "$5"')
+    machine.stand_in("dotnet", "")
+    assert machine.setup("dotnet")[1] == []
+    (machine.bin / "dotnet").unlink()
+    assert [command[:17] for command in machine.setup("dotnet")[1]] == ["micromamba create"]
+    result, commands = machine.setup("dotnet")
+    assert (result.returncode, commands) == (0, [])
+
+
 @pytest.mark.parametrize("goal", [[], ["install"]])
 def test_make_names_the_command_for_what_is_missing_and_runs_none(machine, tmp_path, goal):
     machine.has_all_but(["build"], "protobuf-c-compiler", "libzstd-dev")
