@@ -4,6 +4,7 @@
 
 #include "client-lib/def.h"
 #include "client-lib/local/instance.h"
+#include "client-lib/local/waiter.h"
 #include "runtime/layout/asset_files.h"
 #include "runtime/layout/layout.h"
 
@@ -94,6 +95,40 @@ void karst_compiled_layout_free(karst_compiled_layout *layout)
     karst_asset_files_free(&((compiled *)layout)->files);
     free((void *)layout->recipe);
     free(layout);
+}
+
+static karst_status create_compiled(const karst_waiter *waiter, const karst_create_world_def *def,
+                                    const karst_compiled_layout *layout)
+{
+    karst_create_world_def given;
+    if (karst_def_read(def, &given, sizeof given, waiter->problem) != KARST_OK)
+        return waiter->problem->status;
+    if (!given.name || !layout || !layout->recipe || layout->recipe_size == 0 ||
+        (layout->asset_count > 0 && !layout->assets))
+        return karst_fail(waiter->problem, KARST_ERR_BAD_REQUEST,
+                          "the name, the layout, its recipe or its assets are missing");
+    if (karst_check_world_name(given.name, waiter->problem) != KARST_OK ||
+        karst_waiter_upload(waiter, layout->assets, layout->asset_count) != KARST_OK)
+        return waiter->problem->status;
+    karst_create_world_def world = {sizeof world,
+                                    .name = given.name,
+                                    .seed = given.seed,
+                                    .recipe = layout->recipe,
+                                    .recipe_size = layout->recipe_size,
+                                    .temporary = given.temporary};
+    karst_request_id request = 0;
+    return karst_waiter_ask(waiter, karst_client_create_world(waiter->client, &world, &request),
+                            &request, NULL);
+}
+
+karst_status karst_client_create_compiled(karst_client *client, const karst_create_world_def *def,
+                                          const karst_compiled_layout *layout,
+                                          karst_local_error *error)
+{
+    karst_problem problem;
+    karst_waiter waiter = {client, &problem, UINT32_MAX};
+    return create_compiled(&waiter, def, layout) == KARST_OK ? KARST_OK
+                                                             : karst_local_report(&problem, error);
 }
 
 const char *karst_local_preset_name(uint32_t index)

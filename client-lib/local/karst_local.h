@@ -113,7 +113,7 @@ typedef struct karst_compiled_layout {
     const uint8_t *recipe;
     uint32_t recipe_size;
     uint32_t asset_count;
-    const karst_asset *assets; /* Give each to karst_client_put_asset before you create a world. */
+    const karst_asset *assets; /* A server needs these before it can create the world. */
 } karst_compiled_layout;
 
 /* This stops at the first fault, with KARST_ERR_BAD_LAYOUT and its line and column. */
@@ -125,6 +125,57 @@ KARST_API void karst_compiled_layout_free(karst_compiled_layout *layout);
 /* These list the presets as static strings, and return NULL past the last. */
 KARST_API const char *karst_local_preset_name(uint32_t index);
 KARST_API const char *karst_local_preset_description(uint32_t index);
+
+/* ---- Whole worlds ----
+ *
+ * These functions block, so they are for a loading thread. The client may be of an instance or of a
+ * server. Its other requests go on, and their events are kept for later. */
+
+/* This uploads the layout's assets, and creates the world from its recipe. Of `def`, only the name,
+ * the seed and `temporary` are used. `layout` may be a struct that you filled in. Creating the same
+ * world again is no error. */
+KARST_API karst_status karst_client_create_compiled(karst_client *client,
+                                                    const karst_create_world_def *def,
+                                                    const karst_compiled_layout *layout,
+                                                    karst_local_error *error);
+
+/* This is called on the caller's thread, at each step and every 100 ms between. It counts edits,
+ * and `total` is at least 1. Unless it returns 0, the work ends with KARST_ERR_CANCELLED. It must
+ * not use the client. */
+typedef int karst_progress(void *context, uint64_t done, uint64_t total);
+
+typedef struct karst_import_def {
+    uint32_t size;
+    uint32_t temporary; /* With 1, the world is deleted when this connection ends. */
+    const char *name;
+    const void *bytes; /* This is a whole world file, as `karst world export` writes it. */
+    size_t byte_count;
+    karst_progress *progress; /* It may be NULL. */
+    void *context;
+} karst_import_def;
+
+/* This makes a world with the file's assets, edits and protected boxes. It appears whole or not at
+ * all, so call this at every start. A world that began from this file is left as it is, whatever
+ * was dug since. Any other of that name gives KARST_ERR_CONFLICT, and a damaged file
+ * KARST_ERR_STORAGE. */
+KARST_API karst_status karst_client_import_world(karst_client *client, const karst_import_def *def,
+                                                 karst_local_error *error);
+
+typedef struct karst_export_def {
+    uint32_t size;
+    uint32_t reserved;
+    const char *name;
+    /* This takes the file's next bytes. Unless it returns 0, the export ends with
+     * KARST_ERR_STORAGE. */
+    int (*write)(void *context, const void *bytes, size_t size);
+    karst_progress *progress; /* It may be NULL. */
+    void *context;            /* Both functions get this. */
+} karst_export_def;
+
+/* This writes a world file of the world as it is now, even while it is being edited. After a
+ * failure, what was written is of no use. */
+KARST_API karst_status karst_client_export_world(karst_client *client, const karst_export_def *def,
+                                                 karst_local_error *error);
 
 #ifdef __cplusplus
 }

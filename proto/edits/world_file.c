@@ -31,10 +31,11 @@ static karst_status no_memory(const karst_world_file *file, karst_problem *probl
 static karst_status put(const karst_world_file *file, const void *bytes, size_t size,
                         karst_problem *problem)
 {
-    if (fwrite(bytes, 1, size, file->file) == size)
+    if (size == 0 || (file->file ? fwrite(bytes, 1, size, file->file) == size
+                                 : file->write(file->context, bytes, size) == 0))
         return KARST_OK;
     return karst_fail(problem, KARST_ERR_STORAGE, "cannot write %s: %s", file->name,
-                      strerror(errno));
+                      file->file ? strerror(errno) : "its bytes were refused");
 }
 
 karst_status karst_world_file_write(karst_world_file *file, const ProtobufCMessage *message,
@@ -69,9 +70,22 @@ karst_status karst_world_file_write(karst_world_file *file, const ProtobufCMessa
     return KARST_OK;
 }
 
+/* It returns how many bytes there were. */
+static size_t get(karst_world_file *file, void *bytes, size_t size)
+{
+    if (file->file)
+        return fread(bytes, 1, size, file->file);
+    if (size > file->unread_size)
+        size = file->unread_size;
+    memcpy(bytes, file->unread, size);
+    file->unread += size;
+    file->unread_size -= size;
+    return size;
+}
+
 static karst_status damaged(const karst_world_file *file, const char *how, karst_problem *problem)
 {
-    if (ferror(file->file))
+    if (file->file && ferror(file->file))
         return karst_fail(problem, KARST_ERR_STORAGE, "cannot read %s: %s", file->name,
                           strerror(errno));
     return karst_fail(problem, KARST_ERR_STORAGE, "%s %s", file->name, how);
@@ -80,7 +94,7 @@ static karst_status damaged(const karst_world_file *file, const char *how, karst
 static karst_status begin_reading(karst_world_file *file, karst_problem *problem)
 {
     char magic[sizeof MAGIC + 1];
-    if (fread(magic, sizeof magic, 1, file->file) != 1 || memcmp(magic, MAGIC, sizeof MAGIC) != 0)
+    if (get(file, magic, sizeof magic) != sizeof magic || memcmp(magic, MAGIC, sizeof MAGIC) != 0)
         return damaged(file, "is not a world file of Karst", problem);
     file->version = (uint8_t)magic[sizeof MAGIC];
     file->has_assets = file->version == SNAPSHOT_WITH_ASSETS || file->version == RULES_WITH_ASSETS;
@@ -101,7 +115,7 @@ static karst_status unpack_more(karst_world_file *file, karst_problem *problem)
     karst_buffer_consume(&file->plain, file->taken);
     file->taken = 0;
     if (file->packed.size == 0)
-        file->packed.size = fread(file->packed.bytes, 1, CHUNK, file->file);
+        file->packed.size = get(file, file->packed.bytes, CHUNK);
     ZSTD_inBuffer in = {file->packed.bytes, file->packed.size, 0};
     ZSTD_outBuffer out = {karst_buffer_reserve(&file->plain, CHUNK), CHUNK, 0};
     if (!out.dst)
@@ -163,7 +177,7 @@ karst_status karst_world_file_finish(karst_world_file *file, karst_problem *prob
         if (unpack_more(file, problem) != KARST_OK)
             return problem->status;
     }
-    if (file->taken < file->plain.size || file->packed.size > 0 || fgetc(file->file) != EOF)
+    if (file->taken < file->plain.size || file->packed.size > 0 || get(file, &(char){0}, 1) > 0)
         return damaged(file, "goes on after its last edit", problem);
     return KARST_OK;
 }

@@ -19,10 +19,16 @@ enum {
     KARST_FILE_WITH_RULES = 3
 };
 
-/* The owner sets `file` and `name` and zeroes the rest. The file stays the owner's. */
+/* The owner sets `file`, or what stands in for it, and `name`, and zeroes the rest. The file stays
+ * the owner's. */
 typedef struct karst_world_file {
     FILE *file;
     const char *name;
+    /* Without a `file`, a reader takes these bytes, and a writer calls this, which returns 0. */
+    const uint8_t *unread;
+    size_t unread_size;
+    int (*write)(void *context, const void *bytes, size_t size);
+    void *context;
     /* A writer sets these two first, and the first read sets them. */
     uint8_t version; /* It is one of the three above. */
     bool has_assets;

@@ -205,8 +205,10 @@ static karst_status fork_world(karstd_session *session, uint64_t id,
 
 static void finish_import(karstd_session *session, const Karst__V1__FinishImport *request)
 {
-    karstd_world_def def = {
-        .name = request->name, .source = request->temporary, .finishes_import = true};
+    karstd_world_def def = {.name = request->name,
+                            .source = request->temporary,
+                            .temporary = request->stays_temporary,
+                            .finishes_import = true};
     session->change = karstd_worlds_create(session->runtime->worlds, &def, on_changed, session);
 }
 

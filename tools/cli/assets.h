@@ -1,8 +1,7 @@
-/* These functions move a world's assets between the command, a server and a world file. */
+/* These functions move a world's assets between the command and a server. */
 #ifndef KARST_TOOLS_CLI_ASSETS_H
 #define KARST_TOOLS_CLI_ASSETS_H
 
-#include "proto/edits/world_file.h"
 #include "proto/terrain.h"
 #include "tools/cli/remote.h"
 
@@ -13,11 +12,5 @@ karst_status cli_upload_files(cli_call *call, const cli_remote *remote);
  * is NULL after a failure. The world's pointers end with this. */
 karst_terrain *cli_download_terrain(cli_call *call, const cli_remote *remote, const char *name,
                                     const karst_world_info *world);
-
-/* These two write and read the assets that a file's head names, which follow it. */
-karst_status cli_export_assets(cli_call *call, const cli_remote *remote, const char *name,
-                               ProtobufCBinaryData recipe, karst_world_file *file);
-karst_status cli_import_assets(cli_call *call, const cli_remote *remote, ProtobufCBinaryData recipe,
-                               karst_world_file *file);
 
 #endif

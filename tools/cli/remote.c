@@ -64,27 +64,30 @@ karst_status cli_remote_open_at(cli_call *call, const char *address, cli_remote 
     return KARST_OK;
 }
 
+karst_waiter cli_remote_waiter(cli_call *call, const cli_remote *remote)
+{
+    /* The command's own instance cannot fall silent. It can only have much to do. */
+    return (karst_waiter){remote->client, &call->problem,
+                          remote->def.local ? UINT32_MAX : remote->def.timeout_ms};
+}
+
 karst_status cli_remote_check(cli_call *call, const cli_remote *remote, karst_status status)
 {
-    if (status != KARST_OK)
-        karst_fail(&call->problem, status, "%s", karst_client_message(remote->client));
-    return status;
+    karst_waiter waiter = cli_remote_waiter(call, remote);
+    return karst_waiter_check(&waiter, status);
 }
 
 karst_status cli_remote_await(cli_call *call, const cli_remote *remote, karst_request_id request,
                               const karst_event **event)
 {
-    /* The command's own instance cannot fall silent. It can only have much to do. */
-    uint32_t timeout_ms = remote->def.local ? UINT32_MAX : remote->def.timeout_ms;
-    return cli_remote_check(call, remote,
-                            karst_client_await(remote->client, request, timeout_ms, event));
+    return cli_remote_ask(call, remote, KARST_OK, &request, event);
 }
 
 karst_status cli_remote_ask(cli_call *call, const cli_remote *remote, karst_status status,
                             const karst_request_id *request, const karst_event **event)
 {
-    status = cli_remote_check(call, remote, status);
-    return status == KARST_OK ? cli_remote_await(call, remote, *request, event) : status;
+    karst_waiter waiter = cli_remote_waiter(call, remote);
+    return karst_waiter_ask(&waiter, status, request, event);
 }
 
 karst_status cli_check_replicable(cli_call *call, const karst_world_info *world)
@@ -100,13 +103,8 @@ karst_status cli_check_replicable(cli_call *call, const karst_world_info *world)
 karst_status cli_remote_open_world(cli_call *call, const cli_remote *remote, const char *name,
                                    const karst_world_info **world)
 {
-    karst_request_id request = 0;
-    const karst_event *event;
-    karst_status status = cli_remote_ask(
-        call, remote, karst_client_open_world(remote->client, name, &request), &request, &event);
-    if (status == KARST_OK)
-        *world = event->worlds[0];
-    return status;
+    karst_waiter waiter = cli_remote_waiter(call, remote);
+    return karst_waiter_open_world(&waiter, name, world);
 }
 
 karst_status cli_remote_run(cli_call *call, karst_status (*act)(cli_call *, const cli_remote *))
@@ -132,7 +130,11 @@ karst_status cli_remote_report_world(cli_call *call, const cli_remote *remote,
     const karst_event *event;
     if (cli_remote_await(call, remote, request, &event) != KARST_OK)
         return call->problem.status;
-    const karst_world_info *world = event->worlds[0];
+    return cli_print_made_world(call, event->worlds[0]);
+}
+
+karst_status cli_print_made_world(cli_call *call, const karst_world_info *world)
+{
     json_t *made = karst_json_with(cli_json_world(world), "created", json_boolean(world->created));
     return cli_print_record(call, karst_json_with_forked_edits(made, world->edits));
 }

@@ -2,7 +2,7 @@
 #ifndef KARST_TOOLS_CLI_REMOTE_H
 #define KARST_TOOLS_CLI_REMOTE_H
 
-#include "client-lib/karst.h"
+#include "client-lib/local/waiter.h"
 #include "proto/json/write.h"
 #include "tools/cli/instance.h"
 
@@ -26,6 +26,9 @@ karst_status cli_remote_open_at(cli_call *call, const char *address, cli_remote 
 /* This connects, acts and disconnects. */
 karst_status cli_remote_run(cli_call *call, karst_status (*act)(cli_call *, const cli_remote *));
 
+/* Its failures become the call's problem. */
+karst_waiter cli_remote_waiter(cli_call *call, const cli_remote *remote);
+
 /* This passes on the status of a libkarst request, with its message. */
 karst_status cli_remote_check(cli_call *call, const cli_remote *remote, karst_status status);
 
@@ -45,6 +48,8 @@ karst_status cli_remote_open_world(cli_call *call, const cli_remote *remote, con
                                    const karst_world_info **world);
 
 json_t *cli_json_world(const karst_world_info *world);
+
+karst_status cli_print_made_world(cli_call *call, const karst_world_info *world);
 
 /* This waits for a world to be made, and prints it. */
 karst_status cli_remote_report_world(cli_call *call, const cli_remote *remote,
