@@ -7,7 +7,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-GROUP_NAMES="build, web, cluster, package, image, test, sanitize, cross, matrix, godot, vulkan, dotnet, lint or bench"
+GROUP_NAMES="build, web, cluster, package, image, test, sanitize, cross, matrix, native, mingw, godot, vulkan, dotnet, lint or bench"
 
 say() {
     printf '%s\n' "$@" >&2
@@ -57,7 +57,15 @@ packages_of() {
         ;;
     matrix)
         echo gcc-i686-linux-gnu libc6-dev-i386-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross \
-            gcc-mingw-w64-x86-64-win32 wine wine64 cmake xz-utils tcl
+            wine wine64
+        packages_of mingw
+        ;;
+    native)
+        echo cmake dpkg-dev
+        ;;
+    mingw)
+        echo gcc-mingw-w64-x86-64-win32 tcl
+        packages_of native
         ;;
     godot)
         echo patchelf xvfb xauth libgl1 libgl1-mesa-dri libgbm1 libxcursor1 libxi6 libxinerama1 \

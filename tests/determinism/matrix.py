@@ -100,8 +100,8 @@ def with_workers(count: int) -> list[Row]:
 
 def windows_client() -> list[Row]:
     """Both DLLs, built by CMake, beside a Linux karstd. The examples must print as on Linux."""
-    libraries, folder = WORK / "mingw-libraries", folder_for("dll")
-    run("tests/determinism/mingw_libraries.sh", libraries)
+    libraries, folder = Path("build/unpacked/win-x64").resolve(), folder_for("dll")
+    run("deploy/static_libraries.sh win-x64", libraries)
     run(f"cmake -S client-lib -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER={MINGW} "
         "-DCMAKE_CROSSCOMPILING_EMULATOR=wine -DKARST_LOCAL=ON "
         "'-DCMAKE_C_FLAGS=-DSODIUM_STATIC -DYAML_DECLARE_STATIC -Wall -Werror'",
