@@ -10,6 +10,7 @@ PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
+VERSION = $(shell sed -n 's/^.define KARST_VERSION "\(.*\)"/\1/p' core/karst_core.h)
 # The number in the shared libraries' names. It changes only if a public function does.
 ABI := 0
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
@@ -85,7 +86,6 @@ deb: ## Set up, build and write a Debian package to build/dist
 	@$(MAKE) -s install DESTDIR=$(BUILD)/stage PREFIX=/usr LIBDIR=/usr/lib/$$($(CC) -dumpmachine) >/dev/null
 	@deploy/package.sh $(BUILD)/stage $(BUILD)/dist
 
-dist: VERSION = $(shell sed -n 's/^.define KARST_VERSION "\(.*\)"/\1/p' core/karst_core.h)
 dist: deb ## The same, and the last commit's source beside it
 	git archive --prefix=karst-$(VERSION)/ -o $(BUILD)/dist/karst-$(VERSION).tar.gz HEAD
 
@@ -207,6 +207,6 @@ $(BUILD)/examples/single_player: $(BUILD)/obj/client-lib/examples/single_player.
 
 include client-lib/js/js.mk tests/tests.mk tests/lint.mk tests/bench/bench.mk \
 	tests/determinism/determinism.mk
-include deploy/native.mk
+include deploy/native.mk client-lib/godot/godot.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -32,10 +32,10 @@ cmp -s "$script" finished && exit
 echo "Building $packages for $1 in $2" >&2
 rm -rf finished include lib work
 mkdir include lib work
-include=$PWD/include lib=$PWD/lib log=$PWD/log
+log=$PWD/log
 cd work
-# Messages that the libraries make of __FILE__ must not depend on where they were built.
-flags="$flags -ffile-prefix-map=$PWD=."
+# These are seen from a package's sources. Being relative, they hold no spaces.
+include=../../include lib=../../lib
 
 # archive NAME FLAGS PATH...: compiles every C file there.
 archive() {

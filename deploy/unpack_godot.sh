@@ -6,6 +6,9 @@ set -eu
 # shellcheck source=deploy/private_apt.sh
 . "$(dirname "$0")/private_apt.sh"
 folder=$(realpath -m "$1")
+mkdir -p "$(dirname "$folder")"
+exec 9>"$folder.lock"
+flock 9
 # The programs hold the folder's path, so a folder that was moved is made again.
 [ "$(cat "$folder/finished" 2>/dev/null)" = "$folder" ] && exit
 

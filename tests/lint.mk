@@ -13,7 +13,7 @@ TYPED = $(filter-out tests/%,$(call sources,*.py)) $(wildcard tests/bench/*.py t
 .PHONY: lint format $(C_CHECKS) $(OTHER_CHECKS)
 
 lint: ## Check format, clang-tidy, warnings of gcc and clang, Python, TypeScript and shell
-	@deploy/setup.sh build web lint
+	@deploy/setup.sh build web lint godot
 	@$(MAKE) -s $(PARALLEL) --keep-going $(OTHER_CHECKS) $(C_CHECKS)
 	@echo "lint found nothing"
 
