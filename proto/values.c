@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sodium.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -216,6 +217,27 @@ karst_status karst_check_name(const char *what, const char *name, karst_problem 
 karst_status karst_check_world_name(const char *name, karst_problem *problem)
 {
     return karst_check_name("world", name, problem);
+}
+
+static const char *const DRAFT_PREFIXES[] = {[KARST_DRAFT_IMPORT] = "import-",
+                                             [KARST_DRAFT_EXPORT] = "export-",
+                                             [KARST_DRAFT_REMAKE] = "remake-"};
+
+void karst_name_draft(karst_draft_kind kind, char name[KARST_WORLD_NAME_MAX + 1])
+{
+    (void)snprintf(name, KARST_WORLD_NAME_MAX + 1, "%s%08x%08x", DRAFT_PREFIXES[kind],
+                   randombytes_random(), randombytes_random());
+}
+
+karst_draft_kind karst_draft_kind_of(const char *name)
+{
+    for (karst_draft_kind kind = KARST_DRAFT_IMPORT; kind <= KARST_DRAFT_REMAKE; kind++) {
+        size_t length = strlen(DRAFT_PREFIXES[kind]);
+        if (strncmp(name, DRAFT_PREFIXES[kind], length) == 0 && strlen(name + length) == 16 &&
+            made_of(name + length, DIGITS "abcdef"))
+            return kind;
+    }
+    return KARST_NO_DRAFT;
 }
 
 karst_status karst_check_tile(karst_tile_key key, karst_problem *problem)

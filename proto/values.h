@@ -59,6 +59,18 @@ bool karst_list_has(const char *list, const char *text);
 karst_status karst_check_name(const char *what, const char *name, karst_problem *problem);
 karst_status karst_check_world_name(const char *name, karst_problem *problem);
 
+/* A *draft* is a temporary world that holds another's content while that is being copied. Its name
+ * is its purpose and 64 random bits, as in "import-0123456789abcdef". */
+typedef enum karst_draft_kind {
+    KARST_NO_DRAFT,
+    KARST_DRAFT_IMPORT,
+    KARST_DRAFT_EXPORT,
+    KARST_DRAFT_REMAKE
+} karst_draft_kind;
+
+void karst_name_draft(karst_draft_kind kind, char name[KARST_WORLD_NAME_MAX + 1]);
+karst_draft_kind karst_draft_kind_of(const char *name);
+
 /* It is karst_tile_check, with a message that gives the range. */
 karst_status karst_check_tile(karst_tile_key key, karst_problem *problem);
 

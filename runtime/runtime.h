@@ -82,6 +82,15 @@ static inline bool karstd_runtime_allows(const karstd_runtime *runtime, const ka
     return !runtime->access || runtime->access->allows(runtime->access, caller, right, world);
 }
 
+/* A pattern such as "e*" may match a draft's name by chance. That name cannot be guessed, so it is
+ * enough to list it only to those who may read every world. */
+static inline bool karstd_runtime_lists(const karstd_runtime *runtime, const karstd_caller *caller,
+                                        const char *world)
+{
+    return karstd_runtime_allows(runtime, caller, KARST_MAY_READ,
+                                 karst_draft_kind_of(world) == KARST_NO_DRAFT ? world : "*");
+}
+
 /* Tells whether the world's seed and recipe are to be kept from the caller. */
 static inline bool karstd_runtime_withholds(const karstd_runtime *runtime,
                                             const karstd_caller *caller, const char *world)

@@ -160,6 +160,10 @@ bool karstd_guard_allows(const karstd_guard *guard, const karstd_caller *caller,
     const karstd_grant *grant = caller->grant;
     if (guard->token_keys.count == 0 || right == KARST_NO_RIGHT)
         return true;
+    /* No client needs this draft, and its name does not say whose content it holds. So it takes the
+     * pattern that covers every world. */
+    if (world && karst_draft_kind_of(world) == KARST_DRAFT_REMAKE)
+        world = "*";
     if (grant && has_right(grant, right) && (!world || karst_list_has(grant->worlds, world)))
         return true;
     return right == KARST_MAY_READ && world && karst_list_has(guard->config->public_worlds, world);

@@ -197,9 +197,9 @@ static karst_status pass_over_edits(karst_waiter *waiter, karst_world_file *file
  * or the server allows none, the world itself does as well while nobody edits it. This sets the
  * fork's name, or leaves it empty. */
 static karst_status hold_still(karst_waiter *waiter, const char *name,
-                               char fork[KARST_TEMPORARY_SIZE])
+                               char fork[KARST_WORLD_NAME_MAX + 1])
 {
-    karst_name_temporary("export", fork);
+    karst_name_draft(KARST_DRAFT_EXPORT, fork);
     karst_fork_world_def def = {sizeof def, .name = fork, .source = name, .temporary = 1};
     karst_request_id request = 0;
     karst_status status = karst_waiter_ask(
@@ -278,7 +278,7 @@ karst_status karst_export(karst_waiter *waiter, const char *name, bool is_alone,
                           "'world export' needs the seed and recipe of '%s', and so a token with "
                           "the right 'replicate'",
                           name);
-    char fork[KARST_TEMPORARY_SIZE] = "";
+    char fork[KARST_WORLD_NAME_MAX + 1] = "";
     if (world->trimmed_before && !is_alone && (status = hold_still(waiter, name, fork)) == KARST_OK)
         status = karst_waiter_open_world(waiter, fork[0] ? fork : name, &world);
     if (status == KARST_OK) {

@@ -21,7 +21,7 @@ typedef struct import {
     const char *name;
     bool is_temporary;
     Karst__V1__World *head; /* It is a copy, since the next read ends the file's own. */
-    char temporary[KARST_TEMPORARY_SIZE];
+    char temporary[KARST_WORLD_NAME_MAX + 1];
     Karst__V1__AddToImport part;
     karst_world_info made;
 } import;
@@ -114,7 +114,7 @@ static karst_status create_temporary(import *job)
 {
     const Karst__V1__World *head = job->head;
     karst_waiter *waiter = job->waiter;
-    karst_name_temporary("import", job->temporary);
+    karst_name_draft(KARST_DRAFT_IMPORT, job->temporary);
     karst_create_world_def def = {sizeof def,
                                   .name = job->temporary,
                                   .seed = head->seed,

@@ -1,8 +1,5 @@
 #include "client-lib/local/waiter.h"
 
-#include <sodium.h>
-#include <stdio.h>
-
 #include "client-lib/assets.h"
 
 enum {
@@ -109,12 +106,6 @@ karst_status karst_waiter_download(const karst_waiter *waiter, const char *world
     if (status == KARST_OK)
         *asset = karst_client_take_asset(waiter->client);
     return status;
-}
-
-void karst_name_temporary(const char *purpose, char name[KARST_TEMPORARY_SIZE])
-{
-    (void)snprintf(name, KARST_TEMPORARY_SIZE, "%s-%08x%08x", purpose, randombytes_random(),
-                   randombytes_random());
 }
 
 void karst_waiter_discard(const karst_waiter *waiter, const char *temporary)

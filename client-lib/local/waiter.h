@@ -7,10 +7,6 @@
 #include "client-lib/local/karst_local.h"
 #include "proto/values.h"
 
-enum {
-    KARST_TEMPORARY_SIZE = KARST_WORLD_NAME_MAX + 1
-};
-
 typedef struct karst_waiter {
     karst_client *client;
     karst_problem *problem; /* Every failure is written here. */
@@ -53,11 +49,8 @@ karst_status karst_waiter_upload(const karst_waiter *waiter, const karst_asset *
 karst_status karst_waiter_download(const karst_waiter *waiter, const char *world,
                                    karst_asset *asset);
 
-/* This makes up a name for a temporary world. */
-void karst_name_temporary(const char *purpose, char name[KARST_TEMPORARY_SIZE]);
-
-/* This deletes such a world, since a game's connection may last for hours. It leaves the waiter's
- * problem alone: if it fails, the world still goes with the connection. */
+/* This deletes a temporary world, since a game's connection may last for hours. It leaves the
+ * waiter's problem alone: if it fails, the world still goes with the connection. */
 void karst_waiter_discard(const karst_waiter *waiter, const char *temporary);
 
 #endif

@@ -141,7 +141,7 @@ void karstd_reply_worlds(karstd_output *output, uint64_t id, const karst_buffer 
     for (size_t i = 0; summaries && list.worlds && i < count; i++) {
         summaries[i] =
             summary_of(&worlds[i], karstd_runtime_withholds(runtime, caller, worlds[i].name));
-        if (karstd_runtime_allows(runtime, caller, KARST_MAY_READ, worlds[i].name))
+        if (karstd_runtime_lists(runtime, caller, worlds[i].name))
             list.worlds[list.n_worlds++] = &summaries[i];
     }
     karstd_output_add(output, KARSTD_REPLY(id, WORLDS, worlds, &list), NULL);

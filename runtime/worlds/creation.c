@@ -149,8 +149,7 @@ static karst_status check_equal(const karstd_world_summary *existing,
 static karst_status store_draft(const karstd_catalog *catalog, karstd_world_row *row,
                                 const origin *from, karst_problem *problem)
 {
-    (void)snprintf(row->name, sizeof row->name, "remake-%08x%08x", randombytes_random(),
-                   randombytes_random());
+    karst_name_draft(KARST_DRAFT_REMAKE, row->name);
     memcpy(from->old->draft_name, row->name, sizeof row->name);
     from->old->last_revision = from->head.revision;
     row->owner = catalog->node;

@@ -27,8 +27,8 @@ static void on_listed(void *owner, const karstd_outcome *outcome)
     if (outcome->problem.status == KARST_OK) {
         json_t *list = json_array();
         for (size_t i = 0; i < outcome->list.size / sizeof *worlds; i++) {
-            if (karstd_guard_allows(&exchange->service->guard, &exchange->caller, KARST_MAY_READ,
-                                    worlds[i].name))
+            if (karstd_runtime_lists(&exchange->service->runtime, &exchange->caller,
+                                     worlds[i].name))
                 json_array_append_new(list, summary_of(exchange, &worlds[i]));
         }
         karstd_respond_json(exchange, 200, json_pack("{so}", "worlds", list));

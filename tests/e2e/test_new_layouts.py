@@ -6,6 +6,7 @@ import random
 import pytest
 from digging import UNIT, any_new_stroke, edit, edit_all, head, history, region, stroke
 from harness import FULL, cube, karst, karst_json, pb, wait_until
+from securing import Signer
 from storing import check, delete, fork, query, rows, trim
 from uploading import heights, layout_of
 
@@ -232,3 +233,24 @@ def test_the_command_uploads_the_new_files_and_the_old_ones_go(start, hybrid_of,
                                  *at).stderr
     karst_json("world", "delete", "old", *at)
     assert sorted(query(server or start(), "SELECT users FROM assets WHERE users > 0")) == [(5,)]
+
+
+def test_a_pattern_that_matches_a_drafts_name_does_not_reach_it(start, tmp_path):
+    signer = Signer(tmp_path / "tokens")
+    server = start("--token-keys", signer.public, "--public-worlds", "r*")
+    admin = server.link(token=signer.token(rights=["admin"]), protocol=2)
+    admin.create("old", layout=layout(height="-900", props=[]))
+    edit_all(admin, "old", [stroke((0, 0, 0), 12, pb.OP_SMOOTH, strength=UNIT)] * 300)
+    for name in "import-0123456789abcdef", "export-0123456789abcdef", "remake-of-town":
+        admin.create(name, temporary=True)
+    claims = {"rights": ["admin"], "worlds": ["remake-*", "i*", "e*"]}
+    narrow, anyone = server.link(token=signer.token(**claims), protocol=2), server.link()
+    admin.send(fork_world=pb.ForkWorld(name="new", source="old", layout=RAISED))
+    wait_until(lambda: len(names(admin)) == 6)
+    draft, = set(names(admin)[-2:]) - {"remake-of-town"}
+    assert names(narrow) == names(anyone) == ["remake-of-town"]
+    assert narrow.call(open_world=pb.OpenWorld(name=draft)).error.code == pb.ERROR_FORBIDDEN
+    assert anyone.call(open_world=pb.OpenWorld(name=draft)).error.code == pb.ERROR_UNAUTHORIZED
+    assert server.http("GET", f"/v1/worlds/{draft}", **signer.header(**claims)).status == 403
+    listed = json.loads(server.http("GET", "/v1/worlds", **signer.header(**claims)).body)
+    assert [each["name"] for each in listed["worlds"]] == ["remake-of-town"]
