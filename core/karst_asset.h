@@ -59,13 +59,14 @@ KARST_API uint32_t karst_plan_microseconds(const void *recipe, size_t recipe_siz
 
 /* Some faults of a stamp or a spline show only with the seed and the assets. */
 typedef struct karst_plan_fault {
-    const char *message; /* It is static. */
-    const char *strate;  /* This names a spline's strate, and is NULL for a stamp. */
-    int32_t number;      /* It counts the strate's splines, or the stamps, from 1. */
+    const char *message;         /* It is static. */
+    const char *strate;          /* This names a spline's strate, and is NULL for a stamp. */
+    int32_t number;              /* It counts the strate's splines, or the stamps, from 1. */
+    const uint8_t *missing_hash; /* After KARST_ERR_NO_ASSET only this is set, to that asset's. */
 } karst_plan_fault;
 
-/* Making a plan then fails with KARST_ERR_OUT_OF_RANGE. This finds the fault in that call's memory,
- * where it lives. */
+/* Making a plan then fails with KARST_ERR_OUT_OF_RANGE. After that or KARST_ERR_NO_ASSET, this
+ * finds the fault in that call's memory, where it lives. */
 KARST_API const karst_plan_fault *karst_plan_fault_in(void *memory);
 
 /* It gives the first thing that came out otherwise than the layout asks, or no message. That is no

@@ -5,21 +5,19 @@
 
 #include "base/bytes.h"
 
-static void name_missing_asset(const void *recipe, size_t recipe_size, const karst_asset *assets,
-                               int32_t asset_count, karst_problem *problem)
+void karst_plan_fault_describe(const karst_plan_fault *fault, karst_problem *problem)
 {
-    karst_asset named[KARST_ASSETS_MAX];
-    for (int32_t i = karst_recipe_assets(recipe, recipe_size, named) - 1; i >= 0; i--) {
-        bool is_given = false;
-        for (int32_t k = 0; k < asset_count; k++)
-            is_given |= assets[k].kind == named[i].kind &&
-                        memcmp(assets[k].hash, named[i].hash, sizeof named->hash) == 0;
-        if (!is_given)
-            karst_fail(problem, KARST_ERR_NO_ASSET,
-                       "asset:%s is missing, or is not of the kind that its use needs; without a "
-                       "server that has it, write its file's name instead",
-                       karst_hash_text(named[i].hash, (char[KARST_HASH_TEXT_SIZE]){0}));
-    }
+    if (fault->missing_hash)
+        karst_fail(problem, KARST_ERR_NO_ASSET,
+                   "asset:%s is missing, or is not of the kind that its use needs; without a "
+                   "server that has it, write its file's name instead",
+                   karst_hash_text(fault->missing_hash, (char[KARST_HASH_TEXT_SIZE]){0}));
+    else if (fault->strate)
+        karst_fail(problem, KARST_ERR_BAD_LAYOUT, "in spline %d of the strate '%s', %s",
+                   (int)fault->number, fault->strate, fault->message);
+    else
+        karst_fail(problem, KARST_ERR_BAD_LAYOUT, "in stamp %d, %s", (int)fault->number,
+                   fault->message);
 }
 
 karst_terrain *karst_terrain_new(uint64_t seed, const void *recipe, size_t recipe_size,
@@ -55,16 +53,8 @@ karst_terrain *karst_terrain_with_assets(uint64_t seed, const void *recipe, size
                                     assets, asset_count, &terrain->plan);
     if (status == KARST_OK)
         return terrain;
-    const karst_plan_fault *fault =
-        status == KARST_ERR_OUT_OF_RANGE ? karst_plan_fault_in(identity + identity_size) : NULL;
-    if (fault && fault->strate)
-        karst_fail(problem, KARST_ERR_BAD_LAYOUT, "in spline %d of the strate '%s', %s",
-                   (int)fault->number, fault->strate, fault->message);
-    else if (fault)
-        karst_fail(problem, KARST_ERR_BAD_LAYOUT, "in stamp %d, %s", (int)fault->number,
-                   fault->message);
-    else if (status == KARST_ERR_NO_ASSET)
-        name_missing_asset(recipe, recipe_size, assets, asset_count, problem);
+    if (status == KARST_ERR_OUT_OF_RANGE || status == KARST_ERR_NO_ASSET)
+        karst_plan_fault_describe(karst_plan_fault_in(identity + identity_size), problem);
     else
         karst_fail(problem, status, "%s", karst_status_text(status));
     free(terrain);

@@ -26,6 +26,9 @@ karst_terrain *karst_terrain_with_assets(uint64_t seed, const void *recipe, size
                                          const karst_asset *assets, int32_t asset_count,
                                          karst_problem *problem);
 
+/* It puts a plan's fault or warning into words. */
+void karst_plan_fault_describe(const karst_plan_fault *fault, karst_problem *problem);
+
 /* It runs karst_core_fingerprint in memory of its own. */
 karst_status karst_own_fingerprint(karst_isa isa, uint64_t *fingerprint);
 

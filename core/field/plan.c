@@ -314,9 +314,10 @@ static uint64_t terrain_sum_of(uint64_t seed, const uint8_t *recipe, size_t size
     return seed;
 }
 
-/* It gives the recipe's assets their bytes, and returns false if one is not among those given. */
-static bool find_assets(karst_asset *named, int32_t count, const karst_asset *given,
-                        int32_t given_count)
+/* It gives the recipe's assets their bytes, and returns the hash of the first that is not among
+ * those given, or NULL. */
+static const uint8_t *find_assets(karst_asset *named, int32_t count, const karst_asset *given,
+                                  int32_t given_count)
 {
     for (karst_asset *asset = named; asset < named + count; asset++) {
         for (int32_t i = 0; i < given_count; i++)
@@ -324,9 +325,9 @@ static bool find_assets(karst_asset *named, int32_t count, const karst_asset *gi
                 memcmp(given[i].hash, asset->hash, sizeof asset->hash) == 0)
                 *asset = given[i];
         if (!asset->bytes)
-            return false;
+            return asset->hash;
     }
-    return true;
+    return NULL;
 }
 
 karst_status karst_plan_init(void *memory, size_t size, uint64_t seed, const void *recipe,
@@ -356,8 +357,10 @@ karst_status karst_plan_init_with_assets(void *memory, size_t size, uint64_t see
     made->strates = arrays[PLAN_STRATES];
     made->stamps = arrays[PLAN_STAMPS];
     made->assets = named;
-    if (sizes.of[PLAN_ASSETS] &&
-        !find_assets(named, karst_recipe_assets(recipe, recipe_size, named), assets, asset_count))
+    if (sizes.of[PLAN_ASSETS])
+        made->fault.missing_hash = find_assets(
+            named, karst_recipe_assets(recipe, recipe_size, named), assets, asset_count);
+    if (made->fault.missing_hash)
         return KARST_ERR_NO_ASSET;
     read_lines(made, recipe, recipe_size, lines, arrays[PLAN_POINTS], palette,
                (program_room){seed, named, arrays[PLAN_PROGRAMS], arrays[PLAN_STEPS],
@@ -399,7 +402,7 @@ uint32_t karst_plan_microseconds(const void *recipe, size_t recipe_size, const k
     };
     karst_asset named[KARST_ASSETS_MAX];
     int32_t count = asset_count > 0 ? karst_recipe_assets(recipe, recipe_size, named) : 0;
-    if (count < 0 || !find_assets(named, count, assets, asset_count))
+    if (count < 0 || find_assets(named, count, assets, asset_count) != NULL)
         return 0;
     karst_recipe_reader in;
     karst_line line;
@@ -409,7 +412,8 @@ uint32_t karst_plan_microseconds(const void *recipe, size_t recipe_size, const k
         if (line.kind == KARST_LINE_STAMP && count > 0)
             sum += (int64_t)karst_stamp_make(line.node.values, named).list.counts[0] * PER_COPY;
     sum += in.splines.cost * PER_GROUND_COST +
-           (int64_t)in.splines.nodes * karst_min(in.splines.nodes, 1024) * PER_MEETING;
+           (int64_t)in.splines.nodes * karst_min(in.splines.nodes, KARST_SPLINE_CROWD_MAX) *
+               PER_MEETING;
     return (uint32_t)(sum / 1000);
 }
 

@@ -7,8 +7,6 @@ enum {
     SMOOTHING_PASSES = 12,
     /* A shape cannot be much longer, so a tunnel's floor changes by no more from node to node. */
     TUNNEL_RISE_MAX = KARST_LENGTH(1024),
-    /* This many segments may reach one place, since each column or sample there looks at all. */
-    CROWD_MAX = 1024,
     /* Laying a segment looks at all that reach it. This limits their sum over a layout, in which
      * each counts as this much more than the length of the segment that is laid, in voxels. */
     MEETINGS_MAX = 1 << 26,
@@ -137,7 +135,7 @@ static bool is_in_a_crowd(const karst_strate *strate, const karst_spline *spline
 {
     bool is_tunnel = spline->values[KARST_SPLINE_KIND] == KARST_TUNNEL;
     int32_t count = 0;
-    for (int32_t i = 0; i <= spline->segment_count && count <= CROWD_MAX; i += 4) {
+    for (int32_t i = 0; i <= spline->segment_count && count <= KARST_SPLINE_CROWD_MAX; i += 4) {
         count = 0;
         for (const karst_spline *other = strate->splines.at; other <= spline; other++) {
             const int32_t *values = other->values;
@@ -153,7 +151,7 @@ static bool is_in_a_crowd(const karst_strate *strate, const karst_spline *spline
         }
         *meetings += (int64_t)count * (MEETING_BASE + (spline->nodes[i].length >> 8));
     }
-    return count > CROWD_MAX;
+    return count > KARST_SPLINE_CROWD_MAX;
 }
 
 /* ---- Heights ---- */
@@ -285,7 +283,8 @@ static bool is_too_steep(const karst_spline *tunnel)
 
 const char *karst_splines_lay(karst_strate *strate, karst_spline_room *room)
 {
-    _Static_assert(CROWD_MAX == 1024 && TUNNEL_RISE_MAX == KARST_LENGTH(1024), "see the messages");
+    _Static_assert(KARST_SPLINE_CROWD_MAX == 1024 && TUNNEL_RISE_MAX == KARST_LENGTH(1024),
+                   "see the messages");
     const karst_lines *lines = &strate->lines[KARST_LINE_SPLINE];
     strate->splines.at = room->spline;
     for (const karst_line *line = lines->at; strate->splines.count < lines->count; line++) {

@@ -10,6 +10,8 @@ enum {
     KARST_SPLINES_MAX = 256,        /* One strate may have this many. */
     KARST_SPLINE_POINTS_MAX = 4096, /* This limit and the next are for a whole layout. */
     KARST_SPLINE_NODES_MAX = 1 << 14,
+    /* This many segments may reach one place, since each column or sample there looks at all. */
+    KARST_SPLINE_CROWD_MAX = 1024,
     /* A river's banks stand this high above its water. */
     KARST_FREEBOARD = KARST_UNIT * 3 / 2
 };

@@ -73,9 +73,11 @@ karst_terrain *cli_terrain_new(cli_call *call, const char *path)
         terrain = karst_terrain_with_assets(choice.seed, recipe.bytes, recipe.size, files->assets,
                                             files->count, &call->problem);
     karst_plan_fault warning = terrain ? karst_plan_warning(terrain->plan) : (karst_plan_fault){0};
-    if (warning.message)
-        (void)fprintf(stderr, "karst: warning: in spline %d of the strate '%s', %s\n",
-                      (int)warning.number, warning.strate, warning.message);
+    if (warning.message) {
+        karst_problem words;
+        karst_plan_fault_describe(&warning, &words);
+        (void)fprintf(stderr, "karst: warning: %s\n", words.message);
+    }
     karst_buffer_free(&recipe);
     karst_buffer_free(&choice.layout);
     return terrain;
