@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/numbers.h"
+#include "tests/support/triple.h"
 
 enum {
     BIN_WIDTH = 2 * KARST_UNIT,
@@ -14,49 +15,30 @@ enum {
     SAMPLE_STEP = KARST_UNIT / 4
 };
 
-typedef struct spot {
-    double x, y, z;
-} spot;
-
-static spot step_from(spot a, spot way, double share)
-{
-    return (spot){a.x + way.x * share, a.y + way.y * share, a.z + way.z * share};
-}
-
-static double inner(spot a, spot b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-static spot outer(spot a, spot b)
-{
-    return (spot){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
-static spot corner_at(const karst_mesh *mesh, uint32_t index)
+static triple corner_at(const karst_mesh *mesh, uint32_t index)
 {
     const uint16_t *at = &mesh->positions[3 * (size_t)mesh->indices[index]];
-    return (spot){at[0], at[1], at[2]};
+    return (triple){at[0], at[1], at[2]};
 }
 
-static double squared_distance(const karst_mesh *mesh, uint32_t first, spot point)
+static double squared_distance(const karst_mesh *mesh, uint32_t first, triple point)
 {
-    spot a = corner_at(mesh, first);
-    spot normal = outer(step_from(corner_at(mesh, first + 1), a, -1),
-                        step_from(corner_at(mesh, first + 2), a, -1));
+    triple a = corner_at(mesh, first);
+    triple normal =
+        cross(minus(corner_at(mesh, first + 1), a), minus(corner_at(mesh, first + 2), a));
     double to_rim = INFINITY;
-    bool is_over = inner(normal, normal) > 0;
+    bool is_over = dot(normal, normal) > 0;
     for (uint32_t k = 0; k < 3; k++) {
-        spot start = corner_at(mesh, first + k);
-        spot side = step_from(corner_at(mesh, first + (k + 1) % 3), start, -1);
-        spot way = step_from(point, start, -1);
-        double share = inner(way, side) / inner(side, side);
-        spot gap = step_from(way, side, share < 0 ? 0 : share > 1 ? -1 : -share);
-        to_rim = inner(gap, gap) < to_rim ? inner(gap, gap) : to_rim;
-        is_over &= inner(outer(side, way), normal) >= 0;
+        triple start = corner_at(mesh, first + k);
+        triple side = minus(corner_at(mesh, first + (k + 1) % 3), start);
+        triple way = minus(point, start);
+        double share = dot(way, side) / dot(side, side);
+        triple gap = step(way, side, share < 0 ? 0 : share > 1 ? -1 : -share);
+        to_rim = dot(gap, gap) < to_rim ? dot(gap, gap) : to_rim;
+        is_over &= dot(cross(side, way), normal) >= 0;
     }
-    double height = inner(step_from(point, a, -1), normal);
-    return is_over ? height * height / inner(normal, normal) : to_rim;
+    double height = dot(minus(point, a), normal);
+    return is_over ? height * height / dot(normal, normal) : to_rim;
 }
 
 /* A bin lists each triangle whose box comes within a cell of it. */
@@ -78,7 +60,7 @@ static void add_to_bins(karst_buffer *bins, const karst_mesh *mesh, uint32_t fir
 
 /* It looks no further once the point is known to be within `enough`. `hint` is the triangle that
  * was nearest to the last point. Distances are squared. */
-static double distance_to(const karst_buffer *bins, const karst_mesh *mesh, spot point,
+static double distance_to(const karst_buffer *bins, const karst_mesh *mesh, triple point,
                           double enough, uint32_t *hint)
 {
     int x = (int)point.x / BIN_WIDTH, y = (int)point.y / BIN_WIDTH, z = (int)point.z / BIN_WIDTH;
@@ -107,13 +89,13 @@ double mesh_gap(const karst_mesh *from, const karst_mesh *to)
     double most = 0;
     uint32_t hint = 0;
     for (uint32_t first = 0; first < from->surface_index_count; first += 3) {
-        spot a = corner_at(from, first);
-        spot u = step_from(corner_at(from, first + 1), a, -1);
-        spot v = step_from(corner_at(from, first + 2), a, -1);
-        int steps = (int)(sqrt(fmax(inner(u, u), inner(v, v))) / SAMPLE_STEP) + 1;
+        triple a = corner_at(from, first);
+        triple u = minus(corner_at(from, first + 1), a);
+        triple v = minus(corner_at(from, first + 2), a);
+        int steps = (int)(sqrt(fmax(dot(u, u), dot(v, v))) / SAMPLE_STEP) + 1;
         for (int i = 0; i <= steps; i++) {
             for (int j = 0; i + j <= steps; j++) {
-                spot point = step_from(step_from(a, u, (double)i / steps), v, (double)j / steps);
+                triple point = step(step(a, u, (double)i / steps), v, (double)j / steps);
                 most = fmax(most, distance_to(bins, to, point, most, &hint));
             }
         }

@@ -5,30 +5,7 @@
 #include <string.h>
 
 #include "core/karst_query.h"
-
-typedef struct triple {
-    double x, y, z;
-} triple;
-
-static triple step(triple from, triple way, double length)
-{
-    return (triple){from.x + way.x * length, from.y + way.y * length, from.z + way.z * length};
-}
-
-static triple minus(triple a, triple b)
-{
-    return step(a, b, -1);
-}
-
-static double dot(triple a, triple b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-static triple cross(triple a, triple b)
-{
-    return (triple){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
+#include "tests/support/triple.h"
 
 static double length_of(triple a)
 {
