@@ -8,6 +8,7 @@
 #include "runtime/jobs/accounts.h"
 #include "runtime/jobs/turns.h"
 #include "runtime/worlds/bake_queue.h"
+#include "runtime/worlds/preparer.h"
 #include "runtime/worlds/remaking.h"
 #include "runtime/worlds/writer.h"
 
@@ -20,7 +21,7 @@ struct karstd_worlds {
     char example[KARST_WORLD_NAME_MAX + 1];
     karstd_edit_cache cache;
     karstd_asset_loader loader;
-    karstd_link lacking; /* These changes wait for the loader. */
+    karstd_preparer preparer;
     karstd_database *database;
     karstd_write_queue queue;
     karstd_bake_queues baking;
@@ -206,12 +207,6 @@ static void log_change(const karstd_worlds *worlds, const karstd_change *change,
                   "%s the world '%s'", verb, change->def.name);
 }
 
-static void send_back(karstd_worlds *worlds, karstd_change *change)
-{
-    change->begun = false;
-    karstd_write_queue_submit(&worlds->queue, change);
-}
-
 /* Returns false if no idle world has assets. */
 static bool make_room_for_assets(karstd_worlds *worlds)
 {
@@ -227,44 +222,6 @@ static bool make_room_for_assets(karstd_worlds *worlds)
     return has_unloaded || !karstd_link_alone(&worlds->unloading);
 }
 
-static void publish(karstd_worlds *worlds, karstd_change *change);
-
-static void on_loaded(karstd_asset_wait *wait, const karst_problem *problem)
-{
-    karstd_change *change = KARSTD_OWNER(wait, karstd_change, asset_wait);
-    karstd_worlds *worlds = change->worlds;
-    karstd_link_remove(&change->link);
-    change->lacks_terrain = problem->status == KARST_OK;
-    if (problem->status == KARST_ERR_LIMIT && change->done && make_room_for_assets(worlds)) {
-        send_back(worlds, change); /* It comes back once those worlds are gone. */
-        return;
-    }
-    if (problem->status != KARST_OK)
-        change->outcome.problem = *problem;
-    /* A creation may only have named an asset that was never uploaded. */
-    if (problem->status == KARST_ERR_NO_ASSET && change->kind != KARSTD_CREATE)
-        karstd_count(worlds->metrics, KARSTD_STORE_ERRORS, 1);
-    publish(worlds, change);
-}
-
-/* Has the loader do the next thing that a change's terrain lacks. */
-static void prepare_terrain(karstd_worlds *worlds, karstd_change *change)
-{
-    if (change->terrain->is_built) {
-        change->lacks_terrain = false;
-        send_back(worlds, change);
-        return;
-    }
-    change->worlds = worlds;
-    change->asset_wait.done = on_loaded;
-    karstd_list_append(&worlds->lacking, &change->link);
-    karstd_asset *asset = karstd_asset_set_lacking(change->terrain->assets);
-    if (asset)
-        karstd_asset_load(&worlds->loader, asset, &change->asset_wait);
-    else
-        karstd_terrain_load(&worlds->loader, change->terrain, &change->asset_wait);
-}
-
 /* Returns false if the change is to go back to the writer: once its terrain is built, or because
  * its world began to be unloaded while it was on its way here. */
 static bool conclude_world_change(karstd_worlds *worlds, karstd_change *change)
@@ -274,12 +231,12 @@ static bool conclude_world_change(karstd_worlds *worlds, karstd_change *change)
                                         [KARSTD_PROTECT] = "changed the protected boxes of"};
     karstd_outcome *outcome = &change->outcome;
     if (change->lacks_terrain && change->done) {
-        prepare_terrain(worlds, change);
+        karstd_preparer_step(&worlds->preparer, change);
         return false;
     }
     if (outcome->world && is_unloading(outcome->world) && change->done) {
         outcome->world = NULL;
-        send_back(worlds, change);
+        karstd_write_queue_send_back(&worlds->queue, change);
         return false;
     }
     if (outcome->created)
@@ -566,12 +523,6 @@ karstd_change *karstd_worlds_edit(karstd_worlds *worlds, karstd_world *world,
     return NULL;
 }
 
-static void stop_waiting(karstd_worlds *worlds, karstd_change *change)
-{
-    karstd_link_remove(&change->link);
-    karstd_asset_loader_withdraw(&worlds->loader, &change->asset_wait.want);
-}
-
 void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change)
 {
     change->done = NULL;
@@ -584,9 +535,8 @@ void karstd_worlds_abandon(karstd_worlds *worlds, karstd_change *change)
         return;
     }
     change->is_abandoned = true;
-    if (change->asset_wait.want.job)
-        stop_waiting(worlds, change);
-    else if (!karstd_write_queue_withdraw(&worlds->queue, change))
+    if (!karstd_preparer_withdraw(&worlds->preparer, change) &&
+        !karstd_write_queue_withdraw(&worlds->queue, change))
         return;
     if (change->outcome.created && change->def.temporary) /* It had gone back to the writer. */
         discard(worlds, change->def.name, change->number);
@@ -611,7 +561,9 @@ karstd_worlds *karstd_worlds_open(uv_loop_t *loop, karstd_env *env, const karstd
     worlds->env = env;
     karstd_link_init(&worlds->unloading);
     karstd_link_init(&worlds->lists);
-    karstd_link_init(&worlds->lacking);
+    worlds->preparer = (karstd_preparer){&worlds->loader, &worlds->queue,       metrics,
+                                         worlds,          make_room_for_assets, publish};
+    karstd_link_init(&worlds->preparer.waiting);
     karstd_asset_loader_init(&worlds->loader, loop, env, def->database);
     worlds->metrics = metrics;
     karstd_edit_cache_init(&worlds->cache, (size_t)env->settings.edit_cache_mb << 20, metrics);
@@ -644,10 +596,7 @@ void karstd_worlds_stop_baking(karstd_worlds *worlds)
 void karstd_worlds_close(karstd_worlds *worlds)
 {
     worlds->closing = true;
-    KARSTD_EACH (karstd_change, change, &worlds->lacking, link) {
-        stop_waiting(worlds, change);
-        karstd_change_free(change);
-    }
+    karstd_preparer_stop(&worlds->preparer);
     karstd_asset_loader_stop(&worlds->loader);
     karstd_writer_stop(worlds->writer);
     publish_all(&worlds->wake_loop);

@@ -63,7 +63,7 @@ struct karstd_change {
     karstd_shared_terrain *terrain;
     bool lacks_terrain;
     karstd_asset_wait asset_wait;
-    karstd_worlds *worlds;
+    struct karstd_preparer *preparer;
 
     /* The writer puts off a change that must first have some world's checkpoint written. */
     bool is_put_off;
@@ -106,6 +106,13 @@ void karstd_write_queue_init(karstd_write_queue *queue, uv_async_t *wake_loop);
 void karstd_write_queue_free(karstd_write_queue *queue);
 
 void karstd_write_queue_submit(karstd_write_queue *queue, karstd_change *change);
+
+/* Submits a change that the writer has had before. */
+static inline void karstd_write_queue_send_back(karstd_write_queue *queue, karstd_change *change)
+{
+    change->begun = false;
+    karstd_write_queue_submit(queue, change);
+}
 
 /* Returns true if the change had not begun, and so is the caller's again. */
 bool karstd_write_queue_withdraw(karstd_write_queue *queue, karstd_change *change);
