@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { Client, Decoder, pb, TileStream, tileName, uploadAsset } from "karst-client";
 import { importPKCS8, SignJWT } from "jose";
@@ -273,6 +274,40 @@ test("a stream shows digs, and resumes without fetching anything twice", async (
   );
   stream.look({ ...CAMERA, forwardX: 0 });
   await until(() => events.at(-1).type === "refused");
+});
+
+test("a stream and a follower of edits give up a silent server, but not a quiet one", async (context) => {
+  const own = await new Server().start();
+  const timeoutMs = process.env.KARST_TEST_FULL ? undefined : 1000;
+  const brief = { url: own.url, WebSocket, timeoutMs };
+  const events = [];
+  const stream = new TileStream({ ...brief, world: "demo", onEvent: (each) => events.push(each) });
+  const losses = () => events.filter(({ type }) => type === "lost");
+  context.after(() => {
+    stream.close();
+    own.process.kill("SIGCONT");
+    return own.remove();
+  });
+  stream.anchor([{ radius: 16 }]);
+  await until(() => events.at(-1)?.batch?.waiting === 0);
+  const follower = await Client.connect(brief);
+  const following = follower.getEdits({ world: "demo", wait: true }).catch((error) => error);
+  const limitMs = timeoutMs ?? 10000;
+  await sleep(1.25 * limitMs);
+  assert.deepEqual(losses(), []);
+
+  own.process.kill("SIGSTOP");
+  const stoppedAt = Date.now();
+  assert.equal((await following).code, "timeout");
+  await until(() => losses().length > 0);
+  context.diagnostic(`both had noticed after ${Date.now() - stoppedAt} ms`);
+  assert.ok(Date.now() - stoppedAt < limitMs + 2000);
+  assert.equal(losses()[0].error.code, "timeout");
+
+  own.process.kill("SIGCONT");
+  await until(() => events.at(-1).type === "batch");
+  await stream.client.edit({ world: "demo", strokes: [DIG] });
+  await until(() => events.at(-1).batch?.revision === 1n);
 });
 
 async function exchange(...messages) {

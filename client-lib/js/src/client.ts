@@ -24,6 +24,11 @@ export interface ClientOptions {
    * connection.
    */
   token?: string | (() => string | Promise<string>);
+  /**
+   * The connection fails with "timeout" when the server is silent for this long, though pinged. The
+   * default is 10 seconds.
+   */
+  timeoutMs?: number;
   /** Pass the class of the package `ws` where there is no global one, as before Node 22. */
   WebSocket?: new (url: string) => unknown;
 }
@@ -39,7 +44,8 @@ interface Pending {
 }
 
 const LENGTH_BYTES = 4;
-const HELLO_MS = 10000;
+const DEFAULT_TIMEOUT_MS = 10000;
+const TIMEOUT_TICKS = 8;
 
 /** A client is one connection. Once it is lost, every request fails with the reason. */
 export class Client {
@@ -49,6 +55,7 @@ export class Client {
 
   private readonly pending = new Map<bigint, Pending>();
   private lastId = 0n;
+  private silentTicks = 0;
   private failure?: KarstError;
   private resolveClosed?: (failure: KarstError) => void;
 
@@ -64,8 +71,7 @@ export class Client {
     const tokenText = await tokenOf(options);
     const socket = new (options.WebSocket ?? WebSocket)(options.url) as WebSocket;
     const client = new Client(socket);
-    const late = new KarstError("timeout", `${options.url} did not answer in time`);
-    const timer = setTimeout(() => client.end(late), HELLO_MS);
+    client.watchForSilence(options.timeoutMs || DEFAULT_TIMEOUT_MS);
     try {
       await Promise.race([new Promise((resolve) => (socket.onopen = resolve)), client.closed]);
       const value = {
@@ -75,16 +81,13 @@ export class Client {
         token: new TextEncoder().encode(tokenText),
       };
       client.welcome = await client.call({ case: "hello", value }, "welcome");
-      const ping = (): void =>
-        void client.send({ case: "ping", value: {} }).ended.catch(() => undefined);
-      const pinger = setInterval(ping, (1000 * (client.welcome.limits?.idleSeconds || 300)) / 3);
+      const idleMs = 1000 * (client.welcome.limits?.idleSeconds || 300);
+      const pinger = setInterval(() => client.ping(), idleMs / 3);
       void client.closed.then(() => clearInterval(pinger));
       return client;
     } catch (error) {
       client.close();
       throw error;
-    } finally {
-      clearTimeout(timer);
     }
   }
 
@@ -186,7 +189,22 @@ export class Client {
     return this.call({ case: "getMap", value }, "map");
   }
 
+  private ping(): void {
+    this.send({ case: "ping", value: {} }).ended.catch(() => undefined);
+  }
+
+  /** It counts ticks, not time, so that a busy or sleeping page is not blamed on the server. */
+  private watchForSilence(timeoutMs: number): void {
+    const timer = setInterval(() => {
+      if (++this.silentTicks === TIMEOUT_TICKS / 2 && this.welcome.version) this.ping();
+      if (this.silentTicks < TIMEOUT_TICKS) return;
+      this.end(new KarstError("timeout", `${this.socket.url} gave no answer for ${timeoutMs} ms`));
+    }, timeoutMs / TIMEOUT_TICKS);
+    void this.closed.then(() => clearInterval(timer));
+  }
+
   private receive(message: ArrayBuffer): void {
+    this.silentTicks = 0;
     for (let at = 0; at < message.byteLength && !this.failure; ) {
       let reply: pb.Reply;
       try {
