@@ -15,7 +15,7 @@ enum {
     PART_BYTES = 64 << 10
 };
 
-typedef struct import {
+typedef struct importer {
     karst_waiter *waiter;
     karst_world_file *file;
     const char *name;
@@ -24,9 +24,9 @@ typedef struct import {
     char temporary[KARST_WORLD_NAME_MAX + 1];
     Karst__V1__AddToImport part;
     karst_world_info made;
-} import;
+} importer;
 
-static karst_status damaged(const import *job, const char *cause)
+static karst_status damaged(const importer *job, const char *cause)
 {
     karst_problem problem;
     karst_fail(&problem, KARST_ERR_STORAGE, "%s is damaged: %s", job->file->name, cause);
@@ -35,7 +35,7 @@ static karst_status damaged(const import *job, const char *cause)
 }
 
 /* This is the last chance to cancel, so that a cancelled import has never made a world. */
-static karst_status check_whole(const import *job)
+static karst_status check_whole(const importer *job)
 {
     job->waiter->done = job->waiter->total;
     karst_status status = karst_world_file_finish(job->file, job->waiter->problem);
@@ -43,7 +43,7 @@ static karst_status check_whole(const import *job)
 }
 
 /* This waits for the request that gives the world its name. */
-static karst_status await_world(import *job, karst_status asked, const karst_request_id *request)
+static karst_status await_world(importer *job, karst_status asked, const karst_request_id *request)
 {
     const karst_event *event = NULL;
     karst_waiter silent = *job->waiter;
@@ -58,21 +58,25 @@ static karst_status await_world(import *job, karst_status asked, const karst_req
 
 /* ---- The head and the assets ---- */
 
-static karst_status read_head(import *job)
+/* The job has no head after a failure. */
+static void read_head(importer *job)
 {
     karst_problem *problem = job->waiter->problem;
     if (karst_check_world_name(job->name, problem) != KARST_OK)
-        return problem->status;
+        return;
     const Karst__V1__World *head =
         karst_world_file_read(job->file, &karst__v1__world__descriptor, problem);
     if (!head)
-        return problem->status;
-    if (head->chain.len != KARST_ID_SIZE || head->recipe.len == 0)
-        return karst_fail(problem, KARST_ERR_STORAGE, "%s is damaged", job->file->name);
+        return;
+    if (head->chain.len != KARST_ID_SIZE || head->recipe.len == 0) {
+        karst_fail(problem, KARST_ERR_STORAGE, "%s is damaged", job->file->name);
+        return;
+    }
     uint64_t first = job->file->version == KARST_FILE_WITH_SNAPSHOT ? head->trimmed_before : 1;
     job->waiter->total = head->revision > first ? head->revision - first + 1 : 1;
     job->head = karst_message_copy(&head->base);
-    return job->head ? KARST_OK : karst_waiter_no_memory(job->waiter);
+    if (!job->head)
+        karst_waiter_no_memory(job->waiter);
 }
 
 static karst_status upload_assets(karst_waiter *waiter, ProtobufCBinaryData recipe,
@@ -92,7 +96,7 @@ static karst_status upload_assets(karst_waiter *waiter, ProtobufCBinaryData reci
 }
 
 /* The imported world inherits the boxes. */
-static karst_status protect_temporary(import *job, const Karst__V1__Protection *protection)
+static karst_status protect_temporary(importer *job, const Karst__V1__Protection *protection)
 {
     Karst__V1__Protect body = KARST__V1__PROTECT__INIT;
     body.world = job->temporary;
@@ -110,7 +114,7 @@ static karst_status protect_temporary(import *job, const Karst__V1__Protection *
                       job->file->name);
 }
 
-static karst_status create_temporary(import *job)
+static karst_status create_temporary(importer *job)
 {
     const Karst__V1__World *head = job->head;
     karst_waiter *waiter = job->waiter;
@@ -131,7 +135,7 @@ static karst_status create_temporary(import *job)
 
 /* ---- A whole history, whose edits are made again ---- */
 
-static karst_status send_edit(import *job, uint64_t revision, karst_request_id *request)
+static karst_status send_edit(importer *job, uint64_t revision, karst_request_id *request)
 {
     karst_waiter *waiter = job->waiter;
     const Karst__V1__Edit *edit =
@@ -168,7 +172,7 @@ static karst_status send_edit(import *job, uint64_t revision, karst_request_id *
     return status;
 }
 
-static karst_status replay(import *job)
+static karst_status replay(importer *job)
 {
     karst_waiter *waiter = job->waiter;
     karst_request_id requests[EDITS_IN_FLIGHT] = {0};
@@ -188,7 +192,7 @@ static karst_status replay(import *job)
     return status == KARST_OK ? check_whole(job) : status;
 }
 
-static karst_status import_history(import *job)
+static karst_status import_history(importer *job)
 {
     karst_waiter *waiter = job->waiter;
     const karst_world_info *world = NULL;
@@ -211,14 +215,14 @@ static karst_status import_history(import *job)
 /* ---- A trimmed world's snapshot, and the end of its history ---- */
 
 /* What the server finds wrong with these requests is the file's fault. */
-static karst_status blame_file(const import *job, karst_status status)
+static karst_status blame_file(const importer *job, karst_status status)
 {
     bool is_bad = status == KARST_ERR_BAD_REQUEST || status == KARST_ERR_OUT_OF_RANGE ||
                   status == KARST_ERR_TOO_LARGE;
     return is_bad ? damaged(job, job->waiter->problem->message) : status;
 }
 
-static karst_status send_part(import *job)
+static karst_status send_part(importer *job)
 {
     karst_request_id request = 0;
     karst_status asked = karst_call_queue(job->waiter->client,
@@ -227,7 +231,7 @@ static karst_status send_part(import *job)
     return blame_file(job, karst_waiter_ask(job->waiter, asked, &request, NULL));
 }
 
-static karst_status send_bricks(import *job)
+static karst_status send_bricks(importer *job)
 {
     karst_status status = KARST_OK;
     for (bool is_last = false; !is_last && status == KARST_OK;) {
@@ -245,7 +249,7 @@ static karst_status send_bricks(import *job)
 }
 
 /* Adds a copy of the file's next edit to the part. */
-static karst_status read_edit(import *job, uint64_t revision)
+static karst_status read_edit(importer *job, uint64_t revision)
 {
     const Karst__V1__World *world = job->head;
     const Karst__V1__EditRecord *record =
@@ -264,7 +268,7 @@ static karst_status read_edit(import *job, uint64_t revision)
     return KARST_OK;
 }
 
-static karst_status send_history(import *job)
+static karst_status send_history(importer *job)
 {
     Karst__V1__EditRecord *records[PART_EDITS];
     Karst__V1__AddToImport *part = &job->part;
@@ -285,7 +289,7 @@ static karst_status send_history(import *job)
     return status;
 }
 
-static karst_status import_snapshot(import *job)
+static karst_status import_snapshot(importer *job)
 {
     karst_waiter *waiter = job->waiter;
     karst__v1__add_to_import__init(&job->part);
@@ -308,7 +312,7 @@ static karst_status import_snapshot(import *job)
 
 /* ---- The whole import ---- */
 
-static karst_status make_world(import *job)
+static karst_status make_world(importer *job)
 {
     karst_status status = create_temporary(job);
     if (status == KARST_OK)
@@ -321,10 +325,9 @@ static karst_status make_world(import *job)
 karst_status karst_import(karst_waiter *waiter, karst_world_file *file, const char *name,
                           karst_world_info *made)
 {
-import job = {waiter, file, name };
-    karst_status status = read_head(&job);
-    if (status == KARST_OK)
-        status = make_world(&job);
+    importer job = {waiter, file, name};
+    read_head(&job);
+    karst_status status = job.head ? make_world(&job) : waiter->problem->status;
     karst_message_free(job.head);
     *made = job.made;
     return status;
@@ -332,7 +335,7 @@ import job = {waiter, file, name };
 
 /* This gives KARST_OK if the world of the job's name began as the file's, KARST_ERR_NO_WORLD if
  * there is none, and KARST_ERR_CONFLICT for another. */
-static karst_status find_world(const import *job)
+static karst_status find_world(const importer *job)
 {
     const karst_waiter *waiter = job->waiter;
     const Karst__V1__World *head = job->head;
@@ -376,11 +379,10 @@ karst_status karst_client_import_world(karst_client *client, const karst_import_
     karst_waiter waiter = {client, &problem, UINT32_MAX, whole.progress, whole.context};
     karst_world_file file = {
         .name = "the world file", .unread = whole.bytes, .unread_size = whole.byte_count};
-import job = {& waiter, & file, whole.name, whole.temporary != 0 };
-    karst_status status = read_head(&job);
-    if (status == KARST_OK)
-        status = find_world(&job);
-    if (status == KARST_ERR_NO_WORLD) {
+    importer job = {&waiter, &file, whole.name, whole.temporary != 0};
+    read_head(&job);
+    karst_status status = job.head ? find_world(&job) : problem.status;
+    if (job.head && status == KARST_ERR_NO_WORLD) {
         problem = (karst_problem){KARST_OK};
         status = make_world(&job);
         /* Another player may have imported the same file meanwhile, and dug in it. */
