@@ -172,6 +172,18 @@ static karst_status send_edit(importer *job, uint64_t revision, karst_request_id
     return status;
 }
 
+/* Each reply tells the digest and the chain that the world has reached. */
+static karst_status await_edit(importer *job, karst_request_id request)
+{
+    const karst_event *event = NULL;
+    karst_status status = karst_waiter_await(job->waiter, request, &event);
+    if (status == KARST_OK) {
+        job->made.digest = event->records[0]->digest;
+        memcpy(job->made.chain, event->records[0]->chain, KARST_ID_SIZE);
+    }
+    return status;
+}
+
 static karst_status replay(importer *job)
 {
     karst_waiter *waiter = job->waiter;
@@ -184,7 +196,7 @@ static karst_status replay(importer *job)
             status = send_edit(job, sent, &requests[sent % EDITS_IN_FLIGHT]);
             sent += status == KARST_OK;
         } else {
-            status = karst_waiter_await(waiter, requests[done++ % EDITS_IN_FLIGHT], NULL);
+            status = await_edit(job, requests[done++ % EDITS_IN_FLIGHT]);
         }
     }
     while (done < sent)
@@ -195,18 +207,19 @@ static karst_status replay(importer *job)
 static karst_status import_history(importer *job)
 {
     karst_waiter *waiter = job->waiter;
-    const karst_world_info *world = NULL;
     karst_status status = replay(job);
-    if (status == KARST_OK)
-        status = karst_waiter_open_world(waiter, job->temporary, &world);
     if (status != KARST_OK)
         return status;
-    if (world->digest != job->head->digest ||
-        memcmp(world->chain, job->head->chain.data, KARST_ID_SIZE) != 0)
+    if (job->made.digest != job->head->digest ||
+        memcmp(job->made.chain, job->head->chain.data, KARST_ID_SIZE) != 0)
         return karst_fail(waiter->problem, KARST_ERR_DIVERGED,
                           "the edits of %s do not give the world that it describes",
                           job->file->name);
-    karst_fork_world_def def = {sizeof def, .name = job->name, .source = job->temporary,
+    karst_fork_world_def def = {sizeof def,
+                                .name = job->name,
+                                .source = job->temporary,
+                                .has_revision = 1,
+                                .revision = job->head->revision,
                                 .temporary = job->is_temporary};
     karst_request_id request = 0;
     return await_world(job, karst_client_fork_world(waiter->client, &def, &request), &request);

@@ -93,7 +93,10 @@ static Karst__V1__Request *copy_request(const Karst__V1__Request *request,
     char id[KARST_HASH_TEXT_SIZE];
     randombytes_buf(random, sizeof random);
     karst_hash_text(random, id);
-    edit.id = edit.id[0] ? edit.id : id;
+    /* An id would change the chain of an imported edit, whose revision keeps it from being made
+     * twice. */
+    bool is_imported = edit.time_ms != 0 && edit.condition_case != 0;
+    edit.id = edit.id[0] || is_imported ? edit.id : id;
     if (subscription)
         edit.world_id = (ProtobufCBinaryData){
             KARST_ID_SIZE, (uint8_t *)karst_subscription_world(subscription)->id};

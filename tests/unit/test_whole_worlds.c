@@ -17,15 +17,21 @@ typedef struct game {
     karst_request_id request;
 } game;
 
-static game start_game(void)
+/* With an upstream, the game is a hybrid. */
+static game start_game_on(const karst_client_def *upstream)
 {
     game made = {0};
-    karst_local_def def = {sizeof def, .workers = 1};
+    karst_local_def def = {sizeof def, .workers = 1, .upstream = upstream};
     assert_int_equal(karst_local_open(&def, &made.local, NULL), KARST_OK);
     karst_client_def connection = {sizeof connection, .local = made.local};
     assert_int_equal(karst_client_new(&connection, &made.client), KARST_OK);
     assert_int_equal(karst_client_wait(made.client, 60000)->type, KARST_EVENT_CONNECTED);
     return made;
+}
+
+static game start_game(void)
+{
+    return start_game_on(NULL);
 }
 
 /* The blocking functions must leave none of their events to the client's owner. */
@@ -187,6 +193,22 @@ static void an_import_can_be_repeated_at_every_start(void **state)
     }
 }
 
+static void a_hybrid_imports_to_its_server(void **state)
+{
+    (void)state;
+    level from = make_level(false);
+    game server = start_game();
+    game hybrid =
+        start_game_on(&(karst_client_def){sizeof(karst_client_def), .local = server.local});
+    expect_import(&hybrid, import_of(&from, "home"), KARST_OK, "");
+    assert_int_equal(world_of(&server, "home").digest, from.world.digest);
+    dig(&server, "home", EDITS, 1);
+    expect_import(&hybrid, import_of(&from, "home"), KARST_OK, "");
+    end_game(&hybrid);
+    end_game(&server);
+    karst_buffer_free(&from.file);
+}
+
 static int stop_after_some(void *context, uint64_t done, uint64_t total)
 {
     (void)context;
@@ -225,6 +247,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_compiled_layout_is_created_with_its_assets),
         cmocka_unit_test(an_import_can_be_repeated_at_every_start),
+        cmocka_unit_test(a_hybrid_imports_to_its_server),
         cmocka_unit_test(an_import_that_fails_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
