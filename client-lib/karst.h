@@ -59,6 +59,12 @@ KARST_API karst_status karst_direction_from_engine(karst_convention convention,
 KARST_API karst_status karst_tile_at(karst_convention convention, const double position[3],
                                      int32_t lod, karst_tile_key *key);
 
+/* This writes a piece of loose rock as karst_decode_mesh gives a tile: positions from its centre,
+ * normals of length 1, and the engine's winding. The first two arrays have room for three floats
+ * for each vertex, and the last for `index_count` indices. */
+KARST_API karst_status karst_piece_to_engine(karst_convention convention, const karst_piece *piece,
+                                             float *positions, float *normals, uint32_t *indices);
+
 /* ---- What the server sends ---- */
 
 /* This tells how a fork that named a terrain or a seed got its source's edits. */

@@ -68,3 +68,26 @@ karst_status karst_tile_at(karst_convention convention, const double position[3]
     *key = (karst_tile_key){lod, index[0], index[1], index[2]};
     return KARST_OK;
 }
+
+karst_status karst_piece_to_engine(karst_convention convention, const karst_piece *piece,
+                                   float *positions, float *normals, uint32_t *indices)
+{
+    const karst_axes *axes = karst_convention_axes(convention);
+    if (!axes)
+        return KARST_ERR_BAD_REQUEST;
+    for (size_t i = 0; i < (size_t)3 * piece->vertex_count; i += 3) {
+        const int32_t *from = piece->positions + i;
+        const int8_t *normal = piece->normals + i;
+        double turned[3];
+        karst_axes_turn(axes, (double[]){from[0], from[1], from[2]}, turned);
+        for (size_t axis = 0; axis < 3; axis++)
+            positions[i + axis] = (float)(turned[axis] * axes->units_per_voxel / KARST_UNIT);
+        karst_axes_normal(axes, (int16_t[]){normal[0], normal[1], normal[2]}, normals + i);
+    }
+    for (size_t i = 0; i + 3 <= piece->index_count; i += 3) {
+        indices[i] = piece->indices[i];
+        indices[i + 1] = piece->indices[i + 1 + axes->swaps_indices];
+        indices[i + 2] = piece->indices[i + 2 - axes->swaps_indices];
+    }
+    return KARST_OK;
+}

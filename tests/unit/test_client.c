@@ -260,6 +260,32 @@ static double winding_of(const karst_engine_mesh *mesh)
     return along / all;
 }
 
+static void a_piece_takes_an_engines_axes_and_winding(void **state)
+{
+    (void)state;
+    const karst_piece piece = {.positions =
+                                   (int32_t[]){KARST_UNIT, 2 * KARST_UNIT, 3 * KARST_UNIT,
+                                               2 * KARST_UNIT, 2 * KARST_UNIT, 3 * KARST_UNIT,
+                                               KARST_UNIT, 3 * KARST_UNIT, 3 * KARST_UNIT},
+                               .normals = (int8_t[]){0, 0, 127, 0, 0, 127, 0, 0, 127},
+                               .indices = (uint32_t[]){0, 1, 2},
+                               .vertex_count = 3,
+                               .index_count = 3};
+    float positions[9], normals[9];
+    uint32_t indices[3];
+    const karst_engine_mesh mesh = {
+        .positions = positions, .normals = normals, .indices = indices, .index_count = 3};
+    for (const struct engine *in = engines; in < engines + KARST_COUNT_OF(engines); in++) {
+        assert_int_equal(karst_piece_to_engine(in->convention, &piece, positions, normals, indices),
+                         KARST_OK);
+        for (int axis = 0; axis < 3; axis++)
+            assert_true(positions[axis] == in->image[axis] * in->units);
+        assert_true(fabs(winding_of(&mesh) - in->winding) < 1e-6);
+    }
+    assert_int_equal(karst_piece_to_engine(-1, &piece, positions, normals, indices),
+                     KARST_ERR_BAD_REQUEST);
+}
+
 static void meshes_lie_in_their_tile_and_face_the_air_in_every_engine(void **state)
 {
     (void)state;
@@ -339,6 +365,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(cancelled_and_refused_requests_end_every_tile),
         cmocka_unit_test(a_lost_connection_ends_every_tile),
         cmocka_unit_test(positions_and_directions_convert_both_ways),
+        cmocka_unit_test(a_piece_takes_an_engines_axes_and_winding),
         cmocka_unit_test(meshes_lie_in_their_tile_and_face_the_air_in_every_engine),
         cmocka_unit_test(water_comes_with_a_tile_and_faces_up_in_every_engine),
     };
