@@ -208,5 +208,6 @@ $(BUILD)/examples/single_player: $(BUILD)/obj/client-lib/examples/single_player.
 include client-lib/js/js.mk tests/tests.mk tests/lint.mk tests/bench/bench.mk \
 	tests/determinism/determinism.mk
 include deploy/native.mk client-lib/godot/godot.mk
+include client-lib/dotnet/dotnet.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

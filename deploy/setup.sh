@@ -7,7 +7,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-GROUP_NAMES="build, web, cluster, package, image, test, sanitize, cross, matrix, native, mingw, godot, vulkan, dotnet, lint or bench"
+GROUP_NAMES="build, web, cluster, package, image, test, sanitize, cross, matrix, native, mingw, godot, vulkan, dotnet, mono, lint or bench"
 
 say() {
     printf '%s\n' "$@" >&2
@@ -42,7 +42,7 @@ packages_of() {
         ;;
     test)
         echo g++ libcmocka-dev protobuf-compiler python3 python3-pytest python3-pytest-xdist \
-            python3-protobuf python3-zstandard python3-numpy python3-pil mono-mcs mono-runtime \
+            python3-protobuf python3-zstandard python3-numpy python3-pil \
             python3-dissononce python3-cryptography python3-psycopg2 python3-yaml openssl curl git \
             dpkg-dev systemd docker-compose
         command -v chromium >/dev/null || echo chromium
@@ -77,6 +77,9 @@ packages_of() {
         ;;
     dotnet)
         # The SDK itself is not in Debian.
+        ;;
+    mono)
+        echo mono-runtime libmono-system-core4.0-cil libmono-system-numerics4.0-cil
         ;;
     lint)
         echo clang clang-format clang-tidy shellcheck libcmocka-dev python3 python3-flake8 \
@@ -215,6 +218,8 @@ for group in "$@"; do
         ;;
     godot) [ -n "${GODOT-}" ] || deploy/unpack_godot.sh build/unpacked/godot ;;
     dotnet) unpack_dotnet ;;
+    # Only its netstandard.dll is needed, and installing it would bring all of Mono's libraries.
+    mono) unpack mono-devel ;;
     test) unpack prometheus promtool ;;
     esac
 done

@@ -1,7 +1,6 @@
 """libkarst's streams, through `karst load`, tests/tools/watcher.c and the C# example."""
 
 import json
-import os
 import re
 import subprocess
 import time
@@ -10,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from digging import edit, edit_all, stroke
-from harness import BUILD, PATIENCE, ROOT, karst, karst_json, pb, run, wait_until
+from harness import BUILD, PATIENCE, karst, karst_json, pb, run, wait_until
 
 SMALL = ("--pixels", 64, "--distance", 300)
 
@@ -174,15 +173,3 @@ def test_a_checked_load_finds_lost_digs(start):
         server.stop()
         start("--listen", server.address, data="forgetful")
         assert "is lost" in load.communicate(timeout=PATIENCE)[1] and load.returncode == 1
-
-
-def test_the_csharp_example_streams_and_digs(start, tmp_path):
-    program = tmp_path / "StreamView.exe"
-    source = ROOT / "client-lib/examples/StreamView.cs"
-    built = run("mcs", "-warnaserror", f"-out:{program}", source)
-    assert built.returncode == 0, built.stdout + built.stderr
-    # Mono cannot load a sanitizer's build, and the plain one is in the folder above.
-    folder = BUILD.parent if BUILD.name in ("asan", "tsan") else BUILD
-    result = run("mono", program, start().address, env={**os.environ, "LD_LIBRARY_PATH": folder})
-    before, after = re.findall(r"revision (\d): \d+ meshes, (\d+) triangles", result.stdout)
-    assert (before[0], after[0]) == ("0", "1") and 0 < int(before[1]) != int(after[1])
