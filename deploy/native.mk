@@ -58,9 +58,10 @@ link_windows = $(MINGW)-gcc -shared -static -s -o $@ $(filter %.o,$^) $(filter %
 	-luv -ljansson -lpng -lz -lzstd -lsodium -lprotobuf-c -lyaml -lsqlite3 \
 	-lws2_32 -ladvapi32 -liphlpapi -lpsapi -luserenv
 
+# MinGW's own isnan and isfinite set off the warning that is silenced here.
 $(BUILD)/obj/win-x64/%.o: %.c deploy/native.mk $(WINDOWS_ARCHIVES)/finished | $(GENERATED)
 	@mkdir -p $(@D)
-	$(compile_windows) $(if $(filter core/%,$*),$(CORE_CFLAGS)) $(OWN_CFLAGS)
+	$(compile_windows) $(if $(filter core/%,$*),$(CORE_CFLAGS),-Wno-float-conversion) $(OWN_CFLAGS)
 
 $(BUILD)/obj/win-x64/proto/karst.pb-c.o: $(BUILD)/gen/proto/karst.pb-c.c deploy/native.mk \
 		$(WINDOWS_ARCHIVES)/finished

@@ -87,8 +87,10 @@ build() {
         cp -r src/libsodium/include/sodium* "$include"
         cp builds/msvc/version.h "$include/sodium"
         # The package has no configure script. With these, libsodium picks vector code as it starts.
-        has=$(printf -- '-DHAVE_%s ' CPUID AVX_ASM INLINE_ASM TI_MODE MMINTRIN_H EMMINTRIN_H \
+        has=$(printf -- '-DHAVE_%s ' CPUID INLINE_ASM TI_MODE MMINTRIN_H EMMINTRIN_H \
             PMMINTRIN_H TMMINTRIN_H SMMINTRIN_H AVXINTRIN_H AVX2INTRIN_H)
+        # This lets it detect AVX. In other files it would call assembly that is not for Windows.
+        sed -i '1i #define HAVE_AVX_ASM 1' src/libsodium/sodium/runtime.c
         archive sodium "-DCONFIGURED -DSODIUM_STATIC -DNATIVE_LITTLE_ENDIAN $has -fno-strict-aliasing
             -fno-strict-overflow -I$include/sodium" src/libsodium
         ;;
