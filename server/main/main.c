@@ -2,7 +2,11 @@
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/process.h"
 #include "server/main/backup.h"
@@ -30,8 +34,20 @@ static karst_status run(karstd_config *config, const char *program, karst_proble
     return (backs_up ? karstd_back_up : karstd_restore)(config, file, problem);
 }
 
+/* glibc gives each thread a heap of its own, and each heap stays as large as it ever was. The
+ * caches hold what any worker made, so their memory would grow whenever the workers' shares shift.
+ */
+static void share_one_heap(void)
+{
+#ifdef __GLIBC__
+    if (!getenv("MALLOC_ARENA_MAX"))
+        (void)mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 int main(int argc, char **argv)
 {
+    share_one_heap();
     /* A client that has gone, and a file at its size limit, are errors like any other. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
