@@ -100,14 +100,19 @@ karst_status karstd_cursor_close(karstd_cursor *cursor)
 _Static_assert(KARST_PROP_DRIFT <= 8,
                "props must depend on no brick that their tile does not read");
 
-/* Adds up the sums of a zone's bricks that lie from `first` to `last`. */
-static uint64_t sum_within(karstd_cursor *cursor, karst_zone_key zone, karst_brick_key first,
-                           karst_brick_key last)
+static bool is_edited(karstd_cursor *cursor, karst_zone_key zone)
 {
     uint32_t unused;
     karstd_place place =
         karstd_place_above(karstd_place_of_brick(karst_brick_in(zone, 0)), &unused);
-    if (karstd_cursor_sum(cursor, place) == 0)
+    return karstd_cursor_sum(cursor, place) != 0;
+}
+
+/* Adds up the sums of a zone's bricks that lie from `first` to `last`. */
+static uint64_t sum_within(karstd_cursor *cursor, karst_zone_key zone, karst_brick_key first,
+                           karst_brick_key last)
+{
+    if (!is_edited(cursor, zone))
         return 0;
     uint64_t sum = 0;
     for (int32_t slot = 0; slot < KARST_ZONE_BRICKS; slot++) {
@@ -136,6 +141,28 @@ static uint64_t sum_for_props(karstd_cursor *cursor, karst_tile_key tile)
     return sum;
 }
 
+/* Stores the sums of those of a tile's 27 bricks that lie in one zone, and returns their union. */
+static uint64_t store_sums(karstd_cursor *cursor, karst_zone_key zone, karst_brick_key first,
+                           uint8_t *sums)
+{
+    if (!is_edited(cursor, zone))
+        return 0;
+    karst_brick_key low = karst_brick_in(zone, 0),
+                    high = karst_brick_in(zone, KARST_ZONE_BRICKS - 1);
+    uint64_t any = 0;
+    for (int32_t z = first.z; z < first.z + 3; z++)
+        for (int32_t y = first.y; y < first.y + 3; y++)
+            for (int32_t x = first.x; x < first.x + 3; x++, sums += 8) {
+                if (x < low.x || y < low.y || z < low.z || x > high.x || y > high.y || z > high.z)
+                    continue;
+                uint64_t sum = karstd_cursor_sum(
+                    cursor, karstd_place_of_brick((karst_brick_key){first.lod, x, y, z}));
+                karst_store64(sums, sum);
+                any |= sum;
+            }
+    return any;
+}
+
 /* Sums are not made to resist forgery, so the key also names the world: no world can spoil
  * another's tiles. */
 void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile, bool with_props,
@@ -144,17 +171,18 @@ void karstd_cursor_identify(karstd_cursor *cursor, karst_tile_key tile, bool wit
     enum {
         BRICKS = 27
     };
-    uint8_t text[8 * (BRICKS + 2) + KARST_HASH_SIZE];
+    uint8_t text[8 * (BRICKS + 2) + KARST_HASH_SIZE] = {0};
     uint64_t props = with_props ? sum_for_props(cursor, tile) : 0, any = props;
     if (cursor->blocks && !karstd_blocks_use_tile(cursor->blocks, tile, tile.lod, cursor->serial))
         cursor->lacks_blocks = true;
-    for (int32_t i = 0; cursor->digest && i < BRICKS; i++) {
-        karst_brick_key key = {tile.lod, 2 * tile.x + i % 3, 2 * tile.y + i / 3 % 3,
-                               2 * tile.z + i / 9};
-        uint64_t sum = karstd_cursor_sum(cursor, karstd_place_of_brick(key));
-        karst_store64(text + (ptrdiff_t)8 * i, sum);
-        any |= sum;
-    }
+    /* It goes zone by zone, since most have no edit, and the cursor holds only one zone's index. */
+    karst_brick_key first, last;
+    karstd_bricks_of_tile(tile, tile.lod, &first, &last);
+    karst_zone_key low = karst_zone_of(first), high = karst_zone_of(last);
+    for (int32_t z = low.z; cursor->digest && z <= high.z; z++)
+        for (int32_t y = low.y; y <= high.y; y++)
+            for (int32_t x = low.x; x <= high.x; x++)
+                any |= store_sums(cursor, (karst_zone_key){tile.lod, x, y, z}, first, text);
     if (!any)
         return;
     karst_store64(text + (ptrdiff_t)8 * BRICKS, cursor->world);
