@@ -50,8 +50,34 @@ void karstd_view_free(karstd_view *view)
     free(view);
 }
 
+static bool
+shows_unseen_change(const karstd_view *view, const karstd_tree_node *node,
+                    karst_tile_key key) /* NOLINT(misc-no-recursion): as deep as the LODs. */
+{
+    if (!(node->shown || node->children) || !karstd_unseen_reach(&view->later, key))
+        return false;
+    for (int child = 0; node->children && child < 8; child++) {
+        if (shows_unseen_change(view, &node->children[child], karstd_child_key(key, child)))
+            return true;
+    }
+    return node->shown;
+}
+
+/* Tells whether the edits that wait are nothing to a view. It has no tile on its way and no event
+ * to send, and they reach none of its tiles. */
+static bool is_untouched(const karstd_view *view)
+{
+    bool any = view->in_round || view->is_unchecked || view->swap_count > 0 ||
+               karstd_records_count(&view->later.events) > 0 || karstd_occlusion_is_busy(view);
+    for (size_t i = 0; !any && i < view->tree.root_count; i++)
+        any = shows_unseen_change(view, &view->tree.roots[i].node, view->tree.roots[i].key);
+    return !any;
+}
+
 void karstd_view_note_edits(karstd_view *view, const karstd_news *news)
 {
+    /* Changes that wait already have been looked at, and a look at many would take long. */
+    bool was_current = !karstd_unseen_has_changes(&view->later);
     for (size_t i = 0; i < news->box_count; i++) {
         karstd_unseen_add_box(&view->later, news->boxes[i]);
         karstd_occlusion_note_change(view, &news->boxes[i].region);
@@ -69,6 +95,12 @@ void karstd_view_note_edits(karstd_view *view, const karstd_news *news)
             karstd_unseen_add_event(&view->later, record);
     }
     view->known_head = view->world->head;
+    /* Most edits of a large world are far from most views, which then need no turn. */
+    if (was_current && view->later.stroke_count == 0 && is_untouched(view)) {
+        karstd_unseen_free(&view->later);
+        view->shown_head = view->known_head;
+        return;
+    }
     view->host.wake(view->host.context);
 }
 
