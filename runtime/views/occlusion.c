@@ -11,7 +11,7 @@
 enum {
     STRIDE = 6, /* A survey is due once the eye, or the way ahead, has moved this many voxels. */
     JUMP = 256, /* After a move of this many voxels at once, what was seen before is forgotten. */
-    RAYS_PER_VOXEL = 96,
+    RAYS_PER_VOXEL = 64,
     RAYS_FOR_MOVE_MAX = 2048,
     FIRST_RAYS = 4096,
     UNTIMED_STEPS = 32 /* The clock is read after this many, or after making a tile. */

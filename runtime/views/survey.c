@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "runtime/views/dents.h"
 
 #define TURN 6.28318530717958648
 #define GOLDEN_SHARE 0.38196601125010515 /* Its multiples spread evenly from 0 to 1. */
 /* The first ray after a lead may miss it by this share of its distance, and each further one by so
  * much less. */
 #define SCATTER 0.25
-#define NARROWING 0.7
+#define NARROWING 0.62
 /* Passages and far ground lie near the horizon, so rays are this many times closer together there
  * than if they were spread evenly. */
 #define HORIZON_DENSITY 3.0
@@ -33,8 +34,9 @@ enum {
     TILE_DIAGONAL = 56,    /* This is in cells. */
     NOTING_CELLS = 8,      /* A ray's tile is noted each time that it has gone this many cells. */
     AIR_TRIES = 64,        /* This many places are tried before an eye counts as buried. */
-    TARGET_RAYS = 128,     /* A target gets at most this many. */
-    FOLLOWERS = 6,         /* Each lead gets this many. */
+    TARGET_RAYS = 256,     /* A target takes at most this many steps, and all but one are rays. */
+    DENT_RAYS = 12,        /* A dent gets at most this many. */
+    FOLLOWERS = 8,         /* Each lead gets this many. */
     FOLLOWERS_MAX = 16384, /* With `survey_tiles`, this bounds a survey's work in any world. */
     FRACTION_BITS = 16,    /* Rays are walked in fixed point, in cells. */
     TILE_BITS = FRACTION_BITS + 5
@@ -188,12 +190,15 @@ static bool note(karstd_survey *survey, karst_tile_key key)
     return survey->has_found = true;
 }
 
-/* The ground that is shown may lie a little way from where a ray ends, in another tile. */
+/* The ground that is shown may lie a little way from where a ray ends, in another tile. But a ray
+ * that goes down has ended under the ground already, and the tiles below may be full of caves. */
 static bool note_end(karstd_survey *survey, const ray *line, int32_t lod, double distance)
 {
     double doubt = (1 + distance / cells_of_each_lod(survey) / 2) / (1 << lod);
     walker low = walker_on(line, lod, distance, -doubt),
            high = walker_on(line, lod, distance, doubt);
+    if (line->way[2] < 0)
+        low.at[2] = walker_on(line, lod, distance, -1.0 / (1 << lod)).at[2];
     karst_tile_key first = tile_of(&low, lod), last = tile_of(&high, lod), key;
     bool any = false;
     for (key = first; key.z <= last.z; key.z++)
@@ -230,6 +235,26 @@ static double find_unseen(const karstd_survey *survey, const ray *line, double f
     return to;
 }
 
+static int32_t noting_lod(const karstd_survey *survey, double distance)
+{
+    int32_t lod = 1;
+    while (lod < KARST_LOD_MAX && distance > noting_limit(survey, lod))
+        lod++;
+    return lod;
+}
+
+/* Tells whether a ray that has come as far as `from` would go on to a tile that is yet to be seen.
+ */
+static bool finds_unseen(const karstd_survey *survey, karstd_occupancy_reader *reader,
+                         const ray *line, double from)
+{
+    double to = trace(survey, reader, line, from, survey->def.distance, false);
+    int32_t lod = noting_lod(survey, to);
+    walker end = walker_on(line, lod, to, 0);
+    karst_tile_key key = tile_of(&end, lod);
+    return !karst_seen_has(&survey->seen, key) || find_unseen(survey, line, from, to, &key) < to;
+}
+
 /* Notes the tiles from an unseen one to the end of a ray, and returns whether any was new. */
 static bool note_tiles(karstd_survey *survey, const ray *line, double from, double to)
 {
@@ -237,10 +262,7 @@ static bool note_tiles(karstd_survey *survey, const ray *line, double from, doub
     karst_tile_key key = {1};
     while (from < to && (from = find_unseen(survey, line, from, to, &key)) < to)
         any |= note(survey, key);
-    int32_t lod = 1;
-    while (lod < KARST_LOD_MAX && to > noting_limit(survey, lod))
-        lod++;
-    return note_end(survey, line, lod, to) || any;
+    return note_end(survey, line, noting_lod(survey, to), to) || any;
 }
 
 static uint32_t aimed_rays(const karstd_survey *survey)
@@ -257,8 +279,8 @@ static void cast(karstd_survey *survey, karstd_occupancy_reader *reader, ray lin
     /* Leads are followed before the next ray is counted, so this holds for followers too. */
     bool is_aimed = progress->rays <= aimed_rays(survey);
     /* Most rays into the sky meet only tiles that were seen, and then need no occupancy. */
-    double unseen = find_unseen(survey, &line, from, limit, &(karst_tile_key){0});
-    if (unseen >= limit && !is_aimed)
+    double unseen = is_aimed ? from : find_unseen(survey, &line, from, limit, &(karst_tile_key){0});
+    if (unseen >= limit)
         return;
     double to = trace(survey, reader, &line, from, limit, false);
     if (reader->has_refused)
@@ -349,24 +371,40 @@ static ray spread_ray(karstd_survey *survey, uint32_t index)
                                    origin[2] + z});
 }
 
-static ray aimed_ray(karstd_survey *survey, const karst_bounds *target)
+/* Decides how many rays a target gets, by skipping the others. */
+static void start_target(karstd_survey *survey, karstd_occupancy_reader *reader,
+                         const karst_bounds *target)
 {
-    double goal[3];
-    for (int axis = 0; axis < 3; axis++)
-        goal[axis] = target->low[axis] - survey->def.eye[axis] +
-                     (target->high[axis] - target->low[axis]) * (draw(survey) + 1) / 2;
-    return ray_between(survey, any_origin(survey), goal);
-}
-
-static uint32_t rays_for(const karstd_survey *survey, const karst_bounds *target)
-{
+    struct karstd_survey_progress *progress = &survey->progress;
     double way[3], size = 0;
     for (int axis = 0; axis < 3; axis++) {
         way[axis] = (target->low[axis] + target->high[axis]) / 2 - survey->def.eye[axis];
         size = fmax(size, target->high[axis] - target->low[axis]);
     }
     double share = size / fmax(length_of(way) * FULL_TARGET, size);
-    return (uint32_t)ceil(TARGET_RAYS * share * share);
+    uint32_t count = (uint32_t)ceil((TARGET_RAYS - 1) * share * share);
+    progress->is_dent = count > DENT_RAYS && karstd_is_dent(reader, target);
+    progress->deepest = progress->is_dent ? INFINITY : 0;
+    progress->rays += TARGET_RAYS - (progress->is_dent ? DENT_RAYS : count);
+}
+
+/* A ray at a dent is first traced on from there, and is cast only if that finds something. So the
+ * occupancy on the way, which other digs keep changing, is seldom made. */
+static void aim_at(karstd_survey *survey, karstd_occupancy_reader *reader,
+                   const karst_bounds *target)
+{
+    bool is_dent = survey->progress.is_dent;
+    const float *origin = is_dent ? survey->origins[0] : any_origin(survey);
+    double goal[3], way[3];
+    for (int axis = 0; axis < 3; axis++) {
+        goal[axis] = target->low[axis] - survey->def.eye[axis] +
+                     (target->high[axis] - target->low[axis]) * (draw(survey) + 1) / 2;
+        way[axis] = goal[axis] - origin[axis];
+    }
+    ray line = ray_between(survey, origin, goal);
+    survey->progress.rays++;
+    if (!is_dent || finds_unseen(survey, reader, &line, length_of(way)))
+        cast(survey, reader, line);
 }
 
 static ray following_ray(karstd_survey *survey)
@@ -377,11 +415,13 @@ static ray following_ray(karstd_survey *survey)
         memcpy(progress->lead, survey->leads[--progress->lead_count], sizeof progress->lead);
     double goal[3] = {progress->lead[0], progress->lead[1], progress->lead[2]};
     double scatter = length_of(goal) * SCATTER;
+    /* The closest ones look down narrow passages, where only the eye's own line matters. */
+    const float *origin = index < FOLLOWERS / 2 ? any_origin(survey) : survey->origins[0];
     while (index-- > 0)
         scatter *= NARROWING;
     for (int axis = 0; axis < 3; axis++)
         goal[axis] += draw(survey) * scatter;
-    return ray_between(survey, any_origin(survey), goal);
+    return ray_between(survey, origin, goal);
 }
 
 /* Returns the index of the next spread ray, once the aimed ones are cast. */
@@ -389,6 +429,14 @@ static uint32_t spread_index(const karstd_survey *survey)
 {
     return survey->def.spread_rays * survey->def.first_sector / KARSTD_SURVEY_SECTORS +
            survey->progress.rays - aimed_rays(survey);
+}
+
+/* Rays at dents start at the first origin, so a survey that has only those needs no other. */
+static bool needs_origins(const karstd_survey *survey)
+{
+    const struct karstd_survey_progress *progress = &survey->progress;
+    return survey->def.spread_rays > 0 || progress->lead_count > 0 ||
+           (progress->rays % TARGET_RAYS > 0 && !progress->is_dent);
 }
 
 static bool try_step(karstd_survey *survey, karstd_occupancy_reader *reader)
@@ -399,19 +447,14 @@ static bool try_step(karstd_survey *survey, karstd_occupancy_reader *reader)
         karst_seen_center(&survey->seen, def->eye);
         place_first_origin(survey, reader);
         progress->origin_count++;
-    } else if (progress->origin_count < KARSTD_SURVEY_ORIGINS) {
+    } else if (progress->origin_count < KARSTD_SURVEY_ORIGINS && needs_origins(survey)) {
         place_origin(survey, reader, progress->origin_count++);
     } else if (progress->followers % FOLLOWERS > 0 ||
                (progress->lead_count > 0 && progress->followers < FOLLOWERS_MAX)) {
         cast(survey, reader, following_ray(survey));
     } else if (progress->rays < aimed_rays(survey)) {
-        const karst_bounds *target = &def->targets[progress->rays / TARGET_RAYS];
-        if (progress->rays % TARGET_RAYS == 0) {
-            progress->deepest = 0;
-            progress->rays += TARGET_RAYS - rays_for(survey, target);
-        }
-        progress->rays++;
-        cast(survey, reader, aimed_ray(survey, target));
+        (progress->rays % TARGET_RAYS == 0 ? start_target : aim_at)(
+            survey, reader, &def->targets[progress->rays / TARGET_RAYS]);
     } else if (spread_index(survey) < def->spread_rays) {
         ray line = spread_ray(survey, spread_index(survey));
         progress->rays++;

@@ -34,6 +34,7 @@ typedef struct karstd_survey {
     struct karstd_survey_progress {
         uint32_t origin_count, rays, followers, lead_count, draws, tiles_made;
         bool is_buried; /* There is no air near the eye. */
+        bool is_dent;   /* The present target is one, as dents.h has it. */
         float lead[3];  /* This one is being followed. */
         double deepest; /* No ray at the present target has gone further. */
         /* The next step was put off after this many reads, and may now make this many tiles. */

@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "core/karst_query.h"
 #include "runtime/jobs/accounts.h"
+#include "runtime/views/dents.h"
 #include "runtime/views/survey.h"
 #include "runtime/views/view.h"
 #include "tests/support/session.h"
@@ -36,7 +37,7 @@ static struct fixture {
     karstd_view *view;
     Karst__V1__Camera camera;
     uint64_t moves, bytes;
-    uint32_t draws;
+    uint32_t draws, wakes;
     bool is_complete;
     brick bricks[BRICKS];
 } f;
@@ -44,6 +45,7 @@ static struct fixture {
 static void wake(void *context)
 {
     (void)context;
+    f.wakes++;
 }
 
 static void open_view(void)
@@ -383,6 +385,55 @@ static void a_narrow_bore_is_refined_however_many_digs_come_with_its_opening(voi
     }
 }
 
+/* Each dig of a shaft is a dent. The shaft soon leaves the tiles that were seen. */
+static void a_shaft_is_refined_as_it_is_dug_away_from_a_resting_camera(void **state)
+{
+    (void)state;
+    edit(sphere_stroke(KARST_DIG, 0, 16, DEEP, 9));
+    f.camera = (Karst__V1__Camera){MESSAGE(camera), 0, 16, DEEP, .forward_x = 1, .distance = 500};
+    look(true);
+    assert_true(lod_at(150, 16, DEEP) > 0);
+    for (int x = 6; x <= 150; x += 6) {
+        edit(sphere_stroke(KARST_DIG, x, 16, DEEP, 7));
+        complete();
+    }
+    assert_int_equal(lod_at(150, 16, DEEP), 0);
+}
+
+static void an_edit_that_reaches_no_shown_tile_needs_no_turn(void **state)
+{
+    (void)state;
+    f.camera = (Karst__V1__Camera){MESSAGE(camera), 0, 16, DEEP, .forward_x = 1, .distance = 500};
+    look(true);
+    f.wakes = 0;
+    edit(sphere_stroke(KARST_DIG, 5000, 16, DEEP, 9));
+    assert_int_equal(f.wakes, 0);
+    assert_int_equal(f.view->shown_head.revision, 1);
+    edit(sphere_stroke(KARST_DIG, 400, 16, DEEP, 9));
+    assert_int_equal(f.wakes, 1);
+    assert_int_equal(f.view->shown_head.revision, 1);
+}
+
+/* A thin floor lies over a cellar. */
+static void only_a_box_with_air_on_two_sides_is_no_dent(void **state)
+{
+    (void)state;
+    karst_terrain *slab =
+        terrain_of_text("strates: [{archetype: custom, density: abs(z + 30) - 2}]", 1);
+    karstd_revision revision = {.worker = &(karstd_worker){.codec = f.codec}, .terrain = *slab};
+    karstd_occupancy_reader reader = {&f.test.runtime.occupancy, &revision, .allowance = 1000};
+    for (int x = -40; x < 8; x += 3) {
+        for (int z = -48; z < -20; z++) {
+            /* The faces lie at z - 1 and z + 10, and the rock from -31 to -29. */
+            karst_bounds box = {{x, x, z}, {x + 29, x + 5, z + 10}};
+            assert_int_equal(karstd_is_dent(&reader, &box), z - 1 >= -31 || z + 10 <= -29);
+        }
+    }
+    assert_false(karstd_is_dent(&reader, &(karst_bounds){{0, 0, 0}, {30, 5, 5}}));
+    karstd_occupancy_reader_close(&reader);
+    free(slab);
+}
+
 static const char low_hall[] = "strates: [{archetype: custom, density: 5 - abs(z - 8)}]";
 
 /* Returns the most tiles that a slice made. Each slice of a cancelled job is over at once. */
@@ -553,6 +604,9 @@ int main(void)
         TEST(turning_round_needs_no_survey),
         TEST(a_dig_has_what_it_opens_refined_though_the_camera_rests),
         TEST(a_narrow_bore_is_refined_however_many_digs_come_with_its_opening),
+        TEST(a_shaft_is_refined_as_it_is_dug_away_from_a_resting_camera),
+        TEST(an_edit_that_reaches_no_shown_tile_needs_no_turn),
+        TEST(only_a_box_with_air_on_two_sides_is_no_dent),
         TEST(a_survey_pauses_within_a_ray_and_sees_the_same_though_the_cache_evicts),
         TEST(what_a_survey_leaves_is_surveyed_though_the_camera_rests),
         TEST(surveys_keep_to_a_share_of_the_workers_and_outlast_their_client),
