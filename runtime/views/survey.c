@@ -21,6 +21,8 @@
           */
 /* A target that spans less than this many radians gets fewer rays, in step with its area. */
 #define FULL_TARGET 0.05
+#define DOUBT_DOWN \
+    6.0             /* Ground counts as seen at most this many voxels under a falling ray's end. */
 #define NEAREST 0.5 /* A shift by this many cells picks the nearest lattice point. */
 
 enum {
@@ -191,14 +193,14 @@ static bool note(karstd_survey *survey, karst_tile_key key)
 }
 
 /* The ground that is shown may lie a little way from where a ray ends, in another tile. But a ray
- * that goes down has ended under the ground already, and the tiles below may be full of caves. */
+ * that goes down has mostly ended under it already, and the tiles below may be full of caves. */
 static bool note_end(karstd_survey *survey, const ray *line, int32_t lod, double distance)
 {
     double doubt = (1 + distance / cells_of_each_lod(survey) / 2) / (1 << lod);
     walker low = walker_on(line, lod, distance, -doubt),
            high = walker_on(line, lod, distance, doubt);
     if (line->way[2] < 0)
-        low.at[2] = walker_on(line, lod, distance, -1.0 / (1 << lod)).at[2];
+        low.at[2] = walker_on(line, lod, distance, -fmin(doubt, DOUBT_DOWN / (1 << lod))).at[2];
     karst_tile_key first = tile_of(&low, lod), last = tile_of(&high, lod), key;
     bool any = false;
     for (key = first; key.z <= last.z; key.z++)
@@ -293,10 +295,11 @@ static void cast(karstd_survey *survey, karstd_occupancy_reader *reader, ray lin
     }
     if (!is_lead || to >= limit || progress->lead_count == KARSTD_SURVEY_LEADS)
         return;
-    for (int axis = 0; axis < 3; axis++)
-        survey->leads[progress->lead_count][axis] =
-            (float)(line.start[axis] - survey->def.eye[axis] + line.way[axis] * to);
-    progress->lead_count++;
+    karstd_lead *lead = &survey->leads[progress->lead_count++];
+    for (int axis = 0; axis < 3; axis++) {
+        lead->start[axis] = (float)(line.start[axis] - survey->def.eye[axis]);
+        lead->end[axis] = (float)(lead->start[axis] + line.way[axis] * to);
+    }
 }
 
 /* ---- Choosing rays ---- */
@@ -412,11 +415,12 @@ static ray following_ray(karstd_survey *survey)
     struct karstd_survey_progress *progress = &survey->progress;
     uint32_t index = progress->followers++ % FOLLOWERS;
     if (index == 0)
-        memcpy(progress->lead, survey->leads[--progress->lead_count], sizeof progress->lead);
-    double goal[3] = {progress->lead[0], progress->lead[1], progress->lead[2]};
+        progress->lead = survey->leads[--progress->lead_count];
+    double goal[3] = {progress->lead.end[0], progress->lead.end[1], progress->lead.end[2]};
     double scatter = length_of(goal) * SCATTER;
-    /* The closest ones look down narrow passages, where only the eye's own line matters. */
-    const float *origin = index < FOLLOWERS / 2 ? any_origin(survey) : survey->origins[0];
+    /* The widest ones start where the lead did, since no other origin may see past that edge. The
+     * closest look down narrow passages, where only the eye's own line matters. */
+    const float *origin = index < FOLLOWERS / 2 ? progress->lead.start : survey->origins[0];
     while (index-- > 0)
         scatter *= NARROWING;
     for (int axis = 0; axis < 3; axis++)

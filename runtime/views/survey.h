@@ -25,6 +25,11 @@ typedef struct karstd_survey_def {
     uint32_t target_count;
 } karstd_survey_def;
 
+/* A *lead* is a ray that others are sent after. Both ends are relative to the eye. */
+typedef struct karstd_lead {
+    float start[3], end[3];
+} karstd_lead;
+
 /* Its owner sets the first two fields, and zeroes the rest. */
 typedef struct karstd_survey {
     karstd_survey_def def;
@@ -33,16 +38,15 @@ typedef struct karstd_survey {
 
     struct karstd_survey_progress {
         uint32_t origin_count, rays, followers, lead_count, draws, tiles_made;
-        bool is_buried; /* There is no air near the eye. */
-        bool is_dent;   /* The present target is one, as dents.h has it. */
-        float lead[3];  /* This one is being followed. */
-        double deepest; /* No ray at the present target has gone further. */
+        bool is_buried;   /* There is no air near the eye. */
+        bool is_dent;     /* The present target is one, as dents.h has it. */
+        karstd_lead lead; /* This one is being followed. */
+        double deepest;   /* No ray at the present target has gone further. */
         /* The next step was put off after this many reads, and may now make this many tiles. */
         uint32_t reads, allowance;
     } progress;                              /* Zeroing this starts the survey again. */
-    float origins[KARSTD_SURVEY_ORIGINS][3]; /* These and the leads are relative to the eye. */
-    /* The rays that are yet to be followed ended at these places. */
-    float leads[KARSTD_SURVEY_LEADS][3];
+    float origins[KARSTD_SURVEY_ORIGINS][3]; /* They are relative to the eye. */
+    karstd_lead leads[KARSTD_SURVEY_LEADS];  /* These are yet to be followed. */
 } karstd_survey;
 
 /* Casts one ray at most. If the reader refuses a tile, the next call does the step again, and needs
