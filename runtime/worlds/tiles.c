@@ -36,6 +36,8 @@ typedef struct tile_job {
     karstd_tile_id id;
     karstd_world *world; /* It is retained. */
     karstd_tile *source; /* If the job is to change a tile's encoding, it retains that tile. */
+    /* Its first request wants this encoding, which may not be one that is stored. */
+    karstd_encoding wanted;
     karstd_encoder *encode;
     karstd_reader reader;
     bool is_reading; /* The reader has been started, and not yet stopped. */
@@ -44,6 +46,7 @@ typedef struct tile_job {
     karst_lookup props;
     bool is_paused;
     karstd_tile *tile;
+    karstd_tile *twin; /* Unless it is NULL, it has the same content in the wanted encoding. */
     karst_status status;
 } tile_job;
 
@@ -79,6 +82,22 @@ static karst_status compress(tile_job *job, const karstd_worker *worker, const k
     memcpy(head.hash, compressed.hash, sizeof head.hash);
     job->tile = karstd_tile_new(&head, compressed.frame);
     return job->tile ? KARST_OK : KARST_ERR_NO_MEMORY;
+}
+
+/* Gives `content`, which is that of `like`, in the job's wanted encoding. That is not zstd. */
+static karstd_tile *encode_as_wanted(const tile_job *job, const karstd_tile *like,
+                                     karst_bytes content)
+{
+    karst_buffer encoded = {0};
+    if (job->encode) {
+        job->encode(content, &encoded);
+        content = (karst_bytes){encoded.bytes, encoded.size};
+    }
+    karstd_tile_head head = like->head;
+    head.id.form.encoding = (uint8_t)job->wanted;
+    karstd_tile *tile = karstd_tile_new(&head, content);
+    karst_buffer_free(&encoded);
+    return tile;
 }
 
 static bool pauses(void *job, size_t bytes)
@@ -156,6 +175,9 @@ static karst_status make(tile_job *job, karstd_revision *revision)
     karstd_count(worker->metrics, KARSTD_TILES_GENERATED, 1);
     if (disk && (plain.state == KARST_TILE_SURFACE || cost > WORTH_STORING_NANOSECONDS))
         karstd_disk_cache_offer(disk, job->tile);
+    /* The content is still at hand, which saves a second job and decompressing it there. */
+    if (job->wanted != id.form.encoding)
+        job->twin = encode_as_wanted(job, job->tile, plain.content);
     return KARST_OK;
 }
 
@@ -181,14 +203,7 @@ static karst_status transcode(tile_job *job, const karstd_worker *worker)
             : KARST_OK;
     if (status != KARST_OK)
         return status == KARST_ERR_NO_MEMORY ? status : KARST_ERR_INTERNAL;
-    karst_buffer encoded = {0};
-    if (job->encode) {
-        job->encode(content, &encoded);
-        content = (karst_bytes){encoded.bytes, encoded.size};
-    }
-    head.id.form.encoding = job->id.form.encoding;
-    job->tile = karstd_tile_new(&head, content);
-    karst_buffer_free(&encoded);
+    job->tile = encode_as_wanted(job, job->source, content);
     karstd_time_stage(worker->metrics, KARSTD_STAGE_DECOMPRESS, start);
     return job->tile ? KARST_OK : KARST_ERR_NO_MEMORY;
 }
@@ -233,6 +248,7 @@ static void free_job(karstd_job *base)
     karst_lookup_free(&job->props);
     karstd_tile_release(job->source);
     karstd_tile_release(job->tile);
+    karstd_tile_release(job->twin);
     free(job);
 }
 
@@ -274,6 +290,7 @@ static void enqueue(karstd_tiles *tiles, karstd_tile_request *request, karstd_ti
                       .id = id,
                       .world = karstd_world_retain(request->world),
                       .source = source ? karstd_tile_retain(source) : NULL,
+                      .wanted = request->form.encoding,
                       .encode = request->encode,
                       .is_reading = request->pinned && !source,
                       .fresh = request->fresh};
@@ -308,16 +325,24 @@ static void answer(const tile_job *job, karstd_tile_request *request)
     }
     if (job->world == request->world && job->reader.version.revision > request->revision)
         request->revision = job->reader.version.revision;
-    if (job->tile && request->form.encoding != job->tile->head.id.form.encoding)
+    if (job->twin && request->form.encoding == job->wanted)
+        request->deliver(request, job->twin, KARST_OK);
+    else if (job->tile && request->form.encoding != job->tile->head.id.form.encoding)
         enqueue(job->tiles, request, job->tile->head.id, job->tile);
     else
         request->deliver(request, job->tile, job->status);
 }
 
+static void remember(const tile_job *job, karstd_tile *tile)
+{
+    karstd_memory_cache *memory = &job->tiles->memory;
+    if (tile && !job->fresh && !karstd_memory_cache_find(memory, &tile->head.id))
+        karstd_memory_cache_add(memory, tile);
+}
+
 static void finish(karstd_job *base)
 {
     tile_job *job = KARSTD_OWNER(base, tile_job, job);
-    karstd_memory_cache *memory = &job->tiles->memory;
     if (job->lacks_blocks) {
         karstd_mirror_postpone(job->world->mirror, base);
         return;
@@ -327,8 +352,8 @@ static void finish(karstd_job *base)
         return;
     }
     unlist(job);
-    if (job->tile && !job->fresh && !karstd_memory_cache_find(memory, &job->tile->head.id))
-        karstd_memory_cache_add(memory, job->tile);
+    remember(job, job->tile);
+    remember(job, job->twin);
     for (karstd_want *want; (want = karstd_job_pop(base));)
         answer(job, KARSTD_OWNER(want, karstd_tile_request, want));
 }

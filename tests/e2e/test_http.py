@@ -159,6 +159,19 @@ def test_content_is_compressed_as_offered_and_only_once(server, path):
     assert work() == before and server.metric("tiles_generated_total") <= generated + 1
 
 
+@pytest.mark.parametrize("x, kind, offer", [
+    (101, "tile", "gzip"), (102, "glb", "gzip"), (103, "glb", "identity")])
+def test_a_new_tile_is_not_decompressed_to_be_sent(server, x, kind, offer):
+    path = f"/v1/worlds/noise/tiles/0/{x}/5/0.{kind}"
+    counts = 'stage_seconds_count{stage="decompress"}', "tiles_generated_total"
+    before = [server.metric(name) for name in counts]
+    first, again = (server.http("GET", path, Accept_Encoding=offer) for _ in range(2))
+    stored = server.http("GET", path, Accept_Encoding="zstd")
+    assert [server.metric(name) for name in counts] == [before[0], before[1] + 1]
+    assert first.body == again.body
+    assert DECODERS[OFFERS[offer]](first.body) == DECODERS["zstd"](stored.body) != b""
+
+
 def test_every_use_of_a_world_may_name_its_id(start):
     server = start()
     old = server.json("PUT", "/v1/worlds/w?seed=1", status=201)["id"]
