@@ -65,6 +65,8 @@ static int32_t assets_offered(const karst_layout *layout)
 
 karst_status karst_checker_build(karst_checker *checker, const karst_case *world)
 {
+    /* Each plan gets a number of its own, so a tile's later stages use the columns of its first. */
+    karst_scratch_share_columns(checker->scratch, checker->scratch->stack + 1);
     checker->pool_used = 0;
     checker->recipe_size =
         karst_recipe_write(&checker->layout, checker->recipe, sizeof checker->recipe);

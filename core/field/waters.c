@@ -56,13 +56,21 @@ void karst_water_columns(const karst_strate *strate, karst_scratch *scratch, con
 {
     const karst_landscape *ground = karst_ground_of(strate);
     size_t mark = scratch->used;
-    int32_t count = box->size[0] * box->size[1];
-    karst_points points = karst_points_of_box(scratch, box, 0);
-    karst_ground_columns at = karst_ground_at(ground, scratch, box->lod, &points);
+    /* A tile's ground has an apron, and with that these are the very columns of its stack. */
+    int32_t width = box->size[0], count = width * box->size[1];
+    int32_t apron = scratch->stack != 0 && width == KARST_BRICK_SIDE;
+    karst_points points = karst_points_of_box(scratch, box, apron);
+    karst_ground_columns at = apron ? karst_ground_of_box(ground, scratch, box, &points)
+                                    : karst_ground_at(ground, scratch, box->lod, &points);
+    int32_t *point_of = KARST_TAKE(scratch, int32_t, count);
+    for (int32_t y = 0; y < box->size[1]; y++)
+        for (int32_t x = 0; x < width; x++)
+            point_of[y * width + x] = (y + apron) * (width + 2 * apron) + x + apron;
     for (int32_t i = 0; i < count; i++) {
-        columns[i] = (karst_water_column){strate->info.water, ground->base + at.height[i]};
-        if (at.river && at.river[i] != KARST_NO_LEVEL)
-            columns[i].level = karst_max64(columns[i].level, ground->base + at.river[i]);
+        int32_t point = point_of[i];
+        columns[i] = (karst_water_column){strate->info.water, ground->base + at.height[point]};
+        if (at.river && at.river[point] != KARST_NO_LEVEL)
+            columns[i].level = karst_max64(columns[i].level, ground->base + at.river[point]);
     }
     for (int32_t water = 0; water < strate->lines[KARST_LINE_WATER].count; water++) {
         size_t before = scratch->used;
@@ -70,7 +78,7 @@ void karst_water_columns(const karst_strate *strate, karst_scratch *scratch, con
         const int64_t *shares =
             mask ? karst_program_columns(mask, scratch, box->lod, &points, NULL) : NULL;
         for (int32_t i = 0; i < count; i++)
-            if (!shares || shares[i] >= KARST_VALUE_ONE / 2)
+            if (!shares || shares[point_of[i]] >= KARST_VALUE_ONE / 2)
                 columns[i].level = karst_max64(columns[i].level, level_of_water(strate, water));
         scratch->used = before;
     }

@@ -147,9 +147,9 @@ def take_turns_with_a_save(runner: str, game: Path) -> None:
 
 
 # These decide no sample. They check input, serve the layout's compiler, answer questions about a
-# plan, copy columns, or pack water. Unit tests cover them.
+# plan, or pack water. Unit tests cover them.
 OUTSIDE_CORPUS = re.compile(
-    r"ground_stack\.c|water_mesh\.c|run_number_blocks|karst_(\w+_body_valid|asset_check"
+    r"water_mesh\.c|run_number_blocks|karst_(\w+_body_valid|asset_check"
     r"|asset_kind_name|line_of_waypoint|expression_cost|step_fold|road_falls_short"
     r"|plan_has_water_by_columns|tile_may_have_water)$")
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/field/field.h"
+#include "core/karst_water.h"
 
 static karst_terrain *random_terrain(uint64_t *random)
 {
@@ -177,6 +178,28 @@ static void the_second_tile_of_a_stack_takes_fewer_steps(void **state)
     free(terrain);
 }
 
+static void water_takes_the_columns_of_its_stack(void **state)
+{
+    (void)state;
+    karst_terrain *terrain = terrain_of_preset("mountains", 1);
+    const karst_tile_key shore = {3, 1, 1, 0};
+    static karst_water_surface surfaces[2];
+    int32_t left[2] = {1000, 1000};
+    for (int shares = 0; shares < 2; shares++) {
+        karst_scratch *scratch = best_scratch();
+        karst_packed packed;
+        karst_scratch_share_columns(scratch, (uint64_t)shares);
+        karst_tile_pack(terrain->plan, scratch, shore, KARST_NO_PROOFS, &packed);
+        karst_scratch_set_stop(scratch, stop_when_spent, &left[shares]);
+        assert_int_equal(karst_tile_water(terrain->plan, scratch, shore, 0, &surfaces[shares]),
+                         KARST_OK);
+    }
+    assert_in_range(surfaces[0].square_count, 1, KARST_TILE_CELLS * KARST_TILE_CELLS - 1);
+    assert_memory_equal(&surfaces[0], &surfaces[1], sizeof *surfaces);
+    assert_true(left[1] > left[0]);
+    free(terrain);
+}
+
 static void open_ground_keeps_its_height_and_cover_at_every_lod(void **state)
 {
     (void)state;
@@ -227,6 +250,7 @@ int main(void)
         cmocka_unit_test(each_column_is_computed_once_per_tile),
         cmocka_unit_test(a_stack_shares_its_columns_and_keeps_its_bytes),
         cmocka_unit_test(the_second_tile_of_a_stack_takes_fewer_steps),
+        cmocka_unit_test(water_takes_the_columns_of_its_stack),
         cmocka_unit_test(open_ground_keeps_its_height_and_cover_at_every_lod),
         cmocka_unit_test(the_outermost_tiles_work_and_the_next_are_refused),
     };
