@@ -70,16 +70,21 @@ void karst_caverns_prepare(void *state, const int32_t *values, uint64_t salt, ka
 
 /* ---- Rooms ---- */
 
+static int32_t radius_of_room(const karst_caverns *all, const karst_site *site)
+{
+    return site->root ? all->values[KARST_CAVERN_HUB]
+                      : karst_roll(site->id, ROLL_RADIUS, all->values[KARST_CAVERN_MIN_ROOM],
+                                   all->values[KARST_CAVERN_MAX_ROOM]);
+}
+
 karst_room karst_cavern_room(const karst_caverns *all, const karst_site *site)
 {
     uint64_t id = site->id;
-    karst_room room = {id, all->hub, all->values[KARST_CAVERN_HUB]};
+    karst_room room = {id, all->hub, radius_of_room(all, site)};
     if (!site->root) {
         int32_t level = karst_noise2_at(&all->levels, 0, site->place.x, site->place.y);
         room.floor = karst_raised(
             site->place, all->hub.z + karst_clamp(level, all->floors.low, all->floors.high));
-        room.radius = karst_roll(id, ROLL_RADIUS, all->values[KARST_CAVERN_MIN_ROOM],
-                                 all->values[KARST_CAVERN_MAX_ROOM]);
     }
     room.length = karst_roll(id, ROLL_LENGTH, room.radius, room.radius * 13 / 10);
     room.yaw = karst_roll(id, ROLL_YAW, 0, KARST_TURN - 1);
@@ -164,8 +169,13 @@ static void carve_room(void *context, const karst_site *site)
 {
     const visit *on = context;
     const karst_caverns *all = on->all;
+    int32_t reach = room_reach(all, radius_of_room(all, site));
+    /* Finding the floor's height takes a noise, so the place is looked at without that first. */
+    karst_point beside = karst_raised(site->place, (int64_t)on->region.low[2] * KARST_UNIT);
+    if (!site->root && !karst_region_near(&on->region, beside, beside, reach))
+        return;
     karst_room room = karst_cavern_room(all, site);
-    if (!karst_region_near(&on->region, room.floor, room.floor, room_reach(all, room.radius)) ||
+    if (!karst_region_near(&on->region, room.floor, room.floor, reach) ||
         !karst_canvas_shows(on->canvas, room.height))
         return;
     if (karst_region_near(&on->region, room.floor, room.floor, room.length * 13 / 10)) {

@@ -93,9 +93,13 @@ static void plan_cluster(const karst_island_planner *planner, const karst_site *
     add_route(planner, cluster, karst_roll(site->id, ROLL_HEADING, 0, KARST_TURN),
               side > 0 ? (karst_interval){32 * DEGREE, 68 * DEGREE}
                        : (karst_interval){-68 * DEGREE, -32 * DEGREE});
-    karst_region box = karst_region_around(site->place, site->place, 0);
-    for (int32_t i = 1; i < KARST_ROUTE_ISLANDS; i++)
-        box = karst_region_hull(box, karst_region_around(site->place, cluster->islands[i].top, 0));
+    karst_point low = site->place, high = site->place;
+    for (int32_t i = 1; i < KARST_ROUTE_ISLANDS; i++) {
+        karst_point top = cluster->islands[i].top;
+        low = (karst_point){karst_min64(low.x, top.x), karst_min64(low.y, top.y), 0};
+        high = (karst_point){karst_max64(high.x, top.x), karst_max64(high.y, top.y), 0};
+    }
+    karst_region box = karst_region_around(low, high, 0);
     int64_t shift[2];
     for (int axis = 0; axis < 2; axis++) {
         int32_t width = box.high[axis] - box.low[axis];

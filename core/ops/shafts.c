@@ -150,6 +150,15 @@ static void build_shelf(const visit *on, well hole, int32_t heading, int64_t z)
     karst_build(on->canvas, &shelf, BLEND, 0);
 }
 
+/* It tells whether a shelf at this height could matter, whatever its heading. */
+static bool may_show_shelf(const visit *on, well hole, int64_t z)
+{
+    int32_t out = hole.radius * 11 / 10 + 1;
+    karst_point middle = at_height(hole.foot, z - SHELF_THICKNESS / 2), aside = {out, out, 0};
+    return karst_region_near(&on->region, karst_minus(middle, aside), karst_plus(middle, aside),
+                             hole.radius * 4 / 5 + SHELF_THICKNESS);
+}
+
 static void build_shelves(void *context, const karst_site *site)
 {
     const visit *on = context;
@@ -190,9 +199,12 @@ static void carve_link(void *context, const karst_site_link *link)
     if (!karst_region_near(&on->region, ends.floors[0], ends.floors[1], 2 * on->all->radius[1]))
         return;
     karst_point delta = karst_minus(ends.floors[1], ends.floors[0]);
-    for (int end = 0; end < 2 && karst_canvas_shows(on->canvas, SHELF_THICKNESS); end++)
-        build_shelf(on, ends.wells[end], karst_angle_of(delta.x, delta.y) + end * KARST_TURN / 2,
-                    ends.floors[end].z);
+    for (int end = 0; end < 2 && karst_canvas_shows(on->canvas, SHELF_THICKNESS); end++) {
+        if (may_show_shelf(on, ends.wells[end], ends.floors[end].z))
+            build_shelf(on, ends.wells[end],
+                        karst_angle_of(delta.x, delta.y) + end * KARST_TURN / 2,
+                        ends.floors[end].z);
+    }
     karst_shape tunnel = karst_corridor(ends.floors[0], ends.floors[1], radius, radius);
     karst_carve(on->canvas, &tunnel, BLEND, 0);
 }
