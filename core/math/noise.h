@@ -71,7 +71,7 @@ karst_interval karst_noise3_bound(const karst_noise *noise, int32_t lod);
 
 /* ---- At any points, in 2D ---- */
 
-/* These are places on the XY plane, as whole voxels and 1/256 voxel, x then y. */
+/* These are places on the XY plane, x then y, as whole voxels and a fraction from 0 to 255. */
 typedef struct karst_points {
     int32_t count;
     int32_t *voxel[2];

@@ -23,12 +23,30 @@ KARST_INLINE uint32_t phase_of(uint32_t step, uint32_t offset, int32_t voxel, in
     return (uint32_t)voxel * step + (((uint32_t)fraction * step) >> 8) + offset;
 }
 
-/* It gives a corner's gradient times the offset from that corner, in Q15. Both halves of the hash
- * are used. */
-KARST_INLINE int32_t corner_slope(uint32_t corner, int32_t dx, int32_t dy)
+/* These are the hashes of a cell's corners, x fastest. The halves of each are its gradient. */
+typedef struct cell_corners {
+    uint32_t hash[4];
+} cell_corners;
+
+KARST_INLINE uint32_t corner_hash(uint32_t corner)
 {
     uint32_t hash = (corner ^ corner >> 15) * 0xbb67ae85U;
-    hash ^= hash >> 16;
+    return hash ^ hash >> 16;
+}
+
+KARST_INLINE cell_corners corners_around(uint32_t x, uint32_t y, const karst_octave *octave)
+{
+    uint32_t west = ((x >> PHASE_BITS) ^ octave->salt[0]) * 0x6a09e667U;
+    uint32_t east = ((((x >> PHASE_BITS) + 1) & CELL_MASK) ^ octave->salt[0]) * 0x6a09e667U;
+    uint32_t south = ((y >> PHASE_BITS) ^ octave->salt[1]) * 0x3c6ef373U;
+    uint32_t north = ((((y >> PHASE_BITS) + 1) & CELL_MASK) ^ octave->salt[1]) * 0x3c6ef373U;
+    return (cell_corners){{corner_hash(west ^ south), corner_hash(east ^ south),
+                           corner_hash(west ^ north), corner_hash(east ^ north)}};
+}
+
+/* It gives a corner's gradient times the offset from that corner, in Q15. */
+KARST_INLINE int32_t corner_slope(uint32_t hash, int32_t dx, int32_t dy)
+{
     return ((((int32_t)hash >> 17) * dx + ((int32_t)(hash << 16) >> 17) * dy) + 8192) >> 14;
 }
 
@@ -38,46 +56,86 @@ KARST_INLINE int32_t blend(int32_t from, int32_t to, int32_t weight)
 }
 
 /* The result is Q15, and within 1 either way but for a few units of rounding. */
-KARST_INLINE int32_t gradient_noise(uint32_t x, uint32_t y, uint32_t x_salt, uint32_t y_salt)
+KARST_INLINE int32_t gradient_noise(uint32_t x, uint32_t y, cell_corners corners)
 {
-    uint32_t west = ((x >> PHASE_BITS) ^ x_salt) * 0x6a09e667U;
-    uint32_t east = ((((x >> PHASE_BITS) + 1) & CELL_MASK) ^ x_salt) * 0x6a09e667U;
-    uint32_t south = ((y >> PHASE_BITS) ^ y_salt) * 0x3c6ef373U;
-    uint32_t north = ((((y >> PHASE_BITS) + 1) & CELL_MASK) ^ y_salt) * 0x3c6ef373U;
     int32_t dx = (int32_t)(x >> (PHASE_BITS - 15)) & (KARST_Q15 - 1);
     int32_t dy = (int32_t)(y >> (PHASE_BITS - 15)) & (KARST_Q15 - 1);
     int32_t across = karst_fade(dx);
-    int32_t near = blend(corner_slope(west ^ south, dx, dy),
-                         corner_slope(east ^ south, dx - KARST_Q15, dy), across);
-    int32_t far = blend(corner_slope(west ^ north, dx, dy - KARST_Q15),
-                        corner_slope(east ^ north, dx - KARST_Q15, dy - KARST_Q15), across);
+    int32_t near = blend(corner_slope(corners.hash[0], dx, dy),
+                         corner_slope(corners.hash[1], dx - KARST_Q15, dy), across);
+    int32_t far = blend(corner_slope(corners.hash[2], dx, dy - KARST_Q15),
+                        corner_slope(corners.hash[3], dx - KARST_Q15, dy - KARST_Q15), across);
     return blend(near, far, karst_fade(dy));
 }
 
-KARST_VECTORIZED(add_octave,
-                 (const karst_octave *octave, bool ridged, const karst_points *points,
-                  int32_t *restrict values),
-                 (octave, ridged, points, values))
+/* Unless `shared` is NULL, all points lie in the cell with those corners. */
+KARST_INLINE void add_octave(const karst_octave own, bool ridged, const karst_points at,
+                             const cell_corners *shared, int32_t *restrict values)
 {
-    const karst_octave own = *octave;
-    const karst_points at = *points;
     uint32_t step = phase_per_voxel(&own);
     int32_t lift = ridged ? karst_ridge_lift(own.amplitude) : 0;
     int32_t sign_mask = ridged ? -1 : 0;
     for (int32_t i = 0; i < at.count; i++) {
         uint32_t x = phase_of(step, own.offset[0], at.voxel[0][i], at.fraction[0][i]);
         uint32_t y = phase_of(step, own.offset[1], at.voxel[1][i], at.fraction[1][i]);
-        int32_t unit = gradient_noise(x, y, own.salt[0], own.salt[1]);
+        int32_t unit = gradient_noise(x, y, shared ? *shared : corners_around(x, y, &own));
         unit -= 2 * (karst_max(unit, 0) & sign_mask);
         values[i] += lift + karst_scale(own.amplitude, unit);
+    }
+}
+
+KARST_INLINE bool stays_in_cell(uint32_t phase, uint64_t width)
+{
+    return phase % (1U << PHASE_BITS) + width < 1U << PHASE_BITS;
+}
+
+/* It tells whether the area lies in one cell of the octave, and gives the phases of its start. */
+KARST_INLINE bool is_in_one_cell(const karst_octave *octave, const karst_area *area,
+                                 uint32_t start[2])
+{
+    bool is_within = true;
+    for (int axis = 0; axis < 2; axis++) {
+        karst_interval span = area->span[axis];
+        start[axis] = phase_of(phase_per_voxel(octave), octave->offset[axis], span.low, 0);
+        uint64_t width = (uint64_t)((int64_t)span.high + 1 - span.low) * phase_per_voxel(octave);
+        is_within &= stays_in_cell(start[axis], width);
+    }
+    return is_within;
+}
+
+/* Most octaves are much wider than a tile. Their corners are then hashed once, which leaves little
+ * over half of the work for each point. */
+KARST_VECTORIZED(add_octaves,
+                 (const karst_noise *noise, int32_t count, const karst_points *points,
+                  int32_t *restrict values),
+                 (noise, count, points, values))
+{
+    const karst_points at = *points;
+    karst_area area;
+    for (int axis = 0; axis < 2; axis++) {
+        int32_t low = INT32_MAX, high = INT32_MIN;
+        for (int32_t i = 0; i < at.count; i++) {
+            low = karst_min(low, at.voxel[axis][i]);
+            high = karst_max(high, at.voxel[axis][i]);
+        }
+        area.span[axis] = (karst_interval){low, high};
+    }
+    bool ridged = noise->style == KARST_NOISE_RIDGED;
+    for (const karst_octave *octave = noise->octaves; octave < noise->octaves + count; octave++) {
+        uint32_t start[2];
+        if (is_in_one_cell(octave, &area, start)) {
+            const cell_corners shared = corners_around(start[0], start[1], octave);
+            add_octave(*octave, ridged, at, &shared, values);
+        } else {
+            add_octave(*octave, ridged, at, NULL, values);
+        }
     }
 }
 
 void karst_noise2_add(karst_isa isa, const karst_noise *noise, int32_t lod,
                       const karst_points *points, int32_t *values)
 {
-    for (int32_t i = 0; i < karst_noise_octaves_at(noise, lod); i++)
-        add_octave[isa](&noise->octaves[i], noise->style == KARST_NOISE_RIDGED, points, values);
+    add_octaves[isa](noise, karst_noise_octaves_at(noise, lod), points, values);
 }
 
 int32_t *karst_noise2(karst_scratch *scratch, const karst_noise *noise, int32_t lod,
@@ -96,8 +154,7 @@ int32_t karst_noise2_at(const karst_noise *noise, int32_t lod, int64_t x, int64_
     karst_points point = {1, {&components[0], &components[1]}, {&components[2], &components[3]}};
     int32_t value = 0;
     for (int32_t i = 0; i < karst_noise_octaves_at(noise, lod); i++)
-        add_octave[KARST_ISA_BASELINE](&noise->octaves[i], noise->style == KARST_NOISE_RIDGED,
-                                       &point, &value);
+        add_octave(noise->octaves[i], noise->style == KARST_NOISE_RIDGED, point, NULL, &value);
     return value;
 }
 
@@ -170,11 +227,8 @@ karst_points karst_points_warped(karst_scratch *scratch, const karst_points *poi
     return moved;
 }
 
-/* It gives the least and greatest noise on a lattice of probes. */
-KARST_VECTORIZED(probe_octave,
-                 (const karst_octave *octave, const uint32_t start[2], const uint32_t step[2],
-                  karst_interval *seen),
-                 (octave, start, step, seen))
+KARST_INLINE karst_interval probe_lattice(const karst_octave *octave, const uint32_t start[2],
+                                          const uint32_t step[2], const cell_corners *shared)
 {
     int32_t low = INT32_MAX;
     int32_t high = INT32_MIN;
@@ -182,11 +236,26 @@ KARST_VECTORIZED(probe_octave,
         uint32_t row = i / PROBES;
         uint32_t x = start[0] + (i - row * PROBES) * step[0];
         uint32_t y = start[1] + (row < PROBES ? row : 0) * step[1];
-        int32_t unit = gradient_noise(x, y, octave->salt[0], octave->salt[1]);
+        int32_t unit = gradient_noise(x, y, shared ? *shared : corners_around(x, y, octave));
         low = karst_min(low, unit);
         high = karst_max(high, unit);
     }
-    *seen = (karst_interval){low, high};
+    return (karst_interval){low, high};
+}
+
+/* It gives the least and greatest noise on a lattice of probes. */
+KARST_VECTORIZED(probe_octave,
+                 (const karst_octave *octave, const uint32_t start[2], const uint32_t step[2],
+                  karst_interval *seen),
+                 (octave, start, step, seen))
+{
+    if (stays_in_cell(start[0], (PROBES - 1) * step[0]) &&
+        stays_in_cell(start[1], (PROBES - 1) * step[1])) {
+        const cell_corners shared = corners_around(start[0], start[1], octave);
+        *seen = probe_lattice(octave, start, step, &shared);
+    } else {
+        *seen = probe_lattice(octave, start, step, NULL);
+    }
 }
 
 /* Between probes h apart, a function strays from their range by at most h^2 / 8 times its second

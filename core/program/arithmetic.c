@@ -11,10 +11,12 @@ static bool is_always(karst_span span, int64_t value)
     return span.low == value && span.high == value;
 }
 
-static karst_span between_corners(int64_t (*function)(int64_t, int64_t), karst_span a, karst_span b)
+/* Most often `b` is a number, and then two of the corners are all that there are. */
+KARST_INLINE karst_span between_corners(int64_t (*function)(int64_t, int64_t), karst_span a,
+                                        karst_span b)
 {
     karst_span span = {INT64_MAX, INT64_MIN};
-    for (int corner = 0; corner < 4; corner++) {
+    for (int corner = 0; corner < (b.low == b.high ? 2 : 4); corner++) {
         int64_t value = function(corner & 1 ? a.high : a.low, corner & 2 ? b.high : b.low);
         span = (karst_span){karst_min64(span.low, value), karst_max64(span.high, value)};
     }
@@ -64,14 +66,17 @@ const karst_step_kind karst_step_subtract = {KARST_STEP_SCHEMA("subtract", two),
 
 static int64_t product(int64_t a, int64_t b)
 {
-    return karst_value_product(a, b);
+    bool is_small = (karst_magnitude(a) | karst_magnitude(b)) <= INT32_MAX;
+    return is_small ? karst_value_small_product(a, b) : karst_value_product(a, b);
 }
 
 static karst_span bound_multiply(const karst_step_scope *scope)
 {
     karst_span size = karst_span_magnitude(scope->spans[0]);
-    return scope->is_square ? between_corners(product, size, size)
-                            : between_corners(product, scope->spans[0], scope->spans[1]);
+    if (scope->is_square)
+        return (karst_span){product(size.low, size.low), product(size.high, size.high)};
+    bool is_number_first = scope->spans[0].low == scope->spans[0].high;
+    return between_corners(product, scope->spans[is_number_first], scope->spans[!is_number_first]);
 }
 
 static int32_t multiply_passes_on(const karst_step_scope *scope)
@@ -95,9 +100,12 @@ const karst_step_kind karst_step_multiply = {KARST_STEP_SCHEMA("multiply", two),
                                              .bound = bound_multiply,
                                              .passes_on = multiply_passes_on, .run = run_multiply};
 
+/* For one value at a time, a plain division is the quicker where it cannot overflow. */
 static int64_t quotient(int64_t a, int64_t b)
 {
-    return karst_value_quotient(a, b);
+    if (b <= 0 || karst_magnitude(a) >= INT64_MAX / KARST_VALUE_ONE)
+        return karst_value_quotient(a, b);
+    return karst_value_saturate(a * KARST_VALUE_ONE / b - (a * KARST_VALUE_ONE % b < 0));
 }
 
 /* Zero divides as the least positive divisor would, only more so. */

@@ -40,9 +40,10 @@ KARST_INLINE int64_t ease(const cubic *curve, int64_t along)
 static karst_span bound_ease(const karst_step_scope *scope)
 {
     karst_span along = scope->spans[0];
-    int64_t slack = along.high <= 0 || along.low >= ONE ? 0 : ROUNDING;
-    return (karst_span){karst_max64(ease(scope->state, along.low) - slack, 0),
-                        karst_min64(ease(scope->state, along.high) + slack, ONE)};
+    if (along.high <= 0 || along.low >= ONE)
+        return along.high <= 0 ? (karst_span){0, 0} : (karst_span){ONE, ONE};
+    return (karst_span){karst_max64(ease(scope->state, along.low) - ROUNDING, 0),
+                        karst_min64(ease(scope->state, along.high) + ROUNDING, ONE)};
 }
 
 KARST_STEP_FORMULA(run_ease, ease(scope->state, a))

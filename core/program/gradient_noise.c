@@ -40,22 +40,48 @@ static karst_span bound_noise2(const karst_step_scope *scope)
     return (karst_span){range.low, range.high};
 }
 
-KARST_STEP_KERNEL(run_noise2)
+enum {
+    NOISE2_LANES = 8 * KARST_BLOCK /* An octave takes some setting up, which this many share. */
+};
+
+/* It gives `count` values from `first` on, in blocks of `block`. */
+KARST_INLINE void noise2_lanes(const karst_step_work *work, int32_t first, int32_t count,
+                               int32_t block)
 {
-    int32_t voxels[2][KARST_BLOCK], fractions[2][KARST_BLOCK], sums[KARST_BLOCK];
-    KARST_KEEP_LOOP
-    for (int32_t i = 0; i < count; i++) {
-        voxels[0][i] = (int32_t)(at.a[i] >> KARST_VALUE_BITS);
-        voxels[1][i] = (int32_t)(at.b[i] >> KARST_VALUE_BITS);
-        fractions[0][i] = (int32_t)(at.a[i] & KARST_VALUE_FRACTION) >> KARST_VALUE_TO_UNIT;
-        fractions[1][i] = (int32_t)(at.b[i] & KARST_VALUE_FRACTION) >> KARST_VALUE_TO_UNIT;
-        sums[i] = 0;
+    _Alignas(KARST_ALIGNMENT) int32_t voxels[2][NOISE2_LANES], fractions[2][NOISE2_LANES],
+        sums[NOISE2_LANES];
+    for (int32_t start = 0; start < count; start += block) {
+        const karst_lanes at = karst_lanes_at(work, first + start);
+        KARST_KEEP_LOOP
+        for (int32_t i = 0; i < block; i++) {
+            voxels[0][start + i] = (int32_t)(at.a[i] >> KARST_VALUE_BITS);
+            voxels[1][start + i] = (int32_t)(at.b[i] >> KARST_VALUE_BITS);
+            fractions[0][start + i] =
+                (int32_t)(at.a[i] & KARST_VALUE_FRACTION) >> KARST_VALUE_TO_UNIT;
+            fractions[1][start + i] =
+                (int32_t)(at.b[i] & KARST_VALUE_FRACTION) >> KARST_VALUE_TO_UNIT;
+            sums[start + i] = 0;
+        }
     }
     karst_points points = {count, {voxels[0], voxels[1]}, {fractions[0], fractions[1]}};
-    karst_noise2_add(scope->isa, scope->state, scope->lod, &points, sums);
-    KARST_KEEP_LOOP
+    karst_noise2_add(work->scope.isa, work->scope.state, work->scope.lod, &points, sums);
+    int64_t *values = work->values + first;
     for (int32_t i = 0; i < count; i++)
-        at.values[i] = sums[i];
+        values[i] = sums[i];
+}
+
+KARST_VECTORIZED(noise2_blocks, (const karst_step_work *work), (work))
+{
+    for (int32_t first = 0; first < work->count; first += NOISE2_LANES)
+        noise2_lanes(work, first, karst_min(work->count - first, NOISE2_LANES), KARST_BLOCK);
+}
+
+static void run_noise2(const karst_step_work *work)
+{
+    if (work->count == 1)
+        noise2_lanes(work, 0, 1, 1);
+    else
+        noise2_blocks[work->scope.isa](work);
 }
 
 const karst_step_kind karst_step_noise2 = {KARST_STEP_SCHEMA("noise2", noise2_params),

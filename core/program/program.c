@@ -86,12 +86,14 @@ karst_scope karst_scope_of_box(karst_isa isa, const karst_box *box)
 
 karst_span karst_program_bound(const karst_program *program, const karst_scope *scope)
 {
-    karst_span spans[KARST_STEPS_MAX], span = {0, 0};
+    karst_step_spans spans;
+    karst_span span = {0, 0};
     for (int32_t i = 0; i < program->count; i++) {
         const karst_step *step = &program->steps[i];
-        karst_step_scope own = karst_scope_of_step(scope, step, spans);
-        span = spans[i] =
-            step->input < KARST_INPUTS ? scope->inputs[step->input] : step->kind->bound(&own);
+        karst_step_scope own = karst_scope_of_step(scope, step, &spans);
+        span = step->input < KARST_INPUTS ? scope->inputs[step->input] : step->kind->bound(&own);
+        spans.low[i] = span.low;
+        spans.high[i] = span.high;
     }
     return span;
 }

@@ -53,17 +53,27 @@ typedef struct karst_scope {
 karst_scope karst_scope_of_box(karst_isa isa, const karst_box *box);
 karst_scope karst_scope_of_area(karst_isa isa, int32_t lod, const karst_area *area);
 
+/* These are the spans of a program's steps. Their ends lie apart, since a processor waits long to
+ * load as one vector what it has just stored as two numbers. */
+typedef struct karst_step_spans {
+    int64_t low[KARST_STEPS_MAX], high[KARST_STEPS_MAX];
+} karst_step_spans;
+
 /* `spans` holds those of the earlier steps. */
 KARST_INLINE karst_step_scope karst_scope_of_step(const karst_scope *scope, const karst_step *step,
-                                                  const karst_span *spans)
+                                                  const karst_step_spans *spans)
 {
     karst_step_scope own;
     own.state = step->state;
     own.isa = scope->isa;
     own.lod = scope->lod;
     own.is_square = step->operands[0] == step->operands[1];
-    for (int32_t i = 0; i < KARST_OPERANDS_MAX; i++)
-        own.spans[i] = i < step->operand_count ? spans[step->operands[i]] : (karst_span){0, 0};
+    for (int32_t i = 0; i < KARST_OPERANDS_MAX; i++) {
+        int32_t operand = step->operands[i];
+        own.spans[i] = i < step->operand_count
+                           ? (karst_span){spans->low[operand], spans->high[operand]}
+                           : (karst_span){0, 0};
+    }
     return own;
 }
 

@@ -35,7 +35,7 @@ typedef struct run {
     const int64_t *const *inputs; /* These have a value for each lane, where they are not NULL. */
     const karst_grid *grid;       /* It is NULL for places that are no box. */
     int32_t lanes, chunk;
-    karst_span *spans;
+    karst_step_spans *spans;
     slot *slots;
     /* These are the steps that run once for each chunk, and then those that run for each slice. */
     int16_t *order;
@@ -67,13 +67,16 @@ static void simplify_step(const run *on, int32_t index)
     own->lattice = NULL;
     own->values = NULL;
     if (step->input < KARST_INPUTS) {
-        on->spans[index] = on->scope.inputs[step->input];
+        on->spans->low[index] = on->scope.inputs[step->input].low;
+        on->spans->high[index] = on->scope.inputs[step->input].high;
         own->varies = input_varies(on, (karst_input)step->input);
         return;
     }
     own->work.scope = karst_scope_of_step(&on->scope, step, on->spans);
-    on->spans[index] = step->kind->bound(&own->work.scope);
-    own->is_constant = on->spans[index].low == on->spans[index].high;
+    karst_span span = step->kind->bound(&own->work.scope);
+    on->spans->low[index] = span.low;
+    on->spans->high[index] = span.high;
+    own->is_constant = span.low == span.high;
     if (own->is_constant)
         return;
     int32_t passed = step->kind->passes_on ? step->kind->passes_on(&own->work.scope) : -1;
@@ -180,7 +183,7 @@ static bool prepare_run(run *on)
     int32_t count = on->program->count;
     if (!karst_scratch_has_room(scratch))
         return false;
-    on->spans = KARST_TAKE(scratch, karst_span, count);
+    on->spans = KARST_TAKE(scratch, karst_step_spans, 1);
     on->slots = KARST_TAKE(scratch, slot, count);
     on->order = KARST_TAKE(scratch, int16_t, count);
     for (int32_t index = 0; index < count; index++)
@@ -246,7 +249,7 @@ static void run_steps(const run *on, int32_t first, int32_t end, stretch at)
         const karst_step *step = &on->program->steps[*index];
         slot *own = &on->slots[*index];
         if (own->is_constant)
-            fill_block(own->values, on->spans[*index].low);
+            fill_block(own->values, on->spans->low[*index]);
         else if (own->lattice)
             widen[on->scope.isa](own->lattice + (ptrdiff_t)at.slice * on->lanes + at.first,
                                  1 << KARST_LATTICE_BITS, KARST_VALUE_BITS - KARST_LATTICE_BITS,
