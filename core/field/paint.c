@@ -8,7 +8,7 @@
 #include "core/ops/ground.h"
 
 enum {
-    BATCH = 512,
+    BATCH = 1024,
     /* Further out a seal is thinner than a cell, and would show through the ground above it. */
     LAST_SEAL_LOD = 2,
     /* It is in 1/256 cell, so that the cover shows at every LOD. */
@@ -26,23 +26,40 @@ typedef struct batch {
     int16_t density[BATCH];
 } batch;
 
+KARST_VECTORIZED(split_offsets, (const karst_layer *layer, int32_t count, batch *at),
+                 (layer, count, at))
+{
+    int32_t area = layer->canvas.box.size[0] * layer->canvas.box.size[1], first = layer->first;
+    for (int32_t i = 0; i < count; i++) {
+        int32_t slice = karst_divide(at->offset[i], area);
+        at->column[i] = (uint16_t)(at->offset[i] - slice * area);
+        at->slice[i] = (uint8_t)(slice - first);
+    }
+}
+
+static bool fills_box(const karst_sampled *sampled, const karst_layer *layer)
+{
+    return layer->canvas.box.size[2] == sampled->box.size[2];
+}
+
+/* It leaves the densities to paint_strate, which reads them anyway. */
 static void collect(const karst_sampled *sampled, const karst_layer *layer, const uint16_t *offsets,
                     int32_t count, batch *into)
 {
-    uint32_t area = (uint32_t)(sampled->box.size[0] * sampled->box.size[1]);
-    uint64_t inverse_area = (UINT64_C(1) << 32) / area + 1;
-    uint32_t first = (uint32_t)layer->first;
-    uint32_t slices = (uint32_t)layer->canvas.box.size[2];
-    int32_t kept = 0;
-    for (int32_t i = 0; i < count; i++) {
-        uint32_t slice = (uint32_t)(offsets[i] * inverse_area >> 32);
+    int32_t area = sampled->box.size[0] * sampled->box.size[1], kept = 0;
+    uint32_t first = (uint32_t)(layer->first * area);
+    uint32_t size = (uint32_t)(layer->canvas.box.size[2] * area);
+    if (fills_box(sampled, layer)) {
+        memcpy(into->offset, offsets, (size_t)count * sizeof *offsets);
+        for (; kept < count; kept++)
+            into->source[kept] = (uint16_t)kept;
+    }
+    for (int32_t i = kept; i < count; i++) {
         into->source[kept] = (uint16_t)i;
         into->offset[kept] = offsets[i];
-        into->column[kept] = (uint16_t)(offsets[i] - slice * area);
-        into->slice[kept] = (uint8_t)(slice - first);
-        into->density[kept] = sampled->generated[offsets[i]];
-        kept += slice - first < slices;
+        kept += offsets[i] - first < size;
     }
+    split_offsets[layer->canvas.scratch->isa](layer, kept, into);
     into->samples = (karst_samples){kept, into->column, into->slice, into->density};
 }
 
@@ -77,11 +94,14 @@ static void paint_strate(const karst_sampled *sampled, const karst_layer *layer,
     karst_material_pair pairs[KARST_BIOMES_MAX];
     karst_strate_materials(strate, pairs);
     bool coarse = canvas->box.lod > 1; /* Then the sample below may be past a thin body. */
-    for (int32_t i = 0; i < at->samples.count; i++) {
-        const int16_t *here = &sampled->generated[at->offset[i]];
+    const int16_t *generated = sampled->generated;
+    const uint8_t *biome = canvas->biome;
+    for (int32_t i = 0, count = at->samples.count; i < count; i++) {
+        const int16_t *here = &generated[at->offset[i]];
         int32_t rise = coarse ? 2 * (here[area] - *here) : here[area] - here[-area];
         bool floor = (*here > -COVER_DEPTH) & (rise >= COVER_RISE);
-        karst_material_pair pair = pairs[canvas->biome ? canvas->biome[at->column[i]] : 0];
+        karst_material_pair pair = pairs[biome ? biome[at->column[i]] : 0];
+        at->density[i] = *here;
         at->material[i] = floor ? pair.cover : pair.rock;
     }
     if (strate->is_painted)
@@ -126,6 +146,10 @@ static void paint_batch(const karst_sampled *sampled, const karst_layer *layer,
     collect(sampled, layer, offsets, count, &at);
     paint_strate(sampled, layer, &at);
     bool sealed = has_seal(layer);
+    if (fills_box(sampled, layer) && !sealed && layer->canvas.strate->above.depth == 0) {
+        memcpy(materials, at.material, (size_t)count);
+        return;
+    }
     for (int32_t i = 0; i < at.samples.count; i++) {
         int32_t z = karst_box_voxel(&layer->canvas.box, 2, at.slice[i]);
         if (!belongs_above(&layer->canvas, at.column[i], z))
@@ -138,7 +162,7 @@ static void paint_batch(const karst_sampled *sampled, const karst_layer *layer,
 static bool is_plain(const karst_sampled *sampled)
 {
     const karst_layer *layer = sampled->layers;
-    if (sampled->layer_count != 1 || layer->canvas.box.size[2] != sampled->box.size[2])
+    if (sampled->layer_count != 1 || !fills_box(sampled, layer))
         return false;
     const karst_strate *strate = layer->canvas.strate;
     bool is_painted = strate->is_painted || strate->splines.count > 0;

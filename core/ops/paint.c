@@ -38,7 +38,7 @@ KARST_INLINE int64_t degrees_of(int32_t rise)
 
 KARST_VECTORIZED(find_slopes, (int32_t count, int64_t *values), (count, values))
 {
-    for (int32_t i = 0; i < (count & -KARST_LANES_MAX); i++)
+    for (int32_t i = 0; i < count; i++)
         values[i] = degrees_of((int32_t)values[i]);
 }
 
@@ -59,26 +59,41 @@ KARST_VECTORIZED(find_coordinates,
     }
 }
 
-/* Depth counts from a cell under the surface, so that what a mesh shows is at 0 on every LOD. The
- * slope reads the slices of the strate's apron. The values are padded to whole vectors. */
+/* Depth counts from a cell under the surface, so that what a mesh shows is at 0 on every LOD. */
+KARST_VECTORIZED(find_depths,
+                 (const int16_t *restrict densities, int32_t lod, int32_t count,
+                  int64_t *restrict values),
+                 (densities, lod, count, values))
+{
+    for (int32_t i = 0; i < count; i++)
+        values[i] = karst_value_of_length((int64_t)karst_max(-densities[i] - KARST_UNIT, 0) << lod);
+}
+
+/* The slope reads the slices of the strate's apron. The values are padded to whole vectors. */
 static const int64_t *take_input(const karst_canvas *canvas, const karst_samples *samples,
                                  karst_input input)
 {
     const karst_grid grid = canvas->drawn;
-    int32_t count = samples->count, padded = karst_whole_vectors(count), lod = canvas->box.lod;
+    const karst_samples at = *samples;
+    karst_isa isa = canvas->scratch->isa;
+    int32_t padded = karst_whole_vectors(at.count);
     int64_t *values = KARST_TAKE(canvas->scratch, int64_t, padded);
-    if (input <= KARST_INPUT_Z)
-        find_coordinates[canvas->scratch->isa](&canvas->box, samples, (int)input, values);
-    for (int32_t i = 0; input > KARST_INPUT_Z && i < count; i++) {
-        const int16_t *here = karst_grid_slice(&grid, samples->slice[i]) + samples->column[i];
-        values[i] = input == KARST_INPUT_SLOPE
-                        ? here[grid.stride] - here[-grid.stride]
-                        : karst_value_of_length((int64_t)karst_max(-*here - KARST_UNIT, 0) << lod);
+    int16_t *read = KARST_TAKE(canvas->scratch, int16_t, padded);
+    if (input == KARST_INPUT_SLOPE) {
+        for (int32_t i = 0; i < at.count; i++) {
+            const int16_t *here = karst_grid_slice(&grid, at.slice[i]) + at.column[i];
+            values[i] = here[grid.stride] - here[-grid.stride];
+        }
+        find_slopes[isa](at.count, values);
+    } else if (input == KARST_INPUT_DEPTH) {
+        for (int32_t i = 0; i < at.count; i++)
+            read[i] = karst_grid_slice(&grid, at.slice[i])[at.column[i]];
+        find_depths[isa](read, canvas->box.lod, at.count, values);
+    } else {
+        find_coordinates[isa](&canvas->box, samples, (int)input, values);
     }
-    for (int32_t i = count; i < padded; i++)
+    for (int32_t i = at.count; i < padded; i++)
         values[i] = values[0];
-    if (input == KARST_INPUT_SLOPE)
-        find_slopes[canvas->scratch->isa](padded, values);
     return values;
 }
 
