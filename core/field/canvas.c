@@ -78,7 +78,7 @@ static const karst_interval *warp_shift(karst_canvas *canvas)
 }
 
 enum {
-    ROW_LANES = 40 /* A row is written whole vectors at a time, and the next overwrites the rest. */
+    ROW_LANES = 48 /* A row is written whole vectors at a time, and the next overwrites the rest. */
 };
 
 /* `shifts` is the noise on plane_across(box, axis). */
@@ -403,13 +403,14 @@ static void find_reach_of_slices(const karst_canvas *canvas, const placement *s,
         reach->low[i] = -(reach->high[i] = is_large ? 1 << 28 : -(1 << 28));
     if (is_large)
         return;
-    int32_t balls = (int32_t)(2 * karst_length(axis) / BALL_SPACING) + 1;
+    int32_t gaps = (int32_t)(2 * karst_length(axis) / BALL_SPACING) + 1;
     karst_interval x = first_place(canvas, s, 0), z = first_place(canvas, s, 2);
     x.high += (canvas->box.size[0] - 1) * KARST_UNIT;
-    for (int32_t i = 0; i < balls; i++) {
-        karst_point at = karst_between((karst_point){0}, axis, 2 * i + 1 - balls, balls);
+    for (int32_t i = 0; i <= gaps; i++) {
+        karst_point at = karst_between((karst_point){0}, axis, 2 * i - gaps, gaps);
         int64_t gap = karst_max64(karst_max64(x.low - at.x, at.x - x.high), 0);
-        int64_t room = (radius + BALL_SPACING / 2) * (radius + BALL_SPACING / 2) - gap * gap;
+        /* The way to the segment is square to it, and a ball is then within half a spacing. */
+        int64_t room = radius * radius + BALL_SPACING * BALL_SPACING / 4 - gap * gap;
         if (room >= 0)
             reach_ball[canvas->scratch->isa](
                 (int32_t)at.y, (karst_interval){z.low - (int32_t)at.z, z.high - (int32_t)at.z},

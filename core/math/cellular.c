@@ -6,21 +6,22 @@
 
 enum {
     CELL = 1 << 12, /* Places in the lattice are Q12. */
-    AXIS_POINTS = 64
+    AXIS_POINTS = 64,
+    BATCH_POINTS = 3
 };
 
 typedef struct cell_axis {
     uint32_t first_cell; /* This is the cell before that of the first sample. */
     int32_t cell_count;
     /* These are the samples' places, from the start of `first_cell`. */
-    int32_t places[AXIS_POINTS];
+    int32_t places[AXIS_POINTS], last;
 } cell_axis;
 
-/* These are the samples within a point's reach along one axis. */
-typedef struct reach {
-    int32_t first, end;
-    uint16_t squares[AXIS_POINTS];
-} reach;
+/* These are a point's squared distances from the samples, along each axis. They are cut off at
+ * KARST_CELLULAR_REACH, so a sample that is out of reach along one axis stays as it is. */
+typedef struct point_squares {
+    uint16_t along[3][AXIS_POINTS];
+} point_squares;
 
 static void place_samples(const karst_octave *octave, const karst_box *box, int axis,
                           cell_axis *along)
@@ -33,74 +34,111 @@ static void place_samples(const karst_octave *octave, const karst_box *box, int 
     phase = (phase & UINT32_MAX) + (UINT64_C(1) << 32);
     for (int32_t i = 0; i < AXIS_POINTS; i++, phase += step)
         along->places[i] = i < box->size[axis] ? (int32_t)(phase >> 20) : INT32_MAX;
-    along->cell_count = along->places[box->size[axis] - 1] / CELL + 2;
+    along->last = along->places[box->size[axis] - 1];
+    along->cell_count = along->last / CELL + 2;
 }
 
-KARST_INLINE void find_reach(const cell_axis *along, int32_t point, reach *restrict within)
-{
-    int32_t first = 0;
-    int32_t end = 0;
-    for (int32_t i = 0; i < AXIS_POINTS; i++) {
-        int32_t delta = karst_clamp(along->places[i] - point, -CELL, CELL);
-        first += delta == -CELL;
-        end += delta < CELL;
-        within->squares[i] = (uint16_t)((delta * delta) >> 10);
-    }
-    within->first = first;
-    within->end = end;
-}
-
-/* It works on whole vectors of a slice: `plane` holds the point's squared distance in XY. */
-KARST_INLINE void stamp_point(const reach within[3], const karst_grid *nearest,
-                              uint16_t *restrict plane)
-{
-    int32_t width = nearest->box.size[0];
-    int32_t first = within[1].first * width & -KARST_LANES_MAX;
-    int32_t end = karst_whole_vectors(within[1].end * width);
-    for (int32_t i = 0; i < KARST_LANES_MAX; i++)
-        plane[first + i] = plane[end - KARST_LANES_MAX + i] = KARST_CELLULAR_REACH;
-    for (int32_t y = within[1].first; y < within[1].end; y++)
-        for (int32_t x = 0; x < AXIS_POINTS; x++)
-            plane[y * width + x] = (uint16_t)(within[0].squares[x] + within[1].squares[y]);
-    for (int32_t z = within[2].first; z < within[2].end; z++) {
-        uint16_t *restrict slice = (uint16_t *)karst_grid_slice(nearest, z);
-        uint16_t height = within[2].squares[z];
-        for (int32_t at = first; at < end; at += KARST_LANES_MAX) {
-            for (int32_t i = 0; i < KARST_LANES_MAX; i++) {
-                uint16_t square = (uint16_t)(plane[at + i] + height);
-                slice[at + i] = square < slice[at + i] ? square : slice[at + i];
-            }
-        }
-    }
-}
-
-KARST_INLINE bool reach_of_cell(const karst_octave *octave, const cell_axis axes[3],
-                                const int32_t cell[3], reach within[3])
+/* It returns false if the cell's point reaches no sample. */
+KARST_INLINE bool measure_point(const karst_octave *octave, const cell_axis axes[3],
+                                const int32_t cell[3], point_squares *restrict squares,
+                                karst_interval spans[3])
 {
     uint32_t hash = 0;
     for (int axis = 0; axis < 3; axis++)
         hash = karst_mix32(hash +
                            ((axes[axis].first_cell + (uint32_t)cell[axis]) ^ octave->salt[axis]));
+    int32_t place[3];
     for (int axis = 0; axis < 3; axis++, hash >>= 10) {
-        find_reach(&axes[axis], cell[axis] * CELL + (int32_t)(hash & 1023) * 4, &within[axis]);
-        if (within[axis].first >= within[axis].end)
+        place[axis] = cell[axis] * CELL + (int32_t)(hash & 1023) * 4;
+        if (place[axis] <= axes[axis].places[0] - CELL || place[axis] >= axes[axis].last + CELL)
             return false;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        spans[axis] = karst_interval_hull(spans[axis], (karst_interval){place[axis], place[axis]});
+        for (int32_t i = 0; i < AXIS_POINTS; i++) {
+            int32_t delta = karst_clamp(axes[axis].places[i] - place[axis], -CELL, CELL);
+            squares->along[axis][i] = (uint16_t)((delta * delta) >> 10);
+        }
     }
     return true;
 }
 
+/* It gives the first and last sample within reach of points that lie in `span`. */
+KARST_INLINE karst_interval samples_near(const cell_axis *along, karst_interval span)
+{
+    int32_t first = 0, end = 0;
+    for (int32_t i = 0; i < AXIS_POINTS; i++) {
+        first += along->places[i] <= span.low - CELL;
+        end += along->places[i] < span.high + CELL;
+    }
+    return (karst_interval){first, end - 1};
+}
+
+/* These are points of one row of cells. They reach much the same samples, so each sample is loaded
+ * and stored once for all of them. */
+typedef struct batch {
+    /* They hold each point's squared distance in XY, laid out as a slice. */
+    _Alignas(KARST_ALIGNMENT) uint16_t planes[BATCH_POINTS][KARST_SLICE_MAX + 2 * KARST_LANES_MAX];
+    point_squares points[BATCH_POINTS];
+} batch;
+
+KARST_INLINE void stamp_batch(batch *restrict work, int32_t count, karst_interval rows,
+                              karst_interval slices, const karst_grid *nearest)
+{
+    int32_t width = nearest->box.size[0];
+    int32_t first = rows.low * width & -KARST_LANES_MAX;
+    int32_t end = karst_whole_vectors((rows.high + 1) * width);
+    for (int32_t point = 0; point < count; point++) {
+        uint16_t *restrict plane = work->planes[point];
+        const point_squares *squares = &work->points[point];
+        for (int32_t i = 0; i < KARST_LANES_MAX; i++)
+            plane[first + i] = plane[end - KARST_LANES_MAX + i] = KARST_CELLULAR_REACH;
+        for (int32_t y = rows.low; y <= rows.high; y++)
+            for (int32_t x = 0; x < AXIS_POINTS; x++)
+                plane[y * width + x] = (uint16_t)(squares->along[0][x] + squares->along[1][y]);
+    }
+    for (int32_t z = slices.low; z <= slices.high; z++) {
+        uint16_t *restrict slice = (uint16_t *)karst_grid_slice(nearest, z) + first;
+        for (int32_t i = 0; i < ((end - first) & -KARST_LANES_MAX); i++) {
+            uint16_t least = slice[i];
+            for (int32_t point = 0; point < count; point++) {
+                uint16_t square =
+                    (uint16_t)(work->planes[point][first + i] + work->points[point].along[2][z]);
+                least = square < least ? square : least;
+            }
+            slice[i] = least;
+        }
+    }
+}
+
 KARST_VECTORIZED(stamp_points,
                  (const karst_octave *octave, const cell_axis axes[3], const karst_grid *nearest,
-                  uint16_t *plane),
-                 (octave, axes, nearest, plane))
+                  batch *work),
+                 (octave, axes, nearest, work))
 {
     int32_t cell[3];
-    reach within[3];
-    for (cell[2] = 0; cell[2] < axes[2].cell_count; cell[2]++)
-        for (cell[1] = 0; cell[1] < axes[1].cell_count; cell[1]++)
-            for (cell[0] = 0; cell[0] < axes[0].cell_count; cell[0]++)
-                if (reach_of_cell(octave, axes, cell, within))
-                    stamp_point(within, nearest, plane);
+    for (cell[2] = 0; cell[2] < axes[2].cell_count; cell[2]++) {
+        for (cell[1] = 0; cell[1] < axes[1].cell_count; cell[1]++) {
+            for (cell[0] = 0; cell[0] < axes[0].cell_count;) {
+                const karst_interval none = {INT32_MAX, INT32_MIN};
+                karst_interval spans[3] = {none, none, none};
+                int32_t count = 0;
+                for (; count < BATCH_POINTS && cell[0] < axes[0].cell_count; cell[0]++)
+                    count += measure_point(octave, axes, cell, &work->points[count], spans);
+                if (count == 0)
+                    continue;
+                karst_interval rows = samples_near(&axes[1], spans[1]);
+                karst_interval slices = samples_near(&axes[2], spans[2]);
+                /* With a constant count, the loop over the points is unrolled. */
+                if (count == 1)
+                    stamp_batch(work, 1, rows, slices, nearest);
+                else if (count == 2)
+                    stamp_batch(work, 2, rows, slices, nearest);
+                else
+                    stamp_batch(work, BATCH_POINTS, rows, slices, nearest);
+            }
+        }
+    }
 }
 
 KARST_VECTORIZED(add_values,
@@ -120,8 +158,7 @@ void karst_cellular_add(karst_scratch *scratch, const karst_octave *octave, cons
         place_samples(octave, &grid->box, axis, &axes[axis]);
     karst_grid nearest = karst_grid_take(scratch, &grid->box);
     karst_grid_fill(scratch->isa, &nearest, KARST_CELLULAR_REACH);
-    stamp_points[scratch->isa](octave, axes, &nearest,
-                               KARST_TAKE(scratch, uint16_t, KARST_SLICE_MAX + AXIS_POINTS));
+    stamp_points[scratch->isa](octave, axes, &nearest, KARST_TAKE(scratch, batch, 1));
     add_values[scratch->isa](nearest.samples, octave->amplitude >> grid->box.lod,
                              grid->stride * grid->box.size[2], grid->samples);
     scratch->used = mark;

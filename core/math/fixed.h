@@ -80,12 +80,12 @@ KARST_INLINE int32_t karst_scale(int32_t value, int32_t factor)
     return (value >> 15) * factor + (((value & (KARST_Q15 - 1)) * factor) >> 15);
 }
 
-/* It gives floor(sqrt(square)) for 0 <= square < 2^31 - 2^17. The float is only a first guess. */
+/* It gives floor(sqrt(square)) for 0 <= square < 2^31 - 2^17. The float is only a first guess,
+ * which is rounded to the nearest and so is right or one too large. */
 KARST_INLINE int32_t karst_sqrt(int32_t square)
 {
-    int32_t root = (int32_t)sqrtf((float)square);
-    int32_t rest = square - root * root;
-    return root + (rest > 2 * root) - (rest < 0);
+    int32_t root = (int32_t)(sqrtf((float)square) + 0.5F);
+    return root + ((int32_t)((uint32_t)square - (uint32_t)root * (uint32_t)root) >> 31);
 }
 
 /* It gives floor(dividend / divisor) for dividend >= 0, divisor > 0, a sum under 2^31 and a

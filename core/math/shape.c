@@ -1,5 +1,7 @@
 #include "core/math/shape.h"
 
+#include "core/math/grid.h"
+
 static int32_t hypotenuse(int32_t a, int32_t b)
 {
     return (int32_t)karst_length((karst_point){a, b, 0}) + 1;
@@ -34,11 +36,19 @@ static capsule_terms capsule_terms_of(const karst_shape *shape, int32_t scale)
         .half_rise = (int16_t)(karst_abs(shape->axis[2]) >> scale)};
 }
 
-/* Most of a cave's time goes here, so all but the root keeps to 16 bits. Far from the capsule the
- * floor's terms may wrap, which can only raise a distance that is too large to matter. */
-KARST_INLINE void capsule_run(const capsule_terms c, const karst_run at, bool has_floor,
-                              int16_t *restrict distances)
+enum {
+    PASS_LANES = 8 * KARST_LANES_MAX
+};
+
+/* Most of a cave's time goes here, so all but the root keeps to 16 bits. Each step waits for the
+ * one before, so they are split into short loops, of which a processor can overlap many turns. Far
+ * from the capsule the floor's terms may wrap, which can only raise a distance that is too large to
+ * matter. */
+KARST_INLINE void capsule_pass(const capsule_terms c, const karst_run at, bool has_floor,
+                               int16_t *restrict distances)
 {
+    _Alignas(KARST_ALIGNMENT) int16_t aside[3][PASS_LANES], radii[PASS_LANES];
+    _Alignas(KARST_ALIGNMENT) int32_t squares[PASS_LANES];
     int16_t end = (int16_t)(c.half_length / 2);
     for (int32_t i = 0; i < at.count; i++) {
         int16_t x = at.x[i], y = at.y[i], z = at.z[i];
@@ -46,18 +56,36 @@ KARST_INLINE void capsule_run(const capsule_terms c, const karst_run at, bool ha
                                        karst_high_product(y, c.direction[1]) +
                                        karst_high_product(z, c.direction[2]) + 1);
         int16_t along = (int16_t)(2 * karst_clamp16(half_along, (int16_t)-end, end));
-        int32_t length = karst_run_length((int16_t)(x - karst_scale16(along, c.direction[0])),
-                                          (int16_t)(y - karst_scale16(along, c.direction[1])),
-                                          (int16_t)(z - karst_scale16(along, c.direction[2])));
-        int16_t radius = (int16_t)(c.radius + karst_scale16(along, c.widening));
+        aside[0][i] = (int16_t)(x - karst_scale16(along, c.direction[0]));
+        aside[1][i] = (int16_t)(y - karst_scale16(along, c.direction[1]));
+        aside[2][i] = (int16_t)(z - karst_scale16(along, c.direction[2]));
+        radii[i] = (int16_t)(c.radius + karst_scale16(along, c.widening));
+    }
+    for (int32_t i = 0; i < at.count; i++)
+        squares[i] =
+            aside[0][i] * aside[0][i] + aside[1][i] * aside[1][i] + aside[2][i] * aside[2][i];
+    for (int32_t i = 0; i < at.count; i++)
+        squares[i] = karst_sqrt(squares[i]);
+    for (int32_t i = 0; i < at.count; i++) {
+        int16_t x = at.x[i], y = at.y[i], z = at.z[i];
         /* Rounding can take a cone's tip a little under 0. */
-        int16_t round = (int16_t)((int16_t)karst_min(length, INT16_MAX - 8) - radius);
+        int16_t round = (int16_t)((int16_t)karst_min(squares[i], INT16_MAX - 8) - radii[i]);
         int16_t axis_z =
             karst_max16((int16_t)(karst_scale16(x, c.grade[0]) + karst_scale16(y, c.grade[1])),
                         (int16_t)-c.half_rise);
         int16_t under = karst_max16((int16_t)(axis_z - z), (int16_t)(c.floor - INT16_MAX));
         distances[i] =
             (int16_t)(has_floor ? karst_max16(round, (int16_t)(under - c.floor)) : round);
+    }
+}
+
+KARST_INLINE void capsule_run(const capsule_terms c, const karst_run at, bool has_floor,
+                              int16_t *restrict distances)
+{
+    for (int32_t first = 0; first < at.count; first += PASS_LANES) {
+        int32_t count = karst_min(at.count - first, PASS_LANES) & -KARST_LANES_MAX;
+        capsule_pass(c, (karst_run){count, at.scale, at.x + first, at.y + first, at.z + first},
+                     has_floor, distances + first);
     }
 }
 

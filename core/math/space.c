@@ -2,15 +2,9 @@
 
 int64_t karst_sqrt64(uint64_t square)
 {
-    int shift = 0;
-    while (square >> 2 * shift >= 1U << 30)
-        shift++;
-    uint64_t root = (uint64_t)karst_sqrt((int32_t)(square >> 2 * shift)) << shift;
-    while (shift-- > 0) {
-        uint64_t larger = root | UINT64_C(1) << shift;
-        root = larger * larger <= square ? larger : root;
-    }
-    return (int64_t)root;
+    /* As in karst_sqrt, the guess is right or one too large. */
+    uint64_t root = (uint64_t)karst_min64((int64_t)(sqrt((double)square) + 0.5), UINT32_MAX);
+    return (int64_t)(root - (root * root > square));
 }
 
 int32_t karst_angle_of(int64_t x, int64_t y)
