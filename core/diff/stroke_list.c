@@ -35,6 +35,7 @@ KARST_VECTORIZED(measure_rows,
     int32_t cosine = karst_cosine(shape->yaw), sine = karst_sine(shape->yaw);
     int16_t unit = (int16_t)(1 << coarsen), far = (int16_t)((KARST_FAR + 1) >> coarsen);
     int32_t total = rows->size[1] * rows->size[2], y = 0, z = 0;
+    karst_run_notes notes = {0};
     for (int32_t first = 0; first < total; first += RUN_ROWS) {
         _Alignas(64) int16_t xs[RUN_ROWS * SIDE], ys[RUN_ROWS * SIDE], zs[RUN_ROWS * SIDE];
         int32_t count = karst_whole_vectors(karst_min(total - first, RUN_ROWS) * SIDE);
@@ -55,7 +56,8 @@ KARST_VECTORIZED(measure_rows,
             xs[i] = (int16_t)karst_run_clamp(turned_x);
         }
         int16_t *run = depths + (ptrdiff_t)first * SIDE;
-        shape->distance[isa](shape, &(karst_run){count, rows->lod + coarsen, xs, ys, zs}, run);
+        shape->distance[isa](
+            shape, &(karst_run){count, rows->lod + coarsen, xs, ys, zs, isa, &notes}, run);
         for (int32_t i = 0; i < count; i++)
             run[i] = karst_clamp16((int16_t)(-karst_clamp16(run[i], (int16_t)-far, far) * unit),
                                    -LIMIT, KARST_FAR);

@@ -108,6 +108,16 @@ KARST_VECTORIZED(spread_places,
     }
 }
 
+static karst_interval range_of_shifts(const int16_t *shifts, int32_t count)
+{
+    int16_t low = INT16_MAX, high = INT16_MIN;
+    for (int32_t i = 0; i < count; i++) {
+        low = (int16_t)(shifts[i] < low ? shifts[i] : low);
+        high = karst_max16(high, shifts[i]);
+    }
+    return (karst_interval){low, high};
+}
+
 static const int16_t *take_shifts(karst_canvas *canvas, int axis)
 {
     enum {
@@ -123,14 +133,18 @@ static const int16_t *take_shifts(karst_canvas *canvas, int axis)
     const int32_t *noise =
         karst_noise2(canvas->scratch, &canvas->warp->along[axis], plane.lod, &points);
     int16_t limit = (int16_t)canvas->warp->limit[axis];
-    int16_t low = INT16_MAX, high = INT16_MIN;
-    for (int32_t i = 0; i < points.count; i++) {
+    for (int32_t i = 0; i < points.count; i++)
         shifts[i] =
             (int16_t)(karst_clamp16((int16_t)noise[i], (int16_t)-limit, limit) >> plane.lod);
-        low = (int16_t)(shifts[i] < low ? shifts[i] : low);
-        high = karst_max16(high, shifts[i]);
+    /* The plane has a row for each slice, but for the shift along z, which all slices share. */
+    int32_t count = plane.size[0] * (axis == 2 ? plane.size[1] : 1);
+    karst_interval range = {0, 0};
+    for (int32_t z = 0; z < canvas->box.size[2]; z++) {
+        if (axis != 2 || z == 0)
+            range = range_of_shifts(shifts + (ptrdiff_t)z * count, count);
+        canvas->places.shifts[axis].low[z] = range.low;
+        canvas->places.shifts[axis].high[z] = range.high;
     }
-    canvas->places.shift[axis] = (karst_interval){low, high};
     return shifts;
 }
 
@@ -139,7 +153,11 @@ static const karst_places *sample_places(karst_canvas *canvas)
     karst_scratch *scratch = canvas->scratch;
     const karst_box *box = &canvas->box;
     int32_t stride = karst_whole_vectors(box->size[0] * box->size[1]);
-    for (int axis = 0; axis < 3 && !canvas->places.coordinates[2]; axis++) {
+    if (canvas->places.shifts)
+        return &canvas->places;
+    canvas->places.shifts =
+        memset(KARST_TAKE(scratch, karst_slice_spans, 3), 0, 3 * sizeof(karst_slice_spans));
+    for (int axis = 0; axis < 3; axis++) {
         int32_t slices = canvas->warp && axis != 2 ? box->size[2] : 1;
         int16_t *places = KARST_TAKE(scratch, int16_t, slices * stride + ROW_LANES);
         size_t mark = scratch->used;
@@ -357,41 +375,37 @@ KARST_VECTORIZED(tint_run,
 }
 
 enum {
-    SLICE_LANES = 48,
     BALL_SPACING = 4 * KARST_UNIT /* It is in 1/256 cell. */
 };
-_Static_assert((int)SLICE_LANES >= (int)KARST_SLICES_MAX, "each slice needs a lane");
+_Static_assert((int)KARST_SLICE_LANES >= (int)KARST_SLICES_MAX, "each slice needs a lane");
 
-/* These are the y that a shape can reach in each slice, in 1/256 cell from its anchor. */
-typedef struct slice_reach {
-    int32_t low[SLICE_LANES], high[SLICE_LANES];
-} slice_reach;
-
-/* It widens the reach by a ball at `y`. `room` is the square of its radius in the plane of y and z,
- * and `z` is where the first slice's samples lie from its middle. */
-KARST_VECTORIZED(reach_ball, (int32_t y, karst_interval z, int32_t room, slice_reach *reach),
-                 (y, z, room, reach))
+/* It widens the y that the shape reaches in each slice by a ball of that squared radius. `at` is
+ * its middle, from the box's first sample. */
+KARST_VECTORIZED(reach_ball,
+                 (const karst_canvas *canvas, const int32_t at[3], int32_t room,
+                  karst_slice_spans *restrict reach),
+                 (canvas, at, room, reach))
 {
-    for (int32_t i = 0; i < SLICE_LANES; i++) {
-        int32_t gap = karst_max(z.low + i * KARST_UNIT, -z.high - i * KARST_UNIT);
-        gap = karst_clamp(gap, 0, INT16_MAX);
-        int32_t square = room - gap * gap;
+    const karst_slice_spans *restrict shifts = canvas->places.shifts;
+    int32_t x = at[0], y = at[1], z = at[2], width = (canvas->box.size[0] - 1) * KARST_UNIT;
+    for (int32_t i = 0; i < KARST_SLICE_LANES; i++) {
+        int32_t under = z - i * KARST_UNIT;
+        int32_t aside = karst_max(shifts[0].low[i] - x, x - width - shifts[0].high[i]);
+        int32_t apart = karst_max(shifts[2].low[i] - under, under - shifts[2].high[i]);
+        aside = karst_clamp(aside, 0, INT16_MAX);
+        apart = karst_clamp(apart, 0, INT16_MAX);
+        int32_t square = room - aside * aside - apart * apart;
         int32_t half = karst_sqrt(karst_max(square, 0)) + 1 - (square >> 31 & 1 << 20);
-        reach->low[i] = karst_min(reach->low[i], y - half);
-        reach->high[i] = karst_max(reach->high[i], y + half);
+        reach->low[i] = karst_min(reach->low[i], y - half - shifts[1].high[i]);
+        reach->high[i] = karst_max(reach->high[i], y + half - shifts[1].low[i]);
     }
 }
 
-/* It gives where the box's first sample may lie from the shape's anchor, after the warp. */
-static karst_interval first_place(const karst_canvas *canvas, const placement *s, int axis)
-{
-    return karst_interval_add(canvas->places.shift[axis],
-                              (karst_interval){s->offset[axis], s->offset[axis]});
-}
-
 /* Over half of the samples in a shape's box are beyond its margin. So a row of balls along its
- * segment covers the rest, and each slice is drawn only in the rows that they reach. */
-static void find_reach_of_slices(const karst_canvas *canvas, const placement *s, slice_reach *reach)
+ * segment covers the rest, and each slice is drawn only in the rows that they reach. The reach is
+ * along y, in 1/256 cell from the first row. */
+static void find_reach_of_slices(const karst_canvas *canvas, const placement *s,
+                                 karst_slice_spans *reach)
 {
     const karst_shape *shape = s->shape;
     int32_t lod = canvas->box.lod;
@@ -399,22 +413,18 @@ static void find_reach_of_slices(const karst_canvas *canvas, const placement *s,
     int64_t radius = (shape->radius >> lod) + KARST_UNIT / 2 +
                      ((int64_t)(canvas->margin + ROUNDING) * shape->stretch >> 8);
     bool is_large = s->coarsen > 0 || radius > KARST_RUN_REACH;
-    for (int32_t i = 0; i < SLICE_LANES; i++)
+    for (int32_t i = 0; i < KARST_SLICE_LANES; i++)
         reach->low[i] = -(reach->high[i] = is_large ? 1 << 28 : -(1 << 28));
     if (is_large)
         return;
+    /* The way to the segment is square to it, and a ball is then within half a spacing. */
+    int32_t room = (int32_t)(radius * radius) + BALL_SPACING * BALL_SPACING / 4;
     int32_t gaps = (int32_t)(2 * karst_length(axis) / BALL_SPACING) + 1;
-    karst_interval x = first_place(canvas, s, 0), z = first_place(canvas, s, 2);
-    x.high += (canvas->box.size[0] - 1) * KARST_UNIT;
     for (int32_t i = 0; i <= gaps; i++) {
         karst_point at = karst_between((karst_point){0}, axis, 2 * i - gaps, gaps);
-        int64_t gap = karst_max64(karst_max64(x.low - at.x, at.x - x.high), 0);
-        /* The way to the segment is square to it, and a ball is then within half a spacing. */
-        int64_t room = radius * radius + BALL_SPACING * BALL_SPACING / 4 - gap * gap;
-        if (room >= 0)
-            reach_ball[canvas->scratch->isa](
-                (int32_t)at.y, (karst_interval){z.low - (int32_t)at.z, z.high - (int32_t)at.z},
-                (int32_t)room, reach);
+        const int32_t middle[3] = {(int32_t)at.x - s->offset[0], (int32_t)at.y - s->offset[1],
+                                   (int32_t)at.z - s->offset[2]};
+        reach_ball[canvas->scratch->isa](canvas, middle, room, reach);
     }
 }
 
@@ -430,18 +440,23 @@ static void sample_shape(karst_canvas *canvas, const placement *s)
     size_t mark = scratch->used;
     run_memory *memory = KARST_TAKE(scratch, run_memory, 1);
     joint blend = joint_of(s->blend);
-    slice_reach reach;
+    karst_run_notes notes = {0};
+    karst_slice_spans reach;
     find_reach_of_slices(canvas, s, &reach);
-    karst_interval y = first_place(canvas, s, 1);
     for (int32_t z = s->first[2]; z < s->end[2]; z++) {
-        int32_t first_row = karst_max((reach.low[z] - y.high) >> 8, s->first[1]);
-        int32_t end_row = karst_min(((reach.high[z] - y.low) >> 8) + 1, s->end[1]);
+        int32_t first_row = karst_max((reach.low[z] + KARST_UNIT - 1) >> 8, s->first[1]);
+        int32_t end_row = karst_min((reach.high[z] >> 8) + 1, s->end[1]);
         if (first_row >= end_row)
             continue;
         int32_t first = first_row * grid->box.size[0] & -KARST_LANES_MAX;
         int32_t end = karst_whole_vectors(end_row * grid->box.size[0]);
-        karst_run run = {end - first, grid->box.lod + s->coarsen, memory->coordinates[0],
-                         memory->coordinates[1], memory->coordinates[2]};
+        karst_run run = {end - first,
+                         grid->box.lod + s->coarsen,
+                         memory->coordinates[0],
+                         memory->coordinates[1],
+                         memory->coordinates[2],
+                         scratch->isa,
+                         &notes};
         int32_t count = karst_min(end, grid->stride) - first;
         locate_run[scratch->isa](places, s, z, first, run.count, memory);
         s->shape->distance[scratch->isa](s->shape, &run, memory->distances);

@@ -29,12 +29,21 @@ karst_warp karst_warp_make(uint64_t salt, int32_t wavelength, int32_t level, int
 karst_point karst_warp_apply(const karst_warp *warp, karst_point point);
 karst_point karst_warp_undo(const karst_warp *warp, karst_point point);
 
+enum {
+    KARST_SLICE_LANES = 48 /* This is KARST_SLICES_MAX in whole vectors of 32-bit lanes. */
+};
+
+/* This has an interval for each slice. */
+typedef struct karst_slice_spans {
+    int32_t low[KARST_SLICE_LANES], high[KARST_SLICE_LANES];
+} karst_slice_spans;
+
 /* These are the samples' positions for shapes, in 1/256 cell from the box's first sample and
  * without the slice's height. */
 typedef struct karst_places {
     const int16_t *coordinates[3]; /* They are NULL until a shape needs them. */
     int32_t stride[3];             /* This is the step from one slice to the next, and may be 0. */
-    karst_interval shift[3];       /* The warp moves them by this much. */
+    karst_slice_spans *shifts;     /* The warp moves each slice's by this much, along each axis. */
 } karst_places;
 
 typedef struct karst_canvas {

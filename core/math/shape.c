@@ -1,6 +1,6 @@
 #include "core/math/shape.h"
 
-#include "core/math/grid.h"
+#include "core/math/lengths.h"
 
 static int32_t hypotenuse(int32_t a, int32_t b)
 {
@@ -9,23 +9,18 @@ static int32_t hypotenuse(int32_t a, int32_t b)
 
 /* ---- Capsules ---- */
 
-/* This is what a capsule's loop needs, in the run's unit. Directions and rates are Q15. */
-typedef struct capsule_terms {
-    int16_t direction[3], half_length, radius, widening, floor, grade[2], half_rise;
-} capsule_terms;
-
 static int16_t rate_of(int64_t rise, int64_t run)
 {
     return (int16_t)karst_narrow(rise * KARST_Q15 / run, INT16_MAX);
 }
 
-static capsule_terms capsule_terms_of(const karst_shape *shape, int32_t scale)
+static karst_capsule_terms capsule_terms_of(const karst_shape *shape, int32_t scale)
 {
     karst_point axis = {shape->axis[0], shape->axis[1], shape->axis[2]};
     const int32_t *radii = shape->as.capsule.radii;
     int64_t half_length = karst_length(axis) + 1;
     int64_t level_square = axis.x * axis.x + axis.y * axis.y + 1;
-    return (capsule_terms){
+    return (karst_capsule_terms){
         .direction = {rate_of(axis.x, half_length), rate_of(axis.y, half_length),
                       rate_of(axis.z, half_length)},
         .half_length = (int16_t)((half_length - 1) >> scale),
@@ -37,18 +32,15 @@ static capsule_terms capsule_terms_of(const karst_shape *shape, int32_t scale)
 }
 
 enum {
-    PASS_LANES = 8 * KARST_LANES_MAX
+    PASS_LANES = 20 * KARST_LANES_MAX /* So a run takes at most two passes, and little stack. */
 };
 
-/* Most of a cave's time goes here, so all but the root keeps to 16 bits. Each step waits for the
- * one before, so they are split into short loops, of which a processor can overlap many turns. Far
- * from the capsule the floor's terms may wrap, which can only raise a distance that is too large to
- * matter. */
-KARST_INLINE void capsule_pass(const capsule_terms c, const karst_run at, bool has_floor,
+/* Most of a cave's time goes here, so all but the root keeps to 16 bits. Far from the capsule the
+ * floor's terms may wrap, which can only raise a distance that is too large to matter. */
+KARST_INLINE void capsule_pass(const karst_capsule_terms c, const karst_run at, bool has_floor,
                                int16_t *restrict distances)
 {
     _Alignas(KARST_ALIGNMENT) int16_t aside[3][PASS_LANES], radii[PASS_LANES];
-    _Alignas(KARST_ALIGNMENT) int32_t squares[PASS_LANES];
     int16_t end = (int16_t)(c.half_length / 2);
     for (int32_t i = 0; i < at.count; i++) {
         int16_t x = at.x[i], y = at.y[i], z = at.z[i];
@@ -61,15 +53,11 @@ KARST_INLINE void capsule_pass(const capsule_terms c, const karst_run at, bool h
         aside[2][i] = (int16_t)(z - karst_scale16(along, c.direction[2]));
         radii[i] = (int16_t)(c.radius + karst_scale16(along, c.widening));
     }
-    for (int32_t i = 0; i < at.count; i++)
-        squares[i] =
-            aside[0][i] * aside[0][i] + aside[1][i] * aside[1][i] + aside[2][i] * aside[2][i];
-    for (int32_t i = 0; i < at.count; i++)
-        squares[i] = karst_sqrt(squares[i]);
+    karst_lengths(at.isa, aside[0], aside[1], aside[2], at.count, distances);
     for (int32_t i = 0; i < at.count; i++) {
         int16_t x = at.x[i], y = at.y[i], z = at.z[i];
         /* Rounding can take a cone's tip a little under 0. */
-        int16_t round = (int16_t)((int16_t)karst_min(squares[i], INT16_MAX - 8) - radii[i]);
+        int16_t round = (int16_t)(karst_clamp16(distances[i], INT16_MIN, INT16_MAX - 8) - radii[i]);
         int16_t axis_z =
             karst_max16((int16_t)(karst_scale16(x, c.grade[0]) + karst_scale16(y, c.grade[1])),
                         (int16_t)-c.half_rise);
@@ -79,12 +67,13 @@ KARST_INLINE void capsule_pass(const capsule_terms c, const karst_run at, bool h
     }
 }
 
-KARST_INLINE void capsule_run(const capsule_terms c, const karst_run at, bool has_floor,
+KARST_INLINE void capsule_run(const karst_capsule_terms c, const karst_run at, bool has_floor,
                               int16_t *restrict distances)
 {
     for (int32_t first = 0; first < at.count; first += PASS_LANES) {
         int32_t count = karst_min(at.count - first, PASS_LANES) & -KARST_LANES_MAX;
-        capsule_pass(c, (karst_run){count, at.scale, at.x + first, at.y + first, at.z + first},
+        capsule_pass(c,
+                     (karst_run){count, at.scale, at.x + first, at.y + first, at.z + first, at.isa},
                      has_floor, distances + first);
     }
 }
@@ -93,10 +82,13 @@ KARST_VECTORIZED(capsule_distance,
                  (const karst_shape *shape, const karst_run *run, int16_t *restrict distances),
                  (shape, run, distances))
 {
+    karst_run_notes *notes = run->notes;
+    if (!notes->are_made)
+        *notes = (karst_run_notes){true, capsule_terms_of(shape, run->scale)};
     if (shape->as.capsule.floor)
-        capsule_run(capsule_terms_of(shape, run->scale), *run, true, distances);
+        capsule_run(notes->capsule, *run, true, distances);
     else
-        capsule_run(capsule_terms_of(shape, run->scale), *run, false, distances);
+        capsule_run(notes->capsule, *run, false, distances);
 }
 
 karst_shape karst_capsule(karst_capsule_def def)

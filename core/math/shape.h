@@ -13,11 +13,25 @@ enum {
     KARST_RUN_LIMIT = 23900
 };
 
+/* This is what a capsule's loop needs, in the run's unit. Directions and rates are Q15. */
+typedef struct karst_capsule_terms {
+    int16_t direction[3], half_length, radius, widening, floor, grade[2], half_rise;
+} karst_capsule_terms;
+
+/* A shape's first run leaves here what its others, at the same scale, would work out again. The
+ * caller starts with zeros. */
+typedef struct karst_run_notes {
+    bool are_made;
+    karst_capsule_terms capsule;
+} karst_run_notes;
+
 /* A run is a list of positions from a shape's anchor, turned into its frame. A length of the shape
  * is brought into their unit by `>> scale`. `count` is a whole number of vectors. */
 typedef struct karst_run {
     int32_t count, scale;
     const int16_t *x, *y, *z;
+    karst_isa isa;
+    karst_run_notes *notes;
 } karst_run;
 
 typedef struct karst_shape karst_shape;
