@@ -5,8 +5,8 @@
 #include "core/math/hash.h"
 
 enum {
-    CELL = 1 << 12, /* Places in the lattice are Q12. */
-    AXIS_POINTS = 64,
+    CELL = 1 << 12,   /* Places in the lattice are Q12. */
+    AXIS_POINTS = 48, /* This is KARST_SLICES_MAX in whole vectors of 32-bit lanes. */
     BATCH_POINTS = 3
 };
 
@@ -76,13 +76,13 @@ KARST_INLINE karst_interval samples_near(const cell_axis *along, karst_interval 
 
 /* These are points of one row of cells. They reach much the same samples, so each sample is loaded
  * and stored once for all of them. */
-typedef struct batch {
+typedef struct point_batch {
     /* They hold each point's squared distance in XY, laid out as a slice. */
     _Alignas(KARST_ALIGNMENT) uint16_t planes[BATCH_POINTS][KARST_SLICE_MAX + 2 * KARST_LANES_MAX];
     point_squares points[BATCH_POINTS];
-} batch;
+} point_batch;
 
-KARST_INLINE void stamp_batch(batch *restrict work, int32_t count, karst_interval rows,
+KARST_INLINE void stamp_batch(point_batch *restrict work, int32_t count, karst_interval rows,
                               karst_interval slices, const karst_grid *nearest)
 {
     int32_t width = nearest->box.size[0];
@@ -113,7 +113,7 @@ KARST_INLINE void stamp_batch(batch *restrict work, int32_t count, karst_interva
 
 KARST_VECTORIZED(stamp_points,
                  (const karst_octave *octave, const cell_axis axes[3], const karst_grid *nearest,
-                  batch *work),
+                  point_batch *work),
                  (octave, axes, nearest, work))
 {
     int32_t cell[3];
@@ -158,7 +158,7 @@ void karst_cellular_add(karst_scratch *scratch, const karst_octave *octave, cons
         place_samples(octave, &grid->box, axis, &axes[axis]);
     karst_grid nearest = karst_grid_take(scratch, &grid->box);
     karst_grid_fill(scratch->isa, &nearest, KARST_CELLULAR_REACH);
-    stamp_points[scratch->isa](octave, axes, &nearest, KARST_TAKE(scratch, batch, 1));
+    stamp_points[scratch->isa](octave, axes, &nearest, KARST_TAKE(scratch, point_batch, 1));
     add_values[scratch->isa](nearest.samples, octave->amplitude >> grid->box.lod,
                              grid->stride * grid->box.size[2], grid->samples);
     scratch->used = mark;
