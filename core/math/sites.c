@@ -77,10 +77,10 @@ KARST_INLINE bool is_near(const walk *over, karst_point a, karst_point b)
  * first saves most of the hashing. */
 KARST_INLINE bool may_be_near(const walk *over, site_cell a, site_cell b)
 {
-    return (karst_min(a.x, b.x) <= over->cells[0].high) &
-           (karst_max(a.x, b.x) >= over->cells[0].low) &
-           (karst_min(a.y, b.y) <= over->cells[1].high) &
-           (karst_max(a.y, b.y) >= over->cells[1].low);
+    const karst_interval xs = over->cells[0], ys = over->cells[1];
+    /* One test of all four signs is easier for a processor to predict than four tests. */
+    return ((xs.high - karst_min(a.x, b.x)) | (karst_max(a.x, b.x) - xs.low) |
+            (ys.high - karst_min(a.y, b.y)) | (karst_max(a.y, b.y) - ys.low)) >= 0;
 }
 
 KARST_INLINE site_cell cell_of_block(int32_t x, int32_t y, int32_t which)
@@ -124,7 +124,7 @@ static void visit_block_links(const walk *over, int32_t x, int32_t y)
         return;
     for (int32_t i = 0; i < 4; i++) {
         site_cell own = cell_of_block(x, y, i);
-        if ((i != which) & may_be_near(over, own, trunk) &&
+        if (i != which && may_be_near(over, own, trunk) &&
             is_present(grid, karst_salt_pair(grid->salt, own.x, own.y)))
             offer_link(over, own, trunk, false);
     }

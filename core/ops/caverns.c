@@ -150,6 +150,9 @@ static void carve_worm(const visit *on, const karst_room *room, uint64_t id)
     karst_point from =
         karst_toward(karst_raised(room->floor, room->height / 3), heading, room->radius * 2 / 3);
     for (int32_t i = 0; i < WORM_STRETCHES; i++) {
+        /* No stretch goes further than a step along any axis. */
+        if (!karst_region_near(&on->region, from, from, mouth + (WORM_STRETCHES - i) * (step + 1)))
+            return;
         karst_point to = karst_toward(karst_raised(from, i ? climb : 0), heading, step);
         int32_t radii[2] = {mouth + (WORM_TIP - mouth) * i / WORM_STRETCHES,
                             mouth + (WORM_TIP - mouth) * (i + 1) / WORM_STRETCHES};
