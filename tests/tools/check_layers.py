@@ -14,7 +14,7 @@ BELOW = {layer: STACK[:place] for place, layer in enumerate(STACK)} | {
     "client-lib": ["core", "base", "proto"],
     "client-lib/local": [*STACK, "client-lib"],
     "client-lib/examples": ["core", "client-lib", "client-lib/local"],
-    "client-lib/godot": ["core", "base", "client-lib", "client-lib/local"],
+    "client-lib/godot": ["core", "base", "proto", "client-lib", "client-lib/local"],
     "tools": [*STACK, "client-lib", "client-lib/local"],
 }
 # The compiler finds the public headers in these by their names alone.
