@@ -387,6 +387,11 @@ static unsigned further_than(const float squares[8], double distance)
     return over(squares, distance * distance * (1 + ROUNDING));
 }
 
+static unsigned nearer_than(const float squares[8], double distance)
+{
+    return distance > 0 ? ~over(squares, distance * distance * (1 - ROUNDING)) : 0;
+}
+
 /* This is the first child's box, swept and relative to the eye. The others lie a side further. */
 typedef struct first_child {
     double low[3], high[3];
@@ -435,11 +440,23 @@ static unsigned behind_seals(const karst_lod_rules *rules, const karst_bounds *b
            (box->high[2] <= rules->open_low || middle >= rules->open_high ? 0xf0U : 0);
 }
 
-uint8_t karst_lod_rules_settled(const karst_lod_rules *rules, karst_tile_key parent, uint8_t shown,
-                                uint8_t split, const karst_near *nearby)
+/* Returns the children that are in the frustum, with the slack that a split tile has. */
+static unsigned nearly_faced(const float squares[8], const float depths[8], double side)
+{
+    float excess[8];
+    for (int child = 0; child < 8; child++) {
+        float depth = depths[child] + (float)(side * ROUNDING);
+        excess[child] = depth * fabsf(depth) -
+                        squares[child] * (float)((SLACK - 1) * (SLACK - 1) * (1 - 10 * ROUNDING));
+    }
+    return ~over(excess, 0);
+}
+
+karst_settled karst_lod_rules_settled(const karst_lod_rules *rules, karst_tile_key parent,
+                                      uint8_t shown, uint8_t split, const karst_near *nearby)
 {
     if (!rules->has_camera || !(shown | split))
-        return 0;
+        return (karst_settled){0};
     karst_bounds box = box_of(parent);
     double cell = 1 << (parent.lod - 1), side = cell * KARST_TILE_CELLS;
     first_child first = {.side = (float)side};
@@ -450,31 +467,40 @@ uint8_t karst_lod_rules_settled(const karst_lod_rules *rules, karst_tile_key par
     }
     float squares[8], depths[8];
     find_squared_distances(&first, squares);
-    unsigned in_reach = ~further_than(squares, rules->camera.distance);
+    double range = rules->camera.distance, rear = rules->camera.rear_radius;
+    unsigned in_reach = nearer_than(squares, range * SLACK);
+    unsigned empty = (shown | split) == 0xff ? 0 : ~(shown | split) & further_than(squares, range);
     if (parent.lod == 1)
-        return (uint8_t)(shown & in_reach);
+        return (karst_settled){(uint8_t)((shown & in_reach) | empty)};
 
-    /* A child that is split has some slack in its distances, which makes up for rounding. */
     double reach = cell * rules->reach * rules->detail;
     unsigned sealed = behind_seals(rules, &box);
     unsigned fine = shown & further_than(squares, greater(reach, UNDERFOOT));
-    unsigned coarse = split & ~further_than(squares, reach) & ~sealed;
+    unsigned coarse = split & nearer_than(squares, reach * SLACK) & ~sealed;
     if (shown & ~fine & sealed && !narrow(rules, &box, PAST_HOLE, (karst_near[]){*nearby}))
         fine |= shown & sealed & further_than(squares, THROUGH_SEAL);
-    unsigned beyond_rear =
-        further_than(squares, greater(reach / OUTSIDE_FACTOR, rules->camera.rear_radius));
-    if (((shown & ~fine) | coarse) & beyond_rear) {
+    double behind = greater(reach / OUTSIDE_FACTOR, rear);
+    unsigned outside = 0;
+    if ((shown & ~fine) | coarse) {
         find_depths(rules, &first, depths);
-        fine |=
-            shown & beyond_rear & further_than(squares, UNDERFOOT) & over(depths, side * ROUNDING);
-        coarse &= ~(beyond_rear & over(depths, -side * ROUNDING));
+        outside = over(depths, side * ROUNDING);
+        fine |= shown & outside & further_than(squares, greater(behind, UNDERFOOT));
+        coarse &= nearer_than(squares, behind * SLACK) | nearly_faced(squares, depths, side);
     }
     for (unsigned rest = rules->seen ? coarse : 0; rest; rest &= rest - 1) {
         int child = __builtin_ctz(rest);
         if (!karst_seen_has(rules->seen, karstd_child_key(parent, child)))
             coarse &= ~CHILD_BITS[child];
     }
-    return (uint8_t)((fine | coarse) & in_reach);
+
+    /* A grandchild is no nearer than its parent, nor more than a side further. It reaches half as
+     * far, and is outside the frustum if its parent is. */
+    unsigned once = coarse ? coarse & nearer_than(squares, range * SLACK - side) : 0;
+    if (once && parent.lod > 2)
+        once &= further_than(squares, greater(reach / 2, UNDERFOOT)) |
+                (outside & further_than(squares, greater(greater(reach / 2 / OUTSIDE_FACTOR, rear),
+                                                         UNDERFOOT)));
+    return (karst_settled){(uint8_t)(((fine | coarse) & in_reach) | empty), (uint8_t)once};
 }
 
 /* ---- Edits ---- */

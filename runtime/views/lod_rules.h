@@ -82,10 +82,16 @@ void karst_lod_rules_roots(const karst_lod_rules *rules, uint32_t anchor, karst_
 karst_verdict karst_lod_rules_judge(const karst_lod_rules *rules, karst_tile_key key, bool shown,
                                     bool split, karst_near *nearby);
 
-/* Takes a bit for each of a tile's children that is shown, and for each that is split. Returns
- * those that are surely to stay so. That is most, and takes about as long as judging one. */
-uint8_t karst_lod_rules_settled(const karst_lod_rules *rules, karst_tile_key parent, uint8_t shown,
-                                uint8_t split, const karst_near *nearby);
+/* These have a bit for each of a tile's children. */
+typedef struct karst_settled {
+    uint8_t stay;       /* They are surely to stay as they are: shown, split or empty. */
+    uint8_t split_once; /* They stay split, and any child that they show is surely to stay so. */
+} karst_settled;
+
+/* Takes a bit for each of a tile's children that is shown, and for each that is split. It settles
+ * most of them, and takes about as long as judging one. */
+karst_settled karst_lod_rules_settled(const karst_lod_rules *rules, karst_tile_key parent,
+                                      uint8_t shown, uint8_t split, const karst_near *nearby);
 
 /* Notes an edited tile that has a surface. Returns true if it may be a new hole in a seal. */
 bool karst_lod_rules_note_edited(karst_lod_rules *rules, karst_tile_key key);

@@ -93,16 +93,25 @@ shows_any(const karstd_tree_node *node) /* NOLINT(misc-no-recursion): as deep as
     return node->shown;
 }
 
-/* Has the walk go on with a split tile's children, but for the shown ones that need nothing. */
+/* Has the walk go on with a split tile's children, but for those under which nothing is needed. */
 static void enter(const karstd_view *view, karstd_walk *walk, const karstd_walk_place *at)
 {
-    uint8_t shown = 0, split = 0;
-    for (int child = 0; child < 8; child++) {
-        shown |= (uint8_t)(at->node->children[child].shown << child);
-        split |= (uint8_t)((at->node->children[child].children != NULL) << child);
+    const karstd_tree_node *children = at->node->children;
+    uint8_t shown = 0, split = 0, full = 0;
+    for (int child = 8; child-- > 0;) {
+        shown = (uint8_t)(2 * shown + children[child].shown);
+        split = (uint8_t)(2 * split + (children[child].children != NULL));
+        full = (uint8_t)(2 * full + children[child].shows_children);
     }
-    uint8_t settled = karst_lod_rules_settled(&view->rules, at->key, shown, split, &at->nearby);
-    karstd_walk_enter(walk, *at, (uint8_t) ~(settled & shown), settled);
+    at->node->shows_children = shown == UINT8_MAX;
+    karst_settled settled =
+        karst_lod_rules_settled(&view->rules, at->key, shown, split, &at->nearby);
+    uint8_t left = (uint8_t) ~((settled.stay & ~split) | (settled.split_once & full));
+    /* Between two moves the tree has mostly left the processor's caches. */
+    for (unsigned rest = left & split; rest; rest &= rest - 1)
+        for (int child = 0; child < 8; child += 2)
+            __builtin_prefetch(&children[__builtin_ctz(rest)].children[child].size);
+    karstd_walk_enter(walk, *at, left, settled.stay);
 }
 
 /* Queues the step that a tile needs, or else has the walk go on with its children. */

@@ -74,8 +74,16 @@ static void note_reshaped(karstd_tree *tree, const karstd_tree_node *node,
         note_reshaped(tree, &node->children[child], karstd_child_key(key, child));
 }
 
+static karst_tile_key ancestor(karst_tile_key key, int32_t lod)
+{
+    int32_t up = lod - key.lod;
+    return (karst_tile_key){lod, key.x >> up, key.y >> up, key.z >> up};
+}
+
 void karstd_tree_clear(karstd_tree *tree, karstd_tree_node *node, karst_tile_key key)
 {
+    if (node->shown && key.lod < KARST_LOD_MAX)
+        karstd_tree_find(tree, ancestor(key, key.lod + 1))->shows_children = false;
     if (node->children && tree->size > 0)
         note_reshaped(tree, node, key);
     clear(tree, node, key);
@@ -96,12 +104,6 @@ void karstd_tree_show(karstd_tree *tree, karstd_tree_node *node, uint64_t hash, 
     node->hash = hash;
     node->size = size;
     node->shown = true;
-}
-
-static karst_tile_key ancestor(karst_tile_key key, int32_t lod)
-{
-    int32_t up = lod - key.lod;
-    return (karst_tile_key){lod, key.x >> up, key.y >> up, key.z >> up};
 }
 
 static karstd_tree_node *child_toward(const karstd_tree_node *node, int32_t lod, karst_tile_key key)

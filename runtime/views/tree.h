@@ -14,6 +14,8 @@ typedef struct karstd_tree_node {
     uint8_t skirts;
     bool shown; /* Only a leaf can be shown. */
     bool busy;  /* A swap is under way here. */
+    /* A selection has found all eight children shown, and none has been cleared since. */
+    bool shows_children;
 } karstd_tree_node;
 
 typedef struct karstd_root {

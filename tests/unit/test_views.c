@@ -336,11 +336,19 @@ static void walking_the_tree_finds_the_skirts_that_each_tile_has(void **state)
     karst_buffer_free(&changes);
 }
 
+static bool stays(const karst_lod_rules *rules, karst_tile_key key, bool shown, bool split)
+{
+    karst_verdict verdict = karst_lod_rules_judge(rules, key, shown, split, &KARST_NEAR_ALL);
+    if (verdict.wish == KARST_OUT_OF_REACH)
+        return !shown && !split;
+    return verdict.wish == KARST_TOO_COARSE ? split : shown;
+}
+
 static void children_that_pass_for_settled_are_so_when_judged_one_by_one(void **state)
 {
     (void)state;
     karst_terrain *depths = terrain_of_preset("depths", 1);
-    uint32_t settled = 0, staying = 0;
+    uint32_t settled = 0, split_once = 0, staying = 0;
     for (int32_t round = 0; round < test_rounds(200); round++) {
         uint64_t seed = karst_scramble((uint64_t)round);
         float way[6];
@@ -380,22 +388,23 @@ static void children_that_pass_for_settled_are_so_when_judged_one_by_one(void **
             if (i % 3 == 0)
                 karst_seen_add(&seen, parent);
             uint8_t split = lod > 1 ? (uint8_t)karst_scramble(seed + i) : 0;
-            uint8_t mask =
-                karst_lod_rules_settled(&rules, parent, (uint8_t)~split, split, &KARST_NEAR_ALL);
+            uint8_t shown = (uint8_t) ~(split | 1 << i % 13);
+            karst_settled masks =
+                karst_lod_rules_settled(&rules, parent, shown, split, &KARST_NEAR_ALL);
             for (int child = 0; child < 8; child++) {
-                bool is_split = split >> child & 1;
-                karst_verdict verdict = karst_lod_rules_judge(
-                    &rules, karstd_child_key(parent, child), !is_split, is_split, &KARST_NEAR_ALL);
-                bool stays = verdict.wish != KARST_OUT_OF_REACH &&
-                             (verdict.wish == KARST_TOO_COARSE) == is_split;
-                assert_true(stays || !(mask >> child & 1));
-                staying += stays;
-                settled += mask >> child & 1;
+                karst_tile_key key = karstd_child_key(parent, child);
+                bool does_stay = stays(&rules, key, shown >> child & 1, split >> child & 1);
+                assert_true(does_stay || !((masks.stay | masks.split_once) >> child & 1));
+                for (int under = 0; under < 8 && masks.split_once >> child & 1; under++)
+                    assert_true(stays(&rules, karstd_child_key(key, under), true, false));
+                staying += does_stay;
+                settled += masks.stay >> child & 1;
+                split_once += masks.split_once >> child & 1;
             }
         }
         karst_lod_rules_free(&rules);
     }
-    assert_true(settled > staying / 4 * 3);
+    assert_true(settled > staying / 4 * 3 && split_once > 100);
     free(depths);
 }
 
