@@ -1,0 +1,26 @@
+// This is KarstTerrain's default material.
+shader_type spatial;
+
+#include "ground.gdshaderinc"
+
+// Loose rock sets this, so that its textures move with it.
+uniform bool moves = false;
+
+varying flat ivec4 ids;
+varying vec4 weights;
+varying vec3 place;
+varying vec3 facing;
+
+void vertex() {
+	ids = karst_ids(CUSTOM0);
+	weights = CUSTOM1;
+	place = moves ? VERTEX : (MODEL_MATRIX * vec4(VERTEX, 1.0)).xyz;
+	facing = NORMAL;
+}
+
+void fragment() {
+	vec3 color = karst_color(ids, weights, place, normalize(facing));
+	ALBEDO = OUTPUT_IS_SRGB ? color : pow(color, vec3(2.2));
+	ROUGHNESS = 0.95;
+	SPECULAR = 0.15;
+}

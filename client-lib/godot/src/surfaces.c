@@ -1,0 +1,99 @@
+#include "client-lib/godot/src/surfaces.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* These are values of Mesh.ArrayType. */
+enum {
+    ARRAY_VERTEX = 0,
+    ARRAY_NORMAL = 1,
+    ARRAY_COLOR = 3,
+    ARRAY_CUSTOM0 = 6,
+    ARRAY_CUSTOM1 = 7,
+    ARRAY_INDEX = 12,
+    ARRAY_MAX = 13
+};
+
+static gd_value colors_of(const gd_units *units, const karst_engine_mesh *mesh)
+{
+    gd_value colors;
+    float *color = gd_packed(&colors, GD_TYPE(PACKED_COLOR_ARRAY), mesh->vertex_count);
+    for (size_t v = 0; v < mesh->vertex_count; v++, color += 4) {
+        uint32_t sums[3] = {0};
+        for (size_t slot = v * KARST_BLEND_SLOTS; slot < (v + 1) * KARST_BLEND_SLOTS; slot++) {
+            uint32_t rgb = units->palette[mesh->blend_ids[slot]].color;
+            for (int i = 0; i < 3; i++)
+                sums[i] += (rgb >> (16 - 8 * i) & 255) * mesh->blend_weights[slot];
+        }
+        for (int i = 0; i < 3; i++)
+            color[i] = (float)sums[i] / (255 * 255);
+        color[3] = 1;
+    }
+    return colors;
+}
+
+gd_value gd_surface(const gd_units *units, const karst_engine_mesh *mesh, const double corner[3])
+{
+    gd_value surface = gd_empty(GD_TYPE(ARRAY)), arrays[ARRAY_MAX] = {0};
+    size_t count = mesh->vertex_count;
+    if (mesh->index_count == 0)
+        return surface;
+    float *positions = gd_packed(&arrays[ARRAY_VERTEX], GD_TYPE(PACKED_VECTOR3_ARRAY), count);
+    for (size_t i = 0; i < 3 * count; i++)
+        positions[i] = mesh->positions[i] + (float)(mesh->origin[i % 3] - corner[i % 3]);
+    memcpy(gd_packed(&arrays[ARRAY_NORMAL], GD_TYPE(PACKED_VECTOR3_ARRAY), count), mesh->normals,
+           3 * count * sizeof *mesh->normals);
+    memcpy(gd_packed(&arrays[ARRAY_INDEX], GD_TYPE(PACKED_INT32_ARRAY), mesh->index_count),
+           mesh->indices, mesh->index_count * sizeof *mesh->indices);
+    if (mesh->blend_ids) {
+        arrays[ARRAY_COLOR] = colors_of(units, mesh);
+        arrays[ARRAY_CUSTOM0] = gd_bytes(mesh->blend_ids, count * KARST_BLEND_SLOTS);
+        arrays[ARRAY_CUSTOM1] = gd_bytes(mesh->blend_weights, count * KARST_BLEND_SLOTS);
+    }
+    for (int i = 0; i < ARRAY_MAX; i++)
+        gd_append(&surface, arrays[i]);
+    return surface;
+}
+
+static void store_turned(double x, double y, double z, double scale, float *turned)
+{
+    double vector[3] = {x, y, z};
+    karst_direction_to_engine(KARST_CONVENTION_GODOT, vector, vector);
+    for (int i = 0; i < 3; i++)
+        turned[i] = (float)(vector[i] * scale);
+}
+
+/* A piece has one material for each vertex. So each triangle gets vertices of its own, which blend
+ * between its three. */
+gd_value gd_piece_surface(const gd_units *units, const karst_piece *piece)
+{
+    size_t count = piece->index_count;
+    float *positions =
+        calloc(count + 1, 6 * sizeof(float) + sizeof(uint32_t) + (size_t)2 * KARST_BLEND_SLOTS);
+    if (!positions)
+        return gd_empty(GD_TYPE(ARRAY));
+    float *normals = positions + 3 * count;
+    uint32_t *indices = (void *)(normals + 3 * count);
+    uint8_t *ids = (void *)(indices + count), *weights = ids + KARST_BLEND_SLOTS * count;
+    for (size_t i = 0; i < count; i++) {
+        size_t corner = i % 3, first = i - corner, vertex = piece->indices[i];
+        const int32_t *at = piece->positions + 3 * vertex;
+        const int8_t *normal = piece->normals + 3 * vertex;
+        store_turned(at[0], at[1], at[2], 1.0 / GD_UNITS_PER_METRE, positions + 3 * i);
+        store_turned(normal[0], normal[1], normal[2], 1.0 / 127, normals + 3 * i);
+        indices[i] = (uint32_t)(first + 2 - corner); /* Godot winds its fronts the other way. */
+        for (size_t slot = 0; slot < 3; slot++)
+            ids[KARST_BLEND_SLOTS * i + slot] = piece->materials[piece->indices[first + slot]];
+        weights[KARST_BLEND_SLOTS * i + corner] = 255;
+    }
+    karst_engine_mesh mesh = {.positions = positions,
+                              .normals = normals,
+                              .indices = indices,
+                              .vertex_count = (uint32_t)count,
+                              .index_count = (uint32_t)count,
+                              .blend_ids = ids,
+                              .blend_weights = weights};
+    gd_value surface = gd_surface(units, &mesh, mesh.origin);
+    free(positions);
+    return surface;
+}
