@@ -132,15 +132,15 @@ GDExtensionBool karst_godot_init(GDExtensionInterfaceGetProcAddress find,
                                  GDExtensionClassLibraryPtr library,
                                  GDExtensionInitialization *initialization)
 {
-#define FIND(type, name) (GDExtensionInterface##type) find(#name)
     engine.library = library;
-    engine.construct = FIND(ClassdbConstructObject, classdb_construct_object);
-    engine.set_instance = FIND(ObjectSetInstance, object_set_instance);
-    engine.register_class = FIND(ClassdbRegisterExtensionClass5, classdb_register_extension_class5);
+    engine.construct = GD_FIND(find, classdb_construct_object, ClassdbConstructObject);
+    engine.set_instance = GD_FIND(find, object_set_instance, ObjectSetInstance);
+    engine.register_class =
+        GD_FIND(find, classdb_register_extension_class5, ClassdbRegisterExtensionClass5);
     engine.register_method =
-        FIND(ClassdbRegisterExtensionClassMethod, classdb_register_extension_class_method);
+        GD_FIND(find, classdb_register_extension_class_method, ClassdbRegisterExtensionClassMethod);
     engine.unregister_class =
-        FIND(ClassdbUnregisterExtensionClass, classdb_unregister_extension_class);
+        GD_FIND(find, classdb_unregister_extension_class, ClassdbUnregisterExtensionClass);
     *initialization = (GDExtensionInitialization){GDEXTENSION_INITIALIZATION_SCENE, NULL,
                                                   register_classes, unregister_classes};
     return gd_load(find) && engine.construct && engine.register_class;

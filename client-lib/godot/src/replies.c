@@ -94,8 +94,8 @@ static gd_value reply_of(const gd_units *units, const karst_event *event)
     return reply;
 }
 
-/* It gives the `materials`, which are colours by name in the order of their ids from 1, and the
- * `strates`. */
+/* It gives the `revision`, the `materials`, which are colours by name in the order of their ids
+ * from 1, and the `strates`. */
 static gd_value take_world(gd_units *units, const karst_world_info *world)
 {
     gd_value described = gd_empty(GD_TYPE(DICTIONARY)), colors = gd_empty(GD_TYPE(DICTIONARY)),
@@ -120,6 +120,7 @@ static gd_value take_world(gd_units *units, const karst_world_info *world)
         gd_put(&entry, "open_sky", gd_bool(strate->open_sky));
         gd_append(&strates, entry);
     }
+    gd_put(&described, "revision", gd_int((int64_t)world->revision));
     gd_put(&described, "materials", colors);
     gd_put(&described, "strates", strates);
     return described;

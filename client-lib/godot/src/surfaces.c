@@ -9,7 +9,6 @@ enum {
     ARRAY_NORMAL = 1,
     ARRAY_COLOR = 3,
     ARRAY_CUSTOM0 = 6,
-    ARRAY_CUSTOM1 = 7,
     ARRAY_INDEX = 12,
     ARRAY_MAX = 13
 };
@@ -47,8 +46,10 @@ gd_value gd_surface(const gd_units *units, const karst_engine_mesh *mesh, const 
            mesh->indices, mesh->index_count * sizeof *mesh->indices);
     if (mesh->blend_ids) {
         arrays[ARRAY_COLOR] = colors_of(units, mesh);
-        arrays[ARRAY_CUSTOM0] = gd_bytes(mesh->blend_ids, count * KARST_BLEND_SLOTS);
-        arrays[ARRAY_CUSTOM1] = gd_bytes(mesh->blend_weights, count * KARST_BLEND_SLOTS);
+        size_t slots = count * KARST_BLEND_SLOTS;
+        float *blend = gd_packed(&arrays[ARRAY_CUSTOM0], GD_TYPE(PACKED_FLOAT32_ARRAY), slots);
+        for (size_t i = 0; i < slots; i++)
+            blend[i] = (float)mesh->blend_ids[i] + (float)mesh->blend_weights[i] / 256;
     }
     for (int i = 0; i < ARRAY_MAX; i++)
         gd_append(&surface, arrays[i]);

@@ -19,6 +19,7 @@
     X(string_to_utf8_chars, StringToUtf8Chars)                                   \
     X(packed_byte_array_operator_index, PackedByteArrayOperatorIndex)            \
     X(packed_byte_array_operator_index_const, PackedByteArrayOperatorIndexConst) \
+    X(packed_float32_array_operator_index, PackedFloat32ArrayOperatorIndex)      \
     X(packed_int32_array_operator_index, PackedInt32ArrayOperatorIndex)          \
     X(packed_vector3_array_operator_index, PackedVector3ArrayOperatorIndex)      \
     X(packed_color_array_operator_index, PackedColorArrayOperatorIndex)
@@ -32,8 +33,8 @@ static struct {
 bool gd_load(GDExtensionInterfaceGetProcAddress find)
 {
     bool has_all = true;
-#define FIND(name, type)                                   \
-    engine.name = (GDExtensionInterface##type)find(#name); \
+#define FIND(name, type)                     \
+    engine.name = GD_FIND(find, name, type); \
     has_all &= engine.name != NULL;
     ENGINE_FUNCTIONS(FIND)
     return has_all;
@@ -126,6 +127,8 @@ void *gd_packed(gd_value *array, GDExtensionVariantType type, size_t count)
     switch (type) {
     case GD_TYPE(PACKED_INT32_ARRAY):
         return engine.packed_int32_array_operator_index(inside, 0);
+    case GD_TYPE(PACKED_FLOAT32_ARRAY):
+        return engine.packed_float32_array_operator_index(inside, 0);
     case GD_TYPE(PACKED_VECTOR3_ARRAY):
         return engine.packed_vector3_array_operator_index(inside, 0);
     case GD_TYPE(PACKED_COLOR_ARRAY):

@@ -12,6 +12,10 @@
 
 #define GD_TYPE(name) GDEXTENSION_VARIANT_TYPE_##name
 
+/* This looks up one of the engine's functions. Only void (*)(void) may be cast to any other type.
+ */
+#define GD_FIND(find, name, type) (GDExtensionInterface##type)(void (*)(void))(find)(#name)
+
 /* This is a Variant of an engine with single precision. All zeros are null. */
 typedef struct gd_value {
     uint64_t opaque[3];
@@ -34,8 +38,8 @@ gd_value gd_float(double value);
 gd_value gd_text(const char *utf8);
 gd_value gd_name(const char *utf8); /* This is a StringName. */
 
-/* It makes a packed array of bytes, int32, Vector3 or Color, whose elements the caller then fills.
- * Godot ends the process if it has no memory for them. */
+/* It makes a packed array of bytes, int32, float, Vector3 or Color, whose elements the caller then
+ * fills. Godot ends the process if it has no memory for them. */
 void *gd_packed(gd_value *array, GDExtensionVariantType type, size_t count);
 gd_value gd_bytes(const void *bytes, size_t size);
 

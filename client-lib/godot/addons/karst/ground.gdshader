@@ -12,8 +12,8 @@ varying vec3 place;
 varying vec3 facing;
 
 void vertex() {
-	ids = karst_ids(CUSTOM0);
-	weights = CUSTOM1;
+	ids = ivec4(CUSTOM0);
+	weights = fract(CUSTOM0);
 	place = moves ? VERTEX : (MODEL_MATRIX * vec4(VERTEX, 1.0)).xyz;
 	facing = NORMAL;
 }

@@ -11,11 +11,6 @@ uniform vec3 karst_offset;
 // The layers below this are grey patterns, which take the material's colour.
 const float KARST_FIRST_IMAGE = 2.0;
 
-// It takes CUSTOM0, and gives the ids of the vertex's four materials. Pass them on flat.
-ivec4 karst_ids(vec4 custom0) {
-	return ivec4(round(custom0 * 255.0));
-}
-
 vec3 karst_triplanar(vec3 at, vec3 dx, vec3 dy, vec3 sides, float layer) {
 	vec3 color = vec3(0.0);
 	if (sides.x > 0.0) {
@@ -30,7 +25,8 @@ vec3 karst_triplanar(vec3 at, vec3 dx, vec3 dy, vec3 sides, float layer) {
 	return color;
 }
 
-// It gives an sRGB colour. `weights` is CUSTOM1, and `place` is in metres.
+// It gives an sRGB colour. `ids` is ivec4(CUSTOM0), passed on flat, and `weights` is fract(CUSTOM0).
+// `place` is in metres.
 vec3 karst_color(ivec4 ids, vec4 weights, vec3 place, vec3 normal) {
 	vec3 at = place * karst_repeats_per_metre + karst_offset;
 	vec3 dx = dFdx(at), dy = dFdy(at);

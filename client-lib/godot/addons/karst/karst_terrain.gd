@@ -154,9 +154,9 @@ const _LOCAL_PROPERTIES: Array[String] = [
 	set(value):
 		texture_size = value
 		_restyle()
-## This replaces the default material. Vertices have an sRGB [code]COLOR[/code], four material ids in
-## [code]CUSTOM0[/code] and their weights in [code]CUSTOM1[/code]. A shader may include
-## [code]ground.gdshaderinc[/code].
+## This replaces the default material. Vertices have an sRGB [code]COLOR[/code]. Each of the four
+## numbers in [code]CUSTOM0[/code] is a material's id, with its weight as the fraction. A shader may
+## include [code]ground.gdshaderinc[/code].
 @export var material: Material:
 	set(value):
 		material = value
@@ -359,6 +359,12 @@ func is_ground_ready(at: Vector3) -> bool:
 ## Returns true if all that the camera asks for is drawn.
 func is_view_complete() -> bool:
 	return _session != null and _session.view.is_complete()
+
+
+## Returns how many edits the world had when it was last connected to. So a new world has 0 once it has
+## [signal opened].
+func get_opening_revision() -> int:
+	return _requests.world.get("revision", 0)
 
 
 ## Returns the colours of the world's materials by name, once it has [signal opened]. They are in the

@@ -86,7 +86,9 @@ func prepare(tile: Tile) -> void:
 		if parts[part]:
 			var indices: PackedInt32Array = parts[part][Mesh.ARRAY_INDEX]
 			tile.mesh = tile.mesh if tile.mesh else RenderingServer.mesh_create()
-			RenderingServer.mesh_add_surface_from_arrays(tile.mesh, RenderingServer.PRIMITIVE_TRIANGLES, parts[part])
+			RenderingServer.mesh_add_surface_from_arrays(
+				tile.mesh, RenderingServer.PRIMITIVE_TRIANGLES, parts[part], [], {}, Tiles.GROUND_FORMAT
+			)
 			tile.surfaces.append(part)
 			tile.triangles += roundi(indices.size() / 3.0)
 	if tile.mesh:

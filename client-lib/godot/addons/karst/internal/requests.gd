@@ -6,6 +6,7 @@ extends RefCounted
 ## The world's materials and strates are here, each time that a connection has been made.
 signal greeted
 
+const Tiles := preload("tiles.gd")
 const OPTIONS: Array[String] = ["detach", "dry_run"]
 const QUIT_WAIT_MSEC := 2000
 const TIMEOUT := {error = &"timeout", message = "no answer came in time"}
@@ -109,7 +110,7 @@ func edit_of(reply: Dictionary, material: Material) -> KarstEdit:
 		piece.position = described.position
 		piece.volumes = described.volumes
 		piece.mesh = ArrayMesh.new()
-		piece.mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)
+		piece.mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays, [], {}, Tiles.GROUND_FORMAT)
 		piece.mesh.surface_set_material(0, material)
 		edit.pieces.append(piece)
 	return edit

@@ -4,6 +4,8 @@ extends RefCounted
 
 ## A tile of LOD 0 has this many metres each way.
 const SIDE := 8
+## A surface of ground needs these flags, for the materials in its CUSTOM0.
+const GROUND_FORMAT := Mesh.ARRAY_CUSTOM_RGBA_FLOAT << Mesh.ARRAY_FORMAT_CUSTOM0_SHIFT
 
 
 ## Returns the tile's low corner in the scene. Whole numbers keep it exact anywhere in the world.

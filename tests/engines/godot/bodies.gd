@@ -1,0 +1,112 @@
+extends "scenario.gd"
+## These are about collision.
+
+
+func land_and_fall_into_a_hole() -> void:
+	var terrain := add_terrain()
+	var told := []
+	terrain.ground_ready.connect(func(): told.append(true))
+	var walker := await add_walker(terrain)
+	var ground := await terrain.raycast(walker.position, walker.position + Vector3.DOWN * 5)
+	expect_near(ground.distance, 1.0, 0.15)
+	expect(told and walker.get_last_slide_collision().get_collider() == terrain, "it stands on it")
+	await terrain.dig(ground.position, 3)
+	await until(func(): return walker.is_on_floor() and walker.position.y < ground.position.y - 1.5)
+	expect_near(walker.position.y, ground.position.y - 2, 0.3)
+
+
+func spawn_from_inside_rock() -> void:
+	var terrain := add_terrain({layout_file = FLAT})
+	for depth in [0.5, 5, 30]:
+		var walker := await add_walker(terrain, Vector3(200 * depth, -depth, 0))
+		expect_near(walker.position.y, 1.0, 0.1)
+		walker.free()
+
+
+## With --fixed-fps the game runs as fast as it can, so the ground often comes late.
+func run() -> void:
+	var terrain := add_terrain({seed = 7, hold_bodies = not given.has("unheld")})
+	var walker := await add_walker(terrain)
+	walker.way = Vector3(-0.6, 0, 0.8) * 8
+	var depths := []
+	var length := float(given.metres)
+	while Vector2(walker.position.x, walker.position.z).length() < length and depths.size() < 50 * length:
+		await frames(5)
+		depths.append({kind = "point", position = walker.position})
+	expect(Vector2(walker.position.x, walker.position.z).length() >= length, "it is not stuck")
+	for first in range(0, depths.size(), 500):
+		for answer in await terrain.query(depths.slice(first, first + 500)):
+			expect(not answer.hit and not answer.error, "it is in rock at %s" % answer.position)
+
+
+func change_picture_and_collision_together() -> void:
+	var terrain := add_terrain({layout_file = FLAT, frame_budget = 0.1})
+	await add_walker(terrain, Vector3(0, 3, 3))
+	await until(terrain.is_view_complete)
+	# On flat ground each dig adds triangles. Some lie on the corners of tiles.
+	for at in [Vector3(4, 0, -4), Vector3(8, 0, 0), Vector3(-8, 0, -8), Vector3(0, 0, 8), Vector3(-4, 0, 0)]:
+		var before: int = terrain.get_statistics().triangles
+		terrain.dig(at, 1.5)
+		var is_drawn := false
+		while not is_drawn and not _has_failed:
+			await process_frame
+			is_drawn = terrain.get_statistics().triangles != before
+			for aside in [Vector2(-0.5, -0.5), Vector2(0.5, 0.5)]:
+				expect(is_drawn == (floor_at(at.x + aside.x, at.z + aside.y) < -1), "both change in one frame")
+		await frames(10)
+		await until(terrain.is_view_complete)
+
+
+func collide_without_a_camera() -> void:
+	var terrain := add_terrain({layout_file = FLAT})
+	var marker := Node3D.new()
+	var heard := []
+	marker.position.x = 500
+	root.add_child(marker)
+	terrain.bodies.append(marker)
+	terrain.edited.connect(heard.append)
+	await terrain.ground_ready
+	expect_near(floor_at(505, 0), 0, 0.01)
+	expect(floor_at(0, 0) == -INF and terrain.get_statistics().tiles == 0, "there is nothing else")
+	await terrain.dig(Vector3(505, 0, 0), 2)
+	await until(func(): return heard and floor_at(505, 0) < -1.9)
+	marker.free()
+	await until(func(): return floor_at(505, 0) == -INF)
+
+
+func wake_loose_rock() -> void:
+	var terrain := add_terrain({layout_file = FLAT})
+	var pieces := []
+	terrain.rock_detached.connect(pieces.append)
+	await terrain.edit([{op = "fill", center = Vector3(0, 2, 0), size = Vector3(2, 4, 2), material = "marble"}])
+	var cut := [{op = "dig", center = Vector3(0, 1, 0), size = Vector3(4, 2, 4)}]
+	var edit := await terrain.edit(cut, {detach = true})
+	expect(pieces == edit.pieces and pieces.size() == 1, pieces)
+	expect_near(pieces[0].position, Vector3(0, 3, 0), 0.2)
+	expect_near(pieces[0].volumes.marble, 8, 0.01)
+	var body: RigidBody3D = pieces[0].create_body()
+	root.add_child(body)
+	terrain.bodies.append(body)
+	await until(func(): return body.position.y < 1.3 and body.sleeping)
+	await terrain.dig(Vector3.ZERO, 4)
+	await until(func(): return body.position.y < -1.5)
+
+
+func shift_the_origin() -> void:
+	var terrain := add_terrain({layout_file = FLAT, origin = Vector3i(100000, 0, -100000)})
+	var walker := await add_walker(terrain)
+	terrain.origin_shifted.connect(func(offset): walker.position += offset)
+	# Single precision would have steps of 8 mm out here.
+	terrain.edit([{op = "dig", center = Vector3(5.002, 0, 0), radius = 2}])
+	terrain.origin += Vector3i(3, 10, 0)
+	await until(func(): return floor_at(2, 0, -4) < -11.9 and floor_at(2, 0, -4) > -12.1)
+	expect_near(floor_at(-5, 0, -4), -10, 0.001)
+	await frames(30)
+	expect(walker.is_on_floor(), "the walker still stands")
+	expect_near(walker.position.y, -9, 0.01)
+	var probe := Vector3(2.002, -10, 0)
+	var walls := await terrain.query([-1, 1].map(
+		func(x): return {kind = "ray", position = probe, direction = Vector3(x, -1, 0)}))
+	expect_near(walls[0].distance, walls[1].distance, 0.005)
+	var edit := await terrain.dig(Vector3(-8.001, -10, 0), 1)
+	expect_near(edit.strokes[0].center, Vector3(-8.001, -10, 0), 0.0005)

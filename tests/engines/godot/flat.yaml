@@ -1,0 +1,1 @@
+strates: [{archetype: custom, height: 0}]
