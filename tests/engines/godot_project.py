@@ -10,8 +10,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SCENARIOS = ROOT / "tests/engines/godot"
+CACHE = ROOT / "build/godot/cache"  # The editor takes seconds to make its help and its shaders.
 GODOT = os.environ.get("GODOT") or str(ROOT / "build/unpacked/godot/godot")
-PATIENCE = 180  # Seconds after which the engine is taken to hang, as it does after a script error.
+PATIENCE = 45  # Seconds after which the engine is taken to hang, as it does after a script error.
 # The engine says these of itself, with no add-on.
 NOISE = re.compile(r"V-Sync|ALSA|All audio drivers failed|Scan thread aborted")
 
@@ -25,7 +26,11 @@ class Project:
         shutil.copytree(SCENARIOS, self.folder, dirs_exist_ok=True)
         with open(self.folder / "project.godot", "a") as file:
             file.write(settings or ("" if file.tell() else "config_version=5\n"))
-        self.finish(self.start("--import"), passes=False)
+        # Without this list, the engine crashes as it quits from a first import with any extension.
+        (self.folder / ".godot").mkdir()
+        (self.folder / ".godot/extension_list.cfg").write_text(
+            "res://addons/karst/karst.gdextension\n")
+        self.finish(self.start("--import", "--quiet"), passes=False)
 
     def start(self, *arguments, window=None, program=None):
         """With a `window` such as "640x360" it draws, under Xvfb."""
@@ -34,7 +39,8 @@ class Project:
         if window:
             command = ["xvfb-run", "-a", "-s", f"-screen 0 {window}x24", *engine, "--resolution",
                        window, "--audio-driver", "Dummy", "--rendering-method", "gl_compatibility"]
-        homes = {f"XDG_{kind}_HOME": str(self.home) for kind in ("DATA", "CONFIG", "CACHE")}
+        homes = {f"XDG_{kind}_HOME": str(self.home) for kind in ("DATA", "CONFIG")}
+        homes["XDG_CACHE_HOME"] = str(CACHE)
         process = subprocess.Popen(
             [str(word) for word in [*command, *arguments]], env=os.environ | homes, text=True,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True)

@@ -130,7 +130,7 @@ def test_a_locked_save_and_a_missing_world_are_told(project, tmp_path):
     server = serve(tmp_path)
     try:
         output = project.play("faults.print_the_fault", allowed=OURS, save_folder=server.data)
-        assert re.search("conflict: .*in use", output)
+        assert re.search("conflict: .*is using the data folder", output)
         for mode in SERVER, HYBRID:
             output = project.play("faults.print_the_fault", allowed=OURS, mode=mode,
                                   address=server.address, world="nowhere")
@@ -184,7 +184,7 @@ def test_textures_and_water_are_drawn(project):
     project.play("pictures.draw_textures_and_water", window="640x360",
                  picture=PICTURES / "textures.png")
     row = pixels(PICTURES / "textures.png")[180]
-    painted, grass, pond = row[250], row[320], row[390]
+    painted, grass, pond = row[250], row[100], row[390]
     assert painted[0] > 150 and max(painted[1:]) < 60
     assert grass.argmax() == 1 and pond.argmax() == 2
 
@@ -198,6 +198,10 @@ def test_the_editor_follows_the_layout(project, window):
     assert re.search("^res://edited.yaml:3:5: .*hieght", output, re.M)
     assert "addons/karst/plugin.cfg" in (project.folder / "project.godot").read_text()
     assert not list(project.home.rglob("never"))
+
+
+def test_the_scripts_have_types_and_no_warnings(demo):
+    demo.play("lint.compile_strictly")
 
 
 def test_all_that_is_public_has_help(project, tmp_path):
@@ -215,6 +219,7 @@ def test_all_that_is_public_has_help(project, tmp_path):
 EXPORT_PRESET = """[preset.0]
 name="Linux"
 platform="Linux"
+runnable=true
 export_filter="all_resources"
 include_filter=""
 exclude_filter=""
@@ -234,7 +239,6 @@ def test_an_exported_game_has_its_layout_assets_and_world_file(tmp_path):
     game = Project(tmp_path, ADDON, EXPORT_SETTINGS)
     files = {
         "export_presets.cfg": EXPORT_PRESET.format(template=Path(GODOT).with_name("template")),
-        "empty.tscn": '[gd_scene format=3]\n[node name="Empty" type="Node"]\n',
         "exported.gd": 'class_name Exported\nextends "edits.gd"\n',
         "land/island.yaml": 'strates: [{archetype: custom, height: \'12 * image("my map.png", '
                             'size=64)\'}]',
@@ -246,7 +250,7 @@ def test_an_exported_game_has_its_layout_assets_and_world_file(tmp_path):
     sculpt(tmp_path, game.folder / "level.karst")
     program = tmp_path / "shipped/game.x86_64"
     program.parent.mkdir()
-    game.finish(game.start("--export-release", "Linux", program), passes=False)
+    game.finish(game.start("--quiet", "--export-release", "Linux", program), passes=False)
     shutil.rmtree(game.folder)
     for source, height in ("layout_file=res://land/island.yaml", 3), \
                           ("world_file=res://level.karst", 5):

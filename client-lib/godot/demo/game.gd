@@ -1,6 +1,6 @@
 extends Node3D
-## The game builds an arch in a new world, drops loose rock, counts what was dug, and remembers where
-## the player left off. Karst saves the ground by itself.
+## The game builds an arch in a new world, drops loose rock, counts what was dug, and remembers
+## where the player left off. Karst saves the ground by itself.
 
 const Player := preload("player.gd")
 const PLAYER_FILE := "user://player.cfg"

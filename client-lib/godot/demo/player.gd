@@ -32,7 +32,9 @@ func _unhandled_input(event: InputEvent) -> void:
 	var click := event as InputEventMouseButton
 	if motion:
 		rotation.y -= motion.screen_relative.x * RADIANS_PER_PIXEL
-		camera.rotation.x = clampf(camera.rotation.x - motion.screen_relative.y * RADIANS_PER_PIXEL, -1.55, 1.55)
+		camera.rotation.x = clampf(
+			camera.rotation.x - motion.screen_relative.y * RADIANS_PER_PIXEL, -1.55, 1.55
+		)
 	elif click and click.pressed and click.button_index == MOUSE_BUTTON_LEFT:
 		dig()
 	elif click and click.pressed and click.button_index == MOUSE_BUTTON_RIGHT:
@@ -42,7 +44,9 @@ func _unhandled_input(event: InputEvent) -> void:
 func dig() -> void:
 	var aim := await _aim()
 	if aim.hit:
-		await terrain.edit([{op = "dig", center = aim.position, radius = DIG_RADIUS}], {detach = true})
+		await terrain.edit(
+			[{op = "dig", center = aim.position, radius = DIG_RADIUS}], {detach = true}
+		)
 
 
 func build() -> void:
@@ -51,11 +55,15 @@ func build() -> void:
 	var block := AABB(corner, Vector3.ONE * BLOCK)
 	var own_room := AABB(position - Vector3(0.3, 0, 0.3), Vector3(0.6, 1.8, 0.6))
 	if aim.hit and not block.intersects(own_room):
-		await terrain.edit([{op = "fill", center = block.get_center(), size = block.size, material = "marble"}])
+		await terrain.edit(
+			[{op = "fill", center = block.get_center(), size = block.size, material = "marble"}]
+		)
 
 
 func _aim() -> KarstAnswer:
-	return await terrain.raycast(camera.global_position, camera.global_transform * (Vector3.FORWARD * REACH))
+	return await terrain.raycast(
+		camera.global_position, camera.global_transform * (Vector3.FORWARD * REACH)
+	)
 
 
 static func _axis(less: Key, more: Key) -> float:

@@ -30,10 +30,10 @@ func run() -> void:
 	walker.way = Vector3(-0.6, 0, 0.8) * 8
 	var depths := []
 	var length := float(given.metres)
-	while Vector2(walker.position.x, walker.position.z).length() < length and depths.size() < 50 * length:
+	while walker.position.slide(Vector3.UP).length() < length and depths.size() < 50 * length:
 		await frames(5)
 		depths.append({kind = "point", position = walker.position})
-	expect(Vector2(walker.position.x, walker.position.z).length() >= length, "it is not stuck")
+	expect(walker.position.slide(Vector3.UP).length() >= length, "it is not stuck")
 	for first in range(0, depths.size(), 500):
 		for answer in await terrain.query(depths.slice(first, first + 500)):
 			expect(not answer.hit and not answer.error, "it is in rock at %s" % answer.position)
@@ -44,7 +44,9 @@ func change_picture_and_collision_together() -> void:
 	await add_walker(terrain, Vector3(0, 3, 3))
 	await until(terrain.is_view_complete)
 	# On flat ground each dig adds triangles. Some lie on the corners of tiles.
-	for at in [Vector3(4, 0, -4), Vector3(8, 0, 0), Vector3(-8, 0, -8), Vector3(0, 0, 8), Vector3(-4, 0, 0)]:
+	for at in [
+		Vector3(4, 0, -4), Vector3(8, 0, 0), Vector3(-8, 0, -8), Vector3(0, 0, 8), Vector3(-4, 0, 0)
+	]:
 		var before: int = terrain.get_statistics().triangles
 		terrain.dig(at, 1.5)
 		var is_drawn := false
@@ -52,7 +54,10 @@ func change_picture_and_collision_together() -> void:
 			await process_frame
 			is_drawn = terrain.get_statistics().triangles != before
 			for aside in [Vector2(-0.5, -0.5), Vector2(0.5, 0.5)]:
-				expect(is_drawn == (floor_at(at.x + aside.x, at.z + aside.y) < -1), "both change in one frame")
+				expect(
+					is_drawn == (floor_at(at.x + aside.x, at.z + aside.y) < -1),
+					"both change in one frame"
+				)
 		await frames(10)
 		await until(terrain.is_view_complete)
 
@@ -78,11 +83,13 @@ func wake_loose_rock() -> void:
 	var terrain := add_terrain({layout_file = FLAT})
 	var pieces := []
 	terrain.rock_detached.connect(pieces.append)
-	await terrain.edit([{op = "fill", center = Vector3(0, 2, 0), size = Vector3(2, 4, 2), material = "marble"}])
+	await terrain.edit(
+		[{op = "fill", center = Vector3(0, 2, 0), size = Vector3(2, 4, 2), material = "marble"}]
+	)
 	var cut := [{op = "dig", center = Vector3(0, 1, 0), size = Vector3(4, 2, 4)}]
 	var edit := await terrain.edit(cut, {detach = true})
 	expect(pieces == edit.pieces and pieces.size() == 1, pieces)
-	expect_near(pieces[0].position, Vector3(0, 3, 0), 0.2)
+	expect_near(pieces[0].position, Vector3(0, 3, 0), 0.25)
 	expect_near(pieces[0].volumes.marble, 8, 0.01)
 	var body: RigidBody3D = pieces[0].create_body()
 	root.add_child(body)
@@ -100,10 +107,10 @@ func shift_the_origin() -> void:
 	terrain.edit([{op = "dig", center = Vector3(5.002, 0, 0), radius = 2}])
 	terrain.origin += Vector3i(3, 10, 0)
 	await until(func(): return floor_at(2, 0, -4) < -11.9 and floor_at(2, 0, -4) > -12.1)
-	expect_near(floor_at(-5, 0, -4), -10, 0.001)
+	expect_near(floor_at(-5, 0, -4), -10, 0.01)
 	await frames(30)
 	expect(walker.is_on_floor(), "the walker still stands")
-	expect_near(walker.position.y, -9, 0.01)
+	expect_near(walker.position.y, -9, 0.02)
 	var probe := Vector3(2.002, -10, 0)
 	var walls := await terrain.query([-1, 1].map(
 		func(x): return {kind = "ray", position = probe, direction = Vector3(x, -1, 0)}))

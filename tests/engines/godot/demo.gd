@@ -52,7 +52,10 @@ func play() -> void:
 	var lintel: RigidBody3D = _rubble(game)[0]
 	var start := lintel.position
 	await frames(150)
-	expect(start.y - lintel.position.y > 0.5 and start.y - lintel.position.y < 7, "it lies on the ground")
+	expect(
+		start.y - lintel.position.y > 0.5 and start.y - lintel.position.y < 7,
+		"it lies on the ground"
+	)
 	_aim(game, top.position + Vector3.DOWN * 6)
 	await _snap(game, "felled")
 
@@ -82,6 +85,8 @@ func meet() -> void:
 	var has_met := false
 	while not has_met:
 		has_met = [given.other, false] in heard and absf(floor_at(-4 - x, 4, 8) + 4) < 0.1
-		await game.terrain.edit([{op = "fill", center = Vector3(x, -4.5, 4), size = Vector3(2, 1, 2)}])
+		await game.terrain.edit(
+			[{op = "fill", center = Vector3(x, -4, 4), size = Vector3(2, 2, 2)}]
+		)
 		await game.terrain.edit([{op = "dig", center = Vector3(x, 6, 4), size = Vector3(2, 20, 2)}])
 		await frames(15)

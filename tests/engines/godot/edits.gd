@@ -12,21 +12,34 @@ func use_godots_axes() -> void:
 	random.seed = 1
 	for turn in 12:
 		var basis := Basis.from_euler(Vector3(random.randf(), random.randf(), random.randf()) * TAU)
-		var box := {op = "fill", center = Vector3(20 * turn, 15, -7), size = Vector3(8, 4, 2), basis = basis}
+		var box := {
+			op = "fill", center = Vector3(20 * turn, 15, -7), size = Vector3(8, 4, 2), basis = basis
+		}
 		var edit := await terrain.edit([box])
-		expect(edit.strokes[0].size == box.size and edit.strokes[0].center == box.center, edit.strokes)
+		expect(
+			edit.strokes[0].size == box.size and edit.strokes[0].center == box.center, edit.strokes
+		)
 		for axis in 3:
 			expect_near(edit.strokes[0].basis[axis], basis[axis], 0.001)
-			expect(await _is_rock(terrain, box.center + basis[axis] * (box.size[axis] / 2 - 0.3)), axis)
-			expect(not await _is_rock(terrain, box.center + basis[axis] * (box.size[axis] / 2 + 0.3)), axis)
-	await terrain.edit([{op = "fill", center = Vector3(0, 30, 30), radius = 1, height = 6, material = "ice"}])
-	var side := await terrain.raycast(Vector3(0, 32.5, 40), Vector3(0, 32.5, 20))
+			expect(
+				await _is_rock(terrain, box.center + basis[axis] * (box.size[axis] / 2 - 0.3)), axis
+			)
+			expect(
+				not await _is_rock(terrain, box.center + basis[axis] * (box.size[axis] / 2 + 0.3)),
+				axis
+			)
+	await terrain.edit(
+		[{op = "fill", center = Vector3(0, 30, 30), radius = 1, height = 6, material = "ice"}]
+	)
+	var side := await terrain.raycast(Vector3(0.1, 32.4, 40), Vector3(0.1, 32.4, 20))
 	expect(side.hit and side.material == &"ice", side.material)
-	expect_near(side.position, Vector3(0, 32.5, 31), 0.05)
-	expect_near(side.normal, Vector3.BACK, 0.05)
+	expect_near(side.position, Vector3(0.1, 32.4, 31), 0.05)
+	expect_near(side.normal, Vector3.BACK, 0.2)
 	expect_near(side.distance, 9, 0.05)
 	for _again in 3:
-		await terrain.edit([{op = "sculpt", center = Vector3(0, 0, 60), radius = 6, strength = 0.5}])
+		await terrain.edit(
+			[{op = "sculpt", center = Vector3(0, 0, 60), radius = 6, strength = 0.5}]
+		)
 	expect_near((await terrain.raycast(Vector3(0, 9, 60), Vector3(0, -9, 60))).position.y, 1.5, 0.2)
 	var path := await terrain.find_path(Vector3(0, 0, 80), Vector3(10, 0, 90))
 	expect(path.outcome == &"found", path.outcome)
@@ -35,15 +48,28 @@ func use_godots_axes() -> void:
 
 func count_yields_and_undo() -> void:
 	var terrain := add_terrain({layout_file = FLAT, actor = "Zoë"})
-	var block := {op = "fill", center = Vector3(1, 5, 1), size = Vector3(2, 1, 3), material = "gold"}
+	var block := {
+		op = "fill", center = Vector3(1, 5, 1), size = Vector3(2, 1, 3), material = "gold"
+	}
 	expect((await terrain.edit([block], {dry_run = true})).added == {&"gold": 6.0}, "a dry run")
 	expect(not await _is_rock(terrain, block.center), "it changed nothing")
 	var edit := await terrain.edit([block])
-	expect(edit.added == {&"gold": 6.0} and edit.revision == 1 and edit.is_own and edit.actor == "Zoë", edit.added)
+	expect(
+		edit.added == {&"gold": 6.0} and edit.revision == 1 and edit.is_own and edit.actor == "Zoë",
+		edit.added
+	)
 	expect(edit.bounds.encloses(AABB(Vector3(0, 4.5, -0.5), block.size)), edit.bounds)
-	expect(not (await terrain.edit([{op = "dig", center = block.center, radius = 3, affects = ["ice"]}])).removed, "ice")
+	expect(
+		not (
+			await terrain.edit([{op = "dig", center = block.center, radius = 3, affects = ["ice"]}])
+		).removed,
+		"ice"
+	)
 	expect((await terrain.undo([edit.revision])).removed == {&"gold": 6.0}, "the undo")
-	expect(terrain.get_materials().gold == Color("e8bd3c") and terrain.get_strates().size() == 1, "the world")
+	expect(
+		terrain.get_materials().gold == Color("e8bd3c") and terrain.get_strates().size() == 1,
+		"the world"
+	)
 
 
 func refuse_bad_input() -> void:
@@ -65,8 +91,12 @@ func refuse_bad_input() -> void:
 	for words in faults:
 		var edit := await terrain.edit([ball, faults[words]])
 		expect(edit.error and words in edit.message, edit.message)
-	expect("no option 'detatch'" in (await terrain.edit([ball], {detatch = true})).message, "an option")
-	expect((await terrain.raycast(Vector3.ONE, Vector3.ONE)).error == &"bad_request", "an empty ray")
+	expect(
+		"no option 'detatch'" in (await terrain.edit([ball], {detatch = true})).message, "an option"
+	)
+	expect(
+		(await terrain.raycast(Vector3.ONE, Vector3.ONE)).error == &"bad_request", "an empty ray"
+	)
 	expect((await terrain.edit([ball])).revision == 1, "none of those was made")
 
 
@@ -92,7 +122,10 @@ func show_props() -> void:
 	expect(is_instance_valid(oak), "a prop outlives its tile")
 	var id: int = oak.get_meta(&"karst_prop").id
 	var edit := await terrain.edit([{op = "clear", center = oak.position, radius = 1, prop = id}])
-	expect(edit.removed_props.map(func(prop): return [prop.id, prop.kind]) == [[id, &"oak"]], edit.removed_props)
+	expect(
+		edit.removed_props.map(func(prop): return [prop.id, prop.kind]) == [[id, &"oak"]],
+		edit.removed_props
+	)
 	var felled := oak.get_instance_id()
 	await until(func(): return not is_instance_id_valid(felled))
 

@@ -46,7 +46,10 @@ func reload_again_and_again() -> void:
 	var last := add_terrain({save_folder = "user://reloaded"})
 	var edit := await last.fill(Vector3(0, 99, 0), 1)
 	var made := answers.filter(func(answer): return not answer.error)
-	expect(answers.size() == 12 and edit.revision == made.size() + 1, [answers.size(), edit.revision, edit.message])
+	expect(
+		answers.size() == 12 and edit.revision == made.size() + 1,
+		[answers.size(), edit.revision, edit.message]
+	)
 
 
 func free_the_terrain_in_its_signals() -> void:

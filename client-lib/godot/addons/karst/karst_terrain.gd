@@ -22,8 +22,8 @@ extends Node3D
 
 ## The world is open, so its materials and strates are known.
 signal opened
-## All [member bodies] have collision around them, so it is safe to spawn. This comes again after one
-## was added or has jumped far. With no bodies, it says that the ground at the camera is drawn.
+## All [member bodies] have collision around them, so it is safe to spawn. This comes again after
+## one was added or has jumped far. With no bodies, it says that the ground at the camera is drawn.
 signal ground_ready
 ## Someone's edit within [member edit_radius] is done. This terrain's own edits come here too.
 signal edited(edit: KarstEdit)
@@ -82,9 +82,9 @@ const _LOCAL_PROPERTIES: Array[String] = [
 	set(value):
 		world_file = value
 		reopen()
-## Each edit is saved in this folder, such as [code]user://save[/code], before it is answered. If this
-## is empty, edits last only as long as the node. A save with edits keeps the terrain that it began
-## with. The editor never opens the save.
+## Each edit is saved in this folder, such as [code]user://save[/code], before it is answered. If
+## this is empty, edits last only as long as the node. A save with edits keeps the terrain that it
+## began with. The editor never opens the save.
 @export_placeholder("user://save") var save_folder := "":
 	set(value):
 		save_folder = value
@@ -200,8 +200,8 @@ var edit_radius := 64.0:
 		reopen()
 ## An edit or a query gives up after this many seconds without an answer.
 var request_timeout := 30.0
-## A save that has lost edits, as by a failed disk, is refused. Ask the player, and set this to go on
-## with what is left.
+## A save that has lost edits, as by a failed disk, is refused. Ask the player, and set this to go
+## on with what is left.
 var accept_loss := false:
 	set(value):
 		accept_loss = value
@@ -277,18 +277,20 @@ func fill(center: Vector3, radius: float, material_name := &"") -> KarstEdit:
 
 ## Makes up to 1,024 strokes as one edit, all or none. Each is a Dictionary with these keys.[br]
 ## [code]op[/code]: [code]dig[/code], [code]fill[/code], [code]paint[/code], [code]sculpt[/code],
-## [code]smooth[/code], [code]flatten[/code], [code]restore[/code], or [code]clear[/code] for props.[br]
+## [code]smooth[/code], [code]flatten[/code], [code]restore[/code], or [code]clear[/code] for
+## props.[br]
 ## [code]shape[/code]: a [code]sphere[/code] has [code]center[/code] and [code]radius[/code]. A
-## [code]box[/code] has [code]center[/code] and [code]size[/code]. A [code]capsule[/code] is a sphere
-## with an [code]end[/code]. A [code]cylinder[/code] is one with a [code]height[/code] along y, and a
-## [code]cone[/code] may have a [code]top_radius[/code] too. The keys imply all but a cone.[br]
+## [code]box[/code] has [code]center[/code] and [code]size[/code]. A [code]capsule[/code] is a
+## sphere with an [code]end[/code]. A [code]cylinder[/code] is one with a [code]height[/code] along
+## y, and a [code]cone[/code] may have a [code]top_radius[/code] too. The keys imply all but a
+## cone.[br]
 ## [code]basis[/code] turns a box, a cylinder or a cone.[br]
 ## [code]material[/code] is the name to fill or paint with, and [code]affects[/code] lists the only
 ## materials to change. With [code]only = "air"[/code] a fill leaves rock as it is.[br]
-## [code]strength[/code] is the metres that a sculpt adds, from -2 to 2, or the share from 0 to 1 that
-## is smoothed or flattened.[br]
-## [code]normal[/code] is the way that flattened ground faces, [code]depth[/code] keeps paint near the
-## surface, and [code]prop[/code] is the id of the only prop to clear.[br]
+## [code]strength[/code] is the metres that a sculpt adds, from -2 to 2, or the share from 0 to 1
+## that is smoothed or flattened.[br]
+## [code]normal[/code] is the way that flattened ground faces, [code]depth[/code] keeps paint near
+## the surface, and [code]prop[/code] is the id of the only prop to clear.[br]
 ## With [code]detach = true[/code] in [param options], rock that the edit cuts off comes loose. With
 ## [code]dry_run = true[/code] the result only tells what would happen.
 ## [codeblock]
@@ -324,9 +326,10 @@ func find_path(from: Vector3, to: Vector3) -> KarstAnswer:
 ## [code]distance[/code], which is 16 m unless it is given.[br]
 ## The other kinds are of an upright capsule with its foot at the position, and may have its
 ## [code]radius[/code] and [code]height[/code]. An [code]overlap[/code] hits if that is in rock. A
-## [code]sweep[/code] moves it as a ray goes. A [code]spawn[/code] finds a dry place for it within the
-## [code]distance[/code], from which it can walk [code]way_out[/code] metres. A [code]path[/code] leads
-## it to an [code]end[/code], up a [code]step[/code] in metres and a [code]slope[/code] in radians.[br]
+## [code]sweep[/code] moves it as a ray goes. A [code]spawn[/code] finds a dry place for it within
+## the [code]distance[/code], from which it can walk [code]way_out[/code] metres. A
+## [code]path[/code] leads it to an [code]end[/code], up a [code]step[/code] in metres and a
+## [code]slope[/code] in radians.[br]
 ## One bad query fails them all.
 func query(queries: Array) -> Array[KarstAnswer]:
 	var reply := await _requests.ask({queries = queries.duplicate(true), origin = origin})
@@ -334,8 +337,8 @@ func query(queries: Array) -> Array[KarstAnswer]:
 
 
 ## Adds [param body] to the [member bodies], moves it to a place where it can stand, and waits until
-## the ground there has collision. The place is on the ground under the body, or the nearest with room
-## if the body is in rock. Returns false if there is none, or if the terrain failed.
+## the ground there has collision. The place is on the ground under the body, or the nearest with
+## room if the body is in rock. Returns false if there is none, or if the terrain failed.
 func spawn(body: Node3D) -> bool:
 	if body not in bodies:
 		bodies.append(body)
@@ -361,14 +364,14 @@ func is_view_complete() -> bool:
 	return _session != null and _session.view.is_complete()
 
 
-## Returns how many edits the world had when it was last connected to. So a new world has 0 once it has
-## [signal opened].
+## Returns how many edits the world had when it was last connected to. So a new world has 0 once it
+## has [signal opened].
 func get_opening_revision() -> int:
 	return _requests.world.get("revision", 0)
 
 
-## Returns the colours of the world's materials by name, once it has [signal opened]. They are in the
-## order of their ids, from 1.
+## Returns the colours of the world's materials by name, once it has [signal opened]. They are in
+## the order of their ids, from 1.
 func get_materials() -> Dictionary:
 	return _requests.world.get("materials", {})
 

@@ -20,9 +20,10 @@ func step(terrain: KarstTerrain) -> bool:
 			terrain.bodies.remove_at(i)
 		elif terrain.bodies[i].is_inside_tree():
 			var body := terrain.bodies[i]
+			var id := body.get_instance_id()
 			places.append(body.global_position)
-			if _spawns.has(body.get_instance_id()) or not terrain.is_ground_ready(body.global_position):
-				lacking[body.get_instance_id()] = true
+			if _spawns.has(id) or not terrain.is_ground_ready(body.global_position):
+				lacking[id] = true
 				if terrain.hold_bodies and body is PhysicsBody3D:
 					_hold(body)
 	for id: int in _held.keys():

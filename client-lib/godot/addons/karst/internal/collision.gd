@@ -99,11 +99,12 @@ func prepare_some(change: Change) -> bool:
 	if not _is_wanted(change):
 		return true
 	for digest: int in change.faces.keys():
-		var is_new := not change.tile.parts.has(digest)
-		change.parts[digest] = _build(change.tile.key, change.faces[digest]) if is_new else change.tile.parts[digest]
+		var faces := change.faces[digest]
 		change.faces.erase(digest)
-		if is_new:
+		if not change.tile.parts.has(digest):
+			change.parts[digest] = _build(change.tile.key, faces)
 			break
+		change.parts[digest] = change.tile.parts[digest]
 	return change.faces.is_empty()
 
 
@@ -128,7 +129,7 @@ func _build(key: Vector4i, faces: PackedVector3Array) -> Part:
 	PhysicsServer3D.body_set_collision_layer(part.body, 0)
 	PhysicsServer3D.body_set_collision_mask(part.body, 0)
 	PhysicsServer3D.body_attach_object_instance_id(part.body, _terrain.get_instance_id())
-	PhysicsServer3D.body_set_state(part.body, PhysicsServer3D.BODY_STATE_TRANSFORM, Tiles.place(key, origin))
+	_place(part, key)
 	PhysicsServer3D.body_add_shape(part.body, part.shape)
 	# Jolt builds a shape when its body enters a space, which must not wait for the swap.
 	PhysicsServer3D.body_set_space(part.body, _space)
@@ -147,8 +148,13 @@ func _swap_parts(tile: Tile, parts: Dictionary[int, Part]) -> void:
 
 
 func _enable(part: Part, key: Vector4i) -> void:
-	PhysicsServer3D.body_set_state(part.body, PhysicsServer3D.BODY_STATE_TRANSFORM, Tiles.place(key, origin))
+	_place(part, key)
 	PhysicsServer3D.body_set_collision_layer(part.body, _layer)
+
+
+func _place(part: Part, key: Vector4i) -> void:
+	var placed := Tiles.place(key, origin)
+	PhysicsServer3D.body_set_state(part.body, PhysicsServer3D.BODY_STATE_TRANSFORM, placed)
 
 
 # A body that sleeps would not notice that the ground under it is gone.

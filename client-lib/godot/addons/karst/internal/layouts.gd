@@ -57,8 +57,10 @@ static func _read_text(path: String) -> String:
 class Watch:
 	const Layouts := preload("layouts.gd")
 	const PAUSE_MSEC := 300
+	## This finds whatever might be a file's name, in quotes or bare.
+	const FILE_NAME := r'''(?<=["'])[^"'\n]+\.\w+(?=["'])|[\w./-]+\.[a-zA-Z]+'''
 
-	var _file_name := RegEx.create_from_string(r'''(?<=["'])[^"'\n]+\.\w+(?=["'])|[\w./-]+\.[a-zA-Z]+''')
+	var _file_name := RegEx.create_from_string(FILE_NAME)
 	var _next_look := 0
 	var _state: Array = []
 

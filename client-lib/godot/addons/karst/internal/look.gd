@@ -41,14 +41,18 @@ func update(terrain: KarstTerrain) -> void:
 	var offset := Vector3.ZERO
 	for axis in 3:
 		offset[axis] = fposmod(terrain.origin[axis] / size, PERIOD)
+	var uniforms := {
+		karst_palette = _palette.get_rid(),
+		karst_textures = _textures.get_rid(),
+		karst_repeats_per_metre = 1.0 / size,
+		karst_offset = offset,
+	}
 	# What is set through the server is not saved with a user's material.
 	for material: Material in [ground, loose_rock, water]:
 		if material is ShaderMaterial:
-			RenderingServer.material_set_param(material.get_rid(), &"karst_palette", _palette.get_rid())
-			RenderingServer.material_set_param(material.get_rid(), &"karst_textures", _textures.get_rid())
-			RenderingServer.material_set_param(material.get_rid(), &"karst_repeats_per_metre", 1.0 / size)
-			if material != _defaults[1]:
-				RenderingServer.material_set_param(material.get_rid(), &"karst_offset", offset)
+			for name: StringName in uniforms:
+				RenderingServer.material_set_param(material.get_rid(), name, uniforms[name])
+	RenderingServer.material_set_param(_defaults[1].get_rid(), &"karst_offset", Vector3.ZERO)
 
 
 func _make_defaults() -> void:
@@ -102,7 +106,8 @@ func _make_palette(colors: Dictionary) -> void:
 	var id := 0
 	for name: StringName in colors:
 		var color: Color = colors[name]
-		color.a8 = _patterns.size() + _layer_names.find(name) if name in _layer_names else int(name in SOFT)
+		var own_layer := _layer_names.find(name)
+		color.a8 = _patterns.size() + own_layer if own_layer >= 0 else int(name in SOFT)
 		id += 1
 		image.set_pixel(id, 0, color)
 	_palette = ImageTexture.create_from_image(image)

@@ -29,7 +29,9 @@ func _init(terrain: KarstTerrain) -> void:
 		settings.accept_loss = terrain.accept_loss
 		if not Engine.is_editor_hint():
 			settings.folder = ProjectSettings.globalize_path(terrain.save_folder)
-		_thread.start(_open_local.bind(settings, terrain.preset, terrain.layout_file, terrain.world_file))
+		_thread.start(
+			_open_local.bind(settings, terrain.preset, terrain.layout_file, terrain.world_file)
+		)
 		return
 	settings.address = terrain.address
 	settings.token = terrain.token
@@ -65,7 +67,9 @@ func _open_remote(settings: Dictionary) -> Dictionary:
 	return connection.open(settings)
 
 
-func _open_local(settings: Dictionary, preset: String, layout_file: String, world_file: String) -> Dictionary:
+func _open_local(
+	settings: Dictionary, preset: String, layout_file: String, world_file: String
+) -> Dictionary:
 	var source := _read_source(preset, layout_file, world_file)
 	if source.has("error"):
 		return source
@@ -78,9 +82,12 @@ func _open_local(settings: Dictionary, preset: String, layout_file: String, worl
 		if result.get("error") == &"conflict" and not _is_abandoned:
 			OS.delay_msec(LOCK_PAUSE_MSEC)
 			result = connection.open(settings)
+	if world_file and result.has("error") and "world file" in result.message:
+		result.message = "%s: %s" % [world_file, result.message]
 	if result.get("is_other"):
 		push_warning(
-			"KarstTerrain: the save in %s has edits on other terrain, so it goes on with that. " % folder,
+			"KarstTerrain: the save in %s has edits on other terrain, " % folder,
+			"so it goes on with that. ",
 			"To start afresh, choose another save_folder or world, or delete the folder."
 		)
 	return result
@@ -88,7 +95,9 @@ func _open_local(settings: Dictionary, preset: String, layout_file: String, worl
 
 static func _read_source(preset: String, layout_file: String, world_file: String) -> Dictionary:
 	if not world_file:
-		return Layouts.compile(layout_file) if layout_file else KarstCompiler.new().compile({preset = preset})
+		if layout_file:
+			return Layouts.compile(layout_file)
+		return KarstCompiler.new().compile({preset = preset})
 	var file := FileAccess.open(world_file, FileAccess.READ)
 	if not file:
 		return Layouts.fault_of_file(world_file)

@@ -62,7 +62,8 @@ func count_triangles() -> int:
 func restyle(terrain: KarstTerrain) -> void:
 	var scenario := terrain.get_world_3d().scenario if terrain.is_visible_in_tree() else RID()
 	var materials: Array[RID] = [_look.ground.get_rid(), _look.water.get_rid()]
-	var has_only_moved := [scenario, terrain.render_layers, materials] == [_scenario, _layers, _materials]
+	var style := [scenario, terrain.render_layers, materials]
+	var has_only_moved := style == [_scenario, _layers, _materials]
 	if has_only_moved and terrain.origin == _origin:
 		return
 	_origin = terrain.origin
@@ -86,8 +87,9 @@ func prepare(tile: Tile) -> void:
 		if parts[part]:
 			var indices: PackedInt32Array = parts[part][Mesh.ARRAY_INDEX]
 			tile.mesh = tile.mesh if tile.mesh else RenderingServer.mesh_create()
+			var primitive := RenderingServer.PRIMITIVE_TRIANGLES
 			RenderingServer.mesh_add_surface_from_arrays(
-				tile.mesh, RenderingServer.PRIMITIVE_TRIANGLES, parts[part], [], {}, Tiles.GROUND_FORMAT
+				tile.mesh, primitive, parts[part], [], {}, Tiles.GROUND_FORMAT
 			)
 			tile.surfaces.append(part)
 			tile.triangles += roundi(indices.size() / 3.0)

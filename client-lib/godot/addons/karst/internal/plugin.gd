@@ -21,7 +21,9 @@ class Exporter:
 	func _get_name() -> String:
 		return "Karst"
 
-	func _export_begin(_features: PackedStringArray, _debug: bool, _path: String, _flags: int) -> void:
+	func _export_begin(
+		_features: PackedStringArray, _debug: bool, _path: String, _flags: int
+	) -> void:
 		_add_folder("res://")
 
 	# A script may choose any file at run time, so all of the project's are taken.
@@ -37,11 +39,14 @@ class Exporter:
 		for child in DirAccess.get_directories_at(folder):
 			_add_folder(folder.path_join(child))
 
-	# The layout goes in compiled, with its assets, so the game needs none of the files that it names.
+	# The layout goes in compiled, with its assets, so the game needs none of the files that it
+	# names.
 	func _add_layout(path: String) -> void:
 		var layout := Layouts.compile(path)
 		var message: String = layout.get("message", "")
 		if message:
-			get_export_platform().add_message(EditorExportPlatform.EXPORT_MESSAGE_ERROR, "Karst", message)
+			get_export_platform().add_message(
+				EditorExportPlatform.EXPORT_MESSAGE_ERROR, "Karst", message
+			)
 		else:
 			add_file(path + Layouts.COMPILED, var_to_bytes(layout), false)

@@ -27,7 +27,9 @@ func close() -> void:
 
 func select_scenes(props: Array) -> Array[Dictionary]:
 	var scenes: Array[Dictionary] = []
-	scenes.assign(props.filter(func(prop: Dictionary) -> bool: return _models.get(prop.kind) is PackedScene))
+	for prop: Dictionary in props:
+		if _models.get(prop.kind) is PackedScene:
+			scenes.append(prop)
 	return scenes
 
 
@@ -42,7 +44,9 @@ func make_multimeshes(props: Array) -> Array[RID]:
 	var multimeshes: Array[RID] = []
 	for mesh in by_mesh:
 		var multimesh := RenderingServer.multimesh_create()
-		RenderingServer.multimesh_allocate_data(multimesh, by_mesh[mesh].size(), RenderingServer.MULTIMESH_TRANSFORM_3D)
+		RenderingServer.multimesh_allocate_data(
+			multimesh, by_mesh[mesh].size(), RenderingServer.MULTIMESH_TRANSFORM_3D
+		)
 		RenderingServer.multimesh_set_mesh(multimesh, mesh.get_rid())
 		for i in by_mesh[mesh].size():
 			RenderingServer.multimesh_instance_set_transform(multimesh, i, by_mesh[mesh][i])
@@ -97,7 +101,9 @@ func _update(id: int) -> void:
 	var scene: PackedScene = _models[prop.kind]
 	var root := scene.instantiate()
 	if root is not Node3D:
-		push_error("KarstTerrain: the scene of the prop '%s' must have a Node3D as its root" % prop.kind)
+		push_error(
+			"KarstTerrain: the scene of the prop '%s' must have a Node3D as its root" % prop.kind
+		)
 		root.free()
 		return
 	prop.position = placed.origin

@@ -1,7 +1,7 @@
 @tool
 extends RefCounted
-## This keeps a terrain's edits and queries until they are answered. After a lost connection it sends
-## them again. An edit keeps its id, so it is made once.
+## This keeps a terrain's edits and queries until they are answered. After a lost connection it
+## sends them again. An edit keeps its id, so it is made once.
 
 ## The world's materials and strates are here, each time that a connection has been made.
 signal greeted
@@ -110,7 +110,9 @@ func edit_of(reply: Dictionary, material: Material) -> KarstEdit:
 		piece.position = described.position
 		piece.volumes = described.volumes
 		piece.mesh = ArrayMesh.new()
-		piece.mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays, [], {}, Tiles.GROUND_FORMAT)
+		piece.mesh.add_surface_from_arrays(
+			Mesh.PRIMITIVE_TRIANGLES, arrays, [], {}, Tiles.GROUND_FORMAT
+		)
 		piece.mesh.surface_set_material(0, material)
 		edit.pieces.append(piece)
 	return edit
@@ -128,7 +130,8 @@ func answers_of(reply: Dictionary, count: int) -> Array[KarstAnswer]:
 
 
 func _has_edits() -> bool:
-	return (_sent.values() + _unsent).any(func(request: Request) -> bool: return request.body.has("id"))
+	var waiting := _sent.values() + _unsent
+	return waiting.any(func(request: Request) -> bool: return request.body.has("id"))
 
 
 func _exchange() -> void:
@@ -145,7 +148,8 @@ func _exchange() -> void:
 	if not _is_greeted or _unsent.is_empty():
 		return
 	for request in _unsent:
-		var sent: Variant = request.body if request.body.has("error") else _connection.send(request.body)
+		var body := request.body
+		var sent: Variant = body if body.has("error") else _connection.send(body)
 		if sent is int:
 			request.sent_as = sent
 			_sent[request.sent_as] = request

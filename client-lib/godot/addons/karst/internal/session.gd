@@ -1,6 +1,7 @@
 @tool
 extends RefCounted
-## A session is one opening of a terrain's world: its connection, and all that it has put in the scene.
+## A session is one opening of a terrain's world: its connection, and all that it has put in the
+## scene.
 
 signal opened
 signal edited(edit: KarstEdit)
@@ -30,7 +31,9 @@ var _own_fault := {}
 var _told: Dictionary[int, bool] = {}
 
 
-func _init(terrain: KarstTerrain, connection: KarstConnection, requests: Requests, look: Look) -> void:
+func _init(
+	terrain: KarstTerrain, connection: KarstConnection, requests: Requests, look: Look
+) -> void:
 	_connection = connection
 	_requests = requests
 	picture = Picture.new(terrain, look)
@@ -127,7 +130,8 @@ func _look(terrain: KarstTerrain) -> void:
 	var placed := camera.get_camera_transform()
 	var velocity := Vector3.ZERO
 	if _last_camera.get("origin") == terrain.origin:
-		velocity = (placed.origin - _last_camera.position) / maxf(terrain.get_process_delta_time(), 1e-4)
+		var moved: Vector3 = placed.origin - _last_camera.position
+		velocity = moved / maxf(terrain.get_process_delta_time(), 1e-4)
 	var fov := camera.fov
 	if camera.keep_aspect == Camera3D.KEEP_WIDTH:
 		fov = Projection.get_fovy(fov, 1.0 / screen.aspect())
@@ -150,7 +154,9 @@ func _look(terrain: KarstTerrain) -> void:
 
 static func _find_camera(terrain: KarstTerrain) -> Camera3D:
 	if Engine.is_editor_hint():
-		var viewport: Viewport = Engine.get_singleton(&"EditorInterface").call(&"get_editor_viewport_3d")
+		# An exported game has no EditorInterface, so it cannot be named.
+		var editor := Engine.get_singleton(&"EditorInterface")
+		var viewport: Viewport = editor.call(&"get_editor_viewport_3d")
 		return viewport.get_camera_3d()
 	if is_instance_valid(terrain.camera) and terrain.camera.is_inside_tree():
 		return terrain.camera

@@ -30,7 +30,8 @@ static func place(terrain: KarstTerrain, body: Node3D) -> bool:
 		found = ground
 	if not found.hit and not found.error and terrain.get_strates()[0].open_sky:
 		# The body is deep inside a mountain, so it goes to the top.
-		var sky := Vector3(ground.position.x, terrain.get_strates()[0].top - terrain.origin.y + 64, ground.position.z)
+		var sky := ground.position
+		sky.y = terrain.get_strates()[0].top - terrain.origin.y + SEARCH
 		found = await terrain.raycast(sky, sky + Vector3.DOWN * (RAY - 1))
 	if not found.hit or not is_instance_valid(body) or not body.is_inside_tree():
 		return false
@@ -45,6 +46,7 @@ static func _measure(body: Node3D) -> AABB:
 	for child in body.get_children():
 		var holder := child as CollisionShape3D
 		if holder and holder.shape and not holder.disabled:
-			var own := Transform3D(body.global_basis) * holder.transform * holder.shape.get_debug_mesh().get_aabb()
+			var placed := Transform3D(body.global_basis) * holder.transform
+			var own := placed * holder.shape.get_debug_mesh().get_aabb()
 			box = box.merge(own) if box.has_volume() else own
 	return box if box.has_volume() else PLAYER

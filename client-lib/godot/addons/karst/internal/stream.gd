@@ -59,7 +59,9 @@ class Batch:
 		return nothing if failure.has("error") else result
 
 
-func _init(poll: Callable, picture: Picture, collision: Collision, simplify: float, is_anchors: bool) -> void:
+func _init(
+	poll: Callable, picture: Picture, collision: Collision, simplify: float, is_anchors: bool
+) -> void:
 	_poll = poll
 	_picture = picture
 	_collision = collision

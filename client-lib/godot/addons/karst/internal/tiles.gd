@@ -16,5 +16,7 @@ static func place(key: Vector4i, origin: Vector3i) -> Transform3D:
 ## Returns the key of the tile of LOD 0 that holds a place in the scene.
 static func key_at(at: Vector3, origin: Vector3i) -> Vector4i:
 	return Vector4i(
-		floori((at.x + origin.x) / SIDE), floori((at.y + origin.y) / SIDE), floori((at.z + origin.z) / SIDE), 0
+		floori(
+			(at.x + origin.x) / SIDE
+		), floori((at.y + origin.y) / SIDE), floori((at.z + origin.z) / SIDE), 0
 	)
