@@ -8,7 +8,7 @@ C_CHECKS := $(addprefix lint/,$(filter-out tests/bench/peers/%,$(filter %.c,$(FO
 OTHER_CHECKS := lint/format lint/includes lint/flake8 lint/mypy lint/shell lint/typescript
 # All Python but the tests and their helpers.
 TYPED = $(filter-out tests/%,$(call sources,*.py)) $(wildcard tests/bench/*.py tests/tools/*.py \
-	tests/determinism/*.py)
+	tests/determinism/*.py) tests/engines/godot_project.py
 
 .PHONY: lint format $(C_CHECKS) $(OTHER_CHECKS)
 

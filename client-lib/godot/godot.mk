@@ -10,7 +10,7 @@ GODOT_LIBRARIES := $(call for_platforms,$(GODOT_LINUX),$(GODOT_WINDOWS))
 GODOT_ADDON := addons/karst=client-lib/godot/addons/karst addons/karst/$(notdir $(NOTICES))=$(NOTICES) \
 	$(foreach file,$(GODOT_LIBRARIES),addons/karst/bin/$(notdir $(file))=$(file))
 
-.PHONY: godot
+.PHONY: godot test-godot
 
 godot: ## Write the Godot add-on and its demo as zips, to build/dist; PLATFORMS=linux
 	@deploy/setup.sh $(NATIVE_GROUPS) godot
@@ -18,6 +18,11 @@ godot: ## Write the Godot add-on and its demo as zips, to build/dist; PLATFORMS=
 	@$(PYTHON) deploy/make_zip.py $(BUILD)/dist/karst-godot-$(VERSION).zip $(GODOT_ADDON)
 	@$(PYTHON) deploy/make_zip.py $(BUILD)/dist/karst-godot-demo-$(VERSION).zip \
 		.=client-lib/godot/demo $(GODOT_ADDON)
+
+test-godot: godot ## Unpack those zips into fresh projects, and play them in the engine
+	@deploy/setup.sh test
+	@$(MAKE) -s $(PARALLEL) $(BUILD)/karstd $(BUILD)/karst $(BUILD)/gen/python/karst_pb2.py
+	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest tests/engines/test_godot.py $(PYTEST_ARGS)
 
 # The engine writes its header into the current folder.
 $(GODOT_HEADER):

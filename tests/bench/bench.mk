@@ -12,7 +12,8 @@ bench: ## Measure Karst beside its peers; ONLY='noise mesh' runs some of the gro
 	@deploy/setup.sh build cluster bench
 	@$(MAKE) -s $(PARALLEL) $(BUILD)/karstd $(BUILD)/karst $(BENCH_CLIENTS) $(BENCH)/stages.so \
 		$(BUILD)/tests/faults.so $(BUILD)/gen/python/karst_pb2.py
-	@PYTHONPATH=deploy $(PYTHON) tests/bench/run.py $(BUILD) $(ONLY)
+	@$(if $(filter godot,$(or $(ONLY),godot)),$(MAKE) -s godot PLATFORMS=linux)
+	@PYTHONPATH=deploy:tests/engines $(PYTHON) tests/bench/run.py $(BUILD) $(ONLY)
 
 bench-docs: ## Put the figures of the last `make bench` into the manual
 	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json > $(BUILD)/bench.md

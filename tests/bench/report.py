@@ -30,6 +30,7 @@ HEADLINES = [
     "Views in all eight strates, with occlusion and lean tiles",
     "Bytes sent to a lone walker ",
     "Server CPU for a radius 4 dig yardstick",
+    "Godot's main thread",
     "Disk for a scattered dig",
     "Forking a million digs at the head",
 ]

@@ -12,6 +12,7 @@ from pathlib import Path
 import baking  # noqa: F401 (it adds its groups)
 import digging  # noqa: F401 (it adds its groups)
 import fairness  # noqa: F401 (it adds its groups)
+import godot  # noqa: F401 (it adds its groups)
 import lean  # noqa: F401 (it adds its groups)
 import local  # noqa: F401 (it adds its groups)
 import meshes  # noqa: F401 (it adds its groups)

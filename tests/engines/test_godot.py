@@ -14,12 +14,11 @@ import pytest
 from PIL import Image
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
-from godot_project import GODOT, ROOT, Project  # noqa: E402
+from godot_project import GODOT, ROOT, Project, find_zip  # noqa: E402
 from harness import BUILD, FULL, Server, karst, karst_json  # noqa: E402
 
-VERSION = re.search(r'KARST_VERSION "(.*)"', (ROOT / "core/karst_core.h").read_text())[1]
-ADDON = BUILD / f"dist/karst-godot-{VERSION}.zip"
-DEMO = BUILD / f"dist/karst-godot-demo-{VERSION}.zip"
+ADDON = find_zip(BUILD, "karst-godot")
+DEMO = find_zip(BUILD, "karst-godot-demo")
 PICTURES = BUILD / "godot/pictures"
 OURS = "KarstTerrain: "
 LOCAL, SERVER, HYBRID = range(3)
@@ -40,10 +39,8 @@ def demo(tmp_path_factory):
 
 @pytest.fixture(params=["GodotPhysics3D", "Jolt Physics"])
 def physics(request, project):
-    override = project.folder / "override.cfg"
-    override.write_text(f'[physics]\n3d/physics_engine="{request.param}"\n')
-    yield project
-    override.unlink()
+    project.choose_physics(request.param)
+    return project
 
 
 def serve(folder, *flags):
@@ -156,13 +153,13 @@ def test_a_lost_server_is_found_again(project, tmp_path, mode, is_killed):
         karst_json("world", "create", "flat", "--layout", project.folder / "flat.yaml",
                    "--server", server.address)
         game = project.begin("faults.outlive_the_server", mode=mode, address=server.address)
-        assert "STOP\n" in game.stdout
+        game.read_until("STOP")
         server.kill() if is_killed else server.process.send_signal(signal.SIGSTOP)
-        assert "START\n" in game.stdout
+        game.read_until("START")
         if is_killed:
             server = serve(tmp_path, "--listen", server.address)
         server.process.send_signal(signal.SIGCONT)
-        project.finish(game)
+        game.finish(allowed=OURS)
     finally:
         server.kill()
 
@@ -193,7 +190,7 @@ def test_textures_and_water_are_drawn(project):
 def test_the_editor_follows_the_layout(project, window):
     (project.folder / "edited.yaml").write_text("strates: [{archetype: custom, height: 4}]")
     editor = project.start("--editor", "editor.tscn", "--", PICTURES / "editor.png", window=window)
-    output = project.finish(editor, allowed=OURS)
+    output = editor.finish(allowed=OURS)
     assert heights(output) == [1, -2, -2] and "warnings 0" in output
     assert re.search("^res://edited.yaml:3:5: .*hieght", output, re.M)
     assert "addons/karst/plugin.cfg" in (project.folder / "project.godot").read_text()
@@ -205,8 +202,8 @@ def test_the_scripts_have_types_and_no_warnings(demo):
 
 
 def test_all_that_is_public_has_help(project, tmp_path):
-    project.finish(project.start("--doctool", tmp_path, "--gdscript-docs", "res://addons/karst"),
-                   passes=False)
+    writer = project.start("--doctool", tmp_path, "--gdscript-docs", "res://addons/karst")
+    writer.finish(passes=False)
     for name in "KarstTerrain", "KarstEdit", "KarstAnswer", "KarstPiece":
         page = ElementTree.parse(tmp_path / f"{name}.xml").getroot()
         entries = [entry for kind in ("method", "member", "signal", "constant")
@@ -250,12 +247,19 @@ def test_an_exported_game_has_its_layout_assets_and_world_file(tmp_path):
     sculpt(tmp_path, game.folder / "level.karst")
     program = tmp_path / "shipped/game.x86_64"
     program.parent.mkdir()
-    game.finish(game.start("--quiet", "--export-release", "Linux", program), passes=False)
+    game.start("--quiet", "--export-release", "Linux", program).finish(passes=False)
     shutil.rmtree(game.folder)
     for source, height in ("layout_file=res://land/island.yaml", 3), \
                           ("world_file=res://level.karst", 5):
-        output = game.finish(game.start("--", "measure_and_dig", source, program=program))
+        output = game.start("--", "measure_and_dig", source, program=program).finish()
         assert heights(output) == [height]
+
+
+def test_the_guide_gives_ground_to_dig(project):
+    guide = (ROOT / "docs/godot.md").read_text()
+    (project.folder / "guided.gd").write_text(re.search("```gdscript\n(.*?)```", guide, re.S)[1])
+    assert ADDON.name in guide and DEMO.name in guide
+    assert re.search(r'&"\w+": \d', project.play("bodies.follow_the_guide"))
 
 
 def test_the_demo_is_played_and_continued(demo):
@@ -271,7 +275,7 @@ def test_two_players_see_each_others_digs(demo, tmp_path):
                             hybrid=int(name == "first"))
                  for name, other in [("first", "second"), ("second", "first")]]
         for game in games:
-            demo.finish(game)
+            game.finish()
         assert "first" in karst("world", "history", "demo", "--server", server.address).stdout
     finally:
         server.stop()

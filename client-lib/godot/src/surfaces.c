@@ -56,36 +56,27 @@ gd_value gd_surface(const gd_units *units, const karst_engine_mesh *mesh, const 
     return surface;
 }
 
-static void store_turned(double x, double y, double z, double scale, float *turned)
-{
-    double vector[3] = {x, y, z};
-    karst_direction_to_engine(KARST_CONVENTION_GODOT, vector, vector);
-    for (int i = 0; i < 3; i++)
-        turned[i] = (float)(vector[i] * scale);
-}
-
 /* A piece has one material for each vertex. So each triangle gets vertices of its own, which blend
  * between its three. */
 gd_value gd_piece_surface(const gd_units *units, const karst_piece *piece)
 {
-    size_t count = piece->index_count;
-    float *positions =
-        calloc(count + 1, 6 * sizeof(float) + sizeof(uint32_t) + (size_t)2 * KARST_BLEND_SLOTS);
+    size_t count = piece->index_count, shared = piece->vertex_count;
+    float *positions = calloc(count + shared + 1,
+                              6 * sizeof(float) + sizeof(uint32_t) + (size_t)2 * KARST_BLEND_SLOTS);
     if (!positions)
         return gd_empty(GD_TYPE(ARRAY));
-    float *normals = positions + 3 * count;
-    uint32_t *indices = (void *)(normals + 3 * count);
+    float *normals = positions + 3 * count, *shared_positions = normals + 3 * count,
+          *shared_normals = shared_positions + 3 * shared;
+    uint32_t *indices = (void *)(shared_normals + 3 * shared);
     uint8_t *ids = (void *)(indices + count), *weights = ids + KARST_BLEND_SLOTS * count;
+    karst_piece_to_engine(KARST_CONVENTION_GODOT, piece, shared_positions, shared_normals, indices);
     for (size_t i = 0; i < count; i++) {
-        size_t corner = i % 3, first = i - corner, vertex = piece->indices[i];
-        const int32_t *at = piece->positions + 3 * vertex;
-        const int8_t *normal = piece->normals + 3 * vertex;
-        store_turned(at[0], at[1], at[2], 1.0 / GD_UNITS_PER_METRE, positions + 3 * i);
-        store_turned(normal[0], normal[1], normal[2], 1.0 / 127, normals + 3 * i);
-        indices[i] = (uint32_t)(first + 2 - corner); /* Godot winds its fronts the other way. */
-        for (size_t slot = 0; slot < 3; slot++)
-            ids[KARST_BLEND_SLOTS * i + slot] = piece->materials[piece->indices[first + slot]];
-        weights[KARST_BLEND_SLOTS * i + corner] = 255;
+        memcpy(positions + 3 * i, shared_positions + 3 * (size_t)indices[i], 3 * sizeof(float));
+        memcpy(normals + 3 * i, shared_normals + 3 * (size_t)indices[i], 3 * sizeof(float));
+        for (size_t corner = i - i % 3; corner < i - i % 3 + 3; corner++)
+            ids[KARST_BLEND_SLOTS * corner + i % 3] = piece->materials[indices[i]];
+        weights[KARST_BLEND_SLOTS * i + i % 3] = 255;
+        indices[i] = (uint32_t)i;
     }
     karst_engine_mesh mesh = {.positions = positions,
                               .normals = normals,

@@ -117,3 +117,25 @@ func shift_the_origin() -> void:
 	expect_near(walls[0].distance, walls[1].distance, 0.005)
 	var edit := await terrain.dig(Vector3(-8.001, -10, 0), 1)
 	expect_near(edit.strokes[0].center, Vector3(-8.001, -10, 0), 0.0005)
+
+
+func follow_the_guide() -> void:
+	var scene := Node3D.new()
+	var terrain := KarstTerrain.new()
+	var player := CharacterBody3D.new()
+	var holder := CollisionShape3D.new()
+	holder.shape = CapsuleShape3D.new()
+	terrain.name = "KarstTerrain"
+	player.set_script(load("res://guided.gd"))
+	player.add_child(holder)
+	player.add_child(Camera3D.new(), true)
+	scene.add_child(terrain)
+	scene.add_child(player)
+	root.add_child(scene)
+	await until(player.is_on_floor)
+	var press := InputEventAction.new()
+	press.action = &"ui_accept"
+	press.pressed = true
+	Input.parse_input_event(press)
+	await terrain.edited
+	await frames(5)

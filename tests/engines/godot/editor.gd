@@ -28,7 +28,8 @@ func _follow(terrain: KarstTerrain, picture: String) -> void:
 	await terrain.failed
 	print(terrain._get_configuration_warnings()[0])
 	print("height %.1f" % await _height(terrain))
-	_save("strates:\n  - archetype: surface\n    landing: -12\n")
+	_save("strates:\n  - archetype: surface\n    landing: 0\n")
+	terrain.origin = Vector3i(0, 14, 0)
 	await terrain.opened
 	while not terrain.is_view_complete():
 		await get_tree().process_frame
