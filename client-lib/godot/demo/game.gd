@@ -28,7 +28,7 @@ func _ready() -> void:
 	_notice.text = "Loading…"
 	await terrain.opened
 	if terrain.get_opening_revision() == 0:
-		await _build_arch(Vector3(0, 0, -12))
+		await _build_arch(Vector3(-2, 0, -15))
 	if await terrain.spawn(player):
 		_notice.text = ""
 

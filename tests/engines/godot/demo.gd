@@ -35,7 +35,7 @@ func _rubble(game: Node) -> Array:
 
 func play() -> void:
 	var game := await _start("%Alone")
-	var top: KarstAnswer = await game.terrain.raycast(Vector3(0, 50, -12), Vector3(0, -50, -12))
+	var top: KarstAnswer = await game.terrain.raycast(Vector3(-2, 50, -15), Vector3(-2, -50, -15))
 	expect(top.material == &"sandstone", "the arch stands")
 	_aim(game, top.position + Vector3.DOWN * 4)
 	await _snap(game, "arch")
@@ -43,7 +43,7 @@ func play() -> void:
 	_aim(game, game.player.position + Vector3(-1.5, 0, -4))
 	await game.player.dig()
 	for i in 2:
-		_aim(game, game.player.position + Vector3(3.5, 0.7 * i, -4))
+		_aim(game, game.player.position + Vector3(4, 0.7 * i, -5))
 		await game.player.build()
 	for side in [-3, 3, -3, 3]:
 		_aim(game, top.position + Vector3(side, -3.5, 0))
@@ -63,14 +63,14 @@ func play() -> void:
 	walk.physical_keycode = KEY_S
 	walk.pressed = true
 	Input.parse_input_event(walk)
-	await until(func(): return game.player.position.z > 0)
+	await until(func(): return game.player.position.z > -2)
 
 
 func go_on() -> void:
 	var game := await _start("%Alone")
-	var top: KarstAnswer = await game.terrain.raycast(Vector3(0, 50, -12), Vector3(0, -50, -12))
+	var top: KarstAnswer = await game.terrain.raycast(Vector3(-2, 50, -15), Vector3(-2, -50, -15))
 	expect(top.material != &"sandstone", "the arch is still gone")
-	expect(game.player.position.z > -0.5, "the player is where they left off")
+	expect(game.player.position.z > -2.2, "the player is where they left off")
 	expect("sandstone" in game.get_node("%Bag").text, "the bag is as it was")
 
 

@@ -20,7 +20,8 @@ void vertex() {
 
 void fragment() {
 	vec3 color = karst_color(ids, weights, place, normalize(facing));
-	ALBEDO = OUTPUT_IS_SRGB ? color : pow(color, vec3(2.2));
+	// The Compatibility renderer adds a sun with shadows in sRGB, which would wash the colours out.
+	ALBEDO = OUTPUT_IS_SRGB ? 0.72 * color : pow(color, vec3(2.2));
 	ROUGHNESS = 0.95;
 	SPECULAR = 0.15;
 }
