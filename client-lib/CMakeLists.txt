@@ -38,7 +38,8 @@ set(headers "${root}/core" "${root}/client-lib")
 target_include_directories(karst_objects PUBLIC ${headers} "${root}" "${generated}")
 # Asserts would print and abort within a game.
 target_compile_definitions(karst_objects PUBLIC NDEBUG)
-target_compile_options(karst_objects PUBLIC $<$<NOT:$<BOOL:${MSVC}>>:-fno-math-errno>)
+target_compile_options(karst_objects PUBLIC $<$<NOT:$<BOOL:${MSVC}>>:-fno-math-errno>
+  $<$<NOT:$<BOOL:${MSVC}>>:-ffp-contract=off>)
 
 # Each need is LIBRARY:HEADER.
 function(karst_link_needs target scope)

@@ -245,7 +245,8 @@ static karst_status decode_triangles(karst_decoder *decoder, const karst_tile_da
         status = karst_tile_mesh(karst_codec_scratch(decoder->codec), parts[part].bytes,
                                  parts[part].size, wanted.skirt_mask, &rebuilt.mesh);
         if (status == KARST_OK)
-            status = karst_finish_in(&decoder->finishing, &rebuilt.mesh, &wanted.finish, &rebuilt);
+            status = karst_finish_in(&decoder->finishing, karst_codec_scratch(decoder->codec),
+                                     &rebuilt.mesh, &wanted.finish, &rebuilt);
     }
     if (status == KARST_OK)
         status = convert(decoder, axes, fields.key, &rebuilt);

@@ -1,6 +1,6 @@
 /* libkarst-core: what can be done to a tile's mesh before it is drawn or saved. It can be
  * simplified, its materials blended, and its skirts hidden or closed. docs/meshes.md tells when to
- * use which. It uses integers alone, but a later release may improve the result. */
+ * use which. A later release may improve the result. */
 #ifndef KARST_FINISH_H
 #define KARST_FINISH_H
 
@@ -45,12 +45,14 @@ typedef struct karst_finished_mesh {
 /* It gives the memory that karst_finish_mesh needs, which is 0 if there is nothing to do. */
 KARST_API size_t karst_finish_size(const karst_mesh *mesh, const karst_finish *finish);
 
-/* `mesh` must come from karst_tile_mesh or karst_brick_mesh, and is not changed. The result lives
+/* `mesh` must come from karst_tile_mesh or karst_brick_mesh, and is not changed. `scratch`
+ * only tells which instruction set to use. The result lives
  * in `memory`, which needs no alignment, or is `mesh` itself if there is nothing to do. An unknown
  * option or an error over KARST_MESH_ERROR_MAX gives KARST_ERR_BAD_REQUEST, and too little memory
  * gives KARST_ERR_NO_MEMORY. */
-KARST_API karst_status karst_finish_mesh(void *memory, size_t size, const karst_mesh *mesh,
-                                         const karst_finish *finish, karst_finished_mesh *finished);
+KARST_API karst_status karst_finish_mesh(void *memory, size_t size, const karst_scratch *scratch,
+                                         const karst_mesh *mesh, const karst_finish *finish,
+                                         karst_finished_mesh *finished);
 
 #ifdef __cplusplus
 }

@@ -26,6 +26,7 @@ $(BUILD)/obj/wasm/%.o: %.c | $(BUILD)/gen/cube_cases.h
 
 $(JS)/dist/karst.wasm: $(patsubst %.c,$(BUILD)/obj/wasm/%.o,$(wildcard core/mesh/unpack.c \
 		core/mesh/finish.c core/mesh/blend.c core/mesh/simplify.c core/mesh/skirts.c \
+		core/mesh/edges.c core/mesh/fans.c core/mesh/spokes.c \
 		core/mesh/lean.c core/mesh/golomb.c core/mesh/normals.c \
 		core/mesh/lattice.c core/mesh/water_mesh.c core/scratch.c core/about.c))
 	@mkdir -p $(@D)

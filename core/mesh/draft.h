@@ -45,7 +45,7 @@ typedef struct karst_mesh_draft {
 /* A triangle's edges are numbered like the indices that they start at. */
 KARST_INLINE uint32_t karst_next_edge(uint32_t edge)
 {
-    return edge % 3 == 2 ? edge - 2 : edge + 1;
+    return edge + 1 - 3 * (uint32_t)(edge % 3 == 2);
 }
 
 KARST_INLINE bool karst_same_mix(const karst_mix *a, const karst_mix *b)

@@ -22,32 +22,49 @@ static draft_limits limits_of_draft(const karst_mesh *mesh, uint32_t options)
     return most;
 }
 
+static uint8_t faces_at(const uint16_t *place)
+{
+    uint32_t faces = 0;
+    if (place[0] % KARST_TILE_SPAN && place[1] % KARST_TILE_SPAN && place[2] % KARST_TILE_SPAN)
+        return 0;
+    for (int axis = 0; axis < 3; axis++)
+        faces |= (uint32_t)((place[axis] == 0) | (place[axis] == KARST_TILE_SPAN) << 1) << 2 * axis;
+    return (uint8_t)faces;
+}
+
+static karst_range vertices_of_skirt(const karst_mesh *mesh, karst_range skirt)
+{
+    uint32_t first = mesh->vertex_count, end = 0;
+    for (uint32_t i = skirt.first; i < skirt.first + skirt.count; i++) {
+        first = mesh->indices[i] < first ? mesh->indices[i] : first;
+        end = mesh->indices[i] >= end ? mesh->indices[i] + 1 : end;
+    }
+    return (karst_range){first, skirt.count ? end - first : 0};
+}
+
 /* A piece is the surface or one skirt, each of which has a run of the mesh's vertices to itself. It
  * gives a copy of one, which lies in the room after the draft's end. */
 static karst_mesh_draft start_piece(const karst_mesh_draft *draft, const karst_mesh *mesh,
-                                    karst_range range)
+                                    karst_range range, karst_range vertices)
 {
     karst_mesh_draft piece = {draft->arena, draft->vertices + draft->vertex_count,
-                              draft->indices + draft->index_count, 0, range.count};
+                              draft->indices + draft->index_count, vertices.count, range.count};
     const uint32_t *indices = mesh->indices + range.first;
-    uint32_t first = KARST_NO_INDEX, end = 0;
-    for (uint32_t i = 0; i < range.count; i++) {
-        first = indices[i] < first ? indices[i] : first;
-        end = indices[i] >= end ? indices[i] + 1 : end;
-    }
+    uint32_t first = vertices.first, end = first + vertices.count;
+    bool is_skirt = first >= mesh->surface_vertex_count;
     for (uint32_t i = 0; i < range.count; i++)
         piece.indices[i] = indices[i] - first;
-    for (size_t v = first; v < end; v++) {
-        karst_draft_vertex *vertex = &piece.vertices[piece.vertex_count++];
-        uint32_t faces = 0;
-        for (size_t axis = 0; axis < 3; axis++) {
-            uint16_t place = vertex->position[axis] = mesh->positions[3 * v + axis];
-            vertex->normal[axis] = mesh->normals[3 * v + axis];
-            faces |= (uint32_t)((place == 0) | (place == KARST_TILE_SPAN) << 1) << 2 * axis;
-        }
-        vertex->faces = v < mesh->surface_vertex_count ? (uint8_t)faces : 0;
-        vertex->material = mesh->materials[v];
-        vertex->mix = (karst_mix){{vertex->material}, {UINT8_MAX}};
+    const uint16_t *positions = mesh->positions;
+    const int16_t *normals = mesh->normals;
+    const uint8_t *materials = mesh->materials;
+    karst_draft_vertex *vertex = piece.vertices;
+    for (size_t v = first; v < end; v++, vertex++) {
+        const uint16_t *place = positions + 3 * v;
+        memcpy(vertex->position, place, sizeof vertex->position);
+        memcpy(vertex->normal, normals + 3 * v, sizeof vertex->normal);
+        vertex->faces = is_skirt ? 0 : faces_at(place);
+        vertex->mix = (karst_mix){{0}, {UINT8_MAX}};
+        vertex->mix.ids[0] = vertex->material = materials[v];
     }
     return piece;
 }
@@ -66,15 +83,16 @@ static karst_range keep_piece(karst_mesh_draft *draft, const karst_mesh_draft *p
 static void finish_pieces(karst_mesh_draft *draft, const karst_mesh *mesh,
                           const karst_finish *finish, karst_mesh *result)
 {
-    karst_mesh_draft surface =
-        start_piece(draft, mesh, (karst_range){0, mesh->surface_index_count});
+    karst_mesh_draft surface = start_piece(draft, mesh, (karst_range){0, mesh->surface_index_count},
+                                           (karst_range){0, mesh->surface_vertex_count});
     if (finish->options & KARST_FINISH_BLEND)
         karst_blend_surface(&surface);
     if (finish->max_error > 0)
         karst_simplify_draft(&surface, finish->max_error);
     result->surface_index_count = keep_piece(draft, &surface).count;
     for (int face = 0; face < KARST_FACES; face++) {
-        karst_mesh_draft skirt = start_piece(draft, mesh, mesh->skirts[face]);
+        karst_mesh_draft skirt = start_piece(draft, mesh, mesh->skirts[face],
+                                             vertices_of_skirt(mesh, mesh->skirts[face]));
         if (skirt.index_count > 0)
             karst_finish_skirt(&skirt, &surface, face, finish);
         result->skirts[face] = keep_piece(draft, &skirt);
@@ -177,8 +195,9 @@ size_t karst_finish_size(const karst_mesh *mesh, const karst_finish *finish)
     return (size_t)FINISH_TAKES_MAX * KARST_ALIGNMENT + draft + larger_size(steps, result);
 }
 
-karst_status karst_finish_mesh(void *memory, size_t size, const karst_mesh *mesh,
-                               const karst_finish *finish, karst_finished_mesh *finished)
+karst_status karst_finish_mesh(void *memory, size_t size, const karst_scratch *scratch,
+                               const karst_mesh *mesh, const karst_finish *finish,
+                               karst_finished_mesh *finished)
 {
     const karst_mesh source = *mesh; /* It may lie within `finished`. */
     *finished = (karst_finished_mesh){.blend_ids = NULL};
@@ -191,7 +210,8 @@ karst_status karst_finish_mesh(void *memory, size_t size, const karst_mesh *mesh
     }
     if (!memory || size < needed)
         return KARST_ERR_NO_MEMORY;
-    karst_scratch arena = {.arena = karst_align(memory), .capacity = needed - KARST_ALIGNMENT};
+    karst_scratch arena = {
+        .arena = karst_align(memory), .capacity = needed - KARST_ALIGNMENT, .isa = scratch->isa};
     karst_mesh_draft draft = {.arena = &arena};
     draft_limits most = limits_of_draft(&source, finish->options);
     draft.vertices = KARST_TAKE(&arena, karst_draft_vertex, most.vertices);

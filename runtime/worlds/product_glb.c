@@ -41,7 +41,8 @@ static karst_status make(karst_codec *codec, const karst_product_request *reques
         status = karst_tile_mesh(karst_codec_scratch(codec), packed.content.bytes,
                                  packed.content.size, request->skirt_mask, &ground.mesh);
     if (status == KARST_OK)
-        status = karst_finish_in(&room, &ground.mesh, &request->finish, &ground);
+        status = karst_finish_in(&room, karst_codec_scratch(codec), &ground.mesh, &request->finish,
+                                 &ground);
     karst_buffer *glb = karst_codec_buffer(codec);
     if (status == KARST_OK && (ground.mesh.index_count > 0 || water_size > 0))
         status = karst_glb_of_tile(request->plan, request->key, &ground, &water.mesh, glb,

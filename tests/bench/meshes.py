@@ -5,33 +5,51 @@ from typing import Iterator
 
 import servers
 from groups import Bench, faster, group
-from measure import Row
+from measure import Contestant, Row, Sample
 from views import STRATES
 
 UNIT = 256  # Errors are asked for in this share of a cell.
 EIGHTH = UNIT // 8
 
 
-def true_error(bench: Bench, stage: str, asked: int) -> float:
-    """The furthest that any tile strays, either way, in cells."""
+def true_error(bench: Bench, stage: str, asked: int, enough: int = UNIT) -> float:
+    """The furthest that any tile strays, either way, in cells. It stops once past `enough`."""
     library = bench.stages.library
     library.bench_worst_gap.restype = ctypes.c_double
-    library.bench_ask_error(asked)
+    library.bench_ask_error(asked, enough)
     bench.stages.native(f"{stage}_gap")()
     return float(library.bench_worst_gap()) / UNIT
 
 
+def simplifier(bench: Bench, stage: str, asked: int) -> Contestant:
+    turn = bench.stages.native(stage)
+
+    def ask_and_turn() -> Sample:
+        bench.stages.library.bench_ask_error(asked, UNIT)
+        return turn()
+
+    return ask_and_turn
+
+
 @group
 def simplify(bench: Bench) -> Iterator[Row]:
+    # Its true error does not always grow with the setting, so each is tried, the largest first.
+    safe = next(asked for asked in range(EIGHTH, -1, -1)
+                if true_error(bench, "meshopt_simplify", asked, EIGHTH) <= EIGHTH / UNIT)
+    karst, equal, same = bench.race(
+        rounds=5,
+        karst_simplify=simplifier(bench, "karst_simplify", EIGHTH),
+        meshopt_at_equal_error=simplifier(bench, "meshopt_simplify", safe),
+        meshopt_at_same_setting=simplifier(bench, "meshopt_simplify", EIGHTH),
+    )
     error = true_error(bench, "karst_simplify", EIGHTH)
-    karst, peer = bench.race("karst_simplify", "meshopt_simplify", rounds=5)
-    yield faster("Tile simplified to 1/8 cell", karst, "meshoptimizer", peer, 3)
-    for asked in EIGHTH, EIGHTH // 8:
-        name = f"meshoptimizer, asked for 1/{UNIT // asked}"
+    for title, asked, peer, least in [("Tile simplified to 1/8 cell", safe, equal, 3),
+                                      ("The same at one setting", EIGHTH, same, None)]:
+        name = f"meshoptimizer, asked for {asked}/{UNIT}"
+        yield faster(title, karst, name, peer, least)
         yield Row("Its true error", "cells", error, name,
                   true_error(bench, "meshopt_simplify", asked))
-        yield Row("Its triangles", "", karst.amount, name,
-                  bench.stages.native("meshopt_simplify")().amount)
+        yield Row("Its triangles", "", karst.amount, name, peer.amount)
 
 
 @group

@@ -14,7 +14,8 @@ static void check_finished(const karst_mesh *mesh, const karst_finish *finish)
 {
     karst_buffer room = {0};
     karst_finished_mesh finished;
-    assert(karst_finish_in(&room, mesh, finish, &finished) == KARST_OK);
+    assert(karst_finish_in(&room, karst_codec_scratch(fuzz_codec()), mesh, finish, &finished) ==
+           KARST_OK);
     check_indices(&finished.mesh);
     karst_buffer_free(&room);
 }

@@ -19,14 +19,21 @@ typedef struct result {
     void *memory;
 } result;
 
-static result finish(const karst_mesh *mesh, uint32_t options, uint32_t max_error)
+static result finish_with(const karst_scratch *scratch, const karst_mesh *mesh, uint32_t options,
+                          uint32_t max_error)
 {
     karst_finish wanted = {options, max_error};
     size_t size = karst_finish_size(mesh, &wanted);
     result out = {.memory = malloc(size + 1)};
-    assert_int_equal(karst_finish_mesh((char *)out.memory + 1, size, mesh, &wanted, &out.made),
-                     KARST_OK);
+    assert_int_equal(
+        karst_finish_mesh((char *)out.memory + 1, size, scratch, mesh, &wanted, &out.made),
+        KARST_OK);
     return out;
+}
+
+static result finish(const karst_mesh *mesh, uint32_t options, uint32_t max_error)
+{
+    return finish_with(best_scratch(), mesh, options, max_error);
 }
 
 /* ---- Meshes to try ---- */
@@ -215,7 +222,7 @@ static void check_simplified(const karst_mesh *mesh)
     uint32_t error = (uint32_t[]){32, 8, 32, 256, 32, 100, 1}[turn % 7];
     result out = finish(mesh, KARST_FINISH_CLOSED | turn++ % 4, error);
     const karst_mesh *simple = &out.made.mesh;
-    /* Directions are rounded to 14 bits, which may cost this much over the length of a tile. */
+    /* Rounding may cost this much over the length of a tile. */
     assert_true(mesh_gap(mesh, simple) <= error + 0.5);
     assert_true(mesh_gap(simple, mesh) <= error + 0.5);
     assert_true(count_flipped(simple) <= count_flipped(mesh));
@@ -239,6 +246,31 @@ static void a_simplified_mesh_is_near_closed_and_keeps_its_borders(void **state)
     for_many_meshes(check_simplified, 5);
     assert_true(indices_after < indices_before * 9 / 10);
     assert_true(faults_before > 0);
+}
+
+static void check_instruction_sets(const karst_mesh *mesh)
+{
+    result best = finish(mesh, KARST_FINISH_ALL, 32);
+    const karst_mesh *expected = &best.made.mesh;
+    for (karst_isa isa = 0; isa < KARST_ISA_COUNT; isa++) {
+        if (!scratch_for(isa))
+            continue;
+        result out = finish_with(scratch_for(isa), mesh, KARST_FINISH_ALL, 32);
+        const karst_mesh *found = &out.made.mesh;
+        assert_int_equal(found->index_count, expected->index_count);
+        assert_memory_equal(found->indices, expected->indices,
+                            found->index_count * sizeof(uint32_t));
+        assert_memory_equal(found->positions, expected->positions,
+                            found->vertex_count * sizeof(uint16_t[3]));
+        free(out.memory);
+    }
+    free(best.memory);
+}
+
+static void every_instruction_set_keeps_the_same_triangles(void **state)
+{
+    (void)state;
+    for_many_meshes(check_instruction_sets, 9);
 }
 
 static void level_ground_keeps_little_but_its_border(void **state)
@@ -433,10 +465,13 @@ static void bad_requests_are_refused(void **state)
     karst_finished_mesh made;
     const karst_finish bad[] = {{KARST_FINISH_ALL + 1, 0}, {0, KARST_MESH_ERROR_MAX + 1}};
     for (int i = 0; i < 2; i++)
-        assert_int_equal(karst_finish_mesh(NULL, 0, &mesh, &bad[i], &made), KARST_ERR_BAD_REQUEST);
-    assert_int_equal(karst_finish_mesh(&made, sizeof made, &mesh, &(karst_finish){0, 1}, &made),
-                     KARST_ERR_NO_MEMORY);
-    assert_int_equal(karst_finish_mesh(NULL, 0, &mesh, &(karst_finish){0, 0}, &made), KARST_OK);
+        assert_int_equal(karst_finish_mesh(NULL, 0, best_scratch(), &mesh, &bad[i], &made),
+                         KARST_ERR_BAD_REQUEST);
+    assert_int_equal(
+        karst_finish_mesh(&made, sizeof made, best_scratch(), &mesh, &(karst_finish){0, 1}, &made),
+        KARST_ERR_NO_MEMORY);
+    assert_int_equal(
+        karst_finish_mesh(NULL, 0, best_scratch(), &mesh, &(karst_finish){0, 0}, &made), KARST_OK);
     assert_ptr_equal(made.mesh.indices, mesh.indices);
     assert_null(made.blend_ids);
 }
@@ -445,6 +480,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_simplified_mesh_is_near_closed_and_keeps_its_borders),
+        cmocka_unit_test(every_instruction_set_keeps_the_same_triangles),
         cmocka_unit_test(level_ground_keeps_little_but_its_border),
         cmocka_unit_test(a_triangle_has_one_set_of_ids),
         cmocka_unit_test(weights_agree_across_a_tile_border),

@@ -131,7 +131,8 @@ karst_status cli_source_mesh(cli_source *source, const cli_fetched *tile, uint32
     karst_status status = karst_tile_mesh(karst_codec_scratch(source->codec), tile->content.bytes,
                                           tile->content.size, skirt_mask, &mesh->mesh);
     if (status == KARST_OK)
-        status = karst_finish_in(&source->finishing, &mesh->mesh, &source->finish, mesh);
+        status = karst_finish_in(&source->finishing, karst_codec_scratch(source->codec),
+                                 &mesh->mesh, &source->finish, mesh);
     return status == KARST_OK ? KARST_OK : tile_failed(source, tile->key, status);
 }
 

@@ -56,6 +56,7 @@ interface Core {
   karst_finish_mesh(
     memory: number,
     size: number,
+    scratch: number,
     mesh: number,
     finish: number,
     finished: number,
@@ -174,7 +175,7 @@ export class Decoder {
       const at = core.malloc(size);
       this.room = { at, size: at ? size : 0 };
     }
-    if (core.karst_finish_mesh(this.room.at, this.room.size, result, options, result))
+    if (core.karst_finish_mesh(this.room.at, this.room.size, this.scratch, result, options, result))
       throw new KarstError("no_memory", "there is no memory to finish the mesh");
   }
 

@@ -39,6 +39,9 @@ BENCH_API const char *bench_open(const char *preset, uint64_t seed, const karst_
 /* The name of the instruction set that Karst's stages use. */
 BENCH_API const char *bench_isa(void);
 
+/* It has that instruction set. */
+BENCH_API const karst_scratch *bench_scratch(void);
+
 /* Runs a stage on every tile and adds up its results. 0 if it failed on any. */
 BENCH_API size_t bench_run(bench_stage *stage);
 BENCH_API size_t bench_run_some(bench_stage *stage, size_t count);

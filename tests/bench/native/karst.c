@@ -99,6 +99,11 @@ const char *bench_open(const char *preset, uint64_t seed, const karst_tile_key *
     return NULL;
 }
 
+const karst_scratch *bench_scratch(void)
+{
+    return scratch;
+}
+
 const char *bench_isa(void)
 {
     return karst_isa_name(isa);
