@@ -2,7 +2,7 @@
 
 JS := client-lib/js
 NPM_BIN := node_modules/.bin
-WASM_CFLAGS := --target=wasm32-wasi -std=c11 $(WARNINGS) -O3 -DNDEBUG -I. -I$(BUILD)/gen
+WASM_CFLAGS := --target=wasm32-wasi -msimd128 -std=c11 $(WARNINGS) -O3 -DNDEBUG -I. -I$(BUILD)/gen
 WASM_EXPORTS := malloc free karst_scratch_size karst_scratch_init karst_tile_mesh karst_water_unpack
 WASM_EXPORTS += karst_finish_size karst_finish_mesh
 

@@ -17,10 +17,9 @@ typedef struct mix_tally {
     uint16_t sums[TALLY_SLOTS];
     uint8_t ids[TALLY_SLOTS]; /* They ascend. */
     uint8_t count;
-    bool is_wanted; /* A neighbour differs, so the average will too. */
 } mix_tally;
 
-static void tally_mix(mix_tally *tally, const karst_mix *mix)
+static void tally_mix(mix_tally *tally, const karst_mix *mix, int times)
 {
     for (int slot = 0; slot < KARST_BLEND_SLOTS && mix->ids[slot]; slot++) {
         int at = 0;
@@ -36,7 +35,7 @@ static void tally_mix(mix_tally *tally, const karst_mix *mix)
             tally->ids[at] = mix->ids[slot];
             tally->sums[at] = 0;
         }
-        tally->sums[at] = (uint16_t)(tally->sums[at] + mix->weights[slot]);
+        tally->sums[at] = (uint16_t)(tally->sums[at] + times * mix->weights[slot]);
     }
 }
 
@@ -83,46 +82,73 @@ static bool listens_to(const karst_draft_vertex *vertex, const karst_draft_verte
     return (vertex->faces & ~other->faces) == 0;
 }
 
-static void mark_uneven(const karst_mesh_draft *draft, mix_tally *tallies)
+/* An edge in a face has no twin that runs the other way, so it serves both its ends. */
+static bool listens_back(const karst_draft_vertex *start, const karst_draft_vertex *end)
 {
-    for (uint32_t v = 0; v < draft->vertex_count; v++)
-        tallies[v].is_wanted = false;
+    return (start->faces & end->faces) && listens_to(end, start);
+}
+
+/* Most neighbours have a vertex's own mix. Those are only counted, once for all the passes. */
+typedef struct vertex_tally {
+    mix_tally others;
+    uint8_t heard, unlike; /* It listens to this many neighbours, of which this many differ. */
+} vertex_tally;
+
+static void count_heard(const karst_mesh_draft *draft, vertex_tally *restrict tallies)
+{
+    const karst_draft_vertex *vertices = draft->vertices;
     for (const uint32_t *at = draft->indices; at < draft->indices + draft->index_count; at += 3) {
-        const karst_mix *first = &draft->vertices[at[0]].mix;
-        if (karst_same_mix(first, &draft->vertices[at[1]].mix) &&
-            karst_same_mix(first, &draft->vertices[at[2]].mix))
+        for (int k = 0; k < 3; k++)
+            tallies[at[k]].heard++;
+        if (!(vertices[at[0]].faces | vertices[at[1]].faces | vertices[at[2]].faces))
             continue;
         for (int k = 0; k < 3; k++) {
-            tallies[at[k]].is_wanted = true;
-            tallies[at[k]].count = 0;
+            const karst_draft_vertex *from = &vertices[at[k]], *to = &vertices[at[(k + 1) % 3]];
+            tallies[at[k]].heard -= !listens_to(from, to);
+            tallies[at[(k + 1) % 3]].heard += listens_back(from, to);
         }
     }
 }
 
-static void smooth_mixes(karst_mesh_draft *draft, mix_tally *tallies)
+static void tally_edge(const karst_draft_vertex *vertices, uint32_t from, uint32_t to,
+                       vertex_tally *tallies)
+{
+    if (karst_same_mix(&vertices[from].mix, &vertices[to].mix))
+        return;
+    if (listens_to(&vertices[from], &vertices[to])) {
+        tally_mix(&tallies[from].others, &vertices[to].mix, 1);
+        tallies[from].unlike++;
+    }
+    if (listens_back(&vertices[from], &vertices[to])) {
+        tally_mix(&tallies[to].others, &vertices[from].mix, 1);
+        tallies[to].unlike++;
+    }
+}
+
+static void smooth_mixes(karst_mesh_draft *draft, vertex_tally *tallies)
 {
     karst_draft_vertex *vertices = draft->vertices;
-    mark_uneven(draft, tallies);
-    for (uint32_t edge = 0; edge < draft->index_count; edge++) {
-        uint32_t from = draft->indices[edge], to = draft->indices[karst_next_edge(edge)];
-        if (tallies[from].is_wanted && listens_to(&vertices[from], &vertices[to]))
-            tally_mix(&tallies[from], &vertices[to].mix);
-        /* An edge in a face has no twin that runs the other way. */
-        if (vertices[from].faces & vertices[to].faces && tallies[to].is_wanted &&
-            listens_to(&vertices[to], &vertices[from]))
-            tally_mix(&tallies[to], &vertices[from].mix);
-    }
-    for (uint32_t v = 0; v < draft->vertex_count; v++) {
-        if (!tallies[v].is_wanted)
+    for (const uint32_t *at = draft->indices, *end = at + draft->index_count; at < end; at += 3) {
+        const karst_mix *first = &vertices[at[0]].mix;
+        if (karst_same_mix(first, &vertices[at[1]].mix) &&
+            karst_same_mix(first, &vertices[at[2]].mix))
             continue;
-        tally_mix(&tallies[v], &vertices[v].mix);
-        vertices[v].mix = average_of(&tallies[v]);
+        for (int k = 0; k < 3; k++)
+            tally_edge(vertices, at[k], at[(k + 1) % 3], tallies);
+    }
+    for (uint32_t v = 0, count = draft->vertex_count; v < count; v++) {
+        vertex_tally *tally = &tallies[v];
+        if (tally->unlike == 0)
+            continue;
+        tally_mix(&tally->others, &vertices[v].mix, 1 + tally->heard - tally->unlike);
+        vertices[v].mix = average_of(&tally->others);
+        tally->others.count = tally->unlike = 0;
     }
 }
 
 size_t karst_blend_size(size_t vertex_count)
 {
-    return vertex_count * sizeof(mix_tally);
+    return vertex_count * sizeof(vertex_tally);
 }
 
 void karst_blend_surface(karst_mesh_draft *draft)
@@ -134,7 +160,9 @@ void karst_blend_surface(karst_mesh_draft *draft)
     if (alike == draft->vertex_count)
         return;
     size_t start = draft->arena->used;
-    mix_tally *tallies = KARST_TAKE(draft->arena, mix_tally, draft->vertex_count);
+    vertex_tally *tallies = KARST_TAKE(draft->arena, vertex_tally, draft->vertex_count);
+    memset(tallies, 0, karst_blend_size(draft->vertex_count));
+    count_heard(draft, tallies);
     for (int pass = 0; pass < BLEND_PASSES; pass++)
         smooth_mixes(draft, tallies);
     draft->arena->used = start;
@@ -165,11 +193,18 @@ static bool extend_palette(karst_blend_palette *palette, const mix_tally *needed
     return true;
 }
 
+KARST_INLINE uint32_t word_of_ids(const uint8_t *ids)
+{
+    uint32_t word;
+    memcpy(&word, ids, sizeof word);
+    return word;
+}
+
 static bool all_have_ids(const karst_mesh_draft *draft, const uint32_t *corners, const uint8_t *ids)
 {
     bool same = true;
     for (int k = 0; k < 3; k++)
-        same &= memcmp(draft->vertices[corners[k]].mix.ids, ids, KARST_BLEND_SLOTS) == 0;
+        same &= word_of_ids(draft->vertices[corners[k]].mix.ids) == word_of_ids(ids);
     return same;
 }
 
@@ -183,7 +218,7 @@ void karst_choose_palettes(const karst_mesh_draft *draft, karst_blend_palette *p
         if (!all_have_ids(draft, corners, last_ids)) {
             mix_tally needed = {.count = 0};
             for (int k = 0; k < 3; k++)
-                tally_mix(&needed, &draft->vertices[corners[k]].mix);
+                tally_mix(&needed, &draft->vertices[corners[k]].mix, 1);
             drop_faintest(&needed);
             memcpy(last_ids, needed.ids, sizeof last_ids);
             chosen = count > PALETTES_TRIED ? count - PALETTES_TRIED : 0;

@@ -50,7 +50,11 @@ KARST_INLINE uint32_t karst_next_edge(uint32_t edge)
 
 KARST_INLINE bool karst_same_mix(const karst_mix *a, const karst_mix *b)
 {
-    return memcmp(a, b, sizeof *a) == 0;
+    /* Some compilers would call memcmp, even for one word. */
+    uint64_t first, second;
+    memcpy(&first, a, sizeof first);
+    memcpy(&second, b, sizeof second);
+    return first == second;
 }
 
 /* ---- blend.c ---- */

@@ -166,12 +166,14 @@ KARST_INLINE void lay_spoke(const ring_row *hub, const ring_row *end,
 /* These are a point and the other two corners of its triangle, all counted from the hub. */
 typedef struct point_trial {
     karst_offset_lanes point, right, left;
+    karst_int_lanes home;
     karst_int_lanes is_over; /* The point lies over the triangle, and within the error. */
     /* These tell whether it is past the side opposite the hub, and the one opposite `right`. */
     karst_int_lanes past_rim, past_left;
 } point_trial;
 
-KARST_INLINE void start_point(karst_fan_batch *restrict batch, int row, point_trial *restrict trial)
+KARST_INLINE void start_point(const karst_fan_batch *restrict batch, int row,
+                              point_trial *restrict trial)
 {
     KARST_FOR_EACH_FAN (lane) {
         karst_offset place = karst_place_of(&batch->points[row][lane]);
@@ -179,26 +181,25 @@ KARST_INLINE void start_point(karst_fan_batch *restrict batch, int row, point_tr
                        karst_offset_minus(place, karst_lane_of(&batch->origin, lane)));
         karst_set_lane(&trial->right, lane, karst_lane_of(&batch->spokes[1].way, lane));
         karst_set_lane(&trial->left, lane, karst_lane_of(&batch->spokes[2].way, lane));
-        batch->homes[row][lane] = 1;
+        trial->home[lane] = 1;
     }
 }
 
 /* A point falls to the first triangle whose left spoke it is not past. */
-KARST_INLINE void pass_spoke(karst_fan_batch *restrict batch, int row, int i,
+KARST_INLINE void pass_spoke(const karst_fan_batch *restrict batch, int i,
                              point_trial *restrict trial)
 {
     const karst_spoke_lanes *spoke = &batch->spokes[i], *next = &batch->spokes[i + 1];
     KARST_FOR_EACH_FAN (lane) {
         float side =
             karst_offset_dot(karst_lane_of(&trial->point, lane), karst_lane_of(&spoke->left, lane));
-        int32_t moves =
-            -((side > 0) & (batch->homes[row][lane] == i - 1) & (batch->size[lane] > i + 1));
+        int32_t moves = -((side > 0) & (trial->home[lane] == i - 1) & (batch->size[lane] > i + 1));
         karst_offset left = karst_lane_of(&trial->left, lane);
         karst_set_lane(&trial->right, lane,
                        karst_offset_pick(moves, left, karst_lane_of(&trial->right, lane)));
         karst_set_lane(&trial->left, lane,
                        karst_offset_pick(moves, karst_lane_of(&next->way, lane), left));
-        batch->homes[row][lane] -= moves;
+        trial->home[lane] -= moves;
     }
 }
 
@@ -271,12 +272,14 @@ KARST_VECTORIZED(place_points, (karst_fan_batch *restrict batch), (batch))
             start_point(batch, first + k, &trials[k]);
         for (int i = 2; i < batch->most_size - 1; i++) {
             for (int k = 0; k < count; k++)
-                pass_spoke(batch, first + k, i, &trials[k]);
+                pass_spoke(batch, i, &trials[k]);
         }
         for (int k = 0; k < count; k++)
             measure_to_triangle(&trials[k], error2);
-        for (int k = 0; k < count; k++)
+        for (int k = 0; k < count; k++) {
             measure_to_side(batch, first + k, &trials[k], error2);
+            memcpy(batch->homes[first + k], trials[k].home, sizeof trials[k].home);
+        }
     }
     batch->effort += (uint32_t)batch->most_points;
 }
@@ -287,14 +290,6 @@ void karst_place_points(karst_isa isa, karst_fan_batch *batch)
 }
 
 /* ---- Blend weights ---- */
-
-static float weight_in(const karst_mix *mix, uint8_t id)
-{
-    int weight = 0;
-    for (int slot = 0; slot < KARST_BLEND_SLOTS; slot++)
-        weight += mix->ids[slot] == id ? mix->weights[slot] : 0;
-    return (float)weight;
-}
 
 /* The corners are those of a triangle, and then the point. */
 static bool keeps_mix(const karst_fan_vertex *const corners[4], const karst_draft_vertex *vertices)
@@ -310,17 +305,18 @@ static bool keeps_mix(const karst_fan_vertex *const corners[4], const karst_draf
         places[k] = karst_offset_minus(karst_place_of(corners[k]), karst_place_of(corners[0]));
     triangle_place at = place_in_triangle(places[3], places[1], places[2]);
     const float shares[4] = {at.whole - at.right - at.left, at.right, at.left, -at.whole};
+    float excess[UINT8_MAX + 1]; /* It has an entry for each id. Only those of the mixes are set. */
+    for (int i = 0; i < 4 * KARST_BLEND_SLOTS; i++)
+        excess[mixes[i / KARST_BLEND_SLOTS]->ids[i % KARST_BLEND_SLOTS]] = 0;
     for (int k = 0; k < 4; k++) {
-        for (int slot = 0; slot < KARST_BLEND_SLOTS && mixes[k]->ids[slot]; slot++) {
-            float excess = 0;
-            for (int corner = 0; corner < 4; corner++)
-                excess += shares[corner] * weight_in(mixes[corner], mixes[k]->ids[slot]);
-            /* The margin is for rounding. */
-            if (fabsf(excess) > (KARST_BLEND_ERROR - 0.125F) * at.whole)
-                return false;
-        }
+        for (int slot = 0; slot < KARST_BLEND_SLOTS && mixes[k]->ids[slot]; slot++)
+            excess[mixes[k]->ids[slot]] += shares[k] * (float)mixes[k]->weights[slot];
     }
-    return true;
+    float most = (KARST_BLEND_ERROR - 0.125F) * at.whole; /* The margin is for rounding. */
+    bool is_kept = true;
+    for (int i = 0; i < 4 * KARST_BLEND_SLOTS; i++)
+        is_kept &= fabsf(excess[mixes[i / KARST_BLEND_SLOTS]->ids[i % KARST_BLEND_SLOTS]]) <= most;
+    return is_kept;
 }
 
 bool karst_fan_keeps_mixes(const karst_fan_batch *batch, int lane,

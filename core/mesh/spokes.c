@@ -15,7 +15,6 @@ typedef struct path_outlook {
 
 /* These are the paths under one spoke of each fan. */
 typedef struct path_lanes {
-    path_outlook ahead;
     karst_offset_lanes upward; /* It lies in the plane, square to the spoke. */
     karst_float_lanes limit;   /* This is the error, times the length of `upward`. */
     /* These are the edge's right and left ends: how far left of the spoke, and how far up. */
@@ -53,14 +52,15 @@ KARST_INLINE void start_paths(karst_fan_batch *restrict batch, int row, path_lan
 }
 
 /* It gives whether any of the paths goes on. */
-KARST_INLINE int32_t step_paths(karst_fan_batch *restrict batch, int row, int32_t outside,
-                                path_lanes *restrict paths)
+KARST_INLINE int32_t step_paths(const karst_fan_batch *batch, int row, const path_outlook *ahead,
+                                int32_t outside, path_lanes *restrict paths,
+                                int32_t *restrict has_failed)
 {
     const karst_spoke_lanes *spoke = &batch->spokes[row];
     int32_t any = 0;
     KARST_FOR_EACH_FAN (lane) {
-        const karst_fan_vertex *apex = &paths->ahead.apex[lane];
-        const uint32_t *beyond = paths->ahead.beyond[lane];
+        const karst_fan_vertex *apex = &ahead->apex[lane];
+        const uint32_t *beyond = ahead->beyond[lane];
         karst_offset at =
             karst_offset_minus(karst_place_of(apex), karst_lane_of(&batch->origin, lane));
         float left = karst_offset_dot(at, karst_lane_of(&spoke->left, lane));
@@ -74,7 +74,7 @@ KARST_INLINE int32_t step_paths(karst_fan_batch *restrict batch, int row, int32_
         /* Both sides are multiplied by the edge's width, which saves a division. */
         int32_t strays = fabsf(up0 * left1 - up1 * left0) > paths->limit[lane] * (left1 - left0);
         int32_t goes_on = paths->is_under_way[lane] & ((int32_t)apex->number != spoke->end[lane]);
-        int32_t fails = batch->has_failed[lane] |= goes_on & (strays | (edge == outside));
+        int32_t fails = has_failed[lane] |= goes_on & (strays | (edge == outside));
         any |= paths->is_under_way[lane] = goes_on & ~fails;
         paths->edge[lane] = edge & -goes_on;
     }
@@ -87,7 +87,7 @@ KARST_VECTORIZED(follow_spokes,
                  (batch, full, vertices))
 {
     _Alignas(KARST_ALIGNMENT) path_lanes paths[KARST_RING_MAX];
-    _Alignas(KARST_ALIGNMENT) path_outlook first;
+    _Alignas(KARST_ALIGNMENT) path_outlook first, ahead[KARST_RING_MAX];
     /* A path starts on any edge of the hub. The hub counts as being on the other side from that
      * edge's far end, so ordinary steps turn the path until it faces along the spoke. */
     look_ahead(full, vertices, (const int32_t *)batch->first_edge, &first);
@@ -95,19 +95,21 @@ KARST_VECTORIZED(follow_spokes,
         first.beyond[lane][0] = karst_edge_before(batch->first_edge[lane]);
     uint32_t rows = 0; /* It has a bit for each row with a path under way. */
     for (int row = 2; row < batch->most_size - 1; row++) {
-        paths[row].ahead = first;
+        ahead[row] = first;
         start_paths(batch, row, &paths[row]);
         rows |= 1U << row;
     }
     for (int step = 0; step < PATH_STEPS_MAX && rows; step++) {
         for (uint32_t due = rows; due; due &= due - 1) {
             int row = karst_lowest_bit(due);
-            rows ^= (uint32_t)!step_paths(batch, row, (int32_t)full->outside, &paths[row]) << row;
+            rows ^= (uint32_t)!step_paths(batch, row, &ahead[row], (int32_t)full->outside,
+                                          &paths[row], batch->has_failed)
+                    << row;
             batch->effort++;
         }
         for (uint32_t due = rows; due; due &= due - 1) {
-            path_lanes *row = &paths[karst_lowest_bit(due)];
-            look_ahead(full, vertices, row->edge, &row->ahead);
+            int row = karst_lowest_bit(due);
+            look_ahead(full, vertices, paths[row].edge, &ahead[row]);
         }
     }
     for (; rows; rows &= rows - 1) {
