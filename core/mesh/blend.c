@@ -104,8 +104,10 @@ static void count_heard(const karst_mesh_draft *draft, vertex_tally *restrict ta
             continue;
         for (int k = 0; k < 3; k++) {
             const karst_draft_vertex *from = &vertices[at[k]], *to = &vertices[at[(k + 1) % 3]];
-            tallies[at[k]].heard -= !listens_to(from, to);
-            tallies[at[(k + 1) % 3]].heard += listens_back(from, to);
+            if (!listens_to(from, to))
+                tallies[at[k]].heard--;
+            if (listens_back(from, to))
+                tallies[at[(k + 1) % 3]].heard++;
         }
     }
 }

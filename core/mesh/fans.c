@@ -16,9 +16,9 @@ enum {
 };
 
 typedef struct ring_row {
-    karst_offset_lanes place, normal;
+    karst_vec_lanes place, normal;
     karst_int_lanes faces, number;
-    karst_offset_lanes facing; /* This is the normal of the triangle from here to the next row. */
+    karst_vec_lanes facing; /* This is the normal of the triangle from here to the next row. */
 } ring_row;
 
 KARST_INLINE float part_of_normal(uint32_t normal, int axis)
@@ -32,34 +32,34 @@ KARST_INLINE void spread_vertices(const karst_fan_vertex *restrict vertices, rin
         uint32_t normal = vertices[lane].normal;
         karst_set_lane(&row->place, lane, karst_place_of(&vertices[lane]));
         karst_set_lane(&row->normal, lane,
-                       (karst_offset){part_of_normal(normal, 0), part_of_normal(normal, 1),
-                                      part_of_normal(normal, 2)});
+                       (karst_vec){part_of_normal(normal, 0), part_of_normal(normal, 1),
+                                   part_of_normal(normal, 2)});
         row->faces[lane] = (int32_t)(vertices[lane].z_and_faces >> 16);
         row->number[lane] = (int32_t)vertices[lane].number;
     }
 }
 
-KARST_INLINE karst_offset way_between(const ring_row *from, const ring_row *to, int lane)
+KARST_INLINE karst_vec way_between(const ring_row *from, const ring_row *to, int lane)
 {
-    return karst_offset_minus(karst_lane_of(&to->place, lane), karst_lane_of(&from->place, lane));
+    return karst_vec_minus(karst_lane_of(&to->place, lane), karst_lane_of(&from->place, lane));
 }
 
 /* ---- Choosing hubs ---- */
 
 KARST_INLINE void find_facing(const ring_row *middle, const ring_row *right, const ring_row *left,
-                              karst_offset_lanes *restrict facing)
+                              karst_vec_lanes *restrict facing)
 {
     KARST_FOR_EACH_FAN (lane) {
         karst_set_lane(
             facing, lane,
-            karst_offset_cross(way_between(middle, right, lane), way_between(middle, left, lane)));
+            karst_vec_cross(way_between(middle, right, lane), way_between(middle, left, lane)));
     }
 }
 
 /* This is one choice of a hub. */
 typedef struct hub_trial {
-    karst_offset_lanes middle; /* It counts from the hub. */
-    karst_offset_lanes left;   /* It points to the left of the way from the hub to the middle. */
+    karst_vec_lanes middle;    /* It counts from the hub. */
+    karst_vec_lanes left;      /* It points to the left of the way from the hub to the middle. */
     karst_int_lanes is_before; /* The middle lies past all the triangles so far. */
     karst_int_lanes is_unsound;
     karst_float_lanes cost;
@@ -70,10 +70,10 @@ KARST_INLINE void start_trial(const karst_fan_batch *restrict batch, const ring_
 {
     int32_t bit = 1 << row;
     KARST_FOR_EACH_FAN (lane) {
-        karst_offset way = way_between(hub, middle, lane);
+        karst_vec way = way_between(hub, middle, lane);
         karst_set_lane(&trial->middle, lane, way);
         karst_set_lane(&trial->left, lane,
-                       karst_offset_cross(karst_lane_of(&middle->normal, lane), way));
+                       karst_vec_cross(karst_lane_of(&middle->normal, lane), way));
         trial->is_before[lane] = -1;
         trial->is_unsound[lane] = ~(row - batch->size[lane]) >> 31 | (batch->tried[lane] & bit);
         trial->cost[lane] = 0;
@@ -90,29 +90,27 @@ KARST_INLINE void try_triangle(const karst_fan_batch *restrict batch, const ring
     KARST_FOR_EACH_FAN (lane) {
         int32_t is_used = (i + 1 - batch->size[lane]) >> 31,
                 has_spoke = (i + 2 - batch->size[lane]) >> 31;
-        karst_offset a = way_between(hub, right, lane), b = way_between(hub, left, lane);
-        karst_offset normal = karst_offset_cross(a, b),
-                     hub_normal = karst_lane_of(&hub->normal, lane);
-        karst_offset left_normal = karst_lane_of(&left->normal, lane);
-        float area2 = karst_offset_dot(normal, normal), along = karst_offset_dot(a, b);
+        karst_vec a = way_between(hub, right, lane), b = way_between(hub, left, lane);
+        karst_vec normal = karst_vec_cross(a, b), hub_normal = karst_lane_of(&hub->normal, lane);
+        karst_vec left_normal = karst_lane_of(&left->normal, lane);
+        float area2 = karst_vec_dot(normal, normal), along = karst_vec_dot(a, b);
         float shading =
-            karst_offset_dot(normal, karst_offset_plus(karst_offset_plus(hub_normal, left_normal),
-                                                       karst_lane_of(&right->normal, lane)));
-        float height = karst_offset_dot(karst_lane_of(&trial->middle, lane), normal);
-        int32_t is_before =
-            has_spoke & -(karst_offset_dot(b, karst_lane_of(&trial->left, lane)) <= 0);
+            karst_vec_dot(normal, karst_vec_plus(karst_vec_plus(hub_normal, left_normal),
+                                                 karst_lane_of(&right->normal, lane)));
+        float height = karst_vec_dot(karst_lane_of(&trial->middle, lane), normal);
+        int32_t is_before = has_spoke & -(karst_vec_dot(b, karst_lane_of(&trial->left, lane)) <= 0);
         int32_t is_home = trial->is_before[lane] & ~is_before;
         int32_t is_bent = (shading * fabsf(shading) <= LEAST_SHADING * LEAST_SHADING * area2) |
-                          (karst_offset_dot(normal, karst_lane_of(&right->facing, lane)) <= 0) |
+                          (karst_vec_dot(normal, karst_lane_of(&right->facing, lane)) <= 0) |
                           (area2 < LEAST_ANGLE2 * along * along);
         trial->is_before[lane] = is_before;
         trial->is_unsound[lane] |=
             (is_used & (is_bent | (is_home & (height * height > error2 * area2)))) |
             (has_spoke & hub->faces[lane] & left->faces[lane]);
         /* The surface strays from a spoke by its length times the turn of the normals along it. */
-        float sag = fabsf(karst_offset_dot(b, karst_offset_minus(left_normal, hub_normal)));
+        float sag = fabsf(karst_vec_dot(b, karst_vec_minus(left_normal, hub_normal)));
         trial->cost[lane] +=
-            karst_pick_float(has_spoke, sag + LENGTH_COST * karst_offset_dot(b, b), 0);
+            karst_pick_float(has_spoke, sag + LENGTH_COST * karst_vec_dot(b, b), 0);
     }
 }
 
@@ -154,18 +152,18 @@ KARST_INLINE void lay_spoke(const ring_row *hub, const ring_row *end,
                             karst_spoke_lanes *restrict spoke)
 {
     KARST_FOR_EACH_FAN (lane) {
-        karst_offset way = way_between(hub, end, lane);
-        karst_offset normal =
-            karst_offset_plus(karst_lane_of(&end->normal, lane), karst_lane_of(&hub->normal, lane));
+        karst_vec way = way_between(hub, end, lane);
+        karst_vec normal =
+            karst_vec_plus(karst_lane_of(&end->normal, lane), karst_lane_of(&hub->normal, lane));
         karst_set_lane(&spoke->way, lane, way);
-        karst_set_lane(&spoke->left, lane, karst_offset_cross(normal, way));
+        karst_set_lane(&spoke->left, lane, karst_vec_cross(normal, way));
         spoke->end[lane] = end->number[lane];
     }
 }
 
 /* These are a point and the other two corners of its triangle, all counted from the hub. */
 typedef struct point_trial {
-    karst_offset_lanes point, right, left;
+    karst_vec_lanes point, right, left;
     karst_int_lanes home;
     karst_int_lanes is_over; /* The point lies over the triangle, and within the error. */
     /* These tell whether it is past the side opposite the hub, and the one opposite `right`. */
@@ -176,9 +174,9 @@ KARST_INLINE void start_point(const karst_fan_batch *restrict batch, int row,
                               point_trial *restrict trial)
 {
     KARST_FOR_EACH_FAN (lane) {
-        karst_offset place = karst_place_of(&batch->points[row][lane]);
+        karst_vec place = karst_place_of(&batch->points[row][lane]);
         karst_set_lane(&trial->point, lane,
-                       karst_offset_minus(place, karst_lane_of(&batch->origin, lane)));
+                       karst_vec_minus(place, karst_lane_of(&batch->origin, lane)));
         karst_set_lane(&trial->right, lane, karst_lane_of(&batch->spokes[1].way, lane));
         karst_set_lane(&trial->left, lane, karst_lane_of(&batch->spokes[2].way, lane));
         trial->home[lane] = 1;
@@ -192,13 +190,13 @@ KARST_INLINE void pass_spoke(const karst_fan_batch *restrict batch, int i,
     const karst_spoke_lanes *spoke = &batch->spokes[i], *next = &batch->spokes[i + 1];
     KARST_FOR_EACH_FAN (lane) {
         float side =
-            karst_offset_dot(karst_lane_of(&trial->point, lane), karst_lane_of(&spoke->left, lane));
+            karst_vec_dot(karst_lane_of(&trial->point, lane), karst_lane_of(&spoke->left, lane));
         int32_t moves = -((side > 0) & (trial->home[lane] == i - 1) & (batch->size[lane] > i + 1));
-        karst_offset left = karst_lane_of(&trial->left, lane);
+        karst_vec left = karst_lane_of(&trial->left, lane);
         karst_set_lane(&trial->right, lane,
-                       karst_offset_pick(moves, left, karst_lane_of(&trial->right, lane)));
+                       karst_vec_pick(moves, left, karst_lane_of(&trial->right, lane)));
         karst_set_lane(&trial->left, lane,
-                       karst_offset_pick(moves, karst_lane_of(&next->way, lane), left));
+                       karst_vec_pick(moves, karst_lane_of(&next->way, lane), left));
         trial->home[lane] -= moves;
     }
 }
@@ -211,13 +209,11 @@ typedef struct triangle_place {
     float height; /* It is multiplied by the root of `whole`. */
 } triangle_place;
 
-KARST_INLINE triangle_place place_in_triangle(karst_offset point, karst_offset right,
-                                              karst_offset left)
+KARST_INLINE triangle_place place_in_triangle(karst_vec point, karst_vec right, karst_vec left)
 {
-    karst_offset normal = karst_offset_cross(right, left),
-                 turned = karst_offset_cross(normal, point);
-    return (triangle_place){karst_offset_dot(turned, left), -karst_offset_dot(turned, right),
-                            karst_offset_dot(normal, normal), karst_offset_dot(point, normal)};
+    karst_vec normal = karst_vec_cross(right, left), turned = karst_vec_cross(normal, point);
+    return (triangle_place){karst_vec_dot(turned, left), -karst_vec_dot(turned, right),
+                            karst_vec_dot(normal, normal), karst_vec_dot(point, normal)};
 }
 
 KARST_INLINE void measure_to_triangle(point_trial *trial, float error2)
@@ -239,18 +235,17 @@ KARST_INLINE void measure_to_side(karst_fan_batch *restrict batch, int row,
                                   const point_trial *trial, float error2)
 {
     KARST_FOR_EACH_FAN (lane) {
-        karst_offset right = karst_lane_of(&trial->right, lane);
-        karst_offset start =
-            karst_offset_pick(trial->past_rim[lane], right, (karst_offset){0, 0, 0});
-        karst_offset end = karst_offset_pick(trial->past_rim[lane] | trial->past_left[lane],
-                                             karst_lane_of(&trial->left, lane), right);
-        karst_offset side = karst_offset_minus(end, start);
-        karst_offset point = karst_offset_minus(karst_lane_of(&trial->point, lane), start);
+        karst_vec right = karst_lane_of(&trial->right, lane);
+        karst_vec start = karst_vec_pick(trial->past_rim[lane], right, (karst_vec){0, 0, 0});
+        karst_vec end = karst_vec_pick(trial->past_rim[lane] | trial->past_left[lane],
+                                       karst_lane_of(&trial->left, lane), right);
+        karst_vec side = karst_vec_minus(end, start);
+        karst_vec point = karst_vec_minus(karst_lane_of(&trial->point, lane), start);
         /* An idle lane may have a side without length, and must not divide by zero. */
-        float share = karst_offset_dot(point, side) / (karst_offset_dot(side, side) + FLT_EPSILON);
+        float share = karst_vec_dot(point, side) / (karst_vec_dot(side, side) + FLT_EPSILON);
         share = karst_pick_float(-(share > 1), 1, karst_pick_float(-(share > 0), share, 0));
-        karst_offset gap = karst_offset_minus(point, karst_offset_times(side, share));
-        batch->has_failed[lane] |= (karst_offset_dot(gap, gap) > error2) & ~trial->is_over[lane] &
+        karst_vec gap = karst_vec_minus(point, karst_vec_times(side, share));
+        batch->has_failed[lane] |= (karst_vec_dot(gap, gap) > error2) & ~trial->is_over[lane] &
                                    (row < batch->point_count[lane]);
     }
 }
@@ -300,9 +295,9 @@ static bool keeps_mix(const karst_fan_vertex *const corners[4], const karst_draf
     if (karst_same_mix(mixes[0], mixes[3]) && karst_same_mix(mixes[1], mixes[3]) &&
         karst_same_mix(mixes[2], mixes[3]))
         return true;
-    karst_offset places[4];
+    karst_vec places[4];
     for (int k = 1; k < 4; k++)
-        places[k] = karst_offset_minus(karst_place_of(corners[k]), karst_place_of(corners[0]));
+        places[k] = karst_vec_minus(karst_place_of(corners[k]), karst_place_of(corners[0]));
     triangle_place at = place_in_triangle(places[3], places[1], places[2]);
     const float shares[4] = {at.whole - at.right - at.left, at.right, at.left, -at.whole};
     float excess[UINT8_MAX + 1]; /* It has an entry for each id. Only those of the mixes are set. */

@@ -6,7 +6,7 @@
 #define KARST_MESH_FANS_H
 
 #include "core/mesh/edges.h"
-#include "core/mesh/offsets.h"
+#include "core/mesh/vectors.h"
 
 enum {
     KARST_RING_MAX = 14,       /* A vertex with more neighbours stays. */
@@ -31,19 +31,19 @@ KARST_INLINE karst_fan_vertex karst_fan_vertex_of(const karst_draft_vertex *vert
                               normal, vertex->position[2] | (uint32_t)vertex->faces << 16};
 }
 
-KARST_INLINE karst_offset karst_place_of(const karst_fan_vertex *vertex)
+KARST_INLINE karst_vec karst_place_of(const karst_fan_vertex *vertex)
 {
-    return (karst_offset){(float)(int32_t)(vertex->xy & 0xffff), (float)(int32_t)(vertex->xy >> 16),
-                          (float)(int32_t)(vertex->z_and_faces & 0xffff)};
+    return (karst_vec){(float)(int32_t)(vertex->xy & 0xffff), (float)(int32_t)(vertex->xy >> 16),
+                       (float)(int32_t)(vertex->z_and_faces & 0xffff)};
 }
 
 typedef karst_fan_vertex karst_vertex_lanes[KARST_FAN_LANES];
 
 /* Each spoke has a plane through it, which stands upright on the surface. */
 typedef struct karst_spoke_lanes {
-    karst_offset_lanes way;  /* It leads from the hub to the spoke's end. */
-    karst_offset_lanes left; /* This is the plane's normal. */
-    karst_int_lanes end;     /* This is the number of the vertex at the end. */
+    karst_vec_lanes way;  /* It leads from the hub to the spoke's end. */
+    karst_vec_lanes left; /* This is the plane's normal. */
+    karst_int_lanes end;  /* This is the number of the vertex at the end. */
 } karst_spoke_lanes;
 
 /* Lanes and rows that are not in use hold older vertices, or zeros. Their results are ignored. */
@@ -58,7 +58,7 @@ typedef struct karst_fan_batch {
     /* This is the ring from its hub on. Triangle i, from 1 to size - 2, has rows 0, i and i + 1. */
     karst_vertex_lanes fan[KARST_RING_MAX];
     karst_spoke_lanes spokes[KARST_RING_MAX];
-    karst_offset_lanes origin;            /* This is the place of the hub. */
+    karst_vec_lanes origin;               /* This is the place of the hub. */
     uint32_t first_edge[KARST_FAN_LANES]; /* It starts at the hub, in the full mesh. */
     karst_int_lanes has_failed;
 

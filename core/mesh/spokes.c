@@ -15,8 +15,8 @@ typedef struct path_outlook {
 
 /* These are the paths under one spoke of each fan. */
 typedef struct path_lanes {
-    karst_offset_lanes upward; /* It lies in the plane, square to the spoke. */
-    karst_float_lanes limit;   /* This is the error, times the length of `upward`. */
+    karst_vec_lanes upward;  /* It lies in the plane, square to the spoke. */
+    karst_float_lanes limit; /* This is the error, times the length of `upward`. */
     /* These are the edge's right and left ends: how far left of the spoke, and how far up. */
     karst_float_lanes left[2], up[2];
     karst_int_lanes edge, is_under_way;
@@ -38,9 +38,9 @@ KARST_INLINE void start_paths(karst_fan_batch *restrict batch, int row, path_lan
     const karst_spoke_lanes *spoke = &batch->spokes[row];
     float max_error = batch->max_error;
     KARST_FOR_EACH_FAN (lane) {
-        karst_offset upward =
-            karst_offset_cross(karst_lane_of(&spoke->way, lane), karst_lane_of(&spoke->left, lane));
-        float length2 = karst_offset_dot(upward, upward);
+        karst_vec upward =
+            karst_vec_cross(karst_lane_of(&spoke->way, lane), karst_lane_of(&spoke->left, lane));
+        float length2 = karst_vec_dot(upward, upward);
         int32_t is_used = batch->size[lane] > row + 1;
         karst_set_lane(&paths->upward, lane, upward);
         paths->limit[lane] = max_error * sqrtf(length2);
@@ -61,10 +61,9 @@ KARST_INLINE int32_t step_paths(const karst_fan_batch *batch, int row, const pat
     KARST_FOR_EACH_FAN (lane) {
         const karst_fan_vertex *apex = &ahead->apex[lane];
         const uint32_t *beyond = ahead->beyond[lane];
-        karst_offset at =
-            karst_offset_minus(karst_place_of(apex), karst_lane_of(&batch->origin, lane));
-        float left = karst_offset_dot(at, karst_lane_of(&spoke->left, lane));
-        float up = karst_offset_dot(at, karst_lane_of(&paths->upward, lane));
+        karst_vec at = karst_vec_minus(karst_place_of(apex), karst_lane_of(&batch->origin, lane));
+        float left = karst_vec_dot(at, karst_lane_of(&spoke->left, lane));
+        float up = karst_vec_dot(at, karst_lane_of(&paths->upward, lane));
         int32_t is_left = -(left > 0);
         float left0 = paths->left[0][lane] = karst_pick_float(is_left, paths->left[0][lane], left);
         float left1 = paths->left[1][lane] = karst_pick_float(is_left, left, paths->left[1][lane]);

@@ -3,8 +3,8 @@
  * They are floats, which every vector unit multiplies quickly and which need no scaling. Each
  * operation must be rounded by itself for all builds to choose the same triangles. gcc does so with
  * -std=c11, and clang is told below. The stated error holds either way. */
-#ifndef KARST_MESH_OFFSETS_H
-#define KARST_MESH_OFFSETS_H
+#ifndef KARST_MESH_VECTORS_H
+#define KARST_MESH_VECTORS_H
 
 #include "core/math/fixed.h"
 
@@ -17,42 +17,43 @@ enum {
 };
 
 /* The body of this loop must have no branches, so that it becomes vector code. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare.
 #define KARST_FOR_EACH_FAN(lane) KARST_KEEP_LOOP for (int lane = 0; lane < KARST_FAN_LANES; lane++)
 
 typedef int32_t karst_int_lanes[KARST_FAN_LANES];
 typedef float karst_float_lanes[KARST_FAN_LANES];
 
-typedef struct karst_offset_lanes {
+typedef struct karst_vec_lanes {
     karst_float_lanes x, y, z;
-} karst_offset_lanes;
+} karst_vec_lanes;
 
-typedef struct karst_offset {
+typedef struct karst_vec {
     float x, y, z;
-} karst_offset;
+} karst_vec;
 
-KARST_INLINE karst_offset karst_offset_minus(karst_offset a, karst_offset b)
+KARST_INLINE karst_vec karst_vec_minus(karst_vec a, karst_vec b)
 {
-    return (karst_offset){a.x - b.x, a.y - b.y, a.z - b.z};
+    return (karst_vec){a.x - b.x, a.y - b.y, a.z - b.z};
 }
 
-KARST_INLINE karst_offset karst_offset_plus(karst_offset a, karst_offset b)
+KARST_INLINE karst_vec karst_vec_plus(karst_vec a, karst_vec b)
 {
-    return (karst_offset){a.x + b.x, a.y + b.y, a.z + b.z};
+    return (karst_vec){a.x + b.x, a.y + b.y, a.z + b.z};
 }
 
-KARST_INLINE karst_offset karst_offset_times(karst_offset a, float factor)
+KARST_INLINE karst_vec karst_vec_times(karst_vec a, float factor)
 {
-    return (karst_offset){a.x * factor, a.y * factor, a.z * factor};
+    return (karst_vec){a.x * factor, a.y * factor, a.z * factor};
 }
 
-KARST_INLINE float karst_offset_dot(karst_offset a, karst_offset b)
+KARST_INLINE float karst_vec_dot(karst_vec a, karst_vec b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
-KARST_INLINE karst_offset karst_offset_cross(karst_offset a, karst_offset b)
+KARST_INLINE karst_vec karst_vec_cross(karst_vec a, karst_vec b)
 {
-    return (karst_offset){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+    return (karst_vec){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
 /* It gives `a` where the mask is all ones, and `b` where it is zero. */
@@ -72,18 +73,18 @@ KARST_INLINE float karst_pick_float(int32_t mask, float a, float b)
     return first.value;
 }
 
-KARST_INLINE karst_offset karst_offset_pick(int32_t mask, karst_offset a, karst_offset b)
+KARST_INLINE karst_vec karst_vec_pick(int32_t mask, karst_vec a, karst_vec b)
 {
-    return (karst_offset){karst_pick_float(mask, a.x, b.x), karst_pick_float(mask, a.y, b.y),
-                          karst_pick_float(mask, a.z, b.z)};
+    return (karst_vec){karst_pick_float(mask, a.x, b.x), karst_pick_float(mask, a.y, b.y),
+                       karst_pick_float(mask, a.z, b.z)};
 }
 
-KARST_INLINE karst_offset karst_lane_of(const karst_offset_lanes *lanes, int lane)
+KARST_INLINE karst_vec karst_lane_of(const karst_vec_lanes *lanes, int lane)
 {
-    return (karst_offset){lanes->x[lane], lanes->y[lane], lanes->z[lane]};
+    return (karst_vec){lanes->x[lane], lanes->y[lane], lanes->z[lane]};
 }
 
-KARST_INLINE void karst_set_lane(karst_offset_lanes *lanes, int lane, karst_offset value)
+KARST_INLINE void karst_set_lane(karst_vec_lanes *lanes, int lane, karst_vec value)
 {
     lanes->x[lane] = value.x;
     lanes->y[lane] = value.y;
