@@ -75,7 +75,7 @@ typedef int32_t karst_stream_event_type;
 enum {
     KARST_STREAM_OPENED = 1, /* This comes on each connection. */
     KARST_STREAM_BATCH,      /* Swap all of it in within one frame: drops, adds, then skirts. */
-    KARST_STREAM_REFUSED,    /* A camera or anchors were not taken. The last good ones stand. */
+    KARST_STREAM_REFUSED,    /* A camera, anchors or options were not taken. Good ones stand. */
     KARST_STREAM_LOST        /* The connection or the view failed. The stream will try again. */
 };
 

@@ -31,6 +31,8 @@ struct karst_stream {
     uint64_t focus, sent_focus;
     uint64_t view;    /* This is the id of the OpenView request, or 0. */
     bool is_awaiting; /* A focus is unanswered, so the next is held back. */
+    /* This connection has refused to open a view for any focus up to this one, if it is not 0. */
+    uint64_t refused_focus;
     uint32_t credit;
 
     karst_tile_set tiles;
@@ -57,7 +59,7 @@ karst_status karst_stream_new(const karst_stream_def *def, karst_stream **stream
     if (karst_def_read(def, &settings, sizeof settings, &problem) != KARST_OK ||
         karst_check_world_name(settings.world ? settings.world : "", &problem) != KARST_OK)
         return problem.status;
-    if (settings.prop_lods > KARST_PROP_LODS)
+    if (settings.prop_lods > KARST_PROP_LODS || settings.options & KARST_WITH_PROPS)
         return KARST_ERR_BAD_REQUEST;
     karst_stream *made = calloc(1, sizeof *made);
     if (!made)
@@ -175,6 +177,9 @@ static void send_as(karst_link *link, uint64_t id, Karst__V1__Request *request)
 
 static void open_view(karst_stream *stream, karst_link *link)
 {
+    /* An update of a view that was refused may still have the id that this one is to get. */
+    if (stream->is_awaiting)
+        return;
     Karst__V1__OpenWorld world = KARST__V1__OPEN_WORLD__INIT;
     Karst__V1__OpenView view = KARST__V1__OPEN_VIEW__INIT;
     Karst__V1__HeldTiles held = KARST__V1__HELD_TILES__INIT;
@@ -201,7 +206,8 @@ static void open_view(karst_stream *stream, karst_link *link)
     view.world_id =
         (ProtobufCBinaryData){stream->min_revision ? KARST_ID_SIZE : 0, stream->min_world_id};
     stream->view = WORLD_ID + (stream->sent_focus = stream->focus);
-    send_as(link, WORLD_ID, KARST_REQUEST(OPEN_WORLD, open_world, &world));
+    if (!stream->refused_focus)
+        send_as(link, WORLD_ID, KARST_REQUEST(OPEN_WORLD, open_world, &world));
     send_as(link, stream->view, KARST_REQUEST(OPEN_VIEW, open_view, &view));
     free(lists);
 }
@@ -244,7 +250,7 @@ static const karst_stream_event *lose(karst_stream *stream, karst_status status,
     const karst_stream_event *event = emit(stream, KARST_STREAM_LOST, status, message);
     karst_reconnector_disconnect(&stream->reconnector);
     forget_staged(stream);
-    stream->view = stream->credit = 0;
+    stream->view = stream->refused_focus = stream->credit = 0;
     if (status == KARST_ERR_DIVERGED) /* That history is gone from every node. */
         stream->min_revision = 0;
     stream->is_awaiting = false;
@@ -333,6 +339,21 @@ static const karst_stream_event *stage(karst_stream *stream, const Karst__V1__Ti
     return lose(stream, KARST_ERR_BAD_FRAME, "a tile is malformed, or there is no memory for it");
 }
 
+/* A first view that was asked for wrongly would be refused on any connection. So the stream waits
+ * for another focus, unless it was the options, which no focus can mend. */
+static const karst_stream_event *end_view(karst_stream *stream, const karst_problem *problem)
+{
+    karst_status status = problem->status;
+    if (stream->batches > 0 ||
+        (status != KARST_ERR_BAD_REQUEST && status != KARST_ERR_OUT_OF_RANGE &&
+         status != KARST_ERR_TOO_LARGE && status != KARST_ERR_UNSUPPORTED))
+        return lose(stream, status, problem->message);
+    stream->refused_focus = status == KARST_ERR_UNSUPPORTED ? UINT64_MAX : stream->view - WORLD_ID;
+    stream->view = 0;
+    forget_staged(stream);
+    return emit(stream, KARST_STREAM_REFUSED, status, problem->message);
+}
+
 static const karst_stream_event *on_reply(karst_stream *stream, const Karst__V1__Reply *reply)
 {
     karst_problem problem;
@@ -345,8 +366,13 @@ static const karst_stream_event *on_reply(karst_stream *stream, const Karst__V1_
         return swap_in(stream, reply->batch);
     case KARST__V1__REPLY__BODY_ERROR:
         karst_link_error(reply->error, &problem);
-        return is_update ? emit(stream, KARST_STREAM_REFUSED, problem.status, problem.message)
-                         : lose(stream, problem.status, problem.message);
+        if (reply->id == WORLD_ID)
+            return lose(stream, problem.status, problem.message);
+        if (!is_update)
+            return end_view(stream, &problem);
+        /* Updates that were sent before the view's refusal came say nothing new. */
+        return !stream->view ? NULL
+                             : emit(stream, KARST_STREAM_REFUSED, problem.status, problem.message);
     case KARST__V1__REPLY__BODY_WORLD:
         if (karst_worlds_keep(&stream->results, &reply->world, 1, &problem) != KARST_OK)
             return lose(stream, problem.status, problem.message);
@@ -361,7 +387,7 @@ static const karst_stream_event *on_reply(karst_stream *stream, const Karst__V1_
 
 static const karst_stream_event *step(karst_stream *stream, karst_link *link)
 {
-    if (link->welcomed && stream->focus)
+    if (link->welcomed && stream->focus > stream->refused_focus)
         (stream->view ? update_view : open_view)(stream, link);
     karst_link_exchange(link);
     for (int i = 0; i < FRAMES_PER_POLL && karst_link_has_frame(link); i++) {
@@ -370,7 +396,7 @@ static const karst_stream_event *step(karst_stream *stream, karst_link *link)
         if (event)
             return event;
     }
-    if (link->connection && link->welcomed && stream->focus)
+    if (link->connection && link->welcomed && stream->focus > stream->refused_focus)
         (stream->view ? update_view : open_view)(stream, link);
     return link->connection ? NULL : lose(stream, link->loss.status, link->loss.message);
 }

@@ -217,6 +217,29 @@ static const karst_feed_event *feed_event(karst_feed *feed, karst_feed_event_typ
     return event;
 }
 
+static void a_first_view_that_is_asked_for_wrongly_is_refused_once(void **state)
+{
+    (void)state;
+    karst_client_def connection = {sizeof connection, .local = open_with((karst_local_def){0})};
+    karst_client *client = enter(connection.local, 0);
+    const karst_camera bad = {sizeof bad}, good = {sizeof good, .forward = {1}, .distance = 64};
+    for (uint32_t options = 0; options <= 1 << 14; options += 1 << 14) {
+        karst_stream_def view = {sizeof view, .client = &connection, "n", .options = options};
+        karst_stream *stream;
+        assert_int_equal(karst_stream_new(&view, &stream), KARST_OK);
+        assert_int_equal(karst_stream_look(stream, &bad, NULL), KARST_OK);
+        assert_int_equal(stream_event(stream, KARST_STREAM_REFUSED)->status,
+                         options ? KARST_ERR_UNSUPPORTED : KARST_ERR_BAD_REQUEST);
+        assert_null(karst_stream_wait(stream, 150));
+        assert_int_equal(karst_stream_look(stream, &good, NULL), KARST_OK);
+        const karst_stream_event *next = karst_stream_wait(stream, options ? 150 : PATIENCE_MS);
+        assert_true(options ? !next : next && next->type == KARST_STREAM_BATCH);
+        karst_stream_free(stream);
+    }
+    karst_client_free(client);
+    karst_local_close(connection.local);
+}
+
 static void streams_and_feeds_follow_edits_and_outlive_the_instance(void **state)
 {
     (void)state;
@@ -452,6 +475,7 @@ int main(void)
         cmocka_unit_test(raw_frames_hold_any_number_of_blocks),
         cmocka_unit_test(tiles_are_raw_frames_of_the_cores_bytes),
         cmocka_unit_test(a_client_that_stops_reading_loses_nothing_and_blocks_nobody),
+        cmocka_unit_test(a_first_view_that_is_asked_for_wrongly_is_refused_once),
         cmocka_unit_test(streams_and_feeds_follow_edits_and_outlive_the_instance),
         cmocka_unit_test(closing_wakes_other_threads_and_leaves_nothing_open),
         cmocka_unit_test(instances_share_nothing_and_a_folder_takes_one),

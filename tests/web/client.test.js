@@ -276,6 +276,23 @@ test("a stream shows digs, and resumes without fetching anything twice", async (
   await until(() => events.at(-1).type === "refused");
 });
 
+test("a bad first camera is refused once, and a good one then opens the view", async (context) => {
+  const own = await new Server().start();
+  const types = [];
+  const onEvent = ({ type }) => types.push(type);
+  const stream = new TileStream({ url: own.url, WebSocket, world: "demo", onEvent });
+  context.after(() => {
+    stream.close();
+    return own.remove();
+  });
+  stream.look({ ...CAMERA, forwardX: 0 });
+  await until(() => types.includes("refused"));
+  await sleep(400);
+  assert.deepEqual(types, ["opened", "refused"]);
+  stream.look(CAMERA);
+  await until(() => types.includes("batch"));
+});
+
 test("a stream and a follower of edits give up a silent server, but not a quiet one", async (context) => {
   const own = await new Server().start();
   const timeoutMs = process.env.KARST_TEST_FULL ? undefined : 1000;

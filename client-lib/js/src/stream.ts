@@ -29,6 +29,7 @@ export interface StreamOptions extends ClientOptions {
 
 type Focus = NonNullable<Init<typeof pb.UpdateViewSchema>["focus"]>;
 
+const REFUSALS = ["bad_request", "out_of_range", "too_large", "unsupported"];
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 5000;
 
@@ -96,7 +97,7 @@ export class TileStream {
         await this.client.call({ case: "updateView", value }, "done");
       } catch (cause) {
         const error = KarstError.from(cause);
-        if (["bad_request", "out_of_range", "too_large"].includes(error.code))
+        if (REFUSALS.includes(error.code) && this.view)
           this.options.onEvent({ type: "refused", error });
       }
       this.isAwaiting = false;
@@ -119,8 +120,14 @@ export class TileStream {
     // The delay is random, so that a server's clients do not all come back at once.
     const retryMs = this.retryMs * (0.5 + Math.random() / 2);
     this.retryMs = Math.min(2 * this.retryMs, LAST_RETRY_MS);
-    this.timer = setTimeout(() => void this.connect(), retryMs);
-    this.options.onEvent({ type: "lost", error, retryMs });
+    // A first view that was asked for wrongly is tried again only with another focus.
+    const isRefused = !this.oldest && !!this.sentFocus && REFUSALS.includes(error.code);
+    if (!isRefused || error.code !== "unsupported")
+      this.timer = setTimeout(() => {
+        if (isRefused && this.focus === this.sentFocus) this.focus = undefined;
+        else void this.connect();
+      }, retryMs);
+    this.options.onEvent(isRefused ? { type: "refused", error } : { type: "lost", error, retryMs });
   }
 
   private async watch(client: Client): Promise<void> {
