@@ -30,6 +30,7 @@ void karstd_exchange_reset(karstd_exchange *exchange)
     exchange->tile = NULL;
     karstd_caller_free(&exchange->caller);
     exchange->status = 0;
+    exchange->respond_empty = NULL;
     exchange->varies_by_encoding = false;
     karstd_request_free(&exchange->request);
     karst_buffer_free(&exchange->headers);

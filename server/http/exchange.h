@@ -29,6 +29,8 @@ typedef struct karstd_exchange {
     struct karstd_upload *upload;
     karstd_client client;
     karstd_tile_request job;
+    /* Unless this is NULL, it replaces the 204 for a tile that has nothing to draw. */
+    void (*respond_empty)(struct karstd_exchange *exchange);
     karstd_read_request read;
     const char *read_type; /* This is the media type of that job's reply. */
     karstd_watch watch;

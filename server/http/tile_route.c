@@ -21,12 +21,11 @@ enum {
 };
 
 /* Any tile may be dug at any time, so a cache has to ask again, and the ETag makes that cheap. */
-static void print_cache_control(karstd_exchange *exchange)
+static void print_cache_control(karstd_exchange *exchange, const karstd_world *world)
 {
     const karstd_service *service = exchange->service;
     uint32_t seconds = service->config->edge_seconds;
-    if (!karstd_guard_allows(&service->guard, &(karstd_caller){0}, KARST_MAY_READ,
-                             exchange->job.world->name))
+    if (!karstd_guard_allows(&service->guard, &(karstd_caller){0}, KARST_MAY_READ, world->name))
         karstd_append_text(&exchange->headers, "Cache-Control: private, no-cache\r\n");
     else if (seconds > 0)
         karstd_print(&exchange->headers, "Cache-Control: public, max-age=0, s-maxage=%u\r\n",
@@ -35,29 +34,43 @@ static void print_cache_control(karstd_exchange *exchange)
         karstd_append_text(&exchange->headers, "Cache-Control: no-cache\r\n");
 }
 
-static void respond_tile(karstd_exchange *exchange, karstd_tile *tile)
+bool karstd_respond_if_unchanged(karstd_exchange *exchange, const karstd_world *world,
+                                 uint64_t revision, const uint8_t hash[KARST_HASH_SIZE],
+                                 karstd_encoding encoding)
 {
-    const karstd_tile_head *head = &tile->head;
     karst_buffer *headers = &exchange->headers;
     char tag[KARST_HASH_TEXT_SIZE];
     karstd_must(karst_buffer_reserve(headers, HEADER_BYTES));
     /* The tag is of the content. It is weak when compressed, since those bytes may then differ. */
-    karstd_append_text(headers,
-                       head->id.form.encoding == KARSTD_IDENTITY ? "ETag: \"" : "ETag: W/\"");
-    karstd_append_text(headers, karst_hash_text(head->hash, tag));
+    karstd_append_text(headers, encoding == KARSTD_IDENTITY ? "ETag: \"" : "ETag: W/\"");
+    karstd_append_text(headers, karst_hash_text(hash, tag));
     karstd_append_text(headers, "\"\r\nKarst-Revision: ");
-    karstd_append_number(headers, exchange->job.revision);
-    karstd_append_text(headers, "\r\nKarst-Tile: ");
-    karstd_append_text(headers, karst_tile_state_name(head->state));
+    karstd_append_number(headers, revision);
     karstd_append_text(headers, "\r\n");
     exchange->varies_by_encoding = true;
-    print_cache_control(exchange);
-    if (karstd_lists_etag(karstd_request_header(&exchange->request, KARSTD_HEADER_IF_NONE_MATCH),
-                          tag)) {
+    print_cache_control(exchange, world);
+    if (!karstd_lists_etag(karstd_request_header(&exchange->request, KARSTD_HEADER_IF_NONE_MATCH),
+                           tag))
+        return false;
+    exchange->status = 304;
+    return true;
+}
+
+static void respond_tile(karstd_exchange *exchange, karstd_tile *tile)
+{
+    const karstd_tile_head *head = &tile->head;
+    karst_buffer *headers = &exchange->headers;
+    bool is_unchanged = karstd_respond_if_unchanged(
+        exchange, exchange->job.world, exchange->job.revision, head->hash, head->id.form.encoding);
+    karstd_append_text(headers, "Karst-Tile: ");
+    karstd_append_text(headers, karst_tile_state_name(head->state));
+    karstd_append_text(headers, "\r\n");
+    if (is_unchanged) {
         karstd_count(exchange->service->metrics, KARSTD_TILES_UNCHANGED, 1);
-        exchange->status = 304;
     } else if (head->plain_size == 0) {
         exchange->status = 204;
+        if (exchange->respond_empty)
+            exchange->respond_empty(exchange);
     } else {
         const char *type = karst_product_of(head->id.form.product)->media_type;
         karstd_append_text(headers, "Content-Type: ");
@@ -163,7 +176,7 @@ static karst_status read_finish(const char *list, const char *error, karstd_form
     return status;
 }
 
-static karst_status read_key(char **parts, karst_tile_key *key, karst_problem *problem)
+karst_status karstd_read_tile_key(char **parts, karst_tile_key *key, karst_problem *problem)
 {
     static const char *const names[] = {
         [PART_LOD] = "lod", [PART_X] = "x", [PART_Y] = "y", [PART_Z] = "z"};
@@ -175,29 +188,22 @@ static karst_status read_key(char **parts, karst_tile_key *key, karst_problem *p
     }
     *key = (karst_tile_key){(int32_t)values[PART_LOD], (int32_t)values[PART_X],
                             (int32_t)values[PART_Y], (int32_t)values[PART_Z]};
-    return karst_check_tile(*key, problem);
+    return KARST_OK;
 }
 
-karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst_problem *problem)
+karst_status karstd_respond_with_tile(karstd_exchange *exchange, const char *world,
+                                      karst_tile_key key, karstd_form form, karst_problem *problem)
 {
-    static const char *const names[] = {
-        "skirts", "with", "finish", "simplify", KARSTD_WORLD_PARAMETERS, NULL};
-    const char *values[sizeof names / sizeof *names] = {0};
-    karstd_encoding encoding = karstd_choose_encoding(
+    form.encoding = (uint8_t)karstd_choose_encoding(
         karstd_request_header(&exchange->request, KARSTD_HEADER_ACCEPT_ENCODING));
     karstd_tile_request *request = &exchange->job;
     *request = (karstd_tile_request){
         .want = {.client = karstd_exchange_client(exchange), .priority = KARSTD_NORMAL},
-        .form.encoding = (uint8_t)encoding,
-        .encode = encoding == KARSTD_GZIP ? karstd_encode_gzip : NULL,
+        .world = karstd_read_world(exchange, world, problem),
+        .key = key,
+        .form = form,
+        .encode = form.encoding == KARSTD_GZIP ? karstd_encode_gzip : NULL,
         .deliver = deliver};
-    if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK ||
-        read_form(parts[PART_Z], values[0], &request->form, problem) != KARST_OK ||
-        read_options(values[1], &request->form, problem) != KARST_OK ||
-        read_finish(values[2], values[3], &request->form, problem) != KARST_OK ||
-        read_key(parts, &request->key, problem) != KARST_OK)
-        return problem->status;
-    request->world = karstd_read_world(exchange, parts[PART_WORLD], problem);
     if (!request->world)
         return problem->status;
     karstd_tile *tile = karstd_tiles_get(exchange->service->runtime.tiles, request);
@@ -206,4 +212,21 @@ karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst
     else
         karstd_exchange_watch(exchange, request->world);
     return KARST_OK;
+}
+
+karst_status karstd_http_get_tile(karstd_exchange *exchange, char **parts, karst_problem *problem)
+{
+    static const char *const names[] = {
+        "skirts", "with", "finish", "simplify", KARSTD_WORLD_PARAMETERS, NULL};
+    const char *values[sizeof names / sizeof *names] = {0};
+    karstd_form form = {0};
+    karst_tile_key key = {0};
+    if (karstd_read_query(&exchange->target, names, values, problem) != KARST_OK ||
+        read_form(parts[PART_Z], values[0], &form, problem) != KARST_OK ||
+        read_options(values[1], &form, problem) != KARST_OK ||
+        read_finish(values[2], values[3], &form, problem) != KARST_OK ||
+        karstd_read_tile_key(parts, &key, problem) != KARST_OK ||
+        karst_check_tile(key, problem) != KARST_OK)
+        return problem->status;
+    return karstd_respond_with_tile(exchange, parts[PART_WORLD], key, form, problem);
 }
