@@ -57,6 +57,12 @@ KARST_API const char *karst_plan_biome(const karst_plan *plan, int32_t number);
  * the plan, and is NULL if the strate has no passage. */
 KARST_API const karst_region *karst_plan_passage(const karst_plan *plan, int32_t index);
 
+/* It gives air or solid if that is all that is generated in a region of any size, at each LOD up to
+ * `max_lod`, and otherwise unknown. Such air has no surface of water. It proves only the open sky
+ * and the rock around the strates, and does not look at edits. */
+KARST_API karst_tile_state karst_region_prove(const karst_plan *plan, karst_scratch *scratch,
+                                              const karst_region *region, int32_t max_lod);
+
 /* ---- Features ---- */
 
 /* A feature is a room, a shaft, an island, a tunnel or a passage. Ids depend on the seed, the

@@ -191,6 +191,11 @@ static const karst_program *mask_of(const karst_biomes *biomes, int32_t biome)
 uint32_t karst_biomes_in(const karst_biomes *biomes, karst_isa isa, int32_t lod,
                          const karst_area *area)
 {
+    /* An area that is wider than both a box and a biome could have any number of candidates. */
+    int64_t widest = karst_max(biomes->sites.spacing, KARST_BRICK_SIDE << lod);
+    for (int axis = 0; axis < 2; axis++)
+        if ((int64_t)area->span[axis].high - area->span[axis].low > widest)
+            return (uint32_t)((UINT64_C(1) << biomes->count) - 1);
     candidates found;
     find_candidates(biomes, isa, lod, area, &found);
     karst_scope scope = karst_scope_of_area(isa, lod, area);

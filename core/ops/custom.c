@@ -52,6 +52,7 @@ static void prepare(void *state, const int32_t *values, uint64_t salt, karst_str
                                 -KARST_GROUND_REACH, .is_custom = true,
                                 .height = karst_program_of(strate->programs, values[HEIGHT])};
     own->density = karst_program_of(strate->programs, values[DENSITY]);
+    ground->has_density = own->density != NULL;
     own->shows_ground = !own->density || karst_program_reads(own->density, KARST_INPUT_DENSITY);
     own->needs_notes = own->shows_ground || strate->lines[KARST_LINE_SPLINE].count > 0;
     for (int32_t i = 1; i < strate->stage_count; i++)

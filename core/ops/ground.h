@@ -17,6 +17,7 @@ typedef struct karst_landscape {
     bool is_custom;
     const karst_program *height;
     bool has_own_bed; /* If so, its sea lies only over ground that is lower. */
+    bool has_density; /* If so, an expression may put rock anywhere, whatever the height. */
 } karst_landscape;
 
 enum {

@@ -59,6 +59,8 @@ static const struct karstd_route {
     {"/v1/worlds/*/protected/*", KARSTD_PUT, karstd_http_put_protected, KARST_MAY_ADMIN},
     {"/v1/worlds/*/protected/*", KARSTD_DELETE, karstd_http_delete_protected, KARST_MAY_ADMIN},
     {"/v1/worlds/*/maps/*", READ, karstd_http_get_map, KARST_MAY_READ},
+    {"/v1/worlds/*/3d-tiles/tileset.json", READ, karstd_http_get_tileset, KARST_MAY_READ},
+    {"/v1/worlds/*/3d-tiles/*/*/*/*", READ, karstd_http_get_tileset_part, KARST_MAY_READ},
     {"/v1/worlds/*", READ, karstd_http_get_world, KARST_MAY_READ},
     {"/v1/worlds/*", KARSTD_PUT, karstd_http_put_world, KARST_MAY_ADMIN},
     {"/v1/worlds/*", KARSTD_DELETE, karstd_http_delete_world, KARST_MAY_ADMIN},

@@ -21,6 +21,7 @@ karstd_handler karstd_http_list_worlds, karstd_http_get_world, karstd_http_put_w
     karstd_http_post_queries, karstd_http_get_props, karstd_http_get_manifest, karstd_http_get_map,
     karstd_http_post_edit, karstd_http_get_edits, karstd_http_get_viewer;
 karstd_handler karstd_http_get_protected, karstd_http_put_protected, karstd_http_delete_protected;
+karstd_handler karstd_http_get_tileset, karstd_http_get_tileset_part;
 
 /* Reads the four numbers that follow the world's name, without judging their ranges. */
 karst_status karstd_read_tile_key(char **parts, karst_tile_key *key, karst_problem *problem);

@@ -8,9 +8,9 @@ COMPONENTS = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}
 
 
-def glb_meshes(path):
+def glb_meshes(file):
     """Yields each mesh's translation within its parent, and its arrays by name."""
-    data = path.read_bytes()
+    data = file if isinstance(file, bytes) else file.read_bytes()
     end = 20 + int.from_bytes(data[12:16], "little")
     document = json.loads(data[20:end])
 
@@ -22,7 +22,7 @@ def glb_meshes(path):
         strides = view.get("byteStride", width * kind.itemsize), kind.itemsize
         return np.ndarray((accessor["count"], width), kind, data, start, strides)
 
-    for node in document["nodes"]:
+    for node in document.get("nodes", []):
         for part in document["meshes"][node["mesh"]]["primitives"] if "mesh" in node else []:
             named = {**part["attributes"], "indices": part["indices"]}
             yield node["translation"], {name: array(index) for name, index in named.items()}
