@@ -210,4 +210,6 @@ include client-lib/js/js.mk tests/tests.mk tests/lint.mk tests/bench/bench.mk \
 include deploy/native.mk client-lib/godot/godot.mk
 include client-lib/dotnet/dotnet.mk
 
+include tests/3d-tiles/3d-tiles.mk
+
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
