@@ -6,11 +6,6 @@
 #include "proto/convention.h"
 #include "proto/json/write.h"
 
-enum {
-    /* A LOD drops octaves and features of about a cell, and its mesh cuts corners by up to one. */
-    ERROR_CELLS = 2
-};
-
 typedef struct tileset {
     const karstd_subtree *subtree;
     const karstd_tileset_def *def;
@@ -21,11 +16,13 @@ static double metres(double voxels)
     return voxels * karst_conventions[KARST_AXES_GLTF].units_per_voxel;
 }
 
-/* Above the LODs the error is that of drawing no ground, which does not grow with a cube's size. If
+/* A LOD drops features of under a cell, and its mesh cuts corners by about as much.
+ *
+ * Above the LODs the error is that of drawing no ground, which does not grow with a cube's size. If
  * it did, clients would load cubes at all distances. It still has to fall from parent to child. */
 static double error_at(const tileset *set, int32_t level)
 {
-    double cells = (level > 0 ? ERROR_CELLS : 0) + (double)set->def->max_error / KARST_UNIT;
+    double cells = (level > 0) + (double)set->def->max_error / KARST_UNIT;
     if (level > KARST_LOD_MAX)
         return metres(ldexp(cells, KARST_LOD_MAX + 1)) + (level - KARST_LOD_MAX - 1);
     return metres(ldexp(cells, level));

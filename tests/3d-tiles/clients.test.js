@@ -65,7 +65,8 @@ const CLIENTS = {
       // Drawing without a GPU is slow, so the frames in between only choose tiles.
       const context = widget.scene.context;
       const draw = context.draw;
-      context.draw = (...words) => isWanted && draw.apply(context, words);
+      context.draw = (command, ...more) =>
+        (isWanted || !command.boundingVolume) && draw.call(context, command, ...more);
       for (let calm = 0; calm < 10; calm++) {
         await new Promise((resolve) => setTimeout(resolve, 15));
         widget.render();

@@ -27,6 +27,8 @@ ROUTES = [
     ("GET", "/v1/worlds/demo/props" + REGION, None, "read"),
     ("GET", "/v1/worlds/demo/manifest" + REGION, None, "read"),
     ("GET", "/v1/worlds/demo/maps/height.png" + REGION, None, "read"),
+    ("GET", "/v1/worlds/demo/3d-tiles/tileset.json", None, "read"),
+    ("GET", "/v1/worlds/demo/3d-tiles/0/0/0/0.json", None, "read"),
     ("GET", "/v1/worlds/demo/protected", None, "read"),
     ("PUT", "/v1/worlds/demo/protected/spawn" + REGION, None, "admin"),
     ("DELETE", "/v1/worlds/demo-absent/protected/spawn", None, "admin"),

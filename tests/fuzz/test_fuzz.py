@@ -59,6 +59,8 @@ def connection_seeds():
     for path in ["/", "/metrics", "/v1/worlds", f"{world}?world_id={'0' * 32}&min_revision=0",
                  f"{world}/props{region}", f"{world}/manifest{region}", f"{EDITS}?after=0&limit=1",
                  f"{world}/maps/height.png?from=0,0&to=9,9&lod=1&strate=surface",
+                 f"{world}/3d-tiles/tileset.json{region}&origin=14.2,45.8,9&simplify=0.5",
+                 f"{world}/3d-tiles/12/0/-1/0.json", f"{world}/3d-tiles/1/0/0/9.glb{region}",
                  f"{EDITS}{region}&actor=eve&since=2030-01-31T18:00:00Z&revisions=1,2",
                  f"http://localhost{world}/tiles/0/0/0/0.glb?skirts=all"]:
         yield request(path, "Accept-Encoding: gzip", 'If-None-Match: "a"',
