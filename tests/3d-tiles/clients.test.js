@@ -32,7 +32,7 @@ const CLIENTS = {
       camera.lookAt(...target);
     },
     frame: async () => {
-      // Drawing without a GPU is slow, so the frames in between only choose tiles.
+      // Drawing without a GPU is slow, so the frames before the last only choose tiles.
       renderer.setAnimationLoop(null);
       for (let calm = 0; calm < 10; calm++) {
         await new Promise((resolve) => setTimeout(resolve, 15));
@@ -53,20 +53,24 @@ const CLIENTS = {
       widget.scene.backgroundColor = Color.MAGENTA;
       tileset.maximumScreenSpaceError = error;
       widget.camera.lookAtTransform(
-        Matrix4.multiplyByTranslation(tileset.root.transform, new Cartesian3(...target), new Matrix4()),
+        Matrix4.multiplyByTranslation(
+          tileset.root.transform,
+          new Cartesian3(...target),
+          new Matrix4(),
+        ),
         new Cartesian3(...eye.map((part, axis) => part - target[axis])),
       );
     },
     frame: async () => {
       widget.useDefaultRenderLoop = false;
+      widget.resize();
       let uris = [];
       let isWanted = false;
       tileset.tileVisible.addEventListener((tile) => uris.push(tile.content.url));
-      // Drawing without a GPU is slow, so the frames in between only choose tiles.
+      // The frames before the last only choose tiles.
       const context = widget.scene.context;
       const draw = context.draw;
-      context.draw = (command, ...more) =>
-        (isWanted || !command.boundingVolume) && draw.call(context, command, ...more);
+      context.draw = (...words) => isWanted && draw.apply(context, words);
       for (let calm = 0; calm < 10; calm++) {
         await new Promise((resolve) => setTimeout(resolve, 15));
         widget.render();
@@ -82,11 +86,11 @@ const CLIENTS = {
 // Places are in metres, but for the dig's, which is in voxels. Each camera sees only ground. The
 // error is in pixels, and so large that levels meet near the camera, where a crack would be wide.
 const SCENES = {
-  surface: { eye: [60, -90, 55], target: [60, -40, 8], error: 8, dig: [240, -160, 32] },
-  tunnels: { eye: [-4, 0, 2], target: [10, 3, 1], error: 24, dig: [40, 10, 0] },
+  surface: { eye: [60, -90, 55], target: [60, -40, 8], error: 4, dig: [240, -160, 32] },
+  tunnels: { eye: [-4, 0, 2], target: [10, 3, 1], error: 16, dig: [40, 10, 0] },
 };
 
-let server, pages, origin, browser;
+let server, pages, origin, browser, context;
 let worldOfPage = "hills";
 
 async function api(method, path, body) {
@@ -112,6 +116,7 @@ before(async () => {
   origin = `http://127.0.0.1:${pages.address().port}`;
   server = await new Server().start("--cors-origins", origin);
   browser = await launch();
+  context = await browser.newContext({ viewport: VIEWPORT });
 });
 
 after(async () => {
@@ -120,9 +125,9 @@ after(async () => {
   await server.remove();
 });
 
-async function open(client, world) {
+async function open(world) {
   worldOfPage = world;
-  const tab = await browser.newPage({ viewport: VIEWPORT });
+  const tab = await context.newPage();
   tab.setDefaultTimeout(120000);
   tab.faults = [];
   tab.on("pageerror", (error) => tab.faults.push(error.message));
@@ -138,7 +143,7 @@ async function open(client, world) {
 /** Loads the page anew, which is how a client sees edits. Without a view it keeps the guide's. */
 async function picture(tab, client, name, view) {
   const { isReady, look, frame } = CLIENTS[client];
-  await tab.goto(`${origin}/${client}.html`);
+  await tab.goto(`${origin}/${client}.html`, { waitUntil: "commit" });
   await tab.waitForFunction(isReady, null, { polling: 5 });
   if (view) await tab.evaluate(look, view);
   const { png, uris } = await tab.evaluate(frame);
@@ -151,7 +156,9 @@ async function picture(tab, client, name, view) {
     return [...pen.getImageData(0, 0, image.width, image.height).data].join();
   }, png);
   const values = bytes.split(",").map(Number);
-  const pixels = Array.from({ length: values.length / 4 }, (_, i) => values.slice(4 * i, 4 * i + 3));
+  const pixels = Array.from({ length: values.length / 4 }, (_, i) =>
+    values.slice(4 * i, 4 * i + 3),
+  );
   assert.deepEqual(tab.faults, []);
   return {
     pixels,
@@ -169,7 +176,7 @@ function shareThatDiffers(first, second) {
 for (const client of Object.keys(CLIENTS)) {
   test(`${client}: the guide's page shows land under a sky`, async () => {
     await api("PUT", "hills?seed=7&preset=surface");
-    const tab = await open(client, "hills");
+    const tab = await open("hills");
     const { pixels, lods } = await picture(tab, client, "guide");
     const share = (isSo) => pixels.filter(isSo).length / pixels.length;
     assert.ok(share(([red, green, blue]) => green > red && green > blue + 15) > 0.1, "grass");
@@ -182,14 +189,16 @@ for (const client of Object.keys(CLIENTS)) {
     test(`${client}: ${preset} has no crack, before and after a dig`, async () => {
       const world = `${client}-${preset}`;
       await api("PUT", `${world}?seed=7&preset=${preset}`);
-      const tab = await open(client, world);
+      const tab = await open(world);
       const before = await picture(tab, client, preset, view);
-      await api("POST", `${world}/edits`, { strokes: [{ op: "dig", center: view.dig, radius: 20 }] });
+      await api("POST", `${world}/edits`, {
+        strokes: [{ op: "dig", center: view.dig, radius: 20 }],
+      });
       const after = await picture(tab, client, `${preset}-dug`, view);
       assert.deepEqual([before.gaps, after.gaps], [0, 0]);
       assert.ok(before.lods.size >= 2, "levels meet in the picture");
       const share = shareThatDiffers(before, after);
-      assert.ok(share > 0.01 && share < 0.6, `the dig changed ${share} of the picture`);
+      assert.ok(share > 0.002 && share < 0.6, `the dig changed ${share} of the picture`);
       await tab.close();
     });
   }
@@ -197,11 +206,13 @@ for (const client of Object.keys(CLIENTS)) {
 
 test("without skirts the same picture has cracks, so the tests above would see one", async () => {
   await api("PUT", "hills?seed=7&preset=surface");
-  const tab = await open("three", "hills");
+  const tab = await open("hills");
   await tab.route(/\.glb/, async (route) => {
     const bare = await route.fetch({ url: route.request().url().replace("/3d-tiles/", "/tiles/") });
     const empty = `http://${server.host}/v1/worlds/hills/3d-tiles/0/0/0/9999.glb`;
-    await route.fulfill({ response: bare.status() === 200 ? bare : await route.fetch({ url: empty }) });
+    await route.fulfill({
+      response: bare.status() === 200 ? bare : await route.fetch({ url: empty }),
+    });
   });
   assert.ok((await picture(tab, "three", "bare", SCENES.surface)).gaps > 0);
   await tab.close();

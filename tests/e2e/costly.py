@@ -195,8 +195,8 @@ VIEWS = {
 ROUTES = {
     "props as JSON": ("dense/props?from=0,0,-224&to=160,160,0", None),
     "history as JSON": ("dug/edits?limit=1000", None),
-    # This region has the most top tiles, and each is sampled or has its 72 finer ones proven.
-    "3D Tiles": ("hall/3d-tiles/tileset.json?from=-257,-257,-257&to=254,254,254", None),
+    # This region has the most top tiles, and those near the roads are slow to sample.
+    "3D Tiles": ("roads/3d-tiles/tileset.json?from=-257,-257,-257&to=254,254,254", None),
     "queries as JSON": ("demo/queries", "queries: [" + ",".join(
         ["{kind: overlap, position: [0,0,-9], radius: 8, height: 32}"] * 4096) + "]"),
 }

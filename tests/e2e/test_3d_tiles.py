@@ -26,7 +26,7 @@ SPECKS = json.dumps({"strates": [{"archetype": "surface"}], "stamps": [
 # Under low hills are two holes on the faces of tiles. Only fine levels have the first, and only
 # coarse ones the second, since the rock that plugs it is too small for them.
 POCKETS = json.dumps({"strates": [{"archetype": "custom", "height": "9*noise2(wavelength=99) - 30"}],
-                      "stamps": [{"x": 768, "y": 50, "z": -82, "radius": 1.5},
+                      "stamps": [{"x": 768, "y": 81, "z": -81, "radius": 1.2},
                                  {"x": 768, "y": 176, "z": -176, "shape": "box", "length": 4.5,
                                   "width": 1, "height": 1},
                                  *({"op": "fill", "x": x, "y": 176, "z": -176, "radius": 1.9}
@@ -309,14 +309,16 @@ def test_a_reader_needs_a_token_for_each_part_and_learns_no_seed(start_guarded, 
 def test_a_costly_subtree_comes_in_slices_and_is_charged(start_guarded, signer):
     server = start_guarded("--workers", 1, "--client-work-ms", 20)
     admin = server.link(token=signer.token(rights=["admin"]))
-    admin.create("hall", layout=costly.HALL)
+    admin.create("roads", layout=costly.roads(16, 16, 240, 8))
     uri = "/v1/worlds/" + costly.ROUTES["3D Tiles"][0]
     refusal = server.http("GET", uri, **signer.header())
     assert refusal.status == 429 and b"client_work_ms" in refusal.body
-    before, hog = server.metric(SLICES), Raw(server.http_port)
-    hog.send(request(uri, "Authorization: " + server.admin["Authorization"]))
-    wait_until(lambda: server.metric("jobs") > 0)
-    assert admin.hashes("demo", [(0, 0, 0, 0)])
-    assert server.metric(SLICES) > before and server.metric("jobs") > 0, "it gave way"
-    hog.close()
+    # Two at once, so that each has another to give way to.
+    before, hogs = server.metric(SLICES), [Raw(server.http_port) for _ in range(2)]
+    for hog in hogs:
+        hog.send(request(uri, "Authorization: " + server.admin["Authorization"]) * 2)
+    for hog in hogs:
+        with hog:
+            assert hog.reply().body == hog.reply().body != refusal.body
+    assert server.metric(SLICES) - before > 20
     wait_until(lambda: server.metric("jobs") == server.metric("reply_bytes") == 0)
