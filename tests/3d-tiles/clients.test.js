@@ -1,5 +1,6 @@
 // Loads the pages of docs/3d-tiles.md in Chromium, and leaves the pictures in build/3d-tiles.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
@@ -13,6 +14,7 @@ const HERE = fileURLToPath(new URL(".", import.meta.url));
 const PICTURES = join(BUILD, "3d-tiles");
 const FULL = process.env.KARST_TEST_FULL === "1";
 const VIEWPORT = FULL ? { width: 640, height: 400 } : { width: 320, height: 200 };
+const REGION = "from=-512,-512,-256&to=1024,512,256";
 const GUIDE = readFileSync(join(HERE, "../../docs/3d-tiles.md"), "utf8");
 const [THREE_PAGE, CESIUM_PAGE] = [...GUIDE.matchAll(/```html\n(.*?)```/gs)].map((m) => m[1]);
 const TYPES = { ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm" };
@@ -24,6 +26,8 @@ const TYPES = { ".js": "text/javascript", ".css": "text/css", ".wasm": "applicat
 const CLIENTS = {
   three: {
     page: THREE_PAGE,
+    withHeaders: (page, headers) =>
+      page.replace("tiles.setCamera", `tiles.fetchOptions.headers = ${headers}; $&`),
     isReady: () => window.tiles,
     look: ({ eye, target, error }) => {
       scene.background.set("magenta");
@@ -47,6 +51,8 @@ const CLIENTS = {
   },
   cesium: {
     page: CESIUM_PAGE,
+    withHeaders: (page, headers) =>
+      page.replace(/"http:.*"/, `new Cesium.Resource({ url: $&, headers: ${headers} })`),
     isReady: () => window.tileset,
     look: ({ eye, target, error }) => {
       const { Cartesian3, Color, Matrix4 } = Cesium;
@@ -91,7 +97,7 @@ const SCENES = {
 };
 
 let server, pages, origin, browser, context;
-let worldOfPage = "hills";
+let adapt; // It changes a page of the guide for the test at hand.
 
 async function api(method, path, body) {
   const response = await fetch(`http://${server.host}/v1/worlds/${path}`, {
@@ -107,9 +113,7 @@ before(async () => {
   pages = createServer(async (request, response) => {
     const path = new URL(request.url, "http://127.0.0.1").pathname;
     const page = CLIENTS[path.slice(1, -".html".length)]?.page;
-    const body = page
-      ? page.replace("127.0.0.1:7701/v1/worlds/hills", `${server.host}/v1/worlds/${worldOfPage}`)
-      : await readFile(join(HERE, path)).catch(() => "");
+    const body = page ? adapt(page) : await readFile(join(HERE, path)).catch(() => "");
     response.writeHead(200, { "Content-Type": TYPES[extname(path)] ?? "text/html" }).end(body);
   });
   await once(pages.listen(0, "127.0.0.1"), "listening");
@@ -125,8 +129,9 @@ after(async () => {
   await server.remove();
 });
 
-async function open(world) {
-  worldOfPage = world;
+async function open(world, query = "", change = (page) => page) {
+  const url = `${server.host}/v1/worlds/${world}/3d-tiles/tileset.json?${query}&`;
+  adapt = (page) => change(page.replace(/127.0.0.1:7701\S*?json\??/, url));
   const tab = await context.newPage();
   tab.setDefaultTimeout(120000);
   tab.faults = [];
@@ -189,7 +194,7 @@ for (const client of Object.keys(CLIENTS)) {
     test(`${client}: ${preset} has no crack, before and after a dig`, async () => {
       const world = `${client}-${preset}`;
       await api("PUT", `${world}?seed=7&preset=${preset}`);
-      const tab = await open(world);
+      const tab = await open(world, FULL ? "" : REGION);
       const before = await picture(tab, client, preset, view);
       await api("POST", `${world}/edits`, {
         strokes: [{ op: "dig", center: view.dig, radius: 20 }],
@@ -206,7 +211,7 @@ for (const client of Object.keys(CLIENTS)) {
 
 test("without skirts the same picture has cracks, so the tests above would see one", async () => {
   await api("PUT", "hills?seed=7&preset=surface");
-  const tab = await open("hills");
+  const tab = await open("hills", REGION);
   await tab.route(/\.glb/, async (route) => {
     const bare = await route.fetch({ url: route.request().url().replace("/3d-tiles/", "/tiles/") });
     const empty = `http://${server.host}/v1/worlds/hills/3d-tiles/0/0/0/9999.glb`;
@@ -216,4 +221,21 @@ test("without skirts the same picture has cracks, so the tests above would see o
   });
   assert.ok((await picture(tab, "three", "bare", SCENES.surface)).gaps > 0);
   await tab.close();
+});
+
+test("both clients send a token with every request", { skip: !FULL }, async () => {
+  const karst = (...words) => execFileSync(join(BUILD, "karst"), words, { encoding: "utf8" });
+  const stem = join(server.data, "tokens");
+  await api("PUT", "hills?seed=7&preset=surface");
+  karst("keygen", stem);
+  const token = karst("token", "ana", "--key", `${stem}.key`, "--rights", "read");
+  const headers = JSON.stringify({ Authorization: `Bearer ${token.trim()}` });
+  await server.stop();
+  await server.start("--cors-origins", origin, "--token-keys", `${stem}.pub`);
+  await assert.rejects(api("GET", "hills/3d-tiles/tileset.json"), /unauthorized/);
+  for (const [client, { withHeaders }] of Object.entries(CLIENTS)) {
+    const tab = await open("hills", REGION, (page) => withHeaders(page, headers));
+    assert.equal((await picture(tab, client, "token", { ...SCENES.surface, error: 32 })).gaps, 0);
+    await tab.close();
+  }
 });

@@ -25,7 +25,7 @@ SPECKS = json.dumps({"strates": [{"archetype": "surface"}], "stamps": [
     {"op": "dig", "x": 5000, "y": 0, "z": -3000, "radius": 2}]}).encode()
 # Under low hills are two holes on the faces of tiles. Only fine levels have the first, and only
 # coarse ones the second, since the rock that plugs it is too small for them.
-POCKETS = json.dumps({"strates": [{"archetype": "custom", "height": "9*noise2(wavelength=99) - 30"}],
+POCKETS = json.dumps({"strates": [{"archetype": "custom", "height": "9*noise2(wavelength=99)-30"}],
                       "stamps": [{"x": 768, "y": 81, "z": -81, "radius": 1.2},
                                  {"x": 768, "y": 176, "z": -176, "shape": "box", "length": 4.5,
                                   "width": 1, "height": 1},
@@ -313,12 +313,13 @@ def test_a_costly_subtree_comes_in_slices_and_is_charged(start_guarded, signer):
     uri = "/v1/worlds/" + costly.ROUTES["3D Tiles"][0]
     refusal = server.http("GET", uri, **signer.header())
     assert refusal.status == 429 and b"client_work_ms" in refusal.body
+    whole = Reader(server, **signer.header(rights=["admin"])).get(uri)
     # Two at once, so that each has another to give way to.
     before, hogs = server.metric(SLICES), [Raw(server.http_port) for _ in range(2)]
     for hog in hogs:
-        hog.send(request(uri, "Authorization: " + server.admin["Authorization"]) * 2)
+        hog.send(request(uri, "Authorization: Bearer " + signer.token(rights=["admin"])) * 2)
     for hog in hogs:
         with hog:
-            assert hog.reply().body == hog.reply().body != refusal.body
+            assert hog.reply().body == hog.reply().body == whole
     assert server.metric(SLICES) - before > 20
     wait_until(lambda: server.metric("jobs") == server.metric("reply_bytes") == 0)
