@@ -12,7 +12,7 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 import dotnet_layouts  # noqa: E402
-from harness import BUILD, PATIENCE, ROOT, Server, karst_json, run  # noqa: E402
+from harness import BUILD, FULL, PATIENCE, ROOT, Server, karst_json, run  # noqa: E402
 from securing import Signer  # noqa: E402
 
 DOTNET = ROOT / "client-lib/dotnet/dotnet.sh"
@@ -22,6 +22,11 @@ INSTALL, PLAY = re.findall(r"```shell\n(.*?)```", GUIDE, re.S)
 VERSION = re.search(r'KARST_VERSION "(.*)"', (ROOT / "core/karst_core.h").read_text())[1]
 PACKAGE = BUILD / f"dist/Karst.{VERSION}.nupkg"
 FACADE = ROOT / "build/unpacked/mono-devel/usr/lib/mono/4.5/Facades/netstandard.dll"
+# With `--full-aot` Mono has no compiler at run time, as with IL2CPP. Compiling its own libraries
+# for that takes half a minute.
+RUNTIMES = ["dotnet", "mono"] + ["mono-aot"] * FULL
+MONO_LIBRARIES = ("mscorlib Mono.Security System System.Configuration System.Core System.Numerics "
+                  "System.Security System.Xml").split()
 CHECKS = ("interop worlds layouts brushes history queries tiles faults conventions streams garbage "
           "hybrid disposal finalizers threads unity").split()
 
@@ -62,7 +67,13 @@ def checks(shell, tmp_path_factory):
         "framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}}}))
     for_mono = shutil.copytree(out, folder / "mono")
     shutil.copy(FACADE, for_mono)
-    return {"dotnet": f"dotnet {out}/Checks.dll", "mono": f"mono {for_mono}/Checks.dll"}
+    aot = shutil.copytree(for_mono, folder / "aot")
+    if FULL:
+        for name in MONO_LIBRARIES:
+            shutil.copy(f"/usr/lib/mono/4.5/{name}.dll", aot)
+        shell(aot, f'for file in *.dll; do MONO_PATH={aot} mono --aot=full "$file"; done')
+    return {"dotnet": f"dotnet {out}/Checks.dll", "mono": f"mono {for_mono}/Checks.dll",
+            "mono-aot": f"MONO_PATH={aot} mono --full-aot {aot}/Checks.dll"}
 
 
 def test_the_guide_digs_in_a_save_and_on_a_server(shell, tmp_path):
@@ -88,7 +99,7 @@ def test_the_guide_digs_in_a_save_and_on_a_server(shell, tmp_path):
         server.stop()
 
 
-@pytest.mark.parametrize("runtime", ["dotnet", "mono"])
+@pytest.mark.parametrize("runtime", RUNTIMES)
 @pytest.mark.parametrize("name", CHECKS)
 def test_check(name, runtime, checks, shell, tmp_path):
     if name != "hybrid":
