@@ -5,11 +5,20 @@ from statistics import median
 from typing import Any, Iterator
 from urllib.parse import urljoin
 
+import zstandard
+
 import servers
 from groups import Bench, group
 from measure import Row, require
 
 PLACE, REACH = (175, 75, 0), 20  # In metres. The subtrees within reach of that place are fetched.
+
+
+def content(server: servers.Server, uri: str) -> bytes:
+    """An empty mesh is the one reply that is not compressed."""
+    body = server.http("GET", uri)
+    return body if body.startswith(b"glTF") else bytes(
+        zstandard.ZstdDecompressor().decompressobj().decompress(body))
 
 
 def uris_near(tile: Any, base: str) -> Iterator[str]:
@@ -40,7 +49,7 @@ def tiles_3d(bench: Bench) -> Iterator[Row]:
             subtrees = [f"/v1/worlds/{preset}/3d-tiles/tileset.json"]
             meshes: list[str] = []
             for subtree in subtrees:
-                for uri in uris_near(json.loads(server.http("GET", subtree))["root"], subtree):
+                for uri in uris_near(json.loads(content(server, subtree))["root"], subtree):
                     (subtrees if uri.endswith(".json") else meshes).append(uri)
             with_meshes = [uri for uri in subtrees[1:] if int(uri.split("/")[-4]) <= 10]
             require(len(meshes) > 20, "the tileset lists too few meshes")
@@ -49,6 +58,6 @@ def tiles_3d(bench: Bench) -> Iterator[Row]:
             # A solid tile is listed for its skirts, and has no surface.
             plain = (uri.replace("/3d-tiles/", "/tiles/") + "?with=water" for uri in meshes)
             solid = sum(not server.http("GET", uri) for uri in plain)
-            empty = sum(b'"meshes"' not in server.http("GET", uri) for uri in meshes)
+            empty = sum(b'"meshes"' not in content(server, uri) for uri in meshes)
             for name, count in ("are empty", empty), ("have only skirts", solid - empty):
                 yield Row(f"`{preset}`: listed meshes that {name}", "%", 100 * count / len(meshes))

@@ -87,6 +87,7 @@ def prepare(link, web):
     link.create("shapes", layout=heap(web, 3500, radius=1))
     link.create("meshes", layout=heap(web, 54, scale=1,
                                       mesh="asset:" + post(web, glb(), "rock.glb").hex()))
+    link.create("lists", layout=slowest_lists(web))
     link.create("dug", preset="noise")
     for seed in range(20):
         edit(link, "dug", *(stroke((x + seed, y, 0), 3)
@@ -195,8 +196,8 @@ VIEWS = {
 ROUTES = {
     "props as JSON": ("dense/props?from=0,0,-224&to=160,160,0", None),
     "history as JSON": ("dug/edits?limit=1000", None),
-    # This region has the most top tiles, and those near the roads are slow to sample.
-    "3D Tiles": ("roads/3d-tiles/tileset.json?from=-257,-257,-257&to=254,254,254", None),
+    # This region has the most top tiles, and the stamps make each slow to sample.
+    "3D Tiles": ("lists/3d-tiles/tileset.json?from=-257,-257,-257&to=254,254,254", None),
     "queries as JSON": ("demo/queries", "queries: [" + ",".join(
         ["{kind: overlap, position: [0,0,-9], radius: 8, height: 32}"] * 4096) + "]"),
 }

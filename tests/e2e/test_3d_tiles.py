@@ -310,7 +310,7 @@ def test_a_costly_subtree_comes_in_slices_and_is_charged(start_guarded, signer):
     server = start_guarded("--workers", 1, "--client-work-ms", 20)
     admin = server.link(token=signer.token(rights=["admin"]))
     admin.create("roads", layout=costly.roads(16, 16, 240, 8))
-    uri = "/v1/worlds/" + costly.ROUTES["3D Tiles"][0]
+    uri = "/v1/worlds/" + costly.ROUTES["3D Tiles"][0].replace("lists", "roads")
     refusal = server.http("GET", uri, **signer.header())
     assert refusal.status == 429 and b"client_work_ms" in refusal.body
     whole = Reader(server, **signer.header(rights=["admin"])).get(uri)

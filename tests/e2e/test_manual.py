@@ -11,7 +11,7 @@ from harness import BUILD, FULL, PATIENCE, ROOT, run
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 SLOW = {"determinism", "views"}
 # tests/setup checks what these use, since they would change the machine.
-NOT_RUN = re.compile(r"^(\w+=\S+ )?(make|sudo|docker|kubectl|npm|python3 -m http.server) .*\n", re.M)
+NOT_RUN = re.compile(r"^(\w+=\S+ )?(make|sudo|docker|kubectl|npm|python3 -m http\S+) .*\n", re.M)
 PRELUDE = """
 serve() {
     karstd "$@" > banner &
