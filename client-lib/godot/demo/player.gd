@@ -4,7 +4,7 @@ extends CharacterBody3D
 const WALK := 4.0
 const RUN := 8.0
 const JUMP := 5.5
-const REACH := 12.0
+const REACH := 16.0
 const RADIANS_PER_PIXEL := 0.003
 const DIG_RADIUS := 1.0
 const BLOCK := 1.0
