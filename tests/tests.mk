@@ -8,7 +8,7 @@ FAULTY := $(addprefix $(BUILD)/tests/faulty/,karst karstd game_server)
 SUITES := tests/e2e tests/setup
 WEB_TESTS := $(wildcard tests/web/*.test.js)
 
-.PHONY: test-image fuzz fuzzers test test-full test-asan test-tsan test-programs unit-tests docs goldens gallery screenshots $(UNIT_TESTS:=.run)
+.PHONY: test-image fuzz fuzzers test test-full test-engines test-asan test-tsan test-programs unit-tests docs goldens gallery screenshots $(UNIT_TESTS:=.run)
 
 test: ## Set up, build and run the tests
 	@deploy/setup.sh build web cluster test
@@ -19,8 +19,13 @@ test: ## Set up, build and run the tests
 	KARST_BUILD="$(abspath $(BUILD))" node --test $(WEB_TESTS)
 
 test-full: export KARST_TEST_FULL := 1
-test-full: test ## The same with large counts, and then `make determinism`
+test-full: test ## The same with large counts, and then `make test-engines` and `make determinism`
+	@$(MAKE) --no-print-directory test-engines
 	@$(MAKE) --no-print-directory determinism
+
+test-engines: ## Test the libraries for engines, Godot, .NET and 3D Tiles; PLATFORMS=linux
+	@$(MAKE) --no-print-directory --keep-going test-godot test-dotnet test-3d-tiles
+	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest tests/engines/test_native.py
 
 # Sanitizers write their reports to files, so that one from any process fails the run, even from a
 # server whose exit status no test looks at. Clang's UBSan does that beside ASan, and gcc's does not.

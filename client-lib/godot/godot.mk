@@ -22,7 +22,8 @@ godot: ## Write the Godot add-on and its demo as zips, to build/dist; PLATFORMS=
 test-godot: godot ## Unpack those zips into fresh projects, and play them in the engine
 	@deploy/setup.sh test
 	@$(MAKE) -s $(PARALLEL) $(BUILD)/karstd $(BUILD)/karst $(BUILD)/gen/python/karst_pb2.py
-	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest tests/engines/test_godot.py $(PYTEST_ARGS)
+	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest -n $(JOBS) tests/engines/test_godot.py \
+		$(PYTEST_ARGS)
 
 # The engine writes its header into the current folder.
 $(GODOT_HEADER):

@@ -39,6 +39,8 @@ class Engine:
         """With None it reads to the end."""
         for line in self.process.stdout or []:
             self.output += line
+            if "Parse Error" in line:
+                self.watchdog.function(*self.watchdog.args)
             if line.strip() == word:
                 return
         assert word is None, self.output

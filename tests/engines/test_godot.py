@@ -57,9 +57,14 @@ def pixels(path):
 
 @pytest.mark.parametrize("scenario", [
     "land_and_fall_into_a_hole", "change_picture_and_collision_together", "wake_loose_rock",
-    "collide_without_a_camera", "shift_the_origin", "spawn_from_inside_rock"])
+    "collide_without_a_camera", "shift_the_origin", "spawn_from_inside_rock",
+    "tell_of_an_edit_where_and_when_it_shows", "let_go_of_a_body_that_two_terrains_hold"])
 def test_bodies(physics, scenario):
     physics.play(f"bodies.{scenario}", "--fixed-fps", 60)
+
+
+def test_stray_bodies_cost_the_others_nothing(project):
+    project.play("bodies.keep_the_ground_beside_stray_bodies", allowed=OURS)
 
 
 def test_a_runner_never_falls_through_however_late_the_ground(physics):
@@ -71,7 +76,9 @@ def test_the_ground_keeps_up_with_a_runner_who_is_not_held(physics):
     physics.play("bodies.run", metres=120, unheld=1)
 
 
-@pytest.mark.parametrize("scenario", ["use_godots_axes", "count_yields_and_undo", "show_props"])
+@pytest.mark.parametrize("scenario", [
+    "use_godots_axes", "count_yields_and_undo", "show_props", "keep_edits_with_their_world",
+    "keep_unsaved_edits_through_changes_and_a_pause"])
 def test_edits(project, scenario):
     project.play(f"edits.{scenario}")
 
@@ -236,6 +243,7 @@ def test_an_exported_game_has_its_layout_assets_and_world_file(tmp_path):
     game = Project(tmp_path, ADDON, EXPORT_SETTINGS)
     files = {
         "export_presets.cfg": EXPORT_PRESET.format(template=Path(GODOT).with_name("template")),
+        "notes.json": '{"note": "This demonstrates: other files are left alone."}',
         "exported.gd": 'class_name Exported\nextends "edits.gd"\n',
         "land/island.yaml": 'strates: [{archetype: custom, height: \'12 * image("my map.png", '
                             'size=64)\'}]',

@@ -7,11 +7,9 @@
 static void release(void *self)
 {
     gd_connection *connection = self;
-    karst_stream_free(connection->view);
-    karst_stream_free(connection->anchors);
+    gd_free_streams(connection);
     karst_reconnector_free(&connection->requests);
     karst_local_close(connection->local);
-    connection->view = connection->anchors = NULL;
     connection->requests = (karst_reconnector){0};
     connection->local = NULL;
 }
@@ -74,6 +72,7 @@ const gd_class gd_connection_class = {
                         {"set_origin", set_origin, {GD_TYPE(VECTOR3I)}},
                         {"set_token", set_token, {GD_TYPE(STRING)}},
                         {"check_upstream", check_upstream},
+                        {"restart_streams", gd_restart_streams, {GD_TYPE(FLOAT), GD_TYPE(BOOL)}},
                         {"look", gd_look, {GD_TYPE(DICTIONARY)}},
                         {"anchor", gd_anchor, {GD_TYPE(ARRAY), GD_TYPE(FLOAT)}},
                         {"poll_view", gd_poll_view},

@@ -24,14 +24,15 @@ typedef struct gd_connection {
     atomic_bool is_cancelled;
     karst_reconnector requests;
     karst_request_id greeting;    /* Each new client first asks for the world, by this request. */
-    karst_stream *view, *anchors; /* They are NULL unless the connection is open. */
-    char world[KARST_WORLD_NAME_MAX + 1], actor[KARST_LABEL_MAX + 1];
+    karst_stream *view, *anchors; /* They are both NULL, or neither. */
+    char world[KARST_WORLD_NAME_MAX + 1];
     gd_units units;
 } gd_connection;
 
 /* These are the methods, of opening.c, streams.c and requests.c.
  * Each gives a gd_failure if it fails. */
 gd_value gd_open(void *self, const gd_value *const *arguments);
+gd_value gd_restart_streams(void *self, const gd_value *const *arguments);
 gd_value gd_look(void *self, const gd_value *const *arguments);
 gd_value gd_anchor(void *self, const gd_value *const *arguments);
 gd_value gd_poll_view(void *self, const gd_value *const *arguments);
@@ -39,7 +40,9 @@ gd_value gd_poll_anchors(void *self, const gd_value *const *arguments);
 gd_value gd_send(void *self, const gd_value *const *arguments);
 gd_value gd_poll_reply(void *self, const gd_value *const *arguments);
 
-/* It gives an edit with the members of KarstEdit. */
+void gd_free_streams(gd_connection *connection);
+
+/* It gives an edit with the members of KarstEdit, and the `chain` of its history. */
 gd_value gd_record(const gd_units *units, const karst_edit_record *record);
 
 #endif

@@ -19,7 +19,7 @@ static karst_status read_texts(gd_connection *connection, const gd_value *settin
 #define READ(owner, name) \
     (gd_text_at(settings, #name, (owner)->name, sizeof(owner)->name, problem) == KARST_OK)
     if (READ(read, folder) && READ(read, address) && READ(read, token) && READ(read, server_key) &&
-        READ(connection, world) && READ(connection, actor))
+        READ(connection, world))
         return karst_check_world_name(connection->world, problem);
     return problem->status;
 }
@@ -105,22 +105,6 @@ static karst_status provide_world(gd_connection *connection, const karst_client_
     return status == KARST_OK ? KARST_OK : karst_fail(problem, status, "%s", error.message);
 }
 
-/* Both streams ask for the same form of tiles, so that each tile is made only once. */
-static karst_status open_streams(gd_connection *connection, const karst_client_def *link,
-                                 const gd_value *settings, karst_problem *problem)
-{
-    karst_stream_def def = {sizeof def,
-                            .client = link,
-                            .world = connection->world,
-                            .event_radius =
-                                gd_number_at(settings, "edit_radius") * GD_VOXELS_PER_METRE,
-                            .prop_lods = (uint32_t)gd_int_at(settings, "prop_lods"),
-                            .options = KARST_WITH_WATER | KARST_WITH_LEAN};
-    karst_status status = karst_stream_new(&def, &connection->anchors);
-    status = status ? status : karst_stream_new(&def, &connection->view);
-    return status ? karst_fail(problem, status, "%s", karst_status_text(status)) : KARST_OK;
-}
-
 /* With an `address` it connects to a server, or with `hybrid` too to an instance in front of that.
  * `folder` is then for assets. It gives {"is_other": bool}. */
 gd_value gd_open(void *self, const gd_value *const *arguments)
@@ -154,8 +138,7 @@ gd_value gd_open(void *self, const gd_value *const *arguments)
         link = (karst_client_def){sizeof link, .local = connection->local};
     }
     if ((is_local && provide_world(connection, &link, settings, &is_other, &problem) != KARST_OK) ||
-        karst_reconnector_init(&connection->requests, &link, &problem) != KARST_OK ||
-        open_streams(connection, &link, settings, &problem) != KARST_OK)
+        karst_reconnector_init(&connection->requests, &link, &problem) != KARST_OK)
         return gd_failure(problem.status, problem.message);
     gd_value result = gd_empty(GD_TYPE(DICTIONARY));
     gd_put(&result, "is_other", gd_bool(is_other));

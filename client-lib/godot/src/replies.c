@@ -33,6 +33,7 @@ gd_value gd_record(const gd_units *units, const karst_edit_record *record)
     }
     gd_put(&edit, "strokes", strokes);
     gd_put(&edit, "revision", gd_int((int64_t)record->revision));
+    gd_put(&edit, "chain", gd_bytes(record->chain, sizeof record->chain));
     gd_put(&edit, "id", gd_text(record->id));
     gd_put(&edit, "actor", gd_text(record->actor));
     if (record->has_changed)
@@ -133,7 +134,7 @@ gd_value gd_poll_reply(void *self, const gd_value *const *arguments)
     (void)arguments;
     gd_connection *connection = self;
     karst_reconnector *requests = &connection->requests;
-    if (!connection->view)
+    if (!requests->def.size)
         return (gd_value){0};
     if (!requests->client) {
         if (!karst_reconnector_try(requests, 0))

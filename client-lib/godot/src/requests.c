@@ -62,9 +62,10 @@ static karst_status send_queries(gd_connection *connection, const gd_value *requ
 static karst_status send_edit(gd_connection *connection, const gd_value *request, list *items,
                               karst_request_id *id, karst_problem *problem)
 {
-    char label[KARST_LABEL_MAX + 1];
+    char label[KARST_LABEL_MAX + 1], actor[KARST_LABEL_MAX + 1];
     bool is_undo = gd_number_at(request, "undo") > 0;
     if (gd_text_at(request, "id", label, sizeof label, problem) != KARST_OK ||
+        gd_text_at(request, "actor", actor, sizeof actor, problem) != KARST_OK ||
         (is_undo ? read_list(NULL, request, "revisions", NULL, sizeof(uint64_t), items, problem)
                  : read_list(&connection->units, request, "strokes", karst_stroke_member,
                              sizeof(karst_stroke2), items, problem)) != KARST_OK)
@@ -73,7 +74,7 @@ static karst_status send_edit(gd_connection *connection, const gd_value *request
     karst_edit_def def = {sizeof def,
                           .world = connection->world,
                           .id = label,
-                          .actor = connection->actor,
+                          .actor = actor,
                           .undo = is_undo ? &undo : NULL,
                           .dry_run = gd_number_at(request, "dry_run") > 0,
                           .detach = gd_number_at(request, "detach") > 0};

@@ -11,6 +11,33 @@ enum {
     ANCHORS_MAX = 256
 };
 
+void gd_free_streams(gd_connection *connection)
+{
+    karst_stream_free(connection->view);
+    karst_stream_free(connection->anchors);
+    connection->view = connection->anchors = NULL;
+}
+
+/* It takes the radius within which edits are told, and whether tiles come with props. Both streams
+ * ask for the same form of tiles, so that each tile is made only once. */
+gd_value gd_restart_streams(void *self, const gd_value *const *arguments)
+{
+    gd_connection *connection = self;
+    karst_stream_def def = {sizeof def,
+                            .client = &connection->requests.def,
+                            .world = connection->world,
+                            .event_radius = gd_number(arguments[0]) * GD_VOXELS_PER_METRE,
+                            .prop_lods = gd_number(arguments[1]) > 0 ? KARST_PROP_LODS : 0,
+                            .options = KARST_WITH_WATER | KARST_WITH_LEAN};
+    gd_free_streams(connection);
+    karst_status status = karst_stream_new(&def, &connection->anchors);
+    status = status ? status : karst_stream_new(&def, &connection->view);
+    if (status == KARST_OK)
+        return (gd_value){0};
+    gd_free_streams(connection);
+    return gd_failure(status, "");
+}
+
 static void read_direction(const gd_value *camera, const char *key, double scale, double way[3])
 {
     gd_value given = gd_get(camera, key);
@@ -21,7 +48,7 @@ static void read_direction(const gd_value *camera, const char *key, double scale
         way[i] *= scale;
 }
 
-/* The keys are those of karst_camera. It gives the number of the focus. */
+/* The keys are those of karst_camera. */
 gd_value gd_look(void *self, const gd_value *const *arguments)
 {
     gd_connection *connection = self;
@@ -39,30 +66,36 @@ gd_value gd_look(void *self, const gd_value *const *arguments)
     gd_drop(position);
     read_direction(given, "forward", 1, camera.forward);
     read_direction(given, "velocity", GD_VOXELS_PER_METRE, camera.velocity);
-    uint64_t focus = 0;
     if (connection->view)
-        karst_stream_look(connection->view, &camera, &focus);
-    return gd_int((int64_t)focus);
+        karst_stream_look(connection->view, &camera, NULL);
+    return (gd_value){0};
 }
 
-/* It takes places and their radius, and gives null. */
+/* It takes places and their radius. Those that cannot be anchors are left out, so that one stray
+ * body does not cost all others their ground, and it then gives a failure. */
 gd_value gd_anchor(void *self, const gd_value *const *arguments)
 {
     gd_connection *connection = self;
-    karst_anchor anchors[ANCHORS_MAX] = {0};
-    int64_t count = gd_count(arguments[0]);
-    if (count > ANCHORS_MAX)
-        return gd_failure(KARST_ERR_TOO_LARGE, "a terrain gives collision to at most 256 bodies");
-    for (int64_t i = 0; i < count; i++) {
+    karst_anchor anchors[ANCHORS_MAX];
+    uint32_t count = 0;
+    karst_problem problem = {KARST_OK};
+    for (int64_t i = 0, given = gd_count(arguments[0]); i < given; i++) {
+        karst_anchor anchor = {.radius = gd_number(arguments[1]) * GD_VOXELS_PER_METRE};
         gd_value place = gd_at(arguments[0], i);
-        gd_read_place(&connection->units, &place, anchors[i].position);
+        gd_read_place(&connection->units, &place, anchor.position);
         gd_drop(place);
-        anchors[i].radius = gd_number(arguments[1]) * GD_VOXELS_PER_METRE;
+        karst_tile_key key;
+        if (karst_tile_at(KARST_CONVENTION_KARST, anchor.position, 0, &key) != KARST_OK)
+            karst_fail(&problem, KARST_ERR_OUT_OF_RANGE, "a body is outside the world");
+        else if (count == ANCHORS_MAX)
+            karst_fail(&problem, KARST_ERR_TOO_LARGE, "only the first %d bodies get collision",
+                       ANCHORS_MAX);
+        else
+            anchors[count++] = anchor;
     }
-    karst_status status =
-        connection->view ? karst_stream_anchor(connection->anchors, anchors, (uint32_t)count, NULL)
-                         : KARST_OK;
-    return status == KARST_OK ? (gd_value){0} : gd_failure(status, "");
+    if (connection->anchors && karst_stream_anchor(connection->anchors, anchors, count, NULL))
+        karst_fail(&problem, KARST_ERR_NO_MEMORY, "no memory for the bodies");
+    return problem.status ? gd_failure(problem.status, problem.message) : (gd_value){0};
 }
 
 /* It gives a Vector4i: the tile's low corner in Godot's axes, counted in tiles, and its LOD. */
@@ -146,6 +179,8 @@ static gd_value poll_stream(gd_connection *connection, karst_stream *stream)
     gd_put(&batch, "collisions", listed.collisions);
     gd_put(&batch, "drops", listed.drops);
     gd_put(&batch, "edits", edits);
+    gd_put(&batch, "missed_edits", gd_int(event->missed_edits));
+    gd_put(&batch, "revision", gd_int((int64_t)event->revision));
     gd_put(&batch, "ready", gd_bool(event->ready));
     gd_put(&batch, "waiting", gd_int(event->waiting));
     return batch;

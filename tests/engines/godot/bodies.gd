@@ -83,6 +83,7 @@ func wake_loose_rock() -> void:
 	var terrain := add_terrain({layout_file = FLAT})
 	var pieces := []
 	terrain.rock_detached.connect(pieces.append)
+	await add_walker(terrain, Vector3(0, 3, 7))
 	await terrain.edit(
 		[{op = "fill", center = Vector3(0, 2, 0), size = Vector3(2, 4, 2), material = "marble"}]
 	)
@@ -93,7 +94,6 @@ func wake_loose_rock() -> void:
 	expect_near(pieces[0].volumes.marble, 8, 0.01)
 	var body: RigidBody3D = pieces[0].create_body()
 	root.add_child(body)
-	terrain.bodies.append(body)
 	await until(func(): return body.position.y < 1.3 and body.sleeping)
 	await terrain.dig(Vector3.ZERO, 4)
 	await until(func(): return body.position.y < -1.5)
@@ -139,3 +139,42 @@ func follow_the_guide() -> void:
 	Input.parse_input_event(press)
 	await terrain.edited
 	await frames(5)
+
+
+func tell_of_an_edit_where_and_when_it_shows() -> void:
+	var terrain := add_terrain({layout_file = FLAT})
+	var walker := await add_walker(terrain, Vector3(0, 3, 6))
+	terrain.origin_shifted.connect(func(offset): walker.position += offset)
+	var heard := []
+	terrain.edited.connect(func(edit): heard.append([edit.strokes[0].center, terrain.origin]))
+	terrain.edited.connect(
+		func(edit): expect(floor_at(edit.strokes[0].center.x, 0) < -0.9, "a hole")
+	)
+	await until(terrain.is_view_complete)
+	terrain.dig(Vector3.ZERO, 1)
+	while not heard:
+		terrain.origin.x = 1 - terrain.origin.x
+		await process_frame
+	expect_near(heard[0][0] + Vector3(heard[0][1]), Vector3.ZERO, 0.001)
+
+
+func keep_the_ground_beside_stray_bodies() -> void:
+	var terrain := add_terrain({layout_file = FLAT})
+	var walker := await add_walker(terrain)
+	for i in 300:
+		var marker := Node3D.new()
+		marker.position.x = 1e12 if i == 0 else 0.0
+		root.add_child(marker)
+		terrain.bodies.append(marker)
+	walker.position.x = 900
+	await until(func(): return floor_at(903, 0) > -1 and terrain.get_fault())
+
+
+func let_go_of_a_body_that_two_terrains_hold() -> void:
+	var walker := Walker.new()
+	walker.position.y = 3
+	root.add_child(walker)
+	for _each in 2:
+		add_terrain({layout_file = FLAT}).bodies.append(walker)
+	await until(walker.is_on_floor)
+	await until(func(): return walker.process_mode == Node.PROCESS_MODE_INHERIT)

@@ -152,3 +152,31 @@ func measure_and_dig() -> void:
 	expect(ground.hit, ground.message)
 	print("height %.1f" % ground.position.y)
 	await terrain.dig(ground.position, 1)
+
+
+func keep_edits_with_their_world() -> void:
+	var terrain := add_terrain({layout_file = FLAT, save_folder = "user://first"})
+	await terrain.opened
+	terrain.fill(Vector3(0, 9, 0), 1)
+	terrain.save_folder = "user://second"
+	await terrain.fill(Vector3(9, 9, 0), 1)
+	for folder in ["second", "first"]:
+		terrain.save_folder = "user://" + folder
+		expect(await _is_rock(terrain, Vector3(0, 9, 0)) == (folder == "first"), folder)
+		expect(await _is_rock(terrain, Vector3(9, 9, 0)) == (folder == "second"), folder)
+
+
+func keep_unsaved_edits_through_changes_and_a_pause() -> void:
+	var terrain := add_terrain({layout_file = FLAT})
+	add_camera(root, Vector3(0, 3, 0))
+	await terrain.fill(Vector3(0, 9, 0), 1)
+	await until(terrain.is_view_complete)
+	var simplified: int = terrain.get_statistics().triangles
+	paused = true
+	terrain.seed = terrain.seed
+	terrain.simplify = 0
+	terrain.actor = "other"
+	terrain.edit_radius = 10
+	terrain.props[&"oak"] = BoxMesh.new()
+	await until(func(): return terrain.get_statistics().triangles > 2 * simplified)
+	expect(await _is_rock(terrain, Vector3(0, 9, 0)), "the ball is still there")

@@ -18,6 +18,9 @@ func print_the_fault() -> void:
 func outlive_the_server() -> void:
 	var terrain := add_terrain({world = "flat"})
 	var walker := await add_walker(terrain, Vector3(0, 3, 6))
+	# A terrain that follows nothing has to recover too.
+	var unused := add_terrain({world = "flat", visible = false})
+	await unused.opened
 	print("STOP")
 	await terrain.failed
 	var edits := []
@@ -26,7 +29,7 @@ func outlive_the_server() -> void:
 	expect(walker.is_on_floor() and not edits, "the ground stays, and the dig waits")
 	print("START")
 	await terrain.recovered
-	await until(func(): return edits and floor_at(0, 0) < -1.9)
+	await until(func(): return edits and floor_at(0, 0) < -1.9 and not unused.get_fault())
 	expect(edits[0].revision == 1, edits[0].message)
 
 
@@ -61,3 +64,14 @@ func free_the_terrain_in_its_signals() -> void:
 		root.remove_child(terrain)
 		terrain.queue_free()
 		await frames(2)
+	var leaving := add_terrain({save_folder = "user://left"})
+	await leaving.opened
+	leaving.raycast(Vector3.ZERO, Vector3.ONE)
+	leaving.reopen()
+	await leaving.raycast(Vector3.ZERO, Vector3.ONE)
+	root.remove_child(leaving)
+	expect(
+		not (await add_terrain({save_folder = "user://left"}).dig(Vector3.ZERO, 1)).error,
+		"it is free"
+	)
+	leaving.free()

@@ -17,8 +17,9 @@ extends Node3D
 ##         var edit := await terrain.dig(aim.position, 1.0)
 ##         print(edit.removed)  # { &"soil": 1.5, &"grass": 0.25 }
 ## [/codeblock]
-## Edits and queries may be made before the terrain has opened. They wait for a lost server for
-## [member request_timeout], and end with an [code]error[/code] rather than hang.
+## Edits and queries wait until the terrain is in the scene and has opened, and go on while the game
+## is paused. They wait for a lost server for [member request_timeout], and then end with an
+## [code]error[/code].
 
 ## The world is open, so its materials and strates are known.
 signal opened
@@ -48,6 +49,8 @@ const _Bodies := preload("internal/bodies.gd")
 const _Layouts := preload("internal/layouts.gd")
 const _Look := preload("internal/look.gd")
 const _Opening := preload("internal/opening.gd")
+const _Requests := preload("internal/requests.gd")
+const _Results := preload("internal/results.gd")
 const _Session := preload("internal/session.gd")
 const _Spawning := preload("internal/spawning.gd")
 const _LOCAL_PROPERTIES: Array[String] = [
@@ -58,52 +61,27 @@ const _LOCAL_PROPERTIES: Array[String] = [
 @export var mode := Mode.LOCAL:
 	set(value):
 		mode = value
-		reopen()
 		notify_property_list_changed()
 ## Each seed gives other ground.
 @warning_ignore("shadowed_global_identifier")
-@export var seed := 1:
-	set(value):
-		seed = value
-		reopen()
+@export var seed := 1
 ## This built-in terrain is used unless there is a [member layout_file] or a [member world_file].
-@export var preset := "surface":
-	set(value):
-		preset = value
-		reopen()
+@export var preset := "surface"
 ## This YAML or JSON file describes a terrain of your own. The editor follows it as it is saved.
-@export_file_path("*.yaml", "*.yml", "*.json") var layout_file := "":
-	set(value):
-		layout_file = value
-		reopen()
+@export_file_path("*.yaml", "*.yml", "*.json") var layout_file := ""
 ## A new game starts from this sculpted world, which [code]karst world export[/code] wrote. It has
 ## its own seed and layout.
-@export_file_path("*.karst") var world_file := "":
-	set(value):
-		world_file = value
-		reopen()
+@export_file_path("*.karst") var world_file := ""
 ## Each edit is saved in this folder, such as [code]user://save[/code], before it is answered. If
-## this is empty, edits last only as long as the node. A save with edits keeps the terrain that it
-## began with. The editor never opens the save.
-@export_placeholder("user://save") var save_folder := "":
-	set(value):
-		save_folder = value
-		reopen()
+## this is empty, edits last only while the node is in the scene. A save with edits keeps the
+## terrain that it began with. The editor never opens the save.
+@export_placeholder("user://save") var save_folder := ""
 ## This is the server's [code]HOST:PORT[/code].
-@export var address := "127.0.0.1:7700":
-	set(value):
-		address = value
-		reopen()
+@export var address := "127.0.0.1:7700"
 ## With the server's public key, as 64 hexadecimal digits, the connection is encrypted.
-@export var server_key := "":
-	set(value):
-		server_key = value
-		reopen()
+@export var server_key := ""
 ## This names the world on the server, or in the save.
-@export var world := "demo":
-	set(value):
-		world = value
-		reopen()
+@export var world := "demo"
 
 @export_group("Collision")
 ## There is collision around these nodes, of which there may be 256. [method spawn] adds one.
@@ -129,10 +107,7 @@ const _LOCAL_PROPERTIES: Array[String] = [
 ## If this is on, ground that cannot be seen from near the camera stays coarse.
 @export var occlusion := true
 ## Meshes are simplified within this share of a cell. Collision always has the full triangles.
-@export_range(0, 1, 0.005) var simplify := 0.125:
-	set(value):
-		simplify = value
-		reopen()
+@export_range(0, 1, 0.005) var simplify := 0.125
 ## The ground and the props that are meshes are in these render layers.
 @export_flags_3d_render var render_layers := 1:
 	set(value):
@@ -144,11 +119,7 @@ const _LOCAL_PROPERTIES: Array[String] = [
 @export_group("Look")
 ## The default material projects these textures, by the name of their material, such as
 ## [code]grass[/code]. Other materials have a pattern in their own colour.
-@export var textures: Dictionary[StringName, Texture2D] = {}:
-	set(value):
-		textures = value
-		_look.forget_textures()
-		_restyle()
+@export var textures: Dictionary[StringName, Texture2D] = {}
 ## A texture repeats after this far.
 @export_range(0.25, 64, 0.25, "suffix:m") var texture_size := 4.0:
 	set(value):
@@ -169,10 +140,7 @@ const _LOCAL_PROPERTIES: Array[String] = [
 ## This has a [Mesh] or a [PackedScene] for each kind of prop that is to be shown, such as
 ## [code]oak[/code]. Meshes are the cheaper. A scene's root gets the prop's Dictionary as the
 ## metadata [code]karst_prop[/code]. A model grows along its y axis.
-@export var props: Dictionary[StringName, Resource] = {}:
-	set(value):
-		props = value
-		reopen()
+@export var props: Dictionary[StringName, Resource] = {}
 
 ## This place of the world, in metres, is at the scene's origin. Keep it within a few kilometres of
 ## the player, and single precision stays steady however far they go.
@@ -180,69 +148,52 @@ var origin := Vector3i.ZERO:
 	set(value):
 		var offset := Vector3(origin - value)
 		origin = value
+		_requests.origin = value
 		_restyle()
 		origin_shifted.emit(offset)
 ## This signs the terrain's edits. A server with keys takes the token's subject instead.
-var actor := "":
-	set(value):
-		actor = value
-		reopen()
+var actor := ""
 ## This is for a server with keys. Set a newer one before the old one expires.
 var token := "":
 	set(value):
 		token = value
-		if _session:
-			_session.set_token(token)
+		_pass_on_token()
 ## [signal edited] tells of edits within this many metres of the camera or of a body.
-var edit_radius := 64.0:
-	set(value):
-		edit_radius = value
-		reopen()
+var edit_radius := 64.0
 ## An edit or a query gives up after this many seconds without an answer.
 var request_timeout := 30.0
 ## A save that has lost edits, as by a failed disk, is refused. Ask the player, and set this to go
 ## on with what is left.
-var accept_loss := false:
-	set(value):
-		accept_loss = value
-		reopen()
+var accept_loss := false
 
 var _look := _Look.new()
 var _bodies := _Bodies.new()
-var _requests := _Session.Requests.new()
+var _requests := _Requests.new()
 var _watch := _Layouts.Watch.new()
 var _opening: _Opening
+var _connection: KarstConnection
 var _session: _Session
+var _chosen := []
 var _is_stale := true
 var _opening_fault := {}
-var _fault := ""
+var _fault := {}
 var _has_ground := false
 var _work_usec := 0
 
 
-func _init() -> void:
-	# Bodies must be held before they move.
-	process_physics_priority = -1000
-
-
 func _notification(what: int) -> void:
-	# These are not _process and its kin, so that a script that extends this one may have its own.
-	var start := Time.get_ticks_usec()
 	match what:
 		NOTIFICATION_ENTER_TREE:
-			set_process_internal(true)
-			set_physics_process_internal(true)
+			# These come before any node's turn, and while the game is paused too.
+			get_tree().process_frame.connect(_time.bind(_step))
+			get_tree().physics_frame.connect(_time.bind(_step_bodies))
 			_restyle()
 		NOTIFICATION_EXIT_TREE:
+			get_tree().process_frame.disconnect(_time)
+			get_tree().physics_frame.disconnect(_time)
 			_close()
 		NOTIFICATION_VISIBILITY_CHANGED:
 			_restyle()
-		NOTIFICATION_INTERNAL_PROCESS:
-			_step()
-			_work_usec += Time.get_ticks_usec() - start
-		NOTIFICATION_INTERNAL_PHYSICS_PROCESS:
-			_step_bodies()
-			_work_usec += Time.get_ticks_usec() - start
 
 
 func _validate_property(property: Dictionary) -> void:
@@ -256,7 +207,7 @@ func _validate_property(property: Dictionary) -> void:
 
 
 func _get_configuration_warnings() -> PackedStringArray:
-	var warnings := PackedStringArray([_fault] if _fault else [])
+	var warnings := PackedStringArray([get_fault()] if _fault else [])
 	if not transform.is_equal_approx(Transform3D.IDENTITY):
 		warnings.append("The terrain ignores its transform.")
 	for kind in props:
@@ -298,7 +249,7 @@ func fill(center: Vector3, radius: float, material_name := &"") -> KarstEdit:
 ## terrain.edit([{op = "dig", center = at, radius = 1.5}], {detach = true})
 ## [/codeblock]
 func edit(strokes: Array, options := {}) -> KarstEdit:
-	return await _make_edit(_requests.describe_edit(strokes, options))
+	return await _make_edit(_Results.describe_edit(strokes, options))
 
 
 ## Takes back the edits that have these [member KarstEdit.revision] numbers, and leaves all others.
@@ -332,8 +283,9 @@ func find_path(from: Vector3, to: Vector3) -> KarstAnswer:
 ## [code]slope[/code] in radians.[br]
 ## One bad query fails them all.
 func query(queries: Array) -> Array[KarstAnswer]:
-	var reply := await _requests.ask({queries = queries.duplicate(true), origin = origin})
-	return _requests.answers_of(reply, queries.size())
+	var count := queries.size()
+	var reply := await _ask({queries = queries.duplicate(true)})
+	return _Results.answers_of(reply, origin, count)
 
 
 ## Adds [param body] to the [member bodies], moves it to a place where it can stand, and waits until
@@ -347,7 +299,7 @@ func spawn(body: Node3D) -> bool:
 	_bodies.begin_spawn(id)
 	var is_placed := await _Spawning.place(self, body)
 	_bodies.end_spawn(id)
-	while is_placed and _session and is_instance_valid(body) and body in bodies:
+	while is_placed and _connection and is_instance_valid(body) and body in bodies:
 		if body.is_inside_tree() and is_ground_ready(body.global_position):
 			return true
 		await _stepped
@@ -386,7 +338,7 @@ func get_strates() -> Array:
 
 ## Returns the message of the fault that [signal failed] told of, or an empty text if all is well.
 func get_fault() -> String:
-	return _fault
+	return _fault.get("message", "")
 
 
 ## Returns the [code]tiles[/code] and [code]triangles[/code] that are shown, the
@@ -402,88 +354,146 @@ func get_statistics() -> Dictionary:
 
 
 ## Opens the world anew in the next frame. Changing a property that chooses the world does so too.
+## Edits that are in no save and on no server are then gone.
 func reopen() -> void:
 	_is_stale = true
+	_requests.choice += 1
+
+
+func _ask(request: Dictionary) -> Dictionary:
+	_notice_new_choice()
+	return await _requests.ask(request)
 
 
 func _make_edit(request: Dictionary) -> KarstEdit:
-	request.origin = origin
-	var reply := await _requests.ask(request)
-	var result := _requests.edit_of(reply, _look.loose_rock)
+	request.actor = actor
+	var result := _edit_of(await _ask(request))
 	if not request.get("dry_run"):
 		for piece in result.pieces:
 			rock_detached.emit(piece)
 	return result
 
 
+func _edit_of(reply: Dictionary) -> KarstEdit:
+	var result := _Results.edit_of(reply, origin, _look.loose_rock)
+	result.is_own = _requests.is_own(result)
+	return result
+
+
+func _pass_on_token() -> void:
+	var failure: Variant = _connection.set_token(token) if _connection else null
+	if failure != null:
+		push_error("KarstTerrain: ", failure)
+
+
+func _notice_new_choice() -> void:
+	var chosen := [mode, world, address, server_key]
+	if mode == Mode.LOCAL:
+		chosen = [world, seed, preset, layout_file, world_file, save_folder, accept_loss]
+	if chosen != _chosen:
+		_chosen = chosen
+		reopen()
+
+
 func _restyle() -> void:
 	if not is_inside_tree():
 		return
 	_look.update(self)
+	if _connection:
+		_connection.set_origin(origin)
 	if _session:
 		_session.restyle(self)
 
 
+func _time(work: Callable) -> void:
+	var start := Time.get_ticks_usec()
+	# The tree may still call a terrain that has left it in this very frame.
+	if is_inside_tree():
+		work.call()
+	_work_usec += Time.get_ticks_usec() - start
+
+
+# A game's handlers may do anything, even remove the terrain. So signals and replies come last.
 func _step() -> void:
+	var milliseconds := maxf(frame_budget, 60.0 * get_process_delta_time())
+	var deadline := Time.get_ticks_usec() + int(1000.0 * milliseconds)
+	_step_opening()
+	if _connection:
+		_requests.exchange()
+	var has_opened := not _session and not _requests.world.is_empty()
+	if has_opened or (_session and not _session.suits(self)):
+		_end_session()
+		_session = _Session.new(self, _connection, _look)
+		_restyle()
+	elif not _look.has_textures_of(self):
+		_restyle()
+	var records := []
+	if _session:
+		records = _session.step(self, deadline)
+	if not _opening:
+		_requests.expire(request_timeout)
+		if not _connection:
+			_requests.fail(_opening_fault, _requests.choice)
+		_report(_find_fault())
+	if has_opened:
+		opened.emit()
+	_requests.deliver()
+	for record: Dictionary in records:
+		edited.emit(_edit_of(record))
+
+
+func _step_opening() -> void:
+	_notice_new_choice()
 	if Engine.is_editor_hint() and _watch.has_changed(layout_file, world_file):
 		reopen()
 	if _opening and _opening.is_done():
-		_finish_opening()
+		_opening_fault = _opening.finish()
+		if _opening_fault:
+			# This is a new try, so its fault is told even if it is like the last.
+			_fault = {}
+		else:
+			_disconnect()
+			_connection = _opening.connection
+			_requests.attach(_connection, _opening.choice)
+			_connection.set_origin(origin)
+			if token:
+				_pass_on_token()
+		_opening = null
 	if _is_stale and not _opening:
-		_start_opening()
-	var session := _session
-	if session:
-		var milliseconds := maxf(frame_budget, 60.0 * get_process_delta_time())
-		session.step(self, Time.get_ticks_usec() + int(1000.0 * milliseconds))
-	if not _opening:
-		_requests.expire(request_timeout, {} if _session else _opening_fault)
-	_report(_session.get_fault() if _session and not _opening_fault else _opening_fault)
+		_is_stale = false
+		# The editor keeps the old ground until there is new. A game has to let go of its save
+		# first.
+		if Engine.is_editor_hint():
+			_Layouts.enable_export_plugin()
+		else:
+			_disconnect()
+		_opening = _Opening.new(self, _requests.choice)
 
 
-func _start_opening() -> void:
-	_is_stale = false
-	_opening_fault = {}
-	# The editor keeps the old ground until there is new. A game has to let go of its save first.
-	if not Engine.is_editor_hint():
-		_end_session()
-	elif layout_file or world_file:
-		_Layouts.enable_export_plugin()
-	_opening = _Opening.new(self)
-
-
-func _finish_opening() -> void:
-	var opening := _opening
-	_opening = null
-	_opening_fault = opening.finish()
-	_fault = "" if _opening_fault else _fault
-	if not _opening_fault:
-		_end_session()
-		_session = _Session.new(self, opening.connection, _requests, _look)
-		_session.set_token(token)
-		_session.opened.connect(_on_opened)
-		_session.edited.connect(edited.emit)
-
-
-func _on_opened() -> void:
-	_restyle()
-	opened.emit()
+func _find_fault() -> Dictionary:
+	if _opening_fault or not _connection:
+		return _opening_fault
+	var upstream: Variant = _connection.check_upstream()
+	# A hybrid is without its server at first too, which is no fault until a request has failed.
+	if upstream != null and (_session or _requests.fault):
+		return upstream
+	return _session.get_fault() if _session and not _requests.fault else _requests.fault
 
 
 func _report(fault: Dictionary) -> void:
-	var message: String = fault.get("message", "")
 	# While a server is away, each try fails in words of its own. The first are enough.
-	if _opening or message.is_empty() == _fault.is_empty():
+	if fault.get("error") == _fault.get("error"):
 		return
-	_fault = message
+	_fault = fault
 	update_configuration_warnings()
-	if not message:
+	if not fault:
 		recovered.emit()
 		return
 	if _opening_fault:
-		push_error("KarstTerrain: ", message)
+		push_error("KarstTerrain: ", fault.message)
 	else:
-		push_warning("KarstTerrain: ", message)
-	failed.emit(fault.error, message)
+		push_warning("KarstTerrain: ", fault.message)
+	failed.emit(fault.error, fault.message)
 
 
 func _step_bodies() -> void:
@@ -493,6 +503,7 @@ func _step_bodies() -> void:
 	_has_ground = _bodies.step(self) and _session != null
 	if _session:
 		_session.anchor(_bodies.places, collision_radius)
+		_session.collision.wake_bodies()
 		_has_ground = _has_ground and (_session.view.is_ready or not _bodies.places.is_empty())
 	if _has_ground and not had_ground:
 		ground_ready.emit()
@@ -500,18 +511,27 @@ func _step_bodies() -> void:
 
 
 func _end_session() -> void:
-	var session := _session
-	_session = null
-	if session:
-		session.close()
+	if _session:
+		_session.close()
+		_session = null
+
+
+func _disconnect() -> void:
+	_end_session()
+	if _connection:
+		_requests.detach()
+		_connection = null
 
 
 func _close() -> void:
 	if _opening:
 		_opening.abandon()
 		_opening = null
-	_is_stale = true
-	_end_session()
-	_requests.expire(0.0, {error = &"cancelled", message = "the terrain has left the scene"})
+	_disconnect()
 	_bodies.release_all()
+	_requests.fail(
+		{error = &"cancelled", message = "the terrain has left the scene"}, _requests.choice
+	)
+	reopen()
+	_requests.deliver()
 	_stepped.emit()

@@ -2,12 +2,16 @@
 extends RefCounted
 ## This follows a terrain's bodies, and pauses those that have no ground around them yet.
 
+## A paused body has this metadata, which all terrains share: its own process mode, and how many of
+## them hold it.
+const HOLD := &"_karst_hold"
+
 ## These are where the bodies were at the last step.
 var places: Array[Vector3] = []
 
-# These have the process mode that each paused body had, and the count of its spawns that are under
-# way. They go by the body's instance id, since it may be freed at any time.
-var _held: Dictionary[int, Node.ProcessMode] = {}
+# These are the bodies that this terrain has paused, and the count of each body's spawns that are
+# under way. They go by the body's instance id, since it may be freed at any time.
+var _held: Dictionary[int, bool] = {}
 var _spawns: Dictionary[int, int] = {}
 
 
@@ -29,6 +33,7 @@ func step(terrain: KarstTerrain) -> bool:
 	for id: int in _held.keys():
 		if not lacking.has(id) or not terrain.hold_bodies:
 			_release(id)
+	places.reverse()
 	return lacking.is_empty()
 
 
@@ -49,12 +54,20 @@ func release_all() -> void:
 
 func _hold(body: Node3D) -> void:
 	if not _held.has(body.get_instance_id()):
-		_held[body.get_instance_id()] = body.process_mode
+		_held[body.get_instance_id()] = true
+		var hold: Dictionary = body.get_meta(HOLD, {mode = body.process_mode, count = 0})
+		hold.count += 1
+		body.set_meta(HOLD, hold)
 		body.process_mode = Node.PROCESS_MODE_DISABLED
 
 
 func _release(id: int) -> void:
-	var body := instance_from_id(id) as Node
-	if body:
-		body.process_mode = _held[id]
 	_held.erase(id)
+	var body := instance_from_id(id) as Node
+	if not body:
+		return
+	var hold: Dictionary = body.get_meta(HOLD)
+	hold.count -= 1
+	if hold.count == 0:
+		body.remove_meta(HOLD)
+		body.process_mode = hold.mode

@@ -6,6 +6,7 @@ extends RefCounted
 const Tiles := preload("tiles.gd")
 ## The ground is ready at a place if it is known this many metres around.
 const MARGIN := 2.0
+const WOKEN_MAX := 256
 
 var tiles: Dictionary[Vector4i, Tile] = {}
 var origin: Vector3i
@@ -14,6 +15,7 @@ var _terrain: KarstTerrain
 var _space: RID
 var _layer: int
 var _changes_begun := 0
+var _disturbed: Array[Vector4i] = []
 
 
 class Part:
@@ -111,11 +113,28 @@ func prepare_some(change: Change) -> bool:
 func commit(change: Change) -> void:
 	if not _is_wanted(change):
 		return
-	var is_update := change.tile.number > 0
+	if change.tile.number > 0 and change.parts != change.tile.parts:
+		_disturbed.append(change.tile.key)
 	change.tile.number = change.number
 	_swap_parts(change.tile, change.parts)
-	if is_update:
-		_wake_bodies(change.tile.key)
+
+
+## A body that sleeps would not notice that the ground under it is gone. This is for a physics step,
+## and looks at one changed tile each time.
+func wake_bodies() -> void:
+	if _disturbed.is_empty():
+		return
+	var key: Vector4i = _disturbed.pop_front()
+	var box := BoxShape3D.new()
+	var search := PhysicsShapeQueryParameters3D.new()
+	box.size = Vector3.ONE * (Tiles.SIDE + 1)
+	search.shape = box
+	search.transform = Tiles.place(key, origin).translated(Vector3.ONE * Tiles.SIDE / 2.0)
+	search.exclude = _list_parts_around(key)
+	for found in PhysicsServer3D.space_get_direct_state(_space).intersect_shape(search, WOKEN_MAX):
+		var body := found.collider as RigidBody3D
+		if body:
+			body.sleeping = false
 
 
 func _is_wanted(change: Change) -> bool:
@@ -157,11 +176,12 @@ func _place(part: Part, key: Vector4i) -> void:
 	PhysicsServer3D.body_set_state(part.body, PhysicsServer3D.BODY_STATE_TRANSFORM, placed)
 
 
-# A body that sleeps would not notice that the ground under it is gone.
-func _wake_bodies(key: Vector4i) -> void:
-	var middle := Tiles.place(key, origin).origin + Vector3.ONE * Tiles.SIDE / 2.0
-	for node: Variant in _terrain.bodies:
-		if is_instance_valid(node) and node is RigidBody3D:
-			var body: RigidBody3D = node
-			if body.is_inside_tree() and body.global_position.distance_to(middle) < 2 * Tiles.SIDE:
-				body.sleeping = false
+func _list_parts_around(key: Vector4i) -> Array[RID]:
+	var bodies: Array[RID] = []
+	for x in range(key.x - 1, key.x + 2):
+		for y in range(key.y - 1, key.y + 2):
+			for z in range(key.z - 1, key.z + 2):
+				var tile: Tile = tiles.get(Vector4i(x, y, z, 0))
+				for part: Part in tile.parts.values() if tile else []:
+					bodies.append(part.body)
+	return bodies

@@ -34,7 +34,9 @@ static func fault_of_file(path: String) -> Dictionary:
 
 ## Tells a layout from other YAML and JSON by the key that each must have.
 static func looks_like_layout(path: String) -> bool:
-	return path.get_extension() in ["yaml", "yml", "json"] and _read_text(path).contains("strates")
+	if path.get_extension() not in ["yaml", "yml", "json"]:
+		return false
+	return RegEx.create_from_string(r'''\bstrates["']?\s*:''').search(_read_text(path)) != null
 
 
 ## Without the plug-in, an exported game would lack its layout.

@@ -21,17 +21,19 @@ var _defaults: Array[ShaderMaterial] = []
 var _patterns: Array[Image] = []
 var _palette: ImageTexture
 var _textures: Texture2DArray
+var _given: Dictionary
 var _layer_names: Array[StringName] = []
 
 
-func forget_textures() -> void:
-	_textures = null
+func has_textures_of(terrain: KarstTerrain) -> bool:
+	return _textures != null and _given == terrain.textures
 
 
 func update(terrain: KarstTerrain) -> void:
 	if not _defaults:
 		_make_defaults()
-	if not _textures:
+	if not has_textures_of(terrain):
+		_given = terrain.textures.duplicate()
 		_make_textures(terrain.textures)
 	_make_palette(terrain.get_materials())
 	ground = terrain.material if terrain.material else _defaults[0]

@@ -6,21 +6,19 @@ const Layouts := preload("layouts.gd")
 ## A terrain that is being replaced may hold the save for a frame or two more.
 const LOCK_TRIES := 10
 const LOCK_PAUSE_MSEC := 50
-## Tiles of this many LODs can come with props.
-const PROP_LODS := 3
 
 var connection := KarstConnection.new()
+## This is the terrain's choice of a world that is being opened. Requests explains it.
+var choice: int
 
 var _thread := Thread.new()
 var _is_abandoned := false
 
 
-func _init(terrain: KarstTerrain) -> void:
+func _init(terrain: KarstTerrain, number: int) -> void:
+	choice = number
 	var settings := {
 		world = terrain.world,
-		actor = terrain.actor,
-		edit_radius = terrain.edit_radius,
-		prop_lods = 0 if terrain.props.is_empty() else PROP_LODS,
 		# The main thread and the one that decodes tiles each need a processor too.
 		workers = maxi(OS.get_processor_count() - 2, 1),
 	}

@@ -1,20 +1,18 @@
 @tool
 extends RefCounted
-## A session is one opening of a terrain's world: its connection, and all that it has put in the
-## scene.
-
-signal opened
-signal edited(edit: KarstEdit)
+## A session is all that a terrain has put in the scene from one pair of streams. A new one starts
+## when the world is opened, and when its tiles are wanted in another form.
 
 const Collision := preload("collision.gd")
 const Look := preload("look.gd")
 const Picture := preload("picture.gd")
-const Requests := preload("requests.gd")
 const Stream := preload("stream.gd")
 ## A camera that seems faster than this, in metres a second, has jumped.
 const SPEED_MAX := 200.0
-## Both streams may tell of one edit. This many revisions are remembered to skip the second.
+## Both streams may tell of one edit. This many edits are remembered to skip the second.
 const TOLD_MAX := 1024
+## An edit near a body waits this long for the view to show it. One far from the camera never is.
+const VIEW_WAIT_MSEC := 500
 
 var picture: Picture
 var collision: Collision
@@ -22,81 +20,66 @@ var view: Stream
 var anchors: Stream
 
 var _connection: KarstConnection
-var _requests: Requests
-var _is_open := false
-var _token := ""
+var _form: Array
 var _last_camera := {}
 var _last_anchors := []
 var _own_fault := {}
-var _told: Dictionary[int, bool] = {}
+var _untold: Array[Dictionary] = []
+var _told: Dictionary[PackedByteArray, bool] = {}
 
 
-func _init(
-	terrain: KarstTerrain, connection: KarstConnection, requests: Requests, look: Look
-) -> void:
+func _init(terrain: KarstTerrain, connection: KarstConnection, look: Look) -> void:
 	_connection = connection
-	_requests = requests
+	_form = _form_of(terrain).duplicate(true)
+	_note_fault(connection.restart_streams(terrain.edit_radius, not terrain.props.is_empty()))
 	picture = Picture.new(terrain, look)
 	collision = Collision.new(terrain)
 	view = Stream.new(connection.poll_view, picture, collision, terrain.simplify, false)
 	anchors = Stream.new(connection.poll_anchors, picture, collision, 0.0, true)
-	requests.attach(connection)
-	requests.greeted.connect(_on_greeted)
-	restyle(terrain)
+	for color: Color in terrain.get_materials().values():
+		view.colors.append(color.to_rgba32())
 
 
 func close() -> void:
-	_is_open = false
 	view.close()
 	anchors.close()
 	picture.close()
 	collision.tiles.clear()
-	_requests.greeted.disconnect(_on_greeted)
-	_requests.detach()
-	_connection.close()
+
+
+func suits(terrain: KarstTerrain) -> bool:
+	return _form == _form_of(terrain)
 
 
 func restyle(terrain: KarstTerrain) -> void:
-	_connection.set_origin(terrain.origin)
 	picture.restyle(terrain)
 	collision.restyle(terrain)
 
 
-func set_token(token: String) -> void:
-	if token != _token:
-		_token = token
-		_note_fault(_connection.set_token(token))
-
-
 ## Returns an `error` and its `message`, or nothing if all is well.
 func get_fault() -> Dictionary:
-	var upstream: Variant = _connection.check_upstream()
-	# A hybrid is without its server at first too, which is no fault until a request has failed.
-	if upstream != null and (_is_open or _requests.fault):
-		return upstream
-	for fault: Dictionary in [_requests.fault, view.fault, anchors.fault]:
+	for fault: Dictionary in [view.fault, anchors.fault]:
 		if fault:
 			return fault
 	return _own_fault
 
 
-## This does a frame's work, and starts no more of it after `deadline`, in microseconds.
-func step(terrain: KarstTerrain, deadline: int) -> void:
-	_requests.poll()
-	if not _is_open:
-		return
+## This does a frame's work, and starts no more of it after `deadline`, in microseconds. It returns
+## the edits that have come to show.
+func step(terrain: KarstTerrain, deadline: int) -> Array[Dictionary]:
 	if terrain.is_visible_in_tree():
 		_look(terrain)
-	var records := anchors.step(deadline) + view.step(deadline)
+	# A stream connects only once it is polled, so one that follows nothing is left alone.
+	if _last_anchors:
+		for record: Dictionary in anchors.step(deadline):
+			record.due = Time.get_ticks_msec() + (VIEW_WAIT_MSEC if _last_camera else 0)
+			_untold.append(record)
+	var records := view.step(deadline) if _last_camera else []
 	picture.tidy(deadline)
-	for record: Dictionary in records:
-		var revision: int = record.revision
-		if _is_open and not _told.has(revision):
-			_told[revision] = true
-			edited.emit(_requests.edit_of(record, null))
-	if _told.size() > 2 * TOLD_MAX:
-		for revision: int in _told.keys().slice(0, TOLD_MAX):
-			_told.erase(revision)
+	var now := Time.get_ticks_msec()
+	while _untold and (_untold[0].revision <= view.revision or _untold[0].due <= now):
+		records.append(_untold.pop_front())
+	return _leave_out_told(records)
 
 
 func anchor(places: Array[Vector3], radius: float) -> void:
@@ -112,14 +95,16 @@ func _note_fault(result: Variant) -> void:
 	_own_fault = result if result != null else {}
 
 
-func _on_greeted() -> void:
-	var materials: Dictionary = _requests.world.materials
-	view.colors = materials.values().map(func(color: Color) -> int: return color.to_rgba32())
-	# A server may have gone back to a backup, so revisions may come again.
-	_told.clear()
-	if not _is_open:
-		_is_open = true
-		opened.emit()
+func _leave_out_told(records: Array) -> Array[Dictionary]:
+	var fresh: Array[Dictionary] = []
+	for record: Dictionary in records:
+		if not _told.has(record.chain):
+			_told[record.chain] = true
+			fresh.append(record)
+	if _told.size() > 2 * TOLD_MAX:
+		for chain: PackedByteArray in _told.keys().slice(0, TOLD_MAX):
+			_told.erase(chain)
+	return fresh
 
 
 func _look(terrain: KarstTerrain) -> void:
@@ -165,3 +150,7 @@ static func _find_camera(terrain: KarstTerrain) -> Camera3D:
 
 static func _measure_screen(viewport: Viewport) -> Vector2:
 	return viewport.get_visible_rect().size * viewport.scaling_3d_scale
+
+
+static func _form_of(terrain: KarstTerrain) -> Array:
+	return [terrain.simplify, terrain.props, terrain.edit_radius]

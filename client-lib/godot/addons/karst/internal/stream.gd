@@ -16,6 +16,8 @@ var colors := []
 var fault := {}
 ## This is true while the ground at the camera is shown.
 var is_ready := false
+## The world had this revision at the last batch that was swapped in.
+var revision := 0
 
 var _poll: Callable
 var _picture: Picture
@@ -108,6 +110,10 @@ func _take_batch() -> bool:
 	var pictures: Dictionary = changes.pictures
 	var collisions: Dictionary = changes.collisions
 	batch.changes = changes
+	for record: Dictionary in changes.edits:
+		record.origin = _collision.origin
+	if changes.missed_edits:
+		push_warning("KarstTerrain: %d edits came too fast to be told" % changes.missed_edits)
 	if _is_anchors:
 		for key: Vector4i in changes.drops:
 			_collision.drop(key)
@@ -156,6 +162,7 @@ func _swap_in(batch: Batch) -> void:
 	for change in batch.collisions:
 		_collision.commit(change)
 	fault = batch.fault if batch.fault else fault
+	revision = batch.changes.revision
 	is_ready = batch.changes.ready
 	_has_all = batch.changes.waiting == 0
 	_waiting -= batch.size
