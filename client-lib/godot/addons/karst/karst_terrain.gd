@@ -454,10 +454,11 @@ func _step_opening() -> void:
 		else:
 			_disconnect()
 			_connection = _opening.connection
-			_requests.attach(_connection, _opening.choice)
 			_connection.set_origin(origin)
 			if token:
 				_pass_on_token()
+		# After a fault the editor still has the old world, which then answers for the new.
+		_requests.attach(_connection, _opening.choice)
 		_opening = null
 	if _is_stale and not _opening:
 		_is_stale = false
