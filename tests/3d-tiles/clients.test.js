@@ -130,8 +130,13 @@ after(async () => {
 });
 
 async function open(world, query = "", change = (page) => page) {
-  const url = `${server.host}/v1/worlds/${world}/3d-tiles/tileset.json?${query}&`;
-  adapt = (page) => change(page.replace(/127.0.0.1:7701\S*?json\??/, url));
+  const adaptUrl = (given) => {
+    const url = new URL(given.replace("hills", world));
+    url.host = server.host;
+    url.search = [query, url.search.slice(1)].filter(Boolean).join("&");
+    return url.href;
+  };
+  adapt = (page) => change(page.replace(/http:[^"]*/, adaptUrl));
   const tab = await context.newPage();
   tab.setDefaultTimeout(120000);
   tab.faults = [];
