@@ -1,5 +1,6 @@
 #include "runtime/views/lod_rules.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -167,9 +168,11 @@ karst_status karst_lod_rules_aim(karst_lod_rules *rules, const Karst__V1__Camera
     const double velocity[3] = {camera->velocity_x, camera->velocity_y, camera->velocity_z};
     double length = hypot(hypot(way[0], way[1]), way[2]),
            speed = hypot(hypot(velocity[0], velocity[1]), velocity[2]);
-    if (!isfinite(camera->x + camera->y + camera->z + length + speed + camera->fov +
-                  camera->aspect + camera->screen_height + camera->pixel_error + camera->distance +
-                  camera->rear_radius))
+    double sum = camera->x + camera->y + camera->z + length + speed + camera->fov + camera->aspect +
+                 camera->screen_height + camera->pixel_error + camera->distance +
+                 camera->rear_radius;
+    /* This is isfinite, whose macro in MinGW sets off -Wfloat-conversion. */
+    if (!(fabs(sum) <= DBL_MAX))
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "a number of the camera is not finite");
     if (!is_in_world(camera->x, camera->y, camera->z))
         return karst_fail(problem, KARST_ERR_OUT_OF_RANGE, "the camera is outside the world");
