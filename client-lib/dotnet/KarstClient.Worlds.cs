@@ -28,9 +28,9 @@ public sealed unsafe partial class KarstClient
             karst_compiled_layout* layout = options.Layout.ToNative(arena);
             return (client, id) =>
             {
-                karst_local_error error = default;
-                ErrorCode status = C.karst_client_create_compiled(client, def, layout, &error);
-                KarstException.Check(status, &error);
+                new Transfer(pump, null, null, cancellationToken).Run((context, error) =>
+                    C.karst_client_create_compiled(
+                        client, def, layout, Transfer.ProgressPointer, context, error));
                 return C.karst_client_open_world(client, def->name, id);
             };
         }, ReadWorld, cancellationToken);
@@ -126,7 +126,9 @@ public sealed unsafe partial class KarstClient
 
     /// <summary>Writes a world file. The client's other requests wait meanwhile.</summary>
     /// <param name="name">The world's name.</param>
-    /// <param name="output">After a failure, what it was given is of no use.</param>
+    /// <param name="output">
+    /// The client's thread writes to it. After a failure, what it was given is of no use.
+    /// </param>
     /// <param name="progress">It is told the share that is done, from 0 to 1.</param>
     /// <param name="cancellationToken">It ends the export.</param>
     public Task ExportWorldAsync(

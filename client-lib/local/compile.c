@@ -123,10 +123,11 @@ static karst_status create_compiled(const karst_waiter *waiter, const karst_crea
 
 karst_status karst_client_create_compiled(karst_client *client, const karst_create_world_def *def,
                                           const karst_compiled_layout *layout,
+                                          karst_progress *progress, void *context,
                                           karst_local_error *error)
 {
     karst_problem problem;
-    karst_waiter waiter = {client, &problem, UINT32_MAX};
+    karst_waiter waiter = {client, &problem, UINT32_MAX, progress, context, .total = 1};
     return create_compiled(&waiter, def, layout) == KARST_OK ? KARST_OK
                                                              : karst_local_report(&problem, error);
 }

@@ -262,7 +262,9 @@ static karst_status write_world(karst_waiter *waiter, const char *name, const ch
         (world.trimmed_before && write_snapshot(waiter, name, &world, file) != KARST_OK) ||
         pass_over_edits(waiter, file, name, &world, false) != KARST_OK)
         return waiter->problem->status;
-    return karst_world_file_write(file, NULL, waiter->problem);
+    waiter->done = waiter->total;
+    karst_status status = karst_waiter_report(waiter);
+    return status == KARST_OK ? karst_world_file_write(file, NULL, waiter->problem) : status;
 }
 
 karst_status karst_export(karst_waiter *waiter, const char *name, bool is_alone,

@@ -131,18 +131,19 @@ KARST_API const char *karst_local_preset_description(uint32_t index);
  * These functions block, so they are for a loading thread. The client may be of an instance or of a
  * server. Its other requests go on, and their events are kept for later. */
 
-/* This uploads the layout's assets, and creates the world from its recipe. Of `def`, only the name,
- * the seed and `temporary` are used. `layout` may be a struct that you filled in. Creating the same
- * world again is no error. */
-KARST_API karst_status karst_client_create_compiled(karst_client *client,
-                                                    const karst_create_world_def *def,
-                                                    const karst_compiled_layout *layout,
-                                                    karst_local_error *error);
-
 /* This is called on the caller's thread, at each step and every 100 ms between. It counts edits,
  * and `total` is at least 1. Unless it returns 0, the work ends with KARST_ERR_CANCELLED. It must
  * not use the client. */
 typedef int karst_progress(void *context, uint64_t done, uint64_t total);
+
+/* This uploads the layout's assets, and creates the world from its recipe. Of `def`, only the name,
+ * the seed and `temporary` are used. `layout` may be a struct that you filled in. Creating the same
+ * world again is no error. `progress` may be NULL, and a world may be made though it cancels. */
+KARST_API karst_status karst_client_create_compiled(karst_client *client,
+                                                    const karst_create_world_def *def,
+                                                    const karst_compiled_layout *layout,
+                                                    karst_progress *progress, void *context,
+                                                    karst_local_error *error);
 
 typedef struct karst_import_def {
     uint32_t size;

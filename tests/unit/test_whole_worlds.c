@@ -90,7 +90,8 @@ static karst_status create(game *self, const char *name, uint64_t seed)
     assert_int_equal(karst_local_compile(&def, &layout, NULL), KARST_OK);
     karst_compiled_layout own = *layout;
     karst_create_world_def world = {sizeof world, .name = name, .seed = seed};
-    karst_status status = karst_client_create_compiled(self->client, &world, &own, NULL);
+    karst_status status =
+        karst_client_create_compiled(self->client, &world, &own, NULL, NULL, NULL);
     karst_compiled_layout_free(layout);
     return status;
 }
@@ -148,7 +149,7 @@ static void a_compiled_layout_is_created_with_its_assets(void **state)
     assert_int_equal(create(&self, "home", SEED + 1), KARST_ERR_WORLD_EXISTS);
     assert_int_equal(create(&self, NULL, SEED), KARST_ERR_BAD_REQUEST);
     karst_create_world_def def = {sizeof def, .name = "other"};
-    assert_int_equal(karst_client_create_compiled(self.client, &def, NULL, NULL),
+    assert_int_equal(karst_client_create_compiled(self.client, &def, NULL, NULL, NULL, NULL),
                      KARST_ERR_BAD_REQUEST);
     end_game(&self);
 }

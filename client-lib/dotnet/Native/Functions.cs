@@ -129,7 +129,7 @@ internal static unsafe class C
     [DllImport(Library)]
     public static extern ErrorCode karst_client_create_compiled(
         IntPtr client, karst_create_world_def* def, karst_compiled_layout* layout,
-        karst_local_error* error);
+        IntPtr progress, IntPtr context, karst_local_error* error);
 
     [DllImport(Library)]
     public static extern ErrorCode karst_client_import_world(

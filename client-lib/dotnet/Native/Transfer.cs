@@ -4,7 +4,7 @@ using AOT;
 
 namespace Karst.Native;
 
-/// <summary>Serves the callbacks of one import or export of a world file.</summary>
+/// <summary>Serves the callbacks of one blocking call that makes or exports a world.</summary>
 internal sealed unsafe class Transfer(
     Pump pump, Stream? output, IProgress<double>? progress, CancellationToken token)
 {

@@ -63,7 +63,7 @@ static karst_status create_from_recipe(gd_connection *connection, karst_client *
     gd_drop(list);
     karst_create_world_def world = {sizeof world, .name = connection->world,
                                     .seed = (uint64_t)gd_int_at(settings, "seed")};
-    return karst_client_create_compiled(client, &world, &layout, error);
+    return karst_client_create_compiled(client, &world, &layout, is_cancelled, connection, error);
 }
 
 static karst_status create_world(gd_connection *connection, karst_client *client,

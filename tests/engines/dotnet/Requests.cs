@@ -29,10 +29,10 @@ static class Requests
         That(moved.TerrainId == world.TerrainId && moved.Revision == 2, "the fork has other ground");
 
         var file = new MemoryStream();
-        Done(client.ExportWorldAsync("flat", file));
-        var progress = new Reporter();
+        Reporter written = new(), progress = new();
+        Done(client.ExportWorldAsync("flat", file, written));
         Equal(Done(client.ImportWorldAsync("copy", file.ToArray(), progress)).Digest, second.Digest);
-        That(progress.Calls > 0, "progress is reported");
+        Equal((written.Last, progress.Last), (1.0, 1.0));
         using var stop = new CancellationTokenSource();
         Throws<OperationCanceledException>(() => Done(client.ImportWorldAsync(
             "never", file.ToArray(), new Reporter { Then = stop.Cancel }, stop.Token)));
@@ -270,15 +270,15 @@ static class Requests
     public static double Ground(KarstClient client, string world, double x, double z) =>
         Done(client.QueryAsync(world, Query.Ray(new(x, 20, z), Down, 40))).Position.Y;
 
-    sealed class Reporter : IProgress<double>
+    public sealed class Reporter : IProgress<double>
     {
-        public int Calls;
+        public double Last;
         public Action Then;
 
         public void Report(double share)
         {
             That(share is >= 0 and <= 1, "progress is a share");
-            Calls++;
+            Last = share;
             Then?.Invoke();
         }
     }
