@@ -39,7 +39,7 @@ public readonly record struct TileKey(int Lod, int X, int Y, int Z)
     internal karst_tile_key ToNative() => new() { lod = Lod, x = X, y = Y, z = Z };
 }
 
-/// <summary>An upright box of the whole voxels that lie between two opposite corners.</summary>
+/// <summary>An upright box between two opposite corners. It is widened to whole voxels.</summary>
 public readonly record struct Region(Double3 Low, Double3 High)
 {
     internal static unsafe Region Of(karst_region region, Units units)

@@ -107,7 +107,10 @@ public sealed unsafe partial class KarstClient : IDisposable
             return (client, id) => C.karst_client_get_manifest(client, def, id);
         }, reply => Read.Text(reply->manifest), cancellationToken);
 
-    /// <summary>Closes the connection. Open tasks end with an ObjectDisposedException.</summary>
+    /// <summary>
+    /// Closes the connection. Open tasks end with an ObjectDisposedException, and their edits may
+    /// or may not have been made, so await those that must be saved first.
+    /// </summary>
     public void Dispose()
     {
         pump.Stop(wait: true);

@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using System.Runtime.InteropServices;
 using Karst.Native;
 
@@ -11,6 +12,8 @@ namespace Karst;
 public sealed unsafe class TileStream : IDisposable
 {
     private const string BothKinds = "a stream follows a camera or anchors, but not both";
+    // Nothing can wake karst_stream_wait, so a long wait is cut up to notice disposal.
+    private const uint SleepMs = 50;
 
     private readonly Handle handle;
     private readonly Units units;
@@ -50,6 +53,8 @@ public sealed unsafe class TileStream : IDisposable
 
     /// <summary>The space in which it speaks, for a <see cref="TileDecoder"/>.</summary>
     public Convention Convention => connection.Convention;
+
+    private static double NowMs => Stopwatch.GetTimestamp() * 1000.0 / Stopwatch.Frequency;
 
     /// <summary>Moves the camera. Call it as often as you like: only the latest is sent.</summary>
     /// <returns>The number that <see cref="StreamEvent.Focus"/> will have.</returns>
@@ -91,19 +96,23 @@ public sealed unsafe class TileStream : IDisposable
     }
 
     /// <summary>Gives the next event, or null if none is ready. It never blocks.</summary>
-    public StreamEvent? Poll() => Wait(TimeSpan.Zero);
+    public StreamEvent? Poll() => Next(0);
 
-    /// <summary>Sleeps until the next event, or gives null after the time-out.</summary>
+    /// <summary>
+    /// Sleeps until the next event, or gives null after the time-out. Another thread may end the
+    /// wait by disposing the stream, and it then throws an ObjectDisposedException.
+    /// </summary>
     public StreamEvent? Wait(TimeSpan timeout)
     {
-        uint milliseconds = Units.MillisecondsIn(timeout, nameof(timeout));
-        using var hold = new Hold(this);
-        polls++;
-        karst_stream_event* next = C.karst_stream_wait(hold.Pointer, milliseconds);
-        if (next == null)
-            return null;
-        current.Fill(next, this, polls, units);
-        return current;
+        double left = Units.MillisecondsIn(timeout, nameof(timeout)), end = NowMs + left;
+        do
+        {
+            if (Next((uint)Math.Ceiling(Math.Min(left, SleepMs))) is { } news)
+                return news;
+            left = end - NowMs;
+        }
+        while (left > 0);
+        return null;
     }
 
     /// <summary>Finds a shown tile, which can be decoded until the next poll.</summary>
@@ -136,6 +145,17 @@ public sealed unsafe class TileStream : IDisposable
         throw new InvalidOperationException(
             "The tile's stream has been polled again. Keep a tile with Copy, or find it anew with "
             + "TryGetTile.");
+    }
+
+    private StreamEvent? Next(uint timeoutMs)
+    {
+        using var hold = new Hold(this);
+        polls++;
+        karst_stream_event* next = C.karst_stream_wait(hold.Pointer, timeoutMs);
+        if (next == null)
+            return null;
+        current.Fill(next, this, polls, units);
+        return current;
     }
 
     /// <summary>While this lasts, no other thread polls or frees the stream.</summary>

@@ -28,7 +28,7 @@ RUNTIMES = ["dotnet", "mono"] + ["mono-aot"] * FULL
 MONO_LIBRARIES = ("mscorlib Mono.Security System System.Configuration System.Core System.Numerics "
                   "System.Security System.Xml").split()
 CHECKS = ("interop worlds layouts brushes history queries tiles faults conventions streams garbage "
-          "hybrid disposal finalizers threads unity").split()
+          "hybrid disposal silence waiting loss finalizers threads unity").split()
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,8 @@ internal sealed class Handle : SafeHandle
 {
     private readonly string owner;
     private readonly Action<IntPtr> free;
+    // IsClosed stays false while any lease lasts, which is for ever if threads' leases overlap.
+    private volatile bool isDisposed;
 
     /// <param name="owner">The public class that an ObjectDisposedException names.</param>
     /// <param name="pointer">The object.</param>
@@ -23,11 +25,17 @@ internal sealed class Handle : SafeHandle
     /// <summary>Keeps the object, and all that it points to, until the lease is disposed.</summary>
     public Lease Borrow()
     {
-        if (IsClosed)
+        if (isDisposed)
             throw new ObjectDisposedException(owner);
         bool added = false;
         DangerousAddRef(ref added);
         return new Lease(this);
+    }
+
+    protected override void Dispose(bool disposing)
+    {
+        isDisposed = true;
+        base.Dispose(disposing);
     }
 
     protected override bool ReleaseHandle()

@@ -177,6 +177,10 @@ internal sealed unsafe class Pump
         catch (Exception error)
         {
             request.Arguments.Dispose();
+            // A blocking call leaves the news of a lost connection unread. IsLost must be true
+            // before the caller hears of the failure.
+            for (karst_event* next; (next = C.karst_client_wait(client, 0)) != null;)
+                Deliver(next);
             request.Fail(error);
         }
     }

@@ -1,6 +1,9 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
 using System.Linq;
+using System.Net;
+using System.Net.Sockets;
 using System.Threading;
 using System.Threading.Tasks;
 using Karst;
@@ -27,6 +30,57 @@ static class Lifetimes
             Throws<ObjectDisposedException>(() => Done(game.Client.PingAsync()));
             Throws<ObjectDisposedException>(() => new KarstClient(new() { Local = game.Local }));
         }
+    }
+
+    /// <summary>Whatever waits for a server that says nothing can be ended from outside.</summary>
+    public static void Silence()
+    {
+        var listener = new TcpListener(IPAddress.Loopback, 0);
+        listener.Start();
+        var silent = new Connection { Address = $"{listener.LocalEndpoint}", Timeout = Patience * 2 };
+        var options = new WorldOptions { Layout = Layout.Compile(FlatLayout) };
+        using var client = new KarstClient(silent);
+        using var stop = new CancellationTokenSource(100);
+        Throws<OperationCanceledException>(() => Done(client.CreateWorldAsync("a", options, stop.Token)));
+        Task creating = client.CreateWorldAsync("a", options);
+        Thread.Sleep(50);
+        Done(Task.Run(client.Dispose));
+        Throws<ObjectDisposedException>(() => Done(creating));
+    }
+
+    public static void EndlessWait(KarstClient _, Connection connection)
+    {
+        var stream = new TileStream(connection, "flat");
+        var clock = System.Diagnostics.Stopwatch.StartNew();
+        That(stream.Wait(TimeSpan.FromMilliseconds(120)) == null, "no event comes without a camera");
+        That(clock.ElapsedMilliseconds >= 120, "the wait has lasted");
+        Task waiting = Task.Factory.StartNew(
+            () => stream.Wait(Timeout.InfiniteTimeSpan), TaskCreationOptions.LongRunning);
+        Thread.Sleep(100);
+        stream.Dispose();
+        Throws<ObjectDisposedException>(() => Done(waiting));
+    }
+
+    /// <summary>A client is lost by the time that a task says so, even one that blocks.</summary>
+    public static void Loss()
+    {
+        var local = new LocalRuntime();
+        using var client = new KarstClient(new() { Local = local });
+        CreateFlat(client);
+        // The second export keeps the client's thread from its events, until it is let go.
+        using var held = new ManualResetEventSlim();
+        Task first = client.ExportWorldAsync("flat", Stream.Null, new Requests.Reporter
+        {
+            Then = () =>
+            {
+                client.ExportWorldAsync("flat", Stream.Null, new Requests.Reporter { Then = held.Wait });
+                local.Dispose();
+            },
+        });
+        Throws<KarstException>(() => Done(first));
+        bool isLost = client.IsLost;
+        held.Set();
+        That(isLost, "the client is lost");
     }
 
     public static void Finalizers()

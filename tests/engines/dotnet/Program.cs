@@ -33,6 +33,9 @@ static class Program
             case "garbage": Locally(Streams.Garbage); break;
             case "hybrid": Streams.Hybrid(server); break;
             case "disposal": Lifetimes.AnyOrder(); break;
+            case "silence": Lifetimes.Silence(); break;
+            case "waiting": Locally(Lifetimes.EndlessWait); break;
+            case "loss": Lifetimes.Loss(); break;
             case "finalizers": Lifetimes.Finalizers(); break;
             case "threads": Locally(Lifetimes.Threads); break;
             case "unity": UnityScript.Run(); break;
