@@ -43,13 +43,13 @@ public sealed unsafe partial class KarstClient : IDisposable
         Send(_ => (client, id) => C.karst_client_ping(client, id), Nothing, cancellationToken);
 
     /// <summary>Gives tiles in the order of their keys. If one fails, so does the task.</summary>
-    public Task<IReadOnlyList<TileData>> GetTilesAsync(
+    public Task<IReadOnlyList<TerrainTile>> GetTilesAsync(
         string world, IReadOnlyList<TileKey> keys, TileRequestOptions? options = null,
         CancellationToken cancellationToken = default)
     {
         options ??= new TileRequestOptions();
-        var tiles = new TileData[keys.Count];
-        return Send<IReadOnlyList<TileData>>(arena =>
+        var tiles = new TerrainTile[keys.Count];
+        return Send<IReadOnlyList<TerrainTile>>(arena =>
         {
             karst_get_tiles_def* def = arena.One(new karst_get_tiles_def
             {
@@ -68,7 +68,7 @@ public sealed unsafe partial class KarstClient : IDisposable
         }, _ => tiles, cancellationToken, onTile: pointer =>
         {
             var reply = (karst_event*)pointer;
-            tiles[reply->tile_index] = new TileData(*reply->tile);
+            tiles[reply->tile_index] = new TerrainTile(*reply->tile);
         });
     }
 

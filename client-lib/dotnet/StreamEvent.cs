@@ -9,7 +9,7 @@ namespace Karst;
 public sealed class StreamEvent
 {
     private readonly Reused<TileKey> drops = new();
-    private readonly Reused<TileData> adds = new(), reskirted = new();
+    private readonly Reused<TerrainTile> adds = new(), reskirted = new();
 
     internal StreamEvent()
     {
@@ -28,10 +28,10 @@ public sealed class StreamEvent
     public ArraySegment<TileKey> Drops => drops.Segment;
 
     /// <summary>The tiles to show. Each takes the place of any tile with its key.</summary>
-    public ArraySegment<TileData> Adds => adds.Segment;
+    public ArraySegment<TerrainTile> Adds => adds.Segment;
 
     /// <summary>The shown tiles of which only the skirts have changed.</summary>
-    public ArraySegment<TileData> Reskirted => reskirted.Segment;
+    public ArraySegment<TerrainTile> Reskirted => reskirted.Segment;
 
     /// <summary>The edits within <see cref="StreamOptions.EventRadius"/>.</summary>
     public IReadOnlyList<Edit> Edits { get; private set; } = [];
@@ -86,9 +86,9 @@ public sealed class StreamEvent
     }
 
     private static unsafe void List(
-        karst_shown_tile** from, Span<TileData> to, TileStream stream, ulong poll)
+        karst_shown_tile** from, Span<TerrainTile> to, TileStream stream, ulong poll)
     {
         for (int i = 0; i < to.Length; i++)
-            to[i] = new TileData(from[i], stream, poll);
+            to[i] = new TerrainTile(from[i], stream, poll);
     }
 }

@@ -42,8 +42,8 @@ public sealed unsafe class TileDecoder : IDisposable
     /// <summary>Fills a mesh with a tile's ground. It is empty for a tile of air.</summary>
     /// <param name="tile">It is packed or a bundle.</param>
     /// <param name="mesh">What it held is replaced.</param>
-    /// <param name="skirts">The default is <see cref="TileData.Skirts"/>.</param>
-    public void DecodeMesh(in TileData tile, TileMesh mesh, Faces? skirts = null)
+    /// <param name="skirts">The default is <see cref="TerrainTile.Skirts"/>.</param>
+    public void DecodeMesh(in TerrainTile tile, TileMesh mesh, Faces? skirts = null)
     {
         if (MaxError is not (>= 0 and <= 1))
             throw new KarstException(ErrorCode.BadRequest, "MaxError must be from 0 to 1");
@@ -62,7 +62,7 @@ public sealed unsafe class TileDecoder : IDisposable
     }
 
     /// <summary>Fills a mesh with the surface of the water that came with a tile, if any.</summary>
-    public void DecodeWater(in TileData tile, TileMesh mesh)
+    public void DecodeWater(in TerrainTile tile, TileMesh mesh)
     {
         mesh.Fill(default, false);
         Decode(tile, mesh, static (self, decoder, data, mesh) =>
@@ -77,7 +77,7 @@ public sealed unsafe class TileDecoder : IDisposable
     }
 
     /// <summary>Replaces a list's contents with the props that came with a tile.</summary>
-    public void DecodeProps(in TileData tile, List<Prop> props)
+    public void DecodeProps(in TerrainTile tile, List<Prop> props)
     {
         props.Clear();
         Decode(tile, props, static (self, decoder, data, props) =>
@@ -94,7 +94,7 @@ public sealed unsafe class TileDecoder : IDisposable
     /// <summary>
     /// Writes <see cref="BrickSamples"/> densities in 1/256 cell. Negative is solid.
     /// </summary>
-    public void DecodeDensity(in TileData tile, Span<short> density)
+    public void DecodeDensity(in TerrainTile tile, Span<short> density)
     {
         fixed (short* target = density[..BrickSamples])
         {
@@ -108,7 +108,7 @@ public sealed unsafe class TileDecoder : IDisposable
     }
 
     /// <summary>Writes <see cref="BrickSamples"/> material ids, with 0 for air.</summary>
-    public void DecodeMaterials(in TileData tile, Span<byte> materials)
+    public void DecodeMaterials(in TerrainTile tile, Span<byte> materials)
     {
         fixed (byte* target = materials[..BrickSamples])
         {
@@ -135,7 +135,7 @@ public sealed unsafe class TileDecoder : IDisposable
         new() { size = (uint)sizeof(karst_mesh_def), convention = units.Convention };
 
     /// <summary>Runs a step while the decoder and the tile's bytes are both held.</summary>
-    private void Decode<T>(in TileData tile, T state, Step<T> step, bool skipsBlank = true)
+    private void Decode<T>(in TerrainTile tile, T state, Step<T> step, bool skipsBlank = true)
     {
         lock (gate)
         {

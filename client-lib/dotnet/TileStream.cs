@@ -116,11 +116,11 @@ public sealed unsafe class TileStream : IDisposable
     }
 
     /// <summary>Finds a shown tile, which can be decoded until the next poll.</summary>
-    public bool TryGetTile(TileKey key, out TileData tile)
+    public bool TryGetTile(TileKey key, out TerrainTile tile)
     {
         using var hold = new Hold(this);
         karst_shown_tile* found = C.karst_stream_find(hold.Pointer, key.ToNative());
-        tile = found == null ? default : new TileData(found, this, polls);
+        tile = found == null ? default : new TerrainTile(found, this, polls);
         return found != null;
     }
 

@@ -131,7 +131,7 @@ static class Lifetimes
         {
             try
             {
-                if (stream.TryGetTile(default, out TileData tile))
+                if (stream.TryGetTile(default, out TerrainTile tile))
                     view.Show(tile);
             }
             catch (InvalidOperationException error) when (error is not ObjectDisposedException)
@@ -186,7 +186,7 @@ static class Lifetimes
         public readonly TileStream Stream;
         public readonly TileDecoder Decoder = new(Convention.Unity);
         public readonly TileMesh Mesh = new();
-        public readonly TileData Tile;
+        public readonly TerrainTile Tile;
 
         public Game(string folder)
         {

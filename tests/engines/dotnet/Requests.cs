@@ -185,9 +185,9 @@ static class Requests
     {
         TileKey[] keys = { Convention.Unity.TileAt(new(9, 1, -1)), new(0, 0, 0, 4), new(0, 0, 0, -4) };
         Equal(keys[0], new TileKey(0, 1, -1, 0));
-        IReadOnlyList<TileData> Get(TileProduct product) =>
+        IReadOnlyList<TerrainTile> Get(TileProduct product) =>
             Done(client.GetTilesAsync("flat", keys, new() { Product = product }));
-        IReadOnlyList<TileData> tiles = Get(TileProduct.Packed);
+        IReadOnlyList<TerrainTile> tiles = Get(TileProduct.Packed);
         Equal(string.Join(" ", tiles.Select(tile => tile.State)), "Surface Air Solid");
         using var decoder = new TileDecoder(Convention.Unity);
         var mesh = new TileMesh();

@@ -26,11 +26,11 @@ static class Streams
         Fails(ErrorCode.BadRequest, "both", () => stream.Anchor(new Anchor[1]));
 
         TileKey key = Convention.Unity.TileAt(new(4, 1, 4));
-        That(stream.TryGetTile(key, out TileData borrowed), "the tile underfoot is shown");
-        TileData copy = borrowed.Copy();
+        That(stream.TryGetTile(key, out TerrainTile borrowed), "the tile underfoot is shown");
+        TerrainTile copy = borrowed.Copy();
         Done(client.EditAsync("shore", Stroke.Sphere(StrokeOp.Dig, new(4, 1, 4), 2), new() { Actor = "ana" }));
         Equal(view.RunUntil(news => news.Edits.Count > 0).Edits[0].Actor, "ana");
-        That(stream.TryGetTile(key, out TileData dug) && dug.IsUpdate && dug.Hash != copy.Hash, "it changed");
+        That(stream.TryGetTile(key, out TerrainTile dug) && dug.IsUpdate && dug.Hash != copy.Hash, "it changed");
         Throws<InvalidOperationException>(() => view.Show(borrowed));
         Throws<InvalidOperationException>(() => borrowed.Copy());
 
@@ -133,16 +133,16 @@ sealed class View : IDisposable
             StreamEvent news = stream.Poll() ?? stream.Wait(Patience);
             That(news != null, "an event comes");
             Drops += news.Drops.Count;
-            foreach (TileData tile in news.Adds)
+            foreach (TerrainTile tile in news.Adds)
                 Show(tile);
-            foreach (TileData tile in news.Reskirted)
+            foreach (TerrainTile tile in news.Reskirted)
                 Show(tile);
             if (isDone(news))
                 return news;
         }
     }
 
-    public void Show(TileData tile)
+    public void Show(TerrainTile tile)
     {
         decoder.DecodeMesh(tile, mesh);
         Triangles += mesh.Indices.Length / 3;

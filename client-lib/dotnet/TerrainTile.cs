@@ -22,7 +22,7 @@ public sealed record TileRequestOptions
 /// A tile as it travelled, for a <see cref="TileDecoder"/>. One from a stream borrows the stream's
 /// bytes: after the next poll, decoding it throws. <see cref="Copy"/> keeps it for later.
 /// </summary>
-public readonly unsafe struct TileData
+public readonly unsafe struct TerrainTile
 {
     private readonly karst_tile_data data;
     // A tile has bytes of its own, or else those of a stream at one of its polls.
@@ -30,7 +30,7 @@ public readonly unsafe struct TileData
     private readonly TileStream? stream;
     private readonly ulong poll;
 
-    internal TileData(karst_shown_tile* tile, TileStream stream, ulong poll)
+    internal TerrainTile(karst_shown_tile* tile, TileStream stream, ulong poll)
     {
         data = tile->data;
         Skirts = tile->skirt_mask;
@@ -39,7 +39,7 @@ public readonly unsafe struct TileData
         this.poll = poll;
     }
 
-    internal TileData(karst_tile_data data, Faces skirts = Faces.None, bool isUpdate = false)
+    internal TerrainTile(karst_tile_data data, Faces skirts = Faces.None, bool isUpdate = false)
     {
         bytes = Read.Bytes(data.bytes, data.byte_count);
         this.data = data with { bytes = null };
@@ -65,7 +65,7 @@ public readonly unsafe struct TileData
     /// <summary>The size in which it travelled.</summary>
     public int ByteCount => (int)data.byte_count;
 
-    /// <summary>The faces that need skirts, to close the gaps to other LODs in its stream.</summary>
+    /// <summary>The faces that need skirts, to close gaps to other LODs in its stream.</summary>
     public Faces Skirts { get; }
 
     /// <summary>Whether it took the place of a tile with its key in its stream.</summary>
@@ -77,12 +77,12 @@ public readonly unsafe struct TileData
     internal byte[]? OwnBytes => bytes;
 
     /// <summary>Gives a tile with bytes of its own, for another thread or a later frame.</summary>
-    public TileData Copy()
+    public TerrainTile Copy()
     {
         if (stream is null)
             return this;
         using TileStream.Hold hold = Borrow();
-        return new TileData(data, Skirts, IsUpdate);
+        return new TerrainTile(data, Skirts, IsUpdate);
     }
 
     /// <summary>Keeps the stream, if there is one, from freeing the tile's bytes.</summary>
