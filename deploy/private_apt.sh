@@ -4,6 +4,7 @@
 # nothing.
 
 # private_apt_update FORMAT: fetches the lists of the sources that FORMAT makes of the system's.
+# The archive of security updates is not among them, since it has another label.
 private_apt_update() {
     mkdir -p lists/partial archives/partial
     touch status
