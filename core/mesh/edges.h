@@ -28,12 +28,6 @@ KARST_INLINE uint32_t karst_edge_before(uint32_t edge)
     return edge - 1 + 3 * (uint32_t)((edge & 3) == 0);
 }
 
-/* The high bits of the result differ between most vertices that are near each other. */
-KARST_INLINE uint32_t karst_scatter_vertex(uint32_t vertex)
-{
-    return vertex * 0x9e3779b1U;
-}
-
 KARST_INLINE void karst_join_edges(uint32_t *beyond, uint32_t a, uint32_t b)
 {
     beyond[karst_edge_before(a)] = beyond[karst_edge_after(a) + 1] = b;

@@ -10,43 +10,78 @@
 #define LEAST_ANGLE2 0x1p-20F
 /* This is what a spoke's squared length costs. It only decides on flat ground. */
 #define LENGTH_COST 0x1p-6F
-
-enum {
-    POINT_ROWS = 8 /* Points go through each step this many rows at a time, which overlap. */
-};
-
-typedef struct ring_row {
-    karst_vec_lanes place, normal;
-    karst_int_lanes faces, number;
-    karst_vec_lanes facing; /* This is the normal of the triangle from here to the next row. */
-} ring_row;
+/* If a point is this many errors from its triangle, squared, other hubs seldom do better. */
+#define HOPELESS2 (1.3F * 1.3F)
 
 KARST_INLINE float part_of_normal(uint32_t normal, int axis)
 {
     return (float)((int32_t)(normal << (22 - 10 * axis)) >> 22);
 }
 
-KARST_INLINE void spread_vertices(const karst_fan_vertex *restrict vertices, ring_row *restrict row)
+KARST_INLINE void spread_vertices(const karst_fan_vertex *restrict vertices, karst_ring_row *restrict row)
 {
     KARST_FOR_EACH_FAN (lane) {
         uint32_t normal = vertices[lane].normal;
-        karst_set_lane(&row->place, lane, karst_place_of(&vertices[lane]));
+        karst_set_lane(&row->place, lane, karst_place_of(&vertices[lane].point));
         karst_set_lane(&row->normal, lane,
                        (karst_vec){part_of_normal(normal, 0), part_of_normal(normal, 1),
                                    part_of_normal(normal, 2)});
-        row->faces[lane] = (int32_t)(vertices[lane].z_and_faces >> 16);
-        row->number[lane] = (int32_t)vertices[lane].number;
+        row->faces[lane] = (int32_t)vertices[lane].faces;
+        row->number[lane] = (int32_t)karst_number_of(&vertices[lane].point);
     }
 }
 
-KARST_INLINE karst_vec way_between(const ring_row *from, const ring_row *to, int lane)
+KARST_INLINE karst_vec way_between(const karst_ring_row *from, const karst_ring_row *to, int lane)
 {
     return karst_vec_minus(karst_lane_of(&to->place, lane), karst_lane_of(&from->place, lane));
 }
 
 /* ---- Choosing hubs ---- */
 
-KARST_INLINE void find_facing(const ring_row *middle, const ring_row *right, const ring_row *left,
+/* It tells how many rows are worth a try. In a ring of three or four, the rest give the same fans. */
+KARST_INLINE int32_t count_hubs(int32_t size)
+{
+    return size - (2 & -(size <= 4));
+}
+
+/* It copies a row, in the lanes where the mask is all ones. */
+KARST_INLINE void copy_lanes(const int32_t *restrict mask, const karst_ring_row *restrict from,
+                             karst_ring_row *restrict to)
+{
+    for (int k = 0; k < KARST_RING_WORDS; k++) {
+    KARST_FOR_EACH_FAN (lane) {
+        int32_t old = to->words[k][lane], moved = from->words[k][lane];
+            to->words[k][lane] = mask[lane] ? moved : old;
+    }}
+}
+
+/* It makes each ring go round twice, so that a fan can be read from any of its rows on. */
+KARST_INLINE void repeat_rings(karst_fan_batch *batch)
+{
+    _Alignas(KARST_ALIGNMENT) karst_int_lanes mask;
+    for (int size = batch->least_size; size <= batch->most_size; size++) {
+        KARST_FOR_EACH_FAN (lane)
+            mask[lane] = -(batch->size[lane] == size);
+        for (int row = 0; row < count_hubs(size) - 1; row++)
+            copy_lanes(mask, &batch->ring[row], &batch->ring[size + row]);
+    }
+}
+
+/* It moves each hub to row 0, by one step for each bit of its row's number. */
+KARST_INLINE void turn_rings(karst_fan_batch *batch)
+{
+    _Alignas(KARST_ALIGNMENT) karst_int_lanes mask;
+    int size = batch->most_size, hubs = count_hubs(size);
+    for (int step = 8; step > 0; step /= 2) {
+        KARST_FOR_EACH_FAN (lane)
+            mask[lane] = -((batch->hub[lane] & step) != 0);
+        int end = step < hubs ? size - 1 + karst_min(step, hubs - step) : 0;
+        for (int row = 0; row < end; row++)
+            copy_lanes(mask, &batch->ring[row + step], &batch->ring[row]);
+    }
+}
+
+KARST_INLINE void find_facing(const karst_ring_row *middle, const karst_ring_row *right, const karst_ring_row *left,
                               karst_vec_lanes *restrict facing)
 {
     KARST_FOR_EACH_FAN (lane) {
@@ -56,89 +91,89 @@ KARST_INLINE void find_facing(const ring_row *middle, const ring_row *right, con
     }
 }
 
-/* This is one choice of a hub. */
-typedef struct hub_trial {
-    karst_vec_lanes middle;    /* It counts from the hub. */
-    karst_vec_lanes left;      /* It points to the left of the way from the hub to the middle. */
-    karst_int_lanes is_before; /* The middle lies past all the triangles so far. */
-    karst_int_lanes is_unsound;
-    karst_float_lanes cost;
-} hub_trial;
-
-KARST_INLINE void start_trial(const karst_fan_batch *restrict batch, const ring_row *middle,
-                              const ring_row *hub, int row, hub_trial *restrict trial)
+/* It tries one row as the hub, and chooses it where its fan is sound and costs the least so far. No
+ * ring is larger than `size`, which is a constant so that the loop over triangles is unrolled.
+ *
+ * A triangle must not turn over, stand across the surface like a fin, or pass far from the middle.
+ * Nor may a spoke lie in a face of the tile, where the next tile or a skirt might have it too. */
+KARST_INLINE void try_hub(karst_fan_batch *restrict batch, const karst_ring_row *middle,
+                          int row, int size, float *restrict least_cost)
 {
+    const karst_ring_row *hub = &batch->ring[row];
+    float error2 = batch->max_error * batch->max_error;
     int32_t bit = 1 << row;
     KARST_FOR_EACH_FAN (lane) {
-        karst_vec way = way_between(hub, middle, lane);
-        karst_set_lane(&trial->middle, lane, way);
-        karst_set_lane(&trial->left, lane,
-                       karst_vec_cross(karst_lane_of(&middle->normal, lane), way));
-        trial->is_before[lane] = -1;
-        trial->is_unsound[lane] = ~(row - batch->size[lane]) >> 31 | (batch->tried[lane] & bit);
-        trial->cost[lane] = 0;
-    }
-}
-
-/* A triangle must not turn over, stand across the surface like a fin, or pass far from the middle.
- * Nor may a spoke lie in a face of the tile, where the next tile or a skirt might have it too. */
-KARST_INLINE void try_triangle(const karst_fan_batch *restrict batch, const ring_row *hub, int i,
-                               hub_trial *restrict trial)
-{
-    const ring_row *right = hub + i, *left = hub + i + 1;
-    float error2 = batch->max_error * batch->max_error;
-    KARST_FOR_EACH_FAN (lane) {
-        int32_t is_used = (i + 1 - batch->size[lane]) >> 31,
-                has_spoke = (i + 2 - batch->size[lane]) >> 31;
-        karst_vec a = way_between(hub, right, lane), b = way_between(hub, left, lane);
-        karst_vec normal = karst_vec_cross(a, b), hub_normal = karst_lane_of(&hub->normal, lane);
-        karst_vec left_normal = karst_lane_of(&left->normal, lane);
-        float area2 = karst_vec_dot(normal, normal), along = karst_vec_dot(a, b);
-        float shading =
-            karst_vec_dot(normal, karst_vec_plus(karst_vec_plus(hub_normal, left_normal),
-                                                 karst_lane_of(&right->normal, lane)));
-        float height = karst_vec_dot(karst_lane_of(&trial->middle, lane), normal);
-        int32_t is_before = has_spoke & -(karst_vec_dot(b, karst_lane_of(&trial->left, lane)) <= 0);
-        int32_t is_home = trial->is_before[lane] & ~is_before;
-        int32_t is_bent = (shading * fabsf(shading) <= LEAST_SHADING * LEAST_SHADING * area2) |
-                          (karst_vec_dot(normal, karst_lane_of(&right->facing, lane)) <= 0) |
+        karst_vec to_middle = way_between(hub, middle, lane), a = way_between(hub, hub + 1, lane);
+        karst_vec leftward = karst_vec_cross(karst_lane_of(&middle->normal, lane), to_middle);
+        karst_vec hub_normal = karst_lane_of(&hub->normal, lane);
+        int32_t is_unsound = -(row >= count_hubs(batch->size[lane])) | (batch->tried[lane] & bit);
+        int32_t was_past = -1; /* The middle lies past all the triangles so far. */
+        float cost = 0;
+        KARST_UNROLL_LOOP
+        for (int i = 1; i < size - 1; i++) {
+            const karst_ring_row *right = hub + i, *left = right + 1;
+            int32_t is_used = -(batch->size[lane] > i + 1);
+            int32_t has_spoke = i + 2 < size ? -(batch->size[lane] > i + 2) : 0;
+            karst_vec b = way_between(hub, left, lane), normal = karst_vec_cross(a, b);
+            karst_vec left_normal = karst_lane_of(&left->normal, lane);
+            float area2 = karst_vec_dot(normal, normal), along = karst_vec_dot(a, b);
+            float shading = karst_vec_dot(normal, karst_vec_plus(karst_vec_plus(hub_normal, left_normal), karst_lane_of(&right->normal, lane)));
+            float height = karst_vec_dot(to_middle, normal);
+            int32_t is_past = has_spoke & -(karst_vec_dot(b, leftward) <= 0);
+            int32_t is_far = was_past & ~is_past & (height * height > error2 * area2);
+            int32_t is_bent = (shading * fabsf(shading) <= LEAST_SHADING * LEAST_SHADING * area2) |
+                          (karst_vec_dot(normal, karst_lane_of(&batch->facings[row + i], lane)) <= 0) |
                           (area2 < LEAST_ANGLE2 * along * along);
-        trial->is_before[lane] = is_before;
-        trial->is_unsound[lane] |=
-            (is_used & (is_bent | (is_home & (height * height > error2 * area2)))) |
-            (has_spoke & hub->faces[lane] & left->faces[lane]);
-        /* The surface strays from a spoke by its length times the turn of the normals along it. */
-        float sag = fabsf(karst_vec_dot(b, karst_vec_minus(left_normal, hub_normal)));
-        trial->cost[lane] +=
-            karst_pick_float(has_spoke, sag + LENGTH_COST * karst_vec_dot(b, b), 0);
+            is_unsound |= (is_used & (is_bent | is_far)) | (has_spoke & hub->faces[lane] & left->faces[lane]);
+            /* The surface strays from a spoke by its length times the turn of the normals along it. */
+            float sag = fabsf(karst_vec_dot(b, karst_vec_minus(left_normal, hub_normal)));
+            cost += karst_pick_float(has_spoke, sag + LENGTH_COST * karst_vec_dot(b, b), 0);
+            was_past = is_past;
+            a = b;
+        }
+        int32_t is_best = -((is_unsound == 0) & (cost < least_cost[lane]));
+        batch->hub[lane] = karst_pick(is_best, row, batch->hub[lane]);
+        least_cost[lane] = karst_pick_float(is_best, cost, least_cost[lane]);
     }
 }
 
 KARST_VECTORIZED(choose_hubs, (karst_fan_batch *restrict batch), (batch))
 {
-    _Alignas(KARST_ALIGNMENT) ring_row middle, rows[2 * KARST_RING_MAX];
-    _Alignas(KARST_ALIGNMENT) hub_trial trial;
+    _Alignas(KARST_ALIGNMENT) karst_ring_row middle;
     _Alignas(KARST_ALIGNMENT) karst_float_lanes least;
     int size = batch->most_size;
+    karst_ring_row *rows = batch->ring;
     spread_vertices(batch->middle, &middle);
-    for (int row = 0; row < 2 * size - 1; row++)
-        spread_vertices(batch->ring[row], &rows[row]);
-    for (int row = 1; row < 2 * size - 2; row++)
-        find_facing(&middle, &rows[row], &rows[row + 1], &rows[row].facing);
+    for (int row = 0; row < size; row++)
+        spread_vertices(batch->neighbours[row], &rows[row]);
+    repeat_rings(batch);
+    for (int row = 1; row < size + count_hubs(size) - 2; row++)
+        find_facing(&middle, &rows[row], &rows[row + 1], &batch->facings[row]);
     KARST_FOR_EACH_FAN (lane) {
         least[lane] = FLT_MAX;
         batch->hub[lane] = -1;
     }
-    for (int row = 0; row < size; row++) {
-        start_trial(batch, &middle, &rows[row], row, &trial);
-        for (int i = 1; i < size - 1; i++)
-            try_triangle(batch, &rows[row], i, &trial);
-        KARST_FOR_EACH_FAN (lane) {
-            int32_t is_best = -((trial.is_unsound[lane] == 0) & (trial.cost[lane] < least[lane]));
-            batch->hub[lane] = karst_pick(is_best, row, batch->hub[lane]);
-            least[lane] = karst_pick_float(is_best, trial.cost[lane], least[lane]);
-        }
+    for (int row = 0; row < count_hubs(size); row++) {
+        if (size <= 4)
+            try_hub(batch, &middle, row, 4, least);
+        else if (size == 5)
+            try_hub(batch, &middle, row, 5, least);
+        else if (size == 6)
+            try_hub(batch, &middle, row, 6, least);
+        else if (size <= 8)
+            try_hub(batch, &middle, row, 8, least);
+        else
+            try_hub(batch, &middle, row, KARST_RING_MAX, least);
     }
+    turn_rings(batch);
+    int32_t most = 0;
+    KARST_FOR_EACH_FAN (lane) {
+        int32_t has_none = batch->hub[lane] >> 31;
+        batch->faults[lane] = has_none & (KARST_FAN_FAILED | KARST_FAN_HOPELESS);
+        batch->size[lane] &= ~has_none;
+        most = karst_max(most, batch->size[lane]);
+    }
+    batch->most_size = most;
 }
 
 void karst_choose_hubs(karst_isa isa, karst_fan_batch *batch)
@@ -148,7 +183,7 @@ void karst_choose_hubs(karst_isa isa, karst_fan_batch *batch)
 
 /* ---- Placing points ---- */
 
-KARST_INLINE void lay_spoke(const ring_row *hub, const ring_row *end,
+KARST_INLINE void lay_spoke(const karst_ring_row *hub, const karst_ring_row *end,
                             karst_spoke_lanes *restrict spoke)
 {
     KARST_FOR_EACH_FAN (lane) {
@@ -157,47 +192,6 @@ KARST_INLINE void lay_spoke(const ring_row *hub, const ring_row *end,
             karst_vec_plus(karst_lane_of(&end->normal, lane), karst_lane_of(&hub->normal, lane));
         karst_set_lane(&spoke->way, lane, way);
         karst_set_lane(&spoke->left, lane, karst_vec_cross(normal, way));
-        spoke->end[lane] = end->number[lane];
-    }
-}
-
-/* These are a point and the other two corners of its triangle, all counted from the hub. */
-typedef struct point_trial {
-    karst_vec_lanes point, right, left;
-    karst_int_lanes home;
-    karst_int_lanes is_over; /* The point lies over the triangle, and within the error. */
-    /* These tell whether it is past the side opposite the hub, and the one opposite `right`. */
-    karst_int_lanes past_rim, past_left;
-} point_trial;
-
-KARST_INLINE void start_point(const karst_fan_batch *restrict batch, int row,
-                              point_trial *restrict trial)
-{
-    KARST_FOR_EACH_FAN (lane) {
-        karst_vec place = karst_place_of(&batch->points[row][lane]);
-        karst_set_lane(&trial->point, lane,
-                       karst_vec_minus(place, karst_lane_of(&batch->origin, lane)));
-        karst_set_lane(&trial->right, lane, karst_lane_of(&batch->spokes[1].way, lane));
-        karst_set_lane(&trial->left, lane, karst_lane_of(&batch->spokes[2].way, lane));
-        trial->home[lane] = 1;
-    }
-}
-
-/* A point falls to the first triangle whose left spoke it is not past. */
-KARST_INLINE void pass_spoke(const karst_fan_batch *restrict batch, int i,
-                             point_trial *restrict trial)
-{
-    const karst_spoke_lanes *spoke = &batch->spokes[i], *next = &batch->spokes[i + 1];
-    KARST_FOR_EACH_FAN (lane) {
-        float side =
-            karst_vec_dot(karst_lane_of(&trial->point, lane), karst_lane_of(&spoke->left, lane));
-        int32_t moves = -((side > 0) & (trial->home[lane] == i - 1) & (batch->size[lane] > i + 1));
-        karst_vec left = karst_lane_of(&trial->left, lane);
-        karst_set_lane(&trial->right, lane,
-                       karst_vec_pick(moves, left, karst_lane_of(&trial->right, lane)));
-        karst_set_lane(&trial->left, lane,
-                       karst_vec_pick(moves, karst_lane_of(&next->way, lane), left));
-        trial->home[lane] -= moves;
     }
 }
 
@@ -216,66 +210,68 @@ KARST_INLINE triangle_place place_in_triangle(karst_vec point, karst_vec right, 
                             karst_vec_dot(normal, normal), karst_vec_dot(point, normal)};
 }
 
-KARST_INLINE void measure_to_triangle(point_trial *trial, float error2)
+/* It gives the squared distance from a point to the nearest point between `start` and `end`. */
+KARST_INLINE float distance2_to_side(karst_vec point, karst_vec start, karst_vec end)
 {
-    KARST_FOR_EACH_FAN (lane) {
-        triangle_place at = place_in_triangle(karst_lane_of(&trial->point, lane),
-                                              karst_lane_of(&trial->right, lane),
-                                              karst_lane_of(&trial->left, lane));
-        int32_t past_rim = at.right + at.left > at.whole, past_left = at.right < 0;
-        trial->past_rim[lane] = -past_rim;
-        trial->past_left[lane] = -past_left;
-        trial->is_over[lane] =
-            !(past_rim | past_left) & (at.left >= 0) & (at.height * at.height <= error2 * at.whole);
-    }
+    karst_vec side = karst_vec_minus(end, start), way = karst_vec_minus(point, start);
+    /* An idle lane may have a side without length, and must not divide by zero. */
+    float share = karst_vec_dot(way, side) / (karst_vec_dot(side, side) + FLT_EPSILON);
+    share = karst_pick_float(-(share > 1), 1, karst_pick_float(-(share > 0), share, 0));
+    karst_vec gap = karst_vec_minus(way, karst_vec_times(side, share));
+    return karst_vec_dot(gap, gap);
 }
 
-/* A point that is not over its triangle may still be near the side that it is past. */
-KARST_INLINE void measure_to_side(karst_fan_batch *restrict batch, int row,
-                                  const point_trial *trial, float error2)
+/* It gives the faults of a point in the triangle of the hub, `right` and `left`. A point that is
+ * not over the triangle may still be near the side that it is past. */
+KARST_INLINE int32_t faults_of_point(karst_vec point, karst_vec right, karst_vec left, float error2)
 {
-    KARST_FOR_EACH_FAN (lane) {
-        karst_vec right = karst_lane_of(&trial->right, lane);
-        karst_vec start = karst_vec_pick(trial->past_rim[lane], right, (karst_vec){0, 0, 0});
-        karst_vec end = karst_vec_pick(trial->past_rim[lane] | trial->past_left[lane],
-                                       karst_lane_of(&trial->left, lane), right);
-        karst_vec side = karst_vec_minus(end, start);
-        karst_vec point = karst_vec_minus(karst_lane_of(&trial->point, lane), start);
-        /* An idle lane may have a side without length, and must not divide by zero. */
-        float share = karst_vec_dot(point, side) / (karst_vec_dot(side, side) + FLT_EPSILON);
-        share = karst_pick_float(-(share > 1), 1, karst_pick_float(-(share > 0), share, 0));
-        karst_vec gap = karst_vec_minus(point, karst_vec_times(side, share));
-        batch->has_failed[lane] |= (karst_vec_dot(gap, gap) > error2) & ~trial->is_over[lane] &
-                                   (row < batch->point_count[lane]);
+    triangle_place at = place_in_triangle(point, right, left);
+    int32_t past_rim = -(at.right + at.left > at.whole), past_left = -(at.right < 0);
+    float height2 = at.height * at.height, most2 = error2 * at.whole;
+    int32_t is_over = ~(past_rim | past_left) & -((at.left >= 0) & (height2 <= most2));
+    karst_vec start = karst_vec_pick(past_rim, right, (karst_vec){0, 0, 0});
+    karst_vec end = karst_vec_pick(past_rim | past_left, left, right);
+    int32_t is_far = ~is_over & -(distance2_to_side(point, start, end) > error2);
+    return is_far & (KARST_FAN_FAILED | (-(height2 > HOPELESS2 * most2) & KARST_FAN_HOPELESS));
+}
+
+/* No ring is larger than `size`. That is a constant, so that the loop over spokes is unrolled. */
+KARST_INLINE void place_rows(karst_fan_batch *restrict batch, int size)
+{
+    const karst_spoke_lanes *spokes = batch->spokes;
+    float error2 = batch->max_error * batch->max_error;
+    for (int row = 0, rows = batch->most_points; row < rows; row++) {
+        KARST_FOR_EACH_FAN (lane) {
+            karst_vec point = karst_vec_minus(karst_place_of(&batch->points[row][lane]),
+                                              karst_lane_of(&batch->ring[0].place, lane));
+            karst_vec right = karst_lane_of(&spokes[1].way, lane);
+            karst_vec left = karst_lane_of(&spokes[2].way, lane);
+            int32_t home = 1, moves = -1;
+            /* A point falls to the first triangle whose left spoke it is not past. */
+KARST_UNROLL_LOOP
+            for (int i = 2; i < size - 1; i++) {
+                float side = karst_vec_dot(point, karst_lane_of(&spokes[i].left, lane));
+                moves &= -((side > 0) & (batch->size[lane] > i + 1));
+                right = karst_vec_pick(moves, left, right);
+                left = karst_vec_pick(moves, karst_lane_of(&spokes[i + 1].way, lane), left);
+                home -= moves;
+            }
+            batch->homes[row][lane] = home;
+            batch->faults[lane] |= faults_of_point(point, right, left, error2) & -(row < batch->point_count[lane]);
+        }
     }
 }
 
 KARST_VECTORIZED(place_points, (karst_fan_batch *restrict batch), (batch))
 {
-    _Alignas(KARST_ALIGNMENT) ring_row hub, end;
-    _Alignas(KARST_ALIGNMENT) point_trial trials[POINT_ROWS];
-    float error2 = batch->max_error * batch->max_error;
-    spread_vertices(batch->fan[0], &hub);
-    batch->origin = hub.place;
-    for (int row = 1; row < batch->most_size; row++) {
-        spread_vertices(batch->fan[row], &end);
-        lay_spoke(&hub, &end, &batch->spokes[row]);
-    }
-    for (int first = 0; first < batch->most_points; first += POINT_ROWS) {
-        int count = karst_min(POINT_ROWS, batch->most_points - first);
-        for (int k = 0; k < count; k++)
-            start_point(batch, first + k, &trials[k]);
-        for (int i = 2; i < batch->most_size - 1; i++) {
-            for (int k = 0; k < count; k++)
-                pass_spoke(batch, i, &trials[k]);
-        }
-        for (int k = 0; k < count; k++)
-            measure_to_triangle(&trials[k], error2);
-        for (int k = 0; k < count; k++) {
-            measure_to_side(batch, first + k, &trials[k], error2);
-            memcpy(batch->homes[first + k], trials[k].home, sizeof trials[k].home);
-        }
-    }
+    for (int row = 1; row < batch->most_size; row++)
+        lay_spoke(&batch->ring[0], &batch->ring[row], &batch->spokes[row]);
+    if (batch->most_size <= 5)
+        place_rows(batch, 5);
+    else if (batch->most_size <= 7)
+        place_rows(batch, 7);
+    else
+        place_rows(batch, KARST_RING_MAX);
     batch->effort += (uint32_t)batch->most_points;
 }
 
@@ -287,17 +283,19 @@ void karst_place_points(karst_isa isa, karst_fan_batch *batch)
 /* ---- Blend weights ---- */
 
 /* The corners are those of a triangle, and then the point. */
-static bool keeps_mix(const karst_fan_vertex *const corners[4], const karst_draft_vertex *vertices)
+static bool keeps_mix(const karst_draft_vertex *const corners[4])
 {
     const karst_mix *mixes[4];
     for (int k = 0; k < 4; k++)
-        mixes[k] = &vertices[corners[k]->number].mix;
+        mixes[k] = &corners[k]->mix;
     if (karst_same_mix(mixes[0], mixes[3]) && karst_same_mix(mixes[1], mixes[3]) &&
         karst_same_mix(mixes[2], mixes[3]))
         return true;
     karst_vec places[4];
-    for (int k = 1; k < 4; k++)
-        places[k] = karst_vec_minus(karst_place_of(corners[k]), karst_place_of(corners[0]));
+    for (int k = 1; k < 4; k++) {
+const uint16_t *from = corners[0]->position, *to = corners[k]->position;
+        places[k] = (karst_vec){(float)(to[0] - from[0]), (float)(to[1] - from[1]), (float)(to[2] - from[2])};
+}
     triangle_place at = place_in_triangle(places[3], places[1], places[2]);
     const float shares[4] = {at.whole - at.right - at.left, at.right, at.left, -at.whole};
     float excess[UINT8_MAX + 1]; /* It has an entry for each id. Only those of the mixes are set. */
@@ -319,10 +317,8 @@ bool karst_fan_keeps_mixes(const karst_fan_batch *batch, int lane,
 {
     for (int row = 0; row < batch->point_count[lane]; row++) {
         int home = batch->homes[row][lane];
-        const karst_fan_vertex *corners[4] = {&batch->fan[0][lane], &batch->fan[home][lane],
-                                              &batch->fan[home + 1][lane],
-                                              &batch->points[row][lane]};
-        if (!keeps_mix(corners, vertices))
+const karst_draft_vertex *corners[4] = {&vertices[batch->ring[0].number[lane]], &vertices[batch->ring[home].number[lane]], &vertices[batch->ring[home + 1].number[lane]], &vertices[karst_number_of(&batch->points[row][lane])]};
+        if (!keeps_mix(corners))
             return false;
     }
     return true;

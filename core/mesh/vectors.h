@@ -20,6 +20,13 @@ enum {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare.
 #define KARST_FOR_EACH_FAN(lane) KARST_KEEP_LOOP for (int lane = 0; lane < KARST_FAN_LANES; lane++)
 
+/* A loop within that one has a small, constant count, and must be unrolled whatever its length. */
+#if KARST_GNU
+#define KARST_UNROLL_LOOP _Pragma("GCC unroll 8")
+#else
+#define KARST_UNROLL_LOOP
+#endif
+
 typedef int32_t karst_int_lanes[KARST_FAN_LANES];
 typedef float karst_float_lanes[KARST_FAN_LANES];
 
