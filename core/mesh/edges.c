@@ -52,10 +52,11 @@ static void pair_recent_edges(const karst_mesh_draft *draft, const karst_edge_ta
     for (size_t first = 0; first < outside; first += 4) {
         for (size_t edge = first; edge < first + 3; edge++) {
             uint64_t ends = ends_of_edge(corners, edge), reversed = ends << 32 | ends >> 32;
-            uint32_t slot = (scatter_vertex(corners[edge]) ^ scatter_vertex(corners[edge + 1])) >> (32 - RECENT_BITS);
+            uint32_t slot = (scatter_vertex(corners[edge]) ^ scatter_vertex(corners[edge + 1])) >>
+                            (32 - RECENT_BITS);
             uint32_t other = recent[slot];
             uint32_t is_twin = 0 - (uint32_t)(ends_of_edge(corners, other) == reversed);
-uint32_t twin = outside ^ ((other ^ outside) & is_twin);
+            uint32_t twin = outside ^ ((other ^ outside) & is_twin);
             recent[slot] = (uint32_t)edge;
             twins[edge] = twin;
             twins[twin] = (uint32_t)edge;

@@ -18,7 +18,8 @@ KARST_INLINE float part_of_normal(uint32_t normal, int axis)
     return (float)((int32_t)(normal << (22 - 10 * axis)) >> 22);
 }
 
-KARST_INLINE void spread_vertices(const karst_fan_vertex *restrict vertices, karst_ring_row *restrict row)
+KARST_INLINE void spread_vertices(const karst_fan_vertex *restrict vertices,
+                                  karst_ring_row *restrict row)
 {
     KARST_FOR_EACH_FAN (lane) {
         uint32_t normal = vertices[lane].normal;
@@ -38,7 +39,8 @@ KARST_INLINE karst_vec way_between(const karst_ring_row *from, const karst_ring_
 
 /* ---- Choosing hubs ---- */
 
-/* It tells how many rows are worth a try. In a ring of three or four, the rest give the same fans. */
+/* It tells how many rows are worth a try. In a ring of three or four, the rest give the same fans.
+ */
 KARST_INLINE int32_t count_hubs(int32_t size)
 {
     return size - (2 & -(size <= 4));
@@ -49,10 +51,11 @@ KARST_INLINE void copy_lanes(const int32_t *restrict mask, const karst_ring_row 
                              karst_ring_row *restrict to)
 {
     for (int k = 0; k < KARST_RING_WORDS; k++) {
-    KARST_FOR_EACH_FAN (lane) {
-        int32_t old = to->words[k][lane], moved = from->words[k][lane];
+        KARST_FOR_EACH_FAN (lane) {
+            int32_t old = to->words[k][lane], moved = from->words[k][lane];
             to->words[k][lane] = mask[lane] ? moved : old;
-    }}
+        }
+    }
 }
 
 /* It makes each ring go round twice, so that a fan can be read from any of its rows on. */
@@ -81,8 +84,8 @@ KARST_INLINE void turn_rings(karst_fan_batch *batch)
     }
 }
 
-KARST_INLINE void find_facing(const karst_ring_row *middle, const karst_ring_row *right, const karst_ring_row *left,
-                              karst_vec_lanes *restrict facing)
+KARST_INLINE void find_facing(const karst_ring_row *middle, const karst_ring_row *right,
+                              const karst_ring_row *left, karst_vec_lanes *restrict facing)
 {
     KARST_FOR_EACH_FAN (lane) {
         karst_set_lane(
@@ -96,8 +99,8 @@ KARST_INLINE void find_facing(const karst_ring_row *middle, const karst_ring_row
  *
  * A triangle must not turn over, stand across the surface like a fin, or pass far from the middle.
  * Nor may a spoke lie in a face of the tile, where the next tile or a skirt might have it too. */
-KARST_INLINE void try_hub(karst_fan_batch *restrict batch, const karst_ring_row *middle,
-                          int row, int size, float *restrict least_cost)
+KARST_INLINE void try_hub(karst_fan_batch *restrict batch, const karst_ring_row *middle, int row,
+                          int size, float *restrict least_cost)
 {
     const karst_ring_row *hub = &batch->ring[row];
     float error2 = batch->max_error * batch->max_error;
@@ -117,15 +120,20 @@ KARST_INLINE void try_hub(karst_fan_batch *restrict batch, const karst_ring_row 
             karst_vec b = way_between(hub, left, lane), normal = karst_vec_cross(a, b);
             karst_vec left_normal = karst_lane_of(&left->normal, lane);
             float area2 = karst_vec_dot(normal, normal), along = karst_vec_dot(a, b);
-            float shading = karst_vec_dot(normal, karst_vec_plus(karst_vec_plus(hub_normal, left_normal), karst_lane_of(&right->normal, lane)));
+            float shading =
+                karst_vec_dot(normal, karst_vec_plus(karst_vec_plus(hub_normal, left_normal),
+                                                     karst_lane_of(&right->normal, lane)));
             float height = karst_vec_dot(to_middle, normal);
             int32_t is_past = has_spoke & -(karst_vec_dot(b, leftward) <= 0);
             int32_t is_far = was_past & ~is_past & (height * height > error2 * area2);
-            int32_t is_bent = (shading * fabsf(shading) <= LEAST_SHADING * LEAST_SHADING * area2) |
-                          (karst_vec_dot(normal, karst_lane_of(&batch->facings[row + i], lane)) <= 0) |
-                          (area2 < LEAST_ANGLE2 * along * along);
-            is_unsound |= (is_used & (is_bent | is_far)) | (has_spoke & hub->faces[lane] & left->faces[lane]);
-            /* The surface strays from a spoke by its length times the turn of the normals along it. */
+            int32_t is_bent =
+                (shading * fabsf(shading) <= LEAST_SHADING * LEAST_SHADING * area2) |
+                (karst_vec_dot(normal, karst_lane_of(&batch->facings[row + i], lane)) <= 0) |
+                (area2 < LEAST_ANGLE2 * along * along);
+            is_unsound |=
+                (is_used & (is_bent | is_far)) | (has_spoke & hub->faces[lane] & left->faces[lane]);
+            /* The surface strays from a spoke by its length times the turn of the normals along it.
+             */
             float sag = fabsf(karst_vec_dot(b, karst_vec_minus(left_normal, hub_normal)));
             cost += karst_pick_float(has_spoke, sag + LENGTH_COST * karst_vec_dot(b, b), 0);
             was_past = is_past;
@@ -248,7 +256,7 @@ KARST_INLINE void place_rows(karst_fan_batch *restrict batch, int size)
             karst_vec left = karst_lane_of(&spokes[2].way, lane);
             int32_t home = 1, moves = -1;
             /* A point falls to the first triangle whose left spoke it is not past. */
-KARST_UNROLL_LOOP
+            KARST_UNROLL_LOOP
             for (int i = 2; i < size - 1; i++) {
                 float side = karst_vec_dot(point, karst_lane_of(&spokes[i].left, lane));
                 moves &= -((side > 0) & (batch->size[lane] > i + 1));
@@ -257,7 +265,8 @@ KARST_UNROLL_LOOP
                 home -= moves;
             }
             batch->homes[row][lane] = home;
-            batch->faults[lane] |= faults_of_point(point, right, left, error2) & -(row < batch->point_count[lane]);
+            batch->faults[lane] |=
+                faults_of_point(point, right, left, error2) & -(row < batch->point_count[lane]);
         }
     }
 }
@@ -293,9 +302,10 @@ static bool keeps_mix(const karst_draft_vertex *const corners[4])
         return true;
     karst_vec places[4];
     for (int k = 1; k < 4; k++) {
-const uint16_t *from = corners[0]->position, *to = corners[k]->position;
-        places[k] = (karst_vec){(float)(to[0] - from[0]), (float)(to[1] - from[1]), (float)(to[2] - from[2])};
-}
+        const uint16_t *from = corners[0]->position, *to = corners[k]->position;
+        places[k] = (karst_vec){(float)(to[0] - from[0]), (float)(to[1] - from[1]),
+                                (float)(to[2] - from[2])};
+    }
     triangle_place at = place_in_triangle(places[3], places[1], places[2]);
     const float shares[4] = {at.whole - at.right - at.left, at.right, at.left, -at.whole};
     float excess[UINT8_MAX + 1]; /* It has an entry for each id. Only those of the mixes are set. */
@@ -317,7 +327,10 @@ bool karst_fan_keeps_mixes(const karst_fan_batch *batch, int lane,
 {
     for (int row = 0; row < batch->point_count[lane]; row++) {
         int home = batch->homes[row][lane];
-const karst_draft_vertex *corners[4] = {&vertices[batch->ring[0].number[lane]], &vertices[batch->ring[home].number[lane]], &vertices[batch->ring[home + 1].number[lane]], &vertices[karst_number_of(&batch->points[row][lane])]};
+        const karst_draft_vertex *corners[4] = {
+            &vertices[batch->ring[0].number[lane]], &vertices[batch->ring[home].number[lane]],
+            &vertices[batch->ring[home + 1].number[lane]],
+            &vertices[karst_number_of(&batch->points[row][lane])]};
         if (!keeps_mix(corners))
             return false;
     }

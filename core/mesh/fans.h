@@ -1,5 +1,5 @@
-/* The simplifier removes a vertex, the middle, by merging it into a neighbour, the hub. That turns the ring of
- * triangles around it into a fan, whose inner edges are its spokes.
+/* The simplifier removes a vertex, the middle, by merging it into a neighbour, the hub. That turns
+ * the ring of triangles around it into a fan, whose inner edges are its spokes.
  *
  * Such merges are measured in batches, with one in each lane of the vector unit. */
 #ifndef KARST_MESH_FANS_H
@@ -16,6 +16,11 @@ enum {
 enum {
     KARST_HEIGHT_BITS = 14 /* They hold a tile's span, and leave enough for a vertex's number. */
 };
+
+_Static_assert(KARST_TILE_SPAN < 1 << KARST_HEIGHT_BITS &&
+                   3 * (KARST_TILE_CELLS + 1) * (KARST_TILE_CELLS + 1) * (KARST_TILE_CELLS + 1) <=
+                       1 << (32 - KARST_HEIGHT_BITS),
+               "A point has room for a vertex on every edge of the lattice.");
 
 /* This is a vertex's place and number, packed so that they are quick to copy. */
 typedef struct karst_fan_point {
@@ -34,7 +39,10 @@ KARST_INLINE karst_fan_vertex karst_fan_vertex_of(const karst_draft_vertex *vert
     uint32_t normal = 0;
     for (int axis = 0; axis < 3; axis++)
         normal |= (uint32_t)(vertex->normal[axis] >> 6 & 1023) << 10 * axis;
-    return (karst_fan_vertex){{at[0] | (uint32_t)at[1] << 16, at[2] % (1U << KARST_HEIGHT_BITS) | number << KARST_HEIGHT_BITS}, normal, vertex->faces};
+    return (karst_fan_vertex){{at[0] | (uint32_t)at[1] << 16,
+                               at[2] % (1U << KARST_HEIGHT_BITS) | number << KARST_HEIGHT_BITS},
+                              normal,
+                              vertex->faces};
 }
 
 KARST_INLINE karst_vec karst_place_of(const karst_fan_point *point)

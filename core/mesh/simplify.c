@@ -77,7 +77,7 @@ static void gather_rings(simplifier *work, const uint32_t *middles, int count)
         batch->size[lane] = lane < count ? state->ring_size : 0;
         batch->tried[lane] = state->tried;
         batch->middle[lane] = vertices[middle];
-batch->points[0][lane] = vertices[middle].point;
+        batch->points[0][lane] = vertices[middle].point;
         least = karst_min(least, state->ring_size);
         most = karst_max(most, state->ring_size);
     }
@@ -109,9 +109,9 @@ static void choose_first_edges(simplifier *work)
 {
     for (int lane = 0; lane < KARST_FAN_LANES; lane++) {
         uint32_t hub = vertex_of_fan(work, 0, lane), edge = edge_of_fan(work, 0, lane);
-        work->batch.first_edge[lane] = (uint32_t)karst_pick(-(work->full.apex[edge] == hub),
-                                                       (int32_t)karst_edge_before(edge),
-                                                       (int32_t)work->full.edge_from[hub]);
+        work->batch.first_edge[lane] =
+            (uint32_t)karst_pick(-(work->full.apex[edge] == hub), (int32_t)karst_edge_before(edge),
+                                 (int32_t)work->full.edge_from[hub]);
     }
 }
 
@@ -194,7 +194,8 @@ static bool stays_manifold(const simplifier *work, int lane)
     if (!(suspects & work->states[hub].neighbours))
         return true;
     int row = first_row_met(work, lane, beyond[edge_of_fan(work, 0, lane)], 1);
-    return row == 1 || (row == 0 && first_row_met(work, lane, beyond[edge_of_fan(work, 1, lane)], 0) == 0);
+    return row == 1 ||
+           (row == 0 && first_row_met(work, lane, beyond[edge_of_fan(work, 1, lane)], 0) == 0);
 }
 
 static bool keeps_mixes(const simplifier *work, int lane)
@@ -219,7 +220,8 @@ static void merge_vertex(simplifier *work, int lane)
     uint32_t hub = vertex_of_fan(work, 0, lane), middle = karst_number_of(&batch->points[0][lane]);
     uint32_t right = vertex_of_fan(work, 1, lane), left = vertex_of_fan(work, last, lane);
     uint32_t *apex = now->apex, *beyond = now->beyond;
-    uint32_t first_side = edge_of_fan(work, 2, lane), last_side = karst_edge_before(edge_of_fan(work, last, lane));
+    uint32_t first_side = edge_of_fan(work, 2, lane),
+             last_side = karst_edge_before(edge_of_fan(work, last, lane));
     karst_join_edges(beyond, first_side, beyond[edge_of_fan(work, 1, lane)]);
     karst_join_edges(beyond, last_side, beyond[edge_of_fan(work, 0, lane)]);
     now->edge_from[hub] = first_side;
@@ -271,8 +273,7 @@ static void finish_batch(simplifier *work, int count)
             continue;
         if (batch->faults[lane] & KARST_FAN_HOPELESS) {
             state->tries_left = 0;
-        } else if (batch->faults[lane] || !stays_manifold(work, lane) ||
-                   !keeps_mixes(work, lane)) {
+        } else if (batch->faults[lane] || !stays_manifold(work, lane) || !keeps_mixes(work, lane)) {
             state->tried |= (uint16_t)(1 << batch->hub[lane]);
             state->tries_left--;
         } else {
@@ -298,7 +299,8 @@ static void try_to_remove(simplifier *work, const uint32_t *middles, int count)
 /* ---- Sweeps ---- */
 
 enum {
-    RANKS = KARST_RING_MAX - 1, /* There is one for each size of ring, and one for all that are not due. */
+    RANKS = KARST_RING_MAX -
+            1, /* There is one for each size of ring, and one for all that are not due. */
     SORT_STRIDE = 4
 };
 
@@ -308,13 +310,15 @@ typedef struct sorted_vertices {
     uint32_t *starts[RANKS], *ends[RANKS];
 } sorted_vertices;
 
-/* It sorts the vertices of `from` that have tries left. It also copies them to `to`, and gives their count. */
+/* It sorts the vertices of `from` that have tries left. It also copies them to `to`, and gives
+ * their count. */
 static uint32_t sort_by_ring(const vertex_state *states, const uint32_t *from, size_t count,
-                         uint32_t *restrict to, sorted_vertices *restrict sorted)
+                             uint32_t *restrict to, sorted_vertices *restrict sorted)
 {
     memcpy(sorted->ends, sorted->starts, sizeof sorted->ends);
     size_t kept = 0;
-    /* The stride parts vertices with near numbers, which are often neighbours and would clash in a batch. */
+    /* The stride parts vertices with near numbers, which are often neighbours and would clash in a
+     * batch. */
     for (size_t first = 0; first < SORT_STRIDE; first++) {
         for (size_t i = first; i < count; i += SORT_STRIDE) {
             uint32_t vertex = to[kept] = from[i], is_open = states[vertex].tries_left != 0;
@@ -362,7 +366,8 @@ static void remove_vertices(simplifier *work)
         open[0][v] = v;
     work->removed_count = 0;
     for (work->sweep = 1; work->sweep <= SWEEPS_MAX; work->sweep++) {
-        count = sort_by_ring(work->states, open[1 - work->sweep % 2], count, open[work->sweep % 2], &sorted);
+        count = sort_by_ring(work->states, open[1 - work->sweep % 2], count, open[work->sweep % 2],
+                             &sorted);
         uint32_t before = work->removed_count;
         sweep_vertices(work, &sorted);
         uint32_t removed = work->removed_count - before, left = vertices - work->removed_count;
@@ -378,7 +383,8 @@ static void start_states(const karst_mesh_draft *draft, const uint8_t *is_outer,
 {
     const karst_draft_vertex *vertices = draft->vertices;
     for (uint32_t v = 0; v < draft->vertex_count; v++)
-        states[v] = (vertex_state){.tries_left = is_outer[v] ? 0 : TRIES_MAX, .material = vertices[v].material,
+        states[v] = (vertex_state){.tries_left = is_outer[v] ? 0 : TRIES_MAX,
+                                   .material = vertices[v].material,
                                    .is_blended = vertices[v].mix.weights[0] != UINT8_MAX};
     for (const uint32_t *at = draft->indices; at < draft->indices + draft->index_count; at += 3) {
         vertex_state *a = &states[at[0]], *b = &states[at[1]], *c = &states[at[2]];
@@ -410,7 +416,8 @@ static void keep_triangles(karst_mesh_draft *draft, const karst_edge_table *tabl
 size_t karst_simplify_size(size_t vertex_count, size_t index_count)
 {
     return sizeof(simplifier) + karst_edge_tables_size(vertex_count, index_count) +
-           (sizeof(karst_fan_vertex) + sizeof(karst_fan_point) + sizeof(vertex_state) + 1) * vertex_count +
+           (sizeof(karst_fan_vertex) + sizeof(karst_fan_point) + sizeof(vertex_state) + 1) *
+               vertex_count +
            sizeof(uint32_t) * (RANKS + 3) * vertex_count;
 }
 

@@ -17,10 +17,12 @@ typedef struct path_outlook {
 typedef struct path_lanes {
     path_outlook ahead;
     karst_vec_lanes leftward; /* This is the normal of the spoke's plane. */
-    karst_vec_lanes upward;  /* It lies in the plane, square to the spoke. */
-    karst_float_lanes limit; /* This is the error, times the length of `upward`. */
-    /* These are the edge's right and left ends: how far left of the spoke, and how far up. */
-    karst_float_lanes left[2], up[2];
+    karst_vec_lanes upward;   /* It lies in the plane, square to the spoke. */
+    karst_vec_lanes way;      /* This is the spoke itself. */
+    karst_float_lanes reach;  /* This is its length, squared. */
+    karst_float_lanes limit;  /* This is the error, times the length of `upward`. */
+    /* These are the edge's right and left ends: how far left of the spoke, up, and along. */
+    karst_float_lanes left[2], up[2], along[2];
     karst_int_lanes end; /* This is the number of the vertex that the path leads to. */
     karst_int_lanes edge, is_under_way;
 } path_lanes;
@@ -42,13 +44,16 @@ KARST_INLINE void start_paths(karst_fan_batch *restrict batch, int row, path_lan
     float max_error = batch->max_error;
     KARST_FOR_EACH_FAN (lane) {
         karst_vec leftward = karst_lane_of(&spoke->left, lane);
-        karst_vec upward = karst_vec_cross(karst_lane_of(&spoke->way, lane), leftward);
+        karst_vec way = karst_lane_of(&spoke->way, lane), upward = karst_vec_cross(way, leftward);
         float length2 = karst_vec_dot(upward, upward);
         int32_t is_used = batch->size[lane] > row + 1;
         karst_set_lane(&paths->leftward, lane, leftward);
         karst_set_lane(&paths->upward, lane, upward);
         paths->limit[lane] = max_error * sqrtf(length2);
         paths->left[0][lane] = paths->left[1][lane] = paths->up[0][lane] = paths->up[1][lane] = 0;
+        paths->along[0][lane] = paths->along[1][lane] = 0;
+        karst_set_lane(&paths->way, lane, way);
+        paths->reach[lane] = karst_vec_dot(way, way);
         paths->end[lane] = batch->ring[row].number[lane];
         paths->is_under_way[lane] = is_used;
         /* There is no plane if the normals at the spoke's ends cancel out. */
@@ -57,23 +62,35 @@ KARST_INLINE void start_paths(karst_fan_batch *restrict batch, int row, path_lan
 }
 
 /* It sets `any_goes_on` in the lanes whose path has not arrived. */
-KARST_INLINE void step_paths(karst_fan_batch *restrict batch, int32_t outside, path_lanes *restrict paths, int32_t *restrict any_goes_on)
+KARST_INLINE void step_paths(karst_fan_batch *restrict batch, int32_t outside,
+                             path_lanes *restrict paths, int32_t *restrict any_goes_on)
 {
     KARST_FOR_EACH_FAN (lane) {
         const karst_fan_point *apex = &paths->ahead.apex[lane];
         const uint32_t *beyond = paths->ahead.beyond[lane];
-        karst_vec at = karst_vec_minus(karst_place_of(apex), karst_lane_of(&batch->ring[0].place, lane));
+        karst_vec at =
+            karst_vec_minus(karst_place_of(apex), karst_lane_of(&batch->ring[0].place, lane));
         float left = karst_vec_dot(at, karst_lane_of(&paths->leftward, lane));
         float up = karst_vec_dot(at, karst_lane_of(&paths->upward, lane));
+        float along = karst_vec_dot(at, karst_lane_of(&paths->way, lane));
         int32_t is_left = -(left > 0);
         float left0 = paths->left[0][lane] = karst_pick_float(is_left, paths->left[0][lane], left);
         float left1 = paths->left[1][lane] = karst_pick_float(is_left, left, paths->left[1][lane]);
         float up0 = paths->up[0][lane] = karst_pick_float(is_left, paths->up[0][lane], up);
         float up1 = paths->up[1][lane] = karst_pick_float(is_left, up, paths->up[1][lane]);
         int32_t edge = karst_pick(is_left, (int32_t)beyond[0], (int32_t)beyond[1]);
-        /* Both sides are multiplied by the edge's width, which saves a division. */
-        int32_t strays = fabsf(up0 * left1 - up1 * left0) > paths->limit[lane] * (left1 - left0);
-        int32_t goes_on = paths->is_under_way[lane] & ((int32_t)karst_number_of(apex) != paths->end[lane]);
+        float along0 = paths->along[0][lane] =
+            karst_pick_float(is_left, paths->along[0][lane], along);
+        float along1 = paths->along[1][lane] =
+            karst_pick_float(is_left, along, paths->along[1][lane]);
+        /* The crossing's height and progress are multiplied by the edge's width, which saves a
+         * division. Where the surface folds back, it may be low and yet past an end of the spoke.
+         */
+        float width = left1 - left0, progress = along0 * left1 - along1 * left0;
+        int32_t strays = (fabsf(up0 * left1 - up1 * left0) > paths->limit[lane] * width) |
+                         (progress < 0) | (progress > paths->reach[lane] * width);
+        int32_t goes_on =
+            paths->is_under_way[lane] & ((int32_t)karst_number_of(apex) != paths->end[lane]);
         batch->faults[lane] |= goes_on & (strays | (edge == outside));
         any_goes_on[lane] |= paths->is_under_way[lane] = goes_on;
         paths->edge[lane] = edge & -goes_on;
