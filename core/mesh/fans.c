@@ -99,8 +99,8 @@ KARST_INLINE void find_facing(const karst_ring_row *middle, const karst_ring_row
  *
  * A triangle must not turn over, stand across the surface like a fin, or pass far from the middle.
  * Nor may a spoke lie in a face of the tile, where the next tile or a skirt might have it too. */
-KARST_INLINE void try_hub(karst_fan_batch *restrict batch, const karst_ring_row *middle, int row,
-                          int size, float *restrict least_cost)
+KARST_INLINE void try_hub(const karst_fan_batch *batch, const karst_ring_row *middle, int row,
+                          int size, int32_t *restrict best_row, float *restrict least_cost)
 {
     const karst_ring_row *hub = &batch->ring[row];
     float error2 = batch->max_error * batch->max_error;
@@ -140,7 +140,7 @@ KARST_INLINE void try_hub(karst_fan_batch *restrict batch, const karst_ring_row 
             a = b;
         }
         int32_t is_best = -((is_unsound == 0) & (cost < least_cost[lane]));
-        batch->hub[lane] = karst_pick(is_best, row, batch->hub[lane]);
+        best_row[lane] = karst_pick(is_best, row, best_row[lane]);
         least_cost[lane] = karst_pick_float(is_best, cost, least_cost[lane]);
     }
 }
@@ -163,15 +163,15 @@ KARST_VECTORIZED(choose_hubs, (karst_fan_batch *restrict batch), (batch))
     }
     for (int row = 0; row < count_hubs(size); row++) {
         if (size <= 4)
-            try_hub(batch, &middle, row, 4, least);
+            try_hub(batch, &middle, row, 4, batch->hub, least);
         else if (size == 5)
-            try_hub(batch, &middle, row, 5, least);
+            try_hub(batch, &middle, row, 5, batch->hub, least);
         else if (size == 6)
-            try_hub(batch, &middle, row, 6, least);
+            try_hub(batch, &middle, row, 6, batch->hub, least);
         else if (size <= 8)
-            try_hub(batch, &middle, row, 8, least);
+            try_hub(batch, &middle, row, 8, batch->hub, least);
         else
-            try_hub(batch, &middle, row, KARST_RING_MAX, least);
+            try_hub(batch, &middle, row, KARST_RING_MAX, batch->hub, least);
     }
     turn_rings(batch);
     int32_t most = 0;
@@ -244,7 +244,8 @@ KARST_INLINE int32_t faults_of_point(karst_vec point, karst_vec right, karst_vec
 }
 
 /* No ring is larger than `size`. That is a constant, so that the loop over spokes is unrolled. */
-KARST_INLINE void place_rows(karst_fan_batch *restrict batch, int size)
+KARST_INLINE void place_rows(const karst_fan_batch *batch, int size,
+                             karst_int_lanes *restrict homes, int32_t *restrict faults)
 {
     const karst_spoke_lanes *spokes = batch->spokes;
     float error2 = batch->max_error * batch->max_error;
@@ -264,8 +265,8 @@ KARST_INLINE void place_rows(karst_fan_batch *restrict batch, int size)
                 left = karst_vec_pick(moves, karst_lane_of(&spokes[i + 1].way, lane), left);
                 home -= moves;
             }
-            batch->homes[row][lane] = home;
-            batch->faults[lane] |=
+            homes[row][lane] = home;
+            faults[lane] |=
                 faults_of_point(point, right, left, error2) & -(row < batch->point_count[lane]);
         }
     }
@@ -276,11 +277,11 @@ KARST_VECTORIZED(place_points, (karst_fan_batch *restrict batch), (batch))
     for (int row = 1; row < batch->most_size; row++)
         lay_spoke(&batch->ring[0], &batch->ring[row], &batch->spokes[row]);
     if (batch->most_size <= 5)
-        place_rows(batch, 5);
+        place_rows(batch, 5, batch->homes, batch->faults);
     else if (batch->most_size <= 7)
-        place_rows(batch, 7);
+        place_rows(batch, 7, batch->homes, batch->faults);
     else
-        place_rows(batch, KARST_RING_MAX);
+        place_rows(batch, KARST_RING_MAX, batch->homes, batch->faults);
     batch->effort += (uint32_t)batch->most_points;
 }
 

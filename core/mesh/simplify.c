@@ -15,7 +15,7 @@ enum {
     EARLY_SWEEPS = 5,
     EARLY_RING_MAX = 6,
     /* A later sweep is the last unless it removes more than one vertex in this many. */
-    LEAST_YIELD = 50,
+    LEAST_YIELD = 64,
     TRIES_MAX = 3, /* A vertex is tried this often, each time with another hub. */
     /* Once a batch's effort has added up to this, the rest of the vertices stay. Only noise near
      * the size of a cell gets there. */

@@ -15,7 +15,6 @@ typedef struct path_outlook {
 
 /* These are the paths under one spoke of each fan. */
 typedef struct path_lanes {
-    path_outlook ahead;
     karst_vec_lanes leftward; /* This is the normal of the spoke's plane. */
     karst_vec_lanes upward;   /* It lies in the plane, square to the spoke. */
     karst_vec_lanes way;      /* This is the spoke itself. */
@@ -38,7 +37,8 @@ KARST_INLINE void look_ahead(const karst_edge_table *full, const karst_fan_point
     }
 }
 
-KARST_INLINE void start_paths(karst_fan_batch *restrict batch, int row, path_lanes *restrict paths)
+KARST_INLINE void start_paths(const karst_fan_batch *batch, int row, path_lanes *restrict paths,
+                              int32_t *restrict faults)
 {
     const karst_spoke_lanes *spoke = &batch->spokes[row];
     float max_error = batch->max_error;
@@ -57,17 +57,18 @@ KARST_INLINE void start_paths(karst_fan_batch *restrict batch, int row, path_lan
         paths->end[lane] = batch->ring[row].number[lane];
         paths->is_under_way[lane] = is_used;
         /* There is no plane if the normals at the spoke's ends cancel out. */
-        batch->faults[lane] |= is_used & (length2 == 0);
+        faults[lane] |= is_used & (length2 == 0);
     }
 }
 
 /* It sets `any_goes_on` in the lanes whose path has not arrived. */
-KARST_INLINE void step_paths(karst_fan_batch *restrict batch, int32_t outside,
-                             path_lanes *restrict paths, int32_t *restrict any_goes_on)
+KARST_INLINE void step_paths(const karst_fan_batch *batch, const path_outlook *ahead,
+                             int32_t outside, path_lanes *restrict paths, int32_t *restrict faults,
+                             int32_t *restrict any_goes_on)
 {
     KARST_FOR_EACH_FAN (lane) {
-        const karst_fan_point *apex = &paths->ahead.apex[lane];
-        const uint32_t *beyond = paths->ahead.beyond[lane];
+        const karst_fan_point *apex = &ahead->apex[lane];
+        const uint32_t *beyond = ahead->beyond[lane];
         karst_vec at =
             karst_vec_minus(karst_place_of(apex), karst_lane_of(&batch->ring[0].place, lane));
         float left = karst_vec_dot(at, karst_lane_of(&paths->leftward, lane));
@@ -91,7 +92,7 @@ KARST_INLINE void step_paths(karst_fan_batch *restrict batch, int32_t outside,
                          (progress < 0) | (progress > paths->reach[lane] * width);
         int32_t goes_on =
             paths->is_under_way[lane] & ((int32_t)karst_number_of(apex) != paths->end[lane]);
-        batch->faults[lane] |= goes_on & (strays | (edge == outside));
+        faults[lane] |= goes_on & (strays | (edge == outside));
         any_goes_on[lane] |= paths->is_under_way[lane] = goes_on;
         paths->edge[lane] = edge & -goes_on;
     }
@@ -103,7 +104,7 @@ KARST_VECTORIZED(follow_spokes,
                  (batch, full, points))
 {
     _Alignas(KARST_ALIGNMENT) path_lanes rows[KARST_RING_MAX - 3];
-    _Alignas(KARST_ALIGNMENT) path_outlook first;
+    _Alignas(KARST_ALIGNMENT) path_outlook first, ahead[KARST_RING_MAX - 3];
     /* A path starts on any edge of the hub. The hub counts as being on the other side from that
      * edge's far end, so ordinary steps turn the path until it faces along the spoke. */
     look_ahead(full, points, (const int32_t *)batch->first_edge, &first);
@@ -113,14 +114,14 @@ KARST_VECTORIZED(follow_spokes,
     KARST_FOR_EACH_FAN (lane)
         count = karst_max(count, (batch->size[lane] - 3) & -(batch->faults[lane] == 0));
     for (int i = 0; i < count; i++) {
-        rows[i].ahead = first;
-        start_paths(batch, i + 2, &rows[i]);
+        ahead[i] = first;
+        start_paths(batch, i + 2, &rows[i], batch->faults);
     }
     /* Rows whose paths have ended step along, since leaving them out costs more in branches. */
     for (int step = 0; step < PATH_STEPS_MAX; step++) {
         _Alignas(KARST_ALIGNMENT) karst_int_lanes goes_on = {0};
         for (int i = 0; i < count; i++)
-            step_paths(batch, (int32_t)full->outside, &rows[i], goes_on);
+            step_paths(batch, &ahead[i], (int32_t)full->outside, &rows[i], batch->faults, goes_on);
         batch->effort += (uint32_t)count;
         int32_t any = 0;
         KARST_FOR_EACH_FAN (lane)
@@ -128,7 +129,7 @@ KARST_VECTORIZED(follow_spokes,
         if (!any)
             return;
         for (int i = 0; i < count; i++)
-            look_ahead(full, points, rows[i].edge, &rows[i].ahead);
+            look_ahead(full, points, rows[i].edge, &ahead[i]);
     }
     for (int i = 0; i < count; i++) {
         for (int lane = 0; lane < KARST_FAN_LANES; lane++)

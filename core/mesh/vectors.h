@@ -16,12 +16,15 @@ enum {
     KARST_FAN_LANES = 16
 };
 
-/* The body of this loop must have no branches, so that it becomes vector code. */
+/* The body of this loop must have no branches, so that it becomes vector code. For clang, what it
+ * writes must also come through `restrict` parameters that are used for nothing else. */
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare.
 #define KARST_FOR_EACH_FAN(lane) KARST_KEEP_LOOP for (int lane = 0; lane < KARST_FAN_LANES; lane++)
 
 /* A loop within that one has a small, constant count, and must be unrolled whatever its length. */
-#if KARST_GNU
+#ifdef __clang__
+#define KARST_UNROLL_LOOP _Pragma("clang loop unroll(full)")
+#elif KARST_GNU
 #define KARST_UNROLL_LOOP _Pragma("GCC unroll 8")
 #else
 #define KARST_UNROLL_LOOP
