@@ -58,7 +58,8 @@ def pixels(path):
 @pytest.mark.parametrize("scenario", [
     "land_and_fall_into_a_hole", "change_picture_and_collision_together", "wake_loose_rock",
     "collide_without_a_camera", "shift_the_origin", "spawn_from_inside_rock",
-    "tell_of_an_edit_where_and_when_it_shows", "let_go_of_a_body_that_two_terrains_hold"])
+    "tell_of_an_edit_where_and_when_it_shows", "let_go_of_a_body_that_two_terrains_hold",
+    "lift_a_buried_body", "stay_in_a_flooded_mine"])
 def test_bodies(physics, scenario):
     physics.play(f"bodies.{scenario}", "--fixed-fps", 60)
 
@@ -200,7 +201,7 @@ def test_the_editor_follows_the_layout(project, window):
     output = editor.finish(allowed=OURS)
     assert heights(output) == [1, -2, -2] and "warnings 0" in output
     assert re.search("^res://edited.yaml:3:5: .*hieght", output, re.M)
-    assert "addons/karst/plugin.cfg" in (project.folder / "project.godot").read_text()
+    assert "plug-in true" in output
     assert not list(project.home.rglob("never"))
 
 

@@ -84,11 +84,6 @@ func _on_edited(edit: KarstEdit) -> void:
 	else:
 		var deed := "built" if edit.added else "dug"
 		_notice.text = "%s %s nearby." % [edit.actor if edit.actor else "Someone", deed]
-	# A player who was built into rock is lifted out, or they would fall through it.
-	if edit.added and edit.bounds.grow(1).has_point(player.position):
-		var chest := player.position + Vector3.UP
-		if (await terrain.query([{kind = "point", position = chest}]))[0].hit:
-			terrain.spawn(player)
 
 
 func _on_rock_detached(piece: KarstPiece) -> void:

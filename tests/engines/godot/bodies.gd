@@ -133,10 +133,16 @@ func follow_the_guide() -> void:
 	scene.add_child(player)
 	root.add_child(scene)
 	await until(player.is_on_floor)
-	var press := InputEventAction.new()
-	press.action = &"ui_accept"
+	Input.action_press(&"ui_up")
+	Input.action_press(&"ui_accept")
+	await until(func(): return player.position.z < -8)
+	Input.action_release(&"ui_up")
+	Input.action_release(&"ui_accept")
+	var press := InputEventMouseButton.new()
+	press.button_index = MOUSE_BUTTON_LEFT
 	press.pressed = true
-	Input.parse_input_event(press)
+	player.camera.rotation.x = -1
+	root.push_input(press)
 	await terrain.edited
 	await frames(5)
 
@@ -178,3 +184,22 @@ func let_go_of_a_body_that_two_terrains_hold() -> void:
 		add_terrain({layout_file = FLAT}).bodies.append(walker)
 	await until(walker.is_on_floor)
 	await until(func(): return walker.process_mode == Node.PROCESS_MODE_INHERIT)
+
+
+func lift_a_buried_body() -> void:
+	var terrain := add_terrain({layout_file = FLAT})
+	var walker := await add_walker(terrain)
+	var hole := await terrain.dig(Vector3.ZERO, 4)
+	await until(func(): return walker.is_on_floor() and walker.position.y < -2)
+	terrain.undo([hole.revision])
+	await until(func(): return walker.is_on_floor() and walker.position.y > 0)
+
+
+func stay_in_a_flooded_mine() -> void:
+	var terrain := add_terrain()
+	await terrain.edit([{op = "dig", center = Vector3(60, -20, 0), size = Vector3(6, 4, 6)}])
+	var walker := await add_walker(terrain, Vector3(60, -20, 0))
+	expect_near(walker.position, Vector3(60, -21, 0), 0.1)
+	paused = true
+	walker.position = Vector3(2000, 200, 0)
+	expect(await terrain.spawn(walker), "a spawn ends while the game is paused")

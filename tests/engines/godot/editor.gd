@@ -33,6 +33,7 @@ func _follow(terrain: KarstTerrain, picture: String) -> void:
 	await terrain.opened
 	while not terrain.is_view_complete():
 		await get_tree().process_frame
+	print("plug-in ", EditorInterface.is_plugin_enabled("karst"))
 	print("warnings %d" % terrain._get_configuration_warnings().size())
 	if DisplayServer.get_name() != "headless":
 		EditorInterface.set_main_screen_editor("3D")

@@ -75,3 +75,16 @@ func free_the_terrain_in_its_signals() -> void:
 		"it is free"
 	)
 	leaving.free()
+	for turn in 2:
+		var level := Node3D.new()
+		root.add_child(level)
+		var terrain := KarstTerrain.new()
+		var marker := Node3D.new()
+		level.add_child(terrain)
+		level.add_child(marker)
+		if turn == 0:
+			await terrain.raycast(Vector3.ZERO, Vector3.ONE)
+		else:
+			await terrain.spawn(marker)
+		level.free()
+		await frames(2)

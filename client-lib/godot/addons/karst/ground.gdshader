@@ -1,7 +1,7 @@
 // This is KarstTerrain's default material.
 shader_type spatial;
 
-#include "ground.gdshaderinc"
+#include "res://addons/karst/ground.gdshaderinc"
 
 // Loose rock sets this, so that its textures move with it.
 uniform bool moves = false;

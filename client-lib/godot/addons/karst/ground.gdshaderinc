@@ -3,7 +3,7 @@
 
 // Texel i has material i's colour, and in alpha its layer of the textures.
 uniform sampler2D karst_palette : filter_nearest;
-uniform sampler2DArray karst_textures : filter_linear_mipmap_anisotropic, repeat_enable;
+uniform sampler2DArray karst_textures : filter_linear_mipmap, repeat_enable;
 uniform float karst_repeats_per_metre = 0.25;
 // This keeps the textures in place when the origin is shifted. It is counted in repeats.
 uniform vec3 karst_offset;
@@ -29,7 +29,9 @@ vec3 karst_triplanar(vec3 at, vec3 dx, vec3 dy, vec3 sides, float layer) {
 // `place` is in metres.
 vec3 karst_color(ivec4 ids, vec4 weights, vec3 place, vec3 normal) {
 	vec3 at = place * karst_repeats_per_metre + karst_offset;
-	vec3 dx = dFdx(at), dy = dFdy(at);
+	// Smaller steps keep flat ground sharp. An anisotropic filter would, too, but Mesa's software
+	// one leaves stray pixels between LODs.
+	vec3 dx = 0.6 * dFdx(at), dy = 0.6 * dFdy(at);
 	vec3 sides = max(abs(normal) - 0.4, 0.0);
 	sides /= sides.x + sides.y + sides.z;
 	// A pattern 16 times as large hides the repeats, and frays the borders between materials.

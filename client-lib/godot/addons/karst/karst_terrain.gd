@@ -37,7 +37,6 @@ signal origin_shifted(offset: Vector3)
 signal failed(error: StringName, message: String)
 ## The fault that [signal failed] told of is gone.
 signal recovered
-signal _stepped
 
 enum Mode {
 	LOCAL,  ## Tiles are made in the game, and edits are kept in [member save_folder].
@@ -90,7 +89,11 @@ const _LOCAL_PROPERTIES: Array[String] = [
 @export_range(4, 64, 1, "suffix:m") var collision_radius := 12.0
 ## If this is on, a physics body among the [member bodies] is paused, through its
 ## [member Node.process_mode], while the ground around it has not come. So it never falls through.
+## It then gets back the mode that it had before.
 @export var hold_bodies := true
+## If this is on, a physics body among the [member bodies] that anyone's edit buries gets a
+## [method spawn], since the ground is only a surface and it would fall through.
+@export var lift_bodies := true
 ## The ground is in these physics layers.
 @export_flags_3d_physics var collision_layer := 1:
 	set(value):
@@ -138,8 +141,10 @@ const _LOCAL_PROPERTIES: Array[String] = [
 		water_material = value
 		_restyle()
 ## This has a [Mesh] or a [PackedScene] for each kind of prop that is to be shown, such as
-## [code]oak[/code]. Meshes are the cheaper. A scene's root gets the prop's Dictionary as the
-## metadata [code]karst_prop[/code]. A model grows along its y axis.
+## [code]oak[/code]. Meshes are the cheaper. A scene's root gets the metadata
+## [code]karst_prop[/code], with the prop's [code]id[/code], [code]kind[/code] and
+## [code]normal[/code]. A model grows along its y axis. Props come with the three finest LODs, so a
+## lower [member pixel_error] shows them further away.
 @export var props: Dictionary[StringName, Resource] = {}
 
 ## This place of the world, in metres, is at the scene's origin. Keep it within a few kilometres of
@@ -302,7 +307,7 @@ func spawn(body: Node3D) -> bool:
 	while is_placed and _connection and is_instance_valid(body) and body in bodies:
 		if body.is_inside_tree() and is_ground_ready(body.global_position):
 			return true
-		await _stepped
+		await _bodies.stepped
 	return false
 
 
@@ -436,10 +441,25 @@ func _step() -> void:
 			_requests.fail(_opening_fault, _requests.choice)
 		_report(_find_fault())
 	if has_opened:
+		for key in textures:
+			if key not in get_materials():
+				push_warning("KarstTerrain: there is no material '%s' for its texture" % key)
 		opened.emit()
-	_requests.deliver()
+	# Whoever awaits a reply may even free the terrain, which must then not be in one of its
+	# methods.
+	_requests.deliver.call_deferred()
 	for record: Dictionary in records:
-		edited.emit(_edit_of(record))
+		var done := _edit_of(record)
+		if lift_bodies and done.added:
+			_lift_bodies_in(done.bounds)
+		edited.emit(done)
+
+
+func _lift_bodies_in(bounds: AABB) -> void:
+	for body in bodies:
+		if is_instance_valid(body) and body is PhysicsBody3D and body.is_inside_tree():
+			if bounds.grow(1).has_point(body.global_position):
+				_Spawning.lift_if_buried(self, body)
 
 
 func _step_opening() -> void:
@@ -508,7 +528,6 @@ func _step_bodies() -> void:
 		_has_ground = _has_ground and (_session.view.is_ready or not _bodies.places.is_empty())
 	if _has_ground and not had_ground:
 		ground_ready.emit()
-	_stepped.emit()
 
 
 func _end_session() -> void:
@@ -529,10 +548,9 @@ func _close() -> void:
 		_opening.abandon()
 		_opening = null
 	_disconnect()
-	_bodies.release_all()
 	_requests.fail(
 		{error = &"cancelled", message = "the terrain has left the scene"}, _requests.choice
 	)
 	reopen()
 	_requests.deliver()
-	_stepped.emit()
+	_bodies.release_all()

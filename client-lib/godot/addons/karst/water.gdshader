@@ -2,7 +2,7 @@
 shader_type spatial;
 render_mode cull_disabled, depth_draw_always;
 
-#include "ground.gdshaderinc"
+#include "res://addons/karst/ground.gdshaderinc"
 
 uniform vec4 color : source_color = vec4(0.09, 0.3, 0.42, 0.72);
 

@@ -2,6 +2,9 @@
 extends RefCounted
 ## This follows a terrain's bodies, and pauses those that have no ground around them yet.
 
+## This comes after each step, and when the bodies are let go.
+signal stepped
+
 ## A paused body has this metadata, which all terrains share: its own process mode, and how many of
 ## them hold it.
 const HOLD := &"_karst_hold"
@@ -34,6 +37,8 @@ func step(terrain: KarstTerrain) -> bool:
 		if not lacking.has(id) or not terrain.hold_bodies:
 			_release(id)
 	places.reverse()
+	# Whoever awaits this may even free the terrain.
+	stepped.emit.call_deferred()
 	return lacking.is_empty()
 
 
@@ -50,6 +55,7 @@ func end_spawn(id: int) -> void:
 func release_all() -> void:
 	for id: int in _held.keys():
 		_release(id)
+	stepped.emit()
 
 
 func _hold(body: Node3D) -> void:

@@ -92,7 +92,7 @@ func _update(id: int) -> void:
 			_nodes[id].queue_free()
 		_nodes.erase(id)
 		return
-	var prop := _wanted[id].duplicate()
+	var prop := _wanted[id]
 	var placed := Tiles.place(prop.tile, _origin) * _stand(prop)
 	if _nodes.has(id):
 		if is_alive:
@@ -106,11 +106,9 @@ func _update(id: int) -> void:
 		)
 		root.free()
 		return
-	prop.position = placed.origin
-	prop.erase("tile")
 	_nodes[id] = root
 	_nodes[id].transform = placed * _nodes[id].transform
-	root.set_meta(&"karst_prop", prop)
+	root.set_meta(&"karst_prop", {id = id, kind = prop.kind, normal = prop.normal})
 	_parent.add_child(root)
 
 

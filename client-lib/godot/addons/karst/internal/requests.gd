@@ -153,6 +153,8 @@ func _take_state(state: Dictionary) -> void:
 
 func _answer(request: Request, reply: Dictionary) -> void:
 	request.reply = reply
+	if reply.has("error") and "voxel" in reply.message:
+		reply.message += " (a voxel is 0.25 m)"
 	_sent.erase(request.sent_as)
 	_answered.append(request)
 	# A script's own mistake would go unseen if it did not await the result.

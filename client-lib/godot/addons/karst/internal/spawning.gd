@@ -3,8 +3,10 @@ extends RefCounted
 ## This finds a place for a body to stand.
 
 ## These are the longest ray and the widest search that a query may have, in metres.
-const RAY := 1024.0
+const RAY := 1023.0
 const SEARCH := 48.0
+## Room is first looked for within this many metres.
+const NEARBY := 2.0
 ## A body starts this many metres above its place, so that it does not touch the ground yet.
 const LIFT := 0.1
 ## This is a player, for a node that has no shapes.
@@ -13,26 +15,17 @@ const PLAYER := AABB(Vector3(-0.34, 0, -0.34), Vector3(0.68, 1.76, 0.68))
 
 ## This moves the body, and returns false if there is no place for it.
 static func place(terrain: KarstTerrain, body: Node3D) -> bool:
-	var box := _measure(body)
+	var box := measure(body)
 	var foot := Vector3(box.get_center().x, box.position.y, box.get_center().z)
 	var radius := clampf(maxf(box.size.x, box.size.z) / 2, 0.125, 2.0)
-	var height := clampf(box.size.y, 2 * radius, 8.0)
-	var search := {kind = "spawn", distance = SEARCH, radius = radius, height = height}
-	# The ray starts at the head, since a foot may be a little in the ground.
-	var head := body.global_position + foot + Vector3.UP * height
-	var ground := await terrain.raycast(head, head + Vector3.DOWN * (RAY - 1))
-	if ground.error:
+	var capsule := {kind = "spawn", radius = radius, height = clampf(box.size.y, 2 * radius, 8.0)}
+	# The middle is asked about, since a foot may be a little in the ground.
+	var middle := body.global_position + box.get_center()
+	var down := {kind = "ray", position = middle, direction = Vector3.DOWN, distance = RAY}
+	var answers := await terrain.query([{kind = "point", position = middle}, down])
+	if answers[0].error:
 		return false
-	search.position = ground.position if ground.hit else head
-	var found := (await terrain.query([search]))[0]
-	if not found.hit and not found.error and ground.distance > 0:
-		# Steep or flooded ground is better than none.
-		found = ground
-	if not found.hit and not found.error and terrain.get_strates()[0].open_sky:
-		# The body is deep inside a mountain, so it goes to the top.
-		var sky := ground.position
-		sky.y = terrain.get_strates()[0].top - terrain.origin.y + SEARCH
-		found = await terrain.raycast(sky, sky + Vector3.DOWN * (RAY - 1))
+	var found := await _find_room(terrain, capsule, answers[0], answers[1])
 	if not found.hit or not is_instance_valid(body) or not body.is_inside_tree():
 		return false
 	body.global_position = found.position - foot + Vector3.UP * LIFT
@@ -40,8 +33,36 @@ static func place(terrain: KarstTerrain, body: Node3D) -> bool:
 	return true
 
 
-# Returns the box around the body's shapes, from its origin.
-static func _measure(body: Node3D) -> AABB:
+static func _find_room(
+	terrain: KarstTerrain, capsule: Dictionary, start: KarstAnswer, ground: KarstAnswer
+) -> KarstAnswer:
+	var is_over_ground := ground.hit and not start.hit
+	var near := ground.position if is_over_ground else start.position
+	# Only a body that would fall into water looks far for land. One that is in it already stays.
+	var looks_far := not is_over_ground or (ground.underwater and not start.underwater)
+	var origin := terrain.origin
+	var found: KarstAnswer
+	for distance: float in [NEARBY, SEARCH] if looks_far else [NEARBY]:
+		var position := near + Vector3(origin - terrain.origin)
+		found = (
+			await terrain.query([capsule.merged({position = position, distance = distance})])
+		)[0]
+		if found.hit or found.error:
+			return found
+	var from := near + Vector3(origin - terrain.origin)
+	if is_over_ground:
+		# Steep or flooded ground is better than none.
+		ground.position = from
+		return ground
+	if terrain.get_strates()[0].open_sky:
+		# The body is deep inside a mountain, so it goes to the top.
+		from.y = terrain.get_strates()[0].top - terrain.origin.y + SEARCH
+		found = await terrain.raycast(from, from + Vector3.DOWN * RAY)
+	return found
+
+
+## Returns the box around the body's shapes, from its origin.
+static func measure(body: Node3D) -> AABB:
 	var box := AABB()
 	for child in body.get_children():
 		var holder := child as CollisionShape3D
@@ -50,3 +71,11 @@ static func _measure(body: Node3D) -> AABB:
 			var own := placed * holder.shape.get_debug_mesh().get_aabb()
 			box = box.merge(own) if box.has_volume() else own
 	return box if box.has_volume() else PLAYER
+
+
+## This gives a new place to a body that an edit has put inside rock, through which it would fall.
+static func lift_if_buried(terrain: KarstTerrain, body: Node3D) -> void:
+	var middle := body.global_position + measure(body).get_center()
+	var is_buried := (await terrain.query([{kind = "point", position = middle}]))[0].hit
+	if is_buried and is_instance_valid(body) and body.is_inside_tree():
+		terrain.spawn(body)
