@@ -3,7 +3,7 @@
 import json
 import tempfile
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 from typing import Iterator
 
 from godot_project import Project, find_zip
@@ -25,6 +25,7 @@ def godot(bench: Bench) -> Iterator[Row]:
                   shares[98], target=("≤", 2))
         yield Row("The same in half of the frames", "ms", shares[49])
         yield Row("The same in the worst frame", "ms", max(figures["frames"]) / 1000)
+    yield Row("From a runner's dig until it shows, at the median", "ms", median(figures["digs"]))
     yield Row("From Godot's first frame until a player stands", "ms", figures["ready_ms"])
     yield Row("The same until its view of 2 km is complete", "ms", figures["complete_ms"])
     yield Row("That view's meshes", "", figures["tiles"])

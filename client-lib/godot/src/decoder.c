@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client-lib/godot/src/classes.h"
+#include "client-lib/godot/src/priority.h"
 #include "client-lib/godot/src/surfaces.h"
 #include "client-lib/karst_stream.h"
 
@@ -17,9 +18,11 @@ static void release(void *self)
     karst_decoder_free(((tile_decoder *)self)->decoder);
 }
 
-/* It takes an Array of the materials' colours as 0xRRGGBBAA, from id 1 on. */
-static gd_value set_colors(void *self, const gd_value *const *arguments)
+/* A thread that does nothing but decode calls this first. It takes an Array of the materials'
+ * colours as 0xRRGGBBAA, from id 1 on. */
+static gd_value begin(void *self, const gd_value *const *arguments)
 {
+    gd_lower_priority();
     karst_material *palette = ((tile_decoder *)self)->units.palette;
     for (int64_t i = 0, count = gd_count(arguments[0]); i < count && i < KARST_MATERIAL_MAX; i++) {
         gd_value color = gd_at(arguments[0], i);
@@ -57,9 +60,12 @@ static gd_value decode_picture(void *self, const gd_value *const *arguments)
     karst_status status = open_tile(own, arguments[0], &tile);
     if (status != KARST_OK)
         return gd_failure(status, "");
+    /* Spare skirts lie unseen in the rock. They cost less than a new mesh for each change of the
+     * mask, which would be two in three of a runner's uploads. */
+    bool has_skirts = tile.data.state == KARST_TILE_SURFACE || tile.skirt_mask;
     karst_mesh_def def = {sizeof def,
                           KARST_CONVENTION_GODOT,
-                          tile.skirt_mask,
+                          has_skirts ? KARST_SKIRTS_ALL : 0,
                           {KARST_FINISH_SEAMLESS | KARST_FINISH_BLEND,
                            (uint32_t)(fmin(fmax(gd_number(arguments[1]), 0), 1) * KARST_UNIT)}};
     gd_value picture = gd_empty(GD_TYPE(DICTIONARY));
@@ -80,61 +86,40 @@ static gd_value decode_picture(void *self, const gd_value *const *arguments)
 }
 
 enum {
-    /* A physics engine builds a shape in one go, on the main thread. So a tile's triangles are
-     * dealt into cubes, this many each way. A dig then rebuilds only those that it touches. */
-    CUBES = 3,
-    CUBE_COUNT = CUBES * CUBES * CUBES
+    /* A physics engine builds a shape in one go, on the main thread. So a tile's triangles are cut
+     * into parts of at most this many indices. */
+    PART_INDICES = 3 * 256,
+    COLLISION_ERROR = KARST_UNIT / 16 /* This is 1.6 cm, and leaves about a third of them. */
 };
 
-static size_t cube_of(const karst_engine_mesh *mesh, const uint32_t *triangle)
-{
-    const float cubes_per_metre = (float)CUBES * GD_VOXELS_PER_METRE / KARST_TILE_CELLS;
-    size_t cube = 0;
-    for (size_t i = 0; i < 3; i++) {
-        size_t along =
-            (size_t)(fabsf(mesh->positions[3 * (size_t)*triangle + i]) * cubes_per_metre);
-        cube = cube * CUBES + (along < CUBES ? along : CUBES - 1);
-    }
-    return cube;
-}
-
-/* It takes a tile of LOD 0, and gives its full triangles as an Array of PackedVector3Arrays. */
+/* It takes a tile of LOD 0, and gives its triangles as an Array of PackedVector3Arrays. */
 static gd_value decode_collision(void *self, const gd_value *const *arguments)
 {
     tile_decoder *own = self;
     karst_shown_tile tile;
-    karst_mesh_def def = {sizeof def, KARST_CONVENTION_GODOT};
+    karst_mesh_def def = {sizeof def, KARST_CONVENTION_GODOT, .finish = {0, COLLISION_ERROR}};
     const karst_engine_mesh *mesh = NULL;
     karst_status status = open_tile(own, arguments[0], &tile);
     if (status != KARST_OK ||
         (status = karst_decode_mesh(own->decoder, &tile.data, &def, &mesh)) != KARST_OK)
         return gd_failure(status, "");
-    size_t counts[CUBE_COUNT] = {0};
-    for (uint32_t i = 0; i < mesh->index_count; i += 3)
-        counts[cube_of(mesh, mesh->indices + i)] += 3;
-    gd_value cubes[CUBE_COUNT], list = gd_empty(GD_TYPE(ARRAY));
-    float *ends[CUBE_COUNT];
-    for (size_t cube = 0; cube < CUBE_COUNT; cube++)
-        ends[cube] = gd_packed(&cubes[cube], GD_TYPE(PACKED_VECTOR3_ARRAY), counts[cube]);
-    for (uint32_t i = 0; i < mesh->index_count; i += 3) {
-        float **end = &ends[cube_of(mesh, mesh->indices + i)];
-        for (size_t k = 0; k < 9; k++)
-            *(*end)++ = mesh->positions[3 * (size_t)mesh->indices[i + k / 3] + k % 3] +
-                        (float)(mesh->origin[k % 3] - own->units.origin[k % 3]);
+    gd_value parts = gd_empty(GD_TYPE(ARRAY));
+    for (size_t first = 0; first < mesh->index_count; first += PART_INDICES) {
+        size_t left = mesh->index_count - first, count = left < PART_INDICES ? left : PART_INDICES;
+        gd_value part;
+        float *corners = gd_packed(&part, GD_TYPE(PACKED_VECTOR3_ARRAY), count);
+        for (size_t i = 0; i < 3 * count; i++)
+            corners[i] = mesh->positions[3 * (size_t)mesh->indices[first + i / 3] + i % 3] +
+                         (float)(mesh->origin[i % 3] - own->units.origin[i % 3]);
+        gd_append(&parts, part);
     }
-    for (size_t cube = 0; cube < CUBE_COUNT; cube++) {
-        if (counts[cube] > 0)
-            gd_append(&list, cubes[cube]);
-        else
-            gd_drop(cubes[cube]);
-    }
-    return list;
+    return parts;
 }
 
 const gd_class gd_decoder_class = {
     "KarstDecoder", sizeof(tile_decoder), release,
     (const gd_method[]){
-        {"set_colors", set_colors, {GD_TYPE(ARRAY)}},
+        {"begin", begin, {GD_TYPE(ARRAY)}},
         {"decode_picture", decode_picture, {GD_TYPE(PACKED_BYTE_ARRAY), GD_TYPE(FLOAT)}},
         {"decode_collision", decode_collision, {GD_TYPE(PACKED_BYTE_ARRAY)}},
         {NULL}}};

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "client-lib/godot/src/connection.h"
+#include "client-lib/godot/src/priority.h"
 #include "proto/access/token.h"
 
 typedef struct texts {
@@ -125,6 +126,7 @@ gd_value gd_open(void *self, const gd_value *const *arguments)
     bool is_local = !*read.address, is_other = false;
     connection->is_hybrid = !is_local && gd_number_at(settings, "hybrid") > 0;
     if (is_local || connection->is_hybrid) {
+        gd_lower_priority();
         karst_local_def def = {sizeof def,
                                .folder = is_local ? or_null(read.folder) : NULL,
                                .upstream = is_local ? NULL : &server,

@@ -8,7 +8,9 @@
 #include "client-lib/godot/src/connection.h"
 
 enum {
-    ANCHORS_MAX = 256
+    ANCHORS_MAX = 256,
+    /* A dig waits behind the tiles that were sent ahead, so those are few. */
+    WINDOW_BYTES = 64 << 10
 };
 
 void gd_free_streams(gd_connection *connection)
@@ -24,6 +26,7 @@ gd_value gd_restart_streams(void *self, const gd_value *const *arguments)
 {
     gd_connection *connection = self;
     karst_stream_def def = {sizeof def,
+                            .window_bytes = WINDOW_BYTES,
                             .client = &connection->requests.def,
                             .world = connection->world,
                             .event_radius = gd_number(arguments[0]) * GD_VOXELS_PER_METRE,
@@ -118,9 +121,12 @@ static gd_value copy_of(const karst_shown_tile *tile)
     return copy;
 }
 
-/* The first two are Dictionaries of tiles by key, and the last is an Array of keys. */
+/* These are Dictionaries of tiles by key, but for the Array of keys that are dropped. */
 typedef struct changes {
     gd_value pictures, collisions, drops;
+    /* A tile has all of its skirts or none, as decoder.c explains. So of those whose masks have
+     * changed, only solid ones may have to be drawn now. */
+    gd_value boxes;
 } changes;
 
 static void list_view(const gd_connection *connection, const karst_stream_event *event,
@@ -141,7 +147,8 @@ static void list_view(const gd_connection *connection, const karst_stream_event 
     }
     for (uint32_t i = 0; i < event->reskirted_count; i++) {
         const karst_shown_tile *tile = event->reskirted[i];
-        gd_set(&listed->pictures, key_of(tile->data.key), copy_of(tile));
+        if (tile->data.state == KARST_TILE_SOLID && tile->skirt_mask)
+            gd_set(&listed->boxes, key_of(tile->data.key), copy_of(tile));
     }
 }
 
@@ -168,7 +175,7 @@ static gd_value poll_stream(gd_connection *connection, karst_stream *stream)
     if (!event)
         return (gd_value){0};
     changes listed = {gd_empty(GD_TYPE(DICTIONARY)), gd_empty(GD_TYPE(DICTIONARY)),
-                      gd_empty(GD_TYPE(ARRAY))};
+                      gd_empty(GD_TYPE(ARRAY)), gd_empty(GD_TYPE(DICTIONARY))};
     (stream == connection->view ? list_view : list_anchors)(connection, event, &listed);
     for (uint32_t i = 0; i < event->drop_count; i++)
         gd_append(&listed.drops, key_of(event->drops[i]));
@@ -176,6 +183,7 @@ static gd_value poll_stream(gd_connection *connection, karst_stream *stream)
     for (uint32_t i = 0; i < event->edit_count; i++)
         gd_append(&edits, gd_record(&connection->units, event->edits[i]));
     gd_put(&batch, "pictures", listed.pictures);
+    gd_put(&batch, "boxes", listed.boxes);
     gd_put(&batch, "collisions", listed.collisions);
     gd_put(&batch, "drops", listed.drops);
     gd_put(&batch, "edits", edits);

@@ -16,15 +16,20 @@ func run() -> void:
 	terrain.owner = null
 	root.add_child(terrain)
 	var walker := await add_walker(terrain, Vector3(0, 2.7, 0))
-	var figures := {ready_ms = Time.get_ticks_msec() - start, frames = [], held = 0}
+	var figures := {ready_ms = Time.get_ticks_msec() - start, frames = [], held = 0, digs = []}
 	await until(terrain.is_view_complete)
 	figures.complete_ms = Time.get_ticks_msec() - start
 	figures.merge(terrain.get_statistics())
 	walker.way = Vector3(-0.6, 0, 0.8) * 8
 	walker.look_at(walker.position + walker.way)
+	var dug := []
+	terrain.edited.connect(
+		func(edit): figures.digs.append(Time.get_ticks_msec() - dug[edit.revision - 1])
+	)
 	for frame in FRAMES:
 		var before := terrain._work_usec
 		if frame % 60 == 0:
+			dug.append(Time.get_ticks_msec())
 			terrain.dig(walker.position + Vector3(4, -1, 3), 1.5)
 		await process_frame
 		figures.frames.append(terrain._work_usec - before)

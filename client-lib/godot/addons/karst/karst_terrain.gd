@@ -86,7 +86,7 @@ const _LOCAL_PROPERTIES: Array[String] = [
 ## There is collision around these nodes, of which there may be 256. [method spawn] adds one.
 @export var bodies: Array[Node3D] = []
 ## Collision reaches this far from each body.
-@export_range(4, 64, 1, "suffix:m") var collision_radius := 12.0
+@export_range(4, 64, 1, "suffix:m") var collision_radius := 10.0
 ## If this is on, a physics body among the [member bodies] is paused, through its
 ## [member Node.process_mode], while the ground around it has not come. So it never falls through.
 ## It then gets back the mode that it had before.
@@ -109,7 +109,7 @@ const _LOCAL_PROPERTIES: Array[String] = [
 @export_range(4, 64, 1, "suffix:px") var pixel_error := 12.0
 ## If this is on, ground that cannot be seen from near the camera stays coarse.
 @export var occlusion := true
-## Meshes are simplified within this share of a cell. Collision always has the full triangles.
+## Meshes are simplified within this share of a cell. Collision is always within 1.6 cm.
 @export_range(0, 1, 0.005) var simplify := 0.125
 ## The ground and the props that are meshes are in these render layers.
 @export_flags_3d_render var render_layers := 1:
@@ -184,6 +184,7 @@ var _opening_fault := {}
 var _fault := {}
 var _has_ground := false
 var _work_usec := 0
+var _physics_usec := 0
 
 
 func _notification(what: int) -> void:
@@ -421,7 +422,9 @@ func _time(work: Callable) -> void:
 # A game's handlers may do anything, even remove the terrain. So signals and replies come last.
 func _step() -> void:
 	var milliseconds := maxf(frame_budget, 60.0 * get_process_delta_time())
-	var deadline := Time.get_ticks_usec() + int(1000.0 * milliseconds)
+	# The physics steps since the last frame have taken their share.
+	var deadline := Time.get_ticks_usec() + int(1000.0 * milliseconds) - _physics_usec
+	_physics_usec = 0
 	_step_opening()
 	if _connection:
 		_requests.exchange()
@@ -520,12 +523,14 @@ func _report(fault: Dictionary) -> void:
 func _step_bodies() -> void:
 	if Engine.is_editor_hint():
 		return
+	var start := Time.get_ticks_usec()
 	var had_ground := _has_ground
 	_has_ground = _bodies.step(self) and _session != null
 	if _session:
 		_session.anchor(_bodies.places, collision_radius)
 		_session.collision.wake_bodies()
 		_has_ground = _has_ground and (_session.view.is_ready or not _bodies.places.is_empty())
+	_physics_usec += Time.get_ticks_usec() - start
 	if _has_ground and not had_ground:
 		ground_ready.emit()
 

@@ -3,10 +3,13 @@ extends RefCounted
 ## This holds the ground that bodies collide with. A tile has a static body for each of a few parts,
 ## so that no one shape takes long to build, and a dig keeps the parts that it leaves alone.
 
+const Budget := preload("budget.gd")
 const Tiles := preload("tiles.gd")
 ## The ground is ready at a place if it is known this many metres around.
 const MARGIN := 2.0
 const WOKEN_MAX := 256
+## Jolt has room for 10,240 bodies unless a project says otherwise, so few wait to be freed.
+const RETIRED_MAX := 512
 
 var tiles: Dictionary[Vector4i, Tile] = {}
 var origin: Vector3i
@@ -15,6 +18,9 @@ var _terrain: KarstTerrain
 var _space: RID
 var _layer: int
 var _changes_begun := 0
+# These are in no layer any more. Freeing them is spread over frames.
+var _retired: Array[Part] = []
+var _freeing := Budget.new()
 var _disturbed: Array[Vector4i] = []
 
 
@@ -53,6 +59,16 @@ class Change:
 func _init(terrain: KarstTerrain) -> void:
 	_terrain = terrain
 	_space = terrain.get_world_3d().space
+
+
+func close() -> void:
+	tiles.clear()
+	_retired.clear()
+
+
+func tidy(deadline: int) -> void:
+	while _retired and (_freeing.allows(deadline) or _retired.size() > RETIRED_MAX):
+		_retired.pop_back()
 
 
 func restyle(terrain: KarstTerrain) -> void:
@@ -157,9 +173,9 @@ func _build(key: Vector4i, faces: PackedVector3Array) -> Part:
 
 func _swap_parts(tile: Tile, parts: Dictionary[int, Part]) -> void:
 	for digest in tile.parts:
-		# Another change that is under way may keep the part alive.
 		if parts.get(digest) != tile.parts[digest]:
 			PhysicsServer3D.body_set_collision_layer(tile.parts[digest].body, 0)
+			_retired.append(tile.parts[digest])
 	for digest in parts:
 		if tile.parts.get(digest) != parts[digest]:
 			_enable(parts[digest], tile.key)

@@ -3,9 +3,12 @@ extends RefCounted
 ## This holds the tiles that are drawn. They are thousands, so they are instances of the
 ## RenderingServer and not nodes.
 
+const Budget := preload("budget.gd")
 const Look := preload("look.gd")
 const Props := preload("props.gd")
 const Tiles := preload("tiles.gd")
+## No more tiles than this wait to be freed, however short of time the frames are.
+const DROPPED_MAX := 4096
 
 var tiles: Dictionary[Vector4i, Tile] = {}
 
@@ -14,9 +17,12 @@ var _props: Props
 var _origin: Vector3i
 var _scenario: RID
 var _layers: int
+# This counts the changes of origin, layers and materials, which a prepared tile may have missed.
+var _style_number := 0
 var _materials: Array[RID] = []
 # These are no longer shown. Freeing them is spread over frames.
 var _dropped: Array[Tile] = []
+var _freeing := Budget.new()
 
 
 class Tile:
@@ -24,6 +30,7 @@ class Tile:
 	## This is what KarstDecoder gave, until the tile is prepared.
 	var decoded := {}
 	var triangles := 0
+	var style_number := 0
 	var mesh: RID
 	## Each of the mesh's surfaces has 0 here if it is ground, and 1 if it is water.
 	var surfaces := PackedInt32Array()
@@ -31,6 +38,10 @@ class Tile:
 	var instances: Array[RID] = []
 	## These are its props that are scenes.
 	var scenes: Array[Dictionary] = []
+
+	func _init(own_key: Vector4i, parts: Dictionary) -> void:
+		key = own_key
+		decoded = parts
 
 	func _notification(what: int) -> void:
 		if what == NOTIFICATION_PREDELETE and instances:
@@ -51,6 +62,10 @@ func close() -> void:
 	_props.close()
 
 
+func has_ground(key: Vector4i) -> bool:
+	return tiles.has(key) and tiles[key].surfaces.has(0)
+
+
 func count_triangles() -> int:
 	var sum := 0
 	for tile: Tile in tiles.values():
@@ -66,6 +81,7 @@ func restyle(terrain: KarstTerrain) -> void:
 	var has_only_moved := style == [_scenario, _layers, _materials]
 	if has_only_moved and terrain.origin == _origin:
 		return
+	_style_number += 1
 	_origin = terrain.origin
 	_scenario = scenario
 	_layers = terrain.render_layers
@@ -75,13 +91,12 @@ func restyle(terrain: KarstTerrain) -> void:
 		if has_only_moved:
 			_place(tile)
 		else:
+			_style(tile)
 			_show(tile)
 
 
 ## This makes a tile's meshes, and shows nothing yet.
 func prepare(tile: Tile) -> void:
-	if not tile.decoded:
-		return
 	var parts: Array[Array] = [tile.decoded.ground, tile.decoded.water]
 	for part in parts.size():
 		if parts[part]:
@@ -102,6 +117,7 @@ func prepare(tile: Tile) -> void:
 		for multimesh in tile.multimeshes:
 			tile.instances.append(RenderingServer.instance_create2(multimesh, RID()))
 	tile.decoded = {}
+	_style(tile)
 
 
 ## This shows a prepared tile in place of any with its key.
@@ -109,8 +125,11 @@ func put(tile: Tile) -> void:
 	drop(tile.key)
 	if tile.instances or tile.scenes:
 		tiles[tile.key] = tile
+		if tile.style_number != _style_number:
+			_style(tile)
 		_show(tile)
-		_props.add(tile.key, tile.scenes)
+		if tile.scenes:
+			_props.add(tile.key, tile.scenes)
 
 
 func drop(key: Vector4i) -> void:
@@ -120,25 +139,29 @@ func drop(key: Vector4i) -> void:
 	tiles.erase(key)
 	for instance in tile.instances:
 		RenderingServer.instance_set_scenario(instance, RID())
-	_props.remove(key, tile.scenes)
+	if tile.scenes:
+		_props.remove(key, tile.scenes)
 	_dropped.append(tile)
 
 
-## This does the work that need not happen in a batch's own frame. It does a little in any case.
+## This does the work that need not happen in a batch's own frame.
 func tidy(deadline: int) -> void:
 	_props.step(deadline)
-	for _least in 4:
-		_dropped.pop_back()
-	while _dropped and Time.get_ticks_usec() < deadline:
+	while _dropped and (_freeing.allows(deadline) or _dropped.size() > DROPPED_MAX):
 		_dropped.pop_back()
 
 
-func _show(tile: Tile) -> void:
+func _style(tile: Tile) -> void:
+	tile.style_number = _style_number
 	for i in tile.surfaces.size():
 		RenderingServer.mesh_surface_set_material(tile.mesh, i, _materials[tile.surfaces[i]])
 	_place(tile)
 	for instance in tile.instances:
 		RenderingServer.instance_set_layer_mask(instance, _layers)
+
+
+func _show(tile: Tile) -> void:
+	for instance in tile.instances:
 		RenderingServer.instance_set_scenario(instance, _scenario)
 
 

@@ -3,6 +3,7 @@ extends RefCounted
 ## This puts the user's models where the tiles have props. A mesh is drawn with its tile. A scene
 ## becomes a node, which lives on when its tile gives way to one of another LOD.
 
+const Budget := preload("budget.gd")
 const Tiles := preload("tiles.gd")
 
 var _models: Dictionary[StringName, Resource]
@@ -12,6 +13,7 @@ var _origin: Vector3i
 var _wanted: Dictionary[int, Dictionary] = {}
 var _nodes: Dictionary[int, Node3D] = {}
 var _changed: Array[int] = []
+var _budget := Budget.new()
 
 
 func _init(terrain: KarstTerrain) -> void:
@@ -76,12 +78,10 @@ func move_origin(origin: Vector3i) -> void:
 	_origin = origin
 
 
-## This makes, moves and frees nodes: at least one, and others until the deadline.
+## This makes, moves and frees nodes.
 func step(deadline: int) -> void:
-	while _changed:
+	while _changed and _budget.allows(deadline):
 		_update(_changed.pop_back())
-		if Time.get_ticks_usec() > deadline:
-			return
 
 
 func _update(id: int) -> void:

@@ -9,6 +9,9 @@ const Picture := preload("picture.gd")
 const Stream := preload("stream.gd")
 ## A camera that seems faster than this, in metres a second, has jumped.
 const SPEED_MAX := 200.0
+## The camera is looked at this often, in seconds. Each look costs a selection and a batch.
+const LOOK_PAUSE := 0.06
+const TIDY_USEC := 150
 ## Both streams may tell of one edit. This many edits are remembered to skip the second.
 const TOLD_MAX := 1024
 ## An edit near a body waits this long for the view to show it. One far from the camera never is.
@@ -22,6 +25,7 @@ var anchors: Stream
 var _connection: KarstConnection
 var _form: Array
 var _last_camera := {}
+var _since_look := LOOK_PAUSE
 var _last_anchors := []
 var _own_fault := {}
 var _untold: Array[Dictionary] = []
@@ -34,17 +38,15 @@ func _init(terrain: KarstTerrain, connection: KarstConnection, look: Look) -> vo
 	_note_fault(connection.restart_streams(terrain.edit_radius, not terrain.props.is_empty()))
 	picture = Picture.new(terrain, look)
 	collision = Collision.new(terrain)
-	view = Stream.new(connection.poll_view, picture, collision, terrain.simplify, false)
-	anchors = Stream.new(connection.poll_anchors, picture, collision, 0.0, true)
-	for color: Color in terrain.get_materials().values():
-		view.colors.append(color.to_rgba32())
+	view = Stream.new(terrain, connection.poll_view, picture, collision, false)
+	anchors = Stream.new(terrain, connection.poll_anchors, picture, collision, true)
 
 
 func close() -> void:
 	view.close()
 	anchors.close()
 	picture.close()
-	collision.tiles.clear()
+	collision.close()
 
 
 func suits(terrain: KarstTerrain) -> bool:
@@ -67,15 +69,19 @@ func get_fault() -> Dictionary:
 ## This does a frame's work, and starts no more of it after `deadline`, in microseconds. It returns
 ## the edits that have come to show.
 func step(terrain: KarstTerrain, deadline: int) -> Array[Dictionary]:
-	if terrain.is_visible_in_tree():
+	_since_look += terrain.get_process_delta_time()
+	if terrain.is_visible_in_tree() and _since_look >= LOOK_PAUSE:
 		_look(terrain)
+		_since_look = 0
+	# Props and freeing get the start of the frame, since streams can use up any time.
+	_tidy(mini(deadline, Time.get_ticks_usec() + TIDY_USEC))
 	# A stream connects only once it is polled, so one that follows nothing is left alone.
 	if _last_anchors:
 		for record: Dictionary in anchors.step(deadline):
 			record.due = Time.get_ticks_msec() + (VIEW_WAIT_MSEC if _last_camera else 0)
 			_untold.append(record)
 	var records := view.step(deadline) if _last_camera else []
-	picture.tidy(deadline)
+	_tidy(deadline)
 	var now := Time.get_ticks_msec()
 	while _untold and (_untold[0].revision <= view.revision or _untold[0].due <= now):
 		records.append(_untold.pop_front())
@@ -89,6 +95,11 @@ func anchor(places: Array[Vector3], radius: float) -> void:
 	if state != _last_anchors and (places or _last_anchors):
 		_last_anchors = state
 		_note_fault(_connection.anchor(rounded, radius))
+
+
+func _tidy(deadline: int) -> void:
+	collision.tidy(deadline)
+	picture.tidy(deadline)
 
 
 func _note_fault(result: Variant) -> void:
@@ -116,7 +127,7 @@ func _look(terrain: KarstTerrain) -> void:
 	var velocity := Vector3.ZERO
 	if _last_camera.get("origin") == terrain.origin:
 		var moved: Vector3 = placed.origin - _last_camera.position
-		velocity = moved / maxf(terrain.get_process_delta_time(), 1e-4)
+		velocity = moved / _since_look
 	var fov := camera.fov
 	if camera.keep_aspect == Camera3D.KEEP_WIDTH:
 		fov = Projection.get_fovy(fov, 1.0 / screen.aspect())

@@ -2,17 +2,19 @@
 extends RefCounted
 ## This takes a stream's batches into the scene, in order and each within one frame.
 ##
-## A batch is decoded on a worker thread. Its meshes and shapes are then made over as many frames as
+## A batch is decoded on another thread. Its meshes and shapes are then made over as many frames as
 ## that takes, out of sight, and at last swapped in together.
 
+const Budget := preload("budget.gd")
 const Collision := preload("collision.gd")
+const Decoding := preload("decoding.gd")
 const Picture := preload("picture.gd")
 ## No batch is taken while this many tiles wait. The server then sends fresh ones and no backlog.
-const WAITING_MAX := 96
+const WAITING_MAX := 48
 const BATCHES_MAX := 16
+## Swapping one tile in or out takes about this long.
+const SWAP_USEC := 5
 
-## These are the materials' colours, as KarstDecoder takes them.
-var colors := []
 var fault := {}
 ## This is true while the ground at the camera is shown.
 var is_ready := false
@@ -27,30 +29,38 @@ var _is_anchors: bool
 var _batches: Array[Batch] = []
 var _waiting := 0
 var _has_all := false
-var _decoders: Array[KarstDecoder] = []
+var _building := Budget.new()
+var _taking := Budget.new()
+var _decoding: Decoding
+var _sent_to_decode := 0
 
 
 class Batch:
 	## This is what KarstConnection gave.
 	var changes: Dictionary
 	var size := 0
-	var task := -1
-	var decoder: KarstDecoder
+	## It is decoded once this many batches are.
+	var turn := 0
 	var fault := {}
 	var pictures: Array[Picture.Tile] = []
 	var collisions: Array[Collision.Change] = []
+	## These tiles have nothing to draw, and may take the place of some that had.
+	var emptied := []
+	var has_waited := false
 	var pictures_made := 0
 	var collisions_made := 0
 
-	func decode(simplify: float) -> void:
+	func decode(decoder: KarstDecoder, simplify: float) -> void:
 		var tiles: Dictionary = changes.pictures
 		for key: Vector4i in tiles:
 			var bytes: PackedByteArray = tiles[key]
-			var tile := Picture.Tile.new()
-			tile.key = key
+			var decoded: Dictionary = {}
 			if bytes:
-				tile.decoded = _checked(decoder.decode_picture(bytes, simplify), {})
-			pictures.append(tile)
+				decoded = _checked(decoder.decode_picture(bytes, simplify), {})
+			if decoded.values().any(func(part: Array) -> bool: return not part.is_empty()):
+				pictures.append(Picture.Tile.new(key, decoded))
+			else:
+				emptied.append(key)
 		for change in collisions:
 			if change.bytes:
 				change.take_faces(_checked(decoder.decode_collision(change.bytes), []))
@@ -62,19 +72,18 @@ class Batch:
 
 
 func _init(
-	poll: Callable, picture: Picture, collision: Collision, simplify: float, is_anchors: bool
+	terrain: KarstTerrain, poll: Callable, picture: Picture, collision: Collision, is_anchors: bool
 ) -> void:
 	_poll = poll
 	_picture = picture
 	_collision = collision
-	_simplify = simplify
+	_simplify = terrain.simplify
 	_is_anchors = is_anchors
+	_decoding = Decoding.new(terrain.get_materials())
 
 
 func close() -> void:
-	for batch in _batches:
-		if batch.task >= 0:
-			WorkerThreadPool.wait_for_task_completion(batch.task)
+	_decoding.close()
 	_batches.clear()
 
 
@@ -82,18 +91,25 @@ func is_complete() -> bool:
 	return _has_all and _batches.is_empty()
 
 
-## Returns the edits of the batches that it swapped in. It does a little even after the deadline.
+## Returns the edits of the batches that it swapped in.
 func step(deadline: int) -> Array:
 	var edits := []
-	while _batches and _prepare(_batches[0], deadline):
+	# Taking comes first, so that decoding goes on while this thread builds.
+	while _waiting < WAITING_MAX and _batches.size() < BATCHES_MAX and _taking.allows(deadline):
+		if not _take_batch():
+			break
+	var decoded := _decoding.count_done()
+	while _batches and _batches[0].turn <= decoded and _building.allows(deadline):
+		if _prepare_some(_batches[0]):
+			continue
+		# A large swap cannot be divided, so it waits for the start of a frame.
+		var changed: int = _batches[0].size + _batches[0].changes.drops.size()
+		if Time.get_ticks_usec() + changed * SWAP_USEC > deadline and not _batches[0].has_waited:
+			_batches[0].has_waited = true
+			break
 		var batch: Batch = _batches.pop_front()
 		_swap_in(batch)
 		edits += batch.changes.edits
-		if Time.get_ticks_usec() > deadline:
-			break
-	while _waiting < WAITING_MAX and _batches.size() < BATCHES_MAX and _take_batch():
-		if Time.get_ticks_usec() > deadline:
-			break
 	return edits
 
 
@@ -110,6 +126,11 @@ func _take_batch() -> bool:
 	var pictures: Dictionary = changes.pictures
 	var collisions: Dictionary = changes.collisions
 	batch.changes = changes
+	var boxes: Dictionary = changes.boxes
+	for key: Vector4i in boxes.keys():
+		if pictures.has(key):
+			boxes.erase(key)
+	pictures.merge(boxes)
 	for record: Dictionary in changes.edits:
 		record.origin = _collision.origin
 	if changes.missed_edits:
@@ -121,41 +142,34 @@ func _take_batch() -> bool:
 		batch.collisions.append(_collision.begin_change(key, collisions[key]))
 	batch.size = pictures.size() + collisions.size()
 	if batch.size > 0:
-		batch.decoder = _decoders.pop_back() if _decoders else KarstDecoder.new()
-		batch.task = WorkerThreadPool.add_task(_decode.bind(batch, colors), _is_anchors, "Karst")
+		_sent_to_decode += 1
+		batch.turn = _sent_to_decode
+		_decoding.add(batch.decode.bind(_simplify))
 	_waiting += batch.size
 	_batches.append(batch)
 	return true
 
 
-func _decode(batch: Batch, palette: Array) -> void:
-	batch.decoder.set_colors(palette)
-	batch.decode(_simplify)
-
-
-func _prepare(batch: Batch, deadline: int) -> bool:
-	if batch.task >= 0:
-		if not WorkerThreadPool.is_task_completed(batch.task):
-			return false
-		WorkerThreadPool.wait_for_task_completion(batch.task)
-		batch.task = -1
-		_decoders.append(batch.decoder)
-	while batch.collisions_made < batch.collisions.size():
+# This builds one shape or mesh, and returns false if none was left.
+func _prepare_some(batch: Batch) -> bool:
+	if batch.collisions_made < batch.collisions.size():
 		if _collision.prepare_some(batch.collisions[batch.collisions_made]):
 			batch.collisions_made += 1
-		if Time.get_ticks_usec() > deadline:
-			return false
-	while batch.pictures_made < batch.pictures.size():
-		_picture.prepare(batch.pictures[batch.pictures_made])
-		batch.pictures_made += 1
-		if Time.get_ticks_usec() > deadline:
-			return false
+	elif batch.pictures_made < batch.pictures.size():
+		var tile := batch.pictures[batch.pictures_made]
+		if tile.key in batch.changes.boxes and _picture.has_ground(tile.key):
+			batch.pictures.remove_at(batch.pictures_made)
+		else:
+			_picture.prepare(tile)
+			batch.pictures_made += 1
+	else:
+		return false
 	return true
 
 
 func _swap_in(batch: Batch) -> void:
 	if not _is_anchors:
-		for key: Vector4i in batch.changes.drops:
+		for key: Vector4i in batch.changes.drops + batch.emptied:
 			_picture.drop(key)
 	for tile in batch.pictures:
 		_picture.put(tile)
