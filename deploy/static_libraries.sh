@@ -1,7 +1,7 @@
 #!/bin/sh
 # static_libraries.sh linux-x64|win-x64 FOLDER: builds what libkarst-local needs as static archives
-# that a shared library can hold, into FOLDER/lib and FOLDER/include. The sources are Debian's, with
-# its security patches. For Linux, only those are built whose packaged archive cannot be held so.
+# that a shared library can hold, into FOLDER/lib and FOLDER/include. The sources are those of Debian's
+# latest point release. For Linux, only those are built whose packaged archive cannot be held so.
 set -eu
 script=$(realpath "$0")
 # shellcheck source=deploy/private_apt.sh

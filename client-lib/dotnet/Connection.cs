@@ -7,7 +7,7 @@ public sealed record Connection
 {
     /// <summary>
     /// Every position, direction and length that goes in or comes out is in this convention's axes
-    /// and units.
+    /// and units. The default is Karst's own: voxels, with z up.
     /// </summary>
     public Convention Convention { get; init; }
 

@@ -28,7 +28,7 @@ public sealed record EditFilter
     /// <summary>An edit has one of these revisions.</summary>
     public IReadOnlyList<ulong>? Revisions { get; init; }
 
-    /// <summary>An edit is this actor's.</summary>
+    /// <summary>An edit is this actor's. It may not be empty.</summary>
     public string? Actor { get; init; }
 
     /// <summary>What an edit changed meets this box.</summary>

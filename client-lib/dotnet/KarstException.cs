@@ -7,7 +7,8 @@ public sealed class KarstException : Exception
 {
     internal unsafe KarstException(ErrorCode code, string? cause)
         : base($"{Read.Text(C.karst_status_code(code))}: "
-            + (string.IsNullOrEmpty(cause) ? Read.Text(C.karst_status_text(code)) : cause))
+            + (string.IsNullOrEmpty(cause) ? Read.Text(C.karst_status_text(code)) : cause)
+            + (cause?.Contains("voxel") == true ? " (a voxel is 0.25 m)" : ""))
     {
         Code = code;
     }

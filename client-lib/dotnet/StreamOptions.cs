@@ -11,14 +11,16 @@ public sealed record StreamOptions
     /// <summary>Tiles of this many LODs, from 0 on and at most 3, come with their props.</summary>
     public int PropLods { get; init; }
 
-    /// <summary>Edits this near come as <see cref="StreamEvent.Edits"/> too.</summary>
+    /// <summary>Edits this near come as <see cref="StreamEvent.Edits"/> too. With 0, none do.</summary>
     public double EventRadius { get; init; }
 
     /// <summary>This many bytes are sent ahead of your polling. The default is 256 KiB.</summary>
     public int WindowBytes { get; init; }
 }
 
-/// <summary>A place around which a stream holds the ground at LOD 0, as for collision.</summary>
+/// <summary>
+/// A place around which a stream holds the ground at LOD 0, as for collision. The radius is at most 64 m.
+/// </summary>
 public readonly record struct Anchor(Double3 Position, double Radius);
 
 /// <summary>A camera that a stream follows. A 0 stands for the default, but in Forward.</summary>

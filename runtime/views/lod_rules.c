@@ -250,9 +250,9 @@ karst_status karst_lod_rules_anchor(karst_lod_rules *rules, const Karst__V1__Anc
         const Karst__V1__Anchor *anchor = anchors->anchors[i];
         if (!is_in_world(anchor->x, anchor->y, anchor->z) ||
             !(anchor->radius >= 0 && anchor->radius <= 256))
-            return karst_fail(problem, KARST_ERR_OUT_OF_RANGE,
-                              "anchor %zu is outside the world, or its radius is not 0 to 256",
-                              i + 1);
+            return karst_fail(
+                problem, KARST_ERR_OUT_OF_RANGE,
+                "anchor %zu is outside the world, or its radius is not 0 to 256 voxels", i + 1);
         karst_bounds box = box_of_anchor(anchor);
         tiles += pow(ceil((box.high[0] - box.low[0]) / KARST_TILE_CELLS) + 1, 3);
     }

@@ -142,6 +142,7 @@ static class Requests
         Equal(Done(client.UndoAsync("flat", new() { Revisions = new[] { 2UL } })).Undone, 1);
         Near(Ground(client, "flat", 0, 0), 0.5);
         Fails(ErrorCode.BadRequest, "empty", client.UndoAsync("flat", new() { Revisions = new ulong[0] }));
+        Fails(ErrorCode.BadRequest, "empty", client.UndoAsync("flat", new() { Actor = "", Since = dig.Time }));
 
         using var stop = new CancellationTokenSource();
         waiting = client.GetHistoryAsync("flat", new() { AfterRevision = 3, Wait = true }, stop.Token);
