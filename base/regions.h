@@ -1,4 +1,5 @@
-/* These are tests and unions of regions, whose two ends are both included. */
+/* These are tests and unions of regions, whose two ends are both included, and the regions of
+ * tiles. */
 #ifndef KARST_BASE_REGIONS_H
 #define KARST_BASE_REGIONS_H
 
@@ -11,6 +12,26 @@
 static inline karst_region karst_no_region(void)
 {
     return (karst_region){{INT32_MAX, INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN, INT32_MIN}};
+}
+
+/* These are the voxels of a tile in the world. Its level may be above KARST_LOD_MAX. */
+static inline karst_region karst_region_of_tile(karst_tile_key key)
+{
+    int64_t side = (int64_t)KARST_TILE_CELLS << key.lod;
+    const int32_t indices[3] = {key.x, key.y, key.z};
+    karst_region cube;
+    for (int axis = 0; axis < 3; axis++) {
+        cube.low[axis] = (int32_t)(indices[axis] * side);
+        cube.high[axis] = (int32_t)(cube.low[axis] + side - 1);
+    }
+    return cube;
+}
+
+/* This is the tile of a coarser level that holds a tile. */
+static inline karst_tile_key karst_tile_ancestor(karst_tile_key key, int32_t level)
+{
+    int32_t up = level - key.lod;
+    return (karst_tile_key){level, key.x >> up, key.y >> up, key.z >> up};
 }
 
 static inline bool karst_regions_overlap(const karst_region *a, const karst_region *b)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/process.h"
+#include "base/regions.h"
 
 enum {
     SLAB_BLOCKS = 21, /* A slab is under 4 KiB, and so counts as a small struct. */
@@ -74,16 +75,10 @@ static void note_reshaped(karstd_tree *tree, const karstd_tree_node *node,
         note_reshaped(tree, &node->children[child], karstd_child_key(key, child));
 }
 
-static karst_tile_key ancestor(karst_tile_key key, int32_t lod)
-{
-    int32_t up = lod - key.lod;
-    return (karst_tile_key){lod, key.x >> up, key.y >> up, key.z >> up};
-}
-
 void karstd_tree_clear(karstd_tree *tree, karstd_tree_node *node, karst_tile_key key)
 {
     if (node->shown && key.lod < KARST_LOD_MAX)
-        karstd_tree_find(tree, ancestor(key, key.lod + 1))->shows_children = false;
+        karstd_tree_find(tree, karst_tile_ancestor(key, key.lod + 1))->shows_children = false;
     if (node->children && tree->size > 0)
         note_reshaped(tree, node, key);
     clear(tree, node, key);
@@ -108,7 +103,7 @@ void karstd_tree_show(karstd_tree *tree, karstd_tree_node *node, uint64_t hash, 
 
 static karstd_tree_node *child_toward(const karstd_tree_node *node, int32_t lod, karst_tile_key key)
 {
-    karst_tile_key next = ancestor(key, lod - 1);
+    karst_tile_key next = karst_tile_ancestor(key, lod - 1);
     return &node->children[(next.x & 1) | (next.y & 1) << 1 | (next.z & 1) << 2];
 }
 
@@ -133,7 +128,7 @@ static size_t search_roots(const karstd_tree *tree, karst_tile_key top)
 
 static karstd_tree_node *root_of(const karstd_tree *tree, karst_tile_key key)
 {
-    karst_tile_key top = ancestor(key, KARST_LOD_MAX);
+    karst_tile_key top = karst_tile_ancestor(key, KARST_LOD_MAX);
     size_t at = search_roots(tree, top);
     return at < tree->root_count && !comes_before(top, tree->roots[at].key) ? &tree->roots[at].node
                                                                             : NULL;
@@ -157,7 +152,7 @@ karstd_tree_node *karstd_tree_reach(karstd_tree *tree, karst_tile_key key)
             return NULL;
         }
         tree->roots = roots;
-        karst_tile_key top = ancestor(key, KARST_LOD_MAX);
+        karst_tile_key top = karst_tile_ancestor(key, KARST_LOD_MAX);
         size_t at = search_roots(tree, top);
         memmove(roots + at + 1, roots + at, (tree->root_count++ - at) * sizeof *roots);
         roots[at] = (karstd_root){top};
@@ -167,7 +162,7 @@ karstd_tree_node *karstd_tree_reach(karstd_tree *tree, karst_tile_key key)
         if (node->shown)
             return NULL;
         if (!node->children)
-            karstd_tree_split(tree, node, ancestor(key, lod));
+            karstd_tree_split(tree, node, karst_tile_ancestor(key, lod));
         node = child_toward(node, lod, key);
     }
     return node;

@@ -6,35 +6,18 @@
 #include "core/karst_water.h"
 
 enum {
-    POINTS = KARST_TILE_CELLS + 1, /* A tile has this many lattice points along each axis. */
+    ROW_POINTS = KARST_TILE_CELLS + 1, /* A tile has this many lattice points along each axis. */
     /* Up to this level a tile has at most 72 finer ones, so each of them can be proven. */
     PROVABLE_LEVEL = 2
 };
 
-#define WHOLE_ROW ((UINT64_C(1) << POINTS) - 1)
+#define WHOLE_ROW ((UINT64_C(1) << ROW_POINTS) - 1)
 
 /* ---- Places ---- */
 
 static int32_t index_of(karst_tile_key key, int axis)
 {
     return (const int32_t[]){key.x, key.y, key.z}[axis];
-}
-
-karst_region karstd_cube_of(karst_tile_key key)
-{
-    int64_t side = (int64_t)KARST_TILE_CELLS << key.lod;
-    karst_region cube;
-    for (int axis = 0; axis < 3; axis++) {
-        cube.low[axis] = (int32_t)(index_of(key, axis) * side);
-        cube.high[axis] = (int32_t)(cube.low[axis] + side - 1);
-    }
-    return cube;
-}
-
-static karst_tile_key ancestor_of(karst_tile_key key, int32_t level)
-{
-    int32_t shift = level - key.lod;
-    return (karst_tile_key){level, key.x >> shift, key.y >> shift, key.z >> shift};
 }
 
 /* The descendants that many levels down are numbered with x fastest. */
@@ -107,7 +90,7 @@ static bool has_edit_under(karstd_cursor *cursor, karstd_place place, const kars
 /* Returns air or solid if all finer levels of the tile are proven to be that, however many. */
 static karst_tile_state prove_finer(karstd_revision *revision, karst_tile_key key)
 {
-    karst_region cube = karstd_cube_of(key);
+    karst_region cube = karst_region_of_tile(key);
     int32_t max_lod = (int32_t)karst_lesser(key.lod - 1, KARST_LOD_MAX);
     karst_tile_state state = karst_region_prove(
         revision->terrain.plan, karst_codec_scratch(revision->worker->codec), &cube, max_lod);
@@ -158,12 +141,12 @@ static karst_region scan_brick(const int16_t *brick, karstd_tile_faces *faces)
 {
     karst_region cells = karst_no_region();
     uint64_t solid_columns = 0;
-    for (int32_t z = 0; z < POINTS; z++) {
-        for (int32_t y = 0; y < POINTS; y++) {
+    for (int32_t z = 0; z < ROW_POINTS; z++) {
+        for (int32_t y = 0; y < ROW_POINTS; y++) {
             const int16_t *row =
                 &brick[((z + 1) * KARST_BRICK_SIDE + y + 1) * KARST_BRICK_SIDE + 1];
             uint64_t air = 0;
-            for (int x = 0; x < POINTS; x++)
+            for (int x = 0; x < ROW_POINTS; x++)
                 air |= (uint64_t)(row[x] >= 0) << x;
             note_row(faces, y, z, air);
             solid_columns |= ~air;
@@ -172,7 +155,7 @@ static karst_region scan_brick(const int16_t *brick, karstd_tile_faces *faces)
                     cells, &(karst_region){{INT32_MAX, y - 1, z - 1}, {INT32_MIN, y, z}});
         }
     }
-    for (int32_t x = 0; x < POINTS; x++) {
+    for (int32_t x = 0; x < ROW_POINTS; x++) {
         if (solid_columns >> x & 1) {
             cells.low[0] = (int32_t)karst_lesser(cells.low[0], x - 1);
             cells.high[0] = x;
@@ -184,7 +167,7 @@ static karst_region scan_brick(const int16_t *brick, karstd_tile_faces *faces)
 
 static void add_cells(karstd_subtree_node *node, karst_region cells)
 {
-    karst_region cube = karstd_cube_of(node->key);
+    karst_region cube = karst_region_of_tile(node->key);
     for (int axis = 0; axis < 3; axis++) {
         cells.low[axis] = cube.low[axis] + cells.low[axis] * (1 << node->key.lod);
         cells.high[axis] = cube.low[axis] + (cells.high[axis] + 1) * (1 << node->key.lod) - 1;
@@ -257,7 +240,7 @@ static bool may_face_coarser_air(const karstd_subtree *subtree, karst_tile_key k
  * LOD has air on their common face. Finer neighbours are seen to once its children are known. */
 static bool needs_skirts(const karstd_subtree *subtree, karst_tile_key key)
 {
-    karst_region around = karst_region_widened(karstd_cube_of(key), 1);
+    karst_region around = karst_region_widened(karst_region_of_tile(key), 1);
     bool any = !karst_region_contains(&subtree->region, &around);
     for (int face = 0; !any && face < KARST_FACES; face++)
         any = may_face_coarser_air(subtree, key, face);
@@ -273,7 +256,7 @@ static void add_skirts(karstd_subtree_node *node)
 
 static bool sticks_out(const karstd_subtree *subtree, const karstd_subtree_node *node)
 {
-    karst_region cube = karstd_cube_of(node->key);
+    karst_region cube = karst_region_of_tile(node->key);
     return node->state == KARST_TILE_SOLID && !karst_region_contains(&subtree->region, &cube);
 }
 
@@ -348,10 +331,10 @@ static karst_status take_step(karstd_subtree *subtree, karstd_revision *revision
     int32_t lod = next_ancestor(subtree);
     if (lod) {
         subtree->ancestors_done++;
-        return find_ground(
-            subtree,
-            &(karstd_subtree_node){ancestor_of(subtree->root, lod), .bounds = karst_no_region()},
-            revision);
+        return find_ground(subtree,
+                           &(karstd_subtree_node){karst_tile_ancestor(subtree->root, lod),
+                                                  .bounds = karst_no_region()},
+                           revision);
     }
     karstd_subtree_node *node = &subtree->nodes[subtree->nodes_done];
     bool is_last = node->key.lod == last_level(subtree);
@@ -377,7 +360,7 @@ static karst_status take_step(karstd_subtree *subtree, karstd_revision *revision
 /* Water by columns may fall out of its tile, and each finer tile's falls at most half as far. */
 static karst_region bounds_of_finer(const karst_plan *plan, karst_tile_key key)
 {
-    karst_region cube = karstd_cube_of(key);
+    karst_region cube = karst_region_of_tile(key);
     int64_t drop = (int64_t)KARST_WATER_DROP * KARST_TILE_CELLS
                    << karst_lesser(key.lod - 1, KARST_LOD_MAX);
     int32_t last = karst_plan_strate_at(plan, (int64_t)cube.low[2] * KARST_UNIT - 1);

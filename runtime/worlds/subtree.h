@@ -45,9 +45,6 @@ typedef struct karstd_subtree {
     karstd_tile_faces faces[KARST_LOD_MAX + 1]; /* They are those of the last tile at each LOD. */
 } karstd_subtree;
 
-/* Returns the voxels of a tile in the world, at any level. */
-karst_region karstd_cube_of(karst_tile_key key);
-
 /* Returns the level of a region's top tiles, which are at most half as long as it is. */
 int32_t karstd_top_level(const karst_region *region);
 

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/process.h"
+#include "base/regions.h"
 #include "runtime/store/memory_cache.h"
 #include "runtime/worlds/lookup.h"
 #include "runtime/worlds/mirror.h"
@@ -108,12 +109,8 @@ static bool pauses(void *job, size_t bytes)
 
 static karst_status find_props(tile_job *job, const karstd_revision *revision)
 {
-    karst_tile_key key = job->id.key;
-    int32_t side = KARST_TILE_CELLS << key.lod;
-    const int32_t low[3] = {key.x * side, key.y * side, key.z * side};
     job->props.kind = KARST_LOOKUP_PROPS;
-    job->props.region = (karst_region){{low[0], low[1], low[2]},
-                                       {low[0] + side - 1, low[1] + side - 1, low[2] + side - 1}};
+    job->props.region = karst_region_of_tile(job->id.key);
     karst_status status = karst_lookup_run(&job->props, &revision->terrain,
                                            karst_codec_scratch(revision->worker->codec),
                                            (karst_pacer){pauses, &job->job}, &(karst_problem){0});

@@ -117,8 +117,8 @@ json_t *karstd_json_tileset(const karstd_subtree *subtree, const karstd_tileset_
     double error = metres(ldexp(KARST_TILE_CELLS, level + (subtree->is_top ? 2 : 0)));
     json_t *root;
     if (!lists_any) {
-        bounds =
-            karst_regions_intersection(karstd_cube_of(subtree->nodes[0].key), &subtree->region);
+        bounds = karst_regions_intersection(karst_region_of_tile(subtree->nodes[0].key),
+                                            &subtree->region);
         root = tile_of(&bounds, 0);
     } else if (subtree->is_top) {
         root = with_children(&set, tile_of(&bounds, error), -1);
