@@ -15,7 +15,8 @@ SCENARIOS = ROOT / "tests/engines/godot"
 CACHE = ROOT / "build/godot/cache"  # The editor takes seconds to make its help and its shaders.
 GODOT = os.environ.get("GODOT") or str(ROOT / "build/unpacked/godot/godot")
 PATIENCE = 180  # Seconds after which the engine is taken to hang, as it does after a script error.
-NOISE = re.compile(r"V-Sync|Scan thread aborted")  # The engine says these with no add-on too.
+# The engine says these with no add-on too, the last when it steps as fast as it can.
+NOISE = re.compile(r"V-Sync|Scan thread aborted|Jolt Physics job system")
 
 
 def find_zip(build: Path, name: str) -> Path:

@@ -127,6 +127,7 @@ typedef struct changes {
     /* A tile has all of its skirts or none, as decoder.c explains. So of those whose masks have
      * changed, only solid ones may have to be drawn now. */
     gd_value boxes;
+    bool leaves_to_view; /* A tile of the anchors has changed, and the view will bring it. */
 } changes;
 
 static void list_view(const gd_connection *connection, const karst_stream_event *event,
@@ -160,6 +161,8 @@ static void list_anchors(const gd_connection *connection, const karst_stream_eve
                                *seen = karst_stream_find(connection->view, tile->data.key);
         if (!seen || !tile->is_update)
             gd_set(&listed->collisions, key_of(tile->data.key), copy_of(seen ? seen : tile));
+        else
+            listed->leaves_to_view = true;
     }
 }
 
@@ -189,6 +192,7 @@ static gd_value poll_stream(gd_connection *connection, karst_stream *stream)
     gd_put(&batch, "edits", edits);
     gd_put(&batch, "missed_edits", gd_int(event->missed_edits));
     gd_put(&batch, "revision", gd_int((int64_t)event->revision));
+    gd_put(&batch, "leaves_to_view", gd_bool(listed.leaves_to_view));
     gd_put(&batch, "ready", gd_bool(event->ready));
     gd_put(&batch, "waiting", gd_int(event->waiting));
     return batch;

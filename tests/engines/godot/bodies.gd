@@ -40,7 +40,7 @@ func run() -> void:
 
 
 func change_picture_and_collision_together() -> void:
-	var terrain := add_terrain({layout_file = FLAT, frame_budget = 0.1})
+	var terrain := add_terrain({layout_file = FLAT, frame_budget = 0.1, collision_radius = 16})
 	await add_walker(terrain, Vector3(0, 3, 3))
 	await until(terrain.is_view_complete)
 	# On flat ground each dig adds triangles. Some lie on the corners of tiles.

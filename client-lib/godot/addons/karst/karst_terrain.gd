@@ -459,9 +459,11 @@ func _step() -> void:
 
 
 func _lift_bodies_in(bounds: AABB) -> void:
+	# A body may have been falling for a moment by now.
+	var reach := bounds.grow(1).expand(bounds.position + Vector3.DOWN * 10)
 	for body in bodies:
 		if is_instance_valid(body) and body is PhysicsBody3D and body.is_inside_tree():
-			if bounds.grow(1).has_point(body.global_position):
+			if reach.has_point(body.global_position):
 				_Spawning.lift_if_buried(self, body)
 
 

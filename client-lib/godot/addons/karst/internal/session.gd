@@ -14,7 +14,7 @@ const LOOK_PAUSE := 0.06
 const TIDY_USEC := 150
 ## Both streams may tell of one edit. This many edits are remembered to skip the second.
 const TOLD_MAX := 1024
-## An edit near a body waits this long for the view to show it. One far from the camera never is.
+## An edit whose collision comes with the view is told with that, or at the latest after this long.
 const VIEW_WAIT_MSEC := 500
 
 var picture: Picture
@@ -78,7 +78,7 @@ func step(terrain: KarstTerrain, deadline: int) -> Array[Dictionary]:
 	# A stream connects only once it is polled, so one that follows nothing is left alone.
 	if _last_anchors:
 		for record: Dictionary in anchors.step(deadline):
-			record.due = Time.get_ticks_msec() + (VIEW_WAIT_MSEC if _last_camera else 0)
+			record.due = Time.get_ticks_msec() + (VIEW_WAIT_MSEC if record.leaves_to_view else 0)
 			_untold.append(record)
 	var records := view.step(deadline) if _last_camera else []
 	_tidy(deadline)

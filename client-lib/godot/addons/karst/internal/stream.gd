@@ -103,11 +103,13 @@ func step(deadline: int) -> Array:
 		if _prepare_some(_batches[0]):
 			continue
 		# A large swap cannot be divided, so it waits for the start of a frame.
-		var changed: int = _batches[0].size + _batches[0].changes.drops.size()
-		if Time.get_ticks_usec() + changed * SWAP_USEC > deadline and not _batches[0].has_waited:
-			_batches[0].has_waited = true
+		var batch := _batches[0]
+		var drops: Array = batch.changes.drops
+		var end := Time.get_ticks_usec() + (batch.size + drops.size()) * SWAP_USEC
+		if end > deadline and not batch.has_waited:
+			batch.has_waited = true
 			break
-		var batch: Batch = _batches.pop_front()
+		_batches.pop_front()
 		_swap_in(batch)
 		edits += batch.changes.edits
 	return edits
@@ -133,6 +135,7 @@ func _take_batch() -> bool:
 	pictures.merge(boxes)
 	for record: Dictionary in changes.edits:
 		record.origin = _collision.origin
+		record.leaves_to_view = changes.leaves_to_view
 	if changes.missed_edits:
 		push_warning("KarstTerrain: %d edits came too fast to be told" % changes.missed_edits)
 	if _is_anchors:
