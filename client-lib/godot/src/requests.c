@@ -70,6 +70,9 @@ static karst_status send_edit(gd_connection *connection, const gd_value *request
                  : read_list(&connection->units, request, "strokes", karst_stroke_member,
                              sizeof(karst_stroke2), items, problem)) != KARST_OK)
         return problem->status;
+    /* A filter without conditions would choose every edit. */
+    if (is_undo && items->count == 0)
+        return karst_fail(problem, KARST_ERR_BAD_REQUEST, "an undo needs at least one revision");
     karst_edit_filter undo = {sizeof undo, items->count, items->items};
     karst_edit_def def = {sizeof def,
                           .world = connection->world,

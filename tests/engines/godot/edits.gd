@@ -98,6 +98,7 @@ func refuse_bad_input() -> void:
 		(await terrain.raycast(Vector3.ONE, Vector3.ONE)).error == &"bad_request", "an empty ray"
 	)
 	expect((await terrain.edit([ball])).revision == 1, "none of those was made")
+	expect("at least one" in (await terrain.undo([])).message, "an empty undo takes nothing back")
 
 
 func show_props() -> void:
