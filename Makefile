@@ -101,8 +101,8 @@ clean: ## Remove all that was built
 	rm -rf $(BUILD) $(JS)/dist $(JS)/src/gen
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
-		awk -F '|' '{ printf "make %-11s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
+		awk -F '|' '{ printf "make %-13s %s\n", $$1, $$2 }'
 
 # Every object depends on this record of the compiler and its flags, which is rewritten when they
 # change.

@@ -33,10 +33,6 @@ karst_status karst_filter_read(const karst_edit_filter *theirs, karst_filter_mes
         return problem->status;
     if (filter.revision_count > 0 && !filter.revisions)
         return karst_fail(problem, KARST_ERR_BAD_REQUEST, "the revisions are NULL");
-    /* A message could not tell this from no condition, which might undo everyone's edits. */
-    if (filter.actor && !filter.actor[0])
-        return karst_fail(problem, KARST_ERR_BAD_REQUEST,
-                          "the filter's actor is empty; leave it out for any");
     *message = karst_filter_to_message(theirs ? &filter : NULL, room);
     return KARST_OK;
 }

@@ -39,9 +39,11 @@ public sealed record EditFilter
 
     internal unsafe karst_edit_filter* ToNative(Arena arena, Units units)
     {
-        // The library would take no revisions for no condition, and so might undo everything.
+        // The library would take either for no condition, and so might undo everything.
         if (Revisions is { Count: 0 })
             throw new KarstException(ErrorCode.BadRequest, "a filter's list of revisions is empty");
+        if (Actor is "")
+            throw new KarstException(ErrorCode.BadRequest, "a filter's actor is empty; leave it out for any");
         int count = Revisions?.Count ?? 0;
         ulong* revisions = arena.Take<ulong>(count);
         for (int i = 0; i < count; i++)

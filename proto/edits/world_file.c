@@ -31,11 +31,11 @@ static karst_status no_memory(const karst_world_file *file, karst_problem *probl
 static karst_status put(const karst_world_file *file, const void *bytes, size_t size,
                         karst_problem *problem)
 {
-    if (size == 0 || (file->file ? fwrite(bytes, 1, size, file->file) == size
-                                 : file->write(file->context, bytes, size) == 0))
+    errno = 0;
+    if (size == 0 || file->write(file->context, bytes, size) == 0)
         return KARST_OK;
     return karst_fail(problem, KARST_ERR_STORAGE, "cannot write %s: %s", file->name,
-                      file->file ? strerror(errno) : "its bytes were refused");
+                      errno ? strerror(errno) : "its bytes were refused");
 }
 
 karst_status karst_world_file_write(karst_world_file *file, const ProtobufCMessage *message,

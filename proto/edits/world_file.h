@@ -24,9 +24,10 @@ enum {
 typedef struct karst_world_file {
     FILE *file;
     const char *name;
-    /* Without a `file`, a reader takes these bytes, and a writer calls this, which returns 0. */
+    /* Without a `file`, a reader takes these bytes. */
     const uint8_t *unread;
     size_t unread_size;
+    /* A writer has no `file`. It calls this, which returns 0, or else may set errno. */
     int (*write)(void *context, const void *bytes, size_t size);
     void *context;
     /* A writer sets these two first, and the first read sets them. */

@@ -48,7 +48,7 @@ def test_a_pages_commands_run(page, tmp_path):
 def test_every_make_target_that_is_named_exists():
     listed = run("make", "-s", "help", cwd=ROOT).stdout
     text = "".join(path.read_text("utf-8") for path in PAGES.values())
-    named = set(re.findall(r"(?:^|`)make ([a-z-]+)", text, re.M))
+    named = set(re.findall(r"(?:^|`)make ([a-z0-9-]+)", text, re.M))
     assert len(named) > 10 and named <= set(re.findall(r"^make (\S+)", listed, re.M))
 
 

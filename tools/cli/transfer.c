@@ -25,11 +25,16 @@ static karst_waiter waiter_with_bar(cli_call *call, const cli_remote *remote, cl
     return waiter;
 }
 
+static int write_to(void *file, const void *bytes, size_t size)
+{
+    return fwrite(bytes, 1, size, file) != size;
+}
+
 static karst_status export_world(cli_call *call, const cli_remote *remote)
 {
     cli_output output;
     karst_status status = cli_output_open(call, call->arguments[1], &output);
-    karst_world_file file = {output.file, call->arguments[1]};
+    karst_world_file file = {.name = call->arguments[1], .write = write_to, .context = output.file};
     cli_progress bar = cli_progress_begin("export", 1);
     karst_waiter waiter = waiter_with_bar(call, remote, &bar);
     uint64_t revision = 0;
