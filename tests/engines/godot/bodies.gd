@@ -40,26 +40,26 @@ func run() -> void:
 
 
 func change_picture_and_collision_together() -> void:
-	var terrain := add_terrain({layout_file = FLAT, frame_budget = 0.1, collision_radius = 16})
+	var terrain := add_terrain(
+		{layout_file = FLAT, frame_budget = 0.1, collision_radius = 16, pixel_error = 6}
+	)
 	await add_walker(terrain, Vector3(0, 3, 3))
 	await until(terrain.is_view_complete)
-	# On flat ground each dig adds triangles. Some lie on the corners of tiles.
-	for at in [
-		Vector3(4, 0, -4), Vector3(8, 0, 0), Vector3(-8, 0, -8), Vector3(0, 0, 8), Vector3(-4, 0, 0)
-	]:
-		var before: int = terrain.get_statistics().triangles
+	var shown: Dictionary = terrain._session.picture.tiles
+	# These lie in the middle of a tile, on a face and on a corner, and too far apart to share one.
+	for at in [Vector3(12, 0, 4), Vector3(-8, 0, 4), Vector3(0, 0, -8)]:
+		var probes := [at + Vector3(-0.5, 0, -0.5), at + Vector3(0.5, 0, 0.5)]
+		var keys := probes.map(func(p): return Vector4i(floori(p.x / 8), -1, floori(p.z / 8), 0))
+		await until(func(): return shown.has_all(keys) and floor_at(at.x, at.z) > -1)
+		var before := keys.map(func(key): return shown[key].triangles)
 		terrain.dig(at, 1.5)
 		var is_drawn := false
 		while not is_drawn and not _has_failed:
 			await process_frame
-			is_drawn = terrain.get_statistics().triangles != before
-			for aside in [Vector2(-0.5, -0.5), Vector2(0.5, 0.5)]:
-				expect(
-					is_drawn == (floor_at(at.x + aside.x, at.z + aside.y) < -1),
-					"both change in one frame"
-				)
-		await frames(10)
-		await until(terrain.is_view_complete)
+			is_drawn = shown[keys[0]].triangles != before[0]
+			expect(is_drawn == (shown[keys[1]].triangles != before[1]), "the tiles change together")
+			for probe in probes:
+				expect(is_drawn == (floor_at(probe.x, probe.z) < -1), "both change in one frame")
 
 
 func collide_without_a_camera() -> void:
