@@ -23,8 +23,10 @@ test-full: test ## The same with large counts, and then `make test-engines` and 
 	@$(MAKE) --no-print-directory test-engines
 	@$(MAKE) --no-print-directory determinism
 
+ENGINES ?= godot dotnet 3d-tiles
+
 test-engines: ## Test the libraries for engines, Godot, .NET and 3D Tiles; PLATFORMS=linux
-	@$(MAKE) --no-print-directory --keep-going test-godot test-dotnet test-3d-tiles
+	@$(MAKE) --no-print-directory --keep-going $(ENGINES:%=test-%)
 	KARST_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest tests/engines/test_native.py
 
 # Sanitizers write their reports to files, so that one from any process fails the run, even from a
