@@ -1,2 +1,3 @@
 double sqrt(double value);
 float sqrtf(float value);
+float fabsf(float value);
