@@ -127,7 +127,7 @@ KARST_INLINE void try_hub(const karst_fan_batch *batch, const karst_ring_row *mi
             int32_t is_past = has_spoke & -(karst_vec_dot(b, leftward) <= 0);
             int32_t is_far = was_past & ~is_past & (height * height > error2 * area2);
             int32_t is_bent =
-                (shading * fabsf(shading) <= LEAST_SHADING * LEAST_SHADING * area2) |
+                (int32_t)(shading * fabsf(shading) <= LEAST_SHADING * LEAST_SHADING * area2) |
                 (karst_vec_dot(normal, karst_lane_of(&batch->facings[row + i], lane)) <= 0) |
                 (area2 < LEAST_ANGLE2 * along * along);
             is_unsound |=
