@@ -9,12 +9,12 @@
 #include "client-lib/reconnector.h"
 #include "client-lib/tile_set.h"
 #include "proto/messages.h"
+#include "proto/values.h"
 
 /* A request that carries focus n has the id WORLD_ID + n. */
 #define WORLD_ID (UINT64_C(1) << 32)
 
 enum {
-    ANCHORS_MAX = 256,
     FRAMES_PER_POLL = 1024,
     STAGED_MAX = 1 << 18
 };
@@ -144,7 +144,7 @@ static void anchor_to_message(const void *item, void *message)
 karst_status karst_stream_anchor(karst_stream *stream, const karst_anchor *anchors, uint32_t count,
                                  uint64_t *focus)
 {
-    if (stream->has_camera || count > ANCHORS_MAX)
+    if (stream->has_camera || count > KARST_ANCHORS_MAX)
         return stream->has_camera ? KARST_ERR_BAD_REQUEST : KARST_ERR_TOO_LARGE;
     Karst__V1__Anchor **list = karst_message_list(&karst__v1__anchor__descriptor, anchor_to_message,
                                                   anchors, sizeof *anchors, count);

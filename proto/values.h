@@ -9,7 +9,8 @@
 #include "core/karst_map.h"
 
 enum {
-    KARST_WORLD_NAME_MAX = 64
+    KARST_WORLD_NAME_MAX = 64,
+    KARST_ANCHORS_MAX = 256 /* One view has at most this many. */
 };
 
 /* It takes decimal digits with an optional '-', and nothing else. */

@@ -7,10 +7,10 @@
 #include "base/problem.h"
 #include "core/karst_world.h"
 #include "proto/karst.pb-c.h"
+#include "proto/values.h"
 #include "runtime/views/seen.h"
 
 enum {
-    KARST_ANCHORS_MAX = 256,
     KARST_HOLES_MAX = 30
 };
 

@@ -89,7 +89,7 @@ enum {
     /* A physics engine builds a shape in one go, on the main thread. So a tile's triangles are cut
      * into parts of at most this many indices. */
     PART_INDICES = 3 * 256,
-    COLLISION_ERROR = KARST_UNIT / 16 /* This is 1.6 cm, and leaves about a third of them. */
+    COLLISION_ERROR = KARST_UNIT / 16 /* This is 1.6 cm. */
 };
 
 /* It takes a tile of LOD 0, and gives its triangles as an Array of PackedVector3Arrays. */

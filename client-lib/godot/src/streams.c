@@ -8,7 +8,6 @@
 #include "client-lib/godot/src/connection.h"
 
 enum {
-    ANCHORS_MAX = 256,
     /* A dig waits behind the tiles that were sent ahead, so those are few. */
     WINDOW_BYTES = 64 << 10
 };
@@ -79,7 +78,7 @@ gd_value gd_look(void *self, const gd_value *const *arguments)
 gd_value gd_anchor(void *self, const gd_value *const *arguments)
 {
     gd_connection *connection = self;
-    karst_anchor anchors[ANCHORS_MAX];
+    karst_anchor anchors[KARST_ANCHORS_MAX];
     uint32_t count = 0;
     karst_problem problem = {KARST_OK};
     for (int64_t i = 0, given = gd_count(arguments[0]); i < given; i++) {
@@ -90,9 +89,9 @@ gd_value gd_anchor(void *self, const gd_value *const *arguments)
         karst_tile_key key;
         if (karst_tile_at(KARST_CONVENTION_KARST, anchor.position, 0, &key) != KARST_OK)
             karst_fail(&problem, KARST_ERR_OUT_OF_RANGE, "a body is outside the world");
-        else if (count == ANCHORS_MAX)
+        else if (count == KARST_ANCHORS_MAX)
             karst_fail(&problem, KARST_ERR_TOO_LARGE, "only the first %d bodies get collision",
-                       ANCHORS_MAX);
+                       KARST_ANCHORS_MAX);
         else
             anchors[count++] = anchor;
     }

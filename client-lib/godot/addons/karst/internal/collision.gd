@@ -1,7 +1,7 @@
 @tool
 extends RefCounted
 ## This holds the ground that bodies collide with. A tile has a static body for each of a few parts,
-## so that no one shape takes long to build, and a dig keeps the parts that it leaves alone.
+## so that no one shape takes long to build. A part whose triangles stay the same is kept.
 
 const Budget := preload("budget.gd")
 const Tiles := preload("tiles.gd")
